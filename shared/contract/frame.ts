@@ -1,0 +1,132 @@
+// What a window is sent: totals and the visible range of each column, never the whole ledger.
+import { z } from 'zod';
+import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries.ts';
+import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
+import type { LabStatus } from './lab.ts';
+
+export const COLUMNS = ['hints', 'rows', 'actions'] as const;
+export type Column = (typeof COLUMNS)[number];
+
+const rangeSchema = z.object({
+  /** The live edge (the end), a position in the list, or the entry with this `order` (else the next that is held). */
+  from: z.union([z.literal('edge'), z.object({ index: z.int().min(0) }), z.object({ order: z.number() })]),
+  count: z.int().min(0).max(300),
+});
+
+export const viewSchema = z.object({
+  /** Echoed in each frame, so that the window can tell which view a frame answers. */
+  revision: z.int(),
+  ranges: z.object({ hints: rangeSchema, rows: rangeSchema, actions: rangeSchema }),
+  filter: z.string().max(1000),
+  /** Freezes the three lists. Status and totals stay live. */
+  paused: z.boolean(),
+  selected: z.object({ column: z.enum(COLUMNS), order: z.number() }).nullable(),
+});
+export type View = z.infer<typeof viewSchema>;
+
+interface Item {
+  /** Stable, and rising along the list. A row and its action share one. */
+  order: number;
+  /** A relative of the selected entry. */
+  related: boolean;
+}
+
+export interface GapItem extends Item {
+  kind: 'gap';
+  from: number;
+  to: number | null;
+  reason: string;
+}
+
+export interface HintItem extends Item {
+  kind: 'hint';
+  at: number;
+  channel: string;
+  /** Cut to a preview; Details has all of it. */
+  payload: string;
+  outcome: HintOutcome;
+}
+
+export interface RowItem extends Item {
+  kind: 'row';
+  id: string;
+  state: RowState;
+  status: string | null;
+  preview: string | null;
+  foundBy: Cause;
+  waiting: { since: number; atLeast: boolean } | null;
+  verdict: Verdict | null;
+  awaitingVerdict: boolean;
+}
+
+export interface ActionItem extends Item, Decision {
+  kind: 'action';
+  id: string;
+}
+
+export interface Slice<Entry> {
+  /** Items in the list after filtering, gap markers included. */
+  length: number;
+  /** The same, without gap markers. */
+  matching: number;
+  /** The position of `items[0]`. */
+  start: number;
+  items: (Entry | GapItem)[];
+  /** Older entries that the ledger no longer holds. */
+  dropped: number;
+}
+
+export interface LedgerFact {
+  name: 'producer' | 'listener' | 'inspection' | 'hint' | 'decision';
+  /** A word from the vocabulary. */
+  value: string;
+  basis: Basis;
+  explanation: string;
+  sql: string | null;
+}
+
+export interface Details {
+  subject:
+    | { kind: 'hint'; at: number; channel: string; payload: string; pid: number }
+    /** `version` changes with the row, so the window knows when to read the job again. */
+    | {
+        kind: 'row';
+        id: string;
+        state: RowState;
+        status: string | null;
+        foundBy: Cause;
+        foundAt: number;
+        version: number;
+      }
+    | { kind: 'gap'; from: number; to: number | null; reason: string };
+  /** All five for a hint or a row; none for a gap. */
+  facts: LedgerFact[];
+}
+
+export interface SessionInfo {
+  /** Host and port, or the socket's folder. Never a password. */
+  address: string;
+  database: string;
+  role: string;
+  serverVersion: string;
+  passive: boolean;
+}
+
+export interface Frame {
+  sessionId: string;
+  /** Acknowledge this to get the next frame. */
+  number: number;
+  revision: number;
+  info: SessionInfo;
+  table: string | null;
+  payload: 'id' | 'opaque';
+  listener: ListenerState;
+  inspection: { at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null } | null;
+  /** `actions` counts the held rows whose decision is not `none`. */
+  totals: Totals & { actions: number };
+  hints: Slice<HintItem>;
+  rows: Slice<RowItem>;
+  actions: Slice<ActionItem>;
+  details: Details | null;
+  lab: LabStatus | null;
+}

@@ -1,0 +1,75 @@
+// The only list of requests and events, for both IPC and the web host.
+import { z } from 'zod';
+import { type Frame, viewSchema } from './frame.ts';
+import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
+
+const text = z.string().max(10_000);
+const inSession = z.object({ sessionId: z.string() });
+
+export const requestSchemas = {
+  'app.state': z.object({}),
+  'session.open': z.object({
+    /** Null opens the database that the environment names. */
+    connection: text.nullable(),
+    password: text.optional(),
+    table: text.optional(),
+    channels: z.array(text).max(1000),
+    payload: z.enum(['id', 'opaque']).optional(),
+    passive: z.boolean(),
+  }),
+  'session.close': inSession,
+  'session.inspect': inSession,
+  'channel.add': inSession.extend({ channel: text }),
+  'channel.drop': inSession.extend({ channel: text }),
+  'job.read': inSession.extend({ id: text }),
+  /** Starts or changes this window's frames for a session. */
+  'view.set': inSession.extend({ view: viewSchema }),
+  'view.ack': inSession.extend({ number: z.int() }),
+  'lab.open': z.object({}),
+  'lab.act': inSession.extend({ action: z.enum(LAB_ACTIONS) }),
+};
+
+export interface AppState {
+  version: string;
+  sessions: { sessionId: string; title: string; lab: boolean }[];
+  /** What is being opened, such as "Starting the lab". */
+  opening: string | null;
+  /** Why the database or lab that was asked for at start-up did not open. */
+  startupError: string | null;
+  /** The database that DATABASE_URL or PG* names, without its password. Offered, never opened unasked. */
+  environment: string | null;
+  /** Queue options from the command line, to fill the form with. */
+  queue: { table?: string; channels: string[]; payload?: 'id' | 'opaque' };
+  lab: LabAvailability;
+}
+
+/** The whole row as JSON text, so that numbers stay exact; null when no such row is visible. */
+export type JobValue = { json: string; bytes: number; truncated: boolean } | null;
+
+interface Outputs {
+  'app.state': AppState;
+  'session.open': { sessionId: string };
+  'job.read': JobValue;
+  'lab.open': { sessionId: string };
+}
+
+export type RequestName = keyof typeof requestSchemas;
+export type Input<Name extends RequestName> = z.infer<(typeof requestSchemas)[Name]>;
+export type Output<Name extends RequestName> = Name extends keyof Outputs ? Outputs[Name] : null;
+
+/** Failures travel as values, because IPC keeps only the message of a thrown error. */
+export type Reply<Value = unknown> = { ok: true; value: Value } | { ok: false; error: string };
+
+export type AppEvent = { type: 'frame'; frame: Frame } | { type: 'app'; state: AppState };
+
+/** What the preload exposes as `window.doorbell`, and what the renderer builds over a WebSocket. */
+export interface Bridge {
+  request(name: string, input: unknown): Promise<Reply>;
+  subscribe(listener: (event: AppEvent) => void): () => void;
+}
+
+/** The web host's socket is at this path, and its first message must be `{ token }` or `{ code }`. */
+export const SOCKET_PATH = '/socket';
+export type SocketGreeting = { token: string } | { code: string };
+export type SocketRequest = { id: number; name: string; input: unknown };
+export type SocketMessage = { type: 'welcome'; token: string } | { type: 'reply'; id: number; reply: Reply } | AppEvent;

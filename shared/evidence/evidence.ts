@@ -1,0 +1,72 @@
+// Plain facts, in the order that Doorbell met them. `at` is Doorbell's clock; every other time is the server's.
+// Both are milliseconds since 1970.
+import type { Profile } from '../profiles/profile.ts';
+import type { Cause, Phase, RowState } from '../vocabulary.ts';
+
+export interface RowFact {
+  id: string;
+  state: RowState;
+  /** The table's own status value. */
+  status: string | null;
+  preview: string | null;
+  /** The row version's xmin. */
+  version: number;
+  createdAt: number | null;
+  dueAt: number | null;
+  pickedUpAt: number | null;
+  finishedAt: number | null;
+  leaseUntil: number | null;
+  /** An open transaction has locked the row. Its pid is null when no backend can be named. */
+  holder: { pid: number | null } | null;
+}
+
+/**
+ * How much an inspection reads. `narrow`: named and new rows. `quick`: those, the newest and the start of the head.
+ * `full`: the whole head and a sweep. `recheck`: only rows that the ledger already holds.
+ */
+export type Scope = 'narrow' | 'quick' | 'full' | 'recheck';
+
+/** What an inspection would have shown, had it been there. */
+export interface Reach {
+  /** Every ready row. */
+  head: boolean;
+  /** Every row, in any state, ranked above this key or creation time; null for all ranks. */
+  newest?: { above: string | null };
+  /** Every row of the table. Finished ones are given here by id alone. */
+  table?: { finished: string[] };
+}
+
+export interface InspectionResult {
+  serverTime: number;
+  /** No transaction from this id upwards had finished. */
+  nextTransaction: number;
+  rowSecurity: boolean;
+  mayUpdate: boolean;
+  rows: RowFact[];
+  /** Keys that were looked up and not found. */
+  missing: string[];
+  reach: Reach;
+  /** Why rows may be hidden. */
+  partial: string | null;
+}
+
+export type Fact =
+  | { type: 'profile'; profile: Profile }
+  | { type: 'phase'; phase: Phase; reason?: string }
+  /** LISTEN has committed. A new `registration` number means a new connection. */
+  | { type: 'registered'; registration: number; pid: number; channels: string[] }
+  /** The listener answered a question that was asked just after evidence `askedAfter`, at `askedAt`. */
+  | { type: 'heartbeat'; askedAfter: number; askedAt: number }
+  /** `key` is the row id that the payload names, if the profile says that payloads are ids. */
+  | { type: 'hint'; channel: string; payload: string; pid: number; key: string | null }
+  | { type: 'fence-sent'; fence: number; registration: number; method: 'notify' | 'round-trip' }
+  | { type: 'fence-heard'; fence: number }
+  | { type: 'fence-failed'; fence: number; reason: string }
+  | { type: 'inspection-started'; cause: Cause; scope: Scope }
+  /** The first rows of the running inspection, sent ahead of the rest. */
+  | { type: 'rows'; rows: RowFact[] }
+  | ({ type: 'inspection-ended' } & InspectionResult)
+  | { type: 'inspection-failed'; denied: boolean; reason: string };
+
+export type Evidence = Fact & { seq: number; at: number };
+export type EvidenceOf<Type extends Fact['type']> = Extract<Evidence, { type: Type }>;

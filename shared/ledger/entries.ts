@@ -1,0 +1,99 @@
+// What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
+import type { RowFact, Scope } from '../evidence/evidence.ts';
+import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
+
+interface Entry {
+  /** Unique among hints, rows and gaps, and rising in the order that they entered the ledger. */
+  readonly order: number;
+}
+
+export interface Inspection {
+  readonly cause: Cause;
+  readonly scope: Scope;
+  readonly startedSeq: number;
+  readonly startedAt: number;
+  /** Null while it runs. */
+  disposition: InspectionDisposition | null;
+  /** Why it is partial, denied or failed. */
+  reason: string | null;
+}
+
+export interface HintEntry extends Entry {
+  readonly type: 'hint';
+  readonly seq: number;
+  readonly at: number;
+  readonly channel: string;
+  readonly payload: string;
+  readonly pid: number;
+  /** The row id that it names. */
+  readonly key: string | null;
+  readonly phase: Phase;
+  outcome: HintOutcome;
+  /** The inspection that gave the outcome. */
+  inspection: Inspection | null;
+  /** For a hint that names no row: the rows that turned up while it was answered. Hints share this set. */
+  rows: ReadonlySet<string> | null;
+}
+
+export interface Verdict {
+  readonly wake: Wake;
+  readonly basis: Basis;
+  readonly reason: string;
+}
+
+export interface Decision {
+  readonly next: Next;
+  readonly reason: string;
+}
+
+export interface RowEntry extends Entry {
+  readonly id: string;
+  readonly foundAt: number;
+  readonly foundBy: Cause;
+  /** The listener's phase when the row was found or last turned ready. */
+  phase: Phase;
+  fact: RowFact;
+  /** The last inspection that read the row. */
+  inspection: Inspection;
+  /** While ready: since when, on Doorbell's clock. `atLeast` when it may have been ready for longer. */
+  waiting: { readonly since: number; readonly atLeast: boolean } | null;
+  /** About the last time that it turned ready. Null if it never did, or while `awaitingVerdict`. */
+  verdict: Verdict | null;
+  awaitingVerdict: boolean;
+  decision: Decision;
+}
+
+export interface Gap extends Entry {
+  /** The last proof that the old registration was alive. */
+  readonly from: number;
+  readonly fromSeq: number;
+  /** The commit of the new one; null while the gap is open. */
+  to: number | null;
+  toSeq: number | null;
+  readonly reason: string;
+}
+
+export interface ListenerState {
+  readonly phase: Phase;
+  readonly reason: string | null;
+  readonly pid: number | null;
+  readonly channels: readonly string[];
+  readonly registeredAt: number | null;
+  readonly provenAt: number | null;
+}
+
+export interface Totals {
+  hints: number;
+  rows: number;
+  gaps: number;
+}
+
+/** What one piece of evidence changed. A hint's change is its entry. */
+export type Change =
+  | HintEntry
+  | { type: 'phase'; at: number; phase: Phase; reason: string | null }
+  | { type: 'gap'; at: number; from: number; to: number | null; reason: string }
+  | { type: 'inspection'; at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null }
+  | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: Cause }
+  | ({ type: 'verdict'; at: number; id: string } & Verdict)
+  | ({ type: 'decision'; at: number; id: string } & Decision);

@@ -1,0 +1,15 @@
+const MB = 1024 * 1024;
+
+export const LIMITS = {
+  heldHints: 100_000,
+  heldHintBytes: 64 * MB,
+  heldRows: 50_000,
+  heldGaps: 10_000,
+  headRows: 5_000,
+  previewCharacters: 120,
+  jobValueBytes: MB,
+  stdoutBytes: 64 * MB,
+  channelBytes: 63,
+  statementMs: 5_000,
+  lockWaitMs: 1_000,
+} as const;

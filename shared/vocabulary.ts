@@ -1,0 +1,17 @@
+// The public names. Output, recordings and docs all use them, so add to these lists and never rename.
+
+export const PHASES = ['connecting', 'registering', 'inspecting', 'listening', 'polling', 'lost', 'stopped'] as const;
+export type Phase = (typeof PHASES)[number];
+
+export const CAUSES = ['initial', 'hint', 'reconnect', 'reconcile', 'manual'] as const;
+export type Cause = (typeof CAUSES)[number];
+
+export const ROW_STATES = ['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled', 'gone', 'unknown'] as const;
+export type RowState = (typeof ROW_STATES)[number];
+
+export type InspectionDisposition = 'complete' | 'partial' | 'denied' | 'failed';
+export type ProducerDisposition = 'open' | 'committed' | 'rolled-back' | 'failed' | 'unknown';
+export type HintOutcome = 'pending' | 'new-rows' | 'already-observed' | 'nothing-found' | 'not-inspected';
+export type Next = 'claim' | 'wait' | 'release' | 'inspect' | 'none';
+export type Basis = 'observed' | 'inferred' | 'unknown';
+export type Wake = 'before-listen' | 'named' | 'silent-by-design' | 'in-gap' | 'covered' | 'no-hint' | 'unknown';
