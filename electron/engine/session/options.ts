@@ -1,0 +1,31 @@
+import type { Target } from '../connect/target.ts';
+
+export interface QueueRequest {
+  /** `[SCHEMA.]NAME`, as it stands in the catalog. */
+  table?: string;
+  channels: string[];
+  payload?: 'id' | 'opaque';
+}
+
+export const RHYTHM = {
+  heartbeatMs: 2_000,
+  heartbeatDeadlineMs: 3_000,
+  reconcileMs: 5_000,
+  /** Where hints cannot arrive. */
+  pollMs: 1_000,
+  /** How long a probe may take to arrive before the route counts as a transaction pooler. */
+  probeMs: 2_000,
+  firstRetryMs: 100,
+  longestRetryMs: 3_000,
+};
+export type Rhythm = typeof RHYTHM;
+
+export interface SessionOptions {
+  target: Target;
+  /** Another route to the same database, for the listener alone. */
+  listenerTarget?: Target;
+  queue: QueueRequest;
+  /** Never ring, not even Doorbell's private channel. */
+  passive?: boolean;
+  rhythm?: Partial<Rhythm>;
+}
