@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import type { Target } from '../connect/target.ts';
+import type { Conditions } from './lane.ts';
+import { type Address, Link, SOCKET_OPTIONS } from './link.ts';
+
+export const LOOPBACK = '127.0.0.1';
+const HEALTHY: Conditions = { blackHole: false, delayMs: 0 };
+
+/** A TCP relay on loopback that fails on request, in the ways that a network does. */
+export class Relay {
+  readonly port: number;
+  readonly #server: Server;
+  readonly #links = new Set<Link>();
+  #conditions = HEALTHY;
+  #refusing = false;
+
+  static async start(upstream: Address): Promise<Relay> {
+    const server = createServer(SOCKET_OPTIONS).listen(0, LOOPBACK);
+    await once(server, 'listening');
+    return new Relay(server, upstream);
+  }
+
+  private constructor(server: Server, upstream: Address) {
+    this.port = (server.address() as AddressInfo).port;
+    this.#server = server;
+    server.on('connection', (client) => this.#accept(client, upstream));
+  }
+
+  /** The same database and role, reached through this relay. */
+  route(target: Target): Target {
+    return { ...target, host: LOOPBACK, port: this.port };
+  }
+
+  /** Drops the current connections. New ones are served. */
+  cut(): void {
+    for (const link of this.#links) link.cut();
+  }
+
+  /** Drops the current connections and resets new ones. The port stays bound, so that nothing else can take it. */
+  refuse(): void {
+    this.#refusing = true;
+    this.cut();
+  }
+
+  /** Connections stay open, and nothing passes either way, not even a close. */
+  blackHole(): void {
+    this.#apply({ ...this.#conditions, blackHole: true });
+  }
+
+  /** Adds latency in each direction. */
+  delay(ms: number): void {
+    this.#apply({ ...this.#conditions, delayMs: ms });
+  }
+
+  /** Ends every fault. What was held back arrives, as when a network heals. */
+  restore(): void {
+    this.#refusing = false;
+    this.#apply(HEALTHY);
+  }
+
+  async close(): Promise<void> {
+    this.refuse();
+    await new Promise((resolve) => this.#server.close(resolve));
+  }
+
+  #apply(conditions: Conditions): void {
+    this.#conditions = conditions;
+    for (const link of this.#links) link.apply(conditions);
+  }
+
+  #accept(client: Socket, upstream: Address): void {
+    if (this.#refusing) {
+      client.on('error', () => {}).resetAndDestroy();
+      return;
+    }
+    const link = new Link(client, upstream, this.#conditions);
+    this.#links.add(link);
+    void link.closed.then(() => this.#links.delete(link));
+  }
+}

@@ -1,0 +1,46 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import type { Environment } from '../../engine/connect/target.ts';
+
+/** Folders that hold one installation per version: Debian, Homebrew, Postgres.app, the RPMs and the Windows installer. */
+const INSTALLATIONS = [
+  { parent: '/usr/lib/postgresql', name: /^\d/ },
+  { parent: '/opt/homebrew/opt', name: /^postgresql/ },
+  { parent: '/usr/local/opt', name: /^postgresql/ },
+  { parent: '/Applications/Postgres.app/Contents/Versions', name: /^\d/ },
+  { parent: '/usr', name: /^pgsql-\d/ },
+  { parent: 'C:\\Program Files\\PostgreSQL', name: /^\d/ },
+];
+
+export function programIn(folder: string, name: string): string {
+  return join(folder, process.platform === 'win32' ? `${name}.exe` : name);
+}
+
+export function foldersOnPath(env: Environment): string[] {
+  return (env.PATH ?? '').split(delimiter).filter(Boolean);
+}
+
+/** The folder of PostgreSQL's server binaries. DOORBELL_PG_BIN is never passed over for another version. */
+export function findPostgres(env: Environment = process.env): string | null {
+  for (const folder of candidates(env)) {
+    // Client-only packages such as libpq ship initdb and pg_ctl without the server.
+    if (['postgres', 'initdb', 'pg_ctl'].every((name) => existsSync(programIn(folder, name)))) {
+      return dirname(realpathSync(programIn(folder, 'postgres')));
+    }
+  }
+  return null;
+}
+
+function* candidates(env: Environment): Generator<string> {
+  if (env.DOORBELL_PG_BIN) return yield env.DOORBELL_PG_BIN;
+  yield* foldersOnPath(env);
+  const configured = spawnSync('pg_config', ['--bindir'], { env, encoding: 'utf8' });
+  if (configured.status === 0) yield configured.stdout.trim();
+  for (const { parent, name } of INSTALLATIONS.filter(({ parent }) => existsSync(parent))) {
+    yield* readdirSync(parent)
+      .filter((entry) => name.test(entry))
+      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+      .map((entry) => join(parent, entry, 'bin'));
+  }
+}

@@ -1,0 +1,35 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { chownSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { promisify } from 'node:util';
+
+/** PostgreSQL refuses to run as root. */
+const account = process.getuid?.() === 0 ? 'nobody' : null;
+let ids: { uid: number; gid: number } | undefined;
+
+function unprivileged() {
+  if (!account) return undefined;
+  const id = (flag: string) => Number(execFileSync('id', [flag, account], { encoding: 'utf8' }));
+  ids ??= { uid: id('-u'), gid: id('-g') };
+  return ids;
+}
+
+export function giveToServer(path: string): void {
+  const owner = unprivileged();
+  if (owner) chownSync(path, owner.uid, owner.gid);
+}
+
+/** How every server program is run. PGDATA, PGPORT and their like would aim it at the user's own cluster. */
+export function serverProcess(extraEnv: Record<string, string> = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^PG/i.test(name));
+  return {
+    ...unprivileged(),
+    cwd: tmpdir(),
+    env: { ...Object.fromEntries(inherited), LC_ALL: 'C', ...extraEnv },
+    windowsHide: true,
+  };
+}
+
+export async function runServerProgram(program: string, args: string[], extraEnv?: Record<string, string>) {
+  await promisify(execFile)(program, args, serverProcess(extraEnv));
+}

@@ -1,0 +1,16 @@
+import { onTestFinished } from 'vitest';
+import { Cluster, type Settings } from '../../electron/tools/lab/cluster.ts';
+
+function removedAfterTest(cluster: Cluster) {
+  onTestFinished(() => cluster.remove());
+  return cluster;
+}
+
+/** A cluster that this test may stop, restart or configure. */
+export async function privateCluster(settings?: Settings) {
+  return removedAfterTest(await Cluster.create(settings));
+}
+
+export async function standbyOf(cluster: Cluster) {
+  return removedAfterTest(await cluster.standby());
+}

@@ -1,0 +1,43 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import type { TestProject } from 'vitest/node';
+import type { Target } from '../../electron/engine/connect/target.ts';
+import { findPostgres } from '../../electron/tools/lab/binaries.ts';
+import { Cluster } from '../../electron/tools/lab/cluster.ts';
+import { findChromium, findPgBouncer } from './programs.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    sharedCluster: Target;
+  }
+}
+
+const NEEDED = [
+  // A wrong DOORBELL_PG_BIN is reported when the cluster starts; no package would mend it.
+  { find: () => process.env.DOORBELL_PG_BIN || findPostgres(), debian: 'postgresql', homebrew: 'postgresql@17' },
+  { find: findPgBouncer, debian: 'pgbouncer', homebrew: 'pgbouncer' },
+  { find: findChromium, debian: 'chromium', homebrew: 'google-chrome' },
+];
+
+function installWhatIsMissing() {
+  const missing = NEEDED.filter(({ find }) => !find());
+  if (missing.length === 0) return;
+  const packages = missing.map(({ debian }) => debian);
+  if (process.getuid?.() !== 0 || !existsSync('/usr/bin/apt-get')) {
+    const command =
+      process.platform === 'darwin'
+        ? `brew install ${missing.map(({ homebrew }) => homebrew).join(' ')}`
+        : `sudo apt-get install ${packages.join(' ')}`;
+    throw new Error(`The tests need ${packages.join(', ')}. Install with: ${command}`);
+  }
+  const options = { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } } as const;
+  execFileSync('apt-get', ['update'], options);
+  execFileSync('apt-get', ['install', '--yes', '--no-install-recommends', ...packages], options);
+}
+
+export default async function setup(project: TestProject) {
+  installWhatIsMissing();
+  const cluster = await Cluster.create({ max_connections: 400, max_prepared_transactions: 5 });
+  project.provide('sharedCluster', cluster.target());
+  return () => cluster.remove();
+}

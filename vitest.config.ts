@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config';
+
+const NEEDS_BUILD = ['test/browser/**/*.test.ts', 'test/electron/hosts/**/*.test.ts'];
+const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    globalSetup: 'test/support/setup-servers.ts',
+    projects: [
+      { test: { ...patience, name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: NEEDS_BUILD } },
+      { test: { ...patience, name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' } },
+    ],
+  },
+});
