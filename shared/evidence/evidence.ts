@@ -16,6 +16,7 @@ export interface RowFact {
   pickedUpAt: number | null;
   finishedAt: number | null;
   leaseUntil: number | null;
+  leaseExpired: boolean;
   /** An open transaction has locked the row. Its pid is null when no backend can be named. */
   holder: { pid: number | null } | null;
 }

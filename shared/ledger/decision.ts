@@ -1,0 +1,43 @@
+import type { RowFact } from '../evidence/evidence.ts';
+import type { Decision } from './entries.ts';
+
+/** All that a decision may rest on besides the row. No hint is among it. */
+export interface Standing {
+  inspectionFailed: boolean;
+  mayUpdate: boolean;
+  rowSecurity: boolean;
+}
+
+export function decide(row: RowFact, { inspectionFailed, mayUpdate, rowSecurity }: Standing): Decision {
+  if (inspectionFailed) return { next: 'inspect', reason: 'the last inspection failed, so this row may have changed' };
+  switch (row.state) {
+    case 'gone':
+      return { next: 'none', reason: 'no longer in the table' };
+    case 'done':
+      return { next: 'none', reason: 'finished' };
+    case 'failed':
+    case 'cancelled':
+      return { next: 'none', reason: `${row.state}, and not waiting for another attempt` };
+    case 'unknown':
+      return rowSecurity && row.status === null
+        ? { next: 'none', reason: 'deleted, or hidden by row security' }
+        : { next: 'none', reason: 'the profile does not say what this status means' };
+  }
+  if (!mayUpdate) return { next: 'none', reason: 'this role may not update the table' };
+  if (row.state === 'scheduled') {
+    return {
+      next: 'wait',
+      reason: row.dueAt === null ? 'not due' : `not due until ${new Date(row.dueAt).toISOString()}`,
+    };
+  }
+  if (row.holder) {
+    const { pid } = row.holder;
+    return { next: 'wait', reason: `locked by ${pid === null ? 'an open transaction' : `backend ${pid}`}` };
+  }
+  if (row.state === 'running') {
+    return row.leaseExpired
+      ? { next: 'release', reason: 'its lease has expired, though its worker may still be running' }
+      : { next: 'wait', reason: 'a worker has claimed it' };
+  }
+  return { next: 'claim', reason: `ready, and no lock seen${rowSecurity ? '; a row policy may still refuse it' : ''}` };
+}

@@ -1,0 +1,91 @@
+import type { EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import type { Profile } from '../profiles/profile.ts';
+import { type Rank, rankOf } from '../profiles/rank.ts';
+import type { Inspection, RowEntry } from './entries.ts';
+
+/** What earlier inspections prove about a row that has just turned ready. */
+export interface Past {
+  /** The last inspection that would have shown it ready, and did not. */
+  notReady: Inspection | null;
+  /** The last inspection at whose start the row did not exist. */
+  absent: Inspection | null;
+  /** Null when an insert cannot be told from a retry. */
+  change: 'insert' | 'retry' | 'due' | null;
+  changeInferred?: boolean;
+}
+
+const KEPT = 1_000;
+
+/** Remembers how far each inspection could see. Forgetting any of it only ever leads to `unknown`. */
+export class Hindsight {
+  #wholeHead: Inspection | null = null;
+  #wholeTable: { inspection: Inspection; finished: ReadonlySet<string> } | null = null;
+  /** Rising in both rank and time: a newer range that reaches lower replaces the older ones. */
+  #ranges: { above: Rank | null; inspection: Inspection }[] = [];
+  #times: { serverTime: number; inspection: Inspection }[] = [];
+  #first: { above: Rank; nextTransaction: number } | null = null;
+
+  record(inspection: Inspection, { reach, rowSecurity, serverTime, nextTransaction }: EvidenceOf<'inspection-ended'>) {
+    if (rowSecurity) return this.forgetThrough(inspection.startedSeq);
+    if (reach.head) this.#wholeHead = inspection;
+    if (reach.table) this.#wholeTable = { inspection, finished: new Set(reach.table.finished) };
+    if (reach.newest) {
+      const above = reach.newest.above === null ? null : BigInt(reach.newest.above);
+      const covers = (older: Rank | null) => above === null || (older !== null && older >= above);
+      while (this.#ranges.length > 0 && covers(this.#ranges.at(-1)?.above ?? null)) this.#ranges.pop();
+      keep(this.#ranges, { above, inspection });
+      if (above !== null) this.#first ??= { above, nextTransaction };
+    }
+    keep(this.#times, { serverTime, inspection });
+  }
+
+  /** "Not in the ledger" stops meaning "not seen" for inspections whose rows were hidden or have been dropped. */
+  forgetThrough(seq: number): void {
+    const later = ({ inspection }: { inspection: Inspection }) => inspection.startedSeq > seq;
+    if (this.#wholeHead && this.#wholeHead.startedSeq <= seq) this.#wholeHead = null;
+    if (this.#wholeTable && !later(this.#wholeTable)) this.#wholeTable = null;
+    this.#ranges = this.#ranges.filter(later);
+    this.#times = this.#times.filter(later);
+  }
+
+  /** `known` is the ledger's entry before this sighting. */
+  pastOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): Past {
+    if (known) {
+      const notReady = latest(known.inspection, this.#wholeHead);
+      if (known.fact.state === 'gone') return { notReady, absent: known.inspection, change: 'insert' };
+      return { notReady, absent: null, change: known.fact.state === 'scheduled' ? 'due' : 'retry' };
+    }
+
+    const rank = rankOf(fact, profile);
+    const range = rank === null ? undefined : this.#ranges.findLast(({ above }) => above === null || above < rank);
+    const unseen = latest(range?.inspection, this.#wholeTable?.inspection);
+    const notReady = latest(unseen, this.#wholeHead);
+    if (this.#wholeTable?.finished.has(fact.id)) return { notReady, absent: null, change: 'retry' };
+
+    const { createdAt } = fact;
+    const dated = profile.createdAtIsServerTime && createdAt !== null;
+    const earlier = dated ? this.#times.findLast(({ serverTime }) => serverTime < createdAt) : undefined;
+    const absent = latest(unseen, earlier?.inspection);
+    if (absent) return { notReady, absent, change: 'insert' };
+
+    // An old rank, written by a transaction that began after Doorbell's first look, is an old row that was updated.
+    const first = this.#first;
+    if (first && rank !== null && rank <= first.above && !precedes(fact.version, first.nextTransaction)) {
+      return { notReady, absent: null, change: 'retry', changeInferred: true };
+    }
+    return { notReady, absent: null, change: null };
+  }
+}
+
+/** Transaction ids are 32 bits wide and wrap around. */
+export function precedes(transaction: number, other: number): boolean {
+  return ((transaction - other) | 0) < 0;
+}
+
+function latest(a: Inspection | null | undefined, b: Inspection | null | undefined): Inspection | null {
+  return (a && b ? (a.startedSeq > b.startedSeq ? a : b) : (a ?? b)) ?? null;
+}
+
+function keep<Item>(history: Item[], item: Item): void {
+  if (history.push(item) > KEPT) history.splice(1, KEPT / 2);
+}

@@ -1,0 +1,284 @@
+import type { Evidence, EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import type { Profile } from '../profiles/profile.ts';
+import type { InspectionDisposition } from '../vocabulary.ts';
+import { decide, type Standing } from './decision.ts';
+import type { Change, Gap, HintEntry, Inspection, ListenerState, RowEntry, Totals } from './entries.ts';
+import { Hindsight } from './hindsight.ts';
+import { HintLog } from './hint-log.ts';
+import { ListenerLog } from './listener-log.ts';
+import { RowBook } from './row-book.ts';
+import { waitingSince } from './waiting.ts';
+import { WakeJudge } from './wake-judge.ts';
+
+interface Reading {
+  inspection: Inspection;
+  first: boolean;
+  /** Rows that are new to the ledger or have turned ready. */
+  surfaced: Set<string>;
+}
+
+/** Folds evidence in place. It has no clock and no I/O, so the same evidence always gives the same ledger. */
+export class Ledger {
+  profile: Profile | null = null;
+  /** The inspection that speaks for the whole table: the last full one, or a failure since. */
+  inspection: Inspection | null = null;
+  readonly totals: Totals = { hints: 0, rows: 0, gaps: 0 };
+  readonly hints: HintLog;
+  readonly rows: RowBook;
+  readonly #listener = new ListenerLog();
+  readonly #hindsight = new Hindsight();
+  readonly #judge: WakeJudge;
+  #standing: Standing = { inspectionFailed: false, mayUpdate: false, rowSecurity: false };
+  #reading: Reading | null = null;
+  #lastSurfaced: ReadonlySet<string> = new Set();
+  #clockOffset = 0;
+  #order = 0;
+  #at = 0;
+  #changes: Change[] = [];
+
+  constructor(capacity: { hints?: number; rows?: number } = {}) {
+    this.hints = new HintLog(capacity.hints);
+    this.rows = new RowBook(capacity.rows);
+    this.#judge = new WakeJudge(this.#listener, this.hints, (row, verdict) => {
+      this.rows.revision++;
+      this.#changes.push({ type: 'verdict', at: this.#at, id: row.id, ...verdict });
+    });
+  }
+
+  get listener(): ListenerState {
+    return this.#listener.state;
+  }
+
+  get gaps(): readonly Gap[] {
+    return this.#listener.gaps;
+  }
+
+  /** When a fence would first settle a verdict; null when none waits. */
+  get fenceDueAt(): number | null {
+    return this.#judge.fenceDueAt;
+  }
+
+  apply(evidence: Evidence): readonly Change[] {
+    this.#at = evidence.at;
+    if (evidence.type === 'hint') this.#hear(evidence);
+    else {
+      this.#changes = [];
+      this.#fold(evidence);
+    }
+    return this.#changes;
+  }
+
+  #fold(evidence: Exclude<Evidence, { type: 'hint' }>): void {
+    switch (evidence.type) {
+      case 'profile':
+        this.profile = evidence.profile;
+        if (evidence.profile.channels.length > 0) this.#listener.promised = evidence.profile.channels;
+        break;
+      case 'phase':
+        this.#enter(evidence);
+        break;
+      case 'registered':
+        this.#announceGap(this.#listener.register(evidence));
+        break;
+      case 'heartbeat':
+        this.#listener.prove(evidence.askedAfter, evidence.askedAt);
+        this.#judge.listenerProven(evidence.askedAfter);
+        break;
+      case 'fence-sent':
+        this.#judge.fenceSent(evidence);
+        break;
+      case 'fence-heard':
+        this.#judge.fenceHeard(evidence.fence);
+        break;
+      case 'fence-failed':
+        this.#judge.fenceFailed(evidence.fence, evidence.reason);
+        break;
+      case 'inspection-started': {
+        const { cause, scope, seq, at } = evidence;
+        const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
+        this.#reading = { inspection, first: this.inspection === null, surfaced: new Set() };
+        break;
+      }
+      case 'rows':
+        for (const fact of evidence.rows) this.#see(fact, evidence.seq);
+        break;
+      case 'inspection-ended':
+        this.#finish(evidence);
+        break;
+      case 'inspection-failed':
+        this.#fail(evidence);
+        break;
+    }
+  }
+
+  #hear({ seq, at, channel, payload, pid, key }: EvidenceOf<'hint'>): void {
+    const hint: HintEntry = {
+      type: 'hint',
+      order: ++this.#order,
+      seq,
+      at,
+      channel,
+      payload,
+      pid,
+      key,
+      phase: this.listener.phase,
+      outcome: this.profile ? 'pending' : 'not-inspected',
+      inspection: null,
+      rows: null,
+    };
+    this.#changes = [hint];
+    this.totals.hints++;
+    this.#listener.prove(seq, at);
+    if (key === null) this.#judge.namelessHint(seq);
+    else {
+      const row = this.rows.get(key);
+      if (row && this.#judge.lateName(row)) {
+        Object.assign(hint, { outcome: 'already-observed', inspection: row.inspection });
+      }
+    }
+    this.hints.add(hint);
+  }
+
+  #enter(evidence: EvidenceOf<'phase'>): void {
+    const gap = this.#listener.enter(evidence, ++this.#order);
+    this.#changes.push({ type: 'phase', at: this.#at, phase: evidence.phase, reason: evidence.reason ?? null });
+    if (gap) this.totals.gaps++;
+    this.#announceGap(gap);
+    if (this.#listener.registration === null) this.#judge.listenerEnded(gap);
+  }
+
+  #announceGap(gap: Gap | null): void {
+    if (gap) this.#changes.push({ type: 'gap', at: this.#at, from: gap.from, to: gap.to, reason: gap.reason });
+  }
+
+  #finish(result: EvidenceOf<'inspection-ended'>): void {
+    if (!this.#reading) return;
+    const { inspection, surfaced } = this.#reading;
+    const { rowSecurity, mayUpdate } = result;
+    this.#clockOffset = result.at - result.serverTime;
+    const standingChanged = this.#stand({ inspectionFailed: false, mayUpdate, rowSecurity });
+    for (const fact of result.rows) this.#see(fact, result.seq);
+    for (const id of result.missing) {
+      this.hints.answerNamed(id, 'nothing-found', inspection);
+      const fact = this.rows.get(id)?.fact;
+      // Under row security, a row that cannot be found may only be hidden.
+      if (fact) this.#see({ ...fact, state: rowSecurity ? 'unknown' : 'gone', status: null, holder: null }, result.seq);
+    }
+    if (standingChanged) for (const row of this.rows.list) this.#decide(row);
+
+    if (inspection.scope !== 'recheck') {
+      if (surfaced.size > 0) this.hints.answerNameless('new-rows', inspection, surfaced);
+      else if (inspection.scope !== 'narrow') this.#answerFruitless(result.rows, inspection);
+      if (surfaced.size > 0 || inspection.scope !== 'narrow') this.#lastSurfaced = surfaced;
+    }
+    this.#hindsight.record(inspection, result);
+    const droppedThrough = this.rows.trim();
+    if (droppedThrough !== null) this.#hindsight.forgetThrough(droppedThrough);
+    this.#close(inspection, result.partial === null ? 'complete' : 'partial', result.partial);
+  }
+
+  /** Nameless hints whose inspection turned up nothing new can only have been about rows that are already here. */
+  #answerFruitless(rows: readonly RowFact[], inspection: Inspection): void {
+    const waiting = rows.filter((row) => row.state === 'ready').map((row) => row.id);
+    const justFound = [...this.#lastSurfaced].filter(
+      (id) => inspection.startedAt - (this.rows.get(id)?.foundAt ?? 0) < JUST_FOUND_MS,
+    );
+    const known = new Set([...waiting, ...justFound]);
+    this.hints.answerNameless(known.size > 0 ? 'already-observed' : 'nothing-found', inspection, known);
+  }
+
+  #fail({ denied, reason }: EvidenceOf<'inspection-failed'>): void {
+    if (!this.#reading) return;
+    const { inspection } = this.#reading;
+    this.hints.markUninspected(inspection);
+    if (this.#stand({ ...this.#standing, inspectionFailed: true })) for (const row of this.rows.list) this.#decide(row);
+    this.#close(inspection, denied ? 'denied' : 'failed', reason);
+  }
+
+  #close(inspection: Inspection, disposition: InspectionDisposition, reason: string | null): void {
+    Object.assign(inspection, { disposition, reason });
+    this.#reading = null;
+    const failed = this.#standing.inspectionFailed;
+    if (failed || inspection.scope === 'full' || this.inspection === null) this.inspection = inspection;
+    if (failed || inspection.scope !== 'recheck') {
+      this.#changes.push({ type: 'inspection', at: this.#at, cause: inspection.cause, disposition, reason });
+    }
+  }
+
+  /** Returns whether anything changed. */
+  #stand(standing: Standing): boolean {
+    const before = this.#standing;
+    this.#standing = standing;
+    return (Object.keys(standing) as (keyof Standing)[]).some((name) => standing[name] !== before[name]);
+  }
+
+  #see(fact: RowFact, seq: number): void {
+    if (!this.#reading || !this.profile) return;
+    const { inspection, first, surfaced } = this.#reading;
+    const known = this.rows.get(fact.id);
+    const before = known?.fact;
+    const turnedReady = fact.state === 'ready' && before?.state !== 'ready';
+    const past = turnedReady ? this.#hindsight.pastOf(fact, known, this.profile) : null;
+    const row = known ?? this.#admit(fact, inspection);
+    row.inspection = inspection;
+    const isNews = !known || turnedReady;
+    const named = isNews && this.hints.spendOne(fact.id, inspection);
+    this.hints.answerNamed(fact.id, 'already-observed', inspection);
+    if (isNews) surfaced.add(fact.id);
+    if (!before || !sameFact(before, fact)) {
+      row.fact = fact;
+      this.rows.revision++;
+      if (fact.state !== 'ready') row.waiting = null;
+      if (before?.state !== fact.state || before.status !== fact.status) {
+        const { id, state, status } = fact;
+        this.#changes.push({ type: 'row', at: this.#at, id, state, status, foundBy: row.foundBy });
+      }
+      if (past) {
+        row.phase = this.listener.phase;
+        row.waiting = waitingSince(fact, past.notReady, this.#at, this.#clockOffset);
+        this.#judge.turnedReady(row, { seq, at: this.#at, first, named, past, profile: this.profile });
+      }
+      this.#decide(row, !known);
+    }
+    this.rows.noteRead(row);
+  }
+
+  #admit(fact: RowFact, inspection: Inspection): RowEntry {
+    const row: RowEntry = {
+      order: ++this.#order,
+      id: fact.id,
+      foundAt: this.#at,
+      foundBy: inspection.cause,
+      phase: this.listener.phase,
+      fact,
+      inspection,
+      waiting: null,
+      verdict: null,
+      awaitingVerdict: false,
+      decision: decide(fact, this.#standing),
+    };
+    if (this.rows.add(row)) this.totals.rows++;
+    return row;
+  }
+
+  #decide(row: RowEntry, isFirst = false): void {
+    const decision = decide(row.fact, this.#standing);
+    if (!isFirst && decision.next === row.decision.next && decision.reason === row.decision.reason) return;
+    row.decision = decision;
+    this.rows.revision++;
+    this.#changes.push({ type: 'decision', at: this.#at, id: row.id, ...decision });
+  }
+}
+
+/** A hint may trail its row by this much. */
+const JUST_FOUND_MS = 250;
+
+/** A row's columns change only with its version; the rest follows the clock or other transactions. */
+function sameFact(a: RowFact, b: RowFact): boolean {
+  return (
+    a.version === b.version &&
+    a.state === b.state &&
+    a.leaseExpired === b.leaseExpired &&
+    a.holder?.pid === b.holder?.pid
+  );
+}

@@ -1,0 +1,60 @@
+import type { EvidenceOf } from '../evidence/evidence.ts';
+import { LIMITS } from '../limits.ts';
+import type { Gap, ListenerState } from './entries.ts';
+
+/** The listener's phase, its proofs of life, and the gaps between its registrations. */
+export class ListenerLog {
+  readonly gaps: Gap[] = [];
+  /** The live registration. */
+  registration: number | null = null;
+  /** The channels on which hints are promised. */
+  promised: readonly string[] = [];
+  /** Since this evidence, without a break, every promised channel has been listened to. */
+  hearingSinceSeq: number | null = null;
+  #provenSeq = 0;
+  readonly state: { -readonly [Field in keyof ListenerState]: ListenerState[Field] } = {
+    phase: 'connecting',
+    reason: null,
+    pid: null,
+    channels: [],
+    registeredAt: null,
+    provenAt: null,
+  };
+
+  /** Returns the gap that this registration closes. */
+  register({ registration, pid, channels, seq, at }: EvidenceOf<'registered'>): Gap | null {
+    if (this.promised.length === 0) this.promised = channels;
+    const hearsAll = channels.length > 0 && this.promised.every((channel) => channels.includes(channel));
+    this.hearingSinceSeq = hearsAll ? (this.hearingSinceSeq ?? seq) : null;
+    Object.assign(this.state, { pid, channels });
+    if (registration === this.registration) return null;
+    this.registration = registration;
+    this.state.registeredAt = at;
+    this.prove(seq, at);
+    const gap = this.gaps.at(-1);
+    return gap && gap.to === null ? Object.assign(gap, { to: at, toSeq: seq }) : null;
+  }
+
+  prove(seq: number, at: number): void {
+    if (this.registration === null || seq < this.#provenSeq) return;
+    this.#provenSeq = seq;
+    this.state.provenAt = at;
+  }
+
+  /** Returns the gap that this phase opens. */
+  enter({ phase, reason, at }: EvidenceOf<'phase'>, order: number): Gap | null {
+    Object.assign(this.state, { phase, reason: reason ?? null });
+    if (this.registration === null || phase === 'inspecting' || phase === 'listening') return null;
+    this.registration = this.hearingSinceSeq = this.state.pid = null;
+    if (phase === 'stopped') return null;
+    const from = this.state.provenAt ?? at;
+    const gap = { order, from, fromSeq: this.#provenSeq, to: null, toSeq: null, reason: reason ?? phase };
+    if (this.gaps.push(gap) > LIMITS.heldGaps) this.gaps.shift();
+    return gap;
+  }
+
+  hadGapSince(seq: number): boolean {
+    const gap = this.gaps.at(-1);
+    return gap !== undefined && (gap.toSeq === null || gap.toSeq > seq);
+  }
+}

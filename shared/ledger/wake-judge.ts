@@ -1,0 +1,148 @@
+import type { EvidenceOf } from '../evidence/evidence.ts';
+import type { Profile } from '../profiles/profile.ts';
+import type { Gap, Inspection, RowEntry, Verdict } from './entries.ts';
+import type { Past } from './hindsight.ts';
+import type { HintLog } from './hint-log.ts';
+import type { ListenerLog } from './listener-log.ts';
+import { BEFORE_LISTEN, COVERED, IN_GAP, NAMED, noHint, silentByDesign, unknown } from './verdicts.ts';
+
+/** A producer may ring just after its commit, in a transaction of its own. */
+export const GRACE_MS = 1_000;
+
+interface Sighting {
+  seq: number;
+  at: number;
+  first: boolean;
+  named: boolean;
+  past: Past;
+  profile: Profile;
+}
+
+/** Gives each row that turns ready its wake verdict: at once where it can, and otherwise behind a fence. */
+export class WakeJudge {
+  readonly #listener: ListenerLog;
+  readonly #hints: HintLog;
+  readonly #announce: (row: RowEntry, verdict: Verdict) => void;
+  /** Oldest first. */
+  readonly #waiting = new Map<RowEntry, Sighting>();
+  /** A server that goes down fails the fence first. The gap, once it is noticed, explains these rows better. */
+  readonly #unfenced = new Map<RowEntry, Sighting>();
+  #fence: EvidenceOf<'fence-sent'> | null = null;
+  #namelessHintSeq = 0;
+
+  constructor(listener: ListenerLog, hints: HintLog, announce: (row: RowEntry, verdict: Verdict) => void) {
+    this.#listener = listener;
+    this.#hints = hints;
+    this.#announce = announce;
+  }
+
+  /** When a fence would first settle a verdict. */
+  get fenceDueAt(): number | null {
+    const oldest = this.#waiting.size > 0 ? this.#waiting.values().next().value : undefined;
+    return oldest ? oldest.at + GRACE_MS : null;
+  }
+
+  turnedReady(row: RowEntry, sighting: Sighting): void {
+    if (row.awaitingVerdict) this.#give(row, unknown('It turned ready again before the fence.'));
+    const verdict = this.#atSight(sighting);
+    if (verdict) return this.#give(row, verdict);
+    this.#unfenced.delete(row);
+    Object.assign(row, { verdict: null, awaitingVerdict: true });
+    this.#waiting.set(row, sighting);
+  }
+
+  /** A row is often visible before its hint has been read. Returns whether this hint was that row's. */
+  lateName(row: RowEntry): boolean {
+    const wake = row.verdict?.wake;
+    const revisable = row.fact.state === 'ready' && wake !== 'named' && wake !== 'before-listen';
+    if (!row.awaitingVerdict && !revisable) return false;
+    this.#give(row, NAMED);
+    return true;
+  }
+
+  namelessHint(seq: number): void {
+    this.#namelessHintSeq = seq;
+    if (this.#waiting.size > 0) for (const row of this.#waiting.keys()) this.#give(row, COVERED);
+  }
+
+  fenceSent(fence: EvidenceOf<'fence-sent'>): void {
+    this.#fence = fence;
+  }
+
+  fenceHeard(id: number): void {
+    const fence = this.#fence;
+    if (fence?.registration !== this.#listener.registration) return;
+    for (const [row, sighting] of this.#behind(id)) this.#give(row, this.#afterFence(sighting, fence));
+  }
+
+  fenceFailed(id: number, reason: string): void {
+    const verdict = unknown(`No hint was heard, but the fence that would prove it failed: ${reason}`);
+    for (const [row, sighting] of this.#behind(id)) {
+      this.#give(row, verdict);
+      this.#unfenced.set(row, sighting);
+    }
+  }
+
+  listenerProven(seq: number): void {
+    for (const [row, sighting] of this.#unfenced) if (sighting.seq <= seq) this.#unfenced.delete(row);
+  }
+
+  /** `gap` is null when Doorbell stops. */
+  listenerEnded(gap: Gap | null): void {
+    const inGap = ({ seq }: Sighting) => gap !== null && gap.fromSeq < seq;
+    const cutShort = unknown(
+      `The listener ${gap ? 'was lost' : 'stopped'} before a fence could show that no hint came.`,
+    );
+    for (const [row, sighting] of this.#unfenced) if (inGap(sighting)) this.#give(row, IN_GAP);
+    for (const [row, sighting] of this.#waiting) this.#give(row, inGap(sighting) ? IN_GAP : cutShort);
+    this.#unfenced.clear();
+  }
+
+  #atSight({ first, named, past, profile }: Sighting): Verdict | null {
+    if (first) return BEFORE_LISTEN;
+    if (named) return NAMED;
+    if (!past.notReady)
+      return unknown('No earlier inspection could have shown it, so it may have been ready all along.');
+    if (past.change && !profile.promise.on.includes(past.change)) {
+      return silentByDesign(past.change, past.changeInferred ? 'inferred' : 'observed');
+    }
+    if (this.#listener.hadGapSince(past.notReady.startedSeq)) return IN_GAP;
+    if (this.#namelessHintSeq > past.notReady.startedSeq) return COVERED;
+    return this.#listener.hearingSinceSeq === null ? this.#deaf() : null;
+  }
+
+  #afterFence({ past, profile }: Sighting, { method }: EvidenceOf<'fence-sent'>): Verdict {
+    // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
+    const from: Inspection | null = past.change === 'insert' ? past.absent : past.notReady;
+    if (!from || !past.change || past.changeInferred || this.#namelessHintSeq > from.startedSeq) {
+      return unknown('No hint came, but it may be a retry, which owes none: an insert cannot be told from one here.');
+    }
+    const { hearingSinceSeq, promised } = this.#listener;
+    if (hearingSinceSeq === null || hearingSinceSeq > from.startedSeq) return this.#deaf();
+    if (this.#hints.lostNameSeq > from.startedSeq) {
+      return unknown('More hints came than could be looked up, and one of them may have named it.');
+    }
+    return noHint(promised, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
+  }
+
+  #deaf(): Verdict {
+    const { state, promised } = this.#listener;
+    if (state.phase === 'polling') return unknown('Hints cannot reach Doorbell on this connection.');
+    if (promised.length === 0) return unknown('Doorbell listens to no channel.');
+    return unknown(`Doorbell was not listening to ${promised.join(' and ')} the whole time.`);
+  }
+
+  /** The rows whose grace had run out when this fence was sent. */
+  #behind(id: number): [RowEntry, Sighting][] {
+    const fence = this.#fence;
+    if (fence?.fence !== id) return [];
+    return [...this.#waiting].filter(([, { seq, at }]) => seq < fence.seq && at + GRACE_MS <= fence.at);
+  }
+
+  #give(row: RowEntry, verdict: Verdict): void {
+    this.#waiting.delete(row);
+    this.#unfenced.delete(row);
+    Object.assign(row, { verdict, awaitingVerdict: false });
+    this.#announce(row, verdict);
+  }
+}
