@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { WebSocketServer } from 'ws';
+import { SOCKET_PATH } from '../../../shared/contract/requests.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Access, isOwnRequest } from './access.ts';
+import { loadPages } from './pages.ts';
+import { serveSocket } from './socket.ts';
+
+const LOOPBACK = '127.0.0.1';
+const LONGEST_MESSAGE_BYTES = 1024 * 1024;
+
+export interface WebHost {
+  /** For printing. It carries the token. */
+  url: string;
+  /** For a browser's command line. Each carries a new single-use code. */
+  launchUrl(): string;
+  /** Leaves the workspace open. */
+  close(): Promise<void>;
+}
+
+export interface WebHostOptions {
+  workspace: Workspace;
+  /** A free one if 0 or left out. */
+  port?: number;
+  rendererDir: string;
+}
+
+export async function startWebHost({ workspace, port = 0, rendererDir }: WebHostOptions): Promise<WebHost> {
+  const pageAt = await loadPages(rendererDir, ["connect-src 'self'"]);
+  const access = new Access();
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: LONGEST_MESSAGE_BYTES });
+
+  const server = createServer((request, response) => {
+    if (!isOwnRequest(request.headers)) return response.writeHead(403).end('Open the address that Doorbell printed.\n');
+    if (request.method !== 'GET' && request.method !== 'HEAD')
+      return response.writeHead(405, { Allow: 'GET, HEAD' }).end();
+    const { status, headers, body } = pageAt(request.url?.split('?')[0] ?? '');
+    response.writeHead(status, headers).end(body);
+  });
+  server.on('upgrade', (request, socket, head) => {
+    if (request.url === SOCKET_PATH && request.headers.origin && isOwnRequest(request.headers)) {
+      sockets.handleUpgrade(request, socket, head, (client) => serveSocket(client, workspace, access));
+    } else {
+      socket.on('error', () => socket.destroy());
+      socket.end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n', () => socket.destroy());
+    }
+  });
+
+  const page = `http://${LOOPBACK}:${await listen(server, port)}/`;
+  return {
+    url: `${page}#token=${access.token}`,
+    launchUrl: () => `${page}#code=${access.issueCode()}`,
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const client of sockets.clients) client.terminate();
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+async function listen(server: Server, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, LOOPBACK), 'listening');
+  } catch (error) {
+    const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const cause = inUse ? 'is already in use' : `cannot be used (${messageOf(error)})`;
+    throw new UserError(`Port ${port} ${cause}; choose another with --port, or leave it out for a free one.`);
+  }
+  return (server.address() as AddressInfo).port;
+}

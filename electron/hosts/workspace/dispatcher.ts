@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import {
+  type AppEvent,
+  type Input,
+  type Output,
+  type Reply,
+  type RequestName,
+  requestSchemas,
+} from '../../../shared/contract/requests.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { resolveTarget } from '../../engine/connect/target.ts';
+import { FrameStream } from './frame-stream.ts';
+import type { Workspace } from './workspace.ts';
+
+/** One window's line to the workspace. `request` takes untrusted input and never rejects. */
+export interface Attachment {
+  request(name: unknown, input: unknown): Promise<Reply>;
+  detach(): void;
+}
+
+type Result<Name extends RequestName> = Output<Name> extends null ? void : Output<Name>;
+type Handlers = { [Name in RequestName]: (input: Input<Name>) => Result<Name> | Promise<Result<Name>> };
+
+export function attachWindow(workspace: Workspace, send: (event: AppEvent) => void): Attachment {
+  const streams = new Map<string, FrameStream>();
+  let attached = true;
+
+  const stopStreams = (keep: { sessionId: string }[]) => {
+    for (const [id, stream] of streams) {
+      if (keep.some(({ sessionId }) => sessionId === id)) continue;
+      stream.stop();
+      streams.delete(id);
+    }
+  };
+  const unsubscribe = workspace.onChange((state) => {
+    stopStreams(state.sessions);
+    send({ type: 'app', state });
+  });
+  const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
+
+  const handlers: Handlers = {
+    'app.state': () => workspace.state,
+    'session.open': async ({ connection, password, passive, ...queue }) => {
+      const target = resolveTarget(connection ?? undefined, workspace.env);
+      if (password) target.password = password;
+      return { sessionId: await workspace.open({ target, queue, passive }) };
+    },
+    'session.close': ({ sessionId }) => workspace.closeSession(sessionId),
+    'session.inspect': async ({ sessionId }) => {
+      await sessionOf(sessionId).inspect();
+    },
+    'channel.add': async ({ sessionId, channel }) => {
+      await sessionOf(sessionId).addChannel(channel);
+    },
+    'channel.drop': async ({ sessionId, channel }) => {
+      await sessionOf(sessionId).dropChannel(channel);
+    },
+    'job.read': ({ sessionId, id }) => sessionOf(sessionId).readJob(id),
+    'view.set': ({ sessionId, view }) => {
+      const stream = streams.get(sessionId);
+      if (stream) return stream.setView(view);
+      const sendFrame = (frame: Frame) => send({ type: 'frame', frame });
+      streams.set(sessionId, new FrameStream(workspace.tab(sessionId), view, sendFrame));
+    },
+    'view.ack': ({ sessionId, number }) => streams.get(sessionId)?.acknowledge(number),
+    'lab.open': async () => ({ sessionId: await workspace.openLab() }),
+    'lab.act': async ({ sessionId, action }) => {
+      const { lab } = workspace.tab(sessionId);
+      if (!lab) throw new UserError("Lab controls act only on the lab's own database; open the lab to use them.");
+      await lab.act(action);
+    },
+  };
+
+  function handle<Name extends RequestName>(name: Name, input: unknown) {
+    const parsed = requestSchemas[name].safeParse(input);
+    if (!parsed.success) throw new UserError(`The request ${name} is not valid: ${z.prettifyError(parsed.error)}`);
+    return handlers[name](parsed.data as Input<Name>);
+  }
+
+  return {
+    async request(name, input) {
+      try {
+        if (!attached) throw new UserError('This window is no longer connected to Doorbell; reload it.');
+        if (!isRequestName(name)) throw new UserError('Doorbell does not know this request; reload the window.');
+        return { ok: true, value: (await handle(name, input)) ?? null };
+      } catch (error) {
+        return { ok: false, error: messageOf(error) };
+      }
+    },
+    detach() {
+      attached = false;
+      unsubscribe();
+      stopStreams([]);
+    },
+  };
+}
+
+function isRequestName(name: unknown): name is RequestName {
+  return typeof name === 'string' && Object.hasOwn(requestSchemas, name);
+}

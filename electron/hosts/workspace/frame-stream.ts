@@ -1,0 +1,71 @@
+import type { Frame, View } from '../../../shared/contract/frame.ts';
+import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { Projection } from '../../../shared/view/projection.ts';
+import { Pacer } from './pacer.ts';
+import type { Tab } from './tab.ts';
+
+/** One window's frames for one session. */
+export class FrameStream {
+  readonly #tab: Tab;
+  readonly #projection: Projection;
+  readonly #pacer: Pacer;
+  readonly #unsubscribe: ((() => void) | undefined)[];
+
+  constructor(tab: Tab, view: View, send: (frame: Frame) => void) {
+    this.#tab = tab;
+    this.#projection = new Projection(tab.session.ledger, view);
+    this.#pacer = new Pacer((number) => send(this.#frame(number)));
+    const changed = () => this.#pacer.changed();
+    this.#unsubscribe = [tab.session.subscribe(changed), tab.lab?.onChange(changed)];
+    changed();
+  }
+
+  setView(view: View): void {
+    this.#projection.setView(view);
+    this.#pacer.changed();
+  }
+
+  acknowledge(number: number): void {
+    this.#pacer.acknowledge(number);
+  }
+
+  stop(): void {
+    this.#pacer.stop();
+    for (const unsubscribe of this.#unsubscribe) unsubscribe?.();
+  }
+
+  #frame(number: number): Frame {
+    const { sessionId, session, lab } = this.#tab;
+    const { profile, listener, inspection, totals, rows } = session.ledger;
+    return {
+      sessionId,
+      number,
+      info: session.info,
+      table: profile && tableLabel(profile),
+      payload: profile?.payload ?? 'opaque',
+      listener,
+      inspection: inspection?.disposition
+        ? {
+            at: inspection.startedAt,
+            cause: inspection.cause,
+            disposition: inspection.disposition,
+            reason: inspection.reason,
+          }
+        : null,
+      totals: { ...totals, actions: this.#countActions(rows) },
+      lab: lab?.status ?? null,
+      ...this.#projection.project(session.sql),
+    };
+  }
+
+  #actions = { revision: -1, count: 0 };
+
+  #countActions({ list, revision }: Tab['session']['ledger']['rows']): number {
+    if (this.#actions.revision !== revision) {
+      let count = 0;
+      for (const row of list) if (row.decision.next !== 'none') count++;
+      this.#actions = { revision, count };
+    }
+    return this.#actions.count;
+  }
+}

@@ -1,0 +1,159 @@
+// The five ledger facts about one hint or row, in words. Nothing here decides anything that the ledger has not.
+import type { LedgerFact } from '../contract/frame.ts';
+import type { HintEntry, Inspection, RowEntry } from '../ledger/entries.ts';
+import type { Basis, Cause, HintOutcome, Phase } from '../vocabulary.ts';
+import type { Lists } from './lists.ts';
+
+export interface FactSql {
+  listen: string;
+  inspect: string | null;
+}
+
+type Finding = [value: string, basis: Basis, explanation: string];
+
+const LISTENER_WAS: Record<Phase, string> = {
+  connecting: 'was still connecting, and could hear nothing',
+  registering: 'was still registering: LISTEN counts only from its commit',
+  inspecting: 'had committed LISTEN, and the inspection that must follow was running',
+  listening: 'was registered and waiting for hints',
+  polling: 'could not receive hints on this connection, so the table was being polled',
+  lost: 'had lost its connection; hints sent meanwhile are never replayed',
+  stopped: 'was stopped, and could hear nothing',
+};
+
+const INSPECTION: Record<Cause, string> = {
+  initial: 'The first inspection',
+  hint: 'An inspection prompted by a hint',
+  reconnect: 'The inspection after a reconnect',
+  reconcile: 'A periodic inspection',
+  manual: 'An inspection that you asked for',
+};
+
+const OUTCOME: Record<HintOutcome, string> = {
+  pending: 'The hint arrived, and its inspection has not finished.',
+  'new-rows': 'The hint arrived, and the inspection after it found new work.',
+  'already-observed': 'The hint arrived after its work had been found. It is not a second job.',
+  'nothing-found':
+    'The hint arrived, and the inspection after it found no new work. A fast worker may have taken the row, or there was none.',
+  'not-inspected': 'The hint arrived, but no inspection answered it, so what it announced is unknown.',
+};
+
+export function hintFacts(hint: HintEntry, lists: Lists, sql: FactSql): LedgerFact[] {
+  const rows = rowsFoundFor(hint, lists);
+  return fiveFacts(sql, {
+    producer: hintProducer(hint, rows),
+    listener: listener('When the hint arrived', hint.phase),
+    inspection: hint.inspection ? inspection(hint.inspection) : uninspected(hint),
+    hint: [hint.outcome, 'observed', OUTCOME[hint.outcome]],
+    decision: hintDecision(hint, rows),
+  });
+}
+
+export function rowFacts(row: RowEntry, sql: FactSql): LedgerFact[] {
+  const seen = row.fact.state === 'gone' ? 'The row was visible before it went' : 'The row is visible';
+  return fiveFacts(sql, {
+    producer: ['committed', 'observed', `${seen}, so the transaction that wrote it committed.`],
+    listener: listener('When the row was found or last turned ready', row.phase),
+    inspection: inspection(row.inspection),
+    hint: wake(row),
+    decision: [row.decision.next, decisionBasis(row), sentence(row.decision.reason)],
+  });
+}
+
+function fiveFacts(sql: FactSql, findings: Record<LedgerFact['name'], Finding>): LedgerFact[] {
+  const fact = (name: LedgerFact['name'], statement: string | null): LedgerFact => {
+    const [value, basis, explanation] = findings[name];
+    return { name, value, basis, explanation, sql: statement || null };
+  };
+  return [
+    fact('producer', null),
+    fact('listener', sql.listen),
+    fact('inspection', sql.inspect),
+    fact('hint', null),
+    fact('decision', null),
+  ];
+}
+
+/** A row that turned up only later is no evidence about this hint, even if the payload names it. */
+function rowsFoundFor(hint: HintEntry, lists: Lists): RowEntry[] {
+  if (hint.outcome !== 'new-rows' && hint.outcome !== 'already-observed') return [];
+  const ids = hint.key === null ? [...(hint.rows ?? [])] : [hint.key];
+  return ids.flatMap((id) => lists.rows.get(id) ?? []);
+}
+
+function hintProducer(hint: HintEntry, rows: RowEntry[]): Finding {
+  if (rows.length === 0) {
+    return [
+      'unknown',
+      'unknown',
+      'A hint alone does not show that a job was committed: any role can ring any channel.',
+    ];
+  }
+  if (hint.key !== null) {
+    return [
+      'committed',
+      'observed',
+      `Row ${hint.key} was read from the table, so the transaction that wrote it committed.`,
+    ];
+  }
+  const found = rows.length === 1 ? 'A committed row' : `${rows.length} committed rows`;
+  return ['committed', 'inferred', `${found} turned up with this hint. It names no row, so only timing links them.`];
+}
+
+function hintDecision(hint: HintEntry, rows: RowEntry[]): Finding {
+  const row =
+    rows.find(({ decision }) => decision.next === 'claim') ??
+    rows.find(({ decision }) => decision.next !== 'none') ??
+    rows[0];
+  if (row) {
+    const source = rows.length === 1 ? `row ${row.id}` : `row ${row.id}, one of ${rows.length} found`;
+    const explanation = `From ${source}, not from the hint. ${sentence(row.decision.reason)}`;
+    return [row.decision.next, decisionBasis(row), explanation];
+  }
+  if (hint.outcome === 'pending' || hint.outcome === 'not-inspected') {
+    return ['inspect', 'observed', 'A hint permits one thing: to look at the table.'];
+  }
+  return ['none', 'observed', 'The ledger holds no row for this hint, and nothing may be run from a hint alone.'];
+}
+
+/** `inspect` is what remains when the row's present state is not known. */
+function decisionBasis({ decision }: RowEntry): Basis {
+  return decision.next === 'inspect' ? 'unknown' : 'observed';
+}
+
+function listener(when: string, phase: Phase): Finding {
+  return [phase, 'observed', `${when}, Doorbell's listener ${LISTENER_WAS[phase]}.`];
+}
+
+function inspection({ cause, disposition, reason }: Inspection): Finding {
+  const subject = INSPECTION[cause];
+  const why = reason ? ` ${sentence(reason)}` : '';
+  switch (disposition) {
+    case null:
+      return ['pending', 'unknown', `${subject} is still running.`];
+    case 'complete':
+      return [disposition, 'observed', `${subject} read all that it set out to read.`];
+    case 'partial':
+      return [disposition, 'observed', `${subject} may not have seen every row.${why}`];
+    case 'denied':
+      return [disposition, 'observed', `${subject} was refused.${why}`];
+    case 'failed':
+      return [disposition, 'observed', `${subject} failed.${why}`];
+  }
+}
+
+function uninspected({ outcome }: HintEntry): Finding {
+  return outcome === 'pending'
+    ? ['pending', 'unknown', 'No inspection has answered this hint yet.']
+    : ['unknown', 'unknown', 'No inspection answered this hint.'];
+}
+
+function wake({ verdict, awaitingVerdict }: RowEntry): Finding {
+  if (verdict) return [verdict.wake, verdict.basis, sentence(verdict.reason)];
+  if (awaitingVerdict) return ['pending', 'unknown', 'The row is visible, and its hint may still be on the way.'];
+  return ['unknown', 'unknown', 'Doorbell never saw this row turn ready, so it gives no verdict on its hint.'];
+}
+
+function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? '' : '.'}`;
+}

@@ -1,0 +1,27 @@
+import type { ActionItem, GapItem, HintItem, RowItem } from '../contract/frame.ts';
+import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
+import { LIMITS } from '../limits.ts';
+
+export function gapItem({ order, from, to, reason }: Gap, related: boolean): GapItem {
+  return { kind: 'gap', order, related, from, to, reason };
+}
+
+export function hintItem({ order, at, channel, payload, outcome }: HintEntry, related: boolean): HintItem {
+  return { kind: 'hint', order, related, at, channel, payload: preview(payload), outcome };
+}
+
+export function rowItem(row: RowEntry, related: boolean): RowItem {
+  const { order, id, foundBy, waiting, verdict, awaitingVerdict } = row;
+  const { state, status, preview } = row.fact;
+  return { kind: 'row', order, related, id, state, status, preview, foundBy, waiting, verdict, awaitingVerdict };
+}
+
+export function actionItem({ order, id, decision }: RowEntry, related: boolean): ActionItem {
+  return { kind: 'action', order, related, id, next: decision.next, reason: decision.reason };
+}
+
+function preview(text: string): string {
+  if (text.length <= LIMITS.previewCharacters) return text;
+  // Never end on half a surrogate pair.
+  return `${text.slice(0, LIMITS.previewCharacters).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}

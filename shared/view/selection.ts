@@ -1,0 +1,35 @@
+import type { Column, View } from '../contract/frame.ts';
+import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
+import { findByOrder, type Lists } from './lists.ts';
+
+export type Selection = { column: Column } & (
+  | { kind: 'hint'; entry: HintEntry }
+  | { kind: 'row'; entry: RowEntry }
+  | { kind: 'gap'; entry: Gap }
+);
+
+/** Null when nothing is selected, or the ledger has dropped the entry. */
+export function resolveSelection(lists: Lists, selected: View['selected']): Selection | null {
+  if (!selected) return null;
+  const { column, order } = selected;
+  const gap = findByOrder(lists.gaps, order);
+  if (gap) return { column, kind: 'gap', entry: gap };
+  if (column === 'hints') {
+    const entry = findByOrder(lists.hints, order);
+    return entry ? { column, kind: 'hint', entry } : null;
+  }
+  const entry = findByOrder(lists.rows.list, order);
+  return entry ? { column, kind: 'row', entry } : null;
+}
+
+function leadsTo(hint: HintEntry, id: string): boolean {
+  return hint.key === id || (hint.rows?.has(id) ?? false);
+}
+
+/** Relatives are only ever in the other two columns. */
+export function isRelated(selection: Selection | null, column: Column, entry: HintEntry | RowEntry | Gap): boolean {
+  if (!selection || selection.column === column) return false;
+  if (selection.entry.order === entry.order) return true;
+  if (selection.kind === 'hint') return 'id' in entry && leadsTo(selection.entry, entry.id);
+  return selection.kind === 'row' && 'payload' in entry && leadsTo(entry, selection.entry.id);
+}
