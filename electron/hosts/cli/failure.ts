@@ -1,0 +1,39 @@
+import { type Command, CommanderError } from 'commander';
+import { UserError } from '../../../shared/user-error.ts';
+import { tell } from './output/tell.ts';
+
+const BAD_INPUT = 2;
+const SEE_HELP = 'add --help to see the usage.';
+
+export function reportFailure(error: unknown): void {
+  // Commander also throws after printing help or the version.
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  process.exitCode = BAD_INPUT;
+  if (error instanceof UserError) tell(error.message);
+  else if (error instanceof CommanderError) tell(usageMessage(error));
+  // The stack alone: an error's other properties can hold a connection's settings.
+  else for (const line of String(error instanceof Error ? error.stack : error).split('\n')) tell(line);
+}
+
+/** Commander quotes what was typed, which may hold a password. These sentences quote option names only. */
+function usageMessage({ code, message }: CommanderError): string {
+  const option = /'(--[a-z-]*|-[a-z]?)/i.exec(message)?.[1];
+  switch (code) {
+    case 'commander.unknownOption': {
+      const similar = /\n\(Did you mean (.+)\?\)$/.exec(message)?.[1];
+      return `There is no option ${option}; ${similar ? `did you mean ${similar}?` : SEE_HELP}`;
+    }
+    case 'commander.optionMissingArgument':
+      return `${option} needs a value; ${SEE_HELP}`;
+    case 'commander.excessArguments':
+      return `There are too many arguments; check the command's name, quote a connection string that has spaces, or ${SEE_HELP}`;
+    default:
+      return `That is not a command; ${SEE_HELP}`;
+  }
+}
+
+/** They would be read as the window's options, and the command would run without them. */
+export function refuseOptionsBeforeCommand(program: Command, command: Command): void {
+  const early = program.options.find((option) => program.getOptionValueSource(option.attributeName()) === 'cli');
+  if (early) throw new UserError(`${early.long} comes before the command; put it after "${command.name()}".`);
+}

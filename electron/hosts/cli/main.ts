@@ -1,0 +1,23 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { addLabCommand } from './commands/lab.ts';
+import { addOpenCommand } from './commands/open.ts';
+import { addWatchCommand } from './commands/watch.ts';
+import { refuseOptionsBeforeCommand, reportFailure } from './failure.ts';
+
+// Commands import their work only when they run, so that help and usage errors load neither pg nor the engine.
+const program = new Command('doorbell')
+  .version(manifest.version, '-V, --version', 'print the version')
+  .helpOption('-h, --help', 'print this help')
+  .helpCommand('help [COMMAND]', 'print the help of a command')
+  .enablePositionalOptions()
+  .hook('preSubcommand', refuseOptionsBeforeCommand)
+  .configureOutput({ outputError: () => {} })
+  .exitOverride();
+
+addOpenCommand(program);
+addLabCommand(program);
+addWatchCommand(program);
+
+await program.parseAsync().catch(reportFailure);

@@ -1,0 +1,95 @@
+// The options that several commands share. No message here repeats a value: a misplaced one may be a password.
+import { type Command, Option } from 'commander';
+import { UserError } from '../../../shared/user-error.ts';
+import type { QueueRequest } from '../../engine/session/options.ts';
+
+export interface QueueOptions {
+  table?: string;
+  channel?: string[];
+  payload?: QueueRequest['payload'];
+}
+
+export interface ListenerOptions {
+  passive?: boolean;
+  reconcile?: number;
+}
+
+export interface WindowOptions {
+  web?: boolean;
+  port?: number;
+  open: boolean;
+}
+
+export function addDatabaseOptions(command: Command): Command {
+  return command
+    .argument('[CONN]', 'a connection string, such as postgres://app@localhost/shop')
+    .option('--table <[SCHEMA.]NAME>', 'the job table, as it is spelled in the catalog', parseTable)
+    .option('--channel <NAME>', 'a channel to listen on; repeat it for more', parseChannel)
+    .option('--payload <id|opaque>', 'whether a payload is the id of its job (default: opaque)', parsePayload);
+}
+
+export function addListenerOptions(command: Command): Command {
+  return command
+    .addOption(durationOption('--reconcile', 'how often to read the table without a hint (default: 5s)'))
+    .option('--passive', "never NOTIFY, not even on Doorbell's private channel");
+}
+
+export function addWindowOptions(command: Command): Command {
+  return command
+    .option('--web', 'serve the window to a browser, and print its URL')
+    .addOption(
+      new Option('--port <N>', 'serve on this port of 127.0.0.1 (default: a free one)')
+        .argParser(parsePort)
+        .implies({ web: true }),
+    )
+    .addOption(new Option('--no-open', 'print the URL without opening a browser').implies({ web: true }));
+}
+
+export function queueOf({ table, channel = [], payload }: QueueOptions): QueueRequest {
+  return { table, channels: [...new Set(channel)], payload };
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
+/** Node fires a timer of more than 24.8 days at once. */
+const LONGEST_HOURS = 24 * 24;
+
+/** Its value is in milliseconds. */
+export function durationOption(flag: string, description: string): Option {
+  return new Option(`${flag} <TIME>`, description).argParser((text) => {
+    const [, amount, unit = ''] = /^(\d*\.?\d+) *([a-z]+)$/.exec(text.trim().toLowerCase()) ?? [];
+    const ms = Math.round(Number(amount) * (UNIT_MS[unit] ?? Number.NaN));
+    if (ms >= 1 && ms <= LONGEST_HOURS * 3_600_000) return ms;
+    throw new UserError(
+      `${flag} needs a time with its unit, from 1ms to ${LONGEST_HOURS}h; write it like 500ms, 30s, 5m or 2h.`,
+    );
+  });
+}
+
+/** `--table $UNSET $DATABASE_URL` hands the URL to --table, and names are printed. */
+function parseName(flag: string, name: string): string {
+  if (/postgres(ql)?:\/\/|password\s*=/i.test(name)) {
+    throw new UserError(`${flag} was given a connection string; put a name after ${flag}.`);
+  }
+  return name;
+}
+
+function parseTable(name: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new UserError('--table was given twice; name one table.');
+  if (name === '') throw new UserError('The table name is empty; put a name after --table.');
+  return parseName('--table', name);
+}
+
+function parseChannel(name: string, earlier: string[] = []): string[] {
+  return [...earlier, parseName('--channel', name)];
+}
+
+function parsePayload(text: string): QueueRequest['payload'] {
+  const kind = text.trim().toLowerCase();
+  if (kind === 'id' || kind === 'opaque') return kind;
+  throw new UserError('--payload is either id or opaque; choose id if each payload is the key of its job.');
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text.trim()) && Number(text) <= 65535) return Number(text);
+  throw new UserError('--port needs a number from 0 to 65535; leave it out to use a free port.');
+}

@@ -1,0 +1,12 @@
+import type { SessionInfo } from '../../../../shared/contract/frame.ts';
+import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
+import type { Profile } from '../../../../shared/profiles/profile.ts';
+
+/** A way to print the ledger. Lines have no line ending. */
+export interface Format {
+  heading(info: SessionInfo, profile: Profile | null, channels: readonly string[]): string[];
+  /** Takes what one piece of evidence changed. */
+  changes(changes: readonly Change[]): string[];
+  dropped(lines: number, at: number): string;
+  summary(totals: Totals, at: number): string;
+}

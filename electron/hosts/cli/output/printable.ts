@@ -1,0 +1,7 @@
+/** Characters that a terminal obeys or that reorder or break a line. */
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+
+/** Spells them as \uXXXX. Applied to compact JSON, it leaves JSON of the same value. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}

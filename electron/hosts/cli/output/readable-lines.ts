@@ -1,0 +1,144 @@
+import type { SessionInfo } from '../../../../shared/contract/frame.ts';
+import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
+import { type Profile, tableLabel } from '../../../../shared/profiles/profile.ts';
+import { type Colour, paint } from './colour.ts';
+import { foldRows, isAboutRow, type RowChange } from './fold.ts';
+import type { Format } from './format.ts';
+import { printable } from './printable.ts';
+
+interface Line {
+  at: number;
+  kind: string;
+  /** A channel or a row id. */
+  subject?: string;
+  /** A word from the vocabulary, or a quoted payload. */
+  word: string;
+  note?: string | null;
+}
+
+const KIND_WIDTH = 'inspection'.length;
+const WORD_WIDTH = 'silent-by-design'.length;
+/** Room for a uuid. A longer subject pushes only its own line out. */
+const SUBJECT_WIDTH = { least: 11, most: 36 };
+
+const WORDS_BY_COLOUR: [Colour, string[]][] = [
+  ['green', ['listening', 'claim']],
+  ['yellow', ['polling', 'partial', 'in-gap', 'unknown', 'inspect', 'release', 'opened', 'closed']],
+  ['red', ['lost', 'denied', 'failed', 'no-hint', 'dropped']],
+];
+const WORD_COLOURS = new Map(WORDS_BY_COLOUR.flatMap(([colour, words]) => words.map((word) => [word, colour])));
+
+const clock = new Intl.DateTimeFormat('en-GB', {
+  hour: '2-digit',
+  minute: '2-digit',
+  second: '2-digit',
+  fractionalSecondDigits: 3,
+});
+const counted = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+export class ReadableLines implements Format {
+  readonly #paint: typeof paint;
+  #subjectWidth = SUBJECT_WIDTH.least;
+  #lastInspection = '';
+
+  constructor(coloured: boolean) {
+    this.#paint = coloured ? paint : (_, text) => text;
+  }
+
+  heading(info: SessionInfo, profile: Profile | null, channels: readonly string[]): string[] {
+    for (const channel of channels) this.#makeRoomFor(channel);
+    if (profile?.key.type === 'uuid') this.#subjectWidth = SUBJECT_WIDTH.most;
+    const database = `${info.role}@${info.address}/${info.database}`;
+    const facts = [
+      profile ? `table ${tableLabel(profile)}` : 'no table, so hints only',
+      channels.length > 0 ? `listening for ${channels.join(', ')}` : 'no channel, so rows only',
+      info.passive ? 'read-only, passive' : 'read-only',
+      `times in ${clock.resolvedOptions().timeZone}`,
+    ];
+    return [
+      this.#paint('bold', printable(`${database} · PostgreSQL ${info.serverVersion}`)),
+      this.#paint('dim', printable(facts.join(' · '))),
+      '',
+    ];
+  }
+
+  changes(changes: readonly Change[]): string[] {
+    const { shown, folded } = foldRows(changes);
+    const lines = [...shown.filter((change) => this.#isNews(change)).map(describe), ...tally(folded)];
+    for (const { subject = '' } of lines) this.#makeRoomFor(subject);
+    return lines.map((line) => this.#layOut(line));
+  }
+
+  dropped(lines: number, at: number): string {
+    const note = `${counted(lines, 'line')}, because the output was read too slowly; totals stay exact`;
+    return this.#layOut({ at, kind: 'output', word: 'dropped', note });
+  }
+
+  summary({ hints, rows, gaps }: Totals, at: number): string {
+    const totals = `${counted(hints, 'hint')}, ${counted(rows, 'row')}, ${counted(gaps, 'gap')}`;
+    return `${this.#paint('dim', clock.format(at))}  ${this.#paint('bold', `${'summary'.padEnd(KIND_WIDTH)}  ${totals}`)}`;
+  }
+
+  /** A routine inspection that ends as the last one did says nothing new. */
+  #isNews(change: Change): boolean {
+    if (change.type !== 'inspection') return true;
+    const previous = this.#lastInspection;
+    this.#lastInspection = `${change.disposition} ${change.reason}`;
+    return this.#lastInspection !== previous || change.cause === 'reconnect';
+  }
+
+  #makeRoomFor(subject: string): void {
+    if (subject.length <= SUBJECT_WIDTH.most) this.#subjectWidth = Math.max(this.#subjectWidth, subject.length);
+  }
+
+  #layOut({ at, kind, subject = '', word, note }: Line): string {
+    return [
+      this.#paint('dim', clock.format(at)),
+      this.#paint(kind === 'hint' ? 'cyan' : 'plain', kind.padEnd(KIND_WIDTH)),
+      this.#paint('bold', printable(subject).padEnd(this.#subjectWidth)),
+      this.#paint(WORD_COLOURS.get(word) ?? 'plain', printable(word).padEnd(note ? WORD_WIDTH : 0)),
+      ...(note ? [this.#paint('dim', printable(note))] : []),
+    ].join('  ');
+  }
+}
+
+function describe(change: Change): Line {
+  const { at } = change;
+  const subject = isAboutRow(change) ? change.id : undefined;
+  switch (change.type) {
+    case 'hint': {
+      const word = JSON.stringify(change.payload);
+      return { at, kind: 'hint', subject: change.channel, word, note: `from pid ${change.pid}` };
+    }
+    case 'row': {
+      const status = change.status === null || change.status === change.state ? '' : `status ${change.status}, `;
+      return { at, kind: 'row', subject, word: change.state, note: `${status}found by ${change.foundBy}` };
+    }
+    case 'verdict':
+      return { at, kind: 'wake', subject, word: change.wake, note: `${change.basis}: ${change.reason}` };
+    case 'decision':
+      return { at, kind: 'next', subject, word: change.next, note: change.reason };
+    case 'phase':
+      return { at, kind: 'listener', word: change.phase, note: change.reason };
+    case 'inspection':
+      return { at, kind: 'inspection', subject: change.cause, word: change.disposition, note: change.reason };
+    case 'gap': {
+      const since = clock.format(change.from);
+      if (change.to === null) return { at, kind: 'gap', word: 'opened', note: `since ${since}: ${change.reason}` };
+      const seconds = ((change.to - change.from) / 1000).toFixed(1);
+      return { at, kind: 'gap', word: 'closed', note: `hints sent in the ${seconds} s from ${since} may be lost` };
+    }
+  }
+}
+
+function tally(folded: RowChange[]): Line[] {
+  const groups = new Map<string, { line: Line; count: number }>();
+  for (const line of folded.map(describe)) {
+    const key = `${line.kind} ${line.word}`;
+    const group = groups.get(key) ?? { line, count: 0 };
+    group.count++;
+    if (group.line.note !== line.note) group.line.note = null;
+    groups.set(key, group);
+  }
+  return [...groups.values()].map(({ line, count }) => ({ ...line, subject: `+${count.toLocaleString('en')} more` }));
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { messageOf, UserError } from '../../../../shared/user-error.ts';
+import { startWebHost } from '../../web/web-host.ts';
+import { type Launch, launch } from '../../workspace/launch.ts';
+import { Workspace } from '../../workspace/workspace.ts';
+import type { WindowOptions } from '../options.ts';
+import { tell } from '../output/tell.ts';
+import { suspendOnCtrlZ } from '../signals.ts';
+
+export async function serveBrowser(
+  request: Launch,
+  options: WindowOptions,
+  packageRoot: string,
+  stopped: Promise<unknown>,
+): Promise<void> {
+  const { env } = process;
+  const workspace = new Workspace({ env, queue: request.kind === 'lab' ? undefined : request.queue });
+  const host = await startWebHost({ workspace, port: options.port, rendererDir: join(packageRoot, 'dist/renderer') });
+  suspendOnCtrlZ(workspace);
+
+  let stopping = false;
+  async function start() {
+    // A database that does not open is bad input. The lab takes a while, and the window shows how that goes.
+    if (request.kind === 'database') await launch(workspace, request, env);
+    console.log(host.url);
+    tell('Doorbell is serving its window at that address. Press Ctrl-C to stop.');
+    if (options.open) void openBrowser(host.launchUrl());
+    if (request.kind === 'database') return;
+    await launch(workspace, request, env).catch((error) => {
+      if (!(error instanceof UserError)) throw error;
+      workspace.reportStartupError(error.message);
+      if (!stopping) tell(error.message);
+    });
+  }
+
+  try {
+    await Promise.race([start().then(() => stopped), stopped]);
+  } finally {
+    stopping = true;
+    await Promise.all([host.close(), workspace.close()]);
+  }
+}
+
+async function openBrowser(url: string): Promise<void> {
+  try {
+    const { default: open } = await import('open');
+    await open(url);
+  } catch (error) {
+    tell(`No browser could be opened (${messageOf(error)}); open the address yourself.`);
+  }
+}
