@@ -29,7 +29,7 @@ const INSPECTION: Record<Cause, string> = {
   manual: 'An inspection that you asked for',
 };
 
-const OUTCOME: Record<HintOutcome, string> = {
+export const OUTCOME: Record<HintOutcome, string> = {
   pending: 'The hint arrived, and its inspection has not finished.',
   'new-rows': 'The hint arrived, and the inspection after it found new work.',
   'already-observed': 'The hint arrived after its work had been found. It is not a second job.',
@@ -44,7 +44,7 @@ export function hintFacts(hint: HintEntry, lists: Lists, sql: FactSql): LedgerFa
     producer: hintProducer(hint, rows),
     listener: listener('When the hint arrived', hint.phase),
     inspection: hint.inspection ? inspection(hint.inspection) : uninspected(hint),
-    hint: [hint.outcome, 'observed', OUTCOME[hint.outcome]],
+    hint: hintObservation(hint),
     decision: hintDecision(hint, rows),
   });
 }
@@ -74,11 +74,18 @@ function fiveFacts(sql: FactSql, findings: Record<LedgerFact['name'], Finding>):
   ];
 }
 
-/** A row that turned up only later is no evidence about this hint, even if the payload names it. */
+/** Not a row that turned up only later, nor rows that merely lay waiting when a nameless hint came. */
 function rowsFoundFor(hint: HintEntry, lists: Lists): RowEntry[] {
-  if (hint.outcome !== 'new-rows' && hint.outcome !== 'already-observed') return [];
+  if (hint.outcome !== 'new-rows' && (hint.outcome !== 'already-observed' || hint.key === null)) return [];
   const ids = hint.key === null ? [...(hint.rows ?? [])] : [hint.key];
   return ids.flatMap((id) => lists.rows.get(id) ?? []);
+}
+
+function hintObservation({ outcome, key }: HintEntry): Finding {
+  if (outcome === 'already-observed' && key === null) {
+    return [outcome, 'inferred', 'The hint names no row, and the only work in the table had been found before it.'];
+  }
+  return [outcome, 'observed', OUTCOME[outcome]];
 }
 
 function hintProducer(hint: HintEntry, rows: RowEntry[]): Finding {
@@ -113,7 +120,7 @@ function hintDecision(hint: HintEntry, rows: RowEntry[]): Finding {
   if (hint.outcome === 'pending' || hint.outcome === 'not-inspected') {
     return ['inspect', 'observed', 'A hint permits one thing: to look at the table.'];
   }
-  return ['none', 'observed', 'The ledger holds no row for this hint, and nothing may be run from a hint alone.'];
+  return ['none', 'observed', 'Nothing may be run from a hint alone, and the ledger holds no new row for this one.'];
 }
 
 /** `inspect` is what remains when the row's present state is not known. */

@@ -1,4 +1,5 @@
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
+import { OUTCOME } from './facts.ts';
 import { countBefore, type Lists, type Sequence } from './lists.ts';
 
 export interface Matches {
@@ -10,7 +11,8 @@ export interface Matches {
 /** The entries of one set of lists that contain some text. It remembers what it has already looked at. */
 export class Filter {
   readonly #pattern: RegExp;
-  /** Matches among the hints before `#unsettledFrom`, whose outcomes are final. */
+  readonly #matchesAnOutcome: boolean;
+  /** Matches among the hints before `#unsettledFrom`, which no later outcome can alter. */
   #settled: HintEntry[] = [];
   #unsettledFrom = -Infinity;
   #rows: { revision: number; rows: RowEntry[]; actions: RowEntry[] } | null = null;
@@ -22,6 +24,7 @@ export class Filter {
     // The window writes `new-rows` as "new rows", so either spelling finds it.
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[ -]/g, '[ -]');
     this.#pattern = new RegExp(source, 'iu');
+    this.#matchesAnOutcome = Object.keys(OUTCOME).some((outcome) => this.#in(outcome));
   }
 
   matches(): Matches {
@@ -46,7 +49,7 @@ export class Filter {
     let settling = true;
     for (let index = countBefore(hints, this.#unsettledFrom); index < hints.length; index++) {
       const hint = hints.at(index) as HintEntry;
-      settling &&= hint.outcome !== 'pending';
+      settling &&= !(this.#matchesAnOutcome && mayChange(hint));
       if (settling) this.#unsettledFrom = hint.order + 1;
       if (this.#in(hint.channel) || this.#in(hint.payload) || this.#in(hint.outcome)) {
         (settling ? settled : unsettled).push(hint);
@@ -72,4 +75,8 @@ export class Filter {
   #in(text: string | null | undefined): boolean {
     return typeof text === 'string' && this.#pattern.test(text);
   }
+}
+
+function mayChange({ outcome, key }: HintEntry): boolean {
+  return outcome === 'pending' || (outcome === 'not-inspected' && key !== null);
 }

@@ -19,8 +19,11 @@ export interface Attachment {
   detach(): void;
 }
 
-type Result<Name extends RequestName> = Output<Name> extends null ? void : Output<Name>;
-type Handlers = { [Name in RequestName]: (input: Input<Name>) => Result<Name> | Promise<Result<Name>> };
+type Handlers = {
+  [Name in RequestName]: (
+    input: Input<Name>,
+  ) => Output<Name> extends null ? void | Promise<void> : Output<Name> | Promise<Output<Name>>;
+};
 
 export function attachWindow(workspace: Workspace, send: (event: AppEvent) => void): Attachment {
   const streams = new Map<string, FrameStream>();

@@ -1,0 +1,17 @@
+import { app, powerMonitor } from 'electron';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** Sleep is a listener gap. Its events can come twice or not at all, so a focused window also counts as awake. */
+export function treatSleepAsGap(workspace: Workspace): void {
+  let asleep = false;
+  const wake = () => {
+    if (asleep) workspace.resume();
+    asleep = false;
+  };
+  powerMonitor.on('suspend', () => {
+    if (!asleep) workspace.suspend('The computer went to sleep.');
+    asleep = true;
+  });
+  powerMonitor.on('resume', wake);
+  app.on('browser-window-focus', wake);
+}

@@ -1,0 +1,2 @@
+export const REQUEST_CHANNEL = 'doorbell:request';
+export const EVENT_CHANNEL = 'doorbell:event';
