@@ -74,6 +74,8 @@ export interface Slice<Entry> {
   items: (Entry | GapItem)[];
   /** Older entries that the ledger no longer holds. */
   dropped: number;
+  /** The position of the selection's newest relative. Sent once, when the selection changes, to scroll to. */
+  reveal?: number;
 }
 
 export interface LedgerFact {

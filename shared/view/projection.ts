@@ -5,7 +5,7 @@ import type { FactSql } from './facts.ts';
 import { Filter, type Matches } from './filter.ts';
 import { actionItem, gapItem, hintItem, rowItem } from './items.ts';
 import { freeze, type Lists, type Sequence } from './lists.ts';
-import { isRelated, resolveSelection } from './selection.ts';
+import { isRelated, positionOfRelative, resolveSelection } from './selection.ts';
 import { sliceWithGaps } from './slice.ts';
 
 /** One window's view of one ledger. It keeps the paused lists and the filter's work between frames. */
@@ -14,6 +14,7 @@ export class Projection {
   #view: View;
   #frozen: Lists | null = null;
   #filter: Filter | null = null;
+  #revealed: View['selected'] = null;
 
   constructor(live: Lists, view: View) {
     this.#live = live;
@@ -31,6 +32,8 @@ export class Projection {
     const lists = this.#frozen ?? this.#live;
     const matches = this.#matches(lists);
     const selection = resolveSelection(lists, selected);
+    const fresh = selected?.order !== this.#revealed?.order || selected?.column !== this.#revealed?.column;
+    this.#revealed = selected;
     const slice = <Entry extends HintEntry | RowEntry, Item>(
       column: Column,
       entries: Sequence<Entry>,
@@ -43,6 +46,7 @@ export class Projection {
         gap: (gap) => gapItem(gap, isRelated(selection, column, gap)),
       }),
       dropped,
+      reveal: fresh && selection ? positionOfRelative(selection, column, entries, lists.gaps) : undefined,
     });
     return {
       revision,

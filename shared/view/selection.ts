@@ -1,6 +1,6 @@
 import type { Column, View } from '../contract/frame.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
-import { findByOrder, type Lists } from './lists.ts';
+import { countBefore, findByOrder, type Lists, type Sequence } from './lists.ts';
 
 export type Selection = { column: Column } & (
   | { kind: 'hint'; entry: HintEntry }
@@ -32,4 +32,21 @@ export function isRelated(selection: Selection | null, column: Column, entry: Hi
   if (selection.entry.order === entry.order) return true;
   if (selection.kind === 'hint') return 'id' in entry && leadsTo(selection.entry, entry.id);
   return selection.kind === 'row' && 'payload' in entry && leadsTo(entry, selection.entry.id);
+}
+
+/** Where the newest relative stands in a column, gap markers included. */
+export function positionOfRelative(
+  selection: Selection,
+  column: Column,
+  entries: Sequence<HintEntry | RowEntry>,
+  gaps: Sequence<Gap>,
+): number | undefined {
+  if (selection.column === column) return undefined;
+  const position = ({ order }: { order: number }) => countBefore(entries, order) + countBefore(gaps, order);
+  if (selection.kind === 'gap') return position(selection.entry);
+  for (let index = entries.length - 1; index >= 0; index--) {
+    const entry = entries.at(index);
+    if (entry && isRelated(selection, column, entry)) return position(entry);
+  }
+  return undefined;
 }

@@ -1,0 +1,43 @@
+import './app.css';
+import { Ellipsis, Lock, Unplug } from 'lucide-react';
+import { useLink } from '../../transport/client.ts';
+import { Empty } from '../../ui/Empty.tsx';
+import { ConnectPage } from '../connect/ConnectPage.tsx';
+import { SessionView } from '../session/SessionView.tsx';
+import { useApp } from './store.ts';
+import { TitleBar } from './TitleBar.tsx';
+
+function Page() {
+  const { state, tab } = useApp();
+  const failure = useLink((link) => link.failure);
+  if (failure === 'refused') {
+    return (
+      <Empty icon={Lock} title="Doorbell did not accept this address">
+        Its token is missing, wrong or from an earlier run. Open the whole address that Doorbell printed in the
+        terminal, including the part after #.
+      </Empty>
+    );
+  }
+  if (failure === 'exited') {
+    return (
+      <Empty icon={Unplug} title="Doorbell has exited">
+        This page has lost the Doorbell process, which says nothing about your database. Start Doorbell again and open
+        the address that it prints.
+      </Empty>
+    );
+  }
+  if (!state) return <Empty icon={Ellipsis} title="Starting Doorbell" />;
+  if (state.sessions.some((session) => session.sessionId === tab)) return <SessionView key={tab} sessionId={tab} />;
+  return <ConnectPage state={state} />;
+}
+
+export function App() {
+  return (
+    <div className="app">
+      <TitleBar />
+      <main>
+        <Page />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,114 @@
+import {
+  Bell,
+  BellOff,
+  Ellipsis,
+  Hand,
+  Inbox,
+  Lock,
+  Pause,
+  SearchX,
+  Table2,
+  TriangleAlert,
+  Unplug,
+} from 'lucide-react';
+import type { Column, Frame } from '../../../shared/contract/frame.ts';
+import { Empty } from '../../ui/Empty.tsx';
+import { Time } from '../preferences/Time.tsx';
+import { useSession, useSessionState } from '../session/store.ts';
+
+function NoHints({ listener: { phase, channels, registeredAt } }: Frame) {
+  if (channels.length === 0)
+    return (
+      <Empty icon={BellOff} title="No channel">
+        Add the channel that your producers NOTIFY, above.
+      </Empty>
+    );
+  if (phase === 'polling')
+    return (
+      <Empty icon={BellOff} title="Hints cannot arrive here">
+        Connect straight to the primary to hear them.
+      </Empty>
+    );
+  if (phase === 'lost' || phase === 'stopped')
+    return (
+      <Empty icon={Unplug} title="Not listening">
+        Hints sent now are not heard.
+      </Empty>
+    );
+  if (registeredAt === null) return <Empty icon={Ellipsis} title="Starting to listen" />;
+  return (
+    <Empty icon={Bell} title="Listening, and quiet">
+      Nothing has rung <code>{channels.slice(0, 5).join(', ')}</code>
+      {channels.length > 5 && ` or ${channels.length - 5} more`} since <Time at={registeredAt} />. Enqueue a job to see
+      its hint.
+    </Empty>
+  );
+}
+
+function NoRows({ table, inspection }: Frame) {
+  if (!table)
+    return (
+      <Empty icon={Table2} title="No job table">
+        Open a session with a table to see the rows behind the hints.
+      </Empty>
+    );
+  switch (inspection?.disposition) {
+    case undefined:
+      return <Empty icon={Ellipsis} title="Reading the table" />;
+    case 'denied':
+      return (
+        <Empty icon={Lock} title="Permission denied">
+          The queue may well hold jobs. Grant this role SELECT on <code>{table}</code>.
+        </Empty>
+      );
+    case 'failed':
+      return (
+        <Empty icon={TriangleAlert} title="The table could not be read">
+          The queue may well hold jobs. Doorbell keeps trying.
+        </Empty>
+      );
+    case 'partial':
+      return (
+        <Empty icon={TriangleAlert} title="No rows visible">
+          The inspection was partial, so some may be hidden.
+        </Empty>
+      );
+    case 'complete':
+      return (
+        <Empty icon={Inbox} title="No jobs found">
+          Jobs appear here once they are committed to <code>{table}</code>, with or without a hint.
+        </Empty>
+      );
+  }
+}
+
+export function EmptyColumn({ column, frame }: { column: Column; frame: Frame }) {
+  const session = useSession();
+  const { filter, paused } = useSessionState((state) => state.view);
+  if (filter.trim()) {
+    return (
+      <Empty
+        icon={SearchX}
+        title="Nothing matches the filter"
+        action={
+          <button type="button" onClick={() => session.setFilter('')}>
+            Clear the filter
+          </button>
+        }
+      />
+    );
+  }
+  if (paused)
+    return (
+      <Empty icon={Pause} title="Empty when paused">
+        Resume to see what has come since.
+      </Empty>
+    );
+  if (column === 'hints') return <NoHints {...frame} />;
+  if (column === 'rows') return <NoRows {...frame} />;
+  return (
+    <Empty icon={Hand} title="Nothing to decide">
+      An action follows from a row, never from a hint alone.
+    </Empty>
+  );
+}

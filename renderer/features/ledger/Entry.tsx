@@ -1,0 +1,97 @@
+import { Unplug } from 'lucide-react';
+import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
+import { oneLine } from '../../ui/format.ts';
+import { Word } from '../../ui/Word.tsx';
+import { Age, Time } from '../preferences/Time.tsx';
+
+export type Item = HintItem | RowItem | ActionItem | GapItem;
+
+export function GapSpan({ from, to }: { from: number; to: number | null }) {
+  return (
+    <span>
+      <Time at={from} /> – {to === null ? 'now' : <Time at={to} />}
+    </span>
+  );
+}
+
+function Id({ id }: { id: string }) {
+  return (
+    <code className="id clip" title={id}>
+      {oneLine(id)}
+    </code>
+  );
+}
+
+function Waiting({ waiting }: Pick<RowItem, 'waiting'>) {
+  if (!waiting) return <span className="age" />;
+  return (
+    <span className="age" title={waiting.atLeast ? 'Has waited at least this long' : 'Has waited this long'}>
+      {waiting.atLeast && '≥ '}
+      <Age since={waiting.since} />
+    </span>
+  );
+}
+
+export function Entry({ item }: { item: Item }) {
+  switch (item.kind) {
+    case 'gap':
+      return (
+        <>
+          <strong className="word">
+            <Unplug />
+            gap
+          </strong>
+          <GapSpan from={item.from} to={item.to} />
+          <span className="clip" title={item.reason}>
+            {item.reason}
+          </span>
+        </>
+      );
+    case 'hint':
+      return (
+        <>
+          <span className="muted">
+            <Time at={item.at} />
+          </span>
+          <code className="channel clip muted" title={item.channel}>
+            {oneLine(item.channel)}
+          </code>
+          {item.payload ? (
+            <code className="payload clip">{oneLine(item.payload)}</code>
+          ) : (
+            <i className="payload clip muted">empty</i>
+          )}
+          <Word word={item.outcome} />
+        </>
+      );
+    case 'row':
+      return (
+        <>
+          <Id id={item.id} />
+          <span className="state">
+            <Word word={item.state} reason={item.status && `The table says: ${item.status}`} />
+          </span>
+          <Waiting waiting={item.waiting} />
+          <code className="preview clip muted">{oneLine(item.preview ?? '')}</code>
+          {item.verdict && <Word word={item.verdict.wake} reason={`${item.verdict.reason} (${item.verdict.basis})`} />}
+          {item.awaitingVerdict && (
+            <span className="muted" title="Its hint may still be on the way.">
+              awaiting hint
+            </span>
+          )}
+        </>
+      );
+    case 'action':
+      return (
+        <>
+          <Id id={item.id} />
+          <span className="next">
+            <Word word={item.next} />
+          </span>
+          <span className="clip muted" title={item.reason}>
+            {item.reason}
+          </span>
+        </>
+      );
+  }
+}

@@ -1,0 +1,114 @@
+import { ArrowDown } from 'lucide-react';
+import { type CSSProperties, useState } from 'react';
+import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
+import { formatCount } from '../../ui/format.ts';
+import { useShortcut } from '../keyboard/use-shortcut.ts';
+import { useSession, useSessionState } from '../session/store.ts';
+import { EmptyColumn } from './EmptyColumn.tsx';
+import { Entry, type Item } from './Entry.tsx';
+import { focusColumn, listId } from './focus.ts';
+import { indexOf } from './positions.ts';
+import { useSelection } from './use-selection.ts';
+import { ROW_HEIGHT, useViewport } from './use-viewport.ts';
+
+/** Any more would run under its text. */
+const GAPS_ABOVE_EMPTY_STATE = 1;
+
+const HEADINGS = {
+  hints: { name: 'Hints received', counts: 'Notifications that Doorbell heard. A hint proves no job.' },
+  rows: { name: 'Rows found', counts: 'Jobs that Doorbell read from the table.' },
+  actions: { name: 'Permitted next actions', counts: 'Rows whose next action is anything but none.' },
+};
+
+/** Mounted when the column stops following, so it counts from that moment. */
+function ReturnToEdge({ arrived, below, onClick }: { arrived: number; below: number; onClick(): void }) {
+  const [arrivedBefore] = useState(arrived);
+  const fresh = arrived - arrivedBefore;
+  if (below <= 0) return null;
+  return (
+    <button type="button" className="primary return" tabIndex={-1} title="Follow the newest (f)" onClick={onClick}>
+      <ArrowDown />
+      {fresh > 0 ? `${formatCount(fresh)} new` : 'Newest'}
+    </button>
+  );
+}
+
+export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }) {
+  const session = useSession();
+  const filtered = useSessionState(({ view }) => view.filter.trim() !== '');
+  const viewport = useViewport(column, frame);
+  const { selected, select, onKeyDown } = useSelection(column, frame, viewport);
+  useShortcut(String(COLUMNS.indexOf(column) + 1), () => focusColumn(column));
+
+  const { name, counts } = HEADINGS[column];
+  const slice = frame[column];
+  const items: Item[] = slice.items;
+  const idWidth = Math.max(3, ...items.map((item) => ('id' in item ? item.id.length : 0)));
+  const layout = {
+    height: slice.length * ROW_HEIGHT,
+    paddingTop: slice.start * ROW_HEIGHT,
+    '--id-width': `${idWidth}ch`,
+  };
+
+  return (
+    <section className="column" aria-label={name}>
+      <header>
+        <h2>{name}</h2>
+        <span className="count" title={counts}>
+          {formatCount(frame.totals[column])}
+        </span>
+        {filtered && <span className="muted">{formatCount(slice.matching)} matching</span>}
+        {slice.dropped > 0 && (
+          <span
+            className="muted clip push"
+            title={`${formatCount(slice.dropped)} older entries dropped. The total stays exact.`}
+          >
+            older entries dropped
+          </span>
+        )}
+      </header>
+      <div
+        ref={viewport.list}
+        id={listId(column)}
+        className="list"
+        role="listbox"
+        aria-label={`${name}, oldest first`}
+        aria-activedescendant={indexOf(slice, selected) === null ? undefined : `${column}-${selected}`}
+        tabIndex={0}
+        onScroll={viewport.onScroll}
+        onKeyDown={onKeyDown}
+      >
+        <div style={layout as CSSProperties}>
+          {items.map((item, offset) => (
+            // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus, and names its active entry.
+            <div
+              key={item.order}
+              id={`${column}-${item.order}`}
+              className={`entry ${item.kind}`}
+              role="option"
+              aria-selected={item.order === selected}
+              aria-posinset={slice.start + offset + 1}
+              aria-setsize={slice.length}
+              data-related={item.related}
+              // On press, because a busy list has moved on by the time of the release.
+              onMouseDown={() => {
+                select(slice.start + offset);
+                session.showPanel('details');
+              }}
+            >
+              <Entry item={item} />
+            </div>
+          ))}
+        </div>
+      </div>
+      {slice.matching === 0 && slice.length <= GAPS_ABOVE_EMPTY_STATE && <EmptyColumn column={column} frame={frame} />}
+      {!viewport.following && (
+        <ReturnToEdge
+          arrived={slice.matching + (filtered ? 0 : slice.dropped)}
+          below={viewport.below}
+          onClick={() => session.follow([column])}
+        />
+      )}
+    </section>
+  );
+}

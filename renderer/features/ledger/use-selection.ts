@@ -1,0 +1,61 @@
+import { type KeyboardEvent, useEffect, useRef } from 'react';
+import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
+import { focusPanel } from '../panel/focus.ts';
+import { useSession, useSessionState } from '../session/store.ts';
+import { focusColumn } from './focus.ts';
+import { indexOf, orderAt } from './positions.ts';
+import type { Viewport } from './use-viewport.ts';
+
+export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
+  const session = useSession();
+  const slice = frame[column];
+  const selected = useSessionState(({ view }) => (view.selected?.column === column ? view.selected.order : null));
+  /** A position that was chosen before its entry had arrived. */
+  const awaited = useRef<number | null>(null);
+
+  function select(wanted: number) {
+    if (slice.length === 0) return;
+    const index = Math.max(0, Math.min(slice.length - 1, wanted));
+    const order = orderAt(slice, index);
+    viewport.reveal(index);
+    awaited.current = order === null ? index : null;
+    if (order !== null) session.changeView({ selected: { column, order } });
+  }
+
+  useEffect(() => {
+    if (awaited.current !== null && orderAt(slice, awaited.current) !== null) select(awaited.current);
+  });
+
+  function move(step: number) {
+    const from = awaited.current ?? indexOf(slice, selected);
+    if (from !== null) select(from + step);
+    else select(viewport.following ? slice.length - 1 : viewport.firstVisible());
+  }
+
+  const cross = (step: number) => focusColumn(COLUMNS[COLUMNS.indexOf(column) + step] ?? column);
+
+  const keys: Record<string, () => void> = {
+    ArrowUp: () => move(-1),
+    ArrowDown: () => move(1),
+    PageUp: () => move(1 - viewport.pageSize()),
+    PageDown: () => move(viewport.pageSize() - 1),
+    Home: () => select(0),
+    End: () => select(slice.length - 1),
+    ArrowLeft: () => cross(-1),
+    ArrowRight: () => cross(1),
+    Enter() {
+      if (selected === null) move(0);
+      session.showPanel('details');
+      focusPanel();
+    },
+  };
+
+  function onKeyDown(event: KeyboardEvent) {
+    const run = keys[event.key];
+    if (!run || event.altKey) return;
+    event.preventDefault();
+    run();
+  }
+
+  return { selected, select, onKeyDown };
+}

@@ -1,0 +1,83 @@
+// Keeps a column's scroll position and the range that it asks the engine for in step.
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
+import type { Column, Frame } from '../../../shared/contract/frame.ts';
+import { useSession, useSessionState } from '../session/store.ts';
+import { orderAt, shiftBetween } from './positions.ts';
+
+export const ROW_HEIGHT = 28;
+const OVERSCAN = 16;
+const MOST_IN_RANGE = 300;
+
+export function useViewport(column: Column, frame: Frame) {
+  const session = useSession();
+  const slice = frame[column];
+  const following = useSessionState((state) => state.view.ranges[column].from === 'edge');
+  const list = useRef<HTMLDivElement>(null);
+  const [lastVisible, setLastVisible] = useState(0);
+  const drawn = useRef(slice);
+  /** Tells the reader's scrolling from ours. */
+  const placedAt = useRef(0);
+
+  const top = () => list.current?.scrollTop ?? 0;
+  const height = () => list.current?.clientHeight ?? 0;
+  const firstVisible = () => Math.floor(top() / ROW_HEIGHT);
+  const pageSize = () => Math.ceil(height() / ROW_HEIGHT);
+  const count = () => Math.min(MOST_IN_RANGE, pageSize() + 2 * OVERSCAN);
+  const bottom = (length: number) => Math.max(0, length * ROW_HEIGHT - height());
+
+  function place(scrollTop: number) {
+    list.current?.scrollTo({ top: scrollTop });
+    placedAt.current = top();
+  }
+
+  /** Asks for what is on show: by `order` once that is known, because an index moves when older entries are dropped. */
+  function hold() {
+    const index = Math.max(0, firstVisible() - OVERSCAN);
+    const order = orderAt(slice, index);
+    session.setRange(column, { from: order === null ? { index } : { order }, count: count() });
+    setLastVisible(Math.floor((top() + height()) / ROW_HEIGHT));
+  }
+
+  function follow() {
+    session.setRange(column, { from: 'edge', count: count() });
+    place(bottom(slice.length));
+  }
+
+  function reveal(index: number) {
+    place(Math.min(index * ROW_HEIGHT, Math.max(top(), (index + 1) * ROW_HEIGHT - height())));
+    hold();
+  }
+
+  function onScroll() {
+    if (Math.abs(top() - placedAt.current) < 1) return;
+    placedAt.current = top();
+    const reading = session.store.getState().view.selected?.column === column;
+    if (!reading && top() >= bottom(slice.length) - 2) follow();
+    else hold();
+  }
+
+  const settle = useEffectEvent(() => {
+    const before = drawn.current;
+    drawn.current = slice;
+    if (slice !== before && slice.reveal !== undefined) return reveal(slice.reveal);
+    // The scroll event comes a frame late, and a busy list would have snapped back to the edge by then.
+    const scrolledUp = top() < Math.min(placedAt.current, bottom(slice.length)) - 2;
+    if (following && !scrolledUp) return follow();
+    const shift = shiftBetween(before, slice, firstVisible());
+    if (shift !== 0) place(top() + shift * ROW_HEIGHT);
+    if (following || frame.revision === session.store.getState().view.revision) hold();
+  });
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: these are the changes that move the list.
+  useLayoutEffect(() => settle(), [slice, following]);
+
+  useEffect(() => {
+    const observer = new ResizeObserver(() => settle());
+    if (list.current) observer.observe(list.current);
+    return () => observer.disconnect();
+  }, []);
+
+  return { list, following, below: slice.length - lastVisible, firstVisible, pageSize, reveal, onScroll };
+}
+
+export type Viewport = ReturnType<typeof useViewport>;

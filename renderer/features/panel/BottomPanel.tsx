@@ -1,0 +1,41 @@
+import './panel.css';
+import type { KeyboardEvent } from 'react';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import { Tabs } from '../../ui/Tabs.tsx';
+import { focusColumn } from '../ledger/focus.ts';
+import { usePreferences } from '../preferences/store.ts';
+import { useSession, useSessionState } from '../session/store.ts';
+import { PANEL_ID } from './focus.ts';
+import { Splitter } from './Splitter.tsx';
+import { PANEL_TABS } from './tabs.ts';
+
+export function BottomPanel({ frame }: { frame: Frame }) {
+  const session = useSession();
+  const height = usePreferences((preferences) => preferences.panelHeight);
+  const chosen = useSessionState((state) => state.panel) ?? (frame.lab ? 'lab' : 'details');
+  const tabs = PANEL_TABS.filter((tab) => tab.offered?.(frame) ?? true);
+  const active = tabs.find((tab) => tab.id === chosen);
+
+  function leave(event: KeyboardEvent) {
+    if (event.key !== 'Escape') return;
+    event.preventDefault();
+    focusColumn(session.store.getState().view.selected?.column ?? 'rows');
+  }
+
+  return (
+    <div className="panel" style={{ height }}>
+      <Splitter height={height} />
+      <div className="panel-tabs">
+        <Tabs
+          label="Panel"
+          tabs={tabs.map(({ id, title }) => ({ id, content: title }))}
+          active={chosen}
+          onChange={session.showPanel}
+        />
+      </div>
+      <div id={PANEL_ID} role="tabpanel" aria-label={active?.title} tabIndex={-1} onKeyDown={leave}>
+        {active && <active.Content frame={frame} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,16 @@
+import { create } from 'zustand';
+import { formatAge, formatClock } from '../../ui/format.ts';
+import { usePreferences } from './store.ts';
+
+export function Time({ at }: { at: number }) {
+  const zone = usePreferences((preferences) => preferences.zone);
+  return <time>{formatClock(at, zone)}</time>;
+}
+
+// One timer, so that all ages tick together.
+const useNow = create(() => Date.now());
+setInterval(() => useNow.setState(Date.now()), 1000);
+
+export function Age({ since }: { since: number }) {
+  return useNow((now) => formatAge(now - since));
+}

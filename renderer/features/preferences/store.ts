@@ -1,0 +1,16 @@
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { Zone } from '../../ui/format.ts';
+
+export interface Preferences {
+  theme: 'system' | 'light' | 'dark';
+  zone: Zone;
+  panelHeight: number;
+}
+
+export const usePreferences = create<Preferences>()(
+  persist((): Preferences => ({ theme: 'system', zone: 'local', panelHeight: 288 }), {
+    name: 'doorbell.preferences',
+    version: 1,
+  }),
+);

@@ -1,0 +1,39 @@
+import './session.css';
+import { Ellipsis } from 'lucide-react';
+import { useEffect } from 'react';
+import { useStore } from 'zustand';
+import { request } from '../../transport/client.ts';
+import { Empty } from '../../ui/Empty.tsx';
+import { Ledger } from '../ledger/Ledger.tsx';
+import { BottomPanel } from '../panel/BottomPanel.tsx';
+import { StatusStrip } from '../status/StatusStrip.tsx';
+import { SessionContext, sessionFor } from './store.ts';
+
+export function SessionView({ sessionId }: { sessionId: string }) {
+  const session = sessionFor(sessionId);
+  const frame = useStore(session.store, (state) => state.frame);
+  const number = frame?.number;
+
+  useEffect(() => {
+    session.follow();
+    session.changeView({});
+  }, [session]);
+
+  // The timer fires after the paint. A hidden window or tab acknowledges nothing, so it is sent nothing.
+  useEffect(() => {
+    if (number === undefined) return;
+    const paint = requestAnimationFrame(() => setTimeout(() => request('view.ack', { sessionId, number })));
+    return () => cancelAnimationFrame(paint);
+  }, [sessionId, number]);
+
+  if (!frame) return <Empty icon={Ellipsis} title="Opening the ledger" />;
+  return (
+    <SessionContext value={session}>
+      <div className="session">
+        <StatusStrip frame={frame} />
+        <Ledger frame={frame} />
+        <BottomPanel frame={frame} />
+      </div>
+    </SessionContext>
+  );
+}

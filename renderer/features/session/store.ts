@@ -1,0 +1,101 @@
+// One store for each session: the last frame, and the view that the next should answer.
+import { createContext, use } from 'react';
+import { createStore, useStore } from 'zustand';
+import { COLUMNS, type Column, type Frame, type View } from '../../../shared/contract/frame.ts';
+import { request } from '../../transport/client.ts';
+
+export type Range = View['ranges'][Column];
+
+export interface SessionState {
+  frame: Frame | null;
+  view: View;
+  /** The tab that was chosen in the bottom panel. */
+  panel: string | null;
+}
+
+function createSession(sessionId: string) {
+  const edge: Range = { from: 'edge', count: 60 };
+  const store = createStore<SessionState>(() => ({
+    frame: null,
+    view: {
+      revision: 0,
+      ranges: { hints: edge, rows: edge, actions: edge },
+      filter: '',
+      paused: false,
+      selected: null,
+    },
+    panel: null,
+  }));
+  const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
+  let sending = false;
+
+  /** Changes made in one task go out as one request. */
+  function changeView(change: Partial<View>) {
+    const { view } = store.getState();
+    store.setState({ view: { ...view, ...change, revision: view.revision + 1 } });
+    if (sending) return;
+    sending = true;
+    queueMicrotask(() => {
+      sending = false;
+      request('view.set', { sessionId, view: store.getState().view });
+    });
+  }
+
+  function setRange(column: Column, range: Range) {
+    const { ranges, revision } = store.getState().view;
+    if (JSON.stringify(ranges[column]) === JSON.stringify(range)) return;
+    if (ranges[column].from === 'edge' && range.from !== 'edge') leftEdgeAt[column] = revision + 1;
+    changeView({ ranges: { ...ranges, [column]: range } });
+  }
+
+  function follow(columns: readonly Column[] = COLUMNS) {
+    for (const column of columns) setRange(column, { ...store.getState().view.ranges[column], from: 'edge' });
+  }
+
+  return {
+    sessionId,
+    store,
+    changeView,
+    setRange,
+    follow,
+    showPanel: (panel: string) => store.setState({ panel }),
+    setFilter(filter: string) {
+      changeView({ filter });
+      follow();
+    },
+    receive(frame: Frame) {
+      const shown = store.getState().frame;
+      // A frame that was on its way when the reader left the edge would carry off what they are reading.
+      const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
+      store.setState({ frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) } });
+    },
+  };
+}
+
+export type Session = ReturnType<typeof createSession>;
+
+const sessions = new Map<string, Session>();
+
+export function sessionFor(sessionId: string): Session {
+  const session = sessions.get(sessionId) ?? createSession(sessionId);
+  sessions.set(sessionId, session);
+  return session;
+}
+
+export const receiveFrame = (frame: Frame) => sessions.get(frame.sessionId)?.receive(frame);
+
+export function forgetSessionsExcept(open: string[]) {
+  for (const sessionId of sessions.keys()) if (!open.includes(sessionId)) sessions.delete(sessionId);
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSession(): Session {
+  const session = use(SessionContext);
+  if (!session) throw new Error('This view belongs inside a session.');
+  return session;
+}
+
+export function useSessionState<Value>(select: (state: SessionState) => Value): Value {
+  return useStore(useSession().store, select);
+}

@@ -1,0 +1,90 @@
+import './status.css';
+import { Database, Lock, RefreshCw, Table2 } from 'lucide-react';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { Notice } from '../../ui/Notice.tsx';
+import { lookUp } from '../../ui/vocabulary.ts';
+import { Word } from '../../ui/Word.tsx';
+import { useShortcut } from '../keyboard/use-shortcut.ts';
+import { ViewControls } from '../ledger/ViewControls.tsx';
+import { Time } from '../preferences/Time.tsx';
+import { Channels } from './Channels.tsx';
+
+function Trouble({ subject, word, reason }: { subject: string; word: string; reason: string | null }) {
+  const [, tone, meaning] = lookUp(word);
+  if (tone !== 'warning' && tone !== 'danger') return null;
+  return (
+    <Notice tone={tone}>
+      <strong>
+        {subject} {word}.
+      </strong>{' '}
+      {reason ?? meaning}
+    </Notice>
+  );
+}
+
+export function StatusStrip({ frame }: { frame: Frame }) {
+  const { sessionId, info, table, listener, inspection } = frame;
+  const { send, error, dismiss } = useRequest();
+  const inspect = () => send('session.inspect', { sessionId });
+  useShortcut('i', inspect);
+  return (
+    <section className="status" aria-label="Status">
+      <div className="status-line">
+        <span
+          className="status-part source"
+          title={`${info.role} at ${info.address}, PostgreSQL ${info.serverVersion}`}
+        >
+          <Database />
+          <strong className="clip">{info.database}</strong>
+          <Table2 />
+          <span className="clip mono">{table ?? 'no table'}</span>
+        </span>
+        <span className="status-part">
+          <strong role="status" aria-label="Listener">
+            <Word word={listener.phase} />
+          </strong>
+          {listener.pid !== null && <span className="muted">pid {listener.pid}</span>}
+          {listener.provenAt !== null && (
+            <span className="muted" title="The last proof that the listener was alive">
+              proven <Time at={listener.provenAt} />
+            </span>
+          )}
+        </span>
+        {inspection && (
+          <span className="status-part">
+            <span className="muted">inspection</span>
+            <Word word={inspection.disposition} reason={`Cause: ${inspection.cause}`} />
+            <span className="muted inspected-at">
+              <Time at={inspection.at} />
+            </span>
+          </span>
+        )}
+        <span
+          className="word muted push"
+          title="Doorbell writes no row, takes no row lock and rings none of your channels."
+        >
+          <Lock />
+          {info.passive ? 'read-only, passive' : 'read-only'}
+        </span>
+        {table && (
+          <button type="button" onClick={inspect}>
+            <RefreshCw />
+            Inspect now
+          </button>
+        )}
+      </div>
+      <div className="status-line">
+        <Channels
+          channels={listener.channels}
+          onAdd={async (channel) => (await send('channel.add', { sessionId, channel })).ok}
+          onDrop={(channel) => send('channel.drop', { sessionId, channel })}
+        />
+        <ViewControls />
+      </div>
+      <Trouble subject="Listener" word={listener.phase} reason={listener.reason} />
+      {inspection && <Trouble subject="Inspection" word={inspection.disposition} reason={inspection.reason} />}
+      {error && <Notice onDismiss={dismiss}>{error}</Notice>}
+    </section>
+  );
+}

@@ -1,0 +1,28 @@
+export type Zone = 'local' | 'utc';
+
+const clockOptions = { hour: '2-digit', minute: '2-digit', second: '2-digit', fractionalSecondDigits: 3 } as const;
+const clocks = {
+  local: new Intl.DateTimeFormat('en-GB', clockOptions),
+  utc: new Intl.DateTimeFormat('en-GB', { ...clockOptions, timeZone: 'UTC' }),
+};
+const counts = new Intl.NumberFormat('en-US');
+
+export const formatClock = (at: number, zone: Zone) => clocks[zone].format(at);
+export const formatCount = (count: number) => counts.format(count);
+export const zoneName = (zone: Zone) => (zone === 'utc' ? 'UTC' : `Local (${clocks.local.resolvedOptions().timeZone})`);
+
+/** Rounds down, so that a wait is never overstated. */
+export function formatAge(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
+  if (seconds < 172_800) return `${Math.floor(seconds / 3600)} h`;
+  return `${Math.floor(seconds / 86_400)} d`;
+}
+
+/** Keeps a value on one line, and shows the characters that could hide or reorder the text around them. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,99 @@
+// How each word of the vocabulary looks, and what it means in plain terms.
+import {
+  Ban,
+  BellOff,
+  BellRing,
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CircleOff,
+  CircleQuestionMark,
+  CircleX,
+  Clock,
+  Ellipsis,
+  Eye,
+  EyeOff,
+  Hand,
+  History,
+  Hourglass,
+  Layers,
+  ListPlus,
+  Lock,
+  type LucideIcon,
+  Minus,
+  Play,
+  Radio,
+  Repeat,
+  Search,
+  Square,
+  TriangleAlert,
+  Undo2,
+  Unplug,
+  VolumeX,
+} from 'lucide-react';
+import type {
+  HintOutcome,
+  InspectionDisposition,
+  Next,
+  Phase,
+  ProducerDisposition,
+  RowState,
+  Wake,
+} from '../../shared/vocabulary.ts';
+
+export type Term = HintOutcome | InspectionDisposition | Next | Phase | ProducerDisposition | RowState | Wake;
+type Tone = 'neutral' | 'muted' | 'good' | 'warning' | 'danger' | 'unknown';
+
+export const TERMS: Record<Term, [shape: LucideIcon, tone: Tone, meaning: string]> = {
+  connecting: [Ellipsis, 'muted', 'The listener is opening its connection.'],
+  registering: [Ellipsis, 'muted', 'The listener is proving delivery and committing LISTEN.'],
+  inspecting: [Search, 'muted', 'LISTEN is committed, and the table is being read for what came before it.'],
+  listening: [Radio, 'good', 'LISTEN is committed, and a heartbeat keeps proving the connection.'],
+  polling: [Repeat, 'warning', 'Hints cannot arrive here, so rows are found by reading the table on a timer.'],
+  lost: [Unplug, 'danger', 'The listener is down. Hints sent now will never reach it.'],
+  stopped: [Square, 'muted', 'Not running.'],
+
+  complete: [CircleCheck, 'neutral', 'The inspection read everything that it asked for.'],
+  partial: [TriangleAlert, 'warning', 'A cap or row security may hide rows.'],
+  denied: [Lock, 'danger', 'This role may not read the table.'],
+  failed: [CircleX, 'danger', 'It ended in an error.'],
+
+  open: [CircleDashed, 'neutral', 'The transaction has not ended.'],
+  committed: [CircleCheck, 'neutral', 'The transaction committed.'],
+  'rolled-back': [Undo2, 'muted', 'The transaction rolled back, with its rows and its hints.'],
+
+  pending: [Ellipsis, 'muted', 'No inspection has answered this hint yet.'],
+  'new-rows': [ListPlus, 'neutral', 'The inspection after this hint found rows that had not been seen.'],
+  'already-observed': [Eye, 'muted', 'Doorbell had seen the row before this hint was answered.'],
+  'nothing-found': [
+    CircleDashed,
+    'muted',
+    'No row was found for this hint. A fast worker may have deleted it already.',
+  ],
+  'not-inspected': [EyeOff, 'warning', 'No successful inspection answered this hint.'],
+
+  ready: [CircleDot, 'neutral', 'The job is due and waits for a worker.'],
+  scheduled: [Clock, 'muted', 'The job is not due yet.'],
+  running: [Play, 'neutral', 'A worker has taken the job.'],
+  done: [CircleCheck, 'muted', 'The job finished.'],
+  cancelled: [Ban, 'muted', 'The job was cancelled.'],
+  gone: [CircleOff, 'muted', 'A lookup by its key found no row.'],
+  unknown: [CircleQuestionMark, 'unknown', 'The evidence cannot decide.'],
+
+  claim: [Hand, 'neutral', 'A worker may claim this job.'],
+  wait: [Hourglass, 'muted', 'Nothing may be done yet.'],
+  release: [Undo2, 'warning', 'The job may be released for another worker.'],
+  inspect: [Search, 'warning', 'The table must be read again before anything is decided.'],
+  none: [Minus, 'muted', 'There is nothing to do.'],
+
+  'before-listen': [History, 'muted', 'The row was there at the first inspection.'],
+  named: [BellRing, 'muted', 'Doorbell heard a hint that carried this id.'],
+  'silent-by-design': [VolumeX, 'muted', 'The queue promises no hint for this change.'],
+  'in-gap': [Unplug, 'warning', 'The row turned ready while Doorbell’s own listener was down.'],
+  covered: [Layers, 'muted', 'A hint that named no other row came in time. It may have been rung for another job.'],
+  'no-hint': [BellOff, 'danger', 'The listener was proven up throughout, and the promised hint never came.'],
+};
+
+/** A word that is not listed here is still shown, with a plain shape. */
+export const lookUp = (word: string) => TERMS[word as Term] ?? [Circle, 'neutral', ''];

@@ -1,0 +1,39 @@
+import { test } from 'vitest';
+import { expect, serveWindow, windowOpener } from '../support/window.ts';
+
+const { open } = windowOpener();
+
+async function openLab() {
+  const window = await open((await serveWindow(['lab'])).url);
+  await expect(window.phase).toHaveText('listening');
+  return window;
+}
+
+test('the guided path shows a missed wake, and then its fix', async () => {
+  const { page, hints, rows } = await openLab();
+  const guide = page.getByRole('region', { name: 'See a missed wake' });
+  async function follow(...names: string[]) {
+    for (const name of names) await guide.getByRole('button', { name }).click();
+  }
+
+  await follow('Start the worker', 'Forget to rescan', 'Cut the worker off', 'Enqueue', 'Restore the worker');
+  await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);
+  await expect(page.getByRole('status', { name: 'Worker' })).toContainText('listening');
+  await expect(rows.entries.last()).toHaveText(/^\d+ready.*[2-9] s.*named$/);
+
+  await follow('Rescan on reconnect', 'Cut the worker off', 'Restore the worker');
+  await expect(guide).toContainText('The worker is taking jobs again');
+  await expect(rows.entries.last()).toHaveText(/^\d+done/);
+  await expect(hints.count).toHaveText('1');
+});
+
+test('the lab’s buttons plant a silent job and a job in a gap', async () => {
+  const { rows, phase, button } = await openLab();
+  await button('Enqueue without ringing').click();
+  await expect(rows.entries.last()).toHaveText(/no-hint$/);
+  await button('Cut the listener').click();
+  await expect(phase).not.toHaveText('listening');
+  await button('Enqueue').click();
+  await button('Restore the listener').click();
+  await expect(rows.entries.last()).toHaveText(/in-gap$/);
+});

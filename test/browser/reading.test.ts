@@ -1,0 +1,113 @@
+import { test } from 'vitest';
+import { createQueue, expect, windowOpener } from '../support/window.ts';
+
+const { watch } = windowOpener();
+
+const ring = (from: number, to: number) =>
+  `SELECT count(pg_notify('bell', 'h' || n)) FROM generate_series(${from}, ${to}) n`;
+
+test('pausing freezes the lists while the totals run on', async () => {
+  const queue = await createQueue();
+  const { hints, rows, button } = await watch(queue.url);
+  await queue.enqueue();
+  await expect(rows.entries).toHaveCount(1);
+  await button('Pause').click();
+  await expect(button('Resume')).toBeVisible();
+  await queue.enqueue(2);
+  await expect(rows.count).toHaveText('3');
+  await expect(hints.entries).toHaveCount(1);
+  await expect(rows.entries).toHaveCount(1);
+  await button('Resume').click();
+  await expect(hints.entries).toHaveCount(3);
+  await expect(rows.entries).toHaveCount(3);
+});
+
+test('the filter reaches entries that are out of sight', async () => {
+  const queue = await createQueue();
+  const { page, hints, rows } = await watch(queue.url);
+  await queue.sql(`NOTIFY bell, 'needle'; ${ring(1, 500)}`);
+  await expect(hints.count).toHaveText('501');
+  await page.keyboard.press('/');
+  await page.keyboard.type('needle');
+  await expect(hints.entries).toHaveText([/needle/]);
+  await expect(rows.region).toContainText('Nothing matches the filter');
+  await rows.region.getByRole('button', { name: 'Clear the filter' }).click();
+  await expect(hints.region.getByText('h500', { exact: true })).toBeInViewport();
+});
+
+test('what is being read holds still while entries arrive and older ones are dropped', async () => {
+  const queue = await createQueue();
+  const { page, hints, button } = await watch(queue.url);
+  const hint = (payload: string) => hints.region.getByText(payload, { exact: true });
+  await queue.sql(ring(1, 99_000));
+  await expect(hint('h99000')).toBeInViewport();
+  expect(await hints.entries.count()).toBeLessThan(100);
+
+  await hints.list.hover();
+  await page.mouse.wheel(0, -28 * 200);
+  await expect(hint('h98795')).toBeInViewport();
+  await hint('h98795').click();
+  const place = await hint('h98795').boundingBox();
+  await queue.sql(ring(99_001, 99_042));
+  await expect(button('42 new')).toBeVisible();
+  expect(await hint('h98795').boundingBox()).toEqual(place);
+
+  await queue.sql(ring(99_043, 105_000));
+  await expect(button('6,000 new')).toBeVisible();
+  await expect(hints.region).toContainText('older entries dropped');
+  await expect(hints.count).toHaveText('105,000');
+  expect(await hint('h98795').boundingBox()).toEqual(place);
+
+  await button('6,000 new').click();
+  await expect(hint('h105000')).toBeInViewport();
+});
+
+test('the keyboard reaches every entry, its relatives and its details', async () => {
+  const queue = await createQueue();
+  const { page, hints, rows, panel, button } = await watch(queue.url);
+  const press = (key: string) => page.keyboard.press(key);
+  await queue.enqueue(90);
+  await expect(rows.count).toHaveText('90');
+
+  await press('1');
+  await press('ArrowUp');
+  await expect(hints.selected).toHaveText(/bell90/);
+  await press('Home');
+  await expect(hints.selected).toHaveText(/bell1\D/);
+  await press('ArrowDown');
+  await expect(rows.related).toHaveText(/^2ready/);
+  await expect(rows.related).toBeInViewport();
+  await press('Enter');
+  await expect(panel).toBeFocused();
+  await expect(panel.getByRole('figure')).toHaveText('2');
+  await press('Escape');
+  await expect(hints.list).toBeFocused();
+  await press('ArrowRight');
+  await expect(rows.list).toBeFocused();
+  await press('Escape');
+  await expect(hints.selected).toHaveCount(0);
+
+  await press('Space');
+  await expect(button('Resume')).toBeVisible();
+  await press('?');
+  await expect(page.getByRole('dialog')).toBeVisible();
+  await press('Escape');
+  await expect(rows.list).toBeFocused();
+  await press('/');
+  await page.keyboard.type('? 1');
+  await expect(page.getByRole('searchbox')).toHaveValue('? 1');
+  await expect(button('Resume')).toBeVisible();
+});
+
+test('the theme, the zone and the panel’s height outlast a reload', async () => {
+  const { page, button } = await watch((await createQueue()).url);
+  const splitter = page.getByRole('separator');
+  await button('Theme: system').click();
+  await button('Theme: light').click();
+  await button(/^Local/).click();
+  await splitter.press('ArrowUp');
+  await page.reload();
+  await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
+  await expect(button('UTC')).toBeVisible();
+  await expect(splitter).toHaveAttribute('aria-valuenow', '316');
+});
