@@ -27,6 +27,10 @@ export class Relay {
     server.on('connection', (client) => this.#accept(client, upstream));
   }
 
+  get isRefusing(): boolean {
+    return this.#refusing;
+  }
+
   /** The same database and role, reached through this relay. */
   route(target: Target): Target {
     return { ...target, host: LOOPBACK, port: this.port };

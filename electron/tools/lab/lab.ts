@@ -1,0 +1,158 @@
+import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { Target } from '../../engine/connect/target.ts';
+import { Connection } from '../../engine/postgres/connection.ts';
+import { Relay } from '../../engine/relay/relay.ts';
+import type { SessionOptions } from '../../engine/session/options.ts';
+import { Cluster } from './cluster.ts';
+import { type Outcome, Producer } from './producer.ts';
+import { CHANNEL, CREATE_QUEUE, DATABASE, TABLE } from './queue.ts';
+import { Worker } from './worker.ts';
+
+/** How long an action waits for the worker to notice it. */
+const WORKER_REACTS_MS = 15_000;
+
+/** A disposable queue with a producer and a worker. It takes no address, so it can act on no other database. */
+export class Lab {
+  readonly sessionOptions: SessionOptions;
+  readonly #cluster: Cluster;
+  readonly #listenerRelay: Relay;
+  readonly #workerRelay: Relay;
+  readonly #producer: Producer;
+  readonly #worker: Worker;
+  readonly #listeners = new Set<(status: LabStatus) => void>();
+  #last: LabStatus['last'] = null;
+  #actions: Promise<unknown> = Promise.resolve();
+  #stopped: Promise<void> | null = null;
+
+  static async start(): Promise<Lab> {
+    const cluster = await Cluster.create();
+    try {
+      const target = cluster.target(DATABASE);
+      await setUp(cluster.target(), `CREATE DATABASE ${DATABASE}`);
+      await setUp(target, CREATE_QUEUE);
+      return new Lab(cluster, await Relay.start(target), await Relay.start(target));
+    } catch (error) {
+      cluster.remove();
+      throw error;
+    }
+  }
+
+  private constructor(cluster: Cluster, listenerRelay: Relay, workerRelay: Relay) {
+    const target = cluster.target(DATABASE);
+    this.#cluster = cluster;
+    this.#listenerRelay = listenerRelay;
+    this.#workerRelay = workerRelay;
+    this.#producer = new Producer(target);
+    this.#worker = new Worker(target, workerRelay.route(target), () => this.#announce());
+    this.sessionOptions = {
+      target,
+      listenerTarget: listenerRelay.route(target),
+      queue: { table: TABLE, channels: [CHANNEL], payload: 'id' },
+    };
+  }
+
+  get status(): LabStatus {
+    const { state, forgetsToRescan, jobsDone } = this.#worker;
+    return {
+      listenerCut: this.#listenerRelay.isRefusing,
+      worker: { state, cut: this.#workerRelay.isRefusing, forgetsToRescan, jobsDone },
+      last: this.#last,
+    };
+  }
+
+  onChange(listener: (status: LabStatus) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Actions take effect in the order asked, each after the worker has reacted to the one before. */
+  act(action: LabAction): Promise<void> {
+    const done = this.#actions.then(async () => {
+      if (this.#stopped) throw new UserError('The lab has stopped; open a new one.');
+      this.#last = { action, ...(await this.#perform(action)), at: Date.now() };
+      this.#announce();
+    });
+    this.#actions = done.catch(() => {});
+    return done;
+  }
+
+  stop(): Promise<void> {
+    this.#stopped ??= this.#actions.then(async () => {
+      await this.#worker.stop();
+      await Promise.all([this.#listenerRelay.close(), this.#workerRelay.close()]);
+      this.#cluster.remove();
+    });
+    return this.#stopped;
+  }
+
+  async #perform(action: LabAction): Promise<Outcome> {
+    switch (action) {
+      case 'cut-listener':
+        this.#listenerRelay.refuse();
+        return control("Cut Doorbell's listener. Hints sent from now on are lost to it.");
+      case 'restore-listener':
+        this.#listenerRelay.restore();
+        return control("Let Doorbell's listener reconnect. No hint is replayed, so it inspects the table again.");
+      case 'start-worker':
+        this.#worker.start();
+        await this.#workerReaction();
+        return control(
+          this.#workerRelay.isRefusing
+            ? 'Started the worker, but its listener is cut off, so it keeps trying to connect.'
+            : 'Started the worker. It listens, drains the table, then waits for hints. It never polls.',
+        );
+      case 'stop-worker':
+        await this.#worker.stop();
+        return control('Stopped the worker.');
+      case 'cut-worker':
+        this.#workerRelay.refuse();
+        await this.#workerReaction();
+        return control("Cut the worker's listener. Hints sent from now on are lost to it.");
+      case 'restore-worker':
+        this.#workerRelay.restore();
+        await this.#workerReaction();
+        return control("Let the worker's listener reconnect. No hint is replayed: only a rescan finds what it missed.");
+      case 'worker-forgets':
+        this.#worker.forgetsToRescan = true;
+        return control('After a reconnect, the worker will listen again but not look at the table.');
+      case 'worker-rescans':
+        this.#worker.forgetsToRescan = false;
+        return control('After a reconnect, the worker will listen again and then drain the table.');
+      default:
+        return this.#producer.run(action);
+    }
+  }
+
+  /** Until the running worker's state agrees with its route. */
+  #workerReaction(): Promise<void> {
+    const expected = this.#workerRelay.isRefusing ? 'reconnecting' : 'listening';
+    if (!this.#worker.isRunning || this.#worker.state === expected) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      const deadline = setTimeout(() => {
+        unsubscribe();
+        reject(new UserError("The lab's worker cannot reach its database; open a new lab."));
+      }, WORKER_REACTS_MS);
+      const unsubscribe = this.onChange(({ worker }) => {
+        if (worker.state !== expected) return;
+        clearTimeout(deadline);
+        unsubscribe();
+        resolve();
+      });
+    });
+  }
+
+  #announce(): void {
+    const { status } = this;
+    for (const listener of this.#listeners) listener(status);
+  }
+}
+
+function control(summary: string): Outcome {
+  return { summary, sql: null, jobs: [] };
+}
+
+async function setUp(target: Target, sql: string): Promise<void> {
+  const connection = await Connection.open(target, 'lab-setup');
+  await connection.script(sql).finally(() => connection.close());
+}

@@ -1,0 +1,119 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import type { LabStatus } from '../../../shared/contract/lab.ts';
+import type { Target } from '../../engine/connect/target.ts';
+import { Connection } from '../../engine/postgres/connection.ts';
+import { CHANNEL, TABLE } from './queue.ts';
+
+const APPLICATION_NAME = 'lab-worker';
+/** Long enough for a person to see a job run. */
+const JOB_MS = 400;
+const RETRY_MS = 200;
+
+const CLAIM = `UPDATE ${TABLE} SET status = 'running', claimed_at = now(), lease_until = now() + interval '30 seconds'
+WHERE id = (
+  SELECT id FROM ${TABLE} WHERE status = 'pending' AND run_at <= now()
+  ORDER BY run_at, id LIMIT 1 FOR UPDATE SKIP LOCKED
+) RETURNING id`;
+const FINISH = `UPDATE ${TABLE} SET status = 'done', finished_at = now(), lease_until = NULL WHERE id = $1`;
+
+/** A small real worker: LISTEN, drain, wait. It has no safety poll, so a missed wake stays missed. */
+export class Worker {
+  forgetsToRescan = false;
+  state: LabStatus['worker']['state'] = 'stopped';
+  jobsDone = 0;
+  readonly #target: Target;
+  readonly #listenerTarget: Target;
+  readonly #onChange: () => void;
+  #run: { stop: AbortController; ended: Promise<void> } | null = null;
+  #listener: Connection | null = null;
+  #claimer: Connection | null = null;
+  #draining: Promise<void> | null = null;
+  #woken = false;
+
+  constructor(target: Target, listenerTarget: Target, onChange: () => void) {
+    this.#target = target;
+    this.#listenerTarget = listenerTarget;
+    this.#onChange = onChange;
+  }
+
+  get isRunning(): boolean {
+    return this.#run !== null;
+  }
+
+  start(): void {
+    if (this.#run) return;
+    const stop = new AbortController();
+    this.#run = { stop, ended: this.#keepListening(stop.signal) };
+  }
+
+  /** Finishes the job in hand, and claims no other. */
+  async stop(): Promise<void> {
+    if (!this.#run) return;
+    this.#run.stop.abort();
+    await this.#listener?.close();
+    await this.#run.ended;
+    await this.#draining;
+    await this.#claimer?.close();
+    this.#run = null;
+    this.#become('stopped');
+  }
+
+  #become(state: Worker['state']): void {
+    if (state === this.state) return;
+    this.state = state;
+    this.#onChange();
+  }
+
+  async #keepListening(stopped: AbortSignal): Promise<void> {
+    let listenedBefore = false;
+    while (!stopped.aborted) {
+      try {
+        this.#listener = await Connection.open(this.#listenerTarget, APPLICATION_NAME, stopped);
+        this.#listener.onNotification(() => this.#wake(stopped));
+        await this.#listener.query(`LISTEN ${CHANNEL}`);
+        this.#become('listening');
+        if (!(listenedBefore && this.forgetsToRescan)) this.#wake(stopped);
+        listenedBefore = true;
+        await this.#listener.ended;
+      } catch (error) {
+        this.#listener?.destroy(error as Error);
+      }
+      if (stopped.aborted) return;
+      this.#become('reconnecting');
+      await pause(RETRY_MS, undefined, { signal: stopped }).catch(() => {});
+    }
+  }
+
+  #wake(stopped: AbortSignal): void {
+    if (stopped.aborted) return;
+    this.#woken = true;
+    this.#draining ??= this.#drain(stopped);
+  }
+
+  async #drain(stopped: AbortSignal): Promise<void> {
+    try {
+      if (!this.#claimer?.isOpen) this.#claimer = await Connection.open(this.#target, APPLICATION_NAME, stopped);
+      let foundJob: boolean;
+      // A hint that arrives during an empty claim may be for a row which that claim could not see.
+      do {
+        this.#woken = false;
+        foundJob = await this.#runNextJob(this.#claimer);
+      } while ((foundJob || this.#woken) && !stopped.aborted);
+    } catch (error) {
+      // The wake is spent, so start over from LISTEN.
+      this.#listener?.destroy(error as Error);
+    } finally {
+      this.#draining = null;
+    }
+  }
+
+  async #runNextJob(claimer: Connection): Promise<boolean> {
+    const [job] = (await claimer.query<{ id: string }>(CLAIM)).rows;
+    if (!job) return false;
+    await pause(JOB_MS);
+    await claimer.query(FINISH, [job.id]);
+    this.jobsDone++;
+    this.#onChange();
+    return true;
+  }
+}
