@@ -61,14 +61,9 @@ export class Filter {
     };
   }
 
-  #inRow({ id, fact, foundBy, verdict }: RowEntry): boolean {
+  #inRow({ id, fact, verdict }: RowEntry): boolean {
     return (
-      this.#in(id) ||
-      this.#in(fact.state) ||
-      this.#in(fact.status) ||
-      this.#in(fact.preview) ||
-      this.#in(foundBy) ||
-      this.#in(verdict?.wake)
+      this.#in(id) || this.#in(fact.state) || this.#in(fact.status) || this.#in(fact.preview) || this.#in(verdict?.wake)
     );
   }
 

@@ -1,5 +1,6 @@
 import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { Pacer } from './pacer.ts';
 import type { Tab } from './tab.ts';
@@ -8,6 +9,7 @@ import type { Tab } from './tab.ts';
 export class FrameStream {
   readonly #tab: Tab;
   readonly #projection: Projection;
+  readonly #actions: ActionCount;
   readonly #pacer: Pacer;
   readonly #unsubscribe: ((() => void) | undefined)[];
 
@@ -15,9 +17,15 @@ export class FrameStream {
     this.#tab = tab;
     this.#projection = new Projection(tab.session.ledger, view);
     this.#pacer = new Pacer((number) => send(this.#frame(number)));
-    const changed = () => this.#pacer.changed();
-    this.#unsubscribe = [tab.session.subscribe(changed), tab.lab?.onChange(changed)];
-    changed();
+    this.#actions = new ActionCount(tab.session.ledger.rows);
+    this.#unsubscribe = [
+      tab.session.subscribe((changes) => {
+        this.#actions.note(changes);
+        this.#pacer.changed();
+      }),
+      tab.lab?.onChange(() => this.#pacer.changed()),
+    ];
+    this.#pacer.changed();
   }
 
   setView(view: View): void {
@@ -36,7 +44,7 @@ export class FrameStream {
 
   #frame(number: number): Frame {
     const { sessionId, session, lab } = this.#tab;
-    const { profile, listener, inspection, totals, rows } = session.ledger;
+    const { profile, listener, inspection, totals } = session.ledger;
     return {
       sessionId,
       number,
@@ -52,20 +60,9 @@ export class FrameStream {
             reason: inspection.reason,
           }
         : null,
-      totals: { ...totals, actions: this.#countActions(rows) },
+      totals: { ...totals, actions: this.#actions.value },
       lab: lab?.status ?? null,
       ...this.#projection.project(session.sql),
     };
-  }
-
-  #actions = { revision: -1, count: 0 };
-
-  #countActions({ list, revision }: Tab['session']['ledger']['rows']): number {
-    if (this.#actions.revision !== revision) {
-      let count = 0;
-      for (const row of list) if (row.decision.next !== 'none') count++;
-      this.#actions = { revision, count };
-    }
-    return this.#actions.count;
   }
 }
