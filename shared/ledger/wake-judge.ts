@@ -45,10 +45,12 @@ export class WakeJudge {
   turnedReady(row: RowEntry, sighting: Sighting): void {
     if (row.awaitingVerdict) this.#give(row, unknown('It turned ready again before the fence.'));
     const verdict = this.#atSight(sighting);
-    if (verdict) return this.#give(row, verdict);
-    this.#unfenced.delete(row);
-    Object.assign(row, { verdict: null, awaitingVerdict: true });
-    this.#waiting.set(row, sighting);
+    if (verdict) this.#give(row, verdict);
+    else {
+      this.#unfenced.delete(row);
+      Object.assign(row, { verdict: null, awaitingVerdict: true });
+      this.#waiting.set(row, sighting);
+    }
   }
 
   /** A row is often visible before its hint has been read. Returns whether this hint was that row's. */

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
 import pg from 'pg';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Target } from '../connect/target.ts';
@@ -19,6 +21,7 @@ export interface Notification {
 }
 
 const CONNECT_MS = 5_000;
+const SILENT_STEPS = 6;
 const GOODBYE_MS = 500;
 const ANSWER_MS = LIMITS.statementMs + 3_000;
 const asText = { getTypeParser: () => (text: string) => text } as unknown as pg.CustomTypesConfig;
@@ -28,8 +31,7 @@ export class Connection {
   /** Resolves with the cause once the connection has ended, for any reason. */
   readonly ended: Promise<Error>;
   readonly #client: pg.Client;
-  #cause: Error | null = null;
-  #announceEnd: (cause: Error) => void = () => {};
+  readonly #life = new AbortController();
 
   static async open(target: Target, applicationName: string, signal?: AbortSignal): Promise<Connection> {
     signal?.throwIfAborted();
@@ -61,14 +63,17 @@ export class Connection {
       pipeline: true,
       types: asText,
     });
-    this.ended = new Promise((resolve) => {
-      this.#announceEnd = resolve;
-    });
+    this.ended = once(this.signal, 'abort').then(() => this.signal.reason);
     this.#client.on('error', (error) => this.destroy(error));
   }
 
+  /** Aborted, with the cause, once the connection has ended. */
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
   get isOpen(): boolean {
-    return this.#cause === null;
+    return !this.signal.aborted;
   }
 
   /** The pid from the handshake. A proxy invents its own, so it may differ from pg_backend_pid(). */
@@ -85,9 +90,9 @@ export class Connection {
     return this.#send({ text, values, queryMode: 'extended' }, deadlineMs);
   }
 
-  /** Several statements in one message. Only for text that Doorbell wrote itself. */
-  async script(text: string, deadlineMs = ANSWER_MS): Promise<void> {
-    await this.#send({ text }, deadlineMs);
+  /** Several statements in one message, giving the last one's result. Only for text that Doorbell wrote itself. */
+  async script<Row = TextRow>(text: string, deadlineMs = ANSWER_MS): Promise<Result<Row>> {
+    return [await this.#send<Row>({ text }, deadlineMs)].flat().at(-1) as Result<Row>;
   }
 
   /** Sends the calls that `send` makes in one write. */
@@ -110,39 +115,37 @@ export class Connection {
   }
 
   destroy(cause: Error): void {
-    if (this.#cause) return;
-    this.#cause = cause;
+    this.#life.abort(cause);
     this.#client.connection.stream.destroy();
-    this.#announceEnd(cause);
   }
 
   #send<Row>(config: object, deadlineMs: number): Promise<Result<Row>> {
-    if (this.#cause) return Promise.reject(this.#cause);
+    if (!this.isOpen) return Promise.reject(this.signal.reason);
     return new Promise((resolve, reject) => {
-      let answered = false;
-      let bytesRead = this.#bytesRead();
-      // After a stall of our own, timers fire before the socket is read. And an answer may be queued behind a
-      // flood of hints. Neither is the server's silence.
-      const expire = () => {
-        if (answered) return;
-        if (bytesRead === this.#bytesRead()) {
-          return this.destroy(new Error(`The server did not answer within ${deadlineMs / 1000} s`));
-        }
-        bytesRead = this.#bytesRead();
-        deadline.refresh();
-      };
-      const deadline = setTimeout(() => setImmediate(expire), deadlineMs);
+      const stopWatching = this.#watchSilence(deadlineMs);
       this.#client.query(config as pg.QueryConfig, (error, result) => {
-        answered = true;
-        clearTimeout(deadline);
+        stopWatching();
         if (!error) return resolve(result as Result<Row>);
         if (error instanceof pg.DatabaseError && error.severity === 'FATAL') this.destroy(error);
-        reject(this.#cause ?? error);
+        reject(this.signal.reason ?? error);
       });
     });
   }
 
-  #bytesRead(): number {
-    return (this.#client.connection.stream as unknown as { bytesRead: number }).bytesRead;
+  /**
+   * Counts silence in several steps, and starts again on any byte: an answer may be queued behind a flood of hints,
+   * and after a stall of our own a timer fires before the socket is read.
+   */
+  #watchSilence(deadlineMs: number): () => void {
+    const socket = this.#client.connection.stream as Socket;
+    let { bytesRead } = socket;
+    let silentSteps = 0;
+    const timer = setInterval(() => {
+      silentSteps = socket.bytesRead === bytesRead ? silentSteps + 1 : 0;
+      bytesRead = socket.bytesRead;
+      if (silentSteps === SILENT_STEPS)
+        this.destroy(new Error(`the server did not answer within ${deadlineMs / 1000} s`));
+    }, deadlineMs / SILENT_STEPS);
+    return () => clearInterval(timer);
   }
 }

@@ -1,0 +1,48 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { quoteName, quoteTable } from '../postgres/quote.ts';
+import type { QueueRequest } from '../session/options.ts';
+import { assignRoles } from './column-roles.ts';
+import { findTable } from './find-table.ts';
+import { literalsIn, tableProfile } from './table-profile.ts';
+import { type Column, readShape, type TableShape } from './table-shape.ts';
+import { isWaitingWord } from './words.ts';
+
+export interface TableQueue {
+  profile: Profile;
+  /** Given a waiting row's status, returns a new profile if the present one does not select that spelling. */
+  learn(status: string): Profile | null;
+}
+
+const SAMPLED_ROWS = 5_000;
+
+export async function describeTable(query: QueryConnection, table: string, request: QueueRequest): Promise<TableQueue> {
+  const shape = await readShape(query, await findTable(query, table));
+  const roles = assignRoles(shape);
+  const spellings = new Set(roles.status ? await waitingSpellings(query, shape, roles.status) : []);
+  const queue: TableQueue = {
+    profile: tableProfile(shape, roles, [...spellings], request),
+    learn(status) {
+      if (spellings.has(status) || !isWaitingWord(status)) return null;
+      const profile = tableProfile(shape, roles, [...spellings.add(status)], request);
+      if (profile.claimable === queue.profile.claimable) return null;
+      queue.profile = profile;
+      return profile;
+    },
+  };
+  return queue;
+}
+
+/** From the schema, the planner's statistics and a sample, never from a scan. */
+async function waitingSpellings(query: QueryConnection, shape: TableShape, status: Column): Promise<string[]> {
+  const seen = await query.rows<{ status: string | null }>(
+    `SELECT status FROM (SELECT ${quoteName(status.name)}::text AS status FROM ${quoteTable(shape)} LIMIT ${SAMPLED_ROWS}) sample
+     UNION SELECT unnest(most_common_vals::text::text[] || histogram_bounds::text::text[])
+     FROM pg_stats WHERE schemaname = $1 AND tablename = $2 AND attname = $3`,
+    [shape.schema, shape.name, status.name],
+  );
+  const declared = [status.default, status.checks, ...shape.indexes.map(({ predicate }) => predicate)].flatMap(
+    literalsIn,
+  );
+  return [...declared, ...seen.flatMap((row) => row.status ?? [])].filter(isWaitingWord).sort();
+}

@@ -1,0 +1,100 @@
+import type { TextRow } from '../postgres/connection.ts';
+import { bareName } from '../postgres/names.ts';
+import type { Statement } from '../postgres/query-connection.ts';
+
+export interface Ring {
+  /** Null when it is computed as the trigger runs. */
+  channel: string | null;
+  /** The payload's SQL, as written. */
+  payload: string;
+}
+
+export interface Trigger {
+  name: string;
+  schema: string;
+  table: string;
+  /** pg_trigger.tgenabled: O fires in ordinary sessions, R in replica ones, A always, D never. */
+  enabled: string;
+  onInsert: boolean;
+  onUpdate: boolean;
+  /** It has a WHEN clause, or its function branches. */
+  conditional: boolean;
+  rings: Ring[];
+}
+
+/** The table's triggers and its partitions'. */
+export function triggersStatement(oid: string): Statement {
+  return {
+    text: `SELECT t.tgname AS name, n.nspname AS schema, c.relname AS table, t.tgenabled AS enabled, t.tgtype AS type,
+        t.tgqual IS NOT NULL AS conditional, encode(t.tgargs, 'hex') AS arguments, p.prosrc AS source
+      FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_class c ON c.oid = t.tgrelid
+      JOIN pg_namespace n ON n.oid = c.relnamespace
+      WHERE (NOT t.tgisinternal OR t.tgparentid <> 0)
+        AND t.tgrelid IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid::regclass))
+      ORDER BY t.tgrelid <> $1::oid, t.tgrelid, t.tgname`,
+    values: [oid],
+  };
+}
+
+const ON_INSERT = 4;
+const ON_UPDATE = 16;
+const LITERAL_OR_COMMENT = /('(?:[^']|'')*')|--[^\n]*|\/\*[\s\S]*?\*\//g;
+const PG_NOTIFY = /\bpg_notify\s*\(\s*((?:'(?:[^']|'')*'|[^,';])+?)\s*,\s*((?:'(?:[^']|'')*'|[^;'])*)\)[^;)]*;/gi;
+const NOTIFY =
+  /(?:;|\b(?:begin|then|else|loop))\s*notify\s+("(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*)\s*(?:,\s*('(?:[^']|'')*'))?/giu;
+
+export function toTrigger(row: TextRow): Trigger {
+  const { name, schema, table, enabled, source } = row as Record<
+    'name' | 'schema' | 'table' | 'enabled' | 'source',
+    string
+  >;
+  const code = source.replace(LITERAL_OR_COMMENT, (_comment, literal) => literal ?? ' ');
+  const parameters = Buffer.from(row.arguments as string, 'hex')
+    .toString()
+    .split('\0');
+  const constant = (sql: string): string | null => {
+    const bare = sql.replace(/\s*::\s*\w+$/, '');
+    if (/^'(?:[^']|'')*'$/.test(bare)) return bare.slice(1, -1).replaceAll("''", "'");
+    if (/^tg_table_name$/i.test(bare)) return table;
+    const position = /^tg_argv\s*\[\s*(\d+)\s*\]$/i.exec(bare)?.[1];
+    return position === undefined ? null : parameters[Number(position)] || null;
+  };
+  return {
+    name,
+    schema,
+    table,
+    enabled,
+    onInsert: (Number(row.type) & ON_INSERT) > 0,
+    onUpdate: (Number(row.type) & ON_UPDATE) > 0,
+    conditional: row.conditional === 't' || /\b(if|case|where)\b/i.test(code),
+    rings: [
+      ...[...code.matchAll(PG_NOTIFY)].map(([, channel = '', payload = '']) => ({
+        channel: constant(channel),
+        payload,
+      })),
+      ...[...code.matchAll(NOTIFY)].map(([, channel = '', payload = "''"]) => ({
+        channel: foldName(channel),
+        payload,
+      })),
+    ],
+  };
+}
+
+/** An identifier as the server reads it: ASCII letters fold to lower case unless it is quoted. */
+export function foldName(identifier: string): string {
+  return identifier.startsWith('"')
+    ? bareName(identifier)
+    : identifier.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+}
+
+export function fires({ enabled }: Trigger): boolean {
+  return enabled === 'O' || enabled === 'A';
+}
+
+/** Whether a payload is just the new row's key. */
+export function carriesKey({ payload }: Ring, keyColumn: string): boolean {
+  const column = /^(?:cast\s*)?\(?\s*new\s*\.\s*("[^"]+"|\w+)\s*(?:as\s+\w+\s*)?\)?\s*(?:::\s*\w+)?\s*$/i.exec(
+    payload,
+  )?.[1];
+  return column !== undefined && foldName(column) === keyColumn;
+}

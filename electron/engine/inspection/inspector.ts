@@ -1,0 +1,141 @@
+import type { Scope } from '../../../shared/evidence/evidence.ts';
+import { LIMITS } from '../../../shared/limits.ts';
+import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
+import type { Cause } from '../../../shared/vocabulary.ts';
+import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Journal } from '../session/journal.ts';
+import type { Rhythm } from '../session/options.ts';
+import { Schedule } from './schedule.ts';
+import { Statements } from './statements.ts';
+import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
+
+const NAMED_ROWS = 1_000;
+const RECHECKED_ROWS = 300;
+/** A head that ran into the statement timeout is tried again only after this long. */
+const HEAD_REST_MS = 100 * LIMITS.statementMs;
+/** BEGIN and ROLLBACK fall outside the server's own timing. */
+const OVERHEAD_MS = 0.1;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs inspections one at a time, and records each as evidence. */
+export class Inspector {
+  readonly #journal: Journal;
+  readonly #reader: TableReader;
+  readonly #schedule: Schedule;
+  #demanded: { cause: Cause; waiters: (() => void)[] } | null = null;
+  #running: Promise<void> | null = null;
+  #timer: NodeJS.Timeout | undefined;
+  /** Nothing is read before the first demand, which follows the commit of LISTEN. */
+  #active = false;
+  #skipHeadUntil = 0;
+
+  constructor(journal: Journal, query: QueryConnection, profile: Profile, rhythm: Rhythm) {
+    this.#journal = journal;
+    this.#reader = new TableReader(query, profile);
+    this.#schedule = new Schedule(rhythm, profile.newest !== null);
+  }
+
+  get sql(): string {
+    return this.#reader.statements.head(LIMITS.headRows).text;
+  }
+
+  useProfile(profile: Profile): void {
+    this.#reader.statements = new Statements(profile);
+  }
+
+  hinted(): void {
+    if (this.#schedule.hinted) return;
+    this.#schedule.hinted = true;
+    // Not at once: the other hints in the same packet belong to the same inspection.
+    queueMicrotask(() => this.#advance());
+  }
+
+  /** Resolves when a full inspection that began after this call has ended, however it ended. */
+  inspect(cause: Cause): Promise<void> {
+    this.#active = true;
+    return new Promise((resolve) => {
+      const waiters = [...(this.#demanded?.waiters ?? []), resolve];
+      this.#demanded = { cause: cause === 'manual' ? (this.#demanded?.cause ?? cause) : cause, waiters };
+      this.#advance();
+    });
+  }
+
+  /** Until the next `inspect`. */
+  async stop(): Promise<void> {
+    this.#active = false;
+    clearTimeout(this.#timer);
+    for (const resolve of this.#demanded?.waiters ?? []) resolve();
+    this.#demanded = null;
+    await this.#running;
+  }
+
+  #advance(): void {
+    if (!this.#active || this.#running) return;
+    clearTimeout(this.#timer);
+    const { hints, rows, listener } = this.#journal.ledger;
+    const { headSize, statements } = this.#reader;
+    const ranked = statements.profile.newest !== null;
+    const demanded = this.#demanded;
+    const { scope, cause, at } = demanded
+      ? { scope: 'full' as const, cause: demanded.cause, at: 0 }
+      : this.#schedule.next({
+          hasNames: hints.hasNames,
+          ranked,
+          needsWholeHead: !ranked && headSize >= QUICK_HEAD_ROWS && headSize <= LIMITS.headRows,
+          polling: listener.phase === 'polling',
+          hasUnsettledRows: rows.unsettled.size > 0,
+        });
+    const wait = at - performance.now();
+    if (wait > 0) {
+      this.#timer = setTimeout(() => this.#advance(), Math.min(Math.ceil(wait), LONGEST_TIMER_MS));
+      return;
+    }
+    this.#demanded = null;
+    this.#running = this.#run(scope, cause).finally(() => {
+      this.#running = null;
+      for (const resolve of demanded?.waiters ?? []) resolve();
+      this.#advance();
+    });
+  }
+
+  async #run(scope: Scope, cause: Cause): Promise<void> {
+    const journal = this.#journal;
+    const { hints, rows } = journal.ledger;
+    const { revision } = rows;
+    const unsettled = () => [...rows.unsettled].map((row) => row.id);
+    this.#schedule.started(scope);
+    journal.record({ type: 'inspection-started', cause, scope });
+    const reading = this.#reader.read({
+      scope,
+      keys: scope === 'recheck' ? unsettled().slice(-RECHECKED_ROWS) : hints.names(NAMED_ROWS),
+      skipHead: performance.now() < this.#skipHeadUntil,
+      leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
+      // A full inspection may change what the role is known to be allowed, so its rows wait for that.
+      onFirst: scope === 'full' ? undefined : (first) => journal.record({ type: 'rows', rows: first }),
+    });
+    await reading.then(
+      ({ result, serverMs }) => {
+        if (!this.#active) return;
+        journal.record({ type: 'inspection-ended', ...result });
+        this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
+      },
+      (error) => this.#active && this.#fail(error),
+    );
+  }
+
+  #fail(error: unknown): void {
+    const table = tableLabel(this.#reader.statements.profile);
+    const code = codeOf(error);
+    if (code === SQLSTATE.queryCanceled && /timeout/.test(causeOf(error))) {
+      this.#skipHeadUntil = performance.now() + HEAD_REST_MS;
+    }
+    const reasons: Record<string, string> = {
+      [SQLSTATE.undefinedTable]: `the table ${table} no longer exists`,
+      [SQLSTATE.lockNotAvailable]: `another session holds a lock on ${table}, or waits for one`,
+    };
+    const reason = reasons[code ?? ''] ?? causeOf(error);
+    this.#journal.record({ type: 'inspection-failed', denied: code === SQLSTATE.insufficientPrivilege, reason });
+    this.#schedule.failed();
+  }
+}

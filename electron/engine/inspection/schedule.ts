@@ -1,0 +1,103 @@
+import type { Scope } from '../../../shared/evidence/evidence.ts';
+import type { Cause } from '../../../shared/vocabulary.ts';
+import { backoffMs } from '../backoff.ts';
+import type { Rhythm } from '../session/options.ts';
+import { Budget } from './budget.ts';
+
+export interface Turn {
+  scope: Scope;
+  cause: Cause;
+  /** By performance.now(). */
+  at: number;
+}
+
+export interface Situation {
+  /** A narrow read has something to read by: names to look up, or an index on the newest. */
+  hasNames: boolean;
+  ranked: boolean;
+  /** A hint can only be answered by reading the whole head. */
+  needsWholeHead: boolean;
+  polling: boolean;
+  hasUnsettledRows: boolean;
+}
+
+const NEVER = Number.POSITIVE_INFINITY;
+/** Workers claim and finish without ringing, so rows that have just moved are looked at again soon. */
+const FIRST_RECHECK_MS = 150;
+const LAST_RECHECK_MS = 1_200;
+
+/** Decides which inspection is next, and when. The budgets add up to less than a tenth of one backend's time. */
+export class Schedule {
+  hinted = false;
+  readonly #rhythm: Rhythm;
+  readonly #budgets: Record<Scope, Budget>;
+  #wideOwed = false;
+  #failures = 0;
+  #reconcileAt = NEVER;
+  #pollAt = NEVER;
+  #recheckAt = NEVER;
+  #recheckMs = FIRST_RECHECK_MS;
+
+  constructor(rhythm: Rhythm, ranked: boolean) {
+    this.#rhythm = rhythm;
+    this.#budgets = {
+      narrow: new Budget(ranked ? 0.045 : 0.025, 50),
+      quick: new Budget(ranked ? 0.015 : 0.035, 30),
+      full: new Budget(0.02, 150),
+      recheck: new Budget(0.01, 20),
+    };
+  }
+
+  get failing(): boolean {
+    return this.#failures > 0;
+  }
+
+  next({ hasNames, ranked, needsWholeHead, polling, hasUnsettledRows }: Situation): Turn {
+    const turn = (scope: Scope, cause: Cause, wantedAt: number) => ({
+      scope,
+      cause,
+      at: Math.max(wantedAt, this.#budgets[scope].freeAt),
+    });
+    // After a failure every row is in doubt, and only a full read clears that.
+    if (this.failing) return turn('full', this.hinted ? 'hint' : 'reconcile', this.#reconcileAt);
+    const wideAt = this.hinted || this.#wideOwed ? 0 : NEVER;
+    const turns = [
+      turn('full', 'reconcile', this.#reconcileAt),
+      turn('full', 'hint', needsWholeHead ? wideAt : NEVER),
+      turn('quick', 'hint', wideAt),
+      turn('narrow', 'hint', hasNames || (this.hinted && ranked) ? 0 : NEVER),
+      turn('quick', 'reconcile', polling ? this.#pollAt : NEVER),
+      turn('recheck', 'reconcile', hasUnsettledRows ? this.#recheckAt : NEVER),
+    ];
+    const now = performance.now();
+    return (
+      turns.find(({ at }) => at <= now) ?? turns.reduce((soonest, other) => (other.at < soonest.at ? other : soonest))
+    );
+  }
+
+  started(scope: Scope): void {
+    if (scope === 'recheck') return;
+    this.#wideOwed = scope === 'narrow' && (this.#wideOwed || this.hinted);
+    this.hinted = false;
+  }
+
+  succeeded(scope: Scope, serverMs: number, rowsMoved: boolean): void {
+    const now = performance.now();
+    this.#failures = 0;
+    this.#budgets[scope].spend(serverMs);
+    if (scope === 'full') this.#reconcileAt = now + this.#rhythm.reconcileMs;
+    if (scope === 'full' || scope === 'quick') this.#pollAt = now + this.#rhythm.pollMs;
+    if (scope === 'recheck') {
+      this.#recheckMs *= 2;
+      this.#recheckAt = this.#recheckMs <= LAST_RECHECK_MS ? now + this.#recheckMs : NEVER;
+    }
+    if (rowsMoved) {
+      this.#recheckMs = FIRST_RECHECK_MS;
+      this.#recheckAt = Math.min(this.#recheckAt, now + FIRST_RECHECK_MS);
+    }
+  }
+
+  failed(): void {
+    this.#reconcileAt = performance.now() + backoffMs(this.#failures++, this.#rhythm);
+  }
+}

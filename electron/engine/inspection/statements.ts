@@ -1,0 +1,112 @@
+// Every statement of an inspection. None locks a row, counts the table or scans it by xmin.
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import type { Rank } from '../../../shared/profiles/rank.ts';
+import type { Statement } from '../postgres/query-connection.ts';
+import { quoteTable } from '../postgres/quote.ts';
+import { keyList, keyOf, rowColumns } from './row-columns.ts';
+
+export const SWEEP_ROWS = 5_000;
+
+/** A moment on the server: its oldest running transaction, and its time in seconds. */
+export interface Mark {
+  oldestTransaction: number;
+  time: string;
+}
+
+export class Statements {
+  readonly profile: Profile;
+  readonly #table: string;
+  readonly #key: string;
+  readonly #select: string;
+  readonly #rank: string;
+  readonly #rankParameter: string;
+  readonly #finished: string;
+
+  constructor(profile: Profile) {
+    this.profile = profile;
+    this.#table = quoteTable(profile.table);
+    this.#key = keyOf(profile);
+    this.#select = `SELECT ${rowColumns(profile)}\nFROM ${this.#table} j`;
+    this.#finished = `${profile.state} IN ('done', 'failed', 'cancelled')`;
+    const byTime = profile.newest === 'createdAt' && profile.fields.createdAt;
+    this.#rank = byTime || this.#key;
+    this.#rankParameter = byTime ? `to_timestamp(0) + make_interval(secs => $1::bigint / 1e6)` : '$1::bigint';
+  }
+
+  byKey(keys: readonly string[]): Statement {
+    return { text: `${this.#select} WHERE ${this.#key} = ANY (${keyList(this.profile, '$1')})`, values: [keys] };
+  }
+
+  /** The newest rows above a rank, or at and below it. */
+  newest(side: '>' | '<=', rank: Rank | null, most: number): Statement {
+    const bound = rank === null ? 'IS NOT NULL' : `${side} ${this.#rankParameter}`;
+    return {
+      text: `${this.#select} WHERE ${this.#rank} ${bound} ORDER BY ${this.#rank} DESC LIMIT ${most}`,
+      values: rank === null ? [] : [String(rank)],
+    };
+  }
+
+  head(most: number): Statement {
+    return { text: `${this.#select}\nWHERE ${this.profile.claimable}\nORDER BY ${this.profile.order} LIMIT ${most}` };
+  }
+
+  /** The size and last key of one page of the table. The first page also lists its finished rows, if it is the only one. */
+  pageBounds(after: string | null): Statement {
+    const finished = after === null ? this.#finished : 'false';
+    return {
+      text: `SELECT count(*) AS size, (array_agg(id ORDER BY id DESC))[1] AS last,
+          CASE WHEN count(*) < ${SWEEP_ROWS} THEN json_agg(id::text) FILTER (WHERE finished) END AS finished
+        FROM (SELECT ${this.#key} AS id, ${finished} AS finished ${this.#page(after)}) page`,
+      values: after === null ? [] : [after],
+    };
+  }
+
+  /**
+   * The rows of that page which the head may not show. A backlog that has not moved stays out, or it would
+   * push everything else out of memory.
+   */
+  pageRows(after: string | null, since: Mark | null): Statement {
+    const { state, claimable } = this.profile;
+    const besideHead = `(${claimable}) IS NOT TRUE${after === null ? '' : ` AND ${state} IN ('ready', 'running')`}`;
+    return this.#unfinished(this.#page(after), `(${besideHead}) OR`, since, after === null ? [] : [after]);
+  }
+
+  /** Rows that committed late, well behind the newest. */
+  newestMoved(since: Mark): Statement {
+    const page = `FROM ${this.#table} j WHERE ${this.#rank} IS NOT NULL ORDER BY ${this.#rank} DESC LIMIT ${SWEEP_ROWS}`;
+    return this.#unfinished(page, '', since, []);
+  }
+
+  /** Run last, so that its clock shows what the transaction cost. */
+  standing(checkPolicies: boolean): Statement {
+    const policyAllows = `AND (NOT row_security_active($1::regclass) OR EXISTS (
+      SELECT FROM pg_policy, unnest(polroles) AS role
+      WHERE polrelid = $1::regclass AND polpermissive AND polcmd IN ('w', '*')
+        AND CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END))`;
+    return {
+      text: `SELECT date_part('epoch', now()) AS began, date_part('epoch', clock_timestamp()) AS time,
+        pg_current_snapshot() AS snapshot, row_security_active($1::regclass) AS secured,
+        has_any_column_privilege($1::regclass, 'UPDATE') ${checkPolicies ? policyAllows : ''} AS updatable`,
+      values: [this.#table],
+    };
+  }
+
+  #page(after: string | null): string {
+    const bound = after === null ? 'IS NOT NULL' : '> $1';
+    return `FROM ${this.#table} j WHERE ${this.#key} ${bound} ORDER BY ${this.#key} LIMIT ${SWEEP_ROWS}`;
+  }
+
+  #unfinished(page: string, alsoWanted: string, since: Mark | null, values: string[]): Statement {
+    const { dueAt } = this.profile.fields;
+    const moved = [];
+    if (since) moved.push(`age(j.xmin) <= age($${values.push(String(since.oldestTransaction))}::xid)`);
+    if (since && dueAt) {
+      moved.push(`${dueAt} BETWEEN to_timestamp($${values.push(since.time)}) AND statement_timestamp()`);
+    }
+    return {
+      text: `${this.#select} WHERE ${this.#key} = ANY (ARRAY(SELECT ${this.#key} ${page}))
+        AND NOT (${this.#finished}) AND (${alsoWanted} ${moved.join(' OR ') || 'false'})`,
+      values,
+    };
+  }
+}

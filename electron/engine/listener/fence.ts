@@ -1,0 +1,62 @@
+import { causeOf } from '../postgres/errors.ts';
+import type { Journal } from '../session/journal.ts';
+import type { Listener, Registration } from './listener.ts';
+import type { PrivateChannel } from './private-channel.ts';
+
+/** Each one costs the server a transaction id and the commit lock. */
+const MIN_INTERVAL_MS = 250;
+/** Longer than a heartbeat needs to find a dead listener, which explains the silence better. */
+const ECHO_MS = 10_000;
+
+/**
+ * The server queues notifications in commit order. So once one that was sent after a row was seen has arrived,
+ * any hint from that row's transaction has arrived too. One fence serves every verdict that waits.
+ */
+export class Fence {
+  readonly #journal: Journal;
+  readonly #listener: Listener;
+  readonly #probe: PrivateChannel | null;
+  #timer: NodeJS.Timeout | undefined;
+  #busy = false;
+  #sent = 0;
+  #lastSentAt = Number.NEGATIVE_INFINITY;
+
+  constructor(journal: Journal, listener: Listener, probe: PrivateChannel | null) {
+    this.#journal = journal;
+    this.#listener = listener;
+    this.#probe = probe;
+  }
+
+  /** Call whenever a verdict may have begun to wait. */
+  arrange(): void {
+    const dueAt = this.#journal.ledger.fenceDueAt;
+    const { registration } = this.#listener;
+    if (this.#busy || dueAt === null || !registration) return;
+    clearTimeout(this.#timer);
+    const wait = Math.max(dueAt - Date.now(), this.#lastSentAt + MIN_INTERVAL_MS - performance.now());
+    if (wait > 0) this.#timer = setTimeout(() => this.arrange(), wait);
+    else void this.#send(registration);
+  }
+
+  cancel(): void {
+    clearTimeout(this.#timer);
+  }
+
+  async #send(registration: Registration): Promise<void> {
+    const fence = ++this.#sent;
+    const method = this.#probe ? 'notify' : 'round-trip';
+    const isCurrent = () => this.#listener.registration === registration && registration.connection.isOpen;
+    this.#busy = true;
+    this.#lastSentAt = performance.now();
+    this.#journal.record({ type: 'fence-sent', fence, registration: registration.number, method });
+    try {
+      if (!this.#probe) await this.#listener.heartbeat(registration);
+      else if (!(await this.#probe.echoes(registration.connection, ECHO_MS))) throw new Error('it never arrived');
+      if (isCurrent()) this.#journal.record({ type: 'fence-heard', fence });
+    } catch (error) {
+      if (isCurrent()) this.#journal.record({ type: 'fence-failed', fence, reason: causeOf(error) });
+    }
+    this.#busy = false;
+    this.arrange();
+  }
+}

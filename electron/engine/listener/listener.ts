@@ -1,0 +1,189 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Phase } from '../../../shared/vocabulary.ts';
+import { backoffMs } from '../backoff.ts';
+import type { Target } from '../connect/target.ts';
+import { Connection, type Notification } from '../postgres/connection.ts';
+import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
+import { quoteName } from '../postgres/quote.ts';
+import type { Journal } from '../session/journal.ts';
+import type { Rhythm } from '../session/options.ts';
+import type { PrivateChannel } from './private-channel.ts';
+import { isStandby, proveRoute } from './route.ts';
+
+export interface Registration {
+  number: number;
+  pid: number;
+  connection: Connection;
+}
+
+interface Wiring {
+  target: Target;
+  rhythm: Rhythm;
+  journal: Journal;
+  /** Null in passive mode. */
+  probe: PrivateChannel | null;
+  onHint(notification: Notification): void;
+  /** Resolves when an inspection that began after this call has ended. */
+  inspect(): Promise<void>;
+}
+
+export function listenSql(channels: Iterable<string>): string {
+  return [...channels].map((channel) => `LISTEN ${quoteName(channel)};`).join(' ');
+}
+
+/** Owns the pinned connection. Every life of it runs the same order: prove, register, inspect, wait. */
+export class Listener {
+  readonly channels = new Set<string>();
+  registration: Registration | null = null;
+  readonly #wiring: Wiring;
+  #registrations = 0;
+  #announced = '';
+  #stopping = new AbortController();
+  #loop: Promise<void> = Promise.resolve();
+
+  constructor(wiring: Wiring) {
+    this.#wiring = wiring;
+  }
+
+  /** Resolves after the first inspection. A first connection that fails is an error; later ones are tried for ever. */
+  start(): Promise<void> {
+    this.#enter('connecting');
+    return new Promise((resolve, reject) => this.#begin({ resolve, reject }));
+  }
+
+  resume(): void {
+    if (this.#stopping.signal.aborted) this.#begin(null);
+  }
+
+  /** `lost` opens a gap, to be closed after `resume`. */
+  async stop(phase: 'lost' | 'stopped', reason?: string): Promise<void> {
+    this.#stopping.abort();
+    this.registration = null;
+    this.#enter(phase, reason);
+    await this.#loop;
+  }
+
+  async setChannel(channel: string, wanted: boolean): Promise<void> {
+    if (wanted) this.channels.add(channel);
+    else this.channels.delete(channel);
+    const { registration } = this;
+    if (!registration) return;
+    // If this fails the connection is gone, and the next one registers what is wanted by then.
+    await this.#register(registration, `${wanted ? 'LISTEN' : 'UNLISTEN'} ${quoteName(channel)}`).catch((error) =>
+      registration.connection.destroy(error),
+    );
+  }
+
+  /** One round trip that proves both the socket and the subscriptions. */
+  async heartbeat({ connection }: Registration): Promise<void> {
+    const { journal, rhythm } = this.#wiring;
+    const asked = { askedAfter: journal.seq, askedAt: Date.now() };
+    const expected = [...this.channels];
+    const { rows } = await connection.query(
+      'SELECT $1::text[] <@ ARRAY(SELECT pg_listening_channels()) AS registered',
+      [expected],
+      rhythm.heartbeatDeadlineMs,
+    );
+    if (rows[0]?.registered !== 't') throw new Error('the server no longer lists its LISTEN');
+    if (this.registration?.connection === connection) journal.record({ type: 'heartbeat', ...asked });
+  }
+
+  #begin(first: { resolve(): void; reject(error: Error): void } | null): void {
+    this.#stopping = new AbortController();
+    const { signal } = this.#stopping;
+    this.#loop = this.#loop.then(async () => {
+      const { target, rhythm } = this.#wiring;
+      let starting = first;
+      for (let failures = 0; !signal.aborted; failures++) {
+        try {
+          await this.#live(signal, () => {
+            starting?.resolve();
+            starting = null;
+            failures = 0;
+          });
+        } catch (error) {
+          if (signal.aborted) break;
+          if (starting) return starting.reject(explainConnectFailure(error, target));
+          this.#enter('lost', causeOf(error));
+          await sleep(backoffMs(failures, rhythm), null, { signal }).catch(() => {});
+        }
+      }
+      starting?.resolve();
+    });
+  }
+
+  /** One connection, from opening to loss. Returns only when the route has to be proven again. */
+  async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
+    const { target, rhythm, probe, onHint, inspect } = this.#wiring;
+    const connection = await Connection.open(target, 'doorbell listener', stopping);
+    const { signal } = connection;
+    const close = () => connection.destroy(stopping.reason);
+    stopping.addEventListener('abort', close);
+    const settle = async (phase: Phase, reason?: string) => {
+      await inspect();
+      if (signal.aborted) return;
+      this.#enter(phase, reason);
+      onSettled();
+    };
+    const beat = () => sleep(rhythm.heartbeatMs, null, { signal });
+    connection.onNotification((notification) => {
+      if (notification.channel === probe?.name) probe.receive(notification.payload);
+      else if (this.registration?.connection === connection) onHint(notification);
+    });
+
+    try {
+      this.#enter('connecting');
+      this.#enter('registering');
+      const route = await proveRoute(connection, probe, rhythm.probeMs);
+      signal.throwIfAborted();
+      if (!route.delivers) {
+        this.#enter('polling', route.reason);
+        await settle('polling', route.reason);
+        if (route.standby) {
+          do await beat();
+          while (await isStandby(connection, rhythm.heartbeatDeadlineMs));
+          return;
+        }
+        await connection.close();
+        if (!stopping.aborted) await once(stopping, 'abort');
+        return;
+      }
+
+      const registration = { number: ++this.#registrations, pid: route.pid, connection };
+      this.registration = registration;
+      await this.#register(registration, listenSql(this.channels));
+      signal.throwIfAborted();
+      this.#enter('inspecting');
+      void settle('listening');
+      for (;;) {
+        await beat();
+        await this.heartbeat(registration);
+      }
+    } catch (error) {
+      throw signal.reason ?? error;
+    } finally {
+      this.registration = null;
+      stopping.removeEventListener('abort', close);
+      await connection.close();
+    }
+  }
+
+  async #register(registration: Registration, sql: string): Promise<void> {
+    const channels = [...this.channels];
+    await registration.connection.script(sql, this.#wiring.rhythm.heartbeatDeadlineMs);
+    if (this.registration !== registration) return;
+    this.#wiring.journal.record({
+      type: 'registered',
+      registration: registration.number,
+      pid: registration.pid,
+      channels,
+    });
+  }
+
+  #enter(phase: Phase, reason?: string): void {
+    if (this.#announced === `${phase} ${reason}`) return;
+    this.#announced = `${phase} ${reason}`;
+    this.#wiring.journal.record({ type: 'phase', phase, reason });
+  }
+}

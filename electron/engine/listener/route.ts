@@ -1,0 +1,66 @@
+import type { Connection } from '../postgres/connection.ts';
+import { quoteName } from '../postgres/quote.ts';
+import type { PrivateChannel } from './private-channel.ts';
+
+export type Route = { delivers: true; pid: number } | { delivers: false; standby: boolean; reason: string };
+
+const STANDBY = 'this server is a standby, which refuses LISTEN; connect to the primary to hear hints';
+const POOLER =
+  'a test notification did not arrive through this proxy, as with a transaction pooler; connect directly or in session mode to hear hints';
+const UNPROVEN_PROXY =
+  'a proxy is in the way, and passive mode may not ring to show that it is no transaction pooler; connect directly to hear hints';
+const UNLISTEN_TRIES = 20;
+
+// So that the server drops a listener whose machine has gone to sleep, before it holds back the notification queue.
+const GUARD_SERVER = `
+  SELECT set_config(name, value, false)
+  FROM (VALUES ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
+               ('tcp_user_timeout', '30000'), ('idle_session_timeout', '0')) AS wanted (name, value)
+  WHERE current_setting(name, true) IS NOT NULL`;
+
+export async function isStandby(connection: Connection, deadlineMs: number): Promise<boolean> {
+  const { rows } = await connection.query('SELECT pg_is_in_recovery() AS standby', [], deadlineMs);
+  return rows[0]?.standby === 't';
+}
+
+/** Finds out whether hints can reach this connection, before any LISTEN on a user's channel. No probe when passive. */
+export async function proveRoute(
+  connection: Connection,
+  probe: PrivateChannel | null,
+  probeMs: number,
+): Promise<Route> {
+  const { rows } = await connection.query('SELECT pg_backend_pid() AS pid, pg_is_in_recovery() AS standby');
+  if (rows[0]?.standby === 't') return { delivers: false, standby: true, reason: STANDBY };
+  const pid = Number(rows[0]?.pid);
+  const direct = pid === connection.handshakePid;
+  if (direct) await connection.query(GUARD_SERVER);
+  if (!probe) return direct ? { delivers: true, pid } : { delivers: false, standby: false, reason: UNPROVEN_PROXY };
+
+  const backend = await onBackend(connection, `LISTEN ${quoteName(probe.name)}`);
+  let heard = false;
+  try {
+    heard = await probe.echoes(connection, probeMs);
+  } catch (error) {
+    // The query connection can fail alone. On a direct route LISTEN is safe anyway, and each fence is its own proof.
+    if (direct) return { delivers: true, pid };
+    throw error;
+  } finally {
+    if (!heard && !direct) await withdraw(connection, probe, backend);
+  }
+  connection.signal.throwIfAborted();
+  if (heard) return { delivers: true, pid };
+  if (direct) throw new Error('a test notification did not arrive; is the listener on the same database?');
+  return { delivers: false, standby: false, reason: POOLER };
+}
+
+/** A pooler hands out any backend, so keep trying for the one that was left listening. */
+async function withdraw(connection: Connection, probe: PrivateChannel, backend: string | null): Promise<void> {
+  for (let tries = 0; tries < UNLISTEN_TRIES; tries++) {
+    if ((await onBackend(connection, `UNLISTEN ${quoteName(probe.name)}`)) === backend) return;
+  }
+}
+
+async function onBackend(connection: Connection, statement: string): Promise<string | null> {
+  const { rows } = await connection.script(`${statement}; SELECT pg_backend_pid() AS pid`);
+  return rows[0]?.pid ?? null;
+}

@@ -1,0 +1,33 @@
+import type { Evidence, Fact } from '../../../shared/evidence/evidence.ts';
+import type { Change } from '../../../shared/ledger/entries.ts';
+import { Ledger } from '../../../shared/ledger/ledger.ts';
+
+export type Subscriber = (changes: readonly Change[], evidence: Evidence) => void;
+
+/** Puts a session's facts in one order, folds them into its ledger, and passes on what changed. */
+export class Journal {
+  readonly ledger = new Ledger();
+  seq = 0;
+  #subscribers: Subscriber[] = [];
+
+  subscribe(subscriber: Subscriber): () => void {
+    this.#subscribers = [...this.#subscribers, subscriber];
+    return () => {
+      this.#subscribers = this.#subscribers.filter((other) => other !== subscriber);
+    };
+  }
+
+  record(fact: Fact): void {
+    this.#publish({ ...fact, seq: ++this.seq, at: Date.now() });
+  }
+
+  /** Apart from `record`, because copying a fact would be the largest cost of a flood of hints. */
+  recordHint(channel: string, payload: string, pid: number, key: string | null): void {
+    this.#publish({ type: 'hint', channel, payload, pid, key, seq: ++this.seq, at: Date.now() });
+  }
+
+  #publish(evidence: Evidence): void {
+    const changes = this.ledger.apply(evidence);
+    for (const subscriber of this.#subscribers) subscriber(changes, evidence);
+  }
+}

@@ -1,0 +1,184 @@
+import type { SessionInfo } from '../../../shared/contract/frame.ts';
+import type { JobValue } from '../../../shared/contract/requests.ts';
+import type { Change } from '../../../shared/ledger/entries.ts';
+import type { Ledger } from '../../../shared/ledger/ledger.ts';
+import { parseKey } from '../../../shared/profiles/key.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { addressOf } from '../connect/target.ts';
+import { describeTable, type TableQueue } from '../discovery/table-queue.ts';
+import { Inspector } from '../inspection/inspector.ts';
+import { readJobValue } from '../inspection/job-value.ts';
+import { parseChannel } from '../listener/channel.ts';
+import { Fence } from '../listener/fence.ts';
+import { Listener, listenSql } from '../listener/listener.ts';
+import { PrivateChannel } from '../listener/private-channel.ts';
+import type { Notification } from '../postgres/connection.ts';
+import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
+import { QueryConnection } from '../postgres/query-connection.ts';
+import { Journal, type Subscriber } from './journal.ts';
+import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
+
+/** One database and one queue: owns the connections, and wires listener, inspector and fence to one journal. */
+export class Session {
+  readonly info: SessionInfo;
+  readonly #options: SessionOptions;
+  readonly #rhythm: Rhythm;
+  readonly #journal = new Journal();
+  readonly #query: QueryConnection;
+  /** For what a person asks, so that it never holds up the live ledger. */
+  readonly #onDemand: QueryConnection;
+  readonly #listener: Listener;
+  readonly #fence: Fence;
+  #inspector: Inspector | null = null;
+  #queue: TableQueue | null = null;
+  #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
+
+  constructor(options: SessionOptions) {
+    const { target, listenerTarget = target, passive = false } = options;
+    this.#options = options;
+    this.#rhythm = { ...RHYTHM, ...options.rhythm };
+    this.info = {
+      address: addressOf(target),
+      database: target.database,
+      role: target.user,
+      serverVersion: '',
+      passive,
+    };
+    this.#query = new QueryConnection(target, 'doorbell query');
+    this.#onDemand = new QueryConnection(target, 'doorbell on demand');
+    const probe = passive ? null : new PrivateChannel(this.#query);
+    this.#listener = new Listener({
+      target: listenerTarget,
+      rhythm: this.#rhythm,
+      journal: this.#journal,
+      probe,
+      onHint: (notification) => this.#hear(notification),
+      inspect: async () => this.#inspector?.inspect(this.ledger.inspection ? 'reconnect' : 'initial'),
+    });
+    this.#fence = new Fence(this.#journal, this.#listener, probe);
+    this.subscribe((changes, { type }) => {
+      if (type === 'rows' || type === 'inspection-ended') this.#afterRows(changes);
+    });
+  }
+
+  get ledger(): Ledger {
+    return this.#journal.ledger;
+  }
+
+  get sql(): { listen: string; inspect: string | null } {
+    return { listen: listenSql(this.#listener.channels), inspect: this.#inspector?.sql ?? null };
+  }
+
+  subscribe(subscriber: Subscriber): () => void {
+    return this.#journal.subscribe(subscriber);
+  }
+
+  /** Resolves after the first inspection. */
+  async start(): Promise<void> {
+    try {
+      await this.#prepare();
+      if (this.#state === 'closed') return;
+      this.#state = 'running';
+      await this.#listener.start();
+    } catch (error) {
+      if (this.#state === 'closed') return;
+      await this.close();
+      throw error;
+    }
+  }
+
+  async addChannel(name: string): Promise<void> {
+    await this.#listener.setChannel(parseChannel(name), true);
+    await this.inspect();
+  }
+
+  async dropChannel(name: string): Promise<void> {
+    await this.#listener.setChannel(this.#listener.channels.has(name) ? name : parseChannel(name), false);
+  }
+
+  async inspect(): Promise<void> {
+    if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual');
+  }
+
+  async readJob(id: string): Promise<JobValue> {
+    if (!this.#queue || this.#state !== 'running') return null;
+    return readJobValue(this.#onDemand, this.#queue.profile, id).catch((error) => {
+      throw new UserError(`The job could not be read: ${causeOf(error)}.`);
+    });
+  }
+
+  /** A listener that cannot read would hold back the server's queue, so it leaves. That is a gap like any other. */
+  async suspend(reason: string): Promise<void> {
+    if (this.#state !== 'running') return;
+    this.#state = 'suspended';
+    await this.#disconnect(this.#listener.stop('lost', reason));
+  }
+
+  resume(): void {
+    if (this.#state !== 'suspended') return;
+    this.#state = 'running';
+    this.#listener.resume();
+  }
+
+  async close(): Promise<void> {
+    const started = this.#state === 'running' || this.#state === 'suspended';
+    this.#state = 'closed';
+    await this.#disconnect(started ? this.#listener.stop('stopped') : null);
+  }
+
+  async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
+    this.#fence.cancel();
+    await Promise.all([
+      listenerStopped,
+      this.#inspector?.stop(),
+      this.#query.disconnect(),
+      this.#onDemand.disconnect(),
+    ]);
+  }
+
+  async #prepare(): Promise<void> {
+    const { target, queue } = this.#options;
+    const request = { ...queue, channels: [...new Set(queue.channels.map(parseChannel))] };
+    const [server] = await this.#query
+      .rows<{ version: string }>("SELECT current_setting('server_version') AS version")
+      .catch((error) => Promise.reject(explainConnectFailure(error, target)));
+    this.info.serverVersion = server?.version.split(' ')[0] ?? '';
+    if (Number.parseInt(this.info.serverVersion, 10) < 13) {
+      throw new UserError(`This server runs PostgreSQL ${this.info.serverVersion}; Doorbell needs 13 or later.`);
+    }
+
+    if (request.table !== undefined) {
+      this.#queue = await describeTable(this.#query, request.table, request).catch((error) => {
+        if (error instanceof UserError) throw error;
+        throw new UserError(`The table "${request.table}" could not be read (${causeOf(error)}); try again.`);
+      });
+      this.#inspector = new Inspector(this.#journal, this.#query, this.#queue.profile, this.#rhythm);
+      this.#journal.record({ type: 'profile', profile: this.#queue.profile });
+    } else if (request.channels.length === 0) {
+      throw new UserError('There is nothing to watch; name a job table, a channel, or both.');
+    }
+    for (const channel of this.#queue?.profile.channels ?? request.channels) this.#listener.channels.add(channel);
+  }
+
+  #hear({ channel, payload, processId }: Notification): void {
+    const profile = this.#queue?.profile;
+    const key = profile?.payload === 'id' ? parseKey(payload, profile.key.type) : null;
+    this.#journal.recordHint(channel, payload, processId, key);
+    this.#inspector?.hinted();
+  }
+
+  #afterRows(changes: readonly Change[]): void {
+    // Later, because other subscribers have not seen this evidence yet.
+    queueMicrotask(() => {
+      if (this.#state !== 'running') return;
+      this.#fence.arrange();
+      for (const change of changes) {
+        const profile = change.type === 'row' && change.status !== null && this.#queue?.learn(change.status);
+        if (!profile) continue;
+        this.#inspector?.useProfile(profile);
+        this.#journal.record({ type: 'profile', profile });
+        void this.#inspector?.inspect('reconcile');
+      }
+    });
+  }
+}
