@@ -11,6 +11,9 @@ export interface FactSql {
 
 type Finding = [value: string, basis: Basis, explanation: string];
 
+/** One hint can bring thousands of rows, and its facts quote only one. */
+const SAMPLED_ROWS = 100;
+
 const LISTENER_WAS: Record<Phase, string> = {
   connecting: 'was still connecting, and could hear nothing',
   registering: 'was still registering: LISTEN counts only from its commit',
@@ -77,8 +80,16 @@ function fiveFacts(sql: FactSql, findings: Record<LedgerFact['name'], Finding>):
 /** Not a row that turned up only later, nor rows that merely lay waiting when a nameless hint came. */
 function rowsFoundFor(hint: HintEntry, lists: Lists): RowEntry[] {
   if (hint.outcome !== 'new-rows' && (hint.outcome !== 'already-observed' || hint.key === null)) return [];
-  const ids = hint.key === null ? [...(hint.rows ?? [])] : [hint.key];
-  return ids.flatMap((id) => lists.rows.get(id) ?? []);
+  const rows: RowEntry[] = [];
+  for (const id of hint.key === null ? (hint.rows ?? []) : [hint.key]) {
+    const row = lists.rows.get(id);
+    if (row && rows.push(row) === SAMPLED_ROWS) break;
+  }
+  return rows;
+}
+
+function countFound(hint: HintEntry): number {
+  return hint.rows?.size ?? 1;
 }
 
 function hintObservation({ outcome, key }: HintEntry): Finding {
@@ -103,7 +114,7 @@ function hintProducer(hint: HintEntry, rows: RowEntry[]): Finding {
       `Row ${hint.key} was read from the table, so the transaction that wrote it committed.`,
     ];
   }
-  const found = rows.length === 1 ? 'A committed row' : `${rows.length} committed rows`;
+  const found = countFound(hint) === 1 ? 'A committed row' : `${countFound(hint)} committed rows`;
   return ['committed', 'inferred', `${found} turned up with this hint. It names no row, so only timing links them.`];
 }
 
@@ -113,7 +124,7 @@ function hintDecision(hint: HintEntry, rows: RowEntry[]): Finding {
     rows.find(({ decision }) => decision.next !== 'none') ??
     rows[0];
   if (row) {
-    const source = rows.length === 1 ? `row ${row.id}` : `row ${row.id}, one of ${rows.length} found`;
+    const source = countFound(hint) === 1 ? `row ${row.id}` : `row ${row.id}, one of ${countFound(hint)} found`;
     const explanation = `From ${source}, not from the hint. ${sentence(row.decision.reason)}`;
     return [row.decision.next, decisionBasis(row), explanation];
   }

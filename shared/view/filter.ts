@@ -1,6 +1,7 @@
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { OUTCOME } from './facts.ts';
 import { countBefore, type Lists, type Sequence } from './lists.ts';
+import { RowFilter } from './row-filter.ts';
 
 export interface Matches {
   hints: Sequence<HintEntry>;
@@ -15,7 +16,7 @@ export class Filter {
   /** Matches among the hints before `#unsettledFrom`, which no later outcome can alter. */
   #settled: HintEntry[] = [];
   #unsettledFrom = -Infinity;
-  #rows: { revision: number; rows: RowEntry[]; actions: RowEntry[] } | null = null;
+  readonly #rows: RowFilter;
 
   constructor(
     readonly lists: Lists,
@@ -25,20 +26,11 @@ export class Filter {
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[ -]/g, '[ -]');
     this.#pattern = new RegExp(source, 'iu');
     this.#matchesAnOutcome = Object.keys(OUTCOME).some((outcome) => this.#in(outcome));
+    this.#rows = new RowFilter(lists.rows, (candidate) => this.#in(candidate));
   }
 
   matches(): Matches {
-    const { list, revision } = this.lists.rows;
-    if (this.#rows?.revision !== revision) {
-      this.#rows = {
-        revision,
-        rows: list.filter((row) => this.#inRow(row)),
-        actions: list.filter(
-          ({ id, decision }) => this.#in(id) || this.#in(decision.next) || this.#in(decision.reason),
-        ),
-      };
-    }
-    return { hints: this.#hints(), rows: this.#rows.rows, actions: this.#rows.actions };
+    return { hints: this.#hints(), ...this.#rows.matches() };
   }
 
   #hints(): Sequence<HintEntry> {
@@ -59,12 +51,6 @@ export class Filter {
       length: settled.length + unsettled.length,
       at: (index) => settled[index] ?? unsettled[index - settled.length],
     };
-  }
-
-  #inRow({ id, fact, verdict }: RowEntry): boolean {
-    return (
-      this.#in(id) || this.#in(fact.state) || this.#in(fact.status) || this.#in(fact.preview) || this.#in(verdict?.wake)
-    );
   }
 
   #in(text: string | null | undefined): boolean {
