@@ -131,7 +131,7 @@ export class Cluster {
   /** pg_ctl only says to examine the log, which is about to be deleted. */
   async #causeOf(error: unknown): Promise<string> {
     const log = await readFile(this.#log, 'utf8').catch(() => '');
-    const said = log || (error as { stderr?: string }).stderr || messageOf(error);
+    const said = log || messageOf(error);
     return said.trim().split('\n').slice(-3).join(' ').replace(/\s+/g, ' ');
   }
 }

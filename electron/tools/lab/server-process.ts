@@ -1,7 +1,9 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chownSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { promisify } from 'node:util';
+import { basename } from 'node:path';
+import { text } from 'node:stream/consumers';
 
 /** PostgreSQL refuses to run as root. */
 const account = process.getuid?.() === 0 ? 'nobody' : null;
@@ -31,5 +33,9 @@ export function serverProcess(extraEnv: Record<string, string> = {}) {
 }
 
 export async function runServerProgram(program: string, args: string[], extraEnv?: Record<string, string>) {
-  await promisify(execFile)(program, args, serverProcess(extraEnv));
+  const child = spawn(program, args, { ...serverProcess(extraEnv), stdio: ['ignore', 'ignore', 'pipe'] });
+  const complaint = text(child.stderr).catch(() => '');
+  // Not 'close': on Windows the server inherits pg_ctl's pipes and keeps them open.
+  const [code, signal] = await once(child, 'exit');
+  if (code !== 0) throw new Error((await complaint) || `${basename(program)} ended with ${code ?? signal}`);
 }
