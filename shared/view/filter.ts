@@ -22,7 +22,7 @@ export class Filter {
     readonly lists: Lists,
     readonly text: string,
   ) {
-    // The window writes `new-rows` as "new rows", so either spelling finds it.
+    // "new rows" also finds `new-rows`.
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[ -]/g, '[ -]');
     this.#pattern = new RegExp(source, 'iu');
     this.#matchesAnOutcome = Object.keys(OUTCOME).some((outcome) => this.#in(outcome));

@@ -18,6 +18,7 @@ export class Workspace {
   readonly #listeners = new Set<(state: AppState) => void>();
   /** Each opening under way, with the words that the window shows for it. */
   readonly #opening = new Map<Promise<string>, string>();
+  readonly #starting = new Set<Session>();
   readonly #closing = new Set<Promise<void>>();
   #labId: Promise<string> | null = null;
   #labAvailability = labAvailability();
@@ -94,17 +95,18 @@ export class Workspace {
   }
 
   suspend(reason: string): void {
-    for (const { session } of this.#tabs.values()) session.suspend(reason);
+    for (const { session } of this.#tabs.values()) void session.suspend(reason);
   }
 
   resume(): void {
     for (const { session } of this.#tabs.values()) session.resume();
   }
 
-  /** Also waits for whatever is half open, so that no connection or cluster outlives it. */
+  /** Also ends whatever is half open, so that no connection or cluster outlives it. */
   async close(): Promise<void> {
     this.#closed = true;
     const closing = [...this.#tabs.keys()].map((sessionId) => this.closeSession(sessionId));
+    for (const session of this.#starting) closing.push(session.close());
     await Promise.allSettled([...closing, ...this.#closing, ...this.#opening.keys()]);
     await Promise.all(closing);
   }
@@ -134,8 +136,10 @@ export class Workspace {
   }
 
   async #startSession(options: SessionOptions, title: string, lab: Lab | null): Promise<string> {
+    this.#refuseIfClosed();
     const session = new Session(options);
-    await session.start();
+    this.#starting.add(session);
+    await session.start().finally(() => this.#starting.delete(session));
     if (this.#closed) await session.close();
     this.#refuseIfClosed();
     const sessionId = randomUUID();

@@ -1,0 +1,178 @@
+import { isAbsolute } from 'node:path';
+import { expect, test } from 'vitest';
+import { REQUEST_CHANNEL } from '../../../../electron/hosts/preload/channels.ts';
+import { isPrevented, startDesktop } from '../../../support/fake-electron.ts';
+import { until } from '../../../support/until.ts';
+import { clientOf, createQueue, QUEUE } from '../client.ts';
+
+const FORM_ONLY = { env: { PGDATABASE: 'unused' } };
+const launchOf = (connection: string) => ({ kind: 'database', connection, queue: QUEUE, passive: false });
+const launching = (connection: string) => ({ DOORBELL_LAUNCH: JSON.stringify(launchOf(connection)) });
+
+async function watching() {
+  const queue = await createQueue();
+  const desktop = startDesktop({ env: launching(queue.url) });
+  const window = await desktop.window();
+  const client = clientOf(window.world.doorbell);
+  const { sessionId } = await until(async () => (await client.ask('app.state')).sessions[0]);
+  await client.show(sessionId);
+  await client.frame(({ listener }) => listener.phase === 'listening');
+  return { queue, desktop, window, client, sessionId };
+}
+
+test('the window is sandboxed, and can neither navigate nor open others', async () => {
+  const { seen, window: opened } = startDesktop(FORM_ONLY);
+  const window = await opened();
+  const { preload, ...preferences } = window.options.webPreferences;
+  expect(isAbsolute(preload)).toBe(true);
+  expect(preferences).toEqual({
+    contextIsolation: true,
+    sandbox: true,
+    webSecurity: true,
+    nodeIntegration: false,
+    webviewTag: false,
+    spellcheck: false,
+  });
+  expect(seen).toMatchObject({ sandbox: true, spellChecker: false });
+  expect(seen.schemes).toEqual([{ scheme: 'app', privileges: { standard: true, secure: true } }]);
+  expect(window.url).toBe('app://doorbell/');
+  for (const name of ['will-navigate', 'will-frame-navigate', 'will-attach-webview']) {
+    expect(isPrevented(window.events, name), name).toBe(true);
+  }
+  expect(window.seen.openHandler({ url: 'https://site.example' })).toEqual({ action: 'deny' });
+  expect(Object.keys(window.world)).toEqual(['doorbell']);
+  expect(Object.keys(window.world.doorbell)).toEqual(['request', 'subscribe']);
+});
+
+test('the only permission is to write to the clipboard', async () => {
+  const { seen, window } = startDesktop(FORM_ONLY);
+  await window();
+  for (const [permission, allowed] of Object.entries({
+    'clipboard-sanitized-write': true,
+    'clipboard-read': false,
+    media: false,
+  })) {
+    expect(seen.permissionCheck(null, permission)).toBe(allowed);
+    expect(await new Promise((answer) => seen.permissionRequest(null, permission, answer))).toBe(allowed);
+  }
+});
+
+test('app:// serves the built page and nothing else', async () => {
+  const { seen, window } = startDesktop(FORM_ONLY);
+  await window();
+  const page = await seen.appHandler(new Request('app://doorbell/'));
+  expect(await page.text()).toContain('main.js');
+  expect(page.headers.get('content-security-policy')).toBe(
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  );
+  for (const url of ['app://other/', 'app://doorbell/..%2fdesktop%2fmain.cjs', 'app://doorbell/../desktop/main.cjs']) {
+    expect((await seen.appHandler(new Request(url))).status, url).toBe(404);
+  }
+});
+
+test('IPC answers only the top frame of our own page', async () => {
+  const window = await startDesktop(FORM_ONLY).window();
+  const top = (url: string) => ({ senderFrame: { parent: null, url } });
+  const strangers = [
+    { sender: {} },
+    { senderFrame: null },
+    { senderFrame: { parent: {}, url: 'app://doorbell/' } },
+    ...['file:///index.html', 'data:text/html,', 'app://other/', 'https://doorbell/', ''].map(top),
+  ];
+  for (const event of strangers) expect((await window.invoke(event, REQUEST_CHANNEL, 'app.state', {})).ok).toBe(false);
+  expect((await window.invoke({}, REQUEST_CHANNEL, 'app.state', {})).ok).toBe(true);
+});
+
+test('the menus have the standard roles', async () => {
+  const { seen, window } = startDesktop(FORM_ONLY);
+  const { events } = await window();
+  expect(seen.menu.template.map(({ role }) => role).slice(-4)).toEqual([
+    'fileMenu',
+    'editMenu',
+    'viewMenu',
+    'windowMenu',
+  ]);
+  events.emit('context-menu', {}, { isEditable: true });
+  expect(seen.popup).toContainEqual({ role: 'paste' });
+});
+
+test('a second start opens nothing itself, and the first takes its launch and its environment', async () => {
+  const queue = await createQueue();
+  const first = startDesktop(FORM_ONLY);
+  const window = await first.window();
+  window.minimized = true;
+
+  const withoutPassword = queue.url.replace(`:${queue.target.password}`, '');
+  const second = startDesktop({
+    env: { ...launching(withoutPassword), PGPASSWORD: queue.target.password },
+    hasLock: false,
+  });
+  expect(await second.exited()).toBe(0);
+  expect(second.windows).toEqual([]);
+  expect(process.env.DOORBELL_LAUNCH).toBeUndefined();
+  delete process.env.PGPASSWORD;
+
+  first.app.emit('second-instance', {}, [], '/', second.seen.lockData);
+  const client = clientOf(window.world.doorbell);
+  await expect.poll(async () => (await client.ask('app.state')).sessions.length).toBe(1);
+  expect(window).toMatchObject({ minimized: false, focused: 1 });
+});
+
+test('a launch that fails leaves the window open, with the cause', async () => {
+  const queue = await createQueue();
+  const window = await startDesktop({ env: launching(`${queue.url}_missing`) }).window();
+  const client = clientOf(window.world.doorbell);
+  await expect.poll(async () => (await client.ask('app.state')).startupError).toContain('_missing');
+});
+
+test('an unreadable launch is refused without being quoted', async () => {
+  const desktop = startDesktop({ env: { DOORBELL_LAUNCH: 'hunter2' } });
+  expect(await desktop.exited()).toBe(1);
+  expect(desktop.seen.errorBoxes).toEqual([expect.stringMatching(/^DOORBELL_LAUNCH cannot be read;(?!.*hunter2)/)]);
+});
+
+test('a failed preload is reported', async () => {
+  const desktop = startDesktop(FORM_ONLY);
+  (await desktop.window()).events.emit('preload-error', {}, 'preload.cjs', new Error('no bridge'));
+  expect(await desktop.exited()).toBe(1);
+  expect(desktop.seen.errorBoxes).toEqual(['no bridge']);
+});
+
+test.each(['resume', 'focus'])('sleep is one gap, ended by %s', async (signal) => {
+  const { queue, desktop, client } = await watching();
+  desktop.power.emit('suspend');
+  desktop.power.emit('suspend');
+  await client.frame(({ totals }) => totals.gaps === 1);
+  await queue.enqueue();
+  if (signal === 'resume') desktop.power.emit('resume');
+  else desktop.app.emit('browser-window-focus');
+
+  const frame = await client.frame(({ rows }) => rows.items[1]?.verdict);
+  expect(frame.totals).toMatchObject({ gaps: 1, hints: 0 });
+  expect(frame.rows.items).toMatchObject([{ kind: 'gap' }, { verdict: { wake: 'in-gap' } }]);
+});
+
+test('after a crash the page gets frames again, though the old one left one unacknowledged', async () => {
+  const { queue, desktop, window, client, sessionId } = await watching();
+  client.acknowledges = false;
+  await client.show(sessionId, { revision: 2 });
+  await queue.enqueue();
+  const crashed = window.world;
+  window.events.emit('render-process-gone', {}, { reason: 'oom' });
+  await until(() => window.world !== crashed);
+  expect(desktop.seen.messageBox).toContain('oom');
+
+  const reloaded = clientOf(window.world.doorbell);
+  await reloaded.show(sessionId);
+  expect((await reloaded.frame(({ totals }) => totals.rows === 1)).totals.gaps).toBe(0);
+});
+
+test('quitting closes the connections before it exits', async () => {
+  const { queue, desktop, window } = await watching();
+  window.destroy();
+  desktop.quit();
+  desktop.quit();
+  expect(desktop.seen.exitCode).toBeNull();
+  expect(await desktop.exited()).toBe(0);
+  await expect.poll(queue.backends).toBe(0);
+});
