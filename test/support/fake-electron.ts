@@ -193,6 +193,8 @@ export function startDesktop({ env = {} as Record<string, string>, hasLock = tru
   const requireFromMain = createRequire(MAIN);
   const require = (name: string) => (name === 'electron' ? electron : requireFromMain(name));
   const main = compileFunction(readFileSync(MAIN, 'utf8'), ['require', 'module', 'exports', '__dirname']);
+  // Each copy of the bundle adds its own exit hook.
+  process.setMaxListeners(process.getMaxListeners() + 1);
   main(require, { exports: {} }, {}, dirname(MAIN));
   ready = true;
   emitReady();
