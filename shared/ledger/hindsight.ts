@@ -50,6 +50,9 @@ export class Hindsight {
 
   /** `known` is the ledger's entry before this sighting. */
   pastOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): Past {
+    // Hidden by row security, it may have been ready all along.
+    if (known?.fact.state === 'unknown' && known.fact.status === null)
+      return { notReady: null, absent: null, change: null };
     if (known) {
       const notReady = latest(known.inspection, this.#wholeHead);
       if (known.fact.state === 'gone') return { notReady, absent: known.inspection, change: 'insert' };

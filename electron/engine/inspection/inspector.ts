@@ -40,7 +40,7 @@ export class Inspector {
     return this.#reader.statements.head(LIMITS.headRows).text;
   }
 
-  useProfile(profile: Profile): void {
+  adopt(profile: Profile): void {
     this.#reader.statements = new Statements(profile);
   }
 

@@ -175,7 +175,7 @@ export class Session {
       for (const change of changes) {
         const profile = change.type === 'row' && change.status !== null && this.#queue?.learn(change.status);
         if (!profile) continue;
-        this.#inspector?.useProfile(profile);
+        this.#inspector?.adopt(profile);
         this.#journal.record({ type: 'profile', profile });
         void this.#inspector?.inspect('reconcile');
       }

@@ -1,0 +1,110 @@
+import { expect, test } from 'vitest';
+import { createDatabase } from '../../../support/database.ts';
+import { JOBS, NO_RECONCILING, watching } from '../../../support/session.ts';
+import { until } from '../../../support/until.ts';
+
+async function database(setup) {
+  const db = await createDatabase();
+  await db.sql(setup);
+  return db;
+}
+
+const states = ({ ledger }) => Object.fromEntries(ledger.rows.list.map(({ id, fact }) => [id, fact.state]));
+
+test.each([
+  [
+    'an enum status and a text key, in a quoted schema',
+    'My.App."Mail ""Jobs"""',
+    `CREATE SCHEMA "My.App"; CREATE TYPE phase AS ENUM ('QUEUED', 'IN_PROGRESS', 'Sent', 'odd');
+     CREATE TABLE "My.App"."Mail ""Jobs""" ("Job Key" text PRIMARY KEY, "State" phase, "runAt" timestamp);
+     INSERT INTO "My.App"."Mail ""Jobs""" VALUES ('a''', 'QUEUED', NULL), ('b', 'IN_PROGRESS', NULL), ('c', 'odd', NULL), ('d', 'QUEUED', '2999-01-01')`,
+    { "a'": 'ready', b: 'running', c: 'unknown', d: 'scheduled' },
+  ],
+  [
+    'an outbox with only a sent time',
+    'outbox',
+    'CREATE TABLE outbox (id int PRIMARY KEY, sent_at timestamptz); INSERT INTO outbox VALUES (1, now()), (2, NULL)',
+    { 1: 'done', 2: 'ready' },
+  ],
+  [
+    'a waiting status under a lease, named in another letter case',
+    ' Tasks ',
+    `CREATE TABLE tasks (id smallint PRIMARY KEY, status char(10), locked_until timestamptz);
+     INSERT INTO tasks VALUES (1, 'new', now() + '1 hour'), (2, 'new', now() - interval '1 hour'), (3, NULL, NULL)`,
+    { 1: 'running', 2: 'ready', 3: 'unknown' },
+  ],
+  [
+    'a partitioned table with a composite key',
+    'public.parts',
+    `CREATE TABLE parts (id bigint, day date, state text, PRIMARY KEY (id, day)) PARTITION BY RANGE (day);
+     CREATE TABLE parts_all PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (1, 'today', 'ready'), (2, 'today', 'dead')`,
+    { 1: 'ready', 2: 'failed' },
+  ],
+])('%s', async (_, table, setup, expected) => {
+  const watch = await watching(await database(setup), { queue: { table } });
+  await watch.session.inspect();
+  expect(watch.ledger.inspection.disposition).toBe('complete');
+  expect(states(watch)).toEqual(expected);
+});
+
+const UUID_JOBS = `CREATE TABLE jobs (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), status text DEFAULT 'pending',
+  created_at timestamptz DEFAULT now()); INSERT INTO jobs (status) SELECT 'pending' FROM generate_series(1, 20000)`;
+const INSERT = 'INSERT INTO jobs DEFAULT VALUES RETURNING id';
+
+test('with uuid keys, an indexed creation time finds a new row behind a backlog', async () => {
+  const db = await database(`${UUID_JOBS}; CREATE INDEX ON jobs (created_at); ANALYZE jobs`);
+  const watch = await watching(db, { rhythm: NO_RECONCILING });
+  const [{ id }] = await db.sql(`NOTIFY bell; ${INSERT}`);
+  expect(await watch.verdict(id)).toMatchObject({ wake: 'covered' });
+});
+
+test('with uuid keys and no such index, it says so, and finds the row when named or swept', async () => {
+  const db = await database(UUID_JOBS);
+  const watch = await watching(db, { queue: { payload: 'id' } });
+  expect(watch.ledger.inspection.reason).toContain('only when named or swept');
+  const [[named], [silent]] = [await db.sql(INSERT), await db.sql(INSERT)];
+  await db.sql(`NOTIFY bell, '${named.id.toUpperCase()}'`);
+  await until(() => watch.ledger.rows.get(named.id)?.verdict.wake === 'named');
+  expect(await watch.verdict(silent.id)).toMatchObject({ wake: 'unknown' });
+});
+
+test('it reads the head through the partial index, and learns a second waiting status', async () => {
+  const db = await database(
+    `${JOBS}; INSERT INTO jobs (status) SELECT 'done' FROM generate_series(1, 20000); ANALYZE jobs`,
+  );
+  const watch = await watching(db);
+  expect(JSON.stringify(await db.sql(`EXPLAIN ${watch.session.sql.inspect}`))).toContain('jobs_run_at_id_idx');
+  await db.sql("UPDATE jobs SET status = 'Retry' WHERE id = 9000");
+  await watch.row(9000);
+  await until(() => watch.ledger.profile.claimable.includes("IN ('pending', 'Retry')"));
+});
+
+test.each([
+  ["PERFORM pg_notify('Jobs', NEW.id::text);", ['Jobs'], 'id'],
+  ["perform pg_notify(TG_ARGV[0], json_build_object('id', NEW.id)::text);", ['from argument'], 'opaque'],
+  ['NOTIFY New_Jobs;', ['new_jobs'], 'opaque'],
+  ["-- PERFORM pg_notify('old', '');\n RAISE DEBUG 'will notify nobody';", [], 'opaque'],
+  ["PERFORM pg_notify('jobs_' || NEW.status, '');", [], 'opaque'],
+])('a trigger that runs %j gives the channels %j', async (body, channels, payload) => {
+  const db = await database(`${JOBS};
+    CREATE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ${body} RETURN NULL; END $$;
+    CREATE TRIGGER ring AFTER INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION ring('from argument')`);
+  const { ledger } = await watching(db, { queue: { channels: [] } });
+  expect(ledger.profile).toMatchObject({ channels, payload });
+});
+
+test.each([
+  ['nope', '', /table "nope" does not exist/],
+  ['other.jobs', JOBS, /did you mean public\.jobs\?/],
+  ['t', 'CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (); CREATE TABLE b.t ()', /name one of "a"."t", "b"."t"/],
+  ['v', 'CREATE VIEW v AS SELECT 1 AS id', /is a view/],
+  ['t', 'CREATE TABLE t (at date)', /no integer, uuid or text key/],
+  ['', '', /table name is empty/],
+])('the table %j is refused with its cause', async (table, setup, message) => {
+  await expect(watching(await database(setup), { queue: { table } })).rejects.toThrow(message);
+});
+
+test('a role that may not read the table is told which grant it needs', async () => {
+  const role = await (await database(JOBS)).createRole();
+  await expect(watching(role)).rejects.toThrow(`GRANT SELECT ON "public"."jobs" TO "${role.name}"`);
+});

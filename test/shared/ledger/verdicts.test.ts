@@ -1,0 +1,136 @@
+import { describe, expect, test } from 'vitest';
+import { World } from '../../support/world.ts';
+
+const started = (profile, capacity) => new World(profile, capacity).connect().inspect({ whole: true });
+const SILENT = { rings: false };
+
+describe('wake verdicts', () => {
+  test('before-listen', () => {
+    expect(new World().insert(1).connect().inspect().wake(1)).toBe('before-listen');
+  });
+
+  test('named, whether the hint or the row is read first', () => {
+    expect(started().insert(1).deliver().inspect().wake(1)).toBe('named');
+    const late = started().insert(1).inspect();
+    expect(late.wake(1)).toBe(null);
+    expect(late.deliver().wake(1)).toBe('named');
+    expect(late.ledger.hints.at(0).outcome).toBe('already-observed');
+  });
+
+  test('one hint serves one verdict, so a retry is silent by design', () => {
+    const world = started().insert(1).deliver().inspect().update(1, 'running').inspect();
+    expect(world.update(1, 'ready').inspect().wake(1)).toBe('silent-by-design');
+  });
+
+  test('a job that comes due is silent by design', () => {
+    const world = started().insert(1, { state: 'scheduled' }).deliver().inspect();
+    expect(world.update(1, 'ready').inspect().wake(1)).toBe('silent-by-design');
+  });
+
+  test('an old finished row that is retried is not taken for a silent insert', () => {
+    const before = () => new World().insert(1, { state: 'done' }).insert(2, { state: 'done' }).connect();
+    for (const whole of [true, false]) {
+      const world = before().inspect({ newest: 1, whole }).update(1, 'ready').inspect().settle();
+      expect(world.wake(1)).toBe('silent-by-design');
+    }
+  });
+
+  test('in-gap, also when the listener is found dead only later', () => {
+    expect(started().cut().insert(1).connect().inspect().wake(1)).toBe('in-gap');
+    const unnoticed = started().heartbeat().goDeaf().insert(1).inspect().settle();
+    expect(unnoticed.wake(1)).toBe(null);
+    expect(unnoticed.cut().wake(1)).toBe('in-gap');
+  });
+
+  test('a gap is dated from the last proof of life', () => {
+    const world = started().pass(2000).heartbeat();
+    const proven = world.now;
+    expect(world.goDeaf().pass(5000).cut().ledger.gaps[0].from).toBe(proven);
+  });
+
+  test('a nameless hint covers a row, and a hint for another row does not', () => {
+    expect(started({ payload: 'opaque' }).insert(1).deliver().inspect().wake(1)).toBe('covered');
+    expect(started().insert(1, SILENT).ring('').deliver().inspect().wake(1)).toBe('covered');
+    expect(started().insert(1, SILENT).insert(2).deliver().inspect().settle().wake(1)).toBe('no-hint');
+  });
+
+  test('no-hint waits out the grace period', () => {
+    const world = started().insert(1, SILENT).inspect().pass(999).fence();
+    expect(world.wake(1)).toBe(null);
+    expect(world.pass(1).fence().wake(1)).toBe('no-hint');
+  });
+
+  test.each([
+    [true, 'notify', 'observed'],
+    [true, 'round-trip', 'inferred'],
+    [false, 'notify', 'inferred'],
+  ])('no-hint with a shared transaction %s and a %s fence is %s', (sameTransaction, method, basis) => {
+    const world = started({ promise: { on: ['insert'], sameTransaction } })
+      .insert(1, SILENT)
+      .inspect()
+      .settle(method);
+    expect(world.ledger.rows.get('1').verdict).toMatchObject({ wake: 'no-hint', basis });
+  });
+
+  test('a hint that comes after all revises no-hint', () => {
+    expect(started().insert(1, SILENT).inspect().settle().ring(1).deliver().wake(1)).toBe('named');
+  });
+
+  test('a failed fence gives unknown', () => {
+    const world = started().insert(1, SILENT).inspect().pass(1000).sendFence();
+    expect(world.record({ type: 'fence-failed', fence: 1, reason: 'lock timeout' }).wake(1)).toBe('unknown');
+  });
+
+  test('a fence counts only for the registration that it was sent for', () => {
+    const world = started().cut().connect().inspect().insert(1, SILENT).inspect().pass(1000);
+    world.record({ type: 'fence-sent', fence: 1, registration: 1, method: 'notify' });
+    expect(world.record({ type: 'fence-heard', fence: 1 }).wake(1)).toBe(null);
+  });
+
+  test('a row from behind a cap or row security is unknown', () => {
+    const capped = new World({ newest: null }).insert(1).insert(2).connect().inspect({ head: 1 });
+    expect(capped.update(1, 'done').inspect().settle().wake(2)).toBe('unknown');
+    const secured = started();
+    secured.rowSecurity = true;
+    secured.insert(1).deliver().inspect().rowSecurity = false;
+    expect(secured.inspect().settle().wake(1)).toBe('unknown');
+  });
+
+  test('a name that was dropped from memory accuses nobody', () => {
+    const world = started({}, { hints: 2 }).insert(1).insert(2).insert(3).deliver().inspect().settle();
+    expect([1, 2, 3].map((id) => world.wake(id))).toEqual(['unknown', 'named', 'named']);
+  });
+});
+
+describe('hint outcomes', () => {
+  const outcomes = (world) => world.ledger.hints.toArray().map(({ outcome }) => outcome);
+
+  test.each(['id', 'opaque'])('with %s payloads', (payload) => {
+    const world = started({ payload }).ring(9).deliver();
+    expect(outcomes(world)).toEqual(['pending']);
+    world.inspect().insert(1).deliver().inspect().ring(1).deliver().inspect().ring(1).deliver().fail();
+    expect(outcomes(world)).toEqual(['nothing-found', 'new-rows', 'already-observed', 'not-inspected']);
+  });
+
+  test('an inspection that began before a hint does not answer it', () => {
+    expect(outcomes(started().begin().insert(1).deliver().end())).toEqual(['pending']);
+  });
+});
+
+describe('decisions', () => {
+  const next = (world) => world.ledger.rows.list.map(({ decision }) => decision.next);
+  const mixed = () => started().insert(1).insert(2, { state: 'scheduled' }).insert(3, { state: 'done' }).inspect();
+
+  test('follow the row, turn to inspect after a failure, and come back', () => {
+    const world = mixed();
+    expect(next(world)).toEqual(['claim', 'wait', 'none']);
+    expect(next(world.fail())).toEqual(['inspect', 'inspect', 'inspect']);
+    expect(next(world.inspect())).toEqual(['claim', 'wait', 'none']);
+  });
+
+  test('a role that may not update gets none', () => {
+    const world = mixed();
+    world.mayUpdate = false;
+    expect(next(world.inspect())).toEqual(['none', 'none', 'none']);
+  });
+});
