@@ -47,7 +47,8 @@ export async function watch({ connection, queue, passive, reconcileMs, durationM
     const started = await Promise.race([session.start().then(() => true), stopped.then(() => false)]);
     stopHolding();
     if (started) {
-      for (const line of format.heading(session.info, session.ledger.profile, queue.channels)) output.write(line);
+      for (const line of format.heading(session.info, session.ledger.profile, session.ledger.listener.channels))
+        output.write(line);
       for (const changes of early.splice(0)) print(changes);
       session.subscribe(print);
       const timeUp = durationMs === undefined ? [] : [delay(durationMs, undefined, { ref: false })];

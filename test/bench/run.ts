@@ -1,0 +1,27 @@
+// npm run bench [-- NAME…]
+import { cpus } from 'node:os';
+import { Cluster } from '../../electron/tools/lab/cluster.ts';
+import { burst } from './burst.ts';
+import { commitToRow } from './commit-to-row.ts';
+import { connect } from './queue.ts';
+
+const MEASURES = { 'commit-to-row': commitToRow, burst };
+
+const names = process.argv.slice(2);
+if (names.some((name) => !Object.hasOwn(MEASURES, name))) {
+  console.error(`The measures are: ${Object.keys(MEASURES).join(', ')}.`);
+  process.exit(2);
+}
+
+const cluster = await Cluster.create();
+try {
+  const client = await connect(cluster.target());
+  const [{ server_version }] = (await client.query('SHOW server_version')).rows;
+  await client.end();
+  console.log(`Node ${process.version}, PostgreSQL ${server_version} (loopback, fsync off), ${cpus().length} cores`);
+  for (const [name, measure] of Object.entries(MEASURES)) {
+    if (names.length === 0 || names.includes(name)) await measure(cluster.target());
+  }
+} finally {
+  cluster.remove();
+}
