@@ -65,7 +65,7 @@ export const TERMS: Record<Term, [shape: LucideIcon, tone: Tone, meaning: string
 
   pending: [Ellipsis, 'muted', 'No inspection has answered this hint yet.'],
   'new-rows': [ListPlus, 'neutral', 'The inspection after this hint found rows that had not been seen.'],
-  'already-observed': [Eye, 'muted', 'Doorbell had seen the row before this hint was answered.'],
+  'already-observed': [Eye, 'muted', 'This hint led only to rows that Doorbell had seen before.'],
   'nothing-found': [
     CircleDashed,
     'muted',

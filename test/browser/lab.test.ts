@@ -37,3 +37,10 @@ test('the lab’s buttons plant a silent job and a job in a gap', async () => {
   await button('Restore the listener').click();
   await expect(rows.entries.last()).toHaveText(/in-gap$/);
 });
+
+test('without the server binaries the window opens and gives the install command', async () => {
+  const { page, button } = await open((await serveWindow([], { DOORBELL_PG_BIN: import.meta.dirname })).url);
+  await expect(page.getByRole('complementary').locator('pre')).toContainText(/postgresql/i);
+  await expect(button('Open the lab')).toHaveCount(0);
+  await expect(button('Connect')).toBeVisible();
+});

@@ -50,10 +50,12 @@ test('jobs committed while the listener was cut are in-gap, and no hint is inven
   relay.refuse();
   relay.cut();
   await expect(status).toContainText('Listener lost');
+  await expect(hints.region).not.toContainText('Listening');
   await queue.enqueue(2);
   relay.restore();
 
   await expect(phase).toHaveText('listening');
+  await expect(status.getByRole('alert')).toHaveCount(0);
   await expect(rows.entries).toHaveText([/^1ready.*in-gap$/, /^2ready.*in-gap$/]);
   for (const column of [hints, rows, actions]) await expect(column.gaps).toHaveText([/^gap[\d:.]+ – [\d:.]+/]);
   await queue.enqueue();
@@ -74,12 +76,13 @@ test('a revoked privilege leaves inspect as the only action', async () => {
   const queue = await createQueue();
   const role = await queue.createRole('GRANT SELECT, UPDATE ON jobs TO %ROLE%');
   await queue.enqueue();
-  const { actions, status, button } = await watch(role.url);
+  const { rows, actions, status, button } = await watch(role.url);
   await expect(actions.entries).toHaveText([/^1claim/]);
   await queue.sql(`REVOKE ALL ON jobs FROM ${role.name}`);
   await button('Inspect now').click();
   await expect(status.getByRole('alert')).toContainText('Inspection denied');
   await expect(actions.entries).toHaveText([/^1inspect/]);
+  await expect(rows.region).toContainText('as last read');
 });
 
 test('markup in a payload stays text, and big numbers stay exact', async () => {

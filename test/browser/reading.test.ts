@@ -111,3 +111,28 @@ test('the theme, the zone and the panel’s height outlast a reload', async () =
   await expect(button('UTC')).toBeVisible();
   await expect(splitter).toHaveAttribute('aria-valuenow', '316');
 });
+
+test('a list that never stops growing can be scrolled, and then holds still', async () => {
+  const queue = await createQueue();
+  const { page, hints, button } = await watch(queue.url);
+  let rung = 0;
+  let ringing = true;
+  const producer = (async () => {
+    for (; ringing; rung += 5) await queue.sql(`${ring(rung + 1, rung + 5)}; SELECT pg_sleep(0.005)`);
+  })();
+  try {
+    await expect(hints.count).toHaveText(/\d{3}/);
+    await hints.list.hover();
+    await page.mouse.wheel(0, -28 * 8);
+    await expect(button(/^[\d,]{3,} new$/)).toBeVisible();
+    const shown = await hints.entries.locator('.payload').allTextContents();
+    const offer = await button(/ new$/).innerText();
+    await expect(button(/ new$/)).not.toHaveText(offer);
+    await expect(hints.entries.locator('.payload')).toHaveText(shown);
+  } finally {
+    ringing = false;
+    await producer;
+  }
+  await page.keyboard.press('f');
+  await expect(hints.region.getByText(`h${rung}`, { exact: true })).toBeInViewport();
+});

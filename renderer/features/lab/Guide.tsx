@@ -52,7 +52,7 @@ export function Guide({ lab, rows, act }: Props) {
         aria-disabled={!action && !finished}
         onClick={() => (action ? act(action) : finished && restart())}
       >
-        {action ? ACTION_LABELS[action] : finished ? 'Start again' : 'Reconnecting…'}
+        {action ? ACTION_LABELS[action] : finished ? 'Start again' : 'Waiting…'}
       </button>
     </section>
   );

@@ -42,7 +42,7 @@ export const LESSONS: Record<Step, (seen: { job: string; heard: boolean; rescans
     text: `${heard ? 'Doorbell heard its hint, but the worker was away.' : 'The worker was away when its hint was sent.'} Let the worker back in, and see whether it takes the job.`,
     action: 'restore-worker',
   }),
-  returning: ({ job }) => ({ stage: 4, title: 'The worker is reconnecting', text: `Keep an eye on job ${job}.` }),
+  returning: ({ job }) => ({ stage: 4, title: 'The worker is coming back', text: `Keep an eye on job ${job}.` }),
   missed: ({ job, heard }) => ({
     stage: 5,
     tone: 'warning',
@@ -62,6 +62,6 @@ export const LESSONS: Record<Step, (seen: { job: string; heard: boolean; rescans
     title: 'The worker is taking jobs again',
     text: rescans
       ? `It read the table, where job ${job} had been all along. In your own worker: commit LISTEN, read the table, then wait, on every connect. A slow poll is a good second guard.`
-      : `A later hint woke it. Job ${job} depended on luck, and on a quiet queue that can take hours. The fix: after every LISTEN, read the table.`,
+      : `Another hint woke it. Job ${job} depended on luck, and on a quiet queue that can take hours. The fix: after every LISTEN, read the table.`,
   }),
 };

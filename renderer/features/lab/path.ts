@@ -24,12 +24,13 @@ export function advance(progress: Progress, { last, worker }: LabStatus): Progre
   return { trial: (over ? null : progress.trial) ?? begun, actionAt: last.at };
 }
 
-export function stepOf({ trial }: Progress, { worker }: LabStatus): Step {
+export function stepOf({ trial }: Progress, { last, worker }: LabStatus): Step {
   if (worker.state === 'stopped') return 'start';
   if (trial && worker.jobsDone > trial.jobsDone) return 'recovered';
   if (!worker.forgetsToRescan && !trial) return 'forget';
   if (!trial) return worker.cut ? 'enqueue' : 'cut';
   if (worker.cut) return 'restore';
   if (worker.state === 'reconnecting') return 'returning';
-  return worker.forgetsToRescan ? 'missed' : 'fixing';
+  if (worker.forgetsToRescan) return 'missed';
+  return last?.action === 'cut-worker' || last?.action === 'restore-worker' ? 'returning' : 'fixing';
 }

@@ -35,10 +35,10 @@ function NoHints({ listener: { phase, channels, registeredAt } }: Frame) {
         Hints sent now are not heard.
       </Empty>
     );
-  if (registeredAt === null) return <Empty icon={Ellipsis} title="Starting to listen" />;
+  if (phase !== 'listening' || registeredAt === null) return <Empty icon={Ellipsis} title="Starting to listen" />;
   return (
     <Empty icon={Bell} title="Listening, and quiet">
-      Nothing has rung <code>{channels.slice(0, 5).join(', ')}</code>
+      No hint heard on <code>{channels.slice(0, 5).join(', ')}</code>
       {channels.length > 5 && ` or ${channels.length - 5} more`} since <Time at={registeredAt} />. Enqueue a job to see
       its hint.
     </Empty>

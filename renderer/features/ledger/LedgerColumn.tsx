@@ -42,6 +42,8 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
 
   const { name, counts } = HEADINGS[column];
   const slice = frame[column];
+  const disposition = frame.inspection?.disposition;
+  const stale = column === 'rows' && slice.matching > 0 && (disposition === 'failed' || disposition === 'denied');
   const items: Item[] = slice.items;
   const idWidth = Math.max(3, ...items.map((item) => ('id' in item ? item.id.length : 0)));
   const layout = {
@@ -51,13 +53,14 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   };
 
   return (
-    <section className="column" aria-label={name}>
+    <section className="column" aria-label={name} data-stale={stale}>
       <header>
         <h2>{name}</h2>
         <span className="count" title={counts}>
           {formatCount(frame.totals[column])}
         </span>
         {filtered && <span className="muted">{formatCount(slice.matching)} matching</span>}
+        {stale && <span className="warning clip">as last read</span>}
         {slice.dropped > 0 && (
           <span
             className="muted clip push"

@@ -43,8 +43,9 @@ export function useViewport(column: Column, frame: Frame) {
     place(bottom(slice.length));
   }
 
+  /** Leaves a row free below the entry, where the return button floats. */
   function reveal(index: number) {
-    place(Math.min(index * ROW_HEIGHT, Math.max(top(), (index + 1) * ROW_HEIGHT - height())));
+    place(Math.min(index * ROW_HEIGHT, Math.max(top(), (index + 2) * ROW_HEIGHT - height())));
     hold();
   }
 

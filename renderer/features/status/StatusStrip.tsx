@@ -1,6 +1,8 @@
 import './status.css';
 import { Database, Lock, RefreshCw, Table2 } from 'lucide-react';
+import { useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import type { ListenerState } from '../../../shared/ledger/entries.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import { lookUp } from '../../ui/vocabulary.ts';
@@ -16,11 +18,20 @@ function Trouble({ subject, word, reason }: { subject: string; word: string; rea
   return (
     <Notice tone={tone}>
       <strong>
-        {subject} {word}.
+        {subject} {word}:
       </strong>{' '}
       {reason ?? meaning}
+      {tone === 'danger' && <span className="muted"> · Doorbell keeps trying.</span>}
     </Notice>
   );
+}
+
+/** The notice outlasts each attempt to reconnect, or it would blink and shake the columns below it. */
+function ListenerTrouble({ phase, reason }: ListenerState) {
+  const [shown, setShown] = useState({ word: phase, reason });
+  const attempting = phase === 'connecting' || phase === 'registering';
+  if (!attempting && (shown.word !== phase || shown.reason !== reason)) setShown({ word: phase, reason });
+  return <Trouble subject="Listener" {...shown} />;
 }
 
 export function StatusStrip({ frame }: { frame: Frame }) {
@@ -82,7 +93,7 @@ export function StatusStrip({ frame }: { frame: Frame }) {
         />
         <ViewControls />
       </div>
-      <Trouble subject="Listener" word={listener.phase} reason={listener.reason} />
+      <ListenerTrouble {...listener} />
       {inspection && <Trouble subject="Inspection" word={inspection.disposition} reason={inspection.reason} />}
       {error && <Notice onDismiss={dismiss}>{error}</Notice>}
     </section>
