@@ -1,42 +1,42 @@
-import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
+import type { Change, HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
 import type { Format } from './format.ts';
 import { printable } from './printable.ts';
 
+const json = (value: unknown) => printable(JSON.stringify(value));
+const time = (at: number) => new Date(at).toISOString();
+
 export class JsonLines implements Format {
-  // Formatting a time costs more than the rest of a line, and a burst shares few of them.
-  #last = { at: Number.NaN, text: '' };
+  // The hints of a burst differ only in their payload, so the rest of the line is made once.
+  #lastHint = { at: Number.NaN, channel: '', pid: 0, before: '', after: '' };
 
   heading(): string[] {
     return [];
   }
 
   changes(changes: readonly Change[]): string[] {
-    return changes.map((change) => printable(JSON.stringify(this.#fields(change))));
+    return changes.map((change) => this.#line(change));
   }
 
   dropped(lines: number, at: number): string {
-    return JSON.stringify({ type: 'dropped', at: this.#time(at), lines });
+    return json({ type: 'dropped', at: time(at), lines });
   }
 
   summary(totals: Totals, at: number): string {
-    return JSON.stringify({ type: 'summary', at: this.#time(at), ...totals });
+    return json({ type: 'summary', at: time(at), ...totals });
   }
 
-  #fields(change: Change): object {
-    const at = this.#time(change.at);
-    switch (change.type) {
-      case 'hint':
-        return { type: 'hint', at, channel: change.channel, payload: change.payload, pid: change.pid };
-      case 'gap':
-        return { ...change, at, from: this.#time(change.from), to: change.to === null ? null : this.#time(change.to) };
-      default:
-        return { ...change, at };
+  #line(change: Change): string {
+    if (change.type === 'hint') return this.#hintLine(change);
+    const span = change.type === 'gap' && { from: time(change.from), to: change.to === null ? null : time(change.to) };
+    return json({ ...change, at: time(change.at), ...span });
+  }
+
+  #hintLine({ at: exactly, channel, payload, pid }: HintEntry): string {
+    const at = Math.floor(exactly);
+    if (at !== this.#lastHint.at || channel !== this.#lastHint.channel || pid !== this.#lastHint.pid) {
+      const before = `{"type":"hint","at":"${time(at)}","channel":${json(channel)},"payload":`;
+      this.#lastHint = { at, channel, pid, before, after: `,"pid":${pid}}` };
     }
-  }
-
-  #time(at: number): string {
-    const whole = Math.floor(at);
-    if (whole !== this.#last.at) this.#last = { at: whole, text: new Date(whole).toISOString() };
-    return this.#last.text;
+    return this.#lastHint.before + json(payload) + this.#lastHint.after;
   }
 }

@@ -1,7 +1,10 @@
 /** Characters that a terminal obeys or that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+const BEYOND_PLAIN_ASCII = /[^ -~]/;
 
 /** Spells them as \uXXXX. Applied to compact JSON, it leaves JSON of the same value. */
 export function printable(text: string): string {
+  // Most text is plain, and a burst asks for every payload.
+  if (!BEYOND_PLAIN_ASCII.test(text)) return text;
   return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

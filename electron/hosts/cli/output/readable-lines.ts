@@ -39,7 +39,8 @@ const counted = (count: number, noun: string) => `${count.toLocaleString('en')} 
 export class ReadableLines implements Format {
   readonly #paint: typeof paint;
   #subjectWidth = SUBJECT_WIDTH.least;
-  #lastInspection = '';
+  #disposition = '';
+  readonly #reasonsShown = new Set<string | null>();
 
   constructor(coloured: boolean) {
     this.#paint = coloured ? paint : (_, text) => text;
@@ -79,12 +80,14 @@ export class ReadableLines implements Format {
     return `${this.#paint('dim', clock.format(at))}  ${this.#paint('bold', `${'summary'.padEnd(KIND_WIDTH)}  ${totals}`)}`;
   }
 
-  /** A routine inspection that ends as the last one did says nothing new. */
+  /** Routine inspections take turns with the same few reasons, which are worth a line once. */
   #isNews(change: Change): boolean {
     if (change.type !== 'inspection') return true;
-    const previous = this.#lastInspection;
-    this.#lastInspection = `${change.disposition} ${change.reason}`;
-    return this.#lastInspection !== previous || change.cause === 'reconnect';
+    if (change.disposition !== this.#disposition || change.cause === 'reconnect') this.#reasonsShown.clear();
+    this.#disposition = change.disposition;
+    const isNew = !this.#reasonsShown.has(change.reason);
+    this.#reasonsShown.add(change.reason);
+    return isNew;
   }
 
   #makeRoomFor(subject: string): void {

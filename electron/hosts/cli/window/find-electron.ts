@@ -42,8 +42,8 @@ export async function findElectron(
 }
 
 function electronFolder(packageRoot: string): string | null {
-  // The npm package leaves the desktop bundle out, yet may sit beside some other project's Electron.
-  if (!existsSync(join(packageRoot, 'dist/desktop/main.cjs'))) return null;
+  // The npm package has no preload (npm always packs `main`), yet may sit beside another project's Electron.
+  if (!existsSync(join(packageRoot, 'dist/desktop/preload.cjs'))) return null;
   try {
     return dirname(createRequire(join(packageRoot, 'package.json')).resolve('electron/package.json'));
   } catch {

@@ -13,7 +13,7 @@ const NO_BINARY = { [`${ELECTRON}/path.txt`]: null };
 function installation(changes = {}) {
   const root = temporaryFolder();
   const files = {
-    'dist/desktop/main.cjs': '',
+    'dist/desktop/preload.cjs': '',
     [`${ELECTRON}/package.json`]: '{"version": "45.8.3"}',
     [`${ELECTRON}/install.js`]: WRITE_PATH,
     [`${ELECTRON}/path.txt`]: 'electron',
@@ -46,7 +46,7 @@ describe('finding Electron', () => {
   test.each([
     [{}, { env: {} }, /no display/],
     [{}, { isRoot: true }, /root/],
-    [{ 'dist/desktop/main.cjs': null }, {}, /no desktop app/],
+    [{ 'dist/desktop/preload.cjs': null }, {}, /no desktop app/],
     [NO_BINARY, {}, /not downloaded.*install\.js/],
     [NO_BINARY, { interactive: true, env: { DISPLAY: ':made-up', CI: 'true' } }, /not downloaded/],
     [{ [`${ELECTRON}/dist/electron`]: null }, {}, /not downloaded/],
