@@ -179,7 +179,9 @@ export class Ledger {
 
   /** Nameless hints whose inspection turned up nothing new can only have been about rows that are already here. */
   #answerFruitless(rows: readonly RowFact[], inspection: Inspection): void {
-    const waiting = rows.filter((row) => row.state === 'ready').map((row) => row.id);
+    // Where payloads are ids, one that is no id is not about the rows that happen to be waiting.
+    const waiting =
+      this.profile?.payload === 'id' ? [] : rows.filter((row) => row.state === 'ready').map((row) => row.id);
     const justFound = [...this.#lastSurfaced].filter(
       (id) => inspection.startedAt - (this.rows.get(id)?.foundAt ?? 0) < JUST_FOUND_MS,
     );

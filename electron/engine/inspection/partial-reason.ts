@@ -10,11 +10,10 @@ interface Reading {
   headCap: number;
 }
 
-/** Why an inspection may have missed ready rows; null when it cannot have. */
+/** Why an inspection may have missed ready rows. A recheck looks for none, so it misses none. */
 export function partialReason({ profile, scope, rowSecurity, wholeHead, skipHead, headCap }: Reading): string | null {
   if (rowSecurity) return 'row security is active for this role, and may hide rows';
-  if (wholeHead) return null;
-  if (scope === 'recheck') return 'only rows already on show were read';
+  if (wholeHead || scope === 'recheck') return null;
   if (scope === 'narrow') return 'only named and new rows were read, to spare the database';
   const behind = profile.newest
     ? 'new rows are still found at once'

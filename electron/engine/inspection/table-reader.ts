@@ -49,8 +49,8 @@ export class TableReader {
     const headCap = scope === 'full' ? LIMITS.headRows : QUICK_HEAD_ROWS;
     const plan = this.#plan(request, headCap);
     const answers = await this.#query.read([...plan.values()], (rows) => {
-      const early = plan.has('named') || plan.has('fresh') ? rows.filter((row) => row.locker === '0') : [];
-      if (early.length > 0) onFirst?.(early.map(toRowFact).reverse());
+      const isFinal = (plan.has('named') || plan.has('fresh')) && rows.every((row) => row.locker === '0');
+      if (isFinal && rows.length > 0) onFirst?.(this.#inListOrder(rows.map(toRowFact)));
     });
     const found = new Map([...plan.keys()].map((part, index) => [part, answers[index] as TextRow[]]));
     const standing = found.get('standing')?.[0] as TextRow;
@@ -62,8 +62,8 @@ export class TableReader {
     const reach: Reach = { head: head !== undefined && head.length <= headCap, ...this.#newestReach(found) };
     if (head && (scope === 'full' || reach.head || this.headSize <= headCap)) this.headSize = head.length;
     const rows = new Map<string, TextRow>();
-    for (const part of [head?.slice(0, headCap), found.get('page'), found.get('moved')]) collect(rows, part);
-    for (const part of ['recent', 'fresh', 'named'] as const) collect(rows, found.get(part)?.toReversed());
+    collect(rows, head?.slice(0, headCap));
+    for (const part of ['page', 'moved', 'recent', 'fresh', 'named'] as const) collect(rows, found.get(part));
 
     const leftover = request.leftover(rows).filter((key) => !rows.has(key));
     if (leftover.length > 0) collect(rows, (await this.#query.read([this.statements.byKey(leftover)]))[0]);
@@ -143,7 +143,8 @@ export class TableReader {
   /** Oldest first, so that the newest row ends up at the live edge. */
   #inListOrder(facts: RowFact[]): RowFact[] {
     const { profile } = this.statements;
-    if (profile.newest === null) return facts;
+    if (facts.length === 1) return facts;
+    if (profile.newest === null) return facts.sort((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
     const ranked = facts.map((fact) => ({ fact, rank: rankOf(fact, profile) ?? 0n }));
     return ranked.sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank))).map(({ fact }) => fact);
   }

@@ -38,7 +38,7 @@ function explanation(error: unknown, target: Target): string {
     case 'ENOENT':
       return `Nothing accepts connections at ${address}; check the host and port, and that PostgreSQL is running there.`;
     case 'NO_PASSWORD':
-      return `The server asks for a password for the role "${user}"; give one in the connection string or PGPASSWORD.`;
+      return `The server asks for a password for the role "${user}"; give one in the connection string, the form or PGPASSWORD.`;
     case '28P01':
       return `The password for the role "${user}" was rejected at ${address}; check the role's name and its password.`;
     case '3D000':

@@ -94,8 +94,8 @@ export class Workspace {
     this.#announce();
   }
 
-  suspend(reason: string): void {
-    for (const { session } of this.#tabs.values()) void session.suspend(reason);
+  async suspend(reason: string): Promise<void> {
+    await Promise.all([...this.#tabs.values()].map(({ session }) => session.suspend(reason)));
   }
 
   resume(): void {
