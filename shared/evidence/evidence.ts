@@ -19,6 +19,8 @@ export interface RowFact {
   leaseExpired: boolean;
   /** An open transaction has locked the row. Its pid is null when no backend can be named. */
   holder: { pid: number | null } | null;
+  /** The last transaction to lock or change the row was rolled back. */
+  lockRolledBack: boolean;
 }
 
 /**

@@ -6,9 +6,10 @@ export interface Standing {
   inspectionFailed: boolean;
   mayUpdate: boolean;
   rowSecurity: boolean;
+  serverTime: number;
 }
 
-export function decide(row: RowFact, { inspectionFailed, mayUpdate, rowSecurity }: Standing): Decision {
+export function decide(row: RowFact, { inspectionFailed, mayUpdate, rowSecurity, serverTime }: Standing): Decision {
   if (inspectionFailed) return { next: 'inspect', reason: 'the last inspection failed, so this row may have changed' };
   switch (row.state) {
     case 'gone':
@@ -25,6 +26,9 @@ export function decide(row: RowFact, { inspectionFailed, mayUpdate, rowSecurity 
   }
   if (!mayUpdate) return { next: 'none', reason: 'this role may not update the table' };
   if (row.state === 'scheduled') {
+    if (row.dueAt !== null && row.dueAt < serverTime - 1_000) {
+      return { next: 'wait', reason: 'due, but nothing has moved it to a waiting status yet' };
+    }
     return {
       next: 'wait',
       reason: row.dueAt === null ? 'not due' : `not due until ${new Date(row.dueAt).toISOString()}`,

@@ -14,6 +14,8 @@ export interface Past {
   changeInferred?: boolean;
 }
 
+/** A due time this far after the creation time was set on purpose. */
+export const DELAYED_MS = 500;
 const KEPT = 1_000;
 
 /** Remembers how far each inspection could see. Forgetting any of it only ever leads to `unknown`. */
@@ -55,6 +57,7 @@ export class Hindsight {
       return { notReady: null, absent: null, change: null };
     if (known) {
       const notReady = latest(known.inspection, this.#wholeHead);
+      if (isReborn(fact, known.fact)) return { notReady: known.inspection, absent: null, change: null };
       if (known.fact.state === 'gone') return { notReady, absent: known.inspection, change: 'insert' };
       return { notReady, absent: null, change: known.fact.state === 'scheduled' ? 'due' : 'retry' };
     }
@@ -65,23 +68,34 @@ export class Hindsight {
     const notReady = latest(unseen, this.#wholeHead);
     if (this.#wholeTable?.finished.has(fact.id)) return { notReady, absent: null, change: 'retry' };
 
-    const { createdAt } = fact;
-    const dated = profile.createdAtIsServerTime && createdAt !== null;
-    const earlier = dated ? this.#times.findLast(({ serverTime }) => serverTime < createdAt) : undefined;
-    const absent = latest(unseen, earlier?.inspection);
-    if (absent) return { notReady, absent, change: 'insert' };
+    const { createdAt, dueAt, pickedUpAt } = fact;
+    const inferred = (change: Past['change']) => ({ notReady, absent: null, change, changeInferred: true });
+    if (pickedUpAt !== null) return inferred('retry');
+    if (dueAt !== null && createdAt !== null && dueAt - createdAt > DELAYED_MS) return inferred('due');
+    if (unseen) return { notReady, absent: latest(unseen, this.#datedBefore(fact, profile)), change: 'insert' };
 
     // An old rank, written by a transaction that began after Doorbell's first look, is an old row that was updated.
     const first = this.#first;
-    if (first && rank !== null && rank <= first.above && !precedes(fact.version, first.nextTransaction)) {
-      return { notReady, absent: null, change: 'retry', changeInferred: true };
+    if (first && rank !== null && rank <= first.above) {
+      return inferred(precedes(fact.version, first.nextTransaction) ? null : 'retry');
     }
-    return { notReady, absent: null, change: null };
+    const absent = this.#datedBefore(fact, profile);
+    return { notReady, absent, change: absent && 'insert' };
+  }
+
+  #datedBefore({ createdAt }: RowFact, profile: Profile): Inspection | null {
+    if (!profile.createdAtIsServerTime || createdAt === null) return null;
+    return this.#times.findLast(({ serverTime }) => serverTime < createdAt)?.inspection ?? null;
   }
 }
 
+/** Its key has been used again, as after TRUNCATE, or it was enqueued afresh. */
+export function isReborn(fact: RowFact, before: RowFact): boolean {
+  return before.state !== 'gone' && fact.createdAt !== before.createdAt;
+}
+
 /** Transaction ids are 32 bits wide and wrap around. */
-export function precedes(transaction: number, other: number): boolean {
+function precedes(transaction: number, other: number): boolean {
   return ((transaction - other) | 0) < 0;
 }
 

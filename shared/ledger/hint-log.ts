@@ -56,9 +56,11 @@ export class HintLog {
   }
 
   /** Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see. */
-  answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): void {
+  answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
     const namesakes = this.#byName.get(key);
-    if (namesakes) this.#settle(key, countBefore(namesakes, inspection.startedSeq), outcome, inspection);
+    const count = namesakes ? countBefore(namesakes, inspection.startedSeq) : 0;
+    if (count > 0) this.#settle(key, count, outcome, inspection);
+    return count > 0;
   }
 
   /** Answers the nameless hints that were read before the inspection began. */

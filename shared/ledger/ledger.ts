@@ -3,7 +3,7 @@ import type { Profile } from '../profiles/profile.ts';
 import type { InspectionDisposition } from '../vocabulary.ts';
 import { decide, type Standing } from './decision.ts';
 import type { Change, Gap, HintEntry, Inspection, ListenerState, RowEntry, Totals } from './entries.ts';
-import { Hindsight } from './hindsight.ts';
+import { Hindsight, isReborn } from './hindsight.ts';
 import { HintLog } from './hint-log.ts';
 import { ListenerLog } from './listener-log.ts';
 import { RowBook } from './row-book.ts';
@@ -28,7 +28,7 @@ export class Ledger {
   readonly #listener = new ListenerLog();
   readonly #hindsight = new Hindsight();
   readonly #judge: WakeJudge;
-  #standing: Standing = { inspectionFailed: false, mayUpdate: false, rowSecurity: false };
+  #standing: Standing = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
   #reading: Reading | null = null;
   #lastSurfaced: ReadonlySet<string> = new Set();
   #clockOffset = 0;
@@ -156,11 +156,18 @@ export class Ledger {
     const { inspection, surfaced } = this.#reading;
     const { rowSecurity, mayUpdate } = result;
     this.#clockOffset = result.at - result.serverTime;
-    const standingChanged = this.#stand({ inspectionFailed: false, mayUpdate, rowSecurity });
+    const standingChanged = this.#stand({
+      inspectionFailed: false,
+      mayUpdate,
+      rowSecurity,
+      serverTime: result.serverTime,
+    });
     for (const fact of result.rows) this.#see(fact, result.seq);
     for (const id of result.missing) {
-      this.hints.answerNamed(id, 'nothing-found', inspection);
-      const fact = this.rows.get(id)?.fact;
+      const wasNamed = this.hints.answerNamed(id, 'nothing-found', inspection);
+      const row = this.rows.get(id);
+      if (row && wasNamed) this.#judge.spareName(row);
+      const fact = row?.fact;
       // Under row security, a row that cannot be found may only be hidden.
       if (fact) this.#see({ ...fact, state: rowSecurity ? 'unknown' : 'gone', status: null, holder: null }, result.seq);
     }
@@ -211,7 +218,7 @@ export class Ledger {
   #stand(standing: Standing): boolean {
     const before = this.#standing;
     this.#standing = standing;
-    return (Object.keys(standing) as (keyof Standing)[]).some((name) => standing[name] !== before[name]);
+    return (['inspectionFailed', 'mayUpdate', 'rowSecurity'] as const).some((name) => standing[name] !== before[name]);
   }
 
   #see(fact: RowFact, seq: number): void {
@@ -219,13 +226,13 @@ export class Ledger {
     const { inspection, first, surfaced } = this.#reading;
     const known = this.rows.get(fact.id);
     const before = known?.fact;
-    const turnedReady = fact.state === 'ready' && before?.state !== 'ready';
+    const turnedReady = fact.state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
     const past = turnedReady ? this.#hindsight.pastOf(fact, known, this.profile) : null;
     const row = known ?? this.#admit(fact, inspection);
     row.inspection = inspection;
     const isNews = !known || turnedReady;
     const named = isNews && this.hints.spendOne(fact.id, inspection);
-    this.hints.answerNamed(fact.id, 'already-observed', inspection);
+    if (this.hints.answerNamed(fact.id, 'already-observed', inspection) && !turnedReady) this.#judge.spareName(row);
     if (isNews) surfaced.add(fact.id);
     if (!before || !sameFact(before, fact)) {
       row.fact = fact;
@@ -241,7 +248,7 @@ export class Ledger {
         this.#judge.turnedReady(row, { seq, at: this.#at, first, named, past, profile: this.profile });
       }
       this.#decide(row, !known);
-    }
+    } else if (fact.state === 'scheduled') this.#decide(row);
     this.rows.noteRead(row);
   }
 
@@ -281,6 +288,7 @@ function sameFact(a: RowFact, b: RowFact): boolean {
     a.version === b.version &&
     a.state === b.state &&
     a.leaseExpired === b.leaseExpired &&
+    a.lockRolledBack === b.lockRolledBack &&
     a.holder?.pid === b.holder?.pid
   );
 }

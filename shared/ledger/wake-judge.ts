@@ -62,6 +62,11 @@ export class WakeJudge {
     return true;
   }
 
+  /** A hint named a row that has since been taken, and announced no new change. It may be the one thought missing. */
+  spareName(row: RowEntry): void {
+    if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#give(row, NAMED);
+  }
+
   namelessHint(seq: number): void {
     this.#namelessHintSeq = seq;
     if (this.#waiting.size > 0) for (const row of this.#waiting.keys()) this.#give(row, COVERED);

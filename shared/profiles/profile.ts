@@ -15,6 +15,8 @@ export const profileSchema = z.strictObject({
   state: expression,
   /** Selects the ready rows, in the form that the table's indexes can serve. */
   claimable: expression,
+  /** Selects waiting rows that `claimable` leaves out, such as a status that was not in use before. */
+  strays: expression.optional(),
   /** The ORDER BY list of a claim. */
   order: expression,
   /** What finds the newest rows through an index; null when nothing does. */

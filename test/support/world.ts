@@ -173,6 +173,13 @@ export class World {
 
 export function rowFact(id, fields) {
   const times = { createdAt: null, dueAt: null, pickedUpAt: null, finishedAt: null, leaseUntil: null };
-  const rest = { status: fields.state, preview: null, version: 1, leaseExpired: false, holder: null };
+  const rest = {
+    status: fields.state,
+    preview: null,
+    version: 1,
+    leaseExpired: false,
+    holder: null,
+    lockRolledBack: false,
+  };
   return { id: String(id), ...times, ...rest, ...fields };
 }

@@ -15,7 +15,9 @@ const KEY_TYPES: Record<string, KeyType> = {
   bpchar: 'text',
   citext: 'text',
 };
-const isTime = ({ type }: Column) => type === 'timestamptz' || type === 'timestamp';
+/** An integer counts seconds since 1970. */
+const isTime = ({ type }: Column) => type === 'timestamptz' || type === 'timestamp' || type === 'int4';
+const isWord = ({ type, labels }: Column) => labels !== null || KEY_TYPES[type] === 'text';
 
 /** Guesses from names and types which column plays which part. */
 export function assignRoles(shape: TableShape): ColumnRoles {
@@ -36,16 +38,28 @@ export function assignRoles(shape: TableShape): ColumnRoles {
       `${tableLabel({ table: shape })} has no integer, uuid or text key; give it a primary key, or name another table.`,
     );
   }
+  const generated = key.identity || key.default !== null || key.type === 'uuid';
+  const shared = shape.indexes.some(({ primary, columns }) => primary && columns.length > 1);
+  if (shared && !soleUnique.includes(key) && !generated && !shape.partitioned) {
+    throw new UserError(
+      `${tableLabel({ table: shape })} has a key of several columns, and "${key.name}" alone may repeat; add a unique index on it.`,
+    );
+  }
+  const doneFlag = named('doneFlag', ({ type }) => type === 'bool');
+  const finishedAt = named('finishedAt', isTime);
+  const statusLike = shape.columns.find((column) => isWord(column) && /(status|state)$/.test(plainWord(column.name)));
   return {
     key,
     keyType: KEY_TYPES[key.type] as KeyType,
-    status: named('status') ?? shape.columns.find(({ name }) => /(status|state)$/.test(plainWord(name))),
-    doneFlag: named('doneFlag', ({ type }) => type === 'bool'),
+    status: named('status') ?? statusLike,
+    doneFlag,
     value: named('value') ?? shape.columns.find(({ type }) => type === 'jsonb' || type === 'json'),
     createdAt: named('createdAt', isTime),
     dueAt: named('dueAt', isTime),
     pickedUpAt: named('pickedUpAt', isTime),
-    finishedAt: named('finishedAt', isTime),
+    lockedAt: named('lockedAt', isTime),
+    failedAt: named('failedAt', isTime),
+    finishedAt,
     leaseUntil: named('leaseUntil', isTime),
   };
 }

@@ -8,9 +8,10 @@ export interface FoundTable {
   oid: string;
   schema: string;
   name: string;
+  partitioned: boolean;
 }
 
-interface Candidate extends FoundTable {
+interface Candidate extends Omit<FoundTable, 'partitioned'> {
   kind: string;
   visible: string;
   usable: string;
@@ -64,7 +65,7 @@ export async function findTable(query: QueryConnection, typed: string): Promise<
     throw new UserError(`Several tables match "${bareName(typed)}"; name one of ${names}.`);
   }
   refuseUnreadable(table);
-  return { oid: table.oid, schema: table.schema, name: table.name };
+  return { oid: table.oid, schema: table.schema, name: table.name, partitioned: table.kind === 'p' };
 }
 
 function refuseUnreadable(table: Candidate): void {

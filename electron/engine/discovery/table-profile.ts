@@ -1,4 +1,5 @@
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
+import type { RowState } from '../../../shared/vocabulary.ts';
 import { quoteName, quoteText } from '../postgres/quote.ts';
 import type { QueueRequest } from '../session/options.ts';
 import type { ColumnRoles } from './column-roles.ts';
@@ -11,6 +12,7 @@ const NOW = 'statement_timestamp()';
 const SERVER_CLOCK = /^(now\(\)|CURRENT_TIMESTAMP|(clock|statement|transaction)_timestamp\(\))$/;
 
 const sql = (column: Column) => `j.${quoteName(column.name)}`;
+const time = (column: Column) => (column.type === 'int4' ? `to_timestamp(${sql(column)})` : sql(column));
 const oneOf = (values: readonly string[]) => `IN (${values.map(quoteText).join(', ')})`;
 
 /** The profile of a hand-made table. `spellings` are the waiting statuses known to be in use, exactly as stored. */
@@ -24,7 +26,10 @@ export function tableProfile(
   const leads = (column: Column) =>
     shape.indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
   const field = (column: Column | undefined) => column && sql(column);
-  const newest = keyType === 'integer' && leads(key) ? 'key' : createdAt && leads(createdAt) ? 'createdAt' : null;
+  const timeField = (column: Column | undefined) => column && time(column);
+  // A retry may well reset a time that is called enqueued_at.
+  const born = createdAt && createdAt.type !== 'int4' && !/queued/i.test(createdAt.name) ? createdAt : undefined;
+  const newest = keyType === 'integer' && leads(key) ? 'key' : born && leads(born) ? 'createdAt' : null;
   return {
     version: 1,
     name: tableLabel({ table: shape }),
@@ -32,37 +37,72 @@ export function tableProfile(
     key: { column: key.name, type: keyType },
     state: stateOf(roles),
     claimable: claimableOf(shape, roles, spellings),
+    strays: straysOf(shape, roles, spellings),
     order: orderOf(shape, roles),
     newest,
     fields: {
       status: field(roles.status),
       value: field(roles.value),
-      createdAt: field(createdAt),
-      dueAt: field(roles.dueAt),
-      pickedUpAt: field(roles.pickedUpAt),
-      finishedAt: field(roles.finishedAt),
-      leaseUntil: field(roles.leaseUntil),
+      createdAt: timeField(createdAt),
+      dueAt: timeField(roles.dueAt),
+      pickedUpAt: timeField(roles.pickedUpAt),
+      finishedAt: timeField(roles.finishedAt),
+      leaseUntil: timeField(roles.leaseUntil),
     },
-    createdAtIsServerTime: createdAt?.type === 'timestamptz' && SERVER_CLOCK.test(createdAt.default ?? ''),
-    ...bellOf(shape, key, request),
+    createdAtIsServerTime: born?.type === 'timestamptz' && SERVER_CLOCK.test(born.default ?? ''),
+    ...bellOf(shape, roles, request),
   };
 }
 
-function stateOf(roles: ColumnRoles): string {
-  const { status, dueAt, leaseUntil } = roles;
-  const leased = leaseUntil && `WHEN ${sql(leaseUntil)} > ${NOW} THEN 'running'`;
-  const early = dueAt && `WHEN ${sql(dueAt)} > ${NOW} THEN 'scheduled'`;
-  const cases = (...whens: (string | undefined)[]) =>
-    whens.some(Boolean) ? `CASE ${whens.filter(Boolean).join(' ')} ELSE 'ready' END` : "'ready'::text";
-  if (!status) {
-    const { done, taken } = marksOf(roles);
-    return cases(done && `WHEN ${done} THEN 'done'`, taken && `WHEN ${taken} THEN 'running'`, leased, early);
-  }
-  // One array constant for each state: the planner reads it far faster than a list.
-  const whens = Object.entries(STATUS_WORDS).map(([state, words]) => {
-    const outcome = state === 'waiting' ? cases(leased, early) : `'${state}'`;
-    return `WHEN ${folded(status)} = ANY ('{${words.join(',')}}') THEN ${outcome}`;
+/** Something that keeps a waiting row from being ready, with its opposite spelled so that an index can serve it. */
+interface Bar {
+  state: RowState;
+  holds: string;
+  lifted: string;
+}
+
+/** In a table with no status and none of these, finished rows are deleted and every row is ready. */
+function barsOf({
+  status,
+  doneFlag,
+  finishedAt,
+  failedAt,
+  pickedUpAt,
+  lockedAt,
+  leaseUntil,
+  dueAt,
+}: ColumnRoles): Bar[] {
+  const set = (state: RowState, column?: Column) =>
+    column && { state, holds: `${sql(column)} IS NOT NULL`, lifted: `${sql(column)} IS NULL` };
+  const flagged = (column: Column): Bar => ({
+    state: 'done',
+    holds: sql(column),
+    lifted: column.nullable ? `${sql(column)} IS NOT TRUE` : `NOT ${sql(column)}`,
   });
+  const future = (state: RowState, column?: Column) => {
+    if (!column) return undefined;
+    const past = `${time(column)} <= ${NOW}`;
+    return {
+      state,
+      holds: `${time(column)} > ${NOW}`,
+      lifted: column.nullable ? `(${sql(column)} IS NULL OR ${past})` : past,
+    };
+  };
+  const ended = status ? [] : [set('failed', failedAt), doneFlag ? flagged(doneFlag) : set('done', finishedAt)];
+  const taken = leaseUntil ? future('running', leaseUntil) : set('running', status ? lockedAt : pickedUpAt);
+  return [...ended, taken, future('scheduled', dueAt)].filter((bar) => bar !== undefined);
+}
+
+function stateOf(roles: ColumnRoles): string {
+  const { status } = roles;
+  const bars = barsOf(roles).map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
+  const waiting = bars.length > 0 ? `CASE ${bars.join(' ')} ELSE 'ready' END` : "'ready'::text";
+  if (!status) return waiting;
+  // One array constant for each state: the planner reads it far faster than a list.
+  const whens = Object.entries(STATUS_WORDS).map(
+    ([state, words]) =>
+      `WHEN ${folded(status)} = ANY ('{${words.join(',')}}') THEN ${state === 'waiting' ? waiting : `'${state}'`}`,
+  );
   return `CASE ${whens.join('\n    ')}\n    ELSE 'unknown' END`;
 }
 
@@ -70,27 +110,18 @@ function folded(status: Column): string {
   return `lower(${sql(status)}::text COLLATE "C")`;
 }
 
-/** How a table with no status shows that a job is finished or taken. With neither, finished rows are deleted. */
-function marksOf({ doneFlag, finishedAt, pickedUpAt, leaseUntil }: ColumnRoles) {
-  return {
-    done: doneFlag ? `${sql(doneFlag)} IS TRUE` : finishedAt && `${sql(finishedAt)} IS NOT NULL`,
-    notDone: doneFlag
-      ? doneFlag.nullable
-        ? `${sql(doneFlag)} IS NOT TRUE`
-        : `NOT ${sql(doneFlag)}`
-      : finishedAt && `${sql(finishedAt)} IS NULL`,
-    taken: pickedUpAt && !leaseUntil ? `${sql(pickedUpAt)} IS NOT NULL` : undefined,
-    notTaken: pickedUpAt && !leaseUntil ? `${sql(pickedUpAt)} IS NULL` : undefined,
-  };
+function claimableOf(shape: TableShape, roles: ColumnRoles, spellings: string[]): string {
+  const waiting = roles.status ? [waitingStatus(shape, roles.status, spellings)] : [];
+  return [...waiting, ...barsOf(roles).map(({ lifted }) => lifted)].join(' AND ') || 'true';
 }
 
-function claimableOf(shape: TableShape, roles: ColumnRoles, spellings: string[]): string {
-  const { status, dueAt, leaseUntil } = roles;
-  const past = (time: Column | undefined) =>
-    time && (time.nullable ? `(${sql(time)} IS NULL OR ${sql(time)} <= ${NOW})` : `${sql(time)} <= ${NOW}`);
-  const { notDone, notTaken } = marksOf(roles);
-  const waiting = status ? [waitingStatus(shape, status, spellings)] : [notDone, notTaken];
-  return [...waiting, past(dueAt), past(leaseUntil)].filter(Boolean).join(' AND ') || 'true';
+/** Where a whole index on the status makes it cheap, ask it for the waiting words that are not in use yet. */
+function straysOf({ indexes }: TableShape, { status }: ColumnRoles, spellings: string[]): string | undefined {
+  if (!status || status.labels || spellings.length === 0) return undefined;
+  if (!indexes.some(({ columns, predicate }) => columns[0]?.name === status.name && predicate === null))
+    return undefined;
+  const words = STATUS_WORDS.waiting.flatMap((word) => [word, word.toUpperCase()]);
+  return `${sql(status)} ${oneOf(words.filter((word) => !spellings.includes(word)))}`;
 }
 
 /** An index serves only exact values, so where there is one, name the values in use and no others. */
@@ -134,18 +165,22 @@ function orderOf(
     });
     return terms.join(', ');
   }
-  const time = dueAt ?? (keyType === 'integer' ? undefined : createdAt);
-  return time ? `${sql(time)}, ${sql(key)}` : sql(key);
+  const age = dueAt ?? (keyType === 'integer' ? undefined : createdAt);
+  return age ? `${sql(age)}, ${sql(key)}` : sql(key);
 }
 
 function bellOf(
   shape: TableShape,
-  key: Column,
+  { key, dueAt, createdAt }: ColumnRoles,
   request: QueueRequest,
 ): Pick<Profile, 'channels' | 'payload' | 'promise'> {
+  // A trigger may ring only for jobs that are due, and without a creation time a delayed job looks like any other.
+  const delayIsHidden = dueAt !== undefined && createdAt === undefined;
   const ringing = shape.triggers
     .filter(({ onInsert }) => onInsert)
-    .flatMap((trigger) => trigger.rings.map((ring) => ({ ...ring, fires: fires(trigger) })));
+    .flatMap((trigger) =>
+      trigger.rings.map((ring) => ({ ...ring, always: fires(trigger) && !(trigger.conditional && delayIsHidden) })),
+    );
   const channels =
     request.channels.length > 0 ? request.channels : [...new Set(ringing.flatMap(({ channel }) => channel ?? []))];
   const heard = ringing.filter(({ channel }) => channel !== null && channels.includes(channel));
@@ -153,6 +188,6 @@ function bellOf(
   return {
     channels,
     payload: request.payload ?? (idPayloads ? 'id' : 'opaque'),
-    promise: { on: ['insert'], sameTransaction: heard.some((ring) => ring.fires) },
+    promise: { on: ['insert'], sameTransaction: heard.some((ring) => ring.always) },
   };
 }

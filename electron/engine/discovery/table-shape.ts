@@ -7,6 +7,7 @@ export interface Column {
   /** The base type's name, such as int8 or timestamptz. */
   type: string;
   nullable: boolean;
+  identity: boolean;
   default: string | null;
   labels: string[] | null;
   /** Its check constraints, as the server prints them. */
@@ -29,7 +30,7 @@ export interface TableShape extends FoundTable {
 }
 
 const COLUMNS = `
-  SELECT json_build_object('name', a.attname, 'type', base.typname, 'nullable', NOT a.attnotnull,
+  SELECT json_build_object('name', a.attname, 'type', base.typname, 'nullable', NOT a.attnotnull, 'identity', a.attidentity <> '',
     'default', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
     'checks', (SELECT string_agg(pg_get_constraintdef(oid), ' ') FROM pg_constraint

@@ -27,6 +27,9 @@ export const COLUMN_WORDS = {
     'runat dueat scheduledat scheduledfor availableat runafter executeat executeafter startafter notbefore visibleat processat processafter nextattemptat nextrunat',
   ),
   pickedUpAt: words('claimedat startedat pickedupat pickedat lockedat startedon attemptedat reservedat'),
+  /** Unlike a pickup time, this is cleared when the job is let go. */
+  lockedAt: words('lockedat reservedat'),
+  failedAt: words('failedat discardedat deadat'),
   finishedAt: words(
     'finishedat completedat processedat doneat sentat publishedat deliveredat dispatchedat completedon',
   ),

@@ -1,20 +1,46 @@
+import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import type { Statement } from '../postgres/query-connection.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
 import { quoteTable } from '../postgres/quote.ts';
+import { toRowFact } from './row-columns.ts';
 
-/**
- * Which of these xmax values belong to an open transaction that has touched the table. An xmax outlives its lock, and
- * may be a multixact's id, so it proves nothing alone. A prepared transaction has no pid.
- */
-export function holdersStatement(profile: Profile, lockers: readonly string[]): Statement {
-  return {
-    text: `WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted)
-      SELECT own.transactionid AS locker, own.pid FROM locks own
-      WHERE own.locktype = 'transactionid' AND own.mode = 'ExclusiveLock' AND own.transactionid = ANY ($1::xid[])
-        AND EXISTS (SELECT FROM locks touch
-          WHERE touch.virtualtransaction = own.virtualtransaction AND touch.mode IN ('RowShareLock', 'RowExclusiveLock')
-            AND touch.database = (SELECT oid FROM pg_database WHERE datname = current_database())
-            AND touch.relation IN (SELECT $2::regclass UNION SELECT relid FROM pg_partition_tree($2::regclass)))`,
-    values: [lockers, quoteTable(profile.table)],
-  };
+// An xmax outlives its lock, and plain SQL cannot tell a transaction's id from a multixact's. So both readings are
+// tried, each only within the range where the server accepts it, and count only while the table has an open locker.
+const HOLDERS = `
+  WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
+  here AS (SELECT oid, mxid_age(datminmxid) AS multixacts FROM pg_database WHERE datname = current_database()),
+  touching AS (
+    SELECT virtualtransaction FROM locks, here
+    WHERE mode IN ('RowShareLock', 'RowExclusiveLock') AND database = here.oid
+      AND relation IN (SELECT $2::regclass UNION SELECT relid FROM pg_partition_tree($2::regclass))),
+  lockers AS (SELECT locker, mxid_age(locker) BETWEEN 1 AND multixacts AS multi FROM unnest($1::xid[]) locker, here),
+  suspects AS (
+    SELECT locker, multi, locker AS xid FROM lockers
+    UNION ALL SELECT locker, multi, (pg_get_multixact_members(locker)).xid FROM lockers WHERE multi)
+  SELECT locker, multi, own.pid, EXISTS (SELECT FROM touching) AS touched,
+    own.virtualtransaction IN (SELECT * FROM touching) AS touches,
+    CASE WHEN age(xid) BETWEEN 1 AND 1e9 AND widened > 2 THEN pg_xact_status(widened::text::xid8) END AS fate
+  FROM (SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint AS near) snapshot, suspects
+  CROSS JOIN LATERAL (SELECT near + ((xid::text::bigint - near + 2147483648) & 4294967295) - 2147483648 AS widened) epoch
+  LEFT JOIN locks own ON own.locktype = 'transactionid' AND own.mode = 'ExclusiveLock' AND own.transactionid = xid`;
+
+/** A row keeps the xmax of the transaction that locked and then updated it, and that one has committed. */
+export function mayBeLocked({ locker, version, state }: TextRow): boolean {
+  return locker !== '0' && locker !== version && (state === 'ready' || state === 'running');
+}
+
+/** Turns rows into facts, and finds who holds them without taking a lock. Asks the server only if one may be held. */
+export async function withHolders(query: QueryConnection, profile: Profile, rows: TextRow[]): Promise<RowFact[]> {
+  const lockers = [...new Set(rows.filter(mayBeLocked).map((row) => row.locker as string))];
+  const suspects = lockers.length === 0 ? [] : await query.rows(HOLDERS, [lockers, quoteTable(profile.table)]);
+  const locks = new Map<string | null | undefined, Partial<RowFact>>();
+  for (const { locker, multi, pid, touched, touches, fate } of suspects) {
+    if (locks.get(locker)?.holder?.pid) continue;
+    // A prepared transaction has no pid, and a released savepoint no lock of its own.
+    if (touches === 't') locks.set(locker, { holder: { pid: pid ? Number(pid) : null } });
+    else if (fate === 'in progress' && !pid && touched === 't') locks.set(locker, { holder: { pid: null } });
+    else if (fate === 'aborted' && multi === 'f') locks.set(locker, { lockRolledBack: true });
+  }
+  return rows.map((row) => (mayBeLocked(row) ? { ...toRowFact(row), ...locks.get(row.locker) } : toRowFact(row)));
 }

@@ -120,22 +120,23 @@ export class Inspector {
         journal.record({ type: 'inspection-ended', ...result });
         this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
       },
-      (error) => this.#active && this.#fail(error),
+      (error) => this.#active && this.#fail(error, scope),
     );
   }
 
-  #fail(error: unknown): void {
+  #fail(error: unknown, scope: Scope): void {
     const table = tableLabel(this.#reader.statements.profile);
     const code = codeOf(error);
-    if (code === SQLSTATE.queryCanceled && /timeout/.test(causeOf(error))) {
-      this.#skipHeadUntil = performance.now() + HEAD_REST_MS;
-    }
+    const timedOut = code === SQLSTATE.queryCanceled && /timeout/.test(causeOf(error));
+    // The first timeout is put down to the head, and the rest is tried at once. A second must be paid for.
+    const wastedMs = timedOut && performance.now() < this.#skipHeadUntil ? LIMITS.statementMs : 0;
+    if (timedOut) this.#skipHeadUntil = performance.now() + HEAD_REST_MS;
     const reasons: Record<string, string> = {
       [SQLSTATE.undefinedTable]: `the table ${table} no longer exists`,
       [SQLSTATE.lockNotAvailable]: `another session holds a lock on ${table}, or waits for one`,
     };
     const reason = reasons[code ?? ''] ?? causeOf(error);
     this.#journal.record({ type: 'inspection-failed', denied: code === SQLSTATE.insufficientPrivilege, reason });
-    this.#schedule.failed();
+    this.#schedule.failed(scope, wastedMs);
   }
 }

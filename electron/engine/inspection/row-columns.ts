@@ -55,6 +55,7 @@ export function toRowFact(row: TextRow): RowFact {
     leaseUntil: toMs(row.leaseUntil),
     leaseExpired: row.expired === 't',
     holder: null,
+    lockRolledBack: false,
   };
 }
 

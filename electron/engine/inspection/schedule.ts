@@ -97,7 +97,8 @@ export class Schedule {
     }
   }
 
-  failed(): void {
+  failed(scope: Scope, wastedMs: number): void {
+    this.#budgets[scope].spend(wastedMs);
     this.#reconcileAt = performance.now() + backoffMs(this.#failures++, this.#rhythm);
   }
 }

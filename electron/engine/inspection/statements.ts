@@ -46,6 +46,10 @@ export class Statements {
     };
   }
 
+  where(condition: string, most: number): Statement {
+    return { text: `${this.#select} WHERE ${condition} LIMIT ${most}` };
+  }
+
   head(most: number): Statement {
     return { text: `${this.#select}\nWHERE ${this.profile.claimable}\nORDER BY ${this.profile.order} LIMIT ${most}` };
   }

@@ -1,11 +1,10 @@
 import type { InspectionResult, Reach, RowFact, Scope } from '../../../shared/evidence/evidence.ts';
-import { precedes } from '../../../shared/ledger/hindsight.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { type Rank, rankOf } from '../../../shared/profiles/rank.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection, Statement } from '../postgres/query-connection.ts';
-import { holdersStatement } from './holders.ts';
+import { mayBeLocked, withHolders } from './holders.ts';
 import { partialReason } from './partial-reason.ts';
 import { toMs, toRowFact } from './row-columns.ts';
 import { type Mark, Statements } from './statements.ts';
@@ -26,7 +25,7 @@ export interface ReadRequest {
   onFirst?(rows: RowFact[]): void;
 }
 
-type Part = 'named' | 'fresh' | 'recent' | 'head' | 'page' | 'moved' | 'bounds' | 'standing';
+type Part = 'named' | 'fresh' | 'recent' | 'head' | 'strays' | 'page' | 'moved' | 'bounds' | 'standing';
 
 /** Does one inspection's reading, and says how far it saw. It judges nothing. */
 export class TableReader {
@@ -49,7 +48,7 @@ export class TableReader {
     const headCap = scope === 'full' ? LIMITS.headRows : QUICK_HEAD_ROWS;
     const plan = this.#plan(request, headCap);
     const answers = await this.#query.read([...plan.values()], (rows) => {
-      const isFinal = (plan.has('named') || plan.has('fresh')) && rows.every((row) => row.locker === '0');
+      const isFinal = (plan.has('named') || plan.has('fresh')) && !rows.some(mayBeLocked);
       if (isFinal && rows.length > 0) onFirst?.(this.#inListOrder(rows.map(toRowFact)));
     });
     const found = new Map([...plan.keys()].map((part, index) => [part, answers[index] as TextRow[]]));
@@ -63,11 +62,14 @@ export class TableReader {
     if (head && (scope === 'full' || reach.head || this.headSize <= headCap)) this.headSize = head.length;
     const rows = new Map<string, TextRow>();
     collect(rows, head?.slice(0, headCap));
-    for (const part of ['page', 'moved', 'recent', 'fresh', 'named'] as const) collect(rows, found.get(part));
+    for (const part of ['strays', 'page', 'moved', 'recent', 'fresh', 'named'] as const) collect(rows, found.get(part));
 
+    const followUpBegan = performance.now();
     const leftover = request.leftover(rows).filter((key) => !rows.has(key));
     if (leftover.length > 0) collect(rows, (await this.#query.read([this.statements.byKey(leftover)]))[0]);
-    const facts = await this.#withHolders([...rows.values()], oldestTransaction);
+    const facts = await withHolders(this.#query, this.statements.profile, [...rows.values()]);
+    const followUpMs =
+      leftover.length > 0 || [...rows.values()].some(mayBeLocked) ? performance.now() - followUpBegan : 0;
 
     const bounds = found.get('bounds')?.[0];
     if (bounds) {
@@ -78,7 +80,7 @@ export class TableReader {
     const { profile } = this.statements;
     const serverTime = toMs(standing.time) as number;
     return {
-      serverMs: serverTime - (toMs(standing.began) as number),
+      serverMs: serverTime - (toMs(standing.began) as number) + followUpMs,
       result: {
         serverTime,
         nextTransaction,
@@ -104,6 +106,8 @@ export class TableReader {
     }
     if (wide && !skipHead) plan.set('head', statements.head(headCap + 1));
     if (scope === 'full') {
+      const { strays } = statements.profile;
+      if (strays && !skipHead) plan.set('strays', statements.where(strays, QUICK_HEAD_ROWS));
       const { bounds, rows } = this.#sweep.next(statements);
       plan.set('bounds', bounds).set('page', rows);
       const hasHiddenTail = skipHead || this.headSize > LIMITS.headRows;
@@ -129,15 +133,6 @@ export class TableReader {
     if (fresh.length > 0 || recent) this.#top = rank(fresh[0] ?? recent?.[0]);
     // A row stamped `infinity` has no rank to stop at.
     return wasCapped && above === null ? {} : { newest: { above: above === null ? null : String(above) } };
-  }
-
-  async #withHolders(rows: TextRow[], oldestTransaction: number): Promise<RowFact[]> {
-    const mayBeOpen = (xid: string) => xid !== '0' && !precedes(Number(xid), oldestTransaction);
-    const lockers = [...new Set(rows.map((row) => row.locker as string))].filter(mayBeOpen);
-    if (lockers.length === 0) return rows.map(toRowFact);
-    const [open = []] = await this.#query.read([holdersStatement(this.statements.profile, lockers)]);
-    const holders = new Map(open.map(({ locker, pid }) => [locker, { pid: pid ? Number(pid) : null }]));
-    return rows.map((row) => ({ ...toRowFact(row), holder: holders.get(row.locker) ?? null }));
   }
 
   /** Oldest first, so that the newest row ends up at the live edge. */

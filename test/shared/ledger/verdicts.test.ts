@@ -76,6 +76,13 @@ describe('wake verdicts', () => {
     expect(started().insert(1, SILENT).inspect().settle().ring(1).deliver().wake(1)).toBe('named');
   });
 
+  test('it does so after the row has finished too, unless it announces a retry', () => {
+    const finished = () => started().insert(1, SILENT).inspect().settle().update(1, 'done').inspect();
+    expect(finished().ring(1).deliver().inspect().wake(1)).toBe('named');
+    const { changes } = finished().update(1, 'ready').ring(1).deliver().inspect();
+    expect(changes.flatMap(({ wake }) => wake ?? [])).toEqual(['no-hint', 'named']);
+  });
+
   test('a failed fence gives unknown', () => {
     const world = started().insert(1, SILENT).inspect().pass(1000).sendFence();
     expect(world.record({ type: 'fence-failed', fence: 1, reason: 'lock timeout' }).wake(1)).toBe('unknown');

@@ -27,6 +27,19 @@ test.each([
     { 1: 'done', 2: 'ready' },
   ],
   [
+    'times in seconds, and a failure time',
+    'jobs',
+    `CREATE TABLE jobs (id int PRIMARY KEY, reserved_at int, available_at int, failed_at timestamp, response_status int);
+     INSERT INTO jobs VALUES (1, NULL, 1, NULL), (2, 5, 1, NULL), (3, NULL, 2147483647, NULL), (4, NULL, 1, now())`,
+    { 1: 'ready', 2: 'running', 3: 'scheduled', 4: 'failed' },
+  ],
+  [
+    'a waiting status beside a lock time',
+    'jobs',
+    "CREATE TABLE jobs (id int PRIMARY KEY, status text, locked_at timestamptz); INSERT INTO jobs VALUES (1, 'new', now()), (2, 'new', NULL)",
+    { 1: 'running', 2: 'ready' },
+  ],
+  [
     'a waiting status under a lease, named in another letter case',
     ' Tasks ',
     `CREATE TABLE tasks (id smallint PRIMARY KEY, status char(10), locked_until timestamptz);
@@ -99,6 +112,7 @@ test.each([
   ['t', 'CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (); CREATE TABLE b.t ()', /name one of "a"."t", "b"."t"/],
   ['v', 'CREATE VIEW v AS SELECT 1 AS id', /is a view/],
   ['t', 'CREATE TABLE t (at date)', /no integer, uuid or text key/],
+  ['t', 'CREATE TABLE t (tenant int, id int, PRIMARY KEY (tenant, id))', /"id" alone may repeat/],
   ['', '', /table name is empty/],
 ])('the table %j is refused with its cause', async (table, setup, message) => {
   await expect(watching(await database(setup), { queue: { table } })).rejects.toThrow(message);
@@ -107,4 +121,13 @@ test.each([
 test('a role that may not read the table is told which grant it needs', async () => {
   const role = await (await database(JOBS)).createRole();
   await expect(watching(role)).rejects.toThrow(`GRANT SELECT ON "public"."jobs" TO "${role.name}"`);
+});
+
+test('with an index on the status, one inspection finds a waiting word that was not in use', async () => {
+  const db = await database(`${JOBS}; CREATE INDEX ON jobs (status);
+    INSERT INTO jobs (status) SELECT 'done' FROM generate_series(1, 40000); ANALYZE jobs`);
+  const watch = await watching(db, { rhythm: NO_RECONCILING });
+  await db.sql("UPDATE jobs SET status = 'retry' WHERE id = 38000");
+  await watch.session.inspect();
+  expect(states(watch)[38000]).toBe('ready');
 });

@@ -177,3 +177,39 @@ test('a value over 1 MB is cut, and says so', async () => {
   expect([value.truncated, value.json.length]).toEqual([true, 1024 * 1024]);
   expect((await watch.row(1)).fact.preview).toBe('(large value)');
 });
+
+test.each([
+  ['in a released savepoint', [], 'BEGIN; SAVEPOINT s; SELECT FROM jobs FOR UPDATE; RELEASE s'],
+  ['by two transactions', ['BEGIN; SELECT FROM jobs FOR KEY SHARE'], "BEGIN; UPDATE jobs SET payload = '1'"],
+  ['by a prepared transaction', [], "BEGIN; SELECT FROM jobs FOR UPDATE; PREPARE TRANSACTION 'inspector test'"],
+])('a row that is locked %s is not offered for a claim', async (_, earlier, last) => {
+  const db = await queue(ENQUEUE);
+  for (const sql of [...earlier, last]) await (await db.connect()).query(sql);
+  const watch = await watching(db);
+  expect((await watch.row(1)).decision).toMatchObject({ next: 'wait', reason: expect.stringContaining('locked by') });
+});
+
+test.each([
+  ['a retry that resets its creation time', "UPDATE jobs SET status = 'pending', created_at = now() WHERE id = 17", 17],
+  ['a delayed job that was never seen waiting', "INSERT INTO jobs (created_at) VALUES (now() - interval '2 s')", 6001],
+])('%s is not accused', async (_, sql, id) => {
+  const db = await queue(`ALTER TABLE jobs ADD created_at timestamptz DEFAULT now(); ${backlog(6000, 'failed')}`);
+  const watch = await watching(db);
+  await db.sql(sql);
+  expect(await watch.verdict(id)).toMatchObject({ wake: 'silent-by-design', basis: 'inferred' });
+});
+
+test('a key that is used again after TRUNCATE gets a verdict of its own', async () => {
+  const db = await queue(`ALTER TABLE jobs ADD created_at timestamptz DEFAULT now(); ${ENQUEUE}`);
+  const watch = await watching(db, { queue: { payload: 'id' } });
+  await db.sql('TRUNCATE jobs RESTART IDENTITY; INSERT INTO jobs DEFAULT VALUES');
+  await until(() => watch.changes('verdict').length === 2);
+  expect(watch.changes('verdict').map(({ wake }) => wake)).toEqual(['before-listen', 'unknown']);
+});
+
+test('an overdue row whose status is still scheduled is not called "not due"', async () => {
+  const watch = await watching(await queue("INSERT INTO jobs (status, run_at) VALUES ('scheduled', 'yesterday')"));
+  expect((await watch.row(1, 'scheduled')).decision.reason).toBe(
+    'due, but nothing has moved it to a waiting status yet',
+  );
+});
