@@ -2,6 +2,11 @@
 // Both are milliseconds since 1970.
 import type { Profile } from '../profiles/profile.ts';
 import type { Cause, Phase, RowState } from '../vocabulary.ts';
+import type { BackendFact, WorkerMark } from './backend.ts';
+import type { Survey } from './survey.ts';
+
+/** What keeps hints from arriving. `proxy`: passive mode could not test it. */
+export type Obstacle = 'pooler' | 'standby' | 'proxy';
 
 export interface RowFact {
   id: string;
@@ -55,7 +60,8 @@ export interface InspectionResult {
 
 export type Fact =
   | { type: 'profile'; profile: Profile }
-  | { type: 'phase'; phase: Phase; reason?: string }
+  /** With `lost`, `code` is the SQLSTATE or socket error, or SILENT when the server stopped answering. */
+  | { type: 'phase'; phase: Phase; reason?: string; obstacle?: Obstacle; code?: string }
   /** LISTEN has committed. A new `registration` number means a new connection. */
   | { type: 'registered'; registration: number; pid: number; channels: string[] }
   /** The listener answered a question that was asked just after evidence `askedAfter`, at `askedAt`. */
@@ -69,7 +75,11 @@ export type Fact =
   /** The first rows of the running inspection, sent ahead of the rest. */
   | { type: 'rows'; rows: RowFact[] }
   | ({ type: 'inspection-ended' } & InspectionResult)
-  | { type: 'inspection-failed'; denied: boolean; reason: string };
+  | { type: 'inspection-failed'; denied: boolean; reason: string }
+  | { type: 'backends'; serverTime: number; seesAll: boolean; backends: BackendFact[] }
+  | { type: 'backends-failed'; reason: string }
+  | { type: 'marks'; marks: WorkerMark[] }
+  | { type: 'survey'; survey: Survey };
 
 export type Evidence = Fact & { seq: number; at: number };
 export type EvidenceOf<Type extends Fact['type']> = Extract<Evidence, { type: Type }>;

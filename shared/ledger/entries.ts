@@ -1,5 +1,6 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
-import type { RowFact, Scope } from '../evidence/evidence.ts';
+import type { Obstacle, RowFact, Scope } from '../evidence/evidence.ts';
+import type { Check } from '../findings/check.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
 
 interface Entry {
@@ -46,6 +47,18 @@ export interface Decision {
   readonly reason: string;
 }
 
+/** When Doorbell saw each step of a job's latest attempt, on its own clock. Null for what it did not see. */
+export interface Story {
+  /** The last inspection that would have shown it ready, and did not. */
+  readonly notReadyAt: number | null;
+  readonly readyAt: number | null;
+  readonly change: 'insert' | 'retry' | 'due' | null;
+  /** The hint that named or covered it. */
+  readonly hintAt: number | null;
+  readonly takenAt: number | null;
+  readonly endedAt: number | null;
+}
+
 export interface RowEntry extends Entry {
   readonly id: string;
   readonly foundAt: number;
@@ -61,6 +74,7 @@ export interface RowEntry extends Entry {
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   decision: Decision;
+  story: Story;
 }
 
 export interface Gap extends Entry {
@@ -70,12 +84,14 @@ export interface Gap extends Entry {
   /** The commit of the new one; null while the gap is open. */
   to: number | null;
   toSeq: number | null;
+  readonly code: string | null;
   readonly reason: string;
 }
 
 export interface ListenerState {
   readonly phase: Phase;
   readonly reason: string | null;
+  readonly obstacle: Obstacle | null;
   readonly pid: number | null;
   readonly channels: readonly string[];
   readonly registeredAt: number | null;
@@ -96,4 +112,5 @@ export type Change =
   | { type: 'inspection'; at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null }
   | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: Cause }
   | ({ type: 'verdict'; at: number; id: string } & Verdict)
-  | ({ type: 'decision'; at: number; id: string } & Decision);
+  | ({ type: 'decision'; at: number; id: string } & Decision)
+  | ({ type: 'finding'; at: number } & Check);

@@ -83,6 +83,13 @@ export class Hindsight {
     return { notReady, absent, change: absent && 'insert' };
   }
 
+  /** The row is known to have been there, finished or out of sight, before. */
+  isOld(fact: RowFact, profile: Profile): boolean {
+    const rank = rankOf(fact, profile);
+    const belowFirst = this.#first !== null && rank !== null && rank <= this.#first.above;
+    return belowFirst || (this.#wholeTable?.finished.has(fact.id) ?? false);
+  }
+
   #datedBefore({ createdAt }: RowFact, profile: Profile): Inspection | null {
     if (!profile.createdAtIsServerTime || createdAt === null) return null;
     return this.#times.findLast(({ serverTime }) => serverTime < createdAt)?.inspection ?? null;

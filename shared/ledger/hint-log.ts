@@ -49,10 +49,10 @@ export class HintLog {
   }
 
   /** Uses up one hint that names a row which has just turned up. */
-  spendOne(key: string, inspection: Inspection): boolean {
+  spendOne(key: string, inspection: Inspection): HintEntry | undefined {
     const hint = this.#byName.get(key)?.[0];
     if (hint) this.#settle(key, 1, 'new-rows', inspection);
-    return hint !== undefined;
+    return hint;
   }
 
   /** Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see. */

@@ -7,6 +7,7 @@ import { Hindsight, isReborn } from './hindsight.ts';
 import { HintLog } from './hint-log.ts';
 import { ListenerLog } from './listener-log.ts';
 import { RowBook } from './row-book.ts';
+import { beginStory, continueStory, UNTOLD } from './story.ts';
 import { waitingSince } from './waiting.ts';
 import { WakeJudge } from './wake-judge.ts';
 
@@ -34,12 +35,15 @@ export class Ledger {
   #clockOffset = 0;
   #order = 0;
   #at = 0;
+  #lastHintAt = 0;
   #changes: Change[] = [];
 
   constructor(capacity: { hints?: number; rows?: number } = {}) {
     this.hints = new HintLog(capacity.hints);
     this.rows = new RowBook(capacity.rows);
     this.#judge = new WakeJudge(this.#listener, this.hints, (row, verdict) => {
+      const heard = verdict.wake === 'named' || verdict.wake === 'covered';
+      if (heard && row.story.hintAt === null) row.story = { ...row.story, hintAt: this.#lastHintAt };
       this.rows.revision++;
       this.#changes.push({ type: 'verdict', at: this.#at, id: row.id, ...verdict });
     });
@@ -47,6 +51,10 @@ export class Ledger {
 
   get listener(): ListenerState {
     return this.#listener.state;
+  }
+
+  get rowSecurity(): boolean {
+    return this.#standing.rowSecurity;
   }
 
   get gaps(): readonly Gap[] {
@@ -128,6 +136,7 @@ export class Ledger {
     };
     this.#changes = [hint];
     this.totals.hints++;
+    this.#lastHintAt = at;
     this.#listener.prove(seq, at);
     if (key === null) this.#judge.namelessHint(seq);
     else {
@@ -231,7 +240,7 @@ export class Ledger {
     const row = known ?? this.#admit(fact, inspection);
     row.inspection = inspection;
     const isNews = !known || turnedReady;
-    const named = isNews && this.hints.spendOne(fact.id, inspection);
+    const hint = isNews ? this.hints.spendOne(fact.id, inspection) : undefined;
     if (this.hints.answerNamed(fact.id, 'already-observed', inspection) && !turnedReady) this.#judge.spareName(row);
     if (isNews) surfaced.add(fact.id);
     if (!before || !sameFact(before, fact)) {
@@ -242,10 +251,22 @@ export class Ledger {
         const { id, state, status } = fact;
         this.#changes.push({ type: 'row', at: this.#at, id, state, status, foundBy: row.foundBy });
       }
+      // An old finished row that a first look or a hint brings up did not move just now.
+      const moved = known ? before?.state !== fact.state : !first && !this.#hindsight.isOld(fact, this.profile);
+      if (past) row.story = beginStory(past, this.#at);
+      else if (moved) row.story = continueStory(row.story, fact.state, this.#at);
+      if (hint) row.story = { ...row.story, hintAt: hint.at };
       if (past) {
         row.phase = this.listener.phase;
         row.waiting = waitingSince(fact, past.notReady, this.#at, this.#clockOffset);
-        this.#judge.turnedReady(row, { seq, at: this.#at, first, named, past, profile: this.profile });
+        this.#judge.turnedReady(row, {
+          seq,
+          at: this.#at,
+          first,
+          named: hint !== undefined,
+          past,
+          profile: this.profile,
+        });
       }
       this.#decide(row, !known);
     } else if (fact.state === 'scheduled') this.#decide(row);
@@ -264,6 +285,7 @@ export class Ledger {
       waiting: null,
       verdict: null,
       awaitingVerdict: false,
+      story: UNTOLD,
       decision: decide(fact, this.#standing),
     };
     if (this.rows.add(row)) this.totals.rows++;

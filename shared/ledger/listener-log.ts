@@ -15,6 +15,7 @@ export class ListenerLog {
   readonly state: { -readonly [Field in keyof ListenerState]: ListenerState[Field] } = {
     phase: 'connecting',
     reason: null,
+    obstacle: null,
     pid: null,
     channels: [],
     registeredAt: null,
@@ -42,13 +43,21 @@ export class ListenerLog {
   }
 
   /** Returns the gap that this phase opens. */
-  enter({ phase, reason, at }: EvidenceOf<'phase'>, order: number): Gap | null {
-    Object.assign(this.state, { phase, reason: reason ?? null });
+  enter({ phase, reason, obstacle, code, at }: EvidenceOf<'phase'>, order: number): Gap | null {
+    Object.assign(this.state, { phase, reason: reason ?? null, obstacle: obstacle ?? null });
     if (this.registration === null || phase === 'inspecting' || phase === 'listening') return null;
     this.registration = this.hearingSinceSeq = this.state.pid = null;
     if (phase === 'stopped') return null;
     const from = this.state.provenAt ?? at;
-    const gap = { order, from, fromSeq: this.#provenSeq, to: null, toSeq: null, reason: reason ?? phase };
+    const gap = {
+      order,
+      from,
+      fromSeq: this.#provenSeq,
+      to: null,
+      toSeq: null,
+      code: code ?? null,
+      reason: reason ?? phase,
+    };
     if (this.gaps.push(gap) > LIMITS.heldGaps) this.gaps.shift();
     return gap;
   }

@@ -51,6 +51,12 @@ export class Inspector {
     queueMicrotask(() => this.#advance());
   }
 
+  /** As soon as the budget allows. */
+  reconcileSoon(): void {
+    this.#schedule.reconcileSoon();
+    this.#advance();
+  }
+
   /** Resolves when a full inspection that began after this call has ended, however it ended. */
   inspect(cause: Cause): Promise<void> {
     this.#active = true;

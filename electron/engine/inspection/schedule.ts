@@ -75,6 +75,10 @@ export class Schedule {
     );
   }
 
+  reconcileSoon(): void {
+    if (!this.failing) this.#reconcileAt = 0;
+  }
+
   started(scope: Scope): void {
     if (scope === 'recheck') return;
     this.#wideOwed = scope === 'narrow' && (this.#wideOwed || this.hinted);

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { EvidenceOf } from '../../../shared/evidence/evidence.ts';
 import type { Phase } from '../../../shared/vocabulary.ts';
 import { backoffMs } from '../backoff.ts';
 import type { Target } from '../connect/target.ts';
 import { Connection, type Notification } from '../postgres/connection.ts';
-import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
+import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
 import { quoteName } from '../postgres/quote.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
@@ -60,7 +61,7 @@ export class Listener {
   async stop(phase: 'lost' | 'stopped', reason?: string): Promise<void> {
     this.#stopping.abort();
     this.registration = null;
-    this.#enter(phase, reason);
+    this.#enter(phase, { reason });
     await this.#loop;
   }
 
@@ -105,7 +106,7 @@ export class Listener {
         } catch (error) {
           if (signal.aborted) break;
           if (starting) return starting.reject(explainConnectFailure(error, target));
-          this.#enter('lost', causeOf(error));
+          this.#enter('lost', { reason: causeOf(error), code: codeOf(error) });
           await sleep(backoffMs(failures, rhythm), null, { signal }).catch(() => {});
         }
       }
@@ -120,10 +121,10 @@ export class Listener {
     const { signal } = connection;
     const close = () => connection.destroy(stopping.reason);
     stopping.addEventListener('abort', close);
-    const settle = async (phase: Phase, reason?: string) => {
+    const settle = async (phase: Phase) => {
       await inspect();
       if (signal.aborted) return;
-      this.#enter(phase, reason);
+      if (phase === 'listening') this.#enter(phase);
       onSettled();
     };
     const beat = () => sleep(rhythm.heartbeatMs, null, { signal });
@@ -138,9 +139,9 @@ export class Listener {
       const route = await proveRoute(connection, probe, rhythm.probeMs);
       signal.throwIfAborted();
       if (!route.delivers) {
-        this.#enter('polling', route.reason);
-        await settle('polling', route.reason);
-        if (route.standby) {
+        this.#enter('polling', { reason: route.reason, obstacle: route.obstacle });
+        await settle('polling');
+        if (route.obstacle === 'standby') {
           do await beat();
           while (await isStandby(connection, rhythm.heartbeatDeadlineMs));
           return;
@@ -181,9 +182,10 @@ export class Listener {
     });
   }
 
-  #enter(phase: Phase, reason?: string): void {
+  #enter(phase: Phase, why: Pick<EvidenceOf<'phase'>, 'reason' | 'obstacle' | 'code'> = {}): void {
+    const { reason } = why;
     if (this.#announced === `${phase} ${reason}`) return;
     this.#announced = `${phase} ${reason}`;
-    this.#wiring.journal.record({ type: 'phase', phase, reason });
+    this.#wiring.journal.record({ type: 'phase', phase, ...why });
   }
 }

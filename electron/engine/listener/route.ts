@@ -1,8 +1,9 @@
+import type { Obstacle } from '../../../shared/evidence/evidence.ts';
 import type { Connection } from '../postgres/connection.ts';
 import { quoteName } from '../postgres/quote.ts';
 import type { PrivateChannel } from './private-channel.ts';
 
-export type Route = { delivers: true; pid: number } | { delivers: false; standby: boolean; reason: string };
+export type Route = { delivers: true; pid: number } | { delivers: false; obstacle: Obstacle; reason: string };
 
 const STANDBY = 'this server is a standby, which refuses LISTEN; connect to the primary to hear hints';
 const POOLER =
@@ -30,11 +31,11 @@ export async function proveRoute(
   probeMs: number,
 ): Promise<Route> {
   const { rows } = await connection.query('SELECT pg_backend_pid() AS pid, pg_is_in_recovery() AS standby');
-  if (rows[0]?.standby === 't') return { delivers: false, standby: true, reason: STANDBY };
+  if (rows[0]?.standby === 't') return { delivers: false, obstacle: 'standby', reason: STANDBY };
   const pid = Number(rows[0]?.pid);
   const direct = pid === connection.handshakePid;
   if (direct) await connection.query(GUARD_SERVER);
-  if (!probe) return direct ? { delivers: true, pid } : { delivers: false, standby: false, reason: UNPROVEN_PROXY };
+  if (!probe) return direct ? { delivers: true, pid } : { delivers: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
 
   const backend = await onBackend(connection, `LISTEN ${quoteName(probe.name)}`);
   let heard = false;
@@ -50,7 +51,7 @@ export async function proveRoute(
   connection.signal.throwIfAborted();
   if (heard) return { delivers: true, pid };
   if (direct) throw new Error('a test notification did not arrive; is the listener on the same database?');
-  return { delivers: false, standby: false, reason: POOLER };
+  return { delivers: false, obstacle: 'pooler', reason: POOLER };
 }
 
 /** A pooler hands out any backend, so keep trying for the one that was left listening. */

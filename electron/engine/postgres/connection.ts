@@ -144,7 +144,9 @@ export class Connection {
       silentSteps = socket.bytesRead === bytesRead ? silentSteps + 1 : 0;
       bytesRead = socket.bytesRead;
       if (silentSteps === SILENT_STEPS)
-        this.destroy(new Error(`the server did not answer within ${deadlineMs / 1000} s`));
+        this.destroy(
+          Object.assign(new Error(`the server did not answer within ${deadlineMs / 1000} s`), { code: 'SILENT' }),
+        );
     }, deadlineMs / SILENT_STEPS);
     return () => clearInterval(timer);
   }

@@ -27,7 +27,12 @@ export class QueryConnection {
   #closing = new AbortController();
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(target: Target, applicationName: string) {
+  #idle: NodeJS.Timeout | undefined;
+  readonly #idleMs: number | undefined;
+
+  /** With `idleMs`, the connection is closed whenever it has gone unused for that long. */
+  constructor(target: Target, applicationName: string, idleMs?: number) {
+    this.#idleMs = idleMs;
     this.#target = target;
     this.#name = applicationName;
   }
@@ -51,6 +56,7 @@ export class QueryConnection {
   async disconnect(): Promise<void> {
     this.#closing.abort(new Error('Doorbell closed the connection'));
     this.#closing = new AbortController();
+    clearTimeout(this.#idle);
     await this.#connection?.close();
   }
 
@@ -58,10 +64,18 @@ export class QueryConnection {
     const { signal } = this.#closing;
     const done = this.#turn.then(async () => {
       signal.throwIfAborted();
+      clearTimeout(this.#idle);
       if (!this.#connection?.isOpen) this.#connection = await Connection.open(this.#target, this.#name, signal);
       return pipeline(this.#connection, statements, end, onFirst);
     });
-    this.#turn = done.catch(() => {});
+    this.#turn = done
+      .catch(() => {})
+      .then(() => {
+        if (this.#idleMs === undefined || signal.aborted) return;
+        this.#idle = setTimeout(() => {
+          this.#turn = this.#turn.then(() => this.#connection?.close());
+        }, this.#idleMs);
+      });
     return done;
   }
 }

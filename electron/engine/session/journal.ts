@@ -1,12 +1,14 @@
+import { Casebook } from '../../../shared/casebook.ts';
 import type { Evidence, Fact } from '../../../shared/evidence/evidence.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
-import { Ledger } from '../../../shared/ledger/ledger.ts';
 
 export type Subscriber = (changes: readonly Change[], evidence: Evidence) => void;
 
 /** Puts a session's facts in one order, folds them into its ledger, and passes on what changed. */
 export class Journal {
-  readonly ledger = new Ledger();
+  readonly #casebook = new Casebook();
+  readonly ledger = this.#casebook.ledger;
+  readonly diagnosis = this.#casebook.diagnosis;
   seq = 0;
   #subscribers: Subscriber[] = [];
 
@@ -27,7 +29,7 @@ export class Journal {
   }
 
   #publish(evidence: Evidence): void {
-    const changes = this.ledger.apply(evidence);
+    const changes = this.#casebook.apply(evidence);
     for (const subscriber of this.#subscribers) subscriber(changes, evidence);
   }
 }

@@ -11,6 +11,7 @@ export const RHYTHM = {
   heartbeatMs: 2_000,
   heartbeatDeadlineMs: 3_000,
   reconcileMs: 5_000,
+  sampleMs: 1_000,
   /** Where hints cannot arrive. */
   pollMs: 1_000,
   /** How long a probe may take to arrive before the route counts as a transaction pooler. */
@@ -27,5 +28,7 @@ export interface SessionOptions {
   queue: QueueRequest;
   /** Never ring, not even Doorbell's private channel. */
   passive?: boolean;
+  /** Connections to count as workers, each as `--worker` takes it. */
+  workers?: string[];
   rhythm?: Partial<Rhythm>;
 }

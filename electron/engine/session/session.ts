@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { JobValue } from '../../../shared/contract/requests.ts';
+import type { Check } from '../../../shared/findings/check.ts';
+import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { parseMark } from '../../../shared/workers/marks.ts';
 import { addressOf } from '../connect/target.ts';
 import { describeTable, type TableQueue } from '../discovery/table-queue.ts';
 import { Inspector } from '../inspection/inspector.ts';
@@ -15,8 +19,13 @@ import { PrivateChannel } from '../listener/private-channel.ts';
 import type { Notification } from '../postgres/connection.ts';
 import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
 import { QueryConnection } from '../postgres/query-connection.ts';
+import { Lookout } from '../probes/lookout.ts';
 import { Journal, type Subscriber } from './journal.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
+
+const ON_DEMAND_IDLE_MS = 60_000;
+/** Long enough for a worker that has just connected to look, and for two samples of anything that grows. */
+const DOCTOR_WATCHES_MS = 2_500;
 
 /** One database and one queue: owns the connections, and wires listener, inspector and fence to one journal. */
 export class Session {
@@ -26,7 +35,8 @@ export class Session {
   readonly #journal = new Journal();
   readonly #query: QueryConnection;
   /** For what a person asks, so that it never holds up the live ledger. */
-  readonly #onDemand: QueryConnection;
+  readonly onDemand: QueryConnection;
+  readonly #lookout: Lookout;
   readonly #listener: Listener;
   readonly #fence: Fence;
   #inspector: Inspector | null = null;
@@ -45,7 +55,7 @@ export class Session {
       passive,
     };
     this.#query = new QueryConnection(target, 'doorbell query');
-    this.#onDemand = new QueryConnection(target, 'doorbell on demand');
+    this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
     const probe = passive ? null : new PrivateChannel(this.#query);
     this.#listener = new Listener({
       target: listenerTarget,
@@ -56,6 +66,13 @@ export class Session {
       inspect: async () => this.#inspector?.inspect(this.ledger.inspection ? 'reconnect' : 'initial'),
     });
     this.#fence = new Fence(this.#journal, this.#listener, probe);
+    this.#lookout = new Lookout({
+      journal: this.#journal,
+      query: this.#query,
+      onDemand: this.onDemand,
+      sampleMs: this.#rhythm.sampleMs,
+      inspectSoon: () => this.#inspector?.reconcileSoon(),
+    });
     this.subscribe((changes, { type }) => {
       if (type === 'rows' || type === 'inspection-ended') this.#afterRows(changes);
     });
@@ -63,6 +80,10 @@ export class Session {
 
   get ledger(): Ledger {
     return this.#journal.ledger;
+  }
+
+  get diagnosis(): Diagnosis {
+    return this.#journal.diagnosis;
   }
 
   get sql(): { listen: string; inspect: string | null } {
@@ -80,6 +101,7 @@ export class Session {
       if (this.#state === 'closed') return;
       this.#state = 'running';
       await this.#listener.start();
+      if (this.#state === 'running') await this.#lookout.start();
     } catch (error) {
       if (this.#state === 'closed') return;
       await this.close();
@@ -100,9 +122,21 @@ export class Session {
     if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual');
   }
 
+  markWorkers(marks: readonly string[]): void {
+    this.#journal.record({ type: 'marks', marks: marks.map(parseMark) });
+  }
+
+  /** Runs every rule on fresh evidence, after watching for a while. */
+  async doctor(watchMs = DOCTOR_WATCHES_MS): Promise<Check[]> {
+    await Promise.all([this.#lookout.survey(), sleep(watchMs)]);
+    await Promise.all([this.#lookout.survey(), this.inspect()]);
+    await this.#lookout.sample();
+    return this.diagnosis.checks(Date.now());
+  }
+
   async readJob(id: string): Promise<JobValue> {
     if (!this.#queue || this.#state !== 'running') return null;
-    return readJobValue(this.#onDemand, this.#queue.profile, id).catch((error) => {
+    return readJobValue(this.onDemand, this.#queue.profile, id).catch((error) => {
       throw new UserError(`The job could not be read: ${causeOf(error)}.`);
     });
   }
@@ -118,6 +152,7 @@ export class Session {
     if (this.#state !== 'suspended') return;
     this.#state = 'running';
     this.#listener.resume();
+    void this.#lookout.start();
   }
 
   async close(): Promise<void> {
@@ -128,16 +163,13 @@ export class Session {
 
   async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
     this.#fence.cancel();
-    await Promise.all([
-      listenerStopped,
-      this.#inspector?.stop(),
-      this.#query.disconnect(),
-      this.#onDemand.disconnect(),
-    ]);
+    this.#lookout.stop();
+    await Promise.all([listenerStopped, this.#inspector?.stop(), this.#query.disconnect(), this.onDemand.disconnect()]);
   }
 
   async #prepare(): Promise<void> {
-    const { target, queue } = this.#options;
+    const { target, queue, workers = [] } = this.#options;
+    if (workers.length > 0) this.markWorkers(workers);
     const request = { ...queue, channels: [...new Set(queue.channels.map(parseChannel))] };
     const [server] = await this.#query
       .rows<{ version: string }>("SELECT current_setting('server_version') AS version")

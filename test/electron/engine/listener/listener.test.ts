@@ -31,6 +31,7 @@ test('it registers, then inspects, then waits, and its own probe is no hint', as
     'inspection-started',
     'inspection-ended',
     'listening',
+    'backends',
   ]);
   expect(ledger.totals).toEqual({ hints: 0, rows: 0, gaps: 0 });
 });

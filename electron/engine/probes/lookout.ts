@@ -1,0 +1,120 @@
+import type { Check } from '../../../shared/findings/check.ts';
+import { PATIENCE_MS } from '../../../shared/findings/rules/wake/common.ts';
+import type { Situation } from '../../../shared/findings/situation.ts';
+import { currentLife } from '../../../shared/workers/worker.ts';
+import { causeOf } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Journal } from '../session/journal.ts';
+import { sampleBackends } from './backends.ts';
+import { takeSurvey } from './survey.ts';
+
+/** While there is trouble; an untroubled queue is not surveyed at all. */
+const SURVEY_EVERY_MS = 30_000;
+const SURVEY_AT_MOST_EVERY_MS = 3_000;
+
+interface Wiring {
+  journal: Journal;
+  query: QueryConnection;
+  onDemand: QueryConnection;
+  sampleMs: number;
+  /** Brings the next reconciliation forward. */
+  inspectSoon(): void;
+}
+
+/** Gathers what the rules need besides the ledger: a sample of the workers every second, and a survey when called for. */
+export class Lookout {
+  readonly #wiring: Wiring;
+  #watch: AbortController | null = null;
+  #surveyed = { at: Number.NEGATIVE_INFINITY, trouble: '' };
+  #surveying = false;
+
+  constructor(wiring: Wiring) {
+    this.#wiring = wiring;
+  }
+
+  /** Resolves after the first sample. */
+  async start(): Promise<void> {
+    if (this.#watch) return;
+    this.#watch = new AbortController();
+    const { signal } = this.#watch;
+    let timer: NodeJS.Timeout | undefined;
+    signal.addEventListener('abort', () => clearTimeout(timer));
+    const round = async () => {
+      await this.sample();
+      if (signal.aborted) return;
+      this.#followUp();
+      timer = setTimeout(round, this.#wiring.sampleMs);
+    };
+    await round();
+  }
+
+  stop(): void {
+    this.#watch?.abort();
+    this.#watch = null;
+  }
+
+  async sample(): Promise<void> {
+    const { journal, query } = this.#wiring;
+    const watch = this.#watch;
+    const listeners = journal.diagnosis.workers.present.filter(({ channels }) => channels.size > 0);
+    const known = listeners.map(({ latest }) => latest.pid);
+    const fact = await sampleBackends(query, journal.ledger.profile?.table.name ?? null, known).catch(
+      (error) => ({ type: 'backends-failed', reason: causeOf(error) }) as const,
+    );
+    if (watch?.signal.aborted === false) journal.record(fact);
+  }
+
+  async survey(): Promise<void> {
+    const { journal, onDemand } = this.#wiring;
+    const watch = this.#watch;
+    this.#surveying = true;
+    const survey = await takeSurvey(onDemand, journal.ledger.profile).finally(() => {
+      this.#surveying = false;
+    });
+    if (watch?.signal.aborted === false) journal.record({ type: 'survey', survey });
+  }
+
+  #followUp(): void {
+    const { situation, findings } = this.#wiring.journal.diagnosis;
+    if (!situation) return;
+    if (awaitsFreshLook(situation)) this.#wiring.inspectSoon();
+    const trouble = troubleIn(
+      situation,
+      findings.list.filter(({ active }) => active),
+    );
+    const rest = trouble === this.#surveyed.trouble ? SURVEY_EVERY_MS : SURVEY_AT_MOST_EVERY_MS;
+    const isSettled = trouble === '' && this.#surveyed.trouble === '';
+    if (isSettled || this.#surveying || performance.now() - this.#surveyed.at < rest) return;
+    this.#surveyed = { at: performance.now(), trouble };
+    void this.survey();
+  }
+}
+
+/** A worker's time to react has run out since the table was last read. */
+function awaitsFreshLook({ activity, workers, ledger, toServer, now }: Situation): boolean {
+  const { connected } = workers;
+  if (activity.waiting.length === 0 || connected.length === 0 || activity.mayBeBusy) return false;
+  const readAt = toServer(ledger.inspection?.startedAt ?? 0);
+  const prompts = [
+    ...connected.map((worker) => currentLife(worker).listenAt),
+    ...activity.waiting.map(({ to }) => to),
+    activity.pickups.at(-1)?.at ?? 0,
+  ];
+  return prompts.some((at) => readAt < at + PATIENCE_MS && at + PATIENCE_MS <= now);
+}
+
+/** Names the kinds of trouble that a survey might explain, so that a new kind is surveyed at once. */
+function troubleIn({ activity, ledger }: Situation, findings: readonly Check[]): string {
+  const stuck = activity.waiting.filter(({ to, confirmedAt }) => confirmedAt - to >= PATIENCE_MS);
+  return [
+    ledger.inspection?.disposition === 'failed' && 'failed',
+    ledger.listener.phase === 'lost' && 'lost',
+    activity.recent.some(({ verdict }) => verdict?.wake === 'no-hint') && 'silent',
+    stuck.some(({ row }) => row.story.change === 'retry') && 'retry',
+    stuck.length > 0 && 'stuck',
+    activity.held.length > 0 && 'held',
+    ...findings.map(({ code }) => code),
+  ]
+    .filter(Boolean)
+    .join();
+}

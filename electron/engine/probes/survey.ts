@@ -1,0 +1,31 @@
+import type { PastJob, Survey } from '../../../shared/evidence/survey.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { toRowFact } from '../inspection/row-columns.ts';
+import { Statements } from '../inspection/statements.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { probed } from './probed.ts';
+import { surveyServer } from './server.ts';
+import { surveyTable } from './table.ts';
+
+const PAST_JOBS = 2_000;
+
+export async function takeSurvey(query: QueryConnection, profile: Profile | null): Promise<Survey> {
+  return {
+    server: await surveyServer(query),
+    table: profile && (await surveyTable(query, profile)),
+    history: profile?.fields.pickedUpAt ? await probed(readHistory(query, profile)) : null,
+  };
+}
+
+async function readHistory(query: QueryConnection, profile: Profile): Promise<PastJob[]> {
+  const statements = new Statements(profile);
+  const [rows = []] = await query.read([
+    profile.newest ? statements.newest('>', null, PAST_JOBS) : statements.where('true', PAST_JOBS),
+  ]);
+  if (!profile.newest && rows.length === PAST_JOBS) throw new Error('no index finds the newest rows of this table');
+  return rows
+    .map(toRowFact)
+    .flatMap(({ id, createdAt, dueAt, pickedUpAt, finishedAt }) =>
+      pickedUpAt === null ? [] : { id, createdAt, dueAt, pickedUpAt, finishedAt },
+    );
+}

@@ -1,0 +1,17 @@
+import type { Evidence } from './evidence/evidence.ts';
+import { Diagnosis } from './findings/diagnosis.ts';
+import type { Change } from './ledger/entries.ts';
+import { Ledger } from './ledger/ledger.ts';
+
+/** All that follows from a stream of evidence: the ledger, and the diagnosis drawn from it. */
+export class Casebook {
+  readonly ledger = new Ledger();
+  readonly diagnosis = new Diagnosis(this.ledger);
+
+  apply(evidence: Evidence): readonly Change[] {
+    const changes = this.ledger.apply(evidence);
+    if (evidence.type === 'hint') return changes;
+    const findings = this.diagnosis.apply(evidence, changes);
+    return findings.length > 0 ? [...changes, ...findings] : changes;
+  }
+}

@@ -1,0 +1,30 @@
+/** All that is kept of another connection's statement. `hidden`: this role may not see it, or it is not tracked. */
+export type StatementKind = 'listen' | 'unlisten' | 'heartbeat' | 'claim' | 'insert' | 'other' | 'hidden';
+
+/** One row of pg_stat_activity. Times are the server's, and null where they are hidden. */
+export interface BackendFact {
+  pid: number;
+  name: string;
+  role: string;
+  address: string | null;
+  database: string;
+  /** In the database that Doorbell inspects. */
+  here: boolean;
+  startedAt: number | null;
+  state: string | null;
+  waitEvent: string | null;
+  transactionAt: number | null;
+  statementAt: number | null;
+  stateAt: number | null;
+  kind: StatementKind;
+  /** Of a LISTEN or UNLISTEN: folded as the server does, but not cut to 63 bytes. Empty for `UNLISTEN *`. */
+  channels: string[];
+  /** A claim that stamps its row with the wall clock, so its own pickup is later than its start. */
+  stampsByClock: boolean;
+}
+
+export interface WorkerMark {
+  /** `any` matches a name, a role, an address or a pid. */
+  by: 'name' | 'role' | 'address' | 'pid' | 'any';
+  value: string;
+}

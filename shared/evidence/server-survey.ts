@@ -1,0 +1,1 @@
+export type ServerSurvey = Record<string, never>;

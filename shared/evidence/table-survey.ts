@@ -1,0 +1,1 @@
+export type TableSurvey = Record<string, never>;

@@ -1,0 +1,116 @@
+import type { PastJob } from '../evidence/survey.ts';
+import type { RowEntry } from '../ledger/entries.ts';
+import { DELAYED_MS } from '../ledger/hindsight.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { WorkerLog } from '../workers/worker-log.ts';
+
+/** A ready job that nothing is seen to hold. All times are the server's. */
+export interface WaitingJob {
+  row: RowEntry;
+  /** It turned ready between these two. */
+  from: number;
+  to: number;
+  /** The last inspection that showed it still ready. */
+  confirmedAt: number;
+  /** False when nothing dates it: it was there at the first look, and the table keeps no times. */
+  dated: boolean;
+  delayed: boolean;
+}
+
+export interface Pickup {
+  id: string;
+  createdAt: number | null;
+  readyAt: number | null;
+  /** The table's own time if `exact`; otherwise when Doorbell saw it, which is later. */
+  at: number;
+  exact: boolean;
+  finishedAt: number | null;
+  row: RowEntry | null;
+}
+
+/** How far a hint may trail its commit, and the two clocks disagree. */
+const SLACK_MS = 50;
+
+/** What the jobs have been doing, as the rules about wakes need it. */
+export class Activity {
+  readonly waiting: WaitingJob[] = [];
+  /** Oldest first. */
+  readonly pickups: Pickup[];
+  /** Rows that have arrived or moved lately. */
+  readonly recent: readonly RowEntry[];
+  /** The job that may be occupying the last free worker. */
+  readonly occupiedBy: RowEntry | null;
+  /** A ready row is locked, as when a worker does its job inside the claiming transaction. */
+  readonly held: RowEntry[] = [];
+  readonly #lastClaimAt: number;
+
+  constructor(
+    ledger: Ledger,
+    recent: readonly RowEntry[],
+    history: readonly PastJob[],
+    { lastClaim }: WorkerLog,
+    toServer: (at: number) => number,
+  ) {
+    this.recent = recent;
+    this.#lastClaimAt = lastClaim?.at ?? 0;
+    const pickups = new Map(history.map((job) => [job.id, pickupOf(job, job.pickedUpAt, true, null)]));
+    const notePickup = (row: RowEntry) => {
+      const { takenAt } = row.story;
+      const seenAt = takenAt ?? (row.fact.state === 'running' ? row.foundAt : null);
+      const at = row.fact.pickedUpAt ?? row.fact.finishedAt ?? (seenAt && toServer(seenAt));
+      if (at) pickups.set(row.id, pickupOf(row.fact, at, row.fact.pickedUpAt !== null, row));
+    };
+    for (const row of recent) notePickup(row);
+    for (const row of ledger.rows.unsettled) {
+      if (row.fact.state === 'running') notePickup(row);
+      else if (row.fact.state === 'ready' && row.fact.holder) this.held.push(row);
+      else if (row.fact.state === 'ready') this.waiting.push(waitingJob(row, toServer));
+    }
+    this.pickups = [...pickups.values()].sort((a, b) => a.at - b.at);
+
+    // An earlier job that is still running proves nothing: a later one found a free worker.
+    const last = this.pickups.at(-1);
+    const running = last?.row?.fact.state === 'running' && !last.row.fact.leaseExpired;
+    const margin = lastClaim?.stampsByClock && last?.exact ? 0 : SLACK_MS;
+    this.occupiedBy = running && this.#lastClaimAt <= last.at + margin ? last.row : null;
+  }
+
+  /** Every worker may have its hands full. */
+  get mayBeBusy(): boolean {
+    return this.occupiedBy !== null || this.held.length > 0;
+  }
+
+  /** A claim statement was seen, or a job was picked up, after this time. */
+  lookedSince(time: number): boolean {
+    return this.#lastClaimAt > time || (this.pickups.at(-1)?.at ?? 0) > time;
+  }
+
+  claimedSince(time: number): boolean {
+    return this.#lastClaimAt > time + SLACK_MS;
+  }
+}
+
+function stampOf({ createdAt, dueAt }: Pick<PastJob, 'createdAt' | 'dueAt'>): number | null {
+  return createdAt === null && dueAt === null ? null : Math.max(createdAt ?? 0, dueAt ?? 0);
+}
+
+function pickupOf(job: Omit<PastJob, 'pickedUpAt'>, at: number, exact: boolean, row: RowEntry | null): Pickup {
+  return { id: job.id, createdAt: job.createdAt, readyAt: stampOf(job), at, exact, finishedAt: job.finishedAt, row };
+}
+
+function waitingJob(row: RowEntry, toServer: (at: number) => number): WaitingJob {
+  const { notReadyAt, readyAt, hintAt, change } = row.story;
+  const { createdAt, dueAt } = row.fact;
+  const to = toServer(readyAt ?? row.foundAt);
+  const stamp = stampOf(row.fact);
+  const heardAt = stamp === null && hintAt !== null ? toServer(hintAt) - SLACK_MS : null;
+  const bounds = [stamp, heardAt, notReadyAt && toServer(notReadyAt)].filter((bound) => bound !== null);
+  return {
+    row,
+    from: Math.min(to, bounds.length > 0 ? Math.max(...bounds) : to),
+    to,
+    confirmedAt: toServer(row.inspection.startedAt),
+    dated: bounds.length > 0,
+    delayed: change === 'due' || (dueAt !== null && createdAt !== null && dueAt - createdAt > DELAYED_MS),
+  };
+}

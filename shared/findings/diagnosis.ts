@@ -1,0 +1,128 @@
+import type { Evidence } from '../evidence/evidence.ts';
+import type { Change, RowEntry } from '../ledger/entries.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { WorkerLog } from '../workers/worker-log.ts';
+import { Activity } from './activity.ts';
+import type { Check } from './check.ts';
+import { FindingsLog } from './findings-log.ts';
+import { RULES } from './rules/index.ts';
+import type { Situation } from './situation.ts';
+import { moment } from './wording.ts';
+
+const RECENT_ROWS = 1_000;
+const CLOCK_SAMPLES = 10;
+const CODES = RULES.map(({ code }) => code);
+
+/** Follows the workers beside a ledger, and runs the rules over both. Like the ledger, it has no clock and no I/O. */
+export class Diagnosis {
+  readonly workers = new WorkerLog();
+  readonly findings = new FindingsLog();
+  /** What the rules saw when they last ran. */
+  situation: Situation | null = null;
+  readonly #ledger: Ledger;
+  readonly #recent = new Set<RowEntry>();
+  #surveys: Situation['survey'][] = [];
+  #offsets: number[] = [];
+  #reviewed: Ledger['inspection'] = null;
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** Doorbell's clock less the server's. An answer takes time to arrive, so the least of the samples is the truest. */
+  get clockOffset(): number {
+    return this.#offsets.length > 0 ? Math.min(...this.#offsets) : 0;
+  }
+
+  /** Call after the ledger has folded the same evidence. */
+  apply(evidence: Evidence, changes: readonly Change[]): Change[] {
+    for (const change of changes) if (change.type === 'row') this.#noteMoved(change.id);
+    switch (evidence.type) {
+      case 'marks':
+        this.workers.mark(evidence.marks, this.#channels);
+        return [];
+      case 'backends-failed':
+        this.workers.failure = evidence.reason;
+        return [];
+      case 'backends':
+        this.#offsets = [...this.#offsets.slice(1 - CLOCK_SAMPLES), evidence.at - evidence.serverTime];
+        this.workers.sample(evidence, this.#channels);
+        return this.#review(evidence.at);
+      case 'survey':
+        this.#surveys = [{ ...evidence.survey, at: evidence.at - this.clockOffset }, this.#surveys[0] ?? null];
+        return this.#review(evidence.at);
+      case 'inspection-ended':
+        return this.#ledger.inspection !== this.#reviewed ? this.#review(evidence.at) : [];
+      default:
+        return [];
+    }
+  }
+
+  /** Every rule's answer now. One that has passed since it was found live is still reported, as a warning. */
+  checks(at: number): Check[] {
+    const situation = this.#situationAt(at);
+    return RULES.map((rule) => {
+      const { quiet: _, ...outcome } = rule.check(situation);
+      const past = this.findings.get(rule.code);
+      if (!past || outcome.status === 'warn' || outcome.status === 'fail') return { code: rule.code, ...outcome };
+      const { code, basis, summary, evidence, remedy, jobs } = past;
+      return {
+        code,
+        status: 'warn',
+        basis,
+        summary,
+        evidence: [...evidence, `Last seen at ${moment(past.lastAt)}.`],
+        remedy,
+        jobs,
+      };
+    });
+  }
+
+  get #channels(): string[] {
+    return [...new Set([...(this.#ledger.profile?.channels ?? []), ...this.#ledger.listener.channels])];
+  }
+
+  #noteMoved(id: string): void {
+    const row = this.#ledger.rows.get(id);
+    // A backlog would push out the few rows that tell what the workers did.
+    if (!row || (row.fact.state === 'ready' && row.story.notReadyAt === null && row.fact.pickedUpAt === null)) return;
+    this.#recent.delete(row);
+    this.#recent.add(row);
+    if (this.#recent.size > RECENT_ROWS) this.#recent.delete(this.#recent.values().next().value as RowEntry);
+  }
+
+  #situationAt(at: number): Situation {
+    const offset = this.clockOffset;
+    const toServer = (time: number) => time - offset;
+    const [survey = null, earlierSurvey = null] = this.#surveys;
+    const history = survey?.history && 'value' in survey.history ? survey.history.value : [];
+    const activity = new Activity(this.#ledger, [...this.#recent], history, this.workers, toServer);
+    const { workers } = this;
+    return {
+      now: toServer(at),
+      toServer,
+      ledger: this.#ledger,
+      channels: this.#channels,
+      workers,
+      activity,
+      survey,
+      earlierSurvey,
+    };
+  }
+
+  #review(at: number): Change[] {
+    this.#reviewed = this.#ledger.inspection;
+    if (this.workers.sampledAt === null) return [];
+    const situation = this.#situationAt(at);
+    this.situation = situation;
+    const explained = new Set<string>();
+    const troubles = RULES.flatMap((rule): Check[] => {
+      const { quiet, ...outcome } = rule.check(situation);
+      if (quiet || (outcome.status !== 'warn' && outcome.status !== 'fail')) return [];
+      if (outcome.jobs.length > 0 && outcome.jobs.every((id) => explained.has(id))) return [];
+      for (const id of outcome.jobs) explained.add(id);
+      return [{ code: rule.code, ...outcome }];
+    });
+    return this.findings.update(troubles, CODES, at);
+  }
+}

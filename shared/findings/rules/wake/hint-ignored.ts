@@ -1,0 +1,47 @@
+import { currentLife } from '../../../workers/worker.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
+import { duration, jobsThat } from '../../wording.ts';
+import { idsOf, listenerThroughout, longestWait, noneFound, PATIENCE_MS, withoutWorkers } from './common.ts';
+
+export const hintIgnored: Rule = {
+  code: 'hint-ignored',
+  seen: 'live',
+  check(situation) {
+    const blind = withoutWorkers(situation);
+    if (blind) return blind;
+    const { activity, workers } = situation;
+    // With any worker away, the one that stayed may be a bystander, such as someone's psql.
+    const regulars = workers.workers.filter((worker) => currentLife(worker).lastSeenAt > situation.now - 60_000);
+    const overlooked = activity.waiting.filter(
+      (job) =>
+        !activity.mayBeBusy &&
+        !job.delayed &&
+        !job.row.fact.lockRolledBack &&
+        job.confirmedAt - job.to >= PATIENCE_MS &&
+        !activity.lookedSince(job.from) &&
+        listenerThroughout(situation, job) &&
+        regulars.every((worker) => currentLife(worker).spans(job.from, job.to)),
+    );
+    const jobs = overlooked.filter(({ row }) => row.verdict?.wake === 'named' || row.verdict?.wake === 'covered');
+    const [first] = jobs;
+    if (!first) {
+      const unheard = activity.waiting.some(({ row }) => row.verdict?.wake === 'before-listen');
+      return unheard
+        ? unknown('Jobs are waiting that came before Doorbell listened, so it cannot tell whether they rang.')
+        : noneFound(situation, pass('No job that rang is waiting on an idle listener.', 'inferred'));
+    }
+    return {
+      status: 'warn',
+      basis: 'inferred',
+      summary: `${jobsThat(jobs.length, 'is', 'are')} still waiting although a hint was sent, a listener was up and nothing is running.`,
+      evidence: [
+        `Doorbell heard a hint for job ${first.row.id} (${first.row.verdict?.wake}).`,
+        `Backend ${listenerThroughout(situation, first)?.latest.pid} was seen listening before, and is still connected.`,
+        `No claim and no pickup has been seen in ${duration(longestWait(jobs))}. The listener may not be a worker for these jobs.`,
+      ],
+      remedy:
+        'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.',
+      jobs: idsOf(jobs),
+    };
+  },
+};

@@ -1,0 +1,110 @@
+import type { Life } from '../../../workers/life.ts';
+import { currentLife, groundsOf, type Worker, workerLabel } from '../../../workers/worker.ts';
+import type { WaitingJob } from '../../activity.ts';
+import { type Outcome, pass, type Rule, unknown } from '../../check.ts';
+import type { Situation } from '../../situation.ts';
+import { count, duration, jobsThat, moment } from '../../wording.ts';
+import { allLives, idsOf, longestWait, noneFound, PATIENCE_MS, withoutRows, withoutWorkers } from './common.ts';
+import { pollingPattern } from './poll-only.ts';
+import { releasedLate } from './released-late.ts';
+
+const REMEDY =
+  'After every connect and reconnect, commit LISTEN first and then claim until no job is left. Keep a slow poll as a safety net.';
+
+export const missedInWorkerGap: Rule = {
+  code: 'missed-in-worker-gap',
+  seen: 'snapshot',
+  check(situation) {
+    const blind = withoutWorkers(situation);
+    const behindPooler = situation.ledger.listener.obstacle === 'pooler';
+    const stranded = blind || behindPooler ? null : strandedNow(situation);
+    const found = stranded ?? (withoutRows(situation) ? null : strandedBefore(situation));
+    if (found ?? blind) return (found ?? blind) as Outcome;
+    if (behindPooler) return unknown("Behind a pooler a worker's reconnect leaves no trace on the server.");
+    const { waiting, mayBeBusy } = situation.activity;
+    if (waiting.length === 0) return noneFound(situation, pass('No due job is waiting.'));
+    if (situation.workers.connected.length === 0) {
+      return unknown('Jobs are waiting, but no worker is seen listening.', 'Mark its connection with --worker.');
+    }
+    if (mayBeBusy) return unknown('Jobs are waiting, but the workers may all be busy.');
+    if (waiting.some(({ dated }) => !dated)) return unknown('The table keeps no time to date its waiting jobs by.');
+    return noneFound(situation, pass('No waiting job was left behind by a reconnect.', 'inferred'));
+  },
+};
+
+function strandedNow(situation: Situation): Outcome | null {
+  if (situation.activity.mayBeBusy) return null;
+  const [worst, ...others] = situation.workers.connected
+    .map((worker) => ({ worker, jobs: strandedBy(worker, situation) }))
+    .filter(({ jobs }) => jobs.length > 0)
+    .sort((a, b) => b.jobs.length - a.jobs.length);
+  if (!worst) return null;
+  const { worker } = worst;
+  const jobs = [...new Set([worst, ...others].flatMap((each) => each.jobs))];
+  const [before, life] = [worker.lives.at(-2), currentLife(worker)];
+  const who = workerLabel(worker) + (others.length > 0 ? ` and ${count(others.length, 'other')}` : '');
+  const when = before ? `while ${who} was reconnecting` : `before ${who} began to listen`;
+  return {
+    status: 'fail',
+    basis: 'inferred',
+    summary: `${jobsThat(jobs.length, 'was', 'were')} committed ${when}, and no worker has picked ${jobs.length === 1 ? 'it' : 'them'} up since.`,
+    evidence: [
+      ...(before ? [`Its old backend, pid ${before.latest.pid}, was last seen at ${moment(before.lastSeenAt)}.`] : []),
+      `Backend ${life.latest.pid} has listened since ${moment(life.listenAt)}; ${groundsOf(worker)}.`,
+      `The oldest job has been ready for ${duration(longestWait(jobs))}, and a hint is never replayed.`,
+      'No claim and no pickup has been seen since, and no worker is seen to be busy.',
+    ],
+    remedy: REMEDY,
+    jobs: idsOf(jobs),
+  };
+}
+
+function strandedBy(worker: Worker, situation: Situation): WaitingJob[] {
+  const life = currentLife(worker);
+  if (!life.receptive) return [];
+  const lives = allLives(situation);
+  return situation.activity.waiting.filter(
+    (job) =>
+      job.confirmedAt >= life.listenAt + PATIENCE_MS &&
+      wasRung(job) &&
+      fellInGap(job, worker, lives) &&
+      !situation.activity.lookedSince(Math.max(life.cameAfter ?? 0, job.from)),
+  );
+}
+
+/** A job that rang no bell, was retried or was locked would have been missed without any gap. */
+function wasRung({ row }: WaitingJob): boolean {
+  const wake = row.verdict?.wake;
+  const isRetry = row.fact.pickedUpAt !== null && wake !== 'named';
+  return (
+    !row.awaitingVerdict && wake !== 'no-hint' && wake !== 'silent-by-design' && !isRetry && !row.fact.lockRolledBack
+  );
+}
+
+function fellInGap({ from, to }: Pick<WaitingJob, 'from' | 'to'>, worker: Worker, everyone: readonly Life[]): boolean {
+  if (from > currentLife(worker).listenAt) return false;
+  // A marked connection may be one of a pool, whose coming and going means nothing while another stays.
+  const witnesses = worker.lives.length > 1 && worker.grounds !== 'marked' ? worker.lives : everyone;
+  return !witnesses.some((life) => life.lastSeenAt >= to && (life.listenAt <= from || life.goneAt !== null));
+}
+
+function strandedBefore({ activity }: Situation): Outcome | null {
+  const releases = pollingPattern(activity.pickups) ? [] : releasedLate(activity.pickups);
+  if (releases.length === 0) return null;
+  const jobs = [...new Set(releases.flatMap((release) => release.jobs.map(({ id }) => id)))];
+  return {
+    status: 'warn',
+    basis: 'inferred',
+    quiet: true,
+    summary: `${jobsThat(jobs.length, 'has', 'have')} waited until a later job arrived, as happens when a worker reconnects and does not rescan.`,
+    evidence: [
+      ...releases.slice(-10).map(({ by, jobs: [oldest], jobs: { length } }) => {
+        const waited = duration((by.readyAt ?? 0) - (oldest?.readyAt ?? 0));
+        return `${count(length, 'job')}, from ${oldest?.id}, waited ${waited} until job ${by.id} arrived at ${moment(by.readyAt ?? 0)}.`;
+      }),
+      'A job that rang no bell leaves the same trace.',
+    ],
+    remedy: REMEDY,
+    jobs,
+  };
+}

@@ -1,0 +1,44 @@
+import type { Pickup, WaitingJob } from '../../activity.ts';
+import { pass, type Rule } from '../../check.ts';
+import { duration, jobsThat, moment } from '../../wording.ts';
+import { idsOf, listenerThroughout, longestWait, noneFound, PATIENCE_MS, withoutWorkers } from './common.ts';
+
+export const oneClaimPerHint: Rule = {
+  code: 'one-claim-per-hint',
+  seen: 'snapshot',
+  check(situation) {
+    const blind = withoutWorkers(situation);
+    if (blind) return blind;
+    const { activity } = situation;
+    const last = activity.pickups.at(-1);
+    const stopped = last && !activity.mayBeBusy && !activity.claimedSince(last.at);
+    const jobs = activity.waiting.filter(
+      (job) =>
+        stopped &&
+        cameTogether(job, last) &&
+        !job.delayed &&
+        !job.row.fact.lockRolledBack &&
+        job.row.fact.pickedUpAt === null &&
+        job.confirmedAt - Math.max(last.at, last.finishedAt ?? 0) >= PATIENCE_MS &&
+        listenerThroughout(situation, job),
+    );
+    if (!last || jobs.length === 0)
+      return noneFound(situation, pass('No batch of jobs has stopped halfway.', 'inferred'));
+    return {
+      status: 'warn',
+      basis: 'inferred',
+      summary: `A worker took part of a batch and stopped: ${jobsThat(jobs.length, 'is', 'are')} left, and nothing is running.`,
+      evidence: [
+        `Job ${last.id} came with them, and was the last to be picked up, by ${moment(last.at)}.`,
+        `They have waited ${duration(longestWait(jobs))} with a listener up. Equal hints in one transaction arrive as one.`,
+      ],
+      remedy: 'After each hint, claim until nothing comes back.',
+      jobs: idsOf(jobs),
+    };
+  },
+};
+
+function cameTogether({ row }: WaitingJob, { createdAt, row: taken }: Pickup): boolean {
+  if (createdAt !== null) return row.fact.createdAt === createdAt;
+  return row.foundBy === 'hint' && row.foundAt === taken?.foundAt;
+}

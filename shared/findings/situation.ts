@@ -1,0 +1,20 @@
+import type { Survey } from '../evidence/survey.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { WorkerLog } from '../workers/worker-log.ts';
+import type { Activity } from './activity.ts';
+
+/** Everything that a rule may look at. */
+export interface Situation {
+  /** The server's time. */
+  now: number;
+  /** Turns a time on Doorbell's clock, as the ledger keeps them, into the server's. */
+  toServer(at: number): number;
+  ledger: Ledger;
+  /** The queue's channels, whether or not Doorbell can listen to them. */
+  channels: readonly string[];
+  workers: WorkerLog;
+  activity: Activity;
+  /** The latest survey and the one before it, with their times. Surveys are taken for doctor, and when there is trouble. */
+  survey: (Survey & { at: number }) | null;
+  earlierSurvey: (Survey & { at: number }) | null;
+}

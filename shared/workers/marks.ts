@@ -1,0 +1,22 @@
+import type { BackendFact, WorkerMark } from '../evidence/backend.ts';
+import { UserError } from '../user-error.ts';
+
+/** `mailer`, or `name=mailer`, `role=app`, `address=10.0.0.7`, `pid=4121`. */
+export function parseMark(typed: string): WorkerMark {
+  const [, by = 'any', rest = ''] = /^\s*(?:(name|role|address|pid)\s*[=:])?(.*)$/is.exec(typed) ?? [];
+  const mark = { by: by.toLowerCase(), value: rest.trim().replace(/^(["'])(.*)\1$/, '$2') } as WorkerMark;
+  if (mark.value === '')
+    throw new UserError('The worker is not named; give its application_name, role, address or pid.');
+  if (mark.by === 'pid' && !/^\d+$/.test(mark.value))
+    throw new UserError("A worker's pid is a number, as in pid=4121.");
+  return mark;
+}
+
+export function markText({ by, value }: WorkerMark): string {
+  return by === 'any' ? value : `${by}=${value}`;
+}
+
+export function matches({ by, value }: WorkerMark, { name, role, address, pid }: BackendFact): boolean {
+  const fields = { name, role, address, pid: String(pid) };
+  return by === 'any' ? Object.values(fields).includes(value) : fields[by] === value;
+}

@@ -1,0 +1,129 @@
+import type { BackendFact, WorkerMark } from '../evidence/backend.ts';
+import type { EvidenceOf } from '../evidence/evidence.ts';
+import { Life } from './life.ts';
+import { matches } from './marks.ts';
+import { currentLife, type Grounds, identityOf, type Worker } from './worker.ts';
+
+const KEPT_WORKERS = 500;
+const KEPT_LIVES = 200;
+const KEPT_TRANSACTIONS = 1_000;
+
+/** Folds the samples of pg_stat_activity. Most workers overwrite their LISTEN, so it remembers who was seen listening. */
+export class WorkerLog {
+  workers: Worker[] = [];
+  marks: readonly WorkerMark[] = [];
+  /** Every backend in the last sample: this database's, and listeners elsewhere. */
+  present: Life[] = [];
+  /** Null before the first sample. */
+  sampledAt: number | null = null;
+  /** Why the last sample failed. */
+  failure: string | null = null;
+  /** The role has pg_read_all_stats. Without it, other roles' statements and times are hidden. */
+  seesAll = false;
+  /** The start of the last claim statement that any connection was seen to run. */
+  lastClaim: { at: number; stampsByClock: boolean } | null = null;
+  /** For transactions caught open: from their start time to the last sample that showed them. */
+  readonly openTransactions = new Map<number, { pid: number; until: number }>();
+  readonly #assigned = new WeakSet<Life>();
+  #numbered = 0;
+
+  /** Backends here whose statements this role may not see. */
+  get hidden(): Life[] {
+    return this.present.filter(({ latest }) => latest.here && latest.kind === 'hidden');
+  }
+
+  /** The workers that are connected now. */
+  get connected(): Worker[] {
+    return this.workers.filter((worker) => currentLife(worker).goneAt === null);
+  }
+
+  mark(marks: readonly WorkerMark[], channels: readonly string[]): void {
+    this.marks = marks;
+    const isUnmarked = (worker: Worker) => worker.grounds === 'marked' && !this.#isMarked(currentLife(worker));
+    for (const worker of this.workers.filter(isUnmarked)) this.#assigned.delete(currentLife(worker));
+    this.workers = this.workers.filter((worker) => !isUnmarked(worker));
+    this.#recognise(channels);
+  }
+
+  sample({ backends, serverTime, seesAll }: EvidenceOf<'backends'>, channels: readonly string[]): void {
+    const earlier = new Map(this.present.map((life) => [life.latest.pid, life]));
+    this.present = backends.map((backend) => {
+      this.#noteWork(backend, serverTime);
+      const life = earlier.get(backend.pid);
+      const isSame = life?.latest.startedAt === backend.startedAt && !hasUnsubscribed(life, backend, channels);
+      if (!life || !isSame) return new Life(backend, serverTime, this.sampledAt);
+      earlier.delete(backend.pid);
+      life.see(backend, serverTime);
+      return life;
+    });
+    for (const life of earlier.values()) life.goneAt = serverTime;
+    Object.assign(this, { sampledAt: serverTime, seesAll, failure: null });
+    this.#recognise(channels);
+  }
+
+  #noteWork({ here, kind, pid, statementAt, transactionAt, stampsByClock }: BackendFact, at: number): void {
+    if (!here) return;
+    if (kind === 'claim' && statementAt !== null && statementAt > (this.lastClaim?.at ?? 0)) {
+      this.lastClaim = { at: statementAt, stampsByClock };
+    }
+    if (transactionAt !== null) this.openTransactions.set(transactionAt, { pid, until: at });
+    for (const start of this.openTransactions.keys()) {
+      if (this.openTransactions.size <= KEPT_TRANSACTIONS) break;
+      this.openTransactions.delete(start);
+    }
+  }
+
+  #recognise(channels: readonly string[]): void {
+    const strangers = () => this.present.filter((life) => life.latest.here && !this.#assigned.has(life));
+    const listens = (life: Life) =>
+      channels.some((channel) => life.channels.has(channel)) || (life.channels.size > 0 && this.#isMarked(life));
+    for (const worker of this.workers) if (listens(currentLife(worker))) worker.grounds = 'listen';
+    for (const life of strangers()) {
+      if (listens(life)) this.#assign(life, 'listen');
+      else if (life.heartbeats >= 2 && this.#vacancyFor(life, (old) => old.heartbeats > 0))
+        this.#assign(life, 'successor');
+    }
+    // A mark fits a worker's pool as well as its listener, so it yields to better grounds, and to idler connections.
+    const marked = strangers().filter((life) => this.#isMarked(life) && life.latest.kind !== 'unlisten');
+    for (const life of marked.toSorted((a, b) => Number(a.seenAtWork) - Number(b.seenAtWork))) {
+      const kin = this.workers.filter(({ identity }) => identity === identityOf(life.latest));
+      const outranked = kin.some(
+        (worker) => worker.grounds !== 'marked' || (life.seenAtWork && !currentLife(worker).seenAtWork),
+      );
+      const isSingledOut = this.marks.some((mark) => mark.value === String(life.latest.pid));
+      if (!outranked || isSingledOut) this.#assign(life, 'marked');
+    }
+  }
+
+  #isMarked({ latest }: Life): boolean {
+    return this.marks.some((mark) => matches(mark, latest));
+  }
+
+  /** The namesake that left most recently, before this one came. */
+  #vacancyFor(life: Life, fits: (old: Life) => boolean = () => true): Worker | undefined {
+    const identity = identityOf(life.latest);
+    const vacant = this.workers.filter((worker) => {
+      const old = currentLife(worker);
+      return worker.identity === identity && old.goneAt !== null && old.lastSeenAt <= life.listenAt && fits(old);
+    });
+    return vacant.sort((a, b) => currentLife(b).lastSeenAt - currentLife(a).lastSeenAt)[0];
+  }
+
+  #assign(life: Life, grounds: Grounds): void {
+    this.#assigned.add(life);
+    const worker = this.#vacancyFor(life);
+    if (worker) {
+      worker.grounds = grounds;
+      if (worker.lives.push(life) > KEPT_LIVES) worker.lives.shift();
+      return;
+    }
+    this.workers.push({ number: ++this.#numbered, identity: identityOf(life.latest), lives: [life], grounds });
+    const departed = this.workers.findIndex((other) => currentLife(other).goneAt !== null);
+    if (this.workers.length > KEPT_WORKERS && departed >= 0) this.workers.splice(departed, 1);
+  }
+}
+
+function hasUnsubscribed(life: Life, { kind, channels: dropped }: BackendFact, channels: readonly string[]): boolean {
+  const ours = dropped.length === 0 || dropped.some((channel) => channels.includes(channel));
+  return kind === 'unlisten' && ours && life.channels.size > 0;
+}

@@ -1,0 +1,39 @@
+import type { BackendFact } from '../evidence/backend.ts';
+import type { Life } from './life.ts';
+
+/** Why a connection counts as a worker's listener. Only `listen` was observed; that it is subscribed now never is. */
+export type Grounds = 'listen' | 'successor' | 'marked';
+
+/** One worker's listener across its reconnects, recognised by its name, role and address. */
+export interface Worker {
+  readonly number: number;
+  readonly identity: string;
+  /** Oldest first, and never empty. */
+  readonly lives: Life[];
+  grounds: Grounds;
+}
+
+export function identityOf({ name, role, address }: BackendFact): string {
+  return JSON.stringify([name, role, address]);
+}
+
+export function currentLife({ lives }: Worker): Life {
+  return lives.at(-1) as Life;
+}
+
+export function backendLabel({ name, role, pid }: BackendFact): string {
+  return name ? `"${name}"` : `of role "${role}" (pid ${pid})`;
+}
+
+export function workerLabel(worker: Worker): string {
+  return `worker ${backendLabel(currentLife(worker).latest)}`;
+}
+
+export function groundsOf(worker: Worker): string {
+  if (worker.grounds === 'marked') return 'you marked it as a worker';
+  if (worker.grounds === 'successor')
+    return 'it took the place of a listener with the same name, role, address and heartbeat';
+  return currentLife(worker).latest.kind === 'listen'
+    ? 'its last statement was LISTEN'
+    : 'it was seen listening earlier';
+}
