@@ -125,6 +125,8 @@ function describe(change: Change): Line {
       return { at, kind: 'listener', word: change.phase, note: change.reason };
     case 'inspection':
       return { at, kind: 'inspection', subject: change.cause, word: change.disposition, note: change.reason };
+    case 'finding':
+      return { at, kind: 'finding', subject: change.code, word: change.basis, note: change.summary };
     case 'gap': {
       const since = clock.format(change.from);
       if (change.to === null) return { at, kind: 'gap', word: 'opened', note: `since ${since}: ${change.reason}` };

@@ -1,0 +1,26 @@
+import type { Check } from '../findings/check.ts';
+import type { Decision, Story } from '../ledger/entries.ts';
+import type { RowState } from '../vocabulary.ts';
+
+/** One thing that must hold before a worker can claim a job. Profiles may add names of their own. */
+export interface Gate {
+  name: string;
+  status: 'pass' | 'fail' | 'unknown';
+  detail: string;
+}
+
+/** Why one job is where it is. */
+export interface Why {
+  id: string;
+  state: RowState;
+  next: Decision['next'];
+  /** One sentence. */
+  reason: string;
+  gates: Gate[];
+  /** `pid` is null when the row is locked and no backend can be named. */
+  holder: { pid: number | null } | null;
+  /** The warnings and failures that name this job, most important first. */
+  findings: Check[];
+  /** What the ledger saw happen to it; null for a job that the ledger does not hold. */
+  story: Story | null;
+}
