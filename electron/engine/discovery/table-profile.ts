@@ -1,10 +1,11 @@
+import { fires } from '../../../shared/evidence/table-survey.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
 import { quoteName, quoteText } from '../postgres/quote.ts';
 import type { QueueRequest } from '../session/options.ts';
 import type { ColumnRoles } from './column-roles.ts';
 import type { Column, Index, TableShape } from './table-shape.ts';
-import { carriesKey, fires } from './triggers.ts';
+import { carriesKey } from './triggers.ts';
 import { isWaitingWord, STATUS_WORDS } from './words.ts';
 
 // now() is older than the snapshot, and would call a row that was just inserted "not due".

@@ -1,6 +1,7 @@
+import type { Trigger } from '../../../shared/evidence/table-survey.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { FoundTable } from './find-table.ts';
-import { type Trigger, toTrigger, triggersStatement } from './triggers.ts';
+import { toTrigger, triggersStatement } from './triggers.ts';
 
 export interface Column {
   name: string;

@@ -1,26 +1,7 @@
+import type { Ring, Trigger } from '../../../shared/evidence/table-survey.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { bareName } from '../postgres/names.ts';
 import type { Statement } from '../postgres/query-connection.ts';
-
-export interface Ring {
-  /** Null when it is computed as the trigger runs. */
-  channel: string | null;
-  /** The payload's SQL, as written. */
-  payload: string;
-}
-
-export interface Trigger {
-  name: string;
-  schema: string;
-  table: string;
-  /** pg_trigger.tgenabled: O fires in ordinary sessions, R in replica ones, A always, D never. */
-  enabled: string;
-  onInsert: boolean;
-  onUpdate: boolean;
-  /** It has a WHEN clause, or its function branches. */
-  conditional: boolean;
-  rings: Ring[];
-}
 
 /** The table's triggers and its partitions'. */
 export function triggersStatement(oid: string): Statement {
@@ -30,8 +11,8 @@ export function triggersStatement(oid: string): Statement {
       FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_class c ON c.oid = t.tgrelid
       JOIN pg_namespace n ON n.oid = c.relnamespace
       WHERE (NOT t.tgisinternal OR t.tgparentid <> 0)
-        AND t.tgrelid IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid::regclass))
-      ORDER BY t.tgrelid <> $1::oid, t.tgrelid, t.tgname`,
+        AND t.tgrelid IN (SELECT $1::regclass::oid UNION SELECT relid FROM pg_partition_tree($1::regclass))
+      ORDER BY t.tgrelid <> $1::regclass::oid, t.tgrelid, t.tgname`,
     values: [oid],
   };
 }
@@ -85,10 +66,6 @@ export function foldName(identifier: string): string {
   return identifier.startsWith('"')
     ? bareName(identifier)
     : identifier.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
-}
-
-export function fires({ enabled }: Trigger): boolean {
-  return enabled === 'O' || enabled === 'A';
 }
 
 /** Whether a payload is just the new row's key. */
