@@ -39,9 +39,7 @@ export class WorkerLog {
 
   mark(marks: readonly WorkerMark[], channels: readonly string[]): void {
     this.marks = marks;
-    const isUnmarked = (worker: Worker) => worker.grounds === 'marked' && !this.#isMarked(currentLife(worker));
-    for (const worker of this.workers.filter(isUnmarked)) this.#assigned.delete(currentLife(worker));
-    this.workers = this.workers.filter((worker) => !isUnmarked(worker));
+    this.#dismiss((worker) => !this.#isMarked(currentLife(worker)));
     this.#recognise(channels);
   }
 
@@ -83,16 +81,29 @@ export class WorkerLog {
       else if (life.heartbeats >= 2 && this.#vacancyFor(life, (old) => old.heartbeats > 0))
         this.#assign(life, 'successor');
     }
-    // A mark fits a worker's pool as well as its listener, so it yields to better grounds, and to idler connections.
-    const marked = strangers().filter((life) => this.#isMarked(life) && life.latest.kind !== 'unlisten');
-    for (const life of marked.toSorted((a, b) => Number(a.seenAtWork) - Number(b.seenAtWork))) {
-      const kin = this.workers.filter(({ identity }) => identity === identityOf(life.latest));
-      const outranked = kin.some(
-        (worker) => worker.grounds !== 'marked' || (life.seenAtWork && !currentLife(worker).seenAtWork),
-      );
-      const isSingledOut = this.marks.some((mark) => mark.value === String(life.latest.pid));
-      if (!outranked || isSingledOut) this.#assign(life, 'marked');
+    if (this.marks.length > 0) this.#applyMarks(strangers());
+  }
+
+  /** A mark fits a worker's pool as well as its listener, so among namesakes only the likeliest listeners count. */
+  #applyMarks(strangers: readonly Life[]): void {
+    const marked = strangers.filter((life) => this.#isMarked(life) && life.latest.kind !== 'unlisten');
+    const best = new Map<string, number>();
+    const note = (identity: string, rank: number) => best.set(identity, Math.max(rank, best.get(identity) ?? 0));
+    for (const life of marked) note(identityOf(life.latest), likeness(life));
+    for (const { identity, grounds, lives } of this.workers) {
+      note(identity, grounds === 'marked' ? Math.max(...lives.map(likeness)) : Number.POSITIVE_INFINITY);
     }
+    const counts = (life: Life) =>
+      likeness(life) >= (best.get(identityOf(life.latest)) ?? 0) ||
+      this.marks.some(({ value }) => value === String(life.latest.pid));
+    this.#dismiss((worker) => !worker.lives.some(counts));
+    for (const life of marked.filter(counts)) this.#assign(life, 'marked');
+  }
+
+  #dismiss(isUnwanted: (worker: Worker) => boolean): void {
+    const unwanted = this.workers.filter((worker) => worker.grounds === 'marked' && isUnwanted(worker));
+    for (const worker of unwanted) this.#assigned.delete(currentLife(worker));
+    this.workers = this.workers.filter((worker) => !unwanted.includes(worker));
   }
 
   #isMarked({ latest }: Life): boolean {
@@ -126,4 +137,10 @@ export class WorkerLog {
 function hasUnsubscribed(life: Life, { kind, channels: dropped }: BackendFact, channels: readonly string[]): boolean {
   const ours = dropped.length === 0 || dropped.some((channel) => channels.includes(channel));
   return kind === 'unlisten' && ours && life.channels.size > 0;
+}
+
+/** How much a connection looks like a listener, when its LISTEN was never seen. */
+function likeness({ heartbeats, seenAtWork }: Life): number {
+  if (seenAtWork) return 0;
+  return heartbeats > 0 ? 2 : 1;
 }

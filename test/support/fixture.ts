@@ -50,6 +50,7 @@ export async function startWorker(db, options = {}) {
   const stopping = new AbortController();
   const rest = (ms) => pause(ms, null, { signal: stopping.signal }).catch(() => {});
   let listener;
+  let beat;
   let woken = false;
 
   async function drain() {
@@ -87,9 +88,7 @@ export async function startWorker(db, options = {}) {
         await client.query('LISTEN bell');
         if (rescans || worker.connects === 0) wake();
         Object.assign(worker, { listening: true, connects: worker.connects + 1, pid: client.processID });
-        const beat = heartbeatMs && setInterval(() => client.query('SELECT 1').catch(() => {}), heartbeatMs);
         await ended;
-        clearInterval(beat);
       } catch {}
       worker.listening = false;
       client.connection.stream.destroy();
@@ -104,6 +103,9 @@ export async function startWorker(db, options = {}) {
     draining: false,
     pid: 0,
     idle: () => until(() => (worker.listening || !listens) && !worker.draining),
+    beatEvery(ms) {
+      beat = setInterval(() => worker.listening && listener.query('SELECT 1').catch(() => {}), ms);
+    },
     async cut() {
       relay.refuse();
       await until(() => !worker.listening);
@@ -113,11 +115,13 @@ export async function startWorker(db, options = {}) {
       await until(() => worker.listening);
     },
   };
+  if (heartbeatMs) worker.beatEvery(heartbeatMs);
   const poll = pollMs && setInterval(wake, pollMs);
   const listening = listens && listen();
   onTestFinished(async () => {
     stopping.abort();
     clearInterval(poll);
+    clearInterval(beat);
     listener?.connection.stream.destroy();
     await Promise.all([listening, pool.end()]);
   });
