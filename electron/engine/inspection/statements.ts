@@ -34,6 +34,13 @@ export class Statements {
   }
 
   byKey(keys: readonly string[]): Statement {
+    // The usual case, and cheaper to plan than a list.
+    if (keys.length === 1) {
+      return {
+        text: `${this.#select} WHERE ${this.#key} = ${keyList(this.profile, '$1').replace('[]', '')}`,
+        values: keys,
+      };
+    }
     return { text: `${this.#select} WHERE ${this.#key} = ANY (${keyList(this.profile, '$1')})`, values: [keys] };
   }
 
