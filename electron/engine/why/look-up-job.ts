@@ -1,0 +1,44 @@
+import type { RowFact } from '../../../shared/evidence/evidence.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import type { FailedLookup, Sighting } from '../../../shared/why/sighting.ts';
+import { withHolders } from '../inspection/holders.ts';
+import { toMs } from '../inspection/row-columns.ts';
+import { Statements } from '../inspection/statements.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { findPosition } from './position.ts';
+
+/** Gathers, and judges nothing. It takes no row lock. */
+export async function lookUpJob(
+  query: QueryConnection,
+  profile: Profile,
+  key: string,
+): Promise<Sighting | FailedLookup> {
+  const statements = new Statements(profile);
+  try {
+    const answers = await query.read([statements.byKey([key]), statements.standing(false), statements.standing(true)]);
+    const [found, granted, standing] = answers.map((rows) => rows[0]) as [TextRow | undefined, TextRow, TextRow];
+    const row = found ? await withHolder(query, profile, found) : null;
+    return {
+      row,
+      serverTime: toMs(standing.time) as number,
+      rowSecurity: standing.secured === 't',
+      hasUpdatePrivilege: granted.updatable === 't',
+      mayUpdate: standing.updatable === 't',
+      position: row?.state === 'ready' ? await findPosition(query, profile, row.id) : null,
+    };
+  } catch (error) {
+    const isLocked = codeOf(error) === SQLSTATE.lockNotAvailable;
+    return {
+      failure: isLocked ? 'another session holds a lock on the table, or waits for one' : causeOf(error),
+      denied: codeOf(error) === SQLSTATE.insufficientPrivilege,
+    };
+  }
+}
+
+/** An inspection seeks holders only for ready and running rows, but the lock gate answers in any state. */
+async function withHolder(query: QueryConnection, profile: Profile, row: TextRow): Promise<RowFact> {
+  const [fact] = await withHolders(query, profile, [{ ...row, state: 'ready' }]);
+  return { ...fact, state: row.state } as RowFact;
+}

@@ -1,0 +1,36 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { POSITION_CAP, type Position } from '../../../shared/why/sighting.ts';
+import { keyOf } from '../inspection/row-columns.ts';
+import { causeOf } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { quoteTable } from '../postgres/quote.ts';
+
+/** In the planner's units: a sort of some 100,000 rows before the first comes out, or five for each row counted. */
+const DEAREST = { startup: 10_000, total: 5 * POSITION_CAP };
+
+/** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
+export async function findPosition(query: QueryConnection, profile: Profile, key: string): Promise<Position> {
+  const head = `SELECT ${keyOf(profile)} FROM ${quoteTable(profile.table)} j
+    WHERE ${profile.claimable} ORDER BY ${profile.order} LIMIT ${POSITION_CAP}`;
+  try {
+    if (await isTooDear(query, head)) {
+      return { uncounted: 'not counted: no index serves the claim order, and the table is too large to scan' };
+    }
+    const [line] = await query.rows(
+      `WITH head AS MATERIALIZED (SELECT ARRAY(${head}) AS keys)
+       SELECT cardinality(keys) AS size, array_position(keys, $1) AS place FROM head`,
+      [key],
+    );
+    if (line?.place) return { ahead: Number(line.place) - 1, capped: false };
+    if (Number(line?.size) === POSITION_CAP) return { ahead: POSITION_CAP, capped: true };
+    return { uncounted: 'not found in the claim order; it may have just been taken' };
+  } catch (error) {
+    return { uncounted: `not counted: ${causeOf(error)}` };
+  }
+}
+
+async function isTooDear(query: QueryConnection, sql: string): Promise<boolean> {
+  const [explained] = await query.rows(`EXPLAIN (FORMAT JSON) ${sql}`);
+  const [{ Plan: plan }] = JSON.parse(explained?.['QUERY PLAN'] as string);
+  return plan['Startup Cost'] > DEAREST.startup || plan['Total Cost'] > DEAREST.total;
+}

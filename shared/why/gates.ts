@@ -1,0 +1,71 @@
+import type { RowFact } from '../evidence/evidence.ts';
+import { count, duration, moment } from '../findings/wording.ts';
+import type { FailedLookup, Position, Sighting } from './sighting.ts';
+import type { Gate } from './why.ts';
+
+type Answer = Omit<Gate, 'name'>;
+
+const pass = (detail: string): Answer => ({ status: 'pass', detail });
+const fail = (detail: string): Answer => ({ status: 'fail', detail });
+const unknown = (detail: string): Answer => ({ status: 'unknown', detail });
+
+/** A gate that only the row can answer. */
+const ofRow = (judge: (row: RowFact, sighting: Sighting) => Answer) => (sighting: Sighting) =>
+  sighting.row ? judge(sighting.row, sighting) : unknown('there is no row to read');
+
+const GATES: Record<string, (sighting: Sighting) => Answer> = {
+  exists({ row, rowSecurity }) {
+    if (row) return pass('a lookup by its key finds it');
+    return rowSecurity ? unknown('this role sees no row with that key') : fail('no row has that key');
+  },
+  status: ofRow(({ state, status, dueAt }, { serverTime }) => {
+    const value = status === null ? `it is ${state}` : `its status is "${status}"`;
+    if (state === 'unknown') return unknown(`${value}, which the profile does not know`);
+    const onlyAwaitsItsTime = state === 'scheduled' && (dueAt === null || dueAt > serverTime);
+    if (state === 'ready' || onlyAwaitsItsTime) return pass(value);
+    return fail(status === null || status === state ? value : `${value}, and it is ${state}`);
+  }),
+  due: ofRow(({ state, dueAt }, { serverTime }) => {
+    if (dueAt === null) return state === 'scheduled' ? fail('not due, and no time is set') : pass('it has no due time');
+    if (dueAt <= serverTime) return pass(`due since ${moment(dueAt)}, ${duration(serverTime - dueAt)} ago`);
+    return fail(`not due until ${moment(dueAt)}, in ${duration(dueAt - serverTime)}`);
+  }),
+  lock: ofRow(({ holder, lockRolledBack }) => {
+    if (holder?.pid) return fail(`locked by backend ${holder.pid}`);
+    if (holder) return fail('locked by an open transaction whose backend cannot be named');
+    return pass(`no lock seen${lockRolledBack ? '; the last transaction to touch it rolled back' : ''}`);
+  }),
+  lease: ofRow(({ state, leaseUntil, leaseExpired }) => {
+    if (state !== 'running') return pass('no worker holds a lease on it');
+    const end = leaseUntil === null ? null : moment(leaseUntil);
+    if (leaseExpired) return fail(end ? `expired at ${end}` : 'expired');
+    return end ? pass(`good until ${end}`) : unknown('the row does not say when its claim runs out');
+  }),
+  'row-security'({ row, rowSecurity, hasUpdatePrivilege, mayUpdate }) {
+    if (!rowSecurity) return pass("not active for this role; a worker's role may differ");
+    if (!row) return unknown('active, so the row may be hidden from this role');
+    if (hasUpdatePrivilege && !mayUpdate) return fail('active, and no policy lets this role update a row');
+    return unknown('active; the row is visible, but a policy may refuse the update');
+  },
+  privilege: ({ hasUpdatePrivilege }) =>
+    hasUpdatePrivilege ? pass('this role may read and update the table') : fail('this role may not update the table'),
+  position: ofRow((_, { position }) => {
+    if (!position) return unknown('only a ready job has a place in the claim order');
+    if ('uncounted' in position) return unknown(position.uncounted);
+    return (position.ahead === 0 ? pass : fail)(placeInLine(position));
+  }),
+};
+
+export function gatesOf(lookup: Sighting | FailedLookup): Gate[] {
+  return Object.entries(GATES).map(([name, judge]) => {
+    if (!('failure' in lookup)) return { name, ...judge(lookup) };
+    const isCause = name === 'privilege' && lookup.denied;
+    return { name, ...(isCause ? fail(lookup.failure) : unknown('the table could not be read')) };
+  });
+}
+
+export function placeInLine({ ahead, capped }: Extract<Position, { ahead: number }>): string {
+  if (ahead === 0) return 'first in the claim order';
+  const others = count(ahead, 'other');
+  return capped ? `behind at least ${others} (the count is capped there)` : `behind ${others}`;
+}

@@ -1,0 +1,25 @@
+import type { RowFact } from '../evidence/evidence.ts';
+
+/** The most ready jobs that are counted ahead of one. */
+export const POSITION_CAP = 10_001;
+
+/** `capped`: there are at least so many. */
+export type Position = { ahead: number; capped: boolean } | { uncounted: string };
+
+/** What one lookup of a job showed. */
+export interface Sighting {
+  /** Null when the lookup found nothing. */
+  row: RowFact | null;
+  serverTime: number;
+  rowSecurity: boolean;
+  hasUpdatePrivilege: boolean;
+  /** It has the privilege, and under row security some policy lets it update. */
+  mayUpdate: boolean;
+  /** Null unless the job is ready. */
+  position: Position | null;
+}
+
+export interface FailedLookup {
+  failure: string;
+  denied: boolean;
+}
