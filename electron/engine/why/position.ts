@@ -5,8 +5,8 @@ import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { quoteTable } from '../postgres/quote.ts';
 
-/** In the planner's units: a sort of some 100,000 rows before the first comes out, or five for each row counted. */
-const DEAREST = { startup: 10_000, total: 5 * POSITION_CAP };
+/** In the planner's units: reading some 100,000 rows before the first comes out, or five for each row counted. */
+const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };
 
 /** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
 export async function findPosition(query: QueryConnection, profile: Profile, key: string): Promise<Position> {

@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addLabCommand } from './commands/lab.ts';
 import { addOpenCommand } from './commands/open.ts';
 import { addWatchCommand } from './commands/watch.ts';
+import { addWhyCommand } from './commands/why.ts';
 import { refuseOptionsBeforeCommand, reportFailure } from './failure.ts';
 
 // Commands import their work only when they run, so that help and usage errors load neither pg nor the engine.
@@ -19,5 +21,7 @@ const program = new Command('doorbell')
 addOpenCommand(program);
 addLabCommand(program);
 addWatchCommand(program);
+addDoctorCommand(program);
+addWhyCommand(program);
 
 await program.parseAsync().catch(reportFailure);

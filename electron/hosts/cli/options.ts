@@ -1,6 +1,7 @@
 // The options that several commands share. No message here repeats a value: a misplaced one may be a password.
 import { type Command, Option } from 'commander';
 import { UserError } from '../../../shared/user-error.ts';
+import { parseMark } from '../../../shared/workers/marks.ts';
 import type { QueueRequest } from '../../engine/session/options.ts';
 
 export interface QueueOptions {
@@ -12,7 +13,12 @@ export interface QueueOptions {
 export interface ListenerOptions {
   passive?: boolean;
   reconcile?: number;
+  worker?: string[];
 }
+
+export type SessionFlags = QueueOptions & ListenerOptions;
+
+export const WITHOUT_CONN = 'Without CONN, DATABASE_URL is used, and then the PG* variables.';
 
 export interface WindowOptions {
   web?: boolean;
@@ -28,10 +34,20 @@ export function addDatabaseOptions(command: Command): Command {
     .option('--payload <id|opaque>', 'whether a payload is the id of its job (default: opaque)', parsePayload);
 }
 
-export function addListenerOptions(command: Command): Command {
+export function addObserverOptions(command: Command): Command {
   return command
-    .addOption(durationOption('--reconcile', 'how often to read the table without a hint (default: 5s)'))
+    .option(
+      '--worker <NAME>',
+      'count a connection as a worker: NAME, name=, role=, address= or pid=; repeat it for more',
+      parseWorker,
+    )
     .option('--passive', "never NOTIFY, not even on Doorbell's private channel");
+}
+
+export function addListenerOptions(command: Command): Command {
+  return addObserverOptions(command).addOption(
+    durationOption('--reconcile', 'how often to read the table without a hint (default: 5s)'),
+  );
 }
 
 export function addWindowOptions(command: Command): Command {
@@ -66,7 +82,7 @@ export function durationOption(flag: string, description: string): Option {
 }
 
 /** `--table $UNSET $DATABASE_URL` hands the URL to --table, and names are printed. */
-function parseName(flag: string, name: string): string {
+export function parseName(flag: string, name: string): string {
   if (/postgres(ql)?:\/\/|password\s*=/i.test(name)) {
     throw new UserError(`${flag} was given a connection string; put a name after ${flag}.`);
   }
@@ -81,6 +97,11 @@ function parseTable(name: string, earlier: string | undefined): string {
 
 function parseChannel(name: string, earlier: string[] = []): string[] {
   return [...earlier, parseName('--channel', name)];
+}
+
+function parseWorker(mark: string, earlier: string[] = []): string[] {
+  parseMark(parseName('--worker', mark));
+  return [...earlier, mark];
 }
 
 function parsePayload(text: string): QueueRequest['payload'] {

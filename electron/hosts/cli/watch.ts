@@ -1,35 +1,22 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Change } from '../../../shared/ledger/entries.ts';
-import { UserError } from '../../../shared/user-error.ts';
-import { resolveTarget } from '../../engine/connect/target.ts';
-import type { QueueRequest } from '../../engine/session/options.ts';
-import { Session } from '../../engine/session/session.ts';
+import type { SessionFlags } from './options.ts';
 import { wantsColour } from './output/colour.ts';
 import type { Format } from './output/format.ts';
 import { JsonLines } from './output/json-lines.ts';
-import { LineWriter } from './output/line-writer.ts';
+import { LineWriter, STDOUT } from './output/line-writer.ts';
 import { ReadableLines } from './output/readable-lines.ts';
-import { dieBy, stopRequested, suspendOnCtrlZ } from './signals.ts';
+import { sessionOf } from './session.ts';
+import { dieBy, stopRequested } from './signals.ts';
 
-interface WatchRequest {
-  connection: string | undefined;
-  queue: QueueRequest;
-  passive?: boolean;
-  reconcileMs?: number;
-  durationMs?: number;
-  json?: boolean;
-}
+export type WatchFlags = SessionFlags & { json?: boolean; for?: number };
 
-const STDOUT = 1;
 /** How long a reader has, after a signal, to take the lines that are waiting. */
 const LAST_LINES_MS = 5_000;
 
-export async function watch({ connection, queue, passive, reconcileMs, durationMs, json }: WatchRequest) {
-  if (queue.table === undefined && queue.channels.length === 0) {
-    throw new UserError('There is nothing to watch; name a job table with --table, a channel with --channel, or both.');
-  }
-  const target = resolveTarget(connection, process.env);
-  const session = new Session({ target, queue, passive, rhythm: reconcileMs ? { reconcileMs } : {} });
+export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
+  const { json, for: durationMs } = flags;
+  const session = sessionOf(connection, flags);
   const format: Format = json ? new JsonLines() : new ReadableLines(wantsColour(STDOUT, process.env));
   const output = new LineWriter(STDOUT, (count) => format.dropped(count, Date.now()));
   const print = (changes: readonly Change[]) => {
@@ -38,7 +25,6 @@ export async function watch({ connection, queue, passive, reconcileMs, durationM
 
   const stopped = stopRequested();
   void stopped.then((signal) => setTimeout(dieBy, LAST_LINES_MS, signal).unref());
-  suspendOnCtrlZ(session);
 
   // Held back until the start has succeeded, so that bad input leaves stdout empty.
   const early: Change[][] = [];

@@ -20,6 +20,7 @@ export const launchSchema = z.discriminatedUnion('kind', [
     queue,
     passive: z.boolean(),
     reconcileMs: z.number().positive().optional(),
+    workers: z.array(z.string()).optional(),
   }),
   z.object({ kind: z.literal('default'), queue }),
 ]);
@@ -38,6 +39,7 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
         target: resolveTarget(request.connection, env),
         queue: request.queue,
         passive: request.passive,
+        workers: request.workers,
         rhythm: request.reconcileMs === undefined ? {} : { reconcileMs: request.reconcileMs },
       });
       return;

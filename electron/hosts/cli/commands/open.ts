@@ -20,6 +20,8 @@ Examples:
   doorbell lab
   doorbell postgres://app@localhost/shop --table jobs --channel new_job --payload id
   doorbell watch --table jobs --channel new_job --json --for 30s
+  doorbell doctor --table jobs
+  doorbell why --table jobs --job 4121
 
 Exit status: 0 fine, 1 a failed check, 2 bad usage, bad input or no connection.`;
 
@@ -37,10 +39,11 @@ export function addOpenCommand(program: Command): void {
 
 function launchOf(connection: string | undefined, options: OpenOptions): Launch {
   const queue = queueOf(options);
-  const { passive = false, reconcile } = options;
-  if (connection !== undefined) return { kind: 'database', connection, queue, passive, reconcileMs: reconcile };
-  if (passive || reconcile) {
-    throw new UserError(`${passive ? '--passive' : '--reconcile'} applies to one database; add its connection string.`);
+  const { passive = false, reconcile, worker } = options;
+  if (connection !== undefined) {
+    return { kind: 'database', connection, queue, passive, reconcileMs: reconcile, workers: worker };
   }
+  const stray = (['passive', 'reconcile', 'worker'] as const).find((name) => options[name]);
+  if (stray) throw new UserError(`--${stray} applies to one database; add its connection string.`);
   return { kind: 'default', queue };
 }

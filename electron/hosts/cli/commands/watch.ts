@@ -1,17 +1,9 @@
 import type { Command } from 'commander';
-import {
-  addDatabaseOptions,
-  addListenerOptions,
-  durationOption,
-  type ListenerOptions,
-  type QueueOptions,
-  queueOf,
-} from '../options.ts';
-
-type WatchOptions = QueueOptions & ListenerOptions & { json?: boolean; for?: number };
+import { addDatabaseOptions, addListenerOptions, durationOption, WITHOUT_CONN } from '../options.ts';
+import type { WatchFlags } from '../watch.ts';
 
 const HELP = `
-Without CONN, DATABASE_URL is used, and then the PG* variables.
+${WITHOUT_CONN}
 
 Examples:
   doorbell watch postgres://app@localhost/shop --table jobs --channel new_job --payload id
@@ -20,19 +12,12 @@ Examples:
 
 export function addWatchCommand(program: Command): void {
   addListenerOptions(addDatabaseOptions(program.command('watch')))
-    .description('print hints, rows and next actions as they happen')
+    .description('print hints, rows, next actions and findings as they happen')
     .option('--json', 'print JSON Lines, with nothing folded')
     .addOption(durationOption('--for', 'stop after this long, such as 30s (default: at Ctrl-C)'))
     .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, options: WatchOptions) => {
+    .action(async (connection: string | undefined, flags: WatchFlags) => {
       const { watch } = await import('../watch.ts');
-      await watch({
-        connection,
-        queue: queueOf(options),
-        passive: options.passive,
-        reconcileMs: options.reconcile,
-        durationMs: options.for,
-        json: options.json,
-      });
+      await watch(connection, flags);
     });
 }

@@ -10,6 +10,12 @@ export function wantsColour(fd: number, env: Environment): boolean {
   return isatty(fd) && env.TERM !== 'dumb';
 }
 
-export function paint(colour: Colour, text: string): string {
+export type Paint = typeof paint;
+
+export function painter(coloured: boolean): Paint {
+  return coloured ? paint : (_, text) => text;
+}
+
+function paint(colour: Colour, text: string): string {
   return colour === 'plain' || text === '' ? text : `\x1b[${CODES[colour]}m${text}\x1b[0m`;
 }

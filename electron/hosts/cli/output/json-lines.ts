@@ -1,8 +1,7 @@
 import type { Change, HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
 import type { Format } from './format.ts';
-import { printable } from './printable.ts';
+import { json } from './printable.ts';
 
-const json = (value: unknown) => printable(JSON.stringify(value));
 const time = (at: number) => new Date(at).toISOString();
 
 export class JsonLines implements Format {

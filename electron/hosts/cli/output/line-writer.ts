@@ -6,6 +6,7 @@ import { UserError } from '../../../../shared/user-error.ts';
 
 const writeBytes = promisify(write);
 
+export const STDOUT = 1;
 const CHUNK_CHARACTERS = 64 * 1024;
 const CHUNKS_PER_WRITE = 64;
 const LONGEST_RETRY_MS = 50;

@@ -8,3 +8,7 @@ export function printable(text: string): string {
   if (!BEYOND_PLAIN_ASCII.test(text)) return text;
   return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
+
+export function json(value: unknown): string {
+  return printable(JSON.stringify(value));
+}

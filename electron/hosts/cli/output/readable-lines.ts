@@ -1,7 +1,9 @@
 import type { SessionInfo } from '../../../../shared/contract/frame.ts';
+import { count as counted } from '../../../../shared/findings/wording.ts';
 import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
 import { type Profile, tableLabel } from '../../../../shared/profiles/profile.ts';
-import { type Colour, paint } from './colour.ts';
+import { jobList } from './check-lines.ts';
+import { type Colour, type Paint, painter } from './colour.ts';
 import { foldRows, isAboutRow, type RowChange } from './fold.ts';
 import type { Format } from './format.ts';
 import { printable } from './printable.ts';
@@ -23,8 +25,8 @@ const SUBJECT_WIDTH = { least: 11, most: 36 };
 
 const WORDS_BY_COLOUR: [Colour, string[]][] = [
   ['green', ['listening', 'claim']],
-  ['yellow', ['polling', 'partial', 'in-gap', 'unknown', 'inspect', 'release', 'opened', 'closed']],
-  ['red', ['lost', 'denied', 'failed', 'no-hint', 'dropped']],
+  ['yellow', ['polling', 'partial', 'in-gap', 'unknown', 'inspect', 'release', 'opened', 'closed', 'warn']],
+  ['red', ['lost', 'denied', 'failed', 'no-hint', 'dropped', 'fail']],
 ];
 const WORD_COLOURS = new Map(WORDS_BY_COLOUR.flatMap(([colour, words]) => words.map((word) => [word, colour])));
 
@@ -34,16 +36,15 @@ const clock = new Intl.DateTimeFormat('en-GB', {
   second: '2-digit',
   fractionalSecondDigits: 3,
 });
-const counted = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 export class ReadableLines implements Format {
-  readonly #paint: typeof paint;
+  readonly #paint: Paint;
   #subjectWidth = SUBJECT_WIDTH.least;
   #disposition = '';
   readonly #reasonsShown = new Set<string | null>();
 
   constructor(coloured: boolean) {
-    this.#paint = coloured ? paint : (_, text) => text;
+    this.#paint = painter(coloured);
   }
 
   heading(info: SessionInfo, profile: Profile | null, channels: readonly string[]): string[] {
@@ -125,8 +126,15 @@ function describe(change: Change): Line {
       return { at, kind: 'listener', word: change.phase, note: change.reason };
     case 'inspection':
       return { at, kind: 'inspection', subject: change.cause, word: change.disposition, note: change.reason };
-    case 'finding':
-      return { at, kind: 'finding', subject: change.code, word: change.basis, note: change.summary };
+    case 'finding': {
+      const { code, status, basis, summary, jobs, remedy } = change;
+      const note = [
+        `${basis}: ${summary}`,
+        jobs.length > 0 && `Jobs: ${jobList(jobs)}.`,
+        remedy && `Remedy: ${remedy.replaceAll('\n', ' ')}`,
+      ];
+      return { at, kind: 'finding', subject: code, word: status, note: note.filter(Boolean).join(' ') };
+    }
     case 'gap': {
       const since = clock.format(change.from);
       if (change.to === null) return { at, kind: 'gap', word: 'opened', note: `since ${since}: ${change.reason}` };

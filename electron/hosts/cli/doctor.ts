@@ -1,0 +1,21 @@
+import { duration } from '../../../shared/findings/wording.ts';
+import type { SessionFlags } from './options.ts';
+import { doctorReport } from './output/doctor-report.ts';
+import { printAnswer } from './output/print-answer.ts';
+import { tellProgress } from './output/tell.ts';
+import { ask, sessionOf } from './session.ts';
+
+export type DoctorFlags = SessionFlags & { json?: boolean; for?: number };
+
+const FAILED_CHECK = 1;
+
+export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
+  const session = sessionOf(connection, flags);
+  tellProgress('Connecting…');
+  const checks = await ask(session, () => {
+    tellProgress(`Watching the queue and its workers for ${flags.for ? duration(flags.for) : 'a few seconds'}…`);
+    return session.doctor(flags.for);
+  });
+  await printAnswer({ checks }, flags.json, (paint) => doctorReport(checks, paint));
+  if (checks.some(({ status }) => status === 'fail')) process.exitCode = FAILED_CHECK;
+}

@@ -1,0 +1,20 @@
+import { explainJobPatiently } from '../../engine/why/explain-job.ts';
+import type { SessionFlags } from './options.ts';
+import { printAnswer } from './output/print-answer.ts';
+import { tellProgress } from './output/tell.ts';
+import { whyReport } from './output/why-report.ts';
+import { ask, sessionOf } from './session.ts';
+
+export type WhyFlags = SessionFlags & { json?: boolean };
+
+export async function why(connection: string | undefined, id: string, flags: WhyFlags): Promise<void> {
+  const session = sessionOf(connection, flags);
+  const onWait = () => tellProgress('A worker has only just connected; giving it a moment to look…');
+  const answer = await ask(session, () => explainJobPatiently(session, id, onWait));
+  const times = Object.entries(answer.story ?? {}).map(([step, at]) => [
+    step,
+    typeof at === 'number' ? new Date(at) : at,
+  ]);
+  const story = answer.story && Object.fromEntries(times);
+  await printAnswer({ ...answer, story }, flags.json, (paint) => whyReport(answer, paint));
+}
