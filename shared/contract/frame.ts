@@ -2,7 +2,9 @@
 import { z } from 'zod';
 import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
+import type { FindingsView, RowFinding, StoryStep, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
+import { type TimelineFrame, timelineViewSchema } from './timeline.ts';
 
 export const COLUMNS = ['hints', 'rows', 'actions'] as const;
 export type Column = (typeof COLUMNS)[number];
@@ -20,7 +22,10 @@ export const viewSchema = z.object({
   filter: z.string().max(1000),
   /** Freezes the three lists. Status and totals stay live. */
   paused: z.boolean(),
-  selected: z.object({ column: z.enum(COLUMNS), order: z.number() }).nullable(),
+  /** A new `reveal` scrolls the entry's own column to it, for a selection made from outside the columns. */
+  selected: z.object({ column: z.enum(COLUMNS), order: z.number(), reveal: z.int().optional() }).nullable(),
+  /** Absent while the timeline is collapsed. */
+  timeline: timelineViewSchema.optional(),
 });
 export type View = z.infer<typeof viewSchema>;
 
@@ -57,11 +62,13 @@ export interface RowItem extends Item {
   waiting: { since: number; atLeast: boolean } | null;
   verdict: Verdict | null;
   awaitingVerdict: boolean;
+  findings: RowFinding[];
 }
 
 export interface ActionItem extends Item, Decision {
   kind: 'action';
   id: string;
+  findings: RowFinding[];
 }
 
 export interface Slice<Entry> {
@@ -99,6 +106,8 @@ export interface Details {
         foundBy: Cause;
         foundAt: number;
         version: number;
+        findings: RowFinding[];
+        story: StoryStep[];
       }
     | { kind: 'gap'; from: number; to: number | null; reason: string };
   /** All five for a hint or a row; none for a gap. */
@@ -131,4 +140,8 @@ export interface Frame {
   actions: Slice<ActionItem>;
   details: Details | null;
   lab: LabStatus | null;
+  timeline: TimelineFrame | null;
+  /** These two are left out while they are as last sent. */
+  findings?: FindingsView;
+  workers?: WorkersView;
 }

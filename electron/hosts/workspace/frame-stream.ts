@@ -2,6 +2,8 @@ import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
+import { DiagnosisUpdates } from './diagnosis-updates.ts';
+import { Timeline } from '../../../shared/view/timeline/timeline.ts';
 import { Pacer } from './pacer.ts';
 import type { Tab } from './tab.ts';
 
@@ -10,16 +12,21 @@ export class FrameStream {
   readonly #tab: Tab;
   readonly #projection: Projection;
   readonly #actions: ActionCount;
+  readonly #diagnosis: DiagnosisUpdates;
+  readonly #timeline: Timeline;
   readonly #pacer: Pacer;
   readonly #unsubscribe: ((() => void) | undefined)[];
 
   constructor(tab: Tab, view: View, send: (frame: Frame) => void) {
     this.#tab = tab;
-    this.#projection = new Projection(tab.session.ledger, view);
+    this.#projection = new Projection(tab.session.ledger, view, tab.session.diagnosis);
+    this.#diagnosis = new DiagnosisUpdates(tab.session);
+    this.#timeline = new Timeline(tab.session, view.timeline);
     this.#pacer = new Pacer((number) => send(this.#frame(number)));
     this.#actions = new ActionCount(tab.session.ledger.rows);
     this.#unsubscribe = [
-      tab.session.subscribe((changes) => {
+      tab.session.subscribe((changes, { at }) => {
+        this.#timeline.note(changes, at);
         this.#actions.note(changes);
         this.#pacer.changed();
       }),
@@ -30,6 +37,7 @@ export class FrameStream {
 
   setView(view: View): void {
     this.#projection.setView(view);
+    this.#timeline.view = view.timeline;
     this.#pacer.changed();
   }
 
@@ -62,6 +70,8 @@ export class FrameStream {
         : null,
       totals: { ...totals, actions: this.#actions.value },
       lab: lab?.status ?? null,
+      timeline: this.#timeline.project(),
+      ...this.#diagnosis.take(),
       ...this.#projection.project(session.sql),
     };
   }

@@ -4,9 +4,11 @@ import { useEffect } from 'react';
 import { useStore } from 'zustand';
 import { request } from '../../transport/client.ts';
 import { Empty } from '../../ui/Empty.tsx';
+import { Banner } from '../findings/Banner.tsx';
 import { Ledger } from '../ledger/Ledger.tsx';
 import { BottomPanel } from '../panel/BottomPanel.tsx';
 import { StatusStrip } from '../status/StatusStrip.tsx';
+import { Timeline } from '../timeline/Timeline.tsx';
 import { SessionContext, sessionFor } from './store.ts';
 
 export function SessionView({ sessionId }: { sessionId: string }) {
@@ -31,6 +33,8 @@ export function SessionView({ sessionId }: { sessionId: string }) {
     <SessionContext value={session}>
       <div className="session">
         <StatusStrip frame={frame} />
+        <Banner />
+        <Timeline frame={frame} />
         <Ledger frame={frame} />
         <BottomPanel frame={frame} />
       </div>

@@ -1,0 +1,3 @@
+export function Timeline(_: { frame: unknown }) {
+  return null;
+}

@@ -1,0 +1,99 @@
+// The timeline's part of a view and of a frame. Every time is on Doorbell's clock.
+import { z } from 'zod';
+
+export const SHORTEST_SPAN_MS = 100;
+export const LONGEST_SPAN_MS = 366 * 86_400_000;
+export const MOST_BUCKETS = 400;
+export const MOST_WORKER_LANES = 24;
+
+export const timelineViewSchema = z.object({
+  /** Null grows with the session. */
+  span: z.number().min(SHORTEST_SPAN_MS).max(LONGEST_SPAN_MS).nullable(),
+  /** Null follows the newest evidence. */
+  end: z.number().min(0).nullable(),
+  buckets: z.int().min(1).max(MOST_BUCKETS),
+  workerLanes: z.int().min(0).max(MOST_WORKER_LANES),
+});
+export type TimelineView = z.infer<typeof timelineViewSchema>;
+
+export interface Period {
+  from: number;
+  to: number;
+}
+
+/** `unsure`: between two samples, where the evidence does not say whether it listened. */
+export interface Stretch extends Period {
+  kind: 'listening' | 'unsure';
+}
+
+/** Gaps too close together to draw apart are one, with their `count` and the first one's `order` and `reason`. */
+export interface ListenerGap extends Period {
+  order: number;
+  count: number;
+  open: boolean;
+  reason: string;
+}
+
+/** The worker was away from `from` to `to`, and may have been for as long as `atMost`. */
+export interface WorkerGap extends Period {
+  open: boolean;
+  atMost: number;
+}
+
+export interface WorkerLane {
+  number: number;
+  name: string;
+  grounds: string;
+  stretches: Stretch[];
+  gaps: WorkerGap[];
+}
+
+/** The entries of one bucket. `at` and `order` belong to the one that stands for them all. */
+export interface Bucket {
+  at: number;
+  order: number;
+  count: number;
+}
+
+export interface HintBucket extends Bucket {
+  channel: string;
+  payload: string;
+}
+
+/** `table`: both ends are the table's own times. `seen`: at least one is when Doorbell saw it. */
+export type WaitKind = 'table' | 'seen' | 'waiting';
+
+/** Stood for by the job that waited longest. */
+export interface JobBucket extends Bucket {
+  id: string;
+  wait: { ms: number; kind: WaitKind } | null;
+}
+
+export interface Waits {
+  /** Jobs that became ready in the period and were picked up, by the source of their times. */
+  table: number;
+  seen: number;
+  median: number | null;
+  longest: number | null;
+  /** Ready jobs of any age, in the period or not. */
+  waiting: number;
+  waitingLongest: number | null;
+}
+
+export interface TimelineFrame extends Period {
+  /** The time of the newest evidence. */
+  now: number;
+  /** The oldest thing there is to show. */
+  earliest: number;
+  listener: { stretches: Stretch[]; gaps: ListenerGap[] };
+  workers: WorkerLane[];
+  folded: { workers: number; withGaps: number };
+  hints: HintBucket[];
+  jobs: JobBucket[];
+  /** For each bucket, the longest wait that ended and the longest that goes on. */
+  plot: JobBucket[];
+  waits: Waits;
+  findings: (Period & { code: string; summary: string; active: boolean })[];
+  /** Up to this time, a lane lacks entries that the ledger has dropped. */
+  droppedUntil: { listener: number | null; hints: number | null; jobs: number | null };
+}

@@ -1,0 +1,107 @@
+import type { JobBucket, Period, TimelineFrame } from '../../contract/timeline.ts';
+import type { RowEntry } from '../../ledger/entries.ts';
+import { firstIndex } from '../lists.ts';
+import { type JobTimes, timesOf } from './job-times.ts';
+
+/** Each list ends with its longest wait. */
+type Bin = Record<JobTimes['kind'], JobTimes[]>;
+
+const byWait = (a: JobTimes, b: JobTimes) => a.wait - b.wait || b.at - a.at || b.row.order - a.row.order;
+const placeIn = (jobs: JobTimes[], job: JobTimes) =>
+  firstIndex(jobs.length, (index) => byWait(jobs[index] as JobTimes, job) >= 0);
+
+/** Rows in bins of one width, kept sorted as they change, so that a frame reads bins and never the rows. */
+export class JobBins {
+  readonly step: number;
+  readonly clockOffset: number;
+  readonly rows: readonly RowEntry[];
+  earliest = Number.POSITIVE_INFINITY;
+  readonly #bins = new Map<number, Bin>();
+  readonly #times = new Map<RowEntry, JobTimes>();
+  readonly #waiting: JobTimes[] = [];
+
+  constructor(rows: readonly RowEntry[], step: number, clockOffset: number) {
+    this.rows = rows;
+    this.step = step;
+    this.clockOffset = clockOffset;
+    for (const job of rows.map((row) => timesOf(row, clockOffset)).sort(byWait)) {
+      for (const list of this.#enter(job)) list.push(job);
+    }
+  }
+
+  update(row: RowEntry): void {
+    const before = this.#times.get(row);
+    if (before) for (const list of this.#listsOf(before)) list.splice(placeIn(list, before), 1);
+    const job = timesOf(row, this.clockOffset);
+    for (const list of this.#enter(job)) list.splice(placeIn(list, job), 0, job);
+  }
+
+  /** `waitedUntil` says until when a ready row is known to have waited. */
+  read({ from, to }: Period, waitedUntil: (row: RowEntry) => number): Pick<TimelineFrame, 'jobs' | 'plot' | 'waits'> {
+    const waitOf = (job: JobTimes) => (job.kind === 'waiting' ? Math.max(0, waitedUntil(job.row) - job.at) : job.wait);
+    const bucket = (...lists: JobTimes[][]): JobBucket[] => {
+      const [job] = lists.flatMap((list) => list.slice(-1)).sort((a, b) => waitOf(b) - waitOf(a));
+      if (!job) return [];
+      const wait = job.kind === 'unmeasured' ? null : { ms: waitOf(job), kind: job.kind };
+      return [{ at: job.at, order: job.row.order, id: job.row.id, count: sizeOf(lists), wait }];
+    };
+    const bins: Bin[] = [];
+    for (let index = Math.floor(from / this.step); index * this.step <= to; index++) {
+      const bin = this.#bins.get(index);
+      if (bin) bins.push(bin);
+    }
+    const table = bins.map((bin) => bin.table);
+    const seen = bins.map((bin) => bin.seen);
+    const oldest = this.#waiting.at(-1);
+    return {
+      jobs: bins.flatMap((bin) =>
+        // A bucket that holds a waiting job must not look finished.
+        bucket(...(bin.waiting.length > 0 ? [bin.waiting] : [bin.table, bin.seen, bin.unmeasured])).map((job) => ({
+          ...job,
+          count: sizeOf(Object.values(bin)),
+        })),
+      ),
+      plot: bins.flatMap((bin) => [...bucket(bin.table, bin.seen), ...bucket(bin.waiting)]),
+      waits: {
+        table: sizeOf(table),
+        seen: sizeOf(seen),
+        ...medianAndLongest([...table, ...seen].filter((list) => list.length > 0)),
+        waiting: this.#waiting.length,
+        waitingLongest: oldest ? waitOf(oldest) : null,
+      },
+    };
+  }
+
+  #enter(job: JobTimes): JobTimes[][] {
+    this.#times.set(job.row, job);
+    this.earliest = Math.min(this.earliest, job.at);
+    return this.#listsOf(job);
+  }
+
+  #listsOf({ at, kind }: JobTimes): JobTimes[][] {
+    const index = Math.floor(at / this.step);
+    const bin = this.#bins.get(index) ?? { table: [], seen: [], waiting: [], unmeasured: [] };
+    this.#bins.set(index, bin);
+    return kind === 'waiting' ? [bin.waiting, this.#waiting] : [bin[kind]];
+  }
+}
+
+function sizeOf(lists: JobTimes[][]): number {
+  return lists.reduce((size, list) => size + list.length, 0);
+}
+
+/** The lower median, found by halving the range of waits, so the sorted lists need no merging. */
+function medianAndLongest(lists: JobTimes[][]): { median: number | null; longest: number | null } {
+  if (lists.length === 0) return { median: null, longest: null };
+  const longest = Math.max(...lists.map((list) => (list.at(-1) as JobTimes).wait));
+  const half = sizeOf(lists) / 2;
+  let [low, high] = [0, longest];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    let within = 0;
+    for (const list of lists) within += firstIndex(list.length, (index) => (list[index] as JobTimes).wait > middle);
+    if (within >= half) high = middle;
+    else low = middle + 1;
+  }
+  return { median: low, longest };
+}

@@ -1,0 +1,130 @@
+import type { HintBucket, Period, TimelineFrame, TimelineView } from '../../contract/timeline.ts';
+import type { Diagnosis } from '../../findings/diagnosis.ts';
+import type { Change, HintEntry } from '../../ledger/entries.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { hintItem } from '../items.ts';
+import { firstIndex, type Sequence } from '../lists.ts';
+import { JobBins } from './job-bins.ts';
+import { listenerLane } from './listener-lane.ts';
+import { overlaps, workerLanes } from './worker-lanes.ts';
+
+const FIRST_SPAN_MS = 30_000;
+/** Past this many changed rows, sorting afresh is quicker than moving each. */
+const MOST_UPDATES = 10_000;
+/** The estimate of the clock offset wavers by less than this. */
+const OFFSET_TOLERANCE_MS = 20;
+
+/** One window's timeline of one session. It has no clock: now is the time of the newest evidence. */
+export class Timeline {
+  view: TimelineView | undefined;
+  readonly #ledger: Ledger;
+  readonly #diagnosis: Diagnosis;
+  readonly #changed = new Set<string>();
+  #bins: JobBins | null = null;
+  #now = 0;
+  #began = Number.POSITIVE_INFINITY;
+  #jobsDroppedUntil: number | null = null;
+
+  constructor({ ledger, diagnosis }: { ledger: Ledger; diagnosis: Diagnosis }, view?: TimelineView) {
+    this.view = view;
+    this.#ledger = ledger;
+    this.#diagnosis = diagnosis;
+  }
+
+  /** Call for each piece of evidence. */
+  note(changes: readonly Change[], at: number): void {
+    this.#now = at;
+    if (!this.#bins) return;
+    for (const change of changes) if ('id' in change) this.#changed.add(change.id);
+    if (this.#changed.size > MOST_UPDATES) this.#bins = null;
+  }
+
+  project(): TimelineFrame | null {
+    const { view } = this;
+    if (!view) return null;
+    const { hints, gaps, totals, inspection } = this.#ledger;
+    const clock = this.#clock();
+    const { now, began } = clock;
+    // Doubling, rather than stretching, keeps the buckets and the picture still.
+    const span = view.span ?? FIRST_SPAN_MS * 2 ** Math.max(0, Math.ceil(Math.log2((now - began) / FIRST_SPAN_MS)));
+    const to = Math.min(now, view.end ?? now);
+    const period = { from: to - span, to };
+    const step = span / view.buckets;
+    const bins = this.#binsOf(step);
+    const unread = inspection?.disposition === 'failed' || inspection?.disposition === 'denied';
+    return {
+      ...period,
+      now,
+      earliest: Math.min(began, bins.earliest),
+      listener: listenerLane(this.#ledger, period, step, clock),
+      ...workerLanes(this.#diagnosis.workers.workers, view.workerLanes, period, clock),
+      hints: binHints(hints, period, step),
+      ...bins.read(period, (row) => (unread ? row.inspection.startedAt : now)),
+      findings: this.#diagnosis.findings.list
+        .map(({ code, summary, active, firstAt, lastAt }) => ({ code, summary, active, from: firstAt, to: lastAt }))
+        .filter(overlaps(period)),
+      droppedUntil: {
+        listener: totals.gaps > gaps.length ? (gaps[0]?.from ?? now) : null,
+        hints: hints.dropped > 0 ? (hints.at(0)?.at ?? now) : null,
+        jobs: this.#jobsDroppedUntil,
+      },
+    };
+  }
+
+  /** A window may open long after its session, so both ends start from what the ledger holds. */
+  #clock() {
+    const { listener, hints, rows, gaps, inspection } = this.#ledger;
+    const { clockOffset: offset, workers } = this.#diagnosis;
+    const known = [
+      listener.registeredAt,
+      listener.provenAt,
+      inspection?.startedAt,
+      gaps[0]?.from,
+      hints.at(0)?.at,
+      hints.at(hints.length - 1)?.at,
+      rows.list[0]?.foundAt,
+      workers.sampledAt && workers.sampledAt + offset,
+    ].filter((at) => typeof at === 'number');
+    const now = Math.max(this.#now, ...known);
+    this.#began = Math.min(this.#began, ...known);
+    return { now, began: Math.min(this.#began, now), offset };
+  }
+
+  #binsOf(step: number): JobBins {
+    const { rows } = this.#ledger;
+    const { clockOffset } = this.#diagnosis;
+    let bins = this.#bins;
+    // The ledger replaces its list when it drops rows.
+    if (
+      bins?.step === step &&
+      bins.rows === rows.list &&
+      Math.abs(bins.clockOffset - clockOffset) <= OFFSET_TOLERANCE_MS
+    ) {
+      for (const id of this.#changed) {
+        const row = rows.get(id);
+        if (row) bins.update(row);
+      }
+    } else {
+      bins = this.#bins = new JobBins(rows.list, step, clockOffset);
+      // The least recently read go first, so none that went was read after the stalest that stayed.
+      this.#jobsDroppedUntil =
+        rows.dropped > 0 ? rows.list.reduce((at, row) => Math.min(at, row.inspection.startedAt), Infinity) : null;
+    }
+    this.#changed.clear();
+    return bins;
+  }
+}
+
+function binHints(hints: Sequence<HintEntry>, { from, to }: Period, step: number): HintBucket[] {
+  const binAt = (index: number) => Math.floor((hints.at(index) as HintEntry).at / step);
+  const buckets: HintBucket[] = [];
+  let start = firstIndex(hints.length, (index) => binAt(index) >= Math.floor(from / step));
+  for (let bin = Math.floor(from / step); bin * step <= to && start < hints.length; bin++) {
+    const count = firstIndex(hints.length - start, (index) => binAt(start + index) > bin);
+    if (count === 0) continue;
+    const { at, order, channel, payload } = hintItem(hints.at(start) as HintEntry, false);
+    buckets.push({ at, order, count, channel, payload });
+    start += count;
+  }
+  return buckets;
+}
