@@ -32,6 +32,8 @@ import {
   Unplug,
   VolumeX,
 } from 'lucide-react';
+import type { ConnectionState } from '../../shared/contract/diagnosis.ts';
+import type { Status } from '../../shared/findings/check.ts';
 import type {
   HintOutcome,
   InspectionDisposition,
@@ -42,7 +44,17 @@ import type {
   Wake,
 } from '../../shared/vocabulary.ts';
 
-export type Term = HintOutcome | InspectionDisposition | Next | Phase | ProducerDisposition | RowState | Wake;
+export type Term =
+  | HintOutcome
+  | InspectionDisposition
+  | Next
+  | Phase
+  | ProducerDisposition
+  | RowState
+  | Wake
+  | Status
+  | ConnectionState
+  | 'earlier';
 type Tone = 'neutral' | 'muted' | 'good' | 'warning' | 'danger' | 'unknown';
 
 export const TERMS: Record<Term, [shape: LucideIcon, tone: Tone, meaning: string]> = {
@@ -93,6 +105,17 @@ export const TERMS: Record<Term, [shape: LucideIcon, tone: Tone, meaning: string
   'in-gap': [Unplug, 'warning', 'The row turned ready while Doorbell’s own listener was down.'],
   covered: [Layers, 'muted', 'A hint that named no other row came in time. It may have been rung for another job.'],
   'no-hint': [BellOff, 'danger', 'The listener was proven up throughout, and the promised hint never came.'],
+
+  pass: [CircleCheck, 'good', 'The check ran, and found nothing wrong.'],
+  warn: [TriangleAlert, 'warning', 'A risk, or trouble that may pass.'],
+  fail: [CircleX, 'danger', 'The check ran, and does not hold.'],
+  earlier: [History, 'muted', 'This no longer holds, and stays on record.'],
+
+  connected: [Radio, 'neutral', 'Nothing seen keeps a hint from reaching it.'],
+  'stuck-in-transaction': [Hourglass, 'warning', 'Idle in a transaction. A listener gets no hint until that ends.'],
+  'not-reading': [VolumeX, 'danger', 'The server is waiting for it to read from its socket.'],
+  hidden: [EyeOff, 'unknown', 'The server does not show this role what the connection is doing.'],
+  disconnected: [Unplug, 'warning', 'Its backend has gone, and no successor has been seen.'],
 };
 
 /** A word that is not listed here is still shown, with a plain shape. */

@@ -1,5 +1,7 @@
 // The only list of requests and events, for both IPC and the web host.
 import { z } from 'zod';
+import type { Why } from '../why/why.ts';
+import type { CheckItem } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
 
@@ -22,6 +24,11 @@ export const requestSchemas = {
   'channel.add': inSession.extend({ channel: text }),
   'channel.drop': inSession.extend({ channel: text }),
   'job.read': inSession.extend({ id: text }),
+  'job.why': inSession.extend({ id: text }),
+  /** The row's `order`, or null if the ledger does not hold it. */
+  'job.locate': inSession.extend({ id: text }),
+  'doctor.run': inSession,
+  'worker.mark': inSession.extend({ mark: text, marked: z.boolean() }),
   /** Starts or changes this window's frames for a session. */
   'view.set': inSession.extend({ view: viewSchema }),
   'view.ack': inSession.extend({ number: z.int() }),
@@ -50,6 +57,9 @@ interface Outputs {
   'app.state': AppState;
   'session.open': { sessionId: string };
   'job.read': JobValue;
+  'job.why': Omit<Why, 'findings'> & { findings: CheckItem[] };
+  'job.locate': { order: number | null };
+  'doctor.run': CheckItem[];
   'lab.open': { sessionId: string };
 }
 

@@ -1,9 +1,12 @@
 import type { Details } from '../contract/frame.ts';
+import type { Diagnosis } from '../findings/diagnosis.ts';
 import { type FactSql, hintFacts, rowFacts } from './facts.ts';
+import { findingsOn } from './findings.ts';
 import type { Lists } from './lists.ts';
 import type { Selection } from './selection.ts';
+import { storyOf } from './story.ts';
 
-export function detailsOf(selection: Selection, lists: Lists, sql: FactSql): Details {
+export function detailsOf(selection: Selection, lists: Lists, sql: FactSql, diagnosis: Diagnosis): Details {
   switch (selection.kind) {
     case 'gap': {
       const { from, to, reason } = selection.entry;
@@ -16,8 +19,10 @@ export function detailsOf(selection: Selection, lists: Lists, sql: FactSql): Det
     case 'row': {
       const { id, foundBy, foundAt, fact } = selection.entry;
       const { state, status, version } = fact;
+      const findings = findingsOn(selection.entry, diagnosis.findings);
+      const story = storyOf(selection.entry, diagnosis);
       return {
-        subject: { kind: 'row', id, state, status, foundBy, foundAt, version },
+        subject: { kind: 'row', id, state, status, foundBy, foundAt, version, findings, story },
         facts: rowFacts(selection.entry, sql),
       };
     }

@@ -1,3 +1,4 @@
+import type { FindingsLog } from '../findings/findings-log.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { OUTCOME } from './facts.ts';
 import { countBefore, type Lists, type Sequence } from './lists.ts';
@@ -21,12 +22,13 @@ export class Filter {
   constructor(
     readonly lists: Lists,
     readonly text: string,
+    findings: FindingsLog,
   ) {
     // "new rows" also finds `new-rows`.
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[ -]/g, '[ -]');
     this.#pattern = new RegExp(source, 'iu');
     this.#matchesAnOutcome = Object.keys(OUTCOME).some((outcome) => this.#in(outcome));
-    this.#rows = new RowFilter(lists.rows, (candidate) => this.#in(candidate));
+    this.#rows = new RowFilter(lists.rows, findings, (candidate) => this.#in(candidate));
   }
 
   matches(): Matches {

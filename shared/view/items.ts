@@ -1,6 +1,8 @@
 import type { ActionItem, GapItem, HintItem, RowItem } from '../contract/frame.ts';
+import type { FindingsLog } from '../findings/findings-log.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
 import { LIMITS } from '../limits.ts';
+import { findingsOn } from './findings.ts';
 
 export function gapItem({ order, from, to, reason }: Gap, related: boolean): GapItem {
   return { kind: 'gap', order, related, from, to, reason };
@@ -10,14 +12,24 @@ export function hintItem({ order, at, channel, payload, outcome }: HintEntry, re
   return { kind: 'hint', order, related, at, channel, payload: preview(payload), outcome };
 }
 
-export function rowItem(row: RowEntry, related: boolean): RowItem {
+export function rowItem(row: RowEntry, related: boolean, log: FindingsLog): RowItem {
   const { order, id, foundBy, waiting, verdict, awaitingVerdict } = row;
   const { state, status, preview } = row.fact;
-  return { kind: 'row', order, related, id, state, status, preview, foundBy, waiting, verdict, awaitingVerdict };
+  const facts = { id, state, status, preview, foundBy, waiting, verdict, awaitingVerdict };
+  return { kind: 'row', order, related, ...facts, findings: findingsOn(row, log) };
 }
 
-export function actionItem({ order, id, decision }: RowEntry, related: boolean): ActionItem {
-  return { kind: 'action', order, related, id, next: decision.next, reason: decision.reason };
+export function actionItem(row: RowEntry, related: boolean, log: FindingsLog): ActionItem {
+  const { order, id, decision } = row;
+  return {
+    kind: 'action',
+    order,
+    related,
+    id,
+    next: decision.next,
+    reason: decision.reason,
+    findings: findingsOn(row, log),
+  };
 }
 
 function preview(text: string): string {

@@ -34,16 +34,15 @@ export function isRelated(selection: Selection | null, column: Column, entry: Hi
   return selection.kind === 'row' && 'payload' in entry && leadsTo(entry, selection.entry.id);
 }
 
-/** Where the newest relative stands in a column, gap markers included. */
+/** Where the newest relative, or in its own column the entry itself, stands, gap markers included. */
 export function positionOfRelative(
   selection: Selection,
   column: Column,
   entries: Sequence<HintEntry | RowEntry>,
   gaps: Sequence<Gap>,
 ): number | undefined {
-  if (selection.column === column) return undefined;
   const position = ({ order }: { order: number }) => countBefore(entries, order) + countBefore(gaps, order);
-  if (selection.kind === 'gap') return position(selection.entry);
+  if (selection.kind === 'gap' || selection.column === column) return position(selection.entry);
   for (let index = entries.length - 1; index >= 0; index--) {
     const entry = entries.at(index);
     if (entry && isRelated(selection, column, entry)) return position(entry);

@@ -10,20 +10,22 @@ async function openLab() {
 }
 
 test('the guided path shows a missed wake, and then its fix', async () => {
-  const { page, hints, rows } = await openLab();
+  const { page, hints, rows, banner } = await openLab();
   const guide = page.getByRole('region', { name: 'See a missed wake' });
   async function follow(...names: string[]) {
     for (const name of names) await guide.getByRole('button', { name }).click();
   }
 
-  await follow('Start the worker', 'Forget to rescan', 'Cut the worker off', 'Enqueue', 'Restore the worker');
+  await follow('Start the worker', 'Forget to rescan', 'Cut the worker off');
+  await expect(banner).toContainText(/1 job was committed .* "lab-worker"/);
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);
   await expect(page.getByRole('status', { name: 'Worker' })).toContainText('listening');
-  await expect(rows.entries.last()).toHaveText(/^\d+ready.*[2-9] s.*named$/);
+  await expect(rows.entries.last()).toHaveText(/^\d+ready.*missed-in-worker-gapnamed$/);
 
   await follow('Rescan on reconnect', 'Cut the worker off', 'Restore the worker');
   await expect(guide).toContainText('The worker is taking jobs again');
   await expect(rows.entries.last()).toHaveText(/^\d+done/);
+  await expect(banner).toContainText('Earlier');
   await expect(hints.count).toHaveText('1');
 });
 

@@ -69,6 +69,8 @@ function partsOf(page: Page) {
     actions: column('Permitted next actions'),
     status: page.getByRole('region', { name: 'Status' }),
     phase: page.getByRole('status', { name: 'Listener' }),
+    banner: page.getByRole('region', { name: 'Most important finding' }),
+    tab: (name: string) => page.getByRole('tab', { name }),
     panel: page.getByRole('tabpanel'),
     button: (name: string | RegExp) => page.getByRole('button', { name, exact: true }),
   };

@@ -8,8 +8,12 @@ import {
   type RequestName,
   requestSchemas,
 } from '../../../shared/contract/requests.ts';
+import { parseKey } from '../../../shared/profiles/key.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { checkItem } from '../../../shared/view/findings.ts';
+import { markText } from '../../../shared/workers/marks.ts';
 import { resolveTarget } from '../../engine/connect/target.ts';
+import { explainJob } from '../../engine/why/explain-job.ts';
 import { FrameStream } from './frame-stream.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -60,6 +64,21 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       await sessionOf(sessionId).dropChannel(channel);
     },
     'job.read': ({ sessionId, id }) => sessionOf(sessionId).readJob(id),
+    'job.why': async ({ sessionId, id }) => {
+      const why = await explainJob(sessionOf(sessionId), id);
+      return { ...why, findings: why.findings.map(checkItem) };
+    },
+    'job.locate': ({ sessionId, id }) => {
+      const { profile, rows } = sessionOf(sessionId).ledger;
+      const key = profile && parseKey(id, profile.key.type);
+      return { order: rows.get(key ?? id)?.order ?? null };
+    },
+    'doctor.run': async ({ sessionId }) => (await sessionOf(sessionId).doctor()).map(checkItem),
+    'worker.mark': ({ sessionId, mark, marked }) => {
+      const session = sessionOf(sessionId);
+      const others = session.diagnosis.workers.marks.map(markText).filter((text) => text !== mark);
+      session.markWorkers(marked ? [...others, mark] : others);
+    },
     'view.set': ({ sessionId, view }) => {
       const stream = streams.get(sessionId);
       if (stream) return stream.setView(view);

@@ -2,8 +2,8 @@ import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
-import { DiagnosisUpdates } from './diagnosis-updates.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
+import { DiagnosisUpdates } from './diagnosis-updates.ts';
 import { Pacer } from './pacer.ts';
 import type { Tab } from './tab.ts';
 

@@ -1,5 +1,5 @@
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
-import { UserError } from '../../../shared/user-error.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { Relay } from '../../engine/relay/relay.ts';
@@ -11,6 +11,9 @@ import { Worker } from './worker.ts';
 
 /** How long an action waits for the worker to notice it. */
 const WORKER_REACTS_MS = 15_000;
+/** Into a cut of the forgetful worker. Doorbell has sampled its absence by the first, and again by the second. */
+const ENQUEUE_AFTER_MS = 1_500;
+const RESTORE_AFTER_MS = 4_500;
 
 /** A disposable queue with a producer and a worker. It takes no address, so it can act on no other database. */
 export class Lab {
@@ -21,6 +24,8 @@ export class Lab {
   readonly #producer: Producer;
   readonly #worker: Worker;
   readonly #listeners = new Set<(status: LabStatus) => void>();
+  /** The steps that the lab takes by itself while the forgetful worker is cut off. */
+  #outage: { timers: NodeJS.Timeout[]; hasJob: boolean } | null = null;
   #last: LabStatus['last'] = null;
   #actions: Promise<unknown> = Promise.resolve();
   #stopped: Promise<void> | null = null;
@@ -67,10 +72,12 @@ export class Lab {
   }
 
   /** Actions take effect in the order asked, each after the worker has reacted to the one before. */
-  act(action: LabAction): Promise<void> {
+  act(action: LabAction, stillWanted = () => true): Promise<void> {
     const done = this.#actions.then(async () => {
       if (this.#stopped) throw new UserError('The lab has stopped; open a new one.');
+      if (!stillWanted()) return;
       this.#last = { action, ...(await this.#perform(action)), at: Date.now() };
+      this.#directOutage(action);
       this.#announce();
     });
     this.#actions = done.catch(() => {});
@@ -79,6 +86,7 @@ export class Lab {
 
   stop(): Promise<void> {
     this.#stopped ??= this.#actions.then(async () => {
+      this.#endOutage();
       await this.#worker.stop();
       await Promise.all([this.#listenerRelay.close(), this.#workerRelay.close()]);
       this.#cluster.remove();
@@ -122,6 +130,36 @@ export class Lab {
       default:
         return this.#producer.run(action);
     }
+  }
+
+  #directOutage(action: LabAction): void {
+    const { isRunning, forgetsToRescan } = this.#worker;
+    if (!(isRunning && forgetsToRescan && this.#workerRelay.isRefusing)) {
+      this.#endOutage();
+      return;
+    }
+    if (this.#outage) {
+      this.#outage.hasJob ||= action === 'enqueue' || action === 'enqueue-three';
+      return;
+    }
+    const outage = { timers: [] as NodeJS.Timeout[], hasJob: false };
+    const later = (ms: number, step: LabAction, needed: () => boolean) =>
+      setTimeout(() => {
+        this.act(step, () => this.#outage === outage && needed()).catch((error) => {
+          this.#last = { action: step, ...control(messageOf(error)), at: Date.now() };
+          this.#announce();
+        });
+      }, ms);
+    outage.timers = [
+      later(ENQUEUE_AFTER_MS, 'enqueue', () => !outage.hasJob),
+      later(RESTORE_AFTER_MS, 'restore-worker', () => true),
+    ];
+    this.#outage = outage;
+  }
+
+  #endOutage(): void {
+    for (const timer of this.#outage?.timers ?? []) clearTimeout(timer);
+    this.#outage = null;
   }
 
   /** Until the running worker's state agrees with its route. */

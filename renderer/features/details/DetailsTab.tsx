@@ -5,13 +5,40 @@ import { CopyButton } from '../../ui/Copy.tsx';
 import { Empty } from '../../ui/Empty.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
+import { RowFlag } from '../findings/Flags.tsx';
 import { GapSpan } from '../ledger/Entry.tsx';
 import { Time } from '../preferences/Time.tsx';
+import { useSession, useSessionState } from '../session/store.ts';
 import { Facts } from './Facts.tsx';
 import { JobView } from './JobView.tsx';
+import { Story } from './Story.tsx';
 import { ValueView } from './ValueView.tsx';
+import { WhyView } from './WhyView.tsx';
 
-export function DetailsTab({ frame: { details, sessionId } }: { frame: Frame }) {
+function UnlistedJob({ id }: { id: string }) {
+  return (
+    <div className="details">
+      <div className="evidence">
+        <div className="line">
+          <h3 className="clip">
+            Job <code>{oneLine(id)}</code>
+          </h3>
+          <span className="muted">not in the ledger, so looked up in the table</span>
+        </div>
+        <div className="scroll">
+          <WhyView id={id} />
+        </div>
+      </div>
+      <JobView id={id} version={0} />
+    </div>
+  );
+}
+
+export function DetailsTab({ frame: { details } }: { frame: Frame }) {
+  const { store } = useSession();
+  const explaining = useSessionState((state) => state.explaining);
+  const unlistedJob = useSessionState((state) => state.unlistedJob);
+  if (unlistedJob !== null) return <UnlistedJob key={unlistedJob} id={unlistedJob} />;
   if (!details) {
     return (
       <Empty icon={MousePointerClick} title="Select a hint, a row or an action">
@@ -57,6 +84,7 @@ export function DetailsTab({ frame: { details, sessionId } }: { frame: Frame }) 
             </h3>
             <CopyButton what="the id" text={subject.id} />
             <Word word={subject.state} />
+            <RowFlag findings={subject.findings} />
             <span className="muted clip">
               {subject.status !== null && (
                 <>
@@ -65,14 +93,33 @@ export function DetailsTab({ frame: { details, sessionId } }: { frame: Frame }) 
               )}
               found by {subject.foundBy} at <Time at={subject.foundAt} />
             </span>
+            <button
+              type="button"
+              className={explaining ? 'primary push' : 'push'}
+              aria-pressed={explaining}
+              onClick={() => store.setState({ explaining: !explaining })}
+            >
+              Why?
+            </button>
           </div>
         )}
-        <Facts facts={facts} />
+        <div className="scroll">
+          {subject.kind === 'row' && <Story steps={subject.story} />}
+          {subject.kind === 'row' && explaining ? (
+            <WhyView
+              key={subject.id}
+              id={subject.id}
+              version={JSON.stringify([subject.version, subject.state, subject.findings])}
+            />
+          ) : (
+            <Facts facts={facts} />
+          )}
+        </div>
       </div>
       {subject.kind === 'hint' ? (
         <ValueView what="payload" text={subject.payload} />
       ) : (
-        <JobView key={subject.id} sessionId={sessionId} id={subject.id} version={subject.version} />
+        <JobView key={subject.id} id={subject.id} version={subject.version} />
       )}
     </div>
   );

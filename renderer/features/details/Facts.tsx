@@ -2,13 +2,7 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useState } from 'react';
 import type { LedgerFact } from '../../../shared/contract/frame.ts';
 import { Snippet } from '../../ui/Copy.tsx';
-import { Word } from '../../ui/Word.tsx';
-
-const BASIS = {
-  observed: 'Doorbell saw this itself.',
-  inferred: 'This follows from what Doorbell saw.',
-  unknown: 'The evidence cannot decide.',
-};
+import { Basis, Word } from '../../ui/Word.tsx';
 
 function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
   const [open, setOpen] = useState(false);
@@ -16,9 +10,7 @@ function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
     <li className="fact" aria-label={name}>
       <span className="fact-name muted">{name}</span>
       <Word word={value} />
-      <span className="muted" title={BASIS[basis]}>
-        {basis}
-      </span>
+      <Basis basis={basis} />
       <p>{explanation}</p>
       {sql && (
         <button type="button" className="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -33,7 +25,7 @@ function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
 
 export function Facts({ facts }: { facts: LedgerFact[] }) {
   return (
-    <ul className="facts scroll" aria-label="Ledger facts">
+    <ul className="facts" aria-label="Ledger facts">
       {facts.map((fact) => (
         <Fact key={fact.name} {...fact} />
       ))}

@@ -3,7 +3,7 @@ import { useLayoutEffect } from 'react';
 import { create } from 'zustand';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
-import { useSession } from '../session/store.ts';
+import { useSession, useSessionState } from '../session/store.ts';
 import { ACTION_LABELS } from './actions.ts';
 import { LESSONS, STAGES } from './lessons.ts';
 import { advance, type Progress, stepOf } from './path.ts';
@@ -24,9 +24,16 @@ export function Guide({ lab, rows, act }: Props) {
 
   const job = progress.trial?.job ?? '';
   const heard = rows.items.some((row) => row.kind === 'row' && row.id === job && row.verdict?.wake === 'named');
+  const diagnosed = useSessionState(({ findings }) =>
+    findings.list.some(
+      ({ code, jobs, jobCount, active }) =>
+        code === 'missed-in-worker-gap' && active && (jobs.includes(job) || jobCount > jobs.length),
+    ),
+  );
   const { stage, title, text, action, tone } = LESSONS[stepOf(progress, lab)]({
     job,
     heard,
+    diagnosed,
     rescans: !lab.worker.forgetsToRescan,
   });
   const restart = () => useProgress.setState({ [sessionId]: { ...progress, trial: null } });

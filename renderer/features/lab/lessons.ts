@@ -1,7 +1,7 @@
 import type { LabAction } from '../../../shared/contract/lab.ts';
 import type { Step } from './path.ts';
 
-export const STAGES = ['Start', 'Forget', 'Cut', 'Enqueue', 'Restore', 'Fix'];
+export const STAGES = ['Start', 'Forget', 'Cut', 'Diagnosis', 'Fix'];
 
 interface Lesson {
   stage: number;
@@ -11,10 +11,13 @@ interface Lesson {
   tone?: 'warning' | 'good';
 }
 
-export const LESSONS: Record<Step, (seen: { job: string; heard: boolean; rescans: boolean }) => Lesson> = {
+/** `diagnosed`: Doorbell's own finding names the job. The guide never announces a missed wake before that. */
+type Seen = { job: string; heard: boolean; rescans: boolean; diagnosed: boolean };
+
+export const LESSONS: Record<Step, (seen: Seen) => Lesson> = {
   start: () => ({
     stage: 0,
-    title: 'See a missed wake in five clicks',
+    title: 'See a missed wake in three clicks',
     text: 'This is a real PostgreSQL, and yours to break. Start a small worker: it sleeps until a NOTIFY wakes it, then claims every ready job.',
     action: 'start-worker',
   }),
@@ -27,31 +30,41 @@ export const LESSONS: Record<Step, (seen: { job: string; heard: boolean; rescans
   cut: () => ({
     stage: 2,
     title: 'Break its connection',
-    text: 'A failover or a network blip does this in production. Only the worker is cut off: Doorbell has a listener of its own.',
+    text: 'A failover or a network blip does this in production. The lab commits a job while the worker is away, and lets it back in after a few seconds.',
     action: 'cut-worker',
   }),
   enqueue: () => ({
-    stage: 3,
-    title: 'Commit a job while it is away',
+    stage: 2,
+    title: 'A job is about to be committed',
     text: 'The producer does everything right: INSERT and NOTIFY in one transaction. Watch the columns above.',
-    action: 'enqueue',
   }),
-  restore: ({ job, heard }) => ({
-    stage: 4,
+  restore: ({ job, heard, rescans }) => ({
+    stage: rescans ? 4 : 2,
     title: `Job ${job} is waiting`,
-    text: `${heard ? 'Doorbell heard its hint, but the worker was away.' : 'The worker was away when its hint was sent.'} Let the worker back in, and see whether it takes the job.`,
+    text: `${heard ? 'Doorbell heard its hint, but the worker was away.' : 'The worker was away when its hint was sent.'} ${rescans ? 'Let the worker back in, and see whether it takes the job.' : 'The worker comes back by itself in a moment, or you can restore it now.'}`,
     action: 'restore-worker',
   }),
-  returning: ({ job }) => ({ stage: 4, title: 'The worker is coming back', text: `Keep an eye on job ${job}.` }),
-  missed: ({ job, heard }) => ({
-    stage: 5,
-    tone: 'warning',
-    title: `A missed wake: job ${job} stays ready`,
-    text: `The worker is listening again, yet it sleeps. PostgreSQL gives a hint only to those listening at the commit${heard ? ', as Doorbell was,' : ''} and never repeats it. The fix: after every LISTEN, read the table.`,
-    action: 'worker-rescans',
+  returning: ({ job, rescans }) => ({
+    stage: rescans ? 4 : 3,
+    title: 'The worker is coming back',
+    text: `Keep an eye on job ${job}.`,
   }),
+  missed: ({ job, heard, diagnosed }) =>
+    diagnosed
+      ? {
+          stage: 4,
+          tone: 'warning',
+          title: `A missed wake: job ${job} stays ready`,
+          text: `Doorbell found this from the server alone: see the banner. A hint reaches only those listening at the commit${heard ? ', as Doorbell was,' : ''} and is never repeated. The fix: after every LISTEN, read the table.`,
+          action: 'worker-rescans',
+        }
+      : {
+          stage: 3,
+          title: 'The worker is listening again',
+          text: `A correct worker would take job ${job} now. Doorbell gives it a few seconds before drawing any conclusion.`,
+        },
   fixing: ({ job }) => ({
-    stage: 5,
+    stage: 4,
     title: 'Try the fix',
     text: `The worker now reads the table after every LISTEN. Cut it off and restore it once more, and it should find job ${job} with no new hint.`,
     action: 'cut-worker',

@@ -2,6 +2,7 @@ import { Unplug } from 'lucide-react';
 import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
+import { RowFlag } from '../findings/Flags.tsx';
 import { Age, Time } from '../preferences/Time.tsx';
 
 export type Item = HintItem | RowItem | ActionItem | GapItem;
@@ -73,6 +74,7 @@ export function Entry({ item }: { item: Item }) {
           </span>
           <Waiting waiting={item.waiting} />
           <code className="preview clip muted">{oneLine(item.preview ?? '')}</code>
+          <RowFlag findings={item.findings} />
           {item.verdict && <Word word={item.verdict.wake} reason={`${item.verdict.reason} (${item.verdict.basis})`} />}
           {item.awaitingVerdict && (
             <span className="muted" title="Its hint may still be on the way.">

@@ -2,6 +2,7 @@ import { ArrowDown } from 'lucide-react';
 import { type CSSProperties, useState } from 'react';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
 import { formatCount } from '../../ui/format.ts';
+import { FlaggedRows } from '../findings/Flags.tsx';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { useSession, useSessionState } from '../session/store.ts';
 import { EmptyColumn } from './EmptyColumn.tsx';
@@ -59,6 +60,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
         <span className="count" title={counts}>
           {formatCount(frame.totals[column])}
         </span>
+        {column === 'rows' && <FlaggedRows />}
         {filtered && <span className="muted">{formatCount(slice.matching)} matching</span>}
         {stale && <span className="warning clip">as last read</span>}
         {slice.dropped > 0 && (
@@ -93,6 +95,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
               aria-posinset={slice.start + offset + 1}
               aria-setsize={slice.length}
               data-related={item.related}
+              data-flagged={'findings' in item && item.findings[0]?.active}
               // On press, because a busy list has moved on by the time of the release.
               onMouseDown={() => {
                 select(slice.start + offset);

@@ -2,6 +2,7 @@ import './panel.css';
 import type { KeyboardEvent } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
+import { AskWhy } from '../details/AskWhy.tsx';
 import { focusColumn } from '../ledger/focus.ts';
 import { usePreferences } from '../preferences/store.ts';
 import { useSession, useSessionState } from '../session/store.ts';
@@ -28,10 +29,18 @@ export function BottomPanel({ frame }: { frame: Frame }) {
       <div className="panel-tabs">
         <Tabs
           label="Panel"
-          tabs={tabs.map(({ id, title }) => ({ id, content: title }))}
+          tabs={tabs.map(({ id, title, Count }) => ({
+            id,
+            content: (
+              <>
+                {title} {Count && <Count />}
+              </>
+            ),
+          }))}
           active={chosen}
           onChange={session.showPanel}
         />
+        {frame.table !== null && <AskWhy />}
       </div>
       <div id={PANEL_ID} role="tabpanel" aria-label={active?.title} tabIndex={-1} onKeyDown={leave}>
         {active && <active.Content frame={frame} />}

@@ -1,16 +1,21 @@
 import type { ComponentType } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { DetailsTab } from '../details/DetailsTab.tsx';
+import { FindingsCount, FindingsTab } from '../findings/FindingsTab.tsx';
 import { LabTab } from '../lab/LabTab.tsx';
+import { WorkersTab } from '../workers/WorkersTab.tsx';
 
 interface PanelTab {
   id: string;
   title: string;
   Content: ComponentType<{ frame: Frame }>;
+  Count?: ComponentType;
   offered?(frame: Frame): boolean;
 }
 
 export const PANEL_TABS: PanelTab[] = [
   { id: 'details', title: 'Details', Content: DetailsTab },
+  { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount },
+  { id: 'workers', title: 'Workers', Content: WorkersTab },
   { id: 'lab', title: 'Lab', Content: LabTab, offered: (frame) => frame.lab !== null },
 ];

@@ -1,7 +1,9 @@
 // One store for each session: the last frame, and the view that the next should answer.
 import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
+import type { CheckItem, FindingsView, WorkersView } from '../../../shared/contract/diagnosis.ts';
 import { COLUMNS, type Column, type Frame, type View } from '../../../shared/contract/frame.ts';
+import type { Reply } from '../../../shared/contract/requests.ts';
 import { request } from '../../transport/client.ts';
 
 export type Range = View['ranges'][Column];
@@ -11,6 +13,17 @@ export interface SessionState {
   view: View;
   /** The tab that was chosen in the bottom panel. */
   panel: string | null;
+  findings: FindingsView;
+  workers: WorkersView | null;
+  /** The occurrences of findings that the banner is not to show again. */
+  dismissed: string[];
+  /** The finding that the Findings tab is about to scroll to. */
+  opened: { code: string } | null;
+  doctor: { running: boolean; last: { at: number; reply: Reply<CheckItem[]> } | null };
+  /** Details shows a row's gates in place of its ledger facts. */
+  explaining: boolean;
+  /** A job that was asked about and that the ledger does not hold. */
+  unlistedJob: string | null;
 }
 
 function createSession(sessionId: string) {
@@ -25,6 +38,13 @@ function createSession(sessionId: string) {
       selected: null,
     },
     panel: null,
+    findings: { list: [], flaggedRows: 0 },
+    workers: null,
+    dismissed: [],
+    opened: null,
+    doctor: { running: false, last: null },
+    explaining: false,
+    unlistedJob: null,
   }));
   const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
   let sending = false;
@@ -33,6 +53,7 @@ function createSession(sessionId: string) {
   function changeView(change: Partial<View>) {
     const { view } = store.getState();
     store.setState({ view: { ...view, ...change, revision: view.revision + 1 } });
+    if ('selected' in change) store.setState({ unlistedJob: null });
     if (sending) return;
     sending = true;
     queueMicrotask(() => {
@@ -59,15 +80,37 @@ function createSession(sessionId: string) {
     setRange,
     follow,
     showPanel: (panel: string) => store.setState({ panel }),
+    async showJob(id: string) {
+      const reply = await request('job.locate', { sessionId, id });
+      const order = reply.ok ? reply.value.order : null;
+      const reveal = store.getState().view.revision;
+      changeView(
+        order === null
+          ? { selected: null }
+          : { selected: { column: 'rows', order, reveal }, filter: '', paused: false },
+      );
+      store.setState({ panel: 'details', unlistedJob: order === null ? id : null });
+    },
+    async runDoctor() {
+      const { doctor } = store.getState();
+      if (doctor.running) return;
+      store.setState({ doctor: { ...doctor, running: true } });
+      const reply = await request('doctor.run', { sessionId });
+      store.setState({ doctor: { running: false, last: { at: Date.now(), reply } } });
+    },
     setFilter(filter: string) {
       changeView({ filter });
       follow();
     },
     receive(frame: Frame) {
-      const shown = store.getState().frame;
+      const { frame: shown, findings, workers } = store.getState();
       // A frame that was on its way when the reader left the edge would carry off what they are reading.
       const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
-      store.setState({ frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) } });
+      store.setState({
+        findings: frame.findings ?? findings,
+        workers: frame.workers ?? workers,
+        frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) },
+      });
     },
   };
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { listeningLedger, SQL, viewOf } from './fixtures.ts';
@@ -39,7 +40,7 @@ test('every frame equals filtering, merging and cutting the whole ledger afresh'
   const property = fc.property(steps, range, filter, (steps, range, filter) => {
     const story = listeningLedger({ hints: 8, rows: 6 });
     const { ledger } = story;
-    const projection = new Projection(ledger, viewOf({ filter }, range));
+    const projection = new Projection(ledger, viewOf({ filter }, range), new Diagnosis(ledger));
     const actions = new ActionCount(ledger.rows);
     story.onChanges = (changes) => actions.note(changes);
     const has = (...texts) => texts.some((text) => text?.toLowerCase().includes(filter.toLowerCase()));
@@ -69,7 +70,11 @@ test.each(['', 'job 7', 'new rows'])('with the filter "%s", a frame reads few of
   for (let hint = 0; hint < 20_000; hint++) story.hint(`job ${hint}`);
   story.inspect({ 1: 'ready' });
   const { hints } = story.ledger;
-  const projection = new Projection(story.ledger, viewOf({ filter }, { from: 'edge', count: 40 }));
+  const projection = new Projection(
+    story.ledger,
+    viewOf({ filter }, { from: 'edge', count: 40 }),
+    new Diagnosis(story.ledger),
+  );
   projection.project(SQL);
 
   const at = hints.at.bind(hints);
@@ -85,7 +90,7 @@ test('a pause freezes the lists, which can still be filtered, until it ends', ()
   story.inspect({ 1: 'ready' });
   story.hint('1', '1');
   story.hint('first');
-  const projection = new Projection(story.ledger, viewOf({ paused: true }));
+  const projection = new Projection(story.ledger, viewOf({ paused: true }), new Diagnosis(story.ledger));
   const frozen = projection.project(SQL);
   story.inspect({ 1: 'done', 2: 'ready' });
   story.gap();
@@ -100,7 +105,7 @@ test('a pause freezes the lists, which can still be filtered, until it ends', ()
 });
 
 function select(ledger, column, { order }) {
-  const frame = new Projection(ledger, viewOf({ selected: { column, order } })).project(SQL);
+  const frame = new Projection(ledger, viewOf({ selected: { column, order } }), new Diagnosis(ledger)).project(SQL);
   const lit = (name) =>
     frame[name].items.filter((item) => item.related).map((item) => item.id ?? item.payload ?? 'gap');
   const facts = Object.fromEntries(

@@ -1,0 +1,30 @@
+import type { Frame } from '../../../shared/contract/frame.ts';
+import { findingsView } from '../../../shared/view/findings.ts';
+import { workersView } from '../../../shared/view/workers.ts';
+import { quoteName } from '../../engine/postgres/quote.ts';
+import type { Session } from '../../engine/session/session.ts';
+
+/** Findings and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
+export class DiagnosisUpdates {
+  readonly #session: Session;
+  #findingsRevision: number | null = null;
+  #workersState: unknown[] = [];
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  take(): Pick<Frame, 'findings' | 'workers'> {
+    const { diagnosis, ledger, info } = this.#session;
+    const { findings, workers } = diagnosis;
+    const workersState = [workers.sampledAt, workers.failure, workers.marks];
+    const updates: Pick<Frame, 'findings' | 'workers'> = {};
+    if (findings.revision !== this.#findingsRevision) updates.findings = findingsView(findings, ledger.rows);
+    if (workersState.some((part, index) => part !== this.#workersState[index])) {
+      updates.workers = workersView(diagnosis, `GRANT pg_read_all_stats TO ${quoteName(info.role)};`);
+    }
+    this.#findingsRevision = findings.revision;
+    this.#workersState = workersState;
+    return updates;
+  }
+}

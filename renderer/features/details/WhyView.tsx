@@ -1,0 +1,46 @@
+import { RefreshCw } from 'lucide-react';
+import { useState } from 'react';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Word } from '../../ui/Word.tsx';
+import { CheckView } from '../findings/CheckView.tsx';
+import { useJobRequest } from './use-job-request.ts';
+
+export function WhyView({ id, version }: { id: string; version?: string }) {
+  const [asked, setAsked] = useState(0);
+  const reply = useJobRequest('job.why', id, `${version} ${asked}`);
+  if (!reply) return <p className="why muted">Checking the gates…</p>;
+  const again = <IconButton icon={RefreshCw} label="Ask again" onClick={() => setAsked(asked + 1)} />;
+  if (!reply.ok) {
+    return (
+      <Notice>
+        {reply.error} {again}
+      </Notice>
+    );
+  }
+  const { next, reason, gates, findings } = reply.value;
+  return (
+    <section aria-label="Why">
+      <div className="why">
+        <div className="line">
+          <Word word={next} />
+          <strong>{reason}</strong>
+          <span className="push" />
+          {again}
+        </div>
+        <ul aria-label="Gates">
+          {gates.map(({ name, status, detail }) => (
+            <li key={name} className="fact gate" aria-label={name}>
+              <Word word={status} />
+              <span>{name}</span>
+              <p className="muted">{detail}</p>
+            </li>
+          ))}
+        </ul>
+      </div>
+      {findings.map((check) => (
+        <CheckView key={check.code} check={check} />
+      ))}
+    </section>
+  );
+}

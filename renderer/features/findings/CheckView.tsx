@@ -1,0 +1,43 @@
+import type { ReactNode, Ref } from 'react';
+import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { formatCount, oneLine } from '../../ui/format.ts';
+import { Basis, Word } from '../../ui/Word.tsx';
+import { useSession } from '../session/store.ts';
+
+type Props = { check: CheckItem; past?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
+
+export function CheckView({ check, past, aside, ref }: Props) {
+  const { showJob } = useSession();
+  const { code, status, basis, summary, evidence, remedy, jobs, jobCount } = check;
+  return (
+    <article ref={ref} className="check" aria-label={code} tabIndex={-1}>
+      <header>
+        <Word word={past ? 'earlier' : status} />
+        <code>{code}</code>
+        {status !== 'unknown' && <Basis basis={basis} />}
+        {aside}
+      </header>
+      <p>{summary}</p>
+      {evidence.length > 0 && (
+        <ul className="muted" aria-label="Evidence">
+          {[...new Set(evidence)].map((line) => (
+            <li key={line}>{line}</li>
+          ))}
+        </ul>
+      )}
+      {jobCount > 0 && (
+        <p className="check-jobs">
+          <span className="muted">{jobCount === 1 ? 'Job' : 'Jobs'}</span>
+          {jobs.map((id) => (
+            <button key={id} type="button" className="mono" aria-label={`Show job ${id}`} onClick={() => showJob(id)}>
+              <span className="clip">{oneLine(id)}</span>
+            </button>
+          ))}
+          {jobCount > jobs.length && <span className="muted">and {formatCount(jobCount - jobs.length)} more</span>}
+        </p>
+      )}
+      {remedy && <Snippet what="the remedy" text={remedy} />}
+    </article>
+  );
+}

@@ -1,0 +1,62 @@
+import './findings.css';
+import { Radar } from 'lucide-react';
+import { memo, useEffect, useRef } from 'react';
+import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
+import { Empty } from '../../ui/Empty.tsx';
+import { formatCount } from '../../ui/format.ts';
+import { GapSpan } from '../ledger/Entry.tsx';
+import { useSession, useSessionState } from '../session/store.ts';
+import { CheckView } from './CheckView.tsx';
+import { Doctor } from './Doctor.tsx';
+
+function LiveFinding({ finding }: { finding: FindingItem }) {
+  const { store } = useSession();
+  const { code, active, occurrences, firstAt, lastAt } = finding;
+  const opened = useSessionState((state) => state.opened?.code === code);
+  const article = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!opened) return;
+    article.current?.focus();
+    store.setState({ opened: null });
+  }, [opened, store]);
+  const aside = (
+    <span className="muted push">
+      {occurrences > 1 && `${formatCount(occurrences)} times, `}
+      <GapSpan from={firstAt} to={active ? null : lastAt} />
+    </span>
+  );
+  return <CheckView ref={article} check={finding} past={!active} aside={aside} />;
+}
+
+const Panes = memo(function Panes() {
+  const findings = useSessionState((state) => state.findings.list);
+  return (
+    <div className="findings">
+      <section className="pane" aria-label="Live findings">
+        <div className="line">
+          <h3>Live findings</h3>
+        </div>
+        <div className="scroll">
+          {findings.length === 0 && (
+            <Empty icon={Radar} title="Nothing found so far">
+              Doorbell checks the jobs and workers that it can see every second. Run doctor to learn what it cannot see.
+            </Empty>
+          )}
+          {findings.map((finding) => (
+            <LiveFinding key={finding.code} finding={finding} />
+          ))}
+        </div>
+      </section>
+      <Doctor />
+    </div>
+  );
+});
+
+/** Takes nothing from the frame, so that hints do not redraw it. */
+export const FindingsTab = () => <Panes />;
+
+export function FindingsCount() {
+  const { list } = useSessionState((state) => state.findings);
+  if (list.length === 0) return null;
+  return <span className={list[0]?.active ? 'count alarm' : 'count'}>{list.length}</span>;
+}

@@ -1,0 +1,160 @@
+import './workers.css';
+import { X } from 'lucide-react';
+import { memo } from 'react';
+import type { ConnectionItem, WorkerItem, WorkersView } from '../../../shared/contract/diagnosis.ts';
+import { count, duration } from '../../../shared/findings/wording.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { formatCount, oneLine } from '../../ui/format.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Basis, Word } from '../../ui/Word.tsx';
+import { GapSpan } from '../ledger/Entry.tsx';
+import { Age, Time } from '../preferences/Time.tsx';
+import { useSession, useSessionState } from '../session/store.ts';
+
+const MARK_BY = ['name', 'role', 'address', 'pid'] as const;
+
+function Head({ first, last }: { first: string; last: string }) {
+  return (
+    <thead>
+      <tr>
+        {[first, 'Role', 'Address', 'Pid', 'Connected', 'State', last].map((title) => (
+          <th key={title}>{title}</th>
+        ))}
+      </tr>
+    </thead>
+  );
+}
+
+function Cells({ name, role, address, pid, connectedAt, state, stateSince }: ConnectionItem) {
+  return (
+    <>
+      <td>{name ? <code>{oneLine(name)}</code> : <i className="muted">no name</i>}</td>
+      <td className="mono">{oneLine(role)}</td>
+      <td className="mono">{address ?? <span className="muted">{connectedAt === null ? '–' : 'socket'}</span>}</td>
+      <td className="mono">{pid}</td>
+      <td>
+        {connectedAt === null ? (
+          <span className="muted">–</span>
+        ) : (
+          <span title={new Date(connectedAt).toISOString()}>
+            <Time at={connectedAt} />
+          </span>
+        )}
+      </td>
+      <td>
+        <Word word={state} />
+        {stateSince !== null && (
+          <div className="muted">
+            for <Age since={stateSince} />
+          </div>
+        )}
+      </td>
+    </>
+  );
+}
+
+function History({ basis, grounds, reconnects, gaps }: WorkerItem) {
+  return (
+    <td>
+      <Basis basis={basis} />: {grounds} · {count(reconnects, 'reconnect')}
+      {gaps.map(({ from, to }) => (
+        <div key={from} className="warning">
+          gap <GapSpan from={from} to={to} />
+          {to !== null && `, at most ${duration(to - from)}`}
+        </div>
+      ))}
+    </td>
+  );
+}
+
+function Hidden({ connections, grant }: NonNullable<WorkersView['hidden']>) {
+  return (
+    <div className="workers-note" role="note">
+      <p>
+        This role cannot see the statements, states, addresses or times of other roles’ connections
+        {connections > 0 && ` (${formatCount(connections)} now)`}, so it cannot tell which of them listen. To show them:
+      </p>
+      <Snippet what="the grant" text={grant} />
+    </div>
+  );
+}
+
+const Connections = memo(function Connections() {
+  const { sessionId } = useSession();
+  const { send, error, dismiss } = useRequest();
+  const view = useSessionState((state) => state.workers);
+  if (!view) return null;
+  const { workers, others, otherCount, marks, failure, hidden } = view;
+  const setMark = (mark: string, marked: boolean) => send('worker.mark', { sessionId, mark, marked });
+  return (
+    <div className="workers scroll">
+      {error && <Notice onDismiss={dismiss}>{error}</Notice>}
+      {failure && <Notice tone="warning">Connections could not be listed ({failure}). This is as last seen.</Notice>}
+      {hidden && <Hidden {...hidden} />}
+      {workers.length === 0 ? (
+        <p className="workers-note">
+          <strong>No worker has been seen listening.</strong> A server shows only each connection’s last statement, so a
+          heartbeat can hide a LISTEN. If a worker’s listener is among the connections below, mark it.
+        </p>
+      ) : (
+        <table aria-label="Workers">
+          <Head first="Worker" last="Why it counts, and its gaps" />
+          <tbody>
+            {workers.map((worker) => (
+              <tr key={worker.number}>
+                <Cells {...worker} />
+                <History {...worker} />
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {marks.length > 0 && (
+        <p className="workers-note marks">
+          <span className="muted">Marked as workers</span>
+          {marks.map((mark) => (
+            <span key={mark} className="word">
+              <code>{oneLine(mark)}</code>
+              <IconButton icon={X} label={`Remove the mark ${mark}`} onClick={() => setMark(mark, false)} />
+            </span>
+          ))}
+        </p>
+      )}
+      {otherCount === 0 ? (
+        <p className="workers-note muted">This database has no other connections.</p>
+      ) : (
+        <table aria-label="Other connections">
+          <Head first="Other connection" last="Mark as worker by" />
+          <tbody>
+            {others.map((other) => (
+              <tr key={other.pid}>
+                <Cells {...other} />
+                <td className="mark-by">
+                  {MARK_BY.map((by) => (
+                    <button
+                      key={by}
+                      type="button"
+                      disabled={!other[by]}
+                      aria-label={`Mark as worker by ${by}`}
+                      onClick={() => setMark(`${by}=${other[by]}`, true)}
+                    >
+                      {by}
+                    </button>
+                  ))}
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {otherCount > others.length && (
+        <p className="workers-note muted">And {formatCount(otherCount - others.length)} more.</p>
+      )}
+    </div>
+  );
+});
+
+/** Takes nothing from the frame, so that hints do not redraw it. */
+export const WorkersTab = () => <Connections />;
