@@ -1,0 +1,34 @@
+import { pass, type Rule, unknown } from '../../check.ts';
+import { count, moment } from '../../wording.ts';
+import { OWN_ROUTE } from './common.ts';
+
+export const halfOpen: Rule = {
+  code: 'half-open',
+  seen: 'live',
+  check({ ledger, toServer }) {
+    const silences = ledger.gaps.filter(({ code }) => code === 'SILENT');
+    // Until a fresh connection works, the whole server may be out of reach.
+    const recovered = silences.filter(({ to }) => to !== null);
+    if (recovered.length === 0) {
+      if (silences.length > 0) return unknown('The listener went silent, and no fresh one has connected yet.');
+      return ledger.listener.pid === null
+        ? unknown('Doorbell has no listening connection to test.')
+        : pass("Doorbell's own listener has not gone silent. A worker's socket cannot be tested from here.");
+    }
+    return {
+      status: 'warn',
+      basis: 'inferred',
+      quiet: true,
+      summary: `Doorbell's listener went silent ${count(recovered.length, 'time')} with no error or close. A worker without a heartbeat would not have noticed.`,
+      evidence: [
+        ...recovered
+          .slice(-5)
+          .map(({ from, reason }) => `After ${moment(toServer(from))}, ${reason}; a fresh connection then worked.`),
+        OWN_ROUTE,
+      ],
+      remedy:
+        'Send a heartbeat on the listening connection, with a deadline. On a miss, destroy the socket, reconnect, LISTEN and drain.',
+      jobs: [],
+    };
+  },
+};
