@@ -1,0 +1,111 @@
+import type { Lane, Mark } from './lanes.ts';
+import { Shape } from './Shape.tsx';
+import { formatDuration, roundUp } from './scales.ts';
+
+const CHARACTER_WIDTH = 6.4;
+const PLOT_MARGIN = 5;
+
+export const markId = (lane: Lane, mark: Mark) => `timeline-${lane.key}-${mark.key}`;
+const ceilingOf = ({ marks }: Lane) => roundUp(Math.max(100, ...marks.map(({ wait }) => wait ?? 0)));
+
+export function heightOf(lane: Lane, mark: Mark): number {
+  if (lane.key !== 'waits') return lane.height / 2;
+  return lane.height - PLOT_MARGIN - ((lane.height - 2 * PLOT_MARGIN) * (mark.wait ?? 0)) / ceilingOf(lane);
+}
+
+export function LaneName({ lane }: { lane: Lane }) {
+  return (
+    <div className="lane-name" title={lane.about}>
+      <span className="clip">{lane.name}</span>
+      {lane.key === 'waits' && (
+        <span className="scale">
+          <span>{formatDuration(ceilingOf(lane))}</span>
+          <span>0</span>
+        </span>
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  lane: Lane;
+  width: number;
+  /** Clamped to the width. */
+  x(at: number): number;
+  active: Mark | undefined;
+  selected: number | undefined;
+}
+
+export function LaneView({ lane, width, x, active, selected }: Props) {
+  const { height, marks, stretches = [], droppedUntil } = lane;
+  const middle = height / 2;
+  const dropped = droppedUntil ? x(droppedUntil) : 0;
+  let labelledUntil = 0;
+
+  /** Inside a gap, else after the mark, else before it; left out where it would cover another. */
+  function labelOf({ label, shape, from, to }: Mark, next: Mark | undefined) {
+    if (!label) return null;
+    const room = label.length * CHARACTER_WIDTH;
+    const fitsInside = shape === 'gap' && x(to) - x(from) > room + 8;
+    const after = x(shape === 'gap' ? to : from) + 8;
+    const limit = next ? x(next.from) - 6 : width;
+    const start = fitsInside ? (x(from) + x(to) - room) / 2 : after + room < limit ? after : x(from) - 8 - room;
+    const isFree = start >= labelledUntil;
+    labelledUntil = Math.max(isFree ? start + room : 0, after);
+    return (
+      isFree && (
+        <>
+          <rect className="backing" x={start - 2} y={2} width={room + 4} height={height - 4} />
+          <text x={start + room / 2} y={middle} textAnchor="middle">
+            {label}
+          </text>
+        </>
+      )
+    );
+  }
+
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: a drawing has no other element for a group of options.
+    <svg className="lane" data-lane={lane.key} role="group" aria-label={lane.name} style={{ height }}>
+      {dropped > 0 && (
+        <g className="dropped">
+          <rect width={dropped} height={height} />
+          <text x={dropped > 140 ? dropped - 136 : 4} y={middle}>
+            older entries dropped
+          </text>
+        </g>
+      )}
+      {stretches.map(({ kind, from, to }) => (
+        <line key={`${kind}${from}`} className={kind} x1={x(from)} x2={x(to)} y1={middle} y2={middle} />
+      ))}
+      {marks.map((mark, index) => {
+        const [left, right, y] = [x(mark.from), x(mark.to), heightOf(lane, mark)];
+        const isSelected = 'order' in mark.opens && mark.opens.order === selected;
+        const [top, tall] = mark.shape === 'gap' ? [0.5, height - 1] : [y - 7, 14];
+        const wide = mark.shape === 'gap' ? right - left : 0;
+        return (
+          <g
+            key={mark.key}
+            id={markId(lane, mark)}
+            className="mark"
+            data-shape={mark.shape}
+            role="option"
+            aria-label={mark.words}
+            aria-selected={isSelected}
+          >
+            {mark.shape === 'finding' && <line x1={left} x2={right} y1={height - 1} y2={height - 1} />}
+            {mark.shape === 'gap' ? (
+              <rect className="band" x={left} y={1.5} width={Math.max(3, wide)} height={height - 3} />
+            ) : (
+              <Shape shape={mark.shape} x={left} y={y} count={mark.count} />
+            )}
+            {labelOf(mark, marks[index + 1])}
+            {(isSelected || mark === active) && (
+              <rect className="ring" x={left - 6} y={top} width={wide + 12} height={tall} rx={3} />
+            )}
+          </g>
+        );
+      })}
+    </svg>
+  );
+}

@@ -1,0 +1,139 @@
+// A frame's timeline as lanes of marks, each with the words that the pointer, the keyboard and a screen reader get.
+import type { Column } from '../../../shared/contract/frame.ts';
+import type { JobBucket, Stretch, TimelineFrame, WorkerLane } from '../../../shared/contract/timeline.ts';
+import { formatClock, formatCount, oneLine, type Zone } from '../../ui/format.ts';
+import { formatDuration } from './scales.ts';
+
+export interface Mark {
+  key: string;
+  shape: 'gap' | 'hint' | 'job' | 'table' | 'seen' | 'waiting' | 'finding';
+  from: number;
+  to: number;
+  /** Drawn beside it, where there is room. */
+  label?: string;
+  words: string;
+  count?: number;
+  wait?: number;
+  opens: { column: Column; order: number } | { panel: string };
+}
+
+export interface Lane {
+  key: string;
+  name: string;
+  about: string;
+  height: number;
+  marks: Mark[];
+  stretches?: Stretch[];
+  droppedUntil?: number | null;
+}
+
+export const LANE_HEIGHT = 16;
+const PLOT_HEIGHT = 40;
+const WAIT_SOURCES = { table: "by the table's times", seen: 'as Doorbell saw it', waiting: 'and is still waiting' };
+
+export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
+  const { listener, droppedUntil } = timeline;
+  const clock = (at: number) => formatClock(at, zone);
+  const among = (count: number, things: string) => (count > 1 ? ` · one of ${formatCount(count)} ${things} here` : '');
+
+  const jobMark = ({ at, order, id, count, wait }: JobBucket, shape: Mark['shape']): Mark => ({
+    key: `${shape}-${order}`,
+    shape,
+    from: at,
+    to: at,
+    count,
+    wait: wait?.ms,
+    words: `Job ${oneLine(id)} at ${clock(at)}${wait ? `, waited ${formatDuration(wait.ms)} ${WAIT_SOURCES[wait.kind]}` : ''}${among(count, 'jobs')}`,
+    opens: { column: 'rows', order },
+  });
+
+  const workerLane = ({ number, name, grounds, stretches, gaps }: WorkerLane): Lane => ({
+    key: `worker-${number}`,
+    name: oneLine(name),
+    about: `${oneLine(name)} counts as a worker because ${grounds}. Dotted: the samples cannot tell whether it listened.`,
+    height: LANE_HEIGHT,
+    stretches,
+    marks: gaps.map(({ from, to, open, atMost }) => {
+      const [least, most] = [formatDuration(to - from), formatDuration(atMost)];
+      const length = to > from ? `${least} to ${most}` : `up to ${most}`;
+      return {
+        key: `gap-${Math.round(from / 100)}-${open ? '' : Math.round(atMost)}`,
+        shape: 'gap',
+        from,
+        to,
+        label: open ? `away ${least}` : `gap ${to > from ? `≥ ${least}` : `≤ ${most}`}`,
+        words: `Worker ${oneLine(name)} ${open ? `has been away since ${clock(from)}` : `was away for ${length}, until ${clock(to)}`}`,
+        opens: { panel: 'workers' },
+      };
+    }),
+  });
+
+  return [
+    {
+      key: 'listener',
+      name: 'Doorbell',
+      about: "Doorbell's own listener. Its gaps are not the workers' gaps.",
+      height: LANE_HEIGHT,
+      stretches: listener.stretches,
+      droppedUntil: droppedUntil.listener,
+      marks: listener.gaps.map(({ from, to, order, count, open, reason }) => ({
+        key: `gap-${order}`,
+        shape: 'gap',
+        from,
+        to,
+        label: count > 1 ? `${formatCount(count)} gaps` : `gap ${formatDuration(to - from)}`,
+        words: `Doorbell's gap from ${clock(from)} ${open ? 'until now' : `to ${clock(to)}`}: ${reason}${among(count, 'gaps')}`,
+        opens: { column: 'hints', order },
+      })),
+    },
+    ...timeline.workers.map(workerLane),
+    {
+      key: 'hints',
+      name: 'Hints',
+      about: 'When Doorbell heard each hint. A taller mark stands for more.',
+      height: LANE_HEIGHT,
+      droppedUntil: droppedUntil.hints,
+      marks: timeline.hints.map(({ at, order, count, channel, payload }) => ({
+        key: `hint-${order}`,
+        shape: 'hint',
+        from: at,
+        to: at,
+        count,
+        words: `Hint at ${clock(at)} on ${oneLine(channel)}${payload && ` "${oneLine(payload)}"`}${among(count, 'hints')}`,
+        opens: { column: 'hints', order },
+      })),
+    },
+    {
+      key: 'jobs',
+      name: 'Jobs',
+      about: 'When each job became ready or, failing that, was found. A triangle is still waiting.',
+      height: LANE_HEIGHT,
+      droppedUntil: droppedUntil.jobs,
+      marks: timeline.jobs.map((job) => jobMark(job, job.wait?.kind === 'waiting' ? 'waiting' : 'job')),
+    },
+    {
+      key: 'waits',
+      name: 'Wait',
+      about: 'From ready to pickup, drawn at the time that the job became ready.',
+      height: PLOT_HEIGHT,
+      marks: timeline.plot.map((job) => jobMark(job, job.wait?.kind ?? 'job')).sort((a, b) => a.from - b.from),
+    },
+    {
+      key: 'findings',
+      name: 'Findings',
+      about: 'When each finding was first made, and for how long it held.',
+      height: LANE_HEIGHT,
+      marks: timeline.findings
+        .toSorted((a, b) => a.from - b.from)
+        .map(({ code, summary, from, to }) => ({
+          key: `finding-${code}`,
+          shape: 'finding',
+          from,
+          to,
+          label: code,
+          words: `${code} at ${clock(from)}: ${summary}`,
+          opens: { panel: 'findings' },
+        })),
+    },
+  ];
+}

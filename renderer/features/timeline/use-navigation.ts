@@ -1,0 +1,21 @@
+import type { TimelineFrame } from '../../../shared/contract/timeline.ts';
+import { useSession } from '../session/store.ts';
+import { type Framing, framed, panned, zoomed } from './period.ts';
+import { changeTimeline } from './store.ts';
+
+export function useNavigation(timeline: TimelineFrame) {
+  const session = useSession();
+  const show = (framing: Framing) => changeTimeline(session, framing);
+  /** What was last asked for, which under a turning wheel is ahead of the frame. */
+  function asked(): Framing {
+    const view = session.store.getState().view.timeline;
+    return { span: view?.span ?? timeline.to - timeline.from, end: view?.end ?? null };
+  }
+  return {
+    zoom: (factor: number, anchor = asked().end === null ? 1 : 0.5) => show(zoomed(asked(), factor, anchor, timeline)),
+    pan: (share: number) => show(panned(asked(), share, timeline)),
+    between: (a: number, b: number) => show(framed(Math.abs(a - b), Math.max(a, b), timeline)),
+    everything: () => show(framed((timeline.now - timeline.earliest) * 1.05, null, timeline)),
+    live: () => changeTimeline(session, { span: null, end: null }),
+  };
+}
