@@ -5,7 +5,8 @@ const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { 
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Most tests wait on timers, so more files than cores can run at once.
+    maxWorkers: 4,
     globalSetup: 'test/support/setup-servers.ts',
     projects: [
       { test: { ...patience, name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: NEEDS_BUILD } },

@@ -41,7 +41,7 @@ export class Life {
 
   /** It was subscribed from before `from` until after `to`. */
   spans(from: number, to: number): boolean {
-    return this.listenAt <= from && this.lastSeenAt >= to;
+    return this.listenAt <= from && (this.goneAt === null || this.lastSeenAt >= to);
   }
 
   see(backend: BackendFact, at: number): void {

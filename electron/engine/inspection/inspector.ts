@@ -29,6 +29,7 @@ export class Inspector {
   /** Nothing is read before the first demand, which follows the commit of LISTEN. */
   #active = false;
   #skipHeadUntil = 0;
+  #askedFor: string[] = [];
 
   constructor(journal: Journal, query: QueryConnection, profile: Profile, rhythm: Rhythm) {
     this.#journal = journal;
@@ -58,7 +59,8 @@ export class Inspector {
   }
 
   /** Resolves when a full inspection that began after this call has ended, however it ended. */
-  inspect(cause: Cause): Promise<void> {
+  inspect(cause: Cause, keys: readonly string[] = []): Promise<void> {
+    this.#askedFor.push(...keys);
     this.#active = true;
     return new Promise((resolve) => {
       const waiters = [...(this.#demanded?.waiters ?? []), resolve];
@@ -114,7 +116,10 @@ export class Inspector {
     journal.record({ type: 'inspection-started', cause, scope });
     const reading = this.#reader.read({
       scope,
-      keys: scope === 'recheck' ? unsettled().slice(-RECHECKED_ROWS) : hints.names(NAMED_ROWS),
+      keys:
+        scope === 'recheck'
+          ? unsettled().slice(-RECHECKED_ROWS)
+          : [...this.#askedFor.splice(0), ...hints.names(NAMED_ROWS)],
       skipHead: performance.now() < this.#skipHeadUntil,
       leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
       // A full inspection may change what the role is known to be allowed, so its rows wait for that.

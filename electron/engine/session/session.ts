@@ -118,8 +118,9 @@ export class Session {
     await this.#listener.setChannel(this.#listener.channels.has(name) ? name : parseChannel(name), false);
   }
 
-  async inspect(): Promise<void> {
-    if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual');
+  /** `keys` are rows to bring into the ledger, wherever they stand in the queue. */
+  async inspect(keys: readonly string[] = []): Promise<void> {
+    if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
   }
 
   markWorkers(marks: readonly string[]): void {

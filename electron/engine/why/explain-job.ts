@@ -24,6 +24,8 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
     throw new UserError(`That is not a job id; the values of ${column} are ${KEY_WORDS[profile.key.type]}.`);
   }
   const lookup = await lookUpJob(onDemand, profile, key);
+  // The rules see only what the ledger holds.
+  if (!ledger.rows.get(key)) await session.inspect([key]);
   return judgeJob(key, lookup, diagnosis.checks(Date.now()), ledger.rows.get(key)?.story ?? null);
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { explainJob } from '../../../electron/engine/why/explain-job.ts';
 import { privateCluster } from '../../support/cluster.ts';
 import { byCode, CLAIM, examine, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { watching } from '../../support/session.ts';
@@ -115,6 +116,18 @@ describe('a worker that forgets to rescan', () => {
     await db.enqueue();
     await until(() => worker.done.length === 3);
     expect((await examine(db, { watchMs: 0 }))[CODE]).toMatchObject({ status: 'warn', jobs: ids });
+  });
+
+  test('is named by why for a job behind the cap, and the count is given as a floor', async () => {
+    const db = await ringingQueue();
+    const worker = await startWorker(db, { rescans: false });
+    await worker.idle();
+    await worker.cut();
+    await db.enqueue(12_000);
+    await worker.restore();
+    const watch = await watching(db);
+    expect((await found(watch)).summary).toMatch(/^At least 5,100 jobs/);
+    expect((await explainJob(watch.session, '9000')).reason).toContain(CODE);
   });
 
   test('cannot be seen without the privilege, and the grant is named', async () => {

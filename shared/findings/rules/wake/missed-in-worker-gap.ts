@@ -47,7 +47,7 @@ function strandedNow(situation: Situation): Outcome | null {
   return {
     status: 'fail',
     basis: 'inferred',
-    summary: `${jobsThat(jobs.length, 'was', 'were')} committed ${when}, and no worker has picked ${jobs.length === 1 ? 'it' : 'them'} up since.`,
+    summary: `${situation.ledger.inspection?.disposition === 'partial' ? 'At least ' : ''}${jobsThat(jobs.length, 'was', 'were')} committed ${when}, and no worker has picked ${jobs.length === 1 ? 'it' : 'them'} up since.`,
     evidence: [
       ...(before ? [`Its old backend, pid ${before.latest.pid}, was last seen at ${moment(before.lastSeenAt)}.`] : []),
       `Backend ${life.latest.pid} has listened since ${moment(life.listenAt)}; ${groundsOf(worker)}.`,
@@ -81,11 +81,13 @@ function wasRung({ row }: WaitingJob): boolean {
   );
 }
 
-function fellInGap({ from, to }: Pick<WaitingJob, 'from' | 'to'>, worker: Worker, everyone: readonly Life[]): boolean {
+function fellInGap({ from, to, row }: WaitingJob, worker: Worker, everyone: readonly Life[]): boolean {
   if (from > currentLife(worker).listenAt) return false;
   // A marked connection may be one of a pool, whose coming and going means nothing while another stays.
   const witnesses = worker.lives.length > 1 && worker.grounds !== 'marked' ? worker.lives : everyone;
-  return !witnesses.some((life) => life.lastSeenAt >= to && (life.listenAt <= from || life.goneAt !== null));
+  // A row from behind the cap was seen late, so only its own stamp dates it.
+  const by = row.story.notReadyAt === null ? from : to;
+  return !witnesses.some((life) => (life.goneAt === null ? life.listenAt <= from : life.lastSeenAt >= by));
 }
 
 function strandedBefore({ activity }: Situation): Outcome | null {

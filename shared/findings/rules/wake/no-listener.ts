@@ -42,7 +42,9 @@ export const noListener: Rule = {
         ...beating.slice(0, 5).map(({ latest }) => `Backend ${latest.pid} runs a heartbeat, and may be one.`),
       ],
       remedy:
-        'Start a worker that listens on a connection of its own, and drains after each LISTEN. If one is running, mark it with --worker.',
+        connected > 0
+          ? 'The worker that listens now has to drain the queue after its LISTEN.'
+          : 'Start a worker that listens on a connection of its own, and drains after each LISTEN. If one is running, mark it with --worker.',
       jobs: idsOf(jobs),
     };
   },
