@@ -11,6 +11,8 @@ import { takeSurvey } from './survey.ts';
 /** While there is trouble; an untroubled queue is not surveyed at all. */
 const SURVEY_EVERY_MS = 30_000;
 const SURVEY_AT_MOST_EVERY_MS = 3_000;
+/** Two reconnects within this time suggest a setting that drops the worker. */
+const FLAPPING_MS = 3_600_000;
 
 interface Wiring {
   journal: Journal;
@@ -104,7 +106,7 @@ function awaitsFreshLook({ activity, workers, ledger, toServer, now }: Situation
 }
 
 /** Names the kinds of trouble that a survey might explain, so that a new kind is surveyed at once. */
-function troubleIn({ activity, ledger }: Situation, findings: readonly Check[]): string {
+function troubleIn({ activity, ledger, workers, now }: Situation, findings: readonly Check[]): string {
   const stuck = activity.waiting.filter(({ to, confirmedAt }) => confirmedAt - to >= PATIENCE_MS);
   return [
     ledger.inspection?.disposition === 'failed' && 'failed',
@@ -113,6 +115,8 @@ function troubleIn({ activity, ledger }: Situation, findings: readonly Check[]):
     stuck.some(({ row }) => row.story.change === 'retry') && 'retry',
     stuck.length > 0 && 'stuck',
     activity.held.length > 0 && 'held',
+    workers.workers.some(({ lives }) => (lives.at(-3)?.lastSeenAt ?? 0) > now - FLAPPING_MS) && 'flapping',
+    workers.present.some(({ latest }) => latest.waitEvent === 'object') && 'commit-lock',
     ...findings.map(({ code }) => code),
   ]
     .filter(Boolean)

@@ -61,7 +61,9 @@ function strandedNow(situation: Situation): Outcome | null {
 
 function strandedBy(worker: Worker, situation: Situation): WaitingJob[] {
   const life = currentLife(worker);
-  if (!life.receptive) return [];
+  // Only a full inspection shows all of its jobs at once.
+  const readAt = situation.toServer(situation.ledger.inspection?.startedAt ?? 0);
+  if (!life.receptive || readAt < life.listenAt + PATIENCE_MS) return [];
   const lives = allLives(situation);
   return situation.activity.waiting.filter(
     (job) =>

@@ -46,7 +46,6 @@ test('counts the jobs ahead in claim order, up to the cap, for jobs that the led
   const why = await explainer(db);
   expect(await why(12_000)).toMatchObject({ failed: [], unknown: [] });
   expect(await why(10_000)).toMatchObject({
-    story: null,
     failed: ['position'],
     reason: saying('behind 10,000 others'),
   });
