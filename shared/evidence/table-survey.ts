@@ -5,6 +5,10 @@ export interface Ring {
   channel: string | null;
   /** The payload's SQL, as written. */
   payload: string;
+  /** The columns that go into the payload; `*` is the whole row. */
+  carries: string[];
+  /** The function measures or cuts its text. */
+  bounded: boolean;
 }
 
 export interface Trigger {
@@ -15,6 +19,11 @@ export interface Trigger {
   enabled: string;
   onInsert: boolean;
   onUpdate: boolean;
+  /** The columns of `UPDATE OF`; empty for any update. */
+  updateOf: string[];
+  perRow: boolean;
+  /** Its table is a partitioned one, which holds no rows itself. */
+  onParent: boolean;
   /** It has a WHEN clause, or its function branches. */
   conditional: boolean;
   rings: Ring[];
@@ -24,6 +33,70 @@ export function fires({ enabled }: Trigger): boolean {
   return enabled === 'O' || enabled === 'A';
 }
 
+/** A table-level lock on the table or a partition, of a kind that writes or keeps others from writing. */
+export interface TableLock {
+  /** Null for a prepared transaction. */
+  pid: number | null;
+  /** The virtual transaction id, which tells whether two surveys saw the same transaction. */
+  transaction: string;
+  mode: string;
+  granted: boolean;
+  blockedBy: number[];
+}
+
+/** A default for the sessions that can write to the table. */
+export interface WriterSetting {
+  name: 'session_replication_role' | 'synchronous_commit';
+  value: string;
+  /** Null for every role. */
+  role: string | null;
+  /** Null for every database. */
+  database: string | null;
+}
+
+export interface Storage {
+  unlogged: { schema: string; name: string }[];
+  /** Logical replication writes to the table. */
+  subscribed: boolean;
+  settings: WriterSetting[];
+}
+
+export interface RowSecurity {
+  enabled: boolean;
+  /** For Doorbell's own role. */
+  active: boolean;
+  role: string;
+  /** Roles that have the privilege for a command, and no policy that lets it reach a row. */
+  barred: { role: string; command: 'SELECT' | 'UPDATE' }[];
+}
+
+export interface TwoPhase {
+  enabled: boolean;
+  /** This database has a prepared transaction, or a session whose last statement was about one. */
+  inUse: boolean;
+  /** The prepared transactions that hold a lock on the table. */
+  prepared: { gid: string; owner: string; at: number; jobs: string[] }[];
+}
+
+export interface ClaimPlan {
+  /** The status that waiting rows are seen to have, as stored. */
+  waitingStatus: string | null;
+  /** Selects the waiting rows whatever the time; null when nothing known does. */
+  waiting: string | null;
+  /** The plan's node types, outermost first. */
+  steps: string[];
+  /** The estimated size of the tables that it reads with no index to narrow them. */
+  scannedRows: number;
+  /** What follows `CREATE INDEX ON table`. Null when the status of a waiting row is not known. */
+  index: string | null;
+  partitioned: boolean;
+}
+
 export interface TableSurvey {
   triggers: Probed<Trigger[]>;
+  locks: Probed<TableLock[]>;
+  storage: Probed<Storage>;
+  rowSecurity: Probed<RowSecurity>;
+  twoPhase: Probed<TwoPhase>;
+  claim: Probed<ClaimPlan>;
 }

@@ -116,6 +116,19 @@ function claimableOf(shape: TableShape, roles: ColumnRoles, spellings: string[])
   return [...waiting, ...barsOf(roles).map(({ lifted }) => lifted)].join(' AND ') || 'true';
 }
 
+/** The ready rows as a worker would select them, by exact status, and the part of that which an index can hold. */
+export function workersClaim(
+  roles: ColumnRoles,
+  spellings: string[],
+): { where: string; indexed: string | null } | null {
+  const { status } = roles;
+  const exact = status?.labels?.filter(isWaitingWord) ?? spellings;
+  if (status && exact.length === 0) return null;
+  const terms = [...(status ? [`${sql(status)} ${oneOf(exact)}`] : []), ...barsOf(roles).map(({ lifted }) => lifted)];
+  const indexed = status ? terms.slice(0, 1) : terms.filter((term) => !term.includes(NOW));
+  return { where: terms.join(' AND ') || 'true', indexed: indexed.join(' AND ') || null };
+}
+
 /** Where a whole index on the status makes it cheap, ask it for the waiting words that are not in use yet. */
 function straysOf({ indexes }: TableShape, { status }: ColumnRoles, spellings: string[]): string | undefined {
   if (!status || status.labels || spellings.length === 0) return undefined;

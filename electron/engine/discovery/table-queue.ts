@@ -1,9 +1,10 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { quoteName, quoteTable } from '../postgres/quote.ts';
 import type { QueueRequest } from '../session/options.ts';
 import { assignRoles } from './column-roles.ts';
-import { findTable } from './find-table.ts';
+import { type FoundTable, findTable } from './find-table.ts';
 import { literalsIn, tableProfile } from './table-profile.ts';
 import { type Column, readShape, type TableShape } from './table-shape.ts';
 import { isWaitingWord } from './words.ts';
@@ -17,20 +18,52 @@ export interface TableQueue {
 const SAMPLED_ROWS = 5_000;
 
 export async function describeTable(query: QueryConnection, table: string, request: QueueRequest): Promise<TableQueue> {
-  const shape = await readShape(query, await findTable(query, table));
-  const roles = assignRoles(shape);
-  const spellings = new Set(roles.status ? await waitingSpellings(query, shape, roles.status) : []);
+  const found = await findTable(query, table);
+  // A locked table is when Doorbell is needed most. The catalog alone gives a profile that is right, if slower.
+  let provisional = false;
+  let { shape, roles, spellings } = await studyTable(query, found).catch(async (error) => {
+    if (codeOf(error) !== SQLSTATE.lockNotAvailable) throw error;
+    provisional = true;
+    const bare = await readShape(query, found, false);
+    return { shape: bare, roles: assignRoles(bare), spellings: [] as string[] };
+  });
+  let studying = false;
+  let outdated = false;
+  const studyAgain = async () => {
+    studying = true;
+    const study = await studyTable(query, found).catch(() => null);
+    studying = false;
+    if (!study) return;
+    ({ shape, roles, spellings } = study);
+    provisional = false;
+    outdated = true;
+  };
   const queue: TableQueue = {
-    profile: tableProfile(shape, roles, [...spellings], request),
+    profile: tableProfile(shape, roles, spellings, request),
     learn(status) {
-      if (spellings.has(status) || !isWaitingWord(status)) return null;
-      const profile = tableProfile(shape, roles, [...spellings.add(status)], request);
-      if (profile.claimable === queue.profile.claimable) return null;
+      if (provisional) {
+        // A row has been read, so the lock is gone.
+        if (!studying) void studyAgain();
+        return null;
+      }
+      const isNew = !spellings.includes(status) && isWaitingWord(status);
+      if (!isNew && !outdated) return null;
+      if (isNew) spellings.push(status);
+      const profile = tableProfile(shape, roles, spellings, request);
+      if (!outdated && profile.claimable === queue.profile.claimable) return null;
+      outdated = false;
       queue.profile = profile;
       return profile;
     },
   };
   return queue;
+}
+
+export async function studyTable(query: QueryConnection, table: FoundTable) {
+  const shape = await readShape(query, table);
+  const roles = assignRoles(shape);
+  const spellings = [...new Set(roles.status ? await waitingSpellings(query, shape, roles.status) : [])];
+  return { shape, roles, spellings };
 }
 
 /** From the schema, the planner's statistics and a sample, never from a scan. */

@@ -30,19 +30,21 @@ export interface TableShape extends FoundTable {
   triggers: Trigger[];
 }
 
+// Printing an expression waits for a lock on its table, so `$2` says whether to print or to give an empty text.
 const COLUMNS = `
   SELECT json_build_object('name', a.attname, 'type', base.typname, 'nullable', NOT a.attnotnull, 'identity', a.attidentity <> '',
-    'default', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
+    'default', (SELECT CASE WHEN $2 THEN pg_get_expr(adbin, adrelid) ELSE '' END
+                FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
     'checks', (SELECT string_agg(pg_get_constraintdef(oid), ' ') FROM pg_constraint
-               WHERE conrelid = a.attrelid AND contype = 'c' AND a.attnum = ANY (conkey))) AS json
+               WHERE $2 AND conrelid = a.attrelid AND contype = 'c' AND a.attnum = ANY (conkey))) AS json
   FROM pg_attribute a JOIN pg_type own ON own.oid = a.atttypid
   JOIN pg_type base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
   WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`;
 
 const INDEXES = `
   SELECT json_build_object('primary', i.indisprimary, 'unique', i.indisunique,
-    'predicate', pg_get_expr(i.indpred, i.indrelid),
+    'predicate', CASE WHEN $2 THEN pg_get_expr(i.indpred, i.indrelid) WHEN i.indpred IS NOT NULL THEN '' END,
     'columns', (SELECT json_agg(json_build_object('name', a.attname, 'descending', i.indoption[n] & 1 > 0,
                                                   'nullsFirst', i.indoption[n] & 2 > 0) ORDER BY n)
                 FROM generate_series(0, i.indnkeyatts - 1) n
@@ -50,8 +52,8 @@ const INDEXES = `
   FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am am ON am.oid = c.relam
   WHERE i.indrelid = $1 AND i.indisvalid AND am.amname = 'btree' ORDER BY i.indisprimary DESC, i.indexrelid`;
 
-export async function readShape(query: QueryConnection, table: FoundTable): Promise<TableShape> {
-  const values = [table.oid];
+export async function readShape(query: QueryConnection, table: FoundTable, printed = true): Promise<TableShape> {
+  const values = [table.oid, String(printed)];
   const [columns = [], indexes = [], triggers = []] = await query.read([
     { text: COLUMNS, values },
     { text: INDEXES, values },

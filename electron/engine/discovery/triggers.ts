@@ -3,26 +3,39 @@ import type { TextRow } from '../postgres/connection.ts';
 import { bareName } from '../postgres/names.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 
+/** The oids of table `$1` and its partitions. pg_partition_tree would wait for a lock on each. */
+export const FAMILY = `WITH RECURSIVE family AS (
+  SELECT $1::regclass::oid AS oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
+  SELECT oid FROM family`;
+
 /** The table's triggers and its partitions'. */
-export function triggersStatement(oid: string): Statement {
+export function triggersStatement(table: string): Statement {
   return {
     text: `SELECT t.tgname AS name, n.nspname AS schema, c.relname AS table, t.tgenabled AS enabled, t.tgtype AS type,
-        t.tgqual IS NOT NULL AS conditional, encode(t.tgargs, 'hex') AS arguments, p.prosrc AS source
+        t.tgqual IS NOT NULL AS conditional, encode(t.tgargs, 'hex') AS arguments, p.prosrc AS source,
+        c.relkind = 'p' AS parent,
+        to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (t.tgattr))) AS columns
       FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_class c ON c.oid = t.tgrelid
       JOIN pg_namespace n ON n.oid = c.relnamespace
       WHERE (NOT t.tgisinternal OR t.tgparentid <> 0)
-        AND t.tgrelid IN (SELECT $1::regclass::oid UNION SELECT relid FROM pg_partition_tree($1::regclass))
+        AND t.tgrelid IN (${FAMILY})
       ORDER BY t.tgrelid <> $1::regclass::oid, t.tgrelid, t.tgname`,
-    values: [oid],
+    values: [table],
   };
 }
 
+const PER_ROW = 1;
 const ON_INSERT = 4;
 const ON_UPDATE = 16;
 const LITERAL_OR_COMMENT = /('(?:[^']|'')*')|--[^\n]*|\/\*[\s\S]*?\*\//g;
 const PG_NOTIFY = /\bpg_notify\s*\(\s*((?:'(?:[^']|'')*'|[^,';])+?)\s*,\s*((?:'(?:[^']|'')*'|[^;'])*)\)[^;)]*;/gi;
 const NOTIFY =
   /(?:;|\b(?:begin|then|else|loop))\s*notify\s+("(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*)\s*(?:,\s*('(?:[^']|'')*'))?/giu;
+const ASSIGNMENT =
+  /(?:;|\b(?:declare|begin|then|else)\b)\s*(?:(?!(?:begin|if|elsif)\b)(\w+)(?:\s+\w+)?\s*:?=([^;]*)|select\b([^;]*?)\binto\s+(\w+))/gi;
+const ROW_USE = /\b(?:new|old)\b(?:\s*\.\s*("(?:[^"]|"")+"|\w+)|(?!\s*\)\s*->))/gi;
+const DIGEST = /\b(?:md5|(?:octet_|char_)?length)\s*\([^()]*\)/gi;
+const MEASURES = /\b(?:left|substr|substring|(?:octet_|char_)?length)\s*\(|\bexception\s+when\b/i;
 
 export function toTrigger(row: TextRow): Trigger {
   const { name, schema, table, enabled, source } = row as Record<
@@ -47,6 +60,9 @@ export function toTrigger(row: TextRow): Trigger {
     enabled,
     onInsert: (Number(row.type) & ON_INSERT) > 0,
     onUpdate: (Number(row.type) & ON_UPDATE) > 0,
+    updateOf: JSON.parse(row.columns as string),
+    perRow: (Number(row.type) & PER_ROW) > 0,
+    onParent: row.parent === 't',
     conditional: row.conditional === 't' || /\b(if|case|where)\b/i.test(code),
     rings: [
       ...[...code.matchAll(PG_NOTIFY)].map(([, channel = '', payload = '']) => ({
@@ -57,8 +73,23 @@ export function toTrigger(row: TextRow): Trigger {
         channel: foldName(channel),
         payload,
       })),
-    ],
+    ].map((ring) => ({ ...ring, carries: columnsIn(ring.payload, code), bounded: MEASURES.test(code) })),
   };
+}
+
+/** Follows the payload's variables one assignment back. */
+function columnsIn(payload: string, code: string): string[] {
+  const withoutText = (sql: string) => sql.replace(LITERAL_OR_COMMENT, "''").replace(DIGEST, '');
+  const words = new Set(
+    withoutText(payload)
+      .toLowerCase()
+      .match(/(?<![.\w])\w+/g),
+  );
+  const assigned = [...withoutText(code).matchAll(ASSIGNMENT)].flatMap(([, name, value, selected, into]) =>
+    words.has((name ?? into ?? '').toLowerCase()) ? (value ?? selected ?? []) : [],
+  );
+  const uses = [withoutText(payload), ...assigned].join(' ').matchAll(ROW_USE);
+  return [...new Set([...uses].map(([, column]) => (column ? foldName(column) : '*')))];
 }
 
 /** An identifier as the server reads it: ASCII letters fold to lower case unless it is quoted. */

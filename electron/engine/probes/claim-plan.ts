@@ -1,0 +1,63 @@
+import type { ClaimPlan } from '../../../shared/evidence/table-survey.ts';
+import { requalify } from '../../../shared/profiles/columns.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { findTable } from '../discovery/find-table.ts';
+import { workersClaim } from '../discovery/table-profile.ts';
+import { studyTable } from '../discovery/table-queue.ts';
+import { FAMILY } from '../discovery/triggers.ts';
+import { keyOf } from '../inspection/row-columns.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { quoteTable } from '../postgres/quote.ts';
+
+interface PlanNode {
+  'Node Type': string;
+  'Relation Name'?: string;
+  'Index Name'?: string;
+  'Index Cond'?: string;
+  'Plan Rows': number;
+  Filter?: string;
+  Plans?: PlanNode[];
+}
+
+const SIZES = `
+  SELECT relname AS name, greatest(reltuples, pg_stat_get_live_tuples(c.oid)) AS size,
+    to_json(ARRAY(SELECT i.relname FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+      WHERE indrelid = c.oid AND indpred IS NOT NULL)) AS partial
+  FROM pg_class c WHERE c.oid IN (${FAMILY})`;
+/** Walking a whole index in order is as good as any plan, unless fewer rows than this share are ready. */
+const RARE = 0.01;
+
+/** Plans the search for the next job, and never runs it. The table is studied afresh, as its indexes may have changed. */
+export async function explainClaim(query: QueryConnection, profile: Profile): Promise<ClaimPlan> {
+  const table = quoteTable(profile.table);
+  const { shape, roles, spellings } = await studyTable(query, await findTable(query, table));
+  const claim = workersClaim(roles, spellings);
+  const where = claim?.where ?? profile.claimable;
+  const [[explained] = [], sizes = []] = await query.read([
+    {
+      text: `EXPLAIN (FORMAT JSON) SELECT ${keyOf(profile)} FROM ${table} j WHERE ${where} ORDER BY ${profile.order} LIMIT 1`,
+    },
+    { text: SIZES, values: [table] },
+  ]);
+  const nodes = flatten(JSON.parse(explained?.['QUERY PLAN'] as string)[0].Plan);
+  const tables = new Map(sizes.map((row) => [row.name, row]));
+  const scanned = nodes.map((node) => {
+    const { size, partial } = tables.get(node['Relation Name']) ?? {};
+    if (!size) return 0;
+    const index = node['Index Name'];
+    const walks = index && node.Filter && !node['Index Cond'] && !JSON.parse(partial as string).includes(index);
+    return node['Node Type'] === 'Seq Scan' || (walks && node['Plan Rows'] < Number(size) * RARE) ? Number(size) : 0;
+  });
+  return {
+    waitingStatus: spellings.length === 1 ? (spellings[0] as string) : null,
+    waiting: claim?.indexed ?? null,
+    steps: [...new Set(nodes.map((node) => node['Node Type']))],
+    scannedRows: Math.round(scanned.reduce((sum, rows) => sum + rows, 0)),
+    index: claim && requalify(`(${profile.order})${claim.indexed ? ` WHERE ${claim.indexed}` : ''}`),
+    partitioned: shape.partitioned,
+  };
+}
+
+function flatten(node: PlanNode): PlanNode[] {
+  return [node, ...(node.Plans ?? []).flatMap(flatten)];
+}

@@ -1,0 +1,31 @@
+import { pass, type Rule, unknown } from '../../check.ts';
+import { count } from '../../wording.ts';
+import { given } from './common.ts';
+import { sqlTable } from './remedies.ts';
+
+/** Below this, the planner may scan even when the index exists, and the scan costs little. */
+const LARGE_ROWS = 10_000;
+
+export const claimIndexMissing: Rule = {
+  code: 'claim-index-missing',
+  seen: 'snapshot',
+  check: given(['claim'], ({ claim: { steps, scannedRows, index, partitioned } }, { ledger }, profile) => {
+    if (ledger.rowSecurity) return unknown("Row security changes this role's plan, so it may not be the workers'.");
+    if (scannedRows < LARGE_ROWS) return pass('Finding the next job scans no large table.', 'inferred');
+    if (index === null) return unknown('No waiting status is in use yet, so the claim cannot be planned.');
+    return {
+      status: 'warn',
+      basis: 'inferred',
+      quiet: true,
+      summary: `Finding the next job reads about ${count(scannedRows, 'row')}, with no index to narrow them.`,
+      evidence: [
+        `The plan is ${steps.join(' over ')}.`,
+        "That is the claim as Doorbell infers it from the table; the workers' own may differ.",
+      ],
+      remedy: partitioned
+        ? `-- A partitioned table cannot be indexed concurrently, so this blocks writes while it runs.\nCREATE INDEX ON ${sqlTable(profile.table)} ${index};`
+        : `CREATE INDEX CONCURRENTLY ON ${sqlTable(profile.table)} ${index};`,
+      jobs: [],
+    };
+  }),
+};

@@ -1,0 +1,176 @@
+import { expect, test } from 'vitest';
+import { TABLE_RULES } from '../../../shared/findings/rules/table/index.ts';
+import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
+import { watching } from '../../support/session.ts';
+import { until } from '../../support/until.ts';
+
+const AT_ONCE = { watchMs: 0 };
+const PATIENTLY = { watchMs: 2200 };
+const troubles = (checks) =>
+  TABLE_RULES.map(({ code }) => code).filter((code) => /warn|fail/.test(checks[code].status));
+const sends = (body) =>
+  `CREATE OR REPLACE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ ${body}; RETURN NULL; END $$`;
+const PARTITIONED = `${RINGING_JOBS.replace('lease_until timestamptz)', 'lease_until timestamptz) PARTITION BY RANGE (id)')};
+  CREATE TABLE "Jobs b" PARTITION OF jobs DEFAULT`;
+const HISTORY = "INSERT INTO jobs (state) SELECT 'done' FROM generate_series(1, 12000); ANALYZE jobs";
+const PAYLOAD = ['payload-too-large', 'payload-carries-data'];
+
+test.each([
+  ['a disabled trigger', 'ALTER TABLE jobs DISABLE TRIGGER ring', ['trigger-disabled']],
+  ['a replica trigger', 'ALTER TABLE jobs ENABLE REPLICA TRIGGER ring', ['trigger-disabled']],
+  [
+    'a replica producer',
+    'GRANT INSERT ON jobs TO %ROLE%; ALTER ROLE %ROLE% SET session_replication_role = replica',
+    ['trigger-disabled'],
+  ],
+  ["a partition's disabled trigger", 'ALTER TABLE "Jobs b" DISABLE TRIGGER ring', ['trigger-disabled'], PARTITIONED],
+  ['a statement trigger on a parent', '', ['trigger-missing'], PARTITIONED.replace('EACH ROW', 'EACH STATEMENT')],
+  [
+    'a worker role with no policy',
+    'GRANT SELECT, UPDATE ON jobs TO %ROLE%; ALTER TABLE jobs ENABLE ROW LEVEL SECURITY',
+    ['row-security'],
+  ],
+  ['the row as payload', sends("BEGIN PERFORM pg_notify('bell', to_jsonb(NEW)::text)"), PAYLOAD],
+  [
+    'the value by a variable',
+    sends("DECLARE note text; BEGIN note := NEW.body; PERFORM pg_notify('bell', note)"),
+    PAYLOAD,
+  ],
+  ['a cut value', sends("BEGIN PERFORM pg_notify('bell', left(NEW.body, 99))"), ['payload-carries-data']],
+  ['an unlogged table', 'ALTER TABLE jobs SET UNLOGGED', ['not-durable']],
+  [
+    'a hasty producer',
+    'GRANT INSERT ON jobs TO %ROLE%; ALTER ROLE %ROLE% SET synchronous_commit = off',
+    ['not-durable'],
+  ],
+  ['history and no index', HISTORY, ['claim-index-missing']],
+  [
+    'a lapsed lease',
+    "INSERT INTO jobs (state, lease_until) VALUES ('running', now() - interval '1 min')",
+    ['lease-expired'],
+  ],
+])('%s is found cold, and the remedy cures it', async (_name, cause, codes, schema = undefined) => {
+  const db = await ringingQueue(undefined, schema);
+  await db.createRole(cause);
+  const checks = await examine(db, AT_ONCE);
+  expect(troubles(checks)).toEqual(codes);
+  await db.sql(checks[codes[0]].remedy);
+  expect(troubles(await examine(db, AT_ONCE))).toEqual([]);
+});
+
+test('look-alikes of those draw nothing', async () => {
+  const db = await ringingQueue();
+  await db.createRole(`ALTER ROLE %ROLE% SET session_replication_role = replica; ALTER ROLE %ROLE% SET synchronous_commit = off;
+    ${sends("BEGIN PERFORM pg_notify('bell', json_build_object('new', NEW.id, 'state', to_jsonb(NEW)->>'state')::text)")};
+    CREATE TRIGGER spare AFTER INSERT ON jobs EXECUTE FUNCTION ring(); ALTER TABLE jobs DISABLE TRIGGER spare;
+    INSERT INTO jobs (state, lease_until) VALUES ('running', now() + '1 h'), ('done', now() - interval '1 h')`);
+  const checks = await examine(db, AT_ONCE);
+  expect(TABLE_RULES.filter(({ code }) => checks[code].status !== 'pass')).toEqual([]);
+});
+
+test('table-locked: Doorbell opens behind waiting DDL, and what it cannot read is unknown', async () => {
+  const db = await ringingQueue(undefined, `${PARTITIONED}; CREATE INDEX ON jobs (run_at, id) WHERE state = 'ready'`);
+  const [reader, migration] = [await db.connect(), await db.connect()];
+  await reader.query('BEGIN; SELECT FROM jobs');
+  const altered = migration.query('ALTER TABLE jobs ADD note text').catch((error) => error.code);
+  await until(
+    async () => (await db.sql('SELECT FROM pg_locks WHERE NOT granted AND pid = $1', [migration.processID])).length > 0,
+  );
+  const { session, ledger } = await watching(db, { rhythm: { reconcileMs: 5000 } });
+  const checks = byCode(await session.doctor(0));
+  expect(troubles(checks)).toEqual(['table-locked']);
+  expect(checks['table-locked'].status).toBe('fail');
+  expect(checks['table-locked'].evidence[0]).toContain(`behind pid ${reader.processID}`);
+  for (const code of ['claim-index-missing', 'row-locked', 'lease-expired'])
+    expect(checks[code].status).toBe('unknown');
+  await db.sql(checks['table-locked'].remedy);
+  expect(await altered).toBe('57014');
+  await until(async () => (await db.enqueue()) && ledger.profile.claimable.includes(`"state" IN ('ready')`));
+  expect(troubles(await examine(db, AT_ONCE))).toEqual([]);
+});
+
+test.each([
+  ['trigger-missing', 'DROP FUNCTION ring() CASCADE'],
+  ['trigger-disabled', 'SET session_replication_role = replica'],
+])('%s is found live after %s, and the remedy makes jobs ring', async (code, cause) => {
+  const db = await ringingQueue();
+  await db.sql(cause);
+  const watch = await watching(db, { rhythm: { sampleMs: 100 } });
+  const jobs = await db.enqueue();
+  const found = await until(() => watch.changes('finding').find((finding) => finding.code === code));
+  expect(found.jobs).toEqual(jobs);
+  await db.sql(found.remedy);
+  await db.enqueue();
+  await until(() => watch.ledger.totals.hints > 0);
+});
+
+test('producers that notify by themselves need no trigger', async () => {
+  const db = await ringingQueue();
+  await db.sql('DROP FUNCTION ring() CASCADE');
+  const worker = await startWorker(db);
+  const watch = await watching(db);
+  expect(byCode(await watch.session.doctor(0))['trigger-missing'].status).toBe('unknown');
+  await db.sql('INSERT INTO jobs DEFAULT VALUES; NOTIFY bell');
+  await until(() => worker.done.length === 1);
+  expect(byCode(await watch.session.doctor(0))['trigger-missing'].status).toBe('pass');
+  expect(watch.changes('finding')).toEqual([]);
+});
+
+test('a silent retry and a rolled-back claim are told apart, and both remedies wake the worker', async () => {
+  const db = await ringingQueue();
+  const [rolledBack] = await db.enqueue();
+  const [{ id: retried }] = await db.sql("INSERT INTO jobs (state, claimed_at) VALUES ('failed', now()) RETURNING id");
+  const other = await db.connect();
+  await other.query(`BEGIN; ${CLAIM}`);
+  const worker = await startWorker(db);
+  await worker.idle();
+  await other.query('ROLLBACK');
+  const retry = () => db.sql("UPDATE jobs SET state = 'ready' WHERE id = $1", [retried]);
+  await retry();
+  const checks = await examine(db, PATIENTLY);
+  expect(troubles(checks)).toEqual(['claim-rolled-back', 'trigger-insert-only']);
+  expect([checks['claim-rolled-back'].jobs, checks['trigger-insert-only'].jobs]).toEqual([[rolledBack], [retried]]);
+  await db.sql(checks['claim-rolled-back'].remedy);
+  await until(() => worker.done.length === 2);
+  await db.sql(checks['trigger-insert-only'].remedy);
+  await retry();
+  await until(() => worker.done.length === 3);
+  expect(troubles(await examine(db, AT_ONCE))).toEqual([]);
+});
+
+test("a stray lock and a prepared claim are named, and a worker's own lock is not", async () => {
+  const db = await ringingQueue();
+  const [prepared, atWork, locked] = await db.enqueue(3);
+  const [coordinator, working, stray] = [await db.connect(), await db.connect(), await db.connect()];
+  await coordinator.query(`BEGIN; ${CLAIM}; PREPARE TRANSACTION 'it''s ${db.name}'`);
+  await working.query(`BEGIN; SELECT FROM jobs WHERE id = ${atWork} FOR UPDATE SKIP LOCKED`);
+  await stray.query(`BEGIN; SELECT FROM jobs WHERE id = ${locked} FOR UPDATE`);
+  const worker = await startWorker(db);
+  await worker.idle();
+  const checks = await examine(db, PATIENTLY);
+  expect(troubles(checks)).toEqual(['prepared-transaction', 'row-locked']);
+  expect([checks['prepared-transaction'].jobs, checks['row-locked'].jobs]).toEqual([[prepared], [locked]]);
+  expect(checks['row-locked'].remedy).toContain(`pg_terminate_backend(${stray.processID})`);
+  for (const line of checks['prepared-transaction'].remedy.split('\n')) await db.sql(line);
+  await until(() => worker.done.includes(prepared));
+});
+
+test('prepared-transaction: a producer that could not prepare', async () => {
+  const db = await ringingQueue();
+  const producer = await db.connect();
+  await producer.query('BEGIN; INSERT INTO jobs DEFAULT VALUES');
+  await expect(producer.query(`PREPARE TRANSACTION '${db.name}'`)).rejects.toMatchObject({ code: '0A000' });
+  expect(troubles(await examine(db, AT_ONCE))).toEqual(['prepared-transaction']);
+});
+
+test('row-security: a queue that looks empty to this role is not called healthy', async () => {
+  const db = await ringingQueue();
+  await db.enqueue();
+  const checks = await examine(
+    await db.createRole('GRANT SELECT ON jobs TO %ROLE%; ALTER TABLE jobs ENABLE ROW LEVEL SECURITY'),
+    AT_ONCE,
+  );
+  expect(troubles(checks)).toEqual(['row-security']);
+  for (const code of ['row-locked', 'lease-expired', 'claim-index-missing'])
+    expect(checks[code].status).toBe('unknown');
+});
