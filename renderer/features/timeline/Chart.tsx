@@ -52,7 +52,9 @@ export function Chart({ timeline }: { timeline: TimelineFrame }) {
     const [left, top] = [offsetOf(event), event.clientY - drawing.getBoundingClientRect().top];
     const across = (mark: Mark) => Math.max(0, x(mark.from) - left, left - x(mark.to));
     const near = over.marks.filter((mark) => across(mark) <= REACH);
-    const labelled = over.marks.find((mark) => markId(over, mark) === (event.target as Element).closest('.mark')?.id);
+    const labelled = over.marks.find(
+      (mark) => markId(over, mark) === (event.target as Element).closest('[role=option]')?.id,
+    );
     return [over, nearest(near, (mark) => Math.hypot(across(mark), heightOf(over, mark) - top)) ?? labelled];
   }
 
@@ -151,6 +153,7 @@ export function Chart({ timeline }: { timeline: TimelineFrame }) {
       <LaneView lane={each} width={width} x={x} active={active} selected={selected} />
     </div>
   );
+  const share = (100 * x(active?.from ?? 0)) / width;
   const afterWorkers = 1 + timeline.workers.length;
   const marksOfTime = ticks(timeline, width, zone);
 
@@ -208,7 +211,13 @@ export function Chart({ timeline }: { timeline: TimelineFrame }) {
           </svg>
         </div>
       </div>
-      {active && <p className="readout clip">{active.words}</p>}
+      {active && (
+        <div className="readout">
+          <p className="clip" style={{ left: `${share}%`, translate: `-${share}%` }}>
+            {active.words}
+          </p>
+        </div>
+      )}
     </div>
   );
 }

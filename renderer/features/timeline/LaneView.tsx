@@ -39,6 +39,8 @@ interface Props {
 export function LaneView({ lane, width, x, active, selected }: Props) {
   const { height, marks, stretches = [], droppedUntil } = lane;
   const middle = height / 2;
+  // Low in the lane, so that a label beside a short gap never hides the line.
+  const base = height - 2.5;
   const dropped = droppedUntil ? x(droppedUntil) : 0;
   let labelledUntil = 0;
 
@@ -54,12 +56,9 @@ export function LaneView({ lane, width, x, active, selected }: Props) {
     labelledUntil = Math.max(isFree ? start + room : 0, after);
     return (
       isFree && (
-        <>
-          <rect className="backing" x={start - 2} y={2} width={room + 4} height={height - 4} />
-          <text x={start + room / 2} y={middle} textAnchor="middle">
-            {label}
-          </text>
-        </>
+        <text x={start + room / 2} y={shape === 'gap' && !fitsInside ? middle - 2.5 : middle} textAnchor="middle">
+          {label}
+        </text>
       )
     );
   }
@@ -76,7 +75,7 @@ export function LaneView({ lane, width, x, active, selected }: Props) {
         </g>
       )}
       {stretches.map(({ kind, from, to }) => (
-        <line key={`${kind}${from}`} className={kind} x1={x(from)} x2={x(to)} y1={middle} y2={middle} />
+        <line key={`${kind}${from}`} className={kind} x1={x(from)} x2={x(to)} y1={base} y2={base} />
       ))}
       {marks.map((mark, index) => {
         const [left, right, y] = [x(mark.from), x(mark.to), heightOf(lane, mark)];
@@ -87,7 +86,7 @@ export function LaneView({ lane, width, x, active, selected }: Props) {
           <g
             key={mark.key}
             id={markId(lane, mark)}
-            className="mark"
+            className="timeline-mark"
             data-shape={mark.shape}
             role="option"
             aria-label={mark.words}

@@ -11,7 +11,7 @@ import { useNavigation } from './use-navigation.ts';
 function Key({ kind, about, children }: { kind: WaitKind; about: string; children: ReactNode }) {
   return (
     <span className={kind === 'waiting' ? 'key warning' : 'key'} title={about}>
-      <svg className="mark" data-shape={kind} aria-hidden>
+      <svg className="timeline-mark" data-shape={kind} aria-hidden>
         <Shape shape={kind} x={7} y={7} />
       </svg>
       {children}

@@ -19,7 +19,7 @@ export function listenerLane(
   }
   // Behind a pooler or on a standby, a registration hears nothing.
   const hears = listener.phase === 'listening' || listener.phase === 'inspecting';
-  const until = hears ? now : (all.at(-1)?.from ?? began);
+  const until = hears ? now : (listener.provenAt ?? began);
   const stretches = [began, ...gaps.map(({ to }) => to)].map(
     (from, index): Stretch => ({ kind: 'listening', from, to: Math.min(until, gaps[index]?.from ?? until) }),
   );

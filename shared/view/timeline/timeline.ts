@@ -8,7 +8,7 @@ import { JobBins } from './job-bins.ts';
 import { listenerLane } from './listener-lane.ts';
 import { overlaps, workerLanes } from './worker-lanes.ts';
 
-const FIRST_SPAN_MS = 30_000;
+const FIRST_SPAN_MS = 15_000;
 /** Past this many changed rows, sorting afresh is quicker than moving each. */
 const MOST_UPDATES = 10_000;
 /** The estimate of the clock offset wavers by less than this. */
