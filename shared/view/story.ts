@@ -21,7 +21,10 @@ export function storyOf(row: RowEntry, diagnosis: Diagnosis): StoryStep[] {
   return [
     { name: 'Became ready', ...(isDue ? timed(readyAt, story.readyAt) : untimed('not yet')) },
     { name: 'Hint heard', ...hint(row) },
-    { name: 'Workers listening', ...(isDue ? listeningAt(moment, diagnosis) : untimed('–')) },
+    {
+      name: 'Workers listening',
+      ...(isDue ? listeningAt(moment, story.hintAt !== null || story.notReadyAt !== null, diagnosis) : untimed('–')),
+    },
     { name: 'Picked up', ...(isWaiting ? untimed('not yet') : pickup(row, readyAt)) },
     { name: 'Finished', ...(isUnfinished ? untimed('not yet') : timed(fact.finishedAt, story.endedAt)) },
   ];
@@ -50,7 +53,7 @@ function pickup({ fact, story }: RowEntry, readyAt: number | null): Told {
   return { ...step, note: `${step.note}, after ${duration(fact.pickedUpAt - readyAt)}` };
 }
 
-function listeningAt(at: number | null, { workers: log }: Diagnosis): Told {
+function listeningAt(at: number | null, watched: boolean, { workers: log }: Diagnosis): Told {
   if (at === null) return untimed('unknown', 'the moment is not known');
   const until = (end: (life: Worker['lives'][number]) => number) =>
     log.workers.filter(({ lives }) =>
@@ -60,6 +63,7 @@ function listeningAt(at: number | null, { workers: log }: Diagnosis): Told {
   if (surely.length > 0) return { value: names(surely), note: 'inferred' };
   const perhaps = until((life) => life.goneAt ?? 0);
   if (perhaps.length > 0) return { value: `perhaps ${names(perhaps)}`, note: 'it left about then' };
+  if (!watched) return untimed('unknown', 'not watched then');
   if (log.failure !== null || log.hidden.length > 0) return untimed('unknown', 'connections are hidden');
   return untimed('none seen', 'inferred');
 }

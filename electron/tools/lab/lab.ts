@@ -1,9 +1,10 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { Relay } from '../../engine/relay/relay.ts';
-import type { SessionOptions } from '../../engine/session/options.ts';
+import { RHYTHM, type SessionOptions } from '../../engine/session/options.ts';
 import { Cluster } from './cluster.ts';
 import { type Outcome, Producer } from './producer.ts';
 import { CHANNEL, CREATE_QUEUE, DATABASE, TABLE } from './queue.ts';
@@ -114,6 +115,7 @@ export class Lab {
         await this.#worker.stop();
         return control('Stopped the worker.');
       case 'cut-worker':
+        if (this.#worker.forgetsToRescan) await this.#workerSampled();
         this.#workerRelay.refuse();
         await this.#workerReaction();
         return control("Cut the worker's listener. Hints sent from now on are lost to it.");
@@ -160,6 +162,12 @@ export class Lab {
   #endOutage(): void {
     for (const timer of this.#outage?.timers ?? []) clearTimeout(timer);
     this.#outage = null;
+  }
+
+  /** A listener that is cut before any sample has shown it leaves no gap to draw. */
+  async #workerSampled(): Promise<void> {
+    const left = this.#worker.stateSince + 1.5 * RHYTHM.sampleMs - performance.now();
+    if (this.#worker.state === 'listening' && left > 0) await pause(left);
   }
 
   /** Until the running worker's state agrees with its route. */

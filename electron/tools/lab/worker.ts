@@ -20,6 +20,8 @@ const FINISH = `UPDATE ${TABLE} SET status = 'done', finished_at = now(), lease_
 export class Worker {
   forgetsToRescan = false;
   state: LabStatus['worker']['state'] = 'stopped';
+  /** On the monotonic clock. */
+  stateSince = 0;
   jobsDone = 0;
   readonly #target: Target;
   readonly #listenerTarget: Target;
@@ -61,6 +63,7 @@ export class Worker {
   #become(state: Worker['state']): void {
     if (state === this.state) return;
     this.state = state;
+    this.stateSince = performance.now();
     this.#onChange();
   }
 

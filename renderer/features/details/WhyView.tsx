@@ -6,6 +6,8 @@ import { Word } from '../../ui/Word.tsx';
 import { CheckView } from '../findings/CheckView.tsx';
 import { useJobRequest } from './use-job-request.ts';
 
+const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
+
 export function WhyView({ id, version }: { id: string; version?: string }) {
   const [asked, setAsked] = useState(0);
   const reply = useJobRequest('job.why', id, `${version} ${asked}`);
@@ -24,18 +26,20 @@ export function WhyView({ id, version }: { id: string; version?: string }) {
       <div className="why">
         <div className="line">
           <Word word={next} />
-          <strong>{reason}</strong>
+          <p>{reason}</p>
           <span className="push" />
           {again}
         </div>
         <ul aria-label="Gates">
-          {gates.map(({ name, status, detail }) => (
-            <li key={name} className="fact gate" aria-label={name}>
-              <Word word={status} />
-              <span>{name}</span>
-              <p className="muted">{detail}</p>
-            </li>
-          ))}
+          {gates
+            .toSorted((a, b) => GATE_ORDER[a.status] - GATE_ORDER[b.status])
+            .map(({ name, status, detail }) => (
+              <li key={name} className="fact gate" aria-label={name}>
+                <Word word={status} />
+                <span>{name}</span>
+                <p className="muted">{detail}</p>
+              </li>
+            ))}
         </ul>
       </div>
       {findings.map((check) => (

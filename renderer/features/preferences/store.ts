@@ -9,8 +9,11 @@ export interface Preferences {
 }
 
 export const usePreferences = create<Preferences>()(
-  persist((): Preferences => ({ theme: 'system', zone: 'local', panelHeight: 288 }), {
-    name: 'doorbell.preferences',
-    version: 1,
-  }),
+  persist(
+    (): Preferences => ({ theme: 'system', zone: 'local', panelHeight: Math.max(288, Math.round(innerHeight * 0.36)) }),
+    {
+      name: 'doorbell.preferences',
+      version: 1,
+    },
+  ),
 );

@@ -58,7 +58,8 @@ function Cells({ name, role, address, pid, connectedAt, state, stateSince }: Con
 function History({ basis, grounds, reconnects, gaps }: WorkerItem) {
   return (
     <td>
-      <Basis basis={basis} />: {grounds} · {count(reconnects, 'reconnect')}
+      <Basis basis={basis} />: {grounds}
+      <div className="muted">{count(reconnects, 'reconnect')}</div>
       {gaps.map(({ from, to }) => (
         <div key={from} className="warning">
           gap <GapSpan from={from} to={to} />

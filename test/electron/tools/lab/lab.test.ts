@@ -122,6 +122,19 @@ test('a worker that forgets to rescan strands that job until another hint comes'
   await until(() => lab.status.worker.jobsDone === 1);
 });
 
+test('cutting the forgetful worker commits one job, unless the user has, and ends by itself', async () => {
+  const { lab, act, statuses, lastClaim } = await openLab();
+  await act('worker-forgets', 'start-worker');
+  await lastClaim();
+  await act('cut-worker');
+  await until(() => lab.status.worker.state === 'listening');
+  expect(await statuses()).toEqual(['pending']);
+
+  await act('cut-worker', 'enqueue');
+  await until(() => lab.status.worker.state === 'listening');
+  expect(await statuses()).toEqual(['pending', 'pending']);
+});
+
 test('a stopped worker leaves no job running and no connection, and can start again', async () => {
   const { lab, act, sql, statuses } = await openLab();
   await act('enqueue-three', 'start-worker');

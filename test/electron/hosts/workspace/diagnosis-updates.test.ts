@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { DiagnosisUpdates } from '../../../../electron/hosts/workspace/diagnosis-updates.ts';
+import { ringingQueue } from '../../../support/fixture.ts';
+import { watching } from '../../../support/session.ts';
+import { until } from '../../../support/until.ts';
+
+test('findings and workers are sent at first and when they change, and hints do not resend them', async () => {
+  const queue = await ringingQueue();
+  const { session } = await watching(queue, { rhythm: { sampleMs: 600_000 } });
+  const updates = new DiagnosisUpdates(session);
+  expect(Object.keys(updates.take())).toEqual(['findings', 'workers']);
+
+  await queue.sql("SELECT pg_notify('bell', n::text) FROM generate_series(1, 1000) AS n");
+  await until(() => session.ledger.totals.hints === 1000);
+  expect(updates.take()).toEqual({});
+
+  session.markWorkers(['name=mailer']);
+  expect(updates.take()).toEqual({ workers: expect.objectContaining({ marks: ['name=mailer'] }) });
+});
