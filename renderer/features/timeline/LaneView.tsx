@@ -40,7 +40,7 @@ export function LaneView({ lane, width, x, active, selected }: Props) {
   const { height, marks, stretches = [], droppedUntil } = lane;
   const middle = height / 2;
   // Low in the lane, so that a label beside a short gap never hides the line.
-  const base = height - 2.5;
+  const base = middle + 3;
   const dropped = droppedUntil ? x(droppedUntil) : 0;
   let labelledUntil = 0;
 
@@ -56,7 +56,7 @@ export function LaneView({ lane, width, x, active, selected }: Props) {
     labelledUntil = Math.max(isFree ? start + room : 0, after);
     return (
       isFree && (
-        <text x={start + room / 2} y={shape === 'gap' && !fitsInside ? middle - 2.5 : middle} textAnchor="middle">
+        <text x={start + room / 2} y={shape === 'gap' && !fitsInside ? middle - 4.5 : middle} textAnchor="middle">
           {label}
         </text>
       )
