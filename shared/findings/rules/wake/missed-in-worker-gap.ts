@@ -47,7 +47,7 @@ function strandedNow(situation: Situation): Outcome | null {
   return {
     status: 'fail',
     basis: 'inferred',
-    summary: `${situation.ledger.inspection?.disposition === 'partial' ? 'At least ' : ''}${jobsThat(jobs.length, 'was', 'were')} committed ${when}, and no worker has picked ${jobs.length === 1 ? 'it' : 'them'} up since.`,
+    summary: `${situation.ledger.inspection?.disposition === 'partial' ? 'At least ' : ''}${jobsThat(jobs.length, 'was', 'were')} committed ${when}, and no rescan followed.`,
     evidence: [
       ...(before ? [`Its old backend, pid ${before.latest.pid}, was last seen at ${moment(before.lastSeenAt)}.`] : []),
       `Backend ${life.latest.pid} has listened since ${moment(life.listenAt)}; ${groundsOf(worker)}.`,
