@@ -73,6 +73,7 @@ export async function startWorker(db, options = {}) {
   }
 
   function wake() {
+    worker.wakes++;
     if (worker.draining && !remembersHints) return;
     woken = true;
     if (!worker.draining) void drain();
@@ -99,6 +100,7 @@ export async function startWorker(db, options = {}) {
   const worker = {
     done: [],
     connects: 0,
+    wakes: 0,
     listening: false,
     draining: false,
     pid: 0,

@@ -1,8 +1,8 @@
 import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { bareName } from '../postgres/names.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteName, quoteTable } from '../postgres/quote.ts';
 
 export interface FoundTable {
   oid: string;

@@ -1,7 +1,7 @@
 import { fires } from '../../../shared/evidence/table-survey.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteText } from '../../../shared/quote.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
-import { quoteName, quoteText } from '../postgres/quote.ts';
 import type { QueueRequest } from '../session/options.ts';
 import type { ColumnRoles } from './column-roles.ts';
 import type { Column, Index, TableShape } from './table-shape.ts';

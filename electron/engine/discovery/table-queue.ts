@@ -1,7 +1,7 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../shared/quote.ts';
 import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteName, quoteTable } from '../postgres/quote.ts';
 import type { QueueRequest } from '../session/options.ts';
 import { assignRoles } from './column-roles.ts';
 import { type FoundTable, findTable } from './find-table.ts';

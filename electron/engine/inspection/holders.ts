@@ -1,8 +1,8 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 import { toRowFact } from './row-columns.ts';
 
 // An xmax outlives its lock, and plain SQL cannot tell a transaction's id from a multixact's. So both readings are

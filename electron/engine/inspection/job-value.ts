@@ -2,8 +2,8 @@ import type { JobValue } from '../../../shared/contract/requests.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 import { keyList, keyOf } from './row-columns.ts';
 
 /** The server writes the JSON and it stays text, so that big numbers and microseconds arrive intact. */

@@ -1,9 +1,9 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteName } from '../../../shared/quote.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
 import type { TextRow } from '../postgres/connection.ts';
-import { quoteName } from '../postgres/quote.ts';
 
 const TIMES = ['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt', 'leaseUntil'] as const;
 /** Past this stored size, printing a value only to cut it would cost more than the whole inspection. */

@@ -1,8 +1,8 @@
 // Every statement of an inspection. None locks a row, counts the table or scans it by xmin.
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Rank } from '../../../shared/profiles/rank.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import type { Statement } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 import { keyList, keyOf, rowColumns } from './row-columns.ts';
 
 export const SWEEP_ROWS = 5_000;

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EvidenceOf } from '../../../shared/evidence/evidence.ts';
+import { quoteName } from '../../../shared/quote.ts';
 import type { Phase } from '../../../shared/vocabulary.ts';
 import { backoffMs } from '../backoff.ts';
 import type { Target } from '../connect/target.ts';
 import { Connection, type Notification } from '../postgres/connection.ts';
 import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
-import { quoteName } from '../postgres/quote.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
 import type { PrivateChannel } from './private-channel.ts';

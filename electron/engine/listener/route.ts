@@ -1,6 +1,6 @@
 import type { Obstacle } from '../../../shared/evidence/evidence.ts';
+import { quoteName } from '../../../shared/quote.ts';
 import type { Connection } from '../postgres/connection.ts';
-import { quoteName } from '../postgres/quote.ts';
 import type { PrivateChannel } from './private-channel.ts';
 
 export type Route = { delivers: true; pid: number } | { delivers: false; obstacle: Obstacle; reason: string };

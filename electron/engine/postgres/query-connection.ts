@@ -52,12 +52,15 @@ export class QueryConnection {
     await this.#transact([{ text: 'SELECT pg_catalog.pg_notify($1, $2)', values: [channel, payload] }], 'COMMIT');
   }
 
-  /** Fails whatever is queued or under way. A later call connects afresh. */
+  /** Fails whatever is queued, under way or asked for later, until `reopen`. */
   async disconnect(): Promise<void> {
     this.#closing.abort(new Error('Doorbell closed the connection'));
-    this.#closing = new AbortController();
     clearTimeout(this.#idle);
     await this.#connection?.close();
+  }
+
+  reopen(): void {
+    this.#closing = new AbortController();
   }
 
   #transact(statements: readonly Statement[], end: string, onFirst?: (rows: TextRow[]) => void): Promise<TextRow[][]> {

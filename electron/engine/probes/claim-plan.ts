@@ -1,13 +1,13 @@
 import type { ClaimPlan } from '../../../shared/evidence/table-survey.ts';
 import { requalify } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import { findTable } from '../discovery/find-table.ts';
 import { workersClaim } from '../discovery/table-profile.ts';
 import { studyTable } from '../discovery/table-queue.ts';
 import { FAMILY } from '../discovery/triggers.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 
 interface PlanNode {
   'Node Type': string;

@@ -1,8 +1,8 @@
 import type { RowSecurity, Storage, TableLock, TableSurvey } from '../../../shared/evidence/table-survey.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import { FAMILY, toTrigger, triggersStatement } from '../discovery/triggers.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 import { explainClaim } from './claim-plan.ts';
 import { probed } from './probed.ts';
 import { readTwoPhase } from './two-phase.ts';

@@ -1,11 +1,11 @@
 import type { TwoPhase } from '../../../shared/evidence/table-survey.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import { FAMILY } from '../discovery/triggers.ts';
 import { toMs } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 
 const USE = String.raw`
   SELECT current_setting('max_prepared_transactions')::int > 0 AS enabled,

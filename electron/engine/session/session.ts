@@ -152,6 +152,8 @@ export class Session {
   resume(): void {
     if (this.#state !== 'suspended') return;
     this.#state = 'running';
+    this.#query.reopen();
+    this.onDemand.reopen();
     this.#listener.resume();
     void this.#lookout.start();
   }

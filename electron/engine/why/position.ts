@@ -1,9 +1,9 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import { POSITION_CAP, type Position } from '../../../shared/why/sighting.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { quoteTable } from '../postgres/quote.ts';
 
 /** In the planner's units: reading some 100,000 rows before the first comes out, or five for each row counted. */
 const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };

@@ -1,7 +1,7 @@
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { quoteName } from '../../../shared/quote.ts';
 import { findingsView } from '../../../shared/view/findings.ts';
 import { workersView } from '../../../shared/view/workers.ts';
-import { quoteName } from '../../engine/postgres/quote.ts';
 import type { Session } from '../../engine/session/session.ts';
 
 /** Findings and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */

@@ -59,16 +59,18 @@ test.each([
         )
       )[0];
     const before = await lastClaim();
-    slow.relay.delay(700);
+    slow.relay.delay(1000);
     await db.sql('NOTIFY bell');
     await until(async () => {
       const claim = await lastClaim();
       return claim.query_start !== before.query_start && claim.state === 'idle';
     });
+    slow.relay.blackHole();
     const ids = await db.enqueue();
-    await until(() => watch.ledger.totals.hints === 2);
-    slow.relay.delay(0);
+    await until(() => worker.wakes === 3);
+    slow.relay.restore();
     await watch.session.doctor(3000);
+    await until(() => watch.changes('finding').length >= expected.length);
     expect(watch.changes('finding')).toMatchObject(expected.map((code) => ({ code, jobs: ids })));
   },
 );

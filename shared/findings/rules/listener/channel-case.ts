@@ -1,3 +1,4 @@
+import { quoteName } from '../../../quote.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { idsOf } from '../wake/common.ts';
 import {
@@ -10,7 +11,7 @@ import {
   seenListening,
   triggerChannels,
 } from './channels.ts';
-import { identifier, neglected, possibleListeners, unlisted } from './common.ts';
+import { neglected, possibleListeners, unlisted } from './common.ts';
 
 export const channelCase: Rule = {
   code: 'channel-case',
@@ -39,13 +40,13 @@ export const channelCase: Rule = {
         status: isFelt ? 'fail' : 'warn',
         basis: 'inferred',
         quiet: !isFelt,
-        summary: `A listener's channel differs from ${identifier(channel)} only in letter case, which makes it another channel.`,
+        summary: `A listener's channel differs from ${quoteName(channel)} only in letter case, which makes it another channel.`,
         evidence: [
-          `${source} ${identifier(channel)}.`,
+          `${source} ${quoteName(channel)}.`,
           ...astray.slice(0, 5).map(seenListening),
           'LISTEN folds an unquoted name to lower case; pg_notify takes its string as it is.',
         ],
-        remedy: `LISTEN ${identifier(channel)}; -- in the worker, with the quotes`,
+        remedy: `LISTEN ${quoteName(channel)}; -- in the worker, with the quotes`,
         jobs: idsOf(jobs),
       };
     }

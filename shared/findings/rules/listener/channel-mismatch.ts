@@ -1,3 +1,4 @@
+import { quoteName } from '../../../quote.ts';
 import { currentLife } from '../../../workers/worker.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { allLives, idsOf } from '../wake/common.ts';
@@ -12,7 +13,7 @@ import {
   seenListening,
   triggerChannels,
 } from './channels.ts';
-import { identifier, neglected, possibleListeners, unlisted } from './common.ts';
+import { neglected, possibleListeners, unlisted } from './common.ts';
 
 export const channelMismatch: Rule = {
   code: 'channel-mismatch',
@@ -51,7 +52,7 @@ export const channelMismatch: Rule = {
       quiet: known.length === 0 || !jobs.some(({ row }) => row.verdict?.wake === 'no-hint'),
       summary: `The trigger rings ${nameList(triggers.names)}, but listeners are seen only on other channels.`,
       evidence: [...suspects.slice(0, 5).map(seenListening), 'Producers may ring those by themselves.'],
-      remedy: `${triggers.names.map((name) => `LISTEN ${identifier(name)};`).join(' ')} -- in the worker; or change the trigger`,
+      remedy: `${triggers.names.map((name) => `LISTEN ${quoteName(name)};`).join(' ')} -- in the worker; or change the trigger`,
       jobs: idsOf(jobs),
     };
   },

@@ -1,7 +1,8 @@
 import { LIMITS } from '../../../limits.ts';
+import { quoteName } from '../../../quote.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { clipped, listenersHere, triggerChannels } from './channels.ts';
-import { connectionLabel, identifier, unlisted } from './common.ts';
+import { connectionLabel, unlisted } from './common.ts';
 
 export const channelTooLong: Rule = {
   code: 'channel-too-long',
@@ -32,7 +33,7 @@ export const channelTooLong: Rule = {
         .slice(0, 5)
         .map(
           ({ name, by }) =>
-            `${by} a name of ${new TextEncoder().encode(name).length} bytes, which cuts to ${identifier(clipped(name))}.`,
+            `${by} a name of ${new TextEncoder().encode(name).length} bytes, which cuts to ${quoteName(clipped(name))}.`,
         ),
       remedy: 'Shorten or hash the name on both sides, or use one channel with the queue name as the payload.',
       jobs: [],

@@ -1,8 +1,9 @@
 import { LIMITS } from '../../../limits.ts';
+import { quoteName } from '../../../quote.ts';
 import type { Life } from '../../../workers/life.ts';
 import { type Outcome, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { answerOf, connectionLabel, grantStats, identifier } from './common.ts';
+import { answerOf, connectionLabel, grantStats } from './common.ts';
 
 const SEARCHED_HINTS = 1_000;
 
@@ -43,7 +44,7 @@ export function differsInCase(one: string, other: string): boolean {
 }
 
 export function nameList(channels: Iterable<string>): string {
-  return [...channels].map(identifier).join(', ');
+  return [...channels].map(quoteName).join(', ');
 }
 
 export function seenListening(life: Life): string {

@@ -1,5 +1,6 @@
 import type { ServerSurvey } from '../../../evidence/server-survey.ts';
 import type { Probed } from '../../../evidence/survey.ts';
+import { quoteName } from '../../../quote.ts';
 import type { Life } from '../../../workers/life.ts';
 import { backendLabel, currentLife } from '../../../workers/worker.ts';
 import type { WaitingJob } from '../../activity.ts';
@@ -21,13 +22,9 @@ export function unsurveyed({ survey }: Situation, name: keyof ServerSurvey): Out
   return unknown(`The server could not be asked: ${part && 'failure' in part ? part.failure : 'no survey yet'}.`);
 }
 
-export function identifier(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
-
 export function grantee({ survey }: Situation): string {
   const role = answerOf(survey?.server.state)?.role;
-  return role === undefined ? '<the role that Doorbell connects as>' : identifier(role);
+  return role === undefined ? '<the role that Doorbell connects as>' : quoteName(role);
 }
 
 export function grantStats(situation: Situation): string {

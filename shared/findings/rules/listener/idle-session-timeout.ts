@@ -1,9 +1,10 @@
 import type { IdleTimeouts } from '../../../evidence/server-survey.ts';
+import { quoteName } from '../../../quote.ts';
 import type { Life } from '../../../workers/life.ts';
 import { currentLife } from '../../../workers/worker.ts';
 import { type Outcome, pass, type Rule, unknown } from '../../check.ts';
 import { duration, moment } from '../../wording.ts';
-import { answerOf, connectionLabel, identifier, OWN_ROUTE, unsurveyed } from './common.ts';
+import { answerOf, connectionLabel, OWN_ROUTE, unsurveyed } from './common.ts';
 
 /** How late the server may be in ending a session. */
 const SLACK_MS = 250;
@@ -69,7 +70,7 @@ function fromSettings(timeouts: IdleTimeouts, histories: readonly Life[][], conn
         .slice(0, 10)
         .map(
           ({ role, ms }) =>
-            `It is ${duration(ms ?? 0)} ${role === null ? 'by default' : `for role ${identifier(role)}`} in this database.`,
+            `It is ${duration(ms ?? 0)} ${role === null ? 'by default' : `for role ${quoteName(role)}`} in this database.`,
         ),
       ...(connected.length === 0 ? ['No worker is seen, so its role is not known.'] : []),
       LIMIT,

@@ -1,7 +1,8 @@
 import { tableLabel } from '../../../profiles/profile.ts';
+import { quoteName } from '../../../quote.ts';
 import { pass, type Rule } from '../../check.ts';
 import { count } from '../../wording.ts';
-import { grantee, grantStats, identifier, unlisted } from './common.ts';
+import { grantee, grantStats, unlisted } from './common.ts';
 
 export const noPrivilege: Rule = {
   code: 'no-privilege',
@@ -13,7 +14,7 @@ export const noPrivilege: Rule = {
     const denied = ledger.inspection?.disposition === 'denied' ? ledger.profile : null;
     const lacks = [];
     if (denied) {
-      const [schema, table] = [denied.table.schema, denied.table.name].map(identifier);
+      const [schema, table] = [denied.table.schema, denied.table.name].map(quoteName);
       lacks.push({
         what: `read ${tableLabel(denied)}`,
         seen: `The table was refused: ${ledger.inspection?.reason}.`,
@@ -21,7 +22,7 @@ export const noPrivilege: Rule = {
       });
     }
     if (hidden.length > 0) {
-      const roles = [...new Set(hidden.map(({ latest }) => identifier(latest.role)))].join(', ');
+      const roles = [...new Set(hidden.map(({ latest }) => quoteName(latest.role)))].join(', ');
       lacks.push({
         what: "see who listens among other roles' connections",
         seen: `The statements, states and times of ${count(hidden.length, 'connection')} are hidden (${roles}).`,

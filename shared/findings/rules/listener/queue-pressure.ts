@@ -1,6 +1,7 @@
+import { quoteName } from '../../../quote.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { duration } from '../../wording.ts';
-import { answerOf, identifier, unsurveyed } from './common.ts';
+import { answerOf, unsurveyed } from './common.ts';
 
 /** About a megabyte of the usual 8 GB; less may simply be on its way. */
 const NOTICEABLE = 0.0001;
@@ -37,7 +38,7 @@ export const queuePressure: Rule = {
         'The listener may be on any channel, in any database of this server.',
         ...stalled.map(
           ({ pid, database, state, waitEvent }) =>
-            `Candidate: pid ${pid} in ${identifier(database)} is ${waitEvent === 'ClientWrite' ? 'not reading' : state}.`,
+            `Candidate: pid ${pid} in ${quoteName(database)} is ${waitEvent === 'ClientWrite' ? 'not reading' : state}.`,
         ),
         ...(workers.seesAll ? [] : ["Without pg_read_all_stats, other roles' sessions cannot be listed."]),
       ],

@@ -1,8 +1,9 @@
+import { quoteName } from '../../../quote.ts';
 import { matches } from '../../../workers/marks.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { idsOf } from '../wake/common.ts';
 import { hears, nameList, noChannelsSeen } from './channels.ts';
-import { answerOf, connectionLabel, identifier, MARK_IT, neglected, possibleListeners, unlisted } from './common.ts';
+import { answerOf, connectionLabel, MARK_IT, neglected, possibleListeners, unlisted } from './common.ts';
 
 export const wrongDatabase: Rule = {
   code: 'wrong-database',
@@ -23,19 +24,19 @@ export const wrongDatabase: Rule = {
       return unknown("This channel has a listener in another database, which may be another deployment's.", MARK_IT);
     }
     const database = answerOf(survey?.server.state)?.database;
-    const here = database === undefined ? 'this database' : `database ${identifier(database)}`;
+    const here = database === undefined ? 'this database' : `database ${quoteName(database)}`;
     return {
       status: 'warn',
       basis: 'inferred',
       // Only the user can say that a listener elsewhere is meant for this queue.
       quiet: marked.length === 0 || mayBeServed || neglected(situation).length === 0,
-      summary: `A listener is seen in database ${identifier(first.latest.database)}, and none in ${here}. Hints do not cross databases.`,
+      summary: `A listener is seen in database ${quoteName(first.latest.database)}, and none in ${here}. Hints do not cross databases.`,
       evidence: [
         ...(marked.length > 0 ? marked : elsewhere)
           .slice(0, 5)
           .map(
             (life) =>
-              `${connectionLabel(life)} was seen to LISTEN to ${nameList(life.channels)} in ${identifier(life.latest.database)}.`,
+              `${connectionLabel(life)} was seen to LISTEN to ${nameList(life.channels)} in ${quoteName(life.latest.database)}.`,
           ),
         'It may belong to another deployment that shares the server and the channel name.',
       ],

@@ -1,7 +1,7 @@
+import { quoteTable } from '../../../quote.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { given } from './common.ts';
-import { sqlTable } from './remedies.ts';
 
 /** Below this, the planner may scan even when the index exists, and the scan costs little. */
 const LARGE_ROWS = 10_000;
@@ -23,8 +23,8 @@ export const claimIndexMissing: Rule = {
         "That is the claim as Doorbell infers it from the table; the workers' own may differ.",
       ],
       remedy: partitioned
-        ? `-- A partitioned table cannot be indexed concurrently, so this blocks writes while it runs.\nCREATE INDEX ON ${sqlTable(profile.table)} ${index};`
-        : `CREATE INDEX CONCURRENTLY ON ${sqlTable(profile.table)} ${index};`,
+        ? `-- A partitioned table cannot be indexed concurrently, so this blocks writes while it runs.\nCREATE INDEX ON ${quoteTable(profile.table)} ${index};`
+        : `CREATE INDEX CONCURRENTLY ON ${quoteTable(profile.table)} ${index};`,
       jobs: [],
     };
   }),

@@ -1,12 +1,13 @@
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { requalify } from '../../../profiles/columns.ts';
 import type { Profile } from '../../../profiles/profile.ts';
+import { quoteName, quoteTable, quoteText } from '../../../quote.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { duration, jobsThat } from '../../wording.ts';
 import { noneFound, PATIENCE_MS, withoutRows } from '../wake/common.ts';
 import { partOf, stuckJobs } from './common.ts';
-import { ringNow, sqlName, sqlTable, sqlText } from './remedies.ts';
+import { ringNow } from './remedies.ts';
 
 export const leaseExpired: Rule = {
   code: 'lease-expired',
@@ -49,10 +50,10 @@ function requeue(rows: readonly RowEntry[], { survey }: Situation, { table, key,
   const waiting = partOf(survey, 'claim')?.waitingStatus;
   if (!waiting) return ['-- Set their status back to the waiting one, then:'];
   const status = requalify(fields.status);
-  const list = (values: string[]) => [...new Set(values)].map(sqlText).join(', ');
+  const list = (values: string[]) => [...new Set(values)].map(quoteText).join(', ');
   return [
-    `UPDATE ${sqlTable(table)} SET ${status} = ${sqlText(waiting)}`,
-    `  WHERE ${sqlName(key.column)} IN (${list(rows.map(({ id }) => id))})`,
+    `UPDATE ${quoteTable(table)} SET ${status} = ${quoteText(waiting)}`,
+    `  WHERE ${quoteName(key.column)} IN (${list(rows.map(({ id }) => id))})`,
     `    AND ${status} IN (${list(rows.map(({ fact }) => fact.status ?? ''))}) AND ${requalify(fields.leaseUntil ?? '')} < now();`,
   ];
 }

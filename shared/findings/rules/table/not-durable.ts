@@ -1,7 +1,7 @@
 import type { WriterSetting } from '../../../evidence/table-survey.ts';
+import { quoteName, quoteTable } from '../../../quote.ts';
 import { pass, type Rule } from '../../check.ts';
 import { given, settingLine } from './common.ts';
-import { sqlName, sqlTable } from './remedies.ts';
 
 const OFF = ['off', 'false', 'no', '0'];
 
@@ -27,7 +27,7 @@ export const notDurable: Rule = {
       ],
       remedy: [
         ...(unlogged.length > 0 ? ['-- SET LOGGED rewrites the table, and locks it meanwhile.'] : []),
-        ...unlogged.map((table) => `ALTER TABLE ${sqlTable(table)} SET LOGGED;`),
+        ...unlogged.map((table) => `ALTER TABLE ${quoteTable(table)} SET LOGGED;`),
         ...hasty.map(restore),
       ].join('\n'),
       jobs: [],
@@ -36,6 +36,6 @@ export const notDurable: Rule = {
 };
 
 function restore({ role, database }: WriterSetting): string {
-  const where = database === null ? '' : ` IN DATABASE ${sqlName(database)}`;
-  return `ALTER ROLE ${role === null ? 'ALL' : sqlName(role)}${where} SET synchronous_commit = on;`;
+  const where = database === null ? '' : ` IN DATABASE ${quoteName(database)}`;
+  return `ALTER ROLE ${role === null ? 'ALL' : quoteName(role)}${where} SET synchronous_commit = on;`;
 }

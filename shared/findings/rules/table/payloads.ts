@@ -1,9 +1,10 @@
 import { fires, type Ring, type Trigger } from '../../../evidence/table-survey.ts';
 import { mentions } from '../../../profiles/columns.ts';
 import type { Profile } from '../../../profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../quote.ts';
 import type { Situation } from '../../situation.ts';
 import { triggerLabel } from './common.ts';
-import { createRing, sqlName, sqlTable } from './remedies.ts';
+import { createRing } from './remedies.ts';
 
 interface Carrier {
   trigger: Trigger;
@@ -33,7 +34,7 @@ export function replaceCarriers(found: readonly Carrier[], situation: Situation,
     '-- First have the workers read the row, not the payload. If the trigger does more than notify, edit its function instead.',
     'BEGIN;',
     ...triggers.map(
-      ({ name, schema, table }) => `DROP TRIGGER ${sqlName(name)} ON ${sqlTable({ schema, name: table })};`,
+      ({ name, schema, table }) => `DROP TRIGGER ${quoteName(name)} ON ${quoteTable({ schema, name: table })};`,
     ),
     ...(triggers.some(({ onInsert }) => onInsert) ? [createRing(situation, profile, 'INSERT')] : []),
     ...(triggers.some(({ onUpdate }) => onUpdate) ? [createRing(situation, profile, 'UPDATE')] : []),

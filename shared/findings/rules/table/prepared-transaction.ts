@@ -1,9 +1,10 @@
 import { fires } from '../../../evidence/table-survey.ts';
+import { quoteText } from '../../../quote.ts';
 import { pass, type Rule } from '../../check.ts';
 import { duration, jobsThat } from '../../wording.ts';
 import { PATIENCE_MS } from '../wake/common.ts';
 import { bells, given, triggerLabel } from './common.ts';
-import { ringNow, sqlText } from './remedies.ts';
+import { ringNow } from './remedies.ts';
 
 export const preparedTransaction: Rule = {
   code: 'prepared-transaction',
@@ -26,7 +27,7 @@ export const preparedTransaction: Rule = {
         ),
         remedy: [
           '-- Ask its owner first: its coordinator may still need to COMMIT PREPARED. Run each statement by itself.',
-          ...lasting.map(({ gid }) => `ROLLBACK PREPARED ${sqlText(gid)};`),
+          ...lasting.map(({ gid }) => `ROLLBACK PREPARED ${quoteText(gid)};`),
           ringNow(situation, jobs),
         ].join('\n'),
         jobs,

@@ -1,8 +1,8 @@
 import { tableLabel } from '../../../profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../quote.ts';
 import { currentLife } from '../../../workers/worker.ts';
 import { pass, type Rule } from '../../check.ts';
 import { given } from './common.ts';
-import { sqlName, sqlTable } from './remedies.ts';
 
 export const rowSecurity: Rule = {
   code: 'row-security',
@@ -35,7 +35,7 @@ export const rowSecurity: Rule = {
         "-- Each policy opens every row to its role. Narrow USING, or use the table's owner or a BYPASSRLS role.",
         ...needed.map(
           ({ role: to, command }) =>
-            `CREATE POLICY ${sqlName(`${command.toLowerCase()}_${to}`)} ON ${sqlTable(profile.table)} FOR ${command} TO ${sqlName(to)} USING (true);`,
+            `CREATE POLICY ${quoteName(`${command.toLowerCase()}_${to}`)} ON ${quoteTable(profile.table)} FOR ${command} TO ${quoteName(to)} USING (true);`,
         ),
       ].join('\n'),
       jobs: [],

@@ -1,9 +1,9 @@
 import { fires, type Trigger } from '../../../evidence/table-survey.ts';
+import { quoteName, quoteTable } from '../../../quote.ts';
 import { type Outcome, pass, type Rule } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { count } from '../../wording.ts';
 import { bells, given, partOf, settingLine, silentRows, triggerLabel } from './common.ts';
-import { sqlName, sqlTable } from './remedies.ts';
 
 export const triggerDisabled: Rule = {
   code: 'trigger-disabled',
@@ -85,7 +85,7 @@ function enable(triggers: readonly Trigger[], how: string): string {
   return triggers
     .map(
       ({ schema, table, name }) =>
-        `ALTER TABLE ${sqlTable({ schema, name: table })} ENABLE ${how}TRIGGER ${sqlName(name)};`,
+        `ALTER TABLE ${quoteTable({ schema, name: table })} ENABLE ${how}TRIGGER ${quoteName(name)};`,
     )
     .join('\n');
 }

@@ -186,3 +186,14 @@ test('suspending closes every connection, and resuming closes the gap', async ()
   expect(await watch.verdict(1)).toMatchObject({ wake: 'in-gap' });
   expect(watch.ledger.gaps).toMatchObject([{ reason: 'asleep', to: expect.any(Number) }]);
 });
+
+test('a survey that is under way when the session closes opens no new connection', async () => {
+  const db = await queue();
+  const { session } = await watching(db);
+  const examined = session.doctor(0);
+  await session.close();
+  await examined;
+  const own = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'doorbell%'";
+  await until(async () => (await db.sql(own)).length === 0);
+  await expect(session.onDemand.rows('SELECT 1')).rejects.toThrow('Doorbell closed the connection');
+});
