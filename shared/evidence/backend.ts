@@ -19,8 +19,8 @@ export interface BackendFact {
   kind: StatementKind;
   /** Of a LISTEN or UNLISTEN: folded as the server does, but not cut to 63 bytes. Empty for `UNLISTEN *`. */
   channels: string[];
-  /** A claim that stamps its row with the wall clock, so its own pickup is later than its start. */
-  stampsByClock: boolean;
+  /** Of a claim: it deletes its row, or stamps it with the wall clock, which is later than the statement's start. */
+  claimStyle: 'deletes' | 'clock' | null;
 }
 
 export interface WorkerMark {

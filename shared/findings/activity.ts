@@ -30,6 +30,10 @@ export interface Pickup {
 
 /** How far a hint may trail its commit, and the two clocks disagree. */
 const SLACK_MS = 50;
+/** A job that was deleted as it was claimed shows no end, so it is taken to run this long. */
+const UNSEEN_JOB_MS = 30_000;
+/** With no lease to say so, a job that has been running this long is taken to have lost its worker. */
+const ABANDONED_MS = 3_600_000;
 
 /** What the jobs have been doing, as the rules about wakes need it. */
 export class Activity {
@@ -50,6 +54,7 @@ export class Activity {
     history: readonly PastJob[],
     { lastClaim }: WorkerLog,
     toServer: (at: number) => number,
+    now: number,
   ) {
     this.recent = recent;
     this.#lastClaimAt = lastClaim?.at ?? 0;
@@ -68,11 +73,19 @@ export class Activity {
     }
     this.pickups = [...pickups.values()].sort((a, b) => a.at - b.at);
 
-    // An earlier job that is still running proves nothing: a later one found a free worker.
+    // Only the last claim counts: a job from an earlier one that is still running left a worker free to make it.
     const last = this.pickups.at(-1);
-    const running = last?.row?.fact.state === 'running' && !last.row.fact.leaseExpired;
-    const margin = lastClaim?.stampsByClock && last?.exact ? 0 : SLACK_MS;
-    this.occupiedBy = running && this.#lastClaimAt <= last.at + margin ? last.row : null;
+    const margin = lastClaim?.claimStyle === 'clock' && last?.exact ? 0 : SLACK_MS;
+    const inHand = ({ row, at }: Pickup) => {
+      if (row?.fact.state === 'gone') return lastClaim?.claimStyle === 'deletes' && now - at < UNSEEN_JOB_MS;
+      return (
+        row?.fact.state === 'running' &&
+        (row.fact.leaseUntil === null ? now - at < ABANDONED_MS : !row.fact.leaseExpired)
+      );
+    };
+    const batch =
+      last && this.#lastClaimAt <= last.at + margin ? this.pickups.filter(({ at }) => last.at - at <= SLACK_MS) : [];
+    this.occupiedBy = batch.find(inHand)?.row ?? null;
   }
 
   /** Every worker may have its hands full. */

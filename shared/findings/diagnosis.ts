@@ -96,7 +96,7 @@ export class Diagnosis {
     const toServer = (time: number) => time - offset;
     const [survey = null, earlierSurvey = null] = this.#surveys;
     const history = survey?.history && 'value' in survey.history ? survey.history.value : [];
-    const activity = new Activity(this.#ledger, [...this.#recent], history, this.workers, toServer);
+    const activity = new Activity(this.#ledger, [...this.#recent], history, this.workers, toServer, toServer(at));
     const { workers } = this;
     return {
       now: toServer(at),

@@ -21,11 +21,13 @@ export class WorkerLog {
   /** The role has pg_read_all_stats. Without it, other roles' statements and times are hidden. */
   seesAll = false;
   /** The start of the last claim statement that any connection was seen to run. */
-  lastClaim: { at: number; stampsByClock: boolean } | null = null;
+  lastClaim: { at: number; claimStyle: BackendFact['claimStyle'] } | null = null;
   /** For transactions caught open: from their start time to the last sample that showed them. */
   readonly openTransactions = new Map<number, { pid: number; until: number }>();
   readonly #assigned = new WeakSet<Life>();
   #numbered = 0;
+  /** Connections that did nothing but heartbeat, and have gone. One that comes back the same way is likely a listener. */
+  #departed: Life[] = [];
 
   /** Backends here whose statements this role may not see. */
   get hidden(): Life[] {
@@ -55,14 +57,16 @@ export class WorkerLog {
       return life;
     });
     for (const life of earlier.values()) life.goneAt = serverTime;
+    const idlers = [...earlier.values()].filter((life) => onlyBeats(life) && !this.#assigned.has(life));
+    this.#departed = [...this.#departed, ...idlers].slice(-KEPT_LIVES);
     Object.assign(this, { sampledAt: serverTime, seesAll, failure: null });
     this.#recognise(channels);
   }
 
-  #noteWork({ here, kind, pid, statementAt, transactionAt, stampsByClock }: BackendFact, at: number): void {
+  #noteWork({ here, kind, pid, statementAt, transactionAt, claimStyle }: BackendFact, at: number): void {
     if (!here) return;
     if (kind === 'claim' && statementAt !== null && statementAt > (this.lastClaim?.at ?? 0)) {
-      this.lastClaim = { at: statementAt, stampsByClock };
+      this.lastClaim = { at: statementAt, claimStyle };
     }
     if (transactionAt !== null) this.openTransactions.set(transactionAt, { pid, until: at });
     for (const start of this.openTransactions.keys()) {
@@ -78,10 +82,22 @@ export class WorkerLog {
     for (const worker of this.workers) if (listens(currentLife(worker))) worker.grounds = 'listen';
     for (const life of strangers()) {
       if (listens(life)) this.#assign(life, 'listen');
-      else if (life.heartbeats >= 2 && this.#vacancyFor(life, (old) => old.heartbeats > 0))
-        this.#assign(life, 'successor');
+      else if (onlyBeats(life)) this.#succeed(life);
     }
     if (this.marks.length > 0) this.#applyMarks(strangers());
+  }
+
+  #succeed(life: Life): void {
+    const vacancy = this.#vacancyFor(life, (old) => old.heartbeats > 0);
+    const identity = identityOf(life.latest);
+    const old = this.#departed.findLast(
+      (gone) => identityOf(gone.latest) === identity && gone.lastSeenAt <= life.listenAt,
+    );
+    if (vacancy) this.#assign(life, vacancy.grounds === 'heartbeat' ? 'heartbeat' : 'successor');
+    else if (old) {
+      this.#departed = this.#departed.filter((gone) => gone !== old);
+      for (const each of [old, life]) this.#assign(each, 'heartbeat');
+    }
   }
 
   /** A mark fits a worker's pool as well as its listener, so among namesakes only the likeliest listeners count. */
@@ -143,4 +159,8 @@ function hasUnsubscribed(life: Life, { kind, channels: dropped }: BackendFact, c
 function likeness({ heartbeats, seenAtWork }: Life): number {
   if (seenAtWork) return 0;
   return heartbeats > 0 ? 2 : 1;
+}
+
+function onlyBeats({ heartbeats, seenAtWork, latest, channels }: Life): boolean {
+  return heartbeats >= 2 && !seenAtWork && latest.here && channels.size === 0;
 }

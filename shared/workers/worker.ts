@@ -2,7 +2,7 @@ import type { BackendFact } from '../evidence/backend.ts';
 import type { Life } from './life.ts';
 
 /** Why a connection counts as a worker's listener. Only `listen` was observed; that it is subscribed now never is. */
-export type Grounds = 'listen' | 'successor' | 'marked';
+export type Grounds = 'listen' | 'successor' | 'heartbeat' | 'marked';
 
 /** One worker's listener across its reconnects, recognised by its name, role and address. */
 export interface Worker {
@@ -30,6 +30,8 @@ export function workerLabel(worker: Worker): string {
 }
 
 export function groundsOf(worker: Worker): string {
+  if (worker.grounds === 'heartbeat')
+    return 'it only runs a heartbeat, as did the namesake that it replaced; no LISTEN was seen';
   if (worker.grounds === 'marked') return 'you marked it as a worker';
   if (worker.grounds === 'successor')
     return 'it took the place of a listener with the same name, role, address and heartbeat';

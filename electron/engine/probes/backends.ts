@@ -49,6 +49,6 @@ function toBackend(row: TextRow, table: string | null): BackendFact {
     transactionAt: toMs(row.transaction),
     statementAt: toMs(row.statement),
     stateAt: toMs(row.changed),
-    ...(hidden ? { kind: 'hidden', channels: [], stampsByClock: false } : reduceStatement(row.query ?? '', table)),
+    ...(hidden ? { kind: 'hidden', channels: [], claimStyle: null } : reduceStatement(row.query ?? '', table)),
   };
 }

@@ -1,7 +1,7 @@
 import type { BackendFact } from '../../../shared/evidence/backend.ts';
 import { foldName } from '../discovery/triggers.ts';
 
-type Reduced = Pick<BackendFact, 'kind' | 'channels' | 'stampsByClock'>;
+type Reduced = Pick<BackendFact, 'kind' | 'channels' | 'claimStyle'>;
 
 const NAME = String.raw`"(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*`;
 const LITERAL_OR_COMMENT =
@@ -11,7 +11,7 @@ const HEARTBEAT = /^\s*(?:select\s+(?:\d+|true|now\(\)|'')(?:\s+as\s+\w+)?\s*)?;
 
 /** Reduces another connection's statement to its kind and channels. Nothing else of it goes any further. */
 export function reduceStatement(statement: string, table: string | null): Reduced {
-  const plain = (kind: Reduced['kind']) => ({ kind, channels: [], stampsByClock: false });
+  const plain = (kind: Reduced['kind']) => ({ kind, channels: [], claimStyle: null });
   if (statement === '') return plain('other');
   const code = statement.replace(LITERAL_OR_COMMENT, (text, name) => name ?? (/^['$]/.test(text) ? "''" : ' '));
   const subscriptions = [...code.matchAll(SUBSCRIPTION)];
@@ -26,7 +26,11 @@ export function reduceStatement(statement: string, table: string | null): Reduce
   if (HEARTBEAT.test(code)) return plain('heartbeat');
   const words = code.toLowerCase().split(/[^\p{L}\d_$]+/u);
   const namesTable = table !== null && (words.includes(table.toLowerCase()) || code.includes(`"${table}"`));
-  if (namesTable && /\bskip\s+locked\b/i.test(code))
-    return { ...plain('claim'), stampsByClock: words.includes('clock_timestamp') };
+  if (namesTable && /\bskip\s+locked\b/i.test(code)) return { ...plain('claim'), claimStyle: styleOf(words) };
   return plain(namesTable && /\binsert\s+into\b/i.test(code) ? 'insert' : 'other');
+}
+
+function styleOf(words: readonly string[]): Reduced['claimStyle'] {
+  if (words.includes('delete')) return 'deletes';
+  return words.includes('clock_timestamp') ? 'clock' : null;
 }

@@ -8,6 +8,9 @@ import { addWatchCommand } from './commands/watch.ts';
 import { addWhyCommand } from './commands/why.ts';
 import { refuseOptionsBeforeCommand, reportFailure } from './failure.ts';
 
+// As in `doorbell --help | head`.
+process.stdout.on('error', () => process.exit());
+
 // Commands import their work only when they run, so that help and usage errors load neither pg nor the engine.
 const program = new Command('doorbell')
   .version(manifest.version, '-V, --version', 'print the version')

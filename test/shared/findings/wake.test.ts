@@ -141,3 +141,15 @@ test('hint-before-row: a NOTIFY before the commit is found, and one after it is 
   await producer.query('COMMIT');
   expect(await finding(watch, 'hint-before-row')).toMatchObject({ jobs: ['2'] });
 });
+
+test('workers-busy: with no finish time in the table, it is seen live and unknown afterwards', async () => {
+  const db = await ringingQueue();
+  await db.sql('ALTER TABLE jobs DROP finished_at');
+  await startWorker(db, { jobMs: 1000, finish: "UPDATE jobs SET state = 'done' WHERE id = $1" });
+  const watch = await watching(db);
+  await db.enqueue();
+  await db.enqueue();
+  await watch.row(2, 'done');
+  expect(byCode(await watch.session.doctor(0))['workers-busy']).toMatchObject({ status: 'warn', jobs: ['2'] });
+  expect((await examine(db, { watchMs: 0 }))['workers-busy'].status).toBe('unknown');
+});

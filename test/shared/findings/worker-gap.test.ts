@@ -13,8 +13,8 @@ const BARE = `CREATE TABLE jobs (id bigserial PRIMARY KEY, state text NOT NULL D
   CREATE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NOTIFY bell; RETURN NULL; END $$;
   CREATE TRIGGER ring AFTER INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION ring()`;
 const BARE_WORKER = {
-  claim: `DELETE FROM jobs WHERE id = (SELECT id FROM jobs ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`,
-  finish: null,
+  claim: `UPDATE jobs SET state = 'running' WHERE id = (SELECT id FROM jobs WHERE state = 'ready' LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`,
+  finish: 'DELETE FROM jobs WHERE id = $1',
 };
 
 /** A worker that has done one job while Doorbell watched. */
@@ -77,6 +77,28 @@ describe('a worker that forgets to rescan', () => {
     await until(() => scene.watch.session.diagnosis.workers.connected[0].lives[0].heartbeats > 0);
     const ids = await enqueueDuringGap(scene, 150);
     expect((await found(scene.watch)).jobs).toEqual(ids);
+  });
+
+  test('is suspected when no sample ever shows its LISTEN', async () => {
+    const db = await ringingQueue();
+    const worker = await startWorker(db, { rescans: false, heartbeatMs: 5 });
+    await worker.idle();
+    await until(
+      async () =>
+        (await db.sql("SELECT FROM pg_stat_activity WHERE pid = $1 AND query = 'SELECT 1'", [worker.pid])).length,
+    );
+    const watch = await watching(db, DEFAULT_RHYTHM);
+    await until(() => watch.session.diagnosis.workers.present.some(({ heartbeats }) => heartbeats > 1));
+    const ids = await enqueueDuringGap({ db, worker }, 150);
+    expect(await found(watch)).toMatchObject({ jobs: ids, basis: 'inferred' });
+  });
+
+  test('is caught beside a job that was abandoned days ago', async () => {
+    const db = await ringingQueue();
+    const worker = await startWorker(db, { rescans: false, claim: `SELECT id FROM jobs WHERE false` });
+    await db.sql("INSERT INTO jobs (state, claimed_at) VALUES ('running', now() - interval '3 days')");
+    const ids = await enqueueDuringGap({ db, worker }, 0);
+    expect((await examine(db))[CODE]).toMatchObject({ status: 'fail', jobs: ids });
   });
 
   test('is not blamed for jobs that rang no bell or are not due, nor excused by a bystander', async () => {
@@ -163,6 +185,26 @@ describe('a correct worker draws no finding', () => {
     const ids = await enqueueDuringGap({ db, worker }, 150);
     const checks = await expectNoAccusation(watch);
     expect(checks['workers-busy']).toMatchObject({ status: 'warn', jobs: ids });
+  });
+
+  test.each([
+    ['one job of its last batch', CLAIM.replace('id = (', 'id IN (').replace('LIMIT 1', 'LIMIT 2'), 2],
+    [
+      'a job that it deleted as it claimed it',
+      'DELETE FROM jobs WHERE id = (SELECT id FROM jobs LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id',
+      1,
+    ],
+  ])('when it is busy with %s', async (_, claim, batch) => {
+    const db = await ringingQueue();
+    await db.enqueue(batch);
+    const watch = await watching(db, DEFAULT_RHYTHM);
+    const worker = await startWorker(db, { claim, jobMs: 60_000 });
+    await until(async () => (await db.sql("SELECT FROM jobs WHERE state = 'ready'")).length === 0);
+    await db.sql("UPDATE jobs SET state = 'done' WHERE id = 2");
+    await until(() => watch.session.diagnosis.workers.connected.length > 0);
+    await watch.session.inspect();
+    const ids = await enqueueDuringGap({ db, worker }, 150);
+    expect((await expectNoAccusation(watch))[CODE]).toMatchObject({ status: 'unknown', jobs: ids });
   });
 
   test('when the jobs that it rescans are not its own', async () => {

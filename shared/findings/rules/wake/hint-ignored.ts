@@ -33,7 +33,7 @@ export const hintIgnored: Rule = {
     return {
       status: 'warn',
       basis: 'inferred',
-      summary: `${jobsThat(jobs.length, 'is', 'are')} still waiting although a hint was sent, a listener was up and nothing is running.`,
+      summary: `${jobsThat(jobs.length, 'is', 'are')} still waiting although a hint was sent, a listener was up and no worker looks busy.`,
       evidence: [
         `Doorbell heard a hint for job ${first.row.id} (${first.row.verdict?.wake}).`,
         `Backend ${listenerThroughout(situation, first)?.latest.pid} was seen listening before, and is still connected.`,

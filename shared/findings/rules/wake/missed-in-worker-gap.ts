@@ -26,7 +26,11 @@ export const missedInWorkerGap: Rule = {
     if (situation.workers.connected.length === 0) {
       return unknown('Jobs are waiting, but no worker is seen listening.', 'Mark its connection with --worker.');
     }
-    if (mayBeBusy) return unknown('Jobs are waiting, but the workers may all be busy.');
+    if (mayBeBusy) {
+      const jobs = idsOf(situation.workers.connected.flatMap((worker) => strandedBy(worker, situation)));
+      const cause = jobs.length > 0 ? ' since a reconnect: either it went without a rescan, or' : ', but';
+      return { ...unknown(`Jobs are waiting${cause} the workers may all be busy.`), jobs: [...new Set(jobs)] };
+    }
     if (waiting.some(({ dated }) => !dated)) return unknown('The table keeps no time to date its waiting jobs by.');
     return noneFound(situation, pass('No waiting job was left behind by a reconnect.', 'inferred'));
   },
@@ -43,9 +47,11 @@ function strandedNow(situation: Situation): Outcome | null {
   const jobs = [...new Set([worst, ...others].flatMap((each) => each.jobs))];
   const [before, life] = [worker.lives.at(-2), currentLife(worker)];
   const who = workerLabel(worker) + (others.length > 0 ? ` and ${count(others.length, 'other')}` : '');
-  const when = before ? `while ${who} was reconnecting` : `before ${who} began to listen`;
+  const when = before
+    ? `while ${who} ${others.length > 0 ? 'were' : 'was'} reconnecting`
+    : `before ${who} began to listen`;
   return {
-    status: 'fail',
+    status: worker.grounds === 'heartbeat' ? 'warn' : 'fail',
     basis: 'inferred',
     summary: `${situation.ledger.inspection?.disposition === 'partial' ? 'At least ' : ''}${jobsThat(jobs.length, 'was', 'were')} committed ${when}, and no rescan followed.`,
     evidence: [

@@ -27,7 +27,7 @@ export const oneClaimPerHint: Rule = {
     return {
       status: 'warn',
       basis: 'inferred',
-      summary: `A worker took part of a batch and stopped: ${jobsThat(jobs.length, 'is', 'are')} left, and nothing is running.`,
+      summary: `A worker took part of a batch and stopped: ${jobsThat(jobs.length, 'is', 'are')} left, and no worker looks busy.`,
       evidence: [
         `Job ${last.id} came with them, and was the last to be picked up, by ${moment(last.at)}.`,
         `They have waited ${duration(longestWait(jobs))} with a listener up. Equal hints in one transaction arrive as one.`,
