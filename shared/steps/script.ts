@@ -1,0 +1,96 @@
+import { UserError } from '../user-error.ts';
+import type { StepRecord } from './state.ts';
+import { ACTORS, PRODUCER_STEPS, type Step, type StepName, stepSchema, stepsOf, WORKER_STEPS } from './step.ts';
+import { readWords, type Word, writeWord } from './words.ts';
+
+type Arguments = Omit<Step, 'actor' | 'step'>;
+
+const VALID_STEPS = `Valid steps for P: ${PRODUCER_STEPS.join(', ')}. For A and B: ${WORKER_STEPS.join(', ')}.`;
+const textOf = (word: Word) => (word.name === null ? word.value : word.source);
+const shown = (text: string) => JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
+const isKeyword = (word: Word | undefined, keyword: string) => word?.source.toLowerCase() === keyword;
+const namesChannel = (word: Word) => word.name?.toLowerCase() === 'channel';
+
+function atMostOne(words: Word[], what: string): Word | undefined {
+  if (words.length > 1) throw new UserError(`This step takes one ${what}. Put text with spaces in quotes.`);
+  return words[0];
+}
+
+function insertArguments(words: Word[]): Arguments {
+  const result: Arguments = {};
+  const values = new Map<string, string | null>();
+  for (const word of words) {
+    if (isKeyword(word, 'silently')) result.silently = true;
+    else if (word.name === null) {
+      throw new UserError(`insert takes column=value, not ${shown(word.source)}. Put text with spaces in quotes.`);
+    } else if (values.has(word.name)) throw new UserError(`The column ${shown(word.name)} is given twice.`);
+    else values.set(word.name, !word.quoted && word.value.toUpperCase() === 'NULL' ? null : word.value);
+  }
+  if (values.size > 0) result.values = Object.fromEntries(values);
+  return result;
+}
+
+function argumentsOf(step: StepName, words: Word[]): Arguments {
+  switch (step) {
+    case 'insert':
+      return insertArguments(words);
+    case 'notify': {
+      const channel = atMostOne(words.filter(namesChannel), 'channel');
+      const payload = atMostOne(
+        words.filter((word) => !namesChannel(word)),
+        'payload',
+      );
+      return { ...(payload && { payload: textOf(payload) }), ...(channel && { channel: channel.value }) };
+    }
+    case 'listen':
+    case 'unlisten': {
+      const channel = atMostOne(words, 'channel');
+      return channel ? { channel: namesChannel(channel) ? channel.value : textOf(channel) } : {};
+    }
+    case 'claim':
+    case 'complete':
+    case 'fail':
+    case 'release':
+    case 'retry': {
+      const job = atMostOne(words, 'job');
+      return job ? { job: textOf(job) } : {};
+    }
+    default:
+      if (words[0]) throw new UserError(`${step} takes nothing after it, but ${shown(words[0].source)} follows.`);
+      return {};
+  }
+}
+
+/** One line of a script: `ACTOR STEP [ARGUMENTS]`. Null for a blank line or a comment. */
+export function parseStep(line: string): Step | null {
+  if (line.trimStart().startsWith('#')) return null;
+  const [who, verb, ...rest] = readWords(line);
+  if (!who) return null;
+  const actor = ACTORS.find((name) => isKeyword(who, name.toLowerCase()));
+  if (!actor) throw new UserError(`A step starts with P, A or B, not ${shown(who.source)}. ${VALID_STEPS}`);
+  if (!verb) throw new UserError(`A step must follow ${actor}. ${VALID_STEPS}`);
+
+  const inTwoWords = isKeyword(verb, 'roll') && isKeyword(rest[0], 'back');
+  const step = inTwoWords ? 'rollback' : stepsOf(actor).find((name) => isKeyword(verb, name));
+  if (!step) throw new UserError(`Unknown step ${shown(verb.source)} for ${actor}. ${VALID_STEPS}`);
+  const parsed = { actor, step, ...argumentsOf(step, inTwoWords ? rest.slice(1) : rest) };
+  if (!stepSchema.safeParse(parsed).success) throw new UserError('A value is longer than the limit of 1 MB.');
+  return parsed;
+}
+
+export function formatStep({ actor, step, job, channel, payload, values = {}, silently }: Step): string {
+  const words: string[] = [actor, step];
+  if (silently) words.push('silently');
+  if (job !== undefined) words.push(writeWord(job));
+  if (payload !== undefined) words.push(writeWord(payload));
+  if (channel !== undefined) words.push(`${step === 'notify' ? 'channel=' : ''}${writeWord(channel)}`);
+  for (const [name, value] of Object.entries(values)) {
+    words.push(`${writeWord(name)}=${value === null ? 'NULL' : writeWord(value)}`);
+  }
+  return words.join(' ');
+}
+
+/** A run as a script for `doorbell step`: the steps that were asked for and not refused. */
+export function formatScript(records: readonly StepRecord[]): string {
+  return records.map(({ asked, outcome }) => (asked && outcome !== 'refused' ? `${formatStep(asked)}\n` : '')).join('');
+}
