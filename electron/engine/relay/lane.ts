@@ -4,6 +4,8 @@ import type { Socket } from 'node:net';
 export interface Conditions {
   blackHole: boolean;
   delayMs: number;
+  /** Bytes are thrown away as they come. */
+  lossy: boolean;
 }
 
 const MOST_HELD_BYTES = 256 * 1024;
@@ -21,7 +23,9 @@ export class Lane {
     this.#from = from;
     this.#to = to;
     this.#conditions = conditions;
-    from.on('data', (chunk: Buffer) => this.#hold(chunk.length, () => to.write(chunk)));
+    from.on('data', (chunk: Buffer) => {
+      if (!this.#conditions.lossy) this.#hold(chunk.length, () => to.write(chunk));
+    });
     from.on('end', () => this.#hold(0, () => to.end()));
     from.on('error', () => this.#hold(0, () => to.destroySoon()));
     to.on('drain', () => this.#flush());

@@ -6,6 +6,11 @@ export interface Address {
   port: number;
 }
 
+export interface LinkConditions {
+  requests: Conditions;
+  replies: Conditions;
+}
+
 /** Each direction closes on its own, so that bytes still in flight the other way arrive. */
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true };
 
@@ -13,17 +18,20 @@ export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true };
 export class Link {
   readonly closed: Promise<unknown>;
   readonly #sockets: Socket[];
-  readonly #lanes: Lane[];
+  readonly #requests: Lane;
+  readonly #replies: Lane;
 
-  constructor(client: Socket, { host, port }: Address, conditions: Conditions) {
+  constructor(client: Socket, { host, port }: Address, conditions: LinkConditions) {
     const server = connect({ host, port, ...SOCKET_OPTIONS });
     this.#sockets = [client, server];
-    this.#lanes = [new Lane(client, server, conditions), new Lane(server, client, conditions)];
+    this.#requests = new Lane(client, server, conditions.requests);
+    this.#replies = new Lane(server, client, conditions.replies);
     this.closed = Promise.all(this.#sockets.map((socket) => new Promise((resolve) => socket.once('close', resolve))));
   }
 
-  apply(conditions: Conditions): void {
-    for (const lane of this.#lanes) lane.apply(conditions);
+  apply(conditions: LinkConditions): void {
+    this.#requests.apply(conditions.requests);
+    this.#replies.apply(conditions.replies);
   }
 
   cut(): void {

@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import type { Target } from '../connect/target.ts';
 import type { Conditions } from './lane.ts';
-import { type Address, Link, SOCKET_OPTIONS } from './link.ts';
+import { type Address, Link, type LinkConditions, SOCKET_OPTIONS } from './link.ts';
 
 export const LOOPBACK = '127.0.0.1';
-const HEALTHY: Conditions = { blackHole: false, delayMs: 0 };
+const CLEAR: Conditions = { blackHole: false, delayMs: 0, lossy: false };
+const HEALTHY: LinkConditions = { requests: CLEAR, replies: CLEAR };
 
 /** A TCP relay on loopback that fails on request, in the ways that a network does. */
 export class Relay {
@@ -49,12 +50,17 @@ export class Relay {
 
   /** Connections stay open, and nothing passes either way, not even a close. */
   blackHole(): void {
-    this.#apply({ ...this.#conditions, blackHole: true });
+    this.#changeBothWays({ blackHole: true });
+  }
+
+  /** What clients send arrives, and what the server answers is lost for good. */
+  dropReplies(): void {
+    this.#apply({ ...this.#conditions, replies: { ...this.#conditions.replies, lossy: true } });
   }
 
   /** Adds latency in each direction. */
   delay(ms: number): void {
-    this.#apply({ ...this.#conditions, delayMs: ms });
+    this.#changeBothWays({ delayMs: ms });
   }
 
   /** Ends every fault. What was held back arrives, as when a network heals. */
@@ -68,7 +74,12 @@ export class Relay {
     await new Promise((resolve) => this.#server.close(resolve));
   }
 
-  #apply(conditions: Conditions): void {
+  #changeBothWays(change: Partial<Conditions>): void {
+    const { requests, replies } = this.#conditions;
+    this.#apply({ requests: { ...requests, ...change }, replies: { ...replies, ...change } });
+  }
+
+  #apply(conditions: LinkConditions): void {
     this.#conditions = conditions;
     for (const link of this.#links) link.apply(conditions);
   }
