@@ -53,6 +53,10 @@ export class Ledger {
     return this.#listener.state;
   }
 
+  get mayUpdate(): boolean {
+    return this.#standing.mayUpdate;
+  }
+
   get rowSecurity(): boolean {
     return this.#standing.rowSecurity;
   }

@@ -6,6 +6,28 @@ const expression = z.string().min(1);
 export const keyTypeSchema = z.enum(['integer', 'uuid', 'text']);
 export type KeyType = z.infer<typeof keyTypeSchema>;
 
+const advice = z.strictObject({ advice: z.string().min(1) });
+/** One statement whose `$1` is the job's key; null where holding the row's lock is all there is to it. */
+const action = z.union([z.strictObject({ sql: z.string().min(1).nullable() }), advice]);
+export type Action = z.infer<typeof action>;
+
+const actionsSchema = z.strictObject({
+  insert: z
+    .union([
+      /** A plain INSERT, with SQL for the columns that the user need not fill. */
+      z.strictObject({ defaults: z.record(z.string(), z.string()), triggerRings: z.boolean() }),
+      z.strictObject({ sql: z.string().min(1) }),
+      advice,
+    ])
+    .optional(),
+  claim: action.optional(),
+  complete: action.optional(),
+  fail: action.optional(),
+  release: action.optional(),
+  retry: action.optional(),
+});
+export type Actions = z.infer<typeof actionsSchema>;
+
 export const profileSchema = z.strictObject({
   version: z.literal(1),
   name: z.string().min(1),
@@ -40,6 +62,8 @@ export const profileSchema = z.strictObject({
     /** The row and its NOTIFY are known to commit together. */
     sameTransaction: z.boolean(),
   }),
+  /** What the stepper may write. */
+  actions: actionsSchema,
 });
 
 export type Profile = z.infer<typeof profileSchema>;

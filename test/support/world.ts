@@ -16,6 +16,7 @@ export function profileWith(overrides = {}) {
     channels: ['bell'],
     payload: 'id',
     promise: { on: ['insert'], sameTransaction: false },
+    actions: {},
     ...overrides,
   };
 }

@@ -4,6 +4,7 @@ import { quoteName, quoteText } from '../../../shared/quote.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
 import type { QueueRequest } from '../session/options.ts';
 import type { ColumnRoles } from './column-roles.ts';
+import { tableActions } from './table-actions.ts';
 import type { Column, Index, TableShape } from './table-shape.ts';
 import { carriesKey } from './triggers.ts';
 import { isWaitingWord, STATUS_WORDS } from './words.ts';
@@ -16,13 +17,14 @@ const sql = (column: Column) => `j.${quoteName(column.name)}`;
 const time = (column: Column) => (column.type === 'int4' ? `to_timestamp(${sql(column)})` : sql(column));
 const oneOf = (values: readonly string[]) => `IN (${values.map(quoteText).join(', ')})`;
 
-/** The profile of a hand-made table. `spellings` are the waiting statuses known to be in use, exactly as stored. */
+/** The profile of a hand-made table. `statuses` are the values known to be in use, exactly as stored. */
 export function tableProfile(
   shape: TableShape,
   roles: ColumnRoles,
-  spellings: string[],
+  statuses: string[],
   request: QueueRequest,
 ): Profile {
+  const spellings = statuses.filter(isWaitingWord);
   const { key, keyType, createdAt } = roles;
   const leads = (column: Column) =>
     shape.indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
@@ -52,6 +54,7 @@ export function tableProfile(
     },
     createdAtIsServerTime: born?.type === 'timestamptz' && SERVER_CLOCK.test(born.default ?? ''),
     ...bellOf(shape, roles, request),
+    actions: tableActions(shape, roles, statuses),
   };
 }
 
@@ -122,7 +125,7 @@ export function workersClaim(
   spellings: string[],
 ): { where: string; indexed: string | null } | null {
   const { status } = roles;
-  const exact = status?.labels?.filter(isWaitingWord) ?? spellings;
+  const exact = (status?.labels ?? spellings).filter(isWaitingWord);
   if (status && exact.length === 0) return null;
   const terms = [...(status ? [`${sql(status)} ${oneOf(exact)}`] : []), ...barsOf(roles).map(({ lifted }) => lifted)];
   const indexed = status ? terms.slice(0, 1) : terms.filter((term) => !term.includes(NOW));

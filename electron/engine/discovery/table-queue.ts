@@ -7,11 +7,11 @@ import { assignRoles } from './column-roles.ts';
 import { type FoundTable, findTable } from './find-table.ts';
 import { literalsIn, tableProfile } from './table-profile.ts';
 import { type Column, readShape, type TableShape } from './table-shape.ts';
-import { isWaitingWord } from './words.ts';
+import { isStatusWord } from './words.ts';
 
 export interface TableQueue {
   profile: Profile;
-  /** Given a waiting row's status, returns a new profile if the present one does not select that spelling. */
+  /** Given a row's status, returns a new profile if that spelling changes what is selected or written. */
   learn(status: string): Profile | null;
 }
 
@@ -46,11 +46,11 @@ export async function describeTable(query: QueryConnection, table: string, reque
         if (!studying) void studyAgain();
         return null;
       }
-      const isNew = !spellings.includes(status) && isWaitingWord(status);
+      const isNew = !spellings.includes(status) && isStatusWord(status);
       if (!isNew && !outdated) return null;
       if (isNew) spellings.push(status);
       const profile = tableProfile(shape, roles, spellings, request);
-      if (!outdated && profile.claimable === queue.profile.claimable) return null;
+      if (!outdated && JSON.stringify(profile) === JSON.stringify(queue.profile)) return null;
       outdated = false;
       queue.profile = profile;
       return profile;
@@ -62,12 +62,12 @@ export async function describeTable(query: QueryConnection, table: string, reque
 export async function studyTable(query: QueryConnection, table: FoundTable) {
   const shape = await readShape(query, table);
   const roles = assignRoles(shape);
-  const spellings = [...new Set(roles.status ? await waitingSpellings(query, shape, roles.status) : [])];
+  const spellings = [...new Set(roles.status ? await statusesInUse(query, shape, roles.status) : [])];
   return { shape, roles, spellings };
 }
 
 /** From the schema, the planner's statistics and a sample, never from a scan. */
-async function waitingSpellings(query: QueryConnection, shape: TableShape, status: Column): Promise<string[]> {
+async function statusesInUse(query: QueryConnection, shape: TableShape, status: Column): Promise<string[]> {
   const seen = await query.rows<{ status: string | null }>(
     `SELECT status FROM (SELECT ${quoteName(status.name)}::text AS status FROM ${quoteTable(shape)} LIMIT ${SAMPLED_ROWS}) sample
      UNION SELECT unnest(most_common_vals::text::text[] || histogram_bounds::text::text[])
@@ -77,5 +77,5 @@ async function waitingSpellings(query: QueryConnection, shape: TableShape, statu
   const declared = [status.default, status.checks, ...shape.indexes.map(({ predicate }) => predicate)].flatMap(
     literalsIn,
   );
-  return [...declared, ...seen.flatMap((row) => row.status ?? [])].filter(isWaitingWord).sort();
+  return [...declared, ...seen.flatMap((row) => row.status ?? [])].filter(isStatusWord).sort();
 }

@@ -45,3 +45,7 @@ export function plainWord(name: string): string {
 export function isWaitingWord(status: string): boolean {
   return STATUS_WORDS.waiting.includes(status.trimEnd().toLowerCase());
 }
+
+export function isStatusWord(status: string): boolean {
+  return Object.values(STATUS_WORDS).some((list) => list.includes(status.trimEnd().toLowerCase()));
+}

@@ -16,6 +16,8 @@ export const RHYTHM = {
   pollMs: 1_000,
   /** How long a probe may take to arrive before the route counts as a transaction pooler. */
   probeMs: 2_000,
+  /** How long one of the stepper's transactions may stay open before it must be extended. */
+  holdMs: 60_000,
   firstRetryMs: 100,
   longestRetryMs: 3_000,
 };
@@ -25,6 +27,8 @@ export interface SessionOptions {
   target: Target;
   /** Another route to the same database, for the listener alone. */
   listenerTarget?: Target;
+  /** Another route for the stepper's three connections. */
+  stepperTarget?: Target;
   queue: QueueRequest;
   /** Never ring, not even Doorbell's private channel. */
   passive?: boolean;

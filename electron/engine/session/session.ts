@@ -20,6 +20,7 @@ import type { Notification } from '../postgres/connection.ts';
 import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
 import { QueryConnection } from '../postgres/query-connection.ts';
 import { Lookout } from '../probes/lookout.ts';
+import { Stepper } from '../stepper/stepper.ts';
 import { Journal, type Subscriber } from './journal.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
 
@@ -36,11 +37,13 @@ export class Session {
   readonly #query: QueryConnection;
   /** For what a person asks, so that it never holds up the live ledger. */
   readonly onDemand: QueryConnection;
+  readonly stepper: Stepper;
   readonly #lookout: Lookout;
   readonly #listener: Listener;
   readonly #fence: Fence;
   #inspector: Inspector | null = null;
   #queue: TableQueue | null = null;
+  #armed = false;
   #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
 
   constructor(options: SessionOptions) {
@@ -73,6 +76,15 @@ export class Session {
       sampleMs: this.#rhythm.sampleMs,
       inspectSoon: () => this.#inspector?.reconcileSoon(),
     });
+    this.stepper = new Stepper({
+      target: options.stepperTarget ?? target,
+      journal: this.#journal,
+      onlooker: this.onDemand,
+      holdMs: this.#rhythm.holdMs,
+      isArmed: () => this.armed,
+      listensElsewhere: options.listenerTarget !== undefined,
+      onMoved: () => this.#inspector?.reconcileSoon(),
+    });
     this.subscribe((changes, { type }) => {
       if (type === 'rows' || type === 'inspection-ended') this.#afterRows(changes);
     });
@@ -84,6 +96,10 @@ export class Session {
 
   get diagnosis(): Diagnosis {
     return this.#journal.diagnosis;
+  }
+
+  get armed(): boolean {
+    return this.#armed && this.#state === 'running';
   }
 
   get sql(): { listen: string; inspect: string | null } {
@@ -121,6 +137,15 @@ export class Session {
   /** `keys` are rows to bring into the ledger, wherever they stand in the queue. */
   async inspect(keys: readonly string[] = []): Promise<void> {
     if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
+  }
+
+  /** Nothing writes a row or rings a user's channel unless this is on. Turning it off rolls back what is open. */
+  async arm(armed: boolean): Promise<void> {
+    if (armed && this.info.passive)
+      throw new UserError('A passive session never writes; connect without passive mode to arm it.');
+    this.#armed = armed;
+    if (armed) this.stepper.changed();
+    else await this.stepper.leave();
   }
 
   markWorkers(marks: readonly string[]): void {
@@ -161,13 +186,20 @@ export class Session {
   async close(): Promise<void> {
     const started = this.#state === 'running' || this.#state === 'suspended';
     this.#state = 'closed';
+    this.stepper.stopResolving();
     await this.#disconnect(started ? this.#listener.stop('stopped') : null);
   }
 
   async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
     this.#fence.cancel();
     this.#lookout.stop();
-    await Promise.all([listenerStopped, this.#inspector?.stop(), this.#query.disconnect(), this.onDemand.disconnect()]);
+    await Promise.all([
+      listenerStopped,
+      this.stepper.leave(),
+      this.#inspector?.stop(),
+      this.#query.disconnect(),
+      this.onDemand.disconnect(),
+    ]);
   }
 
   async #prepare(): Promise<void> {
@@ -210,9 +242,10 @@ export class Session {
       for (const change of changes) {
         const profile = change.type === 'row' && change.status !== null && this.#queue?.learn(change.status);
         if (!profile) continue;
+        const selectsMore = profile.claimable !== this.ledger.profile?.claimable;
         this.#inspector?.adopt(profile);
         this.#journal.record({ type: 'profile', profile });
-        void this.#inspector?.inspect('reconcile');
+        if (selectsMore) void this.#inspector?.inspect('reconcile');
       }
     });
   }

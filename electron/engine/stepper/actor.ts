@@ -1,0 +1,150 @@
+import { LIMITS } from '../../../shared/limits.ts';
+import { quoteText } from '../../../shared/quote.ts';
+import type { ActorState } from '../../../shared/steps/state.ts';
+import type { ActorName } from '../../../shared/steps/step.ts';
+import type { ProducerDisposition } from '../../../shared/vocabulary.ts';
+import type { Target } from '../connect/target.ts';
+import { Connection, type Result } from '../postgres/connection.ts';
+import type { Statement } from '../postgres/query-connection.ts';
+
+/** A job that an actor has claimed. */
+export interface Holding {
+  /** The row version that the claim left. Any other means that someone else has changed the job. */
+  version: string;
+  /** The row as JSON text, before the claim. */
+  before: string;
+  /** The claim wrote nothing, so it ends with the transaction. */
+  byLockAlone: boolean;
+}
+
+/** What identifies a transaction after its connection has gone. */
+export interface Ticket {
+  id: string;
+  serverStartedAt: string;
+}
+
+/** One open transaction, and what has been done in it. */
+export class Transaction {
+  readonly openedAt = Date.now();
+  failed = false;
+  ticket: Ticket | null = null;
+  locks: string[] = [];
+  readonly lockedRows = new Set<string>();
+  readonly claimed = new Set<string>();
+  readonly inserted: string[] = [];
+  /** How many of `inserted` have had their hint. */
+  rung = 0;
+  notified = false;
+  subscribed = false;
+  expiresAt: number;
+  readonly heldBefore: ReadonlyMap<string, Holding>;
+
+  constructor(expiresAt: number, heldBefore: ReadonlyMap<string, Holding>) {
+    this.expiresAt = expiresAt;
+    this.heldBefore = heldBefore;
+  }
+}
+
+const KEPT_HINTS = 5;
+
+// NOTIFY takes a transaction id only at commit, which is too late to ask what became of it.
+const AFTER_STEP = `
+  SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_backend_pid() AS pid,
+    CASE WHEN $2 THEN pg_current_xact_id() ELSE pg_current_xact_id_if_assigned() END AS id,
+    date_part('epoch', pg_postmaster_start_time())::bigint AS started,
+    (SELECT json_agg(mode || ' on ' || relname ORDER BY relname, mode) FROM pg_locks JOIN pg_class c ON c.oid = relation
+     WHERE pid = pg_backend_pid() AND relkind IN ('r', 'p') AND relnamespace <> 'pg_catalog'::regnamespace) AS locks`;
+
+/** P, A or B: one connection that may write, and its transaction. */
+export class Actor {
+  readonly name: ActorName;
+  transaction: Transaction | null = null;
+  disposition: ProducerDisposition | null = null;
+  holding = new Map<string, Holding>();
+  listening: string[] = [];
+  heard: ActorState['heard'] = { count: 0, last: [] };
+  pid: number | null = null;
+  busy = false;
+  /** The statements of the step under way. */
+  sent: string[] = [];
+  connection: Connection | null = null;
+  readonly #target: Target;
+  readonly #onHint: () => void;
+  readonly #onLoss: (cause: Error) => void;
+
+  constructor(name: ActorName, target: Target, onHint: () => void, onLoss: (cause: Error) => void) {
+    this.name = name;
+    this.#target = target;
+    this.#onHint = onHint;
+    this.#onLoss = onLoss;
+  }
+
+  async begin(holdMs: number): Promise<Transaction> {
+    if (!this.connection?.isOpen) await this.#connect();
+    this.sent.push('BEGIN');
+    // In the same message, so that there is no moment at which a sleeping laptop could leave it open for ever.
+    await this.#live.script(
+      `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${holdMs};
+       SET LOCAL statement_timeout = ${LIMITS.statementMs}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}`,
+    );
+    this.disposition = 'open';
+    this.transaction = new Transaction(Date.now() + holdMs, new Map(this.holding));
+    return this.transaction;
+  }
+
+  /** Runs a statement that is shown to the user. */
+  send(statement: Statement): Promise<Result> {
+    this.sent.push(printStatement(statement));
+    return this.ask(statement);
+  }
+
+  /** Runs Doorbell's own bookkeeping. */
+  ask({ text, values }: Statement): Promise<Result> {
+    return this.#live.query(text, values);
+  }
+
+  /** Gives the server the time that is left, and reads what the transaction holds. */
+  async settle(transaction: Transaction): Promise<void> {
+    const leftMs = Math.max(1, Math.round(transaction.expiresAt - Date.now()));
+    const [row = {}] = (await this.ask({ text: AFTER_STEP, values: [leftMs, transaction.notified] })).rows;
+    this.pid = Number(row.pid);
+    transaction.ticket = row.id ? { id: row.id, serverStartedAt: row.started as string } : null;
+    transaction.locks = JSON.parse(row.locks ?? '[]');
+  }
+
+  end(disposition: ProducerDisposition): void {
+    const kept = disposition === 'committed' || disposition === 'unknown' ? this.holding : this.transaction?.heldBefore;
+    this.holding = new Map([...(kept ?? [])].filter(([, { byLockAlone }]) => !byLockAlone));
+    this.transaction = null;
+    this.disposition = disposition;
+  }
+
+  get #live(): Connection {
+    if (!this.connection) throw new Error('the connection is closed');
+    return this.connection;
+  }
+
+  async #connect(): Promise<void> {
+    const connection = await Connection.open(this.#target, `doorbell stepper ${this.name}`);
+    this.connection = connection;
+    this.pid = Number((await connection.query('SELECT pg_backend_pid() AS pid')).rows[0]?.pid);
+    connection.onNotification(({ channel, payload }) => {
+      const last = [...this.heard.last.slice(1 - KEPT_HINTS), { at: Date.now(), channel, payload }];
+      this.heard = { count: this.heard.count + 1, last };
+      this.#onHint();
+    });
+    void connection.ended.then((cause) => {
+      if (this.connection !== connection) return;
+      Object.assign(this, { pid: null, listening: [] });
+      this.#onLoss(cause);
+    });
+  }
+}
+
+/** For reading only: the values themselves travel as parameters. */
+export function printStatement({ text, values = [] }: Statement): string {
+  const print = (value: (typeof values)[number]) =>
+    value === null ? 'NULL' : quoteText(Array.isArray(value) ? `{${value.join(',')}}` : String(value));
+  const list = values.map((value, index) => `$${index + 1} = ${print(value)}`.replace(/[\r\n]/g, ' '));
+  return list.length > 0 ? `${text}\n-- ${list.join(', ')}` : text;
+}

@@ -1,0 +1,152 @@
+// Claiming and changing jobs: always under the row's lock, and only if the row is still what the step takes it for.
+import { count } from '../../../shared/findings/wording.ts';
+import { decide } from '../../../shared/ledger/decision.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import type { SkippedRow } from '../../../shared/steps/state.ts';
+import { withHolders } from '../inspection/holders.ts';
+import { keyOf } from '../inspection/row-columns.ts';
+import { Statements } from '../inspection/statements.ts';
+import type { Statement } from '../postgres/query-connection.ts';
+import { keysIn } from './own-sql.ts';
+import { type Result, refused, type Scene } from './scene.ts';
+import { BEFORE, type Change, INSPECTED_ROWS, jobOf, lockFor, lockNext, write } from './statements.ts';
+
+const MOST_DRAINED = 1_000;
+const DONE: Record<Exclude<Change, 'claim'>, string> = {
+  complete: 'Completed',
+  fail: 'Failed',
+  release: 'Released',
+  retry: 'Requeued',
+};
+
+export async function claim(scene: Scene, profile: Profile): Promise<Result> {
+  const { step, actor } = scene;
+  const chosen = step.job === undefined ? null : (jobOf(step, actor, profile) as string);
+  const jobs = await take(scene, profile, chosen === null ? null : [chosen]);
+  if (chosen !== null) {
+    return jobs.length > 0
+      ? { jobs, message: `Claimed job ${chosen}.` }
+      : await explainRefusal(scene, profile, chosen, 'claimed');
+  }
+  const skipped = await skippedRows(scene, profile, jobs[0]);
+  const passed = skipped.map(
+    ({ id, pid, actor: holder }) => `${id} (held by ${holder ?? (pid ? `backend ${pid}` : 'an open transaction')})`,
+  );
+  const took = jobs.length > 0 ? `Claimed job ${jobs.join(', ')}` : 'Found no job to claim';
+  return {
+    jobs,
+    skipped,
+    message: `${took}${passed.length > 0 ? `, and skipped ${passed.slice(0, 5).join(', ')}` : ''}.`,
+  };
+}
+
+export async function change(scene: Scene, profile: Profile, kind: Exclude<Change, 'claim'>): Promise<Result> {
+  const { step, actor, transaction } = scene;
+  const id = jobOf(step, actor, profile) as string;
+  const { rows } = await actor.send(lockFor(kind, id, profile, actor));
+  if (rows.length === 0) return explainRefusal(scene, profile, id, DONE[kind].toLowerCase());
+  transaction.lockedRows.add(id);
+  for (const statement of write(kind, id, profile)) await actor.send(statement);
+  actor.holding.delete(id);
+  return { jobs: [id], message: `${DONE[kind]} job ${id}. Nobody else sees that until ${actor.name} commits.` };
+}
+
+export async function drain(scene: Scene, profile: Profile): Promise<Result> {
+  const { actor, cautious, inserted, transaction } = scene;
+  const jobs = new Set<string>();
+  let shown = 0;
+  while (jobs.size < MOST_DRAINED && Date.now() < transaction.expiresAt) {
+    const taken = (await take(scene, profile, cautious ? [...inserted] : null)).filter((id) => !jobs.has(id));
+    if (taken.length === 0) break;
+    for (const id of taken) {
+      for (const statement of write('complete', id, profile)) await actor.send(statement);
+      actor.holding.delete(id);
+      jobs.add(id);
+    }
+    // Every round sends the same statements, so the first stands for all.
+    shown ||= actor.sent.length;
+    actor.sent.length = shown;
+  }
+  const end =
+    jobs.size < MOST_DRAINED && Date.now() < transaction.expiresAt
+      ? 'none is left to take'
+      : 'that is the most for one step';
+  return { jobs: [...jobs], message: `Claimed and completed ${count(jobs.size, 'job')}; ${end}.` };
+}
+
+async function take(
+  { actor, transaction, ownSql }: Scene,
+  profile: Profile,
+  among: string[] | null,
+): Promise<string[]> {
+  const own = among === null ? ownSql.claim : undefined;
+  const { rows } = await actor.send(own ? { text: own } : lockNext(profile, actor, among));
+  const ids = own ? keysIn(rows, profile) : rows.map(({ id }) => id as string);
+  for (const id of ids) {
+    const [before] = (await actor.ask(snapshot(profile, id))).rows;
+    const writes = own ? [] : write('claim', id, profile);
+    for (const statement of writes) await actor.send(statement);
+    const [after] = writes.length > 0 ? (await actor.ask(snapshot(profile, id))).rows : [before];
+    transaction.lockedRows.add(id);
+    transaction.claimed.add(id);
+    // A claim that deletes its row leaves nothing to hold.
+    if (after)
+      actor.holding.set(id, {
+        version: after.version as string,
+        before: before?.json ?? '',
+        byLockAlone: after.state === 'ready',
+      });
+  }
+  return ids;
+}
+
+export function snapshot(profile: Profile, id: string): Statement {
+  return {
+    text: `SELECT j.xmin AS version, ${profile.state} AS state, ${BEFORE} AS json FROM ${quoteTable(profile.table)} j WHERE ${keyOf(profile)} = $1`,
+    values: [id],
+  };
+}
+
+/** Seen from outside, the claimed row is still ready; the held ones before it in the order are those that were passed. */
+async function skippedRows(scene: Scene, profile: Profile, claimed: string | undefined): Promise<SkippedRow[]> {
+  const facts = await lookOn(scene, profile, new Statements(profile).head(INSPECTED_ROWS));
+  const position = facts.findIndex(({ id }) => id === claimed);
+  return facts
+    .slice(0, position < 0 ? undefined : position)
+    .flatMap(({ id, holder }) =>
+      holder && !scene.transaction.lockedRows.has(id)
+        ? {
+            id,
+            pid: holder.pid,
+            actor: scene.actors.find(({ pid }) => pid !== null && pid === holder.pid)?.name ?? null,
+          }
+        : [],
+    );
+}
+
+async function explainRefusal(scene: Scene, profile: Profile, id: string, verb: string): Promise<Result> {
+  const [fact] = await lookOn(scene, profile, new Statements(profile).byKey([id]));
+  const cannot = `Job ${id} cannot be ${verb}`;
+  if (scene.transaction.lockedRows.has(id))
+    return refused(`${cannot}: ${scene.actor.name} has already taken it in this transaction.`);
+  if (scene.actor.holding.delete(id))
+    return refused(`${cannot}: someone else has locked or changed it since ${scene.actor.name} claimed it.`);
+  if (!fact) return refused(`${cannot}: this role sees no such row.`);
+  const holder = scene.actors.find(({ pid }) => pid !== null && pid === fact.holder?.pid)?.name ?? null;
+  const skipped = fact.holder ? [{ id, pid: fact.holder.pid, actor: holder }] : [];
+  const { reason } = decide(fact, { inspectionFailed: false, mayUpdate: true, rowSecurity: false, serverTime: 0 });
+  const unexplained = verb === 'claimed' && fact.state === 'ready' && !fact.holder;
+  const why = unexplained
+    ? 'a row policy forbids it, or its lock has only just gone'
+    : `it is ${fact.state} (${holder ? `held by ${holder}` : reason})`;
+  return refused(`${cannot}: ${why}.`, { skipped });
+}
+
+/** The step stands even if this look fails. */
+async function lookOn({ onlooker }: Scene, profile: Profile, statement: Statement) {
+  return onlooker
+    .read([statement])
+    .then(([rows = []]) => withHolders(onlooker, profile, rows))
+    .catch(() => []);
+}

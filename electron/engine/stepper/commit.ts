@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { causeOf, codeOf } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Actor, Ticket, Transaction } from './actor.ts';
+import type { Result } from './scene.ts';
+
+const ASK_AGAIN_MS = 300;
+// After a restart or a failover the same id may belong to another transaction.
+const FATE = `
+  SELECT CASE WHEN date_part('epoch', pg_postmaster_start_time())::bigint = $2 THEN pg_xact_status($1::xid8) END AS fate`;
+
+/** Sends COMMIT once. Only the server's answer makes it `committed` or `failed`. */
+export async function commit(actor: Actor, transaction: Transaction): Promise<Result> {
+  const jobs = [...new Set([...transaction.inserted, ...transaction.lockedRows])];
+  const failed = (message: string, code?: string): Result => ({
+    outcome: 'failed',
+    disposition: 'failed',
+    message,
+    jobs,
+    code,
+  });
+  if (!actor.connection?.isOpen)
+    return failed('The connection was lost before the commit was sent, so nothing was committed.');
+  try {
+    const { command } = await actor.send({ text: 'COMMIT' });
+    if (command !== 'COMMIT') return failed('The transaction had failed, so the server rolled it back instead.');
+    return { disposition: 'committed', message: 'Committed.', jobs };
+  } catch (error) {
+    if (actor.connection.isOpen) return failed(`The commit failed: ${causeOf(error)}.`, codeOf(error));
+    if (transaction.failed || !transaction.ticket)
+      return failed(`The connection was lost (${causeOf(error)}), with nothing to commit.`);
+    const message = `No answer came to the commit (${causeOf(error)}). It is not repeated; the server is being asked what became of it.`;
+    return { outcome: 'unknown', disposition: 'unknown', message, jobs };
+  }
+}
+
+/** Asks, for as long as the transaction is in progress or the server out of reach. Null if told to stop first. */
+export async function resolveCommit(ticket: Ticket, query: QueryConnection, stop: AbortSignal): Promise<Result | null> {
+  while (!stop.aborted) {
+    const [row] = await query.rows(FATE, [ticket.id, ticket.serverStartedAt]).catch(() => []);
+    const known = `The server says that transaction ${ticket.id}`;
+    if (row?.fate === 'committed') return { disposition: 'committed', message: `${known} committed.` };
+    if (row?.fate === 'aborted')
+      return { outcome: 'failed', disposition: 'failed', message: `${known} was rolled back.` };
+    if (row?.fate === null) {
+      const message =
+        'The server has restarted or no longer knows the transaction, so its commit stays unknown. Look at the rows.';
+      return { outcome: 'unknown', disposition: 'unknown', message };
+    }
+    await sleep(ASK_AGAIN_MS, null, { signal: stop }).catch(() => {});
+  }
+  return null;
+}
