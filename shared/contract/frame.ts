@@ -4,6 +4,7 @@ import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries
 import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
 import type { FindingsView, RowFinding, StoryStep, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
+import type { StepperUpdate } from './stepper.ts';
 import { type TimelineFrame, timelineViewSchema } from './timeline.ts';
 
 export const COLUMNS = ['hints', 'rows', 'actions'] as const;
@@ -140,8 +141,11 @@ export interface Frame {
   actions: Slice<ActionItem>;
   details: Details | null;
   lab: LabStatus | null;
+  /** Rises when `scenario.state` has changed, so that only a window that shows it pays for it. */
+  scenarioRevision: number;
   timeline: TimelineFrame | null;
-  /** These two are left out while they are as last sent. */
+  /** These are left out while they are as last sent. */
   findings?: FindingsView;
   workers?: WorkersView;
+  stepper?: StepperUpdate;
 }

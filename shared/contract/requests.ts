@@ -4,6 +4,8 @@ import type { Why } from '../why/why.ts';
 import type { CheckItem } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
+import type { ScenariosState } from './scenarios.ts';
+import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 
 const text = z.string().max(10_000);
 const inSession = z.object({ sessionId: z.string() });
@@ -32,6 +34,12 @@ export const requestSchemas = {
   /** Starts or changes this window's frames for a session. */
   'view.set': inSession.extend({ view: viewSchema }),
   'view.ack': inSession.extend({ number: z.int() }),
+  'scenario.state': inSession,
+  'scenario.open': inSession.extend({ name: text }),
+  'scenario.act': inSession.extend({ action: z.enum(['next', 'play', 'pause', 'close']) }),
+  /** Every experiment, unless some are named. */
+  'scenario.measure': inSession.extend({ names: z.array(text).max(100).optional() }),
+  ...stepperRequestSchemas,
   'lab.open': z.object({}),
   'lab.act': inSession.extend({ action: z.enum(LAB_ACTIONS) }),
 };
@@ -53,13 +61,14 @@ export interface AppState {
 /** The whole row as JSON text, so that numbers stay exact; null when no such row is visible. */
 export type JobValue = { json: string; bytes: number; truncated: boolean } | null;
 
-interface Outputs {
+interface Outputs extends StepperOutputs {
   'app.state': AppState;
   'session.open': { sessionId: string };
   'job.read': JobValue;
   'job.why': Omit<Why, 'findings'> & { findings: CheckItem[] };
   'job.locate': { order: number | null };
   'doctor.run': CheckItem[];
+  'scenario.state': ScenariosState;
   'lab.open': { sessionId: string };
 }
 

@@ -15,6 +15,8 @@ import { markText } from '../../../shared/workers/marks.ts';
 import { resolveTarget } from '../../engine/connect/target.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
 import { FrameStream } from './frame-stream.ts';
+import { scenarioHandlers } from './scenario-handlers.ts';
+import { stepperHandlers } from './stepper-handlers.ts';
 import type { Workspace } from './workspace.ts';
 
 /** One window's line to the workspace. `request` takes untrusted input and never rejects. */
@@ -86,6 +88,8 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       streams.set(sessionId, new FrameStream(workspace.tab(sessionId), view, sendFrame));
     },
     'view.ack': ({ sessionId, number }) => streams.get(sessionId)?.acknowledge(number),
+    ...scenarioHandlers(workspace),
+    ...stepperHandlers(sessionOf),
     'lab.open': async () => ({ sessionId: await workspace.openLab() }),
     'lab.act': async ({ sessionId, action }) => {
       const { lab } = workspace.tab(sessionId);

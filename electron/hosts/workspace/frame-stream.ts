@@ -5,6 +5,7 @@ import { Projection } from '../../../shared/view/projection.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
 import { DiagnosisUpdates } from './diagnosis-updates.ts';
 import { Pacer } from './pacer.ts';
+import { StepperUpdates } from './stepper-updates.ts';
 import type { Tab } from './tab.ts';
 
 /** One window's frames for one session. */
@@ -13,14 +14,17 @@ export class FrameStream {
   readonly #projection: Projection;
   readonly #actions: ActionCount;
   readonly #diagnosis: DiagnosisUpdates;
+  readonly #stepper: StepperUpdates;
   readonly #timeline: Timeline;
   readonly #pacer: Pacer;
   readonly #unsubscribe: ((() => void) | undefined)[];
+  #scenarioRevision = 0;
 
   constructor(tab: Tab, view: View, send: (frame: Frame) => void) {
     this.#tab = tab;
     this.#projection = new Projection(tab.session.ledger, view, tab.session.diagnosis);
     this.#diagnosis = new DiagnosisUpdates(tab.session);
+    this.#stepper = new StepperUpdates(tab.session);
     this.#timeline = new Timeline(tab.session, view.timeline);
     this.#pacer = new Pacer((number) => send(this.#frame(number)));
     this.#actions = new ActionCount(tab.session.ledger.rows);
@@ -30,6 +34,7 @@ export class FrameStream {
         this.#actions.note(changes);
         this.#pacer.changed();
       }),
+      tab.session.stepper.subscribe(() => this.#pacer.changed()),
       tab.lab?.onChange(() => this.#pacer.changed()),
     ];
     this.#pacer.changed();
@@ -70,8 +75,10 @@ export class FrameStream {
         : null,
       totals: { ...totals, actions: this.#actions.value },
       lab: lab?.status ?? null,
+      scenarioRevision: this.#scenarioRevision,
       timeline: this.#timeline.project(),
       ...this.#diagnosis.take(),
+      ...this.#stepper.take(),
       ...this.#projection.project(session.sql),
     };
   }

@@ -2,6 +2,7 @@ import './keyboard.css';
 import { Keyboard, X } from 'lucide-react';
 import { Fragment, useRef } from 'react';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { ACTION_KEYS } from '../stepper/ActionBar.tsx';
 import { useShortcut } from './use-shortcut.ts';
 
 const KEYS: [keys: string[], effect: string][] = [
@@ -16,6 +17,8 @@ const KEYS: [keys: string[], effect: string][] = [
   [['/'], 'Filter'],
   [['Space'], 'Pause or resume the view'],
   [['i'], 'Inspect now'],
+  [['t'], 'Show or hide the timeline'],
+  ...ACTION_KEYS,
   [['?'], 'Show this list'],
 ];
 

@@ -5,6 +5,7 @@ import { formatCount } from '../../ui/format.ts';
 import { FlaggedRows } from '../findings/Flags.tsx';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { useSession, useSessionState } from '../session/store.ts';
+import { ActionBar } from '../stepper/ActionBar.tsx';
 import { EmptyColumn } from './EmptyColumn.tsx';
 import { Entry, type Item } from './Entry.tsx';
 import { focusColumn, listId } from './focus.ts';
@@ -108,6 +109,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
         </div>
       </div>
       {slice.matching === 0 && slice.length <= GAPS_ABOVE_EMPTY_STATE && <EmptyColumn column={column} frame={frame} />}
+      {column === 'actions' && <ActionBar frame={frame} />}
       {!viewport.following && (
         <ReturnToEdge
           arrived={slice.matching + (filtered ? 0 : slice.dropped)}

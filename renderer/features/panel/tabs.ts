@@ -3,6 +3,8 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import { DetailsTab } from '../details/DetailsTab.tsx';
 import { FindingsCount, FindingsTab } from '../findings/FindingsTab.tsx';
 import { LabTab } from '../lab/LabTab.tsx';
+import { ScenariosTab } from '../scenarios/ScenariosTab.tsx';
+import { StepperCount, StepperTab } from '../stepper/StepperTab.tsx';
 import { WorkersTab } from '../workers/WorkersTab.tsx';
 
 interface PanelTab {
@@ -17,5 +19,7 @@ export const PANEL_TABS: PanelTab[] = [
   { id: 'details', title: 'Details', Content: DetailsTab },
   { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount },
   { id: 'workers', title: 'Workers', Content: WorkersTab },
+  { id: 'stepper', title: 'Stepper', Content: StepperTab, Count: StepperCount },
   { id: 'lab', title: 'Lab', Content: LabTab, offered: (frame) => frame.lab !== null },
+  { id: 'scenarios', title: 'Scenarios', Content: ScenariosTab, offered: (frame) => frame.lab !== null },
 ];

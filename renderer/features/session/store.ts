@@ -4,6 +4,7 @@ import { createStore, useStore } from 'zustand';
 import type { CheckItem, FindingsView, WorkersView } from '../../../shared/contract/diagnosis.ts';
 import { COLUMNS, type Column, type Frame, type View } from '../../../shared/contract/frame.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
+import { applyStepperUpdate, type StepperView } from '../../../shared/contract/stepper.ts';
 import { request } from '../../transport/client.ts';
 
 export type Range = View['ranges'][Column];
@@ -15,6 +16,7 @@ export interface SessionState {
   panel: string | null;
   findings: FindingsView;
   workers: WorkersView | null;
+  stepper: StepperView | null;
   /** The occurrences of findings that the banner is not to show again. */
   dismissed: string[];
   /** The finding that the Findings tab is about to scroll to. */
@@ -40,6 +42,7 @@ function createSession(sessionId: string) {
     panel: null,
     findings: { list: [], flaggedRows: 0 },
     workers: null,
+    stepper: null,
     dismissed: [],
     opened: null,
     doctor: { running: false, last: null },
@@ -103,12 +106,13 @@ function createSession(sessionId: string) {
       follow();
     },
     receive(frame: Frame) {
-      const { frame: shown, findings, workers } = store.getState();
+      const { frame: shown, findings, workers, stepper } = store.getState();
       // A frame that was on its way when the reader left the edge would carry off what they are reading.
       const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
       store.setState({
         findings: frame.findings ?? findings,
         workers: frame.workers ?? workers,
+        stepper: frame.stepper ? applyStepperUpdate(stepper, frame.stepper) : stepper,
         frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) },
       });
     },

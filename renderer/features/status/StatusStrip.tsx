@@ -1,5 +1,5 @@
 import './status.css';
-import { Database, Lock, RefreshCw, Table2 } from 'lucide-react';
+import { Database, RefreshCw, Table2 } from 'lucide-react';
 import { useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { ListenerState } from '../../../shared/ledger/entries.ts';
@@ -10,6 +10,7 @@ import { Word } from '../../ui/Word.tsx';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { ViewControls } from '../ledger/ViewControls.tsx';
 import { Time } from '../preferences/Time.tsx';
+import { ArmSwitch } from '../stepper/ArmSwitch.tsx';
 import { Channels } from './Channels.tsx';
 
 function Trouble({ subject, word, reason }: { subject: string; word: string; reason: string | null }) {
@@ -71,13 +72,7 @@ export function StatusStrip({ frame }: { frame: Frame }) {
             </span>
           </span>
         )}
-        <span
-          className="word muted push"
-          title="Doorbell writes no row, takes no row lock and rings none of your channels."
-        >
-          <Lock />
-          {info.passive ? 'read-only, passive' : 'read-only'}
-        </span>
+        <ArmSwitch frame={frame} />
         {table && (
           <button type="button" onClick={inspect}>
             <RefreshCw />

@@ -1,0 +1,93 @@
+import './stepper.css';
+import type { Details, Frame } from '../../../shared/contract/frame.ts';
+import type { Step } from '../../../shared/steps/step.ts';
+import { useShortcut } from '../keyboard/use-shortcut.ts';
+import { type Session, useSession } from '../session/store.ts';
+import { whyUnarmed } from './ArmSwitch.tsx';
+import { useDesk } from './desk.ts';
+
+const ACTIONS = {
+  claim: { label: 'Claim', key: 'c', does: 'Claim the selected job' },
+  release: { label: 'Release', key: 'l', does: 'Release the selected job’s expired lease' },
+  retry: { label: 'Retry', key: 'r', does: 'Retry the selected failed or cancelled job' },
+  ring: { label: 'Ring', key: 'b', does: 'Ring the channel' },
+  hint: { label: 'Hint…', key: 'h', does: 'Send a custom hint' },
+};
+type Action = keyof typeof ACTIONS;
+
+export const ACTION_KEYS = Object.values(ACTIONS).map(({ key, does }): [string[], string] => [[key], does]);
+
+/** By the ledger. The engine checks again under the row's lock. */
+function whyNot(action: Action, details: Details | null): string | null {
+  if (action === 'ring' || action === 'hint') return null;
+  if (details?.subject.kind !== 'row') return `Select the job to ${action} first.`;
+  const { id, state } = details.subject;
+  if (action === 'retry') {
+    if (state === 'failed' || state === 'cancelled') return null;
+    return `Job ${id} is ${state}; only a failed or cancelled job can be retried.`;
+  }
+  const decision = details.facts.find(({ name }) => name === 'decision');
+  if (decision?.value === action) return null;
+  return `The next action for job ${id} is ${decision?.value}, not ${action}. ${decision?.explanation}`;
+}
+
+/** A key can follow an arrow faster than a frame does, and must act on the job that the arrow chose. */
+function frameForSelection({ store }: Session): Promise<Frame> {
+  const { revision } = store.getState().view;
+  return new Promise((resolve) => {
+    function check() {
+      const { frame } = store.getState();
+      if (!frame || frame.revision < revision) return;
+      stop();
+      resolve(frame);
+    }
+    const stop = store.subscribe(check);
+    check();
+  });
+}
+
+function ActionButton({ action, details }: { action: Action; details: Details | null }) {
+  const session = useSession();
+  const desk = useDesk();
+  const { label, key, does } = ACTIONS[action];
+  const refusal = whyNot(action, details);
+
+  async function act() {
+    const frame = await frameForSelection(session);
+    const state = session.store.getState().stepper?.state;
+    session.showPanel('stepper');
+    if (!state?.armed) return desk.complain(`Nothing was run. ${whyUnarmed(frame)}`);
+    const reason = whyNot(action, frame.details);
+    if (reason) return desk.complain(reason);
+    const job = frame.details?.subject.kind === 'row' ? frame.details.subject.id : undefined;
+    const notify: Step = { actor: 'P', step: 'notify', ...(frame.payload === 'id' && job && { payload: job }) };
+    if (action === 'hint') return desk.open({ kind: 'hint', step: notify });
+    if (action === 'ring') return desk.run(notify);
+    const { A, B } = state.actors;
+    return desk.run({ actor: A.transaction !== 'none' && B.transaction === 'none' ? 'B' : 'A', step: action, job });
+  }
+  useShortcut(key, act);
+
+  return (
+    <button
+      type="button"
+      tabIndex={-1}
+      aria-disabled={refusal !== null}
+      aria-keyshortcuts={key}
+      title={refusal ?? `${does} (${key})`}
+      onClick={act}
+    >
+      {label}
+    </button>
+  );
+}
+
+export function ActionBar({ frame }: { frame: Frame }) {
+  return (
+    <footer className="action-bar">
+      {(Object.keys(ACTIONS) as Action[]).map((action) => (
+        <ActionButton key={action} action={action} details={frame.details} />
+      ))}
+    </footer>
+  );
+}

@@ -1,0 +1,139 @@
+import { Fragment, useId, useState } from 'react';
+import type { ActorState, StepRecord } from '../../../shared/steps/state.ts';
+import type { ActorName, StepName } from '../../../shared/steps/step.ts';
+import { formatCount, oneLine } from '../../ui/format.ts';
+import { Word } from '../../ui/Word.tsx';
+import { Age } from '../preferences/Time.tsx';
+import { Countdown } from './Countdown.tsx';
+import { useDesk } from './desk.ts';
+import { Preview } from './Preview.tsx';
+import { Result } from './Result.tsx';
+
+/** A label that ends in dots opens a form for the step. */
+const FORMS = { 'insert…': 'insert', 'notify…': 'notify', 'job…': 'claim' } as const;
+type Control = StepName | keyof typeof FORMS;
+const opensForm = (control: Control): control is keyof typeof FORMS => control in FORMS;
+const stepOf = (control: Control) => (opensForm(control) ? FORMS[control] : control);
+
+const PRODUCER_ROWS: Control[][] = [
+  ['insert', 'insert…'],
+  ['notify', 'notify…'],
+  ['begin', 'commit', 'rollback'],
+];
+const WORKER_ROWS: Control[][] = [
+  ['listen', 'unlisten', 'inspect', 'drain'],
+  ['claim', 'complete', 'fail', 'release'],
+  ['begin', 'commit', 'rollback', 'job…'],
+];
+
+/** Whose SQL is shown while no button is pointed at. */
+function likelyNext(name: ActorName, { transaction, holding }: ActorState): StepName {
+  if (transaction === 'failed') return 'rollback';
+  if (transaction === 'open') return 'commit';
+  if (name === 'P') return 'insert';
+  return holding.length > 0 ? 'complete' : 'claim';
+}
+
+function Holdings({ actor: { holding, locks, listening, heard } }: { actor: ActorState }) {
+  const hints = heard.last.map(({ channel, payload }) => (payload ? `${channel} ${payload}` : channel)).reverse();
+  const facts = {
+    holds: holding.map((id) => `job ${id}`).join(', '),
+    locks: locks.join(', '),
+    listens: listening.join(', '),
+    heard: heard.count > 0 ? `${formatCount(heard.count)}: ${hints.join(', ')}` : '',
+  };
+  return (
+    <dl className="holdings">
+      {Object.entries(facts)
+        .filter(([, text]) => text)
+        .map(([name, text]) => (
+          <Fragment key={name}>
+            <dt className="muted">{name}</dt>
+            <dd className="mono" title={oneLine(text)}>
+              {oneLine(text)}
+            </dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
+}
+
+export function ActorView({ name, actor, last }: { name: ActorName; actor: ActorState; last?: StepRecord }) {
+  const desk = useDesk();
+  const previewId = useId();
+  const [pointed, setPointed] = useState<StepName | null>(null);
+  const title = name === 'P' ? 'Producer P' : `Worker ${name}`;
+  const standing = (step: StepName) => actor.steps.find((entry) => entry.step === step);
+  const shown = standing(pointed ?? likelyNext(name, actor));
+
+  function press(control: Control) {
+    const step = { actor: name, step: stepOf(control) };
+    setPointed(null);
+    if (control === 'insert…') desk.insert(step, { alwaysAsk: true });
+    else if (opensForm(control)) desk.open({ kind: control === 'job…' ? 'job' : 'hint', step });
+    else desk.take(step);
+  }
+
+  function button(control: Control) {
+    const step = stepOf(control);
+    // The form also offers steps other than claim, and says which of them are permitted.
+    const refusal = control === 'job…' ? null : standing(step)?.refusal;
+    return (
+      <button
+        key={control}
+        type="button"
+        aria-disabled={Boolean(refusal) || actor.busy}
+        aria-describedby={pointed === step ? previewId : undefined}
+        title={control === 'job…' ? 'Claim, complete, fail, release or retry a chosen job' : (refusal ?? undefined)}
+        onPointerEnter={() => setPointed(step)}
+        onFocus={() => setPointed(step)}
+        onClick={() => (refusal || actor.busy ? setPointed(step) : press(control))}
+      >
+        {control}
+      </button>
+    );
+  }
+
+  return (
+    <section className="actor" aria-label={title} data-disposition={actor.disposition}>
+      <header className="line">
+        <h3>{title}</h3>
+        {actor.pid !== null && <span className="muted clip">pid {actor.pid}</span>}
+        {actor.busy && <span className="muted push">running…</span>}
+      </header>
+      <div className="transaction line" role="status" aria-label="Transaction">
+        {actor.transaction === 'none' ? (
+          <>
+            <span className="muted">{actor.disposition ? 'last transaction' : 'no transaction'}</span>
+            {actor.disposition && <Word word={actor.disposition} />}
+          </>
+        ) : (
+          <Word word={actor.transaction} />
+        )}
+        {actor.openedAt !== null && (
+          <span className="muted clip" aria-live="off" title="The transaction’s age">
+            <Age since={actor.openedAt} />
+          </span>
+        )}
+        {actor.expiresAt !== null && (
+          <span className="word push">
+            <Countdown until={actor.expiresAt} />
+            {button('extend')}
+          </span>
+        )}
+      </div>
+      <div className="steps">
+        {(name === 'P' ? PRODUCER_ROWS : WORKER_ROWS).map((row) => (
+          <div key={row[0]}>{row.map(button)}</div>
+        ))}
+      </div>
+      <div className="aftermath scroll">
+        <div role="status" aria-label="Last step">
+          {last ? <Result record={last} /> : <p className="muted">No step yet.</p>}
+        </div>
+        <Holdings actor={actor} />
+      </div>
+      {shown && <Preview id={previewId} step={shown.step} preview={shown} />}
+    </section>
+  );
+}

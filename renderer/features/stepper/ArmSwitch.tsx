@@ -1,0 +1,45 @@
+import './stepper.css';
+import { Lock, LockOpen } from 'lucide-react';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import { useSessionState } from '../session/store.ts';
+import { useDesk } from './desk.ts';
+
+const READ_ONLY = 'Doorbell writes no row, takes no row lock and rings none of your channels.';
+
+export function whyUnarmed({ info }: Frame): string {
+  return info.passive
+    ? 'A passive session cannot be armed. Connect again without Passive to take steps.'
+    : 'Steps need writes armed: turn on the “read-only” switch in the status strip.';
+}
+
+export function ArmSwitch({ frame }: { frame: Frame }) {
+  const { arm } = useDesk();
+  const armed = useSessionState((state) => state.stepper?.state.armed ?? false);
+  if (frame.info.passive) {
+    return (
+      <span className="word muted push" title={READ_ONLY}>
+        <Lock />
+        read-only, passive
+      </span>
+    );
+  }
+  return (
+    <button
+      type="button"
+      role="switch"
+      className="arm-switch push"
+      aria-label="Arm writes"
+      aria-checked={armed}
+      title={
+        armed
+          ? `Your steps write to ${frame.info.database}. Turning this off rolls back every open transaction.`
+          : `${READ_ONLY} Turn this on to take steps by hand.`
+      }
+      onClick={() => arm(!armed)}
+    >
+      {armed ? <LockOpen /> : <Lock />}
+      {armed ? 'writes armed' : 'read-only'}
+      <span className="track" />
+    </button>
+  );
+}

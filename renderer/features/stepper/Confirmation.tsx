@@ -1,0 +1,30 @@
+import type { StepRecord } from '../../../shared/steps/state.ts';
+import type { Step } from '../../../shared/steps/step.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { oneLine } from '../../ui/format.ts';
+import { Dialog } from './Dialog.tsx';
+import { useDesk } from './desk.ts';
+
+export function Confirmation({ step, refusal }: { step: Step; refusal: StepRecord }) {
+  const desk = useDesk();
+  return (
+    <Dialog
+      title="Finish without running the handler?"
+      action={`Yes, ${step.step}`}
+      onSubmit={() => void desk.run({ ...step, confirmed: true })}
+    >
+      <p>{refusal.message}</p>
+      <div className="fields scroll">
+        {refusal.confirm?.map(({ id, before }) => (
+          <div key={id}>
+            <p className="muted">
+              Job <code>{oneLine(id)}</code> before it was claimed
+            </p>
+            <Snippet what="the row" text={before} />
+          </div>
+        ))}
+      </div>
+      <p className="muted">Nothing is committed until {step.actor} commits.</p>
+    </Dialog>
+  );
+}

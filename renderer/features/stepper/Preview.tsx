@@ -1,0 +1,14 @@
+import type { StepPreview } from '../../../shared/contract/stepper.ts';
+
+type Props = { id?: string; step: string; preview: StepPreview };
+
+export function Preview({ id, step, preview: { refusal, sql } }: Props) {
+  return (
+    <section id={id} className="step-preview scroll" aria-label="Before it runs">
+      <p className="muted">
+        <strong>{step}</strong> {refusal ? `is not permitted. ${refusal}` : 'would run'}
+      </p>
+      <pre>{sql.join('\n')}</pre>
+    </section>
+  );
+}

@@ -1,0 +1,44 @@
+import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon } from 'lucide-react';
+import type { SkippedRow, StepOutcome, StepRecord } from '../../../shared/steps/state.ts';
+import { oneLine } from '../../ui/format.ts';
+import { Word } from '../../ui/Word.tsx';
+
+const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
+  ok: [CircleCheck, 'muted'],
+  refused: [Ban, 'warning'],
+  failed: [CircleX, 'danger'],
+  unknown: [CircleQuestionMark, 'unknown'],
+};
+
+export function Outcome({ record: { outcome, disposition, code } }: { record: StepRecord }) {
+  const [Shape, tone] = LOOKS[outcome];
+  if (disposition && disposition !== 'open') return <Word word={disposition} reason={code} />;
+  return (
+    <span className={`word ${tone}`}>
+      <Shape />
+      {outcome} {code}
+    </span>
+  );
+}
+
+function holderOf({ actor, pid }: SkippedRow): string {
+  if (actor) return pid === null ? actor : `${actor} (pid ${pid})`;
+  return pid === null ? 'a holder that Doorbell cannot name' : `backend ${pid}`;
+}
+
+export function Result({ record }: { record: StepRecord }) {
+  return (
+    <>
+      <div className="line">
+        <strong>{record.step}</strong>
+        <Outcome record={record} />
+      </div>
+      <p>{record.message}</p>
+      {record.skipped?.map((row) => (
+        <p key={row.id} className="warning">
+          Skipped <code>{oneLine(row.id)}</code>, held by {holderOf(row)}
+        </p>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import { Download } from 'lucide-react';
+import { memo, useLayoutEffect, useRef } from 'react';
+import { formatScript, formatStep } from '../../../shared/steps/script.ts';
+import type { StepRecord } from '../../../shared/steps/state.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { Time } from '../preferences/Time.tsx';
+import { useDesk } from './desk.ts';
+import { Outcome } from './Result.tsx';
+
+function save(records: StepRecord[]) {
+  const href = URL.createObjectURL(new Blob([formatScript(records)], { type: 'text/plain' }));
+  Object.assign(document.createElement('a'), { href, download: 'doorbell-steps.txt' }).click();
+  URL.revokeObjectURL(href);
+}
+
+const LogEntry = memo(function LogEntry({ record }: { record: StepRecord }) {
+  return (
+    <li>
+      <details>
+        <summary className="line" title={record.message}>
+          <code className="clip">{record.asked ? formatStep(record.asked) : `${record.actor} ${record.step}`}</code>
+          <span className="word push">
+            <Outcome record={record} />
+          </span>
+        </summary>
+        <p>
+          <span className="muted">
+            <Time at={record.at} />
+          </span>{' '}
+          {record.message} {record.notice?.message !== record.message && record.notice?.message}
+        </p>
+        {record.sql.length > 0 && <Snippet what="the SQL" text={record.sql.join('\n')} />}
+      </details>
+    </li>
+  );
+});
+
+export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boolean }) {
+  const desk = useDesk();
+  const list = useRef<HTMLOListElement>(null);
+  const following = useRef(true);
+  useLayoutEffect(() => {
+    if (following.current && records.length > 0) list.current?.scrollTo(0, list.current.scrollHeight);
+  }, [records]);
+
+  return (
+    <section className="run" aria-label="Run">
+      <header className="line">
+        <h3>Run</h3>
+        <button type="button" className="quiet push" disabled={records.length === 0} onClick={() => save(records)}>
+          <Download />
+          Save as script
+        </button>
+      </header>
+      <ol
+        ref={list}
+        className="scroll"
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+          following.current = scrollHeight - scrollTop - clientHeight < 8;
+        }}
+      >
+        {records.map((record) => (
+          <LogEntry key={record.number} record={record} />
+        ))}
+        {records.length === 0 && <p className="muted">Each step is listed here, with the SQL that it ran.</p>}
+      </ol>
+      <footer className="line">
+        <button type="button" onClick={() => desk.open({ kind: 'own-sql' })}>
+          Own SQL…
+        </button>
+        {ownSql && <span className="warning">in use</span>}
+      </footer>
+    </section>
+  );
+}

@@ -1,0 +1,84 @@
+import './stepper.css';
+import { useEffect } from 'react';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import type { OwnSql } from '../../../shared/steps/state.ts';
+import { ACTORS } from '../../../shared/steps/step.ts';
+import { Word } from '../../ui/Word.tsx';
+import { usePreferences } from '../preferences/store.ts';
+import { useSessionState } from '../session/store.ts';
+import { useCollapsed } from '../timeline/store.ts';
+import { ActorView } from './ActorView.tsx';
+import { Confirmation } from './Confirmation.tsx';
+import { Countdown } from './Countdown.tsx';
+import { useDeskState } from './desk.ts';
+import { Notices } from './Notices.tsx';
+import { OwnSqlForm } from './OwnSqlForm.tsx';
+import { RunLog } from './RunLog.tsx';
+import { HintForm, InsertForm, JobForm } from './StepForms.tsx';
+
+const PANEL_SHARE = 0.53;
+const ROOMY_PANEL = 440;
+/** What the title bar, the status, an open timeline and a few rows of the ledger take. */
+const ABOVE_WITH_TIMELINE = 520;
+
+function makeRoom() {
+  const wanted = Math.min(ROOMY_PANEL, Math.round(innerHeight * PANEL_SHARE));
+  const panelHeight = Math.max(usePreferences.getState().panelHeight, wanted);
+  usePreferences.setState({ panelHeight });
+  if (innerHeight - panelHeight < ABOVE_WITH_TIMELINE) useCollapsed.setState({ collapsed: true });
+}
+
+function OpenForm({ frame, ownSql }: { frame: Frame; ownSql: OwnSql }) {
+  const form = useDeskState((state) => state.form);
+  switch (form?.kind) {
+    case 'insert':
+      return <InsertForm {...form} />;
+    case 'hint':
+      return <HintForm step={form.step} frame={frame} />;
+    case 'job':
+      return <JobForm step={form.step} />;
+    case 'confirm':
+      return <Confirmation {...form} />;
+    case 'own-sql':
+      return <OwnSqlForm current={ownSql} />;
+    default:
+      return null;
+  }
+}
+
+/** Beside the tab's title, so that a held lock or an unknown commit shows from every tab. */
+export function StepperCount() {
+  const actors = useSessionState((state) => state.stepper?.state.actors);
+  if (!actors) return null;
+  if (ACTORS.some((name) => actors[name].disposition === 'unknown')) return <Word word="unknown" />;
+  const [soonest] = ACTORS.flatMap((name) => {
+    const until = actors[name].expiresAt;
+    return until === null ? [] : [{ name, until }];
+  }).sort((one, other) => one.until - other.until);
+  return soonest ? <Countdown until={soonest.until} label={`${soonest.name}:`} /> : null;
+}
+
+export function StepperTab({ frame }: { frame: Frame }) {
+  const view = useSessionState((state) => state.stepper);
+  useEffect(makeRoom, []);
+  if (!view) return null;
+  const { state, records } = view;
+  return (
+    <div className="stepper">
+      {ACTORS.map((name) => (
+        <ActorView
+          key={name}
+          name={name}
+          actor={state.actors[name]}
+          last={records.findLast(({ actor, step }) => actor === name && step !== 'notice' && step !== 'extend')}
+        />
+      ))}
+      <RunLog records={records} ownSql={Boolean(state.ownSql.enqueue ?? state.ownSql.claim)} />
+      <Notices frame={frame} view={view} />
+      {/* Escape closes the dialog, and must not reach the panel, which would take it to leave. */}
+      <div role="none" className="forms" onKeyDown={(event) => event.stopPropagation()}>
+        <OpenForm frame={frame} ownSql={state.ownSql} />
+      </div>
+    </div>
+  );
+}
