@@ -7,6 +7,7 @@
 //   close(): Promise<void>         Rolls back, mends what was cut, and disarms.
 //   measure(names?): Promise<ExperimentResult[]>   Every experiment unless some are named. Closes the open scenario.
 //   onChange(listener): () => void
+// They act on the session given to `lab.attach(session)`: the started Session made from `lab.sessionOptions`.
 // An unknown name, or a call that makes no sense now, is a UserError.
 import type { ActorName } from '../steps/step.ts';
 

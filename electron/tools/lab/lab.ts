@@ -1,13 +1,16 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import type { Target } from '../../engine/connect/target.ts';
+import { addressOf, type Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { Relay } from '../../engine/relay/relay.ts';
 import { RHYTHM, type SessionOptions } from '../../engine/session/options.ts';
+import type { Session } from '../../engine/session/session.ts';
 import { Cluster } from './cluster.ts';
 import { type Outcome, Producer } from './producer.ts';
-import { CHANNEL, CREATE_QUEUE, DATABASE, TABLE } from './queue.ts';
+import { CHANNEL, CREATE_QUEUE, DATABASE, ROLE, TABLE } from './queue.ts';
+import { Scenarios } from './scenarios/scenarios.ts';
+import { Stage } from './scenarios/stage.ts';
 import { Worker } from './worker.ts';
 
 /** How long an action waits for the worker to notice it. */
@@ -19,14 +22,17 @@ const RESTORE_AFTER_MS = 4_500;
 /** A disposable queue with a producer and a worker. It takes no address, so it can act on no other database. */
 export class Lab {
   readonly sessionOptions: SessionOptions;
+  readonly scenarios = new Scenarios(() => this.stage);
   readonly #cluster: Cluster;
   readonly #listenerRelay: Relay;
   readonly #workerRelay: Relay;
+  readonly #stepperRelay: Relay;
   readonly #producer: Producer;
   readonly #worker: Worker;
   readonly #listeners = new Set<(status: LabStatus) => void>();
   /** The steps that the lab takes by itself while the forgetful worker is cut off. */
   #outage: { timers: NodeJS.Timeout[]; hasJob: boolean } | null = null;
+  #stage: Stage | null = null;
   #last: LabStatus['last'] = null;
   #actions: Promise<unknown> = Promise.resolve();
   #stopped: Promise<void> | null = null;
@@ -34,28 +40,49 @@ export class Lab {
   static async start(): Promise<Lab> {
     const cluster = await Cluster.create();
     try {
-      const target = cluster.target(DATABASE);
-      await setUp(cluster.target(), `CREATE DATABASE ${DATABASE}`);
+      const target = { ...cluster.target(DATABASE), user: ROLE };
+      await setUp(cluster.target(), `CREATE ROLE ${ROLE} LOGIN PASSWORD '${target.password}' IN ROLE pg_monitor`);
+      await setUp(cluster.target(), `CREATE DATABASE ${DATABASE} OWNER ${ROLE}`);
       await setUp(target, CREATE_QUEUE);
-      return new Lab(cluster, await Relay.start(target), await Relay.start(target));
+      return new Lab(cluster, target, await Relay.start(target), await Relay.start(target), await Relay.start(target));
     } catch (error) {
       cluster.remove();
       throw error;
     }
   }
 
-  private constructor(cluster: Cluster, listenerRelay: Relay, workerRelay: Relay) {
-    const target = cluster.target(DATABASE);
+  private constructor(cluster: Cluster, target: Target, listenerRelay: Relay, workerRelay: Relay, stepperRelay: Relay) {
     this.#cluster = cluster;
     this.#listenerRelay = listenerRelay;
     this.#workerRelay = workerRelay;
+    this.#stepperRelay = stepperRelay;
     this.#producer = new Producer(target);
     this.#worker = new Worker(target, workerRelay.route(target), () => this.#announce());
     this.sessionOptions = {
       target,
       listenerTarget: listenerRelay.route(target),
+      stepperTarget: stepperRelay.route(target),
       queue: { table: TABLE, channels: [CHANNEL], payload: 'id' },
     };
+  }
+
+  /** Gives the scenarios their session. Only one made from `sessionOptions` is taken, because they arm it. */
+  attach(session: Session): void {
+    const { target } = this.sessionOptions;
+    if (session.info.address !== addressOf(target)) throw new Error("That session is not the lab's own.");
+    this.#stage = new Stage({
+      session,
+      target,
+      owner: this.#cluster.target(DATABASE),
+      stepperRelay: this.#stepperRelay,
+      status: () => this.status,
+      act: (action) => this.#enqueue(action),
+    });
+  }
+
+  get stage(): Stage {
+    if (!this.#stage) throw new UserError('The lab has no session yet; wait for it to open.');
+    return this.#stage;
   }
 
   get status(): LabStatus {
@@ -73,7 +100,12 @@ export class Lab {
   }
 
   /** Actions take effect in the order asked, each after the worker has reacted to the one before. */
-  act(action: LabAction, stillWanted = () => true): Promise<void> {
+  async act(action: LabAction): Promise<void> {
+    this.scenarios.refuseIfMeasuring();
+    await this.#enqueue(action);
+  }
+
+  #enqueue(action: LabAction, stillWanted = () => true): Promise<void> {
     const done = this.#actions.then(async () => {
       if (this.#stopped) throw new UserError('The lab has stopped; open a new one.');
       if (!stillWanted()) return;
@@ -88,8 +120,9 @@ export class Lab {
   stop(): Promise<void> {
     this.#stopped ??= this.#actions.then(async () => {
       this.#endOutage();
-      await this.#worker.stop();
-      await Promise.all([this.#listenerRelay.close(), this.#workerRelay.close()]);
+      this.scenarios.pause();
+      await Promise.all([this.#worker.stop(), this.#stage?.dismantle()]);
+      await Promise.all([this.#listenerRelay, this.#workerRelay, this.#stepperRelay].map((relay) => relay.close()));
       this.#cluster.remove();
     });
     return this.#stopped;
@@ -147,7 +180,7 @@ export class Lab {
     const outage = { timers: [] as NodeJS.Timeout[], hasJob: false };
     const later = (ms: number, step: LabAction, needed: () => boolean) =>
       setTimeout(() => {
-        this.act(step, () => this.#outage === outage && needed()).catch((error) => {
+        this.#enqueue(step, () => this.#outage === outage && needed()).catch((error) => {
           this.#last = { action: step, ...control(messageOf(error)), at: Date.now() };
           this.#announce();
         });

@@ -1,4 +1,6 @@
 export const DATABASE = 'lab';
+/** No superuser, so that a revoked privilege or a row policy really binds it. */
+export const ROLE = 'app';
 export const TABLE = 'jobs';
 export const CHANNEL = 'til_jobs';
 

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { UserError } from '../../../../shared/user-error.ts';
 import { addWindowOptions, type WindowOptions } from '../options.ts';
 
 const HELP = `
@@ -6,14 +7,36 @@ The lab needs PostgreSQL's server binaries. Its cluster is removed when Doorbell
 
 Examples:
   doorbell lab
-  doorbell lab --web --port 8080 --no-open`;
+  doorbell lab --web --port 8080 --no-open
+  doorbell lab run`;
+
+const RUN_HELP = `
+Without NAME, every experiment runs: commit-delivers, rollback-silent, coalesce,
+no-fold-across-transactions, poll-tax, overlap, and case-1 to case-8.
+It exits with 1 when any run fails.
+
+Examples:
+  doorbell lab run
+  doorbell lab run coalesce poll-tax --json`;
 
 export function addLabCommand(program: Command): void {
-  addWindowOptions(program.command('lab'))
+  const lab = addWindowOptions(program.command('lab'))
     .description('open the window on a disposable PostgreSQL with a practice queue')
     .addHelpText('after', HELP)
     .action(async (options: WindowOptions) => {
       const { openWindow } = await import('../window/open-window.ts');
       await openWindow({ kind: 'lab' }, options);
+    });
+
+  lab
+    .command('run')
+    .description('measure how LISTEN/NOTIFY behaves, on a disposable PostgreSQL')
+    .argument('[NAME...]', 'the experiments to run')
+    .option('--json', 'print the results as JSON')
+    .addHelpText('after', RUN_HELP)
+    .action(async (names: string[], flags: { json?: boolean }) => {
+      if (lab.opts().web) throw new UserError('"lab run" opens no window; leave out --web, --port and --no-open.');
+      const { labRun } = await import('../lab-run.ts');
+      await labRun(names, flags);
     });
 }

@@ -1,0 +1,100 @@
+import { hears, ledgerLacks, ledgerRow, tableHolds } from './checks.ts';
+import type { Scenario } from './line.ts';
+import {
+  commit,
+  drain,
+  enqueue,
+  insert,
+  inspect,
+  listenForFences,
+  notify,
+  register,
+  retireConnection,
+  ring,
+  step,
+  TOO_LONG,
+} from './steps.ts';
+
+const ANTI_PATTERNS: Omit<Scenario, 'group'>[] = [
+  {
+    name: 'notify-as-store',
+    title: 'NOTIFY as the job store',
+    expect: 'Work that lives only in a payload is gone if no worker is listening. Work in a row waits.',
+    lesson: 'Write the job to a table, and let the hint merely point at it.',
+    script: ([job]) => [
+      ...ring('send-receipt:order-1042'),
+      ...enqueue(job),
+      ...register('A'),
+      hears('A', 0, 'A came too late for both hints.'),
+      ...inspect('A', [job], 'The job with a row can still be found.'),
+      tableHolds({ [job]: 'pending' }, 'Of the receipt there is no trace.'),
+    ],
+  },
+  {
+    name: 'huge-payload',
+    title: 'The whole job in the payload',
+    expect: 'A payload that is too large fails its transaction, and takes the job with it.',
+    lesson: "Send the id, or nothing. The job's body belongs in the row.",
+    script: ([lost, kept]) => [
+      ...register('A'),
+      insert(lost),
+      step(`P notify ${'x'.repeat(12_000)}`, 'This job happens to be large, and NOTIFY fails.', TOO_LONG),
+      step('P commit', 'The server turns the COMMIT into a rollback.', { outcome: 'failed', disposition: 'failed' }),
+      hears('A', 0, 'Nobody is woken.'),
+      tableHolds({}, 'The row is lost too.'),
+      ...enqueue(kept),
+      hears('A', 1, 'With an id for a payload, the size of the job does not matter.'),
+    ],
+  },
+  {
+    name: 'before-commit',
+    title: 'Expecting delivery before commit',
+    expect: 'While the producer keeps its transaction open, there is no hint and no row to see.',
+    lesson: 'Never wait for a worker inside the transaction that rings for it, and keep that transaction short.',
+    script: ([job]) => [
+      ...register('A'),
+      insert(job),
+      notify(job),
+      hears('A', 0, 'A fence sent after the NOTIFY overtakes it.'),
+      ledgerLacks(job, 'The row cannot be seen either.'),
+      commit('P'),
+      hears('A', 1, 'The commit lets the hint go.'),
+      ledgerRow(job, { state: 'ready', wake: 'named' }, 'The row has come with it.'),
+    ],
+  },
+  {
+    name: 'pooled-listener',
+    title: 'A listener on a pooled connection',
+    expect: 'The pool replaces the connection. Queries go on working, and hints stop without an error.',
+    lesson: 'Open one connection for LISTEN outside the pool, and bypass any transaction pooler.',
+    script: ([job]) => [
+      ...register('A'),
+      retireConnection('A'),
+      listenForFences('A'),
+      commit('A', "A has a new connection, which never listened on the queue's channel."),
+      ...enqueue(job),
+      hears('A', 0, 'A is not woken.'),
+      ...inspect('A', [job], 'Its queries work, so nothing looks broken.'),
+    ],
+  },
+  {
+    name: 'ignoring-folds',
+    title: 'One claim for each hint',
+    expect: 'Two jobs ring once between them. A worker that takes one job for each hint leaves the other behind.',
+    lesson: 'After a wake, claim until the table has nothing more.',
+    script: ([one, two]) => [
+      ...register('A'),
+      ...[one, two].flatMap((job) => [insert(job), notify('wake')]),
+      commit('P'),
+      hears('A', 1, 'Two NOTIFYs, one hint.'),
+      step('A claim', 'A takes one job for its one hint.', { jobs: [one] }),
+      step('A complete', 'A finishes it, and goes back to waiting.', { jobs: [one] }),
+      commit('A'),
+      hears('A', 0, 'No second hint is on its way.'),
+      ledgerRow(two, { state: 'ready', next: 'claim' }, 'The other job is stranded.'),
+      ...drain('A', [two]),
+    ],
+  },
+];
+
+export const antiPatterns = ANTI_PATTERNS.map((scenario): Scenario => ({ ...scenario, group: 'anti-patterns' }));

@@ -1,0 +1,103 @@
+// Lines that only look: at an actor's connection, at the table, or at the ledger.
+import { count } from '../../../../shared/findings/wording.ts';
+import type { ActorName } from '../../../../shared/steps/step.ts';
+import type { HintOutcome, Next, ProducerDisposition, RowState, Wake } from '../../../../shared/vocabulary.ts';
+import { TABLE } from '../queue.ts';
+import type { Line } from './line.ts';
+
+function check(text: string, expect: string, wanted: object, run: Line['run'], eventually = false): Line {
+  return { text, kind: 'check', actor: null, expect, wanted, run, eventually };
+}
+
+/** Exactly this many hints since the last such check. */
+export function hears(worker: ActorName, hints: number, expect: string): Line {
+  return check(`Count ${worker}'s new hints, up to a fence`, expect, { hints }, async (stage) => {
+    const heard = await stage.hintsBeforeFence(worker);
+    return { seen: { hints: heard }, happened: `${worker} had received ${count(heard, 'hint')} when the fence came.` };
+  });
+}
+
+/** For a listener inside a transaction, which no fence can reach either. */
+export function stillDeaf(worker: ActorName, expect: string): Line {
+  return check(`Look at what ${worker} has received`, expect, { received: 0 }, ({ session }) => {
+    const received = session.stepper.state.actors[worker].heard.count;
+    return { seen: { received }, happened: `${worker} has received ${count(received, 'notification')}.` };
+  });
+}
+
+/** Every committed row, as id and status. */
+export function tableHolds(rows: Record<string, string>, expect: string): Line {
+  const sql = `SELECT id, status FROM ${TABLE} ORDER BY id`;
+  return check('Read the whole table', expect, { rows }, async (stage) => {
+    const found = await stage.rows<{ id: string; status: string }>(sql);
+    return {
+      seen: { rows: Object.fromEntries(found.map(({ id, status }) => [id, status])) },
+      happened: `It holds ${found.map(({ id, status }) => `job ${id} (${status})`).join(', ') || 'no row'}.`,
+      sql: [sql],
+    };
+  });
+}
+
+export function ledgerRow(id: string, wanted: { state: RowState; next?: Next; wake?: Wake }, expect: string): Line {
+  const look: Line['run'] = async ({ session }) => {
+    await session.inspect([id]);
+    const row = session.ledger.rows.get(id);
+    if (!row) return { seen: {}, happened: `The ledger has no job ${id}.` };
+    const { fact, decision, verdict } = row;
+    const wake = wanted.wake ? ` Its wake: ${verdict?.wake ?? 'not judged yet'}.` : '';
+    return {
+      seen: { state: fact.state, next: decision.next, wake: verdict?.wake },
+      happened: `Job ${id} is ${fact.state}. Next action: ${decision.next} (${decision.reason}).${wake}`,
+    };
+  };
+  return check(`Look at job ${id} in the ledger`, expect, wanted, look, true);
+}
+
+export function ledgerLacks(id: string, expect: string): Line {
+  return check(`Have Doorbell inspect for job ${id}`, expect, { found: false, read: true }, async ({ session }) => {
+    await session.inspect([id]);
+    const { rows, inspection } = session.ledger;
+    const found = rows.get(id) !== undefined;
+    const disposition = inspection?.disposition;
+    return {
+      seen: { found, read: disposition === 'complete' || disposition === 'partial' },
+      happened: `The inspection (${disposition}) found ${found ? '' : 'no '}job ${id}.`,
+    };
+  });
+}
+
+/** The scenario's `nth` hint, counting from 1. */
+export function ledgerHint(
+  nth: number,
+  wanted: { payload: string; outcome?: HintOutcome; key?: null },
+  expect: string,
+): Line {
+  const look: Line['run'] = ({ session, before }) => {
+    const { hints } = session.ledger;
+    const hint = hints.at(before.hints - hints.dropped + nth - 1);
+    if (!hint) return { seen: {}, happened: 'Doorbell has not received it.' };
+    const names = hint.key === null ? 'names no row' : `names job ${hint.key}`;
+    return { seen: hint, happened: `The hint ${names}, and its outcome is ${hint.outcome}.` };
+  };
+  return check('Look at the hint in the ledger', expect, wanted, look, true);
+}
+
+export function inspectedAfterRegistering(expect: string): Line {
+  const look: Line['run'] = ({ session }) => {
+    const { gaps, inspection } = session.ledger;
+    const inOrder = (inspection?.startedSeq ?? 0) > (gaps.at(-1)?.toSeq ?? Number.POSITIVE_INFINITY);
+    return {
+      seen: { inOrder },
+      happened: `Its inspection began ${inOrder ? 'after' : 'before'} its LISTEN committed.`,
+    };
+  };
+  return check("Look at the order of Doorbell's own start-up", expect, { inOrder: true }, look);
+}
+
+export function resolvedAs(disposition: ProducerDisposition, expect: string): Line {
+  const look: Line['run'] = ({ session, before }) => {
+    const record = session.stepper.records.find(({ step, number }) => step === 'resolve' && number > before.record);
+    return { seen: record ?? {}, happened: record?.message ?? 'It is still unknown.', sql: record?.sql };
+  };
+  return check('Wait for evidence of how the commit ended', expect, { disposition }, look, true);
+}
