@@ -4,6 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addLabCommand } from './commands/lab.ts';
 import { addOpenCommand } from './commands/open.ts';
+import { addStepCommand } from './commands/step.ts';
 import { addWatchCommand } from './commands/watch.ts';
 import { addWhyCommand } from './commands/why.ts';
 import { refuseOptionsBeforeCommand, reportFailure } from './failure.ts';
@@ -26,5 +27,6 @@ addLabCommand(program);
 addWatchCommand(program);
 addDoctorCommand(program);
 addWhyCommand(program);
+addStepCommand(program);
 
 await program.parseAsync().catch(reportFailure);

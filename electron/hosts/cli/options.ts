@@ -65,6 +65,11 @@ export function queueOf({ table, channel = [], payload }: QueueOptions): QueueRe
   return { table, channels: [...new Set(channel)], payload };
 }
 
+export function allowsWrites({ allowWrites = false, passive }: { allowWrites?: boolean; passive?: boolean }): boolean {
+  if (allowWrites && passive) throw new UserError('--passive rules out --allow-writes; leave one of them out.');
+  return allowWrites;
+}
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
 /** Node fires a timer of more than 24.8 days at once. */
 const LONGEST_HOURS = 24 * 24;

@@ -5,7 +5,7 @@ import { queueOf, type SessionFlags } from './options.ts';
 import { suspendOnCtrlZ } from './signals.ts';
 
 /** The session that a terminal command's arguments describe, not yet started. */
-export function sessionOf(connection: string | undefined, flags: SessionFlags): Session {
+export function sessionOf(connection: string | undefined, flags: SessionFlags & { hold?: number }): Session {
   const queue = queueOf(flags);
   if (queue.table === undefined && queue.channels.length === 0) {
     throw new UserError('There is nothing to watch; name a job table with --table, a channel with --channel, or both.');
@@ -15,7 +15,7 @@ export function sessionOf(connection: string | undefined, flags: SessionFlags): 
     queue,
     passive: flags.passive,
     workers: flags.worker,
-    rhythm: flags.reconcile ? { reconcileMs: flags.reconcile } : {},
+    rhythm: { ...(flags.reconcile && { reconcileMs: flags.reconcile }), ...(flags.hold && { holdMs: flags.hold }) },
   });
   suspendOnCtrlZ(session);
   return session;

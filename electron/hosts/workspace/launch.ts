@@ -19,6 +19,7 @@ export const launchSchema = z.discriminatedUnion('kind', [
     connection: z.string(),
     queue,
     passive: z.boolean(),
+    allowWrites: z.boolean().optional(),
     reconcileMs: z.number().positive().optional(),
     workers: z.array(z.string()).optional(),
   }),
@@ -34,15 +35,17 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
     case 'lab':
       await workspace.openLab();
       return;
-    case 'database':
-      await workspace.open({
+    case 'database': {
+      const sessionId = await workspace.open({
         target: resolveTarget(request.connection, env),
         queue: request.queue,
         passive: request.passive,
         workers: request.workers,
         rhythm: request.reconcileMs === undefined ? {} : { reconcileMs: request.reconcileMs },
       });
+      if (request.allowWrites) await workspace.tab(sessionId).session.arm(true);
       return;
+    }
     case 'default': {
       const { table, channels, payload } = request.queue;
       const namesQueue = table !== undefined || payload !== undefined || channels.length > 0;

@@ -1,4 +1,5 @@
 import type { Change, HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
+import type { StepRecord } from '../../../../shared/steps/state.ts';
 import type { Format } from './format.ts';
 import { json } from './printable.ts';
 
@@ -14,6 +15,10 @@ export class JsonLines implements Format {
 
   changes(changes: readonly Change[]): string[] {
     return changes.map((change) => this.#line(change));
+  }
+
+  step(record: StepRecord): string[] {
+    return [json({ ...record, at: time(record.at) })];
   }
 
   dropped(lines: number, at: number): string {

@@ -2,11 +2,13 @@ import type { SessionInfo } from '../../../../shared/contract/frame.ts';
 import { count as counted } from '../../../../shared/findings/wording.ts';
 import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
 import { type Profile, tableLabel } from '../../../../shared/profiles/profile.ts';
+import type { StepRecord } from '../../../../shared/steps/state.ts';
 import { jobList } from './check-lines.ts';
 import { type Colour, type Paint, painter } from './colour.ts';
 import { foldRows, isAboutRow, type RowChange } from './fold.ts';
 import type { Format } from './format.ts';
 import { printable } from './printable.ts';
+import { stepDetails } from './step-details.ts';
 
 interface Line {
   at: number;
@@ -19,13 +21,14 @@ interface Line {
 }
 
 const KIND_WIDTH = 'inspection'.length;
+const UNDER_KIND = ' '.repeat('00:00:00.000  '.length);
 const WORD_WIDTH = 'silent-by-design'.length;
 /** Room for a uuid. A longer subject pushes only its own line out. */
 const SUBJECT_WIDTH = { least: 11, most: 36 };
 
 const WORDS_BY_COLOUR: [Colour, string[]][] = [
-  ['green', ['listening', 'claim']],
-  ['yellow', ['polling', 'partial', 'in-gap', 'unknown', 'inspect', 'release', 'opened', 'closed', 'warn']],
+  ['green', ['listening', 'claim', 'ok']],
+  ['yellow', ['polling', 'partial', 'in-gap', 'unknown', 'inspect', 'release', 'opened', 'closed', 'warn', 'refused']],
   ['red', ['lost', 'denied', 'failed', 'no-hint', 'dropped', 'fail']],
 ];
 const WORD_COLOURS = new Map(WORDS_BY_COLOUR.flatMap(([colour, words]) => words.map((word) => [word, colour])));
@@ -47,14 +50,14 @@ export class ReadableLines implements Format {
     this.#paint = painter(coloured);
   }
 
-  heading(info: SessionInfo, profile: Profile | null, channels: readonly string[]): string[] {
+  heading(info: SessionInfo, profile: Profile | null, channels: readonly string[], armed: boolean): string[] {
     for (const channel of channels) this.#makeRoomFor(channel);
     if (profile?.key.type === 'uuid') this.#subjectWidth = SUBJECT_WIDTH.most;
     const database = `${info.role}@${info.address}/${info.database}`;
     const facts = [
       profile ? `table ${tableLabel(profile)}` : 'no table, so hints only',
       channels.length > 0 ? `listening for ${channels.join(', ')}` : 'no channel, so rows only',
-      info.passive ? 'read-only, passive' : 'read-only',
+      `${armed ? 'writes allowed' : 'read-only'}${info.passive ? ', passive' : ''}`,
       `times in ${clock.resolvedOptions().timeZone}`,
     ];
     return [
@@ -69,6 +72,16 @@ export class ReadableLines implements Format {
     const lines = [...shown.filter((change) => this.#isNews(change)).map(describe), ...tally(folded)];
     for (const { subject = '' } of lines) this.#makeRoomFor(subject);
     return lines.map((line) => this.#layOut(line));
+  }
+
+  step(record: StepRecord): string[] {
+    const { at, actor, step, outcome, message } = record;
+    return [
+      this.#layOut({ at, kind: 'step', subject: `${actor} ${step}`, word: outcome, note: message }),
+      ...stepDetails(record).map(
+        ([label, text]) => `${UNDER_KIND}${this.#paint('dim', label.padStart(KIND_WIDTH))}  ${printable(text)}`,
+      ),
+    ];
   }
 
   dropped(lines: number, at: number): string {

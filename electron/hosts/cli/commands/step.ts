@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { UserError } from '../../../../shared/user-error.ts';
+import { addDatabaseOptions, addListenerOptions, allowsWrites, durationOption, WITHOUT_CONN } from '../options.ts';
+import type { StepFlags } from '../step.ts';
+
+const HELP = `
+${WITHOUT_CONN}
+
+Steps, one a line. Nothing commits until "commit", and what is open at the end rolls back:
+  P      insert [silently] [COLUMN=VALUE…], notify [PAYLOAD] [channel=NAME]
+  A, B   listen [CHANNEL], unlisten [CHANNEL], inspect, drain,
+         claim [JOB], complete [JOB], fail [JOB], release [JOB], retry JOB
+  all    begin, commit, rollback, extend
+
+Example:
+  printf 'A claim\\nB claim\\n' | doorbell step --table jobs --channel new_job --allow-writes`;
+
+export function addStepCommand(program: Command): void {
+  addListenerOptions(addDatabaseOptions(program.command('step')))
+    .description('act as a producer and two workers, with steps from stdin')
+    .option('--allow-writes', 'let the steps lock rows, change them and ring channels (required)')
+    .option('--enqueue <SQL>', "your own statement for insert, returning the job's key")
+    .option('--claim <SQL>', "your own statement for claim, returning the job's key")
+    .addOption(durationOption('--hold', 'how long a transaction may stay open (default: 60s)'))
+    .option('--json', 'print JSON Lines, with nothing folded')
+    .addHelpText('after', HELP)
+    .action(async (connection: string | undefined, flags: StepFlags) => {
+      if (!allowsWrites(flags)) throw new UserError('Steps lock and change rows; add --allow-writes to permit that.');
+      const { step } = await import('../step.ts');
+      await step(connection, flags);
+    });
+}

@@ -1,0 +1,64 @@
+import type { Change } from '../../../shared/ledger/entries.ts';
+import type { StepRecord } from '../../../shared/steps/state.ts';
+import type { Session } from '../../engine/session/session.ts';
+import { wantsColour } from './output/colour.ts';
+import type { Format } from './output/format.ts';
+import { JsonLines } from './output/json-lines.ts';
+import { LineWriter, STDOUT } from './output/line-writer.ts';
+import { ReadableLines } from './output/readable-lines.ts';
+import { dieBy, stopRequested } from './signals.ts';
+
+/** How long a reader has, after a signal, to take the lines that are waiting. */
+const LAST_LINES_MS = 5_000;
+
+export interface Stream {
+  /** Resolves at a signal, or when nobody reads the output any more. */
+  interrupted: Promise<unknown>;
+  printStep(record: StepRecord): void;
+}
+
+interface Command {
+  json: boolean | undefined;
+  /** Runs on the started session, before anything is printed. */
+  prepare?(): Promise<void>;
+  run(stream: Stream): Promise<unknown>;
+  /** How long `run` may go on after a signal. */
+  windDownMs?: number;
+}
+
+/** Starts the session, prints its ledger while the command runs, closes it, and prints the summary. */
+export async function streamLedger(session: Session, { json, prepare, run, windDownMs = 0 }: Command): Promise<void> {
+  const format: Format = json ? new JsonLines() : new ReadableLines(wantsColour(STDOUT, process.env));
+  const output = new LineWriter(STDOUT, (count) => format.dropped(count, Date.now()));
+  const print = (lines: string[]) => {
+    for (const line of lines) output.write(line);
+  };
+
+  const stopped = stopRequested();
+  void stopped.then((signal) => setTimeout(dieBy, windDownMs + LAST_LINES_MS, signal).unref());
+
+  // Held back until the start has succeeded, so that bad input leaves stdout empty.
+  const early: Change[][] = [];
+  const stopHolding = session.subscribe((changes) => early.push([...changes]));
+  try {
+    const started = await Promise.race([session.start().then(() => true), stopped.then(() => false)]);
+    if (started) await prepare?.();
+    stopHolding();
+    if (started) {
+      print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, session.armed));
+      for (const changes of early.splice(0)) print(format.changes(changes));
+      session.subscribe((changes) => print(format.changes(changes)));
+      const interrupted = Promise.race([stopped, output.closed]);
+      await whileAlive(run({ interrupted, printStep: (record) => print(format.step(record)) }));
+    }
+  } finally {
+    await session.close();
+  }
+  await output.end(format.summary(session.ledger.totals, Date.now()));
+}
+
+/** Between Ctrl-Z and the reconnect there may be no socket or timer to keep Node running. */
+async function whileAlive(ending: Promise<unknown>): Promise<void> {
+  const keepAlive = setInterval(() => {}, 2 ** 30);
+  await ending.finally(() => clearInterval(keepAlive));
+}

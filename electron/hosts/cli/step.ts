@@ -1,0 +1,53 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { isatty } from 'node:tty';
+import type { OwnSql } from '../../../shared/steps/state.ts';
+import type { Session } from '../../engine/session/session.ts';
+import { type Stream, streamLedger } from './ledger-stream.ts';
+import type { SessionFlags } from './options.ts';
+import { tell } from './output/tell.ts';
+import { readSteps } from './read-steps.ts';
+import { sessionOf } from './session.ts';
+
+export type StepFlags = SessionFlags & OwnSql & { allowWrites?: boolean; json?: boolean; hold?: number };
+
+const RESOLUTION_MS = 10_000;
+/** A verdict takes a second of grace and a fence. */
+const VERDICTS_MS = 3_000;
+const VERDICT_CHECK_MS = 20;
+
+export async function step(connection: string | undefined, flags: StepFlags): Promise<void> {
+  const session = sessionOf(connection, flags);
+  // Kept until the summary is out: steps before a bad line have happened, and their account must be whole.
+  let badInput: unknown;
+  await streamLedger(session, {
+    json: flags.json,
+    windDownMs: RESOLUTION_MS + VERDICTS_MS,
+    async prepare() {
+      session.stepper.setOwnSql({ enqueue: flags.enqueue, claim: flags.claim });
+      await session.arm(true);
+    },
+    async run({ interrupted, printStep }) {
+      session.stepper.subscribe((record) => record && printStep(record));
+      await runSteps(session, interrupted).catch((error) => {
+        badInput = error;
+      });
+      await windDown(session);
+    },
+  });
+  if (badInput) throw badInput;
+}
+
+async function runSteps({ stepper }: Session, interrupted: Stream['interrupted']): Promise<void> {
+  const stop = new AbortController();
+  void interrupted.then(() => stop.abort());
+  if (isatty(0)) tell('Type steps such as "A claim", one a line. Ctrl-D ends the run and rolls back what is open.');
+  for await (const asked of readSteps(stop.signal)) await stepper.run(asked);
+}
+
+async function windDown(session: Session): Promise<void> {
+  await session.stepper.rollBackAll();
+  await session.stepper.resolutions(RESOLUTION_MS);
+  await session.inspect();
+  const giveUpAt = performance.now() + VERDICTS_MS;
+  while (session.ledger.fenceDueAt !== null && performance.now() < giveUpAt) await delay(VERDICT_CHECK_MS);
+}
