@@ -36,6 +36,10 @@ export class FrameStream {
       }),
       tab.session.stepper.subscribe(() => this.#pacer.changed()),
       tab.lab?.onChange(() => this.#pacer.changed()),
+      tab.lab?.scenarios.onChange(() => {
+        this.#scenarioRevision++;
+        this.#pacer.changed();
+      }),
     ];
     this.#pacer.changed();
   }

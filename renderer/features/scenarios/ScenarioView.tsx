@@ -1,0 +1,88 @@
+import { Pause, Play, RotateCcw, StepForward, X } from 'lucide-react';
+import { useEffect, useRef } from 'react';
+import type { Input } from '../../../shared/contract/requests.ts';
+import type { OpenScenario, ScenarioLine } from '../../../shared/contract/scenarios.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Agreement } from './Agreement.tsx';
+
+function Happened({ result: { happened, agrees, sql } }: { result: NonNullable<ScenarioLine['result']> }) {
+  return (
+    <div className="happened">
+      <Agreement agrees={agrees} />
+      {sql.length === 0 ? (
+        <p>{happened}</p>
+      ) : (
+        <details>
+          <summary>{happened}</summary>
+          <Snippet what="the SQL" text={sql.join('\n')} />
+        </details>
+      )}
+    </div>
+  );
+}
+
+type Props = { scenario: OpenScenario; act(action: Input<'scenario.act'>['action']): void; restart(): void };
+
+export function ScenarioView({ scenario, act, restart }: Props) {
+  const { title, expect, lines, position, playing, busy, verdict, lesson } = scenario;
+  const finished = position === lines.length;
+  const canStep = !finished && !playing && !busy;
+  const body = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (position === 0) body.current?.scrollTo(0, 0);
+    else body.current?.querySelector('[aria-current], .lesson')?.scrollIntoView({ block: 'nearest' });
+  }, [position]);
+
+  return (
+    <section className="scenario" aria-label={title}>
+      <header className="line">
+        <h3 className="clip">{title}</h3>
+        <span role="status" aria-label="Scenario" className="word muted push">
+          {verdict && (
+            <Agreement agrees={verdict === 'agrees'}>{verdict === 'agrees' ? 'as expected' : 'differs'} ·</Agreement>
+          )}{' '}
+          {position} of {lines.length}
+        </span>
+        <button type="button" className="primary" aria-disabled={!canStep} onClick={() => canStep && act('next')}>
+          <StepForward /> Step
+        </button>
+        <button type="button" aria-disabled={finished} onClick={() => !finished && act(playing ? 'pause' : 'play')}>
+          {playing ? <Pause /> : <Play />} {playing ? 'Pause' : 'Play'}
+        </button>
+        <IconButton icon={RotateCcw} label="Start the scenario again" onClick={restart} />
+        <IconButton icon={X} label="Close the scenario" onClick={() => act('close')} />
+      </header>
+      <div className="scroll" ref={body}>
+        <p>{expect}</p>
+        <table>
+          <thead>
+            <tr>
+              <th className="scenario-step">Step</th>
+              <th>Expected</th>
+              <th>What happened</th>
+            </tr>
+          </thead>
+          <tbody>
+            {lines.map(({ text, kind, expect, result }, index) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: a script repeats its lines, and never reorders them.
+              <tr key={index} aria-current={index === position ? 'step' : undefined}>
+                <td>{kind === 'step' ? <code>{text}</code> : text}</td>
+                <td className="muted">{expect}</td>
+                <td>
+                  {result && <Happened result={result} />}
+                  {index === position && <span className="muted">{busy ? 'Running…' : 'Next'}</span>}
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        {finished && (
+          <p className="lesson">
+            <strong>In your queue.</strong> {lesson}
+          </p>
+        )}
+      </div>
+    </section>
+  );
+}
