@@ -15,7 +15,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   const where = `WHERE ${quoteName(key.name)} = $1`;
   const stamp = (column: Column | undefined, offset = ''): Assignment => {
     const time = `clock_timestamp()${offset}`;
-    return [column, column?.type === 'int4' ? `extract(epoch FROM ${time})` : time];
+    return [column, column?.type === 'int4' ? `floor(extract(epoch FROM ${time}))` : time];
   };
   const clear = (column: Column | undefined): Assignment => [column, column?.nullable ? 'NULL' : undefined];
   const word = (meaning: Meaning) => status && statusWord(status, statuses, meaning);

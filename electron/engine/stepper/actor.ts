@@ -51,7 +51,7 @@ const KEPT_HINTS = 5;
 const AFTER_STEP = `
   SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_backend_pid() AS pid,
     CASE WHEN $2 THEN pg_current_xact_id() ELSE pg_current_xact_id_if_assigned() END AS id,
-    date_part('epoch', pg_postmaster_start_time())::bigint AS started,
+    (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint AS started,
     (SELECT json_agg(mode || ' on ' || relname ORDER BY relname, mode) FROM pg_locks JOIN pg_class c ON c.oid = relation
      WHERE pid = pg_backend_pid() AND relkind IN ('r', 'p') AND relnamespace <> 'pg_catalog'::regnamespace) AS locks`;
 

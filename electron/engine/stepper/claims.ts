@@ -76,7 +76,7 @@ export async function drain(scene: Scene, profile: Profile): Promise<Result> {
 }
 
 async function take(
-  { actor, transaction, ownSql }: Scene,
+  { actor, transaction, ownSql, onlooker }: Scene,
   profile: Profile,
   among: string[] | null,
 ): Promise<string[]> {
@@ -84,10 +84,12 @@ async function take(
   const { rows } = await actor.send(own ? { text: own } : lockNext(profile, actor, among));
   const ids = own ? keysIn(rows, profile) : rows.map(({ id }) => id as string);
   for (const id of ids) {
-    const [before] = (await actor.ask(snapshot(profile, id))).rows;
+    // The user's own claim has changed the row already, but only inside its transaction.
+    const look = snapshot(profile, id);
+    const [before] = own ? await onlooker.rows(look.text, look.values).catch(() => []) : (await actor.ask(look)).rows;
     const writes = own ? [] : write('claim', id, profile);
     for (const statement of writes) await actor.send(statement);
-    const [after] = writes.length > 0 ? (await actor.ask(snapshot(profile, id))).rows : [before];
+    const [after] = own || writes.length > 0 ? (await actor.ask(look)).rows : [before];
     transaction.lockedRows.add(id);
     transaction.claimed.add(id);
     // A claim that deletes its row leaves nothing to hold.
@@ -101,7 +103,7 @@ async function take(
   return ids;
 }
 
-export function snapshot(profile: Profile, id: string): Statement {
+function snapshot(profile: Profile, id: string): Statement {
   return {
     text: `SELECT j.xmin AS version, ${profile.state} AS state, ${BEFORE} AS json FROM ${quoteTable(profile.table)} j WHERE ${keyOf(profile)} = $1`,
     values: [id],
@@ -112,17 +114,15 @@ export function snapshot(profile: Profile, id: string): Statement {
 async function skippedRows(scene: Scene, profile: Profile, claimed: string | undefined): Promise<SkippedRow[]> {
   const facts = await lookOn(scene, profile, new Statements(profile).head(INSPECTED_ROWS));
   const position = facts.findIndex(({ id }) => id === claimed);
-  return facts
-    .slice(0, position < 0 ? undefined : position)
-    .flatMap(({ id, holder }) =>
-      holder && !scene.transaction.lockedRows.has(id)
-        ? {
-            id,
-            pid: holder.pid,
-            actor: scene.actors.find(({ pid }) => pid !== null && pid === holder.pid)?.name ?? null,
-          }
-        : [],
-    );
+  return facts.slice(0, position < 0 ? undefined : position).flatMap(({ id, holder }) =>
+    holder && !scene.transaction.lockedRows.has(id)
+      ? {
+          id,
+          pid: holder.pid,
+          actor: scene.actors.find(({ pid }) => pid !== null && pid === holder.pid)?.name ?? null,
+        }
+      : [],
+  );
 }
 
 async function explainRefusal(scene: Scene, profile: Profile, id: string, verb: string): Promise<Result> {

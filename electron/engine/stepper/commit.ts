@@ -7,7 +7,7 @@ import type { Result } from './scene.ts';
 const ASK_AGAIN_MS = 300;
 // After a restart or a failover the same id may belong to another transaction.
 const FATE = `
-  SELECT CASE WHEN date_part('epoch', pg_postmaster_start_time())::bigint = $2 THEN pg_xact_status($1::xid8) END AS fate`;
+  SELECT CASE WHEN (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint = $2 THEN pg_xact_status($1::xid8) END AS fate`;
 
 /** Sends COMMIT once. Only the server's answer makes it `committed` or `failed`. */
 export async function commit(actor: Actor, transaction: Transaction): Promise<Result> {
