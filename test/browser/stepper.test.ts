@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { test } from 'vitest';
 import { ringingQueue, startWorker } from '../support/fixture.ts';
+import { relayTo } from '../support/relay.ts';
 import { createQueue, expect, windowOpener } from '../support/window.ts';
 
 const { watch } = windowOpener();
@@ -174,6 +175,7 @@ test('insert asks for the columns that need a value, and own SQL is checked and 
 test('beside a live worker, a job can be inserted without ringing', async () => {
   const queue = await ringingQueue();
   const worker = await startWorker(queue);
+  await worker.idle();
   const { notices, P, A } = await stepping(queue.url, { payload: 'opaque' });
   await notices.getByRole('button', { name: /without ringing/i }).click();
   await expect(P.last).toHaveText(/^insertok/);
@@ -185,4 +187,47 @@ test('beside a live worker, a job can be inserted without ringing', async () => 
   await expect(P.last).toHaveText(/^notifyok/);
   await P.take('commit');
   await expect.poll(() => worker.done).toEqual(['1']);
+});
+
+test('a commit whose answer is lost shows as unknown until the server says that it committed', async () => {
+  const queue = await createQueue();
+  const { relay, url } = await relayTo(queue);
+  const { page, tab, log, P } = await stepping(url);
+  await P.take('insert');
+  relay.dropReplies();
+  await P.button('commit').click();
+  await expect.poll(() => statuses(queue)).toEqual(['pending']);
+  relay.refuse();
+  await expect(P.transaction).toContainText('unknown');
+  await expect(tab('Stepper')).toContainText('unknown');
+  await expect(P.button('commit')).toBeDisabled();
+
+  relay.restore();
+  await expect(P.transaction).toContainText('committed');
+  await page.reload();
+  await tab('Stepper').click();
+  await expect(log).toHaveText([/^P insertok/, /^P commitunknown/, /^P resolvecommitted/]);
+  expect(await statuses(queue)).toEqual(['pending']);
+});
+
+test('a worker shows its channels and the hints it heard, and an error leaves only the way out', async () => {
+  const queue = await createQueue();
+  const { dialog, log, P, A } = await stepping(queue.url);
+  await A.take('listen', 'commit');
+  await queue.enqueue();
+  await expect(A.region).toContainText('listensbellheard1: bell 1');
+  await A.button('job…').click();
+  await dialog.getByLabel('Job').fill('1');
+  await dialog.getByRole('button', { name: 'Run claim' }).click();
+  await expect(A.region).toContainText('locksrow 1');
+  await A.take('extend');
+  await expect(log.last()).toHaveText(/^A extendok/);
+
+  await P.button('insert…').click();
+  await dialog.getByLabel('payload').fill('not json');
+  await dialog.getByRole('button', { name: 'Run insert' }).click();
+  await expect(P.last).toContainText('failed 22P02');
+  await expect(P.button('notify')).toBeDisabled();
+  await P.take('rollback');
+  await expect(P.button('notify')).toBeEnabled();
 });

@@ -1,4 +1,4 @@
-import { Fragment, useId, useState } from 'react';
+import { Fragment, useId, useRef, useState } from 'react';
 import type { ActorState, StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, StepName } from '../../../shared/steps/step.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
@@ -14,6 +14,9 @@ const FORMS = { 'insert…': 'insert', 'notify…': 'notify', 'job…': 'claim' 
 type Control = StepName | keyof typeof FORMS;
 const opensForm = (control: Control): control is keyof typeof FORMS => control in FORMS;
 const stepOf = (control: Control) => (opensForm(control) ? FORMS[control] : control);
+
+/** A pointer on its way to the SQL crosses other buttons, which must not replace it. */
+const REST_MS = 120;
 
 const PRODUCER_ROWS: Control[][] = [
   ['insert', 'insert…'],
@@ -38,9 +41,9 @@ function Holdings({ actor: { holding, locks, listening, heard } }: { actor: Acto
   const hints = heard.last.map(({ channel, payload }) => (payload ? `${channel} ${payload}` : channel)).reverse();
   const facts = {
     holds: holding.map((id) => `job ${id}`).join(', '),
-    locks: locks.join(', '),
     listens: listening.join(', '),
     heard: heard.count > 0 ? `${formatCount(heard.count)}: ${hints.join(', ')}` : '',
+    locks: locks.join(', '),
   };
   return (
     <dl className="holdings">
@@ -49,25 +52,27 @@ function Holdings({ actor: { holding, locks, listening, heard } }: { actor: Acto
         .map(([name, text]) => (
           <Fragment key={name}>
             <dt className="muted">{name}</dt>
-            <dd className="mono" title={oneLine(text)}>
-              {oneLine(text)}
-            </dd>
+            <dd className="mono">{oneLine(text)}</dd>
           </Fragment>
         ))}
     </dl>
   );
 }
 
-export function ActorView({ name, actor, last }: { name: ActorName; actor: ActorState; last?: StepRecord }) {
+type Props = { name: ActorName; actor: ActorState; armed: boolean; last?: StepRecord };
+
+export function ActorView({ name, actor, armed, last }: Props) {
   const desk = useDesk();
   const previewId = useId();
   const [pointed, setPointed] = useState<StepName | null>(null);
+  const resting = useRef(0);
   const title = name === 'P' ? 'Producer P' : `Worker ${name}`;
   const standing = (step: StepName) => actor.steps.find((entry) => entry.step === step);
   const shown = standing(pointed ?? likelyNext(name, actor));
 
   function press(control: Control) {
     const step = { actor: name, step: stepOf(control) };
+    clearTimeout(resting.current);
     setPointed(null);
     if (control === 'insert…') desk.insert(step, { alwaysAsk: true });
     else if (opensForm(control)) desk.open({ kind: control === 'job…' ? 'job' : 'hint', step });
@@ -77,7 +82,7 @@ export function ActorView({ name, actor, last }: { name: ActorName; actor: Actor
   function button(control: Control) {
     const step = stepOf(control);
     // The form also offers steps other than claim, and says which of them are permitted.
-    const refusal = control === 'job…' ? null : standing(step)?.refusal;
+    const refusal = control === 'job…' && armed ? null : standing(step)?.refusal;
     return (
       <button
         key={control}
@@ -85,7 +90,10 @@ export function ActorView({ name, actor, last }: { name: ActorName; actor: Actor
         aria-disabled={Boolean(refusal) || actor.busy}
         aria-describedby={pointed === step ? previewId : undefined}
         title={control === 'job…' ? 'Claim, complete, fail, release or retry a chosen job' : (refusal ?? undefined)}
-        onPointerEnter={() => setPointed(step)}
+        onPointerEnter={() => {
+          resting.current = window.setTimeout(() => setPointed(step), REST_MS);
+        }}
+        onPointerLeave={() => clearTimeout(resting.current)}
         onFocus={() => setPointed(step)}
         onClick={() => (refusal || actor.busy ? setPointed(step) : press(control))}
       >

@@ -2,8 +2,14 @@ import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { oneLine } from '../../ui/format.ts';
+import { jsonLines } from '../details/json-lines.ts';
 import { Dialog } from './Dialog.tsx';
 import { useDesk } from './desk.ts';
+
+const laidOut = (row: string) =>
+  jsonLines(row)
+    ?.map(({ depth, key, value }) => `${'  '.repeat(Math.min(depth, 16))}${key}${value}`)
+    .join('\n') ?? row;
 
 export function Confirmation({ step, refusal }: { step: Step; refusal: StepRecord }) {
   const desk = useDesk();
@@ -20,7 +26,7 @@ export function Confirmation({ step, refusal }: { step: Step; refusal: StepRecor
             <p className="muted">
               Job <code>{oneLine(id)}</code> before it was claimed
             </p>
-            <Snippet what="the row" text={before} />
+            <Snippet what="the row" text={laidOut(before)} />
           </div>
         ))}
       </div>

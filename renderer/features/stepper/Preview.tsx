@@ -6,7 +6,8 @@ export function Preview({ id, step, preview: { refusal, sql } }: Props) {
   return (
     <section id={id} className="step-preview scroll" aria-label="Before it runs">
       <p className="muted">
-        <strong>{step}</strong> {refusal ? `is not permitted. ${refusal}` : 'would run'}
+        <strong>{step}</strong>{' '}
+        {refusal ? `is not permitted. ${refusal}` : sql.length > 0 ? 'would run' : 'has no SQL to show'}
       </p>
       <pre>{sql.join('\n')}</pre>
     </section>

@@ -10,13 +10,13 @@ const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
   unknown: [CircleQuestionMark, 'unknown'],
 };
 
-export function Outcome({ record: { outcome, disposition, code } }: { record: StepRecord }) {
+export function Outcome({ record: { outcome, disposition, code, confirm } }: { record: StepRecord }) {
   const [Shape, tone] = LOOKS[outcome];
   if (disposition && disposition !== 'open') return <Word word={disposition} reason={code} />;
   return (
     <span className={`word ${tone}`}>
       <Shape />
-      {outcome} {code}
+      {confirm ? 'asked first' : outcome} {code}
     </span>
   );
 }

@@ -69,6 +69,7 @@ export function StepperTab({ frame }: { frame: Frame }) {
         <ActorView
           key={name}
           name={name}
+          armed={state.armed}
           actor={state.actors[name]}
           last={records.findLast(({ actor, step }) => actor === name && step !== 'notice' && step !== 'extend')}
         />
