@@ -1,8 +1,5 @@
 import { SCENARIO_GROUPS, type ScenarioGroup, type ScenarioSummary } from '../../../shared/contract/scenarios.ts';
 
-/** Stands where a scenario's name would. */
-export const EXPERIMENTS = ':experiments';
-
 const GROUP_TITLES: Record<ScenarioGroup, string> = {
   basics: 'Basics',
   cases: 'Cases',
@@ -10,30 +7,32 @@ const GROUP_TITLES: Record<ScenarioGroup, string> = {
   limits: 'Limits',
 };
 
-type Props = { scenarios: ScenarioSummary[]; current: string | undefined; locked: boolean; onPick(name: string): void };
+type Props = { scenarios: ScenarioSummary[]; onPick(name: string): void; onExperiments(): void };
 
-export function Catalogue({ scenarios, current, locked, onPick }: Props) {
-  const entry = (name: string, title: string, hint: string) => (
-    <button
-      key={name}
-      type="button"
-      aria-current={name === current}
-      disabled={locked && name !== EXPERIMENTS}
-      title={hint}
-      onClick={() => onPick(name)}
-    >
-      {title}
-    </button>
-  );
+export function Catalogue({ scenarios, onPick, onExperiments }: Props) {
   return (
-    <nav className="catalogue scroll" aria-label="Scenarios">
-      {entry(EXPERIMENTS, 'Experiments', 'Measure the guarantees, and a poll against the bell.')}
-      {SCENARIO_GROUPS.map((group) => (
-        <section key={group}>
-          <h3 className="muted">{GROUP_TITLES[group]}</h3>
-          {scenarios.filter((one) => one.group === group).map(({ name, title, expect }) => entry(name, title, expect))}
-        </section>
-      ))}
-    </nav>
+    <div className="scenario">
+      <header className="line">
+        <h3>Pick a scenario</h3>
+        <span className="muted clip">Opening one empties the lab’s queue, stops its worker and arms writes.</span>
+        <button type="button" className="push" onClick={onExperiments}>
+          Experiments
+        </button>
+      </header>
+      <nav className="catalogue scroll" aria-label="Scenarios">
+        {SCENARIO_GROUPS.map((group) => (
+          <section key={group}>
+            <h3 className="muted">{GROUP_TITLES[group]}</h3>
+            {scenarios
+              .filter((scenario) => scenario.group === group)
+              .map(({ name, title, expect }) => (
+                <button key={name} type="button" title={expect} onClick={() => onPick(name)}>
+                  {title}
+                </button>
+              ))}
+          </section>
+        ))}
+      </nav>
+    </div>
   );
 }

@@ -1,23 +1,24 @@
-import { Play } from 'lucide-react';
+import { ArrowLeft, Play } from 'lucide-react';
 import type { ScenariosState } from '../../../shared/contract/scenarios.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Agreement } from './Agreement.tsx';
 import { PollTaxPlot } from './PollTaxPlot.tsx';
 
-type Props = { state: ScenariosState; onMeasure(names?: string[]): void; onStop(): void };
+type Props = { state: ScenariosState; onMeasure(names?: string[]): void; onStop(): void; onBack(): void };
 
-export function Experiments({ state: { experiments, results, progress }, onMeasure, onStop }: Props) {
+export function Experiments({ state: { experiments, results, progress }, onMeasure, onStop, onBack }: Props) {
   const latency = results.find((result) => result.latency)?.latency;
   const passed = results.filter((result) => result.passed === result.runs).length;
   return (
     <section className="scenario" aria-label="Experiments">
       <header className="line">
+        {!progress && <IconButton icon={ArrowLeft} label="Back to the scenarios" onClick={onBack} />}
         <h3>Experiments</h3>
         <span role="status" aria-label="Measurement" className="muted clip push">
           {progress
             ? `Measuring ${progress.name}`
             : results.length > 0
-              ? `${passed} of ${results.length} measured held in every run`
+              ? `${results.length} measured, ${results.length - passed} failed`
               : 'Measured here and now, on the lab’s PostgreSQL'}
         </span>
         {progress && <progress aria-label="Runs" value={progress.done} max={progress.total} />}

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'react';
 import type { PollTax } from '../../../shared/contract/scenarios.ts';
 
 const LANE = 30;
@@ -6,6 +7,9 @@ const milliseconds = (value: number) => `${value.toFixed(value < 10 ? 1 : 0)} ms
 
 /** Every run is a dot on one axis that starts at zero, so that the two ways compare by eye. */
 export function PollTaxPlot({ intervalMs, poll, bell }: PollTax) {
+  const figure = useRef<HTMLElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new median means a new measurement to show.
+  useEffect(() => void figure.current?.scrollIntoView({ block: 'nearest' }), [poll.medianMs]);
   const lanes = [
     { name: `Poll every ${intervalMs} ms`, ...poll },
     { name: 'Bell', ...bell },
@@ -17,7 +21,7 @@ export function PollTaxPlot({ intervalMs, poll, bell }: PollTax) {
   const summary = lanes.map(({ name, medianMs }) => `${name}: median ${milliseconds(medianMs)}`).join('. ');
 
   return (
-    <figure className="poll-tax">
+    <figure className="poll-tax" ref={figure}>
       <figcaption className="muted">
         <code>poll-tax</code>: from COMMIT until the job was read. A dot is a run, and the bar is the median.
       </figcaption>

@@ -1,4 +1,4 @@
-import { Pause, Play, RotateCcw, StepForward, X } from 'lucide-react';
+import { ArrowLeft, Pause, Play, RotateCcw, StepForward } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import type { Input } from '../../../shared/contract/requests.ts';
 import type { OpenScenario, ScenarioLine } from '../../../shared/contract/scenarios.ts';
@@ -22,9 +22,14 @@ function Happened({ result: { happened, agrees, sql } }: { result: NonNullable<S
   );
 }
 
-type Props = { scenario: OpenScenario; act(action: Input<'scenario.act'>['action']): void; restart(): void };
+type Props = {
+  scenario: OpenScenario;
+  act(action: Input<'scenario.act'>['action']): void;
+  onRestart(): void;
+  onBack(): void;
+};
 
-export function ScenarioView({ scenario, act, restart }: Props) {
+export function ScenarioView({ scenario, act, onRestart, onBack }: Props) {
   const { title, expect, lines, position, playing, busy, verdict, lesson } = scenario;
   const finished = position === lines.length;
   const canStep = !finished && !playing && !busy;
@@ -37,6 +42,7 @@ export function ScenarioView({ scenario, act, restart }: Props) {
   return (
     <section className="scenario" aria-label={title}>
       <header className="line">
+        <IconButton icon={ArrowLeft} label="Close the scenario" onClick={onBack} />
         <h3 className="clip">{title}</h3>
         <span role="status" aria-label="Scenario" className="word muted push">
           {verdict && (
@@ -50,8 +56,7 @@ export function ScenarioView({ scenario, act, restart }: Props) {
         <button type="button" aria-disabled={finished} onClick={() => !finished && act(playing ? 'pause' : 'play')}>
           {playing ? <Pause /> : <Play />} {playing ? 'Pause' : 'Play'}
         </button>
-        <IconButton icon={RotateCcw} label="Start the scenario again" onClick={restart} />
-        <IconButton icon={X} label="Close the scenario" onClick={() => act('close')} />
+        <IconButton icon={RotateCcw} label="Start the scenario again" onClick={onRestart} />
       </header>
       <div className="scroll" ref={body}>
         <p>{expect}</p>
