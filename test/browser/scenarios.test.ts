@@ -13,7 +13,7 @@ test('a scenario is stepped, then played, and the ledger moves beside it', async
   const { page, panel, catalogue, button, tab, rows } = await openScenarios();
   const status = page.getByRole('status', { name: 'Scenario' });
   const results = panel.locator('tbody').getByRole('img', { name: 'As expected', exact: true });
-  await catalogue.locator('section button').first().click();
+  await catalogue.getByRole('button', { name: 'The start-up race' }).click();
   await expect(status).toHaveText(/^\s*0 of \d+$/);
   await expect(results).toHaveCount(0);
 
@@ -55,4 +55,13 @@ test('only the lab has scenarios', async () => {
   const { tab } = await watch((await createQueue()).url);
   await expect(tab('Details')).toBeVisible();
   await expect(tab('Scenarios')).toHaveCount(0);
+});
+
+test.each([
+  [[], 'read-only'],
+  [['--allow-writes'], 'writes armed'],
+])('a window opened with %j starts as %s', async (flags, shown) => {
+  const { url } = await createQueue();
+  const { status } = await open((await serveWindow([url, '--table', 'jobs', ...flags])).url);
+  await expect(status).toContainText(shown);
 });

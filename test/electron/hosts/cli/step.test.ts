@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { runCli, startCli } from '../../../support/cli.ts';
+import { relayTo } from '../../../support/relay.ts';
 import { until } from '../../../support/until.ts';
 import { createQueue, expectRefusal, QUEUE } from './queue.ts';
 
@@ -134,4 +135,20 @@ test('readable output has the SQL and the skipped rows, and no control character
   expect(text).toMatch(/step +B claim +ok .*SKIP LOCKED.*skipped {2}1, held by A/s);
   expect(text).toMatch(/P notify +ok/);
   expect(text).not.toContain('\x1b');
+});
+
+test('a last commit whose answer is lost is resolved before the summary', async () => {
+  const db = await queueOfTwo();
+  const { relay, url } = await relayTo(db);
+  const cli = await holdingJobOne({ url });
+  relay.dropReplies();
+  cli.child.stdin.end('A commit\n');
+  await until(async () => (await jobsOf(db))[0].status !== 'pending');
+  relay.cut();
+  relay.restore();
+  expect(await cli.exited).toMatchObject({ code: 0 });
+  expect(stepsOf(cli).slice(1)).toMatchObject([
+    { step: 'commit', outcome: 'unknown' },
+    { step: 'resolve', disposition: 'committed' },
+  ]);
 });
