@@ -15,8 +15,8 @@ const KEY_TYPES: Record<string, KeyType> = {
   bpchar: 'text',
   citext: 'text',
 };
-/** An integer counts seconds since 1970. */
-const isTime = ({ type }: Column) => type === 'timestamptz' || type === 'timestamp' || type === 'int4';
+/** An integer counts from 1970. */
+const isTime = ({ type }: Column) => ['timestamptz', 'timestamp', 'int4', 'int8'].includes(type);
 const isWord = ({ type, labels }: Column) => labels !== null || KEY_TYPES[type] === 'text';
 
 /** Guesses from names and types which column plays which part. */
@@ -58,6 +58,8 @@ export function assignRoles(shape: TableShape): ColumnRoles {
     dueAt: named('dueAt', isTime),
     pickedUpAt: named('pickedUpAt', isTime),
     lockedAt: named('lockedAt', isTime),
+    owner: named('owner'),
+    cancelledAt: named('cancelledAt', isTime),
     failedAt: named('failedAt', isTime),
     finishedAt,
     leaseUntil: named('leaseUntil', isTime),

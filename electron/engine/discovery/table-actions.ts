@@ -2,7 +2,7 @@ import type { Action, Actions } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { ColumnRoles } from './column-roles.ts';
 import type { Column, TableShape } from './table-shape.ts';
-import { STATUS_WORDS } from './words.ts';
+import { isStatusWord, STATUS_WORDS } from './words.ts';
 
 type Assignment = [column: Column | undefined, value: string | undefined];
 type Meaning = keyof typeof STATUS_WORDS;
@@ -11,10 +11,25 @@ const LEASE = "interval '5 minutes'";
 
 /** How the stepper changes a hand-made table's rows. `statuses` are the values known to be in use. */
 export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: readonly string[]): Actions {
-  const { key, status, doneFlag, pickedUpAt, lockedAt, finishedAt, failedAt, leaseUntil, dueAt, createdAt } = roles;
+  const {
+    key,
+    status,
+    doneFlag,
+    owner,
+    pickedUpAt,
+    lockedAt,
+    finishedAt,
+    failedAt,
+    cancelledAt,
+    leaseUntil,
+    dueAt,
+    createdAt,
+  } = roles;
   const where = `WHERE ${quoteName(key.name)} = $1`;
+  /** A bigint may count seconds or milliseconds, so it is never written. */
   const stamp = (column: Column | undefined, offset = ''): Assignment => {
     const time = `clock_timestamp()${offset}`;
+    if (column?.type === 'int8') return [column, undefined];
     return [column, column?.type === 'int4' ? `floor(extract(epoch FROM ${time}))` : time];
   };
   const clear = (column: Column | undefined): Assignment => [column, column?.nullable ? 'NULL' : undefined];
@@ -26,9 +41,11 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   };
   /** Without the word or column that marks a state, no row can be put in it. */
   const marking = (mark: unknown, ...assignments: Assignment[]) => (mark ? update(...assignments) : undefined);
-  const letGo = [clear(leaseUntil?.nullable ? leaseUntil : undefined), clear(status ? lockedAt : pickedUpAt)];
-  const waiting: Assignment[] = [[status, word('waiting')], ...(leaseUntil ? [stamp(leaseUntil)] : []), ...letGo];
-  const keepsFinished = status ?? doneFlag ?? finishedAt;
+  const letGo = [stamp(leaseUntil), ...[leaseUntil, lockedAt, owner].filter((column) => column?.nullable).map(clear)];
+  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), ...letGo];
+  const signed: Assignment = [owner, owner && /char|text/.test(owner.type) ? "'doorbell'" : undefined];
+  const canFinish = status ? word('done') : (doneFlag ?? stamp(finishedAt)[1]);
+  const remove: Action = unexplained(shape, roles) ?? { sql: `DELETE FROM ${quoteTable(shape)} ${where}` };
 
   const needed: Assignment[] = [[status, word('waiting')], stamp(dueAt), stamp(createdAt), [doneFlag, 'false']];
   if (key.type === 'uuid') needed.push([key, 'gen_random_uuid()']);
@@ -40,29 +57,54 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
       defaults: Object.fromEntries(defaults),
       triggerRings: shape.triggers.some(({ onInsert, rings }) => onInsert && rings.length > 0),
     },
-    claim: update([status, word('running')], stamp(pickedUpAt), stamp(lockedAt), stamp(leaseUntil, ` + ${LEASE}`)),
-    complete: keepsFinished
-      ? marking(
-          status ? word('done') : true,
-          [status, word('done')],
-          [doneFlag, 'true'],
-          stamp(finishedAt),
-          clear(leaseUntil),
-        )
-      : { sql: `DELETE FROM ${quoteTable(shape)} ${where}` },
-    fail: marking(status ? word('failed') : failedAt, [status, word('failed')], stamp(failedAt), clear(leaseUntil)),
+    claim: update(
+      [status, word('running')],
+      signed,
+      stamp(pickedUpAt),
+      stamp(lockedAt),
+      stamp(leaseUntil, ` + ${LEASE}`),
+    ),
+    complete:
+      (status ?? doneFlag ?? finishedAt)
+        ? marking(canFinish, [status, word('done')], [doneFlag, 'true'], stamp(finishedAt), ...letGo)
+        : remove,
+    fail: marking(
+      status ? word('failed') : failedAt && stamp(failedAt)[1],
+      [status, word('failed')],
+      stamp(failedAt),
+      ...letGo,
+    ),
     release: marking(status ? word('waiting') : true, ...waiting),
-    retry: marking(status ? word('waiting') : failedAt, ...waiting, clear(failedAt), clear(finishedAt), stamp(dueAt)),
+    retry: marking(
+      status ? word('waiting') : (failedAt ?? cancelledAt),
+      ...waiting,
+      ...[failedAt, cancelledAt, finishedAt].map(clear),
+      [doneFlag, 'false'],
+      stamp(dueAt),
+    ),
   };
 }
 
-/** A word that the table already uses or allows. Only free text gets a new one, in the letter case of the others. */
+/** Deleting is a guess, and too grave a one while some other column might be what marks a job as finished. */
+function unexplained({ columns }: TableShape, roles: ColumnRoles): Action | undefined {
+  const explained = new Set(Object.values(roles));
+  const column = columns.find(
+    (each) => !explained.has(each) && (/^(bool|timestamp)/.test(each.type) || /(_at|At)$/.test(each.name)),
+  );
+  return (
+    column && {
+      advice: `Doorbell cannot tell whether a finished job is deleted or marked in "${column.name}", so it does neither.`,
+    }
+  );
+}
+
+/** A word that the table already uses or allows. Free text gets a new one only if all its others are understood. */
 function statusWord(status: Column, statuses: readonly string[], meaning: Meaning): string | undefined {
   const known = status.labels ?? statuses;
   const fitting = known.filter((value) => STATUS_WORDS[meaning].includes(value.trimEnd().toLowerCase()));
   const used = fitting.find((value) => status.default?.includes(quoteText(value))) ?? fitting[0];
   if (used) return quoteText(used);
-  if (status.labels || status.checks || !/char|text/.test(status.type)) return undefined;
+  if (status.labels || status.checks || !known.every(isStatusWord) || !/char|text/.test(status.type)) return undefined;
   const usual = STATUS_WORDS[meaning][0] as string;
   return quoteText(
     known.length > 0 && known.every((value) => value === value.toUpperCase()) ? usual.toUpperCase() : usual,

@@ -14,7 +14,11 @@ const NOW = 'statement_timestamp()';
 const SERVER_CLOCK = /^(now\(\)|CURRENT_TIMESTAMP|(clock|statement|transaction)_timestamp\(\))$/;
 
 const sql = (column: Column) => `j.${quoteName(column.name)}`;
-const time = (column: Column) => (column.type === 'int4' ? `to_timestamp(${sql(column)})` : sql(column));
+/** A count that would be past the year 5000 in seconds is in milliseconds. */
+const time = (column: Column) =>
+  column.type.startsWith('int')
+    ? `to_timestamp(${sql(column)} / CASE WHEN ${sql(column)} > 1e11 THEN 1000.0 ELSE 1 END)`
+    : sql(column);
 const oneOf = (values: readonly string[]) => `IN (${values.map(quoteText).join(', ')})`;
 
 /** The profile of a hand-made table. `statuses` are the values known to be in use, exactly as stored. */
@@ -31,7 +35,8 @@ export function tableProfile(
   const field = (column: Column | undefined) => column && sql(column);
   const timeField = (column: Column | undefined) => column && time(column);
   // A retry may well reset a time that is called enqueued_at.
-  const born = createdAt && createdAt.type !== 'int4' && !/queued/i.test(createdAt.name) ? createdAt : undefined;
+  const born =
+    createdAt && !createdAt.type.startsWith('int') && !/queued/i.test(createdAt.name) ? createdAt : undefined;
   const newest = keyType === 'integer' && leads(key) ? 'key' : born && leads(born) ? 'createdAt' : null;
   return {
     version: 1,
@@ -71,6 +76,8 @@ function barsOf({
   doneFlag,
   finishedAt,
   failedAt,
+  cancelledAt,
+  owner,
   pickedUpAt,
   lockedAt,
   leaseUntil,
@@ -92,8 +99,12 @@ function barsOf({
       lifted: column.nullable ? `(${sql(column)} IS NULL OR ${past})` : past,
     };
   };
-  const ended = status ? [] : [set('failed', failedAt), doneFlag ? flagged(doneFlag) : set('done', finishedAt)];
-  const taken = leaseUntil ? future('running', leaseUntil) : set('running', status ? lockedAt : pickedUpAt);
+  const ended = status
+    ? []
+    : [set('cancelled', cancelledAt), set('failed', failedAt), doneFlag ? flagged(doneFlag) : set('done', finishedAt)];
+  const taken = leaseUntil
+    ? future('running', leaseUntil)
+    : set('running', status ? lockedAt : (lockedAt ?? (owner?.nullable ? owner : pickedUpAt)));
   return [...ended, taken, future('scheduled', dueAt)].filter((bar) => bar !== undefined);
 }
 

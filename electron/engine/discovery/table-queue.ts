@@ -74,8 +74,10 @@ async function statusesInUse(query: QueryConnection, shape: TableShape, status: 
      FROM pg_stats WHERE schemaname = $1 AND tablename = $2 AND attname = $3`,
     [shape.schema, shape.name, status.name],
   );
-  const declared = [status.default, status.checks, ...shape.indexes.map(({ predicate }) => predicate)].flatMap(
-    literalsIn,
-  );
-  return [...declared, ...seen.flatMap((row) => row.status ?? [])].filter(isStatusWord).sort();
+  const indexed = shape.indexes.flatMap(({ predicate }) => literalsIn(predicate)).filter(isStatusWord);
+  return [
+    ...[status.default, status.checks].flatMap(literalsIn),
+    ...indexed,
+    ...seen.flatMap((row) => row.status ?? []),
+  ].sort();
 }

@@ -20,7 +20,9 @@ export const STATUS_WORDS = {
 export const COLUMN_WORDS = {
   key: words('id jobid taskid msgid uuid key'),
   status: words('status state jobstatus jobstate taskstatus taskstate'),
-  doneFlag: words('done processed completed finished sent published isdone isprocessed issent'),
+  doneFlag: words(
+    'done processed completed finished sent published handled isdone isprocessed issent iscompleted isfinished ispublished',
+  ),
   value: words('payload args arguments data body message params input job'),
   createdAt: words('createdat insertedat enqueuedat queuedat createdon created createddate'),
   dueAt: words(
@@ -29,9 +31,11 @@ export const COLUMN_WORDS = {
   pickedUpAt: words('claimedat startedat pickedupat pickedat lockedat startedon attemptedat reservedat'),
   /** Unlike a pickup time, this is cleared when the job is let go. */
   lockedAt: words('lockedat reservedat'),
+  owner: words('lockedby claimedby leasedby leaseowner lockowner'),
+  cancelledAt: words('cancelledat canceledat'),
   failedAt: words('failedat discardedat deadat'),
   finishedAt: words(
-    'finishedat completedat processedat doneat sentat publishedat deliveredat dispatchedat completedon',
+    'finishedat completedat processedat doneat sentat publishedat deliveredat dispatchedat handledat completedon',
   ),
   leaseUntil: words(
     'leaseuntil leaseduntil leaseexpiresat leaseexpires lockeduntil lockexpiresat claimeduntil claimexpiresat',

@@ -12,6 +12,7 @@ export interface Result<Row = TextRow> {
   rows: Row[];
   /** The command tag. COMMIT of a failed transaction succeeds with the tag ROLLBACK. */
   command: string;
+  rowCount: number | null;
 }
 
 export interface Notification {

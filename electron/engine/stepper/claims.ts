@@ -8,8 +8,9 @@ import { withHolders } from '../inspection/holders.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { Statement } from '../postgres/query-connection.ts';
+import type { Actor } from './actor.ts';
 import { keysIn } from './own-sql.ts';
-import { type Result, refused, type Scene } from './scene.ts';
+import { Misfire, type Result, refused, type Scene } from './scene.ts';
 import { BEFORE, type Change, INSPECTED_ROWS, jobOf, lockFor, lockNext, write } from './statements.ts';
 
 const MOST_DRAINED = 1_000;
@@ -47,7 +48,7 @@ export async function change(scene: Scene, profile: Profile, kind: Exclude<Chang
   const { rows } = await actor.send(lockFor(kind, id, profile, actor));
   if (rows.length === 0) return explainRefusal(scene, profile, id, DONE[kind].toLowerCase());
   transaction.lockedRows.add(id);
-  for (const statement of write(kind, id, profile)) await actor.send(statement);
+  await apply(actor, write(kind, id, profile));
   actor.holding.delete(id);
   return { jobs: [id], message: `${DONE[kind]} job ${id}. Nobody else sees that until ${actor.name} commits.` };
 }
@@ -60,7 +61,7 @@ export async function drain(scene: Scene, profile: Profile): Promise<Result> {
     const taken = (await take(scene, profile, cautious ? [...inserted] : null)).filter((id) => !jobs.has(id));
     if (taken.length === 0) break;
     for (const id of taken) {
-      for (const statement of write('complete', id, profile)) await actor.send(statement);
+      await apply(actor, write('complete', id, profile));
       actor.holding.delete(id);
       jobs.add(id);
     }
@@ -88,8 +89,13 @@ async function take(
     const look = snapshot(profile, id);
     const [before] = own ? await onlooker.rows(look.text, look.values).catch(() => []) : (await actor.ask(look)).rows;
     const writes = own ? [] : write('claim', id, profile);
-    for (const statement of writes) await actor.send(statement);
+    await apply(actor, writes);
     const [after] = own || writes.length > 0 ? (await actor.ask(look)).rows : [before];
+    if (own && after && after.ours !== 't') {
+      throw new Misfire(
+        `Your claim returned ${id}, but neither locked nor changed that job; have it return the key of the row that it takes.`,
+      );
+    }
     transaction.lockedRows.add(id);
     transaction.claimed.add(id);
     // A claim that deletes its row leaves nothing to hold.
@@ -103,9 +109,21 @@ async function take(
   return ids;
 }
 
+async function apply(actor: Actor, writes: readonly Statement[]): Promise<void> {
+  for (const statement of writes) {
+    const { rowCount } = await actor.send(statement);
+    if (rowCount === 1) continue;
+    const cause = rowCount ? 'its key is not unique' : 'a trigger, rule or policy stopped it';
+    throw new Misfire(`The change touched ${count(rowCount ?? 0, 'row')} instead of one: ${cause}.`);
+  }
+}
+
+/** `ours`: this transaction wrote or locked the row, perhaps under a savepoint or beside another's key-share lock. */
 function snapshot(profile: Profile, id: string): Statement {
   return {
-    text: `SELECT j.xmin AS version, ${profile.state} AS state, ${BEFORE} AS json FROM ${quoteTable(profile.table)} j WHERE ${keyOf(profile)} = $1`,
+    text: `SELECT j.xmin AS version, ${profile.state} AS state, ${BEFORE} AS json,
+      pg_current_xact_id_if_assigned()::xid IN (j.xmin, j.xmax) OR age(j.xmin) < 0 OR mxid_age(j.xmax) BETWEEN 1 AND 100 AS ours
+      FROM ${quoteTable(profile.table)} j WHERE ${keyOf(profile)} = $1`,
     values: [id],
   };
 }

@@ -24,7 +24,12 @@ export async function commit(actor: Actor, transaction: Transaction): Promise<Re
   try {
     const { command } = await actor.send({ text: 'COMMIT' });
     if (command !== 'COMMIT') return failed('The transaction had failed, so the server rolled it back instead.');
-    return { disposition: 'committed', message: 'Committed.', jobs };
+    const held = [...actor.holding].flatMap(([id, { byLockAlone }]) => (byLockAlone ? [] : id));
+    const reminder =
+      held.length > 0
+        ? ` Job ${held.join(', ')} stays claimed until ${actor.name} completes, fails or releases it.`
+        : '';
+    return { disposition: 'committed', message: `Committed.${reminder}`, jobs };
   } catch (error) {
     if (actor.connection.isOpen) return failed(`The commit failed: ${causeOf(error)}.`, codeOf(error));
     if (transaction.failed || !transaction.ticket)

@@ -10,7 +10,7 @@ import { confirmationFor } from './confirmation.ts';
 import { mayBeStranded } from './notices.ts';
 import { perform } from './perform.ts';
 import { refusalOf } from './permits.ts';
-import { type Result, refused, type Stage } from './scene.ts';
+import { Misfire, type Result, refused, type Stage } from './scene.ts';
 
 /** Doorbell rolls back just before the server would end the whole connection. */
 const AHEAD_OF_SERVER_MS = 150;
@@ -111,7 +111,9 @@ export class Director {
       else await actor.settle(transaction);
       return result;
     } catch (error) {
-      return this.#failure(error);
+      if (!(error instanceof Misfire && actor.transaction)) return this.#failure(error);
+      const undone = await this.#rollBack(actor.transaction);
+      return { ...undone, outcome: 'failed', message: `${error.message} The transaction is rolled back.` };
     }
   }
 

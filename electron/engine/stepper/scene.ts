@@ -35,3 +35,6 @@ export type Result = Pick<StepRecord, 'message'> &
 export function refused(message: string, more: Partial<Result> = {}): Result {
   return { ...more, outcome: 'refused', message };
 }
+
+/** A statement ran, and did something other than was meant. Its transaction must not be left to commit. */
+export class Misfire extends Error {}

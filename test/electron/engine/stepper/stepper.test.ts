@@ -290,3 +290,60 @@ test('behind a transaction pooler it claims, and will not LISTEN', async () => {
   expect(await run('A listen')).toMatchObject({ outcome: 'refused', message: expect.stringContaining('pooler') });
   expect(await run('A claim', 'A commit')).toMatchObject({ outcome: 'ok', jobs: ['1'] });
 });
+
+describe('it does no harm on a guess', () => {
+  const onTable = async (schema) => {
+    const db = await ringingQueue(undefined, schema);
+    const rows = () => db.sql('SELECT * FROM t');
+    return { ...(await stepping(db, { queue: { table: 't' } })), rows, before: await rows() };
+  };
+
+  test.each([
+    [
+      'a column that may mark finished jobs',
+      'CREATE TABLE t (id int PRIMARY KEY, acked bool); INSERT INTO t VALUES (1, true)',
+      '"acked"',
+    ],
+    [
+      'status words of its own',
+      "CREATE TABLE t (id int PRIMARY KEY, status text); INSERT INTO t VALUES (1, 'pending'), (2, 'ok')",
+      'no way to complete',
+    ],
+    [
+      'a key that repeats',
+      "CREATE TABLE t (id int, status text); INSERT INTO t VALUES (1, 'done'), (1, 'pending')",
+      'not unique',
+    ],
+    [
+      'a trigger that swallows the change',
+      `CREATE TABLE t (id int PRIMARY KEY, status text); INSERT INTO t VALUES (1, 'pending');
+       CREATE FUNCTION no() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+       CREATE TRIGGER no BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION no()`,
+      'stopped it',
+    ],
+  ])('with %s', async (_, schema, cause) => {
+    const { run, rows, before } = await onTable(schema);
+    expect((await run('A drain')).message).toContain(cause);
+    expect(await run('A commit')).toMatchObject({ outcome: 'refused' });
+    expect(await rows()).toEqual(before);
+  });
+
+  test('with a claim of the user’s that returns some other job', async () => {
+    const { run, rows, before, stepper } = await onTable(
+      "CREATE TABLE t (id int PRIMARY KEY, status text); INSERT INTO t VALUES (1, 'cancelled'), (7, 'new')",
+    );
+    stepper.setOwnSql({ claim: "UPDATE t SET status = 'running' WHERE id = 7 RETURNING 1" });
+    expect(await run('A drain')).toMatchObject({ outcome: 'failed', disposition: 'rolled-back' });
+    expect(await rows()).toEqual(before);
+  });
+
+  test('an owned, cancelled or distant job is left, and a release leaves no mark', async () => {
+    const { run, rows, before } = await onTable(`
+      CREATE TABLE t (id int PRIMARY KEY, locked_by text, claimed_at timestamptz, cancelled_at timestamptz, run_at bigint, done bool);
+      INSERT INTO t VALUES (1, 'w', NULL, NULL, 0), (2, NULL, NULL, now(), 0), (3, NULL, NULL, NULL, 9000000000000), (4, NULL, NULL, NULL, 1700000000000)`);
+    expect(await run('A claim')).toMatchObject({ jobs: ['4'] });
+    expect((await run('A commit')).message).toContain('stays claimed');
+    await run('A release', 'A commit');
+    expect(await rows()).toEqual(before);
+  });
+});
