@@ -1,17 +1,11 @@
 import type { Input } from '../../../shared/contract/requests.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { Lab } from '../../tools/lab/lab.ts';
 import type { Workspace } from './workspace.ts';
-
-/** A lab is given its session once, however many windows show it. */
-const attached = new WeakSet<Lab>();
 
 export function scenarioHandlers(workspace: Workspace) {
   function scenariosOf(sessionId: string) {
-    const { lab, session } = workspace.tab(sessionId);
+    const { lab } = workspace.tab(sessionId);
     if (!lab) throw new UserError("Scenarios run only on the lab's own database; open the lab to use them.");
-    if (!attached.has(lab)) lab.attach(session);
-    attached.add(lab);
     return lab.scenarios;
   }
   return {

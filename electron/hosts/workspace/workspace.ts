@@ -142,6 +142,7 @@ export class Workspace {
     await session.start().finally(() => this.#starting.delete(session));
     if (this.#closed) await session.close();
     this.#refuseIfClosed();
+    lab?.attach(session);
     const sessionId = randomUUID();
     this.#tabs.set(sessionId, { sessionId, title, session, lab });
     return sessionId;

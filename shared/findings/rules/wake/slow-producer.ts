@@ -22,12 +22,16 @@ export const slowProducer: Rule = {
       const open = workers.openTransactions.get(createdAt);
       const unseenAt = story.change === 'insert' && story.notReadyAt ? toServer(story.notReadyAt) : 0;
       const openFor = Math.max(open?.until ?? 0, unseenAt) - createdAt;
-      return openFor >= (open ? CAUGHT_OPEN_MS : SLOW_MS) ? [{ id, openFor, late: toServer(foundAt) - createdAt }] : [];
+      return openFor >= (open ? CAUGHT_OPEN_MS : SLOW_MS)
+        ? [{ id, openFor, caught: open !== undefined, late: toServer(foundAt) - createdAt }]
+        : [];
     });
     if (slow.length > 0) {
       return {
         status: 'warn',
         basis: 'observed',
+        // A transaction that no sample showed may be the stepper's own, held open on purpose.
+        quiet: !slow.some(({ caught }) => caught),
         summary: `${jobsThat(slow.length, 'was', 'were')} committed well after being stamped. That part of the wait is the producer's, not a missed wake.`,
         evidence: slow
           .slice(-5)
