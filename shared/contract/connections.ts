@@ -1,0 +1,54 @@
+import { z } from 'zod';
+
+const text = z.string().max(10_000);
+
+/** How to reach a database, as a user types it. */
+export const routeSchema = z.object({
+  /** Without it, DATABASE_URL and then PG*. */
+  connection: text.optional(),
+  /** A direct address for the listener, where `connection` is a pooled one. */
+  listenConnection: text.optional(),
+  /** `[user@]host[:port]`, or a Host of ~/.ssh/config. */
+  ssh: text.optional(),
+  sshKey: text.optional(),
+});
+export type Route = z.infer<typeof routeSchema>;
+
+export const queueRequestSchema = z.object({
+  /** `[SCHEMA.]NAME`, as it stands in the catalog. */
+  table: text.optional(),
+  channels: z.array(text).max(1000),
+  payload: z.enum(['id', 'opaque']).optional(),
+});
+export type QueueRequest = z.infer<typeof queueRequestSchema>;
+
+export const ENVIRONMENTS = ['local', 'staging', 'production'] as const;
+export const COLOURS = ['grey', 'blue', 'green', 'amber', 'red', 'purple'] as const;
+
+/** What a window may save. It can hold no command, and arming is never remembered. */
+export const connectionDraftSchema = z.object({
+  /** Absent for a new one. */
+  id: z.string().optional(),
+  name: z.string().max(100),
+  colour: z.enum(COLOURS),
+  environment: z.enum(ENVIRONMENTS),
+  route: routeSchema,
+  queue: queueRequestSchema,
+  passive: z.boolean(),
+  workers: z.array(text).max(1000),
+});
+export type ConnectionDraft = z.infer<typeof connectionDraftSchema>;
+
+/** What a window is told. Its strings hold no password. */
+export interface SavedConnection extends ConnectionDraft {
+  id: string;
+  hasPassword: boolean;
+  hasPasswordCommand: boolean;
+}
+
+/** One stage of "Test connection". */
+export interface Stage {
+  name: 'ssh' | 'reach' | 'tls' | 'login' | 'hints' | 'queue';
+  status: 'pass' | 'warn' | 'fail';
+  detail: string;
+}
