@@ -21,6 +21,12 @@ export interface Notification {
   processId: number;
 }
 
+export type Stage = 'reach' | 'tls' | 'login';
+export interface Security {
+  encrypted: boolean;
+  verified: 'none' | 'ca' | 'full';
+}
+
 const CONNECT_MS = 5_000;
 const SILENT_STEPS = 6;
 const GOODBYE_MS = 500;
@@ -31,10 +37,18 @@ const asText = { getTypeParser: () => (text: string) => text } as unknown as pg.
 export class Connection {
   /** Resolves with the cause once the connection has ended, for any reason. */
   readonly ended: Promise<Error>;
+  readonly security: Security;
+  readonly address: { host: string; port: number };
   readonly #client: pg.Client;
   readonly #life = new AbortController();
 
-  static async open(target: Target, applicationName: string, signal?: AbortSignal): Promise<Connection> {
+  static async open(
+    target: Target,
+    applicationName: string,
+    signal?: AbortSignal,
+    onStage?: (stage: Stage) => void,
+  ): Promise<Connection> {
+    onStage?.('reach');
     signal?.throwIfAborted();
     const connection = new Connection(target, applicationName);
     const abort = () => connection.destroy(new Error('Stopped while connecting'));
@@ -64,6 +78,8 @@ export class Connection {
       pipeline: true,
       types: asText,
     });
+    this.security = { encrypted: Boolean(target.ssl), verified: 'none' };
+    this.address = { host: target.host, port: target.port };
     this.ended = once(this.signal, 'abort').then(() => this.signal.reason);
     this.#client.on('error', (error) => this.destroy(error));
   }
