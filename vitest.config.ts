@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const NEEDS_BUILD = ['test/browser/**/*.test.ts', 'test/electron/hosts/**/*.test.ts'];
 const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } };
+const everyTest = { ...patience, setupFiles: 'test/support/setup-settings.ts' };
 
 export default defineConfig({
   test: {
@@ -9,8 +10,8 @@ export default defineConfig({
     maxWorkers: 4,
     globalSetup: 'test/support/setup-servers.ts',
     projects: [
-      { test: { ...patience, name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: NEEDS_BUILD } },
-      { test: { ...patience, name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' } },
+      { test: { ...everyTest, name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: NEEDS_BUILD } },
+      { test: { ...everyTest, name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' } },
     ],
   },
 });

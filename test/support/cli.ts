@@ -19,8 +19,8 @@ export function temporaryFolder() {
 
 /** No display, no database and nobody's settings. */
 export function cleanEnvironment(): Variables {
-  const { PATH, DOORBELL_PG_BIN, TMPDIR } = process.env;
-  return { PATH, DOORBELL_PG_BIN, TMPDIR, HOME: temporaryFolder(), TZ: 'UTC' };
+  const { PATH, DOORBELL_HOME, DOORBELL_PG_BIN, TMPDIR } = process.env;
+  return { PATH, DOORBELL_HOME, DOORBELL_PG_BIN, TMPDIR, HOME: temporaryFolder(), TZ: 'UTC' };
 }
 
 /** Starts the built command. It is stopped when the test ends. */
