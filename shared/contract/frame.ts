@@ -122,6 +122,8 @@ export interface SessionInfo {
   role: string;
   serverVersion: string;
   passive: boolean;
+  /** The weakest of the session's connections. */
+  security: { encrypted: boolean; verified: 'none' | 'ca' | 'full'; tunnel: string | null };
 }
 
 export interface Frame {

@@ -5,7 +5,7 @@ import { quoteName } from '../../../shared/quote.ts';
 import type { Phase } from '../../../shared/vocabulary.ts';
 import { backoffMs } from '../backoff.ts';
 import type { Target } from '../connect/target.ts';
-import { Connection, type Notification } from '../postgres/connection.ts';
+import type { Connection, Notification } from '../postgres/connection.ts';
 import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
@@ -20,6 +20,7 @@ export interface Registration {
 
 interface Wiring {
   target: Target;
+  open(signal: AbortSignal): Promise<Connection>;
   rhythm: Rhythm;
   journal: Journal;
   /** Null in passive mode. */
@@ -116,8 +117,8 @@ export class Listener {
 
   /** One connection, from opening to loss. Returns only when the route has to be proven again. */
   async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
-    const { target, rhythm, probe, onHint, inspect } = this.#wiring;
-    const connection = await Connection.open(target, 'doorbell listener', stopping);
+    const { open, rhythm, probe, onHint, inspect } = this.#wiring;
+    const connection = await open(stopping);
     const { signal } = connection;
     const close = () => connection.destroy(stopping.reason);
     stopping.addEventListener('abort', close);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Obstacle } from '../../../shared/evidence/evidence.ts';
 import { quoteName } from '../../../shared/quote.ts';
 import type { Connection } from '../postgres/connection.ts';
@@ -7,10 +8,11 @@ export type Route = { delivers: true; pid: number } | { delivers: false; obstacl
 
 const STANDBY = 'this server is a standby, which refuses LISTEN; connect to the primary to hear hints';
 const POOLER =
-  'a test notification did not arrive through this proxy, as with a transaction pooler; connect directly or in session mode to hear hints';
+  'a test notification did not arrive through this proxy, as with a transaction pooler; give the listener a direct or session-mode address to hear hints';
 const UNPROVEN_PROXY =
   'a proxy is in the way, and passive mode may not ring to show that it is no transaction pooler; connect directly to hear hints';
-const UNLISTEN_TRIES = 20;
+const UNLISTEN_TRIES = 40;
+const UNLISTEN_PAUSE_MS = 50;
 
 // So that the server drops a listener whose machine has gone to sleep, before it holds back the notification queue.
 const GUARD_SERVER = `
@@ -58,6 +60,7 @@ export async function proveRoute(
 async function withdraw(connection: Connection, probe: PrivateChannel, backend: string | null): Promise<void> {
   for (let tries = 0; tries < UNLISTEN_TRIES; tries++) {
     if ((await onBackend(connection, `UNLISTEN ${quoteName(probe.name)}`)) === backend) return;
+    await sleep(UNLISTEN_PAUSE_MS);
   }
 }
 

@@ -37,6 +37,11 @@ export class QueryConnection {
     this.#name = applicationName;
   }
 
+  /** The connection last used, for its address and security. */
+  get current(): Pick<Connection, 'address' | 'security'> | null {
+    return this.#connection;
+  }
+
   /** All statements see one snapshot. `onFirst` gets the first one's rows without waiting for the others. */
   read(statements: readonly Statement[], onFirst?: (rows: TextRow[]) => void): Promise<TextRow[][]> {
     return this.#transact(statements, 'ROLLBACK', onFirst);

@@ -1,11 +1,7 @@
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import type { Target } from '../connect/target.ts';
 
-export interface QueueRequest {
-  /** `[SCHEMA.]NAME`, as it stands in the catalog. */
-  table?: string;
-  channels: string[];
-  payload?: 'id' | 'opaque';
-}
+export type { QueueRequest };
 
 export const RHYTHM = {
   heartbeatMs: 2_000,
@@ -29,6 +25,10 @@ export interface SessionOptions {
   listenerTarget?: Target;
   /** Another route for the stepper's three connections. */
   stepperTarget?: Target;
+  /** The SSH destination that the targets dial through, for display. */
+  tunnel?: string;
+  /** Lets go of what the targets need, once the session has closed. */
+  close?(): Promise<void>;
   queue: QueueRequest;
   /** Never ring, not even Doorbell's private channel. */
   passive?: boolean;

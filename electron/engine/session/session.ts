@@ -15,6 +15,7 @@ import { readJobValue } from '../inspection/job-value.ts';
 import { parseChannel } from '../listener/channel.ts';
 import { Fence } from '../listener/fence.ts';
 import { Listener, listenSql } from '../listener/listener.ts';
+import { openListener } from '../listener/placement.ts';
 import { PrivateChannel } from '../listener/private-channel.ts';
 import type { Notification } from '../postgres/connection.ts';
 import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
@@ -30,7 +31,7 @@ const DOCTOR_WATCHES_MS = 2_500;
 
 /** One database and one queue: owns the connections, and wires listener, inspector and fence to one journal. */
 export class Session {
-  readonly info: SessionInfo;
+  #serverVersion = '';
   readonly #options: SessionOptions;
   readonly #rhythm: Rhythm;
   readonly #journal = new Journal();
@@ -50,18 +51,12 @@ export class Session {
     const { target, listenerTarget = target, passive = false } = options;
     this.#options = options;
     this.#rhythm = { ...RHYTHM, ...options.rhythm };
-    this.info = {
-      address: addressOf(target),
-      database: target.database,
-      role: target.user,
-      serverVersion: '',
-      passive,
-    };
     this.#query = new QueryConnection(target, 'doorbell query');
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
     const probe = passive ? null : new PrivateChannel(this.#query);
     this.#listener = new Listener({
       target: listenerTarget,
+      open: (signal) => openListener(target, options.listenerTarget, this.#query, signal),
       rhythm: this.#rhythm,
       journal: this.#journal,
       probe,
@@ -88,6 +83,26 @@ export class Session {
     this.subscribe((changes, { type }) => {
       if (type === 'rows' || type === 'inspection-ended') this.#afterRows(changes);
     });
+  }
+
+  get info(): SessionInfo {
+    const { target, passive = false, tunnel = null } = this.#options;
+    const links = [this.#query.current, this.#listener.registration?.connection].flatMap(
+      (link) => link?.security ?? [],
+    );
+    const verified = (['none', 'ca', 'full'] as const).find((level) => links.some((link) => link.verified === level));
+    return {
+      address: addressOf({ ...target, ...this.#query.current?.address }),
+      database: target.database,
+      role: target.user,
+      serverVersion: this.#serverVersion,
+      passive,
+      security: {
+        encrypted: links.length > 0 && links.every(({ encrypted }) => encrypted),
+        verified: verified ?? 'none',
+        tunnel,
+      },
+    };
   }
 
   get ledger(): Ledger {
@@ -188,6 +203,7 @@ export class Session {
     this.#state = 'closed';
     this.stepper.stopResolving();
     await this.#disconnect(started ? this.#listener.stop('stopped') : null);
+    await this.#options.close?.();
   }
 
   async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
@@ -209,9 +225,9 @@ export class Session {
     const [server] = await this.#query
       .rows<{ version: string }>("SELECT current_setting('server_version') AS version")
       .catch((error) => Promise.reject(explainConnectFailure(error, target)));
-    this.info.serverVersion = server?.version.split(' ')[0] ?? '';
-    if (Number.parseInt(this.info.serverVersion, 10) < 13) {
-      throw new UserError(`This server runs PostgreSQL ${this.info.serverVersion}; Doorbell needs 13 or later.`);
+    this.#serverVersion = server?.version.split(' ')[0] ?? '';
+    if (Number.parseInt(this.#serverVersion, 10) < 13) {
+      throw new UserError(`This server runs PostgreSQL ${this.#serverVersion}; Doorbell needs 13 or later.`);
     }
 
     if (request.table !== undefined) {

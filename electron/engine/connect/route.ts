@@ -1,0 +1,54 @@
+import type { Route } from '../../../shared/contract/connections.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { runPasswordCommand } from '../settings/password-command.ts';
+import { openTunnel, type TunnelOptions } from './ssh/tunnel.ts';
+import { type Environment, resolveTarget, type Target } from './target.ts';
+
+export interface RouteContext {
+  env: Environment;
+  /** Typed or stored apart from the string, and preferred to one in it. */
+  password?: string;
+  passwordCommand?: string;
+  trust: TunnelOptions['trust'];
+}
+
+export interface OpenRoute {
+  target: Target;
+  listenerTarget?: Target;
+  /** The SSH destination, for display. */
+  tunnel?: string;
+  close(): Promise<void>;
+}
+
+/** Connects to nothing yet: a tunnel opens with the first connection through it. */
+export function openRoute(route: Route, { env, password, passwordCommand, trust }: RouteContext): OpenRoute {
+  const destination = route.ssh?.trim() || undefined;
+  const keyFile = route.sshKey?.trim() || undefined;
+  if (keyFile && !destination)
+    throw new UserError('An SSH key is given but no SSH host; name the host to tunnel through.');
+  const main = resolveTarget(route.connection, env);
+  const own = route.listenConnection?.trim() ? resolveListener(route.listenConnection, env) : undefined;
+  const tunnel = destination ? openTunnel({ destination, keyFile, env, trust }) : undefined;
+  const reach = { ...(tunnel && { dial: tunnel.dial }) };
+  const secret: Partial<Target> = password
+    ? { password }
+    : passwordCommand
+      ? { password: undefined, passwordSource: () => runPasswordCommand(passwordCommand) }
+      : {};
+  return {
+    target: { ...main, ...secret, ...reach },
+    // A hosted database gives both addresses the same password, so it need not be typed twice.
+    listenerTarget: own && { ...own, ...(own.password ? {} : { password: main.password, ...secret }), ...reach },
+    tunnel: destination,
+    close: async () => tunnel?.close(),
+  };
+}
+
+function resolveListener(connection: string, env: Environment): Target {
+  try {
+    // PGPASSWORD belongs to the main address, which passes it on only if nothing better is known.
+    return resolveTarget(connection, { ...env, PGPASSWORD: undefined });
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`In the listener's address: ${error.message}`) : error;
+  }
+}

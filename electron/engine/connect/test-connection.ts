@@ -1,0 +1,85 @@
+import type { Stage } from '../../../shared/contract/connections.ts';
+import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { messageOf } from '../../../shared/user-error.ts';
+import { Connection, type Security } from '../postgres/connection.ts';
+import { explainConnectFailure } from '../postgres/errors.ts';
+import type { SessionOptions } from '../session/options.ts';
+import { Session } from '../session/session.ts';
+import { addressOf, type Target } from './target.ts';
+
+type Report = (name: Stage['name'], status: Stage['status'], detail: string) => void;
+
+/** Goes through what opening a session does, reporting each stage. It stops at the first failure, and closes the route. */
+export async function testConnection(
+  options: SessionOptions,
+  onStage: (stage: Stage) => void = () => {},
+): Promise<Stage[]> {
+  const stages: Stage[] = [];
+  const report: Report = (name, status, detail) => {
+    stages.push({ name, status, detail });
+    onStage({ name, status, detail });
+  };
+  try {
+    if (await logIn(options, report)) await listenAndRead({ ...options, close: undefined }, report);
+  } finally {
+    await options.close?.();
+  }
+  return stages;
+}
+
+async function logIn({ target, tunnel }: SessionOptions, report: Report): Promise<boolean> {
+  let stage = 'reach' as 'reach' | 'tls' | 'login';
+  const reached = (where: Pick<Target, 'host' | 'port'>) => {
+    if (tunnel) report('ssh', 'pass', `The tunnel through ${tunnel} is open.`);
+    report('reach', 'pass', `${addressOf({ ...target, ...where })} answers.`);
+  };
+  try {
+    const connection = await Connection.open(target, 'doorbell test', undefined, (next) => {
+      stage = next;
+    });
+    await connection.close();
+    reached(connection.address);
+    report('tls', ...describeSecurity(connection.security, tunnel !== undefined || isLocal(connection.address.host)));
+    report('login', 'pass', `Logged in to "${target.database}" as "${target.user}".`);
+    return true;
+  } catch (error) {
+    const { message } = explainConnectFailure(error, target);
+    if (stage !== 'reach') reached(target);
+    report(stage === 'reach' && tunnel ? 'ssh' : stage, 'fail', message);
+    return false;
+  }
+}
+
+function isLocal(host: string): boolean {
+  return /^(\/|localhost$|127\.|::1$)/.test(host);
+}
+
+function describeSecurity({ encrypted, verified }: Security, privatePath: boolean): [Stage['status'], string] {
+  const unlessPrivate = privatePath ? 'pass' : 'warn';
+  if (!encrypted) return [unlessPrivate, 'No TLS.'];
+  if (verified === 'none') return [unlessPrivate, "Encrypted, but the server's certificate is not verified."];
+  return ['pass', `Encrypted, and the certificate ${verified === 'full' ? 'and host name are' : 'is'} verified.`];
+}
+
+async function listenAndRead(options: SessionOptions, report: Report): Promise<void> {
+  // Without the queue, and on a channel that nobody rings, so that a wrong table cannot hide a route that works.
+  await opened({ ...options, queue: { channels: ['doorbell_test'] } }, 'hints', report, ({ ledger: { listener } }) => {
+    if (listener.phase === 'polling') report('hints', 'warn', `Doorbell will poll: ${listener.reason}.`);
+    else report('hints', 'pass', options.passive ? 'The route is direct.' : 'A test notification arrived.');
+  });
+  if (options.queue.table === undefined) return;
+  await opened({ ...options, passive: true }, 'queue', report, ({ ledger: { profile, inspection } }) => {
+    const status = { complete: 'pass', partial: 'warn', denied: 'fail', failed: 'fail' } as const;
+    const outcome = inspection?.reason ? `: ${inspection.reason}` : ' can be read';
+    report('queue', status[inspection?.disposition ?? 'failed'], `${profile && tableLabel(profile)}${outcome}.`);
+  });
+}
+
+async function opened(options: SessionOptions, name: Stage['name'], report: Report, look: (session: Session) => void) {
+  const session = new Session(options);
+  await session.start().then(
+    () => look(session),
+    (error) => report(name, 'fail', messageOf(error)),
+  );
+  await session.close();
+}

@@ -1,0 +1,78 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { openRoute } from '../../../../electron/engine/connect/route.ts';
+import { testConnection } from '../../../../electron/engine/connect/test-connection.ts';
+import { privateCluster } from '../../../support/cluster.ts';
+import { createDatabase } from '../../../support/database.ts';
+import { ringingQueue } from '../../../support/fixture.ts';
+import { pgbouncer } from '../../../support/pgbouncer.ts';
+import { relayTo } from '../../../support/relay.ts';
+import { watching } from '../../../support/session.ts';
+import { until } from '../../../support/until.ts';
+
+function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'doorbell-route-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+const routed = (route, context = {}) =>
+  openRoute(route, { env: { HOME: scratch() }, trust: async () => false, ...context });
+const withoutPassword = (url) => url.replace(/:[^:@/]+@/, '@');
+
+test('behind a transaction pooler, the listener’s own address brings the hints, with the same password', async () => {
+  const db = await ringingQueue();
+  const pooled = await pgbouncer(db, 'transaction');
+  const route = routed({ connection: pooled.url, listenConnection: withoutPassword(db.url) });
+  const watch = await watching(route, route);
+  await db.enqueue();
+  expect(await watch.verdict(1)).toMatchObject({ wake: 'covered' });
+  await db.sql('SET session_replication_role = replica; INSERT INTO jobs DEFAULT VALUES');
+  expect(await watch.verdict(2)).toMatchObject({ wake: 'no-hint' });
+});
+
+test.each([false, true])('a listener on another database or server is refused (passive: %s)', async (passive) => {
+  const db = await ringingQueue();
+  const elsewhere = await createDatabase(await privateCluster());
+  await elsewhere.sql(`CREATE DATABASE ${db.name}`);
+  const open = (listenerTarget) => watching(db, { listenerTarget, passive });
+  await expect(open((await createDatabase()).target)).rejects.toThrow(`not "${db.name}"`);
+  await expect(open({ ...elsewhere.target, database: db.name })).rejects.toThrow('on another server');
+});
+
+test('the password command is run again on every reconnect', async () => {
+  const db = await ringingQueue();
+  const role = await db.createRole('GRANT SELECT ON jobs TO %ROLE%');
+  const token = join(scratch(), 'token');
+  const issue = async (password) => {
+    await db.sql(`ALTER ROLE ${role.name} PASSWORD '${password}'`);
+    writeFileSync(token, `${password}\n`);
+  };
+  await issue('first');
+  const { ledger } = await watching(
+    routed({ connection: withoutPassword(role.url) }, { passwordCommand: `cat '${token}'` }),
+  );
+  await issue('second');
+  await db.sql('SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = $1', [role.name]);
+  await until(() => ledger.gaps[0]?.to);
+  expect(ledger.totals.gaps).toBe(1);
+});
+
+test('a test of the connection shows each stage, and the one that fails', async () => {
+  const db = await ringingQueue();
+  const stages = async (connection, table = 'jobs') => {
+    const options = { ...routed({ connection }), queue: { table, channels: [] }, rhythm: { probeMs: 500 } };
+    return (await testConnection(options)).map(({ name, status }) => `${name} ${status}`).join(', ');
+  };
+  const loggedIn = 'reach pass, tls pass, login pass';
+  expect(await stages(db.url)).toBe(`${loggedIn}, hints pass, queue pass`);
+  expect(await stages(db.url, 'nope')).toBe(`${loggedIn}, hints pass, queue fail`);
+  expect(await stages((await pgbouncer(db, 'transaction')).url)).toBe(`${loggedIn}, hints warn, queue pass`);
+  expect(await stages(db.url.replace(db.target.password, 'wrong'))).toBe('reach pass, login fail');
+  expect(await stages(`${db.url}?sslmode=require`)).toBe('reach pass, tls fail');
+  const closed = await relayTo(db);
+  await closed.relay.close();
+  expect(await stages(closed.url)).toBe('reach fail');
+});
