@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type ConnectionDraft,
+  connectionDraftSchema,
+  type Route,
+  type SavedConnection,
+} from '../../../shared/contract/connections.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { Environment } from '../connect/target.ts';
+import { type Entry, nameKey } from './format.ts';
+import { sameDatabase, sameLogin, splitRoute } from './routes.ts';
+import { changeSettings, readSettings, settingsPath } from './settings-file.ts';
+
+export interface Keychain {
+  /** Null where there is no real keychain. */
+  encrypt(text: string): Promise<string | null>;
+  decrypt(blob: string): Promise<string>;
+}
+
+export interface Secrets {
+  password?: string;
+  passwordCommand?: string;
+}
+
+/** The saved connections. Every call reads the file afresh, since another copy or an editor may have changed it. */
+export class ConnectionStore {
+  readonly path: string;
+  readonly #env: Environment;
+  readonly #keychain: Keychain | null;
+
+  constructor(env: Environment, keychain: Keychain | null) {
+    this.path = settingsPath(env);
+    this.#env = env;
+    this.#keychain = keychain;
+  }
+
+  async list(): Promise<SavedConnection[]> {
+    return (await readSettings(this.path)).connections.map(withoutSecrets);
+  }
+
+  async find(name: string): Promise<SavedConnection | undefined> {
+    return (await this.list()).find((saved) => nameKey(saved.name) === nameKey(name));
+  }
+
+  /** The connection saved as production that leads to this route's database, as whichever role. */
+  async productionAt(route: Route): Promise<SavedConnection | undefined> {
+    return (await this.list()).find(
+      (saved) => saved.environment === 'production' && sameDatabase(saved.route, route, this.#env),
+    );
+  }
+
+  /**
+   * For `password` and `passwordCommand`, undefined keeps and null drops; a change of host, port or user drops both.
+   * `passwordCommand` must never come from a window.
+   */
+  async save(
+    draft: ConnectionDraft,
+    password?: string | null,
+    passwordCommand?: string | null,
+  ): Promise<SavedConnection> {
+    const name = checkedName(draft.name);
+    const { route, password: inString } = splitRoute(draft.route);
+    const { data, error } = connectionDraftSchema.safeParse({ ...draft, name, route });
+    if (error) throw new UserError(`The ${error.issues[0]?.path.join('.')} is too long to save; shorten it.`);
+    const { id, colour, environment, queue, passive, workers } = data;
+    const given = password === null ? null : password || inString;
+    const encrypted = given && ((await this.#keychain?.encrypt(given)) ?? null);
+
+    return changeSettings(this.path, ({ connections }) => {
+      const earlier = id === undefined ? undefined : entryOf(connections, id);
+      if (connections.some((other) => other !== earlier && nameKey(other.name) === nameKey(name))) {
+        throw new UserError(`A connection named "${name}" is saved already; choose another name.`);
+      }
+      const kept = earlier && sameLogin(earlier.route, route, this.#env) ? earlier : undefined;
+      const entry: Entry = {
+        ...earlier,
+        id: id ?? randomUUID(),
+        name,
+        colour,
+        environment,
+        route: { ...earlier?.route, ...route },
+        queue: { ...earlier?.queue, table: queue.table, channels: queue.channels, payload: queue.payload },
+        passive,
+        workers,
+        encryptedPassword: encrypted === undefined ? kept?.encryptedPassword : encrypted || undefined,
+        passwordCommand: passwordCommand === undefined ? kept?.passwordCommand : passwordCommand || undefined,
+      };
+      if (earlier) Object.assign(earlier, entry);
+      else connections.push(entry);
+      return withoutSecrets(entry);
+    });
+  }
+
+  async remove(id: string): Promise<void> {
+    await changeSettings(this.path, (settings) => {
+      settings.connections = settings.connections.filter((entry) => entry.id !== id);
+    });
+  }
+
+  async secretsOf(id: string): Promise<Secrets> {
+    const { encryptedPassword, passwordCommand, route } = entryOf((await readSettings(this.path)).connections, id);
+    // A locked or replaced keychain is like none: the user is asked.
+    const stored = encryptedPassword && (await this.#keychain?.decrypt(encryptedPassword).catch(() => undefined));
+    return { password: stored || shown(route).password, passwordCommand };
+  }
+}
+
+function entryOf(entries: Entry[], id: string): Entry {
+  const entry = entries.find((candidate) => candidate.id === id);
+  if (!entry) throw new UserError('That saved connection has been removed; save it as a new one.');
+  return entry;
+}
+
+function checkedName(text: string): string {
+  const name = text.trim();
+  if (name === '') throw new UserError('The connection has no name; give it one.');
+  if (/:\/\/|password\s*=/i.test(name))
+    throw new UserError('The name looks like a connection string; choose a short name.');
+  return name;
+}
+
+/** A string edited by hand may hold a password, or be so malformed that nobody can tell. */
+function shown(route: Route): ReturnType<typeof splitRoute> {
+  try {
+    return splitRoute(route);
+  } catch {
+    return { route: { connection: '(unreadable; correct it in the settings file)' }, password: undefined };
+  }
+}
+
+function withoutSecrets(entry: Entry): SavedConnection {
+  const { id, name, colour, environment, queue, passive, workers } = entry;
+  const { route, password } = shown(entry.route);
+  return {
+    id,
+    name,
+    colour,
+    environment,
+    route,
+    queue: { table: queue.table, channels: queue.channels, payload: queue.payload },
+    passive,
+    workers,
+    hasPassword: Boolean(entry.encryptedPassword || password),
+    hasPasswordCommand: Boolean(entry.passwordCommand),
+  };
+}
