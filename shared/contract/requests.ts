@@ -1,6 +1,7 @@
 // The only list of requests and events, for both IPC and the web host.
 import { z } from 'zod';
 import type { Why } from '../why/why.ts';
+import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
 import type { CheckItem } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
@@ -9,18 +10,17 @@ import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 
 const text = z.string().max(10_000);
 const inSession = z.object({ sessionId: z.string() });
+const filledForm = z.object({ draft: connectionDraftSchema, password: text.optional() });
 
 export const requestSchemas = {
   'app.state': z.object({}),
-  'session.open': z.object({
-    /** Null opens the database that the environment names. */
-    connection: text.nullable(),
-    password: text.optional(),
-    table: text.optional(),
-    channels: z.array(text).max(1000),
-    payload: z.enum(['id', 'opaque']).optional(),
-    passive: z.boolean(),
-  }),
+  'connection.list': z.object({}),
+  'connection.save': filledForm.extend({ keepPassword: z.boolean() }),
+  'connection.remove': z.object({ id: text }),
+  /** Each stage arrives as an event that carries `testId`. */
+  'connection.test': filledForm.extend({ testId: text }),
+  'hostKey.answer': z.object({ id: text, trusted: z.boolean() }),
+  'session.open': filledForm,
   'session.close': inSession,
   'session.inspect': inSession,
   'channel.add': inSession.extend({ channel: text }),
@@ -40,13 +40,42 @@ export const requestSchemas = {
   /** Every experiment, unless some are named. */
   'scenario.measure': inSession.extend({ names: z.array(text).max(100).optional() }),
   ...stepperRequestSchemas,
+  'stepper.arm': stepperRequestSchemas['stepper.arm'].extend({ typedName: text.optional() }),
   'lab.open': z.object({}),
   'lab.act': inSession.extend({ action: z.enum(LAB_ACTIONS) }),
 };
 
+export type Label = Pick<ConnectionDraft, 'name' | 'colour' | 'environment'>;
+
+export interface OpenSession {
+  sessionId: string;
+  title: string;
+  lab: boolean;
+  /** Null where nobody has said what this database is. */
+  label: Label | null;
+  /** What must be typed to arm writes. */
+  armingName: string | null;
+}
+
+export interface HostKeyQuestion {
+  id: string;
+  host: string;
+  keyType: string;
+  fingerprint: string;
+}
+
+export interface ConnectionList {
+  connections: SavedConnection[];
+  /** Why the settings file cannot be used. */
+  problem: string | null;
+  /** Whether passwords can be stored. */
+  keychain: boolean;
+}
+
 export interface AppState {
   version: string;
-  sessions: { sessionId: string; title: string; lab: boolean }[];
+  sessions: OpenSession[];
+  hostKeyQuestions: HostKeyQuestion[];
   /** What is being opened, such as "Starting the lab". */
   opening: string | null;
   /** Why the database or lab that was asked for at start-up did not open. */
@@ -63,6 +92,8 @@ export type JobValue = { json: string; bytes: number; truncated: boolean } | nul
 
 interface Outputs extends StepperOutputs {
   'app.state': AppState;
+  'connection.list': ConnectionList;
+  'connection.save': SavedConnection;
   'session.open': { sessionId: string };
   'job.read': JobValue;
   'job.why': Omit<Why, 'findings'> & { findings: CheckItem[] };
@@ -77,9 +108,10 @@ export type Input<Name extends RequestName> = z.infer<(typeof requestSchemas)[Na
 export type Output<Name extends RequestName> = Name extends keyof Outputs ? Outputs[Name] : null;
 
 /** Failures travel as values, because IPC keeps only the message of a thrown error. */
-export type Reply<Value = unknown> = { ok: true; value: Value } | { ok: false; error: string };
+export type Reply<Value = unknown> = { ok: true; value: Value } | { ok: false; error: string; code?: string };
 
-export type AppEvent = { type: 'frame'; frame: Frame } | { type: 'app'; state: AppState };
+export type AppEvent =
+  { type: 'frame'; frame: Frame } | { type: 'app'; state: AppState } | { type: 'stage'; testId: string; stage: Stage };
 
 /** What the preload exposes as `window.doorbell`, and what the renderer builds over a WebSocket. */
 export interface Bridge {

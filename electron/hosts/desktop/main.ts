@@ -7,6 +7,7 @@ import { Workspace } from '../workspace/workspace.ts';
 import { confine, hardenSession } from './hardening.ts';
 import { type Invocation, invocationSchema, takeInvocation } from './invocation.ts';
 import { serveIpc } from './ipc.ts';
+import { systemKeychain } from './keychain.ts';
 import { PAGE_URL, registerScheme, servePage } from './page.ts';
 import { treatSleepAsGap } from './sleep.ts';
 import { bringForward, createWindow } from './window.ts';
@@ -24,6 +25,7 @@ function main(): void {
 function run(first: Invocation): void {
   const workspace = new Workspace({
     env: process.env,
+    keychain: systemKeychain,
     queue: 'queue' in first.launch ? first.launch.queue : undefined,
   });
   const open = ({ launch: request, env }: Invocation) =>

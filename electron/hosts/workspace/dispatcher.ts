@@ -12,8 +12,8 @@ import { parseKey } from '../../../shared/profiles/key.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { checkItem } from '../../../shared/view/findings.ts';
 import { markText } from '../../../shared/workers/marks.ts';
-import { resolveTarget } from '../../engine/connect/target.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
+import { connectionHandlers } from './connection-handlers.ts';
 import { FrameStream } from './frame-stream.ts';
 import { scenarioHandlers } from './scenario-handlers.ts';
 import { stepperHandlers } from './stepper-handlers.ts';
@@ -50,11 +50,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
 
   const handlers: Handlers = {
     'app.state': () => workspace.state,
-    'session.open': async ({ connection, password, passive, ...queue }) => {
-      const target = resolveTarget(connection ?? undefined, workspace.env);
-      if (password) target.password = password;
-      return { sessionId: await workspace.open({ target, queue, passive }) };
-    },
+    ...connectionHandlers(workspace, send),
     'session.close': ({ sessionId }) => workspace.closeSession(sessionId),
     'session.inspect': async ({ sessionId }) => {
       await sessionOf(sessionId).inspect();
@@ -90,6 +86,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     'view.ack': ({ sessionId, number }) => streams.get(sessionId)?.acknowledge(number),
     ...scenarioHandlers(workspace),
     ...stepperHandlers(sessionOf),
+    'stepper.arm': ({ sessionId, armed, typedName }) => workspace.arm(sessionId, armed, typedName),
     'lab.open': async () => ({ sessionId: await workspace.openLab() }),
     'lab.act': async ({ sessionId, action }) => {
       const { lab } = workspace.tab(sessionId);
@@ -111,7 +108,8 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
         if (!isRequestName(name)) throw new UserError('Doorbell does not know this request; reload the window.');
         return { ok: true, value: (await handle(name, input)) ?? null };
       } catch (error) {
-        return { ok: false, error: messageOf(error) };
+        const code = error instanceof UserError && error.code;
+        return { ok: false, error: messageOf(error), ...(code && { code }) };
       }
     },
     detach() {

@@ -3,9 +3,6 @@ import type { Session } from '../../engine/session/session.ts';
 
 export function stepperHandlers(sessionOf: (sessionId: string) => Session) {
   return {
-    'stepper.arm': async ({ sessionId, armed }: Input<'stepper.arm'>) => {
-      await sessionOf(sessionId).arm(armed);
-    },
     'stepper.run': ({ sessionId, step }: Input<'stepper.run'>) => sessionOf(sessionId).stepper.run(step, { ask: true }),
     'stepper.preview': ({ sessionId, step }: Input<'stepper.preview'>) => sessionOf(sessionId).stepper.preview(step),
     'stepper.columns': ({ sessionId }: Input<'stepper.columns'>) => sessionOf(sessionId).stepper.columns(),

@@ -1,3 +1,4 @@
+import type { Label } from '../../../shared/contract/requests.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { Lab } from '../../tools/lab/lab.ts';
 
@@ -7,4 +8,8 @@ export interface Tab {
   title: string;
   session: Session;
   lab: Lab | null;
+  label: Label | null;
+  armingName: string | null;
+  /** Every address at which this session reaches its database. */
+  places: string[];
 }

@@ -1,18 +1,44 @@
 import { randomUUID } from 'node:crypto';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { AppEvent, AppState } from '../../../shared/contract/requests.ts';
+import type { Route, Stage } from '../../../shared/contract/connections.ts';
+import type { AppEvent, AppState, Label } from '../../../shared/contract/requests.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { openRoute } from '../../engine/connect/route.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
+import { testConnection } from '../../engine/connect/test-connection.ts';
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
+import type { Keychain } from '../../engine/settings/connection-store.ts';
 import { labAvailability } from '../../tools/lab/availability.ts';
 import { Lab } from '../../tools/lab/lab.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';
+import { HostKeyQuestions, type Trust } from './host-key-questions.ts';
+import { guardProduction, placesOf } from './production.ts';
+import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
+
+export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm'> {
+  route: Route;
+  password?: string;
+  passwordCommand?: string;
+  /** A saved connection's id. Its secrets and label apply only while `route` is the saved one. */
+  saved?: string;
+  label?: Label;
+  /** In place of the workspace's own variables. */
+  env?: Environment;
+  /** In place of asking in the window. */
+  trust?: Trust;
+}
+
+type TabDetails = Omit<Tab, 'sessionId' | 'session'>;
+
+const UNLABELLED = { lab: null, label: null, armingName: null, places: [] };
 
 /** The open sessions and the lab, shared by every window. */
 export class Workspace {
   readonly env: Environment;
+  readonly saved: SavedConnections;
+  readonly hostKeys = new HostKeyQuestions(() => this.#announce());
   readonly #queue: QueueRequest;
   readonly #tabs = new Map<string, Tab>();
   readonly #listeners = new Set<(state: AppState) => void>();
@@ -26,7 +52,12 @@ export class Workspace {
   #startupError: string | null = null;
   #closed = false;
 
-  constructor({ env, queue = { channels: [] } }: { env: Environment; queue?: QueueRequest }) {
+  constructor({
+    env,
+    queue = { channels: [] },
+    keychain = null,
+  }: { env: Environment; queue?: QueueRequest; keychain?: Keychain | null }) {
+    this.saved = new SavedConnections(env, keychain);
     this.env = env;
     this.#queue = queue;
     try {
@@ -41,7 +72,14 @@ export class Workspace {
     if (!this.#labAvailability.available) this.#labAvailability = labAvailability();
     return {
       version: manifest.version,
-      sessions: [...this.#tabs.values()].map(({ sessionId, title, lab }) => ({ sessionId, title, lab: lab !== null })),
+      sessions: [...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName }) => ({
+        sessionId,
+        title,
+        lab: lab !== null,
+        label,
+        armingName,
+      })),
+      hostKeyQuestions: this.hostKeys.open,
       opening: [...this.#opening.values()].at(-1) ?? null,
       startupError: this.#startupError,
       environment: this.#environment,
@@ -66,8 +104,29 @@ export class Workspace {
   }
 
   open(options: SessionOptions): Promise<string> {
-    const title = describeTarget(options.target);
-    return this.#whileOpening(`Connecting to ${title}`, () => this.#startSession(options, title, null));
+    return this.#open(options, {}, null);
+  }
+
+  /** Resolves to the id of the new session. */
+  connect(request: ConnectRequest): Promise<string> {
+    return this.#withRoute(request, (options, label) => this.#open(options, request.route, label));
+  }
+
+  async test(request: ConnectRequest, onStage: (stage: Stage) => void): Promise<void> {
+    await this.#withRoute(request, (options) => testConnection(options, onStage));
+  }
+
+  /** The settings are read again, since the database may have been marked as production after it was opened. */
+  async arm(sessionId: string, armed: boolean, typedName?: string): Promise<void> {
+    const tab = this.tab(sessionId);
+    if (armed && !tab.lab && !tab.session.info.passive) {
+      const reason = await guardProduction(tab, this.saved, this.env);
+      this.#announce();
+      if (reason && typedName?.trim() !== tab.armingName) {
+        throw new UserError(`${reason}; type "${tab.armingName}" to arm writes.`);
+      }
+    }
+    await tab.session.arm(armed);
   }
 
   /** There is one lab: asking again gives the same session. */
@@ -105,10 +164,52 @@ export class Workspace {
   /** Also ends whatever is half open, so that no connection or cluster outlives it. */
   async close(): Promise<void> {
     this.#closed = true;
+    this.hostKeys.refuse();
     const closing = [...this.#tabs.keys()].map((sessionId) => this.closeSession(sessionId));
     for (const session of this.#starting) closing.push(session.close());
     await Promise.allSettled([...closing, ...this.#closing, ...this.#opening.keys()]);
     await Promise.all(closing);
+  }
+
+  async #withRoute<Result>(
+    request: ConnectRequest,
+    use: (options: SessionOptions, label: Label | null) => Promise<Result>,
+  ): Promise<Result> {
+    const { route, queue, passive, workers, rhythm, env = this.env } = request;
+    const saved = await this.saved.unedited(request.saved, route);
+    const given = request.password || request.passwordCommand;
+    const { password, passwordCommand } = saved && !given ? await this.saved.secretsOf(saved.id) : request;
+    // With no window attached, nobody could ever answer.
+    const ask: Trust = async (key) => this.#listeners.size > 0 && !this.#closed && this.hostKeys.ask(key, request);
+    const opened = await openRoute(route, { env, password, passwordCommand, trust: request.trust ?? ask });
+    try {
+      // A saved production connection stays one, whatever the page calls it.
+      const label = saved?.environment === 'production' ? saved : (request.label ?? saved);
+      return await use(
+        { ...opened, queue, passive, workers, rhythm },
+        label && {
+          name: label.name.trim() || opened.target.database,
+          colour: label.colour,
+          environment: label.environment,
+        },
+      );
+    } catch (error) {
+      await opened.close();
+      throw error;
+    } finally {
+      this.hostKeys.refuse(request);
+    }
+  }
+
+  #open(options: SessionOptions, { ssh }: Route, label: Label | null): Promise<string> {
+    const title = describeTarget(options.target);
+    const places = placesOf([options.target, options.listenerTarget], ssh);
+    return this.#whileOpening(`Connecting to ${label?.name ?? title}`, async () => {
+      const details = { ...UNLABELLED, title, label, places };
+      const sessionId = await this.#startSession(options, details);
+      await guardProduction(this.tab(sessionId), this.saved, this.env);
+      return sessionId;
+    });
   }
 
   async #whileOpening(label: string, open: () => Promise<string>): Promise<string> {
@@ -128,23 +229,23 @@ export class Workspace {
   async #startLab(): Promise<string> {
     const lab = await Lab.start();
     try {
-      return await this.#startSession(lab.sessionOptions, 'Lab', lab);
+      return await this.#startSession(lab.sessionOptions, { ...UNLABELLED, title: 'Lab', lab });
     } catch (error) {
       await lab.stop();
       throw error;
     }
   }
 
-  async #startSession(options: SessionOptions, title: string, lab: Lab | null): Promise<string> {
+  async #startSession(options: SessionOptions, details: TabDetails): Promise<string> {
     this.#refuseIfClosed();
     const session = new Session(options);
     this.#starting.add(session);
     await session.start().finally(() => this.#starting.delete(session));
     if (this.#closed) await session.close();
     this.#refuseIfClosed();
-    lab?.attach(session);
+    details.lab?.attach(session);
     const sessionId = randomUUID();
-    this.#tabs.set(sessionId, { sessionId, title, session, lab });
+    this.#tabs.set(sessionId, { ...details, sessionId, session });
     return sessionId;
   }
 

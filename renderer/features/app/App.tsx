@@ -3,6 +3,7 @@ import { Ellipsis, Lock, Unplug } from 'lucide-react';
 import { useLink } from '../../transport/client.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { ConnectPage } from '../connect/ConnectPage.tsx';
+import { HostKeyPrompt } from '../connect/HostKeyPrompt.tsx';
 import { SessionView } from '../session/SessionView.tsx';
 import { useApp } from './store.ts';
 import { TitleBar } from './TitleBar.tsx';
@@ -38,6 +39,7 @@ export function App() {
       <main>
         <Page />
       </main>
+      <HostKeyPrompt />
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import { BellRing, Database, FlaskConical, Plus, X } from 'lucide-react';
 import { request, useLink } from '../../transport/client.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
+import { ConnectionLabel } from '../connect/ConnectionLabel.tsx';
 import { KeyList } from '../keyboard/KeyList.tsx';
 import { PreferenceButtons } from '../preferences/PreferenceButtons.tsx';
 import { CONNECT_TAB, showTab, useApp } from './store.ts';
@@ -10,12 +11,18 @@ export function TitleBar() {
   const failure = useLink((link) => link.failure);
   const sessions = failure ? [] : (state?.sessions ?? []);
   const current = sessions.find((session) => session.sessionId === tab);
-  const tabs = sessions.map(({ sessionId, title, lab }) => ({
+  const tabs = sessions.map(({ sessionId, title, lab, label }) => ({
     id: sessionId,
     content: (
       <>
-        {lab ? <FlaskConical /> : <Database />}
-        <span className="clip">{title}</span>
+        {label ? (
+          <ConnectionLabel label={label} title={title} />
+        ) : (
+          <>
+            {lab ? <FlaskConical /> : <Database />}
+            <span className="clip">{title}</span>
+          </>
+        )}
       </>
     ),
   }));

@@ -18,7 +18,10 @@ function receiveState(state: AppState) {
 }
 
 export async function startApp() {
-  subscribe((event) => (event.type === 'app' ? receiveState(event.state) : receiveFrame(event.frame)));
+  subscribe((event) => {
+    if (event.type === 'app') receiveState(event.state);
+    if (event.type === 'frame') receiveFrame(event.frame);
+  });
   const reply = await request('app.state', {});
   if (reply.ok) receiveState(reply.value);
 }

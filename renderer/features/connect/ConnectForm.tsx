@@ -1,44 +1,66 @@
-import { type SubmitEvent, useState } from 'react';
-import type { AppState } from '../../../shared/contract/requests.ts';
-import { useRequest } from '../../transport/use-request.ts';
+import { type ChangeEvent, useRef } from 'react';
+import {
+  COLOURS,
+  type ConnectionDraft,
+  ENVIRONMENTS,
+  type SavedConnection,
+} from '../../../shared/contract/connections.ts';
+import type { AppState, ConnectionList } from '../../../shared/contract/requests.ts';
+import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { showTab } from '../app/store.ts';
-import { formatChannels, parseChannels } from './parse-channels.ts';
+import type { Fields } from './fields.ts';
+import { Stages } from './Stages.tsx';
+import { type Action, useConnectForm } from './use-connect-form.ts';
 
 const CODE_FIELD = { className: 'mono', autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
-export function ConnectForm({ state: { environment, queue, startupError } }: { state: AppState }) {
-  const { send, busy, error } = useRequest();
-  const [fromEnvironment, setFromEnvironment] = useState(false);
+type Props = {
+  draft: ConnectionDraft;
+  state: AppState;
+  list: ConnectionList | null;
+  onSaved(saved: SavedConnection): Promise<void>;
+};
 
-  async function connect(event: SubmitEvent<HTMLFormElement>) {
-    event.preventDefault();
-    if (busy) return;
-    const form = new FormData(event.currentTarget);
-    const field = (name: string) => String(form.get(name) ?? '');
-    const reply = await send('session.open', {
-      connection: fromEnvironment ? null : field('connection').trim(),
-      password: field('password') || undefined,
-      table: field('table').trim() || undefined,
-      channels: parseChannels(field('channels')),
-      payload: field('payload') === 'id' ? 'id' : 'opaque',
-      passive: form.has('passive'),
-    });
-    if (reply.ok) showTab(reply.value.sessionId);
+const optionsOf = (values: readonly string[]) => values.map((value) => <option key={value}>{value}</option>);
+
+export function ConnectForm({ draft, state: { environment, startupError }, list, onSaved }: Props) {
+  const { fields, change, keepPassword, setKeepPassword, route, run, running, stages, justSaved, error } =
+    useConnectForm(draft, onSaved);
+  const passwordField = useRef<HTMLInputElement>(null);
+  const saved = list?.connections.find(({ id }) => id === draft.id);
+  const secret = saved?.hasPasswordCommand ? 'password command' : saved?.hasPassword && 'stored password';
+  const rerouted = saved && !sameRoute(saved.route, route);
+
+  const text = (name: Exclude<keyof Fields, 'passive' | 'fromEnvironment'>) => ({
+    value: fields[name],
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLSelectElement>) => change({ [name]: event.target.value }),
+  });
+  const flag = (name: 'passive' | 'fromEnvironment') => ({
+    type: 'checkbox',
+    checked: fields[name],
+    onChange: (event: ChangeEvent<HTMLInputElement>) => change({ [name]: event.target.checked }),
+  });
+  async function act(action: Action) {
+    if (!passwordField.current?.form?.reportValidity()) return;
+    const reply = await run(action);
+    if (reply && !reply.ok && reply.code === 'password') passwordField.current?.select();
   }
 
   return (
-    <form className="connect-form" aria-label="Connect to a database" onSubmit={connect}>
-      <h2>Connect to a database</h2>
-      {environment && (
+    <form
+      className="connect-form"
+      aria-label="Connect to a database"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void act('connect');
+      }}
+    >
+      <h2 className="clip">{saved ? `Edit ${saved.name}` : 'Connect to a database'}</h2>
+      {(environment || fields.fromEnvironment) && (
         <label className="check wide">
-          <input
-            type="checkbox"
-            checked={fromEnvironment}
-            onChange={(event) => setFromEnvironment(event.target.checked)}
-          />
+          <input {...flag('fromEnvironment')} />
           <span>
-            Use the environment’s database: <code>{environment}</code>
+            Use the environment’s database: <code>{environment ?? 'none is named'}</code>
           </span>
         </label>
       )}
@@ -46,38 +68,64 @@ export function ConnectForm({ state: { environment, queue, startupError } }: { s
         Connection string
         <input
           {...CODE_FIELD}
-          name="connection"
+          {...text('connection')}
           required
-          disabled={fromEnvironment}
+          disabled={fields.fromEnvironment}
           placeholder="postgres://user@localhost:5432/app"
         />
       </label>
       <label>
         Password
-        <input name="password" type="password" autoComplete="off" placeholder="If the server asks for one" />
+        <input
+          {...text('password')}
+          ref={passwordField}
+          type="password"
+          autoComplete="off"
+          placeholder={secret && !rerouted ? `Uses the ${secret}` : 'If the server asks for one'}
+        />
       </label>
+      <div className="connect-note">
+        {list?.keychain && (
+          <label className="check">
+            <input type="checkbox" checked={keepPassword} onChange={(event) => setKeepPassword(event.target.checked)} />
+            Keep it in the keychain when saving
+          </label>
+        )}
+        {list?.keychain === false && (
+          <span className="muted">No keychain here: it is never stored, so Doorbell asks each time.</span>
+        )}
+      </div>
       <label>
         Job table
-        <input {...CODE_FIELD} name="table" defaultValue={queue.table} placeholder="public.jobs" />
+        <input {...CODE_FIELD} {...text('table')} placeholder="public.jobs" />
       </label>
       <label>
         Channels
-        <input
-          {...CODE_FIELD}
-          name="channels"
-          defaultValue={formatChannels(queue.channels)}
-          placeholder="new_job, retry_job"
-        />
+        <input {...CODE_FIELD} {...text('channels')} placeholder="new_job, retry_job" />
       </label>
       <label>
         Payloads
-        <select name="payload" defaultValue={queue.payload ?? 'opaque'}>
+        <select {...text('payload')}>
           <option value="opaque">opaque: they name no row</option>
           <option value="id">id: each is a job’s key</option>
         </select>
       </label>
+      <label>
+        Name
+        <input {...text('name')} autoComplete="off" maxLength={100} placeholder="Needed to save" />
+      </label>
+      <label>
+        Environment
+        <select {...text('environment')}>{optionsOf(ENVIRONMENTS)}</select>
+      </label>
+      <label>
+        <span className="line">
+          Colour <span className="swatch" data-colour={fields.colour} />
+        </span>
+        <select {...text('colour')}>{optionsOf(COLOURS)}</select>
+      </label>
       <label className="check wide">
-        <input type="checkbox" name="passive" />
+        <input {...flag('passive')} />
         <span>
           Passive{' '}
           <span className="muted">
@@ -85,13 +133,50 @@ export function ConnectForm({ state: { environment, queue, startupError } }: { s
           </span>
         </span>
       </label>
+      <details className="wide" open={Boolean(draft.route.ssh || draft.route.listenConnection)}>
+        <summary>
+          More <span className="muted">· SSH tunnel, a direct address for the listener</span>
+        </summary>
+        <div className="connect-more">
+          <label>
+            SSH host
+            <input {...CODE_FIELD} {...text('ssh')} placeholder="user@bastion:22, or an alias" />
+          </label>
+          <label>
+            SSH key file
+            <input {...CODE_FIELD} {...text('sshKey')} placeholder="Else the agent and ~/.ssh" />
+          </label>
+          <label className="wide">
+            Listener’s own address
+            <input
+              {...CODE_FIELD}
+              {...text('listenConnection')}
+              placeholder="A direct string, if the one above leads to a pooler"
+            />
+          </label>
+        </div>
+      </details>
+      {secret && rerouted && (
+        <Notice tone="warning">The address has changed, so the {secret} is not used, and saving drops it.</Notice>
+      )}
       {(error ?? startupError) && <Notice>{error ?? startupError}</Notice>}
       <div className="line wide">
         <button type="submit" className="primary">
-          {busy ? 'Connecting…' : 'Connect'}
+          {running === 'connect' ? 'Connecting…' : 'Connect'}
         </button>
-        <span className="muted">Read-only: Doorbell writes no row and takes no row lock.</span>
+        <button type="button" onClick={() => act('test')}>
+          {running === 'test' ? 'Testing…' : 'Test connection'}
+        </button>
+        <button type="button" onClick={() => act('save')}>
+          Save
+        </button>
+        <span className="muted" aria-live="polite">
+          {justSaved
+            ? `Saved${saved?.hasPassword ? ', with its password' : ', without a password'}.`
+            : 'Read-only until you arm writes.'}
+        </span>
       </div>
+      <Stages stages={stages} />
     </form>
   );
 }

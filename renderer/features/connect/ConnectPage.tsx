@@ -1,11 +1,16 @@
 import './connect.css';
 import { FlaskConical } from 'lucide-react';
+import { useState } from 'react';
+import type { ConnectionDraft } from '../../../shared/contract/connections.ts';
 import type { AppState } from '../../../shared/contract/requests.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { showTab } from '../app/store.ts';
 import { ConnectForm } from './ConnectForm.tsx';
+import { blankDraft } from './fields.ts';
+import { SavedList } from './SavedList.tsx';
+import { useConnections } from './use-connections.ts';
 
 function LabOffer({ state: { lab, opening } }: { state: AppState }) {
   const { send, busy, error } = useRequest();
@@ -15,7 +20,7 @@ function LabOffer({ state: { lab, opening } }: { state: AppState }) {
   }
   return (
     <aside className="lab-offer">
-      <h2>Or try the lab</h2>
+      <h2>The lab</h2>
       <p className="muted">
         A disposable PostgreSQL with a job table and a small worker. Cut the worker off, and watch a job miss its
         wake-up. It is removed when Doorbell exits.
@@ -37,18 +42,32 @@ function LabOffer({ state: { lab, opening } }: { state: AppState }) {
 }
 
 export function ConnectPage({ state }: { state: AppState }) {
+  const { list, refresh } = useConnections();
+  const [form, setForm] = useState({ key: 0, draft: blankDraft(state.queue) });
+  const edit = (draft = blankDraft(state.queue)) => setForm(({ key }) => ({ key: key + 1, draft }));
+  function saved(draft: ConnectionDraft) {
+    setForm(({ key }) => ({ key, draft }));
+    return refresh();
+  }
+  function removed(id: string) {
+    if (id === form.draft.id) edit();
+    return refresh();
+  }
   return (
     <div className="connect scroll">
       <div className="connect-page">
         <header>
           <p className="tagline">A notification is only a doorbell. The row is the truth.</p>
-          <p className="muted">See what your queue rang, what its table holds, and what a worker may do next.</p>
           <p role="status" className="opening">
             {state.opening && `${state.opening}…`}
           </p>
         </header>
-        <ConnectForm state={state} />
-        <LabOffer state={state} />
+        {list?.problem && <Notice tone="warning">{list.problem} You can still connect.</Notice>}
+        <ConnectForm key={form.key} draft={form.draft} state={state} list={list} onSaved={saved} />
+        <div className="connect-side">
+          <SavedList list={list} editing={form.draft.id} onEdit={edit} onRemoved={removed} />
+          <LabOffer state={state} />
+        </div>
       </div>
     </div>
   );

@@ -10,8 +10,10 @@ import { Word } from '../../ui/Word.tsx';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { ViewControls } from '../ledger/ViewControls.tsx';
 import { Time } from '../preferences/Time.tsx';
+import { ArmingPrompt } from '../stepper/ArmingPrompt.tsx';
 import { ArmSwitch } from '../stepper/ArmSwitch.tsx';
 import { Channels } from './Channels.tsx';
+import { Security } from './Security.tsx';
 
 function Trouble({ subject, word, reason }: { subject: string; word: string; reason: string | null }) {
   const [, tone, meaning] = lookUp(word);
@@ -81,6 +83,7 @@ export function StatusStrip({ frame }: { frame: Frame }) {
         )}
       </div>
       <div className="status-line">
+        <Security {...info.security} />
         <Channels
           channels={listener.channels}
           onAdd={async (channel) => (await send('channel.add', { sessionId, channel })).ok}
@@ -88,6 +91,7 @@ export function StatusStrip({ frame }: { frame: Frame }) {
         />
         <ViewControls />
       </div>
+      <ArmingPrompt frame={frame} />
       <ListenerTrouble {...listener} />
       {inspection && <Trouble subject="Inspection" word={inspection.disposition} reason={inspection.reason} />}
       {error && <Notice onDismiss={dismiss}>{error}</Notice>}

@@ -3,6 +3,7 @@ import { createStore, useStore } from 'zustand';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { request } from '../../transport/client.ts';
+import { useApp } from '../app/store.ts';
 import { type Session, useSession } from '../session/store.ts';
 
 export type Form =
@@ -14,12 +15,14 @@ export type Form =
 interface DeskState {
   form: Form | null;
   error: string | null;
+  /** What must be typed before writes are armed, while that is being asked. */
+  armingName: string | null;
   /** The notice that was dismissed or answered last. */
   settled: StepRecord | null;
 }
 
 function createDesk({ sessionId }: Session) {
-  const store = createStore<DeskState>(() => ({ form: null, error: null, settled: null }));
+  const store = createStore<DeskState>(() => ({ form: null, error: null, armingName: null, settled: null }));
   const open = (form: Form | null) => store.setState({ form });
   const complain = (error: string | null) => store.setState({ error });
 
@@ -49,7 +52,9 @@ function createDesk({ sessionId }: Session) {
 
   async function arm(armed: boolean): Promise<void> {
     const reply = await request('stepper.arm', { sessionId, armed });
-    complain(reply.ok ? null : reply.error);
+    const session = useApp.getState().state?.sessions.find((open) => open.sessionId === sessionId);
+    const armingName = (armed && !reply.ok && session?.armingName) || null;
+    store.setState({ armingName, error: reply.ok || armingName ? null : reply.error });
   }
 
   return { store, open, complain, run, insert, take, arm };

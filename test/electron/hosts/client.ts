@@ -12,6 +12,17 @@ import { until } from '../../support/until.ts';
 
 export const QUEUE = { table: 'jobs', channels: ['til_jobs'], payload: 'id' as const };
 
+export const draftOf = (connection: string | null, more = {}) => ({
+  name: '',
+  colour: 'grey',
+  environment: 'local',
+  route: { connection: connection ?? undefined },
+  queue: QUEUE,
+  passive: false,
+  workers: [],
+  ...more,
+});
+
 export async function createQueue() {
   const database = await createDatabase();
   await database.sql(
@@ -85,7 +96,7 @@ export function clientOf(bridge: Bridge) {
     },
     show: (sessionId: string, view: Partial<View> = {}) => client.ask('view.set', { sessionId, view: viewOf(view) }),
     async open(connection: string | null, more = {}) {
-      const { sessionId } = await client.ask('session.open', { connection, passive: false, ...QUEUE, ...more });
+      const { sessionId } = await client.ask('session.open', { draft: draftOf(connection, more) });
       await client.show(sessionId);
       await client.frame((frame) => frame.listener.phase === 'listening');
       return sessionId;

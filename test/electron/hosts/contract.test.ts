@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { startDesktop } from '../../support/fake-electron.ts';
 import { until } from '../../support/until.ts';
-import { clientOf, createQueue, QUEUE, socketBridge, startWeb } from './client.ts';
+import { clientOf, createQueue, draftOf, QUEUE, socketBridge, startWeb } from './client.ts';
 
 const TRANSPORTS = {
   WebSocket: async (env = {}) => clientOf(await socketBridge((await startWeb(env)).url)),
@@ -73,12 +73,10 @@ describe.each(Object.entries(TRANSPORTS))('over %s', (_name, connect) => {
     expect(await queue.backends()).toBe(0);
 
     const refused = await client.request('session.open', {
-      connection: null,
+      draft: draftOf(null),
       password: 'wrong-one',
-      passive: false,
-      ...QUEUE,
     });
-    expect(refused).toEqual({ ok: false, error: expect.stringMatching(/password/i) });
+    expect(refused).toEqual({ ok: false, code: 'password', error: expect.stringMatching(/password/i) });
     await client.open(null);
     expect(client.events.some((event) => event.state?.opening?.startsWith('Connecting to'))).toBe(true);
     const everything = JSON.stringify([state, refused, client.events]);

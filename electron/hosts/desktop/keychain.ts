@@ -1,0 +1,18 @@
+import { safeStorage } from 'electron';
+import type { Keychain } from '../../engine/settings/connection-store.ts';
+
+const NO_KEYRING = ['basic_text', 'unknown'];
+/** On Linux, Chromium marks with this what it encrypted with its publicly known key. */
+const PUBLIC_KEY_TAG = 'v10';
+
+/** Only after ready. Without a keyring, Linux still reports encryption as available. */
+export const systemKeychain: Keychain = {
+  async encrypt(text) {
+    const linux = process.platform === 'linux';
+    if (!(await safeStorage.isAsyncEncryptionAvailable())) return null;
+    if (linux && NO_KEYRING.includes(safeStorage.getSelectedStorageBackend())) return null;
+    const blob = await safeStorage.encryptStringAsync(text);
+    return linux && blob.toString('latin1').startsWith(PUBLIC_KEY_TAG) ? null : blob.toString('base64');
+  },
+  decrypt: async (blob) => (await safeStorage.decryptStringAsync(Buffer.from(blob, 'base64'))).result,
+};

@@ -1,0 +1,58 @@
+import type { Route, SavedConnection } from '../../../shared/contract/connections.ts';
+import type { ConnectionList, Input } from '../../../shared/contract/requests.ts';
+import { sameRoute } from '../../../shared/contract/same-route.ts';
+import { messageOf } from '../../../shared/user-error.ts';
+import { type Environment, splitPassword } from '../../engine/connect/target.ts';
+import { ConnectionStore, type Keychain } from '../../engine/settings/connection-store.ts';
+
+/** The settings file as a window may use it: trouble with it never stops a connection. */
+export class SavedConnections {
+  readonly #store: ConnectionStore;
+  readonly #keychain: Keychain | null;
+
+  constructor(env: Environment, keychain: Keychain | null) {
+    this.#store = new ConnectionStore(env, keychain);
+    this.#keychain = keychain;
+  }
+
+  async read(): Promise<Omit<ConnectionList, 'keychain'>> {
+    try {
+      return { connections: await this.#store.list(), problem: null };
+    } catch (error) {
+      return { connections: [], problem: messageOf(error) };
+    }
+  }
+
+  async describe(): Promise<ConnectionList> {
+    // Only an encryption shows whether the keychain is a real one.
+    const keychain = Boolean(await this.#keychain?.encrypt('probe').catch(() => null));
+    return { ...(await this.read()), keychain };
+  }
+
+  /** The saved connection, unless `route` differs from its own in any way. */
+  async unedited(id: string | undefined, route: Route): Promise<SavedConnection | null> {
+    if (id === undefined) return null;
+    const { connections } = await this.read();
+    return connections.find((saved) => saved.id === id && sameRoute(saved.route, route)) ?? null;
+  }
+
+  secretsOf(id: string) {
+    return this.#store.secretsOf(id);
+  }
+
+  async save({ draft, password, keepPassword }: Input<'connection.save'>): Promise<SavedConnection> {
+    const pasted = draft.route.connection?.trim() ? splitPassword(draft.route.connection) : null;
+    const route = { ...draft.route, connection: pasted?.connection };
+    // Undefined keeps a stored secret, and null drops it.
+    const earlier = (await this.unedited(draft.id, route)) ? undefined : null;
+    return this.#store.save(
+      { ...draft, route },
+      keepPassword ? password || pasted?.password || earlier : null,
+      earlier,
+    );
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.#store.remove(id);
+  }
+}

@@ -1,0 +1,98 @@
+import { CopyPlus, Pencil, Plus, Trash2 } from 'lucide-react';
+import { useState } from 'react';
+import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
+import type { ConnectionList } from '../../../shared/contract/requests.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Modal } from '../../ui/Modal.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { showTab } from '../app/store.ts';
+import { ConnectionLabel } from './ConnectionLabel.tsx';
+import { PasswordPrompt } from './PasswordPrompt.tsx';
+import { formatChannels } from './parse-channels.ts';
+
+type Props = {
+  list: ConnectionList | null;
+  editing: string | undefined;
+  /** Without a draft, a blank form. */
+  onEdit(draft?: ConnectionDraft): void;
+  onRemoved(id: string): void;
+};
+
+export function SavedList({ list, editing, onEdit, onRemoved }: Props) {
+  const { send, busy, error, dismiss } = useRequest();
+  const [asking, setAsking] = useState<{ draft: SavedConnection; reason: string } | null>(null);
+  const [removing, setRemoving] = useState<SavedConnection | null>(null);
+  if (!list || list.problem) return null;
+
+  async function open(draft: SavedConnection) {
+    if (busy) return;
+    const reply = await send('session.open', { draft });
+    if (reply.ok) showTab(reply.value.sessionId);
+    else if (reply.code === 'password') {
+      dismiss();
+      setAsking({ draft, reason: reply.error });
+    }
+  }
+  async function remove({ id }: SavedConnection) {
+    if ((await send('connection.remove', { id })).ok) onRemoved(id);
+  }
+
+  return (
+    <section className="saved" aria-label="Saved connections">
+      <div className="line">
+        <h2>Saved connections</h2>
+        <span className="push" />
+        {editing && (
+          <button type="button" className="quiet" onClick={() => onEdit()}>
+            <Plus />
+            New
+          </button>
+        )}
+      </div>
+      {list.connections.length === 0 && <p className="muted">None yet. Give a connection a name, and press Save.</p>}
+      <ul className="scroll">
+        {list.connections.map((saved) => {
+          const { id, name, route, queue } = saved;
+          return (
+            <li key={id} aria-current={id === editing}>
+              <button
+                type="button"
+                className="quiet saved-open"
+                aria-label={`Open ${name}`}
+                title={route.connection}
+                onClick={() => open(saved)}
+              >
+                <ConnectionLabel label={saved} />
+                <span className="clip mono muted">
+                  {[queue.table, formatChannels(queue.channels)].filter(Boolean).join(' · ') || 'no queue chosen'}
+                </span>
+              </button>
+              <IconButton icon={Pencil} label={`Edit ${name}`} onClick={() => onEdit(saved)} />
+              <IconButton
+                icon={CopyPlus}
+                label={`Duplicate ${name}`}
+                onClick={() => onEdit({ ...saved, id: undefined, name: `${name} copy` })}
+              />
+              <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => setRemoving(saved)} />
+            </li>
+          );
+        })}
+      </ul>
+      {error && <Notice onDismiss={dismiss}>{error}</Notice>}
+      {asking && <PasswordPrompt {...asking} keychain={list.keychain} onClose={() => setAsking(null)} />}
+      {removing && (
+        <Modal
+          title={`Remove ${removing.name}?`}
+          action="Remove"
+          onSubmit={() => remove(removing)}
+          onClose={() => setRemoving(null)}
+        >
+          <p>
+            Doorbell forgets this connection{removing.hasPassword && ' and its password'}. The database is not touched.
+          </p>
+        </Modal>
+      )}
+    </section>
+  );
+}

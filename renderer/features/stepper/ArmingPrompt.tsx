@@ -1,0 +1,48 @@
+import { useState } from 'react';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { Modal } from '../../ui/Modal.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { useApp } from '../app/store.ts';
+import { useDesk, useDeskState } from './desk.ts';
+
+function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name: string }) {
+  const { store } = useDesk();
+  const { send, error } = useRequest();
+  const [typedName, setTypedName] = useState('');
+  const production = useApp(({ state }) =>
+    state?.sessions.some((open) => open.sessionId === sessionId && open.label?.environment === 'production'),
+  );
+  return (
+    <Modal
+      title={production ? 'Arm writes on production?' : 'Arm writes?'}
+      action="Arm writes"
+      blocked={typedName.trim() !== name}
+      onSubmit={async () => (await send('stepper.arm', { sessionId, armed: true, typedName })).ok}
+      onClose={() => store.setState({ armingName: null })}
+    >
+      <p>
+        {!production && 'The saved connections cannot be read, so this may be production. '}
+        Your steps will write to <code>{info.database}</code> at <code>{info.address}</code>, and real workers may act
+        on them.
+      </p>
+      <label className="field">
+        <span>
+          Type <strong>{name}</strong> to go on
+        </span>
+        <input
+          autoComplete="off"
+          spellCheck={false}
+          value={typedName}
+          onChange={(event) => setTypedName(event.target.value)}
+        />
+      </label>
+      {error && <Notice>{error}</Notice>}
+    </Modal>
+  );
+}
+
+export function ArmingPrompt({ frame }: { frame: Frame }) {
+  const name = useDeskState((state) => state.armingName);
+  return name && <NameQuestion frame={frame} name={name} />;
+}
