@@ -1,6 +1,10 @@
 import { LIMITS } from '../limits.ts';
 import type { HintOutcome } from '../vocabulary.ts';
 import type { HintEntry, Inspection } from './entries.ts';
+import { type Answer, HintRing } from './hint-ring.ts';
+
+const PENDING: Answer = { outcome: 'pending', inspection: null, rows: null };
+const BYTES_PER_CHARACTER = 2;
 
 /** The newest hints, oldest first, and what became of each. */
 export class HintLog {
@@ -9,18 +13,20 @@ export class HintLog {
   /** The last hint whose name was let go before any inspection could tie it to a row. */
   lostNameSeq = 0;
   readonly #capacity: number;
-  readonly #ring: (HintEntry | undefined)[] = [];
-  readonly #byName = new Map<string, HintEntry[]>();
-  #bytes = 0;
-  /** Counting from the first hint ever, the position before which no nameless hint awaits its outcome. */
+  readonly #ring: HintRing;
+  /** The positions of the hints that no inspection has looked up. Most names have one, which needs no list. */
+  readonly #byName = new Map<string, number | number[]>();
+  #characters = 0;
+  /** The position before which no nameless hint awaits its outcome. */
   #answered = 0;
 
   constructor(capacity: number = LIMITS.heldHints) {
     this.#capacity = capacity;
+    this.#ring = new HintRing(capacity);
   }
 
   at(index: number): HintEntry | undefined {
-    return index >= 0 && index < this.length ? this.#ring[(this.dropped + index) % this.#capacity] : undefined;
+    return index >= 0 && index < this.length ? this.#ring.entry(this.dropped + index) : undefined;
   }
 
   toArray(): HintEntry[] {
@@ -28,13 +34,16 @@ export class HintLog {
   }
 
   add(hint: HintEntry): void {
-    this.#bytes += sizeOf(hint);
-    while (this.length === this.#capacity || this.#bytes > LIMITS.heldHintBytes) this.#dropOldest();
-    this.#ring[(this.dropped + this.length++) % this.#capacity] = hint;
-    if (hint.key === null || hint.outcome !== 'pending') return;
-    const namesakes = this.#byName.get(hint.key);
-    if (namesakes) namesakes.push(hint);
-    else this.#byName.set(hint.key, [hint]);
+    const { key, outcome, inspection } = hint;
+    this.#characters += hint.payload.length;
+    while (this.length === this.#capacity || this.#characters * BYTES_PER_CHARACTER > LIMITS.heldHintBytes)
+      this.#dropOldest();
+    const position = this.dropped + this.length++;
+    this.#ring.put(position, hint, outcome === 'pending' ? PENDING : { outcome, inspection, rows: null });
+    if (key === null || outcome !== 'pending') return;
+    const namesakes = this.#byName.get(key);
+    if (Array.isArray(namesakes)) namesakes.push(position);
+    else this.#byName.set(key, namesakes === undefined ? position : [namesakes, position]);
   }
 
   get hasNames(): boolean {
@@ -50,64 +59,75 @@ export class HintLog {
 
   /** Uses up one hint that names a row which has just turned up. */
   spendOne(key: string, inspection: Inspection): HintEntry | undefined {
-    const hint = this.#byName.get(key)?.[0];
-    if (hint) this.#settle(key, 1, 'new-rows', inspection);
-    return hint;
+    if (!this.#byName.has(key)) return undefined;
+    const [position] = this.#settle(key, () => 1, 'new-rows', inspection);
+    return position === undefined ? undefined : this.#ring.entry(position);
   }
 
   /** Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see. */
   answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
-    const namesakes = this.#byName.get(key);
-    const count = namesakes ? countBefore(namesakes, inspection.startedSeq) : 0;
-    if (count > 0) this.#settle(key, count, outcome, inspection);
-    return count > 0;
+    if (!this.#byName.has(key)) return false;
+    const earlier = (positions: number[]) =>
+      positions.findLastIndex((position) => this.#precedes(position, inspection)) + 1;
+    return this.#settle(key, earlier, outcome, inspection).length > 0;
   }
 
   /** Answers the nameless hints that were read before the inspection began. */
   answerNameless(outcome: HintOutcome, inspection: Inspection, rows: ReadonlySet<string> | null): void {
-    let index = Math.max(0, this.#answered - this.dropped);
-    for (let hint = this.at(index); hint && hint.seq < inspection.startedSeq; hint = this.at(++index)) {
-      if (hint.key === null) Object.assign(hint, { outcome, inspection, rows });
+    const answer = { outcome, inspection, rows };
+    let position = Math.max(this.#answered, this.dropped);
+    for (; position < this.dropped + this.length && this.#precedes(position, inspection); position++) {
+      if (this.#ring.key(position) === null) this.#ring.answer(position, answer);
     }
-    this.#answered = this.dropped + index;
+    this.#answered = position;
   }
 
   /** Named hints stay on the list, so that a later inspection still answers them. */
   markUninspected(inspection: Inspection): void {
     this.answerNameless('not-inspected', inspection, null);
-    for (const namesakes of this.#byName.values()) {
-      for (const hint of namesakes) {
-        if (hint.seq < inspection.startedSeq) Object.assign(hint, { outcome: 'not-inspected', inspection });
-      }
+    const answer: Answer = { outcome: 'not-inspected', inspection, rows: null };
+    for (const key of this.#byName.keys()) {
+      for (const position of this.#held(key))
+        if (this.#precedes(position, inspection)) this.#ring.answer(position, answer);
     }
   }
 
-  #settle(key: string, count: number, outcome: HintOutcome, inspection: Inspection): void {
-    const namesakes = this.#byName.get(key) ?? [];
-    for (const hint of namesakes.splice(0, count)) Object.assign(hint, { outcome, inspection });
-    if (namesakes.length === 0) this.#byName.delete(key);
+  #precedes(position: number, { startedSeq }: Inspection): boolean {
+    return this.#ring.seq(position) < startedSeq;
+  }
+
+  #held(key: string): number[] {
+    const positions = this.#byName.get(key) ?? [];
+    return (Array.isArray(positions) ? positions : [positions]).filter((position) => position >= this.dropped);
+  }
+
+  #settle(
+    key: string,
+    howMany: (positions: number[]) => number,
+    outcome: HintOutcome,
+    inspection: Inspection,
+  ): number[] {
+    const waiting = this.#held(key);
+    const settled = waiting.splice(0, howMany(waiting));
+    const answer = { outcome, inspection, rows: null };
+    for (const position of settled) this.#ring.answer(position, answer);
+    if (waiting.length > 0) this.#byName.set(key, waiting);
+    else this.#byName.delete(key);
+    return settled;
   }
 
   #dropOldest(): void {
-    const slot = this.dropped++ % this.#capacity;
-    const hint = this.#ring[slot] as HintEntry;
-    this.#ring[slot] = undefined;
+    const position = this.dropped++;
+    const key = this.#ring.key(position);
     this.length--;
-    this.#bytes -= sizeOf(hint);
-    if (hint.key === null) return;
-    const namesakes = this.#byName.get(hint.key);
-    // While a newer hint carries the same name, nothing is lost; the list is tidied when its last one goes.
-    if (namesakes?.at(-1) === hint) {
-      this.#byName.delete(hint.key);
-      this.lostNameSeq = hint.seq;
-    } else if (namesakes && namesakes.length > this.#capacity) namesakes.splice(0, this.#capacity / 2);
+    this.#characters -= this.#ring.clear(position);
+    if (key === null) return;
+    // While a newer hint carries the same name, nothing is lost; the list is tidied now and then.
+    const namesakes = this.#byName.get(key);
+    if ((Array.isArray(namesakes) ? namesakes.at(-1) : namesakes) === position) {
+      this.#byName.delete(key);
+      this.lostNameSeq = this.#ring.seq(position);
+    } else if (Array.isArray(namesakes) && namesakes.length > 2 * this.#capacity)
+      this.#byName.set(key, this.#held(key));
   }
-}
-
-function sizeOf(hint: HintEntry): number {
-  return 2 * hint.payload.length;
-}
-
-function countBefore(hints: readonly HintEntry[], seq: number): number {
-  return hints.findLastIndex((hint) => hint.seq < seq) + 1;
 }

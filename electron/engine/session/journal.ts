@@ -10,6 +10,8 @@ export class Journal {
   readonly ledger = this.#casebook.ledger;
   readonly diagnosis = this.#casebook.diagnosis;
   seq = 0;
+  /** The hints of one packet arrived together, so the clock is read once for them. */
+  #packetAt = 0;
   #subscribers: Subscriber[] = [];
 
   subscribe(subscriber: Subscriber): () => void {
@@ -25,7 +27,13 @@ export class Journal {
 
   /** Apart from `record`, because copying a fact would be the largest cost of a flood of hints. */
   recordHint(channel: string, payload: string, pid: number, key: string | null): void {
-    this.#publish({ type: 'hint', channel, payload, pid, key, seq: ++this.seq, at: Date.now() });
+    if (this.#packetAt === 0) {
+      this.#packetAt = Date.now();
+      queueMicrotask(() => {
+        this.#packetAt = 0;
+      });
+    }
+    this.#publish({ type: 'hint', channel, payload, pid, key, seq: ++this.seq, at: this.#packetAt });
   }
 
   #publish(evidence: Evidence): void {
