@@ -1,8 +1,11 @@
 import { once } from 'node:events';
-import type { Socket } from 'node:net';
 import pg from 'pg';
 import { LIMITS } from '../../../shared/limits.ts';
-import type { Target } from '../connect/target.ts';
+import type { Address, Target } from '../connect/target.ts';
+import type { Security } from '../connect/tls.ts';
+import { handshake, type Opened, type Stage } from './handshake.ts';
+
+export type { Security, Stage };
 
 /** Every value stays the text that the server sent: pg would round big numbers and drop microseconds. */
 export type TextRow = Record<string, string | null>;
@@ -21,65 +24,36 @@ export interface Notification {
   processId: number;
 }
 
-export type Stage = 'reach' | 'tls' | 'login';
-export interface Security {
-  encrypted: boolean;
-  verified: 'none' | 'ca' | 'full';
-}
-
-const CONNECT_MS = 5_000;
 const SILENT_STEPS = 6;
 const GOODBYE_MS = 500;
 const ANSWER_MS = LIMITS.statementMs + 3_000;
-const asText = { getTypeParser: () => (text: string) => text } as unknown as pg.CustomTypesConfig;
 
 /** One pipelined connection, on which no call waits for ever. */
 export class Connection {
   /** Resolves with the cause once the connection has ended, for any reason. */
   readonly ended: Promise<Error>;
   readonly security: Security;
-  readonly address: { host: string; port: number };
+  /** Of the target's hosts, the one that answered. */
+  readonly address: Address;
   readonly #client: pg.Client;
   readonly #life = new AbortController();
+  #chunksRead = 0;
 
+  /** `onStage` hears of each stage as it begins, and again for each further host or fallback. */
   static async open(
     target: Target,
     applicationName: string,
     signal?: AbortSignal,
     onStage?: (stage: Stage) => void,
   ): Promise<Connection> {
-    onStage?.('reach');
-    signal?.throwIfAborted();
-    const connection = new Connection(target, applicationName);
-    const abort = () => connection.destroy(new Error('Stopped while connecting'));
-    signal?.addEventListener('abort', abort);
-    try {
-      await connection.#client.connect();
-      return connection;
-    } catch (error) {
-      connection.destroy(error as Error);
-      throw error;
-    } finally {
-      signal?.removeEventListener('abort', abort);
-    }
+    return new Connection(await handshake({ target, applicationName, signal, onStage }));
   }
 
-  private constructor(target: Target, applicationName: string) {
-    this.#client = new pg.Client({
-      ...target,
-      // A function, or pg would fall back on this process's PGPASSWORD.
-      password: () => {
-        if (target.password) return target.password;
-        throw Object.assign(new Error('the server asks for a password'), { code: 'NO_PASSWORD' });
-      },
-      application_name: applicationName,
-      connectionTimeoutMillis: CONNECT_MS,
-      keepAlive: true,
-      pipeline: true,
-      types: asText,
-    });
-    this.security = { encrypted: Boolean(target.ssl), verified: 'none' };
-    this.address = { host: target.host, port: target.port };
+  private constructor({ client, address, security }: Opened) {
+    this.#client = client;
+    this.address = address;
+    this.security = security;
+    client.connection.stream.on('data', () => this.#chunksRead++);
     this.ended = once(this.signal, 'abort').then(() => this.signal.reason);
     this.#client.on('error', (error) => this.destroy(error));
   }
@@ -154,12 +128,11 @@ export class Connection {
    * and after a stall of our own a timer fires before the socket is read.
    */
   #watchSilence(deadlineMs: number): () => void {
-    const socket = this.#client.connection.stream as Socket;
-    let { bytesRead } = socket;
+    let chunksRead = this.#chunksRead;
     let silentSteps = 0;
     const timer = setInterval(() => {
-      silentSteps = socket.bytesRead === bytesRead ? silentSteps + 1 : 0;
-      bytesRead = socket.bytesRead;
+      silentSteps = this.#chunksRead === chunksRead ? silentSteps + 1 : 0;
+      chunksRead = this.#chunksRead;
       if (silentSteps === SILENT_STEPS)
         this.destroy(
           Object.assign(new Error(`the server did not answer within ${deadlineMs / 1000} s`), { code: 'SILENT' }),

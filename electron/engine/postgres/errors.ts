@@ -1,11 +1,16 @@
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { addressOf, type Target } from '../connect/target.ts';
+import { HostsFailure } from '../connect/attempts.ts';
+import { Refusal } from '../connect/refusal.ts';
+import { type Address, addressOf, type Target } from '../connect/target.ts';
 
 export const SQLSTATE = {
   insufficientPrivilege: '42501',
   undefinedTable: '42P01',
   lockNotAvailable: '55P03',
   queryCanceled: '57014',
+  invalidAuthorization: '28000',
+  invalidPassword: '28P01',
+  cannotConnectNow: '57P03',
 } as const;
 
 /** The SQLSTATE, or Node's code for a socket error. */
@@ -15,6 +20,11 @@ export function codeOf(error: unknown): string | undefined {
 
 /** What went wrong with a connection, as a clause. */
 export function causeOf(error: unknown): string {
+  if (error instanceof HostsFailure) {
+    return error.failures.map((failure) => `${addressOf(failure.address)}: ${causeOf(failure.error)}`).join('; ');
+  }
+  if (error instanceof UserError) return error.message.replace(/\.$/, '');
+  if (codeOf(error)?.startsWith('ERR_SSL_')) return (error as { reason?: string }).reason ?? messageOf(error);
   if (codeOf(error) === 'ECONNREFUSED') return 'the connection was refused';
   if (codeOf(error) === 'ECONNRESET' || codeOf(error) === 'EPIPE') return 'the connection was reset';
   return messageOf(error).replace(
@@ -24,30 +34,62 @@ export function causeOf(error: unknown): string {
 }
 
 export function explainConnectFailure(error: unknown, target: Target): UserError {
-  return error instanceof UserError ? error : new UserError(explanation(error, target));
+  if (!(error instanceof HostsFailure)) return explainAt(target, error, target);
+  // A tunnel that is down fails every host alike, and has said why.
+  const decisive = error.failures.find((failure) => !failure.tryNext || isTheSameForAll(failure.error, error));
+  if (decisive) return explainAt(decisive.address, decisive.error, target);
+  return new UserError(
+    `None of the hosts could be used (${causeOf(error)}); check that one of them is up and of the kind asked for.`,
+  );
 }
 
-function explanation(error: unknown, target: Target): string {
-  const { host, user, database } = target;
-  const address = addressOf(target);
+function isTheSameForAll(error: Error, { failures }: HostsFailure): boolean {
+  return error instanceof UserError && failures.every((other) => other.error.message === error.message);
+}
+
+function explainAt(address: Address, error: unknown, target: Target): UserError {
+  if (error instanceof UserError) return error;
+  const needsPassword = codeOf(error) === 'NO_PASSWORD' || isRejectedPassword(error);
+  return new UserError(explanation(address, error, target), needsPassword ? { code: 'password' } : {});
+}
+
+/** PgBouncer, LDAP and PAM reject a password under other codes than PostgreSQL's own. */
+function isRejectedPassword(error: unknown): boolean {
+  const rejection = /^(password|SASL|LDAP|PAM|RADIUS) authentication failed/;
+  return codeOf(error) === SQLSTATE.invalidPassword || rejection.test(messageOf(error));
+}
+
+function explanation(at: Address, error: unknown, { user, database }: Target): string {
+  const address = addressOf(at);
+  const because = (advice: string) => `Could not connect to ${address} (${causeOf(error)}); ${advice}.`;
+  if (error instanceof Refusal) return because(error.advice);
+  if (isRejectedPassword(error)) {
+    return `The password for the role "${user}" was rejected at ${address}; check the role's name and its password.`;
+  }
+  if (/^ERR_SSL_.*(CERTIFICATE|UNKNOWN_CA)/.test(codeOf(error) ?? '')) {
+    return because('set sslcert and sslkey to a client certificate that this server trusts');
+  }
   switch (codeOf(error)) {
     case 'ENOTFOUND':
     case 'EAI_AGAIN':
-      return `The host "${host}" was not found; check its spelling, and your VPN if it is a private name.`;
+      return `The host "${at.host}" was not found; check its spelling, and your VPN if it is a private name.`;
     case 'ECONNREFUSED':
     case 'ENOENT':
       return `Nothing accepts connections at ${address}; check the host and port, and that PostgreSQL is running there.`;
+    case 'ETIMEDOUT':
+      return `No answer came from ${address}; check the host and port, and any firewall or VPN between.`;
     case 'NO_PASSWORD':
-      return `The server asks for a password for the role "${user}"; give one in the connection string, the form or PGPASSWORD.`;
-    case '28P01':
-      return `The password for the role "${user}" was rejected at ${address}; check the role's name and its password.`;
+      return `The server asks for a password for the role "${user}"; give one in the connection string, the form, PGPASSWORD or ~/.pgpass.`;
+    case SQLSTATE.invalidAuthorization:
+      return /certificate/.test(messageOf(error))
+        ? because("set sslcert and sslkey to this role's client certificate")
+        : because("check the role's name, sslmode and the server's pg_hba.conf");
+    case SQLSTATE.cannotConnectNow:
+      return because('try again in a moment');
     case '3D000':
       return `The database "${database}" does not exist at ${address}; check its name (psql -l lists them).`;
     case '53300':
       return `The server at ${address} has no free connection; close some, or try again later.`;
   }
-  if (messageOf(error) === 'timeout expired') {
-    return `No answer came from ${address}; check the host and port, and any firewall or VPN between.`;
-  }
-  return `Could not connect to ${address} (${causeOf(error)}); check the connection settings and try again.`;
+  return because('check the connection settings and try again');
 }

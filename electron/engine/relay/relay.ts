@@ -32,8 +32,8 @@ export class Relay {
     return this.#refusing;
   }
 
-  /** The same database and role, reached through this relay. */
-  route(target: Target): Target {
+  /** The same database and role, reached through this relay and by no other way. */
+  route({ fallbacks, hostaddr, dial, ...target }: Target): Target {
     return { ...target, host: LOOPBACK, port: this.port };
   }
 

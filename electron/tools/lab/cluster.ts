@@ -58,8 +58,12 @@ export class Cluster {
     return this.#folder.path;
   }
 
+  get dataFolder(): string {
+    return this.#folder.data;
+  }
+
   target(database = 'postgres'): Target {
-    return { host: LOOPBACK, port: this.#port, database, user: SUPERUSER, password: this.#password, ssl: false };
+    return { host: LOOPBACK, port: this.#port, database, user: SUPERUSER, password: this.#password };
   }
 
   start(): Promise<void> {
@@ -70,8 +74,9 @@ export class Cluster {
     return this.#control('stop', '-m', mode);
   }
 
-  async restart(): Promise<void> {
+  async restart(settings?: Settings): Promise<void> {
     await this.stop();
+    if (settings) await this.#configure(settings);
     await this.start();
   }
 
@@ -121,8 +126,8 @@ export class Cluster {
   }
 
   async #configure(settings: Settings): Promise<void> {
-    const address = { listen_addresses: LOOPBACK, port: this.#port, unix_socket_directories: '' };
-    const lines = Object.entries({ ...settings, ...address }).map(
+    const address = { listen_addresses: LOOPBACK, port: this.#port };
+    const lines = Object.entries({ unix_socket_directories: '', ...settings, ...address }).map(
       ([name, value]) => `${name} = '${String(value).replace(/['\\]/g, '$&$&')}'\n`,
     );
     await appendFile(join(this.#folder.data, 'postgresql.conf'), lines.join(''));

@@ -1,0 +1,56 @@
+import { randomInt } from 'node:crypto';
+import type { Address, Target } from './target.ts';
+
+export type Wanted = Exclude<NonNullable<Target['sessionAttrs']>, 'prefer-standby'>;
+
+export interface Failure {
+  address: Address;
+  error: Error;
+  /** The server was away or of the wrong kind. Any other failure ends the search, as in libpq. */
+  tryNext: boolean;
+}
+
+/** The failure of a target with several hosts. Its code is that of the last host tried. */
+export class HostsFailure extends Error {
+  readonly failures: readonly Failure[];
+  readonly code: string | undefined;
+
+  constructor(failures: readonly Failure[]) {
+    super('none of the hosts could be used');
+    this.failures = failures;
+    this.code = (failures.at(-1)?.error as NodeJS.ErrnoException | undefined)?.code;
+  }
+}
+
+/** Drawn once for a list of hosts: hints and rows must not come from different servers by chance. */
+const shuffled = new WeakMap<Address[], Address[]>();
+
+function hostsOf({ host, port, hostaddr, fallbacks, shuffleHosts }: Target): Address[] {
+  const hosts = [{ host, port, ...(hostaddr && { hostaddr }) }, ...(fallbacks ?? [])];
+  if (!shuffleHosts || !fallbacks) return hosts;
+  const order = shuffled.get(fallbacks) ?? [...hosts].flatMap(() => hosts.splice(randomInt(hosts.length), 1));
+  shuffled.set(fallbacks, order);
+  return order;
+}
+
+/** Tries each host in turn. Nothing is remembered of who answered, so a reconnect follows a failover. */
+export async function firstSuitable<Opened extends object>(
+  target: Target,
+  attempt: (address: Address, wanted: Wanted) => Promise<Opened | Failure>,
+): Promise<Opened> {
+  const { sessionAttrs = 'any' } = target;
+  const rounds: Wanted[] = sessionAttrs === 'prefer-standby' ? ['standby', 'any'] : [sessionAttrs];
+  const hosts = hostsOf(target);
+  let failures: Failure[] = [];
+  for (const wanted of rounds) {
+    if (failures.at(-1)?.tryNext === false) break;
+    failures = [];
+    for (const address of hosts) {
+      const outcome = await attempt(address, wanted);
+      if (!('tryNext' in outcome)) return outcome;
+      failures.push(outcome);
+      if (!outcome.tryNext) break;
+    }
+  }
+  throw hosts.length === 1 ? failures[0]?.error : new HostsFailure(failures);
+}

@@ -1,0 +1,104 @@
+import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import { isIP } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { connect, type PeerCertificate } from 'node:tls';
+import { messageOf } from '../../../shared/user-error.ts';
+import { Refusal } from './refusal.ts';
+import type { TlsSettings } from './target.ts';
+import { readTlsFiles } from './tls-files.ts';
+
+export interface Security {
+  encrypted: boolean;
+  verified: 'none' | 'ca' | 'full';
+}
+
+export const PLAIN: Security = { encrypted: false, verified: 'none' };
+
+const SSL_REQUEST = Buffer.from([0, 0, 0, 8, 4, 210, 22, 47]);
+const PROTOCOL = 'postgresql';
+
+/** After a no, the same stream can go on without TLS. */
+export async function offersTls(stream: Duplex, signal: AbortSignal): Promise<boolean> {
+  stream.write(SSL_REQUEST);
+  const answer = String((await once(stream, 'data', { signal }))[0]);
+  if (answer === 'S' || answer === 'N') return answer === 'S';
+  // Nobody has been verified yet, so whatever else came is neither shown nor kept.
+  throw new Refusal(
+    'NOT_POSTGRES',
+    'the answer to the request for TLS was neither yes nor no',
+    "check that this is PostgreSQL's port, and the server's log",
+  );
+}
+
+export async function startTls(socket: Duplex, host: string, settings: TlsSettings, signal: AbortSignal) {
+  const { files, verifies } = await readTlsFiles(settings);
+  const checksName = settings.mode === 'verify-full' || settings.rootCert === 'system';
+  signal.throwIfAborted();
+  try {
+    const stream = connect({
+      ...files,
+      socket,
+      servername: settings.sni === false || isIP(host) ? '' : host,
+      ALPNProtocols: [PROTOCOL],
+      minVersion: settings.minVersion ?? 'TLSv1.2',
+      maxVersion: settings.maxVersion ?? 'TLSv1.3',
+      rejectUnauthorized: verifies,
+      checkServerIdentity: (_, certificate) => (checksName ? nameMismatch(host, certificate) : undefined),
+    });
+    // An attempt that is given up may still fail later, with nobody waiting.
+    stream.on('error', () => {});
+    await once(stream, 'secureConnect', { signal });
+    if (settings.negotiation === 'direct' && stream.alpnProtocol !== PROTOCOL) {
+      throw new Error('the server did not confirm the PostgreSQL protocol');
+    }
+    const security: Security = { encrypted: true, verified: checksName ? 'full' : verifies ? 'ca' : 'none' };
+    return { stream, security };
+  } catch (error) {
+    throw error instanceof Refusal ? error : handshakeRefusal(error as Error, settings);
+  }
+}
+
+/** libpq's rules, which differ from Node's: the common name counts unless an alternative name is of the host's kind. */
+export function nameMismatch(host: string, { raw, subject, subjectaltname = '' }: PeerCertificate) {
+  const alternatives = (kind: string) =>
+    subjectaltname.split(', ').flatMap((entry) => (entry.startsWith(kind) ? [entry.slice(kind.length)] : []));
+  const names = alternatives('DNS:');
+  const addresses = alternatives('IP Address:');
+  if ((isIP(host) ? addresses : names).length === 0) names.push(...[subject?.CN ?? []].flat().slice(0, 1));
+  const accepted = [host, host.replace(/^[^.]+(?=\..)/, '*')].map((name) => name.toLowerCase());
+  if (names.some((name) => accepted.includes(name.toLowerCase()))) return undefined;
+  if (isIP(host) && new X509Certificate(raw).checkIP(host)) return undefined;
+  return new Refusal(
+    'TLS_NAME',
+    `the server's certificate is for ${[...names, ...addresses].slice(0, 5).join(', ') || 'no host'}, not for ${host}`,
+    'connect by a name that it holds, with hostaddr if that name leads elsewhere',
+  );
+}
+
+function handshakeRefusal(error: Error & { code?: string; reason?: string }, settings: TlsSettings): Refusal {
+  const { code = 'TLS' } = error;
+  const refusal = (cause: string, advice: string) => new Refusal(code, cause, advice);
+  const said = error.reason ?? messageOf(error);
+  if (code === 'CERT_REVOKED') return refusal("the server's certificate is revoked", 'ask its owner to replace it');
+  if (/^CERT_(HAS_EXPIRED|NOT_YET_VALID)/.test(code)) {
+    return refusal(`the server's ${said}`, "check this computer's clock, or ask its owner to renew it");
+  }
+  if (/CRL/.test(code)) return refusal(`the revocation list does not serve: ${said}`, 'set sslcrl to a current one');
+  if (/SELF_SIGNED|UNABLE_TO_(GET|VERIFY)|CERT_SIGNATURE/.test(code)) {
+    const roots = settings.rootCert === 'system' ? "the system's list" : settings.rootCert;
+    return refusal(
+      `the server's certificate is not signed by an authority in ${roots}`,
+      "set sslrootcert to this server's CA file",
+    );
+  }
+  if (/KEY_(VALUES|TYPE)_MISMATCH/.test(code)) {
+    return refusal("the key is not the client certificate's own", 'check sslcert and sslkey');
+  }
+  return refusal(
+    `the TLS handshake failed: ${said}`,
+    settings.negotiation === 'direct'
+      ? 'remove sslnegotiation=direct unless the server is PostgreSQL 17 or later'
+      : "check the ssl settings against the server's",
+  );
+}

@@ -1,0 +1,174 @@
+import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
+import pg from 'pg';
+import { type Failure, firstSuitable, type Wanted } from '../connect/attempts.ts';
+import { isSocketFolder, reach } from '../connect/reach.ts';
+import { Refusal } from '../connect/refusal.ts';
+import type { Address, Target, TlsSettings } from '../connect/target.ts';
+import { offersTls, PLAIN, type Security, startTls } from '../connect/tls.ts';
+import { createClient } from './client.ts';
+import { codeOf, SQLSTATE } from './errors.ts';
+import { LoginGuard } from './login-guard.ts';
+import { watchServerKind } from './server-kind.ts';
+
+export type Stage = 'reach' | 'tls' | 'login';
+
+export interface Opened {
+  client: pg.Client;
+  address: Address;
+  security: Security;
+}
+
+interface Request {
+  target: Target;
+  applicationName: string;
+  signal: AbortSignal | undefined;
+  onStage: ((stage: Stage) => void) | undefined;
+}
+
+interface Miss extends Failure {
+  /** Where `allow` and `prefer` try again the other way. */
+  tryOtherWay: boolean;
+}
+
+const CONNECT_MS = 5_000;
+/** These say only that the second way was not open either. */
+const WAY_CLOSED: unknown[] = [SQLSTATE.invalidAuthorization, 'NO_TLS', 'AUTH_METHOD'];
+
+/** Finds a host, negotiates TLS and logs in, in libpq's order. */
+export function handshake(request: Request): Promise<Opened> {
+  const { target } = request;
+  let fromSource: Promise<string> | undefined;
+  const passwordAt = async (address: Address) => {
+    fromSource ??= target.passwordSource?.();
+    const password = (await fromSource) || target.password || (await target.passwordFor?.(address));
+    if (password) return password;
+    throw Object.assign(new Error('the server asks for a password'), { code: 'NO_PASSWORD' });
+  };
+
+  return firstSuitable<Opened>(target, async (address, wanted) => {
+    const attempt = (tls?: TlsSettings) => new Attempt(request, address).run(tls, wanted, () => passwordAt(address));
+    const tls = isSocketFolder(address) || target.tls?.mode === 'disable' ? undefined : target.tls;
+    const ways = tls?.mode === 'allow' ? [undefined, tls] : tls?.mode === 'prefer' ? [tls, undefined] : [tls];
+    const first = await attempt(ways[0]);
+    if ('client' in first || !first.tryOtherWay || ways.length === 1) return first;
+    const second = await attempt(ways[1]);
+    return 'error' in second && WAY_CLOSED.includes(codeOf(second.error)) ? first : second;
+  });
+}
+
+/** One stream to one host, with or without TLS. */
+class Attempt {
+  readonly #request: Request;
+  readonly #address: Address;
+  readonly #life = new AbortController();
+  readonly #streams: Duplex[] = [];
+  #stage: Stage = 'reach';
+  #timer: NodeJS.Timeout | undefined;
+  #guard: LoginGuard | undefined;
+  #tlsWasDeclined = false;
+  #tlsHasBegun = false;
+
+  constructor(request: Request, address: Address) {
+    this.#request = request;
+    this.#address = address;
+  }
+
+  async run(tls: TlsSettings | undefined, wanted: Wanted, password: () => Promise<string>): Promise<Opened | Miss> {
+    const { signal } = this.#request;
+    const life = this.#life;
+    const stop = () => life.abort(new Error('Stopped while connecting'));
+    signal?.throwIfAborted();
+    signal?.addEventListener('abort', stop);
+    try {
+      const givenUp = once(life.signal, 'abort').then(() => Promise.reject(life.signal.reason));
+      return await Promise.race([givenUp, this.#open(tls, wanted, password)]);
+    } catch (thrown) {
+      life.abort(thrown);
+      for (const stream of this.#streams) stream.destroy();
+      if (signal?.aborted) throw life.signal.reason;
+      return this.#miss(life.signal.reason);
+    } finally {
+      clearTimeout(this.#timer);
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  async #open(tls: TlsSettings | undefined, wanted: Wanted, password: () => Promise<string>): Promise<Opened> {
+    const { target, applicationName } = this.#request;
+    const socket = await this.#reach();
+    const { stream, security } = (tls && (await this.#encrypt(socket, tls))) || { stream: socket, security: PLAIN };
+    this.#enter('login');
+    const { encrypted } = security;
+    const guard = new LoginGuard(target, encrypted);
+    this.#guard = guard;
+    const untimed = () => this.#offTheClock(password);
+    const client = createClient({ target, applicationName, stream, encrypted, guard, password: untimed });
+    client.on('error', (error) => this.#life.abort(error));
+    const requireKind = watchServerKind(client);
+    await client.connect();
+    await requireKind(wanted);
+    return { client, address: this.#address, security };
+  }
+
+  async #reach(): Promise<Duplex> {
+    const { dial } = this.#request.target;
+    const { signal } = this.#life;
+    this.#enter('reach');
+    this.#startClock();
+    const open = () => reach(this.#address, dial, signal);
+    const socket = await (dial ? this.#offTheClock(open) : open());
+    this.#streams.push(socket.on('error', () => {}));
+    if (signal.aborted) socket.destroy();
+    return socket;
+  }
+
+  async #encrypt(socket: Duplex, tls: TlsSettings) {
+    const { signal } = this.#life;
+    this.#enter('tls');
+    if (tls.negotiation !== 'direct') {
+      const closed = () => this.#life.abort(new Error('Connection terminated unexpectedly'));
+      socket.once('close', closed);
+      this.#tlsWasDeclined = !(await offersTls(socket, signal).finally(() => socket.off('close', closed)));
+    }
+    if (this.#tlsWasDeclined) {
+      if (tls.mode === 'prefer') return undefined;
+      const cause = `the server does not offer TLS, which sslmode=${tls.mode} needs`;
+      throw new Refusal('NO_TLS', cause, 'turn on ssl in the server, or reach it through an SSH tunnel');
+    }
+    this.#tlsHasBegun = true;
+    const secured = await startTls(socket, this.#address.host, tls, signal);
+    this.#streams.push(secured.stream);
+    return secured;
+  }
+
+  #enter(stage: Stage): void {
+    this.#life.signal.throwIfAborted();
+    this.#stage = stage;
+    this.#request.onStage?.(stage);
+  }
+
+  #startClock(): void {
+    const limit = this.#request.target.connectTimeoutMs ?? CONNECT_MS;
+    if (limit <= 0 || this.#life.signal.aborted) return;
+    const timeout = () => this.#life.abort(Object.assign(new Error('timeout expired'), { code: 'ETIMEDOUT' }));
+    this.#timer = setTimeout(timeout, limit);
+  }
+
+  /** A tunnel or a password command may be waiting for a person, and has limits of its own. */
+  async #offTheClock<Value>(wait: () => Promise<Value>): Promise<Value> {
+    clearTimeout(this.#timer);
+    const value = await wait();
+    this.#startClock();
+    return value;
+  }
+
+  #miss(error: Error): Miss {
+    const code = codeOf(error);
+    const tryNext =
+      this.#stage === 'reach' || code === 'ETIMEDOUT' || code === 'SERVER_KIND' || code === SQLSTATE.cannotConnectNow;
+    const tlsFailed = this.#stage === 'tls' && this.#tlsHasBegun;
+    const loginRefused = error instanceof pg.DatabaseError && !this.#guard?.isAuthenticated && !this.#tlsWasDeclined;
+    return { address: this.#address, error, tryNext, tryOtherWay: !tryNext && (tlsFailed || loginRefused) };
+  }
+}
