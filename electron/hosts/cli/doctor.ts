@@ -10,7 +10,7 @@ export type DoctorFlags = SessionFlags & { json?: boolean; for?: number };
 const FAILED_CHECK = 1;
 
 export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
-  const session = sessionOf(connection, flags);
+  const session = await sessionOf(connection, flags);
   tellProgress('Connecting…');
   const checks = await ask(session, () => {
     tellProgress(`Watching the queue and its workers for ${flags.for ? duration(flags.for) : 'a few seconds'}…`);

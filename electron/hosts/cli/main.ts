@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { addConnectionsCommand } from './commands/connections.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addLabCommand } from './commands/lab.ts';
 import { addOpenCommand } from './commands/open.ts';
@@ -28,5 +29,6 @@ addWatchCommand(program);
 addDoctorCommand(program);
 addWhyCommand(program);
 addStepCommand(program);
+addConnectionsCommand(program);
 
 await program.parseAsync().catch(reportFailure);

@@ -1,8 +1,8 @@
 // The options that several commands share. No message here repeats a value: a misplaced one may be a password.
 import { type Command, Option } from 'commander';
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
-import type { QueueRequest } from '../../engine/session/options.ts';
 
 export interface QueueOptions {
   table?: string;
@@ -16,9 +16,18 @@ export interface ListenerOptions {
   worker?: string[];
 }
 
-export type SessionFlags = QueueOptions & ListenerOptions;
+export interface RouteOptions {
+  /** The name of a saved connection. */
+  connection?: string;
+  listenUrl?: string;
+  ssh?: string;
+  sshKey?: string;
+  passwordCommand?: string;
+}
 
-export const WITHOUT_CONN = 'Without CONN, DATABASE_URL is used, and then the PG* variables.';
+export type SessionFlags = RouteOptions & QueueOptions & ListenerOptions & { allowWrites?: boolean; confirm?: string };
+
+export const WITHOUT_CONN = 'Without CONN or --connection, DATABASE_URL is used, and then the PG* variables.';
 
 export interface WindowOptions {
   web?: boolean;
@@ -27,8 +36,32 @@ export interface WindowOptions {
 }
 
 export function addDatabaseOptions(command: Command): Command {
+  command
+    .argument('[CONN]', 'anything that psql takes, such as postgres://app@localhost/shop')
+    .option('--connection <NAME>', 'a saved connection, with its queue, in place of CONN');
+  return addQueueOptions(addRouteOptions(command));
+}
+
+export function addRouteOptions(command: Command): Command {
   return command
-    .argument('[CONN]', 'a connection string, such as postgres://app@localhost/shop')
+    .option('--listen-url <CONN>', 'a direct address for the listener, where CONN is a pooled one')
+    .option('--ssh <[USER@]HOST[:PORT]>', 'tunnel through this host, or a Host of ~/.ssh/config', (host) =>
+      parseName('--ssh', host),
+    )
+    .option('--ssh-key <FILE>', 'the private key for --ssh (default: the agent, then the usual files)', (file) =>
+      parseName('--ssh-key', file),
+    )
+    .option('--password-command <COMMAND>', 'a shell command that prints the password, run on every connect');
+}
+
+export function addWriteOptions(command: Command, description: string): Command {
+  return command
+    .option('--allow-writes', description)
+    .option('--confirm <NAME>', 'the name of the production connection that --allow-writes is meant for');
+}
+
+export function addQueueOptions(command: Command): Command {
+  return command
     .option('--table <[SCHEMA.]NAME>', 'the job table, as it is spelled in the catalog', parseTable)
     .option('--channel <NAME>', 'a channel to listen on; repeat it for more', parseChannel)
     .option('--payload <id|opaque>', 'whether a payload is the id of its job (default: opaque)', parsePayload);

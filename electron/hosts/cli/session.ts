@@ -1,20 +1,28 @@
 import { UserError } from '../../../shared/user-error.ts';
-import { resolveTarget } from '../../engine/connect/target.ts';
 import { Session } from '../../engine/session/session.ts';
-import { queueOf, type SessionFlags } from './options.ts';
+import { chooseDatabase } from './choose-database.ts';
+import type { SessionFlags } from './options.ts';
+import { routeOf, signIn } from './sign-in.ts';
 import { suspendOnCtrlZ } from './signals.ts';
 
 /** The session that a terminal command's arguments describe, not yet started. */
-export function sessionOf(connection: string | undefined, flags: SessionFlags & { hold?: number }): Session {
-  const queue = queueOf(flags);
+export async function sessionOf(
+  connection: string | undefined,
+  flags: SessionFlags & { hold?: number },
+  { needsTable = false } = {},
+): Promise<Session> {
+  const choice = await chooseDatabase(connection, flags);
+  const { queue, passive, workers } = choice;
+  if (needsTable && queue.table === undefined)
+    throw new UserError("No table is named; give the job's table with --table.");
   if (queue.table === undefined && queue.channels.length === 0) {
     throw new UserError('There is nothing to watch; name a job table with --table, a channel with --channel, or both.');
   }
   const session = new Session({
-    target: resolveTarget(connection, process.env),
+    ...routeOf(await signIn(choice)),
     queue,
-    passive: flags.passive,
-    workers: flags.worker,
+    passive,
+    workers,
     rhythm: { ...(flags.reconcile && { reconcileMs: flags.reconcile }), ...(flags.hold && { holdMs: flags.hold }) },
   });
   suspendOnCtrlZ(session);

@@ -8,7 +8,7 @@ import { tell } from './output/tell.ts';
 import { readSteps } from './read-steps.ts';
 import { sessionOf } from './session.ts';
 
-export type StepFlags = SessionFlags & OwnSql & { allowWrites?: boolean; json?: boolean; hold?: number };
+export type StepFlags = SessionFlags & OwnSql & { json?: boolean; hold?: number };
 
 const RESOLUTION_MS = 10_000;
 /** A verdict takes a second of grace and a fence. */
@@ -16,7 +16,7 @@ const VERDICTS_MS = 3_000;
 const VERDICT_CHECK_MS = 20;
 
 export async function step(connection: string | undefined, flags: StepFlags): Promise<void> {
-  const session = sessionOf(connection, flags);
+  const session = await sessionOf(connection, flags);
   // Kept until the summary is out: steps before a bad line have happened, and their account must be whole.
   let badInput: unknown;
   await streamLedger(session, {

@@ -7,7 +7,7 @@ export type WatchFlags = SessionFlags & { json?: boolean; for?: number };
 
 export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
   const timeUp = () => (flags.for === undefined ? [] : [delay(flags.for, undefined, { ref: false })]);
-  await streamLedger(sessionOf(connection, flags), {
+  await streamLedger(await sessionOf(connection, flags), {
     json: flags.json,
     run: ({ interrupted }) => Promise.race([interrupted, ...timeUp()]),
   });

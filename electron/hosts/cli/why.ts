@@ -8,7 +8,7 @@ import { ask, sessionOf } from './session.ts';
 export type WhyFlags = SessionFlags & { json?: boolean };
 
 export async function why(connection: string | undefined, id: string, flags: WhyFlags): Promise<void> {
-  const session = sessionOf(connection, flags);
+  const session = await sessionOf(connection, flags, { needsTable: true });
   const onWait = () => tellProgress('A worker has only just connected; giving it a moment to look…');
   const answer = await ask(session, () => explainJobPatiently(session, id, onWait));
   const times = Object.entries(answer.story ?? {}).map(([step, at]) => [

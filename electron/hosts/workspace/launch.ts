@@ -1,29 +1,30 @@
 import { z } from 'zod';
+import { queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
 import { messageOf } from '../../../shared/user-error.ts';
-import { type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
+import { type Environment, namesDatabase } from '../../engine/connect/target.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Carries a Launch as JSON to the desktop app, so that no password is on a command line. */
 export const LAUNCH_VARIABLE = 'DOORBELL_LAUNCH';
 
-const queue = z.object({
-  table: z.string().optional(),
-  channels: z.array(z.string()),
-  payload: z.enum(['id', 'opaque']).optional(),
-});
-
 export const launchSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('lab') }),
   z.object({
     kind: z.literal('database'),
-    connection: z.string(),
-    queue,
+    ...routeSchema.shape,
+    password: z.string().optional(),
+    passwordCommand: z.string().optional(),
+    /** The id of a saved connection. */
+    saved: z.string().optional(),
+    queue: queueRequestSchema,
     passive: z.boolean(),
     allowWrites: z.boolean().optional(),
+    /** The production connection's name, as confirmed on the command line. */
+    confirmed: z.string().optional(),
     reconcileMs: z.number().positive().optional(),
     workers: z.array(z.string()).optional(),
   }),
-  z.object({ kind: z.literal('default'), queue }),
+  z.object({ kind: z.literal('default'), queue: queueRequestSchema }),
 ]);
 
 /** What the window opens at start-up. */
@@ -36,20 +37,30 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
       await workspace.openLab();
       return;
     case 'database': {
-      const sessionId = await workspace.open({
-        target: resolveTarget(request.connection, env),
-        queue: request.queue,
-        passive: request.passive,
-        workers: request.workers,
-        rhythm: request.reconcileMs === undefined ? {} : { reconcileMs: request.reconcileMs },
+      const { password, passwordCommand, saved, queue, passive, workers, reconcileMs } = request;
+      const { connection, listenConnection, ssh, sshKey } = request;
+      const route = { connection, listenConnection, ssh, sshKey };
+      const rhythm = reconcileMs === undefined ? {} : { reconcileMs };
+      const sessionId = await workspace.connect({
+        route,
+        password,
+        passwordCommand,
+        saved,
+        queue,
+        passive,
+        workers,
+        rhythm,
+        env,
       });
-      if (request.allowWrites) await workspace.tab(sessionId).session.arm(true);
+      if (request.allowWrites) await workspace.arm(sessionId, true, request.confirmed);
       return;
     }
     case 'default': {
       const { table, channels, payload } = request.queue;
       const namesQueue = table !== undefined || payload !== undefined || channels.length > 0;
       if (namesDatabase(env) || namesQueue || !workspace.state.lab.available) return;
+      const { connections, problem } = await workspace.saved.read();
+      if (connections.length > 0 || problem) return;
       // Nobody asked for the lab, so its failure still leaves the connect form.
       await workspace.openLab().catch((error) => workspace.reportStartupError(messageOf(error)));
     }

@@ -5,17 +5,17 @@ import {
   addDatabaseOptions,
   addListenerOptions,
   addWindowOptions,
+  addWriteOptions,
   allowsWrites,
-  type ListenerOptions,
-  type QueueOptions,
   queueOf,
+  type SessionFlags,
   type WindowOptions,
 } from '../options.ts';
 
-type OpenOptions = QueueOptions & ListenerOptions & WindowOptions & { allowWrites?: boolean };
+type OpenOptions = SessionFlags & WindowOptions;
 
 const HELP = `
-Without CONN, the window offers the database that DATABASE_URL or PG* names, or opens the lab.
+Without CONN, the window offers the saved connections and what DATABASE_URL or PG* names, or opens the lab.
 
 Examples:
   doorbell lab
@@ -27,35 +27,39 @@ Examples:
 Exit status: 0 fine, 1 a failed check, 2 bad usage, bad input or no connection.`;
 
 export function addOpenCommand(program: Command): void {
-  addWindowOptions(addListenerOptions(addDatabaseOptions(program)))
-    .option('--allow-writes', 'start armed, so that the stepper may lock rows, change them and ring channels')
+  addWindowOptions(addListenerOptions(addDatabaseOptions(program)));
+  addWriteOptions(program, 'start armed, so that the stepper may lock rows, change them and ring channels')
     .usage('[CONN] [options]\n       doorbell COMMAND [options]')
     .description('Inspect a PostgreSQL job queue that wakes its workers with LISTEN/NOTIFY.')
     .addHelpText('after', HELP)
     .action(async (connection: string | undefined, options: OpenOptions) => {
-      const request = launchOf(connection, options);
+      const request = await launchOf(connection, options);
       const { openWindow } = await import('../window/open-window.ts');
       await openWindow(request, options);
     });
 }
 
-function launchOf(connection: string | undefined, options: OpenOptions): Launch {
-  const queue = queueOf(options);
-  const { passive = false, reconcile, worker } = options;
-  if (connection !== undefined) {
-    return {
-      kind: 'database',
-      connection,
-      queue,
-      passive,
-      reconcileMs: reconcile,
-      workers: worker,
-      allowWrites: allowsWrites(options),
-    };
+const FOR_ONE_DATABASE = [
+  'passive',
+  'reconcile',
+  'worker',
+  'allowWrites',
+  'confirm',
+  'listenUrl',
+  'ssh',
+  'sshKey',
+  'passwordCommand',
+] as const;
+
+async function launchOf(connection: string | undefined, options: OpenOptions): Promise<Launch> {
+  if (connection !== undefined || options.connection !== undefined) {
+    const allowWrites = allowsWrites(options);
+    const { databaseLaunch } = await import('../window/database-launch.ts');
+    return databaseLaunch(connection, { ...options, allowWrites });
   }
-  const stray =
-    (['passive', 'reconcile', 'worker'] as const).find((name) => options[name]) ??
-    (options.allowWrites && 'allow-writes');
-  if (stray) throw new UserError(`--${stray} applies to one database; add its connection string.`);
-  return { kind: 'default', queue };
+  const stray = FOR_ONE_DATABASE.find((name) => options[name])
+    ?.replace(/[A-Z]/g, '-$&')
+    .toLowerCase();
+  if (stray) throw new UserError(`--${stray} applies to one database; add its connection string or --connection.`);
+  return { kind: 'default', queue: queueOf(options) };
 }

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
 import { UserError } from '../../../../shared/user-error.ts';
-import { addDatabaseOptions, addListenerOptions, allowsWrites, durationOption, WITHOUT_CONN } from '../options.ts';
+import {
+  addDatabaseOptions,
+  addListenerOptions,
+  addWriteOptions,
+  allowsWrites,
+  durationOption,
+  WITHOUT_CONN,
+} from '../options.ts';
 import type { StepFlags } from '../step.ts';
 
 const HELP = `
@@ -16,9 +23,9 @@ Example:
   printf 'A claim\\nB claim\\n' | doorbell step --table jobs --channel new_job --allow-writes`;
 
 export function addStepCommand(program: Command): void {
-  addListenerOptions(addDatabaseOptions(program.command('step')))
+  const command = addListenerOptions(addDatabaseOptions(program.command('step')));
+  addWriteOptions(command, 'let the steps lock rows, change them and ring channels (required)')
     .description('act as a producer and two workers, with steps from stdin')
-    .option('--allow-writes', 'let the steps lock rows, change them and ring channels (required)')
     .option('--enqueue <SQL>', "your own statement for insert, returning the job's key")
     .option('--claim <SQL>', "your own statement for claim, returning the job's key")
     .addOption(durationOption('--hold', 'how long a transaction may stay open (default: 60s)'))

@@ -18,7 +18,6 @@ export function addWhyCommand(program: Command): void {
     .addHelpText('after', HELP)
     .action(async (connection: string | undefined, flags: WhyFlags & { job?: string }) => {
       if (flags.job === undefined) throw new UserError('No job is named; give its id with --job.');
-      if (flags.table === undefined) throw new UserError("No table is named; give the job's table with --table.");
       const { why } = await import('../why.ts');
       await why(connection, flags.job, flags);
     });

@@ -1,0 +1,82 @@
+import type { QueueRequest, Route, SavedConnection } from '../../../shared/contract/connections.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { ConnectionStore, type Secrets } from '../../engine/settings/connection-store.ts';
+import { nameKey } from '../../engine/settings/format.ts';
+import { queueOf, type SessionFlags } from './options.ts';
+import { prompt } from './prompt.ts';
+
+/** The database and queue that a command's arguments name. */
+export interface Choice extends Secrets {
+  route: Route;
+  saved?: SavedConnection;
+  queue: QueueRequest;
+  passive: boolean;
+  workers: string[];
+  /** The name of the production connection that the user has allowed writes to. */
+  confirmed?: string;
+}
+
+/** The keychain is the desktop app's. */
+export const store = new ConnectionStore(process.env, null);
+
+export async function chooseDatabase(connection: string | undefined, flags: SessionFlags): Promise<Choice> {
+  if (connection !== undefined && flags.connection !== undefined) {
+    throw new UserError('Both a connection string and --connection were given; leave one of them out.');
+  }
+  const saved = flags.connection === undefined ? undefined : await savedAs(flags.connection);
+  const secrets = saved && (await store.secretsOf(saved.id));
+  const choice = {
+    ...overlay(saved, connection, flags),
+    saved,
+    password: secrets?.password,
+    passwordCommand: (flags.passwordCommand ?? secrets?.passwordCommand) || undefined,
+  };
+  return flags.allowWrites ? { ...choice, confirmed: await permitWrites(choice, flags.confirm) } : choice;
+}
+
+export async function savedAs(name: string): Promise<SavedConnection> {
+  const saved = await store.find(name);
+  if (saved) return saved;
+  throw new UserError('No connection is saved under that name; "doorbell connections" lists them.');
+}
+
+/** What is saved, with what the arguments say on top. An empty option clears its value. */
+export function overlay(saved: SavedConnection | undefined, connection: string | undefined, flags: SessionFlags) {
+  const asked = queueOf(flags);
+  // Saved channels belong to the saved table.
+  const queue = asked.table === undefined || asked.table === saved?.queue.table ? saved?.queue : undefined;
+  return {
+    route: {
+      connection: connection ?? saved?.route.connection,
+      listenConnection: (flags.listenUrl ?? saved?.route.listenConnection) || undefined,
+      ssh: (flags.ssh ?? saved?.route.ssh) || undefined,
+      sshKey: (flags.sshKey ?? saved?.route.sshKey) || undefined,
+    },
+    queue: {
+      table: asked.table ?? queue?.table,
+      channels: asked.channels.length > 0 ? asked.channels : (queue?.channels ?? []),
+      payload: asked.payload ?? queue?.payload,
+    },
+    passive: flags.passive ?? saved?.passive ?? false,
+    workers: flags.worker ?? saved?.workers ?? [],
+  };
+}
+
+async function permitWrites(
+  { saved, route, passive }: Choice,
+  confirm: string | undefined,
+): Promise<string | undefined> {
+  if (saved && passive) {
+    throw new UserError(
+      `"${saved.name}" is saved as passive, which rules out --allow-writes; save it with --no-passive.`,
+    );
+  }
+  const production = saved?.environment === 'production' ? saved : await store.productionAt(route);
+  if (!production) return undefined;
+  const fact = `This database is saved as the production connection "${production.name}"`;
+  const typed = confirm ?? (await prompt(`${fact}. Type its name to allow writes: `));
+  if (typed === null) throw new UserError(`${fact}; to allow writes, add --confirm and that name.`);
+  if (nameKey(typed) !== nameKey(production.name))
+    throw new UserError(`${fact}, and another name was given; nothing was written.`);
+  return production.name;
+}

@@ -1,0 +1,54 @@
+import { type Command, Option } from 'commander';
+import { COLOURS, ENVIRONMENTS } from '../../../../shared/contract/connections.ts';
+import { UserError } from '../../../../shared/user-error.ts';
+import type { SaveFlags, TestFlags } from '../connections.ts';
+import { refuseOptionsBeforeCommand } from '../failure.ts';
+import { addObserverOptions, addQueueOptions, addRouteOptions } from '../options.ts';
+
+const HELP = `
+Examples:
+  doorbell connections save staging postgres://app@db.internal/shop --ssh bastion --environment staging --table jobs
+  doorbell connections test staging
+  doorbell doctor --connection staging`;
+
+const work = () => import('../connections.ts');
+
+export function addConnectionsCommand(program: Command): void {
+  const connections = program
+    .command('connections')
+    .description('list, save, remove and test saved connections')
+    .option('--json', 'print the list as JSON')
+    .hook('preSubcommand', refuseOptionsBeforeCommand)
+    .addHelpText('after', HELP)
+    .action(async ({ json }: { json?: boolean }) => (await work()).list(json));
+
+  addObserverOptions(addQueueOptions(addRouteOptions(connections.command('save [NAME] [CONN]'))))
+    .usage('NAME [CONN] [options]')
+    .description('save a connection, or change the parts of one that are given')
+    .option('--no-passive', 'undo --passive')
+    .addOption(choiceOption('--environment', ENVIRONMENTS, 'local'))
+    .addOption(choiceOption('--colour', COLOURS, 'grey'))
+    .action(async (name = '', connection: string | undefined, flags: SaveFlags) =>
+      (await work()).save(name, connection, flags),
+    );
+
+  connections
+    .command('remove [NAME]')
+    .usage('NAME')
+    .description('remove a saved connection, with its stored password')
+    .action(async (name = '') => (await work()).remove(name));
+
+  addObserverOptions(addQueueOptions(addRouteOptions(connections.command('test [NAME|CONN]'))))
+    .description('connect stage by stage, and say how each went')
+    .option('--connection <NAME>', 'a saved connection')
+    .option('--json', 'print the stages as JSON')
+    .action(async (subject: string | undefined, flags: TestFlags) => (await work()).test(subject, flags));
+}
+
+function choiceOption(flag: string, choices: readonly string[], initial: string): Option {
+  return new Option(`${flag} <NAME>`, `${choices.join(', ')} (default: ${initial})`).argParser((text) => {
+    const choice = text.trim().toLowerCase();
+    if (choices.includes(choice)) return choice;
+    throw new UserError(`${flag} is one of ${choices.join(', ')}; choose among them.`);
+  });
+}
