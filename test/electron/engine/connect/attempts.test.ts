@@ -5,6 +5,7 @@ import { explainConnectFailure } from '../../../../electron/engine/postgres/erro
 import { Relay } from '../../../../electron/engine/relay/relay.ts';
 import { privateCluster, standbyOf } from '../../../support/cluster.ts';
 import { createDatabase } from '../../../support/database.ts';
+import { pgbouncer } from '../../../support/pgbouncer.ts';
 
 const at = ({ host, port }: Address) => ({ host, port });
 
@@ -68,4 +69,12 @@ test('passes over a silent host, unless the target is routed through it', async 
     (stage) => stage === 'login' && stop.abort(),
   );
   await expect(opening).rejects.toThrow('Stopped while connecting');
+});
+
+test('asks a pooler what its server is, and knows its word for a wrong password', async () => {
+  const { target } = await pgbouncer(await createDatabase(), 'transaction');
+  expect(await reached({ ...target, sessionAttrs: 'primary' })).toBe(target.port);
+  expect(await reached({ ...target, sessionAttrs: 'read-write' })).toBe(target.port);
+  expect(await reached({ ...target, sessionAttrs: 'standby' })).toMatch(/is a primary/);
+  expect(await reached({ ...target, password: 'wrong' })).toMatch(/password .* was rejected/);
 });
