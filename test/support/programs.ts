@@ -10,6 +10,14 @@ export function findPgBouncer() {
   return findProgram(['pgbouncer'], ['/usr/sbin/pgbouncer']);
 }
 
+export function findSshd() {
+  return findProgram(['sshd'], ['/usr/sbin/sshd']);
+}
+
+export function findSshAgent() {
+  return findProgram(['ssh-agent'], []);
+}
+
 export function findChromium() {
   return (
     process.env.DOORBELL_CHROMIUM ||

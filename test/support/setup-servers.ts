@@ -4,7 +4,7 @@ import type { TestProject } from 'vitest/node';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { findPostgres } from '../../electron/tools/lab/binaries.ts';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
-import { findChromium, findPgBouncer } from './programs.ts';
+import { findChromium, findPgBouncer, findSshAgent, findSshd } from './programs.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -16,6 +16,8 @@ const NEEDED = [
   // A wrong DOORBELL_PG_BIN is reported when the cluster starts; no package would mend it.
   { find: () => process.env.DOORBELL_PG_BIN || findPostgres(), debian: 'postgresql', homebrew: 'postgresql@17' },
   { find: findPgBouncer, debian: 'pgbouncer', homebrew: 'pgbouncer' },
+  { find: findSshd, debian: 'openssh-server', homebrew: 'openssh' },
+  { find: findSshAgent, debian: 'openssh-client', homebrew: 'openssh' },
   { find: findChromium, debian: 'chromium', homebrew: 'google-chrome' },
 ];
 

@@ -1,24 +1,99 @@
 import type { Duplex } from 'node:stream';
+import { UserError } from '../../../../shared/user-error.ts';
+import { type Hop, hopsTo } from './hops.ts';
+import { HostKeys, type Trust, UnknownKey } from './host-keys.ts';
+import type { Address, Link } from './link.ts';
 
-export interface HostKeyQuestion {
-  host: string;
-  keyType: string;
-  fingerprint: string;
-}
+export type { HostKeyQuestion } from './host-keys.ts';
 
 export interface TunnelOptions {
   /** `[user@]host[:port]`, or an alias from ~/.ssh/config. */
   destination: string;
   keyFile?: string | undefined;
   env: NodeJS.ProcessEnv;
-  trust(question: HostKeyQuestion): Promise<boolean>;
+  trust: Trust;
+  /** How long a server may leave keepalives unanswered before the tunnel counts as dead. */
+  silenceMs?: number;
 }
 
 export interface Tunnel {
-  dial(address: { host: string; port: number }, signal?: AbortSignal): Promise<Duplex>;
+  /** Logs in, unless that is done. It has deadlines of its own, and none runs while `trust` is being asked. */
+  connect(): Promise<void>;
+  /** Connects if need be. A host that starts with `/` is a socket folder on the SSH server. */
+  dial(address: Address, signal?: AbortSignal): Promise<Duplex>;
   close(): Promise<void>;
 }
 
-export function openTunnel(_options: TunnelOptions): Tunnel {
-  return { dial: () => Promise.reject(new Error('SSH tunnels are not built yet')), close: async () => {} };
+const SILENCE_MS = 10_000;
+
+export function openTunnel(options: TunnelOptions): Tunnel {
+  const { silenceMs = SILENCE_MS } = options;
+  const life = new AbortController();
+  const hostKeys = new HostKeys(options.trust);
+  let current: Promise<Link> | undefined;
+
+  async function logIn(hop: Hop, through: Link | undefined, signal: AbortSignal): Promise<Link> {
+    const { Link } = await import('./link.ts');
+    return Link.open(hop, { through, hostKeys, silenceMs, signal });
+  }
+
+  async function establish(): Promise<Link> {
+    const chain = new AbortController();
+    const abandon = () => chain.abort(life.signal.reason);
+    life.signal.throwIfAborted();
+    life.signal.addEventListener('abort', abandon, { signal: chain.signal });
+    try {
+      let link: Link | undefined;
+      for (const hop of hopsTo(options)) {
+        link = await logIn(hop, link, chain.signal);
+        link.onDrop((cause) => chain.abort(cause));
+      }
+      return link as Link;
+    } catch (error) {
+      chain.abort(error);
+      if (!(error instanceof UnknownKey)) throw error;
+      // Asked with nothing open, since a server hangs up on a login that takes long.
+      await hostKeys.ask(error);
+      return establish();
+    }
+  }
+
+  function connected(): Promise<Link> {
+    const forget = () => {
+      current = undefined;
+    };
+    if (!current) {
+      current = unlessAborted(establish(), life.signal);
+      current.then((link) => link.onDrop(forget), forget);
+    }
+    return current;
+  }
+
+  return {
+    async connect() {
+      await connected();
+    },
+    async dial(address, signal) {
+      signal?.throwIfAborted();
+      const link = await unlessAborted(connected(), signal);
+      const opening = link.forward(address);
+      return unlessAborted(opening, signal).catch((error) => {
+        opening.then((late) => late.destroy()).catch(() => {});
+        throw error;
+      });
+    },
+    async close() {
+      life.abort(new UserError('The SSH tunnel was closed; connect again to open a new one.'));
+    },
+  };
+}
+
+/** Stops the waiting, not the work: others may share it. */
+function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
 }

@@ -1,0 +1,33 @@
+import { UserError } from '../../../../shared/user-error.ts';
+import type { Hop } from './hops.ts';
+
+export function explainLoginFailure(error: NodeJS.ErrnoException, { host, port }: Hop): UserError {
+  const address = `${host} port ${port}`;
+  switch (error.code) {
+    case 'ENOTFOUND':
+    case 'EAI_AGAIN':
+      return new UserError(`The SSH host "${host}" was not found; check its spelling, ~/.ssh/config and your VPN.`);
+    case 'ECONNREFUSED':
+      return new UserError(`Nothing accepts SSH connections at ${address}; check the SSH host and port.`);
+  }
+  return new UserError(
+    `Could not log in over SSH at ${address} (${printable(error)}); check the host and port, any firewall or VPN between, and that ssh gets in.`,
+  );
+}
+
+export function explainForwardFailure(error: Error & { reason?: unknown }, { host }: Hop, place: string): UserError {
+  const ADMINISTRATIVELY_PROHIBITED = 1;
+  return new UserError(
+    error.reason === ADMINISTRATIVELY_PROHIBITED
+      ? `The SSH server ${host} does not allow forwarding to ${place}; ask whoever runs it about AllowTcpForwarding and PermitOpen.`
+      : `The SSH server ${host} could not reach ${place} (${printable(error)}); give the address as that server sees it.`,
+  );
+}
+
+/** Part of the message comes from the server, and may end up in a terminal. */
+export function printable({ message }: Error): string {
+  return message
+    .replace('(SSH) Channel open failure: ', '')
+    .replace(/[^ -~]+/g, ' ')
+    .slice(0, 200);
+}

@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+import { UserError } from '../../../../shared/user-error.ts';
+import type { Hop } from './hops.ts';
+import { appendEntry, entriesFor, type PublicKey } from './known-hosts.ts';
+
+export interface HostKeyQuestion {
+  host: string;
+  keyType: string;
+  fingerprint: string;
+}
+export type Trust = (question: HostKeyQuestion) => Promise<boolean>;
+
+const ALGORITHMS = [
+  'ssh-ed25519',
+  'ecdsa-sha2-nistp256',
+  'ecdsa-sha2-nistp384',
+  'ecdsa-sha2-nistp521',
+  'rsa-sha2-512',
+  'rsa-sha2-256',
+] as const;
+
+export class UnknownKey extends Error {
+  readonly hop: Hop;
+  readonly key: PublicKey;
+
+  constructor(hop: Hop, key: PublicKey) {
+    super('The host key is unknown');
+    this.hop = hop;
+    this.key = key;
+  }
+}
+
+function fingerprintOf({ base64 }: PublicKey): string {
+  return `SHA256:${createHash('sha256').update(base64, 'base64').digest('base64').replace(/=+$/, '')}`;
+}
+
+/** Decides whether a server is the one that the user means. */
+export class HostKeys {
+  readonly #trust: Trust;
+  /** By host. A reconnect neither asks again nor, where known_hosts is /dev/null, takes another key. */
+  readonly #accepted = new Map<string, PublicKey>();
+  readonly #declined = new Set<string>();
+
+  constructor(trust: Trust) {
+    this.#trust = trust;
+  }
+
+  /** What to ask a server for, known types first, and a check that throws unless its key is trusted. */
+  expectationsOf(hop: Hop) {
+    const { knownAs } = hop;
+    const files = [...hop.userKnownHosts, ...hop.globalKnownHosts];
+    const entries = entriesFor(knownAs, files);
+    // As in ssh, an entry without the port vouches for a key but does not contradict one.
+    const withPortless = knownAs.startsWith('[') ? [...entries, ...entriesFor(hop.host, files)] : entries;
+    const own = entries.filter(({ marker }) => !marker);
+    const accepted = this.#accepted.get(knownAs);
+    const known = [
+      ...(own.length > 0 ? own : withPortless.filter(({ marker }) => !marker)),
+      ...(accepted ? [accepted] : []),
+    ];
+    const isKnown = (algorithm: string) => known.some(({ type }) => type === algorithm.replace(/^rsa-.*/, 'ssh-rsa'));
+
+    const check = (blob: Buffer): void => {
+      const key = { type: blob.toString('latin1', 4, 4 + blob.readUInt32BE(0)), base64: blob.toString('base64') };
+      const subject = `The SSH host key of ${knownAs}`;
+      const fingerprint = fingerprintOf(key);
+      const revoked = withPortless.find(({ marker, base64 }) => marker === '@revoked' && base64 === key.base64);
+      if (revoked) {
+        throw new UserError(
+          `${subject} is revoked (${revoked.file}, line ${revoked.line}); tell whoever runs that server.`,
+        );
+      }
+      if (known.some(({ base64 }) => base64 === key.base64)) return;
+      const old = own.find(({ type }) => type === key.type) ?? own[0];
+      if (old || accepted) {
+        const remedy = old ? `remove the old key (${old.file}, line ${old.line})` : 'open the connection anew';
+        throw new UserError(
+          `${subject} has changed to ${fingerprint}, so this may be another machine; if whoever runs it confirms that fingerprint, ${remedy}.`,
+        );
+      }
+      if (hop.refusesUnknownKeys) {
+        throw new UserError(
+          `${subject} (${fingerprint}) is unknown and StrictHostKeyChecking is on; add it to known_hosts first.`,
+        );
+      }
+      throw new UnknownKey(hop, key);
+    };
+    return { algorithms: [...ALGORITHMS].sort((a, b) => Number(isKnown(b)) - Number(isKnown(a))), check };
+  }
+
+  async ask({ hop, key }: UnknownKey): Promise<void> {
+    const { knownAs: host, userKnownHosts } = hop;
+    const fingerprint = fingerprintOf(key);
+    if (this.#declined.has(fingerprint) || !(await this.#trust({ host, keyType: key.type, fingerprint }))) {
+      this.#declined.add(fingerprint);
+      throw new UserError(
+        `The SSH host key of ${host} (${fingerprint}) is unknown and was not accepted; check it with whoever runs that server, then accept it here or in ssh.`,
+      );
+    }
+    if (userKnownHosts[0]) appendEntry(userKnownHosts[0], host, key, hop.hashKnownHosts);
+    this.#accepted.set(host, key);
+  }
+}

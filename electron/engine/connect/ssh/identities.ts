@@ -1,0 +1,100 @@
+import ssh2, { type AnyAuthMethod, type ParsedKey } from 'ssh2';
+import { UserError } from '../../../../shared/user-error.ts';
+import { readText } from './files.ts';
+import type { Hop } from './hops.ts';
+
+interface KeyFile {
+  path: string;
+  privateKey: ParsedKey | undefined;
+  /** Finds a locked key's twin in the agent. */
+  publicBlob: Buffer | undefined;
+  /** Why the file is of no use without the agent, and what to do. */
+  obstacle: string;
+}
+
+export interface Identities {
+  attempts: AnyAuthMethod[];
+  /** What to say if none is accepted. */
+  refusal: UserError;
+}
+
+const OPENSSH_KEY = /-----BEGIN OPENSSH PRIVATE KEY-----([^-]+)/;
+const OPENSSH_MAGIC = 'openssh-key-v1\0';
+
+/** OpenSSH's format leaves the public half unencrypted, after the cipher, the KDF, its options and a count. */
+function publicHalfOf(text: string): Buffer | undefined {
+  const bytes = Buffer.from(OPENSSH_KEY.exec(text)?.[1] ?? '', 'base64');
+  const after = (start: number) => (start + 4 > bytes.length ? start : start + 4 + bytes.readUInt32BE(start));
+  const start = after(after(after(OPENSSH_MAGIC.length))) + 4;
+  return start < bytes.length ? bytes.subarray(start + 4, after(start)) : undefined;
+}
+
+function parsed(text: string | undefined): ParsedKey | undefined {
+  const key = ssh2.utils.parseKey(text?.trim() ?? '');
+  return key instanceof Error ? undefined : key;
+}
+
+function readKeyFile(path: string): KeyFile[] {
+  const text = readText(path);
+  if (text === undefined) return [];
+  const key = ssh2.utils.parseKey(text.trim());
+  if (key instanceof Error) {
+    const publicBlob = publicHalfOf(text) ?? parsed(readText(`${path}.pub`))?.getPublicSSH();
+    const why = /encrypted/i.test(key.message) ? 'has a passphrase' : 'is not in a format that Doorbell reads';
+    return [
+      { path, privateKey: undefined, publicBlob, obstacle: `${why}; load it into your agent with: ssh-add ${path}` },
+    ];
+  }
+  const obstacle = 'is only the public half; name the private key, or load that into your agent with ssh-add.';
+  return [{ path, privateKey: key.isPrivateKey() ? key : undefined, publicBlob: key.getPublicSSH(), obstacle }];
+}
+
+/** Undefined if the agent does not answer. */
+function keysIn(socket: string): Promise<ParsedKey[] | undefined> {
+  return new Promise((resolve) => {
+    ssh2.createAgent(socket).getIdentities((error, keys) => resolve(error ? undefined : (keys as ParsedKey[])));
+  });
+}
+
+/** The agent, showing a single key, so that Doorbell decides which are offered and in what order. */
+function agentWithOnly(socket: string, key: ParsedKey) {
+  const agent = ssh2.createAgent(socket);
+  agent.getIdentities = (reply) => reply(undefined, [key]);
+  return agent;
+}
+
+/** Named keys come first, since a server hangs up after a few wrong ones. */
+export async function identitiesFor(hop: Hop): Promise<Identities> {
+  const { user: username, keyFile, agent } = hop;
+  const given = keyFile ? readKeyFile(keyFile) : [];
+  if (keyFile && given.length === 0) throw new UserError(`The SSH key ${keyFile} does not exist; check its path.`);
+  const named = [...given, ...hop.identityFiles.flatMap(readKeyFile)];
+  const defaults = keyFile ? [] : hop.defaultIdentityFiles.flatMap(readKeyFile);
+  const files = [...named, ...defaults];
+  const held = agent ? await keysIn(agent) : [];
+
+  const twinOf = ({ publicBlob }: KeyFile) => held?.find((key) => publicBlob?.equals(key.getPublicSSH()));
+  const usable = (file: KeyFile) => file.privateKey ?? twinOf(file) ?? [];
+  const twins = files.map(twinOf);
+  const others = hop.identitiesOnly ? [] : (held ?? []).filter((key) => !twins.includes(key));
+  const attempts = [...files.flatMap(usable), ...others].map(
+    (key): AnyAuthMethod =>
+      agent && held?.includes(key)
+        ? { type: 'agent', username, agent: agentWithOnly(agent, key) }
+        : { type: 'publickey', username, key },
+  );
+
+  const failure = `The SSH login as ${username} at ${hop.host} failed`;
+  const locked = files.find((file) => !file.privateKey && !twinOf(file));
+  const missing = hop.identityFiles.find((path) => !named.some((file) => file.path === path));
+  function cause(): string {
+    const [unsupported] = hop.unsupportedLogins;
+    if (unsupported) return `Doorbell does not support ${unsupported}; use a plain key, or forward a port with ssh -L.`;
+    if (locked) return `the key ${locked.path} ${locked.obstacle}`;
+    if (!held) return `no agent answers at ${agent}; start ssh-agent, or name a key file.`;
+    if (missing) return `the key ${missing} does not exist; correct IdentityFile in ~/.ssh/config.`;
+    if (attempts.length === 0) return 'no key was found; name a key file, or load one into your agent with ssh-add.';
+    return `the server accepted no key (${attempts.length} found); check the user name, and name the key that it knows.`;
+  }
+  return { attempts, refusal: new UserError(`${failure}: ${cause()}`) };
+}
