@@ -1,6 +1,6 @@
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { type Environment, resolveTarget, splitPassword } from '../connect/target.ts';
+import { type Environment, resolveTarget, splitPassword, type Target } from '../connect/target.ts';
 
 const THIS_MACHINE = /^(\/|localhost$|127\.[\d.]+$|::1$)/;
 
@@ -27,40 +27,51 @@ export function splitRoute(route: Route): { route: Route; password: string | und
   };
 }
 
-/** Every place that the route may connect to. None if it cannot be read. */
-function endpointsOf({ connection, listenConnection }: Route, env: Environment) {
-  try {
-    return [connection, ...(listenConnection ? [listenConnection] : [])].flatMap((text) => {
-      const { user, database, fallbacks = [], ...first } = resolveTarget(text, env);
-      return [first, ...fallbacks].map(({ host, hostaddr, port }) => ({
-        host: (hostaddr ?? host).toLowerCase(),
-        port,
-        user,
-        database,
-      }));
-    });
-  } catch {
-    return [];
-  }
+/** A string that cannot be read names no target. */
+function targetsOf({ connection, listenConnection }: Route, env: Environment): Target[] {
+  return [connection, ...(listenConnection ? [listenConnection] : [])].flatMap((text) => {
+    try {
+      return resolveTarget(text, env);
+    } catch {
+      return [];
+    }
+  });
+}
+
+function endpointsOf(target: Target | undefined) {
+  if (!target) return [];
+  return [target, ...(target.fallbacks ?? [])].map(({ host, hostaddr, port }) => ({
+    host: (hostaddr ?? host).toLowerCase().replace(/\.$/, ''),
+    port,
+    user: target.user,
+    database: target.database,
+  }));
 }
 
 /** Whether a secret of `before` would, with `after`, go only where it went already. */
 export function sameLogin(before: Route, after: Route, env: Environment): boolean {
   if (before.ssh !== after.ssh) return false;
   if (before.connection === after.connection && before.listenConnection === after.listenConnection) return true;
-  const loginsOf = (route: Route) => endpointsOf(route, env).map(({ host, port, user }) => `${user}\0${host}\0${port}`);
+  const loginsOf = (route: Route) =>
+    targetsOf(route, env)
+      .flatMap(endpointsOf)
+      .map(({ host, port, user }) => JSON.stringify([user, host, port]));
   const [known, wanted] = [loginsOf(before), loginsOf(after)];
-  return wanted.length > 0 && wanted.every((login) => known.includes(login));
+  const isReadable = targetsOf(after, env).length === (after.listenConnection ? 2 : 1);
+  return isReadable && wanted.every((login) => known.includes(login));
 }
 
-/** As far as the addresses tell: two names of one remote server are not recognised. */
-export function sameDatabase(one: Route, other: Route, env: Environment): boolean {
-  const placesOf = (route: Route) =>
-    endpointsOf(route, env).map(({ host, port, database }) => {
-      // Behind a tunnel, "localhost" is the bastion.
-      const local = route.ssh ? `ssh ${route.ssh.replace(/^.*@|:22$/g, '').toLowerCase()}` : 'localhost';
-      return `${THIS_MACHINE.test(host) ? local : host}\0${port}\0${database}`;
-    });
-  const places = placesOf(one);
-  return placesOf(other).some((place) => places.includes(place));
+/** Each host, port and database that the targets may reach. Behind a tunnel, "localhost" is the bastion. */
+export function placesOf(targets: (Target | undefined)[], ssh = ''): string[] {
+  const machine = `localhost of ${ssh
+    .trim()
+    .replace(/^.*@|:22$/g, '')
+    .toLowerCase()}`;
+  return targets
+    .flatMap(endpointsOf)
+    .map(({ host, port, database }) => JSON.stringify([THIS_MACHINE.test(host) ? machine : host, port, database]));
+}
+
+export function placesOfRoute(route: Route, env: Environment): string[] {
+  return placesOf(targetsOf(route, env), route.ssh);
 }
