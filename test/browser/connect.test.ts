@@ -12,13 +12,13 @@ test('the form names each mistake, keeps what was typed, and then connects', asy
   await expect(page.getByRole('form')).not.toContainText(password);
 
   await page.getByLabel('Connection string').fill(` ${queue.url.replace(`:${password}`, '')} `);
-  await page.getByLabel('Password').fill('wrong');
+  await page.getByLabel('Password', { exact: true }).fill('wrong');
   await page.getByLabel('Job table').fill('jbos');
   await page.getByLabel('Channels').fill('bell, other');
   await button('Connect').click();
   await expect(page.getByRole('alert')).toContainText(/password/i);
 
-  await page.getByLabel('Password').fill(password);
+  await page.getByLabel('Password', { exact: true }).fill(password);
   await button('Connect').click();
   await expect(page.getByRole('alert')).toContainText('jbos');
 

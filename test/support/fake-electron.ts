@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
-import { compileFunction, createContext } from 'node:vm';
+import { compileFunction, constants, createContext } from 'node:vm';
 import type * as Electron from 'electron';
 import { onTestFinished, vi } from 'vitest';
 import type { Bridge } from '../../shared/contract/requests.ts';
@@ -104,7 +104,11 @@ function fakeWindow(options: Loose, handlers: Map<string, Loose>) {
 }
 
 /** Loads the built main process with these variables, then emits ready. The app is quit when the test ends. */
-export function startDesktop({ env = {} as Record<string, string>, hasLock = true } = {}) {
+export function startDesktop({
+  env = {} as Record<string, string>,
+  hasLock = true,
+  keyring = { backend: 'basic_text', tag: 'v10' },
+} = {}) {
   const app = new EventEmitter();
   const power = new EventEmitter();
   const handlers = new Map<string, Loose>();
@@ -167,6 +171,19 @@ export function startDesktop({ env = {} as Record<string, string>, hasLock = tru
       buildFromTemplate: (template: unknown) => ({ template, popup: () => (seen.popup = template) }),
       setApplicationMenu: recordOnce('menu', true),
     }),
+    safeStorage: strict<Electron.SafeStorage>('safeStorage', {
+      // True even with no keyring, as on Linux.
+      isAsyncEncryptionAvailable: async () => ready,
+      getSelectedStorageBackend: () => (ready ? keyring.backend : 'unknown'),
+      async encryptStringAsync(text: string) {
+        need(true, 'safeStorage');
+        return Buffer.concat([Buffer.from(keyring.tag), Buffer.from(text).reverse()]);
+      },
+      async decryptStringAsync(blob: Buffer) {
+        if (blob.toString('latin1', 0, 3) !== keyring.tag) throw new Error('Error while decrypting the ciphertext');
+        return { result: Buffer.from(blob.subarray(3)).reverse().toString(), shouldReEncrypt: false };
+      },
+    }),
     dialog: strict<Electron.Dialog>('dialog', {
       showErrorBox: (_title: string, text: string) => seen.errorBoxes.push(text),
       showMessageBox: async (_window: unknown, { message }: Loose) => (seen.messageBox = message),
@@ -192,7 +209,10 @@ export function startDesktop({ env = {} as Record<string, string>, hasLock = tru
 
   const requireFromMain = createRequire(MAIN);
   const require = (name: string) => (name === 'electron' ? electron : requireFromMain(name));
-  const main = compileFunction(readFileSync(MAIN, 'utf8'), ['require', 'module', 'exports', '__dirname']);
+  const main = compileFunction(readFileSync(MAIN, 'utf8'), ['require', 'module', 'exports', '__dirname'], {
+    filename: MAIN,
+    importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+  });
   // Each copy of the bundle adds its own exit hook.
   process.setMaxListeners(process.getMaxListeners() + 1);
   main(require, { exports: {} }, {}, dirname(MAIN));

@@ -2,8 +2,9 @@ import type { Route, SavedConnection } from '../../../shared/contract/connection
 import type { ConnectionList, Input } from '../../../shared/contract/requests.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { messageOf } from '../../../shared/user-error.ts';
-import { type Environment, splitPassword } from '../../engine/connect/target.ts';
+import type { Environment } from '../../engine/connect/target.ts';
 import { ConnectionStore, type Keychain } from '../../engine/settings/connection-store.ts';
+import { splitRoute } from '../../engine/settings/routes.ts';
 
 /** The settings file as a window may use it: trouble with it never stops a connection. */
 export class SavedConnections {
@@ -41,15 +42,10 @@ export class SavedConnections {
   }
 
   async save({ draft, password, keepPassword }: Input<'connection.save'>): Promise<SavedConnection> {
-    const pasted = draft.route.connection?.trim() ? splitPassword(draft.route.connection) : null;
-    const route = { ...draft.route, connection: pasted?.connection };
+    const pasted = splitRoute(draft.route);
     // Undefined keeps a stored secret, and null drops it.
-    const earlier = (await this.unedited(draft.id, route)) ? undefined : null;
-    return this.#store.save(
-      { ...draft, route },
-      keepPassword ? password || pasted?.password || earlier : null,
-      earlier,
-    );
+    const earlier = (await this.unedited(draft.id, pasted.route)) ? undefined : null;
+    return this.#store.save(draft, keepPassword ? password || pasted.password || earlier : null, earlier);
   }
 
   async remove(id: string): Promise<void> {

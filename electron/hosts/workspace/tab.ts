@@ -1,4 +1,6 @@
+import type { Route } from '../../../shared/contract/connections.ts';
 import type { Label } from '../../../shared/contract/requests.ts';
+import type { Environment } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { Lab } from '../../tools/lab/lab.ts';
 
@@ -10,6 +12,6 @@ export interface Tab {
   lab: Lab | null;
   label: Label | null;
   armingName: string | null;
-  /** Every address at which this session reaches its database. */
-  places: string[];
+  /** How the database was named. Null for the lab. */
+  origin: { route: Route; env: Environment } | null;
 }

@@ -13,7 +13,7 @@ import { labAvailability } from '../../tools/lab/availability.ts';
 import { Lab } from '../../tools/lab/lab.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';
 import { HostKeyQuestions, type Trust } from './host-key-questions.ts';
-import { guardProduction, placesOf } from './production.ts';
+import { guardProduction } from './production.ts';
 import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
 
@@ -32,7 +32,7 @@ export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive'
 
 type TabDetails = Omit<Tab, 'sessionId' | 'session'>;
 
-const UNLABELLED = { lab: null, label: null, armingName: null, places: [] };
+const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
 /** The open sessions and the lab, shared by every window. */
 export class Workspace {
@@ -103,13 +103,9 @@ export class Workspace {
     return tab;
   }
 
-  open(options: SessionOptions): Promise<string> {
-    return this.#open(options, {}, null);
-  }
-
   /** Resolves to the id of the new session. */
   connect(request: ConnectRequest): Promise<string> {
-    return this.#withRoute(request, (options, label) => this.#open(options, request.route, label));
+    return this.#withRoute(request, (options, label) => this.#open(options, request, label));
   }
 
   async test(request: ConnectRequest, onStage: (stage: Stage) => void): Promise<void> {
@@ -119,8 +115,8 @@ export class Workspace {
   /** The settings are read again, since the database may have been marked as production after it was opened. */
   async arm(sessionId: string, armed: boolean, typedName?: string): Promise<void> {
     const tab = this.tab(sessionId);
-    if (armed && !tab.lab && !tab.session.info.passive) {
-      const reason = await guardProduction(tab, this.saved, this.env);
+    if (armed && !tab.session.info.passive) {
+      const reason = await guardProduction(tab, this.saved);
       this.#announce();
       if (reason && typedName?.trim() !== tab.armingName) {
         throw new UserError(`${reason}; type "${tab.armingName}" to arm writes.`);
@@ -181,7 +177,7 @@ export class Workspace {
     const { password, passwordCommand } = saved && !given ? await this.saved.secretsOf(saved.id) : request;
     // With no window attached, nobody could ever answer.
     const ask: Trust = async (key) => this.#listeners.size > 0 && !this.#closed && this.hostKeys.ask(key, request);
-    const opened = await openRoute(route, { env, password, passwordCommand, trust: request.trust ?? ask });
+    const opened = openRoute(route, { env, password, passwordCommand, trust: request.trust ?? ask });
     try {
       // A saved production connection stays one, whatever the page calls it.
       const label = saved?.environment === 'production' ? saved : (request.label ?? saved);
@@ -201,13 +197,12 @@ export class Workspace {
     }
   }
 
-  #open(options: SessionOptions, { ssh }: Route, label: Label | null): Promise<string> {
+  #open(options: SessionOptions, { route, env = this.env }: ConnectRequest, label: Label | null): Promise<string> {
     const title = describeTarget(options.target);
-    const places = placesOf([options.target, options.listenerTarget], ssh);
     return this.#whileOpening(`Connecting to ${label?.name ?? title}`, async () => {
-      const details = { ...UNLABELLED, title, label, places };
+      const details = { ...UNLABELLED, title, label, origin: { route, env } };
       const sessionId = await this.#startSession(options, details);
-      await guardProduction(this.tab(sessionId), this.saved, this.env);
+      await guardProduction(this.tab(sessionId), this.saved);
       return sessionId;
     });
   }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { startDesktop } from '../../support/fake-electron.ts';
 import { until } from '../../support/until.ts';
-import { clientOf, createQueue, draftOf, QUEUE, socketBridge, startWeb } from './client.ts';
+import { clientOf, createQueue, draftOf, socketBridge, startWeb } from './client.ts';
 
 const TRANSPORTS = {
   WebSocket: async (env = {}) => clientOf(await socketBridge((await startWeb(env)).url)),

@@ -38,7 +38,9 @@ test('an unusable DATABASE_URL is named, and not quoted', () => {
 test('closing during an opening leaves no connection behind', async () => {
   const queue = await createQueue();
   const workspace = workspaceIn();
-  const opening = expect(workspace.open({ target: queue.target, queue: QUEUE })).rejects.toThrow('shutting down');
+  const opening = expect(workspace.connect({ route: { connection: queue.url }, queue: QUEUE })).rejects.toThrow(
+    'shutting down',
+  );
   await workspace.close();
   await opening;
   await expect.poll(queue.backends).toBe(0);
