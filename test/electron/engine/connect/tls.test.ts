@@ -5,6 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { ChannelStream } from '../../../../electron/engine/connect/ssh/channel-stream.ts';
 import type { Target, TlsSettings } from '../../../../electron/engine/connect/target.ts';
 import { nameMismatch } from '../../../../electron/engine/connect/tls.ts';
 import { Connection } from '../../../../electron/engine/postgres/connection.ts';
@@ -248,7 +249,7 @@ test.each(['disable', 'verify-full'] as const)(
         destroy() {},
       });
       socket.on('data', (chunk) => isDeaf || channel.push(chunk));
-      return channel;
+      return new ChannelStream(channel);
     };
     const connection = await Connection.open(targetFor({ mode, rootCert: 'root' }, { dial }), 'test');
     expect(connection.security.verified).toBe(mode === 'disable' ? 'none' : 'full');
