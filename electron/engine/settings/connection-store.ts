@@ -8,7 +8,7 @@ import {
 import { UserError } from '../../../shared/user-error.ts';
 import type { Environment } from '../connect/target.ts';
 import { type Entry, nameKey } from './format.ts';
-import { placesOfRoute, sameLogin, splitRoute } from './routes.ts';
+import { sameDatabase, sameLogin, splitRoute } from './routes.ts';
 import { changeSettings, readSettings, settingsPath } from './settings-file.ts';
 
 export interface Keychain {
@@ -44,11 +44,8 @@ export class ConnectionStore {
 
   /** The connection saved as production that leads to this route's database, as whichever role. */
   async productionAt(route: Route): Promise<SavedConnection | undefined> {
-    const places = placesOfRoute(route, this.#env);
     return (await this.list()).find(
-      (saved) =>
-        saved.environment === 'production' &&
-        placesOfRoute(saved.route, this.#env).some((place) => places.includes(place)),
+      (saved) => saved.environment === 'production' && sameDatabase(saved.route, route, this.#env),
     );
   }
 

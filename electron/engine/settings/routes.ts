@@ -38,8 +38,7 @@ function targetsOf({ connection, listenConnection }: Route, env: Environment): T
   });
 }
 
-function endpointsOf(target: Target | undefined) {
-  if (!target) return [];
+function endpointsOf(target: Target) {
   return [target, ...(target.fallbacks ?? [])].map(({ host, hostaddr, port }) => ({
     host: (hostaddr ?? host).toLowerCase().replace(/\.$/, ''),
     port,
@@ -61,17 +60,19 @@ export function sameLogin(before: Route, after: Route, env: Environment): boolea
   return isReadable && wanted.every((login) => known.includes(login));
 }
 
-/** Each host, port and database that the targets may reach. Behind a tunnel, "localhost" is the bastion. */
-export function placesOf(targets: (Target | undefined)[], ssh = ''): string[] {
-  const machine = `localhost of ${ssh
+/** As far as the addresses tell: two names of one remote server are not recognised. */
+export function sameDatabase(one: Route, other: Route, env: Environment): boolean {
+  const places = placesOf(one, env);
+  return placesOf(other, env).some((place) => places.includes(place));
+}
+
+function placesOf(route: Route, env: Environment): string[] {
+  // Behind a tunnel, "localhost" is the bastion.
+  const machine = `localhost of ${(route.ssh ?? '')
     .trim()
     .replace(/^.*@|:22$/g, '')
     .toLowerCase()}`;
-  return targets
+  return targetsOf(route, env)
     .flatMap(endpointsOf)
     .map(({ host, port, database }) => JSON.stringify([THIS_MACHINE.test(host) ? machine : host, port, database]));
-}
-
-export function placesOfRoute(route: Route, env: Environment): string[] {
-  return placesOf(targetsOf(route, env), route.ssh);
 }

@@ -50,7 +50,7 @@ export function overlay(saved: SavedConnection | undefined, connection: string |
       connection: connection ?? saved?.route.connection,
       listenConnection: (flags.listenUrl ?? saved?.route.listenConnection) || undefined,
       ssh: (flags.ssh ?? saved?.route.ssh) || undefined,
-      sshKey: (flags.sshKey ?? saved?.route.sshKey) || undefined,
+      sshKey: (flags.sshKey ?? (flags.ssh !== '' && saved?.route.sshKey)) || undefined,
     },
     queue: {
       table: asked.table ?? queue?.table,
