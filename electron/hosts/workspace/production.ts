@@ -1,4 +1,4 @@
-import { sameDatabase } from '../../engine/settings/routes.ts';
+import { placesOfRoute } from '../../engine/settings/routes.ts';
 import type { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
 
@@ -7,8 +7,10 @@ export async function guardProduction(tab: Tab, saved: SavedConnections): Promis
   const { origin } = tab;
   if (!origin) return null;
   const { connections, problem } = await saved.read();
+  const places = placesOfRoute(origin.route, origin.env);
   const twin = connections.find(
-    ({ environment, route }) => environment === 'production' && sameDatabase(route, origin.route, origin.env),
+    ({ environment, route }) =>
+      environment === 'production' && placesOfRoute(route, origin.env).some((place) => places.includes(place)),
   );
   if (twin && tab.label?.environment !== 'production') {
     tab.label = { name: twin.name, colour: twin.colour, environment: twin.environment };
