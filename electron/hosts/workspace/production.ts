@@ -1,4 +1,3 @@
-import { placesOfRoute } from '../../engine/settings/routes.ts';
 import type { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
 
@@ -6,12 +5,7 @@ import type { Tab } from './tab.ts';
 export async function guardProduction(tab: Tab, saved: SavedConnections): Promise<string | null> {
   const { origin } = tab;
   if (!origin) return null;
-  const { connections, problem } = await saved.read();
-  const places = placesOfRoute(origin.route, origin.env);
-  const twin = connections.find(
-    ({ environment, route }) =>
-      environment === 'production' && placesOfRoute(route, origin.env).some((place) => places.includes(place)),
-  );
+  const { twin, problem } = await saved.productionAt(origin.route, origin.env);
   if (twin && tab.label?.environment !== 'production') {
     tab.label = { name: twin.name, colour: twin.colour, environment: twin.environment };
   }

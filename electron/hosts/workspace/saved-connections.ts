@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { Route, SavedConnection } from '../../../shared/contract/connections.ts';
 import type { ConnectionList, Input } from '../../../shared/contract/requests.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
@@ -35,6 +36,16 @@ export class SavedConnections {
     if (id === undefined) return null;
     const { connections } = await this.read();
     return connections.find((saved) => saved.id === id && sameRoute(saved.route, route)) ?? null;
+  }
+
+  /** `env` is that of the start which named the route; a second start brings only its database variables. */
+  async productionAt(route: Route, env: Environment) {
+    try {
+      const store = new ConnectionStore({ ...env, DOORBELL_HOME: dirname(this.#store.path) }, null);
+      return { twin: await store.productionAt(route), problem: null };
+    } catch (error) {
+      return { twin: undefined, problem: messageOf(error) };
+    }
   }
 
   secretsOf(id: string) {
