@@ -1,7 +1,26 @@
 import { userInfo } from 'node:os';
 import type { Duplex } from 'node:stream';
-import { parse } from 'pg-connection-string';
 import { UserError } from '../../../shared/user-error.ts';
+import { addressesOf } from './strings/addresses.ts';
+import {
+  type Environment,
+  lacking,
+  oneOf,
+  type Parameters,
+  parametersFromEnvironment,
+  refuseMisplacedPassword,
+} from './strings/parameters.ts';
+import { passwordInFile } from './strings/password-file.ts';
+import { refuseLackingProtection, requiredAuthOf, type TlsSettings, tlsSettingsOf } from './strings/protection.ts';
+import { readConnection } from './strings/read.ts';
+import { parametersFromService } from './strings/service-file.ts';
+import { userFile } from './strings/user-files.ts';
+
+export type { Environment, TlsSettings };
+
+const SESSION_ATTRS = ['any', 'read-write', 'read-only', 'primary', 'standby', 'prefer-standby'] as const;
+const NAMING_VARIABLES = ['DATABASE_URL', 'PGHOST', 'PGHOSTADDR', 'PGPORT', 'PGDATABASE', 'PGUSER', 'PGSERVICE'];
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A host that starts with `/` is a socket folder. */
 export interface Address {
@@ -9,26 +28,6 @@ export interface Address {
   port: number;
   /** The IP address to dial; `host` then only names the server, for its certificate and the password file. */
   hostaddr?: string;
-}
-
-export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
-export const SESSION_ATTRS = ['any', 'read-write', 'read-only', 'primary', 'standby', 'prefer-standby'] as const;
-export const TLS_VERSIONS = ['TLSv1', 'TLSv1.1', 'TLSv1.2', 'TLSv1.3'] as const;
-
-/** libpq's ssl* settings. Files are paths; libpq's default files are filled in where they exist. */
-export interface TlsSettings {
-  mode: (typeof SSL_MODES)[number];
-  /** `system` stands for the system's authorities. */
-  rootCert?: string;
-  cert?: string;
-  key?: string;
-  keyPassword?: string;
-  crl?: string;
-  negotiation?: 'postgres' | 'direct';
-  minVersion?: (typeof TLS_VERSIONS)[number];
-  maxVersion?: (typeof TLS_VERSIONS)[number];
-  sni?: boolean;
-  channelBinding?: 'disable' | 'prefer' | 'require';
 }
 
 /** Where to connect and as whom. It holds the password, so it never leaves the main process. */
@@ -56,43 +55,87 @@ export interface Target extends Address {
   passwordFor?: (address: Address) => Promise<string | undefined>;
 }
 
-export type Environment = Record<string, string | undefined>;
-
 export function namesDatabase(env: Environment): boolean {
-  return Boolean(env.DATABASE_URL || env.PGHOST || env.PGDATABASE || env.PGPORT || env.PGUSER);
+  return NAMING_VARIABLES.some((name) => env[name]);
 }
 
-/** Without a connection string, DATABASE_URL is used; PG* variables fill in whatever is left unsaid. */
+/** Without a connection string, DATABASE_URL is used. A service, then the PG* variables, fill in what is unsaid. */
 export function resolveTarget(connection: string | undefined, env: Environment): Target {
-  const url = parseUrl((connection ?? env.DATABASE_URL)?.trim() || 'postgres://');
-  const user = url.user || env.PGUSER || userInfo().username;
-  const port = Number(url.port || env.PGPORT || 5432);
-  if (!Number.isInteger(port) || port < 1 || port > 65535) {
-    throw new UserError('The port is not a number from 1 to 65535; correct it in the connection string or PGPORT.');
-  }
+  const parameters = gatherParameters(connection ?? env.DATABASE_URL ?? '', env);
+  const addresses = addressesOf(parameters);
+  refuseLackingProtection(
+    parameters,
+    addresses.some(({ host }) => host.startsWith('/')),
+  );
+  const [first, ...fallbacks] = addresses;
+  const user = parameters.user || systemUser();
+  const database = parameters.dbname || user;
   return {
-    host: url.host || env.PGHOST || 'localhost',
-    port,
-    database: url.database || env.PGDATABASE || user,
+    ...first,
+    database,
     user,
-    password: url.password || env.PGPASSWORD,
+    password: parameters.password || undefined,
+    fallbacks,
+    shuffleHosts: oneOf(parameters, 'load_balance_hosts', ['disable', 'random']) === 'random',
+    sessionAttrs: oneOf(parameters, 'target_session_attrs', SESSION_ATTRS),
+    tls: tlsSettingsOf(parameters, env),
+    options: optionsOf(parameters),
+    requireAuth: requiredAuthOf(parameters),
+    connectTimeoutMs: timeoutOf(parameters),
+    passwordFor: async ({ host, port }) => {
+      const path = parameters.passfile || userFile(env, '.pgpass', 'pgpass.conf');
+      return path && passwordInFile(path, { host, port, database, user });
+    },
   };
 }
 
 /** The same connection, cleaned of what was pasted around it, with no password in it. */
 export function splitPassword(text: string): { connection: string; password: string | undefined } {
-  const { password } = parseUrl(text.trim());
-  return { connection: text.trim().replace(/(\/\/[^:@/]*):[^@/]*@/, '$1@'), password: password || undefined };
+  const { parameters, withoutPassword } = readConnection(text);
+  if (parameters.sslpassword) {
+    throw new UserError('A string with sslpassword cannot be kept, as it holds a secret; move that to a service file.');
+  }
+  // Where the @ is missing, the password sits in the place of the port.
+  if (parameters.host) addressesOf(parameters);
+  return { connection: withoutPassword, password: parameters.password || undefined };
 }
 
-function parseUrl(text: string) {
-  const advice = 'write it as postgres://user@host:5432/database.';
-  if (!/^postgres(ql)?:\/\//i.test(text)) throw new UserError(`The connection string is not a URL; ${advice}`);
-  try {
-    return parse(text, { useLibpqCompat: true });
-  } catch {
-    throw new UserError(`The connection URL cannot be read; ${advice}`);
+function gatherParameters(connection: string, env: Environment): Parameters {
+  const stated = readConnection(connection).parameters;
+  const inherited = parametersFromEnvironment(env);
+  const parameters = { ...inherited, ...parametersFromService({ ...inherited, ...stated }, env), ...stated };
+  refuseMisplacedPassword(parameters);
+  if (Object.values(parameters).some((value) => value.includes('\0'))) {
+    throw new UserError('The connection string holds a zero byte (%00), which PostgreSQL forbids; take it out.');
   }
+  if (!/^(|0|off|no|false)$/i.test(parameters.replication ?? '')) {
+    throw lacking('replication connections', 'the parameter replication');
+  }
+  return parameters;
+}
+
+function systemUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    throw new UserError('No role is named, and this system user has no name; give one in the string or PGUSER.');
+  }
+}
+
+function optionsOf({ options, search_path: path }: Parameters): string | undefined {
+  const setPath = path && `-c search_path=${path.replace(/[\s\\]/g, '\\$&')}`;
+  return [options, setPath].filter(Boolean).join(' ') || undefined;
+}
+
+/** To libpq, zero or less means for ever, which Doorbell never waits. */
+function timeoutOf({ connect_timeout: seconds }: Parameters): number | undefined {
+  if (seconds === undefined) return undefined;
+  if (!/^[+-]?\d+$/.test(seconds.trim())) {
+    throw new UserError(
+      'The value of connect_timeout (or PGCONNECT_TIMEOUT) is not a whole number; give it in seconds.',
+    );
+  }
+  return Number(seconds) > 0 ? Math.min(Number(seconds) * 1000, LONGEST_TIMER_MS) : undefined;
 }
 
 export function addressOf({ host, port }: Address): string {

@@ -1,0 +1,83 @@
+import { UserError } from '../../../../shared/user-error.ts';
+import { type Environment, lacking, oneOf, type Parameters } from './parameters.ts';
+import { userFile } from './user-files.ts';
+
+export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
+export const TLS_VERSIONS = ['TLSv1', 'TLSv1.1', 'TLSv1.2', 'TLSv1.3'] as const;
+const DEMANDS = ['disable', 'prefer', 'require'] as const;
+const SUPPORTED_METHODS = ['password', 'md5', 'scram-sha-256', 'none'];
+const METHODS = [...SUPPORTED_METHODS, 'gss', 'sspi', 'oauth'];
+
+/** libpq's ssl* settings. Files are paths; libpq's default files are filled in where they exist. */
+export interface TlsSettings {
+  mode: (typeof SSL_MODES)[number];
+  /** `system` stands for the system's authorities. */
+  rootCert?: string;
+  cert?: string;
+  key?: string;
+  keyPassword?: string;
+  crl?: string;
+  negotiation?: 'postgres' | 'direct';
+  minVersion?: (typeof TLS_VERSIONS)[number];
+  maxVersion?: (typeof TLS_VERSIONS)[number];
+  sni?: boolean;
+  channelBinding?: (typeof DEMANDS)[number];
+}
+
+export function tlsSettingsOf(parameters: Parameters, env: Environment): TlsSettings {
+  const usual = (name: string) => userFile(env, `.postgresql/${name}`, name);
+  const version = (name: `ssl_${'min' | 'max'}_protocol_version`) =>
+    parameters[name] ? oneOf(parameters, name, TLS_VERSIONS) : undefined;
+  const certMode = oneOf(parameters, 'sslcertmode', ['disable', 'allow', 'require']);
+  if (certMode === 'require') throw lacking('insisting on a request for its certificate', 'sslcertmode=require');
+  const cert = certMode === 'disable' ? undefined : parameters.sslcert || usual('postgresql.crt');
+  const tls: TlsSettings = {
+    mode: oneOf(parameters, 'sslmode', SSL_MODES) ?? (parameters.sslrootcert === 'system' ? 'verify-full' : 'prefer'),
+    rootCert: parameters.sslrootcert || usual('root.crt'),
+    cert,
+    key: cert && (parameters.sslkey || usual('postgresql.key')),
+    keyPassword: parameters.sslpassword || undefined,
+    crl: parameters.sslcrl || usual('root.crl'),
+    negotiation: oneOf(parameters, 'sslnegotiation', ['postgres', 'direct']),
+    minVersion: version('ssl_min_protocol_version'),
+    maxVersion: version('ssl_max_protocol_version'),
+    sni: parameters.sslsni?.startsWith('1'),
+    channelBinding: oneOf(parameters, 'channel_binding', DEMANDS),
+  };
+  refuseContradictions(tls);
+  return tls;
+}
+
+function refuseContradictions({ mode, rootCert, negotiation, minVersion = 'TLSv1.2', maxVersion }: TlsSettings): void {
+  if (rootCert === 'system' && mode !== 'verify-full') {
+    throw new UserError(`sslrootcert=system proves nothing with sslmode=${mode}; use sslmode=verify-full.`);
+  }
+  if (negotiation === 'direct' && SSL_MODES.indexOf(mode) < SSL_MODES.indexOf('require')) {
+    throw new UserError(`sslnegotiation=direct cannot go with sslmode=${mode}; use sslmode=require or stronger.`);
+  }
+  if (maxVersion && maxVersion < minVersion) {
+    throw new UserError(`ssl_max_protocol_version is below the minimum, ${minVersion}; raise it.`);
+  }
+}
+
+/** A protection that was asked for and cannot be given stops the connection. */
+export function refuseLackingProtection(parameters: Parameters, usesSocket: boolean): void {
+  if (oneOf(parameters, 'gssencmode', DEMANDS) === 'require') throw lacking('GSSAPI', 'gssencmode=require');
+  if (parameters.requirepeer && usesSocket) throw lacking("checking who owns the server's socket", 'requirepeer');
+  if (parameters.sslcrldir) throw lacking('a folder of revocation lists in place of sslcrl', 'sslcrldir');
+}
+
+export function requiredAuthOf({ require_auth: list }: Parameters): string | undefined {
+  if (!list) return undefined;
+  const negated = list.startsWith('!');
+  const entries = list.split(',');
+  const methods = entries.map((entry) => entry.replace(/^!/, ''));
+  if (
+    !methods.every((method) => METHODS.includes(method)) ||
+    entries.some((each) => each.startsWith('!') !== negated)
+  ) {
+    throw new UserError(`require_auth cannot be read; list some of ${METHODS.join(', ')}, all or none with a "!".`);
+  }
+  if (negated || methods.some((method) => SUPPORTED_METHODS.includes(method))) return list;
+  throw lacking('GSSAPI, SSPI or OAuth', 'require_auth');
+}
