@@ -76,3 +76,16 @@ test('a test of the connection shows each stage, and the one that fails', async 
   await closed.relay.close();
   expect(await stages(closed.url)).toBe('reach fail');
 });
+
+test('of several hosts, the listener returns to the one that the rows are read from', async () => {
+  const db = await ringingQueue();
+  const [first, second] = [await relayTo(db), await relayTo(db)];
+  first.relay.refuse();
+  const { session, ledger } = await watching({ target: { ...first.target, fallbacks: [second.target] } });
+  first.relay.restore();
+  await db.sql('SELECT pg_terminate_backend($1)', [ledger.listener.pid]);
+  await until(() => ledger.gaps[0]?.to);
+  expect(session.info.address).toBe(`127.0.0.1:${second.relay.port}`);
+  second.relay.cut();
+  await until(() => ledger.totals.gaps === 2);
+});
