@@ -57,7 +57,7 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
     >
       <h2 className="clip">{saved ? `Edit ${saved.name}` : 'Connect to a database'}</h2>
       {(environment || fields.fromEnvironment) && (
-        <label className="check wide">
+        <label className="tick wide">
           <input {...flag('fromEnvironment')} />
           <span>
             Use the environment’s database: <code>{environment ?? 'none is named'}</code>
@@ -86,13 +86,13 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
       </label>
       <div className="connect-note">
         {list?.keychain && (
-          <label className="check">
+          <label className="tick">
             <input type="checkbox" checked={keepPassword} onChange={(event) => setKeepPassword(event.target.checked)} />
             Keep it in the keychain when saving
           </label>
         )}
         {list?.keychain === false && (
-          <span className="muted">No keychain here: it is never stored, so Doorbell asks each time.</span>
+          <span className="muted">No keychain here: never stored, asked for each time.</span>
         )}
       </div>
       <label>
@@ -106,8 +106,8 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
       <label>
         Payloads
         <select {...text('payload')}>
-          <option value="opaque">opaque: they name no row</option>
-          <option value="id">id: each is a job’s key</option>
+          <option value="opaque">opaque: no job’s key</option>
+          <option value="id">id: a job’s key</option>
         </select>
       </label>
       <label>
@@ -124,13 +124,10 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
         </span>
         <select {...text('colour')}>{optionsOf(COLOURS)}</select>
       </label>
-      <label className="check wide">
+      <label className="tick wide">
         <input {...flag('passive')} />
         <span>
-          Passive{' '}
-          <span className="muted">
-            · never NOTIFY, even on Doorbell’s private channel. Some verdicts will be unknown.
-          </span>
+          Passive <span className="muted">· sends no NOTIFY of its own. Some verdicts will be unknown.</span>
         </span>
       </label>
       <details className="wide" open={Boolean(draft.route.ssh || draft.route.listenConnection)}>

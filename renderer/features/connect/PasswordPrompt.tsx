@@ -34,7 +34,7 @@ export function PasswordPrompt({ draft, reason, keychain, onClose }: Props) {
       <p className="muted">
         {keychain
           ? 'It is used for this session only. To store it, edit the connection.'
-          : 'There is no keychain here, so Doorbell asks each time. It also reads .pgpass.'}
+          : 'There is no keychain here, so Doorbell asks each time.'}
       </p>
     </Modal>
   );
