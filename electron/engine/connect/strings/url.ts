@@ -40,7 +40,10 @@ export function readUrl(text: string): Reading {
 function refuseAmbiguity(credentials: string | undefined, hosts: string, path: string, fields: string[]): void {
   const isKnown = (field: string) => isQueryParameter(cut(field, '=')[0].toLowerCase());
   const mayHoldPassword = `${credentials}${hosts}`.includes(':');
-  const strayInQuery = fields.some((field) => field.includes('@')) && !fields.every(isKnown);
+  // user=me@corp is common; it is in doubt only if the rest reads as an address, or other parameters are unknown.
+  const strayInQuery =
+    fields.some((field) => /^(?!password=|passfile=|ssl).*@[^@]*[:/]/i.test(field)) ||
+    (fields.some((field) => field.includes('@')) && !fields.every(isKnown));
   if (hosts.includes('@') || (mayHoldPassword && (path.includes('@') || strayInQuery))) {
     throw new UserError(
       'The connection URL is ambiguous, because a password or name in it has an unescaped @ or /; write @ as %40, / as %2F and # as %23.',
