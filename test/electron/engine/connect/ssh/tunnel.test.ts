@@ -5,12 +5,14 @@ import { createServer } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openTunnel } from '../../../../../electron/engine/connect/ssh/tunnel.ts';
+import { resolveTarget } from '../../../../../electron/engine/connect/target.ts';
 import { Connection } from '../../../../../electron/engine/postgres/connection.ts';
 import { freePort } from '../../../../../electron/tools/lab/free-port.ts';
 import { createDatabase } from '../../../../support/database.ts';
 import { relayTo } from '../../../../support/relay.ts';
 import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../../support/session.ts';
 import { sshAgent, sshd } from '../../../../support/sshd.ts';
+import { createTlsCluster } from '../../../../support/tls.ts';
 
 function tunnelTo({ destination, home }, { env = {}, answer = false, ...options } = {}) {
   const trust = vi.fn(async () => answer);
@@ -205,4 +207,18 @@ test('each failure names its cause', async () => {
   expect(await dial(ssh, { env: { SSH_AUTH_SOCK: ssh.home.path('gone') } })).toMatch(/no agent answers/);
   ssh.home.write('config', 'UserKnownHostsFile none\nStrictHostKeyChecking yes\n');
   expect(await dial(ssh, { answer: true })).toMatch(/StrictHostKeyChecking is on/);
+});
+
+test('TLS is verified inside the tunnel', async () => {
+  const [ssh, { cluster, authority }] = await Promise.all([sshd(), createTlsCluster()]);
+  onTestFinished(() => cluster.remove());
+  const { port, user, password, database } = cluster.target();
+  const text = `host=localhost port=${port} user=${user} dbname=${database} sslmode=verify-full sslrootcert=${authority.rootCert}`;
+  const target = { ...resolveTarget(text, ssh.home.env), password, dial: tunnelTo(ssh).dial };
+  const connection = await Connection.open(target, 'test');
+  expect(connection.security).toEqual({ encrypted: true, verified: 'full' });
+  expect((await connection.query('SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()')).rows).toEqual([
+    { ssl: 't' },
+  ]);
+  await connection.close();
 });
