@@ -1,4 +1,5 @@
-import { test } from 'vitest';
+import { onTestFinished, test } from 'vitest';
+import { createTlsCluster } from '../support/tls.ts';
 import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
 
 const { open, watch } = windowOpener();
@@ -51,4 +52,23 @@ test('the page says when its token is wrong, and when Doorbell has exited', asyn
   await expect(stranger.page.getByRole('main')).toContainText('did not accept this address');
   await host.stop();
   await expect(page.getByRole('main')).toContainText('Doorbell has exited');
+});
+
+test('the status strip says how far an encrypted connection is verified', async () => {
+  const { cluster, authority } = await createTlsCluster();
+  onTestFinished(() => cluster.remove());
+  const { port, user, password, database } = cluster.target();
+  const { page, status, button } = await open((await serveWindow(['--channel', 'bell'])).url);
+  for (const [tls, words] of [
+    ['sslmode=require', 'encrypted, not verified'],
+    [`sslmode=verify-ca&sslrootcert=${authority.rootCert}`, 'encrypted, CA verified'],
+    [`sslmode=verify-full&sslrootcert=${authority.rootCert}`, 'encrypted, verified'],
+  ]) {
+    await page
+      .getByLabel('Connection string')
+      .fill(`postgres://${user}:${password}@localhost:${port}/${database}?${tls}`);
+    await button('Connect').click();
+    await expect(status).toContainText(words);
+    await button('Close session').click();
+  }
 });
