@@ -1,5 +1,6 @@
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import type { SessionOptions } from '../session/options.ts';
 import { runPasswordCommand } from '../settings/password-command.ts';
 import { openTunnel, type TunnelOptions } from './ssh/tunnel.ts';
 import { type Environment, resolveTarget, type Target } from './target.ts';
@@ -15,8 +16,7 @@ export interface RouteContext {
 export interface OpenRoute {
   target: Target;
   listenerTarget?: Target;
-  /** The SSH destination, for display. */
-  tunnel?: string;
+  tunnel?: SessionOptions['tunnel'];
   close(): Promise<void>;
 }
 
@@ -39,7 +39,7 @@ export function openRoute(route: Route, { env, password, passwordCommand, trust 
     target: { ...main, ...secret, ...reach },
     // A hosted database gives both addresses the same password, so it need not be typed twice.
     listenerTarget: own && { ...own, ...(own.password ? {} : { password: main.password, ...secret }), ...reach },
-    tunnel: destination,
+    tunnel: destination && tunnel ? { destination, connect: () => tunnel.connect() } : undefined,
     close: async () => tunnel?.close(),
   };
 }

@@ -5,7 +5,7 @@ import { Connection, type Security } from '../postgres/connection.ts';
 import { explainConnectFailure } from '../postgres/errors.ts';
 import type { SessionOptions } from '../session/options.ts';
 import { Session } from '../session/session.ts';
-import { addressOf, type Target } from './target.ts';
+import { addressOf } from './target.ts';
 
 type Report = (name: Stage['name'], status: Stage['status'], detail: string) => void;
 
@@ -28,24 +28,24 @@ export async function testConnection(
 }
 
 async function logIn({ target, tunnel }: SessionOptions, report: Report): Promise<boolean> {
-  let stage = 'reach' as 'reach' | 'tls' | 'login';
-  const reached = (where: Pick<Target, 'host' | 'port'>) => {
-    if (tunnel) report('ssh', 'pass', `The tunnel through ${tunnel} is open.`);
-    report('reach', 'pass', `${addressOf({ ...target, ...where })} answers.`);
+  let stage = 'ssh' as Stage['name'];
+  let reached = false;
+  const begin = (next: Stage['name']) => {
+    stage = next;
+    if (reached || next === 'reach') return;
+    reached = true;
+    report('reach', 'pass', `${target.fallbacks?.length ? 'One of the hosts' : addressOf(target)} answers.`);
   };
   try {
-    const connection = await Connection.open(target, 'doorbell test', undefined, (next) => {
-      stage = next;
-    });
+    await tunnel?.connect();
+    if (tunnel) report('ssh', 'pass', `The tunnel through ${tunnel.destination} is open.`);
+    const connection = await Connection.open(target, 'doorbell test', undefined, begin);
     await connection.close();
-    reached(connection.address);
     report('tls', ...describeSecurity(connection.security, tunnel !== undefined || isLocal(connection.address.host)));
     report('login', 'pass', `Logged in to "${target.database}" as "${target.user}".`);
     return true;
   } catch (error) {
-    const { message } = explainConnectFailure(error, target);
-    if (stage !== 'reach') reached(target);
-    report(stage === 'reach' && tunnel ? 'ssh' : stage, 'fail', message);
+    report(stage === 'reach' && reached ? 'login' : stage, 'fail', explainConnectFailure(error, target).message);
     return false;
   }
 }
@@ -56,7 +56,13 @@ function isLocal(host: string): boolean {
 
 function describeSecurity({ encrypted, verified }: Security, privatePath: boolean): [Stage['status'], string] {
   const unlessPrivate = privatePath ? 'pass' : 'warn';
-  if (!encrypted) return [unlessPrivate, 'No TLS.'];
+  if (!encrypted)
+    return [
+      unlessPrivate,
+      privatePath
+        ? 'Not in use, on a local or tunnelled connection.'
+        : 'Not in use, so the traffic can be read on its way.',
+    ];
   if (verified === 'none') return [unlessPrivate, "Encrypted, but the server's certificate is not verified."];
   return ['pass', `Encrypted, and the certificate ${verified === 'full' ? 'and host name are' : 'is'} verified.`];
 }

@@ -25,8 +25,8 @@ export interface SessionOptions {
   listenerTarget?: Target;
   /** Another route for the stepper's three connections. */
   stepperTarget?: Target;
-  /** The SSH destination that the targets dial through, for display. */
-  tunnel?: string;
+  /** The SSH tunnel that the targets dial through. */
+  tunnel?: { destination: string; connect(): Promise<unknown> };
   /** Lets go of what the targets need, once the session has closed. */
   close?(): Promise<void>;
   queue: QueueRequest;

@@ -86,7 +86,8 @@ export class Session {
   }
 
   get info(): SessionInfo {
-    const { target, passive = false, tunnel = null } = this.#options;
+    const { target, passive = false } = this.#options;
+    const tunnel = this.#options.tunnel?.destination ?? null;
     const links = [this.#query.current, this.#listener.registration?.connection].flatMap(
       (link) => link?.security ?? [],
     );

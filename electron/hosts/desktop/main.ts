@@ -45,6 +45,8 @@ function run(first: Invocation): void {
     event.preventDefault();
     void quit();
   });
+  // The settings store's libraries take this signal over, after which Electron would not quit on it.
+  process.on('SIGTERM', () => void quit());
   app.on('web-contents-created', (_event, contents) => confine(contents));
 
   const start = async (): Promise<BrowserWindow> => {
