@@ -6,6 +6,7 @@ import { findTable } from '../discovery/find-table.ts';
 import { workersClaim } from '../discovery/table-profile.ts';
 import { studyTable } from '../discovery/table-queue.ts';
 import { FAMILY } from '../discovery/triggers.ts';
+import { isWaitingWord } from '../discovery/words.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 
@@ -32,6 +33,7 @@ export async function explainClaim(query: QueryConnection, profile: Profile): Pr
   const table = quoteTable(profile.table);
   const { shape, roles, spellings } = await studyTable(query, await findTable(query, table));
   const claim = workersClaim(roles, spellings);
+  const waiting = spellings.filter(isWaitingWord);
   const where = claim?.where ?? profile.claimable;
   const [[explained] = [], sizes = []] = await query.read([
     {
@@ -49,7 +51,7 @@ export async function explainClaim(query: QueryConnection, profile: Profile): Pr
     return node['Node Type'] === 'Seq Scan' || (walks && node['Plan Rows'] < Number(size) * RARE) ? Number(size) : 0;
   });
   return {
-    waitingStatus: spellings.length === 1 ? (spellings[0] as string) : null,
+    waitingStatus: waiting.length === 1 ? (waiting[0] as string) : null,
     waiting: claim?.indexed ?? null,
     steps: [...new Set(nodes.map((node) => node['Node Type']))],
     scannedRows: Math.round(scanned.reduce((sum, rows) => sum + rows, 0)),

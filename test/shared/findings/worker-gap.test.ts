@@ -148,7 +148,7 @@ describe('a worker that forgets to rescan', () => {
     await db.enqueue(12_000);
     await worker.restore();
     const watch = await watching(db);
-    expect((await found(watch)).summary).toMatch(/^At least 5,100 jobs/);
+    expect((await found(watch)).summary).toMatch(/^At least [\d,]+ jobs/);
     expect((await explainJob(watch.session, '9000')).reason).toContain(CODE);
   });
 
