@@ -17,6 +17,8 @@ export type Route = z.infer<typeof routeSchema>;
 export const queueRequestSchema = z.object({
   /** `[SCHEMA.]NAME`, as it stands in the catalog. */
   table: text.optional(),
+  /** A built-in profile's name, or a file's path. With `table`, that picks one of its installations. */
+  profile: text.optional(),
   channels: z.array(text).max(1000),
   payload: z.enum(['id', 'opaque']).optional(),
 });

@@ -1,22 +1,34 @@
+// The one description of a queue. Descriptions here become the JSON Schema's, so they are written for users.
 import { z } from 'zod';
 
-/** A SQL expression over the job table, which is always aliased `j`. */
-const expression = z.string().min(1);
+const text = z.string().min(1);
+const sql = (description: string) => text.describe(description);
+const optional = (description: string) => sql(description).optional();
 
 export const keyTypeSchema = z.enum(['integer', 'uuid', 'text']);
 export type KeyType = z.infer<typeof keyTypeSchema>;
 
-const advice = z.strictObject({ advice: z.string().min(1) });
-/** One statement whose `$1` is the job's key; null where holding the row's lock is all there is to it. */
-const action = z.union([z.strictObject({ sql: z.string().min(1).nullable() }), advice]);
+const advice = z.strictObject({ advice: sql('Shown in place of the step, such as the library call to make.') });
+const action = z.union([
+  z.strictObject({
+    sql: text
+      .nullable()
+      .describe("One statement that returns or changes one row; $1 is the job's key. Null if the row lock is all."),
+  }),
+  advice,
+]);
 export type Action = z.infer<typeof action>;
 
 const actionsSchema = z.strictObject({
   insert: z
     .union([
-      /** A plain INSERT, with SQL for the columns that the user need not fill. */
-      z.strictObject({ defaults: z.record(z.string(), z.string()), triggerRings: z.boolean() }),
-      z.strictObject({ sql: z.string().min(1) }),
+      z.strictObject({
+        defaults: z
+          .record(z.string(), text)
+          .describe('A plain INSERT, with SQL for the columns that the user need not fill.'),
+        triggerRings: z.boolean(),
+      }),
+      z.strictObject({ sql: sql("One statement that returns the job's key.") }),
       advice,
     ])
     .optional(),
@@ -28,46 +40,106 @@ const actionsSchema = z.strictObject({
 });
 export type Actions = z.infer<typeof actionsSchema>;
 
+export const gateSchema = z.strictObject({
+  name: text,
+  reason: sql('A clause such as "its queue is paused".'),
+  blocked: optional('True for a ready row that this gate holds back. Without it, the database cannot tell.'),
+  by: optional('Names what blocks the row, such as another job.'),
+});
+export type ProfileGate = z.infer<typeof gateSchema>;
+
+export const fieldsSchema = z.strictObject({
+  status: optional("The table's own status value."),
+  value: optional("The job's arguments: json, text or bytea."),
+  queue: optional('The name of its queue.'),
+  task: optional('The name of its task or class.'),
+  attempts: optional('How often it has been tried.'),
+  error: optional('Its last error.'),
+  owner: optional('The worker that has it.'),
+  holderPid: optional('The backend that owns it by an advisory lock or by its pid.'),
+  createdAt: optional('When it was enqueued.'),
+  dueAt: optional('When it may run.'),
+  pickedUpAt: optional('When it was last claimed.'),
+  finishedAt: optional('When it ended.'),
+  leaseUntil: optional("When a running job's claim runs out."),
+});
+
 export const profileSchema = z.strictObject({
   version: z.literal(1),
-  name: z.string().min(1),
-  table: z.strictObject({ schema: z.string().min(1), name: z.string().min(1) }),
-  key: z.strictObject({ column: z.string().min(1), type: keyTypeSchema }),
-  /** Yields a row state, such as 'ready'. */
-  state: expression,
-  /** Selects the ready rows, in the form that the table's indexes can serve. */
-  claimable: expression,
-  /** Selects waiting rows that `claimable` leaves out, such as a status that was not in use before. */
-  strays: expression.optional(),
-  /** The ORDER BY list of a claim. */
-  order: expression,
-  /** What finds the newest rows through an index; null when nothing does. */
-  newest: z.enum(['key', 'createdAt']).nullable(),
-  fields: z.strictObject({
-    status: expression.optional(),
-    value: expression.optional(),
-    createdAt: expression.optional(),
-    dueAt: expression.optional(),
-    pickedUpAt: expression.optional(),
-    finishedAt: expression.optional(),
-    leaseUntil: expression.optional(),
+  name: text,
+  table: z.strictObject({ schema: text, name: text }).describe('In all SQL here, its row is j. Join by subquery.'),
+  key: z.strictObject({
+    column: text,
+    type: keyTypeSchema,
+    within: optional('True for every row. It lets an index that starts with another column find a key.'),
+    indexed: z.boolean().optional().describe('False if no index starts with the key; a large table is then not swept.'),
   }),
-  /** The server stamps createdAt, so a row cannot have existed before that time. */
-  createdAtIsServerTime: z.boolean(),
-  channels: z.array(z.string()),
-  payload: z.enum(['id', 'opaque']),
-  promise: z.strictObject({
-    /** The changes that owe a hint. */
-    on: z.array(z.enum(['insert', 'retry', 'due'])),
-    /** The row and its NOTIFY are known to commit together. */
-    sameTransaction: z.boolean(),
-  }),
-  /** What the stepper may write. */
-  actions: actionsSchema,
+  state: sql('Yields ready, scheduled, running, done, failed, cancelled or unknown.'),
+  claimable: sql('Selects exactly the ready rows, in a form that the indexes can serve. Gates are apart from it.'),
+  strays: optional('Selects waiting rows that claimable leaves out, such as a status that was not in use before.'),
+  order: sql('The ORDER BY list of a claim.'),
+  newest: z
+    .enum(['key', 'createdAt'])
+    .nullable()
+    .default(null)
+    .describe('What finds the newest rows through an index.'),
+  fields: fieldsSchema.default({}),
+  createdAtIsServerTime: z.boolean().default(false).describe('The server stamps createdAt, and nothing changes it.'),
+  gates: z.array(gateSchema).optional(),
+  channels: z.array(text).default([]),
+  channelsSql: optional('Lists further channels, one a row. It runs again as queues and workers change.'),
+  payload: z.enum(['id', 'opaque']).default('opaque'),
+  payloadField: optional('With id payloads that are JSON: the field that holds the id.'),
+  messages: z
+    .array(z.strictObject({ contains: text, class: z.enum(['control', 'heartbeat', 'report']) }))
+    .optional()
+    .describe('A payload that contains one of these texts is no wake: it names and covers no job.'),
+  promise: z
+    .strictObject({
+      on: z.array(z.enum(['insert', 'retry', 'due'])).describe('The changes that owe a hint.'),
+      sameTransaction: z.boolean().default(false).describe('The row and its NOTIFY are known to commit together.'),
+      when: optional('True for a row that is owed a hint at all.'),
+      otherwise: optional('Why the other rows are not, as a clause.'),
+      throttleMs: z.number().positive().optional().describe('A hint may be left out this soon after another.'),
+    })
+    .default({ on: ['insert'], sameTransaction: false }),
+  pollMs: z
+    .number()
+    .positive()
+    .optional()
+    .describe('How long a healthy worker may take to find a job that did not ring.'),
+  listenerName: optional("The application_name of a worker's listener; a final * stands for any ending."),
+  vanished: optional('What it means when a row is gone, as a clause.'),
+  ring: z
+    .strictObject({ payload: z.string() })
+    .optional()
+    .describe('The only payload that Doorbell may send, and only on the channels above.'),
+  actions: actionsSchema.default({}).describe('What the stepper may write.'),
+  library: z
+    .strictObject({
+      title: text,
+      tested: z
+        .boolean()
+        .describe('Against the library itself. If not, Doorbell writes nothing and concludes at most "inferred".'),
+      caveat: optional('Such as a schema version that the profile does not know.'),
+    })
+    .optional(),
 });
 
 export type Profile = z.infer<typeof profileSchema>;
 
 export function tableLabel({ table }: Pick<Profile, 'table'>): string {
   return `${table.schema}.${table.name}`;
+}
+
+/** Conclusions that rest on such a profile are at most `inferred`. */
+export function isUnproven(profile: Profile | null): boolean {
+  return profile?.library !== undefined && (!profile.library.tested || profile.library.caveat !== undefined);
+}
+
+/** What a user is told beside the profile's name. */
+export function cautionsOf({ library }: Profile): string[] {
+  return [library?.tested === false && 'not tested against the library', library?.caveat].filter(
+    (each) => typeof each === 'string',
+  );
 }

@@ -1,0 +1,5 @@
+import type { DefinitionInput } from '../definition.ts';
+
+export const LIBRARIES: DefinitionInput[] = [
+  // end of list
+];
