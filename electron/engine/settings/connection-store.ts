@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import {
   type ConnectionDraft,
   connectionDraftSchema,
+  type QueueRequest,
   type Route,
   type SavedConnection,
 } from '../../../shared/contract/connections.ts';
@@ -79,7 +80,7 @@ export class ConnectionStore {
         colour,
         environment,
         route: { ...earlier?.route, ...route },
-        queue: { ...earlier?.queue, table: queue.table, channels: queue.channels, payload: queue.payload },
+        queue: { ...earlier?.queue, ...knownParts(queue) },
         passive,
         workers,
         encryptedPassword: encrypted === undefined ? kept?.encryptedPassword : encrypted || undefined,
@@ -128,6 +129,10 @@ function shown(route: Route): ReturnType<typeof splitRoute> {
   }
 }
 
+function knownParts({ table, profile, channels, payload }: QueueRequest): QueueRequest {
+  return { table, profile, channels, payload };
+}
+
 function withoutSecrets(entry: Entry): SavedConnection {
   const { id, name, colour, environment, queue, passive, workers } = entry;
   const { route, password } = shown(entry.route);
@@ -137,7 +142,7 @@ function withoutSecrets(entry: Entry): SavedConnection {
     colour,
     environment,
     route,
-    queue: { table: queue.table, channels: queue.channels, payload: queue.payload },
+    queue: knownParts(queue),
     passive,
     workers,
     hasPassword: Boolean(entry.encryptedPassword || password),

@@ -3,9 +3,10 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import envPaths from 'env-paths';
+import { LARGEST_BYTES } from '../../../shared/json-document.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Environment } from '../connect/target.ts';
-import { LARGEST_BYTES, parseSettings, type Settings, unusable, VERSION } from './format.ts';
+import { parseSettings, type Settings, unusable, VERSION } from './format.ts';
 
 /** The wait outlasts `stale`, so that the lock of a copy that was killed is taken over. */
 const LOCKING = { realpath: false, stale: 10_000, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } };
@@ -22,7 +23,6 @@ export async function readSettings(path: string): Promise<Settings> {
     throw unusable(path, `cannot be read (${error.code})`, 'check the path and its permissions');
   });
   if (bytes === null) return { version: VERSION, connections: [] };
-  if (bytes.length > LARGEST_BYTES) throw unusable(path, 'is larger than 1 MB');
   return parseSettings(bytes, path);
 }
 

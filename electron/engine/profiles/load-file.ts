@@ -1,0 +1,16 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { LARGEST_BYTES } from '../../../shared/json-document.ts';
+import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import type { Definition } from '../../../shared/profiles/definition.ts';
+import { parseDefinition, unusableProfile } from '../../../shared/profiles/parse.ts';
+
+export async function loadProfileFile(path: string): Promise<Definition> {
+  const bytes = await buffer(createReadStream(path, { end: LARGEST_BYTES })).catch(({ code }) => {
+    if (code !== 'ENOENT')
+      throw unusableProfile(path, `cannot be read (${code})`, 'check the path and its permissions');
+    const names = BUILT_IN.map(({ name }) => name).join(', ');
+    throw unusableProfile(path, 'is neither a file nor built in', `check the path, or name one of ${names}`);
+  });
+  return parseDefinition(bytes, path);
+}

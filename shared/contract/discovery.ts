@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { RowState } from '../vocabulary.ts';
+import type { QueueRequest } from './connections.ts';
+
+export interface FoundQueue {
+  /** `table` for a hand-made one, or else a built-in profile's name. */
+  profile: string;
+  /** `schema.name`, for display. */
+  table: string;
+  channels: string[];
+  cautions: string[];
+  /** What opens it. */
+  request: QueueRequest;
+}
+
+/** The `code` of the error that asks the user to choose, and of the one that has nothing to offer. */
+export const SEVERAL_QUEUES = 'several-queues';
+export const NO_QUEUE = 'no-queue';
+
+/** A `ready` row is still `scheduled` until it is due, and `running` under a live lease. */
+export const STATUS_STATES = ['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled', 'unknown'] as const;
+export type StatusState = (typeof STATUS_STATES)[number];
+
+export const TIME_ROLES = ['dueAt', 'leaseUntil', 'createdAt', 'pickedUpAt', 'finishedAt'] as const;
+export type TimeRole = (typeof TIME_ROLES)[number];
+
+const name = z.string().min(1).max(10_000);
+const column = name.nullable();
+
+/** What a user may correct. Null is "no such column"; a choice that is left out is guessed. */
+export const tableChoicesSchema = z.object({
+  table: name,
+  key: name,
+  status: column,
+  /** By the value as it is stored. A value that is left out is guessed. */
+  states: z.array(z.object({ value: z.string().max(10_000), state: z.enum(STATUS_STATES) })).max(1000),
+  dueAt: column,
+  leaseUntil: column,
+  createdAt: column,
+  pickedUpAt: column,
+  finishedAt: column,
+  channels: z.array(name).max(1000),
+  payload: z.enum(['id', 'opaque']),
+});
+export type TableChoices = z.infer<typeof tableChoicesSchema>;
+
+export interface ProposedColumn {
+  name: string;
+  type: string;
+  /** The choices that its type allows; `time` stands for each of TIME_ROLES. */
+  fits: ('key' | 'status' | 'time')[];
+}
+
+export interface PreviewRow {
+  id: string;
+  status: string | null;
+  state: RowState;
+}
+
+export interface Proposal {
+  /** Complete. `states` lists the status values in use, each with its state. */
+  choices: TableChoices;
+  columns: ProposedColumn[];
+  /** The profile, as the text of its file. */
+  text: string;
+  preview: PreviewRow[];
+}

@@ -1,0 +1,33 @@
+// What every versioned JSON file that a user may edit has in common. No cause quotes the file: it may hold a password.
+export const LARGEST_BYTES = 1_000_000;
+const DEEPEST = 64;
+
+/** `cause` continues a sentence that begins with the file's name. */
+export type Refuse = (cause: string, remedy?: string) => Error;
+
+export function parseDocument(content: string | Uint8Array, newest: number, refuse: Refuse): unknown {
+  const bytes = typeof content === 'string' ? new TextEncoder().encode(content) : content;
+  if (bytes.length > LARGEST_BYTES) throw refuse('is larger than 1 MB');
+  const value = parseJson(bytes, refuse);
+  if (isDeeperThan(DEEPEST, value)) throw refuse(`is nested more than ${DEEPEST} deep`);
+  const version = (value as { version?: unknown } | null)?.version;
+  if (typeof version === 'number' && version > newest) {
+    throw refuse(`is from a newer release (version ${version}; this one reads ${newest})`, 'update Doorbell');
+  }
+  return value;
+}
+
+function parseJson(bytes: Uint8Array, refuse: Refuse): unknown {
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw refuse('is not UTF-8', 'save it as UTF-8');
+    const place = / at position \d+( \(line \d+ column \d+\))?$/.exec(error.message)?.[0] ?? '';
+    throw refuse(`is not valid JSON${place}`);
+  }
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
+}
