@@ -1,0 +1,104 @@
+// Browsing reads the table itself, not the ledger. The engine's side is electron/engine/browse/job-browser.ts.
+import { z } from 'zod';
+import { ROW_STATES, type RowState } from '../vocabulary.ts';
+import type { JobValue } from './requests.ts';
+
+export const BROWSE_LIMITS = {
+  pageRows: 1_000,
+  searchCharacters: 500,
+  searchMs: 60_000,
+  countedRows: 50_000,
+  queues: 200,
+} as const;
+
+/** A row that is gone cannot be listed. */
+export const BROWSE_STATES = ROW_STATES.filter((state) => state !== 'gone');
+
+const text = z.string().max(10_000);
+
+export const jobFilterSchema = z.object({
+  state: z.enum(BROWSE_STATES).optional(),
+  /** Exact names. Refused if the profile has no such field. */
+  queue: text.optional(),
+  task: text.optional(),
+  /** The job with this id if there is one, and otherwise literal text in any letter case. */
+  search: text.optional(),
+  /** Reads `search` in one way only. */
+  searchBy: z.enum(['id', 'text']).optional(),
+});
+export type JobFilter = z.infer<typeof jobFilterSchema>;
+
+export const pageRequestSchema = z.object({
+  filter: jobFilterSchema,
+  /** The `next` of the page before, under the same filter. */
+  after: text.optional(),
+  limit: z.int().min(1).max(BROWSE_LIMITS.pageRows),
+  /** Whole values and errors in place of previews, for export. */
+  whole: z.boolean().optional(),
+});
+export type PageRequest = z.infer<typeof pageRequestSchema>;
+
+export const JOB_TEXTS = ['status', 'queue', 'task', 'attempts', 'owner', 'holderPid', 'error'] as const;
+/** ISO 8601 in UTC with microseconds, or `infinity` or `-infinity`. */
+export const JOB_TIMES = ['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt', 'leaseUntil'] as const;
+
+/** A field is null where the row has no value, or the profile no such field. */
+export interface Job extends Record<(typeof JOB_TEXTS)[number] | (typeof JOB_TIMES)[number], string | null> {
+  id: string;
+  state: RowState;
+  /** As text, so that big numbers stay exact. The whole row, if the profile names no value. */
+  value: string | null;
+  /** `value` is a complete JSON text. Never so in a preview. */
+  valueIsJson: boolean;
+}
+
+export interface JobPage {
+  jobs: Job[];
+  /** Goes on from here; null at the end. */
+  next: string | null;
+  /** Why the page ended before it was full or the table was read. `jobs` and `next` still hold. */
+  stopped: 'cancelled' | 'time-limit' | null;
+  /** After `id`, offer the same search with `searchBy: 'text'`. */
+  searchedBy: 'id' | 'text' | null;
+  /** Such as "newest first" or "by name, id, descending". */
+  order: string;
+  /** Row security may hide jobs from this role. */
+  rowSecurity: boolean;
+}
+
+/** Reported after each chunk of a page that needs several. */
+export interface SearchProgress {
+  examined: number;
+  /** The planner's estimate of the table's size; `examined` may pass it. */
+  estimatedRows: number;
+  found: number;
+}
+
+export interface Count {
+  value: number;
+  kind: 'exact' | 'at-least' | 'estimate';
+}
+
+export const COUNTED_STATES = ['ready', 'scheduled', 'running', 'failed'] as const;
+
+export interface QueueSummary extends Record<(typeof COUNTED_STATES)[number], Count> {
+  /** Null for jobs in no named queue. */
+  queue: string | null;
+  /** Of the ready jobs, in milliseconds. Null if none was seen, or the profile has no time for it. */
+  oldestWaitMs: Count | null;
+}
+
+export interface Overview {
+  /** The most ready jobs first. */
+  queues: QueueSummary[];
+  rows: Count;
+  /** Sentences on whatever is capped, estimated or hidden. Empty when everything is exact. */
+  notes: string[];
+}
+
+export interface JobDetail {
+  /** Its value and error are cut at 1 MB. */
+  job: Job;
+  /** Every column, as `job.read` gives it. */
+  row: JobValue;
+}
