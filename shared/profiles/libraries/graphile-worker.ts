@@ -1,0 +1,68 @@
+import type { DefinitionInput } from '../definition.ts';
+
+const QUEUE = '{{schema}}._private_job_queues q WHERE q.id = j.job_queue_id';
+
+export const graphileWorker: DefinitionInput = {
+  version: 1,
+  name: 'graphile-worker',
+  library: { title: 'Graphile Worker', tested: true },
+  detect: {
+    table: '_private_jobs',
+    columns: ['id', 'job_queue_id', 'task_id', 'run_at', 'locked_at', 'is_available'],
+    siblings: ['_private_job_queues', '_private_tasks', 'migrations'],
+    version: { sql: 'SELECT max(id) FROM {{schema}}.migrations', from: 18, to: 20 },
+  },
+  key: { column: 'id', type: 'integer' },
+  state: `CASE WHEN j.locked_at IS NOT NULL THEN 'running' WHEN j.attempts >= j.max_attempts THEN 'failed'
+    WHEN j.run_at > now() THEN 'scheduled' ELSE 'ready' END`,
+  claimable: 'j.is_available = true AND j.run_at <= now()',
+  order: 'j.priority, j.run_at',
+  newest: 'key',
+  fields: {
+    value: 'j.payload',
+    queue: `(SELECT q.queue_name FROM ${QUEUE})`,
+    task: '(SELECT t.identifier FROM {{schema}}._private_tasks t WHERE t.id = j.task_id)',
+    attempts: 'j.attempts',
+    error: 'j.last_error',
+    owner: 'j.locked_by',
+    createdAt: 'j.created_at',
+    dueAt: 'j.run_at',
+    pickedUpAt: 'j.locked_at',
+    leaseUntil: "j.locked_at + interval '4 hours'",
+  },
+  createdAtIsServerTime: true,
+  gates: [
+    {
+      name: 'named-queue',
+      reason: 'its named queue runs one job at a time, and is locked',
+      blocked: `EXISTS (SELECT FROM ${QUEUE} AND q.locked_at IS NOT NULL)`,
+      by: `(SELECT q.locked_by FROM ${QUEUE})`,
+    },
+    { name: 'task-list', reason: 'a worker takes only the tasks that it has, and may refuse flags' },
+  ],
+  // Whatever the schema: two installations in one database share it.
+  channels: ['jobs:insert'],
+  messages: [{ contains: '"count":-1', class: 'report' }],
+  promise: {
+    on: ['insert'],
+    sameTransaction: true,
+    when: 'j.attempts = 0 AND j.run_at <= j.created_at AND j.updated_at = j.created_at',
+    otherwise: 'it was delayed, retried or rescheduled, and a poll finds such jobs',
+  },
+  pollMs: 2_000,
+  vanished: 'a job is deleted when it succeeds or is removed',
+  ring: { payload: '{"count":1}' },
+  actions: {
+    insert: {
+      advice: "Only you know the task: enqueue with addJob(), or with your own SQL that calls add_job('task').",
+    },
+    claim: { sql: null },
+    complete: { sql: 'SELECT id FROM {{schema}}.complete_jobs(ARRAY[$1::bigint])' },
+    fail: { sql: "SELECT id FROM {{schema}}.permanently_fail_jobs(ARRAY[$1::bigint], 'Failed from Doorbell')" },
+    release: {
+      advice:
+        "Roll back to let go of your own claim. For a dead worker's jobs, call forceUnlockWorkers([owner]), which frees all of them.",
+    },
+    retry: { sql: 'SELECT id FROM {{schema}}.reschedule_jobs(ARRAY[$1::bigint], run_at := now(), attempts := 0)' },
+  },
+};

@@ -1,0 +1,155 @@
+import type { DefinitionInput } from '../definition.ts';
+
+/** Every index starts with the queue's name. */
+const IN_A_QUEUE = 'j.name = ANY (ARRAY(SELECT q.name FROM {{schema}}.queue q))';
+const QUEUE = '{{schema}}.queue q WHERE q.name = j.name';
+
+const waiting = (free: string) => ({
+  state: `CASE WHEN j.state < 'active' THEN CASE WHEN ${free} THEN 'ready' ELSE 'scheduled' END
+    WHEN j.state = 'active' THEN 'running' WHEN j.state = 'completed' THEN 'done'
+    WHEN j.state = 'cancelled' THEN 'cancelled' WHEN j.state = 'failed' THEN 'failed' ELSE 'unknown' END`,
+  claimable: `${IN_A_QUEUE} AND j.state < 'active' AND ${free}`,
+});
+const DUE = 'j.start_after <= now()';
+const EXPIRY = "j.started_on + j.expire_seconds * interval '1 second'";
+
+/** Another job of its queue, `o`, holds it back. */
+function heldBy(name: string, reason: string, policies: string[], other: string) {
+  const holders = (policy: string) =>
+    `FROM {{schema}}.job o WHERE o.name = j.name AND o.policy = '${policy}' AND o.id <> j.id AND ${other}`;
+  // One branch a policy, since each has a partial index of its own.
+  const perPolicy = (sql: (from: string) => string) =>
+    `CASE j.policy ${policies.map((policy) => `WHEN '${policy}' THEN ${sql(holders(policy))}`).join(' ')} END`;
+  return {
+    name,
+    reason,
+    blocked: `coalesce(${perPolicy((from) => `EXISTS (SELECT ${from})`)}, false)`,
+    by: perPolicy((from) => `(SELECT 'job ' || o.id ${from} LIMIT 1)`),
+  };
+}
+
+// The hash is of the schema as the application spells it, capitals and quotes included. Its functions keep that spelling.
+const CHANNEL = `SELECT 'pgboss_' || left(encode(sha224(convert_to(
+    regexp_replace(coalesce(
+      (SELECT substring(p.prosrc FROM 'INSERT INTO (.+?)[.]queue') FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+        WHERE n.nspname = {{schemaText}} AND p.proname = 'create_queue' LIMIT 1),
+      quote_ident({{schemaText}})), '^"([a-z_][a-z0-9_]*)"$', '\\1'),
+    'UTF8')), 'hex'), 24)`;
+
+const promise = (...conditions: string[]) => ({
+  on: ['insert' as const],
+  sameTransaction: true,
+  when: [
+    'j.started_on IS NULL AND j.start_after <= j.created_on',
+    // Producers remember a queue's settings for a minute.
+    `EXISTS (SELECT FROM ${QUEUE} AND q.notify
+      AND (q.updated_on = q.created_on OR j.created_on > q.updated_on + interval '1 minute'))`,
+    ...conditions,
+  ].join(' AND '),
+  otherwise:
+    'only a new job that is due at once rings, on a queue whose notify option producers know to be on; a poll finds the others',
+});
+
+const call = (what: string) => ({ advice: `pg-boss has no SQL function for this; call boss.${what}.` });
+
+export const pgBoss: DefinitionInput = {
+  version: 1,
+  name: 'pg-boss',
+  library: { title: 'pg-boss', tested: true },
+  detect: {
+    table: 'job',
+    columns: ['id', 'name', 'state', 'start_after', 'singleton_key', 'keep_until', 'policy'],
+    siblings: ['version', 'queue'],
+    version: { sql: 'SELECT max(version) FROM {{schema}}.version', from: 25, to: 48 },
+  },
+  key: { column: 'id', type: 'uuid', within: IN_A_QUEUE, indexed: false },
+  ...waiting(DUE),
+  order: 'j.priority DESC, j.created_on',
+  fields: {
+    status: 'j.state',
+    value: 'j.data',
+    queue: 'j.name',
+    task: 'j.name',
+    // retry_count rises with the second claim.
+    attempts: 'j.retry_count + (j.started_on IS NOT NULL)::int',
+    error: "CASE WHEN j.state IN ('retry', 'failed') THEN coalesce(j.output ->> 'message', j.output::text) END",
+    createdAt: 'j.created_on',
+    dueAt: 'j.start_after',
+    pickedUpAt: 'j.started_on',
+    finishedAt: 'j.completed_on',
+  },
+  createdAtIsServerTime: true,
+  gates: [
+    heldBy(
+      'singleton',
+      'its queue lets one job with this key be active at a time',
+      ['singleton', 'stately'],
+      "o.state = 'active' AND coalesce(o.singleton_key, '') = coalesce(j.singleton_key, '')",
+    ),
+    heldBy(
+      'key-held',
+      'its queue runs each key in order, and another job of this key is active, retrying or failed',
+      ['key_strict_fifo'],
+      "o.singleton_key = j.singleton_key AND o.state IN ('active', 'retry', 'failed')",
+    ),
+    {
+      name: 'worker-options',
+      reason: 'a worker takes only the queues that it works, within its group concurrency and priority bounds',
+    },
+  ],
+  promise: { on: [] },
+  pollMs: 2_000,
+  vanished: 'a job is deleted when its retention ends, or on request',
+  ring: { payload: '' },
+  actions: {
+    insert: call('send(queue, data)'),
+    claim: call('fetch(queue)'),
+    complete: call('complete(queue, id)'),
+    fail: call('fail(queue, id)'),
+    release: call('fail(queue, id), which retries it while retries are left'),
+    retry: call('retry(queue, id) for a failed job, or boss.resume(queue, id) for a cancelled one'),
+  },
+  variants: [
+    { when: { column: 'expire_seconds' }, fields: { leaseUntil: `CASE WHEN j.state = 'active' THEN ${EXPIRY} END` } },
+    {
+      when: { column: 'heartbeat_on' },
+      fields: {
+        leaseUntil: `CASE WHEN j.state = 'active' THEN least(${EXPIRY}, j.heartbeat_on + j.heartbeat_seconds * interval '1 second') END`,
+      },
+    },
+    // The only index of waiting jobs leaves blocked ones out, so here they count as not yet due.
+    { when: { column: 'blocked' }, ...waiting(`NOT j.blocked AND ${DUE}`) },
+    { when: { table: 'queue', column: 'notify' }, channelsSql: CHANNEL, promise: promise(), pollMs: 30_000 },
+    // Dead-lettered and redriven jobs are new rows that do not ring.
+    { when: { column: 'source_name' }, promise: promise('j.source_name IS NULL') },
+    { when: { column: 'source_root_id' }, promise: promise('j.source_name IS NULL', 'j.source_root_id IS NULL') },
+    {
+      when: { table: 'version', column: 'reindex_on' },
+      gates: [
+        heldBy(
+          'key-order',
+          'its queue runs each key in order, and another job of this key is ahead',
+          ['key_strict_fifo'],
+          `o.singleton_key = j.singleton_key AND o.state < 'active' AND NOT o.blocked AND o.start_after <= now()
+            AND (o.state > j.state OR o.state = j.state AND (o.created_on, o.id) < (j.created_on, j.id))`,
+        ),
+      ],
+    },
+    // From this schema on, an index holds blocked jobs too.
+    {
+      when: { table: 'queue', column: 'retained_count' },
+      ...waiting(DUE),
+      gates: [{ name: 'dependencies', reason: 'it waits for other jobs to complete', blocked: 'j.blocked' }],
+    },
+    {
+      when: { table: 'queue', column: 'paused_on' },
+      gates: [
+        {
+          name: 'paused',
+          reason: 'its queue is paused',
+          blocked: `EXISTS (SELECT FROM ${QUEUE} AND q.paused_on IS NOT NULL)`,
+        },
+      ],
+    },
+  ],
+};

@@ -1,0 +1,79 @@
+import type { DefinitionInput } from '../definition.ts';
+
+const DEFAULT_THROTTLE_MS = 250;
+
+const TRIGGERED = `EXISTS (SELECT FROM pg_trigger t
+  WHERE t.tgrelid = j.tableoid AND t.tgname = 'trigger_notify_queue_insert_listeners')`;
+// A send takes vt from the clock, a little after its transaction's start.
+const SENT_FOR_NOW = "j.read_ct = 0 AND j.vt < j.enqueued_at + interval '500 milliseconds'";
+
+export const pgmq: DefinitionInput = {
+  version: 1,
+  name: 'pgmq',
+  library: { title: 'pgmq', tested: true },
+  detect: {
+    table: 'q_*',
+    schema: 'pgmq',
+    columns: ['msg_id', 'read_ct', 'enqueued_at', 'vt', 'message'],
+    siblings: ['meta'],
+    // 1.11.x counts as 111. An installation from plain SQL records no version, and is judged by its columns alone.
+    version: {
+      sql: `SELECT coalesce(max(split_part(extversion, '.', 1)::int * 100 + split_part(extversion, '.', 2)::int), 111)
+        FROM pg_extension WHERE extname = 'pgmq'`,
+      from: 105,
+      to: 111,
+    },
+  },
+  key: { column: 'msg_id', type: 'integer' },
+  // A message that was read and put off looks the same as one in flight.
+  state: "CASE WHEN j.vt <= now() THEN 'ready' WHEN j.read_ct = 0 THEN 'scheduled' ELSE 'running' END",
+  claimable: 'j.vt <= now()',
+  order: 'j.msg_id',
+  newest: 'key',
+  fields: {
+    value: 'j.message',
+    queue: '{{matchText}}::text',
+    attempts: 'j.read_ct',
+    createdAt: 'j.enqueued_at',
+    dueAt: 'j.vt',
+    leaseUntil: 'CASE WHEN j.read_ct > 0 THEN j.vt END',
+  },
+  createdAtIsServerTime: true,
+  gates: [{ name: 'reader', reason: 'a consumer may filter messages, or read them by group' }],
+  channels: ['pgmq.{{table}}.INSERT'],
+  promise: {
+    on: ['insert'],
+    sameTransaction: true,
+    when: `${SENT_FOR_NOW} AND ${TRIGGERED}`,
+    otherwise: 'only an undelayed send rings, and only after pgmq.enable_notify_insert',
+  },
+  vanished: 'a consumer has deleted or archived it',
+  ring: { payload: '' },
+  actions: {
+    insert: { sql: "SELECT * FROM pgmq.send({{matchText}}::text, '{}'::jsonb) AS msg_id" },
+    // pgmq.read cannot be told which message to take.
+    claim: { sql: null },
+    complete: { sql: 'SELECT WHERE pgmq.archive({{matchText}}::text, $1::bigint)' },
+    fail: { advice: 'A message has no failed state: put it off with pgmq.set_vt, or set it aside with pgmq.archive.' },
+    release: { sql: 'SELECT msg_id FROM pgmq.set_vt({{matchText}}::text, $1::bigint, 0)' },
+    retry: {
+      advice: 'A message returns by itself when its visibility timeout ends; pgmq.set_vt(queue, id, 0) ends it now.',
+    },
+  },
+  variants: [
+    { when: { column: 'last_read_at' }, fields: { pickedUpAt: 'j.last_read_at' } },
+    {
+      when: { table: 'notify_insert_throttle' },
+      promise: {
+        on: ['insert'],
+        sameTransaction: true,
+        throttleMs: DEFAULT_THROTTLE_MS,
+        // A trigger without its throttle row, as after a crash, still owes hints and sends none.
+        when: `${SENT_FOR_NOW} AND ${TRIGGERED} AND NOT EXISTS (SELECT FROM pgmq.notify_insert_throttle t
+          WHERE t.queue_name = {{matchText}} AND t.throttle_interval_ms > ${DEFAULT_THROTTLE_MS}
+          AND t.last_notified_at > j.enqueued_at - t.throttle_interval_ms * interval '1 millisecond')`,
+        otherwise: 'only an undelayed send rings, after pgmq.enable_notify_insert and outside its throttle interval',
+      },
+    },
+  ],
+};
