@@ -1,10 +1,12 @@
+type Mendable = 'password' | 'several-queues';
+
 /** Bad input or no connection. The message is one sentence with the cause and the next step, shown without a stack. */
 export class UserError extends Error {
   override readonly name = 'UserError';
-  /** 'password' when asking the user for one could mend it. */
-  readonly code: 'password' | undefined;
+  /** What asking the user could mend. */
+  readonly code: Mendable | undefined;
 
-  constructor(message: string, options: ErrorOptions & { code?: 'password' } = {}) {
+  constructor(message: string, options: ErrorOptions & { code?: Mendable } = {}) {
     super(message, options);
     this.code = options.code;
   }

@@ -1,5 +1,6 @@
 // Plain facts, in the order that Doorbell met them. `at` is Doorbell's clock; every other time is the server's.
 // Both are milliseconds since 1970.
+import type { MessageClass } from '../profiles/payload.ts';
 import type { Profile } from '../profiles/profile.ts';
 import type { Cause, Phase, RowState } from '../vocabulary.ts';
 import type { BackendFact, WorkerMark } from './backend.ts';
@@ -26,6 +27,10 @@ export interface RowFact {
   holder: { pid: number | null } | null;
   /** The last transaction to lock or change the row was rolled back. */
   lockRolledBack: boolean;
+  /** The first of the profile's gates that holds a ready row back. */
+  gate?: { name: string; reason: string };
+  /** The profile owes this row no hint. */
+  unowed?: true;
 }
 
 /**
@@ -67,7 +72,7 @@ export type Fact =
   /** The listener answered a question that was asked just after evidence `askedAfter`, at `askedAt`. */
   | { type: 'heartbeat'; askedAfter: number; askedAt: number }
   /** `key` is the row id that the payload names, if the profile says that payloads are ids. */
-  | { type: 'hint'; channel: string; payload: string; pid: number; key: string | null }
+  | { type: 'hint'; channel: string; payload: string; pid: number; key: string | null; class?: MessageClass }
   | { type: 'fence-sent'; fence: number; registration: number; method: 'notify' | 'round-trip' }
   | { type: 'fence-heard'; fence: number }
   | { type: 'fence-failed'; fence: number; reason: string }

@@ -69,7 +69,7 @@ export class Activity {
     for (const row of ledger.rows.unsettled) {
       if (row.fact.state === 'running') notePickup(row);
       else if (row.fact.state === 'ready' && row.fact.holder) this.held.push(row);
-      else if (row.fact.state === 'ready') this.waiting.push(waitingJob(row, toServer));
+      else if (row.fact.state === 'ready' && !row.fact.gate) this.waiting.push(waitingJob(row, toServer));
     }
     this.pickups = [...pickups.values()].sort((a, b) => a.at - b.at);
 

@@ -1,9 +1,10 @@
 import type { Evidence } from '../evidence/evidence.ts';
 import type { Change, RowEntry } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import { isUnproven } from '../profiles/profile.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
 import { Activity } from './activity.ts';
-import type { Check } from './check.ts';
+import type { Check, Outcome, Rule } from './check.ts';
 import { FindingsLog } from './findings-log.ts';
 import { RULES } from './rules/index.ts';
 import type { Situation } from './situation.ts';
@@ -38,6 +39,9 @@ export class Diagnosis {
   apply(evidence: Evidence, changes: readonly Change[]): Change[] {
     for (const change of changes) if (change.type === 'row') this.#noteMoved(change.id);
     switch (evidence.type) {
+      case 'profile':
+        this.workers.listenerName = evidence.profile.listenerName;
+        return [];
       case 'marks':
         this.workers.mark(evidence.marks, this.#channels);
         return [];
@@ -62,7 +66,7 @@ export class Diagnosis {
   checks(at: number): Check[] {
     const situation = this.#situationAt(at);
     return RULES.map((rule) => {
-      const { quiet: _, ...outcome } = rule.check(situation);
+      const { quiet: _, ...outcome } = run(rule, situation);
       const past = this.findings.get(rule.code);
       if (!past || outcome.status === 'warn' || outcome.status === 'fail') return { code: rule.code, ...outcome };
       const { code, basis, summary, evidence, remedy, jobs } = past;
@@ -117,7 +121,7 @@ export class Diagnosis {
     this.situation = situation;
     const explained = new Set<string>();
     const troubles = RULES.flatMap((rule): Check[] => {
-      const { quiet, ...outcome } = rule.check(situation);
+      const { quiet, ...outcome } = run(rule, situation);
       if (quiet || (outcome.status !== 'warn' && outcome.status !== 'fail')) return [];
       if (outcome.jobs.length > 0 && outcome.jobs.every((id) => explained.has(id))) return [];
       for (const id of outcome.jobs) explained.add(id);
@@ -125,4 +129,11 @@ export class Diagnosis {
     });
     return this.findings.update(troubles, CODES, at);
   }
+}
+
+function run(rule: Rule, situation: Situation): Outcome {
+  const outcome = rule.check(situation);
+  return outcome.basis === 'observed' && isUnproven(situation.ledger.profile)
+    ? { ...outcome, basis: 'inferred' }
+    : outcome;
 }

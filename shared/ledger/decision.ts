@@ -1,19 +1,24 @@
 import type { RowFact } from '../evidence/evidence.ts';
+import type { Profile } from '../profiles/profile.ts';
 import type { Decision } from './entries.ts';
 
 /** All that a decision may rest on besides the row. No hint is among it. */
 export interface Standing {
+  profile?: Profile | null;
   inspectionFailed: boolean;
   mayUpdate: boolean;
   rowSecurity: boolean;
   serverTime: number;
 }
 
-export function decide(row: RowFact, { inspectionFailed, mayUpdate, rowSecurity, serverTime }: Standing): Decision {
+export function decide(
+  row: RowFact,
+  { profile, inspectionFailed, mayUpdate, rowSecurity, serverTime }: Standing,
+): Decision {
   if (inspectionFailed) return { next: 'inspect', reason: 'the last inspection failed, so this row may have changed' };
   switch (row.state) {
     case 'gone':
-      return { next: 'none', reason: 'no longer in the table' };
+      return { next: 'none', reason: `no longer in the table${profile?.vanished ? `: ${profile.vanished}` : ''}` };
     case 'done':
       return { next: 'none', reason: 'finished' };
     case 'failed':
@@ -43,5 +48,8 @@ export function decide(row: RowFact, { inspectionFailed, mayUpdate, rowSecurity,
       ? { next: 'release', reason: 'its lease has expired, though its worker may still be running' }
       : { next: 'wait', reason: 'a worker has claimed it' };
   }
-  return { next: 'claim', reason: `ready, and no lock seen${rowSecurity ? '; a row policy may still refuse it' : ''}` };
+  if (row.gate) return { next: 'wait', reason: row.gate.reason };
+  const unseen = profile?.gates?.flatMap(({ name, blocked }) => (blocked ? [] : name)).join(', ');
+  const doubts = [rowSecurity && 'a row policy may still refuse it', unseen && `cannot tell: ${unseen}`];
+  return { next: 'claim', reason: ['ready, and no lock seen', ...doubts.filter(Boolean)].join('; ') };
 }

@@ -1,6 +1,7 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
 import type { Obstacle, RowFact, Scope } from '../evidence/evidence.ts';
 import type { Check } from '../findings/check.ts';
+import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
 
 interface Entry {
@@ -28,6 +29,8 @@ export interface HintEntry extends Entry {
   readonly pid: number;
   /** The row id that it names. */
   readonly key: string | null;
+  /** Set for a message that is no wake. */
+  readonly class?: MessageClass;
   readonly phase: Phase;
   outcome: HintOutcome;
   /** The inspection that gave the outcome. */

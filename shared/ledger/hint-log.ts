@@ -77,7 +77,7 @@ export class HintLog {
     const answer = { outcome, inspection, rows };
     let position = Math.max(this.#answered, this.dropped);
     for (; position < this.dropped + this.length && this.#precedes(position, inspection); position++) {
-      if (this.#ring.key(position) === null) this.#ring.answer(position, answer);
+      if (this.#ring.key(position) === null && this.#ring.isPending(position)) this.#ring.answer(position, answer);
     }
     this.#answered = position;
   }

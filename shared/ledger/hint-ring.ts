@@ -1,8 +1,9 @@
-import type { Phase } from '../vocabulary.ts';
 import type { HintEntry } from './entries.ts';
 
 /** What became of a hint. Hints that one inspection answered share it. */
 export type Answer = Pick<HintEntry, 'outcome' | 'inspection' | 'rows'>;
+
+type Source = Pick<HintEntry, 'channel' | 'phase' | 'class'>;
 
 const NUMBERS = 4;
 
@@ -15,10 +16,10 @@ export class HintRing {
   readonly #numbers: Float64Array;
   readonly #payloads: string[] = [];
   readonly #keys: (string | null)[] = [];
-  readonly #sources: { channel: string; phase: Phase }[] = [];
+  readonly #sources: Source[] = [];
   readonly #answers: Answer[] = [];
   readonly #entries: (HintEntry | undefined)[] = [];
-  #lastSource = { channel: '', phase: 'connecting' as Phase };
+  #lastSource: Source = { channel: '', phase: 'connecting' };
 
   constructor(capacity: number) {
     this.#capacity = capacity;
@@ -28,7 +29,9 @@ export class HintRing {
   put(position: number, hint: HintEntry, answer: Answer): void {
     const slot = position % this.#capacity;
     const { channel, phase } = hint;
-    if (channel !== this.#lastSource.channel || phase !== this.#lastSource.phase) this.#lastSource = { channel, phase };
+    const last = this.#lastSource;
+    if (channel !== last.channel || phase !== last.phase || hint.class !== last.class)
+      this.#lastSource = { channel, phase, class: hint.class };
     this.#numbers[slot * NUMBERS] = hint.seq;
     this.#numbers[slot * NUMBERS + 1] = hint.order;
     this.#numbers[slot * NUMBERS + 2] = hint.at;
@@ -58,6 +61,10 @@ export class HintRing {
     return this.#keys[position % this.#capacity] ?? null;
   }
 
+  isPending(position: number): boolean {
+    return this.#answers[position % this.#capacity]?.outcome === 'pending';
+  }
+
   answer(position: number, answer: Answer): void {
     const slot = position % this.#capacity;
     this.#answers[slot] = answer;
@@ -69,7 +76,7 @@ export class HintRing {
   entry(position: number): HintEntry {
     const slot = position % this.#capacity;
     const number = (field: number) => this.#numbers[slot * NUMBERS + field] as number;
-    const { channel, phase } = this.#sources[slot] as HintEntry;
+    const { channel, phase, class: kind } = this.#sources[slot] as Source;
     const { outcome, inspection, rows } = this.#answers[slot] as Answer;
     this.#entries[slot] ??= {
       type: 'hint',
@@ -80,6 +87,7 @@ export class HintRing {
       payload: this.#payloads[slot] as string,
       pid: number(3),
       key: this.key(position),
+      class: kind,
       phase,
       outcome,
       inspection,

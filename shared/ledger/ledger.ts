@@ -1,5 +1,5 @@
 import type { Evidence, EvidenceOf, RowFact } from '../evidence/evidence.ts';
-import type { Profile } from '../profiles/profile.ts';
+import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { InspectionDisposition } from '../vocabulary.ts';
 import { decide, type Standing } from './decision.ts';
 import type { Change, Gap, HintEntry, Inspection, ListenerState, RowEntry, Totals } from './entries.ts';
@@ -84,7 +84,9 @@ export class Ledger {
     switch (evidence.type) {
       case 'profile':
         this.profile = evidence.profile;
-        if (evidence.profile.channels.length > 0) this.#listener.promised = evidence.profile.channels;
+        this.#judge.unproven = isUnproven(evidence.profile);
+        this.#standing = { ...this.#standing, profile: evidence.profile };
+        this.#listener.promise(evidence.profile.channels);
         break;
       case 'phase':
         this.#enter(evidence);
@@ -123,7 +125,7 @@ export class Ledger {
     }
   }
 
-  #hear({ seq, at, channel, payload, pid, key }: EvidenceOf<'hint'>): void {
+  #hear({ seq, at, channel, payload, pid, key, class: kind }: EvidenceOf<'hint'>): void {
     const hint: HintEntry = {
       type: 'hint',
       order: ++this.#order,
@@ -133,17 +135,18 @@ export class Ledger {
       payload,
       pid,
       key,
+      class: kind,
       phase: this.listener.phase,
-      outcome: this.profile ? 'pending' : 'not-inspected',
+      outcome: this.profile && !kind ? 'pending' : 'not-inspected',
       inspection: null,
       rows: null,
     };
     this.#changes = [hint];
     this.totals.hints++;
-    this.#lastHintAt = at;
+    if (!kind) this.#lastHintAt = at;
     this.#listener.prove(seq, at);
-    if (key === null) this.#judge.namelessHint(seq);
-    else {
+    if (key === null && !kind) this.#judge.namelessHint(seq, at);
+    else if (key !== null) {
       const row = this.rows.get(key);
       if (row && this.#judge.lateName(row)) {
         Object.assign(hint, { outcome: 'already-observed', inspection: row.inspection });
@@ -170,6 +173,7 @@ export class Ledger {
     const { rowSecurity, mayUpdate } = result;
     this.#clockOffset = result.at - result.serverTime;
     const standingChanged = this.#stand({
+      profile: this.profile,
       inspectionFailed: false,
       mayUpdate,
       rowSecurity,
@@ -242,6 +246,7 @@ export class Ledger {
     const turnedReady = fact.state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
     const past = turnedReady ? this.#hindsight.pastOf(fact, known, this.profile) : null;
     const row = known ?? this.#admit(fact, inspection);
+    const lastRead = row.inspection;
     row.inspection = inspection;
     const isNews = !known || turnedReady;
     const hint = isNews ? this.hints.spendOne(fact.id, inspection) : undefined;
@@ -259,6 +264,9 @@ export class Ledger {
       const moved = known ? before?.state !== fact.state : !first && !this.#hindsight.isOld(fact, this.profile);
       if (past) row.story = beginStory(past, this.#at);
       else if (moved) row.story = continueStory(row.story, fact.state, this.#at);
+      // Nothing rings when a gate opens, just as nothing does when a job comes due.
+      if (before?.gate && !fact.gate && fact.state === 'ready')
+        row.story = beginStory({ notReady: lastRead, absent: null, change: 'due' }, this.#at);
       if (hint) row.story = { ...row.story, hintAt: hint.at };
       if (past) {
         row.phase = this.listener.phase;
@@ -268,6 +276,7 @@ export class Ledger {
           at: this.#at,
           first,
           named: hint !== undefined,
+          unowed: fact.unowed ?? false,
           past,
           profile: this.profile,
         });
@@ -313,6 +322,8 @@ function sameFact(a: RowFact, b: RowFact): boolean {
   return (
     a.version === b.version &&
     a.state === b.state &&
+    a.status === b.status &&
+    a.gate?.reason === b.gate?.reason &&
     a.leaseExpired === b.leaseExpired &&
     a.lockRolledBack === b.lockRolledBack &&
     a.holder?.pid === b.holder?.pid

@@ -22,6 +22,12 @@ export class ListenerLog {
     provenAt: null,
   };
 
+  promise(channels: readonly string[]): void {
+    if (channels.length === 0) return;
+    this.promised = channels;
+    if (!channels.every((channel) => this.state.channels.includes(channel))) this.hearingSinceSeq = null;
+  }
+
   /** Returns the gap that this registration closes. */
   register({ registration, pid, channels, seq, at }: EvidenceOf<'registered'>): Gap | null {
     if (this.promised.length === 0) this.promised = channels;

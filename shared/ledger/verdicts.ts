@@ -28,6 +28,10 @@ export function silentByDesign(change: 'insert' | 'retry' | 'due', basis: Basis)
   return { wake: 'silent-by-design', basis, reason: `This queue promises no hint for ${what}.` };
 }
 
+export function owedNoHint(why: string): Verdict {
+  return { wake: 'silent-by-design', basis: 'observed', reason: `The queue owes this row no hint: ${why}.` };
+}
+
 export function noHint(channels: readonly string[], basis: Basis): Verdict {
   const caveat = basis === 'observed' ? '' : ' A producer that rings in a separate transaction could still be late.';
   const reason = `The listener was up throughout, and no hint for it came on ${channels.join(' or ')} within 1 s and a fence.`;

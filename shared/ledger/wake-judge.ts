@@ -4,7 +4,7 @@ import type { Gap, Inspection, RowEntry, Verdict } from './entries.ts';
 import type { Past } from './hindsight.ts';
 import type { HintLog } from './hint-log.ts';
 import type { ListenerLog } from './listener-log.ts';
-import { BEFORE_LISTEN, COVERED, IN_GAP, NAMED, noHint, silentByDesign, unknown } from './verdicts.ts';
+import { BEFORE_LISTEN, COVERED, IN_GAP, NAMED, noHint, owedNoHint, silentByDesign, unknown } from './verdicts.ts';
 
 /** A producer may ring just after its commit, in a transaction of its own. */
 export const GRACE_MS = 1_000;
@@ -14,6 +14,7 @@ interface Sighting {
   at: number;
   first: boolean;
   named: boolean;
+  unowed: boolean;
   past: Past;
   profile: Profile;
 }
@@ -29,6 +30,9 @@ export class WakeJudge {
   readonly #unfenced = new Map<RowEntry, Sighting>();
   #fence: EvidenceOf<'fence-sent'> | null = null;
   #namelessHintSeq = 0;
+  #namelessHintAt = Number.NEGATIVE_INFINITY;
+  /** The profile may be wrong, so nothing that rests on it is `observed`. */
+  unproven = false;
 
   constructor(listener: ListenerLog, hints: HintLog, announce: (row: RowEntry, verdict: Verdict) => void) {
     this.#listener = listener;
@@ -67,7 +71,8 @@ export class WakeJudge {
     if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#give(row, NAMED);
   }
 
-  namelessHint(seq: number): void {
+  namelessHint(seq: number, at: number): void {
+    this.#namelessHintAt = at;
     this.#namelessHintSeq = seq;
     if (this.#waiting.size > 0) for (const row of this.#waiting.keys()) this.#give(row, COVERED);
   }
@@ -105,9 +110,11 @@ export class WakeJudge {
     this.#unfenced.clear();
   }
 
-  #atSight({ first, named, past, profile }: Sighting): Verdict | null {
+  #atSight({ first, named, unowed, past, profile }: Sighting): Verdict | null {
     if (first) return BEFORE_LISTEN;
     if (named) return NAMED;
+    if (unowed || profile.promise.on.length === 0)
+      return owedNoHint(profile.promise.otherwise ?? 'it promises none for such a job');
     if (!past.notReady)
       return unknown('No earlier inspection could have shown it, so it may have been ready all along.');
     if (past.change && !profile.promise.on.includes(past.change)) {
@@ -119,6 +126,10 @@ export class WakeJudge {
   }
 
   #afterFence({ past, profile }: Sighting, { method }: EvidenceOf<'fence-sent'>): Verdict {
+    const { throttleMs } = profile.promise;
+    if (throttleMs && this.#namelessHintAt + throttleMs >= (past.notReady?.startedAt ?? 0)) {
+      return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
+    }
     // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
     const from: Inspection | null = past.change === 'insert' ? past.absent : past.notReady;
     if (!from || !past.change || past.changeInferred || this.#namelessHintSeq > from.startedSeq) {
@@ -146,7 +157,8 @@ export class WakeJudge {
     return [...this.#waiting].filter(([, { seq, at }]) => seq < fence.seq && at + GRACE_MS <= fence.at);
   }
 
-  #give(row: RowEntry, verdict: Verdict): void {
+  #give(row: RowEntry, found: Verdict): void {
+    const verdict: Verdict = this.unproven && found.basis === 'observed' ? { ...found, basis: 'inferred' } : found;
     this.#waiting.delete(row);
     this.#unfenced.delete(row);
     Object.assign(row, { verdict, awaitingVerdict: false });

@@ -57,10 +57,21 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
 };
 
 export function gatesOf(lookup: Sighting | FailedLookup): Gate[] {
-  return Object.entries(GATES).map(([name, judge]) => {
+  const common = Object.entries(GATES).map(([name, judge]) => {
     if (!('failure' in lookup)) return { name, ...judge(lookup) };
     const isCause = name === 'privilege' && lookup.denied;
     return { name, ...(isCause ? fail(lookup.failure) : unknown('the table could not be read')) };
+  });
+  return 'failure' in lookup ? common : [...common, ...profileGates(lookup)];
+}
+
+function profileGates({ profile, row, blockedBy }: Sighting): Gate[] {
+  return (profile.gates ?? []).map(({ name, reason, blocked }) => {
+    if (!blocked) return { name, ...unknown(`cannot tell whether ${reason}`) };
+    if (row?.state !== 'ready' && row?.state !== 'scheduled')
+      return { name, ...unknown('it applies only to a waiting job') };
+    const shut = blockedBy[name];
+    return { name, ...(shut ? fail(shut) : pass('it does not hold this job back')) };
   });
 }
 

@@ -45,7 +45,8 @@ function readyClause({ position, rowSecurity }: Sighting): string {
   return `is ready, ${placeInLine(position)}${rowSecurity ? ' among the rows that this role can see' : ''}`;
 }
 
-function heldUpClause({ state, holder }: RowFact, decisionReason: string): string {
+function heldUpClause({ state, holder, gate }: RowFact, decisionReason: string): string {
+  if (gate && !holder) return `is held back: ${decisionReason}`;
   if (state === 'unknown') return 'has a status that the profile does not know';
   return state === 'running' && !holder ? `is running: ${decisionReason}` : `is ${decisionReason}`;
 }

@@ -1,4 +1,5 @@
 import type { RowFact } from '../evidence/evidence.ts';
+import type { Profile } from '../profiles/profile.ts';
 
 /** The most ready jobs that are counted ahead of one. */
 export const POSITION_CAP = 10_001;
@@ -10,6 +11,9 @@ export type Position = { ahead: number; capped: boolean } | { uncounted: string 
 export interface Sighting {
   /** Null when the lookup found nothing. */
   row: RowFact | null;
+  profile: Profile;
+  /** The reason of each of the profile's gates that is shut, by its name. */
+  blockedBy: Record<string, string>;
   serverTime: number;
   rowSecurity: boolean;
   hasUpdatePrivilege: boolean;

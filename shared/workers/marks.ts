@@ -18,5 +18,7 @@ export function markText({ by, value }: WorkerMark): string {
 
 export function matches({ by, value }: WorkerMark, { name, role, address, pid }: BackendFact): boolean {
   const fields = { name, role, address, pid: String(pid) };
-  return by === 'any' ? Object.values(fields).includes(value) : fields[by] === value;
+  const fits = (field: string | null) =>
+    value.endsWith('*') ? (field?.startsWith(value.slice(0, -1)) ?? false) : field === value;
+  return by === 'any' ? Object.values(fields).some(fits) : fits(fields[by]);
 }

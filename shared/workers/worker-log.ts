@@ -12,6 +12,8 @@ const KEPT_TRANSACTIONS = 1_000;
 export class WorkerLog {
   workers: Worker[] = [];
   marks: readonly WorkerMark[] = [];
+  /** What the profile says that a worker's listener is called. */
+  listenerName: string | undefined;
   /** Every backend in the last sample: this database's, and listeners elsewhere. */
   present: Life[] = [];
   /** Null before the first sample. */
@@ -84,7 +86,7 @@ export class WorkerLog {
       if (listens(life)) this.#assign(life, 'listen');
       else if (onlyBeats(life)) this.#succeed(life);
     }
-    if (this.marks.length > 0) this.#applyMarks(strangers());
+    if (this.marks.length > 0 || this.listenerName) this.#applyMarks(strangers());
   }
 
   #succeed(life: Life): void {
@@ -123,7 +125,8 @@ export class WorkerLog {
   }
 
   #isMarked({ latest }: Life): boolean {
-    return this.marks.some((mark) => matches(mark, latest));
+    const implied = this.listenerName !== undefined && matches({ by: 'name', value: this.listenerName }, latest);
+    return implied || this.marks.some((mark) => matches(mark, latest));
   }
 
   /** The namesake that left most recently, before this one came. */

@@ -32,7 +32,7 @@ export function workerLabel(worker: Worker): string {
 export function groundsOf(worker: Worker): string {
   if (worker.grounds === 'heartbeat')
     return 'it only runs a heartbeat, as did the namesake that it replaced; no LISTEN was seen';
-  if (worker.grounds === 'marked') return 'you marked it as a worker';
+  if (worker.grounds === 'marked') return 'it is marked as a worker';
   if (worker.grounds === 'successor')
     return 'it took the place of a listener with the same name, role, address and heartbeat';
   return currentLife(worker).latest.kind === 'listen'

@@ -73,7 +73,8 @@ async function listenAndRead(options: SessionOptions, report: Report): Promise<v
     if (listener.phase === 'polling') report('hints', 'warn', `Doorbell will poll: ${listener.reason}.`);
     else report('hints', 'pass', options.passive ? 'The route is direct.' : 'A test notification arrived.');
   });
-  if (options.queue.table === undefined) return;
+  const { table, profile: named, definition } = options.queue;
+  if ((table ?? named ?? definition) === undefined) return;
   await opened({ ...options, passive: true }, 'queue', report, ({ ledger: { profile, inspection } }) => {
     const status = { complete: 'pass', partial: 'warn', denied: 'fail', failed: 'fail' } as const;
     const outcome = inspection?.reason ? `: ${inspection.reason}` : ' can be read';

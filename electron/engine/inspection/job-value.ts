@@ -4,7 +4,7 @@ import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { keyList, keyOf } from './row-columns.ts';
+import { keyIs } from './row-columns.ts';
 
 /** The server writes the JSON and it stays text, so that big numbers and microseconds arrive intact. */
 export async function readJobValue(query: QueryConnection, profile: Profile, id: string): Promise<JobValue> {
@@ -13,8 +13,8 @@ export async function readJobValue(query: QueryConnection, profile: Profile, id:
   const [job] = await query.rows<{ json: string; bytes: string }>(
     `SELECT left(json, ${LIMITS.jobValueBytes}) AS json, octet_length(json) AS bytes
      FROM (SELECT row_to_json(j.*)::text AS json FROM ${quoteTable(profile.table)} j
-           WHERE ${keyOf(profile)} = ANY (${keyList(profile, '$1')}) LIMIT 1) job`,
-    [[key]],
+           WHERE ${keyIs(profile, '$1')} LIMIT 1) job`,
+    [key],
   );
   if (!job) return null;
   const bytes = Number(job.bytes);

@@ -1,7 +1,7 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
-import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteName } from '../../../shared/quote.ts';
+import type { Profile, ProfileGate } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteText } from '../../../shared/quote.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
 import type { TextRow } from '../postgres/connection.ts';
 
@@ -19,9 +19,41 @@ export function keyList({ key }: Profile, parameter: string): string {
   return parameter + { integer: '::bigint[]', uuid: '::uuid[]', text: '' }[key.type];
 }
 
+/** The row with this key. */
+export function keyIs(profile: Profile, parameter: string): string {
+  return findable(profile, `${keyOf(profile)} = ${keyList(profile, parameter).replace('[]', '')}`);
+}
+
+/** The rows with these keys; `list` is an array expression. */
+export function keyIn(profile: Profile, list: string): string {
+  return findable(profile, `${keyOf(profile)} = ANY (${list})`);
+}
+
+function findable({ key }: Profile, condition: string): string {
+  return key.within ? `${condition} AND (${key.within})` : condition;
+}
+
+/** The ready rows that no visible gate holds back. */
+export function takeable({ claimable, gates = [] }: Profile): string {
+  const open = gates.flatMap(({ blocked }) => (blocked ? `(${blocked}) IS NOT TRUE` : []));
+  return open.length > 0 ? [`(${claimable})`, ...open].join('\n  AND ') : claimable;
+}
+
+/** A gate's reason, with what blocks the row where the profile can name it. */
+export function gateReason({ reason, by }: ProfileGate): string {
+  return by ? `${quoteText(reason)} || coalesce(' (' || (${by})::text || ')', '')` : `${quoteText(reason)}::text`;
+}
+
+function firstGate({ claimable, gates = [] }: Profile): string | undefined {
+  const whens = gates.flatMap((gate) =>
+    gate.blocked ? `WHEN ${gate.blocked} THEN json_build_array(${quoteText(gate.name)}, ${gateReason(gate)})` : [],
+  );
+  return whens.length > 0 ? `CASE WHEN ${claimable} THEN CASE ${whens.join(' ')} END END AS gate` : undefined;
+}
+
 /** The select list that `toRowFact` reads. */
 export function rowColumns(profile: Profile): string {
-  const { status, value, leaseUntil } = profile.fields;
+  const { status, value, leaseUntil, holderPid } = profile.fields;
   return [
     `${keyOf(profile)} AS id`,
     `${profile.state} AS state`,
@@ -31,7 +63,10 @@ export function rowColumns(profile: Profile): string {
     value &&
       `CASE WHEN pg_column_size(${value}) > ${PREVIEWED_BYTES} THEN '(large value)'
         ELSE left((${value})::text, ${LIMITS.previewCharacters}) END AS preview`,
-    leaseUntil && `${leaseUntil} < statement_timestamp() AS expired`,
+    leaseUntil && `(${leaseUntil}) < statement_timestamp() AS expired`,
+    holderPid && `${holderPid} AS holder`,
+    profile.promise.when && `(${profile.promise.when}) IS TRUE AS owed`,
+    firstGate(profile),
     ...TIMES.map((name) => {
       const time = profile.fields[name];
       return time && `date_part('epoch', (${time})::timestamptz) AS "${name}"`;
@@ -42,7 +77,7 @@ export function rowColumns(profile: Profile): string {
 }
 
 export function toRowFact(row: TextRow): RowFact {
-  return {
+  const fact: RowFact = {
     id: row.id as string,
     state: row.state as RowState,
     status: row.status ?? null,
@@ -54,9 +89,15 @@ export function toRowFact(row: TextRow): RowFact {
     finishedAt: toMs(row.finishedAt),
     leaseUntil: toMs(row.leaseUntil),
     leaseExpired: row.expired === 't',
-    holder: null,
+    holder: row.holder ? { pid: Number(row.holder) } : null,
     lockRolledBack: false,
   };
+  if (row.owed === 'f') fact.unowed = true;
+  if (row.gate) {
+    const [name, reason] = JSON.parse(row.gate);
+    fact.gate = { name, reason };
+  }
+  return fact;
 }
 
 /** Whole microseconds survive this. `infinity` becomes null. */

@@ -3,7 +3,7 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Rank } from '../../../shared/profiles/rank.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { Statement } from '../postgres/query-connection.ts';
-import { keyList, keyOf, rowColumns } from './row-columns.ts';
+import { keyIn, keyIs, keyList, keyOf, rowColumns } from './row-columns.ts';
 
 export const SWEEP_ROWS = 5_000;
 
@@ -27,7 +27,7 @@ export class Statements {
     this.#table = quoteTable(profile.table);
     this.#key = keyOf(profile);
     this.#select = `SELECT ${rowColumns(profile)}\nFROM ${this.#table} j`;
-    this.#finished = `${profile.state} IN ('done', 'failed', 'cancelled')`;
+    this.#finished = `(${profile.state}) IN ('done', 'failed', 'cancelled')`;
     const byTime = profile.newest === 'createdAt' && profile.fields.createdAt;
     this.#rank = byTime || this.#key;
     this.#rankParameter = byTime ? `to_timestamp(0) + make_interval(secs => $1::bigint / 1e6)` : '$1::bigint';
@@ -35,13 +35,8 @@ export class Statements {
 
   byKey(keys: readonly string[]): Statement {
     // The usual case, and cheaper to plan than a list.
-    if (keys.length === 1) {
-      return {
-        text: `${this.#select} WHERE ${this.#key} = ${keyList(this.profile, '$1').replace('[]', '')}`,
-        values: keys,
-      };
-    }
-    return { text: `${this.#select} WHERE ${this.#key} = ANY (${keyList(this.profile, '$1')})`, values: [keys] };
+    if (keys.length === 1) return { text: `${this.#select} WHERE ${keyIs(this.profile, '$1')}`, values: keys };
+    return { text: `${this.#select} WHERE ${keyIn(this.profile, keyList(this.profile, '$1'))}`, values: [keys] };
   }
 
   /** The newest rows above a rank, or at and below it. */
@@ -78,7 +73,7 @@ export class Statements {
    */
   pageRows(after: string | null, since: Mark | null): Statement {
     const { state, claimable } = this.profile;
-    const besideHead = `(${claimable}) IS NOT TRUE${after === null ? '' : ` AND ${state} IN ('ready', 'running')`}`;
+    const besideHead = `(${claimable}) IS NOT TRUE${after === null ? '' : ` AND (${state}) IN ('ready', 'running')`}`;
     return this.#unfinished(this.#page(after), `(${besideHead}) OR`, since, after === null ? [] : [after]);
   }
 
@@ -103,6 +98,7 @@ export class Statements {
   }
 
   #page(after: string | null): string {
+    if (this.profile.key.indexed === false) return `FROM ${this.#table} j LIMIT ${SWEEP_ROWS}`;
     const bound = after === null ? 'IS NOT NULL' : '> $1';
     return `FROM ${this.#table} j WHERE ${this.#key} ${bound} ORDER BY ${this.#key} LIMIT ${SWEEP_ROWS}`;
   }
@@ -112,10 +108,10 @@ export class Statements {
     const moved = [];
     if (since) moved.push(`age(j.xmin) <= age($${values.push(String(since.oldestTransaction))}::xid)`);
     if (since && dueAt) {
-      moved.push(`${dueAt} BETWEEN to_timestamp($${values.push(since.time)}) AND statement_timestamp()`);
+      moved.push(`(${dueAt}) BETWEEN to_timestamp($${values.push(since.time)}) AND statement_timestamp()`);
     }
     return {
-      text: `${this.#select} WHERE ${this.#key} = ANY (ARRAY(SELECT ${this.#key} ${page}))
+      text: `${this.#select} WHERE ${keyIn(this.profile, `ARRAY(SELECT ${this.#key} ${page})`)}
         AND NOT (${this.#finished}) AND (${alsoWanted} ${moved.join(' OR ') || 'false'})`,
       values,
     };

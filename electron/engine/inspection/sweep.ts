@@ -14,11 +14,11 @@ export class Sweep {
   }
 
   /** Returns the ids of the finished rows, if this one page was the whole table. */
-  advance(bounds: TextRow, now: Mark): string[] | null {
+  advance(bounds: TextRow, now: Mark, pageable: boolean): string[] | null {
     const isFirst = this.#after === null;
     const isLast = Number(bounds.size) < SWEEP_ROWS;
     if (isFirst) [this.#lastLapBegan, this.#lapBegan] = [this.#lapBegan, now];
-    this.#after = isLast ? null : (bounds.last as string);
+    this.#after = isLast || !pageable ? null : (bounds.last as string);
     return isFirst && isLast ? JSON.parse(bounds.finished ?? '[]') : null;
   }
 }

@@ -74,7 +74,7 @@ export class TableReader {
     const bounds = found.get('bounds')?.[0];
     if (bounds) {
       this.#lastFull = { oldestTransaction, time: standing.began as string };
-      const finished = this.#sweep.advance(bounds, this.#lastFull);
+      const finished = this.#sweep.advance(bounds, this.#lastFull, this.statements.profile.key.indexed !== false);
       if (finished && reach.head) reach.table = { finished };
     }
     const { profile } = this.statements;

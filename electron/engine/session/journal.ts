@@ -1,6 +1,7 @@
 import { Casebook } from '../../../shared/casebook.ts';
 import type { Evidence, Fact } from '../../../shared/evidence/evidence.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
+import type { MessageClass } from '../../../shared/profiles/payload.ts';
 
 export type Subscriber = (changes: readonly Change[], evidence: Evidence) => void;
 
@@ -26,14 +27,14 @@ export class Journal {
   }
 
   /** Apart from `record`, because copying a fact would be the largest cost of a flood of hints. */
-  recordHint(channel: string, payload: string, pid: number, key: string | null): void {
+  recordHint(channel: string, payload: string, pid: number, key: string | null, kind?: MessageClass): void {
     if (this.#packetAt === 0) {
       this.#packetAt = Date.now();
       queueMicrotask(() => {
         this.#packetAt = 0;
       });
     }
-    this.#publish({ type: 'hint', channel, payload, pid, key, seq: ++this.seq, at: this.#packetAt });
+    this.#publish({ type: 'hint', channel, payload, pid, key, class: kind, seq: ++this.seq, at: this.#packetAt });
   }
 
   #publish(evidence: Evidence): void {

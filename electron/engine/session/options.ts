@@ -1,5 +1,6 @@
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import type { Target } from '../connect/target.ts';
+import type { OpenRequest } from '../profiles/open-queue.ts';
 
 export type { QueueRequest };
 
@@ -29,7 +30,7 @@ export interface SessionOptions {
   tunnel?: { destination: string; connect(): Promise<unknown> };
   /** Lets go of what the targets need, once the session has closed. */
   close?(): Promise<void>;
-  queue: QueueRequest;
+  queue: OpenRequest;
   /** Never ring, not even Doorbell's private channel. */
   passive?: boolean;
   /** Connections to count as workers, each as `--worker` takes it. */

@@ -5,11 +5,9 @@ import type { Check } from '../../../shared/findings/check.ts';
 import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
-import { parseKey } from '../../../shared/profiles/key.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
 import { addressOf } from '../connect/target.ts';
-import { describeTable, type TableQueue } from '../discovery/table-queue.ts';
 import { Inspector } from '../inspection/inspector.ts';
 import { readJobValue } from '../inspection/job-value.ts';
 import { parseChannel } from '../listener/channel.ts';
@@ -21,9 +19,11 @@ import type { Notification } from '../postgres/connection.ts';
 import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
 import { QueryConnection } from '../postgres/query-connection.ts';
 import { Lookout } from '../probes/lookout.ts';
+import { openQueue } from '../profiles/open-queue.ts';
 import { Stepper } from '../stepper/stepper.ts';
 import { Journal, type Subscriber } from './journal.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
+import { QueueKeeper } from './queue-keeper.ts';
 
 const ON_DEMAND_IDLE_MS = 60_000;
 /** Long enough for a worker that has just connected to look, and for two samples of anything that grows. */
@@ -43,7 +43,7 @@ export class Session {
   readonly #listener: Listener;
   readonly #fence: Fence;
   #inspector: Inspector | null = null;
-  #queue: TableQueue | null = null;
+  #keeper: QueueKeeper | null = null;
   #armed = false;
   #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
 
@@ -177,8 +177,9 @@ export class Session {
   }
 
   async readJob(id: string): Promise<JobValue> {
-    if (!this.#queue || this.#state !== 'running') return null;
-    return readJobValue(this.onDemand, this.#queue.profile, id).catch((error) => {
+    const { profile } = this.ledger;
+    if (!profile || this.#state !== 'running') return null;
+    return readJobValue(this.onDemand, profile, id).catch((error) => {
       throw new UserError(`The job could not be read: ${causeOf(error)}.`);
     });
   }
@@ -231,39 +232,28 @@ export class Session {
       throw new UserError(`This server runs PostgreSQL ${this.#serverVersion}; Doorbell needs 13 or later.`);
     }
 
-    if (request.table !== undefined) {
-      this.#queue = await describeTable(this.#query, request.table, request).catch((error) => {
-        if (error instanceof UserError) throw error;
-        throw new UserError(`The table "${request.table}" could not be read (${causeOf(error)}); try again.`);
-      });
-      this.#inspector = new Inspector(this.#journal, this.#query, this.#queue.profile, this.#rhythm);
-      this.#journal.record({ type: 'profile', profile: this.#queue.profile });
-    } else if (request.channels.length === 0) {
-      throw new UserError('There is nothing to watch; name a job table, a channel, or both.');
+    const opened = await openQueue(this.#query, request);
+    if (opened) {
+      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#rhythm);
+      this.#keeper = new QueueKeeper(opened, this.#journal, this.#listener, this.#inspector);
     }
-    for (const channel of this.#queue?.profile.channels ?? request.channels) this.#listener.channels.add(channel);
+    for (const channel of opened?.profile.channels ?? request.channels) this.#listener.channels.add(channel);
   }
 
   #hear({ channel, payload, processId }: Notification): void {
-    const profile = this.#queue?.profile;
-    const key = profile?.payload === 'id' ? parseKey(payload, profile.key.type) : null;
-    this.#journal.recordHint(channel, payload, processId, key);
-    this.#inspector?.hinted();
+    const payloads = this.#keeper?.payloads;
+    const kind = payloads?.classOf(payload);
+    this.#journal.recordHint(channel, payload, processId, kind ? null : (payloads?.keyOf(payload) ?? null), kind);
+    if (!kind) this.#inspector?.hinted();
   }
 
   #afterRows(changes: readonly Change[]): void {
+    const isRunning = () => this.#state === 'running';
     // Later, because other subscribers have not seen this evidence yet.
     queueMicrotask(() => {
-      if (this.#state !== 'running') return;
+      if (!isRunning()) return;
       this.#fence.arrange();
-      for (const change of changes) {
-        const profile = change.type === 'row' && change.status !== null && this.#queue?.learn(change.status);
-        if (!profile) continue;
-        const selectsMore = profile.claimable !== this.ledger.profile?.claimable;
-        this.#inspector?.adopt(profile);
-        this.#journal.record({ type: 'profile', profile });
-        if (selectsMore) void this.#inspector?.inspect('reconcile');
-      }
+      this.#keeper?.afterRows(changes, isRunning);
     });
   }
 }

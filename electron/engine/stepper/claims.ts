@@ -5,7 +5,7 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { SkippedRow } from '../../../shared/steps/state.ts';
 import { withHolders } from '../inspection/holders.ts';
-import { keyOf } from '../inspection/row-columns.ts';
+import { keyIs } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import type { Actor } from './actor.ts';
@@ -123,7 +123,7 @@ function snapshot(profile: Profile, id: string): Statement {
   return {
     text: `SELECT j.xmin AS version, ${profile.state} AS state, ${BEFORE} AS json,
       pg_current_xact_id_if_assigned()::xid IN (j.xmin, j.xmax) OR age(j.xmin) < 0 OR mxid_age(j.xmax) BETWEEN 1 AND 100 AS ours
-      FROM ${quoteTable(profile.table)} j WHERE ${keyOf(profile)} = $1`,
+      FROM ${quoteTable(profile.table)} j WHERE ${keyIs(profile, '$1')}`,
     values: [id],
   };
 }
@@ -154,7 +154,7 @@ async function explainRefusal(scene: Scene, profile: Profile, id: string, verb: 
   const holder = scene.actors.find(({ pid }) => pid !== null && pid === fact.holder?.pid)?.name ?? null;
   const skipped = fact.holder ? [{ id, pid: fact.holder.pid, actor: holder }] : [];
   const { reason } = decide(fact, { inspectionFailed: false, mayUpdate: true, rowSecurity: false, serverTime: 0 });
-  const unexplained = verb === 'claimed' && fact.state === 'ready' && !fact.holder;
+  const unexplained = verb === 'claimed' && fact.state === 'ready' && !fact.holder && !fact.gate;
   const why = unexplained
     ? 'a row policy forbids it, or its lock has only just gone'
     : `it is ${fact.state} (${holder ? `held by ${holder}` : reason})`;

@@ -31,7 +31,7 @@ export function takenByWorker(id: string, state: string): Notice {
 }
 
 export function mayBeStranded(jobs: readonly string[], { profile, channels }: Stage): Notice {
-  const payloads = profile?.payload === 'id' ? jobs.slice(0, 100) : [undefined];
+  const payloads = profile?.payload === 'id' && !profile.ring ? jobs.slice(0, 100) : [undefined];
   const steps = payloads.map((payload): Step => ({ actor: 'P', step: 'notify', payload }));
   return {
     code: 'may-be-stranded',

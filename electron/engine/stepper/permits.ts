@@ -1,5 +1,5 @@
 import { parseKey } from '../../../shared/profiles/key.ts';
-import type { Actions, Profile } from '../../../shared/profiles/profile.ts';
+import { type Actions, cautionsOf, isUnproven, type Profile } from '../../../shared/profiles/profile.ts';
 import { type Step, stepsOf } from '../../../shared/steps/step.ts';
 import type { Actor } from './actor.ts';
 import type { Stage } from './scene.ts';
@@ -24,7 +24,7 @@ export function refusalOf(step: Step, actor: Actor, stage: Stage): string | null
       if (stage.pooled) return 'Behind a pooler, a LISTEN would stay on a backend that other clients share.';
       return step.step === 'listen' ? withoutChannel(step, stage) : null;
     case 'notify':
-      return withoutChannel(step, stage);
+      return withoutChannel(step, stage) ?? unsafeRing(step, stage);
     case 'insert':
       if (stage.ownSql.enqueue)
         return Object.keys(step.values ?? {}).length > 0
@@ -36,6 +36,17 @@ export function refusalOf(step: Step, actor: Actor, stage: Stage): string | null
 
 function withoutChannel({ channel }: Step, { channels }: Stage): string | null {
   return channel === undefined && channels.length === 0 ? 'The queue has no channel; name one.' : null;
+}
+
+/** A library's channels also carry commands, such as to cancel a job. */
+function unsafeRing({ channel, payload }: Step, { profile, channels }: Stage): string | null {
+  if (!profile?.ring)
+    return profile?.library ? 'The profile knows no payload that is safe to ring this queue with.' : null;
+  if (!profile.channels.includes(channel?.trim() ?? channels[0] ?? ''))
+    return "Only the profile's own channels may be rung.";
+  return payload === undefined || payload === profile.ring.payload
+    ? null
+    : "Only the profile's fixed payload may be sent on this queue.";
 }
 
 function jobRefusal(step: Step, actor: Actor, stage: Stage, profile: Profile): string | null {
@@ -50,6 +61,7 @@ function jobRefusal(step: Step, actor: Actor, stage: Stage, profile: Profile): s
     if (!action) return `The profile knows no way to ${name} a job in this table.`;
     if ('advice' in action) return action.advice;
   }
+  if (isUnproven(profile)) return `Doorbell writes nothing to this queue: ${cautionsOf(profile).join('; ')}.`;
 
   const id = jobOf(step, actor, profile);
   const holds = id !== null && actor.holding.has(id);

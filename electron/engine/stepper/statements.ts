@@ -4,7 +4,7 @@ import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../shared/quote.ts';
 import type { Step } from '../../../shared/steps/step.ts';
-import { keyList, keyOf } from '../inspection/row-columns.ts';
+import { keyIn, keyIs, keyList, keyOf, takeable } from '../inspection/row-columns.ts';
 import { parseChannel } from '../listener/channel.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import type { Actor } from './actor.ts';
@@ -21,7 +21,7 @@ export function jobOf({ job }: Step, actor: Actor, profile: Profile): string | n
 
 export function readyRows(profile: Profile, columns = `${keyOf(profile)} AS id`): Statement {
   return {
-    text: `SELECT ${columns} FROM ${quoteTable(profile.table)} j\nWHERE ${profile.claimable}\nORDER BY ${profile.order} LIMIT ${INSPECTED_ROWS}`,
+    text: `SELECT ${columns} FROM ${quoteTable(profile.table)} j\nWHERE ${takeable(profile)}\nORDER BY ${profile.order} LIMIT ${INSPECTED_ROWS}`,
   };
 }
 
@@ -32,8 +32,8 @@ export function lockNext(profile: Profile, actor: Actor, among: readonly string[
   // SKIP LOCKED does not skip a transaction's own locks.
   const own = [...actor.holding].flatMap(([id, { byLockAlone }]) => (byLockAlone ? id : []));
   const conditions = [
-    `(${profile.claimable})`,
-    among && `${keyOf(profile)} = ANY (${keys(among)})`,
+    `(${takeable(profile)})`,
+    among && keyIn(profile, keys(among)),
     own.length > 0 && `${keyOf(profile)} <> ALL (${keys(own)})`,
   ];
   return {
@@ -47,10 +47,10 @@ export function lockFor(change: Exclude<Change, 'claim'>, id: string, profile: P
   const version = change === 'retry' ? undefined : actor.holding.get(id)?.version;
   const unheld =
     change === 'retry'
-      ? `${profile.state} IN ('failed', 'cancelled')`
-      : `${profile.state} = 'running' AND ${profile.fields.leaseUntil ?? 'NULL'} < statement_timestamp()`;
+      ? `(${profile.state}) IN ('failed', 'cancelled')`
+      : `(${profile.state}) = 'running' AND (${profile.fields.leaseUntil ?? 'NULL'}) < statement_timestamp()`;
   return {
-    text: `SELECT ${keyOf(profile)} AS id FROM ${quoteTable(profile.table)} j\nWHERE ${keyOf(profile)} = $1 AND ${version ? 'j.xmin = $2' : unheld}\nFOR UPDATE OF j SKIP LOCKED`,
+    text: `SELECT ${keyOf(profile)} AS id FROM ${quoteTable(profile.table)} j\nWHERE ${keyIs(profile, '$1')} AND ${version ? 'j.xmin = $2' : unheld}\nFOR UPDATE OF j SKIP LOCKED`,
     values: version ? [id, version] : [id],
   };
 }
@@ -89,7 +89,8 @@ export function insert({ values: given = {}, silently }: Step, { profile, ownSql
 export function notify(step: Step, actor: Actor, { profile, channels }: Stage): Statement[] {
   const channel = step.channel === undefined ? (channels[0] ?? '') : parseChannel(step.channel);
   const unrung = profile?.payload === 'id' ? (actor.transaction?.inserted.slice(actor.transaction.rung) ?? []) : [];
-  const payloads = step.payload === undefined && unrung.length > 0 ? unrung : [step.payload ?? ''];
+  const payload = profile?.ring?.payload ?? step.payload;
+  const payloads = payload === undefined && unrung.length > 0 ? unrung : [payload ?? ''];
   return payloads.map((payload) => ({ text: 'SELECT pg_notify($1, $2)', values: [channel, payload] }));
 }
 

@@ -1,8 +1,9 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import type { FailedLookup, Sighting } from '../../../shared/why/sighting.ts';
 import { withHolders } from '../inspection/holders.ts';
-import { toMs } from '../inspection/row-columns.ts';
+import { gateReason, keyIs, toMs } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
@@ -22,11 +23,13 @@ export async function lookUpJob(
     const row = found ? await withHolder(query, profile, found) : null;
     return {
       row,
+      profile,
+      blockedBy: row ? await blockingGates(query, profile, key) : {},
       serverTime: toMs(standing.time) as number,
       rowSecurity: standing.secured === 't',
       hasUpdatePrivilege: granted.updatable === 't',
       mayUpdate: standing.updatable === 't',
-      position: row?.state === 'ready' ? await findPosition(query, profile, row.id) : null,
+      position: row?.state === 'ready' && !row.gate ? await findPosition(query, profile, row.id) : null,
     };
   } catch (error) {
     const isLocked = codeOf(error) === SQLSTATE.lockNotAvailable;
@@ -41,4 +44,18 @@ export async function lookUpJob(
 async function withHolder(query: QueryConnection, profile: Profile, row: TextRow): Promise<RowFact> {
   const [fact] = await withHolders(query, profile, [{ ...row, state: 'ready' }]);
   return { ...fact, state: row.state } as RowFact;
+}
+
+/** An inspection reports only the first gate that is shut. */
+async function blockingGates(query: QueryConnection, profile: Profile, key: string): Promise<Record<string, string>> {
+  const gates = profile.gates?.filter(({ blocked }) => blocked) ?? [];
+  if (gates.length === 0) return {};
+  const columns = gates.map((gate, index) => `CASE WHEN ${gate.blocked} THEN ${gateReason(gate)} END AS gate${index}`);
+  const [row] = await query.rows(
+    `SELECT ${columns.join(', ')} FROM ${quoteTable(profile.table)} j WHERE ${keyIs(profile, '$1')}`,
+    [key],
+  );
+  return Object.fromEntries(
+    gates.flatMap(({ name }, index) => (row?.[`gate${index}`] ? [[name, row[`gate${index}`] as string]] : [])),
+  );
 }

@@ -1,7 +1,7 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { POSITION_CAP, type Position } from '../../../shared/why/sighting.ts';
-import { keyOf } from '../inspection/row-columns.ts';
+import { keyOf, takeable } from '../inspection/row-columns.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 
@@ -11,7 +11,7 @@ const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };
 /** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
 export async function findPosition(query: QueryConnection, profile: Profile, key: string): Promise<Position> {
   const head = `SELECT ${keyOf(profile)} FROM ${quoteTable(profile.table)} j
-    WHERE ${profile.claimable} ORDER BY ${profile.order} LIMIT ${POSITION_CAP}`;
+    WHERE ${takeable(profile)} ORDER BY ${profile.order} LIMIT ${POSITION_CAP}`;
   try {
     if (await isTooDear(query, head)) {
       return { uncounted: 'not counted: no index serves the claim order, and the table is too large to scan' };

@@ -85,7 +85,13 @@ function wasRung({ row }: WaitingJob): boolean {
   const wake = row.verdict?.wake;
   const isRetry = row.fact.pickedUpAt !== null && wake !== 'named';
   return (
-    !row.awaitingVerdict && wake !== 'no-hint' && wake !== 'silent-by-design' && !isRetry && !row.fact.lockRolledBack
+    !row.awaitingVerdict &&
+    !row.fact.unowed &&
+    row.story.change !== 'due' &&
+    wake !== 'no-hint' &&
+    wake !== 'silent-by-design' &&
+    !isRetry &&
+    !row.fact.lockRolledBack
   );
 }
 

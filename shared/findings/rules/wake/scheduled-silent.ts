@@ -21,7 +21,9 @@ export const scheduledSilent: Rule = {
     return {
       status: 'warn',
       basis: 'inferred',
-      quiet: workers.connected.length === 0 || longestWait(jobs) < WORTH_RAISING_MS,
+      quiet:
+        workers.connected.length === 0 ||
+        longestWait(jobs) < WORTH_RAISING_MS + (situation.ledger.profile?.pollMs ?? 0),
       summary: `${jobsThat(jobs.length, 'has', 'have')} come due, and nothing rings for a due time. No hint was lost.`,
       evidence: [`The oldest is ${duration(longestWait(jobs))} past its due time, with no claim or pickup seen since.`],
       remedy: 'After draining, set a timer for the earliest due time in the future; or poll.',
