@@ -2,7 +2,7 @@ import type { Action, Actions } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { ColumnRoles } from './column-roles.ts';
 import type { Column, TableShape } from './table-shape.ts';
-import { isStatusWord, STATUS_WORDS } from './words.ts';
+import { meaningOf, STATUS_WORDS } from './words.ts';
 
 type Assignment = [column: Column | undefined, value: string | undefined];
 type Meaning = keyof typeof STATUS_WORDS;
@@ -33,7 +33,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     return [column, column?.type === 'int4' ? `floor(extract(epoch FROM ${time}))` : time];
   };
   const clear = (column: Column | undefined): Assignment => [column, column?.nullable ? 'NULL' : undefined];
-  const word = (meaning: Meaning) => status && statusWord(status, statuses, meaning);
+  const word = (meaning: Meaning) => status && statusWord(status, statuses, meaning, roles.corrected);
   const update = (...assignments: Assignment[]): Action => {
     const set = new Map(assignments.flatMap(([column, value]) => (column && value ? [[column.name, value]] : [])));
     const list = [...set].map(([name, value]) => `${quoteName(name)} = ${value}`).join(', ');
@@ -87,7 +87,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
 
 /** Deleting is a guess, and too grave a one while some other column might be what marks a job as finished. */
 function unexplained({ columns }: TableShape, roles: ColumnRoles): Action | undefined {
-  const explained = new Set(Object.values(roles));
+  const explained = new Set<unknown>(Object.values(roles));
   const column = columns.find(
     (each) => !explained.has(each) && (/^(bool|timestamp)/.test(each.type) || /(_at|At)$/.test(each.name)),
   );
@@ -99,12 +99,18 @@ function unexplained({ columns }: TableShape, roles: ColumnRoles): Action | unde
 }
 
 /** A word that the table already uses or allows. Free text gets a new one only if all its others are understood. */
-function statusWord(status: Column, statuses: readonly string[], meaning: Meaning): string | undefined {
+function statusWord(
+  status: Column,
+  statuses: readonly string[],
+  meaning: Meaning,
+  corrected: ColumnRoles['corrected'],
+): string | undefined {
   const known = status.labels ?? statuses;
-  const fitting = known.filter((value) => STATUS_WORDS[meaning].includes(value.trimEnd().toLowerCase()));
+  const fitting = known.filter((value) => meaningOf(value, corrected) === meaning);
   const used = fitting.find((value) => status.default?.includes(quoteText(value))) ?? fitting[0];
   if (used) return quoteText(used);
-  if (status.labels || status.checks || !known.every(isStatusWord) || !/char|text/.test(status.type)) return undefined;
+  const understood = !corrected?.size && known.every((value) => meaningOf(value) !== 'unknown');
+  if (status.labels || status.checks || !understood || !/char|text/.test(status.type)) return undefined;
   const usual = STATUS_WORDS[meaning][0] as string;
   return quoteText(
     known.length > 0 && known.every((value) => value === value.toUpperCase()) ? usual.toUpperCase() : usual,

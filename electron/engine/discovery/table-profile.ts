@@ -6,8 +6,8 @@ import type { QueueRequest } from '../session/options.ts';
 import type { ColumnRoles } from './column-roles.ts';
 import { tableActions } from './table-actions.ts';
 import type { Column, Index, TableShape } from './table-shape.ts';
-import { carriesKey } from './triggers.ts';
-import { isWaitingWord, STATUS_WORDS } from './words.ts';
+import { carriesKey, insertChannels } from './triggers.ts';
+import { isWaitingWord, meaningOf, STATUS_WORDS } from './words.ts';
 
 // now() is older than the snapshot, and would call a row that was just inserted "not due".
 const NOW = 'statement_timestamp()';
@@ -28,7 +28,7 @@ export function tableProfile(
   statuses: string[],
   request: QueueRequest,
 ): Profile {
-  const spellings = statuses.filter(isWaitingWord);
+  const spellings = statuses.filter((status) => meaningOf(status, roles.corrected) === 'waiting');
   const { key, keyType, createdAt } = roles;
   const leads = (column: Column) =>
     shape.indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
@@ -42,7 +42,7 @@ export function tableProfile(
     version: 1,
     name: tableLabel({ table: shape }),
     table: { schema: shape.schema, name: shape.name },
-    key: { column: key.name, type: keyType },
+    key: { column: key.name, type: keyType, ...(!leads(key) && { indexed: false }) },
     state: stateOf(roles),
     claimable: claimableOf(shape, roles, spellings),
     strays: straysOf(shape, roles, spellings),
@@ -51,6 +51,11 @@ export function tableProfile(
     fields: {
       status: field(roles.status),
       value: field(roles.value),
+      queue: field(roles.queue),
+      task: field(roles.task),
+      attempts: field(roles.attempts),
+      error: field(roles.error),
+      owner: field(roles.owner ?? roles.worker),
       createdAt: timeField(createdAt),
       dueAt: timeField(roles.dueAt),
       pickedUpAt: timeField(roles.pickedUpAt),
@@ -58,9 +63,19 @@ export function tableProfile(
       leaseUntil: timeField(roles.leaseUntil),
     },
     createdAtIsServerTime: born?.type === 'timestamptz' && SERVER_CLOCK.test(born.default ?? ''),
+    gates: gatesOf(roles),
     ...bellOf(shape, roles, request),
     actions: tableActions(shape, roles, statuses),
   };
+}
+
+/** Without a column for the limit, it is in the worker's code, and nothing here says that there is one. */
+function gatesOf({ attempts, maxAttempts }: ColumnRoles): Profile['gates'] {
+  if (!attempts || !maxAttempts) return undefined;
+  // A limit on retries leaves out the first attempt, and a limit of 0 often means none.
+  const beyond = /retr/i.test(maxAttempts.name) ? '>' : '>=';
+  const blocked = `(${sql(attempts)} ${beyond} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0) IS TRUE`;
+  return [{ name: 'attempts', reason: 'it has used up its attempts', blocked }];
 }
 
 /** Something that keeps a waiting row from being ready, with its opposite spelled so that an index can serve it. */
@@ -113,11 +128,16 @@ function stateOf(roles: ColumnRoles): string {
   const bars = barsOf(roles).map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
   const waiting = bars.length > 0 ? `CASE ${bars.join(' ')} ELSE 'ready' END` : "'ready'::text";
   if (!status) return waiting;
-  // One array constant for each state: the planner reads it far faster than a list.
-  const whens = Object.entries(STATUS_WORDS).map(
-    ([state, words]) =>
-      `WHEN ${folded(status)} = ANY ('{${words.join(',')}}') THEN ${state === 'waiting' ? waiting : `'${state}'`}`,
-  );
+  const then = (meaning: string) => `THEN ${meaning === 'waiting' ? waiting : `'${meaning}'`}`;
+  const whens = [
+    ...[...(roles.corrected ?? [])].map(
+      ([value, meaning]) => `WHEN ${sql(status)} = ${quoteText(value)} ${then(meaning)}`,
+    ),
+    // One array constant for each state: the planner reads it far faster than a list.
+    ...Object.entries(STATUS_WORDS).map(
+      ([meaning, words]) => `WHEN ${folded(status)} = ANY ('{${words.join(',')}}') ${then(meaning)}`,
+    ),
+  ];
   return `CASE ${whens.join('\n    ')}\n    ELSE 'unknown' END`;
 }
 
@@ -126,7 +146,7 @@ function folded(status: Column): string {
 }
 
 function claimableOf(shape: TableShape, roles: ColumnRoles, spellings: string[]): string {
-  const waiting = roles.status ? [waitingStatus(shape, roles.status, spellings)] : [];
+  const waiting = roles.status ? [waitingStatus(shape, roles.status, spellings, roles.corrected)] : [];
   return [...waiting, ...barsOf(roles).map(({ lifted }) => lifted)].join(' AND ') || 'true';
 }
 
@@ -144,19 +164,32 @@ export function workersClaim(
 }
 
 /** Where a whole index on the status makes it cheap, ask it for the waiting words that are not in use yet. */
-function straysOf({ indexes }: TableShape, { status }: ColumnRoles, spellings: string[]): string | undefined {
-  if (!status || status.labels || spellings.length === 0) return undefined;
+function straysOf(
+  { indexes }: TableShape,
+  { status, corrected }: ColumnRoles,
+  spellings: string[],
+): string | undefined {
+  if (!status || status.labels || !/char|text/.test(status.type) || spellings.length === 0) return undefined;
   if (!indexes.some(({ columns, predicate }) => columns[0]?.name === status.name && predicate === null))
     return undefined;
   const words = STATUS_WORDS.waiting.flatMap((word) => [word, word.toUpperCase()]);
-  return `${sql(status)} ${oneOf(words.filter((word) => !spellings.includes(word)))}`;
+  return `${sql(status)} ${oneOf(words.filter((word) => !spellings.includes(word) && !corrected?.has(word)))}`;
 }
 
 /** An index serves only exact values, so where there is one, name the values in use and no others. */
-function waitingStatus(shape: TableShape, status: Column, spellings: string[]): string {
+function waitingStatus(
+  shape: TableShape,
+  status: Column,
+  spellings: string[],
+  corrected: ColumnRoles['corrected'],
+): string {
+  const waits = (value: string) => meaningOf(value, corrected) === 'waiting';
   const exact =
-    status.labels?.filter(isWaitingWord) ?? (shape.indexes.some((index) => filters(index, status)) ? spellings : []);
-  return exact.length > 0 ? `${sql(status)} ${oneOf(exact)}` : `${folded(status)} ${oneOf(STATUS_WORDS.waiting)}`;
+    status.labels?.filter(waits) ?? (shape.indexes.some((index) => filters(index, status)) ? spellings : []);
+  if (exact.length > 0) return `${sql(status)} ${oneOf(exact)}`;
+  const usual = `${folded(status)} ${oneOf(STATUS_WORDS.waiting)}`;
+  const exceptions = [...(corrected?.keys() ?? [])].map((value) => `WHEN ${quoteText(value)} THEN ${waits(value)}`);
+  return exceptions.length > 0 ? `CASE ${sql(status)} ${exceptions.join(' ')} ELSE ${usual} END` : usual;
 }
 
 function filters({ columns, predicate }: Index, column: Column): boolean {
@@ -209,8 +242,7 @@ function bellOf(
     .flatMap((trigger) =>
       trigger.rings.map((ring) => ({ ...ring, always: fires(trigger) && !(trigger.conditional && delayIsHidden) })),
     );
-  const channels =
-    request.channels.length > 0 ? request.channels : [...new Set(ringing.flatMap(({ channel }) => channel ?? []))];
+  const channels = request.channels.length > 0 ? request.channels : insertChannels(shape.triggers);
   const heard = ringing.filter(({ channel }) => channel !== null && channels.includes(channel));
   const idPayloads = heard.length > 0 && heard.every((ring) => carriesKey(ring, key.name));
   return {

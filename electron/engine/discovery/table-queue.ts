@@ -15,7 +15,7 @@ export interface TableQueue {
   learn(status: string): Profile | null;
 }
 
-const SAMPLED_ROWS = 5_000;
+export const SAMPLED_ROWS = 5_000;
 
 export async function describeTable(query: QueryConnection, table: string, request: QueueRequest): Promise<TableQueue> {
   const found = await findTable(query, table);
@@ -67,7 +67,7 @@ export async function studyTable(query: QueryConnection, table: FoundTable) {
 }
 
 /** From the schema, the planner's statistics and a sample, never from a scan. */
-async function statusesInUse(query: QueryConnection, shape: TableShape, status: Column): Promise<string[]> {
+export async function statusesInUse(query: QueryConnection, shape: TableShape, status: Column): Promise<string[]> {
   const seen = await query.rows<{ status: string | null }>(
     `SELECT status FROM (SELECT ${quoteName(status.name)}::text AS status FROM ${quoteTable(shape)} LIMIT ${SAMPLED_ROWS}) sample
      UNION SELECT unnest(most_common_vals::text::text[] || histogram_bounds::text::text[])

@@ -8,24 +8,36 @@ export const FAMILY = `WITH RECURSIVE family AS (
   SELECT $1::regclass::oid AS oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
   SELECT oid FROM family`;
 
+/** Rows for `toTrigger`, to be narrowed with AND. `root` is the table, or the one that it is a partition of. */
+export const TRIGGERS = `
+  SELECT t.tgname AS name, n.nspname AS schema, c.relname AS table, t.tgenabled AS enabled, t.tgtype AS type,
+    t.tgqual IS NOT NULL AS conditional, encode(t.tgargs, 'hex') AS arguments, p.prosrc AS source,
+    c.relkind = 'p' AS parent, coalesce(pg_partition_root(c.oid)::oid, c.oid) AS root,
+    to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (t.tgattr))) AS columns
+  FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_class c ON c.oid = t.tgrelid
+  JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE (NOT t.tgisinternal OR t.tgparentid <> 0)`;
+
 /** The table's triggers and its partitions'. */
 export function triggersStatement(table: string): Statement {
   return {
-    text: `SELECT t.tgname AS name, n.nspname AS schema, c.relname AS table, t.tgenabled AS enabled, t.tgtype AS type,
-        t.tgqual IS NOT NULL AS conditional, encode(t.tgargs, 'hex') AS arguments, p.prosrc AS source,
-        c.relkind = 'p' AS parent,
-        to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (t.tgattr))) AS columns
-      FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_class c ON c.oid = t.tgrelid
-      JOIN pg_namespace n ON n.oid = c.relnamespace
-      WHERE (NOT t.tgisinternal OR t.tgparentid <> 0)
-        AND t.tgrelid IN (${FAMILY})
-      ORDER BY t.tgrelid <> $1::regclass::oid, t.tgrelid, t.tgname`,
+    text: `${TRIGGERS} AND t.tgrelid IN (${FAMILY}) ORDER BY t.tgrelid <> $1::regclass::oid, t.tgrelid, t.tgname`,
     values: [table],
   };
 }
 
+export function insertChannels(triggers: Trigger[]): string[] {
+  const rings = triggers.filter(({ onInsert }) => onInsert).flatMap((trigger) => trigger.rings);
+  return [...new Set(rings.flatMap(({ channel }) => channel ?? []))];
+}
+
+export function firesOnDelete(row: TextRow): boolean {
+  return (Number(row.type) & ON_DELETE) > 0;
+}
+
 const PER_ROW = 1;
 const ON_INSERT = 4;
+const ON_DELETE = 8;
 const ON_UPDATE = 16;
 const LITERAL_OR_COMMENT = /('(?:[^']|'')*')|--[^\n]*|\/\*[\s\S]*?\*\//g;
 const PG_NOTIFY = /\bpg_notify\s*\(\s*((?:'(?:[^']|'')*'|[^,';])+?)\s*,\s*((?:'(?:[^']|'')*'|[^;'])*)\)[^;)]*;/gi;

@@ -17,16 +17,18 @@ export const STATUS_WORDS = {
   cancelled: words('cancelled canceled aborted'),
 } satisfies Partial<Record<RowState | 'waiting', string[]>>;
 
+export type Meaning = keyof typeof STATUS_WORDS | 'unknown';
+
 export const COLUMN_WORDS = {
   key: words('id jobid taskid msgid uuid key'),
   status: words('status state jobstatus jobstate taskstatus taskstate'),
   doneFlag: words(
     'done processed completed finished sent published handled isdone isprocessed issent iscompleted isfinished ispublished',
   ),
-  value: words('payload args arguments data body message params input job'),
+  value: words('payload args arguments data body message params input job taskparams kwargs handler'),
   createdAt: words('createdat insertedat enqueuedat queuedat createdon created createddate'),
   dueAt: words(
-    'runat dueat scheduledat scheduledfor availableat runafter executeat executeafter startafter notbefore visibleat processat processafter nextattemptat nextrunat',
+    'runat dueat scheduledat scheduledfor availableat runafter executeat executeafter startafter notbefore visibleat processat processafter nextattemptat nextrunat nextretryat nexttryat sendafter',
   ),
   pickedUpAt: words('claimedat startedat pickedupat pickedat lockedat startedon attemptedat reservedat'),
   /** Unlike a pickup time, this is cleared when the job is let go. */
@@ -40,16 +42,32 @@ export const COLUMN_WORDS = {
   leaseUntil: words(
     'leaseuntil leaseduntil leaseexpiresat leaseexpires lockeduntil lockexpiresat claimeduntil claimexpiresat',
   ),
+  queue: words('queue queuename topic'),
+  task: words('task taskname tasktype jobtype jobclass jobname kind type eventtype messagetype name'),
+  attempts: words(
+    'attempts attempt attemptcount numattempts attemptsmade tries trycount retries retrycount numretries',
+  ),
+  maxAttempts: words('maxattempts maxtries attemptlimit maxretries retrylimit'),
+  error: words('lasterror error errormessage lasterrormessage errors failurereason'),
+  /** Unlike an owner, it may stay set after the job is let go. */
+  worker: words('workerid worker workername processedby'),
 };
 
 export function plainWord(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, '');
 }
 
+/** `corrected` holds what the user has said of particular values. */
+export function meaningOf(status: string, corrected?: ReadonlyMap<string, Meaning>): Meaning {
+  const word = status.trimEnd().toLowerCase();
+  const usual = Object.entries(STATUS_WORDS).find(([, list]) => list.includes(word))?.[0] as Meaning | undefined;
+  return corrected?.get(status) ?? usual ?? 'unknown';
+}
+
 export function isWaitingWord(status: string): boolean {
-  return STATUS_WORDS.waiting.includes(status.trimEnd().toLowerCase());
+  return meaningOf(status) === 'waiting';
 }
 
 export function isStatusWord(status: string): boolean {
-  return Object.values(STATUS_WORDS).some((list) => list.includes(status.trimEnd().toLowerCase()));
+  return meaningOf(status) !== 'unknown';
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
 import {
   type ConnectionDraft,
   connectionDraftSchema,
@@ -6,6 +7,7 @@ import {
   type Route,
   type SavedConnection,
 } from '../../../shared/contract/connections.ts';
+import { builtIn } from '../../../shared/profiles/built-in.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Environment } from '../connect/target.ts';
 import { type Entry, nameKey } from './format.ts';
@@ -80,7 +82,7 @@ export class ConnectionStore {
         colour,
         environment,
         route: { ...earlier?.route, ...route },
-        queue: { ...earlier?.queue, ...knownParts(queue) },
+        queue: { ...earlier?.queue, ...knownParts(queue), profile: fromAnywhere(queue.profile) },
         passive,
         workers,
         encryptedPassword: encrypted === undefined ? kept?.encryptedPassword : encrypted || undefined,
@@ -127,6 +129,11 @@ function shown(route: Route): ReturnType<typeof splitRoute> {
   } catch {
     return { route: { connection: '(unreadable; correct it in the settings file)' }, password: undefined };
   }
+}
+
+/** A saved connection is used from other folders. */
+function fromAnywhere(profile: string | undefined): string | undefined {
+  return profile ? (builtIn(profile)?.name ?? resolve(profile)) : undefined;
 }
 
 function knownParts({ table, profile, channels, payload }: QueueRequest): QueueRequest {

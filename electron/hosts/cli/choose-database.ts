@@ -43,8 +43,11 @@ export async function savedAs(name: string): Promise<SavedConnection> {
 /** What is saved, with what the arguments say on top. An empty option clears its value. */
 export function overlay(saved: SavedConnection | undefined, connection: string | undefined, flags: SessionFlags) {
   const asked = queueOf(flags);
-  // Saved channels belong to the saved table.
-  const queue = asked.table === undefined || asked.table === saved?.queue.table ? saved?.queue : undefined;
+  // What is saved describes one queue, and none of it fits another.
+  const isSaved = (['table', 'profile'] as const).every((part) =>
+    [undefined, saved?.queue[part]].includes(asked[part]),
+  );
+  const queue = isSaved ? saved?.queue : undefined;
   return {
     route: {
       connection: connection ?? saved?.route.connection,
@@ -54,6 +57,7 @@ export function overlay(saved: SavedConnection | undefined, connection: string |
     },
     queue: {
       table: asked.table ?? queue?.table,
+      profile: asked.profile ?? queue?.profile,
       channels: asked.channels.length > 0 ? asked.channels : (queue?.channels ?? []),
       payload: asked.payload ?? queue?.payload,
     },

@@ -2,6 +2,7 @@ import { duration } from '../../../shared/findings/wording.ts';
 import type { SessionFlags } from './options.ts';
 import { doctorReport } from './output/doctor-report.ts';
 import { printAnswer } from './output/print-answer.ts';
+import { queueHeading } from './output/queue-heading.ts';
 import { tellProgress } from './output/tell.ts';
 import { ask, sessionOf } from './session.ts';
 
@@ -16,6 +17,9 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
     tellProgress(`Watching the queue and its workers for ${flags.for ? duration(flags.for) : 'a few seconds'}…`);
     return session.doctor(flags.for);
   });
-  await printAnswer({ checks }, flags.json, (paint) => doctorReport(checks, paint));
+  await printAnswer({ checks }, flags.json, (paint) => [
+    ...queueHeading(session.ledger.profile, paint),
+    ...doctorReport(checks, paint),
+  ]);
   if (checks.some(({ status }) => status === 'fail')) process.exitCode = FAILED_CHECK;
 }

@@ -9,7 +9,8 @@ export function reportFailure(error: unknown): void {
   // Commander also throws after printing help or the version.
   if (error instanceof CommanderError && error.exitCode === 0) return;
   process.exitCode = BAD_INPUT;
-  if (error instanceof UserError) tell(error.message);
+  if (error instanceof UserError && error.code === 'several-queues') error.message.split('\n').forEach(tell);
+  else if (error instanceof UserError) tell(error.message);
   else if (error instanceof CommanderError) tell(usageMessage(error));
   // The stack alone: an error's other properties can hold a connection's settings.
   else for (const line of String(error instanceof Error ? error.stack : error).split('\n')) tell(line);

@@ -5,6 +5,7 @@ import { wantsColour } from './output/colour.ts';
 import type { Format } from './output/format.ts';
 import { JsonLines } from './output/json-lines.ts';
 import { LineWriter, STDOUT } from './output/line-writer.ts';
+import { NO_CHANNEL, tellCautions } from './output/queue-heading.ts';
 import { ReadableLines } from './output/readable-lines.ts';
 import { dieBy, stopRequested } from './signals.ts';
 
@@ -45,6 +46,8 @@ export async function streamLedger(session: Session, { json, prepare, run, windD
     if (started) await prepare?.();
     stopHolding();
     if (started) {
+      // JSON Lines have no heading.
+      if (json) tellCautions(session.ledger.profile, session.ledger.listener.channels.length === 0 ? [NO_CHANNEL] : []);
       print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, session.armed));
       for (const changes of early.splice(0)) print(format.changes(changes));
       session.subscribe((changes) => print(format.changes(changes)));

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { addConnectionsCommand } from './commands/connections.ts';
+import { addDiscoverCommand } from './commands/discover.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addLabCommand } from './commands/lab.ts';
 import { addOpenCommand } from './commands/open.ts';
@@ -25,6 +26,7 @@ const program = new Command('doorbell')
 
 addOpenCommand(program);
 addLabCommand(program);
+addDiscoverCommand(program);
 addWatchCommand(program);
 addDoctorCommand(program);
 addWhyCommand(program);

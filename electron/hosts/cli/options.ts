@@ -6,6 +6,7 @@ import { parseMark } from '../../../shared/workers/marks.ts';
 
 export interface QueueOptions {
   table?: string;
+  profile?: string;
   channel?: string[];
   payload?: QueueRequest['payload'];
 }
@@ -36,10 +37,14 @@ export interface WindowOptions {
 }
 
 export function addDatabaseOptions(command: Command): Command {
+  return addQueueOptions(addConnectionOptions(command));
+}
+
+export function addConnectionOptions(command: Command): Command {
   command
     .argument('[CONN]', 'anything that psql takes, such as postgres://app@localhost/shop')
     .option('--connection <NAME>', 'a saved connection, with its queue, in place of CONN');
-  return addQueueOptions(addRouteOptions(command));
+  return addRouteOptions(command);
 }
 
 export function addRouteOptions(command: Command): Command {
@@ -61,8 +66,20 @@ export function addWriteOptions(command: Command, description: string): Command 
 }
 
 export function addQueueOptions(command: Command): Command {
+  return addTableOptions(command).option(
+    '--profile <NAME|FILE>',
+    'a built-in profile, or a profile file',
+    parseProfile,
+  );
+}
+
+export function addTableOptions(command: Command): Command {
   return command
-    .option('--table <[SCHEMA.]NAME>', 'the job table, as it is spelled in the catalog', parseTable)
+    .option(
+      '--table <[SCHEMA.]NAME>',
+      'the job table, as it is spelled in the catalog (default: discover it)',
+      parseTable,
+    )
     .option('--channel <NAME>', 'a channel to listen on; repeat it for more', parseChannel)
     .option('--payload <id|opaque>', 'whether a payload is the id of its job (default: opaque)', parsePayload);
 }
@@ -94,8 +111,8 @@ export function addWindowOptions(command: Command): Command {
     .addOption(new Option('--no-open', 'print the URL without opening a browser').implies({ web: true }));
 }
 
-export function queueOf({ table, channel = [], payload }: QueueOptions): QueueRequest {
-  return { table, channels: [...new Set(channel)], payload };
+export function queueOf({ table, profile, channel = [], payload }: QueueOptions): QueueRequest {
+  return { table, profile, channels: [...new Set(channel)], payload };
 }
 
 export function allowsWrites({ allowWrites = false, passive }: { allowWrites?: boolean; passive?: boolean }): boolean {
@@ -131,6 +148,12 @@ function parseTable(name: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new UserError('--table was given twice; name one table.');
   if (name === '') throw new UserError('The table name is empty; put a name after --table.');
   return parseName('--table', name);
+}
+
+function parseProfile(name: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new UserError('--profile was given twice; name one profile.');
+  if (name.trim() === '') throw new UserError('The profile name is empty; put a name or a file after --profile.');
+  return parseName('--profile', name);
 }
 
 function parseChannel(name: string, earlier: string[] = []): string[] {

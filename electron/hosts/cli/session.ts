@@ -2,6 +2,7 @@ import { UserError } from '../../../shared/user-error.ts';
 import { Session } from '../../engine/session/session.ts';
 import { chooseDatabase } from './choose-database.ts';
 import type { SessionFlags } from './options.ts';
+import { tellCautions } from './output/queue-heading.ts';
 import { routeOf, signIn } from './sign-in.ts';
 import { suspendOnCtrlZ } from './signals.ts';
 
@@ -13,10 +14,8 @@ export async function sessionOf(
 ): Promise<Session> {
   const choice = await chooseDatabase(connection, flags);
   const { queue, passive, workers } = choice;
-  if (needsTable && queue.table === undefined)
-    throw new UserError("No table is named; give the job's table with --table.");
-  if (queue.table === undefined && queue.channels.length === 0) {
-    throw new UserError('There is nothing to watch; name a job table with --table, a channel with --channel, or both.');
+  if (needsTable && queue.channels.length > 0 && (queue.table ?? queue.profile) === undefined) {
+    throw new UserError('A channel alone chooses no table; add --table, or leave out --channel to discover the queue.');
   }
   const session = new Session({
     ...routeOf(await signIn(choice)),
@@ -33,6 +32,7 @@ export async function sessionOf(
 export async function ask<Answer>(session: Session, question: () => Promise<Answer>): Promise<Answer> {
   try {
     await session.start();
+    tellCautions(session.ledger.profile);
     return await question();
   } finally {
     await session.close();

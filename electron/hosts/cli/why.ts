@@ -1,6 +1,7 @@
 import { explainJobPatiently } from '../../engine/why/explain-job.ts';
 import type { SessionFlags } from './options.ts';
 import { printAnswer } from './output/print-answer.ts';
+import { queueHeading } from './output/queue-heading.ts';
 import { tellProgress } from './output/tell.ts';
 import { whyReport } from './output/why-report.ts';
 import { ask, sessionOf } from './session.ts';
@@ -16,5 +17,8 @@ export async function why(connection: string | undefined, id: string, flags: Why
     typeof at === 'number' ? new Date(at) : at,
   ]);
   const story = answer.story && Object.fromEntries(times);
-  await printAnswer({ ...answer, story }, flags.json, (paint) => whyReport(answer, paint));
+  await printAnswer({ ...answer, story }, flags.json, (paint) => [
+    ...queueHeading(session.ledger.profile, paint),
+    ...whyReport(answer, paint),
+  ]);
 }

@@ -19,10 +19,11 @@ Without CONN, the window offers the saved connections and what DATABASE_URL or P
 
 Examples:
   doorbell lab
-  doorbell postgres://app@localhost/shop --table jobs --channel new_job --payload id
+  doorbell postgres://app@localhost/shop
+  doorbell discover
   doorbell watch --table jobs --channel new_job --json --for 30s
-  doorbell doctor --table jobs
-  doorbell why --table jobs --job 4121
+  doorbell doctor --profile doorbell.json
+  doorbell why --job 4121
 
 Exit status: 0 fine, 1 a failed check, 2 bad usage, bad input or no connection.`;
 

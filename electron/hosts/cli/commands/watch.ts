@@ -6,6 +6,7 @@ const HELP = `
 ${WITHOUT_CONN}
 
 Examples:
+  doorbell watch postgres://app@localhost/shop
   doorbell watch postgres://app@localhost/shop --table jobs --channel new_job --payload id
   doorbell watch --channel new_job --for 30s
   doorbell watch --table jobs --channel new_job --json | jq 'select(.wake == "no-hint")'`;

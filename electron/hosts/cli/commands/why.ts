@@ -7,7 +7,7 @@ const HELP = `
 ${WITHOUT_CONN}
 
 Examples:
-  doorbell why postgres://app@localhost/shop --table jobs --job 4121
+  doorbell why postgres://app@localhost/shop --job 4121
   doorbell why --table jobs --job 4121 --json | jq -r .reason`;
 
 export function addWhyCommand(program: Command): void {

@@ -8,6 +8,7 @@ export function connectionLines(connections: SavedConnection[], paint: Paint): s
   return connections.map(({ name, environment, route, queue, passive, hasPassword, hasPasswordCommand }) => {
     const notes = [
       route.ssh && `through ${route.ssh}`,
+      queue.profile && `profile ${queue.profile}`,
       queue.table && `table ${queue.table}`,
       passive && 'passive',
       hasPasswordCommand ? 'password command' : hasPassword && 'stored password',

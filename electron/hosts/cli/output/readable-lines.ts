@@ -1,13 +1,14 @@
 import type { SessionInfo } from '../../../../shared/contract/frame.ts';
 import { count as counted } from '../../../../shared/findings/wording.ts';
 import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
-import { type Profile, tableLabel } from '../../../../shared/profiles/profile.ts';
+import { cautionsOf, type Profile } from '../../../../shared/profiles/profile.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
 import { jobList } from './check-lines.ts';
 import { type Colour, type Paint, painter } from './colour.ts';
 import { foldRows, isAboutRow, type RowChange } from './fold.ts';
 import type { Format } from './format.ts';
 import { printable } from './printable.ts';
+import { NO_CHANNEL, queueName } from './queue-heading.ts';
 import { stepDetails } from './step-details.ts';
 
 interface Line {
@@ -55,8 +56,8 @@ export class ReadableLines implements Format {
     if (profile?.key.type === 'uuid') this.#subjectWidth = SUBJECT_WIDTH.most;
     const database = `${info.role}@${info.address}/${info.database}`;
     const facts = [
-      profile ? `table ${tableLabel(profile)}` : 'no table, so hints only',
-      channels.length > 0 ? `listening for ${channels.join(', ')}` : 'no channel, so rows only',
+      profile ? [queueName(profile), ...cautionsOf(profile)].join(' · ') : 'no table, so hints only',
+      channels.length > 0 ? `listening for ${channels.join(', ')}` : NO_CHANNEL,
       `${armed ? 'writes allowed' : 'read-only'}${info.passive ? ', passive' : ''}`,
       `times in ${clock.resolvedOptions().timeZone}`,
     ];

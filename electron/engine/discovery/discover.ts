@@ -1,0 +1,105 @@
+import { join } from 'shlex';
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
+import { type FoundQueue, NO_QUEUE, SEVERAL_QUEUES } from '../../../shared/contract/discovery.ts';
+import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import { cautionsOf, tableLabel } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { causeOf } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { detectInstallations, type Installation } from '../profiles/detect.ts';
+import { listChannels, resolveProfile } from '../profiles/resolve.ts';
+import { belongsTo } from './library-tables.ts';
+import { looksLikeQueue } from './likeness.ts';
+import { type SurveyedTable, surveyTables } from './survey.ts';
+import { insertChannels } from './triggers.ts';
+
+interface Candidate {
+  table: SurveyedTable;
+  installation?: Installation;
+  request: QueueRequest;
+}
+
+/** A library's version and channels are read from its own tables, which takes round trips for each installation. */
+const MOST_ASKED = 12;
+const MOST_OFFERED = 20;
+
+export async function discoverQueues(query: QueryConnection): Promise<FoundQueue[]> {
+  const found: FoundQueue[] = [];
+  for (const { table, installation, request } of await candidatesIn(query)) {
+    const { channels, cautions } = installation
+      ? await askLibrary(query, installation, table.readable && found.length < MOST_ASKED)
+      : { channels: insertChannels(table.bells), cautions: [] };
+    found.push({
+      profile: installation?.definition.name ?? 'table',
+      table: tableLabel({ table }),
+      channels,
+      cautions: table.readable ? cautions : ['this role may not read it'],
+      request,
+    });
+  }
+  return found;
+}
+
+/** The one queue of the database, or the only one that this role may read. */
+export async function chooseQueue(query: QueryConnection): Promise<QueueRequest> {
+  const all = await candidatesIn(query);
+  const readable = all.filter(({ table }) => table.readable);
+  const candidates = readable.length > 0 ? readable : all;
+  if (!candidates[0]) {
+    throw new UserError(
+      'No queue was found in this database; name a job table with --table, or a channel with --channel.',
+      { code: NO_QUEUE },
+    );
+  }
+  if (candidates.length === 1) return candidates[0].request;
+  const offers = candidates.slice(0, MOST_OFFERED).map(({ request }) => flagsOf(request));
+  if (candidates.length > MOST_OFFERED) offers.push('or another that "doorbell discover" lists');
+  throw new UserError(`This database has ${candidates.length} queues; pick one:\n  ${offers.join('\n  ')}`, {
+    code: SEVERAL_QUEUES,
+  });
+}
+
+/** As they are typed in a shell. */
+export function flagsOf({ profile, table }: QueueRequest): string {
+  return join([...(profile ? ['--profile', profile] : []), ...(table ? ['--table', table] : [])]);
+}
+
+/** Libraries first, and then hand-made tables by name. */
+async function candidatesIn(query: QueryConnection): Promise<Candidate[]> {
+  const [installations, tables] = await Promise.all([detectInstallations(query, BUILT_IN), surveyTables(query)]);
+  const unclaimed = new Map(tables.map((table) => [quoteTable(table), table]));
+  const libraries = installations.flatMap((installation) => {
+    const quoted = quoteTable({ schema: installation.schema, name: installation.table });
+    const table = unclaimed.get(quoted);
+    unclaimed.delete(quoted);
+    return table ? { table, installation, request: requestFor(table, installation.definition.name) } : [];
+  });
+  const handMade = [...unclaimed.values()]
+    .filter((table) => !table.ofExtension && looksLikeQueue(table))
+    .filter((table) => !installations.some((installation) => belongsTo(table, installation)))
+    .sort((a, b) => a.schema.localeCompare(b.schema, 'en') || a.name.localeCompare(b.name, 'en'));
+  return [...libraries, ...handMade.map((table) => ({ table, request: requestFor(table) }))];
+}
+
+function requestFor(table: SurveyedTable, profile?: string): QueueRequest {
+  const label = tableLabel({ table });
+  return { table: /^\w+\.\w+$/.test(label) ? label : quoteTable(table), profile, channels: [] };
+}
+
+async function askLibrary(query: QueryConnection, installation: Installation, readTables: boolean) {
+  const bare = { ...installation.definition, variants: [], detect: undefined };
+  const profile = await resolveProfile(query, readTables ? installation : { ...installation, definition: bare });
+  const cautions = cautionsOf(profile);
+  if (!readTables) {
+    return {
+      channels: profile.channels,
+      cautions: [...cautions, 'its version and channels are read when it is opened'],
+    };
+  }
+  const listed = await listChannels(query, profile).catch((error) => {
+    cautions.push(`its channels could not be read: ${causeOf(error)}`);
+    return [];
+  });
+  return { channels: [...new Set([...profile.channels, ...listed])], cautions };
+}

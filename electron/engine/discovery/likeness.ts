@@ -1,0 +1,58 @@
+// Whether a table is a queue. A miss costs the user one flag, and a false find hides the real queue among others.
+import { guessColumns } from './column-roles.ts';
+import type { SurveyedTable } from './survey.ts';
+import { insertChannels } from './triggers.ts';
+import { plainWord } from './words.ts';
+
+/** Django joins the words of a model's name, so only the ending is tested. */
+const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$/;
+const WORK_NAME = /(job|task|work|workitem|inbox|inboxmessage)s?(v?\d+)?$/;
+const COPY_NAME =
+  /(^|_)((failed|dead|archived|completed|finished)_|(archive|archived|history|log|audit|backup|bak|old|dlq|dead|failed|dead_letter)s?(_?\d+)*$)/;
+const RECORD_NAME = /(user|account|customer|member|order|product|invoice|subscription|post|comment|session|network)s?$/;
+/** A job board, a to-do list, or a login that counts attempts and locks. */
+const HUMAN_COLUMN = /^(title|description|salary|assignee.*|assignedto.*|username|.*password.*)$/;
+const HUMAN_DATE = /^(dueat|scheduledat|scheduledfor)$/;
+const ARGUMENTS = /^(payload|args|arguments|kwargs|params|taskparams|handler)$/;
+const WORK_CHANNEL = /job|task|queue|work|wake|outbox/i;
+
+const ENOUGH = 3;
+
+export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean {
+  if (COPY_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|[\s-]/g, '_').toLowerCase())) return false;
+  const word = plainWord(name);
+  const roles = guessColumns(columns);
+  const called = (column: { name: string } | undefined, pattern: RegExp) =>
+    column !== undefined && pattern.test(plainWord(column.name));
+
+  const isRecord = RECORD_NAME.test(word);
+  const named = QUEUE_NAME.test(word) || (WORK_NAME.test(word) && !isRecord);
+  const wakes = bells.filter(({ changeFeed }) => !changeFeed);
+  const ringsForWork = insertChannels(wakes).some((channel) => WORK_CHANNEL.test(channel));
+  const stamped = roles.finishedAt?.nullable === true;
+  const progresses = Boolean(roles.status ?? roles.doneFlag) || stamped;
+  const claimed = Boolean(roles.leaseUntil ?? roles.lockedAt ?? roles.owner ?? roles.worker);
+  const hasArguments = called(roles.value, ARGUMENTS);
+  const isDue = roles.dueAt !== undefined && (named || !called(roles.dueAt, HUMAN_DATE));
+  // Nothing else tells a table whose rows are deleted when done from a list of events.
+  if (!(named || ringsForWork || progresses || claimed || isDue)) return false;
+
+  const signs: [present: boolean, weight: number][] = [
+    [named, 2],
+    [QUEUE_NAME.test(word), 1],
+    [wakes.length > 0, 2],
+    [ringsForWork, 1],
+    [progresses, 1],
+    [hasArguments || (named && roles.value !== undefined), 1],
+    // An outbox under another name.
+    [hasArguments && !roles.status && progresses, 1],
+    [claimed, 1],
+    [isDue, 1],
+    [roles.attempts !== undefined, 1],
+    [roles.error !== undefined, 0.5],
+    [roles.queue !== undefined, 0.5],
+    [isRecord, -1],
+    [!hasArguments && columns.some((column) => called(column, HUMAN_COLUMN)), -2],
+  ];
+  return signs.reduce((sum, [present, weight]) => sum + (present ? weight : 0), 0) >= ENOUGH;
+}

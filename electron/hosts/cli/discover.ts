@@ -1,0 +1,69 @@
+import { writeFile } from 'node:fs/promises';
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
+import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { chooseQueue, discoverQueues, flagsOf } from '../../engine/discovery/discover.ts';
+import { findTable } from '../../engine/discovery/find-table.ts';
+import { propose } from '../../engine/discovery/propose.ts';
+import { causeOf, explainConnectFailure } from '../../engine/postgres/errors.ts';
+import { QueryConnection } from '../../engine/postgres/query-connection.ts';
+import { detectInstallations } from '../../engine/profiles/detect.ts';
+import { chooseDatabase } from './choose-database.ts';
+import type { SessionFlags } from './options.ts';
+import { discoverReport } from './output/discover-report.ts';
+import { printAnswer } from './output/print-answer.ts';
+import { tell } from './output/tell.ts';
+import { routeOf, signIn } from './sign-in.ts';
+
+export type DiscoverFlags = SessionFlags & { json?: boolean; save?: string };
+
+export async function discover(connection: string | undefined, flags: DiscoverFlags): Promise<void> {
+  const choice = await signIn(await chooseDatabase(connection, flags));
+  const { target, close } = routeOf(choice);
+  const query = new QueryConnection(target, 'doorbell discover');
+  try {
+    await query.rows('SELECT').catch((error) => {
+      throw explainConnectFailure(error, target);
+    });
+    await (flags.save === undefined ? list(query, flags.json) : save(query, choice.queue, flags.save));
+  } catch (error) {
+    throw error instanceof UserError ? error : new UserError(`The catalog could not be read: ${causeOf(error)}.`);
+  } finally {
+    await query.disconnect();
+    await close();
+  }
+}
+
+async function list(query: QueryConnection, json: boolean | undefined): Promise<void> {
+  const found = await discoverQueues(query);
+  if (found.length === 0 && !json) return tell('No queue was found. Any table can still be watched with --table.');
+  const queues = found.map(({ request, ...queue }) => ({ ...queue, flags: flagsOf(request) }));
+  await printAnswer({ queues }, json, (paint) => discoverReport(found, paint));
+}
+
+async function save(query: QueryConnection, asked: QueueRequest, file: string): Promise<void> {
+  const typed = asked.table ?? ((await chooseQueue(query)).table as string);
+  const table = await findTable(query, typed);
+  const library = (await detectInstallations(query, BUILT_IN)).find(
+    (each) => each.schema === table.schema && each.table === table.name,
+  );
+  if (library) {
+    throw new UserError(
+      `${tableLabel({ table })} has the built-in profile ${library.definition.name}, and needs no file; name a hand-made table with --table.`,
+    );
+  }
+  const channels = asked.channels.length > 0 ? asked.channels : undefined;
+  const { text, choices } = await propose(query, typed, { channels, payload: asked.payload });
+  await writeFile(file, text, { flag: 'wx' }).catch(({ code }) => {
+    throw new UserError(
+      code === 'EEXIST'
+        ? `${file} exists already, and was left untouched; name a new file.`
+        : `${file} cannot be written (${code}); check its folder and permissions.`,
+    );
+  });
+  tell(`Saved the profile of ${tableLabel({ table })}; use it with ${flagsOf({ profile: file, channels: [] })}.`);
+  const unmapped = choices.states.filter(({ state }) => state === 'unknown').map(({ value }) => JSON.stringify(value));
+  if (unmapped.length > 0)
+    tell(`These statuses are read as unknown until you map them: ${unmapped.slice(0, 10).join(', ')}.`);
+}
