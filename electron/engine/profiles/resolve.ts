@@ -20,17 +20,14 @@ const PRESENT = `
 /** Makes a definition concrete for one table: its variants, its names, its schema version and its channels. */
 export async function resolveProfile(query: QueryConnection, installation: Installation): Promise<Profile> {
   const { definition, schema, table, match } = installation;
-  const { $schema: _, detect, variants = [], channels, ...base } = definition;
+  const { $schema: _, detect, variants = [], channels, ...merged } = definition;
   const applying = await applicable(query, installation, variants);
-  const merged = applying.reduce(
-    (profile, { when: _when, fields, gates = [], ...rest }) => ({
-      ...profile,
-      ...rest,
-      fields: { ...profile.fields, ...fields },
-      gates: [...(profile.gates ?? []), ...gates],
-    }),
-    base,
-  );
+  for (const { when: _when, fields, gates = [], ...replaced } of applying) {
+    Object.assign(merged, replaced, {
+      fields: { ...merged.fields, ...fields },
+      gates: [...(merged.gates ?? []), ...gates],
+    });
+  }
   const plain: Record<string, string> = { schema, table, match };
   const profile: Profile = {
     ...mapText(merged, (text) => fill(text, installation)),
