@@ -48,7 +48,7 @@ export interface Job extends Record<(typeof JOB_TEXTS)[number] | (typeof JOB_TIM
   state: RowState;
   /** As text, so that big numbers stay exact. The whole row, if the profile names no value. */
   value: string | null;
-  /** `value` is a complete JSON text. Never so in a preview. */
+  /** `value` is a complete JSON text: it is of a JSON type, and was not cut. */
   valueIsJson: boolean;
 }
 

@@ -1,0 +1,76 @@
+import { BROWSE_LIMITS, type JobFilter } from '../../../shared/contract/browse.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteText } from '../../../shared/quote.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { keyOf } from '../inspection/row-columns.ts';
+import type { Layout } from './layout.ts';
+
+export function checkFilter(profile: Profile, filter: JobFilter): void {
+  for (const field of ['queue', 'task'] as const) {
+    if (filter[field] !== undefined && !profile.fields[field]) {
+      throw new UserError(`The profile "${profile.name}" has no ${field} field; leave the ${field} filter out.`);
+    }
+  }
+  if ([filter.queue, filter.task, filter.search].some((text) => text?.includes('\0'))) {
+    throw new UserError('PostgreSQL text cannot hold a NUL character; take it out of the filter.');
+  }
+  if ((filter.search?.length ?? 0) > BROWSE_LIMITS.searchCharacters) {
+    throw new UserError(`A search may have at most ${BROWSE_LIMITS.searchCharacters} characters; search for a part.`);
+  }
+}
+
+export function readyCondition({ claimable, strays }: Profile): string {
+  return strays ? `((${claimable}) OR (${strays}))` : `(${claimable})`;
+}
+
+/** For the queue and the task. They are literals, so that the planner's estimate is for these very names. */
+export function nameConditions({ fields }: Profile, filter: JobFilter): string[] {
+  return (['queue', 'task'] as const).flatMap((field) => {
+    const name = filter[field];
+    return name === undefined ? [] : `(${fields[field]})::text = ${quoteText(name)}`;
+  });
+}
+
+export function filterConditions(profile: Profile, filter: JobFilter): string[] {
+  const state = filter.state ? [`(${profile.state})::text = ${quoteText(filter.state)}`] : [];
+  return [...state, ...nameConditions(profile, filter)];
+}
+
+/** True where the pattern is in the key, a column that holds text, or a field that the profile takes from elsewhere. */
+export function textCondition({ profile, columns }: Layout, parameter: string): string {
+  const { value, queue, task, error, owner } = profile.fields;
+  const own = columns.flatMap(({ sql, kind }) => ({ text: sql, bytes: `encode(${sql}, 'escape')`, other: [] })[kind]);
+  const isColumn = (field: string) => columns.some(({ sql, kind }) => kind !== 'other' && isSameColumn(field, sql));
+  const derived = [keyOf(profile), value, queue, task, error, owner].filter((field) => field && !isColumn(field));
+  return `concat_ws(chr(31), ${[...own, ...derived].join(', ')}) COLLATE "C" ~ ${parameter}`;
+}
+
+export function isSameColumn(field: string, column: string): boolean {
+  return field === column || field === column.replaceAll('"', '');
+}
+
+/**
+ * A regular expression for this literal text, in any letter case, also as JSON or bytea would escape it.
+ * ILIKE would do less: in a database with the C locale it folds only ASCII.
+ */
+export function literalPattern(text: string): string {
+  return [...text].map(characterPattern).join('');
+}
+
+function characterPattern(character: string): string {
+  if (/[a-z]/i.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}]`;
+  const cases = [character, character.toLowerCase(), character.toUpperCase()].filter((each) => [...each].length === 1);
+  const spellings = new Set(cases.flatMap((each) => [each, JSON.stringify(each).slice(1, -1), ...escapesOf(each)]));
+  return `(?:${[...spellings].map((spelling) => spelling.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&')).join('|')})`;
+}
+
+function escapesOf(character: string): string[] {
+  if (character === '/') return ['\\/'];
+  if (/[ -~]/.test(character) && !/[<>&]/.test(character)) return [];
+  const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16).padStart(4, '0'));
+  return [
+    units.map((unit) => `\\u${unit}`).join(''),
+    units.map((unit) => `\\u${unit.toUpperCase()}`).join(''),
+    [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join(''),
+  ];
+}

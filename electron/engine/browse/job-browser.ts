@@ -1,0 +1,95 @@
+import {
+  BROWSE_LIMITS,
+  type JobDetail,
+  type JobPage,
+  type Overview,
+  type PageRequest,
+} from '../../../shared/contract/browse.ts';
+import { LIMITS } from '../../../shared/limits.ts';
+import { parseKey } from '../../../shared/profiles/key.ts';
+import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { Target } from '../connect/target.ts';
+import { readJobValue } from '../inspection/job-value.ts';
+import { causeOf } from '../postgres/errors.ts';
+import { QueryConnection } from '../postgres/query-connection.ts';
+import { cancellable, type Read } from './cancellable.ts';
+import { type Layout, readLayout } from './layout.ts';
+import { readOverview } from './overview.ts';
+import { findJob, readPage, TIME_LIMIT, type Watch } from './page.ts';
+
+const IDLE_MS = 60_000;
+
+/**
+ * Browses on a connection of its own, opened on demand, so that a search holds up neither the ledger nor `why`.
+ * Keep one for each session, and close it with the session. Every failure is a UserError.
+ */
+export class JobBrowser {
+  readonly query: QueryConnection;
+  readonly #target: Target;
+  readonly #searchMs: number;
+  readonly #layouts = new WeakMap<Profile, Layout>();
+  readonly #closing = new AbortController();
+  readonly #calls = new Set<Promise<unknown>>();
+
+  constructor(target: Target, searchMs: number = BROWSE_LIMITS.searchMs) {
+    this.#searchMs = searchMs;
+    this.#target = target;
+    this.query = new QueryConnection(target, 'doorbell browse', IDLE_MS);
+  }
+
+  overview(profile: Profile): Promise<Overview> {
+    return this.#call(profile, [], readOverview);
+  }
+
+  /** Aborting `watch.signal` cancels the statement on the server; the page then resolves with what was found. */
+  page(profile: Profile, request: PageRequest, watch: Watch = {}): Promise<JobPage> {
+    const clock = new AbortController();
+    const timer = setTimeout(() => clock.abort(TIME_LIMIT), this.#searchMs);
+    const signals = watch.signal ? [watch.signal, clock.signal] : [clock.signal];
+    const page = this.#call(profile, signals, (read, layout) => readPage(read, layout, request, watch));
+    return page.finally(() => clearTimeout(timer));
+  }
+
+  /** Null when no such job is visible. */
+  detail(profile: Profile, id: string): Promise<JobDetail | null> {
+    return this.#call(profile, [], async (read, layout) => {
+      const key = parseKey(id, profile.key.type);
+      const job = key === null ? null : await findJob(read, layout, key, {}, LIMITS.jobValueBytes);
+      return job && { job, row: await readJobValue(this.query, profile, job.id) };
+    });
+  }
+
+  /** Cancels whatever is under way. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#calls);
+    await this.query.disconnect();
+  }
+
+  async #call<Answer>(
+    profile: Profile,
+    signals: AbortSignal[],
+    work: (read: Read, layout: Layout) => Promise<Answer>,
+  ): Promise<Answer> {
+    const read = cancellable(this.query, this.#target, AbortSignal.any([...signals, this.#closing.signal]));
+    const call = this.#layoutOf(profile).then((layout) => work(read, layout));
+    this.#calls.add(call);
+    try {
+      return await call;
+    } catch (error) {
+      // The table may have been altered.
+      this.#layouts.delete(profile);
+      if (error instanceof UserError) throw error;
+      throw new UserError(`The jobs in ${tableLabel(profile)} could not be read: ${causeOf(error)}.`);
+    } finally {
+      this.#calls.delete(call);
+    }
+  }
+
+  async #layoutOf(profile: Profile): Promise<Layout> {
+    const layout = this.#layouts.get(profile) ?? (await readLayout(this.query, profile));
+    this.#layouts.set(profile, layout);
+    return layout;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../shared/quote.ts';
+import { keyOf } from '../inspection/row-columns.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+
+/** What the catalog adds to a profile, for browsing. */
+export interface Layout {
+  profile: Profile;
+  /** The table, as `j`. */
+  from: string;
+  /** Those that this role may read. */
+  columns: { sql: string; kind: 'text' | 'bytes' | 'other' }[];
+  /** Pages follow these expressions, descending. Together they are unique, and only the first may be null. */
+  walk: string[];
+  order: string;
+}
+
+const COLUMNS = `
+  SELECT attname AS name,
+    CASE WHEN atttypid = 'bytea'::regtype THEN 'bytes' WHEN typcategory IN ('B', 'D', 'N', 'T') THEN 'other' ELSE 'text' END AS kind
+  FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+  WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped AND has_column_privilege(attrelid, attnum, 'SELECT')
+  ORDER BY attnum`;
+
+/** The narrowest whole, unique index on plain columns that are never null and run in one direction. */
+const UNIQUE_INDEX = `
+  SELECT json_agg(attname ORDER BY place) AS names
+  FROM pg_index CROSS JOIN unnest(indkey::int2[], indoption::int2[]) WITH ORDINALITY AS part (number, flags, place)
+  LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number
+  WHERE indrelid = $1::regclass AND indisunique AND indisvalid AND indpred IS NULL AND place <= indnkeyatts
+  GROUP BY indexrelid, indisprimary
+  HAVING bool_and(attnotnull IS TRUE AND flags = 0 AND has_column_privilege(attrelid, attnum, 'SELECT'))
+  ORDER BY indisprimary DESC, count(*), indexrelid LIMIT 1`;
+
+export async function readLayout(query: QueryConnection, profile: Profile): Promise<Layout> {
+  const table = quoteTable(profile.table);
+  const answers = await query.read([COLUMNS, UNIQUE_INDEX].map((text) => ({ text, values: [table] })));
+  const [columns, [index]] = answers as [{ name: string; kind: 'text' | 'bytes' | 'other' }[], TextRow[]];
+  return {
+    profile,
+    from: `${table} j`,
+    columns: columns.map(({ name, kind }) => ({ sql: columnSql(name), kind })),
+    ...walkOf(profile, index ? JSON.parse(index.names as string) : null),
+  };
+}
+
+function walkOf(profile: Profile, uniqueColumns: string[] | null): Pick<Layout, 'walk' | 'order'> {
+  const { key, newest, fields } = profile;
+  if (newest === 'createdAt' && fields.createdAt) {
+    return { walk: [`(${fields.createdAt})`, keyOf(profile)], order: 'newest first' };
+  }
+  if (newest === 'key') return { walk: [keyOf(profile)], order: 'newest first' };
+  const keyLeads = key.indexed ?? key.within === undefined;
+  const names = (!keyLeads && uniqueColumns) || [key.column];
+  return { walk: names.map(columnSql), order: `by ${names.join(', ')}, descending` };
+}
+
+function columnSql(name: string): string {
+  return `j.${quoteName(name)}`;
+}
+
+export function orderBy({ walk }: Layout): string {
+  return `ORDER BY ${walk.map((term) => `${term} DESC`).join(', ')}`;
+}

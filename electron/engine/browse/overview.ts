@@ -1,0 +1,109 @@
+import {
+  BROWSE_LIMITS,
+  COUNTED_STATES,
+  type Count,
+  type Overview,
+  type QueueSummary,
+} from '../../../shared/contract/browse.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import { codeOf, SQLSTATE } from '../postgres/errors.ts';
+import type { Read } from './cancellable.ts';
+import { readyCondition } from './conditions.ts';
+import { type Layout, orderBy } from './layout.ts';
+import { isCheap, sizeUp } from './planner.ts';
+
+const CAP = BROWSE_LIMITS.countedRows;
+/** Fewer in the sample say too little to be scaled up. */
+const FEWEST_SAMPLED = 100;
+/** What the server answers to TABLESAMPLE on a view. */
+const CANNOT_SAMPLE = ['42809', '0A000'];
+
+/** Counts among some of the table's rows. */
+interface Tally {
+  queues: Map<string | null, TextRow>;
+  rows: number;
+}
+
+/** Exact for a small table. Of a large one it reads three bounded parts: the top, the ready rows and a sample. */
+export async function readOverview(read: Read, layout: Layout): Promise<Overview> {
+  const size = await sizeUp(read, layout);
+  const top = await tally(read, layout, `${orderBy(layout)} LIMIT ${CAP + 1}`);
+  const isWhole = top.rows <= CAP;
+  const share = Math.min(1, CAP / size.rows);
+  const ready = isWhole ? top : await tallyReady(read, layout);
+  // The planner's size can be far too small, so the sample has a cap too.
+  const sampling = `TABLESAMPLE SYSTEM (${100 * share}) REPEATABLE (0) LIMIT ${4 * CAP}`;
+  const sample = isWhole ? null : await tally(read, layout, sampling).catch(doWithout);
+  const tallies = [top, ready, sample].filter((each) => each !== null);
+  const readyIsWhole = ready !== null && ready.rows <= CAP;
+
+  function summarise(queue: string | null): QueueSummary {
+    const most = (column: string) =>
+      Math.max(...tallies.map(({ queues }) => Number(queues.get(queue)?.[column] ?? -1)));
+    const count = (state: (typeof COUNTED_STATES)[number]): Count => {
+      const exact = isWhole ? top : state === 'ready' && readyIsWhole ? ready : null;
+      if (exact) return { value: Number(exact.queues.get(queue)?.[state] ?? 0), kind: 'exact' };
+      const sampled = Number(sample?.queues.get(queue)?.[state] ?? 0);
+      const estimate = Number((sampled / share).toPrecision(2));
+      if (sampled >= FEWEST_SAMPLED && estimate > most(state)) return { value: estimate, kind: 'estimate' };
+      return { value: most(state), kind: 'at-least' };
+    };
+    const waitMs = most('wait');
+    return {
+      queue,
+      ready: count('ready'),
+      scheduled: count('scheduled'),
+      running: count('running'),
+      failed: count('failed'),
+      oldestWaitMs: waitMs < 0 ? null : { value: waitMs, kind: readyIsWhole ? 'exact' : 'at-least' },
+    };
+  }
+
+  const names = new Set(tallies.flatMap(({ queues }) => [...queues.keys()]));
+  const queues = [...names].map(summarise).sort((a, b) => b.ready.value - a.ready.value);
+  const notes = [
+    !isWhole &&
+      `The table has more than ${CAP.toLocaleString('en')} rows, so only parts of it were counted: "at least" is what was seen, and "about" is scaled up from a sample. A small queue may be missing.`,
+    queues.length > BROWSE_LIMITS.queues &&
+      `Only the ${BROWSE_LIMITS.queues} queues with the most ready jobs are shown.`,
+    size.rowSecurity && 'Row security may hide jobs from this role.',
+  ];
+  return {
+    queues: queues.slice(0, BROWSE_LIMITS.queues),
+    rows: isWhole
+      ? { value: top.rows, kind: 'exact' }
+      : { value: Math.max(size.rows, CAP), kind: size.rows > CAP ? 'estimate' : 'at-least' },
+    notes: notes.filter((note) => note !== false),
+  };
+}
+
+async function tallyReady(read: Read, layout: Layout): Promise<Tally | null> {
+  const clauses = `WHERE ${readyCondition(layout.profile)} LIMIT ${CAP + 1}`;
+  if (!(await isCheap(read, `SELECT FROM ${layout.from} ${clauses}`))) return null;
+  return tally(read, layout, clauses).catch(doWithout);
+}
+
+/** A view cannot be sampled, and the planner may have been wrong about the cost. */
+function doWithout(error: unknown): null {
+  if (CANNOT_SAMPLE.includes(codeOf(error) ?? '') || codeOf(error) === SQLSTATE.queryCanceled) return null;
+  throw error;
+}
+
+async function tally(read: Read, { profile, from }: Layout, clauses: string): Promise<Tally> {
+  const { queue = 'NULL', dueAt = 'NULL', createdAt = 'NULL' } = profile.fields;
+  const [rows = []] = await read({
+    text: `SELECT queue, count(*) AS total,
+        ${COUNTED_STATES.map((state) => `count(*) FILTER (WHERE state = '${state}') AS ${state}`).join(', ')},
+        round(1000 * date_part('epoch', statement_timestamp()
+          - min(CASE WHEN since > statement_timestamp() THEN statement_timestamp() ELSE since END)
+            FILTER (WHERE state = 'ready' AND isfinite(since)))) AS wait
+      FROM (SELECT (${queue})::text AS queue, (${profile.state})::text AS state,
+          greatest((${dueAt})::timestamptz, (${createdAt})::timestamptz) AS since
+        FROM ${from} ${clauses}) part
+      GROUP BY queue ORDER BY queue`,
+  });
+  return {
+    queues: new Map(rows.map((row) => [row.queue ?? null, row])),
+    rows: rows.reduce((sum, { total }) => sum + Number(total), 0),
+  };
+}

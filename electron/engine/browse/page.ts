@@ -1,0 +1,163 @@
+import {
+  BROWSE_LIMITS,
+  type Job,
+  type JobFilter,
+  type JobPage,
+  type PageRequest,
+  type SearchProgress,
+} from '../../../shared/contract/browse.ts';
+import { LIMITS } from '../../../shared/limits.ts';
+import { parseKey } from '../../../shared/profiles/key.ts';
+import { keyIs, keyOf } from '../inspection/row-columns.ts';
+import { codeOf, SQLSTATE } from '../postgres/errors.ts';
+import type { Statement } from '../postgres/query-connection.ts';
+import { Cancelled, type Read } from './cancellable.ts';
+import {
+  checkFilter,
+  filterConditions,
+  isSameColumn,
+  literalPattern,
+  nameConditions,
+  readyCondition,
+  textCondition,
+} from './conditions.ts';
+import { cursorOf, following, START } from './cursor.ts';
+import { jobColumn, toJob } from './job-columns.ts';
+import { type Layout, orderBy } from './layout.ts';
+import { isCheap, sizeUp } from './planner.ts';
+
+export interface Watch {
+  signal?: AbortSignal;
+  onProgress?(progress: SearchProgress): void;
+}
+
+/** The reason with which a page's signal is aborted when its time is up. */
+export const TIME_LIMIT = Symbol('time limit');
+
+/** Each chunk is its own short transaction, so that a search never holds back vacuum. */
+const CHUNK = { first: 1_024, fewest: 16, most: 131_072, growth: 4, aimMs: 250 };
+
+export async function readPage(read: Read, layout: Layout, request: PageRequest, watch: Watch): Promise<JobPage> {
+  const { filter, after = null } = request;
+  checkFilter(layout.profile, filter);
+  const page: JobPage = {
+    jobs: [],
+    next: after ?? START,
+    stopped: null,
+    searchedBy: null,
+    order: layout.order,
+    rowSecurity: false,
+  };
+  try {
+    const { rows, rowSecurity } = await sizeUp(read, layout);
+    page.rowSecurity = rowSecurity;
+    const search = filter.search?.trim();
+    if (search && filter.searchBy !== 'text' && (after === null || after === START)) {
+      const key = parseKey(search, layout.profile.key.type);
+      const job = key === null ? null : await findJob(read, layout, key, filter, charactersOf(request));
+      if (job || filter.searchBy === 'id') return { ...page, jobs: job ? [job] : [], next: null, searchedBy: 'id' };
+    }
+    if (search) page.searchedBy = 'text';
+    const bounds = rows > BROWSE_LIMITS.countedRows ? await indexedConditions(read, layout, filter) : [];
+    for await (const examined of fill(page, read, layout, request, bounds)) {
+      watch.onProgress?.({ examined, estimatedRows: rows, found: page.jobs.length });
+    }
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error;
+    page.stopped = error.reason === TIME_LIMIT ? 'time-limit' : 'cancelled';
+  }
+  return page;
+}
+
+export async function findJob(
+  read: Read,
+  layout: Layout,
+  key: string,
+  filter: JobFilter,
+  characters: number | null,
+): Promise<Job | null> {
+  const conditions = [keyIs(layout.profile, '$1'), ...filterConditions(layout.profile, filter)];
+  const [[row] = []] = await read({
+    text: `SELECT ${jobColumn(layout, characters)} AS job FROM ${layout.from} WHERE ${conditions.join(' AND ')} LIMIT 1`,
+    values: [key],
+  });
+  return row ? toJob(row.job as string, characters) : null;
+}
+
+function charactersOf({ whole }: PageRequest): number | null {
+  return whole ? null : LIMITS.previewCharacters;
+}
+
+/** The parts of the filter that an index serves. The others cannot bound a chunk: finding its rows could take a scan. */
+async function indexedConditions(read: Read, layout: Layout, filter: JobFilter): Promise<string[]> {
+  const { profile, from, walk } = layout;
+  const leading = (['queue', 'task'] as const).find((field) =>
+    isSameColumn(profile.fields[field] ?? '', walk[0] ?? ''),
+  );
+  const all = [...(filter.state === 'ready' ? [readyCondition(profile)] : []), ...nameConditions(profile, filter)];
+  if (all.length > 0 && (await isCheap(read, `SELECT FROM ${from} WHERE ${all.join(' AND ')}`))) return all;
+  return leading ? nameConditions(profile, { [leading]: filter[leading] }) : [];
+}
+
+/** Adds to the page, chunk by chunk, and yields the number of rows examined whenever another chunk is needed. */
+async function* fill(page: JobPage, read: Read, layout: Layout, request: PageRequest, bounds: string[]) {
+  let size = CHUNK.first;
+  for (let examined = 0; ; ) {
+    const began = performance.now();
+    // One more than fits shows whether there are more.
+    const wanted = request.limit - page.jobs.length + 1;
+    const answer = await read(chunk(layout, request, bounds, page.next as string, size, wanted)).catch((error) => {
+      if (size <= CHUNK.fewest || !isTimeout(error, began)) throw error;
+    });
+    if (answer) {
+      const [rows = []] = answer;
+      for (const { job, cursor } of rows) {
+        if (job && page.jobs.length === request.limit) return;
+        if (job) page.jobs.push(toJob(job, charactersOf(request)));
+        page.next = cursor as string;
+      }
+      if (Number(rows.at(-1)?.place) !== size) {
+        page.next = null;
+        return;
+      }
+      examined += size;
+      yield examined;
+    }
+    const scale = Math.min(CHUNK.growth, CHUNK.aimMs / (performance.now() - began));
+    // Over a slow link even the smallest chunk takes long, so a chunk shrinks below the first size only on a timeout.
+    const fewest = answer ? Math.min(size, CHUNK.first) : CHUNK.fewest;
+    size = Math.max(fewest, Math.min(CHUNK.most, Math.round(size * scale)));
+  }
+}
+
+/** A cancel by someone else has the same code, and must end the search. */
+function isTimeout(error: unknown, began: number): boolean {
+  return codeOf(error) === SQLSTATE.queryCanceled && performance.now() - began >= LIMITS.statementMs;
+}
+
+/** Of the next `size` rows, the matches and the last. The server stops reading once `wanted` have come. */
+function chunk(
+  layout: Layout,
+  request: PageRequest,
+  bounds: string[],
+  after: string,
+  size: number,
+  wanted: number,
+): Statement {
+  const { profile, from, walk } = layout;
+  const values: string[] = [];
+  const search = request.filter.search?.trim();
+  const matches = filterConditions(profile, request.filter);
+  if (search) matches.push(textCondition(layout, `$${values.push(literalPattern(search))}`));
+  const where = [`${keyOf(profile)} IS NOT NULL`, ...bounds];
+  if (after !== START) where.push(following(layout, after, values));
+  return {
+    text: `SELECT job, place, ${cursorOf(walk.map((_, index) => `walk${index}`))} AS cursor FROM (
+      SELECT *, row_number() OVER (ROWS UNBOUNDED PRECEDING) AS place FROM (
+        SELECT ${walk.map((term, index) => `${term} AS walk${index}`).join(', ')},
+          CASE WHEN ${matches.join(' AND ') || 'true'} THEN ${jobColumn(layout, charactersOf(request))} END AS job
+        FROM ${from} WHERE ${where.join(' AND ')} ${orderBy(layout)} LIMIT ${size}) chunk) numbered
+      WHERE job IS NOT NULL OR place = ${size} LIMIT ${wanted}`,
+    values,
+  };
+}

@@ -1,0 +1,28 @@
+import { quoteTable } from '../../../shared/quote.ts';
+import type { Read } from './cancellable.ts';
+import type { Layout } from './layout.ts';
+
+/** In the planner's units: about a quarter of a million rows read. */
+const DEAREST = 20_000;
+
+/** What the server knows without reading the table. */
+export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ rows: number; rowSecurity: boolean }> {
+  const [plan, security] = await read(explain(`SELECT FROM ${from}`), {
+    text: 'SELECT row_security_active($1::regclass) AS active',
+    values: [quoteTable(profile.table)],
+  });
+  return { rows: topOf(plan)['Plan Rows'], rowSecurity: security?.[0]?.active === 't' };
+}
+
+export async function isCheap(read: Read, sql: string): Promise<boolean> {
+  const [plan] = await read(explain(sql));
+  return topOf(plan)['Total Cost'] <= DEAREST;
+}
+
+function explain(sql: string) {
+  return { text: `EXPLAIN (FORMAT JSON) ${sql}` };
+}
+
+function topOf(rows: Record<string, string | null>[] = []): { 'Plan Rows': number; 'Total Cost': number } {
+  return JSON.parse(rows[0]?.['QUERY PLAN'] as string)[0].Plan;
+}
