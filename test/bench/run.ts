@@ -1,11 +1,12 @@
 // npm run bench [-- NAME…]
 import { cpus } from 'node:os';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
+import { browse } from './browse.ts';
 import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
 import { connect } from './queue.ts';
 
-const MEASURES = { 'commit-to-row': commitToRow, burst };
+const MEASURES = { 'commit-to-row': commitToRow, burst, browse };
 
 const names = process.argv.slice(2);
 if (names.some((name) => !Object.hasOwn(MEASURES, name))) {

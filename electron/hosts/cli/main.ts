@@ -4,6 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { addConnectionsCommand } from './commands/connections.ts';
 import { addDiscoverCommand } from './commands/discover.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addJobsCommand } from './commands/jobs.ts';
 import { addLabCommand } from './commands/lab.ts';
 import { addOpenCommand } from './commands/open.ts';
 import { addStepCommand } from './commands/step.ts';
@@ -30,6 +31,7 @@ addDiscoverCommand(program);
 addWatchCommand(program);
 addDoctorCommand(program);
 addWhyCommand(program);
+addJobsCommand(program);
 addStepCommand(program);
 addConnectionsCommand(program);
 

@@ -1,0 +1,72 @@
+import type { Command } from 'commander';
+import { BROWSE_STATES } from '../../../../shared/contract/browse.ts';
+import { UserError } from '../../../../shared/user-error.ts';
+import type { JobsFlags } from '../jobs.ts';
+import { addDatabaseOptions, parseName, WITHOUT_CONN } from '../options.ts';
+
+const DEFAULT_LIMIT = 100;
+
+const HELP = `
+${WITHOUT_CONN}
+
+Examples:
+  doorbell jobs postgres://app@localhost/shop --state failed
+  doorbell jobs --search ada@example.com --json | jq -r '.jobs[].id'
+  doorbell jobs --queue mail --limit all --csv > mail.csv`;
+
+export function addJobsCommand(program: Command): void {
+  addDatabaseOptions(program.command('jobs'))
+    .description('list, search and export the jobs in a queue')
+    .option('--state <STATE>', `only jobs that are ${either(BROWSE_STATES)}`, once('--state', oneOf(BROWSE_STATES)))
+    .option('--queue <NAME>', 'only jobs in this named queue', once('--queue', parseName))
+    .option('--task <NAME>', 'only jobs of this task', once('--task', parseName))
+    .option(
+      '--search <TEXT>',
+      'the job with this id, or else the jobs that contain this text in any letter case',
+      once('--search', parseSearch),
+    )
+    .option('--search-by <id|text>', 'read --search in one way only', once('--search-by', oneOf(['id', 'text'])))
+    .option('--limit <N>', 'at most this many jobs, or "all"', parseLimit, DEFAULT_LIMIT)
+    .option('--json', 'print the jobs as JSON, with their whole values')
+    .option('--csv', 'print the jobs as CSV, with their whole values')
+    .addHelpText('after', HELP)
+    .action(async (connection: string | undefined, flags: JobsFlags) => {
+      if (flags.json && flags.csv) throw new UserError('Both --json and --csv were given; leave one of them out.');
+      if (flags.searchBy && !flags.search)
+        throw new UserError('--search-by needs --search; give the id or text there.');
+      const { jobs } = await import('../jobs.ts');
+      await jobs(connection, flags);
+    });
+}
+
+type Parser = (flag: string, text: string) => string;
+
+function once(flag: string, parse: Parser) {
+  return (text: string, earlier: string | undefined): string => {
+    if (earlier !== undefined) throw new UserError(`${flag} was given twice; give it once.`);
+    return parse(flag, text);
+  };
+}
+
+function oneOf(words: readonly string[]): Parser {
+  return (flag, text) => {
+    const word = text.trim().toLowerCase();
+    if (words.includes(word)) return word;
+    throw new UserError(`${flag} is one of ${either(words)}; choose one of them.`);
+  };
+}
+
+function either(words: readonly string[]): string {
+  return `${words.slice(0, -1).join(', ')} or ${words.at(-1)}`;
+}
+
+function parseSearch(flag: string, text: string): string {
+  if (text.trim() === '') throw new UserError(`The search is empty; put an id or some text after ${flag}.`);
+  return text;
+}
+
+function parseLimit(text: string): number {
+  if (text.trim().toLowerCase() === 'all') return Number.POSITIVE_INFINITY;
+  if (/^\d+$/.test(text.trim()) && Number(text) >= 1) return Number(text);
+  throw new UserError('--limit needs a whole number from 1 up, or "all"; write it like 500.');
+}
