@@ -1,0 +1,62 @@
+import { runMigrations } from 'graphile-worker';
+import { expect, test, vi } from 'vitest';
+import { chooseQueue, discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
+import { databaseWith, queryOn } from './query.ts';
+import { bell, LOOKALIKES } from './shapes.ts';
+
+const JOBS = 'CREATE TABLE jobs (id serial PRIMARY KEY, status text);';
+
+test('tables that only resemble a queue are not listed', async () => {
+  const { query } = await databaseWith(LOOKALIKES);
+  expect(await discoverQueues(query)).toEqual([]);
+  await expect(chooseQueue(query)).rejects.toMatchObject({ code: 'no-queue' });
+});
+
+test('queues are found by their names, their columns or their triggers', async () => {
+  const { query } = await databaseWith(`${JOBS}
+    CREATE TABLE delayed_jobs (id serial PRIMARY KEY, attempts int, handler text, run_at timestamp, locked_at timestamp);
+    CREATE TABLE shop_outboxmessage (id serial PRIMARY KEY, sent_at timestamptz);
+    CREATE TABLE domain_events (id serial PRIMARY KEY, payload jsonb, published_at timestamptz);
+    CREATE TABLE deliveries (id serial PRIMARY KEY, status text, attempts int, next_attempt_at timestamptz);
+    CREATE TABLE emails (id serial PRIMARY KEY, status text); ${bell('emails', 'mail')}
+    CREATE TABLE thumbnails (id serial PRIMARY KEY, path text); ${bell('thumbnails', 'new_work')}`);
+  expect((await discoverQueues(query)).map(({ table, channels }) => [table, ...channels].join(' '))).toEqual([
+    'public.delayed_jobs',
+    'public.deliveries',
+    'public.domain_events',
+    'public.emails mail',
+    'public.jobs',
+    'public.shop_outboxmessage',
+    'public.thumbnails new_work',
+  ]);
+});
+
+test("a library is listed once, and a hand-made queue in the library's schema beside it", async () => {
+  const { db, query } = await databaseWith('SELECT');
+  await runMigrations({ connectionString: db.url, schema: 'app' });
+  await db.sql(`CREATE TABLE app.outbox (id int PRIMARY KEY, sent_at timestamptz); ${bell('app.outbox', 'out')}`);
+  expect(await discoverQueues(query)).toMatchObject([
+    { profile: 'graphile-worker', table: 'app._private_jobs', channels: expect.arrayContaining(['jobs:insert']) },
+    { profile: 'table', table: 'app.outbox', channels: ['out'] },
+  ]);
+});
+
+test('partitions and locks add no entry and no round trip', async () => {
+  const { db, query } = await databaseWith(`
+    CREATE TABLE jobs (id int PRIMARY KEY, status text) PARTITION BY LIST (id);
+    DO $$ BEGIN FOR n IN 1..30 LOOP
+      EXECUTE format('CREATE TABLE part_%s_jobs PARTITION OF jobs FOR VALUES IN (%s)', n, n);
+    END LOOP; END $$; ${bell('part_7_jobs', 'seventh')}`);
+  await db.sql('BEGIN; LOCK jobs');
+  const read = vi.spyOn(query, 'read');
+  expect(await discoverQueues(query)).toMatchObject([{ table: 'public.jobs', channels: ['seventh'] }]);
+  expect(read).toHaveBeenCalledTimes(2);
+});
+
+test('a role that may read only one of the queues gets that one', async () => {
+  const { db, query } = await databaseWith(`${JOBS} CREATE TABLE mail_jobs (LIKE jobs)`);
+  await expect(chooseQueue(query)).rejects.toMatchObject({ code: 'several-queues' });
+  const limited = queryOn(await db.createRole('GRANT SELECT ON mail_jobs TO %ROLE%'));
+  expect(await chooseQueue(limited)).toMatchObject({ table: 'public.mail_jobs' });
+  expect((await discoverQueues(limited)).map(({ cautions }) => cautions)).toEqual([['this role may not read it'], []]);
+});
