@@ -98,6 +98,7 @@ export const profileSchema = z.strictObject({
     .strictObject({
       on: z.array(z.enum(['insert', 'retry', 'due'])).describe('The changes that owe a hint.'),
       sameTransaction: z.boolean().default(false).describe('The row and its NOTIFY are known to commit together.'),
+      byProducer: z.boolean().optional().describe('The call that enqueues rings, and no trigger is expected.'),
       when: optional('True for a row that is owed a hint at all.'),
       otherwise: optional('Why the other rows are not, as a clause.'),
       throttleMs: z.number().positive().optional().describe('A hint may be left out this soon after another.'),

@@ -27,7 +27,7 @@ export const triggerInsertOnly: Rule = {
       const isRetry = story.change === 'retry' || (fact.pickedUpAt !== null && story.change !== 'due');
       const lapsed = fact.leaseExpired && !profile.fields.status;
       const rang = lastHint !== undefined && toServer(lastHint.at) >= from;
-      return isRetry && !lapsed && !rang && !fact.lockRolledBack && !activity.lookedSince(to);
+      return isRetry && !fact.unowed && !lapsed && !rang && !fact.lockRolledBack && !activity.lookedSince(to);
     });
     if (jobs.length === 0) return noneFound(situation, pass('No retried job is seen waiting for a hint.', 'inferred'));
     if (updating[0]) {

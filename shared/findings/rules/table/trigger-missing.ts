@@ -29,13 +29,25 @@ export const triggerMissing: Rule = {
     }
     if (ringing[0]) return pass(`The trigger ${triggerLabel(ringing[0])} notifies on insert.`);
 
+    if (profile.promise.byProducer || profile.promise.on.length === 0) {
+      if (silent.length === 0) return pass('This queue needs no trigger to ring.', 'inferred');
+      return {
+        status: 'warn',
+        basis: 'inferred',
+        summary: `${jobsThat(silent.length, 'seems', 'seem')} to have been inserted past the call that rings.`,
+        evidence: [silence, 'This queue has no trigger, so a plain INSERT is silent.'],
+        remedy: "Enqueue through the queue's own call or function.",
+        jobs: silent,
+      };
+    }
+
     const absent = `No insert trigger on ${tableLabel(profile)} is seen to notify`;
     if (situation.ledger.totals.hints > 0) {
       return silent.length === 0
         ? pass('Hints arrive without a trigger that notifies, so something else rings.', 'inferred')
         : unknown(`${absent}; something else rings, but not for every job.`, remedy);
     }
-    const stuck = idsOf(stuckJobs(situation).filter(({ delayed }) => !delayed));
+    const stuck = idsOf(stuckJobs(situation).filter(({ delayed, row }) => !delayed && !row.fact.unowed));
     if (silent.length + stuck.length === 0) {
       return unknown(`${absent}. Producers may notify by themselves, and no job came to show it.`);
     }

@@ -1,5 +1,5 @@
 import type { Life } from '../../../workers/life.ts';
-import type { WaitingJob } from '../../activity.ts';
+import type { Pickup, WaitingJob } from '../../activity.ts';
 import { type Outcome, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 
@@ -39,6 +39,20 @@ export function allLives({ workers }: Situation): Life[] {
 /** A worker that is connected now has been subscribed since before the job turned ready. */
 export function listenerThroughout(situation: Situation, { from, to }: WaitingJob): Life | undefined {
   return allLives(situation).find((life) => life.receptive && life.spans(from, to));
+}
+
+/** No hint is owed for it, and the poll that the profile counts on may still come. */
+export function awaitsPoll({ ledger }: Situation, { row, delayed, from, confirmedAt }: WaitingJob): boolean {
+  const { pollMs, promise } = ledger.profile ?? {};
+  const isSilent = delayed || row.fact.unowed === true || promise?.on.length === 0;
+  return isSilent && pollMs !== undefined && confirmedAt - from < pollMs + PATIENCE_MS;
+}
+
+/** Where only some jobs ring, a past wait counts against the bell only if that job was heard to. */
+export function wasMeantToRing({ ledger }: Situation, { row }: Pickup): boolean {
+  const promise = ledger.profile?.promise;
+  const wake = row?.verdict?.wake;
+  return (promise?.when === undefined && promise?.on.length !== 0) || wake === 'named' || wake === 'covered';
 }
 
 export function idsOf(jobs: readonly WaitingJob[]): string[] {

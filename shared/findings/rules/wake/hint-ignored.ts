@@ -16,6 +16,8 @@ export const hintIgnored: Rule = {
       (job) =>
         !activity.mayBeBusy &&
         !job.delayed &&
+        // Taken and put back between two looks, it still bears the verdict of its first attempt.
+        !job.row.fact.unowed &&
         !job.row.fact.lockRolledBack &&
         job.confirmedAt - job.to >= PATIENCE_MS &&
         !activity.lookedSince(job.from) &&

@@ -4,7 +4,16 @@ import type { WaitingJob } from '../../activity.ts';
 import { type Outcome, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { count, duration, jobsThat, moment } from '../../wording.ts';
-import { allLives, idsOf, longestWait, noneFound, PATIENCE_MS, withoutRows, withoutWorkers } from './common.ts';
+import {
+  allLives,
+  idsOf,
+  longestWait,
+  noneFound,
+  PATIENCE_MS,
+  wasMeantToRing,
+  withoutRows,
+  withoutWorkers,
+} from './common.ts';
 import { pollingPattern } from './poll-only.ts';
 import { releasedLate } from './released-late.ts';
 
@@ -104,8 +113,11 @@ function fellInGap({ from, to, row }: WaitingJob, worker: Worker, everyone: read
   return !witnesses.some((life) => (life.goneAt === null ? life.listenAt <= from : life.lastSeenAt >= by));
 }
 
-function strandedBefore({ activity }: Situation): Outcome | null {
-  const releases = pollingPattern(activity.pickups) ? [] : releasedLate(activity.pickups);
+function strandedBefore(situation: Situation): Outcome | null {
+  const { pickups } = situation.activity;
+  const releases = (pollingPattern(pickups) ? [] : releasedLate(pickups))
+    .map(({ by, jobs }) => ({ by, jobs: jobs.filter((job) => wasMeantToRing(situation, job)) }))
+    .filter(({ jobs }) => jobs.length > 0);
   if (releases.length === 0) return null;
   const jobs = [...new Set(releases.flatMap((release) => release.jobs.map(({ id }) => id)))];
   return {

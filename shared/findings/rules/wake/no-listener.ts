@@ -1,6 +1,6 @@
 import { pass, type Rule, unknown } from '../../check.ts';
 import { count, duration, jobsThat } from '../../wording.ts';
-import { allLives, idsOf, longestWait, withoutWorkers } from './common.ts';
+import { allLives, awaitsPoll, idsOf, longestWait, withoutWorkers } from './common.ts';
 
 /** Longer than a restart usually takes. */
 const WORTH_RAISING_MS = 30_000;
@@ -19,6 +19,9 @@ export const noListener: Rule = {
       (job) =>
         (connected === 0 || (job.dated && !lives.some((life) => life.spans(job.from, job.from)))) &&
         job.confirmedAt - job.from >= 1_000 &&
+        !awaitsPoll(situation, job) &&
+        // With no hint owed and no poll known, no wait is too long.
+        !(job.row.fact.unowed && situation.ledger.profile?.pollMs === undefined) &&
         !activity.lookedSince(job.from) &&
         !(connected > 0 && activity.mayBeBusy),
     );

@@ -12,6 +12,8 @@ export const oneClaimPerHint: Rule = {
     const { activity } = situation;
     const last = activity.pickups.at(-1);
     const stopped = last && !activity.mayBeBusy && !activity.claimedSince(last.at);
+    // A queue that counts on its poll may leave the rest of a batch to it.
+    const patience = PATIENCE_MS + (situation.ledger.profile?.pollMs ?? 0);
     const jobs = activity.waiting.filter(
       (job) =>
         stopped &&
@@ -19,7 +21,7 @@ export const oneClaimPerHint: Rule = {
         !job.delayed &&
         !job.row.fact.lockRolledBack &&
         job.row.fact.pickedUpAt === null &&
-        job.confirmedAt - Math.max(last.at, last.finishedAt ?? 0) >= PATIENCE_MS &&
+        job.confirmedAt - Math.max(last.at, last.finishedAt ?? 0) >= patience &&
         listenerThroughout(situation, job),
     );
     if (!last || jobs.length === 0)

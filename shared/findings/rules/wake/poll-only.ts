@@ -1,7 +1,7 @@
 import type { Pickup } from '../../activity.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { count, duration } from '../../wording.ts';
-import { withoutRows } from './common.ts';
+import { wasMeantToRing, withoutRows } from './common.ts';
 
 const SAMPLED_JOBS = 100;
 const FEWEST_ROUNDS = 5;
@@ -20,7 +20,7 @@ export const pollOnly: Rule = {
   check(situation) {
     const blind = withoutRows(situation);
     if (blind) return blind;
-    const jobs = timed(situation.activity.pickups);
+    const jobs = timed(situation.activity.pickups.filter((job) => wasMeantToRing(situation, job)));
     if (jobs.length < FEWEST_ROUNDS)
       return unknown('Too few jobs have a ready time and a pickup time to show a rhythm.');
     const pattern = pollingPattern(jobs);

@@ -1,6 +1,6 @@
 import { pass, type Rule } from '../../check.ts';
 import { duration, jobsThat } from '../../wording.ts';
-import { idsOf, longestWait, noneFound, withoutRows } from './common.ts';
+import { awaitsPoll, idsOf, longestWait, noneFound, withoutRows } from './common.ts';
 
 const LATE_MS = 500;
 /** Longer than most safety polls take. */
@@ -15,7 +15,11 @@ export const scheduledSilent: Rule = {
     const { activity, workers } = situation;
     const jobs = activity.waiting.filter(
       (job) =>
-        job.delayed && job.confirmedAt - job.from >= LATE_MS && !activity.mayBeBusy && !activity.lookedSince(job.from),
+        job.delayed &&
+        !awaitsPoll(situation, job) &&
+        job.confirmedAt - job.from >= LATE_MS &&
+        !activity.mayBeBusy &&
+        !activity.lookedSince(job.from),
     );
     if (jobs.length === 0) return noneFound(situation, pass('No delayed job is overdue on an idle queue.'));
     return {
