@@ -38,7 +38,7 @@ export const graphileWorker: DefinitionInput = {
       blocked: `EXISTS (SELECT FROM ${QUEUE} AND q.locked_at IS NOT NULL)`,
       by: `(SELECT q.locked_by FROM ${QUEUE})`,
     },
-    { name: 'task-list', reason: 'a worker takes only the tasks that it has, and may refuse flags' },
+    { name: 'task list and flags', reason: 'a worker takes only the tasks that it has, and may refuse flags' },
   ],
   // Whatever the schema: two installations in one database share it.
   channels: ['jobs:insert'],
@@ -46,6 +46,7 @@ export const graphileWorker: DefinitionInput = {
   promise: {
     on: ['insert'],
     sameTransaction: true,
+    byProducer: true,
     when: 'j.attempts = 0 AND j.run_at <= j.created_at AND j.updated_at = j.created_at',
     otherwise: 'it was delayed, retried or rescheduled, and a poll finds such jobs',
   },

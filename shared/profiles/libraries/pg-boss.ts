@@ -8,7 +8,7 @@ const waiting = (free: string) => ({
   state: `CASE WHEN j.state < 'active' THEN CASE WHEN ${free} THEN 'ready' ELSE 'scheduled' END
     WHEN j.state = 'active' THEN 'running' WHEN j.state = 'completed' THEN 'done'
     WHEN j.state = 'cancelled' THEN 'cancelled' WHEN j.state = 'failed' THEN 'failed' ELSE 'unknown' END`,
-  claimable: `${IN_A_QUEUE} AND j.state < 'active' AND ${free}`,
+  claimable: `${IN_A_QUEUE} AND j.state IN ('created', 'retry') AND ${free}`,
 });
 const DUE = 'j.start_after <= now()';
 const EXPIRY = "j.started_on + j.expire_seconds * interval '1 second'";
@@ -39,6 +39,7 @@ const CHANNEL = `SELECT 'pgboss_' || left(encode(sha224(convert_to(
 const promise = (...conditions: string[]) => ({
   on: ['insert' as const],
   sameTransaction: true,
+  byProducer: true,
   when: [
     'j.started_on IS NULL AND j.start_after <= j.created_on',
     // Producers remember a queue's settings for a minute.
@@ -93,14 +94,14 @@ export const pgBoss: DefinitionInput = {
       "o.singleton_key = j.singleton_key AND o.state IN ('active', 'retry', 'failed')",
     ),
     {
-      name: 'worker-options',
+      name: 'worker options',
       reason: 'a worker takes only the queues that it works, within its group concurrency and priority bounds',
     },
   ],
   promise: { on: [] },
   pollMs: 2_000,
   vanished: 'a job is deleted when its retention ends, or on request',
-  ring: { payload: '' },
+  // No ring: a worker wakes only for its own queue's name, so no fixed payload would wake one.
   actions: {
     insert: call('send(queue, data)'),
     claim: call('fetch(queue)'),

@@ -1,7 +1,5 @@
 import type { DefinitionInput } from '../definition.ts';
 
-const DEFAULT_THROTTLE_MS = 250;
-
 const TRIGGERED = `EXISTS (SELECT FROM pg_trigger t
   WHERE t.tgrelid = j.tableoid AND t.tgname = 'trigger_notify_queue_insert_listeners')`;
 // A send takes vt from the clock, a little after its transaction's start.
@@ -39,7 +37,7 @@ export const pgmq: DefinitionInput = {
     leaseUntil: 'CASE WHEN j.read_ct > 0 THEN j.vt END',
   },
   createdAtIsServerTime: true,
-  gates: [{ name: 'reader', reason: 'a consumer may filter messages, or read them by group' }],
+  gates: [{ name: 'consumer filters', reason: 'a consumer may filter messages, or read them by group' }],
   channels: ['pgmq.{{table}}.INSERT'],
   promise: {
     on: ['insert'],
@@ -67,10 +65,10 @@ export const pgmq: DefinitionInput = {
       promise: {
         on: ['insert'],
         sameTransaction: true,
-        throttleMs: DEFAULT_THROTTLE_MS,
+        // Each queue has its own throttle, so it is read here.
         // A trigger without its throttle row, as after a crash, still owes hints and sends none.
         when: `${SENT_FOR_NOW} AND ${TRIGGERED} AND NOT EXISTS (SELECT FROM pgmq.notify_insert_throttle t
-          WHERE t.queue_name = {{matchText}} AND t.throttle_interval_ms > ${DEFAULT_THROTTLE_MS}
+          WHERE t.queue_name = {{matchText}} AND t.last_notified_at < j.vt
           AND t.last_notified_at > j.enqueued_at - t.throttle_interval_ms * interval '1 millisecond')`,
         otherwise: 'only an undelayed send rings, after pgmq.enable_notify_insert and outside its throttle interval',
       },

@@ -1,0 +1,94 @@
+// The queue libraries themselves, installed in a fresh database, and what Doorbell is asked about all of them.
+import { Logger, makeWorkerUtils, run } from 'graphile-worker';
+import { PgBoss } from 'pg-boss';
+import { expect, onTestFinished } from 'vitest';
+import { quoteTable } from '../../shared/quote.ts';
+import { parseStep } from '../../shared/steps/script.ts';
+import { createDatabase } from './database.ts';
+import { watching } from './session.ts';
+import { until } from './until.ts';
+
+const logger = new Logger(() => () => {});
+
+export async function graphileQueue(schema = 'graphile_worker') {
+  const db = await createDatabase();
+  const options = { connectionString: db.url, schema, logger };
+  const utils = await makeWorkerUtils(options);
+  onTestFinished(() => utils.release());
+  await utils.migrate();
+  async function work(taskList, more = {}) {
+    const runner = await run({ ...options, noHandleSignals: true, crontab: '', taskList, ...more });
+    onTestFinished(() => runner.stop());
+    await listening(db);
+  }
+  return { db, utils, options, work };
+}
+
+export async function bossQueue(options = {}) {
+  const db = await createDatabase();
+  const boss = new PgBoss({ connectionString: db.url, schedule: false, ...options });
+  boss.on('error', () => {});
+  onTestFinished(() => boss.stop({ graceful: false }));
+  await boss.start();
+  return { db, boss };
+}
+
+const LISTENERS = `FROM pg_stat_activity WHERE datname = current_database() AND application_name NOT LIKE 'doorbell%'
+  AND (query LIKE 'LISTEN %' OR query LIKE '%pg_listening_channels%') AND pid <> pg_backend_pid()`;
+
+export function listening(db) {
+  return until(async () => (await db.sql(`SELECT ${LISTENERS}`)).length > 0);
+}
+
+export async function cutListener(db) {
+  await listening(db);
+  await db.sql(`SELECT pg_terminate_backend(pid, 10000) ${LISTENERS}`);
+}
+
+/** Doorbell, told only the library's name. */
+export async function watchingLibrary(db, profile) {
+  const watch = await watching(db, { queue: { table: undefined, channels: [], profile } });
+  const { ledger, session } = watch;
+  return {
+    ...watch,
+    /** The ready rows that Doorbell would let a worker take, by id. */
+    claimable: () =>
+      [...ledger.rows.unsettled]
+        .filter(({ fact, decision }) => fact.state === 'ready' && decision.next === 'claim')
+        .map(({ id }) => id)
+        .sort(),
+    /** What the profile reads from one job. */
+    async fieldsOf(id) {
+      const { fields, table, key } = ledger.profile;
+      const columns = Object.entries(fields).map(([name, sql]) => `${sql} AS "${name}"`);
+      return (await db.sql(`SELECT ${columns} FROM ${quoteTable(table)} j WHERE j.${key.column} = $1`, [id]))[0];
+    },
+    held: (id, reason) =>
+      expect
+        .poll(() => ledger.rows.get(String(id)))
+        .toMatchObject({ fact: { state: 'ready' }, decision: { next: 'wait', reason: expect.stringMatching(reason) } }),
+    /** Resolves once the row has been seen ready for this long. */
+    waited: (id, ms) =>
+      until(() => {
+        const row = ledger.rows.get(String(id));
+        return row?.waiting && row.inspection.startedAt - Math.max(row.waiting.since, row.foundAt) >= ms;
+      }),
+    async step(...lines) {
+      await session.arm(true);
+      const records = [];
+      for (const line of lines) records.push(await session.stepper.run({ ...parseStep(line), confirmed: true }));
+      return records;
+    },
+    /** Everything that Doorbell has held against the queue, live or in doctor. */
+    async accusations() {
+      const checks = [...watch.changes('finding'), ...(await session.doctor())];
+      return [
+        ...checks.filter(({ status }) => status === 'warn' || status === 'fail').map((c) => `${c.code}: ${c.summary}`),
+        ...watch
+          .changes('verdict')
+          .filter(({ wake }) => wake === 'no-hint')
+          .map(({ id }) => `no-hint: ${id}`),
+      ];
+    },
+  };
+}
