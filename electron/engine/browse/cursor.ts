@@ -5,15 +5,17 @@ import type { Layout } from './layout.ts';
 
 /** The place before the first row. */
 export const START = '[]';
+/** Begins a cursor of a sorted list, so that the list keeps its order when the table grows. */
+export const SORTED = 'sorted';
 
 /** Through JSON, because a time as plain text depends on DateStyle. */
-export function cursorOf(terms: readonly string[]): string {
-  return `json_build_array(${terms.map((term) => `to_json(${term}) #>> '{}'`).join(', ')})`;
+export function cursorOf({ sorts }: Layout, terms: readonly string[]): string {
+  return `'${sorts ? SORTED : ''}' || json_build_array(${terms.map((term) => `to_json(${term}) #>> '{}'`).join(', ')})::text`;
 }
 
 /** Selects the rows that follow the cursor. Its parameters are added to `values`. */
-export function following({ walk }: Layout, cursor: string, values: string[]): string {
-  const place = parseCursor(cursor, walk.length);
+export function following({ walk, sorts }: Layout, cursor: string, values: string[]): string {
+  const place = parseCursor(cursor.slice(sorts ? SORTED.length : 0), walk.length);
   const compare = (from: number) => {
     const parameters = place.slice(from).map((text) => `$${values.push(text as string)}`);
     return `(${walk.slice(from).join(', ')}) < (${parameters.join(', ')})`;

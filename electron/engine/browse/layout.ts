@@ -14,6 +14,8 @@ export interface Layout {
   /** Pages follow these expressions, descending. Together they are unique, and only the first may be null. */
   walk: string[];
   order: string;
+  /** No index serves the walk, which is worth a sort only because the table is small. */
+  sorts: boolean;
 }
 
 const COLUMNS = `
@@ -41,19 +43,28 @@ export async function readLayout(query: QueryConnection, profile: Profile): Prom
     profile,
     from: `${table} j`,
     columns: columns.map(({ name, kind }) => ({ sql: columnSql(name), kind })),
+    sorts: false,
     ...walkOf(profile, index ? JSON.parse(index.names as string) : null),
   };
 }
 
 function walkOf(profile: Profile, uniqueColumns: string[] | null): Pick<Layout, 'walk' | 'order'> {
   const { key, newest, fields } = profile;
-  if (newest === 'createdAt' && fields.createdAt) {
-    return { walk: [`(${fields.createdAt})`, keyOf(profile)], order: 'newest first' };
-  }
+  if (newest === 'createdAt' && fields.createdAt) return byCreation(profile);
   if (newest === 'key') return { walk: [keyOf(profile)], order: 'newest first' };
   const keyLeads = key.indexed ?? key.within === undefined;
   const names = (!keyLeads && uniqueColumns) || [key.column];
   return { walk: names.map(columnSql), order: `by ${names.join(', ')}, descending` };
+}
+
+function byCreation(profile: Profile): Pick<Layout, 'walk' | 'order'> {
+  return { walk: [`(${profile.fields.createdAt})`, keyOf(profile)], order: 'newest first' };
+}
+
+/** Newest first, even where no index gives that order. */
+export function sorted(layout: Layout): Layout {
+  const { newest, fields } = layout.profile;
+  return newest === null && fields.createdAt ? { ...layout, ...byCreation(layout.profile), sorts: true } : layout;
 }
 
 function columnSql(name: string): string {

@@ -21,9 +21,9 @@ import {
   readyCondition,
   textCondition,
 } from './conditions.ts';
-import { cursorOf, following, START } from './cursor.ts';
+import { cursorOf, following, SORTED, START } from './cursor.ts';
 import { jobColumn, toJob } from './job-columns.ts';
-import { type Layout, orderBy } from './layout.ts';
+import { type Layout, orderBy, sorted } from './layout.ts';
 import { isCheap, sizeUp } from './planner.ts';
 
 export interface Watch {
@@ -36,13 +36,14 @@ export const TIME_LIMIT = Symbol('time limit');
 
 /** Each chunk is its own short transaction, so that a search never holds back vacuum. */
 const CHUNK = { first: 1_024, fewest: 16, most: 131_072, growth: 4, aimMs: 250 };
+const SORTED_ROWS = 20_000;
 
 export async function readPage(read: Read, layout: Layout, request: PageRequest, watch: Watch): Promise<JobPage> {
-  const { filter, after = null } = request;
+  const { filter, after = START } = request;
   checkFilter(layout.profile, filter);
   const page: JobPage = {
     jobs: [],
-    next: after ?? START,
+    next: after,
     stopped: null,
     searchedBy: null,
     order: layout.order,
@@ -52,14 +53,16 @@ export async function readPage(read: Read, layout: Layout, request: PageRequest,
     const { rows, rowSecurity } = await sizeUp(read, layout);
     page.rowSecurity = rowSecurity;
     const search = filter.search?.trim();
-    if (search && filter.searchBy !== 'text' && (after === null || after === START)) {
+    if (search && filter.searchBy !== 'text' && after === START) {
       const key = parseKey(search, layout.profile.key.type);
       const job = key === null ? null : await findJob(read, layout, key, filter, charactersOf(request));
       if (job || filter.searchBy === 'id') return { ...page, jobs: job ? [job] : [], next: null, searchedBy: 'id' };
     }
     if (search) page.searchedBy = 'text';
     const bounds = rows > BROWSE_LIMITS.countedRows ? await indexedConditions(read, layout, filter) : [];
-    for await (const examined of fill(page, read, layout, request, bounds)) {
+    const walked = (after === START ? rows <= SORTED_ROWS : after.startsWith(SORTED)) ? sorted(layout) : layout;
+    page.order = walked.order;
+    for await (const examined of fill(page, read, walked, request, bounds)) {
       watch.onProgress?.({ examined, estimatedRows: rows, found: page.jobs.length });
     }
   } catch (error) {
@@ -152,7 +155,10 @@ function chunk(
   const where = [`${keyOf(profile)} IS NOT NULL`, ...bounds];
   if (after !== START) where.push(following(layout, after, values));
   return {
-    text: `SELECT job, place, ${cursorOf(walk.map((_, index) => `walk${index}`))} AS cursor FROM (
+    text: `SELECT job, place, ${cursorOf(
+      layout,
+      walk.map((_, index) => `walk${index}`),
+    )} AS cursor FROM (
       SELECT *, row_number() OVER (ROWS UNBOUNDED PRECEDING) AS place FROM (
         SELECT ${walk.map((term, index) => `${term} AS walk${index}`).join(', ')},
           CASE WHEN ${matches.join(' AND ') || 'true'} THEN ${jobColumn(layout, charactersOf(request))} END AS job

@@ -39,6 +39,18 @@ describe('paging', () => {
     expect(await ids({}, 3)).toEqual(await ordered(db, 'ORDER BY created_at DESC, j.id DESC'));
   });
 
+  test('a small table is newest first without an index, and keeps that order as it grows', async () => {
+    const { db, page } = await browsing(
+      `${JOBS}; INSERT INTO jobs (created_at) SELECT now() - n * interval '1 day' FROM generate_series(1, 3) n`,
+      { newest: null },
+    );
+    const first = await page({}, { limit: 1 });
+    expect(first).toMatchObject({ jobs: [{ id: '1' }], order: 'newest first' });
+    await db.sql("INSERT INTO jobs (note) SELECT '' FROM generate_series(1, 30000); ANALYZE jobs");
+    expect((await page({}, { after: first.next })).jobs).toMatchObject([{ id: '2' }, { id: '3' }]);
+    expect((await page()).order).toBe('by id, descending');
+  });
+
   test('the first page, a deep page, an id and the ready jobs read few rows of a large table', async () => {
     const { page, ids, rowsRead } = await browsing(LARGE);
     expect((await page()).jobs).toHaveLength(50);
