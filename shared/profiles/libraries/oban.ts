@@ -1,0 +1,56 @@
+import type { DefinitionInput } from '../definition.ts';
+import { adviceOnly, SERVED_QUEUES, utc, VERSION_IN_COMMENT } from './untested.ts';
+
+export const oban: DefinitionInput = {
+  version: 1,
+  name: 'oban',
+  library: { title: 'Oban', tested: false },
+  detect: {
+    table: 'oban_jobs',
+    columns: ['id', 'state', 'queue', 'worker', 'args', 'attempt', 'max_attempts', 'priority', 'cancelled_at'],
+    version: { sql: VERSION_IN_COMMENT, from: 12, to: 14 },
+  },
+  key: { column: 'id', type: 'integer' },
+  // The claim looks at no time: staging alone decides when a job is available. Older enums lack `suspended`.
+  state: `CASE
+    WHEN j.state = 'available' THEN 'ready'
+    WHEN j.state::text IN ('scheduled', 'retryable', 'suspended') THEN 'scheduled'
+    WHEN j.state = 'executing' THEN 'running'
+    WHEN j.state = 'completed' THEN 'done'
+    WHEN j.state = 'discarded' THEN 'failed'
+    WHEN j.state = 'cancelled' THEN 'cancelled'
+    ELSE 'unknown' END`,
+  claimable: `j.state = 'available'`,
+  order: 'j.priority, j.scheduled_at, j.id',
+  newest: 'key',
+  fields: {
+    status: 'j.state',
+    value: 'j.args',
+    queue: 'j.queue',
+    task: 'j.worker',
+    attempts: 'j.attempt',
+    error: `j.errors[cardinality(j.errors)] ->> 'error'`,
+    owner: `CASE WHEN j.state = 'executing' THEN j.attempted_by[1] END`,
+    createdAt: utc('j.inserted_at'),
+    dueAt: `CASE WHEN j.state::text = 'suspended' THEN NULL
+      WHEN j.state = 'available' AND ${utc('j.scheduled_at')} > now() THEN NULL
+      ELSE ${utc('j.scheduled_at')} END`,
+    pickedUpAt: utc('j.attempted_at'),
+    finishedAt: utc('coalesce(j.completed_at, j.discarded_at, j.cancelled_at)'),
+  },
+  gates: [
+    { name: 'attempts', reason: 'it has no attempt left', blocked: 'j.attempt >= j.max_attempts' },
+    { name: 'pause', reason: 'its queue is paused or at its limit' },
+    SERVED_QUEUES,
+  ],
+  // A payload names only a queue, so its three encodings need no decoding.
+  channels: ['{{schema}}.oban_insert'],
+  promise: {
+    on: ['insert'],
+    when: 'j.attempt = 0 AND j.scheduled_at <= j.inserted_at',
+    otherwise: 'Oban leaves scheduled and retried jobs to its staging round',
+  },
+  pollMs: 1_000,
+  vanished: 'deleted, or pruned after it ended',
+  actions: adviceOnly('Oban', 'Oban.insert(MyWorker.new(args))', 'Call Oban.retry_job(id).'),
+};

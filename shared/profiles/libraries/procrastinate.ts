@@ -1,0 +1,81 @@
+import type { DefinitionInput } from '../definition.ts';
+import { adviceOnly, SERVED_QUEUES } from './untested.ts';
+
+const DUE = '(j.scheduled_at IS NULL OR j.scheduled_at <= now())';
+
+const lastEvent = (types: string) =>
+  `(SELECT max(e.at) FROM {{relation:procrastinate_events}} e WHERE e.job_id = j.id AND e.type IN (${types}))`;
+
+/** A job ahead in the claim order holds the lock back even if it is not due for a long time. */
+const RIVALS = `FROM {{table}} o WHERE o.lock = j.lock AND o.status IN ('todo', 'doing')
+  AND (o.status = 'doing' OR (o.priority, j.id) > (j.priority, o.id))`;
+
+export const procrastinate: DefinitionInput = {
+  version: 1,
+  name: 'procrastinate',
+  library: { title: 'Procrastinate', tested: false },
+  detect: {
+    table: 'procrastinate_jobs',
+    // abort_requested came with the versioned channel names.
+    columns: ['id', 'queue_name', 'task_name', 'status', 'priority', 'lock', 'scheduled_at', 'abort_requested'],
+    siblings: ['procrastinate_events'],
+  },
+  key: { column: 'id', type: 'integer' },
+  state: `CASE
+    WHEN j.status = 'todo' THEN CASE WHEN ${DUE} THEN 'ready' ELSE 'scheduled' END
+    WHEN j.status::text IN ('doing', 'aborting') THEN 'running'
+    WHEN j.status = 'succeeded' THEN 'done'
+    WHEN j.status = 'failed' THEN 'failed'
+    WHEN j.status::text IN ('cancelled', 'aborted') THEN 'cancelled'
+    ELSE 'unknown' END`,
+  claimable: `j.status = 'todo' AND ${DUE}`,
+  order: 'j.priority DESC, j.id',
+  newest: 'key',
+  fields: {
+    status: 'j.status',
+    value: 'j.args',
+    queue: 'j.queue_name',
+    task: 'j.task_name',
+    attempts: 'j.attempts',
+    createdAt: lastEvent(`'deferred'`),
+    dueAt: 'j.scheduled_at',
+    pickedUpAt: lastEvent(`'started'`),
+    finishedAt: `CASE WHEN j.status NOT IN ('todo', 'doing')
+      THEN ${lastEvent(`'succeeded', 'failed', 'cancelled', 'aborted'`)} END`,
+  },
+  gates: [
+    {
+      name: 'lock',
+      reason: 'another job with the same lock is running or ahead of it',
+      blocked: `j.lock IS NOT NULL AND EXISTS (SELECT ${RIVALS})`,
+      by: `(SELECT 'job ' || o.id ${RIVALS} ORDER BY o.status = 'doing' DESC, o.priority DESC, o.id LIMIT 1)`,
+    },
+    SERVED_QUEUES,
+  ],
+  // The channel of each queue repeats what this one carries.
+  channels: ['procrastinate_any_queue_v1'],
+  payload: 'id',
+  payloadField: 'job_id',
+  messages: [{ contains: 'abort_job_requested', class: 'control' }],
+  promise: {
+    on: ['insert'],
+    sameTransaction: true,
+    when: 'j.attempts = 0',
+    otherwise: 'Procrastinate does not ring for a retry',
+  },
+  pollMs: 5_000,
+  vanished: 'deleted, which a worker does to ended jobs if delete_jobs is set',
+  actions: adviceOnly('Procrastinate', 'my_task.defer(...)', 'Call app.job_manager.retry_job_by_id(id, retry_at).'),
+  variants: [
+    {
+      when: { table: 'procrastinate_workers' },
+      fields: {
+        owner: `CASE WHEN j.status = 'doing' THEN 'worker ' || j.worker_id END`,
+        // Pruning a stalled worker leaves its job running, with no worker.
+        leaseUntil: `CASE WHEN j.status = 'doing' THEN interval '30 seconds' + coalesce(
+          (SELECT w.last_heartbeat FROM {{relation:procrastinate_workers}} w WHERE w.id = j.worker_id),
+          ${lastEvent(`'started'`)}) END`,
+      },
+    },
+  ],
+};

@@ -1,0 +1,68 @@
+import type { DefinitionInput } from '../definition.ts';
+import { adviceOnly, advisoryHolder, VERSION_IN_COMMENT } from './untested.ts';
+
+const LOCKERS = '{{relation:que_lockers}} k';
+const OPEN = 'j.finished_at IS NULL AND j.expired_at IS NULL';
+/** The key is the bare id, so unrelated code may hold it too. That blocks the job, but is not running it. */
+const LOCKER = advisoryHolder('j.id', `l.pid IN (SELECT k.pid FROM ${LOCKERS})`);
+
+export const que: DefinitionInput = {
+  version: 1,
+  name: 'que',
+  library: { title: 'Que', tested: false },
+  detect: {
+    table: 'que_jobs',
+    schema: 'public',
+    columns: ['id', 'queue', 'job_class', 'args', 'run_at', 'finished_at', 'expired_at', 'job_schema_version'],
+    siblings: ['que_lockers'],
+    version: { sql: VERSION_IN_COMMENT, from: 7, to: 7 },
+  },
+  key: { column: 'id', type: 'integer' },
+  state: `CASE
+    WHEN j.expired_at IS NOT NULL THEN 'failed'
+    WHEN j.finished_at IS NOT NULL THEN 'done'
+    WHEN j.run_at > now() THEN 'scheduled'
+    WHEN ${LOCKER} IS NOT NULL THEN 'running'
+    ELSE 'ready' END`,
+  claimable: `${OPEN} AND j.run_at <= now() AND ${LOCKER} IS NULL`,
+  order: 'j.priority, j.run_at, j.id',
+  newest: 'key',
+  fields: {
+    value: 'j.args',
+    queue: 'j.queue',
+    task: 'j.job_class',
+    attempts: 'j.error_count',
+    error: 'j.last_error_message',
+    holderPid: `CASE WHEN ${OPEN} THEN ${advisoryHolder('j.id')} END`,
+    dueAt: 'j.run_at',
+    finishedAt: 'coalesce(j.expired_at, j.finished_at)',
+  },
+  gates: [
+    {
+      name: 'job version',
+      reason: 'it was enqueued by another major version of Que',
+      blocked: 'j.job_schema_version <> 2',
+    },
+    { name: 'reserved threads', reason: 'the free threads are reserved for more urgent jobs' },
+  ],
+  channels: ['que_state'],
+  channelsSql: `SELECT 'que_listener_' || k.pid FROM ${LOCKERS} WHERE k.listening`,
+  payload: 'id',
+  payloadField: 'id',
+  messages: [{ contains: '"previous_state"', class: 'report' }],
+  promise: {
+    on: ['insert'],
+    sameTransaction: true,
+    // The row does not show whether it was delayed or enqueued in bulk, which its trigger skips on purpose.
+    // So silence counts against Que only when that trigger is gone or off.
+    when: `j.error_count = 0 AND EXISTS (SELECT FROM ${LOCKERS}
+        WHERE k.listening AND j.queue = ANY (k.queues) AND k.job_schema_version = j.job_schema_version)
+      AND NOT EXISTS (SELECT FROM pg_trigger t
+        WHERE t.tgrelid = j.tableoid AND t.tgname = 'que_job_notify' AND t.tgenabled IN ('O', 'A'))`,
+    otherwise: 'Que does not ring for delayed, retried or bulk jobs, or when no locker listens to the queue',
+  },
+  pollMs: 5_000,
+  listenerName: 'Que Locker: *',
+  vanished: 'finished, since Que deletes a job that succeeds',
+  actions: adviceOnly('Que', 'MyJob.enqueue(args)', 'Que has no call that revives an expired job. Enqueue it again.'),
+};

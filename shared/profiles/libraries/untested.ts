@@ -1,0 +1,36 @@
+// What the profiles of libraries that the tests cannot run have in common.
+import type { Actions } from '../profile.ts';
+
+/** Every step is advice. `insert` and `retry` name the library's own calls. */
+export function adviceOnly(title: string, insert: string, retry: string): Actions {
+  const leftToWorkers = { advice: `Only a ${title} worker claims and finishes its jobs. Start one.` };
+  return {
+    insert: { advice: `Enqueue it from your application: ${insert}.` },
+    claim: leftToWorkers,
+    complete: leftToWorkers,
+    fail: leftToWorkers,
+    release: { advice: `Only ${title} can safely take a job back from its worker.` },
+    retry: { advice: retry },
+  };
+}
+
+/** Which jobs a worker takes is set in its process, where the database cannot see. */
+export const SERVED_QUEUES = { name: 'served queues', reason: 'no running worker is set to take its queue' };
+
+export const VERSION_IN_COMMENT = `SELECT substring(obj_description(
+  format('%I.%I', {{schemaText}}, {{tableText}})::regclass, 'pg_class') FROM '^[0-9]{1,9}$')::integer`;
+
+/** A time stored as UTC. The epoch is the same whether or not the application gave the column a zone. */
+export const utc = (column: string) => `to_timestamp(date_part('epoch', ${column}))`;
+
+/** The loose bound holds in every session time zone, and lets an index on the column serve. */
+export const dueInUtc = (column: string) => `${column} <= now() + interval '1 day' AND ${utc(column)} <= now()`;
+
+/**
+ * The pid that holds a one-bigint advisory lock, or null. The subquery does not mention the row, so PostgreSQL
+ * runs it once however many rows are read. Trying the lock instead would make real workers skip the job.
+ */
+export const advisoryHolder = (key: string, among = 'true') => `((
+  SELECT jsonb_object_agg((l.classid::bigint << 32) | l.objid::bigint, l.pid) FROM pg_locks l
+  WHERE l.locktype = 'advisory' AND l.objsubid = 1 AND l.granted AND ${among}
+    AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())) ->> (${key})::text)::integer`;
