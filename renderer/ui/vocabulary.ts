@@ -15,17 +15,21 @@ import {
   Eye,
   EyeOff,
   Hand,
+  HeartPulse,
   History,
   Hourglass,
   Layers,
   ListPlus,
   Lock,
   type LucideIcon,
+  MessageSquareText,
   Minus,
+  OctagonPause,
   Play,
   Radio,
   Repeat,
   Search,
+  SlidersHorizontal,
   Square,
   TriangleAlert,
   Undo2,
@@ -34,6 +38,7 @@ import {
 } from 'lucide-react';
 import type { ConnectionState } from '../../shared/contract/diagnosis.ts';
 import type { Status } from '../../shared/findings/check.ts';
+import type { MessageClass } from '../../shared/profiles/payload.ts';
 import type {
   HintOutcome,
   InspectionDisposition,
@@ -54,6 +59,8 @@ export type Term =
   | Wake
   | Status
   | ConnectionState
+  | MessageClass
+  | 'gated'
   | 'earlier';
 type Tone = 'neutral' | 'muted' | 'good' | 'warning' | 'danger' | 'unknown';
 
@@ -85,6 +92,11 @@ export const TERMS: Record<Term, [shape: LucideIcon, tone: Tone, meaning: string
   ],
   'not-inspected': [EyeOff, 'warning', 'No successful inspection answered this hint.'],
 
+  control: [SlidersHorizontal, 'muted', 'No wake: the queue library is instructing its workers.'],
+  heartbeat: [HeartPulse, 'muted', 'No wake: a process of the queue library says that it is alive.'],
+  report: [MessageSquareText, 'muted', 'No wake: the queue library is telling what has happened.'],
+
+  gated: [OctagonPause, 'neutral', 'The job is due, but one of the queue’s own rules keeps workers from taking it.'],
   ready: [CircleDot, 'neutral', 'The job is due and waits for a worker.'],
   scheduled: [Clock, 'muted', 'The job is not due yet.'],
   running: [Play, 'neutral', 'A worker has taken the job.'],

@@ -1,6 +1,7 @@
 // What a window is sent: totals and the visible range of each column, never the whole ledger.
 import { z } from 'zod';
 import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries.ts';
+import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
 import type { FindingsView, RowFinding, StoryStep, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
@@ -50,6 +51,8 @@ export interface HintItem extends Item {
   channel: string;
   /** Cut to a preview; Details has all of it. */
   payload: string;
+  pid: number;
+  class?: MessageClass;
   outcome: HintOutcome;
 }
 
@@ -59,6 +62,7 @@ export interface RowItem extends Item {
   state: RowState;
   status: string | null;
   preview: string | null;
+  gate?: { name: string; reason: string };
   foundBy: Cause;
   waiting: { since: number; atLeast: boolean } | null;
   verdict: Verdict | null;
@@ -97,7 +101,7 @@ export interface LedgerFact {
 
 export interface Details {
   subject:
-    | { kind: 'hint'; at: number; channel: string; payload: string; pid: number }
+    | { kind: 'hint'; at: number; channel: string; payload: string; pid: number; class?: MessageClass }
     /** `version` changes with the row, so the window knows when to read the job again. */
     | {
         kind: 'row';
@@ -133,6 +137,8 @@ export interface Frame {
   revision: number;
   info: SessionInfo;
   table: string | null;
+  /** `name` is `table` for a hand-made one that no file describes. */
+  profile: { name: string; cautions: string[] } | null;
   payload: 'id' | 'opaque';
   listener: ListenerState;
   inspection: { at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null } | null;

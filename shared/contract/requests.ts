@@ -1,15 +1,18 @@
 // The only list of requests and events, for both IPC and the web host.
 import { z } from 'zod';
 import type { Why } from '../why/why.ts';
+import { type Job, type JobPage, type Overview, pageRequestSchema, type SearchProgress } from './browse.ts';
 import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
 import type { CheckItem } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
+import { type PartialChoices, type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
 import type { ScenariosState } from './scenarios.ts';
 import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 
 const text = z.string().max(10_000);
 const inSession = z.object({ sessionId: z.string() });
+const browsing = inSession.extend({ purpose: z.enum(['list', 'export']) });
 const filledForm = z.object({ draft: connectionDraftSchema, password: text.optional() });
 
 export const requestSchemas = {
@@ -21,6 +24,7 @@ export const requestSchemas = {
   'connection.test': filledForm.extend({ testId: text }),
   'hostKey.answer': z.object({ id: text, trusted: z.boolean() }),
   'session.open': filledForm,
+  ...queueRequestSchemas,
   'session.close': inSession,
   'session.inspect': inSession,
   'channel.add': inSession.extend({ channel: text }),
@@ -29,6 +33,11 @@ export const requestSchemas = {
   'job.why': inSession.extend({ id: text }),
   /** The row's `order`, or null if the ledger does not hold it. */
   'job.locate': inSession.extend({ id: text }),
+  'browse.overview': inSession,
+  /** Cancels this window's last call for the same purpose. Progress arrives as events that carry `callId`. */
+  'browse.page': browsing.extend({ callId: text, ...pageRequestSchema.shape }),
+  'browse.cancel': browsing,
+  'browse.job': inSession.extend({ id: text }),
   'doctor.run': inSession,
   'worker.mark': inSession.extend({ mark: text, marked: z.boolean() }),
   /** Starts or changes this window's frames for a session. */
@@ -55,6 +64,10 @@ export interface OpenSession {
   label: Label | null;
   /** What must be typed to arm writes. */
   armingName: string | null;
+  /** Until it is answered, the tab has no ledger. */
+  question?: QueueQuestion;
+  /** The user's corrections to how its table is read. */
+  choices?: PartialChoices;
 }
 
 export interface HostKeyQuestion {
@@ -83,14 +96,14 @@ export interface AppState {
   /** The database that DATABASE_URL or PG* names, without its password. Offered, never opened unasked. */
   environment: string | null;
   /** Queue options from the command line, to fill the form with. */
-  queue: { table?: string; channels: string[]; payload?: 'id' | 'opaque' };
+  queue: ConnectionDraft['queue'];
   lab: LabAvailability;
 }
 
 /** The whole row as JSON text, so that numbers stay exact; null when no such row is visible. */
 export type JobValue = { json: string; bytes: number; truncated: boolean } | null;
 
-interface Outputs extends StepperOutputs {
+interface Outputs extends QueueOutputs, StepperOutputs {
   'app.state': AppState;
   'connection.list': ConnectionList;
   'connection.save': SavedConnection;
@@ -98,6 +111,10 @@ interface Outputs extends StepperOutputs {
   'job.read': JobValue;
   'job.why': Omit<Why, 'findings'> & { findings: CheckItem[] };
   'job.locate': { order: number | null };
+  /** `fields` names the fields that the profile maps. */
+  'browse.overview': Overview & { fields: string[] };
+  'browse.page': JobPage & { fields: string[] };
+  'browse.job': Job | null;
   'doctor.run': CheckItem[];
   'scenario.state': ScenariosState;
   'lab.open': { sessionId: string };
@@ -111,7 +128,10 @@ export type Output<Name extends RequestName> = Name extends keyof Outputs ? Outp
 export type Reply<Value = unknown> = { ok: true; value: Value } | { ok: false; error: string; code?: string };
 
 export type AppEvent =
-  { type: 'frame'; frame: Frame } | { type: 'app'; state: AppState } | { type: 'stage'; testId: string; stage: Stage };
+  | { type: 'frame'; frame: Frame }
+  | { type: 'app'; state: AppState }
+  | { type: 'stage'; testId: string; stage: Stage }
+  | { type: 'browse'; callId: string; progress: SearchProgress };
 
 /** What the preload exposes as `window.doorbell`, and what the renderer builds over a WebSocket. */
 export interface Bridge {

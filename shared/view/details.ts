@@ -14,7 +14,10 @@ export function detailsOf(selection: Selection, lists: Lists, sql: FactSql, diag
     }
     case 'hint': {
       const { at, channel, payload, pid } = selection.entry;
-      return { subject: { kind: 'hint', at, channel, payload, pid }, facts: hintFacts(selection.entry, lists, sql) };
+      return {
+        subject: { kind: 'hint', at, channel, payload, pid, class: selection.entry.class },
+        facts: hintFacts(selection.entry, lists, sql),
+      };
     }
     case 'row': {
       const { id, foundBy, foundAt, fact } = selection.entry;
@@ -23,7 +26,7 @@ export function detailsOf(selection: Selection, lists: Lists, sql: FactSql, diag
       const story = storyOf(selection.entry, diagnosis);
       return {
         subject: { kind: 'row', id, state, status, foundBy, foundAt, version, findings, story },
-        facts: rowFacts(selection.entry, sql),
+        facts: rowFacts(selection.entry, lists, sql),
       };
     }
   }

@@ -1,6 +1,7 @@
 // The five ledger facts about one hint or row, in words. Nothing here decides anything that the ledger has not.
 import type { LedgerFact } from '../contract/frame.ts';
 import type { HintEntry, Inspection, RowEntry } from '../ledger/entries.ts';
+import { isUnproven } from '../profiles/profile.ts';
 import type { Basis, Cause, HintOutcome, Phase } from '../vocabulary.ts';
 import type { Lists } from './lists.ts';
 
@@ -47,19 +48,19 @@ export function hintFacts(hint: HintEntry, lists: Lists, sql: FactSql): LedgerFa
     producer: hintProducer(hint, rows),
     listener: listener('When the hint arrived', hint.phase),
     inspection: hint.inspection ? inspection(hint.inspection) : uninspected(hint),
-    hint: hintObservation(hint),
-    decision: hintDecision(hint, rows),
+    hint: hintObservation(hint, lists),
+    decision: hintDecision(hint, rows, lists),
   });
 }
 
-export function rowFacts(row: RowEntry, sql: FactSql): LedgerFact[] {
+export function rowFacts(row: RowEntry, lists: Lists, sql: FactSql): LedgerFact[] {
   const seen = row.fact.state === 'gone' ? 'The row was visible before it went' : 'The row is visible';
   return fiveFacts(sql, {
     producer: ['committed', 'observed', `${seen}, so the transaction that wrote it committed.`],
     listener: listener('When the row was found or last turned ready', row.phase),
     inspection: inspection(row.inspection),
     hint: wake(row),
-    decision: [row.decision.next, decisionBasis(row), sentence(row.decision.reason)],
+    decision: [row.decision.next, decisionBasis(row, lists), sentence(row.decision.reason)],
   });
 }
 
@@ -92,7 +93,9 @@ function countFound(hint: HintEntry): number {
   return hint.rows?.size ?? 1;
 }
 
-function hintObservation({ outcome, key }: HintEntry): Finding {
+function hintObservation({ outcome, key, class: kind }: HintEntry, lists: Lists): Finding {
+  if (kind)
+    return [kind, profileBasis(lists), `By the profile, this ${kind} message is no wake: it names and covers no job.`];
   if (outcome === 'already-observed' && key === null) {
     return [outcome, 'inferred', 'The hint names no row, and the only work in the table had been found before it.'];
   }
@@ -118,7 +121,9 @@ function hintProducer(hint: HintEntry, rows: RowEntry[]): Finding {
   return ['committed', 'inferred', `${found} turned up with this hint. It names no row, so only timing links them.`];
 }
 
-function hintDecision(hint: HintEntry, rows: RowEntry[]): Finding {
+function hintDecision(hint: HintEntry, rows: RowEntry[], lists: Lists): Finding {
+  if (!lists.profile) return ['none', 'observed', 'No table is chosen, and nothing may be run from a hint alone.'];
+  if (hint.class) return ['none', profileBasis(lists), 'A message that is no wake asks for nothing.'];
   const row =
     rows.find(({ decision }) => decision.next === 'claim') ??
     rows.find(({ decision }) => decision.next !== 'none') ??
@@ -126,7 +131,7 @@ function hintDecision(hint: HintEntry, rows: RowEntry[]): Finding {
   if (row) {
     const source = countFound(hint) === 1 ? `row ${row.id}` : `row ${row.id}, one of ${countFound(hint)} found`;
     const explanation = `From ${source}, not from the hint. ${sentence(row.decision.reason)}`;
-    return [row.decision.next, decisionBasis(row), explanation];
+    return [row.decision.next, decisionBasis(row, lists), explanation];
   }
   if (hint.outcome === 'pending' || hint.outcome === 'not-inspected') {
     return ['inspect', 'observed', 'A hint permits one thing: to look at the table.'];
@@ -135,8 +140,12 @@ function hintDecision(hint: HintEntry, rows: RowEntry[]): Finding {
 }
 
 /** `inspect` is what remains when the row's present state is not known. */
-function decisionBasis({ decision }: RowEntry): Basis {
-  return decision.next === 'inspect' ? 'unknown' : 'observed';
+function decisionBasis({ decision }: RowEntry, lists: Lists): Basis {
+  return decision.next === 'inspect' ? 'unknown' : profileBasis(lists);
+}
+
+function profileBasis({ profile }: Lists): Basis {
+  return isUnproven(profile) ? 'inferred' : 'observed';
 }
 
 function listener(when: string, phase: Phase): Finding {

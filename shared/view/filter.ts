@@ -45,7 +45,7 @@ export class Filter {
       const hint = hints.at(index) as HintEntry;
       settling &&= !(this.#matchesAnOutcome && mayChange(hint));
       if (settling) this.#unsettledFrom = hint.order + 1;
-      if (this.#in(hint.channel) || this.#in(hint.payload) || this.#in(hint.outcome)) {
+      if (this.#in(hint.channel) || this.#in(hint.payload) || this.#in(hint.class ?? hint.outcome)) {
         (settling ? settled : unsettled).push(hint);
       }
     }

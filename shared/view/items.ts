@@ -8,14 +8,15 @@ export function gapItem({ order, from, to, reason }: Gap, related: boolean): Gap
   return { kind: 'gap', order, related, from, to, reason };
 }
 
-export function hintItem({ order, at, channel, payload, outcome }: HintEntry, related: boolean): HintItem {
-  return { kind: 'hint', order, related, at, channel, payload: preview(payload), outcome };
+export function hintItem(hint: HintEntry, related: boolean): HintItem {
+  const { order, at, channel, payload, pid, outcome } = hint;
+  return { kind: 'hint', order, related, at, channel, payload: preview(payload), pid, class: hint.class, outcome };
 }
 
 export function rowItem(row: RowEntry, related: boolean, log: FindingsLog): RowItem {
   const { order, id, foundBy, waiting, verdict, awaitingVerdict } = row;
-  const { state, status, preview } = row.fact;
-  const facts = { id, state, status, preview, foundBy, waiting, verdict, awaitingVerdict };
+  const { state, status, preview, gate } = row.fact;
+  const facts = { id, state, status, preview, gate, foundBy, waiting, verdict, awaitingVerdict };
   return { kind: 'row', order, related, ...facts, findings: findingsOn(row, log) };
 }
 

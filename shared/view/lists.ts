@@ -1,4 +1,5 @@
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
+import type { Profile } from '../profiles/profile.ts';
 
 /** Entries by rising `order`. An array is one, and so is the ledger's ring of hints. */
 export interface Sequence<Entry> {
@@ -8,6 +9,7 @@ export interface Sequence<Entry> {
 
 /** The part of the ledger that the three columns show. */
 export interface Lists {
+  readonly profile: Profile | null;
   readonly hints: Sequence<HintEntry> & { readonly dropped: number };
   readonly rows: {
     readonly list: readonly RowEntry[];
@@ -40,11 +42,12 @@ export function findByOrder<Entry extends { order: number }>(entries: Sequence<E
 }
 
 /** A copy that later evidence leaves alone. */
-export function freeze({ hints, rows, gaps }: Lists): Lists {
+export function freeze({ profile, hints, rows, gaps }: Lists): Lists {
   const heldHints = Array.from({ length: hints.length }, (_, index) => ({ ...(hints.at(index) as HintEntry) }));
   const list = rows.list.map((row) => ({ ...row }));
   const byId = new Map(list.map((row) => [row.id, row]));
   return {
+    profile,
     hints: Object.assign(heldHints, { dropped: hints.dropped }),
     rows: { list, dropped: rows.dropped, revision: rows.revision, get: (id) => byId.get(id) },
     gaps: gaps.map((gap) => ({ ...gap })),

@@ -58,7 +58,13 @@ export class RowFilter {
       fact,
       verdict,
       decision,
-      inRow: inId || has(fact.state) || has(fact.status) || has(fact.preview) || has(verdict?.wake),
+      inRow:
+        inId ||
+        has(fact.state) ||
+        has(fact.status) ||
+        has(fact.preview) ||
+        has(verdict?.wake) ||
+        has(fact.gate && 'gated'),
       inAction: inId || has(decision.next) || has(decision.reason),
     };
   }

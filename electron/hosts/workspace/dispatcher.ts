@@ -13,8 +13,10 @@ import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { checkItem } from '../../../shared/view/findings.ts';
 import { markText } from '../../../shared/workers/marks.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
+import { browseHandlers } from './browse-handlers.ts';
 import { connectionHandlers } from './connection-handlers.ts';
 import { FrameStream } from './frame-stream.ts';
+import { queueHandlers } from './queue-handlers.ts';
 import { scenarioHandlers } from './scenario-handlers.ts';
 import { stepperHandlers } from './stepper-handlers.ts';
 import type { Workspace } from './workspace.ts';
@@ -47,10 +49,12 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     send({ type: 'app', state });
   });
   const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
+  const browsing = browseHandlers(sessionOf, send);
 
   const handlers: Handlers = {
     'app.state': () => workspace.state,
     ...connectionHandlers(workspace, send),
+    ...queueHandlers(workspace),
     'session.close': ({ sessionId }) => workspace.closeSession(sessionId),
     'session.inspect': async ({ sessionId }) => {
       await sessionOf(sessionId).inspect();
@@ -84,6 +88,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       streams.set(sessionId, new FrameStream(workspace.tab(sessionId), view, sendFrame));
     },
     'view.ack': ({ sessionId, number }) => streams.get(sessionId)?.acknowledge(number),
+    ...browsing.handlers,
     ...scenarioHandlers(workspace),
     ...stepperHandlers(sessionOf),
     'stepper.arm': ({ sessionId, armed, typedName }) => workspace.arm(sessionId, armed, typedName),
@@ -116,6 +121,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       attached = false;
       unsubscribe();
       stopStreams([]);
+      browsing.cancelAll();
     },
   };
 }

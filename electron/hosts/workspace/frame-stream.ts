@@ -1,5 +1,5 @@
 import type { Frame, View } from '../../../shared/contract/frame.ts';
-import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { cautionsOf, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
@@ -59,6 +59,12 @@ export class FrameStream {
     for (const unsubscribe of this.#unsubscribe) unsubscribe?.();
   }
 
+  #nameOf(profile: Profile): string {
+    if (profile.name !== tableLabel(profile)) return profile.name;
+    const { origin } = this.#tab;
+    return origin?.queue.definition && !origin.choices ? 'profile file' : 'table';
+  }
+
   #frame(number: number): Frame {
     const { sessionId, session, lab } = this.#tab;
     const { profile, listener, inspection, totals } = session.ledger;
@@ -67,6 +73,7 @@ export class FrameStream {
       number,
       info: session.info,
       table: profile && tableLabel(profile),
+      profile: profile && { name: this.#nameOf(profile), cautions: cautionsOf(profile) },
       payload: profile?.payload ?? 'opaque',
       listener,
       inspection: inspection?.disposition

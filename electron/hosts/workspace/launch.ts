@@ -41,7 +41,7 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
       const { connection, listenConnection, ssh, sshKey } = request;
       const route = { connection, listenConnection, ssh, sshKey };
       const rhythm = reconcileMs === undefined ? {} : { reconcileMs };
-      const sessionId = await workspace.connect({
+      await workspace.connect({
         route,
         password,
         passwordCommand,
@@ -51,13 +51,13 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
         workers,
         rhythm,
         env,
+        arm: request.allowWrites ? { typedName: request.confirmed } : undefined,
       });
-      if (request.allowWrites) await workspace.arm(sessionId, true, request.confirmed);
       return;
     }
     case 'default': {
-      const { table, channels, payload } = request.queue;
-      const namesQueue = table !== undefined || payload !== undefined || channels.length > 0;
+      const { table, profile, channels, payload } = request.queue;
+      const namesQueue = (table ?? profile ?? payload) !== undefined || channels.length > 0;
       if (namesDatabase(env) || namesQueue || !workspace.state.lab.available) return;
       const { connections, problem } = await workspace.saved.read();
       if (connections.length > 0 || problem) return;

@@ -1,8 +1,8 @@
-import type { Route } from '../../../shared/contract/connections.ts';
 import type { Label } from '../../../shared/contract/requests.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { Lab } from '../../tools/lab/lab.ts';
+import type { ConnectRequest } from './workspace.ts';
 
 /** An open session, with the lab's cluster if that is what it watches. */
 export interface Tab {
@@ -12,6 +12,6 @@ export interface Tab {
   lab: Lab | null;
   label: Label | null;
   armingName: string | null;
-  /** How the database was named. Null for the lab. */
-  origin: { route: Route; env: Environment } | null;
+  /** How the database was opened, so that another of its queues can be. Null for the lab. */
+  origin: (ConnectRequest & { env: Environment }) | null;
 }

@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Route, Stage } from '../../../shared/contract/connections.ts';
+import { NO_QUEUE, SEVERAL_QUEUES, type TableChoices } from '../../../shared/contract/discovery.ts';
+import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
 import type { AppEvent, AppState, Label } from '../../../shared/contract/requests.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { openRoute } from '../../engine/connect/route.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
 import { testConnection } from '../../engine/connect/test-connection.ts';
+import type { QueryConnection } from '../../engine/postgres/query-connection.ts';
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
@@ -14,8 +17,10 @@ import { Lab } from '../../tools/lab/lab.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';
 import { HostKeyQuestions, type Trust } from './host-key-questions.ts';
 import { guardProduction } from './production.ts';
+import { ProfileConsent } from './profile-consent.ts';
 import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
+import { openUndecided, type Undecided } from './undecided.ts';
 
 export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm'> {
   route: Route;
@@ -28,6 +33,10 @@ export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive'
   env?: Environment;
   /** In place of asking in the window. */
   trust?: Trust;
+  /** The corrections that `queue.definition` was made from. */
+  choices?: TableChoices;
+  /** Arms the first session that this request opens, and none that it is switched to. */
+  arm?: { typedName?: string };
 }
 
 type TabDetails = Omit<Tab, 'sessionId' | 'session'>;
@@ -39,7 +48,9 @@ export class Workspace {
   readonly env: Environment;
   readonly saved: SavedConnections;
   readonly hostKeys = new HostKeyQuestions(() => this.#announce());
+  readonly consent = new ProfileConsent();
   readonly #queue: QueueRequest;
+  readonly #undecided = new Map<string, Undecided>();
   readonly #tabs = new Map<string, Tab>();
   readonly #listeners = new Set<(state: AppState) => void>();
   /** Each opening under way, with the words that the window shows for it. */
@@ -72,13 +83,18 @@ export class Workspace {
     if (!this.#labAvailability.available) this.#labAvailability = labAvailability();
     return {
       version: manifest.version,
-      sessions: [...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName }) => ({
-        sessionId,
-        title,
-        lab: lab !== null,
-        label,
-        armingName,
-      })),
+      sessions: [
+        ...[...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName, origin }) => ({
+          ...{ sessionId, title, label, armingName },
+          lab: lab !== null,
+          choices: origin?.choices,
+        })),
+        ...[...this.#undecided].map(([sessionId, { title, label, question }]) => ({
+          ...{ sessionId, title, label, question },
+          lab: false,
+          armingName: null,
+        })),
+      ],
       hostKeyQuestions: this.hostKeys.open,
       opening: [...this.#opening.values()].at(-1) ?? null,
       startupError: this.#startupError,
@@ -103,13 +119,51 @@ export class Workspace {
     return tab;
   }
 
-  /** Resolves to the id of the new session. */
-  connect(request: ConnectRequest): Promise<string> {
-    return this.#withRoute(request, (options, label) => this.#open(options, request, label));
+  undecided(sessionId: string): Undecided | undefined {
+    return this.#undecided.get(sessionId);
+  }
+
+  queryOf(sessionId: string): QueryConnection {
+    return this.undecided(sessionId)?.query ?? this.tab(sessionId).session.onDemand;
+  }
+
+  /** Resolves to the id of the new tab, which asks first if the queue is in doubt or its profile is new. */
+  async connect(asked: ConnectRequest): Promise<string> {
+    const file = await this.consent.load(asked.queue.profile);
+    if (file && !file.given) return this.#ask(asked, { kind: 'profile', file: file.file, definition: file.definition });
+    const { arm, ...request } = file ? { ...asked, queue: { ...asked.queue, definition: file.definition } } : asked;
+    try {
+      const sessionId = await this.#withRoute(request, (options, label) => this.#open(options, request, label));
+      if (arm) await this.arm(sessionId, true, arm.typedName);
+      return sessionId;
+    } catch (error) {
+      const inDoubt = error instanceof UserError && (error.code === SEVERAL_QUEUES || error.code === NO_QUEUE);
+      // Discovery would not list the tables that a file's own rules detect.
+      if (!inDoubt || request.queue.definition) throw error;
+      return this.#ask(asked, { kind: 'queue' });
+    }
+  }
+
+  /** The password stays here, so the window need not ask for it again. */
+  async switchQueue(sessionId: string, { queue, choices }: Pick<ConnectRequest, 'queue' | 'choices'>): Promise<string> {
+    const origin = this.undecided(sessionId)?.request ?? this.tab(sessionId).origin;
+    if (!origin) throw new UserError('The lab has one queue; open a new session to watch another.');
+    const successor = await this.connect({ ...origin, queue, choices });
+    if (this.#undecided.has(sessionId) || this.#tabs.has(sessionId)) await this.closeSession(sessionId);
+    return successor;
   }
 
   async test(request: ConnectRequest, onStage: (stage: Stage) => void): Promise<void> {
-    await this.#withRoute(request, (options) => testConnection(options, onStage));
+    const file = await this.consent.load(request.queue.profile);
+    const unseen = file && !file.given;
+    const queue = unseen ? { channels: [] } : { ...request.queue, definition: file?.definition };
+    const stages = await this.#withRoute({ ...request, queue }, (options) => testConnection(options, onStage));
+    if (!unseen || stages.some(({ status }) => status === 'fail')) return;
+    onStage({
+      name: 'queue',
+      status: 'warn',
+      detail: 'The profile is valid, but was not run. Connect to review its SQL.',
+    });
   }
 
   /** The settings are read again, since the database may have been marked as production after it was opened. */
@@ -135,7 +189,9 @@ export class Workspace {
   }
 
   async closeSession(sessionId: string): Promise<void> {
-    const { session, lab } = this.tab(sessionId);
+    const waiting = this.undecided(sessionId);
+    const { session, lab } = waiting ? { session: waiting, lab: null } : this.tab(sessionId);
+    this.#undecided.delete(sessionId);
     this.#tabs.delete(sessionId);
     if (lab) this.#labId = null;
     this.#announce();
@@ -161,7 +217,7 @@ export class Workspace {
   async close(): Promise<void> {
     this.#closed = true;
     this.hostKeys.refuse();
-    const closing = [...this.#tabs.keys()].map((sessionId) => this.closeSession(sessionId));
+    const closing = [...this.#tabs.keys(), ...this.#undecided.keys()].map((sessionId) => this.closeSession(sessionId));
     for (const session of this.#starting) closing.push(session.close());
     await Promise.allSettled([...closing, ...this.#closing, ...this.#opening.keys()]);
     await Promise.all(closing);
@@ -197,10 +253,23 @@ export class Workspace {
     }
   }
 
-  #open(options: SessionOptions, { route, env = this.env }: ConnectRequest, label: Label | null): Promise<string> {
+  #ask(request: ConnectRequest, question: QueueQuestion): Promise<string> {
+    return this.#withRoute(request, (options, label) =>
+      this.#whileOpening(`Connecting to ${label?.name ?? describeTarget(options.target)}`, async () => {
+        const waiting = await openUndecided(options, { label, question, request });
+        if (this.#closed) await waiting.close();
+        this.#refuseIfClosed();
+        const sessionId = randomUUID();
+        this.#undecided.set(sessionId, waiting);
+        return sessionId;
+      }),
+    );
+  }
+
+  #open(options: SessionOptions, request: ConnectRequest, label: Label | null): Promise<string> {
     const title = describeTarget(options.target);
     return this.#whileOpening(`Connecting to ${label?.name ?? title}`, async () => {
-      const details = { ...UNLABELLED, title, label, origin: { route, env } };
+      const details = { ...UNLABELLED, title, label, origin: { ...request, env: request.env ?? this.env } };
       const sessionId = await this.#startSession(options, details);
       await guardProduction(this.tab(sessionId), this.saved);
       return sessionId;

@@ -4,6 +4,7 @@ import { useLink } from '../../transport/client.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { ConnectPage } from '../connect/ConnectPage.tsx';
 import { HostKeyPrompt } from '../connect/HostKeyPrompt.tsx';
+import { QueueChooser } from '../queue/QueueChooser.tsx';
 import { SessionView } from '../session/SessionView.tsx';
 import { useApp } from './store.ts';
 import { TitleBar } from './TitleBar.tsx';
@@ -28,7 +29,9 @@ function Page() {
     );
   }
   if (!state) return <Empty icon={Ellipsis} title="Starting Doorbell" />;
-  if (state.sessions.some((session) => session.sessionId === tab)) return <SessionView key={tab} sessionId={tab} />;
+  const session = state.sessions.find(({ sessionId }) => sessionId === tab);
+  if (session?.question) return <QueueChooser key={tab} sessionId={tab} first={session.question} />;
+  if (session) return <SessionView key={tab} sessionId={tab} />;
   return <ConnectPage state={state} />;
 }
 

@@ -7,12 +7,11 @@ import {
 } from '../../../shared/contract/connections.ts';
 import type { AppState, ConnectionList } from '../../../shared/contract/requests.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
+import { CODE_FIELD } from '../../ui/code-field.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import type { Fields } from './fields.ts';
 import { Stages } from './Stages.tsx';
 import { type Action, useConnectForm } from './use-connect-form.ts';
-
-const CODE_FIELD = { className: 'mono', autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
 type Props = {
   draft: ConnectionDraft;
@@ -97,7 +96,7 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
       </div>
       <label>
         Job table
-        <input {...CODE_FIELD} {...text('table')} placeholder="public.jobs" />
+        <input {...CODE_FIELD} {...text('table')} placeholder="Empty: Doorbell finds it" />
       </label>
       <label>
         Channels
@@ -106,6 +105,7 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
       <label>
         Payloads
         <select {...text('payload')}>
+          <option value="">as discovered</option>
           <option value="opaque">opaque: no job’s key</option>
           <option value="id">id: a job’s key</option>
         </select>
@@ -130,9 +130,9 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
           Passive <span className="muted">· sends no NOTIFY of its own. Some verdicts will be unknown.</span>
         </span>
       </label>
-      <details className="wide" open={Boolean(draft.route.ssh || draft.route.listenConnection)}>
+      <details className="wide" open={Boolean(draft.route.ssh || draft.route.listenConnection || draft.queue.profile)}>
         <summary>
-          More <span className="muted">· SSH tunnel, a direct address for the listener</span>
+          More <span className="muted">· SSH tunnel, a direct address for the listener, a profile</span>
         </summary>
         <div className="connect-more">
           <label>
@@ -150,6 +150,10 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
               {...text('listenConnection')}
               placeholder="A direct string, if the one above leads to a pooler"
             />
+          </label>
+          <label className="wide">
+            Profile
+            <input {...CODE_FIELD} {...text('profile')} placeholder="A built-in profile’s name, or a file’s path" />
           </label>
         </div>
       </details>

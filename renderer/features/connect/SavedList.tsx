@@ -65,7 +65,8 @@ export function SavedList({ list, editing, onEdit, onRemoved }: Props) {
               >
                 <ConnectionLabel label={saved} />
                 <span className="clip mono muted">
-                  {[queue.table, formatChannels(queue.channels)].filter(Boolean).join(' · ') || 'no queue chosen'}
+                  {[queue.profile, queue.table, formatChannels(queue.channels)].filter(Boolean).join(' · ') ||
+                    'queue found on opening'}
                 </span>
               </button>
               <IconButton icon={Pencil} label={`Edit ${name}`} onClick={() => onEdit(saved)} />

@@ -8,9 +8,10 @@ export function blankDraft(queue: QueueRequest): ConnectionDraft {
 /** A draft as the form's controls hold it. */
 export function fieldsOf({ id, name, colour, environment, route, queue, passive }: ConnectionDraft) {
   const { connection = '', listenConnection = '', ssh = '', sshKey = '' } = route;
-  const { table = '', payload = 'opaque', channels } = queue;
+  const { table = '', profile = '', payload, channels } = queue;
   return {
-    ...{ name, colour, environment, connection, listenConnection, ssh, sshKey, table, payload, passive },
+    ...{ name, colour, environment, connection, listenConnection, ssh, sshKey, table, profile, passive },
+    payload: payload ?? ('' as const),
     channels: formatChannels(channels),
     fromEnvironment: id !== undefined && connection === '',
     password: '',
@@ -30,6 +31,11 @@ export function draftOf(fields: Fields, { id, workers }: ConnectionDraft): Conne
       ssh: filled(fields.ssh),
       sshKey: filled(fields.sshKey),
     },
-    queue: { table: filled(fields.table), channels: parseChannels(fields.channels), payload },
+    queue: {
+      table: filled(fields.table),
+      profile: filled(fields.profile),
+      channels: parseChannels(fields.channels),
+      payload: payload || undefined,
+    },
   };
 }

@@ -11,6 +11,7 @@ import { Time } from '../preferences/Time.tsx';
 import { useSession, useSessionState } from '../session/store.ts';
 import { Facts } from './Facts.tsx';
 import { JobView } from './JobView.tsx';
+import { Notification } from './Notification.tsx';
 import { Story } from './Story.tsx';
 import { ValueView } from './ValueView.tsx';
 import { WhyView } from './WhyView.tsx';
@@ -34,11 +35,18 @@ function UnlistedJob({ id }: { id: string }) {
   );
 }
 
-export function DetailsTab({ frame: { details } }: { frame: Frame }) {
+export function DetailsTab({ frame: { details, table } }: { frame: Frame }) {
   const { store } = useSession();
   const explaining = useSessionState((state) => state.explaining);
   const unlistedJob = useSessionState((state) => state.unlistedJob);
   if (unlistedJob !== null) return <UnlistedJob key={unlistedJob} id={unlistedJob} />;
+  if (!details && !table) {
+    return (
+      <Empty icon={MousePointerClick} title="Select a hint">
+        Its whole payload appears here, indented if it is JSON.
+      </Empty>
+    );
+  }
   if (!details) {
     return (
       <Empty icon={MousePointerClick} title="Select a hint, a row or an action">
@@ -65,6 +73,7 @@ export function DetailsTab({ frame: { details } }: { frame: Frame }) {
       </Empty>
     );
   }
+  if (subject.kind === 'hint' && !table) return <Notification {...subject} />;
   return (
     <div className="details">
       <div className="evidence">

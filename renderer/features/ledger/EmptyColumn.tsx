@@ -16,7 +16,7 @@ import { Empty } from '../../ui/Empty.tsx';
 import { Time } from '../preferences/Time.tsx';
 import { useSession, useSessionState } from '../session/store.ts';
 
-function NoHints({ listener: { phase, channels, registeredAt } }: Frame) {
+function NoHints({ table, listener: { phase, channels, registeredAt } }: Frame) {
   if (channels.length === 0)
     return (
       <Empty icon={BellOff} title="No channel">
@@ -39,19 +39,13 @@ function NoHints({ listener: { phase, channels, registeredAt } }: Frame) {
   return (
     <Empty icon={Bell} title="Listening, and quiet">
       No hint heard on <code>{channels.slice(0, 5).join(', ')}</code>
-      {channels.length > 5 && ` or ${channels.length - 5} more`} since <Time at={registeredAt} />. Enqueue a job to see
-      its hint.
+      {channels.length > 5 && ` or ${channels.length - 5} more`} since <Time at={registeredAt} />.{' '}
+      {table ? 'Enqueue a job to see its hint.' : 'Each NOTIFY appears here once it is committed.'}
     </Empty>
   );
 }
 
 function NoRows({ table, inspection }: Frame) {
-  if (!table)
-    return (
-      <Empty icon={Table2} title="No job table">
-        Open a session with a table to see the rows behind the hints.
-      </Empty>
-    );
   switch (inspection?.disposition) {
     case undefined:
       return <Empty icon={Ellipsis} title="Reading the table" />;
@@ -85,6 +79,13 @@ function NoRows({ table, inspection }: Frame) {
 export function EmptyColumn({ column, frame }: { column: Column; frame: Frame }) {
   const session = useSession();
   const { filter, paused } = useSessionState((state) => state.view);
+  if (column !== 'hints' && !frame.table) {
+    return (
+      <Empty icon={Table2} title="No table is chosen">
+        {column === 'rows' ? 'Choose one under “no table”, above.' : 'An action follows from a row.'}
+      </Empty>
+    );
+  }
   if (filter.trim()) {
     return (
       <Empty

@@ -33,7 +33,7 @@ function Waiting({ waiting }: Pick<RowItem, 'waiting'>) {
   );
 }
 
-export function Entry({ item }: { item: Item }) {
+export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
   switch (item.kind) {
     case 'gap':
       return (
@@ -62,7 +62,13 @@ export function Entry({ item }: { item: Item }) {
           ) : (
             <i className="payload clip muted">empty</i>
           )}
-          <Word word={item.outcome} />
+          {hintsOnly ? (
+            <span className="muted" title="The backend that sent it">
+              pid {item.pid}
+            </span>
+          ) : (
+            <Word word={item.class ?? item.outcome} />
+          )}
         </>
       );
     case 'row':
@@ -74,6 +80,7 @@ export function Entry({ item }: { item: Item }) {
           </span>
           <Waiting waiting={item.waiting} />
           <code className="preview clip muted">{oneLine(item.preview ?? '')}</code>
+          {item.gate && <Word word="gated" reason={`Held back: ${item.gate.reason}.`} />}
           <RowFlag findings={item.findings} />
           {item.verdict && <Word word={item.verdict.wake} reason={`${item.verdict.reason} (${item.verdict.basis})`} />}
           {item.awaitingVerdict && (

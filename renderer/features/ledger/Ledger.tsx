@@ -12,7 +12,11 @@ export function Ledger({ frame }: { frame: Frame }) {
     session.follow();
   });
   return (
-    <div className="ledger" data-many-channels={frame.listener.channels.length > 1}>
+    <div
+      className="ledger"
+      data-hints-only={frame.table === null}
+      data-many-channels={frame.listener.channels.length > 1}
+    >
       {COLUMNS.map((column) => (
         <LedgerColumn key={column} column={column} frame={frame} />
       ))}

@@ -103,7 +103,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
                 session.showPanel('details');
               }}
             >
-              <Entry item={item} />
+              <Entry item={item} hintsOnly={frame.table === null} />
             </div>
           ))}
         </div>

@@ -16,7 +16,7 @@ export function Channels({ channels, onAdd, onDrop }: Props) {
   }
   return (
     <form className="channels" onSubmit={add}>
-      <span className="muted">Channels</span>
+      <span className="muted roomy">Channels</span>
       {channels.map((channel) => (
         <span key={channel} className="chip">
           <code className="clip">{oneLine(channel)}</code>

@@ -1,5 +1,5 @@
 import './status.css';
-import { Database, RefreshCw, Table2 } from 'lucide-react';
+import { Database, RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { ListenerState } from '../../../shared/ledger/entries.ts';
@@ -10,6 +10,7 @@ import { Word } from '../../ui/Word.tsx';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { ViewControls } from '../ledger/ViewControls.tsx';
 import { Time } from '../preferences/Time.tsx';
+import { QueueSwitch } from '../queue/QueueSwitch.tsx';
 import { ArmingPrompt } from '../stepper/ArmingPrompt.tsx';
 import { ArmSwitch } from '../stepper/ArmSwitch.tsx';
 import { Channels } from './Channels.tsx';
@@ -38,27 +39,25 @@ function ListenerTrouble({ phase, reason }: ListenerState) {
 }
 
 export function StatusStrip({ frame }: { frame: Frame }) {
-  const { sessionId, info, table, listener, inspection } = frame;
+  const { sessionId, info, table, profile, listener, inspection } = frame;
   const { send, error, dismiss } = useRequest();
   const inspect = () => send('session.inspect', { sessionId });
   useShortcut('i', inspect);
   return (
     <section className="status" aria-label="Status">
       <div className="status-line">
-        <span
-          className="status-part source"
-          title={`${info.role} at ${info.address}, PostgreSQL ${info.serverVersion}`}
-        >
+        <span className="status-part source">
           <Database />
-          <strong className="clip">{info.database}</strong>
-          <Table2 />
-          <span className="clip mono">{table ?? 'no table'}</span>
+          <strong className="clip" title={`${info.role} at ${info.address}, PostgreSQL ${info.serverVersion}`}>
+            {info.database}
+          </strong>
         </span>
+        <Security {...info.security} />
         <span className="status-part">
           <strong role="status" aria-label="Listener">
             <Word word={listener.phase} />
           </strong>
-          {listener.pid !== null && <span className="muted">pid {listener.pid}</span>}
+          {listener.pid !== null && <span className="muted roomy">pid {listener.pid}</span>}
           {listener.provenAt !== null && (
             <span className="muted" title="The last proof that the listener was alive">
               proven <Time at={listener.provenAt} />
@@ -69,21 +68,23 @@ export function StatusStrip({ frame }: { frame: Frame }) {
           <span className="status-part">
             <span className="muted">inspection</span>
             <Word word={inspection.disposition} reason={`Cause: ${inspection.cause}`} />
-            <span className="muted inspected-at">
+            <span className="muted roomy">
               <Time at={inspection.at} />
             </span>
           </span>
         )}
         <ArmSwitch frame={frame} />
         {table && (
-          <button type="button" onClick={inspect}>
+          <button type="button" aria-label="Inspect now" title="Inspect now (i)" onClick={inspect}>
             <RefreshCw />
-            Inspect now
+            <span className="roomy">Inspect now</span>
           </button>
         )}
       </div>
       <div className="status-line">
-        <Security {...info.security} />
+        <div className="status-part queue">
+          <QueueSwitch frame={frame} />
+        </div>
         <Channels
           channels={listener.channels}
           onAdd={async (channel) => (await send('channel.add', { sessionId, channel })).ok}
@@ -92,6 +93,12 @@ export function StatusStrip({ frame }: { frame: Frame }) {
         <ViewControls />
       </div>
       <ArmingPrompt frame={frame} />
+      {profile && profile.cautions.length > 0 && (
+        <Notice tone="warning">
+          <strong>Profile {profile.name}:</strong> {profile.cautions.join('; ')}.{' '}
+          <span className="muted">No writes; conclusions are at most inferred.</span>
+        </Notice>
+      )}
       <ListenerTrouble {...listener} />
       {inspection && <Trouble subject="Inspection" word={inspection.disposition} reason={inspection.reason} />}
       {error && <Notice onDismiss={dismiss}>{error}</Notice>}

@@ -83,9 +83,10 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
 }
 
 export function ActionBar({ frame }: { frame: Frame }) {
+  const actions: Action[] = frame.table === null ? ['ring', 'hint'] : (Object.keys(ACTIONS) as Action[]);
   return (
     <footer className="action-bar">
-      {(Object.keys(ACTIONS) as Action[]).map((action) => (
+      {actions.map((action) => (
         <ActionButton key={action} action={action} details={frame.details} />
       ))}
     </footer>

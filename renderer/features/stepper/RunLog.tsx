@@ -3,14 +3,13 @@ import { memo, useLayoutEffect, useRef } from 'react';
 import { formatScript, formatStep } from '../../../shared/steps/script.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import { Snippet } from '../../ui/Copy.tsx';
+import { download } from '../../ui/download.ts';
 import { Time } from '../preferences/Time.tsx';
 import { useDesk } from './desk.ts';
 import { Outcome } from './Result.tsx';
 
 function save(records: StepRecord[]) {
-  const href = URL.createObjectURL(new Blob([formatScript(records)], { type: 'text/plain' }));
-  Object.assign(document.createElement('a'), { href, download: 'doorbell-steps.txt' }).click();
-  URL.revokeObjectURL(href);
+  download('doorbell-steps.txt', formatScript(records));
 }
 
 const LogEntry = memo(function LogEntry({ record }: { record: StepRecord }) {

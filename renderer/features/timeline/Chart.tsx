@@ -18,7 +18,7 @@ const WHEEL_PER_DOUBLING = 300;
 const nearest = (marks: Mark[], distance: (mark: Mark) => number) =>
   marks.toSorted((a, b) => distance(a) - distance(b))[0];
 
-export function Chart({ timeline }: { timeline: TimelineFrame }) {
+export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs: boolean }) {
   const session = useSession();
   const zone = usePreferences((preferences) => preferences.zone);
   const selected = useSessionState(({ view }) => view.selected?.order);
@@ -33,7 +33,7 @@ export function Chart({ timeline }: { timeline: TimelineFrame }) {
   const x = (at: number) => Math.max(0, Math.min(width, ((at - timeline.from) / span) * width));
   const offsetOf = ({ clientX }: { clientX: number }) => clientX - (axis.current?.getBoundingClientRect().left ?? 0);
   const timeAt = (offset: number) => timeline.from + (offset / width) * span;
-  const lanes = lanesOf(timeline, zone);
+  const lanes = lanesOf(timeline, zone).filter(({ key }) => hasJobs || (key !== 'jobs' && key !== 'waits'));
   const lane = lanes.find(({ key }) => key === cursor?.lane);
   const active = lane?.marks.find(({ key }) => key === cursor?.mark);
   const point = (at?: Lane, mark?: Mark) =>

@@ -8,7 +8,7 @@ import { Chart } from './Chart.tsx';
 import { changeTimeline, useCollapsed } from './store.ts';
 import { Toolbar } from './Toolbar.tsx';
 
-export function Timeline({ frame: { timeline } }: { frame: Frame }) {
+export function Timeline({ frame: { timeline, table } }: { frame: Frame }) {
   const session = useSession();
   const { collapsed } = useCollapsed();
   const toggle = () => useCollapsed.setState({ collapsed: !collapsed });
@@ -32,9 +32,9 @@ export function Timeline({ frame: { timeline } }: { frame: Frame }) {
           {collapsed ? <ChevronRight /> : <ChevronDown />}
           Timeline
         </button>
-        {!collapsed && timeline && <Toolbar timeline={timeline} />}
+        {!collapsed && timeline && <Toolbar timeline={timeline} hasJobs={table !== null} />}
       </header>
-      {!collapsed && timeline && <Chart key={session.sessionId} timeline={timeline} />}
+      {!collapsed && timeline && <Chart key={session.sessionId} timeline={timeline} hasJobs={table !== null} />}
     </section>
   );
 }

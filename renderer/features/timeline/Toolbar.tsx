@@ -19,7 +19,7 @@ function Key({ kind, about, children }: { kind: WaitKind; about: string; childre
   );
 }
 
-export function Toolbar({ timeline }: { timeline: TimelineFrame }) {
+export function Toolbar({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs: boolean }) {
   const navigation = useNavigation(timeline);
   const live = useSessionState(({ view }) => view.timeline?.end === null);
   const { median, longest, table, seen, waiting, waitingLongest } = timeline.waits;
@@ -27,7 +27,7 @@ export function Toolbar({ timeline }: { timeline: TimelineFrame }) {
     <>
       <p className="waits clip">
         {median === null || longest === null ? (
-          'No pickups in this period'
+          hasJobs && 'No pickups in this period'
         ) : (
           <span>
             Wait: median <strong>{formatDuration(median)}</strong>, longest <strong>{formatDuration(longest)}</strong>

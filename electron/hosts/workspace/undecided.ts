@@ -1,0 +1,32 @@
+import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
+import type { Label } from '../../../shared/contract/requests.ts';
+import { describeTarget } from '../../engine/connect/target.ts';
+import { explainConnectFailure } from '../../engine/postgres/errors.ts';
+import { QueryConnection } from '../../engine/postgres/query-connection.ts';
+import type { SessionOptions } from '../../engine/session/options.ts';
+import type { ConnectRequest } from './workspace.ts';
+
+const IDLE_MS = 60_000;
+
+/** A tab that has logged in, and waits for the user to say what to watch. It listens to nothing. */
+export interface Undecided {
+  title: string;
+  label: Label | null;
+  question: QueueQuestion;
+  request: ConnectRequest;
+  query: QueryConnection;
+  close(): Promise<void>;
+}
+
+export async function openUndecided(
+  { target, close: closeRoute }: SessionOptions,
+  details: Pick<Undecided, 'label' | 'question' | 'request'>,
+): Promise<Undecided> {
+  const query = new QueryConnection(target, 'doorbell on demand', IDLE_MS);
+  // A wrong password belongs in the form where it was typed.
+  await query.rows('SELECT 1').catch(async (error) => {
+    await query.disconnect();
+    throw explainConnectFailure(error, target);
+  });
+  return { ...details, title: describeTarget(target), query, close: () => query.disconnect().finally(closeRoute) };
+}

@@ -1,0 +1,41 @@
+import type { Definition } from '../../../shared/profiles/definition.ts';
+import { Notice } from '../../ui/Notice.tsx';
+import { profileFields } from './profile-fields.ts';
+import { useOpenQueue } from './use-open-queue.ts';
+
+type Props = { sessionId: string; file: string; definition: Definition; onBack(): void };
+
+export function ProfileReview({ sessionId, file, definition, onBack }: Props) {
+  const { open, busy, error } = useOpenQueue(sessionId);
+  return (
+    <>
+      <h2>Run the SQL in this profile?</h2>
+      <Notice tone="warning">
+        <code>{file}</code> is code: its SQL runs with your role’s rights, and a read-only transaction is no sandbox.
+        Use it only if you trust it.
+      </Notice>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and must do so by keyboard. */}
+      <section className="scroll profile-sql" aria-label="The profile’s SQL" tabIndex={0}>
+        <dl>
+          {profileFields(definition).map(({ path, text }) => (
+            <div key={path}>
+              <dt className="mono muted">{path}</dt>
+              <dd>
+                <pre>{text}</pre>
+              </dd>
+            </div>
+          ))}
+        </dl>
+      </section>
+      {error && <Notice>{error}</Notice>}
+      <footer className="line">
+        <button type="button" onClick={onBack}>
+          Choose something else
+        </button>
+        <button type="button" className="primary push" aria-disabled={busy} onClick={() => open({ definition })}>
+          Trust and use
+        </button>
+      </footer>
+    </>
+  );
+}

@@ -1,0 +1,13 @@
+import type { QueuePick } from '../../../shared/contract/queue-choice.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { showTab } from '../app/store.ts';
+
+export function useOpenQueue(sessionId: string) {
+  const { send, busy, error } = useRequest();
+  async function open(pick: QueuePick) {
+    if (busy) return;
+    const reply = await send('queue.open', { sessionId, pick });
+    if (reply.ok) showTab(reply.value.sessionId);
+  }
+  return { open, busy, error };
+}

@@ -1,0 +1,34 @@
+// Choosing, switching and correcting the queue of a tab.
+import { z } from 'zod';
+import { type Definition, definitionSchema } from '../profiles/definition.ts';
+import { queueRequestSchema } from './connections.ts';
+import { type FoundQueue, type Proposal, tableChoicesSchema } from './discovery.ts';
+
+const inSession = z.object({ sessionId: z.string() });
+
+const partialChoicesSchema = tableChoicesSchema.partial().required({ table: true });
+export type PartialChoices = z.infer<typeof partialChoicesSchema>;
+
+const queuePickSchema = z.union([
+  z.object({ queue: queueRequestSchema }),
+  /** Sending one says that the user has seen its SQL and agreed. */
+  z.object({ definition: definitionSchema }),
+  z.object({ choices: tableChoicesSchema }),
+]);
+export type QueuePick = z.infer<typeof queuePickSchema>;
+
+/** Why a tab is connected but watches nothing yet. */
+export type QueueQuestion = { kind: 'queue' } | { kind: 'profile'; file: string; definition: Definition };
+
+export const queueRequestSchemas = {
+  'queue.discover': inSession,
+  'queue.propose': inSession.extend({ choices: partialChoicesSchema }),
+  /** The new session takes the place of this one, which stays as it is if that fails. */
+  'queue.open': inSession.extend({ pick: queuePickSchema }),
+};
+
+export interface QueueOutputs {
+  'queue.discover': FoundQueue[];
+  'queue.propose': Proposal;
+  'queue.open': { sessionId: string };
+}
