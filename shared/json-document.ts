@@ -18,10 +18,14 @@ export function parseDocument(content: string | Uint8Array, newest: number, refu
 }
 
 function parseJson(bytes: Uint8Array, refuse: Refuse): unknown {
+  let text = '';
   try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return JSON.parse(text);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw refuse('is not UTF-8', 'save it as UTF-8');
+    if (text.trim() === '') throw refuse('is not valid JSON, as it is empty');
+    if (!/^\s*\{/.test(text)) throw refuse('is not valid JSON, as it does not start with {');
     const place = / at position \d+( \(line \d+ column \d+\))?$/.exec(error.message)?.[0] ?? '';
     throw refuse(`is not valid JSON${place}`);
   }

@@ -86,7 +86,7 @@ async function proposalFor(
       type: column.type,
       fits: (Object.keys(fits) as ProposedColumn['fits']).filter((use) => fits[use](column)),
     })),
-    text: `${JSON.stringify(profile, null, 2)}\n`,
+    text: `${JSON.stringify({ ...profile, name: shape.name }, null, 2)}\n`,
     preview: await previewOf(query, profile),
   };
 }

@@ -26,6 +26,8 @@ test.each([
   [/expected either "table" or "detect"/, withChange({ table: undefined })],
   [/at its top \(expected object/, '[]'],
   [/is not valid JSON at position 13/, '{"version":1,}'],
+  [/it is empty/, '\r\n'],
+  [/does not start with \{/, `// mail\n${withChange({})}`],
   [/newer release \(version 2; this one reads 1\)/, withChange({ version: 2, novelty: true })],
   [/larger than 1 MB/, withChange({ name: 'é'.repeat(500_000) })],
   [/nested more than 64 deep/, `${'['.repeat(65)}${']'.repeat(65)}`],

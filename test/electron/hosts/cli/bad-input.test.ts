@@ -46,7 +46,8 @@ test.each([
 const STRAY = `postgres://app:${SECRET}@[`;
 
 test.each([
-  [['watch'], /--table.*--channel/],
+  [['why', '--channel', 'bell', '--job', '1'], /channel alone.*--table/],
+  [['discover', '--table', 'jobs'], /--table.*--save/],
   [['wacth', STRAY], /too many arguments/],
   [['watch', 'user=app', `password=${SECRET}`], /too many arguments/],
   [['lab', STRAY], /too many arguments/],

@@ -36,7 +36,8 @@ describe('opened only after a reconnect', () => {
     expect(code).toBe(1);
     expect(byCode(checks)['missed-in-worker-gap']).toMatchObject({ status: 'fail', basis: 'inferred', jobs: ids });
     expect(readable.code).toBe(1);
-    expect(readable.lines[0]).toMatch(/^fail +missed-in-worker-gap \(inferred\)$/);
+    expect(readable.lines[0]).toBe('table public.jobs');
+    expect(readable.lines[2]).toMatch(/^fail +missed-in-worker-gap \(inferred\)$/);
     expect(readable.lines.join('\n')).toMatch(/^jobs +1, .*, 10 and 2 more\nremedy +After every connect/m);
     expect(readable.lines.filter((line) => line.startsWith('pass'))).toHaveLength(1);
   });
@@ -59,7 +60,7 @@ describe('opened only after a reconnect', () => {
     const { checks } = await answer('doctor', db, '--worker', `pid=${worker.pid}`, '--worker', 'other');
     const gap = byCode(checks)['missed-in-worker-gap'];
     expect(gap).toMatchObject({ status: 'fail', jobs: ids });
-    expect(gap.evidence.join()).toContain('you marked it');
+    expect(gap.evidence.join()).toContain('it is marked as a worker');
   });
 });
 
