@@ -97,3 +97,14 @@ test('a migration that the profile does not know is reported', async () => {
   await db.sql('INSERT INTO graphile_worker.migrations (id) VALUES (21)');
   expect((await watchingLibrary(db, NAME)).ledger.profile.library.caveat).toContain('21');
 });
+
+test('with no worker, a job that has outwaited the poll is reported, and so is a plain INSERT', async () => {
+  const { db, utils } = await graphileQueue();
+  const { id } = await utils.addJob('mail', {}, { runAt: inMs(700) });
+  const { waited, accusations } = await watchingLibrary(db, NAME);
+  await db.sql('INSERT INTO graphile_worker._private_jobs (task_id) VALUES (1)');
+  await waited(id, 4_500);
+  const said = (await accusations()).join('\n');
+  expect(said).toMatch(/no-listener: 2 jobs/);
+  expect(said).toMatch(/trigger-missing: 1 job seems to have been inserted past/);
+});

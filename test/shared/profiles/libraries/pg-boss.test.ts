@@ -164,3 +164,17 @@ test('a step is refused with the library call to make, and a newer schema is rep
   await db.sql('UPDATE pgboss.version SET version = 49');
   expect((await watchingLibrary(db, NAME)).ledger.profile.library.caveat).toContain('49');
 });
+
+test('among many finished jobs, a new one is followed to its end and no index is asked for', async () => {
+  const { db, boss } = await bossQueue();
+  await boss.createQueue('mail', { notify: true });
+  await db.sql(`INSERT INTO pgboss.job (name, state, completed_on) SELECT 'mail', 'completed', now() FROM generate_series(1, 30000);
+    ANALYZE`);
+  const { row, verdict, accusations } = await watchingLibrary(db, NAME);
+  const id = await boss.send('mail');
+  expect((await verdict(id)).wake).toBe('covered');
+  await boss.fetch('mail');
+  await boss.complete('mail', id);
+  await row(id, 'done');
+  expect(await accusations()).toEqual([]);
+});
