@@ -1,4 +1,4 @@
-type Mendable = 'password' | 'several-queues' | 'no-queue';
+type Mendable = 'password' | 'several-queues' | 'no-queue' | 'denied';
 
 /** Bad input or no connection. The message is one sentence with the cause and the next step, shown without a stack. */
 export class UserError extends Error {

@@ -11,7 +11,7 @@ import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
 import { readJobValue } from '../inspection/job-value.ts';
-import { causeOf } from '../postgres/errors.ts';
+import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import { QueryConnection } from '../postgres/query-connection.ts';
 import { cancellable, type Read } from './cancellable.ts';
 import { type Layout, readLayout } from './layout.ts';
@@ -81,7 +81,8 @@ export class JobBrowser {
       // The table may have been altered.
       this.#layouts.delete(profile);
       if (error instanceof UserError) throw error;
-      throw new UserError(`The jobs in ${tableLabel(profile)} could not be read: ${causeOf(error)}.`);
+      const code = codeOf(error) === SQLSTATE.insufficientPrivilege ? 'denied' : undefined;
+      throw new UserError(`The jobs in ${tableLabel(profile)} could not be read: ${causeOf(error)}.`, { code });
     } finally {
       this.#calls.delete(call);
     }

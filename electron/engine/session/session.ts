@@ -7,6 +7,7 @@ import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
+import { JobBrowser } from '../browse/job-browser.ts';
 import { addressOf } from '../connect/target.ts';
 import { Inspector } from '../inspection/inspector.ts';
 import { readJobValue } from '../inspection/job-value.ts';
@@ -38,6 +39,7 @@ export class Session {
   readonly #query: QueryConnection;
   /** For what a person asks, so that it never holds up the live ledger. */
   readonly onDemand: QueryConnection;
+  readonly browser: JobBrowser;
   readonly stepper: Stepper;
   readonly #lookout: Lookout;
   readonly #listener: Listener;
@@ -53,6 +55,7 @@ export class Session {
     this.#rhythm = { ...RHYTHM, ...options.rhythm };
     this.#query = new QueryConnection(target, 'doorbell query');
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
+    this.browser = new JobBrowser(target);
     const probe = passive ? null : new PrivateChannel(this.#query);
     this.#listener = new Listener({
       target: listenerTarget,
@@ -196,6 +199,7 @@ export class Session {
     this.#state = 'running';
     this.#query.reopen();
     this.onDemand.reopen();
+    this.browser.query.reopen();
     this.#listener.resume();
     void this.#lookout.start();
   }
@@ -217,6 +221,7 @@ export class Session {
       this.#inspector?.stop(),
       this.#query.disconnect(),
       this.onDemand.disconnect(),
+      this.#state === 'closed' ? this.browser.close() : this.browser.query.disconnect(),
     ]);
   }
 

@@ -3,11 +3,13 @@ import type { Output, Reply } from '../../../shared/contract/requests.ts';
 import { request } from '../../transport/client.ts';
 import { useSession } from '../session/store.ts';
 
+type JobRequest = 'job.read' | 'job.why' | 'browse.job';
+
 /** Holding an arrow key down must not send the database a query for every row passed. */
 const DWELL_MS = 60;
 
 /** Asks about a job, and again whenever `version` changes. The last answer stays up meanwhile. */
-export function useJobRequest<Name extends 'job.read' | 'job.why'>(name: Name, id: string, version: unknown) {
+export function useJobRequest<Name extends JobRequest>(name: Name, id: string, version: unknown) {
   const { sessionId } = useSession();
   const [reply, setReply] = useState<Reply<Output<Name>> | null>(null);
 
@@ -15,7 +17,7 @@ export function useJobRequest<Name extends 'job.read' | 'job.why'>(name: Name, i
   useEffect(() => {
     let wanted = true;
     const timer = setTimeout(async () => {
-      const answer = await request<'job.read' | 'job.why'>(name, { sessionId, id });
+      const answer = await request<JobRequest>(name, { sessionId, id });
       if (wanted) setReply(answer as Reply<Output<Name>>);
     }, DWELL_MS);
     return () => {

@@ -7,7 +7,7 @@ import { useShortcut } from './use-shortcut.ts';
 
 const KEYS: [keys: string[], effect: string][] = [
   [['1', '2', '3'], 'Go to hints, rows or actions'],
-  [['←', '→'], 'Go to the next column or tab'],
+  [['←', '→'], 'Go to the next column, tab or page'],
   [['↑', '↓'], 'Select the entry above or below'],
   [['PgUp', 'PgDn'], 'Move a page'],
   [['Home', 'End'], 'Select the oldest or the newest'],
@@ -18,6 +18,8 @@ const KEYS: [keys: string[], effect: string][] = [
   [['Space'], 'Pause or resume the view'],
   [['i'], 'Inspect now'],
   [['t'], 'Show or hide the timeline'],
+  [['j'], 'Browse the table’s jobs'],
+  [['/', 'u', 'w'], 'In Browse: search, read again, ask why'],
   ...ACTION_KEYS,
   [['?'], 'Show this list'],
 ];

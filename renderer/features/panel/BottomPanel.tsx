@@ -1,8 +1,11 @@
 import './panel.css';
 import type { KeyboardEvent } from 'react';
+import { flushSync } from 'react-dom';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
+import { focusJobs } from '../browse/focus.ts';
 import { AskWhy } from '../details/AskWhy.tsx';
+import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { focusColumn } from '../ledger/focus.ts';
 import { usePreferences } from '../preferences/store.ts';
 import { useSession, useSessionState } from '../session/store.ts';
@@ -16,6 +19,11 @@ export function BottomPanel({ frame }: { frame: Frame }) {
   const chosen = useSessionState((state) => state.panel) ?? (frame.lab ? 'lab' : 'details');
   const tabs = PANEL_TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
+
+  useShortcut('j', () => {
+    flushSync(() => session.showPanel('browse'));
+    focusJobs();
+  });
 
   function leave(event: KeyboardEvent) {
     if (event.key !== 'Escape') return;

@@ -1,5 +1,6 @@
 import type { ComponentType } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { BrowseTab } from '../browse/BrowseTab.tsx';
 import { DetailsTab } from '../details/DetailsTab.tsx';
 import { FindingsCount, FindingsTab } from '../findings/FindingsTab.tsx';
 import { LabTab } from '../lab/LabTab.tsx';
@@ -17,6 +18,7 @@ interface PanelTab {
 
 export const PANEL_TABS: PanelTab[] = [
   { id: 'details', title: 'Details', Content: DetailsTab },
+  { id: 'browse', title: 'Browse', Content: BrowseTab },
   { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount },
   { id: 'workers', title: 'Workers', Content: WorkersTab },
   { id: 'stepper', title: 'Stepper', Content: StepperTab, Count: StepperCount },

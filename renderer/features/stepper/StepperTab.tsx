@@ -4,9 +4,8 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import type { OwnSql } from '../../../shared/steps/state.ts';
 import { ACTORS } from '../../../shared/steps/step.ts';
 import { Word } from '../../ui/Word.tsx';
-import { usePreferences } from '../preferences/store.ts';
+import { makeRoom } from '../panel/make-room.ts';
 import { useSessionState } from '../session/store.ts';
-import { useCollapsed } from '../timeline/store.ts';
 import { ActorView } from './ActorView.tsx';
 import { Confirmation } from './Confirmation.tsx';
 import { Countdown } from './Countdown.tsx';
@@ -15,18 +14,6 @@ import { Notices } from './Notices.tsx';
 import { OwnSqlForm } from './OwnSqlForm.tsx';
 import { RunLog } from './RunLog.tsx';
 import { HintForm, InsertForm, JobForm } from './StepForms.tsx';
-
-const PANEL_SHARE = 0.53;
-const ROOMY_PANEL = 440;
-/** What the title bar, the status, an open timeline and a few rows of the ledger take. */
-const ABOVE_WITH_TIMELINE = 520;
-
-function makeRoom() {
-  const wanted = Math.min(ROOMY_PANEL, Math.round(innerHeight * PANEL_SHARE));
-  const panelHeight = Math.max(usePreferences.getState().panelHeight, wanted);
-  usePreferences.setState({ panelHeight });
-  if (innerHeight - panelHeight < ABOVE_WITH_TIMELINE) useCollapsed.setState({ collapsed: true });
-}
 
 function OpenForm({ frame, ownSql }: { frame: Frame; ownSql: OwnSql }) {
   const form = useDeskState((state) => state.form);

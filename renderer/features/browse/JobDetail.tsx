@@ -1,0 +1,107 @@
+import { CircleOff, Ellipsis, TriangleAlert, X } from 'lucide-react';
+import { Fragment } from 'react';
+import { JOB_TEXTS, JOB_TIMES } from '../../../shared/contract/browse.ts';
+import { CopyButton } from '../../ui/Copy.tsx';
+import { Empty } from '../../ui/Empty.tsx';
+import { oneLine } from '../../ui/format.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Tabs } from '../../ui/Tabs.tsx';
+import { Word } from '../../ui/Word.tsx';
+import { JobView } from '../details/JobView.tsx';
+import { useJobRequest } from '../details/use-job-request.ts';
+import { WhyView } from '../details/WhyView.tsx';
+import { focusJobs } from './focus.ts';
+import { Moment } from './Moment.tsx';
+import { type JobSide, useBrowse, useBrowseState } from './store.ts';
+
+const SIDES: { id: JobSide; content: string }[] = [
+  { id: 'fields', content: 'Fields' },
+  { id: 'row', content: 'JSON' },
+  { id: 'why', content: 'Why?' },
+];
+
+const TITLES = {
+  status: 'Status',
+  queue: 'Queue',
+  task: 'Task',
+  attempts: 'Attempts',
+  owner: 'Owner',
+  holderPid: 'Held by pid',
+  error: 'Last error',
+  createdAt: 'Created',
+  dueAt: 'Due',
+  pickedUpAt: 'Picked up',
+  finishedAt: 'Finished',
+  leaseUntil: 'Lease until',
+  value: 'Value',
+};
+const LONGEST_TEXT = 10_000;
+
+function Text({ text }: { text: string }) {
+  return (
+    <>
+      <pre>{text.slice(0, LONGEST_TEXT).split(/\r?\n/).map(oneLine).join('\n')}</pre>
+      {text.length > LONGEST_TEXT && <span className="muted">Only the start; see JSON for more.</span>}
+    </>
+  );
+}
+
+function Fields({ id, version }: { id: string; version: number }) {
+  const reply = useJobRequest('browse.job', id, version);
+  const listed = useBrowseState((state) => state.listing?.jobs.find((job) => job.id === id)?.state);
+  if (!reply) return <Empty icon={Ellipsis} title="Reading the job" />;
+  if (!reply.ok) {
+    return (
+      <Empty icon={TriangleAlert} title="The job could not be read">
+        {reply.error}
+      </Empty>
+    );
+  }
+  const job = reply.value;
+  if (!job) return <Empty icon={CircleOff} title="This job has gone since the list was read" />;
+  const entry = (field: keyof typeof TITLES, isTime = false) =>
+    job[field] !== null && (
+      <Fragment key={field}>
+        <dt className="muted">{TITLES[field]}</dt>
+        <dd>{isTime ? <Moment iso={job[field]} /> : <Text text={job[field]} />}</dd>
+      </Fragment>
+    );
+  return (
+    <dl className="job-fields">
+      <dt className="muted">State</dt>
+      <dd className="line">
+        <Word word={job.state} />
+        {listed !== job.state && <span className="muted">was {listed} when the list was read</span>}
+      </dd>
+      {JOB_TEXTS.map((field) => entry(field))}
+      {JOB_TIMES.map((field) => entry(field, true))}
+      {entry('value')}
+    </dl>
+  );
+}
+
+export function JobDetail({ id, side }: { id: string; side: JobSide }) {
+  const { store } = useBrowse();
+  const version = useBrowseState((state) => state.listing?.readAt ?? 0);
+  function close() {
+    store.setState({ side: null });
+    focusJobs();
+  }
+  return (
+    <section className="job-side" aria-label="Job">
+      <div className="line">
+        <h3 className="clip" title={id}>
+          Job <code>{oneLine(id)}</code>
+        </h3>
+        <CopyButton what="the id" text={id} />
+        <Tabs label="Job" tabs={SIDES} active={side} onChange={(next) => store.setState({ side: next as JobSide })} />
+        <IconButton icon={X} label="Back to the queues" onClick={close} />
+      </div>
+      <div key={id} className="scroll">
+        {side === 'fields' && <Fields id={id} version={version} />}
+        {side === 'row' && <JobView id={id} version={version} />}
+        {side === 'why' && <WhyView id={id} version={String(version)} />}
+      </div>
+    </section>
+  );
+}

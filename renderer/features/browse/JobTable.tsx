@@ -1,0 +1,69 @@
+// biome-ignore-all lint/a11y: the grid around these rows has the focus and takes the keys.
+import { type CSSProperties, memo, type ReactNode } from 'react';
+import type { Job } from '../../../shared/contract/browse.ts';
+import { oneLine } from '../../ui/format.ts';
+import { Word } from '../../ui/Word.tsx';
+import { Moment } from './Moment.tsx';
+import { type Listing, useBrowse } from './store.ts';
+
+export const ROW_HEIGHT = 28;
+export const rowId = (index: number) => `browse-job-${index}`;
+
+const WIDEST_ID = 14;
+
+type Column = { name: string; title: string; show(job: Job): ReactNode };
+
+const text = (value: string | null) => value !== null && <code title={value}>{oneLine(value)}</code>;
+const time = (iso: string | null) => iso !== null && <Moment iso={iso} short />;
+
+function columnsFor(fields: string[]): Column[] {
+  const ifMapped = (field: string, column: Column) => (fields.includes(field) ? [column] : []);
+  const times = [
+    ...ifMapped('createdAt', { name: 'time', title: 'Created', show: (job) => time(job.createdAt) }),
+    ...ifMapped('dueAt', { name: 'time', title: 'Due', show: (job) => time(job.dueAt) }),
+  ];
+  return [
+    { name: 'id', title: 'Id', show: (job) => text(job.id) },
+    { name: 'state', title: 'State', show: (job) => <Word word={job.state} reason={job.error} /> },
+    ...ifMapped('queue', { name: 'queue', title: 'Queue', show: (job) => text(job.queue) }),
+    ...ifMapped('task', { name: 'task', title: 'Task', show: (job) => text(job.task) }),
+    ...ifMapped('attempts', { name: 'tries', title: 'Tries', show: (job) => job.attempts }),
+    ...times.slice(0, 1),
+    { name: 'value', title: 'Value', show: (job) => text(job.value) },
+  ];
+}
+
+const Cells = memo(function Cells({ job, fields }: { job: Job; fields: string[] }) {
+  return columnsFor(fields).map(({ name, show }) => (
+    <div key={name} role="gridcell" className={`clip job-${name}`}>
+      {show(job)}
+    </div>
+  ));
+});
+
+export function JobTable({ listing: { jobs, fields }, selected }: { listing: Listing; selected: string | null }) {
+  const { store } = useBrowse();
+  const idWidth = Math.min(WIDEST_ID, Math.max(2, ...jobs.map(({ id }) => id.length)));
+  return (
+    <div role="rowgroup" style={{ '--id-length': idWidth } as CSSProperties}>
+      <div role="row" className="job-head">
+        {columnsFor(fields).map(({ name, title }) => (
+          <div key={name} role="columnheader" className={`job-${name}`}>
+            {title}
+          </div>
+        ))}
+      </div>
+      {jobs.map((job, index) => (
+        <div
+          key={job.id}
+          id={rowId(index)}
+          role="row"
+          aria-selected={job.id === selected}
+          onClick={() => store.setState(({ side }) => ({ selected: job.id, side: side ?? 'fields' }))}
+        >
+          <Cells job={job} fields={fields} />
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+import { CircleDashed, Ellipsis, TriangleAlert } from 'lucide-react';
+import type { KeyboardEvent } from 'react';
+import { countLabel } from '../../../shared/browse/counts.ts';
+import { COUNTED_STATES, type Count, type JobFilter, type QueueSummary } from '../../../shared/contract/browse.ts';
+import { Empty } from '../../ui/Empty.tsx';
+import { formatAge, formatCount, oneLine } from '../../ui/format.ts';
+import { useBrowse, useBrowseState } from './store.ts';
+
+const SIGNS: Record<Count['kind'], string> = { exact: '', 'at-least': '≥', estimate: '≈' };
+/** Rounds down, so that "at least" stays true. */
+const rough = new Intl.NumberFormat('en-US', { notation: 'compact', roundingMode: 'floor' });
+const BUTTONS_IN_ROW = COUNTED_STATES.length + 1;
+
+/** The table is one tab stop, however many queues there are. */
+function moveFocus(event: KeyboardEvent<HTMLElement>) {
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -BUTTONS_IN_ROW, ArrowDown: BUTTONS_IN_ROW }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const buttons = [...event.currentTarget.querySelectorAll('button')];
+  buttons[buttons.indexOf(event.target as HTMLButtonElement) + step]?.focus();
+}
+
+function QueueRow({ summary, named, first }: { summary: QueueSummary; named: boolean; first: boolean }) {
+  const { setFilter } = useBrowse();
+  const applied = useBrowseState((state) => state.listing?.filter);
+  const { oldestWaitMs: wait } = summary;
+  const queue = summary.queue ?? undefined;
+  const name = queue ? oneLine(queue) : named ? 'no queue' : 'all jobs';
+  // No filter selects only the jobs that lack a queue, and any other list would not match the count.
+  const selectable = Boolean(queue) || !named;
+  const filtering = (state: JobFilter['state']) => {
+    const pressed = selectable && Boolean(queue ?? state) && applied?.queue === queue && applied?.state === state;
+    return {
+      'aria-pressed': pressed,
+      'aria-disabled': !selectable,
+      tabIndex: first && !state ? 0 : -1,
+      onClick: () => selectable && setFilter(pressed ? {} : { queue, state }),
+    };
+  };
+  return (
+    <tr>
+      <th scope="row">
+        <button type="button" title={name} {...filtering(undefined)}>
+          <span className={queue ? 'clip mono' : 'clip'}>{name}</span>
+        </button>
+      </th>
+      {COUNTED_STATES.map((state) => {
+        const { kind, value } = summary[state];
+        const label = `${countLabel(summary[state])} ${state} in ${name}`;
+        const tone = value === 0 ? 'muted' : state === 'failed' ? 'danger' : undefined;
+        return (
+          <td key={state}>
+            <button type="button" className={tone} aria-label={label} title={label} {...filtering(state)}>
+              {SIGNS[kind] + (kind === 'exact' ? formatCount(value) : rough.format(value))}
+            </button>
+          </td>
+        );
+      })}
+      <td className="wait">{wait ? SIGNS[wait.kind] + formatAge(wait.value) : <span className="muted">–</span>}</td>
+    </tr>
+  );
+}
+
+function Summaries() {
+  const reply = useBrowseState((state) => state.overview);
+  if (!reply) return <Empty icon={Ellipsis} title="Counting the jobs" />;
+  if (!reply.ok) {
+    return (
+      <Empty icon={TriangleAlert} title="The jobs could not be counted">
+        {reply.error}
+      </Empty>
+    );
+  }
+  const { queues, rows, notes, fields } = reply.value;
+  const footnote = [`Rows in the table: ${countLabel(rows)}.`, ...notes].join(' ');
+  const isRough = queues.some((queue) => COUNTED_STATES.some((state) => queue[state].kind !== 'exact'));
+  if (queues.length === 0) {
+    return (
+      <Empty icon={CircleDashed} title="No ready, scheduled, running or failed job was counted">
+        {footnote}
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <table onKeyDown={moveFocus}>
+        <thead>
+          <tr>
+            <th>Queue</th>
+            {COUNTED_STATES.map((state) => (
+              <th key={state}>{state}</th>
+            ))}
+            <th title="The longest wait of a ready job">Oldest</th>
+          </tr>
+        </thead>
+        <tbody>
+          {queues.map((summary, index) => (
+            <QueueRow key={summary.queue} summary={summary} named={fields.includes('queue')} first={index === 0} />
+          ))}
+        </tbody>
+      </table>
+      <p className="muted">
+        {isRough && '≥ means at least, and ≈ about. '}
+        {footnote}
+      </p>
+    </>
+  );
+}
+
+export function Queues() {
+  return (
+    <section className="queues scroll" aria-label="Queues">
+      <Summaries />
+    </section>
+  );
+}

@@ -1,0 +1,137 @@
+// One for each session, so that the filter, the page and the open job outlast a visit to another tab.
+import { createStore, useStore } from 'zustand';
+import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
+import type { Output, Reply } from '../../../shared/contract/requests.ts';
+import { request, subscribe } from '../../transport/client.ts';
+import { type Session, useSession } from '../session/store.ts';
+
+export const PAGE_ROWS = 100;
+
+export type JobSide = 'fields' | 'row' | 'why';
+/** Where a page starts, and how many jobs the pages before it held. */
+type Place = { after?: string; skipped: number };
+export type Listing = Output<'browse.page'> & { filter: JobFilter; trail: Place[]; readAt: number };
+
+interface BrowseState {
+  /** What the controls hold, typed or applied. */
+  draft: JobFilter;
+  listing: Listing | null;
+  failure: { error: string; code?: string } | null;
+  reading: { progress: SearchProgress | null } | null;
+  overview: Reply<Output<'browse.overview'>> | null;
+  selected: string | null;
+  /** What is shown of the selected job; null shows the queues. */
+  side: JobSide | null;
+  exporting: { jobs: number; cancelled: boolean } | null;
+  exported: { ok: boolean; message: string } | null;
+}
+
+const FIRST_PAGE: Place[] = [{ skipped: 0 }];
+
+function createBrowse({ sessionId }: Session) {
+  const store = createStore<BrowseState>(() => ({
+    draft: {},
+    listing: null,
+    failure: null,
+    reading: null,
+    overview: null,
+    selected: null,
+    side: null,
+    exporting: null,
+    exported: null,
+  }));
+  let asked = { filter: {} as JobFilter, trail: FIRST_PAGE };
+  let latestCall = '';
+  let counting = false;
+  let table: string | null = null;
+
+  /** The old rows stay up meanwhile. `earlier` is the part of this page that a stopped search had found. */
+  async function read(filter: JobFilter, trail: Place[], earlier?: Listing) {
+    const callId = crypto.randomUUID();
+    latestCall = callId;
+    asked = { filter, trail };
+    store.setState({ reading: { progress: null }, exported: null });
+    const unsubscribe = subscribe((event) => {
+      if (event.type === 'browse' && event.callId === latestCall) store.setState({ reading: event });
+    });
+    const kept = earlier?.jobs ?? [];
+    const after = earlier?.next ?? trail.at(-1)?.after;
+    const limit = Math.max(1, PAGE_ROWS - kept.length);
+    const reply = await request('browse.page', { sessionId, purpose: 'list', callId, filter, after, limit });
+    unsubscribe();
+    if (callId !== latestCall) return;
+    const jobs = reply.ok ? [...kept, ...reply.value.jobs] : [];
+    const { selected } = store.getState();
+    store.setState({
+      reading: null,
+      failure: reply.ok ? null : reply,
+      listing: reply.ok ? { ...reply.value, jobs, filter, trail, readAt: Date.now() } : null,
+      ...(!jobs.some(({ id }) => id === selected) && { selected: null, side: null }),
+    });
+  }
+
+  async function count() {
+    if (counting) return;
+    counting = true;
+    store.setState({ overview: await request('browse.overview', { sessionId }) });
+    counting = false;
+  }
+
+  function setFilter(draft: JobFilter) {
+    store.setState({ draft });
+    const { queue, task, search } = draft;
+    const filter = {
+      ...draft,
+      queue: queue || undefined,
+      task: task || undefined,
+      search: search?.trim() || undefined,
+    };
+    void read(filter, FIRST_PAGE);
+  }
+
+  return {
+    sessionId,
+    store,
+    setFilter,
+    narrow: (change: JobFilter) => setFilter({ ...store.getState().draft, ...change }),
+    /** Reads only on the first visit to a table: coming back must not move the rows. */
+    visit(name: string) {
+      if (table === name) return;
+      table = name;
+      store.setState({ listing: null, overview: null });
+      setFilter({});
+      void count();
+    },
+    refresh() {
+      void read(asked.filter, asked.trail);
+      void count();
+    },
+    turn(step: 1 | -1) {
+      const { listing, reading } = store.getState();
+      if (!listing || reading) return;
+      const { filter, trail, next, jobs } = listing;
+      const skipped = (trail.at(-1)?.skipped ?? 0) + jobs.length;
+      if (step === 1 && next !== null) void read(filter, [...trail, { after: next, skipped }]);
+      if (step === -1 && trail.length > 1) void read(filter, trail.slice(0, -1));
+    },
+    resume(listing: Listing) {
+      void read(listing.filter, listing.trail, listing);
+    },
+    cancel: () => request('browse.cancel', { sessionId, purpose: 'list' }),
+  };
+}
+
+export type Browse = ReturnType<typeof createBrowse>;
+
+const browses = new WeakMap<Session, Browse>();
+
+export function useBrowse(): Browse {
+  const session = useSession();
+  const browse = browses.get(session) ?? createBrowse(session);
+  browses.set(session, browse);
+  return browse;
+}
+
+export function useBrowseState<Value>(select: (state: BrowseState) => Value): Value {
+  return useStore(useBrowse().store, select);
+}
