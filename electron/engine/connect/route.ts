@@ -2,6 +2,7 @@ import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { SessionOptions } from '../session/options.ts';
 import { runPasswordCommand } from '../settings/password-command.ts';
+import { refuseUnreadable } from '../settings/routes.ts';
 import { openTunnel, type TunnelOptions } from './ssh/tunnel.ts';
 import { type Environment, resolveTarget, type Target } from './target.ts';
 
@@ -22,12 +23,13 @@ export interface OpenRoute {
 
 /** Connects to nothing yet: a tunnel opens with the first connection through it. */
 export function openRoute(route: Route, { env, password, passwordCommand, trust }: RouteContext): OpenRoute {
+  refuseUnreadable(route);
   const destination = route.ssh?.trim() || undefined;
   const keyFile = route.sshKey?.trim() || undefined;
   if (keyFile && !destination)
     throw new UserError('An SSH key is given but no SSH host; name the host to tunnel through.');
   const main = resolveTarget(route.connection, env);
-  const own = route.listenConnection?.trim() ? resolveListener(route.listenConnection, env) : undefined;
+  const own = route.listenConnection?.trim() ? resolveListener(route.listenConnection, env, main) : undefined;
   const tunnel = destination ? openTunnel({ destination, keyFile, env, trust }) : undefined;
   const reach = { ...(tunnel && { dial: tunnel.dial }) };
   const secret: Partial<Target> = password
@@ -35,19 +37,27 @@ export function openRoute(route: Route, { env, password, passwordCommand, trust 
     : passwordCommand
       ? { password: undefined, passwordSource: () => runPasswordCommand(passwordCommand) }
       : {};
+  const target = { ...main, ...secret, ...reach };
   return {
-    target: { ...main, ...secret, ...reach },
-    // A hosted database gives both addresses the same password, so it need not be typed twice.
-    listenerTarget: own && { ...own, ...(own.password ? {} : { password: main.password, ...secret }), ...reach },
+    target,
+    listenerTarget: own && { ...own, passwordFor: ownPasswordOrMain(own, target), ...reach },
     tunnel: destination && tunnel ? { destination, connect: () => tunnel.connect() } : undefined,
     close: async () => tunnel?.close(),
   };
 }
 
-function resolveListener(connection: string, env: Environment): Target {
+/** A hosted database gives both addresses the same password, so it need not be typed twice. */
+function ownPasswordOrMain(own: Target, main: Target): Target['passwordFor'] {
+  if (!main.password && !main.passwordSource) return own.passwordFor;
+  // A password file that has to be ignored is no obstacle when there is another password.
+  return async (address) =>
+    (await own.passwordFor?.(address).catch(() => undefined)) || main.password || main.passwordSource?.();
+}
+
+function resolveListener(connection: string, env: Environment, main: Target): Target {
   try {
     // PGPASSWORD belongs to the main address, which passes it on only if nothing better is known.
-    return resolveTarget(connection, { ...env, PGPASSWORD: undefined });
+    return resolveTarget(connection, { ...env, PGPASSWORD: undefined }, main);
   } catch (error) {
     throw error instanceof UserError ? new UserError(`In the listener's address: ${error.message}`) : error;
   }

@@ -1,7 +1,10 @@
 import { userInfo } from 'node:os';
+import { isAbsolute, resolve } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { UserError } from '../../../shared/user-error.ts';
 import { addressesOf } from './strings/addresses.ts';
+import { inheritedProtection } from './strings/inherited.ts';
+import { writeKeywords } from './strings/keywords.ts';
 import {
   type Environment,
   lacking,
@@ -20,6 +23,7 @@ export type { Environment, TlsSettings };
 
 const SESSION_ATTRS = ['any', 'read-write', 'read-only', 'primary', 'standby', 'prefer-standby'] as const;
 const NAMING_VARIABLES = ['DATABASE_URL', 'PGHOST', 'PGHOSTADDR', 'PGPORT', 'PGDATABASE', 'PGUSER', 'PGSERVICE'];
+const FILES = ['sslrootcert', 'sslcert', 'sslkey', 'sslcrl', 'passfile', 'servicefile'] as const;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A host that starts with `/` is a socket folder. */
@@ -59,9 +63,12 @@ export function namesDatabase(env: Environment): boolean {
   return NAMING_VARIABLES.some((name) => env[name]);
 }
 
-/** Without a connection string, DATABASE_URL is used. A service, then the PG* variables, fill in what is unsaid. */
-export function resolveTarget(connection: string | undefined, env: Environment): Target {
-  const parameters = gatherParameters(connection ?? env.DATABASE_URL ?? '', env);
+/**
+ * Without a connection string, DATABASE_URL is used. A service, then the PG* variables, fill in what is unsaid.
+ * The protection that `main` demands holds here too, unless the string or the service it names says otherwise.
+ */
+export function resolveTarget(connection: string | undefined, env: Environment, main?: Target): Target {
+  const parameters = gatherParameters(connection ?? env.DATABASE_URL ?? '', env, main);
   const addresses = addressesOf(parameters);
   refuseLackingProtection(
     parameters,
@@ -96,14 +103,26 @@ export function splitPassword(text: string): { connection: string; password: str
     throw new UserError('A string with sslpassword cannot be kept, as it holds a secret; move that to a service file.');
   }
   // Where the @ is missing, the password sits in the place of the port.
-  if (parameters.host) addressesOf(parameters);
+  if (parameters.host || !parameters.port?.includes(',')) addressesOf(parameters);
   return { connection: withoutPassword, password: parameters.password || undefined };
 }
 
-function gatherParameters(connection: string, env: Environment): Parameters {
+/** The string as it will mean the same from any folder. One with a relative path comes back as key=value pairs. */
+export function withAbsolutePaths(text: string): string {
+  const { parameters } = readConnection(text);
+  const moved = FILES.flatMap((name) => {
+    const path = parameters[name];
+    return !path || isAbsolute(path) || (name === 'sslrootcert' && path === 'system') ? [] : [[name, resolve(path)]];
+  });
+  return moved.length > 0 ? writeKeywords({ ...parameters, ...Object.fromEntries(moved) }) : text;
+}
+
+function gatherParameters(connection: string, env: Environment, main?: Target): Parameters {
   const stated = readConnection(connection).parameters;
   const inherited = parametersFromEnvironment(env);
-  const parameters = { ...inherited, ...parametersFromService({ ...inherited, ...stated }, env), ...stated };
+  const service = parametersFromService({ ...inherited, ...stated }, env);
+  const own = stated.service ? { ...service, ...stated } : stated;
+  const parameters = { ...inherited, ...service, ...(main && inheritedProtection(main, own)), ...own };
   refuseMisplacedPassword(parameters);
   if (Object.values(parameters).some((value) => value.includes('\0'))) {
     throw new UserError('The connection string holds a zero byte (%00), which PostgreSQL forbids; take it out.');

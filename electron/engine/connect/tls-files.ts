@@ -10,18 +10,25 @@ const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/cert
 
 const badFile = (cause: string, advice: string) => new Refusal('TLS_FILE', cause, advice);
 
-/** Read on every connect, because certificates are renewed. As in libpq, a file that is not there counts as not set. */
+export const TRUST_FILE_MISSING = 'TLS_TRUST_FILE';
+/** libpq goes on without such a file, and so without the check that it was named for. */
+const missing = (path: string, setting: string) =>
+  new Refusal(TRUST_FILE_MISSING, `${path} does not exist`, `correct ${setting}, or take it out`);
+
+/** Read on every connect, because certificates are renewed. */
 export async function readTlsFiles(settings: TlsSettings): Promise<{ files: SecureContextOptions; verifies: boolean }> {
   const { mode, rootCert } = settings;
   const ca = rootCert === 'system' ? await systemAuthorities() : await blocksIn(rootCert, 'CERTIFICATE', 'sslrootcert');
   const verifies = rootCert === 'system' || ca !== undefined;
+  if (rootCert && !verifies) throw missing(rootCert, 'sslrootcert');
   if (!verifies && mode.startsWith('verify')) {
     throw badFile(
-      `sslmode=${mode} needs a root certificate, and ${rootCert ?? '~/.postgresql/root.crt'} does not exist`,
+      `sslmode=${mode} needs a root certificate, and ~/.postgresql/root.crt does not exist`,
       "set sslrootcert to your provider's CA file, or to system for a public authority",
     );
   }
   const crl = verifies ? await blocksIn(settings.crl, 'X509 CRL', 'sslcrl') : undefined;
+  if (verifies && settings.crl && !crl) throw missing(settings.crl, 'sslcrl');
   const cert = (await blocksIn(settings.cert, 'CERTIFICATE', 'sslcert'))?.join('\n');
   return { files: { ca, crl, cert, key: cert && (await readKey(settings)) }, verifies };
 }

@@ -6,6 +6,7 @@ import { isSocketFolder, reach } from '../connect/reach.ts';
 import { Refusal } from '../connect/refusal.ts';
 import type { Address, Target, TlsSettings } from '../connect/target.ts';
 import { offersTls, PLAIN, type Security, startTls } from '../connect/tls.ts';
+import { TRUST_FILE_MISSING } from '../connect/tls-files.ts';
 import { createClient } from './client.ts';
 import { codeOf, SQLSTATE } from './errors.ts';
 import { LoginGuard } from './login-guard.ts';
@@ -52,6 +53,7 @@ export function handshake(request: Request): Promise<Opened> {
     const ways = tls?.mode === 'allow' ? [undefined, tls] : tls?.mode === 'prefer' ? [tls, undefined] : [tls];
     const first = await attempt(ways[0]);
     if ('client' in first || !first.tryOtherWay || ways.length === 1) return first;
+    if (codeOf(first.error) === TRUST_FILE_MISSING) return first;
     const second = await attempt(ways[1]);
     return 'error' in second && WAY_CLOSED.includes(codeOf(second.error)) ? first : second;
   });

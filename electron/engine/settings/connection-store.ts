@@ -7,11 +7,21 @@ import {
   type Route,
   type SavedConnection,
 } from '../../../shared/contract/connections.ts';
+import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { builtIn } from '../../../shared/profiles/built-in.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Environment } from '../connect/target.ts';
 import { type Entry, nameKey } from './format.ts';
-import { sameDatabase, sameLogin, splitRoute } from './routes.ts';
+import {
+  allEndpoints,
+  anchored,
+  isResolvable,
+  refuseUnreadable,
+  sameDatabase,
+  sameLogin,
+  splitRoute,
+  UNREADABLE,
+} from './routes.ts';
 import { changeSettings, readSettings, settingsPath } from './settings-file.ts';
 
 export interface Keychain {
@@ -45,11 +55,15 @@ export class ConnectionStore {
     return (await this.list()).find((saved) => nameKey(saved.name) === nameKey(name));
   }
 
-  /** The connection saved as production that leads to this route's database, as whichever role. */
-  async productionAt(route: Route): Promise<SavedConnection | undefined> {
-    return (await this.list()).find(
-      (saved) => saved.environment === 'production' && sameDatabase(saved.route, route, this.#env),
-    );
+  /**
+   * The connection saved as production that leads to this route's database, as whichever role. Failing that, and
+   * `inDoubt`, one of which nobody can tell where it leads.
+   */
+  async productionAt(route: Route): Promise<(SavedConnection & { inDoubt: boolean }) | undefined> {
+    const entries = (await readSettings(this.path)).connections.filter((entry) => entry.environment === 'production');
+    const twin = entries.find((entry) => sameDatabase(entry, route, this.#env));
+    const found = twin ?? entries.find((entry) => !entry.endpoints?.length && !isResolvable(entry.route, this.#env));
+    return found && { ...withoutSecrets(found), inDoubt: !twin };
   }
 
   /**
@@ -62,7 +76,8 @@ export class ConnectionStore {
     passwordCommand?: string | null,
   ): Promise<SavedConnection> {
     const name = checkedName(draft.name);
-    const { route, password: inString } = splitRoute(draft.route);
+    const { route: typed, password: inString } = splitRoute(draft.route);
+    const route = anchored(typed);
     const { data, error } = connectionDraftSchema.safeParse({ ...draft, name, route });
     if (error) throw new UserError(`The ${error.issues[0]?.path.join('.')} is too long to save; shorten it.`);
     const { id, colour, environment, queue, passive, workers } = data;
@@ -74,14 +89,22 @@ export class ConnectionStore {
       if (connections.some((other) => other !== earlier && nameKey(other.name) === nameKey(name))) {
         throw new UserError(`A connection named "${name}" is saved already; choose another name.`);
       }
-      const kept = earlier && sameLogin(earlier.route, route, this.#env) ? earlier : undefined;
+      const unchanged = earlier && sameRoute(shown(earlier.route).route, typed) ? earlier : undefined;
+      const kept = unchanged ?? (earlier && sameLogin(earlier.route, route, this.#env) ? earlier : undefined);
+      // A password written into the file stays until it is dropped, the keychain takes over or the route changes.
+      const stored = unchanged
+        ? { ...unchanged.route, ...((encrypted || password === null) && typed) }
+        : { ...earlier?.route, ...route };
       const entry: Entry = {
         ...earlier,
         id: id ?? randomUUID(),
         name,
         colour,
         environment,
-        route: { ...earlier?.route, ...route },
+        route: stored,
+        endpoints: isResolvable(stored, this.#env)
+          ? allEndpoints(stored, this.#env, unchanged?.endpoints)
+          : unchanged?.endpoints,
         queue: { ...earlier?.queue, ...knownParts(queue), profile: fromAnywhere(queue.profile) },
         passive,
         workers,
@@ -102,6 +125,7 @@ export class ConnectionStore {
 
   async secretsOf(id: string): Promise<Secrets> {
     const { encryptedPassword, passwordCommand, route } = entryOf((await readSettings(this.path)).connections, id);
+    refuseUnreadable(shown(route).route);
     // A locked or replaced keychain is like none: the user is asked.
     const stored = encryptedPassword && (await this.#keychain?.decrypt(encryptedPassword).catch(() => undefined));
     return { password: stored || shown(route).password, passwordCommand };
@@ -117,7 +141,7 @@ function entryOf(entries: Entry[], id: string): Entry {
 function checkedName(text: string): string {
   const name = text.trim();
   if (name === '') throw new UserError('The connection has no name; give it one.');
-  if (/:\/\/|password\s*=/i.test(name))
+  if (/:\/\/|password\s*=|^[^:]*:\S.*@/i.test(name))
     throw new UserError('The name looks like a connection string; choose a short name.');
   return name;
 }
@@ -127,7 +151,19 @@ function shown(route: Route): ReturnType<typeof splitRoute> {
   try {
     return splitRoute(route);
   } catch {
-    return { route: { connection: '(unreadable; correct it in the settings file)' }, password: undefined };
+    // Part by part, so that replacing the one at fault loses no other. Two that clash only together blame the listener.
+    const [connection, listenConnection, ssh] = (['connection', 'listenConnection', 'ssh'] as const).map((part) => {
+      try {
+        return splitRoute({ [part]: route[part] }).route[part];
+      } catch {
+        return UNREADABLE;
+      }
+    });
+    const clash = connection !== UNREADABLE && ssh !== UNREADABLE;
+    return {
+      route: { connection, listenConnection: clash ? UNREADABLE : listenConnection, ssh, sshKey: route.sshKey },
+      password: undefined,
+    };
   }
 }
 

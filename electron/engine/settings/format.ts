@@ -5,6 +5,9 @@ import { UserError } from '../../../shared/user-error.ts';
 
 export const VERSION = 1;
 
+const endpointSchema = z.object({ host: z.string(), port: z.number(), database: z.string() });
+export type Endpoint = z.infer<typeof endpointSchema>;
+
 // Loose, so that fields added by hand survive a save. An entry written by hand needs only a name and a route.
 const entrySchema = z.looseObject({
   id: z.string().optional(),
@@ -16,6 +19,7 @@ const entrySchema = z.looseObject({
     .extend({ channels: queueRequestSchema.shape.channels.default([]) })
     .loose()
     .prefault({}),
+  endpoints: z.array(endpointSchema).optional(),
   passive: z.boolean().default(false),
   workers: z.array(z.string()).default([]),
   encryptedPassword: z.string().optional(),

@@ -3,9 +3,17 @@ import { UserError } from '../../../shared/user-error.ts';
 
 const DEADLINE_MS = 30_000;
 const LONGEST_BYTES = 65_536;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** No error repeats the command or its output: either may hold the password. */
 export function runPasswordCommand(command: string, deadlineMs = DEADLINE_MS): Promise<string> {
+  const stop = new AbortController();
+  // Before the command starts, so that no signal falls between the two.
+  const stopWatching = whenStopped(() => stop.abort());
+  return run(command, deadlineMs, stop.signal).finally(stopWatching);
+}
+
+function run(command: string, deadlineMs: number, stopped: AbortSignal): Promise<string> {
   const hasGroups = process.platform !== 'win32';
   return new Promise((resolve, reject) => {
     const child = spawn(command, {
@@ -17,6 +25,8 @@ export function runPasswordCommand(command: string, deadlineMs = DEADLINE_MS): P
     });
     const deadline = setTimeout(() => abandon(`did not finish within ${deadlineMs / 1000} s`), deadlineMs);
     let output = Buffer.alloc(0);
+
+    stopped.addEventListener('abort', () => abandon('was interrupted'));
 
     function fail(cause: string) {
       clearTimeout(deadline);
@@ -46,4 +56,22 @@ export function runPasswordCommand(command: string, deadlineMs = DEADLINE_MS): P
       resolve(password);
     });
   });
+}
+
+/** A terminal's Ctrl-C does not reach a group of its own. Returns a function that ends the watch. */
+function whenStopped(end: () => void): () => void {
+  function onSignal(signal: NodeJS.Signals) {
+    stopWatching();
+    end();
+    // Listening has taken away the signal's usual effect.
+    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+  }
+  function stopWatching() {
+    process.off('exit', end);
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+  }
+  process.on('exit', end);
+  // First, since another listener may end the process.
+  for (const signal of STOP_SIGNALS) process.prependListener(signal, onSignal);
+  return stopWatching;
 }

@@ -1,11 +1,25 @@
+import { isIPv6 } from 'node:net';
+import { resolve } from 'node:path';
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { type Environment, resolveTarget, splitPassword, type Target } from '../connect/target.ts';
+import { type Environment, resolveTarget, splitPassword, type Target, withAbsolutePaths } from '../connect/target.ts';
+import type { Endpoint } from './format.ts';
 
-const THIS_MACHINE = /^(\/|localhost$|127\.[\d.]+$|::1$)/;
+const THIS_MACHINE = /^(\/|localhost$|127\.[\d.]+$|0\.0\.0\.0$|::1?$)/;
+
+/** Shown in place of a saved string that may hold a secret. It names nothing. */
+export const UNREADABLE = '(unreadable; correct it in the settings file)';
+
+export function refuseUnreadable({ connection, listenConnection, ssh }: Route): void {
+  if (![connection, listenConnection, ssh].some((text) => text?.includes(UNREADABLE))) return;
+  throw new UserError(
+    'An address of this saved connection cannot be read; give it anew, or correct it in the settings file.',
+  );
+}
 
 /** The route as it may be stored and shown, and the password that was in it. */
 export function splitRoute(route: Route): { route: Route; password: string | undefined } {
+  refuseUnreadable(route);
   const [main, listener] = [route.connection, route.listenConnection].map((text) =>
     text?.trim() ? splitPassword(text) : undefined,
   );
@@ -27,6 +41,16 @@ export function splitRoute(route: Route): { route: Route; password: string | und
   };
 }
 
+/** A saved route is used from other folders. */
+export function anchored({ connection, listenConnection, ssh, sshKey }: Route): Route {
+  return {
+    connection: connection && withAbsolutePaths(connection),
+    listenConnection: listenConnection && withAbsolutePaths(listenConnection),
+    ssh,
+    sshKey: sshKey && !sshKey.startsWith('~') ? resolve(sshKey) : sshKey,
+  };
+}
+
 /** A string that cannot be read names no target. */
 function targetsOf({ connection, listenConnection }: Route, env: Environment): Target[] {
   return [connection, ...(listenConnection ? [listenConnection] : [])].flatMap((text) => {
@@ -38,9 +62,22 @@ function targetsOf({ connection, listenConnection }: Route, env: Environment): T
   });
 }
 
+export function isResolvable(route: Route, env: Environment): boolean {
+  return targetsOf(route, env).length === (route.listenConnection ? 2 : 1);
+}
+
+/** One spelling for each IP address. The URL parser knows the others, such as 127.1 and 0:0::1. */
+function canonicalHost(host: string): string {
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}`;
+  if (host.includes('/') || !URL.canParse(url)) return host.toLowerCase();
+  const name = new URL(url).hostname.replace(/^\[|[\].]$/g, '');
+  const [, high, low] = /^::ffff:(\w+):(\w+)$/.exec(name) ?? [];
+  return high && low ? canonicalHost(`0x${high}${low.padStart(4, '0')}`) : name;
+}
+
 function endpointsOf(target: Target) {
   return [target, ...(target.fallbacks ?? [])].map(({ host, hostaddr, port }) => ({
-    host: (hostaddr ?? host).toLowerCase().replace(/\.$/, ''),
+    host: canonicalHost(hostaddr ?? host),
     port,
     user: target.user,
     database: target.database,
@@ -56,23 +93,30 @@ export function sameLogin(before: Route, after: Route, env: Environment): boolea
       .flatMap(endpointsOf)
       .map(({ host, port, user }) => JSON.stringify([user, host, port]));
   const [known, wanted] = [loginsOf(before), loginsOf(after)];
-  const isReadable = targetsOf(after, env).length === (after.listenConnection ? 2 : 1);
-  return isReadable && wanted.every((login) => known.includes(login));
+  return isResolvable(after, env) && wanted.every((login) => known.includes(login));
+}
+
+/** Where a route leads now, and where it is `known` to have led: a service file or a PG* variable may change. */
+export function allEndpoints(route: Route, env: Environment, known: Endpoint[] = []): Endpoint[] {
+  const now = targetsOf(route, env)
+    .flatMap(endpointsOf)
+    .map(({ host, port, database }) => ({ host, port, database }));
+  return [...new Map([...known, ...now].map((endpoint) => [JSON.stringify(endpoint), endpoint])).values()];
 }
 
 /** As far as the addresses tell: two names of one remote server are not recognised. */
-export function sameDatabase(one: Route, other: Route, env: Environment): boolean {
-  const places = placesOf(one, env);
+export function sameDatabase(saved: { route: Route; endpoints?: Endpoint[] }, other: Route, env: Environment): boolean {
+  const places = placesOf(saved.route, env, saved.endpoints);
   return placesOf(other, env).some((place) => places.includes(place));
 }
 
-function placesOf(route: Route, env: Environment): string[] {
+function placesOf(route: Route, env: Environment, known?: Endpoint[]): string[] {
   // Behind a tunnel, "localhost" is the bastion.
   const machine = `localhost of ${(route.ssh ?? '')
     .trim()
     .replace(/^.*@|:22$/g, '')
     .toLowerCase()}`;
-  return targetsOf(route, env)
-    .flatMap(endpointsOf)
-    .map(({ host, port, database }) => JSON.stringify([THIS_MACHINE.test(host) ? machine : host, port, database]));
+  return allEndpoints(route, env, known).map(({ host, port, database }) =>
+    JSON.stringify([THIS_MACHINE.test(host) ? machine : host, port, database]),
+  );
 }

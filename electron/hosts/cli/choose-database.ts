@@ -77,7 +77,10 @@ async function permitWrites(
   }
   const production = saved?.environment === 'production' ? saved : await store.productionAt(route);
   if (!production) return undefined;
-  const fact = `This database is saved as the production connection "${production.name}"`;
+  const fact =
+    'inDoubt' in production && production.inDoubt
+      ? `This database may be the production connection "${production.name}", whose address cannot be resolved`
+      : `This database is saved as the production connection "${production.name}"`;
   const typed = confirm ?? (await prompt(`${fact}. Type its name to allow writes: `));
   if (typed === null) throw new UserError(`${fact}; to allow writes, add --confirm and that name.`);
   if (nameKey(typed) !== nameKey(production.name))

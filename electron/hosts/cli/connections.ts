@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { testConnection } from '../../engine/connect/test-connection.ts';
@@ -27,10 +26,8 @@ export async function save(name: string, connection: string | undefined, flags: 
   if (!earlier && !connection?.trim()) {
     throw new UserError('A new connection needs a name and a connection string; give both, in that order.');
   }
-  // It will be used from other folders.
-  const sshKey = flags.sshKey && !flags.sshKey.startsWith('~') ? resolve(flags.sshKey) : flags.sshKey;
   const draft = {
-    ...overlay(earlier, connection, { ...flags, sshKey }),
+    ...overlay(earlier, connection, flags),
     id: earlier?.id,
     name,
     colour: flags.colour ?? earlier?.colour ?? 'grey',

@@ -1,7 +1,8 @@
 import { parseArgs } from 'node:util';
 import { split } from 'shlex';
 import { UserError } from '../../../../shared/user-error.ts';
-import { type Environment, type Parameters, parametersFromEnvironment } from './parameters.ts';
+import { type Environment, type Parameters, parametersFromEnvironment, refuseRoleWithPassword } from './parameters.ts';
+import { URL_START } from './url.ts';
 
 const PSQL = /^(?:\S*\/)?psql(?:\.exe)?$/;
 const text = (short: string) => ({ type: 'string', short }) as const;
@@ -34,9 +35,21 @@ export function readCommand(command: string): { variables: Parameters; flags: Pa
   const words = wordsOf(command);
   const found = words.findIndex((word) => PSQL.test(word));
   const psqlAt = found < 0 ? words.length : found;
-  const { values, positionals } = argumentsOf(words.slice(psqlAt + 1));
+  const { values, positionals, tokens } = argumentsOf(words.slice(psqlAt + 1));
+  const mayBePassword = tokens.some((token, index) => {
+    const next = tokens[index + 1];
+    return (
+      token.kind === 'option' && token.name === 'password' && next?.kind === 'positional' && !URL_START.test(next.value)
+    );
+  });
+  if (mayBePassword) {
+    throw new UserError(
+      "psql's -W takes no value, and the word after it may be a password; take out -W and any password, and name the database with -d.",
+    );
+  }
   const database = values.dbname ?? positionals.shift() ?? '';
   const user = values.username ?? positionals.shift();
+  refuseRoleWithPassword(user);
   if (positionals.length > 0) {
     throw new UserError('The psql command has more arguments than a database and a role; quote a string with spaces.');
   }
@@ -63,7 +76,7 @@ function wordsOf(command: string): string[] {
 
 function argumentsOf(args: string[]) {
   try {
-    return parseArgs({ args, options: PSQL_OPTIONS, allowPositionals: true });
+    return parseArgs({ args, options: PSQL_OPTIONS, allowPositionals: true, tokens: true });
   } catch {
     throw new UserError('The psql command has an option that is unknown or lacks its value; keep -h, -p, -U and -d.');
   }

@@ -1,5 +1,5 @@
 import { UserError } from '../../../../shared/user-error.ts';
-import { isParameter, lacking, type Pair } from './parameters.ts';
+import { contradictoryTls, isParameter, lacking, type Pair } from './parameters.ts';
 
 const words = (text: string) => new Set(text.split(/\s+/));
 
@@ -38,9 +38,9 @@ export function translateQuery(pairs: readonly Pair[], isJdbc: boolean): Pair[] 
     const word = value.toLowerCase();
     switch (name) {
       case 'ssl':
-        return isJdbc && given.has('sslmode') ? [] : [['sslmode', modeOfSsl(word, isJdbc, given.get('sslfactory'))]];
+        return [translateSsl(word, isJdbc, given)];
       case 'sslmode':
-        return [[name, word === 'no-verify' ? 'require' : value]];
+        return [[name, libpqMode(word)]];
       case 'sslfactory':
         if (/\.(NonValidating|LibPQ)Factory$/.test(value)) return [];
         throw lacking('this Java socket factory', name);
@@ -59,13 +59,19 @@ export function translateQuery(pairs: readonly Pair[], isJdbc: boolean): Pair[] 
         return PRISMA.has(name) || TUNING.has(name) ? [] : [[RENAMED.get(name) ?? name, value]];
     }
   });
+  // Two sslmodes follow libpq, where the last wins; between ssl and sslmode, drivers disagree.
+  const modes = new Set(translated.flatMap(([name, value]) => (name === 'sslmode' ? [value] : [])));
+  if (given.has('ssl') && modes.size > 1) throw contradictoryTls();
   return withSslAccept(translated, given.get('sslaccept')?.toLowerCase());
 }
 
-function modeOfSsl(value: string, isJdbc: boolean, factory = ''): string {
-  if (value === 'false' || value === '0') return 'disable';
-  if (value !== 'true' && value !== '1') return value;
-  return isJdbc && !factory.endsWith('.NonValidatingFactory') ? 'verify-full' : 'require';
+const libpqMode = (word: string) => (word === 'no-verify' ? 'require' : word);
+
+function translateSsl(word: string, isJdbc: boolean, given: Map<string, string>): Pair {
+  if (word === 'false' || word === '0') return ['sslmode', 'disable'];
+  if (word !== 'true' && word !== '1') return ['sslmode', libpqMode(word)];
+  const verifies = isJdbc && !given.has('sslmode') && !given.get('sslfactory')?.endsWith('.NonValidatingFactory');
+  return verifies ? ['sslmode', 'verify-full'] : ['requiressl', '1'];
 }
 
 function withSslAccept(pairs: Pair[], accept: string | undefined): Pair[] {

@@ -17,7 +17,7 @@ export function readKeywords(text: string): Reading {
     if (gap && isParameter(/^(\w+)=/.exec(plain)?.[1] ?? '')) {
       throw new UserError("A parameter has no value, so it would swallow the next one; take it out or give it ''.");
     }
-    if (!FREE_TEXT.includes(name) && /[;&,]\w+=|;$/.test(plain)) {
+    if (!FREE_TEXT.includes(name) && /[;&,?]\w+=|;$/.test(plain)) {
       throw new UserError('The parameters are not separated by spaces; write them as host=db port=5432 dbname=app.');
     }
     pairs.push([name, (quoted ?? plain).replace(/\\(.?)/gs, '$1')]);

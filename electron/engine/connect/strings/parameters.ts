@@ -20,6 +20,8 @@ const VARIABLES = {
   channel_binding: 'PGCHANNELBINDING',
   gssencmode: 'PGGSSENCMODE',
   sslmode: 'PGSSLMODE',
+  // At least sslmode=require, and never less than sslmode says. A URL's ssl=true becomes this.
+  requiressl: null,
   sslnegotiation: 'PGSSLNEGOTIATION',
   sslrootcert: 'PGSSLROOTCERT',
   sslcert: 'PGSSLCERT',
@@ -57,7 +59,7 @@ export interface Reading {
 const isKeyword = (name: string): name is Keyword => Object.hasOwn(VARIABLES, name);
 
 export function isParameter(name: string): boolean {
-  return isKeyword(name) || WITHOUT_EFFECT.has(name) || name === 'requiressl';
+  return isKeyword(name) || WITHOUT_EFFECT.has(name);
 }
 
 export function lacking(feature: string, cause: string): UserError {
@@ -69,10 +71,19 @@ export function parametersOf(pairs: readonly Pair[]): Parameters {
   const parameters: Parameters = {};
   for (const [name, value] of pairs) {
     if (isKeyword(name)) parameters[name] = value;
-    else if (name === 'requiressl') parameters.sslmode = value.startsWith('1') ? 'require' : 'prefer';
     else if (!WITHOUT_EFFECT.has(name)) throw unknownParameter(name, parameters);
   }
+  const { requiressl, sslmode = '' } = parameters;
+  if (requiressl !== undefined && (requiressl.startsWith('1') ? /^disable$/i : /^(require|verify)/i).test(sslmode)) {
+    throw contradictoryTls();
+  }
   return parameters;
+}
+
+export function contradictoryTls(): UserError {
+  return new UserError(
+    'The connection string contradicts itself about TLS; keep sslmode, and take out ssl or requiressl.',
+  );
 }
 
 function unknownParameter(name: string, earlier: Parameters): UserError {
@@ -109,10 +120,18 @@ export function oneOf<Choice extends string>(
   throw new UserError(`The value of ${name}${variable} is unknown; use one of ${choices.join(', ')}.`);
 }
 
+/** Where `role:password` is an easy slip, a colon is not taken as part of the role. */
+export function refuseRoleWithPassword(role = ''): void {
+  if (!role.includes(':')) return;
+  throw new UserError(
+    'The role has a ":" in it, so it may hold the password; in a URL write role:password with a plain ":", or give such a role as user=.',
+  );
+}
+
 /** These three are shown on screen, so a password that slid into one must stop here. */
 export function refuseMisplacedPassword(parameters: Parameters): void {
   for (const name of ['host', 'user', 'dbname'] as const) {
-    if (/:\/\/|password\s*=/i.test(parameters[name] ?? '')) {
+    if (/:\/\/|password\s*=|^[^:]*:.*@/i.test(parameters[name] ?? '')) {
       throw new UserError(
         `The value of ${name} (or ${VARIABLES[name]}) holds a URL or other parameters; give a URL by itself, and check what separates the parameters.`,
       );

@@ -24,6 +24,16 @@ export interface TlsSettings {
   channelBinding?: (typeof DEMANDS)[number];
 }
 
+export function requiresTls(mode: TlsSettings['mode'] = 'disable'): boolean {
+  return SSL_MODES.indexOf(mode) >= SSL_MODES.indexOf('require');
+}
+
+function modeOf(parameters: Parameters): TlsSettings['mode'] {
+  const mode =
+    oneOf(parameters, 'sslmode', SSL_MODES) ?? (parameters.sslrootcert === 'system' ? 'verify-full' : 'prefer');
+  return parameters.requiressl?.startsWith('1') && !requiresTls(mode) ? 'require' : mode;
+}
+
 export function tlsSettingsOf(parameters: Parameters, env: Environment): TlsSettings {
   const usual = (name: string) => userFile(env, `.postgresql/${name}`, name);
   const version = (name: `ssl_${'min' | 'max'}_protocol_version`) =>
@@ -32,7 +42,7 @@ export function tlsSettingsOf(parameters: Parameters, env: Environment): TlsSett
   if (certMode === 'require') throw lacking('insisting on a request for its certificate', 'sslcertmode=require');
   const cert = certMode === 'disable' ? undefined : parameters.sslcert || usual('postgresql.crt');
   const tls: TlsSettings = {
-    mode: oneOf(parameters, 'sslmode', SSL_MODES) ?? (parameters.sslrootcert === 'system' ? 'verify-full' : 'prefer'),
+    mode: modeOf(parameters),
     rootCert: parameters.sslrootcert || usual('root.crt'),
     cert,
     key: cert && (parameters.sslkey || usual('postgresql.key')),
@@ -52,7 +62,7 @@ function refuseContradictions({ mode, rootCert, negotiation, minVersion = 'TLSv1
   if (rootCert === 'system' && mode !== 'verify-full') {
     throw new UserError(`sslrootcert=system proves nothing with sslmode=${mode}; use sslmode=verify-full.`);
   }
-  if (negotiation === 'direct' && SSL_MODES.indexOf(mode) < SSL_MODES.indexOf('require')) {
+  if (negotiation === 'direct' && !requiresTls(mode)) {
     throw new UserError(`sslnegotiation=direct cannot go with sslmode=${mode}; use sslmode=require or stronger.`);
   }
   if (maxVersion && maxVersion < minVersion) {

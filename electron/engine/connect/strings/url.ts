@@ -1,6 +1,6 @@
 import { UserError } from '../../../../shared/user-error.ts';
 import { isQueryParameter, translateQuery } from './drivers.ts';
-import { type Pair, parametersOf, type Reading } from './parameters.ts';
+import { type Pair, parametersOf, type Reading, refuseRoleWithPassword } from './parameters.ts';
 
 export const URL_START = /^(jdbc:)?postg(?:res|resql|is)(\+\w+)?:\/\//i;
 
@@ -14,6 +14,8 @@ export function readUrl(text: string): Reading {
   refuseAmbiguity(credentials, hosts, path, fields);
 
   const [user, password] = cut(credentials ?? '', ':');
+  if (!password) refuseRoleWithPassword(decode(user));
+  refuseParameterInPath(decode(path));
   const addresses = hosts.split(',').map(splitAddress);
   const written: Pair[] = [
     ['user', user],
@@ -53,6 +55,15 @@ function refuseAmbiguity(credentials: string | undefined, hosts: string, path: s
   if (afterMark.includes('=') && isKnown(afterMark)) {
     throw new UserError('The connection URL is ambiguous, because an @ follows its ?; write @ as %40 or ? as %3F.');
   }
+}
+
+/** Read as part of the database's name, a parameter such as sslmode would be dropped without a word. */
+function refuseParameterInPath(path: string): void {
+  const names = Array.from(path.toLowerCase().matchAll(/\b(\w+)\s*=/g), ([, name = '']) => name);
+  if (!names.some(isQueryParameter)) return;
+  throw new UserError(
+    'The database name in the connection URL holds a parameter; start the parameters with ?, or give such a name as ?dbname=.',
+  );
 }
 
 function splitAddress(address: string): [host: string, port: string] {

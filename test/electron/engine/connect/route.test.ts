@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openRoute } from '../../../../electron/engine/connect/route.ts';
 import { testConnection } from '../../../../electron/engine/connect/test-connection.ts';
+import { Connection } from '../../../../electron/engine/postgres/connection.ts';
 import { privateCluster } from '../../../support/cluster.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
@@ -88,4 +89,44 @@ test('of several hosts, the listener returns to the one that the rows are read f
   expect(session.info.address).toBe(`127.0.0.1:${second.relay.port}`);
   second.relay.cut();
   await until(() => ledger.totals.gaps === 2);
+});
+
+const DEMANDS = 'sslmode=verify-full sslrootcert=/ca channel_binding=require require_auth=scram-sha-256';
+
+test.each([
+  [
+    DEMANDS,
+    '',
+    { tls: { mode: 'verify-full', rootCert: '/ca', channelBinding: 'require' }, requireAuth: 'scram-sha-256' },
+  ],
+  [DEMANDS, 'sslmode=require require_auth=md5', { tls: { mode: 'require' }, requireAuth: 'md5' }],
+  ['sslrootcert=system', '', { tls: { mode: 'verify-full', rootCert: 'system' } }],
+  ['sslrootcert=system', 'sslmode=disable', { tls: { mode: 'disable' } }],
+  ['sslmode=require', 'sslrootcert=system', { tls: { mode: 'verify-full' } }],
+  ['sslmode=disable', '', { tls: { mode: 'prefer' } }],
+])('beside %j, a listener that states %j is protected', (main, own, expected) => {
+  const route = routed({ connection: `host=a.invalid ${main}`, listenConnection: `host=b.invalid ${own}` });
+  expect(route.listenerTarget).toMatchObject(expected);
+});
+
+test('the listener does not log in unencrypted when the main address requires TLS', async () => {
+  const db = await createDatabase();
+  const { listenerTarget } = routed({
+    connection: `${db.url}?sslmode=require`,
+    listenConnection: withoutPassword(db.url),
+  });
+  await expect(Connection.open(listenerTarget, 'test')).rejects.toThrow(/TLS/);
+});
+
+test('the listener’s role uses its own .pgpass entry before the main password', async () => {
+  const db = await createDatabase();
+  const role = await db.createRole('GRANT USAGE ON SCHEMA public TO %ROLE%');
+  const HOME = scratch();
+  writeFileSync(join(HOME, '.pgpass'), `*:*:*:${role.name}:${new URL(role.url).password}`, { mode: 0o600 });
+  const route = { connection: withoutPassword(db.url), listenConnection: withoutPassword(role.url) };
+  for (const secret of [{ password: 'of-main' }, { passwordCommand: 'echo of-main' }]) {
+    const connection = await Connection.open(routed(route, { env: { HOME }, ...secret }).listenerTarget, 'test');
+    const { rows } = await connection.query('SELECT current_user AS name').finally(() => connection.close());
+    expect(rows).toEqual([{ name: role.name }]);
+  }
 });

@@ -118,7 +118,6 @@ test.each<[TlsSettings, Partial<Target>, string | RegExp]>([
   [{ mode: 'require' }, {}, 'none'],
   [{ mode: 'require' }, { user: 'plain_only' }, /pg_hba.conf rejects/],
   [{ mode: 'require', rootCert: 'root' }, {}, 'ca'],
-  [{ mode: 'require', rootCert: 'missing' }, {}, 'none'],
   [{ mode: 'require', rootCert: 'otherRoot' }, {}, /not signed by an authority/],
   [{ mode: 'require', rootCert: 'key' }, {}, /holds no PEM block "CERTIFICATE"/],
   [{ mode: 'verify-ca' }, {}, /needs a root certificate/],
@@ -268,4 +267,12 @@ test.each(['disable', 'require'] as const)('a dialled stream that drops ends the
   const connection = await Connection.open(targetFor({ mode }, { dial: async () => socket }), 'test');
   socket.destroy();
   expect(await connection.ended).toBeInstanceOf(Error);
+});
+
+test.each<TlsSettings>([
+  { mode: 'prefer', rootCert: 'missing' },
+  { mode: 'require', rootCert: 'missing' },
+  { mode: 'verify-full', rootCert: 'root', crl: 'missing' },
+])('unlike psql, a named file that is missing stops %j', async (tls) => {
+  expect(await outcomeOf(targetFor(tls))).toContain(`${files.missing} does not exist`);
 });

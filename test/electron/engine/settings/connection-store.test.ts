@@ -1,6 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { openRoute } from '../../../../electron/engine/connect/route.ts';
+import { resolveTarget } from '../../../../electron/engine/connect/target.ts';
 import { ConnectionStore } from '../../../../electron/engine/settings/connection-store.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
 
@@ -166,4 +168,89 @@ test.each([
   const tunnelled = { connection: 'postgres://localhost/app', ssh: 'bastion.invalid' };
   await store.save(draftOf({ name: 'tunnelled', environment: 'production', route: tunnelled }));
   expect((await store.productionAt(route))?.name).toBe(name);
+});
+
+const handWritten = (route) =>
+  storeWith(JSON.stringify({ version: 1, connections: [{ name: 'p', environment: 'production', route }] }));
+const routeIn = (store) => JSON.parse(readFileSync(store.path, 'utf8')).connections[0].route;
+
+test.each([
+  { connection: `${SHOP}?sslpassword=k`, ssh: 'bastion.invalid' },
+  { connection: SHOP, listenConnection: `${SHOP}?sslpassword=k` },
+  { connection: SHOP, ssh: 'me:k@bastion.invalid' },
+  { connection: `${SHOP}?password=a`, listenConnection: `${SHOP}?password=b` },
+])('the unreadable route %j is neither opened nor overwritten, and still guards', async (route) => {
+  const store = handWritten(route);
+  const [saved] = await store.list();
+  expect(() => openRoute(saved.route, { env: {}, trust: async () => false })).toThrow('cannot be read');
+  await expect(store.secretsOf(saved.id)).rejects.toThrow('cannot be read');
+  await expect(store.save({ ...saved, colour: 'red' })).rejects.toThrow('cannot be read');
+  expect(routeIn(store)).toEqual(route);
+  expect(await store.productionAt({ connection: SHOP })).toMatchObject({ name: 'p', inDoubt: false });
+});
+
+test('giving an unreadable address anew keeps the rest of the route', async () => {
+  const store = handWritten({ connection: "password='k", ssh: 'bastion.invalid' });
+  const [saved] = await store.list();
+  await store.save({ ...saved, route: { ...saved.route, connection: SHOP } });
+  expect(routeIn(store)).toEqual({ connection: SHOP, ssh: 'bastion.invalid' });
+});
+
+test.each(['service=p', 'host=db.invalid dbname=shop'])(
+  '%s stays guarded in another environment',
+  async (connection) => {
+    const home = { DOORBELL_HOME: temporaryFolder(), HOME: temporaryFolder() };
+    const PGSERVICEFILE = join(home.HOME, 'services');
+    writeFileSync(PGSERVICEFILE, '[p]\nhost=db.invalid\ndbname=shop\n');
+    const draft = draftOf({ environment: 'production', route: { connection } });
+    const saved = await new ConnectionStore({ ...home, PGSERVICEFILE, PGPORT: '6000' }, null).save(draft);
+    const later = new ConnectionStore(home, null);
+    await later.save({ ...saved, colour: 'red' });
+    expect(await later.productionAt({ connection: `${SHOP}?port=6000` })).toMatchObject({ inDoubt: false });
+    expect(await later.productionAt({ connection: `${SHOP}?port=6001` })).toBeUndefined();
+  },
+);
+
+test('a production connection that was never resolved may be any database', async () => {
+  const store = handWritten({ connection: 'service=undefined-anywhere' });
+  expect(await store.productionAt({ connection: SHOP })).toMatchObject({ name: 'p', inDoubt: true });
+});
+
+test.each([
+  ['localhost', '::ffff:127.0.0.1', 'p'],
+  ['localhost', '0:0:0:0:0:0:0:1', 'p'],
+  ['localhost', '2130706433', 'p'],
+  ['192.0.2.1', '::FFFF:c000:201', 'p'],
+  ['2001:db8::1', '2001:0DB8:0::1', 'p'],
+  ['192.0.2.1', '::ffff:192.0.2.2', undefined],
+])('with production at %s, %s is the connection %s', async (saved, host, name) => {
+  const store = handWritten({ connection: `host=${saved} dbname=shop` });
+  expect((await store.productionAt({ connection: `host=${host} dbname=shop` }))?.name).toBe(name);
+});
+
+test('relative paths are saved as absolute ones', async () => {
+  const connection = `${SHOP}?sslrootcert=ca.pem&sslcrl=x/crl&ssl=true&password=sesame`;
+  const { route } = await storeWith().save(draftOf({ route: { connection, ssh: 'b', sshKey: 'id' } }));
+  expect(route.sshKey).toBe(resolve('id'));
+  expect(resolveTarget(route.connection, {})).toMatchObject({
+    host: 'db.invalid',
+    password: undefined,
+    tls: { mode: 'require', rootCert: resolve('ca.pem'), crl: resolve('x/crl') },
+  });
+});
+
+test('a name that holds a password is refused and not repeated', async () => {
+  const { message } = await storeWith()
+    .save(draftOf({ name: 'app:sesame@db/shop' }))
+    .catch((error) => error);
+  expect(message).toBe('The name looks like a connection string; choose a short name.');
+});
+
+test('a change of colour leaves a hand-written route as it is, and dropping its password does not', async () => {
+  const route = { connection: 'postgres://app:sesame@db.invalid/shop?sslrootcert=ca.pem' };
+  const store = handWritten(route);
+  const saved = await store.save({ ...(await store.find('p')), colour: 'red' });
+  expect(routeIn(store)).toEqual(route);
+  await store.save(saved, null);
+  expect(routeIn(store)).toEqual({ connection: `${SHOP}?sslrootcert=ca.pem` });
 });

@@ -1,5 +1,12 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runPasswordCommand } from '../../../../electron/engine/settings/password-command.ts';
+import { CLI, cleanEnvironment, temporaryFolder } from '../../../support/cli.ts';
+import { createDatabase } from '../../../support/database.ts';
+import { until } from '../../../support/until.ts';
 
 test.each([' two words ', ' two words \\n', ' two words \\r\\n'])(
   'only the line ending of %j is dropped',
@@ -18,4 +25,18 @@ test.each([
   const { message } = await runPasswordCommand(command, deadlineMs).catch((error) => error);
   expect(message).toMatch(cause);
   expect(message).not.toContain('sesame');
+});
+
+test.each(['SIGINT', 'SIGTERM'] as const)('%s ends Doorbell and all that the command started', async (signal) => {
+  const url = (await createDatabase()).url.replace(/:[^:@/]+@/, '@');
+  const file = join(temporaryFolder(), 'pid');
+  const command = `sleep 120 & echo $! > '${file}'; wait`;
+  const args = [CLI, 'connections', 'test', url, '--password-command', command];
+  const doorbell = spawn(process.execPath, args, { env: cleanEnvironment(), stdio: 'ignore' });
+  const pid = await until(() => existsSync(file) && readFileSync(file, 'utf8').trim());
+  const isRunning = () => /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout);
+  expect(isRunning()).toBe(true);
+  doorbell.kill(signal);
+  expect(await once(doorbell, 'exit')).toEqual([null, signal]);
+  await until(() => !isRunning());
 });

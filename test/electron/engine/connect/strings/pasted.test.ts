@@ -33,12 +33,18 @@ test.for<[string, object?]>([
   ],
   [`psql -h other -U bob -d "${PAIRS}"`],
   ['PGPASSWORD=hunter2 psql -h db -p 6000 -U ann -d app'],
-  ["PGPASSWORD='hunter2' PGHOST=other psql -hdb \\\r\n --port=6000 -W app ann -c 'select 1;'"],
+  ["PGPASSWORD='hunter2' PGHOST=other psql -hdb \\\r\n --port=6000 app ann -W -c 'select 1;'"],
   ['PGPASSWORD=hunter2 psql postgres://ann@db:6000/app'],
   ['export PGHOST=db PGPORT=6000\nexport PGUSER=ann PGDATABASE=app PGPASSWORD=hunter2'],
   [`PGPASSWORD='hunter2 $x' psql -h db -p 6000 -U "o'd" app`, { user: "o'd", password: 'hunter2 $x' }],
   [`${JDBC}+x&ApplicationName=a`, { password: 'hunter2 x' }],
   [`${JDBC}&ssl=true&currentSchema=a,+b`, { tls: { mode: 'verify-full' }, options: '-c search_path=a,\\ b' }],
+  [`psql -W ${URL}`],
+  [`${URL}?sslmode=verify-full&ssl=true`, { tls: { mode: 'verify-full' } }],
+  [`${URL}?ssl=true&sslmode=prefer`, { tls: { mode: 'require' } }],
+  [`${URL}?ssl=false&sslmode=disable`, { tls: { mode: 'disable' } }],
+  [`${PAIRS} sslmode=verify-ca requiressl=1`, { tls: { mode: 'verify-ca' } }],
+  [`${URL}?user=iam:ann&dbname=host%3Dx`, { user: 'iam:ann', database: 'host=x' }],
   [`${JDBC}&sslmode=require&ssl=true`, { tls: { mode: 'require' } }],
   [`${JDBC}&ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory`, { tls: { mode: 'require' } }],
   [
@@ -85,6 +91,21 @@ test.for([
   ['postgres://db/app?password=hun&ter2=x', 'after the password'],
   ['postgres://db/app?password=hun&ter2', 'has no "="'],
   ['postgres://db/app&password=hunter2', 'dbname'],
+  [`${URL}?sslmode=require&ssl=false`, 'contradicts'],
+  [`${URL}?ssl=true&sslmode=disable`, 'contradicts'],
+  [`${URL}?ssl=true&ssl=0`, 'contradicts'],
+  [`${URL}?sslmode=verify-full&ssl=require`, 'contradicts'],
+  [`${JDBC}&ssl=false&sslmode=require`, 'contradicts'],
+  [`${PAIRS} sslmode=require requiressl=0`, 'contradicts'],
+  [`${URL}&sslmode=require`, 'holds a parameter'],
+  [`${URL} sslmode=require`, 'holds a parameter'],
+  [`${URL}%3FSSL%3Dtrue`, 'holds a parameter'],
+  ['host=db dbname=app?sslmode=require', 'separated by spaces'],
+  ['psql -h db -U ann -W hunter2', '-W takes no value'],
+  ['psql -h db app --password hunter2', '-W takes no value'],
+  ['psql -h db -U ann:hunter2', 'may hold the password'],
+  ['postgres://ann%3Ahunter2@db/app', 'may hold the password'],
+  ['postgres:///ann:hunter2@db/app', 'holds a URL'],
   ['postgres://::1/app', 'IPv6'],
   [`${URL}\nOTHER=1`, 'several lines'],
   [`${URL}?sslmod=require`, '"sslmod" is unknown'],
@@ -122,7 +143,7 @@ test.for([
   expect(resolve).not.toThrow(/hun|ter2/);
 });
 
-test.for([`${URL}?sslpassword=secret`, 'postgres://ann:hunter2/app'])(
+test.for([`${URL}?sslpassword=secret`, 'postgres://ann:hunter2/app', 'psql -p hunter2'])(
   '%s is not handed back as safe to keep',
   (text) => {
     expect(() => splitPassword(text)).toThrow(UserError);
@@ -147,4 +168,8 @@ test('a password put into a URL unescaped is read whole or refused, and never sh
     expect(splitPassword(text)).toEqual({ connection: 'postgres://ann@db:6000/app', password });
   });
   fc.assert(property, { seed: 1, numRuns: 5000, examples: [['12/?user=ZQ']] });
+});
+
+test('ssl=true does not weaken PGSSLMODE', () => {
+  expect(resolveTarget(`${URL}?ssl=true`, { ...homeWith(), PGSSLMODE: 'verify-ca' }).tls?.mode).toBe('verify-ca');
 });
