@@ -58,6 +58,7 @@ export const goodJob: DefinitionInput = {
   // A retry rings too, but looks like a job whose worker died, which does not.
   promise: {
     on: ['insert'],
+    byProducer: true,
     when: 'coalesce(j.executions_count, 0) = 0 AND j.scheduled_at <= j.created_at',
     otherwise: 'GoodJob rings when it schedules a job, and not again when the job comes due',
   },

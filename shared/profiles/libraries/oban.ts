@@ -47,6 +47,7 @@ export const oban: DefinitionInput = {
   channels: ['{{schema}}.oban_insert'],
   promise: {
     on: ['insert'],
+    byProducer: true,
     when: 'j.attempt = 0 AND j.scheduled_at <= j.inserted_at',
     otherwise: 'Oban leaves scheduled and retried jobs to its staging round',
   },

@@ -56,6 +56,7 @@ export const river: DefinitionInput = {
   channels: ['{{schema}}.river_insert'],
   promise: {
     on: ['insert'],
+    byProducer: true,
     when: 'j.attempt = 0 AND j.scheduled_at <= j.created_at',
     otherwise: 'River need not ring for a scheduled or retried job',
     throttleMs: 100,

@@ -19,6 +19,8 @@ export const hintIgnored: Rule = {
         // Taken and put back between two looks, it still bears the verdict of its first attempt.
         !job.row.fact.unowed &&
         !job.row.fact.lockRolledBack &&
+        // It was claimed and put back, so its hint was answered.
+        job.row.fact.pickedUpAt === null &&
         job.confirmedAt - job.to >= PATIENCE_MS &&
         !activity.lookedSince(job.from) &&
         listenerThroughout(situation, job) &&
