@@ -125,7 +125,7 @@ test('the editor previews a correction, uses it, and saves a file that reads the
   await page.getByLabel('A profile file').setInputFiles(saved);
   await expect(page.getByRole('region', { name: 'The profile’s SQL' })).toContainText('offen');
   await button('Trust and use').click();
-  await expect(status.locator('.tag')).toHaveText('profile file');
+  await expect(status.locator('.tag')).toHaveText('mail_jobs');
   await expect(rows.entries.filter({ hasText: 'ready' })).toHaveCount(2);
 });
 

@@ -60,9 +60,9 @@ export class FrameStream {
   }
 
   #nameOf(profile: Profile): string {
-    if (profile.name !== tableLabel(profile)) return profile.name;
     const { origin } = this.#tab;
-    return origin?.queue.definition && !origin.choices ? 'profile file' : 'table';
+    const fromFile = origin?.queue.definition && !origin.choices;
+    return fromFile || profile.library ? profile.name : 'table';
   }
 
   #frame(number: number): Frame {
