@@ -1,41 +1,57 @@
 // Whether a table is a queue. A miss costs the user one flag, and a false find hides the real queue among others.
-import { guessColumns } from './column-roles.ts';
+import { guessColumns, isNamedFor } from './column-roles.ts';
 import type { SurveyedTable } from './survey.ts';
 import { insertChannels } from './triggers.ts';
-import { plainWord } from './words.ts';
+import { plainWord, snakeCase } from './words.ts';
 
 /** Django joins the words of a model's name, so only the ending is tested. */
 const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$/;
-const WORK_NAME = /(job|task|work|workitem|inbox|inboxmessage)s?(v?\d+)?$/;
+const WORK_NAME = /(^|_)(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
+const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
 const COPY_NAME =
   /(^|_)((failed|dead|archived|completed|finished)_|(archive|archived|history|log|audit|backup|bak|old|dlq|dead|failed|dead_letter)s?(_?\d+)*$)/;
 const RECORD_NAME = /(user|account|customer|member|order|product|invoice|subscription|post|comment|session|network)s?$/;
 /** A job board, a to-do list, or a login that counts attempts and locks. */
-const HUMAN_COLUMN = /^(title|description|salary|assignee.*|assignedto.*|username|.*password.*)$/;
-const HUMAN_DATE = /^(dueat|scheduledat|scheduledfor)$/;
+const HUMAN_COLUMN = /^(.*title|description|salary|assignee.*|assignedto.*|username|.*password.*)$/;
+const HUMAN_DATE = /^(due.*|scheduled.*)$/;
+const BOOKKEEPING = /^(updated|modified|priority)/;
 const ARGUMENTS = /^(payload|args|arguments|kwargs|params|taskparams|handler)$/;
 const WORK_CHANNEL = /job|task|queue|work|wake|outbox/i;
 
 const ENOUGH = 3;
 
 export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean {
-  if (COPY_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|[\s-]/g, '_').toLowerCase())) return false;
+  if (COPY_NAME.test(snakeCase(name))) return false;
   const word = plainWord(name);
   const roles = guessColumns(columns);
   const called = (column: { name: string } | undefined, pattern: RegExp) =>
     column !== undefined && pattern.test(plainWord(column.name));
 
   const isRecord = RECORD_NAME.test(word);
-  const named = QUEUE_NAME.test(word) || (WORK_NAME.test(word) && !isRecord);
   const wakes = bells.filter(({ changeFeed }) => !changeFeed);
   const ringsForWork = insertChannels(wakes).some((channel) => WORK_CHANNEL.test(channel));
   const stamped = roles.finishedAt?.nullable === true;
   const progresses = Boolean(roles.status ?? roles.doneFlag) || stamped;
-  const claimed = Boolean(roles.leaseUntil ?? roles.lockedAt ?? roles.owner ?? roles.worker);
+  const claimed = Boolean(roles.leaseUntil ?? roles.lockedAt ?? roles.owner ?? roles.worker ?? roles.takenFlag);
   const hasArguments = called(roles.value, ARGUMENTS);
+  const worked = claimed || hasArguments || wakes.length > 0 || Boolean(roles.attempts ?? roles.error);
+  // Without a word boundary, as in Django's shop_emailjob, a name counts only beside a sign of workers.
+  const named =
+    QUEUE_NAME.test(word) || (!isRecord && (WORK_NAME.test(snakeCase(name)) || (worked && JOB_NAME.test(word))));
   const isDue = roles.dueAt !== undefined && (named || !called(roles.dueAt, HUMAN_DATE));
   // Nothing else tells a table whose rows are deleted when done from a list of events.
   if (!(named || ringsForWork || progresses || claimed || isDue)) return false;
+
+  const parts = new Set<unknown>(Object.values(roles));
+  const isBare = columns.every(
+    (column) => (parts.has(column) && !called(column, /^(name|duedate)$/)) || called(column, BOOKKEEPING),
+  );
+  const hasWorkers =
+    worked ||
+    (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
+    (roles.value !== undefined && isNamedFor('value', roles.value)) ||
+    (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
+  if (!hasWorkers) return false;
 
   const signs: [present: boolean, weight: number][] = [
     [named, 2],
@@ -51,6 +67,7 @@ export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean
     [roles.attempts !== undefined, 1],
     [roles.error !== undefined, 0.5],
     [roles.queue !== undefined, 0.5],
+    [claimed && isDue && roles.queue !== undefined, 0.5],
     [isRecord, -1],
     [!hasArguments && columns.some((column) => called(column, HUMAN_COLUMN)), -2],
   ];

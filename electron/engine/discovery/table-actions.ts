@@ -1,6 +1,7 @@
 import type { Action, Actions } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
-import type { ColumnRoles } from './column-roles.ts';
+import { mayMarkEnd } from './bars.ts';
+import { type ColumnRoles, isCalendar, isNumber, isOutcome } from './column-roles.ts';
 import type { Column, TableShape } from './table-shape.ts';
 import { meaningOf, STATUS_WORDS } from './words.ts';
 
@@ -15,6 +16,10 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     key,
     status,
     doneFlag,
+    failedFlag,
+    cancelledFlag,
+    takenFlag,
+    worker,
     owner,
     pickedUpAt,
     lockedAt,
@@ -26,13 +31,21 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     createdAt,
   } = roles;
   const where = `WHERE ${quoteName(key.name)} = $1`;
-  /** A bigint may count seconds or milliseconds, so it is never written. */
+  /** A number wider than an integer may count in any unit, so it is never written. */
   const stamp = (column: Column | undefined, offset = ''): Assignment => {
     const time = `clock_timestamp()${offset}`;
-    if (column?.type === 'int8') return [column, undefined];
+    if (column && isNumber(column) && column.type !== 'int4') return [column, undefined];
     return [column, column?.type === 'int4' ? `floor(extract(epoch FROM ${time}))` : time];
   };
-  const clear = (column: Column | undefined): Assignment => [column, column?.nullable ? 'NULL' : undefined];
+  const clear = (column: Column | undefined): Assignment => {
+    if (!column || column.nullable) return [column, 'NULL'];
+    if (isCalendar(column) || column.default === null) return [column, undefined];
+    return [column, isNumber(column) ? '0' : /char|text/.test(column.type) ? "''" : undefined];
+  };
+  const flag = (column: Column | undefined, on: boolean): Assignment => {
+    if (column && !on && isOutcome(column)) return clear(column);
+    return [column, String(column?.type === 'bool' ? on : Number(on))];
+  };
   const word = (meaning: Meaning) => status && statusWord(status, statuses, meaning, roles.corrected);
   const update = (...assignments: Assignment[]): Action => {
     const set = new Map(assignments.flatMap(([column, value]) => (column && value ? [[column.name, value]] : [])));
@@ -41,13 +54,26 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   };
   /** Without the word or column that marks a state, no row can be put in it. */
   const marking = (mark: unknown, ...assignments: Assignment[]) => (mark ? update(...assignments) : undefined);
-  const letGo = [stamp(leaseUntil), ...[leaseUntil, lockedAt, owner].filter((column) => column?.nullable).map(clear)];
-  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), ...letGo];
-  const signed: Assignment = [owner, owner && /char|text/.test(owner.type) ? "'doorbell'" : undefined];
+  const letGo = [
+    stamp(leaseUntil),
+    ...[leaseUntil, lockedAt, owner].map(clear).filter(([, value]) => value),
+    flag(takenFlag, false),
+  ];
+  // Without a status, a worker's id is what marks the claim.
+  const holder = status || !worker || !/id$|by$|name$/i.test(worker.name) ? undefined : worker;
+  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), clear(holder), ...letGo];
+  const signed = [owner, holder].map(
+    (column): Assignment => [column, column && /char|text/.test(column.type) ? "'doorbell'" : undefined],
+  );
   const canFinish = status ? word('done') : (doneFlag ?? stamp(finishedAt)[1]);
   const remove: Action = unexplained(shape, roles) ?? { sql: `DELETE FROM ${quoteTable(shape)} ${where}` };
 
-  const needed: Assignment[] = [[status, word('waiting')], stamp(dueAt), stamp(createdAt), [doneFlag, 'false']];
+  const needed: Assignment[] = [
+    [status, word('waiting')],
+    stamp(dueAt),
+    stamp(createdAt),
+    ...[doneFlag, failedFlag, cancelledFlag, takenFlag].map((column) => flag(column, false)),
+  ];
   if (key.type === 'uuid') needed.push([key, 'gen_random_uuid()']);
   const defaults = needed.flatMap(([column, value]) =>
     column && value && column.default === null && (!column.nullable || column === status) ? [[column.name, value]] : [],
@@ -59,27 +85,29 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     },
     claim: update(
       [status, word('running')],
-      signed,
+      ...signed,
+      flag(takenFlag, true),
       stamp(pickedUpAt),
       stamp(lockedAt),
       stamp(leaseUntil, ` + ${LEASE}`),
     ),
     complete:
       (status ?? doneFlag ?? finishedAt)
-        ? marking(canFinish, [status, word('done')], [doneFlag, 'true'], stamp(finishedAt), ...letGo)
+        ? marking(canFinish, [status, word('done')], flag(doneFlag, true), stamp(finishedAt), ...letGo)
         : remove,
     fail: marking(
-      status ? word('failed') : failedAt && stamp(failedAt)[1],
+      status ? word('failed') : (failedFlag ?? (failedAt && stamp(failedAt)[1])),
       [status, word('failed')],
       stamp(failedAt),
+      flag(failedFlag, true),
       ...letGo,
     ),
     release: marking(status ? word('waiting') : true, ...waiting),
     retry: marking(
-      status ? word('waiting') : (failedAt ?? cancelledAt),
+      status ? word('waiting') : (failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag),
       ...waiting,
       ...[failedAt, cancelledAt, finishedAt].map(clear),
-      [doneFlag, 'false'],
+      ...[doneFlag, failedFlag, cancelledFlag].map((column) => flag(column, false)),
       stamp(dueAt),
     ),
   };
@@ -89,7 +117,10 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
 function unexplained({ columns }: TableShape, roles: ColumnRoles): Action | undefined {
   const explained = new Set<unknown>(Object.values(roles));
   const column = columns.find(
-    (each) => !explained.has(each) && (/^(bool|timestamp)/.test(each.type) || /(_at|At)$/.test(each.name)),
+    (each) =>
+      /deleted/i.test(each.name) ||
+      (!explained.has(each) &&
+        (mayMarkEnd(each) || /^(bool|timestamp)/.test(each.type) || /(_at|At)$/.test(each.name))),
   );
   return (
     column && {

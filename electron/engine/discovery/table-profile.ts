@@ -1,24 +1,16 @@
 import { fires } from '../../../shared/evidence/table-survey.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteText } from '../../../shared/quote.ts';
-import type { RowState } from '../../../shared/vocabulary.ts';
 import type { QueueRequest } from '../session/options.ts';
-import type { ColumnRoles } from './column-roles.ts';
+import { barsOf, dueTime, NOW, sql, time } from './bars.ts';
+import { type ColumnRoles, isNumber } from './column-roles.ts';
 import { tableActions } from './table-actions.ts';
 import type { Column, Index, TableShape } from './table-shape.ts';
 import { carriesKey, insertChannels } from './triggers.ts';
 import { isWaitingWord, meaningOf, STATUS_WORDS } from './words.ts';
 
-// now() is older than the snapshot, and would call a row that was just inserted "not due".
-const NOW = 'statement_timestamp()';
 const SERVER_CLOCK = /^(now\(\)|CURRENT_TIMESTAMP|(clock|statement|transaction)_timestamp\(\))$/;
 
-const sql = (column: Column) => `j.${quoteName(column.name)}`;
-/** A count that would be past the year 5000 in seconds is in milliseconds. */
-const time = (column: Column) =>
-  column.type.startsWith('int')
-    ? `to_timestamp(${sql(column)} / CASE WHEN ${sql(column)} > 1e11 THEN 1000.0 ELSE 1 END)`
-    : sql(column);
 const oneOf = (values: readonly string[]) => `IN (${values.map(quoteText).join(', ')})`;
 
 /** The profile of a hand-made table. `statuses` are the values known to be in use, exactly as stored. */
@@ -33,10 +25,11 @@ export function tableProfile(
   const leads = (column: Column) =>
     shape.indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
   const field = (column: Column | undefined) => column && sql(column);
-  const timeField = (column: Column | undefined) => column && time(column);
+  const timeField = (column: Column | undefined) =>
+    column && (isNumber(column) ? `CASE WHEN ${sql(column)} <> 0 THEN ${time(column)} END` : time(column));
   // A retry may well reset a time that is called enqueued_at.
   const born =
-    createdAt && !createdAt.type.startsWith('int') && !/queued/i.test(createdAt.name) ? createdAt : undefined;
+    createdAt?.type.startsWith('timestamp') && !/queued|pushed/i.test(createdAt.name) ? createdAt : undefined;
   const newest = keyType === 'integer' && leads(key) ? 'key' : born && leads(born) ? 'createdAt' : null;
   return {
     version: 1,
@@ -57,7 +50,7 @@ export function tableProfile(
       error: field(roles.error),
       owner: field(roles.owner ?? roles.worker),
       createdAt: timeField(createdAt),
-      dueAt: timeField(roles.dueAt),
+      dueAt: timeField(roles.dueAt) ?? dueTime(roles),
       pickedUpAt: timeField(roles.pickedUpAt),
       finishedAt: timeField(roles.finishedAt),
       leaseUntil: timeField(roles.leaseUntil),
@@ -76,51 +69,6 @@ function gatesOf({ attempts, maxAttempts }: ColumnRoles): Profile['gates'] {
   const beyond = /retr/i.test(maxAttempts.name) ? '>' : '>=';
   const blocked = `(${sql(attempts)} ${beyond} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0) IS TRUE`;
   return [{ name: 'attempts', reason: 'it has used up its attempts', blocked }];
-}
-
-/** Something that keeps a waiting row from being ready, with its opposite spelled so that an index can serve it. */
-interface Bar {
-  state: RowState;
-  holds: string;
-  lifted: string;
-}
-
-/** In a table with no status and none of these, finished rows are deleted and every row is ready. */
-function barsOf({
-  status,
-  doneFlag,
-  finishedAt,
-  failedAt,
-  cancelledAt,
-  owner,
-  pickedUpAt,
-  lockedAt,
-  leaseUntil,
-  dueAt,
-}: ColumnRoles): Bar[] {
-  const set = (state: RowState, column?: Column) =>
-    column && { state, holds: `${sql(column)} IS NOT NULL`, lifted: `${sql(column)} IS NULL` };
-  const flagged = (column: Column): Bar => ({
-    state: 'done',
-    holds: sql(column),
-    lifted: column.nullable ? `${sql(column)} IS NOT TRUE` : `NOT ${sql(column)}`,
-  });
-  const future = (state: RowState, column?: Column) => {
-    if (!column) return undefined;
-    const past = `${time(column)} <= ${NOW}`;
-    return {
-      state,
-      holds: `${time(column)} > ${NOW}`,
-      lifted: column.nullable ? `(${sql(column)} IS NULL OR ${past})` : past,
-    };
-  };
-  const ended = status
-    ? []
-    : [set('cancelled', cancelledAt), set('failed', failedAt), doneFlag ? flagged(doneFlag) : set('done', finishedAt)];
-  const taken = leaseUntil
-    ? future('running', leaseUntil)
-    : set('running', status ? lockedAt : (lockedAt ?? (owner?.nullable ? owner : pickedUpAt)));
-  return [...ended, taken, future('scheduled', dueAt)].filter((bar) => bar !== undefined);
 }
 
 function stateOf(roles: ColumnRoles): string {
@@ -147,7 +95,7 @@ function folded(status: Column): string {
 
 function claimableOf(shape: TableShape, roles: ColumnRoles, spellings: string[]): string {
   const waiting = roles.status ? [waitingStatus(shape, roles.status, spellings, roles.corrected)] : [];
-  return [...waiting, ...barsOf(roles).map(({ lifted }) => lifted)].join(' AND ') || 'true';
+  return [...waiting, ...barsOf(roles).flatMap(({ lifted }) => lifted ?? [])].join(' AND ') || 'true';
 }
 
 /** The ready rows as a worker would select them, by exact status, and the part of that which an index can hold. */
@@ -158,7 +106,10 @@ export function workersClaim(
   const { status } = roles;
   const exact = (status?.labels ?? spellings).filter(isWaitingWord);
   if (status && exact.length === 0) return null;
-  const terms = [...(status ? [`${sql(status)} ${oneOf(exact)}`] : []), ...barsOf(roles).map(({ lifted }) => lifted)];
+  const terms = [
+    ...(status ? [`${sql(status)} ${oneOf(exact)}`] : []),
+    ...barsOf(roles).flatMap(({ lifted }) => lifted ?? []),
+  ];
   const indexed = status ? terms.slice(0, 1) : terms.filter((term) => !term.includes(NOW));
   return { where: terms.join(' AND ') || 'true', indexed: indexed.join(' AND ') || null };
 }

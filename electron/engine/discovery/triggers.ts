@@ -43,6 +43,8 @@ const LITERAL_OR_COMMENT = /('(?:[^']|'')*')|--[^\n]*|\/\*[\s\S]*?\*\//g;
 const PG_NOTIFY = /\bpg_notify\s*\(\s*((?:'(?:[^']|'')*'|[^,';])+?)\s*,\s*((?:'(?:[^']|'')*'|[^;'])*)\)[^;)]*;/gi;
 const NOTIFY =
   /(?:;|\b(?:begin|then|else|loop))\s*notify\s+("(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*)\s*(?:,\s*('(?:[^']|'')*'))?/giu;
+const EXECUTED = /\bexecute\s+(?:format\s*\(\s*)?'((?:[^']|'')*)'([^;]*)/gi;
+const WHOLE_NOTIFY = /^\s*notify\s+("(?:[^"%]|"")+"|[\p{L}_][\p{L}\d_$]*)\s*(?:,(.*)|;?\s*)$/isu;
 const ASSIGNMENT =
   /(?:;|\b(?:declare|begin|then|else)\b)\s*(?:(?!(?:begin|if|elsif)\b)(\w+)(?:\s+\w+)?\s*:?=([^;]*)|select\b([^;]*?)\binto\s+(\w+))/gi;
 const ROW_USE = /\b(?:new|old)\b(?:\s*\.\s*("(?:[^"]|"")+"|\w+)|(?!\s*\)\s*->))/gi;
@@ -78,15 +80,34 @@ export function toTrigger(row: TextRow): Trigger {
     conditional: row.conditional === 't' || /\b(if|case|where)\b/i.test(code),
     rings: [
       ...[...code.matchAll(PG_NOTIFY)].map(([, channel = '', payload = '']) => ({
-        channel: constant(channel),
+        channel: constant(soleValue(channel, code) ?? channel),
         payload,
       })),
       ...[...code.matchAll(NOTIFY)].map(([, channel = '', payload = "''"]) => ({
         channel: foldName(channel),
         payload,
       })),
+      ...[...code.matchAll(EXECUTED)].flatMap(([, text = '', rest = '']) => {
+        const [, channel, payload] = WHOLE_NOTIFY.exec(text.replaceAll("''", "'")) ?? [];
+        // What is appended to a bare name may be more of the name.
+        if (!channel || (payload === undefined && rest.includes('||'))) return [];
+        return { channel: foldName(channel), payload: `${payload ?? "''"}${rest}`.trim() };
+      }),
     ].map((ring) => ({ ...ring, carries: columnsIn(ring.payload, code), bounded: MEASURES.test(code) })),
   };
+}
+
+/** The expression that a variable is given, if it is given only one. */
+function soleValue(variable: string, code: string): string | undefined {
+  const name = /^(\w+)(?:\s*::\s*\w+)?$/.exec(variable)?.[1];
+  if (!name || new RegExp(`\\b(?:into|for|foreach)\\s+(?:strict\\s+)?(?:\\w+\\s*,\\s*)*${name}\\b`, 'i').test(code))
+    return undefined;
+  const given = new RegExp(
+    `(?:;|\\b(?:declare|begin|then|else|loop)\\b)\\s*${name}\\b[\\w\\s()]*?(?::?=|\\bdefault\\b)((?:'(?:[^']|'')*'|[^;'])*)`,
+    'gi',
+  );
+  const values = [...code.matchAll(given)];
+  return values.length === 1 ? values[0]?.[1]?.trim() : undefined;
 }
 
 /** Follows the payload's variables one assignment back. */

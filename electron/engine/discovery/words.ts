@@ -2,6 +2,9 @@
 import type { RowState } from '../../../shared/vocabulary.ts';
 
 const words = (list: string) => list.split(' ');
+const TIME_ENDINGS = words('at on date time utc atutc onutc dateutc timeutc datetime timestamp ts');
+const times = (stems: string) => TIME_ENDINGS.flatMap((ending) => words(stems).map((stem) => stem + ending));
+const flags = (stems: string) => words(stems).flatMap((stem) => [stem, `is${stem}`]);
 
 export const STATUS_WORDS = {
   /** Ready once due. */
@@ -22,23 +25,28 @@ export type Meaning = keyof typeof STATUS_WORDS | 'unknown';
 export const COLUMN_WORDS = {
   key: words('id jobid taskid msgid uuid key'),
   status: words('status state jobstatus jobstate taskstatus taskstate'),
-  doneFlag: words(
-    'done processed completed finished sent published handled isdone isprocessed issent iscompleted isfinished ispublished',
-  ),
+  doneFlag: flags('done processed completed complete finished sent published handled delivered success succeeded'),
+  failedFlag: flags('failed dead'),
+  cancelledFlag: flags('cancelled canceled deleted'),
+  takenFlag: flags('picked locked claimed reserved running processing inprogress'),
   value: words('payload args arguments data body message params input job taskparams kwargs handler'),
-  createdAt: words('createdat insertedat enqueuedat queuedat createdon created createddate'),
-  dueAt: words(
-    'runat dueat scheduledat scheduledfor availableat runafter executeat executeafter startafter notbefore visibleat processat processafter nextattemptat nextrunat nextretryat nexttryat sendafter',
-  ),
-  pickedUpAt: words('claimedat startedat pickedupat pickedat lockedat startedon attemptedat reservedat'),
+  createdAt: [...times('created inserted enqueued queued pushed creation'), 'created'],
+  dueAt: [
+    ...words('runat dueat scheduledat scheduledfor availableat runafter executeat executeafter startafter notbefore'),
+    ...times(
+      'run due scheduled available execute execution visible process nextattempt nextrun nextretry nexttry retry',
+    ),
+    ...words('processafter sendafter sendat retryafter delayeduntil delayuntil nextattempt nextrun nextretry'),
+  ],
+  /** Seconds from creation until due. */
+  delay: words('delay delayseconds'),
+  pickedUpAt: times('claimed started pickedup picked locked attempted reserved'),
   /** Unlike a pickup time, this is cleared when the job is let go. */
-  lockedAt: words('lockedat reservedat'),
+  lockedAt: times('locked reserved'),
   owner: words('lockedby claimedby leasedby leaseowner lockowner'),
-  cancelledAt: words('cancelledat canceledat'),
-  failedAt: words('failedat discardedat deadat'),
-  finishedAt: words(
-    'finishedat completedat processedat doneat sentat publishedat deliveredat dispatchedat handledat completedon',
-  ),
+  cancelledAt: times('cancelled canceled deleted'),
+  failedAt: times('failed discarded dead'),
+  finishedAt: times('finished completed processed done sent published delivered dispatched handled completion finish'),
   leaseUntil: words(
     'leaseuntil leaseduntil leaseexpiresat leaseexpires lockeduntil lockexpiresat claimeduntil claimexpiresat',
   ),
@@ -55,6 +63,10 @@ export const COLUMN_WORDS = {
 
 export function plainWord(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, '');
+}
+
+export function snakeCase(name: string): string {
+  return name.replace(/(?<=[a-z])(?=[A-Z])|[\s-]/g, '_').toLowerCase();
 }
 
 /** `corrected` holds what the user has said of particular values. */

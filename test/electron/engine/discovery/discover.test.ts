@@ -19,6 +19,7 @@ test('queues are found by their names, their columns or their triggers', async (
     CREATE TABLE domain_events (id serial PRIMARY KEY, payload jsonb, published_at timestamptz);
     CREATE TABLE deliveries (id serial PRIMARY KEY, status text, attempts int, next_attempt_at timestamptz);
     CREATE TABLE emails (id serial PRIMARY KEY, status text); ${bell('emails', 'mail')}
+    CREATE TABLE messenger_messages (id serial PRIMARY KEY, body text, queue_name text, available_at timestamp, delivered_at timestamp);
     CREATE TABLE thumbnails (id serial PRIMARY KEY, path text); ${bell('thumbnails', 'new_work')}`);
   expect((await discoverQueues(query)).map(({ table, channels }) => [table, ...channels].join(' '))).toEqual([
     'public.delayed_jobs',
@@ -26,6 +27,7 @@ test('queues are found by their names, their columns or their triggers', async (
     'public.domain_events',
     'public.emails mail',
     'public.jobs',
+    'public.messenger_messages',
     'public.shop_outboxmessage',
     'public.thumbnails new_work',
   ]);

@@ -16,4 +16,10 @@ export const LOOKALIKES = `
   CREATE TABLE "JobHistory" (id serial PRIMARY KEY, status text, payload jsonb, attempts int, run_at timestamptz);
   CREATE TABLE events (id serial PRIMARY KEY, payload jsonb, created_at timestamptz); ${bell('events', 'appended')}
   CREATE TABLE chat (id serial PRIMARY KEY, body text, sent_at timestamptz NOT NULL); ${bell('chat', 'said')}
+  CREATE TABLE artworks (id serial PRIMARY KEY, status text);
+  CREATE TABLE frameworks (id serial PRIMARY KEY, metadata jsonb);
+  CREATE TABLE homework (id serial PRIMARY KEY, completed bool);
+  CREATE TABLE todo_tasks (id serial PRIMARY KEY, name text, status text, due_date date);
+  CREATE TABLE board_jobs (id serial PRIMARY KEY, job_title text, status text);
+  CREATE TABLE queues (id serial PRIMARY KEY, name text, paused bool);
   CREATE TABLE networks (id serial PRIMARY KEY, status text);`;

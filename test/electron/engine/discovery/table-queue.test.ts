@@ -95,6 +95,10 @@ test('it reads the head through the partial index, and learns a second waiting s
 test.each([
   ["PERFORM pg_notify('Jobs', NEW.id::text);", ['Jobs'], 'id'],
   ["perform pg_notify(TG_ARGV[0], json_build_object('id', NEW.id)::text);", ['from argument'], 'opaque'],
+  ["DECLARE channel text := 'work'; BEGIN PERFORM pg_notify(channel, NEW.id::text); END;", ['work'], 'id'],
+  ["DECLARE c text := 'work'; BEGIN c := c || NEW.status; PERFORM pg_notify(c, ''); END;", [], 'opaque'],
+  ["EXECUTE 'NOTIFY work2';", ['work2'], 'opaque'],
+  ["EXECUTE 'NOTIFY work_' || NEW.status;", [], 'opaque'],
   ['NOTIFY New_Jobs;', ['new_jobs'], 'opaque'],
   ["-- PERFORM pg_notify('old', '');\n RAISE DEBUG 'will notify nobody';", [], 'opaque'],
   ["PERFORM pg_notify('jobs_' || NEW.status, '');", [], 'opaque'],
@@ -113,6 +117,7 @@ test.each([
   ['v', 'CREATE VIEW v AS SELECT 1 AS id', /is a view/],
   ['t', 'CREATE TABLE t (at date)', /no integer, uuid or text key/],
   ['t', 'CREATE TABLE t (tenant int, id int, PRIMARY KEY (tenant, id))', /"id" alone may repeat/],
+  ['t', 'CREATE TABLE t (tenant int, id int, PRIMARY KEY (tenant, id)) PARTITION BY LIST (tenant)', /may repeat/],
   ['', '', /table name is empty/],
 ])('the table %j is refused with its cause', async (table, setup, message) => {
   await expect(watching(await database(setup), { queue: { table } })).rejects.toThrow(message);

@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { describeTable } from '../../../../electron/engine/discovery/table-queue.ts';
+import { databaseWith } from './query.ts';
+
+const LATER = "'2999-01-01'";
+const EPOCH = 'extract(epoch FROM now())';
+
+// Columns, the values of a ready row, and the values and state of its twin.
+const CASES = [
+  ['processed_on timestamp', 'NULL', 'now()', 'done'],
+  ['"ProcessedOnUtc" timestamptz', 'NULL', 'now()', 'done'],
+  ['completion_date date', 'NULL', 'now()', 'done'],
+  ['processed smallint', '0', '1', 'done'],
+  ['processed smallint', '0', '2', 'unknown'],
+  ['status_id int', 'NULL', '0', 'unknown'],
+  ['success bool', 'NULL', 'true', 'done'],
+  ['success bool', 'NULL', 'false', 'unknown'],
+  ['failed bool', 'false', 'true', 'failed'],
+  ['is_cancelled bool', 'false', 'true', 'cancelled'],
+  ['acked bool, priority smallint', 'false, 1', 'true, 1', 'unknown'],
+  ['updated_at timestamp, mailed timestamp', 'now(), NULL', 'now(), now()', 'unknown'],
+  ['run_at timestamptz, next_attempt_at timestamptz', 'now(), NULL', `now(), ${LATER}`, 'scheduled'],
+  ['retry_at timestamptz', 'now()', LATER, 'scheduled'],
+  ['execution_time timestamptz', 'now()', LATER, 'scheduled'],
+  ['run_at float8', `${EPOCH} - 9`, `${EPOCH} + 999`, 'scheduled'],
+  ['run_at bigint', `(${EPOCH} - 9) * 1e6`, `(${EPOCH} + 999) * 1e6`, 'scheduled'],
+  ['run_at bigint', `(${EPOCH} - 9) * 1e9`, `(${EPOCH} + 999) * 1e9`, 'scheduled'],
+  ['pushed_at int, delay int', `${EPOCH} - 9, 0`, `${EPOCH}, 999`, 'scheduled'],
+  ['status text, deleted_at timestamptz', "'pending', NULL", "'pending', now()", 'cancelled'],
+  ['status text, locked_by text', "'pending', NULL", "'pending', 'w'", 'running'],
+  ['locked_by text, locked_until timestamptz', "'w', now()", "'w', NULL", 'running'],
+  ['worker_id text', 'NULL', "'w'", 'running'],
+  ['picked bool', 'false', 'true', 'running'],
+  ['finished_at bigint NOT NULL DEFAULT 0', '0', '5', 'done'],
+  ['failed_at timestamptz, sent_at timestamptz', 'NULL, NULL', "'2020-01-01', now()", 'done'],
+  ['failed_at timestamptz, finished_at timestamptz', 'NULL, NULL', 'now(), now()', 'failed'],
+  [
+    'queue_name text, available_at timestamptz, delivered_at timestamptz',
+    "'q', now(), NULL",
+    "'q', now(), now()",
+    'running',
+  ],
+];
+
+test.each(CASES)('with %s, (%s) is ready and (%s) is %s', async (columns, ready, other, expected) => {
+  const { db, query } = await databaseWith(
+    `CREATE TABLE t (id int PRIMARY KEY, ${columns}); INSERT INTO t VALUES (1, ${ready}); INSERT INTO t VALUES (2, ${other})`,
+  );
+  const { state, claimable } = (await describeTable(query, 't', { channels: [] })).profile;
+  expect(await db.sql(`SELECT ${state} AS state, (${claimable}) IS TRUE AS claimable FROM t j ORDER BY id`)).toEqual([
+    { state: 'ready', claimable: true },
+    { state: expected, claimable: false },
+  ]);
+});
+
+test('the stepper writes the flags that are read', async () => {
+  const { db, query } = await databaseWith(`CREATE TABLE t (id int PRIMARY KEY, processed smallint, picked bool,
+    failed bool, worker_id text); INSERT INTO t VALUES (1)`);
+  const { state, actions } = (await describeTable(query, 't', { channels: [] })).profile;
+  const steps = { claim: 'running', release: 'ready', fail: 'failed', retry: 'ready', complete: 'done' };
+  for (const [action, expected] of Object.entries(steps)) {
+    await db.sql(actions[action].sql, [1]);
+    expect(await db.sql(`SELECT ${state} AS state FROM t j`)).toEqual([{ state: expected }]);
+  }
+});
