@@ -82,7 +82,7 @@ test('a connection is marked as a worker, shown stuck, and unmarked', async () =
   const workers = page.getByRole('table', { name: 'Workers' });
   const other = page.getByRole('table', { name: 'Other connections' }).getByRole('row', { name: 'quiet' });
   await other.getByRole('button', { name: 'Mark as worker by name' }).click();
-  await expect(workers).toContainText(/quiet.*inferred: you marked it/);
+  await expect(workers).toContainText(/quiet.*inferred: it is marked/);
   await expect(page.getByText('GRANT pg_read_all_stats')).toHaveCount(0);
   await client.query('BEGIN');
   await expect(workers).toContainText('stuck-in-transaction');
