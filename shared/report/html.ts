@@ -1,0 +1,91 @@
+import { moment } from '../findings/wording.ts';
+import { type Block, codeLines, oneLine } from './document.ts';
+
+const STYLE = `
+:root { color-scheme: light dark; --page: #fff; --ink: #1c2128; --soft: #57606a; --line: #d5dae0; --well: #f3f5f7;
+  --good: #2f8f5b; --unsure: #b4bcc6; --bad: #cf3b30; --event: #3069c9 }
+@media (prefers-color-scheme: dark) { :root { --page: #14171c; --ink: #e4e8ed; --soft: #9ba5b1; --line: #343b45;
+  --well: #1e232a; --good: #45a874; --unsure: #59626e; --bad: #f0736a; --event: #74a5f5 } }
+body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; background: var(--page); color: var(--ink);
+  font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word }
+h1 { font-size: 1.5rem; margin-bottom: .25rem }
+h2 { font-size: 1.2rem; margin-top: 2.25rem; padding-bottom: .25rem; border-bottom: 1px solid var(--line) }
+h3 { font-size: 1.05rem; margin: 1.5rem 0 .5rem }
+h4 { font-size: .85rem; margin: 1rem 0 .25rem; color: var(--soft) }
+p, ul { margin: .4rem 0 }
+.note { color: var(--soft); font-size: .9rem }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .1rem 1rem; margin: .5rem 0 }
+dt, th { color: var(--soft); font-weight: 500 } dd { margin: 0 }
+pre { margin: 0; padding: .75rem; background: var(--well); border-radius: 6px; white-space: pre-wrap; font-size: 13px }
+.wide { overflow-x: auto }
+table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
+th, td { max-width: 26rem; padding: .3rem .75rem .3rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
+svg { width: 100%; min-width: 40rem; margin-top: .5rem; font-size: 12px; fill: var(--soft) }
+.track { fill: var(--well) } .good { fill: var(--good) } .unsure { fill: var(--unsure) } .bad { fill: var(--bad) } .event { fill: var(--event) }`;
+
+const CHART = { width: 960, left: 190, lane: 22, label: 28 };
+
+const escaped = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+const element = (name: string) => (text: string) => `<${name}>${escaped(oneLine(text))}</${name}>`;
+
+export function toHtml(blocks: readonly Block[]): string {
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Doorbell report</title>
+<style>${STYLE}
+</style>
+</head>
+<body>
+${blocks.map(render).join('\n')}
+</body>
+</html>
+`;
+}
+
+function render(block: Block): string {
+  switch (block.type) {
+    case 'heading':
+      return element(`h${block.level}`)(block.text);
+    case 'paragraph':
+      return element('p')(block.text);
+    case 'note':
+      return `<p class="note">${escaped(oneLine(block.text))}</p>`;
+    case 'code':
+      return `<pre>${escaped(codeLines(block.text))}</pre>`;
+    case 'list':
+      return `<ul>${block.items.map(element('li')).join('')}</ul>`;
+    case 'facts':
+      return `<dl>${block.facts.map(([name, value]) => element('dt')(name) + element('dd')(value)).join('')}</dl>`;
+    case 'table': {
+      const rows = [block.columns.map(element('th')), ...block.rows.map((row) => row.map(element('td')))];
+      return `<div class="wide"><table>${rows.map((cells) => `<tr>${cells.join('')}</tr>`).join('\n')}</table></div>`;
+    }
+    case 'chart':
+      return chart(block);
+  }
+}
+
+function chart({ from, to, lanes }: Extract<Block, { type: 'chart' }>): string {
+  const { width, left, lane: height, label: longest } = CHART;
+  const xOf = (at: number) =>
+    Math.round(left + (width - left - 3) * Math.min(1, Math.max(0, (at - from) / (to - from))));
+  const drawn = lanes.map(({ label, marks }, index) => {
+    const y = index * height;
+    const bar = (tone: string, x: number, end: number) =>
+      `<rect class="${tone}" x="${x}" y="${y}" width="${Math.max(3, end - x)}" height="14"/>`;
+    // Marks that fall on the same pixels are drawn once.
+    const bars = new Set(marks.map((mark) => bar(mark.tone, xOf(mark.from), xOf(mark.to))));
+    const name = escaped(oneLine(label.length > longest ? `${label.slice(0, longest - 1)}…` : label));
+    return `<text y="${y + 11}">${name}</text>${bar('track', left, width)}${[...bars].join('')}`;
+  });
+  const axis = lanes.length * height + 10;
+  return `<div class="wide"><svg viewBox="0 0 ${width} ${axis + 6}" role="img" aria-label="Timeline; the tables below hold its facts">
+${drawn.join('\n')}
+<text x="${left}" y="${axis}">${moment(from)}</text><text x="${width}" y="${axis}" text-anchor="end">${moment(to)}</text>
+</svg></div>
+<p class="note">Green: listening. Grey: between two samples. Red: a gap, or a finding that held. Blue: hints heard, jobs ready or found.</p>`;
+}

@@ -1,0 +1,147 @@
+import type { Period, TimelineFrame } from '../contract/timeline.ts';
+import { count, duration, moment } from '../findings/wording.ts';
+import type { HintEntry } from '../ledger/entries.ts';
+import { Timeline } from '../view/timeline/timeline.ts';
+import type { Wake } from '../vocabulary.ts';
+import { currentLife, groundsOf, type Worker } from '../workers/worker.ts';
+import { type Block, heading, type Lane, note, section } from './document.ts';
+import { jobsSection, type Material } from './findings-part.ts';
+
+const SHOWN_ROWS = 20;
+const SHOWN_MOVES = 40;
+const NOTABLE: readonly Wake[] = ['no-hint', 'in-gap', 'unknown'];
+
+export function timelinePart(material: Material, { from, to }: Period): Block[] {
+  const view = { span: Math.max(1_000, to - from), end: to, buckets: 200, workerLanes: 9 };
+  const timeline = new Timeline(material.casebook, view);
+  timeline.note([], to);
+  const frame = timeline.project() as TimelineFrame;
+  const notable = material.casebook.ledger.rows.list.filter(({ verdict }) => verdict && NOTABLE.includes(verdict.wake));
+  return [
+    heading(2, 'Timeline'),
+    { type: 'chart', from: frame.from, to: frame.to, lanes: lanes(frame, material) },
+    ...gaps(material),
+    ...workers(material, from),
+    ...jobsSection(
+      heading(3, 'Jobs for which no hint was heard'),
+      notable.slice(-SHOWN_ROWS),
+      notable.length,
+      material,
+    ),
+    ...(material.reveal.values ? hints(material) : []),
+    ...totals(frame, material),
+  ];
+}
+
+function nameOf(worker: Worker, { redactor }: Material): string {
+  const { name, role } = currentLife(worker).latest;
+  return `${name ? redactor.identity('application', name) : redactor.identity('role', role)} (worker ${worker.number})`;
+}
+
+function lanes(frame: TimelineFrame, material: Material): Lane[] {
+  const bad = ({ from, to }: Period) => ({ from, to, tone: 'bad' as const });
+  const event = ({ at }: { at: number }) => ({ from: at, to: at, tone: 'event' as const });
+  const listening = ({ stretches, gaps }: TimelineFrame['listener'] | TimelineFrame['workers'][number]) => [
+    ...stretches.map(({ from, to, kind }) => ({ from, to, tone: kind === 'unsure' ? kind : ('good' as const) })),
+    ...gaps.map(bad),
+  ];
+  const all = material.casebook.diagnosis.workers.workers;
+  return [
+    { label: "Doorbell's listener", marks: listening(frame.listener) },
+    ...frame.workers.map((lane) => ({
+      label: nameOf(all.find(({ number }) => number === lane.number) as Worker, material),
+      marks: listening(lane),
+    })),
+    { label: 'Hints', marks: frame.hints.map(event) },
+    { label: 'Jobs', marks: frame.jobs.map(event) },
+    ...frame.findings.map((finding) => ({ label: finding.code, marks: [bad(finding)] })),
+  ];
+}
+
+function gaps({ casebook: { ledger }, redactor }: Material): Block[] {
+  const rows = ledger.gaps
+    .slice(-SHOWN_ROWS)
+    .map(({ from, to, code, reason }) => [
+      moment(from),
+      to === null ? 'still open' : duration(to - from),
+      code ?? '',
+      redactor.error(reason),
+    ]);
+  return section(
+    heading(3, "Gaps in Doorbell's listener"),
+    ['From', 'At most', 'Code', 'Reason'],
+    rows,
+    ledger.totals.gaps,
+  );
+}
+
+function workers(material: Material, began: number): Block[] {
+  const { redactor } = material;
+  const { workers: log, clockOffset } = material.casebook.diagnosis;
+  const restless = log.workers.toSorted((a, b) => b.lives.length - a.lives.length).slice(0, SHOWN_ROWS);
+  const rows = restless.map((worker) => {
+    const { latest, goneAt } = currentLife(worker);
+    return [
+      nameOf(worker, material),
+      redactor.identity('role', latest.role),
+      latest.address ? redactor.identity('host', latest.address) : '',
+      goneAt === null ? 'connected' : 'gone',
+      groundsOf(worker),
+    ];
+  });
+  const moves = log.workers
+    .flatMap((worker) =>
+      worker.lives.flatMap(({ listenAt, lastSeenAt, goneAt, latest: { pid } }, index) => [
+        { worker, pid, at: listenAt + clockOffset, what: index > 0 ? 'came back' : 'came' },
+        ...(goneAt === null ? [] : [{ worker, pid, at: lastSeenAt + clockOffset, what: 'last seen before it left' }]),
+      ]),
+    )
+    .filter(({ at }) => at >= began)
+    .sort((a, b) => a.at - b.at);
+  const latest = moves
+    .slice(-SHOWN_MOVES)
+    .map(({ at, worker, pid, what }) => [moment(at), nameOf(worker, material), String(pid), what]);
+  return [
+    ...section(
+      heading(3, 'Workers'),
+      ['Worker', 'Role', 'Host', 'At the end', 'Why it counts'],
+      rows,
+      log.workers.length,
+    ),
+    ...section(heading(3, 'Comings and goings'), ['Time', 'Worker', 'Backend', 'What'], latest, moves.length),
+  ];
+}
+
+function hints({ casebook: { ledger }, redactor }: Material): Block[] {
+  const length = Math.min(SHOWN_ROWS, ledger.hints.length);
+  const rows = Array.from({ length }, (_, index) => {
+    const { at, channel, outcome, payload } = ledger.hints.at(ledger.hints.length - length + index) as HintEntry;
+    return [moment(at), redactor.sentence(channel), outcome, payload];
+  });
+  return section(heading(3, 'Latest hints'), ['Time', 'Channel', 'Outcome', 'Payload'], rows, ledger.totals.hints);
+}
+
+function totals({ waits }: TimelineFrame, { casebook: { ledger } }: Material): Block[] {
+  const { hints, rows, gaps } = ledger.totals;
+  const facts: [string, string][] = [
+    ['Seen', [count(hints, 'hint'), count(rows, 'job'), count(gaps, 'gap')].join(', ')],
+    ['Last states', tally(ledger.rows.list.map(({ fact }) => fact.state))],
+    ['Verdicts', tally(ledger.rows.list.flatMap(({ verdict }) => verdict?.wake ?? []))],
+  ];
+  if (waits.median !== null && waits.longest !== null) {
+    const measured = count(waits.table + waits.seen, 'job');
+    facts.push([
+      'Wait until pickup',
+      `median ${duration(waits.median)}, longest ${duration(waits.longest)}, of ${measured}`,
+    ]);
+  }
+  const held = `States, verdicts, waits and the chart cover the ${count(ledger.rows.list.length, 'job')} and ${count(ledger.hints.length, 'hint')} that the ledger still held.`;
+  const dropped = ledger.rows.dropped + ledger.hints.dropped > 0;
+  return [heading(3, 'Totals'), { type: 'facts', facts }, ...(dropped ? [note(held)] : [])];
+}
+
+function tally(words: string[]): string {
+  const counts = new Map<string, number>();
+  for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return [...counts].map(([word, amount]) => `${amount.toLocaleString('en')} ${word}`).join(', ') || 'none';
+}
