@@ -6,7 +6,7 @@ import { plainWord, snakeCase } from './words.ts';
 
 /** Django joins the words of a model's name, so only the ending is tested. */
 const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$/;
-const WORK_NAME = /(^|_)(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
+const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
 const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
 const COPY_NAME =
   /(^|_)((failed|dead|archived|completed|finished)_|(archive|archived|history|log|audit|backup|bak|old|dlq|dead|failed|dead_letter)s?(_?\d+)*$)/;
