@@ -44,7 +44,7 @@ const TARGETS = {
     target: 'es2023',
     jsx: 'automatic',
     minify: true,
-    loader: { '.html': 'copy', '.svg': 'dataurl' },
+    loader: { '.html': 'copy', '.svg': 'dataurl', '.jsonl': 'text' },
     define: { 'process.env.NODE_ENV': '"production"' },
   },
 };

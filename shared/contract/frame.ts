@@ -5,6 +5,7 @@ import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
 import type { FindingsView, RowFinding, StoryStep, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
+import type { RecorderView, ReplayView } from './recording.ts';
 import type { StepperUpdate } from './stepper.ts';
 import { type TimelineFrame, timelineViewSchema } from './timeline.ts';
 
@@ -149,6 +150,9 @@ export interface Frame {
   actions: Slice<ActionItem>;
   details: Details | null;
   lab: LabStatus | null;
+  recorder: RecorderView | null;
+  /** Null in a live session. */
+  replay: ReplayView | null;
   /** Rises when `scenario.state` has changed, so that only a window that shows it pays for it. */
   scenarioRevision: number;
   timeline: TimelineFrame | null;

@@ -7,6 +7,7 @@ import type { CheckItem } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
 import { type PartialChoices, type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
+import { type RecordingOutputs, recordingRequestSchemas } from './recording.ts';
 import type { ScenariosState } from './scenarios.ts';
 import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 
@@ -50,6 +51,7 @@ export const requestSchemas = {
   'scenario.measure': inSession.extend({ names: z.array(text).max(100).optional() }),
   ...stepperRequestSchemas,
   'stepper.arm': stepperRequestSchemas['stepper.arm'].extend({ typedName: text.optional() }),
+  ...recordingRequestSchemas,
   'lab.open': z.object({}),
   'lab.act': inSession.extend({ action: z.enum(LAB_ACTIONS) }),
 };
@@ -68,6 +70,10 @@ export interface OpenSession {
   question?: QueueQuestion;
   /** The user's corrections to how its table is read. */
   choices?: PartialChoices;
+  /** The tab shows a recording, and has no database. */
+  replay?: boolean;
+  /** Absent unless the session is being recorded. */
+  recorder?: 'on' | 'failed';
 }
 
 export interface HostKeyQuestion {
@@ -103,7 +109,7 @@ export interface AppState {
 /** The whole row as JSON text, so that numbers stay exact; null when no such row is visible. */
 export type JobValue = { json: string; bytes: number; truncated: boolean } | null;
 
-interface Outputs extends QueueOutputs, StepperOutputs {
+interface Outputs extends QueueOutputs, RecordingOutputs, StepperOutputs {
   'app.state': AppState;
   'connection.list': ConnectionList;
   'connection.save': SavedConnection;

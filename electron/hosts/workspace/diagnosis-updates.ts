@@ -2,15 +2,15 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import { quoteName } from '../../../shared/quote.ts';
 import { findingsView } from '../../../shared/view/findings.ts';
 import { workersView } from '../../../shared/view/workers.ts';
-import type { Session } from '../../engine/session/session.ts';
+import type { FrameSource } from './frame-source.ts';
 
 /** Findings and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
 export class DiagnosisUpdates {
-  readonly #session: Session;
+  readonly #session: FrameSource['session'];
   #findingsRevision: number | null = null;
   #workersState: unknown[] = [];
 
-  constructor(session: Session) {
+  constructor(session: FrameSource['session']) {
     this.#session = session;
   }
 

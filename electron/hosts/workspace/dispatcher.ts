@@ -15,10 +15,13 @@ import { markText } from '../../../shared/workers/marks.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
 import { browseHandlers } from './browse-handlers.ts';
 import { connectionHandlers } from './connection-handlers.ts';
+import { liveSource, replaySource } from './frame-source.ts';
 import { FrameStream } from './frame-stream.ts';
 import { queueHandlers } from './queue-handlers.ts';
+import { recordingHandlers } from './recording-handlers.ts';
 import { scenarioHandlers } from './scenario-handlers.ts';
 import { stepperHandlers } from './stepper-handlers.ts';
+import { uploadHandlers } from './upload-handlers.ts';
 import type { Workspace } from './workspace.ts';
 
 /** One window's line to the workspace. `request` takes untrusted input and never rejects. */
@@ -50,6 +53,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
   });
   const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
   const browsing = browseHandlers(sessionOf, send);
+  const uploads = uploadHandlers(workspace);
 
   const handlers: Handlers = {
     'app.state': () => workspace.state,
@@ -71,7 +75,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       return { ...why, findings: why.findings.map(checkItem) };
     },
     'job.locate': ({ sessionId, id }) => {
-      const { profile, rows } = sessionOf(sessionId).ledger;
+      const { profile, rows } = (workspace.replay(sessionId)?.casebook ?? sessionOf(sessionId)).ledger;
       const key = profile && parseKey(id, profile.key.type);
       return { order: rows.get(key ?? id)?.order ?? null };
     },
@@ -85,10 +89,14 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       const stream = streams.get(sessionId);
       if (stream) return stream.setView(view);
       const sendFrame = (frame: Frame) => send({ type: 'frame', frame });
-      streams.set(sessionId, new FrameStream(workspace.tab(sessionId), view, sendFrame));
+      const replay = workspace.replay(sessionId);
+      const source = replay ? replaySource(replay) : liveSource(workspace.tab(sessionId));
+      streams.set(sessionId, new FrameStream(sessionId, source, view, sendFrame));
     },
     'view.ack': ({ sessionId, number }) => streams.get(sessionId)?.acknowledge(number),
     ...browsing.handlers,
+    ...uploads.handlers,
+    ...recordingHandlers(workspace),
     ...scenarioHandlers(workspace),
     ...stepperHandlers(sessionOf),
     'stepper.arm': ({ sessionId, armed, typedName }) => workspace.arm(sessionId, armed, typedName),
@@ -122,6 +130,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       unsubscribe();
       stopStreams([]);
       browsing.cancelAll();
+      uploads.cancelAll();
     },
   };
 }

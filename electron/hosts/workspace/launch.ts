@@ -9,6 +9,8 @@ export const LAUNCH_VARIABLE = 'DOORBELL_LAUNCH';
 
 export const launchSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('lab') }),
+  /** The path is absolute, since a running app may have started in another folder. */
+  z.object({ kind: z.literal('recording'), path: z.string() }),
   z.object({
     kind: z.literal('database'),
     ...routeSchema.shape,
@@ -23,6 +25,7 @@ export const launchSchema = z.discriminatedUnion('kind', [
     confirmed: z.string().optional(),
     reconcileMs: z.number().positive().optional(),
     workers: z.array(z.string()).optional(),
+    record: z.object({ path: z.string(), values: z.boolean() }).optional(),
   }),
   z.object({ kind: z.literal('default'), queue: queueRequestSchema }),
 ]);
@@ -30,11 +33,14 @@ export const launchSchema = z.discriminatedUnion('kind', [
 /** What the window opens at start-up. */
 export type Launch = z.infer<typeof launchSchema>;
 
-/** Rejects with a UserError when a database or lab that was asked for by name does not open. */
+/** Rejects with a UserError when a database, lab or recording that was asked for by name does not open. */
 export async function launch(workspace: Workspace, request: Launch, env: Environment): Promise<void> {
   switch (request.kind) {
     case 'lab':
       await workspace.openLab();
+      return;
+    case 'recording':
+      await workspace.openRecording(request.path);
       return;
     case 'database': {
       const { password, passwordCommand, saved, queue, passive, workers, reconcileMs } = request;
@@ -50,6 +56,7 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
         passive,
         workers,
         rhythm,
+        record: request.record,
         env,
         arm: request.allowWrites ? { typedName: request.confirmed } : undefined,
       });

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Route, Stage } from '../../../shared/contract/connections.ts';
 import { NO_QUEUE, SEVERAL_QUEUES, type TableChoices } from '../../../shared/contract/discovery.ts';
 import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
-import type { AppEvent, AppState, Label } from '../../../shared/contract/requests.ts';
+import type { AppEvent, AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { openRoute } from '../../engine/connect/route.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
@@ -18,11 +19,12 @@ import { type Attachment, attachWindow } from './dispatcher.ts';
 import { HostKeyQuestions, type Trust } from './host-key-questions.ts';
 import { guardProduction } from './production.ts';
 import { ProfileConsent } from './profile-consent.ts';
+import { type Replay, type ReplaySource, readReplay } from './replay.ts';
 import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
 import { openUndecided, type Undecided } from './undecided.ts';
 
-export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm'> {
+export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm' | 'record'> {
   route: Route;
   password?: string;
   passwordCommand?: string;
@@ -43,6 +45,10 @@ type TabDetails = Omit<Tab, 'sessionId' | 'session'>;
 
 const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
+function recorderState({ recorder: { status } }: Session): OpenSession['recorder'] {
+  if (status) return status.failure ? 'failed' : 'on';
+}
+
 /** The open sessions and the lab, shared by every window. */
 export class Workspace {
   readonly env: Environment;
@@ -52,6 +58,8 @@ export class Workspace {
   readonly #queue: QueueRequest;
   readonly #undecided = new Map<string, Undecided>();
   readonly #tabs = new Map<string, Tab>();
+  readonly #replays = new Map<string, Replay>();
+  readonly #stopReading = new AbortController();
   readonly #listeners = new Set<(state: AppState) => void>();
   /** Each opening under way, with the words that the window shows for it. */
   readonly #opening = new Map<Promise<string>, string>();
@@ -84,15 +92,21 @@ export class Workspace {
     return {
       version: manifest.version,
       sessions: [
-        ...[...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName, origin }) => ({
+        ...[...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName, origin, session }) => ({
           ...{ sessionId, title, label, armingName },
           lab: lab !== null,
           choices: origin?.choices,
+          recorder: recorderState(session),
         })),
         ...[...this.#undecided].map(([sessionId, { title, label, question }]) => ({
           ...{ sessionId, title, label, question },
           lab: false,
           armingName: null,
+        })),
+        ...[...this.#replays].map(([sessionId, { view }]) => ({
+          ...{ sessionId, title: view.name, label: null, armingName: null },
+          lab: false,
+          replay: true,
         })),
       ],
       hostKeyQuestions: this.hostKeys.open,
@@ -114,9 +128,14 @@ export class Workspace {
   }
 
   tab(sessionId: string): Tab {
+    if (this.#replays.has(sessionId)) throw new UserError('This is a recording, and that needs a live database.');
     const tab = this.#tabs.get(sessionId);
     if (!tab) throw new UserError('This session has been closed; connect again.');
     return tab;
+  }
+
+  replay(sessionId: string): Replay | undefined {
+    return this.#replays.get(sessionId);
   }
 
   undecided(sessionId: string): Undecided | undefined {
@@ -148,6 +167,10 @@ export class Workspace {
   async switchQueue(sessionId: string, { queue, choices }: Pick<ConnectRequest, 'queue' | 'choices'>): Promise<string> {
     const origin = this.undecided(sessionId)?.request ?? this.tab(sessionId).origin;
     if (!origin) throw new UserError('The lab has one queue; open a new session to watch another.');
+    const watched = this.#tabs.get(sessionId)?.session;
+    if (watched && recorderState(watched) === 'on') {
+      throw new UserError('Switching would end the recording of this queue; stop it first, or open a new session.');
+    }
     const successor = await this.connect({ ...origin, queue, choices });
     if (this.#undecided.has(sessionId) || this.#tabs.has(sessionId)) await this.closeSession(sessionId);
     return successor;
@@ -188,7 +211,18 @@ export class Workspace {
     return this.#labId;
   }
 
+  /** Resolves to the id of the new tab, once the whole recording has been read. */
+  async openRecording(source: ReplaySource, name = basename(String(source))): Promise<string> {
+    this.#refuseIfClosed();
+    const replay = await readReplay(source, name, this.#stopReading.signal);
+    const sessionId = randomUUID();
+    this.#replays.set(sessionId, replay);
+    this.#announce();
+    return sessionId;
+  }
+
   async closeSession(sessionId: string): Promise<void> {
+    if (this.#replays.delete(sessionId)) return this.#announce();
     const waiting = this.undecided(sessionId);
     const { session, lab } = waiting ? { session: waiting, lab: null } : this.tab(sessionId);
     this.#undecided.delete(sessionId);
@@ -216,6 +250,7 @@ export class Workspace {
   /** Also ends whatever is half open, so that no connection or cluster outlives it. */
   async close(): Promise<void> {
     this.#closed = true;
+    this.#stopReading.abort();
     this.hostKeys.refuse();
     const closing = [...this.#tabs.keys(), ...this.#undecided.keys()].map((sessionId) => this.closeSession(sessionId));
     for (const session of this.#starting) closing.push(session.close());
@@ -238,7 +273,7 @@ export class Workspace {
       // A saved production connection stays one, whatever the page calls it.
       const label = saved?.environment === 'production' ? saved : (request.label ?? saved);
       return await use(
-        { ...opened, queue, passive, workers, rhythm },
+        { ...opened, queue, passive, workers, rhythm, record: request.record },
         label && {
           name: label.name.trim() || opened.target.database,
           colour: label.colour,
@@ -308,6 +343,13 @@ export class Workspace {
     if (this.#closed) await session.close();
     this.#refuseIfClosed();
     details.lab?.attach(session);
+    // A tab that is out of sight gets no frames, and its failed recording must still show.
+    let announced = recorderState(session);
+    session.recorder.onChange(() => {
+      if (announced === recorderState(session)) return;
+      announced = recorderState(session);
+      this.#announce();
+    });
     const sessionId = randomUUID();
     this.#tabs.set(sessionId, { ...details, sessionId, session });
     return sessionId;

@@ -5,6 +5,7 @@ import { Empty } from '../../ui/Empty.tsx';
 import { ConnectPage } from '../connect/ConnectPage.tsx';
 import { HostKeyPrompt } from '../connect/HostKeyPrompt.tsx';
 import { QueueChooser } from '../queue/QueueChooser.tsx';
+import { UploadStatus } from '../recording/UploadStatus.tsx';
 import { SessionView } from '../session/SessionView.tsx';
 import { useApp } from './store.ts';
 import { TitleBar } from './TitleBar.tsx';
@@ -43,6 +44,7 @@ export function App() {
         <Page />
       </main>
       <HostKeyPrompt />
+      <UploadStatus />
     </div>
   );
 }

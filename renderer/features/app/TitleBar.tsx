@@ -1,9 +1,10 @@
-import { BellRing, Database, FlaskConical, Plus, X } from 'lucide-react';
+import { BellRing, CircleDot, Database, Film, FlaskConical, Plus, TriangleAlert, X } from 'lucide-react';
 import { request, useLink } from '../../transport/client.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { ConnectionLabel } from '../connect/ConnectionLabel.tsx';
 import { KeyList } from '../keyboard/KeyList.tsx';
 import { PreferenceButtons } from '../preferences/PreferenceButtons.tsx';
+import { SessionButtons } from '../recording/SessionButtons.tsx';
 import { CONNECT_TAB, showTab, useApp } from './store.ts';
 
 export function TitleBar() {
@@ -11,7 +12,7 @@ export function TitleBar() {
   const failure = useLink((link) => link.failure);
   const sessions = failure ? [] : (state?.sessions ?? []);
   const current = sessions.find((session) => session.sessionId === tab);
-  const tabs = sessions.map(({ sessionId, title, lab, label }) => ({
+  const tabs = sessions.map(({ sessionId, title, lab, label, replay, recorder }) => ({
     id: sessionId,
     content: (
       <>
@@ -19,9 +20,16 @@ export function TitleBar() {
           <ConnectionLabel label={label} title={title} />
         ) : (
           <>
-            {lab ? <FlaskConical /> : <Database />}
+            {lab ? <FlaskConical /> : replay ? <Film role="img" aria-label="Recording:" /> : <Database />}
             <span className="clip">{title}</span>
           </>
+        )}
+        {recorder === 'on' && <CircleDot role="img" aria-label="being recorded" />}
+        {recorder === 'failed' && (
+          <span className="word danger">
+            <TriangleAlert />
+            recording failed
+          </span>
         )}
       </>
     ),
@@ -52,6 +60,7 @@ export function TitleBar() {
         />
       )}
       <span className="push" />
+      {current && !current.question && <SessionButtons key={tab} session={current} />}
       {current && (
         <button type="button" className="quiet" onClick={() => request('session.close', { sessionId: tab })}>
           <X />

@@ -7,6 +7,7 @@ import { useRequest } from '../../transport/use-request.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { showTab } from '../app/store.ts';
+import { RecordingOffer } from '../recording/RecordingOffer.tsx';
 import { ConnectForm } from './ConnectForm.tsx';
 import { blankDraft } from './fields.ts';
 import { SavedList } from './SavedList.tsx';
@@ -65,8 +66,10 @@ export function ConnectPage({ state }: { state: AppState }) {
         {list?.problem && <Notice tone="warning">{list.problem} You can still connect.</Notice>}
         <ConnectForm key={form.key} draft={form.draft} state={state} list={list} onSaved={saved} />
         <div className="connect-side">
+          {!state.lab.available && <RecordingOffer prominent />}
           <SavedList list={list} editing={form.draft.id} onEdit={edit} onRemoved={removed} />
           <LabOffer state={state} />
+          {state.lab.available && <RecordingOffer prominent={false} />}
         </div>
       </div>
     </div>

@@ -1,5 +1,5 @@
 import './details.css';
-import { MousePointerClick, Unplug } from 'lucide-react';
+import { Film, MousePointerClick, Unplug } from 'lucide-react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { CopyButton } from '../../ui/Copy.tsx';
 import { Empty } from '../../ui/Empty.tsx';
@@ -35,10 +35,13 @@ function UnlistedJob({ id }: { id: string }) {
   );
 }
 
-export function DetailsTab({ frame: { details, table } }: { frame: Frame }) {
+export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame }) {
   const { store } = useSession();
   const explaining = useSessionState((state) => state.explaining);
   const unlistedJob = useSessionState((state) => state.unlistedJob);
+  if (unlistedJob !== null && replay) {
+    return <Empty icon={Film} title={`Job ${oneLine(unlistedJob)} had left the ledger by the end of the recording`} />;
+  }
   if (unlistedJob !== null) return <UnlistedJob key={unlistedJob} id={unlistedJob} />;
   if (!details && !table) {
     return (
@@ -102,14 +105,16 @@ export function DetailsTab({ frame: { details, table } }: { frame: Frame }) {
               )}
               found by {subject.foundBy} at <Time at={subject.foundAt} />
             </span>
-            <button
-              type="button"
-              className={explaining ? 'primary push' : 'push'}
-              aria-pressed={explaining}
-              onClick={() => store.setState({ explaining: !explaining })}
-            >
-              Why?
-            </button>
+            {!replay && (
+              <button
+                type="button"
+                className={explaining ? 'primary push' : 'push'}
+                aria-pressed={explaining}
+                onClick={() => store.setState({ explaining: !explaining })}
+              >
+                Why?
+              </button>
+            )}
           </div>
         )}
         <div className="scroll">
@@ -127,6 +132,8 @@ export function DetailsTab({ frame: { details, table } }: { frame: Frame }) {
       </div>
       {subject.kind === 'hint' ? (
         <ValueView what="payload" text={subject.payload} />
+      ) : replay ? (
+        <Empty icon={Film} title="Reading the whole job needs a live database" />
       ) : (
         <JobView key={subject.id} id={subject.id} version={subject.version} />
       )}

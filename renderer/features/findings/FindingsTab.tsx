@@ -1,16 +1,19 @@
 import './findings.css';
-import { Radar } from 'lucide-react';
+import { Crosshair, Radar } from 'lucide-react';
 import { memo, useEffect, useRef } from 'react';
 import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { formatCount } from '../../ui/format.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
 import { GapSpan } from '../ledger/Entry.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
+import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
+import { showFinding } from '../timeline/store.ts';
 import { CheckView } from './CheckView.tsx';
 import { Doctor } from './Doctor.tsx';
 
 function LiveFinding({ finding }: { finding: FindingItem }) {
-  const { store } = useSession();
+  const session = useSession();
+  const { store } = session;
   const { code, active, occurrences, firstAt, lastAt } = finding;
   const opened = useSessionState((state) => state.opened?.code === code);
   const article = useRef<HTMLElement>(null);
@@ -20,24 +23,33 @@ function LiveFinding({ finding }: { finding: FindingItem }) {
     store.setState({ opened: null });
   }, [opened, store]);
   const aside = (
-    <span className="muted push">
-      {occurrences > 1 && `${formatCount(occurrences)} times, `}
-      <GapSpan from={firstAt} to={active ? null : lastAt} />
-    </span>
+    <>
+      <span className="muted push">
+        {occurrences > 1 && `${formatCount(occurrences)} times, `}
+        <GapSpan from={firstAt} to={active ? null : lastAt} />
+      </span>
+      <IconButton icon={Crosshair} label="Show in the timeline" onClick={() => showFinding(session, finding)} />
+    </>
   );
   return <CheckView ref={article} check={finding} past={!active} aside={aside} />;
 }
 
 const Panes = memo(function Panes() {
   const findings = useSessionState((state) => state.findings.list);
+  const replay = useIsReplay();
+  const title = replay ? 'Findings in this recording' : 'Live findings';
   return (
-    <div className="findings">
-      <section className="pane" aria-label="Live findings">
+    <div className="findings" data-replay={replay}>
+      <section className="pane" aria-label={title}>
         <div className="line">
-          <h3>Live findings</h3>
+          <h3>{title}</h3>
+          {replay && <span className="muted push">Doctor, Browse, Why and the stepper need a live database</span>}
         </div>
         <div className="scroll">
-          {findings.length === 0 && (
+          {findings.length === 0 && replay && (
+            <Empty icon={Radar} title="Nothing was found in what Doorbell could see" />
+          )}
+          {findings.length === 0 && !replay && (
             <Empty icon={Radar} title="Nothing found so far">
               Doorbell checks the jobs and workers that it can see every second. Run doctor to learn what it cannot see.
             </Empty>
@@ -47,7 +59,7 @@ const Panes = memo(function Panes() {
           ))}
         </div>
       </section>
-      <Doctor />
+      {!replay && <Doctor />}
     </div>
   );
 });

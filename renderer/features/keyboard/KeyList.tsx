@@ -18,6 +18,7 @@ const KEYS: [keys: string[], effect: string][] = [
   [['Space'], 'Pause or resume the view'],
   [['i'], 'Inspect now'],
   [['t'], 'Show or hide the timeline'],
+  [['[', ']'], 'In a recording: the previous or next finding'],
   [['j'], 'Browse the table’s jobs'],
   [['/', 'u', 'w'], 'In Browse: search, read again, ask why'],
   ...ACTION_KEYS,

@@ -82,7 +82,9 @@ export function EmptyColumn({ column, frame }: { column: Column; frame: Frame })
   if (column !== 'hints' && !frame.table) {
     return (
       <Empty icon={Table2} title="No table is chosen">
-        {column === 'rows' ? 'Choose one under “no table”, above.' : 'An action follows from a row.'}
+        {column === 'actions'
+          ? 'An action follows from a row.'
+          : !frame.replay && 'Choose one under “no table”, above.'}
       </Empty>
     );
   }
@@ -105,6 +107,7 @@ export function EmptyColumn({ column, frame }: { column: Column; frame: Frame })
         Resume to see what has come since.
       </Empty>
     );
+  if (frame.replay && column !== 'actions') return <Empty icon={Inbox} title={`No ${column} in this recording`} />;
   if (column === 'hints') return <NoHints {...frame} />;
   if (column === 'rows') return <NoRows {...frame} />;
   return (

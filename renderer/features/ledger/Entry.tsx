@@ -4,13 +4,15 @@ import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
 import { RowFlag } from '../findings/Flags.tsx';
 import { Age, Time } from '../preferences/Time.tsx';
+import { useIsReplay } from '../session/store.ts';
 
 export type Item = HintItem | RowItem | ActionItem | GapItem;
 
 export function GapSpan({ from, to }: { from: number; to: number | null }) {
+  const openEnd = useIsReplay() ? 'the end' : 'now';
   return (
     <span>
-      <Time at={from} /> – {to === null ? 'now' : <Time at={to} />}
+      <Time at={from} /> – {to === null ? openEnd : <Time at={to} />}
     </span>
   );
 }

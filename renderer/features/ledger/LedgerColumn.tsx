@@ -109,7 +109,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
         </div>
       </div>
       {slice.matching === 0 && slice.length <= GAPS_ABOVE_EMPTY_STATE && <EmptyColumn column={column} frame={frame} />}
-      {column === 'actions' && <ActionBar frame={frame} />}
+      {column === 'actions' && !frame.replay && <ActionBar frame={frame} />}
       {!viewport.following && (
         <ReturnToEdge
           arrived={slice.matching + (filtered ? 0 : slice.dropped)}

@@ -1,14 +1,15 @@
 import { Pause, Play } from 'lucide-react';
 import { useRef } from 'react';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
-import { useSession, useSessionState } from '../session/store.ts';
+import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
 import { focusColumn } from './focus.ts';
 
 export function ViewControls() {
   const session = useSession();
   const { filter, paused, selected } = useSessionState((state) => state.view);
   const input = useRef<HTMLInputElement>(null);
-  const togglePause = () => session.changeView({ paused: !paused });
+  const replay = useIsReplay();
+  const togglePause = () => replay || session.changeView({ paused: !paused });
   useShortcut('/', () => {
     input.current?.focus();
     input.current?.select();
@@ -33,10 +34,12 @@ export function ViewControls() {
           focusColumn(selected?.column ?? 'rows');
         }}
       />
-      <button type="button" className={paused ? 'pause primary' : 'pause'} onClick={togglePause}>
-        {paused ? <Play /> : <Pause />}
-        {paused ? 'Resume' : 'Pause'}
-      </button>
+      {!replay && (
+        <button type="button" className={paused ? 'pause primary' : 'pause'} onClick={togglePause}>
+          {paused ? <Play /> : <Pause />}
+          {paused ? 'Resume' : 'Pause'}
+        </button>
+      )}
     </>
   );
 }

@@ -16,11 +16,12 @@ import { PANEL_TABS } from './tabs.ts';
 export function BottomPanel({ frame }: { frame: Frame }) {
   const session = useSession();
   const height = usePreferences((preferences) => preferences.panelHeight);
-  const chosen = useSessionState((state) => state.panel) ?? (frame.lab ? 'lab' : 'details');
+  const chosen = useSessionState((state) => state.panel) ?? (frame.lab ? 'lab' : frame.replay ? 'findings' : 'details');
   const tabs = PANEL_TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
 
   useShortcut('j', () => {
+    if (frame.replay) return;
     flushSync(() => session.showPanel('browse'));
     focusJobs();
   });
@@ -48,7 +49,7 @@ export function BottomPanel({ frame }: { frame: Frame }) {
           active={chosen}
           onChange={session.showPanel}
         />
-        {frame.table !== null && <AskWhy />}
+        {frame.table !== null && !frame.replay && <AskWhy />}
       </div>
       <div id={PANEL_ID} role="tabpanel" aria-label={active?.title} tabIndex={-1} onKeyDown={leave}>
         {active && <active.Content frame={frame} />}

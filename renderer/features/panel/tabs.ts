@@ -16,12 +16,14 @@ interface PanelTab {
   offered?(frame: Frame): boolean;
 }
 
+const isLive = (frame: Frame) => frame.replay === null;
+
 export const PANEL_TABS: PanelTab[] = [
   { id: 'details', title: 'Details', Content: DetailsTab },
-  { id: 'browse', title: 'Browse', Content: BrowseTab },
+  { id: 'browse', title: 'Browse', Content: BrowseTab, offered: isLive },
   { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount },
   { id: 'workers', title: 'Workers', Content: WorkersTab },
-  { id: 'stepper', title: 'Stepper', Content: StepperTab, Count: StepperCount },
+  { id: 'stepper', title: 'Stepper', Content: StepperTab, Count: StepperCount, offered: isLive },
   { id: 'lab', title: 'Lab', Content: LabTab, offered: (frame) => frame.lab !== null },
   { id: 'scenarios', title: 'Scenarios', Content: ScenariosTab, offered: (frame) => frame.lab !== null },
 ];

@@ -1,5 +1,6 @@
 import { create } from 'zustand';
 import { formatAge, formatClock } from '../../ui/format.ts';
+import { useReplayEnd } from '../session/store.ts';
 import { usePreferences } from './store.ts';
 
 export function Time({ at }: { at: number }) {
@@ -12,5 +13,6 @@ const useNow = create(() => Date.now());
 setInterval(() => useNow.setState(Date.now()), 1000);
 
 export function Age({ since }: { since: number }) {
-  return useNow((now) => formatAge(now - since));
+  const end = useReplayEnd();
+  return useNow((now) => formatAge((end ?? now) - since));
 }

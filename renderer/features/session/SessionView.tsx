@@ -7,6 +7,7 @@ import { Empty } from '../../ui/Empty.tsx';
 import { Banner } from '../findings/Banner.tsx';
 import { Ledger } from '../ledger/Ledger.tsx';
 import { BottomPanel } from '../panel/BottomPanel.tsx';
+import { ReplayStrip } from '../recording/ReplayStrip.tsx';
 import { StatusStrip } from '../status/StatusStrip.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
 import { SessionContext, sessionFor } from './store.ts';
@@ -32,7 +33,7 @@ export function SessionView({ sessionId }: { sessionId: string }) {
   return (
     <SessionContext value={session}>
       <div className="session">
-        <StatusStrip frame={frame} />
+        {frame.replay ? <ReplayStrip frame={frame} replay={frame.replay} /> : <StatusStrip frame={frame} />}
         <Banner />
         <Timeline frame={frame} />
         <Ledger frame={frame} />

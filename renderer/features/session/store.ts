@@ -3,6 +3,7 @@ import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
 import type { CheckItem, FindingsView, WorkersView } from '../../../shared/contract/diagnosis.ts';
 import { COLUMNS, type Column, type Frame, type View } from '../../../shared/contract/frame.ts';
+import type { RecorderView } from '../../../shared/contract/recording.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
 import { applyStepperUpdate, type StepperView } from '../../../shared/contract/stepper.ts';
 import { request } from '../../transport/client.ts';
@@ -26,6 +27,10 @@ export interface SessionState {
   explaining: boolean;
   /** A job that was asked about and that the ledger does not hold. */
   unlistedJob: string | null;
+  /** The finding that the timeline last jumped to. */
+  visited: string | null;
+  /** The recording that was last stopped. */
+  saved: RecorderView | null;
 }
 
 function createSession(sessionId: string) {
@@ -48,6 +53,8 @@ function createSession(sessionId: string) {
     doctor: { running: false, last: null },
     explaining: false,
     unlistedJob: null,
+    visited: null,
+    saved: null,
   }));
   const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
   let sending = false;
@@ -146,3 +153,7 @@ export function useSession(): Session {
 export function useSessionState<Value>(select: (state: SessionState) => Value): Value {
   return useStore(useSession().store, select);
 }
+
+/** Null in a live session. */
+export const useReplayEnd = () => useSessionState((state) => state.frame?.replay?.to ?? null);
+export const useIsReplay = () => useReplayEnd() !== null;

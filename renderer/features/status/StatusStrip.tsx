@@ -1,42 +1,19 @@
 import './status.css';
 import { Database, RefreshCw } from 'lucide-react';
-import { useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
-import type { ListenerState } from '../../../shared/ledger/entries.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { lookUp } from '../../ui/vocabulary.ts';
 import { Word } from '../../ui/Word.tsx';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { ViewControls } from '../ledger/ViewControls.tsx';
 import { Time } from '../preferences/Time.tsx';
 import { QueueSwitch } from '../queue/QueueSwitch.tsx';
+import { RecorderLine } from '../recording/RecorderLine.tsx';
 import { ArmingPrompt } from '../stepper/ArmingPrompt.tsx';
 import { ArmSwitch } from '../stepper/ArmSwitch.tsx';
 import { Channels } from './Channels.tsx';
 import { Security } from './Security.tsx';
-
-function Trouble({ subject, word, reason }: { subject: string; word: string; reason: string | null }) {
-  const [, tone, meaning] = lookUp(word);
-  if (tone !== 'warning' && tone !== 'danger') return null;
-  return (
-    <Notice tone={tone}>
-      <strong>
-        {subject} {word}:
-      </strong>{' '}
-      {reason ?? meaning}
-      {tone === 'danger' && <span className="muted"> · Doorbell keeps trying.</span>}
-    </Notice>
-  );
-}
-
-/** The notice outlasts each attempt to reconnect, or it would blink and shake the columns below it. */
-function ListenerTrouble({ phase, reason }: ListenerState) {
-  const [shown, setShown] = useState({ word: phase, reason });
-  const attempting = phase === 'connecting' || phase === 'registering';
-  if (!attempting && (shown.word !== phase || shown.reason !== reason)) setShown({ word: phase, reason });
-  return <Trouble subject="Listener" {...shown} />;
-}
+import { InspectionTrouble, ListenerTrouble, ProfileCautions } from './Troubles.tsx';
 
 export function StatusStrip({ frame }: { frame: Frame }) {
   const { sessionId, info, table, profile, listener, inspection } = frame;
@@ -93,14 +70,10 @@ export function StatusStrip({ frame }: { frame: Frame }) {
         <ViewControls />
       </div>
       <ArmingPrompt frame={frame} />
-      {profile && profile.cautions.length > 0 && (
-        <Notice tone="warning">
-          <strong>Profile {profile.name}:</strong> {profile.cautions.join('; ')}.{' '}
-          <span className="muted">No writes; conclusions are at most inferred.</span>
-        </Notice>
-      )}
+      <RecorderLine recorder={frame.recorder} />
+      <ProfileCautions profile={profile} />
       <ListenerTrouble {...listener} />
-      {inspection && <Trouble subject="Inspection" word={inspection.disposition} reason={inspection.reason} />}
+      <InspectionTrouble inspection={inspection} retrying />
       {error && <Notice onDismiss={dismiss}>{error}</Notice>}
     </section>
   );

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { TimelineFrame, WaitKind } from '../../../shared/contract/timeline.ts';
 import { formatCount } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { useSessionState } from '../session/store.ts';
+import { useIsReplay, useSessionState } from '../session/store.ts';
 import { Shape } from './Shape.tsx';
 import { formatDuration } from './scales.ts';
 import { useNavigation } from './use-navigation.ts';
@@ -22,6 +22,7 @@ function Key({ kind, about, children }: { kind: WaitKind; about: string; childre
 export function Toolbar({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs: boolean }) {
   const navigation = useNavigation(timeline);
   const live = useSessionState(({ view }) => view.timeline?.end === null);
+  const words = useIsReplay() ? ['End', 'To end'] : ['Live', 'Go live'];
   const { median, longest, table, seen, waiting, waitingLongest } = timeline.waits;
   return (
     <>
@@ -62,7 +63,7 @@ export function Toolbar({ timeline, hasJobs }: { timeline: TimelineFrame; hasJob
         onClick={navigation.live}
       >
         <SkipForward />
-        {live ? 'Live' : 'Go live'}
+        {words[live ? 0 : 1]}
       </button>
     </>
   );

@@ -1,5 +1,6 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
+import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
 import type { TimelineView } from '../../../shared/contract/timeline.ts';
 import type { Session } from '../session/store.ts';
 
@@ -17,4 +18,10 @@ export function changeTimeline(session: Session, change: Partial<TimelineView>):
 export function showInTimeline(session: Session, at: number, span = JUMP_SPAN_MS): void {
   useCollapsed.setState({ collapsed: false });
   changeTimeline(session, { span, end: at + span / 2 });
+}
+
+/** Shows where a finding began, and opens it in the panel. */
+export function showFinding(session: Session, { code, firstAt }: FindingItem): void {
+  showInTimeline(session, firstAt);
+  session.store.setState({ visited: code, panel: 'findings', opened: { code } });
 }

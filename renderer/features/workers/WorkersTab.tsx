@@ -11,7 +11,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Basis, Word } from '../../ui/Word.tsx';
 import { GapSpan } from '../ledger/Entry.tsx';
 import { Age, Time } from '../preferences/Time.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
+import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
 
 const MARK_BY = ['name', 'role', 'address', 'pid'] as const;
 
@@ -86,6 +86,7 @@ const Connections = memo(function Connections() {
   const { sessionId } = useSession();
   const { send, error, dismiss } = useRequest();
   const view = useSessionState((state) => state.workers);
+  const replay = useIsReplay();
   if (!view) return null;
   const { workers, others, otherCount, marks, failure, hidden } = view;
   const setMark = (mark: string, marked: boolean) => send('worker.mark', { sessionId, mark, marked });
@@ -97,7 +98,7 @@ const Connections = memo(function Connections() {
       {workers.length === 0 ? (
         <p className="workers-note">
           <strong>No worker has been seen listening.</strong> A server shows only each connection’s last statement, so a
-          heartbeat can hide a LISTEN. If a worker’s listener is among the connections below, mark it.
+          heartbeat can hide a LISTEN. {!replay && 'If a worker’s listener is among the connections below, mark it.'}
         </p>
       ) : (
         <table aria-label="Workers">
@@ -118,7 +119,9 @@ const Connections = memo(function Connections() {
           {marks.map((mark) => (
             <span key={mark} className="word">
               <code>{oneLine(mark)}</code>
-              <IconButton icon={X} label={`Remove the mark ${mark}`} onClick={() => setMark(mark, false)} />
+              {!replay && (
+                <IconButton icon={X} label={`Remove the mark ${mark}`} onClick={() => setMark(mark, false)} />
+              )}
             </span>
           ))}
         </p>
@@ -127,23 +130,24 @@ const Connections = memo(function Connections() {
         <p className="workers-note muted">This database has no other connections.</p>
       ) : (
         <table aria-label="Other connections">
-          <Head first="Other connection" last="Mark as worker by" />
+          <Head first="Other connection" last={replay ? '' : 'Mark as worker by'} />
           <tbody>
             {others.map((other) => (
               <tr key={other.pid}>
                 <Cells {...other} />
                 <td className="mark-by">
-                  {MARK_BY.map((by) => (
-                    <button
-                      key={by}
-                      type="button"
-                      disabled={!other[by]}
-                      aria-label={`Mark as worker by ${by}`}
-                      onClick={() => setMark(`${by}=${other[by]}`, true)}
-                    >
-                      {by}
-                    </button>
-                  ))}
+                  {!replay &&
+                    MARK_BY.map((by) => (
+                      <button
+                        key={by}
+                        type="button"
+                        disabled={!other[by]}
+                        aria-label={`Mark as worker by ${by}`}
+                        onClick={() => setMark(`${by}=${other[by]}`, true)}
+                      >
+                        {by}
+                      </button>
+                    ))}
                 </td>
               </tr>
             ))}

@@ -14,18 +14,19 @@ export async function serveBrowser(
   stopped: Promise<unknown>,
 ): Promise<void> {
   const { env } = process;
-  const workspace = new Workspace({ env, queue: request.kind === 'lab' ? undefined : request.queue });
+  const workspace = new Workspace({ env, queue: 'queue' in request ? request.queue : undefined });
   const host = await startWebHost({ workspace, port: options.port, rendererDir: join(packageRoot, 'dist/renderer') });
   suspendOnCtrlZ(workspace);
 
   let stopping = false;
   async function start() {
-    // A database that does not open is bad input. The lab takes a while, and the window shows how that goes.
-    if (request.kind === 'database') await launch(workspace, request, env);
+    const opensFirst = request.kind === 'database' || request.kind === 'recording';
+    // A database or recording that does not open is bad input. The lab takes a while, and the window shows how that goes.
+    if (opensFirst) await launch(workspace, request, env);
     console.log(host.url);
     tell('Doorbell is serving its window at that address. Press Ctrl-C to stop.');
     if (options.open) void openBrowser(host.launchUrl());
-    if (request.kind === 'database') return;
+    if (opensFirst) return;
     await launch(workspace, request, env).catch((error) => {
       if (!(error instanceof UserError)) throw error;
       workspace.reportStartupError(error.message);

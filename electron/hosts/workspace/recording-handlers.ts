@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Input } from '../../../shared/contract/requests.ts';
+import { buildReport } from '../../../shared/report/report.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
+import type { Environment } from '../../engine/connect/target.ts';
+import { settingsPath } from '../../engine/settings/settings-file.ts';
+import type { Workspace } from './workspace.ts';
+
+async function newRecordingPath(env: Environment): Promise<string> {
+  const folder = join(dirname(settingsPath(env)), 'recordings');
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error) => {
+    throw new UserError(`The folder for recordings cannot be made (${messageOf(error)}).`);
+  });
+  const time = new Date().toISOString().slice(0, 19).replaceAll(':', '');
+  return join(folder, `${time}Z-${randomUUID().slice(0, 4)}.jsonl`);
+}
+
+export function recordingHandlers(workspace: Workspace) {
+  function subjectOf(sessionId: string) {
+    const replay = workspace.replay(sessionId);
+    if (replay) return { ...replay, endedAt: replay.view.to, notice: replay.view.notice };
+    const { casebook, info } = workspace.tab(sessionId).session;
+    return { casebook, info, endedAt: Date.now(), notice: null };
+  }
+  return {
+    'recorder.start': async ({ sessionId, values }: Input<'recorder.start'>) => {
+      const path = await newRecordingPath(workspace.env);
+      await workspace.tab(sessionId).session.recorder.start(path, { values });
+    },
+    'recorder.stop': async ({ sessionId }: Input<'recorder.stop'>) => {
+      const { recorder } = workspace.tab(sessionId).session;
+      let last = recorder.status;
+      // The last write can fail too.
+      const unsubscribe = recorder.onChange(() => {
+        last = recorder.status ?? last;
+      });
+      await recorder.stop().finally(unsubscribe);
+      return { saved: last && { ...last, bytes: (await stat(last.path)).size } };
+    },
+    'report.build': ({ sessionId, ...options }: Input<'report.build'>) => ({
+      text: buildReport(subjectOf(sessionId), options),
+    }),
+  };
+}

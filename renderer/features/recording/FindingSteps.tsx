@@ -1,0 +1,33 @@
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { useShortcut } from '../keyboard/use-shortcut.ts';
+import { useSession, useSessionState } from '../session/store.ts';
+import { showFinding } from '../timeline/store.ts';
+
+/** Goes round the findings in the order in which they began. */
+export function FindingSteps() {
+  const session = useSession();
+  const findings = useSessionState((state) => state.findings.list).toSorted((a, b) => a.firstAt - b.firstAt);
+  const visited = useSessionState((state) => state.visited);
+  const index = findings.findIndex(({ code }) => code === visited);
+  function go(to: number) {
+    const finding = findings.at(to % findings.length);
+    if (finding) showFinding(session, finding);
+  }
+  const previous = () => go(Math.max(index, 0) - 1);
+  const next = () => go(index + 1);
+  useShortcut('[', previous);
+  useShortcut(']', next);
+  if (findings.length === 0) return <span className="muted">No findings</span>;
+  return (
+    <span className="word">
+      <IconButton icon={ChevronLeft} label="Previous finding ([)" onClick={previous} />
+      <span role="status" aria-label="Finding">
+        {index < 0
+          ? `${findings.length} ${findings.length === 1 ? 'finding' : 'findings'}`
+          : `Finding ${index + 1} of ${findings.length}`}
+      </span>
+      <IconButton icon={ChevronRight} label="Next finding (])" onClick={next} />
+    </span>
+  );
+}

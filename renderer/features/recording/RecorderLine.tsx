@@ -1,0 +1,50 @@
+import { Check, CircleDot, Square, X } from 'lucide-react';
+import type { RecorderView } from '../../../shared/contract/recording.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { CopyButton } from '../../ui/Copy.tsx';
+import { formatBytes, formatCount } from '../../ui/format.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { useSession, useSessionState } from '../session/store.ts';
+
+/** The recording under way, or else the last one, until it is dismissed. */
+export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
+  const { sessionId, store } = useSession();
+  const saved = useSessionState((state) => state.saved);
+  const { send, error, dismiss } = useRequest();
+  const shown = recorder ?? saved;
+  if (!shown) return null;
+  const { path, bytes, events, values, failure } = shown;
+  async function stop() {
+    const reply = await send('recorder.stop', { sessionId });
+    if (reply.ok) store.setState({ saved: recorder?.failure ? null : reply.value.saved });
+  }
+  const close = recorder ? stop : () => store.setState({ saved: null });
+  if (failure) return <Notice onDismiss={close}>{failure}</Notice>;
+  return (
+    <>
+      <section className="status-line recorder" aria-label="Recorder">
+        <strong className="word">
+          {recorder ? <CircleDot /> : <Check />}
+          {recorder ? 'Recording to' : 'Saved to'}
+        </strong>
+        <code className="clip" title={path}>
+          {path}
+        </code>
+        <CopyButton what="the path" text={path} />
+        <span className="muted push">
+          {values ? 'with' : 'without'} values · {formatCount(events)} events · {formatBytes(bytes)}
+        </span>
+        {recorder ? (
+          <button type="button" onClick={stop}>
+            <Square />
+            Stop recording
+          </button>
+        ) : (
+          <IconButton icon={X} label="Dismiss" onClick={close} />
+        )}
+      </section>
+      {error && <Notice onDismiss={dismiss}>{error}</Notice>}
+    </>
+  );
+}

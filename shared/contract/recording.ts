@@ -1,0 +1,47 @@
+// Making, opening and reporting on recordings. The page never names a path: it sends bytes, or asks for a new file.
+import { z } from 'zod';
+
+export const UPLOAD_CHUNK_BYTES = 192 * 1024;
+
+const inSession = z.object({ sessionId: z.string() });
+const inUpload = z.object({ uploadId: z.string() });
+
+export const recordingRequestSchemas = {
+  'recorder.start': inSession.extend({ values: z.boolean() }),
+  'recorder.stop': inSession,
+  /** `name` only labels the tab and the errors. */
+  'upload.begin': z.object({ name: z.string().max(1000) }),
+  /** Answered when there is room for the next chunk. */
+  'upload.chunk': inUpload.extend({ base64: z.base64().max((UPLOAD_CHUNK_BYTES / 3) * 4) }),
+  'upload.end': inUpload,
+  'upload.cancel': inUpload,
+  'report.build': inSession.extend({
+    format: z.enum(['html', 'markdown']),
+    reveal: z.object({ values: z.boolean(), identities: z.boolean(), errors: z.boolean() }),
+  }),
+};
+
+export interface RecorderView {
+  path: string;
+  values: boolean;
+  events: number;
+  bytes: number;
+  failure: string | null;
+}
+
+/** What a tab that shows a recording knows about it. */
+export interface ReplayView {
+  name: string;
+  from: number;
+  to: number;
+  values: boolean;
+  /** What the recording lacks, such as its end. */
+  notice: string | null;
+}
+
+export interface RecordingOutputs {
+  'recorder.stop': { saved: RecorderView | null };
+  'upload.begin': { uploadId: string };
+  'upload.end': { sessionId: string };
+  'report.build': { text: string };
+}
