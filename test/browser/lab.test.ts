@@ -43,6 +43,7 @@ test('the lab’s buttons plant a silent job and a job in a gap', async () => {
 test('without the server binaries the window opens and gives the install command', async () => {
   const { page, button } = await open((await serveWindow([], { DOORBELL_PG_BIN: import.meta.dirname })).url);
   await expect(page.getByRole('complementary').locator('pre')).toContainText(/postgresql/i);
+  await expect(page.getByRole('complementary').first()).toContainText('See it without a database');
   await expect(button('Open the lab')).toHaveCount(0);
   await expect(button('Connect')).toBeVisible();
 });

@@ -26,9 +26,9 @@ export function TitleBar() {
         )}
         {recorder === 'on' && <CircleDot role="img" aria-label="being recorded" />}
         {recorder === 'failed' && (
-          <span className="word danger">
+          <span className="word danger" title="The recording failed">
             <TriangleAlert />
-            recording failed
+            not recording
           </span>
         )}
       </>
@@ -62,9 +62,15 @@ export function TitleBar() {
       <span className="push" />
       {current && !current.question && <SessionButtons key={tab} session={current} />}
       {current && (
-        <button type="button" className="quiet" onClick={() => request('session.close', { sessionId: tab })}>
+        <button
+          type="button"
+          className="quiet"
+          aria-label="Close session"
+          title="Close session"
+          onClick={() => request('session.close', { sessionId: tab })}
+        >
           <X />
-          Close session
+          <span className="roomy">Close session</span>
         </button>
       )}
       <PreferenceButtons />

@@ -13,7 +13,8 @@ export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
   const saved = useSessionState((state) => state.saved);
   const { send, error, dismiss } = useRequest();
   const shown = recorder ?? saved;
-  if (!shown) return null;
+  const trouble = error && <Notice onDismiss={dismiss}>{error}</Notice>;
+  if (!shown) return trouble;
   const { path, bytes, events, values, failure } = shown;
   async function stop() {
     const reply = await send('recorder.stop', { sessionId });
@@ -44,7 +45,7 @@ export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
           <IconButton icon={X} label="Dismiss" onClick={close} />
         )}
       </section>
-      {error && <Notice onDismiss={dismiss}>{error}</Notice>}
+      {trouble}
     </>
   );
 }
