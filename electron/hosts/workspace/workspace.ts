@@ -304,7 +304,9 @@ export class Workspace {
   #open(options: SessionOptions, request: ConnectRequest, label: Label | null): Promise<string> {
     const title = describeTarget(options.target);
     return this.#whileOpening(`Connecting to ${label?.name ?? title}`, async () => {
-      const details = { ...UNLABELLED, title, label, origin: { ...request, env: request.env ?? this.env } };
+      // The file is this session's, so a switch to another queue must not ask for it again.
+      const origin = { ...request, record: undefined, env: request.env ?? this.env };
+      const details = { ...UNLABELLED, title, label, origin };
       const sessionId = await this.#startSession(options, details);
       await guardProduction(this.tab(sessionId), this.saved);
       return sessionId;
