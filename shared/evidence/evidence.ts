@@ -63,6 +63,12 @@ export interface InspectionResult {
   partial: string | null;
 }
 
+/** What a recording without values keeps of a payload. */
+export interface Withheld {
+  length: number;
+  carriesData?: true;
+}
+
 export type Fact =
   | { type: 'profile'; profile: Profile }
   /** With `lost`, `code` is the SQLSTATE or socket error, or SILENT when the server stopped answering. */
@@ -72,7 +78,17 @@ export type Fact =
   /** The listener answered a question that was asked just after evidence `askedAfter`, at `askedAt`. */
   | { type: 'heartbeat'; askedAfter: number; askedAt: number }
   /** `key` is the row id that the payload names, if the profile says that payloads are ids. */
-  | { type: 'hint'; channel: string; payload: string; pid: number; key: string | null; class?: MessageClass }
+  | {
+      type: 'hint';
+      channel: string;
+      payload: string;
+      pid: number;
+      key: string | null;
+      class?: MessageClass;
+      withheld?: Withheld;
+    }
+  /** Only in a recording without values: keys that hints gave under an alias have turned out to be rows' ids. */
+  | { type: 'keys-revealed'; keys: { alias: string; id: string }[] }
   | { type: 'fence-sent'; fence: number; registration: number; method: 'notify' | 'round-trip' }
   | { type: 'fence-heard'; fence: number }
   | { type: 'fence-failed'; fence: number; reason: string }

@@ -1,5 +1,5 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
-import type { Obstacle, RowFact, Scope } from '../evidence/evidence.ts';
+import type { Obstacle, RowFact, Scope, Withheld } from '../evidence/evidence.ts';
 import type { Check } from '../findings/check.ts';
 import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
@@ -26,6 +26,7 @@ export interface HintEntry extends Entry {
   readonly at: number;
   readonly channel: string;
   readonly payload: string;
+  readonly withheld?: Withheld;
   readonly pid: number;
   /** The row id that it names. */
   readonly key: string | null;

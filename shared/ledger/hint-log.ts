@@ -35,7 +35,7 @@ export class HintLog {
 
   add(hint: HintEntry): void {
     const { key, outcome, inspection } = hint;
-    this.#characters += hint.payload.length;
+    this.#characters += (hint.withheld ?? hint.payload).length;
     while (this.length === this.#capacity || this.#characters * BYTES_PER_CHARACTER > LIMITS.heldHintBytes)
       this.#dropOldest();
     const position = this.dropped + this.length++;
@@ -44,6 +44,15 @@ export class HintLog {
     const namesakes = this.#byName.get(key);
     if (Array.isArray(namesakes)) namesakes.push(position);
     else this.#byName.set(key, namesakes === undefined ? position : [namesakes, position]);
+  }
+
+  /** Gives the hints that wait under an alias their real key. */
+  rename(alias: string, key: string): void {
+    const positions = this.#held(alias);
+    this.#byName.delete(alias);
+    if (positions.length === 0) return;
+    for (const position of positions) this.#ring.rename(position, key);
+    this.#byName.set(key, [...this.#held(key), ...positions]);
   }
 
   get hasNames(): boolean {

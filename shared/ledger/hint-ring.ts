@@ -15,6 +15,7 @@ export class HintRing {
   readonly #capacity: number;
   readonly #numbers: Float64Array;
   readonly #payloads: string[] = [];
+  readonly #withheld: HintEntry['withheld'][] = [];
   readonly #keys: (string | null)[] = [];
   readonly #sources: Source[] = [];
   readonly #answers: Answer[] = [];
@@ -37,6 +38,7 @@ export class HintRing {
     this.#numbers[slot * NUMBERS + 2] = hint.at;
     this.#numbers[slot * NUMBERS + 3] = hint.pid;
     this.#payloads[slot] = hint.payload;
+    this.#withheld[slot] = hint.withheld;
     this.#keys[slot] = hint.key;
     this.#sources[slot] = this.#lastSource;
     this.#answers[slot] = answer;
@@ -46,7 +48,7 @@ export class HintRing {
   /** Returns the length of the payload that is let go. */
   clear(position: number): number {
     const slot = position % this.#capacity;
-    const length = this.#payloads[slot]?.length ?? 0;
+    const length = (this.#withheld[slot] ?? this.#payloads[slot])?.length ?? 0;
     this.#payloads[slot] = '';
     this.#keys[slot] = null;
     this.#entries[slot] = undefined;
@@ -59,6 +61,13 @@ export class HintRing {
 
   key(position: number): string | null {
     return this.#keys[position % this.#capacity] ?? null;
+  }
+
+  rename(position: number, key: string): void {
+    const slot = position % this.#capacity;
+    this.#keys[slot] = key;
+    const entry = this.#entries[slot];
+    if (entry) Object.assign(entry, { key });
   }
 
   isPending(position: number): boolean {
@@ -85,6 +94,7 @@ export class HintRing {
       at: number(2),
       channel,
       payload: this.#payloads[slot] as string,
+      withheld: this.#withheld[slot],
       pid: number(3),
       key: this.key(position),
       class: kind,

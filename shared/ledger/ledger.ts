@@ -98,6 +98,9 @@ export class Ledger {
         this.#listener.prove(evidence.askedAfter, evidence.askedAt);
         this.#judge.listenerProven(evidence.askedAfter);
         break;
+      case 'keys-revealed':
+        for (const { alias, id } of evidence.keys) this.hints.rename(alias, id);
+        break;
       case 'fence-sent':
         this.#judge.fenceSent(evidence);
         break;
@@ -125,7 +128,7 @@ export class Ledger {
     }
   }
 
-  #hear({ seq, at, channel, payload, pid, key, class: kind }: EvidenceOf<'hint'>): void {
+  #hear({ seq, at, channel, payload, withheld, pid, key, class: kind }: EvidenceOf<'hint'>): void {
     const hint: HintEntry = {
       type: 'hint',
       order: ++this.#order,
@@ -133,6 +136,7 @@ export class Ledger {
       at,
       channel,
       payload,
+      withheld,
       pid,
       key,
       class: kind,

@@ -1,7 +1,15 @@
+import { mentions } from './columns.ts';
 import { parseKey } from './key.ts';
 import type { Profile } from './profile.ts';
 
 export type MessageClass = NonNullable<Profile['messages']>[number]['class'];
+
+const JSON_KEY = /[{,]\s*"(\w+)"\s*:/g;
+
+/** The payload is JSON with a field named like the job's value column. */
+export function carriesData(payload: string, profile: Profile | null): boolean {
+  return [...payload.matchAll(JSON_KEY)].some(([, key = '']) => mentions(profile?.fields.value, key));
+}
 
 /** Reads what a payload means on this queue. It runs for every hint, so the work is chosen once. */
 export class PayloadReader {

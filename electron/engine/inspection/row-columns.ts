@@ -2,7 +2,7 @@ import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile, ProfileGate } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteText } from '../../../shared/quote.ts';
-import type { RowState } from '../../../shared/vocabulary.ts';
+import { ROW_STATES } from '../../../shared/vocabulary.ts';
 import type { TextRow } from '../postgres/connection.ts';
 
 const TIMES = ['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt', 'leaseUntil'] as const;
@@ -79,7 +79,7 @@ export function rowColumns(profile: Profile): string {
 export function toRowFact(row: TextRow): RowFact {
   const fact: RowFact = {
     id: row.id as string,
-    state: row.state as RowState,
+    state: ROW_STATES.find((state) => state === row.state) ?? 'unknown',
     status: row.status ?? null,
     preview: row.preview ?? null,
     version: Number(row.version),

@@ -21,6 +21,8 @@ export const RHYTHM = {
 export type Rhythm = typeof RHYTHM;
 
 export interface SessionOptions {
+  /** A recording of the whole session. Its file is created before anything connects. */
+  record?: { path: string; values: boolean };
   target: Target;
   /** Another route to the same database, for the listener alone. */
   listenerTarget?: Target;

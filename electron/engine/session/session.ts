@@ -21,6 +21,7 @@ import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
 import { QueryConnection } from '../postgres/query-connection.ts';
 import { Lookout } from '../probes/lookout.ts';
 import { openQueue } from '../profiles/open-queue.ts';
+import { Recorder } from '../recording/recorder.ts';
 import { Stepper } from '../stepper/stepper.ts';
 import { Journal, type Subscriber } from './journal.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
@@ -41,6 +42,7 @@ export class Session {
   readonly onDemand: QueryConnection;
   readonly browser: JobBrowser;
   readonly stepper: Stepper;
+  readonly recorder = new Recorder(this);
   readonly #lookout: Lookout;
   readonly #listener: Listener;
   readonly #fence: Fence;
@@ -109,6 +111,10 @@ export class Session {
     };
   }
 
+  get casebook() {
+    return this.#journal.casebook;
+  }
+
   get ledger(): Ledger {
     return this.#journal.ledger;
   }
@@ -132,8 +138,11 @@ export class Session {
   /** Resolves after the first inspection. */
   async start(): Promise<void> {
     try {
+      const { record } = this.#options;
+      if (record) await this.recorder.start(record.path, record);
       await this.#prepare();
       if (this.#state === 'closed') return;
+      this.recorder.connected();
       this.#state = 'running';
       await this.#listener.start();
       if (this.#state === 'running') await this.#lookout.start();
@@ -209,6 +218,7 @@ export class Session {
     this.#state = 'closed';
     this.stepper.stopResolving();
     await this.#disconnect(started ? this.#listener.stop('stopped') : null);
+    await this.recorder.stop();
     await this.#options.close?.();
   }
 

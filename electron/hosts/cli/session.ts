@@ -3,15 +3,17 @@ import { Session } from '../../engine/session/session.ts';
 import { chooseDatabase } from './choose-database.ts';
 import type { SessionFlags } from './options.ts';
 import { tellCautions } from './output/queue-heading.ts';
+import { type RecordFlags, recordingOf } from './record-options.ts';
 import { routeOf, signIn } from './sign-in.ts';
 import { suspendOnCtrlZ } from './signals.ts';
 
 /** The session that a terminal command's arguments describe, not yet started. */
 export async function sessionOf(
   connection: string | undefined,
-  flags: SessionFlags & { hold?: number },
+  flags: SessionFlags & RecordFlags & { hold?: number },
   { needsTable = false } = {},
 ): Promise<Session> {
+  const record = await recordingOf(flags);
   const choice = await chooseDatabase(connection, flags);
   const { queue, passive, workers } = choice;
   if (needsTable && queue.channels.length > 0 && (queue.table ?? queue.profile) === undefined) {
@@ -22,6 +24,7 @@ export async function sessionOf(
     queue,
     passive,
     workers,
+    record,
     rhythm: { ...(flags.reconcile && { reconcileMs: flags.reconcile }), ...(flags.hold && { holdMs: flags.hold }) },
   });
   suspendOnCtrlZ(session);

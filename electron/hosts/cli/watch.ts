@@ -1,13 +1,24 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { streamLedger } from './ledger-stream.ts';
 import type { SessionFlags } from './options.ts';
+import { tell } from './output/tell.ts';
+import type { RecordFlags } from './record-options.ts';
 import { sessionOf } from './session.ts';
 
-export type WatchFlags = SessionFlags & { json?: boolean; for?: number };
+const RECORDING_FAILED = 2;
+
+export type WatchFlags = SessionFlags & RecordFlags & { json?: boolean; for?: number };
 
 export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
   const timeUp = () => (flags.for === undefined ? [] : [delay(flags.for, undefined, { ref: false })]);
-  await streamLedger(await sessionOf(connection, flags), {
+  const session = await sessionOf(connection, flags);
+  session.recorder.onChange(() => {
+    const failure = session.recorder.status?.failure;
+    if (!failure) return;
+    tell(failure);
+    process.exitCode = RECORDING_FAILED;
+  });
+  await streamLedger(session, {
     json: flags.json,
     run: ({ interrupted }) => Promise.race([interrupted, ...timeUp()]),
   });

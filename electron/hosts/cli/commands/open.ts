@@ -11,8 +11,9 @@ import {
   type SessionFlags,
   type WindowOptions,
 } from '../options.ts';
+import { addRecordOptions, type RecordFlags } from '../record-options.ts';
 
-type OpenOptions = SessionFlags & WindowOptions;
+type OpenOptions = RecordFlags & SessionFlags & WindowOptions;
 
 const HELP = `
 Without CONN, the window offers the saved connections and what DATABASE_URL or PG* names, or opens the lab.
@@ -28,7 +29,7 @@ Examples:
 Exit status: 0 fine, 1 a failed check, 2 bad usage, bad input or no connection.`;
 
 export function addOpenCommand(program: Command): void {
-  addWindowOptions(addListenerOptions(addDatabaseOptions(program)));
+  addWindowOptions(addRecordOptions(addListenerOptions(addDatabaseOptions(program))));
   addWriteOptions(program, 'start armed, so that the stepper may lock rows, change them and ring channels')
     .usage('[CONN] [options]\n       doorbell COMMAND [options]')
     .description('Inspect a PostgreSQL job queue that wakes its workers with LISTEN/NOTIFY.')
@@ -50,6 +51,8 @@ const FOR_ONE_DATABASE = [
   'ssh',
   'sshKey',
   'passwordCommand',
+  'record',
+  'recordValues',
 ] as const;
 
 async function launchOf(connection: string | undefined, options: OpenOptions): Promise<Launch> {

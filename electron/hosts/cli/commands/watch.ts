@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addDatabaseOptions, addListenerOptions, durationOption, WITHOUT_CONN } from '../options.ts';
+import { addRecordOptions } from '../record-options.ts';
 import type { WatchFlags } from '../watch.ts';
 
 const HELP = `
@@ -12,7 +13,7 @@ Examples:
   doorbell watch --table jobs --channel new_job --json | jq 'select(.wake == "no-hint")'`;
 
 export function addWatchCommand(program: Command): void {
-  addListenerOptions(addDatabaseOptions(program.command('watch')))
+  addRecordOptions(addListenerOptions(addDatabaseOptions(program.command('watch'))))
     .description('print hints, rows, next actions and findings as they happen')
     .option('--json', 'print JSON Lines, with nothing folded')
     .addOption(durationOption('--for', 'stop after this long, such as 30s (default: at Ctrl-C)'))

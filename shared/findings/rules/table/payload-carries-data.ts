@@ -1,10 +1,9 @@
-import { mentions } from '../../../profiles/columns.ts';
+import { carriesData } from '../../../profiles/payload.ts';
 import { pass, type Rule } from '../../check.ts';
 import { given } from './common.ts';
 import { carrierLine, carriers, replaceCarriers } from './payloads.ts';
 
 const HINTS_READ = 20;
-const JSON_KEY = /[{,]\s*"(\w+)"\s*:/g;
 
 export const payloadCarriesData: Rule = {
   code: 'payload-carries-data',
@@ -13,8 +12,7 @@ export const payloadCarriesData: Rule = {
     const found = carriers(triggers, profile);
     const { hints } = situation.ledger;
     const heard = Array.from({ length: HINTS_READ }, (_, back) => hints.at(hints.length - 1 - back)).find(
-      (hint) =>
-        hint && [...hint.payload.matchAll(JSON_KEY)].some(([, key = '']) => mentions(profile.fields.value, key)),
+      (hint) => hint && (hint.withheld?.carriesData || carriesData(hint.payload, profile)),
     );
     if (found.length === 0 && !heard)
       return pass("No trigger or recent hint is seen to carry a job's data.", 'inferred');

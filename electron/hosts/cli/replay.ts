@@ -1,0 +1,26 @@
+import { once } from 'node:events';
+import { Casebook } from '../../../shared/casebook.ts';
+import { replayInto } from '../../engine/recording/replay.ts';
+import { JsonLines } from './output/json-lines.ts';
+import { tell } from './output/tell.ts';
+
+/** No listener is waiting here, so a slow reader slows the replay and loses no line. */
+export async function printReplay(file: string): Promise<void> {
+  const casebook = new Casebook();
+  const format = new JsonLines();
+  let text = '';
+  const flush = async () => {
+    const hasRoom = process.stdout.write(text);
+    text = '';
+    if (!hasRoom) await once(process.stdout, 'drain');
+  };
+  const { notice, endedAt } = await replayInto(casebook, file, {
+    onChanges(changes) {
+      for (const line of format.changes(changes)) text += `${line}\n`;
+    },
+    onProgress: flush,
+  });
+  text += `${format.summary(casebook.ledger.totals, endedAt)}\n`;
+  await flush();
+  if (notice) tell(notice);
+}

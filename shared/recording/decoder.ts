@@ -1,0 +1,149 @@
+import type { z } from 'zod';
+import type { Evidence, Fact } from '../evidence/evidence.ts';
+import { messageOf, UserError } from '../user-error.ts';
+import { endSchema, FORMAT, type Header, headerSchema, KINDS, LONGEST_LINE_BYTES, VERSION } from './format.ts';
+import { Unpacker } from './repeats.ts';
+
+type Line = Record<string, unknown>;
+
+const LONGEST_EVIDENCE = 16 * LONGEST_LINE_BYTES;
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
+const MID_SESSION =
+  'This recording began in mid-session: it lacks the hints, gaps, verdicts and findings from before, and shows rows that were already ready as before-listen.';
+
+/** Turns a recording's lines back into evidence. No refusal quotes the file, which may be anything. */
+export class Decoder {
+  header: Header | null = null;
+  /** The time of the last line read. */
+  endedAt = 0;
+  readonly #label: string;
+  readonly #unpacker = new Unpacker();
+  #line = 0;
+  #lastWholeLine = 0;
+  #seq = 0;
+  #parts = '';
+  #closed = false;
+  #exhausted = false;
+
+  constructor(label: string) {
+    this.#label = label;
+  }
+
+  /** What the recording lacks. Whether it was cut off is known only after `finish`. */
+  get notice(): string | null {
+    const cutOff = `This recording is cut off after line ${this.#lastWholeLine}: it is still being written, or a crash or a full disk ended it.`;
+    return (
+      [this.header?.midSession && MID_SESSION, this.#exhausted && !this.#closed && cutOff].filter(Boolean).join(' ') ||
+      null
+    );
+  }
+
+  /** For the line that is still being gathered. */
+  checkLength(bytes: number): void {
+    if (bytes > LONGEST_LINE_BYTES) throw this.#refusal('it is longer than 16 MB', this.#line + 1);
+  }
+
+  /** `unended`: the file stops without a line ending, so the line may be only a beginning. */
+  decode(bytes: Uint8Array, unended = false): Evidence | null {
+    this.#line++;
+    let line: Line | null;
+    try {
+      line = parse(bytes);
+    } catch (error) {
+      if (unended && this.header && !this.#closed) return null;
+      throw this.#refusal(messageOf(error));
+    }
+    if (!line) return null;
+    try {
+      const evidence = this.header ? this.#read(line) : this.#begin(line);
+      this.#lastWholeLine = this.#line;
+      return evidence;
+    } catch (error) {
+      throw error instanceof UserError ? error : this.#refusal(messageOf(error));
+    }
+  }
+
+  finish(): void {
+    if (!this.header) throw this.#refusal('it is empty', 1);
+    this.#exhausted = true;
+  }
+
+  #begin(line: Line): null {
+    if (line.format !== FORMAT) throw new Error("it is not a recording's header");
+    if (typeof line.version === 'number' && line.version > VERSION) {
+      throw new UserError(
+        `${this.#label} is from a newer release (line ${this.#line}: version ${line.version}; this one reads ${VERSION}); update Doorbell.`,
+      );
+    }
+    this.header = checked(headerSchema, line);
+    this.#seq = this.header.afterSeq;
+    this.endedAt = this.header.startedAt;
+    return null;
+  }
+
+  #read(line: Line): Evidence | null {
+    if (this.#closed) throw new Error("it follows the recording's end");
+    if (line.type === 'part') return this.#gather(line);
+    if (line.type === 'end') {
+      this.endedAt = checked(endSchema, line).at;
+      this.#closed = true;
+      return null;
+    }
+    if (!Object.hasOwn(KINDS, String(line.type))) throw new Error('its type is not one that this release knows');
+    this.#unpacker.unpack(line);
+    const evidence = checked(KINDS[line.type as Fact['type']], line) as Evidence;
+    this.#follow(evidence);
+    this.endedAt = Math.max(this.endedAt, evidence.at);
+    if (evidence.type === 'hint' && evidence.withheld)
+      evidence.payload = `(not recorded, length ${evidence.withheld.length})`;
+    return evidence;
+  }
+
+  /** A lost hint would turn into an accusation. */
+  #follow({ type, seq }: Evidence): void {
+    const restates = this.#seq === this.header?.afterSeq && seq <= this.#seq;
+    if (restates || type === 'keys-revealed') return;
+    if (seq !== ++this.#seq) throw new Error(`event ${this.#seq} should be here, so a line is missing or out of place`);
+  }
+
+  #gather({ text, last }: Line): Evidence | null {
+    if (typeof text !== 'string' || this.#parts.length > LONGEST_EVIDENCE) throw new Error('it is no part of an event');
+    this.#parts += text;
+    if (!last) return null;
+    const whole = this.#parts;
+    this.#parts = '';
+    return this.#read(parseObject(whole));
+  }
+
+  #refusal(cause: string, line = this.#line): UserError {
+    return new UserError(
+      this.header
+        ? `${this.#label} is damaged at line ${line}: ${cause}; the lines before it open if you save them as a file of their own.`
+        : `${this.#label} is not a Doorbell recording (line ${line}: ${cause}); choose a file that --record wrote.`,
+    );
+  }
+}
+
+/** Null for a blank line. */
+function parse(bytes: Uint8Array): Line | null {
+  let text: string;
+  try {
+    text = UTF8.decode(bytes).trim();
+  } catch {
+    throw new Error('it is not UTF-8');
+  }
+  return text === '' ? null : parseObject(text);
+}
+
+function parseObject(text: string): Line {
+  try {
+    if (text.startsWith('{')) return JSON.parse(text);
+  } catch {}
+  throw new Error('it is not a JSON object');
+}
+
+function checked<Value>(schema: z.ZodType<Value>, line: Line): Value {
+  const result = schema.safeParse(line);
+  if (result.success) return result.data;
+  throw new Error(`its field ${result.error.issues[0]?.path.join('.')} is missing or wrong`);
+}

@@ -1,0 +1,99 @@
+import type { Evidence, EvidenceOf, Fact, RowFact } from '../evidence/evidence.ts';
+import type { Survey } from '../evidence/survey.ts';
+import type { Change } from '../ledger/entries.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { carriesData } from '../profiles/payload.ts';
+
+/** From the first quotation mark to the last, since a value may hold one itself. Servers quote by their locale. */
+const QUOTED = /(?:["«»„“「]|(?<!\w)')(?:.*["«»“”」']|.*)/s;
+
+const unquoted = (message: string) => message.replace(QUOTED, '"…"');
+const whole = <Kept>(evidence: Kept) => evidence;
+const failure = <Failed extends { reason: string }>(evidence: Failed) => ({
+  ...evidence,
+  reason: unquoted(evidence.reason),
+});
+
+/** Takes payloads and job values out of evidence that the ledger has just folded, and keeps what follows from them. */
+export class Redactor {
+  readonly #ledger: Ledger;
+  readonly #aliasOf: (key: string) => string;
+  #hasAliases = false;
+  #moved: ReadonlySet<string> = new Set();
+
+  readonly #kinds: { [Type in Fact['type']]: (evidence: EvidenceOf<Type>) => Evidence } = {
+    profile: whole,
+    phase: (evidence) =>
+      evidence.reason && !evidence.obstacle ? { ...evidence, reason: unquoted(evidence.reason) } : evidence,
+    registered: whole,
+    heartbeat: whole,
+    hint: (evidence) => this.#hint(evidence),
+    'keys-revealed': whole,
+    'fence-sent': whole,
+    'fence-heard': whole,
+    'fence-failed': failure,
+    'inspection-started': whole,
+    rows: (evidence) => ({ ...evidence, rows: this.#rows(evidence.rows) }),
+    'inspection-ended': (evidence) => ({
+      ...evidence,
+      rows: this.#rows(evidence.rows),
+      missing: evidence.missing.map((key) => this.#key(key)),
+    }),
+    'inspection-failed': failure,
+    backends: whole,
+    'backends-failed': failure,
+    marks: whole,
+    survey: (evidence) => ({ ...evidence, survey: redactSurvey(evidence.survey) }),
+  };
+
+  /** `aliasOf` gives the same alias for the same key, and nobody who reads the file can compute it. */
+  constructor(ledger: Ledger, aliasOf: (key: string) => string) {
+    this.#ledger = ledger;
+    this.#aliasOf = aliasOf;
+  }
+
+  redact(evidence: Evidence, changes: readonly Change[]): Evidence[] {
+    if (evidence.type === 'hint') return [this.#hint(evidence)];
+    const moved = changes.flatMap((change) => (change.type === 'row' ? change.id : []));
+    this.#moved = new Set(moved);
+    const redacted = (this.#kinds[evidence.type] as (evidence: Evidence) => Evidence)(evidence);
+    this.#moved = new Set();
+    const found = this.#hasAliases
+      ? moved.filter((id) => (this.#ledger.rows.get(id)?.foundAt ?? evidence.at) === evidence.at)
+      : [];
+    if (found.length === 0) return [redacted];
+    const keys = found.map((id) => ({ alias: this.#aliasOf(id), id }));
+    return [{ type: 'keys-revealed', seq: evidence.seq, at: evidence.at, keys }, redacted];
+  }
+
+  #hint(hint: EvidenceOf<'hint'>): Evidence {
+    const { payload, key } = hint;
+    if (payload === '') return hint;
+    const withheld = { length: payload.length, carriesData: carriesData(payload, this.#ledger.profile) || undefined };
+    return { ...hint, payload: '', key: key === null ? null : this.#key(key), withheld };
+  }
+
+  /** A key is only a payload until a row is seen to have it. */
+  #key(key: string): string {
+    if (this.#ledger.rows.get(key) || this.#moved.has(key)) return key;
+    this.#hasAliases = true;
+    return this.#aliasOf(key);
+  }
+
+  #rows(rows: readonly RowFact[]): RowFact[] {
+    const reasonOf = (gate: string) => this.#ledger.profile?.gates?.find(({ name }) => name === gate)?.reason ?? gate;
+    return rows.map(({ gate, ...row }) => ({
+      ...row,
+      preview: null,
+      ...(gate && { gate: { name: gate.name, reason: reasonOf(gate.name) } }),
+    }));
+  }
+}
+
+function redactSurvey(survey: Survey): Survey {
+  const redacted = JSON.stringify(survey, (name, value) => {
+    if (name === 'payload') return '';
+    return name === 'failure' ? unquoted(value) : value;
+  });
+  return JSON.parse(redacted);
+}

@@ -1,0 +1,117 @@
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { replayInto } from '../../../../electron/engine/recording/replay.ts';
+import { Casebook } from '../../../../shared/casebook.ts';
+import { temporaryFolder } from '../../../support/cli.ts';
+import { RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
+import { watching } from '../../../support/session.ts';
+import { until } from '../../../support/until.ts';
+
+const SECRET = 'hunter2-s3cret';
+const newPath = () => join(temporaryFolder(), 'night.jsonl');
+
+const conclusions = ({ ledger, diagnosis }) => ({
+  rows: ledger.rows.list.map(({ fact, inspection, ...row }) => ({ ...row, state: fact.state })),
+  hints: ledger.hints.toArray().map(({ seq, outcome }) => ({ seq, outcome })),
+  gaps: ledger.gaps,
+  findings: diagnosis.findings.list,
+});
+
+async function replayed(path) {
+  const casebook = new Casebook();
+  return Object.assign(casebook, await replayInto(casebook, path));
+}
+
+async function missWake(db, worker, watch) {
+  await until(() => watch.session.diagnosis.workers.connected.length > 0);
+  await db.enqueue();
+  await until(() => worker.done.length === 1);
+  await worker.idle();
+  await worker.cut();
+  const ids = await db.enqueue(2);
+  await watch.row(ids[1]);
+  await worker.restore();
+  await until(() => watch.session.diagnosis.findings.get('missed-in-worker-gap'));
+  return ids;
+}
+
+test('a run with a gap and a finding replays equal to the live ledger', async () => {
+  const db = await ringingQueue();
+  const worker = await startWorker(db, { rescans: false, name: 'mailer' });
+  const path = newPath();
+  const watch = await watching(db, { record: { path, values: false }, rhythm: { reconcileMs: 1000 } });
+  await missWake(db, worker, watch);
+  await worker.cut();
+  await watch.session.suspend('the computer slept');
+  const [inGap] = await db.enqueue();
+  watch.session.resume();
+  expect((await watch.verdict(inGap)).wake).toBe('in-gap');
+  await watch.session.close();
+
+  const replay = await replayed(path);
+  expect(conclusions(replay)).toEqual(conclusions(watch.session));
+  expect(replay.notice).toBeNull();
+  expect(statSync(path).mode & 0o777).toBe(0o600);
+});
+
+test('one begun in mid-session gives the same from then on, and says what it lacks', async () => {
+  const db = await ringingQueue();
+  const worker = await startWorker(db, { rescans: false, name: 'mailer' });
+  const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
+  const path = newPath();
+  await watch.session.recorder.start(path);
+  const jobs = await missWake(db, worker, watch);
+  await watch.session.close();
+
+  const replay = await replayed(path);
+  const rows = ({ ledger }) => ledger.rows.list.map((row) => [row.id, row.fact.state, row.verdict, row.decision]);
+  expect(rows(replay)).toEqual(rows(watch));
+  expect(replay.diagnosis.findings.get('missed-in-worker-gap').jobs).toEqual(jobs);
+  expect(replay.notice).toMatch(/began in mid-session/);
+});
+
+test.each([false, true])(
+  'with values %s, planted secrets are held only on request, even with text keys',
+  async (values) => {
+    const schema = RINGING_JOBS.replace('bigserial', 'text').replace("''", `coalesce(NEW.id, '${SECRET}-trigger')`);
+    const db = await ringingQueue(undefined, schema);
+    const path = newPath();
+    const watch = await watching(db, { queue: { payload: 'id' }, record: { path, values } });
+    await db.sql(`INSERT INTO jobs (id, body) VALUES ('job-a', '${SECRET}-job')`);
+    await db.sql(`NOTIFY bell, '{"body": "${SECRET}-payload"}'`);
+    await db.sql(`SELECT '${SECRET}-statement'`);
+    expect((await watch.verdict('job-a')).wake).toBe('named');
+    const carries = (checks) => checks.find(({ code }) => code === 'payload-carries-data').status;
+    expect(carries(await watch.session.doctor(0))).toBe('warn');
+    await watch.session.close();
+
+    const text = readFileSync(path, 'utf8');
+    const held = [...new Set(text.match(/(?<=hunter2-s3cret-)\w+/g))].sort();
+    expect(held).toEqual(values ? ['job', 'payload', 'trigger'] : []);
+    const replay = await replayed(path);
+    expect(conclusions(replay)).toEqual(conclusions(watch.session));
+    expect(carries(replay.diagnosis.checks(replay.endedAt))).toBe('warn');
+  },
+);
+
+test('unchanged rows are written once', async () => {
+  const db = await ringingQueue();
+  await db.enqueue(2000);
+  const path = newPath();
+  const watch = await watching(db, { record: { path, values: false } });
+  for (let look = 0; look < 5; look++) await watch.session.inspect();
+  await watch.session.close();
+  expect(readFileSync(path, 'utf8').match(/"id":"1000"/g)).toHaveLength(1);
+  expect(conclusions(await replayed(path))).toEqual(conclusions(watch.session));
+});
+
+test('an existing file is refused, and a failed start leaves none', async () => {
+  const db = await ringingQueue();
+  const record = { path: newPath(), values: false };
+  await expect(watching(db, { record, queue: { table: 'absent' } })).rejects.toThrow(/absent/);
+  expect(existsSync(record.path)).toBe(false);
+  writeFileSync(record.path, 'mine');
+  await expect(watching(db, { record, queue: { table: 'absent' } })).rejects.toThrow(/already exists/);
+  expect(readFileSync(record.path, 'utf8')).toBe('mine');
+});
