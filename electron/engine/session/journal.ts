@@ -7,9 +7,9 @@ export type Subscriber = (changes: readonly Change[], evidence: Evidence) => voi
 
 /** Puts a session's facts in one order, folds them into its ledger, and passes on what changed. */
 export class Journal {
-  readonly #casebook = new Casebook();
-  readonly ledger = this.#casebook.ledger;
-  readonly diagnosis = this.#casebook.diagnosis;
+  readonly casebook = new Casebook();
+  readonly ledger = this.casebook.ledger;
+  readonly diagnosis = this.casebook.diagnosis;
   seq = 0;
   /** The hints of one packet arrived together, so the clock is read once for them. */
   #packetAt = 0;
@@ -38,7 +38,7 @@ export class Journal {
   }
 
   #publish(evidence: Evidence): void {
-    const changes = this.#casebook.apply(evidence);
+    const changes = this.casebook.apply(evidence);
     for (const subscriber of this.#subscribers) subscriber(changes, evidence);
   }
 }
