@@ -5,6 +5,7 @@ import type { Profile } from '../profiles/profile.ts';
 import type { Cause, Phase, RowState } from '../vocabulary.ts';
 import type { BackendFact, WorkerMark } from './backend.ts';
 import type { Survey } from './survey.ts';
+import type { WireEvent } from './wire.ts';
 
 /** What keeps hints from arriving. `proxy`: passive mode could not test it. */
 export type Obstacle = 'pooler' | 'standby' | 'proxy';
@@ -99,6 +100,7 @@ export type Fact =
   | { type: 'inspection-failed'; denied: boolean; reason: string }
   | { type: 'backends'; serverTime: number; seesAll: boolean; backends: BackendFact[] }
   | { type: 'backends-failed'; reason: string }
+  | { type: 'wire'; events: WireEvent[] }
   | { type: 'marks'; marks: WorkerMark[] }
   | { type: 'survey'; survey: Survey };
 

@@ -72,6 +72,19 @@ const backend = z.object({
   claimStyle: word.nullable(),
 });
 
+const onLink = (name: string, shape: z.ZodRawShape = {}) =>
+  z.object({ kind: z.literal(name), link: count, at: time, ...shape });
+const wireEvent = z.discriminatedUnion('kind', [
+  onLink('opened', { pid: z.int(), name: text, role: text }),
+  onLink('listen', { channels: texts }),
+  onLink('subscribed', { channels: texts }),
+  onLink('transaction', { open: flag }),
+  onLink('hint', { channel: text, count }),
+  onLink('look', { claims: flag, sentAt: time, rows: count.nullable() }),
+  onLink('closed'),
+  onLink('turned-away', { reason: text }),
+]);
+
 const kind = (shape: z.ZodRawShape) => z.object({ type: text, seq: count, at: time, ...shape });
 
 /** A new kind of evidence takes one entry here, and one in redactor.ts. */
@@ -111,6 +124,7 @@ export const KINDS: Record<Fact['type'], z.ZodType> = {
   'inspection-failed': kind({ denied: flag, reason: text }),
   backends: kind({ serverTime: time, seesAll: flag, backends: z.array(backend) }),
   'backends-failed': kind({ reason: text }),
+  wire: kind({ events: z.array(wireEvent) }),
   marks: kind({ marks: z.array(z.object({ by: word, value: text })) }),
   survey: kind({ survey: surveySchema }),
 };

@@ -42,6 +42,7 @@ export class Redactor {
     'inspection-failed': failure,
     backends: whole,
     'backends-failed': failure,
+    wire: whole,
     marks: whole,
     survey: (evidence) => ({ ...evidence, survey: redactSurvey(evidence.survey) }),
   };

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { JobValue } from '../../../shared/contract/requests.ts';
+import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import type { Check } from '../../../shared/findings/check.ts';
 import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
@@ -174,6 +175,11 @@ export class Session {
     this.#armed = armed;
     if (armed) this.stepper.changed();
     else await this.stepper.leave();
+  }
+
+  /** Adds what the tap has seen on workers' own connections. */
+  witness(events: WireEvent[]): void {
+    if (this.#state !== 'closed') this.#journal.record({ type: 'wire', events });
   }
 
   markWorkers(marks: readonly string[]): void {
