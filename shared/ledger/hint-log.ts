@@ -16,6 +16,9 @@ export class HintLog {
   readonly #ring: HintRing;
   /** The positions of the hints that no inspection has looked up. Most names have one, which needs no list. */
   readonly #byName = new Map<string, number | number[]>();
+  /** Hints from this position on are not in `#byName` yet. In a flood, most are dropped before anything asks. */
+  #indexed = 0;
+  #lastNamed = -1;
   #characters = 0;
   /** The position before which no nameless hint awaits its outcome. */
   #answered = 0;
@@ -40,14 +43,12 @@ export class HintLog {
       this.#dropOldest();
     const position = this.dropped + this.length++;
     this.#ring.put(position, hint, outcome === 'pending' ? PENDING : { outcome, inspection, rows: null });
-    if (key === null || outcome !== 'pending') return;
-    const namesakes = this.#byName.get(key);
-    if (Array.isArray(namesakes)) namesakes.push(position);
-    else this.#byName.set(key, namesakes === undefined ? position : [namesakes, position]);
+    if (key !== null && outcome === 'pending') this.#lastNamed = position;
   }
 
   /** Gives the hints that wait under an alias their real key. */
   rename(alias: string, key: string): void {
+    this.index();
     const positions = this.#held(alias);
     this.#byName.delete(alias);
     if (positions.length === 0) return;
@@ -56,7 +57,20 @@ export class HintLog {
   }
 
   get hasNames(): boolean {
-    return this.#byName.size > 0;
+    return this.#byName.size > 0 || this.#lastNamed >= Math.max(this.#indexed, this.dropped);
+  }
+
+  /** Lists waiting hints by name, oldest first, until there are so many names. */
+  index(names = Number.POSITIVE_INFINITY): void {
+    this.#indexed = Math.max(this.#indexed, this.dropped);
+    for (; this.#indexed <= this.#lastNamed && this.#byName.size < names; this.#indexed++) {
+      const position = this.#indexed;
+      const key = this.#ring.key(position);
+      if (key === null || !this.#ring.isPending(position)) continue;
+      const namesakes = this.#byName.get(key);
+      if (Array.isArray(namesakes)) namesakes.push(position);
+      else this.#byName.set(key, namesakes === undefined ? position : [namesakes, position]);
+    }
   }
 
   /** Keys that hints have named and no inspection has looked up yet. */
@@ -68,6 +82,7 @@ export class HintLog {
 
   /** Uses up one hint that names a row which has just turned up. */
   spendOne(key: string, inspection: Inspection): HintEntry | undefined {
+    this.index();
     if (!this.#byName.has(key)) return undefined;
     const [position] = this.#settle(key, () => 1, 'new-rows', inspection);
     return position === undefined ? undefined : this.#ring.entry(position);
@@ -93,6 +108,7 @@ export class HintLog {
 
   /** Named hints stay on the list, so that a later inspection still answers them. */
   markUninspected(inspection: Inspection): void {
+    this.index();
     this.answerNameless('not-inspected', inspection, null);
     const answer: Answer = { outcome: 'not-inspected', inspection, rows: null };
     for (const key of this.#byName.keys()) {
@@ -131,6 +147,10 @@ export class HintLog {
     this.length--;
     this.#characters -= this.#ring.clear(position);
     if (key === null) return;
+    if (position >= this.#indexed) {
+      if (this.#ring.isPending(position)) this.lostNameSeq = this.#ring.seq(position);
+      return;
+    }
     // While a newer hint carries the same name, nothing is lost; the list is tidied now and then.
     const namesakes = this.#byName.get(key);
     if ((Array.isArray(namesakes) ? namesakes.at(-1) : namesakes) === position) {

@@ -1,4 +1,5 @@
 import type { Evidence, EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import { LIMITS } from '../limits.ts';
 import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { InspectionDisposition } from '../vocabulary.ts';
 import { decide, type Standing } from './decision.ts';
@@ -113,6 +114,7 @@ export class Ledger {
       case 'inspection-started': {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
+        this.hints.index(LIMITS.namedRows);
         this.#reading = { inspection, first: this.inspection === null, surfaced: new Set() };
         break;
       }

@@ -10,7 +10,6 @@ import { Schedule } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 
-const NAMED_ROWS = 1_000;
 const RECHECKED_ROWS = 300;
 /** A head that ran into the statement timeout is tried again only after this long. */
 const HEAD_REST_MS = 100 * LIMITS.statementMs;
@@ -29,6 +28,7 @@ export class Inspector {
   /** Nothing is read before the first demand, which follows the commit of LISTEN. */
   #active = false;
   #skipHeadUntil = 0;
+  #hintsAtStart = 0;
   #askedFor: string[] = [];
 
   constructor(journal: Journal, query: QueryConnection, profile: Profile, rhythm: Rhythm) {
@@ -112,14 +112,15 @@ export class Inspector {
     const { hints, rows } = journal.ledger;
     const { revision } = rows;
     const unsettled = () => [...rows.unsettled].map((row) => row.id);
-    this.#schedule.started(scope);
+    this.#schedule.started(scope, journal.ledger.totals.hints - this.#hintsAtStart);
+    this.#hintsAtStart = journal.ledger.totals.hints;
     journal.record({ type: 'inspection-started', cause, scope });
     const reading = this.#reader.read({
       scope,
       keys:
         scope === 'recheck'
           ? unsettled().slice(-RECHECKED_ROWS)
-          : [...this.#askedFor.splice(0), ...hints.names(NAMED_ROWS)],
+          : [...this.#askedFor.splice(0), ...hints.names(LIMITS.namedRows)],
       skipHead: performance.now() < this.#skipHeadUntil,
       leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
       // A full inspection may change what the role is known to be allowed, so its rows wait for that.

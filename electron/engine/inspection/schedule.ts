@@ -21,6 +21,9 @@ export interface Situation {
   hasUnsettledRows: boolean;
 }
 
+/** In a flood, reading the listener's socket comes before looking each hint up. */
+const FLOOD_HINTS = 1_000;
+const FLOOD_PAUSE_MS = 100;
 const NEVER = Number.POSITIVE_INFINITY;
 /** Workers claim and finish without ringing, so rows that have just moved are looked at again soon. */
 const FIRST_RECHECK_MS = 150;
@@ -35,6 +38,7 @@ export class Schedule {
   #failures = 0;
   #reconcileAt = NEVER;
   #pollAt = NEVER;
+  #floodEndsAt = 0;
   #recheckAt = NEVER;
   #recheckMs = FIRST_RECHECK_MS;
 
@@ -60,12 +64,12 @@ export class Schedule {
     });
     // After a failure every row is in doubt, and only a full read clears that.
     if (this.failing) return turn('full', this.hinted ? 'hint' : 'reconcile', this.#reconcileAt);
-    const wideAt = this.hinted || this.#wideOwed ? 0 : NEVER;
+    const wideAt = this.hinted || this.#wideOwed ? this.#floodEndsAt : NEVER;
     const turns = [
       turn('full', 'reconcile', this.#reconcileAt),
       turn('full', 'hint', needsWholeHead ? wideAt : NEVER),
       turn('quick', 'hint', wideAt),
-      turn('narrow', 'hint', hasNames || (this.hinted && ranked) ? 0 : NEVER),
+      turn('narrow', 'hint', hasNames || (this.hinted && ranked) ? this.#floodEndsAt : NEVER),
       turn('quick', 'reconcile', polling ? this.#pollAt : NEVER),
       turn('recheck', 'reconcile', hasUnsettledRows ? this.#recheckAt : NEVER),
     ];
@@ -79,7 +83,9 @@ export class Schedule {
     if (!this.failing) this.#reconcileAt = 0;
   }
 
-  started(scope: Scope): void {
+  /** `hints` is how many have come since the last inspection began. */
+  started(scope: Scope, hints: number): void {
+    if (hints >= FLOOD_HINTS) this.#floodEndsAt = performance.now() + FLOOD_PAUSE_MS;
     if (scope === 'recheck') return;
     this.#wideOwed = scope === 'narrow' && (this.#wideOwed || this.hinted);
     this.hinted = false;

@@ -7,8 +7,9 @@ import { UserError } from '../../../../shared/user-error.ts';
 const writeBytes = promisify(write);
 
 export const STDOUT = 1;
-const CHUNK_CHARACTERS = 64 * 1024;
-const CHUNKS_PER_WRITE = 64;
+/** Small, so that the pieces of a chunk die young and the garbage collector never copies them. */
+const CHUNK_CHARACTERS = 16 * 1024;
+const CHUNKS_PER_WRITE = 256;
 const LONGEST_RETRY_MS = 50;
 /** How a closed pipe or socket is reported. */
 const READER_GONE = ['EPIPE', 'ECONNRESET', 'EOF'];

@@ -1,6 +1,7 @@
 /** Characters that a terminal obeys or that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 const BEYOND_PLAIN_ASCII = /[^ -~]/;
+const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
 
 /** Spells them as \uXXXX. Applied to compact JSON, it leaves JSON of the same value. */
 export function printable(text: string): string {
@@ -10,5 +11,6 @@ export function printable(text: string): string {
 }
 
 export function json(value: unknown): string {
+  if (typeof value === 'string' && !NEEDS_ESCAPING.test(value)) return `"${value}"`;
   return printable(JSON.stringify(value));
 }
