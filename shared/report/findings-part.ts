@@ -35,7 +35,7 @@ function findingBlocks(finding: Finding, number: number, material: Material): Bl
       facts: [
         [
           'Finding',
-          `${code} (${status === 'fail' ? 'failure' : 'warning'}), ${active ? 'still holding' : 'passed'} at the end`,
+          `${code} (${status === 'fail' ? 'failure' : 'warning'}), ${active ? 'still holding at' : 'over by'} the end`,
         ],
         ['Basis', basis],
         ['Seen', `${count(occurrences, 'time')}, from ${moment(firstAt)} to ${moment(lastAt)}`],

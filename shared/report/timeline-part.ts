@@ -23,7 +23,7 @@ export function timelinePart(material: Material, { from, to }: Period): Block[] 
     ...gaps(material),
     ...workers(material, from),
     ...jobsSection(
-      heading(3, 'Jobs for which no hint was heard'),
+      heading(3, 'Jobs with no hint, in a gap or undecided'),
       notable.slice(-SHOWN_ROWS),
       notable.length,
       material,

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { buildReport } from '../../../shared/report/report.ts';
 import { createDatabase } from '../../support/database.ts';
@@ -17,7 +16,6 @@ test('a live report holds each secret only when its kind is revealed', async () 
       return Object.keys(secrets).filter((kind) => text.includes(secrets[kind]));
     };
     const plain = buildReport(source, { format });
-    writeFileSync(`/tmp/report-look.${format}`, plain); // LOOK
     expect(plain).toMatch(/while worker \S+application 1\S+ was reconnecting/);
     for (const own of [db.name, session.info.address]) expect(plain).not.toContain(own);
     expect(leaked(undefined)).toEqual([]);
