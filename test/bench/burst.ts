@@ -1,18 +1,16 @@
 // One transaction rings 200,000 times. Timed from sending COMMIT until the last hint is counted.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { addressFor } from '../support/address.ts';
 import { until } from '../support/until.ts';
 import { against, median, printTimes } from './figures.ts';
-import { commit, connect, createQueue } from './queue.ts';
+import { CLI, commit, connect, createQueue } from './queue.ts';
 
 const HINTS = 200_000;
 const ROUNDS = 5;
 const QUEUE = 'burst_jobs';
-const CLI = fileURLToPath(new URL('../../dist/cli/doorbell.js', import.meta.url));
 
 /** Listens, calls `heard` for each hint, and gives a function that stops and returns the listener's own total. */
 type Listen = (target: Target, heard: () => void) => Promise<() => Promise<number>>;

@@ -10,5 +10,9 @@ export function printTimes(label: string, samples: number[], remark = '') {
 }
 
 export function against(ratio: number, unit: string, target: string, met: boolean) {
-  return `${ratio.toFixed(2)}× bare pg's ${unit} (target ${target}: ${met ? 'met' : 'MISSED'})`;
+  return `${ratio.toFixed(2)}× bare pg's ${unit} ${verdict(target, met)}`;
+}
+
+export function verdict(target: string, met: boolean) {
+  return `(target ${target}: ${met ? 'met' : 'MISSED'})`;
 }

@@ -1,5 +1,8 @@
+import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import type { Target } from '../../electron/engine/connect/target.ts';
+
+export const CLI = fileURLToPath(new URL('../../dist/cli/doorbell.js', import.meta.url));
 
 export async function connect(target: Target) {
   const client = new pg.Client(target);

@@ -4,9 +4,21 @@ import { Cluster } from '../../electron/tools/lab/cluster.ts';
 import { browse } from './browse.ts';
 import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
+import { deadListener, idle, memory, producers } from './footprint.ts';
 import { connect } from './queue.ts';
+import { painted, storm } from './window.ts';
 
-const MEASURES = { 'commit-to-row': commitToRow, burst, browse };
+const MEASURES = {
+  'commit-to-row': commitToRow,
+  painted,
+  burst,
+  storm,
+  producers,
+  idle,
+  'dead-listener': deadListener,
+  memory,
+  browse,
+};
 
 const names = process.argv.slice(2);
 if (names.some((name) => !Object.hasOwn(MEASURES, name))) {

@@ -2,8 +2,10 @@
 const SHARE = 0.1;
 /** Time saved up while idle, so that a few frames in a row go out at once. */
 const SAVINGS_MS = 300;
+/** A row follows its hint by about a millisecond. Sent apart, it would wait for the hint to be painted. */
+const GATHER_MS = 3;
 
-/** Decides when a frame goes out: at once if the last was acknowledged, otherwise one for all changes since. */
+/** Decides when a frame goes out: promptly if the last was acknowledged, otherwise one for all changes since. */
 export class Pacer {
   readonly #send: (number: number) => void;
   #sent = 0;
@@ -11,7 +13,7 @@ export class Pacer {
   #dirty = false;
   #stopped = false;
   #restUntil = -Infinity;
-  #cancel: (() => void) | null = null;
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(send: (number: number) => void) {
     this.#send = send;
@@ -32,23 +34,16 @@ export class Pacer {
 
   stop(): void {
     this.#stopped = true;
-    this.#cancel?.();
+    clearTimeout(this.#timer);
   }
 
   #schedule(): void {
-    if (this.#stopped || this.#cancel || !this.#dirty || this.#acknowledged !== this.#sent) return;
-    const rest = this.#restUntil - performance.now();
-    if (rest > 0) {
-      const timer = setTimeout(() => this.#flush(), rest);
-      this.#cancel = () => clearTimeout(timer);
-    } else {
-      const immediate = setImmediate(() => this.#flush());
-      this.#cancel = () => clearImmediate(immediate);
-    }
+    if (this.#stopped || this.#timer || !this.#dirty || this.#acknowledged !== this.#sent) return;
+    this.#timer = setTimeout(() => this.#flush(), Math.max(GATHER_MS, this.#restUntil - performance.now()));
   }
 
   #flush(): void {
-    this.#cancel = null;
+    this.#timer = undefined;
     this.#dirty = false;
     const began = performance.now();
     this.#send(++this.#sent);

@@ -21,18 +21,18 @@ function pacerCosting(milliseconds: number) {
   return { pacer, sent };
 }
 
-test('one frame follows a batch of changes at once, and the next waits for its acknowledgement', () => {
+test('one frame follows a batch of changes promptly, and the next waits for its acknowledgement', () => {
   const { pacer, sent } = pacerCosting(1);
   pacer.changed();
   pacer.changed();
   expect(sent).toEqual([]);
-  vi.advanceTimersByTime(0);
+  vi.advanceTimersByTime(3);
   pacer.changed();
   pacer.acknowledge(0);
   vi.runAllTimers();
   expect(sent).toEqual([1]);
   pacer.acknowledge(1);
-  vi.advanceTimersByTime(0);
+  vi.advanceTimersByTime(3);
   expect(sent).toEqual([1, 2]);
   pacer.acknowledge(2);
   vi.runAllTimers();
