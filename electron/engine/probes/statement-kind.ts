@@ -3,9 +3,9 @@ import { foldName } from '../discovery/triggers.ts';
 
 type Reduced = Pick<BackendFact, 'kind' | 'channels' | 'claimStyle'>;
 
-const NAME = String.raw`"(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*`;
+export const NAME = String.raw`"(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*`;
 const LITERAL_OR_COMMENT =
-  /("(?:[^"]|"")*")|'(?:[^']|'')*(?:'|$)|\$(\w*)\$[\s\S]*?(?:\$\2\$|$)|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
+  /("(?:[^"]|"")*")|\b[eE]'(?:[^'\\]|\\[\s\S]|'')*(?:'|$)|'(?:[^']|'')*(?:'|$)|\$(\w*)\$[\s\S]*?(?:\$\2\$|$)|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
 const SUBSCRIPTION = new RegExp(String.raw`(?:^|;)\s*(un)?listen(?:\s+|(?=["*]))(${NAME}|\*)`, 'giu');
 const HEARTBEAT = /^\s*(?:select\s+(?:\d+|true|now\(\)|'')(?:\s+as\s+\w+)?\s*)?;?\s*$|\bpg_listening_channels\b/i;
 
@@ -13,7 +13,7 @@ const HEARTBEAT = /^\s*(?:select\s+(?:\d+|true|now\(\)|'')(?:\s+as\s+\w+)?\s*)?;
 export function reduceStatement(statement: string, table: string | null): Reduced {
   const plain = (kind: Reduced['kind']) => ({ kind, channels: [], claimStyle: null });
   if (statement === '') return plain('other');
-  const code = statement.replace(LITERAL_OR_COMMENT, (text, name) => name ?? (/^['$]/.test(text) ? "''" : ' '));
+  const code = codeOf(statement);
   const subscriptions = [...code.matchAll(SUBSCRIPTION)];
   if (subscriptions.length > 0) {
     const listens = subscriptions.filter(([, un]) => !un);
@@ -33,4 +33,9 @@ export function reduceStatement(statement: string, table: string | null): Reduce
 function styleOf(words: readonly string[]): Reduced['claimStyle'] {
   if (words.includes('delete')) return 'deletes';
   return words.includes('clock_timestamp') ? 'clock' : null;
+}
+
+/** Empties the literals and drops the comments. */
+export function codeOf(sql: string): string {
+  return sql.replace(LITERAL_OR_COMMENT, (text, name) => name ?? (/^[-/]/.test(text) ? ' ' : "''"));
 }

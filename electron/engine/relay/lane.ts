@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 
 /** What the network does to bytes in flight. */
 export interface Conditions {
@@ -8,28 +8,42 @@ export interface Conditions {
   lossy: boolean;
 }
 
+export const CLEAR: Conditions = { blackHole: false, delayMs: 0, lossy: false };
+
+/** Sees bytes as they leave, and says how many may. The rest is offered again after `proceed`. */
+export type Gate = (chunk: Buffer) => number;
+
+const END = 'end';
+const BROKEN = 'broken';
+type Cargo = Buffer | typeof END | typeof BROKEN;
+const sizeOf = (cargo: Cargo) => (typeof cargo === 'string' ? 0 : cargo.length);
+
 const MOST_HELD_BYTES = 256 * 1024;
 
 /** One direction of a relayed connection. Bytes, and then the close, leave in the order in which they came. */
 export class Lane {
-  readonly #from: Socket;
-  readonly #to: Socket;
-  readonly #held: { cameAt: number; bytes: number; deliver: () => void }[] = [];
+  readonly #from: Duplex;
+  readonly #to: Duplex;
+  readonly #gate: Gate | undefined;
+  readonly #held: { cameAt: number; cargo: Cargo }[] = [];
   #heldBytes = 0;
   #conditions: Conditions;
+  #gateIsShut = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(from: Socket, to: Socket, conditions: Conditions) {
+  constructor(from: Duplex, to: Duplex, conditions: Conditions, gate?: Gate) {
     this.#from = from;
     this.#to = to;
     this.#conditions = conditions;
+    this.#gate = gate;
     from.on('data', (chunk: Buffer) => {
-      if (!this.#conditions.lossy) this.#hold(chunk.length, () => to.write(chunk));
+      if (!this.#conditions.lossy) this.#hold(chunk);
     });
-    from.on('end', () => this.#hold(0, () => to.end()));
-    from.on('error', () => this.#hold(0, () => to.destroySoon()));
+    from.on('end', () => this.#hold(END));
+    from.on('error', () => this.#hold(BROKEN));
     to.on('drain', () => this.#flush());
     to.on('close', () => this.#flush());
+    from.resume();
   }
 
   apply(conditions: Conditions): void {
@@ -37,9 +51,14 @@ export class Lane {
     this.#flush();
   }
 
-  #hold(bytes: number, deliver: () => void): void {
-    this.#held.push({ cameAt: performance.now(), bytes, deliver });
-    this.#heldBytes += bytes;
+  proceed(): void {
+    this.#gateIsShut = false;
+    this.#flush();
+  }
+
+  #hold(cargo: Cargo): void {
+    this.#held.push({ cameAt: performance.now(), cargo });
+    this.#heldBytes += sizeOf(cargo);
     this.#flush();
   }
 
@@ -49,17 +68,32 @@ export class Lane {
       this.#held.length = 0;
       this.#heldBytes = 0;
     }
-    for (let next = this.#held[0]; next && !this.#conditions.blackHole; next = this.#held[0]) {
-      const waitMs = next.cameAt + this.#conditions.delayMs - performance.now();
+    for (let next = this.#held[0]; next && !this.#conditions.blackHole && !this.#gateIsShut; next = this.#held[0]) {
+      const { delayMs } = this.#conditions;
+      const waitMs = delayMs && next.cameAt + delayMs - performance.now();
       if (waitMs > 0) {
         this.#timer = setTimeout(() => this.#flush(), Math.ceil(waitMs));
         break;
       }
       this.#held.shift();
-      this.#heldBytes -= next.bytes;
-      next.deliver();
+      this.#heldBytes -= sizeOf(next.cargo);
+      this.#deliver(next.cargo, next.cameAt);
     }
     if (this.#to.writableNeedDrain || this.#heldBytes >= MOST_HELD_BYTES) this.#from.pause();
     else this.#from.resume();
+  }
+
+  #deliver(cargo: Cargo, cameAt: number): void {
+    if (cargo === END) this.#to.end();
+    else if (cargo === BROKEN) this.#to.end(() => this.#to.destroy());
+    else {
+      const passing = this.#gate?.(cargo) ?? cargo.length;
+      if (passing < cargo.length) {
+        this.#gateIsShut = true;
+        this.#held.unshift({ cameAt, cargo: cargo.subarray(passing) });
+        this.#heldBytes += cargo.length - passing;
+      }
+      if (passing > 0) this.#to.write(passing < cargo.length ? cargo.subarray(0, passing) : cargo);
+    }
   }
 }

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import type { Target } from '../connect/target.ts';
-import type { Conditions } from './lane.ts';
+import { CLEAR, type Conditions } from './lane.ts';
 import { type Address, Link, type LinkConditions, SOCKET_OPTIONS } from './link.ts';
 
 export const LOOPBACK = '127.0.0.1';
-const CLEAR: Conditions = { blackHole: false, delayMs: 0, lossy: false };
 const HEALTHY: LinkConditions = { requests: CLEAR, replies: CLEAR };
 
 /** A TCP relay on loopback that fails on request, in the ways that a network does. */

@@ -171,7 +171,7 @@ function parsePayload(text: string): QueueRequest['payload'] {
   throw new UserError('--payload is either id or opaque; choose id if each payload is the key of its job.');
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number(text) <= 65535) return Number(text);
   throw new UserError('--port needs a number from 0 to 65535; leave it out to use a free port.');
 }

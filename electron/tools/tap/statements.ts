@@ -1,0 +1,67 @@
+import { foldName } from '../../engine/discovery/triggers.ts';
+import { codeOf, NAME } from '../../engine/probes/statement-kind.ts';
+
+/** All that the tap keeps of a statement. An `unlisten` without a name is for every channel. */
+export type Statement =
+  | { kind: 'other' }
+  | { kind: 'look'; claims: boolean }
+  | { kind: 'listen' | 'savepoint' | 'rollback-to' | 'execute'; name: string }
+  | { kind: 'unlisten'; name?: string }
+  | { kind: 'prepare'; name: string; statement: Statement };
+
+export const OTHER: Statement = { kind: 'other' };
+
+const named = (verb: string) => new RegExp(String.raw`^${verb}(?:\s+|(?="))(${NAME})`, 'iu');
+const NAMED = [
+  ['listen', named('listen')],
+  ['unlisten', named('unlisten')],
+  ['savepoint', named('savepoint')],
+  ['rollback-to', named(String.raw`rollback(?:\s+(?:work|transaction))?\s+to(?:\s+savepoint)?`)],
+  ['execute', named('execute')],
+] as const;
+const PREPARE = new RegExp(String.raw`^prepare\s+(${NAME})[^]*?\bas\b\s*([^]*)`, 'iu');
+const STATEMENT = /(?:"[^"]*"|[^;"]+)+/g;
+const LOCKS = /\bfor\s+(?:no\s+key\s+)?update\b|\bpg_try_advisory/i;
+/** As when a worker finishes or reloads a job that it holds. */
+const BY_KEY = /\bwhere\s+\(?(?:\S+\.)?"?\w*id"?\s*(?:=\s*(?:any\s*\(\s*)?|in\s*\(\s*)(?:\$\d|\d|'')/i;
+
+/** Reduces SQL to what it means for one queue. */
+export class StatementReader {
+  readonly #mayMatter: RegExp;
+  readonly #selects: RegExp;
+  readonly #changes: RegExp;
+
+  constructor(table: string | null) {
+    const name = table?.replaceAll('"', '""').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '(?!)';
+    const relation = String.raw`\s*(?:only\s+)?(?:(?:${NAME})\s*\.\s*)?(?:"${name}"|${name}(?![\p{L}\d_$.]))`;
+    this.#mayMatter = new RegExp(`listen|discard|savepoint|rollback|prepare|execute|${name}`, 'i');
+    this.#selects = new RegExp(String.raw`\b(?:from(?<!delete\s+from)|join)\b${relation}`, 'iu');
+    this.#changes = new RegExp(String.raw`\b(?:update|delete\s+from)\b${relation}`, 'iu');
+  }
+
+  /** One for each statement, or none if none of them matters. */
+  read(sql: string): Statement[] {
+    if (!this.#mayMatter.test(sql)) return [];
+    const statements = codeOf(sql).match(STATEMENT) ?? [];
+    return statements.flatMap((code) => (code.trim() ? this.#reduce(code.trim()) : []));
+  }
+
+  #reduce(code: string): Statement {
+    if (/^(?:unlisten\s*\*|discard\s+all\b)/i.test(code)) return { kind: 'unlisten' };
+    for (const [kind, pattern] of NAMED) {
+      const name = pattern.exec(code)?.[1];
+      if (name) return { kind, name: foldName(name) };
+    }
+    const [, name, body = ''] = PREPARE.exec(code) ?? [];
+    return name ? { kind: 'prepare', name: foldName(name), statement: this.#look(body) } : this.#look(code);
+  }
+
+  #look(code: string): Statement {
+    if (!/^[\s(]*(?:select|with|update|delete)\b/i.test(code)) return OTHER;
+    const selects = this.#selects.test(code);
+    const changes = this.#changes.test(code);
+    if (selects && /\bskip\s+locked\b/i.test(code)) return { kind: 'look', claims: true };
+    if (!(selects || (changes && /\breturning\b/i.test(code))) || BY_KEY.test(code)) return OTHER;
+    return { kind: 'look', claims: changes || LOCKS.test(code) };
+  }
+}
