@@ -98,6 +98,7 @@ export interface ListenerState {
   readonly obstacle: Obstacle | null;
   readonly pid: number | null;
   readonly channels: readonly string[];
+  readonly firstRegisteredAt: number | null;
   readonly registeredAt: number | null;
   readonly provenAt: number | null;
 }

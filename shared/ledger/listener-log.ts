@@ -18,6 +18,7 @@ export class ListenerLog {
     obstacle: null,
     pid: null,
     channels: [],
+    firstRegisteredAt: null,
     registeredAt: null,
     provenAt: null,
   };
@@ -36,6 +37,7 @@ export class ListenerLog {
     Object.assign(this.state, { pid, channels });
     if (registration === this.registration) return null;
     this.registration = registration;
+    this.state.firstRegisteredAt ??= at;
     this.state.registeredAt = at;
     this.prove(seq, at);
     const gap = this.gaps.at(-1);

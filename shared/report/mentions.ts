@@ -35,6 +35,12 @@ export class Mentions {
   note(evidence: Evidence): void {
     if ('reason' in evidence) this.errors.add(evidence.reason);
     if (evidence.type === 'survey') this.#noteSurvey(evidence.survey);
+    for (const event of evidence.type === 'wire' ? evidence.events : []) {
+      if (event.kind === 'turned-away') this.errors.add(event.reason);
+      if (event.kind !== 'opened') continue;
+      this.identities.role.add(event.role);
+      this.identities.application.add(event.name);
+    }
     if (evidence.type !== 'backends') return;
     for (const { role, name, address, database } of evidence.backends) {
       this.identities.role.add(role);

@@ -76,6 +76,7 @@ export class Timeline {
     const { listener, hints, rows, gaps, inspection } = this.#ledger;
     const { clockOffset: offset, workers } = this.#diagnosis;
     const known = [
+      listener.firstRegisteredAt,
       listener.registeredAt,
       listener.provenAt,
       inspection?.startedAt,
