@@ -6,6 +6,7 @@ import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { connect } from './queue.ts';
+import { tap } from './tap.ts';
 import { painted, storm } from './window.ts';
 
 const MEASURES = {
@@ -18,6 +19,7 @@ const MEASURES = {
   'dead-listener': deadListener,
   memory,
   browse,
+  tap,
 };
 
 const names = process.argv.slice(2);

@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { foldersOnPath, programIn } from '../../electron/tools/lab/binaries.ts';
+import { findPostgres, foldersOnPath, programIn } from '../../electron/tools/lab/binaries.ts';
 
 function findProgram(names: string[], elsewhere: string[]) {
   const onPath = names.flatMap((name) => foldersOnPath(process.env).map((folder) => programIn(folder, name)));
@@ -8,6 +9,15 @@ function findProgram(names: string[], elsewhere: string[]) {
 
 export function findPgBouncer() {
   return findProgram(['pgbouncer'], ['/usr/sbin/pgbouncer']);
+}
+
+export function findPgbench() {
+  return findProgram(['pgbench'], [programIn(findPostgres() ?? '', 'pgbench')]);
+}
+
+/** A Python that has psycopg. */
+export function findPsycopg() {
+  return ['/usr/bin/python3', 'python3'].find((python) => spawnSync(python, ['-c', 'import psycopg']).status === 0);
 }
 
 export function findSshd() {

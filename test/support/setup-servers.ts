@@ -4,7 +4,7 @@ import type { TestProject } from 'vitest/node';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { findPostgres } from '../../electron/tools/lab/binaries.ts';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
-import { findChromium, findPgBouncer, findSshAgent, findSshd } from './programs.ts';
+import { findChromium, findPgBouncer, findPgbench, findPsycopg, findSshAgent, findSshd } from './programs.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -19,12 +19,14 @@ const NEEDED = [
   { find: findSshd, debian: 'openssh-server', homebrew: 'openssh' },
   { find: findSshAgent, debian: 'openssh-client', homebrew: 'openssh' },
   { find: findChromium, debian: 'chromium', homebrew: 'google-chrome' },
+  { find: () => process.env.DOORBELL_PG_BIN || findPgbench(), debian: 'postgresql', homebrew: 'postgresql@17' },
+  { find: findPsycopg, debian: 'python3-psycopg', homebrew: 'python && pip3 install psycopg' },
 ];
 
 function installWhatIsMissing() {
   const missing = NEEDED.filter(({ find }) => !find());
   if (missing.length === 0) return;
-  const packages = missing.map(({ debian }) => debian);
+  const packages = [...new Set(missing.map(({ debian }) => debian))];
   if (process.getuid?.() !== 0 || !existsSync('/usr/bin/apt-get')) {
     const command =
       process.platform === 'darwin'

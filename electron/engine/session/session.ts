@@ -112,6 +112,11 @@ export class Session {
     };
   }
 
+  /** It holds the password. */
+  get target(): SessionOptions['target'] {
+    return this.#options.target;
+  }
+
   get casebook() {
     return this.#journal.casebook;
   }

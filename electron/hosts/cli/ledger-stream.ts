@@ -16,19 +16,23 @@ export interface Stream {
   /** Resolves at a signal, or when nobody reads the output any more. */
   interrupted: Promise<unknown>;
   printStep(record: StepRecord): void;
+  print(lines: string[]): void;
 }
 
 interface Command {
   json: boolean | undefined;
   /** Runs on the started session, before anything is printed. */
   prepare?(): Promise<void>;
+  /** Printed before the heading. */
+  firstLines?(): string[];
   run(stream: Stream): Promise<unknown>;
   /** How long `run` may go on after a signal. */
   windDownMs?: number;
 }
 
 /** Starts the session, prints its ledger while the command runs, closes it, and prints the summary. */
-export async function streamLedger(session: Session, { json, prepare, run, windDownMs = 0 }: Command): Promise<void> {
+export async function streamLedger(session: Session, command: Command): Promise<void> {
+  const { json, prepare, firstLines, run, windDownMs = 0 } = command;
   const format: Format = json ? new JsonLines() : new ReadableLines(wantsColour(STDOUT, process.env));
   const output = new LineWriter(STDOUT, (count) => format.dropped(count, Date.now()));
   const print = (lines: string[]) => {
@@ -46,13 +50,14 @@ export async function streamLedger(session: Session, { json, prepare, run, windD
     if (started) await prepare?.();
     stopHolding();
     if (started) {
+      print(firstLines?.() ?? []);
       // JSON Lines have no heading.
       if (json) tellCautions(session.ledger.profile, session.ledger.listener.channels.length === 0 ? [NO_CHANNEL] : []);
       print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, session.armed));
       for (const changes of early.splice(0)) print(format.changes(changes));
       session.subscribe((changes) => print(format.changes(changes)));
       const interrupted = Promise.race([stopped, output.closed]);
-      await whileAlive(run({ interrupted, printStep: (record) => print(format.step(record)) }));
+      await whileAlive(run({ interrupted, print, printStep: (record) => print(format.step(record)) }));
     }
   } finally {
     await session.close();

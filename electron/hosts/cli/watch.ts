@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Session } from '../../engine/session/session.ts';
 import { streamLedger } from './ledger-stream.ts';
 import type { SessionFlags } from './options.ts';
 import { tell } from './output/tell.ts';
@@ -9,15 +10,19 @@ const RECORDING_FAILED = 2;
 
 export type WatchFlags = SessionFlags & RecordFlags & { json?: boolean; for?: number };
 
-export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
-  const timeUp = () => (flags.for === undefined ? [] : [delay(flags.for, undefined, { ref: false })]);
-  const session = await sessionOf(connection, flags);
-  session.recorder.onChange(() => {
-    const failure = session.recorder.status?.failure;
+export function tellIfRecordingFails({ recorder }: Session): void {
+  recorder.onChange(() => {
+    const failure = recorder.status?.failure;
     if (!failure) return;
     tell(failure);
     process.exitCode = RECORDING_FAILED;
   });
+}
+
+export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
+  const timeUp = () => (flags.for === undefined ? [] : [delay(flags.for, undefined, { ref: false })]);
+  const session = await sessionOf(connection, flags);
+  tellIfRecordingFails(session);
   await streamLedger(session, {
     json: flags.json,
     run: ({ interrupted }) => Promise.race([interrupted, ...timeUp()]),

@@ -34,7 +34,7 @@ const WORDS_BY_COLOUR: [Colour, string[]][] = [
 ];
 const WORD_COLOURS = new Map(WORDS_BY_COLOUR.flatMap(([colour, words]) => words.map((word) => [word, colour])));
 
-const clock = new Intl.DateTimeFormat('en-GB', {
+export const clock = new Intl.DateTimeFormat('en-GB', {
   hour: '2-digit',
   minute: '2-digit',
   second: '2-digit',

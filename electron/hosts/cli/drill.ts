@@ -1,0 +1,68 @@
+import { UserError } from '../../../shared/user-error.ts';
+import type { Target } from '../../engine/connect/target.ts';
+import { Session } from '../../engine/session/session.ts';
+import { nameKey } from '../../engine/settings/format.ts';
+import { DRILL_CODES, type DrillCode } from '../../tools/drill/codes.ts';
+import { type DrillPlan, runDrills } from '../../tools/drill/drill.ts';
+import { type Choice, chooseDatabase } from './choose-database.ts';
+import type { SessionFlags } from './options.ts';
+import { doctorReport } from './output/doctor-report.ts';
+import { printAnswer } from './output/print-answer.ts';
+import { printable } from './output/printable.ts';
+import { tell } from './output/tell.ts';
+import { prompt } from './prompt.ts';
+import { ask } from './session.ts';
+import { routeOf, signIn } from './sign-in.ts';
+import { stopRequested, suspendOnCtrlZ } from './signals.ts';
+
+export type DrillFlags = SessionFlags &
+  Pick<DrillPlan, 'enqueue' | 'enqueueCommand' | 'drainExisting' | 'lendIdentity'> & {
+    only?: DrillCode[];
+    deadline?: number;
+    heartbeat?: number;
+    json?: boolean;
+  };
+
+const FAILED_CHECK = 1;
+const THIS_MACHINE = /^(\/|(localhost|127(\.\d+){3}|::1)$)/i;
+
+export async function drill(connection: string | undefined, command: string[], flags: DrillFlags): Promise<void> {
+  const choice = await chooseDatabase(connection, flags);
+  const route = routeOf(await signIn(choice));
+  await permitRemote(choice, route.target, flags.confirm);
+  const session = new Session({ ...route, queue: choice.queue });
+  suspendOnCtrlZ(session);
+  const stop = new AbortController();
+  const result = await ask(session, async () => {
+    void stopRequested().then(() => stop.abort());
+    await session.arm(true);
+    return runDrills(session, route.target, {
+      ...flags,
+      command,
+      codes: DRILL_CODES.filter((code) => flags.only?.includes(code) ?? true),
+      deadlineMs: flags.deadline ?? 5_000,
+      heartbeatMs: flags.heartbeat ?? 30_000,
+      signal: stop.signal,
+      onProgress: tell,
+    });
+  });
+  const { checks, jobs, left } = result;
+  await printAnswer(result, flags.json, (paint) => [
+    ...doctorReport(checks, paint),
+    printable(`Jobs made: ${jobs.join(', ') || 'none'}`),
+    ...(left.length > 0 ? [printable(`Still ready: ${left.join(', ')}`)] : []),
+  ]);
+  if (checks.some(({ status }) => status === 'fail')) process.exitCode = FAILED_CHECK;
+}
+
+async function permitRemote({ saved, route, confirmed }: Choice, target: Target, confirm?: string): Promise<void> {
+  const isHere =
+    !route.ssh &&
+    [target, ...(target.fallbacks ?? [])].every(({ host, hostaddr }) => THIS_MACHINE.test(hostaddr ?? host));
+  if (isHere || confirmed || saved?.environment === 'local' || saved?.environment === 'staging') return;
+  const name = saved?.name ?? target.database;
+  const fact = `The database "${name}" is remote, and not saved as local or staging`;
+  const typed = confirm ?? (await prompt(`${fact}. Type its name to run a worker on it: `));
+  if (nameKey(typed ?? '') !== nameKey(name))
+    throw new UserError(`${fact}; to drill on it, add --confirm and that name.`);
+}

@@ -1,0 +1,56 @@
+import type { WireEvent } from '../../../../shared/evidence/wire.ts';
+import { json, printable } from './printable.ts';
+import { clock } from './readable-lines.ts';
+
+interface TapLines {
+  address(tap: { port: number; url: string }): string;
+  event(event: WireEvent): string[];
+}
+
+const time = (at: number) => new Date(at).toISOString();
+
+export const JSON_TAP_LINES: TapLines = {
+  address: ({ port, url }) => json({ type: 'tap', at: time(Date.now()), port, url }),
+  event: (event) => [
+    json({ type: 'wire', ...event, at: time(event.at), ...(event.kind === 'look' && { sentAt: time(event.sentAt) }) }),
+  ],
+};
+
+export class ReadableTapLines implements TapLines {
+  /** A worker that polls would fill the screen, so a line that repeats its link's last is left out. */
+  readonly #last = new Map<number, string>();
+
+  address({ url }: { url: string }): string {
+    return printable(`Point your worker at ${url}`);
+  }
+
+  event(event: WireEvent): string[] {
+    const text = describe(event);
+    if (event.kind === 'look' && !event.rows && this.#last.get(event.link) === text) return [];
+    if (event.kind === 'closed' || event.kind === 'turned-away') this.#last.delete(event.link);
+    else this.#last.set(event.link, text);
+    return [printable(`${clock.format(event.at)}  worker    link ${event.link}  ${text}`)];
+  }
+}
+
+function describe(event: WireEvent): string {
+  switch (event.kind) {
+    case 'opened':
+      return `connected as ${event.role}, pid ${event.pid}${event.name && ` (${event.name})`}`;
+    case 'listen':
+      return `sent LISTEN ${event.channels.join(', ')}`;
+    case 'subscribed':
+      return `listens on ${event.channels.join(', ') || 'no channel'}`;
+    case 'transaction':
+      return event.open ? 'began a transaction' : 'ended its transaction';
+    case 'hint':
+      return `was given ${event.count === 1 ? 'a hint' : `${event.count} hints`} on ${event.channel}`;
+    case 'look':
+      if (event.rows === null) return event.claims ? 'a claim failed' : 'a read of the queue failed';
+      return `${event.claims ? 'claimed' : 'read'} ${event.rows} ${event.rows === 1 ? 'row' : 'rows'}`;
+    case 'closed':
+      return 'closed';
+    case 'turned-away':
+      return `turned away: ${event.reason}`;
+  }
+}

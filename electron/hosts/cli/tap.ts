@@ -1,0 +1,28 @@
+import { Tap, type TapOptions } from '../../tools/tap/tap.ts';
+import { streamLedger } from './ledger-stream.ts';
+import type { SessionFlags } from './options.ts';
+import { JSON_TAP_LINES, ReadableTapLines } from './output/tap-lines.ts';
+import type { RecordFlags } from './record-options.ts';
+import { sessionOf } from './session.ts';
+import { tellIfRecordingFails } from './watch.ts';
+
+export type TapFlags = SessionFlags & RecordFlags & TapOptions & { json?: boolean };
+
+export async function tap(connection: string | undefined, flags: TapFlags): Promise<void> {
+  const session = await sessionOf(connection, flags);
+  tellIfRecordingFails(session);
+  const lines = flags.json ? JSON_TAP_LINES : new ReadableTapLines();
+  let started: Tap;
+  await streamLedger(session, {
+    json: flags.json,
+    prepare: async () => {
+      started = await Tap.start(session, session.target, flags);
+    },
+    firstLines: () => [lines.address(started)],
+    run: async ({ interrupted, print }) => {
+      started.onEvent((event) => print(lines.event(event)));
+      await interrupted;
+      await started.close();
+    },
+  });
+}

@@ -1,0 +1,86 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Target } from '../../engine/connect/target.ts';
+import { LOOPBACK } from '../../engine/relay/relay.ts';
+
+const KEPT_CHARACTERS = 16_000;
+const SHOWN_LINES = 8;
+const GRACE_MS = 3_000;
+
+/** Leads a program to the tap. Every inherited PG* goes, since it may name another server or demand TLS. */
+export async function environmentFor(tap: { port: number; url: string }, target: Target): Promise<NodeJS.ProcessEnv> {
+  const isLibpqs = (name: string) =>
+    /^PG(?!TZ$|APPNAME$|CLIENTENCODING$|DATESTYLE$)[A-Z]+$|^PGCONNECT_TIMEOUT$/.test(name);
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isLibpqs(name))),
+    DATABASE_URL: tap.url,
+    PGHOST: LOOPBACK,
+    PGPORT: String(tap.port),
+    PGDATABASE: target.database,
+    PGUSER: target.user,
+    PGPASSWORD: (await target.passwordSource?.()) ?? target.password ?? (await target.passwordFor?.(target)),
+    PGOPTIONS: target.options,
+    PGSSLMODE: 'disable',
+  };
+}
+
+/** A user's program, in a process group of its own, so that what it starts ends with it. */
+export class Child {
+  /** How it ended, as a clause. */
+  ending: string | null = null;
+  succeeded = false;
+  stdout = '';
+  #stderr = '';
+  readonly closed: Promise<unknown>;
+  readonly #process: ChildProcess;
+  readonly #password: string | undefined;
+  readonly #kill = () => this.#signal('SIGKILL');
+
+  /** A string is for the shell. */
+  constructor(command: string | readonly string[], env: NodeJS.ProcessEnv) {
+    const shell = typeof command === 'string';
+    const [program = '', ...rest] = shell ? [command] : command;
+    this.#password = env.PGPASSWORD;
+    this.#process = spawn(program, rest, { env, shell, detached: process.platform !== 'win32' });
+    this.#process.stdout?.setEncoding('utf8').on('data', (text) => {
+      this.stdout = (this.stdout + text).slice(-KEPT_CHARACTERS);
+    });
+    this.#process.stderr?.setEncoding('utf8').on('data', (text) => {
+      this.#stderr = (this.#stderr + text).slice(-KEPT_CHARACTERS);
+    });
+    this.#process.on('error', (error) => {
+      this.ending = `could not be started (${error.message})`;
+    });
+    this.closed = new Promise((resolve) => this.#process.on('close', resolve)).then(() => {
+      const { exitCode, signalCode } = this.#process;
+      this.succeeded = exitCode === 0;
+      this.ending ??= signalCode ? `was ended by ${signalCode}` : `exited with status ${exitCode}`;
+    });
+    process.on('exit', this.#kill);
+  }
+
+  get lastWords(): string[] {
+    const text = this.#password ? this.#stderr.replaceAll(this.#password, '***') : this.#stderr;
+    return text
+      .split(/\r?\n/)
+      .filter((line) => line.trim() && !/^\s+at /.test(line))
+      .slice(-SHOWN_LINES)
+      .map((line) => `stderr: ${line}`);
+  }
+
+  async stop(): Promise<void> {
+    this.#signal('SIGTERM');
+    await Promise.race([this.closed, sleep(GRACE_MS, null, { ref: false })]);
+    this.#kill();
+    process.off('exit', this.#kill);
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    const { pid } = this.#process;
+    try {
+      if (pid) process.kill(process.platform === 'win32' ? pid : -pid, signal);
+    } catch {
+      // The group has already ended.
+    }
+  }
+}

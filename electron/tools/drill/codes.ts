@@ -1,0 +1,13 @@
+export const DRILL_CODES = [
+  'wake',
+  'startup-backlog',
+  'startup-race',
+  'reconnect',
+  'relisten',
+  'drain',
+  'hint-during-drain',
+  'phantom-hint',
+  'duplicate-hint',
+  'half-open',
+] as const;
+export type DrillCode = (typeof DRILL_CODES)[number];

@@ -1,0 +1,123 @@
+import { type Check, type Outcome, unknown } from '../../../shared/findings/check.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { Target } from '../../engine/connect/target.ts';
+import type { Session } from '../../engine/session/session.ts';
+import { Tap } from '../tap/tap.ts';
+import { environmentFor } from './child.ts';
+import type { DrillCode } from './codes.ts';
+import { FAULTS } from './faults.ts';
+import { Jobs } from './jobs.ts';
+import { type Ground, Trial, Verdict } from './trial.ts';
+
+const STARTUP_MS = 15_000;
+const RING_AGAIN_MS = 250;
+
+export interface DrillPlan extends Pick<Ground, 'command' | 'deadlineMs' | 'heartbeatMs' | 'signal'> {
+  codes: readonly DrillCode[];
+  enqueue?: string;
+  enqueueCommand?: string;
+  drainExisting?: boolean;
+  lendIdentity?: boolean;
+  onProgress(message: string): void;
+}
+
+export interface DrillResult {
+  checks: Check[];
+  jobs: string[];
+  /** Jobs of the drill's that are still ready. */
+  left: string[];
+}
+
+export async function runDrills(session: Session, target: Target, plan: DrillPlan): Promise<DrillResult> {
+  const { profile } = session.ledger;
+  if (!session.armed) throw new UserError('A drill makes jobs and starts a worker; add --allow-writes to permit that.');
+  if (!profile) throw new UserError('A drill judges by the rows; name the job table with --table.');
+  const taps: Tap[] = [];
+  async function openTap() {
+    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity });
+    taps.push(tap);
+    return { tap, env: await environmentFor(tap, target) };
+  }
+  try {
+    // A tap of its own, so that the producer is neither cut nor taken for the worker.
+    const command = plan.enqueueCommand ? { text: plan.enqueueCommand, env: (await openTap()).env } : undefined;
+    const jobs = new Jobs(session, profile, { sql: plan.enqueue, command });
+    return await runEach(
+      { ...plan, ...(await openTap()), jobs, startupMs: Math.max(STARTUP_MS, plan.deadlineMs) },
+      plan,
+    );
+  } finally {
+    await Promise.all(taps.map((tap) => tap.close()));
+  }
+}
+
+async function runEach(ground: Ground, { codes, drainExisting, onProgress }: DrillPlan): Promise<DrillResult> {
+  const { jobs, signal } = ground;
+  const checks: Check[] = [];
+  let obstacle: string | null = null;
+
+  async function clearQueue(): Promise<void> {
+    const ready = await jobs.ready();
+    if (ready.length === 0) return;
+    if (!drainExisting && ready.some((id) => !jobs.made.includes(id))) {
+      throw new UserError(
+        'The queue holds ready jobs that the drill did not make, and the worker would run them; add --drain-existing to let it.',
+      );
+    }
+    onProgress('Letting the worker take the jobs that are ready…');
+    await attempt(new Trial(ground), sweep);
+  }
+
+  try {
+    for (const [index, code] of codes.entries()) {
+      if (obstacle) {
+        checks.push({ code, ...unknown(obstacle) });
+        continue;
+      }
+      await clearQueue();
+      onProgress(`[${index + 1}/${codes.length}] ${code}…`);
+      const trial = new Trial(ground);
+      const outcome = await attempt(trial, FAULTS[code].run);
+      const needsCure = trial.connected && (outcome.status === 'fail' || outcome.status === 'warn');
+      checks.push({
+        code,
+        ...outcome,
+        remedy: outcome.remedy ?? (needsCure ? FAULTS[code].remedy : null),
+        jobs: trial.made,
+      });
+      onProgress(`  ${outcome.status}: ${outcome.summary}`);
+      if (!trial.connected && outcome.status === 'fail')
+        obstacle = 'Not run, as the worker did not connect through the relay.';
+    }
+    const ready = await jobs.ready();
+    if (!obstacle && ready.every((id) => jobs.made.includes(id))) await clearQueue();
+  } catch (error) {
+    if (jobs.made.length > 0) onProgress(`Jobs made: ${jobs.made.join(', ')}`);
+    throw signal.aborted ? new UserError('The drill was interrupted, and its worker stopped.') : error;
+  }
+  return { checks, jobs: jobs.made, left: (await jobs.ready()).filter((id) => jobs.made.includes(id)) };
+}
+
+async function attempt<Result>(trial: Trial, run: (trial: Trial) => Promise<Result>): Promise<Result | Outcome> {
+  try {
+    return await run(trial);
+  } catch (error) {
+    if (error instanceof Verdict) return error.outcome;
+    throw error;
+  } finally {
+    await trial.end();
+  }
+}
+
+/** A fresh worker, and a ring for each job: even a faulty one empties the queue that way. */
+async function sweep(trial: Trial): Promise<void> {
+  const { jobs } = trial.ground;
+  const isEmpty = async () => (await jobs.ready()).length === 0;
+  await trial.start();
+  await trial.until(async () => {
+    if (await trial.until(isEmpty, RING_AGAIN_MS)) return true;
+    if (jobs.canRing) await jobs.ring((await jobs.ready())[0]);
+    return false;
+  });
+  await trial.quiet();
+}
