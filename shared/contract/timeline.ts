@@ -43,6 +43,8 @@ export interface WorkerGap extends Period {
 export interface WorkerLane {
   number: number;
   name: string;
+  /** `observed`: it connects through the tap, so its times are exact. */
+  basis: 'observed' | 'inferred';
   grounds: string;
   stretches: Stretch[];
   gaps: WorkerGap[];

@@ -29,7 +29,7 @@ export interface Pickup {
 }
 
 /** How far a hint may trail its commit, and the two clocks disagree. */
-const SLACK_MS = 50;
+export const SLACK_MS = 50;
 /** A job that was deleted as it was claimed shows no end, so it is taken to run this long. */
 const UNSEEN_JOB_MS = 30_000;
 /** With no lease to say so, a job that has been running this long is taken to have lost its worker. */
@@ -46,18 +46,22 @@ export class Activity {
   readonly occupiedBy: RowEntry | null;
   /** A ready row is locked, as when a worker does its job inside the claiming transaction. */
   readonly held: RowEntry[] = [];
+  /** When a job was last seen to end; zero if none was. */
+  readonly lastEndedAt: number;
   readonly #lastClaimAt: number;
 
   constructor(
     ledger: Ledger,
     recent: readonly RowEntry[],
     history: readonly PastJob[],
-    { lastClaim }: WorkerLog,
+    { lastClaim, wire }: WorkerLog,
     toServer: (at: number) => number,
     now: number,
   ) {
     this.recent = recent;
-    this.#lastClaimAt = lastClaim?.at ?? 0;
+    this.#lastClaimAt = Math.max(lastClaim?.at ?? 0, wire.emptyLookAt);
+    const endedAt = recent.reduce((latest, { story }) => Math.max(latest, story.endedAt ?? 0), 0);
+    this.lastEndedAt = endedAt && toServer(endedAt);
     const pickups = new Map(history.map((job) => [job.id, pickupOf(job, job.pickedUpAt, true, null)]));
     const notePickup = (row: RowEntry) => {
       const { takenAt } = row.story;

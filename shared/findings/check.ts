@@ -19,8 +19,11 @@ export interface Outcome {
 
 export interface Rule {
   code: string;
-  /** `snapshot`: one look can show it. `live`: only while watching. `risk`: the set-up allows it, and no more. */
-  seen: 'snapshot' | 'live' | 'risk';
+  /**
+   * `snapshot`: one look can show it. `live`: only while watching. `tap`: only on a worker's own connections.
+   * `risk`: the set-up allows it, and no more.
+   */
+  seen: 'snapshot' | 'live' | 'tap' | 'risk';
   /** Pure, and run every second: no I/O, no clock, and no more than one pass over the rows. */
   check(situation: Situation): Outcome;
 }

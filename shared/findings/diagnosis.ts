@@ -45,6 +45,9 @@ export class Diagnosis {
       case 'marks':
         this.workers.mark(evidence.marks, this.#channels);
         return [];
+      case 'wire':
+        this.workers.witness(evidence.events, this.#channels, this.clockOffset);
+        return [];
       case 'backends-failed':
         this.workers.failure = evidence.reason;
         return [];
@@ -65,7 +68,7 @@ export class Diagnosis {
   /** Every rule's answer now. One that has passed since it was found live is still reported, as a warning. */
   checks(at: number): Check[] {
     const situation = this.#situationAt(at);
-    return RULES.map((rule) => {
+    return this.#rules.map((rule) => {
       const { quiet: _, ...outcome } = run(rule, situation);
       const past = this.findings.get(rule.code);
       if (!past || outcome.status === 'warn' || outcome.status === 'fail') return { code: rule.code, ...outcome };
@@ -80,6 +83,10 @@ export class Diagnosis {
         jobs,
       };
     });
+  }
+
+  get #rules(): readonly Rule[] {
+    return this.workers.wire.hasSeenWorker ? RULES : RULES.filter(({ seen }) => seen !== 'tap');
   }
 
   get #channels(): string[] {
@@ -120,7 +127,7 @@ export class Diagnosis {
     const situation = this.#situationAt(at);
     this.situation = situation;
     const explained = new Set<string>();
-    const troubles = RULES.flatMap((rule): Check[] => {
+    const troubles = this.#rules.flatMap((rule): Check[] => {
       const { quiet, ...outcome } = run(rule, situation);
       if (quiet || (outcome.status !== 'warn' && outcome.status !== 'fail')) return [];
       if (outcome.jobs.length > 0 && outcome.jobs.every((id) => explained.has(id))) return [];

@@ -31,7 +31,7 @@ function workerItem(worker: Worker, offset: number): WorkerItem {
   return {
     ...connectionItem(currentLife(worker), offset),
     number,
-    basis: grounds === 'listen' ? 'observed' : 'inferred',
+    basis: grounds === 'tap' || grounds === 'listen' ? 'observed' : 'inferred',
     grounds: groundsOf(worker),
     reconnects: lives.length - 1,
     gaps: gaps.reverse(),

@@ -17,12 +17,15 @@ export class Life {
   seenAtWork = false;
   /** It cannot have heard anything before this. Null when it was there from the start and its times are hidden. */
   readonly cameAfter: number | null;
+  /** The tap saw it begin and end, so those times are exact. */
+  readonly tapped: boolean;
   #listenAt: number | null = null;
   readonly #firstSeenAt: number;
 
   /** `absentAt` is the last sample in which it was not there, or not subscribed. */
-  constructor(backend: BackendFact, at: number, absentAt: number | null) {
+  constructor(backend: BackendFact, at: number, absentAt: number | null, tapped = false) {
     this.latest = backend;
+    this.tapped = tapped;
     this.#firstSeenAt = this.lastSeenAt = this.unchangedSince = at;
     this.cameAfter = absentAt === null ? backend.startedAt : Math.max(backend.startedAt ?? 0, absentAt);
     this.see(backend, at);
@@ -51,11 +54,16 @@ export class Life {
     if (kind === 'heartbeat' && (statementAt !== before.statementAt || this.heartbeats === 0)) this.heartbeats++;
     if (kind === 'claim' || kind === 'insert') this.seenAtWork = true;
     if (kind === 'listen') {
-      const isFirst = at > this.#firstSeenAt || (stateAt ?? 0) - (this.cameAfter ?? 0) < PROMPT_LISTEN_MS;
+      const isFirst =
+        this.tapped || at > this.#firstSeenAt || (stateAt ?? 0) - (this.cameAfter ?? 0) < PROMPT_LISTEN_MS;
       if (this.channels.size === 0 && isFirst) this.#listenAt = stateAt;
       for (const channel of backend.channels) this.channels.add(channel);
     }
     this.latest = backend;
     this.lastSeenAt = at;
+  }
+
+  end(at: number): void {
+    this.goneAt = this.lastSeenAt = at;
   }
 }

@@ -1,7 +1,10 @@
 import type { BackendFact, WorkerMark } from '../evidence/backend.ts';
 import type { EvidenceOf } from '../evidence/evidence.ts';
+import type { WireEvent } from '../evidence/wire.ts';
 import { Life } from './life.ts';
 import { matches } from './marks.ts';
+import { TappedLives } from './tapped-lives.ts';
+import { WireLog } from './wire-log.ts';
 import { currentLife, type Grounds, identityOf, type Worker } from './worker.ts';
 
 const KEPT_WORKERS = 500;
@@ -26,6 +29,8 @@ export class WorkerLog {
   lastClaim: { at: number; claimStyle: BackendFact['claimStyle'] } | null = null;
   /** For transactions caught open: from their start time to the last sample that showed them. */
   readonly openTransactions = new Map<number, { pid: number; until: number }>();
+  readonly wire = new WireLog();
+  readonly #tapped = new TappedLives();
   readonly #assigned = new WeakSet<Life>();
   #numbered = 0;
   /** Connections that did nothing but heartbeat, and have gone. One that comes back the same way is likely a listener. */
@@ -47,19 +52,31 @@ export class WorkerLog {
     this.#recognise(channels);
   }
 
+  /** `offset` is Doorbell's clock less the server's. */
+  witness(events: readonly WireEvent[], channels: readonly string[], offset: number): void {
+    for (const event of events) {
+      const turned = this.wire.apply(event, channels, offset);
+      const opened = event.kind === 'opened' && this.wire.links.get(event.link);
+      if (opened) this.#tapped.note(opened);
+      const life = turned && this.#tapped.turn(turned, event.at - offset);
+      if (life) this.#assign(life, 'tap');
+    }
+  }
+
   sample({ backends, serverTime, seesAll }: EvidenceOf<'backends'>, channels: readonly string[]): void {
-    const earlier = new Map(this.present.map((life) => [life.latest.pid, life]));
+    const earlier = new Map(this.present.filter(({ tapped }) => !tapped).map((life) => [life.latest.pid, life]));
     this.present = backends.map((backend) => {
       this.#noteWork(backend, serverTime);
-      const life = earlier.get(backend.pid);
+      const life = this.#tapped.listenerWith(backend.pid) ?? earlier.get(backend.pid);
       const isSame = life?.latest.startedAt === backend.startedAt && !hasUnsubscribed(life, backend, channels);
-      if (!life || !isSame) return new Life(backend, serverTime, this.sampledAt);
+      if (!life || !(isSame || life.tapped)) return new Life(backend, serverTime, this.sampledAt);
       earlier.delete(backend.pid);
       life.see(backend, serverTime);
       return life;
     });
     for (const life of earlier.values()) life.goneAt = serverTime;
-    const idlers = [...earlier.values()].filter((life) => onlyBeats(life) && !this.#assigned.has(life));
+    const idlers = [...earlier.values()].filter((life) => onlyBeats(life) && this.#isStranger(life));
+    this.#tapped.sampled(backends, serverTime);
     this.#departed = [...this.#departed, ...idlers].slice(-KEPT_LIVES);
     Object.assign(this, { sampledAt: serverTime, seesAll, failure: null });
     this.#recognise(channels);
@@ -77,11 +94,16 @@ export class WorkerLog {
     }
   }
 
+  #isStranger(life: Life): boolean {
+    return life.latest.here && !this.#assigned.has(life) && !this.#tapped.covers(life.latest.pid);
+  }
+
   #recognise(channels: readonly string[]): void {
-    const strangers = () => this.present.filter((life) => life.latest.here && !this.#assigned.has(life));
+    const strangers = () => this.present.filter((life) => this.#isStranger(life));
     const listens = (life: Life) =>
       channels.some((channel) => life.channels.has(channel)) || (life.channels.size > 0 && this.#isMarked(life));
-    for (const worker of this.workers) if (listens(currentLife(worker))) worker.grounds = 'listen';
+    for (const worker of this.workers)
+      if (worker.grounds !== 'tap' && listens(currentLife(worker))) worker.grounds = 'listen';
     for (const life of strangers()) {
       if (listens(life)) this.#assign(life, 'listen');
       else if (onlyBeats(life)) this.#succeed(life);

@@ -1,8 +1,8 @@
 import type { BackendFact } from '../evidence/backend.ts';
 import type { Life } from './life.ts';
 
-/** Why a connection counts as a worker's listener. Only `listen` was observed; that it is subscribed now never is. */
-export type Grounds = 'listen' | 'successor' | 'heartbeat' | 'marked';
+/** Why a connection counts as a worker's listener. `listen` was observed once; only `tap` shows that it still holds. */
+export type Grounds = 'tap' | 'listen' | 'successor' | 'heartbeat' | 'marked';
 
 /** One worker's listener across its reconnects, recognised by its name, role and address. */
 export interface Worker {
@@ -21,7 +21,7 @@ export function currentLife({ lives }: Worker): Life {
   return lives.at(-1) as Life;
 }
 
-export function backendLabel({ name, role, pid }: BackendFact): string {
+export function backendLabel({ name, role, pid }: Pick<BackendFact, 'name' | 'role' | 'pid'>): string {
   return name ? `"${name}"` : `of role "${role}" (pid ${pid})`;
 }
 
@@ -30,6 +30,7 @@ export function workerLabel(worker: Worker): string {
 }
 
 export function groundsOf(worker: Worker): string {
+  if (worker.grounds === 'tap') return 'the tap saw its LISTEN commit';
   if (worker.grounds === 'heartbeat')
     return 'it only runs a heartbeat, as did the namesake that it replaced; no LISTEN was seen';
   if (worker.grounds === 'marked') return 'it is marked as a worker';

@@ -17,6 +17,7 @@ export function LaneName({ lane }: { lane: Lane }) {
   return (
     <div className="lane-name" title={lane.about}>
       <span className="clip">{lane.name}</span>
+      {lane.observed && <span className="lane-basis">observed</span>}
       {lane.key === 'waits' && (
         <span className="scale">
           <span>{formatDuration(ceilingOf(lane))}</span>

@@ -21,6 +21,7 @@ export interface Lane {
   key: string;
   name: string;
   about: string;
+  observed?: boolean;
   height: number;
   marks: Mark[];
   stretches?: Stretch[];
@@ -29,6 +30,10 @@ export interface Lane {
 
 export const LANE_HEIGHT = 16;
 const PLOT_HEIGHT = 40;
+const WORKER_BASES = {
+  observed: 'Observed: its times are exact.',
+  inferred: 'Inferred. Dotted: the samples cannot tell whether it listened.',
+};
 const WAIT_SOURCES = { table: "by the table's times", seen: 'as Doorbell saw it', waiting: 'and is still waiting' };
 
 export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
@@ -47,21 +52,23 @@ export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
     opens: { column: 'rows', order },
   });
 
-  const workerLane = ({ number, name, grounds, stretches, gaps }: WorkerLane): Lane => ({
+  const workerLane = ({ number, name, basis, grounds, stretches, gaps }: WorkerLane): Lane => ({
     key: `worker-${number}`,
     name: oneLine(name),
-    about: `${oneLine(name)} counts as a worker because ${grounds}. Dotted: the samples cannot tell whether it listened.`,
+    about: `${oneLine(name)} counts as a worker because ${grounds}. ${WORKER_BASES[basis]}`,
+    observed: basis === 'observed',
     height: LANE_HEIGHT,
     stretches,
     marks: gaps.map(({ from, to, open, atMost }) => {
       const [least, most] = [formatDuration(to - from), formatDuration(atMost)];
-      const length = to > from ? `${least} to ${most}` : `up to ${most}`;
+      const bounds = to > from ? [`${least} to ${most}`, `≥ ${least}`] : [`up to ${most}`, `≤ ${most}`];
+      const [length, brief] = basis === 'observed' ? [least, least] : bounds;
       return {
         key: `gap-${Math.round(from / 100)}-${open ? '' : Math.round(atMost)}`,
         shape: 'gap',
         from,
         to,
-        label: open ? `away ${least}` : `gap ${to > from ? `≥ ${least}` : `≤ ${most}`}`,
+        label: open ? `away ${least}` : `gap ${brief}`,
         words: `Worker ${oneLine(name)} ${open ? `has been away since ${clock(from)}` : `was away for ${length}, until ${clock(to)}`}`,
         opens: { panel: 'workers' },
       };

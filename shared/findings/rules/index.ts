@@ -10,10 +10,16 @@ import { pollOnly } from './wake/poll-only.ts';
 import { scheduledSilent } from './wake/scheduled-silent.ts';
 import { slowProducer } from './wake/slow-producer.ts';
 import { workersBusy } from './wake/workers-busy.ts';
+import { inspectedBeforeListen } from './wire/inspected-before-listen.ts';
+import { noInspectionAfterReconnect } from './wire/no-inspection-after-reconnect.ts';
+import { noListenAfterReconnect } from './wire/no-listen-after-reconnect.ts';
 
 /** Most telling first. Live, a finding gives way to earlier ones that account for all of its jobs. */
 export const RULES: readonly Rule[] = [
   missedInWorkerGap,
+  noListenAfterReconnect,
+  noInspectionAfterReconnect,
+  inspectedBeforeListen,
   ...LISTENER_RULES,
   ...TABLE_RULES,
   hintBeforeRow,

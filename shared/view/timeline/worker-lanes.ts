@@ -52,14 +52,14 @@ function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): 
     const life = worker.lives[index];
     if (!life) return { earliest: now, latest: now };
     const latest = life.listenAt === 0 ? began : life.listenAt + offset;
-    const isVague = life.latest.startedAt === null && life.cameAfter !== null;
+    const isVague = !life.tapped && life.latest.startedAt === null && life.cameAfter !== null;
     return { earliest: isVague ? Math.min(latest, life.cameAfter + offset) : latest, latest };
   };
   worker.lives.forEach((life, index) => {
     const came = cameAt(index);
     const seenAt = life.lastSeenAt + offset;
     const next = cameAt(index + 1);
-    const sureUntil = life.goneAt === null && now - seenAt < FRESH_MS ? now : seenAt;
+    const sureUntil = life.goneAt === null && (life.tapped || now - seenAt < FRESH_MS) ? now : seenAt;
     const leftBy = life.goneAt === null ? now : Math.min(life.goneAt + offset, next.earliest);
     stretches.push(
       { kind: 'unsure', from: came.earliest, to: came.latest },
@@ -73,6 +73,7 @@ function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): 
   return {
     number: worker.number,
     name: name || `${role} ${pid}`,
+    basis: worker.lives.every(({ tapped }) => tapped) ? 'observed' : 'inferred',
     grounds: groundsOf(worker),
     stretches: stretches.filter(({ from, to }) => to > from).filter(overlaps(period)),
     gaps: gaps.filter(overlaps(period)),

@@ -1,7 +1,11 @@
 import { currentLife } from '../../../workers/worker.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
-import { duration, jobsThat } from '../../wording.ts';
+import { duration, jobsThat, moment } from '../../wording.ts';
+import { linkLabel, withoutLooks } from '../wire/common.ts';
 import { idsOf, listenerThroughout, longestWait, noneFound, PATIENCE_MS, withoutWorkers } from './common.ts';
+
+const REMEDY =
+  'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.';
 
 export const hintIgnored: Rule = {
   code: 'hint-ignored',
@@ -26,7 +30,12 @@ export const hintIgnored: Rule = {
         listenerThroughout(situation, job) &&
         regulars.every((worker) => currentLife(worker).spans(job.from, job.to)),
     );
-    const jobs = overlooked.filter(({ row }) => row.verdict?.wake === 'named' || row.verdict?.wake === 'covered');
+    const given = withoutLooks(situation) ? null : workers.wire.unanswered;
+    // The tap shows when a hint never reached the worker.
+    const heardNothing = !workers.wire.unanswered && workers.connected.every(({ grounds }) => grounds === 'tap');
+    const jobs = overlooked.filter(
+      ({ row }) => !heardNothing && (row.verdict?.wake === 'named' || row.verdict?.wake === 'covered'),
+    );
     const [first] = jobs;
     if (!first) {
       const unheard = activity.waiting.some(({ row }) => row.verdict?.wake === 'before-listen');
@@ -34,8 +43,21 @@ export const hintIgnored: Rule = {
         ? unknown('Jobs are waiting that came before Doorbell listened, so it cannot tell whether they rang.')
         : noneFound(situation, pass('No job that rang is waiting on an idle listener.', 'inferred'));
     }
+    const found = { status: 'warn', remedy: REMEDY, jobs: idsOf(jobs) } as const;
+    if (given && situation.now - given.firstAt >= PATIENCE_MS) {
+      return {
+        ...found,
+        basis: 'observed',
+        summary: `${linkLabel(given.link)} was given a hint and has not looked since: ${jobsThat(jobs.length, 'is', 'are')} still waiting.`,
+        evidence: [
+          `The tap passed a hint to backend ${given.link.pid} at ${moment(given.firstAt)}.`,
+          `No connection through the tap has read or claimed in the ${duration(situation.now - given.firstAt)} since.`,
+          'The hint may have been meant for another worker.',
+        ],
+      };
+    }
     return {
-      status: 'warn',
+      ...found,
       basis: 'inferred',
       summary: `${jobsThat(jobs.length, 'is', 'are')} still waiting although a hint was sent, a listener was up and no worker looks busy.`,
       evidence: [
@@ -43,9 +65,6 @@ export const hintIgnored: Rule = {
         `Backend ${listenerThroughout(situation, first)?.latest.pid} was seen listening before, and is still connected.`,
         `No claim and no pickup has been seen in ${duration(longestWait(jobs))}. The listener may not be a worker for these jobs.`,
       ],
-      remedy:
-        'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.',
-      jobs: idsOf(jobs),
     };
   },
 };

@@ -1,6 +1,6 @@
-import type { Pickup, WaitingJob } from '../../activity.ts';
+import { type Pickup, SLACK_MS, type WaitingJob } from '../../activity.ts';
 import { pass, type Rule } from '../../check.ts';
-import { duration, jobsThat, moment } from '../../wording.ts';
+import { count, duration, jobsThat, moment } from '../../wording.ts';
 import { idsOf, listenerThroughout, longestWait, noneFound, PATIENCE_MS, withoutWorkers } from './common.ts';
 
 export const oneClaimPerHint: Rule = {
@@ -26,13 +26,24 @@ export const oneClaimPerHint: Rule = {
     );
     if (!last || jobs.length === 0)
       return noneFound(situation, pass('No batch of jobs has stopped halfway.', 'inferred'));
+    const { lastLook } = situation.workers.wire;
+    const tapped = situation.workers.connected.every(({ grounds }) => grounds === 'tap');
+    const claim =
+      tapped && lastLook?.claims && lastLook.rows && jobs.every(({ from }) => from <= lastLook.sentAt + SLACK_MS)
+        ? lastLook
+        : null;
     return {
       status: 'warn',
-      basis: 'inferred',
+      basis: claim ? 'observed' : 'inferred',
       summary: `A worker took part of a batch and stopped: ${jobsThat(jobs.length, 'is', 'are')} left, and no worker looks busy.`,
       evidence: [
         `Job ${last.id} came with them, and was the last to be picked up, by ${moment(last.at)}.`,
         `They have waited ${duration(longestWait(jobs))} with a listener up. Equal hints in one transaction arrive as one.`,
+        ...(claim
+          ? [
+              `The last claim through the tap, at ${moment(claim.sentAt)}, took ${count(claim.rows ?? 0, 'job')}; none followed it.`,
+            ]
+          : []),
       ],
       remedy: 'After each hint, claim until nothing comes back.',
       jobs: idsOf(jobs),

@@ -1,0 +1,141 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { Tap } from '../../../electron/tools/tap/tap.ts';
+import { workerLanes } from '../../../shared/view/timeline/worker-lanes.ts';
+import { byCode, CLAIM, ringingQueue, startWorker } from '../../support/fixture.ts';
+import { watching } from '../../support/session.ts';
+import { until } from '../../support/until.ts';
+
+const LISTEN = 'LISTEN bell';
+
+async function tapped() {
+  const db = await ringingQueue();
+  const watch = await watching(db, { rhythm: { sampleMs: 200 } });
+  const tap = await Tap.start(watch.session, db.target);
+  onTestFinished(() => tap.close());
+  async function connect(...statements) {
+    const client = await db.connect({ port: tap.port, application_name: 'mailer' });
+    for (const statement of statements) await client.query(statement);
+    return client;
+  }
+  async function cut() {
+    tap.fault('cut');
+    await until(() => tap.links.every(({ channels }) => channels.length === 0));
+  }
+  /** What was found live, once every rule has had its patience. */
+  async function found() {
+    await watch.session.doctor(3_000);
+    return watch.session.diagnosis.findings.list.map(({ code, basis }) => `${code} ${basis}`);
+  }
+  const throughTap = { ...db, target: { ...db.target, port: tap.port } };
+  return { ...watch, db, tap, connect, cut, found, throughTap };
+}
+
+test.each([
+  [[CLAIM, LISTEN], ['inspected-before-listen observed']],
+  [['BEGIN', LISTEN, CLAIM, 'COMMIT'], ['inspected-before-listen observed']],
+  [[LISTEN, CLAIM], []],
+  [[CLAIM, LISTEN, CLAIM], []],
+  [[LISTEN, CLAIM, LISTEN], []],
+  [[LISTEN, 'SELECT now()'], []],
+])('start-up order %#', async (statements, expected) => {
+  const { connect, found } = await tapped();
+  await connect(...statements);
+  expect(await found()).toEqual(expected);
+});
+
+test.each([
+  ['only listens', [LISTEN], ['no-inspection-after-reconnect observed']],
+  ['only drains', [CLAIM], ['no-listen-after-reconnect observed']],
+  ['drains and then listens', [CLAIM, LISTEN], ['inspected-before-listen observed']],
+  ['listens and then drains', [LISTEN, CLAIM], []],
+])('a worker that %s after a reconnect', async (_, statements, expected) => {
+  const { connect, cut, found } = await tapped();
+  await connect(LISTEN, CLAIM);
+  await cut();
+  await connect(...statements);
+  expect(await found()).toEqual(expected);
+});
+
+test.each([
+  ['its listener comes back and says nothing', [], ['no-listen-after-reconnect observed']],
+  ['its pool opens a connection to claim', [CLAIM], []],
+  ['its pool opens a connection for other work', ['SELECT count(*) FROM pg_class'], []],
+])('a worker with a pool, when %s', async (_, statements, expected) => {
+  const { connect, cut, found } = await tapped();
+  await connect(LISTEN);
+  await connect(CLAIM);
+  await cut();
+  await connect(...statements);
+  expect(await found()).toEqual(expected);
+});
+
+test('a worker that is busy with a job owes no look after a reconnect', async () => {
+  const { db, connect, cut, found } = await tapped();
+  await connect(LISTEN);
+  await db.enqueue();
+  await connect(CLAIM);
+  await cut();
+  await connect(LISTEN);
+  expect(await found()).toEqual([]);
+});
+
+test('a rescan that is still running counts', async () => {
+  const { connect, cut, found } = await tapped();
+  await connect(LISTEN, CLAIM);
+  await cut();
+  (await connect(LISTEN)).query('SELECT pg_sleep(10), (SELECT count(*) FROM jobs)').catch(() => {});
+  expect(await found()).toEqual([]);
+});
+
+test.each([
+  ['idles', 0, ['listener-in-transaction observed']],
+  ['works on a job', 1, []],
+])('a listener that %s inside a transaction', async (_, jobs, expected) => {
+  const { db, connect, found } = await tapped();
+  await db.enqueue(jobs);
+  await connect(LISTEN, 'BEGIN', CLAIM);
+  expect(await found()).toEqual(expected);
+});
+
+test.each([
+  [false, ['one-claim-per-hint observed']],
+  [true, []],
+])('a worker that drains (%s) draws %j', async (drains, expected) => {
+  const { db, found, throughTap } = await tapped();
+  const worker = await startWorker(throughTap, { drains });
+  await worker.idle();
+  await db.enqueue(5);
+  await until(() => worker.done.length > 0);
+  expect(await found()).toEqual(expected);
+});
+
+test.each([
+  ['reaches', ['hint-ignored observed']],
+  ['never reaches', []],
+])('a hint that %s a worker which then does nothing', async (fate, expected) => {
+  const { db, tap, session, connect, found } = await tapped();
+  await connect(LISTEN, CLAIM);
+  await session.inspect();
+  if (fate === 'never reaches') tap.fault('black-hole');
+  await db.enqueue();
+  expect(await found()).toEqual(expected);
+});
+
+test('a tapped worker has one observed lane, with gaps shorter than a sample', async () => {
+  const { session, connect, cut } = await tapped();
+  expect(byCode(await session.doctor(0))).not.toHaveProperty('no-listen-after-reconnect');
+  await connect(CLAIM);
+  for (let round = 0; round < 3; round++) {
+    await connect(LISTEN, CLAIM);
+    await cut();
+  }
+  await connect(LISTEN, 'SELECT 1', CLAIM);
+  expect(byCode(await session.doctor(0))['no-listen-after-reconnect'].status).toBe('pass');
+  const { workers, clockOffset: offset } = session.diagnosis;
+  const now = Date.now();
+  const [lane, ...others] = workerLanes(workers.workers, 3, { from: 0, to: now }, { now, began: 0, offset }).workers;
+  expect(others).toEqual([]);
+  expect(lane).toMatchObject({ name: 'mailer', basis: 'observed' });
+  expect(lane.gaps.map(({ from, to, atMost }) => Math.round(atMost - (to - from)))).toEqual([0, 0, 0]);
+  expect(lane.stretches.filter(({ kind }) => kind === 'unsure')).toEqual([]);
+});
