@@ -7,6 +7,7 @@ import type { FindingsView, RowFinding, StoryStep, WorkersView } from './diagnos
 import type { LabStatus } from './lab.ts';
 import type { RecorderView, ReplayView } from './recording.ts';
 import type { StepperUpdate } from './stepper.ts';
+import type { TapView } from './tap.ts';
 import { type TimelineFrame, timelineViewSchema } from './timeline.ts';
 
 export const COLUMNS = ['hints', 'rows', 'actions'] as const;
@@ -160,4 +161,6 @@ export interface Frame {
   findings?: FindingsView;
   workers?: WorkersView;
   stepper?: StepperUpdate;
+  /** Never sent for the lab or a recording, which have no tap. */
+  tap?: TapView;
 }

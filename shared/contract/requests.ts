@@ -10,6 +10,7 @@ import { type PartialChoices, type QueueOutputs, type QueueQuestion, queueReques
 import { type RecordingOutputs, recordingRequestSchemas } from './recording.ts';
 import type { ScenariosState } from './scenarios.ts';
 import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
+import { type TapOutputs, tapRequestSchemas } from './tap.ts';
 
 const text = z.string().max(10_000);
 const inSession = z.object({ sessionId: z.string() });
@@ -52,6 +53,7 @@ export const requestSchemas = {
   ...stepperRequestSchemas,
   'stepper.arm': stepperRequestSchemas['stepper.arm'].extend({ typedName: text.optional() }),
   ...recordingRequestSchemas,
+  ...tapRequestSchemas,
   'lab.open': z.object({}),
   'lab.act': inSession.extend({ action: z.enum(LAB_ACTIONS) }),
 };
@@ -109,7 +111,7 @@ export interface AppState {
 /** The whole row as JSON text, so that numbers stay exact; null when no such row is visible. */
 export type JobValue = { json: string; bytes: number; truncated: boolean } | null;
 
-interface Outputs extends QueueOutputs, RecordingOutputs, StepperOutputs {
+interface Outputs extends QueueOutputs, RecordingOutputs, StepperOutputs, TapOutputs {
   'app.state': AppState;
   'connection.list': ConnectionList;
   'connection.save': SavedConnection;

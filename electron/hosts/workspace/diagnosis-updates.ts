@@ -2,6 +2,7 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import { quoteName } from '../../../shared/quote.ts';
 import { findingsView } from '../../../shared/view/findings.ts';
 import { workersView } from '../../../shared/view/workers.ts';
+import { currentLife } from '../../../shared/workers/worker.ts';
 import type { FrameSource } from './frame-source.ts';
 
 /** Findings and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
@@ -17,7 +18,9 @@ export class DiagnosisUpdates {
   take(): Pick<Frame, 'findings' | 'workers'> {
     const { diagnosis, ledger, info } = this.#session;
     const { findings, workers } = diagnosis;
-    const workersState = [workers.sampledAt, workers.failure, workers.marks];
+    // The tap sees listeners come and go between samples.
+    const lives = workers.workers.map(currentLife).map((life) => life.goneAt ?? life);
+    const workersState = [workers.sampledAt, workers.failure, workers.marks, ...lives];
     const updates: Pick<Frame, 'findings' | 'workers'> = {};
     if (findings.revision !== this.#findingsRevision) updates.findings = findingsView(findings, ledger.rows);
     if (workersState.some((part, index) => part !== this.#workersState[index])) {

@@ -21,6 +21,7 @@ import { queueHandlers } from './queue-handlers.ts';
 import { recordingHandlers } from './recording-handlers.ts';
 import { scenarioHandlers } from './scenario-handlers.ts';
 import { stepperHandlers } from './stepper-handlers.ts';
+import { tapHandlers } from './tap-handlers.ts';
 import { uploadHandlers } from './upload-handlers.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -98,6 +99,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     ...uploads.handlers,
     ...recordingHandlers(workspace),
     ...scenarioHandlers(workspace),
+    ...tapHandlers(workspace),
     ...stepperHandlers(sessionOf),
     'stepper.arm': ({ sessionId, armed, typedName }) => workspace.arm(sessionId, armed, typedName),
     'lab.open': async () => ({ sessionId: await workspace.openLab() }),

@@ -1,4 +1,5 @@
 import type { Frame } from '../../../shared/contract/frame.ts';
+import type { TapView } from '../../../shared/contract/tap.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { listenSql } from '../../engine/listener/listener.ts';
@@ -7,7 +8,7 @@ import type { Replay } from './replay.ts';
 import { StepperUpdates } from './stepper-updates.ts';
 import type { Tab } from './tab.ts';
 
-type OwnParts = Pick<Frame, 'lab' | 'scenarioRevision' | 'stepper' | 'recorder' | 'replay'>;
+type OwnParts = Pick<Frame, 'lab' | 'scenarioRevision' | 'stepper' | 'recorder' | 'replay' | 'tap'>;
 
 /** What one window's frames are drawn from: a live session or a recording. */
 export interface FrameSource {
@@ -18,10 +19,16 @@ export interface FrameSource {
   take(): OwnParts;
 }
 
-export function liveSource({ session, lab, origin }: Tab): FrameSource {
+export function liveSource({ session, lab, tap, origin }: Tab): FrameSource {
   const stepper = new StepperUpdates(session);
   const fromFile = origin?.queue.definition && !origin.choices;
   let scenarioRevision = 0;
+  let tapSent: TapView | undefined;
+  function takeTap(): Pick<Frame, 'tap'> {
+    if (tap?.view === tapSent) return {};
+    tapSent = tap?.view;
+    return { tap: tapSent };
+  }
   return {
     session,
     nameOf: (profile) => (fromFile || profile.library ? profile.name : 'table'),
@@ -30,6 +37,7 @@ export function liveSource({ session, lab, origin }: Tab): FrameSource {
         session.subscribe((changes, { at }) => onEvidence(changes, at)),
         session.stepper.subscribe(onChange),
         session.recorder.onChange(onChange),
+        tap?.onChange(onChange),
         lab?.onChange(onChange),
         lab?.scenarios.onChange(() => {
           scenarioRevision++;
@@ -46,6 +54,7 @@ export function liveSource({ session, lab, origin }: Tab): FrameSource {
       recorder: session.recorder.status,
       replay: null,
       ...stepper.take(),
+      ...takeTap(),
     }),
   };
 }

@@ -4,6 +4,7 @@ import { describeTarget } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { QueryConnection } from '../../engine/postgres/query-connection.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
+import type { TapOptions } from '../../tools/tap/tap.ts';
 import type { ConnectRequest } from './workspace.ts';
 
 const IDLE_MS = 60_000;
@@ -15,6 +16,8 @@ export interface Undecided {
   question: QueueQuestion;
   request: ConnectRequest;
   query: QueryConnection;
+  /** The tap of the session that this tab replaced, to start again once there is a queue. */
+  tapOptions?: TapOptions;
   close(): Promise<void>;
 }
 

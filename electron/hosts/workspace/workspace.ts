@@ -22,6 +22,7 @@ import { ProfileConsent } from './profile-consent.ts';
 import { type Replay, type ReplaySource, readReplay } from './replay.ts';
 import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
+import { TapSwitch } from './tap-switch.ts';
 import { openUndecided, type Undecided } from './undecided.ts';
 
 export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm' | 'record'> {
@@ -41,7 +42,7 @@ export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive'
   arm?: { typedName?: string };
 }
 
-type TabDetails = Omit<Tab, 'sessionId' | 'session'>;
+type TabDetails = Omit<Tab, 'sessionId' | 'session' | 'tap'>;
 
 const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
@@ -172,7 +173,11 @@ export class Workspace {
       throw new UserError('Switching would end the recording of this queue; stop it first, or open a new session.');
     }
     const successor = await this.connect({ ...origin, queue, choices });
+    const tapOptions = this.undecided(sessionId)?.tapOptions ?? this.#tabs.get(sessionId)?.tap?.options;
     if (this.#undecided.has(sessionId) || this.#tabs.has(sessionId)) await this.closeSession(sessionId);
+    const waiting = this.undecided(successor);
+    if (waiting) waiting.tapOptions = tapOptions;
+    else if (tapOptions) await this.#tabs.get(successor)?.tap?.takeOver(tapOptions);
     return successor;
   }
 
@@ -224,12 +229,13 @@ export class Workspace {
   async closeSession(sessionId: string): Promise<void> {
     if (this.#replays.delete(sessionId)) return this.#announce();
     const waiting = this.undecided(sessionId);
-    const { session, lab } = waiting ? { session: waiting, lab: null } : this.tab(sessionId);
+    const { session, lab, tap } = waiting ? { session: waiting, lab: null, tap: null } : this.tab(sessionId);
     this.#undecided.delete(sessionId);
     this.#tabs.delete(sessionId);
     if (lab) this.#labId = null;
     this.#announce();
-    const closing = session.close().finally(() => lab?.stop());
+    // The tap goes first, so that a recording holds the end of its connections.
+    const closing = (tap ? tap.stop().finally(() => session.close()) : session.close()).finally(() => lab?.stop());
     this.#closing.add(closing);
     await closing.finally(() => this.#closing.delete(closing));
   }
@@ -353,7 +359,7 @@ export class Workspace {
       this.#announce();
     });
     const sessionId = randomUUID();
-    this.#tabs.set(sessionId, { ...details, sessionId, session });
+    this.#tabs.set(sessionId, { ...details, sessionId, session, tap: details.lab ? null : new TapSwitch(session) });
     return sessionId;
   }
 

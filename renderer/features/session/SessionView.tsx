@@ -9,6 +9,7 @@ import { Ledger } from '../ledger/Ledger.tsx';
 import { BottomPanel } from '../panel/BottomPanel.tsx';
 import { ReplayStrip } from '../recording/ReplayStrip.tsx';
 import { StatusStrip } from '../status/StatusStrip.tsx';
+import { TapNotices } from '../tap/TapNotices.tsx';
 import { Timeline } from '../timeline/Timeline.tsx';
 import { SessionContext, sessionFor } from './store.ts';
 
@@ -34,6 +35,7 @@ export function SessionView({ sessionId }: { sessionId: string }) {
     <SessionContext value={session}>
       <div className="session">
         {frame.replay ? <ReplayStrip frame={frame} replay={frame.replay} /> : <StatusStrip frame={frame} />}
+        <TapNotices />
         <Banner />
         <Timeline frame={frame} />
         <Ledger frame={frame} />

@@ -6,6 +6,7 @@ import { COLUMNS, type Column, type Frame, type View } from '../../../shared/con
 import type { RecorderView } from '../../../shared/contract/recording.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
 import { applyStepperUpdate, type StepperView } from '../../../shared/contract/stepper.ts';
+import type { TapView } from '../../../shared/contract/tap.ts';
 import { request } from '../../transport/client.ts';
 
 export type Range = View['ranges'][Column];
@@ -18,6 +19,8 @@ export interface SessionState {
   findings: FindingsView;
   workers: WorkersView | null;
   stepper: StepperView | null;
+  /** Null where no tap is offered. */
+  tap: TapView | null;
   /** The occurrences of findings that the banner is not to show again. */
   dismissed: string[];
   /** The finding that the Findings tab is about to scroll to. */
@@ -48,6 +51,7 @@ function createSession(sessionId: string) {
     findings: { list: [], flaggedRows: 0 },
     workers: null,
     stepper: null,
+    tap: null,
     dismissed: [],
     opened: null,
     doctor: { running: false, last: null },
@@ -113,13 +117,14 @@ function createSession(sessionId: string) {
       follow();
     },
     receive(frame: Frame) {
-      const { frame: shown, findings, workers, stepper } = store.getState();
+      const { frame: shown, findings, workers, stepper, tap } = store.getState();
       // A frame that was on its way when the reader left the edge would carry off what they are reading.
       const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
       store.setState({
         findings: frame.findings ?? findings,
         workers: frame.workers ?? workers,
         stepper: frame.stepper ? applyStepperUpdate(stepper, frame.stepper) : stepper,
+        tap: frame.tap ?? tap,
         frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) },
       });
     },

@@ -12,6 +12,7 @@ import { Basis, Word } from '../../ui/Word.tsx';
 import { GapSpan } from '../ledger/Entry.tsx';
 import { Age, Time } from '../preferences/Time.tsx';
 import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
+import { TapSection } from '../tap/TapSection.tsx';
 
 const MARK_BY = ['name', 'role', 'address', 'pid'] as const;
 
@@ -82,7 +83,7 @@ function Hidden({ connections, grant }: NonNullable<WorkersView['hidden']>) {
   );
 }
 
-const Connections = memo(function Connections() {
+function Connections() {
   const { sessionId } = useSession();
   const { send, error, dismiss } = useRequest();
   const view = useSessionState((state) => state.workers);
@@ -91,7 +92,7 @@ const Connections = memo(function Connections() {
   const { workers, others, otherCount, marks, failure, hidden } = view;
   const setMark = (mark: string, marked: boolean) => send('worker.mark', { sessionId, mark, marked });
   return (
-    <div className="workers scroll">
+    <>
       {error && <Notice onDismiss={dismiss}>{error}</Notice>}
       {failure && <Notice tone="warning">Connections could not be listed ({failure}). This is as last seen.</Notice>}
       {hidden && <Hidden {...hidden} />}
@@ -157,9 +158,18 @@ const Connections = memo(function Connections() {
       {otherCount > others.length && (
         <p className="workers-note muted">And {formatCount(otherCount - others.length)} more.</p>
       )}
+    </>
+  );
+}
+
+const Contents = memo(function Contents() {
+  return (
+    <div className="workers scroll">
+      <TapSection />
+      <Connections />
     </div>
   );
 });
 
 /** Takes nothing from the frame, so that hints do not redraw it. */
-export const WorkersTab = () => <Connections />;
+export const WorkersTab = () => <Contents />;

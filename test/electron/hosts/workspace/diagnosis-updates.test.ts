@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { DiagnosisUpdates } from '../../../../electron/hosts/workspace/diagnosis-updates.ts';
+import { Tap } from '../../../../electron/tools/tap/tap.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
 import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
@@ -16,4 +17,19 @@ test('findings and workers are sent at first and when they change, and hints do 
 
   session.markWorkers(['name=mailer']);
   expect(updates.take()).toEqual({ workers: expect.objectContaining({ marks: ['name=mailer'] }) });
+});
+
+test('a listener that comes and goes through the tap is sent without waiting for a sample', async () => {
+  const queue = await ringingQueue();
+  const { session } = await watching(queue, { rhythm: { sampleMs: 600_000 } });
+  const tap = await Tap.start(session, session.target);
+  onTestFinished(() => tap.close());
+  const updates = new DiagnosisUpdates(session);
+  const state = () => updates.take().workers?.workers[0]?.state;
+  updates.take();
+
+  await (await queue.connect({ port: tap.port })).query('LISTEN bell');
+  expect(await until(state)).toBe('connected');
+  tap.fault('cut');
+  expect(await until(state)).toBe('disconnected');
 });
