@@ -44,7 +44,7 @@ function factOf({ pid, name, role, openedAt, listenAt, channels }: Link): Backen
     pid,
     name,
     role,
-    address: null,
+    address: '127.0.0.1',
     database: '',
     here: true,
     startedAt: openedAt,

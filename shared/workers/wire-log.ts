@@ -29,7 +29,8 @@ export interface Look {
   rows: number | null;
 }
 
-export const areNamesakes = (a: Link, b: Link) => a.name === b.name && a.role === b.role;
+type Named = Pick<Link, 'name' | 'role'>;
+export const areNamesakes = (a: Named, b: Named) => a.name === b.name && a.role === b.role;
 
 /**
  * Folds what the tap saw. Nothing on the wire ties a worker's listener to its pool,

@@ -4,7 +4,7 @@ import type { WireEvent } from '../evidence/wire.ts';
 import { Life } from './life.ts';
 import { matches } from './marks.ts';
 import { TappedLives } from './tapped-lives.ts';
-import { WireLog } from './wire-log.ts';
+import { areNamesakes, WireLog } from './wire-log.ts';
 import { currentLife, type Grounds, identityOf, type Worker } from './worker.ts';
 
 const KEPT_WORKERS = 500;
@@ -156,7 +156,9 @@ export class WorkerLog {
     const identity = identityOf(life.latest);
     const vacant = this.workers.filter((worker) => {
       const old = currentLife(worker);
-      return worker.identity === identity && old.goneAt !== null && old.lastSeenAt <= life.listenAt && fits(old);
+      // A server sees the tap's address in place of the worker's.
+      const isSame = life.tapped || old.tapped ? areNamesakes(life.latest, old.latest) : worker.identity === identity;
+      return isSame && old.goneAt !== null && old.lastSeenAt <= life.listenAt && fits(old);
     });
     return vacant.sort((a, b) => currentLife(b).lastSeenAt - currentLife(a).lastSeenAt)[0];
   }
@@ -165,7 +167,7 @@ export class WorkerLog {
     this.#assigned.add(life);
     const worker = this.#vacancyFor(life);
     if (worker) {
-      worker.grounds = grounds;
+      Object.assign(worker, { grounds, identity: identityOf(life.latest) });
       if (worker.lives.push(life) > KEPT_LIVES) worker.lives.shift();
       return;
     }

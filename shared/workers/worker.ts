@@ -7,7 +7,7 @@ export type Grounds = 'tap' | 'listen' | 'successor' | 'heartbeat' | 'marked';
 /** One worker's listener across its reconnects, recognised by its name, role and address. */
 export interface Worker {
   readonly number: number;
-  readonly identity: string;
+  identity: string;
   /** Oldest first, and never empty. */
   readonly lives: Life[];
   grounds: Grounds;

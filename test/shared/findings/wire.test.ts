@@ -139,3 +139,16 @@ test('a tapped worker has one observed lane, with gaps shorter than a sample', a
   expect(lane.gaps.map(({ from, to, atMost }) => Math.round(atMost - (to - from)))).toEqual([0, 0, 0]);
   expect(lane.stretches.filter(({ kind }) => kind === 'unsure')).toEqual([]);
 });
+
+test('a worker that moves to the tap stays one worker', async () => {
+  const { db, session, connect } = await tapped();
+  const { workers } = session.diagnosis;
+  const direct = await db.connect({ application_name: 'mailer' });
+  await direct.query(LISTEN);
+  await until(() => workers.connected.length === 1);
+  await direct.end();
+  await until(() => workers.connected.length === 0);
+  await connect(LISTEN);
+  await until(() => workers.connected.length === 1);
+  expect(workers.workers.map(({ lives }) => lives.map(({ tapped }) => tapped))).toEqual([[false, true]]);
+});

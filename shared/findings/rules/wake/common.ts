@@ -7,6 +7,11 @@ import type { Situation } from '../../situation.ts';
 export const PATIENCE_MS = 2_000;
 export const GRANT_STATS = 'GRANT pg_read_all_stats TO <the role that Doorbell connects as>;';
 
+/** A queue that counts on its poll may leave jobs to it, and the pickup before them may have gone unseen. */
+export function patienceOf({ ledger }: Situation): number {
+  return PATIENCE_MS + (ledger.profile?.pollMs ?? 0);
+}
+
 /** Why nothing can be said about the rows, if that is so. */
 export function withoutRows({ ledger }: Situation): Outcome | null {
   if (!ledger.profile) return unknown('No table is chosen.');

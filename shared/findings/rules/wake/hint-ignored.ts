@@ -2,7 +2,15 @@ import { currentLife } from '../../../workers/worker.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { duration, jobsThat, moment } from '../../wording.ts';
 import { linkLabel, withoutLooks } from '../wire/common.ts';
-import { idsOf, listenerThroughout, longestWait, noneFound, PATIENCE_MS, withoutWorkers } from './common.ts';
+import {
+  idsOf,
+  listenerThroughout,
+  longestWait,
+  noneFound,
+  PATIENCE_MS,
+  patienceOf,
+  withoutWorkers,
+} from './common.ts';
 
 const REMEDY =
   'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.';
@@ -25,7 +33,7 @@ export const hintIgnored: Rule = {
         !job.row.fact.lockRolledBack &&
         // It was claimed and put back, so its hint was answered.
         job.row.fact.pickedUpAt === null &&
-        job.confirmedAt - job.to >= PATIENCE_MS &&
+        job.confirmedAt - job.to >= patienceOf(situation) &&
         !activity.lookedSince(job.from) &&
         listenerThroughout(situation, job) &&
         regulars.every((worker) => currentLife(worker).spans(job.from, job.to)),

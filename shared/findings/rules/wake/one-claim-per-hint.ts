@@ -1,7 +1,7 @@
 import { type Pickup, SLACK_MS, type WaitingJob } from '../../activity.ts';
 import { pass, type Rule } from '../../check.ts';
 import { count, duration, jobsThat, moment } from '../../wording.ts';
-import { idsOf, listenerThroughout, longestWait, noneFound, PATIENCE_MS, withoutWorkers } from './common.ts';
+import { idsOf, listenerThroughout, longestWait, noneFound, patienceOf, withoutWorkers } from './common.ts';
 
 export const oneClaimPerHint: Rule = {
   code: 'one-claim-per-hint',
@@ -12,8 +12,6 @@ export const oneClaimPerHint: Rule = {
     const { activity } = situation;
     const last = activity.pickups.at(-1);
     const stopped = last && !activity.mayBeBusy && !activity.claimedSince(last.at);
-    // A queue that counts on its poll may leave the rest of a batch to it.
-    const patience = PATIENCE_MS + (situation.ledger.profile?.pollMs ?? 0);
     const jobs = activity.waiting.filter(
       (job) =>
         stopped &&
@@ -21,7 +19,7 @@ export const oneClaimPerHint: Rule = {
         !job.delayed &&
         !job.row.fact.lockRolledBack &&
         job.row.fact.pickedUpAt === null &&
-        job.confirmedAt - Math.max(last.at, last.finishedAt ?? 0) >= patience &&
+        job.confirmedAt - Math.max(last.at, last.finishedAt ?? 0) >= patienceOf(situation) &&
         listenerThroughout(situation, job),
     );
     if (!last || jobs.length === 0)

@@ -3,7 +3,7 @@ import { backendLabel } from '../../../workers/worker.ts';
 import { type Outcome, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { duration, moment } from '../../wording.ts';
-import { PATIENCE_MS } from '../wake/common.ts';
+import { PATIENCE_MS, patienceOf } from '../wake/common.ts';
 
 export const linkLabel = (link: Link) => `Worker ${backendLabel(link)}`;
 
@@ -33,13 +33,13 @@ export interface Unscanned {
 }
 
 /** Listeners that have had their time to look since LISTEN committed, and have not. */
-export function unscanned({ workers, ledger }: Situation): Unscanned[] {
+export function unscanned(situation: Situation): Unscanned[] {
+  const { workers } = situation;
   const { lastLook, unscanned: listeners } = workers.wire;
-  const patience = PATIENCE_MS + (ledger.profile?.pollMs ?? 0);
   return [...listeners].flatMap((link) => {
     const { listenAt, lostAt, openedAt, pid } = link;
     const waited = (workers.sampledAt ?? 0) - (listenAt ?? 0);
-    if (!lastLook || listenAt === null || waited < patience) return [];
+    if (!lastLook || listenAt === null || waited < patienceOf(situation)) return [];
     const lookedFirst = lastLook.sentAt >= Math.max(lostAt ?? 0, Math.min(openedAt, listenAt - PATIENCE_MS));
     const evidence = [
       ...(lostAt === null ? [] : [`Its last listener's connection ended at ${moment(lostAt)}.`]),
