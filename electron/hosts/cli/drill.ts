@@ -20,6 +20,7 @@ export type DrillFlags = SessionFlags &
     only?: DrillCode[];
     deadline?: number;
     heartbeat?: number;
+    startup?: number;
     json?: boolean;
   };
 
@@ -42,6 +43,7 @@ export async function drill(connection: string | undefined, command: string[], f
       codes: DRILL_CODES.filter((code) => flags.only?.includes(code) ?? true),
       deadlineMs: flags.deadline ?? 5_000,
       heartbeatMs: flags.heartbeat ?? 30_000,
+      startupMs: flags.startup ?? 15_000,
       signal: stop.signal,
       onProgress: tell,
     });

@@ -1,28 +1,64 @@
 // Why a worker looked: the wire shows only what came just before.
 export type Cause = 'bell' | 'rescan' | 'poll';
 
-/** `busy`: the worker could not have looked yet, as a job was running or a reply was held. */
+/**
+ * `busy`: the worker could not have looked yet, as a job was running or a reply was held.
+ * `unclear`: it sent a statement that may have been a look.
+ */
 export type Moment = { at: number } & (
   | { kind: 'bell'; hints: number }
-  | { kind: 'rescan' | 'busy' }
+  | { kind: 'rescan' | 'busy' | 'unclear' }
   | { kind: 'look'; claimed: number }
 );
 
+export interface Pickup {
+  at: number;
+  cause: Cause;
+  /** The last hint or LISTEN, however long before. */
+  prompt: Exclude<Cause, 'poll'>;
+}
+
 /** A look this soon after a hint, a LISTEN or the previous job is put down to it. */
 export const REACTION_MS = 400;
+/** Looks closer than this belong to one wake. */
+const BURST_MS = 200;
 
-/** One cause for each row claimed since then. */
-export function causesOfClaims(moments: readonly Moment[], since: number): Cause[] {
-  const causes: Cause[] = [];
-  let cause: Cause = 'poll';
+const inOrder = (moments: readonly Moment[]) => [...moments].sort((a, b) => a.at - b.at);
+
+/** One for each row claimed since then. */
+export function pickupsOf(moments: readonly Moment[], since: number): Pickup[] {
+  const pickups: Pickup[] = [];
+  let prompt: Pickup['prompt'] = 'rescan';
+  let isPoll = true;
   let awakeUntil = Number.NEGATIVE_INFINITY;
-  for (const moment of [...moments].sort((a, b) => a.at - b.at)) {
-    if (moment.kind === 'look') {
-      if (moment.at > awakeUntil) cause = 'poll';
+  for (const moment of inOrder(moments)) {
+    const { at, kind } = moment;
+    if (kind === 'unclear') continue;
+    if (kind === 'look') {
+      if (at > awakeUntil) isPoll = true;
       if (moment.claimed === 0) continue;
-      if (moment.at >= since) causes.push(...Array<Cause>(moment.claimed).fill(cause));
-    } else if (moment.kind !== 'busy') cause = moment.kind;
-    awakeUntil = moment.at + REACTION_MS;
+      if (at >= since) pickups.push(...Array(moment.claimed).fill({ at, prompt, cause: isPoll ? 'poll' : prompt }));
+    } else if (kind !== 'busy') {
+      prompt = kind;
+      isPoll = false;
+    }
+    awakeUntil = at + REACTION_MS;
   }
-  return causes;
+  return pickups;
+}
+
+/** The looks, or for a worker that shows none, whatever may have been one. */
+export function looksOf(moments: readonly Moment[]): { at: number; claimed: number }[] {
+  const looks = inOrder(moments).filter((moment) => moment.kind === 'look');
+  return looks.length > 0 ? looks : moments.flatMap(({ kind, at }) => (kind === 'unclear' ? { at, claimed: 0 } : []));
+}
+
+/** When the worker looked again after finding nothing, with no hint or LISTEN to prompt it. */
+export function pollsOf(moments: readonly Moment[]): number[] {
+  const prompts = moments.filter(({ kind }) => kind === 'bell' || kind === 'rescan');
+  return looksOf(moments).flatMap(({ at }, index, looks) => {
+    const before = looks[index - 1];
+    if (before?.claimed !== 0 || at - before.at < BURST_MS) return [];
+    return prompts.some((prompt) => prompt.at >= before.at && prompt.at <= at) ? [] : at;
+  });
 }

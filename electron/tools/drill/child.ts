@@ -6,19 +6,24 @@ import { LOOPBACK } from '../../engine/relay/relay.ts';
 const KEPT_CHARACTERS = 16_000;
 const SHOWN_LINES = 8;
 const GRACE_MS = 3_000;
+/** Over before a second Ctrl-C can end Doorbell, which would leave the program running. */
+const HURRIED_GRACE_MS = 500;
 
 /** Leads a program to the tap. Every inherited PG* goes, since it may name another server or demand TLS. */
 export async function environmentFor(tap: { port: number; url: string }, target: Target): Promise<NodeJS.ProcessEnv> {
   const isLibpqs = (name: string) =>
     /^PG(?!TZ$|APPNAME$|CLIENTENCODING$|DATESTYLE$)[A-Z]+$|^PGCONNECT_TIMEOUT$/.test(name);
+  const password = (await target.passwordSource?.()) ?? target.password ?? (await target.passwordFor?.(target));
+  // Many drivers read the URL and nothing else.
+  const url = password ? tap.url.replace('@', `:${encodeURIComponent(password)}@`) : tap.url;
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isLibpqs(name))),
-    DATABASE_URL: tap.url,
+    DATABASE_URL: target.options ? `${url}&options=${encodeURIComponent(target.options)}` : url,
     PGHOST: LOOPBACK,
     PGPORT: String(tap.port),
     PGDATABASE: target.database,
     PGUSER: target.user,
-    PGPASSWORD: (await target.passwordSource?.()) ?? target.password ?? (await target.passwordFor?.(target)),
+    PGPASSWORD: password,
     PGOPTIONS: target.options,
     PGSSLMODE: 'disable',
   };
@@ -31,7 +36,7 @@ export class Child {
   succeeded = false;
   stdout = '';
   #stderr = '';
-  readonly closed: Promise<unknown>;
+  readonly #closed: Promise<unknown>;
   readonly #process: ChildProcess;
   readonly #password: string | undefined;
   readonly #kill = () => this.#signal('SIGKILL');
@@ -51,7 +56,7 @@ export class Child {
     this.#process.on('error', (error) => {
       this.ending = `could not be started (${error.message})`;
     });
-    this.closed = new Promise((resolve) => this.#process.on('close', resolve)).then(() => {
+    this.#closed = new Promise((resolve) => this.#process.on('close', resolve)).then(() => {
       const { exitCode, signalCode } = this.#process;
       this.succeeded = exitCode === 0;
       this.ending ??= signalCode ? `was ended by ${signalCode}` : `exited with status ${exitCode}`;
@@ -60,17 +65,27 @@ export class Child {
   }
 
   get lastWords(): string[] {
-    const text = this.#password ? this.#stderr.replaceAll(this.#password, '***') : this.#stderr;
-    return text
+    const secrets = this.#password ? [encodeURIComponent(this.#password), this.#password] : [];
+    return secrets
+      .reduce((text, secret) => text.replaceAll(secret, '***'), this.#stderr)
       .split(/\r?\n/)
       .filter((line) => line.trim() && !/^\s+at /.test(line))
       .slice(-SHOWN_LINES)
       .map((line) => `stderr: ${line}`);
   }
 
-  async stop(): Promise<void> {
+  /** Waits for its end, but not past the time or the signal. */
+  async ended(withinMs: number, signal?: AbortSignal): Promise<void> {
+    const over = new AbortController();
+    const either = AbortSignal.any(signal ? [signal, over.signal] : [over.signal]);
+    await Promise.race([this.#closed, sleep(withinMs, null, { signal: either }).catch(() => {})]);
+    over.abort();
+  }
+
+  async stop(hurry: AbortSignal): Promise<void> {
     this.#signal('SIGTERM');
-    await Promise.race([this.closed, sleep(GRACE_MS, null, { ref: false })]);
+    await this.ended(GRACE_MS, hurry);
+    await this.ended(HURRIED_GRACE_MS);
     this.#kill();
     process.off('exit', this.#kill);
   }

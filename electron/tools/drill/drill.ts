@@ -2,17 +2,19 @@ import { type Check, type Outcome, unknown } from '../../../shared/findings/chec
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
-import { Tap } from '../tap/tap.ts';
+import { type CloseReading, Tap } from '../tap/tap.ts';
 import { environmentFor } from './child.ts';
+import { findClaimFunctions } from './claim-functions.ts';
 import type { DrillCode } from './codes.ts';
 import { FAULTS } from './faults.ts';
 import { Jobs } from './jobs.ts';
 import { type Ground, Trial, Verdict } from './trial.ts';
 
-const STARTUP_MS = 15_000;
 const RING_AGAIN_MS = 250;
+/** Together they span more than a reaction, so that a poll cannot pass for one every time. */
+const SHIFTS_MS = [0, 230, 460];
 
-export interface DrillPlan extends Pick<Ground, 'command' | 'deadlineMs' | 'heartbeatMs' | 'signal'> {
+export interface DrillPlan extends Pick<Ground, 'command' | 'deadlineMs' | 'heartbeatMs' | 'startupMs' | 'signal'> {
   codes: readonly DrillCode[];
   enqueue?: string;
   enqueueCommand?: string;
@@ -33,19 +35,18 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
   if (!session.armed) throw new UserError('A drill makes jobs and starts a worker; add --allow-writes to permit that.');
   if (!profile) throw new UserError('A drill judges by the rows; name the job table with --table.');
   const taps: Tap[] = [];
-  async function openTap() {
-    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity });
+  async function openTap(closeReading?: CloseReading) {
+    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity, closeReading });
     taps.push(tap);
     return { tap, env: await environmentFor(tap, target) };
   }
   try {
     // A tap of its own, so that the producer is neither cut nor taken for the worker.
-    const command = plan.enqueueCommand ? { text: plan.enqueueCommand, env: (await openTap()).env } : undefined;
+    const { enqueueCommand: text, signal } = plan;
+    const command = text ? { text, env: (await openTap()).env, signal } : undefined;
     const jobs = new Jobs(session, profile, { sql: plan.enqueue, command });
-    return await runEach(
-      { ...plan, ...(await openTap()), jobs, startupMs: Math.max(STARTUP_MS, plan.deadlineMs) },
-      plan,
-    );
+    const closeReading = { claimFunctions: await findClaimFunctions(session.onDemand, profile), onUnclear() {} };
+    return await runEach({ ...plan, ...(await openTap(closeReading)), closeReading, jobs, isDeaf: false }, plan);
   } finally {
     await Promise.all(taps.map((tap) => tap.close()));
   }
@@ -68,6 +69,22 @@ async function runEach(ground: Ground, { codes, drainExisting, onProgress }: Dri
     await attempt(new Trial(ground), sweep);
   }
 
+  /** The first result that a poll cannot explain; failing that, a pass that no repeat has overturned. */
+  async function runUntilSure(code: DrillCode): Promise<{ outcome: Outcome; connected: boolean }> {
+    let doubtful: Outcome | undefined;
+    for (const shiftMs of SHIFTS_MS) {
+      if (doubtful) {
+        onProgress('  again, as the worker polls…');
+        await clearQueue();
+      }
+      const trial = new Trial(ground, shiftMs);
+      const outcome = await attempt(trial, FAULTS[code].run);
+      if (!trial.mayBeLuck || outcome.status === 'fail') return { outcome, connected: trial.connected };
+      if (doubtful?.status !== 'pass') doubtful = outcome;
+    }
+    return { outcome: doubtful as Outcome, connected: true };
+  }
+
   try {
     for (const [index, code] of codes.entries()) {
       if (obstacle) {
@@ -76,17 +93,17 @@ async function runEach(ground: Ground, { codes, drainExisting, onProgress }: Dri
       }
       await clearQueue();
       onProgress(`[${index + 1}/${codes.length}] ${code}…`);
-      const trial = new Trial(ground);
-      const outcome = await attempt(trial, FAULTS[code].run);
-      const needsCure = trial.connected && (outcome.status === 'fail' || outcome.status === 'warn');
+      const madeBefore = jobs.made.length;
+      const { outcome, connected } = await runUntilSure(code);
+      const needsCure = connected && (outcome.status === 'fail' || outcome.status === 'warn');
       checks.push({
         code,
         ...outcome,
         remedy: outcome.remedy ?? (needsCure ? FAULTS[code].remedy : null),
-        jobs: trial.made,
+        jobs: jobs.made.slice(madeBefore),
       });
       onProgress(`  ${outcome.status}: ${outcome.summary}`);
-      if (!trial.connected && outcome.status === 'fail')
+      if (!connected && outcome.status === 'fail')
         obstacle = 'Not run, as the worker did not connect through the relay.';
     }
     const ready = await jobs.ready();
@@ -114,9 +131,10 @@ async function sweep(trial: Trial): Promise<void> {
   const { jobs } = trial.ground;
   const isEmpty = async () => (await jobs.ready()).length === 0;
   await trial.start();
+  await trial.listening();
   await trial.until(async () => {
     if (await trial.until(isEmpty, RING_AGAIN_MS)) return true;
-    if (jobs.canRing) await jobs.ring((await jobs.ready())[0]);
+    if (jobs.canRing) for (const id of await jobs.ready()) await jobs.ring(id);
     return false;
   });
   await trial.quiet();

@@ -2,18 +2,36 @@
 import { type Outcome, unknown } from '../../../shared/findings/check.ts';
 import { duration } from '../../../shared/findings/wording.ts';
 import type { DrillCode } from './codes.ts';
-import { failure, type Trial, unstaged } from './trial.ts';
+import { judge } from './judge.ts';
+import { failure, type Held, type Trial, unstaged } from './trial.ts';
 
-const SEVERAL = 5;
+/** The next is tried when one claim took them all. */
+const BATCHES = [5, 25, 125];
 const HINT_TRAVEL_MS = 1_000;
 
 function needBell({ ground }: Trial): void {
   if (!ground.jobs.canRing) throw unstaged('Doorbell knows no hint that it may send to this queue');
 }
 
-async function jobAndHint(trial: Trial): Promise<Outcome> {
+async function jobAndHint(trial: Trial, amount = 1): Promise<Outcome> {
+  const { jobs } = trial.ground;
+  const heardBefore = jobs.hintsHeard;
+  await trial.enqueue(amount);
+  const outcome = await judge(trial);
+  const hasRung = () => trial.hints > 0 || jobs.hintsHeard > heardBefore;
+  if (outcome.status === 'unknown' || (await trial.until(hasRung, HINT_TRAVEL_MS))) return outcome;
+  return unknown(
+    `The job came without a hint on ${jobs.channels.join(', ')}, so the worker had nothing to wake it.`,
+    'Make the enqueue ring, or name the right channel with --channel.',
+  );
+}
+
+/** Commits a job at the last moment before a LISTEN reaches the server. */
+async function jobBeforeListen(trial: Trial, listen: Held): Promise<Outcome> {
+  await trial.quiet();
   await trial.enqueue();
-  return trial.judge();
+  listen.release();
+  return judge(trial);
 }
 
 export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Promise<Outcome> }> = {
@@ -29,30 +47,26 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
     async run(trial) {
       await trial.enqueue();
       await trial.start();
-      return trial.judge();
+      return judge(trial, { isStarting: true });
     },
   },
   'startup-race': {
     remedy: 'Wait for LISTEN to commit, and only then drain the queue.',
     async run(trial) {
-      const listen = trial.hold(trial.ground.tap.holdListen());
+      const listen = trial.holdListens();
       await trial.start();
-      if (!(await listen.reached())) throw unstaged('the worker sent no LISTEN through the relay');
-      await trial.quiet();
-      await trial.enqueue();
-      listen.release();
-      return trial.judge();
+      if (!(await listen.reached())) throw trial.noListener();
+      return jobBeforeListen(trial, listen);
     },
   },
   reconnect: {
     remedy: 'After every reconnect, LISTEN and then drain: hints sent in the gap are gone.',
     async run(trial) {
       await trial.startIdle();
-      trial.ground.tap.fault('refuse');
-      if (!(await trial.until(() => trial.listeners.length === 0))) throw unstaged('the listener stayed connected');
-      await trial.enqueue();
-      trial.ground.tap.fault('restore');
-      return trial.judge();
+      const listen = trial.holdListens();
+      trial.ground.tap.fault('cut');
+      await listen.reached();
+      return jobBeforeListen(trial, listen);
     },
   },
   relisten: {
@@ -61,7 +75,7 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
       await trial.startIdle();
       const before = trial.listeners;
       trial.ground.tap.fault('cut');
-      await trial.until(() => trial.listeners.some((link) => !before.includes(link)));
+      await trial.until(() => trial.listeners.some((link) => !before.includes(link)), trial.ground.startupMs);
       await trial.quiet();
       return jobAndHint(trial);
     },
@@ -70,28 +84,31 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
     remedy: 'Claim until a claim finds nothing: one hint can stand for many jobs.',
     async run(trial) {
       await trial.startIdle();
-      await trial.enqueue(SEVERAL);
-      const outcome = await trial.judge();
-      if (outcome.status === 'pass' && trial.hints >= SEVERAL * trial.listeners.length)
-        throw unstaged('each job came with a hint of its own');
-      return outcome;
+      for (const amount of BATCHES) {
+        const outcome = await jobAndHint(trial, amount);
+        if (outcome.status !== 'pass') return outcome;
+        if (trial.hints >= amount * trial.listeners.length) throw unstaged('each job came with a hint of its own');
+        const looks = trial.sinceLatest.filter((moment) => moment.kind === 'look');
+        if (looks.length !== 1 || looks[0]?.claimed !== amount) return outcome;
+      }
+      throw unstaged(`one claim took all of ${BATCHES.at(-1)} jobs`);
     },
   },
   'hint-during-drain': {
     remedy: 'Remember a hint that arrives during a claim, and claim again afterwards.',
     async run(trial) {
-      const { tap, jobs } = trial.ground;
+      const { jobs } = trial.ground;
       await trial.startIdle();
-      const reply = trial.hold(tap.holdEmptyClaim());
+      const reply = trial.holdEmptyClaim();
       await (jobs.canRing ? jobs.ring() : trial.enqueue());
-      if (!(await reply.reached())) throw unstaged('the worker made no claim that found nothing');
+      if (!(await reply.reached())) throw unstaged('the worker made no claim that could be seen to find nothing');
       await trial.enqueue();
       // On a connection that both listens and claims, the hint waits behind the reply.
       await trial.until(() => trial.hints > 0, HINT_TRAVEL_MS);
       // Time for the worker to read the hint first.
       await trial.until(() => false, HINT_TRAVEL_MS / 5);
       reply.release();
-      return trial.judge();
+      return judge(trial);
     },
   },
   'phantom-hint': {
@@ -110,8 +127,8 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
       const { jobs } = trial.ground;
       needBell(trial);
       await trial.startIdle();
-      const ids = await trial.enqueue();
-      const outcome = await trial.judge();
+      const outcome = await jobAndHint(trial);
+      const { ids } = trial.latest;
       if (outcome.status !== 'pass') return outcome;
       const isOver = async () => (await jobs.rows(ids)).every(({ state }) => state === 'done');
       if (!(await trial.until(isOver)))
@@ -128,13 +145,13 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
   },
   'half-open': {
     remedy:
-      'Send a heartbeat with a deadline on the listener, and reconnect when it is missed. If yours is slower, raise --heartbeat.',
+      'Send a heartbeat with a deadline on the listener, and reconnect when it is missed. If yours is slower, raise --heartbeat. TCP keepalives cannot pass this drill, as the relay answers them.',
     async run(trial) {
       const { tap, deadlineMs, heartbeatMs } = trial.ground;
       await trial.startIdle();
       tap.fault('black-hole');
       await trial.enqueue();
-      const outcome = await trial.judge(heartbeatMs + deadlineMs);
+      const outcome = await judge(trial, { withinMs: heartbeatMs + deadlineMs });
       return {
         ...outcome,
         evidence: [

@@ -1,20 +1,25 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { keyIn, keyList, rowColumns, toRowFact } from '../../engine/inspection/row-columns.ts';
+import { withHolders } from '../../engine/inspection/holders.ts';
+import { keyIn, keyList, rowColumns } from '../../engine/inspection/row-columns.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { readyRows } from '../../engine/stepper/statements.ts';
 import { Child } from './child.ts';
 
 const COMMAND_MS = 60_000;
 const NO_SUCH_KEY = { integer: '0', uuid: '00000000-0000-0000-0000-000000000000', text: 'doorbell-phantom' };
+// Another role's times are hidden, and such a connection stays a suspect.
+const OUTSIDERS = `SELECT pid FROM pg_stat_activity
+  WHERE datname = current_database() AND usesysid IS NOT NULL AND application_name NOT LIKE 'doorbell%'
+    AND pid <> ALL ($1::int[])
+    AND (state <> 'idle' OR state_change > clock_timestamp() - $2::float8 * interval '1 millisecond') IS NOT FALSE`;
 
 export interface Producer {
   sql?: string;
-  command?: { text: string; env: NodeJS.ProcessEnv };
+  command?: { text: string; env: NodeJS.ProcessEnv; signal: AbortSignal };
 }
 
 /** Makes the drill's jobs, rings for them, and reads their rows. */
@@ -31,6 +36,17 @@ export class Jobs {
     session.stepper.setOwnSql({ enqueue: producer.sql });
     const refusal = !producer.command && session.stepper.preview({ actor: 'P', step: 'insert' }).refusal;
     if (refusal) throw new UserError(`The drill cannot make a job; add --enqueue or --enqueue-command. ${refusal}`);
+    if (this.channels.length === 0)
+      throw new UserError("Doorbell knows no channel for this queue; name the worker's with --channel.");
+  }
+
+  get channels(): readonly string[] {
+    return this.#profile.channels;
+  }
+
+  /** How many hints Doorbell's own listener has heard. */
+  get hintsHeard(): number {
+    return this.#session.ledger.totals.hints;
   }
 
   /** A library's worker understands only the library's own payloads. */
@@ -49,12 +65,13 @@ export class Jobs {
           "No job's key came back; --enqueue must return it, and --enqueue-command must print it on a line of its own.",
         );
       ids.push(...more);
+      if (command) this.made.push(...more);
     }
     if (!command) {
       if (!this.#ringsItself() && this.canRing) await this.#step({ step: 'notify' });
       await this.#step({ step: 'commit' });
+      this.made.push(...ids);
     }
-    this.made.push(...ids);
     return ids;
   }
 
@@ -73,7 +90,13 @@ export class Jobs {
   async rows(ids: string[]) {
     const profile = this.#profile;
     const text = `SELECT ${rowColumns(profile)} FROM ${quoteTable(profile.table)} j WHERE ${keyIn(profile, keyList(profile, '$1'))}`;
-    return (await this.#session.onDemand.rows(text, [ids])).map(toRowFact);
+    const { onDemand } = this.#session;
+    return withHolders(onDemand, profile, await onDemand.rows(text, [ids]));
+  }
+
+  /** Whether a connection other than these, and Doorbell's, may have run a statement lately. */
+  async othersActed(pids: number[], withinMs: number): Promise<boolean> {
+    return (await this.#session.onDemand.rows(OUTSIDERS, [pids.map(String), String(withinMs)])).length > 0;
   }
 
   #ringsItself(): boolean {
@@ -95,11 +118,11 @@ export class Jobs {
     return jobs;
   }
 
-  async #runCommand({ text, env }: NonNullable<Producer['command']>, amount: number): Promise<string[]> {
+  async #runCommand({ text, env, signal }: NonNullable<Producer['command']>, amount: number): Promise<string[]> {
     const child = new Child(text, { ...env, DOORBELL_JOBS: String(amount) });
-    await Promise.race([child.closed, sleep(COMMAND_MS, null, { ref: false })]);
+    await child.ended(COMMAND_MS, signal);
     const ending = child.ending ?? 'did not end within a minute';
-    await child.stop();
+    await child.stop(signal);
     if (!child.succeeded) throw new UserError([`--enqueue-command ${ending}.`, ...child.lastWords].join(' '));
     return child.stdout
       .split('\n')

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
-import { count, duration } from '../../../shared/findings/wording.ts';
-import type { Tap } from '../tap/tap.ts';
-import { causesOfClaims, type Moment, REACTION_MS } from './cause.ts';
+import { duration } from '../../../shared/findings/wording.ts';
+import type { CloseReading, Hold, Tap } from '../tap/tap.ts';
+import { looksOf, type Moment, REACTION_MS } from './cause.ts';
 import { Child } from './child.ts';
 import type { Jobs } from './jobs.ts';
 
 const CHECK_MS = 20;
-const QUIET_MS = REACTION_MS + 200;
+export const QUIET_MS = REACTION_MS + 200;
 
 export interface Ground {
   tap: Tap;
+  closeReading: CloseReading;
   jobs: Jobs;
   command: readonly string[];
   env: NodeJS.ProcessEnv;
@@ -19,6 +20,8 @@ export interface Ground {
   heartbeatMs: number;
   startupMs: number;
   signal: AbortSignal;
+  /** The worker's last life brought no LISTEN, so the next is not waited for as long. */
+  isDeaf: boolean;
 }
 
 /** Ends a drill early, with its result. */
@@ -38,82 +41,116 @@ export function unstaged(why: string): Verdict {
   return new Verdict(unknown(`The fault could not be staged: ${why}.`));
 }
 
+/** Something that the relay keeps back. `reached` is false if nothing was caught in time. */
+export interface Held {
+  reached(): Promise<boolean>;
+  release(): void;
+}
+
 /** One life of the worker, and what the tap saw of it. */
 export class Trial {
   readonly ground: Ground;
-  readonly made: string[] = [];
-  connected = false;
-  readonly #moments: Moment[] = [];
+  readonly moments: Moment[] = [];
+  /** Of the worker's backends. */
+  readonly pids: number[] = [];
+  readonly startedAt = performance.now();
+  /** The latest jobs: when their making began, and when the fault around them ended. */
+  latest = { ids: [] as string[], since: 0, releasedAt: 0 };
+  /** The worker polls too often for the cause of a look to be told. */
+  isRestless = false;
+  /** The worker polls, and another timing may give another result. */
+  mayBeLuck = false;
+  readonly #shiftMs: number;
   readonly #unsubscribe: () => void;
-  readonly #holds: { release(): void }[] = [];
+  readonly #holds: Hold[] = [];
+  readonly #turnedAway = new Set<string>();
+  #holdsListens = false;
   #worker: Child | null = null;
-  #turnedAway: string[] = [];
-  #latest = { ids: [] as string[], since: 0 };
 
-  constructor(ground: Ground) {
+  /** Jobs are made `shiftMs` later than they could be. */
+  constructor(ground: Ground, shiftMs = 0) {
     this.ground = ground;
+    this.#shiftMs = shiftMs;
     this.#unsubscribe = ground.tap.onEvent((event) => this.#see(event));
+    ground.closeReading.onUnclear = () => this.moments.push({ kind: 'unclear', at: performance.now() });
+  }
+
+  get connected(): boolean {
+    return this.pids.length > 0;
   }
 
   get listeners(): number[] {
-    return this.ground.tap.links.filter(({ channels }) => channels.length > 0).map(({ link }) => link);
+    return this.ground.tap.links.filter(({ channels }) => this.#isQueues(channels)).map(({ link }) => link);
+  }
+
+  get sinceLatest(): Moment[] {
+    return this.moments.filter(({ at }) => at >= this.latest.since);
   }
 
   /** Hints delivered since the latest jobs were made, to all listeners together. */
   get hints(): number {
-    return this.#moments.reduce(
-      (sum, each) => sum + (each.kind === 'bell' && each.at >= this.#latest.since ? each.hints : 0),
-      0,
-    );
+    return this.sinceLatest.reduce((sum, each) => sum + (each.kind === 'bell' ? each.hints : 0), 0);
   }
 
   async start(): Promise<void> {
     const { command, env, startupMs } = this.ground;
     this.#worker = new Child(command, env);
-    if ((await this.until(() => this.connected || this.#turnedAway.length > 0, startupMs)) && this.connected) return;
+    if (await this.until(() => this.connected, startupMs)) return;
     throw new Verdict({
       ...failure(`The worker never connected through the relay (it had ${duration(startupMs)}).`, this.#complaints()),
-      remedy: 'Have it read DATABASE_URL or the PG* variables, and not insist on TLS.',
+      remedy: 'Have it read DATABASE_URL or the PG* variables, and not insist on TLS. If it is slow, raise --startup.',
     });
+  }
+
+  /** Whether the worker comes to listen. */
+  listening(): Promise<boolean> {
+    return this.until(() => this.listeners.length > 0, this.#listenMs);
+  }
+
+  noListener(): Verdict {
+    this.ground.isDeaf = true;
+    return unstaged(`the worker did not LISTEN on ${this.ground.jobs.channels.join(', ')} through the relay`);
   }
 
   /** Starts the worker and lets it come to rest. */
   async startIdle({ needsListener = true } = {}): Promise<void> {
     await this.start();
-    const listens = await this.until(() => this.listeners.length > 0);
-    if (!listens && needsListener) throw unstaged('the worker did not LISTEN through the relay');
+    this.ground.isDeaf = !(await this.listening());
+    if (this.ground.isDeaf && needsListener) throw this.noListener();
     await this.quiet();
   }
 
-  async quiet(): Promise<void> {
-    const from = performance.now();
-    const isQuiet = () => performance.now() - Math.max(from, this.#moments.at(-1)?.at ?? 0) >= QUIET_MS;
-    if (await this.until(isQuiet, this.ground.deadlineMs + QUIET_MS)) return;
-    throw unstaged(`the worker never left the queue alone for ${duration(QUIET_MS)}, so a poll would hide the result`);
+  async quiet(from = performance.now()): Promise<void> {
+    const lastAt = () =>
+      Math.max(
+        from,
+        looksOf(this.moments).at(-1)?.at ?? 0,
+        this.moments.findLast(({ kind }) => kind !== 'unclear')?.at ?? 0,
+      );
+    const withinMs = (this.isRestless ? 0 : this.ground.deadlineMs) + QUIET_MS;
+    this.isRestless = !(await this.until(() => performance.now() - lastAt() >= QUIET_MS, withinMs));
   }
 
-  /** `reached` is false if nothing was caught in time. */
-  hold(hold: { reached: Promise<void>; release(): void }) {
+  /** Every LISTEN for the queue, since a second listener would hear what the first one misses. */
+  holdListens(): Held {
+    this.#holdsListens = true;
+    return { reached: () => this.until(() => this.#holds.length > 0, this.#listenMs), release: () => this.#release() };
+  }
+
+  holdEmptyClaim(): Held {
+    const hold = this.ground.tap.holdEmptyClaim();
     let caught = false;
     void hold.reached.then(() => {
       caught = true;
     });
     this.#holds.push(hold);
-    return {
-      reached: () => this.until(() => caught),
-      release: () => {
-        this.#moments.push({ kind: 'busy', at: performance.now() });
-        hold.release();
-      },
-    };
+    return { reached: () => this.until(() => caught), release: () => this.#release() };
   }
 
-  async enqueue(amount = 1): Promise<string[]> {
+  async enqueue(amount = 1): Promise<void> {
+    await sleep(this.#shiftMs);
     const since = performance.now();
-    const ids = await this.ground.jobs.enqueue(amount);
-    this.made.push(...ids);
-    this.#latest = { ids, since };
-    return ids;
+    this.latest = { ids: await this.ground.jobs.enqueue(amount), since, releasedAt: 0 };
   }
 
   async until(condition: () => boolean | Promise<boolean>, withinMs = this.ground.deadlineMs): Promise<boolean> {
@@ -128,80 +165,60 @@ export class Trial {
     }
   }
 
-  /** What became of the latest jobs. */
-  async judge(withinMs = this.ground.deadlineMs): Promise<Outcome> {
-    const { ids, since } = this.#latest;
-    const { jobs } = this.ground;
-    const from = performance.now();
-    let rows = await jobs.rows(ids);
-    const waiting = () => rows.filter(({ state }) => state === 'ready');
-    const taken = await this.until(async () => {
-      rows = await jobs.rows(ids);
-      if (rows.some(({ state }) => state === 'running')) this.#moments.push({ kind: 'busy', at: performance.now() });
-      return waiting().length === 0;
-    }, withinMs);
-    const tookMs = performance.now() - from;
-    const subject = ids.length === 1 ? 'The job was' : `The ${ids.length} jobs were`;
-    const causes = () => causesOfClaims(this.#moments, since);
-    // The row can change before the claim's reply has passed the relay.
-    const claimedHere = taken && (await this.until(() => causes().length >= ids.length, 1_000));
-    const evidence = [
-      `${count(this.hints, 'hint')} reached the worker, which had ${count(this.listeners.length, 'listener')} at the end.`,
-    ];
-    if (!taken) {
-      const gate = waiting().find((row) => row.gate)?.gate;
-      if (gate) throw unstaged(`the job may not be claimed, as ${gate.reason}`);
-      if (rows.some(({ state }) => state === 'running'))
-        return unknown(
-          'The worker was still busy with an earlier job at the deadline.',
-          'Raise --deadline, or enqueue quicker jobs.',
-        );
-      return failure(
-        `${count(waiting().length, 'job')} of ${ids.length} still waited after ${duration(withinMs)}.`,
-        evidence,
-      );
-    }
-    if (!claimedHere)
-      return unknown(
-        `${subject} no longer ready, but not by claims seen in the relay.`,
-        'Stop every other worker of this queue, and enqueue jobs that are due at once.',
-      );
-    const cause = causes().includes('poll') ? 'poll' : causes()[0];
-    const how = cause === 'poll' ? 'only by a poll' : `by the ${cause}`;
-    return {
-      ...pass(`${subject} picked up ${how}, within ${duration(Math.ceil(tookMs))}.`, 'inferred'),
-      status: cause === 'poll' ? 'warn' : 'pass',
-      evidence,
-    };
-  }
-
   async end(): Promise<void> {
-    const { tap } = this.ground;
-    for (const hold of this.#holds) hold.release();
+    const { tap, signal } = this.ground;
+    this.#release();
     tap.fault('restore');
-    await this.#worker?.stop();
+    await this.#worker?.stop(signal);
     this.#unsubscribe();
     for (const { link } of tap.links) tap.fault('cut', link);
   }
 
+  get #listenMs(): number {
+    const { isDeaf, startupMs, deadlineMs } = this.ground;
+    return isDeaf ? Math.min(startupMs, deadlineMs) : startupMs;
+  }
+
+  #isQueues(channels: readonly string[]): boolean {
+    return channels.some((channel) => this.ground.jobs.channels.includes(channel));
+  }
+
+  #release(): void {
+    this.#holdsListens = false;
+    if (this.#holds.length === 0) return;
+    this.latest.releasedAt = performance.now();
+    this.moments.push({ kind: 'busy', at: this.latest.releasedAt });
+    for (const hold of this.#holds.splice(0)) hold.release();
+  }
+
   #complaints(): string[] {
-    return [...new Set(this.#turnedAway), ...(this.#worker?.lastWords ?? [])];
+    return [...this.#turnedAway, ...(this.#worker?.lastWords ?? [])];
   }
 
   #see(event: WireEvent): void {
     const at = performance.now();
-    if (event.kind === 'turned-away') this.#turnedAway.push(event.reason);
-    if (event.kind === 'hint') this.#moments.push({ kind: 'bell', at, hints: event.count });
-    if (event.kind === 'look')
-      this.#moments.push({
-        kind: 'look',
-        at: at - (event.at - event.sentAt),
-        claimed: event.claims ? (event.rows ?? 0) : 0,
-      });
-    // Later connections do not count: a pool opens one for a poll, too.
-    const isFirst = event.kind === 'opened' && !this.connected;
-    if (isFirst || (event.kind === 'subscribed' && event.channels.length > 0))
-      this.#moments.push({ kind: 'rescan', at });
-    this.connected ||= isFirst;
+    switch (event.kind) {
+      case 'turned-away':
+        this.#turnedAway.add(event.reason);
+        break;
+      case 'opened':
+        // Later connections prompt nothing: a pool opens one for a poll, too.
+        if (this.pids.push(event.pid) === 1) this.moments.push({ kind: 'rescan', at });
+        break;
+      case 'listen':
+        // The tap tells of a LISTEN before it asks whether to hold it.
+        if (this.#holdsListens && this.#isQueues(event.channels)) this.#holds.push(this.ground.tap.holdListen());
+        break;
+      case 'subscribed':
+        if (this.#isQueues(event.channels)) this.moments.push({ kind: 'rescan', at });
+        break;
+      case 'hint':
+        if (this.#isQueues([event.channel])) this.moments.push({ kind: 'bell', at, hints: event.count });
+        break;
+      case 'look': {
+        const claimed = event.claims ? (event.rows ?? 0) : 0;
+        this.moments.push({ kind: 'look', at: at - (event.at - event.sentAt), claimed });
+      }
+    }
   }
 }

@@ -8,6 +8,8 @@ export type Sighting = Unstamped<WireEvent>;
 
 export interface Overseer {
   see(sighting: Sighting): void;
+  /** A statement was sent whose answer will not show for certain whether it claimed. */
+  unclear(): void;
   /** Each says whether the message may pass. */
   mayListen(): boolean;
   mayAnswerEmptyClaim(): boolean;
@@ -20,11 +22,13 @@ const SYNC = { statement: OTHER, sentAt: 0 };
 const QUERY_END = { statement: OTHER, sentAt: 0 };
 const UNREMARKABLE = { statement: OTHER, sentAt: 0 };
 const IDLE = 'I'.charCodeAt(0);
+/** How functions say that they found nothing, in text or in binary. */
+const NO_JOB = /^(?:f|0|\0*|null|\[\]|\{\}|\(,*\))$/;
 
 /** Follows one connection's protocol, and matches each answer to the statement that it is for. */
 export class Conversation {
   readonly requests: Reader = { bodies: 'QPBEC', read: (type, body) => this.#request(type, body) };
-  readonly replies: Reader = { bodies: 'KCZA', read: (type, body) => this.#reply(type, body) };
+  readonly replies = { bodies: 'KCZA', read: (type: string, body: Buffer) => this.#reply(type, body) };
   readonly subscriptions = new Subscriptions();
   pid = 0;
   isOpen = false;
@@ -89,6 +93,8 @@ export class Conversation {
       if (sent.kind === 'prepare') remember(this.#prepared, sent.name, sent.statement);
       const statement = sent.kind === 'execute' ? (this.#prepared.get(sent.name) ?? OTHER) : sent;
       if (statement.kind === 'listen') channels.push(statement.name);
+      if (isCall(statement)) this.replies.bodies = 'KCZAD';
+      if (isCall(statement) || statement.kind === 'unclear') this.#overseer.unclear();
       this.#awaited.push(statement === OTHER ? UNREMARKABLE : { statement, sentAt: now() });
     }
     if (isQuery) this.#awaited.push(QUERY_END);
@@ -109,7 +115,7 @@ export class Conversation {
     this.reportHints();
     switch (type) {
       case 'D':
-        this.#rows++;
+        if (!isCall(this.#awaited[0]?.statement) || holdsValue(body)) this.#rows++;
         break;
       case 'C':
       case 'I':
@@ -146,7 +152,7 @@ export class Conversation {
     if (tag === 'COMMIT') this.#commit();
     else if (tag === 'ROLLBACK' && statement.kind !== 'rollback-to') this.subscriptions.rollBack();
     if (statement.kind !== 'look') return true;
-    const rows = returned || Number(/\d+$/.exec(tag)?.[0] ?? 0);
+    const rows = returned || statement.byCall ? returned : Number(/\d+$/.exec(tag)?.[0] ?? 0);
     this.#overseer.see({ kind: 'look', claims: statement.claims, sentAt, rows });
     return !statement.claims || rows > 0 || this.#overseer.mayAnswerEmptyClaim();
   }
@@ -181,6 +187,20 @@ export class Conversation {
   #commit(): void {
     if (this.subscriptions.commit()) this.#overseer.see({ kind: 'subscribed', channels: this.subscriptions.channels });
   }
+}
+
+function isCall(statement: Statement = OTHER): boolean {
+  return statement.kind === 'look' && statement.byCall === true;
+}
+
+/** A function that returns one value gives a row even when it has found no job. */
+function holdsValue(row: Buffer): boolean {
+  for (let at = 2; at + 4 <= row.length; ) {
+    const end = at + 4 + Math.max(0, row.readInt32BE(at));
+    if (!NO_JOB.test(row.toString('latin1', at + 4, end))) return true;
+    at = end;
+  }
+  return false;
 }
 
 function remember(known: Map<string, Statement>, name: string, statement: Statement = OTHER): void {

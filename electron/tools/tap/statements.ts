@@ -1,10 +1,12 @@
 import { foldName } from '../../engine/discovery/triggers.ts';
-import { codeOf, NAME } from '../../engine/probes/statement-kind.ts';
+import { codeOf, NAME, reduceStatement } from '../../engine/probes/statement-kind.ts';
 
 /** All that the tap keeps of a statement. An `unlisten` without a name is for every channel. */
 export type Statement =
   | { kind: 'other' }
-  | { kind: 'look'; claims: boolean }
+  | { kind: 'look'; claims: boolean; byCall?: true }
+  /** It may claim in a way that its text does not show. */
+  | { kind: 'unclear' }
   | { kind: 'listen' | 'savepoint' | 'rollback-to' | 'execute'; name: string }
   | { kind: 'unlisten'; name?: string }
   | { kind: 'prepare'; name: string; statement: Statement };
@@ -21,17 +23,26 @@ const NAMED = [
 ] as const;
 const PREPARE = new RegExp(String.raw`^prepare\s+(${NAME})[^]*?\bas\b\s*([^]*)`, 'iu');
 const STATEMENT = /(?:"[^"]*"|[^;"]+)+/g;
-const LOCKS = /\bfor\s+(?:no\s+key\s+)?update\b|\bpg_try_advisory/i;
+export const LOCKS = /\bfor\s+(?:no\s+key\s+)?update\b|\bpg_try_advisory/i;
 /** As when a worker finishes or reloads a job that it holds. */
 const BY_KEY = /\bwhere\s+\(?(?:\S+\.)?"?\w*id"?\s*(?:=\s*(?:any\s*\(\s*)?|in\s*\(\s*)(?:\$\d|\d|'')/i;
+
+const CALLED = new RegExp(String.raw`(${NAME})\s*\(`, 'gu');
+
+export function calledBy(code: string): string[] {
+  return [...code.matchAll(CALLED)].map(([, name = '']) => foldName(name));
+}
 
 /** Reduces SQL to what it means for one queue. */
 export class StatementReader {
   readonly #mayMatter: RegExp;
   readonly #selects: RegExp;
   readonly #changes: RegExp;
+  readonly #claimFunctions: ReadonlySet<string> | undefined;
 
-  constructor(table: string | null) {
+  /** With `claimFunctions` it reads every statement, and not only those that name the table. */
+  constructor(table: string | null, claimFunctions?: ReadonlySet<string>) {
+    this.#claimFunctions = claimFunctions;
     const name = table?.replaceAll('"', '""').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '(?!)';
     const relation = String.raw`\s*(?:only\s+)?(?:(?:${NAME})\s*\.\s*)?(?:"${name}"|${name}(?![\p{L}\d_$.]))`;
     this.#mayMatter = new RegExp(`listen|discard|savepoint|rollback|prepare|execute|${name}`, 'i');
@@ -41,7 +52,7 @@ export class StatementReader {
 
   /** One for each statement, or none if none of them matters. */
   read(sql: string): Statement[] {
-    if (!this.#mayMatter.test(sql)) return [];
+    if (!this.#claimFunctions && !this.#mayMatter.test(sql)) return [];
     const statements = codeOf(sql).match(STATEMENT) ?? [];
     return statements.flatMap((code) => (code.trim() ? this.#reduce(code.trim()) : []));
   }
@@ -57,6 +68,14 @@ export class StatementReader {
   }
 
   #look(code: string): Statement {
+    const direct = this.#directLook(code);
+    const functions = this.#claimFunctions;
+    if (!functions || !/^[\s(]*(?:select|with|update|delete|merge|call|do)\b/i.test(code)) return direct;
+    if (calledBy(code).some((name) => functions.has(name))) return { kind: 'look', claims: true, byCall: true };
+    return direct !== OTHER || reduceStatement(code, null).kind === 'heartbeat' ? direct : { kind: 'unclear' };
+  }
+
+  #directLook(code: string): Statement {
     if (!/^[\s(]*(?:select|with|update|delete)\b/i.test(code)) return OTHER;
     const selects = this.#selects.test(code);
     const changes = this.#changes.test(code);

@@ -21,6 +21,15 @@ export type Fault = 'cut' | 'refuse' | 'black-hole' | 'restore';
 export interface TapOptions {
   port?: number | undefined;
   lendIdentity?: boolean | undefined;
+  closeReading?: CloseReading | undefined;
+}
+
+/** The drill knows when the queue changes, and so can use weaker signs than the findings may. */
+export interface CloseReading {
+  /** A call of one of these counts as a claim. */
+  claimFunctions: ReadonlySet<string>;
+  /** A statement was sent whose answer will not show for certain whether it claimed. */
+  onUnclear(): void;
 }
 
 export interface LinkState {
@@ -35,6 +44,8 @@ export interface LinkState {
 const START_UP_MS = 30_000;
 /** The SQLSTATE for a connection that the server rejected. */
 const REJECTED = '08004';
+/** A session's evidence outlives each of its taps, so they share one count. */
+const lastLinks = new WeakMap<Session, number>();
 
 /** A relay on loopback to one database, which tells the session what workers do on it. */
 export class Tap {
@@ -49,9 +60,10 @@ export class Tap {
   readonly #subscribers = new Set<(event: WireEvent) => void>();
   readonly #unrecorded: WireEvent[] = [];
   readonly #controls: Controls = { listens: new Holds(), emptyClaims: new Holds(), refusing: false };
-  #lastLink = 0;
+  readonly #closeReading: CloseReading | undefined;
 
-  static async start(session: Session, target: Target, { port = 0, lendIdentity }: TapOptions = {}): Promise<Tap> {
+  static async start(session: Session, target: Target, options: TapOptions = {}): Promise<Tap> {
+    const { port = 0, lendIdentity, closeReading } = options;
     const identity = !lendIdentity && (await identityOf(target));
     if (identity) {
       throw new UserError(
@@ -63,10 +75,11 @@ export class Tap {
       const cause = code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${code})`;
       throw new UserError(`Port ${port} ${cause}; choose another, or leave it out to use a free one.`);
     });
-    return new Tap(session, target, server);
+    return new Tap(session, target, server, closeReading);
   }
 
-  private constructor(session: Session, target: Target, server: Server) {
+  private constructor(session: Session, target: Target, server: Server, closeReading?: CloseReading) {
+    this.#closeReading = closeReading;
     this.#session = session;
     this.#target = target;
     this.#server = server.on('connection', (worker) => void this.#accept(worker));
@@ -115,7 +128,8 @@ export class Tap {
   }
 
   async #accept(worker: Socket): Promise<void> {
-    const link = ++this.#lastLink;
+    const link = (lastLinks.get(this.#session) ?? 0) + 1;
+    lastLinks.set(this.#session, link);
     const life = new AbortController();
     const slow = setTimeout(() => {
       life.abort();
@@ -168,9 +182,13 @@ export class Tap {
     }
     worker.write(opening);
     const who = { name: parameters.get('application_name') ?? '', role };
-    const sql = new StatementReader(this.#session.ledger.profile?.table.name ?? null);
+    const sql = new StatementReader(
+      this.#session.ledger.profile?.table.name ?? null,
+      this.#closeReading?.claimFunctions,
+    );
+    const unclear = () => this.#closeReading?.onUnclear();
     const see = (sighting: Sighting) => this.#see(link, sighting);
-    this.#links.set(link, new TappedLink({ worker, server, who, sql, controls: this.#controls, see }));
+    this.#links.set(link, new TappedLink({ worker, server, who, sql, controls: this.#controls, see, unclear }));
   }
 
   /** Of several hosts, workers get the one that suits the session. */

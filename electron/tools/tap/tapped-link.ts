@@ -18,6 +18,7 @@ interface Parts {
   sql: StatementReader;
   controls: Controls;
   see(sighting: Sighting): void;
+  unclear(): void;
 }
 
 /** A worker's connection after its start-up: two lanes, read as they pass. */
@@ -28,11 +29,12 @@ export class TappedLink {
   readonly #requests: Lane;
   readonly #replies: Lane;
 
-  constructor({ worker, server, who, sql, controls, see }: Parts) {
+  constructor({ worker, server, who, sql, controls, see, unclear }: Parts) {
     this.who = who;
     this.#streams = [worker, server];
     const conversation = new Conversation(who, sql, {
       see,
+      unclear,
       mayListen: () => {
         if (controls.refusing) this.cut();
         return !controls.refusing && !controls.listens.catches(this.#requests);

@@ -1,33 +1,26 @@
-import { readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DRILL_CODES } from '../../../../electron/tools/drill/codes.ts';
-import { runCli } from '../../../support/cli.ts';
-import { ringingQueue } from '../../../support/fixture.ts';
-
-const CORRECT = readFileSync('docs/worker.js', 'utf8');
-const node = (source) => [process.execPath, '--input-type=module', '-e', source];
-
-function planted(...edits) {
-  return edits.reduce((source, [right, wrong]) => {
-    expect(source).toContain(right);
-    return source.replace(right, wrong);
-  }, CORRECT);
-}
-
-async function drill(db, source, ...options) {
-  const run = await runCli([
-    'drill',
-    db.url,
-    '--table',
-    'jobs',
-    '--allow-writes',
-    '--json',
-    ...options,
-    '--',
-    ...node(source),
-  ]);
-  return { ...run, ...JSON.parse(run.lines.join('') || '{}') };
-}
+import { runCli, startCli, temporaryFolder } from '../../../support/cli.ts';
+import { RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
+import { sshd } from '../../../support/sshd.ts';
+import {
+  CORRECT,
+  DEAF,
+  drill,
+  drillArguments,
+  edited,
+  expectDrills,
+  FORGETFUL,
+  LISTEN,
+  node,
+  ONE_CLAIM,
+  once,
+  RESCAN,
+} from './drills.ts';
+import { expectRefusal } from './queue.ts';
 
 test('the worker in the docs passes every drill', async () => {
   const db = await ringingQueue();
@@ -38,12 +31,8 @@ test('the worker in the docs passes every drill', async () => {
   ).toEqual(DRILL_CODES.map((code) => [code, 'pass']));
   expect(code).toBe(0);
   expect(jobs).toEqual((await db.sql('SELECT id FROM jobs ORDER BY id')).map(({ id }) => id));
-});
+}, 240_000);
 
-const LISTEN = "await listener.query('LISTEN bell');";
-const RESCAN = '    wake();\n';
-const DEAF = [".on('notification', wake)", ''];
-const once = (statement) => `if (!globalThis.began) { globalThis.began = true; ${statement} }\n`;
 const BUGS = {
   wake: [DEAF],
   'startup-backlog': [[RESCAN, '']],
@@ -53,8 +42,8 @@ const BUGS = {
   ],
   reconnect: [[RESCAN, once('wake();')]],
   relisten: [[LISTEN, once(LISTEN)]],
-  drain: [['while (await runNext());', 'await runNext();']],
-  'hint-during-drain': [['wanted = true;\n  if (draining) return;', 'if (draining) return;\n  wanted = true;']],
+  drain: [ONE_CLAIM],
+  'hint-during-drain': [FORGETFUL],
   'phantom-hint': [
     ["'notification', wake", "'notification', async () => { if (!(await runNext())) throw new Error('no job'); }"],
   ],
@@ -70,11 +59,13 @@ const BUGS = {
 test.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => {
   const { code, checks, left, stderr } = await drill(
     await ringingQueue(),
-    planted(...BUGS[only]),
+    edited(...BUGS[only]),
     '--only',
     only,
     '--deadline',
     '2s',
+    '--startup',
+    '8s',
     '--heartbeat',
     only === 'half-open' ? '11s' : '1s',
   );
@@ -86,7 +77,7 @@ test.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => 
 });
 
 test('a job that only a poll rescued is a warning', async () => {
-  const { code, checks } = await drill(await ringingQueue(), planted(DEAF, ['60_000', '3_000']), '--only', 'wake');
+  const { code, checks } = await drill(await ringingQueue(), edited(DEAF, ['60_000', '3_000']), '--only', 'wake');
   expect([code, checks]).toMatchObject([0, [{ status: 'warn', summary: expect.stringContaining('only by a poll') }]]);
 });
 
@@ -107,4 +98,55 @@ test("others' ready jobs are run only on request, and nothing is run unarmed", a
   expect(await drill(db, CORRECT)).toMatchObject({ code: 2, stderr: expect.stringContaining('--drain-existing') });
   expect(await db.sql('SELECT state FROM jobs')).toEqual([{ state: 'ready' }]);
   expect(await drill(db, CORRECT, '--drain-existing', '--only', 'wake')).toMatchObject({ code: 0, jobs: ['2'] });
+});
+
+test('a worker that goes around the relay fails, and no other drill is run', async () => {
+  const db = await ringingQueue();
+  const direct = edited(['process.env.DATABASE_URL', JSON.stringify(db.url)]);
+  const { code, checks, jobs } = await drill(db, direct, '--startup', '1s');
+  expect(checks[0]).toMatchObject({ status: 'fail', summary: expect.stringContaining('never connected') });
+  expect(new Set(checks.slice(1).map(({ status }) => status))).toEqual(new Set(['unknown']));
+  expect([code, jobs]).toEqual([1, []]);
+});
+
+test("a job taken outside the relay is not put down to the worker's own statements", async () => {
+  const db = await ringingQueue();
+  await startWorker(db);
+  const idle = edited(['pool.query(CLAIM)', "pool.query('SELECT FROM pg_class LIMIT 0')"]);
+  await expectDrills(db, idle, { wake: 'unknown' });
+});
+
+test('the drill rings for a table without a trigger, and blames no worker for a hint that nobody sent', async () => {
+  const db = await ringingQueue(undefined, `${RINGING_JOBS}; DROP TRIGGER ring ON jobs`);
+  expect(await drill(db, CORRECT)).toMatchObject({ code: 2, stderr: expect.stringContaining('--channel') });
+  await expectDrills(db, CORRECT, { wake: 'pass', drain: 'pass' }, '--channel', 'bell');
+  const elsewhere = "INSERT INTO jobs (body) VALUES (pg_notify('other', '')) RETURNING id";
+  await expectDrills(db, CORRECT, { wake: 'unknown' }, '--channel', 'bell', '--enqueue', elsewhere, '--deadline', '1s');
+});
+
+test.each(['worker', 'producer'])('Ctrl-C stops a %s that ignores SIGTERM', async (who) => {
+  const file = join(temporaryFolder(), 'pid');
+  const stubborn = `trap '' TERM; echo $$ > ${file}.new; mv ${file}.new ${file}; exec sleep 100`;
+  const rest = who === 'worker' ? [['sh', '-c', stubborn]] : [CORRECT, '--enqueue-command', stubborn];
+  const cli = startCli(drillArguments(await ringingQueue(), ...rest));
+  await cli.waitFor(() => existsSync(file));
+  expect(await cli.stop()).toMatchObject({ code: 2, stderr: expect.stringContaining('interrupted') });
+  const pid = readFileSync(file, 'utf8').trim();
+  await expect.poll(() => spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout).toMatch(/^(Z|$)/);
+});
+
+test('a remote database needs its name, unless it is saved as staging', async () => {
+  const [db, { home, destination }] = await Promise.all([ringingQueue(), sshd()]);
+  const env = { ...home.env, PGPASSWORD: db.target.password };
+  const wake = ['--only', 'wake', '--lend-identity'];
+  const tunnelled = (...options) => runCli(drillArguments(db, CORRECT, '--ssh', destination, ...options), env);
+  expectRefusal(await tunnelled(...wake), /is remote.+--confirm/);
+  expectRefusal(await tunnelled(...wake, '--confirm', 'another'), /is remote/);
+  expectRefusal(await tunnelled('--confirm', db.name), /SSH tunnel.+--lend-identity/);
+  expect(await db.sql('SELECT FROM jobs')).toEqual([]);
+  expect(await tunnelled(...wake, '--confirm', db.name)).toMatchObject({ code: 0 });
+  await runCli(['connections', 'save', 'far', db.url, '--ssh', destination, '--environment', 'staging'], env);
+  const saved = ['drill', '--connection', 'far', '--allow-writes', ...wake, '--', ...node(CORRECT)];
+  expect(await runCli(saved, env)).toMatchObject({ code: 0 });
+  expect(await db.sql('SELECT state FROM jobs')).toEqual([{ state: 'done' }, { state: 'done' }]);
 });

@@ -131,3 +131,11 @@ test('explains what it turns away', async () => {
   await expect(Tap.start(session, { ...db.target, host: '/nowhere' })).rejects.toThrow('--lend-identity');
   await expect(Tap.start(session, db.target, { port: tap.port })).rejects.toThrow('is in use');
 });
+
+test("a session's taps never give two links one number", async () => {
+  const { db, session, tap, connect } = await tapped();
+  const second = await Tap.start(session, db.target);
+  onTestFinished(() => second.close());
+  for (const { port } of [tap, second, tap]) await connect({ port });
+  expect([tap, second].map(({ links }) => links.map(({ link }) => link))).toEqual([[1, 3], [2]]);
+});

@@ -1,0 +1,122 @@
+// What became of a trial's latest jobs. The rows say whether they were taken, and the wire by whom and why.
+import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
+import { count, duration } from '../../../shared/findings/wording.ts';
+import { looksOf, type Pickup, pickupsOf, pollsOf, REACTION_MS } from './cause.ts';
+import { failure, QUIET_MS, type Trial, unstaged } from './trial.ts';
+
+/** The row can change before the claim's reply has passed the relay. */
+const REPLY_MS = 1_000;
+
+/** A job was seen waiting, and then no longer. */
+interface Taking {
+  after: number;
+  before: number;
+}
+
+export async function judge(trial: Trial, { withinMs = trial.ground.deadlineMs, isStarting = false } = {}) {
+  const { ids } = trial.latest;
+  const from = performance.now();
+  const { rows, takings } = await watchRows(trial, withinMs, isStarting);
+  const tookMs = performance.now() - from;
+  const evidence = [
+    `${count(trial.hints, 'hint')} reached the worker, which had ${count(trial.listeners.length, 'listener')} at the end.`,
+  ];
+  const waiting = rows.filter(({ state }) => state === 'ready');
+  if (waiting.length > 0) {
+    const gate = waiting.find((row) => row.gate)?.gate;
+    if (gate) throw unstaged(`the job may not be claimed, as ${gate.reason}`);
+    if (rows.some(({ state, holder }) => state === 'running' || holder))
+      return unknown(
+        'A job was still running or locked at the deadline.',
+        'Raise --deadline, or enqueue quicker jobs.',
+      );
+    return failure(
+      `${count(waiting.length, 'job')} of ${ids.length} still waited after ${duration(withinMs)}.`,
+      evidence,
+    );
+  }
+  const subject = ids.length === 1 ? 'The job was' : `The ${ids.length} jobs were`;
+  const pickups = await pickupsInRelay(trial, takings);
+  if (!pickups)
+    return unknown(
+      `${subject} no longer ready, but not by claims seen in the relay.`,
+      'Stop every other worker of this queue, and enqueue jobs that are due at once.',
+    );
+  return weigh(trial, pickups, (how) => ({
+    ...pass(`${subject} picked up ${how}, within ${duration(Math.ceil(tookMs))}.`, 'inferred'),
+    evidence,
+  }));
+}
+
+/** Until no job is ready. The deadline starts again with each job that is taken, and once a new worker listens. */
+async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
+  const { ids, since } = trial.latest;
+  const { jobs, startupMs } = trial.ground;
+  const takings: Taking[] = [];
+  const startsBy = performance.now() + startupMs;
+  let rows: Awaited<ReturnType<typeof jobs.rows>> = [];
+  let askedAt = since;
+  let clockAt = performance.now();
+  await trial.until(async () => {
+    const after = askedAt;
+    askedAt = performance.now();
+    rows = await jobs.rows(ids);
+    const before = performance.now();
+    const ready = rows.filter(({ state }) => state === 'ready');
+    while (takings.length < ids.length - ready.filter(({ holder }) => !holder).length) {
+      takings.push({ after, before });
+      clockAt = before;
+    }
+    if (rows.some(({ state, holder }) => state === 'running' || holder))
+      trial.moments.push({ kind: 'busy', at: before });
+    if (isStarting && trial.listeners.length === 0 && before < startsBy) clockAt = before;
+    return ready.length === 0 || askedAt > clockAt + withinMs;
+  }, Number.POSITIVE_INFINITY);
+  return { rows, takings };
+}
+
+/** Null if someone outside the relay may have taken a job. */
+async function pickupsInRelay(trial: Trial, takings: Taking[]): Promise<Pickup[] | null> {
+  const { moments, latest, ground } = trial;
+  const { ids, since } = latest;
+  const claimed = () => pickupsOf(moments, since);
+  if (await trial.until(() => claimed().length >= ids.length, REPLY_MS)) return claimed();
+  // No reply shows the claim. It is still the worker's if that sent a statement just then, and nobody else sent any.
+  const suspects = takings.map(({ after, before }) =>
+    moments.findLast(({ kind, at }) => kind === 'unclear' && at > Math.max(since, after - REPLY_MS) && at <= before),
+  );
+  const claims = suspects.flatMap((sent) => (sent ? { kind: 'look' as const, at: sent.at, claimed: 1 } : []));
+  if (claims.length < ids.length || (await ground.jobs.othersActed(trial.pids, performance.now() - since))) return null;
+  return pickupsOf([...moments.filter(({ kind }) => kind !== 'look'), ...claims], since);
+}
+
+/** A poll can fall just after a hint, and a slow handler can look like a poll. So the worker is watched a while longer. */
+async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => Outcome): Promise<Outcome> {
+  const { moments, latest } = trial;
+  const polled = pickups.find(({ cause }) => cause === 'poll');
+  const [first, last] = [pickups[0], pickups.at(-1)] as [Pickup, Pickup];
+  const onlyByPoll: Outcome = { ...picked('only by a poll'), status: 'warn' };
+  if (polled && polled.at < latest.releasedAt) {
+    trial.mayBeLuck = true;
+    return unknown('A poll took the job before the fault had run its course.', 'Have the worker poll less often.');
+  }
+  // If a poll took the jobs, the next comes after a pause no longer than those before them.
+  const times = [trial.startedAt, ...looksOf(moments).map(({ at }) => at)].filter((at) => at <= last.at);
+  const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
+  const pauseMs = Math.max(0, ...pauses);
+  if (polled && pauseMs > trial.ground.deadlineMs) return onlyByPoll;
+  const watchMs = Math.min(pauseMs, trial.ground.deadlineMs) * (polled ? 2 : 1) + REACTION_MS;
+  const rest = () => looksOf(moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
+  const polls = () => pollsOf(moments).some((at) => polled || at > last.at);
+  await trial.until(() => polls() || performance.now() > (rest() ?? last.at) + watchMs, 2 * watchMs);
+  if (polled && polls()) return onlyByPoll;
+  await trial.quiet(polls() ? undefined : last.at);
+  if (polled && trial.isRestless) return onlyByPoll;
+  if (trial.isRestless)
+    return unknown(
+      `The worker never left the queue alone for ${duration(QUIET_MS)}, so a poll would hide the result.`,
+      'Have it poll once a second at most, for the drill.',
+    );
+  trial.mayBeLuck ||= polls();
+  return picked(`by the ${first.prompt}`);
+}

@@ -1,0 +1,102 @@
+// Workers written unlike the one in the docs. DOORBELL_ALL_DRILLS=1 puts each correct one through all ten drills.
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { DRILL_CODES } from '../../../../electron/tools/drill/codes.ts';
+import { RINGING_JOBS, ringingQueue } from '../../../support/fixture.ts';
+import { findPsycopg } from '../../../support/programs.ts';
+import { DEAF, edited, expectDrills, FORGETFUL, LISTEN, ONE_CLAIM, once, RESCAN } from './drills.ts';
+
+const NEXT = "SELECT id FROM jobs WHERE state = 'ready' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED";
+const queue = () =>
+  ringingQueue(
+    undefined,
+    `${RINGING_JOBS};
+    CREATE FUNCTION take() RETURNS bigint LANGUAGE sql AS $$ UPDATE jobs SET state = 'running' WHERE id = (${NEXT}) RETURNING id $$;
+    CREATE FUNCTION next_job() RETURNS bigint LANGUAGE sql AS 'SELECT take()';
+    CREATE PROCEDURE run_all() LANGUAGE sql AS $$ UPDATE jobs SET state = 'done' WHERE state = 'ready' $$`,
+  );
+
+/** Replaces the claim. `body` returns whether to claim again. */
+const claiming = (body) => [
+  'async function runNext() {',
+  `async function runNext() { ${body} }\nasync function unused() {`,
+];
+const BY_FUNCTION = claiming(`const [{ id }] = (await pool.query('SELECT next_job() AS id')).rows;
+  return id && pool.query(FINISH, [id, 'done']);`);
+const BY_PROCEDURE = claiming("await pool.query('CALL run_all()');");
+const BY_KEY = claiming(`const [job] = (await pool.query("SELECT id FROM jobs WHERE state = 'ready' LIMIT 1")).rows;
+  return job && pool.query("UPDATE jobs SET state = 'done' WHERE id = $1 AND state = 'ready'", [job.id]);`);
+const BY_DELETE = claiming(`const { rowCount } = await pool.query("DELETE FROM jobs WHERE id = (${NEXT}) RETURNING id");
+  return rowCount && sleep(700, true);`);
+const ONE_BATCH = claiming(
+  `await pool.query("UPDATE jobs SET state = 'done' WHERE id IN (${NEXT.replace('LIMIT 1', 'LIMIT 10')}) RETURNING id");`,
+);
+const pollingEvery = (ms) => ['60_000', String(ms)];
+
+const CORRECT_ONES = [
+  ['claims through a function', edited(BY_FUNCTION), ['drain', 'hint-during-drain']],
+  ['reads, and then claims by key', edited(BY_KEY), ['drain'], 'hint-during-drain'],
+  ['claims in a procedure that returns nothing', edited(BY_PROCEDURE), ['wake'], 'hint-during-drain'],
+  ['deletes on claim, and works for longer than the deadline in all', edited(BY_DELETE), ['drain']],
+  [
+    'is slow to listen, and to come back',
+    edited([LISTEN, `await sleep(3_000); ${LISTEN}`]),
+    ['startup-backlog', 'reconnect'],
+  ],
+  ['also polls every second', edited(pollingEvery(1_000)), ['wake'], 'half-open'],
+  [
+    'reads nothing but DATABASE_URL',
+    edited(['const database', 'process.env = { DATABASE_URL: process.env.DATABASE_URL };\nconst database']),
+    ['wake'],
+  ],
+  [
+    'uses psycopg, one connection and one transaction a job',
+    [findPsycopg(), fileURLToPath(new URL('drill-worker.py', import.meta.url))],
+    ['reconnect', 'drain', 'hint-during-drain'],
+  ],
+].map(([how, worker, telling, undecidable]) => ({ how, worker, telling, undecidable }));
+
+test.each(CORRECT_ONES)(
+  'a correct worker that $how passes',
+  async ({ worker, telling, undecidable }) => {
+    const codes = process.env.DOORBELL_ALL_DRILLS ? DRILL_CODES.filter((code) => code !== undecidable) : telling;
+    await expectDrills(
+      await queue(),
+      worker,
+      Object.fromEntries(codes.map((code) => [code, 'pass'])),
+      '--deadline',
+      '2500ms',
+    );
+  },
+  240_000,
+);
+
+test.each([
+  ['claims once a hint, through a function', [BY_FUNCTION, ONE_CLAIM], { drain: 'fail' }],
+  ['forgets a hint during its function call', [BY_FUNCTION, FORGETFUL], { 'hint-during-drain': 'fail' }],
+  ['claims one batch a hint', [ONE_BATCH], { drain: 'fail' }],
+  ['claims once a hint, and polls', [ONE_CLAIM, pollingEvery(900)], { drain: 'warn' }],
+  ['is deaf, and polls just after the hint', [DEAF, pollingEvery(900)], { wake: 'warn' }],
+  ['is deaf, and polls through a procedure', [DEAF, BY_PROCEDURE, pollingEvery(1_500)], { wake: 'warn' }],
+  ['is deaf, and polls all the time', [DEAF, pollingEvery(100)], { wake: 'unknown' }],
+  ['only polls', [[LISTEN, ''], pollingEvery(100)], { wake: 'warn' }],
+  [
+    'drains before LISTEN, but only after a reconnect',
+    [
+      [RESCAN, once('wake();')],
+      [LISTEN, `await wake(); ${LISTEN}`],
+    ],
+    { reconnect: 'fail' },
+  ],
+  [
+    'drains between two LISTENs',
+    [
+      [RESCAN, ''],
+      [LISTEN, `await listener.query('LISTEN control'); await wake(); ${LISTEN}`],
+    ],
+    { 'startup-race': 'fail' },
+  ],
+])('a worker that %s does not pass', async (_, edits, expected) => {
+  const { left } = await expectDrills(await queue(), edited(...edits), expected, '--deadline', '2s', '--startup', '8s');
+  expect(left).toEqual([]);
+});

@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { expect } from 'vitest';
+import { runCli } from '../../../support/cli.ts';
+
+export const CORRECT = readFileSync('docs/worker.js', 'utf8');
+export const LISTEN = "await listener.query('LISTEN bell');";
+export const RESCAN = '    wake();\n';
+export const DEAF = [".on('notification', wake)", ''];
+export const ONE_CLAIM = ['while (await runNext());', 'await runNext();'];
+export const FORGETFUL = ['wanted = true;\n  if (draining) return;', 'if (draining) return;\n  wanted = true;'];
+
+export const node = (source) => [process.execPath, '--input-type=module', '-e', source];
+export const once = (statement) => `if (!globalThis.began) { globalThis.began = true; ${statement} }\n`;
+
+/** The worker in the docs, with each [old, new] replaced. */
+export function edited(...edits) {
+  return edits.reduce((source, [old, replacement]) => {
+    expect(source).toContain(old);
+    return source.replace(old, () => replacement);
+  }, CORRECT);
+}
+
+/** `worker` is a command, or a module's source. */
+export function drillArguments(db, worker, ...options) {
+  const queue = options.includes('--profile') ? [] : ['--table', 'jobs'];
+  const command = Array.isArray(worker) ? worker : node(worker);
+  return ['drill', db.url, ...queue, '--allow-writes', '--json', ...options, '--', ...command];
+}
+
+export async function drill(db, worker, ...options) {
+  const run = await runCli(drillArguments(db, worker, ...options));
+  return { ...run, ...JSON.parse(run.lines.join('') || '{}') };
+}
+
+/** Runs the drills that `expected` names, and compares their statuses. */
+export async function expectDrills(db, worker, expected, ...options) {
+  const run = await drill(db, worker, '--only', Object.keys(expected).join(), ...options);
+  expect(Object.fromEntries((run.checks ?? []).map(({ code, status }) => [code, status])), run.stderr).toEqual(
+    expected,
+  );
+  return run;
+}
