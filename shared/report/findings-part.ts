@@ -21,15 +21,31 @@ export function findingsPart(material: Material): Block[] {
     workers.sampledAt === null
       ? 'No check could run: the connections to the database were never listed.'
       : 'Nothing was found in this period. That does not show that the queue is healthy at other times.';
-  const blocks = findings.list.flatMap((finding, index) => findingBlocks(finding, index + 1, material));
-  return [heading(2, 'Findings'), ...(blocks.length > 0 ? blocks : [paragraph(none)])];
+  const blocks = findings.list.flatMap((finding) => findingBlocks(finding, material));
+  return [
+    heading(2, 'Findings'),
+    ...(blocks.length > 0 ? blocks : [paragraph(none)]),
+    ...blindSpots(material.casebook).map(note),
+  ];
 }
 
-function findingBlocks(finding: Finding, number: number, material: Material): Block[] {
+/** What kept the rules from seeing. Without it, a report with no findings would read as an all-clear. */
+function blindSpots({ ledger, diagnosis: { workers } }: Casebook): string[] {
+  const disposition = ledger.inspection?.disposition;
+  const unread = disposition !== 'complete' && disposition !== 'partial';
+  return [
+    !ledger.profile && 'No table was watched, so no job was checked.',
+    ledger.profile && unread && 'At the end the table could not be read, so its jobs could not be checked.',
+    ledger.rowSecurity && 'Row security may have hidden jobs from Doorbell.',
+    workers.hidden.length > 0 && "Doorbell could not see some connections' statements, and so may have missed workers.",
+  ].filter((spot) => typeof spot === 'string');
+}
+
+function findingBlocks(finding: Finding, material: Material): Block[] {
   const { code, status, basis, summary, evidence, remedy, jobs, firstAt, lastAt, occurrences, active } = finding;
   const { redactor, casebook } = material;
   const blocks: Block[] = [
-    heading(3, `${number}. ${redactor.sentence(summary)}`),
+    heading(3, redactor.sentence(summary)),
     {
       type: 'facts',
       facts: [

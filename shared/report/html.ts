@@ -19,7 +19,8 @@ dt, th { color: var(--soft); font-weight: 500 } dd { margin: 0 }
 pre { margin: 0; padding: .75rem; background: var(--well); border-radius: 6px; white-space: pre-wrap; font-size: 13px }
 .wide { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
-th, td { max-width: 26rem; padding: .3rem .75rem .3rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
+time { white-space: nowrap }
+th, td { max-width: 18rem; padding: .3rem .75rem .3rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
 svg { width: 100%; min-width: 40rem; margin-top: .5rem; font-size: 12px; fill: var(--soft) }
 .track { fill: var(--well) } .good { fill: var(--good) } .unsure { fill: var(--unsure) } .bad { fill: var(--bad) } .event { fill: var(--event) }`;
 
@@ -27,6 +28,9 @@ const CHART = { width: 960, left: 190, lane: 22, label: 28 };
 
 const escaped = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 const element = (name: string) => (text: string) => `<${name}>${escaped(oneLine(text))}</${name}>`;
+const MOMENT = /^\d{4}-[\d-]+T[\d:.]+Z$/;
+/** A browser would break a time at its hyphens. */
+const cell = (text: string) => (MOMENT.test(text) ? `<td>${element('time')(text)}</td>` : element('td')(text));
 
 export function toHtml(blocks: readonly Block[]): string {
   return `<!doctype html>
@@ -61,7 +65,7 @@ function render(block: Block): string {
     case 'facts':
       return `<dl>${block.facts.map(([name, value]) => element('dt')(name) + element('dd')(value)).join('')}</dl>`;
     case 'table': {
-      const rows = [block.columns.map(element('th')), ...block.rows.map((row) => row.map(element('td')))];
+      const rows = [block.columns.map(element('th')), ...block.rows.map((row) => row.map(cell))];
       return `<div class="wide"><table>${rows.map((cells) => `<tr>${cells.join('')}</tr>`).join('\n')}</table></div>`;
     }
     case 'chart':

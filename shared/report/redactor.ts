@@ -10,7 +10,18 @@ const LEAD_INS: Partial<Record<IdentityKind, RegExp>> = {
   application: /(worker|connection|\d,) $/i,
   database: /(database|in) $/i,
 };
-const NUMERIC_ADDRESS = /\b\d{1,3}(?:\.\d{1,3}){3}\b|(?:[\da-f]{0,4}:){3,7}[\da-f]{1,4}\b/gi;
+/** A listener's own address and a fallback host are in no evidence but an error, so only their shape gives them away. */
+const ADDRESS = new RegExp(
+  [
+    /(?<=\b(?:ENOTFOUND|EAI_[A-Z]+) )[\w.-]*\w/,
+    /\b\d{1,3}(?:\.\d{1,3}){3}\b/,
+    /(?<![\w:])(?:[\da-f]{0,4}:){3,7}[\da-f]{1,4}\b|(?<![\w:])[\da-f]{0,4}::[\da-f]{1,4}\b/,
+    /(?<![\w.:-])(?=[\d.-]*[a-z])[\w.-]+(?=:\d{2,5}(?!\w|:\d))/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gi',
+);
 
 const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 const whole = (text: string) => `(?<![\\p{L}\\p{N}])${literal(text)}(?![\\p{L}\\p{N}])`;
@@ -51,8 +62,12 @@ export class Redactor {
     if (!this.#reveal.errors) return `[${this.#pseudonym('error', text)}]`;
     if (this.#reveal.identities) return text;
     // A server or a socket does not always quote a name.
-    const scrubbed = substitute(text, this.#names(text, true));
-    return scrubbed.replace(NUMERIC_ADDRESS, (address) => this.#pseudonym('host', address));
+    const addresses = (text.match(ADDRESS) ?? []).map((address) => ({
+      pattern: whole(address),
+      length: address.length,
+      replace: () => this.#pseudonym('host', address),
+    }));
+    return substitute(text, [...addresses, ...this.#names(text, true)]);
   }
 
   /** Doorbell's own words, with names and errors inside. It quotes each name, so a role called `worker` spares that word. */

@@ -18,6 +18,8 @@ export interface ReportSource {
   endedAt: number;
   /** What the evidence lacks, such as the end of a recording that was cut off. */
   notice?: string | null;
+  /** False for a recording made without payloads and job values, which has none to reveal. */
+  values?: boolean;
 }
 
 const KINDS = {
@@ -27,8 +29,8 @@ const KINDS = {
 };
 
 export function buildReport(source: ReportSource, options: { format: ReportFormat; reveal?: Reveal }): string {
-  const { casebook, info, endedAt, notice } = source;
-  const { format, reveal = {} } = options;
+  const { casebook, info, endedAt, notice, values = true } = source;
+  const reveal = { ...options.reveal, values: values && options.reveal?.values };
   const material = { casebook, reveal, redactor: new Redactor(casebook.mentions, info, reveal) };
   const from = Math.min(endedAt, casebook.beganAt ?? endedAt);
   const found = count(casebook.diagnosis.findings.list.length, 'finding');
@@ -47,13 +49,14 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
     ...timelinePart(material, { from, to: endedAt }),
     ...setUp(info, material),
   ];
-  return format === 'html' ? toHtml(blocks) : toMarkdown(blocks);
+  return options.format === 'html' ? toHtml(blocks) : toMarkdown(blocks);
 }
 
 function setUp(info: SessionInfo, { casebook: { ledger, diagnosis }, redactor }: Material): Block[] {
   const { profile, listener, inspection } = ledger;
   const withError = (state: string, error: string | null) => (error ? `${state}: ${redactor.error(error)}` : state);
-  const { failure, seesAll } = diagnosis.workers;
+  const { failure, seesAll, sampledAt } = diagnosis.workers;
+  const others = seesAll ? 'all visible' : "other roles' are hidden";
   const facts: [string, string][] = [
     ['Server', `PostgreSQL ${info.serverVersion} at ${redactor.identity('host', info.address)}`],
     [
@@ -64,10 +67,7 @@ function setUp(info: SessionInfo, { casebook: { ledger, diagnosis }, redactor }:
     ['Channels', redactor.sentence(listener.channels.join(', ')) || 'none'],
     ['Listener at the end', withError(listener.phase, listener.reason)],
     ['Last inspection', withError(inspection?.disposition ?? 'none', inspection?.reason ?? null)],
-    [
-      'Other connections',
-      withError(failure ? 'not listed' : seesAll ? 'all visible' : "other roles' are hidden", failure),
-    ],
+    ['Other connections', withError(failure || sampledAt === null ? 'not listed' : others, failure)],
   ];
   return [heading(2, 'Set-up'), { type: 'facts', facts }];
 }

@@ -71,7 +71,16 @@ test('the sample shows its missed wake, stands still, and offers nothing that ne
     .first()
     .click();
   await expect(panel).toContainText('needs a live database');
-  expect((await saveReport(window)).text).toContain('missed-in-worker-gap');
+  const { text } = await saveReport(window);
+  expect(text).toContain('missed-in-worker-gap');
+
+  await page.goto('about:blank');
+  await page.setViewportSize({ width: 500, height: 800 });
+  await page.setContent(text);
+  const lineBoxes = await page
+    .locator('td time')
+    .evaluateAll((times) => times.map((time) => time.getClientRects().length));
+  expect(new Set(lineBoxes)).toEqual(new Set([1]));
 });
 
 test('a bad file names its line, and a long one that is cut off opens and says so', async () => {
@@ -121,6 +130,8 @@ test('a session is recorded to a private file without its values, which opens wh
   await expect(status).toContainText('A recording, not live');
   await expect(rows.entries).toHaveCount(2);
   await expect(hints.entries).toHaveCount(3);
+  const revealing = await saveReport(window, () => page.getByLabel('Include payloads and job values').check());
+  expect(revealing.text).toContain('Redacted: payloads and job values');
 });
 
 test('a recording that cannot start says why, and the ledger goes on', async () => {

@@ -1,4 +1,3 @@
-import { writeFile } from 'node:fs/promises';
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
@@ -10,6 +9,7 @@ import { causeOf, explainConnectFailure } from '../../engine/postgres/errors.ts'
 import { QueryConnection } from '../../engine/postgres/query-connection.ts';
 import { detectInstallations } from '../../engine/profiles/detect.ts';
 import { chooseDatabase } from './choose-database.ts';
+import { writeNewFile } from './new-file.ts';
 import type { SessionFlags } from './options.ts';
 import { discoverReport } from './output/discover-report.ts';
 import { printAnswer } from './output/print-answer.ts';
@@ -55,13 +55,7 @@ async function save(query: QueryConnection, asked: QueueRequest, file: string): 
   }
   const channels = asked.channels.length > 0 ? asked.channels : undefined;
   const { text, choices } = await propose(query, typed, { channels, payload: asked.payload });
-  await writeFile(file, text, { flag: 'wx' }).catch(({ code }) => {
-    throw new UserError(
-      code === 'EEXIST'
-        ? `${file} exists already, and was left untouched; name a new file.`
-        : `${file} cannot be written (${code}); check its folder and permissions.`,
-    );
-  });
+  await writeNewFile(file, text);
   tell(`Saved the profile of ${tableLabel({ table })}; use it with ${flagsOf({ profile: file, channels: [] })}.`);
   const unmapped = choices.states.filter(({ state }) => state === 'unknown').map(({ value }) => JSON.stringify(value));
   if (unmapped.length > 0)

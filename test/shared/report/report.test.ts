@@ -34,6 +34,23 @@ test('revealed errors still hide names and addresses', () => {
   expect(redactor.error('db (10.1.2.3) refused app')).toBe('host 1 (host 2) refused role 1');
 });
 
+test.each([
+  ['getaddrinfo ENOTFOUND direct.db.internal', 'getaddrinfo ENOTFOUND host 1'],
+  ['db.corp:5432: refused; spare:5433: refused', 'host 1:5432: refused; host 2:5433: refused'],
+  ['connect ETIMEDOUT fd00::5 and [2001:db8::7]:5432', 'connect ETIMEDOUT host 1 and [host 2]:5432'],
+  ['j.id::date is wrong at 2027-01-04T10:20:30', 'j.id::date is wrong at 2027-01-04T10:20:30'],
+])('a host that only the error %j names is hidden too', (error, redacted) => {
+  expect(redactorOf([], [], { errors: true }).error(error)).toBe(redacted);
+});
+
+test('a report says what Doorbell could not see, and reveals no values that were never recorded', () => {
+  const source = { casebook: new Casebook(), info, endedAt: 1, values: false };
+  const text = buildReport(source, { format: 'markdown', reveal: { values: true } });
+  expect(text).toContain('No table was watched');
+  expect(text).toContain('**Other connections:** not listed');
+  expect(text).not.toContain('Not redacted');
+});
+
 test('what was too much to remember is withheld', () => {
   const many = Array.from({ length: 20_000 }, (_, index) => `${index}`.padEnd(60, 'x'));
   expect(redactorOf(many.map((name) => ({ name }))).sentence(`worker "${many.at(-1)}" left`)).not.toContain('xxx');

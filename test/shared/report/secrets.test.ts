@@ -17,6 +17,8 @@ test('a live report holds each secret only when its kind is revealed', async () 
     };
     const plain = buildReport(source, { format });
     expect(plain).toMatch(/while worker \S+application 1\S+ was reconnecting/);
+    expect(plain).toMatch(/(<h3>|### )1 job was committed/);
+    expect(plain).toContain('the table could not be read');
     for (const own of [db.name, session.info.address]) expect(plain).not.toContain(own);
     expect(leaked(undefined)).toEqual([]);
     expect(leaked({ values: true })).toEqual(['payload', 'job']);

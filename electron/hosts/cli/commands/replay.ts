@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { addWindowOptions, type WindowOptions } from '../options.ts';
+import { UserError } from '../../../../shared/user-error.ts';
+import { addWindowOptions, parseName, type WindowOptions } from '../options.ts';
 
 const HELP = `
 Examples:
@@ -11,10 +12,12 @@ Examples:
 export function addReplayCommand(program: Command): void {
   addWindowOptions(program.command('replay'))
     .description('open a recording in the window; it needs no database')
-    .argument('<FILE>', 'a file that --record wrote')
+    .argument('[FILE]', 'a file that --record wrote')
     .option('--json', 'print JSON Lines as watch does, and open no window')
     .addHelpText('after', HELP)
-    .action(async (file: string, options: WindowOptions & { json?: boolean }) => {
+    .action(async (typed: string | undefined, options: WindowOptions & { json?: boolean }) => {
+      if (!typed) throw new UserError('No recording is named; give its file, as in doorbell replay night.jsonl.');
+      const file = parseName('replay', typed);
       if (options.json) {
         const { printReplay } = await import('../replay.ts');
         return printReplay(file);

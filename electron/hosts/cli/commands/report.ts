@@ -32,6 +32,7 @@ export function addReportCommand(program: Command): void {
       if (!file) throw new UserError('No recording is named; give its file, as in doorbell report night.jsonl.');
       if (!flags.out) throw new UserError('The report has no file; name one with --out, ending in .html or .md.');
       const out = parseName('--out', flags.out);
+      if (out === '-') throw new UserError('A report goes to a file, not to standard output; name one with --out.');
       const format = FORMATS.get((flags.format ?? extname(out).slice(1)).trim().toLowerCase());
       if (!format)
         throw new UserError('The format is not known; end --out in .html or .md, or give --format html or markdown.');

@@ -49,3 +49,12 @@ test('a full disk is told at once, the ledger goes on, and the file opens', asyn
     stderr: expect.stringMatching(/cut off after line \d+/),
   });
 });
+
+test.each([
+  [[], 'No recording is named'],
+  [['postgres://app:hunter2@localhost/shop', '--json'], 'was given a connection string'],
+])('replay %j is refused', async (args, cause) => {
+  const { code, stderr } = await runCli(['replay', ...args]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
+  expect(stderr).not.toContain('hunter2');
+});

@@ -6,6 +6,8 @@ import { createDatabase } from '../../../support/database.ts';
 import { makeSecrets, plantSecrets, prepareSecrets } from '../../../support/secrets.ts';
 import { watching } from '../../../support/session.ts';
 
+const SAMPLE = 'renderer/features/recording/missed-wake.jsonl';
+
 test('a recording made with values gives a report with no secret, unless it is revealed', async () => {
   const [db, secrets, folder] = [await createDatabase(), makeSecrets(), temporaryFolder()];
   const profile = await prepareSecrets(db, secrets);
@@ -35,6 +37,8 @@ test('a recording made with values gives a report with no secret, unless it is r
 test.each([
   [[], 'No recording is named'],
   [['night.jsonl'], 'name one with --out'],
+  [['night.jsonl', '--out', '-', '--format', 'md'], 'not to standard output'],
+  [[SAMPLE, '--out', 'absent/night.md'], 'cannot be written (no such file or directory)'],
   [['night.jsonl', '--out', 'night.pdf'], 'The format is not known'],
   [['night.jsonl', '--out', 'night.md', '--reveal', 'hosts'], '--reveal takes'],
 ])('report %j is refused', async (args, cause) => {
