@@ -7,6 +7,7 @@ import { Unpacker } from './repeats.ts';
 type Line = Record<string, unknown>;
 
 const LONGEST_EVIDENCE = 16 * LONGEST_LINE_BYTES;
+const CARRIAGE_RETURN = 0x0d;
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 const MID_SESSION =
   'This recording began in mid-session: it lacks the hints, gaps, verdicts and findings from before, and shows rows that were already ready as before-listen.';
@@ -21,6 +22,7 @@ export class Decoder {
   #line = 0;
   #lastWholeLine = 0;
   #seq = 0;
+  #events = 0;
   #parts = '';
   #closed = false;
   #exhausted = false;
@@ -51,6 +53,8 @@ export class Decoder {
       line = parse(bytes);
     } catch (error) {
       if (unended && this.header && !this.#closed) return null;
+      if (unended && !this.header && isHeaderBegun(bytes))
+        throw new UserError(`${this.#label} is cut off inside line 1, and so holds no evidence; record again.`);
       throw this.#refusal(messageOf(error));
     }
     if (!line) return null;
@@ -84,19 +88,29 @@ export class Decoder {
   #read(line: Line): Evidence | null {
     if (this.#closed) throw new Error("it follows the recording's end");
     if (line.type === 'part') return this.#gather(line);
-    if (line.type === 'end') {
-      this.endedAt = checked(endSchema, line).at;
-      this.#closed = true;
-      return null;
-    }
+    if (line.type === 'end') return this.#end(line);
     if (!Object.hasOwn(KINDS, String(line.type))) throw new Error('its type is not one that this release knows');
     this.#unpacker.unpack(line);
     const evidence = checked(KINDS[line.type as Fact['type']], line) as Evidence;
     this.#follow(evidence);
+    this.#events++;
     this.endedAt = Math.max(this.endedAt, evidence.at);
     if (evidence.type === 'hint' && evidence.withheld)
       evidence.payload = `(not recorded, length ${evidence.withheld.length})`;
     return evidence;
+  }
+
+  /** Some lines share their `seq`, so only the count shows that one of them is lost. */
+  #end(line: Line): null {
+    const { at, events = this.#events } = checked(endSchema, line);
+    if (events !== this.#events) {
+      throw new UserError(
+        `${this.#label} is damaged: its end, at line ${this.#line}, counts ${events} events, but ${this.#events} come before it; use the file as it was written.`,
+      );
+    }
+    this.endedAt = at;
+    this.#closed = true;
+    return null;
   }
 
   /** A lost hint would turn into an accusation. */
@@ -122,6 +136,10 @@ export class Decoder {
         : `${this.#label} is not a Doorbell recording (line ${line}: ${cause}); choose a file that --record wrote.`,
     );
   }
+}
+
+function isHeaderBegun(bytes: Uint8Array): boolean {
+  return new TextDecoder().decode(bytes).startsWith(`{"format":"${FORMAT}"`) && !bytes.includes(CARRIAGE_RETURN);
 }
 
 /** Null for a blank line. */

@@ -7,6 +7,7 @@ const PART_CHARACTERS = 2_000_000;
 
 export class Encoder {
   readonly #packer = new Packer();
+  #events = 0;
 
   /** One line, with its ending. Evidence too long for that becomes several parts. */
   encode(evidence: Evidence): string {
@@ -16,6 +17,7 @@ export class Encoder {
       throw new Error(`the format cannot hold ${checked.error.issues[0]?.path.join('.')} of ${evidence.type}`);
     const line = checked.data as Record<string, unknown>;
     this.#packer.pack(line);
+    this.#events++;
     const json = JSON.stringify(line);
     if (json.length <= PART_CHARACTERS) return `${json}\n`;
     let parts = '';
@@ -24,5 +26,9 @@ export class Encoder {
       parts += `${JSON.stringify({ type: 'part', text: json.slice(from, to), last: to >= json.length })}\n`;
     }
     return parts;
+  }
+
+  end(at: number): string {
+    return `${JSON.stringify({ type: 'end', at, events: this.#events })}\n`;
   }
 }

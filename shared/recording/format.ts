@@ -32,7 +32,7 @@ export const headerSchema = z.object({
 });
 export type Header = z.infer<typeof headerSchema>;
 
-export const endSchema = z.object({ at: time });
+export const endSchema = z.object({ at: time, events: count.optional() });
 
 const rows = z.array(
   z.object({

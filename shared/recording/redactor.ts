@@ -42,7 +42,10 @@ export class Redactor {
     'inspection-failed': failure,
     backends: whole,
     'backends-failed': failure,
-    wire: whole,
+    wire: (evidence) => ({
+      ...evidence,
+      events: evidence.events.map((event) => (event.kind === 'turned-away' ? failure(event) : event)),
+    }),
     marks: whole,
     survey: (evidence) => ({ ...evidence, survey: redactSurvey(evidence.survey) }),
   };

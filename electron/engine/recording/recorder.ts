@@ -1,9 +1,9 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import type { Casebook } from '../../../shared/casebook.ts';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { Evidence } from '../../../shared/evidence/evidence.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
-import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { Encoder } from '../../../shared/recording/encoder.ts';
 import { FORMAT, headerSchema, VERSION } from '../../../shared/recording/format.ts';
 import { Prelude } from '../../../shared/recording/prelude.ts';
@@ -23,13 +23,14 @@ export interface RecordingStatus {
 
 interface Recorded {
   readonly info: SessionInfo;
-  readonly ledger: Ledger;
+  readonly casebook: Casebook;
   subscribe(subscriber: Subscriber): unknown;
   inspect(): Promise<void>;
 }
 
 interface Take extends Omit<RecordingStatus, 'bytes'> {
   file: RecordingFile;
+  encoder: Encoder;
   /** Null until the header is written. */
   write: ((evidence: Evidence, changes: readonly Change[]) => void) | null;
   closing: Promise<void> | null;
@@ -47,16 +48,14 @@ export class Recorder {
   constructor(session: Recorded) {
     this.#session = session;
     session.subscribe((changes, evidence) => {
-      this.#prelude.note(evidence);
+      this.#prelude.note(evidence, session.casebook);
       if (this.#take) this.#record(this.#take, evidence, changes);
     });
   }
 
   /** Null when nothing is being recorded. A failed recording stays here until `stop` or the next `start`. */
   get status(): RecordingStatus | null {
-    if (!this.#take) return null;
-    const { path, values, events, failure, file } = this.#take;
-    return { path, values, events, bytes: file.bytes, failure };
+    return this.#take && statusOf(this.#take);
   }
 
   /** Called at a start, a failure and a stop, not as the counts rise. Returns how to unsubscribe. */
@@ -73,7 +72,16 @@ export class Recorder {
     const file = await creating.finally(() => {
       this.#creating = null;
     });
-    const take: Take = { path, values, events: 0, failure: null, file, write: null, closing: null };
+    const take: Take = {
+      path,
+      values,
+      events: 0,
+      failure: null,
+      file,
+      encoder: new Encoder(),
+      write: null,
+      closing: null,
+    };
     this.#take = take;
     if (this.#connected) this.#begin(take);
     this.#announce();
@@ -87,22 +95,24 @@ export class Recorder {
     if (this.#take) this.#begin(this.#take);
   }
 
-  /** Resolves when all is written. A file that never got its header is removed, so that its name can be used again. */
-  async stop(): Promise<void> {
+  /** Gives its last status, once all is written. A file that never got its header is removed, so that its name can be used again. */
+  async stop(): Promise<RecordingStatus | null> {
     while (this.#creating) await this.#creating.then(() => new Promise(setImmediate));
     const take = this.#take;
-    if (!take) return;
-    take.closing ??= take.file.close(`${JSON.stringify({ type: 'end', at: Date.now() })}\n`);
+    if (!take) return null;
+    take.closing ??= take.file.close(take.encoder.end(Date.now()));
     await take.closing;
     if (!take.write) await rm(take.path, { force: true });
     if (this.#take === take) this.#take = null;
     this.#announce();
+    return statusOf(take);
   }
 
   #begin(take: Take): void {
-    const { info, ledger } = this.#session;
+    const { info, casebook } = this.#session;
+    const { ledger } = casebook;
     const { seq: afterSeq, midSession } = this.#prelude;
-    const { values, file } = take;
+    const { values, file, encoder } = take;
     const startedAt = Date.now();
     const header = headerSchema.parse({
       format: FORMAT,
@@ -114,7 +124,6 @@ export class Recorder {
       midSession,
     });
     file.write(`${JSON.stringify(header)}\n`);
-    const encoder = new Encoder();
     const redactor = values ? null : new Redactor(ledger, secretAliases());
     take.write = (evidence, changes) => {
       for (const kept of redactor?.redact(evidence, changes) ?? [evidence]) file.write(encoder.encode(kept));
@@ -134,7 +143,7 @@ export class Recorder {
 
   #fail(take: Take, error: unknown): void {
     if (take.failure !== null) return;
-    take.failure = `The recording ${take.path} has stopped (${systemCause(error)}); what it holds so far still opens, and the ledger goes on.`;
+    take.failure = `The recording ${take.path} has stopped (${systemCause(error)}); it keeps whatever was written, and the ledger goes on.`;
     take.closing ??= take.file.close('');
     this.#announce();
   }
@@ -142,6 +151,10 @@ export class Recorder {
   #announce(): void {
     for (const listener of this.#listeners) listener();
   }
+}
+
+function statusOf({ path, values, events, failure, file }: Take): RecordingStatus {
+  return { path, values, events, bytes: file.bytes, failure };
 }
 
 /** The secret is never written, so a guess at a payload cannot be tested against its alias. */

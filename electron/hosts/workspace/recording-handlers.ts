@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, stat } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Input } from '../../../shared/contract/requests.ts';
 import { buildReport } from '../../../shared/report/report.ts';
@@ -20,7 +20,7 @@ async function newRecordingPath(env: Environment): Promise<string> {
 export function recordingHandlers(workspace: Workspace) {
   function subjectOf(sessionId: string) {
     const replay = workspace.replay(sessionId);
-    if (replay) return { ...replay, endedAt: replay.view.to, notice: replay.view.notice };
+    if (replay) return { ...replay, endedAt: replay.view.to, notice: replay.view.notice, values: replay.view.values };
     const { casebook, info } = workspace.tab(sessionId).session;
     return { casebook, info, endedAt: Date.now(), notice: null };
   }
@@ -29,16 +29,9 @@ export function recordingHandlers(workspace: Workspace) {
       const path = await newRecordingPath(workspace.env);
       await workspace.tab(sessionId).session.recorder.start(path, { values });
     },
-    'recorder.stop': async ({ sessionId }: Input<'recorder.stop'>) => {
-      const { recorder } = workspace.tab(sessionId).session;
-      let last = recorder.status;
-      // The last write can fail too.
-      const unsubscribe = recorder.onChange(() => {
-        last = recorder.status ?? last;
-      });
-      await recorder.stop().finally(unsubscribe);
-      return { saved: last && { ...last, bytes: (await stat(last.path)).size } };
-    },
+    'recorder.stop': async ({ sessionId }: Input<'recorder.stop'>) => ({
+      saved: await workspace.tab(sessionId).session.recorder.stop(),
+    }),
     'report.build': ({ sessionId, ...options }: Input<'report.build'>) => ({
       text: buildReport(subjectOf(sessionId), options),
     }),

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
 import { Casebook } from '../../../../shared/casebook.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
-import { RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
+import { CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
 import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
 
@@ -69,6 +69,72 @@ test('one begun in mid-session gives the same from then on, and says what it lac
   expect(rows(replay)).toEqual(rows(watch));
   expect(replay.diagnosis.findings.get('missed-in-worker-gap').jobs).toEqual(jobs);
   expect(replay.notice).toMatch(/began in mid-session/);
+});
+
+/** Has the rules run on an inspection that began well after the worker last subscribed. */
+async function judged({ session }) {
+  const { workers } = session.diagnosis;
+  await until(() => workers.sampledAt > workers.connected[0]?.lives.at(-1).listenAt + 2500);
+  await session.inspect();
+}
+
+const UNTIMED_JOBS = RINGING_JOBS.replace('claimed_at timestamptz, finished_at timestamptz,', '');
+
+test.each([
+  ['claimed on a connection that has closed', RINGING_JOBS, CLAIM.replace("= 'ready'", "= 'ready' AND body = 'y'")],
+  ['took a job that the table keeps no time for', UNTIMED_JOBS, "UPDATE jobs SET state = 'done' WHERE id = 1; COMMIT"],
+])('one begun in mid-session does not accuse a worker that %s', async (_, schema, rescan) => {
+  const db = await ringingQueue(undefined, schema);
+  await db.enqueue(2);
+  await db.sql("INSERT INTO jobs (state) VALUES ('done')");
+  const watch = await watching(db);
+  const { diagnosis, recorder } = watch.session;
+  const pool = await db.connect();
+  await (await db.connect({ application_name: 'mailer' })).query('LISTEN bell');
+  await pool.query(rescan);
+  await until(() => diagnosis.workers.lastClaim || watch.ledger.rows.get('1').story.takenAt);
+  await pool.end();
+  await judged(watch);
+  const path = newPath();
+  await recorder.start(path);
+  await judged(watch);
+  await watch.session.close();
+
+  const replay = await replayed(path);
+  const missed = ({ diagnosis }) => diagnosis.findings.get('missed-in-worker-gap')?.active ?? false;
+  expect([missed(watch.session), missed(replay)]).toEqual([false, false]);
+  expect(replay.diagnosis.findings.list).toEqual([]);
+  const stories = ({ ledger }) =>
+    ['1', '2', '3'].map((id) => ledger.rows.get(id)).map((row) => [row.story.takenAt, row.verdict]);
+  expect(stories(replay)).toEqual(stories(watch));
+});
+
+test('one begun in mid-session knows a worker whose LISTEN is overwritten, and its reconnect', async () => {
+  const db = await ringingQueue();
+  const worker = await startWorker(db, { rescans: false, name: 'mailer' });
+  const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
+  const jobs = await missWake(db, worker, watch);
+  worker.beatEvery(100);
+  await until(() => watch.session.diagnosis.workers.connected[0].lives.at(-1).heartbeats > 3);
+  const path = newPath();
+  await watch.session.recorder.start(path);
+  await watch.session.close();
+
+  const replay = await replayed(path);
+  const lives = ({ diagnosis }) =>
+    diagnosis.workers.workers.map(({ lives }) => lives.map((life) => [life.listenAt, life.lastSeenAt, life.goneAt]));
+  expect(lives(replay)).toEqual(lives(watch.session));
+  expect(replay.diagnosis.findings.list).toMatchObject([{ jobs, summary: expect.stringMatching(/was reconnecting/) }]);
+  const samples = watch.evidence.filter(({ type }) => type === 'backends');
+  expect(readFileSync(path, 'utf8').match(/"type":"backends"/g).length).toBeLessThan(samples.length);
+});
+
+test('a recording that was moved away still stops, and gives its size', async () => {
+  const [path, moved] = [newPath(), newPath()];
+  const { session } = await watching(await ringingQueue(), { record: { path, values: false } });
+  renameSync(path, moved);
+  expect(await session.recorder.stop()).toMatchObject({ failure: null, bytes: statSync(moved).size });
+  expect((await replayed(moved)).notice).toBeNull();
 });
 
 test.each([false, true])(

@@ -53,10 +53,21 @@ test.each([
   [LINES.with(9, '{"type":"hint","seq":9,"at":1}').join('\n'), /line 10: its field channel/],
   [LINES.toSpliced(4, 1).join('\n'), /line 5: event \d+ should be here/],
   [VERSION_1.replace('"state":"ready"', '"state":"READY"'), /line \d+: its field rows.0.state/],
+  [LINES[0].slice(0, 50), /cut off inside line 1/],
   [VERSION_1 + VERSION_1, /follows the recording's end/],
   [HEADER + 'x'.repeat(17 * 2 ** 20), /line 2: it is longer than 16 MB/],
 ])('bad input %# is refused with its line and cause', async (text, message) => {
   await expect(open(text, 65_536)).rejects.toThrow(message);
+});
+
+test('the loss of a line that shares its number is noticed at the end', async () => {
+  const encoder = new Encoder();
+  const lines = [
+    { type: 'keys-revealed', seq: 1, at: 1, keys: [{ alias: '?a', id: '7' }] },
+    { type: 'fence-heard', seq: 1, at: 1, fence: 1 },
+  ].map((evidence) => encoder.encode(evidence));
+  expect((await open(HEADER + lines.join('') + encoder.end(2))).notice).toBeNull();
+  await expect(open(HEADER + lines[1] + encoder.end(2))).rejects.toThrow(/line 3, counts 2 events, but 1 come/);
 });
 
 test('evidence too long for a line is written in parts', async () => {
@@ -69,6 +80,8 @@ test('values quoted in errors, and what blocks a row, are left out', () => {
   const redactor = new Redactor({ profile: { gates: [{ name: 'lock', reason: 'it is locked' }] } }, String);
   const [failed] = redactor.redact({ type: 'inspection-failed', reason: 'bad integer: "a"b\nc"' }, []);
   expect(failed.reason).toBe('bad integer: "…"');
+  const [wire] = redactor.redact({ type: 'wire', events: [{ kind: 'turned-away', reason: 'no "ann"' }] }, []);
+  expect(wire.events[0].reason).toBe('no "…"');
   const [{ rows }] = redactor.redact(
     { type: 'rows', rows: [{ gate: { name: 'lock', reason: 'it is locked (ann)' } }] },
     [],
