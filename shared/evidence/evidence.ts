@@ -62,6 +62,8 @@ export interface InspectionResult {
   reach: Reach;
   /** Why rows may be hidden. */
   partial: string | null;
+  /** The read cost so much that Doorbell backs off: a full one is due only this often. */
+  restMs?: number;
 }
 
 /** What a recording without values keeps of a payload. */

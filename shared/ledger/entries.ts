@@ -18,6 +18,8 @@ export interface Inspection {
   disposition: InspectionDisposition | null;
   /** Why it is partial, denied or failed. */
   reason: string | null;
+  /** Set when it cost so much that Doorbell reads the whole head only this often. */
+  restMs?: number;
 }
 
 export interface HintEntry extends Entry {

@@ -201,6 +201,7 @@ export class Ledger {
       else if (inspection.scope !== 'narrow') this.#answerFruitless(result.rows, inspection);
       if (surfaced.size > 0 || inspection.scope !== 'narrow') this.#lastSurfaced = surfaced;
     }
+    if (result.restMs) inspection.restMs = result.restMs;
     this.#hindsight.record(inspection, result);
     const droppedThrough = this.rows.trim();
     if (droppedThrough !== null) this.#hindsight.forgetThrough(droppedThrough);

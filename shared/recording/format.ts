@@ -120,6 +120,7 @@ export const KINDS: Record<Fact['type'], z.ZodType> = {
       table: z.object({ finished: texts }).optional(),
     }),
     partial: text.nullable(),
+    restMs: count.optional(),
   }),
   'inspection-failed': kind({ denied: flag, reason: text }),
   backends: kind({ serverTime: time, seesAll: flag, backends: z.array(backend) }),

@@ -6,13 +6,15 @@ import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
-import { Schedule } from './schedule.ts';
+import { FULL_SHARE, Schedule } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 
 const RECHECKED_ROWS = 300;
 /** A head that ran into the statement timeout is tried again only after this long. */
 const HEAD_REST_MS = 100 * LIMITS.statementMs;
+/** Reconciliation that is this rare is worth telling the user about. */
+const BACKED_OFF_MS = 6_000;
 /** BEGIN and ROLLBACK fall outside the server's own timing. */
 const OVERHEAD_MS = 0.1;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -115,13 +117,14 @@ export class Inspector {
     this.#schedule.started(scope, journal.ledger.totals.hints - this.#hintsAtStart);
     this.#hintsAtStart = journal.ledger.totals.hints;
     journal.record({ type: 'inspection-started', cause, scope });
+    const skipHead = performance.now() < this.#skipHeadUntil;
     const reading = this.#reader.read({
       scope,
       keys:
         scope === 'recheck'
           ? unsettled().slice(-RECHECKED_ROWS)
           : [...this.#askedFor.splice(0), ...hints.names(LIMITS.namedRows)],
-      skipHead: performance.now() < this.#skipHeadUntil,
+      skipHead,
       leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
       // A full inspection may change what the role is known to be allowed, so its rows wait for that.
       onFirst: scope === 'full' ? undefined : (first) => journal.record({ type: 'rows', rows: first }),
@@ -129,7 +132,8 @@ export class Inspector {
     await reading.then(
       ({ result, serverMs }) => {
         if (!this.#active) return;
-        journal.record({ type: 'inspection-ended', ...result });
+        const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_REST_MS : serverMs / FULL_SHARE) : 0;
+        journal.record({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
         this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
       },
       (error) => this.#active && this.#fail(error, scope),

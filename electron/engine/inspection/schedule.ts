@@ -21,6 +21,7 @@ export interface Situation {
   hasUnsettledRows: boolean;
 }
 
+export const FULL_SHARE = 0.02;
 /** In a flood, reading the listener's socket comes before looking each hint up. */
 const FLOOD_HINTS = 1_000;
 const FLOOD_PAUSE_MS = 100;
@@ -47,7 +48,7 @@ export class Schedule {
     this.#budgets = {
       narrow: new Budget(ranked ? 0.045 : 0.025, 50),
       quick: new Budget(ranked ? 0.015 : 0.035, 30),
-      full: new Budget(0.02, 150),
+      full: new Budget(FULL_SHARE, 150),
       recheck: new Budget(0.01, 20),
     };
   }

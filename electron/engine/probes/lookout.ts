@@ -110,6 +110,7 @@ function troubleIn({ activity, ledger, workers, now }: Situation, findings: read
   const stuck = activity.waiting.filter(({ to, confirmedAt }) => confirmedAt - to >= PATIENCE_MS);
   return [
     ledger.inspection?.disposition === 'failed' && 'failed',
+    ledger.inspection?.restMs && 'slow',
     ledger.listener.phase === 'lost' && 'lost',
     activity.recent.some(({ verdict }) => verdict?.wake === 'no-hint') && 'silent',
     stuck.some(({ row }) => row.story.change === 'retry') && 'retry',

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { TABLE_RULES } from '../../../shared/findings/rules/table/index.ts';
 import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
-import { watching } from '../../support/session.ts';
+import { NO_RECONCILING, watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
 
 const AT_ONCE = { watchMs: 0 };
@@ -173,4 +173,37 @@ test('row-security: a queue that looks empty to this role is not called healthy'
   expect(troubles(checks)).toEqual(['row-security']);
   for (const code of ['row-locked', 'lease-expired', 'claim-index-missing'])
     expect(checks[code].status).toBe('unknown');
+});
+
+test('a trigger that is disabled after a survey is not said to be enabled', async () => {
+  const db = await ringingQueue();
+  const watch = await watching(db, { rhythm: { sampleMs: 100 } });
+  await watch.session.doctor(0);
+  await db.sql('ALTER TABLE jobs DISABLE TRIGGER ring');
+  await db.enqueue();
+  const found = await until(() => watch.changes('finding').find(({ code }) => code === 'trigger-disabled'));
+  expect(found.summary).toContain('does not fire');
+});
+
+test.each([
+  ['with no index is reported, with the index', '', 1],
+  ['with an index is not', "CREATE INDEX ON jobs (run_at, id) WHERE state = 'ready'", 0],
+])('a table that makes Doorbell back off %s', async (_, index, expected) => {
+  const db = await ringingQueue();
+  await db.sql(`${HISTORY}; ${index}`);
+  const lock = await db.connect();
+  const watch = await watching(db, { rhythm: { sampleMs: 100, ...NO_RECONCILING } });
+  // A read that waits for a lock costs as much of the server's time as a slow one.
+  await lock.query('BEGIN; LOCK jobs');
+  await Promise.all([lock.query('SELECT pg_sleep(0.7); COMMIT'), watch.session.inspect()]);
+  await until(() => watch.ledger.inspection.restMs && watch.session.diagnosis.situation.survey);
+  const found = watch.changes('finding').filter(({ code }) => code === 'claim-index-missing');
+  expect(found).toEqual(
+    Array(expected).fill(
+      expect.objectContaining({
+        summary: expect.stringContaining('backed off'),
+        remedy: expect.stringContaining('CREATE INDEX CONCURRENTLY'),
+      }),
+    ),
+  );
 });

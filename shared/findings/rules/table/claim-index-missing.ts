@@ -1,6 +1,6 @@
 import { quoteTable } from '../../../quote.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
-import { count } from '../../wording.ts';
+import { count, duration } from '../../wording.ts';
 import { given } from './common.ts';
 
 /** Below this, the planner may scan even when the index exists, and the scan costs little. */
@@ -13,11 +13,15 @@ export const claimIndexMissing: Rule = {
     if (ledger.rowSecurity) return unknown("Row security changes this role's plan, so it may not be the workers'.");
     if (scannedRows < LARGE_ROWS) return pass('Finding the next job scans no large table.', 'inferred');
     if (index === null) return unknown('No waiting status is in use yet, so the claim cannot be planned.');
+    const restMs = ledger.inspection?.restMs;
+    const backedOff = restMs
+      ? ` Doorbell has backed off, and reads all the ready rows only every ${duration(restMs)}.`
+      : '';
     return {
       status: 'warn',
       basis: 'inferred',
-      quiet: true,
-      summary: `Finding the next job reads about ${count(scannedRows, 'row')}, with no index to narrow them.`,
+      quiet: !restMs,
+      summary: `Finding the next job reads about ${count(scannedRows, 'row')}, with no index to narrow them.${backedOff}`,
       evidence: [
         `The plan is ${steps.join(' over ')}.`,
         "That is the claim as Doorbell infers it from the table; the workers' own may differ.",

@@ -65,7 +65,7 @@ function lacking(triggers: readonly Trigger[], works: (trigger: Trigger) => bool
   return triggers.filter((trigger) => events(trigger).some((event) => !covered.has(event)));
 }
 
-/** Rows from before a repair say nothing against the repaired trigger. */
+/** Only rows from between two surveys count: a trigger may have been repaired before, or disabled since. */
 function shouldHaveRung(triggers: readonly Trigger[], situation: Situation): boolean {
   const isSure = (all: readonly Trigger[]) => {
     const inserting = bells(all, situation).filter(({ onInsert }) => onInsert);
@@ -76,8 +76,10 @@ function shouldHaveRung(triggers: readonly Trigger[], situation: Situation): boo
       trigger.rings.every(({ channel }) => channel !== null);
     return inserting.length > 0 && inserting.every(always);
   };
-  const { earlierSurvey, toServer } = situation;
-  const isRecent = silentRows(situation).some(({ story }) => toServer(story.readyAt ?? 0) > (earlierSurvey?.at ?? 0));
+  const { earlierSurvey, survey, toServer } = situation;
+  const isRecent = silentRows(situation)
+    .map(({ story }) => toServer(story.readyAt ?? 0))
+    .some((at) => at > (earlierSurvey?.at ?? 0) && at <= (survey?.at ?? 0));
   return isRecent && isSure(triggers) && isSure(partOf(earlierSurvey, 'triggers') ?? triggers);
 }
 
