@@ -101,7 +101,7 @@ export class HintLog {
     const answer = { outcome, inspection, rows };
     let position = Math.max(this.#answered, this.dropped);
     for (; position < this.dropped + this.length && this.#precedes(position, inspection); position++) {
-      if (this.#ring.key(position) === null && this.#ring.isPending(position)) this.#ring.answer(position, answer);
+      if (!this.#ring.isNamed(position) && this.#ring.isPending(position)) this.#ring.answer(position, answer);
     }
     this.#answered = position;
   }
@@ -143,14 +143,17 @@ export class HintLog {
 
   #dropOldest(): void {
     const position = this.dropped++;
-    const key = this.#ring.key(position);
+    if (this.#ring.isNamed(position)) this.#dropName(position);
     this.length--;
     this.#characters -= this.#ring.clear(position);
-    if (key === null) return;
+  }
+
+  #dropName(position: number): void {
     if (position >= this.#indexed) {
       if (this.#ring.isPending(position)) this.lostNameSeq = this.#ring.seq(position);
       return;
     }
+    const key = this.#ring.key(position) as string;
     // While a newer hint carries the same name, nothing is lost; the list is tidied now and then.
     const namesakes = this.#byName.get(key);
     if ((Array.isArray(namesakes) ? namesakes.at(-1) : namesakes) === position) {

@@ -5,7 +5,20 @@ export type Answer = Pick<HintEntry, 'outcome' | 'inspection' | 'rows'>;
 
 type Source = Pick<HintEntry, 'channel' | 'phase' | 'class'>;
 
-const NUMBERS = 4;
+const NUMBERS = 5;
+const ZERO = '0'.charCodeAt(0);
+
+/** Most payloads are ids, and as a small integer an id gives the garbage collector nothing to copy. */
+function packed(text: string): string | number {
+  if (text.length === 0 || text.length > 9 || text.charCodeAt(0) === ZERO) return text;
+  let value = 0;
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit < 0 || digit > 9) return text;
+    value = value * 10 + digit;
+  }
+  return value;
+}
 
 /**
  * Hints by position, counted from the first ever. They are kept in columns and become objects only when looked at:
@@ -14,17 +27,25 @@ const NUMBERS = 4;
 export class HintRing {
   readonly #capacity: number;
   readonly #numbers: Float64Array;
-  readonly #payloads: string[] = [];
-  readonly #withheld: HintEntry['withheld'][] = [];
-  readonly #keys: (string | null)[] = [];
-  readonly #sources: Source[] = [];
-  readonly #answers: Answer[] = [];
-  readonly #entries: (HintEntry | undefined)[] = [];
+  readonly #payloads: (string | number)[];
+  readonly #withheld: HintEntry['withheld'][];
+  readonly #keys: (string | number | null)[];
+  readonly #sources: Source[];
+  readonly #answers: Answer[];
+  readonly #entries: (HintEntry | undefined)[];
   #lastSource: Source = { channel: '', phase: 'connecting' };
 
   constructor(capacity: number) {
     this.#capacity = capacity;
-    this.#numbers = new Float64Array(capacity * NUMBERS);
+    // Filled from the start, or the first flood would wait for the memory.
+    const column = () => new Array(capacity).fill(undefined);
+    this.#numbers = new Float64Array(capacity * NUMBERS).fill(0);
+    this.#payloads = column();
+    this.#withheld = column();
+    this.#keys = column();
+    this.#sources = column();
+    this.#answers = column();
+    this.#entries = column();
   }
 
   put(position: number, hint: HintEntry, answer: Answer): void {
@@ -37,9 +58,11 @@ export class HintRing {
     this.#numbers[slot * NUMBERS + 1] = hint.order;
     this.#numbers[slot * NUMBERS + 2] = hint.at;
     this.#numbers[slot * NUMBERS + 3] = hint.pid;
-    this.#payloads[slot] = hint.payload;
+    this.#numbers[slot * NUMBERS + 4] = (hint.withheld ?? hint.payload).length;
+    const payload = packed(hint.payload);
+    this.#payloads[slot] = payload;
     this.#withheld[slot] = hint.withheld;
-    this.#keys[slot] = hint.key;
+    this.#keys[slot] = hint.key === hint.payload ? payload : hint.key;
     this.#sources[slot] = this.#lastSource;
     this.#answers[slot] = answer;
     this.#entries[slot] = undefined;
@@ -48,11 +71,10 @@ export class HintRing {
   /** Returns the length of the payload that is let go. */
   clear(position: number): number {
     const slot = position % this.#capacity;
-    const length = (this.#withheld[slot] ?? this.#payloads[slot])?.length ?? 0;
     this.#payloads[slot] = '';
     this.#keys[slot] = null;
     this.#entries[slot] = undefined;
-    return length;
+    return this.#numbers[slot * NUMBERS + 4] as number;
   }
 
   seq(position: number): number {
@@ -60,7 +82,11 @@ export class HintRing {
   }
 
   key(position: number): string | null {
-    return this.#keys[position % this.#capacity] ?? null;
+    return this.#keys[position % this.#capacity]?.toString() ?? null;
+  }
+
+  isNamed(position: number): boolean {
+    return this.#keys[position % this.#capacity] !== null;
   }
 
   rename(position: number, key: string): void {
@@ -93,7 +119,7 @@ export class HintRing {
       seq: number(0),
       at: number(2),
       channel,
-      payload: this.#payloads[slot] as string,
+      payload: String(this.#payloads[slot]),
       withheld: this.#withheld[slot],
       pid: number(3),
       key: this.key(position),

@@ -9,7 +9,7 @@ import { against, median, printTimes } from './figures.ts';
 import { CLI, commit, connect, createQueue } from './queue.ts';
 
 const HINTS = 200_000;
-const ROUNDS = 5;
+const ROUNDS = 9;
 const QUEUE = 'burst_jobs';
 
 /** Listens, calls `heard` for each hint, and gives a function that stops and returns the listener's own total. */

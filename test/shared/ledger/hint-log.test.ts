@@ -1,0 +1,18 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { HintLog } from '../../../shared/ledger/hint-log.ts';
+
+const payloads = fc.oneof(
+  fc.stringMatching(/^[0-9]{0,12}$/),
+  fc.constantFrom('007', '1e2', '-1', ' 1', '1.0', '/', ':'),
+);
+
+test('a payload and its key come back as the text that they were', () => {
+  const property = fc.property(fc.array(fc.tuple(payloads, fc.boolean())), (hints) => {
+    const log = new HintLog(4);
+    const given = hints.map(([payload, named]) => ({ payload, key: named ? payload : null }));
+    for (const [seq, hint] of given.entries()) log.add({ ...hint, seq, outcome: 'pending' });
+    expect(log.toArray().map(({ payload, key }) => ({ payload, key }))).toEqual(given.slice(-4));
+  });
+  fc.assert(property, { seed: 1 });
+});
