@@ -1,0 +1,17 @@
+import { byJob } from '../record.ts';
+
+/** The workers are correct, so a finding may only point at what was planted, or at what a loaded machine delayed. */
+export function checkFindings({ moves, notes }) {
+  const jobs = byJob(moves);
+  const isSilent = ([insert]) => insert.move === 'silent';
+  const FAIR = {
+    'trigger-disabled': isSilent,
+    'trigger-missing': isSilent,
+    'slow-producer': ([insert]) => insert.committedAt - insert.beganAt >= 300,
+  };
+  const findings = notes.filter(({ type }) => type === 'finding');
+  const problems = findings
+    .filter(({ code, jobs: ids }) => ids.length === 0 || !ids.every((id) => FAIR[code]?.(jobs.get(id))))
+    .map(({ code, summary, evidence }) => `${code}: ${summary} ${evidence.join(' ')}`);
+  return { problems, codes: [...new Set(findings.map(({ code }) => code))] };
+}

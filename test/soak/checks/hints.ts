@@ -1,0 +1,34 @@
+import { rings } from '../record.ts';
+import { registrationsIn } from './registrations.ts';
+
+/**
+ * Exact means: each life of the listener heard one unbroken run of the committed hints, in commit order, which takes in
+ * all from its LISTEN to its last heartbeat. Where the run ends after that, the bytes on Doorbell's sockets decide.
+ */
+export function checkHints({ queue, moves, notes, totals, hintsOnWire }) {
+  const problems: string[] = [];
+  const sent = moves.filter(rings);
+  const places = new Map(sent.map(({ job }, place) => [queue.prefix + job, place]));
+  const lives = registrationsIn(notes);
+  let heard = 0;
+  let owed = 0;
+  for (const { notBefore, from, provenAt, hints } of lives) {
+    const run = hints.map(({ payload }) => places.get(payload));
+    for (const [index, place] of run.entries()) {
+      const hint = `the hint "${hints[index].payload}"`;
+      if (place === undefined) problems.push(`${hint} was never committed`);
+      else if (sent[place].visibleBy < notBefore) problems.push(`${hint} is older than its connection`);
+      else if (index > 0 && place !== run[index - 1] + 1) problems.push(`${hint} is out of turn`);
+    }
+    for (const [place, { job, committedAt, visibleBy }] of sent.entries()) {
+      if (committedAt < from || visibleBy > provenAt) continue;
+      owed++;
+      if (!run.includes(place)) problems.push(`the hint for job ${job} was lost while the listener was up`);
+    }
+    heard += run.length;
+  }
+  if (totals.hints !== heard || totals.hints !== hintsOnWire)
+    problems.push(`the total is ${totals.hints}, but ${heard} were listed and ${hintsOnWire} arrived`);
+  if (totals.gaps !== lives.length - 1) problems.push(`${totals.gaps} gaps part ${lives.length} registrations`);
+  return { problems, sent: sent.length, heard, owed, gaps: totals.gaps };
+}

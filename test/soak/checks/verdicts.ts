@@ -1,0 +1,76 @@
+import { byJob, makesReady } from '../record.ts';
+import { registrationsIn } from './registrations.ts';
+
+const GRACE_MS = 1_000;
+
+/** Holds every verdict, revised or not, against its definition. The last one for each sighting is counted. */
+export function checkVerdicts({ queue, moves, notes }) {
+  const problems: string[] = [];
+  const jobs = byJob(moves);
+  const lives = registrationsIn(notes);
+  const hints = lives.flatMap((life) => life.hints);
+  const heardAt = new Map(hints.map(({ payload, at }) => [payload, at]));
+  const looks = notes.filter(({ type }) => type === 'look');
+  const hasIds = queue.payload === 'id';
+
+  /** The start of the last read of the head that cannot have shown the move. Doorbell may know of a later one. */
+  const unseenAt = ({ committedAt, dueAt }) =>
+    looks.findLast(({ at }) => at + 1 < Math.max(committedAt, dueAt))?.beganAt ?? Infinity;
+  const anyHint = (from, to) => hints.some(({ at }) => from <= at && at <= to);
+  const anyGap = (from, to) => lives.some(({ provenAt }, index) => provenAt <= to && lives[index + 1]?.from >= from);
+
+  const HOLDS = {
+    'before-listen': ({ at }) => at <= looks[0].at,
+    named: ({ id }, { at }) => hasIds && heardAt.get(id) <= at,
+    'silent-by-design': ({ move }) => move.move === 'retried' || move.move === 'delayed',
+    'in-gap': ({ move, at }) => anyGap(unseenAt(move), at),
+    covered: ({ move }, { at }) => !hasIds && anyHint(unseenAt(move), at),
+    'no-hint': ({ move, at: seenAt }, { at, basis }) =>
+      move.move === 'silent' &&
+      at - seenAt >= GRACE_MS &&
+      lives.some(({ notBefore, lostAt }) => notBefore <= move.committedAt && at <= lostAt) &&
+      (hasIds || !anyHint(move.visibleBy, at - 1)) &&
+      (basis === 'inferred' || queue.ringsByTrigger),
+    unknown: () => true,
+  };
+
+  const sightings = sightingsIn(notes, jobs);
+  const named = new Set();
+  for (const sighting of sightings) {
+    const { id, move, verdicts } = sighting;
+    const complain = (text) => problems.push(`job ${id} (${move.move}) ${text}`);
+    for (const verdict of verdicts) {
+      if (!HOLDS[verdict.wake](sighting, verdict)) complain(`is wrongly ${verdict.wake}: ${verdict.reason}`);
+    }
+    const wake = verdicts.at(-1)?.wake;
+    if (!wake) complain('has no verdict');
+    if (wake === 'named' && named.has(id)) complain('is named twice by one hint');
+    if (wake === 'named') named.add(id);
+  }
+  for (const { id, move, verdicts } of sightings) {
+    const { wake, reason } = verdicts.at(-1) ?? {};
+    if (move.move !== 'rung' || wake === 'before-listen' || !heardAt.has(queue.prefix + id)) continue;
+    // In a gap's shadow, a hint that names no row cannot be tied to this one.
+    if (hasIds ? wake !== 'named' : wake !== 'covered' && wake !== 'in-gap')
+      problems.push(`job ${id} is left ${wake}, though its hint was heard: ${reason}`);
+  }
+  const standing = sightings.flatMap(({ move, verdicts }) =>
+    verdicts.slice(-1).map(({ wake, reason }) => ({ wake, reason, move: move.move })),
+  );
+  return { problems, standing };
+}
+
+/** Each time that a job was seen to turn ready: the move that made it so, and the verdicts on it. */
+function sightingsIn(notes, jobs) {
+  const sightings = [];
+  const latest = new Map();
+  for (const note of notes) {
+    if (note.type === 'verdict') latest.get(note.id)?.verdicts.push(note);
+    if (note.type !== 'sighting') continue;
+    const move = jobs.get(note.id)?.find((each) => each.xid === note.xid && makesReady(each));
+    const sighting = { ...note, move, verdicts: [] };
+    latest.set(note.id, sighting);
+    if (move) sightings.push(sighting);
+  }
+  return sightings;
+}

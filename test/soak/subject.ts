@@ -1,0 +1,74 @@
+// One Doorbell session in a process of its own, so that every socket, timer and byte in it is the session's.
+import { subscribe } from 'node:diagnostics_channel';
+import { Socket } from 'node:net';
+import { queryObjects } from 'node:v8';
+import { Session } from '../../electron/engine/session/session.ts';
+
+const NOTIFICATION = 'A'.charCodeAt(0);
+let session: Session;
+let hintsOnWire = 0;
+let sockets = 0;
+let notes = [];
+let lookBeganAt = 0;
+
+// Counts hints in the bytes that reach this process, apart from the driver.
+subscribe('net.client.socket', ({ socket }) => {
+  let unread = Buffer.alloc(0);
+  sockets++;
+  socket.on('close', () => sockets--);
+  socket.on('data', (chunk) => {
+    unread = Buffer.concat([unread, chunk]);
+    while (unread.length >= 5 && unread.length > unread.readUInt32BE(1)) {
+      if (unread[0] === NOTIFICATION && unread.toString('latin1', 9, 14) === 'bell\0') hintsOnWire++;
+      unread = unread.subarray(1 + unread.readUInt32BE(1));
+    }
+  });
+});
+
+function note(changes, evidence) {
+  const { type, at } = evidence;
+  const { rows } = session.ledger;
+  if (type === 'inspection-started') lookBeganAt = at;
+  if (type === 'registered' || type === 'heartbeat') notes.push(evidence);
+  for (const change of changes) {
+    if (change.type === 'row' && change.state === 'ready')
+      notes.push({ type: 'sighting', at, id: change.id, xid: rows.get(change.id).fact.version });
+    if (change.type === 'hint') notes.push({ type: 'hint', at, payload: change.payload });
+    if (['verdict', 'finding', 'phase'].includes(change.type)) notes.push(change);
+  }
+  if (type === 'inspection-ended' && evidence.reach.head) {
+    const ready = [...rows.unsettled].filter(({ fact }) => fact.state === 'ready').map(({ id }) => id);
+    notes.push({ type: 'look', at, beganAt: lookBeganAt, ready });
+  }
+}
+
+const COMMANDS = {
+  start(options) {
+    session = new Session(options);
+    session.subscribe(note);
+    return session.start();
+  },
+  news() {
+    const { listener, inspection, totals, fenceDueAt } = session.ledger;
+    const readAt = inspection.disposition === 'complete' ? inspection.startedAt : 0;
+    const news = { notes, listener, readAt, totals, hintsOnWire, awaitsFence: fenceDueAt !== null };
+    notes = [];
+    return news;
+  },
+  holdings() {
+    // Each count begins with a full collection.
+    const objects = [Socket, AbortController, Promise].map((type) => [type.name, queryObjects(type)]);
+    const { heapUsed, external } = process.memoryUsage();
+    return {
+      sockets,
+      timers: process.getActiveResourcesInfo().filter((resource) => resource === 'Timeout').length,
+      objects: Object.fromEntries(objects),
+      bytes: heapUsed + external,
+      rows: session.ledger.rows.list.length,
+    };
+  },
+  close: () => session.close(),
+};
+
+process.on('message', async ({ command, input }) => process.send({ answer: await COMMANDS[command](input) }));
+process.on('disconnect', () => process.exit());
