@@ -4,10 +4,10 @@ import type { Target } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { type CloseReading, Tap } from '../tap/tap.ts';
 import { environmentFor } from './child.ts';
-import { findClaimFunctions } from './claim-functions.ts';
 import type { DrillCode } from './codes.ts';
 import { FAULTS } from './faults.ts';
 import { Jobs } from './jobs.ts';
+import { findSideDoors } from './side-doors.ts';
 import { type Ground, Trial, Verdict } from './trial.ts';
 
 const RING_AGAIN_MS = 250;
@@ -45,7 +45,7 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
     const { enqueueCommand: text, signal } = plan;
     const command = text ? { text, env: (await openTap()).env, signal } : undefined;
     const jobs = new Jobs(session, profile, { sql: plan.enqueue, command });
-    const closeReading = { claimFunctions: await findClaimFunctions(session.onDemand, profile), onUnclear() {} };
+    const closeReading = { ...(await findSideDoors(session.onDemand, profile)), onUnclear() {} };
     return await runEach({ ...plan, ...(await openTap(closeReading)), closeReading, jobs, isDeaf: false }, plan);
   } finally {
     await Promise.all(taps.map((tap) => tap.close()));
@@ -58,7 +58,7 @@ async function runEach(ground: Ground, { codes, drainExisting, onProgress }: Dri
   let obstacle: string | null = null;
 
   async function clearQueue(): Promise<void> {
-    const ready = await jobs.ready();
+    let ready = await jobs.ready();
     if (ready.length === 0) return;
     if (!drainExisting && ready.some((id) => !jobs.made.includes(id))) {
       throw new UserError(
@@ -66,7 +66,11 @@ async function runEach(ground: Ground, { codes, drainExisting, onProgress }: Dri
       );
     }
     onProgress('Letting the worker take the jobs that are ready…');
-    await attempt(new Trial(ground), sweep);
+    // Some workers take one job as they start, and cannot be rung for the next.
+    for (let before: string[] = []; ready.length > 0 && ready.join() !== before.join(); ready = await jobs.ready()) {
+      before = ready;
+      await attempt(new Trial(ground), sweep);
+    }
   }
 
   /** The first result that a poll cannot explain; failing that, a pass that no repeat has overturned. */
@@ -129,13 +133,23 @@ async function attempt<Result>(trial: Trial, run: (trial: Trial) => Promise<Resu
 /** A fresh worker, and a ring for each job: even a faulty one empties the queue that way. */
 async function sweep(trial: Trial): Promise<void> {
   const { jobs } = trial.ground;
-  const isEmpty = async () => (await jobs.ready()).length === 0;
+  let ready = await jobs.ready();
+  const seen = new Set(ready);
+  async function oneIsTaken(): Promise<boolean> {
+    const before = ready;
+    ready = await jobs.ready();
+    for (const id of ready) seen.add(id);
+    return before.some((id) => !ready.includes(id));
+  }
+  async function ringForOne(): Promise<boolean> {
+    if (await trial.until(oneIsTaken, RING_AGAIN_MS)) return true;
+    if (jobs.canRing) await jobs.ring(ready[0]);
+    return false;
+  }
   await trial.start();
   await trial.listening();
-  await trial.until(async () => {
-    if (await trial.until(isEmpty, RING_AGAIN_MS)) return true;
-    if (jobs.canRing) for (const id of await jobs.ready()) await jobs.ring(id);
-    return false;
-  });
+  while (ready.length > 0 && (await trial.until(ringForOne)));
+  // These may be the user's real jobs, which should not be cut short.
+  await trial.until(async () => (await jobs.rows([...seen])).every(({ state }) => state !== 'running'));
   await trial.quiet();
 }

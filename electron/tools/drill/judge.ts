@@ -40,7 +40,7 @@ export async function judge(trial: Trial, { withinMs = trial.ground.deadlineMs, 
   if (!pickups)
     return unknown(
       `${subject} no longer ready, but not by claims seen in the relay.`,
-      'Stop every other worker of this queue, and enqueue jobs that are due at once.',
+      'Stop every other worker of this queue, and have the enqueue give the key of a new job that is due at once.',
     );
   return weigh(trial, pickups, (how) => ({
     ...pass(`${subject} picked up ${how}, within ${duration(Math.ceil(tookMs))}.`, 'inferred'),
@@ -104,8 +104,11 @@ async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => O
   const times = [trial.startedAt, ...looksOf(moments).map(({ at }) => at)].filter((at) => at <= last.at);
   const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
   const pauseMs = Math.max(0, ...pauses);
-  if (polled && pauseMs > trial.ground.deadlineMs) return onlyByPoll;
-  const watchMs = Math.min(pauseMs, trial.ground.deadlineMs) * (polled ? 2 : 1) + REACTION_MS;
+  const { deadlineMs, startupMs } = trial.ground;
+  if (polled && pauseMs > Math.max(deadlineMs, startupMs)) return onlyByPoll;
+  // Clearing a late claim takes longer: a poll may jitter, or have been timed from the worker's start.
+  const watchMs =
+    REACTION_MS + (polled ? Math.max(2 * pauseMs, last.at - trial.startedAt) : Math.min(pauseMs, deadlineMs));
   const rest = () => looksOf(moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
   const polls = () => pollsOf(moments).some((at) => polled || at > last.at);
   await trial.until(() => polls() || performance.now() > (rest() ?? last.at) + watchMs, 2 * watchMs);

@@ -33,6 +33,13 @@ export function calledBy(code: string): string[] {
   return [...code.matchAll(CALLED)].map(([, name = '']) => foldName(name));
 }
 
+/** Other ways to the queue than its table's name. */
+export interface SideDoors {
+  partitions: readonly string[];
+  /** A call of one of these counts as a claim. */
+  claimFunctions: ReadonlySet<string>;
+}
+
 /** Reduces SQL to what it means for one queue. */
 export class StatementReader {
   readonly #mayMatter: RegExp;
@@ -40,10 +47,13 @@ export class StatementReader {
   readonly #changes: RegExp;
   readonly #claimFunctions: ReadonlySet<string> | undefined;
 
-  /** With `claimFunctions` it reads every statement, and not only those that name the table. */
-  constructor(table: string | null, claimFunctions?: ReadonlySet<string>) {
-    this.#claimFunctions = claimFunctions;
-    const name = table?.replaceAll('"', '""').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '(?!)';
+  /** With `sideDoors` it reads every statement, and not only those that name the table. */
+  constructor(table: string | null, sideDoors?: SideDoors) {
+    this.#claimFunctions = sideDoors?.claimFunctions;
+    const names = [table, ...(sideDoors?.partitions ?? [])].map(
+      (each) => each?.replaceAll('"', '""').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '(?!)',
+    );
+    const name = `(?:${names.join('|')})`;
     const relation = String.raw`\s*(?:only\s+)?(?:(?:${NAME})\s*\.\s*)?(?:"${name}"|${name}(?![\p{L}\d_$.]))`;
     this.#mayMatter = new RegExp(`listen|discard|savepoint|rollback|prepare|execute|${name}`, 'i');
     this.#selects = new RegExp(String.raw`\b(?:from(?<!delete\s+from)|join)\b${relation}`, 'iu');

@@ -11,7 +11,7 @@ import { now, type Sighting } from './conversation.ts';
 import { message } from './framer.ts';
 import { readGreeting } from './greeting.ts';
 import { type Hold, Holds } from './holds.ts';
-import { StatementReader } from './statements.ts';
+import { type SideDoors, StatementReader } from './statements.ts';
 import { type Controls, TappedLink } from './tapped-link.ts';
 import { greetServer, identityOf, sendCancel } from './upstream.ts';
 
@@ -25,9 +25,7 @@ export interface TapOptions {
 }
 
 /** The drill knows when the queue changes, and so can use weaker signs than the findings may. */
-export interface CloseReading {
-  /** A call of one of these counts as a claim. */
-  claimFunctions: ReadonlySet<string>;
+export interface CloseReading extends SideDoors {
   /** A statement was sent whose answer will not show for certain whether it claimed. */
   onUnclear(): void;
 }
@@ -182,10 +180,7 @@ export class Tap {
     }
     worker.write(opening);
     const who = { name: parameters.get('application_name') ?? '', role };
-    const sql = new StatementReader(
-      this.#session.ledger.profile?.table.name ?? null,
-      this.#closeReading?.claimFunctions,
-    );
+    const sql = new StatementReader(this.#session.ledger.profile?.table.name ?? null, this.#closeReading);
     const unclear = () => this.#closeReading?.onUnclear();
     const see = (sighting: Sighting) => this.#see(link, sighting);
     this.#links.set(link, new TappedLink({ worker, server, who, sql, controls: this.#controls, see, unclear }));

@@ -1,47 +1,72 @@
-import { expect, test } from 'vitest';
-import { runCli } from '../../../support/cli.ts';
+// What docs/tap-and-drill.md says of the libraries. DOORBELL_ALL_DRILLS=1 checks all ten drills, in some minutes.
+import { test } from 'vitest';
 import { bossQueue, graphileQueue } from '../../../support/real-libraries.ts';
+import { expectDrills } from './drills.ts';
 
-const ONLY = process.env.DOORBELL_ALL_DRILLS ? [] : ['--only', 'wake'];
+const PATIENCE_MS = 400_000;
+const chosen = (all) => (process.env.DOORBELL_ALL_DRILLS ? all : { wake: all.wake });
+const producer = (source) => ['--enqueue-command', `node --input-type=module -e "${source}; process.exit()"`];
 
-async function expectWoken(db, options, source) {
-  const { lines, stderr } = await runCli([
-    'drill',
-    db.url,
-    '--allow-writes',
-    '--json',
-    ...ONLY,
-    ...options,
-    '--',
-    process.execPath,
-    '--input-type=module',
-    '-e',
-    source,
-  ]);
-  if (ONLY.length === 0) console.log(stderr);
-  expect(JSON.parse(lines.join('') || '{}').checks?.[0], stderr).toMatchObject({ code: 'wake', status: 'pass' });
-}
+test(
+  'graphile-worker leans on its poll whenever a hint is lost',
+  async () => {
+    const { db } = await graphileQueue();
+    const addJobs = `import { makeWorkerUtils } from 'graphile-worker';
+      const specs = Array.from({ length: process.env.DOORBELL_JOBS }, () => ({ identifier: 'drill', payload: {} }));
+      for (const { id } of await (await makeWorkerUtils({})).addJobs(specs)) console.log(id)`;
+    await expectDrills(
+      db,
+      "import { run } from 'graphile-worker'; await run({ crontab: '', taskList: { drill() {} } });",
+      chosen({
+        wake: 'pass',
+        'startup-backlog': 'pass',
+        'startup-race': 'warn',
+        reconnect: 'warn',
+        relisten: 'pass',
+        drain: 'pass',
+        'hint-during-drain': 'pass',
+        'phantom-hint': 'pass',
+        'duplicate-hint': 'pass',
+        'half-open': 'warn',
+      }),
+      '--profile',
+      'graphile-worker',
+      ...producer(addJobs),
+    );
+  },
+  PATIENCE_MS,
+);
 
-test('graphile-worker is woken by the bell', async () => {
-  const { db } = await graphileQueue();
-  await expectWoken(
-    db,
-    ['--profile', 'graphile-worker', '--enqueue', "SELECT id FROM graphile_worker.add_job('drill')"],
-    "import { run } from 'graphile-worker'; await run({ crontab: '', taskList: { drill() {} } });",
-  );
-});
-
-test('pg-boss is woken by the bell', async () => {
-  const { db, boss } = await bossQueue();
-  await boss.createQueue('drill', { notify: true });
-  const start = (more) => `import { PgBoss } from 'pg-boss';
-    const boss = new PgBoss({ connectionString: process.env.DATABASE_URL, ${more} });
-    boss.on('error', console.error); await boss.start();`;
-  const send = `${start('supervise: false, schedule: false')}
-    console.log((await boss.insert('drill', Array.from({ length: process.env.DOORBELL_JOBS }, () => ({})), { returnId: true })).join(String.fromCharCode(10))); process.exit();`;
-  await expectWoken(
-    db,
-    ['--profile', 'pg-boss', '--enqueue-command', `node --input-type=module -e "${send}"`],
-    `${start('useListenNotify: true')} await boss.work('drill', async () => {});`,
-  );
-});
+test(
+  'pg-boss recovers its listener, and fetches once a hint',
+  async () => {
+    const { db, boss } = await bossQueue();
+    await boss.createQueue('drill', { notify: true });
+    const start = (more) => `import { PgBoss } from 'pg-boss';
+      const boss = new PgBoss({ connectionString: process.env.DATABASE_URL, ${more} });
+      boss.on('error', console.error); await boss.start();`;
+    const insert = `${start('supervise: false, schedule: false')}
+      const jobs = Array.from({ length: process.env.DOORBELL_JOBS }, () => ({}));
+      for (const id of await boss.insert('drill', jobs, { returnId: true })) console.log(id)`;
+    await expectDrills(
+      db,
+      `${start('useListenNotify: true')} await boss.work('drill', async () => {});`,
+      chosen({
+        wake: 'pass',
+        'startup-backlog': 'pass',
+        'startup-race': 'pass',
+        reconnect: 'pass',
+        relisten: 'pass',
+        drain: 'fail',
+        'hint-during-drain': 'unknown',
+        'phantom-hint': 'unknown',
+        'duplicate-hint': 'unknown',
+        'half-open': 'pass',
+      }),
+      '--profile',
+      'pg-boss',
+      ...producer(insert),
+    );
+  },
+  PATIENCE_MS,
+);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { DRILL_CODES } from '../../../../electron/tools/drill/codes.ts';
 import { RINGING_JOBS, ringingQueue } from '../../../support/fixture.ts';
 import { findPsycopg } from '../../../support/programs.ts';
-import { DEAF, edited, expectDrills, FORGETFUL, LISTEN, ONE_CLAIM, once, RESCAN } from './drills.ts';
+import { DEAF, drill, edited, expectDrills, FORGETFUL, LISTEN, ONE_CLAIM, once, RESCAN } from './drills.ts';
 
 const NEXT = "SELECT id FROM jobs WHERE state = 'ready' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED";
 const queue = () =>
@@ -13,6 +13,8 @@ const queue = () =>
     `${RINGING_JOBS};
     CREATE FUNCTION take() RETURNS bigint LANGUAGE sql AS $$ UPDATE jobs SET state = 'running' WHERE id = (${NEXT}) RETURNING id $$;
     CREATE FUNCTION next_job() RETURNS bigint LANGUAGE sql AS 'SELECT take()';
+    CREATE FUNCTION pop(queue text) RETURNS SETOF bigint LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY EXECUTE format(
+      'DELETE FROM %1$I WHERE id = (SELECT id FROM %1$I LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id', queue); END $$;
     CREATE PROCEDURE run_all() LANGUAGE sql AS $$ UPDATE jobs SET state = 'done' WHERE state = 'ready' $$`,
   );
 
@@ -35,6 +37,11 @@ const pollingEvery = (ms) => ['60_000', String(ms)];
 
 const CORRECT_ONES = [
   ['claims through a function', edited(BY_FUNCTION), ['drain', 'hint-during-drain']],
+  [
+    'names its queue to a function, as with pgmq',
+    edited(claiming("return (await pool.query('SELECT * FROM pop($1)', ['jobs'])).rowCount;")),
+    ['hint-during-drain'],
+  ],
   ['reads, and then claims by key', edited(BY_KEY), ['drain'], 'hint-during-drain'],
   ['claims in a procedure that returns nothing', edited(BY_PROCEDURE), ['wake'], 'hint-during-drain'],
   ['deletes on claim, and works for longer than the deadline in all', edited(BY_DELETE), ['drain']],
@@ -42,6 +49,11 @@ const CORRECT_ONES = [
     'is slow to listen, and to come back',
     edited([LISTEN, `await sleep(3_000); ${LISTEN}`]),
     ['startup-backlog', 'reconnect'],
+  ],
+  [
+    'connects, warms up, and drains both before and after LISTEN',
+    edited([LISTEN, `await sleep(3_000); await wake(); ${LISTEN}`]),
+    ['startup-backlog'],
   ],
   ['also polls every second', edited(pollingEvery(1_000)), ['wake'], 'half-open'],
   [
@@ -99,4 +111,10 @@ test.each([
 ])('a worker that %s does not pass', async (_, edits, expected) => {
   const { left } = await expectDrills(await queue(), edited(...edits), expected, '--deadline', '2s', '--startup', '8s');
   expect(left).toEqual([]);
+});
+
+test("a slow poll's first turn is not taken for a late answer to the bell", async () => {
+  const worker = edited(FORGETFUL, pollingEvery(5_000), [LISTEN, `await sleep(3_000); ${LISTEN}`]);
+  const { checks, stderr } = await drill(await queue(), worker, '--only', 'hint-during-drain', '--deadline', '8s');
+  expect(checks, stderr).toMatchObject([{ status: 'warn' }]);
 });
