@@ -97,7 +97,6 @@ export class Ledger {
         break;
       case 'heartbeat':
         this.#listener.prove(evidence.askedAfter, evidence.askedAt);
-        this.#judge.listenerProven(evidence.askedAfter);
         break;
       case 'keys-revealed':
         for (const { alias, id } of evidence.keys) this.hints.rename(alias, id);

@@ -8,6 +8,8 @@ import { BEFORE_LISTEN, COVERED, IN_GAP, NAMED, noHint, owedNoHint, silentByDesi
 
 /** A producer may ring just after its commit, in a transaction of its own. */
 export const GRACE_MS = 1_000;
+/** How long a row's failed fence is tried again. */
+const REFENCED_MS = 60_000;
 
 interface Sighting {
   seq: number;
@@ -26,7 +28,7 @@ export class WakeJudge {
   readonly #announce: (row: RowEntry, verdict: Verdict) => void;
   /** Oldest first. */
   readonly #waiting = new Map<RowEntry, Sighting>();
-  /** A server that goes down fails the fence first. The gap, once it is noticed, explains these rows better. */
+  /** Unknown since their fence failed. A later fence, a late hint or a gap may yet explain them. */
   readonly #unfenced = new Map<RowEntry, Sighting>();
   #fence: EvidenceOf<'fence-sent'> | null = null;
   #namelessHintSeq = 0;
@@ -43,7 +45,10 @@ export class WakeJudge {
   /** When a fence would first settle a verdict. */
   get fenceDueAt(): number | null {
     const oldest = this.#waiting.size > 0 ? this.#waiting.values().next().value : undefined;
-    return oldest ? oldest.at + GRACE_MS : null;
+    if (oldest) return oldest.at + GRACE_MS;
+    const unfenced = this.#unfenced.size > 0 ? this.#unfenced.values().next().value : undefined;
+    // Each try doubles the wait: whatever failed the fence may be a server in trouble.
+    return unfenced && this.#fence ? this.#fence.at + (this.#fence.at - unfenced.at) : null;
   }
 
   turnedReady(row: RowEntry, sighting: Sighting): void {
@@ -61,7 +66,7 @@ export class WakeJudge {
   lateName(row: RowEntry): boolean {
     const wake = row.verdict?.wake;
     const revisable = row.fact.state === 'ready' && wake !== 'named' && wake !== 'before-listen';
-    if (!row.awaitingVerdict && !revisable) return false;
+    if (!row.awaitingVerdict && !revisable && !this.#unfenced.has(row)) return false;
     this.#give(row, NAMED);
     return true;
   }
@@ -74,7 +79,7 @@ export class WakeJudge {
   namelessHint(seq: number, at: number): void {
     this.#namelessHintAt = at;
     this.#namelessHintSeq = seq;
-    if (this.#waiting.size > 0) for (const row of this.#waiting.keys()) this.#give(row, COVERED);
+    if (this.#waiting.size + this.#unfenced.size > 0) for (const [row] of this.#undecided) this.#give(row, COVERED);
   }
 
   fenceSent(fence: EvidenceOf<'fence-sent'>): void {
@@ -90,13 +95,10 @@ export class WakeJudge {
   fenceFailed(id: number, reason: string): void {
     const verdict = unknown(`No hint was heard, but the fence that would prove it failed: ${reason}`);
     for (const [row, sighting] of this.#behind(id)) {
-      this.#give(row, verdict);
-      this.#unfenced.set(row, sighting);
+      if (row.awaitingVerdict) this.#give(row, verdict);
+      if ((this.#fence?.at ?? 0) - sighting.at < REFENCED_MS) this.#unfenced.set(row, sighting);
+      else this.#unfenced.delete(row);
     }
-  }
-
-  listenerProven(seq: number): void {
-    for (const [row, sighting] of this.#unfenced) if (sighting.seq <= seq) this.#unfenced.delete(row);
   }
 
   /** `gap` is null when Doorbell stops. */
@@ -150,11 +152,15 @@ export class WakeJudge {
     return unknown(`Doorbell was not listening to ${promised.join(' and ')} the whole time.`);
   }
 
+  get #undecided(): [RowEntry, Sighting][] {
+    return [...this.#unfenced, ...this.#waiting];
+  }
+
   /** The rows whose grace had run out when this fence was sent. */
   #behind(id: number): [RowEntry, Sighting][] {
     const fence = this.#fence;
     if (fence?.fence !== id) return [];
-    return [...this.#waiting].filter(([, { seq, at }]) => seq < fence.seq && at + GRACE_MS <= fence.at);
+    return this.#undecided.filter(([, { seq, at }]) => seq < fence.seq && at + GRACE_MS <= fence.at);
   }
 
   #give(row: RowEntry, found: Verdict): void {

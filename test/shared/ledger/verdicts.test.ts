@@ -83,9 +83,30 @@ describe('wake verdicts', () => {
     expect(changes.flatMap(({ wake }) => wake ?? [])).toEqual(['no-hint', 'named']);
   });
 
-  test('a failed fence gives unknown', () => {
-    const world = started().insert(1, SILENT).inspect().pass(1000).sendFence();
-    expect(world.record({ type: 'fence-failed', fence: 1, reason: 'lock timeout' }).wake(1)).toBe('unknown');
+  const failFence = (world) =>
+    world.sendFence().record({ type: 'fence-failed', fence: world.fences, reason: 'lock timeout' });
+
+  test('a failed fence gives unknown, until a later fence or the hint decides', () => {
+    const unfenced = (options, payload = 'id') =>
+      failFence(started({ payload }).insert(1, options).inspect().pass(1000));
+    expect(unfenced(SILENT).wake(1)).toBe('unknown');
+    expect(unfenced(SILENT).heartbeat().settle().wake(1)).toBe('no-hint');
+    expect(unfenced(SILENT).cut().connect().settle().wake(1)).toBe('in-gap');
+    expect(unfenced(SILENT).heartbeat().cut().connect().settle().wake(1)).toBe('unknown');
+    expect(unfenced({}).update(1, 'done').inspect().deliver().wake(1)).toBe('named');
+    expect(unfenced({}, 'opaque').deliver().wake(1)).toBe('covered');
+  });
+
+  test('a fence that keeps failing is tried ever more rarely, and then no more', () => {
+    const world = started().insert(1, SILENT).inspect();
+    const seenAt = world.now;
+    const tries = [];
+    while (world.ledger.fenceDueAt !== null && tries.length < 20) {
+      failFence(world.pass(world.ledger.fenceDueAt - world.now));
+      tries.push((world.now - seenAt) / 1000);
+    }
+    expect(tries).toEqual([1, 2, 4, 8, 16, 32, 64]);
+    expect(world.changes.flatMap(({ wake }) => wake ?? [])).toEqual(['unknown']);
   });
 
   test('a fence counts only for the registration that it was sent for', () => {
