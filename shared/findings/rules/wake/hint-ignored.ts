@@ -11,6 +11,7 @@ import {
   patienceOf,
   withoutWorkers,
 } from './common.ts';
+import { awaitsHeartbeat, MAY_BE_CUT_OFF } from './cut-off.ts';
 
 const REMEDY =
   'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.';
@@ -51,6 +52,8 @@ export const hintIgnored: Rule = {
         ? unknown('Jobs are waiting that came before Doorbell listened, so it cannot tell whether they rang.')
         : noneFound(situation, pass('No job that rang is waiting on an idle listener.', 'inferred'));
     }
+    const firstSeenAt = jobs.reduce((earliest, { to }) => Math.min(earliest, to), first.to);
+    if (awaitsHeartbeat(situation, firstSeenAt)) return MAY_BE_CUT_OFF;
     const found = { status: 'warn', remedy: REMEDY, jobs: idsOf(jobs) } as const;
     if (given && situation.now - given.firstAt >= PATIENCE_MS) {
       return {
@@ -71,7 +74,7 @@ export const hintIgnored: Rule = {
       evidence: [
         `Doorbell heard a hint for job ${first.row.id} (${first.row.verdict?.wake}).`,
         `Backend ${listenerThroughout(situation, first)?.latest.pid} was seen listening before, and is still connected.`,
-        `No claim and no pickup has been seen in ${duration(longestWait(jobs))}. The listener may not be a worker for these jobs.`,
+        `No claim and no pickup has been seen in ${duration(longestWait(jobs))}. The listener may not be a worker for these jobs, or may be cut off.`,
       ],
     };
   },

@@ -14,6 +14,7 @@ import {
   withoutRows,
   withoutWorkers,
 } from './common.ts';
+import { hasMissedHeartbeat, MAY_BE_CUT_OFF } from './cut-off.ts';
 import { pollingPattern } from './poll-only.ts';
 import { releasedLate } from './released-late.ts';
 
@@ -40,6 +41,7 @@ export const missedInWorkerGap: Rule = {
       const cause = jobs.length > 0 ? ' since a reconnect: either it went without a rescan, or' : ', but';
       return { ...unknown(`Jobs are waiting${cause} the workers may all be busy.`), jobs: [...new Set(jobs)] };
     }
+    if (situation.workers.connected.some(hasMissedHeartbeat)) return MAY_BE_CUT_OFF;
     if (waiting.some(({ dated }) => !dated)) return unknown('The table keeps no time to date its waiting jobs by.');
     return noneFound(situation, pass('No waiting job was left behind by a reconnect.', 'inferred'));
   },
@@ -48,6 +50,7 @@ export const missedInWorkerGap: Rule = {
 function strandedNow(situation: Situation): Outcome | null {
   if (situation.activity.mayBeBusy) return null;
   const [worst, ...others] = situation.workers.connected
+    .filter((worker) => !hasMissedHeartbeat(worker))
     .map((worker) => ({ worker, jobs: strandedBy(worker, situation) }))
     .filter(({ jobs }) => jobs.length > 0)
     .sort((a, b) => b.jobs.length - a.jobs.length);

@@ -2,6 +2,7 @@ import { type Pickup, SLACK_MS, type WaitingJob } from '../../activity.ts';
 import { pass, type Rule } from '../../check.ts';
 import { count, duration, jobsThat, moment } from '../../wording.ts';
 import { idsOf, listenerThroughout, longestWait, noneFound, patienceOf, withoutWorkers } from './common.ts';
+import { awaitsHeartbeat, MAY_BE_CUT_OFF } from './cut-off.ts';
 
 export const oneClaimPerHint: Rule = {
   code: 'one-claim-per-hint',
@@ -24,6 +25,7 @@ export const oneClaimPerHint: Rule = {
     );
     if (!last || jobs.length === 0)
       return noneFound(situation, pass('No batch of jobs has stopped halfway.', 'inferred'));
+    if (awaitsHeartbeat(situation, Math.max(last.at, last.finishedAt ?? 0))) return MAY_BE_CUT_OFF;
     const { lastLook } = situation.workers.wire;
     const tapped = situation.workers.connected.every(({ grounds }) => grounds === 'tap');
     const claim =
