@@ -17,6 +17,7 @@ export class Doorbell {
 
   /** One question at a time. */
   async ask(command: string, input?: unknown) {
+    this.#alive.signal.throwIfAborted();
     this.#child.send({ command, input });
     const [{ answer }] = await once(this.#child, 'message', { signal: this.#alive.signal });
     return answer;

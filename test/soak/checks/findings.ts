@@ -7,6 +7,7 @@ export function checkFindings({ moves, notes }) {
   const FAIR = {
     'trigger-disabled': isSilent,
     'trigger-missing': isSilent,
+    'trigger-insert-only': (history) => history.some(({ move }) => move === 'retried'),
     'slow-producer': ([insert]) => insert.committedAt - insert.beganAt >= 300,
   };
   const findings = notes.filter(({ type }) => type === 'finding');

@@ -4,14 +4,14 @@
  */
 export function registrationsIn(notes) {
   const lives = [];
-  let notBefore = 0;
+  let opening;
   for (const note of notes) {
     const life = lives.at(-1);
-    if (note.type === 'registered')
-      lives.push({ notBefore, from: note.at + 1, provenAt: note.at, lostAt: Infinity, hints: [] });
+    if (note.phase === 'registering') opening = { notBefore: note.at, lostAt: Infinity, hints: [] };
+    if (note.type === 'registered') lives.push({ ...opening, from: note.at + 1, provenAt: note.at });
     if (note.type === 'heartbeat') life.provenAt = note.askedAt;
-    if (note.type === 'hint') life.hints.push(note);
-    if (note.phase === 'registering') notBefore = note.at;
+    // The first hints may come just ahead of the answer to LISTEN.
+    if (note.type === 'hint') opening.hints.push(note);
     if (note.phase === 'lost' && life) life.lostAt = Math.min(life.lostAt, note.at + 1);
   }
   return lives;

@@ -50,8 +50,9 @@ export function checkVerdicts({ queue, moves, notes }) {
   for (const { id, move, verdicts } of sightings) {
     const { wake, reason } = verdicts.at(-1) ?? {};
     if (move.move !== 'rung' || wake === 'before-listen' || !heardAt.has(queue.prefix + id)) continue;
-    // In a gap's shadow, a hint that names no row cannot be tied to this one.
-    if (hasIds ? wake !== 'named' : wake !== 'covered' && wake !== 'in-gap')
+    // Next to a gap, a hint cannot be tied to the insert if it names no row, or comes after the claim.
+    const isLoose = !hasIds || heardAt.get(id) > jobs.get(id)[1]?.committedAt;
+    if (wake !== (hasIds ? 'named' : 'covered') && !(wake === 'in-gap' && isLoose))
       problems.push(`job ${id} is left ${wake}, though its hint was heard: ${reason}`);
   }
   const standing = sightings.flatMap(({ move, verdicts }) =>
@@ -65,10 +66,12 @@ function sightingsIn(notes, jobs) {
   const sightings = [];
   const latest = new Map();
   for (const note of notes) {
-    if (note.type === 'verdict') latest.get(note.id)?.verdicts.push(note);
+    const last = latest.get(note.id);
+    // A job that turns ready again while it awaits a verdict is first given the one that it was owed.
+    if (note.type === 'verdict') (last.before?.verdicts.length === 0 ? last.before : last).verdicts.push(note);
     if (note.type !== 'sighting') continue;
     const move = jobs.get(note.id)?.find((each) => each.xid === note.xid && makesReady(each));
-    const sighting = { ...note, move, verdicts: [] };
+    const sighting = { ...note, move, verdicts: [], before: last };
     latest.set(note.id, sighting);
     if (move) sightings.push(sighting);
   }
