@@ -5,7 +5,11 @@ import { browse } from './browse.ts';
 import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
+import { catalog, connections, largeInputs } from './growth.ts';
 import { connect } from './queue.ts';
+import { recordings } from './recordings.ts';
+import { roundTrips } from './round-trips.ts';
+import { startUp } from './start-up.ts';
 import { tap } from './tap.ts';
 import { painted, storm } from './window.ts';
 
@@ -20,6 +24,12 @@ const MEASURES = {
   memory,
   browse,
   tap,
+  'start-up': startUp,
+  'round-trips': roundTrips,
+  catalog,
+  connections,
+  'large-inputs': largeInputs,
+  recordings,
 };
 
 const names = process.argv.slice(2);

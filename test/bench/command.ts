@@ -1,0 +1,107 @@
+// The built command, timed from outside as a user would time it.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Browser, Page } from '@playwright/test';
+import type { Target } from '../../electron/engine/connect/target.ts';
+import { addressFor } from '../support/address.ts';
+import { median } from './figures.ts';
+import { CLI } from './queue.ts';
+
+export const doorbell = (...args: string[]) => [CLI, ...args];
+
+/** Starts Node, with `target` as its DATABASE_URL. */
+export function launch(args: string[], target?: Target) {
+  const env = { ...process.env, DATABASE_URL: target && addressFor(target).url };
+  const child = spawn(process.execPath, args, { env });
+  let said = '';
+  child.stderr.on('data', (chunk) => {
+    said += chunk;
+  });
+  const closed = once(child, 'close');
+  const failure = () => new Error(`${args.join(' ')} ended with ${child.exitCode}: ${said}`);
+  let lines: AsyncIterator<string>;
+  return {
+    /** Reads on to the next line that holds `text`. */
+    async line(text: string) {
+      lines ??= createInterface(child.stdout)[Symbol.asyncIterator]();
+      for (let next = await lines.next(); !next.done; next = await lines.next()) {
+        if (next.value.includes(text)) return next.value;
+      }
+      throw failure();
+    },
+    /** Doctor exits with 1 when a check fails. */
+    async finished() {
+      child.stdout.resume();
+      const [code] = await closed;
+      if (code !== 0 && !(code === 1 && args.includes('doctor'))) throw failure();
+    },
+    async stop() {
+      child.stdout.resume();
+      child.kill();
+      await closed;
+    },
+  };
+}
+
+export async function timeOf(work: () => Promise<unknown>) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+export const toExit = (args: string[], target?: Target) => timeOf(() => launch(args, target).finished());
+
+export async function toLine(text: string, args: string[], target?: Target) {
+  const command = launch(args, target);
+  return timeOf(() => command.line(text)).finally(command.stop);
+}
+
+export const ROW_LINE = '"type":"row"';
+
+/** Serves the window, shows it in a running browser, and gives what `use` gives. */
+export async function withWindow<Value>(
+  browser: Browser,
+  args: string[],
+  target: Target | undefined,
+  use: (page: Page, launchedAt: number) => Promise<Value>,
+) {
+  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+  const launchedAt = performance.now();
+  const host = launch(doorbell(...args, '--web', '--no-open'), target);
+  try {
+    await page.goto(await host.line('http'), { waitUntil: 'commit' });
+    return await use(page, launchedAt);
+  } finally {
+    await Promise.all([page.close(), host.stop()]);
+  }
+}
+
+/** Playwright's own waiting backs off to half a second, which would blur the time. */
+export async function untilShown(page: Page, text: string) {
+  await page.waitForFunction(`document.body?.textContent.includes(${JSON.stringify(text)})`);
+  await page.evaluate('new Promise(requestAnimationFrame)');
+}
+
+export function toWindow(browser: Browser, text: string, args: string[], target?: Target) {
+  return withWindow(browser, args, target, async (page, launchedAt) => {
+    await untilShown(page, text);
+    return performance.now() - launchedAt;
+  });
+}
+
+/** The sides take turns, so that a change in the machine's load falls on them all. */
+export async function medians(rounds: number, sides: (() => Promise<number>)[]) {
+  const times = sides.map((): number[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [side, measure] of sides.entries()) times[side].push(await measure());
+  }
+  return times.map(median);
+}
+
+/** Each time after the first is followed by its ratio to the first. */
+export function printMedians(label: string, times: number[]) {
+  const cell = (ms: number, side: number) =>
+    `${ms.toFixed(ms < 100 ? 1 : 0).padStart(7)} ms${side === 0 ? '' : ` (${(ms / times[0]).toFixed(1)}×)`.padEnd(9)}`;
+  console.log(`  ${label.padEnd(32)}${times.map(cell).join('')}`);
+}
