@@ -32,7 +32,7 @@ const setting = fc.record({
   newest: fc.constantFrom('key', null),
   createdAtIsServerTime: fc.boolean(),
 });
-const capacity = fc.constantFrom({}, { hints: 2, rows: 4 });
+const capacity = fc.constantFrom({ hints: 1_000 }, { hints: 2, rows: 4 });
 
 function play(profile, held, script) {
   const world = new World(profile, held).connect().inspect({ whole: true });
