@@ -1,11 +1,14 @@
 // npm run bench [-- NAME…]
 import { cpus } from 'node:os';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
+import { stepper, unindexed } from './backlog.ts';
 import { browse } from './browse.ts';
 import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
+import { dashboard } from './dashboard.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
+import { profiles } from './profiles.ts';
 import { connect } from './queue.ts';
 import { recordings } from './recordings.ts';
 import { roundTrips } from './round-trips.ts';
@@ -24,6 +27,10 @@ const MEASURES = {
   memory,
   browse,
   tap,
+  dashboard,
+  profiles,
+  stepper,
+  unindexed,
   'start-up': startUp,
   'round-trips': roundTrips,
   catalog,

@@ -1,13 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { pgmqInstallSql } from '../../../support/backlogs.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { watchingLibrary } from '../../../support/real-libraries.ts';
 
-const ARCHIVE = new URL('../../../../node_modules/@electric-sql/pglite-pgmq/dist/pgmq.tar.gz', import.meta.url);
-const INSTALL = execFileSync('tar', ['-xzOf', fileURLToPath(ARCHIVE), 'share/postgresql/extension/pgmq--1.11.1.sql'], {
-  encoding: 'utf8',
-});
+const INSTALL = pgmqInstallSql();
 
 async function pgmqQueue(setUp = '') {
   const db = await createDatabase();
