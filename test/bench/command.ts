@@ -8,11 +8,13 @@ import { addressFor } from '../support/address.ts';
 import { median } from './figures.ts';
 import { CLI } from './queue.ts';
 
+const PATIENCE_MS = 60_000;
+
 export const doorbell = (...args: string[]) => [CLI, ...args];
 
 /** Starts Node, with `target` as its DATABASE_URL. */
 export function launch(args: string[], target?: Target) {
-  const env = { ...process.env, DATABASE_URL: target && addressFor(target).url };
+  const env = { ...process.env, DATABASE_URL: target && addressFor(target).url, PGPASSWORD: target?.password };
   const child = spawn(process.execPath, args, { env });
   let said = '';
   child.stderr.on('data', (chunk) => {
@@ -79,8 +81,14 @@ export async function withWindow<Value>(
 
 /** Playwright's own waiting backs off to half a second, which would blur the time. */
 export async function untilShown(page: Page, text: string) {
-  await page.waitForFunction(`document.body?.textContent.includes(${JSON.stringify(text)})`);
-  await page.evaluate('new Promise(requestAnimationFrame)');
+  await page.evaluate(`(async () => {
+    const deadline = performance.now() + ${PATIENCE_MS};
+    while (!document.body?.textContent.includes(${JSON.stringify(text)})) {
+      if (performance.now() > deadline) throw new Error('Never shown; the page says: ' + document.body.innerText);
+      await new Promise(requestAnimationFrame);
+    }
+    await new Promise(requestAnimationFrame);
+  })()`);
 }
 
 export function toWindow(browser: Browser, text: string, args: string[], target?: Target) {

@@ -1,7 +1,8 @@
-// What a delay adds to a command's time, divided by that delay, is the number of round trips that it waits for.
+import { once } from 'node:events';
+import { type AddressInfo, createConnection, createServer } from 'node:net';
 import type { Target } from '../../electron/engine/connect/target.ts';
-import { Relay } from '../../electron/engine/relay/relay.ts';
-import { doorbell, launch, medians, ROW_LINE, timeOf, toExit, toLine } from './command.ts';
+import { LOOPBACK, Relay } from '../../electron/engine/relay/relay.ts';
+import { doorbell, launch, medians, printMedians, ROW_LINE, timeOf } from './command.ts';
 import { connect, createQueue } from './queue.ts';
 import { barePg, queueFlags } from './start-up.ts';
 
@@ -10,42 +11,72 @@ const ROUND_TRIP_MS = 50;
 const ROUNDS = 3;
 const HINTS = 15;
 
+/** Counts the longest chain of questions that each followed an answer, which the machine's load hardly changes. */
+async function countChain(upstream: Target) {
+  const chain = { length: 0 };
+  const server = createServer({ noDelay: true }, (client) => {
+    const relay = createConnection({ port: upstream.port, host: LOOPBACK, noDelay: true });
+    let asked: number | null = null;
+    client.on('data', () => {
+      asked ??= chain.length + 1;
+    });
+    relay.on('data', () => {
+      chain.length = Math.max(chain.length, asked ?? 0);
+      asked = null;
+    });
+    client.on('error', () => relay.destroy()).pipe(relay);
+    relay.on('error', () => client.destroy()).pipe(client);
+  }).listen(0, LOOPBACK);
+  await once(server, 'listening');
+  return { chain, server, route: { ...upstream, port: (server.address() as AddressInfo).port } };
+}
+
 export async function roundTrips(target: Target) {
   const producer = await connect(target);
   await createQueue(producer, QUEUE, 10);
-  const relays = await Promise.all([Relay.start(target), Relay.start(target)]);
-  relays[1].delay(ROUND_TRIP_MS / 2);
-  const routes = relays.map((relay) => relay.route(target));
+  const relay = await Relay.start(target);
+  relay.delay(ROUND_TRIP_MS / 2);
+  const { chain, server, route } = await countChain(relay.route(target));
   const flags = queueFlags(QUEUE);
   const watch = doorbell('watch', '--json', ...flags);
 
-  async function count(label: string, measure: (route: Target, side: number) => Promise<number>, rounds = ROUNDS) {
-    const [near, far] = await medians(
-      rounds,
-      routes.map((route, side) => () => measure(route, side)),
-    );
-    const times = [near, far].map((ms) => `${ms.toFixed(0).padStart(7)} ms`).join('');
-    console.log(`  ${label.padEnd(32)}${times}${((far - near) / ROUND_TRIP_MS).toFixed(1).padStart(7)} round trips`);
+  let bare: number | undefined;
+  async function count(label: string, args: string[], line?: string) {
+    let trips = 0;
+    const run = async () => {
+      chain.length = 0;
+      const command = launch(args, route);
+      const time = await timeOf(() => (line ? command.line(line) : command.finished()));
+      trips = chain.length;
+      await command.stop();
+      return time;
+    };
+    const [time, length] = await medians(ROUNDS, [run, async () => trips]);
+    bare ??= time;
+    const figures = `${time.toFixed(0).padStart(7)} ms (${(time / bare).toFixed(1)}×)${String(length).padStart(5)}`;
+    console.log(`  ${label.padEnd(32)}${figures} round trips`);
   }
 
-  console.log(`\nWith no delay, then ${ROUND_TRIP_MS} ms a round trip, logins included (medians of ${ROUNDS})`);
-  await count('bare pg, first row', (route) => toLine(ROW_LINE, barePg(QUEUE), route));
-  await count('watch, first row', (route) => toLine(ROW_LINE, watch, route));
-  await count('doctor --for 100ms', (route) => toExit(doorbell('doctor', '--for', '100ms', ...flags), route));
-  await count('why', (route) => toExit(doorbell('why', '--job', '7', ...flags), route));
-  await count('jobs', (route) => toExit(doorbell('jobs', '--table', QUEUE), route));
-  await count('discover', (route) => toExit(doorbell('discover'), route));
+  console.log(`\nAt ${ROUND_TRIP_MS} ms a round trip, logins included (medians of ${ROUNDS})`);
+  await count('bare pg, first row', barePg(QUEUE), ROW_LINE);
+  await count('watch, first row', watch, ROW_LINE);
+  await count('doctor --for 100ms', doorbell('doctor', '--for', '100ms', ...flags));
+  await count('why', doorbell('why', '--job', '7', ...flags));
+  await count('jobs', doorbell('jobs', '--table', QUEUE));
+  await count('discover', doorbell('discover'));
 
-  const watchers = routes.map((route) => launch(watch, route));
-  await Promise.all(watchers.map((watcher) => watcher.line(ROW_LINE)));
+  const watcher = launch(watch, route);
+  await watcher.line(ROW_LINE);
   const ring = `WITH job AS (INSERT INTO ${QUEUE} DEFAULT VALUES RETURNING id) SELECT id, pg_notify('${QUEUE}', id::text) FROM job`;
-  const hintToRow = async (_route: Target, side: number) => {
+  const hintToRow = async () => {
     const [{ id }] = (await producer.query(ring)).rows;
-    const row = (watcher) => watcher.line(`"id":"${id}"`);
-    const [time] = await Promise.all([timeOf(() => row(watchers[side])), row(watchers[1 - side])]);
-    return time;
+    await watcher.line(`"payload":"${id}"`);
+    return timeOf(() => watcher.line(`"id":"${id}"`));
   };
-  await count('commit to row (1.5 at best)', hintToRow, HINTS);
-  await Promise.all([...watchers.map((watcher) => watcher.stop()), producer.end()]);
-  await Promise.all(relays.map((relay) => relay.close()));
+  const distant = await connect(route);
+  const oneTrip = () => timeOf(() => distant.query('SELECT'));
+  printMedians('one SELECT; a hint to its row', await medians(HINTS, [oneTrip, hintToRow]));
+  await Promise.all([watcher.stop(), producer.end(), distant.end()]);
+  server.close();
+  await relay.close();
 }
