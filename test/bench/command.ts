@@ -70,7 +70,8 @@ export async function withWindow<Value>(
 ) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   const launchedAt = performance.now();
-  const host = launch(doorbell(...args, '--web', '--no-open'), target);
+  const address = target ? [addressFor({ ...target, password: '' }).url] : [];
+  const host = launch(doorbell(...address, ...args, '--web', '--no-open'), target);
   try {
     await page.goto(await host.line('http'), { waitUntil: 'commit' });
     return await use(page, launchedAt);

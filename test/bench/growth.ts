@@ -2,7 +2,6 @@
 import type { Browser } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
-import { addressFor } from '../support/address.ts';
 import { launchChromium } from '../support/chromium.ts';
 import {
   doorbell,
@@ -85,7 +84,7 @@ export function catalog() {
         discover: () => toLine('public.jobs', doorbell('discover'), target),
         'watch, first row': () => toLine(ROW_LINE, watch(), target),
         'doctor --for 100ms': () => toExit(doorbell('doctor', '--for', '100ms'), target),
-        'window, first row': () => toWindow(browser, VALUE, [addressFor({ ...target, password: '' }).url], target),
+        'window, first row': () => toWindow(browser, VALUE, [], target),
       };
     });
   });
