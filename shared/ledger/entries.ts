@@ -84,7 +84,7 @@ export interface RowEntry extends Entry {
 }
 
 export interface Gap extends Entry {
-  /** The last proof that the old registration was alive. */
+  /** The last proof that the old registration had missed nothing. */
   readonly from: number;
   readonly fromSeq: number;
   /** The commit of the new one; null while the gap is open. */

@@ -96,7 +96,7 @@ export class Ledger {
         this.#announceGap(this.#listener.register(evidence));
         break;
       case 'heartbeat':
-        this.#listener.prove(evidence.askedAfter, evidence.askedAt);
+        this.#listener.catchUp(evidence.askedAfter, evidence.askedAt);
         break;
       case 'keys-revealed':
         for (const { alias, id } of evidence.keys) this.hints.rename(alias, id);

@@ -12,6 +12,8 @@ export class ListenerLog {
   /** Since this evidence, without a break, every promised channel has been listened to. */
   hearingSinceSeq: number | null = null;
   #provenSeq = 0;
+  /** Every hint that was committed before this has been read. */
+  #caughtUp = { seq: 0, at: 0 };
   readonly state: { -readonly [Field in keyof ListenerState]: ListenerState[Field] } = {
     phase: 'connecting',
     reason: null,
@@ -39,7 +41,7 @@ export class ListenerLog {
     this.registration = registration;
     this.state.firstRegisteredAt ??= at;
     this.state.registeredAt = at;
-    this.prove(seq, at);
+    this.catchUp(seq, at);
     const gap = this.gaps.at(-1);
     return gap && gap.to === null ? Object.assign(gap, { to: at, toSeq: seq }) : null;
   }
@@ -50,17 +52,22 @@ export class ListenerLog {
     this.state.provenAt = at;
   }
 
+  /** A question asked then has been answered. A hint proves less: later ones may be in flight, or far behind in a flood. */
+  catchUp(seq: number, at: number): void {
+    this.prove(seq, at);
+    if (this.registration !== null && seq >= this.#caughtUp.seq) this.#caughtUp = { seq, at };
+  }
+
   /** Returns the gap that this phase opens. */
-  enter({ phase, reason, obstacle, code, at }: EvidenceOf<'phase'>, order: number): Gap | null {
+  enter({ phase, reason, obstacle, code }: EvidenceOf<'phase'>, order: number): Gap | null {
     Object.assign(this.state, { phase, reason: reason ?? null, obstacle: obstacle ?? null });
     if (this.registration === null || phase === 'inspecting' || phase === 'listening') return null;
     this.registration = this.hearingSinceSeq = this.state.pid = null;
     if (phase === 'stopped') return null;
-    const from = this.state.provenAt ?? at;
     const gap = {
       order,
-      from,
-      fromSeq: this.#provenSeq,
+      from: this.#caughtUp.at,
+      fromSeq: this.#caughtUp.seq,
       to: null,
       toSeq: null,
       code: code ?? null,

@@ -89,6 +89,7 @@ export class WakeJudge {
   fenceHeard(id: number): void {
     const fence = this.#fence;
     if (fence?.registration !== this.#listener.registration) return;
+    if (fence.fence === id) this.#listener.catchUp(fence.seq, fence.at);
     for (const [row, sighting] of this.#behind(id)) this.#give(row, this.#afterFence(sighting, fence));
   }
 

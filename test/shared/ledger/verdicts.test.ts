@@ -48,6 +48,19 @@ describe('wake verdicts', () => {
     expect(world.goDeaf().pass(5000).cut().ledger.gaps[0].from).toBe(proven);
   });
 
+  test('a hint does not shorten a gap, because later ones may have been in flight', () => {
+    const world = started().heartbeat();
+    const proven = world.now;
+    world.insert(1).insert(2).inspect().pass(500).deliver(1).cut();
+    expect([world.wake(1), world.wake(2), world.ledger.gaps[0].from]).toEqual(['named', 'in-gap', proven]);
+  });
+
+  test('a gap does not reach back over a fence', () => {
+    const world = started().insert(1, SILENT).inspect().settle();
+    const proven = world.now;
+    expect(world.pass(500).cut().ledger.gaps[0].from).toBe(proven);
+  });
+
   test('a nameless hint covers a row, and a hint for another row does not', () => {
     expect(started({ payload: 'opaque' }).insert(1).deliver().inspect().wake(1)).toBe('covered');
     expect(started().insert(1, SILENT).ring('').deliver().inspect().wake(1)).toBe('covered');
