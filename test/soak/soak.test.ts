@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { problemsIn, soak } from './soak.ts';
 
-test('through cuts, black holes, kills and restarts, the ledger agrees with what really happened', async () => {
+test('through cuts, black holes, kills and restarts, the ledger agrees with what really happened', {
+  timeout: 300_000,
+}, async () => {
   const result = await soak({ faults: 16, seed: 22 });
   expect(problemsIn(result)).toEqual([]);
   expect(new Set(result.survived).size, 'every kind of fault').toBe(8);

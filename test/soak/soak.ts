@@ -72,6 +72,7 @@ class Scene {
   async finish() {
     const { doorbell } = this;
     const queue = this.#queue;
+    const stoppedAt = Date.now();
     await this.#stopActors();
     await this.recovered();
     // No hint, worker or fault prompts a look now, so only reconciliation can find this one.
@@ -84,7 +85,14 @@ class Scene {
     await until(async () => (await this.#backends()) === 0, 5_000).catch(() => {});
     const closed = await this.#holdings();
 
-    const run = { queue, moves: await this.#record.read(this.#pool), notes: doorbell.notes, lastJob: job, ...state };
+    const run = {
+      queue,
+      moves: await this.#record.read(this.#pool),
+      notes: doorbell.notes,
+      lastJob: job,
+      stoppedAt,
+      ...state,
+    };
     return {
       payload: queue.payload,
       rows: checkRows(run),

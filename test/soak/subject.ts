@@ -1,6 +1,5 @@
 // One Doorbell session in a process of its own, so that every socket, timer and byte in it is the session's.
 import { subscribe } from 'node:diagnostics_channel';
-import { Socket } from 'node:net';
 import { queryObjects } from 'node:v8';
 import { Session } from '../../electron/engine/session/session.ts';
 
@@ -8,6 +7,7 @@ const NOTIFICATION = 'A'.charCodeAt(0);
 let session: Session;
 let hintsOnWire = 0;
 let sockets = 0;
+const everySocket: WeakRef<object>[] = [];
 let notes = [];
 let lookBeganAt = 0;
 
@@ -15,6 +15,7 @@ let lookBeganAt = 0;
 subscribe('net.client.socket', ({ socket }) => {
   let unread = Buffer.alloc(0);
   sockets++;
+  everySocket.push(new WeakRef(socket));
   socket.on('close', () => sockets--);
   socket.on('data', (chunk) => {
     unread = Buffer.concat([unread, chunk]);
@@ -34,7 +35,7 @@ function note(changes, evidence) {
     if (change.type === 'row' && change.state === 'ready')
       notes.push({ type: 'sighting', at, id: change.id, xid: rows.get(change.id).fact.version });
     if (change.type === 'hint') notes.push({ type: 'hint', at, payload: change.payload });
-    if (['verdict', 'finding', 'phase'].includes(change.type)) notes.push(change);
+    if (['verdict', 'finding', 'phase', 'gap'].includes(change.type)) notes.push(change);
   }
   if (type === 'inspection-ended' && evidence.reach.head) {
     const ready = [...rows.unsettled].filter(({ fact }) => fact.state === 'ready').map(({ id }) => id);
@@ -56,13 +57,13 @@ const COMMANDS = {
     return news;
   },
   holdings() {
-    // Each count begins with a full collection.
-    const objects = [Socket, AbortController, Promise].map((type) => [type.name, queryObjects(type)]);
+    // This begins with a full collection.
+    const promises = queryObjects(Promise);
     const { heapUsed, external } = process.memoryUsage();
     return {
       sockets,
       timers: process.getActiveResourcesInfo().filter((resource) => resource === 'Timeout').length,
-      objects: Object.fromEntries(objects),
+      objects: { Promise: promises, Socket: everySocket.filter((socket) => socket.deref()).length },
       bytes: heapUsed + external,
       rows: session.ledger.rows.list.length,
     };

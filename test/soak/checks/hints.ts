@@ -4,6 +4,7 @@ import { registrationsIn } from './registrations.ts';
 /**
  * Exact means: each life of the listener heard one unbroken run of the committed hints, in commit order, which takes in
  * all from its LISTEN to its last heartbeat. Where the run ends after that, the bytes on Doorbell's sockets decide.
+ * Every hint that it did not hear lies in a gap that it reported.
  */
 export function checkHints({ queue, moves, notes, totals, hintsOnWire }) {
   const problems: string[] = [];
@@ -26,6 +27,13 @@ export function checkHints({ queue, moves, notes, totals, hintsOnWire }) {
       if (!run.includes(place)) problems.push(`the hint for job ${job} was lost while the listener was up`);
     }
     heard += run.length;
+  }
+  const arrived = new Set(lives.flatMap(({ hints }) => hints.map(({ payload }) => payload)));
+  const gaps = notes.filter(({ type, to }) => type === 'gap' && to !== null);
+  for (const { job, committedAt, visibleBy } of sent) {
+    if (arrived.has(queue.prefix + job) || committedAt < lives[0].from) continue;
+    if (!gaps.some(({ from, to }) => from <= visibleBy && committedAt <= to + 1))
+      problems.push(`the hint for job ${job} was lost outside every gap`);
   }
   if (totals.hints !== heard || totals.hints !== hintsOnWire)
     problems.push(`the total is ${totals.hints}, but ${heard} were listed and ${hintsOnWire} arrived`);

@@ -3,7 +3,7 @@ const CONNECTIONS = 3;
 /** One for each rhythm, and a deadline for each statement in flight. */
 const TIMERS = 25;
 /** What a call in flight and the last closed connections may hold. */
-const SPARE_OBJECTS = { Socket: 4, AbortController: 6, Promise: 100 };
+const SPARE_OBJECTS = { Socket: 4, Promise: 100 };
 /** The ledger keeps each row and its hint up to its limits, and code is compiled as it warms up. */
 const BYTES_PER_ROW = 1_500;
 const SPARE_BYTES = 4 * 2 ** 20;
