@@ -21,7 +21,7 @@ const detectSchema = z
     'SQL may use {{schema}} and {{table}} (quoted names), {{relation:NAME}} (a quoted sibling; * in NAME is the match), and {{schemaText}}, {{tableText}} and {{matchText}} (literals). Channels may use {{schema}}, {{table}} and {{match}} as plain text.',
   );
 
-const { state, claimable, order, promise, pollMs, channelsSql, actions } = profileSchema.shape;
+const { state, claimable, order, lanes, newest, promise, pollMs, channelsSql, actions } = profileSchema.shape;
 
 const variantSchema = z.strictObject({
   when: z
@@ -30,6 +30,8 @@ const variantSchema = z.strictObject({
   state: state.optional(),
   claimable: claimable.optional(),
   order: order.optional(),
+  lanes,
+  newest: newest.unwrap().optional(),
   fields: fieldsSchema.optional().describe('Added to the others.'),
   gates: z.array(gateSchema).optional().describe('Added to the others.'),
   channelsSql,

@@ -78,6 +78,30 @@ export const profileSchema = z.strictObject({
   claimable: sql('Selects exactly the ready rows, in a form that the indexes can serve. Gates are apart from it.'),
   strays: optional('Selects waiting rows that claimable leaves out, such as a status that was not in use before.'),
   order: sql('The ORDER BY list of a claim.'),
+  lanes: z
+    .strictObject({
+      by: z
+        .array(text)
+        .min(1)
+        .optional()
+        .describe('Columns, never null, that come before the order in the index, and before createdAt in its index.'),
+      parts: z
+        .array(text)
+        .min(1)
+        .optional()
+        .describe('Conditions that each have an index of their own. Every ready row meets exactly one.'),
+      keys: z
+        .array(text)
+        .min(1)
+        .optional()
+        .describe('In place of those: queries on other tables that between them list the ready keys, in claim order.'),
+    })
+    .optional()
+    .describe('For a claim order that no one index gives across the table. Each lane is read apart, and merged.'),
+  inState: z
+    .partialRecord(z.enum(['scheduled', 'running', 'done', 'failed', 'cancelled']), text)
+    .optional()
+    .describe('For browsing: a condition that an index serves, and that every row in that state meets.'),
   newest: z
     .enum(['key', 'createdAt'])
     .nullable()

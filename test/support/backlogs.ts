@@ -143,9 +143,9 @@ export const BACKLOGS: Backlog[] = [
   }),
   fromFixture(
     solidQueue,
-    ['(finished_at)'],
+    ['(finished_at)', 'solid_queue_ready_executions (priority, job_id)'],
     { queue_name: QUEUE, priority: PRIORITY, arguments: VALUE, finished_at: ifDone(TIME) },
-    'INSERT INTO solid_queue_ready_executions SELECT id FROM added WHERE finished_at IS NULL',
+    'INSERT INTO solid_queue_ready_executions SELECT id, priority FROM added WHERE finished_at IS NULL',
   ),
   fromFixture(queueClassic, ['(q_name, id) WHERE locked_at IS NULL', '(scheduled_at, id) WHERE locked_at IS NULL'], {
     q_name: QUEUE,

@@ -23,6 +23,12 @@ export function readyCondition({ claimable, strays }: Profile): string {
   return strays ? `((${claimable}) OR (${strays}))` : `(${claimable})`;
 }
 
+/** What an index may serve of the state that is asked for. It can select more rows than are in that state. */
+export function stateConditions(profile: Profile, { state }: JobFilter): string[] {
+  if (state === 'ready') return [readyCondition(profile)];
+  return Object.entries(profile.inState ?? {}).flatMap(([name, sql]) => (name === state ? `(${sql})` : []));
+}
+
 /** For the queue and the task. They are literals, so that the planner's estimate is for these very names. */
 export function nameConditions({ fields }: Profile, filter: JobFilter): string[] {
   return (['queue', 'task'] as const).flatMap((field) => {

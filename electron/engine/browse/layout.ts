@@ -1,8 +1,10 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteName, quoteTable } from '../../../shared/quote.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import { ageLanes, columnSql, type FirstRows, firstByAge, listAgeLanes } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Read } from './cancellable.ts';
 
 /** What the catalog adds to a profile, for browsing. */
 export interface Layout {
@@ -16,7 +18,12 @@ export interface Layout {
   order: string;
   /** No index serves the walk, which is worth a sort only because the table is small. */
   sorts: boolean;
+  /** A condition for each lane, once they have been listed. */
+  lanes?: string[];
 }
+
+/** Each one named makes a statement dearer to plan. */
+const MOST_NAMED_LANES = 200;
 
 const COLUMNS = `
   SELECT attname AS name,
@@ -67,10 +74,21 @@ export function sorted(layout: Layout): Layout {
   return newest === null && fields.createdAt ? { ...layout, ...byCreation(layout.profile), sorts: true } : layout;
 }
 
-function columnSql(name: string): string {
-  return `j.${quoteName(name)}`;
+/** Worth its round trip before a long read. */
+export async function withLanes(read: Read, layout: Layout): Promise<Layout> {
+  if (ageLanes(layout.profile).length === 0) return layout;
+  const [rows = []] = await read({ text: listAgeLanes(layout.profile, MOST_NAMED_LANES + 1) });
+  if (rows.length === 0 || rows.length > MOST_NAMED_LANES) return layout;
+  return { ...layout, lanes: rows.map(({ condition }) => condition as string) };
 }
 
-export function orderBy({ walk }: Layout): string {
-  return `ORDER BY ${walk.map((term) => `${term} DESC`).join(', ')}`;
+/** What the index behind the walk starts with. */
+export function leadingColumn({ profile, walk }: Layout): string {
+  const [lane] = ageLanes(profile);
+  return lane ? columnSql(lane) : (walk[0] ?? '');
+}
+
+/** The first rows of the walk. */
+export function walking({ profile, walk, lanes }: Layout, wanted: Omit<FirstRows, 'order'>): string {
+  return firstByAge(profile, { ...wanted, order: walk.map((term) => `${term} DESC`).join(', ') }, lanes);
 }

@@ -9,7 +9,7 @@ import type { TextRow } from '../postgres/connection.ts';
 import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { Read } from './cancellable.ts';
 import { readyCondition } from './conditions.ts';
-import { type Layout, orderBy } from './layout.ts';
+import { type Layout, walking, withLanes } from './layout.ts';
 import { isCheap, sizeUp } from './planner.ts';
 
 const CAP = BROWSE_LIMITS.countedRows;
@@ -27,13 +27,14 @@ interface Tally {
 /** Exact for a small table. Of a large one it reads three bounded parts: the top, the ready rows and a sample. */
 export async function readOverview(read: Read, layout: Layout): Promise<Overview> {
   const size = await sizeUp(read, layout);
-  const top = await tally(read, layout, `${orderBy(layout)} LIMIT ${CAP + 1}`);
+  const walked = await withLanes(read, layout);
+  const top = await tally(read, layout, (columns) => walking(walked, { columns, where: 'true', most: CAP + 1 }));
   const isWhole = top.rows <= CAP;
   const share = Math.min(1, CAP / size.rows);
   const ready = isWhole ? top : await tallyReady(read, layout);
   // The planner's size can be far too small, so the sample has a cap too.
   const sampling = `TABLESAMPLE SYSTEM (${100 * share}) REPEATABLE (0) LIMIT ${4 * CAP}`;
-  const sample = isWhole ? null : await tally(read, layout, sampling).catch(doWithout);
+  const sample = isWhole ? null : await tally(read, layout, selecting(layout, sampling)).catch(doWithout);
   const tallies = [top, ready, sample].filter((each) => each !== null);
   const readyIsWhole = ready !== null && ready.rows <= CAP;
 
@@ -80,7 +81,7 @@ export async function readOverview(read: Read, layout: Layout): Promise<Overview
 async function tallyReady(read: Read, layout: Layout): Promise<Tally | null> {
   const clauses = `WHERE ${readyCondition(layout.profile)} LIMIT ${CAP + 1}`;
   if (!(await isCheap(read, `SELECT FROM ${layout.from} ${clauses}`))) return null;
-  return tally(read, layout, clauses).catch(doWithout);
+  return tally(read, layout, selecting(layout, clauses)).catch(doWithout);
 }
 
 /** A view cannot be sampled, and the planner may have been wrong about the cost. */
@@ -89,17 +90,21 @@ function doWithout(error: unknown): null {
   throw error;
 }
 
-async function tally(read: Read, { profile, from }: Layout, clauses: string): Promise<Tally> {
+function selecting({ from }: Layout, clauses: string) {
+  return (columns: string) => `SELECT ${columns} FROM ${from} ${clauses}`;
+}
+
+async function tally(read: Read, { profile }: Layout, part: (columns: string) => string): Promise<Tally> {
   const { queue = 'NULL', dueAt = 'NULL', createdAt = 'NULL' } = profile.fields;
+  const columns = `(${queue})::text AS queue, (${profile.state})::text AS state,
+    greatest((${dueAt})::timestamptz, (${createdAt})::timestamptz) AS since`;
   const [rows = []] = await read({
     text: `SELECT queue, count(*) AS total,
         ${COUNTED_STATES.map((state) => `count(*) FILTER (WHERE state = '${state}') AS ${state}`).join(', ')},
         round(1000 * date_part('epoch', statement_timestamp()
           - min(CASE WHEN since > statement_timestamp() THEN statement_timestamp() ELSE since END)
             FILTER (WHERE state = 'ready' AND isfinite(since)))) AS wait
-      FROM (SELECT (${queue})::text AS queue, (${profile.state})::text AS state,
-          greatest((${dueAt})::timestamptz, (${createdAt})::timestamptz) AS since
-        FROM ${from} ${clauses}) part
+      FROM (${part(columns)}) part
       GROUP BY queue ORDER BY queue`,
   });
   return {

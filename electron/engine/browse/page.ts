@@ -8,6 +8,7 @@ import {
 } from '../../../shared/contract/browse.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
+import { ageLanes } from '../inspection/lanes.ts';
 import { keyIs, keyOf } from '../inspection/row-columns.ts';
 import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { Statement } from '../postgres/query-connection.ts';
@@ -18,12 +19,12 @@ import {
   isSameColumn,
   literalPattern,
   nameConditions,
-  readyCondition,
+  stateConditions,
   textCondition,
 } from './conditions.ts';
 import { cursorOf, following, SORTED, START } from './cursor.ts';
 import { jobColumn, toJob } from './job-columns.ts';
-import { type Layout, orderBy, sorted } from './layout.ts';
+import { type Layout, leadingColumn, sorted, walking, withLanes } from './layout.ts';
 import { isCheap, sizeUp } from './planner.ts';
 
 export interface Watch {
@@ -93,23 +94,25 @@ function charactersOf({ whole }: PageRequest): number | null {
 
 /** The parts of the filter that an index serves. The others cannot bound a chunk: finding its rows could take a scan. */
 async function indexedConditions(read: Read, layout: Layout, filter: JobFilter): Promise<string[]> {
-  const { profile, from, walk } = layout;
+  const { profile, from } = layout;
   const leading = (['queue', 'task'] as const).find((field) =>
-    isSameColumn(profile.fields[field] ?? '', walk[0] ?? ''),
+    isSameColumn(profile.fields[field] ?? '', leadingColumn(layout)),
   );
-  const all = [...(filter.state === 'ready' ? [readyCondition(profile)] : []), ...nameConditions(profile, filter)];
+  const all = [...stateConditions(profile, filter), ...nameConditions(profile, filter)];
   if (all.length > 0 && (await isCheap(read, `SELECT FROM ${from} WHERE ${all.join(' AND ')}`))) return all;
   return leading ? nameConditions(profile, { [leading]: filter[leading] }) : [];
 }
 
 /** Adds to the page, chunk by chunk, and yields the number of rows examined whenever another chunk is needed. */
 async function* fill(page: JobPage, read: Read, layout: Layout, request: PageRequest, bounds: string[]) {
-  let size = CHUNK.first;
+  // Every lane is read to a chunk's length, so the first is no longer than a page needs if most rows match.
+  let size = ageLanes(layout.profile).length > 0 ? 2 * (request.limit + 1) : CHUNK.first;
+  let walked = layout;
   for (let examined = 0; ; ) {
     const began = performance.now();
     // One more than fits shows whether there are more.
     const wanted = request.limit - page.jobs.length + 1;
-    const answer = await read(chunk(layout, request, bounds, page.next as string, size, wanted)).catch((error) => {
+    const answer = await read(chunk(walked, request, bounds, page.next as string, size, wanted)).catch((error) => {
       if (size <= CHUNK.fewest || !isTimeout(error, began)) throw error;
     });
     if (answer) {
@@ -123,6 +126,7 @@ async function* fill(page: JobPage, read: Read, layout: Layout, request: PageReq
         page.next = null;
         return;
       }
+      if (examined === 0) walked = await withLanes(read, layout);
       examined += size;
       yield examined;
     }
@@ -147,22 +151,22 @@ function chunk(
   size: number,
   wanted: number,
 ): Statement {
-  const { profile, from, walk } = layout;
+  const { profile, walk } = layout;
   const values: string[] = [];
   const search = request.filter.search?.trim();
   const matches = filterConditions(profile, request.filter);
   if (search) matches.push(textCondition(layout, `$${values.push(literalPattern(search))}`));
   const where = [`${keyOf(profile)} IS NOT NULL`, ...bounds];
   if (after !== START) where.push(following(layout, after, values));
+  const columns = `${walk.map((term, index) => `${term} AS walk${index}`).join(', ')},
+    CASE WHEN ${matches.join(' AND ') || 'true'} THEN ${jobColumn(layout, charactersOf(request))} END AS job`;
   return {
     text: `SELECT job, place, ${cursorOf(
       layout,
       walk.map((_, index) => `walk${index}`),
     )} AS cursor FROM (
       SELECT *, row_number() OVER (ROWS UNBOUNDED PRECEDING) AS place FROM (
-        SELECT ${walk.map((term, index) => `${term} AS walk${index}`).join(', ')},
-          CASE WHEN ${matches.join(' AND ') || 'true'} THEN ${jobColumn(layout, charactersOf(request))} END AS job
-        FROM ${from} WHERE ${where.join(' AND ')} ${orderBy(layout)} LIMIT ${size}) chunk) numbered
+        ${walking(layout, { columns, where: where.join(' AND '), most: size })}) chunk) numbered
       WHERE job IS NOT NULL OR place = ${size} LIMIT ${wanted}`,
     values,
   };

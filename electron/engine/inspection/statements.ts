@@ -3,6 +3,7 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Rank } from '../../../shared/profiles/rank.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { Statement } from '../postgres/query-connection.ts';
+import { firstByAge, firstInLine } from './lanes.ts';
 import { keyIn, keyIs, keyList, keyOf, rowColumns } from './row-columns.ts';
 
 export const SWEEP_ROWS = 5_000;
@@ -17,6 +18,9 @@ export class Statements {
   readonly profile: Profile;
   readonly #table: string;
   readonly #key: string;
+  /** Finds a row again within one statement. */
+  readonly #handle: string;
+  readonly #columns: string;
   readonly #select: string;
   readonly #rank: string;
   readonly #rankParameter: string;
@@ -26,7 +30,10 @@ export class Statements {
     this.profile = profile;
     this.#table = quoteTable(profile.table);
     this.#key = keyOf(profile);
-    this.#select = `SELECT ${rowColumns(profile)}\nFROM ${this.#table} j`;
+    // Such a key would be sought once in every queue.
+    this.#handle = profile.key.within ? 'j.ctid' : this.#key;
+    this.#columns = rowColumns(profile);
+    this.#select = `SELECT ${this.#columns}\nFROM ${this.#table} j`;
     this.#finished = `(${profile.state}) IN ('done', 'failed', 'cancelled')`;
     const byTime = profile.newest === 'createdAt' && profile.fields.createdAt;
     this.#rank = byTime || this.#key;
@@ -43,7 +50,7 @@ export class Statements {
   newest(side: '>' | '<=', rank: Rank | null, most: number): Statement {
     const bound = rank === null ? 'IS NOT NULL' : `${side} ${this.#rankParameter}`;
     return {
-      text: `${this.#select} WHERE ${this.#rank} ${bound} ORDER BY ${this.#rank} DESC LIMIT ${most}`,
+      text: this.#newest(this.#columns, bound, most),
       values: rank === null ? [] : [String(rank)],
     };
   }
@@ -53,7 +60,7 @@ export class Statements {
   }
 
   head(most: number): Statement {
-    return { text: `${this.#select}\nWHERE ${this.profile.claimable}\nORDER BY ${this.profile.order} LIMIT ${most}` };
+    return { text: firstInLine(this.profile, this.#columns, this.profile.claimable, most) };
   }
 
   /** The size and last key of one page of the table. The first page also lists its finished rows, if it is the only one. */
@@ -74,13 +81,17 @@ export class Statements {
   pageRows(after: string | null, since: Mark | null): Statement {
     const { state, claimable } = this.profile;
     const besideHead = `(${claimable}) IS NOT TRUE${after === null ? '' : ` AND (${state}) IN ('ready', 'running')`}`;
-    return this.#unfinished(this.#page(after), `(${besideHead}) OR`, since, after === null ? [] : [after]);
+    return this.#unfinished(
+      `SELECT ${this.#handle} ${this.#page(after)}`,
+      `(${besideHead}) OR`,
+      since,
+      after === null ? [] : [after],
+    );
   }
 
   /** Rows that committed late, well behind the newest. */
   newestMoved(since: Mark): Statement {
-    const page = `FROM ${this.#table} j WHERE ${this.#rank} IS NOT NULL ORDER BY ${this.#rank} DESC LIMIT ${SWEEP_ROWS}`;
-    return this.#unfinished(page, '', since, []);
+    return this.#unfinished(this.#newest(this.#handle, 'IS NOT NULL', SWEEP_ROWS), '', since, []);
   }
 
   /** Run last, so that its clock shows what the transaction cost. */
@@ -97,13 +108,17 @@ export class Statements {
     };
   }
 
+  #newest(columns: string, bound: string, most: number): string {
+    return firstByAge(this.profile, { columns, where: `${this.#rank} ${bound}`, order: `${this.#rank} DESC`, most });
+  }
+
   #page(after: string | null): string {
     if (this.profile.key.indexed === false) return `FROM ${this.#table} j LIMIT ${SWEEP_ROWS}`;
     const bound = after === null ? 'IS NOT NULL' : '> $1';
     return `FROM ${this.#table} j WHERE ${this.#key} ${bound} ORDER BY ${this.#key} LIMIT ${SWEEP_ROWS}`;
   }
 
-  #unfinished(page: string, alsoWanted: string, since: Mark | null, values: string[]): Statement {
+  #unfinished(handles: string, alsoWanted: string, since: Mark | null, values: string[]): Statement {
     const { dueAt } = this.profile.fields;
     const moved = [];
     if (since) moved.push(`age(j.xmin) <= age($${values.push(String(since.oldestTransaction))}::xid)`);
@@ -111,7 +126,7 @@ export class Statements {
       moved.push(`(${dueAt}) BETWEEN to_timestamp($${values.push(since.time)}) AND statement_timestamp()`);
     }
     return {
-      text: `${this.#select} WHERE ${keyIn(this.profile, `ARRAY(SELECT ${this.#key} ${page})`)}
+      text: `${this.#select} WHERE ${this.#handle} = ANY (ARRAY(${handles}))
         AND NOT (${this.#finished}) AND (${alsoWanted} ${moved.join(' OR ') || 'false'})`,
       values,
     };

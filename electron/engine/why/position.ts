@@ -1,6 +1,6 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteTable } from '../../../shared/quote.ts';
 import { POSITION_CAP, type Position } from '../../../shared/why/sighting.ts';
+import { firstInLine, oneLane } from '../inspection/lanes.ts';
 import { keyOf, takeable } from '../inspection/row-columns.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
@@ -10,10 +10,10 @@ const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };
 
 /** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
 export async function findPosition(query: QueryConnection, profile: Profile, key: string): Promise<Position> {
-  const head = `SELECT ${keyOf(profile)} FROM ${quoteTable(profile.table)} j
-    WHERE ${takeable(profile)} ORDER BY ${profile.order} LIMIT ${POSITION_CAP}`;
+  const head = firstInLine(profile, keyOf(profile), takeable(profile), POSITION_CAP);
   try {
-    if (await isTooDear(query, head)) {
+    // Without the gates: the planner charges every row for subqueries that few rows reach.
+    if (await isTooDear(query, oneLane(profile, keyOf(profile), profile.claimable, POSITION_CAP))) {
       return { uncounted: 'not counted: no index serves the claim order, and the table is too large to scan' };
     }
     const [line] = await query.rows(

@@ -1,5 +1,5 @@
 import type { DefinitionInput } from '../definition.ts';
-import { adviceOnly, advisoryHolder, dueInUtc, SERVED_QUEUES, utc } from './untested.ts';
+import { adviceOnly, advisoryHolder, dueInUtc, SERVED_QUEUES, unless, utc } from './untested.ts';
 
 const HOLDER = advisoryHolder(`('x' || left(md5('good_jobs-' || j.id), 16))::bit(64)::bigint`);
 /** The skiplocked and hybrid strategies mark the row; skiplocked takes no advisory lock at all. */
@@ -13,7 +13,7 @@ const takenWhen = (taken: string) => ({
     WHEN j.scheduled_at IS NULL THEN 'unknown'
     WHEN ${dueInUtc('j.scheduled_at')} THEN 'ready'
     ELSE 'scheduled' END`,
-  claimable: `j.finished_at IS NULL AND ${dueInUtc('j.scheduled_at')} AND NOT (${taken})`,
+  claimable: `j.finished_at IS NULL AND ${dueInUtc('j.scheduled_at')} AND ${unless(taken)}`,
 });
 
 const paused = (list: string) =>

@@ -22,6 +22,7 @@ export const oban: DefinitionInput = {
     ELSE 'unknown' END`,
   claimable: `j.state = 'available'`,
   order: 'j.priority, j.scheduled_at, j.id',
+  lanes: { by: ['queue'] },
   newest: 'key',
   fields: {
     status: 'j.state',

@@ -66,6 +66,11 @@ export const pgBoss: DefinitionInput = {
   key: { column: 'id', type: 'uuid', within: IN_A_QUEUE, indexed: false },
   ...waiting(DUE),
   order: 'j.priority DESC, j.created_on',
+  lanes: { by: ['name'] },
+  inState: {
+    running: `${IN_A_QUEUE} AND j.state = 'active'`,
+    failed: `${IN_A_QUEUE} AND j.state = 'failed'`,
+  },
   fields: {
     status: 'j.state',
     value: 'j.data',
@@ -140,8 +145,11 @@ export const pgBoss: DefinitionInput = {
     {
       when: { table: 'queue', column: 'retained_count' },
       ...waiting(DUE),
+      lanes: { by: ['name'], parts: ['NOT j.blocked', 'j.blocked'] },
       gates: [{ name: 'dependencies', reason: 'it waits for other jobs to complete', blocked: 'j.blocked' }],
     },
+    // The index on (name, created_on), which is built some time after the migration that asks for it.
+    { when: { table: 'job_common_i15' }, newest: 'createdAt' },
     {
       when: { table: 'queue', column: 'paused_on' },
       gates: [

@@ -71,6 +71,7 @@ export const pgqueuer: DefinitionInput = {
       // Before this column, a worker took over a silent job only if its entrypoint asked for that.
       when: { column: 'attempts' },
       ...waitingWhen(`${QUEUED} OR (j.status = 'picked' AND ${LEASE_END} < now())`),
+      lanes: { parts: [QUEUED, `j.status = 'picked'`] },
       fields: { attempts: 'j.attempts', leaseUntil: `CASE WHEN j.status = 'picked' THEN ${LEASE_END} END` },
     },
     {

@@ -29,6 +29,7 @@ export const river: DefinitionInput = {
     ELSE 'unknown' END`,
   claimable: `j.state = 'available' AND j.scheduled_at <= now()`,
   order: 'j.priority, j.scheduled_at, j.id',
+  lanes: { by: ['queue'] },
   newest: 'key',
   fields: {
     status: 'j.state',

@@ -5,6 +5,7 @@ import { adviceOnly, SERVED_QUEUES, utc } from './untested.ts';
 const STATES = { claimed: 'running', failed: 'failed', ready: 'ready', blocked: 'ready', scheduled: 'scheduled' };
 type Side = keyof typeof STATES;
 const SIDES = Object.keys(STATES) as Side[];
+const WAITING = SIDES.filter((side) => STATES[side] === 'ready');
 
 const tableOf = (side: Side) => `solid_queue_${side}_executions`;
 const rowsOf = (side: Side) => `{{relation:${tableOf(side)}}} e`;
@@ -27,9 +28,11 @@ export const solidQueue: DefinitionInput = {
   },
   key: { column: 'id', type: 'integer' },
   state: bySide((side) => STATES[side], 'done'),
-  claimable: `j.finished_at IS NULL
-    AND j.id IN (SELECT e.job_id FROM ${rowsOf('ready')} UNION ALL SELECT e.job_id FROM ${rowsOf('blocked')})`,
+  // With IN or EXISTS, the server may read a whole side table to answer for one job.
+  claimable: `j.finished_at IS NULL AND coalesce(${WAITING.map((side) => read(side, 'true')).join(', ')}, false)`,
   order: 'j.priority, j.id',
+  // The job's priority is copied to its side table, and indexed only there.
+  lanes: { keys: WAITING.map((side) => `SELECT e.job_id FROM ${rowsOf(side)} ORDER BY e.priority, e.job_id`) },
   newest: 'key',
   fields: {
     status: bySide((side) => side, 'finished'),

@@ -26,6 +26,9 @@ export const utc = (column: string) => `to_timestamp(date_part('epoch', ${column
 /** The loose bound holds in every session time zone, and lets an index on the column serve. */
 export const dueInUtc = (column: string) => `${column} <= now() + interval '1 day' AND ${utc(column)} <= now()`;
 
+/** A plain NOT over a lock's holder makes the planner expect hardly any row, and sort the table to find them. */
+export const unless = (taken: string) => `CASE WHEN ${taken} THEN false ELSE true END`;
+
 /**
  * The pid that holds a one-bigint advisory lock, or null. The subquery does not mention the row, so PostgreSQL
  * runs it once however many rows are read. Trying the lock instead would make real workers skip the job.

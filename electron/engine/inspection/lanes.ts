@@ -1,0 +1,111 @@
+// Where an index gives an order only within each queue, the first rows of the table are among the first of each.
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
+import { keyIn, keyOf } from './row-columns.ts';
+
+export interface FirstRows {
+  /** The select list. */
+  columns: string;
+  where: string;
+  order: string;
+  most: number;
+}
+
+const COLUMN = /'(?:[^']|'')*'|\bj\.(?:"((?:[^"]|"")+)"|(\w+))|"(?:[^"]|"")*"/g;
+
+/** The first rows in claim order, among ready rows that `where` selects. */
+export function firstInLine(profile: Profile, columns: string, where: string, most: number): string {
+  const { by = [], parts = ['true'], keys } = profile.lanes ?? {};
+  const wanted = { columns, where, order: profile.order, most };
+  if (keys) {
+    const lists = keys.map((list) => `ARRAY(${firstListed(profile, list, where, most)})`);
+    return plainly(profile, { ...wanted, where: keyIn(profile, lists.join(' || ')) });
+  }
+  if (!profile.lanes) return plainly(profile, wanted);
+  // The lanes are sought among all ready rows, or a shut gate would be tried on every row of its queue.
+  const reads = parts.map((part) =>
+    eachLane(profile, by, `(${part}) AND (${profile.claimable})`, { ...wanted, where: `(${part}) AND (${where})` }),
+  );
+  return merged(reads, wanted);
+}
+
+/** The columns that come before the creation time in its index. */
+export function ageLanes({ newest, lanes }: Profile): string[] {
+  return (newest === 'createdAt' && lanes?.by) || [];
+}
+
+/**
+ * The first rows in the order that `newest` names. Given a condition for each lane, the server merges them as it
+ * reads. Otherwise it reads `most` rows of every lane.
+ */
+export function firstByAge(profile: Profile, wanted: FirstRows, known?: readonly string[]): string {
+  const by = ageLanes(profile);
+  if (by.length === 0) return plainly(profile, wanted);
+  const reads = known?.map((lane) =>
+    eachLane(profile, [], 'true', { ...wanted, where: `${lane} AND (${wanted.where})` }),
+  );
+  return merged(reads ?? [eachLane(profile, by, 'true', wanted)], wanted);
+}
+
+/** Lists a `condition` for each lane. */
+export function listAgeLanes(profile: Profile, most: number): string {
+  const by = ageLanes(profile);
+  const equalities = by.map((name) => `${quoteText(`${columnSql(name)} = `)} || quote_literal(${columnSql(name)})`);
+  return `${lanesOf(profile, by, 'true')} SELECT concat_ws(' AND ', ${equalities.join(', ')}) AS condition FROM lane j LIMIT ${most}`;
+}
+
+/** What `firstInLine` reads of one lane, for the planner to put a price on. */
+export function oneLane(profile: Profile, columns: string, where: string, most: number): string {
+  const { by = [], parts = ['true'], keys = [] } = profile.lanes ?? {};
+  // The keys alone, since a lookup for each is dear to the planner however well the index serves.
+  if (keys.length > 0) return `SELECT * FROM (${keys[0]}) listed LIMIT ${most}`;
+  const any = by.map(columnSql).map((sql) => `${sql} = (SELECT ${sql} FROM ${quoteTable(profile.table)} j LIMIT 1)`);
+  const within = [`(${parts[0]})`, `(${where})`, ...any].join(' AND ');
+  return plainly(profile, { columns, where: within, order: profile.order, most });
+}
+
+function plainly({ table }: Profile, { columns, where, order, most }: FirstRows): string {
+  return `SELECT ${columns}\nFROM ${quoteTable(table)} j\nWHERE ${where}\nORDER BY ${order} LIMIT ${most}`;
+}
+
+function firstListed(profile: Profile, list: string, where: string, most: number): string {
+  const matches = `SELECT true FROM ${quoteTable(profile.table)} j WHERE ${keyOf(profile)} = listed.key AND (${where})`;
+  return `SELECT listed.key FROM (${list}) listed (key) WHERE (${matches}) LIMIT ${most}`;
+}
+
+/** The select list is worked out last, for the rows that remain. */
+function merged(reads: string[], { columns, order, most }: FirstRows): string {
+  const all = reads.map((read) => `(${read})`).join('\nUNION ALL\n');
+  return `SELECT ${columns}\nFROM (SELECT * FROM (${all}) j\nORDER BY ${order} LIMIT ${most}) j ORDER BY ${order}`;
+}
+
+function eachLane(profile: Profile, by: readonly string[], among: string, wanted: FirstRows): string {
+  const columns = columnsIn(`${wanted.columns} ${wanted.order}`).join(', ');
+  if (by.length === 0) return plainly(profile, { ...wanted, columns });
+  const rows = plainly(profile, { ...wanted, columns, where: `${toLane(by, '=')} AND (${wanted.where})` });
+  return `${lanesOf(profile, by, among)}\nSELECT j.* FROM lane, LATERAL (${rows}) j`;
+}
+
+/** Defines `lane`, by hopping through the index from each to the next. */
+function lanesOf(profile: Profile, by: readonly string[], among: string): string {
+  const columns = by.map(columnSql).join(', ');
+  const first = (where: string) => plainly(profile, { columns, where, order: columns, most: 1 });
+  return `WITH RECURSIVE lane AS ((${first(among)})
+UNION ALL SELECT following.* FROM lane, LATERAL (${first(`${among} AND ${toLane(by, '>')}`)}) following)`;
+}
+
+function toLane(by: readonly string[], operator: '=' | '>'): string {
+  return `(${by.map(columnSql).join(', ')}) ${operator} (${by.map((name) => `lane.${quoteName(name)}`).join(', ')})`;
+}
+
+/** By name, because `j.*` leaves out xmin, and needs the right to read every column. */
+function columnsIn(sql: string): string[] {
+  const names = [...sql.matchAll(COLUMN)].flatMap(
+    ([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare?.toLowerCase() ?? [],
+  );
+  return [...new Set(names)].map(columnSql);
+}
+
+export function columnSql(name: string): string {
+  return `j.${quoteName(name)}`;
+}

@@ -1,0 +1,66 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
+import { Statements } from '../../../../electron/engine/inspection/statements.ts';
+import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { findPosition } from '../../../../electron/engine/why/position.ts';
+import { BACKLOGS, pgBossBacklog } from '../../../support/backlogs.ts';
+import { createDatabase } from '../../../support/database.ts';
+
+/** More than a list would sort. */
+const JOBS = 24_000;
+
+async function behind({ name, install, fill }) {
+  const db = await createDatabase();
+  await install(db.sql, db.url);
+  await db.sql(fill(1, JOBS));
+  await db.sql('ANALYZE');
+  const browser = new JobBrowser(db.target);
+  onTestFinished(() => browser.close());
+  const { profile } = await openQueue(browser.query, { profile: name, channels: [] });
+  const ids = async (text) => (await browser.query.rows(text)).map(({ id }) => id);
+  const head = (read, most) => ids(new Statements(read).head(most).text);
+  return { db, browser, profile, ids, head };
+}
+
+const mostRows = (node) =>
+  Math.max(node['Actual Rows'] + (node['Rows Removed by Filter'] ?? 0), ...(node.Plans ?? []).map(mostRows));
+
+test.each(BACKLOGS.map((backlog) => [backlog.name, backlog]))(
+  '%s: the head of a backlog is read by index, and is what a sort of the table gives',
+  async (_name, backlog) => {
+    const { browser, profile, head } = await behind(backlog);
+    const first = await head(profile, 300);
+    expect(first).toHaveLength(300);
+    expect(first).toEqual(await head({ ...profile, lanes: undefined }, 300));
+    expect(await findPosition(browser.query, profile, first[200])).toEqual({ ahead: 200, capped: false });
+    const [plan] = await browser.query.rows(`EXPLAIN (ANALYZE, FORMAT JSON) ${new Statements(profile).head(100).text}`);
+    expect(mostRows(JSON.parse(plan['QUERY PLAN'])[0].Plan)).toBeLessThan(1_000);
+  },
+);
+
+test('pg-boss: a job that waits for others keeps its place in the head', async () => {
+  const { db, profile, head } = await behind(pgBossBacklog);
+  const first = await head(profile, 10);
+  await db.sql('UPDATE pgboss.job SET blocked = true WHERE id = $1', [first[3]]);
+  expect(await head(profile, 10)).toEqual(first);
+});
+
+test('pg-boss: a large table is listed newest first across queues, partitions and equal times', async () => {
+  const { db, browser, profile, ids } = await behind(pgBossBacklog);
+  await db.sql(`SELECT pgboss.create_queue('it''s apart', '{"policy": "standard", "partition": true}');
+    INSERT INTO pgboss.job (name) SELECT unnest(ARRAY['it''s apart', 'queue2']) FROM generate_series(1, 40)`);
+  for (const [filter, where] of [
+    [{}, 'true'],
+    [{ queue: 'queue2' }, `name = 'queue2'`],
+    [{ state: 'failed' }, `state = 'failed'`],
+    [{ search: '77@' }, `data::text LIKE '%77@%'`],
+    [{ search: "it's" }, `name LIKE 'it%'`],
+  ]) {
+    const first = await browser.page(profile, { filter, limit: 50 });
+    const second = first.next && (await browser.page(profile, { filter, limit: 50, after: first.next }));
+    expect(first.order).toBe('newest first');
+    expect([...first.jobs, ...(second?.jobs ?? [])].map(({ id }) => id)).toEqual(
+      await ids(`SELECT id FROM pgboss.job WHERE ${where} ORDER BY created_on DESC, id DESC LIMIT 100`),
+    );
+  }
+});
