@@ -1,5 +1,7 @@
 import type { Probed } from '../../../shared/evidence/survey.ts';
+import type { TextRow } from '../postgres/connection.ts';
 import { causeOf } from '../postgres/errors.ts';
+import type { QueryConnection, Statement } from '../postgres/query-connection.ts';
 
 /** One probe's failure leaves the others standing, and makes its own checks `unknown`. */
 export function probed<Value>(answer: Promise<Value>): Promise<Probed<Value>> {
@@ -7,4 +9,17 @@ export function probed<Value>(answer: Promise<Value>): Promise<Probed<Value>> {
     (value) => ({ value }),
     (error) => ({ failure: causeOf(error) }),
   );
+}
+
+/** One round trip for them all. If that fails, each has a transaction of its own, so that only those at fault fail. */
+export function readTogether<Name extends string>(
+  query: QueryConnection,
+  statements: Record<Name, Statement>,
+): (name: Name) => Promise<TextRow[]> {
+  const names = Object.keys(statements);
+  const together = query.read(Object.values(statements)).catch(() => null);
+  return async (name) => {
+    const rows = (await together)?.[names.indexOf(name)] ?? (await query.read([statements[name]]))[0];
+    return rows as TextRow[];
+  };
 }

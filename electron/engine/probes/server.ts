@@ -6,7 +6,7 @@ import type {
   StalledSession,
 } from '../../../shared/evidence/server-survey.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { probed } from './probed.ts';
+import { probed, readTogether } from './probed.ts';
 
 const STATE = `SELECT json_build_object('role', current_user, 'database', current_database(),
   'standby', pg_is_in_recovery(), 'queueUsage', pg_notification_queue_usage()) AS answer`;
@@ -43,14 +43,22 @@ const STALLED = `
       AND coalesce(xact_start, state_change) < now() - interval '1 second'
     ORDER BY coalesce(xact_start, state_change) LIMIT 10)) AS answer`;
 
-/** Each part has its own transaction, since a role may be denied one view and not the others. None waits for a lock. */
+const PARTS = {
+  state: { text: STATE },
+  idleTimeouts: { text: IDLE_TIMEOUTS },
+  commitLocks: { text: COMMIT_LOCKS },
+  stalled: { text: STALLED },
+};
+
+/** Each part can fail alone, since a role may be denied one view and not the others. None waits for a lock. */
 export async function surveyServer(query: QueryConnection): Promise<ServerSurvey> {
-  const ask = <Value>(text: string) =>
-    probed(query.rows(text).then(([row]): Value => JSON.parse(row?.answer as string)));
+  const rowsOf = readTogether(query, PARTS);
+  const ask = <Value>(part: keyof typeof PARTS) =>
+    probed(rowsOf(part).then(([row]): Value => JSON.parse(row?.answer as string)));
   return {
-    state: await ask<ServerState>(STATE),
-    idleTimeouts: await ask<IdleTimeouts>(IDLE_TIMEOUTS),
-    commitLocks: await ask<CommitLock[]>(COMMIT_LOCKS),
-    stalled: await ask<StalledSession[]>(STALLED),
+    state: await ask<ServerState>('state'),
+    idleTimeouts: await ask<IdleTimeouts>('idleTimeouts'),
+    commitLocks: await ask<CommitLock[]>('commitLocks'),
+    stalled: await ask<StalledSession[]>('stalled'),
   };
 }

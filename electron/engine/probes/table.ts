@@ -4,7 +4,7 @@ import { quoteTable } from '../../../shared/quote.ts';
 import { FAMILY, toTrigger, triggersStatement } from '../discovery/triggers.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { explainClaim } from './claim-plan.ts';
-import { probed } from './probed.ts';
+import { probed, readTogether } from './probed.ts';
 import { readTwoPhase } from './two-phase.ts';
 
 const LOCKS = `
@@ -48,16 +48,24 @@ const ROW_SECURITY = `
 
 export async function surveyTable(query: QueryConnection, profile: Profile): Promise<TableSurvey> {
   const table = quoteTable(profile.table);
-  const read = <Value>(text: string) =>
-    probed(query.rows(text, [table]).then(([row]): Value => JSON.parse(row?.json as string)));
-  const locks = await read<TableLock[]>(LOCKS);
+  const values = [table];
+  const parts = {
+    locks: { text: LOCKS, values },
+    triggers: triggersStatement(table),
+    storage: { text: STORAGE, values },
+    rowSecurity: { text: ROW_SECURITY, values },
+  };
+  const rowsOf = readTogether(query, parts);
+  const read = <Value>(part: keyof typeof parts) =>
+    probed(rowsOf(part).then(([row]): Value => JSON.parse(row?.json as string)));
+  const locks = await read<TableLock[]>('locks');
   // Only the last two probes open the table, and neither is made to queue behind a lock that is known.
   const readable = !('value' in locks && locks.value.some(({ mode }) => mode === 'AccessExclusiveLock'));
   return {
     locks,
-    triggers: await probed(query.read([triggersStatement(table)]).then(([rows = []]) => rows.map(toTrigger))),
-    storage: await read<Storage>(STORAGE),
-    rowSecurity: await read<RowSecurity>(ROW_SECURITY),
+    triggers: await probed(rowsOf('triggers').then((rows) => rows.map(toTrigger))),
+    storage: await read<Storage>('storage'),
+    rowSecurity: await read<RowSecurity>('rowSecurity'),
     twoPhase: await probed(readTwoPhase(query, profile, readable)),
     claim: readable ? await probed(explainClaim(query, profile)) : { failure: 'the table is locked' },
   };
