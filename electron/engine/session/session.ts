@@ -24,6 +24,7 @@ import { Lookout } from '../probes/lookout.ts';
 import { openQueue } from '../profiles/open-queue.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { Stepper } from '../stepper/stepper.ts';
+import { HeadStart } from './head-start.ts';
 import { Journal, type Subscriber } from './journal.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
 import { QueueKeeper } from './queue-keeper.ts';
@@ -45,6 +46,7 @@ export class Session {
   readonly stepper: Stepper;
   readonly recorder = new Recorder(this);
   readonly #lookout: Lookout;
+  readonly #listenerLogin: HeadStart;
   readonly #listener: Listener;
   readonly #fence: Fence;
   #inspector: Inspector | null = null;
@@ -60,9 +62,10 @@ export class Session {
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
     this.browser = new JobBrowser(target);
     const probe = passive ? null : new PrivateChannel(this.#query);
+    this.#listenerLogin = new HeadStart((signal) => openListener(target, options.listenerTarget, this.#query, signal));
     this.#listener = new Listener({
       target: listenerTarget,
-      open: (signal) => openListener(target, options.listenerTarget, this.#query, signal),
+      open: (signal) => this.#listenerLogin.take(signal),
       rhythm: this.#rhythm,
       journal: this.#journal,
       probe,
@@ -238,6 +241,7 @@ export class Session {
     this.#lookout.stop();
     await Promise.all([
       listenerStopped,
+      this.#listenerLogin.cancel(),
       this.stepper.leave(),
       this.#inspector?.stop(),
       this.#query.disconnect(),
@@ -258,6 +262,8 @@ export class Session {
       throw new UserError(`This server runs PostgreSQL ${this.#serverVersion}; Doorbell needs 13 or later.`);
     }
 
+    // Not sooner: a wrong password should be tried only once.
+    this.#listenerLogin.begin();
     const opened = await openQueue(this.#query, request);
     if (opened) {
       this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#rhythm);
