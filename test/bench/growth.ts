@@ -148,7 +148,7 @@ export async function largeInputs(target: Target) {
     return {
       'watch, first row': () => toLine(ROW_LINE, watch(...flags), target),
       'jobs --json': () => toExit(doorbell('jobs', '--json', '--table', queue), target),
-      'window, first row': () => toWindow(browser, VALUE, flags, target),
+      'window, first row': () => toWindow(browser, 'before-listen', flags, target),
     };
   });
   await client.query(`DROP TABLE ${queue}`);
