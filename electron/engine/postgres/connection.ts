@@ -38,6 +38,8 @@ export class Connection {
   readonly #client: pg.Client;
   readonly #life = new AbortController();
   #chunksRead = 0;
+  /** pg names an error's severity only in the server's language. So a fatal one is told by what follows: the end. */
+  #undecided: { error: Error; fail(): void } | null = null;
 
   /** `onStage` hears of each stage as it begins, and again for each further host or fallback. */
   static async open(
@@ -55,7 +57,8 @@ export class Connection {
     this.security = security;
     client.connection.stream.on('data', () => this.#chunksRead++);
     this.ended = once(this.signal, 'abort').then(() => this.signal.reason);
-    this.#client.on('error', (error) => this.destroy(error));
+    client.connection.on('readyForQuery', () => this.#failUndecided());
+    client.on('error', (error) => this.destroy(this.#undecided?.error ?? error));
   }
 
   /** Aborted, with the cause, once the connection has ended. */
@@ -108,6 +111,12 @@ export class Connection {
   destroy(cause: Error): void {
     this.#life.abort(cause);
     this.#client.connection.stream.destroy();
+    this.#failUndecided();
+  }
+
+  #failUndecided(): void {
+    this.#undecided?.fail();
+    this.#undecided = null;
   }
 
   #send<Row>(config: object, deadlineMs: number): Promise<Result<Row>> {
@@ -115,10 +124,13 @@ export class Connection {
     return new Promise((resolve, reject) => {
       const stopWatching = this.#watchSilence(deadlineMs);
       this.#client.query(config as pg.QueryConfig, (error, result) => {
-        stopWatching();
-        if (!error) return resolve(result as Result<Row>);
-        if (error instanceof pg.DatabaseError && error.severity === 'FATAL') this.destroy(error);
-        reject(this.signal.reason ?? error);
+        const answer = () => {
+          stopWatching();
+          if (error) reject(this.signal.reason ?? error);
+          else resolve(result as Result<Row>);
+        };
+        if (error instanceof pg.DatabaseError && this.isOpen) this.#undecided = { error, fail: answer };
+        else answer();
       });
     });
   }
