@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { findPostgres } from '../../electron/tools/lab/binaries.ts';
@@ -9,6 +10,8 @@ import { findChromium, findPgBouncer, findPgbench, findPsycopg, findSshAgent, fi
 declare module 'vitest' {
   interface ProvidedContext {
     sharedCluster: Target;
+    /** PostgreSQL's major version. */
+    serverVersion: number;
   }
 }
 
@@ -43,5 +46,6 @@ export default async function setup(project: TestProject) {
   installWhatIsMissing();
   const cluster = await Cluster.create({ max_connections: 400, max_prepared_transactions: 5 });
   project.provide('sharedCluster', cluster.target());
+  project.provide('serverVersion', Number(readFileSync(join(cluster.dataFolder, 'PG_VERSION'), 'utf8')));
   return () => cluster.remove();
 }

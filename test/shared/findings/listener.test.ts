@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, inject, test } from 'vitest';
 import { LISTENER_RULES } from '../../../shared/findings/rules/listener/index.ts';
 import { createDatabase } from '../../support/database.ts';
 import { byCode, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
@@ -57,7 +57,8 @@ describe('the route', () => {
   });
 });
 
-describe('idle-session-timeout', () => {
+// PostgreSQL 13 has no such setting.
+describe.runIf(inject('serverVersion') >= 14)('idle-session-timeout', () => {
   async function limitedRole(limit) {
     const db = await ringingQueue();
     const role = await db.createRole(
