@@ -47,6 +47,10 @@ export class Transaction {
 
 const KEPT_HINTS = 5;
 
+// From PostgreSQL 17, this limit would end the connection in the middle of the countdown, however it was extended.
+const NO_TRANSACTION_TIMEOUT = `
+  SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0'`;
+
 // NOTIFY takes a transaction id only at commit, which is too late to ask what became of it.
 const AFTER_STEP = `
   SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_backend_pid() AS pid,
@@ -85,7 +89,8 @@ export class Actor {
     // In the same message, so that there is no moment at which a sleeping laptop could leave it open for ever.
     await this.#live.script(
       `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${holdMs};
-       SET LOCAL statement_timeout = ${LIMITS.statementMs}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}`,
+       SET LOCAL statement_timeout = ${LIMITS.statementMs}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs};
+       ${NO_TRANSACTION_TIMEOUT}`,
     );
     this.disposition = 'open';
     this.transaction = new Transaction(Date.now() + holdMs, new Map(this.holding));

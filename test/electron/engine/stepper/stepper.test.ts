@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, inject, test } from 'vitest';
 import { parseStep } from '../../../../shared/steps/script.ts';
 import { ACTORS, stepsOf } from '../../../../shared/steps/step.ts';
 import { privateCluster } from '../../../support/cluster.ts';
@@ -197,6 +197,17 @@ describe('a held claim ends by itself', () => {
       notice: { code: 'may-be-stranded', offer: { label: 'Ring again' } },
     });
     expect([await states(db), await unlocked(db)]).toEqual([['ready'], ['1']]);
+  });
+
+  test("at its own time, and not at the database's shorter limit", async () => {
+    const db = await ringingQueue();
+    const limit = inject('serverVersion') >= 17 ? 'transaction_timeout' : 'idle_in_transaction_session_timeout';
+    await db.enqueue();
+    await db.sql(`ALTER DATABASE ${db.name} SET ${limit} = '1s'`);
+    const { run, stepper } = await stepping(db, { rhythm: { holdMs: 2500 } });
+    await run('A claim');
+    await until(() => stepper.state.actors.A.transaction === 'none');
+    expect(stepper.records.at(-1).step).toBe('timeout');
   });
 
   test('when the socket is black-holed', async () => {
