@@ -30,9 +30,13 @@ export interface TableShape extends FoundTable {
   triggers: Trigger[];
 }
 
+/** Of a row of pg_attribute. From PostgreSQL 18, NOT NULL may be added NOT VALID, over rows that break it. */
+export const NEVER_NULL = `(attnotnull AND NOT EXISTS (
+  SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'n' AND NOT convalidated AND attnum = ANY (conkey)))`;
+
 // Printing an expression waits for a lock on its table, so `$2` says whether to print or to give an empty text.
 const COLUMNS = `
-  SELECT json_build_object('name', a.attname, 'type', base.typname, 'nullable', NOT a.attnotnull, 'identity', a.attidentity <> '',
+  SELECT json_build_object('name', a.attname, 'type', base.typname, 'nullable', NOT ${NEVER_NULL}, 'identity', a.attidentity <> '',
     'default', (SELECT CASE WHEN $2 THEN pg_get_expr(adbin, adrelid) ELSE '' END
                 FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),

@@ -8,7 +8,10 @@ export const FAMILY = `WITH RECURSIVE family AS (
   SELECT $1::regclass::oid AS oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
   SELECT oid FROM family`;
 
-/** Rows for `toTrigger`, to be narrowed with AND. `root` is the table, or the one that it is a partition of. */
+/**
+ * Rows for `toTrigger`, to be narrowed with AND. `root` is the table, or the one that it is a partition of.
+ * A partition's copy of a trigger counts as internal before PostgreSQL 15; from 15, a foreign key's has a parent too.
+ */
 export const TRIGGERS = `
   SELECT t.tgname AS name, n.nspname AS schema, c.relname AS table, t.tgenabled AS enabled, t.tgtype AS type,
     t.tgqual IS NOT NULL AS conditional, encode(t.tgargs, 'hex') AS arguments, p.prosrc AS source,
@@ -16,7 +19,7 @@ export const TRIGGERS = `
     to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (t.tgattr))) AS columns
   FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_class c ON c.oid = t.tgrelid
   JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE (NOT t.tgisinternal OR t.tgparentid <> 0)`;
+  WHERE (NOT t.tgisinternal OR (t.tgparentid <> 0 AND p.pronamespace <> 'pg_catalog'::regnamespace))`;
 
 /** The table's triggers and its partitions'. */
 export function triggersStatement(table: string): Statement {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { describeTable } from '../../../../electron/engine/discovery/table-queue.ts';
 import { databaseWith } from './query.ts';
 
@@ -62,4 +62,12 @@ test('the stepper writes the flags that are read', async () => {
     await db.sql(actions[action].sql, [1]);
     expect(await db.sql(`SELECT ${state} AS state FROM t j`)).toEqual([{ state: expected }]);
   }
+});
+
+test('a NULL that is older than an unvalidated constraint is still ready', async () => {
+  const constraint = inject('serverVersion') >= 18 ? 'NOT NULL run_at' : 'CHECK (run_at IS NOT NULL)';
+  const { db, query } = await databaseWith(`CREATE TABLE t (id int PRIMARY KEY, run_at timestamptz);
+    INSERT INTO t VALUES (1); ALTER TABLE t ADD ${constraint} NOT VALID`);
+  const { claimable } = (await describeTable(query, 't', { channels: [] })).profile;
+  expect(await db.sql(`SELECT id FROM t j WHERE ${claimable}`)).toEqual([{ id: 1 }]);
 });
