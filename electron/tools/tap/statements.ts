@@ -57,7 +57,7 @@ export class StatementReader {
     const relation = String.raw`\s*(?:only\s+)?(?:(?:${NAME})\s*\.\s*)?(?:"${name}"|${name}(?![\p{L}\d_$.]))`;
     this.#mayMatter = new RegExp(`listen|discard|savepoint|rollback|prepare|execute|${name}`, 'i');
     this.#selects = new RegExp(String.raw`\b(?:from(?<!delete\s+from)|join)\b${relation}`, 'iu');
-    this.#changes = new RegExp(String.raw`\b(?:update|delete\s+from)\b${relation}`, 'iu');
+    this.#changes = new RegExp(String.raw`\b(?:update|delete\s+from|merge\s+into)\b${relation}`, 'iu');
   }
 
   /** One for each statement, or none if none of them matters. */
@@ -86,7 +86,7 @@ export class StatementReader {
   }
 
   #directLook(code: string): Statement {
-    if (!/^[\s(]*(?:select|with|update|delete)\b/i.test(code)) return OTHER;
+    if (!/^[\s(]*(?:select|with|update|delete|merge)\b/i.test(code)) return OTHER;
     const selects = this.#selects.test(code);
     const changes = this.#changes.test(code);
     if (selects && /\bskip\s+locked\b/i.test(code)) return { kind: 'look', claims: true };
