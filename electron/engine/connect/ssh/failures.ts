@@ -15,6 +15,12 @@ export function explainLoginFailure(error: NodeJS.ErrnoException, { host, port }
   );
 }
 
+export function explainUnsupportedLogin({ host }: Hop, keyWasAccepted: boolean): UserError {
+  return new UserError(
+    `The SSH server ${host} asks for ${keyWasAccepted ? 'a second factor' : 'a login other than a key'}, which Doorbell does not support; forward a port with ssh -L and connect to that.`,
+  );
+}
+
 export function explainForwardFailure(error: Error & { reason?: unknown }, { host }: Hop, place: string): UserError {
   const ADMINISTRATIVELY_PROHIBITED = 1;
   return new UserError(

@@ -1,5 +1,6 @@
-import ssh2, { type AnyAuthMethod, type ParsedKey } from 'ssh2';
+import ssh2, { type AnyAuthMethod, type ParsedKey, type SignCallback, type SigningRequestOptions } from 'ssh2';
 import { UserError } from '../../../../shared/user-error.ts';
+import { explainUnsupportedLogin } from './failures.ts';
 import { readText } from './files.ts';
 import type { Hop } from './hops.ts';
 
@@ -15,7 +16,7 @@ interface KeyFile {
 export interface Identities {
   attempts: AnyAuthMethod[];
   /** What to say if none is accepted. */
-  refusal: UserError;
+  refusal(): UserError;
 }
 
 const OPENSSH_KEY = /-----BEGIN OPENSSH PRIVATE KEY-----([^-]+)/;
@@ -57,9 +58,15 @@ function keysIn(socket: string): Promise<ParsedKey[] | undefined> {
 }
 
 /** The agent, showing a single key, so that Doorbell decides which are offered and in what order. */
-function agentWithOnly(socket: string, key: ParsedKey) {
+function agentWithOnly(socket: string, key: ParsedKey, onSigned: () => void) {
   const agent = ssh2.createAgent(socket);
+  const sign = agent.sign.bind(agent);
   agent.getIdentities = (reply) => reply(undefined, [key]);
+  agent.sign = ((_: ParsedKey, data: Buffer, options: SigningRequestOptions, reply: SignCallback) =>
+    sign(key, data, options, (error, signature) => {
+      if (!error) onSigned();
+      reply(error, signature);
+    })) as typeof agent.sign;
   return agent;
 }
 
@@ -77,10 +84,15 @@ export async function identitiesFor(hop: Hop): Promise<Identities> {
   const usable = (file: KeyFile) => file.privateKey ?? twinOf(file) ?? [];
   const twins = files.map(twinOf);
   const others = hop.identitiesOnly ? [] : (held ?? []).filter((key) => !twins.includes(key));
+  // A signature is asked for only once a key is accepted. Of an agent's key, ssh2 gives no other sign of that.
+  let agentHasSigned = false;
+  const onSigned = () => {
+    agentHasSigned = true;
+  };
   const attempts = [...files.flatMap(usable), ...others].map(
     (key): AnyAuthMethod =>
       agent && held?.includes(key)
-        ? { type: 'agent', username, agent: agentWithOnly(agent, key) }
+        ? { type: 'agent', username, agent: agentWithOnly(agent, key, onSigned) }
         : { type: 'publickey', username, key },
   );
 
@@ -96,5 +108,6 @@ export async function identitiesFor(hop: Hop): Promise<Identities> {
     if (attempts.length === 0) return 'no key was found; name a key file, or load one into your agent with ssh-add.';
     return `the server accepted no key (${attempts.length} found); check the user name, and name the key that it knows.`;
   }
-  return { attempts, refusal: new UserError(`${failure}: ${cause()}`) };
+  const noneAccepted = new UserError(`${failure}: ${cause()}`);
+  return { attempts, refusal: () => (agentHasSigned ? explainUnsupportedLogin(hop, true) : noneAccepted) };
 }

@@ -2,9 +2,8 @@ import { connect } from 'node:net';
 import { posix } from 'node:path';
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type ClientCallback } from 'ssh2';
-import { UserError } from '../../../../shared/user-error.ts';
 import { ChannelStream } from './channel-stream.ts';
-import { explainForwardFailure, explainLoginFailure, printable } from './failures.ts';
+import { explainForwardFailure, explainLoginFailure, explainUnsupportedLogin, printable } from './failures.ts';
 import type { Hop } from './hops.ts';
 import type { HostKeys } from './host-keys.ts';
 import { type Identities, identitiesFor } from './identities.ts';
@@ -106,16 +105,12 @@ export class Link {
     const hop = this.#hop;
     let identities: Identities | undefined;
     let fail = (error: Error) =>
-      this.#drop((/too many auth/i.test(error.message) && identities?.refusal) || explainLoginFailure(error, hop));
+      this.#drop((/too many auth/i.test(error.message) && identities?.refusal()) || explainLoginFailure(error, hop));
     const giveUpAfter = (ms: number) => setTimeout(() => fail(new Error(`no answer came in ${ms / 1000} s`)), ms);
     let deadline = giveUpAfter(this.#silenceMs);
 
     const nextAttempt = async (methods: string[] | null, partlyIn: boolean | null): Promise<AnyAuthMethod> => {
-      if (methods && !methods.includes('publickey')) {
-        throw new UserError(
-          `The SSH server ${hop.host} asks for ${partlyIn ? 'a second factor' : 'a login other than a key'}, which Doorbell does not support; forward a port with ssh -L and connect to that.`,
-        );
-      }
+      if (methods && !methods.includes('publickey')) throw explainUnsupportedLogin(hop, Boolean(partlyIn));
       if (!identities) {
         clearTimeout(deadline);
         deadline = giveUpAfter(LOGIN_MS);
@@ -123,7 +118,7 @@ export class Link {
         return { type: 'none', username: hop.user };
       }
       const attempt = identities.attempts.shift();
-      if (!attempt) throw identities.refusal;
+      if (!attempt) throw identities.refusal();
       return attempt;
     };
 
@@ -143,6 +138,8 @@ export class Link {
           sock: this.#transport,
           username: hop.user,
           readyTimeout: 0,
+          // Servers other than OpenSSH forward to Unix sockets too, and one that does not can say so itself.
+          strictVendor: false,
           keepaliveInterval: this.#silenceMs / SILENT_STEPS,
           keepaliveCountMax: Number.MAX_SAFE_INTEGER,
           algorithms: { serverHostKey: algorithms },

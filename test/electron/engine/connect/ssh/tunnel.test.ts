@@ -197,6 +197,9 @@ test('each failure names its cause', async () => {
   expect(await dial(ssh)).toMatch(/^UserError: .*could not reach 127.0.0.1 port \d+ \(Connection refused\)/);
   expect(await dial(closed)).toMatch(/does not allow forwarding/);
   expect(await dial(twoStep)).toMatch(/a second factor/);
+  const SSH_AUTH_SOCK = await sshAgent(twoStep.home.path('id_ed25519'));
+  rmSync(twoStep.home.path('id_ed25519'));
+  expect(await dial(twoStep, { env: { SSH_AUTH_SOCK } })).toMatch(/a second factor/);
   expect(await dial(ssh, { destination: `127.0.0.1:${nowhere.port}` })).toMatch(/Nothing accepts SSH/);
   expect(await dial(ssh, { keyFile: '~/absent' })).toMatch(/absent does not exist/);
   expect(await dial(ssh, { keyFile: '~/.ssh/id_ed25519.pub' })).toMatch(/only the public half/);
