@@ -14,6 +14,16 @@ const CLI_ENTRY = join('dist', 'cli', 'doorbell.js');
 /** A command that started before this build may still import the chunks that it replaces. */
 const OLD_CHUNK_GRACE_MS = 60_000;
 
+/** Two fifths of zod are translations of its messages, which esbuild cannot tell are unused. */
+const ZOD_IN_ENGLISH = {
+  name: 'zod-in-english',
+  setup(build) {
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js'",
+    }));
+  },
+};
+
 const TARGETS = {
   cli: {
     entryPoints: { doorbell: 'electron/hosts/cli/main.ts' },
@@ -22,7 +32,9 @@ const TARGETS = {
     target: 'node20.19',
     format: 'esm',
     splitting: true,
-    external: dependencies,
+    plugins: [ZOD_IN_ENGLISH],
+    // Loading zod's hundred files one by one would take longer than starting Node.
+    external: dependencies.filter((name) => name !== 'zod'),
   },
   desktop: {
     entryPoints: ['electron/hosts/desktop/main.ts'],
@@ -44,6 +56,7 @@ const TARGETS = {
     target: 'es2023',
     jsx: 'automatic',
     minify: true,
+    plugins: [ZOD_IN_ENGLISH],
     loader: { '.html': 'copy', '.svg': 'dataurl', '.jsonl': 'text' },
     define: { 'process.env.NODE_ENV': '"production"' },
   },
