@@ -4,7 +4,7 @@ import { doctorReport } from './output/doctor-report.ts';
 import { printAnswer } from './output/print-answer.ts';
 import { queueHeading } from './output/queue-heading.ts';
 import { tellProgress } from './output/tell.ts';
-import { ask, sessionOf } from './session.ts';
+import { ask, connectAhead, sessionOf } from './session.ts';
 
 export type DoctorFlags = SessionFlags & { json?: boolean; for?: number };
 
@@ -12,6 +12,7 @@ const FAILED_CHECK = 1;
 
 export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
   const session = await sessionOf(connection, flags);
+  connectAhead(session);
   tellProgress('Connecting…');
   const checks = await ask(session, () => {
     tellProgress(`Watching the queue and its workers for ${flags.for ? duration(flags.for) : 'a few seconds'}…`);

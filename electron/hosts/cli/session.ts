@@ -41,3 +41,13 @@ export async function ask<Answer>(session: Session, question: () => Promise<Answ
     await session.close();
   }
 }
+
+/** The question's own login overlaps the start. It follows the listener's, which must not lose the last free slot. */
+export function connectAhead(session: Session): void {
+  const stop = session.subscribe((_changes, evidence) => {
+    if (evidence.type !== 'phase' || evidence.phase !== 'registering') return;
+    stop();
+    // The question meets the same failure, and reports it.
+    session.onDemand.read([]).catch(() => {});
+  });
+}

@@ -26,7 +26,7 @@ export function routeOf({ route, password, passwordCommand }: Choice, onUnknownK
  * between attempts, so that no deadline runs while someone reads. Other failures are the command's to report.
  */
 export async function signIn(choice: Choice): Promise<Choice> {
-  if (!someoneIsWatching() && !choice.route.ssh) return choice;
+  if (!mayNeedAnswers(choice)) return choice;
   let { password } = choice;
   for (let tries = 0; ; ) {
     const { failure, unknownKey, target } = await tryLogin({ ...choice, password });
@@ -43,6 +43,12 @@ export async function signIn(choice: Choice): Promise<Choice> {
     password = (await prompt(question, { secret: true })) ?? '';
     if (password === '') throw failure;
   }
+}
+
+/** Otherwise the trial would only add a login's round trips. */
+function mayNeedAnswers(choice: Choice): boolean {
+  if (choice.route.ssh) return true;
+  return someoneIsWatching() && !choice.passwordCommand && !routeOf(choice).target.password;
 }
 
 async function tryLogin(choice: Choice) {

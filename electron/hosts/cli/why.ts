@@ -4,12 +4,13 @@ import { printAnswer } from './output/print-answer.ts';
 import { queueHeading } from './output/queue-heading.ts';
 import { tellProgress } from './output/tell.ts';
 import { whyReport } from './output/why-report.ts';
-import { ask, sessionOf } from './session.ts';
+import { ask, connectAhead, sessionOf } from './session.ts';
 
 export type WhyFlags = SessionFlags & { json?: boolean };
 
 export async function why(connection: string | undefined, id: string, flags: WhyFlags): Promise<void> {
   const session = await sessionOf(connection, flags, { needsTable: true });
+  connectAhead(session);
   const onWait = () => tellProgress('A worker has only just connected; giving it a moment to look…');
   const answer = await ask(session, () => explainJobPatiently(session, id, onWait));
   const times = Object.entries(answer.story ?? {}).map(([step, at]) => [
