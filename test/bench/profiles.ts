@@ -82,6 +82,7 @@ function printLine(name: string, cells: string[]) {
 
 export async function profiles(server: Target) {
   console.log(`\nBuilt-in profiles, nine jobs in ten waiting (median ms; "not found" is after ${PATIENCE_MS} ms)`);
+  console.log('Solid Queue never rings, so its new jobs wait for a reconciliation.');
   printLine('', ['rows', ...COLUMNS, 'of a backend']);
   for (const backlog of BACKLOGS) {
     await inScratchDatabase(server, async (client, { target, url }) => {

@@ -1,5 +1,6 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
+import { NEVER_NULL } from '../discovery/table-shape.ts';
 import { ageLanes, columnSql, type FirstRows, firstByAge, listAgeLanes } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
@@ -37,9 +38,9 @@ const UNIQUE_INDEX = `
   SELECT json_agg(attname ORDER BY place) AS names
   FROM pg_index CROSS JOIN unnest(indkey::int2[], indoption::int2[]) WITH ORDINALITY AS part (number, flags, place)
   LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number
-  WHERE indrelid = $1::regclass AND indisunique AND indisvalid AND indpred IS NULL AND place <= indnkeyatts
+  WHERE indrelid = $1::regclass AND indisunique AND NOT indisexclusion AND indisvalid AND indpred IS NULL AND place <= indnkeyatts
   GROUP BY indexrelid, indisprimary
-  HAVING bool_and(attnotnull IS TRUE AND flags = 0 AND has_column_privilege(attrelid, attnum, 'SELECT'))
+  HAVING bool_and(${NEVER_NULL} IS TRUE AND flags = 0 AND has_column_privilege(attrelid, attnum, 'SELECT'))
   ORDER BY indisprimary DESC, count(*), indexrelid LIMIT 1`;
 
 export async function readLayout(query: QueryConnection, profile: Profile): Promise<Layout> {

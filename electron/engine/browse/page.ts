@@ -25,7 +25,7 @@ import {
 import { cursorOf, following, SORTED, START } from './cursor.ts';
 import { jobColumn, toJob } from './job-columns.ts';
 import { type Layout, leadingColumn, sorted, walking, withLanes } from './layout.ts';
-import { isCheap, sizeUp } from './planner.ts';
+import { isCheap, sizeUp, yieldsFew } from './planner.ts';
 
 export interface Watch {
   signal?: AbortSignal;
@@ -60,8 +60,10 @@ export async function readPage(read: Read, layout: Layout, request: PageRequest,
       if (job || filter.searchBy === 'id') return { ...page, jobs: job ? [job] : [], next: null, searchedBy: 'id' };
     }
     if (search) page.searchedBy = 'text';
-    const bounds = rows > BROWSE_LIMITS.countedRows ? await indexedConditions(read, layout, filter) : [];
-    const walked = (after === START ? rows <= SORTED_ROWS : after.startsWith(SORTED)) ? sorted(layout) : layout;
+    const rare = rows > SORTED_ROWS ? await rareConditions(read, layout, filter) : null;
+    const bounds = rare ?? (rows > BROWSE_LIMITS.countedRows ? await indexedConditions(read, layout, filter) : []);
+    const sorts = after === START ? rows <= SORTED_ROWS || rare !== null : after.startsWith(SORTED);
+    const walked = sorts ? sorted(layout) : layout;
     page.order = walked.order;
     for await (const examined of fill(page, read, walked, request, bounds)) {
       watch.onProgress?.({ examined, estimatedRows: rows, found: page.jobs.length });
@@ -90,6 +92,14 @@ export async function findJob(
 
 function charactersOf({ whole }: PageRequest): number | null {
   return whole ? null : LIMITS.previewCharacters;
+}
+
+/** Where no index gives the newest, the few jobs in a rare state are sooner found and sorted than walked to. */
+async function rareConditions(read: Read, layout: Layout, filter: JobFilter): Promise<string[] | null> {
+  const state = stateConditions(layout.profile, filter);
+  if (state.length === 0 || !sorted(layout).sorts) return null;
+  const all = [...state, ...nameConditions(layout.profile, filter)];
+  return (await yieldsFew(read, `SELECT FROM ${layout.from} WHERE ${all.join(' AND ')}`, SORTED_ROWS)) ? all : null;
 }
 
 /** The parts of the filter that an index serves. The others cannot bound a chunk: finding its rows could take a scan. */

@@ -4,6 +4,8 @@ import type { Layout } from './layout.ts';
 
 /** In the planner's units: about a quarter of a million rows read. */
 const DEAREST = 20_000;
+/** One plain scan of a few million rows, which ends well within a statement's time. */
+const DEAREST_SCAN = 100_000;
 
 /** What the server knows without reading the table. */
 export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ rows: number; rowSecurity: boolean }> {
@@ -17,6 +19,12 @@ export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ r
 export async function isCheap(read: Read, sql: string): Promise<boolean> {
   const [plan] = await read(explain(sql));
   return topOf(plan)['Total Cost'] <= DEAREST;
+}
+
+/** Whether it yields at most so many rows, for no more than one scan of a table that is not huge. */
+export async function yieldsFew(read: Read, sql: string, most: number): Promise<boolean> {
+  const [plan] = await read(explain(sql));
+  return topOf(plan)['Plan Rows'] <= most && topOf(plan)['Total Cost'] <= DEAREST_SCAN;
 }
 
 function explain(sql: string) {

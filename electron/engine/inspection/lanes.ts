@@ -59,7 +59,8 @@ export function oneLane(profile: Profile, columns: string, where: string, most: 
   const { by = [], parts = ['true'], keys = [] } = profile.lanes ?? {};
   // The keys alone, since a lookup for each is dear to the planner however well the index serves.
   if (keys.length > 0) return `SELECT * FROM (${keys[0]}) listed LIMIT ${most}`;
-  const any = by.map(columnSql).map((sql) => `${sql} = (SELECT ${sql} FROM ${quoteTable(profile.table)} j LIMIT 1)`);
+  // The planner does not look into a subquery's value, and takes it for that of an average lane.
+  const any = by.map((name) => `${columnSql(name)} = (SELECT (NULL::${quoteTable(profile.table)}).${quoteName(name)})`);
   const within = [`(${parts[0]})`, `(${where})`, ...any].join(' AND ');
   return plainly(profile, { columns, where: within, order: profile.order, most });
 }

@@ -64,3 +64,18 @@ test('pg-boss: a large table is listed newest first across queues, partitions an
     );
   }
 });
+
+test('pg-boss: with no index on creation time, only a rare state is listed newest first', async () => {
+  const { browser, profile, ids } = await behind({
+    ...pgBossBacklog,
+    fill: (from, to) => `${pgBossBacklog.fill(from, to)}; DROP INDEX pgboss.job_common_i14, pgboss.job_common_i15;
+      UPDATE pgboss.job SET state = 'failed' WHERE data::text LIKE '%77@%'`,
+  });
+  expect((await browser.page(profile, { filter: {}, limit: 50 })).order).toBe('by name, id, descending');
+  const request = { filter: { state: 'failed' }, limit: 50 };
+  const first = await browser.page(profile, request);
+  const second = await browser.page(profile, { ...request, after: first.next });
+  expect([...first.jobs, ...second.jobs].map(({ id }) => id)).toEqual(
+    await ids(`SELECT id FROM pgboss.job WHERE state = 'failed' ORDER BY created_on DESC LIMIT 100`),
+  );
+});
