@@ -8,8 +8,12 @@ import type {
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { probed, readTogether } from './probed.ts';
 
+// A healthy listener in another database is left up to four pages behind. From PostgreSQL 17 the queue may be so
+// small that this would look like pressure.
 const STATE = `SELECT json_build_object('role', current_user, 'database', current_database(),
-  'standby', pg_is_in_recovery(), 'queueUsage', pg_notification_queue_usage()) AS answer`;
+  'standby', pg_is_in_recovery(), 'queueUsage',
+    CASE WHEN used * current_setting('max_notify_queue_pages', true)::int <= 4 THEN 0 ELSE used END) AS answer
+  FROM pg_notification_queue_usage() AS used`;
 
 // PostgreSQL 13 has no such setting. Other overrides may hold secrets, so they stay on the server.
 const IDLE_TIMEOUTS = `

@@ -1,5 +1,5 @@
 // These faults affect a whole server, so each has its own.
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { privateCluster, standbyOf } from '../../support/cluster.ts';
 import { createDatabase } from '../../support/database.ts';
 import { examine, ringingQueue } from '../../support/fixture.ts';
@@ -46,6 +46,15 @@ test('listener-not-reading and queue-pressure last as long as their causes', asy
   await drained();
   const checks = await examine(db, QUICK);
   expect([checks['listener-not-reading'].status, checks['queue-pressure'].status]).toEqual(['pass', 'pass']);
+});
+
+test('queue-pressure spares a listener in another database, which the server leaves a few pages behind', async () => {
+  const cluster = await privateCluster(inject('serverVersion') >= 17 ? { max_notify_queue_pages: 64 } : {});
+  const [db, other] = [await ringingQueue(cluster), await createDatabase(cluster)];
+  await other.sql('LISTEN unrelated');
+  await db.sql("SELECT pg_notify('flood', g || repeat('x', 7000)) FROM generate_series(1, 3) g");
+  expect((await db.sql('SELECT pg_notification_queue_usage() AS used'))[0].used).toBeGreaterThan(0);
+  expect((await examine(db, PATIENT))['queue-pressure'].status).toBe('pass');
 });
 
 test('notify-commit-lock: doctor answers while the lock is stuck, and blames no pooler', async () => {
