@@ -1,7 +1,10 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { createConnection } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { findPostgres, programIn } from '../../../../electron/tools/lab/binaries.ts';
 import { Tap } from '../../../../electron/tools/tap/tap.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { findPsycopg } from '../../../support/programs.ts';
@@ -109,17 +112,26 @@ test('refuse drops listeners and lets claims go on', async () => {
   expect(seen('subscribed')).toHaveLength(2);
 });
 
-test('passes on a cancel request', async () => {
-  const { db, tap, python } = await tapped();
-  const script = `import psycopg, sys, threading
-db = psycopg.connect(sys.argv[1])
-threading.Thread(target=lambda: (input(), db.cancel())).start()
-db.execute("SELECT pg_sleep(60)")`;
-  const worker = python(['-c', script, tap.url]);
+test("passes on a cancel request, also with protocol 3.2's longer key", async () => {
+  const { db, tap } = await tapped();
+  const env = { PGPASSWORD: db.target.password, PGMAXPROTOCOLVERSION: 'latest' };
+  const psql = programIn(findPostgres(), 'psql');
+  const worker = promisify(execFile)(psql, ['-X', '-c', 'SELECT pg_sleep(60)', tap.url], { env });
   const sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()";
   await until(async () => (await db.sql(sleeping)).length);
-  worker.child.stdin.end('\n');
-  await expect(worker).rejects.toThrow('QueryCanceled');
+  worker.child.kill('SIGINT');
+  await expect(worker).rejects.toThrow('canceling statement due to user request');
+});
+
+test('a worker that asks for too new a protocol is told so, and then asked to log in', async () => {
+  const { db, tap } = await tapped();
+  const packet = Buffer.from(`\0\0\0\0\0\x03\0\x63user\0${db.target.user}\0database\0${db.name}\0\0`);
+  packet.writeInt32BE(packet.length);
+  const worker = createConnection(tap.port, '127.0.0.1');
+  onTestFinished(() => void worker.destroy());
+  worker.write(packet);
+  const [answer] = await once(worker, 'data');
+  expect(String.fromCharCode(answer[0], answer[1 + answer.readInt32BE(1)])).toBe('vR');
 });
 
 test('explains what it turns away', async () => {
