@@ -22,6 +22,7 @@ import { queueFlags } from './start-up.ts';
 const ROUNDS = 3;
 const VALUE = 'someone@example.com';
 const watch = (...flags: string[]) => doorbell('watch', '--json', ...flags);
+const tenantChannels = (length: number) => Array.from({ length }, (_, n) => `--channel=tenant_${n}`);
 
 type Timings = Record<string, () => Promise<number>>;
 
@@ -97,11 +98,13 @@ export function connections() {
     await grow('Listening workers', [3, 30, 300], async (size, browser) => {
       while (workers.length < size) {
         const worker = await connect({ ...target, application_name: `worker ${workers.length}` });
-        await worker.query('LISTEN jobs');
+        await worker.query(`LISTEN jobs; LISTEN tenant_${workers.length}`);
         workers.push(worker);
       }
       return {
         'doctor --for 100ms': () => toExit(doorbell('doctor', '--for', '100ms', ...queueFlags('jobs')), target),
+        'the same, with a channel each': () =>
+          toExit(doorbell('doctor', '--for', '100ms', '--table', 'jobs', ...tenantChannels(size)), target),
         'window, first row': () => toWindow(browser, VALUE, queueFlags('jobs'), target),
       };
     }).finally(() => Promise.all(workers.map((worker) => worker.end())));
@@ -134,7 +137,7 @@ export async function largeInputs(target: Target) {
   });
 
   await grow('Channels', [20, 200, 2_000], async (size, browser) => {
-    const channels = Array.from({ length: size }, (_, n) => `--channel=tenant_${n}`);
+    const channels = tenantChannels(size);
     return {
       'watch, first row': () => toLine(ROW_LINE, watch('--table', queue, ...channels), target),
       'window, first row': () => toWindow(browser, VALUE, ['--table', queue, ...channels], target),
