@@ -1,11 +1,22 @@
 appId: dev.doorbell.app
-productName: Doorbell
+extraMetadata:
+  homepage: https://doorbell.example # a deb must name one; the project has no site, and .example is reserved
 directories:
   output: release # the default, dist, holds the build
+  buildResources: resources
 files:
   - dist/desktop/**
   - dist/renderer/**
-  - "!dist/**/*.map"
+  - resources/icon.png
+  - "!**/*.{map,md,ts,cts,mts}"
+  - "!**/{test,tests}.js"
+  # Addons are built for the packager's Node and system, not for Electron. ssh2 works without them.
+  - "!**/*.node"
+  - "!**/node_modules/{cpu-features,buildcheck,nan}/**"
+  # Only the command line and the web host use these.
+  - "!**/node_modules/{commander,ws,open}/**"
+  - "!**/node_modules/{default-browser,default-browser-id,bundle-name,run-applescript,define-lazy-prop}/**"
+  - "!**/node_modules/{is-in-ssh,is-inside-container,is-docker,is-wsl,wsl-utils,powershell-utils}/**"
 asar: true
 npmRebuild: false
 publish: null
@@ -13,6 +24,7 @@ linux:
   target: deb # it installs the AppArmor profile that the sandbox needs; an AppImage cannot
   category: Development
   executableName: doorbell-desktop # linked into /usr/bin, where doorbell is the command line
+  syncDesktopName: true
   maintainer: The Doorbell project
 mac:
   target: dmg

@@ -1,16 +1,20 @@
 import { create } from 'zustand';
-import type { Bridge, Input, Output, Reply, RequestName } from '../../shared/contract/requests.ts';
+import type { DesktopBridge } from '../../shared/contract/desktop.ts';
+import type { Input, Output, Reply, RequestName } from '../../shared/contract/requests.ts';
 import { type LinkFailure, socketBridge } from './socket.ts';
 
 declare global {
   interface Window {
-    doorbell?: Bridge;
+    doorbell?: DesktopBridge;
   }
 }
 
 export const useLink = create<{ failure: LinkFailure | null }>(() => ({ failure: null }));
 
-const bridge = window.doorbell ?? socketBridge((failure) => useLink.setState({ failure }));
+/** Undefined in a browser. */
+export const desktop = window.doorbell;
+
+const bridge = desktop ?? socketBridge((failure) => useLink.setState({ failure }));
 
 export const subscribe = bridge.subscribe;
 

@@ -6,10 +6,10 @@ import { dirname, resolve } from 'node:path';
 import { compileFunction, constants, createContext } from 'node:vm';
 import type * as Electron from 'electron';
 import { onTestFinished, vi } from 'vitest';
-import type { Bridge } from '../../shared/contract/requests.ts';
+import type { DesktopBridge } from '../../shared/contract/desktop.ts';
 import { until } from './until.ts';
 
-const MAIN = resolve('dist/desktop/main.cjs');
+const LAPTOP = { x: 0, y: 30, width: 1920, height: 1050 };
 
 // biome-ignore lint/suspicious/noExplicitAny: these hold whatever the code under test passes
 type Loose = any;
@@ -34,11 +34,11 @@ export function isPrevented(events: EventEmitter, name: string): boolean {
 }
 
 function runPreload(path: string, ipcRenderer: unknown) {
-  const world: Record<string, Bridge> = {};
+  const world: Record<string, DesktopBridge> = {};
   const electron = strict<typeof Electron>('electron', {
     ipcRenderer,
     contextBridge: strict<Electron.ContextBridge>('contextBridge', {
-      exposeInMainWorld: (name: string, api: Bridge) => Object.assign(world, { [name]: api }),
+      exposeInMainWorld: (name: string, api: DesktopBridge) => Object.assign(world, { [name]: api }),
     }),
   });
   const require = (name: string) => {
@@ -53,7 +53,12 @@ function runPreload(path: string, ipcRenderer: unknown) {
 
 function fakeWindow(options: Loose, handlers: Map<string, Loose>) {
   const events = new EventEmitter();
-  const state = { options, events, url: '', destroyed: false, minimized: false, focused: 0, world: {} as Loose };
+  const windowEvents = new EventEmitter();
+  const { x, y, width, height } = options;
+  const state = {
+    ...{ options, events, url: '', world: {} as Loose, bounds: { x, y, width, height } },
+    ...{ destroyed: false, minimized: false, maximized: false, fullScreen: false, focused: true },
+  };
   const seen: Loose = { openHandler: null };
   let page = new EventEmitter();
 
@@ -85,22 +90,58 @@ function fakeWindow(options: Loose, handlers: Map<string, Loose>) {
       setImmediate(() => receiver.emit(channel, { sender: 'ipcRenderer' }, copy));
     },
   });
-  const window = strict<Electron.BrowserWindow>('window', {
+  const members = strict<Electron.BrowserWindow>('window', {
     webContents: contents,
+    on: on(windowEvents),
     isDestroyed: () => state.destroyed,
     isMinimized: () => state.minimized,
+    isMaximized: () => state.maximized,
+    isFullScreen: () => state.fullScreen,
+    isFocused: () => state.focused,
+    getNormalBounds: () => state.bounds,
     restore: () => (state.minimized = false),
-    focus: () => state.focused++,
+    maximize: () => (state.maximized = true),
+    setFullScreen: (wanted: boolean) => (state.fullScreen = wanted),
+    show: () => {},
+    focus() {
+      state.focused = true;
+      windowEvents.emit('focus');
+    },
     async loadURL(url: string) {
       state.url = url;
       load();
     },
   });
-  const destroy = () => {
+  const window = new Proxy(members, {
+    get(_members, key) {
+      if (state.destroyed && key !== 'isDestroyed' && key !== 'then') throw new Error('Object has been destroyed');
+      return members[key];
+    },
+  });
+  const close = () => {
+    windowEvents.emit('close');
     state.destroyed = true;
     events.emit('destroyed');
   };
-  return Object.assign(state, { window, contents, seen, invoke, reload: load, destroy });
+  return Object.assign(state, { window, contents, seen, invoke, reload: load, close });
+}
+
+function fakeMenu(template: Loose[], seen: Loose) {
+  const items = template.flatMap((item) => [item, ...(item.submenu ?? [])]);
+  return {
+    template,
+    items,
+    popup: () => (seen.popup = template),
+    getMenuItemById: (id: string) => items.find((item) => item.id === id) ?? null,
+  };
+}
+
+/** As Electron does: the display that holds the most of the rectangle, or else the primary one. */
+function displayMatching(workAreas: Electron.Rectangle[], { x, y, width, height }: Electron.Rectangle) {
+  const overlap = (area: Electron.Rectangle) =>
+    Math.max(0, Math.min(x + width, area.x + area.width) - Math.max(x, area.x)) *
+    Math.max(0, Math.min(y + height, area.y + area.height) - Math.max(y, area.y));
+  return { workArea: workAreas.toSorted((a, b) => overlap(b) - overlap(a))[0] };
 }
 
 /** Loads the built main process with these variables, then emits ready. The app is quit when the test ends. */
@@ -108,12 +149,15 @@ export function startDesktop({
   env = {} as Record<string, string>,
   hasLock = true,
   keyring = { backend: 'basic_text', tag: 'v10' },
+  platform = process.platform,
+  workAreas = [LAPTOP],
+  mainPath = resolve('dist/desktop/main.cjs'),
 } = {}) {
   const app = new EventEmitter();
   const power = new EventEmitter();
   const handlers = new Map<string, Loose>();
   const windows: ReturnType<typeof fakeWindow>[] = [];
-  const seen: Loose = { errorBoxes: [], exitCode: null };
+  const seen: Loose = { errorBoxes: [], notifications: [], chosenFiles: [], exitCode: null };
   let ready = false;
   let emitReady = () => {};
   const whenReady = new Promise<void>((settle) => (emitReady = settle));
@@ -140,6 +184,8 @@ export function startDesktop({
         recordOnce('lockData', false)(structuredClone(data));
         return hasLock;
       },
+      setAboutPanelOptions: recordOnce('about', true),
+      ...(platform === 'win32' && { setAppUserModelId: recordOnce('appId', false) }),
       whenReady: () => whenReady,
       quit,
       exit: (code: number) => (seen.exitCode = code),
@@ -168,9 +214,29 @@ export function startDesktop({
       },
     }),
     Menu: strict<typeof Electron.Menu>('Menu', {
-      buildFromTemplate: (template: unknown) => ({ template, popup: () => (seen.popup = template) }),
+      buildFromTemplate: (template: Loose[]) => fakeMenu(template, seen),
       setApplicationMenu: recordOnce('menu', true),
     }),
+    screen: strict<Electron.Screen>('screen', {
+      getPrimaryDisplay() {
+        need(true, 'screen');
+        return { workArea: workAreas[0] };
+      },
+      getDisplayMatching(bounds: Electron.Rectangle) {
+        need(true, 'screen');
+        return displayMatching(workAreas, bounds);
+      },
+    }),
+    Notification: function Notification(options: object) {
+      need(true, 'Notification');
+      const events = new EventEmitter();
+      const shown = { options, closed: false, click: () => events.emit('click') };
+      return strict<Electron.Notification>('notification', {
+        on: on(events),
+        show: () => seen.notifications.push(shown),
+        close: () => (shown.closed = true),
+      });
+    },
     safeStorage: strict<Electron.SafeStorage>('safeStorage', {
       // True even with no keyring, as on Linux.
       isAsyncEncryptionAvailable: async () => ready,
@@ -186,6 +252,7 @@ export function startDesktop({
     }),
     dialog: strict<Electron.Dialog>('dialog', {
       showErrorBox: (_title: string, text: string) => seen.errorBoxes.push(text),
+      showOpenDialog: async () => ({ canceled: seen.chosenFiles.length === 0, filePaths: seen.chosenFiles }),
       showMessageBox: async (_window: unknown, { message }: Loose) => (seen.messageBox = message),
     }),
     BrowserWindow: function BrowserWindow(options: unknown) {
@@ -207,15 +274,19 @@ export function startDesktop({
     await exited().finally(() => vi.unstubAllEnvs());
   });
 
-  const requireFromMain = createRequire(MAIN);
+  const requireFromMain = createRequire(mainPath);
   const require = (name: string) => (name === 'electron' ? electron : requireFromMain(name));
-  const main = compileFunction(readFileSync(MAIN, 'utf8'), ['require', 'module', 'exports', '__dirname'], {
-    filename: MAIN,
+  const parameters = ['require', 'module', 'exports', '__dirname', 'process'];
+  const onPlatform = new Proxy(process, {
+    get: (_, key) => (key === 'platform' ? platform : Reflect.get(process, key)),
+  });
+  const main = compileFunction(readFileSync(mainPath, 'utf8'), parameters, {
+    filename: mainPath,
     importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
   });
   // Each copy of the bundle adds its own exit hook.
   process.setMaxListeners(process.getMaxListeners() + 1);
-  main(require, { exports: {} }, {}, dirname(MAIN));
+  main(require, { exports: {} }, {}, dirname(mainPath), onPlatform);
   ready = true;
   emitReady();
 
@@ -224,5 +295,10 @@ export function startDesktop({
     if (!windows[0]?.url) throw new Error(`No window opened: ${seen.errorBoxes}`);
     return windows[0];
   }
-  return { app, power, seen, windows, window, quit, exited };
+  function chooseMenuItem(id: string) {
+    const item = seen.menu.getMenuItemById(id);
+    if (item.enabled === false) throw new Error(`${item.label} is greyed out`);
+    item.click();
+  }
+  return { app, power, seen, windows, window, chooseMenuItem, quit, exited };
 }

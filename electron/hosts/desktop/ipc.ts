@@ -1,14 +1,14 @@
 import { type IpcMainInvokeEvent, ipcMain, type WebContents } from 'electron';
+import type { PageCommand } from '../../../shared/contract/desktop.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
-import { EVENT_CHANNEL, REQUEST_CHANNEL } from '../preload/channels.ts';
+import { COMMAND_CHANNEL, EVENT_CHANNEL, REQUEST_CHANNEL } from '../preload/channels.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { isOurUrl } from './page.ts';
 
+const REFUSED: Reply = { ok: false, error: "Only Doorbell's own page may send requests." };
+
 export function serveIpc(contents: WebContents, workspace: Workspace): void {
-  const attach = () =>
-    workspace.attach((event) => {
-      if (!contents.isDestroyed()) contents.send(EVENT_CHANNEL, event);
-    });
+  const attach = () => workspace.attach((event) => send(contents, EVENT_CHANNEL, event));
   let attachment = attach();
   // A reloaded page will never acknowledge the frame that the old one was sent.
   contents.on('did-navigate', () => {
@@ -16,12 +16,19 @@ export function serveIpc(contents: WebContents, workspace: Workspace): void {
     attachment = attach();
   });
   contents.on('destroyed', () => attachment.detach());
+  answerPage(contents, REQUEST_CHANNEL, (name, input) => attachment.request(name, input));
+}
 
-  ipcMain.handle(REQUEST_CHANNEL, (event, name, input): Reply | Promise<Reply> =>
-    isFromOurPage(event, contents)
-      ? attachment.request(name, input)
-      : { ok: false, error: "Only Doorbell's own page may send requests." },
-  );
+export function answerPage(contents: WebContents, channel: string, answer: (...input: unknown[]) => unknown): void {
+  ipcMain.handle(channel, (event, ...input) => (isFromOurPage(event, contents) ? answer(...input) : REFUSED));
+}
+
+export function commandPage(contents: WebContents, command: PageCommand): void {
+  send(contents, COMMAND_CHANNEL, command);
+}
+
+function send(contents: WebContents, channel: string, message: unknown): void {
+  if (!contents.isDestroyed()) contents.send(channel, message);
 }
 
 function isFromOurPage({ sender, senderFrame }: IpcMainInvokeEvent, ours: WebContents): boolean {

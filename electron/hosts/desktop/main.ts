@@ -1,22 +1,31 @@
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { app, type BrowserWindow, dialog } from 'electron';
+import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf } from '../../../shared/user-error.ts';
 import { launch } from '../workspace/launch.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import { chooseRecording } from './choose-recording.ts';
 import { confine, hardenSession } from './hardening.ts';
 import { type Invocation, invocationSchema, takeInvocation } from './invocation.ts';
-import { serveIpc } from './ipc.ts';
+import { commandPage, serveIpc } from './ipc.ts';
 import { systemKeychain } from './keychain.ts';
+import { installMenus } from './menu.ts';
+import { notifyOfFindings } from './notifications.ts';
 import { PAGE_URL, registerScheme, servePage } from './page.ts';
 import { treatSleepAsGap } from './sleep.ts';
 import { bringForward, createWindow } from './window.ts';
+import { readWindowState, trackWindowState } from './window-state.ts';
 
 const QUIT_DEADLINE_MS = 10_000;
+/** As in electron-builder.yml: Windows shows notifications only under the id of the installed shortcut. */
+const APP_ID = 'dev.doorbell.app';
+const WINDOW_FILES = { preload: join(__dirname, 'preload.cjs'), icon: join(__dirname, '../../resources/icon.png') };
 
 function main(): void {
   app.enableSandbox();
   registerScheme();
+  if (process.platform === 'win32') app.setAppUserModelId(APP_ID);
   const invocation = takeInvocation(process.env);
   if (app.requestSingleInstanceLock(invocation)) run(invocation);
   else app.quit();
@@ -31,11 +40,13 @@ function run(first: Invocation): void {
   const open = ({ launch: request, env }: Invocation) =>
     launch(workspace, request, env).catch((error) => workspace.reportStartupError(messageOf(error)));
 
+  let saveWindowState = async () => {};
   let quitting = false;
   const quit = async (failure?: unknown) => {
     if (quitting) return;
     quitting = true;
-    await Promise.race([workspace.close().catch(console.error), delay(QUIT_DEADLINE_MS, null, { ref: false })]);
+    const tidied = Promise.all([workspace.close().catch(console.error), saveWindowState().catch(console.error)]);
+    await Promise.race([tidied, delay(QUIT_DEADLINE_MS, null, { ref: false })]);
     // The error box blocks this thread, so it waits until no listener is open.
     if (failure === undefined) app.exit(0);
     else fail(failure);
@@ -53,7 +64,11 @@ function run(first: Invocation): void {
     hardenSession();
     await servePage(join(__dirname, '../renderer'));
     treatSleepAsGap(workspace);
-    const window = createWindow(join(__dirname, 'preload.cjs'));
+    app.setAboutPanelOptions({ applicationName: manifest.productName, applicationVersion: manifest.version });
+    const window = createWindow(WINDOW_FILES, await readWindowState(process.env));
+    saveWindowState = trackWindowState(window, process.env);
+    installMenus(window, () => void chooseRecording(window, workspace));
+    notifyOfFindings(window, workspace);
     window.webContents.on('preload-error', (_event, _path, error) => quit(error));
     serveIpc(window.webContents, workspace);
     void open(first);
@@ -71,7 +86,15 @@ function run(first: Invocation): void {
     if (!window || quitting) return;
     bringForward(window);
     const second = invocationSchema.safeParse(data).data;
-    if (second && second.launch.kind !== 'default') await open(second);
+    if (!second || second.launch.kind === 'default') return;
+    const before = workspace.state.sessions.map(({ sessionId }) => sessionId);
+    await open(second);
+    if (window.isDestroyed()) return;
+    const { sessions, startupError } = workspace.state;
+    const opened = sessions.find(({ sessionId }) => !before.includes(sessionId));
+    if (opened) commandPage(window.webContents, { type: 'show', sessionId: opened.sessionId });
+    // That page is where the cause is shown.
+    else if (startupError) commandPage(window.webContents, { type: 'menu', action: 'new-session' });
   });
 }
 

@@ -1,27 +1,21 @@
-import { BrowserWindow, dialog, Menu, type MenuItemConstructorOptions } from 'electron';
+import { BrowserWindow, dialog } from 'electron';
 import { WEB_PREFERENCES } from './hardening.ts';
+import { SMALLEST, type WindowState } from './window-state.ts';
 
-type Role = NonNullable<MenuItemConstructorOptions['role']>;
-
-const menuOf = (roles: Role[]) => Menu.buildFromTemplate(roles.map((role) => ({ role })));
-
-export function createWindow(preload: string): BrowserWindow {
-  const first: Role[] = process.platform === 'darwin' ? ['appMenu'] : [];
-  Menu.setApplicationMenu(menuOf([...first, 'fileMenu', 'editMenu', 'viewMenu', 'windowMenu']));
-
+export function createWindow({ preload, icon }: { preload: string; icon: string }, state: WindowState): BrowserWindow {
   const window = new BrowserWindow({
     title: 'Doorbell',
-    width: 1360,
-    height: 860,
-    minWidth: 900,
-    minHeight: 560,
+    icon,
+    ...state.bounds,
+    minWidth: SMALLEST.width,
+    minHeight: SMALLEST.height,
     webPreferences: { ...WEB_PREFERENCES, preload },
   });
+  if (state.maximized) window.maximize();
+  // Not the constructor's `fullscreen`, where false would disable the button on macOS.
+  if (state.fullScreen) window.setFullScreen(true);
+
   const contents = window.webContents;
-  contents.on('context-menu', (_event, { isEditable, selectionText }) => {
-    if (isEditable) menuOf(['cut', 'copy', 'paste', 'selectAll']).popup({ window });
-    else if (selectionText) menuOf(['copy']).popup({ window });
-  });
   contents.on('render-process-gone', async (_event, { reason }) => {
     if (reason === 'clean-exit') return;
     // Not showErrorBox, which would stop the thread that reads the listener's socket.
@@ -38,5 +32,7 @@ export function createWindow(preload: string): BrowserWindow {
 export function bringForward(window: BrowserWindow): void {
   if (window.isDestroyed()) return;
   if (window.isMinimized()) window.restore();
+  // On macOS the whole app may be hidden.
+  window.show();
   window.focus();
 }

@@ -1,18 +1,22 @@
 // Runs sandboxed: the bundle may require nothing but `electron`.
 import { contextBridge, ipcRenderer } from 'electron';
-import type { AppEvent, Bridge } from '../../../shared/contract/requests.ts';
-import { EVENT_CHANNEL, REQUEST_CHANNEL } from './channels.ts';
+import type { DesktopBridge } from '../../../shared/contract/desktop.ts';
+import { COMMAND_CHANNEL, EVENT_CHANNEL, MENU_CHANNEL, REQUEST_CHANNEL } from './channels.ts';
 
-const bridge: Bridge = {
+function listen<Message>(channel: string, listener: (message: Message) => void): () => void {
+  // The IPC event would hand the page `ipcRenderer` itself.
+  const forward = (_ipcEvent: unknown, message: Message) => listener(message);
+  ipcRenderer.on(channel, forward);
+  return () => {
+    ipcRenderer.removeListener(channel, forward);
+  };
+}
+
+const bridge: DesktopBridge = {
   request: (name, input) => ipcRenderer.invoke(REQUEST_CHANNEL, name, input),
-  subscribe(listener) {
-    // The IPC event would hand the page `ipcRenderer` itself.
-    const forward = (_ipcEvent: unknown, event: AppEvent) => listener(event);
-    ipcRenderer.on(EVENT_CHANNEL, forward);
-    return () => {
-      ipcRenderer.removeListener(EVENT_CHANNEL, forward);
-    };
-  },
+  subscribe: (listener) => listen(EVENT_CHANNEL, listener),
+  onCommand: (listener) => listen(COMMAND_CHANNEL, listener),
+  enableMenu: (actions) => ipcRenderer.invoke(MENU_CHANNEL, actions),
 };
 
 contextBridge.exposeInMainWorld('doorbell', bridge);

@@ -3,11 +3,13 @@ import { request, useLink } from '../../transport/client.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { ConnectionLabel } from '../connect/ConnectionLabel.tsx';
 import { KeyList } from '../keyboard/KeyList.tsx';
+import { useDesktopMenu } from '../menu/use-desktop-menu.ts';
 import { PreferenceButtons } from '../preferences/PreferenceButtons.tsx';
 import { SessionButtons } from '../recording/SessionButtons.tsx';
 import { CONNECT_TAB, showTab, useApp } from './store.ts';
 
 export function TitleBar() {
+  useDesktopMenu();
   const { state, tab } = useApp();
   const failure = useLink((link) => link.failure);
   const sessions = failure ? [] : (state?.sessions ?? []);

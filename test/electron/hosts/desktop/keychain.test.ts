@@ -3,10 +3,11 @@ import { expect, test } from 'vitest';
 import { settingsPath } from '../../../../electron/engine/settings/settings-file.ts';
 import { startDesktop } from '../../../support/fake-electron.ts';
 import { clientOf, createQueue, draftOf } from '../client.ts';
+import { FORM_ONLY } from './desktop.ts';
 
 async function savedWith(keyring: { backend: string; tag: string }) {
   const queue = await createQueue();
-  const window = await startDesktop({ env: { PGDATABASE: 'unused' }, keyring }).window();
+  const window = await startDesktop({ ...FORM_ONLY, keyring, platform: 'linux' }).window();
   const client = clientOf(window.world.doorbell);
   const draft = await client.ask('connection.save', { draft: draftOf(queue.url, { name: 'app' }), keepPassword: true });
   return { queue, client, draft, file: readFileSync(settingsPath({}), 'utf8') };
@@ -23,7 +24,7 @@ test('a pasted password goes to the keychain, and is neither in the file nor sen
   expect(JSON.stringify([file, draft, list, client.events])).not.toContain(queue.target.password);
 });
 
-test.runIf(process.platform === 'linux').each([
+test.each([
   ['basic_text', 'v11'],
   ['unknown', 'v11'],
   ['gnome_libsecret', 'v10'],

@@ -1,24 +1,10 @@
 import { isAbsolute } from 'node:path';
 import { expect, test } from 'vitest';
-import { REQUEST_CHANNEL } from '../../../../electron/hosts/preload/channels.ts';
+import { MENU_CHANNEL, REQUEST_CHANNEL } from '../../../../electron/hosts/preload/channels.ts';
 import { isPrevented, startDesktop } from '../../../support/fake-electron.ts';
 import { until } from '../../../support/until.ts';
-import { clientOf, createQueue, QUEUE } from '../client.ts';
-
-const FORM_ONLY = { env: { PGDATABASE: 'unused' } };
-const launchOf = (connection: string) => ({ kind: 'database', connection, queue: QUEUE, passive: false });
-const launching = (connection: string) => ({ DOORBELL_LAUNCH: JSON.stringify(launchOf(connection)) });
-
-async function watching() {
-  const queue = await createQueue();
-  const desktop = startDesktop({ env: launching(queue.url) });
-  const window = await desktop.window();
-  const client = clientOf(window.world.doorbell);
-  const { sessionId } = await until(async () => (await client.ask('app.state')).sessions[0]);
-  await client.show(sessionId);
-  await client.frame(({ listener }) => listener.phase === 'listening');
-  return { queue, desktop, window, client, sessionId };
-}
+import { clientOf, createQueue } from '../client.ts';
+import { FORM_ONLY, launching, watching } from './desktop.ts';
 
 test('the window is sandboxed, and can neither navigate nor open others', async () => {
   const { seen, window: opened } = startDesktop(FORM_ONLY);
@@ -41,7 +27,7 @@ test('the window is sandboxed, and can neither navigate nor open others', async 
   }
   expect(window.seen.openHandler({ url: 'https://site.example' })).toEqual({ action: 'deny' });
   expect(Object.keys(window.world)).toEqual(['doorbell']);
-  expect(Object.keys(window.world.doorbell)).toEqual(['request', 'subscribe']);
+  expect(Object.keys(window.world.doorbell)).toEqual(['request', 'subscribe', 'onCommand', 'enableMenu']);
 });
 
 test('the only permission is to write to the clipboard', async () => {
@@ -80,27 +66,17 @@ test('IPC answers only the top frame of our own page', async () => {
     ...['file:///index.html', 'data:text/html,', 'app://other/', 'https://doorbell/', ''].map(top),
   ];
   for (const event of strangers) expect((await window.invoke(event, REQUEST_CHANNEL, 'app.state', {})).ok).toBe(false);
+  for (const event of strangers) expect((await window.invoke(event, MENU_CHANNEL, ['report'])).ok).toBe(false);
   expect((await window.invoke({}, REQUEST_CHANNEL, 'app.state', {})).ok).toBe(true);
-});
-
-test('the menus have the standard roles', async () => {
-  const { seen, window } = startDesktop(FORM_ONLY);
-  const { events } = await window();
-  expect(seen.menu.template.map(({ role }) => role).slice(-4)).toEqual([
-    'fileMenu',
-    'editMenu',
-    'viewMenu',
-    'windowMenu',
-  ]);
-  events.emit('context-menu', {}, { isEditable: true });
-  expect(seen.popup).toContainEqual({ role: 'paste' });
 });
 
 test('a second start opens nothing itself, and the first takes its launch and its environment', async () => {
   const queue = await createQueue();
   const first = startDesktop(FORM_ONLY);
   const window = await first.window();
-  window.minimized = true;
+  Object.assign(window, { minimized: true, focused: false });
+  const commands = [];
+  window.world.doorbell.onCommand((command) => commands.push(command));
 
   const withoutPassword = queue.url.replace(`:${queue.target.password}`, '');
   const second = startDesktop({
@@ -115,7 +91,13 @@ test('a second start opens nothing itself, and the first takes its launch and it
   first.app.emit('second-instance', {}, [], '/', second.seen.lockData);
   const client = clientOf(window.world.doorbell);
   await expect.poll(async () => (await client.ask('app.state')).sessions.length).toBe(1);
-  expect(window).toMatchObject({ minimized: false, focused: 1 });
+  expect(window).toMatchObject({ minimized: false, focused: true });
+  const [{ sessionId }] = (await client.ask('app.state')).sessions;
+  await expect.poll(() => commands).toEqual([{ type: 'show', sessionId }]);
+
+  const { launch, env } = second.seen.lockData;
+  first.app.emit('second-instance', {}, [], '/', { env, launch: { ...launch, connection: `${queue.url}_missing` } });
+  await expect.poll(() => commands[1]).toEqual({ type: 'menu', action: 'new-session' });
 });
 
 test('a launch that fails leaves the window open, with the cause', async () => {
@@ -165,14 +147,4 @@ test('after a crash the page gets frames again, though the old one left one unac
   const reloaded = clientOf(window.world.doorbell);
   await reloaded.show(sessionId);
   expect((await reloaded.frame(({ totals }) => totals.rows === 1)).totals.gaps).toBe(0);
-});
-
-test('quitting closes the connections before it exits', async () => {
-  const { queue, desktop, window } = await watching();
-  window.destroy();
-  desktop.quit();
-  desktop.quit();
-  expect(desktop.seen.exitCode).toBeNull();
-  expect(await desktop.exited()).toBe(0);
-  await expect.poll(queue.backends).toBe(0);
 });

@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type BrowserWindow, dialog } from 'electron';
+import { messageOf } from '../../../shared/user-error.ts';
+import { settingsPath } from '../../engine/settings/settings-file.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { commandPage } from './ipc.ts';
+
+/** The page cannot open its own chooser for a menu item, which Chromium does not count as a user's gesture. */
+export async function chooseRecording(window: BrowserWindow, workspace: Workspace): Promise<void> {
+  const contents = window.webContents;
+  const recordings = join(dirname(settingsPath(workspace.env)), 'recordings');
+  const { filePaths } = await dialog.showOpenDialog(window, {
+    title: 'Open a recording',
+    ...(existsSync(recordings) && { defaultPath: recordings }),
+    properties: ['openFile'],
+    filters: [
+      { name: 'Recordings', extensions: ['jsonl'] },
+      { name: 'All files', extensions: ['*'] },
+    ],
+  });
+  const [path] = filePaths;
+  if (!path) return;
+  try {
+    commandPage(contents, { type: 'show', sessionId: await workspace.openRecording(path) });
+  } catch (error) {
+    if (!window.isDestroyed()) await dialog.showMessageBox(window, { type: 'error', message: messageOf(error) });
+  }
+}

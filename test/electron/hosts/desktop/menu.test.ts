@@ -1,0 +1,98 @@
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect as expectValue, test } from 'vitest';
+import { COMMAND_CHANNEL } from '../../../../electron/hosts/preload/channels.ts';
+import { temporaryFolder } from '../../../support/cli.ts';
+import { startDesktop } from '../../../support/fake-electron.ts';
+import { expect, windowOpener } from '../../../support/window.ts';
+import { createQueue, startWeb } from '../client.ts';
+import { FORM_ONLY, launching } from './desktop.ts';
+
+const SAMPLE = resolve('renderer/features/recording/missed-wake.jsonl');
+const ALWAYS = ['new-session', 'open-recording', 'shortcuts'];
+const { open } = windowOpener();
+
+/** The built page in Chromium, joined to the built preload and main process. The web host only serves its files. */
+async function openApp(options: Parameters<typeof startDesktop>[0]) {
+  const desktop = startDesktop(options);
+  const window = await desktop.window();
+  const bridge = window.world.doorbell;
+  const parts = await open('about:blank');
+  const { page } = parts;
+  await page.exposeFunction('callPreload', (name, ...input) => bridge[name](...input));
+  await page.addInitScript(`window.doorbell = {
+    request: (name, input) => callPreload('request', name, input),
+    enableMenu: (actions) => callPreload('enableMenu', actions),
+    subscribe: (listener) => void (window.subscribe = listener),
+    onCommand: (listener) => void (window.onCommand = listener),
+  }`);
+  for (const name of ['subscribe', 'onCommand']) {
+    bridge[name]((message) => page.evaluate(`window.${name}?.(${JSON.stringify(message)})`).catch(() => {}));
+  }
+  await page.goto((await startWeb()).origin);
+  const enabled = () => desktop.seen.menu.items.filter(({ id, enabled }) => id && enabled !== false);
+  const expectEnabled = (...ids: string[]) =>
+    expectValue.poll(() => new Set(enabled().map(({ id }) => id))).toEqual(new Set([...ALWAYS, ...ids]));
+  return { ...parts, ...desktop, window, expectEnabled, dialog: page.getByRole('dialog') };
+}
+
+test('each item does what its button does, and is greyed out when that cannot be done', async () => {
+  const app = await openApp({ env: launching((await createQueue()).url) });
+  const { page, dialog, chooseMenuItem, expectEnabled } = app;
+  await expectEnabled('record', 'report', 'close-session');
+  for (const [id, title] of Object.entries({ shortcuts: /shortcuts/i, report: /report/i })) {
+    chooseMenuItem(id);
+    await expect(dialog).toHaveAccessibleName(title);
+    await page.keyboard.press('Escape');
+    await expect(dialog).toHaveCount(0);
+  }
+
+  chooseMenuItem('record');
+  await expect(dialog).toHaveAccessibleName(/^Record/);
+  // It must not act behind the dialog.
+  chooseMenuItem('close-session');
+  await app.button('Start recording').click();
+  await expectEnabled('report', 'close-session');
+
+  chooseMenuItem('new-session');
+  await expect(app.tab('New session')).toHaveAttribute('aria-selected', 'true');
+  await expectEnabled();
+
+  const [{ sessionId }] = (await app.window.world.doorbell.request('app.state', {})).value.sessions;
+  app.window.contents.send(COMMAND_CHANNEL, { type: 'show', sessionId, finding: 'no-listener' });
+  await expect(app.tab('Findings')).toHaveAttribute('aria-selected', 'true');
+  await expectEnabled('report', 'close-session');
+  chooseMenuItem('close-session');
+  await expect(page.getByRole('tablist', { name: 'Sessions' })).toHaveCount(0);
+  await expectEnabled();
+});
+
+test('a recording opens from the dialog, and another file is refused with the cause', async () => {
+  const { seen, chooseMenuItem, tab, expectEnabled } = await openApp({ env: launching((await createQueue()).url) });
+  await expectEnabled('record', 'report', 'close-session');
+  const notes = join(temporaryFolder(), 'notes.txt');
+  writeFileSync(notes, 'milk\n');
+  seen.chosenFiles = [notes];
+  chooseMenuItem('open-recording');
+  await expectValue.poll(() => seen.messageBox).toMatch(/notes\.txt.*recording/);
+
+  seen.chosenFiles = [SAMPLE];
+  chooseMenuItem('open-recording');
+  await expect(tab('missed-wake.jsonl')).toHaveAttribute('aria-selected', 'true');
+  await expectEnabled('report', 'close-session');
+});
+
+test.each([
+  ['linux', ['&File', 'editMenu', 'viewMenu', '&Window', 'help']],
+  ['win32', ['&File', 'editMenu', 'viewMenu', '&Window', 'help']],
+  ['darwin', ['appMenu', '&File', 'editMenu', 'viewMenu', 'windowMenu', 'help']],
+] as const)('on %s the menus have the standard roles, and their keys', async (platform, titles) => {
+  const { seen, window } = startDesktop({ ...FORM_ONLY, platform });
+  const { events } = await window();
+  const { template, items } = seen.menu;
+  expect(template.map(({ role, label }) => role ?? label)).toEqual(titles);
+  expect(items.some(({ role }) => role === 'quit')).toBe(platform !== 'darwin');
+  expect(items.flatMap(({ accelerator }) => accelerator ?? [])).toEqual([...'NOSEW/'].map((key) => `CmdOrCtrl+${key}`));
+  events.emit('context-menu', {}, { isEditable: true });
+  expect(seen.popup).toContainEqual({ role: 'paste' });
+});
