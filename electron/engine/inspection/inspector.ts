@@ -7,6 +7,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
 import { FULL_SHARE, Schedule } from './schedule.ts';
+import { Stalls } from './stalls.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 
@@ -24,6 +25,7 @@ export class Inspector {
   readonly #journal: Journal;
   readonly #reader: TableReader;
   readonly #schedule: Schedule;
+  readonly #stalls = new Stalls();
   #demanded: { cause: Cause; waiters: (() => void)[] } | null = null;
   #running: Promise<void> | null = null;
   #timer: NodeJS.Timeout | undefined;
@@ -130,8 +132,9 @@ export class Inspector {
       onFirst: scope === 'full' ? undefined : (first) => journal.record({ type: 'rows', rows: first }),
     });
     await reading.then(
-      ({ result, serverMs }) => {
+      ({ result, serverMs: tookMs }) => {
         if (!this.#active) return;
+        const serverMs = this.#stalls.discount(scope, tookMs);
         const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_REST_MS : serverMs / FULL_SHARE) : 0;
         journal.record({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
         this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
