@@ -37,6 +37,7 @@ export function checkHints({ queue, moves, notes, totals, hintsOnWire }) {
   }
   if (totals.hints !== heard || totals.hints !== hintsOnWire)
     problems.push(`the total is ${totals.hints}, but ${heard} were listed and ${hintsOnWire} arrived`);
-  if (totals.gaps !== lives.length - 1) problems.push(`${totals.gaps} gaps part ${lives.length} registrations`);
+  const losses = lives.filter(({ lostAt }) => lostAt < Infinity).length;
+  if (totals.gaps !== losses) problems.push(`${totals.gaps} gaps are counted for ${losses} lost registrations`);
   return { problems, sent: sent.length, heard, owed, gaps: totals.gaps };
 }
