@@ -86,7 +86,8 @@ async function tallyReady(read: Read, layout: Layout): Promise<Tally | null> {
 
 /** A view cannot be sampled, and the planner may have been wrong about the cost. */
 function doWithout(error: unknown): null {
-  if (CANNOT_SAMPLE.includes(codeOf(error) ?? '') || codeOf(error) === SQLSTATE.queryCanceled) return null;
+  if ([...CANNOT_SAMPLE, SQLSTATE.queryCanceled, SQLSTATE.transactionTimeout].includes(codeOf(error) ?? ''))
+    return null;
   throw error;
 }
 

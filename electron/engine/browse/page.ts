@@ -10,7 +10,7 @@ import { LIMITS } from '../../../shared/limits.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { ageLanes } from '../inspection/lanes.ts';
 import { keyIs, keyOf } from '../inspection/row-columns.ts';
-import { codeOf, SQLSTATE } from '../postgres/errors.ts';
+import { isTimeout } from '../postgres/errors.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import { Cancelled, type Read } from './cancellable.ts';
 import {
@@ -145,11 +145,6 @@ async function* fill(page: JobPage, read: Read, layout: Layout, request: PageReq
     const fewest = answer ? Math.min(size, CHUNK.first) : CHUNK.fewest;
     size = Math.max(fewest, Math.min(CHUNK.most, Math.round(size * scale)));
   }
-}
-
-/** A cancel by someone else has the same code, and must end the search. */
-function isTimeout(error: unknown, began: number): boolean {
-  return codeOf(error) === SQLSTATE.queryCanceled && performance.now() - began >= LIMITS.statementMs;
 }
 
 /** Of the next `size` rows, the matches and the last. The server stops reading once `wanted` have come. */

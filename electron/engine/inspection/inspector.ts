@@ -2,7 +2,7 @@ import type { Scope } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import type { Cause } from '../../../shared/vocabulary.ts';
-import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
+import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
@@ -119,7 +119,8 @@ export class Inspector {
     this.#schedule.started(scope, journal.ledger.totals.hints - this.#hintsAtStart);
     this.#hintsAtStart = journal.ledger.totals.hints;
     journal.record({ type: 'inspection-started', cause, scope });
-    const skipHead = performance.now() < this.#skipHeadUntil;
+    const began = performance.now();
+    const skipHead = began < this.#skipHeadUntil;
     const reading = this.#reader.read({
       scope,
       keys:
@@ -139,14 +140,14 @@ export class Inspector {
         journal.record({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
         this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
       },
-      (error) => this.#active && this.#fail(error, scope),
+      (error) => this.#active && this.#fail(error, scope, began),
     );
   }
 
-  #fail(error: unknown, scope: Scope): void {
+  #fail(error: unknown, scope: Scope, began: number): void {
     const table = tableLabel(this.#reader.statements.profile);
     const code = codeOf(error);
-    const timedOut = code === SQLSTATE.queryCanceled && /timeout/.test(causeOf(error));
+    const timedOut = isTimeout(error, began);
     // The first timeout is put down to the head, and the rest is tried at once. A second must be paid for.
     const wastedMs = timedOut && performance.now() < this.#skipHeadUntil ? LIMITS.statementMs : 0;
     if (timedOut) this.#skipHeadUntil = performance.now() + HEAD_REST_MS;

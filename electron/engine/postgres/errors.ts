@@ -1,3 +1,4 @@
+import { LIMITS } from '../../../shared/limits.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { HostsFailure } from '../connect/attempts.ts';
 import { Refusal } from '../connect/refusal.ts';
@@ -8,6 +9,7 @@ export const SQLSTATE = {
   undefinedTable: '42P01',
   lockNotAvailable: '55P03',
   queryCanceled: '57014',
+  transactionTimeout: '25P04',
   invalidAuthorization: '28000',
   invalidPassword: '28P01',
   cannotConnectNow: '57P03',
@@ -16,6 +18,15 @@ export const SQLSTATE = {
 /** The SQLSTATE, or Node's code for a socket error. */
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string } | null)?.code;
+}
+
+/**
+ * Whether a read that `began` then took too long. A cancel by someone else has the same code, and the message is in
+ * the server's language. From PostgreSQL 17, a shorter transaction_timeout takes the place of the statement's.
+ */
+export function isTimeout(error: unknown, began: number): boolean {
+  if (codeOf(error) === SQLSTATE.transactionTimeout) return true;
+  return codeOf(error) === SQLSTATE.queryCanceled && performance.now() - began >= LIMITS.statementMs;
 }
 
 /** What went wrong with a connection, as a clause. */
