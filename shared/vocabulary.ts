@@ -8,6 +8,11 @@ export type Cause = (typeof CAUSES)[number];
 
 export const ROW_STATES = ['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled', 'gone', 'unknown'] as const;
 export type RowState = (typeof ROW_STATES)[number];
+/** A row that is gone cannot be listed. */
+export const BROWSE_STATES = ROW_STATES.filter((state) => state !== 'gone');
+
+export const ENVIRONMENTS = ['local', 'staging', 'production'] as const;
+export const COLOURS = ['grey', 'blue', 'green', 'amber', 'red', 'purple'] as const;
 
 export type InspectionDisposition = 'complete' | 'partial' | 'denied' | 'failed';
 export type ProducerDisposition = 'open' | 'committed' | 'rolled-back' | 'failed' | 'unknown';

@@ -1,6 +1,6 @@
 // Browsing reads the table itself, not the ledger. The engine's side is electron/engine/browse/job-browser.ts.
 import { z } from 'zod';
-import { ROW_STATES, type RowState } from '../vocabulary.ts';
+import { BROWSE_STATES, type RowState } from '../vocabulary.ts';
 import type { JobValue } from './requests.ts';
 
 export const BROWSE_LIMITS = {
@@ -10,9 +10,6 @@ export const BROWSE_LIMITS = {
   countedRows: 50_000,
   queues: 200,
 } as const;
-
-/** A row that is gone cannot be listed. */
-export const BROWSE_STATES = ROW_STATES.filter((state) => state !== 'gone');
 
 const text = z.string().max(10_000);
 

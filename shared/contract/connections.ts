@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { COLOURS, ENVIRONMENTS } from '../vocabulary.ts';
 
 const text = z.string().max(10_000);
 
@@ -23,9 +24,6 @@ export const queueRequestSchema = z.object({
   payload: z.enum(['id', 'opaque']).optional(),
 });
 export type QueueRequest = z.infer<typeof queueRequestSchema>;
-
-export const ENVIRONMENTS = ['local', 'staging', 'production'] as const;
-export const COLOURS = ['grey', 'blue', 'green', 'amber', 'red', 'purple'] as const;
 
 /** What a window may save. It can hold no command, and arming is never remembered. */
 export const connectionDraftSchema = z.object({

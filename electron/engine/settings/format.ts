@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { COLOURS, ENVIRONMENTS, queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
+import { queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
 import { parseDocument } from '../../../shared/json-document.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { COLOURS, ENVIRONMENTS } from '../../../shared/vocabulary.ts';
 
 export const VERSION = 1;
 

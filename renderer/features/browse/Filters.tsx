@@ -1,6 +1,7 @@
 import { RefreshCw } from 'lucide-react';
 import type { ChangeEvent } from 'react';
-import { BROWSE_LIMITS, BROWSE_STATES } from '../../../shared/contract/browse.ts';
+import { BROWSE_LIMITS } from '../../../shared/contract/browse.ts';
+import { BROWSE_STATES } from '../../../shared/vocabulary.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { focusJobs } from './focus.ts';
 import { useBrowse, useBrowseState } from './store.ts';

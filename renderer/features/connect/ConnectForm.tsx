@@ -1,12 +1,8 @@
 import { type ChangeEvent, useRef } from 'react';
-import {
-  COLOURS,
-  type ConnectionDraft,
-  ENVIRONMENTS,
-  type SavedConnection,
-} from '../../../shared/contract/connections.ts';
+import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
 import type { AppState, ConnectionList } from '../../../shared/contract/requests.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
+import { COLOURS, ENVIRONMENTS } from '../../../shared/vocabulary.ts';
 import { CODE_FIELD } from '../../ui/code-field.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import type { Fields } from './fields.ts';

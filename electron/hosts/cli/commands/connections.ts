@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { COLOURS, ENVIRONMENTS } from '../../../../shared/contract/connections.ts';
 import { UserError } from '../../../../shared/user-error.ts';
+import { COLOURS, ENVIRONMENTS } from '../../../../shared/vocabulary.ts';
 import type { SaveFlags, TestFlags } from '../connections.ts';
 import { refuseOptionsBeforeCommand } from '../failure.ts';
 import { addObserverOptions, addQueueOptions, addRouteOptions } from '../options.ts';

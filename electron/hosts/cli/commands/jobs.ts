@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { BROWSE_STATES } from '../../../../shared/contract/browse.ts';
 import { UserError } from '../../../../shared/user-error.ts';
+import { BROWSE_STATES } from '../../../../shared/vocabulary.ts';
 import type { JobsFlags } from '../jobs.ts';
 import { addDatabaseOptions, parseName, WITHOUT_CONN } from '../options.ts';
 

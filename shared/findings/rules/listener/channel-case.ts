@@ -4,7 +4,7 @@ import { idsOf } from '../wake/common.ts';
 import {
   differsInCase,
   heardChannels,
-  hears,
+  hearsAnyOf,
   listenersHere,
   nameList,
   noChannelsSeen,
@@ -23,11 +23,11 @@ export const channelCase: Rule = {
     const rung = [...new Set([...(triggers?.names ?? []), ...heardChannels(situation)])];
     const expected = rung.length > 0 ? rung : situation.channels;
     const listeners = listenersHere(situation);
-    const served = listeners.some((life) => hears(life, expected));
+    const hearsQueue = hearsAnyOf(expected);
+    const deaf = listeners.filter((life) => !hearsQueue(life));
+    const served = deaf.length < listeners.length;
     for (const channel of expected) {
-      const astray = listeners.filter(
-        (life) => !hears(life, expected) && [...life.channels].some((name) => differsInCase(name, channel)),
-      );
+      const astray = deaf.filter((life) => [...life.channels].some((name) => differsInCase(name, channel)));
       if (astray.length === 0) continue;
       const jobs = rung.length > 0 && !served ? neglected(situation) : [];
       const isFelt = jobs.length > 0 && possibleListeners(situation).length === 0;

@@ -6,7 +6,7 @@ import { PROMPT_MS } from '../wake/released-late.ts';
 import {
   differsInCase,
   heardChannels,
-  hears,
+  hearsAnyOf,
   listenersHere,
   nameList,
   noChannelsSeen,
@@ -25,7 +25,7 @@ export const channelMismatch: Rule = {
     const triggers = triggerChannels(situation);
     const listeners = listenersHere(situation);
     const rung = [...(triggers?.names ?? []), ...heardChannels(situation)];
-    if ([...listeners, ...allLives(situation)].some((life) => hears(life, rung))) {
+    if ([...listeners, ...allLives(situation)].some(hearsAnyOf(rung))) {
       return pass('A listener was seen on a channel that is rung.', 'inferred');
     }
     if (!triggers) return unknown('No triggers have been read to compare the listeners with.');

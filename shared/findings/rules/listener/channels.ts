@@ -9,6 +9,8 @@ const SEARCHED_HINTS = 1_000;
 
 /** The name as the server keeps it: at most 63 bytes, and whole characters. */
 export function clipped(channel: string): string {
+  // A character takes at most three bytes for each of its code units.
+  if (channel.length * 3 <= LIMITS.channelBytes) return channel;
   return channel.slice(0, new TextEncoder().encodeInto(channel, new Uint8Array(LIMITS.channelBytes)).read);
 }
 
@@ -26,8 +28,9 @@ export function listenersHere({ workers }: Situation): Life[] {
   return workers.present.filter(({ latest, channels }) => latest.here && channels.size > 0);
 }
 
-export function hears({ channels }: Life, names: readonly string[]): boolean {
-  return [...channels].some((channel) => names.some((name) => clipped(name) === clipped(channel)));
+export function hearsAnyOf(names: readonly string[]): (life: Life) => boolean {
+  const wanted = new Set(names.map(clipped));
+  return ({ channels }) => [...channels].some((channel) => wanted.has(clipped(channel)));
 }
 
 /** The channels on which Doorbell has lately heard a hint. */

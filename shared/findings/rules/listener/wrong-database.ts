@@ -2,7 +2,7 @@ import { quoteName } from '../../../quote.ts';
 import { matches } from '../../../workers/marks.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { idsOf } from '../wake/common.ts';
-import { hears, nameList, noChannelsSeen } from './channels.ts';
+import { hearsAnyOf, nameList, noChannelsSeen } from './channels.ts';
 import { answerOf, connectionLabel, MARK_IT, neglected, possibleListeners, unlisted } from './common.ts';
 
 export const wrongDatabase: Rule = {
@@ -13,7 +13,7 @@ export const wrongDatabase: Rule = {
     if (blind) return blind;
     const { workers, channels, survey, ledger } = situation;
     if (workers.connected.length > 0) return pass('A worker is seen in this database.', 'inferred');
-    const elsewhere = workers.present.filter((life) => !life.latest.here && hears(life, channels));
+    const elsewhere = workers.present.filter(({ latest }) => !latest.here).filter(hearsAnyOf(channels));
     const marked = elsewhere.filter(({ latest }) => workers.marks.some((mark) => matches(mark, latest)));
     const [first] = [...marked, ...elsewhere];
     if (!first) return noChannelsSeen(situation);
