@@ -103,6 +103,7 @@ function fakeWindow(options: Loose, handlers: Map<string, Loose>) {
     maximize: () => (state.maximized = true),
     setFullScreen: (wanted: boolean) => (state.fullScreen = wanted),
     show: () => {},
+    flashFrame: (flashing: boolean) => (seen.flashing = flashing),
     focus() {
       state.focused = true;
       windowEvents.emit('focus');
@@ -230,7 +231,7 @@ export function startDesktop({
     Notification: function Notification(options: object) {
       need(true, 'Notification');
       const events = new EventEmitter();
-      const shown = { options, closed: false, click: () => events.emit('click') };
+      const shown = { options, events, closed: false };
       return strict<Electron.Notification>('notification', {
         on: on(events),
         show: () => seen.notifications.push(shown),

@@ -24,6 +24,10 @@ export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): v
       bringForward(window);
       commandPage(contents, { type: 'show', sessionId, finding: code });
     });
+    // macOS refuses the notifications of an unsigned app.
+    notification.on('failed', () => {
+      if (!window.isDestroyed()) window.flashFrame(true);
+    });
     shown.set(key, notification);
     notification.show();
   }
@@ -31,6 +35,7 @@ export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): v
   window.on('focus', () => {
     for (const notification of shown.values()) notification.close();
     shown.clear();
+    window.flashFrame(false);
   });
   workspace.onChange(({ sessions }) => {
     for (const { sessionId, replay, question } of sessions) {

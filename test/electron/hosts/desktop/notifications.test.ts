@@ -40,8 +40,10 @@ test('a finding in the background notifies once, with nothing from a job, and a 
     },
   ]);
 
-  notifications()[0].click();
-  expect(window).toMatchObject({ focused: true, minimized: false });
+  notifications()[0].events.emit('failed');
+  expect(window.seen.flashing).toBe(true);
+  notifications()[0].events.emit('click');
+  expect(window).toMatchObject({ focused: true, minimized: false, seen: { flashing: false } });
   expect(notifications()[0].closed).toBe(true);
   await expect.poll(() => commands).toEqual([{ type: 'show', sessionId, finding: CODE }]);
 });
