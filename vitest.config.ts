@@ -2,7 +2,9 @@ import { defineConfig } from 'vitest/config';
 
 const NEEDS_BUILD = ['test/browser/**/*.test.ts', 'test/electron/hosts/**/*.test.ts'];
 const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } };
-const everyTest = { ...patience, setupFiles: 'test/support/setup-settings.ts' };
+// With this, a stray import of `electron` gives a path, where it would start a download.
+const env = { ELECTRON_OVERRIDE_DIST_PATH: 'no-electron' };
+const everyTest = { ...patience, env, setupFiles: 'test/support/setup-settings.ts' };
 
 export default defineConfig({
   test: {
