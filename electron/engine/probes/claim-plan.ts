@@ -7,6 +7,7 @@ import { workersClaim } from '../discovery/table-profile.ts';
 import { studyTable } from '../discovery/table-queue.ts';
 import { FAMILY } from '../discovery/triggers.ts';
 import { isWaitingWord } from '../discovery/words.ts';
+import { oneLane } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 
@@ -34,10 +35,11 @@ export async function explainClaim(query: QueryConnection, profile: Profile): Pr
   const { shape, roles, spellings } = await studyTable(query, await findTable(query, table));
   const claim = workersClaim(roles, spellings);
   const waiting = spellings.filter(isWaitingWord);
-  const where = claim?.where ?? profile.claimable;
+  // A library's profile is its workers' claim, so there is nothing to guess.
+  const where = (!profile.library && claim?.where) || profile.claimable;
   const [[explained] = [], sizes = []] = await query.read([
     {
-      text: `EXPLAIN (FORMAT JSON) SELECT ${keyOf(profile)} FROM ${table} j WHERE ${where} ORDER BY ${profile.order} LIMIT 1`,
+      text: `EXPLAIN (FORMAT JSON) ${oneLane(profile, keyOf(profile), where, 1)}`,
     },
     { text: SIZES, values: [table] },
   ]);

@@ -193,9 +193,11 @@ test.each([
   await db.sql(`${HISTORY}; ${index}`);
   const lock = await db.connect();
   const watch = await watching(db, { rhythm: { sampleMs: 100, ...NO_RECONCILING } });
-  // A read that waits for a lock costs as much of the server's time as a slow one.
-  await lock.query('BEGIN; LOCK jobs');
-  await Promise.all([lock.query('SELECT pg_sleep(0.7); COMMIT'), watch.session.inspect()]);
+  // A read that waits for a lock costs as much of the server's time as a slow one. One alone is taken for a stall.
+  for (let read = 0; read < 2; read++) {
+    await lock.query('BEGIN; LOCK jobs');
+    await Promise.all([lock.query('SELECT pg_sleep(0.7); COMMIT'), watch.session.inspect()]);
+  }
   await until(() => watch.ledger.inspection.restMs && watch.session.diagnosis.situation.survey);
   const found = watch.changes('finding').filter(({ code }) => code === 'claim-index-missing');
   expect(found).toEqual(

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
 import { Statements } from '../../../../electron/engine/inspection/statements.ts';
+import { explainClaim } from '../../../../electron/engine/probes/claim-plan.ts';
 import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
 import { findPosition } from '../../../../electron/engine/why/position.ts';
 import { BACKLOGS, pgBossBacklog } from '../../../support/backlogs.ts';
@@ -35,6 +36,7 @@ test.each(BACKLOGS.map((backlog) => [backlog.name, backlog]))(
     expect(await findPosition(browser.query, profile, first[200])).toEqual({ ahead: 200, capped: false });
     const [plan] = await browser.query.rows(`EXPLAIN (ANALYZE, FORMAT JSON) ${new Statements(profile).head(100).text}`);
     expect(mostRows(JSON.parse(plan['QUERY PLAN'])[0].Plan)).toBeLessThan(1_000);
+    expect((await explainClaim(browser.query, profile)).scannedRows).toBe(0);
   },
 );
 
