@@ -33,8 +33,8 @@ const TARGETS = {
     format: 'esm',
     splitting: true,
     plugins: [ZOD_IN_ENGLISH],
-    // Loading zod's hundred files one by one would take longer than starting Node.
-    external: dependencies.filter((name) => name !== 'zod'),
+    // zod is not among them: loading its hundred files one by one would take longer than starting Node.
+    external: dependencies,
   },
   desktop: {
     entryPoints: ['electron/hosts/desktop/main.ts'],

@@ -22,13 +22,16 @@ export interface TapOutputs {
   'tap.start': { wouldLend: string | null };
 }
 
-export interface TapLink {
+export interface LinkState {
   link: number;
   pid: number;
   name: string;
   role: string;
   channels: string[];
   inTransaction: boolean;
+}
+
+export interface TapLink extends LinkState {
   blackHoled: boolean;
   lastHint: { at: number; channel: string } | null;
   /** `rows` is null if the statement failed. */

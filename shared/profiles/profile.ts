@@ -5,7 +5,7 @@ const text = z.string().min(1);
 const sql = (description: string) => text.describe(description);
 const optional = (description: string) => sql(description).optional();
 
-export const keyTypeSchema = z.enum(['integer', 'uuid', 'text']);
+const keyTypeSchema = z.enum(['integer', 'uuid', 'text']);
 export type KeyType = z.infer<typeof keyTypeSchema>;
 
 const advice = z.strictObject({ advice: sql('Shown in place of the step, such as the library call to make.') });

@@ -2,7 +2,7 @@ import { JOB_TEXTS, JOB_TIMES, type Job } from '../../../shared/contract/browse.
 import { keyOf } from '../inspection/row-columns.ts';
 import type { Layout } from './layout.ts';
 
-export function valueSql({ profile, columns }: Layout): string {
+function valueSql({ profile, columns }: Layout): string {
   const { value } = profile.fields;
   if (value) return `(${value})`;
   return `(SELECT row_to_json(whole_row.*) FROM (SELECT ${columns.map(({ sql }) => sql).join(', ')}) whole_row)`;

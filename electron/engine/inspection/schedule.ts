@@ -30,7 +30,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 const FIRST_RECHECK_MS = 150;
 const LAST_RECHECK_MS = 1_200;
 
-/** Decides which inspection is next, and when. The budgets add up to less than a tenth of one backend's time. */
+/** Decides which inspection is next, and when. With that for stalls, the budgets add up to a tenth of one backend's time. */
 export class Schedule {
   hinted = false;
   readonly #rhythm: Rhythm;

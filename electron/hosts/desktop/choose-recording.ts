@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { type BrowserWindow, dialog } from 'electron';
 import { messageOf } from '../../../shared/user-error.ts';
-import { settingsPath } from '../../engine/settings/settings-file.ts';
+import { recordingsFolder } from '../workspace/recording-handlers.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { commandPage } from './ipc.ts';
 
 /** The page cannot open its own chooser for a menu item, which Chromium does not count as a user's gesture. */
 export async function chooseRecording(window: BrowserWindow, workspace: Workspace): Promise<void> {
   const contents = window.webContents;
-  const recordings = join(dirname(settingsPath(workspace.env)), 'recordings');
+  const recordings = recordingsFolder(workspace.env);
   const { filePaths } = await dialog.showOpenDialog(window, {
     title: 'Open a recording',
     ...(existsSync(recordings) && { defaultPath: recordings }),

@@ -1,5 +1,6 @@
 import type { AppEvent, Input } from '../../../shared/contract/requests.ts';
-import type { ConnectRequest, Workspace } from './workspace.ts';
+import type { ConnectRequest } from './connector.ts';
+import type { Workspace } from './workspace.ts';
 
 /** Field by field, so that nothing a page sends can become a command. */
 function requestOf({ draft, password }: Input<'session.open'>): ConnectRequest {
@@ -16,7 +17,7 @@ export function connectionHandlers(workspace: Workspace, send: (event: AppEvent)
     'connection.save': (form: Input<'connection.save'>) => saved.save(form),
     'connection.remove': ({ id }: Input<'connection.remove'>) => saved.remove(id),
     'connection.test': ({ testId, ...form }: Input<'connection.test'>) =>
-      workspace.test(requestOf(form), (stage) => send({ type: 'stage', testId, stage })),
+      workspace.connector.test(requestOf(form), (stage) => send({ type: 'stage', testId, stage })),
     'hostKey.answer': ({ id, trusted }: Input<'hostKey.answer'>) => hostKeys.answer(id, trusted),
     'session.open': async (form: Input<'session.open'>) => ({ sessionId: await workspace.connect(requestOf(form)) }),
   };

@@ -1,7 +1,7 @@
-import type { RunningTap, TapFault, TapLink, TurnedAway } from '../../../shared/contract/tap.ts';
+import type { LinkState, RunningTap, TapFault, TapLink, TurnedAway } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { LinkState, Tap } from '../../tools/tap/tap.ts';
+import type { Tap } from '../../tools/tap/tap.ts';
 
 const MOST_LINKS = 100;
 const MOST_REASONS = 3;

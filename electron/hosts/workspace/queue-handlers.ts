@@ -4,7 +4,8 @@ import type { Input } from '../../../shared/contract/requests.ts';
 import { parseDefinition } from '../../../shared/profiles/parse.ts';
 import { discoverQueues } from '../../engine/discovery/discover.ts';
 import { propose } from '../../engine/discovery/propose.ts';
-import type { ConnectRequest, Workspace } from './workspace.ts';
+import type { ConnectRequest } from './connector.ts';
+import type { Workspace } from './workspace.ts';
 
 export function queueHandlers(workspace: Workspace) {
   const proposeIn = (sessionId: string, choices: PartialChoices) =>

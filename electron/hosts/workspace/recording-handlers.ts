@@ -8,8 +8,12 @@ import type { Environment } from '../../engine/connect/target.ts';
 import { settingsPath } from '../../engine/settings/settings-file.ts';
 import type { Workspace } from './workspace.ts';
 
+export function recordingsFolder(env: Environment): string {
+  return join(dirname(settingsPath(env)), 'recordings');
+}
+
 async function newRecordingPath(env: Environment): Promise<string> {
-  const folder = join(dirname(settingsPath(env)), 'recordings');
+  const folder = recordingsFolder(env);
   await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error) => {
     throw new UserError(`The folder for recordings cannot be made (${messageOf(error)}).`);
   });

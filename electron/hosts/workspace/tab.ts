@@ -2,8 +2,8 @@ import type { Label } from '../../../shared/contract/requests.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { Lab } from '../../tools/lab/lab.ts';
+import type { ConnectRequest } from './connector.ts';
 import type { TapSwitch } from './tap-switch.ts';
-import type { ConnectRequest } from './workspace.ts';
 
 /** An open session, with the lab's cluster if that is what it watches. */
 export interface Tab {

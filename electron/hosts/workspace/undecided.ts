@@ -5,7 +5,7 @@ import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { QueryConnection } from '../../engine/postgres/query-connection.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import type { TapOptions } from '../../tools/tap/tap.ts';
-import type { ConnectRequest } from './workspace.ts';
+import type { ConnectRequest } from './connector.ts';
 
 const IDLE_MS = 60_000;
 

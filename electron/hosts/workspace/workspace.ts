@@ -1,22 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Route, Stage } from '../../../shared/contract/connections.ts';
-import { NO_QUEUE, SEVERAL_QUEUES, type TableChoices } from '../../../shared/contract/discovery.ts';
+import { NO_QUEUE, SEVERAL_QUEUES } from '../../../shared/contract/discovery.ts';
 import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
 import type { AppEvent, AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { openRoute } from '../../engine/connect/route.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
-import { testConnection } from '../../engine/connect/test-connection.ts';
 import type { QueryConnection } from '../../engine/postgres/query-connection.ts';
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
 import { labAvailability } from '../../tools/lab/availability.ts';
 import { Lab } from '../../tools/lab/lab.ts';
+import { Connector, type ConnectRequest } from './connector.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';
-import { HostKeyQuestions, type Trust } from './host-key-questions.ts';
+import { HostKeyQuestions } from './host-key-questions.ts';
 import { guardProduction } from './production.ts';
 import { ProfileConsent } from './profile-consent.ts';
 import { type Replay, type ReplaySource, readReplay } from './replay.ts';
@@ -24,23 +22,6 @@ import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
 import { TapSwitch } from './tap-switch.ts';
 import { openUndecided, type Undecided } from './undecided.ts';
-
-export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm' | 'record'> {
-  route: Route;
-  password?: string;
-  passwordCommand?: string;
-  /** A saved connection's id. Its secrets and label apply only while `route` is the saved one. */
-  saved?: string;
-  label?: Label;
-  /** In place of the workspace's own variables. */
-  env?: Environment;
-  /** In place of asking in the window. */
-  trust?: Trust;
-  /** The corrections that `queue.definition` was made from. */
-  choices?: TableChoices;
-  /** Arms the first session that this request opens, and none that it is switched to. */
-  arm?: { typedName?: string };
-}
 
 type TabDetails = Omit<Tab, 'sessionId' | 'session' | 'tap'>;
 
@@ -56,6 +37,7 @@ export class Workspace {
   readonly saved: SavedConnections;
   readonly hostKeys = new HostKeyQuestions(() => this.#announce());
   readonly consent = new ProfileConsent();
+  readonly connector: Connector;
   readonly #queue: QueueRequest;
   readonly #undecided = new Map<string, Undecided>();
   readonly #tabs = new Map<string, Tab>();
@@ -80,6 +62,9 @@ export class Workspace {
     this.saved = new SavedConnections(env, keychain);
     this.env = env;
     this.#queue = queue;
+    const { saved, hostKeys, consent } = this;
+    const canAsk = () => this.#listeners.size > 0 && !this.#closed;
+    this.connector = new Connector({ env, saved, hostKeys, consent, canAsk });
     try {
       if (namesDatabase(env)) this.#environment = describeTarget(resolveTarget(undefined, env));
     } catch (error) {
@@ -153,7 +138,9 @@ export class Workspace {
     if (file && !file.given) return this.#ask(asked, { kind: 'profile', file: file.file, definition: file.definition });
     const { arm, ...request } = file ? { ...asked, queue: { ...asked.queue, definition: file.definition } } : asked;
     try {
-      const sessionId = await this.#withRoute(request, (options, label) => this.#open(options, request, label));
+      const sessionId = await this.connector.withRoute(request, (options, label) =>
+        this.#open(options, request, label),
+      );
       if (arm) await this.arm(sessionId, true, arm.typedName);
       return sessionId;
     } catch (error) {
@@ -179,19 +166,6 @@ export class Workspace {
     if (waiting) waiting.tapOptions = tapOptions;
     else if (tapOptions) await this.#tabs.get(successor)?.tap?.takeOver(tapOptions);
     return successor;
-  }
-
-  async test(request: ConnectRequest, onStage: (stage: Stage) => void): Promise<void> {
-    const file = await this.consent.load(request.queue.profile);
-    const unseen = file && !file.given;
-    const queue = unseen ? { channels: [] } : { ...request.queue, definition: file?.definition };
-    const stages = await this.#withRoute({ ...request, queue }, (options) => testConnection(options, onStage));
-    if (!unseen || stages.some(({ status }) => status === 'fail')) return;
-    onStage({
-      name: 'queue',
-      status: 'warn',
-      detail: 'The profile is valid, but was not run. Connect to review its SQL.',
-    });
   }
 
   /** The settings are read again, since the database may have been marked as production after it was opened. */
@@ -264,38 +238,8 @@ export class Workspace {
     await Promise.all(closing);
   }
 
-  async #withRoute<Result>(
-    request: ConnectRequest,
-    use: (options: SessionOptions, label: Label | null) => Promise<Result>,
-  ): Promise<Result> {
-    const { route, queue, passive, workers, rhythm, env = this.env } = request;
-    const saved = await this.saved.unedited(request.saved, route);
-    const given = request.password || request.passwordCommand;
-    const { password, passwordCommand } = saved && !given ? await this.saved.secretsOf(saved.id) : request;
-    // With no window attached, nobody could ever answer.
-    const ask: Trust = async (key) => this.#listeners.size > 0 && !this.#closed && this.hostKeys.ask(key, request);
-    const opened = openRoute(route, { env, password, passwordCommand, trust: request.trust ?? ask });
-    try {
-      // A saved production connection stays one, whatever the page calls it.
-      const label = saved?.environment === 'production' ? saved : (request.label ?? saved);
-      return await use(
-        { ...opened, queue, passive, workers, rhythm, record: request.record },
-        label && {
-          name: label.name.trim() || opened.target.database,
-          colour: label.colour,
-          environment: label.environment,
-        },
-      );
-    } catch (error) {
-      await opened.close();
-      throw error;
-    } finally {
-      this.hostKeys.refuse(request);
-    }
-  }
-
   #ask(request: ConnectRequest, question: QueueQuestion): Promise<string> {
-    return this.#withRoute(request, (options, label) =>
+    return this.connector.withRoute(request, (options, label) =>
       this.#whileOpening(`Connecting to ${label?.name ?? describeTarget(options.target)}`, async () => {
         const waiting = await openUndecided(options, { label, question, request });
         if (this.#closed) await waiting.close();

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import type { LinkState, TapFault } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Address, Target } from '../../engine/connect/target.ts';
@@ -16,7 +17,6 @@ import { type Controls, TappedLink } from './tapped-link.ts';
 import { greetServer, identityOf, sendCancel } from './upstream.ts';
 
 export type { Hold };
-export type Fault = 'cut' | 'refuse' | 'black-hole' | 'restore';
 
 export interface TapOptions {
   port?: number | undefined;
@@ -28,15 +28,6 @@ export interface TapOptions {
 export interface CloseReading extends SideDoors {
   /** A statement was sent whose answer will not show for certain whether it claimed. */
   onUnclear(): void;
-}
-
-export interface LinkState {
-  link: number;
-  pid: number;
-  name: string;
-  role: string;
-  channels: string[];
-  inTransaction: boolean;
 }
 
 const START_UP_MS = 30_000;
@@ -99,7 +90,7 @@ export class Tap {
   }
 
   /** Acts on the given link, or else on every listener. `restore` ends all faults. */
-  fault(fault: Fault, link?: number): void {
+  fault(fault: TapFault, link?: number): void {
     if (fault === 'refuse' || fault === 'restore') this.#controls.refusing = fault === 'refuse';
     for (const [number, tapped] of this.#links) {
       const chosen = link === undefined ? tapped.conversation.subscriptions.channels.length > 0 : link === number;

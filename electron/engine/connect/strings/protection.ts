@@ -2,8 +2,8 @@ import { UserError } from '../../../../shared/user-error.ts';
 import { type Environment, lacking, oneOf, type Parameters } from './parameters.ts';
 import { userFile } from './user-files.ts';
 
-export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
-export const TLS_VERSIONS = ['TLSv1', 'TLSv1.1', 'TLSv1.2', 'TLSv1.3'] as const;
+const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
+const TLS_VERSIONS = ['TLSv1', 'TLSv1.1', 'TLSv1.2', 'TLSv1.3'] as const;
 const DEMANDS = ['disable', 'prefer', 'require'] as const;
 const SUPPORTED_METHODS = ['password', 'md5', 'scram-sha-256', 'none'];
 const METHODS = [...SUPPORTED_METHODS, 'gss', 'sspi', 'oauth'];
