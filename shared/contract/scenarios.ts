@@ -1,14 +1,4 @@
-// The lab's guided scenarios and experiments. `lab.scenarios` has:
-//   state: ScenariosState
-//   open(name): Promise<void>      Empties the queue, stops the lab's worker, arms the lab's session; runs no line.
-//   next(): Promise<void>          Runs one line.
-//   play(): void                   Runs the remaining lines, at a pace that can be followed.
-//   pause(): void                  Stops playing after the present line, and measuring after the present run.
-//   close(): Promise<void>         Rolls back, mends what was cut, and disarms.
-//   measure(names?): Promise<ExperimentResult[]>   Every experiment unless some are named. Closes the open scenario.
-//   onChange(listener): () => void
-// They act on the session given to `lab.attach(session)`: the started Session made from `lab.sessionOptions`.
-// An unknown name, or a call that makes no sense now, is a UserError.
+// The lab's guided scenarios and experiments, as a window sees them.
 import type { ActorName } from '../steps/step.ts';
 
 export const SCENARIO_GROUPS = ['basics', 'cases', 'anti-patterns', 'limits'] as const;

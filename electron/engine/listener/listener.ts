@@ -9,6 +9,7 @@ import type { Connection, Notification } from '../postgres/connection.ts';
 import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
 import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
+import { sleepUnlessAborted } from '../waiting.ts';
 import type { PrivateChannel } from './private-channel.ts';
 import { isStandby, proveRoute } from './route.ts';
 
@@ -108,7 +109,7 @@ export class Listener {
           if (signal.aborted) break;
           if (starting) return starting.reject(explainConnectFailure(error, target));
           this.#enter('lost', { reason: causeOf(error), code: codeOf(error) });
-          await sleep(backoffMs(failures, rhythm), null, { signal }).catch(() => {});
+          await sleepUnlessAborted(backoffMs(failures, rhythm), signal);
         }
       }
       starting?.resolve();

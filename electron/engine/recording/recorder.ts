@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import type { Casebook } from '../../../shared/casebook.ts';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
+import type { RecorderView } from '../../../shared/contract/recording.ts';
 import type { Evidence } from '../../../shared/evidence/evidence.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import { Encoder } from '../../../shared/recording/encoder.ts';
@@ -10,16 +11,8 @@ import { Prelude } from '../../../shared/recording/prelude.ts';
 import { Redactor } from '../../../shared/recording/redactor.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Subscriber } from '../session/journal.ts';
+import { Subscribers } from '../subscribers.ts';
 import { RecordingFile, systemCause } from './file.ts';
-
-export interface RecordingStatus {
-  path: string;
-  values: boolean;
-  events: number;
-  bytes: number;
-  /** A whole sentence. Nothing more is written after it. */
-  failure: string | null;
-}
 
 interface Recorded {
   readonly info: SessionInfo;
@@ -28,7 +21,7 @@ interface Recorded {
   inspect(): Promise<void>;
 }
 
-interface Take extends Omit<RecordingStatus, 'bytes'> {
+interface Take extends Omit<RecorderView, 'bytes'> {
   file: RecordingFile;
   encoder: Encoder;
   /** Null until the header is written. */
@@ -40,7 +33,7 @@ interface Take extends Omit<RecordingStatus, 'bytes'> {
 export class Recorder {
   readonly #session: Recorded;
   readonly #prelude = new Prelude();
-  readonly #listeners = new Set<() => void>();
+  readonly #subscribers = new Subscribers();
   #take: Take | null = null;
   #creating: Promise<unknown> | null = null;
   #connected = false;
@@ -54,14 +47,13 @@ export class Recorder {
   }
 
   /** Null when nothing is being recorded. A failed recording stays here until `stop` or the next `start`. */
-  get status(): RecordingStatus | null {
+  get status(): RecorderView | null {
     return this.#take && statusOf(this.#take);
   }
 
   /** Called at a start, a failure and a stop, not as the counts rise. Returns how to unsubscribe. */
   onChange(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#subscribers.add(listener);
   }
 
   async start(path: string, { values = false }: { values?: boolean } = {}): Promise<void> {
@@ -84,7 +76,7 @@ export class Recorder {
     };
     this.#take = take;
     if (this.#connected) this.#begin(take);
-    this.#announce();
+    this.#subscribers.tell();
     // Later verdicts rest on an inspection that the recording holds.
     if (this.#prelude.midSession) await this.#session.inspect();
   }
@@ -96,7 +88,7 @@ export class Recorder {
   }
 
   /** Gives its last status, once all is written. A file that never got its header is removed, so that its name can be used again. */
-  async stop(): Promise<RecordingStatus | null> {
+  async stop(): Promise<RecorderView | null> {
     while (this.#creating) await this.#creating.then(() => new Promise(setImmediate));
     const take = this.#take;
     if (!take) return null;
@@ -104,7 +96,7 @@ export class Recorder {
     await take.closing;
     if (!take.write) await rm(take.path, { force: true });
     if (this.#take === take) this.#take = null;
-    this.#announce();
+    this.#subscribers.tell();
     return statusOf(take);
   }
 
@@ -145,15 +137,11 @@ export class Recorder {
     if (take.failure !== null) return;
     take.failure = `The recording ${take.path} has stopped (${systemCause(error)}); it keeps whatever was written, and the ledger goes on.`;
     take.closing ??= take.file.close('');
-    this.#announce();
-  }
-
-  #announce(): void {
-    for (const listener of this.#listeners) listener();
+    this.#subscribers.tell();
   }
 }
 
-function statusOf({ path, values, events, failure, file }: Take): RecordingStatus {
+function statusOf({ path, values, events, failure, file }: Take): RecorderView {
   return { path, values, events, bytes: file.bytes, failure };
 }
 

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { causeOf, codeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import { sleepUnlessAborted } from '../waiting.ts';
 import type { Actor, Ticket, Transaction } from './actor.ts';
 import type { Result } from './scene.ts';
 
@@ -52,7 +52,7 @@ export async function resolveCommit(ticket: Ticket, query: QueryConnection, stop
         'The server has restarted or no longer knows the transaction, so its commit stays unknown. Look at the rows.';
       return { outcome: 'unknown', disposition: 'unknown', message };
     }
-    await sleep(ASK_AGAIN_MS, null, { signal: stop }).catch(() => {});
+    await sleepUnlessAborted(ASK_AGAIN_MS, stop);
   }
   return null;
 }

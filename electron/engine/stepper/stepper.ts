@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { ActorState, InsertColumn, OwnSql, StepperState, StepRecord } from '../../../shared/steps/state.ts';
 import { ACTORS, type ActorName, type Step, stepsOf } from '../../../shared/steps/step.ts';
@@ -6,6 +5,8 @@ import { messageOf } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
+import { Subscribers } from '../subscribers.ts';
+import { waitAtMost } from '../waiting.ts';
 import { printStatement } from './actor.ts';
 import { Director } from './director.ts';
 import { insertColumns } from './insert-columns.ts';
@@ -35,7 +36,7 @@ export class Stepper {
   revision = 0;
   readonly #wiring: Wiring;
   readonly #directors: Record<ActorName, Director>;
-  readonly #subscribers = new Set<(record: StepRecord | null) => void>();
+  readonly #subscribers = new Subscribers<StepRecord | null>();
   readonly #inserted = new Set<string>();
   /** Jobs that P inserted and that neither A nor B has touched. */
   readonly #untaken = new Set<string>();
@@ -65,8 +66,7 @@ export class Stepper {
   }
 
   subscribe(subscriber: (record: StepRecord | null) => void): () => void {
-    this.#subscribers.add(subscriber);
-    return () => this.#subscribers.delete(subscriber);
+    return this.#subscribers.add(subscriber);
   }
 
   /** With `ask`, finishing a job that Doorbell did not insert is refused until it is confirmed. */
@@ -101,10 +101,7 @@ export class Stepper {
   }
 
   async resolutions(withinMs: number): Promise<void> {
-    const settled = new AbortController();
-    const resolved = Promise.all(ACTORS.map((name) => this.#directors[name].resolved()));
-    await Promise.race([resolved, sleep(withinMs, null, { signal: settled.signal }).catch(() => {})]);
-    settled.abort();
+    await waitAtMost(Promise.all(ACTORS.map((name) => this.#directors[name].resolved())), withinMs);
   }
 
   /** Rolls back and disconnects. What the actors hold by a committed claim stays theirs. */
@@ -127,7 +124,7 @@ export class Stepper {
 
   changed(record: StepRecord | null = null): void {
     this.revision++;
-    for (const subscriber of this.#subscribers) subscriber(record);
+    this.#subscribers.tell(record);
   }
 
   get #stage(): Stage {

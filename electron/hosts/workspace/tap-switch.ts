@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { TapFault, TapOutputs, TapView } from '../../../shared/contract/tap.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { Subscribers } from '../../engine/subscribers.ts';
+import { Turns } from '../../engine/turns.ts';
 import { Tap, type TapOptions } from '../../tools/tap/tap.ts';
 import { identityOf } from '../../tools/tap/upstream.ts';
 import { OpenTap } from './open-tap.ts';
@@ -14,10 +16,11 @@ export class TapSwitch {
   /** A new object after each change. */
   view: TapView = { running: null, notice: null };
   readonly #session: Session;
-  readonly #listeners = new Set<() => void>();
+  readonly #subscribers = new Subscribers();
+  /** A stop must not overtake the start that it is to undo. */
+  readonly #turns = new Turns();
   #open: OpenTap | null = null;
   #timer: NodeJS.Timeout | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
 
   constructor(session: Session) {
     this.#session = session;
@@ -29,12 +32,11 @@ export class TapSwitch {
   }
 
   onChange(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#subscribers.add(listener);
   }
 
   start(options: TapOptions): Promise<TapOutputs['tap.start']> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       if (this.#open) throw new UserError(`The tap is already on, at port ${this.#open.tap.port}.`);
       const { target } = this.#session;
       const identity = await identityOf(target);
@@ -60,7 +62,7 @@ export class TapSwitch {
   }
 
   stop(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       const tap = this.#open?.tap;
       clearInterval(this.#timer);
       this.#open = null;
@@ -80,17 +82,10 @@ export class TapSwitch {
     this.#publish(reason ? this.view.notice : null);
   }
 
-  /** A stop must not overtake the start that it is to undo. */
-  #inTurn<Result>(act: () => Promise<Result>): Promise<Result> {
-    const done = this.#turn.then(act);
-    this.#turn = done.catch(() => {});
-    return done;
-  }
-
   #publish(notice = this.view.notice): void {
     const view = { running: this.#open?.view ?? null, notice };
     if (isDeepStrictEqual(view, this.view)) return;
     this.view = view;
-    for (const listener of this.#listeners) listener();
+    this.#subscribers.tell();
   }
 }

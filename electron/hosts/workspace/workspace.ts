@@ -10,6 +10,7 @@ import type { QueryConnection } from '../../engine/postgres/query-connection.ts'
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
+import { Subscribers } from '../../engine/subscribers.ts';
 import { labAvailability } from '../../tools/lab/availability.ts';
 import { Lab } from '../../tools/lab/lab.ts';
 import { Connector, type ConnectRequest } from './connector.ts';
@@ -43,7 +44,7 @@ export class Workspace {
   readonly #tabs = new Map<string, Tab>();
   readonly #replays = new Map<string, Replay>();
   readonly #stopReading = new AbortController();
-  readonly #listeners = new Set<(state: AppState) => void>();
+  readonly #subscribers = new Subscribers<AppState>();
   /** Each opening under way, with the words that the window shows for it. */
   readonly #opening = new Map<Promise<string>, string>();
   readonly #starting = new Set<Session>();
@@ -63,7 +64,7 @@ export class Workspace {
     this.env = env;
     this.#queue = queue;
     const { saved, hostKeys, consent } = this;
-    const canAsk = () => this.#listeners.size > 0 && !this.#closed;
+    const canAsk = () => this.#subscribers.size > 0 && !this.#closed;
     this.connector = new Connector({ env, saved, hostKeys, consent, canAsk });
     try {
       if (namesDatabase(env)) this.#environment = describeTarget(resolveTarget(undefined, env));
@@ -109,8 +110,7 @@ export class Workspace {
   }
 
   onChange(listener: (state: AppState) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#subscribers.add(listener);
   }
 
   tab(sessionId: string): Tab {
@@ -312,7 +312,6 @@ export class Workspace {
   }
 
   #announce(): void {
-    const { state } = this;
-    for (const listener of this.#listeners) listener(state);
+    this.#subscribers.tell(this.state);
   }
 }

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Target } from '../../engine/connect/target.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
+import { waitAtMost } from '../../engine/waiting.ts';
 
 const KEPT_CHARACTERS = 16_000;
 const SHOWN_LINES = 8;
@@ -76,10 +76,7 @@ export class Child {
 
   /** Waits for its end, but not past the time or the signal. */
   async ended(withinMs: number, signal?: AbortSignal): Promise<void> {
-    const over = new AbortController();
-    const either = AbortSignal.any(signal ? [signal, over.signal] : [over.signal]);
-    await Promise.race([this.#closed, sleep(withinMs, null, { signal: either }).catch(() => {})]);
-    over.abort();
+    await waitAtMost(this.#closed, withinMs, signal);
   }
 
   async stop(hurry: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-import { setTimeout as pause } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { addressOf, type Target } from '../../engine/connect/target.ts';
@@ -6,7 +6,10 @@ import { Connection } from '../../engine/postgres/connection.ts';
 import { Relay } from '../../engine/relay/relay.ts';
 import { RHYTHM, type SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { Subscribers } from '../../engine/subscribers.ts';
+import { Turns } from '../../engine/turns.ts';
 import { Cluster } from './cluster.ts';
+import { Outage } from './outage.ts';
 import { type Outcome, Producer } from './producer.ts';
 import { CHANNEL, CREATE_QUEUE, DATABASE, ROLE, TABLE } from './queue.ts';
 import { Scenarios } from './scenarios/scenarios.ts';
@@ -15,9 +18,6 @@ import { Worker } from './worker.ts';
 
 /** How long an action waits for the worker to notice it. */
 const WORKER_REACTS_MS = 15_000;
-/** Into a cut of the forgetful worker. Doorbell has sampled its absence by the first, and again by the second. */
-const ENQUEUE_AFTER_MS = 1_500;
-const RESTORE_AFTER_MS = 4_500;
 
 /** A disposable queue with a producer and a worker. It takes no address, so it can act on no other database. */
 export class Lab {
@@ -29,12 +29,11 @@ export class Lab {
   readonly #stepperRelay: Relay;
   readonly #producer: Producer;
   readonly #worker: Worker;
-  readonly #listeners = new Set<(status: LabStatus) => void>();
-  /** The steps that the lab takes by itself while the forgetful worker is cut off. */
-  #outage: { timers: NodeJS.Timeout[]; hasJob: boolean } | null = null;
+  readonly #subscribers = new Subscribers<LabStatus>();
+  #outage: Outage | null = null;
   #stage: Stage | null = null;
   #last: LabStatus['last'] = null;
-  #actions: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
   #stopped: Promise<void> | null = null;
 
   static async start(): Promise<Lab> {
@@ -76,7 +75,7 @@ export class Lab {
       owner: this.#cluster.target(DATABASE),
       stepperRelay: this.#stepperRelay,
       status: () => this.status,
-      act: (action) => this.#enqueue(action),
+      act: (action) => this.#actInTurn(action),
     });
   }
 
@@ -95,30 +94,27 @@ export class Lab {
   }
 
   onChange(listener: (status: LabStatus) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#subscribers.add(listener);
   }
 
   /** Actions take effect in the order asked, each after the worker has reacted to the one before. */
   async act(action: LabAction): Promise<void> {
     this.scenarios.refuseIfMeasuring();
-    await this.#enqueue(action);
+    await this.#actInTurn(action);
   }
 
-  #enqueue(action: LabAction, stillWanted = () => true): Promise<void> {
-    const done = this.#actions.then(async () => {
+  #actInTurn(action: LabAction, stillWanted = () => true): Promise<void> {
+    return this.#turns.take(async () => {
       if (this.#stopped) throw new UserError('The lab has stopped; open a new one.');
       if (!stillWanted()) return;
       this.#last = { action, ...(await this.#perform(action)), at: Date.now() };
       this.#directOutage(action);
       this.#announce();
     });
-    this.#actions = done.catch(() => {});
-    return done;
   }
 
   stop(): Promise<void> {
-    this.#stopped ??= this.#actions.then(async () => {
+    this.#stopped ??= this.#turns.take(async () => {
       this.#endOutage();
       this.scenarios.pause();
       await Promise.all([this.#worker.stop(), this.#stage?.dismantle()]);
@@ -169,38 +165,28 @@ export class Lab {
 
   #directOutage(action: LabAction): void {
     const { isRunning, forgetsToRescan } = this.#worker;
-    if (!(isRunning && forgetsToRescan && this.#workerRelay.isRefusing)) {
-      this.#endOutage();
-      return;
-    }
-    if (this.#outage) {
-      this.#outage.hasJob ||= action === 'enqueue' || action === 'enqueue-three';
-      return;
-    }
-    const outage = { timers: [] as NodeJS.Timeout[], hasJob: false };
-    const later = (ms: number, step: LabAction, needed: () => boolean) =>
-      setTimeout(() => {
-        this.#enqueue(step, () => this.#outage === outage && needed()).catch((error) => {
-          this.#last = { action: step, ...control(messageOf(error)), at: Date.now() };
-          this.#announce();
-        });
-      }, ms);
-    outage.timers = [
-      later(ENQUEUE_AFTER_MS, 'enqueue', () => !outage.hasJob),
-      later(RESTORE_AFTER_MS, 'restore-worker', () => true),
-    ];
-    this.#outage = outage;
+    if (!(isRunning && forgetsToRescan && this.#workerRelay.isRefusing)) this.#endOutage();
+    else if (this.#outage) this.#outage.note(action);
+    else this.#outage = new Outage((step, stillWanted) => this.#actUnasked(step, stillWanted));
+  }
+
+  /** Nobody awaits it, so a failure shows as its outcome. */
+  #actUnasked(action: LabAction, stillWanted: () => boolean): void {
+    this.#actInTurn(action, stillWanted).catch((error) => {
+      this.#last = { action, ...control(messageOf(error)), at: Date.now() };
+      this.#announce();
+    });
   }
 
   #endOutage(): void {
-    for (const timer of this.#outage?.timers ?? []) clearTimeout(timer);
+    this.#outage?.end();
     this.#outage = null;
   }
 
   /** A listener that is cut before any sample has shown it leaves no gap to draw. */
   async #workerSampled(): Promise<void> {
     const left = this.#worker.stateSince + 1.5 * RHYTHM.sampleMs - performance.now();
-    if (this.#worker.state === 'listening' && left > 0) await pause(left);
+    if (this.#worker.state === 'listening' && left > 0) await sleep(left);
   }
 
   /** Until the running worker's state agrees with its route. */
@@ -222,8 +208,7 @@ export class Lab {
   }
 
   #announce(): void {
-    const { status } = this;
-    for (const listener of this.#listeners) listener(status);
+    this.#subscribers.tell(this.status);
   }
 }
 

@@ -1,7 +1,8 @@
-import { setTimeout as pause } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { LabStatus } from '../../../shared/contract/lab.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
+import { sleepUnlessAborted } from '../../engine/waiting.ts';
 import { CHANNEL, TABLE } from './queue.ts';
 
 const APPLICATION_NAME = 'lab-worker';
@@ -83,7 +84,7 @@ export class Worker {
       }
       if (stopped.aborted) return;
       this.#become('reconnecting');
-      await pause(RETRY_MS, undefined, { signal: stopped }).catch(() => {});
+      await sleepUnlessAborted(RETRY_MS, stopped);
     }
   }
 
@@ -113,7 +114,7 @@ export class Worker {
   async #runNextJob(claimer: Connection): Promise<boolean> {
     const [job] = (await claimer.query<{ id: string }>(CLAIM)).rows;
     if (!job) return false;
-    await pause(JOB_MS);
+    await sleep(JOB_MS);
     await claimer.query(FINISH, [job.id]);
     this.jobsDone++;
     this.#onChange();

@@ -1,4 +1,4 @@
-import { setTimeout as pause } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../../shared/user-error.ts';
 import { Connection } from '../../../engine/postgres/connection.ts';
 import { CHANNEL, TABLE } from '../queue.ts';
@@ -72,7 +72,7 @@ export const pollTax: Experiment = {
 
 /** Begins just after a poll, because the run before it ended with one. */
 async function race(stage: Stage, producer: Connection, readers: Record<'poll' | 'bell', Reader>, phaseMs: number) {
-  const [, { rows }] = await Promise.all([producer.query('BEGIN'), producer.query(ENQUEUE), pause(phaseMs)]);
+  const [, { rows }] = await Promise.all([producer.query('BEGIN'), producer.query(ENQUEUE), sleep(phaseMs)]);
   const id = rows[0]?.id as string;
   const sentAt = performance.now();
   await producer.query('COMMIT');

@@ -5,6 +5,8 @@ import type {
   ScenariosState,
 } from '../../../../shared/contract/scenarios.ts';
 import { UserError } from '../../../../shared/user-error.ts';
+import { Subscribers } from '../../../engine/subscribers.ts';
+import { Turns } from '../../../engine/turns.ts';
 import { chooseExperiments, EXPERIMENTS } from '../experiments/catalogue.ts';
 import { runExperiment } from '../experiments/experiment.ts';
 import { pick, SCENARIOS } from './catalogue.ts';
@@ -21,16 +23,19 @@ interface Performance {
   busy: boolean;
 }
 
-/** Plays the scenarios and measures the experiments, one thing at a time. See shared/contract/scenarios.ts. */
+/**
+ * Plays the scenarios and measures the experiments, one thing at a time, on the session given to `Lab.attach`.
+ * An unknown name, or a call that makes no sense now, is a UserError.
+ */
 export class Scenarios {
   readonly #stage: () => Stage;
-  readonly #listeners = new Set<(state: ScenariosState) => void>();
+  readonly #subscribers = new Subscribers<ScenariosState>();
   readonly #results = new Map<string, ExperimentResult>();
   #open: Performance | null = null;
   #progress: MeasureProgress | null = null;
   /** The play or measurement that may go on. Pausing lets go of it. */
   #drive: { timer?: NodeJS.Timeout } | null = null;
-  #turns: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(stage: () => Stage) {
     this.#stage = stage;
@@ -47,10 +52,10 @@ export class Scenarios {
   }
 
   onChange(listener: (state: ScenariosState) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#subscribers.add(listener);
   }
 
+  /** Empties the queue, stops the lab's worker and arms the lab's session. It runs no line. */
   async open(name: string): Promise<void> {
     const scenario = pick(SCENARIOS, name, 'scenario');
     this.refuseIfMeasuring();
@@ -61,12 +66,13 @@ export class Scenarios {
     });
   }
 
+  /** Runs one line. */
   async next(): Promise<void> {
     const open = this.#unfinished();
     await this.#inTurn(() => this.#runNext(open));
   }
 
-  /** Stops by itself at a line that disagrees. */
+  /** Runs the remaining lines, and stops by itself at one that disagrees. */
   play(): void {
     const open = this.#unfinished();
     if (this.#drive) return;
@@ -83,12 +89,14 @@ export class Scenarios {
     advance();
   }
 
+  /** Stops playing after the present line, and measuring after the present run. */
   pause(): void {
     clearTimeout(this.#drive?.timer);
     this.#drive = null;
     this.#announce();
   }
 
+  /** Rolls back, mends what was cut, and disarms. */
   async close(): Promise<void> {
     this.pause();
     await this.#inTurn(async () => {
@@ -98,6 +106,7 @@ export class Scenarios {
     });
   }
 
+  /** Every experiment, unless some are named. It closes the open scenario. */
   async measure(names: readonly string[] = []): Promise<ExperimentResult[]> {
     const experiments = chooseExperiments(names);
     const stage = this.#stage();
@@ -160,14 +169,11 @@ export class Scenarios {
   }
 
   #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    const done = this.#turns.then(work).finally(() => this.#announce());
-    this.#turns = done.catch(() => {});
-    return done;
+    return this.#turns.take(() => work().finally(() => this.#announce()));
   }
 
   #announce(): void {
-    const { state } = this;
-    for (const listener of this.#listeners) listener(state);
+    this.#subscribers.tell(this.state);
   }
 }
 

@@ -1,4 +1,4 @@
-import { setTimeout as pause } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { LabAction, LabStatus } from '../../../../shared/contract/lab.ts';
 import type { ActorName } from '../../../../shared/steps/step.ts';
 import type { Target } from '../../../engine/connect/target.ts';
@@ -72,7 +72,7 @@ export class Stage {
     for (;;) {
       const seen = await look();
       if (isDone(seen) || performance.now() > deadline) return seen;
-      await pause(LOOK_AGAIN_MS, null, { signal: this.#life.signal });
+      await sleep(LOOK_AGAIN_MS, null, { signal: this.#life.signal });
     }
   }
 

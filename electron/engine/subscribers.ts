@@ -1,0 +1,18 @@
+/** Those who are told of one kind of event, in the order in which they subscribed. */
+export class Subscribers<Event = void> {
+  readonly #all = new Set<(event: Event) => void>();
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  /** Returns how to unsubscribe. */
+  add(subscriber: (event: Event) => void): () => void {
+    this.#all.add(subscriber);
+    return () => this.#all.delete(subscriber);
+  }
+
+  tell(event: Event): void {
+    for (const subscriber of this.#all) subscriber(event);
+  }
+}

@@ -1,0 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** An abort ends the sleep early, and is no error. */
+export async function sleepUnlessAborted(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, null, { signal }).catch(() => {});
+}
+
+/** Waits for the work, but not past the time or the signal. It leaves no timer behind. */
+export async function waitAtMost(work: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<void> {
+  const over = new AbortController();
+  const either = signal ? AbortSignal.any([signal, over.signal]) : over.signal;
+  await Promise.race([work, sleepUnlessAborted(ms, either)]).finally(() => over.abort());
+}
