@@ -1,4 +1,5 @@
 import { quoteTable } from '../../../shared/quote.ts';
+import { explain, planIn } from '../postgres/explain.ts';
 import type { Read } from './cancellable.ts';
 import type { Layout } from './layout.ts';
 
@@ -13,24 +14,16 @@ export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ r
     text: 'SELECT row_security_active($1::regclass) AS active',
     values: [quoteTable(profile.table)],
   });
-  return { rows: topOf(plan)['Plan Rows'], rowSecurity: security?.[0]?.active === 't' };
+  return { rows: planIn(plan)['Plan Rows'], rowSecurity: security?.[0]?.active === 't' };
 }
 
 export async function isCheap(read: Read, sql: string): Promise<boolean> {
   const [plan] = await read(explain(sql));
-  return topOf(plan)['Total Cost'] <= DEAREST;
+  return planIn(plan)['Total Cost'] <= DEAREST;
 }
 
 /** Whether it yields at most so many rows, for no more than one scan of a table that is not huge. */
 export async function yieldsFew(read: Read, sql: string, most: number): Promise<boolean> {
   const [plan] = await read(explain(sql));
-  return topOf(plan)['Plan Rows'] <= most && topOf(plan)['Total Cost'] <= DEAREST_SCAN;
-}
-
-function explain(sql: string) {
-  return { text: `EXPLAIN (FORMAT JSON) ${sql}` };
-}
-
-function topOf(rows: Record<string, string | null>[] = []): { 'Plan Rows': number; 'Total Cost': number } {
-  return JSON.parse(rows[0]?.['QUERY PLAN'] as string)[0].Plan;
+  return planIn(plan)['Plan Rows'] <= most && planIn(plan)['Total Cost'] <= DEAREST_SCAN;
 }

@@ -9,17 +9,8 @@ import { FAMILY } from '../discovery/triggers.ts';
 import { isWaitingWord } from '../discovery/words.ts';
 import { oneLane } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
+import { explain, type PlanNode, planIn } from '../postgres/explain.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-
-interface PlanNode {
-  'Node Type': string;
-  'Relation Name'?: string;
-  'Index Name'?: string;
-  'Index Cond'?: string;
-  'Plan Rows': number;
-  Filter?: string;
-  Plans?: PlanNode[];
-}
 
 const SIZES = `
   SELECT relname AS name, greatest(reltuples, pg_stat_get_live_tuples(c.oid)) AS size,
@@ -37,13 +28,11 @@ export async function explainClaim(query: QueryConnection, profile: Profile): Pr
   const waiting = spellings.filter(isWaitingWord);
   // A library's profile is its workers' claim, so there is nothing to guess.
   const where = (!profile.library && claim?.where) || profile.claimable;
-  const [[explained] = [], sizes = []] = await query.read([
-    {
-      text: `EXPLAIN (FORMAT JSON) ${oneLane(profile, keyOf(profile), where, 1)}`,
-    },
+  const [explained, sizes = []] = await query.read([
+    explain(oneLane(profile, keyOf(profile), where, 1)),
     { text: SIZES, values: [table] },
   ]);
-  const nodes = flatten(JSON.parse(explained?.['QUERY PLAN'] as string)[0].Plan);
+  const nodes = flatten(planIn(explained));
   const tables = new Map(sizes.map((row) => [row.name, row]));
   const scanned = nodes.map((node) => {
     const { size, partial } = tables.get(node['Relation Name']) ?? {};

@@ -3,6 +3,7 @@ import { POSITION_CAP, type Position } from '../../../shared/why/sighting.ts';
 import { firstInLine, oneLane } from '../inspection/lanes.ts';
 import { keyOf, takeable } from '../inspection/row-columns.ts';
 import { causeOf } from '../postgres/errors.ts';
+import { explain, planIn } from '../postgres/explain.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 
 /** In the planner's units: reading some 100,000 rows before the first comes out, or five for each row counted. */
@@ -30,7 +31,7 @@ export async function findPosition(query: QueryConnection, profile: Profile, key
 }
 
 async function isTooDear(query: QueryConnection, sql: string): Promise<boolean> {
-  const [explained] = await query.rows(`EXPLAIN (FORMAT JSON) ${sql}`);
-  const [{ Plan: plan }] = JSON.parse(explained?.['QUERY PLAN'] as string);
+  const [explained] = await query.read([explain(sql)]);
+  const plan = planIn(explained);
   return plan['Startup Cost'] > DEAREST.startup || plan['Total Cost'] > DEAREST.total;
 }
