@@ -1,5 +1,6 @@
 // A report before it has a format. Every string is plain text, already redacted; each format does its own escaping.
 import type { Period } from '../contract/timeline.ts';
+import { escapeUnit } from '../escape.ts';
 
 export interface Lane {
   label: string;
@@ -30,7 +31,7 @@ export function section(title: Block, columns: string[], rows: string[][], total
 
 /** Control characters, and those that reorder text, are spelled out. */
 export function visible(text: string): string {
-  return text.replace(UNSEEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(UNSEEN, escapeUnit);
 }
 
 export function oneLine(text: string): string {

@@ -1,4 +1,5 @@
 import type { SessionInfo } from '../contract/frame.ts';
+import { escapePattern } from '../escape.ts';
 import { quoteName, quoteText } from '../quote.ts';
 import type { IdentityKind, Mentions } from './mentions.ts';
 
@@ -23,8 +24,7 @@ const ADDRESS = new RegExp(
   'gi',
 );
 
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-const whole = (text: string) => `(?<![\\p{L}\\p{N}])${literal(text)}(?![\\p{L}\\p{N}])`;
+const whole = (text: string) => `(?<![\\p{L}\\p{N}])${escapePattern(text)}(?![\\p{L}\\p{N}])`;
 /** Such as `billing_rw` or `10.0.0.7`, which no sentence holds by chance. */
 const isDistinctive = (name: string) => name.length >= 5 && /[^\p{L}\s]/u.test(name) && /\D/.test(name);
 
@@ -99,13 +99,13 @@ export class Redactor {
       const sqlName = quoteName(name);
       for (const form of new Set([sqlName, `"${name}"`])) {
         // Either half of "schema"."table" only shares the spelling.
-        if (text.includes(form)) add(`(?<!"\\.)${literal(form)}(?!\\.")`, form.length, quoteName);
+        if (text.includes(form)) add(`(?<!"\\.)${escapePattern(form)}(?!\\.")`, form.length, quoteName);
       }
       // The name of a policy that a remedy creates ends with its role.
       const ending = `_${sqlName.slice(1)} ON `;
-      if (text.includes(ending)) add(literal(ending), ending.length, (alias) => `_${alias}" ON `);
+      if (text.includes(ending)) add(escapePattern(ending), ending.length, (alias) => `_${alias}" ON `);
       const gid = quoteText(name);
-      if (kinds.includes('transaction') && text.includes(gid)) add(literal(gid), gid.length, quoteText);
+      if (kinds.includes('transaction') && text.includes(gid)) add(escapePattern(gid), gid.length, quoteText);
       if ((evenBare || isDistinctive(name)) && text.includes(name)) add(whole(name), name.length, (alias) => alias);
     }
     return disguises;

@@ -1,3 +1,4 @@
+import { escapeUnit } from '../escape.ts';
 import { UserError } from '../user-error.ts';
 
 /** One argument in a script: `value` or `name=value`. */
@@ -63,7 +64,6 @@ export function readWords(line: string): Word[] {
 }
 
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}]/gu;
-const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Writes text so that `readWords` gives it back, on one line and with no control characters. */
 export function writeWord(text: string): string {

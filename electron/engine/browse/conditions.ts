@@ -1,4 +1,5 @@
 import { BROWSE_LIMITS, type JobFilter } from '../../../shared/contract/browse.ts';
+import { escapePattern } from '../../../shared/escape.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
@@ -67,7 +68,7 @@ function characterPattern(character: string): string {
   if (/[a-z]/i.test(character)) return `[${character.toLowerCase()}${character.toUpperCase()}]`;
   const cases = [character, character.toLowerCase(), character.toUpperCase()].filter((each) => [...each].length === 1);
   const spellings = new Set(cases.flatMap((each) => [each, JSON.stringify(each).slice(1, -1), ...escapesOf(each)]));
-  return `(?:${[...spellings].map((spelling) => spelling.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&')).join('|')})`;
+  return `(?:${[...spellings].map(escapePattern).join('|')})`;
 }
 
 function escapesOf(character: string): string[] {
