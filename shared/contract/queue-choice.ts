@@ -3,8 +3,7 @@ import { z } from 'zod';
 import { type Definition, definitionSchema } from '../profiles/definition.ts';
 import { queueRequestSchema } from './connections.ts';
 import { type FoundQueue, type Proposal, tableChoicesSchema } from './discovery.ts';
-
-const inSession = z.object({ sessionId: z.string() });
+import { inSession } from './in-session.ts';
 
 const partialChoicesSchema = tableChoicesSchema.partial().required({ table: true });
 export type PartialChoices = z.infer<typeof partialChoicesSchema>;

@@ -1,9 +1,9 @@
 // Making, opening and reporting on recordings. The page never names a path: it sends bytes, or asks for a new file.
 import { z } from 'zod';
+import { inSession } from './in-session.ts';
 
 export const UPLOAD_CHUNK_BYTES = 192 * 1024;
 
-const inSession = z.object({ sessionId: z.string() });
 const inUpload = z.object({ uploadId: z.string() });
 
 export const recordingRequestSchemas = {
@@ -26,6 +26,7 @@ export interface RecorderView {
   values: boolean;
   events: number;
   bytes: number;
+  /** A whole sentence. Nothing more is written after it. */
   failure: string | null;
 }
 

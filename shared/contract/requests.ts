@@ -5,6 +5,7 @@ import { type Job, type JobPage, type Overview, pageRequestSchema, type SearchPr
 import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
 import type { CheckItem } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
+import { inSession } from './in-session.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
 import { type PartialChoices, type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
 import { type RecordingOutputs, recordingRequestSchemas } from './recording.ts';
@@ -13,7 +14,6 @@ import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 import { type TapOutputs, tapRequestSchemas } from './tap.ts';
 
 const text = z.string().max(10_000);
-const inSession = z.object({ sessionId: z.string() });
 const browsing = inSession.extend({ purpose: z.enum(['list', 'export']) });
 const filledForm = z.object({ draft: connectionDraftSchema, password: text.optional() });
 
@@ -51,7 +51,6 @@ export const requestSchemas = {
   /** Every experiment, unless some are named. */
   'scenario.measure': inSession.extend({ names: z.array(text).max(100).optional() }),
   ...stepperRequestSchemas,
-  'stepper.arm': stepperRequestSchemas['stepper.arm'].extend({ typedName: text.optional() }),
   ...recordingRequestSchemas,
   ...tapRequestSchemas,
   'lab.open': z.object({}),

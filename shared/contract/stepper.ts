@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { InsertColumn, StepperState, StepRecord } from '../steps/state.ts';
 import { stepSchema } from '../steps/step.ts';
+import { inSession } from './in-session.ts';
 
-const inSession = z.object({ sessionId: z.string() });
 const statement = z.string().max(100_000).optional();
 
 export const stepperRequestSchemas = {
-  'stepper.arm': inSession.extend({ armed: z.boolean() }),
+  'stepper.arm': inSession.extend({ armed: z.boolean(), typedName: z.string().max(10_000).optional() }),
   'stepper.run': inSession.extend({ step: stepSchema }),
   'stepper.preview': inSession.extend({ step: stepSchema }),
   'stepper.columns': inSession,

@@ -12,13 +12,11 @@ import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
 import { readJobValue } from '../inspection/job-value.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
-import { QueryConnection } from '../postgres/query-connection.ts';
+import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
 import { cancellable, type Read } from './cancellable.ts';
 import { type Layout, readLayout } from './layout.ts';
 import { readOverview } from './overview.ts';
 import { findJob, readPage, TIME_LIMIT, type Watch } from './page.ts';
-
-const IDLE_MS = 60_000;
 
 /**
  * Browses on a connection of its own, opened on demand, so that a search holds up neither the ledger nor `why`.
@@ -35,7 +33,7 @@ export class JobBrowser {
   constructor(target: Target, searchMs: number = BROWSE_LIMITS.searchMs) {
     this.#searchMs = searchMs;
     this.#target = target;
-    this.query = new QueryConnection(target, 'doorbell browse', IDLE_MS);
+    this.query = new QueryConnection(target, 'doorbell browse', ON_DEMAND_IDLE_MS);
   }
 
   overview(profile: Profile): Promise<Overview> {

@@ -6,7 +6,7 @@ import type { Column, TableShape } from './table-shape.ts';
 import { meaningOf, STATUS_WORDS } from './words.ts';
 
 type Assignment = [column: Column | undefined, value: string | undefined];
-type Meaning = keyof typeof STATUS_WORDS;
+type KnownMeaning = keyof typeof STATUS_WORDS;
 
 const LEASE = "interval '5 minutes'";
 
@@ -46,7 +46,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     if (column && !on && isOutcome(column)) return clear(column);
     return [column, String(column?.type === 'bool' ? on : Number(on))];
   };
-  const word = (meaning: Meaning) => status && statusWord(status, statuses, meaning, roles.corrected);
+  const word = (meaning: KnownMeaning) => status && statusWord(status, statuses, meaning, roles.corrected);
   const update = (...assignments: Assignment[]): Action => {
     const set = new Map(assignments.flatMap(([column, value]) => (column && value ? [[column.name, value]] : [])));
     const list = [...set].map(([name, value]) => `${quoteName(name)} = ${value}`).join(', ');
@@ -133,7 +133,7 @@ function unexplained({ columns }: TableShape, roles: ColumnRoles): Action | unde
 function statusWord(
   status: Column,
   statuses: readonly string[],
-  meaning: Meaning,
+  meaning: KnownMeaning,
   corrected: ColumnRoles['corrected'],
 ): string | undefined {
   const known = status.labels ?? statuses;

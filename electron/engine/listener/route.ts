@@ -4,7 +4,7 @@ import { quoteName } from '../../../shared/quote.ts';
 import type { Connection } from '../postgres/connection.ts';
 import type { PrivateChannel } from './private-channel.ts';
 
-export type Route = { delivers: true; pid: number } | { delivers: false; obstacle: Obstacle; reason: string };
+type Proof = { delivers: true; pid: number } | { delivers: false; obstacle: Obstacle; reason: string };
 
 const STANDBY = 'this server is a standby, which refuses LISTEN; connect to the primary to hear hints';
 const POOLER =
@@ -31,7 +31,7 @@ export async function proveRoute(
   connection: Connection,
   probe: PrivateChannel | null,
   probeMs: number,
-): Promise<Route> {
+): Promise<Proof> {
   const { rows } = await connection.query('SELECT pg_backend_pid() AS pid, pg_is_in_recovery() AS standby');
   if (rows[0]?.standby === 't') return { delivers: false, obstacle: 'standby', reason: STANDBY };
   const pid = Number(rows[0]?.pid);

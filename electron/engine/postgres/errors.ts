@@ -10,9 +10,12 @@ export const SQLSTATE = {
   lockNotAvailable: '55P03',
   queryCanceled: '57014',
   transactionTimeout: '25P04',
+  idleInTransactionTimeout: '25P03',
   invalidAuthorization: '28000',
   invalidPassword: '28P01',
   cannotConnectNow: '57P03',
+  unknownDatabase: '3D000',
+  tooManyConnections: '53300',
 } as const;
 
 /** The SQLSTATE, or Node's code for a socket error. */
@@ -97,9 +100,9 @@ function explanation(at: Address, error: unknown, { user, database }: Target): s
         : because("check the role's name, sslmode and the server's pg_hba.conf");
     case SQLSTATE.cannotConnectNow:
       return because('try again in a moment');
-    case '3D000':
+    case SQLSTATE.unknownDatabase:
       return `The database "${database}" does not exist at ${address}; check its name (psql -l lists them).`;
-    case '53300':
+    case SQLSTATE.tooManyConnections:
       return `The server at ${address} has no free connection; close some, or try again later.`;
   }
   return because('check the connection settings and try again');

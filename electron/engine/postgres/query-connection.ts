@@ -18,6 +18,8 @@ const BEGIN = [
   'SET LOCAL extra_float_digits = 3',
 ].join('; ');
 const BEGIN_DEADLINE_MS = 3_000;
+/** The `idleMs` of a connection that is used only when a person asks. */
+export const ON_DEMAND_IDLE_MS = 60_000;
 
 /** Runs read-only transactions one at a time, each in one round trip, and connects again whenever it must. */
 export class QueryConnection {

@@ -1,4 +1,5 @@
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
+import { SEVERAL_QUEUES } from '../../../shared/contract/discovery.ts';
 import { BUILT_IN, builtIn } from '../../../shared/profiles/built-in.ts';
 import type { Definition } from '../../../shared/profiles/definition.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
@@ -71,7 +72,7 @@ async function locate(
   if (found.length > 1) {
     const tables = found.slice(0, 20).map(({ schema, table: name }) => `${schema}.${name}`);
     throw new UserError(`There are several ${definition.name} queues; pick one with --table: ${tables.join(', ')}.`, {
-      code: 'several-queues',
+      code: SEVERAL_QUEUES,
     });
   }
   await findTable(query, quoteTable({ schema: first.schema, name: first.table }));

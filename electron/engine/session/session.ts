@@ -19,7 +19,7 @@ import { openListener } from '../listener/placement.ts';
 import { PrivateChannel } from '../listener/private-channel.ts';
 import type { Notification } from '../postgres/connection.ts';
 import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
-import { QueryConnection } from '../postgres/query-connection.ts';
+import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
 import { Lookout } from '../probes/lookout.ts';
 import { openQueue } from '../profiles/open-queue.ts';
 import { Recorder } from '../recording/recorder.ts';
@@ -29,7 +29,6 @@ import { Journal, type Subscriber } from './journal.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
 import { QueueKeeper } from './queue-keeper.ts';
 
-const ON_DEMAND_IDLE_MS = 60_000;
 /** Long enough for a worker that has just connected to look, and for two samples of anything that grows. */
 const DOCTOR_WATCHES_MS = 2_500;
 

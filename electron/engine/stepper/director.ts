@@ -3,7 +3,7 @@ import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
-import { causeOf, codeOf } from '../postgres/errors.ts';
+import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import { Actor, type Transaction } from './actor.ts';
 import { commit, resolveCommit } from './commit.ts';
 import { confirmationFor } from './confirmation.ts';
@@ -39,7 +39,7 @@ export class Director {
     this.actor = new Actor(name, wiring.target, wiring.changed, (cause) => {
       const lost = this.actor.transaction;
       wiring.changed();
-      if (codeOf(cause) === '25P03') void this.#abandon(lost, 'timeout', 'The time ran out.');
+      if (codeOf(cause) === SQLSTATE.idleInTransactionTimeout) void this.#abandon(lost, 'timeout', 'The time ran out.');
       else void this.#abandon(lost, 'rollback', `The connection was lost: ${causeOf(cause)}.`);
     });
   }

@@ -2,10 +2,11 @@ import type { Route, Stage } from '../../../shared/contract/connections.ts';
 import type { TableChoices } from '../../../shared/contract/discovery.ts';
 import type { Label } from '../../../shared/contract/requests.ts';
 import { openRoute } from '../../engine/connect/route.ts';
+import type { Trust } from '../../engine/connect/ssh/host-keys.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import { testConnection } from '../../engine/connect/test-connection.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
-import type { HostKeyQuestions, Trust } from './host-key-questions.ts';
+import type { HostKeyQuestions } from './host-key-questions.ts';
 import type { ProfileConsent } from './profile-consent.ts';
 import type { SavedConnections } from './saved-connections.ts';
 

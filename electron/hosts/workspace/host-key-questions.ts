@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { HostKeyQuestion } from '../../../shared/contract/requests.ts';
-
-type HostKey = Omit<HostKeyQuestion, 'id'>;
-export type Trust = (key: HostKey) => Promise<boolean>;
+import type { HostKey } from '../../engine/connect/ssh/host-keys.ts';
 
 /** Unknown SSH host keys that wait for an answer. They are part of the state, so a reloaded page still asks. */
 export class HostKeyQuestions {

@@ -2,12 +2,10 @@ import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
 import type { Label } from '../../../shared/contract/requests.ts';
 import { describeTarget } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
-import { QueryConnection } from '../../engine/postgres/query-connection.ts';
+import { ON_DEMAND_IDLE_MS, QueryConnection } from '../../engine/postgres/query-connection.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import type { TapOptions } from '../../tools/tap/tap.ts';
 import type { ConnectRequest } from './connector.ts';
-
-const IDLE_MS = 60_000;
 
 /** A tab that has logged in, and waits for the user to say what to watch. It listens to nothing. */
 export interface Undecided {
@@ -25,7 +23,7 @@ export async function openUndecided(
   { target, close: closeRoute }: SessionOptions,
   details: Pick<Undecided, 'label' | 'question' | 'request'>,
 ): Promise<Undecided> {
-  const query = new QueryConnection(target, 'doorbell on demand', IDLE_MS);
+  const query = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
   // A wrong password belongs in the form where it was typed.
   await query.rows('SELECT 1').catch(async (error) => {
     await query.disconnect();

@@ -3,12 +3,12 @@ import { UserError } from '../../../../shared/user-error.ts';
 import type { Hop } from './hops.ts';
 import { appendEntry, entriesFor, type PublicKey } from './known-hosts.ts';
 
-export interface HostKeyQuestion {
+export interface HostKey {
   host: string;
   keyType: string;
   fingerprint: string;
 }
-export type Trust = (question: HostKeyQuestion) => Promise<boolean>;
+export type Trust = (key: HostKey) => Promise<boolean>;
 
 const ALGORITHMS = [
   'ssh-ed25519',

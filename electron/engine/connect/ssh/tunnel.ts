@@ -4,8 +4,6 @@ import { type Hop, hopsTo } from './hops.ts';
 import { HostKeys, type Trust, UnknownKey } from './host-keys.ts';
 import type { Address, Link } from './link.ts';
 
-export type { HostKeyQuestion } from './host-keys.ts';
-
 export interface TunnelOptions {
   /** `[user@]host[:port]`, or an alias from ~/.ssh/config. */
   destination: string;
