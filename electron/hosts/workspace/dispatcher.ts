@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Frame } from '../../../shared/contract/frame.ts';
 import {
   type AppEvent,
   type Input,
@@ -8,21 +7,18 @@ import {
   type RequestName,
   requestSchemas,
 } from '../../../shared/contract/requests.ts';
-import { parseKey } from '../../../shared/profiles/key.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { checkItem } from '../../../shared/view/findings.ts';
-import { markText } from '../../../shared/workers/marks.ts';
-import { explainJob } from '../../engine/why/explain-job.ts';
 import { browseHandlers } from './browse-handlers.ts';
 import { connectionHandlers } from './connection-handlers.ts';
-import { liveSource, replaySource } from './frame-source.ts';
-import { FrameStream } from './frame-stream.ts';
+import { labHandlers } from './lab-handlers.ts';
 import { queueHandlers } from './queue-handlers.ts';
 import { recordingHandlers } from './recording-handlers.ts';
 import { scenarioHandlers } from './scenario-handlers.ts';
+import { sessionHandlers } from './session-handlers.ts';
 import { stepperHandlers } from './stepper-handlers.ts';
 import { tapHandlers } from './tap-handlers.ts';
 import { uploadHandlers } from './upload-handlers.ts';
+import { viewHandlers } from './view-handlers.ts';
 import type { Workspace } from './workspace.ts';
 
 /** One window's line to the workspace. `request` takes untrusted input and never rejects. */
@@ -38,18 +34,11 @@ type Handlers = {
 };
 
 export function attachWindow(workspace: Workspace, send: (event: AppEvent) => void): Attachment {
-  const streams = new Map<string, FrameStream>();
   let attached = true;
 
-  const stopStreams = (keep: { sessionId: string }[]) => {
-    for (const [id, stream] of streams) {
-      if (keep.some(({ sessionId }) => sessionId === id)) continue;
-      stream.stop();
-      streams.delete(id);
-    }
-  };
+  const views = viewHandlers(workspace, send);
   const unsubscribe = workspace.onChange((state) => {
-    stopStreams(state.sessions);
+    views.stopAllBut(state.sessions);
     send({ type: 'app', state });
   });
   const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
@@ -60,54 +49,15 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     'app.state': () => workspace.state,
     ...connectionHandlers(workspace, send),
     ...queueHandlers(workspace),
-    'session.close': ({ sessionId }) => workspace.closeSession(sessionId),
-    'session.inspect': async ({ sessionId }) => {
-      await sessionOf(sessionId).inspect();
-    },
-    'channel.add': async ({ sessionId, channel }) => {
-      await sessionOf(sessionId).addChannel(channel);
-    },
-    'channel.drop': async ({ sessionId, channel }) => {
-      await sessionOf(sessionId).dropChannel(channel);
-    },
-    'job.read': ({ sessionId, id }) => sessionOf(sessionId).readJob(id),
-    'job.why': async ({ sessionId, id }) => {
-      const why = await explainJob(sessionOf(sessionId), id);
-      return { ...why, findings: why.findings.map(checkItem) };
-    },
-    'job.locate': ({ sessionId, id }) => {
-      const { profile, rows } = (workspace.replay(sessionId)?.casebook ?? sessionOf(sessionId)).ledger;
-      const key = profile && parseKey(id, profile.key.type);
-      return { order: rows.get(key ?? id)?.order ?? null };
-    },
-    'doctor.run': async ({ sessionId }) => (await sessionOf(sessionId).doctor()).map(checkItem),
-    'worker.mark': ({ sessionId, mark, marked }) => {
-      const session = sessionOf(sessionId);
-      const others = session.diagnosis.workers.marks.map(markText).filter((text) => text !== mark);
-      session.markWorkers(marked ? [...others, mark] : others);
-    },
-    'view.set': ({ sessionId, view }) => {
-      const stream = streams.get(sessionId);
-      if (stream) return stream.setView(view);
-      const sendFrame = (frame: Frame) => send({ type: 'frame', frame });
-      const replay = workspace.replay(sessionId);
-      const source = replay ? replaySource(replay) : liveSource(workspace.tab(sessionId));
-      streams.set(sessionId, new FrameStream(sessionId, source, view, sendFrame));
-    },
-    'view.ack': ({ sessionId, number }) => streams.get(sessionId)?.acknowledge(number),
+    ...sessionHandlers(workspace),
+    ...views.handlers,
     ...browsing.handlers,
     ...uploads.handlers,
     ...recordingHandlers(workspace),
+    ...labHandlers(workspace),
     ...scenarioHandlers(workspace),
     ...tapHandlers(workspace),
-    ...stepperHandlers(sessionOf),
-    'stepper.arm': ({ sessionId, armed, typedName }) => workspace.arm(sessionId, armed, typedName),
-    'lab.open': async () => ({ sessionId: await workspace.openLab() }),
-    'lab.act': async ({ sessionId, action }) => {
-      const { lab } = workspace.tab(sessionId);
-      if (!lab) throw new UserError("Lab controls act only on the lab's own database; open the lab to use them.");
-      await lab.act(action);
-    },
+    ...stepperHandlers(workspace),
   };
 
   function handle<Name extends RequestName>(name: Name, input: unknown) {
@@ -130,7 +80,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     detach() {
       attached = false;
       unsubscribe();
-      stopStreams([]);
+      views.stopAllBut([]);
       browsing.cancelAll();
       uploads.cancelAll();
     },

@@ -1,13 +1,16 @@
 import type { Input } from '../../../shared/contract/requests.ts';
-import type { Session } from '../../engine/session/session.ts';
+import type { Workspace } from './workspace.ts';
 
-export function stepperHandlers(sessionOf: (sessionId: string) => Session) {
+export function stepperHandlers(workspace: Workspace) {
+  const stepperOf = (sessionId: string) => workspace.tab(sessionId).session.stepper;
   return {
-    'stepper.run': ({ sessionId, step }: Input<'stepper.run'>) => sessionOf(sessionId).stepper.run(step, { ask: true }),
-    'stepper.preview': ({ sessionId, step }: Input<'stepper.preview'>) => sessionOf(sessionId).stepper.preview(step),
-    'stepper.columns': ({ sessionId }: Input<'stepper.columns'>) => sessionOf(sessionId).stepper.columns(),
+    'stepper.arm': ({ sessionId, armed, typedName }: Input<'stepper.arm'>) =>
+      workspace.arm(sessionId, armed, typedName),
+    'stepper.run': ({ sessionId, step }: Input<'stepper.run'>) => stepperOf(sessionId).run(step, { ask: true }),
+    'stepper.preview': ({ sessionId, step }: Input<'stepper.preview'>) => stepperOf(sessionId).preview(step),
+    'stepper.columns': ({ sessionId }: Input<'stepper.columns'>) => stepperOf(sessionId).columns(),
     'stepper.ownSql': ({ sessionId, ...own }: Input<'stepper.ownSql'>) => {
-      sessionOf(sessionId).stepper.setOwnSql(own);
+      stepperOf(sessionId).setOwnSql(own);
     },
   };
 }

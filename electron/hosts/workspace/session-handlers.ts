@@ -1,0 +1,38 @@
+import type { Input } from '../../../shared/contract/requests.ts';
+import { parseKey } from '../../../shared/profiles/key.ts';
+import { checkItem } from '../../../shared/view/findings.ts';
+import { markText } from '../../../shared/workers/marks.ts';
+import { explainJob } from '../../engine/why/explain-job.ts';
+import type { Workspace } from './workspace.ts';
+
+export function sessionHandlers(workspace: Workspace) {
+  const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
+  return {
+    'session.close': ({ sessionId }: Input<'session.close'>) => workspace.closeSession(sessionId),
+    'session.inspect': async ({ sessionId }: Input<'session.inspect'>) => {
+      await sessionOf(sessionId).inspect();
+    },
+    'channel.add': async ({ sessionId, channel }: Input<'channel.add'>) => {
+      await sessionOf(sessionId).addChannel(channel);
+    },
+    'channel.drop': async ({ sessionId, channel }: Input<'channel.drop'>) => {
+      await sessionOf(sessionId).dropChannel(channel);
+    },
+    'job.read': ({ sessionId, id }: Input<'job.read'>) => sessionOf(sessionId).readJob(id),
+    'job.why': async ({ sessionId, id }: Input<'job.why'>) => {
+      const why = await explainJob(sessionOf(sessionId), id);
+      return { ...why, findings: why.findings.map(checkItem) };
+    },
+    'job.locate': ({ sessionId, id }: Input<'job.locate'>) => {
+      const { profile, rows } = (workspace.replay(sessionId)?.casebook ?? sessionOf(sessionId)).ledger;
+      const key = profile && parseKey(id, profile.key.type);
+      return { order: rows.get(key ?? id)?.order ?? null };
+    },
+    'doctor.run': async ({ sessionId }: Input<'doctor.run'>) => (await sessionOf(sessionId).doctor()).map(checkItem),
+    'worker.mark': ({ sessionId, mark, marked }: Input<'worker.mark'>) => {
+      const session = sessionOf(sessionId);
+      const others = session.diagnosis.workers.marks.map(markText).filter((text) => text !== mark);
+      session.markWorkers(marked ? [...others, mark] : others);
+    },
+  };
+}
