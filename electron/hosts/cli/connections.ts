@@ -3,17 +3,16 @@ import { UserError } from '../../../shared/user-error.ts';
 import { testConnection } from '../../engine/connect/test-connection.ts';
 import { splitRoute } from '../../engine/settings/routes.ts';
 import { chooseDatabase, overlay, savedAs, store } from './choose-database.ts';
+import { EXIT } from './exit-status.ts';
 import type { SessionFlags } from './options.ts';
 import { connectionLines, stageLines } from './output/connections-report.ts';
 import { printAnswer } from './output/print-answer.ts';
-import { tell, tellProgress } from './output/tell.ts';
+import { tellProgress } from './output/progress.ts';
+import { tell } from './output/tell.ts';
 import { routeOf, signIn } from './sign-in.ts';
 
 export type SaveFlags = SessionFlags & Partial<Pick<ConnectionDraft, 'colour' | 'environment'>>;
 export type TestFlags = SessionFlags & { json?: boolean };
-
-const FAILED_CHECK = 1;
-const NO_CONNECTION = 2;
 
 export async function list(json: boolean | undefined): Promise<void> {
   const connections = await store.list();
@@ -47,6 +46,7 @@ function tellWhatWasDropped(earlier: SavedConnection, saved: SavedConnection): v
 }
 
 export async function remove(name: string): Promise<void> {
+  if (!name) throw new UserError('No connection is named; "doorbell connections" lists them.');
   const saved = await savedAs(name);
   await store.remove(saved.id);
   tell(`Removed "${saved.name}".`);
@@ -63,5 +63,5 @@ export async function test(subject: string | undefined, flags: TestFlags): Promi
   const stages = await testConnection({ ...routeOf(choice), queue: choice.queue, passive: choice.passive });
   await printAnswer({ stages }, flags.json, (paint) => stageLines(stages, paint));
   const loggedIn = stages.some(({ name, status }) => name === 'login' && status !== 'fail');
-  if (stages.some(({ status }) => status === 'fail')) process.exitCode = loggedIn ? FAILED_CHECK : NO_CONNECTION;
+  if (stages.some(({ status }) => status === 'fail')) process.exitCode = loggedIn ? EXIT.failed : EXIT.refused;
 }

@@ -1,14 +1,13 @@
 import { duration } from '../../../shared/findings/wording.ts';
+import { EXIT } from './exit-status.ts';
 import type { SessionFlags } from './options.ts';
 import { doctorReport } from './output/doctor-report.ts';
 import { printAnswer } from './output/print-answer.ts';
+import { tellProgress } from './output/progress.ts';
 import { queueHeading } from './output/queue-heading.ts';
-import { tellProgress } from './output/tell.ts';
 import { ask, connectAhead, sessionOf } from './session.ts';
 
 export type DoctorFlags = SessionFlags & { json?: boolean; for?: number };
-
-const FAILED_CHECK = 1;
 
 export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
   const session = await sessionOf(connection, flags);
@@ -22,5 +21,5 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
     ...queueHeading(session.ledger.profile, paint),
     ...doctorReport(checks, paint),
   ]);
-  if (checks.some(({ status }) => status === 'fail')) process.exitCode = FAILED_CHECK;
+  if (checks.some(({ status }) => status === 'fail')) process.exitCode = EXIT.failed;
 }

@@ -5,10 +5,12 @@ import { nameKey } from '../../engine/settings/format.ts';
 import { DRILL_CODES, type DrillCode } from '../../tools/drill/codes.ts';
 import { type DrillPlan, runDrills } from '../../tools/drill/drill.ts';
 import { type Choice, chooseDatabase } from './choose-database.ts';
+import { EXIT } from './exit-status.ts';
 import type { SessionFlags } from './options.ts';
 import { doctorReport } from './output/doctor-report.ts';
 import { printAnswer } from './output/print-answer.ts';
 import { printable } from './output/printable.ts';
+import { tellProgress } from './output/progress.ts';
 import { tell } from './output/tell.ts';
 import { prompt } from './prompt.ts';
 import { ask } from './session.ts';
@@ -24,7 +26,6 @@ export type DrillFlags = SessionFlags &
     json?: boolean;
   };
 
-const FAILED_CHECK = 1;
 const THIS_MACHINE = /^(\/|(localhost|127(\.\d+){3}|::1)$)/i;
 
 export async function drill(connection: string | undefined, command: string[], flags: DrillFlags): Promise<void> {
@@ -45,8 +46,12 @@ export async function drill(connection: string | undefined, command: string[], f
       heartbeatMs: flags.heartbeat ?? 30_000,
       startupMs: flags.startup ?? 15_000,
       signal: stop.signal,
-      onProgress: tell,
+      // A drill that breaks off has no report, and what it wrote to the queue belongs in a log too.
+      onProgress: (message) => (message.startsWith('Jobs made') ? tell : tellProgress)(message),
     });
+  }).catch((error) => {
+    if (stop.signal.aborted) process.exitCode = EXIT.interrupted;
+    throw error;
   });
   const { checks, jobs, left } = result;
   await printAnswer(result, flags.json, (paint) => [
@@ -54,7 +59,7 @@ export async function drill(connection: string | undefined, command: string[], f
     printable(`Jobs made: ${jobs.join(', ') || 'none'}`),
     ...(left.length > 0 ? [printable(`Still ready: ${left.join(', ')}`)] : []),
   ]);
-  if (checks.some(({ status }) => status === 'fail')) process.exitCode = FAILED_CHECK;
+  if (checks.some(({ status }) => status === 'fail')) process.exitCode = EXIT.failed;
 }
 
 async function permitRemote({ saved, route, confirmed }: Choice, target: Target, confirm?: string): Promise<void> {

@@ -1,19 +1,27 @@
 import { type Command, CommanderError } from 'commander';
 import { UserError } from '../../../shared/user-error.ts';
-import { tell } from './output/tell.ts';
+import { EXIT } from './exit-status.ts';
+import { complaintAbout } from './output/line-writer.ts';
+import { allTold, tell } from './output/tell.ts';
 
-const BAD_INPUT = 2;
 const SEE_HELP = 'add --help to see the usage.';
 
 export function reportFailure(error: unknown): void {
   // Commander also throws after printing help or the version.
   if (error instanceof CommanderError && error.exitCode === 0) return;
-  process.exitCode = BAD_INPUT;
+  if (process.exitCode !== EXIT.interrupted) process.exitCode = EXIT.refused;
   if (error instanceof UserError && error.code === 'several-queues') error.message.split('\n').forEach(tell);
   else if (error instanceof UserError) tell(error.message);
   else if (error instanceof CommanderError) tell(usageMessage(error));
   // The stack alone: an error's other properties can hold a connection's settings.
   else for (const line of String(error instanceof Error ? error.stack : error).split('\n')) tell(line);
+}
+
+export async function exitOnOutputFailure(error: Error): Promise<void> {
+  const complaint = complaintAbout(error);
+  if (complaint) reportFailure(complaint);
+  await allTold();
+  process.exit();
 }
 
 /** Commander quotes what was typed, which may hold a password. These sentences quote option names only. */
@@ -29,7 +37,7 @@ function usageMessage({ code, message }: CommanderError): string {
     case 'commander.excessArguments':
       return `There are too many arguments; check the command's name, quote a connection string that has spaces, or ${SEE_HELP}`;
     default:
-      return `That is not a command; ${SEE_HELP}`;
+      return `That could not be understood; ${SEE_HELP}`;
   }
 }
 

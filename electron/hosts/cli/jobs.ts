@@ -9,17 +9,20 @@ import {
   type SearchProgress,
 } from '../../../shared/contract/browse.ts';
 import { count } from '../../../shared/findings/wording.ts';
-import { cautionsOf, type Profile } from '../../../shared/profiles/profile.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { JobBrowser } from '../../engine/browse/job-browser.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { openQueue } from '../../engine/profiles/open-queue.ts';
 import { chooseDatabase } from './choose-database.ts';
+import { EXIT } from './exit-status.ts';
 import type { SessionFlags } from './options.ts';
 import { painter, wantsColour } from './output/colour.ts';
 import { jobTable, safeExport } from './output/jobs-report.ts';
 import { STDOUT } from './output/line-writer.ts';
-import { tell, tellProgress } from './output/tell.ts';
+import { pacedProgress } from './output/progress.ts';
+import { tellCautions } from './output/queue-heading.ts';
+import { tell } from './output/tell.ts';
 import { routeOf, signIn } from './sign-in.ts';
 import { stopRequested } from './signals.ts';
 
@@ -27,8 +30,6 @@ export type JobsFlags = SessionFlags & JobFilter & { limit: number; json?: boole
 
 /** Whole values can be large, and a page is held in memory. */
 const PAGE_ROWS = 250;
-const PROGRESS_MS = 2_000;
-const EXIT = { cancelled: 130, 'time-limit': 1 };
 
 export async function jobs(connection: string | undefined, flags: JobsFlags): Promise<void> {
   const choice = await signIn(await chooseDatabase(connection, flags));
@@ -38,7 +39,7 @@ export async function jobs(connection: string | undefined, flags: JobsFlags): Pr
     await browser.query.rows('SELECT').catch((error) => Promise.reject(explainConnectFailure(error, target)));
     const queue = await openQueue(browser.query, choice.queue);
     if (!queue) throw new UserError('A channel holds no jobs; name their table with --table, or leave --channel out.');
-    for (const caution of cautionsOf(queue.profile)) tell(`The profile "${queue.profile.name}": ${caution}.`);
+    tellCautions(queue.profile);
     await print(list(browser, queue.profile, flags), flags);
   } finally {
     await browser.close();
@@ -49,21 +50,23 @@ export async function jobs(connection: string | undefined, flags: JobsFlags): Pr
 async function* list(browser: JobBrowser, profile: Profile, flags: JobsFlags): AsyncGenerator<Job[]> {
   const stopping = new AbortController();
   void stopRequested().then(() => stopping.abort());
-  const watch = { signal: stopping.signal, onProgress: progressTeller() };
   const request = { filter: jobFilterSchema.parse(flags), whole: flags.json || flags.csv };
   let listed = 0;
+  const progress = pacedProgress();
+  const watch = { signal: stopping.signal, onProgress: (at: SearchProgress) => progress(progressOf(at, listed)) };
   let page: JobPage | undefined;
   do {
     const limit = Math.min(PAGE_ROWS, flags.limit - listed);
     page = await browser.page(profile, { ...request, limit, after: page?.next ?? undefined }, watch);
     listed += page.jobs.length;
     yield page.jobs;
+    if (!process.stdout.isTTY && listed > 0) progress(listedSoFar(listed));
   } while (page.next !== null && !page.stopped && listed < flags.limit);
 
   const ending = endingOf(page, listed, flags);
   if (ending) tell(ending);
   if (page.rowSecurity) tell('Row security may hide jobs from this role.');
-  if (page.stopped) process.exitCode = EXIT[page.stopped];
+  if (page.stopped) process.exitCode = page.stopped === 'cancelled' ? EXIT.interrupted : EXIT.failed;
 }
 
 function endingOf({ stopped, next, searchedBy, order }: JobPage, listed: number, flags: JobsFlags): string | null {
@@ -79,14 +82,15 @@ function endingOf({ stopped, next, searchedBy, order }: JobPage, listed: number,
   return mayBeText ? 'That is the job with this id; add --search-by text to look for it in all jobs.' : null;
 }
 
-function progressTeller(): (progress: SearchProgress) => void {
-  let toldAt = performance.now();
-  return ({ examined, estimatedRows }) => {
-    if (performance.now() - toldAt < PROGRESS_MS) return;
-    toldAt = performance.now();
-    const size = estimatedRows > examined ? ` of about ${estimatedRows.toLocaleString('en')}` : '';
-    tellProgress(`Searched ${examined.toLocaleString('en')}${size} rows; Ctrl-C stops…`);
-  };
+function listedSoFar(listed: number): string {
+  return `Listed ${count(listed, 'job')} so far; Ctrl-C stops…`;
+}
+
+/** A search counts the rows of one page, so from the second page on, the jobs are the measure. */
+function progressOf({ examined, estimatedRows }: SearchProgress, listed: number): string {
+  if (listed > 0) return listedSoFar(listed);
+  const size = estimatedRows > examined ? ` of about ${estimatedRows.toLocaleString('en')}` : '';
+  return `Searched ${examined.toLocaleString('en')}${size} rows; Ctrl-C stops…`;
 }
 
 /** Nothing listens here, so a slow reader can simply be waited for. */

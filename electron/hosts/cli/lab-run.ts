@@ -1,12 +1,11 @@
 import { Session } from '../../engine/session/session.ts';
 import { chooseExperiments } from '../../tools/lab/experiments/catalogue.ts';
 import { Lab } from '../../tools/lab/lab.ts';
+import { EXIT } from './exit-status.ts';
 import { labReport } from './output/lab-report.ts';
 import { printAnswer } from './output/print-answer.ts';
-import { tellProgress } from './output/tell.ts';
+import { tellProgress } from './output/progress.ts';
 import { ask } from './session.ts';
-
-const FAILED_RUN = 1;
 
 export async function labRun(names: string[], { json }: { json?: boolean }): Promise<void> {
   const chosen = chooseExperiments(names).map(({ name }) => name);
@@ -23,5 +22,5 @@ export async function labRun(names: string[], { json }: { json?: boolean }): Pro
   const experiments = await ask(session, () => lab.scenarios.measure(chosen)).finally(() => lab.stop());
   const { serverVersion } = session.info;
   await printAnswer({ serverVersion, experiments }, json, (paint) => labReport(experiments, serverVersion, paint));
-  if (experiments.some(({ runs, passed }) => passed < runs)) process.exitCode = FAILED_RUN;
+  if (experiments.some(({ runs, passed }) => passed < runs)) process.exitCode = EXIT.failed;
 }

@@ -1,46 +1,14 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
-import manifest from '../../../package.json' with { type: 'json' };
-import { addConnectionsCommand } from './commands/connections.ts';
-import { addDiscoverCommand } from './commands/discover.ts';
-import { addDoctorCommand } from './commands/doctor.ts';
-import { addDrillCommand } from './commands/drill.ts';
-import { addJobsCommand } from './commands/jobs.ts';
-import { addLabCommand } from './commands/lab.ts';
-import { addOpenCommand } from './commands/open.ts';
-import { addReplayCommand } from './commands/replay.ts';
-import { addReportCommand } from './commands/report.ts';
-import { addStepCommand } from './commands/step.ts';
-import { addTapCommand } from './commands/tap.ts';
-import { addWatchCommand } from './commands/watch.ts';
-import { addWhyCommand } from './commands/why.ts';
-import { refuseOptionsBeforeCommand, reportFailure } from './failure.ts';
+import { refuseMistypedCommand } from './command-names.ts';
+import { exitOnOutputFailure, reportFailure } from './failure.ts';
+import { createProgram } from './program.ts';
 
-// As in `doorbell --help | head`.
-process.stdout.on('error', () => process.exit());
+process.stdout.on('error', exitOnOutputFailure);
 
-// Commands import their work only when they run, so that help and usage errors load neither pg nor the engine.
-const program = new Command('doorbell')
-  .version(manifest.version, '-V, --version', 'print the version')
-  .helpOption('-h, --help', 'print this help')
-  .helpCommand('help [COMMAND]', 'print the help of a command')
-  .enablePositionalOptions()
-  .hook('preSubcommand', refuseOptionsBeforeCommand)
-  .configureOutput({ outputError: () => {} })
-  .exitOverride();
-
-addOpenCommand(program);
-addLabCommand(program);
-addDiscoverCommand(program);
-addWatchCommand(program);
-addReplayCommand(program);
-addDoctorCommand(program);
-addWhyCommand(program);
-addJobsCommand(program);
-addReportCommand(program);
-addStepCommand(program);
-addTapCommand(program);
-addDrillCommand(program);
-addConnectionsCommand(program);
-
-await program.parseAsync().catch(reportFailure);
+try {
+  const program = createProgram();
+  refuseMistypedCommand(program, process.argv.slice(2));
+  await program.parseAsync();
+} catch (error) {
+  reportFailure(error);
+}

@@ -2,7 +2,7 @@ import { lstat, rm, writeFile } from 'node:fs/promises';
 import { UserError } from '../../../shared/user-error.ts';
 import { systemCause } from '../../engine/recording/file.ts';
 
-const taken = (path: string) => new UserError(`${path} exists already, and was left untouched; name a new file.`);
+const taken = (path: string) => new UserError(`${path} already exists, and was left untouched; name a new file.`);
 
 /** For a refusal ahead of long work. Writing the file decides. */
 export async function requireNew(path: string): Promise<void> {

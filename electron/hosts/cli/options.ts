@@ -53,7 +53,7 @@ export function addRouteOptions(command: Command): Command {
     .option('--ssh <[USER@]HOST[:PORT]>', 'tunnel through this host, or a Host of ~/.ssh/config', (host) =>
       parseName('--ssh', host),
     )
-    .option('--ssh-key <FILE>', 'the private key for --ssh (default: the agent, then the usual files)', (file) =>
+    .option('--ssh-key <FILE>', 'the private key for --ssh (default: the usual files, and the agent)', (file) =>
       parseName('--ssh-key', file),
     )
     .option('--password-command <COMMAND>', 'a shell command that prints the password, run on every connect');
@@ -81,7 +81,11 @@ export function addTableOptions(command: Command): Command {
       parseTable,
     )
     .option('--channel <NAME>', 'a channel to listen on; repeat it for more', parseChannel)
-    .option('--payload <id|opaque>', 'whether a payload is the id of its job (default: opaque)', parsePayload);
+    .option(
+      '--payload <id|opaque>',
+      'whether a payload is the id of its job (default: as discovered, else opaque)',
+      parsePayload,
+    );
 }
 
 export function addObserverOptions(command: Command): Command {

@@ -1,14 +1,11 @@
 import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { isatty, ReadStream } from 'node:tty';
+import { ReadStream } from 'node:tty';
 import { printable } from './output/printable.ts';
+import { someoneIsWatching } from './output/tell.ts';
 import { dieBy } from './signals.ts';
 
 const KEYBOARD = process.platform === 'win32' ? '\\\\.\\CONIN$' : '/dev/tty';
-
-export function someoneIsWatching(): boolean {
-  return isatty(2);
-}
 
 /** Reads the keyboard and not stdin, which may be a script. Resolves with null if nobody can answer, or at Ctrl-D. */
 export async function prompt(question: string, { secret = false } = {}): Promise<string | null> {

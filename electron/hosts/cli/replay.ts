@@ -2,12 +2,14 @@ import { once } from 'node:events';
 import { Casebook } from '../../../shared/casebook.ts';
 import { replayInto } from '../../engine/recording/replay.ts';
 import { JsonLines } from './output/json-lines.ts';
+import { readingProgress } from './output/reading-progress.ts';
 import { tell } from './output/tell.ts';
 
 /** No listener is waiting here, so a slow reader slows the replay and loses no line. */
 export async function printReplay(file: string): Promise<void> {
   const casebook = new Casebook();
   const format = new JsonLines();
+  const progress = await readingProgress(file);
   let text = '';
   const flush = async () => {
     const hasRoom = process.stdout.write(text);
@@ -18,7 +20,10 @@ export async function printReplay(file: string): Promise<void> {
     onChanges(changes) {
       for (const line of format.changes(changes)) text += `${line}\n`;
     },
-    onProgress: flush,
+    onProgress(read) {
+      if (!process.stdout.isTTY) progress(read);
+      return flush();
+    },
   });
   text += `${format.summary(casebook.ledger.totals, endedAt)}\n`;
   await flush();

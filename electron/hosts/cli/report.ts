@@ -3,12 +3,13 @@ import { count } from '../../../shared/findings/wording.ts';
 import { buildReport, type ReportFormat, type Reveal } from '../../../shared/report/report.ts';
 import { replayInto } from '../../engine/recording/replay.ts';
 import { requireNew, writeNewFile } from './new-file.ts';
+import { readingProgress } from './output/reading-progress.ts';
 import { tell } from './output/tell.ts';
 
 export async function report(file: string, out: string, options: { format: ReportFormat; reveal: Reveal }) {
   await requireNew(out);
   const casebook = new Casebook();
-  const { header, notice, endedAt } = await replayInto(casebook, file);
+  const { header, notice, endedAt } = await replayInto(casebook, file, { onProgress: await readingProgress(file) });
   if (options.reveal.values && !header.values) tell('This recording holds no payloads or job values to reveal.');
   const source = { casebook, info: header.info, endedAt, notice, values: header.values };
   await writeNewFile(out, buildReport(source, options), 0o600);

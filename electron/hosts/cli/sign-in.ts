@@ -4,7 +4,8 @@ import { describeTarget } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import type { Choice } from './choose-database.ts';
-import { prompt, someoneIsWatching } from './prompt.ts';
+import { someoneIsWatching } from './output/tell.ts';
+import { prompt } from './prompt.ts';
 
 type HostKey = { host: string; keyType: string; fingerprint: string };
 

@@ -1,12 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Session } from '../../engine/session/session.ts';
+import { EXIT } from './exit-status.ts';
 import { streamLedger } from './ledger-stream.ts';
 import type { SessionFlags } from './options.ts';
 import { tell } from './output/tell.ts';
 import type { RecordFlags } from './record-options.ts';
 import { sessionOf } from './session.ts';
-
-const RECORDING_FAILED = 2;
 
 export type WatchFlags = SessionFlags & RecordFlags & { json?: boolean; for?: number };
 
@@ -15,7 +14,7 @@ export function tellIfRecordingFails({ recorder }: Session): void {
     const failure = recorder.status?.failure;
     if (!failure) return;
     tell(failure);
-    process.exitCode = RECORDING_FAILED;
+    process.exitCode = EXIT.refused;
   });
 }
 

@@ -1,8 +1,8 @@
 import { explainJobPatiently } from '../../engine/why/explain-job.ts';
 import type { SessionFlags } from './options.ts';
 import { printAnswer } from './output/print-answer.ts';
+import { tellProgress } from './output/progress.ts';
 import { queueHeading } from './output/queue-heading.ts';
-import { tellProgress } from './output/tell.ts';
 import { whyReport } from './output/why-report.ts';
 import { ask, connectAhead, sessionOf } from './session.ts';
 

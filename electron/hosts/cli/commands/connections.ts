@@ -7,9 +7,27 @@ import { addObserverOptions, addQueueOptions, addRouteOptions } from '../options
 
 const HELP = `
 Examples:
-  doorbell connections save staging postgres://app@db.internal/shop --ssh bastion --environment staging --table jobs
+  doorbell connections save shop postgres://app@localhost/shop
+  doorbell connections
+  doorbell doctor --connection shop`;
+
+const SAVE_HELP = `
+No password is stored. An empty value, as in --ssh '', clears a route option.
+
+Examples:
+  doorbell connections save staging postgres://app@db.internal/shop --ssh bastion
+  doorbell connections save staging --environment staging --table jobs`;
+
+const REMOVE_HELP = `
+Examples:
+  doorbell connections remove staging`;
+
+const TEST_HELP = `
+It exits with 2 if there is no login, and with 1 if a later stage fails.
+
+Examples:
   doorbell connections test staging
-  doorbell doctor --connection staging`;
+  doorbell connections test postgres://app@localhost/shop --json`;
 
 const work = () => import('../connections.ts');
 
@@ -28,6 +46,7 @@ export function addConnectionsCommand(program: Command): void {
     .option('--no-passive', 'undo --passive')
     .addOption(choiceOption('--environment', ENVIRONMENTS, 'local'))
     .addOption(choiceOption('--colour', COLOURS, 'grey'))
+    .addHelpText('after', SAVE_HELP)
     .action(async (name = '', connection: string | undefined, flags: SaveFlags) =>
       (await work()).save(name, connection, flags),
     );
@@ -36,12 +55,14 @@ export function addConnectionsCommand(program: Command): void {
     .command('remove [NAME]')
     .usage('NAME')
     .description('remove a saved connection, with its stored password')
+    .addHelpText('after', REMOVE_HELP)
     .action(async (name = '') => (await work()).remove(name));
 
   addObserverOptions(addQueueOptions(addRouteOptions(connections.command('test [NAME|CONN]'))))
     .description('connect stage by stage, and say how each went')
     .option('--connection <NAME>', 'a saved connection')
     .option('--json', 'print the stages as JSON')
+    .addHelpText('after', TEST_HELP)
     .action(async (subject: string | undefined, flags: TestFlags) => (await work()).test(subject, flags));
 }
 

@@ -13,8 +13,9 @@ Drills:
   ${DRILL_CODES.slice(0, 6).join(', ')},
   ${DRILL_CODES.slice(6).join(', ')}
 
-Example:
-  doorbell drill --table jobs --allow-writes -- node worker.js`;
+Examples:
+  doorbell drill --table jobs --allow-writes -- node worker.js
+  doorbell drill --table jobs --allow-writes --only reconnect drain --json -- node worker.js`;
 
 function parseCodes(text: string, earlier: DrillCode[] = []): DrillCode[] {
   const codes = text.split(',').map((name) => DRILL_CODES.find((code) => code === name.trim().toLowerCase()));
@@ -30,7 +31,7 @@ export function addDrillCommand(program: Command): void {
     .option('--allow-writes', 'let the drill make jobs and start the worker (required)')
     .option('--confirm <NAME>', 'the name of the remote or production database that is meant')
     .option('--enqueue <SQL>', 'your own statement that makes a job and returns its key')
-    .option('--enqueue-command <COMMAND>', 'a shell command that makes a job, rings, and prints its key')
+    .option('--enqueue-command <COMMAND>', 'a shell command that commits jobs, rings, and prints each key')
     .option('--only <CODE...>', 'run only these drills', parseCodes)
     .addOption(durationOption('--deadline', 'how long a job may wait (default: 5s)'))
     .addOption(durationOption('--heartbeat', 'how long the worker may take to notice a silent socket (default: 30s)'))

@@ -3,7 +3,8 @@ import { UserError } from '../../../../shared/user-error.ts';
 import { addWindowOptions, type WindowOptions } from '../options.ts';
 
 const HELP = `
-The lab needs PostgreSQL's server binaries. Its cluster is removed when Doorbell exits.
+The lab needs PostgreSQL's server binaries.
+Its cluster is removed when Doorbell exits.
 
 Examples:
   doorbell lab

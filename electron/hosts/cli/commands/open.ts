@@ -11,12 +11,14 @@ import {
   type SessionFlags,
   type WindowOptions,
 } from '../options.ts';
+import { tell } from '../output/tell.ts';
 import { addRecordOptions, type RecordFlags } from '../record-options.ts';
 
 type OpenOptions = RecordFlags & SessionFlags & WindowOptions;
 
 const HELP = `
-Without CONN, the window offers the saved connections and what DATABASE_URL or PG* names, or opens the lab.
+Without CONN, the window offers the saved connections and what DATABASE_URL or
+PG* names, or opens the lab.
 
 Examples:
   doorbell lab
@@ -26,7 +28,10 @@ Examples:
   doorbell doctor --profile doorbell.json
   doorbell why --job 4121
 
-Exit status: 0 fine, 1 a failed check, 2 bad usage, bad input or no connection.`;
+Exit status: 0 fine; 1 a failed check; 2 bad usage, bad input or no connection;
+130 interrupted.`;
+
+const NO_COMMAND = 'That word was taken for the name of a database; "doorbell --help" lists the commands.';
 
 export function addOpenCommand(program: Command): void {
   addWindowOptions(addRecordOptions(addListenerOptions(addDatabaseOptions(program))));
@@ -35,9 +40,14 @@ export function addOpenCommand(program: Command): void {
     .description('Inspect a PostgreSQL job queue that wakes its workers with LISTEN/NOTIFY.')
     .addHelpText('after', HELP)
     .action(async (connection: string | undefined, options: OpenOptions) => {
-      const request = await launchOf(connection, options);
-      const { openWindow } = await import('../window/open-window.ts');
-      await openWindow(request, options);
+      try {
+        const request = await launchOf(connection, options);
+        const { openWindow } = await import('../window/open-window.ts');
+        await openWindow(request, options);
+      } catch (error) {
+        if (error instanceof UserError && /^[a-z]+$/.test(connection ?? '')) tell(NO_COMMAND);
+        throw error;
+      }
     });
 }
 

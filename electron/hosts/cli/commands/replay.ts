@@ -19,6 +19,7 @@ export function addReplayCommand(program: Command): void {
       if (!typed) throw new UserError('No recording is named; give its file, as in doorbell replay night.jsonl.');
       const file = parseName('replay', typed);
       if (options.json) {
+        if (options.web) throw new UserError('--json opens no window; leave out --web, --port and --no-open.');
         const { printReplay } = await import('../replay.ts');
         return printReplay(file);
       }

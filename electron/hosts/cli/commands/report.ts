@@ -6,7 +6,8 @@ import { UserError } from '../../../../shared/user-error.ts';
 import { parseName } from '../options.ts';
 
 const HELP = `
-Payloads, job values, hosts, roles and error text are redacted unless --reveal names them.
+Payloads, job values, hosts, roles and error text are redacted,
+unless --reveal names them.
 
 Examples:
   doorbell report night.jsonl --out night.html

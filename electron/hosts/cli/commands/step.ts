@@ -13,13 +13,14 @@ import type { StepFlags } from '../step.ts';
 const HELP = `
 ${WITHOUT_CONN}
 
-Steps, one a line. Nothing commits until "commit", and what is open at the end rolls back:
+Steps, one a line. Nothing commits until "commit", and what is open at the end
+rolls back:
   P      insert [silently] [COLUMN=VALUE…], notify [PAYLOAD] [channel=NAME]
   A, B   listen [CHANNEL], unlisten [CHANNEL], inspect, drain,
          claim [JOB], complete [JOB], fail [JOB], release [JOB], retry JOB
   all    begin, commit, rollback, extend
 
-Example:
+Examples:
   printf 'A claim\\nB claim\\n' | doorbell step --table jobs --channel new_job --allow-writes`;
 
 export function addStepCommand(program: Command): void {

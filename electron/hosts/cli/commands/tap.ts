@@ -5,7 +5,8 @@ import type { TapFlags } from '../tap.ts';
 
 const HELP = `
 ${WITHOUT_CONN}
-Give your worker the address that is printed first. It logs in with its own password.
+Give your worker the address that is printed first.
+It logs in with its own password.
 
 Examples:
   doorbell tap postgres://app@localhost/shop --port 6543

@@ -1,3 +1,4 @@
+import { Help } from 'commander';
 import type { Check, Status } from '../../../../shared/findings/check.ts';
 import type { Colour, Paint } from './colour.ts';
 import { printable } from './printable.ts';
@@ -23,6 +24,12 @@ export function labelled(label: string, lines: readonly string[], paint: Paint):
   );
 }
 
+/** Breaks a sentence between words to fit beside the labels, on a terminal only. Not for what may be copied and run. */
+export function wrapped(sentence: string): string[] {
+  const { columns } = process.stdout;
+  return columns ? new Help().boxWrap(printable(sentence), columns - LABEL_WIDTH - 2).split('\n') : [sentence];
+}
+
 export function remedyLines({ remedy }: Check, paint: Paint): string[] {
   return labelled('remedy', remedy?.split('\n') ?? [], paint);
 }
@@ -32,8 +39,8 @@ export function troubleLines(check: Check, paint: Paint): string[] {
   const { status, code, basis, summary, evidence, jobs } = check;
   return [
     `${statusLabel(status, paint)}  ${paint('bold', code)} (${basis})`,
-    ...labelled('', [summary], paint),
-    ...labelled('evidence', evidence, paint),
+    ...labelled('', wrapped(summary), paint),
+    ...labelled('evidence', evidence.flatMap(wrapped), paint),
     ...labelled('jobs', jobs.length > 0 ? [jobList(jobs)] : [], paint),
     ...remedyLines(check, paint),
   ];

@@ -1,7 +1,7 @@
 import type { Check, Status } from '../../../../shared/findings/check.ts';
 import { count } from '../../../../shared/findings/wording.ts';
-import { labelled, remedyLines, statusLabel, troubleLines } from './check-lines.ts';
-import type { Paint } from './colour.ts';
+import { labelled, remedyLines, statusLabel, troubleLines, wrapped } from './check-lines.ts';
+import type { Colour, Paint } from './colour.ts';
 
 export function doctorReport(checks: readonly Check[], paint: Paint): string[] {
   const having = (wanted: Status) => checks.filter(({ status }) => status === wanted);
@@ -10,7 +10,7 @@ export function doctorReport(checks: readonly Check[], paint: Paint): string[] {
   return [
     [...failed, ...warned].flatMap((check) => [...troubleLines(check, paint), '']).slice(0, -1),
     unknownLines(unknown, paint),
-    passed.length > 0 ? [`${statusLabel('pass', paint)}  ${codesOf(passed)}`] : [],
+    passed.length > 0 ? codeLines('pass', passed, 'plain', paint) : [],
     [paint('bold', totals)],
   ]
     .filter((section) => section.length > 0)
@@ -26,12 +26,16 @@ function unknownLines(checks: readonly Check[], paint: Paint): string[] {
     groups.set(cause, earlier ? [...earlier, check] : [check]);
   }
   return [...groups.values()].flatMap((group) => [
-    `${statusLabel('unknown', paint)}  ${paint('bold', codesOf(group))}`,
-    ...labelled('', [group[0].summary], paint),
+    ...codeLines('unknown', group, 'bold', paint),
+    ...labelled('', wrapped(group[0].summary), paint),
     ...remedyLines(group[0], paint),
   ]);
 }
 
-function codesOf(checks: readonly Check[]): string {
-  return checks.map(({ code }) => code).join(', ');
+function codeLines(status: Status, checks: readonly Check[], colour: Colour, paint: Paint): string[] {
+  const [first = '', ...rest] = wrapped(checks.map(({ code }) => code).join(', '));
+  return [
+    `${statusLabel(status, paint)}  ${paint(colour, first)}`,
+    ...labelled('', rest, paint).map((line) => paint(colour, line)),
+  ];
 }

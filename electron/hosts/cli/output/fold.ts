@@ -15,7 +15,10 @@ export function foldRows(changes: readonly Change[]): { shown: readonly Change[]
 
   // A missed wake is what the reader is watching for, so a crowd of healthy rows must not hide it.
   const missed = aboutRows.filter((change) => change.type === 'verdict' && ['no-hint', 'in-gap'].includes(change.wake));
-  const kept = new Set([...[...ids].slice(0, SAMPLE_ROWS), ...missed.slice(0, MOST_ROWS_IN_FULL).map(({ id }) => id)]);
+  // Only a row that turned ready has a verdict, and it says more than one that finished long ago.
+  const judged = aboutRows.filter((change) => change.type === 'verdict').map(({ id }) => id);
+  const sample = [...new Set([...judged, ...ids])].slice(0, SAMPLE_ROWS);
+  const kept = new Set([...sample, ...missed.slice(0, MOST_ROWS_IN_FULL).map(({ id }) => id)]);
   return {
     shown: changes.filter((change) => !isAboutRow(change) || kept.has(change.id)),
     folded: aboutRows.filter((change) => !kept.has(change.id)),

@@ -14,6 +14,12 @@ const LONGEST_RETRY_MS = 50;
 /** How a closed pipe or socket is reported. */
 const READER_GONE = ['EPIPE', 'ECONNRESET', 'EOF'];
 
+/** Null if the reader has only had enough, as in `doorbell jobs | head`. */
+export function complaintAbout({ code = '', message }: NodeJS.ErrnoException): UserError | null {
+  if (READER_GONE.includes(code)) return null;
+  return new UserError(`The output could not be written (${message}); send it somewhere else.`);
+}
+
 /**
  * Writes lines from Node's thread pool. process.stdout can block the thread that reads the listener's socket, and a
  * listener that stops reading fills the server's notification queue.
@@ -51,9 +57,8 @@ export class LineWriter {
     this.#admitDrops();
     this.#append(lastLine);
     await this.#draining;
-    if (this.#failure && !READER_GONE.includes(this.#failure.code ?? '')) {
-      throw new UserError(`The output could not be written (${this.#failure.message}); send it somewhere else.`);
-    }
+    const complaint = this.#failure && complaintAbout(this.#failure);
+    if (complaint) throw complaint;
   }
 
   #append(line: string): void {

@@ -10,7 +10,10 @@ export function tell(message: string): void {
   earlier = earlier.then(() => new Promise((done) => write(STDERR, `${printable(message)}\n`, () => done())));
 }
 
-/** For a person who is waiting. A log or a pipe is spared it. */
-export function tellProgress(message: string): void {
-  if (isatty(STDERR)) tell(message);
+export function allTold(): Promise<void> {
+  return earlier;
+}
+
+export function someoneIsWatching(): boolean {
+  return isatty(STDERR);
 }

@@ -4,6 +4,7 @@ import { startWebHost } from '../../web/web-host.ts';
 import { type Launch, launch } from '../../workspace/launch.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import type { WindowOptions } from '../options.ts';
+import { tellProgress } from '../output/progress.ts';
 import { tell } from '../output/tell.ts';
 import { suspendOnCtrlZ } from '../signals.ts';
 
@@ -22,16 +23,21 @@ export async function serveBrowser(
   async function start() {
     const opensFirst = request.kind === 'database' || request.kind === 'recording';
     // A database or recording that does not open is bad input. The lab takes a while, and the window shows how that goes.
+    if (request.kind === 'recording') tellProgress('Reading the recording…');
     if (opensFirst) await launch(workspace, request, env);
     console.log(host.url);
     tell('Doorbell is serving its window at that address. Press Ctrl-C to stop.');
     if (options.open) void openBrowser(host.launchUrl());
     if (opensFirst) return;
-    await launch(workspace, request, env).catch((error) => {
+    if (request.kind === 'lab') tellProgress('Starting a disposable PostgreSQL…');
+    try {
+      await launch(workspace, request, env);
+      if (request.kind === 'lab') tellProgress('The lab is ready.');
+    } catch (error) {
       if (!(error instanceof UserError)) throw error;
       workspace.reportStartupError(error.message);
       if (!stopping) tell(error.message);
-    });
+    }
   }
 
   try {

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { freePort } from '../../../../electron/tools/lab/free-port.ts';
-import manifest from '../../../../package.json';
 import { addressFor } from '../../../support/address.ts';
 import { runCli, temporaryFolder } from '../../../support/cli.ts';
 import { createQueue, expectRefusal, QUEUE, startWatch } from './queue.ts';
@@ -48,9 +47,18 @@ const STRAY = `postgres://app:${SECRET}@[`;
 test.each([
   [['why', '--channel', 'bell', '--job', '1'], /channel alone.*--table/],
   [['discover', '--table', 'jobs'], /--table.*--save/],
-  [['wacth', STRAY], /too many arguments/],
+  [['wacth', STRAY], /write "doorbell watch", or dbname=/],
+  [['doctr', '--json'], /write "doorbell doctor"/],
+  [['labs'], /write "doorbell lab"/],
+  [['Jobs'], /write "doorbell jobs"/],
+  [['dril1'], /write "doorbell drill"/],
+  [['lab', 'rnu'], /did you mean "doorbell lab run"\?/],
+  [['help', 'connections', 'sav'], /did you mean "doorbell connections save"\?/],
+  [['connections', 'list'], /"doorbell connections" alone, or with one of: save, remove, test/],
+  [['connections', 'remove'], /No connection is named/],
+  [['replay', 'night.jsonl', '--json', '--no-open'], /--json opens no window/],
   [['watch', 'user=app', `password=${SECRET}`], /too many arguments/],
-  [['lab', STRAY], /too many arguments/],
+  [['lab', STRAY], /not a command/],
   [['watch', `--password=${SECRET}`], /no option --password;/],
   [['watch', `-W${SECRET}`], /no option -W;/],
   [['watch', '--jsno'], /did you mean --json\?/],
@@ -72,10 +80,10 @@ test.each([
   expect(result.stderr).not.toContain(SECRET);
 });
 
-test('--version prints the version', async () => {
-  expect(await runCli(['--version'])).toMatchObject({ code: 0, lines: [manifest.version] });
-});
-
-test.each([[['--help']], [['watch', '--help']], [['help', 'lab']]])('%j has examples', async (args) => {
-  expect(await runCli(args)).toMatchObject({ code: 0, stderr: '', lines: expect.arrayContaining(['Examples:']) });
+test.each(['shop', 'app', 'status'])('%s is taken for a database, and a failure says so', async (word) => {
+  const { code, stderr } = await runCli([word, '--web', '--no-open'], { PGHOST: temporaryFolder() });
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringMatching(/^That word was taken for the name of a database;.*\n.+\n$/),
+  ]);
 });

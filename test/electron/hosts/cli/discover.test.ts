@@ -105,7 +105,7 @@ test('a saved profile is never overwritten, and a saved connection finds it from
   });
   const edited = readFileSync(file, 'utf8').replace('{pending,', '{parked,pending,');
   writeFileSync(file, edited);
-  expectRefusal(await runCli(['discover', db.url, '--save', file]), /exists already/);
+  expectRefusal(await runCli(['discover', db.url, '--save', file]), /already exists/);
   expect(readFileSync(file, 'utf8')).toBe(edited);
 
   await runCli(['connections', 'save', 'shop', db.url, '--profile', relative('.', file)], env);

@@ -130,9 +130,16 @@ test.each(['worker', 'producer'])('Ctrl-C stops a %s that ignores SIGTERM', asyn
   const rest = who === 'worker' ? [['sh', '-c', stubborn]] : [CORRECT, '--enqueue-command', stubborn];
   const cli = startCli(drillArguments(await ringingQueue(), ...rest));
   await cli.waitFor(() => existsSync(file));
-  expect(await cli.stop()).toMatchObject({ code: 2, stderr: expect.stringContaining('interrupted') });
+  expect(await cli.stop()).toMatchObject({ code: 130, stderr: expect.stringContaining('interrupted') });
   const pid = readFileSync(file, 'utf8').trim();
   await expect.poll(() => spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout).toMatch(/^(Z|$)/);
+});
+
+test('a drill that breaks off names its jobs, in a log too', async () => {
+  const db = await ringingQueue();
+  const cli = startCli(drillArguments(db, edited(DEAF), '--only', 'wake', '--deadline', '1m'));
+  await cli.waitFor(async () => (await db.sql('SELECT FROM jobs')).length > 0);
+  expect((await cli.stop()).stderr).toBe('Jobs made: 1\nThe drill was interrupted, and its worker stopped.\n');
 });
 
 test('a remote database needs its name, unless it is saved as staging', async () => {

@@ -29,7 +29,7 @@ test('a recording made with values gives a report with no secret, unless it is r
   expect((await write('all.md', '--reveal', 'all')).leaked).toEqual(['payload', 'job', 'role', 'host', 'error']);
   expect(await write('plain.HTML', '--reveal', 'all')).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('exists already'),
+    stderr: expect.stringContaining('already exists'),
     text: html.text,
   });
 });

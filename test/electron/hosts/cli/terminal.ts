@@ -6,9 +6,9 @@ import { until } from '../../../support/until.ts';
 
 const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
-/** Runs the built command on a pseudo-terminal, with `piped` as its stdin. Needs util-linux's `script`. */
+/** Runs the built command on a pseudo-terminal of 80 columns, with `piped` as its stdin. Needs util-linux's `script`. */
 export function onTerminal(args: string[], { piped = '', env = {} } = {}) {
-  const command = `printf %s ${quoted(piped)} | ${[process.execPath, CLI, ...args].map(quoted).join(' ')}`;
+  const command = `stty cols 80; printf %s ${quoted(piped)} | ${[process.execPath, CLI, ...args].map(quoted).join(' ')}`;
   const child = spawn('script', ['-qec', command, '/dev/null'], {
     env: { ...cleanEnvironment(), NO_COLOR: '1', ...env },
   });
@@ -19,6 +19,7 @@ export function onTerminal(args: string[], { piped = '', env = {} } = {}) {
   });
   return {
     exited: once(child, 'close').then(([code]) => ({ code, screen })),
+    shows: (text: string) => screen.includes(text),
     async answer(question: string, keys: string) {
       await until(() => screen.includes(question), 60_000);
       child.stdin.write(keys);

@@ -14,3 +14,9 @@ test('a missed wake is shown from within a crowd, and the rest is counted', () =
   expect(shown.map(({ id }) => id)).toEqual(['0', '1', '2', '321']);
   expect(folded).toHaveLength(496);
 });
+
+test('a ready row is shown before finished ones', () => {
+  const finished = Array.from({ length: 50 }, (_, n) => ({ type: 'row', at: 0, id: `old ${n}`, state: 'done' }));
+  const { shown } = foldRows([...finished, ...verdicts(1, () => 'before-listen')]);
+  expect(shown.map(({ id }) => id)).toEqual(['old 0', 'old 1', '0']);
+});

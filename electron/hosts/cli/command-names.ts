@@ -1,0 +1,48 @@
+// No message here repeats the word that was typed: a misplaced one may be a password.
+import type { Command } from 'commander';
+import { UserError } from '../../../shared/user-error.ts';
+
+export function subcommandOf(parent: Command, word: string): Command {
+  const command = named(parent, word);
+  if (command) return command;
+  const meant = meantBy(parent, word);
+  if (meant) throw new UserError(`That is not a command; did you mean "${fullName(meant)}"?`);
+  const names = parent.commands.map((each) => each.name()).join(', ');
+  throw new UserError(
+    `That is not a command; use "${fullName(parent)}" alone${names && `, or with one of: ${names}`}.`,
+  );
+}
+
+/** Commander would take the word for an argument, and `doorbell wacth` would connect to a database of that name. */
+export function refuseMistypedCommand(parent: Command, [word, ...rest]: string[]): void {
+  if (word === undefined || word.startsWith('-') || parent.commands.length === 0) return;
+  const mayBeDatabase = parent.registeredArguments.length > 0 && !named(parent, word);
+  const meant = meantBy(parent, word);
+  if (!mayBeDatabase) refuseMistypedCommand(subcommandOf(parent, word), rest);
+  else if (meant) {
+    throw new UserError(
+      `That is not a command; write "${fullName(meant)}", or dbname=NAME if you mean a database of that name.`,
+    );
+  }
+}
+
+export function fullName(command: Command): string {
+  return command.parent ? `${fullName(command.parent)} ${command.name()}` : command.name();
+}
+
+function named(parent: Command, word: string): Command | undefined {
+  return parent.commands.find((command) => command.name() === word);
+}
+
+function meantBy(parent: Command, word: string): Command | undefined {
+  return parent.commands.find((command) => isOneSlipFrom(command.name(), word.toLowerCase()));
+}
+
+/** One letter wrong, missing, extra or swapped. Commander's own measure is looser, and takes "shop" for "step". */
+function isOneSlipFrom(name: string, word: string): boolean {
+  let same = 0;
+  while (same < name.length && name[same] === word[same]) same++;
+  const [wanted, typed] = [name.slice(same), word.slice(same)];
+  const swapped = typed.charAt(1) + typed.charAt(0) + typed.slice(2);
+  return [typed, typed.slice(1)].includes(wanted.slice(1)) || [typed.slice(1), swapped].includes(wanted);
+}
