@@ -44,6 +44,8 @@ export class Activity {
   readonly recent: readonly RowEntry[];
   /** The job that may be occupying the last free worker. */
   readonly occupiedBy: RowEntry | null;
+  /** Some worker has a job, though another may be free. */
+  readonly anyIsBusy: boolean;
   /** A ready row is locked, as when a worker does its job inside the claiming transaction. */
   readonly held: RowEntry[] = [];
   /** When a job was last seen to end; zero if none was. */
@@ -87,9 +89,11 @@ export class Activity {
         (row.fact.leaseUntil === null ? now - at < ABANDONED_MS : !row.fact.leaseExpired)
       );
     };
+    // An empty look on the wire frees nobody: it may be a reaper's, or a report's.
     const batch =
-      last && this.#lastClaimAt <= last.at + margin ? this.pickups.filter(({ at }) => last.at - at <= SLACK_MS) : [];
+      last && (lastClaim?.at ?? 0) <= last.at + margin ? this.pickups.filter(({ at }) => last.at - at <= SLACK_MS) : [];
     this.occupiedBy = batch.find(inHand)?.row ?? null;
+    this.anyIsBusy = this.held.length > 0 || this.pickups.some(inHand);
   }
 
   /** Every worker may have its hands full. */

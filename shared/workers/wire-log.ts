@@ -11,6 +11,8 @@ export interface Link {
   closedAt: number | null;
   sentListen: boolean;
   channels: readonly string[];
+  /** When its channels last changed. */
+  subscribedAt: number;
   /** When its LISTEN on one of the queue's channels committed. Null while it has none. */
   listenAt: number | null;
   /** When the namesake that it replaced lost its connection. */
@@ -20,6 +22,8 @@ export interface Link {
   holdsJob: boolean;
   /** It has read or claimed from the queue since it opened, or since it began to listen. */
   looks: boolean;
+  /** When its first look that found nothing was sent. */
+  drainedAt: number | null;
 }
 
 export interface Look {
@@ -31,6 +35,7 @@ export interface Look {
 
 type Named = Pick<Link, 'name' | 'role'>;
 export const areNamesakes = (a: Named, b: Named) => a.name === b.name && a.role === b.role;
+const hearsAny = (link: Link, channels: readonly string[]) => channels.some((each) => link.channels.includes(each));
 
 /**
  * Folds what the tap saw. Nothing on the wire ties a worker's listener to its pool,
@@ -42,6 +47,8 @@ export class WireLog {
   readonly links = new Map<number, Link>();
   /** Listeners whose connection ended, and that no namesake has replaced. */
   readonly lost: Link[] = [];
+  /** The latest connections to end while they did not listen, as a pool's do. */
+  readonly ended: Link[] = [];
   /** Listeners whose LISTEN no look has followed. */
   readonly unscanned = new Set<Link>();
   lastLook: Look | null = null;
@@ -64,11 +71,8 @@ export class WireLog {
         return null;
       case 'subscribed':
         link.channels = event.channels;
-        return this.#setListening(
-          link,
-          channels.some((channel) => event.channels.includes(channel)),
-          at,
-        );
+        link.subscribedAt = at;
+        return this.#setListening(link, hearsAny(link, channels), at);
       case 'transaction':
         link.transactionAt = event.open ? at : null;
         link.holdsJob &&= event.open;
@@ -76,14 +80,26 @@ export class WireLog {
       case 'hint':
         if (channels.includes(event.channel)) this.unanswered = { link, firstAt: at, ...this.unanswered, lastAt: at };
         return null;
-      case 'closed':
+      case 'closed': {
         link.closedAt = at;
         this.links.delete(event.link);
-        if (link.listenAt !== null && this.lost.push(link) > KEPT_LOSSES) this.lost.shift();
+        const gone = link.listenAt === null ? this.ended : this.lost;
+        if (gone.push(link) > KEPT_LOSSES) gone.shift();
         return this.#setListening(link, false, at);
+      }
       default:
         return null;
     }
+  }
+
+  /** Gives the links that listened to a channel before it was known to be the queue's. Their start is not judged. */
+  catchUp(channels: readonly string[]): Link[] {
+    const late = [...this.links.values()].filter((link) => link.listenAt === null && hearsAny(link, channels));
+    for (const link of late) {
+      this.#setListening(link, true, link.subscribedAt);
+      this.unscanned.delete(link);
+    }
+    return late;
   }
 
   #open({ link, pid, name, role }: Extract<WireEvent, { kind: 'opened' }>, openedAt: number): void {
@@ -96,11 +112,13 @@ export class WireLog {
       closedAt: null,
       sentListen: false,
       channels: [],
+      subscribedAt: openedAt,
       listenAt: null,
       lostAt: null,
       transactionAt: null,
       holdsJob: false,
       looks: false,
+      drainedAt: null,
     });
   }
 
@@ -124,6 +142,8 @@ export class WireLog {
     if (look.rows === 0) this.emptyLookAt = Math.max(this.emptyLookAt, look.sentAt);
     if (link) {
       link.looks = true;
+      if (look.rows === 0) link.drainedAt ??= look.sentAt;
+      if (link.transactionAt === null) link.holdsJob = false;
       link.holdsJob ||= link.sentListen && look.claims && Boolean(look.rows);
     }
     // On its own link, a look that is answered after LISTEN ran after it, however early it was sent.

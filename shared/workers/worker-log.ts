@@ -4,7 +4,7 @@ import type { WireEvent } from '../evidence/wire.ts';
 import { Life } from './life.ts';
 import { matches } from './marks.ts';
 import { TappedLives } from './tapped-lives.ts';
-import { areNamesakes, WireLog } from './wire-log.ts';
+import { areNamesakes, type Link, WireLog } from './wire-log.ts';
 import { currentLife, type Grounds, identityOf, type Worker } from './worker.ts';
 
 const KEPT_WORKERS = 500;
@@ -58,12 +58,12 @@ export class WorkerLog {
       const turned = this.wire.apply(event, channels, offset);
       const opened = event.kind === 'opened' && this.wire.links.get(event.link);
       if (opened) this.#tapped.note(opened);
-      const life = turned && this.#tapped.turn(turned, event.at - offset);
-      if (life) this.#assign(life, 'tap');
+      if (turned) this.#turn(turned, event.at - offset);
     }
   }
 
   sample({ backends, serverTime, seesAll }: EvidenceOf<'backends'>, channels: readonly string[]): void {
+    for (const link of this.wire.catchUp(channels)) this.#turn(link, link.subscribedAt);
     const earlier = new Map(this.present.filter(({ tapped }) => !tapped).map((life) => [life.latest.pid, life]));
     this.present = backends.map((backend) => {
       this.#noteWork(backend, serverTime);
@@ -80,6 +80,11 @@ export class WorkerLog {
     this.#departed = [...this.#departed, ...idlers].slice(-KEPT_LIVES);
     Object.assign(this, { sampledAt: serverTime, seesAll, failure: null });
     this.#recognise(channels);
+  }
+
+  #turn(link: Link, at: number): void {
+    const life = this.#tapped.turn(link, at);
+    if (life) this.#assign(life, 'tap');
   }
 
   #noteWork({ here, kind, pid, statementAt, transactionAt, claimStyle }: BackendFact, at: number): void {

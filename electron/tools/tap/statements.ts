@@ -12,6 +12,7 @@ export type Statement =
   | { kind: 'prepare'; name: string; statement: Statement };
 
 export const OTHER: Statement = { kind: 'other' };
+const READ: Statement = { kind: 'look', claims: false };
 
 const named = (verb: string) => new RegExp(String.raw`^${verb}(?:\s+|(?="))(${NAME})`, 'iu');
 const NAMED = [
@@ -27,6 +28,9 @@ export const LOCKS = /\bfor\s+(?:no\s+key\s+)?update\b|\bpg_try_advisory/i;
 /** As when a worker finishes or reloads a job that it holds. */
 const BY_KEY = /\bwhere\s+\(?(?:\S+\.)?"?\w*id"?\s*(?:=\s*(?:any\s*\(\s*)?|in\s*\(\s*)(?:\$\d|\d|'')/i;
 
+/** Its one row is a number, however many jobs it touched. */
+const COUNTS_ONLY = /^with\b.*\)\s*select\s+count\s*\(/is;
+
 const CALLED = new RegExp(String.raw`(${NAME})\s*\(`, 'gu');
 
 export function calledBy(code: string): string[] {
@@ -36,8 +40,15 @@ export function calledBy(code: string): string[] {
 /** Other ways to the queue than its table's name. */
 export interface SideDoors {
   partitions: readonly string[];
-  /** A call of one of these counts as a claim. */
+  /** A call of one of these counts as a look, and in a close reading as a claim. */
   claimFunctions: ReadonlySet<string>;
+}
+
+export const NO_SIDE_DOORS: SideDoors = { partitions: [], claimFunctions: new Set() };
+
+function anyOf(names: readonly string[]): string {
+  const patterns = names.map((name) => name.replaceAll('"', '""').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return `(?:${patterns.join('|') || '(?!)'})`;
 }
 
 /** Reduces SQL to what it means for one queue. */
@@ -45,24 +56,26 @@ export class StatementReader {
   readonly #mayMatter: RegExp;
   readonly #selects: RegExp;
   readonly #changes: RegExp;
-  readonly #claimFunctions: ReadonlySet<string> | undefined;
+  readonly #claimFunctions: ReadonlySet<string>;
+  readonly #closely: boolean;
 
-  /** With `sideDoors` it reads every statement, and not only those that name the table. */
-  constructor(table: string | null, sideDoors?: SideDoors) {
-    this.#claimFunctions = sideDoors?.claimFunctions;
-    const names = [table, ...(sideDoors?.partitions ?? [])].map(
-      (each) => each?.replaceAll('"', '""').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') ?? '(?!)',
-    );
-    const name = `(?:${names.join('|')})`;
+  /** `closely`, it reads every statement, and not only those that name a way to the queue. */
+  constructor(table: string | null, { partitions, claimFunctions }: SideDoors = NO_SIDE_DOORS, closely = false) {
+    this.#claimFunctions = claimFunctions;
+    this.#closely = closely;
+    const name = anyOf(table === null ? [] : [table, ...partitions]);
     const relation = String.raw`\s*(?:only\s+)?(?:(?:${NAME})\s*\.\s*)?(?:"${name}"|${name}(?![\p{L}\d_$.]))`;
-    this.#mayMatter = new RegExp(`listen|discard|savepoint|rollback|prepare|execute|${name}`, 'i');
+    this.#mayMatter = new RegExp(
+      `listen|discard|savepoint|rollback|prepare|execute|${name}|${anyOf([...claimFunctions])}`,
+      'i',
+    );
     this.#selects = new RegExp(String.raw`\b(?:from(?<!delete\s+from)|join)\b${relation}`, 'iu');
     this.#changes = new RegExp(String.raw`\b(?:update|delete\s+from|merge\s+into)\b${relation}`, 'iu');
   }
 
   /** One for each statement, or none if none of them matters. */
   read(sql: string): Statement[] {
-    if (!this.#claimFunctions && !this.#mayMatter.test(sql)) return [];
+    if (!this.#closely && !this.#mayMatter.test(sql)) return [];
     const statements = codeOf(sql).match(STATEMENT) ?? [];
     return statements.flatMap((code) => (code.trim() ? this.#reduce(code.trim()) : []));
   }
@@ -79,9 +92,14 @@ export class StatementReader {
 
   #look(code: string): Statement {
     const direct = this.#directLook(code);
-    const functions = this.#claimFunctions;
-    if (!functions || !/^[\s(]*(?:select|with|update|delete|merge|call|do)\b/i.test(code)) return direct;
-    if (calledBy(code).some((name) => functions.has(name))) return { kind: 'look', claims: true, byCall: true };
+    const calls = () => calledBy(code).some((name) => this.#claimFunctions.has(name));
+    if (!this.#closely) {
+      if (direct !== OTHER && COUNTS_ONLY.test(code)) return READ;
+      // Its answer may be a row that says "no job", so it shows that the worker looked and no more.
+      return direct === OTHER && /^[\s(]*(?:select|with)\b/i.test(code) && calls() ? READ : direct;
+    }
+    if (!/^[\s(]*(?:select|with|update|delete|merge|call|do)\b/i.test(code)) return direct;
+    if (calls()) return { kind: 'look', claims: true, byCall: true };
     return direct !== OTHER || reduceStatement(code, null).kind === 'heartbeat' ? direct : { kind: 'unclear' };
   }
 

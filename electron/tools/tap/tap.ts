@@ -8,11 +8,12 @@ import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { SOCKET_OPTIONS } from '../../engine/relay/link.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { findSideDoors } from '../drill/side-doors.ts';
 import { now, type Sighting } from './conversation.ts';
 import { message } from './framer.ts';
 import { readGreeting } from './greeting.ts';
 import { type Hold, Holds } from './holds.ts';
-import { type SideDoors, StatementReader } from './statements.ts';
+import { NO_SIDE_DOORS, type SideDoors, StatementReader } from './statements.ts';
 import { type Controls, TappedLink } from './tapped-link.ts';
 import { greetServer, identityOf, sendCancel } from './upstream.ts';
 
@@ -36,6 +37,11 @@ const REJECTED = '08004';
 /** A session's evidence outlives each of its taps, so they share one count. */
 const lastLinks = new WeakMap<Session, number>();
 
+/** A table that is locked or gone must not keep the tap from starting. */
+async function sideDoorsOf({ ledger: { profile }, onDemand }: Session): Promise<SideDoors> {
+  return profile ? await findSideDoors(onDemand, profile).catch(() => NO_SIDE_DOORS) : NO_SIDE_DOORS;
+}
+
 /** A relay on loopback to one database, which tells the session what workers do on it. */
 export class Tap {
   readonly port: number;
@@ -49,6 +55,7 @@ export class Tap {
   readonly #subscribers = new Set<(event: WireEvent) => void>();
   readonly #unrecorded: WireEvent[] = [];
   readonly #controls: Controls = { listens: new Holds(), emptyClaims: new Holds(), refusing: false };
+  readonly #sideDoors: SideDoors;
   readonly #closeReading: CloseReading | undefined;
 
   static async start(session: Session, target: Target, options: TapOptions = {}): Promise<Tap> {
@@ -59,15 +66,23 @@ export class Tap {
         `The database is reached through ${identity}, which the tap would lend to every program on this computer; add --lend-identity to allow that.`,
       );
     }
+    const sideDoors = closeReading ?? (await sideDoorsOf(session));
     const server = createServer(SOCKET_OPTIONS).listen(port, LOOPBACK);
     await once(server, 'listening').catch(({ code }) => {
       const cause = code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${code})`;
       throw new UserError(`Port ${port} ${cause}; choose another, or leave it out to use a free one.`);
     });
-    return new Tap(session, target, server, closeReading);
+    return new Tap(session, target, server, sideDoors, closeReading);
   }
 
-  private constructor(session: Session, target: Target, server: Server, closeReading?: CloseReading) {
+  private constructor(
+    session: Session,
+    target: Target,
+    server: Server,
+    sideDoors: SideDoors,
+    closeReading?: CloseReading,
+  ) {
+    this.#sideDoors = sideDoors;
     this.#closeReading = closeReading;
     this.#session = session;
     this.#target = target;
@@ -171,7 +186,8 @@ export class Tap {
     }
     worker.write(opening);
     const who = { name: parameters.get('application_name') ?? '', role };
-    const sql = new StatementReader(this.#session.ledger.profile?.table.name ?? null, this.#closeReading);
+    const table = this.#session.ledger.profile?.table.name ?? null;
+    const sql = new StatementReader(table, this.#sideDoors, this.#closeReading !== undefined);
     const unclear = () => this.#closeReading?.onUnclear();
     const see = (sighting: Sighting) => this.#see(link, sighting);
     this.#links.set(link, new TappedLink({ worker, server, who, sql, controls: this.#controls, see, unclear }));

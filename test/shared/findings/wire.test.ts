@@ -1,14 +1,16 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Tap } from '../../../electron/tools/tap/tap.ts';
 import { workerLanes } from '../../../shared/view/timeline/worker-lanes.ts';
-import { byCode, CLAIM, ringingQueue, startWorker } from '../../support/fixture.ts';
+import { byCode, CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
 
 const LISTEN = 'LISTEN bell';
+const REAP = "UPDATE jobs SET state = 'ready' WHERE state = 'running' AND lease_until < now() RETURNING id";
+const FINISH_ALL = "UPDATE jobs SET state = 'done', finished_at = now()";
 
-async function tapped() {
-  const db = await ringingQueue();
+async function tapped(schema = RINGING_JOBS) {
+  const db = await ringingQueue(undefined, schema);
   const watch = await watching(db, { rhythm: { sampleMs: 200 } });
   const tap = await Tap.start(watch.session, db.target);
   onTestFinished(() => tap.close());
@@ -79,6 +81,90 @@ test('a worker that is busy with a job owes no look after a reconnect', async ()
   expect(await found()).toEqual([]);
 });
 
+test.each([
+  ['still has its job', 'SELECT 1', []],
+  ['has finished its job', FINISH_ALL, ['inspected-before-listen observed']],
+])('of two workers that reconnect, the one that does not look %s', async (_, statement, expected) => {
+  const { db, connect, cut, found } = await tapped();
+  await db.enqueue();
+  await connect(LISTEN, CLAIM, statement);
+  await connect(LISTEN, CLAIM);
+  await cut();
+  await connect(LISTEN, CLAIM);
+  await connect(LISTEN);
+  expect(await found()).toEqual(expected);
+});
+
+test('a busy worker is not taken for idle because its reaper found nothing', async () => {
+  const { db, session, connect, found } = await tapped();
+  await db.enqueue();
+  const worker = await connect(LISTEN, CLAIM, 'SELECT pg_sleep(0.1)');
+  await worker.query(`${REAP}; SELECT 1`);
+  await session.inspect();
+  await db.enqueue();
+  expect((await found()).filter((finding) => finding.startsWith('hint-ignored'))).toEqual([]);
+});
+
+test.each([
+  ['a namesake that still listens', true, []],
+  ['no other listener', false, ['no-listen-after-reconnect observed']],
+])('a silent connection after a listener has left, beside %s', async (_, hasNamesake, expected) => {
+  const { connect, found } = await tapped();
+  const leaving = await connect(LISTEN);
+  await connect(...(hasNamesake ? [LISTEN, CLAIM] : [CLAIM]));
+  await leaving.end();
+  await connect();
+  expect(await found()).toEqual(expected);
+});
+
+test.each([
+  ['only its pool is back', 2, []],
+  ['one more than its pool is back', 3, ['no-listen-after-reconnect observed']],
+])('a worker that lost every connection, when %s', async (_, back, expected) => {
+  const { tap, connect, found } = await tapped();
+  for (const client of [await connect(LISTEN), await connect(CLAIM), await connect()]) await client.end();
+  await until(() => tap.links.length === 0);
+  for (let opened = 0; opened < back; opened++) await connect();
+  expect(await found()).toEqual(expected);
+});
+
+test('a worker that works off its backlog before it listens again owes no LISTEN yet', async () => {
+  const { db, connect, cut, found } = await tapped();
+  await connect(LISTEN, CLAIM);
+  await cut();
+  await db.enqueue();
+  await connect(CLAIM);
+  expect(await found()).toEqual([]);
+});
+
+const PARTITIONED = `${RINGING_JOBS.replace('lease_until timestamptz)', '$& PARTITION BY HASH (id)')};
+  CREATE TABLE shard PARTITION OF jobs FOR VALUES WITH (MODULUS 1, REMAINDER 0)`;
+const WITH_FUNCTION = `${RINGING_JOBS}; CREATE FUNCTION take() RETURNS SETOF bigint LANGUAGE sql AS $$ ${CLAIM} $$`;
+
+test.each([
+  ['a partition', PARTITIONED, CLAIM.replaceAll('jobs', 'shard')],
+  ['a function', WITH_FUNCTION, 'SELECT take()'],
+])('a look through %s counts', async (_, schema, claim) => {
+  const { connect, cut, found } = await tapped(schema);
+  await connect(REAP, LISTEN, claim);
+  expect(await found()).toEqual([]);
+  await cut();
+  await connect(LISTEN);
+  expect(await found()).toEqual(['no-inspection-after-reconnect observed']);
+});
+
+test('a listener is recognised when its channel becomes known later', async () => {
+  const { session, connect } = await tapped();
+  const { workers } = session.diagnosis;
+  await connect('LISTEN later', CLAIM);
+  await session.doctor(0);
+  expect(workers.connected).toEqual([]);
+  await session.addChannel('later');
+  await until(() => workers.connected.length === 1);
+  expect(workers.connected[0].grounds).toBe('tap');
+  expect([...workers.wire.unscanned]).toEqual([]);
+});
+
 test('a rescan that is still running counts', async () => {
   const { connect, cut, found } = await tapped();
   await connect(LISTEN, CLAIM);
@@ -88,12 +174,14 @@ test('a rescan that is still running counts', async () => {
 });
 
 test.each([
-  ['idles', 0, ['listener-in-transaction observed']],
-  ['works on a job', 1, []],
-])('a listener that %s inside a transaction', async (_, jobs, expected) => {
+  ['idles', 0, ['BEGIN', CLAIM], ['listener-in-transaction observed']],
+  ['works on a job', 1, ['BEGIN', CLAIM], []],
+  ['works on a job that it claimed before', 1, ['BEGIN', CLAIM, 'COMMIT', 'BEGIN', 'SELECT 1'], []],
+  ['idles after its last job', 1, [CLAIM, FINISH_ALL, CLAIM, 'BEGIN'], ['listener-in-transaction observed']],
+])('a listener that %s inside a transaction', async (_, jobs, statements, expected) => {
   const { db, connect, found } = await tapped();
   await db.enqueue(jobs);
-  await connect(LISTEN, 'BEGIN', CLAIM);
+  await connect(LISTEN, ...statements);
   expect(await found()).toEqual(expected);
 });
 

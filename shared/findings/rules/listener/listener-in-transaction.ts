@@ -43,12 +43,16 @@ export const listenerInTransaction: Rule = {
   },
 };
 
-/** One that has claimed a job in its transaction is only busy. */
+/** One that has claimed a job in its transaction, or just before it, is only busy. */
 function seenOnTheWire(situation: Situation): Outcome | null {
-  const { now, workers } = situation;
+  const { now, workers, activity } = situation;
   const link = [...workers.wire.links.values()].find(
-    ({ listenAt, transactionAt, holdsJob }) =>
-      listenAt !== null && transactionAt !== null && !holdsJob && now - transactionAt >= PATIENCE_MS,
+    ({ listenAt, transactionAt, holdsJob, looks }) =>
+      listenAt !== null &&
+      transactionAt !== null &&
+      !holdsJob &&
+      !(looks && activity.anyIsBusy) &&
+      now - transactionAt >= PATIENCE_MS,
   );
   if (!link?.transactionAt) return null;
   return {

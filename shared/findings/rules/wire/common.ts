@@ -11,7 +11,7 @@ export const linkLabel = (link: Link) => `Worker ${backendLabel(link)}`;
 export function withoutLooks({ workers, activity, now }: Situation): Outcome | null {
   const { lastLook, links } = workers.wire;
   if (!lastLook) {
-    return unknown('No read of the queue has passed the tap; the worker may claim elsewhere, or through a function.');
+    return unknown('No read of the queue has passed the tap; the worker may claim elsewhere, or through a view.');
   }
   const pids = new Set([...links.values()].map(({ pid }) => pid));
   // The tap reports a look once it is answered.
@@ -20,8 +20,10 @@ export function withoutLooks({ workers, activity, now }: Situation): Outcome | n
   if (workers.failure !== null || workers.present.some(isAsking)) {
     return unknown('A statement of the worker may still be running.');
   }
+  // The last look may be another worker's.
+  if (activity.anyIsBusy) return unknown('A job is under way, and its worker owes no look until that ends.');
   const endedAt = activity.lastEndedAt;
-  const isFree = lastLook.claims && !activity.mayBeBusy && endedAt > lastLook.sentAt && now - endedAt >= PATIENCE_MS;
+  const isFree = lastLook.claims && endedAt > lastLook.sentAt && now - endedAt >= PATIENCE_MS;
   return lastLook.rows === 0 || isFree ? null : unknown('The worker may be busy with what it last found.');
 }
 

@@ -1,9 +1,12 @@
 import { areNamesakes, type Link } from '../../../workers/wire-log.ts';
-import { pass, type Rule } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { duration, moment } from '../../wording.ts';
 import { PATIENCE_MS } from '../wake/common.ts';
 import { linkLabel } from './common.ts';
+
+/** A connection that opens later than this after a listener's end is taken for another program's. */
+const RECONNECT_MS = 60_000;
 
 export const noListenAfterReconnect: Rule = {
   code: 'no-listen-after-reconnect',
@@ -11,12 +14,17 @@ export const noListenAfterReconnect: Rule = {
   check(situation) {
     const { wire, sampledAt } = situation.workers;
     const age = ({ openedAt }: Link) => (sampledAt ?? 0) - openedAt;
+    let answer = pass('No worker has reconnected without a LISTEN.');
     for (const old of wire.lost.toReversed()) {
       const lostAt = old.closedAt ?? 0;
       const newer = [...wire.links.values()].filter((link) => areNamesakes(link, old) && link.openedAt >= lostAt);
       if (newer.some(({ sentListen }) => sentListen)) continue;
       const heir = newer.find((link) => age(link) >= PATIENCE_MS && takesThePlace(link, old, situation));
-      if (!heir) continue;
+      if (!heir || heir.openedAt - lostAt > RECONNECT_MS) continue;
+      if (mayBeAnothers(newer, old, situation)) {
+        answer = unknown("A new connection has sent no LISTEN, but it may be a pool's or another worker's.");
+        continue;
+      }
       return {
         status: 'warn',
         basis: 'observed',
@@ -29,13 +37,24 @@ export const noListenAfterReconnect: Rule = {
         jobs: [],
       };
     }
-    return pass('No worker has reconnected without a LISTEN.');
+    return answer;
   },
 };
 
+/** A namesake still listens, as after a rolling restart; or no more have come than its pool lost at that time. */
+function mayBeAnothers(newer: readonly Link[], old: Link, { workers: { wire } }: Situation): boolean {
+  if ([...wire.links.values()].some((link) => areNamesakes(link, old) && link.listenAt !== null)) return true;
+  const lostAt = old.closedAt ?? 0;
+  const pool = wire.ended.filter(
+    (link) => areNamesakes(link, old) && link.openedAt < lostAt && (link.closedAt ?? 0) >= lostAt - PATIENCE_MS,
+  );
+  return newer.length <= pool.length;
+}
+
 /** While a listener waits to reconnect, its pool may open a connection too, and that one owes no LISTEN. */
 function takesThePlace(link: Link, old: Link, { workers }: Situation): boolean {
-  if (old.looks) return link.looks;
+  // It may work off its backlog first.
+  if (old.looks) return link.drainedAt !== null && (workers.sampledAt ?? 0) - link.drainedAt >= PATIENCE_MS;
   const backend = workers.present.find(({ latest }) => latest.pid === link.pid)?.latest;
   return !link.looks && (backend?.kind === 'heartbeat' || (backend?.kind === 'other' && backend.statementAt === null));
 }
