@@ -1,6 +1,7 @@
 // Where an index gives an order only within each queue, the first rows of the table are among the first of each.
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
+import { foldName } from '../discovery/triggers.ts';
 import { keyIn, keyOf } from './row-columns.ts';
 
 export interface FirstRows {
@@ -11,7 +12,9 @@ export interface FirstRows {
   most: number;
 }
 
-const COLUMN = /'(?:[^']|'')*'|\bj\.(?:"((?:[^"]|"")+)"|(\w+))|"(?:[^"]|"")*"/g;
+/** A column of the row, quoted or bare, or else the whole row. Texts and other names are passed over. */
+const COLUMN =
+  /'(?:[^']|'')*'|(?<![\p{L}\d_$])j(?:\s*\.\s*("(?:[^"]|"")+"|[\p{L}\d_$]+)|(?![\p{L}\d_$])())|"(?:[^"]|"")*"/giu;
 
 /** The first rows in claim order, among ready rows that `where` selects. */
 export function firstInLine(profile: Profile, columns: string, where: string, most: number): string {
@@ -21,12 +24,12 @@ export function firstInLine(profile: Profile, columns: string, where: string, mo
     const lists = keys.map((list) => `ARRAY(${firstListed(profile, list, where, most)})`);
     return plainly(profile, { ...wanted, where: keyIn(profile, lists.join(' || ')) });
   }
-  if (!profile.lanes) return plainly(profile, wanted);
+  if (!profile.lanes || needsWholeRow(wanted)) return plainly(profile, wanted);
   // The lanes are sought among all ready rows, or a shut gate would be tried on every row of its queue.
   const reads = parts.map((part) =>
     eachLane(profile, by, `(${part}) AND (${profile.claimable})`, { ...wanted, where: `(${part}) AND (${where})` }),
   );
-  return merged(reads, wanted);
+  return merged([...reads, ...outsideLanes(profile, by, wanted)], wanted);
 }
 
 /** The columns that come before the creation time in its index. */
@@ -40,18 +43,18 @@ export function ageLanes({ newest, lanes }: Profile): string[] {
  */
 export function firstByAge(profile: Profile, wanted: FirstRows, known?: readonly string[]): string {
   const by = ageLanes(profile);
-  if (by.length === 0) return plainly(profile, wanted);
+  if (by.length === 0 || needsWholeRow(wanted)) return plainly(profile, wanted);
   const reads = known?.map((lane) =>
     eachLane(profile, [], 'true', { ...wanted, where: `${lane} AND (${wanted.where})` }),
   );
-  return merged(reads ?? [eachLane(profile, by, 'true', wanted)], wanted);
+  return merged([...(reads ?? [eachLane(profile, by, 'true', wanted)]), ...outsideLanes(profile, by, wanted)], wanted);
 }
 
 /** Lists a `condition` for each lane. */
 export function listAgeLanes(profile: Profile, most: number): string {
   const by = ageLanes(profile);
   const equalities = by.map((name) => `${quoteText(`${columnSql(name)} = `)} || quote_literal(${columnSql(name)})`);
-  return `${lanesOf(profile, by, 'true')} SELECT concat_ws(' AND ', ${equalities.join(', ')}) AS condition FROM lane j LIMIT ${most}`;
+  return `${lanesOf(profile, by, 'true')} SELECT concat_ws(' AND ', ${equalities.join(', ')}) AS condition FROM lane j WHERE NOT (${anyIsNull(by)}) LIMIT ${most}`;
 }
 
 /** What `firstInLine` reads of one lane, for the planner to put a price on. */
@@ -87,6 +90,16 @@ function eachLane(profile: Profile, by: readonly string[], among: string, wanted
   return `${lanesOf(profile, by, among)}\nSELECT j.* FROM lane, LATERAL (${rows}) j`;
 }
 
+/** A NULL equals no lane. A library's columns are known to have none, and are spared this read. */
+function outsideLanes(profile: Profile, by: readonly string[], wanted: FirstRows): string[] {
+  if (by.length === 0 || profile.library) return [];
+  return [eachLane(profile, [], 'true', { ...wanted, where: `(${anyIsNull(by)}) AND (${wanted.where})` })];
+}
+
+function anyIsNull(by: readonly string[]): string {
+  return by.map((name) => `${columnSql(name)} IS NULL`).join(' OR ');
+}
+
 /** Defines `lane`, by hopping through the index from each to the next. */
 function lanesOf(profile: Profile, by: readonly string[], among: string): string {
   const columns = by.map(columnSql).join(', ');
@@ -101,10 +114,13 @@ function toLane(by: readonly string[], operator: '=' | '>'): string {
 
 /** By name, because `j.*` leaves out xmin, and needs the right to read every column. */
 function columnsIn(sql: string): string[] {
-  const names = [...sql.matchAll(COLUMN)].flatMap(
-    ([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare?.toLowerCase() ?? [],
-  );
+  const names = [...sql.matchAll(COLUMN)].flatMap(([, name]) => (name ? foldName(name) : []));
   return [...new Set(names)].map(columnSql);
+}
+
+/** As `to_jsonb(j)` does. A lane gives only the columns that are named. */
+function needsWholeRow({ columns, order }: FirstRows): boolean {
+  return [...`${columns} ${order}`.matchAll(COLUMN)].some(([, , whole]) => whole !== undefined);
 }
 
 export function columnSql(name: string): string {

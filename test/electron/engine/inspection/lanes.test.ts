@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
+import { firstByAge, listAgeLanes } from '../../../../electron/engine/inspection/lanes.ts';
 import { Statements } from '../../../../electron/engine/inspection/statements.ts';
 import { explainClaim } from '../../../../electron/engine/probes/claim-plan.ts';
 import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
@@ -39,6 +40,37 @@ test.each(BACKLOGS.map((backlog) => [backlog.name, backlog]))(
     expect((await explainClaim(browser.query, profile)).scannedRows).toBe(0);
   },
 );
+
+test.each([
+  ['every job has a lane', 'false', {}],
+  ['some lanes are NULL', 'id % 4 = 0', {}],
+  ['all lanes are NULL', 'true', {}],
+  ['the order has a name beyond ASCII', 'false', { order: 'J.Priorité, j.id' }],
+  ['the value is the whole row', 'false', { fields: { value: 'to_jsonb(j)', createdAt: 'j.at' } }],
+])("a written profile's lanes change no result when %s", async (_, isNull, written) => {
+  const db = await createDatabase();
+  await db.sql(`CREATE TABLE lane AS SELECT id, id % 2 AS shard, id % 5 AS priorité, to_timestamp(id) AS at,
+    CASE WHEN NOT (${isNull}) THEN 'it''s ' || id % 3 END AS "My ""queue" FROM generate_series(1, 40) id`);
+  const profile = {
+    table: { schema: 'public', name: 'lane' },
+    key: { column: 'id', type: 'integer' },
+    state: "'ready'",
+    claimable: 'true',
+    order: 'j.id',
+    lanes: { by: ['shard', 'My "queue'] },
+    fields: { createdAt: 'j.at' },
+    newest: 'createdAt',
+    promise: { on: [] },
+    ...written,
+  };
+  const head = (read) => db.sql(new Statements(read).head(20).text);
+  expect(await head(profile)).toEqual(await head({ ...profile, lanes: undefined }));
+  const named = (await db.sql(listAgeLanes(profile, 100))).map(({ condition }) => condition);
+  for (const known of [undefined, named]) {
+    const newest = firstByAge(profile, { columns: 'j.id', where: 'true', order: 'j.at DESC', most: 5 }, known);
+    expect((await db.sql(newest)).map(({ id }) => id)).toEqual([40, 39, 38, 37, 36]);
+  }
+});
 
 test('pg-boss: a job that waits for others keeps its place in the head', async () => {
   const { db, profile, head } = await behind(pgBossBacklog);
