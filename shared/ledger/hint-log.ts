@@ -39,7 +39,10 @@ export class HintLog {
   add(hint: HintEntry): void {
     const { key, outcome, inspection } = hint;
     this.#characters += (hint.withheld ?? hint.payload).length;
-    while (this.length === this.#capacity || this.#characters * BYTES_PER_CHARACTER > LIMITS.heldHintBytes)
+    while (
+      this.length === this.#capacity ||
+      (this.length > 0 && this.#characters * BYTES_PER_CHARACTER > LIMITS.heldHintBytes)
+    )
       this.#dropOldest();
     const position = this.dropped + this.length++;
     this.#ring.put(position, hint, outcome === 'pending' ? PENDING : { outcome, inspection, rows: null });

@@ -16,3 +16,12 @@ test('a payload and its key come back as the text that they were', () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test.each([
+  [8_000, 2],
+  [2 ** 31, 1],
+])('a recorded length of %i leaves %i of two hints held', (length, held) => {
+  const log = new HintLog(4);
+  for (const seq of [1, 2]) log.add({ seq, payload: '', withheld: { length }, key: null, outcome: 'pending' });
+  expect(log).toMatchObject({ length: held, dropped: 2 - held });
+});
