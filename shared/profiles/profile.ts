@@ -84,7 +84,9 @@ export const profileSchema = z.strictObject({
         .array(text)
         .min(1)
         .optional()
-        .describe('Columns, never null, that come before the order in the index, and before createdAt in its index.'),
+        .describe(
+          'Columns that come before the order in the index, and before createdAt in its index. Never null in a library.',
+        ),
       parts: z
         .array(text)
         .min(1)

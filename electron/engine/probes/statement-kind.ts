@@ -13,7 +13,7 @@ const HEARTBEAT = /^\s*(?:select\s+(?:\d+|true|now\(\)|'')(?:\s+as\s+\w+)?\s*)?;
 export function reduceStatement(statement: string, table: string | null): Reduced {
   const plain = (kind: Reduced['kind']) => ({ kind, channels: [], claimStyle: null });
   if (statement === '') return plain('other');
-  const code = codeOf(statement);
+  const code = withoutLiterals(statement);
   const subscriptions = [...code.matchAll(SUBSCRIPTION)];
   if (subscriptions.length > 0) {
     const listens = subscriptions.filter(([, un]) => !un);
@@ -36,6 +36,6 @@ function styleOf(words: readonly string[]): Reduced['claimStyle'] {
 }
 
 /** Empties the literals and drops the comments. */
-export function codeOf(sql: string): string {
+export function withoutLiterals(sql: string): string {
   return sql.replace(LITERAL_OR_COMMENT, (text, name) => name ?? (/^[-/]/.test(text) ? ' ' : "''"));
 }

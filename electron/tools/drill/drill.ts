@@ -2,12 +2,12 @@ import { type Check, type Outcome, unknown } from '../../../shared/findings/chec
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { findSideDoors } from '../tap/side-doors.ts';
 import { type CloseReading, Tap } from '../tap/tap.ts';
 import { environmentFor } from './child.ts';
 import type { DrillCode } from './codes.ts';
 import { FAULTS } from './faults.ts';
 import { Jobs } from './jobs.ts';
-import { findSideDoors } from './side-doors.ts';
 import { type Ground, Trial, Verdict } from './trial.ts';
 
 const RING_AGAIN_MS = 250;

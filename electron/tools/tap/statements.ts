@@ -1,5 +1,5 @@
 import { foldName } from '../../engine/discovery/triggers.ts';
-import { codeOf, NAME, reduceStatement } from '../../engine/probes/statement-kind.ts';
+import { NAME, reduceStatement, withoutLiterals } from '../../engine/probes/statement-kind.ts';
 
 /** All that the tap keeps of a statement. An `unlisten` without a name is for every channel. */
 export type Statement =
@@ -76,7 +76,7 @@ export class StatementReader {
   /** One for each statement, or none if none of them matters. */
   read(sql: string): Statement[] {
     if (!this.#closely && !this.#mayMatter.test(sql)) return [];
-    const statements = codeOf(sql).match(STATEMENT) ?? [];
+    const statements = withoutLiterals(sql).match(STATEMENT) ?? [];
     return statements.flatMap((code) => (code.trim() ? this.#reduce(code.trim()) : []));
   }
 

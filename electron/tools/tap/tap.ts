@@ -8,11 +8,12 @@ import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { SOCKET_OPTIONS } from '../../engine/relay/link.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
 import type { Session } from '../../engine/session/session.ts';
-import { findSideDoors } from '../drill/side-doors.ts';
+import { Subscribers } from '../../engine/subscribers.ts';
 import { now, type Sighting } from './conversation.ts';
 import { message } from './framer.ts';
 import { readGreeting } from './greeting.ts';
 import { type Hold, Holds } from './holds.ts';
+import { findSideDoors } from './side-doors.ts';
 import { NO_SIDE_DOORS, type SideDoors, StatementReader } from './statements.ts';
 import { type Controls, TappedLink } from './tapped-link.ts';
 import { greetServer, identityOf, sendCancel } from './upstream.ts';
@@ -52,7 +53,7 @@ export class Tap {
   readonly #server: Server;
   readonly #workers = new Set<Socket>();
   readonly #links = new Map<number, TappedLink>();
-  readonly #subscribers = new Set<(event: WireEvent) => void>();
+  readonly #subscribers = new Subscribers<WireEvent>();
   readonly #unrecorded: WireEvent[] = [];
   readonly #controls: Controls = { listens: new Holds(), emptyClaims: new Holds(), refusing: false };
   readonly #sideDoors: SideDoors;
@@ -100,8 +101,7 @@ export class Tap {
   }
 
   onEvent(subscriber: (event: WireEvent) => void): () => void {
-    this.#subscribers.add(subscriber);
-    return () => this.#subscribers.delete(subscriber);
+    return this.#subscribers.add(subscriber);
   }
 
   /** Acts on the given link, or else on every listener. `restore` ends all faults. */
@@ -204,7 +204,7 @@ export class Tap {
   #see(link: number, sighting: Sighting): void {
     const event = { link, at: now(), ...sighting };
     if (this.#unrecorded.push(event) === 1) setImmediate(() => this.#record());
-    for (const subscriber of this.#subscribers) subscriber(event);
+    this.#subscribers.tell(event);
   }
 
   #record(): void {

@@ -1,7 +1,7 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../../engine/postgres/query-connection.ts';
-import { calledBy, LOCKS, type SideDoors } from '../tap/statements.ts';
+import { calledBy, LOCKS, type SideDoors } from './statements.ts';
 
 // Only a volatile function can lock or change a row.
 const FUNCTIONS = `SELECT proname AS name, pg_get_functiondef(oid) AS source FROM pg_proc
