@@ -14,6 +14,7 @@ export interface SurveyedTable {
   bells: (Trigger & { changeFeed: boolean })[];
 }
 
+// Before PostgreSQL 14 the catalogs have no primary keys, so grouping by an oid does not cover its name.
 const TABLES = `
   SELECT c.oid, n.nspname AS schema, c.relname AS name,
     has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
@@ -24,7 +25,7 @@ const TABLES = `
   JOIN pg_type own ON own.oid = a.atttypid JOIN pg_type base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
   WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
     AND n.nspname !~ '^(pg_|information_schema$)'
-  GROUP BY c.oid, n.oid`;
+  GROUP BY c.oid, c.relname, n.oid, n.nspname`;
 
 const BELLS = `${TRIGGERS} AND p.prosrc ILIKE '%notify%' ORDER BY c.relispartition, t.tgrelid, t.tgname`;
 
