@@ -42,7 +42,8 @@ export function listening(db) {
 
 export async function cutListener(db) {
   await listening(db);
-  await db.sql(`SELECT pg_terminate_backend(pid, 10000) ${LISTENERS}`);
+  const pids = (await db.sql(`SELECT pid, pg_terminate_backend(pid) ${LISTENERS}`)).map(({ pid }) => pid);
+  await until(async () => (await db.sql('SELECT FROM pg_stat_activity WHERE pid = ANY ($1)', [pids])).length === 0);
 }
 
 /** Doorbell, told only the library's name. */

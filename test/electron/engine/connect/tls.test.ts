@@ -108,7 +108,7 @@ const byCert = { user: 'by_cert', password: undefined };
 
 test.each<[TlsSettings, Partial<Target>, string | RegExp]>([
   [{ mode: 'disable' }, {}, 'plain'],
-  [{ mode: 'disable' }, { user: 'tls_only' }, /no encryption.*sslmode/],
+  [{ mode: 'disable' }, { user: 'tls_only' }, /(no encryption|SSL off).*sslmode/],
   [{ mode: 'allow' }, {}, 'plain'],
   [{ mode: 'allow' }, { user: 'tls_only' }, 'none'],
   [{ mode: 'prefer' }, {}, 'none'],
@@ -146,7 +146,9 @@ test.each<[TlsSettings, Partial<Target>, string | RegExp]>([
   const outcome = await outcomeOf(target);
   if (expected instanceof RegExp) expect(outcome).toMatch(expected);
   else expect(outcome).toBe(expected);
-  expect(psqlEncrypts(target)).toBe(expected instanceof RegExp ? '' : expected === 'plain' ? 'f' : 't');
+  // Before OpenSSL 3, psql cannot read a file with a byte order mark.
+  const forPsql = targetFor(JSON.parse(JSON.stringify(tls).replaceAll('FromWindows', '')), rest);
+  expect(psqlEncrypts(forPsql)).toBe(expected instanceof RegExp ? '' : expected === 'plain' ? 'f' : 't');
 });
 
 test.each([

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { resolveTarget } from '../../../../../electron/engine/connect/target.ts';
 import { Connection } from '../../../../../electron/engine/postgres/connection.ts';
 import { requirePostgres } from '../../../../../electron/tools/lab/availability.ts';
@@ -110,11 +111,20 @@ const CASES: [string, string, Record<string, string>?, Record<string, string>?, 
   ['one', REFUSED, noPassword, { '.pgpass': '*:*:*:*:a1' }, 0o644],
 ];
 
+/** Before PostgreSQL 15, libpq takes no notice of HOME. */
+function filesAtHome({ HOME }) {
+  if (inject('serverVersion') >= 15) return {};
+  const services = join(HOME, '.pg_service.conf');
+  return { PGPASSFILE: join(HOME, '.pgpass'), ...(existsSync(services) && { PGSERVICEFILE: services }) };
+}
+
 async function whoInPsql(connection, env) {
   const psql = programIn(requirePostgres(), 'psql');
   const args = ['-XAtw', '-c', WHO, '-d', connection];
   try {
-    return (await promisify(execFile)(psql, args, { env: { ...env, PGCLIENTENCODING: 'UTF8' } })).stdout.trim();
+    return (
+      await promisify(execFile)(psql, args, { env: { ...filesAtHome(env), ...env, PGCLIENTENCODING: 'UTF8' } })
+    ).stdout.trim();
   } catch (error) {
     if (error.code === 2) return REFUSED;
     throw error;
