@@ -1,6 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
-const NEEDS_BUILD = ['test/browser/**/*.test.ts', 'test/electron/hosts/**/*.test.ts'];
+const NEEDS_BUILD = [
+  'test/browser/**/*.test.ts',
+  'test/electron/hosts/**/*.test.ts',
+  'test/**/password-command.test.ts',
+];
 const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } };
 // With this, a stray import of `electron` gives a path, where it would start a download.
 const env = { ELECTRON_OVERRIDE_DIST_PATH: 'no-electron' };
