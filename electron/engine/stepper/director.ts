@@ -4,6 +4,7 @@ import type { ActorName, Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
+import { Turns } from '../turns.ts';
 import { Actor, type Transaction } from './actor.ts';
 import { commit, resolveCommit } from './commit.ts';
 import { confirmationFor } from './confirmation.ts';
@@ -29,7 +30,7 @@ interface Wiring {
 export class Director {
   readonly actor: Actor;
   readonly #wiring: Wiring;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
   #countdown: NodeJS.Timeout | undefined;
   readonly #resolving = new Set<Promise<void>>();
   readonly #stopResolving = new AbortController();
@@ -76,17 +77,16 @@ export class Director {
 
   #inTurn(name: StepRecord['step'], asked: Step | null, act: () => Promise<Result | null>): Promise<StepRecord | null> {
     const { actor } = this;
-    const done = this.#turn.then(async () => {
+    return this.#turns.take(async () => {
       Object.assign(actor, { busy: true, sent: [] });
       if (asked) this.#wiring.changed();
-      const result = await act();
-      actor.busy = false;
+      const result = await act().finally(() => {
+        actor.busy = false;
+      });
       this.#startCountdown();
       if (result && actor.sent.length > 0) this.#wiring.onMoved();
       return result && this.#wiring.record(name, asked, result, actor.sent);
     });
-    this.#turn = done;
-    return done;
   }
 
   async #attempt(step: Step, cautious: boolean): Promise<Result> {

@@ -46,8 +46,8 @@ export async function drill(connection: string | undefined, command: string[], f
       heartbeatMs: flags.heartbeat ?? 30_000,
       startupMs: flags.startup ?? 15_000,
       signal: stop.signal,
-      // A drill that breaks off has no report, and what it wrote to the queue belongs in a log too.
-      onProgress: (message) => (message.startsWith('Jobs made') ? tell : tellProgress)(message),
+      onProgress: tellProgress,
+      onBrokenOff: (made) => tell(`Jobs made: ${made.join(', ')}`),
     });
   }).catch((error) => {
     if (stop.signal.aborted) process.exitCode = EXIT.interrupted;

@@ -1,13 +1,12 @@
 import { UserError } from '../../../shared/user-error.ts';
 import { openRoute } from '../../engine/connect/route.ts';
+import type { HostKey } from '../../engine/connect/ssh/host-keys.ts';
 import { describeTarget } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import type { Choice } from './choose-database.ts';
 import { someoneIsWatching } from './output/tell.ts';
 import { prompt } from './prompt.ts';
-
-type HostKey = { host: string; keyType: string; fingerprint: string };
 
 const PASSWORD_TRIES = 3;
 /** Fingerprints that the user has accepted in this run. */

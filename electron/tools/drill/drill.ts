@@ -21,6 +21,8 @@ export interface DrillPlan extends Pick<Ground, 'command' | 'deadlineMs' | 'hear
   drainExisting?: boolean;
   lendIdentity?: boolean;
   onProgress(message: string): void;
+  /** A drill that breaks off has no result, but has written these jobs to the queue. */
+  onBrokenOff(jobs: readonly string[]): void;
 }
 
 export interface DrillResult {
@@ -52,7 +54,10 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
   }
 }
 
-async function runEach(ground: Ground, { codes, drainExisting, onProgress }: DrillPlan): Promise<DrillResult> {
+async function runEach(
+  ground: Ground,
+  { codes, drainExisting, onProgress, onBrokenOff }: DrillPlan,
+): Promise<DrillResult> {
   const { jobs, signal } = ground;
   const checks: Check[] = [];
   let obstacle: string | null = null;
@@ -113,7 +118,7 @@ async function runEach(ground: Ground, { codes, drainExisting, onProgress }: Dri
     const ready = await jobs.ready();
     if (!obstacle && ready.every((id) => jobs.made.includes(id))) await clearQueue();
   } catch (error) {
-    if (jobs.made.length > 0) onProgress(`Jobs made: ${jobs.made.join(', ')}`);
+    if (jobs.made.length > 0) onBrokenOff(jobs.made);
     throw signal.aborted ? new UserError('The drill was interrupted, and its worker stopped.') : error;
   }
   return { checks, jobs: jobs.made, left: (await jobs.ready()).filter((id) => jobs.made.includes(id)) };

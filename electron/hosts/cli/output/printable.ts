@@ -1,3 +1,5 @@
+import { escapeUnit } from '../../../../shared/escape.ts';
+
 /** Characters that a terminal obeys or that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 const BEYOND_PLAIN_ASCII = /[^ -~]/;
@@ -7,7 +9,7 @@ const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
 export function printable(text: string): string {
   // Most text is plain, and a burst asks for every payload.
   if (!BEYOND_PLAIN_ASCII.test(text)) return text;
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(UNPRINTABLE, escapeUnit);
 }
 
 export function json(value: unknown): string {
