@@ -1,6 +1,6 @@
 import { memo } from 'react';
 import type { Basis as BasisWord } from '../../shared/vocabulary.ts';
-import { lookUp } from './vocabulary.ts';
+import { BASES, lookUp } from './vocabulary.ts';
 
 /** A word of the vocabulary, as it is, with its shape and colour. */
 export const Word = memo(function Word({ word, reason }: { word: string; reason?: string | null }) {
@@ -12,12 +12,6 @@ export const Word = memo(function Word({ word, reason }: { word: string; reason?
     </span>
   );
 });
-
-const BASES = {
-  observed: 'Doorbell saw this itself.',
-  inferred: 'This follows from what Doorbell saw.',
-  unknown: 'The evidence cannot decide.',
-};
 
 export function Basis({ basis }: { basis: BasisWord }) {
   return (

@@ -5,11 +5,25 @@ const clocks = {
   local: new Intl.DateTimeFormat('en-GB', clockOptions),
   utc: new Intl.DateTimeFormat('en-GB', { ...clockOptions, timeZone: 'UTC' }),
 };
+// Swedish writes a date as ISO 8601 does.
+const days = { local: new Intl.DateTimeFormat('sv-SE'), utc: new Intl.DateTimeFormat('sv-SE', { timeZone: 'UTC' }) };
 const counts = new Intl.NumberFormat('en-US');
 
 export const formatClock = (at: number, zone: Zone) => clocks[zone].format(at);
+export const formatDay = (at: number, zone: Zone) => days[zone].format(at);
 export const formatCount = (count: number) => counts.format(count);
 export const zoneName = (zone: Zone) => (zone === 'utc' ? 'UTC' : `Local (${clocks.local.resolvedOptions().timeZone})`);
+
+export function formatDatedClock(at: number, zone: Zone, now: number): string {
+  const day = formatDay(at, zone);
+  return day === formatDay(now, zone) ? formatClock(at, zone) : `${day} ${formatClock(at, zone)}`;
+}
+
+/** Only after a word of time, so that an id or a payload that looks like one stays as it is. */
+const SPOKEN_TIME = /(?<=\b(?:at|by|since|until|[Aa]fter) )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
+
+export const withTimesAs = (sentence: string, format: (at: number) => string) =>
+  sentence.replace(SPOKEN_TIME, (iso) => (Number.isNaN(Date.parse(iso)) ? iso : format(Date.parse(iso))));
 
 /** Rounds down, so that a wait is never overstated. */
 export function formatAge(milliseconds: number): string {

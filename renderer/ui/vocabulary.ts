@@ -40,6 +40,7 @@ import type { ConnectionState } from '../../shared/contract/diagnosis.ts';
 import type { Status } from '../../shared/findings/check.ts';
 import type { MessageClass } from '../../shared/profiles/payload.ts';
 import type {
+  Basis,
   HintOutcome,
   InspectionDisposition,
   Next,
@@ -128,6 +129,12 @@ export const TERMS: Record<Term, [shape: LucideIcon, tone: Tone, meaning: string
   'not-reading': [VolumeX, 'danger', 'The server is waiting for it to read from its socket.'],
   hidden: [EyeOff, 'unknown', 'The server does not show this role what the connection is doing.'],
   disconnected: [Unplug, 'warning', 'Its backend has gone, and no successor has been seen.'],
+};
+
+export const BASES: Record<Basis, string> = {
+  observed: 'Doorbell saw this itself.',
+  inferred: 'This follows from what Doorbell saw.',
+  unknown: 'The evidence cannot decide.',
 };
 
 /** A word that is not listed here is still shown, with a plain shape. */

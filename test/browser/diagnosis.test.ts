@@ -4,11 +4,11 @@ import { expect, windowOpener } from '../support/window.ts';
 
 const { watch } = windowOpener();
 
-async function afterGap({ rescans, jobs }) {
+async function afterGap({ rescans, jobs, timezoneId = undefined }) {
   const queue = await ringingQueue();
   const worker = await startWorker(queue, { name: 'mailer', rescans });
   await worker.idle();
-  const window = await watch(queue.url, 'opaque');
+  const window = await watch(queue.url, 'opaque', { timezoneId });
   const workers = window.page.getByRole('table', { name: 'Workers' });
   await window.tab('Workers').click();
   await expect(workers).toContainText(new RegExp(`mailer.*${worker.pid}.*connected.*observed.*0 reconnects`));
@@ -26,7 +26,6 @@ test('stranded jobs show in the banner, on their rows and in Findings, and stay 
   await expect(banner).toContainText('120 jobs were committed while worker "mailer" was reconnecting');
   await expect(rows.entries.last()).toContainText('missed-in-worker-gap');
   await expect(button('120 flagged')).toBeVisible();
-  const place = await rows.region.boundingBox();
 
   await banner.getByRole('button', { name: 'Why?' }).click();
   const finding = panel.getByRole('article', { name: 'missed-in-worker-gap' });
@@ -41,6 +40,7 @@ test('stranded jobs show in the banner, on their rows and in Findings, and stay 
   const story = panel.getByRole('region', { name: 'Story' });
   await expect(story).toContainText(/by the table.*by Doorbell.*listeningnone seen.*Picked upnot yet/);
 
+  const place = await rows.region.boundingBox();
   await queue.enqueue();
   await expect(story).toContainText(/Picked up[\d:.]+by the table, after.*Finished[\d:.]+by the table/);
   await expect(banner).toContainText('Earlier');
@@ -53,6 +53,33 @@ test('stranded jobs show in the banner, on their rows and in Findings, and stay 
   await button('Dismiss the banner').click();
   await expect(banner).toHaveCount(0);
   await expect(tab('Findings')).toHaveText(/Findings \d/);
+});
+
+test('the times inside evidence, reasons and gates follow the zone switch', async () => {
+  const { page, panel, actions, button, queue } = await afterGap({
+    rescans: false,
+    jobs: 1,
+    timezoneId: 'Asia/Kolkata',
+  });
+  await button('Why?').click();
+  const evidence = panel.getByRole('listitem').filter({ hasText: 'has listened since' });
+  const minuteOfDay = async () => {
+    const [, hours, minutes] = / (\d\d):(\d\d):\d\d\.\d{3};/.exec(await evidence.innerText());
+    return hours * 60 + Number(minutes);
+  };
+  const local = await minuteOfDay();
+  await button(/^Local/).click();
+  await expect.poll(minuteOfDay).toBe((local + 1440 - 330) % 1440);
+
+  await queue.sql(`INSERT INTO jobs (run_at) VALUES ('2099-12-31 20:00Z')`);
+  await expect(actions.entries.last()).toContainText('not due until 2099-12-31 20:00:00.000');
+  await button('UTC').click();
+  await actions.entries.last().click();
+  const due = 'due until 2100-01-01 01:30:00.000';
+  await expect(actions.entries.last()).toContainText(due);
+  await expect(page.getByRole('listitem', { name: 'decision' })).toContainText(due);
+  await panel.getByRole('button', { name: 'Why?' }).click();
+  await expect(page.getByRole('listitem', { name: 'due' })).toContainText(due);
 });
 
 test('a worker that rescans draws no finding, and doctor folds what passed', async () => {

@@ -101,7 +101,7 @@ test('the keyboard reaches every entry, its relatives and its details', async ()
 
 test('the theme, the zone and the panel’s height outlast a reload', async () => {
   const { page, button } = await watch((await createQueue()).url);
-  const splitter = page.getByRole('separator');
+  const splitter = page.getByRole('separator', { name: 'Resize the panel' });
   await button('Theme: system').click();
   await button('Theme: light').click();
   await button(/^Local/).click();
@@ -110,6 +110,42 @@ test('the theme, the zone and the panel’s height outlast a reload', async () =
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
   await expect(button('UTC')).toBeVisible();
   await expect(splitter).toHaveAttribute('aria-valuenow', '316');
+});
+
+test('the columns are resized by pointer and by key, within limits, and stay so after a reload', async () => {
+  const { page, hints, rows, actions } = await watch((await createQueue()).url);
+  const widths = () =>
+    Promise.all([hints, rows, actions].map(async ({ region }) => Math.round((await region.boundingBox()).width)));
+  const first = page.getByRole('separator', { name: 'Resize hints and rows' });
+  const second = page.getByRole('separator', { name: 'Resize rows and actions' });
+  await first.hover();
+  await page.mouse.down();
+  await page.mouse.move(320, 400);
+  await page.mouse.up();
+  await second.press('ArrowRight');
+  await second.press('ArrowRight');
+  await expect.poll(widths).toEqual([320, 640, 320]);
+  await page.reload();
+  await expect.poll(widths).toEqual([320, 640, 320]);
+
+  await first.press('End');
+  await first.press('ArrowRight');
+  await expect.poll(widths).toEqual([704, 256, 320]);
+  await first.dblclick();
+  await second.press('Enter');
+  await expect.poll(widths).toEqual([448, 461, 371]);
+});
+
+test('the selection stays in sight when the panel grows', async () => {
+  const queue = await createQueue();
+  const { page, rows } = await watch(queue.url);
+  await page.setViewportSize({ width: 1280, height: 1200 });
+  await queue.enqueue(60);
+  await expect(rows.count).toHaveText('60');
+  await rows.entries.filter({ hasText: /^59ready/ }).click();
+  await page.getByRole('separator', { name: 'Resize the panel' }).press('End');
+  await expect.poll(async () => (await rows.region.boundingBox()).height).toBeLessThan(200);
+  await expect(rows.selected).toBeInViewport();
 });
 
 test('a list that never stops growing can be scrolled, and then holds still', async () => {

@@ -7,12 +7,12 @@ const { watch } = windowOpener();
 
 function timelineOf(page) {
   const region = page.getByRole('region', { name: 'Timeline' });
-  const lane = (name) => region.getByRole('group', { name, exact: true });
+  const lane = (name) => region.getByRole('listbox', { name, exact: true });
   return {
     region,
     lane,
     marks: (name) => lane(name).getByRole('option'),
-    chart: region.getByRole('listbox'),
+    chart: region.getByRole('group', { name: 'Timeline marks' }),
     span: region.locator('.span'),
   };
 }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { type Browser, expect as baseExpect, type Page } from '@playwright/test';
+import { type Browser, type BrowserContextOptions, expect as baseExpect, type Page } from '@playwright/test';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { launchChromium } from './chromium.ts';
 import { createDatabase } from './database.ts';
@@ -84,8 +84,9 @@ export function windowOpener() {
   });
   afterAll(() => browser.close());
 
-  async function open(url: string) {
+  async function open(url: string, options: BrowserContextOptions = {}) {
     const page = await browser.newPage({
+      ...options,
       viewport: { width: 1280, height: 800 },
       permissions: ['clipboard-read', 'clipboard-write'],
     });
@@ -102,9 +103,9 @@ export function windowOpener() {
     return partsOf(page);
   }
 
-  async function watch(connection: string, payload = 'id') {
+  async function watch(connection: string, payload = 'id', options?: BrowserContextOptions) {
     const host = await serveWindow([connection, ...QUEUE, '--payload', payload]);
-    const window = await open(host.url);
+    const window = await open(host.url, options);
     await expect(window.phase).toHaveText('listening');
     return { ...window, host };
   }

@@ -2,7 +2,8 @@ import { BellRing, CircleDot, Database, Film, FlaskConical, Plus, TriangleAlert,
 import { request, useLink } from '../../transport/client.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { ConnectionLabel } from '../connect/ConnectionLabel.tsx';
-import { KeyList } from '../keyboard/KeyList.tsx';
+import { Glossary } from '../help/Glossary.tsx';
+import { KeyList } from '../help/KeyList.tsx';
 import { useDesktopMenu } from '../menu/use-desktop-menu.ts';
 import { PreferenceButtons } from '../preferences/PreferenceButtons.tsx';
 import { SessionButtons } from '../recording/SessionButtons.tsx';
@@ -76,6 +77,7 @@ export function TitleBar() {
         </button>
       )}
       <PreferenceButtons />
+      <Glossary />
       <KeyList />
     </header>
   );

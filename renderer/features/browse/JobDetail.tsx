@@ -5,7 +5,9 @@ import { CopyButton } from '../../ui/Copy.tsx';
 import { Empty } from '../../ui/Empty.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
+import { lookUp } from '../../ui/vocabulary.ts';
 import { Word } from '../../ui/Word.tsx';
 import { JobView } from '../details/JobView.tsx';
 import { useJobRequest } from '../details/use-job-request.ts';
@@ -71,7 +73,9 @@ function Fields({ id, version }: { id: string; version: number }) {
       <dt className="muted">State</dt>
       <dd className="line">
         <Word word={job.state} />
-        {listed !== job.state && <span className="muted">was {listed} when the list was read</span>}
+        <span className="muted">
+          {listed === job.state ? lookUp(job.state)[2] : `was ${listed} when the list was read`}
+        </span>
       </dd>
       {JOB_TEXTS.map((field) => entry(field))}
       {JOB_TIMES.map((field) => entry(field, true))}
@@ -97,7 +101,7 @@ export function JobDetail({ id, side }: { id: string; side: JobSide }) {
         <Tabs label="Job" tabs={SIDES} active={side} onChange={(next) => store.setState({ side: next as JobSide })} />
         <IconButton icon={X} label="Back to the queues" onClick={close} />
       </div>
-      <div key={id} className="scroll">
+      <div key={id} className="scroll" {...SCROLLABLE}>
         {side === 'fields' && <Fields id={id} version={version} />}
         {side === 'row' && <JobView id={id} version={version} />}
         {side === 'why' && <WhyView id={id} version={String(version)} />}

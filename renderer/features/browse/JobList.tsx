@@ -3,7 +3,7 @@ import { type KeyboardEvent, useLayoutEffect, useRef } from 'react';
 import { flushSync } from 'react-dom';
 import { Empty } from '../../ui/Empty.tsx';
 import { focusJob } from './focus.ts';
-import { JobTable, ROW_HEIGHT, rowId } from './JobTable.tsx';
+import { JobTable, ROW_HEIGHT, rowId, WholeGrid } from './JobTable.tsx';
 import { type JobSide, useBrowse, useBrowseState } from './store.ts';
 
 type Props = { table: string };
@@ -106,7 +106,13 @@ export function JobList(props: Props) {
       tabIndex={0}
       onKeyDown={onKeyDown}
     >
-      {listing && jobs.length > 0 ? <JobTable listing={listing} selected={selected} /> : <NoJobs {...props} />}
+      {listing && jobs.length > 0 ? (
+        <JobTable listing={listing} selected={selected} />
+      ) : (
+        <WholeGrid>
+          <NoJobs {...props} />
+        </WholeGrid>
+      )}
     </div>
   );
 }

@@ -41,6 +41,15 @@ const Cells = memo(function Cells({ job, fields }: { job: Job; fields: string[] 
   ));
 });
 
+/** A grid may hold only rows and cells, even when it has just a message to show. */
+export function WholeGrid({ children }: { children: ReactNode }) {
+  return (
+    <div role="row" className="whole-grid">
+      <div role="gridcell">{children}</div>
+    </div>
+  );
+}
+
 export function JobTable({ listing: { jobs, fields }, selected }: { listing: Listing; selected: string | null }) {
   const { store } = useBrowse();
   const idWidth = Math.min(WIDEST_ID, Math.max(2, ...jobs.map(({ id }) => id.length)));

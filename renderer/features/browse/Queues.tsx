@@ -4,6 +4,7 @@ import { countLabel } from '../../../shared/browse/counts.ts';
 import { COUNTED_STATES, type Count, type JobFilter, type QueueSummary } from '../../../shared/contract/browse.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { formatAge, formatCount, oneLine } from '../../ui/format.ts';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { useBrowse, useBrowseState } from './store.ts';
 
 const SIGNS: Record<Count['kind'], string> = { exact: '', 'at-least': '≥', estimate: '≈' };
@@ -109,7 +110,7 @@ function Summaries() {
 
 export function Queues() {
   return (
-    <section className="queues scroll" aria-label="Queues">
+    <section className="queues scroll" {...SCROLLABLE} aria-label="Queues">
       <Summaries />
     </section>
   );

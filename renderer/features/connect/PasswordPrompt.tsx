@@ -7,6 +7,9 @@ import { showTab } from '../app/store.ts';
 
 type Props = { draft: SavedConnection; reason: string; keychain: boolean; onClose(): void };
 
+/** The advice lists other places for a password, and this dialog is the place. */
+const withoutAdvice = (reason: string) => reason.replace(/; give .*/, '.');
+
 export function PasswordPrompt({ draft, reason, keychain, onClose }: Props) {
   const { send, busy, error } = useRequest();
   const [password, setPassword] = useState('');
@@ -23,7 +26,7 @@ export function PasswordPrompt({ draft, reason, keychain, onClose }: Props) {
       onSubmit={connect}
       onClose={onClose}
     >
-      {error ? <Notice>{error}</Notice> : <p>{reason}</p>}
+      {error ? <Notice>{error}</Notice> : <p>{withoutAdvice(reason)}</p>}
       <input
         type="password"
         aria-label="Password"

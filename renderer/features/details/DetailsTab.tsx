@@ -4,8 +4,9 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import { CopyButton } from '../../ui/Copy.tsx';
 import { Empty } from '../../ui/Empty.tsx';
 import { oneLine } from '../../ui/format.ts';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
-import { RowFlag } from '../findings/Flags.tsx';
+import { FlagSummary, RowFlag } from '../findings/Flags.tsx';
 import { GapSpan } from '../ledger/Entry.tsx';
 import { Time } from '../preferences/Time.tsx';
 import { useSession, useSessionState } from '../session/store.ts';
@@ -26,7 +27,7 @@ function UnlistedJob({ id }: { id: string }) {
           </h3>
           <span className="muted">not in the ledger, so looked up in the table</span>
         </div>
-        <div className="scroll">
+        <div className="scroll" {...SCROLLABLE}>
           <WhyView id={id} />
         </div>
       </div>
@@ -117,7 +118,8 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
             )}
           </div>
         )}
-        <div className="scroll">
+        <div className="scroll" {...SCROLLABLE}>
+          {subject.kind === 'row' && !explaining && <FlagSummary findings={subject.findings} />}
           {subject.kind === 'row' && <Story steps={subject.story} />}
           {subject.kind === 'row' && explaining ? (
             <WhyView

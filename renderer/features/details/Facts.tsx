@@ -3,15 +3,17 @@ import { useState } from 'react';
 import type { LedgerFact } from '../../../shared/contract/frame.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Basis, Word } from '../../ui/Word.tsx';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 
 function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
+  const zoned = useZonedText();
   const [open, setOpen] = useState(false);
   return (
     <li className="fact" aria-label={name}>
       <span className="fact-name muted">{name}</span>
       <Word word={value} />
       <Basis basis={basis} />
-      <p>{explanation}</p>
+      <p>{zoned(explanation)}</p>
       {sql && (
         <button type="button" className="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
           {open ? <ChevronDown /> : <ChevronRight />}

@@ -1,6 +1,8 @@
 import type { StoryStep } from '../../../shared/contract/diagnosis.ts';
 import { oneLine } from '../../ui/format.ts';
-import { Time } from '../preferences/Time.tsx';
+import { TERMS } from '../../ui/vocabulary.ts';
+import { Word } from '../../ui/Word.tsx';
+import { DatedTime } from '../preferences/Time.tsx';
 
 export function Story({ steps }: { steps: StoryStep[] }) {
   return (
@@ -9,8 +11,8 @@ export function Story({ steps }: { steps: StoryStep[] }) {
         {steps.map(({ name, value, note }) => (
           <div key={name}>
             <dt className="muted">{name}</dt>
-            <dd>{typeof value === 'number' ? <Time at={value} /> : oneLine(value)}</dd>
-            <dd className="muted">{note}</dd>
+            <dd>{typeof value === 'number' ? <DatedTime at={value} /> : oneLine(value)}</dd>
+            <dd className="muted">{note in TERMS ? <Word word={note} /> : note}</dd>
           </div>
         ))}
       </dl>

@@ -1,6 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef } from 'react';
 import { CopyButton } from '../../ui/Copy.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { jsonLines } from './json-lines.ts';
 
 const DEEPEST_INDENT = 16;
@@ -23,7 +24,7 @@ export function ValueView({ what, text, note }: { what: 'payload' | 'job'; text:
         <span className="push" />
         <CopyButton what={`the ${what}`} text={text} />
       </div>
-      <figure ref={scroller} className="scroll" aria-label={`The ${what}`}>
+      <figure ref={scroller} className="scroll" {...SCROLLABLE} aria-label={`The ${what}`}>
         <div style={{ height: virtualizer.getTotalSize(), paddingTop: shown[0]?.start }}>
           {shown.map(({ index }) => {
             const line = lines[index];

@@ -4,11 +4,13 @@ import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Word } from '../../ui/Word.tsx';
 import { CheckView } from '../findings/CheckView.tsx';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { useJobRequest } from './use-job-request.ts';
 
 const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
 
 export function WhyView({ id, version }: { id: string; version?: string }) {
+  const zoned = useZonedText();
   const [asked, setAsked] = useState(0);
   const reply = useJobRequest('job.why', id, `${version} ${asked}`);
   if (!reply) return <p className="why muted">Checking the gates…</p>;
@@ -26,7 +28,7 @@ export function WhyView({ id, version }: { id: string; version?: string }) {
       <div className="why">
         <div className="line">
           <Word word={next} />
-          <p>{reason}</p>
+          <p>{zoned(reason)}</p>
           <span className="push" />
           {again}
         </div>
@@ -37,7 +39,7 @@ export function WhyView({ id, version }: { id: string; version?: string }) {
               <li key={name} className="fact gate" aria-label={name}>
                 <Word word={status} />
                 <span>{name}</span>
-                <p className="muted">{detail}</p>
+                <p className="muted">{zoned(detail)}</p>
               </li>
             ))}
         </ul>

@@ -3,20 +3,25 @@ import { History, TriangleAlert, X } from 'lucide-react';
 import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { Basis } from '../../ui/Word.tsx';
+import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { Time } from '../preferences/Time.tsx';
 import { useSession, useSessionState } from '../session/store.ts';
+import { explainFinding } from './explain.ts';
 
 /** A finding that begins again is news again. */
 const occurrenceOf = ({ code, occurrences }: FindingItem) => `${code} ${occurrences}`;
 
 /** Its height is fixed and it never leaves unasked, so only its arrival moves the ledger. */
 export function Banner() {
-  const { store } = useSession();
+  const session = useSession();
   const findings = useSessionState((state) => state.findings.list);
   const dismissed = useSessionState((state) => state.dismissed);
   const [finding, ...others] = findings.filter((each) => !dismissed.includes(occurrenceOf(each)));
+  const explain = () => finding && explainFinding(session, finding.code);
+  useShortcut('w', explain);
   if (!finding) return null;
-  const { code, active, status, basis, summary, lastAt } = finding;
+  const { active, status, basis, summary, lastAt } = finding;
   const tone = !active ? 'past' : status === 'fail' ? 'danger' : 'warning';
   return (
     <section className={`banner notice ${tone}`} aria-label="Most important finding">
@@ -28,16 +33,16 @@ export function Banner() {
       )}
       <p title={summary}>{oneLine(summary)}</p>
       <span className="muted">
-        {basis}
+        <Basis basis={basis} />
         {others.length > 0 && ` · ${others.length} more`}
       </span>
-      <button type="button" onClick={() => store.setState({ panel: 'findings', opened: { code } })}>
+      <button type="button" title="The evidence and the remedy (w)" onClick={explain}>
         Why?
       </button>
       <IconButton
         icon={X}
         label="Dismiss the banner"
-        onClick={() => store.setState({ dismissed: findings.map(occurrenceOf) })}
+        onClick={() => session.store.setState({ dismissed: findings.map(occurrenceOf) })}
       />
     </section>
   );

@@ -3,13 +3,21 @@ import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
+import { focusPanel } from '../panel/focus.ts';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { useSession } from '../session/store.ts';
 
 type Props = { check: CheckItem; past?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
 
 export function CheckView({ check, past, aside, ref }: Props) {
   const { showJob } = useSession();
+  const zoned = useZonedText();
   const { code, status, basis, summary, evidence, remedy, jobs, jobCount } = check;
+  /** The button goes with its tab, and must not take the focus along. */
+  function show(id: string) {
+    focusPanel();
+    return showJob(id);
+  }
   return (
     <article ref={ref} className="check" aria-label={code} tabIndex={-1}>
       <header>
@@ -18,11 +26,11 @@ export function CheckView({ check, past, aside, ref }: Props) {
         {status !== 'unknown' && <Basis basis={basis} />}
         {aside}
       </header>
-      <p>{summary}</p>
+      <p>{zoned(summary)}</p>
       {evidence.length > 0 && (
         <ul className="muted" aria-label="Evidence">
           {[...new Set(evidence)].map((line) => (
-            <li key={line}>{line}</li>
+            <li key={line}>{zoned(line)}</li>
           ))}
         </ul>
       )}
@@ -30,7 +38,7 @@ export function CheckView({ check, past, aside, ref }: Props) {
         <p className="check-jobs">
           <span className="muted">{jobCount === 1 ? 'Job' : 'Jobs'}</span>
           {jobs.map((id) => (
-            <button key={id} type="button" className="mono" aria-label={`Show job ${id}`} onClick={() => showJob(id)}>
+            <button key={id} type="button" className="mono" aria-label={`Show job ${id}`} onClick={() => show(id)}>
               <span className="clip">{oneLine(id)}</span>
             </button>
           ))}

@@ -2,6 +2,7 @@ import { Stethoscope } from 'lucide-react';
 import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { Notice } from '../../ui/Notice.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Time } from '../preferences/Time.tsx';
 import { useSession, useSessionState } from '../session/store.ts';
 import { CheckView } from './CheckView.tsx';
@@ -31,7 +32,7 @@ export function Doctor() {
           Run doctor
         </button>
       </div>
-      <div className="scroll">
+      <div className="scroll" {...SCROLLABLE}>
         {!last && (
           <Empty icon={Stethoscope} title="Check the server, the table and the workers">
             Doctor runs every check, including the risks that have done no harm yet. It changes nothing.

@@ -4,7 +4,9 @@ import { useEffect, useEffectEvent } from 'react';
 export function useShortcut(key: string, run: () => void) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     if (event.key !== key || event.ctrlKey || event.metaKey || event.defaultPrevented) return;
-    const owners = `input, select, textarea, dialog${key === ' ' ? ', button, summary' : ''}`;
+    // Not by the target: a dialog loses the focus when the control that had it goes.
+    if (document.querySelector('dialog:modal')) return;
+    const owners = `input, select, textarea${key === ' ' ? ', button, summary' : ''}`;
     if (event.target instanceof Element && event.target.closest(owners)) return;
     event.preventDefault();
     run();

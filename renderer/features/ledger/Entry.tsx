@@ -4,6 +4,7 @@ import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
 import { RowFlag } from '../findings/Flags.tsx';
 import { Age, Time } from '../preferences/Time.tsx';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { useIsReplay } from '../session/store.ts';
 
 export type Item = HintItem | RowItem | ActionItem | GapItem;
@@ -31,6 +32,15 @@ function Waiting({ waiting }: Pick<RowItem, 'waiting'>) {
     <span className="age" title={waiting.atLeast ? 'Has waited at least this long' : 'Has waited this long'}>
       {waiting.atLeast && '≥ '}
       <Age since={waiting.since} />
+    </span>
+  );
+}
+
+function Reason({ reason }: { reason: string }) {
+  const text = useZonedText()(reason);
+  return (
+    <span className="clip muted" title={text}>
+      {text}
     </span>
   );
 }
@@ -99,9 +109,7 @@ export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
           <span className="next">
             <Word word={item.next} />
           </span>
-          <span className="clip muted" title={item.reason}>
-            {item.reason}
-          </span>
+          <Reason reason={item.reason} />
         </>
       );
   }

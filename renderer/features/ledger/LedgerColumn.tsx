@@ -57,7 +57,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   return (
     <section className="column" aria-label={name} data-stale={stale}>
       <header>
-        <h2>{name}</h2>
+        <h2 className="clip">{name}</h2>
         <span className="count" title={counts}>
           {formatCount(frame.totals[column])}
         </span>

@@ -2,7 +2,7 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import type { Column, Frame } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../session/store.ts';
-import { orderAt, shiftBetween } from './positions.ts';
+import { indexOf, orderAt, shiftBetween } from './positions.ts';
 
 export const ROW_HEIGHT = 28;
 const OVERSCAN = 16;
@@ -72,8 +72,21 @@ export function useViewport(column: Column, frame: Frame) {
   // biome-ignore lint/correctness/useExhaustiveDependencies: these are the changes that move the list.
   useLayoutEffect(() => settle(), [slice, following]);
 
+  /** A list that gets shorter keeps its selection in sight, if that was in sight before. */
+  const onResize = useEffectEvent((heightBefore: number) => {
+    settle();
+    const { selected } = session.store.getState().view;
+    const index = selected?.column === column ? indexOf(slice, selected.order) : null;
+    if (following || index === null || height() >= heightBefore) return;
+    if (index >= firstVisible() && index * ROW_HEIGHT < top() + heightBefore) reveal(index);
+  });
+
   useEffect(() => {
-    const observer = new ResizeObserver(() => settle());
+    let heightBefore = 0;
+    const observer = new ResizeObserver(([entry]) => {
+      onResize(heightBefore);
+      heightBefore = entry?.contentRect.height ?? 0;
+    });
     if (list.current) observer.observe(list.current);
     return () => observer.disconnect();
   }, []);

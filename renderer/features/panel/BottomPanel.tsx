@@ -9,8 +9,8 @@ import { useShortcut } from '../keyboard/use-shortcut.ts';
 import { focusColumn } from '../ledger/focus.ts';
 import { usePreferences } from '../preferences/store.ts';
 import { useSession, useSessionState } from '../session/store.ts';
-import { PANEL_ID } from './focus.ts';
-import { Splitter } from './Splitter.tsx';
+import { focusPanelTabs, PANEL_ID } from './focus.ts';
+import { PanelEdge } from './PanelEdge.tsx';
 import { PANEL_TABS } from './tabs.ts';
 
 export function BottomPanel({ frame }: { frame: Frame }) {
@@ -20,6 +20,7 @@ export function BottomPanel({ frame }: { frame: Frame }) {
   const tabs = PANEL_TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
 
+  useShortcut('p', focusPanelTabs);
   useShortcut('j', () => {
     if (frame.replay) return;
     flushSync(() => session.showPanel('browse'));
@@ -34,7 +35,7 @@ export function BottomPanel({ frame }: { frame: Frame }) {
 
   return (
     <div className="panel" style={{ height }}>
-      <Splitter height={height} />
+      <PanelEdge height={height} />
       <div className="panel-tabs">
         <Tabs
           label="Panel"

@@ -1,5 +1,6 @@
 import type { Definition } from '../../../shared/profiles/definition.ts';
 import { Notice } from '../../ui/Notice.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { profileFields } from './profile-fields.ts';
 import { useOpenQueue } from './use-open-queue.ts';
 
@@ -14,8 +15,7 @@ export function ProfileReview({ sessionId, file, definition, onBack }: Props) {
         <code>{file}</code> is code: its SQL runs with your role’s rights, and a read-only transaction is no sandbox.
         Use it only if you trust it.
       </Notice>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and must do so by keyboard. */}
-      <section className="scroll profile-sql" aria-label="The profile’s SQL" tabIndex={0}>
+      <section className="scroll profile-sql" aria-label="The profile’s SQL" {...SCROLLABLE}>
         <dl>
           {profileFields(definition).map(({ path, text }) => (
             <div key={path}>

@@ -5,6 +5,7 @@ import { download } from '../../ui/download.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
 import { ChoiceFields } from './ChoiceFields.tsx';
 import { useOpenQueue } from './use-open-queue.ts';
@@ -51,7 +52,7 @@ export function TableEditor({ sessionId, initial, onBack }: Props) {
       {proposal && choices ? (
         <div className="editor">
           <ChoiceFields choices={choices} columns={proposal.columns} onChange={change} />
-          <section className="row-preview scroll" aria-label="Preview" aria-busy={!current}>
+          <section className="row-preview scroll" {...SCROLLABLE} aria-label="Preview" aria-busy={!current}>
             <Preview rows={proposal.preview} />
           </section>
         </div>

@@ -1,6 +1,7 @@
 import { ArrowLeft, Play } from 'lucide-react';
 import type { ScenariosState } from '../../../shared/contract/scenarios.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Agreement } from './Agreement.tsx';
 import { PollTaxPlot } from './PollTaxPlot.tsx';
 
@@ -26,7 +27,7 @@ export function Experiments({ state: { experiments, results, progress }, onMeasu
           {progress ? 'Stop' : 'Measure'}
         </button>
       </header>
-      <div className="scroll">
+      <div className="scroll" {...SCROLLABLE}>
         {latency && <PollTaxPlot {...latency} />}
         <table>
           <thead>

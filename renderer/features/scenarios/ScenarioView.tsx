@@ -4,6 +4,7 @@ import type { Input } from '../../../shared/contract/requests.ts';
 import type { OpenScenario, ScenarioLine } from '../../../shared/contract/scenarios.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Agreement } from './Agreement.tsx';
 
 function Happened({ result: { happened, agrees, sql } }: { result: NonNullable<ScenarioLine['result']> }) {
@@ -58,7 +59,7 @@ export function ScenarioView({ scenario, act, onRestart, onBack }: Props) {
         </button>
         <IconButton icon={RotateCcw} label="Start the scenario again" onClick={onRestart} />
       </header>
-      <div className="scroll" ref={body}>
+      <div className="scroll" {...SCROLLABLE} ref={body}>
         <p>{expect}</p>
         <table>
           <thead>

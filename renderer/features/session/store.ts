@@ -94,6 +94,7 @@ function createSession(sessionId: string) {
     setRange,
     follow,
     showPanel: (panel: string) => store.setState({ panel }),
+    openFinding: (code: string) => store.setState({ panel: 'findings', opened: { code } }),
     async showJob(id: string) {
       const reply = await request('job.locate', { sessionId, id });
       const order = reply.ok ? reply.value.order : null;

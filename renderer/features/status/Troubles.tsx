@@ -9,13 +9,14 @@ type Props = { subject: string; word: string; reason: string | null; retrying: b
 function Trouble({ subject, word, reason, retrying }: Props) {
   const [, tone, meaning] = lookUp(word);
   if (tone !== 'warning' && tone !== 'danger') return null;
+  const more = [reason && meaning, tone === 'danger' && retrying && 'Doorbell keeps trying.'].filter(Boolean);
   return (
     <Notice tone={tone}>
       <strong>
         {subject} {word}:
       </strong>{' '}
       {reason ?? meaning}
-      {tone === 'danger' && retrying && <span className="muted"> · Doorbell keeps trying.</span>}
+      {more.length > 0 && <span className="muted"> · {more.join(' ')}</span>}
     </Notice>
   );
 }

@@ -2,6 +2,7 @@ import './stepper.css';
 import type { Details, Frame } from '../../../shared/contract/frame.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useShortcut } from '../keyboard/use-shortcut.ts';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { type Session, useSession } from '../session/store.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { useDesk } from './desk.ts';
@@ -50,6 +51,7 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
   const session = useSession();
   const desk = useDesk();
   const { label, key, does } = ACTIONS[action];
+  const zoned = useZonedText();
   const refusal = whyNot(action, details);
 
   async function act() {
@@ -74,7 +76,7 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
       tabIndex={-1}
       aria-disabled={refusal !== null}
       aria-keyshortcuts={key}
-      title={refusal ?? `${does} (${key})`}
+      title={refusal ? zoned(refusal) : `${does} (${key})`}
       onClick={act}
     >
       {label}

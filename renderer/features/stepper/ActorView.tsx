@@ -2,6 +2,7 @@ import { Fragment, useId, useRef, useState } from 'react';
 import type { ActorState, StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, StepName } from '../../../shared/steps/step.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
 import { Age } from '../preferences/Time.tsx';
 import { Countdown } from './Countdown.tsx';
@@ -135,7 +136,7 @@ export function ActorView({ name, actor, armed, last }: Props) {
           <div key={row[0]}>{row.map(button)}</div>
         ))}
       </div>
-      <div className="aftermath scroll">
+      <div className="aftermath scroll" {...SCROLLABLE}>
         <div role="status" aria-label="Last step">
           {last ? <Result record={last} /> : <p className="muted">No step yet.</p>}
         </div>

@@ -1,6 +1,7 @@
 import './stepper.css';
 import { Lock, LockOpen } from 'lucide-react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { Switch } from '../../ui/Switch.tsx';
 import { useSessionState } from '../session/store.ts';
 import { useDesk } from './desk.ts';
 
@@ -24,12 +25,10 @@ export function ArmSwitch({ frame }: { frame: Frame }) {
     );
   }
   return (
-    <button
-      type="button"
-      role="switch"
+    <Switch
       className="arm-switch push"
       aria-label="Arm writes"
-      aria-checked={armed}
+      on={armed}
       title={
         armed
           ? `Your steps write to ${frame.info.database}. Turning this off rolls back every open transaction.`
@@ -39,7 +38,6 @@ export function ArmSwitch({ frame }: { frame: Frame }) {
     >
       {armed ? <LockOpen /> : <Lock />}
       {armed ? 'writes armed' : 'read-only'}
-      <span className="track" />
-    </button>
+    </Switch>
   );
 }

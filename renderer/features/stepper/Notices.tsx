@@ -2,6 +2,7 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepperView } from '../../../shared/contract/stepper.ts';
 import type { Notice as StepNotice } from '../../../shared/steps/state.ts';
 import { Notice } from '../../ui/Notice.tsx';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { useDesk, useDeskState } from './desk.ts';
 
@@ -28,13 +29,14 @@ function Offered({ notice: { message, offer }, onSettle }: { notice: StepNotice;
 /** Below the actors, so that a notice never moves a button from under the pointer. */
 export function Notices({ frame, view: { state, records } }: { frame: Frame; view: StepperView }) {
   const desk = useDesk();
+  const zoned = useZonedText();
   const error = useDeskState((held) => held.error);
   const settled = useDeskState((held) => held.settled);
   // The standing warning already speaks of live workers.
   const latest = records.findLast(({ notice }) => notice && notice.code !== 'live-workers');
   return (
     <section className="step-notices" aria-label="Notices">
-      {error && <Notice onDismiss={() => desk.complain(null)}>{error}</Notice>}
+      {error && <Notice onDismiss={() => desk.complain(null)}>{zoned(error)}</Notice>}
       {state.armed && latest?.notice && latest !== settled && (
         <Offered notice={latest.notice} onSettle={() => desk.store.setState({ settled: latest })} />
       )}

@@ -2,6 +2,7 @@ import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon } from '
 import type { SkippedRow, StepOutcome, StepRecord } from '../../../shared/steps/state.ts';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 
 const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
   ok: [CircleCheck, 'muted'],
@@ -27,13 +28,14 @@ function holderOf({ actor, pid }: SkippedRow): string {
 }
 
 export function Result({ record }: { record: StepRecord }) {
+  const zoned = useZonedText();
   return (
     <>
       <div className="line">
         <strong>{record.step}</strong>
         <Outcome record={record} />
       </div>
-      <p>{record.message}</p>
+      <p>{zoned(record.message)}</p>
       {record.skipped?.map((row) => (
         <p key={row.id} className="warning">
           Skipped <code>{oneLine(row.id)}</code>, held by {holderOf(row)}

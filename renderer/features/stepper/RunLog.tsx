@@ -5,6 +5,7 @@ import type { StepRecord } from '../../../shared/steps/state.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { download } from '../../ui/download.ts';
 import { Time } from '../preferences/Time.tsx';
+import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { useDesk } from './desk.ts';
 import { Outcome } from './Result.tsx';
 
@@ -13,10 +14,11 @@ function save(records: StepRecord[]) {
 }
 
 const LogEntry = memo(function LogEntry({ record }: { record: StepRecord }) {
+  const message = useZonedText()(record.message);
   return (
     <li>
       <details>
-        <summary className="line" title={record.message}>
+        <summary className="line" title={message}>
           <code className="clip">{record.asked ? formatStep(record.asked) : `${record.actor} ${record.step}`}</code>
           <span className="word push">
             <Outcome record={record} />
@@ -26,7 +28,7 @@ const LogEntry = memo(function LogEntry({ record }: { record: StepRecord }) {
           <span className="muted">
             <Time at={record.at} />
           </span>{' '}
-          {record.message} {record.notice?.message !== record.message && record.notice?.message}
+          {message} {record.notice?.message !== record.message && record.notice?.message}
         </p>
         {record.sql.length > 0 && <Snippet what="the SQL" text={record.sql.join('\n')} />}
       </details>
@@ -51,6 +53,7 @@ export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boo
           Save as script
         </button>
       </header>
+      {records.length === 0 && <p className="muted">Each step is listed here, with the SQL that it ran.</p>}
       <ol
         ref={list}
         className="scroll"
@@ -61,7 +64,6 @@ export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boo
         {records.map((record) => (
           <LogEntry key={record.number} record={record} />
         ))}
-        {records.length === 0 && <p className="muted">Each step is listed here, with the SQL that it ran.</p>}
       </ol>
       <footer className="line">
         <button type="button" onClick={() => desk.open({ kind: 'own-sql' })}>

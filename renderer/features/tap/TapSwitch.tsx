@@ -3,6 +3,7 @@ import { type RunningTap, tapPortSchema } from '../../../shared/contract/tap.ts'
 import { useRequest } from '../../transport/use-request.ts';
 import { CODE_FIELD } from '../../ui/code-field.ts';
 import { Notice } from '../../ui/Notice.tsx';
+import { Switch } from '../../ui/Switch.tsx';
 import { useSession } from '../session/store.ts';
 import { LendPrompt } from './LendPrompt.tsx';
 
@@ -35,16 +36,13 @@ export function TapSwitch({ running }: { running: RunningTap | null }) {
   return (
     <>
       <form className="tap-line" onSubmit={toggle}>
-        <button
+        <Switch
           type="submit"
-          role="switch"
-          className="arm-switch"
-          aria-checked={running !== null}
+          on={running !== null}
           title={running ? 'Turning it off closes every connection through it.' : undefined}
         >
           Tap
-          <span className="track" />
-        </button>
+        </Switch>
         <label className="line">
           Port
           <input

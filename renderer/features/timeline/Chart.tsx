@@ -1,12 +1,13 @@
 import { type KeyboardEvent, type PointerEvent, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { MOST_BUCKETS, type TimelineFrame } from '../../../shared/contract/timeline.ts';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { usePreferences } from '../preferences/store.ts';
 import { useSession, useSessionState } from '../session/store.ts';
 import { heightOf, LaneName, LaneView, markId } from './LaneView.tsx';
 import { type Lane, lanesOf, type Mark } from './lanes.ts';
 import { ticks } from './scales.ts';
 import { showInLedger } from './show-in-ledger.ts';
-import { changeTimeline } from './store.ts';
+import { changeTimeline, FEW_WORKER_LANES } from './store.ts';
 import { useNavigation } from './use-navigation.ts';
 import { WorkerFold } from './WorkerFold.tsx';
 
@@ -159,13 +160,15 @@ export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs:
 
   return (
     <div className="chart-frame">
+      {/* biome-ignore lint/a11y/useSemanticElements: one tab stop for all the lanes, and no form. */}
       <div
         ref={chart}
         className="chart"
-        role="listbox"
+        role="group"
         aria-label="Timeline marks. Arrows move, Enter opens, plus and minus zoom, End returns to live."
         aria-activedescendant={lane && active && markId(lane, active)}
         data-pointing={active !== undefined}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it keeps the focus, and names the active mark.
         tabIndex={0}
         onKeyDown={onKeyDown}
         onPointerDown={onPointerDown}
@@ -195,7 +198,9 @@ export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs:
           )}
         </svg>
         {lanes.slice(0, 1).map(draw)}
-        <div className="worker-lanes">{lanes.slice(1, afterWorkers).map(draw)}</div>
+        <div className="worker-lanes" {...(timeline.workers.length > FEW_WORKER_LANES && SCROLLABLE)}>
+          {lanes.slice(1, afterWorkers).map(draw)}
+        </div>
         <WorkerFold timeline={timeline} />
         {lanes.slice(afterWorkers).map(draw)}
         <div className="lane-row">

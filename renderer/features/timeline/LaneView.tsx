@@ -65,8 +65,8 @@ export function LaneView({ lane, width, x, active, selected }: Props) {
   }
 
   return (
-    // biome-ignore lint/a11y/useSemanticElements: a drawing has no other element for a group of options.
-    <svg className="lane" data-lane={lane.key} role="group" aria-label={lane.name} style={{ height }}>
+    // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: its marks are the options.
+    <svg className="lane" data-lane={lane.key} role="listbox" aria-label={lane.name} style={{ height }}>
       {dropped > 0 && (
         <g className="dropped">
           <rect width={dropped} height={height} />

@@ -34,6 +34,11 @@ export function Toolbar({ timeline, hasJobs }: { timeline: TimelineFrame; hasJob
             Wait: median <strong>{formatDuration(median)}</strong>, longest <strong>{formatDuration(longest)}</strong>
           </span>
         )}
+        {waitingLongest !== null && (
+          <Key kind="waiting" about="Every ready job that Doorbell holds, in this period or not.">
+            {formatCount(waiting)} still waiting, oldest {formatDuration(waitingLongest)}
+          </Key>
+        )}
         {table > 0 && (
           <Key kind="table" about="Ready and pickup are both the table's own times.">
             {formatCount(table)} by the table's times
@@ -42,11 +47,6 @@ export function Toolbar({ timeline, hasJobs }: { timeline: TimelineFrame; hasJob
         {seen > 0 && (
           <Key kind="seen" about="The table lacks one of the two times, so this is when an inspection showed it.">
             {formatCount(seen)} as seen
-          </Key>
-        )}
-        {waitingLongest !== null && (
-          <Key kind="waiting" about="Every ready job that Doorbell holds, in this period or not.">
-            {formatCount(waiting)} still waiting, oldest {formatDuration(waitingLongest)}
           </Key>
         )}
       </p>

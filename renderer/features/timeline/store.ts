@@ -23,5 +23,6 @@ export function showInTimeline(session: Session, at: number, span = JUMP_SPAN_MS
 /** Shows where a finding began, and opens it in the panel. */
 export function showFinding(session: Session, { code, firstAt }: FindingItem): void {
   showInTimeline(session, firstAt);
-  session.store.setState({ visited: code, panel: 'findings', opened: { code } });
+  session.store.setState({ visited: code });
+  session.openFinding(code);
 }

@@ -8,9 +8,11 @@ import { Snippet } from '../../ui/Copy.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { lookUp } from '../../ui/vocabulary.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
 import { GapSpan } from '../ledger/Entry.tsx';
-import { Age, Time } from '../preferences/Time.tsx';
+import { Age, DatedTime } from '../preferences/Time.tsx';
 import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
 import { TapSection } from '../tap/TapSection.tsx';
 
@@ -35,15 +37,7 @@ function Cells({ name, role, address, pid, connectedAt, state, stateSince }: Con
       <td className="mono">{oneLine(role)}</td>
       <td className="mono">{address ?? <span className="muted">{connectedAt === null ? '–' : 'socket'}</span>}</td>
       <td className="mono">{pid}</td>
-      <td>
-        {connectedAt === null ? (
-          <span className="muted">–</span>
-        ) : (
-          <span title={new Date(connectedAt).toISOString()}>
-            <Time at={connectedAt} />
-          </span>
-        )}
-      </td>
+      <td>{connectedAt === null ? <span className="muted">–</span> : <DatedTime at={connectedAt} />}</td>
       <td>
         <Word word={state} />
         {stateSince !== null && (
@@ -51,6 +45,7 @@ function Cells({ name, role, address, pid, connectedAt, state, stateSince }: Con
             for <Age since={stateSince} />
           </div>
         )}
+        {state !== 'connected' && state !== 'hidden' && <p className="meaning muted">{lookUp(state)[2]}</p>}
       </td>
     </>
   );
@@ -164,7 +159,7 @@ function Connections() {
 
 const Contents = memo(function Contents() {
   return (
-    <div className="workers scroll">
+    <div className="workers scroll" {...SCROLLABLE}>
       <TapSection />
       <Connections />
     </div>
