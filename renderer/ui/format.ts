@@ -1,3 +1,5 @@
+import { escapeUnit } from '../../shared/escape.ts';
+
 export type Zone = 'local' | 'utc';
 
 const clockOptions = { hour: '2-digit', minute: '2-digit', second: '2-digit', fractionalSecondDigits: 3 } as const;
@@ -37,7 +39,7 @@ export function formatAge(milliseconds: number): string {
 /** Keeps a value on one line, and shows the characters that could hide or reorder the text around them. */
 export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    character === '\n' ? '\\n' : escapeUnit(character),
   );
 }
 

@@ -67,3 +67,8 @@ export function idsOf(jobs: readonly WaitingJob[]): string[] {
 export function longestWait(jobs: readonly WaitingJob[]): number {
   return jobs.reduce((longest, { from, confirmedAt }) => Math.max(longest, confirmedAt - from), 0);
 }
+
+/** A finding keeps its words while it lasts, so a time stays true where a duration would not. */
+export function earliestOf(jobs: readonly WaitingJob[]): number {
+  return jobs.reduce((earliest, { from }) => Math.min(earliest, from), Number.POSITIVE_INFINITY);
+}

@@ -6,8 +6,8 @@ import type { Situation } from '../../situation.ts';
 import { count, duration, jobsThat, moment } from '../../wording.ts';
 import {
   allLives,
+  earliestOf,
   idsOf,
-  longestWait,
   noneFound,
   PATIENCE_MS,
   wasMeantToRing,
@@ -69,7 +69,7 @@ function strandedNow(situation: Situation): Outcome | null {
     evidence: [
       ...(before ? [`Its old backend, pid ${before.latest.pid}, was last seen at ${moment(before.lastSeenAt)}.`] : []),
       `Backend ${life.latest.pid} has listened since ${moment(life.listenAt)}; ${groundsOf(worker)}.`,
-      `The oldest job has been ready for ${duration(longestWait(jobs))}, and a hint is never replayed.`,
+      `The oldest job has been ready since ${moment(earliestOf(jobs))}, and a hint is never replayed.`,
       'No claim and no pickup has been seen since, and no worker is seen to be busy.',
     ],
     remedy: REMEDY,

@@ -1,6 +1,6 @@
 import { pass, type Rule, unknown } from '../../check.ts';
-import { count, duration, jobsThat } from '../../wording.ts';
-import { allLives, awaitsPoll, idsOf, longestWait, withoutWorkers } from './common.ts';
+import { count, jobsThat, moment } from '../../wording.ts';
+import { allLives, awaitsPoll, earliestOf, idsOf, longestWait, withoutWorkers } from './common.ts';
 
 /** Longer than a restart usually takes. */
 const WORTH_RAISING_MS = 30_000;
@@ -40,7 +40,7 @@ export const noListener: Rule = {
       quiet: connected > 0 || beating.length > 0 || activity.mayBeBusy || longestWait(jobs) < WORTH_RAISING_MS,
       summary: `${jobsThat(jobs.length, 'is', 'are')} waiting, and no listener ${connected > 0 ? 'was seen at the time of the commit' : 'is seen'} on ${channels.join(' or ')}.`,
       evidence: [
-        `The oldest has been ready for ${duration(longestWait(jobs))}, with no claim or pickup seen.`,
+        `The oldest has been ready since ${moment(earliestOf(jobs))}, with no claim or pickup seen.`,
         "A server cannot list another connection's channels, so a listener may still be there.",
         ...beating.slice(0, 5).map(({ latest }) => `Backend ${latest.pid} runs a heartbeat, and may be one.`),
       ],
