@@ -7,7 +7,7 @@ import { Activity } from './activity.ts';
 import type { Check, Outcome, Rule } from './check.ts';
 import { FindingsLog } from './findings-log.ts';
 import { RULES } from './rules/index.ts';
-import type { Situation } from './situation.ts';
+import { type Situation, SURVEYS_APART_MS } from './situation.ts';
 import { moment } from './wording.ts';
 
 const RECENT_ROWS = 1_000;
@@ -56,7 +56,7 @@ export class Diagnosis {
         this.workers.sample(evidence, this.#channels);
         return this.#review(evidence.at);
       case 'survey':
-        this.#surveys = [{ ...evidence.survey, at: evidence.at - this.clockOffset }, this.#surveys[0] ?? null];
+        this.#noteSurvey({ ...evidence.survey, at: evidence.at - this.clockOffset });
         return this.#review(evidence.at);
       case 'inspection-ended':
         return this.#ledger.inspection !== this.#reviewed ? this.#review(evidence.at) : [];
@@ -91,6 +91,13 @@ export class Diagnosis {
 
   get #channels(): string[] {
     return [...new Set([...(this.#ledger.profile?.channels ?? []), ...this.#ledger.listener.channels])];
+  }
+
+  /** Two surveys in quick succession cannot show that anything lasts, and a finding would lapse between them. */
+  #noteSurvey(survey: NonNullable<Situation['survey']>): void {
+    const [last = null, earlier = null] = this.#surveys;
+    const isTooRecent = last !== null && survey.at - last.at < SURVEYS_APART_MS;
+    this.#surveys = [survey, (isTooRecent && earlier) || last];
   }
 
   #noteMoved(id: string): void {

@@ -3,6 +3,9 @@ import type { Ledger } from '../ledger/ledger.ts';
 import type { WorkerLog } from '../workers/worker-log.ts';
 import type { Activity } from './activity.ts';
 
+/** What shows in two surveys this far apart has lasted. */
+export const SURVEYS_APART_MS = 1_000;
+
 /** Everything that a rule may look at. */
 export interface Situation {
   /** The server's time. */
@@ -14,7 +17,7 @@ export interface Situation {
   channels: readonly string[];
   workers: WorkerLog;
   activity: Activity;
-  /** The latest survey and the one before it, with their times. Surveys are taken for doctor, and when there is trouble. */
+  /** The latest survey and an earlier one, with their times. Surveys are taken for doctor, and when there is trouble. */
   survey: (Survey & { at: number }) | null;
   earlierSurvey: (Survey & { at: number }) | null;
 }

@@ -209,3 +209,12 @@ test.each([
     ),
   );
 });
+
+test('a lasting lock stays one finding when surveys come close together', async () => {
+  const db = await ringingQueue();
+  const { session } = await watching(db);
+  await (await db.connect()).query('BEGIN; LOCK jobs IN EXCLUSIVE MODE');
+  await session.doctor(1_500);
+  await session.doctor(0);
+  expect(session.diagnosis.findings.get('table-locked')).toMatchObject({ active: true, occurrences: 1 });
+});

@@ -1,10 +1,9 @@
 import type { TableLock } from '../../../evidence/table-survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import { pass, type Rule } from '../../check.ts';
+import { SURVEYS_APART_MS } from '../../situation.ts';
 import { idsOf } from '../wake/common.ts';
 import { given, partOf, sessionLabel, stuckJobs } from './common.ts';
-
-const LASTING_MS = 1_000;
 
 export const tableLocked: Rule = {
   code: 'table-locked',
@@ -13,7 +12,8 @@ export const tableLocked: Rule = {
     const blocking = locks.filter(({ mode }) => !mode.startsWith('Row'));
     if (blocking.length === 0) return pass('No lock on the table keeps a claim waiting.');
     const { survey, earlierSurvey, ledger } = situation;
-    const earlier = (survey?.at ?? 0) - (earlierSurvey?.at ?? 0) >= LASTING_MS ? partOf(earlierSurvey, 'locks') : null;
+    const earlier =
+      (survey?.at ?? 0) - (earlierSurvey?.at ?? 0) >= SURVEYS_APART_MS ? partOf(earlierSurvey, 'locks') : null;
     const seenTwice = blocking.some((lock) =>
       earlier?.some(({ transaction, mode }) => transaction === lock.transaction && mode === lock.mode),
     );
