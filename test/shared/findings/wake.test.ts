@@ -100,14 +100,15 @@ test.each([
   expect(codes(await examine(db, { watchMs: 0 }))).toEqual(expected);
 });
 
+// The rule allows a beat to slip by an eighth of the interval, and a busy machine would slip a faster poll by more.
 test.each([
-  [{ listens: false, pollMs: 400 }, 'warn'],
-  [{ pollMs: 400 }, 'pass'],
-  [{ jobMs: 500 }, 'pass'],
-])('poll-only: for the worker %j it is %s', async (options, status) => {
+  [{ listens: false, pollMs: 1_200 }, 'warn', 870],
+  [{ pollMs: 1_200 }, 'pass', 870],
+  [{ jobMs: 500 }, 'pass', 290],
+])('poll-only: for the worker %j it is %s', async (options, status, aboutMs) => {
   const db = await ringingQueue();
   const worker = await startWorker(db, options);
-  await trickle(db, 9, 290);
+  await trickle(db, 9, aboutMs);
   await until(() => worker.done.length === 9);
   expect((await examine(db, { watchMs: 0 }))['poll-only'].status).toBe(status);
 });
