@@ -13,6 +13,7 @@ import { moment } from './wording.ts';
 const RECENT_ROWS = 1_000;
 const CLOCK_SAMPLES = 10;
 const CODES = RULES.map(({ code }) => code);
+const RULES_WITHOUT_TAP = RULES.filter(({ seen }) => seen !== 'tap');
 
 /** Follows the workers beside a ledger, and runs the rules over both. Like the ledger, it has no clock and no I/O. */
 export class Diagnosis {
@@ -86,7 +87,7 @@ export class Diagnosis {
   }
 
   get #rules(): readonly Rule[] {
-    return this.workers.wire.hasSeenWorker ? RULES : RULES.filter(({ seen }) => seen !== 'tap');
+    return this.workers.wire.hasSeenWorker ? RULES : RULES_WITHOUT_TAP;
   }
 
   get #channels(): string[] {

@@ -46,6 +46,11 @@ export class WorkerLog {
     return this.workers.filter((worker) => currentLife(worker).goneAt === null);
   }
 
+  /** No connected worker listens outside the tap, so the wire speaks for them all. */
+  get allTapped(): boolean {
+    return this.connected.every(({ grounds }) => grounds === 'tap');
+  }
+
   mark(marks: readonly WorkerMark[], channels: readonly string[]): void {
     this.marks = marks;
     this.#dismiss((worker) => !this.#isMarked(currentLife(worker)));

@@ -24,6 +24,7 @@ export async function isCheap(read: Read, sql: string): Promise<boolean> {
 
 /** Whether it yields at most so many rows, for no more than one scan of a table that is not huge. */
 export async function yieldsFew(read: Read, sql: string, most: number): Promise<boolean> {
-  const [plan] = await read(explain(sql));
-  return planIn(plan)['Plan Rows'] <= most && planIn(plan)['Total Cost'] <= DEAREST_SCAN;
+  const [explained] = await read(explain(sql));
+  const plan = planIn(explained);
+  return plan['Plan Rows'] <= most && plan['Total Cost'] <= DEAREST_SCAN;
 }

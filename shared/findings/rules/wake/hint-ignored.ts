@@ -41,7 +41,7 @@ export const hintIgnored: Rule = {
     );
     const given = withoutLooks(situation) ? null : workers.wire.unanswered;
     // The tap shows when a hint never reached the worker.
-    const heardNothing = !workers.wire.unanswered && workers.connected.every(({ grounds }) => grounds === 'tap');
+    const heardNothing = !workers.wire.unanswered && workers.allTapped;
     const jobs = overlooked.filter(
       ({ row }) => !heardNothing && (row.verdict?.wake === 'named' || row.verdict?.wake === 'covered'),
     );

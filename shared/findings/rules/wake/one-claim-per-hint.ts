@@ -26,10 +26,10 @@ export const oneClaimPerHint: Rule = {
     if (!last || jobs.length === 0)
       return noneFound(situation, pass('No batch of jobs has stopped halfway.', 'inferred'));
     if (awaitsHeartbeat(situation, Math.max(last.at, last.finishedAt ?? 0))) return MAY_BE_CUT_OFF;
-    const { lastLook } = situation.workers.wire;
-    const tapped = situation.workers.connected.every(({ grounds }) => grounds === 'tap');
+    const { allTapped, wire } = situation.workers;
+    const { lastLook } = wire;
     const claim =
-      tapped && lastLook?.claims && lastLook.rows && jobs.every(({ from }) => from <= lastLook.sentAt + SLACK_MS)
+      allTapped && lastLook?.claims && lastLook.rows && jobs.every(({ from }) => from <= lastLook.sentAt + SLACK_MS)
         ? lastLook
         : null;
     return {
