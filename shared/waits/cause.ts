@@ -1,0 +1,51 @@
+import type { Basis } from '../vocabulary.ts';
+import type { WorkerName } from '../workers/timeline.ts';
+
+/** Something held the job. The check of the same code has the details. */
+export const HOLD_CODES = ['row-locked', 'table-locked', 'prepared-transaction', 'claim-rolled-back'] as const;
+
+/** A fault of the set-up keeps hints from workers, or misdates jobs. The check of the same code has the details. */
+export const SET_UP_CODES = [
+  'time-zone-mismatch',
+  'channel-mismatch',
+  'channel-case',
+  'channel-too-long',
+  'wrong-database',
+  'transaction-pooler',
+  'listen-uncommitted',
+  'listener-in-transaction',
+  'listener-not-reading',
+] as const;
+
+export const TRIGGER_CODES = ['trigger-insert-only', 'trigger-missing', 'trigger-disabled'] as const;
+
+/** The causes that only a wait can show. */
+export const WAIT_CODES = [
+  'slow-producer',
+  'gate-closed',
+  'claims-blocked',
+  'workers-busy',
+  'passed-over',
+  'poll-only',
+  'scheduled-silent',
+  'no-listener',
+  'missed-in-worker-gap',
+  'declined',
+  'one-claim-per-hint',
+  'hint-ignored',
+  'missed-wake',
+  'queue-unworked',
+] as const;
+
+export type FaultCode = (typeof HOLD_CODES | typeof SET_UP_CODES | typeof TRIGGER_CODES)[number];
+export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'unknown';
+
+/** Why one wait was late, as data. `describe.ts` puts it into words. Times are the server's. */
+export interface WaitCause {
+  code: CauseCode;
+  basis: Basis;
+  /** The worker that it concerns, where one can be named. */
+  worker?: WorkerName;
+  /** When that worker was not listening. Null for an end that is unknown, or has not come. */
+  away?: { from: number | null; to: number | null };
+}

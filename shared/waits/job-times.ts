@@ -1,0 +1,41 @@
+import type { RowState } from '../vocabulary.ts';
+
+/** What watching showed of a job. Each is null where Doorbell did not see it. */
+export interface SeenTimes {
+  /** The start of the last inspection that would have shown it ready, and did not. */
+  notReadyAt: number | null;
+  /** The first and the last time that it was seen ready. */
+  firstReadyAt: number | null;
+  lastReadyAt: number | null;
+  /** The first time that it was seen claimed, and ended. */
+  takenAt: number | null;
+  endedAt: number | null;
+  /** What Doorbell's own listener heard for it. */
+  hint: 'heard' | 'none' | 'unknown';
+  hintAt: number | null;
+}
+
+/** A job's latest attempt. Times are the server's, in milliseconds since 1970, and null where the table keeps none. */
+export interface JobTimes {
+  id: string;
+  /** Null when the profile names no queue field: the whole table is then one queue. */
+  queue: string | null;
+  state: RowState;
+  createdAt: number | null;
+  dueAt: number | null;
+  pickedUpAt: number | null;
+  finishedAt: number | null;
+  attempts?: number | null;
+  owner?: string | null;
+  leaseExpired?: boolean;
+  /** Columns that have few values and are fixed at insert, such as task, priority or tenant, by name. */
+  traits?: Readonly<Record<string, string | null>>;
+  /** It is ready, and an open transaction has locked it. */
+  locked?: boolean;
+  /** The profile's gate that holds it back. */
+  gate?: { name: string; reason: string };
+  /** The profile promises this job no hint. */
+  noHintExpected?: boolean;
+  /** Absent when nobody was watching. */
+  seen?: SeenTimes;
+}

@@ -1,0 +1,84 @@
+import type { Basis } from '../vocabulary.ts';
+import type { WorkerHistory } from '../workers/timeline.ts';
+import type { CauseCode, FaultCode, WaitCause } from './cause.ts';
+import type { JobTimes } from './job-times.ts';
+
+/** What a check found, for the causes to weigh. */
+export interface Fault {
+  code: FaultCode;
+  basis: Basis;
+  /** It is known to have held between these times. Null for a start that is unknown, or an end that has not come. */
+  from: number | null;
+  to: number | null;
+  /** The jobs that it holds. Null when it concerns the whole table. */
+  jobs: readonly string[] | null;
+}
+
+/** All that the causes may look at, whether it was watched, replayed or read from the table afterwards. */
+export interface WaitEvidence {
+  /** The server's time. A job that still waits has waited until now. */
+  now: number;
+  /** The late jobs and their neighbours in time, of every queue, in any order. */
+  jobs: readonly JobTimes[];
+  /** `jobs` lists every job that the table still holds and that arrived, started or finished between these times. */
+  complete: readonly { from: number; to: number }[];
+  /** Finished jobs stay in the table, or were watched as they went. If not, an absence of pickups shows nothing. */
+  keepsFinished: boolean;
+  /** Each queue's usual wait, where a wider read than `jobs` gives it. */
+  usualMs?: ReadonlyMap<string | null, number>;
+  /** The changes that owe a hint, and how long a healthy worker may take to find a job that did not ring. */
+  hintsOn: readonly ('insert' | 'retry' | 'due')[];
+  pollMs?: number;
+  /** Null when no connections were sampled. */
+  workers: WorkerHistory | null;
+  faults: readonly Fault[];
+}
+
+/** From the moment that a job could be claimed until it was picked up, or until now. */
+export interface Wait {
+  id: string;
+  queue: string | null;
+  readyAt: number;
+  /** Null while it still waits. */
+  pickedUpAt: number | null;
+  waitMs: number;
+  /** It may have been ready before `readyAt`. */
+  atLeast: boolean;
+  /** What jobs of its queue usually wait. Null when too few are known. */
+  usualMs: number | null;
+  /** Null unless the wait is late. */
+  cause: WaitCause | null;
+}
+
+/** A run of late waits with one cause in one queue. */
+export interface Incident {
+  /** Stays the same as the incident grows. */
+  key: string;
+  code: CauseCode;
+  basis: Basis;
+  queue: string | null;
+  /** From when its first job turned ready until its last was picked up. `to` is null while one still waits. */
+  from: number;
+  to: number | null;
+  count: number;
+  /** Oldest first. Cut where there are very many; `count` is exact. */
+  jobs: string[];
+  /** Its longest wait, whose cause stands for all. */
+  longest: Wait & { cause: WaitCause };
+  /** `info` blames nobody and is short: it shows in `why` and `history`, and is no finding. */
+  severity: 'info' | 'warn' | 'fail';
+}
+
+/** One queue at a glance. */
+export interface QueueSummary {
+  queue: string | null;
+  ready: number;
+  running: number;
+  /** Arrivals, over the last minute. */
+  perSecond: number;
+  usualMs: number | null;
+  /** When its oldest waiting job turned ready. */
+  oldestReadyAt: number | null;
+  /** The worst of its open incidents that is a warning or a failure. */
+  openIncident: Pick<Incident, 'key' | 'code' | 'severity'> | null;
+}

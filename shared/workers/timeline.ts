@@ -1,0 +1,53 @@
+// Workers over time, as the causes of late jobs need them. Samples and the tap both end up here. Times are the server's.
+
+/** Enough to name a worker, at the time in question. */
+export interface WorkerName {
+  /** Stable for a session, across the worker's reconnects. */
+  number: number;
+  /** Its application_name, often empty. */
+  name: string;
+  role: string;
+  pid: number;
+}
+
+/** One connection's time as a listener. */
+export interface ListenPeriod {
+  pid: number;
+  /** When it began to listen, or else connected. Null when it was there before watching began and its times are hidden. */
+  from: number | null;
+  /** It stopped listening between these two. Both are null while it listens. */
+  lastSeenAt: number | null;
+  goneAt: number | null;
+  /** The channels that it was seen to LISTEN to. Without the tap there may be more. */
+  channels: readonly string[];
+}
+
+export interface WorkerTimeline extends WorkerName {
+  /** The tap sees all that it does, so a claim that is not listed was not made. */
+  tapped: boolean;
+  /** The queues that it seems to serve. Empty when nothing shows. */
+  queues: readonly string[];
+  /** Oldest first. */
+  periods: readonly ListenPeriod[];
+}
+
+/** A claim statement on the job table. Samples catch only each connection's latest. */
+export interface ClaimSeen {
+  at: number;
+  /** The number of the worker that sent it, where that is known. */
+  worker: number | null;
+  /** How many rows it returned. Only the tap knows. */
+  rows: number | null;
+  /** The sample caught it waiting for another transaction's row lock. */
+  blocked: boolean;
+}
+
+export interface WorkerHistory {
+  /** The first sample. Before it, only the start times of connections that were still there are known. */
+  watchedFrom: number;
+  /** False when this role cannot see what some connection to the database does, so a listener may be missing. */
+  seesAll: boolean;
+  workers: readonly WorkerTimeline[];
+  /** Oldest first. */
+  claims: readonly ClaimSeen[];
+}
