@@ -48,6 +48,11 @@ export interface WorkerHistory {
   /** False when this role cannot see what some connection to the database does, so a listener may be missing. */
   seesAll: boolean;
   workers: readonly WorkerTimeline[];
+  /**
+   * Connections that may listen though no LISTEN was seen, as when a worker listens and claims on one connection.
+   * While one is up, a listener may be missing from `workers`.
+   */
+  possibleListeners: readonly ListenPeriod[];
   /** Oldest first. */
   claims: readonly ClaimSeen[];
 }

@@ -4,6 +4,7 @@ import type { WireEvent } from '../evidence/wire.ts';
 import { Life } from './life.ts';
 import { matches } from './marks.ts';
 import { TappedLives } from './tapped-lives.ts';
+import type { ClaimSeen, ListenPeriod, WorkerHistory } from './timeline.ts';
 import { areNamesakes, type Link, WireLog } from './wire-log.ts';
 import { currentLife, type Grounds, identityOf, type Worker } from './worker.ts';
 
@@ -33,6 +34,8 @@ export class WorkerLog {
   readonly #tapped = new TappedLives();
   readonly #assigned = new WeakSet<Life>();
   #numbered = 0;
+  #watchedFrom: number | null = null;
+  readonly #claims: ClaimSeen[] = [];
   /** Connections that did nothing but heartbeat, and have gone. One that comes back the same way is likely a listener. */
   #departed: Life[] = [];
 
@@ -51,6 +54,24 @@ export class WorkerLog {
     return this.connected.every(({ grounds }) => grounds === 'tap');
   }
 
+  /** Null before the first sample. */
+  get history(): WorkerHistory | null {
+    if (this.#watchedFrom === null) return null;
+    const dedicated = new Set(this.workers.filter((w) => !currentLife(w).seenAtWork).map(({ identity }) => identity));
+    const mayListen = (life: Life) => this.#isStranger(life) && !dedicated.has(identityOf(life.latest));
+    return {
+      watchedFrom: this.#watchedFrom,
+      seesAll: this.hidden.length === 0,
+      workers: this.workers.map((worker) => {
+        const { name, role, pid } = currentLife(worker).latest;
+        const tapped = worker.grounds === 'tap';
+        return { number: worker.number, name, role, pid, tapped, queues: [], periods: worker.lives.map(periodOf) };
+      }),
+      possibleListeners: this.present.filter((life) => life.seenAtWork && mayListen(life)).map(periodOf),
+      claims: this.#claims,
+    };
+  }
+
   mark(marks: readonly WorkerMark[], channels: readonly string[]): void {
     this.marks = marks;
     this.#dismiss((worker) => !this.#isMarked(currentLife(worker)));
@@ -63,11 +84,14 @@ export class WorkerLog {
       const turned = this.wire.apply(event, channels, offset);
       const opened = event.kind === 'opened' && this.wire.links.get(event.link);
       if (opened) this.#tapped.note(opened);
+      if (event.kind === 'look' && event.claims)
+        this.#noteClaim({ at: event.sentAt - offset, worker: null, rows: event.rows, blocked: false });
       if (turned) this.#turn(turned, event.at - offset);
     }
   }
 
   sample({ backends, serverTime, seesAll }: EvidenceOf<'backends'>, channels: readonly string[]): void {
+    this.#watchedFrom ??= serverTime;
     for (const link of this.wire.catchUp(channels)) this.#turn(link, link.subscribedAt);
     const earlier = new Map(this.present.filter(({ tapped }) => !tapped).map((life) => [life.latest.pid, life]));
     this.present = backends.map((backend) => {
@@ -92,8 +116,13 @@ export class WorkerLog {
     if (life) this.#assign(life, 'tap');
   }
 
-  #noteWork({ here, kind, pid, statementAt, transactionAt, claimStyle }: BackendFact, at: number): void {
+  #noteWork({ here, kind, pid, statementAt, transactionAt, claimStyle, waitEvent }: BackendFact, at: number): void {
     if (!here) return;
+    const isNew = !this.#claims.slice(-KEPT_LIVES).some((claim) => claim.at === statementAt);
+    if (kind === 'claim' && statementAt !== null && isNew && !this.#tapped.covers(pid)) {
+      const blocked = waitEvent === 'transactionid' || waitEvent === 'tuple';
+      this.#noteClaim({ at: statementAt, worker: null, rows: null, blocked });
+    }
     if (kind === 'claim' && statementAt !== null && statementAt > (this.lastClaim?.at ?? 0)) {
       this.lastClaim = { at: statementAt, claimStyle };
     }
@@ -102,6 +131,11 @@ export class WorkerLog {
       if (this.openTransactions.size <= KEPT_TRANSACTIONS) break;
       this.openTransactions.delete(start);
     }
+  }
+
+  #noteClaim(claim: ClaimSeen): void {
+    this.#claims.splice(this.#claims.findLastIndex(({ at }) => at <= claim.at) + 1, 0, claim);
+    if (this.#claims.length > 2 * KEPT_TRANSACTIONS) this.#claims.splice(0, KEPT_TRANSACTIONS);
   }
 
   #isStranger(life: Life): boolean {
@@ -200,4 +234,9 @@ function likeness({ heartbeats, seenAtWork }: Life): number {
 
 function onlyBeats({ heartbeats, seenAtWork, latest, channels }: Life): boolean {
   return heartbeats >= 2 && !seenAtWork && latest.here && channels.size === 0;
+}
+
+function periodOf({ latest, listenAt, lastSeenAt, goneAt, channels }: Life): ListenPeriod {
+  const ended = goneAt === null ? null : lastSeenAt;
+  return { pid: latest.pid, from: listenAt || null, lastSeenAt: ended, goneAt, channels: [...channels] };
 }
