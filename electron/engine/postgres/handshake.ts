@@ -8,6 +8,7 @@ import type { Address, Target, TlsSettings } from '../connect/target.ts';
 import { offersTls, PLAIN, type Security, startTls } from '../connect/tls.ts';
 import { TRUST_FILE_MISSING } from '../connect/tls-files.ts';
 import { createClient } from './client.ts';
+import { watchEncoding } from './encoding.ts';
 import { codeOf, SQLSTATE } from './errors.ts';
 import { LoginGuard } from './login-guard.ts';
 import { watchServerKind } from './server-kind.ts';
@@ -108,8 +109,9 @@ class Attempt {
     const client = createClient({ target, applicationName, stream, encrypted, guard, password: untimed });
     client.on('error', (error) => this.#life.abort(error));
     const requireKind = watchServerKind(client);
+    const settleEncoding = watchEncoding(client);
     await client.connect();
-    await requireKind(wanted);
+    await Promise.all([requireKind(wanted), settleEncoding()]);
     return { client, address: this.#address, security };
   }
 
