@@ -1,0 +1,50 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { QueryConnection } from '../../../../electron/engine/postgres/query-connection.ts';
+import { aliveDuring, locateJobs } from '../../../../electron/engine/waits/time-range.ts';
+import { profileSchema } from '../../../../shared/profiles/profile.ts';
+import { createDatabase } from '../../../support/database.ts';
+
+const ROWS = 200_000;
+const START = Date.UTC(2026, 0, 1);
+const HOUR = { from: START + 40 * 3_600_000, to: START + 41 * 3_600_000 };
+const fields = { createdAt: 'j.created_at', pickedUpAt: 'j.started_at', finishedAt: 'j.finished_at' };
+
+test('finds every job of an hour by whatever the table offers, and reads only a part of it', async () => {
+  const db = await createDatabase();
+  // Dear pages make the planner take this table for a large one.
+  await db.sql(`ALTER DATABASE ${db.name} SET seq_page_cost = 20;
+    CREATE UNLOGGED TABLE jobs AS SELECT id, 'done' AS status, at AS created_at, at + '1 s' AS started_at,
+      at + '90 s' AS finished_at, at AT TIME ZONE 'UTC' AS inserted_at, ${ROWS} - id AS backwards
+    FROM generate_series(1, ${ROWS}) id, LATERAL (SELECT to_timestamp(${START / 1000} + id) AS at) times;
+    UPDATE jobs SET finished_at = to_timestamp(${HOUR.from / 1000 + 60}) WHERE id = 36 * 3600;
+    UPDATE jobs SET created_at = to_timestamp(${HOUR.from / 1000}) WHERE id = ${ROWS} - 20;
+    ALTER TABLE jobs ADD PRIMARY KEY (id); ANALYZE jobs`);
+  const query = new QueryConnection(db.target, 'doorbell test');
+  onTestFinished(() => query.disconnect());
+
+  async function locate(overrides) {
+    const profile = profileSchema.parse({
+      ...{ version: 1, name: 'jobs', table: { schema: 'public', name: 'jobs' }, fields },
+      ...{ key: { column: 'id', type: 'integer' }, state: 'j.status', claimable: 'false', order: 'j.id', ...overrides },
+    });
+    const { by, condition } = await locateJobs((...statements) => query.read(statements), profile, HOUR);
+    const alive = aliveDuring(profile, HOUR);
+    const [{ read, missed }] = await db.sql(`SELECT count(*) FILTER (WHERE ${condition})::int AS read,
+      count(*) FILTER (WHERE ${alive} AND ${condition} IS NOT TRUE)::int AS missed FROM jobs j`);
+    return { by, missed, readsPart: read < ROWS / 2 };
+  }
+
+  expect(await locate({ newest: 'key' })).toEqual({ by: 'key', missed: 0, readsPart: true });
+  expect(await locate({})).toEqual({ by: 'scan', missed: 0, readsPart: false });
+  await db.sql('CREATE INDEX ON jobs (backwards)');
+  expect(await locate({ newest: 'key', key: { column: 'backwards', type: 'integer' } })).toEqual({
+    by: 'scan',
+    missed: 0,
+    readsPart: false,
+  });
+  await db.sql('CREATE INDEX ON jobs (inserted_at)');
+  const inUtc = { createdAt: "(j.inserted_at AT TIME ZONE 'UTC')", pickedUpAt: fields.pickedUpAt };
+  expect(await locate({ fields: inUtc })).toEqual({ by: 'index', missed: 0, readsPart: true });
+  await db.sql('CREATE INDEX ON jobs (created_at)');
+  expect(await locate({})).toEqual({ by: 'index', missed: 0, readsPart: true });
+});
