@@ -10,3 +10,20 @@ export interface Wording {
   /** Text that comes from the user's system. */
   name(kind: 'queue' | 'channel' | 'role' | 'application' | 'database' | 'address' | 'value', text: string): string;
 }
+
+/** Rounds down, so that a wait is never overstated. */
+export function formatDuration(ms: number): string {
+  if (ms < 1_000) return `${Math.max(0, Math.floor(ms))} ms`;
+  if (ms < 10_000) return `${Math.floor(ms / 100) / 10} s`;
+  if (ms < 120_000) return `${Math.floor(ms / 1_000)} s`;
+  if (ms < 7_200_000) return `${Math.floor(ms / 60_000)} min`;
+  return ms < 172_800_000 ? `${Math.floor(ms / 3_600_000)} h` : `${Math.floor(ms / 86_400_000)} d`;
+}
+
+/** Everything as it is, with times in UTC. */
+export const PLAIN_WORDING: Wording = {
+  time: (at) => new Date(at).toISOString(),
+  duration: formatDuration,
+  job: (id) => id,
+  name: (_kind, text) => text,
+};

@@ -32,6 +32,12 @@ export interface RowFact {
   gate?: { name: string; reason: string };
   /** The profile owes this row no hint. */
   unowed?: true;
+  /** These are absent where the profile has no such field, or the row no value. */
+  queue?: string;
+  owner?: string;
+  attempts?: number;
+  /** The values of the profile's traits, and its task. */
+  traits?: Record<string, string | null>;
 }
 
 /**

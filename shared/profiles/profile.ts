@@ -110,6 +110,12 @@ export const profileSchema = z.strictObject({
     .default(null)
     .describe('What finds the newest rows through an index.'),
   fields: fieldsSchema.default({}),
+  traits: z
+    .record(text, text)
+    .optional()
+    .describe(
+      'Columns by which workers may choose jobs, by name: fixed at insert and with few values, as a priority is.',
+    ),
   createdAtIsServerTime: z.boolean().default(false).describe('The server stamps createdAt, and nothing changes it.'),
   gates: z.array(gateSchema).optional(),
   channels: z.array(text).default([]),

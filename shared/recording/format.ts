@@ -51,6 +51,10 @@ const rows = z.array(
     lockRolledBack: flag,
     gate: z.object({ name: text, reason: text }).optional(),
     unowed: z.literal(true).optional(),
+    queue: text.optional(),
+    owner: text.optional(),
+    attempts: z.number().optional(),
+    traits: z.record(text, text.nullable()).optional(),
   }),
 );
 

@@ -86,9 +86,12 @@ export class Redactor {
 
   #rows(rows: readonly RowFact[]): RowFact[] {
     const reasonOf = (gate: string) => this.#ledger.profile?.gates?.find(({ name }) => name === gate)?.reason ?? gate;
-    return rows.map(({ gate, ...row }) => ({
+    const aliased = ([name, value]: [string, string | null]) => [name, value && this.#aliasOf(value)];
+    return rows.map(({ gate, owner, traits, ...row }) => ({
       ...row,
       preview: null,
+      ...(owner && { owner: this.#aliasOf(owner) }),
+      ...(traits && { traits: Object.fromEntries(Object.entries(traits).map(aliased)) }),
       ...(gate && { gate: { name: gate.name, reason: reasonOf(gate.name) } }),
     }));
   }

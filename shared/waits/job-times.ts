@@ -1,3 +1,4 @@
+import type { RowFact } from '../evidence/evidence.ts';
 import type { RowState } from '../vocabulary.ts';
 
 /** What watching showed of a job. Each is null where Doorbell did not see it. */
@@ -38,4 +39,25 @@ export interface JobTimes {
   noHintExpected?: boolean;
   /** Absent when nobody was watching. */
   seen?: SeenTimes;
+}
+
+export function jobTimesOf(fact: RowFact, seen?: SeenTimes): JobTimes {
+  const { id, state, createdAt, dueAt, pickedUpAt, finishedAt, attempts, owner, leaseExpired, traits, gate } = fact;
+  return {
+    id,
+    queue: fact.queue ?? null,
+    state,
+    createdAt,
+    dueAt,
+    pickedUpAt,
+    finishedAt,
+    attempts,
+    owner,
+    leaseExpired,
+    traits,
+    locked: state === 'ready' && fact.holder !== null,
+    gate,
+    noHintExpected: fact.unowed,
+    seen,
+  };
 }

@@ -53,7 +53,9 @@ function firstGate({ claimable, gates = [] }: Profile): string | undefined {
 
 /** The select list that `toRowFact` reads. */
 export function rowColumns(profile: Profile): string {
-  const { status, value, leaseUntil, holderPid } = profile.fields;
+  const { status, value, leaseUntil, holderPid, queue, owner, attempts, task } = profile.fields;
+  const short = (field: string) => `left((${field})::text, ${LIMITS.previewCharacters})`;
+  const traits = Object.entries({ ...(task && { task }), ...profile.traits });
   return [
     `${keyOf(profile)} AS id`,
     `${profile.state} AS state`,
@@ -67,6 +69,11 @@ export function rowColumns(profile: Profile): string {
     holderPid && `${holderPid} AS holder`,
     profile.promise.when && `(${profile.promise.when}) IS TRUE AS owed`,
     firstGate(profile),
+    queue && `${short(queue)} AS queue`,
+    owner && `${short(owner)} AS owner`,
+    attempts && `${attempts} AS attempts`,
+    traits.length > 0 &&
+      `json_build_object(${traits.map(([name, sql]) => `${quoteText(name)}, ${short(sql)}`).join(', ')}) AS traits`,
     ...TIMES.map((name) => {
       const time = profile.fields[name];
       return time && `date_part('epoch', (${time})::timestamptz) AS "${name}"`;
@@ -93,6 +100,10 @@ export function toRowFact(row: TextRow): RowFact {
     lockRolledBack: false,
   };
   if (row.owed === 'f') fact.unowed = true;
+  if (typeof row.queue === 'string') fact.queue = row.queue;
+  if (row.owner) fact.owner = row.owner;
+  if (row.attempts && Number.isFinite(Number(row.attempts))) fact.attempts = Number(row.attempts);
+  if (row.traits) fact.traits = JSON.parse(row.traits);
   if (row.gate) {
     const [name, reason] = JSON.parse(row.gate);
     fact.gate = { name, reason };
