@@ -1,8 +1,8 @@
 import './ui/theme.css';
 import './ui/controls.css';
 import { createRoot } from 'react-dom/client';
-import { App } from './features/app/App.tsx';
-import { startApp } from './features/app/store.ts';
+import { App } from './app/App.tsx';
+import { startApp } from './store/app.ts';
 
 startApp();
 const root = document.getElementById('root');

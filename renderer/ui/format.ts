@@ -14,7 +14,7 @@ const counts = new Intl.NumberFormat('en-US');
 export const formatClock = (at: number, zone: Zone) => clocks[zone].format(at);
 export const formatDay = (at: number, zone: Zone) => days[zone].format(at);
 export const formatCount = (count: number) => counts.format(count);
-export const zoneName = (zone: Zone) => (zone === 'utc' ? 'UTC' : `Local (${clocks.local.resolvedOptions().timeZone})`);
+export const zoneName = (zone: Zone) => (zone === 'utc' ? 'UTC' : clocks.local.resolvedOptions().timeZone);
 
 export function formatDatedClock(at: number, zone: Zone, now: number): string {
   const day = formatDay(at, zone);

@@ -24,11 +24,13 @@ export const viewSchema = z.object({
   revision: z.int(),
   ranges: z.object({ hints: rangeSchema, rows: rangeSchema, actions: rangeSchema }),
   filter: z.string().max(1000),
+  /** Absent for all queues; null for the jobs that name none. */
+  queue: z.string().max(10_000).nullable().optional(),
   /** Freezes the three lists. Status and totals stay live. */
   paused: z.boolean(),
   /** A new `reveal` scrolls the entry's own column to it, for a selection made from outside the columns. */
   selected: z.object({ column: z.enum(COLUMNS), order: z.number(), reveal: z.int().optional() }).nullable(),
-  /** Absent while the timeline is collapsed. */
+  /** Absent while the timeline is not shown. */
   timeline: timelineViewSchema.optional(),
 });
 export type View = z.infer<typeof viewSchema>;

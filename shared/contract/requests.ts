@@ -62,6 +62,9 @@ export type Label = Pick<ConnectionDraft, 'name' | 'colour' | 'environment'>;
 export interface OpenSession {
   sessionId: string;
   title: string;
+  database?: string;
+  table?: string;
+  armed?: boolean;
   lab: boolean;
   /** Null where nobody has said what this database is. */
   label: Label | null;

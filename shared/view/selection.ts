@@ -42,7 +42,8 @@ export function positionOfRelative(
   gaps: Sequence<Gap>,
 ): number | undefined {
   const position = ({ order }: { order: number }) => countBefore(entries, order) + countBefore(gaps, order);
-  if (selection.kind === 'gap' || selection.column === column) return position(selection.entry);
+  if (selection.kind === 'gap') return position(selection.entry);
+  if (selection.column === column) return findByOrder(entries, selection.entry.order) && position(selection.entry);
   for (let index = entries.length - 1; index >= 0; index--) {
     const entry = entries.at(index);
     if (entry && isRelated(selection, column, entry)) return position(entry);

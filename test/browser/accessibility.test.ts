@@ -129,10 +129,10 @@ test('a session that is empty, and then failing', PATIENCE, async () => {
   const queue = await ringingQueue();
   const role = await queue.createRole('GRANT SELECT ON jobs TO %ROLE%');
   const { relay, url } = await relayTo(role);
-  const { page, tab, button, status, panel, hints } = await watch(url, 'opaque');
+  const { page, tab, button, status, hints } = await watch(url, 'opaque');
   const { audit, expectClean } = auditor(page);
   await audit('empty-details');
-  for (const name of ['Findings', 'Workers', 'Browse', 'Stepper']) {
+  for (const name of ['Timeline', 'Findings', 'Workers', 'Stepper', 'Jobs']) {
     await tab(name).click();
     await audit(`empty-${name.toLowerCase()}`);
   }
@@ -140,9 +140,10 @@ test('a session that is empty, and then failing', PATIENCE, async () => {
   await queue.sql(`REVOKE SELECT ON jobs FROM ${role.name}`);
   await button('Inspect now').click();
   await expect(status).toContainText('Inspection denied');
-  await tab('Browse').click();
+  await tab('Jobs').click();
   await button('Read again').first().click();
-  await expect(panel).toContainText('may not read');
+  await expect(page.getByRole('grid')).toContainText('may not read');
+  await tab('Ledger').click();
   await audit('denied');
   relay.refuse();
   await expect(status).toContainText('Listener lost');
@@ -182,11 +183,11 @@ test('a busy session with a missed wake', PATIENCE, async () => {
   await expect(panel.getByText(/^\d+ passed$/)).toBeVisible();
   await audit('findings');
   for (const edge of await page.getByRole('separator', { name: 'rows' }).all()) await edge.press('End');
-  await tab('Browse').click();
-  await expect(panel.getByRole('grid').getByRole('row').nth(1)).toBeVisible();
+  await tab('Jobs').click();
+  await expect(page.getByRole('grid').getByRole('row').nth(1)).toBeVisible();
   await audit('browse');
-  await panel.getByRole('grid').getByRole('row').nth(1).click();
-  await expect(panel).toContainText('Created');
+  await page.getByRole('grid').getByRole('row').nth(1).click();
+  await expect(page.getByRole('region', { name: 'Job', exact: true })).toContainText('Created');
   await audit('browse-job');
   await button('Report…').click();
   await auditDialog('report');
@@ -194,8 +195,7 @@ test('a busy session with a missed wake', PATIENCE, async () => {
   await auditDialog('record');
 
   for (const name of 'abcdefgh') await (await queue.connect({ application_name: name })).query('LISTEN bell');
-  await tab('Workers').click();
-  await button('Timeline').click();
+  await tab('Timeline').click();
   await button('Show more').click();
   await expect(button('Show fewer')).toBeVisible();
   await audit('many-workers');
@@ -215,7 +215,9 @@ test('the stepper and the tap', PATIENCE, async () => {
   await listener.query('LISTEN bell');
   await button('Cut').click();
   await (await queue.connect({ port, application_name: 'invoice-mailer' })).query('LISTEN bell');
+  await tab('Timeline').click();
   await expect(page.locator('.lane-name').filter({ hasText: 'invoice-mailer' })).toHaveText('invoice-mailerobserved');
+  await tab('Workers').click();
   await button('Black-hole').click();
   await expect(panel).toContainText('black-holed');
   await audit('tap');

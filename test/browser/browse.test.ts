@@ -22,12 +22,14 @@ async function queueOf(count) {
 
 async function browsing(url) {
   const window = await watch(url);
-  const { page, panel } = window;
+  const { page } = window;
+  const panel = page.getByRole('region', { name: 'Browse' });
   await page.keyboard.press('j');
   const grid = panel.getByRole('grid', { name: 'Jobs' });
   const searchBox = panel.getByRole('searchbox');
   return {
     ...window,
+    panel,
     grid,
     searchBox,
     ids: grid.locator('[role=gridcell].job-id'),
@@ -99,8 +101,8 @@ test('pages hold still while the table changes, and the keyboard reaches everyth
   };
   await expect(ids.first()).toHaveText('250');
   await database.sql(`INSERT INTO jobs DEFAULT VALUES; UPDATE jobs SET status = 'done' WHERE id = 249; NOTIFY bell`);
+  await tab('Ledger').click();
   await expect(hints.entries).toHaveCount(1);
-  await tab('Findings').click();
   await press('j', 'ArrowDown', 'Enter');
   await expect(ids.first()).toHaveText('250');
   await expect(job).toContainText(/Job 250.*failed.*Last errorSMTP said <b>no<\/b>/s);
@@ -138,9 +140,9 @@ test('keys that write do nothing inside Browse', async () => {
   await grid.press('b');
   await grid.press('h');
   await database.sql(`NOTIFY bell, 'marker'`);
+  await page.keyboard.press('j');
   await expect(hints.entries).toHaveText([/marker/]);
   await expect(page.getByRole('dialog')).toHaveCount(0);
-  await grid.press('Escape');
   await page.keyboard.press('h');
   await expect(page.getByRole('dialog')).toBeVisible();
 });
@@ -162,11 +164,13 @@ test('an export holds every match, exactly', async () => {
 });
 
 test('the ledger keeps moving during a slow search, which can be cancelled and continued', async () => {
-  const { database, hints, rows, progress, button, listed, ids, queues, searchEnds } = await slowSearch();
+  const { database, tab, hints, rows, progress, button, listed, ids, queues, searchEnds } = await slowSearch();
   await expect(queues).toContainText(/[≥≈]\d+K.*≥ means at least.*Rows in the table: (about|at least)/);
   await database.sql(`INSERT INTO jobs (payload) VALUES ('"meanwhile"'); NOTIFY bell, '100001'`);
+  await tab('Ledger').click();
   await expect(hints.entries).toContainText(['100001']);
   await expect(rows.list).toContainText('meanwhile');
+  await tab('Jobs').click();
   await expect(progress).toBeVisible();
 
   await button('Cancel').click();
@@ -198,6 +202,6 @@ test('an empty table, a denied one and no table each say so', async () => {
   await expect(grid).toContainText('This role may not read the jobs');
 
   const listening = await open((await serveWindow([database.url, '--channel', 'bell'])).url);
-  await listening.tab('Browse').click();
-  await expect(listening.panel).toContainText('No table is chosen');
+  await listening.tab('Jobs').click();
+  await expect(listening.page.getByRole('main')).toContainText('No table is chosen');
 });

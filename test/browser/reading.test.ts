@@ -105,11 +105,12 @@ test('the theme, the zone and the panel’s height outlast a reload', async () =
   await button('Theme: system').click();
   await button('Theme: light').click();
   await button(/^Local/).click();
+  await button('Open the panel').click();
   await splitter.press('ArrowUp');
   await page.reload();
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
   await expect(button('UTC')).toBeVisible();
-  await expect(splitter).toHaveAttribute('aria-valuenow', '316');
+  await expect(splitter).toHaveAttribute('aria-valuenow', '284');
 });
 
 test('the columns are resized by pointer and by key, within limits, and stay so after a reload', async () => {
@@ -133,7 +134,7 @@ test('the columns are resized by pointer and by key, within limits, and stay so 
   await expect.poll(widths).toEqual([704, 256, 320]);
   await first.dblclick();
   await second.press('Enter');
-  await expect.poll(widths).toEqual([448, 461, 371]);
+  await expect.poll(widths).toEqual([384, 538, 358]);
 });
 
 test('the selection stays in sight when the panel grows', async () => {

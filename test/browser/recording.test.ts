@@ -48,6 +48,7 @@ test('the sample shows its missed wake, stands still, and offers nothing that ne
   await expect(panel.getByRole('article', { name: 'missed-in-worker-gap' })).toBeVisible();
   await expect(page.getByRole('tablist', { name: 'Panel' }).getByRole('tab')).toHaveText([
     /Details/,
+    /Timeline/,
     /Findings/,
     /Workers/,
   ]);
@@ -61,10 +62,11 @@ test('the sample shows its missed wake, stands still, and offers nothing that ne
 
   await button('Next finding (])').click();
   await expect(page.getByRole('status', { name: 'Finding' })).toContainText('Finding 1 of');
-  await expect(button('To end')).toBeVisible();
-  await button('To end').click();
   await button('Show in the timeline').first().click();
+  await button('To end').click();
+  await button('Next finding (])').click();
   await expect(button('To end')).toBeVisible();
+  await window.tab('Findings').click();
 
   await panel
     .getByRole('button', { name: /Show job/ })

@@ -50,7 +50,7 @@ test('a production connection is saved without its password, asks for it, and ne
   await tab('New session').click();
   await field('Connection string').fill(queue.url);
   await button('Connect').click();
-  await expect(tab('Billing production')).toHaveCount(2);
+  await expect(tab('Billing production')).toHaveText([/^Billing/, /^\(2\) Billing/]);
   await expect(armed).not.toBeChecked();
 });
 

@@ -20,7 +20,7 @@ test('a scenario is stepped, then played, and the ledger moves beside it', async
   await button('Step').click();
   await expect(results).toHaveCount(1);
   await tab('Details').click();
-  await tab('Scenarios').click();
+  await page.getByRole('tablist', { name: 'Panel' }).getByRole('tab', { name: 'Lab' }).click();
   await expect(results).toHaveCount(1);
 
   await button('Play').click();
@@ -54,7 +54,7 @@ test('measuring fills the table and plots every run of poll-tax', async () => {
 test('only the lab has scenarios', async () => {
   const { tab } = await watch((await createQueue()).url);
   await expect(tab('Details')).toBeVisible();
-  await expect(tab('Scenarios')).toHaveCount(0);
+  await expect(tab('Lab')).toHaveCount(0);
 });
 
 test.each([

@@ -5,7 +5,8 @@ import { createQueue, expect, windowOpener } from '../support/window.ts';
 
 const { watch } = windowOpener();
 
-function timelineOf(page) {
+async function timelineOf(page) {
+  await page.keyboard.press('t');
   const region = page.getByRole('region', { name: 'Timeline' });
   const lane = (name) => region.getByRole('listbox', { name, exact: true });
   return {
@@ -22,7 +23,7 @@ test("a worker's gap, the jobs that it stranded, and their wait once drained", a
   const worker = await startWorker(queue, { name: 'mailer', rescans: false });
   const { page, rows } = await watch(queue.url, 'opaque');
   await page.setViewportSize({ width: 1024, height: 700 });
-  const { region, lane, marks } = timelineOf(page);
+  const { region, lane, marks } = await timelineOf(page);
   await expect(lane('mailer')).toBeVisible();
   await expect(marks('mailer')).toHaveCount(0);
 
@@ -51,7 +52,7 @@ test('a mark leads to its entry, however far up the list, and through a filter',
   const queue = await createQueue();
   const { relay, url } = await relayTo(queue);
   const { page, hints, rows, phase } = await watch(url);
-  const { region, marks, chart } = timelineOf(page);
+  const { region, marks, chart } = await timelineOf(page);
   await queue.enqueue();
   await expect(marks('Jobs')).toHaveCount(1);
   relay.refuse();
@@ -83,10 +84,10 @@ test('a mark leads to its entry, however far up the list, and through a filter',
   await expect(region).toContainText('1 as seen');
 });
 
-test('zooms, pans, returns to live and collapses', async () => {
+test('zooms, pans, returns to live and folds', async () => {
   const queue = await createQueue();
   const { page, button } = await watch(queue.url);
-  const { chart, span, lane } = timelineOf(page);
+  const { chart, span, lane } = await timelineOf(page);
   await expect(span).toBeVisible();
   // Down to the shortest span, wherever a growing session had got to.
   for (let presses = 0; presses < 12; presses++) await button('Zoom in (+)').click();
@@ -110,9 +111,8 @@ test('zooms, pans, returns to live and collapses', async () => {
   await chart.press('End');
   await expect(button('Live')).toBeVisible();
 
-  await button('Timeline').click();
   await page.reload();
-  await expect(button('Timeline')).toHaveAttribute('aria-expanded', 'false');
-  await page.keyboard.press('t');
   await expect(chart).toBeVisible();
+  await page.keyboard.press('t');
+  await expect(page.getByRole('tabpanel')).toHaveCount(0);
 });

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import manifest from '../../../package.json' with { type: 'json' };
 import { NO_QUEUE, SEVERAL_QUEUES } from '../../../shared/contract/discovery.ts';
 import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
 import type { AppEvent, AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
+import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
 import type { QueryConnection } from '../../engine/postgres/query-connection.ts';
@@ -30,6 +32,15 @@ const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
 function recorderState({ recorder: { status } }: Session): OpenSession['recorder'] {
   if (status) return status.failure ? 'failed' : 'on';
+}
+
+function liveState(session: Session): Pick<OpenSession, 'recorder' | 'armed' | 'table'> {
+  const { profile } = session.ledger;
+  return {
+    recorder: recorderState(session),
+    armed: session.stepper.state.armed,
+    table: profile ? tableLabel(profile) : undefined,
+  };
 }
 
 /** The open sessions and the lab, shared by every window. */
@@ -83,7 +94,8 @@ export class Workspace {
           ...{ sessionId, title, label, armingName },
           lab: lab !== null,
           choices: origin?.choices,
-          recorder: recorderState(session),
+          database: lab ? undefined : session.info.database,
+          ...liveState(session),
         })),
         ...[...this.#undecided].map(([sessionId, { title, label, question }]) => ({
           ...{ sessionId, title, label, question },
@@ -295,13 +307,15 @@ export class Workspace {
     if (this.#closed) await session.close();
     this.#refuseIfClosed();
     details.lab?.attach(session);
-    // A tab that is out of sight gets no frames, and its failed recording must still show.
-    let announced = recorderState(session);
-    session.recorder.onChange(() => {
-      if (announced === recorderState(session)) return;
-      announced = recorderState(session);
+    // A tab that is out of sight gets no frames, and must still show that it is armed or that its recording failed.
+    let announced = liveState(session);
+    const announceChange = () => {
+      if (isDeepStrictEqual(announced, liveState(session))) return;
+      announced = liveState(session);
       this.#announce();
-    });
+    };
+    session.recorder.onChange(announceChange);
+    session.stepper.subscribe(announceChange);
     const sessionId = randomUUID();
     this.#tabs.set(sessionId, { ...details, sessionId, session, tap: details.lab ? null : new TapSwitch(session) });
     return sessionId;

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, EyeOff, TriangleAlert } from 'lucide-react';
 import type { SearchProgress } from '../../../shared/contract/browse.ts';
+import { Time } from '../../store/time.tsx';
 import { formatCount } from '../../ui/format.ts';
-import { Time } from '../preferences/Time.tsx';
 import { focusJobs } from './focus.ts';
 import { cancelExport } from './save-jobs.ts';
 import { type Listing, useBrowse, useBrowseState } from './store.ts';

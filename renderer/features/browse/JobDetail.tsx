@@ -98,7 +98,7 @@ export function JobDetail({ id, side }: { id: string; side: JobSide }) {
           Job <code>{oneLine(id)}</code>
         </h3>
         <CopyButton what="the id" text={id} />
-        <Tabs label="Job" tabs={SIDES} active={side} onChange={(next) => store.setState({ side: next as JobSide })} />
+        <Tabs label="Job" tabs={SIDES} active={side} onChange={(next) => store.setState({ side: next })} />
         <IconButton icon={X} label="Back to the queues" onClick={close} />
       </div>
       <div key={id} className="scroll" {...SCROLLABLE}>

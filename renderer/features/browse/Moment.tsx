@@ -1,5 +1,5 @@
+import { usePreferences } from '../../store/preferences.ts';
 import { formatClock, formatDay } from '../../ui/format.ts';
-import { usePreferences } from '../preferences/store.ts';
 
 /** A job may be from any day, so its times carry the date. What is no date, such as `infinity`, is shown as it is. */
 export function Moment({ iso, short = false }: { iso: string; short?: boolean }) {

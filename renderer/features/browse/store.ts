@@ -2,8 +2,8 @@
 import { createStore, useStore } from 'zustand';
 import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
+import { type Session, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
-import { type Session, useSession } from '../session/store.ts';
 
 export const PAGE_ROWS = 100;
 

@@ -1,7 +1,7 @@
+import { useApp } from '../../store/app.ts';
 import { request, useLink } from '../../transport/client.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Modal } from '../../ui/Modal.tsx';
-import { useApp } from '../app/store.ts';
 
 export function HostKeyPrompt() {
   const question = useApp(({ state }) => state?.hostKeyQuestions[0]);

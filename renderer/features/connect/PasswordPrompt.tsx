@@ -1,9 +1,9 @@
 import { useState } from 'react';
 import type { SavedConnection } from '../../../shared/contract/connections.ts';
+import { showTab } from '../../store/app.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Modal } from '../../ui/Modal.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { showTab } from '../app/store.ts';
 
 type Props = { draft: SavedConnection; reason: string; keychain: boolean; onClose(): void };
 

@@ -2,14 +2,14 @@ import { CopyPlus, Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
 import type { ConnectionList } from '../../../shared/contract/requests.ts';
+import { showTab } from '../../store/app.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { showTab } from '../app/store.ts';
+import { formatChannels } from '../../ui/parse-channels.ts';
 import { ConnectionLabel } from './ConnectionLabel.tsx';
 import { PasswordPrompt } from './PasswordPrompt.tsx';
-import { formatChannels } from './parse-channels.ts';
 
 type Props = {
   list: ConnectionList | null;

@@ -1,5 +1,5 @@
 import type { ConnectionDraft, QueueRequest } from '../../../shared/contract/connections.ts';
-import { formatChannels, parseChannels } from './parse-channels.ts';
+import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
 
 export function blankDraft(queue: QueueRequest): ConnectionDraft {
   return { name: '', colour: 'grey', environment: 'local', route: {}, queue, passive: false, workers: [] };

@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import type { ConnectionDraft, SavedConnection, Stage } from '../../../shared/contract/connections.ts';
+import { showTab } from '../../store/app.ts';
 import { subscribe } from '../../transport/client.ts';
 import { useRequest } from '../../transport/use-request.ts';
-import { showTab } from '../app/store.ts';
 import { draftOf, type Fields, fieldsOf } from './fields.ts';
 
 export type Action = 'connect' | 'test' | 'save';

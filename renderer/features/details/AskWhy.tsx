@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { useSession } from '../session/store.ts';
+import { useSession } from '../../store/session.ts';
 
 export function AskWhy() {
   const session = useSession();
@@ -9,9 +9,7 @@ export function AskWhy() {
       className="ask-why line"
       onSubmit={(event) => {
         event.preventDefault();
-        if (id.trim() === '') return;
-        session.store.setState({ explaining: true });
-        void session.showJob(id.trim());
+        if (id.trim() !== '') void session.openWhy(id.trim());
       }}
     >
       <input

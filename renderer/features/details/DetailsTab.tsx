@@ -1,15 +1,14 @@
 import './details.css';
 import { Film, MousePointerClick, Unplug } from 'lucide-react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { GapSpan, Time } from '../../store/time.tsx';
 import { CopyButton } from '../../ui/Copy.tsx';
 import { Empty } from '../../ui/Empty.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
 import { FlagSummary, RowFlag } from '../findings/Flags.tsx';
-import { GapSpan } from '../ledger/Entry.tsx';
-import { Time } from '../preferences/Time.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
 import { Facts } from './Facts.tsx';
 import { JobView } from './JobView.tsx';
 import { Notification } from './Notification.tsx';

@@ -1,9 +1,9 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useState } from 'react';
 import type { LedgerFact } from '../../../shared/contract/frame.ts';
+import { useZonedText } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Basis, Word } from '../../ui/Word.tsx';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
 
 function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
   const zoned = useZonedText();

@@ -1,5 +1,5 @@
+import { Time } from '../../store/time.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { Time } from '../preferences/Time.tsx';
 import { ValueView } from './ValueView.tsx';
 
 type Props = { at: number; channel: string; payload: string; pid: number };

@@ -1,8 +1,8 @@
 import type { StoryStep } from '../../../shared/contract/diagnosis.ts';
+import { DatedTime } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { TERMS } from '../../ui/vocabulary.ts';
 import { Word } from '../../ui/Word.tsx';
-import { DatedTime } from '../preferences/Time.tsx';
 
 export function Story({ steps }: { steps: StoryStep[] }) {
   return (

@@ -1,8 +1,8 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef } from 'react';
 import { CopyButton } from '../../ui/Copy.tsx';
+import { jsonLines } from '../../ui/json-lines.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { jsonLines } from './json-lines.ts';
 
 const DEEPEST_INDENT = 16;
 

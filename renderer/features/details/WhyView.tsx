@@ -1,10 +1,10 @@
 import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
+import { useZonedText } from '../../store/time.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Word } from '../../ui/Word.tsx';
 import { CheckView } from '../findings/CheckView.tsx';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { useJobRequest } from './use-job-request.ts';
 
 const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };

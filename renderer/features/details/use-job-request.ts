@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
+import { useSession } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
-import { useSession } from '../session/store.ts';
 
 type JobRequest = 'job.read' | 'job.why' | 'browse.job';
 

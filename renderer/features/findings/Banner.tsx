@@ -1,13 +1,12 @@
 import './findings.css';
 import { History, TriangleAlert, X } from 'lucide-react';
 import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { Time } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { useShortcut } from '../../ui/use-shortcut.ts';
 import { Basis } from '../../ui/Word.tsx';
-import { useShortcut } from '../keyboard/use-shortcut.ts';
-import { Time } from '../preferences/Time.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
-import { explainFinding } from './explain.ts';
 
 /** A finding that begins again is news again. */
 const occurrenceOf = ({ code, occurrences }: FindingItem) => `${code} ${occurrences}`;
@@ -18,7 +17,7 @@ export function Banner() {
   const findings = useSessionState((state) => state.findings.list);
   const dismissed = useSessionState((state) => state.dismissed);
   const [finding, ...others] = findings.filter((each) => !dismissed.includes(occurrenceOf(each)));
-  const explain = () => finding && explainFinding(session, finding.code);
+  const explain = () => finding && session.openFinding(finding.code);
   useShortcut('w', explain);
   if (!finding) return null;
   const { active, status, basis, summary, lastAt } = finding;

@@ -1,11 +1,11 @@
 import type { ReactNode, Ref } from 'react';
 import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
+import { useSession } from '../../store/session.ts';
+import { useZonedText } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
+import { focusPanel } from '../../ui/focus.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
-import { focusPanel } from '../panel/focus.ts';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
-import { useSession } from '../session/store.ts';
 
 type Props = { check: CheckItem; past?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
 

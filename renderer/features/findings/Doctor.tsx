@@ -1,10 +1,10 @@
 import { Stethoscope } from 'lucide-react';
 import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { Time } from '../../store/time.tsx';
 import { Empty } from '../../ui/Empty.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { Time } from '../preferences/Time.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
 import { CheckView } from './CheckView.tsx';
 
 const STATUSES = ['fail', 'warn', 'unknown', 'pass'] as const;

@@ -2,12 +2,12 @@ import './findings.css';
 import { Crosshair, Radar } from 'lucide-react';
 import { memo, useEffect, useRef } from 'react';
 import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
+import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
+import { GapSpan } from '../../store/time.tsx';
+import { showInTimeline } from '../../store/timeline.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { formatCount } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { GapSpan } from '../ledger/Entry.tsx';
-import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
-import { showFinding } from '../timeline/store.ts';
 import { CheckView } from './CheckView.tsx';
 import { Doctor } from './Doctor.tsx';
 
@@ -28,7 +28,7 @@ function LiveFinding({ finding }: { finding: FindingItem }) {
         {occurrences > 1 && `${formatCount(occurrences)} times, `}
         <GapSpan from={firstAt} to={active ? null : lastAt} />
       </span>
-      <IconButton icon={Crosshair} label="Show in the timeline" onClick={() => showFinding(session, finding)} />
+      <IconButton icon={Crosshair} label="Show in the timeline" onClick={() => showInTimeline(session, finding)} />
     </>
   );
   return <CheckView ref={article} check={finding} past={!active} aside={aside} />;

@@ -1,8 +1,7 @@
 import { History, TriangleAlert } from 'lucide-react';
 import { FLAGGED, type RowFinding } from '../../../shared/contract/diagnosis.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { useSession, useSessionState } from '../session/store.ts';
-import { explainFinding } from './explain.ts';
 
 /** What each finding on a row says. */
 function useSummaries(findings: RowFinding[]): string[] {
@@ -35,7 +34,7 @@ export function FlagSummary({ findings }: { findings: RowFinding[] }) {
   return (
     <div className={first.active ? 'flag-summary line warning' : 'flag-summary line muted'}>
       <p>{oneLine(summary)}</p>
-      <button type="button" className="quiet push" onClick={() => explainFinding(session, first.code)}>
+      <button type="button" className="quiet push" onClick={() => session.openFinding(first.code)}>
         Evidence
       </button>
     </div>

@@ -1,26 +1,26 @@
 import { Check, Circle, CircleDot } from 'lucide-react';
-import { useLayoutEffect } from 'react';
-import { create } from 'zustand';
+import { useEffect, useLayoutEffect, useRef } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
-import { useSession, useSessionState } from '../session/store.ts';
+import { useSessionState } from '../../store/session.ts';
 import { ACTION_LABELS } from './actions.ts';
 import { LESSONS, STAGES } from './lessons.ts';
-import { advance, type Progress, stepOf } from './path.ts';
-
-/** By session, so that a look at another tab does not lose the place. */
-const useProgress = create<Record<string, Progress>>(() => ({}));
-const NOT_BEGUN: Progress = { trial: null, actionAt: null };
+import { advance, stepOf } from './path.ts';
+import { useLab } from './store.ts';
 
 type Props = { lab: LabStatus; rows: Frame['rows']; act(action: LabAction): void };
 
 export function Guide({ lab, rows, act }: Props) {
-  const { sessionId } = useSession();
-  const progress = advance(
-    useProgress((all) => all[sessionId] ?? NOT_BEGUN),
-    lab,
-  );
-  useLayoutEffect(() => useProgress.setState({ [sessionId]: progress }), [sessionId, progress]);
+  const { progress: before, remember } = useLab();
+  const progress = advance(before, lab);
+  useLayoutEffect(() => {
+    if (progress !== before) remember({ progress });
+  });
+  // The lab opens for its guide, so Enter starts it. The focus is not taken from a control that has it.
+  const next = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (!document.activeElement?.closest('main')) next.current?.focus();
+  }, []);
 
   const job = progress.trial?.job ?? '';
   const heard = rows.items.some((row) => row.kind === 'row' && row.id === job && row.verdict?.wake === 'named');
@@ -36,7 +36,7 @@ export function Guide({ lab, rows, act }: Props) {
     diagnosed,
     rescans: !lab.worker.forgetsToRescan,
   });
-  const restart = () => useProgress.setState({ [sessionId]: { ...progress, trial: null } });
+  const restart = () => remember({ progress: { ...progress, trial: null } });
   const finished = stage === STAGES.length;
 
   return (
@@ -54,6 +54,7 @@ export function Guide({ lab, rows, act }: Props) {
       </h3>
       <p>{text}</p>
       <button
+        ref={next}
         type="button"
         className="primary"
         aria-disabled={!action && !finished}

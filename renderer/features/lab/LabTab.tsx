@@ -1,12 +1,15 @@
 import './lab.css';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
+import { Time } from '../../store/time.tsx';
 import { useRequest } from '../../transport/use-request.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { Time } from '../preferences/Time.tsx';
+import { Tabs } from '../../ui/Tabs.tsx';
 import { ACTION_LABELS, actionGroups } from './actions.ts';
 import { Guide } from './Guide.tsx';
+import { Scenarios } from './Scenarios.tsx';
+import { useLab } from './store.ts';
 
 function WorkerState({ state, cut, forgetsToRescan, jobsDone }: LabStatus['worker']) {
   const tone = { stopped: 'muted', listening: 'good', reconnecting: 'warning' }[state];
@@ -18,7 +21,7 @@ function WorkerState({ state, cut, forgetsToRescan, jobsDone }: LabStatus['worke
   );
 }
 
-export function LabTab({ frame }: { frame: Frame }) {
+function Controls({ frame }: { frame: Frame }) {
   const { send, error, dismiss } = useRequest();
   const { lab, sessionId } = frame;
   if (!lab) return null;
@@ -54,6 +57,21 @@ export function LabTab({ frame }: { frame: Frame }) {
           </div>
         )}
       </div>
+    </div>
+  );
+}
+
+const PAGES = [
+  { id: 'guide' as const, content: 'Guide' },
+  { id: 'scenarios' as const, content: 'Scenarios' },
+];
+
+export function LabTab({ frame }: { frame: Frame }) {
+  const { page, remember } = useLab();
+  return (
+    <div className="lab-pages">
+      <Tabs label="The lab’s pages" tabs={PAGES} active={page} onChange={(page) => remember({ page })} />
+      {page === 'guide' ? <Controls frame={frame} /> : <Scenarios frame={frame} />}
     </div>
   );
 }

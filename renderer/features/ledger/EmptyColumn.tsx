@@ -12,9 +12,9 @@ import {
   Unplug,
 } from 'lucide-react';
 import type { Column, Frame } from '../../../shared/contract/frame.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { Time } from '../../store/time.tsx';
 import { Empty } from '../../ui/Empty.tsx';
-import { Time } from '../preferences/Time.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
 
 function NoHints({ table, listener: { phase, channels, registeredAt } }: Frame) {
   if (channels.length === 0)

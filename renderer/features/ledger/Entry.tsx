@@ -1,22 +1,11 @@
 import { Unplug } from 'lucide-react';
 import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
+import { Age, GapSpan, Time, useZonedText } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
 import { RowFlag } from '../findings/Flags.tsx';
-import { Age, Time } from '../preferences/Time.tsx';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
-import { useIsReplay } from '../session/store.ts';
 
 export type Item = HintItem | RowItem | ActionItem | GapItem;
-
-export function GapSpan({ from, to }: { from: number; to: number | null }) {
-  const openEnd = useIsReplay() ? 'the end' : 'now';
-  return (
-    <span>
-      <Time at={from} /> – {to === null ? openEnd : <Time at={to} />}
-    </span>
-  );
-}
 
 function Id({ id }: { id: string }) {
   return (

@@ -1,14 +1,14 @@
 import { ArrowDown } from 'lucide-react';
 import { type CSSProperties, useState } from 'react';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { focusColumn, listId } from '../../ui/focus.ts';
 import { formatCount } from '../../ui/format.ts';
+import { useShortcut } from '../../ui/use-shortcut.ts';
 import { FlaggedRows } from '../findings/Flags.tsx';
-import { useShortcut } from '../keyboard/use-shortcut.ts';
-import { useSession, useSessionState } from '../session/store.ts';
 import { ActionBar } from '../stepper/ActionBar.tsx';
 import { EmptyColumn } from './EmptyColumn.tsx';
 import { Entry, type Item } from './Entry.tsx';
-import { focusColumn, listId } from './focus.ts';
 import { indexOf } from './positions.ts';
 import { useSelection } from './use-selection.ts';
 import { ROW_HEIGHT, useViewport } from './use-viewport.ts';

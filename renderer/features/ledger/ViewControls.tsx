@@ -1,8 +1,8 @@
 import { Pause, Play } from 'lucide-react';
 import { useRef } from 'react';
-import { useShortcut } from '../keyboard/use-shortcut.ts';
-import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
-import { focusColumn } from './focus.ts';
+import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
+import { focusColumn } from '../../ui/focus.ts';
+import { useShortcut } from '../../ui/use-shortcut.ts';
 
 export function ViewControls() {
   const session = useSession();
@@ -17,7 +17,7 @@ export function ViewControls() {
   useShortcut(' ', togglePause);
   return (
     <>
-      {paused && <span className="warning">View paused, still capturing</span>}
+      {paused && <span className="warning">Paused, still capturing</span>}
       <input
         ref={input}
         type="search"

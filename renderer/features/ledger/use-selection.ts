@@ -1,8 +1,8 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react';
+import { flushSync } from 'react-dom';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
-import { focusPanel } from '../panel/focus.ts';
-import { useSession, useSessionState } from '../session/store.ts';
-import { focusColumn } from './focus.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { focusColumn, focusPanel } from '../../ui/focus.ts';
 import { indexOf, orderAt } from './positions.ts';
 import type { Viewport } from './use-viewport.ts';
 
@@ -45,7 +45,7 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
     ArrowRight: () => cross(1),
     Enter() {
       if (selected === null) move(0);
-      session.showPanel('details');
+      flushSync(() => session.showPanel('details'));
       focusPanel();
     },
   };

@@ -1,7 +1,7 @@
 // Keeps a column's scroll position and the range that it asks the engine for in step.
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import type { Column, Frame } from '../../../shared/contract/frame.ts';
-import { useSession, useSessionState } from '../session/store.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { indexOf, orderAt, shiftBetween } from './positions.ts';
 
 export const ROW_HEIGHT = 28;

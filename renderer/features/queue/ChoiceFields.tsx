@@ -9,7 +9,7 @@ import {
 } from '../../../shared/contract/discovery.ts';
 import { CODE_FIELD } from '../../ui/code-field.ts';
 import { oneLine } from '../../ui/format.ts';
-import { formatChannels, parseChannels } from '../connect/parse-channels.ts';
+import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
 
 type Props = { choices: TableChoices; columns: ProposedColumn[]; onChange(changed: Partial<TableChoices>): void };
 

@@ -2,7 +2,7 @@ import { Pencil } from 'lucide-react';
 import type { FoundQueue } from '../../../shared/contract/discovery.ts';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { formatChannels } from '../connect/parse-channels.ts';
+import { formatChannels } from '../../ui/parse-channels.ts';
 import { Cautions } from './Cautions.tsx';
 
 type Props = {

@@ -5,7 +5,7 @@ import { parseDefinition } from '../../../shared/profiles/parse.ts';
 import { messageOf } from '../../../shared/user-error.ts';
 import { CODE_FIELD } from '../../ui/code-field.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { parseChannels } from '../connect/parse-channels.ts';
+import { parseChannels } from '../../ui/parse-channels.ts';
 
 type Props = {
   onChannels(channels: string[]): void;

@@ -1,9 +1,9 @@
 import { ChevronDown, Pencil, Table2 } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { useApp } from '../../store/app.ts';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { useApp } from '../app/store.ts';
 import { profileWords } from './FoundList.tsx';
 import { QueueChooser, type Screen } from './QueueChooser.tsx';
 

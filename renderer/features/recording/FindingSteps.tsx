@@ -1,8 +1,8 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { showInTimeline } from '../../store/timeline.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { useShortcut } from '../keyboard/use-shortcut.ts';
-import { useSession, useSessionState } from '../session/store.ts';
-import { showFinding } from '../timeline/store.ts';
+import { useShortcut } from '../../ui/use-shortcut.ts';
 
 /** Goes round the findings in the order in which they began. */
 export function FindingSteps() {
@@ -12,7 +12,10 @@ export function FindingSteps() {
   const index = findings.findIndex(({ code }) => code === visited);
   function go(to: number) {
     const finding = findings.at(to % findings.length);
-    if (finding) showFinding(session, finding);
+    if (!finding) return;
+    const inTimeline = session.store.getState().panel === 'timeline';
+    showInTimeline(session, finding);
+    if (!inTimeline) session.openFinding(finding.code);
   }
   const previous = () => go(Math.max(index, 0) - 1);
   const next = () => go(index + 1);

@@ -1,11 +1,11 @@
 import { Check, CircleDot, Square, X } from 'lucide-react';
 import type { RecorderView } from '../../../shared/contract/recording.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { CopyButton } from '../../ui/Copy.tsx';
 import { formatBytes, formatCount } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
 
 /** The recording under way, or else the last one, until it is dismissed. */
 export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {

@@ -2,8 +2,8 @@ import { create } from 'zustand';
 import { UPLOAD_CHUNK_BYTES } from '../../../shared/contract/recording.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
 import { messageOf } from '../../../shared/user-error.ts';
+import { showTab } from '../../store/app.ts';
 import { request } from '../../transport/client.ts';
-import { showTab } from '../app/store.ts';
 
 interface Upload {
   reading: { name: string; sent: number; size: number; cancel(): void } | null;

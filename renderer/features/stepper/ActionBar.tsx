@@ -1,9 +1,9 @@
 import './stepper.css';
 import type { Details, Frame } from '../../../shared/contract/frame.ts';
 import type { Step } from '../../../shared/steps/step.ts';
-import { useShortcut } from '../keyboard/use-shortcut.ts';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
-import { type Session, useSession } from '../session/store.ts';
+import { useSession } from '../../store/session.ts';
+import { useZonedText } from '../../store/time.tsx';
+import { useShortcut } from '../../ui/use-shortcut.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { useDesk } from './desk.ts';
 
@@ -32,21 +32,6 @@ function whyNot(action: Action, details: Details | null): string | null {
   return `The next action for job ${id} is ${decision?.value}, not ${action}. ${decision?.explanation}`;
 }
 
-/** A key can follow an arrow faster than a frame does, and must act on the job that the arrow chose. */
-function frameForSelection({ store }: Session): Promise<Frame> {
-  const { revision } = store.getState().view;
-  return new Promise((resolve) => {
-    function check() {
-      const { frame } = store.getState();
-      if (!frame || frame.revision < revision) return;
-      stop();
-      resolve(frame);
-    }
-    const stop = store.subscribe(check);
-    check();
-  });
-}
-
 function ActionButton({ action, details }: { action: Action; details: Details | null }) {
   const session = useSession();
   const desk = useDesk();
@@ -55,7 +40,8 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
   const refusal = whyNot(action, details);
 
   async function act() {
-    const frame = await frameForSelection(session);
+    // A key can follow an arrow faster than a frame does, and must act on the job that the arrow chose.
+    const frame = await session.answer();
     const state = session.store.getState().stepper?.state;
     session.showPanel('stepper');
     if (!state?.armed) return desk.complain(`Nothing was run. ${whyUnarmed(frame)}`);

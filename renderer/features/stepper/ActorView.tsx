@@ -1,10 +1,10 @@
 import { Fragment, useId, useRef, useState } from 'react';
 import type { ActorState, StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, StepName } from '../../../shared/steps/step.ts';
+import { Age } from '../../store/time.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
-import { Age } from '../preferences/Time.tsx';
 import { Countdown } from './Countdown.tsx';
 import { useDesk } from './desk.ts';
 import { Preview } from './Preview.tsx';

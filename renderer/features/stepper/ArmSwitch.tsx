@@ -1,8 +1,8 @@
 import './stepper.css';
 import { Lock, LockOpen } from 'lucide-react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { useSessionState } from '../../store/session.ts';
 import { Switch } from '../../ui/Switch.tsx';
-import { useSessionState } from '../session/store.ts';
 import { useDesk } from './desk.ts';
 
 const READ_ONLY = 'Doorbell writes no row, takes no row lock and rings none of your channels.';

@@ -1,9 +1,9 @@
 import { useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { useApp } from '../../store/app.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Modal } from '../../ui/Modal.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { useApp } from '../app/store.ts';
 import { useDesk, useDeskState } from './desk.ts';
 
 function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name: string }) {

@@ -2,7 +2,7 @@ import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { oneLine } from '../../ui/format.ts';
-import { jsonLines } from '../details/json-lines.ts';
+import { jsonLines } from '../../ui/json-lines.ts';
 import { Dialog } from './Dialog.tsx';
 import { useDesk } from './desk.ts';
 

@@ -1,8 +1,8 @@
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepperView } from '../../../shared/contract/stepper.ts';
 import type { Notice as StepNotice } from '../../../shared/steps/state.ts';
+import { useZonedText } from '../../store/time.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { useDesk, useDeskState } from './desk.ts';
 

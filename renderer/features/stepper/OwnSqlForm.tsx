@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import type { OwnSql } from '../../../shared/steps/state.ts';
+import { useSession } from '../../store/session.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { useSession } from '../session/store.ts';
 import { Dialog } from './Dialog.tsx';
 
 const FIELDS = [

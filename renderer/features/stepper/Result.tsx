@@ -1,8 +1,8 @@
 import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon } from 'lucide-react';
 import type { SkippedRow, StepOutcome, StepRecord } from '../../../shared/steps/state.ts';
+import { useZonedText } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
 
 const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
   ok: [CircleCheck, 'muted'],

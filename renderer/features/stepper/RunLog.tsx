@@ -2,10 +2,9 @@ import { Download } from 'lucide-react';
 import { memo, useLayoutEffect, useRef } from 'react';
 import { formatScript, formatStep } from '../../../shared/steps/script.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
+import { Time, useZonedText } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { download } from '../../ui/download.ts';
-import { Time } from '../preferences/Time.tsx';
-import { useZonedText } from '../preferences/use-zoned-text.ts';
 import { useDesk } from './desk.ts';
 import { Outcome } from './Result.tsx';
 

@@ -1,11 +1,9 @@
 import './stepper.css';
-import { useEffect } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { OwnSql } from '../../../shared/steps/state.ts';
 import { ACTORS } from '../../../shared/steps/step.ts';
+import { useSessionState } from '../../store/session.ts';
 import { Word } from '../../ui/Word.tsx';
-import { makeRoom } from '../panel/make-room.ts';
-import { useSessionState } from '../session/store.ts';
 import { ActorView } from './ActorView.tsx';
 import { Confirmation } from './Confirmation.tsx';
 import { Countdown } from './Countdown.tsx';
@@ -47,7 +45,6 @@ export function StepperCount() {
 
 export function StepperTab({ frame }: { frame: Frame }) {
   const view = useSessionState((state) => state.stepper);
-  useEffect(makeRoom, []);
   if (!view) return null;
   const { state, records } = view;
   return (

@@ -2,9 +2,9 @@
 import { createStore, useStore } from 'zustand';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
+import { useApp } from '../../store/app.ts';
+import { type Session, useSession } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
-import { useApp } from '../app/store.ts';
-import { type Session, useSession } from '../session/store.ts';
 
 export type Form =
   | { kind: 'insert'; step: Step; columns: InsertColumn[] }

@@ -1,8 +1,8 @@
 import { TriangleAlert } from 'lucide-react';
 import { type RunningTap, TAP_FAULTS, type TapFault } from '../../../shared/contract/tap.ts';
+import { useSession } from '../../store/session.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { useSession } from '../session/store.ts';
 import { FAULT_WORDS, faultInForce } from './fault-words.ts';
 import { Links } from './Links.tsx';
 

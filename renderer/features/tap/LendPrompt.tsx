@@ -1,5 +1,5 @@
+import { useSessionState } from '../../store/session.ts';
 import { Modal } from '../../ui/Modal.tsx';
-import { useSessionState } from '../session/store.ts';
 
 type Props = { identity: string; onLend(): unknown; onClose(): void };
 

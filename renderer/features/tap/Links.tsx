@@ -1,8 +1,8 @@
 import type { RunningTap, TapFault, TapLink } from '../../../shared/contract/tap.ts';
 import { count } from '../../../shared/findings/wording.ts';
+import { useSessionState } from '../../store/session.ts';
+import { Time } from '../../store/time.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { Time } from '../preferences/Time.tsx';
-import { useSessionState } from '../session/store.ts';
 import { FAULT_WORDS } from './fault-words.ts';
 
 type OnFault = (fault: TapFault, link: number) => void;

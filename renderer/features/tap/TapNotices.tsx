@@ -1,7 +1,7 @@
 import { TriangleAlert } from 'lucide-react';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
 import { FAULT_WORDS, faultInForce } from './fault-words.ts';
 
 /** What must stay in sight when the Workers tab does not: a forgotten fault would pass for the worker's own. */

@@ -1,11 +1,11 @@
 import './tap.css';
 import type { RunningTap } from '../../../shared/contract/tap.ts';
 import { count } from '../../../shared/findings/wording.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { Time } from '../../store/time.tsx';
 import { request } from '../../transport/client.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { Time } from '../preferences/Time.tsx';
-import { useSession, useSessionState } from '../session/store.ts';
 import { Faults } from './Faults.tsx';
 import { TapSwitch } from './TapSwitch.tsx';
 

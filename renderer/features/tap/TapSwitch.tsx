@@ -1,10 +1,10 @@
 import { type FormEvent, useState } from 'react';
 import { type RunningTap, tapPortSchema } from '../../../shared/contract/tap.ts';
+import { useSession } from '../../store/session.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { CODE_FIELD } from '../../ui/code-field.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import { Switch } from '../../ui/Switch.tsx';
-import { useSession } from '../session/store.ts';
 import { LendPrompt } from './LendPrompt.tsx';
 
 export function TapSwitch({ running }: { running: RunningTap | null }) {

@@ -1,13 +1,12 @@
 import { type KeyboardEvent, type PointerEvent, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { MOST_BUCKETS, type TimelineFrame } from '../../../shared/contract/timeline.ts';
+import { usePreferences } from '../../store/preferences.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { changeTimeline, FEW_WORKER_LANES } from '../../store/timeline.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { usePreferences } from '../preferences/store.ts';
-import { useSession, useSessionState } from '../session/store.ts';
 import { heightOf, LaneName, LaneView, markId } from './LaneView.tsx';
 import { type Lane, lanesOf, type Mark } from './lanes.ts';
 import { ticks } from './scales.ts';
-import { showInLedger } from './show-in-ledger.ts';
-import { changeTimeline, FEW_WORKER_LANES } from './store.ts';
 import { useNavigation } from './use-navigation.ts';
 import { WorkerFold } from './WorkerFold.tsx';
 
@@ -40,10 +39,14 @@ export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs:
   const point = (at?: Lane, mark?: Mark) =>
     setCursor(at && mark ? { lane: at.key, mark: mark.key, at: mark.from } : null);
 
-  function open(mark: Mark | undefined) {
+  async function open(mark: Mark | undefined) {
     if (!mark) return;
-    if ('panel' in mark.opens) session.showPanel(mark.opens.panel);
-    else showInLedger(session, mark.opens.column, mark.opens.order);
+    if ('panel' in mark.opens) return session.showPanel(mark.opens.panel);
+    const { column, order } = mark.opens;
+    session.showScreen('ledger');
+    if (await session.reveal(column, order)) return;
+    session.changeView({ paused: false });
+    await session.reveal(column, order);
   }
 
   function under(event: PointerEvent): [Lane?, Mark?] {

@@ -1,9 +1,9 @@
 import { ArrowLeft, ArrowRight, MoveHorizontal, SkipForward, ZoomIn, ZoomOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TimelineFrame, WaitKind } from '../../../shared/contract/timeline.ts';
+import { useIsReplay, useSessionState } from '../../store/session.ts';
 import { formatCount } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { useIsReplay, useSessionState } from '../session/store.ts';
 import { Shape } from './Shape.tsx';
 import { formatDuration } from './scales.ts';
 import { useNavigation } from './use-navigation.ts';

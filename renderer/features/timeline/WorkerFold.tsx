@@ -1,6 +1,6 @@
 import { MOST_WORKER_LANES, type TimelineFrame } from '../../../shared/contract/timeline.ts';
-import { useSession } from '../session/store.ts';
-import { changeTimeline, FEW_WORKER_LANES } from './store.ts';
+import { useSession } from '../../store/session.ts';
+import { changeTimeline, FEW_WORKER_LANES } from '../../store/timeline.ts';
 
 /** Stands in for the workers that have no lane. */
 export function WorkerFold({ timeline: { workers, folded } }: { timeline: TimelineFrame }) {

@@ -14,7 +14,7 @@ export interface Mark {
   words: string;
   count?: number;
   wait?: number;
-  opens: { column: Column; order: number } | { panel: string };
+  opens: { column: Column; order: number } | { panel: 'workers' | 'findings' };
 }
 
 export interface Lane {
@@ -29,7 +29,7 @@ export interface Lane {
 }
 
 export const LANE_HEIGHT = 16;
-const PLOT_HEIGHT = 40;
+const PLOT_HEIGHT = 56;
 const WORKER_BASES = {
   observed: 'Observed: its times are exact.',
   inferred: 'Inferred. Dotted: the samples cannot tell whether it listened.',

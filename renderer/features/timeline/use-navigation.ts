@@ -1,7 +1,7 @@
 import type { TimelineFrame } from '../../../shared/contract/timeline.ts';
-import { useSession } from '../session/store.ts';
+import { useSession } from '../../store/session.ts';
+import { changeTimeline } from '../../store/timeline.ts';
 import { type Framing, framed, panned, zoomed } from './period.ts';
-import { changeTimeline } from './store.ts';
 
 export function useNavigation(timeline: TimelineFrame) {
   const session = useSession();

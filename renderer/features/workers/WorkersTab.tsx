@@ -3,6 +3,8 @@ import { X } from 'lucide-react';
 import { memo } from 'react';
 import type { ConnectionItem, WorkerItem, WorkersView } from '../../../shared/contract/diagnosis.ts';
 import { count, duration } from '../../../shared/findings/wording.ts';
+import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
+import { Age, DatedTime, GapSpan } from '../../store/time.tsx';
 import { useRequest } from '../../transport/use-request.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
@@ -11,9 +13,6 @@ import { Notice } from '../../ui/Notice.tsx';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { lookUp } from '../../ui/vocabulary.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
-import { GapSpan } from '../ledger/Entry.tsx';
-import { Age, DatedTime } from '../preferences/Time.tsx';
-import { useIsReplay, useSession, useSessionState } from '../session/store.ts';
 import { TapSection } from '../tap/TapSection.tsx';
 
 const MARK_BY = ['name', 'role', 'address', 'pid'] as const;

@@ -63,6 +63,8 @@ test('each item does what its button does, and is greyed out when that cannot be
   await expect(app.tab('Findings')).toHaveAttribute('aria-selected', 'true');
   await expectEnabled('report', 'close-session');
   chooseMenuItem('close-session');
+  await expect(dialog).toContainText('Its recording ends');
+  await app.button('Close it').click();
   await expect(page.getByRole('tablist', { name: 'Sessions' })).toHaveCount(0);
   await expectEnabled();
 });

@@ -1,0 +1,117 @@
+import './help.css';
+import { BookOpen, Keyboard, type LucideIcon, X } from 'lucide-react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { ACTION_KEYS } from '../features/stepper/ActionBar.tsx';
+import { desktop } from '../transport/client.ts';
+import { IconButton } from '../ui/IconButton.tsx';
+import { useShortcut } from '../ui/use-shortcut.ts';
+import { BASES, lookUp, WORD_GROUPS } from '../ui/vocabulary.ts';
+import { Word } from '../ui/Word.tsx';
+import { MENU_KEYS } from './desktop-menu.ts';
+
+type Props = { title: string; children: ReactNode };
+
+function Sheet({ title, children, onClose }: Props & { onClose(): void }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} className="modal help" aria-label={title} closedby="any" onClose={onClose}>
+      <div className="line">
+        <h2>{title}</h2>
+        <span className="push" />
+        <IconButton icon={X} label="Close" onClick={() => dialog.current?.close()} />
+      </div>
+      <div className="help-groups">{children}</div>
+    </dialog>
+  );
+}
+
+/** A button for the title bar, and the page of help that it or its key opens. */
+function HelpSheet({ icon, shortcut, ...sheet }: Props & { icon: LucideIcon; shortcut: string }) {
+  const [open, setOpen] = useState(false);
+  useShortcut(shortcut, () => setOpen(true));
+  return (
+    <>
+      <IconButton icon={icon} label={sheet.title} onClick={() => setOpen(true)} />
+      {open && <Sheet {...sheet} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function HelpGroup({ title, entries }: { title: string; entries: [term: ReactNode, meaning: string][] }) {
+  return (
+    <section>
+      <h3>{title}</h3>
+      <dl>
+        {entries.map(([term, meaning]) => (
+          <div key={meaning}>
+            <dt>{term}</dt>
+            <dd>{meaning}</dd>
+          </div>
+        ))}
+      </dl>
+    </section>
+  );
+}
+
+type Keys = [keys: string[], effect: string][];
+
+const COMMAND = navigator.platform.startsWith('Mac') ? '⌘' : 'Ctrl+';
+const MENU: Keys = Object.entries(MENU_KEYS).map(([key, effect]) => [[COMMAND + key], effect]);
+
+const GROUPS: Record<string, Keys> = {
+  'The columns': [
+    [['1', '2', '3'], 'Go to hints, rows or actions'],
+    [['←', '→'], 'Go to the next column, tab or page'],
+    [['↑', '↓'], 'Select the entry above or below'],
+    [['PgUp', 'PgDn'], 'Move a page'],
+    [['Home', 'End'], 'Select the oldest or the newest'],
+    [['Enter'], 'Open the entry in Details'],
+    [['Esc'], 'Leave the panel, clear the filter, or clear the selection and fold Details'],
+    [['f'], 'Follow the newest in every column'],
+    [['/'], 'Filter'],
+    [['Space'], 'Pause or resume the view'],
+  ],
+  'Once writes are armed': ACTION_KEYS,
+  'The session': [
+    [['w'], 'Why? Open the banner’s finding'],
+    [['p'], 'Go to the panel’s tabs'],
+    [['i'], 'Inspect now'],
+    [['t'], 'Open or fold the timeline'],
+    [['[', ']'], 'In a recording: the previous or next finding'],
+    [['j'], 'Switch between Jobs and the ledger'],
+    [['/', 'u', 'w'], 'In Jobs: search, read again, ask why'],
+    [['g'], 'Show what the words mean'],
+    [['?'], 'Show this list'],
+  ],
+  ...(desktop && { 'The menu': MENU }),
+};
+
+export function KeyList() {
+  return (
+    <HelpSheet icon={Keyboard} title="Keyboard shortcuts" shortcut="?">
+      {Object.entries(GROUPS).map(([title, entries]) => (
+        <HelpGroup
+          key={title}
+          title={title}
+          entries={entries.map(([keys, effect]) => [keys.map((key) => <kbd key={key}>{key}</kbd>), effect])}
+        />
+      ))}
+    </HelpSheet>
+  );
+}
+
+export function Glossary() {
+  return (
+    <HelpSheet icon={BookOpen} title="What the words mean" shortcut="g">
+      <HelpGroup title="The basis: how does Doorbell know?" entries={Object.entries(BASES)} />
+      {Object.entries(WORD_GROUPS).map(([title, words]) => (
+        <HelpGroup
+          key={title}
+          title={title}
+          entries={words.map((word) => [<Word key={word} word={word} />, lookUp(word)[2]])}
+        />
+      ))}
+    </HelpSheet>
+  );
+}

@@ -1,0 +1,109 @@
+import { ChevronDown, ChevronUp } from 'lucide-react';
+import type { ComponentType, KeyboardEvent } from 'react';
+import type { Frame } from '../../shared/contract/frame.ts';
+import { AskWhy } from '../features/details/AskWhy.tsx';
+import { DetailsTab } from '../features/details/DetailsTab.tsx';
+import { FindingsCount, FindingsTab } from '../features/findings/FindingsTab.tsx';
+import { LabTab } from '../features/lab/LabTab.tsx';
+import { StepperCount, StepperTab } from '../features/stepper/StepperTab.tsx';
+import { Timeline } from '../features/timeline/Timeline.tsx';
+import { WorkersTab } from '../features/workers/WorkersTab.tsx';
+import { initialPanelHeights, usePreferences } from '../store/preferences.ts';
+import { type PanelTab, useSession, useSessionState } from '../store/session.ts';
+import { focusColumn, focusPanelTabs, PANEL_ID } from '../ui/focus.ts';
+import { IconButton } from '../ui/IconButton.tsx';
+import { Splitter } from '../ui/Splitter.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
+import { useShortcut } from '../ui/use-shortcut.ts';
+
+interface Tab {
+  id: PanelTab;
+  title: string;
+  Content: ComponentType<{ frame: Frame }>;
+  Count?: ComponentType;
+  tall?: boolean;
+  offered?(frame: Frame): boolean;
+}
+
+const TABS: Tab[] = [
+  { id: 'details', title: 'Details', Content: DetailsTab },
+  { id: 'timeline', title: 'Timeline', Content: Timeline },
+  { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount, tall: true },
+  { id: 'workers', title: 'Workers', Content: WorkersTab, tall: true },
+  {
+    id: 'stepper',
+    title: 'Stepper',
+    Content: StepperTab,
+    Count: StepperCount,
+    tall: true,
+    offered: (frame) => !frame.replay,
+  },
+  { id: 'lab', title: 'Lab', Content: LabTab, offered: (frame) => frame.lab !== null },
+];
+
+const SHORTEST = 96;
+const LEFT_ABOVE = 240;
+
+export function Panel({ frame }: { frame: Frame }) {
+  const session = useSession();
+  const chosen = useSessionState((state) => state.panel);
+  const explaining = useSessionState((state) => state.explaining && state.panel === 'details');
+  const tabs = TABS.filter((tab) => tab.offered?.(frame) ?? true);
+  const active = tabs.find((tab) => tab.id === chosen);
+  const size = active?.tall || explaining ? 'tallPanelHeight' : 'panelHeight';
+  const height = usePreferences((preferences) => preferences[size]);
+
+  useShortcut('p', focusPanelTabs);
+  useShortcut('t', () => session.showPanel(chosen === 'timeline' ? null : 'timeline'));
+
+  function leave(event: KeyboardEvent) {
+    if (event.key !== 'Escape' || (event.target as Element).closest('dialog')) return;
+    event.preventDefault();
+    focusColumn(session.store.getState().view.selected?.column ?? 'rows');
+  }
+
+  return (
+    <div className="panel" role="none" style={active && { height }} onKeyDown={leave}>
+      {active && (
+        <Splitter
+          label="Resize the panel"
+          orientation="horizontal"
+          value={height}
+          min={SHORTEST}
+          max={innerHeight - LEFT_ABOVE}
+          step={28}
+          initial={initialPanelHeights()[size]}
+          valueAt={({ clientY }) => Math.round(innerHeight - clientY)}
+          onChange={(wanted) => usePreferences.setState({ [size]: wanted })}
+        />
+      )}
+      <div className="panel-tabs">
+        <Tabs<PanelTab>
+          label="Panel"
+          tabs={tabs.map(({ id, title, Count }) => ({
+            id,
+            content: (
+              <>
+                {title} {Count && <Count />}
+              </>
+            ),
+          }))}
+          active={chosen}
+          onChange={session.showPanel}
+        />
+        <span className="push" />
+        {frame.table !== null && !frame.replay && <AskWhy />}
+        <IconButton
+          icon={active ? ChevronDown : ChevronUp}
+          label={active ? 'Fold the panel' : 'Open the panel'}
+          onClick={() => session.showPanel(active ? null : 'details')}
+        />
+      </div>
+      {active && (
+        <div id={PANEL_ID} role="tabpanel" aria-label={active.title} tabIndex={-1}>
+          <active.Content frame={frame} />
+        </div>
+      )}
+    </div>
+  );
+}

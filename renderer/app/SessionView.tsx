@@ -1,0 +1,64 @@
+import './session.css';
+import { Ellipsis } from 'lucide-react';
+import { useEffect } from 'react';
+import { flushSync } from 'react-dom';
+import { useStore } from 'zustand';
+import { BrowseTab } from '../features/browse/BrowseTab.tsx';
+import { focusJobs } from '../features/browse/focus.ts';
+import { Banner } from '../features/findings/Banner.tsx';
+import { Ledger } from '../features/ledger/Ledger.tsx';
+import { ViewControls } from '../features/ledger/ViewControls.tsx';
+import { TapNotices } from '../features/tap/TapNotices.tsx';
+import { SessionContext, sessionFor } from '../store/session.ts';
+import { request } from '../transport/client.ts';
+import { Empty } from '../ui/Empty.tsx';
+import { useShortcut } from '../ui/use-shortcut.ts';
+import { Panel } from './Panel.tsx';
+import { ReplayBar, SessionBar } from './SessionBar.tsx';
+
+export function SessionView({ sessionId }: { sessionId: string }) {
+  const session = sessionFor(sessionId);
+  const frame = useStore(session.store, (state) => state.frame);
+  const screen = useStore(session.store, (state) => state.screen);
+  const number = frame?.number;
+
+  useEffect(() => {
+    session.follow();
+    session.changeView({});
+  }, [session]);
+
+  // The timer fires after the paint. A hidden window or tab acknowledges nothing, so it is sent nothing.
+  useEffect(() => {
+    if (number === undefined) return;
+    const paint = requestAnimationFrame(() => setTimeout(() => request('view.ack', { sessionId, number })));
+    return () => cancelAnimationFrame(paint);
+  }, [sessionId, number]);
+
+  useShortcut('j', () => {
+    if (frame?.replay) return;
+    flushSync(() => session.showScreen(screen === 'jobs' ? 'ledger' : 'jobs'));
+    focusJobs();
+  });
+
+  if (!frame) return <Empty icon={Ellipsis} title="Opening the ledger" />;
+  return (
+    <SessionContext value={session}>
+      <div className="session">
+        {frame.replay ? <ReplayBar frame={frame} replay={frame.replay} /> : <SessionBar frame={frame} />}
+        <TapNotices />
+        {screen === 'ledger' && (
+          <div className="status-line queue-bar">
+            <span className="push" />
+            <ViewControls />
+          </div>
+        )}
+        <Banner />
+        <div className="screen">
+          {screen === 'ledger' && <Ledger frame={frame} />}
+          {screen === 'jobs' && <BrowseTab frame={frame} />}
+        </div>
+        <Panel frame={frame} />
+      </div>
+    </SessionContext>
+  );
+}

@@ -1,0 +1,165 @@
+import {
+  BellRing,
+  CircleDot,
+  Clock,
+  Database,
+  Film,
+  FlaskConical,
+  LockOpen,
+  Monitor,
+  Moon,
+  Plus,
+  Sun,
+  TriangleAlert,
+  X,
+} from 'lucide-react';
+import { Fragment, type MouseEvent, useLayoutEffect, useState } from 'react';
+import type { OpenSession } from '../../shared/contract/requests.ts';
+import { ConnectionLabel } from '../features/connect/ConnectionLabel.tsx';
+import { SessionButtons } from '../features/recording/SessionButtons.tsx';
+import { CONNECT_TAB, showTab, useApp } from '../store/app.ts';
+import { usePreferences } from '../store/preferences.ts';
+import { sessionFor } from '../store/session.ts';
+import { request, useLink } from '../transport/client.ts';
+import { zoneName } from '../ui/format.ts';
+import { IconButton } from '../ui/IconButton.tsx';
+import { Modal } from '../ui/Modal.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
+import { useDesktopMenu } from './desktop-menu.ts';
+import { Glossary, KeyList } from './Help.tsx';
+import { tabNames } from './tab-names.ts';
+
+function TabTitle({ session, name }: { session: OpenSession; name: string }) {
+  const { lab, label, replay, recorder, armed } = session;
+  return (
+    <>
+      {label ? (
+        <ConnectionLabel label={{ ...label, name }} />
+      ) : (
+        <>
+          {lab ? <FlaskConical /> : replay ? <Film role="img" aria-label="Recording:" /> : <Database />}
+          <span className="clip">{name}</span>
+        </>
+      )}
+      {armed && <LockOpen className="danger" role="img" aria-label="writes armed" />}
+      {recorder === 'on' && <CircleDot role="img" aria-label="being recorded" />}
+      {recorder === 'failed' && (
+        <span className="word danger" title="The recording failed">
+          <TriangleAlert />
+          not recording
+        </span>
+      )}
+    </>
+  );
+}
+
+/** What closing a session would end unnoticed. */
+function lossesOf({ sessionId, recorder }: OpenSession): string[] {
+  const actors = Object.entries(sessionFor(sessionId).store.getState().stepper?.state.actors ?? {});
+  return [
+    ...(recorder === 'on' ? ['Its recording ends. The file is kept.'] : []),
+    ...actors.flatMap(([name, { transaction }]) =>
+      transaction === 'none' ? [] : `The open transaction of ${name} rolls back, with any job that it claimed.`,
+    ),
+  ];
+}
+
+function CloseSession({ session }: { session: OpenSession }) {
+  const [losses, setLosses] = useState<string[]>([]);
+  const close = () => request('session.close', { sessionId: session.sessionId });
+  function onClick({ detail: clicks }: MouseEvent) {
+    // The second half of a double click would fall on the next session.
+    if (clicks > 1) return;
+    const found = lossesOf(session);
+    if (found.length > 0) setLosses(found);
+    else void close();
+  }
+  return (
+    <>
+      <button type="button" className="quiet" aria-label="Close session" title="Close session" onClick={onClick}>
+        <X />
+      </button>
+      {losses.length > 0 && (
+        <Modal title="Close this session?" action="Close it" onSubmit={close} onClose={() => setLosses([])}>
+          {losses.map((loss) => (
+            <p key={loss}>{loss}</p>
+          ))}
+        </Modal>
+      )}
+    </>
+  );
+}
+
+export function TitleBar() {
+  useDesktopMenu();
+  const { state, tab } = useApp();
+  const failure = useLink((link) => link.failure);
+  const sessions = failure ? [] : (state?.sessions ?? []);
+  const current = sessions.find((session) => session.sessionId === tab);
+  const names = tabNames(sessions);
+  const tabs = sessions.map((session, index) => ({
+    id: session.sessionId,
+    title: [session.title, session.table].filter(Boolean).join(' · '),
+    content: <TabTitle session={session} name={names[index] ?? ''} />,
+  }));
+  const another = {
+    id: CONNECT_TAB,
+    title: 'New session',
+    content: (
+      <>
+        <Plus />
+        <span className="wide-only">New session</span>
+      </>
+    ),
+  };
+  return (
+    <header className="title-bar">
+      <h1 title={state ? `Doorbell ${state.version}` : undefined}>
+        <BellRing />
+        <span className={tabs.length > 2 ? 'wide-only' : undefined}>Doorbell</span>
+      </h1>
+      {tabs.length > 0 && <Tabs label="Sessions" tabs={[...tabs, another]} active={tab} onChange={showTab} />}
+      <span className="push" />
+      {current && (
+        <Fragment key={tab}>
+          {!current.question && <SessionButtons session={current} />}
+          <CloseSession session={current} />
+        </Fragment>
+      )}
+      <PreferenceButtons />
+      <Glossary />
+      <KeyList />
+    </header>
+  );
+}
+
+const THEMES = {
+  system: { icon: Monitor, next: 'light' },
+  light: { icon: Sun, next: 'dark' },
+  dark: { icon: Moon, next: 'system' },
+} as const;
+
+function PreferenceButtons() {
+  const { theme, zone } = usePreferences();
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+  }, [theme]);
+  return (
+    <>
+      <button
+        type="button"
+        className="quiet"
+        title={`Times are in ${zoneName(zone)}. Click to switch between local time and UTC.`}
+        onClick={() => usePreferences.setState({ zone: zone === 'utc' ? 'local' : 'utc' })}
+      >
+        <Clock />
+        {zone === 'utc' ? 'UTC' : 'Local'}
+      </button>
+      <IconButton
+        icon={THEMES[theme].icon}
+        label={`Theme: ${theme}`}
+        onClick={() => usePreferences.setState({ theme: THEMES[theme].next })}
+      />
+    </>
+  );
+}

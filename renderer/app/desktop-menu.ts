@@ -1,0 +1,51 @@
+import { useEffect } from 'react';
+import { MENU_ACTIONS, type MenuAction, type PageCommand } from '../../shared/contract/desktop.ts';
+import { CONNECT_TAB, showTab, useApp } from '../store/app.ts';
+import { sessionFor } from '../store/session.ts';
+import { desktop } from '../transport/client.ts';
+
+/** A menu item presses its button in the title bar, so the two cannot differ in what they do, or when. */
+const BUTTON_NAMES = {
+  record: 'Record…',
+  report: 'Report…',
+  'close-session': 'Close session',
+  shortcuts: 'Keyboard shortcuts',
+};
+
+function performerOf(action: MenuAction): (() => void) | undefined {
+  if (action === 'new-session') return () => showTab(CONNECT_TAB);
+  const buttons = document.querySelectorAll<HTMLButtonElement>('.title-bar button:enabled:not([role=tab], dialog *)');
+  const button = [...buttons].find((each) => (each.ariaLabel ?? each.textContent) === BUTTON_NAMES[action]);
+  return button && (() => button.click());
+}
+
+function obey(command: PageCommand): void {
+  // An open dialog waits for its answer, as it does when the mouse is used.
+  if (document.querySelector('dialog:modal')) return;
+  if (command.type === 'menu') performerOf(command.action)?.();
+  else show(command.sessionId, command.finding);
+}
+
+function show(sessionId: string, finding?: string): void {
+  if (!useApp.getState().state?.sessions.some((open) => open.sessionId === sessionId)) return;
+  if (finding) sessionFor(sessionId).openFinding(finding);
+  showTab(sessionId);
+}
+
+/** Connects the desktop app's menu and notifications. It belongs in the title bar, whose every render it follows. */
+export function useDesktopMenu(): void {
+  useEffect(() => desktop?.onCommand(obey), []);
+  useEffect(() => {
+    void desktop?.enableMenu(MENU_ACTIONS.filter(performerOf));
+  });
+}
+
+/** The desktop menu's own items, by the key that goes with Ctrl or ⌘. */
+export const MENU_KEYS = {
+  N: 'New session',
+  O: 'Open a recording',
+  S: 'Record',
+  E: 'Save a report',
+  W: 'Close the session',
+  '/': 'Show the shortcuts',
+};

@@ -1,0 +1,36 @@
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { AppState } from '../../shared/contract/requests.ts';
+import { request, subscribe } from '../transport/client.ts';
+import { untilTabCloses } from './remembered.ts';
+import { forgetSessionsExcept, receiveFrame } from './session.ts';
+
+export const CONNECT_TAB = 'connect';
+
+/** `tab` is null until one has been in front. */
+export const useApp = create<{ state: AppState | null; tab: string | null }>()(
+  persist((): { state: AppState | null; tab: string | null } => ({ state: null, tab: null }), {
+    ...untilTabCloses<{ tab: string | null }>('app'),
+    partialize: ({ tab }) => ({ tab }),
+  }),
+);
+
+export const showTab = (tab: string) => useApp.setState({ tab });
+
+function receiveState(state: AppState) {
+  const { state: before, tab } = useApp.getState();
+  const open = state.sessions.map((session) => session.sessionId);
+  // The first session comes to the front by itself, since the command line may have opened it.
+  const stays = tab === CONNECT_TAB ? before?.sessions.length !== 0 : open.some((id) => id === tab);
+  useApp.setState({ state, tab: stays ? tab : (open.at(-1) ?? CONNECT_TAB) });
+  forgetSessionsExcept(open);
+}
+
+export async function startApp() {
+  subscribe((event) => {
+    if (event.type === 'app') receiveState(event.state);
+    if (event.type === 'frame') receiveFrame(event.frame);
+  });
+  const reply = await request('app.state', {});
+  if (reply.ok) receiveState(reply.value);
+}

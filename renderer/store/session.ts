@@ -1,0 +1,233 @@
+// One store for each session: the last frame, and the view that the next should answer.
+import { createContext, use } from 'react';
+import { createStore, useStore } from 'zustand';
+import type { StorageValue } from 'zustand/middleware';
+import { shallow } from 'zustand/shallow';
+import type { CheckItem, FindingsView, WorkersView } from '../../shared/contract/diagnosis.ts';
+import { COLUMNS, type Column, type Frame, type View } from '../../shared/contract/frame.ts';
+import type { RecorderView } from '../../shared/contract/recording.ts';
+import type { Reply } from '../../shared/contract/requests.ts';
+import { applyStepperUpdate, type StepperView } from '../../shared/contract/stepper.ts';
+import type { TapView } from '../../shared/contract/tap.ts';
+import { request } from '../transport/client.ts';
+import { untilTabCloses } from './remembered.ts';
+
+export type Range = View['ranges'][Column];
+
+export type Screen = 'ledger' | 'history' | 'jobs';
+export type PanelTab = 'details' | 'timeline' | 'findings' | 'workers' | 'stepper' | 'lab';
+
+export interface SessionState {
+  frame: Frame | null;
+  view: View;
+  screen: Screen;
+  /** Null while the panel is folded. */
+  panel: PanelTab | null;
+  findings: FindingsView;
+  workers: WorkersView | null;
+  stepper: StepperView | null;
+  /** Null where no tap is offered. */
+  tap: TapView | null;
+  /** The occurrences of findings that the banner is not to show again. */
+  dismissed: string[];
+  /** The finding that the Findings tab is about to scroll to. */
+  opened: { code: string } | null;
+  doctor: { running: boolean; last: { at: number; reply: Reply<CheckItem[]> } | null };
+  /** Details shows a row's gates in place of its ledger facts. */
+  explaining: boolean;
+  /** A job that was asked about and that the ledger does not hold. */
+  unlistedJob: string | null;
+  /** The finding that the timeline last jumped to. */
+  visited: string | null;
+  /** The recording that was last stopped. */
+  saved: RecorderView | null;
+}
+
+type Remembered = Pick<SessionState, 'screen' | 'panel' | 'dismissed'> & Pick<View, 'filter' | 'queue'>;
+
+function createSession(sessionId: string) {
+  const { name, storage } = untilTabCloses<Remembered>(`session.${sessionId}`);
+  const before = (storage?.getItem(name) as StorageValue<Remembered> | null)?.state;
+  const edge: Range = { from: 'edge', count: 60 };
+  const store = createStore<SessionState>(() => ({
+    frame: null,
+    view: {
+      revision: 0,
+      ranges: { hints: edge, rows: edge, actions: edge },
+      filter: before?.filter ?? '',
+      queue: before?.queue,
+      paused: false,
+      selected: null,
+    },
+    screen: before?.screen ?? 'ledger',
+    panel: before?.panel ?? null,
+    findings: { list: [], flaggedRows: 0 },
+    workers: null,
+    stepper: null,
+    tap: null,
+    dismissed: before?.dismissed ?? [],
+    opened: null,
+    doctor: { running: false, last: null },
+    explaining: false,
+    unlistedJob: null,
+    visited: null,
+    saved: null,
+  }));
+  // Not by `persist`, which would write at every frame.
+  const remembered = ({ screen, panel, dismissed, view: { filter, queue } }: SessionState) => ({
+    screen,
+    panel,
+    dismissed,
+    filter,
+    queue,
+  });
+  store.subscribe((now, last) => {
+    if (!shallow(remembered(now), remembered(last))) storage?.setItem(name, { state: remembered(now) });
+  });
+  const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
+  let sending = false;
+
+  /** Changes made in one task go out as one request. */
+  function changeView(change: Partial<View>) {
+    const { view } = store.getState();
+    store.setState({ view: { ...view, ...change, revision: view.revision + 1 } });
+    if ('selected' in change) store.setState({ unlistedJob: null });
+    if (sending) return;
+    sending = true;
+    queueMicrotask(() => {
+      sending = false;
+      request('view.set', { sessionId, view: store.getState().view });
+    });
+  }
+
+  function setRange(column: Column, range: Range) {
+    const { ranges, revision } = store.getState().view;
+    if (JSON.stringify(ranges[column]) === JSON.stringify(range)) return;
+    if (ranges[column].from === 'edge' && range.from !== 'edge') leftEdgeAt[column] = revision + 1;
+    changeView({ ranges: { ...ranges, [column]: range } });
+  }
+
+  function follow(columns: readonly Column[] = COLUMNS) {
+    for (const column of columns) setRange(column, { ...store.getState().view.ranges[column], from: 'edge' });
+  }
+
+  /** The first frame that answers the view as it is now. */
+  function answer(): Promise<Frame> {
+    const { revision } = store.getState().view;
+    return new Promise((resolve) => {
+      function check() {
+        const { frame } = store.getState();
+        if (!frame || frame.revision < revision) return;
+        stop();
+        resolve(frame);
+      }
+      const stop = store.subscribe(check);
+      check();
+    });
+  }
+
+  /** Selects an entry and scrolls to it, lifting a filter that hides it. False if the lists, paused or not, lack it. */
+  async function reveal(column: Column, order: number): Promise<boolean> {
+    const select = () => ({ selected: { column, order, reveal: store.getState().view.revision } });
+    changeView(select());
+    const frame = await answer();
+    const hidden = frame.details !== null && frame[column].reveal === undefined;
+    if (hidden && store.getState().view.selected?.order === order) {
+      changeView({ ...select(), filter: '', queue: undefined });
+    }
+    return frame.details !== null;
+  }
+
+  /** Opens a job in Details, whether or not the ledger holds it. */
+  async function showJob(id: string) {
+    const reply = await request('job.locate', { sessionId, id });
+    const order = reply.ok ? reply.value.order : null;
+    store.setState({ panel: 'details' });
+    if (order !== null && (await reveal('rows', order))) return;
+    changeView({ selected: null });
+    store.setState({ unlistedJob: id });
+  }
+
+  return {
+    sessionId,
+    store,
+    changeView,
+    setRange,
+    follow,
+    answer,
+    reveal,
+    showJob,
+    showScreen: (screen: Screen) => store.setState({ screen }),
+    showPanel: (panel: PanelTab | null) => store.setState({ panel }),
+    openFinding: (code: string) => store.setState({ panel: 'findings', opened: { code } }),
+    /** Opens a job's Why in the panel, from any screen. */
+    openWhy(id: string) {
+      store.setState({ explaining: true });
+      return showJob(id);
+    },
+    chooseQueue(queue: View['queue']) {
+      changeView({ queue });
+      follow();
+    },
+    async runDoctor() {
+      const { doctor } = store.getState();
+      if (doctor.running) return;
+      store.setState({ doctor: { ...doctor, running: true } });
+      const reply = await request('doctor.run', { sessionId });
+      store.setState({ doctor: { running: false, last: { at: Date.now(), reply } } });
+    },
+    setFilter(filter: string) {
+      changeView({ filter });
+      follow();
+    },
+    receive(frame: Frame) {
+      const { frame: shown, findings, workers, stepper, tap } = store.getState();
+      // A frame that was on its way when the reader left the edge would carry off what they are reading.
+      const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
+      store.setState({
+        ...(!shown && !before && frame.lab && { panel: 'lab' }),
+        ...(!shown && !before && frame.replay && { panel: 'findings' }),
+        findings: frame.findings ?? findings,
+        workers: frame.workers ?? workers,
+        stepper: frame.stepper ? applyStepperUpdate(stepper, frame.stepper) : stepper,
+        tap: frame.tap ?? tap,
+        frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) },
+      });
+    },
+  };
+}
+
+export type Session = ReturnType<typeof createSession>;
+
+const sessions = new Map<string, Session>();
+
+export function sessionFor(sessionId: string): Session {
+  const session = sessions.get(sessionId) ?? createSession(sessionId);
+  sessions.set(sessionId, session);
+  return session;
+}
+
+export const receiveFrame = (frame: Frame) => sessions.get(frame.sessionId)?.receive(frame);
+
+export function forgetSessionsExcept(open: string[]) {
+  for (const sessionId of sessions.keys()) if (!open.includes(sessionId)) sessions.delete(sessionId);
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSession(): Session {
+  const session = use(SessionContext);
+  if (!session) throw new Error('This view belongs inside a session.');
+  return session;
+}
+
+export function useSessionState<Value>(select: (state: SessionState) => Value): Value {
+  return useStore(useSession().store, select);
+}
+
+/** Null in a live session. */
+export const useReplayEnd = () => useSessionState((state) => state.frame?.replay?.to ?? null);
+export const useIsReplay = () => useReplayEnd() !== null;
+
+/** Undefined for all queues, and null for the jobs that name none. */
+export const useChosenQueue = () => useSessionState((state) => state.view.queue);

@@ -1,0 +1,45 @@
+import { create } from 'zustand';
+import { formatAge, formatClock, formatDatedClock, withTimesAs } from '../ui/format.ts';
+import { usePreferences } from './preferences.ts';
+import { useReplayEnd } from './session.ts';
+
+export function Time({ at }: { at: number }) {
+  const zone = usePreferences((preferences) => preferences.zone);
+  return <time>{formatClock(at, zone)}</time>;
+}
+
+/** For a time that may well be from another day. */
+export function DatedTime({ at }: { at: number }) {
+  return <time>{useDatedClock()(at)}</time>;
+}
+
+// One timer, so that all ages tick together.
+const useNow = create(() => Date.now());
+setInterval(() => useNow.setState(Date.now()), 1000);
+
+export function Age({ since }: { since: number }) {
+  const end = useReplayEnd();
+  return useNow((now) => formatAge((end ?? now) - since));
+}
+
+/** Writes a time in the chosen zone, with its date unless that is today, or in a recording its last day. */
+export function useDatedClock(): (at: number) => string {
+  const zone = usePreferences((preferences) => preferences.zone);
+  const end = useReplayEnd();
+  return (at) => formatDatedClock(at, zone, end ?? Date.now());
+}
+
+/** The engine's sentences give times in UTC. This rewrites them like the window's own. */
+export function useZonedText(): (sentence: string) => string {
+  const clock = useDatedClock();
+  return (sentence) => withTimesAs(sentence, clock);
+}
+
+export function GapSpan({ from, to }: { from: number; to: number | null }) {
+  const openEnd = useReplayEnd() === null ? 'now' : 'the end';
+  return (
+    <span>
+      <Time at={from} /> – {to === null ? openEnd : <Time at={to} />}
+    </span>
+  );
+}

@@ -1,0 +1,17 @@
+import type { FindingItem } from '../../shared/contract/diagnosis.ts';
+import type { TimelineView } from '../../shared/contract/timeline.ts';
+import type { Session } from './session.ts';
+
+export const FEW_WORKER_LANES = 3;
+const FIRST_VIEW: TimelineView = { span: null, end: null, buckets: 150, workerLanes: FEW_WORKER_LANES };
+const JUMP_SPAN_MS = 30_000;
+
+export function changeTimeline(session: Session, change: Partial<TimelineView>): void {
+  session.changeView({ timeline: { ...FIRST_VIEW, ...session.store.getState().view.timeline, ...change } });
+}
+
+/** Opens the timeline, centred on where a finding began. */
+export function showInTimeline(session: Session, { code, firstAt }: FindingItem): void {
+  changeTimeline(session, { span: JUMP_SPAN_MS, end: firstAt + JUMP_SPAN_MS / 2 });
+  session.store.setState({ panel: 'timeline', visited: code });
+}

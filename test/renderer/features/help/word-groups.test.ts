@@ -1,7 +1,0 @@
-import { expect, test } from 'vitest';
-import { WORD_GROUPS } from '../../../../renderer/features/help/word-groups.ts';
-import { TERMS } from '../../../../renderer/ui/vocabulary.ts';
-
-test('the glossary explains every word that the window can show', () => {
-  expect(new Set(Object.values(WORD_GROUPS).flat())).toEqual(new Set(Object.keys(TERMS)));
-});
