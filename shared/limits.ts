@@ -13,4 +13,8 @@ export const LIMITS = {
   channelBytes: 63,
   statementMs: 5_000,
   lockWaitMs: 1_000,
+  /** A read waits for a lock only this long at a time, and tries again until `lockWaitMs` has passed. */
+  readLockWaitMs: 25,
+  /** The server drops a connection that has taken none of its reply for this long. */
+  unreadReplyMs: 4_000,
 } as const;

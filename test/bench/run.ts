@@ -8,6 +8,7 @@ import { commitToRow } from './commit-to-row.ts';
 import { dashboard } from './dashboard.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
+import { migrations } from './migrations.ts';
 import { profiles } from './profiles.ts';
 import { connect } from './queue.ts';
 import { recordings } from './recordings.ts';
@@ -22,6 +23,7 @@ const MEASURES = {
   burst,
   storm,
   producers,
+  migrations,
   idle,
   'dead-listener': deadListener,
   memory,

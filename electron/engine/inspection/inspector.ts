@@ -23,6 +23,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Runs inspections one at a time, and records each as evidence. */
 export class Inspector {
   readonly #journal: Journal;
+  readonly #query: QueryConnection;
   readonly #reader: TableReader;
   readonly #schedule: Schedule;
   readonly #stalls = new Stalls();
@@ -37,6 +38,7 @@ export class Inspector {
 
   constructor(journal: Journal, query: QueryConnection, profile: Profile, rhythm: Rhythm) {
     this.#journal = journal;
+    this.#query = query;
     this.#reader = new TableReader(query, profile);
     this.#schedule = new Schedule(rhythm, profile.newest !== null);
   }
@@ -65,6 +67,7 @@ export class Inspector {
   /** Resolves when a full inspection that began after this call has ended, however it ended. */
   inspect(cause: Cause, keys: readonly string[] = []): Promise<void> {
     this.#askedFor.push(...keys);
+    this.#query.forgetFailures();
     this.#active = true;
     return new Promise((resolve) => {
       const waiters = [...(this.#demanded?.waiters ?? []), resolve];

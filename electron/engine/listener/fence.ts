@@ -51,7 +51,8 @@ export class Fence {
     this.#journal.record({ type: 'fence-sent', fence, registration: registration.number, method });
     try {
       if (!this.#probe) await this.#listener.heartbeat(registration);
-      else if (!(await this.#probe.echoes(registration.connection, ECHO_MS))) throw new Error('it never arrived');
+      else if ((await this.#probe.ring(registration.connection.signal, ECHO_MS)) === 'none')
+        throw new Error('it never arrived');
       if (isCurrent()) this.#journal.record({ type: 'fence-heard', fence });
     } catch (error) {
       if (isCurrent()) this.#journal.record({ type: 'fence-failed', fence, reason: causeOf(error) });

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EvidenceOf } from '../../../shared/evidence/evidence.ts';
 import { quoteName } from '../../../shared/quote.ts';
@@ -31,6 +30,10 @@ interface Wiring {
   inspect(): Promise<void>;
 }
 
+const LONGEST_REPROBE_MS = 600_000;
+/** A probe that is stopped gets this long to take its LISTEN off a pooler's shared backend. */
+const WITHDRAW_MS = 1_000;
+
 export function listenSql(channels: Iterable<string>): string {
   return [...channels].map((channel) => `LISTEN ${quoteName(channel)};`).join(' ');
 }
@@ -41,6 +44,7 @@ export class Listener {
   registration: Registration | null = null;
   readonly #wiring: Wiring;
   #registrations = 0;
+  #failedProbes = 0;
   #announced = '';
   #stopping = new AbortController();
   #loop: Promise<void> = Promise.resolve();
@@ -118,10 +122,12 @@ export class Listener {
 
   /** One connection, from opening to loss. Returns only when the route has to be proven again. */
   async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
-    const { open, rhythm, probe, onHint, inspect } = this.#wiring;
+    const { open, rhythm, journal, probe, onHint, inspect } = this.#wiring;
     const connection = await open(stopping);
     const { signal } = connection;
-    const close = () => connection.destroy(stopping.reason);
+    let probing = true;
+    const destroy = () => connection.destroy(stopping.reason);
+    const close = () => (probing ? setTimeout(destroy, WITHDRAW_MS).unref() : destroy());
     stopping.addEventListener('abort', close);
     const settle = async (phase: Phase) => {
       await inspect();
@@ -136,23 +142,32 @@ export class Listener {
     });
 
     try {
-      this.#enter('connecting');
-      this.#enter('registering');
-      const route = await proveRoute(connection, probe, rhythm.probeMs);
+      // While a pooler is probed again, the table is still being polled.
+      const wasPolling = this.#failedProbes > 0 && journal.ledger.listener.phase === 'polling';
+      if (!wasPolling) {
+        this.#enter('connecting');
+        this.#enter('registering');
+      }
+      const route = await proveRoute(connection, probe, rhythm.probeMs, stopping);
+      probing = false;
+      stopping.throwIfAborted();
       signal.throwIfAborted();
       if (!route.delivers) {
         this.#enter('polling', { reason: route.reason, obstacle: route.obstacle });
-        await settle('polling');
+        if (!wasPolling) await settle('polling');
         if (route.obstacle === 'standby') {
           do await beat();
           while (await isStandby(connection, rhythm.heartbeatDeadlineMs));
           return;
         }
         await connection.close();
-        if (!stopping.aborted) await once(stopping, 'abort');
+        const restMs = 5 * rhythm.probeMs * 2 ** this.#failedProbes++;
+        await sleepUnlessAborted(Math.min(restMs, LONGEST_REPROBE_MS), stopping);
         return;
       }
 
+      this.#failedProbes = 0;
+      this.#enter('registering');
       const registration = { number: ++this.#registrations, pid: route.pid, connection };
       this.registration = registration;
       await this.#register(registration, listenSql(this.channels));

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { Connection } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import { waitAtMost } from '../waiting.ts';
+
+type Echo = 'heard' | 'late' | 'none';
 
 /** Doorbell's own random channel. It wakes nobody, and what arrives on it is never a hint. */
 export class PrivateChannel {
@@ -17,25 +19,28 @@ export class PrivateChannel {
     this.#awaited.get(payload)?.();
   }
 
-  /** Rings from the second connection, and tells whether the listener heard it in time. Throws if it cannot ring. */
-  async echoes(listener: Connection, withinMs: number): Promise<boolean> {
+  /**
+   * Rings from the second connection, and tells whether the listener heard it in time. Throws if it cannot ring.
+   * If not, `lastChance` runs, and an echo that comes meanwhile is `late`.
+   */
+  async ring(signal: AbortSignal, withinMs: number, lastChance?: () => Promise<unknown>): Promise<Echo> {
     const token = String(++this.#rings);
-    let settle = (_heard: boolean) => {};
-    const heard = new Promise<boolean>((resolve) => {
-      settle = resolve;
+    let heard = false;
+    const echo = new Promise<void>((resolve) => {
+      this.#awaited.set(token, () => {
+        heard = true;
+        resolve();
+      });
     });
-    const giveUp = () => settle(false);
-    this.#awaited.set(token, () => settle(true));
-    listener.signal.addEventListener('abort', giveUp);
-    let deadline: NodeJS.Timeout | undefined;
     try {
       await this.#sender.ringPrivately(this.name, token);
+      await waitAtMost(echo, withinMs, signal);
       // The socket is read once more first, in case the delay was our own.
-      deadline = setTimeout(() => setImmediate(giveUp), withinMs);
-      return await heard;
+      if (!heard) await new Promise(setImmediate);
+      if (heard) return 'heard';
+      await lastChance?.();
+      return heard ? 'late' : 'none';
     } finally {
-      clearTimeout(deadline);
-      listener.signal.removeEventListener('abort', giveUp);
       this.#awaited.delete(token);
     }
   }

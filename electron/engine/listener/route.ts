@@ -11,6 +11,7 @@ const POOLER =
   'a test notification did not arrive through this proxy, as with a transaction pooler; give the listener a direct or session-mode address to hear hints';
 const UNPROVEN_PROXY =
   'a proxy is in the way, and passive mode may not ring to show that it is no transaction pooler; connect directly to hear hints';
+const PROBE_TRIES = 3;
 const UNLISTEN_TRIES = 40;
 const UNLISTEN_PAUSE_MS = 50;
 
@@ -31,6 +32,7 @@ export async function proveRoute(
   connection: Connection,
   probe: PrivateChannel | null,
   probeMs: number,
+  stopping: AbortSignal,
 ): Promise<Proof> {
   const { rows } = await connection.query('SELECT pg_backend_pid() AS pid, pg_is_in_recovery() AS standby');
   if (rows[0]?.standby === 't') return { delivers: false, obstacle: 'standby', reason: STANDBY };
@@ -39,19 +41,22 @@ export async function proveRoute(
   if (direct) await connection.query(GUARD_SERVER);
   if (!probe) return direct ? { delivers: true, pid } : { delivers: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
 
-  const backend = await onBackend(connection, `LISTEN ${quoteName(probe.name)}`);
-  let heard = false;
-  try {
-    heard = await probe.echoes(connection, probeMs);
-  } catch (error) {
-    // The query connection can fail alone. On a direct route LISTEN is safe anyway, and each fence is its own proof.
-    if (direct) return { delivers: true, pid };
-    throw error;
-  } finally {
-    if (!heard && !direct) await withdraw(connection, probe, backend);
+  const signal = AbortSignal.any([connection.signal, stopping]);
+  for (let tries = 0; tries < PROBE_TRIES; tries++) {
+    const backend = await onBackend(connection, `LISTEN ${quoteName(probe.name)}`);
+    // However slow the route, an echo that is on its way arrives before the answer to a later statement.
+    const roundTrip = () => (direct ? connection.query('SELECT') : withdraw(connection, probe, backend));
+    const echo = await probe.ring(signal, probeMs * 2 ** tries, roundTrip).catch(async (error) => {
+      // The query connection can fail alone. On a direct route LISTEN is safe anyway, and each fence is its own proof.
+      if (direct) return 'heard';
+      await roundTrip();
+      throw error;
+    });
+    signal.throwIfAborted();
+    if (echo === 'heard' || (echo === 'late' && direct)) return { delivers: true, pid };
+    // A transaction pooler also passes on an echo that meets a statement, so a late one only earns a longer wait.
+    if (echo === 'none') break;
   }
-  connection.signal.throwIfAborted();
-  if (heard) return { delivers: true, pid };
   if (direct) throw new Error('a test notification did not arrive; is the listener on the same database?');
   return { delivers: false, obstacle: 'pooler', reason: POOLER };
 }

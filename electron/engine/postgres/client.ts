@@ -48,6 +48,38 @@ class Wire extends Protocol {
   }
 }
 
+/** The parts of pg's query that its types leave out. */
+const Query = pg.Query as unknown as new (
+  config: object,
+) => {
+  _result: { rows: Record<string, string | null>[] };
+  submit(wire: pg.Connection): void;
+  handleCommandComplete(message: unknown, wire: pg.Connection): void;
+};
+
+/** Several statements under one Sync. pg ends each with its own, after which the next would fail and be logged too. */
+export class Batch extends Query {
+  constructor(
+    readonly statements: readonly object[],
+    readonly onRows: (rows: Record<string, string | null>[]) => void,
+  ) {
+    super({});
+  }
+
+  override submit(wire: pg.Connection): void {
+    for (const [index, statement] of this.statements.entries()) {
+      // Flush has the first rows sent ahead of the others.
+      const sync = index === this.statements.length - 1 ? wire.sync : index === 0 ? wire.flush : () => {};
+      new Query({ ...statement, queryMode: 'extended' }).submit(Object.assign(Object.create(wire), { sync }));
+    }
+  }
+
+  override handleCommandComplete(message: unknown, wire: pg.Connection): void {
+    super.handleCommandComplete(message, wire);
+    this.onRows(this._result.rows);
+  }
+}
+
 interface Login {
   target: Target;
   applicationName: string;

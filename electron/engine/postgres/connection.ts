@@ -3,6 +3,7 @@ import pg from 'pg';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Address, Target } from '../connect/target.ts';
 import type { Security } from '../connect/tls.ts';
+import { Batch } from './client.ts';
 import { handshake, type Opened, type Stage } from './handshake.ts';
 
 export type { Security, Stage };
@@ -10,6 +11,11 @@ export type { Security, Stage };
 /** Every value stays the text that the server sent: pg would round big numbers and drop microseconds. */
 export type TextRow = Record<string, string | null>;
 export type Parameter = string | number | boolean | null | readonly string[];
+
+export interface Statement {
+  text: string;
+  values?: readonly Parameter[];
+}
 
 export interface Result<Row = TextRow> {
   rows: Row[];
@@ -87,6 +93,11 @@ export class Connection {
   /** Several statements in one message, giving the last one's result. Only for text that Doorbell wrote itself. */
   async script<Row = TextRow>(text: string, deadlineMs = ANSWER_MS): Promise<Result<Row>> {
     return [await this.#send<Row>({ text }, deadlineMs)].flat().at(-1) as Result<Row>;
+  }
+
+  /** Like `query` for each, but the server skips those after a failure, and so logs one error. */
+  async batch(statements: readonly Statement[], onRows: (rows: TextRow[]) => void): Promise<void> {
+    if (statements.length > 0) await this.#send(new Batch(statements, onRows), ANSWER_MS);
   }
 
   /** Sends the calls that `send` makes in one write. */

@@ -1,31 +1,46 @@
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Target } from '../connect/target.ts';
-import { Connection, type Parameter, type TextRow } from './connection.ts';
+import { sleepUnlessAborted } from '../waiting.ts';
+import { Connection, type Statement, type TextRow } from './connection.ts';
+import { codeOf, SQLSTATE } from './errors.ts';
+import { FailingStatements } from './failing-statements.ts';
+import { INTERRUPTED, readingConnections } from './interrupt.ts';
 
-export interface Statement {
-  text: string;
-  values?: readonly Parameter[];
-}
+export type { Statement };
 
 // SET LOCAL only: behind a transaction pooler, session state would leak to other clients.
 const BEGIN = [
   'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
   `SET LOCAL statement_timeout = ${LIMITS.statementMs}`,
-  `SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}`,
   `SET LOCAL idle_in_transaction_session_timeout = ${LIMITS.statementMs}`,
   'SET LOCAL max_parallel_workers_per_gather = 0',
   'SET LOCAL jit = off',
   'SET LOCAL extra_float_digits = 3',
 ].join('; ');
+// A read gives a lock up long before the server looks for a deadlock, which could pick the other side as its victim.
+// Only tcp_user_timeout ends a write to a client that has stopped reading. Other systems than Linux log each use of it.
+const SET_SERVER_LIMITS = `
+  SELECT name, set_config(name, ms::text, true) AS value FROM (VALUES
+    ('lock_timeout', greatest(1, least(${LIMITS.readLockWaitMs}, (date_part('epoch', current_setting('deadlock_timeout')::interval) * 50)::int))),
+    ('tcp_user_timeout', CASE WHEN version() LIKE '%linux%' THEN ${LIMITS.unreadReplyMs} END)) wanted (name, ms)
+  WHERE ms IS NOT NULL`;
 const BEGIN_DEADLINE_MS = 3_000;
+const FIRST_LOCK_PAUSE_MS = 20;
+const LONGEST_LOCK_PAUSE_MS = 120;
 /** The `idleMs` of a connection that is used only when a person asks. */
 export const ON_DEMAND_IDLE_MS = 60_000;
 
-/** Runs read-only transactions one at a time, each in one round trip, and connects again whenever it must. */
+/**
+ * Runs read-only transactions one at a time, each in one round trip, and connects again whenever it must.
+ * Every read of a user's table goes through here, and so gives way to locks and spares the server's log.
+ */
 export class QueryConnection {
   readonly #target: Target;
   readonly #name: string;
+  readonly #failing = new FailingStatements();
   #connection: Connection | null = null;
+  /** What SET_SERVER_LIMITS chose on this connection, as commands that need no planning. */
+  #limits: string | null = null;
   #closing = new AbortController();
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -44,19 +59,64 @@ export class QueryConnection {
     return this.#connection;
   }
 
-  /** All statements see one snapshot. `onFirst` gets the first one's rows without waiting for the others. */
-  read(statements: readonly Statement[], onFirst?: (rows: TextRow[]) => void): Promise<TextRow[][]> {
-    return this.#transact(statements, 'ROLLBACK', onFirst);
+  /**
+   * All statements see one snapshot. `onFirst` gets the first one's rows without waiting for the others.
+   * A read that meets a lock lets go of all it holds and starts again, so `onFirst` may be called more than once.
+   */
+  async read(statements: readonly Statement[], onFirst?: (rows: TextRow[]) => void): Promise<TextRow[][]> {
+    const { signal } = this.#closing;
+    let patienceMs = this.#failing.check(statements) ? 0 : LIMITS.lockWaitMs;
+    for (let pauseMs = FIRST_LOCK_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_LOCK_PAUSE_MS)) {
+      const answers: TextRow[][] = [];
+      let first: Promise<void> | undefined;
+      const onRows = (rows: TextRow[]) => {
+        if (answers.push(rows) > 1 || !onFirst) return;
+        // Not inside pg's parser, where a throw would end the process.
+        first = Promise.resolve(rows).then(onFirst);
+        first.catch(() => {});
+      };
+      try {
+        await this.#inTurn(signal, (connection) => this.#transact(connection, statements, onRows));
+        this.#failing.succeeded(statements);
+        await first;
+        return answers;
+      } catch (error) {
+        if (error === INTERRUPTED) continue;
+        if (codeOf(error) !== SQLSTATE.lockNotAvailable || patienceMs <= 0) {
+          const atFault = statements[answers.length];
+          if (atFault && this.#connection?.isOpen) this.#failing.failed(atFault.text, error);
+          throw error;
+        }
+      }
+      // Jittered, so as not to keep step with a job that locks the table on a beat.
+      const waitMs = Math.min(patienceMs, pauseMs * (0.5 + Math.random()));
+      patienceMs -= waitMs + LIMITS.readLockWaitMs;
+      await sleepUnlessAborted(waitMs, signal);
+    }
   }
 
-  async rows<Row = TextRow>(text: string, values: readonly Parameter[] = []): Promise<Row[]> {
+  async rows<Row = TextRow>(text: string, values: Statement['values'] = []): Promise<Row[]> {
     const [rows] = await this.read([{ text, values }]);
     return rows as Row[];
   }
 
+  /** Statements that keep failing are sent again at their next read, and not after a rest. */
+  forgetFailures(): void {
+    this.#failing.clear();
+  }
+
   /** The only commit on this connection. The channel must be Doorbell's own. */
   async ringPrivately(channel: string, payload: string): Promise<void> {
-    await this.#transact([{ text: 'SELECT pg_catalog.pg_notify($1, $2)', values: [channel, payload] }], 'COMMIT');
+    await this.#inTurn(this.#closing.signal, (connection) =>
+      allOrFirstFailure(
+        connection.together(() => [
+          // It holds no lock while it waits for the commit lock, so it can be part of no deadlock.
+          connection.script(`${BEGIN}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}`, BEGIN_DEADLINE_MS),
+          connection.query('SELECT pg_catalog.pg_notify($1, $2)', [channel, payload]),
+          connection.script('COMMIT'),
+        ]),
+      ),
+    );
   }
 
   /** Fails whatever is queued, under way or asked for later, until `reopen`. */
@@ -70,13 +130,15 @@ export class QueryConnection {
     this.#closing = new AbortController();
   }
 
-  #transact(statements: readonly Statement[], end: string, onFirst?: (rows: TextRow[]) => void): Promise<TextRow[][]> {
-    const { signal } = this.#closing;
+  #inTurn(signal: AbortSignal, work: (connection: Connection) => Promise<void>): Promise<void> {
     const done = this.#turn.then(async () => {
       signal.throwIfAborted();
       clearTimeout(this.#idle);
-      if (!this.#connection?.isOpen) this.#connection = await Connection.open(this.#target, this.#name, signal);
-      return pipeline(this.#connection, statements, end, onFirst);
+      if (!this.#connection?.isOpen) {
+        this.#connection = await Connection.open(this.#target, this.#name, signal);
+        this.#limits = null;
+      }
+      return work(this.#connection);
     });
     this.#turn = done
       .catch(() => {})
@@ -88,27 +150,24 @@ export class QueryConnection {
       });
     return done;
   }
+
+  async #transact(
+    connection: Connection,
+    statements: readonly Statement[],
+    onRows: (rows: TextRow[]) => void,
+  ): Promise<void> {
+    const begin = async () => {
+      const { rows } = await connection.script(`${BEGIN}; ${this.#limits ?? SET_SERVER_LIMITS}`, BEGIN_DEADLINE_MS);
+      this.#limits ??= rows.map(({ name, value }) => `SET LOCAL ${name} = '${value}'`).join('; ');
+    };
+    readingConnections.add(connection);
+    await allOrFirstFailure(
+      connection.together(() => [begin(), connection.batch(statements, onRows), connection.script('ROLLBACK')]),
+    ).finally(() => readingConnections.delete(connection));
+  }
 }
 
-async function pipeline(
-  connection: Connection,
-  statements: readonly Statement[],
-  end: string,
-  onFirst?: (rows: TextRow[]) => void,
-): Promise<TextRow[][]> {
-  const send = ({ text, values }: Statement) => connection.query(text, values);
-  // Two writes, so that the server is at work on the first statement while the rest are being encoded.
-  const opening = connection.together(() => [
-    connection.script(BEGIN, BEGIN_DEADLINE_MS),
-    ...statements.slice(0, 1).map(send),
-  ]);
-  const rest = connection.together(() => [...statements.slice(1).map(send), connection.script(end)]);
-  const first = opening[1]?.then(({ rows }) => onFirst?.(rows));
-  const [outcomes] = await Promise.all([Promise.allSettled([...opening, ...rest]), first?.catch(() => {})]);
-  const results = outcomes.map((outcome) => {
-    if (outcome.status === 'rejected') throw outcome.reason;
-    return outcome.value.rows;
-  });
-  await first;
-  return results.slice(1, -1);
+/** Waits for every answer, so that the next transaction finds the connection idle. */
+async function allOrFirstFailure(answers: Promise<unknown>[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(answers)) if (outcome.status === 'rejected') throw outcome.reason;
 }

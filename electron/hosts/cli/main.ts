@@ -2,8 +2,10 @@
 import { refuseMistypedCommand } from './command-names.ts';
 import { exitOnOutputFailure, reportFailure } from './failure.ts';
 import { createProgram } from './program.ts';
+import { handleCtrlZ } from './signals.ts';
 
 process.stdout.on('error', exitOnOutputFailure);
+handleCtrlZ();
 
 try {
   const program = createProgram();

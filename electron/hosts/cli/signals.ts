@@ -1,3 +1,5 @@
+import { interruptReads } from '../../engine/postgres/interrupt.ts';
+
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** A terminal sends Ctrl-C to the whole job, and npm passes it on as well, so one key press can arrive twice. */
 const ECHO_MS = 1_000;
@@ -26,21 +28,30 @@ interface Suspendable {
   resume(): void;
 }
 
+const listeners: Suspendable[] = [];
+
 /** A stopped process that still listens holds back the server's notification queue, for every other listener too. */
 export function suspendOnCtrlZ(listener: Suspendable): void {
+  listeners.push(listener);
+}
+
+/** Lets go of the database before the process stops, whatever the command. */
+export function handleCtrlZ(): void {
   let stopWanted = false;
   let suspended: Promise<unknown> | null = null;
   process.on('SIGTSTP', async () => {
     stopWanted = true;
-    suspended ??= Promise.resolve(listener.suspend('Doorbell was suspended with Ctrl-Z'));
+    suspended ??= Promise.all(listeners.map((listener) => listener.suspend('Doorbell was suspended with Ctrl-Z')));
     await suspended;
-    if (stopWanted) process.kill(process.pid, 'SIGSTOP');
+    if (!stopWanted) return;
+    interruptReads();
+    process.kill(process.pid, 'SIGSTOP');
   });
   process.on('SIGCONT', async () => {
     stopWanted = false;
     await suspended;
     if (stopWanted || !suspended) return;
     suspended = null;
-    listener.resume();
+    for (const listener of listeners) listener.resume();
   });
 }

@@ -133,6 +133,47 @@ test('behind a session pooler it listens', async () => {
   expect(await watch.verdict(1)).toMatchObject({ wake: 'named' });
 });
 
+test('behind a slow proxy, a late echo is not taken for a transaction pooler', async () => {
+  const db = await queue();
+  const { relay, target } = await relayTo(await pgbouncer(db, 'session'));
+  relay.delay(150);
+  const watch = await watching(db, { listenerTarget: target, queue: ids, rhythm: { probeMs: 60 } });
+  await db.sql(ENQUEUE);
+  expect(await watch.verdict(1)).toMatchObject({ wake: 'named' });
+  expect(watch.changes('phase').map(({ phase }) => phase)).not.toContain('polling');
+});
+
+test('a route that dropped the probe is probed again, and listened to once it delivers', async () => {
+  const db = await queue();
+  const [pooled, unpooled] = [await pgbouncer(db, 'transaction'), await pgbouncer(db, 'session')];
+  let { port } = pooled.target;
+  const listenerTarget = {
+    ...db.target,
+    get port() {
+      return port;
+    },
+  };
+  const watch = await watching(db, { listenerTarget, queue: ids, rhythm: { probeMs: 100 } });
+  const probes = "SELECT DISTINCT query_start FROM pg_stat_activity WHERE datname = $1 AND query LIKE 'UNLISTEN%'";
+  const seen = new Set();
+  await until(async () => {
+    for (const { query_start } of await db.sql(probes, [db.name])) seen.add(query_start.getTime());
+    return seen.size > 1;
+  });
+  port = unpooled.target.port;
+  await watch.phase('listening');
+  await db.sql(ENQUEUE);
+  expect(await watch.verdict(1)).toMatchObject({ wake: 'named' });
+  expect(watch.changes('phase').map(({ phase }) => phase)).toEqual([
+    'connecting',
+    'registering',
+    'polling',
+    'registering',
+    'inspecting',
+    'listening',
+  ]);
+});
+
 test('passive mode does not listen behind a proxy', async () => {
   const watch = await watching(await pgbouncer(await queue(), 'session'), { passive: true });
   expect(watch.ledger.listener).toMatchObject({ phase: 'polling', channels: [] });

@@ -1,8 +1,11 @@
 // Whatever happens to its output or its job, Doorbell must not hold back the server's notification queue.
 import { execFileSync } from 'node:child_process';
+import { setTimeout as pause } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../../../shared/limits.ts';
 import { startCli } from '../../../support/cli.ts';
+import { privateCluster } from '../../../support/cluster.ts';
+import { createDatabase } from '../../../support/database.ts';
 import { until } from '../../../support/until.ts';
 import { createQueue, ENQUEUE, QUEUE, startWatch } from './queue.ts';
 
@@ -84,4 +87,31 @@ test('Ctrl-Z closes the listener of the web host too, each time', async () => {
     cli.child.kill('SIGCONT');
     await until(() => listeners(db));
   }
+});
+
+test('Ctrl-Z during a large export over a Unix socket leaves no lock, and the export then goes on whole', async () => {
+  const cluster = await privateCluster({ unix_socket_directories: '.' });
+  const db = await createDatabase(cluster);
+  await db.sql(`CREATE TABLE jobs (id serial PRIMARY KEY, status text DEFAULT 'pending', payload text);
+    INSERT INTO jobs (payload) SELECT repeat('x', 50000) FROM generate_series(1, 1500)`);
+  const { port, user, password } = db.target;
+  const connection = `host=${cluster.dataFolder} port=${port} user=${user} dbname=${db.name}`;
+  const cli = startCli(['jobs', connection, '--table', 'jobs', '--limit', 'all', '--csv'], { PGPASSWORD: password });
+  const blocked =
+    "SELECT FROM pg_stat_activity WHERE application_name = 'doorbell browse' AND wait_event = 'ClientWrite'";
+  // Frozen at a moment when the server is in the middle of a reply, and let go only to take the key press.
+  await cli.waitFor(async () => {
+    cli.child.kill('SIGCONT');
+    await pause(5);
+    cli.child.kill('SIGSTOP');
+    await pause(30);
+    return (await db.sql(blocked)).length > 0;
+  });
+  cli.child.kill('SIGCONT');
+  cli.child.kill('SIGTSTP');
+  await db.sql("SET lock_timeout = '10s'; BEGIN; LOCK jobs; COMMIT");
+  await until(() => isStopped(cli.child.pid));
+  cli.child.kill('SIGCONT');
+  const { code, lines } = await cli.exited;
+  expect([code, new Set(lines).size, lines.length]).toEqual([0, 1501, 1501]);
 });
