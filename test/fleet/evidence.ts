@@ -1,0 +1,184 @@
+// What Doorbell could know of a simulated fleet, and no more.
+import type { JobTimes, SeenTimes } from '../../shared/waits/job-times.ts';
+import type { Fault, WaitEvidence } from '../../shared/waits/wait.ts';
+import type { ClaimSeen, ListenPeriod, WorkerHistory, WorkerTimeline } from '../../shared/workers/timeline.ts';
+import { channelsOf, type JobSpec, LEASE_MS } from './fleet.ts';
+import { lastUpTo, type Truth } from './truth.ts';
+
+/** Cold is one look at the table and the connections. Live has watched from the start. */
+export type View = 'cold' | 'live';
+
+/** The server's time when a simulated fleet begins. */
+export const EPOCH = Date.UTC(2025, 0, 6);
+const SAMPLE_MS = 1000;
+const RECONCILE_MS = 5000;
+const INSPECTION_MS = 2;
+
+const stamp = (at: number | null | undefined) => (at === null || at === undefined ? null : EPOCH + at);
+
+/** A job's row as others see it at a moment, with the columns that its table has. Null if there is none. */
+export function rowAt(truth: Truth, job: JobSpec, now: number): JobTimes | null {
+  const { table, workers } = truth.fleet;
+  const attempts = truth.attempts.get(job.id)?.filter(({ committedAt }) => committedAt <= now) ?? [];
+  const latest = attempts.at(-1);
+  if (!latest) return null;
+  const past = (at: number | null) => at !== null && at <= now;
+  const done = past(latest.finishedAt);
+  if (done && !table.keepsFinished) return null;
+  const uncommitted = past(latest.pickedUpAt) && !done && workers[latest.worker as number].inTransaction;
+  const running = past(latest.pickedUpAt) && !done && !uncommitted;
+  const claimed = done || running ? latest : attempts.at(-2);
+  const state = done ? 'done' : running ? 'running' : (latest.dueAt ?? 0) > now ? 'scheduled' : 'ready';
+  const row: JobTimes = {
+    id: String(job.id),
+    queue: job.queue,
+    state,
+    createdAt: EPOCH + attempts[0].begunAt + (table.clockOffMs ?? 0),
+    dueAt: stamp(latest.dueAt),
+    pickedUpAt: table.pickup ? stamp(claimed?.pickedUpAt) : null,
+    finishedAt: table.finish && done ? stamp(latest.finishedAt) : null,
+    attempts: attempts.length - (done || running ? 0 : 1),
+    traits: { task: job.task, tenant: job.tenant, priority: String(job.priority) },
+  };
+  if (table.owner) row.owner = claimed ? `worker-${claimed.worker}` : null;
+  if (table.lease && running) row.leaseExpired = now > (latest.pickedUpAt as number) + LEASE_MS + job.workMs;
+  if (uncommitted || truth.locks.get(job.id)?.at(now)) row.locked = true;
+  if (state === 'ready' && truth.pauses.get(job.queue)?.at(now))
+    row.gate = { name: 'paused', reason: 'its queue is paused' };
+  return row;
+}
+
+/** Doorbell inspects after each hint, and on a timer. */
+function watchedRows(truth: Truth, now: number): JobTimes[] {
+  const { table, jobs, workers } = truth.fleet;
+  const hints = [...truth.attempts.values()].filter(([{ rang }]) => rang).map(([{ committedAt }]) => committedAt);
+  hints.sort((a, b) => a - b);
+  const timer = Array.from({ length: Math.ceil(now / RECONCILE_MS) }, (_, index) => index * RECONCILE_MS);
+  const looks = [...hints.map((at) => at + INSPECTION_MS), ...timer, now].filter((at) => at <= now);
+  looks.sort((a, b) => a - b);
+  const before = (at: number) => looks[lastUpTo(looks, at - 0.5)] ?? null;
+  const from = (at: number | null) => (at === null ? null : (looks[lastUpTo(looks, at - 0.5) + 1] ?? null));
+
+  return jobs.flatMap((job) => {
+    const attempt = truth.attempts.get(job.id)?.findLast(({ committedAt }) => committedAt <= now);
+    if (!attempt) return [];
+    const { committedAt, dueAt, pickedUpAt, finishedAt, worker } = attempt;
+    let row = rowAt(truth, job, now);
+    if (!row) {
+      const last = rowAt(truth, job, before(finishedAt as number));
+      if (!last) return [];
+      row = { ...last, state: 'gone', locked: undefined, gate: undefined };
+    }
+    const readyAt = Math.max(committedAt, dueAt ?? 0);
+    const leftAt = worker !== null && workers[worker].inTransaction ? finishedAt : pickedUpAt;
+    const first = from(readyAt);
+    const seenReady = first !== null && first < (leftAt ?? Number.POSITIVE_INFINITY);
+    const notReadyAt = before(readyAt);
+    const rang = attempt.rang && dueAt === null;
+    const othersRang = lastUpTo(hints, first ?? now) > lastUpTo(hints, notReadyAt ?? 0);
+    const seen: SeenTimes = {
+      notReadyAt: stamp(notReadyAt),
+      firstReadyAt: seenReady ? stamp(first) : null,
+      lastReadyAt: seenReady ? stamp(leftAt === null ? now : before(leftAt)) : null,
+      takenAt: stamp(from(leftAt)),
+      endedAt: stamp(from(finishedAt)),
+      hint: rang ? 'heard' : table.hints === 'queue-name' && othersRang ? 'unknown' : 'none',
+      hintAt: rang ? stamp(committedAt + 1) : null,
+    };
+    return [{ ...row, seen }];
+  });
+}
+
+/** The workers as samples of pg_stat_activity show them: each connection's start, and its latest statement. */
+function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
+  const { role, table } = truth.fleet;
+  const watchedFrom = EPOCH + samples[0];
+  if (role === 'reader') return { watchedFrom, seesAll: false, workers: [], claims: [] };
+
+  const connections = truth.workers.flatMap((log) =>
+    log.listener.values.flatMap((pid, index) => {
+      const [from, to = Number.POSITIVE_INFINITY] = log.listener.times.slice(index, index + 2);
+      const seen = pid === null ? [] : samples.filter((at) => at >= from && at < to);
+      return pid === null || seen.length === 0 ? [] : [{ log, pid, from, seen }];
+    }),
+  );
+  const workers: (WorkerTimeline & { periods: ListenPeriod[] })[] = [];
+  const numbers = new Map<number, number>();
+  for (const { log, pid, from, seen } of connections.sort((a, b) => a.from - b.from)) {
+    const { name, queues, oneConnection, heartbeatMs } = log.spec;
+    const askedAt = oneConnection ? log.claims.times.find((at) => at >= from) : undefined;
+    const showsListen =
+      seen[0] < Math.min(askedAt ?? Number.POSITIVE_INFINITY, from + (heartbeatMs ?? Number.POSITIVE_INFINITY));
+    // A heartbeat alone does not show a listener. A connection that claims shows a worker, but not its channels.
+    if (!showsListen && !oneConnection) continue;
+    const channels = showsListen ? channelsOf(table, queues).slice(-1) : [];
+    const goneAt = samples[samples.indexOf(seen[seen.length - 1]) + 1];
+    const period = {
+      pid,
+      from: stamp(from),
+      lastSeenAt: goneAt ? stamp(seen.at(-1)) : null,
+      goneAt: stamp(goneAt),
+      channels,
+    };
+    // Nothing but a name and a channel ties a new connection to one that has gone, so this may be another's.
+    let worker = workers.find(({ name: other, periods }) => {
+      const last = periods[periods.length - 1];
+      return (
+        other === name && last.goneAt !== null && last.goneAt <= EPOCH + seen[0] && last.channels[0] === channels[0]
+      );
+    });
+    if (!worker) {
+      const served = table.hints === 'channel-per-queue' && showsListen ? queues.slice(-1) : [];
+      worker = { number: workers.length + 1, name, role: 'app', pid, tapped: false, queues: served, periods: [] };
+      workers.push(worker);
+    }
+    worker.pid = pid;
+    worker.periods.push(period);
+    numbers.set(pid, worker.number);
+  }
+
+  const claims = new Map<object, ClaimSeen>();
+  for (const log of truth.workers)
+    for (const at of samples) {
+      const claim = log.claims.at(at);
+      const finishedSince = claim && log.running.times[lastUpTo(log.running.times, at)] > (claim.answeredAt ?? at);
+      if (!claim || finishedSince || !log.up.at(at)) continue;
+      const worker = log.spec.oneConnection ? (numbers.get(log.listener.at(at) ?? 0) ?? null) : null;
+      const blocked = !log.spec.skipsLocked && log.claimInFlight(at) !== null && at - claim.askedAt > 5;
+      if (blocked || !claims.has(claim)) claims.set(claim, { at: EPOCH + claim.askedAt, worker, rows: null, blocked });
+    }
+  return { watchedFrom, seesAll: true, workers, claims: [...claims.values()].sort((a, b) => a.at - b.at) };
+}
+
+/** As the checks would report them: from the first sample that shows one to the last. */
+function faultsSeen(truth: Truth, samples: number[]): Fault[] {
+  const found = (code: Fault['code'], jobs: string[] | null, holds: (at: number) => boolean): Fault[] => {
+    const seen = samples.filter(holds);
+    if (seen.length === 0) return [];
+    const from = seen[0] === samples[0] ? null : stamp(seen[0]);
+    return [{ code, basis: 'observed', jobs, from, to: seen.at(-1) === samples.at(-1) ? null : stamp(seen.at(-1)) }];
+  };
+  const { steps, role } = truth.fleet;
+  const dropped = steps.find(({ kind }) => kind === 'drop-trigger');
+  const locks = role === 'reader' ? [] : [...truth.locks];
+  return [
+    ...found('trigger-missing', null, (at) => dropped !== undefined && at > dropped.at),
+    ...locks.flatMap(([id, locked]) => found('row-locked', [String(id)], (at) => locked.at(at))),
+  ];
+}
+
+export function evidenceOf(truth: Truth, view: View, now: number): WaitEvidence {
+  const { jobs, table } = truth.fleet;
+  const live = view === 'live';
+  const count = live ? Math.floor(now / SAMPLE_MS) + 1 : 1;
+  const samples = Array.from({ length: count }, (_, index) => now - (count - 1 - index) * SAMPLE_MS);
+  return {
+    now: EPOCH + now,
+    jobs: live ? watchedRows(truth, now) : jobs.flatMap((job) => rowAt(truth, job, now) ?? []),
+    complete: [{ from: EPOCH - Math.abs(table.clockOffMs ?? 0), to: EPOCH + now }],
+    keepsFinished: live || table.keepsFinished,
+    hintsOn: ['insert'],
+    workers: sampledWorkers(truth, samples),
+    faults: faultsSeen(truth, samples),
+  };
+}
