@@ -7,6 +7,13 @@ import { carriesData } from '../profiles/payload.ts';
 /** From the first quotation mark to the last, since a value may hold one itself. Servers quote by their locale. */
 const QUOTED = /(?:["«»„“「]|(?<!\w)')(?:.*["«»“”」']|.*)/s;
 
+const PLAIN_KEY = /^(?:-?\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
+
+/** An integer or a UUID. Any other key, such as `welcome:ann@example.com`, is a value. */
+export function isPlainKey(id: string): boolean {
+  return PLAIN_KEY.test(id);
+}
+
 const unquoted = (message: string) => message.replace(QUOTED, '"…"');
 const whole = <Kept>(evidence: Kept) => evidence;
 const failure = <Failed extends { reason: string }>(evidence: Failed) => ({
@@ -38,6 +45,10 @@ export class Redactor {
       ...evidence,
       rows: this.#rows(evidence.rows),
       missing: evidence.missing.map((key) => this.#key(key)),
+      reach: {
+        ...evidence.reach,
+        table: evidence.reach.table && { finished: evidence.reach.table.finished.map((id) => this.#id(id)) },
+      },
     }),
     'inspection-failed': failure,
     backends: whole,
@@ -47,7 +58,7 @@ export class Redactor {
       events: evidence.events.map((event) => (event.kind === 'turned-away' ? failure(event) : event)),
     }),
     marks: whole,
-    survey: (evidence) => ({ ...evidence, survey: redactSurvey(evidence.survey) }),
+    survey: (evidence) => ({ ...evidence, survey: this.#survey(evidence.survey) }),
   };
 
   /** `aliasOf` gives the same alias for the same key, and nobody who reads the file can compute it. */
@@ -63,7 +74,7 @@ export class Redactor {
     const redacted = (this.#kinds[evidence.type] as (evidence: Evidence) => Evidence)(evidence);
     this.#moved = new Set();
     const found = this.#hasAliases
-      ? moved.filter((id) => (this.#ledger.rows.get(id)?.foundAt ?? evidence.at) === evidence.at)
+      ? moved.filter((id) => isPlainKey(id) && (this.#ledger.rows.get(id)?.foundAt ?? evidence.at) === evidence.at)
       : [];
     if (found.length === 0) return [redacted];
     const keys = found.map((id) => ({ alias: this.#aliasOf(id), id }));
@@ -77,9 +88,13 @@ export class Redactor {
     return { ...hint, payload: '', key: key === null ? null : this.#key(key), withheld };
   }
 
+  #id(id: string): string {
+    return isPlainKey(id) ? id : this.#aliasOf(id);
+  }
+
   /** A key is only a payload until a row is seen to have it. */
   #key(key: string): string {
-    if (this.#ledger.rows.get(key) || this.#moved.has(key)) return key;
+    if (!isPlainKey(key) || this.#ledger.rows.get(key) || this.#moved.has(key)) return this.#id(key);
     this.#hasAliases = true;
     return this.#aliasOf(key);
   }
@@ -89,18 +104,23 @@ export class Redactor {
     const aliased = ([name, value]: [string, string | null]) => [name, value && this.#aliasOf(value)];
     return rows.map(({ gate, owner, traits, ...row }) => ({
       ...row,
+      id: this.#id(row.id),
       preview: null,
       ...(owner && { owner: this.#aliasOf(owner) }),
       ...(traits && { traits: Object.fromEntries(Object.entries(traits).map(aliased)) }),
       ...(gate && { gate: { name: gate.name, reason: reasonOf(gate.name) } }),
     }));
   }
-}
 
-function redactSurvey(survey: Survey): Survey {
-  const redacted = JSON.stringify(survey, (name, value) => {
-    if (name === 'payload') return '';
-    return name === 'failure' ? unquoted(value) : value;
-  });
-  return JSON.parse(redacted);
+  /** By field name and at any depth, so that a new probe is covered. */
+  #survey(survey: Survey): Survey {
+    const redacted = JSON.stringify(survey, (name, value) => {
+      if (name === 'payload') return '';
+      if (name === 'id' && typeof value === 'string') return this.#id(value);
+      if (name === 'jobs' && Array.isArray(value))
+        return value.map((job) => (typeof job === 'string' ? this.#id(job) : job));
+      return name === 'failure' ? unquoted(value) : value;
+    });
+    return JSON.parse(redacted);
+  }
 }

@@ -38,6 +38,9 @@ export function causeOf(error: unknown): string {
     return error.failures.map((failure) => `${addressOf(failure.address)}: ${causeOf(failure.error)}`).join('; ');
   }
   if (error instanceof UserError) return error.message.replace(/\.$/, '');
+  // It may hold a job's values, and what is quoted stays out of a recording.
+  if ((error as { routine?: string } | null)?.routine === 'exec_stmt_raise')
+    return `a function raised "${messageOf(error)}"`;
   if (codeOf(error)?.startsWith('ERR_SSL_')) return (error as { reason?: string }).reason ?? messageOf(error);
   if (codeOf(error) === 'ECONNREFUSED') return 'the connection was refused';
   if (codeOf(error) === 'ECONNRESET' || codeOf(error) === 'EPIPE') return 'the connection was reset';

@@ -18,6 +18,14 @@ const conclusions = ({ ledger, diagnosis }) => ({
   findings: diagnosis.findings.list,
 });
 
+/** With every text key and pseudonym numbered in order of first use. */
+function nameless(conclusions) {
+  const keys = [];
+  return JSON.stringify(conclusions).replace(/job-a|welcome:\w+@example\.com|\?[\w-]{16}/g, (key) =>
+    keys.includes(key) ? keys.indexOf(key) : keys.push(key) - 1,
+  );
+}
+
 async function replayed(path) {
   const casebook = new Casebook();
   return Object.assign(casebook, await replayInto(casebook, path));
@@ -156,10 +164,41 @@ test.each([false, true])(
     const held = [...new Set(text.match(/(?<=hunter2-s3cret-)\w+/g))].sort();
     expect(held).toEqual(values ? ['job', 'payload', 'trigger'] : []);
     const replay = await replayed(path);
-    expect(conclusions(replay)).toEqual(conclusions(watch.session));
+    expect(nameless(conclusions(replay))).toEqual(nameless(conclusions(watch.session)));
     expect(carries(replay.diagnosis.checks(replay.endedAt))).toBe('warn');
   },
 );
+
+test.each([false, true])('with values %s, a text key is held only on request, wherever it appears', async (values) => {
+  const schema = RINGING_JOBS.replace('bigserial', 'text').replace("''", 'NEW.id');
+  const db = await ringingQueue(undefined, schema);
+  const UUID = '0b0e7a4c-5d1f-4a57-9d53-0c6c3f1f8a11';
+  await db.sql(`INSERT INTO jobs (id, state, claimed_at) VALUES ('welcome:old@example.com', 'done', now())`);
+  const path = newPath();
+  const watch = await watching(db, { queue: { payload: 'id' }, record: { path, values } });
+  const keys = ['welcome:ann@example.com', 'welcome:bob@example.com', 'welcome:eve@example.com', '41', UUID];
+  await db.sql('INSERT INTO jobs (id) SELECT unnest($1::text[])', [keys]);
+  await db.sql("NOTIFY bell, 'welcome:nobody@example.com'");
+  await watch.verdict(UUID);
+  await db.sql("DELETE FROM jobs WHERE id LIKE '%bob%'");
+  await watch.row(keys[1], 'gone');
+  await db.sql("BEGIN; SELECT FROM jobs WHERE id LIKE '%eve%' FOR UPDATE; PREPARE TRANSACTION 'text keys'");
+  await watch.session.doctor(0);
+  await db.sql(`ROLLBACK PREPARED 'text keys'`);
+  await db.sql(`CREATE FUNCTION refuse(id text) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RAISE 'bad job %', id; END $$;
+    ALTER TABLE jobs RENAME TO stored; CREATE VIEW jobs AS SELECT xmin, xmax, refuse(id) AS id, state, body, run_at,
+      created_at, claimed_at, finished_at, lease_until FROM stored WHERE id LIKE '%ann%'`);
+  await watch.session.inspect();
+  expect(watch.ledger.inspection.reason).toContain('bad job welcome:ann');
+  await watch.session.close();
+
+  const held = [...new Set(readFileSync(path, 'utf8').match(/(?<=welcome:)\w+/g))].sort();
+  expect(held).toEqual(values ? ['ann', 'bob', 'eve', 'nobody', 'old'] : []);
+  const replay = await replayed(path);
+  const summary = ({ ledger }) => nameless(ledger.rows.list.map((row) => [row.id, row.fact.state, row.verdict?.wake]));
+  expect(summary(replay)).toEqual(summary(watch));
+  expect(['41', UUID].map((id) => replay.ledger.rows.get(id).verdict.wake)).toEqual(['named', 'named']);
+});
 
 test('unchanged rows are written once', async () => {
   const db = await ringingQueue();

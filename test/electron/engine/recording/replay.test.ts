@@ -83,7 +83,7 @@ test('values quoted in errors, and what blocks a row, are left out', () => {
   const [wire] = redactor.redact({ type: 'wire', events: [{ kind: 'turned-away', reason: 'no "ann"' }] }, []);
   expect(wire.events[0].reason).toBe('no "…"');
   const [{ rows }] = redactor.redact(
-    { type: 'rows', rows: [{ gate: { name: 'lock', reason: 'it is locked (ann)' } }] },
+    { type: 'rows', rows: [{ id: '1', gate: { name: 'lock', reason: 'it is locked (ann)' } }] },
     [],
   );
   expect(rows[0].gate.reason).toBe('it is locked');
