@@ -8,7 +8,13 @@ const optional = (description: string) => sql(description).optional();
 const keyTypeSchema = z.enum(['integer', 'uuid', 'text']);
 export type KeyType = z.infer<typeof keyTypeSchema>;
 
-const advice = z.strictObject({ advice: sql('Shown in place of the step, such as the library call to make.') });
+/** What a claim writes as the job's owner, so that a later session knows it for Doorbell's own. */
+export const OWN_WORKER_NAME = 'doorbell';
+
+const advice = z.strictObject({
+  advice: sql('Shown in place of the step, such as the library call to make.'),
+  ifWorkersDelete: optional('For complete: the statement to use once Doorbell has watched workers delete their jobs.'),
+});
 const action = z.union([
   z.strictObject({
     sql: text
@@ -27,6 +33,9 @@ const actionsSchema = z.strictObject({
           .record(z.string(), text)
           .describe('A plain INSERT, with SQL for the columns that the user need not fill.'),
         triggerRings: z.boolean(),
+        queueColumn: optional("The column that names the job's queue."),
+        queues: optional('A query with a row for each queue, named by queueColumn. The defaults may read it as q.'),
+        ringsIf: optional("True for a new row that the library's own call would ring for."),
       }),
       z.strictObject({ sql: sql("One statement that returns the job's key.") }),
       advice,
@@ -37,6 +46,13 @@ const actionsSchema = z.strictObject({
   fail: action.optional(),
   release: action.optional(),
   retry: action.optional(),
+  cancel: action.optional(),
+  notify: z
+    .strictObject({
+      payload: optional('The payload that wakes a worker for row j, on the first channel.'),
+      onUpdate: z.boolean().optional().describe('A trigger rings when a row is updated.'),
+    })
+    .optional(),
 });
 export type Actions = z.infer<typeof actionsSchema>;
 

@@ -51,9 +51,16 @@ function argumentsOf(step: StepName, words: Word[]): Arguments {
     case 'complete':
     case 'fail':
     case 'release':
-    case 'retry': {
+    case 'retry':
+    case 'cancel': {
       const job = atMostOne(words, 'job');
       return job ? { job: textOf(job) } : {};
+    }
+    case 'drain': {
+      const limit = atMostOne(words, 'number')?.source;
+      if (limit === undefined) return {};
+      if (/^\d{1,9}$/.test(limit)) return { limit: Number(limit) };
+      throw new UserError(`drain takes a number of jobs, not ${shown(limit)}.`);
     }
     default:
       if (words[0]) throw new UserError(`${step} takes nothing after it, but ${shown(words[0].source)} follows.`);
@@ -78,9 +85,10 @@ export function parseStep(line: string): Step | null {
   return parsed;
 }
 
-export function formatStep({ actor, step, job, channel, payload, values = {}, silently }: Step): string {
+export function formatStep({ actor, step, job, channel, payload, values = {}, silently, limit }: Step): string {
   const words: string[] = [actor, step];
   if (silently) words.push('silently');
+  if (limit !== undefined) words.push(String(limit));
   if (job !== undefined) words.push(writeWord(job));
   if (payload !== undefined) words.push(writeWord(payload));
   if (channel !== undefined) words.push(`${step === 'notify' ? 'channel=' : ''}${writeWord(channel)}`);
@@ -90,7 +98,26 @@ export function formatStep({ actor, step, job, channel, payload, values = {}, si
   return words.join(' ');
 }
 
-/** A run as a script for `doorbell step`: the steps that were asked for and not refused. */
+/** A run as a script for `doorbell step`. It commits what the run committed, and nothing else. */
 export function formatScript(records: readonly StepRecord[]): string {
-  return records.map(({ asked, outcome }) => (asked && outcome !== 'refused' ? `${formatStep(asked)}\n` : '')).join('');
+  const lines = records.flatMap((record, index) => {
+    const { actor, step, asked, outcome, disposition, jobs, sql } = record;
+    const rollback: Step = { actor, step: 'rollback' };
+    if (step === 'commit') return wasCommitted(records, index) ? (asked ?? []) : outcome === 'refused' ? [] : rollback;
+    // Disarming, a timeout, a lost connection and an undone step all roll back unasked.
+    const ending = disposition === 'rolled-back' && step !== 'rollback' ? [rollback] : [];
+    if (step === 'rollback') return outcome === 'refused' ? [] : rollback;
+    const neverStarted = outcome === 'failed' && sql.length === 0;
+    if (!asked || outcome === 'refused' || neverStarted) return ending;
+    // A script is not asked to confirm, so its drain stops where this one did.
+    return [step === 'drain' && outcome === 'ok' ? { ...asked, limit: jobs.length } : asked, ...ending];
+  });
+  return lines.map((step) => `${formatStep(step)}\n`).join('');
+}
+
+/** A commit that got no answer counts as the user meant it, unless the server later said that it failed. */
+function wasCommitted(records: readonly StepRecord[], index: number): boolean {
+  const { actor, disposition } = records[index] as StepRecord;
+  if (disposition !== 'unknown') return disposition === 'committed';
+  return records.slice(index).find((later) => later.actor === actor && later.step === 'resolve')?.outcome !== 'failed';
 }

@@ -10,6 +10,12 @@ export interface SkippedRow {
   actor: ActorName | null;
 }
 
+export interface ColumnChange {
+  column: string;
+  from: string | null;
+  to: string | null;
+}
+
 /** Something worth knowing beside a step, with the steps that answer it. */
 export interface Notice {
   code: 'live-workers' | 'taken-by-worker' | 'may-be-stranded';
@@ -38,8 +44,10 @@ export interface StepRecord {
   disposition?: ProducerDisposition;
   skipped?: SkippedRow[];
   notice?: Notice;
-  /** A refusal that `confirmed: true` would lift, with each row as JSON text from before it was claimed. */
-  confirm?: { id: string; before: string }[];
+  /** What the step changed in its job's row. Long values are cut. */
+  changes?: ColumnChange[];
+  /** A refusal that `confirmed: true` would lift: how many jobs are at stake, and the first rows as JSON text. */
+  confirm?: { total: number; rows: { id: string; json: string }[] };
 }
 
 export interface ActorState {
@@ -68,6 +76,9 @@ export interface StepperState {
   actors: Record<ActorName, ActorState>;
   /** Set while other workers are seen on the queue. */
   warning: Notice | null;
+  /** Set while jobs that a step put back in the queue have had no hint. */
+  stranded: Notice | null;
+  mayInsertSilently: boolean;
   ownSql: OwnSql;
 }
 

@@ -15,6 +15,7 @@ export const WORKER_STEPS = [
   'fail',
   'release',
   'retry',
+  'cancel',
   'drain',
   ...ENDINGS,
 ] as const;
@@ -29,17 +30,19 @@ const text = z.string().max(1024 * 1024);
 export const stepSchema = z.object({
   actor: z.enum(ACTORS),
   step: z.enum([...PRODUCER_STEPS, ...WORKER_STEPS]),
-  /** claim, complete, fail, release, retry. Without it: the next job, or the one claimed last. */
+  /** claim, complete, fail, release, retry, cancel. Without it: the next job, or the one claimed last. */
   job: text.optional(),
   /** notify, listen, unlisten. Without it: the queue's first channel to notify, and all of them otherwise. */
   channel: text.optional(),
-  /** notify. Without it: the ids just inserted where payloads are ids, and otherwise the profile's safe payload. */
+  /** notify. Without it: what wakes a worker for the jobs just inserted, or for those that are back with no hint. */
   payload: text.optional(),
   /** insert: by column name. */
   values: z.record(z.string(), text.nullable()).optional(),
   /** insert: keep the table's trigger from ringing. */
   silently: z.boolean().optional(),
-  /** The user has agreed to finish a job whose handler has not run. */
+  /** drain: at most this many jobs. */
+  limit: z.int().min(0).optional(),
+  /** The user has agreed to what the step's last refusal asked. */
   confirmed: z.boolean().optional(),
 });
 export type Step = z.infer<typeof stepSchema>;

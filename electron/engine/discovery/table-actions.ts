@@ -1,50 +1,40 @@
-import type { Action, Actions } from '../../../shared/profiles/profile.ts';
+// How the stepper changes a hand-made table's rows. Each role here is a guess, so a step writes only what its name promises.
+import { fires } from '../../../shared/evidence/table-survey.ts';
+import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { mayMarkEnd } from './bars.ts';
 import { type ColumnRoles, isCalendar, isNumber, isOutcome } from './column-roles.ts';
 import type { Column, TableShape } from './table-shape.ts';
+import { carriesKey } from './triggers.ts';
 import { meaningOf, STATUS_WORDS } from './words.ts';
 
+/** One with no column or no value is left out. */
 type Assignment = [column: Column | undefined, value: string | undefined];
 type KnownMeaning = keyof typeof STATUS_WORDS;
 
 const LEASE = "interval '5 minutes'";
+const OWN_NAME = quoteText(OWN_WORKER_NAME);
+/** As seconds since 1970 this is in 2001, and as a duration over 31 years. */
+const EARLIEST_EPOCH = '1e9';
 
-/** How the stepper changes a hand-made table's rows. `statuses` are the values known to be in use. */
+const isText = (column: Column) => /char|text/.test(column.type);
+/** `run_time` and `retry_after` may be durations. */
+const namesMoment = ({ name }: Column) => /(at|on|until|ts|timestamp|utc|date|expires)$/i.test(name);
+/** A soft delete is the application's own decision, which no step makes or takes back. */
+const unlessSoftDelete = (column: Column | undefined) => (column && !/delet/i.test(column.name) ? column : undefined);
+
+/** `statuses` are the values known to be in use. */
 export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: readonly string[]): Actions {
-  const {
-    key,
-    status,
-    doneFlag,
-    failedFlag,
-    cancelledFlag,
-    takenFlag,
-    worker,
-    owner,
-    pickedUpAt,
-    lockedAt,
-    finishedAt,
-    failedAt,
-    cancelledAt,
-    leaseUntil,
-    dueAt,
-    createdAt,
-  } = roles;
+  const { key, status, doneFlag, failedFlag, takenFlag, owner } = roles;
+  const { createdAt, dueAt, pickedUpAt, lockedAt, leaseUntil, finishedAt, failedAt } = roles;
+  const [cancelledAt, cancelledFlag] = [roles.cancelledAt, roles.cancelledFlag].map(unlessSoftDelete);
   const where = `WHERE ${quoteName(key.name)} = $1`;
-  /** A number wider than an integer may count in any unit, so it is never written. */
+
   const stamp = (column: Column | undefined, offset = ''): Assignment => {
     const time = `clock_timestamp()${offset}`;
-    if (column && isNumber(column) && column.type !== 'int4') return [column, undefined];
-    return [column, column?.type === 'int4' ? `floor(extract(epoch FROM ${time}))` : time];
-  };
-  const clear = (column: Column | undefined): Assignment => {
-    if (!column || column.nullable) return [column, 'NULL'];
-    if (isCalendar(column) || column.default === null) return [column, undefined];
-    return [column, isNumber(column) ? '0' : /char|text/.test(column.type) ? "''" : undefined];
-  };
-  const flag = (column: Column | undefined, on: boolean): Assignment => {
-    if (column && !on && isOutcome(column)) return clear(column);
-    return [column, String(column?.type === 'bool' ? on : Number(on))];
+    if (!column || !isNumber(column)) return [column, time];
+    // A number wider than an integer may count in any unit.
+    return [column, column.type === 'int4' && namesMoment(column) ? `floor(extract(epoch FROM ${time}))` : undefined];
   };
   const word = (meaning: KnownMeaning) => status && statusWord(status, statuses, meaning, roles.corrected);
   const update = (...assignments: Assignment[]): Action => {
@@ -53,26 +43,22 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     return { sql: list ? `UPDATE ${quoteTable(shape)} SET ${list} ${where}` : null };
   };
   /** Without the word or column that marks a state, no row can be put in it. */
-  const marking = (mark: unknown, ...assignments: Assignment[]) => (mark ? update(...assignments) : undefined);
-  const letGo = [
-    stamp(leaseUntil),
-    ...[leaseUntil, lockedAt, owner].map(clear).filter(([, value]) => value),
-    flag(takenFlag, false),
-  ];
-  // Without a status, a worker's id is what marks the claim.
-  const holder = status || !worker || !/id$|by$|name$/i.test(worker.name) ? undefined : worker;
-  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), clear(holder), ...letGo];
-  const signed = [owner, holder].map(
-    (column): Assignment => [column, column && /char|text/.test(column.type) ? "'doorbell'" : undefined],
-  );
-  const canFinish = status ? word('done') : (doneFlag ?? stamp(finishedAt)[1]);
-  const remove: Action = unexplained(shape, roles) ?? { sql: `DELETE FROM ${quoteTable(shape)} ${where}` };
+  const ending = (meaning: KnownMeaning, mark: Column | undefined, time: Column | undefined) => {
+    if (!(status ? word(meaning) : (mark ?? (time && stamp(time)[1])))) return undefined;
+    return update([status, word(meaning)], flag(mark, true), stamp(time), ...unclaimed);
+  };
+
+  const unclaimed = [stamp(leaseUntil), ...[leaseUntil, lockedAt, owner].map(clear), flag(takenFlag, false)];
+  const [signed, unsigned] = workerSignature(roles);
+  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), unsigned, ...unclaimed];
+  const canWait = !status || word('waiting');
+  const canEnd = status ?? failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag ?? roles.maxAttempts;
 
   const needed: Assignment[] = [
     [status, word('waiting')],
     stamp(dueAt),
     stamp(createdAt),
-    ...[doneFlag, failedFlag, cancelledFlag, takenFlag].map((column) => flag(column, false)),
+    ...[doneFlag, failedFlag, roles.cancelledFlag, takenFlag].map((column) => flag(column, false)),
   ];
   if (key.type === 'uuid') needed.push([key, 'gen_random_uuid()']);
   const defaults = needed.flatMap(([column, value]) =>
@@ -82,10 +68,12 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     insert: {
       defaults: Object.fromEntries(defaults),
       triggerRings: shape.triggers.some(({ onInsert, rings }) => onInsert && rings.length > 0),
+      queueColumn: roles.queue?.name,
     },
     claim: update(
       [status, word('running')],
-      ...signed,
+      [owner, owner && isText(owner) ? OWN_NAME : undefined],
+      signed,
       flag(takenFlag, true),
       stamp(pickedUpAt),
       stamp(lockedAt),
@@ -93,40 +81,102 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     ),
     complete:
       (status ?? doneFlag ?? finishedAt)
-        ? marking(canFinish, [status, word('done')], flag(doneFlag, true), stamp(finishedAt), ...letGo)
-        : remove,
-    fail: marking(
-      status ? word('failed') : (failedFlag ?? (failedAt && stamp(failedAt)[1])),
-      [status, word('failed')],
-      stamp(failedAt),
-      flag(failedFlag, true),
-      ...letGo,
-    ),
-    release: marking(status ? word('waiting') : true, ...waiting),
-    retry: marking(
-      status ? word('waiting') : (failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag),
-      ...waiting,
-      ...[failedAt, cancelledAt, finishedAt].map(clear),
-      ...[doneFlag, failedFlag, cancelledFlag].map((column) => flag(column, false)),
-      stamp(dueAt),
-    ),
+        ? ending('done', doneFlag, finishedAt)
+        : deletion(shape, roles, `DELETE FROM ${quoteTable(shape)} ${where}`),
+    fail: ending('failed', failedFlag, failedAt),
+    cancel: ending('cancelled', cancelledFlag, cancelledAt),
+    release: canWait ? update(...waiting, oneMoreAttempt(roles)) : undefined,
+    retry:
+      canWait && canEnd
+        ? update(
+            ...waiting,
+            ...[failedAt, cancelledAt, finishedAt].map(clear),
+            ...[doneFlag, failedFlag, cancelledFlag].map((column) => flag(column, false)),
+            dueAt && isNumber(dueAt) ? [dueAt, nowInSameUnit(dueAt)] : stamp(dueAt),
+            roles.maxAttempts ? oneMoreAttempt(roles) : firstAttempt(roles),
+          )
+        : undefined,
+    notify: wakeOf(shape),
   };
 }
 
-/** Deleting is a guess, and too grave a one while some other column might be what marks a job as finished. */
-function unexplained({ columns }: TableShape, roles: ColumnRoles): Action | undefined {
+function clear(column: Column | undefined): Assignment {
+  if (!column) return [column, undefined];
+  const blank = column.nullable ? 'NULL' : isNumber(column) ? '0' : isText(column) ? "''" : undefined;
+  if (!column.nullable && (isCalendar(column) || column.default === null)) return [column, undefined];
+  if (!isNumber(column) || !/time$/i.test(column.name)) return [column, blank];
+  const value = quoteName(column.name);
+  return [column, `CASE WHEN ${value} > ${EARLIEST_EPOCH} THEN ${blank} ELSE ${value} END`];
+}
+
+function flag(column: Column | undefined, on: boolean): Assignment {
+  if (column && !on && isOutcome(column)) return clear(column);
+  return [column, String(column?.type === 'bool' ? on : Number(on))];
+}
+
+/** The row's own value shows that the column is a time, and in which unit. Any other value is left as it is. */
+function nowInSameUnit(column: Column): string {
+  const value = quoteName(column.name);
+  const unit = `CASE WHEN ${value} > 1e17 THEN 1e9 WHEN ${value} > 1e14 THEN 1e6 WHEN ${value} > 1e11 THEN 1e3 ELSE 1 END`;
+  return `CASE WHEN ${value} > ${EARLIEST_EPOCH} THEN floor(extract(epoch FROM clock_timestamp()))::bigint * ${unit} ELSE ${value} END`;
+}
+
+/** How a claim and a release treat a worker's id. Beside a status it may be an assignment, so it is not overwritten. */
+function workerSignature({ status, worker }: ColumnRoles): [signed: Assignment, unsigned: Assignment] {
+  const column = worker && /id$|by$|name$/i.test(worker.name) ? worker : undefined;
+  const canSign = column && isText(column);
+  if (!status) return [[column, canSign ? OWN_NAME : undefined], clear(column)];
+  const value = canSign && column.nullable ? quoteName(column.name) : undefined;
+  return [
+    [column, value && `coalesce(${value}, ${OWN_NAME})`],
+    [column, value && `nullif(${value}, ${OWN_NAME})`],
+  ];
+}
+
+/** The limit is raised, so that the count of attempts stays true. A limit of 0 often means none. */
+function oneMoreAttempt({ attempts, maxAttempts }: ColumnRoles): Assignment {
+  if (!attempts || !maxAttempts) return [undefined, undefined];
+  const [used, limit] = [quoteName(attempts.name), quoteName(maxAttempts.name)];
+  return [maxAttempts, `CASE WHEN ${used} >= ${limit} AND ${limit} > 0 THEN ${used} + 1 ELSE ${limit} END`];
+}
+
+/** The limit is in the worker's code, and only a new job's count is sure to be under it. */
+function firstAttempt({ attempts }: ColumnRoles): Assignment {
+  return [attempts, attempts?.default === null ? '0' : 'DEFAULT'];
+}
+
+/** A table with no mark for finished jobs may be one whose workers delete them, or one that keeps their results. */
+function deletion({ columns }: TableShape, roles: ColumnRoles, sql: string): Action {
   const explained = new Set<unknown>(Object.values(roles));
-  const column = columns.find(
+  const possibleMark = columns.find(
     (each) =>
       /deleted/i.test(each.name) ||
       (!explained.has(each) &&
         (mayMarkEnd(each) || /^(bool|timestamp)/.test(each.type) || /(_at|At)$/.test(each.name))),
   );
-  return (
-    column && {
-      advice: `Doorbell cannot tell whether a finished job is deleted or marked in "${column.name}", so it does neither.`,
-    }
-  );
+  const howToTell = `If your workers delete finished jobs, say so in a profile file (--profile): "actions": {"complete": {"sql": ${JSON.stringify(sql)}}}.`;
+  if (possibleMark) {
+    return {
+      advice: `Doorbell cannot tell whether a finished job is deleted or marked in "${possibleMark.name}", so it does neither. ${howToTell}`,
+    };
+  }
+  return {
+    advice: `No column marks a job as finished, and Doorbell has not seen a worker delete one, so it deletes nothing. ${howToTell}`,
+    ifWorkersDelete: sql,
+  };
+}
+
+/** A hint is safe to send where the insert trigger's own payload can be repeated: a constant, or one column. */
+function wakeOf({ triggers, columns }: TableShape): Actions['notify'] {
+  const onUpdate = triggers.some((trigger) => trigger.onUpdate && fires(trigger) && trigger.rings.length > 0);
+  const rings = triggers.flatMap(({ onInsert, rings }) => (onInsert ? rings : []));
+  const [ring] = rings;
+  if (!ring || rings.some((other) => other.channel !== ring.channel || other.payload !== ring.payload))
+    return { onUpdate };
+  const constant = /^'((?:[^']|'')*)'(?:\s*::\s*text)?$/.exec(ring.payload.trim())?.[1];
+  if (constant !== undefined) return { onUpdate, payload: quoteText(constant.replaceAll("''", "'")) };
+  const column = columns.find(({ name }) => carriesKey(ring, name));
+  return { onUpdate, payload: column && `j.${quoteName(column.name)}` };
 }
 
 /** A word that the table already uses or allows. Free text gets a new one only if all its others are understood. */
@@ -141,7 +191,7 @@ function statusWord(
   const used = fitting.find((value) => status.default?.includes(quoteText(value))) ?? fitting[0];
   if (used) return quoteText(used);
   const understood = !corrected?.size && known.every((value) => meaningOf(value) !== 'unknown');
-  if (status.labels || status.checks || !understood || !/char|text/.test(status.type)) return undefined;
+  if (status.labels || status.checks || !understood || !isText(status)) return undefined;
   const usual = STATUS_WORDS[meaning][0] as string;
   return quoteText(
     known.length > 0 && known.every((value) => value === value.toUpperCase()) ? usual.toUpperCase() : usual,

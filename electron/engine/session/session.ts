@@ -82,11 +82,11 @@ export class Session {
     this.stepper = new Stepper({
       target: options.stepperTarget ?? target,
       journal: this.#journal,
-      onlooker: this.onDemand,
+      readConnection: this.onDemand,
       holdMs: this.#rhythm.holdMs,
       isArmed: () => this.armed,
       listensElsewhere: options.listenerTarget !== undefined,
-      onMoved: () => this.#inspector?.reconcileSoon(),
+      onTableChange: () => this.#inspector?.reconcileSoon(),
     });
     this.subscribe((changes, { type }) => {
       if (type === 'rows' || type === 'inspection-ended') this.#afterRows(changes);
@@ -180,7 +180,7 @@ export class Session {
     if (armed && this.info.passive)
       throw new UserError('A passive session never writes; connect without passive mode to arm it.');
     this.#armed = armed;
-    if (armed) this.stepper.changed();
+    if (armed) await this.stepper.readPrivileges();
     else await this.stepper.leave();
   }
 

@@ -9,8 +9,9 @@ import type { Statement } from '../postgres/query-connection.ts';
 
 /** A job that an actor has claimed. */
 export interface Holding {
-  /** The row version that the claim left. Any other means that someone else has changed the job. */
+  /** The row's xmin and its `claimMark`, as the claim left them. */
   version: string;
+  mark: string;
   /** The row as JSON text, before the claim. */
   before: string;
   /** The claim wrote nothing, so it ends with the transaction. */
@@ -32,8 +33,10 @@ export class Transaction {
   readonly lockedRows = new Set<string>();
   readonly claimed = new Set<string>();
   readonly inserted: string[] = [];
-  /** How many of `inserted` have had their hint. */
-  rung = 0;
+  /** Retried or released. */
+  readonly requeued = new Set<string>();
+  /** The jobs that a `notify` was for. */
+  readonly rung = new Set<string>();
   notified = false;
   subscribed = false;
   expiresAt: number;
@@ -47,9 +50,21 @@ export class Transaction {
 
 const KEPT_HINTS = 5;
 
+// Well within deadlock_timeout, so that in a deadlock Doorbell gives up before the server picks a victim.
+const GIVE_WAY = `
+  SELECT set_config('lock_timeout', greatest(1, least(${LIMITS.lockWaitMs},
+    date_part('epoch', current_setting('deadlock_timeout')::interval) * 250))::int::text, true)`;
+
 // From PostgreSQL 17, this limit would end the connection in the middle of the countdown, however it was extended.
 const NO_TRANSACTION_TIMEOUT = `
   SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0'`;
+
+/** One message, so that there is no moment at which a sleeping laptop could leave the transaction open for ever. */
+export function beginWrite(idleMs: number): string {
+  return `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${idleMs};
+    SET LOCAL statement_timeout = ${LIMITS.statementMs}; ${GIVE_WAY};
+    ${NO_TRANSACTION_TIMEOUT}`;
+}
 
 // NOTIFY takes a transaction id only at commit, which is too late to ask what became of it.
 const AFTER_STEP = `
@@ -65,6 +80,8 @@ export class Actor {
   transaction: Transaction | null = null;
   disposition: ProducerDisposition | null = null;
   holding = new Map<string, Holding>();
+  /** The jobs of the last confirmation, with the `claimMark` that was shown. A "yes" covers these and no others. */
+  askedAbout = new Map<string, string | undefined>();
   listening: string[] = [];
   heard: ActorState['heard'] = { count: 0, last: [] };
   pid: number | null = null;
@@ -86,12 +103,7 @@ export class Actor {
   async begin(holdMs: number): Promise<Transaction> {
     if (!this.connection?.isOpen) await this.#connect();
     this.sent.push('BEGIN');
-    // In the same message, so that there is no moment at which a sleeping laptop could leave it open for ever.
-    await this.#live.script(
-      `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${holdMs};
-       SET LOCAL statement_timeout = ${LIMITS.statementMs}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs};
-       ${NO_TRANSACTION_TIMEOUT}`,
-    );
+    await this.#live.script(beginWrite(holdMs));
     this.disposition = 'open';
     this.transaction = new Transaction(Date.now() + holdMs, new Map(this.holding));
     return this.transaction;

@@ -2,7 +2,7 @@ import { causeOf, codeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import type { Actor, Ticket, Transaction } from './actor.ts';
-import type { Result } from './scene.ts';
+import type { Result } from './context.ts';
 
 const ASK_AGAIN_MS = 300;
 // After a restart or a failover the same id may belong to another transaction.

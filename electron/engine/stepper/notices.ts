@@ -3,11 +3,13 @@ import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import { count } from '../../../shared/findings/wording.ts';
 import type { Notice } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
-import type { Stage } from './scene.ts';
+import type { Actor } from './actor.ts';
+import type { QueueContext } from './context.ts';
+import { refusalOf } from './refusals.ts';
 
 const RECENT_CLAIM_MS = 60_000;
 
-export function liveWorkers({ workers }: Diagnosis): Notice | null {
+export function liveWorkers({ workers }: Diagnosis, mayInsertSilently: boolean): Notice | null {
   const listening = workers.connected.length;
   const claiming = (workers.lastClaim?.at ?? 0) > (workers.sampledAt ?? Number.POSITIVE_INFINITY) - RECENT_CLAIM_MS;
   if (listening === 0 && !claiming) return null;
@@ -18,7 +20,9 @@ export function liveWorkers({ workers }: Diagnosis): Notice | null {
   return {
     code: 'live-workers',
     message: `${who}. A job that rings may be taken within a millisecond of its commit.`,
-    offer: { label: 'Insert without ringing', steps: [{ actor: 'P', step: 'insert', silently: true }] },
+    offer: mayInsertSilently
+      ? { label: 'Insert without ringing', steps: [{ actor: 'P', step: 'insert', silently: true }] }
+      : null,
   };
 }
 
@@ -30,12 +34,15 @@ export function takenByWorker(id: string, state: string): Notice {
   };
 }
 
-export function mayBeStranded(jobs: readonly string[], { profile, channels }: Stage): Notice {
-  const payloads = profile?.payload === 'id' && !profile.ring ? jobs.slice(0, 100) : [undefined];
-  const steps = payloads.map((payload): Step => ({ actor: 'P', step: 'notify', payload }));
+export function mayBeStranded(jobs: number, producer: Actor, context: QueueContext): Notice | null {
+  if (jobs === 0) return null;
+  const notify: Step = { actor: 'P', step: 'notify' };
+  const mayRing = !refusalOf(notify, producer, context);
+  // The offer commits, and must not commit anything else with it.
+  const busy = mayRing && producer.transaction ? ' To ring, end P’s transaction first.' : '';
   return {
     code: 'may-be-stranded',
-    message: `${count(jobs.length, 'job')} back in the queue with no hint. A worker that woke meanwhile skipped the lock, and will not look again by itself.`,
-    offer: channels.length > 0 ? { label: 'Ring again', steps } : null,
+    message: `${count(jobs, 'job')} back in the queue with no hint. An idle worker will not look until it is rung or polls.${busy}`,
+    offer: mayRing && !busy ? { label: 'Ring again', steps: [notify, { actor: 'P', step: 'commit' }] } : null,
   };
 }

@@ -1,94 +1,146 @@
 import type { Change } from '../../../shared/ledger/entries.ts';
-import type { ActorState, InsertColumn, OwnSql, StepperState, StepRecord } from '../../../shared/steps/state.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import type {
+  ActorState,
+  InsertColumn,
+  Notice,
+  OwnSql,
+  StepperState,
+  StepRecord,
+} from '../../../shared/steps/state.ts';
 import { ACTORS, type ActorName, type Step, stepsOf } from '../../../shared/steps/step.ts';
 import { messageOf } from '../../../shared/user-error.ts';
+import type { RowState } from '../../../shared/vocabulary.ts';
 import type { Target } from '../connect/target.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
 import { printStatement } from './actor.ts';
-import { Director } from './director.ts';
-import { insertColumns } from './insert-columns.ts';
-import { liveWorkers, takenByWorker } from './notices.ts';
-import { checkOwnSql } from './own-sql.ts';
-import { refusalOf } from './permits.ts';
-import type { Result, Stage } from './scene.ts';
-import { statementsOf } from './statements.ts';
+import type { QueueContext, Result } from './context.ts';
+import { liveWorkers, mayBeStranded, takenByWorker } from './notices.ts';
+import { refusalOf } from './refusals.ts';
+import { checkOwnSql, plainInsert, statementsOf } from './statements.ts';
+import { StepRunner } from './step-runner.ts';
 
 const KEPT_RECORDS = 1_000;
+/** One deleted job may be a clean-up's doing. */
+const DELETIONS_AS_PROOF = 3;
 
-interface Wiring {
+const INSERT_COLUMNS = `
+  SELECT attname AS name, format_type(atttypid, atttypmod) AS type, attnotnull AND NOT atthasdef AND attidentity = '' AS bare
+  FROM pg_attribute
+  WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' AND attidentity <> 'a'
+  ORDER BY attnum`;
+
+// has_parameter_privilege came with PostgreSQL 15, and a query cannot name a function that the server lacks.
+const MAY_SILENCE_TRIGGERS = `
+  SELECT CASE WHEN current_setting('server_version_num')::int < 150000 THEN current_setting('is_superuser') = 'on'
+    ELSE query_to_xml($$SELECT has_parameter_privilege('session_replication_role', 'SET')$$, false, true, '')::text
+      LIKE '%>true<%' END AS may`;
+
+interface StepperOptions {
   target: Target;
   journal: Journal;
-  onlooker: QueryConnection;
+  readConnection: QueryConnection;
   holdMs: number;
   isArmed(): boolean;
   /** The listener has a route of its own, so its proof says nothing about the actors'. */
   listensElsewhere: boolean;
   /** A step has changed what the table shows. */
-  onMoved(): void;
+  onTableChange(): void;
 }
 
 /** A debugger for the queue: a producer and two workers, each on a connection of its own. */
 export class Stepper {
   records: StepRecord[] = [];
   revision = 0;
-  readonly #wiring: Wiring;
-  readonly #directors: Record<ActorName, Director>;
+  readonly #options: StepperOptions;
+  readonly #runners: Record<ActorName, StepRunner>;
   readonly #subscribers = new Subscribers<StepRecord | null>();
   readonly #inserted = new Set<string>();
   /** Jobs that P inserted and that neither A nor B has touched. */
   readonly #untaken = new Set<string>();
+  readonly #unrung = new Set<string>();
+  /** Jobs that someone else was last seen running, and how many such jobs were then gone. */
+  readonly #runByWorkers = new Set<string>();
+  #deletedByWorkers = 0;
+  #maySilenceTriggers = false;
   #ownSql: OwnSql = {};
   #numbered = 0;
   #warning: string | undefined;
 
-  constructor(wiring: Wiring) {
-    this.#wiring = wiring;
-    const direct = (name: ActorName) =>
-      new Director(name, {
-        ...wiring,
-        stage: () => this.#stage,
+  constructor(options: StepperOptions) {
+    this.#options = options;
+    const runner = (name: ActorName) =>
+      new StepRunner(name, {
+        ...options,
+        context: () => this.#context,
         record: (step, asked, result, sql) => this.#record(name, step, asked, result, sql),
         changed: () => this.changed(),
       });
-    this.#directors = { P: direct('P'), A: direct('A'), B: direct('B') };
-    wiring.journal.subscribe((changes, { type }) => {
+    this.#runners = { P: runner('P'), A: runner('A'), B: runner('B') };
+    options.journal.subscribe((changes, { type }) => {
       if (type !== 'hint') this.#follow(changes);
     });
   }
 
   get state(): StepperState {
     const [P, A, B] = ACTORS.map((name) => this.#stateOf(name)) as [ActorState, ActorState, ActorState];
-    const warning = liveWorkers(this.#wiring.journal.diagnosis);
-    return { armed: this.#wiring.isArmed(), actors: { P, A, B }, warning, ownSql: this.#ownSql };
+    return {
+      armed: this.#options.isArmed(),
+      actors: { P, A, B },
+      warning: this.#liveWorkers,
+      stranded: this.#stranded(this.#unrung.size),
+      mayInsertSilently: this.#mayInsertSilently,
+      ownSql: this.#ownSql,
+    };
+  }
+
+  /** Call when writes have been armed. */
+  async readPrivileges(): Promise<void> {
+    this.changed();
+    if (!plainInsert(this.#context)?.triggerRings) return;
+    const [row] = await this.#options.readConnection.rows(MAY_SILENCE_TRIGGERS).catch(() => []);
+    this.#maySilenceTriggers = row?.may === 't';
+    this.changed();
   }
 
   subscribe(subscriber: (record: StepRecord | null) => void): () => void {
     return this.#subscribers.add(subscriber);
   }
 
-  /** With `ask`, finishing a job that Doorbell did not insert is refused until it is confirmed. */
+  /** With `ask`, a step that would skip a real job's handler, or might run it twice, is refused until it is confirmed. */
   run(step: Step, { ask = false } = {}): Promise<StepRecord> {
-    return this.#directors[step.actor].run(step, ask && !step.confirmed);
+    return this.#runners[step.actor].run(step, ask);
   }
 
   preview(step: Step): { refusal: string | null; sql: string[] } {
-    const { actor } = this.#directors[step.actor];
-    const stage = this.#stage;
+    const { actor } = this.#runners[step.actor];
+    const context = this.#context;
     const opens = !actor.transaction && !['commit', 'rollback', 'extend'].includes(step.step);
     try {
-      const sql = statementsOf(step, actor, stage).map(printStatement);
-      return { refusal: refusalOf(step, actor, stage), sql: opens ? ['BEGIN', ...sql] : sql };
+      const sql = statementsOf(step, actor, context).map(printStatement);
+      return { refusal: refusalOf(step, actor, context), sql: opens ? ['BEGIN', ...sql] : sql };
     } catch (error) {
       return { refusal: messageOf(error), sql: [] };
     }
   }
 
+  /** The columns that an insert may give values for. */
   async columns(): Promise<InsertColumn[]> {
-    const { profile } = this.#wiring.journal.ledger;
-    return profile && !this.#ownSql.enqueue ? insertColumns(this.#wiring.onlooker, profile) : [];
+    const { profile, readConnection } = this.#context;
+    const defaults = plainInsert(this.#context)?.defaults;
+    if (!profile || !defaults) return [];
+    const columns = await readConnection.rows<{ name: string; type: string; bare: string }>(INSERT_COLUMNS, [
+      quoteTable(profile.table),
+    ]);
+    return columns.map(({ name, type, bare }) => ({
+      name,
+      type,
+      required: bare === 't' && !Object.hasOwn(defaults, name),
+    }));
   }
 
   setOwnSql({ enqueue, claim }: OwnSql): void {
@@ -97,29 +149,30 @@ export class Stepper {
   }
 
   async rollBackAll(): Promise<void> {
-    await Promise.all(ACTORS.map((name) => this.#directors[name].rollBack()));
+    await Promise.all(ACTORS.map((name) => this.#runners[name].rollBack()));
   }
 
   async resolutions(withinMs: number): Promise<void> {
-    await waitAtMost(Promise.all(ACTORS.map((name) => this.#directors[name].resolved())), withinMs);
+    await waitAtMost(Promise.all(ACTORS.map((name) => this.#runners[name].resolved())), withinMs);
   }
 
   /** Rolls back and disconnects. What the actors hold by a committed claim stays theirs. */
   async leave(): Promise<void> {
-    await Promise.all(ACTORS.map((name) => this.#directors[name].leave()));
+    await Promise.all(ACTORS.map((name) => this.#runners[name].leave()));
     this.changed();
   }
 
   async reset(): Promise<void> {
     await this.leave();
-    for (const name of ACTORS) this.#directors[name].forget();
+    for (const name of ACTORS) this.#runners[name].forget();
     this.#inserted.clear();
     this.#untaken.clear();
+    this.#unrung.clear();
     this.changed();
   }
 
   stopResolving(): void {
-    for (const name of ACTORS) this.#directors[name].stopResolving();
+    for (const name of ACTORS) this.#runners[name].stopResolving();
   }
 
   changed(record: StepRecord | null = null): void {
@@ -127,26 +180,48 @@ export class Stepper {
     this.#subscribers.tell(record);
   }
 
-  get #stage(): Stage {
-    const { journal, onlooker, isArmed, listensElsewhere } = this.#wiring;
+  get #context(): QueueContext {
+    const { journal, readConnection, isArmed, listensElsewhere } = this.#options;
     const { profile, listener, mayUpdate } = journal.ledger;
-    const actors = ACTORS.map((name) => this.#directors[name].actor);
+    const actors = ACTORS.map((name) => this.#runners[name].actor);
     const proxied = actors.some(({ pid, connection }) => pid !== null && pid !== connection?.handshakePid);
     return {
       armed: isArmed(),
-      profile,
+      profile: profile && this.#withSeenDeletes(profile),
       mayUpdate,
       channels: [...new Set([...(profile?.channels ?? []), ...listener.channels])],
       pooled: listener.obstacle === 'pooler' || (proxied && listensElsewhere),
       ownSql: this.#ownSql,
       actors,
       inserted: this.#inserted,
-      onlooker,
+      unrung: this.#unrung,
+      runningTooLong: new Map(),
+      readConnection,
     };
   }
 
+  #withSeenDeletes(profile: Profile): Profile {
+    const { complete } = profile.actions;
+    const sql = complete && 'advice' in complete && complete.ifWorkersDelete;
+    if (!sql || this.#deletedByWorkers < DELETIONS_AS_PROOF) return profile;
+    return { ...profile, actions: { ...profile.actions, complete: { sql } } };
+  }
+
+  get #mayInsertSilently(): boolean {
+    const insert = plainInsert(this.#context);
+    return insert !== null && (!insert.triggerRings || this.#maySilenceTriggers);
+  }
+
+  get #liveWorkers(): Notice | null {
+    return liveWorkers(this.#options.journal.diagnosis, this.#mayInsertSilently);
+  }
+
+  #stranded(jobs: number): Notice | null {
+    return mayBeStranded(jobs, this.#runners.P.actor, this.#context);
+  }
+
   #stateOf(name: ActorName): ActorState {
-    const { pid, transaction, disposition, holding, listening, heard, busy } = this.#directors[name].actor;
+    const { pid, transaction, disposition, holding, listening, heard, busy } = this.#runners[name].actor;
     const rows = [...(transaction?.lockedRows ?? [])].slice(0, 20).map((id) => `row ${id}`);
     return {
       pid,
@@ -167,32 +242,51 @@ export class Stepper {
     actor: ActorName,
     step: StepRecord['step'],
     asked: Step | null,
-    result: Result,
+    { unrung = [], rung = [], ...result }: Result,
     sql: string[] = [],
   ): StepRecord {
     const base = { type: 'step', number: ++this.#numbered, at: Date.now(), actor, step, asked, sql } as const;
     const record: StepRecord = { ...base, ...result, outcome: result.outcome ?? 'ok', jobs: result.jobs ?? [] };
     if (record.outcome === 'ok' && step === 'insert') {
       for (const id of record.jobs) this.#untaken.add(id);
-      record.notice = (!asked?.silently && liveWorkers(this.#wiring.journal.diagnosis)) || undefined;
+      record.notice = (!asked?.silently && this.#liveWorkers) || undefined;
+    } else if (record.outcome === 'ok' && actor !== 'P' && step !== 'inspect') {
+      for (const id of record.jobs) {
+        this.#untaken.delete(id);
+        this.#unrung.delete(id);
+        this.#runByWorkers.delete(id);
+      }
     }
-    if (actor !== 'P' && (step === 'claim' || step === 'drain')) for (const id of record.jobs) this.#untaken.delete(id);
+    for (const id of rung) this.#unrung.delete(id);
+    for (const id of unrung) this.#unrung.add(id);
+    record.notice ??= this.#stranded(unrung.length) ?? undefined;
     this.records = [...this.records.slice(1 - KEPT_RECORDS), record];
     this.changed(record);
     return record;
   }
 
   #follow(changes: readonly Change[]): void {
-    for (const change of changes) {
-      if (change.type !== 'row' || !['running', 'done', 'failed', 'gone'].includes(change.state)) continue;
-      if (!this.#untaken.delete(change.id)) continue;
-      const notice = takenByWorker(change.id, change.state);
-      // After the row's own change has been passed on.
-      queueMicrotask(() => this.#record('P', 'notice', null, { message: notice.message, jobs: [change.id], notice }));
-    }
-    const warning = liveWorkers(this.#wiring.journal.diagnosis)?.message;
-    if (warning === this.#warning) return;
+    const unrungBefore = this.#unrung.size;
+    for (const change of changes) if (change.type === 'row') this.#followRow(change.id, change.state);
+    const warning = liveWorkers(this.#options.journal.diagnosis, false)?.message;
+    if (warning === this.#warning && this.#unrung.size === unrungBefore) return;
     this.#warning = warning;
     this.changed();
+  }
+
+  #followRow(id: string, state: RowState): void {
+    if (state === 'gone' && this.#runByWorkers.has(id) && ++this.#deletedByWorkers === DELETIONS_AS_PROOF)
+      this.changed();
+    this.#runByWorkers.delete(id);
+    if (state === 'ready' || state === 'scheduled') return;
+    if (state === 'running' && this.#runByWorkers.size < KEPT_RECORDS && !this.#isHeld(id)) this.#runByWorkers.add(id);
+    this.#unrung.delete(id);
+    if (state === 'unknown' || state === 'cancelled' || !this.#untaken.delete(id)) return;
+    const notice = takenByWorker(id, state);
+    this.#runners.P.note({ message: notice.message, jobs: [id], notice });
+  }
+
+  #isHeld(id: string): boolean {
+    return ACTORS.some((name) => this.#runners[name].actor.holding.has(id));
   }
 }

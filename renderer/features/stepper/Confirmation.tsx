@@ -21,12 +21,12 @@ export function Confirmation({ step, refusal }: { step: Step; refusal: StepRecor
     >
       <p>{refusal.message}</p>
       <div className="fields scroll">
-        {refusal.confirm?.map(({ id, before }) => (
+        {refusal.confirm?.rows.map(({ id, json }) => (
           <div key={id}>
             <p className="muted">
               Job <code>{oneLine(id)}</code> before it was claimed
             </p>
-            <Snippet what="the row" text={laidOut(before)} />
+            <Snippet what="the row" text={laidOut(json)} />
           </div>
         ))}
       </div>

@@ -60,10 +60,14 @@ export const graphileWorker: DefinitionInput = {
     claim: { sql: null },
     complete: { sql: 'SELECT id FROM {{schema}}.complete_jobs(ARRAY[$1::bigint])' },
     fail: { sql: "SELECT id FROM {{schema}}.permanently_fail_jobs(ARRAY[$1::bigint], 'Failed from Doorbell')" },
+    // force_unlock_workers would free every job of that worker. The attempt is given back only if it was the last.
     release: {
-      advice:
-        "Roll back to let go of your own claim. For a dead worker's jobs, call forceUnlockWorkers([owner]), which frees all of them.",
+      sql: `WITH queue AS (UPDATE {{schema}}._private_job_queues q SET locked_at = NULL, locked_by = NULL FROM {{table}} j
+  WHERE j.id = $1::bigint AND q.id = j.job_queue_id AND q.locked_by = j.locked_by)
+UPDATE {{table}} SET locked_at = NULL, locked_by = NULL, attempts = least(attempts, max_attempts - 1) WHERE id = $1::bigint`,
     },
+    // It has no cancelled state, and a failed job can still be retried.
+    cancel: { sql: "SELECT id FROM {{schema}}.permanently_fail_jobs(ARRAY[$1::bigint], 'Cancelled from Doorbell')" },
     retry: { sql: 'SELECT id FROM {{schema}}.reschedule_jobs(ARRAY[$1::bigint], run_at := now(), attempts := 0)' },
   },
 };

@@ -1,7 +1,6 @@
 import type { DefinitionInput } from '../definition.ts';
+import { IN_A_QUEUE, PG_BOSS_ACTIONS } from './pg-boss-actions.ts';
 
-/** Every index starts with the queue's name. */
-const IN_A_QUEUE = 'j.name = ANY (ARRAY(SELECT q.name FROM {{schema}}.queue q))';
 const QUEUE = '{{schema}}.queue q WHERE q.name = j.name';
 
 const waiting = (free: string) => ({
@@ -50,8 +49,6 @@ const promise = (...conditions: string[]) => ({
   otherwise:
     'only a new job that is due at once rings, on a queue whose notify option producers know to be on; a poll finds the others',
 });
-
-const call = (what: string) => ({ advice: `pg-boss has no SQL function for this; call boss.${what}.` });
 
 export const pgBoss: DefinitionInput = {
   version: 1,
@@ -106,15 +103,7 @@ export const pgBoss: DefinitionInput = {
   promise: { on: [] },
   pollMs: 2_000,
   vanished: 'a job is deleted when its retention ends, or on request',
-  // No ring: a worker wakes only for its own queue's name, so no fixed payload would wake one.
-  actions: {
-    insert: call('send(queue, data)'),
-    claim: call('fetch(queue)'),
-    complete: call('complete(queue, id)'),
-    fail: call('fail(queue, id)'),
-    release: call('fail(queue, id), which retries it while retries are left'),
-    retry: call('retry(queue, id) for a failed job, or boss.resume(queue, id) for a cancelled one'),
-  },
+  actions: PG_BOSS_ACTIONS.noSql,
   variants: [
     { when: { column: 'expire_seconds' }, fields: { leaseUntil: `CASE WHEN j.state = 'active' THEN ${EXPIRY} END` } },
     {
@@ -125,7 +114,13 @@ export const pgBoss: DefinitionInput = {
     },
     // The only index of waiting jobs leaves blocked ones out, so here they count as not yet due.
     { when: { column: 'blocked' }, ...waiting(`NOT j.blocked AND ${DUE}`) },
-    { when: { table: 'queue', column: 'notify' }, channelsSql: CHANNEL, promise: promise(), pollMs: 30_000 },
+    {
+      when: { table: 'queue', column: 'notify' },
+      channelsSql: CHANNEL,
+      promise: promise(),
+      pollMs: 30_000,
+      actions: PG_BOSS_ACTIONS.sending,
+    },
     // Dead-lettered and redriven jobs are new rows that do not ring.
     { when: { column: 'source_name' }, promise: promise('j.source_name IS NULL') },
     { when: { column: 'source_root_id' }, promise: promise('j.source_name IS NULL', 'j.source_root_id IS NULL') },
@@ -159,6 +154,7 @@ export const pgBoss: DefinitionInput = {
           blocked: `EXISTS (SELECT FROM ${QUEUE} AND q.paused_on IS NOT NULL)`,
         },
       ],
+      actions: PG_BOSS_ACTIONS.all,
     },
   ],
 };

@@ -54,6 +54,7 @@ export const pgmq: DefinitionInput = {
     complete: { sql: 'SELECT WHERE pgmq.archive({{matchText}}::text, $1::bigint)' },
     fail: { advice: 'A message has no failed state: put it off with pgmq.set_vt, or set it aside with pgmq.archive.' },
     release: { sql: 'SELECT msg_id FROM pgmq.set_vt({{matchText}}::text, $1::bigint, 0)' },
+    cancel: { sql: 'SELECT WHERE pgmq.archive({{matchText}}::text, $1::bigint)' },
     retry: {
       advice: 'A message returns by itself when its visibility timeout ends; pgmq.set_vt(queue, id, 0) ends it now.',
     },

@@ -11,6 +11,7 @@ export function adviceOnly(title: string, insert: string, retry: string): Action
     fail: leftToWorkers,
     release: { advice: `Only ${title} can safely take a job back from its worker.` },
     retry: { advice: retry },
+    cancel: { advice: `Cancel it from your application, with ${title}'s own call.` },
   };
 }
 

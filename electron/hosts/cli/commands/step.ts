@@ -16,8 +16,8 @@ ${WITHOUT_CONN}
 Steps, one a line. Nothing commits until "commit", and what is open at the end
 rolls back:
   P      insert [silently] [COLUMN=VALUE…], notify [PAYLOAD] [channel=NAME]
-  A, B   listen [CHANNEL], unlisten [CHANNEL], inspect, drain,
-         claim [JOB], complete [JOB], fail [JOB], release [JOB], retry JOB
+  A, B   listen [CHANNEL], unlisten [CHANNEL], inspect, drain [N], claim [JOB],
+         complete [JOB], fail [JOB], release [JOB], cancel [JOB], retry JOB
   all    begin, commit, rollback, extend
 
 Examples:

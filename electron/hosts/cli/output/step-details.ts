@@ -7,9 +7,17 @@ function holderOf({ actor, pid }: SkippedRow): string {
 }
 
 /** What stands under a step's line, as pairs of a label and one line of text. */
-export function stepDetails({ sql, code, skipped = [], notice, message }: StepRecord): [string, string][] {
+export function stepDetails({
+  sql,
+  code,
+  skipped = [],
+  changes = [],
+  notice,
+  message,
+}: StepRecord): [string, string][] {
   const sections: [string, string[]][] = [
     ['sql', sql.flatMap((statement) => statement.split(/\r?\n/))],
+    ['changed', changes.map(({ column, from, to }) => `${column}: ${from ?? 'NULL'} → ${to ?? 'NULL'}`)],
     ['sqlstate', code ? [code] : []],
     ['skipped', skipped.map((row) => `${row.id}, held by ${holderOf(row)}`)],
     ['notice', notice && notice.message !== message ? [notice.message] : []],

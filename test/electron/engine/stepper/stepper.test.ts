@@ -6,20 +6,8 @@ import { ringingQueue, startWorker } from '../../../support/fixture.ts';
 import { pgbouncer } from '../../../support/pgbouncer.ts';
 import { relayTo } from '../../../support/relay.ts';
 import { watching } from '../../../support/session.ts';
+import { stepping } from '../../../support/stepping.ts';
 import { until } from '../../../support/until.ts';
-
-async function stepping(db, options = {}) {
-  const watch = await watching(db, options);
-  const { stepper } = watch.session;
-  await watch.session.arm(true);
-  /** Runs lines in turn, and gives the last one's record. */
-  const run = async (...lines) => {
-    for (const line of lines.slice(0, -1)) expect(await stepper.run(parseStep(line))).toMatchObject({ outcome: 'ok' });
-    return stepper.run(parseStep(lines.at(-1)));
-  };
-  const record = (step) => until(() => stepper.records.find((each) => each.step === step));
-  return { ...watch, stepper, run, record };
-}
 
 const states = async (db) => (await db.sql('SELECT state FROM jobs ORDER BY id')).map(({ state }) => state);
 const unlocked = async (db) =>
@@ -130,7 +118,7 @@ test('in the window, finishing a job that Doorbell did not insert asks first', a
   expect(await ask('A complete')).toMatchObject({ outcome: 'ok' });
   await run('A claim');
   const { confirm } = await ask('A complete');
-  expect(JSON.parse(confirm[0].before)).toMatchObject({ id: 1, state: 'ready', claimed_at: null });
+  expect(JSON.parse(confirm.rows[0].json)).toMatchObject({ id: 1, state: 'ready', claimed_at: null });
   expect(await ask('A complete', { confirmed: true })).toMatchObject({ outcome: 'ok' });
   expect(await ask('A drain')).toMatchObject({ outcome: 'refused', jobs: expect.arrayContaining(['2']) });
   expect(await ask('A drain', { confirmed: true })).toMatchObject({ jobs: ['2'] });
@@ -164,7 +152,6 @@ test.each([
     ['completed', 'queued'],
   ],
   ['CREATE TABLE t (id serial PRIMARY KEY, sent_at timestamptz)', 'sent_at IS NULL', [false, true]],
-  ['CREATE TABLE t (id serial PRIMARY KEY, reserved_at int, available_at int NOT NULL)', 'id', [2]],
 ])('it writes only what this table allows: %s', async (schema, column, expected) => {
   const db = await ringingQueue(undefined, schema);
   const { run } = await stepping(db, { queue: { table: 't' } });

@@ -155,14 +155,14 @@ test.each([47, 45, 38, 32, 31, 29, 25])(
   },
 );
 
-test('a step is refused with the library call to make, and a newer schema is reported', async () => {
+test('a newer schema is reported, and nothing is written to it', async () => {
   const { db, boss } = await bossQueue();
   await boss.createQueue('mail');
   await boss.send('mail');
-  const [claim] = await (await watchingLibrary(db, NAME)).step('A claim');
-  expect(claim).toMatchObject({ outcome: 'refused', message: expect.stringContaining('boss.fetch') });
   await db.sql('UPDATE pgboss.version SET version = 49');
-  expect((await watchingLibrary(db, NAME)).ledger.profile.library.caveat).toContain('49');
+  const { ledger, step } = await watchingLibrary(db, NAME);
+  expect(ledger.profile.library.caveat).toContain('49');
+  expect(await step('A claim')).toMatchObject([{ outcome: 'refused', message: expect.stringContaining('49') }]);
 });
 
 test('among many finished jobs, a new one is followed to its end and no index is asked for', async () => {

@@ -119,7 +119,7 @@ describe.each(cases(LIBRARIES))('%s', (_name, library) => {
       }
     }
     expect(await contents()).toEqual(before);
-    expect(Object.values(ledger.profile.actions).flatMap(Object.keys)).toEqual(Array(6).fill('advice'));
+    expect(Object.values(ledger.profile.actions).flatMap(Object.keys)).toEqual(Array(7).fill('advice'));
     expect(ledger.profile.ring).toBeUndefined();
   });
 });

@@ -5,7 +5,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Actor, Transaction } from './actor.ts';
 
 /** What the steps of one stepper share. */
-export interface Stage {
+export interface QueueContext {
   armed: boolean;
   profile: Profile | null;
   mayUpdate: boolean;
@@ -16,25 +16,37 @@ export interface Stage {
   actors: readonly Actor[];
   /** Jobs that P has inserted, and whose handler nobody is waiting for. */
   inserted: Set<string>;
-  /** For looking on from outside the actors' transactions. */
-  onlooker: QueryConnection;
+  /** Jobs that a step has put back in the queue, and that have had no hint since. */
+  unrung: ReadonlySet<string>;
+  /** The jobs of the finding `running-too-long`, each with the time of the claim that was judged. */
+  runningTooLong: ReadonlyMap<string, number>;
+  /** Reads from outside the actors' transactions. */
+  readConnection: QueryConnection;
 }
 
 /** One step, about to run. */
-export interface Scene extends Stage {
+export interface StepContext extends QueueContext {
   step: Step;
   actor: Actor;
   transaction: Transaction;
-  /** Only jobs in `inserted` may be finished. */
-  cautious: boolean;
+  /** Someone is there to confirm a step, as in the window. A script is never asked. */
+  interactive: boolean;
+  /** The transaction was opened for this step, so a refusal rolls back whatever the step has done. */
+  alone: boolean;
 }
 
 export type Result = Pick<StepRecord, 'message'> &
-  Partial<Pick<StepRecord, 'outcome' | 'jobs' | 'code' | 'disposition' | 'skipped' | 'notice' | 'confirm'>>;
+  Partial<
+    Pick<StepRecord, 'outcome' | 'jobs' | 'code' | 'disposition' | 'skipped' | 'confirm' | 'changes' | 'notice'>
+  > & {
+    /** The jobs that the end of a transaction has put back in the queue with no hint, or has rung for. */
+    unrung?: string[];
+    rung?: string[];
+  };
 
 export function refused(message: string, more: Partial<Result> = {}): Result {
   return { ...more, outcome: 'refused', message };
 }
 
 /** A statement ran, and did something other than was meant. Its transaction must not be left to commit. */
-export class Misfire extends Error {}
+export class UnexpectedResult extends Error {}

@@ -7,46 +7,49 @@ import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import { Turns } from '../turns.ts';
 import { Actor, type Transaction } from './actor.ts';
 import { commit, resolveCommit } from './commit.ts';
-import { confirmationFor } from './confirmation.ts';
-import { mayBeStranded } from './notices.ts';
-import { perform } from './perform.ts';
-import { refusalOf } from './permits.ts';
-import { Misfire, type Result, refused, type Stage } from './scene.ts';
+import { type QueueContext, type Result, refused, UnexpectedResult } from './context.ts';
+import { refusalOf } from './refusals.ts';
+import { perform } from './steps.ts';
 
 /** Doorbell rolls back just before the server would end the whole connection. */
 const AHEAD_OF_SERVER_MS = 150;
 const LEAVING_MS = 1_500;
 
-interface Wiring {
+interface RunnerOptions {
   target: Target;
   holdMs: number;
-  stage(): Stage;
+  context(): QueueContext;
   record(step: StepRecord['step'], asked: Step | null, result: Result, sql?: string[]): StepRecord;
   changed(): void;
-  onMoved(): void;
+  onTableChange(): void;
 }
 
 /** Takes one actor through its steps in order, and sees that each of its transactions ends. */
-export class Director {
+export class StepRunner {
   readonly actor: Actor;
-  readonly #wiring: Wiring;
+  readonly #options: RunnerOptions;
   readonly #turns = new Turns();
   #countdown: NodeJS.Timeout | undefined;
   readonly #resolving = new Set<Promise<void>>();
   readonly #stopResolving = new AbortController();
 
-  constructor(name: ActorName, wiring: Wiring) {
-    this.#wiring = wiring;
-    this.actor = new Actor(name, wiring.target, wiring.changed, (cause) => {
+  constructor(name: ActorName, options: RunnerOptions) {
+    this.#options = options;
+    this.actor = new Actor(name, options.target, options.changed, (cause) => {
       const lost = this.actor.transaction;
-      wiring.changed();
+      options.changed();
       if (codeOf(cause) === SQLSTATE.idleInTransactionTimeout) void this.#abandon(lost, 'timeout', 'The time ran out.');
       else void this.#abandon(lost, 'rollback', `The connection was lost: ${causeOf(cause)}.`);
     });
   }
 
-  run(step: Step, cautious: boolean): Promise<StepRecord> {
-    return this.#inTurn(step.step, step, () => this.#attempt(step, cautious)) as Promise<StepRecord>;
+  run(step: Step, interactive: boolean): Promise<StepRecord> {
+    return this.#inTurn(step.step, step, () => this.#attempt(step, interactive)) as Promise<StepRecord>;
+  }
+
+  /** Adds a record that no step has asked for, after the step under way. */
+  note(result: Result): void {
+    void this.#inTurn('notice', null, async () => result);
   }
 
   async rollBack(): Promise<void> {
@@ -79,39 +82,40 @@ export class Director {
     const { actor } = this;
     return this.#turns.take(async () => {
       Object.assign(actor, { busy: true, sent: [] });
-      if (asked) this.#wiring.changed();
+      if (asked) this.#options.changed();
       const result = await act().finally(() => {
         actor.busy = false;
       });
       this.#startCountdown();
-      if (result && actor.sent.length > 0) this.#wiring.onMoved();
-      return result && this.#wiring.record(name, asked, result, actor.sent);
+      if (result && actor.sent.length > 0) this.#options.onTableChange();
+      return result && this.#options.record(name, asked, result, actor.sent);
     });
   }
 
-  async #attempt(step: Step, cautious: boolean): Promise<Result> {
+  async #attempt(step: Step, interactive: boolean): Promise<Result> {
     const { actor } = this;
-    const { stage, holdMs } = this.#wiring;
-    const open = actor.transaction;
-    const refusal = refusalOf(step, actor, stage());
+    const { context, holdMs } = this.#options;
+    const { transaction: open, disposition } = actor;
+    const refusal = refusalOf(step, actor, context());
     if (refusal) return refused(refusal);
     if (open && step.step === 'commit') return this.#commit(open);
     if (open && step.step === 'rollback') return this.#rollBack(open);
     try {
-      const question = cautious && (await confirmationFor(step, actor, stage()));
-      if (question) return question;
       const transaction = open ?? (await actor.begin(holdMs));
       // Connecting takes time, and shows whether a proxy is in the way.
-      const lateRefusal = step.step !== 'begin' && refusalOf(step, actor, stage());
+      const lateRefusal = step.step !== 'begin' && refusalOf(step, actor, context());
       const result = lateRefusal
         ? refused(lateRefusal)
-        : await perform({ ...stage(), step, actor, transaction, cautious }).catch(refusedIfMistyped);
+        : await perform({ ...context(), step, actor, transaction, interactive, alone: !open }).catch(refusedIfMistyped);
       if (step.step === 'extend') transaction.expiresAt = Date.now() + holdMs;
-      if (result.outcome === 'refused' && !open) await this.#rollBack(transaction);
-      else await actor.settle(transaction);
+      if (result.outcome === 'refused' && !open) {
+        await this.#rollBack(transaction);
+        // The user opened no transaction, so their last one is still the last.
+        actor.disposition = disposition;
+      } else await actor.settle(transaction);
       return result;
     } catch (error) {
-      if (!(error instanceof Misfire && actor.transaction)) return this.#failure(error);
+      if (!(error instanceof UnexpectedResult && actor.transaction)) return this.#failure(error);
       const undone = await this.#rollBack(actor.transaction);
       return { ...undone, outcome: 'failed', message: `${error.message} The transaction is rolled back.` };
     }
@@ -120,7 +124,10 @@ export class Director {
   #failure(error: unknown): Result {
     const { actor } = this;
     const failed = { outcome: 'failed', code: codeOf(error) } as const;
-    if (!actor.transaction) return { ...failed, message: `The step could not start: ${causeOf(error)}.` };
+    if (!actor.transaction) {
+      actor.sent = [];
+      return { ...failed, message: `The step could not start: ${causeOf(error)}.` };
+    }
     if (!actor.connection?.isOpen) {
       const ended = this.#ended(actor.transaction);
       return {
@@ -137,7 +144,7 @@ export class Director {
   async #commit(transaction: Transaction): Promise<Result> {
     const { actor } = this;
     const result = await commit(actor, transaction);
-    const stranded = result.outcome === 'failed' ? this.#ended(transaction) : null;
+    const { unrung } = result.outcome === 'failed' ? this.#ended(transaction) : { unrung: this.#unrung(transaction) };
     actor.end(result.disposition ?? 'unknown');
     if (result.disposition === 'committed' && transaction.subscribed) {
       const { rows } = await actor
@@ -148,7 +155,7 @@ export class Director {
     if (result.outcome === 'unknown' && transaction.ticket) {
       const resolving = resolveCommit(
         transaction.ticket,
-        this.#wiring.stage().onlooker,
+        this.#options.context().readConnection,
         this.#stopResolving.signal,
       ).then(async (fate) => {
         await this.#inTurn('resolve', null, async () => {
@@ -159,7 +166,12 @@ export class Director {
       });
       this.#resolving.add(resolving);
     }
-    return { ...result, notice: stranded?.notice };
+    return { ...result, unrung, rung: result.disposition === 'committed' ? [...transaction.rung] : [] };
+  }
+
+  #unrung({ requeued }: Transaction): string[] {
+    const { actions, promise } = this.#options.context().profile ?? {};
+    return actions?.notify?.onUpdate || promise?.on.includes('retry') ? [] : [...requeued];
   }
 
   async #rollBack(transaction: Transaction): Promise<Result> {
@@ -172,12 +184,11 @@ export class Director {
 
   #ended({ claimed, inserted, lockedRows }: Transaction): Result {
     this.actor.end('rolled-back');
-    const notice = claimed.size > 0 ? mayBeStranded([...claimed], this.#wiring.stage()) : undefined;
     return {
       disposition: 'rolled-back',
       message: 'Rolled back.',
       jobs: [...new Set([...inserted, ...lockedRows])],
-      notice,
+      unrung: [...claimed],
     };
   }
 

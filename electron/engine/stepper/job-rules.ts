@@ -1,0 +1,83 @@
+// Which jobs may be retried, released or cancelled, and what each must be afterwards. Steps and bulk actions share this.
+import { count } from '../../../shared/findings/wording.ts';
+import { OWN_WORKER_NAME, type Profile } from '../../../shared/profiles/profile.ts';
+import { quoteText } from '../../../shared/quote.ts';
+import type { BulkAction } from '../../../shared/steps/bulk.ts';
+import { keyOf } from '../inspection/row-columns.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import type { QueueContext } from './context.ts';
+
+export type JobChange = BulkAction | 'complete' | 'fail';
+
+export const PAST_TENSE: Record<JobChange, string> = {
+  complete: 'completed',
+  fail: 'failed',
+  release: 'released',
+  retry: 'retried',
+  cancel: 'cancelled',
+};
+
+/** Ends a sentence such as "3 jobs are left alone: …". */
+export const APPLIES_TO: Record<BulkAction, string> = {
+  retry: 'retry is for jobs that have failed, were cancelled or have used up their attempts',
+  release:
+    "release is for Doorbell's own claims, and for running jobs whose lease has expired or that have run for over an hour or far longer than usual",
+  cancel: 'cancel is for jobs that are ready or scheduled',
+};
+
+const isWaiting = ({ state }: Profile) => `(${state}) IN ('ready', 'scheduled')`;
+const outOfAttempts = ({ gates }: Profile) => gates?.find(({ name }) => name === 'attempts')?.blocked ?? 'false';
+
+/** True for a row that the action may change without asking about that one job. */
+export function eligible(action: BulkAction, profile: Profile, context: Pick<QueueContext, 'runningTooLong'>): string {
+  if (action === 'cancel') return isWaiting(profile);
+  if (action === 'release')
+    return `(${profile.state}) = 'running' AND (${abandoned(profile, context.runningTooLong).join('\n  OR ') || 'false'})`;
+  const ended = `(${profile.state}) IN ('failed', 'cancelled')`;
+  const usedUp = outOfAttempts(profile);
+  return usedUp === 'false' ? ended : `(${ended} OR ${usedUp} AND ${isWaiting(profile)})`;
+}
+
+/** The signs that no worker is running a job any more. */
+function abandoned(profile: Profile, runningTooLong: ReadonlyMap<string, number>): string[] {
+  const { owner, pickedUpAt, leaseUntil, holderPid } = profile.fields;
+  const signs: string[] = [];
+  if (leaseUntil) signs.push(`(${leaseUntil}) < statement_timestamp()`);
+  if (owner) signs.push(`(${owner})::text = ${quoteText(OWN_WORKER_NAME)}`);
+  if (!pickedUpAt) return signs;
+  // A lease that a worker renews shows that it is alive. One that is only the pickup time plus a constant does not.
+  const renewable = leaseUntil && !leaseUntil.startsWith(pickedUpAt) ? leaseUntil : undefined;
+  const noSignOfLife = [renewable, holderPid].flatMap((field) => (field ? ` AND (${field}) IS NULL` : [])).join('');
+  signs.push(`(${pickedUpAt}) < statement_timestamp() - interval '1 hour'${noSignOfLife}`);
+  if (runningTooLong.size === 0) return signs;
+  const ids = [...runningTooLong.keys()].map(quoteText).join(', ');
+  const lastClaim = Math.ceil(Math.max(...runningTooLong.values())) / 1000;
+  return [...signs, `(${keyOf(profile)})::text IN (${ids}) AND (${pickedUpAt}) <= to_timestamp(${lastClaim})`];
+}
+
+/** Text that changes when a job is claimed anew, and not when some other column changes. */
+export function claimMark({ state, fields: { owner, attempts, pickedUpAt, leaseUntil } }: Profile): string {
+  const time = pickedUpAt ?? leaseUntil;
+  const parts = [state, owner, attempts, time && `date_part('epoch', ${time})`];
+  return `concat_ws(' ', ${parts.filter(Boolean).join(', ')})`;
+}
+
+/** The select list that `missedAim` reads. */
+export function outcomeColumns(profile: Profile): string {
+  return `${keyOf(profile)} AS id, ${profile.state} AS state, ${outOfAttempts(profile)} AS exhausted`;
+}
+
+/** Why a change did not do what its name says, from the row as it is afterwards. Null if it did. */
+export function missedAim(change: JobChange, after: TextRow | undefined): string | null {
+  const waits = after?.state === 'ready' || after?.state === 'scheduled';
+  if (change === 'cancel') return waits || after?.state === 'running' ? `it would still be ${after?.state}` : null;
+  if (change !== 'retry' && change !== 'release') return null;
+  if (!waits) return `it would be ${after?.state ?? 'gone'} afterwards, by a column that ${change} leaves alone`;
+  return after?.exhausted === 't' ? 'it would still have no attempt left' : null;
+}
+
+export function wrongRowCount(rowCount: number | null): string | null {
+  if (rowCount === 1) return null;
+  const cause = rowCount ? 'its key is not unique' : 'a trigger, rule or policy stopped it';
+  return `the change touched ${count(rowCount ?? 0, 'row')} instead of one: ${cause}`;
+}
