@@ -1,19 +1,16 @@
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { AppState } from '../../shared/contract/requests.ts';
 import { request, subscribe } from '../transport/client.ts';
-import { untilTabCloses } from './remembered.ts';
+import { remembered } from './remembered.ts';
 import { forgetSessionsExcept, receiveFrame } from './session.ts';
 
 export const CONNECT_TAB = 'connect';
 
+const frontTab = remembered<string>('tab');
+
 /** `tab` is null until one has been in front. */
-export const useApp = create<{ state: AppState | null; tab: string | null }>()(
-  persist((): { state: AppState | null; tab: string | null } => ({ state: null, tab: null }), {
-    ...untilTabCloses<{ tab: string | null }>('app'),
-    partialize: ({ tab }) => ({ tab }),
-  }),
-);
+export const useApp = create(() => ({ state: null as AppState | null, tab: frontTab.read() }));
+useApp.subscribe(({ tab }) => frontTab.write(tab));
 
 export const showTab = (tab: string) => useApp.setState({ tab });
 

@@ -1,7 +1,8 @@
-import { createJSONStorage } from 'zustand/middleware';
-
-/** For zustand's `persist`: what outlasts a reload, and goes with the browser's tab. */
-export const untilTabCloses = <Kept>(name: string) => ({
-  name: `doorbell.${name}`,
-  storage: createJSONStorage<Kept>(() => sessionStorage),
-});
+/** A value that outlasts a reload, and goes with the browser's tab. */
+export function remembered<Value>(name: string) {
+  const key = `doorbell.${name}`;
+  return {
+    read: () => JSON.parse(sessionStorage.getItem(key) ?? 'null') as Value | null,
+    write: (value: Value | null) => sessionStorage.setItem(key, JSON.stringify(value)),
+  };
+}

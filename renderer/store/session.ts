@@ -1,7 +1,6 @@
 // One store for each session: the last frame, and the view that the next should answer.
 import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
-import type { StorageValue } from 'zustand/middleware';
 import { shallow } from 'zustand/shallow';
 import type { CheckItem, FindingsView, WorkersView } from '../../shared/contract/diagnosis.ts';
 import { COLUMNS, type Column, type Frame, type View } from '../../shared/contract/frame.ts';
@@ -10,7 +9,7 @@ import type { Reply } from '../../shared/contract/requests.ts';
 import { applyStepperUpdate, type StepperView } from '../../shared/contract/stepper.ts';
 import type { TapView } from '../../shared/contract/tap.ts';
 import { request } from '../transport/client.ts';
-import { untilTabCloses } from './remembered.ts';
+import { remembered } from './remembered.ts';
 
 export type Range = View['ranges'][Column];
 
@@ -37,17 +36,27 @@ export interface SessionState {
   explaining: boolean;
   /** A job that was asked about and that the ledger does not hold. */
   unlistedJob: string | null;
+  /** Where the columns' ages stand still. */
+  pausedAt: number | null;
   /** The finding that the timeline last jumped to. */
   visited: string | null;
   /** The recording that was last stopped. */
   saved: RecorderView | null;
 }
 
-type Remembered = Pick<SessionState, 'screen' | 'panel' | 'dismissed'> & Pick<View, 'filter' | 'queue'>;
+/** What a reload brings back. */
+const placeOf = ({ screen, panel, dismissed, view: { filter, queue } }: SessionState) => ({
+  screen,
+  panel,
+  dismissed,
+  filter,
+  queue,
+});
+type Place = ReturnType<typeof placeOf>;
 
 function createSession(sessionId: string) {
-  const { name, storage } = untilTabCloses<Remembered>(`session.${sessionId}`);
-  const before = (storage?.getItem(name) as StorageValue<Remembered> | null)?.state;
+  const memory = remembered<Place>(`session.${sessionId}`);
+  const before = memory.read();
   const edge: Range = { from: 'edge', count: 60 };
   const store = createStore<SessionState>(() => ({
     frame: null,
@@ -70,20 +79,11 @@ function createSession(sessionId: string) {
     doctor: { running: false, last: null },
     explaining: false,
     unlistedJob: null,
+    pausedAt: null,
     visited: null,
     saved: null,
   }));
-  // Not by `persist`, which would write at every frame.
-  const remembered = ({ screen, panel, dismissed, view: { filter, queue } }: SessionState) => ({
-    screen,
-    panel,
-    dismissed,
-    filter,
-    queue,
-  });
-  store.subscribe((now, last) => {
-    if (!shallow(remembered(now), remembered(last))) storage?.setItem(name, { state: remembered(now) });
-  });
+  store.subscribe((now, last) => shallow(placeOf(now), placeOf(last)) || memory.write(placeOf(now)));
   const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
   let sending = false;
 
@@ -92,6 +92,7 @@ function createSession(sessionId: string) {
     const { view } = store.getState();
     store.setState({ view: { ...view, ...change, revision: view.revision + 1 } });
     if ('selected' in change) store.setState({ unlistedJob: null });
+    if ('paused' in change) store.setState({ pausedAt: change.paused ? Date.now() : null });
     if (sending) return;
     sending = true;
     queueMicrotask(() => {
@@ -177,7 +178,8 @@ function createSession(sessionId: string) {
       store.setState({ doctor: { running: false, last: { at: Date.now(), reply } } });
     },
     setFilter(filter: string) {
-      changeView({ filter });
+      // Or Enter would open the earlier selection, which the filter may hide.
+      changeView(filter ? { filter, selected: null } : { filter });
       follow();
     },
     receive(frame: Frame) {

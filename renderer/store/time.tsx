@@ -17,8 +17,8 @@ export function DatedTime({ at }: { at: number }) {
 const useNow = create(() => Date.now());
 setInterval(() => useNow.setState(Date.now()), 1000);
 
-export function Age({ since }: { since: number }) {
-  const end = useReplayEnd();
+export function Age({ since, until }: { since: number; until?: number | null }) {
+  const end = useReplayEnd() ?? until;
   return useNow((now) => formatAge((end ?? now) - since));
 }
 

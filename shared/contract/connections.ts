@@ -21,6 +21,8 @@ export const queueRequestSchema = z.object({
   /** A built-in profile's name, or a file's path. With `table`, that picks one of its installations. */
   profile: text.optional(),
   channels: z.array(text).max(1000),
+  /** Finds the table although channels are named. Channels alone otherwise mean that no table is watched. */
+  findTable: z.boolean().optional(),
   payload: z.enum(['id', 'opaque']).optional(),
 });
 export type QueueRequest = z.infer<typeof queueRequestSchema>;

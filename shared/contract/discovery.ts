@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { UserError } from '../user-error.ts';
 import type { RowState } from '../vocabulary.ts';
 import type { QueueRequest } from './connections.ts';
 
@@ -65,3 +66,7 @@ export interface Proposal {
   text: string;
   preview: PreviewRow[];
 }
+
+/** Discovery found no queue, or several, and the user can choose. */
+export const isQueueInDoubt = (error: unknown) =>
+  error instanceof UserError && (error.code === SEVERAL_QUEUES || error.code === NO_QUEUE);

@@ -9,6 +9,8 @@ const inUpload = z.object({ uploadId: z.string() });
 export const recordingRequestSchemas = {
   'recorder.start': inSession.extend({ values: z.boolean() }),
   'recorder.stop': inSession,
+  /** Opens the file that this window last stopped recording. */
+  'recorder.open': inSession,
   /** `name` only labels the tab and the errors. */
   'upload.begin': z.object({ name: z.string().max(1000) }),
   /** Answered when there is room for the next chunk. */
@@ -42,6 +44,7 @@ export interface ReplayView {
 
 export interface RecordingOutputs {
   'recorder.stop': { saved: RecorderView | null };
+  'recorder.open': { sessionId: string };
   'upload.begin': { uploadId: string };
   'upload.end': { sessionId: string };
   'report.build': { text: string };

@@ -161,6 +161,19 @@ test('an export holds every match, exactly', async () => {
   expect(json).toContain('9007199254740993');
   expect((await exported('CSV')).trimEnd().split('\r\n')).toHaveLength(1201);
   await expect(panel).toContainText('Exported 1,200 jobs as doorbell-jobs.csv.');
+  await panel.getByRole('searchbox').fill('user7@');
+  expect(JSON.parse(await exported('JSON')).jobs).toMatchObject([{ id: '7' }]);
+  await expect(ids).toHaveText(['7']);
+});
+
+test('an export has no cap', async () => {
+  const { page, button, listed } = await browsing((await queueOf(100_001)).url);
+  await expect(listed).toContainText('Jobs 1–100');
+  const [download] = await Promise.all([
+    page.waitForEvent('download', { timeout: 0 }),
+    button('Export as CSV').click(),
+  ]);
+  expect((await readFile(await download.path(), 'utf8')).trimEnd().split('\r\n')).toHaveLength(100_002);
 });
 
 test('the ledger keeps moving during a slow search, which can be cancelled and continued', async () => {

@@ -1,4 +1,5 @@
 import { onTestFinished, test } from 'vitest';
+import { relayTo } from '../support/relay.ts';
 import { createTlsCluster } from '../support/tls.ts';
 import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
 
@@ -71,4 +72,80 @@ test('the status strip says how far an encrypted connection is verified', async 
     await expect(status).toContainText(words);
     await button('Close session').click();
   }
+});
+
+test('with channels but no table the table is found, by Test too, and a test that waits does not hold up Connect', async () => {
+  const queue = await createQueue();
+  const { relay, url } = await relayTo(queue);
+  const { page, button, status } = await open((await serveWindow([], { PGDATABASE: 'unused' })).url);
+  await page.getByLabel('Connection string').fill(url);
+  await page.getByLabel('Channels').fill('other');
+  await button('Test connection').click();
+  await expect(page.getByRole('list', { name: 'Stages' })).toContainText('passedQueuepublic.jobs');
+  await expect(button('Test connection')).toBeVisible();
+
+  relay.dropReplies();
+  await button('Test connection').click();
+  await page.getByLabel('Connection string').fill(queue.url);
+  await expect(button('Testing…')).toBeVisible();
+  await button('Connect').click();
+  await expect(status).toContainText('public.jobs');
+  await expect(status.locator('.chip')).toHaveText(['other']);
+});
+
+test('tabs differ and show arming, a reload keeps the place, and Close takes one session and asks first', async () => {
+  const queue = await createQueue();
+  await queue.sql('CREATE TABLE mail (LIKE jobs INCLUDING ALL)');
+  await queue.enqueue();
+  const { page, button, tab, phase, panel } = await watch(queue.url);
+  const tabs = page.getByRole('tablist', { name: 'Sessions' }).getByRole('tab');
+  const filter = page.getByRole('searchbox', { name: 'Filter' });
+  for (const table of ['jobs', 'mail']) {
+    await tab('New session').click();
+    await page.getByLabel('Connection string').fill(queue.url);
+    await page.getByLabel('Job table').fill(table);
+    await button('Connect').click();
+    await expect(phase).toHaveText('listening');
+  }
+  await page.getByRole('switch', { name: 'Arm writes' }).click();
+  await expect(tabs).toHaveText([/^jobs · /, /^\(2\) jobs · /, /^mail · /, 'New session']);
+  await expect(tabs.nth(2)).toHaveAccessibleName(/writes armed/);
+  for (const each of await tabs.locator('.clip').all()) expect((await each.boundingBox()).width).toBeGreaterThan(80);
+
+  await tab('New session').click();
+  await page.getByLabel('Connection string').fill(queue.url);
+  await page.getByLabel('Job table').fill('half');
+  await tabs.first().click();
+  await filter.fill('ready');
+  await tab('New session').click();
+  await expect(page.getByLabel('Connection string')).toHaveValue(queue.url);
+  await tabs.first().click();
+  await page.reload();
+  await expect(tabs.first()).toHaveAttribute('aria-selected', 'true');
+  await expect(filter).toHaveValue('ready');
+  await tab('New session').click();
+  await expect(page.getByLabel('Job table')).toHaveValue('half');
+  await expect(page.getByLabel('Connection string')).toHaveValue(queue.url.replace(`:${queue.target.password}`, ''));
+  expect(await page.evaluate('JSON.stringify(sessionStorage)')).not.toContain(queue.target.password);
+
+  await tabs.nth(2).click();
+  await button('Close session').click();
+  await expect(tabs).toHaveCount(3);
+  await button('Record…').click();
+  await button('Start recording').click();
+  await expect(tabs.nth(1)).toHaveAccessibleName(/being recorded/);
+  await page.getByRole('switch', { name: 'Arm writes' }).click();
+  await tab('Stepper').click();
+  await panel.getByRole('region', { name: 'Worker A' }).getByRole('button', { name: 'claim', exact: true }).click();
+  await expect(panel).toContainText('holdsjob 1');
+  await tabs.first().click();
+  await button('Close session').dblclick({ delay: 100 });
+  await expect(tabs).toHaveCount(2);
+  await expect(page.getByRole('dialog')).toHaveCount(0);
+  await button('Close session').click();
+  await expect(page.getByRole('dialog')).toContainText(/recording ends.*transaction of A rolls back/);
+  await button('Cancel').click();
+  await button('Stop recording').click();
+  await button('Open the recording').click();
+  await expect(page.getByText('A recording, not live')).toBeVisible();
 });

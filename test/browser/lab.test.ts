@@ -16,12 +16,15 @@ test('the guided path shows a missed wake, and then its fix', async () => {
     for (const name of names) await guide.getByRole('button', { name }).click();
   }
 
+  await expect(guide.getByRole('button')).toBeFocused();
   await follow('Start the worker', 'Forget to rescan', 'Cut the worker off');
   await expect(banner).toContainText(/1 job was committed .* "lab-worker"/);
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);
   await expect(page.getByRole('status', { name: 'Worker' })).toContainText('listening');
   await expect(rows.entries.last()).toHaveText(/^\d+ready.*missed-in-worker-gapnamed$/);
 
+  await page.reload();
+  await expect(guide).toContainText('A missed wake');
   await follow('Rescan on reconnect', 'Cut the worker off', 'Restore the worker');
   await expect(guide).toContainText('The worker is taking jobs again');
   await expect(rows.entries.last()).toHaveText(/^\d+done/);

@@ -1,4 +1,5 @@
 import { test } from 'vitest';
+import { relayTo } from '../support/relay.ts';
 import { createQueue, expect, windowOpener } from '../support/window.ts';
 
 const { watch } = windowOpener();
@@ -6,9 +7,9 @@ const { watch } = windowOpener();
 const ring = (from: number, to: number) =>
   `SELECT count(pg_notify('bell', 'h' || n)) FROM generate_series(${from}, ${to}) n`;
 
-test('pausing freezes the lists while the totals run on', async () => {
+test('pausing freezes the lists and their ages, also through a Why, while the totals run on', async () => {
   const queue = await createQueue();
-  const { hints, rows, button } = await watch(queue.url);
+  const { page, hints, rows, button, panel } = await watch(queue.url);
   await queue.enqueue();
   await expect(rows.entries).toHaveCount(1);
   await button('Pause').click();
@@ -17,7 +18,22 @@ test('pausing freezes the lists while the totals run on', async () => {
   await expect(rows.count).toHaveText('3');
   await expect(hints.entries).toHaveCount(1);
   await expect(rows.entries).toHaveCount(1);
+  const age = await rows.entries.locator('.age').innerText();
+  await page.clock.setFixedTime(Date.now() + 600_000);
+  const ask = page.getByRole('textbox', { name: 'Explain a job by its id' });
+  for (const id of ['1', '3']) {
+    await ask.fill(id);
+    await ask.press('Enter');
+    await expect(panel.getByRole('figure', { name: 'The job' })).toContainText(`"id": ${id}`);
+  }
+  await ask.press('Escape');
+  await expect(rows.list).toBeFocused();
+  await page.keyboard.press('p');
+  await page.keyboard.press('Escape');
+  await expect(rows.list).toBeFocused();
+  await expect(rows.entries.locator('.age')).toHaveText(age);
   await button('Resume').click();
+  await expect(rows.entries.first().locator('.age')).toContainText('min');
   await expect(hints.entries).toHaveCount(3);
   await expect(rows.entries).toHaveCount(3);
 });
@@ -125,13 +141,13 @@ test('the columns are resized by pointer and by key, within limits, and stay so 
   await page.mouse.up();
   await second.press('ArrowRight');
   await second.press('ArrowRight');
-  await expect.poll(widths).toEqual([320, 640, 320]);
+  await expect.poll(widths).toEqual([320, 653, 307]);
   await page.reload();
-  await expect.poll(widths).toEqual([320, 640, 320]);
+  await expect.poll(widths).toEqual([320, 653, 307]);
 
   await first.press('End');
   await first.press('ArrowRight');
-  await expect.poll(widths).toEqual([704, 256, 320]);
+  await expect.poll(widths).toEqual([717, 256, 307]);
   await first.dblclick();
   await second.press('Enter');
   await expect.poll(widths).toEqual([384, 538, 358]);
@@ -172,4 +188,33 @@ test('a list that never stops growing can be scrolled, and then holds still', as
   }
   await page.keyboard.press('f');
   await expect(hints.region.getByText(`h${rung}`, { exact: true })).toBeInViewport();
+});
+
+test('Enter opens the only match of a filter, and text that the filter cannot see is searched for in the table', async () => {
+  const queue = await createQueue();
+  await queue.sql(`INSERT INTO jobs (payload) VALUES ('"apple"'), ('"pear"'), (to_jsonb(repeat('x', 200) || 'plum'))`);
+  const { page, rows, panel, button } = await watch(queue.url);
+  await rows.entries.first().click();
+  await page.keyboard.press('/');
+  await page.keyboard.type('pear\n\n');
+  await expect(panel.getByRole('figure', { name: 'The job' })).toContainText('pear');
+
+  await page.getByRole('searchbox', { name: 'Filter' }).fill('plum');
+  await expect(rows.region).toContainText('first 120 characters');
+  await button('Search the table').click();
+  await expect(page.getByRole('grid').locator('[role=gridcell].job-id')).toHaveText(['3']);
+});
+
+test('a job that was selected while the database was down loads when it is back', async () => {
+  const queue = await createQueue();
+  await queue.enqueue();
+  const { relay, url } = await relayTo(queue);
+  const { rows, panel } = await watch(url);
+  await expect(rows.entries).toHaveCount(1);
+  relay.refuse();
+  relay.cut();
+  await rows.entries.click();
+  await expect(panel).toContainText('The job could not be read');
+  relay.restore();
+  await expect(panel.getByRole('figure', { name: 'The job' })).toContainText('"id": 1');
 });

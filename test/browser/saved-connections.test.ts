@@ -111,3 +111,20 @@ test('an unknown SSH host key is a question, and the strip names the tunnel', as
   await button('Trust and connect').click();
   await expect(status).toContainText(`SSH via ${destination}`);
 });
+
+test('a pasted password outlasts Save, and another name with another address is another connection', async () => {
+  const { page, field, button, stages, phase } = await filledForm();
+  const name = page.getByRole('textbox', { name: 'Name', exact: true });
+  await name.fill('Big');
+  await button('Save').click();
+  await expect(button('Open Big')).toBeVisible();
+  await field('Connection string').fill((await createQueue()).url);
+  await name.fill('Small');
+  await button('Test connection').click();
+  await expect(stages).toHaveCount(5);
+  await button('Save').click();
+  await expect(page.getByRole('form')).toContainText('“Big” is unchanged');
+  await expect(button(/^Open (Big|Small)$/)).toHaveCount(2);
+  await button('Connect').click();
+  await expect(phase).toHaveText('listening');
+});

@@ -60,6 +60,7 @@ test('a worker is seen through the tap, suffers each fault, and keeps its addres
   await expect(listener).toHaveCount(0);
   await queue.enqueue();
   await expect(rows.entries.last()).toHaveText(/^2ready/);
+  await button('Fold the panel').click();
   await page.reload();
   const reminder = page.getByRole('region', { name: 'Fault in force' });
   await expect(reminder).toContainText('refusing listeners');

@@ -1,4 +1,5 @@
 import type { Stage } from '../../../shared/contract/connections.ts';
+import { isQueueInDoubt } from '../../../shared/contract/discovery.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { messageOf } from '../../../shared/user-error.ts';
 import { Connection, type Security } from '../postgres/connection.ts';
@@ -73,8 +74,8 @@ async function listenAndRead(options: SessionOptions, report: Report): Promise<v
     if (listener.phase === 'polling') report('hints', 'warn', `Doorbell will poll: ${listener.reason}.`);
     else report('hints', 'pass', options.passive ? 'The route is direct.' : 'A test notification arrived.');
   });
-  const { table, profile: named, definition } = options.queue;
-  if ((table ?? named ?? definition) === undefined) return;
+  const { table, profile: named, definition, channels, findTable } = options.queue;
+  if ((table ?? named ?? definition) === undefined && channels.length > 0 && !findTable) return;
   await opened({ ...options, passive: true }, 'queue', report, ({ ledger: { profile, inspection } }) => {
     const status = { complete: 'pass', partial: 'warn', denied: 'fail', failed: 'fail' } as const;
     const outcome = inspection?.reason ? `: ${inspection.reason}` : ' can be read';
@@ -86,7 +87,7 @@ async function opened(options: SessionOptions, name: Stage['name'], report: Repo
   const session = new Session(options);
   await session.start().then(
     () => look(session),
-    (error) => report(name, 'fail', messageOf(error)),
+    (error) => report(name, isQueueInDoubt(error) ? 'warn' : 'fail', messageOf(error)),
   );
   await session.close();
 }

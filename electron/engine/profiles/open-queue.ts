@@ -36,9 +36,9 @@ export async function openQueue(query: QueryConnection, request: OpenRequest): P
       const [installation] = await installationsAt(query, BUILT_IN, table);
       return await (installation ? profiledQueue(query, installation, request) : describeTable(query, table, request));
     }
-    if (channels.length > 0) return null;
+    if (channels.length > 0 && !request.findTable) return null;
     const chosen = await chooseQueue(query);
-    return await openQueue(query, { ...chosen, payload: request.payload ?? chosen.payload });
+    return await openQueue(query, { ...chosen, channels, payload: request.payload ?? chosen.payload });
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(`The queue could not be read (${causeOf(error)}); try again.`);

@@ -172,8 +172,8 @@ function fromAnywhere(profile: string | undefined): string | undefined {
   return profile ? (builtIn(profile)?.name ?? resolve(profile)) : undefined;
 }
 
-function knownParts({ table, profile, channels, payload }: QueueRequest): QueueRequest {
-  return { table, profile, channels, payload };
+function knownParts({ table, profile, channels, findTable, payload }: QueueRequest): QueueRequest {
+  return { table, profile, channels, findTable, payload };
 }
 
 function withoutSecrets(entry: Entry): SavedConnection {

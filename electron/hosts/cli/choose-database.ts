@@ -59,6 +59,7 @@ export function overlay(saved: SavedConnection | undefined, connection: string |
       table: asked.table ?? queue?.table,
       profile: asked.profile ?? queue?.profile,
       channels: asked.channels.length > 0 ? asked.channels : (queue?.channels ?? []),
+      findTable: queue?.findTable,
       payload: asked.payload ?? queue?.payload,
     },
     passive: flags.passive ?? saved?.passive ?? false,

@@ -77,7 +77,8 @@ export class Connector {
   async test(request: ConnectRequest, onStage: (stage: Stage) => void): Promise<void> {
     const file = await this.#parts.consent.load(request.queue.profile);
     const unseen = file && !file.given;
-    const queue = unseen ? { channels: [] } : { ...request.queue, definition: file?.definition };
+    // A channel alone leaves out the stage that would run the profile.
+    const queue = unseen ? { channels: ['doorbell_test'] } : { ...request.queue, definition: file?.definition };
     const stages = await this.withRoute({ ...request, queue }, (options) => testConnection(options, onStage));
     if (!unseen || stages.some(({ status }) => status === 'fail')) return;
     onStage({

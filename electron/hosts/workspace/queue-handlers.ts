@@ -12,7 +12,12 @@ export function queueHandlers(workspace: Workspace) {
     propose(workspace.queryOf(sessionId), choices.table, choices);
 
   async function resolve(sessionId: string, pick: QueuePick): Promise<Pick<ConnectRequest, 'queue' | 'choices'>> {
-    if ('queue' in pick) return pick;
+    if ('queue' in pick) {
+      // Channels typed into the form still apply once its table has been picked.
+      const typed = workspace.undecided(sessionId)?.request.queue;
+      const keeps = typed?.findTable && pick.queue.channels.length === 0;
+      return keeps ? { queue: { ...pick.queue, channels: typed.channels } } : pick;
+    }
     if ('definition' in pick) {
       workspace.consent.give(pick.definition);
       const waiting = workspace.undecided(sessionId);

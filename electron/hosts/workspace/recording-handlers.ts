@@ -22,6 +22,7 @@ async function newRecordingPath(env: Environment): Promise<string> {
 }
 
 export function recordingHandlers(workspace: Workspace) {
+  const lastSaved = new Map<string, string>();
   function subjectOf(sessionId: string) {
     const replay = workspace.replay(sessionId);
     if (replay) return { ...replay, endedAt: replay.view.to, notice: replay.view.notice, values: replay.view.values };
@@ -33,9 +34,16 @@ export function recordingHandlers(workspace: Workspace) {
       const path = await newRecordingPath(workspace.env);
       await workspace.tab(sessionId).session.recorder.start(path, { values });
     },
-    'recorder.stop': async ({ sessionId }: Input<'recorder.stop'>) => ({
-      saved: await workspace.tab(sessionId).session.recorder.stop(),
-    }),
+    'recorder.stop': async ({ sessionId }: Input<'recorder.stop'>) => {
+      const saved = await workspace.tab(sessionId).session.recorder.stop();
+      if (saved) lastSaved.set(sessionId, saved.path);
+      return { saved };
+    },
+    'recorder.open': async ({ sessionId }: Input<'recorder.open'>) => {
+      const path = lastSaved.get(sessionId);
+      if (!path) throw new UserError('This session has no finished recording; record one first.');
+      return { sessionId: await workspace.openRecording(path) };
+    },
     'report.build': ({ sessionId, ...options }: Input<'report.build'>) => ({
       text: buildReport(subjectOf(sessionId), options),
     }),

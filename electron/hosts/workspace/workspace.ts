@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import manifest from '../../../package.json' with { type: 'json' };
-import { NO_QUEUE, SEVERAL_QUEUES } from '../../../shared/contract/discovery.ts';
+import { isQueueInDoubt } from '../../../shared/contract/discovery.ts';
 import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
 import type { AppEvent, AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
@@ -156,9 +156,8 @@ export class Workspace {
       if (arm) await this.arm(sessionId, true, arm.typedName);
       return sessionId;
     } catch (error) {
-      const inDoubt = error instanceof UserError && (error.code === SEVERAL_QUEUES || error.code === NO_QUEUE);
       // Discovery would not list the tables that a file's own rules detect.
-      if (!inDoubt || request.queue.definition) throw error;
+      if (!isQueueInDoubt(error) || request.queue.definition) throw error;
       return this.#ask(asked, { kind: 'queue' });
     }
   }

@@ -4,17 +4,15 @@ import { useBrowse, useBrowseState } from './store.ts';
 
 export function ExportButtons() {
   const browse = useBrowse();
-  const filter = useBrowseState(({ listing, reading, exporting }) =>
-    listing?.jobs.length && !reading && !exporting ? listing.filter : null,
-  );
+  const able = useBrowseState(({ listing, exporting }) => listing !== null && !exporting);
   return (['json', 'csv'] as const).map((format) => (
     <button
       key={format}
       type="button"
       aria-label={`Export as ${format.toUpperCase()}`}
       title="Exports every job that matches, not only this page"
-      aria-disabled={!filter}
-      onClick={() => filter && saveJobs(browse, filter, format)}
+      aria-disabled={!able}
+      onClick={() => able && saveJobs(browse, browse.applyDraft(), format)}
     >
       <Download />
       {format.toUpperCase()}

@@ -2,6 +2,7 @@
 import { createStore, useStore } from 'zustand';
 import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
+import { remembered } from '../../store/remembered.ts';
 import { type Session, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
@@ -28,9 +29,15 @@ interface BrowseState {
 
 const FIRST_PAGE: Place[] = [{ skipped: 0 }];
 
+function filterOf(draft: JobFilter): JobFilter {
+  const { queue, task, search } = draft;
+  return { ...draft, queue: queue || undefined, task: task || undefined, search: search?.trim() || undefined };
+}
+
 function createBrowse({ sessionId }: Session) {
+  const draft = remembered<JobFilter>(`jobs.${sessionId}`);
   const store = createStore<BrowseState>(() => ({
-    draft: {},
+    draft: draft.read() ?? {},
     listing: null,
     failure: null,
     reading: null,
@@ -40,6 +47,7 @@ function createBrowse({ sessionId }: Session) {
     exporting: null,
     exported: null,
   }));
+  store.subscribe((now, last) => now.draft !== last.draft && draft.write(now.draft));
   let asked = { filter: {} as JobFilter, trail: FIRST_PAGE };
   let latestCall = '';
   let counting = false;
@@ -79,14 +87,7 @@ function createBrowse({ sessionId }: Session) {
 
   function setFilter(draft: JobFilter) {
     store.setState({ draft });
-    const { queue, task, search } = draft;
-    const filter = {
-      ...draft,
-      queue: queue || undefined,
-      task: task || undefined,
-      search: search?.trim() || undefined,
-    };
-    void read(filter, FIRST_PAGE);
+    void read(filterOf(draft), FIRST_PAGE);
   }
 
   return {
@@ -94,12 +95,18 @@ function createBrowse({ sessionId }: Session) {
     store,
     setFilter,
     narrow: (change: JobFilter) => setFilter({ ...store.getState().draft, ...change }),
+    /** The filter that the controls show. One that was typed without Enter is applied to the list too. */
+    applyDraft() {
+      const filter = filterOf(store.getState().draft);
+      if (JSON.stringify(filter) !== JSON.stringify(asked.filter)) void read(filter, FIRST_PAGE);
+      return filter;
+    },
     /** Reads only on the first visit to a table: coming back must not move the rows. */
     visit(name: string) {
       if (table === name) return;
       table = name;
       store.setState({ listing: null, overview: null });
-      setFilter({});
+      setFilter(store.getState().draft);
       void count();
     },
     refresh() {

@@ -1,36 +1,48 @@
-import { type ChangeEvent, useRef } from 'react';
-import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
+import { type ChangeEvent, useRef, useState } from 'react';
 import type { AppState, ConnectionList } from '../../../shared/contract/requests.ts';
-import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { COLOURS, ENVIRONMENTS } from '../../../shared/vocabulary.ts';
 import { CODE_FIELD } from '../../ui/code-field.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import type { Fields } from './fields.ts';
+import { blankDraft, type Fields } from './fields.ts';
 import { Stages } from './Stages.tsx';
 import { type Action, useConnectForm } from './use-connect-form.ts';
 
 type Props = {
-  draft: ConnectionDraft;
   state: AppState;
   list: ConnectionList | null;
-  onSaved(saved: SavedConnection): Promise<void>;
+  onSaved(): Promise<void>;
 };
+
+type Flag = 'passive' | 'fromEnvironment' | 'channelsOnly';
 
 const optionsOf = (values: readonly string[]) => values.map((value) => <option key={value}>{value}</option>);
 
-export function ConnectForm({ draft, state: { environment, startupError }, list, onSaved }: Props) {
-  const { fields, change, keepPassword, setKeepPassword, route, run, running, stages, justSaved, error } =
-    useConnectForm(draft, onSaved);
+export function ConnectForm({ state: { environment, startupError, queue }, list, onSaved }: Props) {
+  const {
+    draft,
+    fields,
+    change,
+    keepPassword,
+    setKeepPassword,
+    rerouted,
+    pasted,
+    run,
+    running,
+    stages,
+    saveNote,
+    error,
+  } = useConnectForm(blankDraft(queue), onSaved);
+  const [more] = useState(Boolean(fields.ssh || fields.listenConnection || fields.profile));
   const passwordField = useRef<HTMLInputElement>(null);
   const saved = list?.connections.find(({ id }) => id === draft.id);
   const secret = saved?.hasPasswordCommand ? 'password command' : saved?.hasPassword && 'stored password';
-  const rerouted = saved && !sameRoute(saved.route, route);
+  const knownPassword = pasted ? 'pasted password' : !rerouted && secret;
 
-  const text = (name: Exclude<keyof Fields, 'passive' | 'fromEnvironment'>) => ({
+  const text = (name: Exclude<keyof Fields, Flag>) => ({
     value: fields[name],
     onChange: (event: ChangeEvent<HTMLInputElement | HTMLSelectElement>) => change({ [name]: event.target.value }),
   });
-  const flag = (name: 'passive' | 'fromEnvironment') => ({
+  const flag = (name: Flag) => ({
     type: 'checkbox',
     checked: fields[name],
     onChange: (event: ChangeEvent<HTMLInputElement>) => change({ [name]: event.target.checked }),
@@ -76,7 +88,7 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
           ref={passwordField}
           type="password"
           autoComplete="off"
-          placeholder={secret && !rerouted ? `Uses the ${secret}` : 'If the server asks for one'}
+          placeholder={knownPassword ? `Uses the ${knownPassword}` : 'If the server asks for one'}
         />
       </label>
       <div className="connect-note">
@@ -92,11 +104,16 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
       </div>
       <label>
         Job table
-        <input {...CODE_FIELD} {...text('table')} placeholder="Empty: Doorbell finds it" />
+        <input
+          {...CODE_FIELD}
+          {...text('table')}
+          disabled={fields.channelsOnly}
+          placeholder={fields.channelsOnly ? 'None' : 'Empty: Doorbell finds it'}
+        />
       </label>
       <label>
         Channels
-        <input {...CODE_FIELD} {...text('channels')} placeholder="new_job, retry_job" />
+        <input {...CODE_FIELD} {...text('channels')} required={fields.channelsOnly} placeholder="new_job, retry_job" />
       </label>
       <label>
         Payloads
@@ -121,12 +138,18 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
         <select {...text('colour')}>{optionsOf(COLOURS)}</select>
       </label>
       <label className="tick wide">
+        <input {...flag('channelsOnly')} />
+        <span>
+          Only listen <span className="muted">· shows notifications, and reads no table.</span>
+        </span>
+      </label>
+      <label className="tick wide">
         <input {...flag('passive')} />
         <span>
           Passive <span className="muted">· sends no NOTIFY of its own. Some verdicts will be unknown.</span>
         </span>
       </label>
-      <details className="wide" open={Boolean(draft.route.ssh || draft.route.listenConnection || draft.queue.profile)}>
+      <details className="wide" open={more}>
         <summary>
           More <span className="muted">· SSH tunnel, a direct address for the listener, a profile</span>
         </summary>
@@ -159,18 +182,16 @@ export function ConnectForm({ draft, state: { environment, startupError }, list,
       {(error ?? startupError) && <Notice>{error ?? startupError}</Notice>}
       <div className="line wide">
         <button type="submit" className="primary">
-          {running === 'connect' ? 'Connecting…' : 'Connect'}
+          {running.includes('connect') ? 'Connecting…' : 'Connect'}
         </button>
         <button type="button" onClick={() => act('test')}>
-          {running === 'test' ? 'Testing…' : 'Test connection'}
+          {running.includes('test') ? 'Testing…' : 'Test connection'}
         </button>
         <button type="button" onClick={() => act('save')}>
           Save
         </button>
         <span className="muted" aria-live="polite">
-          {justSaved
-            ? `Saved${saved?.hasPassword ? ', with its password' : ', without a password'}.`
-            : 'Read-only until you arm writes.'}
+          {saveNote ?? 'Read-only until you arm writes.'}
         </span>
       </div>
       <Stages stages={stages} />

@@ -9,8 +9,8 @@ import { Snippet } from '../../ui/Copy.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { RecordingOffer } from '../recording/RecordingOffer.tsx';
 import { ConnectForm } from './ConnectForm.tsx';
-import { blankDraft } from './fields.ts';
 import { SavedList } from './SavedList.tsx';
+import { fillForm, useForm } from './use-connect-form.ts';
 import { useConnections } from './use-connections.ts';
 
 function LabOffer({ state: { lab, opening } }: { state: AppState }) {
@@ -44,14 +44,14 @@ function LabOffer({ state: { lab, opening } }: { state: AppState }) {
 
 export function ConnectPage({ state }: { state: AppState }) {
   const { list, refresh } = useConnections();
-  const [form, setForm] = useState({ key: 0, draft: blankDraft(state.queue) });
-  const edit = (draft = blankDraft(state.queue)) => setForm(({ key }) => ({ key: key + 1, draft }));
-  function saved(draft: ConnectionDraft) {
-    setForm(({ key }) => ({ key, draft }));
-    return refresh();
+  const editing = useForm((form) => form?.draft.id);
+  const [formKey, setFormKey] = useState(0);
+  function edit(draft?: ConnectionDraft) {
+    fillForm(draft);
+    setFormKey(formKey + 1);
   }
   function removed(id: string) {
-    if (id === form.draft.id) edit();
+    if (id === editing) edit();
     return refresh();
   }
   return (
@@ -64,10 +64,10 @@ export function ConnectPage({ state }: { state: AppState }) {
           </p>
         </header>
         {list?.problem && <Notice tone="warning">{list.problem} You can still connect.</Notice>}
-        <ConnectForm key={form.key} draft={form.draft} state={state} list={list} onSaved={saved} />
+        <ConnectForm key={formKey} state={state} list={list} onSaved={refresh} />
         <div className="connect-side">
           {!state.lab.available && <RecordingOffer prominent />}
-          <SavedList list={list} editing={form.draft.id} onEdit={edit} onRemoved={removed} />
+          <SavedList list={list} editing={editing} onEdit={edit} onRemoved={removed} />
           <LabOffer state={state} />
           {state.lab.available && <RecordingOffer prominent={false} />}
         </div>

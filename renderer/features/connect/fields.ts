@@ -8,12 +8,13 @@ export function blankDraft(queue: QueueRequest): ConnectionDraft {
 /** A draft as the form's controls hold it. */
 export function fieldsOf({ id, name, colour, environment, route, queue, passive }: ConnectionDraft) {
   const { connection = '', listenConnection = '', ssh = '', sshKey = '' } = route;
-  const { table = '', profile = '', payload, channels } = queue;
+  const { table = '', profile = '', payload, channels, findTable } = queue;
   return {
     ...{ name, colour, environment, connection, listenConnection, ssh, sshKey, table, profile, passive },
     payload: payload ?? ('' as const),
     channels: formatChannels(channels),
     fromEnvironment: id !== undefined && connection === '',
+    channelsOnly: channels.length > 0 && !table && !profile && !findTable,
     password: '',
   };
 }
@@ -22,7 +23,9 @@ export type Fields = ReturnType<typeof fieldsOf>;
 const filled = (text: string) => text.trim() || undefined;
 
 export function draftOf(fields: Fields, { id, workers }: ConnectionDraft): ConnectionDraft {
-  const { name, colour, environment, passive, payload } = fields;
+  const { name, colour, environment, passive, payload, channelsOnly } = fields;
+  const [table, profile] = channelsOnly ? [] : [filled(fields.table), filled(fields.profile)];
+  const channels = parseChannels(fields.channels);
   return {
     ...{ id, name, colour, environment, passive, workers },
     route: {
@@ -32,10 +35,27 @@ export function draftOf(fields: Fields, { id, workers }: ConnectionDraft): Conne
       sshKey: filled(fields.sshKey),
     },
     queue: {
-      table: filled(fields.table),
-      profile: filled(fields.profile),
-      channels: parseChannels(fields.channels),
+      table,
+      profile,
+      channels,
+      findTable: (!channelsOnly && !table && !profile && channels.length > 0) || undefined,
       payload: payload || undefined,
     },
+  };
+}
+
+/** A connection string as it may be written to the browser's storage. One that may still hold a password is left out. */
+function withoutPassword(text: string): string {
+  const rest = text.replace(/(:\/\/[^:/@]*):.*@/, '$1@');
+  return /password|%|:\/\/[^@/]*:(?!\d+\/)/i.test(rest) ? '' : rest;
+}
+
+export function withoutPasswords(fields: Fields): Fields {
+  return {
+    ...fields,
+    password: '',
+    connection: withoutPassword(fields.connection),
+    listenConnection: withoutPassword(fields.listenConnection),
+    ssh: /:.*@/.test(fields.ssh) ? '' : fields.ssh,
   };
 }

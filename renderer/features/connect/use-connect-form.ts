@@ -1,35 +1,65 @@
 import { useState } from 'react';
-import type { ConnectionDraft, SavedConnection, Stage } from '../../../shared/contract/connections.ts';
+import { create } from 'zustand';
+import type { ConnectionDraft, Route, Stage } from '../../../shared/contract/connections.ts';
+import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { showTab } from '../../store/app.ts';
+import { remembered } from '../../store/remembered.ts';
 import { subscribe } from '../../transport/client.ts';
 import { useRequest } from '../../transport/use-request.ts';
-import { draftOf, type Fields, fieldsOf } from './fields.ts';
+import { draftOf, type Fields, fieldsOf, withoutPasswords } from './fields.ts';
 
 export type Action = 'connect' | 'test' | 'save';
 
-/** The form's values, held only in memory, and the three things to do with them. */
-export function useConnectForm(initial: ConnectionDraft, onSaved: (saved: SavedConnection) => Promise<void>) {
+interface Form {
+  /** What the form was filled from. */
+  draft: ConnectionDraft;
+  fields: Fields;
+  /** The route as it was typed, where saving took a password out of it and could not store it. */
+  pasted?: Route;
+}
+
+const memory = remembered<Form>('connect');
+
+/** Outlasts a look at another tab. Null for a blank form. */
+export const useForm = create(memory.read);
+export const fillForm = (draft?: ConnectionDraft) =>
+  useForm.setState(draft ? { draft, fields: fieldsOf(draft) } : null, true);
+
+// Only as the page goes, so that no half-typed password is ever stored.
+addEventListener('pagehide', () => {
+  const form = useForm.getState();
+  memory.write(form && { draft: form.draft, fields: withoutPasswords(form.fields) });
+});
+
+/** The form's values, and the three things to do with them. */
+export function useConnectForm(blank: ConnectionDraft, onSaved: () => Promise<void>) {
   const { send, error, dismiss } = useRequest();
-  const [fields, setFields] = useState(() => fieldsOf(initial));
+  const form = useForm() ?? { draft: blank, fields: fieldsOf(blank) };
+  const { fields } = form;
   const [keepPassword, setKeepPassword] = useState(true);
-  const [running, setRunning] = useState<Action | null>(null);
+  const [running, setRunning] = useState<Action[]>([]);
   const [stages, setStages] = useState<Stage[]>([]);
-  const [justSaved, setJustSaved] = useState(false);
-  const form = { draft: draftOf(fields, initial), password: fields.password };
+  const [saveNote, setSaveNote] = useState<string | null>(null);
+  const draft = draftOf(fields, form.draft);
+  const rerouted = !sameRoute(draft.route, form.draft.route);
+  const pasted = rerouted || fields.password ? undefined : form.pasted;
+  const filled = { draft: { ...draft, route: pasted ?? draft.route }, password: fields.password };
 
   function clearResults() {
     setStages([]);
-    setJustSaved(false);
+    setSaveNote(null);
   }
   function change(changed: Partial<Fields>) {
-    setFields((before) => ({ ...before, ...changed }));
+    useForm.setState({ ...form, fields: { ...fields, ...changed } }, true);
     clearResults();
   }
 
   const actions = {
     async connect() {
-      const reply = await send('session.open', form);
-      if (reply.ok) showTab(reply.value.sessionId);
+      const reply = await send('session.open', filled);
+      if (!reply.ok) return reply;
+      showTab(reply.value.sessionId);
+      fillForm();
       return reply;
     },
     async test() {
@@ -37,37 +67,53 @@ export function useConnectForm(initial: ConnectionDraft, onSaved: (saved: SavedC
       const unsubscribe = subscribe((event) => {
         if (event.type === 'stage' && event.testId === testId) setStages((before) => [...before, event.stage]);
       });
-      return send('connection.test', { ...form, testId }).finally(unsubscribe);
+      return send('connection.test', { ...filled, testId }).finally(unsubscribe);
     },
     async save() {
-      const reply = await send('connection.save', { ...form, keepPassword });
+      // With another name and another address, it is another connection.
+      const isAnother = draft.id !== undefined && rerouted && draft.name.trim() !== form.draft.name;
+      const id = isAnother ? undefined : draft.id;
+      const reply = await send('connection.save', { ...filled, draft: { ...filled.draft, id }, keepPassword });
       if (!reply.ok) return reply;
-      await onSaved(reply.value);
-      // The saved strings hold no password. One that was typed but not stored stays, for Connect.
-      setFields({ ...fieldsOf(reply.value), password: reply.value.hasPassword ? '' : fields.password });
-      setJustSaved(true);
+      const saved = reply.value;
+      await onSaved();
+      // The saved strings hold no password. One that was given but not stored stays in memory, for Connect.
+      const unstored = !saved.hasPassword;
+      useForm.setState(
+        {
+          draft: saved,
+          fields: { ...fieldsOf(saved), password: unstored ? fields.password : '' },
+          pasted: unstored && !sameRoute(saved.route, filled.draft.route) ? filled.draft.route : undefined,
+        },
+        true,
+      );
+      const kept = isAnother ? ` “${form.draft.name}” is unchanged.` : '';
+      setSaveNote(`Saved, ${unstored ? 'without a' : 'with its'} password.${kept}`);
       return reply;
     },
   };
 
   async function run(action: Action) {
-    if (running) return null;
+    // A test may wait long for a server, and must not hold up the others.
+    if (running.some((other) => other === action || other !== 'test')) return null;
     clearResults();
     dismiss();
-    setRunning(action);
-    return actions[action]().finally(() => setRunning(null));
+    setRunning((before) => [...before, action]);
+    return actions[action]().finally(() => setRunning((before) => before.filter((other) => other !== action)));
   }
 
   return {
+    draft: form.draft,
     fields,
     change,
     keepPassword,
     setKeepPassword,
-    route: form.draft.route,
+    rerouted,
+    pasted,
     run,
     running,
     stages,
-    justSaved,
+    saveNote,
     error,
   };
 }

@@ -1,6 +1,5 @@
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
-import { untilTabCloses } from '../../store/remembered.ts';
+import { remembered } from '../../store/remembered.ts';
 import { useSession } from '../../store/session.ts';
 import type { Progress } from './path.ts';
 
@@ -10,7 +9,9 @@ interface Place {
 }
 
 const START: Place = { page: 'guide', progress: { trial: null, actionAt: null } };
-const usePlaces = create(persist((): Record<string, Place> => ({}), untilTabCloses('lab')));
+const memory = remembered<Record<string, Place>>('lab');
+const usePlaces = create(() => memory.read() ?? {});
+usePlaces.subscribe(memory.write);
 
 /** Where the reader is in the lab. It outlasts a look at another tab, and a reload. */
 export function useLab() {

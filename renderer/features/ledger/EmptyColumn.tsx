@@ -11,10 +11,13 @@ import {
   TriangleAlert,
   Unplug,
 } from 'lucide-react';
+import { BROWSE_LIMITS } from '../../../shared/contract/browse.ts';
 import type { Column, Frame } from '../../../shared/contract/frame.ts';
+import { LIMITS } from '../../../shared/limits.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
 import { Empty } from '../../ui/Empty.tsx';
+import { useBrowse } from '../browse/store.ts';
 
 function NoHints({ table, listener: { phase, channels, registeredAt } }: Frame) {
   if (channels.length === 0)
@@ -76,8 +79,34 @@ function NoRows({ table, inspection }: Frame) {
   }
 }
 
-export function EmptyColumn({ column, frame }: { column: Column; frame: Frame }) {
+function NoMatch({ filter, inTable }: { filter: string; inTable: boolean }) {
   const session = useSession();
+  const browse = useBrowse();
+  function searchTable() {
+    browse.setFilter({ search: filter.slice(0, BROWSE_LIMITS.searchCharacters) });
+    session.showScreen('jobs');
+  }
+  const action = (
+    <div className="line">
+      {inTable && (
+        <button type="button" onClick={searchTable}>
+          Search the table
+        </button>
+      )}
+      <button type="button" onClick={() => session.setFilter('')}>
+        Clear the filter
+      </button>
+    </div>
+  );
+  return (
+    <Empty icon={SearchX} title="Nothing matches the filter" action={action}>
+      {inTable &&
+        `It sees the jobs found in this session, and the first ${LIMITS.previewCharacters} characters of their values.`}
+    </Empty>
+  );
+}
+
+export function EmptyColumn({ column, frame }: { column: Column; frame: Frame }) {
   const { filter, paused } = useSessionState((state) => state.view);
   if (column !== 'hints' && !frame.table) {
     return (
@@ -88,19 +117,7 @@ export function EmptyColumn({ column, frame }: { column: Column; frame: Frame })
       </Empty>
     );
   }
-  if (filter.trim()) {
-    return (
-      <Empty
-        icon={SearchX}
-        title="Nothing matches the filter"
-        action={
-          <button type="button" onClick={() => session.setFilter('')}>
-            Clear the filter
-          </button>
-        }
-      />
-    );
-  }
+  if (filter.trim()) return <NoMatch filter={filter} inTable={column === 'rows' && !frame.replay} />;
   if (paused)
     return (
       <Empty icon={Pause} title="Empty when paused">

@@ -1,5 +1,6 @@
 import { Unplug } from 'lucide-react';
 import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
+import { useSessionState } from '../../store/session.ts';
 import { Age, GapSpan, Time, useZonedText } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
@@ -16,11 +17,12 @@ function Id({ id }: { id: string }) {
 }
 
 function Waiting({ waiting }: Pick<RowItem, 'waiting'>) {
+  const pausedAt = useSessionState((state) => state.pausedAt);
   if (!waiting) return <span className="age" />;
   return (
     <span className="age" title={waiting.atLeast ? 'Has waited at least this long' : 'Has waited this long'}>
       {waiting.atLeast && '≥ '}
-      <Age since={waiting.since} />
+      <Age since={waiting.since} until={pausedAt} />
     </span>
   );
 }

@@ -43,8 +43,14 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
     End: () => select(slice.length - 1),
     ArrowLeft: () => cross(-1),
     ArrowRight: () => cross(1),
-    Enter() {
-      if (selected === null) move(0);
+    async Enter() {
+      if (selected === null) {
+        // The filter may have been typed faster than its frame came.
+        const { items } = (await session.answer())[column];
+        const entry = viewport.following ? items.findLast(({ kind }) => kind !== 'gap') : undefined;
+        if (entry) await session.reveal(column, entry.order);
+        else move(0);
+      }
       flushSync(() => session.showPanel('details'));
       focusPanel();
     },

@@ -1,5 +1,6 @@
-import { Check, CircleDot, Square, X } from 'lucide-react';
+import { Check, CircleDot, FolderOpen, Square, X } from 'lucide-react';
 import type { RecorderView } from '../../../shared/contract/recording.ts';
+import { showTab } from '../../store/app.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { CopyButton } from '../../ui/Copy.tsx';
@@ -19,6 +20,10 @@ export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
   async function stop() {
     const reply = await send('recorder.stop', { sessionId });
     if (reply.ok) store.setState({ saved: recorder?.failure ? null : reply.value.saved });
+  }
+  async function open() {
+    const reply = await send('recorder.open', { sessionId });
+    if (reply.ok) showTab(reply.value.sessionId);
   }
   const close = recorder ? stop : () => store.setState({ saved: null });
   if (failure) return <Notice onDismiss={close}>{failure}</Notice>;
@@ -42,7 +47,13 @@ export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
             Stop recording
           </button>
         ) : (
-          <IconButton icon={X} label="Dismiss" onClick={close} />
+          <>
+            <button type="button" aria-label="Open the recording" onClick={open}>
+              <FolderOpen />
+              Open
+            </button>
+            <IconButton icon={X} label="Dismiss" onClick={close} />
+          </>
         )}
       </section>
       {trouble}

@@ -28,6 +28,14 @@ export type LineResult = NonNullable<ScenarioLine['result']>;
 export async function runLine(line: Line, stage: Stage): Promise<LineResult> {
   const agrees = ({ seen }: Sighting) =>
     Object.entries(line.wanted).every(([field, value]) => isDeepStrictEqual(Reflect.get(seen, field), value));
+  // Any later step would open a new transaction, and seem to succeed.
+  const expired = stage.session.stepper.records.find(
+    ({ step, number }) => step === 'timeout' && number > stage.before.record,
+  );
+  if (expired) {
+    const happened = `${expired.actor}'s transaction timed out and was rolled back. Start the scenario again.`;
+    return { happened, agrees: false, sql: [] };
+  }
   try {
     const sighting = await (line.eventually ? stage.watch(() => line.run(stage), agrees) : line.run(stage));
     return { happened: sighting.happened, agrees: agrees(sighting), sql: sighting.sql ?? [] };

@@ -147,3 +147,18 @@ test('the lab takes no session on another server', () => {
   const other = new Session({ target: { ...target, port: lab.sessionOptions.listenerTarget.port }, queue });
   expect(() => lab.attach(other)).toThrow("not the lab's own");
 });
+
+test('a scenario that is left until its transaction times out says so, and does not go on to commit', async () => {
+  await session.close();
+  session = new Session({ ...lab.sessionOptions, rhythm: { holdMs: 1500 } });
+  await session.start();
+  lab.attach(session);
+  const { name } = SCENARIOS.find(({ script }) => script(['1', '2', '3', '4', '5'])[0].text === 'P insert');
+  await lab.scenarios.open(name);
+  await lab.scenarios.next();
+  await until(() => session.stepper.records.some(({ step }) => step === 'timeout'));
+  lab.scenarios.play();
+  await until(() => !open().playing);
+  expect(open()).toMatchObject({ position: 2, verdict: 'differs' });
+  expect(open().lines[1].result.happened).toContain("P's transaction timed out");
+});
