@@ -48,4 +48,30 @@ export interface WaitCause {
   worker?: WorkerName;
   /** When that worker was not listening. Null for an end that is unknown, or has not come. */
   away?: { from: number | null; to: number | null };
+  /** What prompted the pickup that ended it. */
+  endedBy?: WaitEnd;
+  /** How many jobs its workers were running meanwhile, and the most that they ran around that time. */
+  running?: { count: number; most: number };
+  /** How many later jobs of its queue were picked up at once while it waited. */
+  overtakenBy?: number;
+  /** When a job of its queue was last picked up before it. Null if none is known to have been. */
+  lastPickupAt?: number | null;
+  /** `passed-over`: the column, this job's value and the values of the jobs that were taken. */
+  trait?: { name: string; value: string | null; taken: (string | null)[] };
+  /** `poll-only`: the time between polls, where it shows. */
+  pollMs?: number;
+  /** `scheduled-silent`: why no hint was owed. */
+  change?: 'due' | 'retry' | 'insert';
+  /** `one-claim-per-hint`, `declined`: the job that was taken, or ran, in its place. */
+  otherJob?: string;
+  gate?: { name: string; reason: string };
+  /** `queue-unworked`: queues that were worked meanwhile. */
+  workedQueues?: (string | null)[];
+  /** `unknown`: the evidence that would decide. */
+  missing?: Missing[];
 }
+
+export type WaitEnd =
+  { by: 'arrival' | 'finish'; job: string; at: number } | { by: 'connect'; worker: WorkerName; at: number };
+
+export type Missing = 'finish-time' | 'finished-rows' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat';

@@ -11,6 +11,10 @@ export interface SeenTimes {
   /** The first time that it was seen claimed, and ended. */
   takenAt: number | null;
   endedAt: number | null;
+  /** The last time that it was seen running. */
+  lastRunningAt?: number | null;
+  /** How it turned ready, where watching showed that. */
+  change?: 'insert' | 'retry' | 'due' | null;
   /** What Doorbell's own listener heard for it. */
   hint: 'heard' | 'none' | 'unknown';
   hintAt: number | null;

@@ -24,6 +24,8 @@ export interface WaitEvidence {
   complete: readonly { from: number; to: number }[];
   /** Finished jobs stay in the table, or were watched as they went. If not, an absence of pickups shows nothing. */
   keepsFinished: boolean;
+  /** The server stamps each job's creation time, with the start of its transaction. If not, that clock may be off. */
+  serverStamps?: boolean;
   /** Each queue's usual wait, where a wider read than `jobs` gives it. */
   usualMs?: ReadonlyMap<string | null, number>;
   /** The changes that owe a hint, and how long a healthy worker may take to find a job that did not ring. */

@@ -93,7 +93,7 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
 function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
   const { role, table } = truth.fleet;
   const watchedFrom = EPOCH + samples[0];
-  if (role === 'reader') return { watchedFrom, seesAll: false, workers: [], claims: [] };
+  if (role === 'reader') return { watchedFrom, seesAll: false, workers: [], possibleListeners: [], claims: [] };
 
   const connections = truth.workers.flatMap((log) =>
     log.listener.values.flatMap((pid, index) => {
@@ -147,7 +147,13 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
       const blocked = !log.spec.skipsLocked && log.claimInFlight(at) !== null && at - claim.askedAt > 5;
       if (blocked || !claims.has(claim)) claims.set(claim, { at: EPOCH + claim.askedAt, worker, rows: null, blocked });
     }
-  return { watchedFrom, seesAll: true, workers, claims: [...claims.values()].sort((a, b) => a.at - b.at) };
+  return {
+    watchedFrom,
+    seesAll: true,
+    workers,
+    possibleListeners: [],
+    claims: [...claims.values()].sort((a, b) => a.at - b.at),
+  };
 }
 
 /** As the checks would report them: from the first sample that shows one to the last. */
@@ -177,6 +183,7 @@ export function evidenceOf(truth: Truth, view: View, now: number): WaitEvidence 
     jobs: live ? watchedRows(truth, now) : jobs.flatMap((job) => rowAt(truth, job, now) ?? []),
     complete: [{ from: EPOCH - Math.abs(table.clockOffMs ?? 0), to: EPOCH + now }],
     keepsFinished: live || table.keepsFinished,
+    serverStamps: table.clockOffMs === null,
     hintsOn: ['insert'],
     workers: sampledWorkers(truth, samples),
     faults: faultsSeen(truth, samples),

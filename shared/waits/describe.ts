@@ -1,0 +1,227 @@
+// Causes in words. Nothing here decides anything.
+import type { Wording } from '../wording.ts';
+import type { WorkerName } from '../workers/timeline.ts';
+import type { CauseCode, Missing, WaitCause } from './cause.ts';
+import type { Incident, Wait } from './wait.ts';
+
+export interface Description {
+  summary: string;
+  evidence: string[];
+  remedy: string | null;
+}
+
+/** One job or several, as a sentence refers to them. */
+const ONE = { It: 'It', it: 'it', them: 'it', its: 'its', Its: 'Its', was: 'was' };
+const SEVERAL = { It: 'They', it: 'they', them: 'them', its: 'their', Its: 'Their', was: 'were' };
+
+type Subject = typeof ONE & { cause: WaitCause; waiting: boolean; wording: Wording };
+
+interface Words {
+  /** A few words, for a row in a list. */
+  label: string;
+  because(subject: Subject): string;
+  remedy: string | null;
+}
+
+/** The check of the same code has the details, and the remedy. */
+const seeCheck = (label: string, because: Words['because']): Words => ({ label, because, remedy: null });
+const deaf = (label: string, fault: string) =>
+  seeCheck(label, ({ its }) => `No hint could reach ${its} worker: ${fault}.`);
+const unrung = (label: string, fault: string, remedy: string | null = null): Words => ({
+  label,
+  because: ({ them }) => `No hint was sent for ${them}${fault}.`,
+  remedy,
+});
+
+const WORDS: Record<CauseCode, Words> = {
+  'row-locked': seeCheck(
+    'row locked',
+    ({ them }) => `An open transaction had locked ${them}, so claims skipped ${them}.`,
+  ),
+  'table-locked': seeCheck('table locked', () => 'A lock on the table kept workers from claiming.'),
+  'prepared-transaction': seeCheck('prepared transaction', ({ them }) => `A prepared transaction held ${them}.`),
+  'claim-rolled-back': seeCheck(
+    'claim rolled back',
+    ({ It, was }) => `${It} ${was} claimed, the claim was rolled back, and no new hint was sent.`,
+  ),
+  'time-zone-mismatch': seeCheck(
+    'time zone',
+    ({ Its }) => `${Its} times have no zone, and are written in one zone and compared in another.`,
+  ),
+  'channel-mismatch': deaf('wrong channel', 'it listens on another channel'),
+  'channel-case': deaf('channel case', "its channel's name differs in letter case"),
+  'channel-too-long': deaf('channel too long', "the channel's name is cut at 63 bytes"),
+  'wrong-database': deaf('wrong database', 'it listens in another database'),
+  'transaction-pooler': deaf('pooled listener', 'it listens through a transaction pooler'),
+  'listen-uncommitted': deaf('LISTEN uncommitted', 'its LISTEN has not committed'),
+  'listener-in-transaction': deaf('listener in transaction', 'its listener sits in an open transaction'),
+  'listener-not-reading': deaf('listener not reading', 'its listener has stopped reading its socket'),
+  'trigger-insert-only': unrung('retry did not ring', ': the trigger rings for an insert, and not for a retry'),
+  'trigger-missing': unrung(
+    'no hint sent',
+    '',
+    'Send a NOTIFY in the transaction that inserts a job, best from a trigger.',
+  ),
+  'trigger-disabled': unrung('trigger disabled', ': the trigger is disabled'),
+  'slow-producer': {
+    label: 'slow producer',
+    because: ({ It, was, them }) =>
+      `${It} ${was} stamped long before the commit, and no worker could see ${them} until then.`,
+    remedy: "Shorten the producer's transaction, or enqueue at its end.",
+  },
+  'gate-closed': {
+    label: 'held back',
+    because: ({ cause }) => `The queue's own rules hold the job back: ${cause.gate?.reason}.`,
+    remedy: null,
+  },
+  'claims-blocked': {
+    label: 'claims blocked',
+    because: () => "The workers' claims were waiting for each other's row locks.",
+    remedy: 'Claim with FOR UPDATE SKIP LOCKED.',
+  },
+  'workers-busy': {
+    label: 'workers busy',
+    because: ({ Its, waiting }) => `${Its} workers ${waiting ? 'are' : 'were'} busy with other jobs, not asleep.`,
+    remedy: 'If such waits matter, add capacity, or move slow jobs to a queue of their own.',
+  },
+  'passed-over': {
+    label: 'passed over',
+    because({ cause: { trait }, wording }) {
+      const value = (text: string | null = null) => (text === null ? 'NULL' : `"${wording.name('value', text)}"`);
+      return `Workers took later jobs with ${trait?.name} ${trait?.taken.map(value).join(', ')}, and none with ${trait?.name} ${value(trait?.value)}.`;
+    },
+    remedy: "Check that some worker's claim matches jobs with this value.",
+  },
+  'poll-only': {
+    label: 'found by a poll',
+    because: ({ cause, wording, its }) =>
+      `Jobs of ${its} queue are found by a poll${cause.pollMs ? ` every ${wording.duration(Math.round(cause.pollMs / 100) * 100)}` : ''}, and their hints wake nobody.`,
+    remedy:
+      "Check that the worker's listener is direct or session-pooled, on this database and channel, and that a hint starts a claim.",
+  },
+  'scheduled-silent': {
+    label: 'no hint owed',
+    because: ({ cause }) =>
+      `Nothing rings for ${{ due: 'a due time', retry: 'a retry', insert: 'such a job' }[cause.change ?? 'due']}, so only a poll or another job's hint wakes a worker. No hint was lost.`,
+    remedy: 'After draining, set a timer for the earliest due time; or poll more often.',
+  },
+  'no-listener': {
+    label: 'no worker',
+    because: ({ cause, its }) =>
+      cause.away?.to
+        ? `No worker of ${its} queue was listening until one connected, as in a deploy.`
+        : `No worker of ${its} queue is seen listening.`,
+    remedy:
+      'Start a worker; in a deploy, start the new one before the old one stops. If one is running, name it with --worker.',
+  },
+  'missed-in-worker-gap': {
+    label: 'worker gap',
+    because: ({ It, was, its, cause, waiting }) =>
+      `${It} ${was} committed ${cause.away?.from ? `while ${its} worker was reconnecting` : `before ${its} worker began to listen`}, and the worker ${waiting ? 'has not claimed since' : 'did not claim when it returned'}.`,
+    remedy:
+      'After every connect and reconnect, commit LISTEN first and then claim until no job is left. Keep a slow poll as a safety net.',
+  },
+  declined: {
+    label: 'declined',
+    because: ({ them }) =>
+      `A worker asked for work and left ${them}, as a rate limit, a concurrency key or a pause makes it do.`,
+    remedy: null,
+  },
+  'one-claim-per-hint': {
+    label: 'one claim per hint',
+    because: ({ Its, them }) =>
+      `${Its} hint led to one claim, which took another job, and left ${them} with a worker free.`,
+    remedy: 'After each hint, claim until nothing comes back. Equal hints in one transaction arrive as one.',
+  },
+  'hint-ignored': {
+    label: 'hint ignored',
+    because: () => 'A hint was sent while a worker listened and was free, and no claim is seen to have followed.',
+    remedy:
+      'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.',
+  },
+  'missed-wake': {
+    label: 'missed wake',
+    because: ({ its }) => `A worker was free, and nothing recorded says how ${its} hint was lost.`,
+    remedy: 'Claim after every LISTEN, and keep a slow poll. To see how the hint is lost, leave Doorbell watching.',
+  },
+  'queue-unworked': {
+    label: 'queue unworked',
+    because: ({ its }) => `No worker is known to serve ${its} queue, while other queues are worked.`,
+    remedy: "Check that the queue is not paused, and that its name is in a running worker's list of queues.",
+  },
+  unknown: { label: 'cause unknown', because: () => 'The evidence does not show why.', remedy: null },
+};
+
+const HOW_TO_GET: Record<Missing, string> = {
+  'finish-time': 'Stamp a finish time on each job, to show whether the workers were full.',
+  'finished-rows': 'The table deletes finished jobs, so record it while they run: doorbell watch --record FILE.',
+  'activity-grant': "To show the workers' connections, GRANT pg_read_all_stats to Doorbell's role.",
+  watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
+  tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
+  heartbeat: "The worker's heartbeat has stopped, so it may be cut off from the server. Check its network.",
+};
+
+export function causeLabel(code: CauseCode): string {
+  return WORDS[code].label;
+}
+
+/** The cause alone, as a sentence or two about one job. */
+export function describeCause(wait: Wait & { cause: WaitCause }, wording: Wording, subject = ONE): string {
+  const { cause } = wait;
+  const because = WORDS[cause.code].because({ ...subject, cause, waiting: wait.pickedUpAt === null, wording });
+  const isNews = cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
+  if (!isNews || cause.endedBy?.by !== 'arrival') return because;
+  return `${because} ${subject.It} ${subject.was} picked up only when job ${wording.job(cause.endedBy.job)} arrived.`;
+}
+
+export function describeWait(wait: Wait, wording: Wording): Description {
+  const { id, queue, cause, pickedUpAt, waitMs, atLeast, usualMs } = wait;
+  const job = `Job ${wording.job(id)}${queue === null ? '' : ` (${wording.name('queue', queue)})`}`;
+  const length = `${pickedUpAt === null ? 'has waited' : 'waited'} ${atLeast ? 'at least ' : ''}${wording.duration(waitMs)}`;
+  const lead = `${job} ${length}${usualMs === null ? '' : `; ${wording.duration(usualMs)} is usual`}.`;
+  if (!cause) return { summary: `${lead} That is not late.`, evidence: [], remedy: null };
+  const late = { ...wait, cause };
+  return { summary: `${lead} ${describeCause(late, wording)}`, ...detailsOf(late, wording) };
+}
+
+export function describeIncident({ queue, count, jobs, to, longest }: Incident, wording: Wording): Description {
+  const ids = jobs.map((id) => wording.job(id));
+  const who =
+    count === 1 ? `job ${ids[0]}` : count === 2 ? `jobs ${ids.join(' and ')}` : `${count.toLocaleString('en')} jobs`;
+  const verb = to !== null ? 'waited' : count === 1 ? 'has waited' : 'have waited';
+  const lead = `${who} ${verb} ${count > 1 ? 'up to ' : ''}${wording.duration(longest.waitMs)}.`;
+  const opening = queue === null ? lead.replace(/^j/, 'J') : `${wording.name('queue', queue)}: ${lead}`;
+  const because = describeCause({ ...longest, pickedUpAt: to }, wording, count > 1 ? SEVERAL : ONE);
+  return { summary: `${opening} ${because}`, ...detailsOf(longest, wording) };
+}
+
+function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<Description, 'summary'> {
+  const { cause, readyAt, pickedUpAt } = wait;
+  const { code, worker, away, running, overtakenBy, endedBy, lastPickupAt, otherJob, workedQueues, missing } = cause;
+  const { time, job, name } = wording;
+  const label = ({ name: given, role, pid }: WorkerName) =>
+    given ? `"${name('application', given)}" (pid ${pid})` : `of role "${name('role', role)}" (pid ${pid})`;
+  const stopped = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
+  const evidence = [
+    `Job ${job(wait.id)} ${code === 'slow-producer' ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
+    away?.from && `A listener was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
+    worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,
+    worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
+    running &&
+      `Its workers were running ${running.count} at a time, and ${running.most} is the most that they ran around then. The database does not know their limit.`,
+    otherJob && `Job ${job(otherJob)} ran in its place.`,
+    overtakenBy && `Later jobs of its queue were picked up at once meanwhile: ${overtakenBy.toLocaleString('en')}.`,
+    stopped &&
+      lastPickupAt &&
+      `Before it, a job of its queue was last picked up at ${time(lastPickupAt)}, so the queue's name is right.`,
+    stopped && lastPickupAt === null && 'None of the jobs that were read shows an earlier pickup in its queue.',
+    workedQueues &&
+      `Worked meanwhile: ${workedQueues.map((queue) => (queue === null ? '(no queue)' : name('queue', queue))).join(', ')}.`,
+    endedBy &&
+      endedBy.by !== 'connect' &&
+      `The queue moved again as job ${job(endedBy.job)} ${endedBy.by === 'arrival' ? 'arrived' : 'finished'}, at ${time(endedBy.at)}.`,
+  ].filter((line) => typeof line === 'string');
+  const isOver = code === 'no-listener' && pickedUpAt !== null;
+  const remedy = missing?.map((each) => HOW_TO_GET[each]).join(' ') ?? (isOver ? null : WORDS[code].remedy);
+  return { evidence, remedy };
+}

@@ -1,0 +1,50 @@
+import { causeOf, pollOnlyCause } from './causes.ts';
+import { QueueFacts, WaitFacts } from './facts.ts';
+import { withWaits } from './incidents.ts';
+import { Listeners } from './listeners.ts';
+import { isLate, POLICY } from './policy.ts';
+import { type QueueJobs, TableJobs, usualWait } from './queue-jobs.ts';
+import { groupBy } from './sorted.ts';
+import { type TimedJob, timeJobs, waitOf } from './timed-jobs.ts';
+import type { Incident, Wait, WaitEvidence } from './wait.ts';
+
+/** Every wait that can be dated, each late one with its cause, and the incidents that they form. */
+export function explainWaits(evidence: WaitEvidence): { waits: Wait[]; incidents: Incident[] } {
+  const waits = judgeWaits(evidence);
+  return { waits, incidents: withWaits([], waits, evidence.pollMs) };
+}
+
+/** `wanted` picks the jobs to judge; the others are only their neighbours. */
+export function judgeWaits(evidence: WaitEvidence, wanted: (id: string) => boolean = () => true): Wait[] {
+  const jobs = timeJobs(evidence);
+  // Most of the time no job is late, and nothing more need be worked out.
+  let table: TableJobs | undefined;
+  let listeners: Listeners | undefined;
+  return [...groupBy(jobs, ({ row }) => row.queue)].flatMap(([queue, ofQueue]) => {
+    const usualMs = evidence.usualMs?.get(queue) ?? usualWait(ofQueue);
+    let shared: QueueFacts | undefined;
+    const factsOf = (job: TimedJob) => {
+      table ??= new TableJobs(evidence, jobs);
+      listeners ??= new Listeners(evidence.workers);
+      shared ??= new QueueFacts(table, table.queues.get(queue) as QueueJobs, listeners);
+      return new WaitFacts(job, shared);
+    };
+    return ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf)) || []);
+  });
+}
+
+function judge(job: TimedJob, usualMs: number | null, factsOf: (job: TimedJob) => WaitFacts): Wait | null {
+  const { row, readyAt, stampedAt, waiting, atLeast } = job;
+  const waitMs = waitOf(job) ?? (stampedAt === null ? null : 0);
+  if (readyAt === null || waitMs === null) return null;
+  const pickedUpAt = waiting ? null : (job.startAt ?? readyAt + waitMs);
+  const wait: Wait = { id: row.id, queue: row.queue, readyAt, pickedUpAt, waitMs, atLeast, usualMs, cause: null };
+  const uncommittedMs = readyAt - (stampedAt ?? readyAt);
+  if (uncommittedMs > waitMs && isLate(uncommittedMs + waitMs, usualMs)) {
+    const cause = { code: 'slow-producer', basis: 'observed' } as const;
+    return { ...wait, readyAt: readyAt - uncommittedMs, waitMs: uncommittedMs + waitMs, cause };
+  }
+  if (isLate(waitMs, usualMs)) wait.cause = causeOf(factsOf(job));
+  else if (waitMs > POLICY.noticeableMs) wait.cause = pollOnlyCause(factsOf(job));
+  return wait;
+}

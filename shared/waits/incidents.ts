@@ -1,0 +1,95 @@
+import type { CauseCode, WaitCause } from './cause.ts';
+import { POLICY } from './policy.ts';
+import type { Incident, Wait } from './wait.ts';
+
+export type LateWait = Wait & { cause: WaitCause };
+
+/** Nobody is at fault, or may not be, so these become warnings only once a job has waited long. */
+const BLAMELESS = new Set<CauseCode>([
+  'workers-busy',
+  'declined',
+  'gate-closed',
+  'scheduled-silent',
+  'no-listener',
+  'queue-unworked',
+  'passed-over',
+  'unknown',
+]);
+/** While these last, nobody is going to take the job. */
+const STRANDING = new Set<CauseCode>(['missed-in-worker-gap', 'no-listener', 'queue-unworked', 'passed-over']);
+/** Each time that one of these strikes is an event of its own. The others are conditions, which last. */
+const EVENTS = new Set<CauseCode>([
+  'missed-in-worker-gap',
+  'no-listener',
+  'missed-wake',
+  'hint-ignored',
+  'row-locked',
+  'table-locked',
+  'prepared-transaction',
+  'unknown',
+]);
+
+const endOf = ({ readyAt, waitMs }: Wait) => readyAt + waitMs;
+
+/** Adds late waits to a list of incidents, which is oldest first. Incidents are replaced, never edited. */
+export function withWaits(incidents: readonly Incident[], waits: readonly Wait[], pollMs = 0): Incident[] {
+  const list = [...incidents];
+  const latest = new Map(list.map((incident, place) => [kindOf(incident.code, incident.queue), place]));
+  const copied = new Set<Incident>();
+  const late = waits.filter((wait): wait is LateWait => wait.cause !== null);
+  for (const wait of late.sort((a, b) => a.readyAt - b.readyAt || a.id.localeCompare(b.id, 'en', { numeric: true }))) {
+    const kind = kindOf(wait.cause.code, wait.queue);
+    const place = latest.get(kind) ?? -1;
+    const known = list[place];
+    if (!known || !belongs(wait, known)) {
+      const begun = beginWith(wait, pollMs);
+      copied.add(begun);
+      latest.set(kind, list.push(begun) - 1);
+      continue;
+    }
+    const incident = copied.has(known) ? known : { ...known, jobs: [...known.jobs] };
+    copied.add(incident);
+    list[place] = incident;
+    add(wait, incident, pollMs);
+  }
+  return list.sort((a, b) => a.from - b.from);
+}
+
+const kindOf = (code: CauseCode, queue: string | null) => `${code} ${queue ?? ''}`;
+
+function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident): boolean {
+  if (!EVENTS.has(code)) return to === null || readyAt - to <= POLICY.incidentGapMs;
+  const [own, other] = [cause.away?.to ?? null, longest.cause.away?.to ?? null];
+  const isSameGap = code !== 'missed-in-worker-gap' || own === other;
+  return isSameGap && (to === null || readyAt <= to);
+}
+
+function beginWith(wait: LateWait, pollMs: number): Incident {
+  const { cause, queue, readyAt, id } = wait;
+  const incident: Incident = {
+    key: `${kindOf(cause.code, queue)} ${id}`,
+    code: cause.code,
+    basis: cause.basis,
+    queue,
+    from: readyAt,
+    to: readyAt,
+    count: 0,
+    jobs: [],
+    longest: wait,
+    severity: 'info',
+  };
+  add(wait, incident, pollMs);
+  return incident;
+}
+
+function add(wait: LateWait, incident: Incident, pollMs: number): void {
+  incident.count++;
+  if (incident.jobs.length < POLICY.jobsPerIncident) incident.jobs.push(wait.id);
+  incident.from = Math.min(incident.from, wait.readyAt);
+  incident.to = incident.to === null || wait.pickedUpAt === null ? null : Math.max(incident.to, endOf(wait));
+  if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });
+  const { code, to, longest } = incident;
+  const patience = POLICY.warnAfterMs + (code === 'scheduled-silent' ? pollMs : 0);
+  if (BLAMELESS.has(code) && longest.waitMs < patience) incident.severity = 'info';
+  else incident.severity = to === null && STRANDING.has(code) ? 'fail' : 'warn';
+}

@@ -1,0 +1,34 @@
+/** Every threshold of the causes. Times are in milliseconds. */
+export const POLICY = {
+  /** A wait over this is always late. */
+  lateMs: 2_000,
+  /** A shorter one is late if it is over this, and over so many times its queue's usual wait. */
+  noticeableMs: 500,
+  timesUsual: 10,
+  /** Fewer pickups than this say nothing about what is usual. */
+  fewestForUsual: 5,
+  /** A pickup this soon after an arrival or a finish may have been prompted by it. */
+  promptMs: 200,
+  /** A due time this far after the creation time was set on purpose. */
+  delayedMs: 500,
+  /** How long a worker has, after it connects or is sent a hint, to claim. */
+  patienceMs: 2_000,
+  /** How far a hint may trail its commit, and the two clocks disagree. */
+  slackMs: 50,
+  /** Fleets grow and shrink, so capacity is judged by what happened within this time of a wait. */
+  recentMs: 60_000,
+  /** An event that chance explains more often than this is a coincidence. */
+  chance: 0.02,
+  /** With no lease and nothing to compare it with, a job that has run this long is taken to have lost its worker. */
+  abandonedMs: 3_600_000,
+  /** A cause that blames nobody becomes a warning once a job has waited this long. */
+  warnAfterMs: 10_000,
+  /** Waits with a lasting cause are one incident unless this much time lies between them. */
+  incidentGapMs: 300_000,
+  jobsPerIncident: 1_000,
+} as const;
+
+export function isLate(waitMs: number, usualMs: number | null): boolean {
+  if (waitMs > POLICY.lateMs) return true;
+  return waitMs > POLICY.noticeableMs && usualMs !== null && waitMs > POLICY.timesUsual * usualMs;
+}

@@ -1,0 +1,72 @@
+/** Items in order of a time, so that the facts of one wait cost a binary search and not a pass over every job. */
+export class ByTime<Item> {
+  readonly items: readonly Item[];
+  readonly times: readonly number[];
+
+  constructor(items: readonly Item[], timeOf: (item: Item) => number) {
+    this.items = items.toSorted((a, b) => timeOf(a) - timeOf(b));
+    this.times = this.items.map(timeOf);
+  }
+
+  /** How many items come at or before this time. */
+  upTo(time: number): number {
+    let [low, high] = [0, this.times.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.times[middle] as number) <= time) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** After `from`, up to and including `to`. So are `between`'s. */
+  count(from: number, to: number): number {
+    return Math.max(0, this.upTo(to) - this.upTo(from));
+  }
+
+  between(from: number, to: number, most = Number.POSITIVE_INFINITY): Item[] {
+    const first = this.upTo(from);
+    return this.items.slice(first, Math.min(this.upTo(to), first + most));
+  }
+
+  lastBy(time: number): Item | undefined {
+    return this.items[this.upTo(time) - 1];
+  }
+
+  firstAfter(time: number): Item | undefined {
+    return this.items[this.upTo(time)];
+  }
+
+  /** The items nearest to this time, so many on each side. */
+  around(time: number, each: number): Item[] {
+    const at = this.upTo(time);
+    return this.items.slice(Math.max(0, at - each), at + each);
+  }
+
+  /** How likely it is that a moment chosen at random near `time` has an item this closely before it. */
+  chanceWithin(gapMs: number, time: number): number {
+    const at = this.upTo(time);
+    const near = this.times.slice(Math.max(0, at - 30), at + 30);
+    const gap = Math.max(gapMs, 2);
+    let covered = gap;
+    for (let index = 1; index < near.length; index++)
+      covered += Math.min(gap, (near[index] as number) - (near[index - 1] as number));
+    return covered / Math.max(1_000, (near.at(-1) ?? time) - (near[0] ?? time) + gap);
+  }
+}
+
+export function quantile(values: readonly number[], share: number): number | null {
+  const sorted = Float64Array.from(values).sort();
+  return sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * share))] ?? null;
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,129 @@
+// When each job turned ready, started and ended: from the table's own times where it keeps them, or else from watching.
+import type { JobTimes } from './job-times.ts';
+import { POLICY } from './policy.ts';
+import { groupBy, quantile } from './sorted.ts';
+import type { WaitEvidence } from './wait.ts';
+
+export interface TimedJob {
+  row: JobTimes;
+  change: 'insert' | 'retry' | 'due';
+  /** The later of its commit and its due time. Null when nothing dates it. */
+  readyAt: number | null;
+  /** It may have been ready before `readyAt`. */
+  atLeast: boolean;
+  /** Set when its transaction is known to have stayed open well after stamping it with this time. */
+  stampedAt: number | null;
+  waiting: boolean;
+  /** It is known to have waited until then. Null when nothing tells. */
+  waitedUntil: number | null;
+  /** Its pickup and its finish. A finish is infinite while it runs, and null when unknown. */
+  startAt: number | null;
+  endAt: number | null;
+  /** The table stamped it. If not, it is when Doorbell saw it, which is later. */
+  startExact: boolean;
+  endExact: boolean;
+}
+
+/** Samples are a second apart, so a slow transaction may be caught only this far in. */
+const CAUGHT_OPEN_MS = 300;
+const FEWEST_FOR_SKEW = 8;
+
+/** When the row's own times say that it turned ready. A retry overwrites its pickup time, so it needs a due time. */
+export function stampOf(row: JobTimes): number | null {
+  const { createdAt, dueAt } = row;
+  if (dueAt !== null && createdAt === null) return dueAt;
+  if (createdAt === null || (isRetry(row) && !isDelayed(row))) return null;
+  return Math.max(createdAt, dueAt ?? createdAt);
+}
+
+function isRetry({ state, attempts, pickedUpAt, seen }: JobTimes): boolean {
+  if (seen?.change === 'retry') return true;
+  return state === 'ready' ? (attempts ?? 0) > 0 || pickedUpAt !== null : (attempts ?? 0) > 1;
+}
+
+function isDelayed({ createdAt, dueAt }: JobTimes): boolean {
+  return createdAt !== null && dueAt !== null && dueAt - createdAt > POLICY.delayedMs;
+}
+
+export function timeJobs({ jobs, now, serverStamps }: WaitEvidence): TimedJob[] {
+  const shared = serverStamps ? 0 : (clockError(jobs) ?? 0);
+  return [...groupBy(jobs, ({ queue }) => queue).values()].flatMap((rows) => {
+    const error = serverStamps ? 0 : (clockError(rows) ?? shared);
+    return rows.map((row) => timeJob(row, error, now, serverStamps ?? false));
+  });
+}
+
+/** How far the application's clock is behind the server's. Jobs that were picked up at once reveal it. */
+function clockError(rows: readonly JobTimes[]): number | null {
+  const waits = rows.flatMap((row) => {
+    const stamp = stampOf(row);
+    const plain = stamp !== null && row.state !== 'ready' && !isDelayed(row) && !isRetry(row);
+    return plain && row.pickedUpAt !== null ? row.pickedUpAt - stamp : [];
+  });
+  const least = quantile(waits, 0.02);
+  if (least === null || least < -POLICY.slackMs) return least;
+  if (waits.length < FEWEST_FOR_SKEW) return null;
+  if (least < POLICY.promptMs / 2) return 0;
+  const alike = waits.filter((wait) => wait - least < POLICY.slackMs).length;
+  return alike >= FEWEST_FOR_SKEW / 2 && alike >= waits.length / 4 ? least : null;
+}
+
+function timeJob(row: JobTimes, clockError: number, now: number, serverStamps: boolean): TimedJob {
+  const { state, seen } = row;
+  const waiting = state === 'ready' && !row.locked;
+  const change = isRetry(row) ? 'retry' : isDelayed(row) || seen?.change === 'due' ? 'due' : 'insert';
+  const stamp = stampOf(row);
+  const started = state !== 'ready' && state !== 'scheduled' && state !== 'unknown';
+  const pickedUpAt = started ? row.pickedUpAt : null;
+  // A locked row is running, since some time after it was last seen free.
+  const seenStart = row.locked ? (seen?.takenAt ?? now) : started ? (seen?.takenAt ?? null) : null;
+  const startAt = pickedUpAt ?? seenStart;
+  // One transaction gives its pickup and its finish the same now().
+  const finishedAt = row.finishedAt !== null && row.finishedAt > (pickedUpAt ?? 0) ? row.finishedAt : null;
+  const runs = state === 'running' || row.locked === true;
+  const timed: TimedJob = {
+    row,
+    change,
+    // A due time is compared with the server's clock, whoever computed it.
+    readyAt: stamp === null ? null : stamp + (change === 'insert' ? clockError : 0),
+    atLeast: false,
+    stampedAt: null,
+    waiting,
+    waitedUntil: waiting ? (seen?.lastReadyAt ?? now) : (pickedUpAt ?? seen?.lastReadyAt ?? null),
+    startAt,
+    endAt: startAt === null ? null : runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.endedAt ?? null),
+    startExact: pickedUpAt !== null,
+    endExact: finishedAt !== null,
+  };
+  if (state === 'scheduled' || state === 'unknown') timed.readyAt = null;
+  else if (seen) dateByWatching(timed, serverStamps);
+  return timed;
+}
+
+/** A stamp only bounds the commit. Watching bounds it from both sides. */
+function dateByWatching(job: TimedJob, serverStamps: boolean): void {
+  const { notReadyAt, firstReadyAt, hintAt } = job.row.seen as NonNullable<JobTimes['seen']>;
+  const stamp = job.readyAt;
+  const latest = Math.min(firstReadyAt ?? Number.POSITIVE_INFINITY, job.startAt ?? Number.POSITIVE_INFINITY);
+  if (!Number.isFinite(latest)) return;
+  if (stamp !== null && (notReadyAt === null || notReadyAt - stamp < CAUGHT_OPEN_MS)) {
+    job.readyAt = Math.min(stamp, latest);
+    return;
+  }
+  const heard = hintAt !== null && hintAt >= (notReadyAt ?? hintAt) && hintAt <= latest + POLICY.slackMs;
+  job.readyAt = heard ? Math.min(hintAt, latest) : latest;
+  job.atLeast = !heard && latest - (notReadyAt ?? 0) > 1_000;
+  if (stamp !== null && serverStamps && job.change === 'insert') job.stampedAt = stamp;
+}
+
+export function waitOf({ readyAt, waitedUntil }: TimedJob): number | null {
+  return readyAt === null || waitedUntil === null ? null : Math.max(0, waitedUntil - readyAt);
+}
+
+/** It is known to have been picked up as it turned ready. */
+export function wasPrompt({ readyAt, startAt, startExact, row }: TimedJob): boolean {
+  if (startAt === null || row.state === 'ready') return false;
+  if (readyAt !== null && startAt - readyAt <= POLICY.promptMs) return true;
+  // With no pickup time: it had been claimed by the time that Doorbell first saw it.
+  return !startExact && row.seen?.firstReadyAt === null && startAt - (readyAt ?? startAt) <= POLICY.lateMs;
+}
