@@ -1,3 +1,6 @@
+export type NameKind =
+  'queue' | 'channel' | 'role' | 'application' | 'database' | 'address' | 'transaction' | 'value' | 'error';
+
 /**
  * How the parts of a sentence are written. Findings and causes are data, and each edge puts them into words with its
  * own: the window in the reader's zone, a report with pseudonyms.
@@ -8,7 +11,7 @@ export interface Wording {
   duration(ms: number): string;
   job(id: string): string;
   /** Text that comes from the user's system. */
-  name(kind: 'queue' | 'channel' | 'role' | 'application' | 'database' | 'address' | 'value', text: string): string;
+  name(kind: NameKind, text: string): string;
 }
 
 /** Rounds down, so that a wait is never overstated. */
