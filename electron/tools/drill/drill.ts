@@ -58,23 +58,31 @@ async function runEach(
   ground: Ground,
   { codes, drainExisting, onProgress, onBrokenOff }: DrillPlan,
 ): Promise<DrillResult> {
-  const { jobs, signal } = ground;
+  const { jobs, signal, startupMs, deadlineMs, heartbeatMs } = ground;
   const checks: Check[] = [];
   let obstacle: string | null = null;
+
+  const longestRunMs = codes.length * SHIFTS_MS.length * (2 * startupMs + 4 * deadlineMs + heartbeatMs);
+  const othersJobs = async () => (drainExisting ? [] : await jobs.othersAtRisk(longestRunMs));
+
+  /** Every start of the worker goes through here. */
+  async function newTrial(shiftMs = 0): Promise<Trial> {
+    const others = await othersJobs();
+    if (others.length === 0) return new Trial(ground, shiftMs);
+    const examples = others.map(({ id, state }) => `${id} (${state})`).join(', ');
+    throw new UserError(
+      `The table holds jobs that the drill did not make and that the worker may run, such as ${examples}; use an empty database, or add --drain-existing to let it.`,
+    );
+  }
 
   async function clearQueue(): Promise<void> {
     let ready = await jobs.ready();
     if (ready.length === 0) return;
-    if (!drainExisting && ready.some((id) => !jobs.made.includes(id))) {
-      throw new UserError(
-        'The queue holds ready jobs that the drill did not make, and the worker would run them; add --drain-existing to let it.',
-      );
-    }
     onProgress('Letting the worker take the jobs that are ready…');
     // Some workers take one job as they start, and cannot be rung for the next.
     for (let before: string[] = []; ready.length > 0 && ready.join() !== before.join(); ready = await jobs.ready()) {
       before = ready;
-      await attempt(new Trial(ground), sweep);
+      await attempt(await newTrial(), sweep);
     }
   }
 
@@ -86,7 +94,7 @@ async function runEach(
         onProgress('  again, as the worker polls…');
         await clearQueue();
       }
-      const trial = new Trial(ground, shiftMs);
+      const trial = await newTrial(shiftMs);
       const outcome = await attempt(trial, FAULTS[code].run);
       if (!trial.mayBeLuck || outcome.status === 'fail') return { outcome, connected: trial.connected };
       if (doubtful?.status !== 'pass') doubtful = outcome;
@@ -115,8 +123,8 @@ async function runEach(
       if (!connected && outcome.status === 'fail')
         obstacle = 'Not run, as the worker did not connect through the relay.';
     }
-    const ready = await jobs.ready();
-    if (!obstacle && ready.every((id) => jobs.made.includes(id))) await clearQueue();
+    const onlyOwnAreReady = (await jobs.ready()).every((id) => jobs.made.includes(id));
+    if (!obstacle && onlyOwnAreReady && (await othersJobs()).length === 0) await clearQueue();
   } catch (error) {
     if (jobs.made.length > 0) onBrokenOff(jobs.made);
     throw signal.aborted ? new UserError('The drill was interrupted, and its worker stopped.') : error;

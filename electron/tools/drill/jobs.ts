@@ -4,12 +4,13 @@ import { quoteTable } from '../../../shared/quote.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { withHolders } from '../../engine/inspection/holders.ts';
-import { keyIn, keyList, rowColumns } from '../../engine/inspection/row-columns.ts';
+import { keyIn, keyList, keyOf, rowColumns } from '../../engine/inspection/row-columns.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { readyRows } from '../../engine/stepper/statements.ts';
 import { Child } from './child.ts';
 
 const COMMAND_MS = 60_000;
+const NAMED_JOBS = 3;
 const NO_SUCH_KEY = { integer: '0', uuid: '00000000-0000-0000-0000-000000000000', text: 'doorbell-phantom' };
 // Another role's times are hidden, and such a connection stays a suspect.
 const OUTSIDERS = `SELECT pid FROM pg_stat_activity
@@ -85,6 +86,22 @@ export class Jobs {
 
   async ready(): Promise<string[]> {
     return (await this.#session.onDemand.rows<{ id: string }>(readyRows(this.#profile).text)).map(({ id }) => id);
+  }
+
+  /**
+   * A few rows that the drill did not make and that a worker may run within this time. Only a row that has surely ended
+   * is safe: workers take over running jobs, retry failed ones, and understand statuses that Doorbell does not.
+   */
+  async othersAtRisk(withinMs: number): Promise<{ id: string; state: string }[]> {
+    const profile = this.#profile;
+    const ended = profile.library ? "'done', 'cancelled', 'failed'" : "'done', 'cancelled'";
+    const dueLater = `(${profile.fields.dueAt ?? 'NULL'})::timestamptz > now() + $2::float8 * interval '1 millisecond'`;
+    const text = `SELECT ${keyOf(profile)} AS id, coalesce(s.state, 'unknown') AS state
+      FROM ${quoteTable(profile.table)} j, LATERAL (SELECT (${profile.state})::text AS state) s
+      WHERE (s.state IN (${ended}) OR (s.state = 'scheduled' AND ${dueLater})) IS NOT TRUE
+        AND ${keyOf(profile)} <> ALL (${keyList(profile, '$1')})
+      LIMIT ${NAMED_JOBS}`;
+    return this.#session.onDemand.rows(text, [this.made, String(withinMs)]);
   }
 
   async rows(ids: string[]) {

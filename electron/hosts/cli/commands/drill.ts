@@ -36,7 +36,7 @@ export function addDrillCommand(program: Command): void {
     .addOption(durationOption('--deadline', 'how long a job may wait (default: 5s)'))
     .addOption(durationOption('--heartbeat', 'how long the worker may take to notice a silent socket (default: 30s)'))
     .addOption(durationOption('--startup', 'how long it may take to connect, and to LISTEN (default: 15s)'))
-    .option('--drain-existing', 'let the worker run ready jobs that the drill did not make')
+    .option('--drain-existing', 'let the worker run jobs that the drill did not make')
     .option('--lend-identity', "let the worker use Doorbell's socket, tunnel or client certificate")
     .option('--json', 'print every check as JSON')
     .addHelpText('after', HELP)

@@ -100,6 +100,28 @@ test("others' ready jobs are run only on request, and nothing is run unarmed", a
   expect(await drill(db, CORRECT, '--drain-existing', '--only', 'wake')).toMatchObject({ code: 0, jobs: ['2'] });
 });
 
+test.each([
+  ['a status that Doorbell does not know', "'to_send', now()", 'unknown'],
+  ['a number for a status', "'0', now()", '\\w+'],
+  ['a due time within the run', "'ready', now() + '20 seconds'", 'scheduled'],
+  ['a claim that a worker may take over', "'running', now()", 'running'],
+  ['a failure that a worker may retry', "'failed', now()", 'failed'],
+])("somebody's job with %s stops the drill before the worker starts", async (_, values, state) => {
+  const db = await ringingQueue();
+  await db.sql(`INSERT INTO jobs (state, run_at) VALUES (${values})`);
+  const before = await db.sql('SELECT * FROM jobs');
+  const greedy = edited(["state = 'ready' AND run_at <= now()", "state <> 'done'"]);
+  const run = await runCli(drillArguments(db, greedy, '--enqueue', 'INSERT INTO jobs DEFAULT VALUES RETURNING id'));
+  expectRefusal(run, new RegExp(`such as 1 \\(${state}\\).+--drain-existing`));
+  expect(await db.sql('SELECT * FROM jobs')).toEqual(before);
+});
+
+test('jobs that have ended, or are due long after the run, do not stop it', async () => {
+  const db = await ringingQueue();
+  await db.sql("INSERT INTO jobs (state, run_at) VALUES ('done', now()), ('ready', now() + '1 day')");
+  expect(await drill(db, CORRECT, '--only', 'wake')).toMatchObject({ code: 0, jobs: ['3'] });
+});
+
 test('a worker that goes around the relay fails, and no other drill is run', async () => {
   const db = await ringingQueue();
   const direct = edited(['process.env.DATABASE_URL', JSON.stringify(db.url)]);
