@@ -1,5 +1,8 @@
-/** All that is kept of another connection's statement. `hidden`: this role may not see it, or it is not tracked. */
-export type StatementKind = 'listen' | 'unlisten' | 'heartbeat' | 'claim' | 'insert' | 'other' | 'hidden';
+/**
+ * All that is kept of another connection's statement. `lock` locks or changes rows of the job table, and is no claim.
+ * `hidden`: this role may not see it, or it is not tracked.
+ */
+export type StatementKind = 'listen' | 'unlisten' | 'heartbeat' | 'claim' | 'lock' | 'insert' | 'other' | 'hidden';
 
 /** One row of pg_stat_activity. Times are the server's, and null where they are hidden. */
 export interface BackendFact {
@@ -21,6 +24,10 @@ export interface BackendFact {
   channels: string[];
   /** Of a claim: it deletes its row, or stamps it with the wall clock, which is later than the statement's start. */
   claimStyle: 'deletes' | 'clock' | null;
+  /** Of a claim: the only queues that it asks for, where its text names them. */
+  queues?: string[];
+  /** The server kept only the start of the statement, so it may be a claim whatever its kind. */
+  cut?: true;
 }
 
 export interface WorkerMark {

@@ -1,4 +1,5 @@
-// What the tap saw on a worker's own connection. Never a statement's text, a bind value, a result or a password.
+// What the tap saw on a worker's own connection. Never a statement's text, a result or a password,
+// and of its values only the names of the queues that it asks for.
 
 export type WireEvent = {
   /** Numbers the connection. */
@@ -16,7 +17,9 @@ export type WireEvent = {
   /** Notifications that were passed on to the worker. */
   | { kind: 'hint'; channel: string; count: number }
   /** A statement that reads or claims from the queue has been answered. `rows` is null if it failed. */
-  | { kind: 'look'; claims: boolean; sentAt: number; rows: number | null }
+  | { kind: 'look'; claims: boolean; sentAt: number; rows: number | null; queues?: string[] }
+  /** Such a statement has had no answer for a while. Its `look` follows when it gets one. */
+  | { kind: 'slow-look'; sentAt: number }
   | { kind: 'closed' }
   /** It never reached the server, for a reason that the user has to mend. */
   | { kind: 'turned-away'; reason: string }

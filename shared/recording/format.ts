@@ -74,6 +74,8 @@ const backend = z.object({
   kind: word,
   channels: texts,
   claimStyle: word.nullable(),
+  queues: texts.optional(),
+  cut: z.literal(true).optional(),
 });
 
 const onLink = (name: string, shape: z.ZodRawShape = {}) =>
@@ -84,7 +86,8 @@ const wireEvent = z.discriminatedUnion('kind', [
   onLink('subscribed', { channels: texts }),
   onLink('transaction', { open: flag }),
   onLink('hint', { channel: text, count }),
-  onLink('look', { claims: flag, sentAt: time, rows: count.nullable() }),
+  onLink('look', { claims: flag, sentAt: time, rows: count.nullable(), queues: texts.optional() }),
+  onLink('slow-look', { sentAt: time }),
   onLink('closed'),
   onLink('turned-away', { reason: text }),
 ]);

@@ -1,14 +1,18 @@
 import type { BackendFact } from '../../../shared/evidence/backend.ts';
 import type { Fact } from '../../../shared/evidence/evidence.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { classify, type JobTable, NO_TABLE, queuesOf } from '../../../shared/workers/statement.ts';
 import { toMs } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { reduceStatement } from './statement-kind.ts';
+import { readJobTable } from './job-table.ts';
 
+// A statement is cut between characters, so up to four bytes short of the limit.
 // A hidden row has no backend_type, so it is told from the server's own processes by having a role and a database.
 const BACKENDS = `
   SELECT pid, application_name AS name, usename AS role, host(client_addr) AS address, datname AS database,
     datname = current_database() AS here, state, wait_event, query,
+    octet_length(query) >= pg_size_bytes(current_setting('track_activity_query_size')) - 4 AS cut,
     date_part('epoch', backend_start) AS started, date_part('epoch', xact_start) AS transaction,
     date_part('epoch', query_start) AS statement, date_part('epoch', state_change) AS changed
   FROM pg_stat_activity
@@ -18,8 +22,12 @@ const BACKENDS = `
   ORDER BY pid`;
 const CLOCK = `SELECT date_part('epoch', now()) AS time, pg_has_role('pg_read_all_stats', 'USAGE') AS sees_all`;
 
+const jobTables = new WeakMap<Profile, Promise<JobTable>>();
+
 /** Everyone in this database, and listeners elsewhere: those whose last statement shows it, and the `known` pids. */
-export async function sampleBackends(query: QueryConnection, table: string | null, known: number[]): Promise<Fact> {
+export async function sampleBackends(query: QueryConnection, profile: Profile | null, known: number[]): Promise<Fact> {
+  if (profile && !jobTables.has(profile)) jobTables.set(profile, readJobTable(query, profile));
+  const table = (profile && (await jobTables.get(profile))) ?? NO_TABLE;
   const [rows = [], [clock] = []] = await query.read([
     { text: BACKENDS, values: [known.map(String)] },
     { text: CLOCK },
@@ -34,7 +42,7 @@ export async function sampleBackends(query: QueryConnection, table: string | nul
   };
 }
 
-function toBackend(row: TextRow, table: string | null): BackendFact {
+function toBackend(row: TextRow, table: JobTable): BackendFact {
   const hidden = row.started === null || row.state === 'disabled';
   return {
     pid: Number(row.pid),
@@ -49,6 +57,30 @@ function toBackend(row: TextRow, table: string | null): BackendFact {
     transactionAt: toMs(row.transaction),
     statementAt: toMs(row.statement),
     stateAt: toMs(row.changed),
-    ...(hidden ? { kind: 'hidden', channels: [], claimStyle: null } : reduceStatement(row.query ?? '', table)),
+    ...(hidden
+      ? { kind: 'hidden', channels: [], claimStyle: null }
+      : reduceStatement(row.query ?? '', table, row.cut === 't')),
   };
+}
+
+type Reduced = Pick<BackendFact, 'kind' | 'channels' | 'claimStyle' | 'queues' | 'cut'>;
+
+/** Nothing else of another connection's statement goes any further. */
+export function reduceStatement(sql: string, table: JobTable, cut: boolean): Reduced {
+  const statements = classify(sql, table);
+  const plain = (kind: Reduced['kind']): Reduced => ({ kind, channels: [], claimStyle: null, ...(cut && { cut }) });
+  // The last name may be cut short.
+  const whole = cut ? statements.slice(0, -1) : statements;
+  for (const kind of ['listen', 'unlisten'] as const) {
+    const matching = whole.filter((statement) => statement.kind === kind);
+    const channels = matching.flatMap((statement) => ('name' in statement && statement.name) || []);
+    if (matching.length > 0) return { ...plain(kind), channels };
+  }
+  for (const statement of statements) {
+    if (statement.kind !== 'claim' && statement.kind !== 'call') continue;
+    const queues = cut ? [] : queuesOf(statement, () => null);
+    return { ...plain('claim'), claimStyle: statement.style, ...(queues.length > 0 && { queues }) };
+  }
+  for (const kind of ['lock', 'insert'] as const) if (statements.some((each) => each.kind === kind)) return plain(kind);
+  return plain(sql !== '' && !cut && statements.every(({ kind }) => kind === 'heartbeat') ? 'heartbeat' : 'other');
 }

@@ -60,7 +60,7 @@ export class Lookout {
     const watch = this.#watch;
     const listeners = journal.diagnosis.workers.present.filter(({ channels }) => channels.size > 0);
     const known = listeners.map(({ latest }) => latest.pid);
-    const fact = await sampleBackends(query, journal.ledger.profile?.table.name ?? null, known).catch(
+    const fact = await sampleBackends(query, journal.ledger.profile, known).catch(
       (error) => ({ type: 'backends-failed', reason: causeOf(error) }) as const,
     );
     if (watch?.signal.aborted === false) journal.record(fact);

@@ -2,8 +2,7 @@ import { type Check, type Outcome, unknown } from '../../../shared/findings/chec
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import type { Session } from '../../engine/session/session.ts';
-import { findSideDoors } from '../tap/side-doors.ts';
-import { type CloseReading, Tap } from '../tap/tap.ts';
+import { Tap } from '../tap/tap.ts';
 import { environmentFor } from './child.ts';
 import type { DrillCode } from './codes.ts';
 import { FAULTS } from './faults.ts';
@@ -37,8 +36,8 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
   if (!session.armed) throw new UserError('A drill makes jobs and starts a worker; add --allow-writes to permit that.');
   if (!profile) throw new UserError('A drill judges by the rows; name the job table with --table.');
   const taps: Tap[] = [];
-  async function openTap(closeReading?: CloseReading) {
-    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity, closeReading });
+  async function openTap() {
+    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity, trustsCalls: true });
     taps.push(tap);
     return { tap, env: await environmentFor(tap, target) };
   }
@@ -47,8 +46,7 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
     const { enqueueCommand: text, signal } = plan;
     const command = text ? { text, env: (await openTap()).env, signal } : undefined;
     const jobs = new Jobs(session, profile, { sql: plan.enqueue, command });
-    const closeReading = { ...(await findSideDoors(session.onDemand, profile)), onUnclear() {} };
-    return await runEach({ ...plan, ...(await openTap(closeReading)), closeReading, jobs, isDeaf: false }, plan);
+    return await runEach({ ...plan, ...(await openTap()), jobs, isDeaf: false }, plan);
   } finally {
     await Promise.all(taps.map((tap) => tap.close()));
   }

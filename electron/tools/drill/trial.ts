@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
 import { duration } from '../../../shared/findings/wording.ts';
-import type { CloseReading, Hold, Tap } from '../tap/tap.ts';
+import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import type { Hold, Message } from '../tap/holds.ts';
+import type { Tap } from '../tap/tap.ts';
 import { looksOf, type Moment, REACTION_MS } from './cause.ts';
 import { Child } from './child.ts';
 import type { Jobs } from './jobs.ts';
@@ -12,7 +14,6 @@ export const QUIET_MS = REACTION_MS + 200;
 
 export interface Ground {
   tap: Tap;
-  closeReading: CloseReading;
   jobs: Jobs;
   command: readonly string[];
   env: NodeJS.ProcessEnv;
@@ -47,6 +48,12 @@ export interface Held {
   release(): void;
 }
 
+/** Its answer will not show for certain whether it claimed. */
+function mayClaimUnseen(statement: Statement): boolean {
+  if (!touchesTable(statement)) return statement.kind === 'unclear';
+  return statement.kind === 'call' || statement.kind === 'lock' || (statement.kind === 'claim' && statement.counts);
+}
+
 /** One life of the worker, and what the tap saw of it. */
 export class Trial {
   readonly ground: Ground;
@@ -61,18 +68,22 @@ export class Trial {
   /** The worker polls, and another timing may give another result. */
   mayBeLuck = false;
   readonly #shiftMs: number;
-  readonly #unsubscribe: () => void;
+  readonly #unsubscribe: (() => void)[];
   readonly #holds: Hold[] = [];
   readonly #turnedAway = new Set<string>();
-  #holdsListens = false;
   #worker: Child | null = null;
 
   /** Jobs are made `shiftMs` later than they could be. */
   constructor(ground: Ground, shiftMs = 0) {
     this.ground = ground;
     this.#shiftMs = shiftMs;
-    this.#unsubscribe = ground.tap.onEvent((event) => this.#see(event));
-    ground.closeReading.onUnclear = () => this.moments.push({ kind: 'unclear', at: performance.now() });
+    this.#unsubscribe = [
+      ground.tap.onEvent((event) => this.#see(event)),
+      ground.tap.onMessage((message) => {
+        if (message.kind === 'request' && message.statements.some(mayClaimUnseen))
+          this.moments.push({ kind: 'unclear', at: performance.now() });
+      }),
+    ];
   }
 
   get connected(): boolean {
@@ -133,18 +144,25 @@ export class Trial {
 
   /** Every LISTEN for the queue, since a second listener would hear what the first one misses. */
   holdListens(): Held {
-    this.#holdsListens = true;
-    return { reached: () => this.until(() => this.#holds.length > 0, this.#listenMs), release: () => this.#release() };
+    const listens = (statement: Statement) => statement.kind === 'listen' && this.#isQueues([statement.name]);
+    return this.#hold((message) => message.kind === 'request' && message.statements.some(listens), this.#listenMs);
   }
 
+  /** Only the first, so that the worker's other slots go on. */
   holdEmptyClaim(): Held {
-    const hold = this.ground.tap.holdEmptyClaim();
-    let caught = false;
-    void hold.reached.then(() => {
-      caught = true;
+    let isFirst = true;
+    return this.#hold((message) => {
+      const isEmptyClaim = message.kind === 'reply' && /^(claim|call)$/.test(message.statement.kind) && !message.rows;
+      if (!isFirst || !isEmptyClaim) return false;
+      isFirst = false;
+      return true;
     });
+  }
+
+  #hold(matches: (message: Message) => boolean, withinMs?: number): Held {
+    const hold = this.ground.tap.hold(matches);
     this.#holds.push(hold);
-    return { reached: () => this.until(() => caught), release: () => this.#release() };
+    return { reached: () => this.until(() => hold.held.length > 0, withinMs), release: () => this.#release() };
   }
 
   async enqueue(amount = 1): Promise<void> {
@@ -170,7 +188,7 @@ export class Trial {
     this.#release();
     tap.fault('restore');
     await this.#worker?.stop(signal);
-    this.#unsubscribe();
+    for (const unsubscribe of this.#unsubscribe) unsubscribe();
     for (const { link } of tap.links) tap.fault('cut', link);
   }
 
@@ -184,10 +202,10 @@ export class Trial {
   }
 
   #release(): void {
-    this.#holdsListens = false;
-    if (this.#holds.length === 0) return;
-    this.latest.releasedAt = performance.now();
-    this.moments.push({ kind: 'busy', at: this.latest.releasedAt });
+    if (this.#holds.some(({ held }) => held.length > 0)) {
+      this.latest.releasedAt = performance.now();
+      this.moments.push({ kind: 'busy', at: this.latest.releasedAt });
+    }
     for (const hold of this.#holds.splice(0)) hold.release();
   }
 
@@ -204,10 +222,6 @@ export class Trial {
       case 'opened':
         // Later connections prompt nothing: a pool opens one for a poll, too.
         if (this.pids.push(event.pid) === 1) this.moments.push({ kind: 'rescan', at });
-        break;
-      case 'listen':
-        // The tap tells of a LISTEN before it asks whether to hold it.
-        if (this.#holdsListens && this.#isQueues(event.channels)) this.#holds.push(this.ground.tap.holdListen());
         break;
       case 'subscribed':
         if (this.#isQueues(event.channels)) this.moments.push({ kind: 'rescan', at });

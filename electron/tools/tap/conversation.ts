@@ -1,26 +1,34 @@
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
+import { OTHER, queuesOf, type Statement, touchesTable } from '../../../shared/workers/statement.ts';
 import { endOfText, type Reader, textAt } from './framer.ts';
-import { OTHER, type Statement, type StatementReader } from './statements.ts';
+import type { Message } from './holds.ts';
 import { Subscriptions } from './subscriptions.ts';
 
 type Unstamped<Event> = Event extends unknown ? Omit<Event, 'link' | 'at'> : never;
-export type Sighting = Unstamped<WireEvent>;
+export type LinkEvent = Unstamped<WireEvent>;
 
-export interface Overseer {
-  see(sighting: Sighting): void;
-  /** A statement was sent whose answer will not show for certain whether it claimed. */
-  unclear(): void;
-  /** Each says whether the message may pass. */
-  mayListen(): boolean;
-  mayAnswerEmptyClaim(): boolean;
+export interface ConversationOptions {
+  link: number;
+  who: { name: string; role: string };
+  /** Take a claim function's answer for the jobs that it claimed. Only the drill can check that against the rows. */
+  trustsCalls: boolean;
+  classify(sql: string): readonly Statement[];
+  report(event: LinkEvent): void;
+  mayPass(message: Message): boolean;
 }
 
 export const now = () => Date.now();
 
+interface Bound {
+  statement: Statement;
+  queues?: string[];
+}
+type Sent = Bound & { sentAt: number; isSlow?: true };
+
 /** Each of these is answered by one ReadyForQuery. */
-const SYNC = { statement: OTHER, sentAt: 0 };
-const QUERY_END = { statement: OTHER, sentAt: 0 };
-const UNREMARKABLE = { statement: OTHER, sentAt: 0 };
+const SYNC: Sent = { statement: OTHER, sentAt: 0 };
+const QUERY_END: Sent = { statement: OTHER, sentAt: 0 };
+const UNREMARKABLE: Sent = { statement: OTHER, sentAt: 0 };
 const IDLE = 'I'.charCodeAt(0);
 /** How functions say that they found nothing, in text or in binary. */
 const NO_JOB = /^(?:f|0|\0*|null|\[\]|\{\}|\(,*\))$/;
@@ -33,12 +41,10 @@ export class Conversation {
   pid = 0;
   isOpen = false;
   inTransaction = false;
-  readonly #who: { name: string; role: string };
-  readonly #sql: StatementReader;
-  readonly #overseer: Overseer;
+  readonly #options: ConversationOptions;
   readonly #prepared = new Map<string, Statement>();
-  readonly #portals = new Map<string, Statement>();
-  #awaited: { statement: Statement; sentAt: number }[] = [];
+  readonly #portals = new Map<string, Bound>();
+  #awaited: Sent[] = [];
   #hasListened = false;
   #toldOfTransaction = false;
   #failed = false;
@@ -46,31 +52,44 @@ export class Conversation {
   #openCopies = 0;
   #hints: { kind: 'hint'; channel: string; count: number } | null = null;
 
-  constructor(who: { name: string; role: string }, sql: StatementReader, overseer: Overseer) {
-    this.#who = who;
-    this.#sql = sql;
-    this.#overseer = overseer;
+  constructor(options: ConversationOptions) {
+    this.#options = options;
+  }
+
+  /** Reports each unanswered look that was sent before this time, once. */
+  reportSlowLooks(before: number): void {
+    for (const sent of this.#awaited) {
+      if (sent.isSlow || sent.sentAt >= before || !isLook(sent.statement)) continue;
+      sent.isSlow = true;
+      this.#options.report({ kind: 'slow-look', sentAt: sent.sentAt });
+    }
   }
 
   /** A run of hints on one channel is one event. */
   reportHints(): void {
     const hints = this.#hints;
     this.#hints = null;
-    if (hints) this.#overseer.see(hints);
+    if (hints) this.#options.report(hints);
   }
 
   #request(type: string, body: Buffer): boolean {
     switch (type) {
       case 'Q':
-        return this.#send(this.#sql.read(textAt(body)), true);
+        return this.#send(
+          this.#options.classify(textAt(body)).map((statement) => bind(statement)),
+          true,
+        );
       case 'E':
-        return this.#send([this.#portals.get(textAt(body)) ?? OTHER], false);
+        return this.#send([this.#portals.get(textAt(body)) ?? UNREMARKABLE], false);
       case 'P':
-        remember(this.#prepared, textAt(body), this.#sql.read(textAt(body, endOfText(body) + 1))[0]);
+        this.#prepare(textAt(body), this.#options.classify(textAt(body, endOfText(body) + 1))[0]);
         break;
-      case 'B':
-        remember(this.#portals, textAt(body), this.#prepared.get(textAt(body, endOfText(body) + 1)));
+      case 'B': {
+        const statement = this.#prepared.get(textAt(body, endOfText(body) + 1));
+        if (statement) this.#portals.set(textAt(body), bind(statement, body));
+        else this.#portals.delete(textAt(body));
         break;
+      }
       case 'C':
         (body.toString('latin1', 0, 1) === 'S' ? this.#prepared : this.#portals).delete(textAt(body, 1));
         break;
@@ -87,21 +106,30 @@ export class Conversation {
     return true;
   }
 
-  #send(statements: Statement[], isQuery: boolean): boolean {
-    const channels: string[] = [];
-    for (const sent of statements) {
-      if (sent.kind === 'prepare') remember(this.#prepared, sent.name, sent.statement);
+  #prepare(name: string, statement: Statement = OTHER): void {
+    if (statement === OTHER) this.#prepared.delete(name);
+    else this.#prepared.set(name, statement);
+  }
+
+  #send(batch: Bound[], isQuery: boolean): boolean {
+    const statements = batch.map(({ statement: sent, queues }) => {
+      if (sent.kind === 'prepare') this.#prepare(sent.name, sent.statement);
       const statement = sent.kind === 'execute' ? (this.#prepared.get(sent.name) ?? OTHER) : sent;
-      if (statement.kind === 'listen') channels.push(statement.name);
-      if (isCall(statement)) this.replies.bodies = 'KCZAD';
-      if (isCall(statement) || statement.kind === 'unclear') this.#overseer.unclear();
-      this.#awaited.push(statement === OTHER ? UNREMARKABLE : { statement, sentAt: now() });
-    }
+      if (this.#isTrustedCall(statement)) this.replies.bodies = 'KCZAD';
+      this.#awaited.push(statement === OTHER ? UNREMARKABLE : { statement, queues, sentAt: now() });
+      return statement;
+    });
     if (isQuery) this.#awaited.push(QUERY_END);
-    if (channels.length === 0) return true;
-    this.#hasListened = true;
-    this.#overseer.see({ kind: 'listen', channels });
-    return this.#overseer.mayListen();
+    const channels = statements.flatMap((statement) => (statement.kind === 'listen' ? statement.name : []));
+    if (channels.length > 0) {
+      this.#hasListened = true;
+      this.#options.report({ kind: 'listen', channels });
+    }
+    return this.#options.mayPass({ kind: 'request', link: this.#options.link, statements });
+  }
+
+  #isTrustedCall(statement: Statement = OTHER): boolean {
+    return this.#options.trustsCalls && statement.kind === 'call';
   }
 
   #reply(type: string, body: Buffer): boolean {
@@ -115,7 +143,7 @@ export class Conversation {
     this.reportHints();
     switch (type) {
       case 'D':
-        if (!isCall(this.#awaited[0]?.statement) || holdsValue(body)) this.#rows++;
+        if (!this.#isTrustedCall(this.#awaited[0]?.statement) || holdsValue(body)) this.#rows++;
         break;
       case 'C':
       case 'I':
@@ -145,28 +173,32 @@ export class Conversation {
 
   #complete(body: Buffer): boolean {
     const returned = this.#rows;
-    const { statement, sentAt } = this.#answered();
-    if (statement === OTHER && !this.#hasListened) return true;
+    const sent = this.#answered();
+    const { statement } = sent;
     const tag = textAt(body);
     this.subscriptions.ran(statement);
     if (tag === 'COMMIT') this.#commit();
     else if (tag === 'ROLLBACK' && statement.kind !== 'rollback-to') this.subscriptions.rollBack();
-    if (statement.kind !== 'look') return true;
-    const rows = returned || statement.byCall ? returned : Number(/\d+$/.exec(tag)?.[0] ?? 0);
-    this.#overseer.see({ kind: 'look', claims: statement.claims, sentAt, rows });
-    return !statement.claims || rows > 0 || this.#overseer.mayAnswerEmptyClaim();
+    const rows = returned || this.#isTrustedCall(statement) ? returned : Number(/\d+$/.exec(tag)?.[0] ?? 0);
+    this.#reportLook(sent, rows);
+    return this.#options.mayPass({ kind: 'reply', link: this.#options.link, statement, rows });
   }
 
   #fail(): void {
-    const { statement, sentAt } = this.#answered();
     this.#failed = true;
-    if (statement.kind === 'look') this.#overseer.see({ kind: 'look', claims: statement.claims, sentAt, rows: null });
+    this.#reportLook(this.#answered(), null);
+  }
+
+  #reportLook({ statement, sentAt, queues }: Sent, rows: number | null): void {
+    if (!isLook(statement)) return;
+    const claims = (statement.kind === 'claim' && !statement.counts) || this.#isTrustedCall(statement);
+    this.#options.report({ kind: 'look', claims, sentAt, rows, ...(queues && { queues }) });
   }
 
   #ready(inTransaction: boolean): void {
     if (!this.isOpen) {
       this.isOpen = true;
-      this.#overseer.see({ kind: 'opened', pid: this.pid, ...this.#who });
+      this.#options.report({ kind: 'opened', pid: this.pid, ...this.#options.who });
       return;
     }
     let next = this.#awaited.shift();
@@ -180,17 +212,42 @@ export class Conversation {
     this.#failed = false;
     if (this.#hasListened && inTransaction !== this.#toldOfTransaction) {
       this.#toldOfTransaction = inTransaction;
-      this.#overseer.see({ kind: 'transaction', open: inTransaction });
+      this.#options.report({ kind: 'transaction', open: inTransaction });
     }
   }
 
   #commit(): void {
-    if (this.subscriptions.commit()) this.#overseer.see({ kind: 'subscribed', channels: this.subscriptions.channels });
+    if (this.subscriptions.commit())
+      this.#options.report({ kind: 'subscribed', channels: this.subscriptions.channels });
   }
 }
 
-function isCall(statement: Statement = OTHER): boolean {
-  return statement.kind === 'look' && statement.byCall === true;
+/** A statement that reads or claims from the job table in search of work. */
+export function isLook(statement: Statement): boolean {
+  return touchesTable(statement) && statement.searches;
+}
+
+function bind(statement: Statement, message?: Buffer): Bound {
+  if (!touchesTable(statement) || !statement.searches || !statement.queues) return { statement };
+  const queues = queuesOf(statement, (number) => (message ? parameterOf(message, number) : null));
+  return queues.length > 0 ? { statement, queues } : { statement };
+}
+
+/** One value of a Bind message. Null unless it is there whole, and is text. */
+function parameterOf(bind: Buffer, number: number): string | null {
+  const formats = endOfText(bind, endOfText(bind) + 1) + 1;
+  if (formats + 2 > bind.length) return null;
+  let at = formats + 2 + 2 * bind.readUInt16BE(formats) + 2;
+  for (let current = 1; at + 4 <= bind.length; current++) {
+    const length = bind.readInt32BE(at);
+    const end = at + 4 + Math.max(0, length);
+    if (current === number) {
+      const value = bind.subarray(at + 4, end);
+      return length < 0 || end > bind.length || value.includes(0) ? null : value.toString();
+    }
+    at = end;
+  }
+  return null;
 }
 
 /** A function that returns one value gives a row even when it has found no job. */
@@ -201,9 +258,4 @@ function holdsValue(row: Buffer): boolean {
     at = end;
   }
   return false;
-}
-
-function remember(known: Map<string, Statement>, name: string, statement: Statement = OTHER): void {
-  if (statement === OTHER) known.delete(name);
-  else known.set(name, statement);
 }

@@ -1,4 +1,4 @@
-import type { Statement } from './statements.ts';
+import type { Statement } from '../../../shared/workers/statement.ts';
 
 /** A connection's channels. LISTEN and UNLISTEN take effect when their transaction commits. */
 export class Subscriptions {

@@ -3,45 +3,37 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
 import type { LinkState, TapFault } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { classify, type JobTable, type Statement } from '../../../shared/workers/statement.ts';
 import type { Address, Target } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
+import { readJobTable } from '../../engine/probes/job-table.ts';
+import type { Lane } from '../../engine/relay/lane.ts';
 import { SOCKET_OPTIONS } from '../../engine/relay/link.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
-import { now, type Sighting } from './conversation.ts';
+import { type LinkEvent, now } from './conversation.ts';
 import { message } from './framer.ts';
 import { readGreeting } from './greeting.ts';
-import { type Hold, Holds } from './holds.ts';
-import { findSideDoors } from './side-doors.ts';
-import { NO_SIDE_DOORS, type SideDoors, StatementReader } from './statements.ts';
-import { type Controls, TappedLink } from './tapped-link.ts';
+import { type Hold, Holds, type Message } from './holds.ts';
+import { TappedLink } from './tapped-link.ts';
 import { greetServer, identityOf, sendCancel } from './upstream.ts';
-
-export type { Hold };
 
 export interface TapOptions {
   port?: number | undefined;
   lendIdentity?: boolean | undefined;
-  closeReading?: CloseReading | undefined;
+  /** Take a claim function's answer for the jobs that it claimed. */
+  trustsCalls?: boolean | undefined;
 }
 
-/** The drill knows when the queue changes, and so can use weaker signs than the findings may. */
-export interface CloseReading extends SideDoors {
-  /** A statement was sent whose answer will not show for certain whether it claimed. */
-  onUnclear(): void;
-}
-
+const SLOW_LOOK_MS = 500;
+const REMEMBERED_STATEMENTS = 500;
+const LONGEST_REMEMBERED = 16_000;
 const START_UP_MS = 30_000;
 /** The SQLSTATE for a connection that the server rejected. */
 const REJECTED = '08004';
 /** A session's evidence outlives each of its taps, so they share one count. */
 const lastLinks = new WeakMap<Session, number>();
-
-/** A table that is locked or gone must not keep the tap from starting. */
-async function sideDoorsOf({ ledger: { profile }, onDemand }: Session): Promise<SideDoors> {
-  return profile ? await findSideDoors(onDemand, profile).catch(() => NO_SIDE_DOORS) : NO_SIDE_DOORS;
-}
 
 /** A relay on loopback to one database, which tells the session what workers do on it. */
 export class Tap {
@@ -55,36 +47,37 @@ export class Tap {
   readonly #links = new Map<number, TappedLink>();
   readonly #subscribers = new Subscribers<WireEvent>();
   readonly #unrecorded: WireEvent[] = [];
-  readonly #controls: Controls = { listens: new Holds(), emptyClaims: new Holds(), refusing: false };
-  readonly #sideDoors: SideDoors;
-  readonly #closeReading: CloseReading | undefined;
+  readonly #messageSubscribers = new Subscribers<Message>();
+  readonly #holds = new Holds();
+  readonly #table: JobTable;
+  readonly #trustsCalls: boolean;
+  /** Workers send the same few statements again and again. */
+  readonly #classified = new Map<string, Statement[]>();
+  readonly #slowLookTimer = setInterval(() => {
+    for (const { conversation } of this.#links.values()) conversation.reportSlowLooks(now() - SLOW_LOOK_MS);
+  }, SLOW_LOOK_MS);
+  #refusing = false;
 
   static async start(session: Session, target: Target, options: TapOptions = {}): Promise<Tap> {
-    const { port = 0, lendIdentity, closeReading } = options;
+    const { port = 0, lendIdentity, trustsCalls = false } = options;
     const identity = !lendIdentity && (await identityOf(target));
     if (identity) {
       throw new UserError(
         `The database is reached through ${identity}, which the tap would lend to every program on this computer; add --lend-identity to allow that.`,
       );
     }
-    const sideDoors = closeReading ?? (await sideDoorsOf(session));
+    const table = await readJobTable(session.onDemand, session.ledger.profile);
     const server = createServer(SOCKET_OPTIONS).listen(port, LOOPBACK);
     await once(server, 'listening').catch(({ code }) => {
       const cause = code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${code})`;
       throw new UserError(`Port ${port} ${cause}; choose another, or leave it out to use a free one.`);
     });
-    return new Tap(session, target, server, sideDoors, closeReading);
+    return new Tap(session, target, server, table, trustsCalls);
   }
 
-  private constructor(
-    session: Session,
-    target: Target,
-    server: Server,
-    sideDoors: SideDoors,
-    closeReading?: CloseReading,
-  ) {
-    this.#sideDoors = sideDoors;
-    this.#closeReading = closeReading;
+  private constructor(session: Session, target: Target, server: Server, table: JobTable, trustsCalls: boolean) {
+    this.#table = table;
+    this.#trustsCalls = trustsCalls;
     this.#session = session;
     this.#target = target;
     this.#server = server.on('connection', (worker) => void this.#accept(worker));
@@ -104,9 +97,14 @@ export class Tap {
     return this.#subscribers.add(subscriber);
   }
 
+  /** Tells of each request and reply, before any hold stops it. */
+  onMessage(subscriber: (message: Message) => void): () => void {
+    return this.#messageSubscribers.add(subscriber);
+  }
+
   /** Acts on the given link, or else on every listener. `restore` ends all faults. */
   fault(fault: TapFault, link?: number): void {
-    if (fault === 'refuse' || fault === 'restore') this.#controls.refusing = fault === 'refuse';
+    if (fault === 'refuse' || fault === 'restore') this.#refusing = fault === 'refuse';
     for (const [number, tapped] of this.#links) {
       const chosen = link === undefined ? tapped.conversation.subscriptions.channels.length > 0 : link === number;
       if (fault === 'restore') tapped.silence(false);
@@ -115,17 +113,13 @@ export class Tap {
     }
   }
 
-  /** Keeps the next LISTEN, and all behind it on its link, from the server. */
-  holdListen(): Hold {
-    return this.#controls.listens.add();
-  }
-
-  /** Keeps the reply to the next claim that finds nothing from the worker. */
-  holdEmptyClaim(): Hold {
-    return this.#controls.emptyClaims.add();
+  /** Stops every request and reply that matches, until the hold is released. */
+  hold(matches: (message: Message) => boolean): Hold {
+    return this.#holds.add(matches);
   }
 
   async close(): Promise<void> {
+    clearInterval(this.#slowLookTimer);
     this.#server.close();
     await Promise.all([...this.#workers].map((worker) => new Promise((done) => worker.destroy().once('close', done))));
     this.#record();
@@ -146,14 +140,14 @@ export class Tap {
       this.#workers.delete(worker);
       this.#links.delete(link);
       life.abort();
-      if (wasOpen) this.#see(link, { kind: 'closed' });
+      if (wasOpen) this.#report(link, { kind: 'closed' });
     });
     try {
       await this.#join(worker, link, life.signal);
     } catch (error) {
       if (life.signal.aborted && !(error instanceof UserError)) return;
       const reason = messageOf(error instanceof UserError ? error : explainConnectFailure(error, this.#target));
-      this.#see(link, { kind: 'turned-away', reason });
+      this.#report(link, { kind: 'turned-away', reason });
       const fields = `SFATAL\0VFATAL\0C${REJECTED}\0MDoorbell's tap: ${reason}\0\0`;
       worker.resume().end(message('E', Buffer.from(fields)), () => worker.destroy());
     } finally {
@@ -186,11 +180,35 @@ export class Tap {
     }
     worker.write(opening);
     const who = { name: parameters.get('application_name') ?? '', role };
-    const table = this.#session.ledger.profile?.table.name ?? null;
-    const sql = new StatementReader(table, this.#sideDoors, this.#closeReading !== undefined);
-    const unclear = () => this.#closeReading?.onUnclear();
-    const see = (sighting: Sighting) => this.#see(link, sighting);
-    this.#links.set(link, new TappedLink({ worker, server, who, sql, controls: this.#controls, see, unclear }));
+    const tapped = new TappedLink({
+      worker,
+      server,
+      link,
+      who,
+      trustsCalls: this.#trustsCalls,
+      classify: (sql) => this.#classify(sql),
+      report: (event) => this.#report(link, event),
+      mayPass: (message, lane) => this.#mayPass(message, lane),
+    });
+    this.#links.set(link, tapped);
+  }
+
+  #classify(sql: string): Statement[] {
+    const known = this.#classified.get(sql);
+    if (known) return known;
+    const statements = classify(sql, this.#table);
+    if (this.#classified.size >= REMEMBERED_STATEMENTS) this.#classified.clear();
+    if (sql.length <= LONGEST_REMEMBERED) this.#classified.set(sql, statements);
+    return statements;
+  }
+
+  #mayPass(message: Message, lane: Lane): boolean {
+    this.#messageSubscribers.tell(message);
+    if (this.#refusing && message.kind === 'request' && message.statements.some(({ kind }) => kind === 'listen')) {
+      this.#links.get(message.link)?.cut();
+      return false;
+    }
+    return !this.#holds.stops(message, lane);
   }
 
   /** Of several hosts, workers get the one that suits the session. */
@@ -201,8 +219,8 @@ export class Tap {
     return onDemand.current?.address ?? this.#target;
   }
 
-  #see(link: number, sighting: Sighting): void {
-    const event = { link, at: now(), ...sighting };
+  #report(link: number, seen: LinkEvent): void {
+    const event = { link, at: now(), ...seen };
     if (this.#unrecorded.push(event) === 1) setImmediate(() => this.#record());
     this.#subscribers.tell(event);
   }

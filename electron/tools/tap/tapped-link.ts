@@ -1,45 +1,29 @@
 import type { Duplex } from 'node:stream';
 import { CLEAR, Lane } from '../../engine/relay/lane.ts';
-import { Conversation, type Sighting } from './conversation.ts';
+import { Conversation, type ConversationOptions } from './conversation.ts';
 import { Framer } from './framer.ts';
-import type { Holds } from './holds.ts';
-import type { StatementReader } from './statements.ts';
+import type { Message } from './holds.ts';
 
-export interface Controls {
-  listens: Holds;
-  emptyClaims: Holds;
-  refusing: boolean;
-}
-
-interface Parts {
+interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
   worker: Duplex;
   server: Duplex;
-  who: { name: string; role: string };
-  sql: StatementReader;
-  controls: Controls;
-  see(sighting: Sighting): void;
-  unclear(): void;
+  mayPass(message: Message, lane: Lane): boolean;
 }
 
 /** A worker's connection after its start-up: two lanes, read as they pass. */
 export class TappedLink {
-  readonly who: Parts['who'];
+  readonly who: LinkOptions['who'];
   readonly conversation: Conversation;
   readonly #streams: Duplex[];
   readonly #requests: Lane;
   readonly #replies: Lane;
 
-  constructor({ worker, server, who, sql, controls, see, unclear }: Parts) {
-    this.who = who;
+  constructor({ worker, server, mayPass, ...options }: LinkOptions) {
+    this.who = options.who;
     this.#streams = [worker, server];
-    const conversation = new Conversation(who, sql, {
-      see,
-      unclear,
-      mayListen: () => {
-        if (controls.refusing) this.cut();
-        return !controls.refusing && !controls.listens.catches(this.#requests);
-      },
-      mayAnswerEmptyClaim: () => !controls.emptyClaims.catches(this.#replies),
+    const conversation = new Conversation({
+      ...options,
+      mayPass: (message) => mayPass(message, message.kind === 'request' ? this.#requests : this.#replies),
     });
     this.conversation = conversation;
     const requests = new Framer(conversation.requests);

@@ -12,7 +12,7 @@ const time = (at: number) => new Date(at).toISOString();
 export const JSON_TAP_LINES: TapLines = {
   address: ({ port, url }) => json({ type: 'tap', at: time(Date.now()), port, url }),
   event: (event) => [
-    json({ type: 'wire', ...event, at: time(event.at), ...(event.kind === 'look' && { sentAt: time(event.sentAt) }) }),
+    json({ type: 'wire', ...event, at: time(event.at), ...('sentAt' in event && { sentAt: time(event.sentAt) }) }),
   ],
 };
 
@@ -48,6 +48,8 @@ function describe(event: WireEvent): string {
     case 'look':
       if (event.rows === null) return event.claims ? 'a claim failed' : 'a read of the queue failed';
       return `${event.claims ? 'claimed' : 'read'} ${event.rows} ${event.rows === 1 ? 'row' : 'rows'}`;
+    case 'slow-look':
+      return 'is waiting for the answer to a read or claim';
     case 'closed':
       return 'closed';
     case 'turned-away':

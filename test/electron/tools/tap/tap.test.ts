@@ -15,9 +15,9 @@ import { until } from '../../../support/until.ts';
 const CLAIM = `UPDATE jobs SET status = $1 WHERE id = (
   SELECT id FROM jobs WHERE status = 'pending' LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`;
 
-async function tapped(cluster?, route = {}) {
+async function tapped(cluster?, route = {}, schema = JOBS) {
   const db = await createDatabase(cluster);
-  await db.sql(JOBS);
+  await db.sql(schema);
   const target = { ...db.target, ...route };
   const { session, evidence } = await watching({ target });
   const tap = await Tap.start(session, target);
@@ -85,10 +85,11 @@ test('holds a LISTEN and an empty claim until they are released', async () => {
   const { db, tap, connect } = await tapped();
   const worker = await connect();
   const order = [];
-  for (const [hold, query] of [
-    [tap.holdListen(), () => worker.query('LISTEN bell')],
-    [tap.holdEmptyClaim(), () => worker.query(CLAIM, ['running'])],
+  for (const [matches, query] of [
+    [({ statements }) => statements?.[0].kind === 'listen', () => worker.query('LISTEN bell')],
+    [({ statement, rows }) => statement?.kind === 'claim' && rows === 0, () => worker.query(CLAIM, ['running'])],
   ]) {
+    const hold = tap.hold(matches);
     const answered = query().then(() => order.push('answered'));
     await hold.reached;
     await db.sql('SELECT 1');
@@ -97,6 +98,16 @@ test('holds a LISTEN and an empty claim until they are released', async () => {
     await answered;
   }
   expect(order).toEqual(['released', 'answered', 'released', 'answered']);
+});
+
+test('a look names the queues that it asks for, and no other value', async () => {
+  const { connect, seen } = await tapped(undefined, {}, `${JOBS}; ALTER TABLE jobs ADD queue text`);
+  const worker = await connect();
+  const claim = (queues) => `SELECT id FROM jobs WHERE status = $1 AND queue = ${queues} LIMIT 1 FOR UPDATE`;
+  await worker.query(claim('$2'), ['pending', 'mail']);
+  await worker.query(claim('ANY ($2)'), ['pending', ['a', 'b c']]);
+  await worker.query(claim('$2'), ['pending', null]);
+  expect(seen('look').map(({ queues }) => queues)).toEqual([['mail'], ['a', 'b c'], undefined]);
 });
 
 test('refuse drops listeners and lets claims go on', async () => {

@@ -1,0 +1,57 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import { functionsCalled, qualifiedName, tokenize } from '../../../shared/workers/sql-tokens.ts';
+import { type JobTable, NO_TABLE } from '../../../shared/workers/statement.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+
+// Only a volatile function can lock or change a row.
+const FUNCTIONS = `SELECT proname AS name, coalesce(nullif(prosrc, ''), pg_get_functiondef(oid)) AS source FROM pg_proc
+  WHERE provolatile = 'v' AND prokind IN ('f', 'p') AND prorettype <> 'trigger'::regtype AND probin IS NULL
+    AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)`;
+// pg_partition_tree would lock each partition.
+const PARTITIONS = `WITH RECURSIVE tree (id) AS (
+    SELECT to_regclass($1)::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id)
+  SELECT relname AS name FROM tree JOIN pg_class ON oid = id`;
+const LOCKS = /\bfor\s+(?:no\s+key\s+)?update\b|\bpg_try_advisory/i;
+/** A function that enqueues or finishes may lock rows too, but it does not choose among them. */
+const CHOOSES = /\b(?:skip\s+locked|limit|fetch\s+first)\b/i;
+
+/** The names by which other connections' SQL can reach the job table. If the catalog cannot be read, only its own. */
+export async function readJobTable(query: QueryConnection, profile: Profile | null): Promise<JobTable> {
+  if (!profile) return NO_TABLE;
+  const [partitions = [], functions = []] = await query
+    .read([{ text: PARTITIONS, values: [quoteTable(profile.table)] }, { text: FUNCTIONS }])
+    .catch(() => []);
+  return {
+    names: [profile.table.name, ...partitions.flatMap(({ name }) => name ?? [])],
+    keyColumn: profile.key.column,
+    queueColumn: queueColumnOf(profile),
+    claimFunctions: claimFunctionsAmong(functions as { name: string; source: string }[], profile.table.name),
+  };
+}
+
+/** Null unless the profile's queue is a plain column. */
+export function queueColumnOf({ fields }: Profile): string | null {
+  const tokens = tokenize(fields.queue ?? '')[0]?.tokens ?? [];
+  const [name = null, next] = qualifiedName(tokens, 0);
+  return (tokens[next]?.text ?? '::') === '::' ? name : null;
+}
+
+/** The functions that lock rows of the table, or of a table that they name at run time, and their callers. */
+function claimFunctionsAmong(functions: readonly { name: string; source: string }[], table: string): Set<string> {
+  const mayReachTable = (source: string) =>
+    source.toLowerCase().includes(table.toLowerCase()) || /\bexecute\b/i.test(source);
+  const found = new Set(
+    functions.flatMap(({ name, source }) =>
+      LOCKS.test(source) && CHOOSES.test(source) && mayReachTable(source) ? name : [],
+    ),
+  );
+  // A set's iterator also visits what is added on the way.
+  for (const callee of found) {
+    for (const { name, source } of functions) {
+      const mentions = source.toLowerCase().includes(callee.toLowerCase());
+      if (mentions && tokenize(source).flatMap(functionsCalled).includes(callee)) found.add(name);
+    }
+  }
+  return found;
+}

@@ -1,0 +1,97 @@
+// pg_stat_activity cuts long statements, and a parser rejects what is cut. Tokens and parentheses survive a cut.
+
+export type Token =
+  /** A keyword or a bare name, in lower case; a quoted name; a string or number; the number of `$1`; anything else. */
+  | { kind: 'word' | 'name' | 'literal' | 'parameter' | 'symbol'; text: string }
+  | { kind: 'parentheses'; text: ''; tokens: Token[] };
+
+export interface Tokenized {
+  tokens: Token[];
+  /** The statement's own tokens, and those within each pair of parentheses. */
+  levels: Token[][];
+}
+
+const TOKEN = new RegExp(
+  [
+    String.raw`--[^\n]*|/\*[^]*?(?:\*/|$)`,
+    String.raw`[eE]'(?<escaped>(?:[^'\\]+|\\[^]?|'')*)(?:'|$)`,
+    "'(?<string>(?:[^']+|'')*)(?:'|$)",
+    String.raw`\$(?<tag>(?:[\p{L}_]\w*)?)\$(?<body>[^]*?)(?:\$\k<tag>\$|$)`,
+    '"(?<name>(?:[^"]+|"")*)(?:"|$)',
+    String.raw`(?<word>[\p{L}_][\p{L}\p{M}\d_$]*)`,
+    String.raw`\$(?<parameter>\d+)`,
+    String.raw`(?<number>\d+(?:\.\d+)?)`,
+    String.raw`(?<symbol>::|[<>!]=|\S)`,
+  ].join('|'),
+  'gu',
+);
+
+function toToken(groups: Record<string, string | undefined>): Token | null {
+  const { word, symbol, name, parameter, string, escaped, body, number } = groups;
+  // The server folds only ASCII letters.
+  if (word) return { kind: 'word', text: word.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) };
+  if (symbol) return { kind: 'symbol', text: symbol };
+  if (name !== undefined) return { kind: 'name', text: name.replaceAll('""', '"') };
+  if (parameter) return { kind: 'parameter', text: parameter };
+  const literal = (string ?? escaped)?.replaceAll("''", "'") ?? body ?? number;
+  return literal === undefined ? null : { kind: 'literal', text: literal };
+}
+
+/** One for each statement that is not empty. */
+export function tokenize(sql: string): Tokenized[] {
+  const statements: Tokenized[] = [];
+  let open: Token[][] = [];
+  for (const { groups = {} } of sql.matchAll(TOKEN)) {
+    const token = toToken(groups);
+    if (!token) continue;
+    if (open.length <= 1 && isSymbol(token, ';')) {
+      open = [];
+      continue;
+    }
+    if (open.length === 0) {
+      const tokens: Token[] = [];
+      open.push(tokens);
+      statements.push({ tokens, levels: [tokens] });
+    }
+    if (isSymbol(token, '(')) {
+      const tokens: Token[] = [];
+      open.at(-1)?.push({ kind: 'parentheses', text: '', tokens });
+      open.push(tokens);
+      statements.at(-1)?.levels.push(tokens);
+    } else if (!isSymbol(token, ')')) open.at(-1)?.push(token);
+    else if (open.length > 1) open.pop();
+  }
+  return statements;
+}
+
+export function isWord(token: Token | undefined, ...words: string[]): boolean {
+  return token?.kind === 'word' && words.includes(token.text);
+}
+
+export function isSymbol(token: Token | undefined, symbol: string): boolean {
+  return token?.kind === 'symbol' && token.text === symbol;
+}
+
+export function nameOf(token: Token | undefined): string | undefined {
+  return token?.kind === 'word' || token?.kind === 'name' ? token.text : undefined;
+}
+
+/** The last part of a name such as `app.jobs` that starts at `from`, and the position after it. */
+export function qualifiedName(tokens: readonly Token[], from: number): [name: string | undefined, next: number] {
+  let at = from;
+  while (isSymbol(tokens[at + 1], '.')) at += 2;
+  return [nameOf(tokens[at]), at + 1];
+}
+
+/** With the tokens inside parentheses too, in no particular order. */
+export function flatten(tokens: readonly Token[]): Token[] {
+  const all = [...tokens];
+  for (const token of all) if (token.kind === 'parentheses') for (const inner of token.tokens) all.push(inner);
+  return all;
+}
+
+export function functionsCalled({ levels }: Tokenized): string[] {
+  return levels.flatMap((tokens) =>
+    tokens.flatMap((token, at) => (tokens[at + 1]?.kind === 'parentheses' && nameOf(token)) || []),
+  );
+}

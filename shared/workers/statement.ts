@@ -1,0 +1,206 @@
+// What another connection's SQL means for one job table. Samples, the tap and the drill all ask here.
+import {
+  flatten,
+  functionsCalled,
+  isSymbol,
+  isWord,
+  nameOf,
+  qualifiedName,
+  type Token,
+  type Tokenized,
+  tokenize,
+} from './sql-tokens.ts';
+
+export interface JobTable {
+  /** Its own name, and those of its partitions. */
+  names: readonly string[];
+  keyColumn: string | null;
+  queueColumn: string | null;
+  /** The functions that lock its rows, and their callers. */
+  claimFunctions: ReadonlySet<string>;
+}
+
+export const NO_TABLE: JobTable = { names: [], keyColumn: null, queueColumn: null, claimFunctions: new Set() };
+
+export interface TableStatement {
+  /** `lock` locks or changes rows, and is no claim. `call` runs a claim function, whose answer may say "no job". */
+  kind: 'claim' | 'call' | 'lock' | 'read';
+  /** It searches for jobs, and is not about jobs whose keys it was given. */
+  searches: boolean;
+  changes: boolean;
+  skipsLocked: boolean;
+  /** Its one row is a number or a truth value, however many jobs there are. */
+  counts: boolean;
+  /** It deletes its row, or stamps it with the wall clock. */
+  style: 'deletes' | 'clock' | null;
+  /** The literals and parameters that its queue column must equal. With `isArray`, each is an array of names. */
+  queues: { values: Token[]; isArray: boolean } | null;
+}
+
+export type Statement =
+  | TableStatement
+  /** `unclear` does not name the table, and may still reach it, as through a view or a procedure. */
+  | { kind: 'other' | 'unclear' | 'heartbeat' | 'insert' }
+  | { kind: 'listen' | 'savepoint' | 'rollback-to' | 'execute'; name: string }
+  /** Without a name, it is for every channel. */
+  | { kind: 'unlisten'; name?: string }
+  | { kind: 'prepare'; name: string; statement: Statement };
+
+export const OTHER: Statement = { kind: 'other' };
+
+const QUERY_VERBS = ['select', 'with', 'update', 'delete', 'merge', 'insert', 'call', 'do'];
+const AFTER_WHERE = ['group', 'order', 'limit', 'offset', 'fetch', 'for', 'returning', 'union', 'window'];
+const AFTER_FROM = ['where', 'select', 'set', ...AFTER_WHERE];
+
+/** One for each statement. The last may be cut off anywhere. */
+export function classify(sql: string, table: JobTable): Statement[] {
+  return tokenize(sql).map((statement) => classifyOne(statement, table));
+}
+
+export function touchesTable(statement: Statement): statement is TableStatement {
+  return 'searches' in statement;
+}
+
+/** The only queues that a statement can take from. Empty when that does not show. */
+export function queuesOf({ queues }: TableStatement, parameter: (number: number) => string | null): string[] {
+  const texts = (queues?.values ?? []).map(({ kind, text }) => (kind === 'literal' ? text : parameter(Number(text))));
+  if (!texts.every((text) => text !== null)) return [];
+  return queues?.isArray ? texts.flatMap(arrayElements) : texts;
+}
+
+function arrayElements(array: string): string[] {
+  const elements = /^\{(.*)\}$/s.exec(array)?.[1]?.matchAll(/"((?:[^"\\]|\\.)*)"|[^,\s][^,]*/gs) ?? [];
+  return [...elements].map(([bare, quoted]) => quoted?.replace(/\\(.)/gs, '$1') ?? bare.trim());
+}
+
+function classifyOne(statement: Tokenized, table: JobTable): Statement {
+  const { tokens } = statement;
+  const [first, second] = tokens;
+  const name = nameOf(second);
+  const verb = first?.kind === 'word' ? first.text : '';
+  if (name && (verb === 'listen' || verb === 'savepoint' || verb === 'execute')) return { kind: verb, name };
+  if (verb === 'unlisten') return name ? { kind: verb, name } : { kind: verb };
+  if (verb === 'discard' && name === 'all') return { kind: 'unlisten' };
+  if (verb === 'rollback' && tokens.some((token) => isWord(token, 'to')))
+    return { kind: 'rollback-to', name: nameOf(tokens.at(-1)) ?? '' };
+  if (verb === 'prepare' && name) {
+    const body = tokens.slice(tokens.findIndex((token) => isWord(token, 'as')) + 1);
+    return { kind: verb, name, statement: classifyQuery({ ...statement, tokens: body }, table) };
+  }
+  return classifyQuery(statement, table);
+}
+
+function classifyQuery(statement: Tokenized, table: JobTable): Statement {
+  const { tokens, levels } = statement;
+  if (!isWord(tokens[0], ...QUERY_VERBS) && tokens[0]?.kind !== 'parentheses') return OTHER;
+  const calls = functionsCalled(statement);
+  const uses = levels.map((level) => ({ level, how: usesOf(level, table) })).filter(({ how }) => how.size > 0);
+  const does = (use: Use) => uses.some(({ how }) => how.has(use));
+  const says = (word: string, ...next: string[]) =>
+    levels.some((level) =>
+      level.some((token, at) => isWord(token, word) && (!next[0] || isWord(level[at + 1], ...next))),
+    );
+  const changes = does('update') || does('delete');
+  const isCall = calls.some((name) => table.claimFunctions.has(name));
+  const skipsLocked = says('skip', 'locked');
+  if (does('insert') && !changes && !skipsLocked) return { kind: 'insert' };
+  if (uses.length === 0 && !isCall) {
+    if (isHeartbeat(tokens) || calls.includes('pg_listening_channels')) return { kind: 'heartbeat' };
+    return isWord(tokens[0], 'insert') ? OTHER : { kind: 'unclear' };
+  }
+
+  const conditions = uses.flatMap(({ level }) => conditionsOf(level));
+  const givenFor = (column: string | null) => conditions.map((each) => givenValues(each, column)).find(Boolean) ?? null;
+  const isLimited = says('limit') || says('fetch', 'first', 'next');
+  const byKey = givenFor(table.keyColumn) !== null || (calls.includes('unnest') && !isLimited);
+  const locks = says('for', 'update', 'no') || calls.some((name) => name.startsWith('pg_try_advisory'));
+  const takesSome = does('read')
+    ? isLimited || (changes && says('returning'))
+    : says('returning') && setsWhatItTests(uses);
+  const claims = skipsLocked || (!byKey && (locks || changes) && takesSome);
+  const selected = tokens[tokens.findLastIndex((token) => isWord(token, 'select')) + 1];
+  return {
+    kind: isCall && !claims ? 'call' : claims ? 'claim' : locks || changes ? 'lock' : 'read',
+    searches: claims || isCall || (!byKey && does('read')),
+    changes,
+    skipsLocked,
+    counts: isWord(selected, 'count', 'exists'),
+    style: does('delete') ? 'deletes' : calls.includes('clock_timestamp') ? 'clock' : null,
+    queues: givenFor(table.queueColumn),
+  };
+}
+
+function isHeartbeat([verb, value, ...rest]: readonly Token[]): boolean {
+  const isNow = isWord(value, 'now') && rest[0]?.kind === 'parentheses';
+  const alias = isNow ? rest.slice(1) : rest;
+  const isConstant = isNow || value?.kind === 'literal' || isWord(value, 'true');
+  return isWord(verb, 'select') && isConstant && (alias.length === 0 || (alias.length === 2 && isWord(alias[0], 'as')));
+}
+
+type Use = 'read' | 'update' | 'delete' | 'insert';
+
+/** What one query does with the table, leaving its subqueries aside. */
+function usesOf(tokens: readonly Token[], { names }: JobTable): Set<Use> {
+  const uses = new Set<Use>();
+  let inFrom = false;
+  for (const [at, token] of tokens.entries()) {
+    const before = tokens[at - 1];
+    let use: Use | undefined;
+    if (isWord(token, 'from', 'using', 'join')) {
+      inFrom = true;
+      use = isWord(before, 'delete') ? 'delete' : 'read';
+    } else if (isWord(token, 'into')) use = isWord(before, 'merge') ? 'update' : 'insert';
+    else if (isWord(token, 'update')) use = 'update';
+    else if (isWord(token, ...AFTER_FROM)) inFrom = false;
+    else if (inFrom && isSymbol(token, ',')) use = 'read';
+    if (!use) continue;
+    const [name] = qualifiedName(tokens, at + (isWord(tokens[at + 1], 'only') ? 2 : 1));
+    if (name !== undefined && names.includes(name)) uses.add(use);
+  }
+  return uses;
+}
+
+function clauseOf(tokens: readonly Token[], start: string, ends: string[]): Token[] {
+  const from = tokens.findIndex((token) => isWord(token, start)) + 1;
+  const to = tokens.findIndex((token, at) => at >= from && isWord(token, ...ends));
+  return from === 0 ? [] : tokens.slice(from, to < 0 ? undefined : to);
+}
+
+/** The parts of a WHERE clause that must all hold. */
+function conditionsOf(query: readonly Token[]): Token[][] {
+  const conditions: Token[][] = [];
+  const clauses = [clauseOf(query, 'where', AFTER_WHERE)];
+  for (const clause of clauses) {
+    if (clause.some((token) => isWord(token, 'or'))) continue;
+    const parts: Token[][] = [[]];
+    for (const token of clause) {
+      if (isWord(token, 'and')) parts.push([]);
+      else parts.at(-1)?.push(token);
+    }
+    for (const part of parts) {
+      if (part.length === 1 && part[0]?.kind === 'parentheses') clauses.push(part[0].tokens);
+      else conditions.push(part);
+    }
+  }
+  return conditions;
+}
+
+/** For `column = $1`, `column IN ('a', 'b')` or `column = ANY ($1)`: those values. */
+function givenValues(condition: readonly Token[], column: string | null): TableStatement['queues'] {
+  const [name, next] = qualifiedName(condition, 0);
+  if (name !== column || !(isSymbol(condition[next], '=') || isWord(condition[next], 'in'))) return null;
+  const right = flatten(condition.slice(next + 1));
+  const has = (...words: string[]) => right.some((token) => isWord(token, ...words));
+  const values = right.filter(({ kind }) => kind === 'literal' || kind === 'parameter');
+  if (values.length === 0 || has('from') || right.some((token) => isSymbol(token, '|'))) return null;
+  return { values, isArray: has('any', 'unnest') && !has('array') };
+}
+
+/** A claim takes rows out of the set that it asks for. Extending one's own leases does not. */
+function setsWhatItTests(uses: readonly { level: Token[]; how: Set<Use> }[]): boolean {
+  return uses.some(({ level, how }) => {
+    const tested = new Set(flatten(clauseOf(level, 'where', AFTER_WHERE)).map(nameOf));
+    const sets = clauseOf(level, 'set', ['from', 'where', 'returning']);
+    return how.has('delete') || sets.some((token, at) => isSymbol(sets[at + 1], '=') && tested.has(token.text));
+  });
+}
