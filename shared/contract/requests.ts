@@ -29,6 +29,7 @@ export const requestSchemas = {
   ...queueRequestSchemas,
   'session.close': inSession,
   'session.inspect': inSession,
+  'session.readPayloadsAsIds': inSession,
   'channel.add': inSession.extend({ channel: text }),
   'channel.drop': inSession.extend({ channel: text }),
   'job.read': inSession.extend({ id: text }),

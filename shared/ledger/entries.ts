@@ -57,9 +57,10 @@ export interface Decision {
 export interface Story {
   /** The last inspection that would have shown it ready, and did not. */
   readonly notReadyAt: number | null;
+  /** Null too for a job that a worker took before any inspection saw it ready. */
   readonly readyAt: number | null;
   readonly change: 'insert' | 'retry' | 'due' | null;
-  /** The hint that named or covered it. */
+  /** The hint that named it. One that names no row may be any job's, so `covered` has no time. */
   readonly hintAt: number | null;
   readonly takenAt: number | null;
   readonly endedAt: number | null;
@@ -76,7 +77,7 @@ export interface RowEntry extends Entry {
   inspection: Inspection;
   /** While ready: since when, on Doorbell's clock. `atLeast` when it may have been ready for longer. */
   waiting: { readonly since: number; readonly atLeast: boolean } | null;
-  /** About the last time that it turned ready. Null if it never did, or while `awaitingVerdict`. */
+  /** About the last time that it turned ready, even unseen. Null if it never did, or while `awaitingVerdict`. */
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   decision: Decision;

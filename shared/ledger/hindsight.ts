@@ -12,6 +12,8 @@ export interface Past {
   /** Null when an insert cannot be told from a retry. */
   change: 'insert' | 'retry' | 'due' | null;
   changeInferred?: boolean;
+  /** A worker had taken it before any inspection saw it ready. */
+  claimed?: boolean;
 }
 
 /** A due time this far after the creation time was set on purpose. */
@@ -63,15 +65,13 @@ export class Hindsight {
     }
 
     const rank = rankOf(fact, profile);
-    const range = rank === null ? undefined : this.#ranges.findLast(({ above }) => above === null || above < rank);
-    const unseen = latest(range?.inspection, this.#wholeTable?.inspection);
+    const unseen = this.#lastToReach(rank);
     const notReady = latest(unseen, this.#wholeHead);
     if (this.#wholeTable?.finished.has(fact.id)) return { notReady, absent: null, change: 'retry' };
 
-    const { createdAt, dueAt, pickedUpAt } = fact;
     const inferred = (change: Past['change']) => ({ notReady, absent: null, change, changeInferred: true });
-    if (pickedUpAt !== null) return inferred('retry');
-    if (dueAt !== null && createdAt !== null && dueAt - createdAt > DELAYED_MS) return inferred('due');
+    if (fact.pickedUpAt !== null) return inferred('retry');
+    if (isDelayed(fact)) return inferred('due');
     if (unseen) return { notReady, absent: latest(unseen, this.#datedBefore(fact, profile)), change: 'insert' };
 
     // An old rank, written by a transaction that began after Doorbell's first look, is an old row that was updated.
@@ -83,6 +83,32 @@ export class Hindsight {
     return { notReady, absent, change: absent && 'insert' };
   }
 
+  /**
+   * For a row that is not ready now. Null unless it has been ready since Doorbell could last have seen it.
+   * A list of the ready rows proves nothing here: the row may have been claimed by then.
+   */
+  pastOfClaimed(fact: RowFact, known: RowEntry | undefined, profile: Profile): Past | null {
+    const before = known?.fact;
+    const wasTried = fact.pickedUpAt !== null || (fact.attempts ?? 0) > 0;
+    if (fact.state === 'unknown' || fact.state === 'gone' || (fact.state === 'scheduled' && !wasTried)) return null;
+    if (before?.state === 'gone') return claimed(known?.inspection, known?.inspection, 'insert');
+    if (before) {
+      const ran = fact.state === 'running' || fact.state === 'done' || fact.pickedUpAt !== before.pickedUpAt;
+      if (before.state === 'scheduled' && ran && fact.state !== 'scheduled')
+        return claimed(known?.inspection, null, 'due');
+      const hadEnded = before.state === 'done' || before.state === 'failed' || before.state === 'cancelled';
+      return hadEnded && fact.state === 'running' ? claimed(known?.inspection, null, 'retry') : null;
+    }
+
+    if (this.#wholeTable?.finished.has(fact.id)) return null;
+    const absent = latest(this.#lastToReach(rankOf(fact, profile)), this.#datedBefore(fact, profile));
+    if (!absent) return null;
+    const isFirstTry = fact.state !== 'scheduled' && (fact.attempts ?? 0) <= 1;
+    if (isFirstTry && isDelayed(fact)) return { ...claimed(absent, null, 'due'), changeInferred: true };
+    // A retry may be given a new creation time, but no new key.
+    return { ...claimed(absent, absent, 'insert'), changeInferred: !isFirstTry && profile.newest !== 'key' };
+  }
+
   /** The row is known to have been there, finished or out of sight, before. */
   isOld(fact: RowFact, profile: Profile): boolean {
     const rank = rankOf(fact, profile);
@@ -90,10 +116,28 @@ export class Hindsight {
     return belowFirst || (this.#wholeTable?.finished.has(fact.id) ?? false);
   }
 
+  /** The last inspection that would have shown a row of this rank in any state. */
+  #lastToReach(rank: Rank | null): Inspection | null {
+    const range = rank === null ? undefined : this.#ranges.findLast(({ above }) => above === null || above < rank);
+    return latest(range?.inspection, this.#wholeTable?.inspection);
+  }
+
   #datedBefore({ createdAt }: RowFact, profile: Profile): Inspection | null {
     if (!profile.createdAtIsServerTime || createdAt === null) return null;
     return this.#times.findLast(({ serverTime }) => serverTime < createdAt)?.inspection ?? null;
   }
+}
+
+export function claimed(
+  notReady: Inspection | null = null,
+  absent: Inspection | null = null,
+  change: Past['change'] = null,
+): Past {
+  return { notReady, absent, change, claimed: true };
+}
+
+function isDelayed({ createdAt, dueAt }: RowFact): boolean {
+  return dueAt !== null && createdAt !== null && dueAt - createdAt > DELAYED_MS;
 }
 
 /** Its key has been used again, as after TRUNCATE, or it was enqueued afresh. */

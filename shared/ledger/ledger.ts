@@ -1,12 +1,13 @@
 import type { Evidence, EvidenceOf, RowFact } from '../evidence/evidence.ts';
 import { LIMITS } from '../limits.ts';
 import { isUnproven, type Profile } from '../profiles/profile.ts';
-import type { InspectionDisposition } from '../vocabulary.ts';
+import type { InspectionDisposition, RowState } from '../vocabulary.ts';
 import { decide, type Standing } from './decision.ts';
 import type { Change, Gap, HintEntry, Inspection, ListenerState, RowEntry, Totals } from './entries.ts';
-import { Hindsight, isReborn } from './hindsight.ts';
+import { claimed, Hindsight, isReborn } from './hindsight.ts';
 import { HintLog } from './hint-log.ts';
 import { ListenerLog } from './listener-log.ts';
+import { PayloadMatches } from './payload-matches.ts';
 import { RowBook } from './row-book.ts';
 import { beginStory, continueStory, UNTOLD } from './story.ts';
 import { waitingSince } from './waiting.ts';
@@ -30,21 +31,19 @@ export class Ledger {
   readonly #listener = new ListenerLog();
   readonly #hindsight = new Hindsight();
   readonly #judge: WakeJudge;
+  readonly #payloadMatches = new PayloadMatches();
   #standing: Standing = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
   #reading: Reading | null = null;
   #lastSurfaced: ReadonlySet<string> = new Set();
   #clockOffset = 0;
   #order = 0;
   #at = 0;
-  #lastHintAt = 0;
   #changes: Change[] = [];
 
   constructor(capacity: { hints?: number; rows?: number } = {}) {
     this.hints = new HintLog(capacity.hints);
     this.rows = new RowBook(capacity.rows);
     this.#judge = new WakeJudge(this.#listener, this.hints, (row, verdict) => {
-      const heard = verdict.wake === 'named' || verdict.wake === 'covered';
-      if (heard && row.story.hintAt === null) row.story = { ...row.story, hintAt: this.#lastHintAt };
       this.rows.revision++;
       this.#changes.push({ type: 'verdict', at: this.#at, id: row.id, ...verdict });
     });
@@ -64,6 +63,11 @@ export class Ledger {
 
   get gaps(): readonly Gap[] {
     return this.#listener.gaps;
+  }
+
+  /** Payloads are read as opaque, and keep being the keys of new rows. */
+  get payloadsMatchKeys(): boolean {
+    return this.profile?.payload === 'opaque' && this.#payloadMatches.areUsual;
   }
 
   /** When a fence would first settle a verdict; null when none waits. */
@@ -148,12 +152,12 @@ export class Ledger {
     };
     this.#changes = [hint];
     this.totals.hints++;
-    if (!kind) this.#lastHintAt = at;
     this.#listener.prove(seq, at);
     if (key === null && !kind) this.#judge.namelessHint(seq, at);
     else if (key !== null) {
       const row = this.rows.get(key);
       if (row && this.#judge.lateName(row)) {
+        row.story = { ...row.story, hintAt: at };
         Object.assign(hint, { outcome: 'already-observed', inspection: row.inspection });
       }
     }
@@ -200,6 +204,7 @@ export class Ledger {
       else if (inspection.scope !== 'narrow') this.#answerFruitless(result.rows, inspection);
       if (surfaced.size > 0 || inspection.scope !== 'narrow') this.#lastSurfaced = surfaced;
     }
+    if (this.profile?.payload === 'opaque') this.#payloadMatches.note(this.hints, this.rows, this.profile, inspection);
     if (result.restMs) inspection.restMs = result.restMs;
     this.#hindsight.record(inspection, result);
     const droppedThrough = this.rows.trim();
@@ -250,13 +255,15 @@ export class Ledger {
     const known = this.rows.get(fact.id);
     const before = known?.fact;
     const turnedReady = fact.state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
-    const past = turnedReady ? this.#hindsight.pastOf(fact, known, this.profile) : null;
+    let past = turnedReady ? this.#hindsight.pastOf(fact, known, this.profile) : null;
+    if (!first && fact.state !== 'ready' && fact.state !== before?.state)
+      past = this.#hindsight.pastOfClaimed(fact, known, this.profile);
     const row = known ?? this.#admit(fact, inspection);
     const lastRead = row.inspection;
     row.inspection = inspection;
-    const isNews = !known || turnedReady;
+    const isNews = !known || past !== null;
     const hint = isNews ? this.hints.spendOne(fact.id, inspection) : undefined;
-    if (this.hints.answerNamed(fact.id, 'already-observed', inspection) && !turnedReady) this.#judge.spareName(row);
+    if (this.hints.answerNamed(fact.id, 'already-observed', inspection) && !past) this.#judge.spareName(row);
     if (isNews) surfaced.add(fact.id);
     if (!before || !sameFact(before, fact)) {
       row.fact = fact;
@@ -268,21 +275,24 @@ export class Ledger {
       }
       // An old finished row that a first look or a hint brings up did not move just now.
       const moved = known ? before?.state !== fact.state : !first && !this.#hindsight.isOld(fact, this.profile);
+      // Where no read finds the newest rows, its hint is all that shows a job that is already taken.
+      if (hint && moved && TAKEN.has(fact.state)) past ??= claimed();
       if (past) row.story = beginStory(past, this.#at);
-      else if (moved) row.story = continueStory(row.story, fact.state, this.#at);
+      if (moved || past) row.story = continueStory(row.story, fact.state, this.#at);
       // Nothing rings when a gate opens, just as nothing does when a job comes due.
       if (before?.gate && !fact.gate && fact.state === 'ready')
         row.story = beginStory({ notReady: lastRead, absent: null, change: 'due' }, this.#at);
       if (hint) row.story = { ...row.story, hintAt: hint.at };
       if (past) {
         row.phase = this.listener.phase;
-        row.waiting = waitingSince(fact, past.notReady, this.#at, this.#clockOffset);
+        if (turnedReady) row.waiting = waitingSince(fact, past.notReady, this.#at, this.#clockOffset);
         this.#judge.turnedReady(row, {
           seq,
           at: this.#at,
           first,
           named: hint !== undefined,
           unowed: fact.unowed ?? false,
+          mayNotHaveWaited: !turnedReady && mayNotHaveWaited(fact, this.profile),
           past,
           profile: this.profile,
         });
@@ -318,6 +328,14 @@ export class Ledger {
     this.rows.revision++;
     this.#changes.push({ type: 'decision', at: this.#at, id: row.id, ...decision });
   }
+}
+
+const TAKEN: ReadonlySet<RowState> = new Set(['running', 'done', 'failed']);
+
+/** The table keeps times of pickup or finish, and none of this row's is later than its creation. */
+function mayNotHaveWaited({ createdAt, pickedUpAt, finishedAt }: RowFact, { fields }: Profile): boolean {
+  const isLater = (time: number | null) => time !== null && (createdAt === null || time > createdAt);
+  return Boolean(fields.pickedUpAt || fields.finishedAt) && !isLater(pickedUpAt ?? finishedAt);
 }
 
 /** A hint may trail its row by this much. */

@@ -11,8 +11,8 @@ export const UNTOLD: Story = {
   endedAt: null,
 };
 
-export function beginStory({ notReady, change }: Past, at: number): Story {
-  return { ...UNTOLD, notReadyAt: notReady?.startedAt ?? null, readyAt: at, change };
+export function beginStory({ notReady, change, claimed }: Past, at: number): Story {
+  return { ...UNTOLD, notReadyAt: notReady?.startedAt ?? null, readyAt: claimed ? null : at, change };
 }
 
 /** After a row was seen to enter a state other than ready. */

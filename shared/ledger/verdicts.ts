@@ -38,6 +38,11 @@ export function noHint(channels: readonly string[], basis: Basis): Verdict {
   return { wake: 'no-hint', basis, reason: reason + caveat };
 }
 
+export function noHintBeforeClaim(channels: readonly string[]): Verdict {
+  const reason = `${noHint(channels, 'observed').reason} It was never seen ready, so it may have been inserted as already taken.`;
+  return { wake: 'no-hint', basis: 'inferred', reason };
+}
+
 export function unknown(reason: string): Verdict {
   return { wake: 'unknown', basis: 'unknown', reason };
 }

@@ -4,7 +4,17 @@ import type { Gap, Inspection, RowEntry, Verdict } from './entries.ts';
 import type { Past } from './hindsight.ts';
 import type { HintLog } from './hint-log.ts';
 import type { ListenerLog } from './listener-log.ts';
-import { BEFORE_LISTEN, COVERED, IN_GAP, NAMED, noHint, owedNoHint, silentByDesign, unknown } from './verdicts.ts';
+import {
+  BEFORE_LISTEN,
+  COVERED,
+  IN_GAP,
+  NAMED,
+  noHint,
+  noHintBeforeClaim,
+  owedNoHint,
+  silentByDesign,
+  unknown,
+} from './verdicts.ts';
 
 /** A producer may ring just after its commit, in a transaction of its own. */
 export const GRACE_MS = 1_000;
@@ -17,6 +27,8 @@ interface Sighting {
   first: boolean;
   named: boolean;
   unowed: boolean;
+  /** It may have been inserted as running or finished, as when a library runs a job inline. */
+  mayNotHaveWaited: boolean;
   past: Past;
   profile: Profile;
 }
@@ -116,7 +128,8 @@ export class WakeJudge {
   #atSight({ first, named, unowed, past, profile }: Sighting): Verdict | null {
     if (first) return BEFORE_LISTEN;
     if (named) return NAMED;
-    if (unowed || profile.promise.on.length === 0)
+    // Which rows are owed a hint is told by columns that a claim changes.
+    if ((unowed && !past.claimed) || profile.promise.on.length === 0)
       return owedNoHint(profile.promise.otherwise ?? 'it promises none for such a job');
     if (!past.notReady)
       return unknown('No earlier inspection could have shown it, so it may have been ready all along.');
@@ -128,10 +141,13 @@ export class WakeJudge {
     return this.#listener.hearingSinceSeq === null ? this.#deaf() : null;
   }
 
-  #afterFence({ past, profile }: Sighting, { method }: EvidenceOf<'fence-sent'>): Verdict {
+  #afterFence({ unowed, mayNotHaveWaited, past, profile }: Sighting, { method }: EvidenceOf<'fence-sent'>): Verdict {
     const { throttleMs } = profile.promise;
     if (throttleMs && this.#namelessHintAt + throttleMs >= (past.notReady?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
+    }
+    if (unowed || mayNotHaveWaited) {
+      return unknown('No hint came, but a worker had taken it when it was first seen, and it may have been owed none.');
     }
     // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
     const from: Inspection | null = past.change === 'insert' ? past.absent : past.notReady;
@@ -143,6 +159,7 @@ export class WakeJudge {
     if (this.#hints.lostNameSeq > from.startedSeq) {
       return unknown('More hints came than could be looked up, and one of them may have named it.');
     }
+    if (past.claimed) return noHintBeforeClaim(promised);
     return noHint(promised, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
   }
 

@@ -44,6 +44,8 @@ function timed(byTable: number | null, seen: number | null): Told {
 function hint({ story, verdict, awaitingVerdict }: RowEntry): Told {
   if (story.hintAt !== null) return { value: story.hintAt, note: 'by Doorbell' };
   if (awaitingVerdict) return untimed('not yet');
+  if (verdict?.wake === 'named') return untimed('yes', 'after it was taken');
+  if (verdict?.wake === 'covered') return untimed('perhaps', 'a hint came then, but it names no job');
   return untimed(verdict?.wake === 'no-hint' ? 'none came' : 'not seen', verdict?.wake);
 }
 

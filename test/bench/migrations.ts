@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { migrateBesideTraffic, PARTITIONED_JOBS } from '../support/migrations.ts';
 import { doorbell, launch } from './command.ts';
@@ -27,6 +28,7 @@ export function migrations(server: Target) {
     const clients = [await connect(target), await connect(target)];
     const unused = [...clients];
     const { deadlocks, jobs, longestMs } = await migrateBesideTraffic(() => unused.pop(), MIGRATIONS);
+    await pause(1_000);
     await Promise.all([watch.stop(), reading, ...clients.map((each) => each.end())]);
     console.log(`\n${MIGRATIONS} partition migrations beside \`watch\`, on 60 partitions at 50 hints a second`);
     console.log(`  deadlocks ${deadlocks} ${verdict('none', deadlocks === 0)}; longest ${longestMs.toFixed(0)} ms`);

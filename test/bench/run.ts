@@ -15,6 +15,7 @@ import { recordings } from './recordings.ts';
 import { roundTrips } from './round-trips.ts';
 import { startUp } from './start-up.ts';
 import { tap } from './tap.ts';
+import { verdicts } from './verdicts.ts';
 import { painted, storm } from './window.ts';
 
 const MEASURES = {
@@ -23,6 +24,7 @@ const MEASURES = {
   burst,
   storm,
   producers,
+  verdicts,
   migrations,
   idle,
   'dead-listener': deadListener,

@@ -26,6 +26,16 @@ subscribe('net.client.socket', ({ socket }) => {
   });
 });
 
+const judgedSince = new WeakMap();
+
+/** A job that is judged without having been seen ready. Its move is not the one that wrote this version. */
+function noteClaimed(row, at) {
+  const { readyAt, notReadyAt, change } = row.story;
+  if (readyAt !== null || !(row.verdict || row.awaitingVerdict) || judgedSince.get(row) === notReadyAt) return;
+  judgedSince.set(row, notReadyAt);
+  notes.push({ type: 'sighting', at, id: row.id, claimed: change === 'due' || change === 'retry' ? 'later' : 'first' });
+}
+
 function note(changes, evidence) {
   const { type, at } = evidence;
   const { rows } = session.ledger;
@@ -34,6 +44,7 @@ function note(changes, evidence) {
   for (const change of changes) {
     if (change.type === 'row' && change.state === 'ready')
       notes.push({ type: 'sighting', at, id: change.id, xid: rows.get(change.id).fact.version });
+    else if (change.type === 'row') noteClaimed(rows.get(change.id), at);
     if (change.type === 'hint') notes.push({ type: 'hint', at, payload: change.payload });
     if (['verdict', 'finding', 'phase', 'gap'].includes(change.type)) notes.push(change);
   }

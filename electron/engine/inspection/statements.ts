@@ -1,4 +1,4 @@
-// Every statement of an inspection. None locks a row, counts the table or scans it by xmin.
+// Every statement of an inspection. None locks a row, counts the table or scans all of it by xmin.
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Rank } from '../../../shared/profiles/rank.ts';
 import { quoteTable } from '../../../shared/quote.ts';
@@ -14,6 +14,12 @@ export interface Mark {
   time: string;
 }
 
+/** The transactions whose writes an earlier read could not see: all from one id upwards, and those listed. */
+export interface Unseen {
+  from: number;
+  running: number[];
+}
+
 export class Statements {
   readonly profile: Profile;
   readonly #table: string;
@@ -23,7 +29,7 @@ export class Statements {
   readonly #columns: string;
   readonly #select: string;
   readonly #rank: string;
-  readonly #rankParameter: string;
+  readonly #rankIn: (parameter: string) => string;
   readonly #finished: string;
 
   constructor(profile: Profile) {
@@ -37,7 +43,7 @@ export class Statements {
     this.#finished = `(${profile.state}) IN ('done', 'failed', 'cancelled')`;
     const byTime = profile.newest === 'createdAt' && profile.fields.createdAt;
     this.#rank = byTime || this.#key;
-    this.#rankParameter = byTime ? `to_timestamp(0) + make_interval(secs => $1::bigint / 1e6)` : '$1::bigint';
+    this.#rankIn = (n) => (byTime ? `to_timestamp(0) + make_interval(secs => ${n}::bigint / 1e6)` : `${n}::bigint`);
   }
 
   byKey(keys: readonly string[]): Statement {
@@ -48,10 +54,20 @@ export class Statements {
 
   /** The newest rows above a rank, or at and below it. */
   newest(side: '>' | '<=', rank: Rank | null, most: number): Statement {
-    const bound = rank === null ? 'IS NOT NULL' : `${side} ${this.#rankParameter}`;
+    const bound = rank === null ? 'IS NOT NULL' : `${side} ${this.#rankIn('$1')}`;
     return {
       text: this.#newest(this.#columns, bound, most),
       values: rank === null ? [] : [String(rank)],
+    };
+  }
+
+  /** The rows between two ranks that those transactions inserted or changed. */
+  changed(above: Rank | null, top: Rank, { from, running }: Unseen, most: number): Statement {
+    const floor = above === null ? '' : `AND ${this.#rank} > ${this.#rankIn('$4')}`;
+    const bound = `<= ${this.#rankIn('$1')} ${floor} AND (age(j.xmin) <= age($2::xid) OR j.xmin = ANY ($3::xid[]))`;
+    return {
+      text: this.#newest(this.#columns, bound, most),
+      values: [String(top), String(from), running.map(String), ...(above === null ? [] : [String(above)])],
     };
   }
 

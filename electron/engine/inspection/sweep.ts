@@ -13,12 +13,15 @@ export class Sweep {
     return { bounds: statements.pageBounds(this.#after), rows: statements.pageRows(this.#after, since) };
   }
 
-  /** Returns the ids of the finished rows, if this one page was the whole table. */
-  advance(bounds: TextRow, now: Mark, pageable: boolean): string[] | null {
+  /** The ids of the finished rows, if the page just read was the whole table. */
+  finishedIn(bounds: TextRow): string[] | null {
+    return this.#after === null && Number(bounds.size) < SWEEP_ROWS ? JSON.parse(bounds.finished ?? '[]') : null;
+  }
+
+  advance(bounds: TextRow, now: Mark, pageable: boolean): void {
     const isFirst = this.#after === null;
     const isLast = Number(bounds.size) < SWEEP_ROWS;
     if (isFirst) [this.#lastLapBegan, this.#lapBegan] = [this.#lapBegan, now];
     this.#after = isLast || !pageable ? null : (bounds.last as string);
-    return isFirst && isLast ? JSON.parse(bounds.finished ?? '[]') : null;
   }
 }

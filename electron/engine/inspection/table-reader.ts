@@ -5,14 +5,17 @@ import { type Rank, rankOf } from '../../../shared/profiles/rank.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection, Statement } from '../postgres/query-connection.ts';
 import { mayBeLocked, withHolders } from './holders.ts';
+import { NewRanks, parseSnapshot } from './new-ranks.ts';
 import { partialReason } from './partial-reason.ts';
 import { toMs, toRowFact } from './row-columns.ts';
 import { type Mark, Statements } from './statements.ts';
 import { Sweep } from './sweep.ts';
 
 export const QUICK_HEAD_ROWS = 100;
-const FRESH_ROWS = 1_000;
+const FRESH_ROWS = 5_000;
 const RECENT_ROWS = 100;
+/** More names than this are mostly those of new rows, and only the others are looked up. */
+const FEW_NAMES = 10;
 
 export interface ReadRequest {
   scope: Scope;
@@ -25,7 +28,9 @@ export interface ReadRequest {
   onFirst?(rows: RowFact[]): void;
 }
 
-type Part = 'named' | 'fresh' | 'recent' | 'head' | 'strays' | 'page' | 'moved' | 'bounds' | 'standing';
+type Part = 'named' | 'fresh' | 'recent' | 'changed' | 'head' | 'strays' | 'page' | 'moved' | 'bounds' | 'standing';
+
+const ROW_PARTS = ['strays', 'page', 'moved', 'changed', 'recent', 'fresh', 'named'] as const;
 
 /** Does one inspection's reading, and says how far it saw. It judges nothing. */
 export class TableReader {
@@ -34,7 +39,9 @@ export class TableReader {
   headSize = 0;
   readonly #query: QueryConnection;
   readonly #sweep = new Sweep();
+  readonly #newRanks = new NewRanks();
   #top: Rank | null = null;
+  #finished: ReadonlySet<string> | null = null;
   #lastFull: Mark | null = null;
   #rowSecurity = true;
 
@@ -53,28 +60,37 @@ export class TableReader {
     });
     const found = new Map([...plan.keys()].map((part, index) => [part, answers[index] as TextRow[]]));
     const standing = found.get('standing')?.[0] as TextRow;
-    const [oldestTransaction = 0, nextTransaction = 0] = (standing.snapshot as string).split(':', 2).map(toXid);
+    const snapshot = parseSnapshot(standing.snapshot as string);
     const rowSecurity = standing.secured === 't';
     this.#rowSecurity = rowSecurity;
 
     const head = found.get('head');
-    const reach: Reach = { head: head !== undefined && head.length <= headCap, ...this.#newestReach(found) };
-    if (head && (scope === 'full' || reach.head || this.headSize <= headCap)) this.headSize = head.length;
     const rows = new Map<string, TextRow>();
     collect(rows, head?.slice(0, headCap));
-    for (const part of ['strays', 'page', 'moved', 'recent', 'fresh', 'named'] as const) collect(rows, found.get(part));
+    for (const part of ROW_PARTS) collect(rows, found.get(part));
+    const bounds = found.get('bounds')?.[0];
+    const finished = bounds ? this.#sweep.finishedIn(bounds) : null;
 
     const followUpBegan = performance.now();
-    const leftover = request.leftover(rows).filter((key) => !rows.has(key));
+    // A job that came and went between two reads is in no other list, unless an index finds the newest.
+    const justFinished = finished?.filter((id) => this.#finished?.has(id) === false) ?? [];
+    const wanted = new Set([...(plan.has('named') ? [] : keys), ...request.leftover(rows), ...justFinished]);
+    const leftover = [...wanted].filter((key) => !rows.has(key));
     if (leftover.length > 0) collect(rows, (await this.#query.read([this.statements.byKey(leftover)]))[0]);
     const facts = await withHolders(this.#query, this.statements.profile, [...rows.values()]);
     const followUpMs =
       leftover.length > 0 || [...rows.values()].some(mayBeLocked) ? performance.now() - followUpBegan : 0;
 
-    const bounds = found.get('bounds')?.[0];
+    // Only now that nothing more can fail, or the next read would begin after rows that were never reported.
+    const reach: Reach = { head: head !== undefined && head.length <= headCap, ...this.#newestReach(found) };
+    if (head && (scope === 'full' || reach.head || this.headSize <= headCap)) this.headSize = head.length;
+    const changed = found.get('changed');
+    if (changed?.length === FRESH_ROWS) this.#newRanks.clear();
+    if (changed || found.has('recent') || !this.#lastFull) this.#newRanks.readAgain(snapshot);
     if (bounds) {
-      this.#lastFull = { oldestTransaction, time: standing.began as string };
-      const finished = this.#sweep.advance(bounds, this.#lastFull, this.statements.profile.key.indexed !== false);
+      this.#lastFull = { oldestTransaction: snapshot.oldest, time: standing.began as string };
+      this.#sweep.advance(bounds, this.#lastFull, this.statements.profile.key.indexed !== false);
+      this.#finished = finished && !rowSecurity ? new Set(finished) : null;
       if (finished && reach.head) reach.table = { finished };
     }
     const { profile } = this.statements;
@@ -83,7 +99,7 @@ export class TableReader {
       serverMs: serverTime - (toMs(standing.began) as number) + followUpMs,
       result: {
         serverTime,
-        nextTransaction,
+        nextTransaction: snapshot.next,
         rowSecurity,
         mayUpdate: standing.updatable === 't',
         rows: this.#inListOrder(facts),
@@ -99,10 +115,14 @@ export class TableReader {
     const plan = new Map<Part, Statement>();
     const ranked = statements.profile.newest !== null;
     const wide = scope === 'quick' || scope === 'full';
-    if (keys.length > 0) plan.set('named', statements.byKey(keys));
-    if (ranked && scope !== 'recheck') {
+    const readsNewest = ranked && scope !== 'recheck';
+    if (keys.length > 0 && !(readsNewest && keys.length > FEW_NAMES)) plan.set('named', statements.byKey(keys));
+    if (readsNewest) {
       plan.set('fresh', statements.newest('>', this.#top, this.#freshCap));
       if (wide && this.#top !== null) plan.set('recent', statements.newest('<=', this.#top, RECENT_ROWS));
+      const { rows, above, unseen, isDue } = this.#newRanks;
+      if (this.#top !== null && unseen && rows > RECENT_ROWS && (wide || isDue))
+        plan.set('changed', statements.changed(above, this.#top, unseen, FRESH_ROWS));
     }
     if (wide && !skipHead) plan.set('head', statements.head(headCap + 1));
     if (scope === 'full') {
@@ -128,7 +148,8 @@ export class TableReader {
     const rank = (row: TextRow | undefined) => (row ? rankOf(toRowFact(row), this.statements.profile) : null);
     let above = this.#top;
     if (fresh.length === this.#freshCap) above = rank(fresh.at(-1));
-    else if (recent) above = recent.length === RECENT_ROWS ? rank(recent.at(-1)) : null;
+    if (fresh.length > 0 && this.#lastFull) this.#newRanks.add(above, fresh.length);
+    if (recent && fresh.length < this.#freshCap) above = recent.length === RECENT_ROWS ? rank(recent.at(-1)) : null;
     const wasCapped = fresh.length === this.#freshCap || recent?.length === RECENT_ROWS;
     if (fresh.length > 0 || recent) this.#top = rank(fresh[0] ?? recent?.[0]);
     // A row stamped `infinity` has no rank to stop at.
@@ -147,9 +168,4 @@ export class TableReader {
 
 function collect(into: Map<string, TextRow>, rows: readonly TextRow[] = []): void {
   for (const row of rows) if (row.id !== null) into.set(row.id as string, row);
-}
-
-/** Row versions carry only the low 32 bits of a transaction id. */
-function toXid(xid8: string): number {
-  return Number(BigInt.asUintN(32, BigInt(xid8)));
 }

@@ -18,6 +18,7 @@ export class QueueKeeper {
   readonly #inspector: Inspector;
   #refreshedAt = performance.now();
   #refreshedFor: unknown = null;
+  #chosen: Partial<Profile> = {};
 
   constructor(queue: Queue, journal: Journal, listener: Listener, inspector: Inspector) {
     this.#queue = queue;
@@ -45,7 +46,13 @@ export class QueueKeeper {
     );
   }
 
-  #adopt(profile: Profile): void {
+  readPayloadsAsIds(): void {
+    this.#chosen = { payload: 'id' };
+    this.#adopt(this.#journal.ledger.profile as Profile);
+  }
+
+  #adopt(found: Profile): void {
+    const profile = { ...found, ...this.#chosen };
     const before = this.#journal.ledger.profile as Profile;
     this.payloads = new PayloadReader(profile);
     this.#inspector.adopt(profile);

@@ -170,6 +170,11 @@ export class Session {
     await this.#listener.setChannel(this.#listener.channels.has(name) ? name : parseChannel(name), false);
   }
 
+  /** From now on, as with `--payload id`. See `ledger.payloadsMatchKeys`. */
+  readPayloadsAsIds(): void {
+    this.#keeper?.readPayloadsAsIds();
+  }
+
   /** `keys` are rows to bring into the ledger, wherever they stand in the queue. */
   async inspect(keys: readonly string[] = []): Promise<void> {
     if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);

@@ -18,10 +18,19 @@ export function tellIfRecordingFails({ recorder }: Session): void {
   });
 }
 
+function offerIdsOnce(session: Session): void {
+  const stop = session.subscribe((_changes, { type }) => {
+    if (type !== 'inspection-ended' || !session.ledger.payloadsMatchKeys) return;
+    stop();
+    tell("The payloads keep matching new jobs' ids. Add --payload id, and each job is tied to its own hint.");
+  });
+}
+
 export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
   const timeUp = () => (flags.for === undefined ? [] : [delay(flags.for, undefined, { ref: false })]);
   const session = await sessionOf(connection, flags);
   tellIfRecordingFails(session);
+  if (!flags.payload) offerIdsOnce(session);
   await streamLedger(session, {
     json: flags.json,
     run: ({ interrupted }) => Promise.race([interrupted, ...timeUp()]),

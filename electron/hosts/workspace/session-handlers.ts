@@ -12,6 +12,9 @@ export function sessionHandlers(workspace: Workspace) {
     'session.inspect': async ({ sessionId }: Input<'session.inspect'>) => {
       await sessionOf(sessionId).inspect();
     },
+    'session.readPayloadsAsIds': ({ sessionId }: Input<'session.readPayloadsAsIds'>) => {
+      sessionOf(sessionId).readPayloadsAsIds();
+    },
     'channel.add': async ({ sessionId, channel }: Input<'channel.add'>) => {
       await sessionOf(sessionId).addChannel(channel);
     },

@@ -191,13 +191,10 @@ test.each([
 ])('a table that makes Doorbell back off %s', async (_, index, expected) => {
   const db = await ringingQueue();
   await db.sql(`${HISTORY}; ${index}`);
-  const lock = await db.connect();
+  // The planner works this check out for every statement, so each read is slow on any machine.
+  await db.sql(`CREATE FUNCTION slowly() RETURNS boolean IMMUTABLE LANGUAGE sql AS 'SELECT pg_sleep(0.04) IS NOT NULL';
+    ALTER TABLE jobs ADD CHECK (slowly()); ALTER DATABASE ${db.name} SET constraint_exclusion = on`);
   const watch = await watching(db, { rhythm: { sampleMs: 100, ...NO_RECONCILING } });
-  // A read that waits for a lock costs as much of the server's time as a slow one. One alone is taken for a stall.
-  for (let read = 0; read < 2; read++) {
-    await lock.query('BEGIN; LOCK jobs');
-    await Promise.all([lock.query('SELECT pg_sleep(0.7); COMMIT'), watch.session.inspect()]);
-  }
   await until(() => watch.ledger.inspection.restMs && watch.session.diagnosis.situation.survey);
   const found = watch.changes('finding').filter(({ code }) => code === 'claim-index-missing');
   expect(found).toEqual(

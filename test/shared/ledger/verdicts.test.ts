@@ -143,6 +143,79 @@ describe('wake verdicts', () => {
   });
 });
 
+describe('a job that a worker took before any inspection saw it ready', () => {
+  const taken = (world, options, state = 'done') => world.insert(1, options).update(1, state);
+
+  test.each(['running', 'done', 'failed'])('is named when %s, whether the hint or the row is read first', (state) => {
+    expect(taken(started(), {}, state).deliver().inspect().wake(1)).toBe('named');
+    const late = taken(started(), {}, state).inspect();
+    expect(late.wake(1)).toBe(null);
+    const { verdict, story, waiting } = late.pass(5).deliver().ledger.rows.get('1');
+    expect([verdict.wake, story.hintAt, story.readyAt, waiting]).toEqual(['named', late.now, null, null]);
+  });
+
+  test('is covered, in a gap or without a hint like any other', () => {
+    expect(
+      taken(started({ payload: 'opaque' }))
+        .deliver()
+        .inspect()
+        .wake(1),
+    ).toBe('covered');
+    expect(taken(started().cut()).connect().inspect().wake(1)).toBe('in-gap');
+    const silent = taken(started({ promise: { on: ['insert'], sameTransaction: true } }), SILENT);
+    expect(silent.inspect().settle().ledger.rows.get('1').verdict).toMatchObject({
+      wake: 'no-hint',
+      basis: 'inferred',
+    });
+  });
+
+  test('is not accused when its times show no pickup', () => {
+    const inline = started({ fields: { pickedUpAt: 'j.started_at' } }).insert(1, { ...SILENT, state: 'done' });
+    expect(inline.inspect().settle().wake(1)).toBe('unknown');
+  });
+
+  test('is not excused by a promise that only a waiting row can meet', () => {
+    const world = taken(started({ payload: 'opaque' }))
+      .deliver()
+      .begin();
+    world.running.rows[0].unowed = true;
+    expect(world.end().wake(1)).toBe('covered');
+  });
+
+  test('is silent by design if it came due, or was retried', () => {
+    const scheduled = started().insert(1, { state: 'scheduled' }).deliver().inspect();
+    expect(scheduled.wake(1)).toBe(null);
+    expect(scheduled.update(1, 'done').inspect().wake(1)).toBe('silent-by-design');
+    expect(taken(started()).deliver().inspect().update(1, 'running').inspect().wake(1)).toBe('silent-by-design');
+  });
+
+  test('gets no verdict if it was finished before Doorbell came', () => {
+    const world = new World().insert(1, { state: 'done' }).insert(2, { state: 'done' }).insert(3, { state: 'done' });
+    world.connect().inspect({ newest: 1 }).ring(1).deliver().inspect().settle();
+    expect(world.ledger.rows.list.map(({ verdict }) => verdict)).toEqual([null, null, null]);
+  });
+});
+
+describe('opaque payloads', () => {
+  const rungWith = (payloadOf) => {
+    const world = started({ payload: 'opaque' });
+    for (let id = 1; id <= 12; id++) world.pass(3000).insert(id, SILENT).ring(payloadOf(id)).deliver().inspect();
+    return world.ledger;
+  };
+
+  test("never give a job the time of a hint that may be another's", () => {
+    expect(rungWith(() => '').rows.get('1')).toMatchObject({ verdict: { wake: 'covered' }, story: { hintAt: null } });
+  });
+
+  test.each([
+    ["each new row's key", (id) => id, true],
+    ['a queue name', () => 'mail', false],
+    ['a tenant that shares its number with an old row', (id) => 1 + (id % 6), false],
+  ])('that are %s match keys or not', (_, payloadOf, matches) => {
+    expect(rungWith(payloadOf).payloadsMatchKeys).toBe(matches);
+  });
+});
+
 describe('hint outcomes', () => {
   const outcomes = (world) => world.ledger.hints.toArray().map(({ outcome }) => outcome);
 

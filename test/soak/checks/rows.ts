@@ -16,7 +16,7 @@ export function checkRows({ moves, notes, lastJob }) {
       if (during.some(({ ready }) => !ready.includes(job))) problems.push(`job ${job} stayed ready, and was not shown`);
     }
   }
-  for (const { id, xid, at } of sightings) {
+  for (const { id, xid, at } of sightings.filter(({ claimed }) => !claimed)) {
     const move = jobs.get(id)?.find((each) => each.xid === xid);
     if (!move || !makesReady(move) || at + 1 < move.dueAt) problems.push(`job ${id} was shown ready, and was not`);
   }

@@ -70,7 +70,10 @@ function sightingsIn(notes, jobs) {
     // A job that turns ready again while it awaits a verdict is first given the one that it was owed.
     if (note.type === 'verdict') (last.before?.verdicts.length === 0 ? last.before : last).verdicts.push(note);
     if (note.type !== 'sighting') continue;
-    const move = jobs.get(note.id)?.find((each) => each.xid === note.xid && makesReady(each));
+    const readied = jobs.get(note.id)?.filter((each) => makesReady(each) && each.committedAt <= note.at + 1) ?? [];
+    const move = note.claimed
+      ? readied.at(note.claimed === 'first' ? 0 : -1)
+      : readied.find((each) => each.xid === note.xid);
     const sighting = { ...note, move, verdicts: [], before: last };
     latest.set(note.id, sighting);
     if (move) sightings.push(sighting);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { BUSY_JOBS, runBusyQueue } from '../../../support/busy-queue.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { relayTo } from '../../../support/relay.ts';
 import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../support/session.ts';
@@ -71,6 +72,46 @@ test.each([200, 20_000])('among %i finished rows, an old one that is retried is 
   const watch = await watching(db);
   await db.sql("UPDATE jobs SET status = 'pending' WHERE id = 7");
   expect(await watch.verdict(7)).toMatchObject({ wake: 'silent-by-design' });
+});
+
+test.each([
+  ['integer', 'id', 'named'],
+  ['uuid', 'opaque', 'covered'],
+])('beside a fast worker, every job gets its verdict and is seen to end (%s keys)', async (key, payload, wake) => {
+  const db = await createDatabase();
+  // Too many rows for one page of the sweep, which would list them all.
+  await db.sql(`${BUSY_JOBS[key]}; ${backlog(6000, 'done')}`);
+  const watch = await watching(db, { queue: { payload }, rhythm: NO_RECONCILING });
+  const { jobs } = await runBusyQueue(db.connect, 1500, 1);
+  const judged = () => watch.ledger.rows.list.filter(({ verdict }) => verdict?.wake === wake);
+  await until(() => judged().length === jobs);
+  await watch.session.inspect();
+  expect(judged().filter(({ fact }) => fact.state !== 'done')).toEqual([]);
+  expect(judged().some(({ story }) => story.readyAt === null)).toBe(true);
+});
+
+test('on a small table with no index on its newest rows, a job that came and went gets a verdict', async () => {
+  const db = await createDatabase();
+  await db.sql('CREATE TABLE jobs (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), status text)');
+  const watch = await watching(db);
+  const [{ id }] = await db.sql(`BEGIN; INSERT INTO jobs (status) VALUES ('pending'); NOTIFY bell;
+    UPDATE jobs SET status = 'done'; COMMIT; SELECT id FROM jobs`);
+  expect(await watch.verdict(id)).toMatchObject({ wake: 'covered' });
+});
+
+test('payloads can be read as ids from the middle of a session', async () => {
+  const db = await queue();
+  const watch = await watching(db);
+  let id = 0;
+  await until(async () => {
+    await db.sql(ENQUEUE);
+    expect(await watch.verdict(++id)).toMatchObject({ wake: 'covered' });
+    return watch.ledger.payloadsMatchKeys;
+  });
+  watch.session.readPayloadsAsIds();
+  await db.sql(`INSERT INTO jobs (status) VALUES ('queued'); ${ENQUEUE}`);
+  expect([(await watch.verdict(id + 1)).wake, (await watch.verdict(id + 2)).wake]).toEqual(['no-hint', 'named']);
+  expect([watch.ledger.profile.payload, watch.ledger.payloadsMatchKeys]).toEqual(['id', false]);
 });
 
 test('a row is followed from scheduled to gone, with the decision that each state permits', async () => {

@@ -26,6 +26,16 @@ describe('JSON Lines', () => {
     expect(cli.events().at(-1)).toEqual({ type: 'summary', at, hints: 1, rows: 1, gaps: 0 });
   });
 
+  test('where payloads keep matching ids, it offers once to read them so', async () => {
+    const db = await createQueue();
+    const cli = await startWatch([db.url, '--table', 'jobs', '--channel', 'bell', '--json']);
+    for (let jobs = 1; jobs <= 8; jobs++) {
+      await db.sql(ENQUEUE);
+      await cli.waitFor(() => cli.events('verdict').length === jobs);
+    }
+    expect((await cli.stop()).stderr).toMatch(/^[^\n]+Add --payload id[^\n]+\n$/);
+  });
+
   test('a channel needs no table, and its payloads arrive intact yet printable', async () => {
     const db = await createQueue();
     const cli = await startWatch(['--channel', 'one', '--channel', 'Two words', '--json'], { DATABASE_URL: db.url });

@@ -1,0 +1,68 @@
+import type { Rank } from '../../../shared/profiles/rank.ts';
+import type { Unseen } from './statements.ts';
+
+const KEPT_ROWS = 3_000;
+const KEPT_MS = 3_000;
+const READ_EVERY_MS = 250;
+
+interface Snapshot {
+  oldest: number;
+  next: number;
+  running: number[];
+}
+
+/** From pg_current_snapshot(). Row versions carry only the low 32 bits of a transaction id. */
+export function parseSnapshot(text: string): Snapshot {
+  const [oldest = 0, next = 0, ...running] = (text.match(/\d+/g) ?? []).map((id) => Number(BigInt(id) & 0xffffffffn));
+  return { oldest, next, running };
+}
+
+/**
+ * The ranks at which rows have lately appeared. On a busy table they are read again for what has changed there:
+ * keys and times are handed out before commit, so new rows also appear below the newest one seen.
+ */
+export class NewRanks {
+  /** How many rows have been found at these ranks. */
+  rows = 0;
+  /** The transactions that the last reading of these ranks could not see. */
+  unseen: Unseen | null = null;
+  /** Oldest first. */
+  #stretches: { above: Rank | null; rows: number; at: number }[] = [];
+  #lastRead: { at: number; snapshot: Snapshot } | null = null;
+
+  get above(): Rank | null {
+    return this.#stretches[0]?.above ?? null;
+  }
+
+  get isDue(): boolean {
+    return performance.now() - (this.#lastRead?.at ?? 0) >= READ_EVERY_MS;
+  }
+
+  add(above: Rank | null, rows: number): void {
+    this.#stretches.push({ above, rows, at: performance.now() });
+    this.rows += rows;
+  }
+
+  clear(): void {
+    this.#stretches = [];
+    this.rows = 0;
+  }
+
+  readAgain(snapshot: Snapshot): void {
+    const now = performance.now();
+    // A stretch stays until it has been read again a while after it appeared.
+    for (let [first] = this.#stretches; first && now - first.at > READ_EVERY_MS; [first] = this.#stretches) {
+      if (this.rows <= KEPT_ROWS && now - first.at <= KEPT_MS) break;
+      this.rows -= first.rows;
+      this.#stretches.shift();
+    }
+    // The oldest running id also covers savepoints, whose ids a snapshot does not list. But under one long
+    // transaction every row would count as changed, so it reaches back by one reading at most.
+    const earlier = this.#lastRead?.snapshot.next ?? snapshot.oldest;
+    this.unseen = {
+      from: ((snapshot.oldest - earlier) | 0) > 0 ? snapshot.oldest : earlier,
+      running: snapshot.running,
+    };
+    this.#lastRead = { at: now, snapshot };
+  }
+}

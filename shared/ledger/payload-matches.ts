@@ -1,0 +1,37 @@
+import { parseKey } from '../profiles/key.ts';
+import type { Profile } from '../profiles/profile.ts';
+import type { Inspection } from './entries.ts';
+import type { HintLog } from './hint-log.ts';
+import type { RowBook } from './row-book.ts';
+
+const SAMPLED = 20;
+const FEWEST = 5;
+const USUAL_SHARE = 0.8;
+/** A tenant's number may equal some row's key, but not that of a row which is new just then. */
+const NEW_FOR_MS = 2_000;
+
+/** Tells whether opaque payloads keep being the keys of new rows. It samples, so that a flood costs nothing. */
+export class PayloadMatches {
+  /** For each of the latest hints sampled: the new row that it matched. */
+  #matches: (string | null)[] = [];
+  #sampledSeq = 0;
+
+  get areUsual(): boolean {
+    const rows = new Set(this.#matches.filter((id) => id !== null)).size;
+    return rows >= FEWEST && rows >= USUAL_SHARE * this.#matches.length;
+  }
+
+  /** Call when the inspection's rows are in the ledger. */
+  note(hints: HintLog, rows: RowBook, { key }: Profile, { scope, startedSeq }: Inspection): void {
+    if (scope === 'recheck') return;
+    for (let index = Math.max(0, hints.length - SAMPLED); index < hints.length; index++) {
+      const hint = hints.at(index);
+      if (!hint || hint.seq <= this.#sampledSeq || hint.seq > startedSeq || hint.class) continue;
+      const row = rows.get(parseKey(hint.payload, key.type) ?? '');
+      const isNew = row && row.foundBy !== 'initial' && Math.abs(row.foundAt - hint.at) < NEW_FOR_MS;
+      this.#matches.push(isNew ? row.id : null);
+    }
+    this.#sampledSeq = startedSeq;
+    if (this.#matches.length > SAMPLED) this.#matches = this.#matches.slice(-SAMPLED);
+  }
+}
