@@ -54,3 +54,8 @@ export interface Stage {
   status: 'pass' | 'warn' | 'fail';
   detail: string;
 }
+
+/** Two names of connections are the same if this gives the same for both. */
+export function nameKey(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}

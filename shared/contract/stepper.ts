@@ -1,9 +1,19 @@
 import { z } from 'zod';
+import { BULK_ACTIONS, type BulkPlan, type BulkResult, MOST_BULK_JOBS } from '../steps/bulk.ts';
 import type { InsertColumn, StepperState, StepRecord } from '../steps/state.ts';
 import { stepSchema } from '../steps/step.ts';
+import { jobFilterSchema } from './browse.ts';
 import { inSession } from './in-session.ts';
 
 const statement = z.string().max(100_000).optional();
+
+/** With `jobs`, those jobs. Otherwise all that match the filter. */
+const bulkRequestSchema = z.object({
+  action: z.enum(BULK_ACTIONS),
+  jobs: z.array(z.string().max(10_000)).max(MOST_BULK_JOBS).optional(),
+  filter: jobFilterSchema.optional(),
+});
+export type BulkRequest = z.infer<typeof bulkRequestSchema>;
 
 export const stepperRequestSchemas = {
   'stepper.arm': inSession.extend({ armed: z.boolean(), typedName: z.string().max(10_000).optional() }),
@@ -11,6 +21,9 @@ export const stepperRequestSchemas = {
   'stepper.preview': inSession.extend({ step: stepSchema }),
   'stepper.columns': inSession,
   'stepper.ownSql': inSession.extend({ enqueue: statement, claim: statement }),
+  'bulk.plan': inSession.extend(bulkRequestSchema.shape),
+  'bulk.run': inSession.extend({ planId: z.int() }),
+  'bulk.stop': inSession,
 };
 
 export interface StepPreview {
@@ -22,6 +35,8 @@ export interface StepperOutputs {
   'stepper.run': StepRecord;
   'stepper.preview': StepPreview;
   'stepper.columns': InsertColumn[];
+  'bulk.plan': BulkPlan;
+  'bulk.run': BulkResult;
 }
 
 export interface StepperUpdate {

@@ -1,4 +1,5 @@
 import type { ProducerDisposition } from '../vocabulary.ts';
+import type { BulkProgress } from './bulk.ts';
 import type { ActorName, Step, StepName } from './step.ts';
 
 export type StepOutcome = 'ok' | 'refused' | 'failed' | 'unknown';
@@ -79,6 +80,8 @@ export interface StepperState {
   /** Set while jobs that a step put back in the queue have had no hint. */
   stranded: Notice | null;
   mayInsertSilently: boolean;
+  /** The bulk action under way. */
+  bulk: BulkProgress | null;
   ownSql: OwnSql;
 }
 

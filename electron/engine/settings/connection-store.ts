@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import {
   type ConnectionDraft,
   connectionDraftSchema,
+  nameKey,
   type QueueRequest,
   type Route,
   type SavedConnection,
@@ -11,7 +12,7 @@ import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { builtIn } from '../../../shared/profiles/built-in.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Environment } from '../connect/target.ts';
-import { type Entry, nameKey } from './format.ts';
+import type { Entry } from './format.ts';
 import {
   allEndpoints,
   anchored,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
+import { nameKey, queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
 import { parseDocument } from '../../../shared/json-document.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { COLOURS, ENVIRONMENTS } from '../../../shared/vocabulary.ts';
@@ -36,10 +36,6 @@ const settingsSchema = z.looseObject({
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type Entry = Settings['connections'][number];
-
-export function nameKey(name: string): string {
-  return name.trim().normalize().toLowerCase();
-}
 
 export function unusable(path: string, cause: string, remedy = 'correct it, or move it away'): UserError {
   return new UserError(`The settings file ${path} ${cause}; ${remedy}. It was left untouched.`);

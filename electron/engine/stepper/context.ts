@@ -18,7 +18,7 @@ export interface QueueContext {
   inserted: Set<string>;
   /** Jobs that a step has put back in the queue, and that have had no hint since. */
   unrung: ReadonlySet<string>;
-  /** The jobs of the finding `running-too-long`, each with the time of the claim that was judged. */
+  /** The jobs of the finding `running-too-long`, each with a time on the server that its claim came before. */
   runningTooLong: ReadonlyMap<string, number>;
   /** Reads from outside the actors' transactions. */
   readConnection: QueryConnection;

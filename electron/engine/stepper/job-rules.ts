@@ -49,10 +49,11 @@ function abandoned(profile: Profile, runningTooLong: ReadonlyMap<string, number>
   const renewable = leaseUntil && !leaseUntil.startsWith(pickedUpAt) ? leaseUntil : undefined;
   const noSignOfLife = [renewable, holderPid].flatMap((field) => (field ? ` AND (${field}) IS NULL` : [])).join('');
   signs.push(`(${pickedUpAt}) < statement_timestamp() - interval '1 hour'${noSignOfLife}`);
-  if (runningTooLong.size === 0) return signs;
-  const ids = [...runningTooLong.keys()].map(quoteText).join(', ');
-  const lastClaim = Math.ceil(Math.max(...runningTooLong.values())) / 1000;
-  return [...signs, `(${keyOf(profile)})::text IN (${ids}) AND (${pickedUpAt}) <= to_timestamp(${lastClaim})`];
+  for (const [id, claimedBefore] of runningTooLong)
+    signs.push(
+      `(${keyOf(profile)})::text = ${quoteText(id)} AND (${pickedUpAt}) < to_timestamp(${Math.floor(claimedBefore / 1000)})`,
+    );
+  return signs;
 }
 
 /** Text that changes when a job is claimed anew, and not when some other column changes. */

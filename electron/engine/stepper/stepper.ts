@@ -1,3 +1,4 @@
+import type { Check } from '../../../shared/findings/check.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
@@ -18,6 +19,7 @@ import type { Journal } from '../session/journal.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
 import { printStatement } from './actor.ts';
+import { BulkActions } from './bulk.ts';
 import type { QueueContext, Result } from './context.ts';
 import { liveWorkers, mayBeStranded, takenByWorker } from './notices.ts';
 import { refusalOf } from './refusals.ts';
@@ -27,6 +29,8 @@ import { StepRunner } from './step-runner.ts';
 const KEPT_RECORDS = 1_000;
 /** One deleted job may be a clean-up's doing. */
 const DELETIONS_AS_PROOF = 3;
+/** A finding may rest on a read this old, and the job may have been claimed anew since. */
+const FINDING_LAG_MS = 10_000;
 
 const INSERT_COLUMNS = `
   SELECT attname AS name, format_type(atttypid, atttypmod) AS type, attnotnull AND NOT atthasdef AND attidentity = '' AS bare
@@ -56,6 +60,7 @@ interface StepperOptions {
 export class Stepper {
   records: StepRecord[] = [];
   revision = 0;
+  readonly bulk: BulkActions;
   readonly #options: StepperOptions;
   readonly #runners: Record<ActorName, StepRunner>;
   readonly #subscribers = new Subscribers<StepRecord | null>();
@@ -66,6 +71,7 @@ export class Stepper {
   /** Jobs that someone else was last seen running, and how many such jobs were then gone. */
   readonly #runByWorkers = new Set<string>();
   #deletedByWorkers = 0;
+  readonly #runningTooLong = new Map<string, number>();
   #maySilenceTriggers = false;
   #ownSql: OwnSql = {};
   #numbered = 0;
@@ -81,6 +87,14 @@ export class Stepper {
         changed: () => this.changed(),
       });
     this.#runners = { P: runner('P'), A: runner('A'), B: runner('B') };
+    this.bulk = new BulkActions({
+      ...options,
+      context: () => this.#context,
+      onProgress: () => {
+        options.onTableChange();
+        this.changed();
+      },
+    });
     options.journal.subscribe((changes, { type }) => {
       if (type !== 'hint') this.#follow(changes);
     });
@@ -94,6 +108,7 @@ export class Stepper {
       warning: this.#liveWorkers,
       stranded: this.#stranded(this.#unrung.size),
       mayInsertSilently: this.#mayInsertSilently,
+      bulk: this.bulk.progress,
       ownSql: this.#ownSql,
     };
   }
@@ -143,6 +158,13 @@ export class Stepper {
     }));
   }
 
+  /** Release needs no confirmation for a job that these findings call `running-too-long`. */
+  noteFindings(findings: readonly Check[]): void {
+    const claimedBefore = Date.now() - this.#options.journal.diagnosis.clockOffset - FINDING_LAG_MS;
+    for (const { code, jobs } of findings)
+      if (code === 'running-too-long') for (const id of jobs) this.#runningTooLong.set(id, claimedBefore);
+  }
+
   setOwnSql({ enqueue, claim }: OwnSql): void {
     this.#ownSql = { enqueue: checkOwnSql('enqueue', enqueue), claim: checkOwnSql('claim', claim) };
     this.changed();
@@ -158,7 +180,7 @@ export class Stepper {
 
   /** Rolls back and disconnects. What the actors hold by a committed claim stays theirs. */
   async leave(): Promise<void> {
-    await Promise.all(ACTORS.map((name) => this.#runners[name].leave()));
+    await Promise.all([this.bulk.stop(), ...ACTORS.map((name) => this.#runners[name].leave())]);
     this.changed();
   }
 
@@ -195,7 +217,7 @@ export class Stepper {
       actors,
       inserted: this.#inserted,
       unrung: this.#unrung,
-      runningTooLong: new Map(),
+      runningTooLong: this.#runningTooLong,
       readConnection,
     };
   }
@@ -267,7 +289,10 @@ export class Stepper {
 
   #follow(changes: readonly Change[]): void {
     const unrungBefore = this.#unrung.size;
-    for (const change of changes) if (change.type === 'row') this.#followRow(change.id, change.state);
+    for (const change of changes) {
+      if (change.type === 'row') this.#followRow(change.id, change.state);
+      if (change.type === 'finding') this.noteFindings([change]);
+    }
     const warning = liveWorkers(this.#options.journal.diagnosis, false)?.message;
     if (warning === this.#warning && this.#unrung.size === unrungBefore) return;
     this.#warning = warning;
@@ -278,6 +303,7 @@ export class Stepper {
     if (state === 'gone' && this.#runByWorkers.has(id) && ++this.#deletedByWorkers === DELETIONS_AS_PROOF)
       this.changed();
     this.#runByWorkers.delete(id);
+    if (state !== 'running') this.#runningTooLong.delete(id);
     if (state === 'ready' || state === 'scheduled') return;
     if (state === 'running' && this.#runByWorkers.size < KEPT_RECORDS && !this.#isHeld(id)) this.#runByWorkers.add(id);
     this.#unrung.delete(id);

@@ -1,7 +1,7 @@
 import type { QueueRequest, Route, SavedConnection } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { ConnectionStore, type Secrets } from '../../engine/settings/connection-store.ts';
-import { nameKey } from '../../engine/settings/format.ts';
+import { checkTypedName, productionGuard } from '../../engine/settings/production.ts';
 import { queueOf, type SessionFlags } from './options.ts';
 import { prompt } from './prompt.ts';
 
@@ -76,15 +76,10 @@ async function permitWrites(
       `"${saved.name}" is saved as passive, which rules out --allow-writes; save it with --no-passive.`,
     );
   }
-  const production = saved?.environment === 'production' ? saved : await store.productionAt(route);
-  if (!production) return undefined;
-  const fact =
-    'inDoubt' in production && production.inDoubt
-      ? `This database may be the production connection "${production.name}", whose address cannot be resolved`
-      : `This database is saved as the production connection "${production.name}"`;
-  const typed = confirm ?? (await prompt(`${fact}. Type its name to allow writes: `));
-  if (typed === null) throw new UserError(`${fact}; to allow writes, add --confirm and that name.`);
-  if (nameKey(typed) !== nameKey(production.name))
-    throw new UserError(`${fact}, and another name was given; nothing was written.`);
-  return production.name;
+  const guard = await productionGuard(store, route, saved);
+  if (!guard) return undefined;
+  const typed = confirm ?? (await prompt(`${guard.reason}. Type its name to allow writes: `));
+  if (typed === null) throw new UserError(`${guard.reason}; to allow writes, add --confirm and that name.`);
+  checkTypedName(guard, typed);
+  return guard.name;
 }

@@ -1,7 +1,7 @@
+import { nameKey } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Session } from '../../engine/session/session.ts';
-import { nameKey } from '../../engine/settings/format.ts';
 import { DRILL_CODES, type DrillCode } from '../../tools/drill/codes.ts';
 import { type DrillPlan, runDrills } from '../../tools/drill/drill.ts';
 import { type Choice, chooseDatabase } from './choose-database.ts';

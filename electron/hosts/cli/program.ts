@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { addBulkCommands } from './commands/bulk.ts';
 import { addConnectionsCommand } from './commands/connections.ts';
 import { addDiscoverCommand } from './commands/discover.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
@@ -34,6 +35,7 @@ export function createProgram(): Command {
   addDoctorCommand(program);
   addWhyCommand(program);
   addJobsCommand(program);
+  addBulkCommands(program);
   addReportCommand(program);
   addStepCommand(program);
   addTapCommand(program);

@@ -2,13 +2,14 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import type { OwnSql } from '../../../shared/steps/state.ts';
 import type { Session } from '../../engine/session/session.ts';
-import { type Stream, streamLedger } from './ledger-stream.ts';
+import { EXIT } from './exit-status.ts';
+import { streamLedger } from './ledger-stream.ts';
 import type { SessionFlags } from './options.ts';
 import { tell } from './output/tell.ts';
 import { readSteps } from './read-steps.ts';
 import { sessionOf } from './session.ts';
 
-export type StepFlags = SessionFlags & OwnSql & { json?: boolean; hold?: number };
+export type StepFlags = SessionFlags & OwnSql & { json?: boolean; hold?: number; strict?: boolean };
 
 const RESOLUTION_MS = 10_000;
 /** A verdict takes a second of grace and a fence. */
@@ -27,8 +28,18 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
       await session.arm(true);
     },
     async run({ interrupted, printStep }) {
-      session.stepper.subscribe((record) => record && printStep(record));
-      await runSteps(session, interrupted).catch((error) => {
+      const stop = new AbortController();
+      void interrupted.then(() => stop.abort());
+      session.stepper.subscribe((record) => {
+        if (!record) return;
+        printStep(record);
+        // Also a timeout, or a lost connection, between two lines.
+        if (!flags.strict || record.outcome === 'ok' || stop.signal.aborted) return;
+        process.exitCode = EXIT.failed;
+        tell(`Stopped, because ${record.actor}'s ${record.step} did not succeed. ${record.message}`);
+        stop.abort();
+      });
+      await runSteps(session, stop.signal).catch((error) => {
         badInput = error;
       });
       await windDown(session);
@@ -37,11 +48,9 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
   if (badInput) throw badInput;
 }
 
-async function runSteps({ stepper }: Session, interrupted: Stream['interrupted']): Promise<void> {
-  const stop = new AbortController();
-  void interrupted.then(() => stop.abort());
+async function runSteps({ stepper }: Session, stop: AbortSignal): Promise<void> {
   if (isatty(0)) tell('Type steps such as "A claim", one a line. Ctrl-D ends the run and rolls back what is open.');
-  for await (const asked of readSteps(stop.signal)) await stepper.run(asked);
+  for await (const asked of readSteps(stop)) await stepper.run(asked);
 }
 
 async function windDown(session: Session): Promise<void> {

@@ -5,7 +5,9 @@ import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { messageOf } from '../../../shared/user-error.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import { ConnectionStore, type Keychain } from '../../engine/settings/connection-store.ts';
+import { type ProductionGuard, productionGuard } from '../../engine/settings/production.ts';
 import { splitRoute } from '../../engine/settings/routes.ts';
+import type { Tab } from './tab.ts';
 
 /** The settings file as a window may use it: trouble with it never stops a connection. */
 export class SavedConnections {
@@ -38,14 +40,19 @@ export class SavedConnections {
     return connections.find((saved) => saved.id === id && sameRoute(saved.route, route)) ?? null;
   }
 
-  /** `env` is that of the start which named the route; a second start brings only its database variables. */
-  async productionAt(route: Route, env: Environment) {
-    try {
-      const store = new ConnectionStore({ ...env, DOORBELL_HOME: dirname(this.#store.path) }, null);
-      return { twin: await store.productionAt(route), problem: null };
-    } catch (error) {
-      return { twin: undefined, problem: messageOf(error) };
-    }
+  /** Labels a tab whose database is saved as production, however it was opened, and says what arming it needs. */
+  async guardProduction(tab: Tab): Promise<ProductionGuard | null> {
+    if (!tab.origin) return null;
+    // The environment is that of the start which named the route; a second start brings only its database variables.
+    const store = new ConnectionStore({ ...tab.origin.env, DOORBELL_HOME: dirname(this.#store.path) }, null);
+    const guard = await productionGuard(store, tab.origin.route, tab.label).catch(() => ({
+      name: tab.session.info.database,
+      reason: 'The saved connections cannot be read, so this may be production',
+      label: null,
+    }));
+    tab.label = guard?.label ?? tab.label;
+    tab.armingName = guard?.name ?? null;
+    return guard;
   }
 
   secretsOf(id: string) {

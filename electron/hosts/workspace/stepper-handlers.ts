@@ -12,5 +12,8 @@ export function stepperHandlers(workspace: Workspace) {
     'stepper.ownSql': ({ sessionId, ...own }: Input<'stepper.ownSql'>) => {
       stepperOf(sessionId).setOwnSql(own);
     },
+    'bulk.plan': ({ sessionId, ...request }: Input<'bulk.plan'>) => stepperOf(sessionId).bulk.plan(request),
+    'bulk.run': ({ sessionId, planId }: Input<'bulk.run'>) => stepperOf(sessionId).bulk.run(planId),
+    'bulk.stop': ({ sessionId }: Input<'bulk.stop'>) => stepperOf(sessionId).bulk.stop(),
   };
 }

@@ -12,13 +12,13 @@ import type { QueryConnection } from '../../engine/postgres/query-connection.ts'
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
+import { checkTypedName } from '../../engine/settings/production.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { labAvailability } from '../../tools/lab/availability.ts';
 import { Lab } from '../../tools/lab/lab.ts';
 import { Connector, type ConnectRequest } from './connector.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';
 import { HostKeyQuestions } from './host-key-questions.ts';
-import { guardProduction } from './production.ts';
 import { ProfileConsent } from './profile-consent.ts';
 import { type Replay, type ReplaySource, readReplay } from './replay.ts';
 import { SavedConnections } from './saved-connections.ts';
@@ -183,11 +183,9 @@ export class Workspace {
   async arm(sessionId: string, armed: boolean, typedName?: string): Promise<void> {
     const tab = this.tab(sessionId);
     if (armed && !tab.session.info.passive) {
-      const reason = await guardProduction(tab, this.saved);
+      const guard = await this.saved.guardProduction(tab);
       this.#announce();
-      if (reason && typedName?.trim() !== tab.armingName) {
-        throw new UserError(`${reason}; type "${tab.armingName}" to arm writes.`);
-      }
+      if (guard) checkTypedName(guard, typedName);
     }
     await tab.session.arm(armed);
   }
@@ -269,7 +267,7 @@ export class Workspace {
       const origin = { ...request, record: undefined, env: request.env ?? this.env };
       const details = { ...UNLABELLED, title, label, origin };
       const sessionId = await this.#startSession(options, details);
-      await guardProduction(this.tab(sessionId), this.saved);
+      await this.saved.guardProduction(this.tab(sessionId));
       return sessionId;
     });
   }

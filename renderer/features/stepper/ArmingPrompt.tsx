@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { nameKey } from '../../../shared/contract/connections.ts';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { useApp } from '../../store/app.ts';
 import { useRequest } from '../../transport/use-request.ts';
@@ -17,12 +18,12 @@ function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name
     <Modal
       title={production ? 'Arm writes on production?' : 'Arm writes?'}
       action="Arm writes"
-      blocked={typedName.trim() !== name}
+      blocked={nameKey(typedName) !== nameKey(name)}
       onSubmit={async () => (await send('stepper.arm', { sessionId, armed: true, typedName })).ok}
       onClose={() => store.setState({ armingName: null })}
     >
       <p>
-        {!production && 'The saved connections cannot be read, so this may be production. '}
+        {!production && 'The saved connections do not rule out that this is production. '}
         Your steps will write to <code>{info.database}</code> at <code>{info.address}</code>, and real workers may act
         on them.
       </p>

@@ -15,17 +15,8 @@ Examples:
   doorbell jobs --queue mail --limit all --csv > mail.csv`;
 
 export function addJobsCommand(program: Command): void {
-  addDatabaseOptions(program.command('jobs'))
+  addFilterOptions(addDatabaseOptions(program.command('jobs')))
     .description('list, search and export the jobs in a queue')
-    .option('--state <STATE>', `only jobs that are ${either(BROWSE_STATES)}`, once('--state', oneOf(BROWSE_STATES)))
-    .option('--queue <NAME>', 'only jobs in this named queue', once('--queue', parseName))
-    .option('--task <NAME>', 'only jobs of this task', once('--task', parseName))
-    .option(
-      '--search <TEXT>',
-      'the job with this id, or else the jobs that contain this text in any letter case',
-      once('--search', parseSearch),
-    )
-    .option('--search-by <id|text>', 'read --search in one way only', once('--search-by', oneOf(['id', 'text'])))
     .option('--limit <N>', 'at most this many jobs, or "all"', parseLimit, DEFAULT_LIMIT)
     .option('--json', 'print the jobs as JSON, with their whole values')
     .option('--csv', 'print the jobs as CSV, with their whole values')
@@ -37,6 +28,20 @@ export function addJobsCommand(program: Command): void {
       const { jobs } = await import('../jobs.ts');
       await jobs(connection, flags);
     });
+}
+
+/** `retry`, `release` and `cancel` choose their jobs by these too. */
+export function addFilterOptions(command: Command): Command {
+  return command
+    .option('--state <STATE>', `only jobs that are ${either(BROWSE_STATES)}`, once('--state', oneOf(BROWSE_STATES)))
+    .option('--queue <NAME>', 'only jobs in this named queue', once('--queue', parseName))
+    .option('--task <NAME>', 'only jobs of this task', once('--task', parseName))
+    .option(
+      '--search <TEXT>',
+      'the job with this id, or else the jobs that contain this text in any letter case',
+      once('--search', parseSearch),
+    )
+    .option('--search-by <id|text>', 'read --search in one way only', once('--search-by', oneOf(['id', 'text'])));
 }
 
 type Parser = (flag: string, text: string) => string;

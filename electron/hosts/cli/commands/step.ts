@@ -30,6 +30,7 @@ export function addStepCommand(program: Command): void {
     .option('--enqueue <SQL>', "your own statement for insert, returning the job's key")
     .option('--claim <SQL>', "your own statement for claim, returning the job's key")
     .addOption(durationOption('--hold', 'how long a transaction may stay open (default: 60s)'))
+    .option('--strict', 'stop at the first step that does not succeed, and exit with 1')
     .option('--json', 'print JSON Lines, with nothing folded')
     .addHelpText('after', HELP)
     .action(async (connection: string | undefined, flags: StepFlags) => {

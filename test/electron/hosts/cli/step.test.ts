@@ -47,6 +47,14 @@ test.each([
   expect(cli.events().at(-1)).toMatchObject({ type: 'summary', rows: 2 });
 });
 
+test('--strict stops at a refused step, commits nothing after it, and exits with 1', async () => {
+  const db = await queueOfTwo();
+  expect(await run(db, 'A claim\nA rollback', '--strict')).toMatchObject({ code: 0 });
+  const cli = await run(db, 'A claim\nA retry 2\nA commit', '--json', '--strict');
+  expect(cli).toMatchObject({ code: 1, stderr: expect.stringContaining("A's retry did not succeed") });
+  expect(brief(cli)).toEqual(['A claim ok', 'A retry refused', 'A rollback ok']);
+});
+
 test('the last look gives the last jobs their verdicts', async () => {
   const cli = await run(await createQueue(), 'P insert\nP notify\nP commit\nP insert\nP commit\n', '--json');
   const verdicts = Object.fromEntries(cli.events('verdict').map(({ id, wake }) => [id, wake]));

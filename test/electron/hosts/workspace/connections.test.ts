@@ -19,7 +19,7 @@ test('production needs its name every time, even when opened unsaved and marked 
   const neighbour = await client.open((await createQueue()).url);
   const draft = draftOf(queue.url, { name: 'Billing', environment: 'production' });
   await client.ask('connection.save', { draft, keepPassword: false });
-  expect([await arm(sessionId), await arm(sessionId, 'billing'), await arm(sessionId, 'Billing')]).toEqual([
+  expect([await arm(sessionId), await arm(sessionId, 'Bill'), await arm(sessionId, ' billing')]).toEqual([
     false,
     false,
     true,

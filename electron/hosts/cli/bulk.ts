@@ -1,0 +1,75 @@
+import { jobFilterSchema } from '../../../shared/contract/browse.ts';
+import { count } from '../../../shared/findings/wording.ts';
+import { type BulkAction, type BulkPlan, describeLeftAlone } from '../../../shared/steps/bulk.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { Session } from '../../engine/session/session.ts';
+import type { BulkFlags } from './commands/bulk.ts';
+import { EXIT } from './exit-status.ts';
+import { printable } from './output/printable.ts';
+import { pacedProgress } from './output/progress.ts';
+import { allTold, tell } from './output/tell.ts';
+import { prompt } from './prompt.ts';
+import { ask, sessionOf } from './session.ts';
+import { stopRequested } from './signals.ts';
+
+/** `doorbell retry`, `release` and `cancel`. */
+export async function bulk(action: BulkAction, connection: string | undefined, flags: BulkFlags): Promise<void> {
+  const session = await sessionOf(connection, flags, { needsTable: true });
+  const { plan, result } = await ask(session, () => planAndRun(session, action, flags));
+  const leftAlone = [...plan.leftAlone, ...(result?.leftAlone ?? [])];
+  if (flags.json) {
+    const { changed = 0, stopped = null } = result ?? {};
+    print([JSON.stringify({ action, planned: plan.count, changed, leftAlone, stopped, sql: plan.sql })]);
+  } else if (result) print([result.message, ...result.leftAlone.map(describeLeftAlone)]);
+  // A filter is expected to match jobs that the action is not for. A job that was named is not.
+  const missed = flags.job ? leftAlone : (result?.leftAlone ?? []);
+  if (missed.length > 0 || result?.stopped) process.exitCode ??= EXIT.failed;
+}
+
+async function planAndRun(session: Session, action: BulkAction, flags: BulkFlags) {
+  const { stepper } = session;
+  // Only the findings know how long these jobs usually run.
+  if (action === 'release') stepper.noteFindings(await session.doctor(0));
+  const plan = await stepper.bulk.plan({ action, jobs: flags.job, filter: jobFilterSchema.parse(flags) });
+  const lines = describePlan(plan);
+  if (flags.json) lines.forEach(tell);
+  else print(lines);
+  if (plan.count === 0) return { plan };
+  if (!flags.allowWrites) {
+    tell('Nothing was changed. Add --allow-writes to go on.');
+    return { plan };
+  }
+
+  await allTold();
+  const answer = flags.yes ? 'y' : await prompt('Go on? [y/N] ');
+  if (answer === null) throw new UserError('Nobody confirmed it, so nothing was changed; add --yes to go on unasked.');
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was changed.');
+  await session.arm(true);
+  void stopRequested().then(() => {
+    process.exitCode = EXIT.interrupted;
+    return stepper.bulk.stop();
+  });
+  const showProgress = pacedProgress();
+  stepper.subscribe(() => {
+    const { progress } = stepper.bulk;
+    if (progress)
+      showProgress(`${progress.done.toLocaleString('en')} of ${count(progress.total, 'job')}; Ctrl-C stops…`);
+  });
+  return { plan, result: await stepper.bulk.run(plan.id) };
+}
+
+function describePlan({ action, count: total, jobs, leftAlone, sql, ringing }: BulkPlan): string[] {
+  const left = leftAlone.map(describeLeftAlone);
+  if (total === 0) return [`There is no job to ${action}.`, ...left];
+  return [
+    `${count(total, 'job')} to ${action}: ${jobs.join(', ')}${total > jobs.length ? ', …' : ''}`,
+    ...left,
+    'Each batch runs this, in one transaction:',
+    ...sql.flatMap((statement) => `${statement};`.split('\n')).map((line) => `  ${line}`),
+    ...(ringing ? [ringing] : []),
+  ];
+}
+
+function print(lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
+}
