@@ -100,8 +100,14 @@ export function formatStep({ actor, step, job, channel, payload, values = {}, si
 
 /** A run as a script for `doorbell step`. It commits what the run committed, and nothing else. */
 export function formatScript(records: readonly StepRecord[]): string {
+  // Where the oldest records have been dropped, an actor's first transaction may lack its start.
+  const partial = new Set(records[0]?.number === 1 ? [] : ACTORS);
   const lines = records.flatMap((record, index) => {
     const { actor, step, asked, outcome, disposition, jobs, sql } = record;
+    if (partial.has(actor)) {
+      if (sql[0] !== 'BEGIN') return [];
+      partial.delete(actor);
+    }
     const rollback: Step = { actor, step: 'rollback' };
     if (step === 'commit') return wasCommitted(records, index) ? (asked ?? []) : outcome === 'refused' ? [] : rollback;
     // Disarming, a timeout, a lost connection and an undone step all roll back unasked.

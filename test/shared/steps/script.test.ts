@@ -61,12 +61,28 @@ test('any step survives being written and read, on one printable line', () => {
   );
 });
 
-test('a saved run leaves out refusals and what nobody asked for', () => {
-  const records = [
-    { asked: { actor: 'A', step: 'complete', job: '7' }, outcome: 'refused' },
-    { asked: { actor: 'A', step: 'complete', job: '7', confirmed: true }, outcome: 'ok' },
-    { asked: { actor: 'A', step: 'commit' }, outcome: 'unknown' },
-    { asked: null, outcome: 'ok' },
-  ];
-  expect(formatScript(records)).toBe('A complete 7\nA commit\n');
+/** Each entry is a step as it was asked, or an actor and a step that nobody asked for, and how it went. */
+const run = (first, ...entries) =>
+  entries.map(([line, more], index) => {
+    const [actor, step] = line.split(' ');
+    const asked = step === 'resolve' ? null : parseStep(line);
+    return { number: first + index, actor, step, asked, outcome: 'ok', jobs: [], sql: ['SQL'], ...more };
+  });
+const UNANSWERED = { outcome: 'unknown', disposition: 'unknown' };
+const COMMITTED = { disposition: 'committed' };
+
+test.each([
+  ['a refusal', run(1, ['A complete 7', { outcome: 'refused' }], ['A claim']), 'A claim'],
+  ['a step that never started', run(1, ['P insert', { outcome: 'failed', sql: [] }], ['P begin']), 'P begin'],
+  ['an unanswered commit', run(1, ['P commit', UNANSWERED], ['P resolve', COMMITTED]), 'P commit'],
+  ['one that then failed', run(1, ['P commit', UNANSWERED], ['P resolve', { outcome: 'failed' }]), 'P rollback'],
+  ['a commit that failed', run(1, ['P commit', { outcome: 'failed', disposition: 'failed' }]), 'P rollback'],
+  ['an undone step', run(1, ['A claim', { outcome: 'failed', disposition: 'rolled-back' }]), 'A claim\nA rollback'],
+  [
+    'a transaction whose start was dropped',
+    run(9, ['P insert'], ['P commit', COMMITTED], ['P notify', { sql: ['BEGIN'] }]),
+    'P notify',
+  ],
+])('a saved run commits only what was committed: %s', (_, records, script) => {
+  expect(formatScript(records)).toBe(`${script}\n`);
 });
