@@ -1,6 +1,6 @@
 // Draws a fleet from a seed: healthy queues, each with workers of its own kind, and at most one planted cause.
 import { Dice } from './dice.ts';
-import type { Fleet, JobSpec, Span, Step, TableSpec, WorkerSpec } from './fleet.ts';
+import type { Fleet, JobSpec, Library, Span, Step, TableSpec, WorkerSpec } from './fleet.ts';
 
 const QUEUES = ['default', 'emails', 'reports', 'webhooks', 'images', 'billing', 'search', 'exports'];
 const TASKS = ['send', 'sync', 'render'];
@@ -134,7 +134,7 @@ class Draft {
     return { from: 1000, to: this.durationMs - 2000 };
   }
 
-  finish(rest: Pick<Fleet, 'seed' | 'planted' | 'quirks' | 'lookAt'>): Fleet {
+  finish(rest: Pick<Fleet, 'seed' | 'library' | 'planted' | 'quirks' | 'lookAt'>): Fleet {
     const { dice, table, durationMs, workers } = this;
     const steps = this.steps.sort((a, b) => a.at - b.at);
     const jobs = steps.flatMap((step) => (step.kind === 'enqueue' ? step.jobs : []));
@@ -307,7 +307,7 @@ export const PLANTED = [...Object.keys(PLANTS), 'none', 'none'];
 export const plantedBy = (seed: number) => PLANTED[seed % PLANTED.length];
 
 /** A real fleet has to be short. Two seeds in three are, and the rest last up to a quarter of an hour. */
-const stretchOf = (seed: number) => new Dice(seed, 'stretch').pick([1, 1, 1, 1, 1, 1, 3, 10, 30]);
+export const stretchOf = (seed: number) => new Dice(seed, 'stretch').pick([1, 1, 1, 1, 1, 1, 3, 10, 30]);
 
 export function drawFleet(seed: number, { cause = plantedBy(seed), stretch = stretchOf(seed) } = {}): Fleet {
   const dice = new Dice(seed, 'fleet');
@@ -350,6 +350,31 @@ export function drawFleet(seed: number, { cause = plantedBy(seed), stretch = str
     for (let at = 0; at < 2000; at += 10) draft.enqueue('events', span.from + at, 10, 10);
   }
   return draft.finish({ seed, planted, quirks, lookAt: span.to + draft.ms(-1500, 2400) });
+}
+
+const LIBRARY_PLANTS = ['workers-busy', 'queue-unworked', 'no-listener', 'scheduled-silent', 'slow-producer'];
+
+/** A library's own workers: a busy, healthy queue, and one with a cause that a correct library can meet. */
+export function drawLibraryFleet(seed: number, library: Library): Fleet {
+  const boss = library === 'pg-boss';
+  const causes = boss ? [...LIBRARY_PLANTS, 'poll-only'] : LIBRARY_PLANTS;
+  const columns = { pickup: true, finish: boss, owner: !boss, lease: true, keepsFinished: boss };
+  const draft = new Draft(new Dice(seed, library), { ...columns, hints: 'queue-name', clockOffMs: null }, 28_000, 1);
+  const from = draft.ms(7000, 10_000);
+  const planted = { cause: causes[seed % causes.length], queue: 'emails', from, to: from + draft.ms(5000, 8000) };
+  PLANTS[planted.cause](draft, planted.queue, planted);
+  steady(draft, 'default', {}, 1);
+  for (const worker of [...draft.workers]) {
+    // A library reconnects its listener by itself, and acts on every hint that it hears.
+    for (const outage of worker.outages.splice(0)) draft.replace(worker, outage);
+  }
+  for (const worker of draft.workers) {
+    if (worker.ignoresHints) Object.assign(worker, { ignoresHints: null, listens: false });
+    worker.pollMs ??= boss ? 30_000 : 2000;
+  }
+  const fleet = draft.finish({ seed, library, planted: [planted], quirks: [], lookAt: planted.to });
+  for (const job of fleet.jobs) Object.assign(job, { delayMs: job.delayMs ?? job.backoffMs, backoffMs: null });
+  return { ...fleet, pooled: false };
 }
 
 /** Correct workers under heavy traffic, with every quirk in turn: about `jobs` jobs in a minute. */

@@ -72,8 +72,13 @@ export type Step = { at: number } & (
   | { kind: 'drop-trigger' }
 );
 
+export const LIBRARIES = ['graphile-worker', 'pg-boss'] as const;
+export type Library = (typeof LIBRARIES)[number];
+
 export interface Fleet {
   seed: number;
+  /** The library that is its workers and its table. For Graphile Worker, what is called a queue here is a task. */
+  library?: Library;
   /** What was planted, where and when. Which waits it made late is for the log to say. */
   planted: ({ cause: string; queue: string } & Span)[];
   /** What is healthy here, but easy to misjudge. */
@@ -101,7 +106,8 @@ export type WorkerEvent =
   | { kind: 'declines'; tenants: string[] };
 
 export type ApplicationEvent =
-  | { kind: 'committed'; ids: number[]; begunAt: number; rang: boolean }
+  // A library gives jobs keys of its own.
+  | { kind: 'committed'; ids: number[]; keys?: string[]; begunAt: number; rang: boolean }
   | { kind: 'locked' | 'unlocked'; id: number }
   | { kind: 'paused' | 'resumed'; queue: string };
 

@@ -1,9 +1,15 @@
 // npm run fleet [-- --help]
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { drawFleet, PLANTED, plantedBy } from './draw.ts';
-import { count, report } from './score.ts';
+import { Cluster } from '../../electron/tools/lab/cluster.ts';
+import { compareWithSimulation, describeComparison } from './compare.ts';
+import { drawFleet, drawHealthyFleet, drawLibraryFleet, PLANTED, plantedBy, stretchOf } from './draw.ts';
+import { type Fleet, LIBRARIES } from './fleet.ts';
+import { count, groupBy, isBad, type Judged, report } from './score.ts';
 import { showFleet, showMisjudged } from './show.ts';
 import { judgeSimulated } from './simulated.ts';
+import type { Truth } from './truth.ts';
+
+const JOBS_IN_HEALTHY_FLEET = 10_000;
 
 function wholeNumber(text: string) {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
@@ -11,29 +17,106 @@ function wholeNumber(text: string) {
 }
 
 const options = new Command('npm run fleet --')
+  .description(
+    'Runs seeded fleets of workers, and prints the true causes of late jobs against those that Doorbell gave.',
+  )
   .option('--simulate', 'run in virtual time, with no database')
   .option('--seed <number>', 'the first seed', wholeNumber, 0)
-  .option('--count <fleets>', 'how many fleets', wholeNumber, 1000)
+  .option(
+    '--count <fleets>',
+    'how many fleets (default: 90 and 11 of libraries; 1,000 simulated; 10 healthy)',
+    wholeNumber,
+  )
   .addOption(new Option('--cause <planted...>', 'only seeds that plant these').choices([...new Set(PLANTED)]))
+  .addOption(
+    new Option('--library <name>', "only fleets of a library's own workers")
+      .choices(LIBRARIES)
+      .conflicts(['simulate', 'cause']),
+  )
+  .addOption(
+    new Option('--healthy', `only correct workers, with ${count(JOBS_IN_HEALTHY_FLEET)} jobs to a fleet`).conflicts([
+      'cause',
+      'library',
+    ]),
+  )
   .addOption(new Option('--view <view...>', 'only these views').choices(['live', 'cold']))
+  .option('--parallel <fleets>', 'how many real fleets run at once (default: 8, or 3 healthy)', wholeNumber)
   .option('--show <seed>', 'run one fleet, and print it with its misjudged waits', wholeNumber)
+  .option('--no-seeds', 'leave out the seed that shows each mistake, as for the docs')
   .parse()
   .opts();
 
-const seeds: number[] = options.show === undefined ? [] : [options.show];
-for (let seed = options.seed; options.show === undefined && seeds.length < options.count; seed++)
-  if (!options.cause || options.cause.includes(plantedBy(seed))) seeds.push(seed);
+function seeds(wanted: number, fits = (_seed: number) => true) {
+  if (options.show !== undefined) return [options.show];
+  const found: number[] = [];
+  for (let seed = options.seed; found.length < wanted; seed++) if (fits(seed)) found.push(seed);
+  return found;
+}
+
+function* fleets(): Generator<Fleet> {
+  const { simulate, cause, library, healthy } = options;
+  if (healthy) {
+    for (const seed of seeds(options.count ?? 10)) yield drawHealthyFleet(seed, JOBS_IN_HEALTHY_FLEET);
+  } else if (library) {
+    for (const seed of seeds(options.count ?? 6)) yield drawLibraryFleet(seed, library);
+  } else {
+    const fits = (seed: number) => (simulate || stretchOf(seed) === 1) && (!cause || cause.includes(plantedBy(seed)));
+    for (const seed of seeds(options.count ?? (simulate ? 1000 : 90), fits)) yield drawFleet(seed);
+    if (simulate || cause || options.count !== undefined || options.show !== undefined) return;
+    for (const seed of seeds(5)) yield drawLibraryFleet(seed, 'graphile-worker');
+    for (const seed of seeds(6)) yield drawLibraryFleet(seed, 'pg-boss');
+  }
+}
 
 const began = performance.now();
-let jobs = 0;
-const judged = seeds.flatMap((seed) => {
-  const fleet = drawFleet(seed);
-  const { truth, judged } = judgeSimulated(fleet, options.view);
-  jobs += fleet.jobs.length;
-  if (options.show !== undefined) console.log(`${showFleet(fleet)}\n\n${showMisjudged(truth, judged)}\n`);
-  return judged;
-});
-console.log(report(judged, { seeds: true }));
-console.log(
-  `\n${count(seeds.length)} fleets, ${count(jobs)} jobs, ${((performance.now() - began) / 1000).toFixed(1)} s`,
-);
+const judged: Judged[] = [];
+const notes: string[] = [];
+const totals = { fleets: 0, jobs: 0 };
+
+function take({ truth, judged: some }: { truth: Truth; judged: Judged[] }) {
+  totals.fleets++;
+  totals.jobs += truth.attempts.size;
+  const wanted = some.filter(({ view }) => options.view?.includes(view) ?? true);
+  for (const each of wanted) judged.push(each);
+  if (options.show !== undefined) console.log(`${showFleet(truth.fleet)}\n\n${showMisjudged(truth, wanted)}\n`);
+}
+
+async function runReal() {
+  const { judgeReal } = await import('./real/judge.ts');
+  const cluster = await Cluster.create({ max_connections: 800 });
+  const remaining = fleets();
+  const compared: ReturnType<typeof compareWithSimulation> = [];
+  const warnings: Judged[] = [];
+  async function runInTurn() {
+    for (const fleet of remaining) {
+      const label = `${fleet.library ?? 'Seed'} ${fleet.seed} (${fleet.planted[0]?.cause ?? 'healthy'})`;
+      try {
+        const result = await judgeReal(cluster.target(), fleet);
+        take(result);
+        warnings.push(...result.warnings);
+        if (!fleet.library) compared.push(...compareWithSimulation(result.truth));
+        console.error(`${label}: ${result.judged.length} judged, ${result.judged.filter(isBad).length} wrong`);
+      } catch (error) {
+        process.exitCode = 1;
+        console.error(error);
+        notes.push(`${label} did not run to its end, and is left out: ${error}`);
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: options.parallel || (options.healthy ? 3 : 8) }, runInTurn)).finally(() =>
+    cluster.remove(),
+  );
+  const accusations = warnings.filter(({ grade }) => grade === 'accused');
+  const kinds = [...groupBy(accusations, ({ given, seed }) => `${given} #${seed}`).keys()];
+  notes.push(
+    `Of ${count(warnings.length)} warnings, judged as each first showed, ${count(warnings.filter(isBad).length)} had a wrong cause, and ${count(accusations.length)} of those accused a correct worker${options.seeds && kinds.length > 0 ? ` (${kinds.join(', ')})` : ''}.`,
+  );
+  if (compared.length > 0) notes.push(describeComparison(compared));
+}
+
+if (options.simulate) for (const fleet of fleets()) take(judgeSimulated(fleet, options.view));
+else await runReal();
+
+const seconds = ((performance.now() - began) / 1000).toFixed(0);
+const total = `${count(totals.fleets)} ${options.simulate ? 'simulated' : 'real'} fleets from seed ${options.show ?? options.seed} ran ${count(totals.jobs)} jobs in ${seconds} s.`;
+console.log([report(judged, options), ...notes, total].join('\n\n'));

@@ -11,8 +11,12 @@ import { addressFor } from './address.ts';
 import { findPgBouncer } from './programs.ts';
 import { until } from './until.ts';
 
-/** A real PgBouncer in front of that database, for its role. */
-export async function pgbouncer({ target }: { target: Target }, mode: 'transaction' | 'session') {
+/** A real PgBouncer in front of that database, for its role. It stops with the test, or when `atEnd` says. */
+export async function pgbouncer(
+  { target }: { target: Target },
+  mode: 'transaction' | 'session',
+  atEnd: (stop: () => Promise<void>) => void = onTestFinished,
+) {
   const port = await freePort();
   const folder = mkdtempSync(join(tmpdir(), 'doorbell-pgbouncer-'));
   const users = join(folder, 'users.txt');
@@ -39,7 +43,7 @@ pool_mode = ${mode}
   child.stderr.on('data', (chunk) => {
     log += chunk;
   });
-  onTestFinished(async () => {
+  atEnd(async () => {
     // From PgBouncer 1.23, SIGTERM waits for the clients to leave.
     child.kill('SIGKILL');
     await exited;
