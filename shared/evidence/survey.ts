@@ -13,9 +13,18 @@ export interface PastJob {
   finishedAt: number | null;
 }
 
+/** How long the newest finished jobs of one queue and task ran. */
+export interface Runs {
+  queue: string | null;
+  task: string | null;
+  count: number;
+  longestMs: number;
+}
+
 /** What the probes found at one moment. The parts about a table are null when none is chosen. */
 export interface Survey {
   server: ServerSurvey;
   table: TableSurvey | null;
   history: Probed<PastJob[]> | null;
+  runs?: Runs[];
 }

@@ -92,6 +92,31 @@ export interface ClaimPlan {
   partitioned: boolean;
 }
 
+/** What keeps the oldest row versions from VACUUM. */
+export interface XminHolder {
+  kind: 'transaction' | 'prepared' | 'slot' | 'standby';
+  pid: number | null;
+  /** The application, the prepared transaction's id or the slot. */
+  name: string;
+  role: string;
+  /** How many transactions have begun since. */
+  age: number;
+  /** It has held them at least since then. Null where the server keeps or shows no time. */
+  since: number | null;
+}
+
+export interface DeadRows {
+  dead: number;
+  live: number;
+  vacuumedAt: number | null;
+  holder: XminHolder | null;
+  /** The share of a sample of rows that is newer than the holder's snapshot. Null when too few are dead to matter. */
+  newerShare: number | null;
+}
+
+/** Fewer dead rows than this slow no claim. */
+export const MANY_DEAD_ROWS = 5_000;
+
 export interface TableSurvey {
   triggers: Probed<Trigger[]>;
   locks: Probed<TableLock[]>;
@@ -99,4 +124,5 @@ export interface TableSurvey {
   rowSecurity: Probed<RowSecurity>;
   twoPhase: Probed<TwoPhase>;
   claim: Probed<ClaimPlan>;
+  deadRows?: Probed<DeadRows>;
 }

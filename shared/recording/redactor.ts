@@ -116,6 +116,7 @@ export class Redactor {
   #survey(survey: Survey): Survey {
     const redacted = JSON.stringify(survey, (name, value) => {
       if (name === 'payload') return '';
+      if (name === 'task' && value) return this.#aliasOf(value);
       if (name === 'id' && typeof value === 'string') return this.#id(value);
       if (name === 'jobs' && Array.isArray(value))
         return value.map((job) => (typeof job === 'string' ? this.#id(job) : job));

@@ -70,10 +70,29 @@ const table = z.object({
       partitioned: flag,
     }),
   ),
+  deadRows: probed(
+    z.object({
+      dead: count,
+      live: count,
+      vacuumedAt: stamp,
+      holder: z
+        .object({
+          kind: z.enum(['transaction', 'prepared', 'slot', 'standby']),
+          pid: count.nullable(),
+          name: text,
+          role: text,
+          age: count,
+          since: stamp,
+        })
+        .nullable(),
+      newerShare: count.nullable(),
+    }),
+  ).optional(),
 });
 
 export const surveySchema: z.ZodType<Survey> = z.object({
   server,
   table: table.nullable(),
   history: probed(list({ id: text, createdAt: stamp, dueAt: stamp, pickedUpAt: time, finishedAt: stamp })).nullable(),
+  runs: list({ queue: maybe, task: maybe, count, longestMs: count }).optional(),
 });

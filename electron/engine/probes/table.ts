@@ -4,6 +4,7 @@ import { quoteTable } from '../../../shared/quote.ts';
 import { FAMILY, toTrigger, triggersStatement } from '../discovery/triggers.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { explainClaim } from './claim-plan.ts';
+import { DEAD_ROWS, sampleDeadRows } from './dead-rows.ts';
 import { probed, readTogether } from './probed.ts';
 import { readTwoPhase } from './two-phase.ts';
 
@@ -54,12 +55,13 @@ export async function surveyTable(query: QueryConnection, profile: Profile): Pro
     triggers: triggersStatement(table),
     storage: { text: STORAGE, values },
     rowSecurity: { text: ROW_SECURITY, values },
+    deadRows: { text: DEAD_ROWS, values },
   };
   const rowsOf = readTogether(query, parts);
   const read = <Value>(part: keyof typeof parts) =>
     probed(rowsOf(part).then(([row]): Value => JSON.parse(row?.json as string)));
   const locks = await read<TableLock[]>('locks');
-  // Only the last two probes open the table, and neither is made to queue behind a lock that is known.
+  // Only the last three probes open the table, and none is made to queue behind a lock that is known.
   const readable = !('value' in locks && locks.value.some(({ mode }) => mode === 'AccessExclusiveLock'));
   return {
     locks,
@@ -68,5 +70,6 @@ export async function surveyTable(query: QueryConnection, profile: Profile): Pro
     rowSecurity: await read<RowSecurity>('rowSecurity'),
     twoPhase: await probed(readTwoPhase(query, profile, readable)),
     claim: readable ? await probed(explainClaim(query, profile)) : { failure: 'the table is locked' },
+    deadRows: await probed(rowsOf('deadRows').then(([row]) => sampleDeadRows(row, readable ? query : null, table))),
   };
 }

@@ -1,7 +1,7 @@
 import type { Rule } from '../check.ts';
 import { LISTENER_RULES } from './listener/index.ts';
+import { hintBeforeRow } from './table/hint-before-row.ts';
 import { TABLE_RULES } from './table/index.ts';
-import { hintBeforeRow } from './wake/hint-before-row.ts';
 import { hintIgnored } from './wake/hint-ignored.ts';
 import { missedInWorkerGap } from './wake/missed-in-worker-gap.ts';
 import { noListener } from './wake/no-listener.ts';

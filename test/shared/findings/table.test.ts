@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { TABLE_RULES } from '../../../shared/findings/rules/table/index.ts';
 import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../support/session.ts';
@@ -30,13 +30,6 @@ test.each([
     'GRANT SELECT, UPDATE ON jobs TO %ROLE%; ALTER TABLE jobs ENABLE ROW LEVEL SECURITY',
     ['row-security'],
   ],
-  ['the row as payload', sends("BEGIN PERFORM pg_notify('bell', to_jsonb(NEW)::text)"), PAYLOAD],
-  [
-    'the value by a variable',
-    sends("DECLARE note text; BEGIN note := NEW.body; PERFORM pg_notify('bell', note)"),
-    PAYLOAD,
-  ],
-  ['a cut value', sends("BEGIN PERFORM pg_notify('bell', left(NEW.body, 99))"), ['payload-carries-data']],
   ['an unlogged table', 'ALTER TABLE jobs SET UNLOGGED', ['not-durable']],
   [
     'a hasty producer',
@@ -54,8 +47,24 @@ test.each([
   await db.createRole(cause);
   const checks = await examine(db, AT_ONCE);
   expect(troubles(checks)).toEqual(codes);
-  await db.sql(checks[codes[0]].remedy);
+  await db.sql(checks[codes[0]].remedy.replaceAll('<condition>', 'true'));
   expect(troubles(await examine(db, AT_ONCE))).toEqual([]);
+});
+
+test.each([
+  ['the row as payload', sends("BEGIN PERFORM pg_notify('bell', to_jsonb(NEW)::text)"), PAYLOAD],
+  [
+    'the value by a variable',
+    sends("DECLARE note text; BEGIN note := NEW.body; PERFORM pg_notify('bell', note)"),
+    PAYLOAD,
+  ],
+  ['a cut value', sends("BEGIN PERFORM pg_notify('bell', left(NEW.body, 99))"), ['payload-carries-data']],
+])('%s is a risk, and no SQL is offered that would change what the workers read', async (_name, cause, codes) => {
+  const db = await ringingQueue();
+  await db.sql(cause);
+  const checks = await examine(db, AT_ONCE);
+  expect(troubles(checks)).toEqual(codes);
+  await expect(db.sql(checks[codes[0]].remedy)).rejects.toMatchObject({ code: '42601' });
 });
 
 test('look-alikes of those draw nothing', async () => {
@@ -153,6 +162,9 @@ test("a stray lock and a prepared claim are named, and a worker's own lock is no
   expect(checks['row-locked'].remedy).toContain(`pg_terminate_backend(${stray.processID})`);
   for (const line of checks['prepared-transaction'].remedy.split('\n')) await db.sql(line);
   await until(() => worker.done.includes(prepared));
+  stray.on('error', () => {});
+  await db.sql(checks['row-locked'].remedy);
+  await until(() => worker.done.includes(locked));
 });
 
 test('prepared-transaction: a producer that could not prepare', async () => {
@@ -214,4 +226,54 @@ test('a lasting lock stays one finding when surveys come close together', async 
   await session.doctor(1_500);
   await session.doctor(0);
   expect(session.diagnosis.findings.get('table-locked')).toMatchObject({ active: true, occurrences: 1 });
+});
+
+describe('running-too-long', () => {
+  const finished = (queue, seconds) => `INSERT INTO jobs (state, queue, claimed_at, finished_at)
+    SELECT 'done', '${queue}', now() - interval '${seconds} s', now() FROM generate_series(1, 20);`;
+  const running = (queue) =>
+    `INSERT INTO jobs (state, queue, claimed_at) VALUES ('running', '${queue}', now() - interval '5 min') RETURNING id`;
+
+  test('names a job far over its own kind, says that its worker has gone, and spares a slow kind', async () => {
+    const db = await ringingQueue(undefined, RINGING_JOBS.replace('lease_until timestamptz', 'queue text'));
+    await db.sql(`${finished('mail', 0.05)} ${finished('video', 240)} ${running('video')}`);
+    await (await db.connect()).query('LISTEN bell');
+    expect((await examine(db, AT_ONCE))['running-too-long'].status).toBe('pass');
+    const [{ id }] = await db.sql(running('mail'));
+    expect((await examine(db, AT_ONCE))['running-too-long']).toMatchObject({
+      status: 'warn',
+      jobs: [id],
+      evidence: [expect.stringMatching(/20 jobs of its kind took 50 ms.*its worker has likely gone/)],
+    });
+  });
+});
+
+describe('vacuum-held-back', () => {
+  const FILL = `ALTER TABLE jobs SET (autovacuum_enabled = off); CREATE INDEX ON jobs (run_at, id) WHERE state = 'ready';
+    INSERT INTO jobs (state) SELECT 'done' FROM generate_series(1, 8000)`;
+
+  /** The server counts dead rows when their writer disconnects. */
+  async function write(db, sql, dead) {
+    const writer = await db.connect();
+    await writer.query(sql);
+    await writer.end();
+    await until(async () => (await db.sql("SELECT pg_stat_get_dead_tuples('jobs'::regclass) AS n"))[0].n >= dead);
+  }
+
+  test('blames a snapshot for the rows that died after it, and not for those before', async () => {
+    const db = await ringingQueue();
+    await write(db, `${FILL}; UPDATE jobs SET body = 'before'`, 8000);
+    const report = await db.connect({ application_name: 'nightly report' });
+    await report.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+    expect((await examine(db, PATIENTLY))['vacuum-held-back']).toMatchObject({ status: 'pass', basis: 'inferred' });
+    await write(db, "UPDATE jobs SET body = 'after'", 8001);
+    expect((await examine(db, AT_ONCE))['vacuum-held-back'].summary).toMatch(
+      /"nightly report".* about 8,000 dead rows/,
+    );
+    await write(db, 'DELETE FROM jobs', 16000);
+    await db.sql('VACUUM jobs');
+    expect((await examine(db, AT_ONCE))['vacuum-held-back'].evidence.at(-1)).toContain('A VACUUM ran');
+    await report.query('COMMIT');
+    expect((await examine(db, AT_ONCE))['vacuum-held-back'].status).toBe('pass');
+  });
 });

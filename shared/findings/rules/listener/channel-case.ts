@@ -1,23 +1,30 @@
-import { quoteName } from '../../../quote.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { idsOf } from '../wake/common.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { possibleListeners, withoutConnections } from '../common.ts';
+import { idsOf, neglectedJobs } from '../jobs.ts';
 import {
+  channelList,
   differsInCase,
   heardChannels,
   hearsAnyOf,
+  type Listening,
   listenersHere,
-  nameList,
+  listeningLine,
+  listeningOf,
   noChannelsSeen,
-  seenListening,
   triggerChannels,
 } from './channels.ts';
-import { neglected, possibleListeners, unlisted } from './common.ts';
 
-export const channelCase: Rule = {
+const SOURCES = {
+  trigger: 'A trigger rings',
+  hint: 'Doorbell heard a hint on',
+  option: 'Doorbell was given the channel',
+};
+
+export const channelCase = defineRule<{ channel: string; source: keyof typeof SOURCES; listeners: Listening[] }>({
   code: 'channel-case',
   seen: 'snapshot',
   check(situation) {
-    const blind = unlisted(situation);
+    const blind = withoutConnections(situation);
     if (blind) return blind;
     const triggers = triggerChannels(situation);
     const rung = [...new Set([...(triggers?.names ?? []), ...heardChannels(situation)])];
@@ -29,30 +36,27 @@ export const channelCase: Rule = {
     for (const channel of expected) {
       const astray = deaf.filter((life) => [...life.channels].some((name) => differsInCase(name, channel)));
       if (astray.length === 0) continue;
-      const jobs = rung.length > 0 && !served ? neglected(situation) : [];
+      const jobs = rung.length > 0 && !served ? idsOf(neglectedJobs(situation)) : [];
       const isFelt = jobs.length > 0 && possibleListeners(situation).length === 0;
-      const source = triggers?.names.includes(channel)
-        ? 'A trigger rings'
-        : rung.length > 0
-          ? 'Doorbell heard a hint on'
-          : 'Doorbell was given the channel';
-      return {
-        status: isFelt ? 'fail' : 'warn',
-        basis: 'inferred',
-        quiet: !isFelt,
-        summary: `A listener's channel differs from ${quoteName(channel)} only in letter case, which makes it another channel.`,
-        evidence: [
-          `${source} ${quoteName(channel)}.`,
-          ...astray.slice(0, 5).map(seenListening),
-          'LISTEN folds an unquoted name to lower case; pg_notify takes its string as it is.',
-        ],
-        remedy: `LISTEN ${quoteName(channel)}; -- in the worker, with the quotes`,
-        jobs: idsOf(jobs),
-      };
+      const source = triggers?.names.includes(channel) ? 'trigger' : rung.length > 0 ? 'hint' : 'option';
+      const facts = { channel, source, listeners: listeningOf(astray) } as const;
+      return { status: isFelt ? 'fail' : 'warn', basis: 'inferred', quiet: !isFelt, jobs, facts };
     }
     if (!served) return noChannelsSeen(situation);
     if (rung.length === 0)
       return unknown('No hint was heard, and no trigger names a channel, so the rung spelling is not known.');
-    return pass(`A listener spells its channel as it is rung: ${nameList(expected)}.`, 'inferred');
+    return pass('A listener spells its channel as it is rung.', 'inferred');
   },
-};
+  describe({ channel, source, listeners }, w) {
+    const name = channelList([channel], w);
+    return {
+      summary: `A listener's channel differs from ${name} only in letter case, which makes it another channel.`,
+      evidence: [
+        `${SOURCES[source]} ${name}.`,
+        ...listeners.map((listener) => listeningLine(listener, w)),
+        'LISTEN folds an unquoted name to lower case; pg_notify takes its string as it is.',
+      ],
+      remedy: `LISTEN ${name}; -- in the worker, with the quotes`,
+    };
+  },
+});

@@ -1,59 +1,58 @@
-import { quoteName } from '../../../quote.ts';
+import { POLICY } from '../../../waits/policy.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { allLives, idsOf } from '../wake/common.ts';
-import { PROMPT_MS } from '../wake/released-late.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { possibleListeners, withoutConnections } from '../common.ts';
+import { idsOf, neglectedJobs, pastJobs } from '../jobs.ts';
 import {
+  channelList,
   differsInCase,
   heardChannels,
   hearsAnyOf,
+  type Listening,
   listenersHere,
-  nameList,
+  listeningLine,
+  listeningOf,
   noChannelsSeen,
-  seenListening,
   triggerChannels,
 } from './channels.ts';
-import { neglected, possibleListeners, unlisted } from './common.ts';
 
-export const channelMismatch: Rule = {
+export const channelMismatch = defineRule<{ channels: string[]; listeners: Listening[] }>({
   code: 'channel-mismatch',
   seen: 'snapshot',
   check(situation) {
-    const blind = unlisted(situation);
+    const blind = withoutConnections(situation);
     if (blind) return blind;
-    const { workers, activity } = situation;
+    const { workers } = situation;
     const triggers = triggerChannels(situation);
     const listeners = listenersHere(situation);
     const rung = [...(triggers?.names ?? []), ...heardChannels(situation)];
-    if ([...listeners, ...allLives(situation)].some(hearsAnyOf(rung))) {
+    if ([...listeners, ...workers.workers.flatMap(({ lives }) => lives)].some(hearsAnyOf(rung)))
       return pass('A listener was seen on a channel that is rung.', 'inferred');
-    }
     if (!triggers) return unknown('No triggers have been read to compare the listeners with.');
     if (triggers.computed) return unknown('A trigger computes its channel as it runs, so the name cannot be read.');
     if (triggers.names.length === 0) return unknown('No trigger names a channel; producers may ring by themselves.');
-    if (
-      listeners.some(({ channels }) => [...channels].some((name) => rung.some((other) => differsInCase(name, other))))
-    ) {
+    if (listeners.some(({ channels }) => [...channels].some((name) => rung.some((each) => differsInCase(name, each)))))
       return unknown('The names differ only in letter case; see channel-case.');
-    }
     const known = workers.connected.map(currentLife).filter((life) => listeners.includes(life));
     const suspects = known.length > 0 ? known : listeners;
     if (suspects.length === 0 || (known.length === 0 && possibleListeners(situation).length > 0))
       return noChannelsSeen(situation);
-    const last = activity.pickups.at(-1);
-    if (neglected(situation, 0).length === 0 && last?.exact && last.at - (last.readyAt ?? 0) < PROMPT_MS) {
+    const last = pastJobs(situation).at(-1);
+    if (neglectedJobs(situation, 0).length === 0 && last && last.waitMs < POLICY.promptMs)
       return unknown("No listener is seen on the trigger's channel, yet the last job was picked up at once.");
-    }
-    const jobs = neglected(situation);
+    const jobs = neglectedJobs(situation);
     return {
       status: 'warn',
       basis: 'inferred',
       // A job from before Doorbell listened may have been rung by its producer.
       quiet: known.length === 0 || !jobs.some(({ row }) => row.verdict?.wake === 'no-hint'),
-      summary: `The trigger rings ${nameList(triggers.names)}, but listeners are seen only on other channels.`,
-      evidence: [...suspects.slice(0, 5).map(seenListening), 'Producers may ring those by themselves.'],
-      remedy: `${triggers.names.map((name) => `LISTEN ${quoteName(name)};`).join(' ')} -- in the worker; or change the trigger`,
       jobs: idsOf(jobs),
+      facts: { channels: triggers.names, listeners: listeningOf(suspects) },
     };
   },
-};
+  describe: ({ channels, listeners }, w) => ({
+    summary: `The trigger rings ${channelList(channels, w)}, but listeners are seen only on other channels.`,
+    evidence: [...listeners.map((listener) => listeningLine(listener, w)), 'Producers may ring those by themselves.'],
+    remedy: `${channels.map((name) => `LISTEN ${channelList([name], w)};`).join(' ')} -- in the worker; or change the trigger`,
+  }),
+});

@@ -1,42 +1,34 @@
 import { LIMITS } from '../../../limits.ts';
-import { quoteName } from '../../../quote.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { clipped, listenersHere, triggerChannels } from './channels.ts';
-import { connectionLabel, unlisted } from './common.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { type Client, clientLabel, clientOf, withoutConnections } from '../common.ts';
+import { channelList, clipped, listenersHere, triggerChannels } from './channels.ts';
 
-export const channelTooLong: Rule = {
+/** A trigger's use has no client. */
+export const channelTooLong = defineRule<{ uses: { name: string; client: Client | null }[] }>({
   code: 'channel-too-long',
   seen: 'snapshot',
   check(situation) {
     const triggers = triggerChannels(situation);
     const uses = [
-      ...(triggers?.names ?? []).map((name) => ({ name, by: 'A trigger rings' })),
-      ...listenersHere(situation).flatMap((life) =>
-        [...life.channels].map((name) => ({ name, by: `${connectionLabel(life)} ran LISTEN on` })),
+      ...(triggers?.names ?? []).map((name) => ({ name, client: null })),
+      ...listenersHere(situation).flatMap(({ channels, latest }) =>
+        [...channels].map((name) => ({ name, client: clientOf(latest) })),
       ),
     ];
     const long = uses.filter(({ name }) => clipped(name) !== name);
-    if (long.length === 0) {
-      if (situation.ledger.profile && !triggers) return unknown("The table's triggers have not been read.");
-      if (triggers?.computed)
-        return unknown('A trigger computes its channel as it runs, so the length cannot be read.');
-      if (uses.length === 0) return unknown('No trigger or listener is seen to name a channel.');
-      return unlisted(situation) ?? pass(`Every channel name seen fits in ${LIMITS.channelBytes} bytes.`);
-    }
-    return {
-      status: 'warn',
-      basis: 'observed',
-      // LISTEN and NOTIFY cut alike, so the bell may work.
-      quiet: true,
-      summary: `A channel name is longer than ${LIMITS.channelBytes} bytes: LISTEN and NOTIFY cut it, and pg_notify fails with 22023.`,
-      evidence: long
-        .slice(0, 5)
-        .map(
-          ({ name, by }) =>
-            `${by} a name of ${new TextEncoder().encode(name).length} bytes, which cuts to ${quoteName(clipped(name))}.`,
-        ),
-      remedy: 'Shorten or hash the name on both sides, or use one channel with the queue name as the payload.',
-      jobs: [],
-    };
+    // LISTEN and NOTIFY cut alike, so hints may still arrive.
+    if (long.length > 0) return { status: 'warn', basis: 'observed', quiet: true, facts: { uses: long.slice(0, 5) } };
+    if (situation.ledger.profile && !triggers) return unknown("The table's triggers have not been read.");
+    if (triggers?.computed) return unknown('A trigger computes its channel as it runs, so the name cannot be read.');
+    if (uses.length === 0) return unknown('No trigger or listener is seen to name a channel.');
+    return withoutConnections(situation) ?? pass(`Every channel name seen fits in ${LIMITS.channelBytes} bytes.`);
   },
-};
+  describe: ({ uses }, w) => ({
+    summary: `A channel name is longer than ${LIMITS.channelBytes} bytes: LISTEN and NOTIFY cut it, and pg_notify fails with 22023.`,
+    evidence: uses.map(({ name, client }) => {
+      const use = client ? `${clientLabel(client, w)} ran LISTEN on` : 'A trigger rings';
+      return `${use} a name of ${new TextEncoder().encode(name).length} bytes, which cuts to ${channelList([clipped(name)], w)}.`;
+    }),
+    remedy: 'Shorten or hash the name on both sides, or use one channel with the queue name as the payload.',
+  }),
+});

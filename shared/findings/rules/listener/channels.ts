@@ -1,11 +1,13 @@
+// What is rung and what is listened to, for the rules that compare the two.
 import { LIMITS } from '../../../limits.ts';
 import { quoteName } from '../../../quote.ts';
+import type { Wording } from '../../../wording.ts';
 import type { Life } from '../../../workers/life.ts';
 import { type Outcome, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { answerOf, connectionLabel, grantStats } from './common.ts';
+import { answerOf, type Client, clientLabel, clientOf, recentHints, statementsHidden } from '../common.ts';
 
-const SEARCHED_HINTS = 1_000;
+const SHOWN_LISTENERS = 5;
 
 /** The name as the server keeps it: at most 63 bytes, and whole characters. */
 export function clipped(channel: string): string {
@@ -34,29 +36,36 @@ export function hearsAnyOf(names: readonly string[]): (life: Life) => boolean {
 }
 
 /** The channels on which Doorbell has lately heard a hint. */
-export function heardChannels({ ledger: { hints } }: Situation): string[] {
-  const heard = new Set<string>();
-  for (let index = Math.max(0, hints.length - SEARCHED_HINTS); index < hints.length; index++) {
-    heard.add(hints.at(index)?.channel ?? '');
-  }
-  return [...heard];
+export function heardChannels(situation: Situation): string[] {
+  return [...new Set(recentHints(situation).map(({ channel }) => channel))];
 }
 
 export function differsInCase(one: string, other: string): boolean {
   return one !== other && one.toLowerCase() === other.toLowerCase();
 }
 
-export function nameList(channels: Iterable<string>): string {
-  return [...channels].map(quoteName).join(', ');
+export interface Listening extends Client {
+  channels: string[];
+  database: string;
 }
 
-export function seenListening(life: Life): string {
-  return `${connectionLabel(life)} was seen to LISTEN to ${nameList(life.channels)}; it may have other channels too.`;
+export function listeningOf(lives: readonly Life[]): Listening[] {
+  return lives
+    .slice(0, SHOWN_LISTENERS)
+    .map(({ latest, channels }) => ({ ...clientOf(latest), channels: [...channels], database: latest.database }));
+}
+
+export function channelList(channels: readonly string[], w: Wording): string {
+  return channels.map((name) => quoteName(w.name('channel', name))).join(', ');
+}
+
+export function listeningLine(listener: Listening, w: Wording): string {
+  return `${clientLabel(listener, w)} was seen to LISTEN to ${channelList(listener.channels, w)}; it may have other channels too.`;
 }
 
 export function noChannelsSeen(situation: Situation): Outcome {
   return situation.workers.hidden.length > 0
-    ? unknown("This role cannot see other roles' statements, and so their channels.", grantStats(situation))
+    ? statementsHidden(situation)
     : unknown(
         "No LISTEN has been seen that names the queue's channel.",
         "Repeat LISTEN as the worker's heartbeat, so that it stays visible.",

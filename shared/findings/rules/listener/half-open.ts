@@ -1,34 +1,32 @@
-import { pass, type Rule, unknown } from '../../check.ts';
-import { count, moment } from '../../wording.ts';
-import { OWN_ROUTE } from './common.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { count } from '../../wording.ts';
+import { OWN_ROUTE } from '../common.ts';
 
-export const halfOpen: Rule = {
+export const halfOpen = defineRule<{ times: number; latest: { from: number; reason: string }[] }>({
   code: 'half-open',
   seen: 'live',
   check({ ledger, toServer }) {
     const silences = ledger.gaps.filter(({ code }) => code === 'SILENT');
     // Until a fresh connection works, the whole server may be out of reach.
     const recovered = silences.filter(({ to }) => to !== null);
-    if (recovered.length === 0) {
-      if (silences.length > 0) return unknown('The listener went silent, and no fresh one has connected yet.');
-      return ledger.listener.pid === null
-        ? unknown('Doorbell has no listening connection to test.')
-        : pass("Doorbell's own listener has not gone silent. A worker's socket cannot be tested from here.");
+    if (recovered.length > 0) {
+      const latest = recovered.slice(-5).map(({ from, reason }) => ({ from: toServer(from), reason }));
+      return { status: 'warn', basis: 'inferred', quiet: true, facts: { times: recovered.length, latest } };
     }
-    return {
-      status: 'warn',
-      basis: 'inferred',
-      quiet: true,
-      summary: `Doorbell's listener went silent ${count(recovered.length, 'time')} with no error or close. A worker without a heartbeat would not have noticed.`,
-      evidence: [
-        ...recovered
-          .slice(-5)
-          .map(({ from, reason }) => `After ${moment(toServer(from))}, ${reason}; a fresh connection then worked.`),
-        OWN_ROUTE,
-      ],
-      remedy:
-        'Send a heartbeat on the listening connection, with a deadline. On a miss, destroy the socket, reconnect, LISTEN and drain.',
-      jobs: [],
-    };
+    if (silences.length > 0) return unknown('The listener went silent, and no fresh one has connected yet.');
+    return ledger.listener.pid === null
+      ? unknown('Doorbell has no listening connection to test.')
+      : pass("Doorbell's own listener has not gone silent. A worker's socket cannot be tested from here.");
   },
-};
+  describe: ({ times, latest }, w) => ({
+    summary: `Doorbell's listener went silent ${count(times, 'time')} with no error or close. A worker without a heartbeat would not have noticed.`,
+    evidence: [
+      ...latest.map(
+        ({ from, reason }) => `After ${w.time(from)}, ${w.name('error', reason)}; a fresh connection then worked.`,
+      ),
+      OWN_ROUTE,
+    ],
+    remedy:
+      'Send a heartbeat on the listening connection, with a deadline. On a miss, destroy the socket, reconnect, LISTEN and drain.',
+  }),
+});

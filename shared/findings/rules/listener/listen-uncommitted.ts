@@ -1,38 +1,32 @@
 import { currentLife } from '../../../workers/worker.ts';
-import { pass, type Rule } from '../../check.ts';
-import { duration } from '../../wording.ts';
-import { idsOf } from '../wake/common.ts';
-import { connectionLabel, ifListenersSeen, neglected, STUCK_MS, unlisted } from './common.ts';
+import { defineRule, pass } from '../../check.ts';
+import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
+import { idsOf, neglectedJobs } from '../jobs.ts';
 
-export const listenUncommitted: Rule = {
+export const listenUncommitted = defineRule<{ open: (Client & { since: number })[] }>({
   code: 'listen-uncommitted',
   seen: 'snapshot',
   check(situation) {
-    const blind = unlisted(situation);
+    const blind = withoutConnections(situation);
     if (blind) return blind;
     const listeners = situation.workers.connected.map(currentLife);
-    const open = listeners
-      .filter(({ latest }) => latest.kind === 'listen' && latest.state?.startsWith('idle in'))
-      .map((life) => ({ life, forMs: life.lastSeenAt - (life.latest.stateAt ?? life.lastSeenAt) }))
-      .filter(({ forMs }) => forMs >= STUCK_MS);
+    const open = listeners.flatMap(({ latest, lastSeenAt }) => {
+      const since = latest.stateAt ?? lastSeenAt;
+      const isOpen = latest.kind === 'listen' && latest.state?.startsWith('idle in') && lastSeenAt - since >= STUCK_MS;
+      return isOpen ? { ...clientOf(latest), since } : [];
+    });
     if (open.length === 0) return ifListenersSeen(situation, pass('No LISTEN is seen waiting for its commit.'));
-    const jobs = listeners.some(({ receptive }) => receptive) ? [] : neglected(situation);
-    return {
-      status: jobs.length > 0 ? 'fail' : 'warn',
-      basis: 'observed',
-      summary:
-        'A connection ran LISTEN in a transaction and has not committed. LISTEN takes effect only at the commit.',
-      evidence: [
-        ...open
-          .slice(0, 5)
-          .map(
-            ({ life, forMs }) =>
-              `${connectionLabel(life)} has been ${life.latest.state} for ${duration(forMs)}; its last statement was LISTEN.`,
-          ),
-        'Hints sent meanwhile are lost to it, unless it had committed an earlier LISTEN.',
-      ],
-      remedy: 'Commit the LISTEN, or turn autocommit on for that connection, and only then look for waiting jobs.',
-      jobs: idsOf(jobs),
-    };
+    const jobs = listeners.some(({ receptive }) => receptive) ? [] : idsOf(neglectedJobs(situation));
+    return { status: jobs.length > 0 ? 'fail' : 'warn', basis: 'observed', jobs, facts: { open: open.slice(0, 5) } };
   },
-};
+  describe: ({ open }, w) => ({
+    summary: 'A connection ran LISTEN in a transaction and has not committed. LISTEN takes effect only at the commit.',
+    evidence: [
+      ...open.map(
+        (each) => `${clientLabel(each, w)} has been idle in transaction since its LISTEN at ${w.time(each.since)}.`,
+      ),
+      'Hints sent meanwhile are lost to it, unless it had committed an earlier LISTEN.',
+    ],
+    remedy: 'Commit the LISTEN, or turn autocommit on for that connection, and only then look for waiting jobs.',
+  }),
+});

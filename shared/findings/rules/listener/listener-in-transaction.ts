@@ -1,74 +1,69 @@
 import type { Life } from '../../../workers/life.ts';
-import { currentLife, groundsOf } from '../../../workers/worker.ts';
-import { type Outcome, pass, type Rule } from '../../check.ts';
+import { currentLife } from '../../../workers/worker.ts';
+import { defineRule, type Found, PATIENCE_MS, pass } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { duration } from '../../wording.ts';
-import { idsOf, PATIENCE_MS } from '../wake/common.ts';
-import { linkLabel } from '../wire/common.ts';
-import { connectionLabel, ifListenersSeen, neglected, STUCK_MS, unlisted } from './common.ts';
+import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
+import { idsOf, neglectedJobs, rowsIn } from '../jobs.ts';
 
-const CONSEQUENCE = 'is inside a transaction. Its hints are held back until that ends; none is lost.';
-const REMEDY = 'End that transaction. Keep the connection for listening alone, and claim and work on another.';
+interface Facts {
+  listeners: (Client & { since: number })[];
+  tapped: boolean;
+}
 
-export const listenerInTransaction: Rule = {
+export const listenerInTransaction = defineRule<Facts>({
   code: 'listener-in-transaction',
   seen: 'live',
   check(situation) {
-    const seen = seenOnTheWire(situation);
-    if (seen) return seen;
-    const blind = unlisted(situation);
-    if (blind) return blind;
+    const known = seenOnTheWire(situation) ?? withoutConnections(situation);
+    if (known) return known;
     const { connected } = situation.workers;
-    const held = connected.filter((worker) => {
-      const life = currentLife(worker);
-      // A mark also fits the pool that claims, where transactions belong.
-      return heldFor(life) >= STUCK_MS && !(worker.grounds === 'marked' && life.seenAtWork);
-    });
+    const lockers = new Set(rowsIn(situation, 'ready').map(({ fact }) => fact.holder?.pid));
+    // A worker may do its job on the connection that listens, and then it is only busy.
+    const held = connected
+      .map(currentLife)
+      .filter(
+        (life) => life.lastSeenAt - openSince(life) >= STUCK_MS && !life.seenAtWork && !lockers.has(life.latest.pid),
+      );
     if (held.length === 0)
       return ifListenersSeen(situation, pass('No known listener is stuck in a transaction.', 'inferred'));
-    const jobs = held.length === connected.length ? neglected(situation) : [];
-    return {
-      status: 'warn',
-      basis: 'inferred',
-      // A worker may do its job on the connection that listens, and then it is only busy.
-      quiet: jobs.length === 0 || held.every((worker) => currentLife(worker).seenAtWork),
-      summary: `A listener ${CONSEQUENCE}`,
-      evidence: held.slice(0, 5).map((worker) => {
-        const life = currentLife(worker);
-        return `${connectionLabel(life)} is ${life.latest.state}, after ${duration(heldFor(life))}; ${groundsOf(worker)}.`;
-      }),
-      remedy: REMEDY,
-      jobs: idsOf(jobs),
-    };
+    const jobs = held.length === connected.length ? idsOf(neglectedJobs(situation)) : [];
+    const listeners = held.slice(0, 5).map((life) => ({ ...clientOf(life.latest), since: openSince(life) }));
+    return { status: 'warn', basis: 'inferred', quiet: jobs.length === 0, jobs, facts: { listeners, tapped: false } };
   },
-};
+  describe: ({ listeners, tapped }, w) => ({
+    summary: 'A listener is inside a transaction. Its hints are held back until that ends; none is lost.',
+    evidence: listeners.map(
+      (each) =>
+        `${clientLabel(each, w)} listens, and began a transaction at ${w.time(each.since)}${tapped ? '; the tap saw it claim nothing' : ''}.`,
+    ),
+    remedy: 'End that transaction. Keep the connection for listening alone, and claim and work on another.',
+  }),
+});
 
 /** One that has claimed a job in its transaction, or just before it, is only busy. */
-function seenOnTheWire(situation: Situation): Outcome | null {
-  const { now, workers, activity } = situation;
+function seenOnTheWire(situation: Situation): Found<Facts> | null {
+  const { now, workers, ledger } = situation;
+  const isAnyRunning = () =>
+    [...ledger.rows.unsettled].some(({ fact }) => fact.holder || (fact.state === 'running' && !fact.leaseExpired));
   const link = [...workers.wire.links.values()].find(
     ({ listenAt, transactionAt, holdsJob, looks }) =>
       listenAt !== null &&
       transactionAt !== null &&
       !holdsJob &&
-      !(looks && activity.anyIsBusy) &&
-      now - transactionAt >= PATIENCE_MS,
+      now - transactionAt >= PATIENCE_MS &&
+      !(looks && isAnyRunning()),
   );
   if (!link?.transactionAt) return null;
   return {
     status: 'warn',
     basis: 'observed',
-    summary: `${linkLabel(link)} listens on a connection that ${CONSEQUENCE}`,
-    evidence: [
-      `The tap saw backend ${link.pid} begin it ${duration(now - link.transactionAt)} ago, and claim nothing.`,
-    ],
-    remedy: REMEDY,
-    jobs: workers.connected.length === 1 ? idsOf(neglected(situation)) : [],
+    jobs: workers.connected.length === 1 ? idsOf(neglectedJobs(situation)) : [],
+    facts: { listeners: [{ ...clientOf(link), since: link.transactionAt }], tapped: true },
   };
 }
 
-function heldFor({ lastSeenAt, latest: { kind, state, transactionAt, stateAt } }: Life): number {
-  if (kind === 'listen' || !(state === 'active' || state?.startsWith('idle in'))) return 0;
+function openSince({ lastSeenAt, latest: { kind, state, transactionAt, stateAt } }: Life): number {
+  if (kind === 'listen' || !(state === 'active' || state?.startsWith('idle in'))) return lastSeenAt;
   // An aborted transaction shows no start.
-  return lastSeenAt - (transactionAt ?? stateAt ?? lastSeenAt);
+  return transactionAt ?? stateAt ?? lastSeenAt;
 }

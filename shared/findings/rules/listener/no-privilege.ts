@@ -1,44 +1,51 @@
-import { tableLabel } from '../../../profiles/profile.ts';
-import { quoteName } from '../../../quote.ts';
-import { pass, type Rule } from '../../check.ts';
+import { type Profile, tableLabel } from '../../../profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../quote.ts';
+import { defineRule, pass } from '../../check.ts';
 import { count } from '../../wording.ts';
-import { grantee, grantStats, unlisted } from './common.ts';
+import { answerOf, withoutConnections } from '../common.ts';
 
-export const noPrivilege: Rule = {
+interface Facts {
+  role: string | null;
+  denied: { table: Profile['table']; reason: string } | null;
+  hidden: { connections: number; roles: string[] } | null;
+}
+
+export const noPrivilege = defineRule<Facts>({
   code: 'no-privilege',
   seen: 'snapshot',
   check(situation) {
-    const { workers, ledger } = situation;
+    const { workers, ledger, survey } = situation;
     // A session with track_activities off is hidden too, but keeps its start time, and no grant would help.
-    const hidden = workers.hidden.filter(({ latest }) => latest.startedAt === null);
-    const denied = ledger.inspection?.disposition === 'denied' ? ledger.profile : null;
-    const lacks = [];
-    if (denied) {
-      const [schema, table] = [denied.table.schema, denied.table.name].map(quoteName);
-      lacks.push({
+    const roles = workers.hidden.filter(({ latest }) => latest.startedAt === null).map(({ latest }) => latest.role);
+    const hidden = roles.length > 0 ? { connections: roles.length, roles: [...new Set(roles)] } : null;
+    const denied =
+      ledger.profile && ledger.inspection?.disposition === 'denied'
+        ? { table: ledger.profile.table, reason: ledger.inspection.reason ?? '' }
+        : null;
+    if (!denied && !hidden)
+      return withoutConnections(situation) ?? pass('No connection to this database is hidden from this role.');
+    const role = answerOf(survey?.server.state)?.role ?? null;
+    return { status: 'warn', basis: 'observed', quiet: true, facts: { role, denied, hidden } };
+  },
+  describe({ role, denied, hidden }, w) {
+    const named = (name: string) => quoteName(w.name('role', name));
+    const to = role === null ? '<the role that Doorbell connects as>' : named(role);
+    const lacks = [
+      denied && {
         what: `read ${tableLabel(denied)}`,
-        seen: `The table was refused: ${ledger.inspection?.reason}.`,
-        grant: `GRANT USAGE ON SCHEMA ${schema} TO ${grantee(situation)}; GRANT SELECT ON ${schema}.${table} TO ${grantee(situation)};`,
-      });
-    }
-    if (hidden.length > 0) {
-      const roles = [...new Set(hidden.map(({ latest }) => quoteName(latest.role)))].join(', ');
-      lacks.push({
+        seen: `The table was refused: ${w.name('error', denied.reason)}.`,
+        grant: `GRANT USAGE ON SCHEMA ${quoteName(denied.table.schema)} TO ${to}; GRANT SELECT ON ${quoteTable(denied.table)} TO ${to};`,
+      },
+      hidden && {
         what: "see who listens among other roles' connections",
-        seen: `The statements, states and times of ${count(hidden.length, 'connection')} are hidden (${roles}).`,
-        grant: grantStats(situation),
-      });
-    }
-    if (lacks.length === 0)
-      return unlisted(situation) ?? pass('No connection to this database is hidden from this role.');
+        seen: `The statements, states and times of ${count(hidden.connections, 'connection')} are hidden (${hidden.roles.map(named).join(', ')}).`,
+        grant: `GRANT pg_read_all_stats TO ${to};`,
+      },
+    ].filter((lack) => lack !== null);
     return {
-      status: 'warn',
-      basis: 'observed',
-      quiet: true,
       summary: `Doorbell's role cannot ${lacks.map(({ what }) => what).join(', or ')}.`,
       evidence: lacks.map(({ seen }) => seen),
       remedy: lacks.map(({ grant }) => grant).join('\n'),
-      jobs: [],
     };
   },
-};
+});

@@ -1,8 +1,19 @@
-import { pass, type Rule, unknown } from '../../check.ts';
-import { count, duration } from '../../wording.ts';
-import { answerOf, STUCK_MS, unsurveyed } from './common.ts';
+import type { CommitLock } from '../../../evidence/server-survey.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { count } from '../../wording.ts';
+import { answerOf, STUCK_MS, unsurveyed } from '../common.ts';
 
-export const notifyCommitLock: Rule = {
+/** Shorter waits are the ordinary price of many notifying commits. */
+const NOTICEABLE_MS = 100;
+
+interface Facts {
+  waiters: number;
+  waitersBefore: number;
+  longestMs: number;
+  holder: CommitLock | null;
+}
+
+export const notifyCommitLock = defineRule<Facts>({
   code: 'notify-commit-lock',
   seen: 'live',
   check(situation) {
@@ -12,35 +23,32 @@ export const notifyCommitLock: Rule = {
     const earlier = answerOf(earlierSurvey?.server.commitLocks) ?? [];
     const apart = survey.at - (earlierSurvey?.at ?? survey.at);
     const lasted = locks.filter(({ transaction }) => earlier.some((lock) => lock.transaction === transaction));
-    const holder = locks.find(({ granted }) => granted);
+    const holder = locks.find(({ granted }) => granted) ?? null;
     const waiters = locks.filter(({ granted }) => !granted);
     if (waiters.length === 0) {
       return holder && lasted.includes(holder)
         ? unknown(`Backend ${holder.pid} held the NOTIFY commit lock in two surveys, but no commit waits for it.`)
         : pass('No commit is waiting for the NOTIFY commit lock.');
     }
-    const longest = Math.max(...waiters.map((lock) => lock.waitedMs ?? (lasted.includes(lock) ? apart : 0)));
-    const waitedBefore = earlier.filter(({ granted }) => !granted).length;
-    if (waitedBefore === 0 && longest < STUCK_MS)
-      return unknown('A commit was waiting for the NOTIFY commit lock, but in one survey only.');
-    const isStuck = waitedBefore > 0 && longest >= STUCK_MS;
-    return {
-      status: isStuck ? 'fail' : 'warn',
-      basis: 'observed',
-      // Short waits are the ordinary price of many notifying commits.
-      quiet: !isStuck,
-      summary: `Commits that notify are queueing: ${count(waiters.length, 'transaction')} behind the lock that they all take, in any database of this server.`,
-      evidence: [
-        `The longest has waited ${duration(longest)}; the survey before showed ${count(waitedBefore, 'waiter')}.`,
-        ...(holder
-          ? [`Backend ${holder.pid} holds the lock${holder.waitEvent ? `, and waits on ${holder.waitEvent}` : ''}.`]
-          : []),
-      ],
-      remedy:
-        holder?.waitEvent === 'SyncRep'
-          ? 'The holder is waiting for a synchronous standby: bring that back, or correct synchronous_standby_names.'
-          : 'Fix the slow commit first; then ring from fewer transactions, for example by batching enqueues.',
-      jobs: [],
-    };
+    const longestMs = Math.max(...waiters.map((lock) => lock.waitedMs ?? (lasted.includes(lock) ? apart : 0)));
+    const waitersBefore = earlier.filter(({ granted }) => !granted).length;
+    if (longestMs < (waitersBefore === 0 ? STUCK_MS : NOTICEABLE_MS))
+      return unknown('A commit was waiting for the NOTIFY commit lock, but is not seen to have waited long.');
+    const isStuck = waitersBefore > 0 && longestMs >= STUCK_MS;
+    const facts = { waiters: waiters.length, waitersBefore, longestMs, holder };
+    return { status: isStuck ? 'fail' : 'warn', basis: 'observed', quiet: !isStuck, facts };
   },
-};
+  describe: ({ waiters, waitersBefore, longestMs, holder }, w) => ({
+    summary: `Commits that notify are queueing: ${count(waiters, 'transaction')} behind the lock that they all take, in any database of this server.`,
+    evidence: [
+      `The longest has waited ${w.duration(longestMs)}; the survey before showed ${count(waitersBefore, 'waiter')}.`,
+      ...(holder
+        ? [`Backend ${holder.pid} holds the lock${holder.waitEvent ? `, and waits on ${holder.waitEvent}` : ''}.`]
+        : []),
+    ],
+    remedy:
+      holder?.waitEvent === 'SyncRep'
+        ? 'The holder is waiting for a synchronous standby: bring that back, or correct synchronous_standby_names.'
+        : 'Fix the slow commit first; then ring from fewer transactions, for example by batching enqueues.',
+  }),
+});

@@ -1,7 +1,6 @@
-import { quoteName } from '../../../quote.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { duration } from '../../wording.ts';
-import { answerOf, unsurveyed } from './common.ts';
+import type { StalledSession } from '../../../evidence/server-survey.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { answerOf, unsurveyed } from '../common.ts';
 
 /** About a megabyte of the usual 8 GB; less may simply be on its way. */
 const NOTICEABLE = 0.0001;
@@ -12,7 +11,15 @@ const APART_MS = 200;
 
 const percent = (usage: number) => `${Number((usage * 100).toPrecision(2))}%`;
 
-export const queuePressure: Rule = {
+interface Facts {
+  usage: number;
+  before: number;
+  apart: number;
+  stalled: StalledSession[];
+  seesAll: boolean;
+}
+
+export const queuePressure = defineRule<Facts>({
   code: 'queue-pressure',
   seen: 'live',
   check(situation) {
@@ -32,18 +39,20 @@ export const queuePressure: Rule = {
       status: usage >= HALF_FULL ? 'fail' : 'warn',
       basis: 'observed',
       quiet: usage < WORTH_RAISING,
-      summary: `The server's notification queue is ${percent(usage)} full${usage > before ? ' and growing' : ''}: some listener is not taking its hints. When it is full, every notifying commit fails.`,
-      evidence: [
-        `It was ${percent(before)} full ${duration(apart)} earlier. No hint is lost, and other listeners still get theirs.`,
-        'The listener may be on any channel, in any database of this server.',
-        ...stalled.map(
-          ({ pid, database, state, waitEvent }) =>
-            `Candidate: pid ${pid} in ${quoteName(database)} is ${waitEvent === 'ClientWrite' ? 'not reading' : state}.`,
-        ),
-        ...(workers.seesAll ? [] : ["Without pg_read_all_stats, other roles' sessions cannot be listed."]),
-      ],
-      remedy: "End the stalled listener's transaction, or its session.",
-      jobs: [],
+      facts: { usage, before, apart, stalled, seesAll: workers.seesAll },
     };
   },
-};
+  describe: ({ usage, before, apart, stalled, seesAll }, w) => ({
+    summary: `The server's notification queue is ${percent(usage)} full${usage > before ? ' and growing' : ''}: some listener is not taking its hints. When it is full, every notifying commit fails.`,
+    evidence: [
+      `It was ${percent(before)} full ${w.duration(apart)} earlier. No hint is lost, and other listeners still get theirs.`,
+      'The listener may be on any channel, in any database of this server.',
+      ...stalled.map(
+        ({ pid, database, state, waitEvent }) =>
+          `Candidate: pid ${pid} in "${w.name('database', database)}" is ${waitEvent === 'ClientWrite' ? 'not reading' : state}.`,
+      ),
+      ...(seesAll ? [] : ["Without pg_read_all_stats, other roles' sessions cannot be listed."]),
+    ],
+    remedy: "End the stalled listener's transaction, or its session.",
+  }),
+});

@@ -1,43 +1,52 @@
+import type { ClaimPlan } from '../../../evidence/table-survey.ts';
 import type { Profile } from '../../../profiles/profile.ts';
-import { quoteTable } from '../../../quote.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { count, duration } from '../../wording.ts';
-import { given } from './common.ts';
+import { quoteTable, quoteText } from '../../../quote.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { count } from '../../wording.ts';
+import { given } from '../common.ts';
 
 /** Below this, the planner may scan even when the index exists, and the scan costs little. */
 const LARGE_ROWS = 10_000;
 
-export const claimIndexMissing: Rule = {
+interface Facts {
+  plan: ClaimPlan;
+  table: Profile['table'];
+  library: string | null;
+  /** Doorbell has backed off to this interval. */
+  restMs: number | null;
+}
+
+export const claimIndexMissing = defineRule<Facts>({
   code: 'claim-index-missing',
   seen: 'snapshot',
-  check: given(['claim'], ({ claim: { steps, scannedRows, index, partitioned } }, { ledger }, profile) => {
+  check: given(['claim'], ({ claim: plan }, { ledger }, { table, library }) => {
     if (ledger.rowSecurity) return unknown("Row security changes this role's plan, so it may not be the workers'.");
-    if (scannedRows < LARGE_ROWS) return pass('Finding the next job scans no large table.', 'inferred');
-    if (index === null && !profile.library)
+    if (plan.scannedRows < LARGE_ROWS) return pass('Finding the next job scans no large table.', 'inferred');
+    if (plan.index === null && !library)
       return unknown('No waiting status is in use yet, so the claim cannot be planned.');
-    const restMs = ledger.inspection?.restMs;
-    const backedOff = restMs
-      ? ` Doorbell has backed off, and reads the head of the queue only every ${duration(restMs)}.`
-      : '';
+    const restMs = ledger.inspection?.restMs ?? null;
+    const facts = { plan, table, library: library?.title ?? null, restMs };
+    return { status: 'warn', basis: 'inferred', quiet: !restMs, facts };
+  }),
+  describe(facts, w) {
+    const { plan, restMs } = facts;
+    const backedOff = restMs ? ` Doorbell has backed off, and reads the queue only every ${w.duration(restMs)}.` : '';
     return {
-      status: 'warn',
-      basis: 'inferred',
-      quiet: !restMs,
-      summary: `Finding the next job reads about ${count(scannedRows, 'row')}, with no index to narrow them.${backedOff}`,
+      summary: `Finding the next job reads about ${count(plan.scannedRows, 'row')}, with no index to narrow them.${backedOff}`,
       evidence: [
-        `The plan is ${steps.join(' over ')}.`,
+        `The plan is ${plan.steps.join(' over ')}.`,
         "That is the claim as Doorbell infers it from the table; the workers' own may differ.",
       ],
-      remedy: remedyFor(profile, index, partitioned),
-      jobs: [],
+      remedy: remedyFor(facts),
     };
-  }),
-};
+  },
+});
 
-function remedyFor({ library, name, table }: Profile, index: string | null, partitioned: boolean): string {
-  if (library)
-    return `Run ANALYZE ${quoteTable(table)}; and check that it has every index that ${name}'s migrations create.`;
+function remedyFor({ library, table, plan: { index, partitioned } }: Facts): string {
+  const name = quoteTable(table);
+  if (library) return `-- Check that it has every index that ${library}'s migrations create.\nANALYZE ${name};`;
+  // One CREATE INDEX on the parent would block every write until it is done.
   return partitioned
-    ? `-- A partitioned table cannot be indexed concurrently, so this blocks writes while it runs.\nCREATE INDEX ON ${quoteTable(table)} ${index};`
-    : `CREATE INDEX CONCURRENTLY ON ${quoteTable(table)} ${index};`;
+    ? `-- This prints one statement for each partition. Run each by itself.\nSELECT 'CREATE INDEX CONCURRENTLY ON ' || relid::text || ${quoteText(` ${index};`)} AS statement FROM pg_partition_tree(${quoteText(name)}) WHERE isleaf;`
+    : `CREATE INDEX CONCURRENTLY ON ${name} ${index};`;
 }

@@ -1,33 +1,37 @@
-import { pass, type Rule, unknown } from '../../check.ts';
-import { duration, jobsThat } from '../../wording.ts';
-import { idsOf, longestWait, noneFound, PATIENCE_MS, withoutRows } from '../wake/common.ts';
-import { stuckJobs } from './common.ts';
-import { ringNow } from './remedies.ts';
+import type { RowEntry } from '../../../ledger/entries.ts';
+import { ringNow, type SafeRing } from '../../../remedies.ts';
+import { defineRule, PATIENCE_MS, pass, unknown } from '../../check.ts';
+import { jobsThat, noneFound, ringOf, withoutRows } from '../common.ts';
+import { idsOf, lastClaimAt, stuckJobs, waitingJobs } from '../jobs.ts';
 
-export const claimRolledBack: Rule = {
+const wasRolledBack = ({ fact }: RowEntry) => fact.lockRolledBack;
+
+export const claimRolledBack = defineRule<{ since: number; ring: SafeRing }>({
   code: 'claim-rolled-back',
   seen: 'snapshot',
   check(situation) {
     const blind = withoutRows(situation);
     if (blind) return blind;
-    const { activity, now, workers } = situation;
-    if (!activity.waiting.some(({ row }) => row.fact.lockRolledBack)) {
+    if (waitingJobs(situation, wasRolledBack).length === 0)
       return noneFound(situation, pass('No waiting job shows a rolled-back lock.'));
-    }
-    const jobs = stuckJobs(situation).filter(({ row }) => row.fact.lockRolledBack);
+    const jobs = stuckJobs(situation, wasRolledBack);
     if (jobs.length === 0) return unknown('A waiting job shows a rolled-back lock, but a worker may yet come to it.');
+    const since = jobs.reduce((earliest, { from }) => Math.min(earliest, from), situation.now);
     return {
       status: 'warn',
       basis: 'inferred',
       // A worker that keeps trying a failing job leaves the same trace.
-      quiet: activity.lookedSince(now - PATIENCE_MS) || workers.connected.length === 0,
-      summary: `${jobsThat(jobs.length, 'is', 'are')} ready again after a rollback, which sends no hint.`,
-      evidence: [
-        'The last transaction to lock or update the row was rolled back. Who ran it, and whether it was a claim, is not recorded.',
-        `Nothing holds the row now, and the oldest has been due for ${duration(longestWait(jobs))}.`,
-      ],
-      remedy: `-- Ring now, and keep a slow poll in the workers.\n${ringNow(situation, idsOf(jobs))}`,
+      quiet: lastClaimAt(situation) > situation.now - PATIENCE_MS || situation.workers.connected.length === 0,
       jobs: idsOf(jobs),
+      facts: { since, ring: ringOf(situation) },
     };
   },
-};
+  describe: ({ since, ring }, w, list) => ({
+    summary: `${jobsThat(list, w, 'is', 'are')} ready again after a rollback, which sends no hint.`,
+    evidence: [
+      'The last transaction to lock or update the row was rolled back. Who ran it, and whether it was a claim, is not recorded.',
+      `Nothing holds the row now, and the oldest has been due since ${w.time(since)}.`,
+    ],
+    remedy: `-- Keep a slow poll in the workers. For now:\n${ringNow(ring, list.jobs, w, list.jobCount)}`,
+  }),
+});

@@ -1,59 +1,75 @@
 import type { RowEntry } from '../../../ledger/entries.ts';
-import { requalify } from '../../../profiles/columns.ts';
 import type { Profile } from '../../../profiles/profile.ts';
-import { quoteName, quoteTable, quoteText } from '../../../quote.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
+import { quoteTable, quoteText } from '../../../quote.ts';
+import { amongJobs, comment, ringNow, type SafeRing } from '../../../remedies.ts';
+import type { Wording } from '../../../wording.ts';
+import { defineRule, PATIENCE_MS, pass, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { duration, jobsThat } from '../../wording.ts';
-import { noneFound, PATIENCE_MS, withoutRows } from '../wake/common.ts';
-import { partOf, stuckJobs } from './common.ts';
-import { ringNow } from './remedies.ts';
+import { answerOf, jobsThat, noneFound, ringOf, withoutRows } from '../common.ts';
+import { rowsIn, stuckJobs } from '../jobs.ts';
 
-export const leaseExpired: Rule = {
+const PLAIN_COLUMN = /^j\.("(?:[^"]|"")+"|\w+)$/;
+
+/** `guard` spares a job that has finished, or whose lease was renewed, by the time that the UPDATE is pasted. */
+type Requeue = { advice: string } | (Pick<Profile, 'table' | 'key'> & { set: string; guard: string });
+
+interface Facts {
+  endedAt: number;
+  /** Null when the rows are ready again by themselves. */
+  requeue: Requeue | null;
+  ring: SafeRing;
+}
+
+const isExpired = ({ fact }: RowEntry) => fact.leaseExpired && fact.leaseUntil !== null && !fact.holder;
+
+export const leaseExpired = defineRule<Facts>({
   code: 'lease-expired',
   seen: 'snapshot',
   check(situation) {
     const blind = withoutRows(situation);
     if (blind) return blind;
-    const { ledger, now } = situation;
-    const profile = ledger.profile as Profile;
-    const running = [...ledger.rows.unsettled].filter(({ fact }) => fact.state === 'running');
+    const profile = situation.ledger.profile as Profile;
+    const running = rowsIn(situation, 'running');
     if (!profile.fields.leaseUntil && running.length > 0)
       return unknown('Jobs are running, but the table keeps no lease.');
+    const taken = running.filter(isExpired);
     // Without a status, a row is ready again as soon as its lease ends.
-    const leased = profile.fields.status ? running : stuckJobs(situation).map(({ row }) => row);
-    const rows = leased.filter(({ fact }) => fact.leaseExpired && fact.leaseUntil !== null && !fact.holder);
-    if (rows.length === 0) return noneFound(situation, pass('No job is seen past its lease.'));
-    const longest = rows.reduce((most, { fact }) => Math.max(most, now - (fact.leaseUntil ?? now)), 0);
+    const readyAgain = profile.fields.status ? [] : stuckJobs(situation, isExpired).map(({ row }) => row);
+    const rows = [...taken, ...readyAgain];
+    const endedAt = rows.reduce((earliest, { fact }) => Math.min(earliest, fact.leaseUntil ?? earliest), situation.now);
+    if (situation.now - endedAt < PATIENCE_MS) return noneFound(situation, pass('No job is seen past its lease.'));
+    const requeue = taken.length > 0 ? requeueOf(taken, situation, profile) : null;
     const jobs = rows.map(({ id }) => id);
-    return {
-      status: 'warn',
-      basis: 'observed',
-      quiet: longest < PATIENCE_MS,
-      summary: `${jobsThat(rows.length, 'is past its', 'are past their')} lease, and expiry sends no hint.`,
-      evidence: [
-        `The oldest lease ended ${duration(longest)} ago, by the server's clock.`,
-        'The worker may be slow and not dead, so a job that is requeued could run twice.',
-      ],
-      remedy: [
-        '-- Only if their workers are gone. For the future, run a reaper that requeues and rings, and renew long leases.',
-        ...requeue(rows, situation, profile),
-        ringNow(situation, jobs),
-      ].join('\n'),
-      jobs,
-    };
+    return { status: 'warn', basis: 'observed', jobs, facts: { endedAt, requeue, ring: ringOf(situation) } };
   },
-};
+  describe: ({ endedAt, requeue, ring }, w, list) => ({
+    summary: `${jobsThat(list, w, 'is past its', 'are past their')} lease, and expiry sends no hint.`,
+    evidence: [
+      `The oldest lease ended at ${w.time(endedAt)}, by the server's clock.`,
+      'The worker may be slow and not dead, so a job that is requeued could run twice.',
+    ],
+    remedy: [
+      '-- Only if their workers are gone. For the future, requeue such jobs on a timer, and renew long leases.',
+      ...(requeue ? [requeueText(requeue, list.jobs, w)] : []),
+      ...(requeue && 'advice' in requeue ? [] : [ringNow(ring, list.jobs, w, list.jobCount)]),
+    ].join('\n'),
+  }),
+});
 
-function requeue(rows: readonly RowEntry[], { survey }: Situation, { table, key, fields }: Profile): string[] {
-  if (!fields.status) return [];
-  const waiting = partOf(survey, 'claim')?.waitingStatus;
-  if (!waiting) return ['-- Set their status back to the waiting one, then:'];
-  const status = requalify(fields.status);
-  const list = (values: string[]) => [...new Set(values)].map(quoteText).join(', ');
-  return [
-    `UPDATE ${quoteTable(table)} SET ${status} = ${quoteText(waiting)}`,
-    `  WHERE ${quoteName(key.column)} IN (${list(rows.map(({ id }) => id))})`,
-    `    AND ${status} IN (${list(rows.map(({ fact }) => fact.status ?? ''))}) AND ${requalify(fields.leaseUntil ?? '')} < now();`,
-  ];
+function requeueOf(rows: readonly RowEntry[], { survey }: Situation, profile: Profile): Requeue {
+  const { table, key, fields, library, actions } = profile;
+  if (actions.release && 'advice' in actions.release && library) return actions.release;
+  const column = PLAIN_COLUMN.exec(fields.status ?? '')?.[1];
+  const waiting = answerOf(survey?.table?.claim)?.waitingStatus;
+  if (library || !column || !waiting)
+    return { advice: "Put them back as the queue's own code does, and then wake the workers." };
+  const statuses = [...new Set(rows.map(({ fact }) => quoteText(fact.status ?? '')))].join(', ');
+  const guard = `j.${column} IN (${statuses}) AND (${fields.leaseUntil}) < now()`;
+  return { table, key, set: `${column} = ${quoteText(waiting)}`, guard };
+}
+
+function requeueText(requeue: Requeue, jobs: readonly string[], w: Wording): string {
+  if ('advice' in requeue) return comment(requeue.advice);
+  const { table, key, set, guard } = requeue;
+  return `UPDATE ${quoteTable(table)} j SET ${set}\n  WHERE ${amongJobs(key, jobs, w)}\n    AND ${guard};`;
 }

@@ -1,41 +1,39 @@
-import type { WriterSetting } from '../../../evidence/table-survey.ts';
+import type { Storage, WriterSetting } from '../../../evidence/table-survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
-import { pass, type Rule } from '../../check.ts';
-import { given, settingLine } from './common.ts';
+import { withLockTimeout } from '../../../remedies.ts';
+import type { Wording } from '../../../wording.ts';
+import { defineRule, pass } from '../../check.ts';
+import { given, settingLine } from '../common.ts';
 
 const OFF = ['off', 'false', 'no', '0'];
 
-export const notDurable: Rule = {
+export const notDurable = defineRule<Pick<Storage, 'unlogged' | 'settings'>>({
   code: 'not-durable',
   seen: 'risk',
-  check: given(['storage'], ({ storage: { unlogged, settings } }) => {
-    const hasty = settings.filter(({ name, value }) => name === 'synchronous_commit' && OFF.includes(value));
-    if (unlogged.length + hasty.length === 0) {
-      return pass('The table is logged, and no default for a role or this database turns synchronous_commit off.');
-    }
-    return {
-      status: 'warn',
-      basis: 'observed',
-      quiet: true,
-      summary:
-        unlogged.length > 0 ? 'A crash would empty the queue.' : 'A crash can lose the jobs committed just before it.',
-      evidence: [
-        ...unlogged.map(
-          ({ schema, name }) => `${schema}.${name} is unlogged, so standbys have none of its rows either.`,
-        ),
-        ...hasty.map(settingLine),
-      ],
-      remedy: [
-        ...(unlogged.length > 0 ? ['-- SET LOGGED rewrites the table, and locks it meanwhile.'] : []),
-        ...unlogged.map((table) => `ALTER TABLE ${quoteTable(table)} SET LOGGED;`),
-        ...hasty.map(restore),
-      ].join('\n'),
-      jobs: [],
-    };
+  check: given(['storage'], ({ storage: { unlogged, settings: all } }) => {
+    const settings = all.filter(({ name, value }) => name === 'synchronous_commit' && OFF.includes(value));
+    return unlogged.length + settings.length === 0
+      ? pass('The table is logged, and no default for a role or this database turns synchronous_commit off.')
+      : { status: 'warn', basis: 'observed', quiet: true, facts: { unlogged, settings } };
   }),
-};
+  describe: ({ unlogged, settings }, w) => ({
+    summary:
+      unlogged.length > 0 ? 'A crash would empty the queue.' : 'A crash can lose the jobs committed just before it.',
+    evidence: [
+      ...unlogged.map(({ schema, name }) => `${schema}.${name} is unlogged, so standbys have none of its rows either.`),
+      ...settings.map((setting) => settingLine(setting, w)),
+    ],
+    remedy: [
+      ...(unlogged.length > 0 ? ['-- SET LOGGED rewrites the table, and locks it meanwhile.'] : []),
+      withLockTimeout([
+        ...unlogged.map((table) => `ALTER TABLE ${quoteTable(table)} SET LOGGED;`),
+        ...settings.map((setting) => restore(setting, w)),
+      ]),
+    ].join('\n'),
+  }),
+});
 
-function restore({ role, database }: WriterSetting): string {
-  const where = database === null ? '' : ` IN DATABASE ${quoteName(database)}`;
-  return `ALTER ROLE ${role === null ? 'ALL' : quoteName(role)}${where} SET synchronous_commit = on;`;
+function restore({ role, database }: WriterSetting, w: Wording): string {
+  const where = database === null ? '' : ` IN DATABASE ${quoteName(w.name('database', database))}`;
+  return `ALTER ROLE ${role === null ? 'ALL' : quoteName(w.name('role', role))}${where} SET synchronous_commit = on;`;
 }

@@ -1,43 +1,78 @@
-import { fires, type Ring, type Trigger } from '../../../evidence/table-survey.ts';
+// The two risks of a payload that holds a job's data.
+import { fires, type Trigger } from '../../../evidence/table-survey.ts';
 import { mentions } from '../../../profiles/columns.ts';
+import { carriesData } from '../../../profiles/payload.ts';
 import type { Profile } from '../../../profiles/profile.ts';
-import { quoteName, quoteTable } from '../../../quote.ts';
-import type { Situation } from '../../situation.ts';
-import { triggerLabel } from './common.ts';
-import { createRing } from './remedies.ts';
+import { defineRule, pass } from '../../check.ts';
+import { given, recentHints, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 
-interface Carrier {
-  trigger: Trigger;
-  ring: Ring;
+const HINTS_READ = 20;
+// No SQL: the workers read that payload today, and would break if it changed first.
+const REMEDY = 'First have the workers read the row and not the payload. Then send only an id, or nothing.';
+
+interface Sender {
+  trigger: TriggerName;
+  columns: string[];
+  bounded: boolean;
 }
 
+export const payloadTooLarge = defineRule<{ senders: Sender[] }>({
+  code: 'payload-too-large',
+  seen: 'risk',
+  check: given(['triggers'], ({ triggers }, _situation, profile) => {
+    const senders = sendersOfData(triggers, profile).filter(({ bounded }) => !bounded);
+    return senders.length === 0
+      ? pass('No trigger is seen to send a payload that grows with the job.', 'inferred')
+      : { status: 'warn', basis: 'inferred', quiet: true, facts: { senders } };
+  }),
+  describe: ({ senders }) => ({
+    summary: 'A job whose payload reaches 8,000 bytes fails to enqueue.',
+    evidence: [
+      ...senders.map(senderLine),
+      'Only the producer and the server log see the error, 22023. The stored rows prove nothing: they are the ones that fitted.',
+    ],
+    remedy: REMEDY,
+  }),
+});
+
+export const payloadCarriesData = defineRule<{ senders: Sender[]; heardOn: string | null }>({
+  code: 'payload-carries-data',
+  seen: 'risk',
+  check: given(['triggers'], ({ triggers }, situation, profile) => {
+    const senders = sendersOfData(triggers, profile);
+    const heard = recentHints(situation, HINTS_READ).find(
+      ({ withheld, payload }) => withheld?.carriesData || carriesData(payload, profile),
+    );
+    return senders.length === 0 && !heard
+      ? pass("No trigger or recent hint is seen to carry a job's data.", 'inferred')
+      : { status: 'warn', basis: 'inferred', quiet: true, facts: { senders, heardOn: heard?.channel ?? null } };
+  }),
+  describe: ({ senders, heardOn }, w) => ({
+    summary: 'Hints carry job data, and any role that can connect to this database can listen to them.',
+    evidence: [
+      ...senders.map(senderLine),
+      ...(heardOn === null
+        ? []
+        : [`A hint on ${w.name('channel', heardOn)} held JSON with a field named like the job's value column.`]),
+      'LISTEN needs no privilege, and row security does not apply to it.',
+    ],
+    remedy: REMEDY,
+  }),
+});
+
 /** The firing triggers that put the row or the job's value in a payload; a partition's copy counts as its parent's. */
-export function carriers(triggers: readonly Trigger[], { fields }: Profile): Carrier[] {
-  const found = new Map<string, Carrier>();
+function sendersOfData(triggers: readonly Trigger[], { fields }: Profile): Sender[] {
+  const found = new Map<string, Sender>();
   for (const trigger of triggers.filter(fires)) {
     const ring = trigger.rings.find(({ carries }) =>
       carries.some((column) => column === '*' || mentions(fields.value, column)),
     );
-    if (ring && !found.has(trigger.name)) found.set(trigger.name, { trigger, ring });
+    if (ring && !found.has(trigger.name))
+      found.set(trigger.name, { trigger: triggerName(trigger), columns: ring.carries, bounded: ring.bounded });
   }
   return [...found.values()];
 }
 
-export function carrierLine({ trigger, ring: { carries } }: Carrier): string {
-  return `The trigger ${triggerLabel(trigger)} builds its payload from ${carries.includes('*') ? 'the whole row' : carries.join(', ')}.`;
-}
-
-export function replaceCarriers(found: readonly Carrier[], situation: Situation, profile: Profile): string {
-  const triggers = found.map(({ trigger }) => trigger);
-  if (situation.channels.length === 0) return 'Send an id or an empty payload, and have the workers read the row.';
-  return [
-    '-- First have the workers read the row, not the payload. If the trigger does more than notify, edit its function instead.',
-    'BEGIN;',
-    ...triggers.map(
-      ({ name, schema, table }) => `DROP TRIGGER ${quoteName(name)} ON ${quoteTable({ schema, name: table })};`,
-    ),
-    ...(triggers.some(({ onInsert }) => onInsert) ? [createRing(situation, profile, 'INSERT')] : []),
-    ...(triggers.some(({ onUpdate }) => onUpdate) ? [createRing(situation, profile, 'UPDATE')] : []),
-    'COMMIT;',
-  ].join('\n');
+function senderLine({ trigger, columns }: Sender): string {
+  return `The trigger ${triggerLabel(trigger)} builds its payload from ${columns.includes('*') ? 'the whole row' : columns.join(', ')}.`;
 }

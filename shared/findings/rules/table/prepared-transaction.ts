@@ -1,58 +1,61 @@
-import { fires } from '../../../evidence/table-survey.ts';
+import { fires, type TwoPhase } from '../../../evidence/table-survey.ts';
 import { quoteText } from '../../../quote.ts';
-import { pass, type Rule } from '../../check.ts';
-import { duration, jobsThat } from '../../wording.ts';
-import { PATIENCE_MS } from '../wake/common.ts';
-import { bells, given, triggerLabel } from './common.ts';
-import { ringNow } from './remedies.ts';
+import { ringNow, type SafeRing } from '../../../remedies.ts';
+import { defineRule, PATIENCE_MS, pass } from '../../check.ts';
+import { given, jobsThat, notifying, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 
-export const preparedTransaction: Rule = {
+type Facts =
+  | { prepared: (Omit<TwoPhase['prepared'][number], 'jobs'> & { holdsJobs: boolean })[]; ring: SafeRing }
+  | { trigger: TriggerName };
+
+export const preparedTransaction = defineRule<Facts>({
   code: 'prepared-transaction',
   seen: 'snapshot',
   check: given(['twoPhase', 'triggers'], ({ twoPhase, triggers }, situation) => {
-    const surveyedAt = situation.survey?.at ?? 0;
-    const lasting = twoPhase.prepared.filter(({ at }) => surveyedAt - at >= PATIENCE_MS);
-    const jobs = lasting.flatMap((transaction) => transaction.jobs);
+    const lasting = twoPhase.prepared.filter(({ at }) => (situation.survey?.at ?? 0) - at >= PATIENCE_MS);
     if (lasting.length > 0) {
-      return {
-        status: 'warn',
-        basis: 'observed',
-        quiet: jobs.length === 0,
-        summary:
-          jobs.length > 0
-            ? `${jobsThat(jobs.length, 'is', 'are')} held by a prepared transaction, which outlives its session.`
-            : 'A prepared transaction has locked or written rows of the table, and is not resolved.',
-        evidence: lasting.map(
-          ({ gid, owner, at }) => `Role "${owner}" prepared "${gid}" ${duration(surveyedAt - at)} ago.`,
-        ),
-        remedy: [
-          '-- Ask its owner first: its coordinator may still need to COMMIT PREPARED. Run each statement by itself.',
-          ...lasting.map(({ gid }) => `ROLLBACK PREPARED ${quoteText(gid)};`),
-          ringNow(situation, jobs),
-        ].join('\n'),
-        jobs,
-      };
+      const jobs = lasting.flatMap((transaction) => transaction.jobs);
+      const prepared = lasting.map(({ jobs: held, ...rest }) => ({ ...rest, holdsJobs: held.length > 0 }));
+      const facts = { prepared, ring: ringOf(situation) };
+      return { status: 'warn', basis: 'observed', quiet: jobs.length === 0, jobs, facts };
     }
     if (!twoPhase.enabled) return pass('Two-phase commit is off.');
-    const trigger = bells(triggers, situation).find(fires);
+    const trigger = notifying(triggers, situation).find(fires);
     if (!trigger) return pass('No prepared transaction has held the table for long.');
-    if (!twoPhase.inUse) {
-      return pass(
-        'Two-phase commit is enabled but not seen in use. A producer that used it would fail, as the trigger notifies.',
-        'inferred',
-      );
-    }
-    return {
-      status: 'warn',
-      basis: 'inferred',
-      quiet: true,
-      summary: 'Two-phase commit is used in this database, and a transaction that enqueues cannot be prepared.',
-      evidence: [
-        `The trigger ${triggerLabel(trigger)} notifies, so PREPARE TRANSACTION fails with 0A000 and the job is not stored.`,
-        'Only the producer sees that error; whether a producer uses two-phase commit is not known.',
-      ],
-      remedy: `-- Keep the trigger from firing for such producers, and have them run this after COMMIT PREPARED.\n${ringNow(situation, [])}`,
-      jobs: [],
-    };
+    if (!twoPhase.inUse) return pass('Two-phase commit is enabled, but not seen in use.', 'inferred');
+    return { status: 'warn', basis: 'inferred', quiet: true, facts: { trigger: triggerName(trigger) } as Facts };
   }),
-};
+  describe(facts, w, list) {
+    if ('trigger' in facts) {
+      return {
+        summary: 'Two-phase commit is used in this database, and a transaction that enqueues cannot be prepared.',
+        evidence: [
+          `The trigger ${triggerLabel(facts.trigger)} notifies, so PREPARE TRANSACTION fails with 0A000 and the job is not stored.`,
+          'Only the producer sees that error; whether a producer uses two-phase commit is not known.',
+        ],
+        remedy: 'Keep the trigger from firing for such producers, and have them notify after COMMIT PREPARED.',
+      };
+    }
+    const { prepared, ring } = facts;
+    // One that holds no job may have inserted some, and a rollback would lose them.
+    const claims = prepared.filter(({ holdsJobs }) => holdsJobs);
+    return {
+      summary:
+        list.jobCount > 0
+          ? `${jobsThat(list, w, 'is', 'are')} held by a prepared transaction, which outlives its session.`
+          : 'A prepared transaction has locked or written rows of the table, and is not resolved.',
+      evidence: prepared.map(
+        ({ gid, owner, at }) =>
+          `Role "${w.name('role', owner)}" prepared "${w.name('transaction', gid)}" at ${w.time(at)}.`,
+      ),
+      remedy:
+        claims.length === 0
+          ? 'Have its owner or its coordinator end it, with COMMIT PREPARED or ROLLBACK PREPARED.'
+          : [
+              '-- Ask its owner first: its coordinator may still need to COMMIT PREPARED. Run each statement by itself.',
+              ...claims.map(({ gid }) => `ROLLBACK PREPARED ${quoteText(w.name('transaction', gid))};`),
+              ringNow(ring, list.jobs, w, list.jobCount),
+            ].join('\n'),
+    };
+  },
+});

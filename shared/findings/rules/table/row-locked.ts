@@ -1,88 +1,106 @@
 import type { BackendFact } from '../../../evidence/backend.ts';
-import type { RowEntry } from '../../../ledger/entries.ts';
+import { ringNow, type SafeRing } from '../../../remedies.ts';
+import type { Life } from '../../../workers/life.ts';
 import { identityOf } from '../../../workers/worker.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
+import { defineRule, PATIENCE_MS, pass, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { duration, jobsThat } from '../../wording.ts';
-import { GRANT_STATS, noneFound, PATIENCE_MS, withoutRows } from '../wake/common.ts';
-import { partOf, sessionLabel } from './common.ts';
-import { ringNow } from './remedies.ts';
+import {
+  answerOf,
+  type Client,
+  clientLabel,
+  clientOf,
+  jobsThat,
+  noneFound,
+  ringOf,
+  statementsHidden,
+  withoutRows,
+} from '../common.ts';
+import { lastClaimAt, rowsIn } from '../jobs.ts';
 
 /** A worker may do its job inside the claiming transaction, but hardly for this long without a statement. */
 const ABANDONED_MS = 600_000;
 const CONSOLES = /^(psql|pgcli|pgadmin|dbeaver|datagrip|tableplus|postico)/i;
+const SHOWN_HOLDERS = 10;
 
-export const rowLocked: Rule = {
+/** What shows that a holder is not a worker at work. */
+const SIGNS = {
+  console: 'It is a database console, not a worker.',
+  abandoned: 'It has sent nothing for over ten minutes.',
+  statement: 'Its last statement locked the row, and was no claim.',
+};
+
+interface Holder extends Client {
+  sign: keyof typeof SIGNS;
+  transactionAt: number;
+}
+
+export const rowLocked = defineRule<{ holders: Holder[]; ring: SafeRing }>({
   code: 'row-locked',
   seen: 'snapshot',
   check(situation) {
     const blind = withoutRows(situation);
     if (blind) return blind;
-    const { activity, workers, now, toServer } = situation;
-    const prepared = new Set(partOf(situation.survey, 'twoPhase')?.prepared.flatMap(({ jobs }) => jobs));
-    const held = activity.held.filter(({ id }) => !prepared.has(id));
+    const { workers, toServer, survey } = situation;
+    const prepared = new Set(answerOf(survey?.table?.twoPhase)?.prepared.flatMap(({ jobs }) => jobs));
+    const held = rowsIn(situation, 'ready').filter(({ id, fact }) => fact.holder && !prepared.has(id));
     if (held.length === 0) return noneFound(situation, pass('No session is seen to lock a due job.', 'inferred'));
 
-    const backends = new Map(workers.present.map(({ latest }) => [latest.pid, latest]));
+    const present = new Map(workers.present.map((life) => [life.latest.pid, life]));
     const unnamed = soleLocker(situation);
-    const isAbandoned = ({ state, stateAt }: BackendFact) =>
-      state !== 'active' && now - (stateAt ?? now) >= ABANDONED_MS;
-    const identities = new Set(workers.workers.map(({ identity }) => identity));
-    const isWorker = (backend: BackendFact) =>
-      backend.kind === 'claim' || (backend.name !== '' && identities.has(identityOf(backend)));
-    const locks: { row: RowEntry; backend: BackendFact; since: number }[] = [];
-    let undecided = null;
-    for (const row of held) {
-      const backend = backends.get(row.fact.holder?.pid ?? unnamed ?? 0);
-      if (backend && isWorker(backend) && !isAbandoned(backend)) continue;
-      if (!backend) undecided = unknown('A due job is locked, and its holder cannot be named.');
-      else if (backend.kind === 'hidden')
-        undecided = unknown(
-          `${sessionLabel(situation, backend.pid)} locks a due job; this role cannot see for how long.`,
-          GRANT_STATS,
-        );
-      else {
-        const since = Math.max(backend.transactionAt ?? now, row.fact.dueAt ?? 0, row.fact.createdAt ?? 0);
-        if (toServer(row.inspection.startedAt) - since < PATIENCE_MS) continue;
-        if (activity.lookedSince(since)) locks.push({ row, backend, since });
-        else
-          undecided = unknown(
-            `${sessionLabel(situation, backend.pid)} locks a due job, but no claim is seen to have passed it over.`,
-          );
+    const holders = new Map<number, Holder>();
+    const jobs: string[] = [];
+    let answer = pass('Due jobs are locked only briefly, or by what may be workers at work.', 'inferred');
+    for (const { id, fact, inspection } of held) {
+      const life = present.get(fact.holder?.pid ?? unnamed ?? 0);
+      if (!life) answer = unknown('A due job is locked, and its holder cannot be named.');
+      else if (life.latest.kind === 'hidden') answer = statementsHidden(situation);
+      const sign = life && signOf(life, situation);
+      const transactionAt = life?.latest.transactionAt;
+      if (!sign || !transactionAt) continue;
+      const since = Math.max(transactionAt, fact.dueAt ?? 0, fact.createdAt ?? 0);
+      if (toServer(inspection.startedAt) - since < PATIENCE_MS) continue;
+      if (sign === 'statement' && lastClaimAt(situation) <= since) {
+        answer = unknown('A due job is locked, but no claim is seen to have passed it over.');
+        continue;
       }
+      holders.set(life.latest.pid, { ...clientOf(life.latest), sign, transactionAt });
+      jobs.push(id);
     }
-    if (locks.length === 0)
-      return undecided ?? pass('Due jobs are locked only briefly, or by workers at work.', 'inferred');
-
-    const holders = [...new Map(locks.map(({ backend, since }) => [backend, since]))];
-    const jobs = locks.map(({ row }) => row.id);
-    const isByHand = ({ name }: BackendFact) => CONSOLES.test(name);
-    return {
-      status: 'warn',
-      basis: 'inferred',
-      quiet: !holders.some(([backend]) => isAbandoned(backend) || isByHand(backend)),
-      summary: `${jobsThat(jobs.length, 'is', 'are')} due but locked by an open transaction, and claims pass ${jobs.length === 1 ? 'it' : 'them'} over.`,
-      evidence: [
-        ...holders
-          .slice(0, 10)
-          .map(
-            ([{ pid, state }, since]) =>
-              `${sessionLabel(situation, pid)} is ${state}, and has held its lock for up to ${duration(now - since)}.`,
-          ),
-        'A claim or a pickup has been seen since. The holder is not seen to be a worker, but one that works inside its transaction can look the same.',
-      ],
-      remedy: [
-        "-- Commit or roll back the holder's transaction; ending its session discards its work. Neither sends a hint.",
-        ...holders.map(([{ pid }]) => `SELECT pg_terminate_backend(${pid});`),
-        ringNow(situation, jobs),
-      ].join('\n'),
-      jobs,
-    };
+    if (jobs.length === 0) return answer;
+    const facts = { holders: [...holders.values()].slice(0, SHOWN_HOLDERS), ring: ringOf(situation) };
+    const quiet = facts.holders.every(({ sign }) => sign === 'statement');
+    return { status: 'warn', basis: 'inferred', quiet, jobs, facts };
   },
-};
+  describe: ({ holders, ring }, w, list) => ({
+    summary: `${jobsThat(list, w, 'is', 'are')} due but locked by an open transaction, and claims pass ${list.jobCount === 1 ? 'it' : 'them'} over.`,
+    evidence: holders.map(
+      (holder) =>
+        `${clientLabel(holder, w)} has been in that transaction since ${w.time(holder.transactionAt)}. ${SIGNS[holder.sign]}`,
+    ),
+    remedy: [
+      "-- Commit or roll back the holder's transaction; ending its session discards its work. Neither sends a hint.",
+      // By the time that this is pasted, the connection may be doing other work.
+      ...holders.map(
+        ({ pid, transactionAt }) =>
+          `SELECT pg_terminate_backend(${pid}) FROM pg_stat_activity WHERE pid = ${pid} AND xact_start < to_timestamp(${(transactionAt / 1_000 + 0.001).toFixed(4)});`,
+      ),
+      ringNow(ring, list.jobs, w, list.jobCount),
+    ].join('\n'),
+  }),
+});
+
+/** A locked row is a running job, unless something shows otherwise. A cut statement shows nothing. */
+function signOf({ latest, seenAtWork }: Life, { now, workers }: Situation): Holder['sign'] | null {
+  const { name, state, stateAt, kind, cut }: BackendFact = latest;
+  if (CONSOLES.test(name) && kind !== 'claim') return 'console';
+  if (state === 'active' || kind === 'hidden') return null;
+  if (now - (stateAt ?? now) >= ABANDONED_MS) return 'abandoned';
+  const isNamedAsWorker = name !== '' && workers.workers.some(({ identity }) => identity === identityOf(latest));
+  return kind === 'lock' && !cut && !seenAtWork && !isNamedAsWorker ? 'statement' : null;
+}
 
 /** A released savepoint's lock names no backend, but its holder is among those that have locked some row. */
 function soleLocker({ survey }: Situation): number | null {
-  const [pid = null, ...others] = new Set(partOf(survey, 'locks')?.map((lock) => lock.pid));
+  const [pid = null, ...others] = new Set(answerOf(survey?.table?.locks)?.map((lock) => lock.pid));
   return others.length === 0 ? pid : null;
 }

@@ -1,44 +1,51 @@
-import { tableLabel } from '../../../profiles/profile.ts';
+import type { RowSecurity } from '../../../evidence/table-survey.ts';
+import { type Profile, tableLabel } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { pass, type Rule } from '../../check.ts';
-import { given } from './common.ts';
+import { defineRule, pass } from '../../check.ts';
+import { given } from '../common.ts';
 
-export const rowSecurity: Rule = {
+interface Facts extends RowSecurity {
+  table: Profile['table'];
+  /** A barred role that a listener is connected as. */
+  workerRole: string | null;
+}
+
+export const rowSecurity = defineRule<Facts>({
   code: 'row-security',
   seen: 'snapshot',
-  check: given(['rowSecurity'], ({ rowSecurity: { enabled, active, role, barred } }, { workers }, profile) => {
-    if (!enabled) return pass('Row security is off.');
-    if (!active && barred.length === 0) {
+  check: given(['rowSecurity'], ({ rowSecurity: found }, { workers }, { table }) => {
+    if (!found.enabled) return pass('Row security is off.');
+    if (!found.active && found.barred.length === 0) {
       return pass(
         'Row security spares this role, and every role that may claim has policies. What they let through is not tested.',
         'inferred',
       );
     }
     const listening = new Set(workers.connected.map((worker) => currentLife(worker).latest.role));
-    const worker = barred.find((bar) => listening.has(bar.role));
-    const table = tableLabel(profile);
-    const needed = barred.length > 0 ? barred : [{ role, command: 'SELECT' }];
+    const workerRole = found.barred.find(({ role }) => listening.has(role))?.role ?? null;
+    return { status: 'warn', basis: 'observed', quiet: workerRole === null, facts: { ...found, table, workerRole } };
+  }),
+  describe({ active, role, barred, table, workerRole }, w) {
+    const named = (name: string) => w.name('role', name);
+    const label = tableLabel({ table });
     return {
-      status: 'warn',
-      basis: 'observed',
-      quiet: !worker,
       summary:
-        active && !worker
-          ? `Row security filters what this role sees of ${table}, so the queue may only look empty.`
-          : `Row security keeps role "${(worker ?? barred[0])?.role}" from claiming any job in ${table}, with no error.`,
+        active && workerRole === null
+          ? `Row security filters what this role sees of ${label}, so the queue may only look empty.`
+          : `Row security keeps role "${named(workerRole ?? barred[0]?.role ?? role)}" from claiming any job in ${label}, with no error.`,
       evidence: [
-        ...barred.map((bar) => `No policy lets role "${bar.role}" ${bar.command} a row.`),
-        ...(active ? [`It applies to Doorbell's role, "${role}", so no count here is known to be complete.`] : []),
+        ...barred.map((bar) => `No policy lets role "${named(bar.role)}" ${bar.command} a row.`),
+        ...(active ? [`It applies to Doorbell's role, "${named(role)}", so no count is known to be complete.`] : []),
       ],
+      // It must not run as it stands: USING (true) would open every tenant's rows to the role.
       remedy: [
-        "-- Each policy opens every row to its role. Narrow USING, or use the table's owner or a BYPASSRLS role.",
-        ...needed.map(
+        "-- Fill in which rows each role may reach; true is all of them. Or use the table's owner or a BYPASSRLS role.",
+        ...(barred.length > 0 ? barred : [{ role, command: 'SELECT' }]).map(
           ({ role: to, command }) =>
-            `CREATE POLICY ${quoteName(`${command.toLowerCase()}_${to}`)} ON ${quoteTable(profile.table)} FOR ${command} TO ${quoteName(to)} USING (true);`,
+            `CREATE POLICY ${quoteName(`${command.toLowerCase()}_${named(to)}`)} ON ${quoteTable(table)} FOR ${command} TO ${quoteName(named(to))} USING (<condition>);`,
         ),
       ].join('\n'),
-      jobs: [],
     };
-  }),
-};
+  },
+});

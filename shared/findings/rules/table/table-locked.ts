@@ -1,47 +1,61 @@
 import type { TableLock } from '../../../evidence/table-survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
-import { pass, type Rule } from '../../check.ts';
+import { quoteText } from '../../../quote.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
 import { SURVEYS_APART_MS } from '../../situation.ts';
-import { idsOf } from '../wake/common.ts';
-import { given, partOf, sessionLabel, stuckJobs } from './common.ts';
+import { answerOf, type Client, clientLabel, clientWithPid, given } from '../common.ts';
+import { idsOf, stuckJobs } from '../jobs.ts';
 
-export const tableLocked: Rule = {
+const SHOWN_LOCKS = 10;
+
+interface Facts {
+  table: string;
+  /** A prepared transaction has no client. */
+  locks: (TableLock & { client: Client | null })[];
+  lasted: boolean;
+}
+
+export const tableLocked = defineRule<Facts>({
   code: 'table-locked',
   seen: 'snapshot',
-  check: given(['locks'], ({ locks }, situation, profile) => {
-    const blocking = locks.filter(({ mode }) => !mode.startsWith('Row'));
+  check: given(['locks'], ({ locks: all }, situation, profile) => {
+    const blocking = all.filter(({ mode }) => !mode.startsWith('Row'));
     if (blocking.length === 0) return pass('No lock on the table keeps a claim waiting.');
     const { survey, earlierSurvey, ledger } = situation;
-    const earlier =
-      (survey?.at ?? 0) - (earlierSurvey?.at ?? 0) >= SURVEYS_APART_MS ? partOf(earlierSurvey, 'locks') : null;
-    const seenTwice = blocking.some((lock) =>
-      earlier?.some(({ transaction, mode }) => transaction === lock.transaction && mode === lock.mode),
-    );
-    const stuck = stuckJobs(situation);
-    const lasted = seenTwice || ledger.inspection?.disposition === 'failed';
-    const how = blocking.some(({ granted }) => granted) ? 'holds' : 'waits for';
-    return {
-      status: lasted ? 'fail' : 'warn',
-      basis: 'observed',
-      quiet: !lasted && stuck.length === 0,
-      summary: `Another transaction ${how} a lock on ${tableLabel(profile)}, and claims queue behind it.`,
-      evidence: [
-        ...blocking.slice(0, 10).map(({ pid, mode, granted, blockedBy }) => {
-          const behind = blockedBy.length > 0 ? `, behind pid ${blockedBy.join(', ')}` : '';
-          return `${sessionLabel(situation, pid)} ${granted ? 'holds' : 'waits for'} ${mode}${behind}.`;
-        }),
-        lasted ? 'SKIP LOCKED skips locked rows, not a locked table.' : 'It was seen once, and may be brief.',
-      ],
-      remedy: [
-        '-- Let it finish, or stop it; its work is rolled back. Run migrations with a lock_timeout.',
-        ...new Set(blocking.map(release)),
-      ].join('\n'),
-      jobs: idsOf(stuck),
-    };
+    const areApart = (survey?.at ?? 0) - (earlierSurvey?.at ?? 0) >= SURVEYS_APART_MS;
+    const earlier = areApart ? answerOf(earlierSurvey?.table?.locks) : null;
+    const lasted =
+      ledger.inspection?.disposition === 'failed' ||
+      blocking.some((lock) =>
+        earlier?.some(({ transaction, mode }) => transaction === lock.transaction && mode === lock.mode),
+      );
+    const jobs = idsOf(stuckJobs(situation));
+    if (!lasted && jobs.length === 0)
+      return unknown('A lock that keeps claims waiting was seen once, and may be brief.');
+    const locks = blocking
+      .slice(0, SHOWN_LOCKS)
+      .map((lock) => ({ ...lock, client: lock.pid === null ? null : clientWithPid(situation, lock.pid) }));
+    const facts = { table: tableLabel(profile), locks, lasted };
+    return { status: lasted ? 'fail' : 'warn', basis: 'observed', jobs, facts };
   }),
-};
+  describe: ({ table, locks, lasted }, w) => ({
+    summary: `Another transaction ${locks.some(({ granted }) => granted) ? 'holds' : 'waits for'} a lock on ${table}, and claims queue behind it.`,
+    evidence: [
+      ...locks.map(({ client, mode, granted, blockedBy }) => {
+        const behind = blockedBy.length > 0 ? `, behind pid ${blockedBy.join(', ')}` : '';
+        return `${client ? clientLabel(client, w) : 'A prepared transaction'} ${granted ? 'holds' : 'waits for'} ${mode}${behind}.`;
+      }),
+      lasted ? 'SKIP LOCKED skips locked rows, not a locked table.' : 'It was seen once, and may be brief.',
+    ],
+    remedy: [
+      '-- Let it finish, or stop it; its work is rolled back. Run migrations with a lock_timeout.',
+      ...new Set(locks.map(release)),
+    ].join('\n'),
+  }),
+});
 
-function release({ pid, granted }: TableLock): string {
+/** It does nothing once that transaction has ended, whatever the connection does next. */
+function release({ pid, granted, transaction }: TableLock): string {
   if (pid === null) return 'SELECT gid, owner, prepared FROM pg_prepared_xacts;';
-  return `SELECT ${granted ? 'pg_terminate_backend' : 'pg_cancel_backend'}(${pid});`;
+  return `SELECT ${granted ? 'pg_terminate_backend' : 'pg_cancel_backend'}(${pid}) FROM pg_locks WHERE pid = ${pid} AND virtualxid = ${quoteText(transaction)};`;
 }

@@ -1,61 +1,82 @@
-import { fires, type Trigger } from '../../../evidence/table-survey.ts';
+import { fires, type Trigger, type WriterSetting } from '../../../evidence/table-survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
-import { type Outcome, pass, type Rule } from '../../check.ts';
+import { withLockTimeout } from '../../../remedies.ts';
+import { defineRule, type Found, pass } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { count } from '../../wording.ts';
-import { bells, given, partOf, settingLine, silentRows, triggerLabel } from './common.ts';
+import { answerOf, given, notifying, settingLine, type TriggerName, triggerLabel, triggerName } from '../common.ts';
+import { silentRows } from '../jobs.ts';
 
-export const triggerDisabled: Rule = {
+const SUMMARIES = {
+  off: 'would notify the workers, but it does not fire',
+  replica: 'does not fire in replica sessions, and some writers are such sessions',
+  unexplained: 'is enabled, yet new jobs came without a hint',
+};
+
+interface Facts {
+  kind: keyof typeof SUMMARIES;
+  triggers: (TriggerName & { enabled: string })[];
+  settings: WriterSetting[];
+  subscribed: boolean;
+}
+
+export const triggerDisabled = defineRule<Facts>({
   code: 'trigger-disabled',
   seen: 'snapshot',
-  check: given(['triggers', 'storage'], ({ triggers, storage }, situation) => {
-    const ringing = bells(triggers, situation);
-    const silent = silentRows(situation);
-    const found = (summary: string, evidence: string[], remedy: string): Outcome => ({
-      status: silent.length > 0 ? 'fail' : 'warn',
-      basis: 'observed',
+  check: given(['triggers', 'storage'], ({ triggers, storage: { settings: all, subscribed } }, situation) => {
+    const ringing = notifying(triggers, situation);
+    const jobs = silentRows(situation).map(({ id }) => id);
+    const settings = all.filter(({ name, value }) => name === 'session_replication_role' && value === 'replica');
+    const found = (kind: Facts['kind'], faulty: Trigger[]): Found<Facts> => ({
+      status: jobs.length > 0 && kind !== 'unexplained' ? 'fail' : 'warn',
+      basis: kind === 'off' ? 'observed' : 'inferred',
       // Producers may notify by themselves.
-      quiet: silent.length === 0,
-      summary,
-      evidence: [...evidence, ...(silent.length > 0 ? [`${count(silent.length, 'new job')} came with no hint.`] : [])],
-      remedy,
-      jobs: silent.map(({ id }) => id),
+      quiet: jobs.length === 0,
+      jobs,
+      facts: {
+        kind,
+        triggers: faulty.map((trigger) => ({ ...triggerName(trigger), enabled: trigger.enabled })),
+        settings,
+        subscribed,
+      },
     });
-
-    const off = lacking(ringing, (trigger) => fires(trigger) || (trigger.enabled === 'R' && storage.subscribed));
-    if (off[0]) {
-      return found(
-        `The trigger ${triggerLabel(off[0])} would ring the bell, but it does not fire.`,
-        off
-          .slice(0, 10)
-          .map(
-            (trigger) =>
-              `${triggerLabel(trigger)} is ${trigger.enabled === 'D' ? 'disabled' : 'enabled only for replica sessions'}.`,
-          ),
-        enable(off, off.some(({ enabled }) => enabled === 'R') ? 'ALWAYS ' : ''),
-      );
-    }
-
+    const off = lacking(ringing, (trigger) => fires(trigger) || (trigger.enabled === 'R' && subscribed));
+    if (off.length > 0) return found('off', off);
     const ordinary = lacking(ringing, ({ enabled }) => enabled === 'A' || enabled === 'R');
-    const replicas = [
-      ...storage.settings
-        .filter(({ name, value }) => name === 'session_replication_role' && value === 'replica')
-        .map(settingLine),
-      ...(storage.subscribed ? ['Logical replication writes to this table, as a replica session.'] : []),
-    ];
-    if (ordinary[0] && replicas.length > 0) {
-      const summary = `The trigger ${triggerLabel(ordinary[0])} does not fire in replica sessions, and some writers are such sessions.`;
-      return { ...found(summary, replicas, enable(ordinary, 'ALWAYS ')), basis: 'inferred' };
-    }
-    if (ordinary[0] && silent.length > 0 && shouldHaveRung(triggers, situation)) {
-      const summary = `The trigger ${triggerLabel(ordinary[0])} is enabled, yet new jobs came without a hint.`;
-      const causes =
-        'A producer may SET session_replication_role = replica, or disable the trigger while it writes. Neither can be seen from here.';
-      return { ...found(summary, [causes], enable(ordinary, 'ALWAYS ')), status: 'warn', basis: 'inferred' };
-    }
+    if (ordinary.length > 0 && (settings.length > 0 || subscribed)) return found('replica', ordinary);
+    if (ordinary.length > 0 && jobs.length > 0 && shouldHaveRung(triggers, situation))
+      return found('unexplained', ordinary);
     return pass(ringing.length > 0 ? 'The triggers that ring are enabled.' : 'No trigger that rings is disabled.');
   }),
-};
+  describe({ kind, triggers, settings, subscribed }, w, { jobCount }) {
+    const always = kind !== 'off' || triggers.some(({ enabled }) => enabled === 'R');
+    const evidence = {
+      off: triggers
+        .slice(0, 10)
+        .map(
+          (each) =>
+            `${triggerLabel(each)} is ${each.enabled === 'D' ? 'disabled' : 'enabled only for replica sessions'}.`,
+        ),
+      replica: [
+        ...settings.map((setting) => settingLine(setting, w)),
+        ...(subscribed ? ['Logical replication writes to this table, as a replica session.'] : []),
+      ],
+      unexplained: [
+        'A producer may SET session_replication_role = replica, or disable the trigger while it writes. Neither can be seen from here.',
+      ],
+    }[kind];
+    return {
+      summary: `The trigger ${triggerLabel(triggers[0] as TriggerName)} ${SUMMARIES[kind]}.`,
+      evidence: [...evidence, ...(jobCount > 0 ? [`${count(jobCount, 'new job')} came with no hint.`] : [])],
+      remedy: withLockTimeout(
+        triggers.map(
+          ({ schema, table, name }) =>
+            `ALTER TABLE ${quoteTable({ schema, name: table })} ENABLE ${always ? 'ALWAYS ' : ''}TRIGGER ${quoteName(name)};`,
+        ),
+      ),
+    };
+  },
+});
 
 /** The triggers that do not work, and whose events no other trigger on their table rings for. */
 function lacking(triggers: readonly Trigger[], works: (trigger: Trigger) => boolean): Trigger[] {
@@ -68,7 +89,7 @@ function lacking(triggers: readonly Trigger[], works: (trigger: Trigger) => bool
 /** Only rows from between two surveys count: a trigger may have been repaired before, or disabled since. */
 function shouldHaveRung(triggers: readonly Trigger[], situation: Situation): boolean {
   const isSure = (all: readonly Trigger[]) => {
-    const inserting = bells(all, situation).filter(({ onInsert }) => onInsert);
+    const inserting = notifying(all, situation).filter(({ onInsert }) => onInsert);
     const always = (trigger: Trigger) =>
       fires(trigger) &&
       !trigger.conditional &&
@@ -80,14 +101,5 @@ function shouldHaveRung(triggers: readonly Trigger[], situation: Situation): boo
   const isRecent = silentRows(situation)
     .map(({ story }) => toServer(story.readyAt ?? 0))
     .some((at) => at > (earlierSurvey?.at ?? 0) && at <= (survey?.at ?? 0));
-  return isRecent && isSure(triggers) && isSure(partOf(earlierSurvey, 'triggers') ?? triggers);
-}
-
-function enable(triggers: readonly Trigger[], how: string): string {
-  return triggers
-    .map(
-      ({ schema, table, name }) =>
-        `ALTER TABLE ${quoteTable({ schema, name: table })} ENABLE ${how}TRIGGER ${quoteName(name)};`,
-    )
-    .join('\n');
+  return isRecent && isSure(triggers) && isSure(answerOf(earlierSurvey?.table?.triggers) ?? triggers);
 }

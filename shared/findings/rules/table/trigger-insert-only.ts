@@ -1,16 +1,37 @@
 import { fires } from '../../../evidence/table-survey.ts';
-import { mentions } from '../../../profiles/columns.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { jobsThat } from '../../wording.ts';
-import { idsOf, noneFound, withoutRows } from '../wake/common.ts';
-import { bells, given, stuckJobs, triggerLabel } from './common.ts';
-import { createRing, ringNow } from './remedies.ts';
+import type { RowEntry } from '../../../ledger/entries.ts';
+import { mentions, requalify } from '../../../profiles/columns.ts';
+import { comment, createTrigger, ringNow, type SafeRing } from '../../../remedies.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import {
+  answerOf,
+  given,
+  jobsThat,
+  noneFound,
+  notifying,
+  recentHints,
+  ringOf,
+  type TriggerName,
+  triggerLabel,
+  triggerName,
+  withoutRows,
+} from '../common.ts';
+import { idsOf, lastClaimAt, stuckJobs } from '../jobs.ts';
 
-export const triggerInsertOnly: Rule = {
+interface Facts {
+  trigger: TriggerName;
+  /** Doorbell saw the retry itself. */
+  watched: boolean;
+  /** The condition of a trigger for updates. Null where Doorbell should offer none. */
+  when: string | null;
+  ring: SafeRing;
+}
+
+export const triggerInsertOnly = defineRule<Facts>({
   code: 'trigger-insert-only',
   seen: 'snapshot',
   check: given(['triggers'], ({ triggers }, situation, profile) => {
-    const ringing = bells(triggers, situation).filter(fires);
+    const ringing = notifying(triggers, situation).filter(fires);
     const inserting = ringing.find(({ onInsert }) => onInsert);
     if (!inserting) return pass('No trigger rings for inserts alone.');
     const updating = ringing.filter(
@@ -21,32 +42,41 @@ export const triggerInsertOnly: Rule = {
     const blind = withoutRows(situation);
     if (blind) return blind;
 
-    const { ledger, activity, workers, toServer } = situation;
-    const lastHint = ledger.hints.at(ledger.hints.length - 1);
-    const jobs = stuckJobs(situation).filter(({ row: { story, fact }, from, to }) => {
-      const isRetry = story.change === 'retry' || (fact.pickedUpAt !== null && story.change !== 'due');
-      const lapsed = fact.leaseExpired && !profile.fields.status;
-      const rang = lastHint !== undefined && toServer(lastHint.at) >= from;
-      return isRetry && !fact.unowed && !lapsed && !rang && !fact.lockRolledBack && !activity.lookedSince(to);
-    });
+    const { workers, toServer, survey } = situation;
+    const isRetry = ({ story, fact }: RowEntry) =>
+      (story.change === 'retry' || (fact.pickedUpAt !== null && story.change !== 'due')) &&
+      !fact.unowed &&
+      !fact.lockRolledBack &&
+      !(fact.leaseExpired && !profile.fields.status);
+    const hintAt = toServer(recentHints(situation, 1)[0]?.at ?? 0);
+    const jobs = stuckJobs(situation, isRetry).filter(({ from, to }) => hintAt < from && lastClaimAt(situation) <= to);
     if (jobs.length === 0) return noneFound(situation, pass('No retried job is seen waiting for a hint.', 'inferred'));
-    if (updating[0]) {
+    if (updating[0])
       return unknown(`Retried jobs wait; check that the condition of ${triggerLabel(updating[0])} lets them ring.`);
-    }
     const watched = jobs.some(({ row }) => row.story.change === 'retry');
+    // A retry may leave its old lease in place, so the condition asks nothing about times. WHEN allows no subquery.
+    const waiting = answerOf(survey?.table?.claim)?.waiting ?? profile.claimable;
+    const when = profile.library || /\bselect\b/i.test(waiting) ? null : requalify(waiting, 'NEW.');
     return {
       status: 'warn',
       basis: 'inferred',
       quiet: !watched && workers.connected.length === 0,
-      summary: `${jobsThat(jobs.length, 'was', 'were')} made ready again, and the trigger rings only for inserts.`,
-      evidence: [
-        `${triggerLabel(inserting)} fires on insert, and none rings for the update that makes a job ready.`,
-        watched
-          ? 'No hint has been heard since the retry.'
-          : 'Claimed before, and retried before Doorbell listened: the retry code may have rung by itself.',
-      ],
-      remedy: `${createRing(situation, profile, 'UPDATE')}\n${ringNow(situation, idsOf(jobs))}`,
       jobs: idsOf(jobs),
+      facts: { trigger: triggerName(inserting), watched, when, ring: ringOf(situation) },
     };
   }),
-};
+  describe: ({ trigger, watched, when, ring }, w, list) => ({
+    summary: `${jobsThat(list, w, 'was', 'were')} made ready again, and the trigger rings only for inserts.`,
+    evidence: [
+      `${triggerLabel(trigger)} fires on insert, and none rings for the update that makes a job ready.`,
+      watched
+        ? 'No hint has been heard since the retry.'
+        : 'Claimed before, and retried before Doorbell listened: the retry code may have rung by itself.',
+    ],
+    remedy: [
+      (when && createTrigger(ring, when, w)) ??
+        comment(`Run the function of ${triggerLabel(trigger)} also for an update that makes a job ready, or poll.`),
+      ringNow(ring, list.jobs, w, list.jobCount),
+    ].join('\n'),
+  }),
+});

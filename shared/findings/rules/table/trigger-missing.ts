@@ -1,70 +1,98 @@
 import { tableLabel } from '../../../profiles/profile.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { count, jobsThat } from '../../wording.ts';
-import { idsOf } from '../wake/common.ts';
-import { given, silentRows, stuckJobs, triggerLabel } from './common.ts';
-import { createRing } from './remedies.ts';
+import { createTrigger, type SafeRing } from '../../../remedies.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import { count } from '../../wording.ts';
+import { given, jobsThat, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
+import { idsOf, silentRows, stuckJobs } from '../jobs.ts';
 
-export const triggerMissing: Rule = {
+type Facts = { library: string | null; ring: SafeRing } & (
+  | { kind: 'per-statement'; trigger: TriggerName }
+  | { kind: 'past-the-call' }
+  /** `indirect`: another insert trigger may call a function that notifies. */
+  | { kind: 'absent'; table: string; watched: boolean; indirect: boolean }
+);
+
+export const triggerMissing = defineRule<Facts>({
   code: 'trigger-missing',
   seen: 'snapshot',
-  check: given(['triggers'], ({ triggers }, situation, profile) => {
+  check: given<'triggers', Facts>(['triggers'], ({ triggers }, situation, profile) => {
     const ringing = triggers.filter(({ onInsert, rings }) => onInsert && rings.length > 0);
+    const [trigger] = ringing;
+    if (trigger && ringing.some(({ onParent, perRow }) => !onParent || perRow))
+      return pass(`The trigger ${triggerLabel(trigger)} notifies on insert.`);
+    const { ledger, workers } = situation;
     const silent = silentRows(situation).map(({ id }) => id);
-    const remedy = createRing(situation, profile, 'INSERT');
-    const silence = `${count(silent.length, 'new job')} came with no hint while Doorbell listened.`;
-    if (ringing[0] && ringing.every(({ onParent, perRow }) => onParent && !perRow)) {
-      return {
-        status: 'warn',
-        basis: 'inferred',
-        quiet: silent.length === 0,
-        summary: `The trigger ${triggerLabel(ringing[0])} misses inserts made directly into a partition.`,
-        evidence: [
-          'It fires per statement, and partitions inherit only row triggers.',
-          ...(silent.length > 0 ? [silence] : []),
-        ],
-        remedy,
-        jobs: silent,
-      };
+    const cure = { library: profile.library?.title ?? null, ring: ringOf(situation) };
+    if (trigger) {
+      const facts = { ...cure, kind: 'per-statement', trigger: triggerName(trigger) } as const;
+      return { status: 'warn', basis: 'inferred', quiet: silent.length === 0, jobs: silent, facts };
     }
-    if (ringing[0]) return pass(`The trigger ${triggerLabel(ringing[0])} notifies on insert.`);
 
     if (profile.promise.byProducer || profile.promise.on.length === 0) {
       if (silent.length === 0) return pass('This queue needs no trigger to ring.', 'inferred');
-      return {
-        status: 'warn',
-        basis: 'inferred',
-        summary: `${jobsThat(silent.length, 'seems', 'seem')} to have been inserted past the call that rings.`,
-        evidence: [silence, 'This queue has no trigger, so a plain INSERT is silent.'],
-        remedy: "Enqueue through the queue's own call or function.",
-        jobs: silent,
-      };
+      if (ledger.totals.hints === 0 && workers.connected.length === 0)
+        return pass('Nothing notifies and nobody is seen to listen: the workers may be woken another way.', 'inferred');
+      return { status: 'warn', basis: 'inferred', jobs: silent, facts: { ...cure, kind: 'past-the-call' } };
     }
 
-    const absent = `No insert trigger on ${tableLabel(profile)} is seen to notify`;
-    if (situation.ledger.totals.hints > 0) {
+    const table = tableLabel(profile);
+    if (ledger.totals.hints > 0) {
       return silent.length === 0
         ? pass('Hints arrive without a trigger that notifies, so something else rings.', 'inferred')
-        : unknown(`${absent}; something else rings, but not for every job.`, remedy);
+        : unknown(`${absent(table)}; something else rings, but not for every job.`);
     }
-    const stuck = idsOf(stuckJobs(situation).filter(({ delayed, row }) => !delayed && !row.fact.unowed));
-    if (silent.length + stuck.length === 0) {
-      return unknown(`${absent}. Producers may notify by themselves, and no job came to show it.`);
-    }
+    const watched = silent.length > 0;
+    const jobs = watched
+      ? silent
+      : idsOf(stuckJobs(situation).filter(({ delayed, row }) => !delayed && !row.fact.unowed));
+    if (jobs.length === 0)
+      return unknown(`${absent(table)}. Producers may notify by themselves, and no job came to show it.`);
     const indirect = triggers.some(({ onInsert }) => onInsert);
     return {
-      status: silent.length > 0 && !indirect ? 'fail' : 'warn',
+      status: watched && !indirect ? 'fail' : 'warn',
       basis: 'inferred',
-      quiet: silent.length === 0,
-      summary: `${absent}, and ${silent.length > 0 ? 'nothing else rang for new jobs' : `${jobsThat(stuck.length, 'is', 'are')} waiting`}.`,
-      evidence: [
-        silent.length > 0
-          ? silence
-          : 'They came before Doorbell listened, so their producers may have notified by themselves.',
-        ...(indirect ? ['Another insert trigger may call a function that notifies.'] : []),
-      ],
-      remedy,
-      jobs: silent.length > 0 ? silent : stuck,
+      quiet: !watched,
+      jobs,
+      facts: { ...cure, kind: 'absent', table, watched, indirect },
     };
   }),
-};
+  describe(facts, w, list) {
+    const silence = `${count(list.jobCount, 'new job')} came with no hint while Doorbell listened.`;
+    const remedy = facts.library
+      ? `Restore the trigger from ${facts.library}'s own migrations.`
+      : (createTrigger(facts.ring, null, w) ??
+        "Add a row trigger on insert that notifies the workers' channel (name it with --channel), with the payload that they expect.");
+    switch (facts.kind) {
+      case 'per-statement':
+        return {
+          summary: `The trigger ${triggerLabel(facts.trigger)} misses inserts made directly into a partition.`,
+          evidence: [
+            'It fires per statement, and partitions inherit only row triggers.',
+            ...(list.jobCount > 0 ? [silence] : []),
+          ],
+          remedy,
+        };
+      case 'past-the-call':
+        return {
+          summary: `${jobsThat(list, w, 'seems', 'seem')} to have been inserted without the call that rings.`,
+          evidence: [silence, 'This queue has no trigger, so a plain INSERT is silent.'],
+          remedy: "Enqueue through the queue's own call or function.",
+        };
+      case 'absent':
+        return {
+          summary: `${absent(facts.table)}, and ${facts.watched ? 'nothing else rang for new jobs' : 'jobs are waiting'}.`,
+          evidence: [
+            facts.watched
+              ? silence
+              : 'They came before Doorbell listened, so their producers may have notified by themselves.',
+            ...(facts.indirect ? ['Another insert trigger may call a function that notifies.'] : []),
+          ],
+          remedy,
+        };
+    }
+  },
+});
+
+function absent(table: string): string {
+  return `No insert trigger on ${table} is seen to notify`;
+}

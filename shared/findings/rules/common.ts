@@ -1,0 +1,159 @@
+// What several rules read from the survey, and how they name connections and triggers.
+import type { ServerSurvey } from '../../evidence/server-survey.ts';
+import type { Probed } from '../../evidence/survey.ts';
+import type { TableSurvey, Trigger, WriterSetting } from '../../evidence/table-survey.ts';
+import type { Profile } from '../../profiles/profile.ts';
+import { quoteName } from '../../quote.ts';
+import { type SafeRing, safeRing } from '../../remedies.ts';
+import type { Wording } from '../../wording.ts';
+import type { Life } from '../../workers/life.ts';
+import { currentLife } from '../../workers/worker.ts';
+import { type Found, type JobList, type Outcome, unknown } from '../check.ts';
+import type { Situation } from '../situation.ts';
+
+/** A listener that stays in one bad state for this long is not just passing through it. */
+export const STUCK_MS = 1_000;
+export const MARK_IT = 'Mark its connection with --worker.';
+export const OWN_ROUTE = "This is Doorbell's own route, which may not be the workers'.";
+const SEARCHED_HINTS = 1_000;
+
+type Parts = {
+  [Name in keyof TableSurvey]-?: NonNullable<TableSurvey[Name]> extends Probed<infer Value> ? Value : never;
+};
+
+export function answerOf<Value>(part: Probed<Value> | null | undefined): Value | null {
+  return part && 'value' in part ? part.value : null;
+}
+
+/** A check that is `unknown` unless these parts of the table's survey were read. */
+export function given<Name extends keyof Parts, Facts>(
+  names: readonly Name[],
+  check: (parts: Pick<Parts, Name>, situation: Situation, profile: Profile) => Outcome | Found<Facts>,
+): (situation: Situation) => Outcome | Found<Facts> {
+  return (situation) => {
+    const { profile } = situation.ledger;
+    if (!profile) return unknown('No table is chosen.');
+    const parts: Record<string, unknown> = {};
+    for (const name of names) {
+      const part: Probed<unknown> | undefined = situation.survey?.table?.[name];
+      if (!part) return unknown('The table has not been surveyed yet.');
+      if ('failure' in part) return unknown(`This could not be checked: ${part.failure}.`);
+      parts[name] = part.value;
+    }
+    return check(parts as Pick<Parts, Name>, situation, profile);
+  };
+}
+
+export function unsurveyed({ survey }: Situation, name: keyof ServerSurvey): Outcome {
+  const part = survey?.server[name];
+  return unknown(`The server could not be asked: ${part && 'failure' in part ? part.failure : 'no survey yet'}.`);
+}
+
+/** Why nothing can be said about the rows, if that is so. */
+export function withoutRows({ ledger }: Situation): Outcome | null {
+  if (!ledger.profile) return unknown('No table is chosen.');
+  const { disposition = null, reason = null } = ledger.inspection ?? {};
+  if (disposition === 'complete' || disposition === 'partial') return null;
+  return unknown(`The table could not be read${reason ? `: ${reason}` : ''}.`);
+}
+
+/** Why nothing can be said about other connections, if that is so. */
+export function withoutConnections({ workers }: Situation): Outcome | null {
+  if (workers.failure === null && workers.sampledAt !== null) return null;
+  return unknown(`Other connections could not be listed: ${workers.failure ?? 'no sample yet'}.`);
+}
+
+/** What a rule about jobs may say when it has found none to name. */
+export function noneFound({ ledger }: Situation, passed: Outcome): Outcome {
+  return ledger.rowSecurity ? unknown('Row security may hide the jobs that would show this.') : passed;
+}
+
+export function statementsHidden({ survey }: Situation): Outcome {
+  const role = answerOf(survey?.server.state)?.role;
+  const grantee = role === undefined ? '<the role that Doorbell connects as>' : quoteName(role);
+  return unknown("This role cannot see other roles' statements.", `GRANT pg_read_all_stats TO ${grantee};`);
+}
+
+export function noListenerKnown(): Outcome {
+  return unknown("No connection is known to be a worker's listener.", MARK_IT);
+}
+
+/** What a rule about the state of the workers' listeners may say when it has found nothing wrong. */
+export function ifListenersSeen(situation: Situation, passed: Outcome): Outcome {
+  const { connected, hidden } = situation.workers;
+  const unseen = connected.length === 0 ? hidden : connected.map(currentLife).filter((life) => hidden.includes(life));
+  if (unseen.length > 0) return statementsHidden(situation);
+  return connected.length > 0 ? passed : noListenerKnown();
+}
+
+/** Connections here that may listen unseen. */
+export function possibleListeners({ workers }: Situation): Life[] {
+  return workers.present.filter(
+    ({ latest, channels, heartbeats }) =>
+      latest.here && channels.size === 0 && (heartbeats > 0 || latest.kind === 'hidden'),
+  );
+}
+
+/** The latest hints, newest first. */
+export function recentHints({ ledger: { hints } }: Situation, most = SEARCHED_HINTS) {
+  return Array.from({ length: Math.min(most, hints.length) }, (_, back) => hints.at(hints.length - 1 - back)).filter(
+    (hint) => hint !== undefined,
+  );
+}
+
+export function ringOf(situation: Situation): SafeRing {
+  const { ledger, channels, survey } = situation;
+  const hints = recentHints(situation, 100);
+  const heard = hints.some(({ payload, withheld }) => payload !== '' || withheld) ? 'text' : hints[0] && 'empty';
+  return safeRing(ledger.profile, { channels, triggers: answerOf(survey?.table?.triggers), heard });
+}
+
+/** The triggers that may notify the queue's channels. On a partitioned table it is the partitions' copies that fire. */
+export function notifying(triggers: readonly Trigger[], { channels }: Situation): Trigger[] {
+  const isOurs = (channel: string | null) => channel === null || channels.length === 0 || channels.includes(channel);
+  return triggers.filter(
+    ({ rings, onParent, perRow }) => !(onParent && perRow) && rings.some(({ channel }) => isOurs(channel)),
+  );
+}
+
+export type TriggerName = Pick<Trigger, 'name' | 'schema' | 'table'>;
+
+export function triggerName({ name, schema, table }: TriggerName): TriggerName {
+  return { name, schema, table };
+}
+
+export function triggerLabel({ name, schema, table }: TriggerName): string {
+  return `"${name}" on ${schema}.${table}`;
+}
+
+/** Enough to name a connection. Its name and role are empty where it was not sampled. */
+export interface Client {
+  pid: number;
+  name: string;
+  role: string;
+}
+
+export function clientOf({ pid, name, role }: Client): Client {
+  return { pid, name, role };
+}
+
+export function clientWithPid({ workers }: Situation, pid: number): Client {
+  return clientOf(workers.present.find(({ latest }) => latest.pid === pid)?.latest ?? { pid, name: '', role: '' });
+}
+
+export function clientLabel({ pid, name, role }: Client, w: Wording, noun = 'Connection'): string {
+  if (name) return `${noun} "${w.name('application', name)}" (pid ${pid})`;
+  return role ? `${noun} of role "${w.name('role', role)}" (pid ${pid})` : `${noun} with pid ${pid}`;
+}
+
+export function settingLine({ name, value, role, database }: WriterSetting, w: Wording): string {
+  const who = role === null ? 'every role' : `role "${w.name('role', role)}"`;
+  return `${name} = ${value} is the default for ${who}${database === null ? '' : ' in this database'}.`;
+}
+
+/** "Job 31 is" or "3 jobs are". */
+export function jobsThat({ jobs, jobCount }: JobList, w: Wording, singular: string, plural: string): string {
+  return jobCount === 1 && jobs[0] !== undefined
+    ? `Job ${w.job(jobs[0])} ${singular}`
+    : `${jobCount.toLocaleString('en')} jobs ${plural}`;
+}

@@ -1,0 +1,84 @@
+import type { Runs } from '../../../evidence/survey.ts';
+import type { RowEntry } from '../../../ledger/entries.ts';
+import { POLICY } from '../../../waits/policy.ts';
+import { currentLife } from '../../../workers/worker.ts';
+import { defineRule, pass, unknown } from '../../check.ts';
+import type { Situation } from '../../situation.ts';
+import { count } from '../../wording.ts';
+import { jobsThat, noneFound, withoutRows } from '../common.ts';
+import { recentRows, rowsIn } from '../jobs.ts';
+
+/** A job must have run this many times as long as the longest of its kind, and for this long. */
+const TIMES_LONGEST = 10;
+const SHORTEST_MS = 60_000;
+const FEWEST_RUNS = 10;
+const SHOWN_JOBS = 5;
+
+const WORKER = {
+  holds: 'Its worker is still connected, so the job may hang.',
+  works: 'Its owner has picked up other jobs since, so the job may hang or have been dropped.',
+  gone: 'Every listener connected after that, so its worker has likely gone.',
+  unknown: 'Nothing shows whether its worker is still there.',
+};
+
+interface LongRun {
+  id: string;
+  since: number;
+  /** Null when too few jobs of its kind have finished. */
+  usual: Pick<Runs, 'count' | 'longestMs'> | null;
+  worker: keyof typeof WORKER;
+}
+
+export const runningTooLong = defineRule<{ runs: LongRun[] }>({
+  code: 'running-too-long',
+  seen: 'snapshot',
+  check(situation) {
+    const blind = withoutRows(situation);
+    if (blind) return blind;
+    const { now, survey, toServer } = situation;
+    const kinds = new Map(survey?.runs?.map((runs) => [JSON.stringify([runs.queue, runs.task]), runs]));
+    const unleased = rowsIn(situation, 'running').filter(({ fact }) => fact.leaseUntil === null);
+    const long = unleased.flatMap((row) => {
+      const { pickedUpAt, queue = null, traits } = row.fact;
+      const since = pickedUpAt ?? toServer(row.story.takenAt ?? row.foundAt);
+      if (now - since < SHORTEST_MS) return [];
+      const runs = kinds.get(JSON.stringify([queue, traits?.task ?? null]));
+      const usual = runs && runs.count >= FEWEST_RUNS ? { count: runs.count, longestMs: runs.longestMs } : null;
+      // A few long runs are enough to show that this one is ordinary.
+      const limitMs = Math.max(TIMES_LONGEST * (runs?.longestMs ?? 0), usual ? 0 : POLICY.abandonedMs);
+      return now - since > limitMs ? { row, since, usual } : [];
+    });
+    if (long.length === 0) {
+      return unleased.some(({ fact }) => fact.pickedUpAt === null)
+        ? unknown('Jobs are running, but the table does not say since when.')
+        : noneFound(situation, pass('No job without a lease has run far longer than its kind does.', 'inferred'));
+    }
+    long.sort((a, b) => a.since - b.since);
+    const runs = long
+      .slice(0, SHOWN_JOBS)
+      .map(({ row, since, usual }) => ({ id: row.id, since, usual, worker: workerOf(row, since, situation) }));
+    const isShown = runs.some(({ usual, worker }) => usual || worker === 'gone');
+    if (!isShown) return unknown('A job has run for over an hour, and too few of its kind have finished to compare.');
+    return { status: 'warn', basis: 'inferred', jobs: long.map(({ row }) => row.id), facts: { runs } };
+  },
+  describe: ({ runs }, w, list) => ({
+    summary: `${jobsThat(list, w, 'has', 'have')} been running far too long, with no lease to expire.`,
+    evidence: runs.map(({ id, since, usual, worker }) => {
+      const kind = usual
+        ? ` The longest of ${count(usual.count, 'job')} of its kind took ${w.duration(usual.longestMs)}.`
+        : '';
+      return `Job ${w.job(id)} has been running since ${w.time(since)}.${kind} ${WORKER[worker]}`;
+    }),
+    remedy:
+      'Once you know that its worker has gone, put the job back: doorbell release --job ID. For the future, give each claim a lease, and requeue those that expire.',
+  }),
+});
+
+function workerOf({ fact }: RowEntry, since: number, situation: Situation): LongRun['worker'] {
+  if (fact.holder) return 'holds';
+  const isLater = ({ fact: other }: RowEntry) =>
+    other.owner === fact.owner && (other.pickedUpAt ?? 0) > since + SHORTEST_MS;
+  const starts = situation.workers.connected.map((worker) => currentLife(worker).latest.startedAt ?? 0);
+  if (starts.length > 0 && starts.every((at) => at > since)) return 'gone';
+  return fact.owner && recentRows(situation).some(isLater) ? 'works' : 'unknown';
+}
