@@ -2,6 +2,8 @@ import type { Evidence } from '../evidence/evidence.ts';
 import type { Change, RowEntry } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { isUnproven } from '../profiles/profile.ts';
+import { isFaultCode, isHoldCode } from '../waits/cause.ts';
+import { WaitLog } from '../waits/wait-log.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
 import { Activity } from './activity.ts';
 import type { Check, Outcome, Rule } from './check.ts';
@@ -18,6 +20,7 @@ const RULES_WITHOUT_TAP = RULES.filter(({ seen }) => seen !== 'tap');
 /** Follows the workers beside a ledger, and runs the rules over both. Like the ledger, it has no clock and no I/O. */
 export class Diagnosis {
   readonly workers = new WorkerLog();
+  readonly waits: WaitLog;
   readonly findings = new FindingsLog();
   /** What the rules saw when they last ran. */
   situation: Situation | null = null;
@@ -29,6 +32,7 @@ export class Diagnosis {
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
+    this.waits = new WaitLog(ledger);
   }
 
   /** Doorbell's clock less the server's. An answer takes time to arrive, so the least of the samples is the truest. */
@@ -57,9 +61,15 @@ export class Diagnosis {
         this.workers.sample(evidence, this.#channels);
         return this.#review(evidence.at);
       case 'survey':
+        if (evidence.survey.history && 'value' in evidence.survey.history)
+          this.waits.notePast(evidence.survey.history.value);
         this.#noteSurvey({ ...evidence.survey, at: evidence.at - this.clockOffset });
         return this.#review(evidence.at);
+      case 'rows':
+        this.waits.noteRows(evidence.rows);
+        return [];
       case 'inspection-ended':
+        this.waits.noteRows(evidence.rows);
         return this.#ledger.inspection !== this.#reviewed ? this.#review(evidence.at) : [];
       default:
         return [];
@@ -84,6 +94,13 @@ export class Diagnosis {
         jobs,
       };
     });
+  }
+
+  /** Brings the waits up to this time. */
+  review(at: number): void {
+    const { clockOffset, workers } = this;
+    const openUntil = (transactionAt: number) => workers.openTransactions.get(transactionAt)?.until;
+    this.waits.review({ now: at - clockOffset, clockOffset, workers: workers.history, openUntil });
   }
 
   get #rules(): readonly Rule[] {
@@ -142,6 +159,11 @@ export class Diagnosis {
       for (const id of outcome.jobs) explained.add(id);
       return [{ code: rule.code, ...outcome }];
     });
+    const faults = troubles.flatMap(({ code, basis, jobs }) =>
+      isFaultCode(code) ? { code, basis, jobs: isHoldCode(code) && code !== 'table-locked' ? jobs : null } : [],
+    );
+    this.waits.noteFaults(faults, situation.now);
+    this.review(at);
     return this.findings.update(troubles, CODES, at);
   }
 }

@@ -40,6 +40,10 @@ export const WAIT_CODES = [
 export type FaultCode = (typeof HOLD_CODES | typeof SET_UP_CODES | typeof TRIGGER_CODES)[number];
 export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'unknown';
 
+const FAULT_CODES: readonly string[] = [...HOLD_CODES, ...SET_UP_CODES, ...TRIGGER_CODES];
+export const isFaultCode = (code: string): code is FaultCode => FAULT_CODES.includes(code);
+export const isHoldCode = (code: string) => HOLD_CODES.some((each) => each === code);
+
 /** Why one wait was late, as data. `describe.ts` puts it into words. Times are the server's. */
 export interface WaitCause {
   code: CauseCode;

@@ -29,17 +29,26 @@ export function judgeWaits(evidence: WaitEvidence, wanted: (id: string) => boole
       shared ??= new QueueFacts(table, table.queues.get(queue) as QueueJobs, listeners);
       return new WaitFacts(job, shared);
     };
-    return ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf)) || []);
+    const waits = ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf)) || []);
+    for (const { cause } of waits) if (evidence.unproven && cause?.basis === 'observed') cause.basis = 'inferred';
+    return waits;
   });
 }
 
-function judge(job: TimedJob, usualMs: number | null, factsOf: (job: TimedJob) => WaitFacts): Wait | null {
+/** A job's wait, with no cause. Null when nothing dates it. */
+export function plainWait(job: TimedJob, usualMs: number | null): Wait | null {
   const { row, readyAt, stampedAt, waiting, atLeast } = job;
   const waitMs = waitOf(job) ?? (stampedAt === null ? null : 0);
   if (readyAt === null || waitMs === null) return null;
   const pickedUpAt = waiting ? null : (job.startAt ?? readyAt + waitMs);
-  const wait: Wait = { id: row.id, queue: row.queue, readyAt, pickedUpAt, waitMs, atLeast, usualMs, cause: null };
-  const uncommittedMs = readyAt - (stampedAt ?? readyAt);
+  return { id: row.id, queue: row.queue, readyAt, pickedUpAt, waitMs, atLeast, usualMs, cause: null };
+}
+
+function judge(job: TimedJob, usualMs: number | null, factsOf: (job: TimedJob) => WaitFacts): Wait | null {
+  const wait = plainWait(job, usualMs);
+  if (!wait) return null;
+  const { readyAt, waitMs } = wait;
+  const uncommittedMs = readyAt - (job.stampedAt ?? readyAt);
   if (uncommittedMs > waitMs && isLate(uncommittedMs + waitMs, usualMs)) {
     const cause = { code: 'slow-producer', basis: 'observed' } as const;
     return { ...wait, readyAt: readyAt - uncommittedMs, waitMs: uncommittedMs + waitMs, cause };

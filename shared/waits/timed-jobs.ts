@@ -24,33 +24,49 @@ export interface TimedJob {
   endExact: boolean;
 }
 
+type Stamped = Pick<JobTimes, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
+
 /** Samples are a second apart, so a slow transaction may be caught only this far in. */
 const CAUGHT_OPEN_MS = 300;
 const FEWEST_FOR_SKEW = 8;
 
 /** When the row's own times say that it turned ready. A retry overwrites its pickup time, so it needs a due time. */
-export function stampOf(row: JobTimes): number | null {
+export function stampOf(row: Stamped): number | null {
   const { createdAt, dueAt } = row;
   if (dueAt !== null && createdAt === null) return dueAt;
   if (createdAt === null || (isRetry(row) && !isDelayed(row))) return null;
   return Math.max(createdAt, dueAt ?? createdAt);
 }
 
-function isRetry({ state, attempts, pickedUpAt, seen }: JobTimes): boolean {
+function isRetry({ state, attempts, pickedUpAt, seen }: Stamped): boolean {
   if (seen?.change === 'retry') return true;
   return state === 'ready' ? (attempts ?? 0) > 0 || pickedUpAt !== null : (attempts ?? 0) > 1;
 }
 
-function isDelayed({ createdAt, dueAt }: JobTimes): boolean {
+function isDelayed({ createdAt, dueAt }: Stamped): boolean {
   return createdAt !== null && dueAt !== null && dueAt - createdAt > POLICY.delayedMs;
 }
 
-export function timeJobs({ jobs, now, serverStamps }: WaitEvidence): TimedJob[] {
-  const shared = serverStamps ? 0 : (clockError(jobs) ?? 0);
-  return [...groupBy(jobs, ({ queue }) => queue).values()].flatMap((rows) => {
-    const error = serverStamps ? 0 : (clockError(rows) ?? shared);
-    return rows.map((row) => timeJob(row, error, now, serverStamps ?? false));
+export function timeJobs(evidence: WaitEvidence): TimedJob[] {
+  const errors = clockErrors(evidence);
+  const held = heldJobs(evidence.faults);
+  return evidence.jobs.map((row) => {
+    // A locked row is running, unless a check has shown that its holder is no worker.
+    const isHeld = row.locked && held.has(row.id);
+    const free = isHeld ? { ...row, locked: false, seen: row.seen && { ...row.seen, lastReadyAt: null } } : row;
+    return timeJob(free, errors.get(row.queue) ?? 0, evidence.now, evidence.serverStamps);
   });
+}
+
+export function heldJobs(faults: WaitEvidence['faults']): Set<string> {
+  return new Set(faults.flatMap(({ jobs, to }) => (to === null && jobs) || []));
+}
+
+/** For each queue, since their producers may differ. */
+export function clockErrors({ jobs, serverStamps }: WaitEvidence): Map<string | null, number> {
+  if (serverStamps) return new Map();
+  const shared = clockError(jobs) ?? 0;
+  return new Map([...groupBy(jobs, ({ queue }) => queue)].map(([queue, rows]) => [queue, clockError(rows) ?? shared]));
 }
 
 /** How far the application's clock is behind the server's. Jobs that were picked up at once reveal it. */
@@ -68,7 +84,7 @@ function clockError(rows: readonly JobTimes[]): number | null {
   return alike >= FEWEST_FOR_SKEW / 2 && alike >= waits.length / 4 ? least : null;
 }
 
-function timeJob(row: JobTimes, clockError: number, now: number, serverStamps: boolean): TimedJob {
+export function timeJob(row: JobTimes, clockError: number, now: number, serverStamps = false): TimedJob {
   const { state, seen } = row;
   const waiting = state === 'ready' && !row.locked;
   const change = isRetry(row) ? 'retry' : isDelayed(row) || seen?.change === 'due' ? 'due' : 'insert';

@@ -21,7 +21,7 @@ export interface WaitEvidence {
   /** The late jobs and their neighbours in time, of every queue, in any order. */
   jobs: readonly JobTimes[];
   /** `jobs` lists every job that the table still holds and that arrived, started or finished between these times. */
-  complete: readonly { from: number; to: number }[];
+  complete: readonly { from: number; to: number; queue?: string | null }[];
   /** Finished jobs stay in the table, or were watched as they went. If not, an absence of pickups shows nothing. */
   keepsFinished: boolean;
   /** The server stamps each job's creation time, with the start of its transaction. If not, that clock may be off. */
@@ -34,6 +34,8 @@ export interface WaitEvidence {
   /** Null when no connections were sampled. */
   workers: WorkerHistory | null;
   faults: readonly Fault[];
+  /** The profile has not been tested against its library, so nothing is more than `inferred`. */
+  unproven?: boolean;
 }
 
 /** From the moment that a job could be claimed until it was picked up, or until now. */

@@ -23,6 +23,7 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
     if (state === 'unknown') return unknown(`${value}, which the profile does not know`);
     const onlyAwaitsItsTime = state === 'scheduled' && (dueAt === null || dueAt > serverTime);
     if (state === 'ready' || onlyAwaitsItsTime) return pass(value);
+    if (state === 'done') return pass(`${value}, so nothing holds it back`);
     return fail(status === null || status === state ? value : `${value}, and it is ${state}`);
   }),
   due: ofRow(({ state, dueAt }, { serverTime }) => {
@@ -48,7 +49,9 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
     return unknown('active; the row is visible, but a policy may refuse the update');
   },
   privilege: ({ hasUpdatePrivilege }) =>
-    hasUpdatePrivilege ? pass('this role may read and update the table') : fail('this role may not update the table'),
+    hasUpdatePrivilege
+      ? pass('this role may read and update the table')
+      : fail("Doorbell's role may not update the table; a worker's role may differ"),
   position: ofRow((_, { position }) => {
     if (!position) return unknown('only a ready job has a place in the claim order');
     if ('uncounted' in position) return unknown(position.uncounted);

@@ -1,24 +1,35 @@
 import type { RowFact } from '../evidence/evidence.ts';
 import type { Check } from '../findings/check.ts';
 import { decide } from '../ledger/decision.ts';
-import type { Story } from '../ledger/entries.ts';
+import { type Description, describeWait } from '../waits/describe.ts';
+import type { Wording } from '../wording.ts';
 import { gatesOf, placeInLine } from './gates.ts';
 import type { FailedLookup, Sighting } from './sighting.ts';
 import type { Why } from './why.ts';
 
 type Answer = Pick<Why, 'state' | 'next' | 'holder'> & { clause: string };
 
-/** `checks` are every rule's answers, most important first. */
-export function judgeJob(
-  id: string,
-  lookup: Sighting | FailedLookup,
-  checks: readonly Check[],
-  story: Story | null,
-): Why {
-  const { state, next, holder, clause } = answerOf(lookup);
+interface Known extends Pick<Why, 'wait' | 'times' | 'story'> {
+  /** Every rule's answer, most important first. */
+  checks: readonly Check[];
+}
+
+export function judgeJob(id: string, lookup: Sighting | FailedLookup, { checks, ...known }: Known): Why {
+  const { clause: standing, ...answer } = answerOf(lookup);
   const findings = checks.filter(({ status, jobs }) => (status === 'fail' || status === 'warn') && jobs.includes(id));
-  const reason = `Job ${id} ${clause}${findingClause(findings[0], state === 'ready' && !holder)}.`;
-  return { id, state, next, reason, gates: gatesOf(lookup), holder, findings, story };
+  return { id, ...answer, standing, ...known, gates: gatesOf(lookup), findings };
+}
+
+/** The answer in words: first the wait and its cause, then where the job stands now. */
+export function describeWhy({ id, state, wait, standing, times }: Why, wording: Wording): Description {
+  if (!wait) {
+    const isUndated = times?.pickedUpAt === null && (state === 'done' || state === 'running');
+    const undated = isUndated ? ' The table keeps no pickup time for it, so its wait is unknown.' : '';
+    return { summary: `Job ${wording.job(id)} ${standing}.${undated}`, evidence: [], remedy: null };
+  }
+  const described = describeWait(wait, wording);
+  const goesWithoutSaying = wait.cause && (state === 'done' || standing.startsWith('is ready'));
+  return goesWithoutSaying ? described : { ...described, summary: `${described.summary} It ${standing}.` };
 }
 
 function answerOf(lookup: Sighting | FailedLookup): Answer {
@@ -26,7 +37,7 @@ function answerOf(lookup: Sighting | FailedLookup): Answer {
     const clause = lookup.denied ? 'cannot be read, which is not permitted to this role' : 'could not be read';
     return { state: 'unknown', next: 'inspect', holder: null, clause: `${clause} (${lookup.failure})` };
   }
-  const { row, rowSecurity, mayUpdate } = lookup;
+  const { row, rowSecurity } = lookup;
   if (!row) {
     return rowSecurity
       ? { state: 'unknown', next: 'none', holder: null, clause: 'is hidden by row security, or does not exist' }
@@ -35,8 +46,7 @@ function answerOf(lookup: Sighting | FailedLookup): Answer {
   const standing = { ...lookup, inspectionFailed: false };
   // A role that may only read still wants to know what holds the job up.
   const { next, reason } = decide(row, { ...standing, mayUpdate: true });
-  const refusal = mayUpdate || next === 'none' ? '' : ', and changing it is not permitted to this role';
-  const clause = (next === 'claim' ? readyClause(lookup) : heldUpClause(row, reason)) + refusal;
+  const clause = next === 'claim' ? readyClause(lookup) : heldUpClause(row, reason);
   return { state: row.state, next: decide(row, standing).next, holder: row.holder, clause };
 }
 
@@ -49,11 +59,4 @@ function heldUpClause({ state, holder, gate }: RowFact, decisionReason: string):
   if (gate && !holder) return `is held back: ${decisionReason}`;
   if (state === 'unknown') return 'has a status that the profile does not know';
   return state === 'running' && !holder ? `is running: ${decisionReason}` : `is ${decisionReason}`;
-}
-
-/** A summary describes jobs that are waiting, so a job that has moved on gets only the code. */
-function findingClause(finding: Check | undefined, isWaiting: boolean): string {
-  if (!finding) return '';
-  const label = `${finding.code} (${finding.basis})`;
-  return isWaiting ? `; ${label}: ${finding.summary.replace(/\.$/, '')}` : `; see ${label}`;
 }

@@ -1,6 +1,8 @@
 import type { Check } from '../findings/check.ts';
 import type { Decision, Story } from '../ledger/entries.ts';
 import type { RowState } from '../vocabulary.ts';
+import type { JobTimes } from '../waits/job-times.ts';
+import type { Wait } from '../waits/wait.ts';
 
 /** One thing that must hold before a worker can claim a job. Profiles may add names of their own. */
 export interface Gate {
@@ -14,8 +16,11 @@ export interface Why {
   id: string;
   state: RowState;
   next: Decision['next'];
-  /** One sentence. */
-  reason: string;
+  /** Its latest wait, with its cause if it was late. Null when nothing dates it. */
+  wait: Wait | null;
+  times: JobTimes | null;
+  /** Where it stands now, as a clause such as "is ready, behind 3 others". `describeWhy` gives the whole answer. */
+  standing: string;
   gates: Gate[];
   /** `pid` is null when the row is locked and no backend can be named. */
   holder: { pid: number | null } | null;

@@ -1,7 +1,6 @@
 import type { Check } from '../../../shared/findings/check.ts';
 import { PATIENCE_MS } from '../../../shared/findings/rules/wake/common.ts';
 import type { Situation } from '../../../shared/findings/situation.ts';
-import { currentLife } from '../../../shared/workers/worker.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
@@ -76,10 +75,15 @@ export class Lookout {
     if (watch?.signal.aborted === false) journal.record({ type: 'survey', survey });
   }
 
+  async surveyUnlessFresh(): Promise<void> {
+    const { survey, now = 0 } = this.#wiring.journal.diagnosis.situation ?? {};
+    if (!survey || now - survey.at > SURVEY_EVERY_MS) await this.survey();
+  }
+
   #followUp(): void {
-    const { situation, findings } = this.#wiring.journal.diagnosis;
+    const { situation, findings, waits } = this.#wiring.journal.diagnosis;
     if (!situation) return;
-    if (awaitsFreshLook(situation)) this.#wiring.inspectSoon();
+    if ((waits.nextLookAt ?? Number.POSITIVE_INFINITY) <= situation.now) this.#wiring.inspectSoon();
     const trouble = troubleIn(
       situation,
       findings.list.filter(({ active }) => active),
@@ -90,19 +94,6 @@ export class Lookout {
     this.#surveyed = { at: performance.now(), trouble };
     void this.survey();
   }
-}
-
-/** A worker's time to react has run out since the table was last read. */
-function awaitsFreshLook({ activity, workers, ledger, toServer, now }: Situation): boolean {
-  const { connected } = workers;
-  if (activity.waiting.length === 0 || connected.length === 0 || activity.mayBeBusy) return false;
-  const readAt = toServer(ledger.inspection?.startedAt ?? 0);
-  const prompts = [
-    ...connected.map((worker) => currentLife(worker).listenAt),
-    ...activity.waiting.map(({ to }) => to),
-    activity.pickups.at(-1)?.at ?? 0,
-  ];
-  return prompts.some((at) => readAt < at + PATIENCE_MS && at + PATIENCE_MS <= now);
 }
 
 /** Names the kinds of trouble that a survey might explain, so that a new kind is surveyed at once. */

@@ -206,6 +206,11 @@ export class Session {
     return this.diagnosis.checks(Date.now());
   }
 
+  /** For a question about one job, whose cause may lie in a trigger, a lock or a setting. */
+  surveyUnlessFresh(): Promise<void> {
+    return this.#lookout.surveyUnlessFresh();
+  }
+
   async readJob(id: string): Promise<JobValue> {
     const { profile } = this.ledger;
     if (!profile || this.#state !== 'running') return null;

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PATIENCE_MS } from '../../../shared/findings/rules/wake/common.ts';
+import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
-import { type KeyType, tableLabel } from '../../../shared/profiles/profile.ts';
+import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { judgeWaits } from '../../../shared/waits/explain.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
+import type { Wait } from '../../../shared/waits/wait.ts';
 import { judgeJob } from '../../../shared/why/judge.ts';
 import type { Why } from '../../../shared/why/why.ts';
-import { currentLife } from '../../../shared/workers/worker.ts';
 import type { Session } from '../session/session.ts';
+import { readNeighbours } from '../waits/neighbours.ts';
 import { lookUpJob } from './look-up-job.ts';
 
 const KEY_WORDS: Record<KeyType, string> = { integer: 'whole numbers', uuid: 'uuids', text: 'text, and never empty' };
@@ -23,22 +26,54 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
     const column = `${tableLabel(profile)}.${profile.key.column}`;
     throw new UserError(`That is not a job id; the values of ${column} are ${KEY_WORDS[profile.key.type]}.`);
   }
-  const lookup = await lookUpJob(onDemand, profile, key);
   // The rules see only what the ledger holds.
-  if (!ledger.rows.get(key)) await session.inspect([key]);
-  return judgeJob(key, lookup, diagnosis.checks(Date.now()), ledger.rows.get(key)?.story ?? null);
+  const isStale = ledger.rows.get(key)?.fact.state !== 'done';
+  const [lookup] = await Promise.all([lookUpJob(onDemand, profile, key), isStale && session.inspect([key])]);
+  const row = 'failure' in lookup ? null : lookup.row;
+  const wait = await waitOf(session, profile, key, row);
+  return judgeJob(key, lookup, {
+    wait,
+    times: diagnosis.waits.timesOf(key),
+    checks: diagnosis.checks(Date.now()),
+    story: ledger.rows.get(key)?.story ?? null,
+  });
+}
+
+/** What watching found, or else what the table's own times show. */
+async function waitOf(session: Session, profile: Profile, key: string, row: RowFact | null): Promise<Wait | null> {
+  const { diagnosis } = session;
+  diagnosis.review(Date.now());
+  const known = diagnosis.waits.waitOf(key);
+  const wasWatched = known !== null && known.readyAt >= diagnosis.waits.watchedFrom;
+  if (!known || !row || wasWatched || known.waitMs <= POLICY.noticeableMs) return known;
+
+  const [neighbours] = await Promise.all([
+    readNeighbours(session.onDemand, profile, known).catch(() => null),
+    session.surveyUnlessFresh(),
+  ]);
+  const held = diagnosis.waits.evidence();
+  const own = diagnosis.waits.timesOf(key);
+  const jobs = new Map([...(neighbours?.jobs ?? []), ...held.jobs, ...(own ? [own] : [])].map((job) => [job.id, job]));
+  const evidence = {
+    ...held,
+    jobs: [...jobs.values()],
+    complete: [...(neighbours?.complete ?? []), ...held.complete],
+    keepsFinished: [...jobs.values()].some(({ state }) => state === 'done'),
+  };
+  return judgeWaits(evidence, (id) => id === key)[0] ?? known;
 }
 
 /** For a session that has only just opened: a worker that has only just connected first gets its time to look. */
 export async function explainJobPatiently(session: Session, id: string, onWait: () => void): Promise<Why> {
   const why = await explainJob(session, id);
-  if (why.state !== 'ready' || why.holder) return why;
-  const { workers, clockOffset } = session.diagnosis;
-  const lastListenAt = Math.max(...workers.connected.map((worker) => currentLife(worker).listenAt));
-  const judgeableAt = lastListenAt + clockOffset + PATIENCE_MS + MARGIN_MS;
-  if ((session.ledger.inspection?.startedAt ?? 0) >= judgeableAt) return why;
+  const { waits, clockOffset } = session.diagnosis;
+  const { wait } = why;
+  if (!wait || wait.pickedUpAt !== null) return why;
+  const periods = waits.evidence().workers?.workers.flatMap((worker) => worker.periods) ?? [];
+  const lastListenAt = Math.max(...periods.map(({ from }) => from ?? 0));
+  const judgeableAt = lastListenAt + POLICY.patienceMs + MARGIN_MS;
+  if (lastListenAt < wait.readyAt || wait.readyAt + wait.waitMs >= judgeableAt) return why;
   onWait();
-  await sleep(Math.min(Math.max(0, judgeableAt - Date.now()), PATIENCE_MS + MARGIN_MS));
-  await session.inspect();
+  await sleep(Math.min(Math.max(0, judgeableAt + clockOffset - Date.now()), POLICY.patienceMs + MARGIN_MS));
   return explainJob(session, id);
 }

@@ -3,7 +3,7 @@ import type { SessionFlags } from './options.ts';
 import { printAnswer } from './output/print-answer.ts';
 import { tellProgress } from './output/progress.ts';
 import { queueHeading } from './output/queue-heading.ts';
-import { whyReport } from './output/why-report.ts';
+import { whyJson, whyReport } from './output/why-report.ts';
 import { ask, connectAhead, sessionOf } from './session.ts';
 
 export type WhyFlags = SessionFlags & { json?: boolean };
@@ -13,12 +13,7 @@ export async function why(connection: string | undefined, id: string, flags: Why
   connectAhead(session);
   const onWait = () => tellProgress('A worker has only just connected; giving it a moment to look…');
   const answer = await ask(session, () => explainJobPatiently(session, id, onWait));
-  const times = Object.entries(answer.story ?? {}).map(([step, at]) => [
-    step,
-    typeof at === 'number' ? new Date(at) : at,
-  ]);
-  const story = answer.story && Object.fromEntries(times);
-  await printAnswer({ ...answer, story }, flags.json, (paint) => [
+  await printAnswer(whyJson(answer), flags.json, (paint) => [
     ...queueHeading(session.ledger.profile, paint),
     ...whyReport(answer, paint),
   ]);

@@ -1,5 +1,7 @@
 import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
+import { describeWhy } from '../../../shared/why/judge.ts';
+import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { useZonedText } from '../../store/time.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
@@ -22,7 +24,8 @@ export function WhyView({ id, version }: { id: string; version?: string }) {
       </Notice>
     );
   }
-  const { next, reason, gates, findings } = reply.value;
+  const { next, gates, findings } = reply.value;
+  const reason = describeWhy(reply.value, PLAIN_WORDING).summary;
   return (
     <section aria-label="Why">
       <div className="why">

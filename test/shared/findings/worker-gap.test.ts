@@ -149,7 +149,7 @@ describe('a worker that forgets to rescan', () => {
     await worker.restore();
     const watch = await watching(db);
     expect((await found(watch)).summary).toMatch(/^At least [\d,]+ jobs/);
-    expect((await explainJob(watch.session, '9000')).reason).toContain(CODE);
+    expect((await explainJob(watch.session, '9000')).wait.cause.code).toBe(CODE);
   });
 
   test('cannot be seen without the privilege, and the grant is named', async () => {

@@ -12,7 +12,7 @@ Examples:
 
 export function addWhyCommand(program: Command): void {
   addObserverOptions(addDatabaseOptions(program.command('why')))
-    .description('say why one job is not running, without taking a lock')
+    .description('say how long one job waited and why, without taking a lock')
     .option('--job <ID>', "the job's key (required)", parseJob)
     .option('--json', 'print the answer as JSON')
     .addHelpText('after', HELP)

@@ -75,7 +75,7 @@ test('a gate holds a ready row back in the ledger, in why and in the stepper', a
   expect(held.decision).toEqual({ next: 'wait', reason: 'its lane is paused (a)' });
   expect((await row(2)).decision).toEqual({ next: 'claim', reason: 'ready, and no lock seen; cannot tell: limit' });
   const why = await explainJob(session, '1');
-  expect(why.reason).toContain('held back: its lane is paused');
+  expect(why.standing).toContain('held back: its lane is paused');
   expect(why.gates.slice(-2)).toMatchObject([
     { name: 'limit', status: 'unknown' },
     { name: 'paused', status: 'fail' },

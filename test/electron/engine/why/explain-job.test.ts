@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { explainJob, explainJobPatiently } from '../../../../electron/engine/why/explain-job.ts';
+import { describeWhy } from '../../../../shared/why/judge.ts';
+import { PLAIN_WORDING } from '../../../../shared/wording.ts';
 import { ringingQueue, startWorker } from '../../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../../support/session.ts';
 
@@ -11,7 +13,12 @@ async function explainer(db) {
   return async (id) => {
     const why = await explainJob(session, String(id));
     const having = (wanted) => why.gates.filter(({ status }) => status === wanted).map(({ name }) => name);
-    return { ...why, failed: having('fail'), unknown: having('unknown') };
+    return {
+      ...why,
+      reason: describeWhy(why, PLAIN_WORDING).summary,
+      failed: having('fail'),
+      unknown: having('unknown'),
+    };
   };
 }
 
@@ -29,7 +36,7 @@ test.each([
     ['status', 'lease'],
     'lease has expired',
   ],
-  ["state = 'done'", 'done', 'none', ['status'], 'finished'],
+  ["state = 'done'", 'done', 'none', [], 'finished'],
   ['id = 2', 'gone', 'none', ['exists'], 'no such job'],
 ])('after SET %s', async (change, state, next, failed, words) => {
   const db = await ringingQueue();
@@ -47,9 +54,9 @@ test('counts the jobs ahead in claim order, up to the cap, for jobs that the led
   expect(await why(12_000)).toMatchObject({ failed: [], unknown: [] });
   expect(await why(10_000)).toMatchObject({
     failed: ['position'],
-    reason: saying('behind 10,000 others'),
+    standing: 'is ready, behind 10,000 others',
   });
-  expect((await why(10_001)).reason).toContain('at least 10,001 others (the count is capped');
+  expect((await why(10_001)).standing).toContain('at least 10,001 others (the count is capped');
 });
 
 test('does not scan a large table for a position', async () => {
@@ -94,8 +101,13 @@ test('a role that may only read still learns what holds the job up', async () =>
   const db = await ringingQueue();
   await db.enqueue(2);
   const why = await explainer(await db.createRole('GRANT SELECT ON jobs TO %ROLE%'));
-  const reason = expect.stringMatching(/behind 1 other, .*not permitted to this role/);
-  expect(await why(2)).toMatchObject({ next: 'none', failed: ['privilege', 'position'], reason });
+  const reason = expect.not.stringContaining('role');
+  expect(await why(2)).toMatchObject({
+    next: 'none',
+    failed: ['privilege', 'position'],
+    standing: 'is ready, behind 1 other',
+    reason,
+  });
 });
 
 test('a role that has lost the right to read is told so', async () => {

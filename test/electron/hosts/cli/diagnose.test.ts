@@ -30,7 +30,11 @@ describe('opened only after a reconnect', () => {
 
     const job = await why(db, ids[1]);
     expect(job).toMatchObject({ code: 0, id: ids[1], state: 'ready', next: 'claim', holder: null });
-    expect(job.reason).toMatch(/behind 1 other; missed-in-worker-gap \(inferred\)/);
+    expect(job).toMatchObject({
+      waitMs: expect.any(Number),
+      cause: { code: 'missed-in-worker-gap', basis: 'inferred' },
+    });
+    expect(job.reason).toMatch(/^Job 2 has waited .* It was committed before its worker began to listen/);
 
     const [{ code, checks }, readable] = await Promise.all([answer('doctor', db), run('doctor', db, '--passive')]);
     expect(code).toBe(1);

@@ -1,0 +1,48 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
+import type { Wait, WaitEvidence } from '../../../shared/waits/wait.ts';
+import { keyIn, keyOf } from '../inspection/row-columns.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { jobTimesColumns, toJobTimes } from './job-times.ts';
+import { aliveDuring, locateJobs, timeLiteral } from './time-range.ts';
+
+/** A quiet queue needs a wide range to show what is usual for it. */
+const OWN_QUEUE_MS = 1_800_000;
+/** Of its own queue, and again of the others: the jobs picked up by the end of the wait, and after it. */
+const MOST = { before: 2_500, after: 300 };
+
+/** The jobs that were picked up around one wait. Null when only a scan of a large table would find them. */
+export async function readNeighbours(
+  query: QueryConnection,
+  profile: Profile,
+  { queue, readyAt, waitMs }: Wait,
+): Promise<Pick<WaitEvidence, 'jobs' | 'complete'> | null> {
+  const { pickedUpAt, finishedAt, queue: queueField } = profile.fields;
+  const startedAt = pickedUpAt ?? finishedAt;
+  if (!startedAt) return null;
+  const end = readyAt + waitMs;
+  const around = (marginMs: number) => ({ from: readyAt - marginMs, to: end + marginMs });
+  const [own, others] = [around(OWN_QUEUE_MS), around(POLICY.recentMs)];
+  const located = await locateJobs((...statements) => query.read(statements), profile, others);
+  if (located.by === 'scan') return null;
+
+  const table = quoteTable(profile.table);
+  const isOwn = queueField ? `(${queueField})::text IS NOT DISTINCT FROM $1` : '$1::text IS NULL';
+  const parts = ['own', 'NOT own'].flatMap((scope) => [
+    `(SELECT key FROM near WHERE ${scope} AND at <= ${timeLiteral(end + 1)} ORDER BY at DESC LIMIT ${MOST.before})`,
+    `(SELECT key FROM near WHERE ${scope} AND at > ${timeLiteral(end + 1)} ORDER BY at LIMIT ${MOST.after})`,
+  ]);
+  const rows = await query.rows(
+    `WITH near AS MATERIALIZED (
+       SELECT ${keyOf(profile)} AS key, ${startedAt} AS at, ${isOwn} AS own FROM ${table} j
+       WHERE ${located.condition}
+         AND CASE WHEN ${isOwn} THEN ${aliveDuring(profile, own)} ELSE ${aliveDuring(profile, others)} END)
+     SELECT ${jobTimesColumns(profile)} FROM ${table} j WHERE ${keyIn(profile, `ARRAY(${parts.join(' UNION ALL ')})`)}`,
+    [queue],
+  );
+  const jobs = rows.map(toJobTimes);
+  const starts = jobs.flatMap((job) => (job.queue === queue ? (job.pickedUpAt ?? job.finishedAt ?? []) : []));
+  const before = starts.filter((at) => at <= end + 1);
+  return { jobs, complete: [{ ...others, ...(before.length >= MOST.before && { from: Math.min(...before) }) }] };
+}

@@ -1,0 +1,354 @@
+import type { RowFact } from '../evidence/evidence.ts';
+import type { PastJob } from '../evidence/survey.ts';
+import type { RowEntry } from '../ledger/entries.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { isUnproven } from '../profiles/profile.ts';
+import type { Wake } from '../vocabulary.ts';
+import type { WorkerHistory } from '../workers/timeline.ts';
+import { judgeWaits, plainWait } from './explain.ts';
+import { withWaits } from './incidents.ts';
+import { type JobTimes, jobTimesOf, type SeenTimes } from './job-times.ts';
+import { POLICY } from './policy.ts';
+import { usualWait } from './queue-jobs.ts';
+import { groupBy } from './sorted.ts';
+import { clockErrors, heldJobs, stampOf, timeJob } from './timed-jobs.ts';
+import type { Fault, Incident, QueueSummary, Wait, WaitEvidence } from './wait.ts';
+
+/** Ended jobs that are kept as the neighbours of later waits. A busy queue never pushes out a quiet one's. */
+const KEPT = {
+  perQueue: 2_000,
+  fewestPerQueue: 100,
+  inAll: 20_000,
+  lateWaits: 50_000,
+  incidents: 1_000,
+  faults: 1_000,
+};
+/** A wait that has ended is judged again this often, until what came after it can no longer matter. */
+const REJUDGE_MS = 5_000;
+/** A survey that gives fewer has read the whole table, or all that has been picked up lately. */
+const FEW_PAST_JOBS = 1_000;
+const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = { named: 'heard', covered: 'heard', 'no-hint': 'none' };
+
+/** A job of the ledger, with what the ledger overwrites. Times are on Doorbell's clock. */
+interface Watched {
+  row: RowEntry;
+  lastReadyAt: number | null;
+  lastRunningAt: number | null;
+  lockedAt: number | null;
+}
+
+interface Summaries {
+  list: QueueSummary[];
+  /** By queue: its usual wait, and how far its producers' clock is off. */
+  usual: Map<string | null, number | null>;
+  errors: Map<string | null, number>;
+}
+
+/** What a review may look at besides the ledger. */
+export interface Surroundings {
+  now: number;
+  /** Doorbell's clock less the server's. */
+  clockOffset: number;
+  workers: WorkerHistory | null;
+  /** The last time that the transaction which began at this time was seen open. */
+  openUntil(transactionAt: number): number | undefined;
+}
+
+/** The waits of a session, live or replayed, and their incidents. It has no clock and no I/O. */
+export class WaitLog {
+  /** Oldest first. Replaced when it changes. */
+  incidents: readonly Incident[] = [];
+  /** Rises whenever a wait or a queue may have changed. */
+  revision = 0;
+  /** The first review, on the server's clock. */
+  watchedFrom = Number.POSITIVE_INFINITY;
+  readonly #ledger: Ledger;
+  readonly #watched = new Map<string, Watched>();
+  /** Jobs from before the session, as a survey read them. */
+  #past = new Map<string, JobTimes>();
+  #completeFrom: number | null = null;
+  readonly #droppedUntil = new Map<string | null, number>();
+  #faults: Fault[] = [];
+  #around: Surroundings = { now: 0, clockOffset: 0, workers: null, openUntil: () => undefined };
+  /** Jobs that may be late, and whose cause may still change. */
+  readonly #open = new Map<string, Wait | null>();
+  readonly #settled = new Map<string, Wait>();
+  #settledIncidents: Incident[] = [];
+  #changed = false;
+  #judgedAt = 0;
+  #queues: Summaries | null = null;
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** Call after the ledger has folded these rows. */
+  noteRows(facts: readonly RowFact[]): void {
+    for (const fact of facts) {
+      const row = this.#ledger.rows.get(fact.id);
+      if (!row) continue;
+      let watched = this.#watched.get(fact.id);
+      if (watched?.row !== row) {
+        // An old finished row that is only read again says nothing new.
+        if (!watched && hasEnded(fact) && row.foundAt < row.inspection.startedAt) continue;
+        watched = { row, lastReadyAt: null, lastRunningAt: null, lockedAt: null };
+        this.#watched.set(fact.id, watched);
+      } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.story.endedAt === null) continue;
+      const readAt = row.inspection.startedAt;
+      if (fact.state === 'running') watched.lastRunningAt = readAt;
+      if (fact.state === 'ready' && fact.holder) watched.lockedAt ??= readAt;
+      else if (fact.state === 'ready') Object.assign(watched, { lastReadyAt: readAt, lockedAt: null });
+      if (fact.state === 'ready' || this.#open.has(fact.id) || mayBeLate(fact, watched)) this.#reopen(fact);
+    }
+  }
+
+  /** The newest jobs of the table that have been picked up. Every job that came after the oldest of them is known. */
+  notePast(past: readonly (PastJob & Partial<Pick<JobTimes, 'queue' | 'state'>>)[]): void {
+    if (this.#completeFrom !== null || this.#droppedUntil.size > 0) return;
+    const jobs = past.map((job): JobTimes => ({ ...job, queue: job.queue ?? null, state: job.state ?? 'done' }));
+    // A ready one was put back, and the ledger has it. So it has a running one, unless that has since ended unseen.
+    const ended = jobs.filter((job) => job.state !== 'ready' && job.state !== 'scheduled');
+    this.#past = new Map(ended.map((job) => [job.id, job]));
+    const oldest = jobs.reduce(
+      (at, job) => Math.min(at, job.createdAt ?? job.pickedUpAt ?? at),
+      Number.POSITIVE_INFINITY,
+    );
+    this.#completeFrom = past.length < FEW_PAST_JOBS ? 0 : oldest;
+    for (const job of ended) if (mayBeLate(job)) this.#reopen(job);
+    this.#changed = true;
+  }
+
+  /** `found` are the faults that the checks show now. */
+  noteFaults(found: readonly Pick<Fault, 'code' | 'basis' | 'jobs'>[], now: number): void {
+    const isSame = (a: Pick<Fault, 'code' | 'jobs'>, b: Pick<Fault, 'code' | 'jobs'>) =>
+      a.code === b.code && a.jobs?.join() === b.jobs?.join();
+    const fresh = found.filter((fault) => !this.#faults.some((each) => each.to === null && isSame(each, fault)));
+    for (const fault of this.#faults)
+      if (fault.to === null && !found.some((each) => isSame(each, fault))) fault.to = now;
+    this.#faults = [...this.#faults, ...fresh.map((fault) => ({ ...fault, from: null, to: null }))].slice(-KEPT.faults);
+    this.#changed ||= fresh.length > 0;
+    for (const id of fresh.flatMap(({ jobs }) => jobs ?? [])) if (!this.#open.has(id)) this.#open.set(id, null);
+  }
+
+  review(around: Surroundings): void {
+    this.#around = around;
+    this.watchedFrom = Math.min(this.watchedFrom, around.now);
+    this.revision++;
+    this.#queues = null;
+    const isDue = this.#changed || around.now - this.#judgedAt >= REJUDGE_MS;
+    if (isDue && this.#open.size > 0) this.#judge();
+    this.#changed = false;
+    if (this.#watched.size > KEPT.perQueue) this.#trim();
+  }
+
+  /** Every job that is held, and all that was seen around them. */
+  evidence(): WaitEvidence {
+    const { now, workers } = this.#around;
+    const { profile } = this.#ledger;
+    const from = this.#completeFrom ?? Math.min(this.watchedFrom, now);
+    const past = [...this.#past.values()].filter(({ id }) => !this.#watched.has(id));
+    return {
+      now,
+      jobs: [...past, ...[...this.#watched.values()].map((watched) => this.#timesOf(watched))],
+      complete: [
+        ...[...this.#droppedUntil].map(([queue, until]) => ({ queue, from: Math.max(from, until), to: now })),
+        { from, to: now },
+      ],
+      keepsFinished: true,
+      serverStamps: profile?.createdAtIsServerTime,
+      hintsOn: profile?.channels.length || this.#ledger.listener.channels.length ? (profile?.promise.on ?? []) : [],
+      pollMs: profile?.pollMs,
+      workers,
+      faults: this.#faults,
+      unproven: isUnproven(profile),
+    };
+  }
+
+  timesOf(id: string): JobTimes | null {
+    const watched = this.#watched.get(id);
+    const row = this.#ledger.rows.get(id);
+    return watched ? this.#timesOf(watched) : (this.#past.get(id) ?? (row ? jobTimesOf(row.fact) : null));
+  }
+
+  /** Its latest wait, as of the last time that its row was read. Null when nothing dates it. */
+  waitOf(id: string): Wait | null {
+    const late = this.#open.get(id) ?? this.#settled.get(id);
+    const isCurrent = late?.cause && (late.pickedUpAt === null || this.#ledger.rows.get(id)?.waiting == null);
+    const times = isCurrent ? null : this.timesOf(id);
+    if (!times) return late ?? null;
+    const { usual, errors } = this.#summarise();
+    const job = timeJob(times, errors.get(times.queue) ?? 0, this.#around.now, this.#serverStamps);
+    return plainWait(job, usual.get(times.queue) ?? null);
+  }
+
+  /** By name. Counts are of the rows that Doorbell has read. */
+  get queues(): readonly QueueSummary[] {
+    return this.#summarise().list;
+  }
+
+  /** When a fresh read of the waiting rows would first tell something new, on the server's clock. */
+  get nextLookAt(): number | null {
+    const { clockOffset, workers } = this.#around;
+    const connects = workers?.workers.flatMap(({ periods }) => periods.at(-1)?.from ?? []) ?? [];
+    let next = Number.POSITIVE_INFINITY;
+    for (const [id, wait] of this.#open) {
+      const { row, lastReadyAt } = this.#watched.get(id) ?? {};
+      if (!row?.waiting || row.fact.holder || !lastReadyAt || wait?.cause?.code === 'workers-busy') continue;
+      const readyAt = row.waiting.since - clockOffset;
+      for (const since of [readyAt, ...connects.filter((at) => at > readyAt)]) {
+        const dueAt = since + POLICY.patienceMs + POLICY.slackMs;
+        if (dueAt > lastReadyAt - clockOffset) next = Math.min(next, dueAt);
+      }
+    }
+    return Number.isFinite(next) ? next : null;
+  }
+
+  get #serverStamps(): boolean {
+    return this.#ledger.profile?.createdAtIsServerTime ?? false;
+  }
+
+  #reopen({ id, state, pickedUpAt }: Pick<JobTimes, 'id' | 'state' | 'pickedUpAt'>): void {
+    const settled = this.#settled.get(id);
+    if (settled && state !== 'ready' && (pickedUpAt ?? 0) <= (settled.pickedUpAt ?? 0)) return;
+    const wait = this.#open.get(id);
+    if (!this.#open.has(id)) this.#open.set(id, null);
+    this.#changed ||= !wait?.pickedUpAt || state === 'ready';
+  }
+
+  #judge(): void {
+    const { now } = this.#around;
+    this.#judgedAt = now;
+    const held = heldJobs(this.#faults);
+    for (const [id, wait] of this.#open) {
+      const watched = this.#watched.get(id);
+      const isQuick =
+        !wait && watched && !held.has(id) && !mayBeLate(watched.row.fact, watched, this.#around.clockOffset);
+      if (isQuick) this.#open.delete(id);
+    }
+    if (this.#open.size === 0) return;
+    const evidence = this.evidence();
+    const fresh = new Map(judgeWaits(evidence, (id) => this.#open.has(id)).map((wait) => [wait.id, wait]));
+    const done: Wait[] = [];
+    for (const [id, before] of this.#open) {
+      let wait = fresh.get(id) ?? null;
+      if (before?.cause && (!wait || wait.readyAt >= before.readyAt + before.waitMs)) {
+        // It was cancelled or dropped, or has begun another attempt.
+        done.push({ ...before, pickedUpAt: before.pickedUpAt ?? before.readyAt + before.waitMs });
+      } else if (wait && before?.cause && this.#outlasts(before, wait)) wait = { ...wait, cause: before.cause };
+      const isOver = !wait || (wait.pickedUpAt !== null && now - wait.pickedUpAt > POLICY.recentMs);
+      if (isOver && wait?.cause) done.push(wait);
+      if (isOver) this.#open.delete(id);
+      else this.#open.set(id, wait);
+    }
+    this.#settle(done);
+  }
+
+  /** What was seen while a job waited stands, where the evidence for it has since gone. */
+  #outlasts({ cause, queue }: Wait, wait: Wait): boolean {
+    if (cause?.code === 'unknown' || !wait.cause) return false;
+    const wasGated = cause?.code === 'gate-closed' && wait.pickedUpAt !== null;
+    const wasDropped = wait.readyAt < (this.#droppedUntil.get(queue) ?? 0);
+    return wasGated || wasDropped || (wait.pickedUpAt !== null && wait.cause.code === 'unknown');
+  }
+
+  #settle(done: readonly Wait[]): void {
+    const pollMs = this.#ledger.profile?.pollMs;
+    for (const wait of done) this.#settled.set(wait.id, wait);
+    for (const id of this.#settled.keys()) {
+      if (this.#settled.size <= KEPT.lateWaits) break;
+      this.#settled.delete(id);
+    }
+    if (done.length > 0)
+      this.#settledIncidents = withWaits(this.#settledIncidents, done, pollMs).slice(-KEPT.incidents);
+    const open = [...this.#open.values()].filter((wait) => wait !== null);
+    this.incidents = withWaits(this.#settledIncidents, open, pollMs);
+  }
+
+  #trim(): void {
+    const ended: Watched[] = [];
+    for (const [id, watched] of this.#watched) {
+      const isHeld = this.#ledger.rows.get(id) === watched.row;
+      if (hasEnded(watched.row.fact)) ended.push(watched);
+      else if (!isHeld) this.#watched.delete(id);
+    }
+    const queues = groupBy(ended, ({ row }) => row.fact.queue ?? null);
+    const share = Math.max(KEPT.fewestPerQueue, Math.min(KEPT.perQueue, Math.floor(KEPT.inAll / queues.size)));
+    const done: Wait[] = [];
+    for (const [queue, jobs] of queues) {
+      for (const { row } of jobs.slice(0, -share)) {
+        const wait = this.#open.get(row.id);
+        if (wait?.cause) done.push(wait);
+        this.#open.delete(row.id);
+        this.#watched.delete(row.id);
+        const at = row.fact.pickedUpAt ?? (row.story.takenAt ?? row.foundAt) - this.#around.clockOffset;
+        this.#droppedUntil.set(queue, Math.max(at, this.#droppedUntil.get(queue) ?? 0));
+      }
+    }
+    if (done.length > 0) this.#settle(done);
+  }
+
+  #timesOf({ row, lastReadyAt, lastRunningAt, lockedAt }: Watched): JobTimes {
+    const { clockOffset, openUntil } = this.#around;
+    const { story, verdict, fact } = row;
+    const onServer = (at: number | null) => (at === null ? null : at - clockOffset);
+    // now() is the start of a transaction, so an equal time identifies the producer's.
+    const uncommittedAt = this.#serverStamps && fact.createdAt !== null ? openUntil(fact.createdAt) : undefined;
+    const notReadyAt = Math.max(onServer(story.notReadyAt) ?? 0, uncommittedAt ?? 0) || null;
+    return jobTimesOf(fact, {
+      notReadyAt,
+      firstReadyAt: onServer(story.readyAt),
+      lastReadyAt: story.readyAt === null ? null : onServer(lastReadyAt),
+      takenAt: onServer(lockedAt ?? story.takenAt ?? (fact.state === 'running' ? row.foundAt : null)),
+      lastRunningAt: onServer(lastRunningAt),
+      endedAt: onServer(story.endedAt),
+      hint: (verdict && HEARD[verdict.wake]) ?? 'unknown',
+      hintAt: onServer(story.hintAt),
+      change: story.change,
+    });
+  }
+
+  #summarise(): Summaries {
+    if (this.#queues) return this.#queues;
+    const evidence = this.evidence();
+    const { now } = evidence;
+    const errors = clockErrors(evidence);
+    const open = this.incidents.filter(({ to, severity }) => to === null && severity !== 'info');
+    const list = [...groupBy(evidence.jobs, ({ queue }) => queue)].map(([queue, rows]): QueueSummary => {
+      const jobs = rows.map((row) => timeJob(row, errors.get(queue) ?? 0, now, this.#serverStamps));
+      const waiting = jobs.filter((job) => job.waiting);
+      const covered = evidence.complete.find((range) => range.queue === undefined || range.queue === queue);
+      const since = Math.max(now - POLICY.recentMs, covered?.from ?? 0);
+      const ofQueue = open.filter((incident) => incident.queue === queue);
+      const worst = ofQueue.find(({ severity }) => severity === 'fail') ?? ofQueue[0];
+      const oldest = waiting.reduce((earliest, { readyAt }) => Math.min(earliest, readyAt ?? now), now);
+      return {
+        queue,
+        ready: waiting.length,
+        running: rows.filter(({ state, locked }) => state === 'running' || locked).length,
+        perSecond: jobs.filter(({ readyAt }) => (readyAt ?? 0) > since).length / Math.max(1, (now - since) / 1_000),
+        usualMs: usualWait(jobs),
+        oldestReadyAt: waiting.length > 0 ? oldest : null,
+        openIncident: worst ? { key: worst.key, code: worst.code, severity: worst.severity } : null,
+      };
+    });
+    const usual = new Map(list.map(({ queue, usualMs }) => [queue, usualMs]));
+    this.#queues = { list: list.sort((a, b) => (a.queue ?? '').localeCompare(b.queue ?? '')), errors, usual };
+    return this.#queues;
+  }
+}
+
+function hasEnded({ state }: Pick<RowFact, 'state'>): boolean {
+  return state !== 'ready' && state !== 'running' && state !== 'scheduled';
+}
+
+/** A cheap test, which spares a healthy queue all judging. */
+function mayBeLate(job: RowFact | JobTimes, watched?: Watched, clockOffset?: number): boolean {
+  const stamp = stampOf(job);
+  const seenReadyAt = watched?.row.story.readyAt ?? null;
+  const lastReadyAt = watched?.lastReadyAt ?? null;
+  if (job.state !== 'ready' && stamp !== null && job.pickedUpAt !== null)
+    return job.pickedUpAt - stamp > POLICY.noticeableMs;
+  if (lastReadyAt === null || seenReadyAt === null) return false;
+  const since = stamp !== null && clockOffset !== undefined ? Math.min(stamp + clockOffset, seenReadyAt) : seenReadyAt;
+  return lastReadyAt - since > POLICY.noticeableMs;
+}
