@@ -12,6 +12,8 @@ export const LAB_ACTIONS = [
   'restore-worker',
   'worker-forgets',
   'worker-rescans',
+  'start-busy-queue',
+  'stop-busy-queue',
 ] as const;
 export type LabAction = (typeof LAB_ACTIONS)[number];
 
@@ -23,6 +25,8 @@ export interface LabStatus {
     forgetsToRescan: boolean;
     jobsDone: number;
   };
+  /** A second queue in the same table is getting jobs, and is worked. */
+  busyQueue: boolean;
   /** What the last action really did, in a sentence, with the SQL that it ran and the jobs that it committed. */
   last: { action: LabAction; at: number; summary: string; sql: string | null; jobs: string[] } | null;
 }

@@ -8,10 +8,11 @@ import { RHYTHM, type SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Turns } from '../../engine/turns.ts';
+import { BusyQueue } from './busy-queue.ts';
 import { Cluster } from './cluster.ts';
 import { Outage } from './outage.ts';
 import { type Outcome, Producer } from './producer.ts';
-import { CHANNEL, CREATE_QUEUE, DATABASE, ROLE, TABLE } from './queue.ts';
+import { BUSY_QUEUE, CREATE_QUEUE, DATABASE, MAIN_QUEUE, ROLE, TABLE } from './queue.ts';
 import { Scenarios } from './scenarios/scenarios.ts';
 import { Stage } from './scenarios/stage.ts';
 import { Worker } from './worker.ts';
@@ -29,6 +30,7 @@ export class Lab {
   readonly #stepperRelay: Relay;
   readonly #producer: Producer;
   readonly #worker: Worker;
+  readonly #busyQueue: BusyQueue;
   readonly #subscribers = new Subscribers<LabStatus>();
   #outage: Outage | null = null;
   #stage: Stage | null = null;
@@ -56,12 +58,13 @@ export class Lab {
     this.#workerRelay = workerRelay;
     this.#stepperRelay = stepperRelay;
     this.#producer = new Producer(target);
-    this.#worker = new Worker(target, workerRelay.route(target), () => this.#announce());
+    this.#worker = new Worker(MAIN_QUEUE, target, workerRelay.route(target), () => this.#announce());
+    this.#busyQueue = new BusyQueue(target);
     this.sessionOptions = {
       target,
       listenerTarget: listenerRelay.route(target),
       stepperTarget: stepperRelay.route(target),
-      queue: { table: TABLE, channels: [CHANNEL], payload: 'id' },
+      queue: { table: TABLE, channels: [MAIN_QUEUE.channel, BUSY_QUEUE.channel], payload: 'id' },
     };
   }
 
@@ -89,6 +92,7 @@ export class Lab {
     return {
       listenerCut: this.#listenerRelay.isRefusing,
       worker: { state, cut: this.#workerRelay.isRefusing, forgetsToRescan, jobsDone },
+      busyQueue: this.#busyQueue.isRunning,
       last: this.#last,
     };
   }
@@ -117,7 +121,7 @@ export class Lab {
     this.#stopped ??= this.#turns.take(async () => {
       this.#endOutage();
       this.scenarios.pause();
-      await Promise.all([this.#worker.stop(), this.#stage?.dismantle()]);
+      await Promise.all([this.#worker.stop(), this.#busyQueue.stop(), this.#stage?.dismantle()]);
       await Promise.all([this.#listenerRelay, this.#workerRelay, this.#stepperRelay].map((relay) => relay.close()));
       this.#cluster.remove();
     });
@@ -158,6 +162,14 @@ export class Lab {
       case 'worker-rescans':
         this.#worker.forgetsToRescan = false;
         return control('After a reconnect, the worker will listen again and then drain the table.');
+      case 'start-busy-queue':
+        this.#busyQueue.start();
+        return control(
+          `Started the queue "${BUSY_QUEUE.name}" in the same table: about two jobs a second, with a correct worker of its own.`,
+        );
+      case 'stop-busy-queue':
+        await this.#busyQueue.stop();
+        return control(`Stopped the queue "${BUSY_QUEUE.name}" and its worker.`);
       default:
         return this.#producer.run(action);
     }

@@ -3,16 +3,13 @@ import type { LabStatus } from '../../../shared/contract/lab.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { sleepUnlessAborted } from '../../engine/waiting.ts';
-import { CHANNEL, TABLE } from './queue.ts';
+import { type LabQueue, TABLE } from './queue.ts';
 
-const APPLICATION_NAME = 'lab-worker';
-/** Long enough for a person to see a job run. */
-const JOB_MS = 400;
 const RETRY_MS = 200;
 
 const CLAIM = `UPDATE ${TABLE} SET status = 'running', claimed_at = now(), lease_until = now() + interval '30 seconds'
 WHERE id = (
-  SELECT id FROM ${TABLE} WHERE status = 'pending' AND run_at <= now()
+  SELECT id FROM ${TABLE} WHERE queue = $1 AND status = 'pending' AND run_at <= now()
   ORDER BY run_at, id LIMIT 1 FOR UPDATE SKIP LOCKED
 ) RETURNING id`;
 const FINISH = `UPDATE ${TABLE} SET status = 'done', finished_at = now(), lease_until = NULL WHERE id = $1`;
@@ -24,6 +21,7 @@ export class Worker {
   /** On the monotonic clock. */
   stateSince = 0;
   jobsDone = 0;
+  readonly #queue: LabQueue;
   readonly #target: Target;
   readonly #listenerTarget: Target;
   readonly #onChange: () => void;
@@ -33,7 +31,8 @@ export class Worker {
   #draining: Promise<void> | null = null;
   #woken = false;
 
-  constructor(target: Target, listenerTarget: Target, onChange: () => void) {
+  constructor(queue: LabQueue, target: Target, listenerTarget = target, onChange = () => {}) {
+    this.#queue = queue;
     this.#target = target;
     this.#listenerTarget = listenerTarget;
     this.#onChange = onChange;
@@ -47,6 +46,12 @@ export class Worker {
     if (this.#run) return;
     const stop = new AbortController();
     this.#run = { stop, ended: this.#keepListening(stop.signal) };
+  }
+
+  /** Looks for jobs now, and resolves once none is left. */
+  async drained(): Promise<void> {
+    if (this.#run) this.#wake(this.#run.stop.signal);
+    await this.#draining;
   }
 
   /** Finishes the job in hand, and claims no other. */
@@ -72,9 +77,9 @@ export class Worker {
     let listenedBefore = false;
     while (!stopped.aborted) {
       try {
-        this.#listener = await Connection.open(this.#listenerTarget, APPLICATION_NAME, stopped);
+        this.#listener = await Connection.open(this.#listenerTarget, this.#queue.worker, stopped);
         this.#listener.onNotification(() => this.#wake(stopped));
-        await this.#listener.query(`LISTEN ${CHANNEL}`);
+        await this.#listener.query(`LISTEN ${this.#queue.channel}`);
         this.#become('listening');
         if (!(listenedBefore && this.forgetsToRescan)) this.#wake(stopped);
         listenedBefore = true;
@@ -96,7 +101,7 @@ export class Worker {
 
   async #drain(stopped: AbortSignal): Promise<void> {
     try {
-      if (!this.#claimer?.isOpen) this.#claimer = await Connection.open(this.#target, APPLICATION_NAME, stopped);
+      if (!this.#claimer?.isOpen) this.#claimer = await Connection.open(this.#target, this.#queue.worker, stopped);
       let foundJob: boolean;
       // A hint that arrives during an empty claim may be for a row which that claim could not see.
       do {
@@ -112,9 +117,9 @@ export class Worker {
   }
 
   async #runNextJob(claimer: Connection): Promise<boolean> {
-    const [job] = (await claimer.query<{ id: string }>(CLAIM)).rows;
+    const [job] = (await claimer.query<{ id: string }>(CLAIM, [this.#queue.name])).rows;
     if (!job) return false;
-    await sleep(JOB_MS);
+    await sleep(this.#queue.jobMs);
     await claimer.query(FINISH, [job.id]);
     this.jobsDone++;
     this.#onChange();

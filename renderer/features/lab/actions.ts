@@ -14,9 +14,11 @@ export const ACTION_LABELS: Record<LabAction, string> = {
   'restore-worker': 'Restore the worker',
   'worker-forgets': 'Forget to rescan',
   'worker-rescans': 'Rescan on reconnect',
+  'start-busy-queue': 'Start a busy queue',
+  'stop-busy-queue': 'Stop the busy queue',
 };
 
-export function actionGroups({ listenerCut, worker }: LabStatus): { title: string; actions: LabAction[] }[] {
+export function actionGroups({ listenerCut, worker, busyQueue }: LabStatus): { title: string; actions: LabAction[] }[] {
   return [
     { title: 'Producer', actions: ['enqueue', 'enqueue-three', 'roll-back', 'enqueue-silently', 'ring'] },
     { title: 'Doorbell', actions: [listenerCut ? 'restore-listener' : 'cut-listener'] },
@@ -28,5 +30,6 @@ export function actionGroups({ listenerCut, worker }: LabStatus): { title: strin
         worker.cut ? 'restore-worker' : 'cut-worker',
       ],
     },
+    { title: 'Traffic', actions: [busyQueue ? 'stop-busy-queue' : 'start-busy-queue'] },
   ];
 }

@@ -149,6 +149,17 @@ test('a stopped worker leaves no job running and no connection, and can start ag
   await until(() => lab.status.worker.jobsDone === 3);
 });
 
+test("the busy queue's worker takes its own jobs only, and leaves none behind when it stops", async () => {
+  const { act, sql } = await openLab();
+  await act('enqueue', 'start-busy-queue');
+  await until(async () => (await sql("SELECT FROM jobs WHERE queue = 'metrics'")).length >= 3);
+  await act('stop-busy-queue');
+  expect(await sql('SELECT DISTINCT queue, status FROM jobs ORDER BY queue')).toEqual([
+    { queue: 'default', status: 'pending' },
+    { queue: 'metrics', status: 'done' },
+  ]);
+});
+
 test('actions asked for at once run in order, and each is announced', async () => {
   const { lab } = await openLab();
   const announced = new Set();
