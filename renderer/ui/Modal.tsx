@@ -2,16 +2,19 @@ import { type ReactNode, useEffect, useRef } from 'react';
 
 export type ModalProps = {
   title: string;
-  action: string;
+  /** Without one, the dialog only tells. */
+  action?: string;
+  dismiss?: string;
   blocked?: boolean;
   children: ReactNode;
   /** Resolve to false to keep the dialog open. */
-  onSubmit(): unknown;
+  onSubmit?(): unknown;
 };
 
 export function Modal({
   title,
   action,
+  dismiss = 'Cancel',
   blocked = false,
   children,
   onSubmit,
@@ -19,24 +22,32 @@ export function Modal({
   className = '',
 }: ModalProps & { onClose(): void; className?: string }) {
   const dialog = useRef<HTMLDialogElement>(null);
+  const submitting = useRef(false);
   useEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} className={`modal ${className}`} aria-label={title} onClose={onClose}>
       <form
         onSubmit={async (event) => {
           event.preventDefault();
-          if (!blocked && (await onSubmit()) !== false) dialog.current?.close();
+          // A double click must not submit twice.
+          if (blocked || submitting.current) return;
+          submitting.current = true;
+          const done = (await onSubmit?.()) !== false;
+          submitting.current = false;
+          if (done) dialog.current?.close();
         }}
       >
         <h2>{title}</h2>
         {children}
         <footer className="line">
           <button type="button" className="push" onClick={() => dialog.current?.close()}>
-            Cancel
+            {dismiss}
           </button>
-          <button type="submit" className="primary" aria-disabled={blocked}>
-            {action}
-          </button>
+          {action && (
+            <button type="submit" className="primary" aria-disabled={blocked}>
+              {action}
+            </button>
+          )}
         </footer>
       </form>
     </dialog>

@@ -18,7 +18,7 @@ export interface BulkPlan {
   count: number;
   jobs: string[];
   leftAlone: LeftAlone[];
-  /** The statements of one batch. */
+  /** The change to each job, and then a batch's hint. The statements that lock and check a batch are left out. */
   sql: string[];
   /** A sentence on whether workers will be woken. Null for a cancel. */
   ringing: string | null;

@@ -184,9 +184,8 @@ test('beside a live worker, a job can be inserted without ringing', async () => 
   await expect(A.region).toContainText('holdsjob 1');
   await A.take('rollback');
   await notices.getByRole('button', { name: /ring.*again/i }).click();
-  await expect(P.last).toHaveText(/^notifyok/);
-  await P.take('commit');
   await expect.poll(() => worker.done).toEqual(['1']);
+  await expect(notices).not.toContainText('no hint');
 });
 
 test('a commit whose answer is lost shows as unknown until the server says that it committed', async () => {
@@ -210,7 +209,7 @@ test('a commit whose answer is lost shows as unknown until the server says that 
   expect(await statuses(queue)).toEqual(['pending']);
 });
 
-test('a worker shows its channels and the hints it heard, and an error leaves only the way out', async () => {
+test('a worker shows its channels and the hints it heard, and a bad value stays in its form', async () => {
   const queue = await createQueue();
   const { dialog, log, P, A } = await stepping(queue.url);
   await A.take('listen', 'commit');
@@ -226,8 +225,61 @@ test('a worker shows its channels and the hints it heard, and an error leaves on
   await P.button('insert…').click();
   await dialog.getByLabel('payload').fill('not json');
   await dialog.getByRole('button', { name: 'Run insert' }).click();
-  await expect(P.last).toContainText('failed 22P02');
-  await expect(P.button('notify')).toBeDisabled();
-  await P.take('rollback');
-  await expect(P.button('notify')).toBeEnabled();
+  await expect(dialog.getByRole('alert')).toContainText('invalid input syntax for type json');
+  await expect(dialog.getByLabel('payload')).toHaveValue('not json');
+  await dialog.getByLabel('payload').fill('{}');
+  await dialog.getByRole('button', { name: 'Run insert' }).click();
+  await expect(P.last).toHaveText(/^insertok/);
+  await expect(dialog).toHaveCount(0);
+});
+
+test('a double click claims one job, and drain says how many it would complete', async () => {
+  const queue = await ringingQueue();
+  await queue.enqueue(300);
+  const { dialog, log, A } = await stepping(queue.url, { payload: 'opaque' });
+  await A.button('claim').dblclick({ delay: 150 });
+  await A.take('drain');
+  await expect(dialog).toContainText('The first 20 of 299 jobs');
+  await expect(dialog.getByRole('button', { name: 'Yes, complete 299 jobs' })).toBeVisible();
+  await expect(log).toHaveText([/^A claim/, /^A drain/]);
+});
+
+test('from the list of jobs, ticked jobs are cancelled, all failed ones retried, and a young one released', async () => {
+  const queue = await ringingQueue();
+  await queue.sql(`INSERT INTO jobs (state) SELECT 'failed' FROM generate_series(1, 1500)`);
+  await queue.enqueue(4);
+  await queue.sql(`INSERT INTO jobs (state, claimed_at) VALUES ('running', now() - interval '5 minutes')`);
+  const states = () => queue.sql('SELECT state, count(*)::int FROM jobs GROUP BY 1 ORDER BY 1');
+  const { page, button, dialog, A } = await stepping(queue.url, { armed: false, payload: 'opaque' });
+  const press = (name) => dialog.getByRole('button', { name, exact: true }).click();
+  await page.keyboard.press('j');
+  await page.getByLabel('Select job 1504').click();
+  await page.getByLabel('Select job 1502').click({ modifiers: ['Shift'] });
+  await button('Cancel jobs…').click();
+  await expect(dialog).toContainText(/3 jobs to cancel.*UPDATE/s);
+  await expect(dialog.getByRole('button', { name: 'Cancel 3 jobs' })).toBeDisabled();
+  await press('Arm writes');
+  await press('Cancel 3 jobs');
+  await expect(dialog).toContainText('3 jobs were cancelled.');
+  await press('Close');
+
+  await button('Retry…').click();
+  await dialog.getByLabel('All failed jobs').check();
+  await press('Retry 1,500 jobs');
+  await expect(dialog).toContainText('1,500 jobs were retried.');
+  await press('Close');
+
+  for (const _ of ['all', 'none']) await page.getByLabel('Select this page').click();
+  await page.getByLabel('Select job 1505').click();
+  await button('Release…').click();
+  await expect(dialog).toContainText('There is no job to release.');
+  await press('Release it anyway, in the stepper…');
+  await expect(dialog).toContainText(/running for 5 min.*runs it twice/);
+  await press('Yes, release');
+  await expect(A.last).toContainText('state running → ready');
+  await A.take('commit');
+  expect(await states()).toEqual([
+    { state: 'cancelled', count: 3 },
+    { state: 'ready', count: 1502 },
+  ]);
 });

@@ -109,7 +109,7 @@ export class BulkActions {
       ring: (some) => (ringsSafely && ringFor(some, channel, profile)) || [],
     };
     if (id === this.#plans) this.#planned = { ...work, id };
-    const statements = [work.lock([]), ...write(action, '', profile), ...work.ring([''])];
+    const statements = [...write(action, '', profile), ...work.ring([''])];
     return {
       id,
       action,
@@ -263,7 +263,7 @@ function parseKeys(ids: readonly string[], { key }: Profile): string[] {
 }
 
 function describeRinging({ actions }: Profile, channel: string | undefined, ringsSafely: boolean): string {
-  if (ringsSafely) return `Each batch rings ${channel} as it commits.`;
+  if (ringsSafely) return `Each batch rings the channel ${channel} as it commits.`;
   if (actions.notify?.onUpdate) return "The table's own trigger rings for them.";
   const why = channel === undefined ? 'the queue has no channel' : 'no payload is known to be safe for its workers';
   return `Nothing will be rung, because ${why}. A worker finds them at its next hint or poll.`;

@@ -64,7 +64,7 @@ function describePlan({ action, count: total, jobs, leftAlone, sql, ringing }: B
   return [
     `${count(total, 'job')} to ${action}: ${jobs.join(', ')}${total > jobs.length ? ', …' : ''}`,
     ...left,
-    'Each batch runs this, in one transaction:',
+    'Each job is checked again under its lock, and then:',
     ...sql.flatMap((statement) => `${statement};`.split('\n')).map((line) => `  ${line}`),
     ...(ringing ? [ringing] : []),
   ];

@@ -4,6 +4,7 @@ import { type KeyboardEvent, memo, useEffect } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { useShortcut } from '../../ui/use-shortcut.ts';
+import { JobActions } from '../stepper/JobActions.tsx';
 import { ExportButtons } from './ExportButtons.tsx';
 import { Filters } from './Filters.tsx';
 import { Footer } from './Footer.tsx';
@@ -18,6 +19,8 @@ const Browser = memo(function Browser({ table }: { table: string }) {
   const browse = useBrowse();
   const selected = useBrowseState((state) => state.selected);
   const side = useBrowseState((state) => state.side);
+  const ticked = useBrowseState((state) => state.ticked);
+  const filter = useBrowseState((state) => state.listing?.filter);
   useEffect(() => browse.visit(table), [browse, table]);
 
   useShortcut('/', focusSearch);
@@ -46,7 +49,14 @@ const Browser = memo(function Browser({ table }: { table: string }) {
         <Filters />
         <ExportButtons />
       </div>
-      <JobList table={table} />
+      <div className="browse-jobs">
+        <JobList table={table} />
+        <JobActions
+          jobs={ticked.length > 0 || selected === null ? ticked : [selected]}
+          filter={filter}
+          onChanged={browse.refresh}
+        />
+      </div>
       {selected !== null && side !== null ? <JobDetail id={selected} side={side} /> : <Queues />}
       <Footer />
     </section>

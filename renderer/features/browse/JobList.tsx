@@ -50,7 +50,7 @@ function NoJobs({ table }: Props) {
 
 /** One tab stop, which stays while pages come and go, so that the focus is never lost. */
 export function JobList(props: Props) {
-  const { store, turn } = useBrowse();
+  const { store, turn, tick } = useBrowse();
   const listing = useBrowseState((state) => state.listing);
   const selected = useBrowseState((state) => state.selected);
   const busy = useBrowseState((state) => state.reading !== null);
@@ -87,6 +87,7 @@ export function JobList(props: Props) {
       ArrowRight: () => turn(1),
       ArrowLeft: () => turn(-1),
       Enter: () => open(store.getState().side ?? 'fields'),
+      ' ': () => selected !== null && tick(selected, event.shiftKey),
       w: () => open('why'),
     }[event.key];
     if (!run) return;

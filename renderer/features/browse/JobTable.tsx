@@ -4,7 +4,7 @@ import type { Job } from '../../../shared/contract/browse.ts';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
 import { Moment } from './Moment.tsx';
-import { type Listing, useBrowse } from './store.ts';
+import { type Listing, useBrowse, useBrowseState } from './store.ts';
 
 export const ROW_HEIGHT = 28;
 export const rowId = (index: number) => `browse-job-${index}`;
@@ -51,11 +51,22 @@ export function WholeGrid({ children }: { children: ReactNode }) {
 }
 
 export function JobTable({ listing: { jobs, fields }, selected }: { listing: Listing; selected: string | null }) {
-  const { store } = useBrowse();
+  const { store, tick } = useBrowse();
+  const ticked = useBrowseState((state) => state.ticked);
+  const allTicked = ticked.length === jobs.length;
   const idWidth = Math.min(WIDEST_ID, Math.max(2, ...jobs.map(({ id }) => id.length)));
   return (
     <div role="rowgroup" style={{ '--id-length': idWidth } as CSSProperties}>
       <div role="row" className="job-head">
+        <div role="columnheader" className="job-tick">
+          <input
+            type="checkbox"
+            tabIndex={-1}
+            aria-label="Select this page"
+            checked={allTicked}
+            onChange={() => store.setState({ ticked: allTicked ? [] : jobs.map(({ id }) => id) })}
+          />
+        </div>
         {columnsFor(fields).map(({ name, title }) => (
           <div key={name} role="columnheader" className={`job-${name}`}>
             {title}
@@ -70,6 +81,19 @@ export function JobTable({ listing: { jobs, fields }, selected }: { listing: Lis
           aria-selected={job.id === selected}
           onClick={() => store.setState(({ side }) => ({ selected: job.id, side: side ?? 'fields' }))}
         >
+          <div role="gridcell" className="job-tick">
+            <input
+              type="checkbox"
+              tabIndex={-1}
+              readOnly
+              aria-label={`Select job ${job.id}`}
+              checked={ticked.includes(job.id)}
+              onClick={(event) => {
+                event.stopPropagation();
+                tick(job.id, event.shiftKey);
+              }}
+            />
+          </div>
           <Cells job={job} fields={fields} />
         </div>
       ))}

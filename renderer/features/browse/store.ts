@@ -21,6 +21,8 @@ interface BrowseState {
   reading: { progress: SearchProgress | null } | null;
   overview: Reply<Output<'browse.overview'>> | null;
   selected: string | null;
+  /** The jobs that are ticked for an action, all on this page. */
+  ticked: string[];
   /** What is shown of the selected job; null shows the queues. */
   side: JobSide | null;
   exporting: { jobs: number; cancelled: boolean } | null;
@@ -43,6 +45,7 @@ function createBrowse({ sessionId }: Session) {
     reading: null,
     overview: null,
     selected: null,
+    ticked: [],
     side: null,
     exporting: null,
     exported: null,
@@ -69,8 +72,9 @@ function createBrowse({ sessionId }: Session) {
     unsubscribe();
     if (callId !== latestCall) return;
     const jobs = reply.ok ? [...kept, ...reply.value.jobs] : [];
-    const { selected } = store.getState();
+    const { selected, ticked } = store.getState();
     store.setState({
+      ticked: ticked.filter((id) => jobs.some((job) => job.id === id)),
       reading: null,
       failure: reply.ok ? null : reply,
       listing: reply.ok ? { ...reply.value, jobs, filter, trail, readAt: Date.now() } : null,
@@ -120,6 +124,15 @@ function createBrowse({ sessionId }: Session) {
       const skipped = (trail.at(-1)?.skipped ?? 0) + jobs.length;
       if (step === 1 && next !== null) void read(filter, [...trail, { after: next, skipped }]);
       if (step === -1 && trail.length > 1) void read(filter, trail.slice(0, -1));
+    },
+    /** With `range`, every job from the one ticked last up to this one. */
+    tick(id: string, range = false) {
+      const { listing, ticked } = store.getState();
+      const ids = listing?.jobs.map((job) => job.id) ?? [];
+      const ends = [ids.indexOf(id), ids.indexOf((range && ticked.at(-1)) || id)];
+      const span = ids.slice(Math.min(...ends), Math.max(...ends) + 1).filter((each) => each !== id);
+      const kept = ticked.filter((each) => each !== id);
+      store.setState({ ticked: ticked.includes(id) ? kept : [...new Set([...kept, ...span, id])] });
     },
     resume(listing: Listing) {
       void read(listing.filter, listing.trail, listing);

@@ -5,11 +5,11 @@ import { useSession } from '../../store/session.ts';
 import { useZonedText } from '../../store/time.tsx';
 import { useShortcut } from '../../ui/use-shortcut.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
-import { useDesk } from './desk.ts';
+import { oncePerPress, useStepper } from './store.ts';
 
 const ACTIONS = {
   claim: { label: 'Claim', key: 'c', does: 'Claim the selected job' },
-  release: { label: 'Release', key: 'l', does: 'Release the selected job’s expired lease' },
+  release: { label: 'Release', key: 'l', does: 'Take the selected job back from its worker' },
   retry: { label: 'Retry', key: 'r', does: 'Retry the selected failed or cancelled job' },
   ring: { label: 'Ring', key: 'b', does: 'Ring the channel' },
   hint: { label: 'Hint…', key: 'h', does: 'Send a custom hint' },
@@ -23,18 +23,20 @@ function whyNot(action: Action, details: Details | null): string | null {
   if (action === 'ring' || action === 'hint') return null;
   if (details?.subject.kind !== 'row') return `Select the job to ${action} first.`;
   const { id, state } = details.subject;
+  const decision = details.facts.find(({ name }) => name === 'decision');
+  if (action === 'release') return state === 'running' ? null : `Job ${id} is ${state}, and not running.`;
   if (action === 'retry') {
-    if (state === 'failed' || state === 'cancelled') return null;
+    // A ready job that must wait may have used up its attempts.
+    if (state === 'failed' || state === 'cancelled' || (state === 'ready' && decision?.value === 'wait')) return null;
     return `Job ${id} is ${state}; only a failed or cancelled job can be retried.`;
   }
-  const decision = details.facts.find(({ name }) => name === 'decision');
   if (decision?.value === action) return null;
   return `The next action for job ${id} is ${decision?.value}, not ${action}. ${decision?.explanation}`;
 }
 
 function ActionButton({ action, details }: { action: Action; details: Details | null }) {
   const session = useSession();
-  const desk = useDesk();
+  const stepper = useStepper();
   const { label, key, does } = ACTIONS[action];
   const zoned = useZonedText();
   const refusal = whyNot(action, details);
@@ -44,15 +46,14 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
     const frame = await session.answer();
     const state = session.store.getState().stepper?.state;
     session.showPanel('stepper');
-    if (!state?.armed) return desk.complain(`Nothing was run. ${whyUnarmed(frame)}`);
+    if (!state?.armed) return stepper.showError(`Nothing was run. ${whyUnarmed(frame)}`);
     const reason = whyNot(action, frame.details);
-    if (reason) return desk.complain(reason);
+    if (reason) return stepper.showError(reason);
     const job = frame.details?.subject.kind === 'row' ? frame.details.subject.id : undefined;
     const notify: Step = { actor: 'P', step: 'notify', ...(frame.payload === 'id' && job && { payload: job }) };
-    if (action === 'hint') return desk.open({ kind: 'hint', step: notify });
-    if (action === 'ring') return desk.run(notify);
-    const { A, B } = state.actors;
-    return desk.run({ actor: A.transaction !== 'none' && B.transaction === 'none' ? 'B' : 'A', step: action, job });
+    if (action === 'hint') return stepper.open({ kind: 'hint', step: notify });
+    if (action === 'ring') return stepper.run(notify);
+    return stepper.run({ actor: stepper.freeWorker(), step: action, job });
   }
   useShortcut(key, act);
 
@@ -63,7 +64,7 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
       aria-disabled={refusal !== null}
       aria-keyshortcuts={key}
       title={refusal ? zoned(refusal) : `${does} (${key})`}
-      onClick={act}
+      {...oncePerPress(act)}
     >
       {label}
     </button>

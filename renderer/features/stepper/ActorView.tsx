@@ -6,9 +6,9 @@ import { formatCount, oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
 import { Countdown } from './Countdown.tsx';
-import { useDesk } from './desk.ts';
 import { Preview } from './Preview.tsx';
 import { Result } from './Result.tsx';
+import { oncePerPress, useStepper } from './store.ts';
 
 /** A label that ends in dots opens a form for the step. */
 const FORMS = { 'insert…': 'insert', 'notify…': 'notify', 'job…': 'claim' } as const;
@@ -63,7 +63,7 @@ function Holdings({ actor: { holding, locks, listening, heard } }: { actor: Acto
 type Props = { name: ActorName; actor: ActorState; armed: boolean; last?: StepRecord };
 
 export function ActorView({ name, actor, armed, last }: Props) {
-  const desk = useDesk();
+  const stepper = useStepper();
   const previewId = useId();
   const [pointed, setPointed] = useState<StepName | null>(null);
   const resting = useRef(0);
@@ -75,9 +75,9 @@ export function ActorView({ name, actor, armed, last }: Props) {
     const step = { actor: name, step: stepOf(control) };
     clearTimeout(resting.current);
     setPointed(null);
-    if (control === 'insert…') desk.insert(step, { alwaysAsk: true });
-    else if (opensForm(control)) desk.open({ kind: control === 'job…' ? 'job' : 'hint', step });
-    else desk.take(step);
+    if (control === 'insert…') stepper.insert(step, { alwaysAsk: true });
+    else if (opensForm(control)) stepper.open({ kind: control === 'job…' ? 'job' : 'hint', step });
+    else stepper.take(step);
   }
 
   function button(control: Control) {
@@ -90,13 +90,15 @@ export function ActorView({ name, actor, armed, last }: Props) {
         type="button"
         aria-disabled={Boolean(refusal) || actor.busy}
         aria-describedby={pointed === step ? previewId : undefined}
-        title={control === 'job…' ? 'Claim, complete, fail, release or retry a chosen job' : (refusal ?? undefined)}
+        title={
+          control === 'job…' ? 'Claim, complete, fail, release, retry or cancel a chosen job' : (refusal ?? undefined)
+        }
         onPointerEnter={() => {
           resting.current = window.setTimeout(() => setPointed(step), REST_MS);
         }}
         onPointerLeave={() => clearTimeout(resting.current)}
         onFocus={() => setPointed(step)}
-        onClick={() => (refusal || actor.busy ? setPointed(step) : press(control))}
+        {...oncePerPress(() => (refusal || actor.busy ? setPointed(step) : press(control)))}
       >
         {control}
       </button>

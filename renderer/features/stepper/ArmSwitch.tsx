@@ -3,7 +3,7 @@ import { Lock, LockOpen } from 'lucide-react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { useSessionState } from '../../store/session.ts';
 import { Switch } from '../../ui/Switch.tsx';
-import { useDesk } from './desk.ts';
+import { useStepper } from './store.ts';
 
 const READ_ONLY = 'Doorbell writes no row, takes no row lock and rings none of your channels.';
 
@@ -14,7 +14,7 @@ export function whyUnarmed({ info }: Frame): string {
 }
 
 export function ArmSwitch({ frame }: { frame: Frame }) {
-  const { arm } = useDesk();
+  const { arm } = useStepper();
   const armed = useSessionState((state) => state.stepper?.state.armed ?? false);
   if (frame.info.passive) {
     return (

@@ -5,10 +5,10 @@ import { useApp } from '../../store/app.ts';
 import { useRequest } from '../../transport/use-request.ts';
 import { Modal } from '../../ui/Modal.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { useDesk, useDeskState } from './desk.ts';
+import { useStepper, useStepperState } from './store.ts';
 
 function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name: string }) {
-  const { store } = useDesk();
+  const { store } = useStepper();
   const { send, error } = useRequest();
   const [typedName, setTypedName] = useState('');
   const production = useApp(({ state }) =>
@@ -44,6 +44,6 @@ function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name
 }
 
 export function ArmingPrompt({ frame }: { frame: Frame }) {
-  const name = useDeskState((state) => state.armingName);
+  const name = useStepperState((state) => state.armingName);
   return name && <NameQuestion frame={frame} name={name} />;
 }

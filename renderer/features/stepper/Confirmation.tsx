@@ -1,10 +1,11 @@
+import { count } from '../../../shared/findings/wording.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { jsonLines } from '../../ui/json-lines.ts';
 import { Dialog } from './Dialog.tsx';
-import { useDesk } from './desk.ts';
+import { useStepper } from './store.ts';
 
 const laidOut = (row: string) =>
   jsonLines(row)
@@ -12,19 +13,26 @@ const laidOut = (row: string) =>
     .join('\n') ?? row;
 
 export function Confirmation({ step, refusal }: { step: Step; refusal: StepRecord }) {
-  const desk = useDesk();
+  const stepper = useStepper();
+  const { total = 0, rows = [] } = refusal.confirm ?? {};
+  const releases = step.step === 'release';
   return (
     <Dialog
-      title="Finish without running the handler?"
-      action={`Yes, ${step.step}`}
-      onSubmit={() => void desk.run({ ...step, confirmed: true })}
+      title={releases ? 'Release a job that may be live?' : 'Finish without running the handler?'}
+      action={step.step === 'drain' ? `Yes, complete ${count(total, 'job')}` : `Yes, ${step.step}`}
+      onSubmit={() => void stepper.run({ ...step, confirmed: true })}
     >
       <p>{refusal.message}</p>
+      {total > rows.length && (
+        <p className="muted">
+          The first {rows.length} of {count(total, 'job')}:
+        </p>
+      )}
       <div className="fields scroll">
-        {refusal.confirm?.rows.map(({ id, json }) => (
+        {rows.map(({ id, json }) => (
           <div key={id}>
             <p className="muted">
-              Job <code>{oneLine(id)}</code> before it was claimed
+              Job <code>{oneLine(id)}</code> {!releases && step.step !== 'drain' && 'before it was claimed'}
             </p>
             <Snippet what="the row" text={laidOut(json)} />
           </div>

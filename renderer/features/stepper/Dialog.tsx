@@ -1,9 +1,9 @@
 import { useRef } from 'react';
 import { Modal, type ModalProps } from '../../ui/Modal.tsx';
-import { useDesk } from './desk.ts';
+import { useStepper } from './store.ts';
 
 export function Dialog(props: ModalProps) {
-  const { store } = useDesk();
+  const { store } = useStepper();
   const own = useRef(store.getState().form);
   return (
     <Modal

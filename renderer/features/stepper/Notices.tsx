@@ -4,21 +4,15 @@ import type { Notice as StepNotice } from '../../../shared/steps/state.ts';
 import { useZonedText } from '../../store/time.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { whyUnarmed } from './ArmSwitch.tsx';
-import { useDesk, useDeskState } from './desk.ts';
+import { oncePerPress, useStepper, useStepperState } from './store.ts';
 
-function Offered({ notice: { message, offer }, onSettle }: { notice: StepNotice; onSettle?(): void }) {
-  const desk = useDesk();
+function Offered({ notice: { message, offer }, onDismiss }: { notice: StepNotice; onDismiss?(): void }) {
+  const stepper = useStepper();
   return (
-    <Notice tone="warning" onDismiss={onSettle}>
+    <Notice tone="warning" onDismiss={onDismiss}>
       <span>{message}</span>
       {offer && (
-        <button
-          type="button"
-          onClick={() => {
-            onSettle?.();
-            desk.take(...offer.steps);
-          }}
-        >
+        <button type="button" {...oncePerPress(() => stepper.take(...offer.steps))}>
           {offer.label}
         </button>
       )}
@@ -28,18 +22,24 @@ function Offered({ notice: { message, offer }, onSettle }: { notice: StepNotice;
 
 /** Below the actors, so that a notice never moves a button from under the pointer. */
 export function Notices({ frame, view: { state, records } }: { frame: Frame; view: StepperView }) {
-  const desk = useDesk();
+  const stepper = useStepper();
   const zoned = useZonedText();
-  const error = useDeskState((held) => held.error);
-  const settled = useDeskState((held) => held.settled);
-  // The standing warning already speaks of live workers.
-  const latest = records.findLast(({ notice }) => notice && notice.code !== 'live-workers');
+  const error = useStepperState((held) => held.error);
+  const dismissed = useStepperState((held) => held.dismissed);
+  /** Dismissed, it stays away until another step gives the same kind of notice. */
+  function dismissible(code: StepNotice['code'], current?: StepNotice | null) {
+    const record = records.findLast(({ notice }) => notice?.code === code);
+    const notice = current === undefined ? record?.notice : current;
+    if (!record || !notice || dismissed.includes(record.number)) return null;
+    return (
+      <Offered notice={notice} onDismiss={() => stepper.store.setState({ dismissed: [...dismissed, record.number] })} />
+    );
+  }
   return (
     <section className="step-notices" aria-label="Notices">
-      {error && <Notice onDismiss={() => desk.complain(null)}>{zoned(error)}</Notice>}
-      {state.armed && latest?.notice && latest !== settled && (
-        <Offered notice={latest.notice} onSettle={() => desk.store.setState({ settled: latest })} />
-      )}
+      {error && <Notice onDismiss={() => stepper.showError(null)}>{zoned(error)}</Notice>}
+      {dismissible('may-be-stranded', state.stranded)}
+      {state.armed && dismissible('taken-by-worker')}
       {state.armed && state.warning && <Offered notice={state.warning} />}
       {!state.armed && !frame.info.passive && (
         <div className="notice unarmed">
@@ -48,7 +48,7 @@ export function Notices({ frame, view: { state, records } }: { frame: Frame; vie
               <strong>Read-only.</strong> Once armed, your steps lock and change rows in{' '}
               <strong>{frame.info.database}</strong>. Nothing commits until you commit.
             </span>
-            <button type="button" className="primary" onClick={() => desk.arm(true)}>
+            <button type="button" className="primary" onClick={() => stepper.arm(true)}>
               Arm writes
             </button>
           </p>

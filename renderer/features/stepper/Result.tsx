@@ -36,6 +36,11 @@ export function Result({ record }: { record: StepRecord }) {
         <Outcome record={record} />
       </div>
       <p>{zoned(record.message)}</p>
+      {record.changes?.map(({ column, from, to }) => (
+        <p key={column} className="mono">
+          <span className="muted">{column}</span> {oneLine(from ?? 'NULL')} → {oneLine(to ?? 'NULL')}
+        </p>
+      ))}
       {record.skipped?.map((row) => (
         <p key={row.id} className="warning">
           Skipped <code>{oneLine(row.id)}</code>, held by {holderOf(row)}

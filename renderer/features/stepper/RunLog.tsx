@@ -5,8 +5,8 @@ import type { StepRecord } from '../../../shared/steps/state.ts';
 import { Time, useZonedText } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { download } from '../../ui/download.ts';
-import { useDesk } from './desk.ts';
 import { Outcome } from './Result.tsx';
+import { useStepper } from './store.ts';
 
 function save(records: StepRecord[]) {
   download('doorbell-steps.txt', formatScript(records));
@@ -36,7 +36,7 @@ const LogEntry = memo(function LogEntry({ record }: { record: StepRecord }) {
 });
 
 export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boolean }) {
-  const desk = useDesk();
+  const stepper = useStepper();
   const list = useRef<HTMLOListElement>(null);
   const following = useRef(true);
   useLayoutEffect(() => {
@@ -65,7 +65,7 @@ export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boo
         ))}
       </ol>
       <footer className="line">
-        <button type="button" onClick={() => desk.open({ kind: 'own-sql' })}>
+        <button type="button" onClick={() => stepper.open({ kind: 'own-sql' })}>
           Own SQL…
         </button>
         {ownSql && <span className="warning">in use</span>}

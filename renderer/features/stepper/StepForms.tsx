@@ -3,33 +3,42 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepPreview } from '../../../shared/contract/stepper.ts';
 import type { InsertColumn } from '../../../shared/steps/state.ts';
 import type { Step, StepName } from '../../../shared/steps/step.ts';
-import { useSession } from '../../store/session.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
+import { Notice } from '../../ui/Notice.tsx';
 import { Dialog } from './Dialog.tsx';
-import { useDesk } from './desk.ts';
 import { Preview } from './Preview.tsx';
+import { useStepper } from './store.ts';
 
-const JOB_STEPS: StepName[] = ['claim', 'complete', 'fail', 'release', 'retry'];
+const JOB_STEPS: StepName[] = ['claim', 'complete', 'fail', 'release', 'retry', 'cancel'];
 
 /** `step` must keep its identity until it changes. */
 function StepDialog({ title, step, children }: { title: string; step: Step; children: ReactNode }) {
   const { sessionId } = useSession();
-  const desk = useDesk();
+  const stepper = useStepper();
   const [answer, setAnswer] = useState<{ step: Step; preview: StepPreview } | null>(null);
+  const [error, setError] = useState<string | null>(null);
   useEffect(() => {
     request('stepper.preview', { sessionId, step }).then((reply) =>
       setAnswer({ step, preview: reply.ok ? reply.value : { refusal: reply.error, sql: [] } }),
     );
   }, [sessionId, step]);
+  /** A refusal keeps the form open, with what was typed. */
+  async function submit() {
+    const failure = await stepper.attempt(step);
+    setError(failure);
+    return failure === null;
+  }
   return (
     <Dialog
       title={title}
       action={`Run ${step.step}`}
       blocked={answer?.step === step && answer.preview.refusal !== null}
-      onSubmit={() => void desk.run(step)}
+      onSubmit={submit}
     >
       <div className="fields scroll">{children}</div>
       {answer && <Preview step={answer.step.step} preview={answer.preview} />}
+      {error && <Notice>{error}</Notice>}
       <p className="muted">Nothing is committed until {step.actor} commits.</p>
     </Dialog>
   );
@@ -37,6 +46,7 @@ function StepDialog({ title, step, children }: { title: string; step: Step; chil
 
 export function InsertForm({ step: first, columns }: { step: Step; columns: InsertColumn[] }) {
   const [step, setStep] = useState(first);
+  const mayInsertSilently = useSessionState((state) => state.stepper?.state.mayInsertSilently);
   function setValue(name: string, value: string) {
     const entries = Object.entries({ ...step.values, [name]: value });
     setStep({ ...step, values: Object.fromEntries(entries.filter(([, text]) => text !== '')) });
@@ -59,14 +69,16 @@ export function InsertForm({ step: first, columns }: { step: Step; columns: Inse
             />
           </label>
         ))}
-      <label>
-        Without ringing
-        <input
-          type="checkbox"
-          checked={step.silently ?? false}
-          onChange={(event) => setStep({ ...step, silently: event.target.checked || undefined })}
-        />
-      </label>
+      {mayInsertSilently && (
+        <label>
+          Without ringing
+          <input
+            type="checkbox"
+            checked={step.silently ?? false}
+            onChange={(event) => setStep({ ...step, silently: event.target.checked || undefined })}
+          />
+        </label>
+      )}
     </StepDialog>
   );
 }

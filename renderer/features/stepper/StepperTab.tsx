@@ -7,14 +7,14 @@ import { Word } from '../../ui/Word.tsx';
 import { ActorView } from './ActorView.tsx';
 import { Confirmation } from './Confirmation.tsx';
 import { Countdown } from './Countdown.tsx';
-import { useDeskState } from './desk.ts';
 import { Notices } from './Notices.tsx';
 import { OwnSqlForm } from './OwnSqlForm.tsx';
 import { RunLog } from './RunLog.tsx';
 import { HintForm, InsertForm, JobForm } from './StepForms.tsx';
+import { useStepperState } from './store.ts';
 
 function OpenForm({ frame, ownSql }: { frame: Frame; ownSql: OwnSql }) {
-  const form = useDeskState((state) => state.form);
+  const form = useStepperState((state) => state.form);
   switch (form?.kind) {
     case 'insert':
       return <InsertForm {...form} />;

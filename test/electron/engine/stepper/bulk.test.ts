@@ -22,7 +22,7 @@ test('10,000 failed jobs are retried in one confirmed action, in bounded batches
   await db.sql("INSERT INTO jobs (state) VALUES ('cancelled'), ('done')");
   const plan = await bulk.plan({ action: 'retry', filter: {} });
   expect(plan).toMatchObject({ count: 10_000, jobs: ['1', '2', '3', '4', '5'], leftAlone: [] });
-  expect(plan.sql.join()).toMatch(/SKIP LOCKED.*UPDATE.*pg_notify/s);
+  expect(plan.sql.join()).toMatch(/^UPDATE.*pg_notify/s);
   await db.sql("INSERT INTO jobs (state) VALUES ('failed')");
 
   const progress = [];

@@ -14,7 +14,7 @@ test('retry shows the count and the SQL, and changes jobs only when armed and co
   const { run, statuses } = await queueWithFailures();
   const preview = await run('retry', '--all');
   expect(preview).toMatchObject({ code: 0, stderr: expect.stringContaining('--allow-writes') });
-  expect(preview.lines.join('\n')).toMatch(/^2 jobs to retry: 1, 2\n.*UPDATE "public"."jobs".*rings bell/s);
+  expect(preview.lines.join('\n')).toMatch(/^2 jobs to retry: 1, 2\n.*UPDATE "public"."jobs".*rings the channel bell/s);
   expect(await run('retry', '--all', '--allow-writes')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('--yes'),

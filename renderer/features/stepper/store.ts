@@ -1,4 +1,5 @@
 // What the window itself knows of a run: the open form, the last error, and how steps are sent.
+import type { KeyboardEvent, MouseEvent } from 'react';
 import { createStore, useStore } from 'zustand';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
@@ -12,31 +13,43 @@ export type Form =
   | { kind: 'confirm'; step: Step; refusal: StepRecord }
   | { kind: 'own-sql' };
 
-interface DeskState {
+interface StepperStoreState {
   form: Form | null;
   error: string | null;
   /** What must be typed before writes are armed, while that is being asked. */
   armingName: string | null;
-  /** The notice that was dismissed or answered last. */
-  settled: StepRecord | null;
+  /** The numbers of the records whose notices have been dismissed. */
+  dismissed: number[];
 }
 
-function createDesk({ sessionId }: Session) {
-  const store = createStore<DeskState>(() => ({ form: null, error: null, armingName: null, settled: null }));
+function createStepper({ sessionId, store: sessionStore }: Session) {
+  const store = createStore<StepperStoreState>(() => ({ form: null, error: null, armingName: null, dismissed: [] }));
   const open = (form: Form | null) => store.setState({ form });
-  const complain = (error: string | null) => store.setState({ error });
+  const showError = (error: string | null) => store.setState({ error });
+
+  async function send(step: Step) {
+    const reply = await request('stepper.run', { sessionId, step });
+    if (reply.ok && reply.value.confirm) open({ kind: 'confirm', step, refusal: reply.value });
+    return reply;
+  }
 
   async function run(step: Step): Promise<boolean> {
-    const reply = await request('stepper.run', { sessionId, step });
-    complain(reply.ok ? null : reply.error);
-    if (reply.ok && reply.value.confirm) open({ kind: 'confirm', step, refusal: reply.value });
+    const reply = await send(step);
+    showError(reply.ok ? null : reply.error);
     return reply.ok && reply.value.outcome === 'ok';
+  }
+
+  /** For a form. Resolves to why the step did not succeed, or to null once the form has served. */
+  async function attempt(step: Step): Promise<string | null> {
+    const reply = await send(step);
+    if (!reply.ok) return reply.error;
+    return reply.value.outcome === 'ok' || reply.value.confirm ? null : reply.value.message;
   }
 
   async function insert(step: Step, { alwaysAsk = false } = {}): Promise<boolean> {
     const reply = await request('stepper.columns', { sessionId });
     if (!reply.ok) {
-      complain(reply.error);
+      showError(reply.error);
       return false;
     }
     const lacking = reply.value.some(({ name, required }) => required && step.values?.[name] === undefined);
@@ -57,18 +70,32 @@ function createDesk({ sessionId }: Session) {
     store.setState({ armingName, error: reply.ok || armingName ? null : reply.error });
   }
 
-  return { store, open, complain, run, insert, take, arm };
+  /** B while only A is in a transaction, so that a step from elsewhere does not join one by surprise. */
+  function freeWorker(): 'A' | 'B' {
+    const { A, B } = sessionStore.getState().stepper?.state.actors ?? {};
+    return A?.transaction !== 'none' && B?.transaction === 'none' ? 'B' : 'A';
+  }
+
+  return { freeWorker, store, open, showError, run, attempt, insert, take, arm };
 }
 
-const desks = new WeakMap<Session, ReturnType<typeof createDesk>>();
+const steppers = new WeakMap<Session, ReturnType<typeof createStepper>>();
 
-export function useDesk() {
+export function useStepper() {
   const session = useSession();
-  const desk = desks.get(session) ?? createDesk(session);
-  desks.set(session, desk);
-  return desk;
+  const stepper = steppers.get(session) ?? createStepper(session);
+  steppers.set(session, stepper);
+  return stepper;
 }
 
-export function useDeskState<Value>(select: (state: DeskState) => Value): Value {
-  return useStore(useDesk().store, select);
+export function useStepperState<Value>(select: (state: StepperStoreState) => Value): Value {
+  return useStore(useStepper().store, select);
+}
+
+/** For a button that takes a step: a double click, or a key held down, is one press. */
+export function oncePerPress(press: () => unknown) {
+  return {
+    onClick: (event: MouseEvent) => event.detail < 2 && press(),
+    onKeyDown: (event: KeyboardEvent) => event.repeat && event.key === 'Enter' && event.preventDefault(),
+  };
 }

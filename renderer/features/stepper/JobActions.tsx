@@ -1,0 +1,217 @@
+import './stepper.css';
+import { useEffect, useState } from 'react';
+import type { JobFilter } from '../../../shared/contract/browse.ts';
+import type { Reply } from '../../../shared/contract/requests.ts';
+import { count } from '../../../shared/findings/wording.ts';
+import { type BulkAction, type BulkPlan, type BulkResult, describeLeftAlone } from '../../../shared/steps/bulk.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
+import { request } from '../../transport/client.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { formatCount, oneLine } from '../../ui/format.ts';
+import { Modal } from '../../ui/Modal.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { useShortcut } from '../../ui/use-shortcut.ts';
+import { useStepper, useStepperState } from './store.ts';
+
+const VERBS: Record<BulkAction, string> = { retry: 'Retry', release: 'Release', cancel: 'Cancel' };
+const USUAL_JOBS: Record<BulkAction, string> = { retry: 'failed', release: 'abandoned', cancel: 'waiting' };
+
+interface Props {
+  /** The selected jobs. */
+  jobs: string[];
+  /** What the list shows, so that all its jobs can be chosen. Leave it out where no filter describes the list. */
+  filter?: JobFilter;
+  onChanged(): void;
+}
+
+type Run = { action: BulkAction; total: number; result?: Reply<BulkResult> };
+
+/** Retry, release and cancel, for any list of jobs. */
+export function JobActions({ jobs, filter, onChanged }: Props) {
+  const { sessionId } = useSession();
+  // The choice is fixed as the dialog opens, whatever the list does behind it.
+  const [asked, setAsked] = useState<(Pick<Props, 'jobs' | 'filter'> & { action: BulkAction }) | null>(null);
+  const [run, setRun] = useState<Run | null>(null);
+  const available = jobs.length > 0 || filter !== undefined;
+  const ask = (action: BulkAction) => () => available && !run && setAsked({ action, jobs, filter });
+  useShortcut('r', ask('retry'));
+  useShortcut('l', ask('release'));
+
+  async function start({ id, action, count: total }: BulkPlan) {
+    setAsked(null);
+    setRun({ action, total });
+    setRun({ action, total, result: await request('bulk.run', { sessionId, planId: id }) });
+    onChanged();
+  }
+
+  return (
+    <div className="job-actions line">
+      <span className="muted clip">
+        {jobs.length > 0 ? `${count(jobs.length, 'job')} selected` : filter ? 'All that match' : 'No job selected'}
+      </span>
+      <button type="button" aria-disabled={!available} aria-keyshortcuts="r" onClick={ask('retry')}>
+        Retry…
+      </button>
+      <button type="button" aria-disabled={!available} aria-keyshortcuts="l" onClick={ask('release')}>
+        Release…
+      </button>
+      <button type="button" aria-disabled={!available} onClick={ask('cancel')}>
+        Cancel jobs…
+      </button>
+      {/* Escape closes the dialog, and must not reach the list. */}
+      <div role="none" className="forms" onKeyDown={(event) => event.stopPropagation()}>
+        {asked && <PlanDialog {...asked} onRun={start} onClose={() => setAsked(null)} />}
+        {run && !run.result && <ProgressDialog {...run} />}
+        {run?.result && <ResultDialog action={run.action} result={run.result} onClose={() => setRun(null)} />}
+      </div>
+    </div>
+  );
+}
+
+function describeFilter(filter: JobFilter, action: BulkAction): string {
+  const parts = Object.entries(filter).flatMap(([name, value]) =>
+    value === undefined || name === 'searchBy' ? [] : `${name} ${oneLine(String(value))}`,
+  );
+  return parts.length > 0 ? `All that match: ${parts.join(', ')}` : `All ${USUAL_JOBS[action]} jobs`;
+}
+
+type PlanProps = Pick<Props, 'jobs' | 'filter'> & { action: BulkAction; onRun(plan: BulkPlan): void; onClose(): void };
+
+function PlanDialog({ action, jobs, filter, onRun, onClose }: PlanProps) {
+  const { sessionId, showPanel } = useSession();
+  const stepper = useStepper();
+  const armed = useSessionState((state) => state.stepper?.state.armed ?? false);
+  const armingError = useStepperState((state) => state.error);
+  const [all, setAll] = useState(jobs.length === 0);
+  const [answer, setAnswer] = useState<{ all: boolean; reply: Reply<BulkPlan> } | null>(null);
+  useEffect(() => {
+    let wanted = true;
+    void request('bulk.plan', { sessionId, action, ...(all ? { filter } : { jobs }) }).then(
+      (reply) => wanted && setAnswer({ all, reply }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [sessionId, action, all, jobs, filter]);
+  const reply = answer?.all === all ? answer.reply : null;
+  const plan = reply?.ok ? reply.value : null;
+  const mayReleaseAlone = action === 'release' && !all && jobs.length === 1 && plan?.count === 0;
+
+  function choose(wholeFilter: boolean) {
+    setAnswer(null);
+    setAll(wholeFilter);
+  }
+
+  function releaseAlone() {
+    onClose();
+    showPanel('stepper');
+    void stepper.run({ actor: stepper.freeWorker(), step: 'release', job: jobs[0] });
+  }
+
+  return (
+    <Modal
+      className="step-dialog"
+      title={`${VERBS[action]} jobs`}
+      action={plan?.count ? `${VERBS[action]} ${count(plan.count, 'job')}` : VERBS[action]}
+      dismiss="Close"
+      blocked={!armed || !plan?.count}
+      onSubmit={() => {
+        if (plan) onRun(plan);
+        return false;
+      }}
+      onClose={() => {
+        if (!reply) void request('bulk.stop', { sessionId });
+        onClose();
+      }}
+    >
+      {filter && (
+        <div className="scope" role="radiogroup" aria-label="Which jobs">
+          {jobs.length > 0 && (
+            <label>
+              <input type="radio" name="scope" checked={!all} onChange={() => choose(false)} />
+              {count(jobs.length, 'selected job')}
+            </label>
+          )}
+          <label>
+            <input type="radio" name="scope" checked={all} onChange={() => choose(true)} />
+            {describeFilter(filter, action)}
+          </label>
+        </div>
+      )}
+      <div className="plan" role="status">
+        {!reply && <p className="muted">Counting the jobs…</p>}
+        {plan && <Plan plan={plan} />}
+      </div>
+      {reply?.ok === false && <Notice>{reply.error}</Notice>}
+      {mayReleaseAlone && armed && (
+        <button type="button" onClick={releaseAlone}>
+          Release it anyway, in the stepper…
+        </button>
+      )}
+      {!armed && (Boolean(plan?.count) || mayReleaseAlone) && (
+        <Notice tone="warning">
+          <span>{armingError ?? 'This session is read-only.'}</span>
+          <button type="button" onClick={() => stepper.arm(true)}>
+            Arm writes
+          </button>
+        </Notice>
+      )}
+    </Modal>
+  );
+}
+
+function Plan({ plan: { action, count: total, jobs, leftAlone, sql, ringing } }: { plan: BulkPlan }) {
+  return (
+    <>
+      {total === 0 ? (
+        <p>There is no job to {action}.</p>
+      ) : (
+        <p>
+          <strong>{count(total, 'job')}</strong> to {action}: <code>{oneLine(jobs.join(', '))}</code>
+          {total > jobs.length && ', …'}
+        </p>
+      )}
+      <LeftAlone leftAlone={leftAlone} />
+      {total > 0 && (
+        <>
+          <p className="muted">Each job is checked again under its lock, and committed in a batch. {ringing}</p>
+          <div className="fields scroll" {...SCROLLABLE}>
+            <Snippet what="the SQL" text={sql.map((statement) => `${statement};`).join('\n\n')} />
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+function LeftAlone({ leftAlone }: Pick<BulkPlan, 'leftAlone'>) {
+  return leftAlone.map((entry) => (
+    <p key={entry.reason} className="warning">
+      {describeLeftAlone(entry)}
+    </p>
+  ));
+}
+
+function ProgressDialog({ action, total }: Run) {
+  const { sessionId } = useSession();
+  const done = useSessionState((state) => state.stepper?.state.bulk?.done ?? 0);
+  const stop = () => request('bulk.stop', { sessionId });
+  return (
+    <Modal className="step-dialog" title={`${VERBS[action]} jobs`} dismiss="Stop" onClose={stop}>
+      <progress aria-label="Jobs done" value={done} max={total} />
+      <p className="muted">
+        {formatCount(done)} of {count(total, 'job')}. Stopping keeps what is done.
+      </p>
+    </Modal>
+  );
+}
+
+function ResultDialog({ action, result, onClose }: { action: BulkAction; result: Reply<BulkResult>; onClose(): void }) {
+  return (
+    <Modal className="step-dialog" title={`${VERBS[action]} jobs`} dismiss="Close" onClose={onClose}>
+      {result.ok ? <p>{result.value.message}</p> : <Notice>{result.error}</Notice>}
+      {result.ok && <LeftAlone leftAlone={result.value.leftAlone} />}
+    </Modal>
+  );
+}
