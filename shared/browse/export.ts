@@ -14,7 +14,7 @@ export async function* exportJobs(
 ): AsyncGenerator<string> {
   const isCsv = format === 'csv';
   // Held back, so that a failure to read the first batch leaves no output.
-  let opening = isCsv ? csvLine([...FIELDS, 'value']) : '{"jobs":[';
+  let opening = isCsv ? csvLine([...FIELDS, 'value', 'waitMs']) : '{"jobs":[';
   let written = 0;
   for await (const jobs of batches) {
     const entries = jobs.map((job) => (isCsv ? csvEntry(job) : `${written++ > 0 ? ',' : ''}\n${jsonEntry(job)}`));
@@ -27,11 +27,11 @@ export async function* exportJobs(
 /** A JSON value goes in as the server wrote it: parsing it would round big numbers. */
 function jsonEntry(job: Job): string {
   const fields = JSON.stringify(Object.fromEntries(FIELDS.map((field) => [field, job[field]])));
-  return `${fields.slice(0, -1)},"value":${job.valueIsJson ? job.value : JSON.stringify(job.value)}}`;
+  return `${fields.slice(0, -1)},"waitMs":${job.waitMs},"value":${job.valueIsJson ? job.value : JSON.stringify(job.value)}}`;
 }
 
 function csvEntry(job: Job): string {
-  return csvLine([...FIELDS.map((field) => job[field]), job.value]);
+  return csvLine([...FIELDS.map((field) => job[field]), job.value, job.waitMs?.toString() ?? null]);
 }
 
 function csvLine(cells: readonly (string | null)[]): string {

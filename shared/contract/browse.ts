@@ -1,6 +1,7 @@
 // Browsing reads the table itself, not the ledger. The engine's side is electron/engine/browse/job-browser.ts.
 import { z } from 'zod';
 import { BROWSE_STATES, type RowState } from '../vocabulary.ts';
+import { type HistoryNote, timeRangeSchema } from './history.ts';
 import type { JobValue } from './requests.ts';
 
 export const BROWSE_LIMITS = {
@@ -22,6 +23,13 @@ export const jobFilterSchema = z.object({
   search: text.optional(),
   /** Reads `search` in one way only. */
   searchBy: z.enum(['id', 'text']).optional(),
+  /** Jobs that arrived, waited or ran within it. */
+  range: timeRangeSchema.optional(),
+  waitedOverMs: z.number().min(0).optional(),
+  /** The `message` of one of History's error groups. With it, `range` is of the time of the error. */
+  error: text.optional(),
+  /** Only these, such as the jobs of an incident. */
+  ids: z.array(text).max(BROWSE_LIMITS.pageRows).optional(),
 });
 export type JobFilter = z.infer<typeof jobFilterSchema>;
 
@@ -43,6 +51,8 @@ export const JOB_TIMES = ['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt', 'lea
 export interface Job extends Record<(typeof JOB_TEXTS)[number] | (typeof JOB_TIMES)[number], string | null> {
   id: string;
   state: RowState;
+  /** Until it was picked up, or until now if it is ready. */
+  waitMs: number | null;
   /** As text, so that big numbers stay exact. The whole row, if the profile names no value. */
   value: string | null;
   /** `value` is a complete JSON text: it is of a JSON type, and was not cut. */
@@ -61,6 +71,8 @@ export interface JobPage {
   order: string;
   /** Row security may hide jobs from this role. */
   rowSecurity: boolean;
+  /** Which jobs of the filter's range may have been missed. */
+  note?: HistoryNote;
 }
 
 /** Reported after each chunk of a page that needs several. */

@@ -159,6 +159,13 @@ export const profileSchema = z.strictObject({
     .describe('How long a healthy worker may take to find a job that did not ring.'),
   listenerName: optional("The application_name of a worker's listener; a final * stands for any ending."),
   vanished: optional('What it means when a row is gone, as a clause.'),
+  archive: z
+    .strictObject({
+      table: text.describe('In the same schema; * stands for the match.'),
+      finishedAt: sql('When the row was moved there.'),
+    })
+    .optional()
+    .describe('A table with the same columns, to which finished jobs are moved. History reads it too.'),
   ring: z
     .strictObject({ payload: z.string() })
     .optional()

@@ -1,18 +1,31 @@
 import { BROWSE_LIMITS, type JobFilter } from '../../../shared/contract/browse.ts';
 import { escapePattern } from '../../../shared/escape.ts';
+import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { keyOf } from '../inspection/row-columns.ts';
+import { keyIn, keyList, keyOf } from '../inspection/row-columns.ts';
+import { aliveDuring } from '../waits/time-range.ts';
+import { waitMs } from '../waits/wait-sql.ts';
+import { erredDuring, errorLine, errorMessage } from './error-message.ts';
 import type { Layout } from './layout.ts';
 
 export function checkFilter(profile: Profile, filter: JobFilter): void {
-  for (const field of ['queue', 'task'] as const) {
+  for (const field of ['queue', 'task', 'error'] as const) {
     if (filter[field] !== undefined && !profile.fields[field]) {
       throw new UserError(`The profile "${profile.name}" has no ${field} field; leave the ${field} filter out.`);
     }
   }
-  if ([filter.queue, filter.task, filter.search].some((text) => text?.includes('\0'))) {
+  const { createdAt, dueAt, pickedUpAt, finishedAt } = profile.fields;
+  if (filter.range && !(createdAt || dueAt || pickedUpAt || finishedAt)) {
+    throw new UserError(`The profile "${profile.name}" has no time field; leave the time range out.`);
+  }
+  if (filter.waitedOverMs !== undefined && !(createdAt || dueAt)) {
+    throw new UserError(
+      `The profile "${profile.name}" has no creation or due time, so no wait is known; leave that filter out.`,
+    );
+  }
+  if ([filter.queue, filter.task, filter.search, filter.error].some((text) => text?.includes('\0'))) {
     throw new UserError('PostgreSQL text cannot hold a NUL character; take it out of the filter.');
   }
   if ((filter.search?.length ?? 0) > BROWSE_LIMITS.searchCharacters) {
@@ -40,10 +53,25 @@ export function nameConditions({ fields }: Profile, filter: JobFilter): string[]
 
 export function filterConditions(profile: Profile, filter: JobFilter): string[] {
   const state = filter.state ? [`(${profile.state})::text = ${quoteText(filter.state)}`] : [];
-  return [...state, ...nameConditions(profile, filter)];
+  return [...state, ...nameConditions(profile, filter), ...historyConditions(profile, filter)];
 }
 
-/** True where the pattern is in the key, a column that holds text, or a field that the profile takes from elsewhere. */
+function historyConditions(profile: Profile, { range, waitedOverMs, error, ids }: JobFilter): string[] {
+  const { error: field = 'NULL' } = profile.fields;
+  return [
+    ids && idCondition(profile, ids),
+    range && (error === undefined ? aliveDuring(profile, range) : erredDuring(profile, range)),
+    waitedOverMs !== undefined && `${waitMs(profile)} > ${waitedOverMs}`,
+    error !== undefined && `(${field}) IS NOT NULL AND ${errorMessage(errorLine(field))} = ${quoteText(error)}`,
+  ].filter((condition) => typeof condition === 'string');
+}
+
+export function idCondition(profile: Profile, ids: readonly string[]): string {
+  const keys = ids.flatMap((id) => parseKey(id, profile.key.type) ?? []);
+  return keyIn(profile, keyList(profile, quoteText(`{${keys.map((key) => `"${key.replace(/["\\]/g, '\\$&')}"`)}}`)));
+}
+
+/** True where the pattern is in the key, a column that holds text or a number, or a field that the profile takes from elsewhere. */
 export function textCondition({ profile, columns }: Layout, parameter: string): string {
   const { value, queue, task, error, owner } = profile.fields;
   const own = columns.flatMap(({ sql, kind }) => ({ text: sql, bytes: `encode(${sql}, 'escape')`, other: [] })[kind]);

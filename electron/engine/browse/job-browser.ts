@@ -11,9 +11,10 @@ import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
 import { readJobValue } from '../inspection/job-value.ts';
-import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
+import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
 import { cancellable, type Read } from './cancellable.ts';
+import { nameConditions } from './conditions.ts';
 import { type Layout, readLayout } from './layout.ts';
 import { readOverview } from './overview.ts';
 import { findJob, readPage, TIME_LIMIT, type Watch } from './page.ts';
@@ -56,6 +57,23 @@ export class JobBrowser {
       const job = key === null ? null : await findJob(read, layout, key, {}, LIMITS.jobValueBytes);
       return job && { job, row: await readJobValue(this.query, profile, job.id) };
     });
+  }
+
+  /** Also true if the table is too large to tell. */
+  hasQueue(profile: Profile, queue: string): Promise<boolean> {
+    return this.#call(profile, [], async (read, { from }) => {
+      const began = performance.now();
+      const text = `SELECT FROM ${from} WHERE ${nameConditions(profile, { queue })} LIMIT 1`;
+      return read({ text }).then(
+        ([rows]) => rows?.length === 1,
+        (error) => isTimeout(error, began) || Promise.reject(error),
+      );
+    });
+  }
+
+  /** For other long reads of the table, which then share this connection and its way to cancel. */
+  run<Answer>(profile: Profile, signal: AbortSignal, work: (read: Read) => Promise<Answer>): Promise<Answer> {
+    return this.#call(profile, [signal], work);
   }
 
   /** Cancels whatever is under way. */

@@ -1,5 +1,6 @@
 import { JOB_TEXTS, JOB_TIMES, type Job } from '../../../shared/contract/browse.ts';
 import { keyOf } from '../inspection/row-columns.ts';
+import { waitMs } from '../waits/wait-sql.ts';
 import type { Layout } from './layout.ts';
 
 function valueSql({ profile, columns }: Layout): string {
@@ -19,6 +20,7 @@ export function jobColumn(layout: Layout, characters: number | null): string {
     `'state', (${profile.state})::text`,
     ...JOB_TEXTS.map((name) => `'${name}', ${name === 'error' ? cut(text(name)) : text(name)}`),
     ...JOB_TIMES.map((name) => `'${name}', ${isoTime(fields[name])}`),
+    `'waitMs', ${waitMs(profile)}`,
     `'value', ${cut(`${valueSql(layout)}::text`)}`,
     `'valueIsJson', ${fields.value ? `pg_typeof(${fields.value}) IN ('json'::regtype, 'jsonb'::regtype)` : 'true'}`,
   ];

@@ -28,7 +28,7 @@ const MOST_NAMED_LANES = 200;
 
 const COLUMNS = `
   SELECT attname AS name,
-    CASE WHEN atttypid = 'bytea'::regtype THEN 'bytes' WHEN typcategory IN ('B', 'D', 'N', 'T') THEN 'other' ELSE 'text' END AS kind
+    CASE WHEN atttypid = 'bytea'::regtype THEN 'bytes' WHEN typcategory IN ('B', 'D', 'T') THEN 'other' ELSE 'text' END AS kind
   FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
   WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped AND has_column_privilege(attrelid, attnum, 'SELECT')
   ORDER BY attnum`;

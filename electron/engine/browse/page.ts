@@ -9,13 +9,15 @@ import {
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { ageLanes } from '../inspection/lanes.ts';
-import { keyIs, keyOf } from '../inspection/row-columns.ts';
+import { keyIn, keyIs, keyOf } from '../inspection/row-columns.ts';
 import { isTimeout } from '../postgres/errors.ts';
 import type { Statement } from '../postgres/query-connection.ts';
+import { locateJobs } from '../waits/time-range.ts';
 import { Cancelled, type Read } from './cancellable.ts';
 import {
   checkFilter,
   filterConditions,
+  idCondition,
   isSameColumn,
   literalPattern,
   nameConditions,
@@ -38,6 +40,7 @@ export const TIME_LIMIT = Symbol('time limit');
 /** Each chunk is its own short transaction, so that a search never holds back vacuum. */
 const CHUNK = { first: 1_024, fewest: 16, most: 131_072, growth: 4, aimMs: 250 };
 const SORTED_ROWS = 20_000;
+const LOCATED_ROWS = 250_000;
 
 export async function readPage(read: Read, layout: Layout, request: PageRequest, watch: Watch): Promise<JobPage> {
   const { filter, after = START } = request;
@@ -60,7 +63,10 @@ export async function readPage(read: Read, layout: Layout, request: PageRequest,
       if (job || filter.searchBy === 'id') return { ...page, jobs: job ? [job] : [], next: null, searchedBy: 'id' };
     }
     if (search) page.searchedBy = 'text';
-    const rare = rows > SORTED_ROWS ? await rareConditions(read, layout, filter) : null;
+    const rare =
+      rows > SORTED_ROWS
+        ? ((await listedKeys(page, read, layout, filter)) ?? (await rareConditions(read, layout, filter)))
+        : null;
     const bounds = rare ?? (rows > BROWSE_LIMITS.countedRows ? await indexedConditions(read, layout, filter) : []);
     const sorts = after === START ? rows <= SORTED_ROWS || rare !== null : after.startsWith(SORTED);
     const walked = sorts ? sorted(layout) : layout;
@@ -92,6 +98,23 @@ export async function findJob(
 
 function charactersOf({ whole }: PageRequest): number | null {
   return whole ? null : LIMITS.previewCharacters;
+}
+
+/** The jobs of a short time range are found first, and then walked by key: the planner would walk the table to them. */
+async function listedKeys(
+  page: JobPage,
+  read: Read,
+  { profile, from }: Layout,
+  filter: JobFilter,
+): Promise<string[] | null> {
+  if (profile.key.indexed === false && !profile.key.within) return null;
+  if (filter.ids) return [idCondition(profile, filter.ids)];
+  if (!filter.range) return null;
+  const { by, rows, condition, limit } = await locateJobs(read, profile, filter.range);
+  if (by === 'small' || by === 'scan' || rows > LOCATED_ROWS) return null;
+  if (limit) page.note = limit;
+  const where = [condition, ...filterConditions(profile, filter)].join(' AND ');
+  return [keyIn(profile, `ARRAY(SELECT ${keyOf(profile)} FROM ${from} WHERE ${where})`)];
 }
 
 /** Where no index gives the newest, the few jobs in a rare state are sooner found and sorted than walked to. */

@@ -34,6 +34,7 @@ export async function resolveProfile(query: QueryConnection, installation: Insta
     table: { schema, name: table },
     channels: channels.map((channel) => channel.replace(PLACEHOLDER, (whole, name) => plain[name] ?? whole)),
   };
+  if (profile.archive) profile.archive.table = profile.archive.table.replace('*', () => match);
   const caveat =
     detect?.version && (await versionCaveat(query, fill(detect.version.sql, installation), detect.version));
   if (caveat) profile.library = { title: profile.name, tested: true, ...profile.library, caveat };

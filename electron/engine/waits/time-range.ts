@@ -1,4 +1,5 @@
 // Finds the jobs of a time range without reading the whole table: through an index on a time, or by an ordered key.
+import type { TimeRange } from '../../../shared/contract/history.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { keyOf, toMs } from '../inspection/row-columns.ts';
@@ -6,18 +7,14 @@ import type { TextRow } from '../postgres/connection.ts';
 import { explain, planIn } from '../postgres/explain.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 
-/** On the server's clock. `to` is null for a range that runs until now. */
-export interface TimeRange {
-  from: number;
-  to: number | null;
-}
-
 /** A stretch of keys, times or pages, which can be read in smaller parts. */
 export interface Stretch {
   from: bigint;
   to: bigint;
   /** It also takes in whatever lies below `from`, or above `to`. */
   open: { below: boolean; above: boolean };
+  /** A row stays in its place. Pages do not promise that. */
+  isStable: boolean;
   /** An estimate. */
   rows: number;
   /** The condition for the rows from one place up to another. Null is no bound. */
@@ -35,7 +32,7 @@ export interface Located {
   rows: number;
   tableBytes: number;
   /** A job that was created or finished beyond this time is not found, even if it ran within the range. */
-  limit: { field: 'createdAt' | 'dueAt' | 'finishedAt'; at: number } | null;
+  limit: { code: 'created-before' | 'finished-after'; at: number } | null;
 }
 
 type Read = (...statements: Statement[]) => Promise<TextRow[][]>;
@@ -64,11 +61,15 @@ export function timeLiteral(at: number): string {
 /** True for a job that arrived, waited, ran or finished within the range. No index serves it. */
 export function aliveDuring({ fields, state }: Profile, { from, to }: TimeRange): string {
   const { createdAt, dueAt, pickedUpAt, finishedAt } = fields;
-  const times = [createdAt, dueAt, pickedUpAt, finishedAt].flatMap((time) => (time ? `(${time})` : []));
-  if (times.length === 0) return 'false';
-  const unfinished = `${finishedAt ? `(${finishedAt}) IS NULL AND ` : ''}(${state})::text IN ('ready', 'running')`;
-  const notOver = `(${times.map((time) => `${time} >= ${timeLiteral(from)}`).join(' OR ')} OR ${unfinished})`;
-  return to === null ? notOver : `least(${times.join(', ')}) < ${timeLiteral(to)} AND ${notOver}`;
+  if (!(createdAt || dueAt || pickedUpAt || finishedAt)) return 'false';
+  const [created, due, ...later] = [createdAt, dueAt, pickedUpAt, finishedAt].map(
+    (time) => `(${time ?? 'NULL'})::timestamptz`,
+  );
+  const [start, end] = [timeLiteral(from), to === null ? 'statement_timestamp()' : timeLiteral(to)];
+  const within = [created, ...later].map((time) => `${time} >= ${start}${to === null ? '' : ` AND ${time} < ${end}`}`);
+  const unfinished = `${later[1]} IS NULL AND (${state})::text IN ('ready', 'running')`;
+  const throughout = `least(greatest(${created}, ${due}), ${later}) < ${end} AND (greatest(${due}, ${later}) >= ${start} OR ${unfinished})`;
+  return `(${[...within, throughout].join(' OR ')})`;
 }
 
 export function conditionOf({ from, to, open, between }: Stretch): string {
@@ -76,7 +77,12 @@ export function conditionOf({ from, to, open, between }: Stretch): string {
 }
 
 /** Takes one round trip, and reads at most 2,000 rows. */
-export async function locateJobs(read: Read, profile: Profile, range: TimeRange): Promise<Located> {
+export async function locateJobs(
+  read: Read,
+  profile: Profile,
+  range: TimeRange,
+  { everyRow = false } = {},
+): Promise<Located> {
   const table = quoteTable(profile.table);
   const indexes = INDEXABLE_TIMES.flatMap((field) => indexQuestions(profile, field, range) ?? []);
   const conditions = [...new Set(['true', ...indexes.flatMap(({ conditions }) => conditions)])];
@@ -96,7 +102,7 @@ export async function locateJobs(read: Read, profile: Profile, range: TimeRange)
   const { by, stretches, limit }: Found =
     whole.cost <= CHEAP_SCAN
       ? { by: 'small', stretches: [everything], limit: null }
-      : (byIndex ?? byKey?.found ?? { by: 'scan', stretches: [everything], limit: null });
+      : (!everyRow && (byIndex ?? byKey?.found)) || { by: 'scan', stretches: [everything], limit: null };
   return {
     by,
     stretches,
@@ -118,7 +124,7 @@ function comparing(sql: string, literal: (place: bigint) => string, also?: strin
 
 function pageStretch(pages: bigint, rows: number): Stretch {
   const between = comparing('j.ctid', (page) => `'(${page},0)'::tid`);
-  return { from: 0n, to: pages, open: { below: true, above: true }, rows, between };
+  return { from: 0n, to: pages, open: { below: true, above: true }, isStable: false, rows, between };
 }
 
 /** The planner says whether an index serves a time, and how many rows lie beside the range. */
@@ -149,15 +155,18 @@ function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number
     ) as (typeof margins)[number];
     const open = { below: false, above: end === null };
     const rows = estimate(inside).rows + estimate(beside).rows;
-    const rest = { from: 0n, to: 0n, open, rows: estimate(unset).rows, between: () => unset };
+    const rest = { from: 0n, to: 0n, open, isStable: false, rows: estimate(unset).rows, between: () => unset };
     const stretch = isEnd ? { from, to: open.above ? to : to + ms } : { from: from - ms, to };
     return {
       by: 'index',
       stretches: [
         ...(isServed(unset) ? [{ ...rest, open: { below: true, above: true } }] : []),
-        { ...stretch, open, rows, between },
+        { ...stretch, open, isStable: true, rows, between },
       ],
-      limit: isEnd && open.above ? null : { field, at: Number(isEnd ? stretch.to : stretch.from) },
+      limit:
+        isEnd && open.above
+          ? null
+          : { code: isEnd ? 'finished-after' : 'created-before', at: Number(isEnd ? stretch.to : stretch.from) },
     };
   }
   return { conditions: [instant, inside, unset, ...margins.map(({ beside }) => beside)], answer };
@@ -195,7 +204,7 @@ function keyStretches(profile: Profile, rows: TextRow[], range: TimeRange, table
     const open = { below: from <= low, above: to >= high };
     const ends = { from: open.below ? low : from, to: open.above ? high : to };
     const between = comparing(keyOf(profile), (key) => `'${key}'::bigint`);
-    return { ...ends, open, rows: Math.round(Number(ends.to - ends.from) / keysPerRow), between };
+    return { ...ends, open, isStable: true, rows: Math.round(Number(ends.to - ends.from) / keysPerRow), between };
   };
   const firstAlive = samples.findIndex(({ latest }) => latest === null || latest >= range.from);
   const lastBegun = samples.findLastIndex(({ began }) => began === null || range.to === null || began < range.to);
@@ -210,7 +219,7 @@ function keyStretches(profile: Profile, rows: TextRow[], range: TimeRange, table
   const found: Found = {
     by: isScan ? 'scan' : 'key',
     stretches,
-    limit: oldest ? { field: 'createdAt', at: oldest } : null,
+    limit: oldest ? { code: 'created-before', at: oldest } : null,
   };
   return { all: stretch(low, high), found };
 }

@@ -1,10 +1,11 @@
-import { jobFilterSchema } from '../../../shared/contract/browse.ts';
+import type { JobFilter } from '../../../shared/contract/browse.ts';
 import { count } from '../../../shared/findings/wording.ts';
 import { type BulkAction, type BulkPlan, describeLeftAlone } from '../../../shared/steps/bulk.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { BulkFlags } from './commands/bulk.ts';
 import { EXIT } from './exit-status.ts';
+import { filterOf } from './job-filter.ts';
 import { printable } from './output/printable.ts';
 import { pacedProgress } from './output/progress.ts';
 import { allTold, tell } from './output/tell.ts';
@@ -14,8 +15,9 @@ import { stopRequested } from './signals.ts';
 
 /** `doorbell retry`, `release` and `cancel`. */
 export async function bulk(action: BulkAction, connection: string | undefined, flags: BulkFlags): Promise<void> {
+  const filter = await filterOf(flags);
   const session = await sessionOf(connection, flags, { needsTable: true });
-  const { plan, result } = await ask(session, () => planAndRun(session, action, flags));
+  const { plan, result } = await ask(session, () => planAndRun(session, action, filter, flags));
   const leftAlone = [...plan.leftAlone, ...(result?.leftAlone ?? [])];
   if (flags.json) {
     const { changed = 0, stopped = null } = result ?? {};
@@ -26,11 +28,11 @@ export async function bulk(action: BulkAction, connection: string | undefined, f
   if (missed.length > 0 || result?.stopped) process.exitCode ??= EXIT.failed;
 }
 
-async function planAndRun(session: Session, action: BulkAction, flags: BulkFlags) {
+async function planAndRun(session: Session, action: BulkAction, filter: JobFilter, flags: BulkFlags) {
   const { stepper } = session;
   // Only the findings know how long these jobs usually run.
   if (action === 'release') stepper.noteFindings(await session.doctor(0));
-  const plan = await stepper.bulk.plan({ action, jobs: flags.job, filter: jobFilterSchema.parse(flags) });
+  const plan = await stepper.bulk.plan({ action, jobs: flags.job, filter });
   const lines = describePlan(plan);
   if (flags.json) lines.forEach(tell);
   else print(lines);

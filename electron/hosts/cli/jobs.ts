@@ -5,55 +5,46 @@ import {
   type Job,
   type JobFilter,
   type JobPage,
-  jobFilterSchema,
   type SearchProgress,
 } from '../../../shared/contract/browse.ts';
 import { count } from '../../../shared/findings/wording.ts';
+import { describeNote } from '../../../shared/history/notes.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { UserError } from '../../../shared/user-error.ts';
-import { JobBrowser } from '../../engine/browse/job-browser.ts';
-import { explainConnectFailure } from '../../engine/postgres/errors.ts';
-import { openQueue } from '../../engine/profiles/open-queue.ts';
-import { chooseDatabase } from './choose-database.ts';
+import type { JobBrowser } from '../../engine/browse/job-browser.ts';
+import { withBrowser } from './browser.ts';
 import { EXIT } from './exit-status.ts';
+import { type FilterFlags, filterOf } from './job-filter.ts';
 import type { SessionFlags } from './options.ts';
 import { painter, wantsColour } from './output/colour.ts';
 import { jobTable, safeExport } from './output/jobs-report.ts';
 import { STDOUT } from './output/line-writer.ts';
+import { localTime } from './output/local-time.ts';
 import { pacedProgress } from './output/progress.ts';
-import { tellCautions } from './output/queue-heading.ts';
 import { tell } from './output/tell.ts';
-import { routeOf, signIn } from './sign-in.ts';
-import { stopRequested } from './signals.ts';
 
-export type JobsFlags = SessionFlags & JobFilter & { limit: number; json?: boolean; csv?: boolean };
+export type JobsFlags = SessionFlags & FilterFlags & { limit: number; json?: boolean; csv?: boolean };
 
 /** Whole values can be large, and a page is held in memory. */
 const PAGE_ROWS = 250;
 
 export async function jobs(connection: string | undefined, flags: JobsFlags): Promise<void> {
-  const choice = await signIn(await chooseDatabase(connection, flags));
-  const { target, close } = routeOf(choice);
-  const browser = new JobBrowser(target);
-  try {
-    await browser.query.rows('SELECT').catch((error) => Promise.reject(explainConnectFailure(error, target)));
-    const queue = await openQueue(browser.query, choice.queue);
-    if (!queue) throw new UserError('A channel holds no jobs; name their table with --table, or leave --channel out.');
-    tellCautions(queue.profile);
-    await print(list(browser, queue.profile, flags), flags);
-  } finally {
-    await browser.close();
-    await close();
-  }
+  const filter = await filterOf(flags);
+  await withBrowser(connection, flags, (browser, profile, signal) =>
+    print(list(browser, profile, filter, flags, signal), flags),
+  );
 }
 
-async function* list(browser: JobBrowser, profile: Profile, flags: JobsFlags): AsyncGenerator<Job[]> {
-  const stopping = new AbortController();
-  void stopRequested().then(() => stopping.abort());
-  const request = { filter: jobFilterSchema.parse(flags), whole: flags.json || flags.csv };
+async function* list(
+  browser: JobBrowser,
+  profile: Profile,
+  filter: JobFilter,
+  flags: JobsFlags,
+  signal: AbortSignal,
+): AsyncGenerator<Job[]> {
+  const request = { filter, whole: flags.json || flags.csv };
   let listed = 0;
   const progress = pacedProgress();
-  const watch = { signal: stopping.signal, onProgress: (at: SearchProgress) => progress(progressOf(at, listed)) };
+  const watch = { signal, onProgress: (at: SearchProgress) => progress(progressOf(at, listed)) };
   let page: JobPage | undefined;
   do {
     const limit = Math.min(PAGE_ROWS, flags.limit - listed);
@@ -65,6 +56,7 @@ async function* list(browser: JobBrowser, profile: Profile, flags: JobsFlags): A
 
   const ending = endingOf(page, listed, flags);
   if (ending) tell(ending);
+  if (page.note) tell(describeNote(page.note, { time: localTime }));
   if (page.rowSecurity) tell('Row security may hide jobs from this role.');
   if (page.stopped) process.exitCode = page.stopped === 'cancelled' ? EXIT.interrupted : EXIT.failed;
 }

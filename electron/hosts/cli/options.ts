@@ -140,6 +140,13 @@ export function durationOption(flag: string, description: string): Option {
   });
 }
 
+export function once(flag: string, parse: (flag: string, text: string) => string) {
+  return (text: string, earlier: string | undefined): string => {
+    if (earlier !== undefined) throw new UserError(`${flag} was given twice; give it once.`);
+    return parse(flag, text);
+  };
+}
+
 /** `--table $UNSET $DATABASE_URL` hands the URL to --table, and names are printed. */
 export function parseName(flag: string, name: string): string {
   if (/postgres(ql)?:\/\/|password\s*=/i.test(name)) {

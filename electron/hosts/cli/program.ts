@@ -6,6 +6,7 @@ import { addDiscoverCommand } from './commands/discover.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDrillCommand } from './commands/drill.ts';
 import { addHelpCommand } from './commands/help.ts';
+import { addHistoryCommand } from './commands/history.ts';
 import { addJobsCommand } from './commands/jobs.ts';
 import { addLabCommand } from './commands/lab.ts';
 import { addOpenCommand } from './commands/open.ts';
@@ -34,6 +35,7 @@ export function createProgram(): Command {
   addReplayCommand(program);
   addDoctorCommand(program);
   addWhyCommand(program);
+  addHistoryCommand(program);
   addJobsCommand(program);
   addBulkCommands(program);
   addReportCommand(program);

@@ -46,6 +46,7 @@ export const pgmq: DefinitionInput = {
     otherwise: 'only an undelayed send rings, and only after pgmq.enable_notify_insert',
   },
   vanished: 'a consumer has deleted or archived it',
+  archive: { table: 'a_*', finishedAt: 'j.archived_at' },
   ring: { payload: '' },
   actions: {
     insert: { sql: "SELECT * FROM pgmq.send({{matchText}}::text, '{}'::jsonb) AS msg_id" },

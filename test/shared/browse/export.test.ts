@@ -3,7 +3,7 @@ import { exportJobs } from '../../../shared/browse/export.ts';
 import { JOB_TEXTS, JOB_TIMES } from '../../../shared/contract/browse.ts';
 
 const blank = Object.fromEntries([...JOB_TEXTS, ...JOB_TIMES].map((field) => [field, null]));
-const job = (value, valueIsJson = false) => ({ ...blank, id: '1', state: 'ready', value, valueIsJson });
+const job = (value, valueIsJson = false) => ({ ...blank, id: '1', state: 'ready', waitMs: 7, value, valueIsJson });
 
 async function exported(format, batches) {
   let text = '';
@@ -31,5 +31,5 @@ test.each([
   [null, ''],
 ])('the CSV cell for %j is %j', async (value, cell) => {
   const text = await exported('csv', [[job(value)]]);
-  expect(text.slice(text.indexOf('\r\n') + 2)).toBe(`1,ready${','.repeat(13)}${cell}\r\n`);
+  expect(text.slice(text.indexOf('\r\n') + 2)).toBe(`1,ready${','.repeat(13)}${cell},7\r\n`);
 });

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { JobFilter } from '../../../../shared/contract/browse.ts';
 import { BULK_ACTIONS, type BulkAction } from '../../../../shared/steps/bulk.ts';
 import { UserError } from '../../../../shared/user-error.ts';
+import type { FilterFlags } from '../job-filter.ts';
 import { addDatabaseOptions, addWriteOptions, parseName, type SessionFlags, WITHOUT_CONN } from '../options.ts';
 import { addFilterOptions } from './jobs.ts';
 
-export type BulkFlags = SessionFlags & JobFilter & { job?: string[]; all?: boolean; yes?: boolean; json?: boolean };
+export type BulkFlags = SessionFlags & FilterFlags & { job?: string[]; all?: boolean; yes?: boolean; json?: boolean };
 
 const PURPOSES: Record<BulkAction, string> = {
   retry: 'make failed jobs ready again, with an attempt left',

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { UserError } from '../../../../shared/user-error.ts';
 import { BROWSE_STATES } from '../../../../shared/vocabulary.ts';
 import type { JobsFlags } from '../jobs.ts';
-import { addDatabaseOptions, parseName, WITHOUT_CONN } from '../options.ts';
+import { addDatabaseOptions, durationOption, once, parseName, WITHOUT_CONN } from '../options.ts';
 
 const DEFAULT_LIMIT = 100;
 
@@ -12,6 +12,7 @@ ${WITHOUT_CONN}
 Examples:
   doorbell jobs postgres://app@localhost/shop --state failed
   doorbell jobs --search ada@example.com --json | jq -r '.jobs[].id'
+  doorbell jobs --since 03:00 --until 03:30 --waited-over 10s
   doorbell jobs --queue mail --limit all --csv > mail.csv`;
 
 export function addJobsCommand(program: Command): void {
@@ -37,6 +38,13 @@ export function addFilterOptions(command: Command): Command {
     .option('--queue <NAME>', 'only jobs in this named queue', once('--queue', parseName))
     .option('--task <NAME>', 'only jobs of this task', once('--task', parseName))
     .option(
+      '--since <TIME>',
+      'only jobs that arrived, waited or ran since then, such as 2h or 03:00',
+      once('--since', parseName),
+    )
+    .option('--until <TIME>', 'only those that did so before then', once('--until', parseName))
+    .addOption(durationOption('--waited-over', 'only jobs that waited, or have waited, longer than this'))
+    .option(
       '--search <TEXT>',
       'the job with this id, or else the jobs that contain this text in any letter case',
       once('--search', parseSearch),
@@ -45,13 +53,6 @@ export function addFilterOptions(command: Command): Command {
 }
 
 type Parser = (flag: string, text: string) => string;
-
-function once(flag: string, parse: Parser) {
-  return (text: string, earlier: string | undefined): string => {
-    if (earlier !== undefined) throw new UserError(`${flag} was given twice; give it once.`);
-    return parse(flag, text);
-  };
-}
 
 function oneOf(words: readonly string[]): Parser {
   return (flag, text) => {

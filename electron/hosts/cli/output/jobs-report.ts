@@ -1,6 +1,7 @@
 import type { ExportFormat } from '../../../../shared/browse/export.ts';
 import type { Job } from '../../../../shared/contract/browse.ts';
 import type { RowState } from '../../../../shared/vocabulary.ts';
+import { formatDuration } from '../../../../shared/wording.ts';
 import type { Colour, Paint } from './colour.ts';
 import { printable } from './printable.ts';
 
@@ -12,6 +13,7 @@ const COLUMNS: Record<string, (job: Job) => string | null> = {
   ATTEMPTS: ({ attempts }) => attempts,
   CREATED: ({ createdAt }) => toSecond(createdAt),
   DUE: ({ dueAt }) => toSecond(dueAt),
+  WAIT: ({ waitMs }) => (waitMs === null ? null : formatDuration(waitMs)),
   VALUE: ({ value }) => value,
 };
 const COLOURS: Partial<Record<RowState, Colour>> = {

@@ -30,7 +30,8 @@ test.each(Object.keys(ENQUEUE))('browses what %s enqueued', async (name) => {
   const { profile } = await openQueue(browser.query, { profile: name, channels: [] });
   const list = async (filter) => (await browser.page(profile, { filter, limit: 50 })).jobs;
 
-  const jobs = await list({ state: 'ready', queue: 'mail' });
+  const waiting = await list({ state: 'ready', queue: 'mail' });
+  const jobs = waiting.map((job) => ({ ...job, waitMs: expect.any(Number) }));
   expect(jobs.map(({ value }) => JSON.parse(value))).toEqual(MAILS.toReversed());
   expect(await list({ search: 'GRACE' })).toEqual([jobs[1]]);
   expect(await list({ search: jobs[2].id })).toEqual([jobs[2]]);

@@ -1,0 +1,231 @@
+import type {
+  History,
+  HistoryNote,
+  HistoryProgress,
+  HistoryRange,
+  ScanCost,
+} from '../../../shared/contract/history.ts';
+import { joinErrors } from '../../../shared/history/errors.ts';
+import { figuresOf, isWithin, type Steps, stepsOf, type Tally } from '../../../shared/history/figures.ts';
+import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/late-periods.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import { explainWaits } from '../../../shared/waits/explain.ts';
+import type { WaitEvidence } from '../../../shared/waits/wait.ts';
+import { Cancelled, type Read } from '../browse/cancellable.ts';
+import { readyCondition } from '../browse/conditions.ts';
+import type { JobBrowser } from '../browse/job-browser.ts';
+import { isCheap } from '../browse/planner.ts';
+import { toMs } from '../inspection/row-columns.ts';
+import { type Located, locateJobs } from '../waits/time-range.ts';
+import { readNeighbours } from './neighbours.ts';
+import { readSlice, readStretch, type Slice } from './slices.ts';
+
+export interface HistoryRequest {
+  /** A function is given the server's time. */
+  range: HistoryRange | ((now: number) => HistoryRange);
+  /** Causes are sought only for this queue's jobs. */
+  queue?: string;
+  /** Reads the whole table, so that no job is missed for having been created long before it ran. */
+  everyRow?: boolean;
+  /** What watching has shown, which the table cannot. */
+  watched?: Pick<WaitEvidence, 'workers' | 'faults'>;
+}
+
+export interface HistoryWatch {
+  signal: AbortSignal;
+  /** Called before a scan. If it throws, none is made. */
+  onScan(cost: ScanCost): void;
+  onProgress(progress: HistoryProgress, soFar: () => History): void;
+}
+
+/** A range that runs until now keeps its start, and so its settled slices, until it has grown by this share. */
+const MOST_GROWTH = 0.05;
+
+/** Reads one table's history. Asked again for a range that runs until now, it reads only what may have changed. */
+export class HistoryReader {
+  #last: { key: string; reading: Reading } | null = null;
+
+  constructor(
+    readonly browser: JobBrowser,
+    readonly profile: Profile,
+  ) {}
+
+  /** After a cancel, it resolves with what had been read. Every failure is a UserError. */
+  read(request: HistoryRequest, watch: HistoryWatch): Promise<History> {
+    return this.browser.run(this.profile, watch.signal, async (read) => {
+      const archive = archiveOf(this.profile);
+      const [[server] = []] = await read({
+        text: `SELECT date_part('epoch', statement_timestamp()) AS now, row_security_active($1::regclass) AS secured,
+          has_table_privilege(to_regclass($2), 'SELECT') AS archived`,
+        values: [quoteTable(this.profile.table), archive && quoteTable(archive.table)],
+      });
+      const now = Math.ceil(toMs(server?.now) as number);
+      const range = typeof request.range === 'function' ? request.range(now) : request.range;
+      const { from, to } = 'lastMs' in range ? { from: now - range.lastMs, to: null } : range;
+      const key = JSON.stringify(range);
+      const earlier = to === null && this.#last?.key === key ? this.#last.reading : null;
+      const goesOn = earlier !== null && now - earlier.steps.now < MOST_GROWTH * (now - from);
+      const steps = goesOn ? { ...earlier.steps, now } : stepsOf(Math.floor(from), to && Math.ceil(to), now);
+      const reading = new Reading(
+        read,
+        this.profile,
+        server?.archived === 't' ? archive : null,
+        steps,
+        server?.secured === 't',
+      );
+      try {
+        if (goesOn) await reading.readChanges(earlier);
+        else await reading.readAll(request, watch);
+        const history = await reading.withIncidents(request);
+        if (!goesOn) this.#last = { key, reading };
+        return history;
+      } catch (error) {
+        if (error instanceof Cancelled) return reading.soFar();
+        throw error;
+      }
+    });
+  }
+}
+
+/** One pass over the table, and what it has found. */
+class Reading {
+  readonly slices: Slice[] = [];
+  limit: Located['limit'] = null;
+
+  constructor(
+    readonly read: Read,
+    readonly profile: Profile,
+    readonly archive: Profile | null,
+    readonly steps: Steps,
+    readonly rowSecurity: boolean,
+  ) {}
+
+  async readAll({ everyRow }: HistoryRequest, watch: HistoryWatch): Promise<void> {
+    const { read, profile, archive, steps } = this;
+    const live = { profile, ...(await locateJobs(read, profile, steps, { everyRow })) };
+    const tables = archive
+      ? [live, { profile: archive, ...(await locateJobs(read, archive, steps, { everyRow })) }]
+      : [live];
+    this.limit = tables.find(({ limit }) => limit)?.limit ?? null;
+    for (const { by, rows, tableBytes } of tables) if (by === 'scan') watch.onScan({ rows, bytes: tableBytes });
+    const progress = { readRows: 0, rows: tables.reduce((total, { rows }) => total + rows, 0) };
+    for (const table of tables) {
+      for (const stretch of table.stretches) {
+        for await (const { slice, rows } of readStretch(read, table.profile, steps, stretch)) {
+          this.slices.push(slice);
+          progress.readRows = Math.min(progress.rows, Math.round(progress.readRows + rows));
+          watch.onProgress({ ...progress }, () => this.soFar());
+        }
+      }
+    }
+    if (live.condition !== '((true))') await this.#readOpenJobs(live.condition);
+  }
+
+  /** Ready and running jobs count whatever their age: the recent ones, and the old ones where an index finds them. */
+  async #readOpenJobs(alreadyRead: string): Promise<void> {
+    const { read, profile, steps } = this;
+    const recent = steps.to === null ? null : await locateJobs(read, profile, { from: steps.now, to: null });
+    const running = profile.inState?.running;
+    let others = `${alreadyRead} IS NOT TRUE`;
+    for (const part of [readyCondition(profile), running && `(${running})`, recent?.condition]) {
+      if (!part || !(await isCheap(read, `SELECT FROM ${quoteTable(profile.table)} j WHERE ${part}`))) continue;
+      this.slices.push(await readSlice(read, profile, steps, `${part} AND ${others}`, true));
+      others += ` AND ${part} IS NOT TRUE`;
+    }
+  }
+
+  async readChanges(earlier: Reading): Promise<void> {
+    this.limit = earlier.limit;
+    for (const slice of earlier.slices) {
+      const { profile, condition, mayChange } = slice;
+      this.slices.push(mayChange ? await readSlice(this.read, profile, this.steps, condition, true) : slice);
+    }
+  }
+
+  soFar(): History {
+    const tally = tallyOf(this.slices);
+    const errors = joinErrors(
+      this.slices.flatMap(({ errors }) => errors),
+      ({ queues, message }) => JSON.stringify([queues, message]),
+    );
+    return { ...figuresOf(this.steps, tally), source: 'table', incidents: [], errors, notes: [], complete: false };
+  }
+
+  async withIncidents({ queue, watched }: HistoryRequest): Promise<History> {
+    const { read, profile, steps, limit } = this;
+    const slices = this.slices.filter((slice) => slice.profile === profile);
+    const tally = tallyOf(slices);
+    const usualMs = usualWaits(tally);
+    const isChosen = (each: { queue: string | null }) => queue === undefined || each.queue === queue;
+    const late = lateGroups(steps, tally.groups.filter(isChosen), usualMs);
+    const wanted = latePeriods(steps, tally.groups, late);
+    const { jobs, complete, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
+    const [earliest, latest] = limit?.code === 'finished-after' ? [steps.from, limit.at] : [limit?.at ?? 0, steps.now];
+    const keepsFinished = this.#keepsFinished(tally);
+    const found = explainWaits({
+      now: steps.now,
+      jobs,
+      complete: complete.map(({ from, to }) => ({ from: Math.max(from, earliest), to: Math.min(to, latest) })),
+      keepsFinished,
+      usualMs,
+      hintsOn: profile.promise.on,
+      pollMs: profile.pollMs,
+      serverStamps: profile.createdAtIsServerTime,
+      workers: watched?.workers ?? null,
+      faults: watched?.faults ?? [],
+    }).incidents;
+    const incidents = found.filter(
+      (each) => isChosen(each) && (each.to ?? steps.now) >= steps.from && each.from < (steps.to ?? steps.now),
+    );
+    const notes = this.#notes(keepsFinished);
+    const count = (all: readonly { count: number }[]) => all.reduce((total, each) => total + each.count, 0);
+    const unexamined = count(late) - count(incidents);
+    if ((wanted.isCut || isCut) && unexamined > 0) notes.unshift({ code: 'unexamined', count: unexamined });
+    return { ...this.soFar(), incidents, notes, complete: true };
+  }
+
+  /** A table that has a place for a finish time is taken to keep its jobs, even if none has finished lately. */
+  #keepsFinished({ groups }: Tally): boolean {
+    return this.profile.fields.finishedAt !== undefined || groups.some(({ state }) => state === 'done');
+  }
+
+  #notes(keepsFinished: boolean): HistoryNote[] {
+    const { archive, steps, limit, rowSecurity } = this;
+    const { createdAt, dueAt, pickedUpAt, finishedAt } = (archive ?? this.profile).fields;
+    if (!(createdAt || dueAt || pickedUpAt || finishedAt)) return [{ code: 'no-times' }];
+    const { groups } = tallyOf(this.slices);
+    const retried = groups.reduce((total, group) => total + (isWithin(steps, group.startedAt) ? group.retried : 0), 0);
+    const oldest = groups.reduce(
+      (at, group) => (group.state === 'done' ? Math.min(at, group.firstReadyAt) : at),
+      steps.now,
+    );
+    const beginsLate = oldest < steps.now && oldest - steps.from > ((steps.to ?? steps.now) - steps.from) / 4;
+    const notes: (HistoryNote | false | null)[] = [
+      archive ? { code: 'archive' } : !keepsFinished && { code: 'deletes-finished' },
+      !createdAt && !dueAt && { code: 'no-ready-time' },
+      !pickedUpAt && { code: 'no-pickup-time' },
+      !finishedAt && keepsFinished && { code: 'no-finish-time' },
+      rowSecurity && { code: 'row-security' },
+      limit,
+      beginsLate && { code: 'oldest-row', at: oldest },
+      retried > 0 && { code: 'retried', count: retried },
+    ];
+    return notes.filter((note) => !!note);
+  }
+}
+
+/** A claim overwrites the due time of an archived message, so that is left out. */
+function archiveOf({ archive, ...profile }: Profile): Profile | null {
+  if (!archive) return null;
+  const fields = { ...profile.fields, dueAt: undefined, finishedAt: archive.finishedAt };
+  return { ...profile, table: { ...profile.table, name: archive.table }, state: "'done'", fields };
+}
+
+function tallyOf(slices: readonly Slice[]): Tally {
+  return {
+    groups: slices.flatMap(({ groups }) => groups),
+    waits: slices.flatMap(({ waits }) => waits),
+    runs: slices.flatMap(({ runs }) => runs),
+  };
+}

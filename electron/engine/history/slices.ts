@@ -1,0 +1,70 @@
+// A range is read in slices, newest first. Each is its own short transaction, so that none holds back vacuum.
+import type { ErrorGroup } from '../../../shared/contract/history.ts';
+import type { Steps, Tally } from '../../../shared/history/figures.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
+import type { Read } from '../browse/cancellable.ts';
+import { isTimeout } from '../postgres/errors.ts';
+import { aliveDuring, type Stretch } from '../waits/time-range.ts';
+import { errorsSql, toErrorGroup } from './errors.ts';
+import { HASH_THE_GROUPS, tallySql, toTally } from './tally.ts';
+
+export interface Slice extends Tally {
+  profile: Profile;
+  /** Selects its rows through an index or by their place. */
+  condition: string;
+  /** Jobs may yet come into it, or change. */
+  mayChange: boolean;
+  errors: ErrorGroup[];
+}
+
+/** The first is small, so that there is soon something to show. */
+const ROWS = { first: 30_000, most: 240_000, growth: 4 };
+
+export async function readSlice(
+  read: Read,
+  profile: Profile,
+  steps: Steps,
+  condition: string,
+  isOpen: boolean,
+): Promise<Slice> {
+  // The jobs beside the range are the neighbours of those at its ends.
+  const padded = { from: steps.from - POLICY.recentMs, to: steps.to === null ? null : steps.to + POLICY.recentMs };
+  const wanted = `(${aliveDuring(profile, padded)} OR (${profile.state})::text IN ('ready', 'running', 'scheduled'))`;
+  const [errors = [], , groups = []] = await read({ text: errorsSql(profile, steps, condition) }, HASH_THE_GROUPS, {
+    text: tallySql(profile, steps, `${condition} AND ${wanted}`),
+  });
+  const tally = toTally(groups, steps);
+  const mayChange = isOpen || tally.groups.some(({ endedAt }) => endedAt === null);
+  return { ...tally, profile, condition, mayChange, errors: errors.map(toErrorGroup) };
+}
+
+/** Yields each slice with the number of rows that it is thought to have. One that takes too long is read in smaller ones. */
+export async function* readStretch(read: Read, profile: Profile, steps: Steps, stretch: Stretch) {
+  const { from, open, between } = stretch;
+  const placesPerRow = Number(stretch.to - from) / Math.max(1, stretch.rows);
+  const placesOf = (rows: number) => BigInt(Math.max(1, Math.ceil(rows * placesPerRow)));
+  let [width, widest] = [placesOf(ROWS.first), placesOf(ROWS.most)];
+  for (let to = stretch.to; ; ) {
+    const low = to - least(width, to - from);
+    const isTop = to === stretch.to && open.above;
+    const condition = between(low === from && open.below ? null : low, isTop ? null : to);
+    const began = performance.now();
+    const slice = await readSlice(read, profile, steps, condition, isTop || !stretch.isStable).catch((error) => {
+      if (to - low <= 1n || !isTimeout(error, began)) throw error;
+    });
+    if (!slice) {
+      widest = (to - low) / 8n + 1n;
+      width = widest;
+      continue;
+    }
+    yield { slice, rows: placesPerRow > 0 ? Number(to - low) / placesPerRow : stretch.rows };
+    if (low === from) return;
+    to = low;
+    width = least(width * BigInt(ROWS.growth), widest);
+  }
+}
+
+function least(...places: bigint[]): bigint {
+  return places.toSorted((a, b) => Number(a - b))[0] as bigint;
+}

@@ -1,0 +1,14 @@
+import type { TimeRange } from '../../../../shared/contract/history.ts';
+
+export const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC';
+
+/** As `2026-03-01 03:10:00`, in this machine's zone, which --since reads back. */
+export function localTime(at: number): string {
+  const shifted = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 19).replace('T', ' ');
+}
+
+export function describeRange({ from, to }: TimeRange): string {
+  const start = from > 0 ? `From ${localTime(from)} until` : 'Until';
+  return `${start} ${to === null ? 'now' : localTime(to)}, in the zone ${ZONE}`;
+}

@@ -1,0 +1,46 @@
+import type { HistoryNote, ScanCost } from '../contract/history.ts';
+import type { Wording } from '../wording.ts';
+
+export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>): string {
+  const jobs = 'count' in note ? `${note.count.toLocaleString('en')} ${note.count === 1 ? 'job' : 'jobs'}` : '';
+  switch (note.code) {
+    case 'no-times':
+      return 'This table keeps no times, so it shows only what is ready and running now.';
+    case 'no-ready-time':
+      return 'This table does not say when a job was created or due, so waits and their causes cannot be known from it.';
+    case 'no-pickup-time':
+      return 'This table does not say when a job was picked up, so past waits, run times and their causes cannot be known from it. A job counts as waiting until it ends.';
+    case 'no-finish-time':
+      return 'This table does not say when a job ended, so run times cannot be known from it, and a finished job is dated by its last known time.';
+    case 'deletes-finished':
+      return 'This queue seems to delete a job once it is done, so the table shows only the jobs that are left: the waiting, the running and the failed.';
+    case 'archive':
+      return "Finished jobs come from the queue's archive. Those that were deleted are missing, and a wait includes any delay that the job was sent with, so it is given no cause.";
+    case 'row-security':
+      return 'Row security may hide jobs from this role.';
+    case 'created-before':
+      return `Jobs created before ${time(note.at)} were not searched for, so one that ran long after it was created may be missing.`;
+    case 'finished-after':
+      return `Jobs that ended after ${time(note.at)} were not searched for, so one that waited or ran very long may be missing.`;
+    case 'oldest-row':
+      return `The table holds no finished job between the start of this range and ${time(note.at)}. If old rows are pruned, their history has gone with them.`;
+    case 'watched-from':
+      return `Watching began at ${time(note.at)}. Of earlier jobs, only those that were still in the table are counted.`;
+    case 'retried':
+      return `${jobs} took several attempts. A row keeps only its last one, so the earlier waits and errors are not counted.`;
+    case 'unexamined':
+      return `About ${jobs} more waited long, too many to look for each one's cause. Choose a shorter range or one queue.`;
+  }
+}
+
+/** The table cannot show the past, but watching it would. */
+export function needsRecording(notes: readonly HistoryNote[]): boolean {
+  return notes.some(({ code }) => ['no-times', 'no-ready-time', 'no-pickup-time', 'deletes-finished'].includes(code));
+}
+
+export function describeScan({ rows, bytes }: ScanCost, isAsked = false): string {
+  const size = bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+  const cost = `about ${Number(rows.toPrecision(2)).toLocaleString('en')} rows, ${size}`;
+  if (isAsked) return `Reading the whole table: ${cost}.`;
+  return `No index on a time, and no key in the order of time, finds this range, so it takes a scan of the whole table: ${cost}. An index on the creation time would spare that.`;
+}

@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { runCli } from '../../../support/cli.ts';
+import { createDatabase } from '../../../support/database.ts';
+import { expectRefusal } from './queue.ts';
+
+/** A job a minute in each queue. In mail, job 61 waits until job 63 arrives. */
+async function lastNight() {
+  const db = await createDatabase();
+  await db.sql(`CREATE TABLE jobs (id serial PRIMARY KEY, queue text, status text, error text,
+      created_at timestamptz DEFAULT now(), started_at timestamptz, finished_at timestamptz);
+    INSERT INTO jobs (queue, status, created_at, started_at, finished_at)
+    SELECT queue, 'done', at, at + '10 ms', at + '110 ms' FROM generate_series(0, 59) n, unnest(ARRAY['mail', E'web\\x1b']) queue,
+      LATERAL (SELECT '2026-03-01 02:40Z'::timestamptz + (n * 60 + n * n % 7) * interval '1 s' AS at) times ORDER BY at, queue;
+    UPDATE jobs SET (started_at, finished_at) = (SELECT started_at - '2 ms'::interval, finished_at FROM jobs WHERE id = 63) WHERE id = 61;
+    UPDATE jobs SET status = 'failed', error = 'timeout after ' || id || ' s' WHERE id IN (1, 3)`);
+  const range = ['--since', '2026-03-01 03:00', '--until', '2026-03-01 05:00'];
+  return (command, ...args) => runCli([command, db.url, '--table', 'jobs', ...range, ...args], { TZ: 'Europe/Berlin' });
+}
+
+test('history gives figures, incidents and errors, and jobs lists the late ones', async () => {
+  const run = await lastNight();
+  const answer = JSON.parse((await run('history', '--json', '--queue', 'mail')).lines[0]);
+  expect(answer).toMatchObject({
+    from: '2026-03-01T02:00:00.000Z',
+    timeZone: 'Europe/Berlin',
+    queues: [
+      { queue: 'mail', ready: 0, running: 0, oldestReadyMs: null, finished: 58, failed: 2, waitMs: { p50: 10 } },
+    ],
+    incidents: [{ code: 'missed-wake', queue: 'mail', from: '2026-03-01T03:10:04.000Z', count: 1, jobs: ['61'] }],
+    errors: [{ message: 'timeout after ? s', count: 2, jobs: ['3', '1'] }],
+  });
+
+  const { lines, code } = await run('history');
+  expect(code).toBe(0);
+  expect(lines.join('\n')).toMatch(
+    /Europe\/Berlin.*web\\u001b.*█.*04:10:04 to 04:11:02 +missed-wake.*mail: job 61 waited 58 s/s,
+  );
+
+  const late = await run('jobs', '--waited-over', '2s', '--json');
+  expect(JSON.parse(late.lines.join('')).jobs).toMatchObject([{ id: '61', waitMs: 58_008 }]);
+  expect(late.stderr).toContain('Europe/Berlin');
+});
+
+test('bad input gets one sentence', async () => {
+  expectRefusal(await (await lastNight())('history', '--queue', 'Mial'), /did you mean "mail" or/);
+  expectRefusal(await runCli(['history', '--since', 'teatime']), /--since needs a time/);
+  expectRefusal(await runCli(['jobs', '--since', '1h', '--until', '2h']), /backwards/);
+});
