@@ -1,37 +1,19 @@
-// Stages a missed wake in the real lab, and takes the README's picture of it: npm run screenshot
+// Strands five jobs of one queue on a busy table, and takes the README's picture of it: npm run screenshot
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Page } from '@playwright/test';
 import UPNG from 'upng-js';
+import { Cluster } from '../electron/tools/lab/cluster.ts';
+import { connect } from '../test/bench/queue.ts';
+import { addressFor } from '../test/support/address.ts';
+import { startBusyQueues } from '../test/support/busy-queues.ts';
 import { launchChromium } from '../test/support/chromium.ts';
 
 const PICTURE = 'docs/screenshot.png';
-const VIEWPORT = { width: 1360, height: 860 };
-/** Keeps the marks apart on the timeline. */
-const BEAT_MS = 900;
-
-async function stageMissedWake(page: Page): Promise<void> {
-  const controls = page.locator('.lab-controls');
-  async function press(...names: string[]) {
-    for (const name of names) {
-      await controls.getByRole('button', { name, exact: true }).click();
-      await page.waitForTimeout(BEAT_MS);
-    }
-  }
-  // Healthy jobs first, so that the missed ones have something to stand out from.
-  await press('Start the worker', 'Enqueue', 'Enqueue', 'Enqueue', 'Enqueue', 'Forget to rescan');
-  await press('Cut the worker off', 'Enqueue', 'Enqueue');
-  await page.getByRole('region', { name: 'Most important finding' }).waitFor();
-  await page.waitForTimeout(3 * BEAT_MS);
-  await page.getByRole('button', { name: 'Show everything' }).click();
-  await page.getByRole('region', { name: 'Rows found' }).locator('[data-flagged=true]').first().click();
-  await page.getByRole('figure', { name: 'The job' }).waitFor();
-  await page.mouse.move(0, 0);
-}
+const VIEWPORT = { width: 1366, height: 900 };
 
 /** A fraction of the size, and the window has few colours to lose. */
 function withPalette(png: Buffer): Uint8Array {
@@ -40,25 +22,44 @@ function withPalette(png: Buffer): Uint8Array {
 }
 
 const home = await mkdtemp(join(tmpdir(), 'doorbell-screenshot-'));
+const cluster = await Cluster.create();
+const admin = await connect(cluster.target());
+await admin.query('CREATE DATABASE shop').finally(() => admin.end());
+const target = cluster.target('shop');
+const queues = await startBusyQueues(target);
 const browser = await launchChromium();
-const lab = spawn(process.execPath, ['dist/cli/doorbell.js', 'lab', '--web', '--no-open'], {
-  env: { ...process.env, DOORBELL_HOME: home },
+const { url: address } = addressFor({ ...target, password: '' });
+const doorbell = spawn(process.execPath, ['dist/cli/doorbell.js', address, '--web', '--no-open'], {
+  env: { ...process.env, DOORBELL_HOME: home, PGPASSWORD: target.password },
   stdio: ['ignore', 'pipe', 'inherit'],
 });
-const closed = once(lab, 'close');
+const closed = once(doorbell, 'close');
 try {
-  const { value: url } = await createInterface(lab.stdout)[Symbol.asyncIterator]().next();
-  if (!url) throw new Error('The lab did not start.');
+  const { value: url } = await createInterface(doorbell.stdout)[Symbol.asyncIterator]().next();
+  if (!url) throw new Error('Doorbell did not start.');
   const page = await browser.newPage({ viewport: VIEWPORT, deviceScaleFactor: 1.5, colorScheme: 'dark' });
   await page.goto(url);
-  await page.getByRole('button', { name: /^Local/ }).click();
+  await page.getByRole('button', { name: 'Local' }).click();
   // Stands in for a desktop's own font, which a headless machine lacks.
   await page.evaluate(`document.body.style.setProperty('--sans', 'Inter, system-ui')`);
-  await stageMissedWake(page);
+  await queues.strandEmails(3);
+  await page
+    .getByRole('region', { name: 'Needs attention' })
+    .getByRole('button', { name: /1\d s.*worker gap/ })
+    .first()
+    .click();
+  await page.getByRole('list', { name: 'Gates' }).waitFor();
+  // Room for the picture, the cause and the fix, and the rest for the columns.
+  for (let rows = 0; rows < 5; rows++)
+    await page.getByRole('separator', { name: 'Resize the panel' }).press('ArrowDown');
+  await page.keyboard.press('f');
+  await page.evaluate('document.activeElement.blur()');
+  await page.mouse.move(0, 0);
+  await page.waitForTimeout(500);
   await writeFile(PICTURE, withPalette(await page.screenshot()));
 } finally {
   await browser.close();
-  lab.kill();
-  await closed;
-  await rm(home, { recursive: true });
+  doorbell.kill();
+  await Promise.all([closed, queues.stop()]);
+  await Promise.all([cluster.remove(), rm(home, { recursive: true })]);
 }

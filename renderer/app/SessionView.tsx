@@ -7,6 +7,7 @@ import { BrowseTab } from '../features/browse/BrowseTab.tsx';
 import { focusJobs } from '../features/browse/focus.ts';
 import { Banner } from '../features/findings/Banner.tsx';
 import { Ledger } from '../features/ledger/Ledger.tsx';
+import { QueueStrip } from '../features/ledger/QueueStrip.tsx';
 import { ViewControls } from '../features/ledger/ViewControls.tsx';
 import { TapNotices } from '../features/tap/TapNotices.tsx';
 import { SessionContext, sessionFor } from '../store/session.ts';
@@ -46,12 +47,10 @@ export function SessionView({ sessionId }: { sessionId: string }) {
       <div className="session">
         {frame.replay ? <ReplayBar frame={frame} replay={frame.replay} /> : <SessionBar frame={frame} />}
         <TapNotices />
-        {screen === 'ledger' && (
-          <div className="status-line queue-bar">
-            <span className="push" />
-            <ViewControls />
-          </div>
-        )}
+        <div className="status-line queue-bar">
+          <QueueStrip />
+          {screen === 'ledger' && <ViewControls />}
+        </div>
         <Banner />
         <div className="screen">
           {screen === 'ledger' && <Ledger frame={frame} />}

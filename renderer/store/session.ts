@@ -2,7 +2,7 @@
 import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
 import { shallow } from 'zustand/shallow';
-import type { CheckItem, FindingsView, WorkersView } from '../../shared/contract/diagnosis.ts';
+import type { CheckItem, FindingsView, QueuesView, WorkersView } from '../../shared/contract/diagnosis.ts';
 import { COLUMNS, type Column, type Frame, type View } from '../../shared/contract/frame.ts';
 import type { RecorderView } from '../../shared/contract/recording.ts';
 import type { Reply } from '../../shared/contract/requests.ts';
@@ -23,6 +23,7 @@ export interface SessionState {
   /** Null while the panel is folded. */
   panel: PanelTab | null;
   findings: FindingsView;
+  queues: QueuesView;
   workers: WorkersView | null;
   stepper: StepperView | null;
   /** Null where no tap is offered. */
@@ -70,7 +71,8 @@ function createSession(sessionId: string) {
     },
     screen: before?.screen ?? 'ledger',
     panel: before?.panel ?? null,
-    findings: { list: [], flaggedRows: 0 },
+    findings: { list: [] },
+    queues: { list: [], count: 0 },
     workers: null,
     stepper: null,
     tap: null,
@@ -183,13 +185,14 @@ function createSession(sessionId: string) {
       follow();
     },
     receive(frame: Frame) {
-      const { frame: shown, findings, workers, stepper, tap } = store.getState();
+      const { frame: shown, findings, queues, workers, stepper, tap } = store.getState();
       // A frame that was on its way when the reader left the edge would carry off what they are reading.
       const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
       store.setState({
         ...(!shown && !before && frame.lab && { panel: 'lab' }),
         ...(!shown && !before && frame.replay && { panel: 'findings' }),
         findings: frame.findings ?? findings,
+        queues: frame.queues ?? queues,
         workers: frame.workers ?? workers,
         stepper: frame.stepper ? applyStepperUpdate(stepper, frame.stepper) : stepper,
         tap: frame.tap ?? tap,

@@ -1,5 +1,6 @@
 import { create } from 'zustand';
-import { formatAge, formatClock, formatDatedClock, withTimesAs } from '../ui/format.ts';
+import { PLAIN_WORDING, type Wording } from '../../shared/wording.ts';
+import { formatAge, formatClock, formatDatedClock, oneLine, withTimesAs } from '../ui/format.ts';
 import { usePreferences } from './preferences.ts';
 import { useReplayEnd } from './session.ts';
 
@@ -42,4 +43,9 @@ export function GapSpan({ from, to }: { from: number; to: number | null }) {
       <Time at={from} /> – {to === null ? openEnd : <Time at={to} />}
     </span>
   );
+}
+
+/** For causes and findings: times in the reader's zone, and the user's own text on one line. */
+export function useWording(): Wording {
+  return { ...PLAIN_WORDING, time: useDatedClock(), job: oneLine, name: (_kind, text) => oneLine(text) };
 }

@@ -1,10 +1,10 @@
-// Findings, workers and stories as a window gets them: long lists are cut, and carry their full count.
+// Findings, queues and workers as a window gets them: long lists are cut, and carry their full count.
 import type { Check } from '../findings/check.ts';
 import type { Finding } from '../findings/findings-log.ts';
 import type { Basis } from '../vocabulary.ts';
-
-/** The filter word for rows that an active finding names and that have not ended. */
-export const FLAGGED = 'flagged';
+import type { JobTimes } from '../waits/job-times.ts';
+import type { QueueSummary, Wait } from '../waits/wait.ts';
+import type { WorkerTimeline } from '../workers/timeline.ts';
 
 export interface CheckItem extends Check {
   jobCount: number;
@@ -14,13 +14,12 @@ export type FindingItem = CheckItem & Finding;
 export interface FindingsView {
   /** The most important first. */
   list: FindingItem[];
-  flaggedRows: number;
 }
 
-export interface RowFinding {
-  code: string;
-  /** The finding holds now, and this job has not ended. */
-  active: boolean;
+export interface QueuesView {
+  /** Those with an open incident first. Cut where there are very many. `oldestReadyAt` is on Doorbell's clock. */
+  list: QueueSummary[];
+  count: number;
 }
 
 export type ConnectionState = 'connected' | 'stuck-in-transaction' | 'not-reading' | 'hidden' | 'disconnected';
@@ -57,9 +56,12 @@ export interface WorkersView {
   hidden: { connections: number; grant: string } | null;
 }
 
-export interface StoryStep {
-  name: 'Became ready' | 'Hint heard' | 'Workers listening' | 'Picked up' | 'Finished';
-  /** A time, or words where there is none. */
-  value: number | string;
-  note: string;
+/** One job's latest attempt, beside the workers that it could have woken. Times are the server's. */
+export interface JobLife {
+  times: JobTimes;
+  /** Null where the table and the watching leave it unknown. */
+  wait: Wait | null;
+  now: number;
+  /** Null where no connections were sampled. */
+  workers: WorkerTimeline[] | null;
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries.ts';
 import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
-import type { FindingsView, RowFinding, StoryStep, WorkersView } from './diagnosis.ts';
+import type { FindingsView, JobLife, QueuesView, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
 import type { RecorderView, ReplayView } from './recording.ts';
 import type { StepperUpdate } from './stepper.ts';
@@ -14,7 +14,7 @@ export const COLUMNS = ['hints', 'rows', 'actions'] as const;
 export type Column = (typeof COLUMNS)[number];
 
 const rangeSchema = z.object({
-  /** The live edge (the end), a position in the list, or the entry with this `order` (else the next that is held). */
+  /** The live edge (the end, or for actions the start), a position in the list, or the entry with this `order` (else the next that is held). */
   from: z.union([z.literal('edge'), z.object({ index: z.int().min(0) }), z.object({ order: z.number() })]),
   count: z.int().min(0).max(300),
 });
@@ -26,6 +26,8 @@ export const viewSchema = z.object({
   filter: z.string().max(1000),
   /** Absent for all queues; null for the jobs that name none. */
   queue: z.string().max(10_000).nullable().optional(),
+  /** The third column lists `wait` and `none` too. */
+  allActions: z.boolean().optional(),
   /** Freezes the three lists. Status and totals stay live. */
   paused: z.boolean(),
   /** A new `reveal` scrolls the entry's own column to it, for a selection made from outside the columns. */
@@ -36,7 +38,7 @@ export const viewSchema = z.object({
 export type View = z.infer<typeof viewSchema>;
 
 interface Item {
-  /** Stable, and rising along the list. A row and its action share one. */
+  /** Stable, and rising along the hints and the rows. A row and its action share one. */
   order: number;
   /** A relative of the selected entry. */
   related: boolean;
@@ -60,24 +62,37 @@ export interface HintItem extends Item {
   outcome: HintOutcome;
 }
 
+/** What is or was wrong with a job: the cause of its late wait, or else a finding that names it. */
+export interface Flag {
+  code: string;
+  /** A few words for it. */
+  label: string;
+  basis: Basis;
+  /** The job needs attention now. */
+  open: boolean;
+}
+
 export interface RowItem extends Item {
   kind: 'row';
   id: string;
+  queue: string | null;
   state: RowState;
   status: string | null;
   preview: string | null;
   gate?: { name: string; reason: string };
   foundBy: Cause;
   waiting: { since: number; atLeast: boolean } | null;
+  /** Once it has been picked up. It is not `exact` where an inspection's time stands in for the table's. */
+  waited: { ms: number; exact: boolean } | null;
   verdict: Verdict | null;
   awaitingVerdict: boolean;
-  findings: RowFinding[];
+  flag: Flag | null;
 }
 
 export interface ActionItem extends Item, Decision {
   kind: 'action';
   id: string;
-  findings: RowFinding[];
+  flag: Flag | null;
 }
 
 export interface Slice<Entry> {
@@ -115,8 +130,8 @@ export interface Details {
         foundBy: Cause;
         foundAt: number;
         version: number;
-        findings: RowFinding[];
-        story: StoryStep[];
+        flag: Flag | null;
+        life: JobLife;
       }
     | { kind: 'gap'; from: number; to: number | null; reason: string };
   /** All five for a hint or a row; none for a gap. */
@@ -144,12 +159,17 @@ export interface Frame {
   /** `name` is `table` for a hand-made one that no file describes. */
   profile: { name: string; cautions: string[] } | null;
   payload: 'id' | 'opaque';
+  /** Opaque payloads keep equalling the keys of new rows. */
+  payloadsMatchKeys: boolean;
   listener: ListenerState;
   inspection: { at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null } | null;
-  /** `actions` counts the held rows whose decision is not `none`. */
+  /** `actions` counts the held rows that can be claimed, released or inspected. */
   totals: Totals & { actions: number };
   hints: Slice<HintItem>;
   rows: Slice<RowItem>;
+  /** The rows that need attention, longest waiting first. `items` is cut where there are many. */
+  attention: { count: number; items: RowItem[] };
+  /** The most urgent first. */
   actions: Slice<ActionItem>;
   details: Details | null;
   lab: LabStatus | null;
@@ -161,6 +181,7 @@ export interface Frame {
   timeline: TimelineFrame | null;
   /** These are left out while they are as last sent. */
   findings?: FindingsView;
+  queues?: QueuesView;
   workers?: WorkersView;
   stepper?: StepperUpdate;
   /** Never sent for the lab or a recording, which have no tap. */

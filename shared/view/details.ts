@@ -1,12 +1,19 @@
 import type { Details } from '../contract/frame.ts';
 import type { Diagnosis } from '../findings/diagnosis.ts';
+import { jobTimesOf } from '../waits/job-times.ts';
 import { type FactSql, hintFacts, rowFacts } from './facts.ts';
-import { findingsOn } from './findings.ts';
+import { jobLife } from './job-life.ts';
 import type { Lists } from './lists.ts';
 import type { Selection } from './selection.ts';
-import { storyOf } from './story.ts';
+import type { FlagOf } from './urgency.ts';
 
-export function detailsOf(selection: Selection, lists: Lists, sql: FactSql, diagnosis: Diagnosis): Details {
+export function detailsOf(
+  selection: Selection,
+  lists: Lists,
+  sql: FactSql,
+  diagnosis: Diagnosis,
+  flagOf: FlagOf,
+): Details {
   switch (selection.kind) {
     case 'gap': {
       const { from, to, reason } = selection.entry;
@@ -22,10 +29,10 @@ export function detailsOf(selection: Selection, lists: Lists, sql: FactSql, diag
     case 'row': {
       const { id, foundBy, foundAt, fact } = selection.entry;
       const { state, status, version } = fact;
-      const findings = findingsOn(selection.entry, diagnosis.findings);
-      const story = storyOf(selection.entry, diagnosis);
+      const { waits } = diagnosis;
+      const life = jobLife(waits.timesOf(id) ?? jobTimesOf(fact), waits.waitOf(id), diagnosis);
       return {
-        subject: { kind: 'row', id, state, status, foundBy, foundAt, version, findings, story },
+        subject: { kind: 'row', id, state, status, foundBy, foundAt, version, flag: flagOf(selection.entry), life },
         facts: rowFacts(selection.entry, lists, sql),
       };
     }

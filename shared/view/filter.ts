@@ -1,51 +1,52 @@
+// Narrows the lists to some text and to one queue. Both filters remember what they have already looked at.
+import type { View } from '../contract/frame.ts';
 import type { FindingsLog } from '../findings/findings-log.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { OUTCOME } from './facts.ts';
 import { countBefore, type Lists, type Sequence } from './lists.ts';
-import { RowFilter } from './row-filter.ts';
 
-export interface Matches {
-  hints: Sequence<HintEntry>;
-  rows: Sequence<RowEntry>;
-  actions: Sequence<RowEntry>;
+type Queue = View['queue'];
+type Contains = (text: string | null | undefined) => boolean;
+
+function containing(text: string): Contains {
+  // "new rows" also finds `new-rows`.
+  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[ -]/g, '[ -]'), 'iu');
+  return (candidate) => typeof candidate === 'string' && pattern.test(candidate);
 }
 
-/** The entries of one set of lists that contain some text. It remembers what it has already looked at. */
-export class Filter {
-  readonly #pattern: RegExp;
-  readonly #matchesAnOutcome: boolean;
+export const isInQueue = (row: RowEntry, queue: Queue) => queue === undefined || (row.fact.queue ?? null) === queue;
+
+export class HintFilter {
+  readonly #has: Contains;
+  readonly #dependsOnOutcome: boolean;
   /** Matches among the hints before `#unsettledFrom`, which no later outcome can alter. */
-  #settled: HintEntry[] = [];
+  readonly #settled: HintEntry[] = [];
   #unsettledFrom = -Infinity;
-  readonly #rows: RowFilter;
+  /** Hints that were answered together share one set of rows. */
+  readonly #queuesOfRows = new WeakMap<ReadonlySet<string>, (string | null)[]>();
 
   constructor(
     readonly lists: Lists,
     readonly text: string,
-    findings: FindingsLog,
+    readonly queue: Queue,
   ) {
-    // "new rows" also finds `new-rows`.
-    const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[ -]/g, '[ -]');
-    this.#pattern = new RegExp(source, 'iu');
-    this.#matchesAnOutcome = Object.keys(OUTCOME).some((outcome) => this.#in(outcome));
-    this.#rows = new RowFilter(lists.rows, findings, (candidate) => this.#in(candidate));
+    this.#has = containing(text);
+    this.#dependsOnOutcome = queue !== undefined || Object.keys(OUTCOME).some(this.#has);
   }
 
-  matches(): Matches {
-    return { hints: this.#hints(), ...this.#rows.matches() };
-  }
-
-  #hints(): Sequence<HintEntry> {
+  matches(): Sequence<HintEntry> {
     const { hints } = this.lists;
+    if (this.text === '' && this.queue === undefined) return hints;
+    const has = this.#has;
     const settled = this.#settled;
     settled.splice(0, countBefore(settled, hints.at(0)?.order ?? Infinity));
     const unsettled: HintEntry[] = [];
     let settling = true;
     for (let index = countBefore(hints, this.#unsettledFrom); index < hints.length; index++) {
       const hint = hints.at(index) as HintEntry;
-      settling &&= !(this.#matchesAnOutcome && mayChange(hint));
+      settling &&= !(this.#dependsOnOutcome && mayChange(hint));
       if (settling) this.#unsettledFrom = hint.order + 1;
-      if (this.#in(hint.channel) || this.#in(hint.payload) || this.#in(hint.class ?? hint.outcome)) {
+      if ((has(hint.channel) || has(hint.payload) || has(hint.class ?? hint.outcome)) && this.#isInQueue(hint)) {
         (settling ? settled : unsettled).push(hint);
       }
     }
@@ -55,11 +56,89 @@ export class Filter {
     };
   }
 
-  #in(text: string | null | undefined): boolean {
-    return typeof text === 'string' && this.#pattern.test(text);
+  /** By the row that it names, or the queue that it names, or else the rows that turned up with it. */
+  #isInQueue({ key, rows, channel, payload }: HintEntry): boolean {
+    const { queue, lists } = this;
+    if (queue === undefined) return true;
+    const row = key === null ? undefined : lists.rows.get(key);
+    if (row) return isInQueue(row, queue);
+    const names = (name: string | null) =>
+      name !== null && (channel === name || payload === name || payload.includes(`"${name}"`));
+    if (names(queue)) return true;
+    if (!rows) return false;
+    const queues = this.#queuesOfRows.get(rows) ?? [
+      ...new Set([...rows].map((id) => lists.rows.get(id)?.fact.queue ?? null)),
+    ];
+    this.#queuesOfRows.set(rows, queues);
+    return queues.includes(queue) && !queues.some(names);
   }
 }
 
 function mayChange({ outcome, key }: HintEntry): boolean {
   return outcome === 'pending' || (outcome === 'not-inspected' && key !== null);
+}
+
+/** The ledger replaces these fields and never edits them, so the same object means the same text. */
+interface Searched extends Pick<RowEntry, 'fact' | 'verdict' | 'decision'> {
+  inRow: boolean;
+  inAction: boolean;
+}
+
+export interface RowMatches {
+  rows: readonly RowEntry[];
+  actions: readonly RowEntry[];
+}
+
+export class RowFilter {
+  readonly #findings: FindingsLog;
+  readonly #has: Contains;
+  /** By position in the list. */
+  readonly #searched: Searched[] = [];
+  #revision: string | null = null;
+  #matches = { rows: [] as RowEntry[], actions: [] as RowEntry[] };
+
+  constructor(
+    readonly lists: Lists,
+    readonly text: string,
+    readonly queue: Queue,
+    findings: FindingsLog,
+  ) {
+    this.#findings = findings;
+    this.#has = containing(text);
+  }
+
+  matches(): RowMatches {
+    const { list, revision: rowsRevision } = this.lists.rows;
+    if (this.text === '' && this.queue === undefined) return { rows: list, actions: list };
+    const byCode = this.text === '' ? [] : this.#findings.list.filter(({ code }) => this.#has(code));
+    // Findings change every second, which must not cost a pass over the rows when the text is not about them.
+    const revision = `${rowsRevision} ${byCode.length > 0 ? this.#findings.revision : ''}`;
+    if (revision === this.#revision) return this.#matches;
+    this.#revision = revision;
+    this.#matches = { rows: [], actions: [] };
+    const named = new Set(byCode.flatMap(({ jobs }) => jobs));
+    list.forEach((row, index) => {
+      if (!isInQueue(row, this.queue)) return;
+      let last = this.#searched[index];
+      if (last?.fact !== row.fact || last.verdict !== row.verdict || last.decision !== row.decision) {
+        last = this.#search(row);
+        this.#searched[index] = last;
+      }
+      if (last.inRow || named.has(row.id)) this.#matches.rows.push(row);
+      if (last.inAction || named.has(row.id)) this.#matches.actions.push(row);
+    });
+    return this.#matches;
+  }
+
+  #search({ id, fact, verdict, decision }: RowEntry): Searched {
+    const has = this.#has;
+    const inBoth = has(id) || has(fact.queue);
+    return {
+      fact,
+      verdict,
+      decision,
+      inRow: inBoth || [fact.state, fact.status, fact.preview, verdict?.wake, fact.gate && 'gated'].some(has),
+      inAction: inBoth || has(decision.next) || has(decision.reason),
+    };
+  }
 }

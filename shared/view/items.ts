@@ -1,8 +1,7 @@
-import type { ActionItem, GapItem, HintItem, RowItem } from '../contract/frame.ts';
-import type { FindingsLog } from '../findings/findings-log.ts';
+import type { ActionItem, Flag, GapItem, HintItem, RowItem } from '../contract/frame.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
 import { LIMITS } from '../limits.ts';
-import { findingsOn } from './findings.ts';
+import type { Wait } from '../waits/wait.ts';
 
 export function gapItem({ order, from, to, reason }: Gap, related: boolean): GapItem {
   return { kind: 'gap', order, related, from, to, reason };
@@ -13,24 +12,17 @@ export function hintItem(hint: HintEntry, related: boolean): HintItem {
   return { kind: 'hint', order, related, at, channel, payload: preview(payload), pid, class: hint.class, outcome };
 }
 
-export function rowItem(row: RowEntry, related: boolean, log: FindingsLog): RowItem {
+export function rowItem(row: RowEntry, related: boolean, flag: Flag | null, wait: Wait | null): RowItem {
   const { order, id, foundBy, waiting, verdict, awaitingVerdict } = row;
-  const { state, status, preview, gate } = row.fact;
-  const facts = { id, state, status, preview, gate, foundBy, waiting, verdict, awaitingVerdict };
-  return { kind: 'row', order, related, ...facts, findings: findingsOn(row, log) };
+  const { state, status, preview, gate, queue = null } = row.fact;
+  const isOver = wait && wait.pickedUpAt !== null && state !== 'ready' && state !== 'scheduled';
+  const waited = isOver ? { ms: wait.waitMs, exact: row.fact.pickedUpAt !== null && !wait.atLeast } : null;
+  const facts = { id, queue, state, status, preview, gate, foundBy, waiting, waited, verdict, awaitingVerdict };
+  return { kind: 'row', order, related, ...facts, flag };
 }
 
-export function actionItem(row: RowEntry, related: boolean, log: FindingsLog): ActionItem {
-  const { order, id, decision } = row;
-  return {
-    kind: 'action',
-    order,
-    related,
-    id,
-    next: decision.next,
-    reason: decision.reason,
-    findings: findingsOn(row, log),
-  };
+export function actionItem({ order, id, decision }: RowEntry, related: boolean, flag: Flag | null): ActionItem {
+  return { kind: 'action', order, related, id, next: decision.next, reason: decision.reason, flag };
 }
 
 function preview(text: string): string {

@@ -1,23 +1,37 @@
-import type { Column, Frame, GapItem, Slice, View } from '../contract/frame.ts';
+import type { ActionItem, Column, Frame, GapItem, Slice, View } from '../contract/frame.ts';
 import type { Diagnosis } from '../findings/diagnosis.ts';
-import type { FindingsLog } from '../findings/findings-log.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { detailsOf } from './details.ts';
 import type { FactSql } from './facts.ts';
-import { Filter, type Matches } from './filter.ts';
+import { HintFilter, isInQueue, RowFilter } from './filter.ts';
 import { actionItem, gapItem, hintItem, rowItem } from './items.ts';
 import { freeze, type Lists, type Sequence } from './lists.ts';
-import { isRelated, positionOfRelative, resolveSelection } from './selection.ts';
+import { isRelated, positionOfRelative, resolveSelection, type Selection } from './selection.ts';
 import { sliceWithGaps } from './slice.ts';
+import { byUrgency, canBeActedOn, type FlagOf, flagsBy, needingAttention } from './urgency.ts';
 
-/** One window's view of one ledger. It keeps the paused lists and the filter's work between frames. */
+const SHOWN_FOR_ATTENTION = 50;
+
+/** Calls `work` again only when one of `inputs` has changed. */
+function lastResult<Result>() {
+  let last: { inputs: unknown[]; result: Result } | undefined;
+  return (inputs: unknown[], work: () => Result) => {
+    if (!last || last.inputs.some((input, index) => input !== inputs[index])) last = { inputs, result: work() };
+    return last.result;
+  };
+}
+
+/** One window's view of one ledger. Between frames it keeps its passes over the rows, so that hints cost them nothing. */
 export class Projection {
   readonly #live: Lists;
   readonly #diagnosis: Diagnosis;
   #view: View;
-  #frozen: Lists | null = null;
-  #filter: Filter | null = null;
+  #paused: { lists: Lists; flagOf: FlagOf } | null = null;
   #revealed: View['selected'] = null;
+  readonly #filters = lastResult<{ hints: HintFilter; rows: RowFilter }>();
+  readonly #attention = lastResult<RowEntry[]>();
+  readonly #actions = lastResult<RowEntry[]>();
+  readonly #actionCount = lastResult<number>();
 
   constructor(live: Lists, view: View, diagnosis: Diagnosis) {
     this.#live = live;
@@ -26,53 +40,102 @@ export class Projection {
     this.setView(view);
   }
 
-  setView(view: View): void {
-    this.#view = view;
-    this.#frozen = view.paused ? (this.#frozen ?? freeze(this.#live)) : null;
+  /** Of the whole ledger, whatever the view. */
+  get actionCount(): number {
+    const { rows } = this.#live;
+    return this.#actionCount([rows.revision], () => rows.list.filter(canBeActedOn).length);
   }
 
-  project(sql: FactSql): Pick<Frame, Column | 'details' | 'revision'> {
-    const { ranges, selected, revision } = this.#view;
-    const lists = this.#frozen ?? this.#live;
-    const matches = this.#matches(lists);
+  setView(view: View): void {
+    this.#view = view;
+    this.#paused = view.paused ? (this.#paused ?? this.#pause()) : null;
+  }
+
+  project(sql: FactSql): Pick<Frame, Column | 'attention' | 'details' | 'revision'> {
+    const { ranges, selected, revision, queue, allActions } = this.#view;
+    const { findings, waits } = this.#diagnosis;
+    const { lists, flagOf } = this.#paused ?? { lists: this.#live, flagOf: flagsBy(this.#diagnosis) };
+    const text = this.#view.filter.trim();
+    const filters = this.#filters([lists, text, queue], () => ({
+      hints: new HintFilter(lists, text, queue),
+      rows: new RowFilter(lists, text, queue, findings),
+    }));
+    const matches = filters.rows.matches();
     const selection = resolveSelection(lists, selected);
-    const fresh =
-      selected?.order !== this.#revealed?.order ||
-      selected?.column !== this.#revealed?.column ||
-      selected?.reveal !== this.#revealed?.reveal;
-    const reveals = (column: Column) => fresh && (column !== selected?.column || selected.reveal !== undefined);
-    this.#revealed = selected;
-    const slice = <Entry extends HintEntry | RowEntry, Item>(
-      column: Column,
+    const reveals = this.#reveals();
+
+    // A job that needs attention passes the text filter, as a gap does.
+    const attention = this.#attention([lists, lists.rows.revision, findings.revision, waits.revision, queue], () =>
+      needingAttention(lists.rows.list, flagOf).filter((row) => isInQueue(row, queue)),
+    );
+    const isSelected = (row: RowEntry) => row === selection?.entry || isRelated(selection, 'actions', row);
+    const actions = this.#actions([attention, filters, allActions, selection?.entry], () =>
+      byUrgency(
+        matches.actions.filter((row) => allActions || canBeActedOn(row) || isSelected(row)),
+        attention,
+      ),
+    );
+
+    const stream = <Entry extends HintEntry | RowEntry, Item>(
+      column: 'hints' | 'rows',
       entries: Sequence<Entry>,
-      dropped: number,
-      item: (entry: Entry, related: boolean, findings: FindingsLog) => Item,
+      item: (entry: Entry, related: boolean) => Item,
     ): Slice<Item> => ({
       // Gap markers pass every filter: without them a list would look unbroken.
       ...sliceWithGaps<Entry, Item | GapItem>(entries, lists.gaps, ranges[column], {
-        entry: (entry) => item(entry, isRelated(selection, column, entry), this.#diagnosis.findings),
+        entry: (entry) => item(entry, isRelated(selection, column, entry)),
         gap: (gap) => gapItem(gap, isRelated(selection, column, gap)),
       }),
-      dropped,
+      dropped: lists[column].dropped,
       reveal: selection && reveals(column) ? positionOfRelative(selection, column, entries, lists.gaps) : undefined,
     });
+    const showRow = (row: RowEntry, related = false) => rowItem(row, related, flagOf(row), waits.waitOf(row.id));
+    const selectedAction = reveals('actions') ? actions.findIndex(isSelected) : -1;
     return {
       revision,
-      hints: slice('hints', matches.hints, lists.hints.dropped, hintItem),
-      rows: slice('rows', matches.rows, lists.rows.dropped, rowItem),
-      actions: slice('actions', matches.actions, lists.rows.dropped, actionItem),
-      details: selection && detailsOf(selection, lists, sql, this.#diagnosis),
+      hints: stream('hints', filters.hints.matches(), hintItem),
+      rows: stream('rows', matches.rows, showRow),
+      attention: { count: attention.length, items: attention.slice(0, SHOWN_FOR_ATTENTION).map((row) => showRow(row)) },
+      actions: {
+        ...sliceOfActions(actions, lists, ranges.actions, selection, flagOf),
+        reveal: selection && selectedAction >= 0 ? selectedAction : undefined,
+      },
+      details: selection && detailsOf(selection, lists, sql, this.#diagnosis, flagOf),
     };
   }
 
-  #matches(lists: Lists): Matches {
-    const text = this.#view.filter.trim();
-    if (!text) {
-      this.#filter = null;
-      return { hints: lists.hints, rows: lists.rows.list, actions: lists.rows.list };
-    }
-    if (this.#filter?.text !== text || this.#filter.lists !== lists)
-      this.#filter = new Filter(lists, text, this.#diagnosis.findings);
-    return this.#filter.matches();
+  #pause() {
+    const flagOf = flagsBy(this.#diagnosis);
+    const flags = new Map(this.#live.rows.list.map((row) => [row.id, flagOf(row)]));
+    return { lists: freeze(this.#live), flagOf: ({ id }: RowEntry) => flags.get(id) ?? null };
   }
+
+  /** A new selection scrolls the other columns, once, and its own if it was made from outside. */
+  #reveals(): (column: Column) => boolean {
+    const { selected } = this.#view;
+    const fresh = JSON.stringify(selected) !== JSON.stringify(this.#revealed);
+    this.#revealed = selected;
+    return (column) => fresh && (column !== selected?.column || selected.reveal !== undefined);
+  }
+}
+
+/** This list is about the present, so it ends with Doorbell's last gap only while that bears on it. */
+function sliceOfActions(
+  rows: RowEntry[],
+  { gaps }: Lists,
+  { from, count }: View['ranges']['actions'],
+  selection: Selection | null,
+  flagOf: FlagOf,
+): Slice<ActionItem> {
+  const gap = gaps.at(-1);
+  const bearing = gap && (gap.to === null || rows.some(({ verdict }) => verdict?.wake === 'in-gap')) ? [gap] : [];
+  const length = rows.length + bearing.length;
+  const start = from !== 'edge' && 'index' in from && from.index < length ? from.index : 0;
+  const items = [
+    ...rows
+      .slice(start, start + count)
+      .map((row) => actionItem(row, isRelated(selection, 'actions', row), flagOf(row))),
+    ...bearing.map((each) => gapItem(each, isRelated(selection, 'actions', each))),
+  ];
+  return { length, matching: rows.length, start, items: items.slice(0, count), dropped: 0 };
 }

@@ -2,14 +2,16 @@
 import { join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
-import { test } from 'vitest';
-import { ringingQueue, startWorker } from '../support/fixture.ts';
+import { onTestFinished, test } from 'vitest';
+import { startBusyQueues } from '../support/busy-queues.ts';
+import { createDatabase } from '../support/database.ts';
+import { ringingQueue } from '../support/fixture.ts';
 import { relayTo } from '../support/relay.ts';
 import { expect, serveWindow, windowOpener } from '../support/window.ts';
 
 const { open, watch } = windowOpener();
 
-const SMALL = { width: 1024, height: 700 };
+const SMALL = { width: 1366, height: 768 };
 const LARGE = { width: 1920, height: 1080 };
 const { DOORBELL_SCREENSHOTS } = process.env;
 const PATIENCE = { timeout: 300_000 };
@@ -19,9 +21,9 @@ async function violations(page: Page) {
     .options({ resultTypes: ['violations'] })
     .setLegacyMode()
     .analyze();
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+  );
 }
 
 /** Audits the screen on show in both themes. `expectClean` then fails with all that was found. */
@@ -152,37 +154,35 @@ test('a session that is empty, and then failing', PATIENCE, async () => {
   expectClean();
 });
 
-test('a busy session with a missed wake', PATIENCE, async () => {
-  const queue = await ringingQueue();
-  const worker = await startWorker(queue, { name: 'mailer', rescans: false });
-  const { page, tab, button, banner, panel, hints, rows } = await watch(queue.url, 'opaque');
+test('busy queues, of which one is stuck', PATIENCE, async () => {
+  const queue = await createDatabase();
+  const queues = await startBusyQueues(queue.target);
+  onTestFinished(queues.stop);
+  const { page, tab, button, banner, panel, phase, hints, attention } = await open(
+    (await serveWindow([queue.url])).url,
+  );
   const { audit, auditDialog, expectClean } = auditor(page);
-  await queue.sql(`INSERT INTO jobs (state, run_at) VALUES ('failed', now()), ('ready', now() + '2 days')`);
-  for (let job = 0; job < 20; job++) await queue.enqueue();
-  await expect.poll(() => worker.done.length).toBe(20);
-  await worker.idle();
-  await tab('Workers').click();
-  await expect(panel.getByRole('table', { name: 'Workers' })).toContainText('mailer');
-  await worker.cut();
-  await expect(panel).toContainText('disconnected');
-  await queue.enqueue(3);
-  await audit('workers');
-  await worker.restore();
-  await expect(banner).toContainText('reconnecting');
+  await expect(phase).toHaveText('listening');
+  await queues.strandEmails(5);
+  await expect(attention.first()).toContainText('worker gap');
+  await audit('stuck');
+  for (const name of ['Timeline', 'Workers']) {
+    await tab(name).click();
+    await audit(name.toLowerCase());
+  }
 
-  await hints.entries.last().click();
+  await hints.list.press('Enter');
   await audit('hint');
-  await rows.entries.last().click();
-  await expect(panel.getByRole('figure')).toBeVisible();
-  await audit('row');
-  await panel.getByRole('button', { name: 'Why?' }).click();
+  await attention.first().click();
   await expect(panel.getByRole('list', { name: 'Gates' })).toBeVisible();
   await audit('why');
+  await panel.getByRole('button', { name: 'Why?' }).click();
+  await audit('row');
   await banner.getByRole('button', { name: 'Why?' }).click();
   await button('Run doctor').click();
   await expect(panel.getByText(/^\d+ passed$/)).toBeVisible();
   await audit('findings');
-  for (const edge of await page.getByRole('separator', { name: 'rows' }).all()) await edge.press('End');
+  await button('Fold the panel').click();
   await tab('Jobs').click();
   await expect(page.getByRole('grid').getByRole('row').nth(1)).toBeVisible();
   await audit('browse');
@@ -192,9 +192,15 @@ test('a busy session with a missed wake', PATIENCE, async () => {
   await button('Report…').click();
   await auditDialog('report');
   await button('Record…').click();
-  await auditDialog('record');
+  await expect(page.getByRole('dialog')).toBeVisible();
+  await audit('record');
+  await button('Start recording').click();
+  await expect(page.getByRole('region', { name: 'Recorder' })).toBeVisible();
+  await button('Close session').click();
+  await auditDialog('close');
+  await tab('Ledger').click();
 
-  for (const name of 'abcdefgh') await (await queue.connect({ application_name: name })).query('LISTEN bell');
+  for (const name of 'abcdefgh') await (await queue.connect({ application_name: name })).query('LISTEN jobs');
   await tab('Timeline').click();
   await button('Show more').click();
   await expect(button('Show fewer')).toBeVisible();

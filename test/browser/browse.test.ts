@@ -109,7 +109,7 @@ test('pages hold still while the table changes, and the keyboard reaches everyth
   await press('ArrowRight');
   await expect(job.getByRole('figure')).toContainText('"big": 9007199254740993');
   await press('Escape', 'ArrowDown', 'w');
-  await expect(job.getByRole('list', { name: 'Gates' })).toBeVisible();
+  await expect(job.getByRole('status', { name: 'Next action' })).toContainText('none');
   await press('ArrowRight');
   await expect(job).toContainText('donewas ready when the list was read');
   await press('Escape');

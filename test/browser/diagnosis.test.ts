@@ -24,8 +24,8 @@ async function afterGap({ rescans, jobs, timezoneId = undefined }) {
 test('stranded jobs show in the banner, on their rows and in Findings, and stay on record', async () => {
   const { page, banner, rows, panel, button, tab, queue } = await afterGap({ rescans: false, jobs: 120 });
   await expect(banner).toContainText('120 jobs were committed while worker "mailer" was reconnecting');
-  await expect(rows.entries.last()).toContainText('missed-in-worker-gap');
-  await expect(button('120 flagged')).toBeVisible();
+  await expect(rows.entries.last()).toContainText('worker gap');
+  await expect(rows.region).toContainText('Needs attention · 120');
 
   await banner.getByRole('button', { name: 'Why?' }).click();
   const finding = panel.getByRole('article', { name: 'missed-in-worker-gap' });
@@ -37,14 +37,14 @@ test('stranded jobs show in the banner, on their rows and in Findings, and stay 
   await button('Show job 2').click();
   await expect(rows.selected).toHaveText(/^2ready/);
   await expect(rows.selected).toBeInViewport();
-  const story = panel.getByRole('region', { name: 'Story' });
-  await expect(story).toContainText(/by the table.*by Doorbell.*listeningnone seen.*Picked upnot yet/);
+  const life = panel.getByRole('region', { name: 'The job’s life' });
+  await expect(life).toContainText(/^Jobwaiting.*mailer.*away.*Created[\d:.]+$/);
 
   const place = await rows.region.boundingBox();
   await queue.enqueue();
-  await expect(story).toContainText(/Picked up[\d:.]+by the table, after.*Finished[\d:.]+by the table/);
+  await expect(life).toContainText(/Picked up[\d:.]+Finished[\d:.]+$/);
   await expect(banner).toContainText('Earlier');
-  await expect(button(/flagged/)).toHaveCount(0);
+  await expect(rows.region).not.toContainText('Needs attention');
   expect(await rows.region.boundingBox()).toEqual(place);
   await expect(rows.count).toHaveText('121');
   await page.getByRole('searchbox', { name: 'Filter' }).fill('worker gap');
@@ -72,6 +72,7 @@ test('the times inside evidence, reasons and gates follow the zone switch', asyn
   await expect.poll(minuteOfDay).toBe((local + 1440 - 330) % 1440);
 
   await queue.sql(`INSERT INTO jobs (run_at) VALUES ('2099-12-31 20:00Z')`);
+  await page.getByLabel('Show all actions').check();
   await expect(actions.entries.last()).toContainText('not due until 2099-12-31 20:00:00.000');
   await button('UTC').click();
   await actions.entries.last().click();
@@ -98,7 +99,7 @@ test('a worker that rescans draws no finding, and doctor folds what passed', asy
 
   await queue.enqueue();
   await rows.entries.nth(1).click();
-  await expect(panel).toContainText('Workers listeningmailer');
+  await expect(panel.getByRole('region', { name: 'The job’s life' })).toContainText('mailer');
 });
 
 test('a connection is marked as a worker, shown stuck, and unmarked', async () => {
@@ -137,15 +138,16 @@ test('Why? gives the gates of a row, and answers for any id', async () => {
   await rows.entries.click();
   await button('Why?').click();
   const why = panel.getByRole('region', { name: 'Why' });
-  await expect(why).toContainText(/^wait/);
+  const next = why.getByRole('status', { name: 'Next action' });
+  await expect(next).toContainText(/^wait/);
   await expect(why.getByRole('listitem').filter({ hasText: /^fail/ })).toHaveText([/due/]);
 
   const ask = page.getByRole('textbox', { name: 'Explain a job by its id' });
   await ask.fill('999');
   await ask.press('Enter');
   await expect(panel).toContainText('not in the ledger');
-  await expect(why).toContainText(/^none/);
+  await expect(next).toContainText(/^none/);
   await ask.fill(' 1 ');
   await ask.press('Enter');
-  await expect(why).toContainText(/^wait/);
+  await expect(next).toContainText(/^wait/);
 });

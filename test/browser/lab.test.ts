@@ -21,7 +21,7 @@ test('the guided path shows a missed wake, and then its fix', async () => {
   await expect(banner).toContainText(/1 job was committed .* "lab-worker"/);
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);
   await expect(page.getByRole('status', { name: 'Worker' })).toContainText('listening');
-  await expect(rows.entries.last()).toHaveText(/^\d+ready.*missed-in-worker-gapnamed$/);
+  await expect(rows.entries.last()).toHaveText(/^\d+ready.*worker gapnamed$/);
 
   await page.reload();
   await expect(guide).toContainText('A missed wake');

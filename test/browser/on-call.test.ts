@@ -59,7 +59,7 @@ test('by keyboard alone: from an empty screen to a saved connection, a missed wa
   await activate(button('Show job 1'));
   await expect(rows.selected).toHaveText(/^1ready/);
   await expect(panel).toBeFocused();
-  await expect(panel).toContainText(/was reconnecting.*Workers listeningnone seen/);
+  await expect(panel).toContainText(/mailer.*away.*was reconnecting/);
 
   await activate(page.getByRole('switch', { name: 'Arm writes' }), 'Shift+Tab');
   await expect(page.getByRole('switch', { name: 'Arm writes' })).toBeChecked();

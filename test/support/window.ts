@@ -67,6 +67,7 @@ function partsOf(page: Page) {
     hints: column('Hints received'),
     rows: column('Rows found'),
     actions: column('Permitted next actions'),
+    attention: page.getByRole('region', { name: 'Needs attention' }).getByRole('button'),
     status: page.getByRole('region', { name: 'Status' }),
     phase: page.getByRole('status', { name: 'Listener' }),
     banner: page.getByRole('region', { name: 'Most important finding' }),

@@ -1,31 +1,35 @@
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { quoteName } from '../../../shared/quote.ts';
 import { findingsView } from '../../../shared/view/findings.ts';
+import { queuesView } from '../../../shared/view/queues.ts';
 import { workersView } from '../../../shared/view/workers.ts';
 import { currentLife } from '../../../shared/workers/worker.ts';
 import type { FrameSource } from './frame-source.ts';
 
-/** Findings and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
+/** Findings, queues and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
 export class DiagnosisUpdates {
   readonly #session: FrameSource['session'];
   #findingsRevision: number | null = null;
+  #waitsRevision: number | null = null;
   #workersState: unknown[] = [];
 
   constructor(session: FrameSource['session']) {
     this.#session = session;
   }
 
-  take(): Pick<Frame, 'findings' | 'workers'> {
-    const { diagnosis, ledger, info } = this.#session;
+  take(): Pick<Frame, 'findings' | 'queues' | 'workers'> {
+    const { diagnosis, info } = this.#session;
     const { findings, workers } = diagnosis;
     // The tap sees listeners come and go between samples.
     const lives = workers.workers.map(currentLife).map((life) => life.goneAt ?? life);
     const workersState = [workers.sampledAt, workers.failure, workers.marks, ...lives];
-    const updates: Pick<Frame, 'findings' | 'workers'> = {};
-    if (findings.revision !== this.#findingsRevision) updates.findings = findingsView(findings, ledger.rows);
+    const updates: Pick<Frame, 'findings' | 'queues' | 'workers'> = {};
+    if (findings.revision !== this.#findingsRevision) updates.findings = findingsView(findings);
     if (workersState.some((part, index) => part !== this.#workersState[index])) {
       updates.workers = workersView(diagnosis, `GRANT pg_read_all_stats TO ${quoteName(info.role)};`);
     }
+    if (diagnosis.waits.revision !== this.#waitsRevision) updates.queues = queuesView(diagnosis);
+    this.#waitsRevision = diagnosis.waits.revision;
     this.#findingsRevision = findings.revision;
     this.#workersState = workersState;
     return updates;

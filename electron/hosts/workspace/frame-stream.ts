@@ -1,6 +1,5 @@
 import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { cautionsOf, tableLabel } from '../../../shared/profiles/profile.ts';
-import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
 import { DiagnosisUpdates } from './diagnosis-updates.ts';
@@ -12,7 +11,6 @@ export class FrameStream {
   readonly #sessionId: string;
   readonly #source: FrameSource;
   readonly #projection: Projection;
-  readonly #actions: ActionCount;
   readonly #diagnosis: DiagnosisUpdates;
   readonly #timeline: Timeline;
   readonly #pacer: Pacer;
@@ -24,13 +22,11 @@ export class FrameStream {
     this.#source = source;
     this.#projection = new Projection(session.ledger, view, session.diagnosis);
     this.#diagnosis = new DiagnosisUpdates(session);
-    this.#timeline = new Timeline(session, view.timeline);
+    this.#timeline = new Timeline(session, view.timeline, view.queue);
     this.#pacer = new Pacer((number) => send(this.#frame(number)));
-    this.#actions = new ActionCount(session.ledger.rows);
     this.#unsubscribe = source.watch(
       (changes, at) => {
         this.#timeline.note(changes, at);
-        this.#actions.note(changes);
         this.#pacer.changed();
       },
       () => this.#pacer.changed(),
@@ -41,6 +37,7 @@ export class FrameStream {
   setView(view: View): void {
     this.#projection.setView(view);
     this.#timeline.view = view.timeline;
+    this.#timeline.queue = view.queue;
     this.#pacer.changed();
   }
 
@@ -55,7 +52,7 @@ export class FrameStream {
 
   #frame(number: number): Frame {
     const { session } = this.#source;
-    const { profile, listener, inspection, totals } = session.ledger;
+    const { profile, listener, inspection, totals, payloadsMatchKeys } = session.ledger;
     return {
       sessionId: this.#sessionId,
       number,
@@ -63,6 +60,7 @@ export class FrameStream {
       table: profile && tableLabel(profile),
       profile: profile && { name: this.#source.nameOf(profile), cautions: cautionsOf(profile) },
       payload: profile?.payload ?? 'opaque',
+      payloadsMatchKeys,
       listener,
       inspection: inspection?.disposition
         ? {
@@ -72,7 +70,7 @@ export class FrameStream {
             reason: inspection.reason,
           }
         : null,
-      totals: { ...totals, actions: this.#actions.value },
+      totals: { ...totals, actions: this.#projection.actionCount },
       timeline: this.#timeline.project(),
       ...this.#diagnosis.take(),
       ...this.#source.take(),

@@ -1,6 +1,7 @@
 import type { Input } from '../../../shared/contract/requests.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { checkItem } from '../../../shared/view/findings.ts';
+import { jobLife } from '../../../shared/view/job-life.ts';
 import { markText } from '../../../shared/workers/marks.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
 import type { Workspace } from './workspace.ts';
@@ -23,8 +24,10 @@ export function sessionHandlers(workspace: Workspace) {
     },
     'job.read': ({ sessionId, id }: Input<'job.read'>) => sessionOf(sessionId).readJob(id),
     'job.why': async ({ sessionId, id }: Input<'job.why'>) => {
-      const why = await explainJob(sessionOf(sessionId), id);
-      return { ...why, findings: why.findings.map(checkItem) };
+      const session = sessionOf(sessionId);
+      const why = await explainJob(session, id);
+      const life = why.times && jobLife(why.times, why.wait, session.diagnosis);
+      return { ...why, life, findings: why.findings.map(checkItem) };
     },
     'job.locate': ({ sessionId, id }: Input<'job.locate'>) => {
       const { profile, rows } = (workspace.replay(sessionId)?.casebook ?? sessionOf(sessionId)).ledger;

@@ -5,14 +5,15 @@ import { useSession, useSessionState } from '../../store/session.ts';
 import { GapSpan, Time } from '../../store/time.tsx';
 import { CopyButton } from '../../ui/Copy.tsx';
 import { Empty } from '../../ui/Empty.tsx';
+import { FlagView } from '../../ui/FlagView.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
-import { FlagSummary, RowFlag } from '../findings/Flags.tsx';
+import { Cause } from './Cause.tsx';
 import { Facts } from './Facts.tsx';
 import { JobView } from './JobView.tsx';
+import { LifePicture } from './LifePicture.tsx';
 import { Notification } from './Notification.tsx';
-import { Story } from './Story.tsx';
 import { ValueView } from './ValueView.tsx';
 import { WhyView } from './WhyView.tsx';
 
@@ -24,7 +25,7 @@ function UnlistedJob({ id }: { id: string }) {
           <h3 className="clip">
             Job <code>{oneLine(id)}</code>
           </h3>
-          <span className="muted">not in the ledger, so looked up in the table</span>
+          <span className="muted">not in the ledger on show, so looked up in the table</span>
         </div>
         <div className="scroll" {...SCROLLABLE}>
           <WhyView id={id} />
@@ -92,11 +93,12 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
         ) : (
           <div className="line">
             <h3 className="clip">
-              Row <code>{oneLine(subject.id)}</code>
+              Job <code>{oneLine(subject.id)}</code>
             </h3>
             <CopyButton what="the id" text={subject.id} />
+            {subject.life.times.queue !== null && <code className="clip">{oneLine(subject.life.times.queue)}</code>}
             <Word word={subject.state} />
-            <RowFlag findings={subject.findings} />
+            <FlagView flag={subject.flag} />
             <span className="muted clip">
               {subject.status !== null && (
                 <>
@@ -105,29 +107,30 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
               )}
               found by {subject.foundBy} at <Time at={subject.foundAt} />
             </span>
-            {!replay && (
-              <button
-                type="button"
-                className={explaining ? 'primary push' : 'push'}
-                aria-pressed={explaining}
-                onClick={() => store.setState({ explaining: !explaining })}
-              >
-                Why?
-              </button>
-            )}
+            <button
+              type="button"
+              className={explaining ? 'primary push' : 'push'}
+              aria-pressed={explaining}
+              onClick={() => store.setState({ explaining: !explaining })}
+            >
+              Why?
+            </button>
           </div>
         )}
         <div className="scroll" {...SCROLLABLE}>
-          {subject.kind === 'row' && !explaining && <FlagSummary findings={subject.findings} />}
-          {subject.kind === 'row' && <Story steps={subject.story} />}
-          {subject.kind === 'row' && explaining ? (
+          {subject.kind === 'row' && explaining && !replay ? (
             <WhyView
               key={subject.id}
               id={subject.id}
-              version={JSON.stringify([subject.version, subject.state, subject.findings])}
+              version={JSON.stringify([subject.version, subject.state, subject.flag])}
+              watched={subject.life}
             />
           ) : (
-            <Facts facts={facts} />
+            <>
+              {subject.kind === 'row' && <LifePicture life={subject.life} />}
+              {subject.kind === 'row' && <Cause wait={subject.life.wait} brief={!explaining} />}
+              <Facts facts={facts} />
+            </>
           )}
         </div>
       </div>

@@ -1,53 +1,63 @@
 import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
+import type { JobLife } from '../../../shared/contract/diagnosis.ts';
 import { describeWhy } from '../../../shared/why/judge.ts';
-import { PLAIN_WORDING } from '../../../shared/wording.ts';
-import { useZonedText } from '../../store/time.tsx';
+import { useWording, useZonedText } from '../../store/time.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Word } from '../../ui/Word.tsx';
 import { CheckView } from '../findings/CheckView.tsx';
+import { Cause } from './Cause.tsx';
+import { LifePicture } from './LifePicture.tsx';
 import { useJobRequest } from './use-job-request.ts';
 
 const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
 
-export function WhyView({ id, version }: { id: string; version?: string }) {
+/** `watched` is what the ledger knows of the job. It is there at once and keeps up, so it goes before the lookup's. */
+export function WhyView({ id, version, watched }: { id: string; version?: string; watched?: JobLife }) {
   const zoned = useZonedText();
+  const wording = useWording();
   const [asked, setAsked] = useState(0);
   const reply = useJobRequest('job.why', id, `${version} ${asked}`);
-  if (!reply) return <p className="why muted">Checking the gates…</p>;
+  const why = reply?.ok ? reply.value : null;
+  const life = watched?.wait ? watched : (why?.life ?? watched);
   const again = <IconButton icon={RefreshCw} label="Ask again" onClick={() => setAsked(asked + 1)} />;
-  if (!reply.ok) {
-    return (
-      <Notice>
-        {reply.error} {again}
-      </Notice>
-    );
-  }
-  const { next, gates, findings } = reply.value;
-  const reason = describeWhy(reply.value, PLAIN_WORDING).summary;
+  // Gates are what a claim must pass, which no longer concerns a job that was claimed.
+  const awaitsClaim = why?.state === 'ready' || why?.state === 'scheduled' || why?.state === 'unknown';
   return (
     <section aria-label="Why">
-      <div className="why">
-        <div className="line">
-          <Word word={next} />
-          <p>{zoned(reason)}</p>
-          <span className="push" />
-          {again}
+      {life && <LifePicture life={life} />}
+      {life && <Cause wait={life.wait} />}
+      {!reply && <p className="why muted">Reading the job…</p>}
+      {reply && !reply.ok && (
+        <Notice>
+          {reply.error} {again}
+        </Notice>
+      )}
+      {why && (
+        <div className="why">
+          <div className="line" role="status" aria-label="Next action">
+            <Word word={why.next} />
+            <p>{zoned(why.wait ? `It ${why.standing}.` : describeWhy(why, wording).summary)}</p>
+            <span className="push" />
+            {again}
+          </div>
+          {awaitsClaim && (
+            <ul aria-label="Gates">
+              {why.gates
+                .toSorted((a, b) => GATE_ORDER[a.status] - GATE_ORDER[b.status])
+                .map(({ name, status, detail }) => (
+                  <li key={name} className="fact gate" aria-label={name}>
+                    <Word word={status} />
+                    <span>{name}</span>
+                    <p className="muted">{zoned(detail)}</p>
+                  </li>
+                ))}
+            </ul>
+          )}
         </div>
-        <ul aria-label="Gates">
-          {gates
-            .toSorted((a, b) => GATE_ORDER[a.status] - GATE_ORDER[b.status])
-            .map(({ name, status, detail }) => (
-              <li key={name} className="fact gate" aria-label={name}>
-                <Word word={status} />
-                <span>{name}</span>
-                <p className="muted">{zoned(detail)}</p>
-              </li>
-            ))}
-        </ul>
-      </div>
-      {findings.map((check) => (
+      )}
+      {why?.findings.map((check) => (
         <CheckView key={check.code} check={check} />
       ))}
     </section>

@@ -107,7 +107,7 @@ function NoMatch({ filter, inTable }: { filter: string; inTable: boolean }) {
 }
 
 export function EmptyColumn({ column, frame }: { column: Column; frame: Frame }) {
-  const { filter, paused } = useSessionState((state) => state.view);
+  const { filter, paused, queue } = useSessionState((state) => state.view);
   if (column !== 'hints' && !frame.table) {
     return (
       <Empty icon={Table2} title="No table is chosen">
@@ -124,12 +124,15 @@ export function EmptyColumn({ column, frame }: { column: Column; frame: Frame })
         Resume to see what has come since.
       </Empty>
     );
+  if (queue !== undefined && column !== 'actions')
+    return <Empty icon={Inbox} title={`No ${column} of this queue so far`} />;
   if (frame.replay && column !== 'actions') return <Empty icon={Inbox} title={`No ${column} in this recording`} />;
   if (column === 'hints') return <NoHints {...frame} />;
   if (column === 'rows') return <NoRows {...frame} />;
   return (
-    <Empty icon={Hand} title="Nothing to decide">
-      An action follows from a row, never from a hint alone.
+    <Empty icon={Hand} title="Nothing to do now">
+      A job shows here while it can be claimed, released or inspected. An action follows from a row, never from a hint
+      alone.
     </Empty>
   );
 }

@@ -1,10 +1,11 @@
 import { Unplug } from 'lucide-react';
 import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { useSessionState } from '../../store/session.ts';
 import { Age, GapSpan, Time, useZonedText } from '../../store/time.tsx';
+import { FlagView } from '../../ui/FlagView.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
-import { RowFlag } from '../findings/Flags.tsx';
 
 export type Item = HintItem | RowItem | ActionItem | GapItem;
 
@@ -16,8 +17,18 @@ function Id({ id }: { id: string }) {
   );
 }
 
-function Waiting({ waiting }: Pick<RowItem, 'waiting'>) {
+function Waiting({ waiting, waited }: RowItem) {
   const pausedAt = useSessionState((state) => state.pausedAt);
+  if (waited) {
+    return (
+      <span
+        className="age muted"
+        title={waited.exact ? 'From ready to pickup' : 'Its wait as Doorbell saw it, since the table lacks a time'}
+      >
+        {waited.exact ? 'waited' : '≈'} {formatDuration(waited.ms)}
+      </span>
+    );
+  }
   if (!waiting) return <span className="age" />;
   return (
     <span className="age" title={waiting.atLeast ? 'Has waited at least this long' : 'Has waited this long'}>
@@ -78,13 +89,16 @@ export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
       return (
         <>
           <Id id={item.id} />
+          <code className="queue clip" title={item.queue ?? undefined}>
+            {oneLine(item.queue ?? '')}
+          </code>
           <span className="state">
             <Word word={item.state} reason={item.status && `The table says: ${item.status}`} />
           </span>
-          <Waiting waiting={item.waiting} />
+          <Waiting {...item} />
           <code className="preview clip muted">{oneLine(item.preview ?? '')}</code>
           {item.gate && <Word word="gated" reason={`Held back: ${item.gate.reason}.`} />}
-          <RowFlag findings={item.findings} />
+          <FlagView flag={item.flag} />
           {item.verdict && <Word word={item.verdict.wake} reason={`${item.verdict.reason} (${item.verdict.basis})`} />}
           {item.awaitingVerdict && (
             <span className="muted" title="Its hint may still be on the way.">

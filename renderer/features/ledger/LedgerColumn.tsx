@@ -2,11 +2,12 @@ import { ArrowDown } from 'lucide-react';
 import { type CSSProperties, useState } from 'react';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
+import { request } from '../../transport/client.ts';
 import { focusColumn, listId } from '../../ui/focus.ts';
 import { formatCount } from '../../ui/format.ts';
 import { useShortcut } from '../../ui/use-shortcut.ts';
-import { FlaggedRows } from '../findings/Flags.tsx';
 import { ActionBar } from '../stepper/ActionBar.tsx';
+import { Attention } from './Attention.tsx';
 import { EmptyColumn } from './EmptyColumn.tsx';
 import { Entry, type Item } from './Entry.tsx';
 import { indexOf } from './positions.ts';
@@ -19,7 +20,7 @@ const GAPS_ABOVE_EMPTY_STATE = 1;
 const HEADINGS = {
   hints: { name: 'Hints received', counts: 'Notifications that Doorbell heard. A hint proves no job.' },
   rows: { name: 'Rows found', counts: 'Jobs that Doorbell read from the table.' },
-  actions: { name: 'Permitted next actions', counts: 'Rows whose next action is anything but none.' },
+  actions: { name: 'Permitted next actions', counts: 'Jobs that can be claimed, released or inspected now.' },
 };
 
 /** Mounted when the column stops following, so it counts from that moment. */
@@ -35,9 +36,25 @@ function ReturnToEdge({ arrived, below, onClick }: { arrived: number; below: num
   );
 }
 
+function AllActions() {
+  const { changeView } = useSession();
+  const all = useSessionState(({ view }) => view.allActions ?? false);
+  return (
+    <label className="line muted push" title="Also list the jobs whose action is wait or none">
+      <input
+        type="checkbox"
+        aria-label="Show all actions"
+        checked={all}
+        onChange={() => changeView({ allActions: !all })}
+      />
+      all
+    </label>
+  );
+}
+
 export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }) {
   const session = useSession();
-  const filtered = useSessionState(({ view }) => view.filter.trim() !== '');
+  const filtered = useSessionState(({ view }) => view.filter.trim() !== '' || view.queue !== undefined);
   const viewport = useViewport(column, frame);
   const { selected, select, onKeyDown } = useSelection(column, frame, viewport);
   useShortcut(String(COLUMNS.indexOf(column) + 1), () => focusColumn(column));
@@ -47,21 +64,20 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   const disposition = frame.inspection?.disposition;
   const stale = column === 'rows' && slice.matching > 0 && (disposition === 'failed' || disposition === 'denied');
   const items: Item[] = slice.items;
-  const idWidth = Math.max(3, ...items.map((item) => ('id' in item ? item.id.length : 0)));
-  const layout = {
-    height: slice.length * ROW_HEIGHT,
-    paddingTop: slice.start * ROW_HEIGHT,
-    '--id-width': `${idWidth}ch`,
+  const shown = column === 'rows' ? [...items, ...frame.attention.items] : items;
+  const widest = (width: (item: Item) => number) => `${Math.max(0, ...shown.map(width))}ch`;
+  const widths = {
+    '--id-width': widest((item) => ('id' in item ? Math.max(3, item.id.length) : 0)),
+    '--queue-width': widest((item) => (item.kind === 'row' ? (item.queue?.length ?? 0) : 0)),
   };
 
   return (
-    <section className="column" aria-label={name} data-stale={stale}>
+    <section className="column" aria-label={name} data-stale={stale} style={widths as CSSProperties}>
       <header>
         <h2 className="clip">{name}</h2>
         <span className="count" title={counts}>
           {formatCount(frame.totals[column])}
         </span>
-        {column === 'rows' && <FlaggedRows />}
         {filtered && <span className="muted">{formatCount(slice.matching)} matching</span>}
         {stale && <span className="warning clip">as last read</span>}
         {slice.dropped > 0 && (
@@ -72,19 +88,33 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
             older entries dropped
           </span>
         )}
+        {column === 'actions' && frame.table !== null && <AllActions />}
       </header>
+      {column === 'hints' && frame.payloadsMatchKeys && !frame.replay && (
+        <p className="line muted offer">
+          <span className="clip">These payloads look like job ids.</span>
+          <button
+            type="button"
+            className="push"
+            onClick={() => request('session.readPayloadsAsIds', { sessionId: frame.sessionId })}
+          >
+            Read them as ids
+          </button>
+        </p>
+      )}
+      {column === 'rows' && <Attention frame={frame} />}
       <div
         ref={viewport.list}
         id={listId(column)}
         className="list"
         role="listbox"
-        aria-label={`${name}, oldest first`}
+        aria-label={`${name}, ${column === 'actions' ? 'most urgent' : 'oldest'} first`}
         aria-activedescendant={indexOf(slice, selected) === null ? undefined : `${column}-${selected}`}
         tabIndex={0}
         onScroll={viewport.onScroll}
         onKeyDown={onKeyDown}
       >
-        <div style={layout as CSSProperties}>
+        <div style={{ height: slice.length * ROW_HEIGHT, paddingTop: slice.start * ROW_HEIGHT }}>
           {items.map((item, offset) => (
             // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus, and names its active entry.
             <div
@@ -96,7 +126,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
               aria-posinset={slice.start + offset + 1}
               aria-setsize={slice.length}
               data-related={item.related}
-              data-flagged={'findings' in item && item.findings[0]?.active}
+              data-flagged={'flag' in item && item.flag?.open}
               // On press, because a busy list has moved on by the time of the release.
               onMouseDown={() => {
                 select(slice.start + offset);
@@ -110,7 +140,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
       </div>
       {slice.matching === 0 && slice.length <= GAPS_ABOVE_EMPTY_STATE && <EmptyColumn column={column} frame={frame} />}
       {column === 'actions' && !frame.replay && <ActionBar frame={frame} />}
-      {!viewport.following && (
+      {!viewport.following && column !== 'actions' && (
         <ReturnToEdge
           arrived={slice.matching + (filtered ? 0 : slice.dropped)}
           below={viewport.below}

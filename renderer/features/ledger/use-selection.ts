@@ -13,6 +13,8 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
   /** A position that was chosen before its entry had arrived. */
   const awaited = useRef<number | null>(null);
 
+  const atNewest = viewport.following && !viewport.restsAtTop;
+
   function select(wanted: number) {
     if (slice.length === 0) return;
     const index = Math.max(0, Math.min(slice.length - 1, wanted));
@@ -29,7 +31,7 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
   function move(step: number) {
     const from = awaited.current ?? indexOf(slice, selected);
     if (from !== null) select(from + step);
-    else select(viewport.following ? slice.length - 1 : viewport.firstVisible());
+    else select(atNewest ? slice.length - 1 : viewport.firstVisible());
   }
 
   const cross = (step: number) => focusColumn(COLUMNS[COLUMNS.indexOf(column) + step] ?? column);
@@ -47,7 +49,7 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
       if (selected === null) {
         // The filter may have been typed faster than its frame came.
         const { items } = (await session.answer())[column];
-        const entry = viewport.following ? items.findLast(({ kind }) => kind !== 'gap') : undefined;
+        const entry = atNewest ? items.findLast(({ kind }) => kind !== 'gap') : undefined;
         if (entry) await session.reveal(column, entry.order);
         else move(0);
       }

@@ -12,6 +12,8 @@ export function useViewport(column: Column, frame: Frame) {
   const session = useSession();
   const slice = frame[column];
   const following = useSessionState((state) => state.view.ranges[column].from === 'edge');
+  /** The actions are in order of urgency, so that list rests at its top. */
+  const restsAtTop = column === 'actions';
   const list = useRef<HTMLDivElement>(null);
   const [lastVisible, setLastVisible] = useState(0);
   const drawn = useRef(slice);
@@ -33,14 +35,14 @@ export function useViewport(column: Column, frame: Frame) {
   /** Asks for what is on show: by `order` once that is known, because an index moves when older entries are dropped. */
   function hold() {
     const index = Math.max(0, firstVisible() - OVERSCAN);
-    const order = orderAt(slice, index);
+    const order = restsAtTop ? null : orderAt(slice, index);
     session.setRange(column, { from: order === null ? { index } : { order }, count: count() });
     setLastVisible(Math.floor((top() + height()) / ROW_HEIGHT));
   }
 
   function follow() {
     session.setRange(column, { from: 'edge', count: count() });
-    place(bottom(slice.length));
+    place(restsAtTop ? 0 : bottom(slice.length));
   }
 
   /** Leaves a row free below the entry, where the return button floats. */
@@ -53,7 +55,7 @@ export function useViewport(column: Column, frame: Frame) {
     if (Math.abs(top() - placedAt.current) < 1) return;
     placedAt.current = top();
     const reading = session.store.getState().view.selected?.column === column;
-    if (!reading && top() >= bottom(slice.length) - 2) follow();
+    if (!reading && (restsAtTop ? top() < 2 : top() >= bottom(slice.length) - 2)) follow();
     else hold();
   }
 
@@ -62,9 +64,11 @@ export function useViewport(column: Column, frame: Frame) {
     drawn.current = slice;
     if (slice !== before && slice.reveal !== undefined) return reveal(slice.reveal);
     // The scroll event comes a frame late, and a busy list would have snapped back to the edge by then.
-    const scrolledUp = top() < Math.min(placedAt.current, bottom(slice.length)) - 2;
-    if (following && !scrolledUp) return follow();
-    const shift = shiftBetween(before, slice, firstVisible());
+    const scrolledAway = restsAtTop
+      ? top() > placedAt.current + 2
+      : top() < Math.min(placedAt.current, bottom(slice.length)) - 2;
+    if (following && !scrolledAway) return follow();
+    const shift = restsAtTop && top() === 0 ? 0 : shiftBetween(before, slice, firstVisible());
     if (shift !== 0) place(top() + shift * ROW_HEIGHT);
     if (following || frame.revision === session.store.getState().view.revision) hold();
   });
@@ -91,7 +95,7 @@ export function useViewport(column: Column, frame: Frame) {
     return () => observer.disconnect();
   }, []);
 
-  return { list, following, below: slice.length - lastVisible, firstVisible, pageSize, reveal, onScroll };
+  return { list, following, restsAtTop, below: slice.length - lastVisible, firstVisible, pageSize, reveal, onScroll };
 }
 
 export type Viewport = ReturnType<typeof useViewport>;

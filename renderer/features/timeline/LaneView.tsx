@@ -1,6 +1,7 @@
+import { formatDuration } from '../../../shared/wording.ts';
 import type { Lane, Mark } from './lanes.ts';
 import { Shape } from './Shape.tsx';
-import { formatDuration, roundUp } from './scales.ts';
+import { roundUp } from './scales.ts';
 
 const CHARACTER_WIDTH = 6.4;
 const PLOT_MARGIN = 5;

@@ -1,11 +1,11 @@
 import { ArrowLeft, ArrowRight, MoveHorizontal, SkipForward, ZoomIn, ZoomOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TimelineFrame, WaitKind } from '../../../shared/contract/timeline.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { useIsReplay, useSessionState } from '../../store/session.ts';
 import { formatCount } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Shape } from './Shape.tsx';
-import { formatDuration } from './scales.ts';
 import { useNavigation } from './use-navigation.ts';
 
 function Key({ kind, about, children }: { kind: WaitKind; about: string; children: ReactNode }) {

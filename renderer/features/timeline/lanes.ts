@@ -1,8 +1,8 @@
 // A frame's timeline as lanes of marks, each with the words that the pointer, the keyboard and a screen reader get.
 import type { Column } from '../../../shared/contract/frame.ts';
 import type { JobBucket, Stretch, TimelineFrame, WorkerLane } from '../../../shared/contract/timeline.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { formatClock, formatCount, oneLine, type Zone } from '../../ui/format.ts';
-import { formatDuration } from './scales.ts';
 
 export interface Mark {
   key: string;

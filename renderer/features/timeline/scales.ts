@@ -1,5 +1,5 @@
 import type { Period } from '../../../shared/contract/timeline.ts';
-import { formatAge, formatClock, type Zone } from '../../ui/format.ts';
+import { formatClock, type Zone } from '../../ui/format.ts';
 
 const SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30];
 const MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720];
@@ -8,11 +8,6 @@ const STEPS = [...SECONDS.map((n) => n * 1000), ...MINUTES.map((n) => n * 60_000
 const TICK_ROOM = 120;
 
 export const roundUp = (ms: number) => STEPS.find((step) => step >= ms) ?? ms;
-
-export function formatDuration(ms: number): string {
-  if (ms < 1000) return `${Math.floor(ms)} ms`;
-  return ms < 60_000 ? `${Math.floor(ms / 100) / 10} s` : formatAge(ms);
-}
 
 export function ticks({ from, to }: Period, width: number, zone: Zone): { at: number; label: string }[] {
   const step = roundUp(((to - from) * TICK_ROOM) / width);

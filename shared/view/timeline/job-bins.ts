@@ -1,5 +1,7 @@
+import type { View } from '../../contract/frame.ts';
 import type { JobBucket, Period, TimelineFrame } from '../../contract/timeline.ts';
 import type { RowEntry } from '../../ledger/entries.ts';
+import { isInQueue } from '../filter.ts';
 import { firstIndex } from '../lists.ts';
 import { type JobTimes, timesOf } from './job-times.ts';
 
@@ -20,11 +22,14 @@ export class JobBins {
   readonly #times = new Map<RowEntry, JobTimes>();
   readonly #waiting: JobTimes[] = [];
 
-  constructor(rows: readonly RowEntry[], step: number, clockOffset: number) {
+  constructor(rows: readonly RowEntry[], step: number, clockOffset: number, queue: View['queue']) {
     this.rows = rows;
     this.step = step;
     this.clockOffset = clockOffset;
-    for (const job of rows.map((row) => timesOf(row, clockOffset)).sort(byWait)) {
+    for (const job of rows
+      .filter((row) => isInQueue(row, queue))
+      .map((row) => timesOf(row, clockOffset))
+      .sort(byWait)) {
       for (const list of this.#enter(job)) list.push(job);
     }
   }

@@ -1,5 +1,6 @@
 import type { WaitKind } from '../../contract/timeline.ts';
 import type { RowEntry } from '../../ledger/entries.ts';
+import { stampOf } from '../../waits/timed-jobs.ts';
 
 export interface JobTimes {
   row: RowEntry;
@@ -17,8 +18,8 @@ export function timesOf(row: RowEntry, clockOffset: number): JobTimes {
   if (waiting) return fact.holder ? unmeasured(waiting.since) : { row, at: waiting.since, kind: 'waiting', wait: 0 };
   if (fact.state === 'scheduled') return unmeasured(null);
 
-  const stamps = [fact.createdAt, fact.dueAt].filter((stamp) => stamp !== null);
-  const stamp = stamps.length > 0 ? Math.max(...stamps) + clockOffset : null;
+  const byTable = stampOf(fact);
+  const stamp = byTable === null ? null : byTable + clockOffset;
   const isOfEarlierAttempt = story.change === 'retry' && stamp !== null && stamp < (story.notReadyAt ?? 0);
   const readyStamp = isOfEarlierAttempt ? null : stamp;
   const readyAt = readyStamp ?? story.readyAt;

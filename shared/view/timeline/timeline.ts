@@ -1,8 +1,11 @@
+import type { View } from '../../contract/frame.ts';
 import type { HintBucket, Period, TimelineFrame, TimelineView } from '../../contract/timeline.ts';
 import type { Diagnosis } from '../../findings/diagnosis.ts';
 import type { Change, HintEntry } from '../../ledger/entries.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
+import { HintFilter, isInQueue } from '../filter.ts';
 import { hintItem } from '../items.ts';
+import { mayServe } from '../job-life.ts';
 import { firstIndex, type Sequence } from '../lists.ts';
 import { JobBins } from './job-bins.ts';
 import { listenerLane } from './listener-lane.ts';
@@ -17,16 +20,24 @@ const OFFSET_TOLERANCE_MS = 20;
 /** One window's timeline of one session. It has no clock: now is the time of the newest evidence. */
 export class Timeline {
   view: TimelineView | undefined;
+  queue: View['queue'];
   readonly #ledger: Ledger;
   readonly #diagnosis: Diagnosis;
   readonly #changed = new Set<string>();
+  #hints: HintFilter;
   #bins: JobBins | null = null;
   #now = 0;
   #began = Number.POSITIVE_INFINITY;
   #jobsDroppedUntil: number | null = null;
 
-  constructor({ ledger, diagnosis }: { ledger: Ledger; diagnosis: Diagnosis }, view?: TimelineView) {
+  constructor(
+    { ledger, diagnosis }: { ledger: Ledger; diagnosis: Diagnosis },
+    view?: TimelineView,
+    queue?: View['queue'],
+  ) {
     this.view = view;
+    this.queue = queue;
+    this.#hints = new HintFilter(ledger, '', queue);
     this.#ledger = ledger;
     this.#diagnosis = diagnosis;
   }
@@ -43,6 +54,11 @@ export class Timeline {
     const { view } = this;
     if (!view) return null;
     const { hints, gaps, totals, inspection } = this.#ledger;
+    const { queue } = this;
+    if (queue !== this.#hints.queue) {
+      this.#hints = new HintFilter(this.#ledger, '', queue);
+      this.#bins = null;
+    }
     const clock = this.#clock();
     const { now, began } = clock;
     // Doubling, rather than stretching, keeps the buckets and the picture still.
@@ -57,8 +73,8 @@ export class Timeline {
       now,
       earliest: Math.min(began, bins.earliest),
       listener: listenerLane(this.#ledger, period, step, clock),
-      ...workerLanes(this.#diagnosis.workers.workers, view.workerLanes, period, clock),
-      hints: binHints(hints, period, step),
+      ...workerLanes(this.#workers(), view.workerLanes, period, clock),
+      hints: binHints(this.#hints.matches(), period, step),
       ...bins.read(period, (row) => (unread ? row.inspection.startedAt : now)),
       findings: this.#diagnosis.findings.list
         .map(({ code, summary, active, firstAt, lastAt }) => ({ code, summary, active, from: firstAt, to: lastAt }))
@@ -69,6 +85,13 @@ export class Timeline {
         jobs: this.#jobsDroppedUntil,
       },
     };
+  }
+
+  #workers() {
+    const { queue } = this;
+    const { workers } = this.#diagnosis;
+    const others = queue ? workers.history?.workers.filter((worker) => !mayServe(worker, queue)) : [];
+    return workers.workers.filter(({ number }) => !others?.some((other) => other.number === number));
   }
 
   /** A window may open long after its session, so both ends start from what the ledger holds. */
@@ -103,10 +126,10 @@ export class Timeline {
     ) {
       for (const id of this.#changed) {
         const row = rows.get(id);
-        if (row) bins.update(row);
+        if (row && isInQueue(row, this.queue)) bins.update(row);
       }
     } else {
-      bins = this.#bins = new JobBins(rows.list, step, clockOffset);
+      bins = this.#bins = new JobBins(rows.list, step, clockOffset, this.queue);
       // The least recently read go first, so none that went was read after the stalest that stayed.
       this.#jobsDroppedUntil =
         rows.dropped > 0 ? rows.list.reduce((at, row) => Math.min(at, row.inspection.startedAt), Infinity) : null;

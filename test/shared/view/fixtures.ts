@@ -28,7 +28,7 @@ export function listeningLedger(capacity = {}) {
     tell: (fact) => story.onChanges(ledger.apply({ ...fact, seq: ++seq, at: seq * 1000 })),
     hint: (payload: string, key: string | null = null) =>
       story.tell({ type: 'hint', channel: 'til_jobs', payload, pid: 7, key }),
-    /** `states` maps ids to their state. */
+    /** `states` maps ids to their state, or to fields of their row. */
     inspect(states: Record<string, string> = {}, missing: string[] = []) {
       story.tell({ type: 'inspection-started', cause: 'hint', scope: 'full' });
       const rows = Object.entries(states).map(([id, state]) => ({
@@ -39,6 +39,7 @@ export function listeningLedger(capacity = {}) {
         preview: `Job ${id}`,
         version: seq,
         holder: null,
+        ...(typeof state === 'object' && state),
       }));
       const standing = { rowSecurity: false, mayUpdate: true, partial: null, reach: { head: true } };
       story.tell({

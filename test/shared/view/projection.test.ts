@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Diagnosis } from '../../../shared/findings/diagnosis.ts';
-import { ActionCount } from '../../../shared/view/action-count.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { listeningLedger, SQL, viewOf } from './fixtures.ts';
 
@@ -41,8 +40,6 @@ test('every frame equals filtering, merging and cutting the whole ledger afresh'
     const story = listeningLedger({ hints: 8, rows: 6 });
     const { ledger } = story;
     const projection = new Projection(ledger, viewOf({ filter }, range), new Diagnosis(ledger));
-    const actions = new ActionCount(ledger.rows);
-    story.onChanges = (changes) => actions.note(changes);
     const has = (...texts) => texts.some((text) => text?.toLowerCase().includes(filter.toLowerCase()));
     for (const step of steps) {
       step(story);
@@ -50,7 +47,6 @@ test('every frame equals filtering, merging and cutting the whole ledger afresh'
       const matches = {
         hints: ledger.hints.toArray().filter((hint) => has(hint.channel, hint.payload, hint.outcome)),
         rows: rows.filter((row) => has(row.id, row.fact.state, row.fact.status, row.fact.preview, row.verdict?.wake)),
-        actions: rows.filter((row) => has(row.id, row.decision.next, row.decision.reason)),
       };
       const frame = projection.project(SQL);
       for (const [column, entries] of Object.entries(matches)) {
@@ -59,7 +55,11 @@ test('every frame equals filtering, merging and cutting the whole ledger afresh'
           expectedSlice(entries, ledger.gaps, range),
         );
       }
-      expect(actions.value).toBe(rows.filter((row) => row.decision.next !== 'none').length);
+      const doable = rows.filter((row) => ['claim', 'release', 'inspect'].includes(row.decision.next));
+      expect(projection.actionCount).toBe(doable.length);
+      expect(frame.actions.matching).toBe(
+        doable.filter((row) => has(row.id, row.decision.next, row.decision.reason)).length,
+      );
     }
   });
   fc.assert(property, { seed: 2, numRuns: 300 });
@@ -125,7 +125,7 @@ test('a selection lights its relatives in the other two columns', () => {
   expect(select(ledger, 'hints', ledger.hints.at(1)).lit).toEqual([[], ['2', '3'], ['2', '3']]);
   expect(select(ledger, 'rows', ledger.rows.get('3')).lit).toEqual([['batch'], [], ['3']]);
   expect(select(ledger, 'actions', ledger.rows.get('1')).lit).toEqual([['1'], ['1'], []]);
-  expect(select(ledger, 'rows', ledger.gaps[0])).toMatchObject({ lit: [['gap'], [], ['gap']], details: { facts: [] } });
+  expect(select(ledger, 'rows', ledger.gaps[0])).toMatchObject({ lit: [['gap'], [], []], details: { facts: [] } });
   expect(select(ledger, 'rows', { order: 999 }).details).toBeNull();
 });
 
@@ -180,4 +180,37 @@ test('a long payload is cut in the list, and whole in the details', () => {
   const { hints, details } = select(ledger, 'hints', ledger.hints.at(0));
   expect(hints.items[0].payload).toBe(`x${'🔔'.repeat(59)}…`);
   expect(details.subject.payload).toBe(payload);
+});
+
+test('actions list what can be done, longest waiting first, and the rest for the selected job or on request', () => {
+  const { ledger, inspect } = listeningLedger();
+  inspect({ 1: 'done', 2: 'running', 3: 'ready' });
+  inspect({ 1: 'ready', 4: 'ready', 5: 'done' });
+  const listed = (view) =>
+    new Projection(ledger, viewOf(view), new Diagnosis(ledger))
+      .project(SQL)
+      .actions.items.map(({ id, next }) => `${id} ${next}`);
+  expect(listed({})).toEqual(['3 claim', '1 claim', '4 claim']);
+  expect(listed({ selected: { column: 'rows', order: ledger.rows.get('5').order } }).slice(3)).toEqual(['5 none']);
+  expect(listed({ allActions: true }).slice(3)).toEqual(['2 wait', '5 none']);
+});
+
+test('a queue keeps its rows, and the hints that name it, name its rows or brought them', () => {
+  const { ledger, hint, inspect } = listeningLedger();
+  const job = (queue) => ({ state: 'ready', queue });
+  hint('1', '1');
+  hint('2', '2');
+  inspect({ 1: job('mail'), 2: job('web') });
+  hint('mail');
+  hint('{"queue":"web"}');
+  inspect({ 3: job('mail'), 4: job('web') });
+  hint('opaque');
+  inspect({ 5: job(undefined) });
+  const shown = (queue) => {
+    const { hints, rows, actions } = new Projection(ledger, viewOf({ queue }), new Diagnosis(ledger)).project(SQL);
+    return [hints, rows, actions].map(({ items }) => items.map((item) => item.id ?? item.payload).join(' '));
+  };
+  expect(shown('mail')).toEqual(['1 mail', '1 3', '1 3']);
+  expect(shown('web')).toEqual(['2 {"queue":"web"}', '2 4', '2 4']);
+  expect(shown(null)).toEqual(['opaque', '5', '5']);
 });

@@ -1,0 +1,112 @@
+import { TriangleAlert } from 'lucide-react';
+import { memo, useEffect, useRef } from 'react';
+import { causeLabel } from '../../../shared/waits/describe.ts';
+import type { QueueSummary } from '../../../shared/waits/wait.ts';
+import { formatDuration } from '../../../shared/wording.ts';
+import { useChosenQueue, useSession, useSessionState } from '../../store/session.ts';
+import { Age } from '../../store/time.tsx';
+import { arrowKeys } from '../../ui/arrow-keys.ts';
+import { formatCount, oneLine } from '../../ui/format.ts';
+
+/** Past this many, a list is quicker than scrolling. */
+const FEW_QUEUES = 6;
+
+const nameOf = (queue: string | null) => (queue === null ? 'no queue' : oneLine(queue));
+
+function rateOf(perSecond: number): string {
+  if (perSecond === 0) return 'idle';
+  return perSecond < 1 ? `${Math.max(1, Math.round(perSecond * 60))}/min` : `${formatCount(Math.round(perSecond))}/s`;
+}
+
+function Figures({ perSecond, usualMs, ready, oldestReadyAt, openIncident }: QueueSummary) {
+  return (
+    <>
+      <span className="muted rate" title="Arrivals over the last minute, and the usual wait">
+        {rateOf(perSecond)}
+        {usualMs !== null && ` · ${formatDuration(usualMs)}`}
+      </span>
+      {oldestReadyAt !== null && (
+        <span
+          title={`Waiting now, and the oldest one’s wait${openIncident ? `: ${causeLabel(openIncident.code)}` : ''}`}
+        >
+          {formatCount(ready)} waiting · <Age since={oldestReadyAt} />
+        </span>
+      )}
+    </>
+  );
+}
+
+export const QueueStrip = memo(function QueueStrip() {
+  const { chooseQueue } = useSession();
+  const chosen = useChosenQueue();
+  const { list, count } = useSessionState((state) => state.queues);
+  const strip = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the choice is the reason to scroll.
+  useEffect(() => {
+    strip.current?.querySelector('[aria-pressed=true]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  }, [chosen]);
+  const index = list.findIndex(({ queue }) => queue === chosen);
+  const hasAll = list.length > 1 || chosen !== undefined;
+  return (
+    <>
+      {list.length > FEW_QUEUES && (
+        <select
+          aria-label="Choose a queue"
+          className="queue-list"
+          value={index}
+          onChange={({ target }) => chooseQueue(list[Number(target.value)]?.queue)}
+        >
+          <option value={-1}>
+            {list.length < count ? `${list.length} of ` : ''}
+            {formatCount(count)} queues
+          </option>
+          {list.map(({ queue }, place) => (
+            <option key={JSON.stringify(queue)} value={place}>
+              {nameOf(queue)}
+            </option>
+          ))}
+        </select>
+      )}
+      <div
+        ref={strip}
+        className="queue-strip"
+        role="toolbar"
+        aria-label="Queues"
+        onKeyDown={arrowKeys('ArrowLeft', 'ArrowRight')}
+      >
+        {hasAll && (
+          <button
+            type="button"
+            aria-pressed={chosen === undefined}
+            tabIndex={index < 0 ? 0 : -1}
+            onClick={() => chooseQueue(undefined)}
+          >
+            All
+          </button>
+        )}
+        {chosen !== undefined && index < 0 && (
+          <button type="button" aria-pressed tabIndex={-1} onClick={() => chooseQueue(undefined)}>
+            <strong className="clip">{nameOf(chosen)}</strong> <span className="muted">no jobs seen</span>
+          </button>
+        )}
+        {list.map((summary, place) => {
+          const { queue, openIncident } = summary;
+          return (
+            <button
+              key={JSON.stringify(queue)}
+              type="button"
+              data-severity={openIncident?.severity}
+              aria-pressed={place === index}
+              tabIndex={place === index || !hasAll ? 0 : -1}
+              onClick={() => chooseQueue(place === index || !hasAll ? undefined : queue)}
+            >
+              {openIncident && <TriangleAlert role="img" aria-label="Open incident:" />}
+              <strong className="clip">{queue === null && list.length === 1 ? 'All jobs' : nameOf(queue)}</strong>
+              <Figures {...summary} />
+            </button>
+          );
+        })}
+      </div>
+    </>
+  );
+});

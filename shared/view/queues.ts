@@ -1,0 +1,17 @@
+import type { QueuesView } from '../contract/diagnosis.ts';
+import type { Diagnosis } from '../findings/diagnosis.ts';
+import type { QueueSummary } from '../waits/wait.ts';
+
+/** Some libraries make a queue for each user. */
+const SHOWN_QUEUES = 500;
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+const trouble = ({ openIncident }: QueueSummary) => (openIncident ? (openIncident.severity === 'fail' ? 2 : 1) : 0);
+
+/** By name rather than by rate, so that a queue keeps its place under the pointer. */
+export function queuesView({ waits: { queues }, clockOffset }: Diagnosis): QueuesView {
+  const list = [...queues]
+    .sort((a, b) => trouble(b) - trouble(a) || byName(a.queue ?? '', b.queue ?? ''))
+    .slice(0, SHOWN_QUEUES)
+    .map((each) => ({ ...each, oldestReadyAt: each.oldestReadyAt === null ? null : each.oldestReadyAt + clockOffset }));
+  return { list, count: queues.length };
+}

@@ -1,0 +1,57 @@
+// Which jobs need attention, and in what order they are shown. The causes and the findings are the diagnosis's own.
+import type { Flag } from '../contract/frame.ts';
+import type { Diagnosis } from '../findings/diagnosis.ts';
+import type { RowEntry } from '../ledger/entries.ts';
+import type { Next } from '../vocabulary.ts';
+import { causeLabel } from '../waits/describe.ts';
+
+export type FlagOf = (row: RowEntry) => Flag | null;
+
+const LEASE_EXPIRED: Flag = { code: 'lease-expired', label: 'lease expired', basis: 'observed', open: true };
+const RANKS: Record<Next, number> = { release: 0, claim: 1, inspect: 2, wait: 3, none: 4 };
+
+export const canBeActedOn = ({ decision }: RowEntry) => RANKS[decision.next] < RANKS.wait;
+
+/** Reads the diagnosis as it is now, so take a new one for each frame. */
+export function flagsBy({ waits, findings }: Diagnosis): FlagOf {
+  const incidentKey = (queue: string | null, code: string) => `${code} ${queue}`;
+  const warned = new Set(
+    waits.incidents.flatMap(({ to, severity, queue, code }) =>
+      to === null && severity !== 'info' ? incidentKey(queue, code) : [],
+    ),
+  );
+  return ({ id, fact }) => {
+    const unfinished = fact.state === 'ready' || fact.state === 'scheduled' || fact.state === 'running';
+    const wait = waits.waitOf(id);
+    const cause = wait?.cause;
+    const late = cause && {
+      code: cause.code,
+      label: causeLabel(cause.code),
+      basis: cause.basis,
+      open: fact.state === 'ready' && warned.has(incidentKey(wait.queue, cause.code)),
+    };
+    if (late?.open || !unfinished) return late ?? null;
+    const finding = findings
+      .about(id)
+      .map((code) => findings.get(code))
+      .find((each) => each?.active && each.code !== late?.code);
+    if (finding)
+      return { code: finding.code, label: finding.code.replaceAll('-', ' '), basis: finding.basis, open: true };
+    return fact.leaseExpired && fact.state === 'running' ? LEASE_EXPIRED : (late ?? null);
+  };
+}
+
+const longestWaitingFirst = (a: RowEntry, b: RowEntry) =>
+  (a.waiting?.since ?? a.foundAt) - (b.waiting?.since ?? b.foundAt) || a.order - b.order;
+
+export function needingAttention(rows: readonly RowEntry[], flagOf: FlagOf): RowEntry[] {
+  const mayMove = ({ fact: { state } }: RowEntry) => state === 'ready' || state === 'running' || state === 'scheduled';
+  return rows.filter((row) => mayMove(row) && flagOf(row)?.open).sort(longestWaitingFirst);
+}
+
+/** What can be done for a job that needs attention comes first, and what needs no action last. */
+export function byUrgency(rows: RowEntry[], attention: readonly RowEntry[]): RowEntry[] {
+  const urgent = new Set(attention);
+  const rank = (row: RowEntry) => RANKS[row.decision.next] - (urgent.has(row) && canBeActedOn(row) ? RANKS.none : 0);
+  return rows.sort((a, b) => rank(a) - rank(b) || longestWaitingFirst(a, b));
+}

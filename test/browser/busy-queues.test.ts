@@ -1,0 +1,76 @@
+import { onTestFinished, test } from 'vitest';
+import { startBusyQueues } from '../support/busy-queues.ts';
+import { createDatabase } from '../support/database.ts';
+import { expect, serveWindow, windowOpener } from '../support/window.ts';
+
+const { open } = windowOpener();
+
+async function watchBusyQueues() {
+  const database = await createDatabase();
+  const queues = await startBusyQueues(database.target);
+  onTestFinished(queues.stop);
+  const window = await open((await serveWindow([database.url])).url);
+  await window.page.setViewportSize({ width: 1366, height: 768 });
+  await expect(window.phase).toHaveText('listening');
+  const strip = window.page.getByRole('toolbar', { name: 'Queues' });
+  return { ...window, database, queues, strip, chip: (name) => strip.getByRole('button', { name }) };
+}
+
+test('a stuck queue among busy ones shows its jobs and their cause with no click, and narrows everything', async () => {
+  const { page, queues, chip, attention, banner, hints, rows, actions, panel, tab } = await watchBusyQueues();
+  await expect(chip('web')).toContainText(/\/(s|min) · [\d.]+ m?s/);
+  await expect(rows.entries.filter({ hasText: /webdonewaited [\d.]+ m?s/ }).first()).toBeVisible();
+  await expect(panel).toHaveCount(0);
+
+  const ids = await queues.strandEmails(5);
+  await expect(attention).toHaveText(ids.map((id) => new RegExp(`^${id}emailsready\\d+ s.*worker gap`)));
+  await expect(attention.last()).toBeInViewport({ ratio: 1 });
+  await expect(chip('Open incident')).toHaveText(/^emails.*5 waiting · \d+ s$/);
+  await expect(banner).toContainText('emails');
+  await expect(actions.entries.first()).toHaveText(new RegExp(`^${ids[0]}claim`));
+  await expect(actions.list).not.toContainText('finished');
+  await page.getByLabel('Show all actions').check();
+  await expect(actions.list).toContainText('nonefinished');
+  await page.getByLabel('Show all actions').uncheck();
+  await tab('Details').click();
+  expect((await rows.region.boundingBox()).height).toBeGreaterThanOrEqual(768 / 2);
+
+  await attention.first().click();
+  const why = panel.getByRole('region', { name: 'Why' });
+  await expect(why.locator('[data-kind=late]')).toContainText(/waiting [\d.]+ s/);
+  await expect(why.locator('[data-kind=away]')).toBeVisible();
+  await expect(why).toContainText(/Cause.*reconnecting.*Evidence.*Fix.*LISTEN/);
+
+  await chip('reports').click();
+  await expect(attention).toHaveCount(0);
+  await expect(banner).toHaveCount(0);
+  await expect(rows.entries.first()).toContainText('reports');
+  for (const column of [hints, rows]) await expect(column.list).not.toContainText(/web|emails/);
+  await tab('Timeline').click();
+  await expect(panel).toContainText('Wait: median');
+  await expect(panel).not.toContainText(/5 still waiting|missed-in-worker-gap/);
+  await chip('emails').click();
+  await expect(panel).toContainText('5 still waiting');
+
+  await queues.enqueue('emails');
+  await expect(attention).toHaveCount(0);
+  await rows.entries.filter({ hasText: new RegExp(`^${ids[0]}emailsdonewaited [\\d.]+ s.*worker gap`) }).click();
+  await expect(why.getByRole('status', { name: 'Next action' })).toContainText('none');
+  await expect(why).not.toContainText('fail');
+  await expect(actions.entries).toHaveText([new RegExp(`^${ids[0]}none`)]);
+  await tab('Jobs').click();
+  await expect(page.getByLabel('Queue', { exact: true })).toHaveValue('emails');
+});
+
+test('the strip holds 200 queues in one line and one tab stop, and any of them can be chosen', async () => {
+  const { page, database, strip, chip, rows } = await watchBusyQueues();
+  await database.sql(
+    `INSERT INTO jobs (queue, task, tenant) SELECT 'shop-' || n, 'sync', 'acme' FROM generate_series(1, 197) n`,
+  );
+  await expect(strip.getByRole('button')).toHaveCount(201);
+  await expect(strip.locator('[tabindex="0"]')).toHaveCount(1);
+  expect((await strip.boundingBox()).height).toBeLessThan(34);
+  await page.getByLabel('Choose a queue').selectOption('shop-150');
+  await expect(chip('shop-150')).toBeInViewport();
+  await expect(rows.entries).toHaveText([/shop-150ready/]);
+});
