@@ -49,9 +49,6 @@ try {
     .first()
     .click();
   await page.getByRole('list', { name: 'Gates' }).waitFor();
-  // Room for the picture, the cause and the fix, and the rest for the columns.
-  for (let rows = 0; rows < 5; rows++)
-    await page.getByRole('separator', { name: 'Resize the panel' }).press('ArrowDown');
   await page.keyboard.press('f');
   await page.evaluate('document.activeElement.blur()');
   await page.mouse.move(0, 0);

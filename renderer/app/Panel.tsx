@@ -47,10 +47,9 @@ const LEFT_ABOVE = 240;
 export function Panel({ frame }: { frame: Frame }) {
   const session = useSession();
   const chosen = useSessionState((state) => state.panel);
-  const explaining = useSessionState((state) => state.explaining && state.panel === 'details');
   const tabs = TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
-  const size = active?.tall || explaining ? 'tallPanelHeight' : 'panelHeight';
+  const size = active?.tall ? 'tallPanelHeight' : 'panelHeight';
   const height = usePreferences((preferences) => preferences[size]);
 
   useShortcut('p', focusPanelTabs);

@@ -78,6 +78,7 @@ function CloseSession({ session }: { session: OpenSession }) {
     <>
       <button type="button" className="quiet" aria-label="Close session" title="Close session" onClick={onClick}>
         <X />
+        Close
       </button>
       {losses.length > 0 && (
         <Modal title="Close this session?" action="Close it" onSubmit={close} onClose={() => setLosses([])}>

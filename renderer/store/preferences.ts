@@ -14,7 +14,7 @@ export interface Preferences {
 
 export const INITIAL_COLUMN_EDGES = [30, 72] as const;
 export const initialPanelHeights = () => ({
-  panelHeight: Math.round(innerHeight * 0.32),
+  panelHeight: Math.round(innerHeight * 0.315),
   tallPanelHeight: Math.min(440, Math.round(innerHeight * 0.53)),
 });
 

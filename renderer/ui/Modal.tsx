@@ -39,7 +39,7 @@ export function Modal({
       >
         <h2>{title}</h2>
         {children}
-        <footer className="line">
+        <div className="line">
           <button type="button" className="push" onClick={() => dialog.current?.close()}>
             {dismiss}
           </button>
@@ -48,7 +48,7 @@ export function Modal({
               {action}
             </button>
           )}
-        </footer>
+        </div>
       </form>
     </dialog>
   );

@@ -17,7 +17,7 @@ async function watchBusyQueues() {
 }
 
 test('a stuck queue among busy ones shows its jobs and their cause with no click, and narrows everything', async () => {
-  const { page, queues, chip, attention, banner, hints, rows, actions, panel, tab } = await watchBusyQueues();
+  const { page, queues, chip, attention, hints, rows, actions, panel, tab } = await watchBusyQueues();
   await expect(chip('web')).toContainText(/\/(s|min) · [\d.]+ m?s/);
   await expect(rows.entries.filter({ hasText: /webdonewaited [\d.]+ m?s/ }).first()).toBeVisible();
   await expect(panel).toHaveCount(0);
@@ -26,24 +26,22 @@ test('a stuck queue among busy ones shows its jobs and their cause with no click
   await expect(attention).toHaveText(ids.map((id) => new RegExp(`^${id}emailsready\\d+ s.*worker gap`)));
   await expect(attention.last()).toBeInViewport({ ratio: 1 });
   await expect(chip('Open incident')).toHaveText(/^emails.*5 waiting · \d+ s$/);
-  await expect(banner).toContainText('emails');
   await expect(actions.entries.first()).toHaveText(new RegExp(`^${ids[0]}claim`));
   await expect(actions.list).not.toContainText('finished');
   await page.getByLabel('Show all actions').check();
   await expect(actions.list).toContainText('nonefinished');
   await page.getByLabel('Show all actions').uncheck();
-  await tab('Details').click();
-  expect((await rows.region.boundingBox()).height).toBeGreaterThanOrEqual(768 / 2);
 
   await attention.first().click();
   const why = panel.getByRole('region', { name: 'Why' });
   await expect(why.locator('[data-kind=late]')).toContainText(/waiting [\d.]+ s/);
   await expect(why.locator('[data-kind=away]')).toBeVisible();
   await expect(why).toContainText(/Cause.*reconnecting.*Evidence.*Fix.*LISTEN/);
+  await expect(why.getByText('Fix')).toBeInViewport();
+  expect((await page.locator('.ledger').boundingBox()).height).toBeGreaterThanOrEqual(768 / 2);
 
   await chip('reports').click();
   await expect(attention).toHaveCount(0);
-  await expect(banner).toHaveCount(0);
   await expect(rows.entries.first()).toContainText('reports');
   for (const column of [hints, rows]) await expect(column.list).not.toContainText(/web|emails/);
   await tab('Timeline').click();

@@ -24,7 +24,7 @@ test('pausing freezes the lists and their ages, also through a Why, while the to
   for (const id of ['1', '3']) {
     await ask.fill(id);
     await ask.press('Enter');
-    await expect(panel.getByRole('figure', { name: 'The job' })).toContainText(`"id": ${id}`);
+    await expect(panel.getByRole('heading').first()).toHaveText(`Job ${id}`);
   }
   await ask.press('Escape');
   await expect(rows.list).toBeFocused();
@@ -126,7 +126,7 @@ test('the theme, the zone and the panel’s height outlast a reload', async () =
   await page.reload();
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
   await expect(button('UTC')).toBeVisible();
-  await expect(splitter).toHaveAttribute('aria-valuenow', '284');
+  await expect(splitter).toHaveAttribute('aria-valuenow', '280');
 });
 
 test('the columns are resized by pointer and by key, within limits, and stay so after a reload', async () => {

@@ -94,9 +94,9 @@ export function JobDetail({ id, side }: { id: string; side: JobSide }) {
   return (
     <section className="job-side" aria-label="Job">
       <div className="line">
-        <h3 className="clip" title={id}>
+        <h2 className="clip" title={id}>
           Job <code>{oneLine(id)}</code>
-        </h3>
+        </h2>
         <CopyButton what="the id" text={id} />
         <Tabs label="Job" tabs={SIDES} active={side} onChange={(next) => store.setState({ side: next })} />
         <IconButton icon={X} label="Back to the queues" onClick={close} />

@@ -79,7 +79,7 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
   }
   if (subject.kind === 'hint' && !table) return <Notification {...subject} />;
   return (
-    <div className="details">
+    <div className="details" data-why={explaining && subject.kind === 'row'}>
       <div className="evidence">
         {subject.kind === 'hint' ? (
           <div className="line">

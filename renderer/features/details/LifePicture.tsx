@@ -92,6 +92,12 @@ export function LifePicture({ life }: { life: JobLife }) {
             </dd>
           </div>
         ))}
+        {hintAt === null && times.seen && times.seen.hint !== 'unknown' && (
+          <div>
+            <dt className="muted">Hint</dt>
+            <dd>{times.seen.hint === 'none' ? 'none came' : 'one was heard about then'}</dd>
+          </div>
+        )}
       </dl>
     </section>
   );

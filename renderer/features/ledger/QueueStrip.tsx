@@ -14,19 +14,19 @@ const FEW_QUEUES = 6;
 const nameOf = (queue: string | null) => (queue === null ? 'no queue' : oneLine(queue));
 
 function rateOf(perSecond: number): string {
-  if (perSecond === 0) return 'idle';
-  return perSecond < 1 ? `${Math.max(1, Math.round(perSecond * 60))}/min` : `${formatCount(Math.round(perSecond))}/s`;
+  return perSecond < 1 ? `${Math.ceil(perSecond * 60)}/min` : `${formatCount(Math.round(perSecond))}/s`;
 }
 
 function Figures({ perSecond, usualMs, ready, oldestReadyAt, openIncident }: QueueSummary) {
   return (
     <>
-      <span className="muted rate" title="Arrivals over the last minute, and the usual wait">
-        {rateOf(perSecond)}
+      <span className="muted" title="Arrivals over the last minute, and the usual wait">
+        {perSecond === 0 && ready === 0 ? 'idle' : rateOf(perSecond)}
         {usualMs !== null && ` · ${formatDuration(usualMs)}`}
       </span>
       {oldestReadyAt !== null && (
         <span
+          className="backlog"
           title={`Waiting now, and the oldest one’s wait${openIncident ? `: ${causeLabel(openIncident.code)}` : ''}`}
         >
           {formatCount(ready)} waiting · <Age since={oldestReadyAt} />
