@@ -4,6 +4,7 @@ import type { MessageClass } from '../profiles/payload.ts';
 import type { Profile } from '../profiles/profile.ts';
 import type { Cause, Phase, RowState } from '../vocabulary.ts';
 import type { BackendFact, WorkerMark } from './backend.ts';
+import type { LedgerSnapshot } from './ledger-snapshot.ts';
 import type { Survey } from './survey.ts';
 import type { WireEvent } from './wire.ts';
 
@@ -98,6 +99,8 @@ export type Fact =
     }
   /** Only in a recording without values: keys that hints gave under an alias have turned out to be rows' ids. */
   | { type: 'keys-revealed'; keys: { alias: string; id: string }[] }
+  /** Only at the start of a recording that began in mid-session. */
+  | { type: 'ledger'; snapshot: LedgerSnapshot }
   | { type: 'fence-sent'; fence: number; registration: number; method: 'notify' | 'round-trip' }
   | { type: 'fence-heard'; fence: number }
   | { type: 'fence-failed'; fence: number; reason: string }

@@ -22,6 +22,10 @@ export interface Inspection {
   restMs?: number;
 }
 
+/** A snapshot lists each inspection once, and refers to it by number. Null stays null. */
+export type SaveInspection = <Held extends Inspection | null>(inspection: Held) => number | (Held & null);
+export type FindInspection = <Seq extends number | null>(startedSeq: Seq) => Inspection | (Seq & null);
+
 export interface HintEntry extends Entry {
   readonly type: 'hint';
   readonly seq: number;

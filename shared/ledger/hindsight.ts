@@ -1,7 +1,8 @@
 import type { EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Profile } from '../profiles/profile.ts';
 import { type Rank, rankOf } from '../profiles/rank.ts';
-import type { Inspection, RowEntry } from './entries.ts';
+import type { FindInspection, Inspection, RowEntry, SaveInspection } from './entries.ts';
 
 /** What earlier inspections prove about a row that has just turned ready. */
 export interface Past {
@@ -41,6 +42,31 @@ export class Hindsight {
       if (above !== null) this.#first ??= { above, nextTransaction };
     }
     keep(this.#times, { serverTime, inspection });
+  }
+
+  save(ref: SaveInspection): LedgerSnapshot['reach'] {
+    const [table, first] = [this.#wholeTable, this.#first];
+    return {
+      wholeHead: ref(this.#wholeHead),
+      wholeTable: table && { inspection: ref(table.inspection), finished: [...table.finished] },
+      ranges: this.#ranges.map(({ above, inspection }) => ({
+        above: above?.toString() ?? null,
+        inspection: ref(inspection),
+      })),
+      times: this.#times.map(({ serverTime, inspection }) => ({ serverTime, inspection: ref(inspection) })),
+      first: first && { ...first, above: String(first.above) },
+    };
+  }
+
+  restore({ wholeHead, wholeTable: table, ranges, times, first }: LedgerSnapshot['reach'], find: FindInspection): void {
+    this.#wholeHead = find(wholeHead);
+    this.#wholeTable = table && { inspection: find(table.inspection), finished: new Set(table.finished) };
+    this.#ranges = ranges.map(({ above, inspection }) => ({
+      above: above === null ? null : BigInt(above),
+      inspection: find(inspection),
+    }));
+    this.#times = times.map(({ serverTime, inspection }) => ({ serverTime, inspection: find(inspection) }));
+    this.#first = first && { ...first, above: BigInt(first.above) };
   }
 
   /** "Not in the ledger" stops meaning "not seen" for inspections whose rows were hidden or have been dropped. */

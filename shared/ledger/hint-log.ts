@@ -83,6 +83,13 @@ export class HintLog {
     return keys;
   }
 
+  /** The hints whose key no inspection has looked up yet, oldest first. */
+  unanswered(): HintEntry[] {
+    this.index();
+    const positions = [...this.#byName.keys()].flatMap((key) => this.#held(key));
+    return positions.sort((a, b) => a - b).map((position) => this.#ring.entry(position));
+  }
+
   /** Uses up one hint that names a row which has just turned up. */
   spendOne(key: string, inspection: Inspection): HintEntry | undefined {
     this.index();

@@ -1,9 +1,20 @@
 import type { Evidence, EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import { LIMITS } from '../limits.ts';
 import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { InspectionDisposition, RowState } from '../vocabulary.ts';
 import { decide, type Standing } from './decision.ts';
-import type { Change, Gap, HintEntry, Inspection, ListenerState, RowEntry, Totals } from './entries.ts';
+import type {
+  Change,
+  FindInspection,
+  Gap,
+  HintEntry,
+  Inspection,
+  ListenerState,
+  RowEntry,
+  SaveInspection,
+  Totals,
+} from './entries.ts';
 import { claimed, Hindsight, isReborn } from './hindsight.ts';
 import { HintLog } from './hint-log.ts';
 import { ListenerLog } from './listener-log.ts';
@@ -85,6 +96,59 @@ export class Ledger {
     return this.#changes;
   }
 
+  /** A new ledger that folds this, and then `hints.unanswered()`, goes on to give the same verdicts as this one. */
+  snapshot(): LedgerSnapshot {
+    const inspections = new Set<Inspection>();
+    const ref = ((inspection: Inspection | null) => {
+      if (inspection) inspections.add(inspection);
+      return inspection?.startedSeq ?? null;
+    }) as SaveInspection;
+    const { profile: _, ...standing } = this.#standing;
+    const state = {
+      lastFull: ref(this.inspection),
+      running: ref(this.#reading?.inspection ?? null),
+      standing,
+      clockOffset: this.#clockOffset,
+      lostNameSeq: this.hints.lostNameSeq,
+      rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, story }) => {
+        return { fact, foundAt, foundBy, phase, inspection: ref(inspection), waiting, verdict, story };
+      }),
+      listener: this.#listener.save(),
+      reach: this.#hindsight.save(ref),
+      undecided: this.#judge.save(ref),
+    };
+    return { ...state, inspections: [...inspections] };
+  }
+
+  #restore(saved: LedgerSnapshot): void {
+    const at = this.#at;
+    const inspections = new Map(saved.inspections.map((inspection) => [inspection.startedSeq, { ...inspection }]));
+    const find = ((seq: number | null) => {
+      if (seq !== null && !inspections.has(seq)) throw new Error(`inspection ${seq} is not listed`);
+      return seq === null ? null : inspections.get(seq);
+    }) as FindInspection;
+    const running = find(saved.running);
+    this.inspection = find(saved.lastFull);
+    this.#reading = running && { inspection: running, first: this.inspection === null, surfaced: new Set() };
+    this.#standing = { ...saved.standing, profile: this.profile };
+    this.#clockOffset = saved.clockOffset;
+    this.hints.lostNameSeq = saved.lostNameSeq;
+    this.#hindsight.restore(saved.reach, find);
+    this.#listener.restore(saved.listener, () => ++this.#order);
+    this.totals.gaps += this.gaps.length;
+    this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
+    for (const gap of this.gaps) this.#announceGap(gap);
+    for (const { inspection, ...kept } of saved.rows) {
+      const row = Object.assign(this.#admit(kept.fact, find(inspection)), kept);
+      const { id, state, status } = row.fact;
+      this.rows.noteRead(row);
+      this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
+      if (row.verdict) this.#changes.push({ type: 'verdict', at, id, ...row.verdict });
+      this.#decide(row, true);
+    }
+    this.#judge.restore(saved.undecided, find, this.rows, this.profile);
+  }
+
   #fold(evidence: Exclude<Evidence, { type: 'hint' }>): void {
     switch (evidence.type) {
       case 'profile':
@@ -101,6 +165,9 @@ export class Ledger {
         break;
       case 'heartbeat':
         this.#listener.catchUp(evidence.askedAfter, evidence.askedAt);
+        break;
+      case 'ledger':
+        this.#restore(evidence.snapshot);
         break;
       case 'keys-revealed':
         for (const { alias, id } of evidence.keys) this.hints.rename(alias, id);

@@ -1,4 +1,5 @@
 import type { EvidenceOf } from '../evidence/evidence.ts';
+import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import { LIMITS } from '../limits.ts';
 import type { Gap, ListenerState } from './entries.ts';
 
@@ -75,6 +76,28 @@ export class ListenerLog {
     };
     if (this.gaps.push(gap) > LIMITS.heldGaps) this.gaps.shift();
     return gap;
+  }
+
+  save(): LedgerSnapshot['listener'] {
+    const { state, registration, promised, hearingSinceSeq, gaps } = this;
+    return {
+      state,
+      registration,
+      promised,
+      hearingSinceSeq,
+      gaps,
+      provenSeq: this.#provenSeq,
+      caughtUp: this.#caughtUp,
+    };
+  }
+
+  restore(saved: LedgerSnapshot['listener'], nextOrder: () => number): void {
+    const { registration, promised, hearingSinceSeq } = saved;
+    Object.assign(this, { registration, promised, hearingSinceSeq });
+    Object.assign(this.state, saved.state);
+    for (const gap of saved.gaps) this.gaps.push({ ...gap, order: nextOrder() });
+    this.#provenSeq = saved.provenSeq;
+    this.#caughtUp = saved.caughtUp;
   }
 
   hadGapSince(seq: number): boolean {

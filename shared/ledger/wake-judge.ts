@@ -1,9 +1,11 @@
 import type { EvidenceOf } from '../evidence/evidence.ts';
+import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Profile } from '../profiles/profile.ts';
-import type { Gap, Inspection, RowEntry, Verdict } from './entries.ts';
+import type { FindInspection, Gap, Inspection, RowEntry, SaveInspection, Verdict } from './entries.ts';
 import type { Past } from './hindsight.ts';
 import type { HintLog } from './hint-log.ts';
 import type { ListenerLog } from './listener-log.ts';
+import type { RowBook } from './row-book.ts';
 import {
   BEFORE_LISTEN,
   COVERED,
@@ -20,6 +22,8 @@ import {
 export const GRACE_MS = 1_000;
 /** How long a row's failed fence is tried again. */
 const REFENCED_MS = 60_000;
+
+type Fence = Omit<EvidenceOf<'fence-sent'>, 'type'>;
 
 interface Sighting {
   seq: number;
@@ -42,7 +46,7 @@ export class WakeJudge {
   readonly #waiting = new Map<RowEntry, Sighting>();
   /** Unknown since their fence failed. A later fence, a late hint or a gap may yet explain them. */
   readonly #unfenced = new Map<RowEntry, Sighting>();
-  #fence: EvidenceOf<'fence-sent'> | null = null;
+  #fence: Fence | null = null;
   #namelessHintSeq = 0;
   #namelessHintAt = Number.NEGATIVE_INFINITY;
   /** The profile may be wrong, so nothing that rests on it is `observed`. */
@@ -125,6 +129,41 @@ export class WakeJudge {
     this.#unfenced.clear();
   }
 
+  save(ref: SaveInspection): LedgerSnapshot['undecided'] {
+    const list = (rows: Map<RowEntry, Sighting>) =>
+      [...rows].map(([{ id }, { seq, at, unowed, mayNotHaveWaited, past }]) => {
+        return {
+          ...past,
+          id,
+          seq,
+          at,
+          unowed,
+          mayNotHaveWaited,
+          notReady: ref(past.notReady),
+          absent: ref(past.absent),
+        };
+      });
+    const namelessHint = this.#namelessHintSeq > 0 ? { seq: this.#namelessHintSeq, at: this.#namelessHintAt } : null;
+    return { waiting: list(this.#waiting), unfenced: list(this.#unfenced), fence: this.#fence, namelessHint };
+  }
+
+  restore(saved: LedgerSnapshot['undecided'], find: FindInspection, rows: RowBook, profile: Profile | null): void {
+    this.#fence = saved.fence;
+    if (saved.namelessHint) this.namelessHint(saved.namelessHint.seq, saved.namelessHint.at);
+    for (const [list, into] of [
+      [saved.waiting, this.#waiting],
+      [saved.unfenced, this.#unfenced],
+    ] as const) {
+      for (const { id, seq, at, unowed, mayNotHaveWaited, notReady, absent, ...rest } of list) {
+        const row = rows.get(id);
+        if (!row || !profile) continue;
+        const past = { ...rest, notReady: find(notReady), absent: find(absent) };
+        row.awaitingVerdict = into === this.#waiting;
+        into.set(row, { seq, at, first: false, named: false, unowed, mayNotHaveWaited, past, profile });
+      }
+    }
+  }
+
   #atSight({ first, named, unowed, past, profile }: Sighting): Verdict | null {
     if (first) return BEFORE_LISTEN;
     if (named) return NAMED;
@@ -141,7 +180,7 @@ export class WakeJudge {
     return this.#listener.hearingSinceSeq === null ? this.#deaf() : null;
   }
 
-  #afterFence({ unowed, mayNotHaveWaited, past, profile }: Sighting, { method }: EvidenceOf<'fence-sent'>): Verdict {
+  #afterFence({ unowed, mayNotHaveWaited, past, profile }: Sighting, { method }: Fence): Verdict {
     const { throttleMs } = profile.promise;
     if (throttleMs && this.#namelessHintAt + throttleMs >= (past.notReady?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };

@@ -10,6 +10,8 @@ const LONGEST_EVIDENCE = 16 * LONGEST_LINE_BYTES;
 const CARRIAGE_RETURN = 0x0d;
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 const MID_SESSION =
+  'This recording began in mid-session: it has the rows and verdicts from before, but lacks the earlier hints, and findings that had ended.';
+const MID_SESSION_IN_VERSION_1 =
   'This recording began in mid-session: it lacks the hints, gaps, verdicts and findings from before, and shows rows that were already ready as before-listen.';
 
 /** Turns a recording's lines back into evidence. No refusal quotes the file, which may be anything. */
@@ -18,7 +20,7 @@ export class Decoder {
   /** The time of the last line read. */
   endedAt = 0;
   readonly #label: string;
-  readonly #unpacker = new Unpacker();
+  #unpacker = new Unpacker(VERSION);
   #line = 0;
   #lastWholeLine = 0;
   #seq = 0;
@@ -34,8 +36,9 @@ export class Decoder {
   /** What the recording lacks. Whether it was cut off is known only after `finish`. */
   get notice(): string | null {
     const cutOff = `This recording is cut off after line ${this.#lastWholeLine}: it is still being written, or a crash or a full disk ended it.`;
+    const midSession = this.header?.version === 1 ? MID_SESSION_IN_VERSION_1 : MID_SESSION;
     return (
-      [this.header?.midSession && MID_SESSION, this.#exhausted && !this.#closed && cutOff].filter(Boolean).join(' ') ||
+      [this.header?.midSession && midSession, this.#exhausted && !this.#closed && cutOff].filter(Boolean).join(' ') ||
       null
     );
   }
@@ -80,6 +83,7 @@ export class Decoder {
       );
     }
     this.header = checked(headerSchema, line);
+    this.#unpacker = new Unpacker(this.header.version);
     this.#seq = this.header.afterSeq;
     this.endedAt = this.header.startedAt;
     return null;
@@ -90,8 +94,10 @@ export class Decoder {
     if (line.type === 'part') return this.#gather(line);
     if (line.type === 'end') return this.#end(line);
     if (!Object.hasOwn(KINDS, String(line.type))) throw new Error('its type is not one that this release knows');
-    this.#unpacker.unpack(line);
-    const evidence = checked(KINDS[line.type as Fact['type']], line) as Evidence;
+    const evidence = this.#unpacker.unpack(
+      line,
+      (whole) => checked(KINDS[line.type as Fact['type']], whole) as Evidence,
+    );
     this.#follow(evidence);
     this.#events++;
     this.endedAt = Math.max(this.endedAt, evidence.at);

@@ -2,13 +2,14 @@
 import { z } from 'zod';
 import type { SessionInfo } from '../contract/frame.ts';
 import type { Fact } from '../evidence/evidence.ts';
+import { ledgerSnapshotSchema } from '../evidence/ledger-snapshot.ts';
 import { profileSchema } from '../profiles/profile.ts';
 import { ROW_STATES } from '../vocabulary.ts';
 import { count, flag, text, texts, time, word } from './fields.ts';
 import { surveySchema } from './survey-format.ts';
 
 export const FORMAT = 'doorbell-recording';
-export const VERSION = 1;
+export const VERSION = 2;
 export const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
 
 const info: z.ZodType<SessionInfo> = z.object({
@@ -22,7 +23,7 @@ const info: z.ZodType<SessionInfo> = z.object({
 
 export const headerSchema = z.object({
   format: z.literal(FORMAT),
-  version: z.literal(VERSION),
+  version: z.int().min(1).max(VERSION),
   startedAt: time,
   info,
   values: flag,
@@ -109,6 +110,7 @@ export const KINDS: Record<Fact['type'], z.ZodType> = {
     withheld: z.object({ length: count, carriesData: z.literal(true).optional() }).optional(),
   }),
   'keys-revealed': kind({ keys: z.array(z.object({ alias: text, id: text })) }),
+  ledger: kind({ snapshot: ledgerSnapshotSchema(rows.element) }),
   'fence-sent': kind({ fence: count, registration: count, method: word }),
   'fence-heard': kind({ fence: count }),
   'fence-failed': kind({ fence: count, reason: text }),

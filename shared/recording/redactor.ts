@@ -1,4 +1,5 @@
 import type { Evidence, EvidenceOf, Fact, RowFact } from '../evidence/evidence.ts';
+import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Survey } from '../evidence/survey.ts';
 import type { Change } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
@@ -16,9 +17,9 @@ export function isPlainKey(id: string): boolean {
 
 const unquoted = (message: string) => message.replace(QUOTED, '"…"');
 const whole = <Kept>(evidence: Kept) => evidence;
-const failure = <Failed extends { reason: string }>(evidence: Failed) => ({
+const failure = <Failed extends { reason: string | null }>(evidence: Failed) => ({
   ...evidence,
-  reason: unquoted(evidence.reason),
+  reason: evidence.reason && unquoted(evidence.reason),
 });
 
 /** Takes payloads and job values out of evidence that the ledger has just folded, and keeps what follows from them. */
@@ -36,6 +37,7 @@ export class Redactor {
     heartbeat: whole,
     hint: (evidence) => this.#hint(evidence),
     'keys-revealed': whole,
+    ledger: (evidence) => ({ ...evidence, snapshot: this.#snapshot(evidence.snapshot) }),
     'fence-sent': whole,
     'fence-heard': whole,
     'fence-failed': failure,
@@ -110,6 +112,28 @@ export class Redactor {
       ...(traits && { traits: Object.fromEntries(Object.entries(traits).map(aliased)) }),
       ...(gate && { gate: { name: gate.name, reason: reasonOf(gate.name) } }),
     }));
+  }
+
+  #snapshot({ inspections, rows, listener, reach, undecided, ...rest }: LedgerSnapshot): LedgerSnapshot {
+    const { wholeTable } = reach;
+    const { state, gaps } = listener;
+    const renamed = <Row extends { id: string }>(row: Row) => ({ ...row, id: this.#id(row.id) });
+    const facts = this.#rows(rows.map(({ fact }) => fact));
+    return {
+      ...rest,
+      inspections: inspections.map(failure),
+      rows: rows.map(({ verdict, ...row }, index) => ({
+        ...row,
+        fact: facts[index] as RowFact,
+        verdict: verdict?.wake === 'unknown' ? failure(verdict) : verdict,
+      })),
+      listener: { ...listener, state: state.obstacle ? state : failure(state), gaps: gaps.map(failure) },
+      reach: {
+        ...reach,
+        wholeTable: wholeTable && { ...wholeTable, finished: wholeTable.finished.map((id) => this.#id(id)) },
+      },
+      undecided: { ...undecided, waiting: undecided.waiting.map(renamed), unfenced: undecided.unfenced.map(renamed) },
+    };
   }
 
   /** By field name and at any depth, so that a new probe is covered. */

@@ -1,77 +1,160 @@
-// In the lists below, `[start, count]` stands for that stretch of the list last written in the same place.
+// What has not changed is not written again. In the lists below, `[start, count]` stands for that stretch of the list
+// last written in the same place. From version 2, a row or a backend gives only the fields that have changed.
 type Line = Record<string, unknown>;
 type Run = [start: number, count: number];
 
 const LISTS = new Map([
+  ['rows', ['rows']],
   ['inspection-ended', ['rows', 'reach.table.finished']],
   ['backends', ['backends']],
   ['survey', ['survey.history.value', 'survey.table.triggers.value']],
 ]);
+const KEYS: Record<string, string> = { rows: 'id', backends: 'pid' };
+const REMEMBERED_ENTRIES = 20_000;
+/** Far above what an inspection reads. It keeps a damaged file from multiplying a list line by line. */
+const LONGEST_LIST = 1_000_000;
 
-/** Each side remembers one list a place, and inspections have a place for each scope. */
-class Places {
+interface List {
+  path: string;
+  /** Each side remembers one list a place, and inspections have a place for each scope. */
+  place: string;
+  items: unknown[];
+}
+
+const PATHS = new Map([...LISTS.values()].flat().map((path) => [path, path.split('.')]));
+
+function ownerOf(line: Line, path: string): [owner: Line | undefined, name: string] {
+  const names = PATHS.get(path) as string[];
+  let owner: Line | undefined = line;
+  for (let depth = 0; depth < names.length - 1; depth++) owner = owner?.[names[depth] as string] as Line | undefined;
+  return [owner, names.at(-1) as string];
+}
+
+function put(line: Line, path: string, items: unknown[]): void {
+  const [owner, name] = ownerOf(line, path);
+  if (owner) owner[name] = items;
+}
+
+/** The rows or backends last written. One that is new is compared with the last of any key. */
+class Entries {
+  readonly #byKey = new Map<unknown, Line>();
+  #last: Line = {};
+
+  constructor(readonly key: string) {}
+
+  baseFor(entry: Line): Line {
+    return this.#byKey.get(entry[this.key]) ?? this.#last;
+  }
+
+  remember(entry: Line): void {
+    if (this.#byKey.size === REMEMBERED_ENTRIES) this.#byKey.clear();
+    this.#byKey.set(entry[this.key], entry);
+    this.#last = entry;
+  }
+}
+
+/** What the writer and the reader both keep track of. */
+class Memory {
+  readonly entries = new Map(Object.entries(KEYS).map(([path, key]) => [path, new Entries(key)]));
   #scope: unknown;
 
-  rewrite(line: Line, change: (list: unknown[], place: string) => unknown[]): void {
+  listsIn(line: Line): List[] {
     if (line.type === 'inspection-started') this.#scope = line.scope;
+    const lists: List[] = [];
     for (const path of LISTS.get(line.type as string) ?? []) {
-      const names = path.split('.');
-      const last = names.pop() as string;
-      const owner = names.reduce<Line | undefined>((outer, name) => outer?.[name] as Line | undefined, line);
-      const list = owner?.[last];
-      if (owner && Array.isArray(list)) owner[last] = change(list, path === 'rows' ? `rows ${this.#scope}` : path);
+      const [owner, name] = ownerOf(line, path);
+      const items = owner?.[name];
+      const place = path === 'rows' ? `${line.type} ${this.#scope}` : path;
+      if (Array.isArray(items)) lists.push({ path, place, items });
     }
+    return lists;
   }
 }
 
 export class Packer {
-  readonly #places = new Places();
+  readonly #memory = new Memory();
   readonly #last = new Map<string, Map<string, number>>();
 
   /** Changes the line in place. */
   pack(line: Line): void {
-    this.#places.rewrite(line, (list, place) => {
+    for (const { path, place, items } of this.#memory.listsIn(line)) {
+      const entries = this.#memory.entries.get(path);
       const before = this.#last.get(place);
       const now = new Map<string, number>();
       this.#last.set(place, now);
       const packed: unknown[] = [];
-      for (const [index, item] of list.entries()) {
+      for (const [index, item] of items.entries()) {
         const json = JSON.stringify(item);
         now.set(json, index);
         const start = before?.get(json);
         const run = packed.at(-1);
-        if (start === undefined) packed.push(item);
+        if (start === undefined) packed.push(entries ? changesOf(item as Line, entries) : item);
         else if (Array.isArray(run) && run[0] + run[1] === start) run[1]++;
         else packed.push([start, 1]);
       }
-      return packed;
-    });
+      put(line, path, packed);
+    }
   }
 }
 
-/** Far above what an inspection reads. It keeps a damaged file from multiplying a list line by line. */
-const LONGEST_LIST = 1_000_000;
+function changesOf(entry: Line, entries: Entries): Line {
+  const base = entries.baseFor(entry);
+  entries.remember(entry);
+  const differs = ([name, value]: [string, unknown]) =>
+    name === entries.key || (value !== base[name] && JSON.stringify(value) !== JSON.stringify(base[name]));
+  const without = Object.keys(base).filter((name) => base[name] !== undefined && entry[name] === undefined);
+  return { ...Object.fromEntries(Object.entries(entry).filter(differs)), ...(without.length > 0 && { without }) };
+}
+
+function withChanges(changes: Line, entries: Entries): Line {
+  const entry = { ...entries.baseFor(changes), ...changes };
+  if (Array.isArray(changes.without)) for (const name of [...changes.without, 'without']) delete entry[name];
+  entries.remember(entry);
+  return entry;
+}
 
 export class Unpacker {
-  readonly #places = new Places();
+  readonly #memory = new Memory();
   readonly #last = new Map<string, unknown[]>();
+  readonly #hasWholeEntries: boolean;
 
-  /** Changes the line in place. */
-  unpack(line: Line): void {
-    this.#places.rewrite(line, (packed, place) => {
-      const before = this.#last.get(place) ?? [];
-      let repeated = 0;
-      const list = packed.flatMap((item) => {
-        if (!Array.isArray(item)) return [item];
-        const [start, count] = item as Run;
-        const run = before.slice(start, start + count);
-        repeated += count;
-        if (start < 0 || run.length !== count || repeated > LONGEST_LIST)
-          throw new Error('it repeats entries that no earlier line holds');
-        return run;
-      });
-      this.#last.set(place, list);
-      return list;
-    });
+  constructor(version: number) {
+    this.#hasWholeEntries = version === 1;
   }
+
+  /** `check` validates and copies the line. It sees only the entries written there: the others have been checked. */
+  unpack<Checked extends object>(line: Line, check: (line: Line) => Checked): Checked {
+    const lists = this.#memory.listsIn(line);
+    for (const { path, items } of lists) {
+      const entries = this.#hasWholeEntries ? undefined : this.#memory.entries.get(path);
+      const written = items.filter((item) => !Array.isArray(item));
+      put(line, path, entries ? written.map((item) => withChanges(Object(item), entries)) : written);
+    }
+    const checked = check(line);
+    for (const { path, place, items } of lists) {
+      const [owner, name] = ownerOf(checked as Line, path);
+      const list = expand(items, (owner?.[name] ?? []) as unknown[], this.#last.get(place) ?? []);
+      this.#last.set(place, list);
+      put(checked as Line, path, list);
+    }
+    return checked;
+  }
+}
+
+function expand(packed: unknown[], written: unknown[], before: unknown[]): unknown[] {
+  if (written.length === packed.length) return written;
+  const list: unknown[] = [];
+  let next = 0;
+  for (const item of packed) {
+    if (!Array.isArray(item)) {
+      list.push(written[next++]);
+      continue;
+    }
+    const [start, count] = item as Run;
+    const isHeld = Number.isInteger(start) && Number.isInteger(count) && start >= 0 && start + count <= before.length;
+    if (!isHeld || count < 0 || list.length + count > LONGEST_LIST)
+      throw new Error('it repeats entries that no earlier line holds');
+    for (let index = start; index < start + count; index++) list.push(before[index]);
+  }
+  return list;
 }

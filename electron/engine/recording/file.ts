@@ -1,11 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import type { WriteStream } from 'node:fs';
-import { lstat, open } from 'node:fs/promises';
+import { lstat, mkdir, open, stat } from 'node:fs/promises';
+import { join, sep } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { getSystemErrorMap } from 'node:util';
+import { constants, createGzip, type Gzip } from 'node:zlib';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 
 const WAITING_BYTES = 64 * 1024 * 1024;
 const CHUNK_CHARACTERS = 64 * 1024;
+/** What a crash may lose of a compressed file. Flushing more often would make it larger. */
+const GZIP_FLUSH_MS = 2_000;
 
 /** The system's own words, such as "no space left on device". */
 export function systemCause(error: unknown): string {
@@ -13,32 +18,54 @@ export function systemCause(error: unknown): string {
 }
 
 const taken = (path: string) =>
-  new UserError(`${path} already exists, and a recording never overwrites; choose another name.`);
+  new UserError(
+    `${path} already exists, and a recording never overwrites; choose another name, or a folder for a new file at each start.`,
+  );
+
+/** It is one, or ends like one. */
+export async function isFolder(path: string): Promise<boolean> {
+  return path.endsWith('/') || path.endsWith(sep) || ((await stat(path).catch(() => null))?.isDirectory() ?? false);
+}
 
 /** For a refusal ahead of a password prompt or a tunnel. Creating the file decides. */
 export async function refuseExisting(path: string): Promise<void> {
   if (await lstat(path).catch(() => null)) throw taken(path);
 }
 
+/** Names sort by time. The random part keeps two copies of Doorbell apart. */
+export async function newPathIn(folder: string): Promise<string> {
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error) => {
+    throw new UserError(`The folder for recordings cannot be made (${messageOf(error)}).`);
+  });
+  const time = new Date().toISOString().slice(0, 19).replaceAll(':', '');
+  return join(folder, `${time}Z-${randomUUID().slice(0, 4)}.jsonl.gz`);
+}
+
 /** A new private file, written from Node's thread pool. Nothing follows a failure, so the file never has a hole. */
 export class RecordingFile {
-  readonly #stream: WriteStream;
+  readonly path: string;
+  readonly #file: WriteStream;
+  readonly #gzip: Gzip | null;
   #text = '';
+  #gzipFlush: NodeJS.Timeout | undefined;
 
   static async create(path: string, onFailure: (error: unknown) => void): Promise<RecordingFile> {
     const handle = await open(path, 'wx', 0o600).catch((error) => {
       if (error.code === 'EEXIST') throw taken(path);
       throw new UserError(`The recording ${path} could not be created (${systemCause(error)}); choose another place.`);
     });
-    return new RecordingFile(handle.createWriteStream().on('error', onFailure));
+    return new RecordingFile(path, handle.createWriteStream().on('error', onFailure));
   }
 
-  private constructor(stream: WriteStream) {
-    this.#stream = stream;
+  private constructor(path: string, file: WriteStream) {
+    this.path = path;
+    this.#file = file;
+    this.#gzip = /\.gz$/i.test(path) ? createGzip().on('error', (error) => file.destroy(error)) : null;
+    this.#gzip?.pipe(file);
   }
 
   get bytes(): number {
-    return this.#stream.bytesWritten;
+    return this.#file.bytesWritten;
   }
 
   write(lines: string): void {
@@ -51,12 +78,25 @@ export class RecordingFile {
   async close(lastLine: string): Promise<void> {
     this.#text += lastLine;
     this.#flush();
+    clearTimeout(this.#gzipFlush);
+    this.#stream.end();
     // A failure has gone to onFailure.
-    await finished(this.#stream.end()).catch(() => {});
+    await finished(this.#file).catch(() => this.#gzip?.destroy());
+  }
+
+  get #stream(): Gzip | WriteStream {
+    return this.#gzip ?? this.#file;
   }
 
   #flush(): void {
-    if (this.#text !== '' && this.#stream.writable) this.#stream.write(Buffer.from(this.#text));
+    const text = this.#text;
     this.#text = '';
+    if (text === '' || !this.#stream.writable) return;
+    this.#stream.write(Buffer.from(text));
+    if (!this.#gzip) return;
+    this.#gzipFlush ??= setTimeout(() => {
+      this.#gzipFlush = undefined;
+      this.#gzip?.flush(constants.Z_SYNC_FLUSH);
+    }, GZIP_FLUSH_MS);
   }
 }

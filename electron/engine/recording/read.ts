@@ -1,8 +1,10 @@
 import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { constants, createGunzip } from 'node:zlib';
 import type { Evidence } from '../../../shared/evidence/evidence.ts';
 import { Decoder } from '../../../shared/recording/decoder.ts';
 import type { Header } from '../../../shared/recording/format.ts';
-import { UserError } from '../../../shared/user-error.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { systemCause } from './file.ts';
 
 export type Source = string | AsyncIterable<Uint8Array>;
@@ -18,6 +20,7 @@ export interface Recording {
 }
 
 const NEWLINE = 0x0a;
+const GZIP_FIRST_BYTE = 0x1f;
 
 export function labelOf(source: Source): string {
   return typeof source === 'string' ? source : 'The file';
@@ -30,8 +33,9 @@ export async function readRecording(source: Source, label = labelOf(source)): Pr
   async function* batches(): AsyncGenerator<Evidence[]> {
     let pieces: Uint8Array[] = [];
     let length = 0;
-    for await (const chunk of chunksOf(source, label)) {
-      bytesRead += chunk.length;
+    for await (const chunk of chunksOf(source, label, (bytes) => {
+      bytesRead += bytes;
+    })) {
       const batch: Evidence[] = [];
       for (let from = 0; from < chunk.length; ) {
         const end = chunk.indexOf(NEWLINE, from);
@@ -71,11 +75,30 @@ export async function readRecording(source: Source, label = labelOf(source)): Pr
   };
 }
 
-async function* chunksOf(source: Source, label: string): AsyncGenerator<Uint8Array> {
+/** Decompressed, if it starts as gzip does. The name may have been changed, or be unknown. */
+async function* chunksOf(source: Source, label: string, onRead: (bytes: number) => void): AsyncGenerator<Uint8Array> {
+  const stored = (typeof source === 'string' ? createReadStream(source) : source)[Symbol.asyncIterator]();
+  async function* from(first: IteratorResult<Uint8Array>) {
+    for (let next = first; !next.done; next = await stored.next()) {
+      onRead(next.value.length);
+      yield next.value;
+    }
+  }
   try {
-    yield* typeof source === 'string' ? createReadStream(source) : source;
+    const first = await stored.next();
+    if (first.value?.[0] !== GZIP_FIRST_BYTE) return yield* from(first);
+    // A file that was cut off has no trailer, and is read as far as it goes.
+    const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 64 * 1024 });
+    yield* pipeline(from(first), gunzip, () => {});
   } catch (error) {
     if (error instanceof UserError) throw error;
+    if ((error as NodeJS.ErrnoException).code?.startsWith('Z_')) {
+      throw new UserError(
+        `${label} is damaged: it cannot be decompressed (${messageOf(error)}); gzip -dc gives the lines before the damage.`,
+      );
+    }
     throw new UserError(`${label} could not be read (${systemCause(error)}); check the path.`);
+  } finally {
+    void stored.return?.().catch(() => {});
   }
 }

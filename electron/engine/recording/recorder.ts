@@ -12,21 +12,35 @@ import { Redactor } from '../../../shared/recording/redactor.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Subscriber } from '../session/journal.ts';
 import { Subscribers } from '../subscribers.ts';
-import { RecordingFile, systemCause } from './file.ts';
+import { isFolder, newPathIn, RecordingFile, systemCause } from './file.ts';
+
+const DAY_MS = 86_400_000;
+const NEXT_FILE_RETRY_MS = 60_000;
 
 interface Recorded {
   readonly info: SessionInfo;
   readonly casebook: Casebook;
   subscribe(subscriber: Subscriber): unknown;
-  inspect(): Promise<void>;
 }
 
-interface Take extends Omit<RecorderView, 'bytes'> {
+/** What the user asked for. In a folder it spans several files. */
+interface Request {
+  folder: string | null;
+  values: boolean;
+  aliasOf(key: string): string;
+}
+
+interface OpenFile {
+  request: Request;
   file: RecordingFile;
   encoder: Encoder;
+  events: number;
+  failure: string | null;
+  /** When the folder gets its next file. */
+  endsAt: number;
   /** Null until the header is written. */
   write: ((evidence: Evidence, changes: readonly Change[]) => void) | null;
-  closing: Promise<void> | null;
+  closing: Promise<unknown> | null;
 }
 
 /** Writes a session's evidence to one file at a time. Nothing that goes wrong here reaches the ledger. */
@@ -34,115 +48,141 @@ export class Recorder {
   readonly #session: Recorded;
   readonly #prelude = new Prelude();
   readonly #subscribers = new Subscribers();
-  #take: Take | null = null;
-  #creating: Promise<unknown> | null = null;
+  #current: OpenFile | null = null;
+  /** A start, or a change of file, that is under way. */
+  #opening: Promise<unknown> | null = null;
   #connected = false;
 
   constructor(session: Recorded) {
     this.#session = session;
     session.subscribe((changes, evidence) => {
       this.#prelude.note(evidence, session.casebook);
-      if (this.#take) this.#record(this.#take, evidence, changes);
+      const current = this.#current;
+      if (!current) return;
+      this.#record(current, evidence, changes);
+      if (evidence.at >= current.endsAt && !current.closing && !this.#opening) this.#beginNextDay(current);
     });
   }
 
   /** Null when nothing is being recorded. A failed recording stays here until `stop` or the next `start`. */
   get status(): RecorderView | null {
-    return this.#take && statusOf(this.#take);
+    return this.#current && statusOf(this.#current);
   }
 
-  /** Called at a start, a failure and a stop, not as the counts rise. Returns how to unsubscribe. */
+  /** Called at a start, a new file, a failure and a stop, not as the counts rise. Returns how to unsubscribe. */
   onChange(listener: () => void): () => void {
     return this.#subscribers.add(listener);
   }
 
+  /** Given a folder, it starts a new file there now and at each midnight, UTC. */
   async start(path: string, { values = false }: { values?: boolean } = {}): Promise<void> {
-    if (this.#creating || this.#take?.failure === null)
+    if (this.#opening || this.#current?.failure === null)
       throw new UserError('A recording is already running; stop it first.');
-    const creating = RecordingFile.create(path, (error) => this.#fail(take, error));
-    this.#creating = creating.catch(() => {});
-    const file = await creating.finally(() => {
-      this.#creating = null;
+    await this.#whileOpening(async () => {
+      const folder = (await isFolder(path)) ? path : null;
+      const request = { folder, values, aliasOf: secretAliases() };
+      this.#use(await this.#create(folder ? await newPathIn(folder) : path, request));
     });
-    const take: Take = {
-      path,
-      values,
-      events: 0,
-      failure: null,
-      file,
-      encoder: new Encoder(),
-      write: null,
-      closing: null,
-    };
-    this.#take = take;
-    if (this.#connected) this.#begin(take);
-    this.#subscribers.tell();
-    // Later verdicts rest on an inspection that the recording holds.
-    if (this.#prelude.midSession) await this.#session.inspect();
   }
 
   /** The server has answered, so a header can describe it. */
   connected(): void {
     this.#connected = true;
-    if (this.#take) this.#begin(this.#take);
+    if (this.#current) this.#begin(this.#current);
   }
 
   /** Gives its last status, once all is written. A file that never got its header is removed, so that its name can be used again. */
   async stop(): Promise<RecorderView | null> {
-    while (this.#creating) await this.#creating.then(() => new Promise(setImmediate));
-    const take = this.#take;
-    if (!take) return null;
-    take.closing ??= take.file.close(take.encoder.end(Date.now()));
-    await take.closing;
-    if (!take.write) await rm(take.path, { force: true });
-    if (this.#take === take) this.#take = null;
+    while (this.#opening) await this.#opening;
+    const current = this.#current;
+    if (!current) return null;
+    await finish(current);
+    if (!current.write) await rm(current.file.path, { force: true });
+    if (this.#current === current) this.#current = null;
     this.#subscribers.tell();
-    return statusOf(take);
+    return statusOf(current);
   }
 
-  #begin(take: Take): void {
+  #whileOpening(work: () => Promise<void>): Promise<void> {
+    const done = work().finally(() => {
+      this.#opening = null;
+    });
+    this.#opening = done.catch(() => {});
+    return done;
+  }
+
+  /** The old file is written until the new one is open, so no evidence falls between them. */
+  #beginNextDay(old: OpenFile): void {
+    old.endsAt = Date.now() + NEXT_FILE_RETRY_MS;
+    this.#whileOpening(async () => {
+      const next = await this.#create(await newPathIn(old.request.folder as string), old.request);
+      const finished = finish(old);
+      this.#use(next);
+      await finished;
+    }).catch(() => {});
+  }
+
+  async #create(path: string, request: Request): Promise<OpenFile> {
+    const open: OpenFile = {
+      request,
+      file: await RecordingFile.create(path, (error) => this.#fail(open, error)),
+      encoder: new Encoder(),
+      events: 0,
+      failure: null,
+      endsAt: request.folder ? (Math.floor(Date.now() / DAY_MS) + 1) * DAY_MS : Number.POSITIVE_INFINITY,
+      write: null,
+      closing: null,
+    };
+    return open;
+  }
+
+  #use(open: OpenFile): void {
+    this.#current = open;
+    if (this.#connected) this.#begin(open);
+    this.#subscribers.tell();
+  }
+
+  #begin(open: OpenFile): void {
     const { info, casebook } = this.#session;
     const { ledger } = casebook;
     const { seq: afterSeq, midSession } = this.#prelude;
-    const { values, file, encoder } = take;
+    const { request, file, encoder } = open;
+    const { values } = request;
     const startedAt = Date.now();
-    const header = headerSchema.parse({
-      format: FORMAT,
-      version: VERSION,
-      startedAt,
-      info,
-      values,
-      afterSeq,
-      midSession,
-    });
-    file.write(`${JSON.stringify(header)}\n`);
-    const redactor = values ? null : new Redactor(ledger, secretAliases());
-    take.write = (evidence, changes) => {
+    const header = { format: FORMAT, version: VERSION, startedAt, info, values, afterSeq, midSession };
+    file.write(`${JSON.stringify(headerSchema.parse(header))}\n`);
+    const redactor = values ? null : new Redactor(ledger, request.aliasOf);
+    open.write = (evidence, changes) => {
       for (const kept of redactor?.redact(evidence, changes) ?? [evidence]) file.write(encoder.encode(kept));
     };
-    for (const evidence of this.#prelude.restate(ledger, startedAt)) this.#record(take, evidence, []);
+    for (const evidence of this.#prelude.restate(ledger, startedAt)) this.#record(open, evidence, []);
   }
 
-  #record(take: Take, evidence: Evidence, changes: readonly Change[]): void {
-    if (!take.write || take.closing) return;
+  #record(open: OpenFile, evidence: Evidence, changes: readonly Change[]): void {
+    if (!open.write || open.closing) return;
     try {
-      take.write(evidence, changes);
-      take.events++;
+      open.write(evidence, changes);
+      open.events++;
     } catch (error) {
-      this.#fail(take, error);
+      this.#fail(open, error);
     }
   }
 
-  #fail(take: Take, error: unknown): void {
-    if (take.failure !== null) return;
-    take.failure = `The recording ${take.path} has stopped (${systemCause(error)}); it keeps whatever was written, and the ledger goes on.`;
-    take.closing ??= take.file.close('');
+  #fail(open: OpenFile, error: unknown): void {
+    if (open.failure !== null) return;
+    open.failure = `The recording ${open.file.path} has stopped (${systemCause(error)}); it keeps whatever was written, and the ledger goes on.`;
+    open.closing ??= open.file.close('');
     this.#subscribers.tell();
   }
 }
 
-function statusOf({ path, values, events, failure, file }: Take): RecorderView {
-  return { path, values, events, bytes: file.bytes, failure };
+function finish(open: OpenFile): Promise<unknown> {
+  open.closing ??= open.file.close(open.encoder.end(Date.now()));
+  return open.closing;
+}
+
+function statusOf({ request, events, failure, file }: OpenFile): RecorderView {
+  return { path: file.path, values: request.values, events, bytes: file.bytes, failure };
 }
 
 /** The secret is never written, so a guess at a payload cannot be tested against its alias. */

@@ -14,7 +14,7 @@ export async function chooseRecording(window: BrowserWindow, workspace: Workspac
     ...(existsSync(recordings) && { defaultPath: recordings }),
     properties: ['openFile'],
     filters: [
-      { name: 'Recordings', extensions: ['jsonl'] },
+      { name: 'Recordings', extensions: ['jsonl', 'gz'] },
       { name: 'All files', extensions: ['*'] },
     ],
   });

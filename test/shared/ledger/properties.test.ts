@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Ledger } from '../../../shared/ledger/ledger.ts';
+import { KINDS } from '../../../shared/recording/format.ts';
 import { World } from '../../support/world.ts';
 
 const id = fc.integer({ min: 1, max: 12 });
@@ -123,5 +124,32 @@ test('the same evidence gives the same ledger, however its rows are batched', ()
       ledger.apply(fact);
     }
     expect(summary(ledger)).toEqual(summary(world.ledger));
+  });
+});
+
+test('a ledger restored from a snapshot, at any moment, goes on to the same verdicts', () => {
+  const summary = ({ rows, gaps, listener, fenceDueAt }) =>
+    JSON.stringify([
+      rows.list.map(({ id, fact, verdict, story, waiting, decision }) => [
+        id,
+        fact.state,
+        verdict,
+        story,
+        waiting,
+        decision,
+      ]),
+      gaps.map(({ from, to }) => [from, to]),
+      listener,
+      fenceDueAt,
+    ]);
+  forEveryWorld(({ evidence, ledger }, held) => {
+    if (held.rows) return;
+    const cut = 1 + (evidence.at(-1).at % (evidence.length - 1));
+    const [earlier, restored] = [new Ledger(held), new Ledger(held)];
+    for (const fact of evidence.slice(0, cut)) earlier.apply(fact);
+    const snapshot = KINDS.ledger.parse({ type: 'ledger', snapshot: earlier.snapshot(), seq: cut, at: 0 });
+    for (const fact of [evidence[0], snapshot, ...earlier.hints.unanswered(), ...evidence.slice(cut)])
+      restored.apply(fact);
+    expect(summary(restored)).toBe(summary(ledger));
   });
 });

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
 import { Casebook } from '../../../../shared/casebook.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
@@ -77,6 +77,76 @@ test('one begun in mid-session gives the same from then on, and says what it lac
   expect(rows(replay)).toEqual(rows(watch));
   expect(replay.diagnosis.findings.get('missed-in-worker-gap').jobs).toEqual(jobs);
   expect(replay.notice).toMatch(/began in mid-session/);
+});
+
+test('one begun in mid-session keeps the earlier verdicts, and settles those that were still open', async () => {
+  const db = await ringingQueue(undefined, RINGING_JOBS.replace('bigserial', 'text').replace("''", 'NEW.id'));
+  const insert = (name, rings = true) =>
+    db.sql(`SET session_replication_role = ${rings ? 'origin' : 'replica'};
+      INSERT INTO jobs (id) VALUES ('welcome:${name}@example.com')`);
+  await insert('old');
+  const watch = await watching(db, { queue: { payload: 'id' } });
+  await insert('rung');
+  await watch.session.suspend('the computer "ann" slept');
+  await insert('missed');
+  watch.session.resume();
+  await watch.phase('listening');
+  await insert('silent', false);
+  await watch.session.inspect();
+  const path = newPath();
+  await watch.session.recorder.start(path);
+  await watch.verdict('welcome:silent@example.com');
+  await watch.session.close();
+
+  const rows = ({ ledger }) => ledger.rows.list.map(({ verdict, story, foundBy }) => ({ verdict, story, foundBy }));
+  expect(rows(await replayed(path))).toEqual(rows(watch));
+  expect(rows(watch).map(({ verdict }) => verdict.wake)).toEqual([
+    'before-listen',
+    expect.any(String),
+    'in-gap',
+    'no-hint',
+  ]);
+  expect(readFileSync(path, 'utf8')).not.toMatch(/welcome|"ann/);
+});
+
+test('a folder gets a new compressed file at each start and each day, and each opens alone', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date('2030-05-01T23:00:00Z'), shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const db = await ringingQueue();
+  const record = { path: temporaryFolder(), values: false };
+  const watch = await watching(db, { record });
+  const { recorder } = watch.session;
+  await watch.verdict((await db.enqueue())[0]);
+  vi.setSystemTime(new Date('2030-05-02T00:00:00Z'));
+  await until(() => recorder.status.path.includes('2030-05-02'));
+  await watch.verdict((await db.enqueue())[0]);
+  await watch.session.close();
+  vi.setSystemTime(new Date('2030-05-02T09:00:00Z'));
+  await (await watching(db, { record })).session.close();
+
+  const names = readdirSync(record.path).sort();
+  expect(names.map((name) => name.replace(/\d{4}Z-\w{4}/, '…'))).toEqual([
+    '2030-05-01T23….jsonl.gz',
+    '2030-05-02T00….jsonl.gz',
+    '2030-05-02T09….jsonl.gz',
+  ]);
+  const [first, second] = await Promise.all(names.map((name) => replayed(join(record.path, name))));
+  const wakes = ({ ledger }) => ledger.rows.list.map(({ verdict }) => verdict.wake);
+  expect([wakes(first), wakes(second)]).toEqual([['covered'], ['covered', 'covered']]);
+  expect([first.notice, first.ledger.totals.hints + second.ledger.totals.hints]).toEqual([null, 2]);
+});
+
+test('a compressed file that is still being written opens up to its last seconds', async () => {
+  const db = await ringingQueue();
+  const path = `${newPath()}.gz`;
+  const watch = await watching(db, { record: { path, values: false } });
+  await watch.verdict((await db.enqueue())[0]);
+  const replay = await until(async () => {
+    const sofar = await replayed(path).catch(() => null);
+    return sofar?.ledger.rows.get('1')?.verdict && sofar;
+  });
+  expect(replay.notice).toMatch(/cut off after line/);
+  expect([...readFileSync(path).subarray(0, 2)]).toEqual([0x1f, 0x8b]);
 });
 
 /** Has the rules run on an inspection that began well after the worker last subscribed. */

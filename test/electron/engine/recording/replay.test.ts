@@ -2,16 +2,20 @@ import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readRecording } from '../../../../electron/engine/recording/read.ts';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
 import { Casebook } from '../../../../shared/casebook.ts';
 import { Encoder } from '../../../../shared/recording/encoder.ts';
 import { Redactor } from '../../../../shared/recording/redactor.ts';
+import { rowFact } from '../../../support/world.ts';
 
 // Never regenerate this file: every release must open it.
 const VERSION_1 = readFileSync(new URL('version-1.jsonl', import.meta.url), 'utf8');
 const LINES = VERSION_1.trimEnd().split('\n');
-const HEADER = `${JSON.stringify({ ...JSON.parse(LINES[0]), afterSeq: 0 })}\n`;
+const HEADER = `${JSON.stringify({ ...JSON.parse(LINES[0]), version: 2, afterSeq: 0 })}\n`;
 
 async function open(text, chunkBytes = 777) {
   const bytes = Buffer.from(text);
@@ -48,7 +52,7 @@ test.each([0, 9])('a file cut %i bytes into a line opens to the line before', as
 test.each([
   ['', /not a Doorbell recording \(line 1: it is empty/],
   ['id,name\n1,a\n', /not a Doorbell recording \(line 1: it is not a JSON object/],
-  [VERSION_1.replace('"version":1', '"version":2'), /newer release \(line 1: version 2/],
+  [VERSION_1.replace('"version":1', '"version":3'), /newer release \(line 1: version 3/],
   [LINES.with(9, '{"type":').join('\n'), /line 10: it is not a JSON object/],
   [LINES.with(9, '{"type":"hint","seq":9,"at":1}').join('\n'), /line 10: its field channel/],
   [LINES.toSpliced(4, 1).join('\n'), /line 5: event \d+ should be here/],
@@ -58,6 +62,29 @@ test.each([
   [HEADER + 'x'.repeat(17 * 2 ** 20), /line 2: it is longer than 16 MB/],
 ])('bad input %# is refused with its line and cause', async (text, message) => {
   await expect(open(text, 65_536)).rejects.toThrow(message);
+});
+
+test('a gzip file opens like its text, whatever its name, and as far as it goes', async () => {
+  const packed = gzipSync(VERSION_1);
+  expect((await open(packed, 1)).changes).toEqual((await open(VERSION_1)).changes);
+  const cut = await open(packed.subarray(0, packed.length - 300));
+  expect(cut.notice).toMatch(/cut off after line [1-4]\d:/);
+  await expect(open(packed.with(packed.length - 6, ~packed.at(-6)))).rejects.toThrow(/cannot be decompressed/);
+});
+
+test('rows come back as they were written, whichever of their fields come, change and go', async () => {
+  const optional = { owner: fc.constantFrom('a', 'b'), gate: fc.constant({ name: 'g', reason: 'r' }) };
+  const fields = fc.record({ state: fc.constantFrom('ready', 'done'), ...optional }, { requiredKeys: ['state'] });
+  const row = fc.tuple(fc.nat(4), fields).map(([id, each]) => rowFact(id, each));
+  const property = fc.asyncProperty(fc.array(fc.array(row), { minLength: 3 }), async (lists) => {
+    const encoder = new Encoder();
+    const written = lists.map((rows, index) => ({ type: 'rows', rows, seq: index + 1, at: 1 }));
+    const text = HEADER + written.map((evidence) => encoder.encode(evidence)).join('');
+    const read = [];
+    for await (const batch of (await readRecording(Readable.from([Buffer.from(text)]))).evidence) read.push(...batch);
+    expect(read).toEqual(written);
+  });
+  await fc.assert(property, { seed: 4, numRuns: 200 });
 });
 
 test('the loss of a line that shares its number is noticed at the end', async () => {
