@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { onTestFinished, test } from 'vitest';
 import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
 
@@ -120,14 +121,17 @@ test('a session is recorded to a private file without its values, which opens wh
   const path = await recorder.locator('code').innerText();
   expect(dirname(path)).toBe(join(home, 'recordings'));
   expect([statSync(dirname(path)).mode & 0o777, statSync(path).mode & 0o777]).toEqual([0o700, 0o600]);
-  const text = readFileSync(path, 'utf8');
-  expect(text).not.toContain('planted-secret');
+  const stored = readFileSync(path);
+  expect(gunzipSync(stored).toString()).not.toContain('planted-secret');
 
-  const dataTransfer = await page.evaluateHandle((content) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([content], 'night.jsonl'));
-    return transfer;
-  }, text);
+  const dataTransfer = await page.evaluateHandle(
+    (content) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(content)], 'night.jsonl.gz'));
+      return transfer;
+    },
+    [...stored],
+  );
   await page.dispatchEvent('main', 'drop', { dataTransfer });
   await expect(status).toContainText('A recording, not live');
   await expect(rows.entries).toHaveCount(2);
