@@ -1,7 +1,7 @@
 // npm run fleet [-- --help]
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
-import { compareWithSimulation, describeComparison } from './compare.ts';
+import { type Comparison, compareWithSimulation, describeComparisons } from './compare.ts';
 import { drawFleet, drawHealthyFleet, drawLibraryFleet, PLANTED, plantedBy, stretchOf } from './draw.ts';
 import { type Fleet, LIBRARIES } from './fleet.ts';
 import { count, groupBy, isBad, type Judged, report } from './score.ts';
@@ -85,7 +85,7 @@ async function runReal() {
   const { judgeReal } = await import('./real/judge.ts');
   const cluster = await Cluster.create({ max_connections: 800 });
   const remaining = fleets();
-  const compared: ReturnType<typeof compareWithSimulation> = [];
+  const compared: Comparison[] = [];
   const warnings: Judged[] = [];
   async function runInTurn() {
     for (const fleet of remaining) {
@@ -94,11 +94,11 @@ async function runReal() {
         const result = await judgeReal(cluster.target(), fleet);
         take(result);
         warnings.push(...result.warnings);
-        if (!fleet.library) compared.push(...compareWithSimulation(result.truth));
+        if (!fleet.library) compared.push(compareWithSimulation(result));
         console.error(`${label}: ${result.judged.length} judged, ${result.judged.filter(isBad).length} wrong`);
       } catch (error) {
         process.exitCode = 1;
-        console.error(error);
+        console.error(`${label}: ${error}`);
         notes.push(`${label} did not run to its end, and is left out: ${error}`);
       }
     }
@@ -111,7 +111,7 @@ async function runReal() {
   notes.push(
     `Of ${count(warnings.length)} warnings, judged as each first showed, ${count(warnings.filter(isBad).length)} had a wrong cause, and ${count(accusations.length)} of those accused a correct worker${options.seeds && kinds.length > 0 ? ` (${kinds.join(', ')})` : ''}.`,
   );
-  if (compared.length > 0) notes.push(describeComparison(compared));
+  if (compared.length > 0) notes.push(describeComparisons(compared, options));
 }
 
 if (options.simulate) for (const fleet of fleets()) take(judgeSimulated(fleet, options.view));

@@ -25,7 +25,7 @@ export const LATE_MS = 2100;
 /** No wait under half a second is. Between the two, either answer will do, but a cause must be true. */
 const PROMPT_MS = 400;
 
-const BLAMES_WORKER = new Set([
+export const BLAMES_WORKER = new Set([
   'claims-blocked',
   'passed-over',
   'poll-only',

@@ -74,7 +74,7 @@ class WorkerLog {
 
   isTakingAnother(at: number, { pickedUpAt }: Attempt) {
     const claim = this.claimInFlight(at);
-    return claim !== null && claim.rows > 0 && claim.answeredAt !== pickedUpAt;
+    return claim !== null && claim.rows > 0 && claim.answeredAt !== pickedUpAt && at - claim.askedAt < CLAIM_MS;
   }
 }
 
@@ -115,6 +115,8 @@ const RIGHT_SHARE = 1 / 3;
 const LESSER_SHARE = 0.15;
 /** Processes log a commit and its hint in either order, this far apart at most. */
 const SKEW_MS = 100;
+/** A claim that takes longer shows a starved machine, not a busy worker. */
+const CLAIM_MS = 100;
 
 export class Truth {
   readonly fleet: Fleet;
