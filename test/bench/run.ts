@@ -9,6 +9,7 @@ import { dashboard } from './dashboard.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
 import { migrations } from './migrations.ts';
+import { overnight } from './overnight.ts';
 import { profiles } from './profiles.ts';
 import { connect } from './queue.ts';
 import { recordings } from './recordings.ts';
@@ -41,6 +42,7 @@ const MEASURES = {
   connections,
   'large-inputs': largeInputs,
   recordings,
+  overnight,
 };
 
 const names = process.argv.slice(2);
