@@ -44,6 +44,8 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
     standing: z.object({ inspectionFailed: flag, mayUpdate: flag, rowSecurity: flag, serverTime: time }),
     clockOffset: number,
     lostNameSeq: number,
+    /** How many rows the ledger had let go of. */
+    droppedRows: number,
     rows: z.array(
       z.object({
         fact,

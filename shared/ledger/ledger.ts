@@ -110,6 +110,7 @@ export class Ledger {
       standing,
       clockOffset: this.#clockOffset,
       lostNameSeq: this.hints.lostNameSeq,
+      droppedRows: this.rows.dropped,
       rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, story }) => {
         return { fact, foundAt, foundBy, phase, inspection: ref(inspection), waiting, verdict, story };
       }),
