@@ -73,11 +73,12 @@ test('the times inside evidence, reasons and gates follow the zone switch', asyn
 
   await queue.sql(`INSERT INTO jobs (run_at) VALUES ('2099-12-31 20:00Z')`);
   await page.getByLabel('Show all actions').check();
-  await expect(actions.entries.last()).toContainText('not due until 2099-12-31 20:00:00.000');
+  const scheduled = actions.entries.filter({ hasText: /^2wait/ });
+  await expect(scheduled).toContainText('not due until 2099-12-31 20:00:00.000');
   await button('UTC').click();
-  await actions.entries.last().click();
+  await scheduled.click();
   const due = 'due until 2100-01-01 01:30:00.000';
-  await expect(actions.entries.last()).toContainText(due);
+  await expect(scheduled).toContainText(due);
   await expect(page.getByRole('listitem', { name: 'decision' })).toContainText(due);
   await panel.getByRole('button', { name: 'Why?' }).click();
   await expect(page.getByRole('listitem', { name: 'due' })).toContainText(due);

@@ -2,6 +2,7 @@ import './browse.css';
 import { Table2 } from 'lucide-react';
 import { type KeyboardEvent, memo, useEffect } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
+import { useChosenQueue } from '../../store/session.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { useShortcut } from '../../ui/use-shortcut.ts';
 import { JobActions } from '../stepper/JobActions.tsx';
@@ -22,6 +23,9 @@ const Browser = memo(function Browser({ table }: { table: string }) {
   const ticked = useBrowseState((state) => state.ticked);
   const filter = useBrowseState((state) => state.listing?.filter);
   useEffect(() => browse.visit(table), [browse, table]);
+
+  const queue = useChosenQueue() ?? undefined;
+  useEffect(() => browse.showQueue(queue), [browse, queue]);
 
   useShortcut('/', focusSearch);
   useShortcut('u', browse.refresh);

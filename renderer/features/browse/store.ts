@@ -53,6 +53,7 @@ function createBrowse({ sessionId }: Session) {
   store.subscribe((now, last) => now.draft !== last.draft && draft.write(now.draft));
   let asked = { filter: {} as JobFilter, trail: FIRST_PAGE };
   let latestCall = '';
+  let chosenQueue: string | undefined;
   let counting = false;
   let table: string | null = null;
 
@@ -104,6 +105,11 @@ function createBrowse({ sessionId }: Session) {
       const filter = filterOf(store.getState().draft);
       if (JSON.stringify(filter) !== JSON.stringify(asked.filter)) void read(filter, FIRST_PAGE);
       return filter;
+    },
+    /** Follows the strip of queues when its choice changes, and otherwise leaves the filter to the reader. */
+    showQueue(queue: string | undefined) {
+      if (queue !== chosenQueue) setFilter({ ...store.getState().draft, queue });
+      chosenQueue = queue;
     },
     /** Reads only on the first visit to a table: coming back must not move the rows. */
     visit(name: string) {
