@@ -1,5 +1,6 @@
 // SQL that people will paste. It is held to the same standard as a step: it sends no payload that could break a worker.
 import type { Trigger } from './evidence/table-survey.ts';
+import type { Ledger } from './ledger/ledger.ts';
 import { requalify } from './profiles/columns.ts';
 import type { Profile } from './profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from './quote.ts';
@@ -22,6 +23,17 @@ export interface RingEvidence {
   channels?: readonly string[];
   /** Whether the hints that were heard had an empty payload. Absent when there were none. */
   heard?: 'empty' | 'text';
+}
+
+const HINTS_READ = 100;
+
+/** `RingEvidence.heard`, from the latest hints. */
+export function heardPayloads({ hints }: Ledger): RingEvidence['heard'] {
+  const latest = Array.from({ length: Math.min(HINTS_READ, hints.length) }, (_, back) =>
+    hints.at(hints.length - 1 - back),
+  );
+  if (latest.length === 0) return undefined;
+  return latest.every((hint) => hint?.payload === '' && !hint.withheld) ? 'empty' : 'text';
 }
 
 export function safeRing(profile: Profile | null, evidence: RingEvidence = {}): SafeRing {

@@ -81,6 +81,7 @@ const GROUPS: Record<string, Keys> = {
     [['[', ']'], 'In a recording: the previous or next finding'],
     [['j'], 'Switch between Jobs and the ledger'],
     [['/', 'u', 'w'], 'In Jobs: search, read again, ask why'],
+    [['Space', 'r', 'l'], 'In Jobs: tick a job, retry, release'],
     [['g'], 'Show what the words mean'],
     [['?'], 'Show this list'],
   ],

@@ -99,14 +99,16 @@ export class BulkActions {
     }
 
     const [channel] = channels;
-    const ringsSafely = action !== 'cancel' && channel !== undefined && ringFor([], channel, profile) !== null;
+    const payload = context.safePayload();
+    const fixed = { ...context, safePayload: () => payload };
+    const ringsSafely = action !== 'cancel' && channel !== undefined && payload !== null;
     const work: Work = {
       action,
       profile,
       jobs,
       lock: (some) =>
         selectJobs(profile, `${keyOf(profile)} AS id`, some, ` AND ${condition}\nFOR UPDATE OF j SKIP LOCKED`),
-      ring: (some) => (ringsSafely && ringFor(some, channel, profile)) || [],
+      ring: (some) => (ringsSafely && ringFor(some, channel, fixed)) || [],
     };
     if (id === this.#plans) this.#planned = { ...work, id };
     const statements = [...write(action, '', profile), ...work.ring([''])];

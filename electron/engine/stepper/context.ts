@@ -10,6 +10,8 @@ export interface QueueContext {
   profile: Profile | null;
   mayUpdate: boolean;
   channels: readonly string[];
+  /** SQL for a payload that is known not to harm a worker: a constant, or an expression on the job's row. */
+  safePayload(): string | null;
   /** LISTEN would stay on a backend that other clients share. */
   pooled: boolean;
   ownSql: OwnSql;

@@ -3,6 +3,7 @@ import { count } from '../../../shared/findings/wording.ts';
 import { OWN_WORKER_NAME, type Profile } from '../../../shared/profiles/profile.ts';
 import { quoteText } from '../../../shared/quote.ts';
 import type { BulkAction } from '../../../shared/steps/bulk.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueueContext } from './context.ts';
@@ -48,7 +49,9 @@ function abandoned(profile: Profile, runningTooLong: ReadonlyMap<string, number>
   // A lease that a worker renews shows that it is alive. One that is only the pickup time plus a constant does not.
   const renewable = leaseUntil && !leaseUntil.startsWith(pickedUpAt) ? leaseUntil : undefined;
   const noSignOfLife = [renewable, holderPid].flatMap((field) => (field ? ` AND (${field}) IS NULL` : [])).join('');
-  signs.push(`(${pickedUpAt}) < statement_timestamp() - interval '1 hour'${noSignOfLife}`);
+  signs.push(
+    `(${pickedUpAt}) < statement_timestamp() - interval '${POLICY.abandonedMs / 60_000} minutes'${noSignOfLife}`,
+  );
   for (const [id, claimedBefore] of runningTooLong)
     signs.push(
       `(${keyOf(profile)})::text = ${quoteText(id)} AND (${pickedUpAt}) < to_timestamp(${Math.floor(claimedBefore / 1000)})`,

@@ -37,7 +37,7 @@ export function takenByWorker(id: string, state: string): Notice {
 export function mayBeStranded(jobs: number, producer: Actor, context: QueueContext): Notice | null {
   if (jobs === 0) return null;
   const notify: Step = { actor: 'P', step: 'notify' };
-  const mayRing = !refusalOf(notify, producer, context);
+  const mayRing = !refusalOf(notify, producer, context) && context.safePayload() !== null;
   // The offer commits, and must not commit anything else with it.
   const busy = mayRing && producer.transaction ? ' To ring, end P’s transaction first.' : '';
   return {

@@ -1,5 +1,6 @@
 // The SQL of each step. The preview and the run both take it from here.
 import { LIMITS } from '../../../shared/limits.ts';
+import { requalify } from '../../../shared/profiles/columns.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../shared/quote.ts';
@@ -138,8 +139,8 @@ export const RESTORE_TRIGGERS = { text: 'SET LOCAL session_replication_role = DE
 export function ringInserted(step: Step, jobs: readonly string[], context: QueueContext): Statement[] {
   const condition = plainInsert(context)?.ringsIf;
   const [channel] = context.channels;
-  if (!condition || step.silently || !context.profile || channel === undefined) return [];
-  return ringFor(jobs, channel, context.profile, ` AND ${condition}`) ?? [];
+  if (!condition || step.silently || channel === undefined) return [];
+  return ringFor(jobs, channel, context, ` AND ${condition}`) ?? [];
 }
 
 const sendHint = (channel: string, payload: string) => ({
@@ -148,13 +149,16 @@ const sendHint = (channel: string, payload: string) => ({
 });
 
 /** Wakes a worker for these jobs. Null if no payload is known to be safe: a worker may parse it, and die. */
-export function ringFor(jobs: readonly string[], channel: string, profile: Profile, filter = ''): Statement[] | null {
-  if (profile.ring) return [sendHint(channel, profile.ring.payload)];
-  if (profile.payload === 'id' && !profile.payloadField && !profile.library)
-    return jobs.map((id) => sendHint(channel, id));
-  const payload = profile.actions.notify?.payload;
-  if (!payload) return null;
-  if (!/\bj\./.test(payload)) return [{ text: `SELECT pg_notify($1, ${payload})`, values: [channel] }];
+export function ringFor(
+  jobs: readonly string[],
+  channel: string,
+  context: QueueContext,
+  filter = '',
+): Statement[] | null {
+  const { profile } = context;
+  const payload = context.safePayload();
+  if (!profile || !payload) return null;
+  if (requalify(payload) === payload) return [{ text: `SELECT pg_notify($1, ${payload})`, values: [channel] }];
   const payloads = selectJobs(profile, `DISTINCT (${payload})::text AS payload`, jobs, filter);
   return [{ text: `SELECT pg_notify($2, payload) FROM (${payloads.text}) payloads`, values: [jobs, channel] }];
 }
@@ -173,9 +177,9 @@ export function notify(step: Step, actor: Actor, context: QueueContext): Stateme
   const { queueColumn, queues } = plainInsert({ profile, ownSql: {} }) ?? {};
   if (jobs.length === 0 && queueColumn && queues)
     return [{ text: `SELECT pg_notify($1, q.${quoteName(queueColumn)}) FROM (${queues}) q`, values: [channel] }];
-  if (jobs.length === 0) return [sendHint(channel, profile.ring?.payload ?? '')];
-  const payloads = profile.payload === 'id' ? jobs : [''];
-  return ringFor(jobs, channel, profile) ?? payloads.map((payload) => sendHint(channel, payload));
+  if (jobs.length === 0 || profile.ring) return [sendHint(channel, profile.ring?.payload ?? '')];
+  if (profile.payload === 'id' && !profile.library) return jobs.map((id) => sendHint(channel, id));
+  return ringFor(jobs, channel, context) ?? [sendHint(channel, '')];
 }
 
 export function subscribe({ step, channel }: Step, { channels }: QueueContext): Statement[] {

@@ -2,6 +2,7 @@ import type { Check } from '../../../shared/findings/check.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
+import { heardPayloads, safeRing } from '../../../shared/remedies.ts';
 import type {
   ActorState,
   InsertColumn,
@@ -206,12 +207,14 @@ export class Stepper {
     const { journal, readConnection, isArmed, listensElsewhere } = this.#options;
     const { profile, listener, mayUpdate } = journal.ledger;
     const actors = ACTORS.map((name) => this.#runners[name].actor);
+    const channels = [...new Set([...(profile?.channels ?? []), ...listener.channels])];
     const proxied = actors.some(({ pid, connection }) => pid !== null && pid !== connection?.handshakePid);
     return {
       armed: isArmed(),
       profile: profile && this.#withSeenDeletes(profile),
       mayUpdate,
-      channels: [...new Set([...(profile?.channels ?? []), ...listener.channels])],
+      channels,
+      safePayload: () => this.#safePayload(channels),
       pooled: listener.obstacle === 'pooler' || (proxied && listensElsewhere),
       ownSql: this.#ownSql,
       actors,
@@ -220,6 +223,15 @@ export class Stepper {
       runningTooLong: this.#runningTooLong,
       readConnection,
     };
+  }
+
+  #safePayload(channels: string[]): string | null {
+    const { ledger } = this.#options.journal;
+    const heard = heardPayloads(ledger);
+    // Where no trigger rings, the producers do, and what they were heard to send is safe.
+    const noTrigger = plainInsert({ profile: ledger.profile, ownSql: {} })?.triggerRings === false;
+    const ring = safeRing(ledger.profile, { channels, heard, triggers: heard && noTrigger ? [] : null });
+    return 'payload' in ring ? ring.payload : null;
   }
 
   #withSeenDeletes(profile: Profile): Profile {

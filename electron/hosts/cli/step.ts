@@ -56,6 +56,9 @@ async function runSteps({ stepper }: Session, stop: AbortSignal): Promise<void> 
 async function windDown(session: Session): Promise<void> {
   await session.stepper.rollBackAll();
   await session.stepper.resolutions(RESOLUTION_MS);
+  const held = Object.values(session.stepper.state.actors).flatMap(({ holding }) => holding);
+  if (held.length > 0)
+    tell(`Still claimed, so no worker takes it: job ${held.join(', ')}. "doorbell release --job ID" puts a job back.`);
   await session.inspect();
   const giveUpAt = performance.now() + VERDICTS_MS;
   while (session.ledger.fenceDueAt !== null && performance.now() < giveUpAt) await delay(VERDICT_CHECK_MS);

@@ -1,8 +1,9 @@
 // biome-ignore-all lint/a11y: the grid around these rows has the focus and takes the keys.
-import { type CSSProperties, memo, type ReactNode } from 'react';
+import { type CSSProperties, type MouseEvent, memo, type ReactNode } from 'react';
 import type { Job } from '../../../shared/contract/browse.ts';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
+import { focusJobs } from './focus.ts';
 import { Moment } from './Moment.tsx';
 import { type Listing, useBrowse, useBrowseState } from './store.ts';
 
@@ -15,6 +16,12 @@ type Column = { name: string; title: string; show(job: Job): ReactNode };
 
 const text = (value: string | null) => value !== null && <code title={value}>{oneLine(value)}</code>;
 const time = (iso: string | null) => iso !== null && <Moment iso={iso} short />;
+
+/** The list takes the keys, so a checkbox must not take the focus from it. */
+function keepFocusInList(event: MouseEvent) {
+  event.preventDefault();
+  focusJobs();
+}
 
 function columnsFor(fields: string[]): Column[] {
   const ifMapped = (field: string, column: Column) => (fields.includes(field) ? [column] : []);
@@ -58,7 +65,7 @@ export function JobTable({ listing: { jobs, fields }, selected }: { listing: Lis
   return (
     <div role="rowgroup" style={{ '--id-length': idWidth } as CSSProperties}>
       <div role="row" className="job-head">
-        <div role="columnheader" className="job-tick">
+        <div role="columnheader" className="job-tick" onMouseDown={keepFocusInList}>
           <input
             type="checkbox"
             tabIndex={-1}
@@ -81,7 +88,7 @@ export function JobTable({ listing: { jobs, fields }, selected }: { listing: Lis
           aria-selected={job.id === selected}
           onClick={() => store.setState(({ side }) => ({ selected: job.id, side: side ?? 'fields' }))}
         >
-          <div role="gridcell" className="job-tick">
+          <div role="gridcell" className="job-tick" onMouseDown={keepFocusInList}>
             <input
               type="checkbox"
               tabIndex={-1}

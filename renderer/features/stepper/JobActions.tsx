@@ -69,11 +69,11 @@ export function JobActions({ jobs, filter, onChanged }: Props) {
   );
 }
 
-function describeFilter(filter: JobFilter, action: BulkAction): string {
-  const parts = Object.entries(filter).flatMap(([name, value]) =>
-    value === undefined || name === 'searchBy' ? [] : `${name} ${oneLine(String(value))}`,
-  );
-  return parts.length > 0 ? `All that match: ${parts.join(', ')}` : `All ${USUAL_JOBS[action]} jobs`;
+function describeFilter({ searchBy: _, ...filter }: JobFilter, action: BulkAction): string {
+  const parts = Object.entries(filter).filter(([, value]) => value !== undefined);
+  if (parts.length === 0) return `All ${USUAL_JOBS[action]} jobs`;
+  if (parts.some(([, value]) => typeof value !== 'string')) return 'All in this list, on every page';
+  return `All that match: ${parts.map(([name, value]) => `${name} ${oneLine(String(value))}`).join(', ')}`;
 }
 
 type PlanProps = Pick<Props, 'jobs' | 'filter'> & { action: BulkAction; onRun(plan: BulkPlan): void; onClose(): void };

@@ -105,6 +105,15 @@ test('a queue whose payload cannot be repeated is not rung, and the plan says so
   expect([sql.join().includes('pg_notify'), ringing]).toEqual([false, expect.stringContaining('Nothing will be rung')]);
 });
 
+test('a queue that its producers ring is rung once its hints have been heard to be empty', async () => {
+  const { db, bulk, ledger } = await failedJobs(1, 'DROP TRIGGER ring ON jobs');
+  const ringing = async () => (await bulk.plan({ action: 'retry' })).ringing;
+  expect(await ringing()).toContain('Nothing will be rung');
+  await db.sql('NOTIFY bell');
+  await until(() => ledger.totals.hints === 1);
+  expect(await ringing()).toContain('rings the channel bell');
+});
+
 test('on pg-boss, one queue is cancelled and retried, and rung by its name', async () => {
   const { db, boss } = await bossQueue();
   for (const name of ['mail', 'pdf']) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { runCli } from '../../../support/cli.ts';
+import { runCli, startCli } from '../../../support/cli.ts';
+import { ringingQueue } from '../../../support/fixture.ts';
 import { createQueue, expectRefusal, QUEUE } from './queue.ts';
 import { onTerminal } from './terminal.ts';
 
@@ -35,6 +36,19 @@ test('a named job that is left alone is a failure, and jobs must be chosen in on
   expectRefusal(await run('release'), /in one way/);
   expectRefusal(await run('retry', '--job', '1', '--state', 'failed'), /in one way/);
   expectRefusal(await run('retry', '--job', 'one'), /integer/);
+});
+
+test('release frees a job that is running far too long, and step names a claim that it leaves', async () => {
+  const db = await ringingQueue();
+  await db.sql(`INSERT INTO jobs (state, claimed_at, finished_at)
+    SELECT 'done', now() - interval '2 s', now() - interval '1 s' FROM generate_series(1, 20);
+    INSERT INTO jobs (state, claimed_at) VALUES ('running', now() - interval '10 min'), ('running', now() - interval '20 s')`);
+  const { lines } = await runCli(['release', db.url, '--all', '--allow-writes', '--yes', '--json']);
+  expect(JSON.parse(lines.join())).toMatchObject({ changed: 1, leftAlone: [{ jobs: ['22'] }] });
+
+  const step = startCli(['step', db.url, '--allow-writes']);
+  step.child.stdin.end('A claim\nA commit');
+  expect((await step.exited).stderr).toMatch(/Still claimed.*job 21/);
 });
 
 test.runIf(process.platform === 'linux')('on a terminal it asks', async () => {
