@@ -1,13 +1,45 @@
+import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isatty } from 'node:tty';
+import { parseStep } from '../../../shared/steps/script.ts';
 import type { OwnSql } from '../../../shared/steps/state.ts';
+import type { Step } from '../../../shared/steps/step.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { EXIT } from './exit-status.ts';
 import { streamLedger } from './ledger-stream.ts';
 import type { SessionFlags } from './options.ts';
 import { tell } from './output/tell.ts';
-import { readSteps } from './read-steps.ts';
 import { sessionOf } from './session.ts';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+function decode(bytes: string): string {
+  try {
+    return utf8.decode(Buffer.from(bytes, 'latin1'));
+  } catch {
+    throw new UserError('This is not UTF-8; save the script as UTF-8.');
+  }
+}
+
+/** Each step on stdin as its line arrives, until the input ends or `stop` is aborted. */
+async function* readSteps(stop: AbortSignal): AsyncGenerator<Step> {
+  // Lines are cut as bytes and decoded one by one, so that a bad byte has a line number and never reaches a row.
+  const lines = createInterface({ input: process.stdin.setEncoding('latin1'), crlfDelay: Infinity, signal: stop });
+  let number = 0;
+  try {
+    for await (const line of lines) {
+      if (stop.aborted) return;
+      number++;
+      const step = parseStep(decode(line));
+      if (step) yield step;
+    }
+  } catch (error) {
+    throw new UserError(`Line ${number}: ${messageOf(error)}`);
+  } finally {
+    process.stdin.destroy();
+  }
+}
 
 export type StepFlags = SessionFlags & OwnSql & { json?: boolean; hold?: number; strict?: boolean };
 

@@ -6,8 +6,7 @@ import { formatCount, oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
 import { Countdown } from './Countdown.tsx';
-import { Preview } from './Preview.tsx';
-import { Result } from './Result.tsx';
+import { Preview, Result } from './StepText.tsx';
 import { oncePerPress, useStepper } from './store.ts';
 
 /** A label that ends in dots opens a form for the step. */
@@ -75,9 +74,9 @@ export function ActorView({ name, actor, armed, last }: Props) {
     const step = { actor: name, step: stepOf(control) };
     clearTimeout(resting.current);
     setPointed(null);
-    if (control === 'insert…') stepper.insert(step, { alwaysAsk: true });
+    if (step.step === 'insert') stepper.insert(step, { alwaysAsk: control === 'insert…' });
     else if (opensForm(control)) stepper.open({ kind: control === 'job…' ? 'job' : 'hint', step });
-    else stepper.take(step);
+    else stepper.run(step);
   }
 
   function button(control: Control) {

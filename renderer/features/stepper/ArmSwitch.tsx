@@ -1,9 +1,56 @@
+import { useState } from 'react';
+import { nameKey } from '../../../shared/contract/connections.ts';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import { useApp } from '../../store/app.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { Modal } from '../../ui/Modal.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { useStepper, useStepperState } from './store.ts';
 import './stepper.css';
 import { Lock, LockOpen } from 'lucide-react';
-import type { Frame } from '../../../shared/contract/frame.ts';
 import { useSessionState } from '../../store/session.ts';
 import { Switch } from '../../ui/Switch.tsx';
-import { useStepper } from './store.ts';
+
+function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name: string }) {
+  const { store } = useStepper();
+  const { send, error } = useRequest();
+  const [typedName, setTypedName] = useState('');
+  const production = useApp(({ state }) =>
+    state?.sessions.some((open) => open.sessionId === sessionId && open.label?.environment === 'production'),
+  );
+  return (
+    <Modal
+      title={production ? 'Arm writes on production?' : 'Arm writes?'}
+      action="Arm writes"
+      blocked={nameKey(typedName) !== nameKey(name)}
+      onSubmit={async () => (await send('stepper.arm', { sessionId, armed: true, typedName })).ok}
+      onClose={() => store.setState({ armingName: null })}
+    >
+      <p>
+        {!production && 'The saved connections do not rule out that this is production. '}
+        Your steps will write to <code>{info.database}</code> at <code>{info.address}</code>, and real workers may act
+        on them.
+      </p>
+      <label className="field">
+        <span>
+          Type <strong>{name}</strong> to go on
+        </span>
+        <input
+          autoComplete="off"
+          spellCheck={false}
+          value={typedName}
+          onChange={(event) => setTypedName(event.target.value)}
+        />
+      </label>
+      {error && <Notice>{error}</Notice>}
+    </Modal>
+  );
+}
+
+export function ArmingPrompt({ frame }: { frame: Frame }) {
+  const name = useStepperState((state) => state.armingName);
+  return name && <NameQuestion frame={frame} name={name} />;
+}
 
 const READ_ONLY = 'Doorbell writes no row, takes no row lock and rings none of your channels.';
 

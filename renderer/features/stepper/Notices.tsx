@@ -1,6 +1,7 @@
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepperView } from '../../../shared/contract/stepper.ts';
 import type { Notice as StepNotice } from '../../../shared/steps/state.ts';
+import type { Step } from '../../../shared/steps/step.ts';
 import { useZonedText } from '../../store/time.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { whyUnarmed } from './ArmSwitch.tsx';
@@ -8,11 +9,17 @@ import { oncePerPress, useStepper, useStepperState } from './store.ts';
 
 function Offered({ notice: { message, offer }, onDismiss }: { notice: StepNotice; onDismiss?(): void }) {
   const stepper = useStepper();
+  async function take(steps: Step[]) {
+    for (const step of steps) {
+      if (step.step === 'insert') return stepper.insert(step);
+      if ((await stepper.run(step))?.outcome !== 'ok') return;
+    }
+  }
   return (
     <Notice tone="warning" onDismiss={onDismiss}>
       <span>{message}</span>
       {offer && (
-        <button type="button" {...oncePerPress(() => stepper.take(...offer.steps))}>
+        <button type="button" {...oncePerPress(() => take(offer.steps))}>
           {offer.label}
         </button>
       )}

@@ -5,7 +5,7 @@ import type { StepRecord } from '../../../shared/steps/state.ts';
 import { Time, useZonedText } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { download } from '../../ui/download.ts';
-import { Outcome } from './Result.tsx';
+import { Outcome } from './StepText.tsx';
 import { useStepper } from './store.ts';
 
 function save(records: StepRecord[]) {

@@ -1,14 +1,102 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepPreview } from '../../../shared/contract/stepper.ts';
-import type { InsertColumn } from '../../../shared/steps/state.ts';
+import { count } from '../../../shared/findings/wording.ts';
+import type { InsertColumn, OwnSql, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step, StepName } from '../../../shared/steps/step.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
+import { useRequest } from '../../transport/use-request.ts';
+import { Snippet } from '../../ui/Copy.tsx';
+import { oneLine } from '../../ui/format.ts';
+import { jsonLines } from '../../ui/json-lines.ts';
+import { Modal, type ModalProps } from '../../ui/Modal.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { Dialog } from './Dialog.tsx';
-import { Preview } from './Preview.tsx';
-import { useStepper } from './store.ts';
+import { Preview } from './StepText.tsx';
+import { useStepper, useStepperState } from './store.ts';
+
+function Dialog(props: ModalProps) {
+  const { store } = useStepper();
+  const own = useRef(store.getState().form);
+  return (
+    <Modal
+      {...props}
+      className="step-dialog"
+      // The step may already have opened its confirmation.
+      onClose={() => store.setState(({ form }) => ({ form: form === own.current ? null : form }))}
+    />
+  );
+}
+
+const laidOut = (row: string) =>
+  jsonLines(row)
+    ?.map(({ depth, key, value }) => `${'  '.repeat(Math.min(depth, 16))}${key}${value}`)
+    .join('\n') ?? row;
+
+function Confirmation({ step, refusal }: { step: Step; refusal: StepRecord }) {
+  const stepper = useStepper();
+  const { total = 0, rows = [] } = refusal.confirm ?? {};
+  const releases = step.step === 'release';
+  return (
+    <Dialog
+      title={releases ? 'Release a job that may be live?' : 'Finish without running the handler?'}
+      action={step.step === 'drain' ? `Yes, complete ${count(total, 'job')}` : `Yes, ${step.step}`}
+      onSubmit={() => void stepper.run({ ...step, confirmed: true })}
+    >
+      <p>{refusal.message}</p>
+      {total > rows.length && (
+        <p className="muted">
+          The first {rows.length} of {count(total, 'job')}:
+        </p>
+      )}
+      <div className="fields scroll">
+        {rows.map(({ id, json }) => (
+          <div key={id}>
+            <p className="muted">
+              Job <code>{oneLine(id)}</code> {!releases && step.step !== 'drain' && 'before it was claimed'}
+            </p>
+            <Snippet what="the row" text={laidOut(json)} />
+          </div>
+        ))}
+      </div>
+      <p className="muted">Nothing is committed until {step.actor} commits.</p>
+    </Dialog>
+  );
+}
+
+const FIELDS = [
+  ['enqueue', 'Enqueue, run by insert', 'INSERT INTO … RETURNING id'],
+  ['claim', 'Claim, run by claim', 'UPDATE … WHERE id = (SELECT … FOR UPDATE SKIP LOCKED) RETURNING id'],
+] as const;
+
+function OwnSqlForm({ current }: { current: OwnSql }) {
+  const { sessionId } = useSession();
+  const { send, error } = useRequest();
+  const [own, setOwn] = useState(current);
+  async function apply() {
+    const [enqueue, claim] = FIELDS.map(([name]) => own[name]?.trim() || undefined);
+    return (await send('stepper.ownSql', { sessionId, enqueue, claim })).ok;
+  }
+  return (
+    <Dialog title="Step your own SQL" action="Use this SQL" onSubmit={apply}>
+      <p className="muted">One statement each, returning the job’s key. Leave a field empty for Doorbell’s own.</p>
+      {FIELDS.map(([name, label, placeholder]) => (
+        <label key={name}>
+          {label}
+          <textarea
+            className="mono"
+            rows={5}
+            spellCheck={false}
+            placeholder={placeholder}
+            value={own[name] ?? ''}
+            onChange={(event) => setOwn({ ...own, [name]: event.target.value })}
+          />
+        </label>
+      ))}
+      {error && <Notice>{error}</Notice>}
+    </Dialog>
+  );
+}
 
 const JOB_STEPS: StepName[] = ['claim', 'complete', 'fail', 'release', 'retry', 'cancel'];
 
@@ -25,9 +113,10 @@ function StepDialog({ title, step, children }: { title: string; step: Step; chil
   }, [sessionId, step]);
   /** A refusal keeps the form open, with what was typed. */
   async function submit() {
-    const failure = await stepper.attempt(step);
-    setError(failure);
-    return failure === null;
+    const record = await stepper.run(step);
+    if (record?.outcome === 'ok' || record?.confirm) return true;
+    setError(record?.message ?? stepper.store.getState().error);
+    return false;
   }
   return (
     <Dialog
@@ -44,7 +133,7 @@ function StepDialog({ title, step, children }: { title: string; step: Step; chil
   );
 }
 
-export function InsertForm({ step: first, columns }: { step: Step; columns: InsertColumn[] }) {
+function InsertForm({ step: first, columns }: { step: Step; columns: InsertColumn[] }) {
   const [step, setStep] = useState(first);
   const mayInsertSilently = useSessionState((state) => state.stepper?.state.mayInsertSilently);
   function setValue(name: string, value: string) {
@@ -83,7 +172,7 @@ export function InsertForm({ step: first, columns }: { step: Step; columns: Inse
   );
 }
 
-export function HintForm({ step: first, frame }: { step: Step; frame: Frame }) {
+function HintForm({ step: first, frame }: { step: Step; frame: Frame }) {
   const [step, setStep] = useState<Step>({ channel: frame.listener.channels[0], payload: '', ...first });
   return (
     <StepDialog title="Send a custom hint" step={step}>
@@ -102,7 +191,7 @@ export function HintForm({ step: first, frame }: { step: Step; frame: Frame }) {
   );
 }
 
-export function JobForm({ step: first }: { step: Step }) {
+function JobForm({ step: first }: { step: Step }) {
   const [step, setStep] = useState(first);
   return (
     <StepDialog title={`Worker ${step.actor}: a chosen job`} step={step}>
@@ -125,4 +214,22 @@ export function JobForm({ step: first }: { step: Step }) {
       </label>
     </StepDialog>
   );
+}
+
+export function OpenForm({ frame, ownSql }: { frame: Frame; ownSql: OwnSql }) {
+  const form = useStepperState((state) => state.form);
+  switch (form?.kind) {
+    case 'insert':
+      return <InsertForm {...form} />;
+    case 'hint':
+      return <HintForm step={form.step} frame={frame} />;
+    case 'job':
+      return <JobForm step={form.step} />;
+    case 'confirm':
+      return <Confirmation {...form} />;
+    case 'own-sql':
+      return <OwnSqlForm current={ownSql} />;
+    default:
+      return null;
+  }
 }

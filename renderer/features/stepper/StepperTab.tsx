@@ -1,35 +1,13 @@
 import './stepper.css';
 import type { Frame } from '../../../shared/contract/frame.ts';
-import type { OwnSql } from '../../../shared/steps/state.ts';
 import { ACTORS } from '../../../shared/steps/step.ts';
 import { useSessionState } from '../../store/session.ts';
 import { Word } from '../../ui/Word.tsx';
 import { ActorView } from './ActorView.tsx';
-import { Confirmation } from './Confirmation.tsx';
 import { Countdown } from './Countdown.tsx';
 import { Notices } from './Notices.tsx';
-import { OwnSqlForm } from './OwnSqlForm.tsx';
 import { RunLog } from './RunLog.tsx';
-import { HintForm, InsertForm, JobForm } from './StepForms.tsx';
-import { useStepperState } from './store.ts';
-
-function OpenForm({ frame, ownSql }: { frame: Frame; ownSql: OwnSql }) {
-  const form = useStepperState((state) => state.form);
-  switch (form?.kind) {
-    case 'insert':
-      return <InsertForm {...form} />;
-    case 'hint':
-      return <HintForm step={form.step} frame={frame} />;
-    case 'job':
-      return <JobForm step={form.step} />;
-    case 'confirm':
-      return <Confirmation {...form} />;
-    case 'own-sql':
-      return <OwnSqlForm current={ownSql} />;
-    default:
-      return null;
-  }
-}
+import { OpenForm } from './StepForms.tsx';
 
 /** Beside the tab's title, so that a held lock or an unknown commit shows from every tab. */
 export function StepperCount() {

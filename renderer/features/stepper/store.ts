@@ -27,40 +27,20 @@ function createStepper({ sessionId, store: sessionStore }: Session) {
   const open = (form: Form | null) => store.setState({ form });
   const showError = (error: string | null) => store.setState({ error });
 
-  async function send(step: Step) {
+  /** Resolves to null if the request itself failed. */
+  async function run(step: Step): Promise<StepRecord | null> {
     const reply = await request('stepper.run', { sessionId, step });
-    if (reply.ok && reply.value.confirm) open({ kind: 'confirm', step, refusal: reply.value });
-    return reply;
-  }
-
-  async function run(step: Step): Promise<boolean> {
-    const reply = await send(step);
     showError(reply.ok ? null : reply.error);
-    return reply.ok && reply.value.outcome === 'ok';
+    if (reply.ok && reply.value.confirm) open({ kind: 'confirm', step, refusal: reply.value });
+    return reply.ok ? reply.value : null;
   }
 
-  /** For a form. Resolves to why the step did not succeed, or to null once the form has served. */
-  async function attempt(step: Step): Promise<string | null> {
-    const reply = await send(step);
-    if (!reply.ok) return reply.error;
-    return reply.value.outcome === 'ok' || reply.value.confirm ? null : reply.value.message;
-  }
-
-  async function insert(step: Step, { alwaysAsk = false } = {}): Promise<boolean> {
+  /** Opens the form in its place if a column needs a value. */
+  async function insert(step: Step, { alwaysAsk = false } = {}): Promise<void> {
     const reply = await request('stepper.columns', { sessionId });
-    if (!reply.ok) {
-      showError(reply.error);
-      return false;
-    }
-    const lacking = reply.value.some(({ name, required }) => required && step.values?.[name] === undefined);
-    if (!lacking && !alwaysAsk) return run(step);
-    open({ kind: 'insert', step, columns: reply.value });
-    return false;
-  }
-
-  /** Stops at the first step that does not succeed, or that needs an answer. */
-  async function take(...steps: Step[]): Promise<void> {
-    for (const step of steps) if (!(await (step.step === 'insert' ? insert(step) : run(step)))) return;
+    if (!reply.ok) return showError(reply.error);
+    if (alwaysAsk || reply.value.some(({ required }) => required)) open({ kind: 'insert', step, columns: reply.value });
+    else await run(step);
   }
 
   async function arm(armed: boolean): Promise<void> {
@@ -76,7 +56,7 @@ function createStepper({ sessionId, store: sessionStore }: Session) {
     return A?.transaction !== 'none' && B?.transaction === 'none' ? 'B' : 'A';
   }
 
-  return { freeWorker, store, open, showError, run, attempt, insert, take, arm };
+  return { freeWorker, store, open, showError, run, insert, arm };
 }
 
 const steppers = new WeakMap<Session, ReturnType<typeof createStepper>>();

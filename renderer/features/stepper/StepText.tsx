@@ -1,8 +1,24 @@
 import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon } from 'lucide-react';
+import type { StepPreview } from '../../../shared/contract/stepper.ts';
 import type { SkippedRow, StepOutcome, StepRecord } from '../../../shared/steps/state.ts';
 import { useZonedText } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
+import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
+
+type Props = { id?: string; step: string; preview: StepPreview };
+
+export function Preview({ id, step, preview: { refusal, sql } }: Props) {
+  return (
+    <section id={id} className="step-preview scroll" {...SCROLLABLE} aria-label="Before it runs">
+      <p className="muted">
+        <strong>{step}</strong>{' '}
+        {refusal ? `is not permitted. ${refusal}` : sql.length > 0 ? 'would run' : 'has no SQL to show'}
+      </p>
+      <pre>{sql.join('\n')}</pre>
+    </section>
+  );
+}
 
 const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
   ok: [CircleCheck, 'muted'],
