@@ -76,6 +76,7 @@ export interface WaitCause {
 }
 
 export type WaitEnd =
-  { by: 'arrival' | 'finish'; job: string; at: number } | { by: 'connect'; worker: WorkerName; at: number };
+  { by: 'arrival' | 'finish'; job: string; at: number } | { by: 'connect'; worker?: WorkerName; at: number };
 
-export type Missing = 'finish-time' | 'finished-rows' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat';
+export type Missing =
+  'finish-time' | 'finished-rows' | 'neighbours' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat';

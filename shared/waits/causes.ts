@@ -1,216 +1,252 @@
 // One ordered table: the first cause that fits a late wait is its cause.
 import { type FaultCode, HOLD_CODES, type Missing, SET_UP_CODES, type WaitCause } from './cause.ts';
 import type { WaitFacts } from './facts.ts';
-import { nameOf } from './listeners.ts';
+import { type Listening, nameOf, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
-import { wasPrompt } from './timed-jobs.ts';
+import { hadWaited, startOf, wasPrompt } from './timed-jobs.ts';
 
 type Found = Omit<WaitCause, 'basis'> & Partial<Pick<WaitCause, 'basis'>>;
 type Test = (facts: WaitFacts) => Found | null | undefined | false;
 
-const fault =
-  (codes: readonly FaultCode[]): Test =>
-  (facts) => {
-    const found = facts.fault(codes);
-    return found && { code: found.code, basis: found.jobs ? found.basis : 'inferred' };
-  };
+function fault(facts: WaitFacts, codes: readonly FaultCode[]): Found | undefined {
+  const found = facts.fault(codes);
+  return found && { code: found.code, basis: found.jobs ? found.basis : 'inferred' };
+}
+
+const held: Test = (facts) => fault(facts, HOLD_CODES);
 
 const gateClosed: Test = ({ job: { row } }) => row.gate && { code: 'gate-closed', basis: 'observed', gate: row.gate };
 
-const claimsBlocked: Test = ({ listeners, from, to }) => {
-  const blocked = listeners.blockedClaims.count(from - POLICY.patienceMs, to + POLICY.patienceMs / 2);
-  return blocked >= Math.max(2, (to - from) / 4_000) && { code: 'claims-blocked' };
+/** A claim does not show its queue, but it waits for a row of the queue whose rows are locked. */
+const claimsBlocked: Test = ({ listeners, queue, from, to }) => {
+  const before = queue.pickups.lastBy(from)?.startAt ?? from;
+  const blocked = listeners.blockedClaims.count(Math.min(before, from) - POLICY.patienceMs / 2, to);
+  if (blocked === 0 || queue.capacity.runningAt((from + to) / 2).most > 1) return false;
+  const locksRows = queue.pickups.around(to, 5).some(({ row }) => row.locked || row.seen?.wasLocked);
+  return locksRows && { code: 'claims-blocked' };
 };
 
-function busy({ queue, from, to }: WaitFacts): Found {
-  return { code: 'workers-busy', running: queue.capacity.runningAt((from + to) / 2) };
+const limited: Test = ({ job, shared, to, stall, capacity }) => {
+  const other = shared.traits.limiting(job, job.startAt ?? to);
+  const stalledLong =
+    stall.to - stall.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.patienceMs && capacity.idle > 0.5;
+  return other && !stalledLong && { code: 'declined', otherJob: other.row.id };
+};
+
+function busy({ queue, knownFrom, to }: WaitFacts): Found {
+  const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
+  return { code: 'workers-busy', running: running?.count ? running : undefined };
 }
 
-const workersFull: Test = (facts) => facts.queue.capacity.known && facts.capacity.full > 0.5 && busy(facts);
+/** Priorities overtake on full workers too, and a few of those pickups look prompt by chance. */
+const wasOvertaken = ({ overtakenBy, pickedMeanwhile }: WaitFacts) => overtakenBy > pickedMeanwhile.length / 10;
 
-/** A backlog that moves: older jobs go one by one, each as some job finishes or, with no finish time, on no hint. */
+/** With no hint, a free slot too waits for the next finish, so handovers prove nothing. */
+const wasSilent = (facts: WaitFacts) => !facts.owedHint || Boolean(noHintSent(facts));
+
+const workersFull: Test = (facts) =>
+  facts.queue.capacity.known &&
+  facts.capacity[wasSilent(facts) ? 'atMost' : 'full'] > 0.5 &&
+  !wasOvertaken(facts) &&
+  busy(facts);
+
+/** Where too few ends are known to count slots: older jobs go one by one, on no hint and on no beat. */
 const backlogMoves: Test = (facts) => {
-  const { queue, table, from, to, stall, overtakenBy, pickedMeanwhile } = facts;
-  const starts = [...new Set(pickedMeanwhile.map(({ startAt }) => startAt as number))];
-  if (starts.length < 3 || stall.to - stall.from > (to - from) / 2 || overtakenBy > starts.length / 2) return false;
-  const events = queue.capacity.known ? table.finishes : table.arrivals;
-  const following = starts.filter((at) => events.count(at - POLICY.slackMs, at + 1) > 0).length / starts.length;
-  if (queue.capacity.known) return following > 0.8 && facts.capacity.idle < 0.9 && busy(facts);
-  return (
-    following < 0.5 + events.chanceWithin(POLICY.slackMs, to) &&
-    !facts.shared.pollAround(to) && { code: 'workers-busy' }
+  const { job, queue, table, shared, knownFrom, to, stall, capacity } = facts;
+  if (wasOvertaken(facts) || wasSilent(facts)) return false;
+  if (!table.evidence.keepsFinished && job.waiting) {
+    // The finished jobs are gone, but those that run now had waited too.
+    const running = queue.pickups.items.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
+    if (running.some((each) => hadWaited(each) && startOf(each) > facts.from - POLICY.patienceMs)) return busy(facts);
+  }
+  const spanMs = Math.max(stall.to - stall.from, POLICY.patienceMs);
+  const near = queue.waited.between(knownFrom - 2 * spanMs, to + 2 * spanMs, 60);
+  const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
+  const gaps = claims.slice(1).map((each, index) => startOf(each) - startOf(claims[index] ?? each));
+  const alike = gaps.filter((gap) => gap > (stall.to - stall.from) / 8).length;
+  const onHints = claims.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
+  if (alike < 2 || onHints > claims.length / 3 || shared.pollAround(to)) return false;
+  const exact = claims.every(
+    ({ startExact, endExact, endAt }) => startExact && (endExact || endAt === Number.POSITIVE_INFINITY),
   );
+  if (!exact || !queue.capacity.known) return (!queue.capacity.known || capacity.idle < 0.5) && busy(facts);
+  // Another queue's finishes may be starting them.
+  const onFinishes = claims.filter(
+    (each) => table.finishes.count(startOf(each) - table.reactionMs, startOf(each) + 1) > 0,
+  );
+  return onFinishes.length > 0.7 * claims.length && capacity.idle < 0.9 && busy(facts);
 };
 
-const setUpFault: Test = (facts) => facts.overtakenBy === 0 && fault(SET_UP_CODES)(facts);
+/** Today's set-up says nothing about last night, if jobs have woken workers since. */
+const stillSilent = ({ queue, from }: WaitFacts) =>
+  queue.woke.count(from, Number.POSITIVE_INFINITY) <= queue.waited.count(from, Number.POSITIVE_INFINITY) / 4;
 
-const passedOver: Test = ({ job, shared, from, stall }) => {
-  const trait = shared.traits.separating(job, from, stall.to - POLICY.promptMs);
-  return trait && { code: 'passed-over', trait };
-};
+const setUpFault: Test = (facts) => facts.overtakenBy === 0 && stillSilent(facts) && fault(facts, SET_UP_CODES);
 
-/** Later jobs went first, while one of its own kind ran: a concurrency key. */
-const waitedForItsKind: Test = ({ job, shared, overtakenBy, endedBy, to }) => {
-  if (!job.waiting && endedBy?.by !== 'finish') return false;
-  const other = shared.traits.runningAlike(job, to);
-  const heldIt = other && (job.waiting ? overtakenBy > 0 : (other.endAt as number) <= to);
-  return heldIt && { code: 'declined', otherJob: other.row.id };
+const passedOver: Test = (facts) => {
+  const { job, shared, from, stall } = facts;
+  const found = shared.traits.separating(job, from, stall.to - POLICY.promptMs);
+  // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
+  const hasRival = facts.returned.length > 0 || !facts.owedHint || !job.waiting;
+  return found && found.chance < POLICY.chance * (hasRival ? 0.1 : 5) && { code: 'passed-over', trait: found.trait };
 };
 
 const noHintSent: Test = (facts) => {
   const { job, owedHint } = facts;
-  const heard = job.row.seen?.hint === 'heard';
-  if (job.change === 'retry' && !heard) return fault(['trigger-insert-only'])(facts);
-  if (!owedHint || heard) return false;
-  const trigger = facts.fault(['trigger-disabled', 'trigger-missing']);
-  // Today's triggers say nothing about last night, and a later job that rang shows that the bell worked.
-  const rangSince =
-    facts.queue.prompt.count(facts.from, Number.POSITIVE_INFINITY) >
-    facts.queue.waited.count(facts.from, Number.POSITIVE_INFINITY);
-  if (trigger && (job.row.seen?.hint === 'none' || !rangSince)) return { code: trigger.code };
-  return job.row.seen?.hint === 'none' && { code: 'trigger-missing' };
+  const hint = job.row.seen?.hint;
+  if (hint === 'heard') return false;
+  if (job.change === 'retry') return fault(facts, ['trigger-insert-only']);
+  const trigger =
+    owedHint && (hint === 'none' || stillSilent(facts)) && fault(facts, ['trigger-disabled', 'trigger-missing']);
+  return trigger || (owedHint && hint === 'none' && { code: 'trigger-missing' });
 };
 
 const pollOnly: Test = ({ job, shared, owedHint, to, from, endedBy }) => {
   const poll = owedHint && endedBy?.by !== 'connect' && shared.pollAround(to);
-  if (!poll || (job.waiting && to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2))) return false;
+  if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
+    return false;
   return { code: 'poll-only', pollMs: poll.everyMs };
 };
 
+/** A worker is named only where it can be told from the workers of other queues. */
+function named({ queue, table }: WaitFacts, candidates: readonly Listening[]) {
+  const [first] = candidates;
+  const isClear = first && (serves(first, queue) || table.queues.size === 1 || candidates.length === 1);
+  return isClear ? nameOf(first) : undefined;
+}
+
 const noListener: Test = (facts) => {
-  const { job, queue, listeners, from, to, stall, endedBy, overtakenBy } = facts;
-  if (overtakenBy > 0) return false;
-  const left = listeners.leftBefore(queue, from);
-  const away = (until: number | null) => ({ from: left?.lastSeenAt ?? null, to: until });
+  const { job, queue, listeners, from, to, stall, endedBy, left, returned } = facts;
+  if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
+  const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
   if (endedBy?.by === 'connect') return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
-  const back = facts.returned;
-  if (back) {
+  const isWorked = queue.workedAt !== null || facts.workedQueues.length === 0;
+  const backAt = returned.at(-1)?.from;
+  if (backAt && isWorked && (left.length > 0 || !listeners.watched(from))) {
     // It has not had its time to look yet, or a later hint came within that time.
-    const hadTime = stall.to - (back.from as number) >= POLICY.patienceMs;
-    const absentMostly = (back.from as number) - from > stall.to - (back.from as number);
-    return (
-      !hadTime && (job.waiting || absentMostly) && { code: 'no-listener', worker: nameOf(back), away: away(back.from) }
-    );
+    const hadTime = stall.to - backAt >= POLICY.patienceMs;
+    const absentMostly = backAt - from > stall.to - backAt;
+    return !hadTime && absentMostly && { code: 'no-listener', worker: named(facts, returned), away: away(backAt) };
   }
   const knowsThen = job.waiting || listeners.watched(from);
-  if (knowsThen && listeners.nobodyBetween(from, to)) return { code: 'no-listener', away: away(null) };
-  const stayed = listeners
-    .upThroughout(queue, from, to)
-    .some(({ worker }) => worker.queues.includes(queue.name as string));
-  const wasWorked = facts.lastPickupAt !== null;
-  return left && wasWorked && !stayed && { code: 'no-listener', worker: nameOf(left), away: away(null) };
+  if (knowsThen && isWorked && listeners.nobodyBetween(queue, from, to))
+    return { code: 'no-listener', away: away(null) };
+  const stayed = listeners.upThroughout(queue, from, to).some((period) => serves(period, queue));
+  const leftForGood = left.length > 0 && job.waiting && facts.lastPickupAt !== null && !stayed;
+  return leftForGood && facts.stoodStill && { code: 'no-listener', worker: named(facts, left), away: away(null) };
 };
 
 const scheduledSilent: Test = (facts) => {
   const { job, queue, owedHint } = facts;
-  const isWorked = queue.pickups.items.length > 0 || facts.table.queues.size === 1;
-  const stopped = job.waiting && job.change !== 'insert' && facts.overtakenBy + facts.laterArrivalsLeft > 0;
+  const isWorked = queue.workedAt !== null || facts.workedQueues.length === 0;
+  const stopped = job.waiting && job.change !== 'insert' && facts.overtakenBy + facts.othersLeft > 0;
   return !owedHint && isWorked && !stopped && { code: 'scheduled-silent', change: job.change };
 };
 
 const missedInWorkerGap: Test = (facts) => {
-  const { job, queue, listeners, table, from, stall } = facts;
-  const back = facts.returned;
-  if (!back || !facts.owedHint) return false;
-  const backAt = back.from as number;
-  // A waiting job that went as it returned shows that it looked.
-  if (queue.waited.count(backAt - POLICY.slackMs, Math.min(backAt + POLICY.promptMs, stall.to - 1)) > 0) return false;
-  const left = listeners.leftBefore(queue, from);
-  const isItsQueue = back.worker.queues.includes(queue.name as string) || table.queues.size === 1;
-  if (!isItsQueue && queue.pickups.items.length === 0) return false;
-  if (listeners.watched(from) && !left && listeners.upThroughout(queue, from, backAt).length > 0 && !isItsQueue)
+  const { job, queue, listeners, table, from, stall, left, returned } = facts;
+  const back = returned.findLast(({ worker }) => worker !== null);
+  if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
+  if (!queue.capacity.known && !job.waiting && facts.endedBy?.by !== 'arrival' && facts.overtakenBy === 0) return false;
+  const isItsQueue = serves(back, queue) || table.queues.size === 1;
+  const isWorked = queue.workedAt !== null;
+  if (!isItsQueue && (!isWorked || (listeners.watched(from) && left.length === 0))) return false;
   // Jobs that came after it returned were left as well, so its return is not the whole story.
-  const since = queue.arrivals.between(backAt + POLICY.promptMs, stall.to - POLICY.patienceMs / 2, 20);
+  const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);
   if (since.some((later) => later.change === 'insert' && !wasPrompt(later)) && facts.overtakenBy === 0) return false;
-  if (askedOnReturn(facts, backAt, back.worker.number))
-    return job.waiting && { code: 'declined', worker: nameOf(back) };
-  return {
-    code: 'missed-in-worker-gap',
-    worker: nameOf(back),
-    away: { from: left?.lastSeenAt ?? null, to: backAt },
-  };
+  if (askedOnReturn(facts, back)) return job.waiting && { code: 'declined' };
+  const away = { from: left[0]?.lastSeenAt ?? null, to: back.from };
+  return { code: 'missed-in-worker-gap', worker: named(facts, returned.toReversed()), away };
 };
 
 /** A claim came with the worker's return, and no other job accounts for it. */
-function askedOnReturn({ listeners, table }: WaitFacts, backAt: number, worker: number): boolean {
-  return listeners.claims.between(backAt - 1, backAt + 2 * POLICY.promptMs).some(({ at, worker: sender }) => {
-    if (sender !== null && sender !== worker) return false;
+function askedOnReturn({ listeners, table }: WaitFacts, { from, worker }: Listening): boolean {
+  const backAt = from as number;
+  return listeners.claims.between(backAt - 1, backAt + POLICY.promptMs).some(({ at, worker: sender }) => {
+    if (sender !== null) return sender === worker?.number;
     const near = [table.arrivals, table.pickups, table.finishes];
     return near.every((events) => events.count(at - POLICY.promptMs, at + POLICY.slackMs) === 0);
   });
 }
 
-/** Only on a table of one queue does a claim that returned nothing show that a worker left this job. */
-const declined: Test = ({ job, listeners, table, queue, from, stall }) => {
-  const claims = listeners.claims.between(Math.max(from, stall.from) + POLICY.slackMs, stall.to - POLICY.promptMs, 50);
-  const ofItsQueue = (sender: number | null) =>
-    table.queues.size === 1 ||
-    listeners.of(queue).some(({ worker }) => worker.number === sender && worker.queues.includes(queue.name as string));
-  const asked = claims.some(
-    ({ at, worker }) => ofItsQueue(worker) && table.pickups.count(at - POLICY.promptMs, at + POLICY.promptMs) === 0,
-  );
-  return asked && job.row.state !== 'cancelled' && { code: 'declined' };
-};
-
 const oneClaimPerHint: Test = (facts) => {
-  const { job, queue, from, stall, endedBy, overtakenBy } = facts;
-  // The pickup that its own hint prompted took another job: one of its batch, or an older one.
-  const other = queue.pickups.firstAfter(from - 1);
-  if (!other || other === job || (other.startAt as number) - from > POLICY.promptMs || job.change !== 'insert')
-    return false;
-  if ((other.readyAt ?? 0) > from + 1) return false;
-  const freeAt = other.endAt;
-  if (freeAt === null) return endedBy?.by === 'arrival' && { code: 'one-claim-per-hint', otherJob: other.row.id };
-  const leftFree = job.waiting ? facts.to - freeAt >= POLICY.patienceMs / 2 && overtakenBy === 0 : freeAt < facts.to;
-  const picked = facts.pickedMeanwhile.slice(0, 12);
-  const onHints = picked.filter((each) => facts.whatPrompted(each)?.by === 'arrival').length;
-  return (
-    leftFree &&
-    stall.to > stall.from &&
-    onHints >= picked.length / 2 && { code: 'one-claim-per-hint', otherJob: other.row.id }
-  );
+  const { job, queue, shared, to, overtakenBy, capacity, tookInstead: other } = facts;
+  if (!other || overtakenBy > 0 || shared.traits.hasLimit) return false;
+  const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
+  const onHints = picked.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
+  const leftFree = queue.capacity.known && capacity.idle > 0.5 && to - (other.endAt ?? to) >= POLICY.patienceMs / 2;
+  const fits = picked.length > 0 ? onHints >= 0.6 * picked.length : leftFree && job.waiting;
+  return fits && { code: 'one-claim-per-hint', otherJob: other.row.id };
 };
 
 const perhapsFull: Test = (facts) => {
-  const { job, capacity, queue, endedBy, overtakenBy } = facts;
-  const fits = job.waiting || endedBy?.by === 'finish' || endedBy?.by === 'connect';
-  return queue.capacity.known && capacity.perhapsFull > 0.5 && fits && overtakenBy === 0 && busy(facts);
+  const { job, capacity, queue, endedBy } = facts;
+  const fits = job.waiting ? facts.pickedMeanwhile.length > 0 || facts.othersLeft < 2 : endedBy?.by !== 'arrival';
+  const handedOver = job.waiting || queue.capacity.handedOver.has(job) || endedBy?.by === 'connect';
+  return (
+    queue.capacity.known && capacity.perhapsFull > 0.5 && fits && handedOver && !wasOvertaken(facts) && busy(facts)
+  );
+};
+
+/** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
+const declined: Test = (facts) => {
+  const { job, listeners, table, queue, stall } = facts;
+  if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished) return false;
+  const ofItsQueue = (sender: number | null) =>
+    table.queues.size === 1 ||
+    listeners.of(queue).some((period) => period.worker?.number === sender && serves(period, queue));
+  const asked = listeners.claims
+    .between(stall.from + POLICY.promptMs, stall.to - POLICY.promptMs, 50)
+    .some(
+      ({ at, worker }) => ofItsQueue(worker) && table.pickups.count(at - POLICY.promptMs, at + POLICY.promptMs) === 0,
+    );
+  return asked && { code: 'declined' };
 };
 
 const hintIgnored: Test = (facts) => {
   const { job, queue, listeners, table, from, to, endedBy } = facts;
-  const [listener] = listeners.upThroughout(queue, from, to);
-  if (job.row.seen?.hint !== 'heard' || !listener || !facts.owedHint || !queue.capacity.known) return false;
-  if (facts.laterArrivalsLeft > 1 || listeners.leftBefore(queue, from)) return false;
-  // A paused queue looks the same until a later hint is answered.
-  const answersOthers = endedBy?.by === 'arrival' || facts.overtakenBy > 0;
-  const isOnlyQueue = table.queues.size === 1 && to - from >= POLICY.patienceMs + (table.evidence.pollMs ?? 0);
-  return (answersOthers || isOnlyQueue) && { code: 'hint-ignored', worker: nameOf(listener) };
+  if (job.row.seen?.hint !== 'heard' || !facts.owedHint || !facts.stoodStill || facts.overtakenBy > 0) return false;
+  const up = listeners.upThroughout(queue, from, facts.stall.to).filter(({ worker }) => worker !== null);
+  if (
+    up.length === 0 ||
+    !listeners.watched(from) ||
+    facts.left.length > 0 ||
+    facts.tookInstead ||
+    facts.shared.traits.hasLimit
+  )
+    return false;
+  // Until a later hint is answered, a queue that is paused or has no worker looks the same.
+  const isServed = table.queues.size === 1 || facts.lastPickupAt !== null || up.some((period) => serves(period, queue));
+  const hadTime = to - from >= POLICY.patienceMs + (table.evidence.pollMs ?? 0);
+  const isShown = endedBy?.by === 'arrival' || (job.waiting && isServed && hadTime && !table.evidence.mayPause);
+  const own = up.filter((period) => serves(period, queue));
+  return isShown && { code: 'hint-ignored', worker: named(facts, own.length > 0 ? own : up) };
 };
 
-const missedWake: Test = ({ endedBy, owedHint, overtakenBy }) =>
-  owedHint && overtakenBy === 0 && endedBy?.by === 'arrival' && { code: 'missed-wake' };
+const missedWake: Test = (facts) =>
+  facts.owedHint &&
+  facts.overtakenBy === 0 &&
+  facts.endedBy?.by === 'arrival' &&
+  facts.stoodStill && { code: 'missed-wake' };
 
 const queueUnworked: Test = (facts) => {
-  const { job, queue, from, to, workedQueues } = facts;
-  if (workedQueues.length === 0 || queue.pickups.count(from, to - POLICY.promptMs) > 0) return false;
-  const stopped = queue.pickups.upTo(from) === 0 || facts.laterArrivalsLeft > 0 || leftEarlier(facts);
-  return job.waiting && stopped && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
+  const { job, queue, table, listeners, from, to, workedQueues } = facts;
+  const isRunning = queue.capacity.runningAt(to).count > 0;
+  if (!job.waiting || workedQueues.length === 0 || isRunning || queue.pickups.count(from, to) > 0) return false;
+  const longAgo =
+    queue.workedAt === null
+      ? table.evidence.keepsFinished || to - from > POLICY.warnAfterMs
+      : to - from > 10 * POLICY.recentMs;
+  const hasNoWorker = longAgo || table.evidence.mayPause || listeners.nobodyBetween(queue, from, to);
+  return hasNoWorker && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
 };
 
-/** A job of its queue that came apart from it, and earlier, still waits too. */
-function leftEarlier({ queue, from }: WaitFacts): boolean {
-  const earlier = queue.arrivals.lastBy(from - POLICY.promptMs);
-  return earlier?.waiting === true && earlier.change === 'insert';
-}
+/** These hold whatever happened before the jobs that were read. */
+const CAUSES_OF_ANY_WAIT: readonly Test[] = [held, gateClosed, claimsBlocked, limited, workersFull, backlogMoves];
 
 const CAUSES: readonly Test[] = [
-  fault(HOLD_CODES),
-  gateClosed,
-  claimsBlocked,
-  workersFull,
-  backlogMoves,
+  ...CAUSES_OF_ANY_WAIT,
   setUpFault,
   passedOver,
   noHintSent,
@@ -218,7 +254,6 @@ const CAUSES: readonly Test[] = [
   noListener,
   scheduledSilent,
   missedInWorkerGap,
-  waitedForItsKind,
   perhapsFull,
   oneClaimPerHint,
   declined,
@@ -228,26 +263,27 @@ const CAUSES: readonly Test[] = [
 ];
 
 export function causeOf(facts: WaitFacts): WaitCause {
-  const { endedBy, overtakenBy, lastPickupAt } = facts;
+  const { job, from, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
   const context = { endedBy, overtakenBy, lastPickupAt };
-  for (const test of CAUSES) {
+  for (const test of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
     const found = test(facts);
     if (found) return { basis: 'inferred', ...context, ...found };
   }
   return { code: 'unknown', basis: 'unknown', ...context, missing: missingFrom(facts) };
 }
 
-/** Too short to be late, unless the queue's usual wait is itself the fault. */
+/** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */
 export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
   const cause = pollOnly(facts) ? causeOf(facts) : null;
   return cause?.code === 'poll-only' ? cause : null;
 }
 
-function missingFrom({ job, queue, table, listeners, from }: WaitFacts): Missing[] {
+function missingFrom({ job, queue, table, listeners, from, knownFrom }: WaitFacts): Missing[] {
   const missing: Missing[] = [];
   if (!table.evidence.keepsFinished) missing.push('finished-rows');
+  else if (!job.waiting && knownFrom > from) missing.push('neighbours');
   else if (!queue.capacity.known) missing.push('finish-time');
   if (listeners.history && !listeners.history.seesAll) missing.push('activity-grant');
-  missing.push(job.row.seen && listeners.watched(from) ? 'tap' : 'watching');
+  missing.push(job.row.seen && (listeners.history?.watchedFrom ?? from) < from ? 'tap' : 'watching');
   return missing;
 }

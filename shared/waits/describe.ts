@@ -155,6 +155,7 @@ const WORDS: Record<CauseCode, Words> = {
 const HOW_TO_GET: Record<Missing, string> = {
   'finish-time': 'Stamp a finish time on each job, to show whether the workers were full.',
   'finished-rows': 'The table deletes finished jobs, so record it while they run: doorbell watch --record FILE.',
+  neighbours: 'The jobs around it were not all read. An index on a creation or finish time lets Doorbell find them.',
   'activity-grant': "To show the workers' connections, GRANT pg_read_all_stats to Doorbell's role.",
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',

@@ -1,21 +1,22 @@
-// What is known about one wait, within its own queue. Each fact is worked out when a cause first asks for it.
+// What is known about one wait, within its own queue.
 import type { Shares } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
-import { type Listeners, type Listening, nameOf } from './listeners.ts';
+import { type Listeners, type Listening, nameOf, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
-import { pollAround } from './polls.ts';
+import { type Poll, pollAround } from './polls.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
-import type { TimedJob } from './timed-jobs.ts';
+import { startOf, type TimedJob } from './timed-jobs.ts';
 import { Traits } from './traits.ts';
 import type { Fault } from './wait.ts';
 
 /** A long wait in a backlog is judged by so many of the pickups in it. */
-const SCANNED = 300;
+const SCANNED = 200;
 
-/** What the waits of one queue share. */
+/** What the waits of one queue share, worked out when one first asks. */
 export class QueueFacts {
   #traits?: Traits;
-  readonly #polls = new Map<number, ReturnType<typeof pollAround>>();
+  readonly #polls = new Map<number, Poll | null>();
+  readonly #prompts = new Map<TimedJob, WaitEnd | undefined>();
 
   constructor(
     readonly table: TableJobs,
@@ -28,12 +29,50 @@ export class QueueFacts {
     return this.#traits;
   }
 
-  pollAround(time: number): ReturnType<typeof pollAround> {
+  pollAround(time: number): Poll | null {
     const { pickups } = this.queue;
     const place = pickups.upTo(time);
     const block = pickups.items.length > 200 ? place - (place % 10) : place;
-    if (!this.#polls.has(block)) this.#polls.set(block, pollAround(this.queue, time));
+    if (!this.#polls.has(block)) this.#polls.set(block, pollAround(this.queue, time, this.table.reactionMs));
     return this.#polls.get(block) ?? null;
+  }
+
+  /** What, beyond chance, came just before this job was picked up. */
+  whatPrompted(picked: TimedJob): WaitEnd | undefined {
+    if (!this.#prompts.has(picked)) this.#prompts.set(picked, this.#likeliestPrompt(picked));
+    return this.#prompts.get(picked);
+  }
+
+  #likeliestPrompt(picked: TimedJob): WaitEnd | undefined {
+    const { queue, table, listeners } = this;
+    const at = startOf(picked);
+    // With no pickup time, it came between the last sight of the job waiting and the first of it taken.
+    const unsureMs = picked.startExact ? 0 : at - (picked.waitedUntil ?? at);
+    const candidates: { end: WaitEnd; chance: number }[] = [];
+    const connect = listeners
+      .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
+      .at(-1);
+    if (connect?.from) {
+      const chance = Math.max(2, at - connect.from) / POLICY.recentMs;
+      candidates.push({ end: { by: 'connect', worker: nameOf(connect), at: connect.from }, chance });
+    }
+    for (const [by, events, likeliest] of [
+      ['arrival', queue.arrivals, 10 * POLICY.chance],
+      ['finish', queue.capacity.finishes, 25 * POLICY.chance],
+      // Another queue's hint wakes this queue's worker only if they share a channel, so it takes more to believe.
+      ['arrival', table.arrivals, POLICY.chance / 10],
+    ] as const) {
+      const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
+      const [other, time = 0] = [events.items[place], events.times[place]];
+      // A worker that has been idle for long may first have to open a connection.
+      const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * table.reactionMs) : POLICY.promptMs;
+      if (!other || at - time > unsureMs + withinMs || other === picked) continue;
+      if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
+      const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
+      const isBelievable = at - time <= table.reactionMs || by === 'finish' || chance < POLICY.chance;
+      if (chance < likeliest && isBelievable) candidates.push({ end: { by, job: other.row.id, at: time }, chance });
+    }
+    return candidates.sort((a, b) => a.chance - b.chance)[0]?.end;
   }
 }
 
@@ -43,10 +82,14 @@ export class WaitFacts {
   readonly listeners: Listeners;
   readonly from: number;
   readonly to: number;
+  /** The jobs that were read show all that happened from here on. It is `from`, unless the wait began before them. */
+  readonly knownFrom: number;
   readonly capacity: Shares;
+  /** The first of the waiting jobs of its queue that were picked up in its wait, itself included. */
+  readonly pickedMeanwhile: TimedJob[];
   /** The longest part of the wait in which no waiting job of its queue was picked up. */
   readonly stall: { from: number; to: number; endedWith: TimedJob | null };
-  /** Later jobs of its queue that were picked up as they arrived, in the stall. Each proves a free, awake worker. */
+  /** How many later jobs of its queue woke a free worker, who left this one. */
   readonly overtakenBy: number;
   readonly endedBy: WaitEnd | undefined;
 
@@ -54,19 +97,45 @@ export class WaitFacts {
     readonly job: TimedJob,
     readonly shared: QueueFacts,
   ) {
-    this.table = shared.table;
-    this.queue = shared.queue;
+    const { table, queue } = shared;
+    const [from, to] = [job.readyAt as number, job.waitedUntil as number];
+    this.table = table;
+    this.queue = queue;
     this.listeners = shared.listeners;
-    this.from = job.readyAt as number;
-    this.to = job.waitedUntil as number;
-    this.capacity = this.queue.capacity.during(this.from, this.to);
+    this.from = from;
+    this.to = to;
+    const known = table.evidence.complete.find(
+      (range) =>
+        (range.queue === undefined || range.queue === queue.name) && range.from <= to && to <= range.to + 1_000,
+    );
+    this.knownFrom = Math.max(from, known?.from ?? to);
+    this.capacity = queue.capacity.during(this.knownFrom, to);
+    this.pickedMeanwhile = queue.waited.between(this.knownFrom, job.startAt ?? to, SCANNED);
     this.stall = this.#longestStall();
-    this.overtakenBy = this.queue.prompt.count(this.from + POLICY.promptMs, this.stall.to - POLICY.promptMs);
-    this.endedBy = this.stall.endedWith ? this.whatPrompted(this.stall.endedWith) : undefined;
+    this.overtakenBy = queue.woke.count(from + POLICY.promptMs, to - POLICY.promptMs);
+    this.endedBy = this.stall.endedWith ? shared.whatPrompted(this.stall.endedWith) : undefined;
   }
 
   get owedHint(): boolean {
     return !this.job.row.noHintExpected && this.table.evidence.hintsOn.includes(this.job.change);
+  }
+
+  /** Its queue stood still for most of the wait, with a slot known to be free. */
+  get stoodStill(): boolean {
+    const { queue, stall, knownFrom, to, endedBy } = this;
+    const stalled = stall.to - stall.from > (to - knownFrom) / 2;
+    const { perhapsFull } = queue.capacity.during(stall.from, stall.to);
+    return stalled && (endedBy?.by === 'arrival' || (queue.capacity.known && perhapsFull < 0.5));
+  }
+
+  /** The job that a worker claimed in answer to this job's hint, if it took another. */
+  get tookInstead(): TimedJob | undefined {
+    const { job, queue, table, from } = this;
+    const other = queue.pickups.firstAfter(from - 2);
+    if (!other || other === job || job.change !== 'insert' || (other.readyAt ?? 0) > from + 1) return undefined;
+    const claimedAfter = other.startExact ? startOf(other) : (other.waitedUntil ?? other.readyAt ?? 0);
+    const isAnswer = claimedAfter - from <= 5 * table.reactionMs && (other.startExact || claimedAfter >= from - 2);
+    return isAnswer && (other.startExact || startOf(other) < this.to) ? other : undefined;
   }
 
   get lastPickupAt(): number | null {
@@ -75,16 +144,41 @@ export class WaitFacts {
 
   /** Other queues that had a job picked up while this one waited. */
   get workedQueues(): (string | null)[] {
+    const since = this.from - POLICY.recentMs;
     return [...this.table.queues.values()]
-      .filter((other) => other !== this.queue && other.pickups.count(this.from, this.table.evidence.now) > 0)
+      .filter((other) => other !== this.queue && (other.workedAt ?? 0) > since)
       .map(({ name }) => name);
   }
 
-  /** Jobs of its queue that arrived apart from it, and from each other, and were left for as long as it was. */
-  get laterArrivalsLeft(): number {
-    const later = this.queue.arrivals.between(this.from + POLICY.promptMs, this.stall.to - POLICY.patienceMs / 2, 50);
-    const left = later.filter((job) => job.change === 'insert' && (job.startAt ?? this.stall.to) >= this.stall.to);
-    return new Set(left.map(({ readyAt }) => readyAt)).size;
+  /** At how many other moments in its stall, or just before, jobs of its queue came and were left as it was. */
+  get othersLeft(): number {
+    const { queue, from, stall } = this;
+    const since = queue.pickups.lastBy(from)?.startAt ?? Number.NEGATIVE_INFINITY;
+    const others = queue.arrivals.between(since, stall.to - POLICY.promptMs, 50);
+    const left = others.filter((job) => job.change === 'insert' && (job.startAt ?? stall.to) >= stall.to);
+    return new Set(left.map(({ readyAt }) => readyAt).filter((at) => at !== from)).size;
+  }
+
+  /** The listeners that left as its queue's pickups stopped. */
+  get left(): Listening[] {
+    return this.tookInstead ? [] : this.listeners.leftBefore(this.queue, this.from);
+  }
+
+  /** The listeners that came after the job did, with none of its queue's jobs waking a worker in between. */
+  get returned(): Listening[] {
+    const { queue, from, stall } = this;
+    const awake = queue.prompt.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
+    const connects = this.listeners.connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs);
+    const own = connects.filter((period) => serves(period, queue));
+    if (this.tookInstead || own.length > 0) return this.tookInstead ? [] : own;
+    // One that set another queue moving is that queue's, unless others came with it.
+    const drained = (other: QueueJobs, at: number) =>
+      other !== queue && other.waited.count(at - POLICY.slackMs, at + POLICY.promptMs) > 0;
+    return connects.filter(({ from: at }) => {
+      const together = connects.filter((each) => Math.abs((each.from ?? 0) - (at ?? 0)) < POLICY.promptMs).length;
+      const others = [...this.table.queues.values()].filter((other) => drained(other, at ?? 0)).length;
+      return others === 0 || together > 2 * others;
+    });
   }
 
   fault(codes: readonly FaultCode[]): Fault | undefined {
@@ -94,66 +188,16 @@ export class WaitFacts {
         codes.includes(fault.code) &&
         (fault.jobs === null || fault.jobs.includes(job.row.id)) &&
         (fault.to === null || fault.to >= from) &&
-        (fault.from === null || fault.from <= to || job.waiting),
+        (fault.from === null || fault.from <= to + POLICY.patienceMs || job.waiting),
     );
-  }
-
-  /** What, beyond chance, came just before this pickup. */
-  whatPrompted(picked: TimedJob): WaitEnd | undefined {
-    const { queue, table } = this;
-    const at = picked.startAt as number;
-    // With no pickup time, it came between the last sight of the job waiting and the first of it taken.
-    const earliest = (picked.startExact ? at : (picked.waitedUntil ?? at)) - POLICY.promptMs;
-    const connect = this.listeners
-      .connectedBetween(queue, earliest - POLICY.patienceMs / 2, at + POLICY.slackMs)
-      .at(-1);
-    const candidates: { end: WaitEnd; chance: number }[] = [];
-    if (connect) {
-      const end = { by: 'connect', worker: nameOf(connect), at: connect.from as number } as const;
-      candidates.push({ end, chance: Math.max(2, at - end.at) / POLICY.recentMs });
-    }
-    for (const [by, events] of [
-      ['arrival', queue.arrivals],
-      ['arrival', table.arrivals],
-      ['finish', queue.capacity.finishes],
-    ] as const) {
-      const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
-      const [other, time = 0] = [events.items[place], events.times[place]];
-      if (!other || time < earliest || other.readyAt === picked.readyAt) continue;
-      if (by === 'arrival' && other.change !== 'insert') continue;
-      const chance = events.chanceWithin(picked.startExact ? at - time : POLICY.promptMs, at);
-      // Another queue's hint wakes this queue's worker only if they share a channel, so it takes more to believe.
-      const most = other.row.queue === queue.name ? 0.5 : 0.25;
-      if (chance < most) candidates.push({ end: { by, job: other.row.id, at: time }, chance });
-    }
-    return candidates.sort((a, b) => a.chance - b.chance)[0]?.end;
-  }
-
-  /** The first listener that came after the job did, with nothing of its queue picked up at once in between. */
-  get returned(): Listening | undefined {
-    const { queue, from, to } = this;
-    const connects = this.listeners.connectedBetween(queue, from, to + POLICY.slackMs);
-    const awake = queue.prompt.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
-    const early = connects.filter((period) => (period.from as number) <= awake + POLICY.slackMs);
-    const left = this.listeners.leftBefore(queue, from);
-    return (
-      early.find(({ worker }) => worker === left?.worker) ??
-      early.find(({ worker }) => worker.queues.includes(queue.name as string)) ??
-      early[0]
-    );
-  }
-
-  /** The waiting jobs of its queue that were picked up in its wait, itself included. */
-  get pickedMeanwhile(): TimedJob[] {
-    return this.queue.waited.between(this.from, this.job.startAt ?? this.to, SCANNED);
   }
 
   #longestStall(): WaitFacts['stall'] {
     const picked = this.pickedMeanwhile;
-    let longest: WaitFacts['stall'] = { from: this.from, to: this.from, endedWith: null };
-    let from = this.from;
+    let from = this.knownFrom;
+    let longest: WaitFacts['stall'] = { from, to: from, endedWith: null };
     for (const job of picked) {
-      const to = job.startAt as number;
+      const to = startOf(job);
       if (to - from > longest.to - longest.from) longest = { from, to, endedWith: job };
       from = to;
     }

@@ -13,6 +13,8 @@ export interface SeenTimes {
   endedAt: number | null;
   /** The last time that it was seen running. */
   lastRunningAt?: number | null;
+  /** It was seen ready and locked, as when a worker does its job inside the claiming transaction. */
+  wasLocked?: boolean;
   /** How it turned ready, where watching showed that. */
   change?: 'insert' | 'retry' | 'due' | null;
   /** What Doorbell's own listener heard for it. */

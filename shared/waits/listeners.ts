@@ -6,36 +6,41 @@ import type { QueueJobs } from './queue-jobs.ts';
 import { ByTime } from './sorted.ts';
 
 export interface Listening extends ListenPeriod {
-  worker: WorkerTimeline;
+  /** Null for a connection that may be a listener. */
+  worker: WorkerTimeline | null;
 }
 
-export function nameOf({ worker: { number, name, role }, pid }: Listening): WorkerName {
-  return { number, name, role, pid };
+export function nameOf({ worker, pid }: Listening): WorkerName | undefined {
+  return worker ? { number: worker.number, name: worker.name, role: worker.role, pid } : undefined;
+}
+
+export function serves({ worker }: Listening, { name }: QueueJobs): boolean {
+  return worker !== null && (name === null || worker.queues.includes(name));
 }
 
 export class Listeners {
-  /** The claims of every worker: they seldom show which queue they asked for. */
   readonly claims: ByTime<ClaimSeen>;
   readonly blockedClaims: ByTime<ClaimSeen>;
   readonly #all: Listening[];
   readonly #byQueue = new Map<string | null, Listening[]>();
 
   constructor(readonly history: WorkerHistory | null) {
-    this.#all = history?.workers.flatMap((worker) => worker.periods.map((period) => ({ ...period, worker }))) ?? [];
+    this.#all = [
+      ...(history?.workers.flatMap((worker) => worker.periods.map((period) => ({ ...period, worker }))) ?? []),
+      ...(history?.possibleListeners.map((period) => ({ ...period, worker: null })) ?? []),
+    ].sort((a, b) => (a.from ?? 0) - (b.from ?? 0));
     this.claims = new ByTime(history?.claims ?? [], ({ at }) => at);
-    this.blockedClaims = new ByTime(
-      this.claims.items.filter(({ blocked }) => blocked),
-      ({ at }) => at,
-    );
+    const blocked = this.claims.items.filter((claim) => claim.blocked);
+    this.blockedClaims = new ByTime(blocked, ({ at }) => at);
   }
 
   /** Those that may serve the queue, in the order that they began. */
   of({ name, sharesWith }: QueueJobs): Listening[] {
     let found = this.#byQueue.get(name);
     if (!found) {
-      const mayServe = ({ worker: { queues } }: Listening) =>
-        name === null || queues.length === 0 || sharesWith.some((queue) => queues.includes(queue as string));
-      found = this.#all.filter(mayServe).sort((a, b) => (a.from ?? 0) - (b.from ?? 0));
+      const mayServe = ({ worker }: Listening) =>
+        name === null || !worker?.queues.length || sharesWith.some((queue) => worker.queues.includes(queue as string));
+      found = this.#all.filter(mayServe);
       this.#byQueue.set(name, found);
     }
     return found;
@@ -51,25 +56,23 @@ export class Listeners {
     return this.of(queue).filter((period) => period.from !== null && period.from > from && period.from <= to);
   }
 
-  /** The latest to stop listening by `time`, if the queue's prompt pickups stopped with it. */
-  leftBefore(queue: QueueJobs, time: number): Listening | undefined {
-    const lastPrompt = queue.prompt.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
+  /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
+  leftBefore(queue: QueueJobs, time: number): Listening[] {
+    const lastWoke = queue.prompt.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
     return this.of(queue)
-      .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastPrompt && (lastSeenAt ?? 0) <= time)
-      .sort((a, b) => (a.goneAt as number) - (b.goneAt as number))
-      .at(-1);
+      .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastWoke && (lastSeenAt ?? 0) <= time)
+      .sort((a, b) => (b.goneAt as number) - (a.goneAt as number));
   }
 
-  /** No connection at all can have been listening in this time, for any queue. */
-  nobodyBetween(from: number, to: number): boolean {
-    const { history } = this;
-    if (!history?.seesAll) return false;
+  /** No connection can have been listening for the queue in this time. */
+  nobodyBetween(queue: QueueJobs, from: number, to: number): boolean {
     const overlaps = (period: ListenPeriod) =>
       (period.from ?? 0) < to - POLICY.slackMs && (period.goneAt === null || (period.lastSeenAt ?? 0) > from);
-    return !this.#all.some(overlaps) && !history.possibleListeners.some(overlaps);
+    return (this.history?.seesAll ?? false) && !this.of(queue).some(overlaps);
   }
 
+  /** Every listener's coming and going since this time has been seen. */
   watched(time: number): boolean {
-    return this.history !== null && this.history.watchedFrom <= time;
+    return this.history?.seesAll === true && this.history.watchedFrom <= time;
   }
 }

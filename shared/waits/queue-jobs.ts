@@ -1,69 +1,82 @@
 import type { WorkerHistory } from '../workers/timeline.ts';
-import { Capacity, queuesByWorkers } from './capacity.ts';
+import { Capacity } from './capacity.ts';
 import { POLICY } from './policy.ts';
+import { queuesByWorkers } from './shared-workers.ts';
 import { ByTime, groupBy, quantile } from './sorted.ts';
-import { type TimedJob, timeJobs, waitOf, wasPrompt } from './timed-jobs.ts';
+import { finishesOf, hadWaited, startOf, type TimedJob, waitOf, wasPrompt } from './timed-jobs.ts';
 import type { WaitEvidence } from './wait.ts';
 
-const startOf = ({ startAt }: TimedJob) => startAt as number;
-
 /** Some jobs, in each of the orders that the facts of a wait ask for. */
-export class JobOrders {
+class JobOrders {
   readonly arrivals: ByTime<TimedJob>;
   readonly pickups: ByTime<TimedJob>;
-  /** The pickups of jobs that had not waited, and of those that had. */
-  readonly prompt: ByTime<TimedJob>;
-  readonly waited: ByTime<TimedJob>;
+  readonly finishes: ByTime<TimedJob>;
 
   constructor(readonly jobs: readonly TimedJob[]) {
+    const dated = jobs.filter(({ readyAt, atLeast }) => readyAt !== null && !atLeast);
+    this.arrivals = new ByTime(dated, ({ readyAt }) => readyAt as number);
     const started = jobs.filter(({ startAt, row }) => startAt !== null && row.state !== 'cancelled');
-    this.arrivals = new ByTime(
-      jobs.filter(({ readyAt, atLeast }) => readyAt !== null && !atLeast),
-      ({ readyAt }) => readyAt as number,
-    );
     this.pickups = new ByTime(started, startOf);
-    this.prompt = new ByTime(this.pickups.items.filter(wasPrompt), startOf);
-    this.waited = new ByTime(
-      this.pickups.items.filter((job) => !wasPrompt(job) && (waitOf(job) ?? 0) > POLICY.promptMs),
-      startOf,
-    );
+    this.finishes = finishesOf(jobs);
   }
 }
 
 export class QueueJobs extends JobOrders {
+  /** The pickups of jobs that had waited. */
+  readonly waited: ByTime<TimedJob>;
+  /** Jobs that were picked up as they arrived, by their arrival. */
+  readonly prompt: ByTime<TimedJob>;
+  /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
+  readonly woke: ByTime<TimedJob>;
+  /** The last time that one of its jobs is known to have been picked up, or came and has since been. */
+  readonly workedAt: number | null;
+
   constructor(
     readonly name: string | null,
     jobs: readonly TimedJob[],
     /** Of the workers that serve it, with whatever other queues they serve. */
     readonly capacity: Capacity,
     readonly sharesWith: readonly (string | null)[],
+    reactionMs: number,
   ) {
     super(jobs);
+    const cameAt = (job: TimedJob) => job.readyAt ?? startOf(job);
+    this.waited = new ByTime(this.pickups.items.filter(hadWaited), startOf);
+    this.prompt = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
+    const atOnce = (job: TimedJob) => !job.startExact || (waitOf(job) ?? 0) <= reactionMs;
+    const woke = this.prompt.items.filter(
+      (job) => atOnce(job) && job.change === 'insert' && !capacity.handedOver.has(job),
+    );
+    this.woke = new ByTime(woke, cameAt);
+    const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
+    this.workedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0) || null;
   }
 }
 
 /** Every queue of one table. */
 export class TableJobs extends JobOrders {
   readonly queues = new Map<string | null, QueueJobs>();
-  readonly finishes: ByTime<TimedJob>;
+  /** How soon after a hint a free worker claims, here. */
+  readonly reactionMs: number;
 
   constructor(
     readonly evidence: WaitEvidence,
-    jobs = timeJobs(evidence),
+    jobs: readonly TimedJob[],
   ) {
-    super(jobs);
     const byQueue = groupBy(jobs, ({ row }) => row.queue);
-    for (const each of byQueue.values()) endOrphans(each, evidence);
-    this.finishes = new ByTime(
-      jobs.filter(({ endAt, endExact }) => endExact && Number.isFinite(endAt)),
-      ({ endAt }) => endAt as number,
-    );
+    for (const each of byQueue.values()) {
+      dateRunning(each);
+      endOrphans(each, evidence);
+    }
+    super(jobs);
+    const quick = jobs.flatMap((job) => (job.startExact && wasPrompt(job) ? (waitOf(job) ?? []) : []));
+    const slowest = quick.length >= POLICY.fewestForUsual ? (quantile(quick, 0.8) as number) : POLICY.slackMs / 2;
+    this.reactionMs = Math.min(POLICY.promptMs, 2 * slowest + 5);
     for (const names of queuesByWorkers(byQueue)) {
-      const capacity = new Capacity(
-        names.flatMap((name) => byQueue.get(name) ?? []),
-        evidence.now,
-      );
-      for (const name of names) this.queues.set(name, new QueueJobs(name, byQueue.get(name) ?? [], capacity, names));
+      const shared = names.flatMap((name) => byQueue.get(name) ?? []);
+      const capacity = new Capacity(shared, evidence.now, this.reactionMs);
+      for (const name of names)
+        this.queues.set(name, new QueueJobs(name, byQueue.get(name) ?? [], capacity, names, this.reactionMs));
     }
   }
 }
@@ -79,21 +92,38 @@ export function usualWait(jobs: readonly TimedJob[]): number | null {
 
 /** A running row that has outlived its worker fills no slot. */
 function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvidence): void {
-  const runs = jobs.flatMap(({ startAt, endAt }) => (Number.isFinite(endAt) ? (endAt as number) - (startAt ?? 0) : []));
+  const runs = jobs.flatMap((job) => (Number.isFinite(job.endAt) ? (job.endAt as number) - startOf(job) : []));
   const longest = runs.reduce((a, b) => Math.max(a, b), 0);
   for (const job of jobs) {
     if (job.row.state !== 'running' || job.startAt === null) continue;
-    const age = now - job.startAt;
+    const { startAt } = job;
+    const age = now - startAt;
+    // Jobs that began after it and have ended show that the queue has moved on without it.
     const overdue = runs.length >= 2 && age > 2 * longest + 1_000;
     const farOverdue = runs.length >= 20 && age > 20 * longest + POLICY.recentMs;
     const abandoned = age > Math.max(POLICY.abandonedMs, 2 * longest);
-    if (job.row.leaseExpired || farOverdue || abandoned || (overdue && workerChangedSince(job.startAt, workers)))
-      job.endAt = job.startAt + Math.min(age, quantile(runs, 0.5) ?? 0);
+    if (job.row.leaseExpired || farOverdue || abandoned || (overdue && workerChangedSince(startAt, workers)))
+      job.endAt = job.endAfter = startAt + Math.min(age, quantile(runs, 0.5) ?? 0);
   }
 }
 
 function workerChangedSince(time: number, history: WorkerHistory | null): boolean {
-  const periods = history?.workers.flatMap((worker) => worker.periods) ?? [];
+  if (!history) return false;
+  const periods = [...history.workers.flatMap((worker) => worker.periods), ...history.possibleListeners];
   const anyStayed = periods.some(({ goneAt }) => goneAt === null);
-  return (history?.seesAll && !anyStayed) || periods.some(({ from, goneAt }) => (goneAt ?? from ?? 0) > time);
+  return (history.seesAll && !anyStayed) || periods.some(({ from, goneAt }) => (goneAt ?? from ?? 0) > time);
+}
+
+/** A job that was found running, with no pickup time, was claimed as it came or as one of the last jobs ended. */
+function dateRunning(jobs: readonly TimedJob[]): void {
+  const undated = jobs.filter(
+    ({ row, endAt, startExact, waitedUntil }) =>
+      endAt === Number.POSITIVE_INFINITY && !startExact && waitedUntil === null && !row.seen?.notReadyAt,
+  );
+  if (undated.length === 0) return;
+  const ends = finishesOf(jobs).times.slice(-undated.length);
+  for (const job of undated) {
+    const earliest = Math.max(job.readyAt ?? 0, ends.shift() ?? 0);
+    if (earliest > 0) job.startAt = Math.min(startOf(job), earliest);
+  }
 }

@@ -1,7 +1,7 @@
 // When each job turned ready, started and ended: from the table's own times where it keeps them, or else from watching.
 import type { JobTimes } from './job-times.ts';
 import { POLICY } from './policy.ts';
-import { groupBy, quantile } from './sorted.ts';
+import { ByTime, groupBy, quantile } from './sorted.ts';
 import type { WaitEvidence } from './wait.ts';
 
 export interface TimedJob {
@@ -22,6 +22,8 @@ export interface TimedJob {
   /** The table stamped it. If not, it is when Doorbell saw it, which is later. */
   startExact: boolean;
   endExact: boolean;
+  /** It is known to have run until then. */
+  endAfter: number | null;
 }
 
 type Stamped = Pick<JobTimes, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
@@ -93,7 +95,7 @@ export function timeJob(row: JobTimes, clockError: number, now: number, serverSt
   const pickedUpAt = started ? row.pickedUpAt : null;
   // A locked row is running, since some time after it was last seen free.
   const seenStart = row.locked ? (seen?.takenAt ?? now) : started ? (seen?.takenAt ?? null) : null;
-  const startAt = pickedUpAt ?? seenStart;
+  const startAt = pickedUpAt ?? seenStart ?? (state === 'running' ? now : started ? row.finishedAt : null);
   // One transaction gives its pickup and its finish the same now().
   const finishedAt = row.finishedAt !== null && row.finishedAt > (pickedUpAt ?? 0) ? row.finishedAt : null;
   const runs = state === 'running' || row.locked === true;
@@ -110,6 +112,7 @@ export function timeJob(row: JobTimes, clockError: number, now: number, serverSt
     endAt: startAt === null ? null : runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.endedAt ?? null),
     startExact: pickedUpAt !== null,
     endExact: finishedAt !== null,
+    endAfter: runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.lastRunningAt ?? null),
   };
   if (state === 'scheduled' || state === 'unknown') timed.readyAt = null;
   else if (seen) dateByWatching(timed, serverStamps);
@@ -136,10 +139,20 @@ export function waitOf({ readyAt, waitedUntil }: TimedJob): number | null {
   return readyAt === null || waitedUntil === null ? null : Math.max(0, waitedUntil - readyAt);
 }
 
-/** It is known to have been picked up as it turned ready. */
-export function wasPrompt({ readyAt, startAt, startExact, row }: TimedJob): boolean {
-  if (startAt === null || row.state === 'ready') return false;
-  if (readyAt !== null && startAt - readyAt <= POLICY.promptMs) return true;
-  // With no pickup time: it had been claimed by the time that Doorbell first saw it.
-  return !startExact && row.seen?.firstReadyAt === null && startAt - (readyAt ?? startAt) <= POLICY.lateMs;
+/** Of a job that has been picked up. */
+export const startOf = ({ startAt }: TimedJob) => startAt as number;
+
+export const hadWaited = (job: TimedJob) => (waitOf(job) ?? 0) > POLICY.promptMs;
+
+/** It was picked up as it turned ready, or with no pickup time, before Doorbell had seen it wait. */
+export function wasPrompt(job: TimedJob): boolean {
+  const { readyAt, startAt, startExact, row } = job;
+  if (startAt === null || hadWaited(job)) return false;
+  return startExact ? readyAt !== null : row.seen !== undefined && startAt - (readyAt ?? startAt) <= POLICY.lateMs / 4;
+}
+
+/** The jobs whose end the table stamped. */
+export function finishesOf(jobs: readonly TimedJob[]): ByTime<TimedJob> {
+  const ended = jobs.filter(({ endAt, endExact }) => endExact && Number.isFinite(endAt));
+  return new ByTime(ended, ({ endAt }) => endAt as number);
 }

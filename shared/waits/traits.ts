@@ -1,12 +1,14 @@
+// What a queue's workers make of a job's task, priority or tenant: kinds that they leave, and kinds that they limit.
 import type { WaitCause } from './cause.ts';
 import { POLICY } from './policy.ts';
 import type { QueueJobs } from './queue-jobs.ts';
 import { ByTime, groupBy } from './sorted.ts';
-import type { TimedJob } from './timed-jobs.ts';
+import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
 
 /** A column with more values than this names jobs, and not kinds of job. */
 const MOST_VALUES = 50;
 
+/** The jobs that have one value of a trait. */
 interface Kind {
   value: string | null;
   share: number;
@@ -14,56 +16,119 @@ interface Kind {
   pickups: ByTime<TimedJob>;
 }
 
-/** A queue's jobs by the value of each trait. */
+interface Trait {
+  /** Null for the queue as a whole, which may be limited too. */
+  name: string | null;
+  kinds: Map<string | null, Kind>;
+  /** Jobs of one kind never run side by side, though others do. */
+  exclusive: boolean;
+  /** Jobs of one kind start at least this far apart, and waiting ones exactly so. */
+  spacingMs: number | null;
+}
+
+const valueIn = ({ row }: TimedJob, name: string | null) => (name === null ? null : (row.traits?.[name] ?? null));
+
 export class Traits {
   readonly #queue: QueueJobs;
-  readonly #kinds = new Map<string, Map<string | null, Kind>>();
+  readonly #traits: Trait[] = [];
 
   constructor(queue: QueueJobs) {
     this.#queue = queue;
     const jobs = queue.arrivals.items;
-    for (const name of Object.keys(jobs[0]?.row.traits ?? {})) {
-      const groups = groupBy(jobs, ({ row }) => row.traits?.[name] ?? null);
-      if (groups.size < 2 || groups.size > MOST_VALUES) continue;
-      const kinds = [...groups].map(([value, alike]): [string | null, Kind] => {
-        const started = alike.filter(({ startAt }) => startAt !== null);
+    for (const name of [...Object.keys(jobs[0]?.row.traits ?? {}), null]) {
+      const groups = groupBy(jobs, (job) => valueIn(job, name));
+      if (name !== null && (groups.size < 2 || groups.size > MOST_VALUES)) continue;
+      const kinds = [...groups].map(([value, alike]): Kind => {
         const arrivals = new ByTime(alike, ({ readyAt }) => readyAt as number);
-        const pickups = new ByTime(started, ({ startAt }) => startAt as number);
-        return [value, { value, share: alike.length / jobs.length, arrivals, pickups }];
+        const pickups = new ByTime(
+          alike.filter(({ startAt }) => startAt !== null),
+          startOf,
+        );
+        return { value, share: alike.length / jobs.length, arrivals, pickups };
       });
-      this.#kinds.set(name, new Map(kinds));
+      this.#traits.push({
+        name,
+        kinds: new Map(kinds.map((kind) => [kind.value, kind])),
+        exclusive: name !== null && isExclusive(kinds, queue),
+        spacingMs: spacingOf(kinds, queue),
+      });
     }
   }
 
-  /** The trait that separates this job from the later ones that went first, if chance is unlikely to. */
-  separating(job: TimedJob, from: number, to: number): WaitCause['trait'] {
-    const taken = this.#queue.prompt.count(from, to);
-    const found = [...this.#kinds].flatMap(([name, kinds]) => {
-      const own = kinds.get(job.row.traits?.[name] ?? null);
-      if (!own || own.pickups.count(from, to) > 0) return [];
+  /** The trait that separates this job from the later ones that went first, and how likely chance is to. */
+  separating(job: TimedJob, from: number, to: number): { chance: number; trait: WaitCause['trait'] } | undefined {
+    const { prompt, pickups } = this.#queue;
+    const found = this.#traits.flatMap(({ name, kinds }) => {
+      const own = kinds.get(valueIn(job, name));
+      if (name === null || !own || own.pickups.count(from, to) > 0) return [];
       // Every job of its kind since that kind was last served has been left too.
-      const since = own.pickups.lastBy(from)?.startAt ?? Number.NEGATIVE_INFINITY;
-      const left = new Set(own.arrivals.between(since, to, 20).map(({ readyAt }) => readyAt)).size;
-      const takenSince = this.#queue.prompt.count(own.arrivals.firstAfter(since)?.readyAt ?? from, to);
-      const chance = Math.min((1 - own.share) ** taken, kinds.size / arrangements(left, takenSince));
-      if (chance * this.#kinds.size > POLICY.chance || (left < 2 && since > 0)) return [];
-      const others = [...kinds.values()].filter(
-        ({ pickups }) => pickups.count(own.arrivals.firstAfter(since)?.readyAt ?? from, to) > 0,
+      const servedAt = own.pickups.lastBy(from)?.startAt;
+      const left = own.arrivals.between(servedAt ?? Number.NEGATIVE_INFINITY, to, 20);
+      const since = left[0]?.readyAt ?? from;
+      const arrivals = new Set(left.map(({ readyAt }) => readyAt)).size;
+      const taken = servedAt === undefined ? pickups.upTo(to) : prompt.count(since, to);
+      if (prompt.count(since, to) === 0 || (servedAt !== undefined && arrivals < 2)) return [];
+      // The jobs that were taken may all have missed its value by luck.
+      const rare = [...kinds.values()].filter((kind) => kind !== own && kind.pickups.items.length === 1).length;
+      const chance = Math.min(
+        (1 - own.share) ** taken,
+        kinds.size / arrangements(arrivals, taken),
+        servedAt === undefined ? rare / taken + (1 - 1 / kinds.size) ** taken : 1,
       );
+      const others = [...kinds.values()].filter((kind) => kind.pickups.count(since, to) > 0);
       return { chance, trait: { name, value: own.value, taken: others.slice(0, 5).map(({ value }) => value) } };
     });
-    return found.sort((a, b) => a.chance - b.chance)[0]?.trait;
+    return found.sort((a, b) => a.chance - b.chance)[0];
   }
 
-  /** A job that shares a trait with this one, ran while it waited, and ended just as it or the next of its kind began. */
-  runningAlike(job: TimedJob, at: number): TimedJob | undefined {
-    for (const [name, kinds] of this.#kinds) {
-      const own = kinds.get(job.row.traits?.[name] ?? null);
-      const other = own?.pickups.lastBy(at - 0.001);
-      if (own && other && other.endAt !== null && other.endAt >= at - POLICY.promptMs) return other;
+  /** The job of its own kind that a concurrency key or a rate limit made it wait for. */
+  limiting(job: TimedJob, to: number): TimedJob | undefined {
+    for (const { name, kinds, exclusive, spacingMs } of this.#traits) {
+      const other = kinds.get(valueIn(job, name))?.pickups.lastBy(to - 0.001);
+      if (!other) continue;
+      const endedWithIt = (other.endAt ?? 0) >= to - POLICY.promptMs;
+      if (exclusive && endedWithIt) return other;
+      if (spacingMs !== null && to - startOf(other) <= spacingMs + POLICY.promptMs) return other;
     }
     return undefined;
   }
+
+  get hasLimit(): boolean {
+    return this.#traits.some(({ exclusive, spacingMs }) => exclusive || spacingMs !== null);
+  }
+}
+
+function consecutive(jobs: readonly TimedJob[]): [TimedJob, TimedJob][] {
+  return jobs.slice(1).map((job, index) => [jobs[index] as TimedJob, job]);
+}
+
+const overlaps = ([first, second]: [TimedJob, TimedJob]) =>
+  (first.endAfter ?? 0) > startOf(second) + POLICY.slackMs / 2;
+
+function isExclusive(kinds: readonly Kind[], { pickups, waited, woke }: QueueJobs): boolean {
+  const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
+  const queued = alike.filter(
+    ([first, second]) => hadWaited(second) && (first.endAt ?? 0) >= startOf(second) - POLICY.promptMs,
+  );
+  if (queued.length < Math.max(2, 0.8 * waited.items.length) || alike.some(overlaps)) return false;
+  const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) => woke.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
+  return consecutive(pickups.items).some(overlaps) || queued.some(hadFreeSlot);
+}
+
+function spacingOf(kinds: readonly Kind[], { capacity }: QueueJobs): number | null {
+  const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
+  const gaps = alike
+    .filter(([first, second]) => first.startExact && second.startExact)
+    .map(([first, second]) => ({ ms: startOf(second) - startOf(first), first, second }));
+  const least = gaps.reduce((ms, gap) => Math.min(ms, gap.ms), Number.POSITIVE_INFINITY);
+  // The second was waiting when the first was claimed, which a poll would not allow.
+  const queued = gaps.filter(
+    ({ first, second }) => (second.readyAt ?? 0) <= startOf(first) + least / 2 && hadWaited(second),
+  );
+  const exact = queued.filter(({ ms }) => ms - least <= Math.min(POLICY.promptMs / 2, least / 12));
+  const afterFinish = exact.filter(({ second }) => capacity.finishes.count(startOf(second) - 20, startOf(second)) > 0);
+  const isLimit = exact.length >= Math.max(2, queued.length * 0.8) && afterFinish.length < exact.length / 2;
+  return isLimit && least > POLICY.promptMs ? least : null;
 }
 
 /** In how many orders so many jobs of two sorts can stand. */

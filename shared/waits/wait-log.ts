@@ -95,7 +95,7 @@ export class WaitLog {
         this.#watched.set(fact.id, watched);
       } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.story.endedAt === null) continue;
       const readAt = row.inspection.startedAt;
-      if (fact.state === 'running') watched.lastRunningAt = readAt;
+      if (fact.state === 'running' || (fact.state === 'ready' && fact.holder)) watched.lastRunningAt = readAt;
       if (fact.state === 'ready' && fact.holder) watched.lockedAt ??= readAt;
       else if (fact.state === 'ready') Object.assign(watched, { lastReadyAt: readAt, lockedAt: null });
       if (fact.state === 'ready' || this.#open.has(fact.id) || mayBeLate(fact, watched)) this.#reopen(fact);
@@ -158,6 +158,7 @@ export class WaitLog {
       serverStamps: profile?.createdAtIsServerTime,
       hintsOn: profile?.channels.length || this.#ledger.listener.channels.length ? (profile?.promise.on ?? []) : [],
       pollMs: profile?.pollMs,
+      mayPause: profile?.gates?.some(({ blocked }) => !blocked),
       workers,
       faults: this.#faults,
       unproven: isUnproven(profile),
@@ -303,6 +304,7 @@ export class WaitLog {
       endedAt: onServer(story.endedAt),
       hint: (verdict && HEARD[verdict.wake]) ?? 'unknown',
       hintAt: onServer(story.hintAt),
+      wasLocked: lockedAt !== null,
       change: story.change,
     });
   }

@@ -13,6 +13,7 @@ export const EPOCH = Date.UTC(2025, 0, 6);
 const SAMPLE_MS = 1000;
 const RECONCILE_MS = 5000;
 const INSPECTION_MS = 2;
+const PAUSED = { name: 'paused', reason: 'its queue is paused' };
 
 const stamp = (at: number | null | undefined) => (at === null || at === undefined ? null : EPOCH + at);
 
@@ -43,8 +44,7 @@ export function rowAt(truth: Truth, job: JobSpec, now: number): JobTimes | null 
   if (table.owner) row.owner = claimed ? `worker-${claimed.worker}` : null;
   if (table.lease && running) row.leaseExpired = now > (latest.pickedUpAt as number) + LEASE_MS + job.workMs;
   if (uncommitted || truth.locks.get(job.id)?.at(now)) row.locked = true;
-  if (state === 'ready' && truth.pauses.get(job.queue)?.at(now))
-    row.gate = { name: 'paused', reason: 'its queue is paused' };
+  if (state === 'ready' && truth.pauses.get(job.queue)?.at(now)) row.gate = PAUSED;
   return row;
 }
 
@@ -70,7 +70,10 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
       row = { ...last, state: 'gone', locked: undefined, gate: undefined };
     }
     const readyAt = Math.max(committedAt, dueAt ?? 0);
-    const leftAt = worker !== null && workers[worker].inTransaction ? finishedAt : pickedUpAt;
+    const leftAt = pickedUpAt !== null && pickedUpAt <= now ? pickedUpAt : null;
+    const endAt = finishedAt !== null && finishedAt <= now ? finishedAt : null;
+    const lastRunningAt = leftAt === null ? null : endAt === null ? now : before(endAt);
+    const seenRunning = leftAt !== null && (lastRunningAt ?? 0) > leftAt;
     const first = from(readyAt);
     const seenReady = first !== null && first < (leftAt ?? Number.POSITIVE_INFINITY);
     const notReadyAt = before(readyAt);
@@ -81,10 +84,14 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
       firstReadyAt: seenReady ? stamp(first) : null,
       lastReadyAt: seenReady ? stamp(leftAt === null ? now : before(leftAt)) : null,
       takenAt: stamp(from(leftAt)),
-      endedAt: stamp(from(finishedAt)),
+      lastRunningAt: seenRunning ? stamp(lastRunningAt) : null,
+      wasLocked: seenRunning && workers[worker as number].inTransaction,
+      endedAt: stamp(from(endAt)),
       hint: rang ? 'heard' : table.hints === 'queue-name' && othersRang ? 'unknown' : 'none',
-      hintAt: rang ? stamp(committedAt + 1) : null,
+      hintAt: rang && table.hints !== 'queue-name' ? stamp(committedAt + 1) : null,
     };
+    // A session remembers that a gate held a job.
+    if (seenReady && truth.pauses.get(job.queue)?.at(((leftAt ?? now) + readyAt) / 2)) row.gate = PAUSED;
     return [{ ...row, seen }];
   });
 }
@@ -103,14 +110,14 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
     }),
   );
   const workers: (WorkerTimeline & { periods: ListenPeriod[] })[] = [];
+  const possibleListeners: ListenPeriod[] = [];
   const numbers = new Map<number, number>();
   for (const { log, pid, from, seen } of connections.sort((a, b) => a.from - b.from)) {
     const { name, queues, oneConnection, heartbeatMs } = log.spec;
     const askedAt = oneConnection ? log.claims.times.find((at) => at >= from) : undefined;
     const showsListen =
       seen[0] < Math.min(askedAt ?? Number.POSITIVE_INFINITY, from + (heartbeatMs ?? Number.POSITIVE_INFINITY));
-    // A heartbeat alone does not show a listener. A connection that claims shows a worker, but not its channels.
-    if (!showsListen && !oneConnection) continue;
+    // A connection that only sends heartbeats, or claims, may be a listener.
     const channels = showsListen ? channelsOf(table, queues).slice(-1) : [];
     const goneAt = samples[samples.indexOf(seen[seen.length - 1]) + 1];
     const period = {
@@ -120,6 +127,10 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
       goneAt: stamp(goneAt),
       channels,
     };
+    if (!showsListen) {
+      possibleListeners.push(period);
+      continue;
+    }
     // Nothing but a name and a channel ties a new connection to one that has gone, so this may be another's.
     let worker = workers.find(({ name: other, periods }) => {
       const last = periods[periods.length - 1];
@@ -151,7 +162,7 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
     watchedFrom,
     seesAll: true,
     workers,
-    possibleListeners: [],
+    possibleListeners,
     claims: [...claims.values()].sort((a, b) => a.at - b.at),
   };
 }
