@@ -87,6 +87,11 @@ export const profileSchema = z.strictObject({
   key: z.strictObject({
     column: text,
     type: keyTypeSchema,
+    parts: z
+      .array(z.strictObject({ column: text, type: keyTypeSchema }))
+      .min(2)
+      .optional()
+      .describe('For a key of several columns: all of them. An id is then text, their values joined by "/".'),
     within: optional('True for every row. It lets an index that starts with another column find a key.'),
     indexed: z.boolean().optional().describe('False if no index starts with the key; a large table is then not swept.'),
   }),
@@ -117,7 +122,7 @@ export const profileSchema = z.strictObject({
     .optional()
     .describe('For a claim order that no one index gives across the table. Each lane is read apart, and merged.'),
   inState: z
-    .partialRecord(z.enum(['scheduled', 'running', 'done', 'failed', 'cancelled']), text)
+    .partialRecord(z.enum(['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled']), text)
     .optional()
     .describe('For browsing: a condition that an index serves, and that every row in that state meets.'),
   newest: z
@@ -132,6 +137,16 @@ export const profileSchema = z.strictObject({
     .describe(
       'Columns by which workers may choose jobs, by name: fixed at insert and with few values, as a priority is.',
     ),
+  timeZone: z
+    .strictObject({
+      name: sql('The zone that they are written in, which SQL here names as {{timeZone}}.'),
+      or: optional('While the zone is in doubt, one further east that fits too. It is {{otherTimeZone}}.'),
+      database: optional("The zone of the database's sessions."),
+      columns: z.array(text).optional(),
+      reason: optional('How the zone is known, as a clause.'),
+    })
+    .optional()
+    .describe('For a table whose times are timestamps without a zone.'),
   createdAtIsServerTime: z.boolean().default(false).describe('The server stamps createdAt, and nothing changes it.'),
   gates: z.array(gateSchema).optional(),
   channels: z.array(text).default([]),
@@ -193,9 +208,17 @@ export function isUnproven(profile: Profile | null): boolean {
   return profile?.library !== undefined && (!profile.library.tested || profile.library.caveat !== undefined);
 }
 
+/** While there is one, a row whose state depends on the zone is `unknown`. */
+export function zoneDoubt({ timeZone }: Pick<Profile, 'timeZone'>): string | null {
+  if (!timeZone?.or) return null;
+  return `The table's times have no zone, and may be in ${timeZone.name} or ${timeZone.or}; a new job will tell, or state it in a profile.`;
+}
+
 /** What a user is told beside the profile's name. */
-export function cautionsOf({ library }: Profile): string[] {
-  return [library?.tested === false && 'not tested against the library', library?.caveat].filter(
-    (each) => typeof each === 'string',
-  );
+export function cautionsOf({ library, timeZone }: Profile): string[] {
+  return [
+    library?.tested === false && 'not tested against the library',
+    library?.caveat,
+    timeZone?.or && `times in ${timeZone.name} or ${timeZone.or}`,
+  ].filter((each) => typeof each === 'string');
 }

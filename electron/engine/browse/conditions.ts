@@ -33,7 +33,8 @@ export function checkFilter(profile: Profile, filter: JobFilter): void {
   }
 }
 
-export function readyCondition({ claimable, strays }: Profile): string {
+export function readyCondition({ claimable, strays, inState }: Profile): string {
+  if (inState?.ready) return `(${inState.ready})`;
   return strays ? `((${claimable}) OR (${strays}))` : `(${claimable})`;
 }
 

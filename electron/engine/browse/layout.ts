@@ -1,3 +1,4 @@
+import { asStored } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { NEVER_NULL } from '../discovery/table-shape.ts';
@@ -61,12 +62,12 @@ function walkOf(profile: Profile, uniqueColumns: string[] | null): Pick<Layout, 
   if (newest === 'createdAt' && fields.createdAt) return byCreation(profile);
   if (newest === 'key') return { walk: [keyOf(profile)], order: 'newest first' };
   const keyLeads = key.indexed ?? key.within === undefined;
-  const names = (!keyLeads && uniqueColumns) || [key.column];
+  const names = (!keyLeads && uniqueColumns) || (key.parts ?? [key]).map(({ column }) => column);
   return { walk: names.map(columnSql), order: `by ${names.join(', ')}, descending` };
 }
 
 function byCreation(profile: Profile): Pick<Layout, 'walk' | 'order'> {
-  return { walk: [`(${profile.fields.createdAt})`, keyOf(profile)], order: 'newest first' };
+  return { walk: [`(${asStored(profile.fields.createdAt as string).column})`, keyOf(profile)], order: 'newest first' };
 }
 
 /** Newest first, even where no index gives that order. */

@@ -1,7 +1,8 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
+import { keyAmong, keyCast, keyEquals, keyText } from '../../../shared/profiles/key.ts';
 import type { Profile, ProfileGate } from '../../../shared/profiles/profile.ts';
-import { quoteName, quoteText } from '../../../shared/quote.ts';
+import { quoteText } from '../../../shared/quote.ts';
 import { ROW_STATES } from '../../../shared/vocabulary.ts';
 import type { TextRow } from '../postgres/connection.ts';
 
@@ -11,22 +12,22 @@ const PREVIEWED_BYTES = 2_000;
 const LATEST_DATE_MS = 8.64e15;
 
 export function keyOf({ key }: Profile): string {
-  return `j.${quoteName(key.column)}`;
+  return keyText(key);
 }
 
-/** `$n` as a list of keys. An integer payload may be wider than the column. */
+/** `$n` as a list of keys. */
 export function keyList({ key }: Profile, parameter: string): string {
-  return parameter + { integer: '::bigint[]', uuid: '::uuid[]', text: '' }[key.type];
+  return parameter + keyCast(key, '[]');
 }
 
 /** The row with this key. */
 export function keyIs(profile: Profile, parameter: string): string {
-  return findable(profile, `${keyOf(profile)} = ${keyList(profile, parameter).replace('[]', '')}`);
+  return findable(profile, keyEquals(profile.key, parameter));
 }
 
 /** The rows with these keys; `list` is an array expression. */
 export function keyIn(profile: Profile, list: string): string {
-  return findable(profile, `${keyOf(profile)} = ANY (${list})`);
+  return findable(profile, keyAmong(profile.key, list));
 }
 
 function findable({ key }: Profile, condition: string): string {

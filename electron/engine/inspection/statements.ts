@@ -1,4 +1,6 @@
 // Every statement of an inspection. None locks a row, counts the table or scans all of it by xmin.
+import { asStored } from '../../../shared/profiles/columns.ts';
+import { keyAfter, keyColumns } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Rank } from '../../../shared/profiles/rank.ts';
 import { quoteTable } from '../../../shared/quote.ts';
@@ -36,14 +38,15 @@ export class Statements {
     this.profile = profile;
     this.#table = quoteTable(profile.table);
     this.#key = keyOf(profile);
-    // Such a key would be sought once in every queue.
-    this.#handle = profile.key.within ? 'j.ctid' : this.#key;
+    // The one key would be sought once in every queue, and the other has no single column.
+    this.#handle = profile.key.within || profile.key.parts ? 'j.ctid' : (keyColumns(profile.key)[0] as string);
     this.#columns = rowColumns(profile);
     this.#select = `SELECT ${this.#columns}\nFROM ${this.#table} j`;
     this.#finished = `(${profile.state}) IN ('done', 'failed', 'cancelled')`;
-    const byTime = profile.newest === 'createdAt' && profile.fields.createdAt;
-    this.#rank = byTime || this.#key;
-    this.#rankIn = (n) => (byTime ? `to_timestamp(0) + make_interval(secs => ${n}::bigint / 1e6)` : `${n}::bigint`);
+    const byTime = profile.newest === 'createdAt' && profile.fields.createdAt && asStored(profile.fields.createdAt);
+    this.#rank = byTime ? byTime.column : this.#key;
+    this.#rankIn = (n) =>
+      byTime ? byTime.from(`to_timestamp(0) + make_interval(secs => ${n}::bigint / 1e6)`) : `${n}::bigint`;
   }
 
   byKey(keys: readonly string[]): Statement {
@@ -82,10 +85,12 @@ export class Statements {
   /** The size and last key of one page of the table. The first page also lists its finished rows, if it is the only one. */
   pageBounds(after: string | null): Statement {
     const finished = after === null ? this.#finished : 'false';
+    const parts = keyColumns(this.profile.key);
     return {
-      text: `SELECT count(*) AS size, (array_agg(id ORDER BY id DESC))[1] AS last,
+      text: `SELECT count(*) AS size, (array_agg(id ORDER BY ${parts.map((_, index) => `part${index} DESC`).join(', ')}))[1] AS last,
           CASE WHEN count(*) < ${SWEEP_ROWS} THEN json_agg(id::text) FILTER (WHERE finished) END AS finished
-        FROM (SELECT ${this.#key} AS id, ${finished} AS finished ${this.#page(after)}) page`,
+        FROM (SELECT ${this.#key} AS id, ${parts.map((part, index) => `${part} AS part${index}`).join(', ')},
+          ${finished} AS finished ${this.#page(after)}) page`,
       values: after === null ? [] : [after],
     };
   }
@@ -130,8 +135,9 @@ export class Statements {
 
   #page(after: string | null): string {
     if (this.profile.key.indexed === false) return `FROM ${this.#table} j LIMIT ${SWEEP_ROWS}`;
-    const bound = after === null ? 'IS NOT NULL' : '> $1';
-    return `FROM ${this.#table} j WHERE ${this.#key} ${bound} ORDER BY ${this.#key} LIMIT ${SWEEP_ROWS}`;
+    const columns = keyColumns(this.profile.key);
+    const bound = after === null ? `${columns[0]} IS NOT NULL` : keyAfter(this.profile.key, '$1');
+    return `FROM ${this.#table} j WHERE ${bound} ORDER BY ${columns.join(', ')} LIMIT ${SWEEP_ROWS}`;
   }
 
   #unfinished(handles: string, alsoWanted: string, since: Mark | null, values: string[]): Statement {
