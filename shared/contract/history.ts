@@ -69,7 +69,10 @@ export type HistoryNote =
         | 'no-finish-time'
         | 'deletes-finished'
         | 'archive'
-        | 'row-security';
+        | 'row-security'
+        | 'seen-times'
+        | 'deleted-unseen'
+        | 'no-error-text';
     }
   | { code: 'created-before' | 'finished-after' | 'oldest-row' | 'watched-from'; at: number }
   | { code: 'retried' | 'unexamined'; count: number };

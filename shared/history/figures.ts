@@ -1,6 +1,14 @@
 // From groups of similar jobs to counts, percentiles and series. The server makes the groups, or each job is its own.
-import { type Figures, HISTORY_LIMITS, type History, type Percentiles, type Series } from '../contract/history.ts';
+import {
+  type Figures,
+  HISTORY_LIMITS,
+  type History,
+  type Percentiles,
+  type Series,
+  type TimeRange,
+} from '../contract/history.ts';
 import type { RowState } from '../vocabulary.ts';
+import { groupBy } from '../waits/sorted.ts';
 
 /** Jobs of one queue and state that turned ready, were picked up and ended in the same steps, and waited about as long. */
 export interface JobGroup {
@@ -49,15 +57,12 @@ export function isWithin({ from, to }: Steps, at: number | null): at is number {
   return at !== null && at >= from && (to === null || at < to);
 }
 
-export function byQueue<Item extends { queue: string | null }>(items: readonly Item[]): Map<string | null, Item[]> {
-  const queues = new Map<string | null, Item[]>();
-  for (const item of items) {
-    const known = queues.get(item.queue);
-    if (known) known.push(item);
-    else queues.set(item.queue, [item]);
-  }
-  return queues;
+export function overlaps({ from, to, now }: Steps, period: TimeRange): boolean {
+  return (period.to ?? now) >= from && period.from < (to ?? now);
 }
+
+export const byQueue = <Item extends { queue: string | null }>(items: readonly Item[]) =>
+  groupBy(items, ({ queue }) => queue);
 
 /** The tally has every job that is ready or running now, whatever the range. */
 export function figuresOf(steps: Steps, tally: Tally): Pick<History, 'from' | 'to' | 'stepMs' | 'queues' | 'all'> {

@@ -25,7 +25,13 @@ export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>)
     case 'oldest-row':
       return `The table holds no finished job between the start of this range and ${time(note.at)}. If old rows are pruned, their history has gone with them.`;
     case 'watched-from':
-      return `Watching began at ${time(note.at)}. Of earlier jobs, only those that were still in the table are counted.`;
+      return `Watching began at ${time(note.at)}. Of earlier jobs, only the few that Doorbell then read are counted.`;
+    case 'seen-times':
+      return 'Where the table keeps no pickup or finish time, it is the time at which Doorbell saw the change, which is up to a few seconds later.';
+    case 'deleted-unseen':
+      return 'A job that was deleted counts as finished. One that was deleted before Doorbell could read it is not counted.';
+    case 'no-error-text':
+      return 'Errors are read from the table, and never kept from watching.';
     case 'retried':
       return `${jobs} took several attempts. A row keeps only its last one, so the earlier waits and errors are not counted.`;
     case 'unexamined':

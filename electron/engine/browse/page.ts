@@ -21,6 +21,7 @@ import {
   isSameColumn,
   literalPattern,
   nameConditions,
+  readyCondition,
   stateConditions,
   textCondition,
 } from './conditions.ts';
@@ -113,8 +114,14 @@ async function listedKeys(
   const { by, rows, condition, limit } = await locateJobs(read, profile, filter.range);
   if (by === 'small' || by === 'scan' || rows > LOCATED_ROWS) return null;
   if (limit) page.note = limit;
-  const where = [condition, ...filterConditions(profile, filter)].join(' AND ');
-  return [keyIn(profile, `ARRAY(SELECT ${keyOf(profile)} FROM ${from} WHERE ${where})`)];
+  // A job that still waits may be far older than the range.
+  const ready = readyCondition(profile);
+  const parts = (await isCheap(read, `SELECT FROM ${from} WHERE ${ready}`)) ? [condition, ready] : [condition];
+  const keys = parts.map(
+    (part) =>
+      `SELECT ${keyOf(profile)} FROM ${from} WHERE ${[part, ...filterConditions(profile, filter)].join(' AND ')}`,
+  );
+  return [keyIn(profile, `ARRAY(${keys.join(' UNION ALL ')})`)];
 }
 
 /** Where no index gives the newest, the few jobs in a rare state are sooner found and sorted than walked to. */

@@ -6,9 +6,17 @@ import type {
   ScanCost,
 } from '../../../shared/contract/history.ts';
 import { joinErrors } from '../../../shared/history/errors.ts';
-import { figuresOf, isWithin, type Steps, stepsOf, type Tally } from '../../../shared/history/figures.ts';
+import {
+  figuresOf,
+  isWithin,
+  overlaps,
+  type Steps,
+  stepsOf,
+  sum,
+  type Tally,
+} from '../../../shared/history/figures.ts';
 import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/late-periods.ts';
-import type { Profile } from '../../../shared/profiles/profile.ts';
+import { isUnproven, type Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { explainWaits } from '../../../shared/waits/explain.ts';
 import type { WaitEvidence } from '../../../shared/waits/wait.ts';
@@ -169,18 +177,16 @@ class Reading {
       complete: complete.map(({ from, to }) => ({ from: Math.max(from, earliest), to: Math.min(to, latest) })),
       keepsFinished,
       usualMs,
-      hintsOn: profile.promise.on,
+      hintsOn: profile.channels.length > 0 ? profile.promise.on : [],
       pollMs: profile.pollMs,
       serverStamps: profile.createdAtIsServerTime,
+      unproven: isUnproven(profile),
       workers: watched?.workers ?? null,
       faults: watched?.faults ?? [],
     }).incidents;
-    const incidents = found.filter(
-      (each) => isChosen(each) && (each.to ?? steps.now) >= steps.from && each.from < (steps.to ?? steps.now),
-    );
+    const incidents = found.filter((each) => isChosen(each) && overlaps(steps, each));
     const notes = this.#notes(keepsFinished);
-    const count = (all: readonly { count: number }[]) => all.reduce((total, each) => total + each.count, 0);
-    const unexamined = count(late) - count(incidents);
+    const unexamined = sum(late) - sum(incidents);
     if ((wanted.isCut || isCut) && unexamined > 0) notes.unshift({ code: 'unexamined', count: unexamined });
     return { ...this.soFar(), incidents, notes, complete: true };
   }

@@ -1,17 +1,21 @@
 import type { History } from '../../../shared/contract/history.ts';
 import { describeScan } from '../../../shared/history/notes.ts';
 import { unknownQueue } from '../../../shared/history/queue-names.ts';
+import { EndedJobs, watchedHistory, watchedRange } from '../../../shared/history/watched.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { UserError } from '../../../shared/user-error.ts';
 import { checkFilter } from '../../engine/browse/conditions.ts';
 import { HistoryReader } from '../../engine/history/history-reader.ts';
 import { withBrowser } from './browser.ts';
 import { EXIT } from './exit-status.ts';
 import type { SessionFlags } from './options.ts';
 import { historyJson, historyReport } from './output/history-report.ts';
+import { localTime, ZONE } from './output/local-time.ts';
 import { printAnswer } from './output/print-answer.ts';
 import { pacedProgress } from './output/progress.ts';
 import { queueHeading } from './output/queue-heading.ts';
 import { tell } from './output/tell.ts';
+import { isRecording, replayFile } from './recorded-source.ts';
 import { rangeOf, type TimeFlags } from './time-options.ts';
 
 export type HistoryFlags = SessionFlags & TimeFlags & { queue?: string; everyRow?: boolean; json?: boolean };
@@ -20,6 +24,7 @@ const DEFAULT_MS = 24 * 3_600_000;
 
 export async function history(source: string | undefined, flags: HistoryFlags): Promise<void> {
   const { queue, everyRow } = flags;
+  if (source !== undefined && (await isRecording(source))) return recordedHistory(source, flags);
   const range = (now: number) => rangeOf(flags, now, DEFAULT_MS);
   // A time that cannot be read is refused before anything connects.
   range(Date.now());
@@ -41,6 +46,21 @@ export async function history(source: string | undefined, flags: HistoryFlags): 
     }
     await print(found, profile, flags);
   });
+}
+
+/** Times count back from the recording's end, and the whole of it is the default. */
+async function recordedHistory(file: string, flags: HistoryFlags): Promise<void> {
+  const ended = new EndedJobs();
+  const casebook = await replayFile(file, flags, (book, changes) => ended.note(book, changes));
+  const { from, now } = watchedRange(casebook);
+  const asked = rangeOf(flags, now);
+  const begins = flags.since === undefined ? from : asked.from;
+  if (asked.to !== null && asked.to <= begins)
+    throw new UserError(`The recording begins after --until, at ${localTime(from)} (${ZONE}).`);
+  const found = watchedHistory(casebook, { from: begins, to: asked.to }, ended);
+  const names = found.queues.map(({ queue }) => queue);
+  if (flags.queue !== undefined && !names.includes(flags.queue)) throw unknownQueue(flags.queue, names);
+  await print(found, casebook.ledger.profile, flags);
 }
 
 async function print(found: History, profile: Profile | null, { queue, json }: HistoryFlags): Promise<void> {

@@ -5,9 +5,11 @@ import type { WhyFlags } from '../why.ts';
 
 const HELP = `
 ${WITHOUT_CONN}
+In place of CONN, it takes a file that --record wrote.
 
 Examples:
   doorbell why postgres://app@localhost/shop --job 4121
+  doorbell why night.jsonl --job 4121
   doorbell why --table jobs --job 4121 --json | jq -r .reason`;
 
 export function addWhyCommand(program: Command): void {

@@ -1,7 +1,8 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runCli } from '../../../support/cli.ts';
+import { runCli, temporaryFolder } from '../../../support/cli.ts';
 import { createDatabase } from '../../../support/database.ts';
-import { expectRefusal } from './queue.ts';
+import { createQueue, ENQUEUE, expectRefusal, QUEUE, startWatch } from './queue.ts';
 
 /** A job a minute in each queue. In mail, job 61 waits until job 63 arrives. */
 async function lastNight() {
@@ -45,4 +46,30 @@ test('bad input gets one sentence', async () => {
   expectRefusal(await (await lastNight())('history', '--queue', 'Mial'), /did you mean "mail" or/);
   expectRefusal(await runCli(['history', '--since', 'teatime']), /--since needs a time/);
   expectRefusal(await runCli(['jobs', '--since', '1h', '--until', '2h']), /backwards/);
+});
+
+test('history and why take a recording, which knows deleted jobs', async () => {
+  const db = await createQueue();
+  const file = join(temporaryFolder(), 'night.jsonl');
+  const watch = await startWatch([db.url, ...QUEUE, '--json', '--reconcile', '200ms', '--record', file]);
+  await db.sql(ENQUEUE);
+  await watch.waitFor(() => watch.events('row').length > 0);
+  const foundAt = Date.now();
+  await watch.waitFor(() => Date.parse(watch.events('inspection').at(-1).at) > foundAt + 2_500);
+  await db.sql('DELETE FROM jobs');
+  await watch.waitFor(() => watch.events('row').some(({ state }) => state === 'gone'));
+  await watch.stop();
+
+  const history = JSON.parse((await runCli(['history', file, '--json'])).lines[0]);
+  expect(history).toMatchObject({
+    queues: [{ ready: 0, finished: 1 }],
+    incidents: [{ code: 'no-listener', jobs: ['1'] }],
+  });
+  expect(history.queues[0].waitMs.max).toBeGreaterThan(2_000);
+  const why = JSON.parse((await runCli(['why', file, '--job', '1', '--json'])).lines[0]);
+  expect(why).toMatchObject({ state: 'gone', cause: { code: 'no-listener' } });
+
+  expectRefusal(await runCli(['why', file, '--job', '2']), /holds no job with that id/);
+  expectRefusal(await runCli(['why', 'missing.jsonl', '--job', '2']), /missing\.jsonl/);
+  expectRefusal(await runCli(['history', file, '--table', 'jobs']), /--table is for a database/);
 });

@@ -1,0 +1,41 @@
+// `history` and `why` take a recording in place of CONN.
+import { stat } from 'node:fs/promises';
+import type { Casebook } from '../../../shared/casebook.ts';
+import type { Change } from '../../../shared/ledger/entries.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { SessionFlags } from './options.ts';
+import { readingProgress } from './output/reading-progress.ts';
+import { tell } from './output/tell.ts';
+
+const OF_A_DATABASE = ['connection', 'table', 'profile', 'channel', 'payload', 'ssh', 'worker', 'everyRow'];
+
+/** A file that is missing is still taken for one by its ending. A bare word stays the name of a database. */
+export async function isRecording(source: string): Promise<boolean> {
+  if (/:\/\/|=/.test(source)) return false;
+  if (/\.jsonl?(\.gz)?$/i.test(source)) return true;
+  return /[./\\]/.test(source) && (await stat(source).catch(() => null)) !== null;
+}
+
+export async function replayFile(
+  file: string,
+  flags: SessionFlags,
+  onChanges: (casebook: Casebook, changes: readonly Change[]) => void,
+): Promise<Casebook> {
+  const misplaced = OF_A_DATABASE.find((flag) => flag in flags)?.replace(
+    /[A-Z]/,
+    (letter) => `-${letter.toLowerCase()}`,
+  );
+  if (misplaced) throw new UserError(`--${misplaced} is for a database, and a recording was given; leave it out.`);
+  const [{ Casebook }, { replayInto }] = await Promise.all([
+    import('../../../shared/casebook.ts'),
+    import('../../engine/recording/replay.ts'),
+  ]);
+  const casebook = new Casebook();
+  const { notice } = await replayInto(casebook, file, {
+    onChanges: (changes) => onChanges(casebook, changes),
+    onProgress: await readingProgress(file),
+  });
+  if (notice) tell(notice);
+  if (!casebook.ledger.profile) throw new UserError('This recording is of a channel alone, so it holds no jobs.');
+  return casebook;
+}

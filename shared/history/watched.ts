@@ -1,0 +1,86 @@
+// History from what Doorbell saw, live or in a recording. It knows the workers' comings and goings, and deleted jobs.
+import type { Casebook } from '../casebook.ts';
+import type { History, HistoryNote, TimeRange } from '../contract/history.ts';
+import type { Change } from '../ledger/entries.ts';
+import type { JobTimes } from '../waits/job-times.ts';
+import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
+import { figuresOf, isWithin, type JobGroup, overlaps, stepsOf, type Tally } from './figures.ts';
+
+type Watcher = Pick<Casebook, 'ledger' | 'diagnosis'>;
+
+/** The ledger drops old rows, so a long replay keeps the times of those that have ended here. */
+export class EndedJobs extends Map<string, JobTimes> {
+  note({ diagnosis }: Watcher, changes: readonly Change[]): void {
+    for (const change of changes) {
+      if (change.type !== 'row') continue;
+      if (['ready', 'scheduled', 'running'].includes(change.state)) this.delete(change.id);
+      else if (change.state !== 'gone' || !this.has(change.id)) {
+        const times = diagnosis.waits.timesOf(change.id);
+        if (times) this.set(change.id, times);
+      }
+    }
+  }
+}
+
+/** On the server's clock. */
+export function watchedRange({ diagnosis }: Watcher): { from: number; now: number } {
+  const { now } = diagnosis.waits.evidence();
+  return { from: Math.min(diagnosis.waits.watchedFrom, now - 1_000), now };
+}
+
+export function watchedHistory(watcher: Watcher, { from, to }: TimeRange, ended: EndedJobs = new EndedJobs()): History {
+  const { waits } = watcher.diagnosis;
+  const evidence = waits.evidence();
+  const held = watcher.ledger.rows.list.flatMap(({ id }) => waits.timesOf(id) ?? []);
+  const jobs = new Map([...evidence.jobs, ...held, ...ended.values()].map((job) => [job.id, job]));
+  const steps = stepsOf(from, to, evidence.now);
+  const tally: Tally = { groups: [], waits: [], runs: [] };
+  for (const job of timeJobs({ ...evidence, jobs: [...jobs.values()] })) {
+    const group = groupOf(job);
+    if (!group) continue;
+    const { queue, startedAt, endedAt, longestMs, state } = group;
+    tally.groups.push(group);
+    if (isWithin(steps, startedAt) && longestMs !== null) tally.waits.push({ queue, count: 1, ms: longestMs });
+    if (isWithin(steps, endedAt) && job.startAt !== null && job.endAt !== null && state !== 'cancelled') {
+      tally.runs.push({ queue, count: 1, ms: Math.max(0, job.endAt - job.startAt) });
+    }
+  }
+  const { pickedUpAt, finishedAt, error } = watcher.ledger.profile?.fields ?? {};
+  const notes: (HistoryNote | false)[] = [
+    from < waits.watchedFrom - steps.stepMs && { code: 'watched-from', at: waits.watchedFrom },
+    !(pickedUpAt && finishedAt) && { code: 'seen-times' },
+    [...jobs.values()].some(({ state }) => state === 'gone') && { code: 'deleted-unseen' },
+    error !== undefined && { code: 'no-error-text' },
+  ];
+  return {
+    ...figuresOf(steps, tally),
+    source: 'watched',
+    incidents: waits.incidents.filter((incident) => overlaps(steps, incident)),
+    errors: [],
+    notes: notes.filter((note) => note !== false),
+    complete: true,
+  };
+}
+
+function groupOf(job: TimedJob): JobGroup | null {
+  const { queue, state, pickedUpAt, finishedAt, seen, attempts } = job.row;
+  if (state === 'scheduled') return null;
+  const never = Number.NEGATIVE_INFINITY;
+  const isOpen = state === 'ready' || state === 'running';
+  const endedAt = isOpen ? null : (finishedAt ?? seen?.endedAt ?? pickedUpAt ?? job.readyAt ?? never);
+  const startedAt = job.waiting ? null : (job.startAt ?? endedAt ?? job.readyAt ?? never);
+  const readyAt = Math.min(job.readyAt ?? startedAt ?? never, startedAt ?? Number.POSITIVE_INFINITY);
+  return {
+    queue,
+    // A worker deletes a job once it is done, and a locked row is being worked on.
+    state: state === 'gone' ? 'done' : isOpen && !job.waiting ? 'running' : state,
+    count: 1,
+    retried: Number((attempts ?? 0) > 1),
+    readyAt,
+    startedAt,
+    endedAt,
+    longestMs: waitOf(job),
+    firstReadyAt: readyAt,
+    lastStartedAt: startedAt,
+  };
+}
