@@ -100,7 +100,7 @@ export class HintLog {
 
   /** Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see. */
   answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
-    if (!this.#byName.has(key)) return false;
+    if (this.#byName.size === 0 || !this.#byName.has(key)) return false;
     const earlier = (positions: number[]) =>
       positions.findLastIndex((position) => this.#precedes(position, inspection)) + 1;
     return this.#settle(key, earlier, outcome, inspection).length > 0;

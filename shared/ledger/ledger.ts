@@ -319,54 +319,68 @@ export class Ledger {
 
   #see(fact: RowFact, seq: number): void {
     if (!this.#reading || !this.profile) return;
-    const { inspection, first, surfaced } = this.#reading;
     const known = this.rows.get(fact.id);
-    const before = known?.fact;
-    const turnedReady = fact.state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
-    let past = turnedReady ? this.#hindsight.pastOf(fact, known, this.profile) : null;
-    if (!first && fact.state !== 'ready' && fact.state !== before?.state)
-      past = this.#hindsight.pastOfClaimed(fact, known, this.profile);
-    const row = known ?? this.#admit(fact, inspection);
-    const lastRead = row.inspection;
+    if (known && sameFact(known.fact, fact)) this.#seeUnchanged(known, this.#reading.inspection);
+    else this.#seeChanged(fact, known, seq, this.#reading, this.profile);
+  }
+
+  /** Most rows of most inspections. */
+  #seeUnchanged(row: RowEntry, inspection: Inspection): void {
+    const { state } = row.fact;
     row.inspection = inspection;
+    if (this.hints.answerNamed(row.id, 'already-observed', inspection)) this.#judge.spareName(row);
+    if (state === 'scheduled') this.#decide(row);
+    if (state !== 'done') this.rows.noteRead(row);
+  }
+
+  #seeChanged(fact: RowFact, known: RowEntry | undefined, seq: number, reading: Reading, profile: Profile): void {
+    const { inspection, first, surfaced } = reading;
+    const { id, state, status } = fact;
+    const at = this.#at;
+    const before = known?.fact;
+    const turnedReady = state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
+    // An old finished row that a first look or a hint brings up did not move just now.
+    const moved = known ? before?.state !== state : !first && !this.#hindsight.isOld(fact, profile);
+    let past = turnedReady ? this.#hindsight.pastOf(fact, known, profile) : null;
+    if (!first && state !== 'ready' && state !== before?.state)
+      past = this.#hindsight.pastOfClaimed(fact, known, profile);
+
     const isNews = !known || past !== null;
-    const hint = isNews ? this.hints.spendOne(fact.id, inspection) : undefined;
-    if (this.hints.answerNamed(fact.id, 'already-observed', inspection) && !past) this.#judge.spareName(row);
-    if (isNews) surfaced.add(fact.id);
-    if (!before || !sameFact(before, fact)) {
-      row.fact = fact;
-      this.rows.revision++;
-      if (fact.state !== 'ready') row.waiting = null;
-      if (before?.state !== fact.state || before.status !== fact.status) {
-        const { id, state, status } = fact;
-        this.#changes.push({ type: 'row', at: this.#at, id, state, status, foundBy: row.foundBy });
-      }
-      // An old finished row that a first look or a hint brings up did not move just now.
-      const moved = known ? before?.state !== fact.state : !first && !this.#hindsight.isOld(fact, this.profile);
-      // Where no read finds the newest rows, its hint is all that shows a job that is already taken.
-      if (hint && moved && TAKEN.has(fact.state)) past ??= claimed();
-      if (past) row.story = beginStory(past, this.#at);
-      if (moved || past) row.story = continueStory(row.story, fact.state, this.#at);
-      // Nothing rings when a gate opens, just as nothing does when a job comes due.
-      if (before?.gate && !fact.gate && fact.state === 'ready')
-        row.story = beginStory({ notReady: lastRead, absent: null, change: 'due' }, this.#at);
-      if (hint) row.story = { ...row.story, hintAt: hint.at };
-      if (past) {
-        row.phase = this.listener.phase;
-        if (turnedReady) row.waiting = waitingSince(fact, past.notReady, this.#at, this.#clockOffset);
-        this.#judge.turnedReady(row, {
-          seq,
-          at: this.#at,
-          first,
-          named: hint !== undefined,
-          unowed: fact.unowed ?? false,
-          mayNotHaveWaited: !turnedReady && mayNotHaveWaited(fact, this.profile),
-          past,
-          profile: this.profile,
-        });
-      }
-      this.#decide(row, !known);
-    } else if (fact.state === 'scheduled') this.#decide(row);
+    const hint = isNews ? this.hints.spendOne(id, inspection) : undefined;
+    // Where no read finds the newest rows, its hint is all that shows a job that is already taken.
+    if (hint && moved && TAKEN.has(state)) past ??= claimed();
+    const row = known ?? this.#admit(fact, inspection);
+    if (this.hints.answerNamed(id, 'already-observed', inspection) && !past) this.#judge.spareName(row);
+    if (isNews) surfaced.add(id);
+    if (before?.state !== state || before.status !== status)
+      this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
+
+    if (past) row.story = beginStory(past, at);
+    if (moved || past) row.story = continueStory(row.story, state, at);
+    // Nothing rings when a gate opens, just as nothing does when a job comes due.
+    if (before?.gate && !fact.gate && state === 'ready')
+      row.story = beginStory({ notReady: row.inspection, absent: null, change: 'due' }, at);
+    if (hint) row.story = { ...row.story, hintAt: hint.at };
+    row.fact = fact;
+    row.inspection = inspection;
+    if (state !== 'ready') row.waiting = null;
+    else if (past) row.waiting = waitingSince(fact, past.notReady, at, this.#clockOffset);
+    this.rows.revision++;
+
+    if (past) {
+      row.phase = this.listener.phase;
+      this.#judge.turnedReady(row, {
+        seq,
+        at,
+        first,
+        named: hint !== undefined,
+        unowed: fact.unowed ?? false,
+        mayNotHaveWaited: !turnedReady && mayNotHaveWaited(fact, profile),
+        past,
+        profile,
+      });
+    }
+    this.#decide(row, !known);
     this.rows.noteRead(row);
   }
 
