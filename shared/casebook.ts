@@ -2,13 +2,11 @@ import type { Evidence } from './evidence/evidence.ts';
 import { Diagnosis } from './findings/diagnosis.ts';
 import type { Change } from './ledger/entries.ts';
 import { Ledger } from './ledger/ledger.ts';
-import { Mentions } from './report/mentions.ts';
 
 /** All that follows from a stream of evidence: the ledger, and the diagnosis drawn from it. */
 export class Casebook {
   readonly ledger = new Ledger();
   readonly diagnosis = new Diagnosis(this.ledger);
-  readonly mentions = new Mentions();
   /** The time of the first evidence. */
   beganAt: number | null = null;
 
@@ -16,8 +14,7 @@ export class Casebook {
     this.beganAt ??= evidence.at;
     const changes = this.ledger.apply(evidence);
     if (evidence.type === 'hint') return changes;
-    this.mentions.note(evidence);
-    const findings = this.diagnosis.apply(evidence, changes);
+    const findings = this.diagnosis.apply(evidence);
     return findings.length > 0 ? [...changes, ...findings] : changes;
   }
 }

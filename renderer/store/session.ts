@@ -2,12 +2,13 @@
 import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
 import { shallow } from 'zustand/shallow';
-import type { CheckItem, FindingsView, QueuesView, WorkersView } from '../../shared/contract/diagnosis.ts';
+import type { FindingsView, QueuesView, WorkersView } from '../../shared/contract/diagnosis.ts';
 import { COLUMNS, type Column, type Frame, type View } from '../../shared/contract/frame.ts';
 import type { RecorderView } from '../../shared/contract/recording.ts';
 import type { Reply } from '../../shared/contract/requests.ts';
 import { applyStepperUpdate, type StepperView } from '../../shared/contract/stepper.ts';
 import type { TapView } from '../../shared/contract/tap.ts';
+import type { CheckResult } from '../../shared/findings/finding.ts';
 import { request } from '../transport/client.ts';
 import { remembered } from './remembered.ts';
 
@@ -31,8 +32,8 @@ export interface SessionState {
   /** The occurrences of findings that the banner is not to show again. */
   dismissed: string[];
   /** The finding that the Findings tab is about to scroll to. */
-  opened: { code: string } | null;
-  doctor: { running: boolean; last: { at: number; reply: Reply<CheckItem[]> } | null };
+  opened: { key: string } | null;
+  doctor: { running: boolean; last: { at: number; reply: Reply<CheckResult[]> } | null };
   /** Details shows a row's gates in place of its ledger facts. */
   explaining: boolean;
   /** A job that was asked about and that the ledger does not hold. */
@@ -162,7 +163,7 @@ function createSession(sessionId: string) {
     showJob,
     showScreen: (screen: Screen) => store.setState({ screen }),
     showPanel: (panel: PanelTab | null) => store.setState({ panel }),
-    openFinding: (code: string) => store.setState({ panel: 'findings', opened: { code } }),
+    openFinding: (key: string) => store.setState({ panel: 'findings', opened: { key } }),
     /** Opens a job's Why in the panel, from any screen. */
     openWhy(id: string) {
       store.setState({ explaining: true });

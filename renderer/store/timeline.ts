@@ -1,5 +1,5 @@
-import type { FindingItem } from '../../shared/contract/diagnosis.ts';
 import type { TimelineView } from '../../shared/contract/timeline.ts';
+import type { Finding } from '../../shared/findings/finding.ts';
 import type { Session } from './session.ts';
 
 export const FEW_WORKER_LANES = 3;
@@ -11,7 +11,7 @@ export function changeTimeline(session: Session, change: Partial<TimelineView>):
 }
 
 /** Opens the timeline, centred on where a finding began. */
-export function showInTimeline(session: Session, { code, firstAt }: FindingItem): void {
+export function showInTimeline(session: Session, { key, firstAt }: Finding): void {
   changeTimeline(session, { span: JUMP_SPAN_MS, end: firstAt + JUMP_SPAN_MS / 2 });
-  session.store.setState({ panel: 'timeline', visited: code });
+  session.store.setState({ panel: 'timeline', visited: key });
 }

@@ -1,19 +1,13 @@
 // Findings, queues and workers as a window gets them: long lists are cut, and carry their full count.
-import type { Check } from '../findings/check.ts';
-import type { Finding } from '../findings/findings-log.ts';
+import type { Finding } from '../findings/finding.ts';
 import type { Basis } from '../vocabulary.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import type { QueueSummary, Wait } from '../waits/wait.ts';
 import type { WorkerTimeline } from '../workers/timeline.ts';
 
-export interface CheckItem extends Check {
-  jobCount: number;
-}
-export type FindingItem = CheckItem & Finding;
-
 export interface FindingsView {
   /** The most important first. */
-  list: FindingItem[];
+  list: Finding[];
 }
 
 export interface QueuesView {

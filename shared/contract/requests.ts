@@ -1,9 +1,10 @@
 // The only list of requests and events, for both IPC and the web host.
 import { z } from 'zod';
+import type { CheckResult } from '../findings/finding.ts';
 import type { Why } from '../why/why.ts';
 import { type Job, type JobPage, type Overview, pageRequestSchema, type SearchProgress } from './browse.ts';
 import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
-import type { CheckItem, JobLife } from './diagnosis.ts';
+import type { JobLife } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { inSession } from './in-session.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
@@ -120,13 +121,13 @@ interface Outputs extends QueueOutputs, RecordingOutputs, StepperOutputs, TapOut
   'connection.save': SavedConnection;
   'session.open': { sessionId: string };
   'job.read': JobValue;
-  'job.why': Omit<Why, 'findings'> & { findings: CheckItem[]; life: JobLife | null };
+  'job.why': Why & { life: JobLife | null };
   'job.locate': { order: number | null };
   /** `fields` names the fields that the profile maps. */
   'browse.overview': Overview & { fields: string[] };
   'browse.page': JobPage & { fields: string[] };
   'browse.job': Job | null;
-  'doctor.run': CheckItem[];
+  'doctor.run': CheckResult[];
   'scenario.state': ScenariosState;
   'lab.open': { sessionId: string };
 }

@@ -95,7 +95,7 @@ export interface TimelineFrame extends Period {
   /** For each bucket, the longest wait that ended and the longest that goes on. */
   plot: JobBucket[];
   waits: Waits;
-  findings: (Period & { code: string; summary: string; active: boolean })[];
+  findings: (Period & { key: string; code: string; queue: string | null; active: boolean })[];
   /** Up to this time, a lane lacks entries that the ledger has dropped. */
   droppedUntil: { listener: number | null; hints: number | null; jobs: number | null };
 }

@@ -1,3 +1,4 @@
+import type { RowFact } from './evidence.ts';
 import type { ServerSurvey } from './server-survey.ts';
 import type { TableSurvey } from './table-survey.ts';
 
@@ -5,20 +6,11 @@ import type { TableSurvey } from './table-survey.ts';
 export type Probed<Value> = { value: Value } | { failure: string };
 
 /** A job that has been picked up, from the table's own times. */
-export interface PastJob {
-  id: string;
-  createdAt: number | null;
-  dueAt: number | null;
+export interface PastJob
+  extends Pick<RowFact, 'id' | 'createdAt' | 'dueAt' | 'finishedAt' | 'queue' | 'owner' | 'attempts' | 'traits'> {
   pickedUpAt: number;
-  finishedAt: number | null;
-}
-
-/** How long the newest finished jobs of one queue and task ran. */
-export interface Runs {
-  queue: string | null;
-  task: string | null;
-  count: number;
-  longestMs: number;
+  /** Absent in a recording of version 1. */
+  state?: RowFact['state'];
 }
 
 /** What the probes found at one moment. The parts about a table are null when none is chosen. */
@@ -26,5 +18,4 @@ export interface Survey {
   server: ServerSurvey;
   table: TableSurvey | null;
   history: Probed<PastJob[]> | null;
-  runs?: Runs[];
 }

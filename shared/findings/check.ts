@@ -1,27 +1,18 @@
 import type { Basis } from '../vocabulary.ts';
+import type { Description } from '../waits/describe.ts';
 import { POLICY } from '../waits/policy.ts';
-import { PLAIN_WORDING, type Wording } from '../wording.ts';
+import type { Wording } from '../wording.ts';
 import type { Situation } from './situation.ts';
 
 export const PATIENCE_MS = POLICY.patienceMs;
 
 export type Status = 'pass' | 'warn' | 'fail' | 'unknown';
 
-export interface Words {
-  /** One sentence. */
-  summary: string;
-  /** What was seen, one fact a line. */
-  evidence: string[];
-  /** Ready to copy: SQL where SQL is the cure. */
-  remedy: string | null;
-}
-
-export interface Outcome extends Words {
+/** An answer that is already in words. From a rule it is `pass` or `unknown`, which no report shows. */
+export interface Outcome extends Description {
   status: Status;
   basis: Basis;
   jobs: string[];
-  /** For doctor only: a risk, or not yet worth interrupting anyone. Other warnings and failures are live findings. */
-  quiet?: boolean;
 }
 
 /** A warning or a failure, as data. */
@@ -31,6 +22,8 @@ export interface Found<Facts> {
   jobs?: string[];
   /** For doctor only: a risk, or not yet worth interrupting anyone. Other warnings and failures are live findings. */
   quiet?: boolean;
+  /** Quiet, but known to hold, so it may be named as the cause of a late job. */
+  isFault?: boolean;
   /** Plain JSON, since it crosses to the window. */
   facts: Facts;
 }
@@ -41,7 +34,7 @@ export interface JobList {
   jobCount: number;
 }
 
-export interface Rule {
+export interface Rule<Facts = unknown> {
   code: string;
   /**
    * `snapshot`: one look can show it. `live`: only while watching. `tap`: only on a worker's own connections.
@@ -49,28 +42,16 @@ export interface Rule {
    */
   seen: 'snapshot' | 'live' | 'tap' | 'risk';
   /** Pure, and run every second: no I/O, no clock, and no more than one pass over the rows. */
-  check(situation: Situation): Outcome;
+  check(situation: Situation): Outcome | Found<Facts>;
+  /** Every time, job id and name goes through the wording, or a report would show it. */
+  describe(facts: Facts, wording: Wording, jobs: JobList): Description;
 }
 
-export function defineRule<Facts>(
-  rule: Omit<Rule, 'check'> & {
-    check(situation: Situation): Outcome | Found<Facts>;
-    describe(facts: Facts, wording: Wording, jobs: JobList): Words;
-  },
-): Rule {
-  return {
-    ...rule,
-    check(situation) {
-      const found = rule.check(situation);
-      if (!('facts' in found)) return found;
-      const { facts, jobs = [], ...rest } = found;
-      return { ...rest, ...rule.describe(facts, PLAIN_WORDING, { jobs, jobCount: jobs.length }), jobs };
-    },
-  };
-}
-
-export interface Check extends Omit<Outcome, 'quiet'> {
+/** A check in words, as the terminal and JSON give it. */
+export interface Check extends Outcome {
   code: string;
+  /** Absent from a drill's. */
+  queue?: string | null;
 }
 
 export function pass(summary: string, basis: Basis = 'observed'): Outcome {

@@ -1,20 +1,19 @@
 import type { Evidence } from '../evidence/evidence.ts';
-import type { Change, RowEntry } from '../ledger/entries.ts';
+import type { Change } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { isUnproven } from '../profiles/profile.ts';
-import { isFaultCode, isHoldCode } from '../waits/cause.ts';
+import { isFaultCode, isHoldCode, WAIT_CODES } from '../waits/cause.ts';
 import { WaitLog } from '../waits/wait-log.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
-import { Activity } from './activity.ts';
-import type { Check, Outcome, Rule } from './check.ts';
+import type { Check, Rule } from './check.ts';
+import { type CheckResult, type Problem, queueOf } from './finding.ts';
 import { FindingsLog } from './findings-log.ts';
+import { withoutIncident } from './rules/causes.ts';
+import { ringOf } from './rules/common.ts';
 import { RULES } from './rules/index.ts';
 import { type Situation, SURVEYS_APART_MS } from './situation.ts';
-import { moment } from './wording.ts';
 
-const RECENT_ROWS = 1_000;
 const CLOCK_SAMPLES = 10;
-const CODES = RULES.map(({ code }) => code);
 const RULES_WITHOUT_TAP = RULES.filter(({ seen }) => seen !== 'tap');
 
 /** Follows the workers beside a ledger, and runs the rules over both. Like the ledger, it has no clock and no I/O. */
@@ -25,7 +24,6 @@ export class Diagnosis {
   /** What the rules saw when they last ran. */
   situation: Situation | null = null;
   readonly #ledger: Ledger;
-  readonly #recent = new Set<RowEntry>();
   #surveys: Situation['survey'][] = [];
   #offsets: number[] = [];
   #reviewed: Ledger['inspection'] = null;
@@ -41,8 +39,7 @@ export class Diagnosis {
   }
 
   /** Call after the ledger has folded the same evidence. */
-  apply(evidence: Evidence, changes: readonly Change[]): Change[] {
-    for (const change of changes) if (change.type === 'row') this.#noteMoved(change.id);
+  apply(evidence: Evidence): Change[] {
     switch (evidence.type) {
       case 'profile':
         this.workers.listenerName = evidence.profile.listenerName;
@@ -76,24 +73,24 @@ export class Diagnosis {
     }
   }
 
-  /** Every rule's answer now. One that has passed since it was found live is still reported, as a warning. */
-  checks(at: number): Check[] {
+  /** Every finding, and then an answer for each other code. A finding that has ended is still given, as a warning. */
+  results(at: number): CheckResult[] {
     const situation = this.#situationAt(at);
-    return this.#rules.map((rule) => {
-      const { quiet: _, ...outcome } = run(rule, situation);
-      const past = this.findings.get(rule.code);
-      if (!past || outcome.status === 'warn' || outcome.status === 'fail') return { code: rule.code, ...outcome };
-      const { code, basis, summary, evidence, remedy, jobs } = past;
-      return {
-        code,
-        status: 'warn',
-        basis,
-        summary,
-        evidence: [...evidence, `Last seen at ${moment(past.lastAt)}.`],
-        remedy,
-        jobs,
-      };
+    const answers = this.#rules.map((rule) => run(rule, situation));
+    const current = new Map(
+      answers.flatMap((answer) => ('problem' in answer ? [[answer.problem.code, answer.problem]] : [])),
+    );
+    const findings = this.findings.list.flatMap((finding): Problem[] => {
+      if (finding.incident) return [finding];
+      if (current.has(finding.code)) return [];
+      return [{ ...finding, status: 'warn', lastSeenAt: situation.toServer(finding.lastAt) }];
     });
+    const given = new Set(findings.map(({ code }) => code));
+    const others = [
+      ...answers.map((answer) => ('problem' in answer ? answer.problem : answer)),
+      ...WAIT_CODES.map((code) => ({ code, queue: null, ...withoutIncident(code, situation, this.waits.incidents) })),
+    ];
+    return [...findings, ...others.filter(({ code }) => !given.has(code))];
   }
 
   /** Brings the waits up to this time. */
@@ -118,21 +115,10 @@ export class Diagnosis {
     this.#surveys = [survey, (isTooRecent && earlier) || last];
   }
 
-  #noteMoved(id: string): void {
-    const row = this.#ledger.rows.get(id);
-    // A backlog would push out the few rows that tell what the workers did.
-    if (!row || (row.fact.state === 'ready' && row.story.notReadyAt === null && row.fact.pickedUpAt === null)) return;
-    this.#recent.delete(row);
-    this.#recent.add(row);
-    if (this.#recent.size > RECENT_ROWS) this.#recent.delete(this.#recent.values().next().value as RowEntry);
-  }
-
   #situationAt(at: number): Situation {
     const offset = this.clockOffset;
     const toServer = (time: number) => time - offset;
     const [survey = null, earlierSurvey = null] = this.#surveys;
-    const history = survey?.history && 'value' in survey.history ? survey.history.value : [];
-    const activity = new Activity(this.#ledger, [...this.#recent], history, this.workers, toServer, toServer(at));
     const { workers } = this;
     return {
       now: toServer(at),
@@ -140,7 +126,6 @@ export class Diagnosis {
       ledger: this.#ledger,
       channels: this.#channels,
       workers,
-      activity,
       survey,
       earlierSurvey,
     };
@@ -151,26 +136,29 @@ export class Diagnosis {
     if (this.workers.sampledAt === null) return [];
     const situation = this.#situationAt(at);
     this.situation = situation;
-    const explained = new Set<string>();
-    const troubles = this.#rules.flatMap((rule): Check[] => {
-      const { quiet, ...outcome } = run(rule, situation);
-      if (quiet || (outcome.status !== 'warn' && outcome.status !== 'fail')) return [];
-      if (outcome.jobs.length > 0 && outcome.jobs.every((id) => explained.has(id))) return [];
-      for (const id of outcome.jobs) explained.add(id);
-      return [{ code: rule.code, ...outcome }];
-    });
-    const faults = troubles.flatMap(({ code, basis, jobs }) =>
-      isFaultCode(code) ? { code, basis, jobs: isHoldCode(code) && code !== 'table-locked' ? jobs : null } : [],
+    const found = this.#rules.map((rule) => run(rule, situation)).filter((answer) => 'problem' in answer);
+    const faults = found.flatMap(({ quiet, isFault, problem: { code, basis, jobs } }) =>
+      (isFault || !quiet) && isFaultCode(code)
+        ? { code, basis, jobs: isHoldCode(code) && code !== 'table-locked' ? jobs : null }
+        : [],
     );
     this.waits.noteFaults(faults, situation.now);
     this.review(at);
-    return this.findings.update(troubles, CODES, at);
+    const { incidents, watchedFrom } = this.waits;
+    const { clockOffset } = this;
+    return this.findings.update({ found, incidents, watchedFrom, clockOffset, at, ring: () => ringOf(situation) });
   }
 }
 
-function run(rule: Rule, situation: Situation): Outcome {
-  const outcome = rule.check(situation);
-  return outcome.basis === 'observed' && isUnproven(situation.ledger.profile)
-    ? { ...outcome, basis: 'inferred' }
-    : outcome;
+function run(
+  { code, check }: Rule,
+  situation: Situation,
+): Check | { problem: Problem; quiet: boolean; isFault: boolean } {
+  const answer = check(situation);
+  const basis = answer.basis === 'observed' && isUnproven(situation.ledger.profile) ? 'inferred' : answer.basis;
+  if (!('facts' in answer)) return { code, ...answer, basis, queue: null };
+  const { status, jobs = [], facts, quiet = false, isFault = false } = answer;
+  const queue = queueOf(jobs, situation.ledger);
+  const problem: Problem = { code, status, basis, queue, jobs, jobCount: jobs.length, facts, incident: null };
+  return { problem, quiet, isFault };
 }

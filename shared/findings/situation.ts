@@ -1,7 +1,6 @@
 import type { Survey } from '../evidence/survey.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { WorkerLog } from '../workers/worker-log.ts';
-import type { Activity } from './activity.ts';
 
 /** What shows in two surveys this far apart has lasted. */
 export const SURVEYS_APART_MS = 1_000;
@@ -16,7 +15,6 @@ export interface Situation {
   /** The queue's channels, whether or not Doorbell can listen to them. */
   channels: readonly string[];
   workers: WorkerLog;
-  activity: Activity;
   /** The latest survey and an earlier one, with their times. Surveys are taken for doctor, and when there is trouble. */
   survey: (Survey & { at: number }) | null;
   earlierSurvey: (Survey & { at: number }) | null;

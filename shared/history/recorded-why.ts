@@ -22,7 +22,7 @@ export function recordedWhy({ ledger, diagnosis }: Pick<Casebook, 'ledger' | 'di
     {
       wait: waits.waitOf(row.id),
       times: waits.timesOf(row.id),
-      checks: diagnosis.checks(serverTime + clockOffset),
+      checks: diagnosis.results(serverTime + clockOffset),
       story,
     },
   );

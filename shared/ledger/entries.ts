@@ -1,6 +1,6 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
 import type { Obstacle, RowFact, Scope, Withheld } from '../evidence/evidence.ts';
-import type { Check } from '../findings/check.ts';
+import type { Finding } from '../findings/finding.ts';
 import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
 
@@ -125,4 +125,5 @@ export type Change =
   | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: Cause }
   | ({ type: 'verdict'; at: number; id: string } & Verdict)
   | ({ type: 'decision'; at: number; id: string } & Decision)
-  | ({ type: 'finding'; at: number } & Check);
+  | ({ type: 'finding'; at: number; event: 'opened' | 'grew' } & Finding)
+  | ({ type: 'finding-ended'; at: number } & Finding);

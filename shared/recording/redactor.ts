@@ -101,15 +101,22 @@ export class Redactor {
     return this.#aliasOf(key);
   }
 
-  #rows(rows: readonly RowFact[]): RowFact[] {
-    const reasonOf = (gate: string) => this.#ledger.profile?.gates?.find(({ name }) => name === gate)?.reason ?? gate;
+  #values<Job extends Pick<RowFact, 'owner' | 'traits'>>(job: Job): Job {
+    const { owner, traits } = job;
     const aliased = ([name, value]: [string, string | null]) => [name, value && this.#aliasOf(value)];
-    return rows.map(({ gate, owner, traits, ...row }) => ({
-      ...row,
-      id: this.#id(row.id),
-      preview: null,
+    return {
+      ...job,
       ...(owner && { owner: this.#aliasOf(owner) }),
       ...(traits && { traits: Object.fromEntries(Object.entries(traits).map(aliased)) }),
+    };
+  }
+
+  #rows(rows: readonly RowFact[]): RowFact[] {
+    const reasonOf = (gate: string) => this.#ledger.profile?.gates?.find(({ name }) => name === gate)?.reason ?? gate;
+    return rows.map(({ gate, ...row }) => ({
+      ...this.#values(row),
+      id: this.#id(row.id),
+      preview: null,
       ...(gate && { gate: { name: gate.name, reason: reasonOf(gate.name) } }),
     }));
   }
@@ -138,9 +145,10 @@ export class Redactor {
 
   /** By field name and at any depth, so that a new probe is covered. */
   #survey(survey: Survey): Survey {
-    const redacted = JSON.stringify(survey, (name, value) => {
+    const { history } = survey;
+    const past = history && 'value' in history ? { value: history.value.map((job) => this.#values(job)) } : history;
+    const redacted = JSON.stringify({ ...survey, history: past }, (name, value) => {
       if (name === 'payload') return '';
-      if (name === 'task' && value) return this.#aliasOf(value);
       if (name === 'id' && typeof value === 'string') return this.#id(value);
       if (name === 'jobs' && Array.isArray(value))
         return value.map((job) => (typeof job === 'string' ? this.#id(job) : job));

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Survey } from '../evidence/survey.ts';
+import { ROW_STATES } from '../vocabulary.ts';
 import { count, flag, text, texts, time } from './fields.ts';
 
 const probed = <Value>(value: z.ZodType<Value>) => z.union([z.object({ value }), z.object({ failure: text })]);
@@ -93,6 +94,18 @@ const table = z.object({
 export const surveySchema: z.ZodType<Survey> = z.object({
   server,
   table: table.nullable(),
-  history: probed(list({ id: text, createdAt: stamp, dueAt: stamp, pickedUpAt: time, finishedAt: stamp })).nullable(),
-  runs: list({ queue: maybe, task: maybe, count, longestMs: count }).optional(),
+  history: probed(
+    list({
+      id: text,
+      createdAt: stamp,
+      dueAt: stamp,
+      pickedUpAt: time,
+      finishedAt: stamp,
+      state: z.enum(ROW_STATES).optional(),
+      queue: text.optional(),
+      owner: text.optional(),
+      attempts: z.number().optional(),
+      traits: z.record(text, maybe).optional(),
+    }),
+  ).nullable(),
 });

@@ -1,17 +1,21 @@
 import type { Casebook } from '../casebook.ts';
-import type { Finding } from '../findings/findings-log.ts';
+import { describeFinding } from '../findings/describe.ts';
+import type { Finding } from '../findings/finding.ts';
 import { count, moment } from '../findings/wording.ts';
 import type { RowEntry } from '../ledger/entries.ts';
+import type { Wording } from '../wording.ts';
 import { type Block, heading, note, paragraph, section } from './document.ts';
-import type { Redactor, Reveal } from './redactor.ts';
+import type { Reveal } from './redactor.ts';
 
+const SHOWN_FINDINGS = 50;
 const SHOWN_JOBS = 10;
 const SHOWN_EVIDENCE = 12;
+const JOBS_IN_REMEDY = 50;
 const LONGEST_REMEDY = 4_000;
 
 export interface Material {
   casebook: Casebook;
-  redactor: Redactor;
+  wording: Wording;
   reveal: Reveal;
 }
 
@@ -21,10 +25,12 @@ export function findingsPart(material: Material): Block[] {
     workers.sampledAt === null
       ? 'No check could run: the connections to the database were never listed.'
       : 'Nothing was found in this period. That does not show that the queue is healthy at other times.';
-  const blocks = findings.list.flatMap((finding) => findingBlocks(finding, material));
+  const blocks = findings.list.slice(0, SHOWN_FINDINGS).flatMap((finding) => findingBlocks(finding, material));
+  const rest = findings.list.length - SHOWN_FINDINGS;
   return [
     heading(2, 'Findings'),
     ...(blocks.length > 0 ? blocks : [paragraph(none)]),
+    ...(rest > 0 ? [note(`And ${count(rest, 'more finding')}; open the recording to see them.`)] : []),
     ...blindSpots(material.casebook).map(note),
   ];
 }
@@ -42,10 +48,11 @@ function blindSpots({ ledger, diagnosis: { workers } }: Casebook): string[] {
 }
 
 function findingBlocks(finding: Finding, material: Material): Block[] {
-  const { code, status, basis, summary, evidence, remedy, jobs, firstAt, lastAt, occurrences, active } = finding;
-  const { redactor, casebook } = material;
+  const { code, status, basis, queue, jobs, jobCount, firstAt, lastAt, occurrences, active } = finding;
+  const { wording, casebook } = material;
+  const { summary, evidence, remedy } = describeFinding({ ...finding, jobs: jobs.slice(0, JOBS_IN_REMEDY) }, wording);
   const blocks: Block[] = [
-    heading(3, redactor.sentence(summary)),
+    heading(3, summary),
     {
       type: 'facts',
       facts: [
@@ -54,35 +61,43 @@ function findingBlocks(finding: Finding, material: Material): Block[] {
           `${code} (${status === 'fail' ? 'failure' : 'warning'}), ${active ? 'still holding at' : 'over by'} the end`,
         ],
         ['Basis', basis],
+        ...(queue === null ? [] : [['Queue', wording.name('queue', queue)] as [string, string]]),
         ['Seen', `${count(occurrences, 'time')}, from ${moment(firstAt)} to ${moment(lastAt)}`],
       ],
     },
   ];
   if (evidence.length > 0) {
-    const items = evidence.slice(0, SHOWN_EVIDENCE).map((line) => redactor.sentence(line));
+    const items = evidence.slice(0, SHOWN_EVIDENCE);
     if (evidence.length > items.length) items.push(`And ${count(evidence.length - items.length, 'more line')}.`);
     blocks.push(heading(4, 'Evidence'), { type: 'list', items });
   }
   const shown = jobs.slice(0, SHOWN_JOBS).map((id) => casebook.ledger.rows.get(id) ?? id);
-  blocks.push(...jobsSection(heading(4, 'Jobs'), shown, jobs.length, material));
+  blocks.push(...jobsSection(heading(4, 'Jobs'), shown, jobCount, material));
   if (remedy === null) return blocks;
   // SQL that is cut short may still run, and do something else.
   const cure: Block =
     remedy.length > LONGEST_REMEDY
       ? note('It is too long for a report; see it in Doorbell.')
-      : { type: 'code', text: redactor.sentence(remedy) };
+      : { type: 'code', text: remedy };
   return [...blocks, heading(4, 'Remedy'), cure];
 }
 
 /** A bare id stands for a job that the ledger has dropped. */
 export function jobsSection(title: Block, jobs: (RowEntry | string)[], total: number, material: Material): Block[] {
-  const { redactor, reveal } = material;
+  const { wording, reveal } = material;
   const columns = ['Job', 'Found', 'Last state', "Doorbell's listener", ...(reveal.values ? ['Value'] : [])];
   const rows = jobs.map((job) => {
-    if (typeof job === 'string') return columns.map((_, index) => [job, 'no longer held'][index] ?? '');
+    if (typeof job === 'string') return columns.map((_, index) => [wording.job(job), 'not held'][index] ?? '');
     const { id, foundAt, fact, verdict } = job;
-    const wake = verdict ? `${verdict.wake} (${verdict.basis}): ${redactor.sentence(verdict.reason)}` : 'no verdict';
-    return [id, moment(foundAt), fact.state, wake, ...(reveal.values ? [fact.preview ?? ''] : [])];
+    // Only the reason of an undecided verdict can quote an error.
+    const reason = verdict?.wake === 'unknown' ? withError(verdict.reason, wording) : verdict?.reason;
+    const wake = verdict ? `${verdict.wake} (${verdict.basis}): ${reason}` : 'no verdict';
+    return [wording.job(id), moment(foundAt), fact.state, wake, ...(reveal.values ? [fact.preview ?? ''] : [])];
   });
   return section(title, columns, rows, total);
+}
+
+/** For Doorbell's own words where an error may follow them, after a colon. */
+export function withError(text: string, wording: Wording): string {
+  return text.replace(/(?<=: ).*/s, (error) => wording.name('error', error));
 }

@@ -2,11 +2,12 @@ import type { Casebook } from '../casebook.ts';
 import type { SessionInfo } from '../contract/frame.ts';
 import { count, duration, moment } from '../findings/wording.ts';
 import { cautionsOf, tableLabel } from '../profiles/profile.ts';
+import type { NameKind } from '../wording.ts';
 import { type Block, heading, note, paragraph } from './document.ts';
-import { findingsPart, type Material } from './findings-part.ts';
+import { findingsPart, type Material, withError } from './findings-part.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
-import { REVEALS, Redactor, type Reveal } from './redactor.ts';
+import { REVEALS, type Reveal, redactedWording } from './redactor.ts';
 import { timelinePart } from './timeline-part.ts';
 
 export type { Reveal };
@@ -23,7 +24,7 @@ export interface ReportSource {
 }
 
 const KINDS = {
-  values: 'payloads and job values',
+  values: 'payloads, job values and text keys',
   identities: 'hosts, roles, databases and application names',
   errors: 'error text',
 };
@@ -31,7 +32,7 @@ const KINDS = {
 export function buildReport(source: ReportSource, options: { format: ReportFormat; reveal?: Reveal }): string {
   const { casebook, info, endedAt, notice, values = true } = source;
   const reveal = { ...options.reveal, values: values && options.reveal?.values };
-  const material = { casebook, reveal, redactor: new Redactor(casebook.mentions, info, reveal) };
+  const material = { casebook, reveal, wording: redactedWording(reveal, knownNames(source)) };
   const from = Math.min(endedAt, casebook.beganAt ?? endedAt);
   const found = count(casebook.diagnosis.findings.list.length, 'finding');
   const { profile } = casebook.ledger;
@@ -40,7 +41,7 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
     return kinds.length > 0 ? [note(`${lead}: ${kinds.join('; ')}.`)] : [];
   };
   const blocks = [
-    heading(1, `Doorbell report${profile ? `: ${material.redactor.sentence(tableLabel(profile))}` : ''}`),
+    heading(1, `Doorbell report${profile ? `: ${tableLabel(profile)}` : ''}`),
     paragraph(`${found} in ${duration(endedAt - from)}, from ${moment(from)} to ${moment(endedAt)}.`),
     ...(notice ? [paragraph(notice)] : []),
     ...listed('Redacted', false),
@@ -52,22 +53,41 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
   return options.format === 'html' ? toHtml(blocks) : toMarkdown(blocks);
 }
 
-function setUp(info: SessionInfo, { casebook: { ledger, diagnosis }, redactor }: Material): Block[] {
+function knownNames({ info, casebook }: ReportSource): [NameKind, string][] {
+  const hosts = [info.address, info.security.tunnel ?? ''].flatMap((address) => address.split(/@|:\d+$/));
+  const own = [{ role: info.role, database: info.database }, ...hosts.map((address) => ({ address }))];
+  const others = casebook.diagnosis.workers.present.map(({ latest: { name, role, database, address } }) => ({
+    role,
+    database,
+    address,
+    application: name,
+  }));
+  return [...own, ...others].flatMap((names) => Object.entries(names).filter(([, text]) => text)) as [
+    NameKind,
+    string,
+  ][];
+}
+
+function setUp(info: SessionInfo, { casebook: { ledger, diagnosis }, wording }: Material): Block[] {
   const { profile, listener, inspection } = ledger;
-  const withError = (state: string, error: string | null) => (error ? `${state}: ${redactor.error(error)}` : state);
+  const because = (state: string, error: string | null) =>
+    error ? `${state}: ${wording.name('error', error)}` : state;
   const { failure, seesAll, sampledAt } = diagnosis.workers;
   const others = seesAll ? 'all visible' : "other roles' are hidden";
   const facts: [string, string][] = [
-    ['Server', `PostgreSQL ${info.serverVersion} at ${redactor.identity('host', info.address)}`],
+    ['Server', `PostgreSQL ${info.serverVersion} at ${wording.name('address', info.address)}`],
     [
       'Connected',
-      `to ${redactor.identity('database', info.database)} as ${redactor.identity('role', info.role)}${info.passive ? ', passively' : ''}`,
+      `to ${wording.name('database', info.database)} as ${wording.name('role', info.role)}${info.passive ? ', passively' : ''}`,
     ],
-    ['Profile', profile ? redactor.sentence([profile.name, ...cautionsOf(profile)].join('; ')) : 'none'],
-    ['Channels', redactor.sentence(listener.channels.join(', ')) || 'none'],
-    ['Listener at the end', withError(listener.phase, listener.reason)],
-    ['Last inspection', withError(inspection?.disposition ?? 'none', inspection?.reason ?? null)],
-    ['Other connections', withError(failure || sampledAt === null ? 'not listed' : others, failure)],
+    [
+      'Profile',
+      profile ? [profile.name, ...cautionsOf(profile).map((each) => withError(each, wording))].join('; ') : 'none',
+    ],
+    ['Channels', listener.channels.join(', ') || 'none'],
+    ['Listener at the end', because(listener.phase, listener.reason)],
+    ['Last inspection', because(inspection?.disposition ?? 'none', inspection?.reason ?? null)],
+    ['Other connections', because(failure || sampledAt === null ? 'not listed' : others, failure)],
   ];
   return [heading(2, 'Set-up'), { type: 'facts', facts }];
 }

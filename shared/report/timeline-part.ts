@@ -33,9 +33,9 @@ export function timelinePart(material: Material, { from, to }: Period): Block[] 
   ];
 }
 
-function nameOf(worker: Worker, { redactor }: Material): string {
+function nameOf(worker: Worker, { wording }: Material): string {
   const { name, role } = currentLife(worker).latest;
-  return `${name ? redactor.identity('application', name) : redactor.identity('role', role)} (worker ${worker.number})`;
+  return `${name ? wording.name('application', name) : wording.name('role', role)} (worker ${worker.number})`;
 }
 
 function lanes(frame: TimelineFrame, material: Material): Lane[] {
@@ -54,18 +54,21 @@ function lanes(frame: TimelineFrame, material: Material): Lane[] {
     })),
     { label: 'Hints', marks: frame.hints.map(event) },
     { label: 'Jobs', marks: frame.jobs.map(event) },
-    ...frame.findings.map((finding) => ({ label: finding.code, marks: [bad(finding)] })),
+    ...[...new Set(frame.findings.map(({ code }) => code))].map((label) => ({
+      label,
+      marks: frame.findings.filter(({ code }) => code === label).map(bad),
+    })),
   ];
 }
 
-function gaps({ casebook: { ledger }, redactor }: Material): Block[] {
+function gaps({ casebook: { ledger }, wording }: Material): Block[] {
   const rows = ledger.gaps
     .slice(-SHOWN_ROWS)
     .map(({ from, to, code, reason }) => [
       moment(from),
       to === null ? 'still open' : duration(to - from),
       code ?? '',
-      redactor.error(reason),
+      wording.name('error', reason),
     ]);
   return section(
     heading(3, "Gaps in Doorbell's listener"),
@@ -76,15 +79,15 @@ function gaps({ casebook: { ledger }, redactor }: Material): Block[] {
 }
 
 function workers(material: Material, began: number): Block[] {
-  const { redactor } = material;
+  const { wording } = material;
   const { workers: log, clockOffset } = material.casebook.diagnosis;
   const restless = log.workers.toSorted((a, b) => b.lives.length - a.lives.length).slice(0, SHOWN_ROWS);
   const rows = restless.map((worker) => {
     const { latest, goneAt } = currentLife(worker);
     return [
       nameOf(worker, material),
-      redactor.identity('role', latest.role),
-      latest.address ? redactor.identity('host', latest.address) : '',
+      wording.name('role', latest.role),
+      latest.address ? wording.name('address', latest.address) : '',
       goneAt === null ? 'connected' : 'gone',
       groundsOf(worker),
     ];
@@ -112,11 +115,11 @@ function workers(material: Material, began: number): Block[] {
   ];
 }
 
-function hints({ casebook: { ledger }, redactor }: Material): Block[] {
+function hints({ casebook: { ledger }, wording }: Material): Block[] {
   const length = Math.min(SHOWN_ROWS, ledger.hints.length);
   const rows = Array.from({ length }, (_, index) => {
     const { at, channel, outcome, payload } = ledger.hints.at(ledger.hints.length - length + index) as HintEntry;
-    return [moment(at), redactor.sentence(channel), outcome, payload];
+    return [moment(at), wording.name('channel', channel), outcome, payload];
   });
   return section(heading(3, 'Latest hints'), ['Time', 'Channel', 'Outcome', 'Payload'], rows, ledger.totals.hints);
 }

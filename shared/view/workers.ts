@@ -1,6 +1,6 @@
 import type { ConnectionItem, WorkerItem, WorkersView } from '../contract/diagnosis.ts';
+import { PATIENCE_MS } from '../findings/check.ts';
 import type { Diagnosis } from '../findings/diagnosis.ts';
-import { PATIENCE_MS } from '../findings/rules/wake/common.ts';
 import type { Life } from '../workers/life.ts';
 import { markText } from '../workers/marks.ts';
 import { currentLife, groundsOf, type Worker } from '../workers/worker.ts';

@@ -1,5 +1,5 @@
 import type { RowFact } from '../evidence/evidence.ts';
-import type { Check } from '../findings/check.ts';
+import { type CheckResult, isProblem } from '../findings/finding.ts';
 import { decide } from '../ledger/decision.ts';
 import { type Description, describeWait } from '../waits/describe.ts';
 import type { Wording } from '../wording.ts';
@@ -11,12 +11,12 @@ type Answer = Pick<Why, 'state' | 'next' | 'holder'> & { clause: string };
 
 interface Known extends Pick<Why, 'wait' | 'times' | 'story'> {
   /** Every rule's answer, most important first. */
-  checks: readonly Check[];
+  checks: readonly CheckResult[];
 }
 
 export function judgeJob(id: string, lookup: Sighting | FailedLookup, { checks, ...known }: Known): Why {
   const { clause: standing, ...answer } = answerOf(lookup);
-  const findings = checks.filter(({ status, jobs }) => (status === 'fail' || status === 'warn') && jobs.includes(id));
+  const findings = checks.filter(isProblem).filter(({ jobs }) => jobs.includes(id));
   return { id, ...answer, standing, ...known, gates: gatesOf(lookup), findings };
 }
 

@@ -1,4 +1,4 @@
-import type { Check } from '../findings/check.ts';
+import type { Problem } from '../findings/finding.ts';
 import type { Decision, Story } from '../ledger/entries.ts';
 import type { RowState } from '../vocabulary.ts';
 import type { JobTimes } from '../waits/job-times.ts';
@@ -25,7 +25,7 @@ export interface Why {
   /** `pid` is null when the row is locked and no backend can be named. */
   holder: { pid: number | null } | null;
   /** The warnings and failures that name this job, most important first. */
-  findings: Check[];
+  findings: Problem[];
   /** What the ledger saw happen to it; null for a job that the ledger does not hold. */
   story: Story | null;
 }

@@ -2,6 +2,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
+import { toCheck } from '../../shared/findings/describe.ts';
 import { createDatabase } from './database.ts';
 import { relayTo } from './relay.ts';
 import { watching } from './session.ts';
@@ -36,8 +37,9 @@ export async function examine(db, options = {}) {
   return byCode(await session.doctor(options.watchMs));
 }
 
+/** In words. Of several findings with one code, the first. */
 export function byCode(checks) {
-  return Object.fromEntries(checks.map((check) => [check.code, check]));
+  return Object.fromEntries(checks.toReversed().map((check) => [check.code, toCheck(check)]));
 }
 
 /** By default a correct one: LISTEN, then drain, after every connect. */

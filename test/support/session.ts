@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { Session } from '../../electron/engine/session/session.ts';
+import { toCheck } from '../../shared/findings/describe.ts';
 import { until } from './until.ts';
 
 export const JOBS = `CREATE TABLE jobs (
@@ -21,7 +22,7 @@ export async function watching({ target }, { queue = {}, rhythm = {}, ...options
   const changes = [];
   const evidence = [];
   session.subscribe((changed, fact) => {
-    changes.push(...changed);
+    changes.push(...changed.map((change) => (change.type === 'finding' ? { ...change, ...toCheck(change) } : change)));
     evidence.push(fact);
   });
   onTestFinished(() => session.close());

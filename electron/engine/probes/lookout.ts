@@ -1,6 +1,8 @@
-import type { Check } from '../../../shared/findings/check.ts';
-import { PATIENCE_MS } from '../../../shared/findings/rules/wake/common.ts';
+import type { Finding } from '../../../shared/findings/finding.ts';
+import { rowsIn, silentRows, waitingJobs } from '../../../shared/findings/rules/jobs.ts';
 import type { Situation } from '../../../shared/findings/situation.ts';
+import type { RowEntry } from '../../../shared/ledger/entries.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Journal } from '../session/journal.ts';
@@ -97,19 +99,22 @@ export class Lookout {
 }
 
 /** Names the kinds of trouble that a survey might explain, so that a new kind is surveyed at once. */
-function troubleIn({ activity, ledger, workers, now }: Situation, findings: readonly Check[]): string {
-  const stuck = activity.waiting.filter(({ to, confirmedAt }) => confirmedAt - to >= PATIENCE_MS);
+function troubleIn(situation: Situation, findings: readonly Finding[]): string {
+  const { ledger, workers, now } = situation;
+  const stuck = waitingJobs(situation).filter(({ to, confirmedAt }) => confirmedAt - to >= POLICY.patienceMs);
+  const ranLong = ({ fact }: RowEntry) => fact.leaseUntil === null && now - (fact.pickedUpAt ?? now) > POLICY.recentMs;
   return [
     ledger.inspection?.disposition === 'failed' && 'failed',
     ledger.inspection?.restMs && 'slow',
     ledger.listener.phase === 'lost' && 'lost',
-    activity.recent.some(({ verdict }) => verdict?.wake === 'no-hint') && 'silent',
+    silentRows(situation).length > 0 && 'silent',
     stuck.some(({ row }) => row.story.change === 'retry') && 'retry',
     stuck.length > 0 && 'stuck',
-    activity.held.length > 0 && 'held',
+    rowsIn(situation, 'ready').some(({ fact }) => fact.holder) && 'held',
+    rowsIn(situation, 'running').some(ranLong) && 'long',
     workers.workers.some(({ lives }) => (lives.at(-3)?.lastSeenAt ?? 0) > now - FLAPPING_MS) && 'flapping',
     workers.present.some(({ latest }) => latest.waitEvent === 'object') && 'commit-lock',
-    ...findings.map(({ code }) => code),
+    ...new Set(findings.map(({ code }) => code)),
   ]
     .filter(Boolean)
     .join();

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { JobValue } from '../../../shared/contract/requests.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
-import type { Check } from '../../../shared/findings/check.ts';
 import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
+import type { CheckResult } from '../../../shared/findings/finding.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
@@ -199,11 +199,11 @@ export class Session {
   }
 
   /** Runs every rule on fresh evidence, after watching for a while. */
-  async doctor(watchMs = DOCTOR_WATCHES_MS): Promise<Check[]> {
+  async doctor(watchMs = DOCTOR_WATCHES_MS): Promise<CheckResult[]> {
     await Promise.all([this.#lookout.survey(), sleep(watchMs)]);
     await Promise.all([this.#lookout.survey(), this.inspect()]);
     await this.#lookout.sample();
-    return this.diagnosis.checks(Date.now());
+    return this.diagnosis.results(Date.now());
   }
 
   /** For a question about one job, whose cause may lie in a trigger, a lock or a setting. */

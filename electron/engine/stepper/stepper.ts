@@ -1,4 +1,4 @@
-import type { Check } from '../../../shared/findings/check.ts';
+import type { CheckResult } from '../../../shared/findings/finding.ts';
 import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
@@ -160,7 +160,7 @@ export class Stepper {
   }
 
   /** Release needs no confirmation for a job that these findings call `running-too-long`. */
-  noteFindings(findings: readonly Check[]): void {
+  noteFindings(findings: readonly CheckResult[]): void {
     const claimedBefore = Date.now() - this.#options.journal.diagnosis.clockOffset - FINDING_LAG_MS;
     for (const { code, jobs } of findings)
       if (code === 'running-too-long') for (const id of jobs) this.#runningTooLong.set(id, claimedBefore);

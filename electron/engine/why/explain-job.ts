@@ -34,7 +34,7 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
   return judgeJob(key, lookup, {
     wait,
     times: diagnosis.waits.timesOf(key),
-    checks: diagnosis.checks(Date.now()),
+    checks: diagnosis.results(Date.now()),
     story: ledger.rows.get(key)?.story ?? null,
   });
 }

@@ -1,25 +1,106 @@
-import { duration } from '../../../shared/findings/wording.ts';
-import { EXIT } from './exit-status.ts';
+import { type Check, pass, unknown } from '../../../shared/findings/check.ts';
+import { toCheck } from '../../../shared/findings/describe.ts';
+import { type CheckResult, isProblem, withinQueue } from '../../../shared/findings/finding.ts';
+import { RULES } from '../../../shared/findings/rules/index.ts';
+import { count } from '../../../shared/findings/wording.ts';
+import { WAIT_CODES } from '../../../shared/waits/cause.ts';
+import { formatDuration } from '../../../shared/wording.ts';
+import type { Session } from '../../engine/session/session.ts';
+import { type CheckFlags, chosenCodes } from './check-options.ts';
+import { concludeChecks, prepareJunit } from './check-results.ts';
 import type { SessionFlags } from './options.ts';
-import { doctorReport } from './output/doctor-report.ts';
+import { doctorReport, queueLines } from './output/doctor-report.ts';
 import { printAnswer } from './output/print-answer.ts';
 import { tellProgress } from './output/progress.ts';
 import { queueHeading } from './output/queue-heading.ts';
+import { findQueue } from './queue-filter.ts';
 import { ask, connectAhead, sessionOf } from './session.ts';
 
-export type DoctorFlags = SessionFlags & { json?: boolean; for?: number };
+export type DoctorFlags = SessionFlags &
+  CheckFlags & { json?: boolean; for?: number; queue?: string; maxWait?: number };
+
+const CODES = [...WAIT_CODES, 'unknown', ...RULES.map(({ code }) => code), 'max-wait'];
 
 export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
+  const codes = chosenCodes(CODES, flags);
   const session = await sessionOf(connection, flags);
+  await prepareJunit(flags);
   connectAhead(session);
   tellProgress('Connecting…');
-  const checks = await ask(session, () => {
-    tellProgress(`Watching the queue and its workers for ${flags.for ? duration(flags.for) : 'a few seconds'}…`);
+  const results = await ask(session, () => {
+    tellProgress(`Watching the queue and its workers for ${flags.for ? formatDuration(flags.for) : 'a few seconds'}…`);
     return session.doctor(flags.for);
   });
-  await printAnswer({ checks }, flags.json, (paint) => [
+  const queue = flags.queue === undefined ? undefined : findQueue(session, flags.queue);
+  // Whatever was asked for, a doctor that could not look has not found it healthy.
+  const isWanted = ({ code, status }: CheckResult) =>
+    codes.includes(code) || (code === 'table-unreadable' && status === 'fail' && !flags.ignore?.includes(code));
+  const checks = [
+    ...(flags.maxWait === undefined ? [] : [maxWait(session, flags.maxWait, queue)]),
+    ...resultsOfQueue(results.filter(isWanted), queue, session).map((result) => toCheck(result)),
+  ];
+  const { waits, situation } = session.diagnosis;
+  const now = situation?.now ?? Date.now();
+  const queues = waits.queues.filter((summary) => queue === undefined || summary.queue === queue);
+  const totals = queues.map(({ queue, ready, running, oldestReadyAt, usualMs }) => ({
+    queue,
+    ready,
+    running,
+    oldestReadyMs: oldestReadyAt === null ? null : Math.round(now - oldestReadyAt),
+    usualWaitMs: usualMs === null ? null : Math.round(usualMs),
+  }));
+  await printAnswer({ checks, queues: totals }, flags.json, (paint) => [
     ...queueHeading(session.ledger.profile, paint),
+    ...queueLines(totals, checks, session.ledger, paint),
     ...doctorReport(checks, paint),
   ]);
-  if (checks.some(({ status }) => status === 'fail')) process.exitCode = EXIT.failed;
+  await concludeChecks('doorbell doctor', checks, flags);
+}
+
+/** A code that only other queues have is still listed. */
+function resultsOfQueue(results: CheckResult[], queue: string | undefined, { ledger }: Session): CheckResult[] {
+  if (queue === undefined) return results;
+  const kept = results.flatMap((result): CheckResult | CheckResult[] =>
+    isProblem(result) ? (withinQueue(result, queue, ledger) ?? []) : result,
+  );
+  const others = new Set(results.map(({ code }) => code));
+  for (const { code } of kept) others.delete(code);
+  return [
+    ...kept,
+    ...[...others].map((code) => ({ code, queue, ...pass('It is seen only in other queues.', 'inferred') })),
+  ];
+}
+
+function maxWait({ ledger, diagnosis }: Session, limitMs: number, queue: string | undefined): Check {
+  const about = { code: 'max-wait', queue: queue ?? null };
+  const limit = formatDuration(limitMs);
+  const ready = [...ledger.rows.unsettled].filter(
+    ({ fact }) => fact.state === 'ready' && (queue === undefined || fact.queue === queue),
+  );
+  const waits = ready
+    .flatMap(({ id }) => diagnosis.waits.waitOf(id) ?? [])
+    .filter(({ pickedUpAt }) => pickedUpAt === null);
+  const over = waits.filter(({ waitMs }) => waitMs > limitMs).sort((a, b) => b.waitMs - a.waitMs);
+  if (over[0]) {
+    return {
+      ...about,
+      status: 'fail',
+      basis: 'observed',
+      summary: `${count(over.length, 'job')} ${over.length === 1 ? 'has' : 'have'} been ready for over ${limit}; job ${over[0].id} for ${formatDuration(over[0].waitMs)}.`,
+      evidence: [],
+      remedy: null,
+      jobs: over.map(({ id }) => id),
+    };
+  }
+  if (ledger.inspection?.disposition !== 'complete')
+    return {
+      ...about,
+      ...unknown(`Not every ready job was read: ${ledger.inspection?.reason ?? 'no table is chosen'}.`),
+    };
+  if (waits.some(({ atLeast }) => atLeast))
+    return {
+      ...about,
+      ...unknown(`Jobs are ready, and the table does not say since when. Watch with --for over ${limit}.`),
+    };
+  return { ...about, ...pass(`No job has been ready for over ${limit}.`) };
 }

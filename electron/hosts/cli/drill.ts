@@ -2,8 +2,10 @@ import { nameKey } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Session } from '../../engine/session/session.ts';
-import { DRILL_CODES, type DrillCode } from '../../tools/drill/codes.ts';
+import { DRILL_CODES } from '../../tools/drill/codes.ts';
 import { type DrillPlan, runDrills } from '../../tools/drill/drill.ts';
+import { type CheckFlags, chosenCodes } from './check-options.ts';
+import { concludeChecks, prepareJunit } from './check-results.ts';
 import { type Choice, chooseDatabase } from './choose-database.ts';
 import { EXIT } from './exit-status.ts';
 import type { SessionFlags } from './options.ts';
@@ -18,8 +20,8 @@ import { routeOf, signIn } from './sign-in.ts';
 import { stopRequested, suspendOnCtrlZ } from './signals.ts';
 
 export type DrillFlags = SessionFlags &
+  CheckFlags &
   Pick<DrillPlan, 'enqueue' | 'enqueueCommand' | 'drainExisting' | 'lendIdentity'> & {
-    only?: DrillCode[];
     deadline?: number;
     heartbeat?: number;
     startup?: number;
@@ -29,7 +31,9 @@ export type DrillFlags = SessionFlags &
 const THIS_MACHINE = /^(\/|(localhost|127(\.\d+){3}|::1)$)/i;
 
 export async function drill(connection: string | undefined, command: string[], flags: DrillFlags): Promise<void> {
+  const codes = chosenCodes(DRILL_CODES, flags);
   const choice = await chooseDatabase(connection, flags);
+  await prepareJunit(flags);
   const route = routeOf(await signIn(choice));
   await permitRemote(choice, route.target, flags.confirm);
   const session = new Session({ ...route, queue: choice.queue });
@@ -41,7 +45,7 @@ export async function drill(connection: string | undefined, command: string[], f
     return runDrills(session, route.target, {
       ...flags,
       command,
-      codes: DRILL_CODES.filter((code) => flags.only?.includes(code) ?? true),
+      codes,
       deadlineMs: flags.deadline ?? 5_000,
       heartbeatMs: flags.heartbeat ?? 30_000,
       startupMs: flags.startup ?? 15_000,
@@ -59,7 +63,7 @@ export async function drill(connection: string | undefined, command: string[], f
     printable(`Jobs made: ${jobs.join(', ') || 'none'}`),
     ...(left.length > 0 ? [printable(`Still ready: ${left.join(', ')}`)] : []),
   ]);
-  if (checks.some(({ status }) => status === 'fail')) process.exitCode = EXIT.failed;
+  await concludeChecks('doorbell drill', checks, flags);
 }
 
 async function permitRemote({ saved, route, confirmed }: Choice, target: Target, confirm?: string): Promise<void> {

@@ -2,11 +2,13 @@ import type { Change } from '../../../shared/ledger/entries.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { wantsColour } from './output/colour.ts';
+import { FindingLines } from './output/finding-lines.ts';
 import type { Format } from './output/format.ts';
 import { JsonLines } from './output/json-lines.ts';
 import { LineWriter, STDOUT } from './output/line-writer.ts';
 import { NO_CHANNEL, tellCautions } from './output/queue-heading.ts';
 import { ReadableLines } from './output/readable-lines.ts';
+import { changesOfQueue, findQueue } from './queue-filter.ts';
 import { dieBy, stopRequested } from './signals.ts';
 
 /** How long a reader has, after a signal, to take the lines that are waiting. */
@@ -21,6 +23,10 @@ export interface Stream {
 
 interface Command {
   json: boolean | undefined;
+  /** Prints nothing else. */
+  findings?: boolean;
+  /** Leaves out the jobs and findings of other queues. */
+  queue?: string;
   /** Runs on the started session, before anything is printed. */
   prepare?(): Promise<void>;
   /** Printed before the heading. */
@@ -33,7 +39,7 @@ interface Command {
 /** Starts the session, prints its ledger while the command runs, closes it, and prints the summary. */
 export async function streamLedger(session: Session, command: Command): Promise<void> {
   const { json, prepare, firstLines, run, windDownMs = 0 } = command;
-  const format: Format = json ? new JsonLines() : new ReadableLines(wantsColour(STDOUT, process.env));
+  const format = formatOf(command);
   const output = new LineWriter(STDOUT, (count) => format.dropped(count, Date.now()));
   const print = (lines: string[]) => {
     for (const line of lines) output.write(line);
@@ -47,15 +53,19 @@ export async function streamLedger(session: Session, command: Command): Promise<
   const stopHolding = session.subscribe((changes) => early.push([...changes]));
   try {
     const started = await Promise.race([session.start().then(() => true), stopped.then(() => false)]);
+    const queue = started && command.queue !== undefined ? findQueue(session, command.queue) : undefined;
+    const printChanges = (changes: readonly Change[]) =>
+      print(format.changes(queue === undefined ? changes : changesOfQueue(changes, queue, session.ledger)));
     if (started) await prepare?.();
     stopHolding();
     if (started) {
       print(firstLines?.() ?? []);
-      // JSON Lines have no heading.
-      if (json) tellCautions(session.ledger.profile, session.ledger.listener.channels.length === 0 ? [NO_CHANNEL] : []);
+      // These have no heading.
+      if (json || command.findings)
+        tellCautions(session.ledger.profile, session.ledger.listener.channels.length === 0 ? [NO_CHANNEL] : []);
       print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, session.armed));
-      for (const changes of early.splice(0)) print(format.changes(changes));
-      session.subscribe((changes) => print(format.changes(changes)));
+      for (const changes of early.splice(0)) printChanges(changes);
+      session.subscribe(printChanges);
       const interrupted = Promise.race([stopped, output.closed]);
       await whileAlive(run({ interrupted, print, printStep: (record) => print(format.step(record)) }));
     }
@@ -63,6 +73,11 @@ export async function streamLedger(session: Session, command: Command): Promise<
     await session.close();
   }
   await output.end(format.summary(session.ledger.totals, Date.now()));
+}
+
+function formatOf({ json = false, findings }: Command): Format {
+  if (findings) return new FindingLines(json);
+  return json ? new JsonLines() : new ReadableLines(wantsColour(STDOUT, process.env));
 }
 
 /** Between Ctrl-Z and the reconnect there may be no socket or timer to keep Node running. */

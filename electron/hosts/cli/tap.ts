@@ -6,7 +6,7 @@ import type { RecordFlags } from './record-options.ts';
 import { sessionOf } from './session.ts';
 import { tellIfRecordingFails } from './watch.ts';
 
-export type TapFlags = SessionFlags & RecordFlags & TapOptions & { json?: boolean };
+export type TapFlags = SessionFlags & RecordFlags & TapOptions & { json?: boolean; queue?: string };
 
 export async function tap(connection: string | undefined, flags: TapFlags): Promise<void> {
   const session = await sessionOf(connection, flags);
@@ -15,6 +15,7 @@ export async function tap(connection: string | undefined, flags: TapFlags): Prom
   let started: Tap;
   await streamLedger(session, {
     json: flags.json,
+    queue: flags.queue,
     prepare: async () => {
       started = await Tap.start(session, session.target, flags);
     },

@@ -7,7 +7,8 @@ import { tell } from './output/tell.ts';
 import type { RecordFlags } from './record-options.ts';
 import { sessionOf } from './session.ts';
 
-export type WatchFlags = SessionFlags & RecordFlags & { json?: boolean; for?: number };
+export type WatchFlags = SessionFlags &
+  RecordFlags & { json?: boolean; for?: number; findings?: boolean; queue?: string };
 
 export function tellIfRecordingFails({ recorder }: Session): void {
   recorder.onChange(() => {
@@ -33,6 +34,8 @@ export async function watch(connection: string | undefined, flags: WatchFlags): 
   if (!flags.payload) offerIdsOnce(session);
   await streamLedger(session, {
     json: flags.json,
+    findings: flags.findings,
+    queue: flags.queue,
     run: ({ interrupted }) => Promise.race([interrupted, ...timeUp()]),
   });
 }

@@ -1,5 +1,5 @@
 import { type BrowserWindow, Notification } from 'electron';
-import type { Finding } from '../../../shared/findings/findings-log.ts';
+import type { Finding } from '../../../shared/findings/finding.ts';
 import type { Tab } from '../workspace/tab.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { commandPage } from './ipc.ts';
@@ -12,7 +12,7 @@ export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): v
   /** Held, since a notification that has been garbage-collected reports no click. */
   const shown = new Map<string, Notification>();
 
-  function notify({ sessionId, label, title }: Tab, { code, basis }: Finding): void {
+  function notify({ sessionId, label, title }: Tab, { key: finding, code, basis }: Finding): void {
     const key = `${sessionId} ${code}`;
     if (window.isDestroyed() || window.isFocused() || shown.has(key)) return;
     // Not the summary, which can quote the database: the system keeps this text, and shows it on a locked screen.
@@ -22,7 +22,7 @@ export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): v
     });
     notification.on('click', () => {
       bringForward(window);
-      commandPage(contents, { type: 'show', sessionId, finding: code });
+      commandPage(contents, { type: 'show', sessionId, finding });
     });
     // macOS refuses the notifications of an unsigned app.
     notification.on('failed', () => {
@@ -52,8 +52,8 @@ function onFindingBegun({ session }: Tab, listener: (finding: Finding) => void):
   const known = new Map<string, number>();
   const look = () => {
     for (const finding of session.diagnosis.findings.list) {
-      if (finding.active && known.get(finding.code) !== finding.occurrences) listener(finding);
-      known.set(finding.code, finding.occurrences);
+      if (finding.active && known.get(finding.key) !== finding.occurrences) listener(finding);
+      known.set(finding.key, finding.occurrences);
     }
   };
   look();

@@ -1,6 +1,6 @@
 import type { Input } from '../../../shared/contract/requests.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
-import { checkItem } from '../../../shared/view/findings.ts';
+import { withFewJobs } from '../../../shared/view/findings.ts';
 import { jobLife } from '../../../shared/view/job-life.ts';
 import { markText } from '../../../shared/workers/marks.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
@@ -27,14 +27,14 @@ export function sessionHandlers(workspace: Workspace) {
       const session = sessionOf(sessionId);
       const why = await explainJob(session, id);
       const life = why.times && jobLife(why.times, why.wait, session.diagnosis);
-      return { ...why, life, findings: why.findings.map(checkItem) };
+      return { ...why, life, findings: why.findings.map(withFewJobs) };
     },
     'job.locate': ({ sessionId, id }: Input<'job.locate'>) => {
       const { profile, rows } = (workspace.replay(sessionId)?.casebook ?? sessionOf(sessionId)).ledger;
       const key = profile && parseKey(id, profile.key.type);
       return { order: rows.get(key ?? id)?.order ?? null };
     },
-    'doctor.run': async ({ sessionId }: Input<'doctor.run'>) => (await sessionOf(sessionId).doctor()).map(checkItem),
+    'doctor.run': async ({ sessionId }: Input<'doctor.run'>) => (await sessionOf(sessionId).doctor()).map(withFewJobs),
     'worker.mark': ({ sessionId, mark, marked }: Input<'worker.mark'>) => {
       const session = sessionOf(sessionId);
       const others = session.diagnosis.workers.marks.map(markText).filter((text) => text !== mark);

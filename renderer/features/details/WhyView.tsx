@@ -1,6 +1,7 @@
 import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import type { JobLife } from '../../../shared/contract/diagnosis.ts';
+import { keyOf } from '../../../shared/findings/finding.ts';
 import { describeWhy } from '../../../shared/why/judge.ts';
 import { useWording, useZonedText } from '../../store/time.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
@@ -57,9 +58,12 @@ export function WhyView({ id, version, watched }: { id: string; version?: string
           )}
         </div>
       )}
-      {why?.findings.map((check) => (
-        <CheckView key={check.code} check={check} />
-      ))}
+      {/* The cause is above. What a check adds to it is here. */}
+      {why?.findings
+        .filter(({ facts }) => facts !== undefined)
+        .map((check) => (
+          <CheckView key={keyOf(check)} check={{ ...check, incident: null }} />
+        ))}
     </section>
   );
 }

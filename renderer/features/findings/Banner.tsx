@@ -1,15 +1,16 @@
 import './findings.css';
 import { History, TriangleAlert, X } from 'lucide-react';
-import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
+import { describeFinding } from '../../../shared/findings/describe.ts';
+import type { Finding } from '../../../shared/findings/finding.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
-import { Time } from '../../store/time.tsx';
+import { Time, useWording } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { useShortcut } from '../../ui/use-shortcut.ts';
 import { Basis } from '../../ui/Word.tsx';
 
 /** A finding that begins again is news again. */
-const occurrenceOf = ({ code, occurrences }: FindingItem) => `${code} ${occurrences}`;
+const occurrenceOf = ({ key, occurrences }: Finding) => `${key} ${occurrences}`;
 
 /** Its height is fixed and it never leaves unasked, so only its arrival moves the ledger. */
 export function Banner() {
@@ -17,10 +18,12 @@ export function Banner() {
   const findings = useSessionState((state) => state.findings.list);
   const dismissed = useSessionState((state) => state.dismissed);
   const [finding, ...others] = findings.filter((each) => !dismissed.includes(occurrenceOf(each)));
-  const explain = () => finding && session.openFinding(finding.code);
+  const explain = () => finding && session.openFinding(finding.key);
   useShortcut('w', explain);
+  const wording = useWording();
   if (!finding) return null;
-  const { active, status, basis, summary, lastAt } = finding;
+  const { active, status, basis, lastAt } = finding;
+  const { summary } = describeFinding(finding, wording);
   const tone = !active ? 'past' : status === 'fail' ? 'danger' : 'warning';
   return (
     <section className={`banner notice ${tone}`} aria-label="Most important finding">

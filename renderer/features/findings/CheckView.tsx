@@ -1,18 +1,23 @@
 import type { ReactNode, Ref } from 'react';
-import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
+import { describeFinding } from '../../../shared/findings/describe.ts';
+import { type CheckResult, isProblem } from '../../../shared/findings/finding.ts';
+import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { useSession } from '../../store/session.ts';
-import { useZonedText } from '../../store/time.tsx';
+import { useWording } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { focusPanel } from '../../ui/focus.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
 
-type Props = { check: CheckItem; past?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
+type Props = { check: CheckResult; past?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
 
 export function CheckView({ check, past, aside, ref }: Props) {
   const { showJob } = useSession();
-  const zoned = useZonedText();
-  const { code, status, basis, summary, evidence, remedy, jobs, jobCount } = check;
+  const { code, status, basis, jobs } = check;
+  const jobCount = isProblem(check) ? check.jobCount : 0;
+  const { summary, evidence } = describeFinding(check, useWording());
+  // It will be pasted, so its names must stay exactly as they are.
+  const { remedy } = describeFinding(check, PLAIN_WORDING);
   /** The button goes with its tab, and must not take the focus along. */
   function show(id: string) {
     focusPanel();
@@ -26,11 +31,11 @@ export function CheckView({ check, past, aside, ref }: Props) {
         {status !== 'unknown' && <Basis basis={basis} />}
         {aside}
       </header>
-      <p>{zoned(summary)}</p>
+      <p>{summary}</p>
       {evidence.length > 0 && (
         <ul className="muted" aria-label="Evidence">
           {[...new Set(evidence)].map((line) => (
-            <li key={line}>{zoned(line)}</li>
+            <li key={line}>{line}</li>
           ))}
         </ul>
       )}

@@ -1,5 +1,6 @@
 import { Stethoscope } from 'lucide-react';
-import type { CheckItem } from '../../../shared/contract/diagnosis.ts';
+import type { Status } from '../../../shared/findings/check.ts';
+import { keyOf } from '../../../shared/findings/finding.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
 import { Empty } from '../../ui/Empty.tsx';
@@ -13,9 +14,8 @@ export function Doctor() {
   const { runDoctor } = useSession();
   const { running, last } = useSessionState((state) => state.doctor);
   const checks = last?.reply.ok ? last.reply.value : null;
-  const having = (wanted: CheckItem['status']) => checks?.filter(({ status }) => status === wanted) ?? [];
-  const show = (status: CheckItem['status']) =>
-    having(status).map((check) => <CheckView key={check.code} check={check} />);
+  const having = (wanted: Status) => checks?.filter(({ status }) => status === wanted) ?? [];
+  const show = (status: Status) => having(status).map((check) => <CheckView key={keyOf(check)} check={check} />);
   return (
     <section className="pane" aria-label="Doctor">
       <div className="line">

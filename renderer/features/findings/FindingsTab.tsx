@@ -1,7 +1,7 @@
 import './findings.css';
 import { Crosshair, Radar } from 'lucide-react';
 import { memo, useEffect, useRef } from 'react';
-import type { FindingItem } from '../../../shared/contract/diagnosis.ts';
+import type { Finding } from '../../../shared/findings/finding.ts';
 import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
 import { GapSpan } from '../../store/time.tsx';
 import { showInTimeline } from '../../store/timeline.ts';
@@ -11,11 +11,11 @@ import { IconButton } from '../../ui/IconButton.tsx';
 import { CheckView } from './CheckView.tsx';
 import { Doctor } from './Doctor.tsx';
 
-function LiveFinding({ finding }: { finding: FindingItem }) {
+function LiveFinding({ finding }: { finding: Finding }) {
   const session = useSession();
   const { store } = session;
-  const { code, active, occurrences, firstAt, lastAt } = finding;
-  const opened = useSessionState((state) => state.opened?.code === code);
+  const { key, active, occurrences, firstAt, lastAt } = finding;
+  const opened = useSessionState((state) => state.opened?.key === key);
   const article = useRef<HTMLElement>(null);
   useEffect(() => {
     if (!opened) return;
@@ -55,7 +55,7 @@ const Panes = memo(function Panes() {
             </Empty>
           )}
           {findings.map((finding) => (
-            <LiveFinding key={finding.code} finding={finding} />
+            <LiveFinding key={finding.key} finding={finding} />
           ))}
         </div>
       </section>

@@ -9,13 +9,13 @@ export function FindingSteps() {
   const session = useSession();
   const findings = useSessionState((state) => state.findings.list).toSorted((a, b) => a.firstAt - b.firstAt);
   const visited = useSessionState((state) => state.visited);
-  const index = findings.findIndex(({ code }) => code === visited);
+  const index = findings.findIndex(({ key }) => key === visited);
   function go(to: number) {
     const finding = findings.at(to % findings.length);
     if (!finding) return;
     const inTimeline = session.store.getState().panel === 'timeline';
     showInTimeline(session, finding);
-    if (!inTimeline) session.openFinding(finding.code);
+    if (!inTimeline) session.openFinding(finding.key);
   }
   const previous = () => go(Math.max(index, 0) - 1);
   const next = () => go(index + 1);

@@ -132,13 +132,13 @@ export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
       height: LANE_HEIGHT,
       marks: timeline.findings
         .toSorted((a, b) => a.from - b.from)
-        .map(({ code, summary, from, to }) => ({
-          key: `finding-${code}`,
+        .map(({ key, code, queue, from, to }) => ({
+          key: `finding-${key}`,
           shape: 'finding',
           from,
           to,
           label: code,
-          words: `${code} at ${clock(from)}: ${summary}`,
+          words: `${code}${queue === null ? '' : ` in ${queue}`} at ${clock(from)}`,
           opens: { panel: 'findings' },
         })),
     },

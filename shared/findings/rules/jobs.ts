@@ -7,6 +7,8 @@ import { answerOf } from './common.ts';
 
 const RECENT_ROWS = 1_000;
 const SILENCE_COUNTS_MS = 60_000;
+/** A job that was deleted as it was claimed shows no end, so it is taken to run this long. */
+const UNSEEN_JOB_MS = 30_000;
 
 /** A ready job that nothing is seen to hold. Times are the server's. */
 export interface WaitingJob {
@@ -46,6 +48,23 @@ export function silentRows(situation: Situation): RowEntry[] {
       story.change === 'insert' &&
       (fact.state === 'ready' || now - toServer(foundAt) < SILENCE_COUNTS_MS),
   );
+}
+
+/** Some worker has a job, though another may be free. */
+export function isAnyRunning(situation: Situation): boolean {
+  const { ledger, now, toServer, workers } = situation;
+  const isHeld = ({ fact, foundAt }: RowEntry) =>
+    fact.state === 'running' ? isAlive(fact, now - (fact.pickedUpAt ?? toServer(foundAt))) : fact.holder !== null;
+  const mayRunUnseen = ({ fact, story }: RowEntry) =>
+    fact.state === 'gone' && now - toServer(story.endedAt ?? 0) < UNSEEN_JOB_MS;
+  return (
+    [...ledger.rows.unsettled].some(isHeld) ||
+    (workers.lastClaim?.claimStyle === 'deletes' && recentRows(situation).some(mayRunUnseen))
+  );
+}
+
+function isAlive({ leaseUntil, leaseExpired }: RowEntry['fact'], runningMs: number): boolean {
+  return leaseUntil === null ? runningMs < POLICY.abandonedMs : !leaseExpired;
 }
 
 export function lastClaimAt({ workers }: Situation): number {
@@ -99,8 +118,7 @@ function inIdleQueues(jobs: WaitingJob[], since: 'from' | 'to', { ledger, toServ
     const at = pickedUpAt ?? finishedAt ?? (seenAt === null ? 0 : toServer(seenAt));
     if (at > (latest.get(queue)?.at ?? 0)) latest.set(queue, { at, row });
   }
-  const isRunning = ({ at, row: { fact } }: Pickup) =>
-    fact.state === 'running' && (fact.leaseUntil === null ? now - at < POLICY.abandonedMs : !fact.leaseExpired);
+  const isRunning = ({ at, row: { fact } }: Pickup) => fact.state === 'running' && isAlive(fact, now - at);
   const [last] = [...latest.values()].sort((a, b) => b.at - a.at);
   if (last) {
     const readyAt = Math.max(last.row.fact.createdAt ?? 0, last.row.fact.dueAt ?? 0) || last.at;

@@ -77,7 +77,14 @@ export class Timeline {
       hints: binHints(this.#hints.matches(), period, step),
       ...bins.read(period, (row) => (unread ? row.inspection.startedAt : now)),
       findings: this.#diagnosis.findings.list
-        .map(({ code, summary, active, firstAt, lastAt }) => ({ code, summary, active, from: firstAt, to: lastAt }))
+        .map(({ key, code, queue, active, firstAt, lastAt }) => ({
+          key,
+          code,
+          queue,
+          active,
+          from: firstAt,
+          to: lastAt,
+        }))
         .filter(overlaps(period)),
       droppedUntil: {
         listener: totals.gaps > gaps.length ? (gaps[0]?.from ?? now) : null,

@@ -1,5 +1,6 @@
 import { describe, expect, inject, test } from 'vitest';
-import { LISTENER_RULES } from '../../../shared/findings/rules/listener/index.ts';
+import { toCheck } from '../../../shared/findings/describe.ts';
+import { LISTENER_RULES } from '../../../shared/findings/rules/index.ts';
 import { createDatabase } from '../../support/database.ts';
 import { byCode, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { pgbouncer } from '../../support/pgbouncer.ts';
@@ -82,7 +83,7 @@ describe.runIf(inject('serverVersion') >= 14)('idle-session-timeout', () => {
     await session.doctor(0);
     await startWorker(role, { claimTarget: db.target });
     const finding = await until(() => session.diagnosis.findings.get('idle-session-timeout'));
-    expect(finding.summary).toContain('600 ms');
+    expect(toCheck(finding).summary).toContain('600 ms');
   });
 
   test('spares a listener that turns it off', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { TABLE_RULES } from '../../../shared/findings/rules/table/index.ts';
+import { TABLE_RULES } from '../../../shared/findings/rules/index.ts';
 import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
@@ -74,7 +74,7 @@ test('look-alikes of those draw nothing', async () => {
     CREATE TRIGGER spare AFTER INSERT ON jobs EXECUTE FUNCTION ring(); ALTER TABLE jobs DISABLE TRIGGER spare;
     INSERT INTO jobs (state, lease_until) VALUES ('running', now() + '1 h'), ('done', now() - interval '1 h')`);
   const checks = await examine(db, AT_ONCE);
-  expect(TABLE_RULES.filter(({ code }) => checks[code].status !== 'pass')).toEqual([]);
+  expect(TABLE_RULES.filter(({ code, seen }) => seen !== 'live' && checks[code].status !== 'pass')).toEqual([]);
 });
 
 test('table-locked: Doorbell opens behind waiting DDL, and what it cannot read is unknown', async () => {
@@ -87,7 +87,7 @@ test('table-locked: Doorbell opens behind waiting DDL, and what it cannot read i
   );
   const { session, ledger } = await watching(db, { rhythm: { reconcileMs: 5000 } });
   const checks = byCode(await session.doctor(0));
-  expect(troubles(checks)).toEqual(['table-locked']);
+  expect(troubles(checks)).toEqual(['table-locked', 'table-unreadable']);
   expect(checks['table-locked'].status).toBe('fail');
   expect(checks['table-locked'].evidence[0]).toContain(`behind pid ${reader.processID}`);
   for (const code of ['claim-index-missing', 'row-locked', 'lease-expired'])
@@ -226,6 +226,25 @@ test('a lasting lock stays one finding when surveys come close together', async 
   await session.doctor(1_500);
   await session.doctor(0);
   expect(session.diagnosis.findings.get('table-locked')).toMatchObject({ active: true, occurrences: 1 });
+});
+
+test('hint-before-row: a NOTIFY before the commit is found, and one after it is not', async () => {
+  const db = await ringingQueue();
+  await db.sql('DROP TRIGGER ring ON jobs');
+  await startWorker(db);
+  const watch = await watching(db);
+  await db.enqueue();
+  await db.sql('NOTIFY bell');
+  await watch.row(1, 'done');
+  expect(byCode(await watch.session.doctor(0))['hint-before-row'].status).toBe('pass');
+
+  const producer = await db.connect();
+  await producer.query('BEGIN; INSERT INTO jobs DEFAULT VALUES; SELECT pg_sleep(0.3)');
+  await db.sql('NOTIFY bell');
+  await until(() => watch.ledger.hints.at(1)?.outcome === 'nothing-found');
+  await producer.query('COMMIT');
+  const found = await until(() => watch.changes('finding').find(({ code }) => code === 'hint-before-row'));
+  expect(found.jobs).toEqual(['2']);
 });
 
 describe('running-too-long', () => {

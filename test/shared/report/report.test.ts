@@ -2,36 +2,31 @@ import { expect, test } from 'vitest';
 import { Casebook } from '../../../shared/casebook.ts';
 import { toHtml } from '../../../shared/report/html.ts';
 import { toMarkdown } from '../../../shared/report/markdown.ts';
-import { Mentions } from '../../../shared/report/mentions.ts';
-import { Redactor } from '../../../shared/report/redactor.ts';
+import { redactedWording } from '../../../shared/report/redactor.ts';
 import { buildReport } from '../../../shared/report/report.ts';
 
 const info = { address: 'db:5432', database: 'shop', role: 'app', serverVersion: '17', security: { tunnel: null } };
 
-function redactorOf(backends, errors = [], reveal = {}) {
-  const mentions = new Mentions();
-  mentions.note({ type: 'backends', backends });
-  const twoPhase = { value: { prepared: [{ gid: 'on-web', owner: 'xa' }] } };
-  mentions.note({ type: 'survey', survey: { table: { twoPhase } } });
-  for (const reason of errors) mentions.note({ type: 'fence-failed', reason });
-  return new Redactor(mentions, info, reveal);
-}
+const KNOWN = [
+  ['address', 'db'],
+  ['role', 'app'],
+];
+const revealedError = (text) => redactedWording({ errors: true }, KNOWN).name('error', text);
 
-test.each([
-  ['The worker of role "worker" is no app.', 'The worker of role "role 1" is no app.'],
-  ['while worker "worker" was away', 'while worker "application 1" was away'],
-  ['CREATE POLICY "update_app" ON "app"."jobs" TO "app"', 'CREATE POLICY "update_role 1" ON "app"."jobs" TO "role 1"'],
-  ['role "a"b", TO "a""b", and "app"', 'role "role 1", TO "role 1", and "role 2"'],
-  [`Role "xa": ROLLBACK PREPARED 'on-web';`, `Role "role 1": ROLLBACK PREPARED 'transaction 1';`],
-  ['It failed: no route to db for "app".', 'It failed: [error 1].'],
-])('redacts %s', (sentence, redacted) => {
-  const redactor = redactorOf([{ role: 'worker', name: 'worker' }, { role: 'a"b' }], ['no route to db for "app"']);
-  expect(redactor.sentence(sentence)).toBe(redacted);
+test('a name keeps its pseudonym, and a text key is a value', () => {
+  const { name, job } = redactedWording({}, KNOWN);
+  expect(['worker', 'app', 'worker'].map((role) => name('role', role))).toEqual(['role 1', 'role 2', 'role 1']);
+  expect([name('application', 'worker'), name('queue', 'mail'), name('error', 'no route')]).toEqual([
+    'application 1',
+    'mail',
+    '[error 1]',
+  ]);
+  expect(['41', 'welcome:ann@example.com'].map(job)).toEqual(['41', 'key 1']);
+  expect(redactedWording({ values: true }, []).job('welcome:ann')).toBe('welcome:ann');
 });
 
 test('revealed errors still hide names and addresses', () => {
-  const redactor = redactorOf([], [], { errors: true });
-  expect(redactor.error('db (10.1.2.3) refused app')).toBe('host 1 (host 2) refused role 1');
+  expect(revealedError('db (10.1.2.3) refused app')).toBe('host 1 (host 2) refused role 1');
 });
 
 test.each([
@@ -40,7 +35,7 @@ test.each([
   ['connect ETIMEDOUT fd00::5 and [2001:db8::7]:5432', 'connect ETIMEDOUT host 1 and [host 2]:5432'],
   ['j.id::date is wrong at 2027-01-04T10:20:30', 'j.id::date is wrong at 2027-01-04T10:20:30'],
 ])('a host that only the error %j names is hidden too', (error, redacted) => {
-  expect(redactorOf([], [], { errors: true }).error(error)).toBe(redacted);
+  expect(revealedError(error)).toBe(redacted);
 });
 
 test('a report says what Doorbell could not see, and reveals no values that were never recorded', () => {
@@ -49,12 +44,6 @@ test('a report says what Doorbell could not see, and reveals no values that were
   expect(text).toContain('No table was watched');
   expect(text).toContain('**Other connections:** not listed');
   expect(text).not.toContain('Not redacted');
-});
-
-test('what was too much to remember is withheld', () => {
-  const many = Array.from({ length: 20_000 }, (_, index) => `${index}`.padEnd(60, 'x'));
-  expect(redactorOf(many.map((name) => ({ name }))).sentence(`worker "${many.at(-1)}" left`)).not.toContain('xxx');
-  expect(redactorOf([], many).sentence(`It failed: ${many.at(-1)}`)).not.toContain('xxx');
 });
 
 test.each([

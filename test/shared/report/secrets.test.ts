@@ -16,8 +16,8 @@ test('a live report holds each secret only when its kind is revealed', async () 
       return Object.keys(secrets).filter((kind) => text.includes(secrets[kind]));
     };
     const plain = buildReport(source, { format });
-    expect(plain).toMatch(/while worker \S+application 1\S+ was reconnecting/);
-    expect(plain).toMatch(/(<h3>|### )1 job was committed/);
+    expect(plain).toMatch(/The worker \S+application 1\S+ \(pid \d+\) began to listen/);
+    expect(plain).toMatch(/(<h3>|### )Job \d+ .* was committed/);
     expect(plain).toContain('the table could not be read');
     for (const own of [db.name, session.info.address]) expect(plain).not.toContain(own);
     expect(leaked(undefined)).toEqual([]);

@@ -1,3 +1,4 @@
+import { toCheck } from '../../../shared/findings/describe.ts';
 import { byJob, makesReady } from '../record.ts';
 
 /** The workers are correct, so a finding may only point at what was planted, or at what a loaded machine delayed. */
@@ -17,6 +18,6 @@ export function checkFindings({ moves, notes, stoppedAt }) {
   const findings = notes.filter(({ type, at }) => type === 'finding' && at < stoppedAt);
   const problems = findings
     .filter(({ code, jobs: ids }) => ids.length === 0 || !ids.every((id) => FAIR[code]?.(jobs.get(id))))
-    .map(({ code, summary, evidence }) => `${code}: ${summary} ${evidence.join(' ')}`);
+    .map((finding) => JSON.stringify(toCheck(finding)));
   return { problems, codes: [...new Set(findings.map(({ code }) => code))] };
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { UserError } from '../../../../shared/user-error.ts';
-import { DRILL_CODES, type DrillCode } from '../../../tools/drill/codes.ts';
+import { DRILL_CODES } from '../../../tools/drill/codes.ts';
+import { addCheckOptions } from '../check-options.ts';
 import type { DrillFlags } from '../drill.ts';
 import { addDatabaseOptions, durationOption, WITHOUT_CONN } from '../options.ts';
 
@@ -17,14 +18,8 @@ Examples:
   doorbell drill --table jobs --allow-writes -- node worker.js
   doorbell drill --table jobs --allow-writes --only reconnect drain --json -- node worker.js`;
 
-function parseCodes(text: string, earlier: DrillCode[] = []): DrillCode[] {
-  const codes = text.split(',').map((name) => DRILL_CODES.find((code) => code === name.trim().toLowerCase()));
-  if (codes.every((code) => code !== undefined)) return [...earlier, ...codes];
-  throw new UserError(`--only takes these drills: ${DRILL_CODES.join(', ')}.`);
-}
-
 export function addDrillCommand(program: Command): void {
-  addDatabaseOptions(program.command('drill'))
+  addCheckOptions(addDatabaseOptions(program.command('drill')), 'drills')
     .description('start your worker, stage each fault, and see whether its jobs are picked up')
     .usage('[options] [CONN] -- COMMAND...')
     .argument('[COMMAND...]', 'your worker, after --')
@@ -32,7 +27,6 @@ export function addDrillCommand(program: Command): void {
     .option('--confirm <NAME>', 'the name of the remote or production database that is meant')
     .option('--enqueue <SQL>', 'your own statement that makes a job and returns its key')
     .option('--enqueue-command <COMMAND>', 'a shell command that commits jobs, rings, and prints each key')
-    .option('--only <CODE...>', 'run only these drills', parseCodes)
     .addOption(durationOption('--deadline', 'how long a job may wait (default: 5s)'))
     .addOption(durationOption('--heartbeat', 'how long the worker may take to notice a silent socket (default: 30s)'))
     .addOption(durationOption('--startup', 'how long it may take to connect, and to LISTEN (default: 15s)'))

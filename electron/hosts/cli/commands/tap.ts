@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addDatabaseOptions, addListenerOptions, parsePort, WITHOUT_CONN } from '../options.ts';
+import { addDatabaseOptions, addListenerOptions, parseName, parsePort, WITHOUT_CONN } from '../options.ts';
 import { addRecordOptions } from '../record-options.ts';
 import type { TapFlags } from '../tap.ts';
 
@@ -17,6 +17,7 @@ export function addTapCommand(program: Command): void {
     .description("relay your workers' connections, and print what they do")
     .option('--port <N>', 'listen on this port of 127.0.0.1 (default: a free one)', parsePort)
     .option('--lend-identity', 'let local programs use your Unix socket, SSH tunnel or client certificate')
+    .option('--queue <NAME>', 'leave out the jobs and findings of other queues', (name) => parseName('--queue', name))
     .option('--json', 'print JSON Lines, with nothing folded')
     .addHelpText('after', HELP)
     .action(async (connection: string | undefined, flags: TapFlags) => {

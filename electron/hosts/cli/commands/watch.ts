@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addDatabaseOptions, addListenerOptions, durationOption, WITHOUT_CONN } from '../options.ts';
+import { addDatabaseOptions, addListenerOptions, durationOption, parseName, WITHOUT_CONN } from '../options.ts';
 import { addRecordOptions } from '../record-options.ts';
 import type { WatchFlags } from '../watch.ts';
 
@@ -10,11 +10,14 @@ Examples:
   doorbell watch postgres://app@localhost/shop
   doorbell watch postgres://app@localhost/shop --table jobs --channel new_job --payload id
   doorbell watch --channel new_job --for 30s
+  doorbell watch --table jobs --findings | ./alert
   doorbell watch --table jobs --channel new_job --json | jq 'select(.wake == "no-hint")'`;
 
 export function addWatchCommand(program: Command): void {
   addRecordOptions(addListenerOptions(addDatabaseOptions(program.command('watch'))))
     .description('print hints, rows, next actions and findings as they happen')
+    .option('--queue <NAME>', 'leave out the jobs and findings of other queues', (name) => parseName('--queue', name))
+    .option('--findings', 'print only findings, as they open, grow and end')
     .option('--json', 'print JSON Lines, with nothing folded')
     .addOption(durationOption('--for', 'stop after this long, such as 30s (default: at Ctrl-C)'))
     .addHelpText('after', HELP)

@@ -3,11 +3,17 @@ import type { Check, Status } from '../../../../shared/findings/check.ts';
 import type { Colour, Paint } from './colour.ts';
 import { printable } from './printable.ts';
 
-const COLOURS: Record<Status, Colour> = { pass: 'green', warn: 'yellow', fail: 'red', unknown: 'dim' };
+const COLOURS: Record<Status | 'ok', Colour> = {
+  ok: 'green',
+  pass: 'green',
+  warn: 'yellow',
+  fail: 'red',
+  unknown: 'dim',
+};
 const LABEL_WIDTH = 'evidence'.length;
 const SHOWN_JOBS = 10;
 
-export function statusLabel(status: Status, paint: Paint): string {
+export function statusLabel(status: Status | 'ok', paint: Paint): string {
   return paint(COLOURS[status], status.padEnd(LABEL_WIDTH));
 }
 
@@ -30,18 +36,14 @@ export function wrapped(sentence: string): string[] {
   return columns ? new Help().boxWrap(printable(sentence), columns - LABEL_WIDTH - 2).split('\n') : [sentence];
 }
 
-export function remedyLines({ remedy }: Check, paint: Paint): string[] {
-  return labelled('remedy', remedy?.split('\n') ?? [], paint);
-}
-
 /** A warning or a failure in full. */
 export function troubleLines(check: Check, paint: Paint): string[] {
-  const { status, code, basis, summary, evidence, jobs } = check;
+  const { status, code, basis, summary, evidence, jobs, remedy } = check;
   return [
     `${statusLabel(status, paint)}  ${paint('bold', code)} (${basis})`,
     ...labelled('', wrapped(summary), paint),
     ...labelled('evidence', evidence.flatMap(wrapped), paint),
     ...labelled('jobs', jobs.length > 0 ? [jobList(jobs)] : [], paint),
-    ...remedyLines(check, paint),
+    ...labelled('remedy', remedy?.split('\n') ?? [], paint),
   ];
 }

@@ -10,5 +10,6 @@ export interface Format {
   changes(changes: readonly Change[]): string[];
   step(record: StepRecord): string[];
   dropped(lines: number, at: number): string;
-  summary(totals: Totals, at: number): string;
+  /** The last line, if the format has one. */
+  summary(totals: Totals, at: number): string | null;
 }

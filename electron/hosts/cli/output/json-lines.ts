@@ -1,3 +1,4 @@
+import { toCheck } from '../../../../shared/findings/describe.ts';
 import type { Change, HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
 import type { Format } from './format.ts';
@@ -14,7 +15,7 @@ export class JsonLines implements Format {
   }
 
   changes(changes: readonly Change[]): string[] {
-    return changes.map((change) => this.#line(change));
+    return changes.filter(({ type }) => type !== 'finding-ended').map((change) => this.#line(change));
   }
 
   step(record: StepRecord): string[] {
@@ -31,6 +32,8 @@ export class JsonLines implements Format {
 
   #line(change: Change): string {
     if (change.type === 'hint') return this.#hintLine(change);
+    if (change.type === 'finding')
+      return json({ type: 'finding', at: time(change.at), key: change.key, ...toCheck(change) });
     const span = change.type === 'gap' && { from: time(change.from), to: change.to === null ? null : time(change.to) };
     return json({ ...change, at: time(change.at), ...span });
   }

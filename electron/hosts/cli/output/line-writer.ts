@@ -53,9 +53,9 @@ export class LineWriter {
   }
 
   /** Writes what is waiting and then `lastLine`, which is never dropped. */
-  async end(lastLine: string): Promise<void> {
+  async end(lastLine: string | null): Promise<void> {
     this.#admitDrops();
-    this.#append(lastLine);
+    if (lastLine !== null) this.#append(lastLine);
     await this.#draining;
     const complaint = this.#failure && complaintAbout(this.#failure);
     if (complaint) throw complaint;

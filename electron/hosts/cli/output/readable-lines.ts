@@ -1,4 +1,5 @@
 import type { SessionInfo } from '../../../../shared/contract/frame.ts';
+import { toCheck } from '../../../../shared/findings/describe.ts';
 import { count as counted } from '../../../../shared/findings/wording.ts';
 import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
 import { cautionsOf, type Profile } from '../../../../shared/profiles/profile.ts';
@@ -140,8 +141,10 @@ function describe(change: Change): Line {
       return { at, kind: 'listener', word: change.phase, note: change.reason };
     case 'inspection':
       return { at, kind: 'inspection', subject: change.cause, word: change.disposition, note: change.reason };
+    case 'finding-ended':
+      return { at, kind: 'finding', subject: change.code, word: 'ended', note: change.queue };
     case 'finding': {
-      const { code, status, basis, summary, jobs, remedy } = change;
+      const { code, status, basis, summary, jobs, remedy } = toCheck(change);
       const note = [
         `${basis}: ${summary}`,
         jobs.length > 0 && `Jobs: ${jobList(jobs)}.`,

@@ -1,3 +1,4 @@
+import { toCheck } from '../../../../shared/findings/describe.ts';
 import { describeCause } from '../../../../shared/waits/describe.ts';
 import { describeWhy } from '../../../../shared/why/judge.ts';
 import type { Why } from '../../../../shared/why/why.ts';
@@ -15,7 +16,9 @@ export function whyReport(why: Why, paint: Paint): string[] {
   );
   const cause = wait?.cause;
   // The check of a held job or a faulty set-up has the details and the remedy. Any other cause has just been given.
-  const checks = findings.filter(({ code }) => code !== cause?.code || remedy === null);
+  const checks = findings.flatMap((finding) =>
+    finding.facts === undefined ? [] : toCheck({ ...finding, incident: null }),
+  );
   return [
     ...wrapped(summary).map((line) => paint('bold', printable(line))),
     '',
@@ -50,7 +53,7 @@ export function whyJson(why: Why) {
     cause: cause ?? null,
     gates,
     holder,
-    findings,
+    findings: findings.map((finding) => toCheck(finding)),
     story: why.story && Object.fromEntries(steps),
   };
 }

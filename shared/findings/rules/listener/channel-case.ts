@@ -1,4 +1,4 @@
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { possibleListeners, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs } from '../jobs.ts';
 import {
@@ -20,7 +20,7 @@ const SOURCES = {
   option: 'Doorbell was given the channel',
 };
 
-export const channelCase = defineRule<{ channel: string; source: keyof typeof SOURCES; listeners: Listening[] }>({
+export const channelCase: Rule<{ channel: string; source: keyof typeof SOURCES; listeners: Listening[] }> = {
   code: 'channel-case',
   seen: 'snapshot',
   check(situation) {
@@ -40,7 +40,14 @@ export const channelCase = defineRule<{ channel: string; source: keyof typeof SO
       const isFelt = jobs.length > 0 && possibleListeners(situation).length === 0;
       const source = triggers?.names.includes(channel) ? 'trigger' : rung.length > 0 ? 'hint' : 'option';
       const facts = { channel, source, listeners: listeningOf(astray) } as const;
-      return { status: isFelt ? 'fail' : 'warn', basis: 'inferred', quiet: !isFelt, jobs, facts };
+      return {
+        status: isFelt ? 'fail' : 'warn',
+        basis: 'inferred',
+        quiet: !isFelt,
+        isFault: jobs.length > 0,
+        jobs,
+        facts,
+      };
     }
     if (!served) return noChannelsSeen(situation);
     if (rung.length === 0)
@@ -59,4 +66,4 @@ export const channelCase = defineRule<{ channel: string; source: keyof typeof SO
       remedy: `LISTEN ${name}; -- in the worker, with the quotes`,
     };
   },
-});
+};

@@ -1,6 +1,6 @@
 import { POLICY } from '../../../waits/policy.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { possibleListeners, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs, pastJobs } from '../jobs.ts';
 import {
@@ -16,7 +16,7 @@ import {
   triggerChannels,
 } from './channels.ts';
 
-export const channelMismatch = defineRule<{ channels: string[]; listeners: Listening[] }>({
+export const channelMismatch: Rule<{ channels: string[]; listeners: Listening[] }> = {
   code: 'channel-mismatch',
   seen: 'snapshot',
   check(situation) {
@@ -55,4 +55,4 @@ export const channelMismatch = defineRule<{ channels: string[]; listeners: Liste
     evidence: [...listeners.map((listener) => listeningLine(listener, w)), 'Producers may ring those by themselves.'],
     remedy: `${channels.map((name) => `LISTEN ${channelList([name], w)};`).join(' ')} -- in the worker; or change the trigger`,
   }),
-});
+};

@@ -1,10 +1,10 @@
 import { LIMITS } from '../../../limits.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { type Client, clientLabel, clientOf, withoutConnections } from '../common.ts';
 import { channelList, clipped, listenersHere, triggerChannels } from './channels.ts';
 
 /** A trigger's use has no client. */
-export const channelTooLong = defineRule<{ uses: { name: string; client: Client | null }[] }>({
+export const channelTooLong: Rule<{ uses: { name: string; client: Client | null }[] }> = {
   code: 'channel-too-long',
   seen: 'snapshot',
   check(situation) {
@@ -31,4 +31,4 @@ export const channelTooLong = defineRule<{ uses: { name: string; client: Client 
     }),
     remedy: 'Shorten or hash the name on both sides, or use one channel with the queue name as the payload.',
   }),
-});
+};

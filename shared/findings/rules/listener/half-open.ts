@@ -1,8 +1,8 @@
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { OWN_ROUTE } from '../common.ts';
 
-export const halfOpen = defineRule<{ times: number; latest: { from: number; reason: string }[] }>({
+export const halfOpen: Rule<{ times: number; latest: { from: number; reason: string }[] }> = {
   code: 'half-open',
   seen: 'live',
   check({ ledger, toServer }) {
@@ -29,4 +29,4 @@ export const halfOpen = defineRule<{ times: number; latest: { from: number; reas
     remedy:
       'Send a heartbeat on the listening connection, with a deadline. On a miss, destroy the socket, reconnect, LISTEN and drain.',
   }),
-});
+};

@@ -1,7 +1,7 @@
 import type { IdleTimeouts } from '../../../evidence/server-survey.ts';
 import type { Life } from '../../../workers/life.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, type Found, type Outcome, pass, unknown } from '../../check.ts';
+import { type Found, type Outcome, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { answerOf, type Client, clientLabel, clientOf, OWN_ROUTE, unsurveyed } from '../common.ts';
 
@@ -14,7 +14,7 @@ type Facts =
   | { dropped: (Client & { goneAt: number; limitMs: number })[] }
   | { limits: { role: string | null; ms: number }[]; workerSeen: boolean };
 
-export const idleSessionTimeout = defineRule<Facts>({
+export const idleSessionTimeout: Rule<Facts> = {
   code: 'idle-session-timeout',
   seen: 'risk',
   check(situation) {
@@ -54,7 +54,7 @@ export const idleSessionTimeout = defineRule<Facts>({
       remedy,
     };
   },
-});
+};
 
 function fromSettings(timeouts: IdleTimeouts, { workers }: Situation): Outcome | Found<Facts> {
   const histories = workers.workers.map(({ lives }) => lives.slice(-RECENT_LIVES));

@@ -1,9 +1,9 @@
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs } from '../jobs.ts';
 
-export const listenUncommitted = defineRule<{ open: (Client & { since: number })[] }>({
+export const listenUncommitted: Rule<{ open: (Client & { since: number })[] }> = {
   code: 'listen-uncommitted',
   seen: 'snapshot',
   check(situation) {
@@ -29,4 +29,4 @@ export const listenUncommitted = defineRule<{ open: (Client & { since: number })
     ],
     remedy: 'Commit the LISTEN, or turn autocommit on for that connection, and only then look for waiting jobs.',
   }),
-});
+};

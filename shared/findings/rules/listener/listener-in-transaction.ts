@@ -1,16 +1,16 @@
 import type { Life } from '../../../workers/life.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, type Found, PATIENCE_MS, pass } from '../../check.ts';
+import { type Found, PATIENCE_MS, pass, type Rule } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
-import { idsOf, neglectedJobs, rowsIn } from '../jobs.ts';
+import { idsOf, isAnyRunning, neglectedJobs, rowsIn } from '../jobs.ts';
 
 interface Facts {
   listeners: (Client & { since: number })[];
   tapped: boolean;
 }
 
-export const listenerInTransaction = defineRule<Facts>({
+export const listenerInTransaction: Rule<Facts> = {
   code: 'listener-in-transaction',
   seen: 'live',
   check(situation) {
@@ -38,20 +38,18 @@ export const listenerInTransaction = defineRule<Facts>({
     ),
     remedy: 'End that transaction. Keep the connection for listening alone, and claim and work on another.',
   }),
-});
+};
 
 /** One that has claimed a job in its transaction, or just before it, is only busy. */
 function seenOnTheWire(situation: Situation): Found<Facts> | null {
-  const { now, workers, ledger } = situation;
-  const isAnyRunning = () =>
-    [...ledger.rows.unsettled].some(({ fact }) => fact.holder || (fact.state === 'running' && !fact.leaseExpired));
+  const { now, workers } = situation;
   const link = [...workers.wire.links.values()].find(
     ({ listenAt, transactionAt, holdsJob, looks }) =>
       listenAt !== null &&
       transactionAt !== null &&
       !holdsJob &&
       now - transactionAt >= PATIENCE_MS &&
-      !(looks && isAnyRunning()),
+      !(looks && isAnyRunning(situation)),
   );
   if (!link?.transactionAt) return null;
   return {

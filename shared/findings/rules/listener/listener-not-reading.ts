@@ -1,11 +1,11 @@
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
 
 /** A worker that reads may still fall behind a burst for a moment. */
 const WORTH_RAISING_MS = 3_000;
 
-export const listenerNotReading = defineRule<{ stuck: (Client & { since: number; listens: boolean })[] }>({
+export const listenerNotReading: Rule<{ stuck: (Client & { since: number; listens: boolean })[] }> = {
   code: 'listener-not-reading',
   seen: 'snapshot',
   check(situation) {
@@ -39,4 +39,4 @@ export const listenerNotReading = defineRule<{ stuck: (Client & { since: number;
     remedy:
       'Keep reading the socket, and move slow work off that loop. Ending the backend frees the queue; the worker must then reconnect and drain.',
   }),
-});
+};

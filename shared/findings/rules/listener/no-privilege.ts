@@ -1,6 +1,6 @@
 import { type Profile, tableLabel } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { answerOf, withoutConnections } from '../common.ts';
 
@@ -10,7 +10,7 @@ interface Facts {
   hidden: { connections: number; roles: string[] } | null;
 }
 
-export const noPrivilege = defineRule<Facts>({
+export const noPrivilege: Rule<Facts> = {
   code: 'no-privilege',
   seen: 'snapshot',
   check(situation) {
@@ -48,4 +48,4 @@ export const noPrivilege = defineRule<Facts>({
       remedy: lacks.map(({ grant }) => grant).join('\n'),
     };
   },
-});
+};

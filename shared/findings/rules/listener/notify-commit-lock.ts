@@ -1,5 +1,5 @@
 import type { CommitLock } from '../../../evidence/server-survey.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { answerOf, STUCK_MS, unsurveyed } from '../common.ts';
 
@@ -13,7 +13,7 @@ interface Facts {
   holder: CommitLock | null;
 }
 
-export const notifyCommitLock = defineRule<Facts>({
+export const notifyCommitLock: Rule<Facts> = {
   code: 'notify-commit-lock',
   seen: 'live',
   check(situation) {
@@ -51,4 +51,4 @@ export const notifyCommitLock = defineRule<Facts>({
         ? 'The holder is waiting for a synchronous standby: bring that back, or correct synchronous_standby_names.'
         : 'Fix the slow commit first; then ring from fewer transactions, for example by batching enqueues.',
   }),
-});
+};

@@ -1,5 +1,5 @@
 import type { StalledSession } from '../../../evidence/server-survey.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { answerOf, unsurveyed } from '../common.ts';
 
 /** About a megabyte of the usual 8 GB; less may simply be on its way. */
@@ -19,7 +19,7 @@ interface Facts {
   seesAll: boolean;
 }
 
-export const queuePressure = defineRule<Facts>({
+export const queuePressure: Rule<Facts> = {
   code: 'queue-pressure',
   seen: 'live',
   check(situation) {
@@ -55,4 +55,4 @@ export const queuePressure = defineRule<Facts>({
     ],
     remedy: "End the stalled listener's transaction, or its session.",
   }),
-});
+};

@@ -1,8 +1,8 @@
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { answerOf, type Client, clientLabel, clientOf, OWN_ROUTE, unsurveyed } from '../common.ts';
 
-export const standby = defineRule<{ refused: Client[] }>({
+export const standby: Rule<{ refused: Client[] }> = {
   code: 'standby',
   seen: 'snapshot',
   check(situation) {
@@ -29,4 +29,4 @@ export const standby = defineRule<{ refused: Client[] }>({
     ],
     remedy: 'Point the listener at the primary, and treat an error from LISTEN as a failed connection.',
   }),
-});
+};

@@ -1,7 +1,7 @@
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { OWN_ROUTE } from '../common.ts';
 
-export const transactionPooler = defineRule<null>({
+export const transactionPooler: Rule<null> = {
   code: 'transaction-pooler',
   seen: 'snapshot',
   check({ ledger: { listener } }) {
@@ -19,4 +19,4 @@ export const transactionPooler = defineRule<null>({
     ],
     remedy: 'Give the listener a direct or session-mode connection. Producers can stay pooled.',
   }),
-});
+};

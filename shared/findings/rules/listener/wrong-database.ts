@@ -1,10 +1,10 @@
 import { matches } from '../../../workers/marks.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { answerOf, clientLabel, MARK_IT, possibleListeners, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs } from '../jobs.ts';
 import { channelList, hearsAnyOf, type Listening, listeningOf, noChannelsSeen } from './channels.ts';
 
-export const wrongDatabase = defineRule<{ database: string | null; listeners: Listening[] }>({
+export const wrongDatabase: Rule<{ database: string | null; listeners: Listening[] }> = {
   code: 'wrong-database',
   seen: 'snapshot',
   check(situation) {
@@ -45,4 +45,4 @@ export const wrongDatabase = defineRule<{ database: string | null; listeners: Li
       remedy: `Connect the worker's listener to ${here}, where the jobs are committed.`,
     };
   },
-});
+};

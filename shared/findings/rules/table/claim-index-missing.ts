@@ -1,7 +1,7 @@
 import type { ClaimPlan } from '../../../evidence/table-survey.ts';
 import type { Profile } from '../../../profiles/profile.ts';
 import { quoteTable, quoteText } from '../../../quote.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { given } from '../common.ts';
 
@@ -16,7 +16,7 @@ interface Facts {
   restMs: number | null;
 }
 
-export const claimIndexMissing = defineRule<Facts>({
+export const claimIndexMissing: Rule<Facts> = {
   code: 'claim-index-missing',
   seen: 'snapshot',
   check: given(['claim'], ({ claim: plan }, { ledger }, { table, library }) => {
@@ -40,7 +40,7 @@ export const claimIndexMissing = defineRule<Facts>({
       remedy: remedyFor(facts),
     };
   },
-});
+};
 
 function remedyFor({ library, table, plan: { index, partitioned } }: Facts): string {
   const name = quoteTable(table);

@@ -1,12 +1,12 @@
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { ringNow, type SafeRing } from '../../../remedies.ts';
-import { defineRule, PATIENCE_MS, pass, unknown } from '../../check.ts';
+import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
 import { jobsThat, noneFound, ringOf, withoutRows } from '../common.ts';
 import { idsOf, lastClaimAt, stuckJobs, waitingJobs } from '../jobs.ts';
 
 const wasRolledBack = ({ fact }: RowEntry) => fact.lockRolledBack;
 
-export const claimRolledBack = defineRule<{ since: number; ring: SafeRing }>({
+export const claimRolledBack: Rule<{ since: number; ring: SafeRing }> = {
   code: 'claim-rolled-back',
   seen: 'snapshot',
   check(situation) {
@@ -34,4 +34,4 @@ export const claimRolledBack = defineRule<{ since: number; ring: SafeRing }>({
     ],
     remedy: `-- Keep a slow poll in the workers. For now:\n${ringNow(ring, list.jobs, w, list.jobCount)}`,
   }),
-});
+};

@@ -1,10 +1,10 @@
 import type { HintEntry, RowEntry } from '../../../ledger/entries.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { jobsThat, recentHints, withoutRows } from '../common.ts';
 import { recentRows } from '../jobs.ts';
 
-export const hintBeforeRow = defineRule<{ hints: { job: string; pid: number; at: number; named: boolean }[] }>({
+export const hintBeforeRow: Rule<{ hints: { job: string; pid: number; at: number; named: boolean }[] }> = {
   code: 'hint-before-row',
   seen: 'live',
   check(situation) {
@@ -40,7 +40,7 @@ export const hintBeforeRow = defineRule<{ hints: { job: string; pid: number; at:
     }),
     remedy: 'Send the NOTIFY in the inserting transaction, or only after its commit has returned.',
   }),
-});
+};
 
 function earlyHint({ id, fact, foundAt }: RowEntry, hints: readonly HintEntry[], { ledger, toServer }: Situation) {
   const writtenAt = ledger.profile?.createdAtIsServerTime ? fact.createdAt : null;

@@ -3,7 +3,7 @@ import type { Profile } from '../../../profiles/profile.ts';
 import { quoteTable, quoteText } from '../../../quote.ts';
 import { amongJobs, comment, ringNow, type SafeRing } from '../../../remedies.ts';
 import type { Wording } from '../../../wording.ts';
-import { defineRule, PATIENCE_MS, pass, unknown } from '../../check.ts';
+import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { answerOf, jobsThat, noneFound, ringOf, withoutRows } from '../common.ts';
 import { rowsIn, stuckJobs } from '../jobs.ts';
@@ -22,7 +22,7 @@ interface Facts {
 
 const isExpired = ({ fact }: RowEntry) => fact.leaseExpired && fact.leaseUntil !== null && !fact.holder;
 
-export const leaseExpired = defineRule<Facts>({
+export const leaseExpired: Rule<Facts> = {
   code: 'lease-expired',
   seen: 'snapshot',
   check(situation) {
@@ -54,7 +54,7 @@ export const leaseExpired = defineRule<Facts>({
       ...(requeue && 'advice' in requeue ? [] : [ringNow(ring, list.jobs, w, list.jobCount)]),
     ].join('\n'),
   }),
-});
+};
 
 function requeueOf(rows: readonly RowEntry[], { survey }: Situation, profile: Profile): Requeue {
   const { table, key, fields, library, actions } = profile;

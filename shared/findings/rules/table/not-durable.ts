@@ -2,12 +2,12 @@ import type { Storage, WriterSetting } from '../../../evidence/table-survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import { withLockTimeout } from '../../../remedies.ts';
 import type { Wording } from '../../../wording.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { given, settingLine } from '../common.ts';
 
 const OFF = ['off', 'false', 'no', '0'];
 
-export const notDurable = defineRule<Pick<Storage, 'unlogged' | 'settings'>>({
+export const notDurable: Rule<Pick<Storage, 'unlogged' | 'settings'>> = {
   code: 'not-durable',
   seen: 'risk',
   check: given(['storage'], ({ storage: { unlogged, settings: all } }) => {
@@ -31,7 +31,7 @@ export const notDurable = defineRule<Pick<Storage, 'unlogged' | 'settings'>>({
       ]),
     ].join('\n'),
   }),
-});
+};
 
 function restore({ role, database }: WriterSetting, w: Wording): string {
   const where = database === null ? '' : ` IN DATABASE ${quoteName(w.name('database', database))}`;

@@ -3,7 +3,7 @@ import { fires, type Trigger } from '../../../evidence/table-survey.ts';
 import { mentions } from '../../../profiles/columns.ts';
 import { carriesData } from '../../../profiles/payload.ts';
 import type { Profile } from '../../../profiles/profile.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { given, recentHints, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 
 const HINTS_READ = 20;
@@ -16,7 +16,7 @@ interface Sender {
   bounded: boolean;
 }
 
-export const payloadTooLarge = defineRule<{ senders: Sender[] }>({
+export const payloadTooLarge: Rule<{ senders: Sender[] }> = {
   code: 'payload-too-large',
   seen: 'risk',
   check: given(['triggers'], ({ triggers }, _situation, profile) => {
@@ -33,9 +33,9 @@ export const payloadTooLarge = defineRule<{ senders: Sender[] }>({
     ],
     remedy: REMEDY,
   }),
-});
+};
 
-export const payloadCarriesData = defineRule<{ senders: Sender[]; heardOn: string | null }>({
+export const payloadCarriesData: Rule<{ senders: Sender[]; heardOn: string | null }> = {
   code: 'payload-carries-data',
   seen: 'risk',
   check: given(['triggers'], ({ triggers }, situation, profile) => {
@@ -58,7 +58,7 @@ export const payloadCarriesData = defineRule<{ senders: Sender[]; heardOn: strin
     ],
     remedy: REMEDY,
   }),
-});
+};
 
 /** The firing triggers that put the row or the job's value in a payload; a partition's copy counts as its parent's. */
 function sendersOfData(triggers: readonly Trigger[], { fields }: Profile): Sender[] {

@@ -1,14 +1,14 @@
 import { fires, type TwoPhase } from '../../../evidence/table-survey.ts';
 import { quoteText } from '../../../quote.ts';
 import { ringNow, type SafeRing } from '../../../remedies.ts';
-import { defineRule, PATIENCE_MS, pass } from '../../check.ts';
+import { PATIENCE_MS, pass, type Rule } from '../../check.ts';
 import { given, jobsThat, notifying, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 
 type Facts =
   | { prepared: (Omit<TwoPhase['prepared'][number], 'jobs'> & { holdsJobs: boolean })[]; ring: SafeRing }
   | { trigger: TriggerName };
 
-export const preparedTransaction = defineRule<Facts>({
+export const preparedTransaction: Rule<Facts> = {
   code: 'prepared-transaction',
   seen: 'snapshot',
   check: given(['twoPhase', 'triggers'], ({ twoPhase, triggers }, situation) => {
@@ -58,4 +58,4 @@ export const preparedTransaction = defineRule<Facts>({
             ].join('\n'),
     };
   },
-});
+};

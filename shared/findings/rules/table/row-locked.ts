@@ -2,7 +2,7 @@ import type { BackendFact } from '../../../evidence/backend.ts';
 import { ringNow, type SafeRing } from '../../../remedies.ts';
 import type { Life } from '../../../workers/life.ts';
 import { identityOf } from '../../../workers/worker.ts';
-import { defineRule, PATIENCE_MS, pass, unknown } from '../../check.ts';
+import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import {
   answerOf,
@@ -34,7 +34,7 @@ interface Holder extends Client {
   transactionAt: number;
 }
 
-export const rowLocked = defineRule<{ holders: Holder[]; ring: SafeRing }>({
+export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
   code: 'row-locked',
   seen: 'snapshot',
   check(situation) {
@@ -69,7 +69,7 @@ export const rowLocked = defineRule<{ holders: Holder[]; ring: SafeRing }>({
     if (jobs.length === 0) return answer;
     const facts = { holders: [...holders.values()].slice(0, SHOWN_HOLDERS), ring: ringOf(situation) };
     const quiet = facts.holders.every(({ sign }) => sign === 'statement');
-    return { status: 'warn', basis: 'inferred', quiet, jobs, facts };
+    return { status: 'warn', basis: 'inferred', quiet, isFault: true, jobs, facts };
   },
   describe: ({ holders, ring }, w, list) => ({
     summary: `${jobsThat(list, w, 'is', 'are')} due but locked by an open transaction, and claims pass ${list.jobCount === 1 ? 'it' : 'them'} over.`,
@@ -87,7 +87,7 @@ export const rowLocked = defineRule<{ holders: Holder[]; ring: SafeRing }>({
       ringNow(ring, list.jobs, w, list.jobCount),
     ].join('\n'),
   }),
-});
+};
 
 /** A locked row is a running job, unless something shows otherwise. A cut statement shows nothing. */
 function signOf({ latest, seenAtWork }: Life, { now, workers }: Situation): Holder['sign'] | null {

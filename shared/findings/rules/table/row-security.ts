@@ -2,7 +2,7 @@ import type { RowSecurity } from '../../../evidence/table-survey.ts';
 import { type Profile, tableLabel } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { given } from '../common.ts';
 
 interface Facts extends RowSecurity {
@@ -11,7 +11,7 @@ interface Facts extends RowSecurity {
   workerRole: string | null;
 }
 
-export const rowSecurity = defineRule<Facts>({
+export const rowSecurity: Rule<Facts> = {
   code: 'row-security',
   seen: 'snapshot',
   check: given(['rowSecurity'], ({ rowSecurity: found }, { workers }, { table }) => {
@@ -48,4 +48,4 @@ export const rowSecurity = defineRule<Facts>({
       ].join('\n'),
     };
   },
-});
+};

@@ -1,11 +1,11 @@
-import type { Runs } from '../../../evidence/survey.ts';
+import type { RowFact } from '../../../evidence/evidence.ts';
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { POLICY } from '../../../waits/policy.ts';
 import { currentLife } from '../../../workers/worker.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { count } from '../../wording.ts';
-import { jobsThat, noneFound, withoutRows } from '../common.ts';
+import { answerOf, jobsThat, noneFound, withoutRows } from '../common.ts';
 import { recentRows, rowsIn } from '../jobs.ts';
 
 /** A job must have run this many times as long as the longest of its kind, and for this long. */
@@ -21,29 +21,34 @@ const WORKER = {
   unknown: 'Nothing shows whether its worker is still there.',
 };
 
+interface Runs {
+  count: number;
+  longestMs: number;
+}
+
 interface LongRun {
   id: string;
   since: number;
   /** Null when too few jobs of its kind have finished. */
-  usual: Pick<Runs, 'count' | 'longestMs'> | null;
+  usual: Runs | null;
   worker: keyof typeof WORKER;
 }
 
-export const runningTooLong = defineRule<{ runs: LongRun[] }>({
+export const runningTooLong: Rule<{ runs: LongRun[] }> = {
   code: 'running-too-long',
   seen: 'snapshot',
   check(situation) {
     const blind = withoutRows(situation);
     if (blind) return blind;
-    const { now, survey, toServer } = situation;
-    const kinds = new Map(survey?.runs?.map((runs) => [JSON.stringify([runs.queue, runs.task]), runs]));
+    const { now, toServer } = situation;
+    let kinds: Map<string, Runs> | undefined;
     const unleased = rowsIn(situation, 'running').filter(({ fact }) => fact.leaseUntil === null);
     const long = unleased.flatMap((row) => {
-      const { pickedUpAt, queue = null, traits } = row.fact;
-      const since = pickedUpAt ?? toServer(row.story.takenAt ?? row.foundAt);
+      const since = row.fact.pickedUpAt ?? toServer(row.story.takenAt ?? row.foundAt);
       if (now - since < SHORTEST_MS) return [];
-      const runs = kinds.get(JSON.stringify([queue, traits?.task ?? null]));
-      const usual = runs && runs.count >= FEWEST_RUNS ? { count: runs.count, longestMs: runs.longestMs } : null;
+      kinds ??= runsByKind(situation);
+      const runs = kinds.get(kindOf(row.fact));
+      const usual = runs && runs.count >= FEWEST_RUNS ? runs : null;
       // A few long runs are enough to show that this one is ordinary.
       const limitMs = Math.max(TIMES_LONGEST * (runs?.longestMs ?? 0), usual ? 0 : POLICY.abandonedMs);
       return now - since > limitMs ? { row, since, usual } : [];
@@ -72,7 +77,24 @@ export const runningTooLong = defineRule<{ runs: LongRun[] }>({
     remedy:
       'Once you know that its worker has gone, put the job back: doorbell release --job ID. For the future, give each claim a lease, and requeue those that expire.',
   }),
-});
+};
+
+function kindOf({ queue, traits }: Pick<RowFact, 'queue' | 'traits'>): string {
+  return JSON.stringify([queue, traits?.task]);
+}
+
+function runsByKind({ survey }: Situation): Map<string, Runs> {
+  const kinds = new Map<string, Runs>();
+  for (const job of answerOf(survey?.history) ?? []) {
+    if (job.finishedAt === null || job.finishedAt < job.pickedUpAt) continue;
+    const runs = kinds.get(kindOf(job)) ?? { count: 0, longestMs: 0 };
+    kinds.set(kindOf(job), {
+      count: runs.count + 1,
+      longestMs: Math.max(runs.longestMs, job.finishedAt - job.pickedUpAt),
+    });
+  }
+  return kinds;
+}
 
 function workerOf({ fact }: RowEntry, since: number, situation: Situation): LongRun['worker'] {
   if (fact.holder) return 'holds';

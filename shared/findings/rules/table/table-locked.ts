@@ -1,7 +1,7 @@
 import type { TableLock } from '../../../evidence/table-survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import { quoteText } from '../../../quote.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { SURVEYS_APART_MS } from '../../situation.ts';
 import { answerOf, type Client, clientLabel, clientWithPid, given } from '../common.ts';
 import { idsOf, stuckJobs } from '../jobs.ts';
@@ -15,7 +15,7 @@ interface Facts {
   lasted: boolean;
 }
 
-export const tableLocked = defineRule<Facts>({
+export const tableLocked: Rule<Facts> = {
   code: 'table-locked',
   seen: 'snapshot',
   check: given(['locks'], ({ locks: all }, situation, profile) => {
@@ -52,7 +52,7 @@ export const tableLocked = defineRule<Facts>({
       ...new Set(locks.map(release)),
     ].join('\n'),
   }),
-});
+};
 
 /** It does nothing once that transaction has ended, whatever the connection does next. */
 function release({ pid, granted, transaction }: TableLock): string {

@@ -1,7 +1,7 @@
 import { fires, type Trigger, type WriterSetting } from '../../../evidence/table-survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import { withLockTimeout } from '../../../remedies.ts';
-import { defineRule, type Found, pass } from '../../check.ts';
+import { type Found, pass, type Rule } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { count } from '../../wording.ts';
 import { answerOf, given, notifying, settingLine, type TriggerName, triggerLabel, triggerName } from '../common.ts';
@@ -20,7 +20,7 @@ interface Facts {
   subscribed: boolean;
 }
 
-export const triggerDisabled = defineRule<Facts>({
+export const triggerDisabled: Rule<Facts> = {
   code: 'trigger-disabled',
   seen: 'snapshot',
   check: given(['triggers', 'storage'], ({ triggers, storage: { settings: all, subscribed } }, situation) => {
@@ -32,6 +32,7 @@ export const triggerDisabled = defineRule<Facts>({
       basis: kind === 'off' ? 'observed' : 'inferred',
       // Producers may notify by themselves.
       quiet: jobs.length === 0,
+      isFault: kind === 'off',
       jobs,
       facts: {
         kind,
@@ -76,7 +77,7 @@ export const triggerDisabled = defineRule<Facts>({
       ),
     };
   },
-});
+};
 
 /** The triggers that do not work, and whose events no other trigger on their table rings for. */
 function lacking(triggers: readonly Trigger[], works: (trigger: Trigger) => boolean): Trigger[] {

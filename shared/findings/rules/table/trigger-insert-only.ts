@@ -2,7 +2,7 @@ import { fires } from '../../../evidence/table-survey.ts';
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { mentions, requalify } from '../../../profiles/columns.ts';
 import { comment, createTrigger, ringNow, type SafeRing } from '../../../remedies.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import {
   answerOf,
   given,
@@ -27,7 +27,7 @@ interface Facts {
   ring: SafeRing;
 }
 
-export const triggerInsertOnly = defineRule<Facts>({
+export const triggerInsertOnly: Rule<Facts> = {
   code: 'trigger-insert-only',
   seen: 'snapshot',
   check: given(['triggers'], ({ triggers }, situation, profile) => {
@@ -79,4 +79,4 @@ export const triggerInsertOnly = defineRule<Facts>({
       ringNow(ring, list.jobs, w, list.jobCount),
     ].join('\n'),
   }),
-});
+};

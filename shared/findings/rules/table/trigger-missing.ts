@@ -1,6 +1,6 @@
 import { tableLabel } from '../../../profiles/profile.ts';
 import { createTrigger, type SafeRing } from '../../../remedies.ts';
-import { defineRule, pass, unknown } from '../../check.ts';
+import { pass, type Rule, unknown } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { given, jobsThat, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 import { idsOf, silentRows, stuckJobs } from '../jobs.ts';
@@ -12,7 +12,7 @@ type Facts = { library: string | null; ring: SafeRing } & (
   | { kind: 'absent'; table: string; watched: boolean; indirect: boolean }
 );
 
-export const triggerMissing = defineRule<Facts>({
+export const triggerMissing: Rule<Facts> = {
   code: 'trigger-missing',
   seen: 'snapshot',
   check: given<'triggers', Facts>(['triggers'], ({ triggers }, situation, profile) => {
@@ -91,7 +91,7 @@ export const triggerMissing = defineRule<Facts>({
         };
     }
   },
-});
+};
 
 function absent(table: string): string {
   return `No insert trigger on ${table} is seen to notify`;

@@ -1,7 +1,7 @@
 import { MANY_DEAD_ROWS, type XminHolder } from '../../../evidence/table-survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import type { Wording } from '../../../wording.ts';
-import { defineRule, pass } from '../../check.ts';
+import { pass, type Rule } from '../../check.ts';
 import { count } from '../../wording.ts';
 import { clientLabel, given } from '../common.ts';
 
@@ -26,7 +26,7 @@ interface Facts {
   vacuumedAt: number | null;
 }
 
-export const vacuumHeldBack = defineRule<Facts>({
+export const vacuumHeldBack: Rule<Facts> = {
   code: 'vacuum-held-back',
   seen: 'snapshot',
   check: given(['deadRows'], ({ deadRows: { dead, live, vacuumedAt, holder, newerShare } }, { now }, profile) => {
@@ -59,7 +59,7 @@ export const vacuumHeldBack = defineRule<Facts>({
     ],
     remedy: REMEDIES[holder.kind],
   }),
-});
+};
 
 function holderLabel({ kind, pid, name, role }: XminHolder, w: Wording): string {
   if (kind === 'prepared') return `The prepared transaction "${w.name('transaction', name)}"`;

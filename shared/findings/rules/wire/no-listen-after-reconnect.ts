@@ -1,14 +1,19 @@
 import { areNamesakes, type Link } from '../../../workers/wire-log.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
+import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { duration, moment } from '../../wording.ts';
-import { PATIENCE_MS } from '../wake/common.ts';
-import { linkLabel } from './common.ts';
+import { type Client, clientLabel, clientOf } from '../common.ts';
+import { channelList } from '../listener/channels.ts';
 
 /** A connection that opens later than this after a listener's end is taken for another program's. */
 const RECONNECT_MS = 60_000;
 
-export const noListenAfterReconnect: Rule = {
+interface Facts {
+  worker: Client;
+  openedAt: number;
+  old: { pid: number; channels: string[]; lostAt: number };
+}
+
+export const noListenAfterReconnect: Rule<Facts> = {
   code: 'no-listen-after-reconnect',
   seen: 'tap',
   check(situation) {
@@ -25,20 +30,23 @@ export const noListenAfterReconnect: Rule = {
         answer = unknown("A new connection has sent no LISTEN, but it may be a pool's or another worker's.");
         continue;
       }
-      return {
-        status: 'warn',
-        basis: 'observed',
-        summary: `${linkLabel(heir)} connected again after losing its listener, and has sent no LISTEN. No hint reaches it.`,
-        evidence: [
-          `Backend ${old.pid} listened on ${old.channels.join(', ')} until its connection ended at ${moment(lostAt)}.`,
-          `Backend ${heir.pid} has the same name and role, is used in the same way, and has been open for ${duration(age(heir))}.`,
-        ],
-        remedy: 'Send LISTEN on every new connection: a subscription ends with its session.',
-        jobs: [],
+      const facts = {
+        worker: clientOf(heir),
+        openedAt: heir.openedAt,
+        old: { pid: old.pid, channels: [...old.channels], lostAt },
       };
+      return { status: 'warn', basis: 'observed', facts };
     }
     return answer;
   },
+  describe: ({ worker, openedAt, old }, w) => ({
+    summary: `${clientLabel(worker, w, 'Worker')} connected again after losing its listener, and has sent no LISTEN. No hint reaches it.`,
+    evidence: [
+      `Backend ${old.pid} listened on ${channelList(old.channels, w)} until its connection ended at ${w.time(old.lostAt)}.`,
+      `Backend ${worker.pid} has the same name and role, is used in the same way, and has been open since ${w.time(openedAt)}.`,
+    ],
+    remedy: 'Send LISTEN on every new connection: a subscription ends with its session.',
+  }),
 };
 
 /** A namesake still listens, as after a rolling restart; or no more have come than its pool lost at that time. */

@@ -235,7 +235,7 @@ test.each([false, true])(
     expect(held).toEqual(values ? ['job', 'payload', 'trigger'] : []);
     const replay = await replayed(path);
     expect(nameless(conclusions(replay))).toEqual(nameless(conclusions(watch.session)));
-    expect(carries(replay.diagnosis.checks(replay.endedAt))).toBe('warn');
+    expect(carries(replay.diagnosis.results(replay.endedAt))).toBe('warn');
   },
 );
 

@@ -41,8 +41,11 @@ describe('opened only after a reconnect', () => {
     expect(byCode(checks)['missed-in-worker-gap']).toMatchObject({ status: 'fail', basis: 'inferred', jobs: ids });
     expect(readable.code).toBe(1);
     expect(readable.lines[0]).toBe('table public.jobs');
-    expect(readable.lines[2]).toMatch(/^fail +missed-in-worker-gap \(inferred\)$/);
-    expect(readable.lines.join('\n')).toMatch(/^jobs +1, .*, 10 and 2 more\nremedy +After every connect/m);
+    expect(readable.lines[2]).toMatch(
+      /^fail +all jobs +12 ready \(the oldest for .* s\), 0 running: missed-in-worker-gap$/,
+    );
+    expect(readable.lines[4]).toMatch(/^fail +missed-in-worker-gap \(inferred\)$/);
+    expect(readable.lines.join('\n')).toMatch(/^jobs +1, .*, 10 and 2 more\nremedy +-- After every connect/m);
     expect(readable.lines.filter((line) => line.startsWith('pass'))).toHaveLength(1);
   });
 
@@ -64,7 +67,7 @@ describe('opened only after a reconnect', () => {
     const { checks } = await answer('doctor', db, '--worker', `pid=${worker.pid}`, '--worker', 'other');
     const gap = byCode(checks)['missed-in-worker-gap'];
     expect(gap).toMatchObject({ status: 'fail', jobs: ids });
-    expect(gap.evidence.join()).toContain('it is marked as a worker');
+    expect(gap.evidence.join()).toContain('"mailer"');
   });
 });
 
