@@ -1,5 +1,5 @@
 import { ArrowDown } from 'lucide-react';
-import { type CSSProperties, useState } from 'react';
+import { type CSSProperties, useEffect, useState } from 'react';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
@@ -17,11 +17,25 @@ import { ROW_HEIGHT, useViewport } from './use-viewport.ts';
 /** Any more would run under its text. */
 const GAPS_ABOVE_EMPTY_STATE = 1;
 
+const FIRST_ENTRIES = 8;
+
 const HEADINGS = {
   hints: { name: 'Hints received', counts: 'Notifications that Doorbell heard. A hint proves no job.' },
   rows: { name: 'Rows found', counts: 'Jobs that Doorbell read from the table.' },
   actions: { name: 'Permitted next actions', counts: 'Jobs that can be claimed, released or inspected now.' },
 };
+
+/** The first screenful runs code that is not compiled yet, and would be one long task. It is drawn a few entries a frame. */
+function useUndrawn(count: number): number {
+  const [drawable, setDrawable] = useState(FIRST_ENTRIES);
+  const behind = count > drawable;
+  useEffect(() => {
+    if (!behind) return;
+    const next = requestAnimationFrame(() => setDrawable(drawable * 2));
+    return () => cancelAnimationFrame(next);
+  }, [behind, drawable]);
+  return Math.max(0, count - drawable);
+}
 
 /** Mounted when the column stops following, so it counts from that moment. */
 function ReturnToEdge({ arrived, below, onClick }: { arrived: number; below: number; onClick(): void }) {
@@ -63,7 +77,11 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   const slice = frame[column];
   const disposition = frame.inspection?.disposition;
   const stale = column === 'rows' && slice.matching > 0 && (disposition === 'failed' || disposition === 'denied');
-  const items: Item[] = slice.items;
+  const undrawn = useUndrawn(column === 'hints' ? slice.items.length : 0);
+  const items: Item[] = slice.items.slice(undrawn);
+  const start = slice.start + undrawn;
+  // An entry that leaves hands its elements to one that comes. In a storm, building them anew is most of a frame's work.
+  const keyAt = (offset: number) => (slice.dropped + start + offset) % slice.items.length;
   const shown = column === 'rows' ? [...items, ...frame.attention.items] : items;
   const widest = (width: (item: Item) => number) => `${Math.max(0, ...shown.map(width))}ch`;
   const widths = {
@@ -114,22 +132,22 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
         onScroll={viewport.onScroll}
         onKeyDown={onKeyDown}
       >
-        <div style={{ height: slice.length * ROW_HEIGHT, paddingTop: slice.start * ROW_HEIGHT }}>
+        <div style={{ height: slice.length * ROW_HEIGHT, paddingTop: start * ROW_HEIGHT }}>
           {items.map((item, offset) => (
             // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus, and names its active entry.
             <div
-              key={item.order}
+              key={keyAt(offset)}
               id={`${column}-${item.order}`}
               className={`entry ${item.kind}`}
               role="option"
               aria-selected={item.order === selected}
-              aria-posinset={slice.start + offset + 1}
+              aria-posinset={start + offset + 1}
               aria-setsize={slice.length}
               data-related={item.related}
               data-flagged={'flag' in item && item.flag?.open}
               // On press, because a busy list has moved on by the time of the release.
               onMouseDown={() => {
-                select(slice.start + offset);
+                select(start + offset);
                 session.showPanel('details');
               }}
             >

@@ -6,6 +6,8 @@ import { indexOf, orderAt, shiftBetween } from './positions.ts';
 
 export const ROW_HEIGHT = 28;
 const OVERSCAN = 16;
+/** In a storm each frame replaces every entry, so those out of sight are paid for again and again. */
+const OVERSCAN_AT_EDGE = 4;
 const MOST_IN_RANGE = 300;
 
 export function useViewport(column: Column, frame: Frame) {
@@ -24,7 +26,7 @@ export function useViewport(column: Column, frame: Frame) {
   const height = () => list.current?.clientHeight ?? 0;
   const firstVisible = () => Math.floor(top() / ROW_HEIGHT);
   const pageSize = () => Math.ceil(height() / ROW_HEIGHT);
-  const count = () => Math.min(MOST_IN_RANGE, pageSize() + 2 * OVERSCAN);
+  const count = (extra: number) => Math.min(MOST_IN_RANGE, pageSize() + extra);
   const bottom = (length: number) => Math.max(0, length * ROW_HEIGHT - height());
 
   function place(scrollTop: number) {
@@ -36,12 +38,12 @@ export function useViewport(column: Column, frame: Frame) {
   function hold() {
     const index = Math.max(0, firstVisible() - OVERSCAN);
     const order = restsAtTop ? null : orderAt(slice, index);
-    session.setRange(column, { from: order === null ? { index } : { order }, count: count() });
+    session.setRange(column, { from: order === null ? { index } : { order }, count: count(2 * OVERSCAN) });
     setLastVisible(Math.floor((top() + height()) / ROW_HEIGHT));
   }
 
   function follow() {
-    session.setRange(column, { from: 'edge', count: count() });
+    session.setRange(column, { from: 'edge', count: count(OVERSCAN_AT_EDGE) });
     place(restsAtTop ? 0 : bottom(slice.length));
   }
 
