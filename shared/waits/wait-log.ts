@@ -102,6 +102,18 @@ export class WaitLog {
     }
   }
 
+  /** Call after the ledger has been restored in mid-session. `lacksRows`: it had already let go of some. */
+  noteRestored(lacksRows: boolean, clockOffset: number): void {
+    const rows = this.#ledger.rows.list;
+    for (const row of rows) this.#watched.set(row.id, { row, lastReadyAt: null, lastRunningAt: null, lockedAt: null });
+    // Ended jobs serve as neighbours. Most of the samples that their own waits were judged by are gone.
+    this.noteRows(rows.map(({ fact }) => fact).filter((fact) => !hasEnded(fact)));
+    if (!lacksRows) return;
+    // The least recently read went first, so those that ended before the oldest held may be missing.
+    const oldest = rows.reduce((at, { inspection }) => Math.min(at, inspection.startedAt), Number.POSITIVE_INFINITY);
+    this.#completeFrom = Math.max(this.#completeFrom ?? 0, oldest - clockOffset);
+  }
+
   /** The newest jobs of the table that have been picked up. Every job that came after the oldest of them is known. */
   notePast(past: readonly (PastJob & Partial<Pick<JobTimes, 'queue' | 'state'>>)[]): void {
     if (this.#completeFrom !== null || this.#droppedUntil.size > 0) return;
