@@ -129,15 +129,20 @@ function pairRuns(runs: readonly Run[], reactionMs: number): void {
 
 function stretchesOf(runs: readonly Run[], now: number): Stretch[] {
   const steps = runs.flatMap(({ startAt, endAfter, handsOver, takesOver, waited }) => {
-    const start = { at: startAt, step: takesOver ? 0 : 1, handover: takesOver && waited };
-    return handsOver || endAfter > now ? [start] : [start, { at: endAfter, step: -1, handover: false }];
+    const start = { at: startAt, step: takesOver ? 0 : 1, waited };
+    return handsOver || endAfter > now ? [start] : [start, { at: endAfter, step: -1, waited: false }];
   });
   const stretches: Stretch[] = [];
-  for (const { at, step, handover } of steps.sort((a, b) => a.at - b.at)) {
+  let handovers: number[] = [];
+  for (const { at, step, waited } of steps.sort((a, b) => a.at - b.at)) {
     const last = stretches.at(-1);
-    if (last && handover) last.handovers++;
+    if (step === 0 && waited) handovers.push(at);
+    if (last) last.handovers = handovers.length;
     if (step === 0) continue;
+    // A drain that goes on to fill another slot shows that this slot was not the last.
+    if (last && step > 0 && waited) last.handovers = handovers.filter((each) => at - each > POLICY.slackMs).length;
     if (last) last.to = at;
+    handovers = [];
     const running = (last?.running ?? 0) + step;
     stretches.push({ from: at, to: now, running, handovers: 0, most: 0, kind: null, before: NO_TIME });
   }

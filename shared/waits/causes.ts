@@ -3,7 +3,7 @@ import { type FaultCode, HOLD_CODES, type Missing, SET_UP_CODES, type WaitCause 
 import type { WaitFacts } from './facts.ts';
 import { type Listening, nameOf, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
-import { hadWaited, startOf, wasPrompt } from './timed-jobs.ts';
+import { startOf, wasPrompt } from './timed-jobs.ts';
 
 type Found = Omit<WaitCause, 'basis'> & Partial<Pick<WaitCause, 'basis'>>;
 type Test = (facts: WaitFacts) => Found | null | undefined | false;
@@ -53,11 +53,11 @@ const workersFull: Test = (facts) =>
 /** Where too few ends are known to count slots: older jobs go one by one, on no hint and on no beat. */
 const backlogMoves: Test = (facts) => {
   const { job, queue, table, shared, knownFrom, to, stall, capacity } = facts;
-  if (wasOvertaken(facts) || wasSilent(facts)) return false;
-  if (!table.evidence.keepsFinished && job.waiting) {
-    // The finished jobs are gone, but those that run now had waited too.
-    const running = queue.pickups.items.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
-    if (running.some((each) => hadWaited(each) && startOf(each) > facts.from - POLICY.patienceMs)) return busy(facts);
+  if (wasOvertaken(facts) || (queue.capacity.known && wasSilent(facts))) return false;
+  if (job.waiting && !(table.evidence.keepsFinished && queue.capacity.known)) {
+    // The finished jobs are gone or undated, but those that run now had waited too.
+    const running = queue.running.filter((each) => startOf(each) > facts.from - POLICY.patienceMs);
+    if (running.some((each) => startOf(each) - (each.readyAt ?? to) > POLICY.promptMs)) return busy(facts);
   }
   const spanMs = Math.max(stall.to - stall.from, POLICY.patienceMs);
   const near = queue.waited.between(knownFrom - 2 * spanMs, to + 2 * spanMs, 60);
@@ -110,30 +110,41 @@ const pollOnly: Test = ({ job, shared, owedHint, to, from, endedBy }) => {
 
 /** A worker is named only where it can be told from the workers of other queues. */
 function named({ queue, table }: WaitFacts, candidates: readonly Listening[]) {
-  const [first] = candidates;
-  const isClear = first && (serves(first, queue) || table.queues.size === 1 || candidates.length === 1);
-  return isClear ? nameOf(first) : undefined;
+  const own = candidates.find((period) => serves(period, queue));
+  const first = own ?? (table.queues.size === 1 || candidates.length === 1 ? candidates[0] : undefined);
+  return first && nameOf(first);
 }
 
-const noListener: Test = (facts) => {
-  const { job, queue, listeners, from, to, stall, endedBy, left, returned } = facts;
+const listenerAway: Test = (facts) => {
+  const { queue, listeners, from, stall, endedBy, left, returned } = facts;
   if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
   const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
   if (endedBy?.by === 'connect') return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
-  const isWorked = queue.workedAt !== null || facts.workedQueues.length === 0;
+  const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
+  const usedToWake = queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue));
+  if (stayed || facts.mayWaitForOthers || facts.capacity.perhapsFull > 0.5) return false;
   const backAt = returned.at(-1)?.from;
-  if (backAt && isWorked && (left.length > 0 || !listeners.watched(from))) {
-    // It has not had its time to look yet, or a later hint came within that time.
-    const hadTime = stall.to - backAt >= POLICY.patienceMs;
-    const absentMostly = backAt - from > stall.to - backAt;
-    return !hadTime && absentMostly && { code: 'no-listener', worker: named(facts, returned), away: away(backAt) };
-  }
+  if (!backAt)
+    return left.length > 0 && usedToWake && { code: 'no-listener', worker: named(facts, left), away: away(null) };
+  // It has not had its time to look yet, or a later hint came within that time.
+  const hadTime = stall.to - backAt >= POLICY.patienceMs;
+  const absentMostly = backAt - from > stall.to - backAt;
+  const stoodStill = queue.pickups.count(stall.from, stall.to - POLICY.slackMs) === 0;
+  const isWorked = usedToWake || facts.workedQueues.length === 0;
+  const wasAway = stoodStill && isWorked && (left.length > 0 || !listeners.watched(from));
+  return (
+    wasAway && !hadTime && absentMostly && { code: 'no-listener', worker: named(facts, returned), away: away(backAt) }
+  );
+};
+
+const nobodyListens: Test = ({ job, queue, listeners, from, to, workedQueues }) => {
   const knowsThen = job.waiting || listeners.watched(from);
-  if (knowsThen && isWorked && listeners.nobodyBetween(queue, from, to))
-    return { code: 'no-listener', away: away(null) };
-  const stayed = listeners.upThroughout(queue, from, to).some((period) => serves(period, queue));
-  const leftForGood = left.length > 0 && job.waiting && facts.lastPickupAt !== null && !stayed;
-  return leftForGood && facts.stoodStill && { code: 'no-listener', worker: named(facts, left), away: away(null) };
+  const isWorked = queue.workedAt !== null || workedQueues.length === 0;
+  return (
+    knowsThen &&
+    isWorked &&
+    listeners.nobodyBetween(queue, from, to) && { code: 'no-listener', away: { from: null, to: null } }
+  );
 };
 
 const scheduledSilent: Test = (facts) => {
@@ -144,14 +155,13 @@ const scheduledSilent: Test = (facts) => {
 };
 
 const missedInWorkerGap: Test = (facts) => {
-  const { job, queue, listeners, table, from, stall, left, returned } = facts;
+  const { job, queue, table, stall, left, returned } = facts;
   const back = returned.findLast(({ worker }) => worker !== null);
   if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
   if (!queue.capacity.known && !job.waiting && facts.endedBy?.by !== 'arrival' && facts.overtakenBy === 0) return false;
   const isItsQueue = serves(back, queue) || table.queues.size === 1;
-  const isWorked = queue.workedAt !== null;
-  if (!isItsQueue && (!isWorked || (listeners.watched(from) && left.length === 0))) return false;
+  if (facts.mayWaitForOthers || !(isItsQueue || likelyItsWorker(facts))) return false;
   // Jobs that came after it returned were left as well, so its return is not the whole story.
   const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);
   if (since.some((later) => later.change === 'insert' && !wasPrompt(later)) && facts.overtakenBy === 0) return false;
@@ -159,6 +169,15 @@ const missedInWorkerGap: Test = (facts) => {
   const away = { from: left[0]?.lastSeenAt ?? null, to: back.from };
   return { code: 'missed-in-worker-gap', worker: named(facts, returned.toReversed()), away };
 };
+
+/** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
+function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, returned, endedBy }: WaitFacts): boolean {
+  if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
+  if (endedBy?.by === 'arrival') return true;
+  const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
+  const isUnusual = shared.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 3;
+  return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
+}
 
 /** A claim came with the worker's return, and no other job accounts for it. */
 function askedOnReturn({ listeners, table }: WaitFacts, { from, worker }: Listening): boolean {
@@ -192,7 +211,8 @@ const perhapsFull: Test = (facts) => {
 /** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
 const declined: Test = (facts) => {
   const { job, listeners, table, queue, stall } = facts;
-  if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished) return false;
+  if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished || queue.workedAt === null)
+    return false;
   const ofItsQueue = (sender: number | null) =>
     table.queues.size === 1 ||
     listeners.of(queue).some((period) => period.worker?.number === sender && serves(period, queue));
@@ -207,9 +227,9 @@ const declined: Test = (facts) => {
 const hintIgnored: Test = (facts) => {
   const { job, queue, listeners, table, from, to, endedBy } = facts;
   if (job.row.seen?.hint !== 'heard' || !facts.owedHint || !facts.stoodStill || facts.overtakenBy > 0) return false;
-  const up = listeners.upThroughout(queue, from, facts.stall.to).filter(({ worker }) => worker !== null);
+  const up = listeners.upThroughout(queue, from, facts.stall.to);
   if (
-    up.length === 0 ||
+    !up.some(({ worker }) => worker) ||
     !listeners.watched(from) ||
     facts.left.length > 0 ||
     facts.tookInstead ||
@@ -219,9 +239,10 @@ const hintIgnored: Test = (facts) => {
   // Until a later hint is answered, a queue that is paused or has no worker looks the same.
   const isServed = table.queues.size === 1 || facts.lastPickupAt !== null || up.some((period) => serves(period, queue));
   const hadTime = to - from >= POLICY.patienceMs + (table.evidence.pollMs ?? 0);
-  const isShown = endedBy?.by === 'arrival' || (job.waiting && isServed && hadTime && !table.evidence.mayPause);
-  const own = up.filter((period) => serves(period, queue));
-  return isShown && { code: 'hint-ignored', worker: named(facts, own.length > 0 ? own : up) };
+  const isShown =
+    endedBy?.by === 'arrival' ||
+    (job.waiting && isServed && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
+  return isShown && { code: 'hint-ignored', worker: named(facts, up) };
 };
 
 const missedWake: Test = (facts) =>
@@ -239,7 +260,13 @@ const queueUnworked: Test = (facts) => {
       ? table.evidence.keepsFinished || to - from > POLICY.warnAfterMs
       : to - from > 10 * POLICY.recentMs;
   const hasNoWorker = longAgo || table.evidence.mayPause || listeners.nobodyBetween(queue, from, to);
-  return hasNoWorker && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
+  return (
+    hasNoWorker &&
+    (!facts.mayWaitForOthers || to - from > POLICY.recentMs) && {
+      code: 'queue-unworked',
+      workedQueues: workedQueues.slice(0, 5),
+    }
+  );
 };
 
 /** These hold whatever happened before the jobs that were read. */
@@ -250,8 +277,9 @@ const CAUSES: readonly Test[] = [
   setUpFault,
   passedOver,
   noHintSent,
+  listenerAway,
   pollOnly,
-  noListener,
+  nobodyListens,
   scheduledSilent,
   missedInWorkerGap,
   perhapsFull,
@@ -262,11 +290,15 @@ const CAUSES: readonly Test[] = [
   queueUnworked,
 ];
 
+const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over']);
+
 export function causeOf(facts: WaitFacts): WaitCause {
-  const { job, from, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
+  const { job, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
   const context = { endedBy, overtakenBy, lastPickupAt };
   for (const test of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
     const found = test(facts);
+    // An overloaded machine makes a correct worker this slow.
+    if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs) break;
     if (found) return { basis: 'inferred', ...context, ...found };
   }
   return { code: 'unknown', basis: 'unknown', ...context, missing: missingFrom(facts) };

@@ -16,6 +16,7 @@ const SCANNED = 200;
 export class QueueFacts {
   #traits?: Traits;
   readonly #polls = new Map<number, Poll | null>();
+  readonly #others = new Map<string, { worked: QueueJobs[]; full: QueueJobs[] }>();
   readonly #prompts = new Map<TimedJob, WaitEnd | undefined>();
 
   constructor(
@@ -37,6 +38,25 @@ export class QueueFacts {
     return this.#polls.get(block) ?? null;
   }
 
+  /** The queues of other workers that were worked since this time, and those whose workers were full, with a backlog. */
+  othersBetween(from: number, to: number): { worked: QueueJobs[]; full: QueueJobs[] } {
+    const key = `${Math.floor(from / 2_000)} ${Math.floor(to / 2_000)}`;
+    let found = this.#others.get(key);
+    if (!found) {
+      const others = [...this.table.queues.values()].filter((other) => other !== this.queue);
+      const isFull = (other: QueueJobs) =>
+        other.capacity !== this.queue.capacity &&
+        other.capacity.during(from, to).perhapsFull > 0.8 &&
+        (other.waited.count(from, to) > 0 || other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true);
+      found = {
+        worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
+        full: others.filter(isFull),
+      };
+      this.#others.set(key, found);
+    }
+    return found;
+  }
+
   /** What, beyond chance, came just before this job was picked up. */
   whatPrompted(picked: TimedJob): WaitEnd | undefined {
     if (!this.#prompts.has(picked)) this.#prompts.set(picked, this.#likeliestPrompt(picked));
@@ -51,7 +71,10 @@ export class QueueFacts {
     const candidates: { end: WaitEnd; chance: number }[] = [];
     const connect = listeners
       .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
-      .at(-1);
+      .findLast(
+        (each) =>
+          serves(each, queue) || table.queues.size === 1 || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs,
+      );
     if (connect?.from) {
       const chance = Math.max(2, at - connect.from) / POLICY.recentMs;
       candidates.push({ end: { by: 'connect', worker: nameOf(connect), at: connect.from }, chance });
@@ -69,7 +92,8 @@ export class QueueFacts {
       if (!other || at - time > unsureMs + withinMs || other === picked) continue;
       if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
       const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
-      const isBelievable = at - time <= table.reactionMs || by === 'finish' || chance < POLICY.chance;
+      const isBelievable =
+        (picked.startExact && at - time <= table.reactionMs) || by === 'finish' || chance < POLICY.chance;
       if (chance < likeliest && isBelievable) candidates.push({ end: { by, job: other.row.id, at: time }, chance });
     }
     return candidates.sort((a, b) => a.chance - b.chance)[0]?.end;
@@ -144,10 +168,20 @@ export class WaitFacts {
 
   /** Other queues that had a job picked up while this one waited. */
   get workedQueues(): (string | null)[] {
-    const since = this.from - POLICY.recentMs;
-    return [...this.table.queues.values()]
-      .filter((other) => other !== this.queue && (other.workedAt ?? 0) > since)
-      .map(({ name }) => name);
+    return this.shared.othersBetween(this.from, this.to).worked.map(({ name }) => name);
+  }
+
+  /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
+  get mayWaitForOthers(): boolean {
+    const { job, queue, shared, knownFrom, to } = this;
+    const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastBy(to)?.row.owner);
+    const isApart = (other: QueueJobs) =>
+      (hasOwner(queue) && hasOwner(other)) ||
+      queue.woke.around(to, 3).some(({ readyAt }) => {
+        const next = other.waited.firstAfter(readyAt ?? 0);
+        return next && (next.readyAt ?? 0) < (readyAt ?? 0);
+      });
+    return job.waiting && shared.othersBetween(knownFrom, to).full.some((other) => !isApart(other));
   }
 
   /** At how many other moments in its stall, or just before, jobs of its queue came and were left as it was. */

@@ -64,13 +64,14 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
   const count = (has: (round: Round) => boolean) => rounds.filter(has).length;
   const waits = rounds.flatMap(({ waitMs }) => waitMs ?? []);
   const gathered = count((round) => round.gathered);
-  if (waits.length < FEWEST_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2) return null;
-  if ((quantile(waits, 0.5) as number) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)
+  const isPlain = gathered >= 2 && woken === 0;
+  if (!isPlain && (waits.length < FEWEST_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2)) return null;
+  if ((quantile(waits, 0.5) ?? 0) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)
     return null;
   const everyMs = beatOf(rounds, quantile(waits, 0.8) as number);
   if (everyMs) return { everyMs };
   // Several workers' polls interleave, and hide each other's beat.
-  return gathered >= Math.max(3, rounds.length / 2) ? {} : null;
+  return gathered >= Math.max(isPlain ? 2 : 3, rounds.length / 2) ? {} : null;
 }
 
 /** A poll takes everything that waits, so no job waits longer than its interval. */

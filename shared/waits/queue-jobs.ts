@@ -28,6 +28,7 @@ export class QueueJobs extends JobOrders {
   readonly prompt: ByTime<TimedJob>;
   /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
   readonly woke: ByTime<TimedJob>;
+  readonly running: readonly TimedJob[];
   /** The last time that one of its jobs is known to have been picked up, or came and has since been. */
   readonly workedAt: number | null;
 
@@ -47,6 +48,7 @@ export class QueueJobs extends JobOrders {
     const woke = this.prompt.items.filter(
       (job) => atOnce(job) && job.change === 'insert' && !capacity.handedOver.has(job),
     );
+    this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
     this.woke = new ByTime(woke, cameAt);
     const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
     this.workedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0) || null;

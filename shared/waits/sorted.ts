@@ -2,6 +2,7 @@
 export class ByTime<Item> {
   readonly items: readonly Item[];
   readonly times: readonly number[];
+  #moments?: ByTime<number>;
 
   constructor(items: readonly Item[], timeOf: (item: Item) => number) {
     this.items = items.toSorted((a, b) => timeOf(a) - timeOf(b));
@@ -45,13 +46,13 @@ export class ByTime<Item> {
 
   /** How likely it is that a moment chosen at random near `time` has an item this closely before it. */
   chanceWithin(gapMs: number, time: number): number {
-    const at = this.upTo(time);
-    const near = this.times.slice(Math.max(0, at - 30), at + 30);
+    this.#moments ??= new ByTime([...new Set(this.times)], (at) => at);
+    const near = this.#moments.around(time, 30);
     const gap = Math.max(gapMs, 2);
-    let covered = gap;
-    for (let index = 1; index < near.length; index++)
-      covered += Math.min(gap, (near[index] as number) - (near[index - 1] as number));
-    return covered / Math.max(1_000, (near.at(-1) ?? time) - (near[0] ?? time) + gap);
+    const covered = near.reduce((sum, at, index) => sum + Math.min(gap, (near[index + 1] ?? at + gap) - at), 0);
+    // A few items close together do not show that they come so often.
+    const spanMs = (near.at(-1) ?? time) - (near[0] ?? time) + gap;
+    return covered / (near.length < 10 ? Math.max(1_000, spanMs) : spanMs);
   }
 }
 

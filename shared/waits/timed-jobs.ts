@@ -30,7 +30,6 @@ type Stamped = Pick<JobTimes, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | '
 
 /** Samples are a second apart, so a slow transaction may be caught only this far in. */
 const CAUGHT_OPEN_MS = 300;
-const FEWEST_FOR_SKEW = 8;
 
 /** When the row's own times say that it turned ready. A retry overwrites its pickup time, so it needs a due time. */
 export function stampOf(row: Stamped): number | null {
@@ -73,17 +72,18 @@ export function clockErrors({ jobs, serverStamps }: WaitEvidence): Map<string | 
 
 /** How far the application's clock is behind the server's. Jobs that were picked up at once reveal it. */
 function clockError(rows: readonly JobTimes[]): number | null {
-  const waits = rows.flatMap((row) => {
+  const stamped = rows.flatMap((row) => {
     const stamp = stampOf(row);
     const plain = stamp !== null && row.state !== 'ready' && !isDelayed(row) && !isRetry(row);
-    return plain && row.pickedUpAt !== null ? row.pickedUpAt - stamp : [];
+    return plain && row.pickedUpAt !== null ? [[stamp, row.pickedUpAt - stamp] as const] : [];
   });
+  // Jobs of one transaction wait alike, whatever the clock.
+  const waits = [...new Map(stamped.reverse()).values()];
   const least = quantile(waits, 0.02);
   if (least === null || least < -POLICY.slackMs) return least;
-  if (waits.length < FEWEST_FOR_SKEW) return null;
-  if (least < POLICY.promptMs / 2) return 0;
-  const alike = waits.filter((wait) => wait - least < POLICY.slackMs).length;
-  return alike >= FEWEST_FOR_SKEW / 2 && alike >= waits.length / 4 ? least : null;
+  if (least < POLICY.promptMs / 2) return waits.length < POLICY.fewestForUsual ? null : 0;
+  const alike = waits.filter((wait) => wait - least < POLICY.slackMs / 2).length;
+  return alike >= Math.max(3, waits.length / 4) ? least : null;
 }
 
 export function timeJob(row: JobTimes, clockError: number, now: number, serverStamps = false): TimedJob {

@@ -93,6 +93,13 @@ export class Traits {
     return undefined;
   }
 
+  /** No job with its task, or whichever trait comes first, has been picked up. */
+  neverTaken(job: TimedJob): boolean {
+    const [{ name, kinds }] = this.#traits as [Trait];
+    const others = [...kinds.values()].filter(({ pickups }) => pickups.items.length === 0).length;
+    return name !== null && others === 1 && kinds.get(valueIn(job, name))?.pickups.items.length === 0;
+  }
+
   get hasLimit(): boolean {
     return this.#traits.some(({ exclusive, spacingMs }) => exclusive || spacingMs !== null);
   }
