@@ -7,11 +7,11 @@ export function compareWithSimulation(real: { truth: Truth; judged: Judged[] }) 
   const { fleet } = real.truth;
   const simulated = judgeSimulated(fleet);
   const truths = [real.truth, simulated.truth];
-  const waits = fleet.jobs.flatMap(({ id }) => {
+  const waits = fleet.jobs.flatMap(({ id, queue }) => {
     if (truths.every((truth) => (truth.waitOf(id, fleet.durationMs)?.waitMs ?? 0) < LATE_MS)) return [];
     const [a, b] = truths.map((truth) => truth.explain(id, fleet.durationMs));
     const same = [...(a?.right ?? [])].some((cause) => b?.right.has(cause));
-    return { same, apartMs: Math.abs((a?.waitMs ?? 0) - (b?.waitMs ?? 0)) };
+    return { queue, same, apartMs: Math.abs((a?.waitMs ?? 0) - (b?.waitMs ?? 0)) };
   });
 
   // Where Doorbell answers differently, the simulator's evidence is not what a real session gathers.

@@ -1,0 +1,28 @@
+import { expect, inject, test } from 'vitest';
+import { compareWithSimulation } from '../compare.ts';
+import { drawFleet, drawLibraryFleet } from '../draw.ts';
+import { judgeReal } from './judge.ts';
+
+const FLEETS = [drawFleet(26), drawFleet(13), drawLibraryFleet(0, 'pg-boss')];
+const CASES = FLEETS.map((fleet) => [fleet.planted[0].cause, fleet.library ?? 'a hand-made queue', fleet] as const);
+
+// Each lasts half a minute, nearly all of it idle.
+test.concurrent.each(CASES)('%s is named live and cold among the real workers of %s', async (cause, _, fleet) => {
+  const real = await judgeReal(inject('sharedCluster'), fleet);
+  for (const view of ['live', 'cold']) {
+    const planted = real.judged.filter(
+      (each) => each.view === view && each.cause === cause && each.truth?.job.queue === fleet.planted[0].queue,
+    );
+    expect(
+      planted.map(({ grade }) => grade),
+      view,
+    ).toContain('right');
+    expect(
+      planted.filter(({ grade }) => grade === 'accused'),
+      view,
+    ).toEqual([]);
+  }
+  if (fleet.library) return;
+  const waits = compareWithSimulation(real).waits.filter(({ queue }) => queue === fleet.planted[0].queue);
+  expect(waits.filter(({ same }) => same).length).toBeGreaterThan(waits.length / 2);
+});
