@@ -125,6 +125,7 @@ export class Truth {
   readonly attempts = new Map<number, Attempt[]>();
   readonly locks = new Map<number, Series<boolean>>();
   readonly pauses = new Map<string, Series<boolean>>();
+  readonly #explained = new Map<string, TrueWait>();
   readonly #pickups = new Map<string, Series<JobSpec | null>>();
 
   constructor(fleet: Fleet, log: readonly FleetEvent[]) {
@@ -197,7 +198,16 @@ export class Truth {
   explain(id: number, now: number): TrueWait | null {
     const wait = this.waitOf(id, now);
     if (!wait) return null;
-    const { attempt, readyAt, pickedUpAt, waitMs } = wait;
+    const key = `${id} ${wait.pickedUpAt ?? `by ${now}`}`;
+    const explained = this.#explained.get(key) ?? this.#explainWait(id, wait);
+    this.#explained.set(key, explained);
+    return explained;
+  }
+
+  #explainWait(
+    id: number,
+    { attempt, readyAt, pickedUpAt, waitMs }: NonNullable<ReturnType<Truth['waitOf']>>,
+  ): TrueWait {
     const job = this.fleet.jobs[id - 1];
     const end = readyAt + waitMs;
     const serving = this.workers.filter(({ spec }) => spec.queues.includes(job.queue));
