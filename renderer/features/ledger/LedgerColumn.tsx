@@ -80,8 +80,9 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   const undrawn = useUndrawn(column === 'hints' ? slice.items.length : 0);
   const items: Item[] = slice.items.slice(undrawn);
   const start = slice.start + undrawn;
-  // An entry that leaves hands its elements to one that comes. In a storm, building them anew is most of a frame's work.
-  const keyAt = (offset: number) => (slice.dropped + start + offset) % slice.items.length;
+  // A hint that leaves the live edge hands its elements to one that comes: in a storm, building them is most of the work.
+  const recycles = column === 'hints' && viewport.following;
+  const keyOf = (item: Item, offset: number) => (recycles ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order);
   const shown = column === 'rows' ? [...items, ...frame.attention.items] : items;
   const widest = (width: (item: Item) => number) => `${Math.max(0, ...shown.map(width))}ch`;
   const widths = {
@@ -136,7 +137,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
           {items.map((item, offset) => (
             // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus, and names its active entry.
             <div
-              key={keyAt(offset)}
+              key={keyOf(item, offset)}
               id={`${column}-${item.order}`}
               className={`entry ${item.kind}`}
               role="option"
@@ -146,7 +147,9 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
               data-related={item.related}
               data-flagged={'flag' in item && item.flag?.open}
               // On press, because a busy list has moved on by the time of the release.
-              onMouseDown={() => {
+              onMouseDown={(event) => {
+ event.preventDefault();
+ focusColumn(column);
                 select(start + offset);
                 session.showPanel('details');
               }}
