@@ -28,7 +28,10 @@ function obey(command: PageCommand): void {
 
 function show(sessionId: string, finding?: string): void {
   if (!useApp.getState().state?.sessions.some((open) => open.sessionId === sessionId)) return;
-  if (finding) sessionFor(sessionId).openFinding(finding);
+  if (finding) {
+    sessionFor(sessionId).chooseQueue(undefined);
+    sessionFor(sessionId).openFinding(finding);
+  }
   showTab(sessionId);
 }
 

@@ -40,7 +40,7 @@ export function GapSpan({ from, to }: { from: number; to: number | null }) {
   const openEnd = useReplayEnd() === null ? 'now' : 'the end';
   return (
     <span>
-      <Time at={from} /> – {to === null ? openEnd : <Time at={to} />}
+      <DatedTime at={from} /> – {to === null ? openEnd : <Time at={to} />}
     </span>
   );
 }

@@ -17,7 +17,7 @@ async function watchBusyQueues() {
 }
 
 test('a stuck queue among busy ones shows its jobs and their cause with no click, and narrows everything', async () => {
-  const { page, queues, chip, attention, hints, rows, actions, panel, tab } = await watchBusyQueues();
+  const { page, queues, chip, attention, banner, hints, rows, actions, panel, tab } = await watchBusyQueues();
   await expect(chip('web')).toContainText(/\/(s|min) · [\d.]+ m?s/);
   await expect(rows.entries.filter({ hasText: /webdonewaited [\d.]+ m?s/ }).first()).toBeVisible();
   await expect(panel).toHaveCount(0);
@@ -26,6 +26,7 @@ test('a stuck queue among busy ones shows its jobs and their cause with no click
   await expect(attention).toHaveText(ids.map((id) => new RegExp(`^${id}emailsready\\d+ s.*worker gap`)));
   await expect(attention.last()).toBeInViewport({ ratio: 1 });
   await expect(chip('Open incident')).toHaveText(/^emails.*5 waiting · \d+ s$/);
+  await expect(banner).toContainText(/emails: 5 jobs have waited.*reconnecting/);
   await expect(actions.entries.first()).toHaveText(new RegExp(`^${ids[0]}claim`));
   await expect(actions.list).not.toContainText('finished');
   await page.getByLabel('Show all actions').check();
@@ -40,7 +41,12 @@ test('a stuck queue among busy ones shows its jobs and their cause with no click
   await expect(why.getByText('Fix')).toBeInViewport();
   expect((await page.locator('.ledger').boundingBox()).height).toBeGreaterThanOrEqual(768 / 2);
 
+  await tab('Findings').click();
+  const incident = panel.getByRole('article', { name: 'missed-in-worker-gap' });
+  await expect(incident.getByRole('button', { name: /^Show job/ })).toHaveText(ids);
+
   await chip('reports').click();
+  await expect(incident).toHaveCount(0);
   await expect(attention).toHaveCount(0);
   await expect(rows.entries.first()).toContainText('reports');
   for (const column of [hints, rows]) await expect(column.list).not.toContainText(/web|emails/);
@@ -53,6 +59,7 @@ test('a stuck queue among busy ones shows its jobs and their cause with no click
   await queues.enqueue('emails');
   await expect(attention).toHaveCount(0);
   await rows.entries.filter({ hasText: new RegExp(`^${ids[0]}emailsdonewaited [\\d.]+ s.*worker gap`) }).click();
+  await expect(banner).toContainText('Earlier');
   await expect(why.getByRole('status', { name: 'Next action' })).toContainText('none');
   await expect(why).not.toContainText('fail');
   await expect(actions.entries).toHaveText([new RegExp(`^${ids[0]}none`)]);

@@ -1,6 +1,6 @@
-import type { Frame } from '../../../shared/contract/frame.ts';
+import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { quoteName } from '../../../shared/quote.ts';
-import { findingsView } from '../../../shared/view/findings.ts';
+import { findingsIn, findingsView } from '../../../shared/view/findings.ts';
 import { queuesView } from '../../../shared/view/queues.ts';
 import { workersView } from '../../../shared/view/workers.ts';
 import { currentLife } from '../../../shared/workers/worker.ts';
@@ -10,6 +10,7 @@ import type { FrameSource } from './frame-source.ts';
 export class DiagnosisUpdates {
   readonly #session: FrameSource['session'];
   #findingsRevision: number | null = null;
+  #queue: View['queue'];
   #waitsRevision: number | null = null;
   #workersState: unknown[] = [];
 
@@ -17,14 +18,17 @@ export class DiagnosisUpdates {
     this.#session = session;
   }
 
-  take(): Pick<Frame, 'findings' | 'queues' | 'workers'> {
-    const { diagnosis, info } = this.#session;
+  take(queue: View['queue']): Pick<Frame, 'findings' | 'queues' | 'workers'> {
+    const { diagnosis, ledger, info } = this.#session;
     const { findings, workers } = diagnosis;
     // The tap sees listeners come and go between samples.
     const lives = workers.workers.map(currentLife).map((life) => life.goneAt ?? life);
     const workersState = [workers.sampledAt, workers.failure, workers.marks, ...lives];
     const updates: Pick<Frame, 'findings' | 'queues' | 'workers'> = {};
-    if (findings.revision !== this.#findingsRevision) updates.findings = findingsView(findings);
+    if (findings.revision !== this.#findingsRevision || queue !== this.#queue) {
+      updates.findings = findingsView(findingsIn(queue, findings, ledger));
+    }
+    this.#queue = queue;
     if (workersState.some((part, index) => part !== this.#workersState[index])) {
       updates.workers = workersView(diagnosis, `GRANT pg_read_all_stats TO ${quoteName(info.role)};`);
     }

@@ -72,7 +72,7 @@ export class FrameStream {
         : null,
       totals: { ...totals, actions: this.#projection.actionCount },
       timeline: this.#timeline.project(),
-      ...this.#diagnosis.take(),
+      ...this.#diagnosis.take(this.#timeline.queue),
       ...this.#source.take(),
       ...this.#projection.project(session.sql),
     };

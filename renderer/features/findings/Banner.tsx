@@ -1,9 +1,10 @@
 import './findings.css';
 import { History, TriangleAlert, X } from 'lucide-react';
+import { memo } from 'react';
 import { describeFinding } from '../../../shared/findings/describe.ts';
 import type { Finding } from '../../../shared/findings/finding.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
-import { Time, useWording } from '../../store/time.tsx';
+import { DatedTime, useWording } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { useShortcut } from '../../ui/use-shortcut.ts';
@@ -13,7 +14,7 @@ import { Basis } from '../../ui/Word.tsx';
 const occurrenceOf = ({ key, occurrences }: Finding) => `${key} ${occurrences}`;
 
 /** Its height is fixed and it never leaves unasked, so only its arrival moves the ledger. */
-export function Banner() {
+export const Banner = memo(function Banner() {
   const session = useSession();
   const findings = useSessionState((state) => state.findings.list);
   const dismissed = useSessionState((state) => state.dismissed);
@@ -30,7 +31,7 @@ export function Banner() {
       {active ? <TriangleAlert /> : <History />}
       {!active && (
         <span>
-          Earlier, until <Time at={lastAt} />:
+          Earlier, until <DatedTime at={lastAt} />:
         </span>
       )}
       <p title={summary}>{oneLine(summary)}</p>
@@ -44,8 +45,10 @@ export function Banner() {
       <IconButton
         icon={X}
         label="Dismiss the banner"
-        onClick={() => session.store.setState({ dismissed: findings.map(occurrenceOf) })}
+        onClick={() =>
+          session.store.setState({ dismissed: [...new Set([...dismissed, ...findings.map(occurrenceOf)])] })
+        }
       />
     </section>
   );
-}
+});

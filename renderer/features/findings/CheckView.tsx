@@ -9,30 +9,34 @@ import { focusPanel } from '../../ui/focus.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
 
-type Props = { check: CheckResult; past?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
+const JOBS_WHEN_FOLDED = 8;
 
-export function CheckView({ check, past, aside, ref }: Props) {
-  const { showJob } = useSession();
+type Props = { check: CheckResult; past?: boolean; folded?: boolean; aside?: ReactNode; ref?: Ref<HTMLElement> };
+
+export function CheckView({ check, past, folded, aside, ref }: Props) {
+  const { openWhy } = useSession();
   const { code, status, basis, jobs } = check;
   const jobCount = isProblem(check) ? check.jobCount : 0;
+  const shownJobs = folded ? jobs.slice(0, JOBS_WHEN_FOLDED) : jobs;
   const { summary, evidence } = describeFinding(check, useWording());
   // It will be pasted, so its names must stay exactly as they are.
   const { remedy } = describeFinding(check, PLAIN_WORDING);
   /** The button goes with its tab, and must not take the focus along. */
   function show(id: string) {
     focusPanel();
-    return showJob(id);
+    return openWhy(id);
   }
   return (
     <article ref={ref} className="check" aria-label={code} tabIndex={-1}>
       <header>
         <Word word={past ? 'earlier' : status} />
         <code>{code}</code>
+        {check.queue && <code className="chip clip">{oneLine(check.queue)}</code>}
         {status !== 'unknown' && <Basis basis={basis} />}
         {aside}
       </header>
       <p>{summary}</p>
-      {evidence.length > 0 && (
+      {!folded && evidence.length > 0 && (
         <ul className="muted" aria-label="Evidence">
           {[...new Set(evidence)].map((line) => (
             <li key={line}>{line}</li>
@@ -42,15 +46,17 @@ export function CheckView({ check, past, aside, ref }: Props) {
       {jobCount > 0 && (
         <p className="check-jobs">
           <span className="muted">{jobCount === 1 ? 'Job' : 'Jobs'}</span>
-          {jobs.map((id) => (
+          {shownJobs.map((id) => (
             <button key={id} type="button" className="mono" aria-label={`Show job ${id}`} onClick={() => show(id)}>
               <span className="clip">{oneLine(id)}</span>
             </button>
           ))}
-          {jobCount > jobs.length && <span className="muted">and {formatCount(jobCount - jobs.length)} more</span>}
+          {jobCount > shownJobs.length && (
+            <span className="muted">and {formatCount(jobCount - shownJobs.length)} more</span>
+          )}
         </p>
       )}
-      {remedy && <Snippet what="the remedy" text={remedy} />}
+      {!folded && remedy && <Snippet what="the remedy" text={remedy} />}
     </article>
   );
 }

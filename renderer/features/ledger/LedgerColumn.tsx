@@ -82,7 +82,8 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   const start = slice.start + undrawn;
   // A hint that leaves the live edge hands its elements to one that comes: in a storm, building them is most of the work.
   const recycles = column === 'hints' && viewport.following;
-  const keyOf = (item: Item, offset: number) => (recycles ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order);
+  const keyOf = (item: Item, offset: number) =>
+    recycles ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order;
   const shown = column === 'rows' ? [...items, ...frame.attention.items] : items;
   const widest = (width: (item: Item) => number) => `${Math.max(0, ...shown.map(width))}ch`;
   const widths = {
@@ -148,8 +149,8 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
               data-flagged={'flag' in item && item.flag?.open}
               // On press, because a busy list has moved on by the time of the release.
               onMouseDown={(event) => {
- event.preventDefault();
- focusColumn(column);
+                event.preventDefault();
+                focusColumn(column);
                 select(start + offset);
                 session.showPanel('details');
               }}

@@ -4,6 +4,7 @@ import type { Diagnosis } from '../../findings/diagnosis.ts';
 import type { Change, HintEntry } from '../../ledger/entries.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { HintFilter, isInQueue } from '../filter.ts';
+import { findingsIn } from '../findings.ts';
 import { hintItem } from '../items.ts';
 import { mayServe } from '../job-life.ts';
 import { firstIndex, type Sequence } from '../lists.ts';
@@ -76,7 +77,7 @@ export class Timeline {
       ...workerLanes(this.#workers(), view.workerLanes, period, clock),
       hints: binHints(this.#hints.matches(), period, step),
       ...bins.read(period, (row) => (unread ? row.inspection.startedAt : now)),
-      findings: this.#diagnosis.findings.list
+      findings: findingsIn(queue, this.#diagnosis.findings, this.#ledger)
         .map(({ key, code, queue, active, firstAt, lastAt }) => ({
           key,
           code,
