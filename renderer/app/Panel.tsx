@@ -50,7 +50,7 @@ export function Panel({ frame }: { frame: Frame }) {
   const tabs = TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
   const size = active?.tall ? 'tallPanelHeight' : 'panelHeight';
-  const height = usePreferences((preferences) => preferences[size]);
+  const height = usePreferences((preferences) => preferences[size]) ?? initialPanelHeights()[size];
 
   useShortcut('p', focusPanelTabs);
   useShortcut('t', () => session.showPanel(chosen === 'timeline' ? null : 'timeline'));

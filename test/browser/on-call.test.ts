@@ -50,12 +50,12 @@ test('by keyboard alone: from an empty screen to a saved connection, a missed wa
   await queue.enqueue();
   await expect(rows.entries).toHaveCount(1);
   await worker.restore();
-  await expect(banner).toContainText('1 job was committed while worker "mailer" was reconnecting');
+  await expect(banner).toContainText(/Job 1 has waited.*while its worker was reconnecting/);
 
   await keyboard.press('w');
   const finding = panel.getByRole('article', { name: 'missed-in-worker-gap' });
   await expect(finding).toBeFocused();
-  await expect(finding).toContainText(/old backend.*LISTEN/s);
+  await expect(finding).toContainText(/"mailer".*LISTEN/s);
   await activate(button('Show job 1'));
   await expect(rows.selected).toHaveText(/^1ready/);
   await expect(panel).toBeFocused();
