@@ -1,7 +1,16 @@
 import type { z } from 'zod';
 import type { Evidence, Fact } from '../evidence/evidence.ts';
 import { messageOf, UserError } from '../user-error.ts';
-import { endSchema, FORMAT, type Header, headerSchema, KINDS, LONGEST_LINE_BYTES, VERSION } from './format.ts';
+import {
+  endSchema,
+  FORMAT,
+  type Header,
+  headerSchema,
+  KINDS,
+  LONGEST_LINE_BYTES,
+  schemaOf,
+  VERSION,
+} from './format.ts';
 import { Unpacker } from './repeats.ts';
 
 type Line = Record<string, unknown>;
@@ -96,7 +105,7 @@ export class Decoder {
     if (!Object.hasOwn(KINDS, String(line.type))) throw new Error('its type is not one that this release knows');
     const evidence = this.#unpacker.unpack(
       line,
-      (whole) => checked(KINDS[line.type as Fact['type']], whole) as Evidence,
+      (whole) => checked(schemaOf(line.type as Fact['type']), whole) as Evidence,
     );
     this.#follow(evidence);
     this.#events++;

@@ -1,5 +1,5 @@
 import type { Evidence } from '../evidence/evidence.ts';
-import { KINDS } from './format.ts';
+import { schemaOf } from './format.ts';
 import { Packer } from './repeats.ts';
 
 /** A character takes at most six bytes in JSON, so a part stays well within the longest line. */
@@ -12,7 +12,7 @@ export class Encoder {
   /** One line, with its ending. Evidence too long for that becomes several parts. */
   encode(evidence: Evidence): string {
     // A copy, with the listed fields alone.
-    const checked = KINDS[evidence.type].safeParse(evidence);
+    const checked = schemaOf(evidence.type).safeParse(evidence);
     if (!checked.success)
       throw new Error(`the format cannot hold ${checked.error.issues[0]?.path.join('.')} of ${evidence.type}`);
     const line = checked.data as Record<string, unknown>;

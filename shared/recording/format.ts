@@ -138,3 +138,12 @@ export const KINDS: Record<Fact['type'], z.ZodType> = {
   marks: kind({ marks: z.array(z.object({ by: word, value: text })) }),
   survey: kind({ survey: surveySchema }),
 };
+
+const compiled = new Map<string, z.ZodType>();
+
+/** The schema of one kind of line, compiled at its first use: it is most of the cost of reading and writing. */
+export function schemaOf(type: Fact['type']): z.ZodType {
+  const schema = compiled.get(type) ?? z.compile(KINDS[type]);
+  compiled.set(type, schema);
+  return schema;
+}

@@ -39,19 +39,21 @@ async function startWorker(target: Target) {
 }
 
 async function compareReplay(path: string) {
-  const [parsing, replaying] = [[], []];
+  const [parsing, folding, replaying] = [[], [], []];
   for (let run = 0; run < REPLAYS; run++) {
     parsing.push(
       await timeOf(async () => {
         for await (const line of createInterface(createReadStream(path).pipe(createGunzip()))) JSON.parse(line);
       }),
     );
-    const casebook = new Casebook();
+    const [ledger, casebook] = [new Casebook().ledger, new Casebook()];
+    folding.push(await timeOf(() => replayInto(ledger, path)));
     replaying.push(await timeOf(() => replayInto(casebook, path)));
   }
   const ratio = median(replaying) / median(parsing);
   const times = `${median(replaying).toFixed(1)} ms against ${median(parsing).toFixed(1)} ms`;
   console.log(`  replay: ${ratio.toFixed(1)}× the time to parse its lines, ${times} ${verdict('3×', ratio <= 3)}`);
+  console.log(`    without the diagnosis: ${(median(folding) / median(parsing)).toFixed(1)}×`);
 }
 
 export function overnight(server: Target) {
