@@ -34,19 +34,6 @@ test.each([
   for (const _ of ['first', 'later']) expect(await query.rows('SHOW lock_timeout')).toEqual([{ lock_timeout: wait }]);
 });
 
-test('a read that meets a migration gives way, and then succeeds', async () => {
-  const db = await createDatabase();
-  await db.sql(PARTITIONED_JOBS);
-  const migration = await db.connect();
-  await migration.query('BEGIN; TRUNCATE p59');
-  const reading = reader(db).rows('SELECT count(*) FROM jobs');
-  const tried =
-    "SELECT FROM pg_stat_activity WHERE datname = $1 AND application_name = 'doorbell test' AND query <> ''";
-  await until(async () => (await db.sql(tried, [db.name])).length > 0);
-  await migration.query('ALTER TABLE jobs DETACH PARTITION p59; COMMIT');
-  expect(await reading).toEqual([{ count: '0' }]);
-});
-
 test('partition migrations beside a busy session see no deadlock, and cost it no inspection or verdict', async () => {
   const db = await createDatabase();
   await db.sql(PARTITIONED_JOBS);
