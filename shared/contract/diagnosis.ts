@@ -4,6 +4,7 @@ import type { Basis } from '../vocabulary.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import type { QueueSummary, Wait } from '../waits/wait.ts';
 import type { WorkerTimeline } from '../workers/timeline.ts';
+import type { Rescan } from '../workers/worker.ts';
 
 export interface FindingsView {
   /** The most important first. */
@@ -35,6 +36,14 @@ export interface WorkerItem extends ConnectionItem {
   basis: Basis;
   grounds: string;
   reconnects: number;
+  /** The queues that it seems to serve. */
+  queues: string[];
+  /** It left just after another like it had come, as in a rolling deploy. */
+  replaced: boolean;
+  /** Whether it looked for jobs after its latest LISTEN. Null unless the tap saw that LISTEN. */
+  rescan: { outcome: Rescan['outcome']; listenAt: number; lookedAt: number | null } | null;
+  /** It listens through the tap, or did. */
+  tapped: boolean;
   /** The latest few, newest first. Each runs from the last sample that showed the old backend. */
   gaps: { from: number; to: number | null }[];
 }

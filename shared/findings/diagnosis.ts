@@ -40,9 +40,11 @@ export class Diagnosis {
 
   /** Call after the ledger has folded the same evidence. */
   apply(evidence: Evidence): Change[] {
+    if ('rows' in evidence) this.workers.noteJobs(evidence.rows);
     switch (evidence.type) {
       case 'profile':
         this.workers.listenerName = evidence.profile.listenerName;
+        this.workers.pollMs = evidence.profile.pollMs ?? 0;
         return [];
       case 'marks':
         this.workers.mark(evidence.marks, this.#channels);
@@ -55,7 +57,7 @@ export class Diagnosis {
         return [];
       case 'backends':
         this.#offsets = [...this.#offsets.slice(1 - CLOCK_SAMPLES), evidence.at - evidence.serverTime];
-        this.workers.sample(evidence, this.#channels);
+        this.workers.sample(evidence, this.#channels, this.#ledger.rows.unsettled);
         return this.#review(evidence.at);
       case 'survey':
         if (evidence.survey.history && 'value' in evidence.survey.history)
@@ -101,7 +103,7 @@ export class Diagnosis {
   }
 
   get #rules(): readonly Rule[] {
-    return this.workers.wire.hasSeenWorker ? RULES : RULES_WITHOUT_TAP;
+    return this.workers.usesTap ? RULES : RULES_WITHOUT_TAP;
   }
 
   get #channels(): string[] {

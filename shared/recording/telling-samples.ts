@@ -1,5 +1,5 @@
 import type { EvidenceOf } from '../evidence/evidence.ts';
-import type { Life } from '../workers/life.ts';
+import type { BackendHistory } from '../workers/backend-history.ts';
 import type { WorkerLog } from '../workers/worker-log.ts';
 
 type Sample = EvidenceOf<'backends'>;
@@ -20,7 +20,7 @@ interface Trail {
  * and a claim's connection closes. To the rules they look like a Doorbell that sampled more slowly.
  */
 export class TellingSamples {
-  #trails = new Map<Life, Trail>();
+  #trails = new Map<BackendHistory, Trail>();
   #claim: { seen: WorkerLog['lastClaim']; sample: Sample } | null = null;
   #latest: Sample | null = null;
 
@@ -35,20 +35,25 @@ export class TellingSamples {
   note(sample: Sample, log: WorkerLog): void {
     this.#latest = sample;
     if (log.lastClaim && log.lastClaim !== this.#claim?.seen) this.#claim = { seen: log.lastClaim, sample };
-    const trails = new Map<Life, Trail>();
-    for (const life of worthKeeping(log)) {
-      const trail = this.#trails.get(life) ?? { known: '', turns: [], lastSeen: sample };
-      const known = [Math.min(life.channels.size, COUNTED_CHANNELS), Math.min(life.heartbeats, 2), life.goneAt].join();
+    const trails = new Map<BackendHistory, Trail>();
+    for (const listener of worthKeeping(log)) {
+      const trail = this.#trails.get(listener) ?? { known: '', turns: [], lastSeen: sample };
+      const known = [
+        Math.min(listener.channels.size, COUNTED_CHANNELS),
+        Math.min(listener.heartbeats, 2),
+        listener.askedFor.size + listener.tookFrom.size,
+        listener.goneAt,
+      ].join();
       if (known !== trail.known) trail.turns.push(sample);
-      trails.set(life, { ...trail, known, lastSeen: life.goneAt === null ? sample : trail.lastSeen });
+      trails.set(listener, { ...trail, known, lastSeen: listener.goneAt === null ? sample : trail.lastSeen });
     }
     this.#trails = trails;
   }
 }
 
 /** The workers' connections, latest first, and then those that may yet turn out to be one. */
-function worthKeeping({ workers, present }: WorkerLog): Life[] {
-  const known = workers.flatMap(({ lives }) => lives).sort((a, b) => b.lastSeenAt - a.lastSeenAt);
+function worthKeeping({ workers, present }: WorkerLog): BackendHistory[] {
+  const known = workers.flatMap(({ listeners }) => listeners).sort((a, b) => b.lastSeenAt - a.lastSeenAt);
   const likely = present.filter(
     ({ channels, heartbeats, seenAtWork }) => channels.size > 0 || (heartbeats > 0 && !seenAtWork),
   );

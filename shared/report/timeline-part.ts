@@ -3,7 +3,7 @@ import { count, duration, moment } from '../findings/wording.ts';
 import type { HintEntry } from '../ledger/entries.ts';
 import { Timeline } from '../view/timeline/timeline.ts';
 import type { Wake } from '../vocabulary.ts';
-import { currentLife, groundsOf, type Worker } from '../workers/worker.ts';
+import { currentListener, whyItCounts, type Worker } from '../workers/worker.ts';
 import { type Block, heading, type Lane, note, section } from './document.ts';
 import { jobsSection, type Material } from './findings-part.ts';
 
@@ -34,7 +34,7 @@ export function timelinePart(material: Material, { from, to }: Period): Block[] 
 }
 
 function nameOf(worker: Worker, { wording }: Material): string {
-  const { name, role } = currentLife(worker).latest;
+  const { name, role } = currentListener(worker).latest;
   return `${name ? wording.name('application', name) : wording.name('role', role)} (worker ${worker.number})`;
 }
 
@@ -81,20 +81,20 @@ function gaps({ casebook: { ledger }, wording }: Material): Block[] {
 function workers(material: Material, began: number): Block[] {
   const { wording } = material;
   const { workers: log, clockOffset } = material.casebook.diagnosis;
-  const restless = log.workers.toSorted((a, b) => b.lives.length - a.lives.length).slice(0, SHOWN_ROWS);
+  const restless = log.workers.toSorted((a, b) => b.listeners.length - a.listeners.length).slice(0, SHOWN_ROWS);
   const rows = restless.map((worker) => {
-    const { latest, goneAt } = currentLife(worker);
+    const { latest, goneAt } = currentListener(worker);
     return [
       nameOf(worker, material),
       wording.name('role', latest.role),
       latest.address ? wording.name('address', latest.address) : '',
       goneAt === null ? 'connected' : 'gone',
-      groundsOf(worker),
+      whyItCounts(worker),
     ];
   });
   const moves = log.workers
     .flatMap((worker) =>
-      worker.lives.flatMap(({ listenAt, lastSeenAt, goneAt, latest: { pid } }, index) => [
+      worker.listeners.flatMap(({ listenAt, lastSeenAt, goneAt, latest: { pid } }, index) => [
         { worker, pid, at: listenAt + clockOffset, what: index > 0 ? 'came back' : 'came' },
         ...(goneAt === null ? [] : [{ worker, pid, at: lastSeenAt + clockOffset, what: 'last seen before it left' }]),
       ]),

@@ -114,14 +114,14 @@ function classifyQuery(statement: Tokenized, table: JobTable): Statement {
   const isLimited = says('limit') || says('fetch', 'first', 'next');
   const byKey = givenFor(table.keyColumn) !== null || (calls.includes('unnest') && !isLimited);
   const locks = says('for', 'update', 'no') || calls.some((name) => name.startsWith('pg_try_advisory'));
-  const takesSome = does('read')
-    ? isLimited || (changes && says('returning'))
-    : says('returning') && setsWhatItTests(uses);
+  const takesSome = does('read') && (isLimited || (changes && says('returning')));
+  // This may claim every ready job, but more often it puts expired ones back.
+  const takesAll = says('returning') && setsWhatItTests(uses);
   const claims = skipsLocked || (!byKey && (locks || changes) && takesSome);
   const selected = tokens[tokens.findLastIndex((token) => isWord(token, 'select')) + 1];
   return {
     kind: isCall && !claims ? 'call' : claims ? 'claim' : locks || changes ? 'lock' : 'read',
-    searches: claims || isCall || (!byKey && does('read')),
+    searches: claims || isCall || (!byKey && (does('read') || takesAll)),
     changes,
     skipsLocked,
     counts: isWord(selected, 'count', 'exists'),

@@ -27,6 +27,10 @@ export interface WorkerTimeline extends WorkerName {
   tapped: boolean;
   /** The queues that it seems to serve. Empty when nothing shows. */
   queues: readonly string[];
+  /** It was only seen to take jobs from them. Neither its channels nor its claims limit it to these queues. */
+  mayServeOthers?: boolean;
+  /** Its heartbeat has stopped since this last one, so it may be cut off though the server still lists it. */
+  heartbeatOverdueSince?: number;
   /** Oldest first. */
   periods: readonly ListenPeriod[];
 }
@@ -40,6 +44,8 @@ export interface ClaimSeen {
   rows: number | null;
   /** The sample caught it waiting for another transaction's row lock. */
   blocked: boolean;
+  /** The only queues that it asked for. Empty or absent when that does not show. */
+  queues?: readonly string[];
 }
 
 export interface WorkerHistory {

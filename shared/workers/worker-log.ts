@@ -1,242 +1,320 @@
-import type { BackendFact, WorkerMark } from '../evidence/backend.ts';
-import type { EvidenceOf } from '../evidence/evidence.ts';
+import type { WorkerMark } from '../evidence/backend.ts';
+import type { EvidenceOf, RowFact } from '../evidence/evidence.ts';
 import type { WireEvent } from '../evidence/wire.ts';
-import { Life } from './life.ts';
+import { type BackendHistory, identityOf, sameChannels, sameClient } from './backend-history.ts';
+import { ConnectionLog } from './connection-log.ts';
 import { matches } from './marks.ts';
-import { TappedLives } from './tapped-lives.ts';
-import type { ClaimSeen, ListenPeriod, WorkerHistory } from './timeline.ts';
-import { areNamesakes, type Link, WireLog } from './wire-log.ts';
-import { currentLife, type Grounds, identityOf, type Worker } from './worker.ts';
+import { QueueEvidence } from './queues.ts';
+import { type JobActivity, judgeRescan, startRescan } from './rescan.ts';
+import type { ListenPeriod, WorkerHistory } from './timeline.ts';
+import { currentListener, type DetectedBy, heartbeatOverdueSince, queuesServedBy, type Worker } from './worker.ts';
 
 const KEPT_WORKERS = 500;
-const KEPT_LIVES = 200;
-const KEPT_TRANSACTIONS = 1_000;
+const KEPT_LISTENERS = 200;
+/** In a rolling deploy, the old worker leaves within this time of the new one's start. */
+const HANDOVER_MS = 60_000;
+const STARTED_TOGETHER_MS = 5_000;
+/** For a pool whose worker can no longer be told from others. No worker has this number. */
+const NO_WORKER = 0;
+/** With no lease to say so, a job that has been running this long is taken to have lost its worker. */
+const ABANDONED_MS = 3_600_000;
 
-/** Folds the samples of pg_stat_activity. Most workers overwrite their LISTEN, so it remembers who was seen listening. */
-export class WorkerLog {
+/** Recognises workers among the connections. Most overwrite their LISTEN, so it remembers who was seen listening. */
+export class WorkerLog extends ConnectionLog {
   workers: Worker[] = [];
   marks: readonly WorkerMark[] = [];
-  /** What the profile says that a worker's listener is called. */
+  /** What the profile says that a worker's listener is called, and how long a healthy worker may take to poll. */
   listenerName: string | undefined;
-  /** Every backend in the last sample: this database's, and listeners elsewhere. */
-  present: Life[] = [];
-  /** Null before the first sample. */
-  sampledAt: number | null = null;
+  pollMs = 0;
   /** Why the last sample failed. */
   failure: string | null = null;
   /** The role has pg_read_all_stats. Without it, other roles' statements and times are hidden. */
   seesAll = false;
-  /** The start of the last claim statement that any connection was seen to run. */
-  lastClaim: { at: number; claimStyle: BackendFact['claimStyle'] } | null = null;
-  /** For transactions caught open: from their start time to the last sample that showed them. */
-  readonly openTransactions = new Map<number, { pid: number; until: number }>();
-  readonly wire = new WireLog();
-  readonly #tapped = new TappedLives();
-  readonly #assigned = new WeakSet<Life>();
+  /** The jobs that were running or locked at the last sample. */
+  running: JobActivity['running'] = [];
+  readonly #queues = new QueueEvidence();
+  readonly #listeners = new WeakSet<BackendHistory>();
+  readonly #successors = new WeakSet<BackendHistory>();
   #numbered = 0;
   #watchedFrom: number | null = null;
-  readonly #claims: ClaimSeen[] = [];
-  /** Connections that did nothing but heartbeat, and have gone. One that comes back the same way is likely a listener. */
-  #departed: Life[] = [];
-
-  /** Backends here whose statements this role may not see. */
-  get hidden(): Life[] {
-    return this.present.filter(({ latest }) => latest.here && latest.kind === 'hidden');
-  }
+  #lastEndedAt = 0;
+  #runningIds = new Set<string>();
+  /** Connections that may have listened unseen, and have gone. */
+  #departed: BackendHistory[] = [];
 
   /** The workers that are connected now. */
   get connected(): Worker[] {
-    return this.workers.filter((worker) => currentLife(worker).goneAt === null);
-  }
-
-  /** No connected worker listens outside the tap, so the wire speaks for them all. */
-  get allTapped(): boolean {
-    return this.connected.every(({ grounds }) => grounds === 'tap');
+    return this.workers.filter((worker) => currentListener(worker).goneAt === null);
   }
 
   /** Null before the first sample. */
   get history(): WorkerHistory | null {
     if (this.#watchedFrom === null) return null;
-    const dedicated = new Set(this.workers.filter((w) => !currentLife(w).seenAtWork).map(({ identity }) => identity));
-    const mayListen = (life: Life) => this.#isStranger(life) && !dedicated.has(identityOf(life.latest));
     return {
       watchedFrom: this.#watchedFrom,
       seesAll: this.hidden.length === 0,
       workers: this.workers.map((worker) => {
-        const { name, role, pid } = currentLife(worker).latest;
-        const tapped = worker.grounds === 'tap';
-        return { number: worker.number, name, role, pid, tapped, queues: [], periods: worker.lives.map(periodOf) };
+        const { latest, tap } = currentListener(worker);
+        const queues = queuesServedBy(worker);
+        return {
+          number: worker.number,
+          name: latest.name,
+          role: latest.role,
+          pid: latest.pid,
+          tapped: tap !== null,
+          queues,
+          mayServeOthers: queues.length > worker.askedFor.size,
+          heartbeatOverdueSince: heartbeatOverdueSince(worker),
+          periods: worker.listeners.map(periodOf),
+        };
       }),
-      possibleListeners: this.present.filter((life) => life.seenAtWork && mayListen(life)).map(periodOf),
-      claims: this.#claims,
+      possibleListeners: this.#possibleListeners([...this.#departed, ...this.present]).map(periodOf),
+      claims: this.looks
+        .filter(({ claims }) => claims)
+        .map(({ at, backend, rows, blocked, queues }) => ({
+          at,
+          worker: backend.worker || null,
+          rows,
+          blocked,
+          queues,
+        })),
     };
   }
 
   mark(marks: readonly WorkerMark[], channels: readonly string[]): void {
     this.marks = marks;
-    this.#dismiss((worker) => !this.#isMarked(currentLife(worker)));
+    this.#dismiss((worker) => !this.#isMarked(currentListener(worker)));
     this.#recognise(channels);
+  }
+
+  /** Rows that an inspection has read. */
+  noteJobs(jobs: readonly RowFact[]): void {
+    for (const job of jobs) {
+      this.#queues.noteJob(job);
+      const hasEnded = job.state === 'done' || job.state === 'failed';
+      if (hasEnded) this.#lastEndedAt = Math.max(this.#lastEndedAt, job.finishedAt ?? 0);
+    }
   }
 
   /** `offset` is Doorbell's clock less the server's. */
   witness(events: readonly WireEvent[], channels: readonly string[], offset: number): void {
     for (const event of events) {
-      const turned = this.wire.apply(event, channels, offset);
-      const opened = event.kind === 'opened' && this.wire.links.get(event.link);
-      if (opened) this.#tapped.note(opened);
-      if (event.kind === 'look' && event.claims)
-        this.#noteClaim({ at: event.sentAt - offset, worker: null, rows: event.rows, blocked: false });
-      if (turned) this.#turn(turned, event.at - offset);
+      const backend = this.addWireEvent(event, offset);
+      if (event.kind === 'subscribed' && backend && this.updateListening(backend, channels))
+        this.#assign(backend, 'tap').rescan = startRescan();
+      if (event.kind === 'closed' && backend) this.#noteLeft(backend);
     }
   }
 
-  sample({ backends, serverTime, seesAll }: EvidenceOf<'backends'>, channels: readonly string[]): void {
+  /** `jobs` are the rows that have not ended. */
+  sample(
+    { backends, serverTime, seesAll }: EvidenceOf<'backends'>,
+    channels: readonly string[],
+    jobs: Iterable<{ fact: RowFact }> = [],
+  ): void {
     this.#watchedFrom ??= serverTime;
-    for (const link of this.wire.catchUp(channels)) this.#turn(link, link.subscribedAt);
-    const earlier = new Map(this.present.filter(({ tapped }) => !tapped).map((life) => [life.latest.pid, life]));
-    this.present = backends.map((backend) => {
-      this.#noteWork(backend, serverTime);
-      const life = this.#tapped.listenerWith(backend.pid) ?? earlier.get(backend.pid);
-      const isSame = life?.latest.startedAt === backend.startedAt && !hasUnsubscribed(life, backend, channels);
-      if (!life || !(isSame || life.tapped)) return new Life(backend, serverTime, this.sampledAt);
-      earlier.delete(backend.pid);
-      life.see(backend, serverTime);
-      return life;
-    });
-    for (const life of earlier.values()) life.goneAt = serverTime;
-    const idlers = [...earlier.values()].filter((life) => onlyBeats(life) && this.#isStranger(life));
-    this.#tapped.sampled(backends, serverTime);
-    this.#departed = [...this.#departed, ...idlers].slice(-KEPT_LIVES);
-    Object.assign(this, { sampledAt: serverTime, seesAll, failure: null });
+    // These listened to a channel before it was known to be the queue's, so their start is not judged.
+    for (const backend of this.tapped.values())
+      if (!backend.tap.listening && this.updateListening(backend, channels)) this.#assign(backend, 'tap');
+    const ended = this.addSample(backends, serverTime, channels);
+    this.#departed = [...this.#departed, ...ended.filter((backend) => this.#mayListen(backend))].slice(-KEPT_LISTENERS);
+    Object.assign(this, { seesAll, failure: null });
     this.#recognise(channels);
+    for (const backend of ended) this.#noteLeft(backend);
+    this.#noteRunning(jobs, serverTime);
+    this.#queues.update(this, this.workers, channels);
+    const activity = { running: this.running, lastEndedAt: this.#lastEndedAt, pollMs: this.pollMs };
+    for (const worker of this.connected)
+      if (worker.rescan?.settled === false)
+        worker.rescan = judgeRescan(worker, this.workers, this, activity, serverTime);
   }
 
-  #turn(link: Link, at: number): void {
-    const life = this.#tapped.turn(link, at);
-    if (life) this.#assign(life, 'tap');
-  }
-
-  #noteWork({ here, kind, pid, statementAt, transactionAt, claimStyle, waitEvent }: BackendFact, at: number): void {
-    if (!here) return;
-    const isNew = !this.#claims.slice(-KEPT_LIVES).some((claim) => claim.at === statementAt);
-    if (kind === 'claim' && statementAt !== null && isNew && !this.#tapped.covers(pid)) {
-      const blocked = waitEvent === 'transactionid' || waitEvent === 'tuple';
-      this.#noteClaim({ at: statementAt, worker: null, rows: null, blocked });
+  #noteRunning(jobs: Iterable<{ fact: RowFact }>, now: number): void {
+    const running: JobActivity['running'][number][] = [];
+    const ids = new Set<string>();
+    for (const { fact } of jobs) {
+      if (fact.state !== 'running' && !fact.holder) continue;
+      ids.add(fact.id);
+      this.#queues.noteJob(fact);
+      const since = fact.pickedUpAt ?? Math.max(fact.createdAt ?? 0, fact.dueAt ?? 0);
+      const isAbandoned =
+        fact.leaseExpired || (fact.leaseUntil === null && now - (fact.pickedUpAt ?? now) > ABANDONED_MS);
+      if (fact.holder || !isAbandoned) running.push({ queue: fact.queue, since });
     }
-    if (kind === 'claim' && statementAt !== null && statementAt > (this.lastClaim?.at ?? 0)) {
-      this.lastClaim = { at: statementAt, claimStyle };
-    }
-    if (transactionAt !== null) this.openTransactions.set(transactionAt, { pid, until: at });
-    for (const start of this.openTransactions.keys()) {
-      if (this.openTransactions.size <= KEPT_TRANSACTIONS) break;
-      this.openTransactions.delete(start);
-    }
+    if ([...this.#runningIds].some((id) => !ids.has(id))) this.#lastEndedAt = now;
+    this.#runningIds = ids;
+    this.running = running;
   }
 
-  #noteClaim(claim: ClaimSeen): void {
-    this.#claims.splice(this.#claims.findLastIndex(({ at }) => at <= claim.at) + 1, 0, claim);
-    if (this.#claims.length > 2 * KEPT_TRANSACTIONS) this.#claims.splice(0, KEPT_TRANSACTIONS);
+  #isUnknown(backend: BackendHistory): boolean {
+    return backend.latest.here && !backend.tap && !this.#listeners.has(backend);
   }
 
-  #isStranger(life: Life): boolean {
-    return life.latest.here && !this.#assigned.has(life) && !this.#tapped.covers(life.latest.pid);
+  #mayListen(backend: BackendHistory): boolean {
+    const { actsLikeWorker, heartbeats, seenAtWork } = backend;
+    const isLikely =
+      actsLikeWorker || (heartbeats > 0 && !seenAtWork) || this.#queues.namedByChannels(backend).length > 0;
+    return isLikely && this.#isUnknown(backend);
+  }
+
+  /** A connection that claims is taken for a pool's where workers like it are known to keep a listener apart. */
+  #possibleListeners(backends: readonly BackendHistory[]): BackendHistory[] {
+    const listensApart = new Map<string, boolean>();
+    for (const { listeners } of this.workers) {
+      const identity = identityOf((listeners.at(-1) as BackendHistory).latest);
+      const isApart = listeners.every(({ actsLikeWorker }) => !actsLikeWorker);
+      listensApart.set(identity, isApart && listensApart.get(identity) !== false);
+    }
+    const isPool = ({ actsLikeWorker, channels, latest }: BackendHistory) =>
+      actsLikeWorker &&
+      channels.size === 0 &&
+      (listensApart.get(identityOf(latest)) ?? this.listenerName !== undefined);
+    return backends.filter((backend) => this.#mayListen(backend) && !isPool(backend));
   }
 
   #recognise(channels: readonly string[]): void {
-    const strangers = () => this.present.filter((life) => this.#isStranger(life));
-    const listens = (life: Life) =>
-      channels.some((channel) => life.channels.has(channel)) || (life.channels.size > 0 && this.#isMarked(life));
+    const unknown = () => this.present.filter((backend) => this.#isUnknown(backend));
+    const listens = (backend: BackendHistory) =>
+      channels.some((channel) => backend.channels.has(channel)) ||
+      (backend.channels.size > 0 && this.#isMarked(backend));
     for (const worker of this.workers)
-      if (worker.grounds !== 'tap' && listens(currentLife(worker))) worker.grounds = 'listen';
-    for (const life of strangers()) {
-      if (listens(life)) this.#assign(life, 'listen');
-      else if (onlyBeats(life)) this.#succeed(life);
+      if (worker.detectedBy !== 'tap' && listens(currentListener(worker))) worker.detectedBy = 'listen';
+    for (const backend of unknown()) {
+      if (listens(backend)) this.#assign(backend, 'listen');
+      else if (onlyBeats(backend)) this.#recogniseByHeartbeat(backend);
     }
-    if (this.marks.length > 0 || this.listenerName) this.#applyMarks(strangers());
+    if (this.marks.length > 0 || this.listenerName) this.#applyMarks(unknown());
   }
 
-  #succeed(life: Life): void {
-    const vacancy = this.#vacancyFor(life, (old) => old.heartbeats > 0);
-    const identity = identityOf(life.latest);
+  /** A connection that only sends heartbeats, and comes back when it is lost, is likely a listener. */
+  #recogniseByHeartbeat(backend: BackendHistory): void {
+    const [absent] = this.#absentLike(backend).filter((worker) => currentListener(worker).heartbeats > 0);
     const old = this.#departed.findLast(
-      (gone) => identityOf(gone.latest) === identity && gone.lastSeenAt <= life.listenAt,
+      (gone) => onlyBeats(gone) && sameClient(gone, backend) && gone.lastSeenAt <= backend.listenAt,
     );
-    if (vacancy) this.#assign(life, vacancy.grounds === 'heartbeat' ? 'heartbeat' : 'successor');
+    if (absent) this.#assign(backend, absent.detectedBy === 'heartbeat' ? 'heartbeat' : 'successor');
     else if (old) {
       this.#departed = this.#departed.filter((gone) => gone !== old);
-      for (const each of [old, life]) this.#assign(each, 'heartbeat');
+      for (const each of [old, backend]) this.#assign(each, 'heartbeat');
     }
   }
 
-  /** A mark fits a worker's pool as well as its listener, so among namesakes only the likeliest listeners count. */
-  #applyMarks(strangers: readonly Life[]): void {
-    const marked = strangers.filter((life) => this.#isMarked(life) && life.latest.kind !== 'unlisten');
+  /** A mark fits a worker's pool as well as its listener, so of each client only the likeliest listeners count. */
+  #applyMarks(unknown: readonly BackendHistory[]): void {
+    const marked = unknown.filter((backend) => this.#isMarked(backend) && backend.latest.kind !== 'unlisten');
     const best = new Map<string, number>();
-    const note = (identity: string, rank: number) => best.set(identity, Math.max(rank, best.get(identity) ?? 0));
-    for (const life of marked) note(identityOf(life.latest), likeness(life));
-    for (const { identity, grounds, lives } of this.workers) {
-      note(identity, grounds === 'marked' ? Math.max(...lives.map(likeness)) : Number.POSITIVE_INFINITY);
+    const note = ({ latest }: BackendHistory, rank: number) =>
+      best.set(identityOf(latest), Math.max(rank, best.get(identityOf(latest)) ?? 0));
+    for (const backend of marked) note(backend, likeness(backend));
+    for (const worker of this.workers) {
+      const rank = worker.detectedBy === 'marked' ? Math.max(...worker.listeners.map(likeness)) : Infinity;
+      note(currentListener(worker), rank);
     }
-    const counts = (life: Life) =>
-      likeness(life) >= (best.get(identityOf(life.latest)) ?? 0) ||
-      this.marks.some(({ value }) => value === String(life.latest.pid));
-    this.#dismiss((worker) => !worker.lives.some(counts));
-    for (const life of marked.filter(counts)) this.#assign(life, 'marked');
+    const counts = (backend: BackendHistory) =>
+      likeness(backend) >= (best.get(identityOf(backend.latest)) ?? 0) ||
+      this.marks.some(({ value }) => value === String(backend.latest.pid));
+    this.#dismiss((worker) => !worker.listeners.some(counts));
+    for (const backend of marked.filter(counts)) this.#assign(backend, 'marked');
   }
 
   #dismiss(isUnwanted: (worker: Worker) => boolean): void {
-    const unwanted = this.workers.filter((worker) => worker.grounds === 'marked' && isUnwanted(worker));
-    for (const worker of unwanted) this.#assigned.delete(currentLife(worker));
+    const unwanted = this.workers.filter((worker) => worker.detectedBy === 'marked' && isUnwanted(worker));
+    for (const listener of unwanted.map(currentListener)) {
+      this.#listeners.delete(listener);
+      listener.worker = null;
+    }
     this.workers = this.workers.filter((worker) => !unwanted.includes(worker));
   }
 
-  #isMarked({ latest }: Life): boolean {
+  #isMarked({ latest }: BackendHistory): boolean {
     const implied = this.listenerName !== undefined && matches({ by: 'name', value: this.listenerName }, latest);
     return implied || this.marks.some((mark) => matches(mark, latest));
   }
 
-  /** The namesake that left most recently, before this one came. */
-  #vacancyFor(life: Life, fits: (old: Life) => boolean = () => true): Worker | undefined {
-    const identity = identityOf(life.latest);
-    const vacant = this.workers.filter((worker) => {
-      const old = currentLife(worker);
-      // A server sees the tap's address in place of the worker's.
-      const isSame = life.tapped || old.tapped ? areNamesakes(life.latest, old.latest) : worker.identity === identity;
-      return isSame && old.goneAt !== null && old.lastSeenAt <= life.listenAt && fits(old);
+  /** In a rolling deploy the new worker comes first. Each new one stands for one old one, which will not be back. */
+  #noteLeft(old: BackendHistory): void {
+    const worker = this.workers.find((each) => currentListener(each) === old);
+    if (!worker || old.tap?.dropped) return;
+    const successor = this.connected.find(({ listeners: [next, ...later] }) => {
+      if (!next || later.length > 0 || this.#successors.has(next)) return false;
+      const overlapMs = old.lastSeenAt - next.listenAt;
+      const isHandover = overlapMs <= HANDOVER_MS && overlapMs < next.listenAt - old.listenAt - STARTED_TOGETHER_MS;
+      return isHandover && sameClient(next, old) && sameChannels(next, old);
     });
-    return vacant.sort((a, b) => currentLife(b).lastSeenAt - currentLife(a).lastSeenAt)[0];
+    if (!successor) return;
+    this.#successors.add(currentListener(successor));
+    worker.replaced = true;
   }
 
-  #assign(life: Life, grounds: Grounds): void {
-    this.#assigned.add(life);
-    const worker = this.#vacancyFor(life);
-    if (worker) {
-      Object.assign(worker, { grounds, identity: identityOf(life.latest) });
-      if (worker.lives.push(life) > KEPT_LIVES) worker.lives.shift();
-      return;
+  /** The workers like this one that left before it came, the likeliest first. */
+  #absentLike(backend: BackendHistory): Worker[] {
+    const absent = this.workers.filter((worker) => {
+      const old = currentListener(worker);
+      const hasLeft = old.goneAt !== null && old.lastSeenAt <= backend.listenAt;
+      return hasLeft && !worker.replaced && sameClient(old, backend) && !hasOtherChannels(old, backend);
+    });
+    const rank = (worker: Worker) =>
+      currentListener(worker).latest.pid === backend.latest.pid ? Infinity : currentListener(worker).lastSeenAt;
+    return absent.sort((a, b) => rank(b) - rank(a));
+  }
+
+  #assign(backend: BackendHistory, detectedBy: DetectedBy): Worker {
+    const absent = this.#absentLike(backend);
+    const worker = absent[0] ?? this.#addWorker();
+    const leftAt = worker.listeners.at(-1)?.lastSeenAt ?? 0;
+    const confusable = absent.filter((other) => Math.abs(leftAt - currentListener(other).lastSeenAt) <= HANDOVER_MS);
+    if (new Set(confusable.map((other) => queuesServedBy(other).join())).size > 1) this.#forgetQueues(confusable);
+    this.#listeners.add(backend);
+    backend.worker = worker.number;
+    Object.assign(worker, { detectedBy, rescan: null });
+    if (worker.listeners.push(backend) > KEPT_LISTENERS) worker.listeners.shift();
+    return worker;
+  }
+
+  /** Nothing shows which of these has come back. */
+  #forgetQueues(workers: readonly Worker[]): void {
+    for (const { askedFor, tookFrom, number } of workers) {
+      askedFor.clear();
+      tookFrom.clear();
+      for (const backend of [...this.present, ...this.tapped.values(), ...this.closed])
+        if (backend.worker === number) backend.worker = NO_WORKER;
     }
-    this.workers.push({ number: ++this.#numbered, identity: identityOf(life.latest), lives: [life], grounds });
-    const departed = this.workers.findIndex((other) => currentLife(other).goneAt !== null);
-    if (this.workers.length > KEPT_WORKERS && departed >= 0) this.workers.splice(departed, 1);
   }
-}
 
-function hasUnsubscribed(life: Life, { kind, channels: dropped }: BackendFact, channels: readonly string[]): boolean {
-  const ours = dropped.length === 0 || dropped.some((channel) => channels.includes(channel));
-  return kind === 'unlisten' && ours && life.channels.size > 0;
+  #addWorker(): Worker {
+    const departed = this.workers.findIndex((other) => currentListener(other).goneAt !== null);
+    if (this.workers.length >= KEPT_WORKERS && departed >= 0) this.workers.splice(departed, 1);
+    const worker: Worker = {
+      number: ++this.#numbered,
+      listeners: [],
+      detectedBy: 'listen',
+      askedFor: new Set(),
+      tookFrom: new Set(),
+      replaced: false,
+      rescan: null,
+    };
+    this.workers.push(worker);
+    return worker;
+  }
 }
 
 /** How much a connection looks like a listener, when its LISTEN was never seen. */
-function likeness({ heartbeats, seenAtWork }: Life): number {
+function likeness({ heartbeats, seenAtWork }: BackendHistory): number {
   if (seenAtWork) return 0;
   return heartbeats > 0 ? 2 : 1;
 }
 
-function onlyBeats({ heartbeats, seenAtWork, latest, channels }: Life): boolean {
+function onlyBeats({ heartbeats, seenAtWork, latest, channels }: BackendHistory): boolean {
   return heartbeats >= 2 && !seenAtWork && latest.here && channels.size === 0;
 }
 
-function periodOf({ latest, listenAt, lastSeenAt, goneAt, channels }: Life): ListenPeriod {
+/** Each listens to its own queue's channel. One that is named after its pid changes with every connection. */
+function hasOtherChannels(old: BackendHistory, next: BackendHistory): boolean {
+  const lasting = [...old.channels].filter((channel) => !channel.includes(String(old.latest.pid)));
+  return lasting.length > 0 && next.channels.size > 0 && !lasting.some((channel) => next.channels.has(channel));
+}
+
+function periodOf({ latest, listenAt, lastSeenAt, goneAt, channels }: BackendHistory): ListenPeriod {
   const ended = goneAt === null ? null : lastSeenAt;
   return { pid: latest.pid, from: listenAt || null, lastSeenAt: ended, goneAt, channels: [...channels] };
 }

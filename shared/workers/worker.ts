@@ -1,42 +1,81 @@
 import type { BackendFact } from '../evidence/backend.ts';
-import type { Life } from './life.ts';
+import type { BackendHistory } from './backend-history.ts';
+
+const OVERDUE_INTERVALS = 1.5;
 
 /** Why a connection counts as a worker's listener. `listen` was observed once; only `tap` shows that it still holds. */
-export type Grounds = 'tap' | 'listen' | 'successor' | 'heartbeat' | 'marked';
+export type DetectedBy = 'tap' | 'listen' | 'successor' | 'heartbeat' | 'marked';
 
-/** One worker's listener across its reconnects, recognised by its name, role and address. */
+/** Whether a tapped worker looked for jobs after its latest LISTEN committed. */
+export interface Rescan {
+  /**
+   * `pending`: it still has time, or may be busy. `on-hint`: it looked only when the next hint came. `one-of`: several
+   * workers began to listen at once, and not all of them looked. `unknown`: no look passes the tap.
+   */
+  outcome: 'pending' | 'looked' | 'none' | 'on-hint' | 'one-of' | 'unknown';
+  /** Its first look after the LISTEN, and one just before it. */
+  lookedAt: number | null;
+  lookedBeforeAt: number | null;
+  /** No look had to be put down to another worker, or to a hint. */
+  certain: boolean;
+  /** The last time that it may have been busy. */
+  busyAt: number;
+  /** Later evidence cannot change the outcome. */
+  settled: boolean;
+}
+
+/** One worker across its reconnects, recognised by its listener's name, role, address and channels. */
 export interface Worker {
   readonly number: number;
-  identity: string;
   /** Oldest first, and never empty. */
-  readonly lives: Life[];
-  grounds: Grounds;
+  readonly listeners: BackendHistory[];
+  detectedBy: DetectedBy;
+  /** The queues that its channels or claims name, and those of the jobs that it took. */
+  readonly askedFor: Set<string>;
+  readonly tookFrom: Set<string>;
+  /** It left just after another like it had come, as in a rolling deploy. */
+  replaced: boolean;
+  /** Null unless the tap saw its latest LISTEN as it happened. */
+  rescan: Rescan | null;
 }
 
-export function identityOf({ name, role, address }: BackendFact): string {
-  return JSON.stringify([name, role, address]);
+export function currentListener({ listeners }: Worker): BackendHistory {
+  return listeners.at(-1) as BackendHistory;
 }
 
-export function currentLife({ lives }: Worker): Life {
-  return lives.at(-1) as Life;
+export function queuesServedBy({ askedFor, tookFrom }: Worker): string[] {
+  return [...new Set([...askedFor, ...tookFrom])].sort();
+}
+
+/** The server cannot tell a listener behind a dead network from an idle one. Only its missing heartbeat can. */
+export function heartbeatOverdueSince(worker: Worker): number | undefined {
+  const lastHeardAt = ({ latest, lastSeenAt }: BackendHistory) => latest.statementAt ?? lastSeenAt;
+  // Samples miss some heartbeats, so each of these is an upper bound.
+  const intervals = worker.listeners
+    .filter(({ heartbeats }) => heartbeats >= 2)
+    .map((listener) => (lastHeardAt(listener) - listener.listenAt) / (listener.heartbeats - 1));
+  const listener = currentListener(worker);
+  const isOverdue = listener.lastSeenAt - lastHeardAt(listener) > OVERDUE_INTERVALS * Math.min(...intervals);
+  return isOverdue && listener.goneAt === null ? lastHeardAt(listener) : undefined;
 }
 
 export function backendLabel({ name, role, pid }: Pick<BackendFact, 'name' | 'role' | 'pid'>): string {
   return name ? `"${name}"` : `of role "${role}" (pid ${pid})`;
 }
 
-export function workerLabel(worker: Worker): string {
-  return `worker ${backendLabel(currentLife(worker).latest)}`;
-}
-
-export function groundsOf(worker: Worker): string {
-  if (worker.grounds === 'tap') return 'the tap saw its LISTEN commit';
-  if (worker.grounds === 'heartbeat')
-    return 'it only runs a heartbeat, as did the namesake that it replaced; no LISTEN was seen';
-  if (worker.grounds === 'marked') return 'it is marked as a worker';
-  if (worker.grounds === 'successor')
-    return 'it took the place of a listener with the same name, role, address and heartbeat';
-  return currentLife(worker).latest.kind === 'listen'
-    ? 'its last statement was LISTEN'
-    : 'it was seen listening earlier';
+export function whyItCounts(worker: Worker): string {
+  switch (worker.detectedBy) {
+    case 'tap':
+      return 'the tap saw its LISTEN commit';
+    case 'heartbeat':
+      return 'it only sends heartbeats, and it replaced a connection with the same name that did the same; no LISTEN was seen';
+    case 'marked':
+      return 'it is marked as a worker';
+    case 'successor':
+      return 'it took the place of a listener with the same name, role, address and heartbeat';
+    case 'listen':
+      return currentListener(worker).latest.kind === 'listen'
+        ? 'its last statement was LISTEN'
+        : 'it was seen listening earlier';
+  }
 }

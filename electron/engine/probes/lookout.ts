@@ -112,7 +112,7 @@ function troubleIn(situation: Situation, findings: readonly Finding[]): string {
     stuck.length > 0 && 'stuck',
     rowsIn(situation, 'ready').some(({ fact }) => fact.holder) && 'held',
     rowsIn(situation, 'running').some(ranLong) && 'long',
-    workers.workers.some(({ lives }) => (lives.at(-3)?.lastSeenAt ?? 0) > now - FLAPPING_MS) && 'flapping',
+    workers.workers.some(({ listeners }) => (listeners.at(-3)?.lastSeenAt ?? 0) > now - FLAPPING_MS) && 'flapping',
     workers.present.some(({ latest }) => latest.waitEvent === 'object') && 'commit-lock',
     ...new Set(findings.map(({ code }) => code)),
   ]

@@ -3,7 +3,7 @@ import { quoteName } from '../../../shared/quote.ts';
 import { findingsIn, findingsView } from '../../../shared/view/findings.ts';
 import { queuesView } from '../../../shared/view/queues.ts';
 import { workersView } from '../../../shared/view/workers.ts';
-import { currentLife } from '../../../shared/workers/worker.ts';
+import { currentListener } from '../../../shared/workers/worker.ts';
 import type { FrameSource } from './frame-source.ts';
 
 /** Findings, queues and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
@@ -22,8 +22,8 @@ export class DiagnosisUpdates {
     const { diagnosis, ledger, info } = this.#session;
     const { findings, workers } = diagnosis;
     // The tap sees listeners come and go between samples.
-    const lives = workers.workers.map(currentLife).map((life) => life.goneAt ?? life);
-    const workersState = [workers.sampledAt, workers.failure, workers.marks, ...lives];
+    const listeners = workers.workers.map(currentListener).map((listener) => listener.goneAt ?? listener);
+    const workersState = [workers.sampledAt, workers.failure, workers.marks, ...listeners];
     const updates: Pick<Frame, 'findings' | 'queues' | 'workers'> = {};
     if (findings.revision !== this.#findingsRevision || queue !== this.#queue) {
       updates.findings = findingsView(findingsIn(queue, findings, ledger));

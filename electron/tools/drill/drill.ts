@@ -37,7 +37,7 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
   if (!profile) throw new UserError('A drill judges by the rows; name the job table with --table.');
   const taps: Tap[] = [];
   async function openTap() {
-    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity, trustsCalls: true });
+    const tap = await Tap.start(session, target, { lendIdentity: plan.lendIdentity, presumesClaims: true });
     taps.push(tap);
     return { tap, env: await environmentFor(tap, target) };
   }

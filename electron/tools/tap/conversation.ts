@@ -10,8 +10,8 @@ export type LinkEvent = Unstamped<WireEvent>;
 export interface ConversationOptions {
   link: number;
   who: { name: string; role: string };
-  /** Take a claim function's answer for the jobs that it claimed. Only the drill can check that against the rows. */
-  trustsCalls: boolean;
+  /** Count whatever may be a claim as one, such as a claim function's call. Only the drill can check that against the rows. */
+  presumesClaims: boolean;
   classify(sql: string): readonly Statement[];
   report(event: LinkEvent): void;
   mayPass(message: Message): boolean;
@@ -41,6 +41,8 @@ export class Conversation {
   pid = 0;
   isOpen = false;
   inTransaction = false;
+  /** The worker has said that it is leaving. */
+  hasTerminated = false;
   readonly #options: ConversationOptions;
   readonly #prepared = new Map<string, Statement>();
   readonly #portals = new Map<string, Bound>();
@@ -96,6 +98,9 @@ export class Conversation {
       case 'S':
         if (this.#openCopies <= 0) this.#awaited.push(SYNC);
         break;
+      case 'X':
+        this.hasTerminated = true;
+        break;
       case 'F':
         this.#awaited.push(QUERY_END);
         break;
@@ -115,7 +120,7 @@ export class Conversation {
     const statements = batch.map(({ statement: sent, queues }) => {
       if (sent.kind === 'prepare') this.#prepare(sent.name, sent.statement);
       const statement = sent.kind === 'execute' ? (this.#prepared.get(sent.name) ?? OTHER) : sent;
-      if (this.#isTrustedCall(statement)) this.replies.bodies = 'KCZAD';
+      if (this.#isPresumedCall(statement)) this.replies.bodies = 'KCZAD';
       this.#awaited.push(statement === OTHER ? UNREMARKABLE : { statement, queues, sentAt: now() });
       return statement;
     });
@@ -128,8 +133,8 @@ export class Conversation {
     return this.#options.mayPass({ kind: 'request', link: this.#options.link, statements });
   }
 
-  #isTrustedCall(statement: Statement = OTHER): boolean {
-    return this.#options.trustsCalls && statement.kind === 'call';
+  #isPresumedCall(statement: Statement = OTHER): boolean {
+    return this.#options.presumesClaims && statement.kind === 'call';
   }
 
   #reply(type: string, body: Buffer): boolean {
@@ -143,7 +148,7 @@ export class Conversation {
     this.reportHints();
     switch (type) {
       case 'D':
-        if (!this.#isTrustedCall(this.#awaited[0]?.statement) || holdsValue(body)) this.#rows++;
+        if (!this.#isPresumedCall(this.#awaited[0]?.statement) || holdsValue(body)) this.#rows++;
         break;
       case 'C':
       case 'I':
@@ -179,7 +184,7 @@ export class Conversation {
     this.subscriptions.ran(statement);
     if (tag === 'COMMIT') this.#commit();
     else if (tag === 'ROLLBACK' && statement.kind !== 'rollback-to') this.subscriptions.rollBack();
-    const rows = returned || this.#isTrustedCall(statement) ? returned : Number(/\d+$/.exec(tag)?.[0] ?? 0);
+    const rows = returned || this.#isPresumedCall(statement) ? returned : Number(/\d+$/.exec(tag)?.[0] ?? 0);
     this.#reportLook(sent, rows);
     return this.#options.mayPass({ kind: 'reply', link: this.#options.link, statement, rows });
   }
@@ -191,7 +196,7 @@ export class Conversation {
 
   #reportLook({ statement, sentAt, queues }: Sent, rows: number | null): void {
     if (!isLook(statement)) return;
-    const claims = (statement.kind === 'claim' && !statement.counts) || this.#isTrustedCall(statement);
+    const claims = this.#options.presumesClaims ? mayClaim(statement) : statement.kind === 'claim' && !statement.counts;
     this.#options.report({ kind: 'look', claims, sentAt, rows, ...(queues && { queues }) });
   }
 
@@ -225,6 +230,11 @@ export class Conversation {
 /** A statement that reads or claims from the job table in search of work. */
 export function isLook(statement: Statement): boolean {
   return touchesTable(statement) && statement.searches;
+}
+
+/** Its rows may be jobs that it has claimed. */
+export function mayClaim(statement: Statement): boolean {
+  return touchesTable(statement) && statement.searches && statement.kind !== 'read' && !statement.counts;
 }
 
 function bind(statement: Statement, message?: Buffer): Bound {

@@ -22,8 +22,8 @@ import { greetServer, identityOf, sendCancel } from './upstream.ts';
 export interface TapOptions {
   port?: number | undefined;
   lendIdentity?: boolean | undefined;
-  /** Take a claim function's answer for the jobs that it claimed. */
-  trustsCalls?: boolean | undefined;
+  /** Count whatever may be a claim as one, such as a claim function's call. */
+  presumesClaims?: boolean | undefined;
 }
 
 const SLOW_LOOK_MS = 500;
@@ -50,7 +50,7 @@ export class Tap {
   readonly #messageSubscribers = new Subscribers<Message>();
   readonly #holds = new Holds();
   readonly #table: JobTable;
-  readonly #trustsCalls: boolean;
+  readonly #presumesClaims: boolean;
   /** Workers send the same few statements again and again. */
   readonly #classified = new Map<string, Statement[]>();
   readonly #slowLookTimer = setInterval(() => {
@@ -59,7 +59,7 @@ export class Tap {
   #refusing = false;
 
   static async start(session: Session, target: Target, options: TapOptions = {}): Promise<Tap> {
-    const { port = 0, lendIdentity, trustsCalls = false } = options;
+    const { port = 0, lendIdentity, presumesClaims = false } = options;
     const identity = !lendIdentity && (await identityOf(target));
     if (identity) {
       throw new UserError(
@@ -72,12 +72,12 @@ export class Tap {
       const cause = code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${code})`;
       throw new UserError(`Port ${port} ${cause}; choose another, or leave it out to use a free one.`);
     });
-    return new Tap(session, target, server, table, trustsCalls);
+    return new Tap(session, target, server, table, presumesClaims);
   }
 
-  private constructor(session: Session, target: Target, server: Server, table: JobTable, trustsCalls: boolean) {
+  private constructor(session: Session, target: Target, server: Server, table: JobTable, presumesClaims: boolean) {
     this.#table = table;
-    this.#trustsCalls = trustsCalls;
+    this.#presumesClaims = presumesClaims;
     this.#session = session;
     this.#target = target;
     this.#server = server.on('connection', (worker) => void this.#accept(worker));
@@ -135,12 +135,12 @@ export class Tap {
     }, START_UP_MS);
     this.#workers.add(worker.on('error', () => {}));
     worker.once('close', () => {
-      const wasOpen = this.#links.get(link)?.conversation.isOpen;
-      this.#links.get(link)?.cut();
+      const tapped = this.#links.get(link);
+      tapped?.cut();
       this.#workers.delete(worker);
       this.#links.delete(link);
       life.abort();
-      if (wasOpen) this.#report(link, { kind: 'closed' });
+      if (tapped?.conversation.isOpen) this.#report(link, { kind: 'closed', ...(tapped.dropped && { dropped: true }) });
     });
     try {
       await this.#join(worker, link, life.signal);
@@ -185,7 +185,7 @@ export class Tap {
       server,
       link,
       who,
-      trustsCalls: this.#trustsCalls,
+      presumesClaims: this.#presumesClaims,
       classify: (sql) => this.#classify(sql),
       report: (event) => this.#report(link, event),
       mayPass: (message, lane) => this.#mayPass(message, lane),

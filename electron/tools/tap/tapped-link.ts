@@ -14,6 +14,7 @@ interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
 export class TappedLink {
   readonly who: LinkOptions['who'];
   readonly conversation: Conversation;
+  #endedBy: 'worker' | 'other' | null = null;
   readonly #streams: Duplex[];
   readonly #requests: Lane;
   readonly #replies: Lane;
@@ -21,6 +22,10 @@ export class TappedLink {
   constructor({ worker, server, mayPass, ...options }: LinkOptions) {
     this.who = options.who;
     this.#streams = [worker, server];
+    for (const event of ['end', 'error']) {
+      worker.once(event, () => this.#end('worker'));
+      server.once(event, () => this.#end('other'));
+    }
     const conversation = new Conversation({
       ...options,
       mayPass: (message) => mayPass(message, message.kind === 'request' ? this.#requests : this.#replies),
@@ -36,11 +41,21 @@ export class TappedLink {
     });
   }
 
+  /** The server or the tap ended it, and not the worker. */
+  get dropped(): boolean {
+    return this.#endedBy === 'other' && !this.conversation.hasTerminated;
+  }
+
   silence(blackHole: boolean): void {
     for (const lane of [this.#requests, this.#replies]) lane.apply({ ...CLEAR, blackHole });
   }
 
   cut(): void {
+    this.#end('other');
     for (const stream of this.#streams) stream.destroy();
+  }
+
+  #end(by: 'worker' | 'other'): void {
+    this.#endedBy ??= by;
   }
 }

@@ -6,8 +6,8 @@ import type { Profile } from '../../profiles/profile.ts';
 import { quoteName } from '../../quote.ts';
 import { type SafeRing, safeRing } from '../../remedies.ts';
 import type { Wording } from '../../wording.ts';
-import type { Life } from '../../workers/life.ts';
-import { currentLife } from '../../workers/worker.ts';
+import type { BackendHistory } from '../../workers/backend-history.ts';
+import { currentListener } from '../../workers/worker.ts';
 import { type Found, type JobList, type Outcome, unknown } from '../check.ts';
 import type { Situation } from '../situation.ts';
 
@@ -81,13 +81,14 @@ export function noListenerKnown(): Outcome {
 /** What a rule about the state of the workers' listeners may say when it has found nothing wrong. */
 export function ifListenersSeen(situation: Situation, passed: Outcome): Outcome {
   const { connected, hidden } = situation.workers;
-  const unseen = connected.length === 0 ? hidden : connected.map(currentLife).filter((life) => hidden.includes(life));
+  const unseen =
+    connected.length === 0 ? hidden : connected.map(currentListener).filter((listener) => hidden.includes(listener));
   if (unseen.length > 0) return statementsHidden(situation);
   return connected.length > 0 ? passed : noListenerKnown();
 }
 
 /** Connections here that may listen unseen. */
-export function possibleListeners({ workers }: Situation): Life[] {
+export function possibleListeners({ workers }: Situation): BackendHistory[] {
   return workers.present.filter(
     ({ latest, channels, heartbeats }) =>
       latest.here && channels.size === 0 && (heartbeats > 0 || latest.kind === 'hidden'),

@@ -30,7 +30,7 @@ import { triggerInsertOnly } from './table/trigger-insert-only.ts';
 import { triggerMissing } from './table/trigger-missing.ts';
 import { vacuumHeldBack } from './table/vacuum-held-back.ts';
 import { noListenAfterReconnect } from './wire/no-listen-after-reconnect.ts';
-import { inspectedBeforeListen, noInspectionAfterReconnect } from './wire/unscanned.ts';
+import { inspectedBeforeListen, noInspectionAfterReconnect } from './wire/rescan.ts';
 
 export const LISTENER_RULES: readonly Rule[] = [
   standby,

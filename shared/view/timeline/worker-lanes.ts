@@ -1,5 +1,5 @@
 import type { Period, Stretch, TimelineFrame, WorkerGap, WorkerLane } from '../../contract/timeline.ts';
-import { currentLife, groundsOf, type Worker } from '../../workers/worker.ts';
+import { currentListener, type Worker, whyItCounts } from '../../workers/worker.ts';
 import { firstIndex } from '../lists.ts';
 
 /** A sample this fresh speaks for the present. */
@@ -32,16 +32,16 @@ export function workerLanes(
   };
 }
 
-const isGone = (worker: Worker) => currentLife(worker).goneAt !== null;
+const isGone = (worker: Worker) => currentListener(worker).goneAt !== null;
 
 /** Zero if it has none that began, or ended, in the period. */
-function latestGap({ lives }: Worker, { from, to }: Period, offset: number): number {
-  const ended = firstIndex(lives.length, (index) => {
-    const life = lives[index];
-    return !life?.goneAt || life.lastSeenAt + offset > to;
+function latestGap({ listeners }: Worker, { from, to }: Period, offset: number): number {
+  const ended = firstIndex(listeners.length, (index) => {
+    const listener = listeners[index];
+    return !listener?.goneAt || listener.lastSeenAt + offset > to;
   });
-  const life = lives[ended - 1];
-  return life && (lives[ended]?.listenAt ?? life.goneAt ?? 0) + offset >= from ? life.lastSeenAt : 0;
+  const listener = listeners[ended - 1];
+  return listener && (listeners[ended]?.listenAt ?? listener.goneAt ?? 0) + offset >= from ? listener.lastSeenAt : 0;
 }
 
 function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): WorkerLane {
@@ -49,32 +49,37 @@ function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): 
   const gaps: WorkerGap[] = [];
   /** With its times hidden, it came at some moment between two samples. */
   const cameAt = (index: number) => {
-    const life = worker.lives[index];
-    if (!life) return { earliest: now, latest: now };
-    const latest = life.listenAt === 0 ? began : life.listenAt + offset;
-    const isVague = !life.tapped && life.latest.startedAt === null && life.cameAfter !== null;
-    return { earliest: isVague ? Math.min(latest, life.cameAfter + offset) : latest, latest };
+    const listener = worker.listeners[index];
+    if (!listener) return { earliest: now, latest: now };
+    const latest = listener.listenAt === 0 ? began : listener.listenAt + offset;
+    const isVague = !listener.tap && listener.latest.startedAt === null && listener.cameAfter !== null;
+    return { earliest: isVague ? Math.min(latest, listener.cameAfter + offset) : latest, latest };
   };
-  worker.lives.forEach((life, index) => {
+  worker.listeners.forEach((listener, index) => {
     const came = cameAt(index);
-    const seenAt = life.lastSeenAt + offset;
+    const seenAt = listener.lastSeenAt + offset;
     const next = cameAt(index + 1);
-    const sureUntil = life.goneAt === null && (life.tapped || now - seenAt < FRESH_MS) ? now : seenAt;
-    const leftBy = life.goneAt === null ? now : Math.min(life.goneAt + offset, next.earliest);
+    const sureUntil = listener.goneAt === null && (listener.tap || now - seenAt < FRESH_MS) ? now : seenAt;
+    const leftBy = listener.goneAt === null ? now : Math.min(listener.goneAt + offset, next.earliest);
     stretches.push(
       { kind: 'unsure', from: came.earliest, to: came.latest },
       { kind: 'listening', from: came.latest, to: sureUntil },
       { kind: 'unsure', from: sureUntil, to: leftBy },
     );
-    if (life.goneAt === null) return;
-    gaps.push({ from: leftBy, to: next.earliest, open: life === currentLife(worker), atMost: next.latest - seenAt });
+    if (listener.goneAt === null) return;
+    gaps.push({
+      from: leftBy,
+      to: next.earliest,
+      open: listener === currentListener(worker),
+      atMost: next.latest - seenAt,
+    });
   });
-  const { name, role, pid } = currentLife(worker).latest;
+  const { name, role, pid } = currentListener(worker).latest;
   return {
     number: worker.number,
     name: name || `${role} ${pid}`,
-    basis: worker.lives.every(({ tapped }) => tapped) ? 'observed' : 'inferred',
-    grounds: groundsOf(worker),
+    basis: worker.listeners.every(({ tap }) => tap) ? 'observed' : 'inferred',
+    grounds: whyItCounts(worker),
     stretches: stretches.filter(({ from, to }) => to > from).filter(overlaps(period)),
     gaps: gaps.filter(overlaps(period)),
   };

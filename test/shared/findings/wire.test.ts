@@ -83,7 +83,7 @@ test('a worker that is busy with a job owes no look after a reconnect', async ()
 
 test.each([
   ['still has its job', 'SELECT 1', []],
-  ['has finished its job', FINISH_ALL, ['inspected-before-listen observed']],
+  ['has finished its job', FINISH_ALL, ['no-inspection-after-reconnect observed']],
 ])('of two workers that reconnect, the one that does not look %s', async (_, statement, expected) => {
   const { db, connect, cut, found } = await tapped();
   await db.enqueue();
@@ -161,8 +161,8 @@ test('a listener is recognised when its channel becomes known later', async () =
   expect(workers.connected).toEqual([]);
   await session.addChannel('later');
   await until(() => workers.connected.length === 1);
-  expect(workers.connected[0].grounds).toBe('tap');
-  expect([...workers.wire.unscanned]).toEqual([]);
+  expect(workers.connected[0].detectedBy).toBe('tap');
+  expect(workers.connected[0].rescan).toBeNull();
 });
 
 test('a rescan that is still running counts', async () => {
@@ -238,5 +238,5 @@ test('a worker that moves to the tap stays one worker', async () => {
   await until(() => workers.connected.length === 0);
   await connect(LISTEN);
   await until(() => workers.connected.length === 1);
-  expect(workers.workers.map(({ lives }) => lives.map(({ tapped }) => tapped))).toEqual([[false, true]]);
+  expect(workers.workers.map(({ listeners }) => listeners.map(({ tap }) => tap !== null))).toEqual([[false, true]]);
 });

@@ -27,7 +27,7 @@ test.each([
 test.each([
   ["SELECT id FROM jobs WHERE tenant_id = $1 AND state = 'ready' LIMIT 1 FOR UPDATE", 'claim', true],
   [`UPDATE jobs SET state = 'running' WHERE id = (${NEXT})`, 'claim', true],
-  ["UPDATE jobs SET state = 'running' WHERE state = 'ready' RETURNING *", 'claim', true],
+  ["UPDATE jobs SET state = 'ready' WHERE state = 'running' RETURNING *", 'lock', true],
   ['SELECT s.id FROM tenants t, ONLY shard s FETCH FIRST ROW ONLY FOR NO KEY UPDATE OF s', 'claim', true],
   ['SELECT id FROM jobs WHERE pg_try_advisory_lock(id) LIMIT 1', 'claim', true],
   [`MERGE INTO jobs j USING (${NEXT} FOR UPDATE SKIP LOCKED) n ON j.id = n.id WHEN MATCHED THEN DELETE`, 'claim', true],

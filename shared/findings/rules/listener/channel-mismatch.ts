@@ -1,5 +1,5 @@
 import { POLICY } from '../../../waits/policy.ts';
-import { currentLife } from '../../../workers/worker.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { possibleListeners, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs, pastJobs } from '../jobs.ts';
@@ -26,14 +26,14 @@ export const channelMismatch: Rule<{ channels: string[]; listeners: Listening[] 
     const triggers = triggerChannels(situation);
     const listeners = listenersHere(situation);
     const rung = [...(triggers?.names ?? []), ...heardChannels(situation)];
-    if ([...listeners, ...workers.workers.flatMap(({ lives }) => lives)].some(hearsAnyOf(rung)))
+    if ([...listeners, ...workers.workers.flatMap(({ listeners }) => listeners)].some(hearsAnyOf(rung)))
       return pass('A listener was seen on a channel that is rung.', 'inferred');
     if (!triggers) return unknown('No triggers have been read to compare the listeners with.');
     if (triggers.computed) return unknown('A trigger computes its channel as it runs, so the name cannot be read.');
     if (triggers.names.length === 0) return unknown('No trigger names a channel; producers may ring by themselves.');
     if (listeners.some(({ channels }) => [...channels].some((name) => rung.some((each) => differsInCase(name, each)))))
       return unknown('The names differ only in letter case; see channel-case.');
-    const known = workers.connected.map(currentLife).filter((life) => listeners.includes(life));
+    const known = workers.connected.map(currentListener).filter((backend) => listeners.includes(backend));
     const suspects = known.length > 0 ? known : listeners;
     if (suspects.length === 0 || (known.length === 0 && possibleListeners(situation).length > 0))
       return noChannelsSeen(situation);

@@ -2,7 +2,7 @@
 import { LIMITS } from '../../../limits.ts';
 import { quoteName } from '../../../quote.ts';
 import type { Wording } from '../../../wording.ts';
-import type { Life } from '../../../workers/life.ts';
+import type { BackendHistory } from '../../../workers/backend-history.ts';
 import { type Outcome, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { answerOf, type Client, clientLabel, clientOf, recentHints, statementsHidden } from '../common.ts';
@@ -26,11 +26,11 @@ export function triggerChannels({ survey }: Situation): { names: string[]; compu
   return { names: [...new Set(channels.filter((name) => name !== null))], computed: channels.includes(null) };
 }
 
-export function listenersHere({ workers }: Situation): Life[] {
+export function listenersHere({ workers }: Situation): BackendHistory[] {
   return workers.present.filter(({ latest, channels }) => latest.here && channels.size > 0);
 }
 
-export function hearsAnyOf(names: readonly string[]): (life: Life) => boolean {
+export function hearsAnyOf(names: readonly string[]): (listener: BackendHistory) => boolean {
   const wanted = new Set(names.map(clipped));
   return ({ channels }) => [...channels].some((channel) => wanted.has(clipped(channel)));
 }
@@ -49,8 +49,8 @@ export interface Listening extends Client {
   database: string;
 }
 
-export function listeningOf(lives: readonly Life[]): Listening[] {
-  return lives
+export function listeningOf(listeners: readonly BackendHistory[]): Listening[] {
+  return listeners
     .slice(0, SHOWN_LISTENERS)
     .map(({ latest, channels }) => ({ ...clientOf(latest), channels: [...channels], database: latest.database }));
 }

@@ -1,6 +1,6 @@
 import type { IdleTimeouts } from '../../../evidence/server-survey.ts';
-import type { Life } from '../../../workers/life.ts';
-import { currentLife } from '../../../workers/worker.ts';
+import type { BackendHistory } from '../../../workers/backend-history.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { type Found, type Outcome, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { answerOf, type Client, clientLabel, clientOf, OWN_ROUTE, unsurveyed } from '../common.ts';
@@ -57,23 +57,23 @@ export const idleSessionTimeout: Rule<Facts> = {
 };
 
 function fromSettings(timeouts: IdleTimeouts, { workers }: Situation): Outcome | Found<Facts> {
-  const histories = workers.workers.map(({ lives }) => lives.slice(-RECENT_LIVES));
-  const connected = workers.connected.map(currentLife);
-  const limitOf = ({ latest }: Life) => limitFor(timeouts, latest.role) ?? 0;
-  const survives = (life: Life) => life.lastSeenAt - (life.latest.startedAt ?? Infinity) > limitOf(life) + SLACK_MS;
-  const ended = histories.flat().filter((life) => endedAtLimit(life, limitOf(life)));
+  const histories = workers.workers.map(({ listeners }) => listeners.slice(-RECENT_LIVES));
+  const connected = workers.connected.map(currentListener);
+  const limitOf = ({ latest }: BackendHistory) => limitFor(timeouts, latest.role) ?? 0;
+  const survives = (listener: BackendHistory) => listener.lastSeenAt - (listener.latest.startedAt ?? Infinity) > limitOf(listener) + SLACK_MS;
+  const ended = histories.flat().filter((listener) => endedAtLimit(listener, limitOf(listener)));
   if (ended.length > 0) {
     // Once may be chance, and a worker that has come to outlive the limit is cured.
-    const keepsDropping = (lives: Life[]) =>
-      lives.filter((life) => ended.includes(life)).length > 1 && !survives(lives.at(-1) as Life);
+    const keepsDropping = (listeners: BackendHistory[]) =>
+      listeners.filter((listener) => ended.includes(listener)).length > 1 && !survives(listeners.at(-1) as BackendHistory);
     const dropped = ended
       .slice(-5)
-      .map((life) => ({ ...clientOf(life.latest), goneAt: life.goneAt ?? 0, limitMs: limitOf(life) }));
+      .map((listener) => ({ ...clientOf(listener.latest), goneAt: listener.goneAt ?? 0, limitMs: limitOf(listener) }));
     return { ...warning({ dropped }), quiet: !histories.some(keepsDropping) };
   }
   const roles =
     connected.length > 0
-      ? connected.filter((life) => !survives(life) || limitOf(life) === 0).map(({ latest }) => latest.role)
+      ? connected.filter((listener) => !survives(listener) || limitOf(listener) === 0).map(({ latest }) => latest.role)
       : [null, ...timeouts.overrides.map(({ role }) => role)];
   const all = [...new Set(roles)].map((role) => ({ role, ms: limitFor(timeouts, role) }));
   const limits = all.flatMap(({ role, ms }) => (ms ? { role, ms } : [])).slice(0, 10);
@@ -87,7 +87,7 @@ function limitFor({ overrides, serverMs }: IdleTimeouts, role: string | null): n
   return overrides.find((override) => override.role === null || override.role === role)?.ms ?? serverMs;
 }
 
-function endedAtLimit({ goneAt, lastSeenAt, latest: { state, stateAt } }: Life, limit: number): boolean {
+function endedAtLimit({ goneAt, lastSeenAt, latest: { state, stateAt } }: BackendHistory, limit: number): boolean {
   if (limit === 0 || goneAt === null || state !== 'idle' || stateAt === null) return false;
   return lastSeenAt - SLACK_MS <= stateAt + limit && stateAt + limit <= goneAt + SLACK_MS;
 }

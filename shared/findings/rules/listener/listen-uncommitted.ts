@@ -1,4 +1,4 @@
-import { currentLife } from '../../../workers/worker.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { pass, type Rule } from '../../check.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs } from '../jobs.ts';
@@ -9,7 +9,7 @@ export const listenUncommitted: Rule<{ open: (Client & { since: number })[] }> =
   check(situation) {
     const blind = withoutConnections(situation);
     if (blind) return blind;
-    const listeners = situation.workers.connected.map(currentLife);
+    const listeners = situation.workers.connected.map(currentListener);
     const open = listeners.flatMap(({ latest, lastSeenAt }) => {
       const since = latest.stateAt ?? lastSeenAt;
       const isOpen = latest.kind === 'listen' && latest.state?.startsWith('idle in') && lastSeenAt - since >= STUCK_MS;

@@ -1,9 +1,9 @@
-import type { Life } from '../../../workers/life.ts';
-import { currentLife } from '../../../workers/worker.ts';
+import type { BackendHistory } from '../../../workers/backend-history.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { type Found, PATIENCE_MS, pass, type Rule } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
-import { idsOf, isAnyRunning, neglectedJobs, rowsIn } from '../jobs.ts';
+import { idsOf, neglectedJobs, rowsIn } from '../jobs.ts';
 
 interface Facts {
   listeners: (Client & { since: number })[];
@@ -20,14 +20,14 @@ export const listenerInTransaction: Rule<Facts> = {
     const lockers = new Set(rowsIn(situation, 'ready').map(({ fact }) => fact.holder?.pid));
     // A worker may do its job on the connection that listens, and then it is only busy.
     const held = connected
-      .map(currentLife)
+      .map(currentListener)
       .filter(
-        (life) => life.lastSeenAt - openSince(life) >= STUCK_MS && !life.seenAtWork && !lockers.has(life.latest.pid),
+        (listener) => listener.lastSeenAt - openSince(listener) >= STUCK_MS && !listener.seenAtWork && !lockers.has(listener.latest.pid),
       );
     if (held.length === 0)
       return ifListenersSeen(situation, pass('No known listener is stuck in a transaction.', 'inferred'));
     const jobs = held.length === connected.length ? idsOf(neglectedJobs(situation)) : [];
-    const listeners = held.slice(0, 5).map((life) => ({ ...clientOf(life.latest), since: openSince(life) }));
+    const listeners = held.slice(0, 5).map((listener) => ({ ...clientOf(listener.latest), since: openSince(listener) }));
     return { status: 'warn', basis: 'inferred', quiet: jobs.length === 0, jobs, facts: { listeners, tapped: false } };
   },
   describe: ({ listeners, tapped }, w) => ({
@@ -43,24 +43,21 @@ export const listenerInTransaction: Rule<Facts> = {
 /** One that has claimed a job in its transaction, or just before it, is only busy. */
 function seenOnTheWire(situation: Situation): Found<Facts> | null {
   const { now, workers } = situation;
-  const link = [...workers.wire.links.values()].find(
-    ({ listenAt, transactionAt, holdsJob, looks }) =>
-      listenAt !== null &&
-      transactionAt !== null &&
-      !holdsJob &&
-      now - transactionAt >= PATIENCE_MS &&
-      !(looks && isAnyRunning(situation)),
-  );
-  if (!link?.transactionAt) return null;
+  const link = [...workers.tapped.values()].find(({ tap: { listening, transactionAt, holdsJob, lastLook } }) => {
+    const queues = lastLook?.queues ?? [];
+    const mayHaveJob = lastLook && workers.running.some(({ queue }) => !queue || !queues[0] || queues.includes(queue));
+    return listening && transactionAt !== null && !holdsJob && now - transactionAt >= PATIENCE_MS && !mayHaveJob;
+  });
+  if (!link?.tap.transactionAt) return null;
   return {
     status: 'warn',
     basis: 'observed',
     jobs: workers.connected.length === 1 ? idsOf(neglectedJobs(situation)) : [],
-    facts: { listeners: [{ ...clientOf(link), since: link.transactionAt }], tapped: true },
+    facts: { listeners: [{ ...clientOf(link.latest), since: link.tap.transactionAt }], tapped: true },
   };
 }
 
-function openSince({ lastSeenAt, latest: { kind, state, transactionAt, stateAt } }: Life): number {
+function openSince({ lastSeenAt, latest: { kind, state, transactionAt, stateAt } }: BackendHistory): number {
   if (kind === 'listen' || !(state === 'active' || state?.startsWith('idle in'))) return lastSeenAt;
   // An aborted transaction shows no start.
   return transactionAt ?? stateAt ?? lastSeenAt;

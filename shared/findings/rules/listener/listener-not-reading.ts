@@ -1,4 +1,4 @@
-import { currentLife } from '../../../workers/worker.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
 
@@ -20,14 +20,14 @@ export const listenerNotReading: Rule<{ stuck: (Client & { since: number; listen
         "The server is not waiting to write to a listener. A socket's buffers can hide megabytes of unread hints.";
       return ifListenersSeen(situation, pass(summary, 'inferred'));
     }
-    const blockedFor = (ms: number) => blocked.filter((life) => life.lastSeenAt - life.unchangedSince >= ms);
+    const blockedFor = (ms: number) => blocked.filter((listener) => listener.lastSeenAt - listener.unchangedSince >= ms);
     const stuck = blockedFor(STUCK_MS)
       .slice(0, 5)
-      .map((life) => ({ ...clientOf(life.latest), since: life.unchangedSince, listens: life.channels.size > 0 }));
+      .map((listener) => ({ ...clientOf(listener.latest), since: listener.unchangedSince, listens: listener.channels.size > 0 }));
     if (stuck.length === 0)
       return unknown('The server is waiting to write to a connection, but has not been seen to for long.');
-    const listeners = connected.map(currentLife);
-    const quiet = !blockedFor(WORTH_RAISING_MS).some((life) => listeners.includes(life));
+    const listeners = connected.map(currentListener);
+    const quiet = !blockedFor(WORTH_RAISING_MS).some((listener) => listeners.includes(listener));
     return { status: 'warn', basis: 'inferred', quiet, facts: { stuck } };
   },
   describe: ({ stuck }, w) => ({

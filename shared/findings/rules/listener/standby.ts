@@ -1,4 +1,4 @@
-import { currentLife } from '../../../workers/worker.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { pass, type Rule } from '../../check.ts';
 import { answerOf, type Client, clientLabel, clientOf, OWN_ROUTE, unsurveyed } from '../common.ts';
 
@@ -9,7 +9,7 @@ export const standby: Rule<{ refused: Client[] }> = {
     const { ledger, survey, workers } = situation;
     const state = answerOf(survey?.server.state);
     const refused = (state?.standby ? workers.connected : [])
-      .map((worker) => currentLife(worker).latest)
+      .map((worker) => currentListener(worker).latest)
       .filter(({ kind }) => kind === 'listen')
       .map(clientOf);
     if (ledger.listener.obstacle !== 'standby' && refused.length === 0) {

@@ -1,7 +1,7 @@
 import type { BackendFact } from '../../../evidence/backend.ts';
 import { ringNow, type SafeRing } from '../../../remedies.ts';
-import type { Life } from '../../../workers/life.ts';
-import { identityOf } from '../../../workers/worker.ts';
+import { type BackendHistory, identityOf } from '../../../workers/backend-history.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import {
@@ -45,17 +45,17 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
     const held = rowsIn(situation, 'ready').filter(({ id, fact }) => fact.holder && !prepared.has(id));
     if (held.length === 0) return noneFound(situation, pass('No session is seen to lock a due job.', 'inferred'));
 
-    const present = new Map(workers.present.map((life) => [life.latest.pid, life]));
+    const present = new Map(workers.present.map((listener) => [listener.latest.pid, listener]));
     const unnamed = soleLocker(situation);
     const holders = new Map<number, Holder>();
     const jobs: string[] = [];
     let answer = pass('Due jobs are locked only briefly, or by what may be workers at work.', 'inferred');
     for (const { id, fact, inspection } of held) {
-      const life = present.get(fact.holder?.pid ?? unnamed ?? 0);
-      if (!life) answer = unknown('A due job is locked, and its holder cannot be named.');
-      else if (life.latest.kind === 'hidden') answer = statementsHidden(situation);
-      const sign = life && signOf(life, situation);
-      const transactionAt = life?.latest.transactionAt;
+      const listener = present.get(fact.holder?.pid ?? unnamed ?? 0);
+      if (!listener) answer = unknown('A due job is locked, and its holder cannot be named.');
+      else if (listener.latest.kind === 'hidden') answer = statementsHidden(situation);
+      const sign = listener && signOf(listener, situation);
+      const transactionAt = listener?.latest.transactionAt;
       if (!sign || !transactionAt) continue;
       const since = Math.max(transactionAt, fact.dueAt ?? 0, fact.createdAt ?? 0);
       if (toServer(inspection.startedAt) - since < PATIENCE_MS) continue;
@@ -63,7 +63,7 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
         answer = unknown('A due job is locked, but no claim is seen to have passed it over.');
         continue;
       }
-      holders.set(life.latest.pid, { ...clientOf(life.latest), sign, transactionAt });
+      holders.set(listener.latest.pid, { ...clientOf(listener.latest), sign, transactionAt });
       jobs.push(id);
     }
     if (jobs.length === 0) return answer;
@@ -90,12 +90,12 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
 };
 
 /** A locked row is a running job, unless something shows otherwise. A cut statement shows nothing. */
-function signOf({ latest, seenAtWork }: Life, { now, workers }: Situation): Holder['sign'] | null {
+function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: Situation): Holder['sign'] | null {
   const { name, state, stateAt, kind, cut }: BackendFact = latest;
   if (CONSOLES.test(name) && kind !== 'claim') return 'console';
   if (state === 'active' || kind === 'hidden') return null;
   if (now - (stateAt ?? now) >= ABANDONED_MS) return 'abandoned';
-  const isNamedAsWorker = name !== '' && workers.workers.some(({ identity }) => identity === identityOf(latest));
+  const isNamedAsWorker = name !== '' && workers.workers.some((worker) => identityOf(currentListener(worker).latest) === identityOf(latest));
   return kind === 'lock' && !cut && !seenAtWork && !isNamedAsWorker ? 'statement' : null;
 }
 

@@ -1,7 +1,7 @@
 import type { RowSecurity } from '../../../evidence/table-survey.ts';
 import { type Profile, tableLabel } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
-import { currentLife } from '../../../workers/worker.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { pass, type Rule } from '../../check.ts';
 import { given } from '../common.ts';
 
@@ -22,7 +22,7 @@ export const rowSecurity: Rule<Facts> = {
         'inferred',
       );
     }
-    const listening = new Set(workers.connected.map((worker) => currentLife(worker).latest.role));
+    const listening = new Set(workers.connected.map((worker) => currentListener(worker).latest.role));
     const workerRole = found.barred.find(({ role }) => listening.has(role))?.role ?? null;
     return { status: 'warn', basis: 'observed', quiet: workerRole === null, facts: { ...found, table, workerRole } };
   }),

@@ -1,7 +1,7 @@
 import type { RowFact } from '../../../evidence/evidence.ts';
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { POLICY } from '../../../waits/policy.ts';
-import { currentLife } from '../../../workers/worker.ts';
+import { currentListener } from '../../../workers/worker.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { count } from '../../wording.ts';
@@ -100,7 +100,7 @@ function workerOf({ fact }: RowEntry, since: number, situation: Situation): Long
   if (fact.holder) return 'holds';
   const isLater = ({ fact: other }: RowEntry) =>
     other.owner === fact.owner && (other.pickedUpAt ?? 0) > since + SHORTEST_MS;
-  const starts = situation.workers.connected.map((worker) => currentLife(worker).latest.startedAt ?? 0);
+  const starts = situation.workers.connected.map((worker) => currentListener(worker).latest.startedAt ?? 0);
   if (starts.length > 0 && starts.every((at) => at > since)) return 'gone';
   return fact.owner && recentRows(situation).some(isLater) ? 'works' : 'unknown';
 }

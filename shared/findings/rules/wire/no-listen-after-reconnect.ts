@@ -1,6 +1,7 @@
-import { areNamesakes, type Link } from '../../../workers/wire-log.ts';
-import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { isTapped, sameClient, type TappedBackend } from '../../../workers/backend-history.ts';
+import { currentListener } from '../../../workers/worker.ts';
+import type { WorkerLog } from '../../../workers/worker-log.ts';
+import { type Rule, PATIENCE_MS, pass, unknown } from '../../check.ts';
 import { type Client, clientLabel, clientOf } from '../common.ts';
 import { channelList } from '../listener/channels.ts';
 
@@ -10,59 +11,63 @@ const RECONNECT_MS = 60_000;
 interface Facts {
   worker: Client;
   openedAt: number;
-  old: { pid: number; channels: string[]; lostAt: number };
+  lost: { pid: number; at: number; channels: string[] };
 }
 
 export const noListenAfterReconnect: Rule<Facts> = {
   code: 'no-listen-after-reconnect',
   seen: 'tap',
-  check(situation) {
-    const { wire, sampledAt } = situation.workers;
-    const age = ({ openedAt }: Link) => (sampledAt ?? 0) - openedAt;
+  check({ workers }) {
+    const links = [...workers.tapped.values()];
     let answer = pass('No worker has reconnected without a LISTEN.');
-    for (const old of wire.lost.toReversed()) {
-      const lostAt = old.closedAt ?? 0;
-      const newer = [...wire.links.values()].filter((link) => areNamesakes(link, old) && link.openedAt >= lostAt);
-      if (newer.some(({ sentListen }) => sentListen)) continue;
-      const heir = newer.find((link) => age(link) >= PATIENCE_MS && takesThePlace(link, old, situation));
-      if (!heir || heir.openedAt - lostAt > RECONNECT_MS) continue;
-      if (mayBeAnothers(newer, old, situation)) {
+    for (const old of workers.workers.flatMap((worker) => (worker.replaced ? [] : currentListener(worker)))) {
+      const lostAt = old.goneAt;
+      if (lostAt === null || !isTapped(old)) continue;
+      const alike = links.filter((link) => sameClient(link, old));
+      const newer = alike.filter(({ tap }) => tap.openedAt >= lostAt && !tap.listening);
+      if (newer.some(({ tap }) => tap.listenSentAt !== null)) continue;
+      const next = newer.find((link) => link.tap.openedAt - lostAt <= RECONNECT_MS && isUsedLike(link, old, workers));
+      if (!next) continue;
+      const othersListen = alike.some(({ tap }) => tap.listening);
+      // A worker that left by itself may have been stopped for good. Its pool may also just be filling up again.
+      if ((othersListen && !old.tap.dropped) || newer.length <= lostWith(old, workers)) {
         answer = unknown("A new connection has sent no LISTEN, but it may be a pool's or another worker's.");
         continue;
       }
-      const facts = {
-        worker: clientOf(heir),
-        openedAt: heir.openedAt,
-        old: { pid: old.pid, channels: [...old.channels], lostAt },
-      };
-      return { status: 'warn', basis: 'observed', facts };
+      const lost = { pid: old.latest.pid, at: lostAt, channels: [...old.tap.channels] };
+      const facts = { worker: clientOf(next.latest), openedAt: next.tap.openedAt, lost };
+      return { status: 'warn', basis: othersListen ? 'inferred' : 'observed', facts };
     }
     return answer;
   },
-  describe: ({ worker, openedAt, old }, w) => ({
+  describe: ({ worker, openedAt, lost }, w) => ({
     summary: `${clientLabel(worker, w, 'Worker')} connected again after losing its listener, and has sent no LISTEN. No hint reaches it.`,
     evidence: [
-      `Backend ${old.pid} listened on ${channelList(old.channels, w)} until its connection ended at ${w.time(old.lostAt)}.`,
+      `Backend ${lost.pid} listened on ${channelList(lost.channels, w)} until its connection ended at ${w.time(lost.at)}.`,
       `Backend ${worker.pid} has the same name and role, is used in the same way, and has been open since ${w.time(openedAt)}.`,
     ],
     remedy: 'Send LISTEN on every new connection: a subscription ends with its session.',
   }),
 };
 
-/** A namesake still listens, as after a rolling restart; or no more have come than its pool lost at that time. */
-function mayBeAnothers(newer: readonly Link[], old: Link, { workers: { wire } }: Situation): boolean {
-  if ([...wire.links.values()].some((link) => areNamesakes(link, old) && link.listenAt !== null)) return true;
-  const lostAt = old.closedAt ?? 0;
-  const pool = wire.ended.filter(
-    (link) => areNamesakes(link, old) && link.openedAt < lostAt && (link.closedAt ?? 0) >= lostAt - PATIENCE_MS,
-  );
-  return newer.length <= pool.length;
+/** How many connections of its pool ended with it. */
+function lostWith(old: TappedBackend, { closed }: WorkerLog): number {
+  const lostAt = old.goneAt ?? 0;
+  return closed.filter(
+    (link) =>
+      !link.tap.listening &&
+      sameClient(link, old) &&
+      link.tap.openedAt < lostAt &&
+      link.lastSeenAt >= lostAt - PATIENCE_MS,
+  ).length;
 }
 
 /** While a listener waits to reconnect, its pool may open a connection too, and that one owes no LISTEN. */
-function takesThePlace(link: Link, old: Link, { workers }: Situation): boolean {
+function isUsedLike(link: TappedBackend, old: TappedBackend, { sampledAt, present }: WorkerLog): boolean {
+  const hasLasted = (since: number | null) => since !== null && (sampledAt ?? 0) - since >= PATIENCE_MS;
   // It may work off its backlog first.
-  if (old.looks) return link.drainedAt !== null && (workers.sampledAt ?? 0) - link.drainedAt >= PATIENCE_MS;
-  const backend = workers.present.find(({ latest }) => latest.pid === link.pid)?.latest;
-  return !link.looks && (backend?.kind === 'heartbeat' || (backend?.kind === 'other' && backend.statementAt === null));
+  if (old.tap.lastLook) return hasLasted(link.tap.drainedAt);
+  const { kind, statementAt } = link.latest;
+  const isSilent = kind === 'heartbeat' || (kind === 'other' && statementAt === null);
+  return hasLasted(link.tap.openedAt) && !link.tap.lastLook && isSilent && present.includes(link);
 }

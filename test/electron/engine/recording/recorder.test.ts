@@ -152,7 +152,7 @@ test('a compressed file that is still being written opens up to its last seconds
 /** Has the rules run on an inspection that began well after the worker last subscribed. */
 async function judged({ session }) {
   const { workers } = session.diagnosis;
-  await until(() => workers.sampledAt > workers.connected[0]?.lives.at(-1).listenAt + 2500);
+  await until(() => workers.sampledAt > workers.connected[0]?.listeners.at(-1).listenAt + 2500);
   await session.inspect();
 }
 
@@ -193,15 +193,17 @@ test('one begun in mid-session knows a worker whose LISTEN is overwritten, and i
   const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
   const jobs = await missWake(db, worker, watch);
   worker.beatEvery(100);
-  await until(() => watch.session.diagnosis.workers.connected[0].lives.at(-1).heartbeats > 3);
+  await until(() => watch.session.diagnosis.workers.connected[0].listeners.at(-1).heartbeats > 3);
   const path = newPath();
   await watch.session.recorder.start(path);
   await watch.session.close();
 
   const replay = await replayed(path);
-  const lives = ({ diagnosis }) =>
-    diagnosis.workers.workers.map(({ lives }) => lives.map((life) => [life.listenAt, life.lastSeenAt, life.goneAt]));
-  expect(lives(replay)).toEqual(lives(watch.session));
+  const listeners = ({ diagnosis }) =>
+    diagnosis.workers.workers.map(({ listeners }) =>
+      listeners.map((life) => [life.listenAt, life.lastSeenAt, life.goneAt]),
+    );
+  expect(listeners(replay)).toEqual(listeners(watch.session));
   expect(replay.diagnosis.findings.list).toMatchObject([{ jobs, summary: expect.stringMatching(/was reconnecting/) }]);
   const samples = watch.evidence.filter(({ type }) => type === 'backends');
   expect(readFileSync(path, 'utf8').match(/"type":"backends"/g).length).toBeLessThan(samples.length);

@@ -1,0 +1,129 @@
+// Two copies of the worker and one job, held so that both read before either writes.
+import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
+import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import type { Hold, Message } from '../tap/holds.ts';
+import { EarlyResult, failure, QUIET_MS, Trial, unstaged } from './trial.ts';
+
+const looksForJob = (statement: Statement) => touchesTable(statement) && statement.searches && !statement.counts;
+const isLookRequest = (message: Message) => message.kind === 'request' && message.statements.some(looksForJob);
+
+/** One copy's part in the race. */
+class Copy {
+  /** Its looks are held until both copies have one ready, and then the answers that list the job. */
+  readonly looks: Hold;
+  readonly answers: Hold;
+  readonly stopWatching: () => void;
+  answeredAt: number | null = null;
+  /** A look that it sent during the race gave it the job. */
+  read = false;
+  /** It then changed the job. */
+  took = false;
+  #isRacing = true;
+  /** It has found a job by a later look, as after a retry, so its writes no longer count. */
+  #hasMovedOn = false;
+  readonly #racingLinks = new Set<number>();
+
+  constructor(trial: Trial) {
+    this.looks = trial.hold(isLookRequest);
+    this.answers = trial.hold(
+      (message) => message.kind === 'reply' && looksForJob(message.statement) && message.rows > 0,
+    );
+    this.stopWatching = trial.context.tap.onMessage((message) => this.#see(message));
+  }
+
+  /** It has the job in hand, or has found nothing and asked no more. */
+  get hasLooked(): boolean {
+    return this.read || performance.now() - (this.answeredAt ?? Number.POSITIVE_INFINITY) >= QUIET_MS;
+  }
+
+  /** Its claim reads and writes in one statement, so the tap cannot come between the two. */
+  get claimsInOneStatement(): boolean {
+    return this.looks.held
+      .flatMap((message) => (message.kind === 'request' ? message.statements : []))
+      .some((statement) => touchesTable(statement) && statement.changes && !statement.skipsLocked);
+  }
+
+  letGo(): void {
+    this.#isRacing = false;
+    this.answers.release();
+  }
+
+  #see(message: Message): void {
+    if (this.#isRacing && isLookRequest(message)) this.#racingLinks.add(message.link);
+    if (message.kind !== 'reply' || !touchesTable(message.statement)) return;
+    const { statement, rows, link } = message;
+    if (looksForJob(statement)) {
+      this.answeredAt = performance.now();
+      if (this.#racingLinks.delete(link)) this.read ||= rows > 0;
+      else this.#hasMovedOn ||= rows > 0;
+    }
+    this.took ||= this.read && !this.#hasMovedOn && rows > 0 && (statement.changes || statement.kind === 'call');
+  }
+}
+
+export async function claimRace(trial: Trial): Promise<Outcome> {
+  await trial.startIdle({ needsListener: false });
+  const second = new Trial({ ...trial.context, ...trial.context.secondRoute });
+  const copies: Copy[] = [];
+  try {
+    await second.startIdle({ needsListener: false }).catch((error) => {
+      if (!(error instanceof EarlyResult)) throw error;
+      throw unstaged('a second copy of the worker did not start', [error.outcome.summary, ...error.outcome.evidence]);
+    });
+    const pair: [Copy, Copy] = [new Copy(trial), new Copy(second)];
+    copies.push(...pair);
+    const waitedForLock = await race(trial, pair);
+    const { jobs } = trial.context;
+    const states = async () => (await jobs.rows(trial.latest.ids)).map(({ state }) => state);
+    const bothTook = () => copies.every(({ took }) => took);
+    // A worker may write only when its handler has run.
+    await trial.until(async () => bothTook() || (await states()).every((state) => !/^(ready|running)$/.test(state)));
+    await Promise.all([trial.quiet(), second.quiet()]);
+    if (!bothTook()) return resultOfOneOrNone(copies, waitedForLock);
+    if (waitedForLock && (await states()).some((state) => state !== 'done'))
+      return unknown('The job did not succeed, so a second claim could not be told from a retry.');
+    return failure('Both copies of the worker took the job, so it ran twice.', [
+      'Each read the job while it was ready, and each then changed its row.',
+    ]);
+  } finally {
+    for (const copy of copies) copy.stopWatching();
+    await second.end();
+  }
+}
+
+/** Whether the second copy's read waited for the first one's lock. */
+async function race(trial: Trial, copies: [Copy, Copy]): Promise<boolean> {
+  const { jobs } = trial.context;
+  const [first, second] = copies;
+  await trial.enqueue();
+  if (!(await trial.until(() => copies.every(({ looks }) => looks.held.length > 0))))
+    throw unstaged('the two copies were not both seen to look for the job');
+  let waitedForLock = false;
+  if (copies.some((copy) => copy.claimsInOneStatement)) {
+    // Both statements choose the job, and then wait to write it.
+    await jobs.whileLocked(trial.latest.ids, async () => {
+      for (const copy of copies) copy.looks.release();
+      await trial.until(async () => (await jobs.waitingForRows()) >= copies.filter((copy) => !copy.hasLooked).length);
+    });
+  } else {
+    first.looks.release();
+    await trial.until(() => first.hasLooked);
+    second.looks.release();
+    await trial.until(async () => {
+      waitedForLock = second.answeredAt === null && (await jobs.waitingForRows()) > 0;
+      return waitedForLock || second.hasLooked;
+    });
+  }
+  for (const copy of copies) copy.letGo();
+  return waitedForLock;
+}
+
+function resultOfOneOrNone(copies: readonly Copy[], waitedForLock: boolean): Outcome {
+  if (!copies.some(({ took }) => took)) return unknown('Neither copy was seen to read the job and then change it.');
+  const how = copies.every(({ read }) => read)
+    ? 'Both read the job, and only one changed it.'
+    : waitedForLock
+      ? "The other waited for the first one's lock, and then found nothing."
+      : 'The other was not given the job.';
+  return { ...pass('Only one of two copies of the worker took the job.'), evidence: [how] };
+}

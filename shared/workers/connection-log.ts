@@ -1,0 +1,245 @@
+import type { BackendFact } from '../evidence/backend.ts';
+import type { WireEvent } from '../evidence/wire.ts';
+import { BackendHistory, isTapped, type Look, type TappedBackend, type TapState } from './backend-history.ts';
+
+const KEPT_EVENTS = 2_000;
+const KEPT_CLOSED = 200;
+const KEPT_TRANSACTIONS = 1_000;
+const KEPT_QUEUES = 50;
+/** How far the tap's time of an event may be from the server's, behind a proxy. */
+const PROXY_DELAY_MS = 1_000;
+
+/** Every other connection over time, and its looks at the job table, from samples and from the tap alike. */
+export class ConnectionLog {
+  /** Every backend in the last sample: this database's, and listeners elsewhere. */
+  present: BackendHistory[] = [];
+  /** The open connections through the tap, by link. */
+  readonly tapped = new Map<number, TappedBackend>();
+  /** The latest of those to end. */
+  readonly closed: TappedBackend[] = [];
+  /** Oldest first. */
+  readonly looks: Look[] = [];
+  /** The notifications that the tap passed on, oldest first. */
+  readonly hints: { at: number; count: number; channel: string }[] = [];
+  /** Null before the first sample. */
+  sampledAt: number | null = null;
+  /** The start of the last claim that any sample caught. */
+  lastClaim: { at: number; claimStyle: BackendFact['claimStyle'] } | null = null;
+  /** For transactions caught open: from their start time to the last sample that showed them. */
+  readonly openTransactions = new Map<number, { pid: number; until: number }>();
+  #lookCount = 0;
+  readonly #sampledLooks = new WeakMap<BackendHistory, Look>();
+  /** A backend can outlast its link by a sample, or for longer behind a pooler. */
+  readonly #lingering = new Map<number, TappedBackend>();
+
+  /** A worker has connected through the tap. */
+  get usesTap(): boolean {
+    return this.tapped.size + this.closed.length > 0;
+  }
+
+  /** Backends here whose statements this role may not see. */
+  get hidden(): BackendHistory[] {
+    return this.present.filter(({ latest }) => latest.here && latest.kind === 'hidden');
+  }
+
+  /** `offset` is Doorbell's clock less the server's. Gives the connection that the event is about. */
+  addWireEvent(event: WireEvent, offset: number): TappedBackend | undefined {
+    const at = event.at - offset;
+    if (event.kind === 'opened') this.tapped.set(event.link, opened(event, at));
+    const backend = this.tapped.get(event.link);
+    if (!backend) return undefined;
+    const { tap } = backend;
+    switch (event.kind) {
+      case 'listen':
+        tap.listenSentAt ??= at;
+        break;
+      case 'subscribed':
+        Object.assign(tap, { channels: event.channels, subscribedAt: at });
+        for (const channel of event.channels) backend.channels.add(channel);
+        break;
+      case 'transaction':
+        tap.transactionAt = event.open ? at : null;
+        tap.holdsJob &&= event.open;
+        break;
+      case 'hint':
+        append(this.hints, { at, count: event.count, channel: event.channel });
+        break;
+      case 'slow-look':
+        tap.awaitsAnswer = true;
+        break;
+      case 'look': {
+        const { claims, rows, queues = [] } = event;
+        // A look that is answered after its own connection's LISTEN ran after it, however early it was sent.
+        const sentAt = Math.max(event.sentAt - offset, tap.listening?.at ?? Number.NEGATIVE_INFINITY);
+        tap.lastLook = this.#addLook({ at: sentAt, backend, claims, rows, queues, blocked: false });
+        tap.awaitsAnswer = false;
+        if (rows === 0) tap.drainedAt ??= sentAt;
+        tap.holdsJob = (tap.holdsJob && tap.transactionAt !== null) || (claims && Boolean(rows));
+        break;
+      }
+      case 'closed':
+        tap.dropped = event.dropped === true;
+        backend.end(at);
+        this.tapped.delete(event.link);
+        this.#lingering.set(backend.latest.pid, backend);
+        if (this.closed.push(backend) > KEPT_CLOSED) this.closed.shift();
+    }
+    return backend;
+  }
+
+  /** Follows a change of its channels, or of the queue's. True if it has begun to listen for the queue. */
+  protected updateListening(backend: TappedBackend, channels: readonly string[]): boolean {
+    const { tap } = backend;
+    const listens = channels.some((channel) => tap.channels.includes(channel));
+    if (listens === (tap.listening !== null)) return false;
+    if (listens) tap.listening = { at: tap.subscribedAt, afterLook: this.#lookCount };
+    else {
+      backend.end(tap.subscribedAt);
+      const fact = { ...backend.latest, kind: 'unlisten' as const };
+      const next = new BackendHistory(fact, tap.subscribedAt, null, { ...tap, listening: null });
+      next.actsLikeWorker = true;
+      this.tapped.set(tap.link, next as TappedBackend);
+    }
+    return listens;
+  }
+
+  /** Gives the sampled connections that have ended, or stopped listening for the queue. */
+  protected addSample(facts: readonly BackendFact[], at: number, channels: readonly string[]): BackendHistory[] {
+    const earlier = new Map(this.present.flatMap((backend) => (backend.tap ? [] : [[backend.latest.pid, backend]])));
+    const throughTap = this.#matchToTap(facts, earlier);
+    this.present = facts.flatMap((fact) => {
+      let backend = throughTap.get(fact) ?? earlier.get(fact.pid);
+      if (backend && (backend.tap || isStill(backend, fact, channels))) {
+        earlier.delete(fact.pid);
+        if (backend.goneAt !== null) return [];
+        backend.see(fact, at);
+      } else {
+        const old = backend;
+        backend = new BackendHistory(fact, at, this.sampledAt);
+        // A worker with one connection may UNLISTEN while it works.
+        if (old?.latest.startedAt === fact.startedAt) old.actsLikeWorker = backend.actsLikeWorker = true;
+      }
+      if (fact.here) this.#noteWork(backend, at);
+      return backend;
+    });
+    for (const backend of earlier.values()) backend.goneAt = at;
+    for (const backend of this.tapped.values()) backend.lastSeenAt = Math.max(backend.lastSeenAt, at);
+    this.sampledAt = at;
+    return [...earlier.values()];
+  }
+
+  /** Some proxies make up the pid in the handshake. A backend is then known by when it began, or ran its LISTEN. */
+  #matchToTap(facts: readonly BackendFact[], untapped: Map<number, BackendHistory>): Map<BackendFact, TappedBackend> {
+    const matches = new Map<BackendFact, TappedBackend>();
+    const byPid = new Map(facts.map((fact) => [fact.pid, fact]));
+    for (const [pid, backend] of this.#lingering) {
+      const fact = byPid.get(pid);
+      if (fact && (fact.statementAt ?? 0) <= backend.lastSeenAt) matches.set(fact, backend);
+      else this.#lingering.delete(pid);
+    }
+    const unmatched = [...this.tapped.values()].filter((backend) => {
+      const fact = byPid.get(backend.latest.pid);
+      if (fact) matches.set(fact, backend);
+      return !fact;
+    });
+    for (const backend of unmatched) {
+      const [nearest] = facts
+        .filter((fact) => !matches.has(fact) && fact.here && untapped.get(fact.pid)?.worker == null)
+        .map((fact) => ({ fact, apartMs: timeApart(backend.tap, fact) }))
+        .sort((a, b) => a.apartMs - b.apartMs);
+      if (nearest && nearest.apartMs <= PROXY_DELAY_MS) matches.set(nearest.fact, backend);
+    }
+    return matches;
+  }
+
+  #noteWork(backend: BackendHistory, at: number): void {
+    const { kind, pid, statementAt, transactionAt, claimStyle, waitEvent, queues = [] } = backend.latest;
+    if (kind === 'claim' && statementAt !== null) {
+      if (statementAt > (this.lastClaim?.at ?? 0)) this.lastClaim = { at: statementAt, claimStyle };
+      const blocked = waitEvent === 'transactionid' || waitEvent === 'tuple';
+      const known = this.#sampledLooks.get(backend);
+      if (known?.at === statementAt) known.blocked ||= blocked;
+      else if (blocked || !isTapped(backend)) {
+        const look = this.#addLook({ at: statementAt, backend, claims: true, rows: null, queues, blocked });
+        this.#sampledLooks.set(backend, look);
+      }
+    }
+    if (transactionAt !== null) this.openTransactions.set(transactionAt, { pid, until: at });
+    for (const start of this.openTransactions.keys()) {
+      if (this.openTransactions.size <= KEPT_TRANSACTIONS) break;
+      this.openTransactions.delete(start);
+    }
+  }
+
+  #addLook(seen: Omit<Look, 'number'>): Look {
+    const look = { ...seen, number: ++this.#lookCount };
+    const { backend } = look;
+    if (look.claims) {
+      backend.seenAtWork = backend.actsLikeWorker = true;
+      for (const queue of look.queues) if (backend.askedFor.size < KEPT_QUEUES) backend.askedFor.add(queue);
+    }
+    append(this.looks, look);
+    return look;
+  }
+}
+
+/** Keeps the list in order of time, and bounded. */
+function append<Event extends { at: number }>(events: Event[], event: Event): void {
+  events.splice(events.findLastIndex(({ at }) => at <= event.at) + 1, 0, event);
+  if (events.length > 2 * KEPT_EVENTS) events.splice(0, KEPT_EVENTS);
+}
+
+/** The same backend, and not one that has just given up its LISTEN. A grant can reveal a start time that was hidden. */
+function isStill(backend: BackendHistory, fact: BackendFact, channels: readonly string[]): boolean {
+  const [before, now] = [backend.latest.startedAt, fact.startedAt];
+  const dropsOurs = fact.channels.length === 0 || fact.channels.some((channel) => channels.includes(channel));
+  const hasUnsubscribed = fact.kind === 'unlisten' && dropsOurs && backend.channels.size > 0;
+  return (before === now || before === null || now === null) && !hasUnsubscribed;
+}
+
+function timeApart({ name, role, openedAt, listenSentAt, channels }: TapState, fact: BackendFact): number {
+  const { kind, statementAt, startedAt } = fact;
+  const mayBeItsListen = channels.length === 0 || fact.channels.some((channel) => channels.includes(channel));
+  return Math.min(
+    kind === 'listen' && mayBeItsListen && listenSentAt && statementAt
+      ? Math.abs(statementAt - listenSentAt)
+      : Infinity,
+    fact.name === name && fact.role === role && startedAt ? Math.abs(startedAt - openedAt) : Infinity,
+  );
+}
+
+function opened({ link, pid, name, role }: Extract<WireEvent, { kind: 'opened' }>, at: number): TappedBackend {
+  const fact: BackendFact = {
+    pid,
+    name,
+    role,
+    address: '127.0.0.1',
+    database: '',
+    here: true,
+    startedAt: at,
+    state: 'idle',
+    waitEvent: null,
+    transactionAt: null,
+    statementAt: null,
+    stateAt: at,
+    kind: 'other',
+    channels: [],
+    claimStyle: null,
+  };
+  return new BackendHistory(fact, at, null, {
+    link,
+    name,
+    role,
+    openedAt: at,
+    listenSentAt: null,
+    channels: [],
+    subscribedAt: at,
+    listening: null,
+    transactionAt: null,
+    holdsJob: false,
+    lastLook: null,
+    drainedAt: null,
+    awaitsAnswer: false,
+    dropped: false,
+  }) as TappedBackend;
+}
