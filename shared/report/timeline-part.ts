@@ -3,7 +3,7 @@ import { count, duration, moment } from '../findings/wording.ts';
 import type { HintEntry } from '../ledger/entries.ts';
 import { Timeline } from '../view/timeline/timeline.ts';
 import type { Wake } from '../vocabulary.ts';
-import { currentListener, whyItCounts, type Worker } from '../workers/worker.ts';
+import { currentListener, type Worker, whyItCounts } from '../workers/worker.ts';
 import { type Block, heading, type Lane, note, section } from './document.ts';
 import { jobsSection, type Material } from './findings-part.ts';
 

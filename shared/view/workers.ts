@@ -1,6 +1,6 @@
 import type { ConnectionItem, WorkerItem, WorkersView } from '../contract/diagnosis.ts';
-import type { Diagnosis } from '../findings/diagnosis.ts';
 import { PATIENCE_MS } from '../findings/check.ts';
+import type { Diagnosis } from '../findings/diagnosis.ts';
 import type { BackendHistory } from '../workers/backend-history.ts';
 import { markText } from '../workers/marks.ts';
 import { currentListener, queuesServedBy, type Worker, whyItCounts } from '../workers/worker.ts';

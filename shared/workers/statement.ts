@@ -29,7 +29,7 @@ export interface TableStatement {
   searches: boolean;
   changes: boolean;
   skipsLocked: boolean;
-  /** Its one row is a number or a truth value, however many jobs there are. */
+  /** Its one row is a number, a time or a truth value, however many jobs there are. */
   counts: boolean;
   /** It deletes its row, or stamps it with the wall clock. */
   style: 'deletes' | 'clock' | null;
@@ -124,7 +124,7 @@ function classifyQuery(statement: Tokenized, table: JobTable): Statement {
     searches: claims || isCall || (!byKey && (does('read') || takesAll)),
     changes,
     skipsLocked,
-    counts: isWord(selected, 'count', 'exists'),
+    counts: isWord(selected, 'count', 'exists', 'min', 'max'),
     style: does('delete') ? 'deletes' : calls.includes('clock_timestamp') ? 'clock' : null,
     queues: givenFor(table.queueColumn),
   };

@@ -1,4 +1,3 @@
-import type { BackendFact } from '../evidence/backend.ts';
 import type { BackendHistory } from './backend-history.ts';
 
 const OVERDUE_INTERVALS = 1.5;
@@ -57,10 +56,6 @@ export function heartbeatOverdueSince(worker: Worker): number | undefined {
   const listener = currentListener(worker);
   const isOverdue = listener.lastSeenAt - lastHeardAt(listener) > OVERDUE_INTERVALS * Math.min(...intervals);
   return isOverdue && listener.goneAt === null ? lastHeardAt(listener) : undefined;
-}
-
-export function backendLabel({ name, role, pid }: Pick<BackendFact, 'name' | 'role' | 'pid'>): string {
-  return name ? `"${name}"` : `of role "${role}" (pid ${pid})`;
 }
 
 export function whyItCounts(worker: Worker): string {

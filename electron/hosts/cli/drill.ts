@@ -21,7 +21,7 @@ import { stopRequested, suspendOnCtrlZ } from './signals.ts';
 
 export type DrillFlags = SessionFlags &
   CheckFlags &
-  Pick<DrillPlan, 'enqueue' | 'enqueueCommand' | 'drainExisting' | 'lendIdentity'> & {
+  Pick<DrillPlan, 'queue' | 'enqueue' | 'enqueueCommand' | 'drainExisting' | 'lendIdentity'> & {
     deadline?: number;
     heartbeat?: number;
     startup?: number;
@@ -46,7 +46,7 @@ export async function drill(connection: string | undefined, command: string[], f
       ...flags,
       command,
       codes,
-      deadlineMs: flags.deadline ?? 5_000,
+      deadlineMs: flags.deadline,
       heartbeatMs: flags.heartbeat ?? 30_000,
       startupMs: flags.startup ?? 15_000,
       signal: stop.signal,
@@ -57,10 +57,10 @@ export async function drill(connection: string | undefined, command: string[], f
     if (stop.signal.aborted) process.exitCode = EXIT.interrupted;
     throw error;
   });
-  const { checks, jobs, left } = result;
+  const { checks, jobs, queues, left } = result;
   await printAnswer(result, flags.json, (paint) => [
     ...doctorReport(checks, paint),
-    printable(`Jobs made: ${jobs.join(', ') || 'none'}`),
+    printable(`Jobs made${queues.length > 0 ? ` in queue ${queues.join(', ')}` : ''}: ${jobs.join(', ') || 'none'}`),
     ...(left.length > 0 ? [printable(`Still ready: ${left.join(', ')}`)] : []),
   ]);
   await concludeChecks('doorbell drill', checks, flags);

@@ -1,4 +1,6 @@
 // Why a worker looked: the wire shows only what came just before.
+import { REACTION_MS } from '../../../shared/workers/rescan.ts';
+
 export type Cause = 'bell' | 'rescan' | 'poll';
 
 /**
@@ -18,8 +20,6 @@ export interface Pickup {
   prompt: Exclude<Cause, 'poll'>;
 }
 
-/** A look this soon after a hint, a LISTEN or the previous job is put down to it. */
-export const REACTION_MS = 400;
 /** Looks closer than this belong to one wake. */
 const BURST_MS = 200;
 

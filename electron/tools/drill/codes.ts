@@ -9,5 +9,6 @@ export const DRILL_CODES = [
   'phantom-hint',
   'duplicate-hint',
   'half-open',
+  'claim-race',
 ] as const;
 export type DrillCode = (typeof DRILL_CODES)[number];

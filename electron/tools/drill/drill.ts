@@ -7,14 +7,18 @@ import { environmentFor } from './child.ts';
 import type { DrillCode } from './codes.ts';
 import { FAULTS } from './faults.ts';
 import { Jobs } from './jobs.ts';
-import { type Ground, Trial, Verdict } from './trial.ts';
+import { type DrillContext, EarlyResult, Trial } from './trial.ts';
 
 const RING_AGAIN_MS = 250;
+const DEADLINE_MS = 5_000;
 /** Together they span more than a reaction, so that a poll cannot pass for one every time. */
 const SHIFTS_MS = [0, 230, 460];
 
-export interface DrillPlan extends Pick<Ground, 'command' | 'deadlineMs' | 'heartbeatMs' | 'startupMs' | 'signal'> {
+export interface DrillPlan extends Pick<DrillContext, 'command' | 'heartbeatMs' | 'startupMs' | 'signal'> {
   codes: readonly DrillCode[];
+  /** Without it: a few seconds more than the profile's poll interval. */
+  deadlineMs?: number;
+  queue?: string;
   enqueue?: string;
   enqueueCommand?: string;
   drainExisting?: boolean;
@@ -27,6 +31,8 @@ export interface DrillPlan extends Pick<Ground, 'command' | 'deadlineMs' | 'hear
 export interface DrillResult {
   checks: Check[];
   jobs: string[];
+  /** The named queues that they went to. */
+  queues: string[];
   /** Jobs of the drill's that are still ready. */
   left: string[];
 }
@@ -45,18 +51,21 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
     // A tap of its own, so that the producer is neither cut nor taken for the worker.
     const { enqueueCommand: text, signal } = plan;
     const command = text ? { text, env: (await openTap()).env, signal } : undefined;
-    const jobs = new Jobs(session, profile, { sql: plan.enqueue, command });
-    return await runEach({ ...plan, ...(await openTap()), jobs, isDeaf: false }, plan);
+    const jobs = new Jobs(session, profile, { queue: plan.queue, sql: plan.enqueue, command });
+    const deadlineMs = plan.deadlineMs ?? DEADLINE_MS + (profile.pollMs ?? 0);
+    const route = await openTap();
+    const secondRoute = plan.codes.includes('claim-race') ? await openTap() : route;
+    return await runEach({ ...plan, ...route, secondRoute, deadlineMs, jobs, isDeaf: false }, plan);
   } finally {
     await Promise.all(taps.map((tap) => tap.close()));
   }
 }
 
 async function runEach(
-  ground: Ground,
+  context: DrillContext,
   { codes, drainExisting, onProgress, onBrokenOff }: DrillPlan,
 ): Promise<DrillResult> {
-  const { jobs, signal, startupMs, deadlineMs, heartbeatMs } = ground;
+  const { jobs, signal, startupMs, deadlineMs, heartbeatMs } = context;
   const checks: Check[] = [];
   let obstacle: string | null = null;
 
@@ -66,7 +75,7 @@ async function runEach(
   /** Every start of the worker goes through here. */
   async function newTrial(shiftMs = 0): Promise<Trial> {
     const others = await othersJobs();
-    if (others.length === 0) return new Trial(ground, shiftMs);
+    if (others.length === 0) return new Trial(context, shiftMs);
     const examples = others.map(({ id, state }) => `${id} (${state})`).join(', ');
     throw new UserError(
       `The table holds jobs that the drill did not make and that the worker may run, such as ${examples}; use an empty database, or add --drain-existing to let it.`,
@@ -84,6 +93,16 @@ async function runEach(
     }
   }
 
+  /** For a worker that listens only to unexpected channels: whether a job's hint turns out to reach it there. */
+  async function learnsOwnChannel({ listensElsewhere, latest }: Trial): Promise<boolean> {
+    if (!listensElsewhere || context.ownChannel !== undefined) return false;
+    if (latest.ids.length === 0) await attempt(await newTrial(), FAULTS.wake.run);
+    context.ownChannel ??= null;
+    context.isDeaf = context.ownChannel === null;
+    await clearQueue();
+    return !context.isDeaf;
+  }
+
   /** The first result that a poll cannot explain; failing that, a pass that no repeat has overturned. */
   async function runUntilSure(code: DrillCode): Promise<{ outcome: Outcome; connected: boolean }> {
     let doubtful: Outcome | undefined;
@@ -93,7 +112,8 @@ async function runEach(
         await clearQueue();
       }
       const trial = await newTrial(shiftMs);
-      const outcome = await attempt(trial, FAULTS[code].run);
+      const outcome = withRestart(await attempt(trial, FAULTS[code].run), trial);
+      if (outcome.status === 'unknown' && (await learnsOwnChannel(trial))) return runUntilSure(code);
       if (!trial.mayBeLuck || outcome.status === 'fail') return { outcome, connected: trial.connected };
       if (doubtful?.status !== 'pass') doubtful = outcome;
     }
@@ -111,11 +131,15 @@ async function runEach(
       const madeBefore = jobs.made.length;
       const { outcome, connected } = await runUntilSure(code);
       const needsCure = connected && (outcome.status === 'fail' || outcome.status === 'warn');
+      const made = jobs.made.slice(madeBefore);
+      const mayServeAnother = code === 'wake' && outcome.status === 'fail' && jobs.queues.size > 0;
+      const whichQueue = `The job went to queue ${[...jobs.queues].join(', ')}. If the worker serves another, name it with --queue.`;
       checks.push({
         code,
         ...outcome,
+        evidence: [...outcome.evidence, ...(mayServeAnother ? [whichQueue] : [])],
         remedy: outcome.remedy ?? (needsCure ? FAULTS[code].remedy : null),
-        jobs: jobs.made.slice(madeBefore),
+        jobs: made,
       });
       onProgress(`  ${outcome.status}: ${outcome.summary}`);
       if (!connected && outcome.status === 'fail')
@@ -127,14 +151,20 @@ async function runEach(
     if (jobs.made.length > 0) onBrokenOff(jobs.made);
     throw signal.aborted ? new UserError('The drill was interrupted, and its worker stopped.') : error;
   }
-  return { checks, jobs: jobs.made, left: (await jobs.ready()).filter((id) => jobs.made.includes(id)) };
+  const left = (await jobs.ready()).filter((id) => jobs.made.includes(id));
+  return { checks, jobs: jobs.made, queues: [...jobs.queues], left };
+}
+
+function withRestart(outcome: Outcome, { restartedAfter }: Trial): Outcome {
+  const restart = `It ${restartedAfter} on losing its connection, and was restarted once, as a supervisor would.`;
+  return restartedAfter ? { ...outcome, summary: `${outcome.summary} ${restart}` } : outcome;
 }
 
 async function attempt<Result>(trial: Trial, run: (trial: Trial) => Promise<Result>): Promise<Result | Outcome> {
   try {
     return await run(trial);
   } catch (error) {
-    if (error instanceof Verdict) return error.outcome;
+    if (error instanceof EarlyResult) return error.outcome;
     throw error;
   } finally {
     await trial.end();
@@ -143,7 +173,7 @@ async function attempt<Result>(trial: Trial, run: (trial: Trial) => Promise<Resu
 
 /** A fresh worker, and a ring for each job: even a faulty one empties the queue that way. */
 async function sweep(trial: Trial): Promise<void> {
-  const { jobs } = trial.ground;
+  const { jobs } = trial.context;
   let ready = await jobs.ready();
   const seen = new Set(ready);
   async function oneIsTaken(): Promise<boolean> {
@@ -154,7 +184,7 @@ async function sweep(trial: Trial): Promise<void> {
   }
   async function ringForOne(): Promise<boolean> {
     if (await trial.until(oneIsTaken, RING_AGAIN_MS)) return true;
-    if (jobs.canRing) await jobs.ring(ready[0]);
+    if (trial.canRing) await trial.ring(ready[0]);
     return false;
   }
   await trial.start();

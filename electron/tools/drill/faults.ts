@@ -1,6 +1,7 @@
 // Each drill: how its fault is staged, and what cures a worker that does not survive it.
 import { type Outcome, unknown } from '../../../shared/findings/check.ts';
 import { duration } from '../../../shared/findings/wording.ts';
+import { claimRace } from './claim-race.ts';
 import type { DrillCode } from './codes.ts';
 import { judge } from './judge.ts';
 import { failure, type Held, type Trial, unstaged } from './trial.ts';
@@ -9,12 +10,12 @@ import { failure, type Held, type Trial, unstaged } from './trial.ts';
 const BATCHES = [5, 25, 125];
 const HINT_TRAVEL_MS = 1_000;
 
-function needBell({ ground }: Trial): void {
-  if (!ground.jobs.canRing) throw unstaged('Doorbell knows no hint that it may send to this queue');
+function needBell(trial: Trial): void {
+  if (!trial.canRing) throw unstaged('Doorbell knows no hint that it may send to this worker');
 }
 
 async function jobAndHint(trial: Trial, amount = 1): Promise<Outcome> {
-  const { jobs } = trial.ground;
+  const { jobs } = trial.context;
   const heardBefore = jobs.hintsHeard;
   await trial.enqueue(amount);
   const outcome = await judge(trial);
@@ -64,7 +65,7 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
     async run(trial) {
       await trial.startIdle();
       const listen = trial.holdListens();
-      trial.ground.tap.fault('cut');
+      trial.breakListeners('cut');
       await listen.reached();
       return jobBeforeListen(trial, listen);
     },
@@ -74,8 +75,8 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
     async run(trial) {
       await trial.startIdle();
       const before = trial.listeners;
-      trial.ground.tap.fault('cut');
-      await trial.until(() => trial.listeners.some((link) => !before.includes(link)), trial.ground.startupMs);
+      trial.breakListeners('cut');
+      await trial.until(() => trial.listeners.some((link) => !before.includes(link)), trial.context.startupMs);
       await trial.quiet();
       return jobAndHint(trial);
     },
@@ -97,10 +98,9 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
   'hint-during-drain': {
     remedy: 'Remember a hint that arrives during a claim, and claim again afterwards.',
     async run(trial) {
-      const { jobs } = trial.ground;
       await trial.startIdle();
       const reply = trial.holdEmptyClaim();
-      await (jobs.canRing ? jobs.ring() : trial.enqueue());
+      await (trial.canRing ? trial.ring() : trial.enqueue());
       if (!(await reply.reached())) throw unstaged('the worker made no claim that could be seen to find nothing');
       await trial.enqueue();
       // On a connection that both listens and claims, the hint waits behind the reply.
@@ -114,9 +114,9 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
   'phantom-hint': {
     remedy: 'Treat a claim that finds nothing as normal, and go back to waiting.',
     async run(trial) {
-      needBell(trial);
       await trial.startIdle();
-      await trial.ground.jobs.ring();
+      needBell(trial);
+      await trial.ring();
       await trial.quiet();
       return jobAndHint(trial);
     },
@@ -124,9 +124,9 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
   'duplicate-hint': {
     remedy: "Let the row decide: claim only where the job's state is still ready.",
     async run(trial) {
-      const { jobs } = trial.ground;
-      needBell(trial);
+      const { jobs } = trial.context;
       await trial.startIdle();
+      needBell(trial);
       const outcome = await jobAndHint(trial);
       const { ids } = trial.latest;
       if (outcome.status !== 'pass') return outcome;
@@ -135,7 +135,7 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
         return unknown('The job did not succeed in time, so a second claim could not be told from a retry.');
       await trial.quiet();
       const [before] = await jobs.rows(ids);
-      await jobs.ring(ids[0]);
+      await trial.ring(ids[0]);
       await trial.quiet();
       const [after] = await jobs.rows(ids);
       if (after && after.version !== before?.version)
@@ -147,9 +147,9 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
     remedy:
       'Send a heartbeat with a deadline on the listener, and reconnect when it is missed. If yours is slower, raise --heartbeat. TCP keepalives cannot pass this drill, as the relay answers them.',
     async run(trial) {
-      const { tap, deadlineMs, heartbeatMs } = trial.ground;
+      const { deadlineMs, heartbeatMs } = trial.context;
       await trial.startIdle();
-      tap.fault('black-hole');
+      trial.breakListeners('black-hole');
       await trial.enqueue();
       const outcome = await judge(trial, { withinMs: heartbeatMs + deadlineMs });
       return {
@@ -160,5 +160,10 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
         ],
       };
     },
+  },
+  'claim-race': {
+    remedy:
+      'Choose the job with FOR UPDATE SKIP LOCKED in the transaction that marks it. Or have the UPDATE test that it is still ready, and run the job only if a row changed.',
+    run: claimRace,
   },
 };

@@ -1,16 +1,21 @@
 import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteTable } from '../../../shared/quote.ts';
+import { quoteName, quoteTable } from '../../../shared/quote.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { withHolders } from '../../engine/inspection/holders.ts';
 import { keyIn, keyList, keyOf, rowColumns } from '../../engine/inspection/row-columns.ts';
+import { Connection } from '../../engine/postgres/connection.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { readyRows } from '../../engine/stepper/statements.ts';
 import { Child } from './child.ts';
 
 const COMMAND_MS = 60_000;
 const NAMED_JOBS = 3;
+/** The server lets go by itself, should Doorbell be suspended. */
+const BEGIN_LOCK = "BEGIN; SET LOCAL lock_timeout = '1s'; SET LOCAL idle_in_transaction_session_timeout = '1min'";
+const WAITING_FOR_ROWS = `SELECT pid FROM pg_stat_activity
+  WHERE datname = current_database() AND wait_event IN ('transactionid', 'tuple')`;
 const NO_SUCH_KEY = { integer: '0', uuid: '00000000-0000-0000-0000-000000000000', text: 'doorbell-phantom' };
 // Another role's times are hidden, and such a connection stays a suspect.
 const OUTSIDERS = `SELECT pid FROM pg_stat_activity
@@ -19,6 +24,8 @@ const OUTSIDERS = `SELECT pid FROM pg_stat_activity
     AND (state <> 'idle' OR state_change > clock_timestamp() - $2::float8 * interval '1 millisecond') IS NOT FALSE`;
 
 export interface Producer {
+  /** The named queue that the jobs go to. */
+  queue?: string;
   sql?: string;
   command?: { text: string; env: NodeJS.ProcessEnv; signal: AbortSignal };
 }
@@ -26,6 +33,9 @@ export interface Producer {
 /** Makes the drill's jobs, rings for them, and reads their rows. */
 export class Jobs {
   readonly made: string[] = [];
+  /** The named queues that those went to, where the table shows it. */
+  readonly queues = new Set<string>();
+  readonly #insert: Omit<Step, 'actor'> = { step: 'insert' };
   readonly #session: Session;
   readonly #profile: Profile;
   readonly #producer: Producer;
@@ -35,7 +45,9 @@ export class Jobs {
     this.#profile = profile;
     this.#producer = producer;
     session.stepper.setOwnSql({ enqueue: producer.sql });
-    const refusal = !producer.command && session.stepper.preview({ actor: 'P', step: 'insert' }).refusal;
+    if (producer.queue !== undefined && !producer.command)
+      this.#insert.values = { [this.#queueColumn()]: producer.queue };
+    const refusal = !producer.command && session.stepper.preview({ actor: 'P', ...this.#insert }).refusal;
     if (refusal) throw new UserError(`The drill cannot make a job; add --enqueue or --enqueue-command. ${refusal}`);
     if (this.channels.length === 0)
       throw new UserError("Doorbell knows no channel for this queue; name the worker's with --channel.");
@@ -50,17 +62,15 @@ export class Jobs {
     return this.#session.ledger.totals.hints;
   }
 
-  /** A library's worker understands only the library's own payloads. */
   get canRing(): boolean {
-    const { library, ring } = this.#profile;
-    return (!library || ring !== undefined) && !this.#session.stepper.preview({ actor: 'P', step: 'notify' }).refusal;
+    return !this.#session.stepper.preview({ actor: 'P', step: 'notify' }).refusal;
   }
 
   async enqueue(amount: number): Promise<string[]> {
     const { command } = this.#producer;
     const ids: string[] = [];
     while (ids.length < amount) {
-      const more = await (command ? this.#runCommand(command, amount - ids.length) : this.#step({ step: 'insert' }));
+      const more = await (command ? this.#runCommand(command, amount - ids.length) : this.#step(this.#insert));
       if (more.length === 0)
         throw new UserError(
           "No job's key came back; --enqueue must return it, and --enqueue-command must print it on a line of its own.",
@@ -73,14 +83,21 @@ export class Jobs {
       await this.#step({ step: 'commit' });
       this.made.push(...ids);
     }
+    // A quick worker may have deleted the rows.
+    const queues = (await this.rows(ids)).flatMap(({ queue }) => queue ?? []);
+    for (const queue of queues.length > 0 ? queues : [this.#producer.queue]) if (queue) this.queues.add(queue);
     return ids;
   }
 
-  async ring(id = NO_SUCH_KEY[this.#profile.key.type]): Promise<void> {
+  async ring(id = NO_SUCH_KEY[this.#profile.key.type], channel?: string): Promise<void> {
     const { payload, payloadField, key } = this.#profile;
     const value = key.type === 'integer' ? id : JSON.stringify(id);
     const naming = payloadField ? `{${JSON.stringify(payloadField)}:${value}}` : id;
-    await this.#step({ step: 'notify', payload: payload === 'id' ? naming : undefined });
+    await this.#step({
+      step: 'notify',
+      channel: channel && quoteName(channel),
+      payload: payload === 'id' ? naming : undefined,
+    });
     await this.#step({ step: 'commit' });
   }
 
@@ -116,6 +133,36 @@ export class Jobs {
     return (await this.#session.onDemand.rows(OUTSIDERS, [pids.map(String), String(withinMs)])).length > 0;
   }
 
+  /** How many connections wait for another's row lock. */
+  async waitingForRows(): Promise<number> {
+    return (await this.#session.onDemand.rows(WAITING_FOR_ROWS)).length;
+  }
+
+  /** Locks the drill's own jobs for as long as `during` takes, and changes nothing. */
+  async whileLocked(ids: string[], during: () => Promise<void>): Promise<void> {
+    const profile = this.#profile;
+    const connection = await Connection.open(this.#session.target, 'doorbell drill');
+    try {
+      await connection.script(BEGIN_LOCK);
+      const isOurs = keyIn(profile, keyList(profile, '$1'));
+      await connection.query(`SELECT FROM ${quoteTable(profile.table)} j WHERE ${isOurs} FOR UPDATE OF j`, [ids]);
+      await during();
+      await connection.script('COMMIT');
+    } finally {
+      await connection.close();
+    }
+  }
+
+  #queueColumn(): string {
+    const { insert } = this.#profile.actions;
+    if (this.#producer.sql)
+      throw new UserError('--enqueue chooses the queue itself; name it there, and leave out --queue.');
+    if (insert && 'queueColumn' in insert && insert.queueColumn) return insert.queueColumn;
+    throw new UserError(
+      'Doorbell knows no queue column that it may fill here; leave out --queue, or use --enqueue-command.',
+    );
+  }
+
   #ringsItself(): boolean {
     const {
       actions: { insert },
@@ -136,7 +183,7 @@ export class Jobs {
   }
 
   async #runCommand({ text, env, signal }: NonNullable<Producer['command']>, amount: number): Promise<string[]> {
-    const child = new Child(text, { ...env, DOORBELL_JOBS: String(amount) });
+    const child = new Child(text, { ...env, DOORBELL_JOBS: String(amount), DOORBELL_QUEUE: this.#producer.queue });
     await child.ended(COMMAND_MS, signal);
     const ending = child.ending ?? 'did not end within a minute';
     await child.stop(signal);

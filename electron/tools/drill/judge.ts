@@ -1,11 +1,15 @@
 // What became of a trial's latest jobs. The rows say whether they were taken, and the wire by whom and why.
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
 import { count, duration } from '../../../shared/findings/wording.ts';
-import { looksOf, type Pickup, pickupsOf, pollsOf, REACTION_MS } from './cause.ts';
+import { REACTION_MS } from '../../../shared/workers/rescan.ts';
+import { looksOf, type Pickup, pickupsOf, pollsOf } from './cause.ts';
 import { failure, QUIET_MS, type Trial, unstaged } from './trial.ts';
 
 /** The row can change before the claim's reply has passed the relay. */
 const REPLY_MS = 1_000;
+/** How far the intervals of one poll may differ. */
+const JITTER = 0.25;
+const JITTER_MS = 100;
 
 /** A job was seen waiting, and then no longer. */
 interface Taking {
@@ -13,7 +17,7 @@ interface Taking {
   before: number;
 }
 
-export async function judge(trial: Trial, { withinMs = trial.ground.deadlineMs, isStarting = false } = {}) {
+export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs, isStarting = false } = {}) {
   const { ids } = trial.latest;
   const from = performance.now();
   const { rows, takings } = await watchRows(trial, withinMs, isStarting);
@@ -51,9 +55,8 @@ export async function judge(trial: Trial, { withinMs = trial.ground.deadlineMs, 
 /** Until no job is ready. The deadline starts again with each job that is taken, and once a new worker listens. */
 async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
   const { ids, since } = trial.latest;
-  const { jobs, startupMs } = trial.ground;
+  const { jobs } = trial.context;
   const takings: Taking[] = [];
-  const startsBy = performance.now() + startupMs;
   let rows: Awaited<ReturnType<typeof jobs.rows>> = [];
   let askedAt = since;
   let clockAt = performance.now();
@@ -67,9 +70,8 @@ async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
       takings.push({ after, before });
       clockAt = before;
     }
-    if (rows.some(({ state, holder }) => state === 'running' || holder))
-      trial.moments.push({ kind: 'busy', at: before });
-    if (isStarting && trial.listeners.length === 0 && before < startsBy) clockAt = before;
+    if (rows.some(({ state, holder }) => state === 'running' || holder)) trial.mark('busy');
+    if ((isStarting || trial.restartedAfter) && trial.isStarting) clockAt = before;
     return ready.length === 0 || askedAt > clockAt + withinMs;
   }, Number.POSITIVE_INFINITY);
   return { rows, takings };
@@ -77,22 +79,24 @@ async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
 
 /** Null if someone outside the relay may have taken a job. */
 async function pickupsInRelay(trial: Trial, takings: Taking[]): Promise<Pickup[] | null> {
-  const { moments, latest, ground } = trial;
+  const { latest, context } = trial;
   const { ids, since } = latest;
-  const claimed = () => pickupsOf(moments, since);
+  const claimed = () => pickupsOf(trial.moments, since);
   if (await trial.until(() => claimed().length >= ids.length, REPLY_MS)) return claimed();
   // No reply shows the claim. It is still the worker's if that sent a statement just then, and nobody else sent any.
+  const { moments } = trial;
   const suspects = takings.map(({ after, before }) =>
     moments.findLast(({ kind, at }) => kind === 'unclear' && at > Math.max(since, after - REPLY_MS) && at <= before),
   );
   const claims = suspects.flatMap((sent) => (sent ? { kind: 'look' as const, at: sent.at, claimed: 1 } : []));
-  if (claims.length < ids.length || (await ground.jobs.othersActed(trial.pids, performance.now() - since))) return null;
+  if (claims.length < ids.length || (await context.jobs.othersActed(trial.pids, performance.now() - since)))
+    return null;
   return pickupsOf([...moments.filter(({ kind }) => kind !== 'look'), ...claims], since);
 }
 
 /** A poll can fall just after a hint, and a slow handler can look like a poll. So the worker is watched a while longer. */
 async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => Outcome): Promise<Outcome> {
-  const { moments, latest } = trial;
+  const { latest, context } = trial;
   const polled = pickups.find(({ cause }) => cause === 'poll');
   const [first, last] = [pickups[0], pickups.at(-1)] as [Pickup, Pickup];
   const onlyByPoll: Outcome = { ...picked('only by a poll'), status: 'warn' };
@@ -100,26 +104,39 @@ async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => O
     trial.mayBeLuck = true;
     return unknown('A poll took the job before the fault had run its course.', 'Have the worker poll less often.');
   }
+  // A look with no hint or LISTEN since the empty one before it is a poll, seen at first hand.
+  if (polled && pollsOf(trial.moments).includes(polled.at)) return onlyByPoll;
   // If a poll took the jobs, the next comes after a pause no longer than those before them.
-  const times = [trial.startedAt, ...looksOf(moments).map(({ at }) => at)].filter((at) => at <= last.at);
+  const times = [trial.startedAt, ...looksOf(trial.moments).map(({ at }) => at)].filter((at) => at <= last.at);
   const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
   const pauseMs = Math.max(0, ...pauses);
-  const { deadlineMs, startupMs } = trial.ground;
-  if (polled && pauseMs > Math.max(deadlineMs, startupMs)) return onlyByPoll;
   // Clearing a late claim takes longer: a poll may jitter, or have been timed from the worker's start.
-  const watchMs =
-    REACTION_MS + (polled ? Math.max(2 * pauseMs, last.at - trial.startedAt) : Math.min(pauseMs, deadlineMs));
-  const rest = () => looksOf(moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
-  const polls = () => pollsOf(moments).some((at) => polled || at > last.at);
-  await trial.until(() => polls() || performance.now() > (rest() ?? last.at) + watchMs, 2 * watchMs);
-  if (polled && polls()) return onlyByPoll;
-  await trial.quiet(polls() ? undefined : last.at);
-  if (polled && trial.isRestless) return onlyByPoll;
-  if (trial.isRestless)
+  const sinceStartMs = Math.min(last.at - trial.startedAt, context.startupMs + context.deadlineMs);
+  const watchMs = REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(pauseMs, context.deadlineMs));
+  const restedAt = () => looksOf(trial.moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
+  const nextPollAt = () => pollsOf(trial.moments).find((at) => at > last.at);
+  await trial.until(() => Boolean(nextPollAt()) || performance.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
+  const pollAt = nextPollAt();
+  if (polled && pollAt && (await keepsBeat(trial, last.at, pollAt, pauseMs))) return onlyByPoll;
+  await trial.quiet(pollAt ? undefined : last.at);
+  if (polled && trial.pollsConstantly) return onlyByPoll;
+  if (trial.pollsConstantly)
     return unknown(
       `The worker never left the queue alone for ${duration(QUIET_MS)}, so a poll would hide the result.`,
       'Have it poll once a second at most, for the drill.',
     );
-  trial.mayBeLuck ||= polls();
+  trial.mayBeLuck ||= nextPollAt() !== undefined;
   return picked(`by the ${first.prompt}`);
+}
+
+/** A late pickup was a poll if the next poll followed it by the worker's usual interval. A slow driver keeps no beat. */
+function keepsBeat(trial: Trial, pickupAt: number, pollAt: number, pauseMs: number): Promise<boolean> {
+  // A worker that claims once a wake finds the queue empty only at its next poll.
+  const nextLookAt = looksOf(trial.moments).find(({ at }) => at > pickupAt + REACTION_MS)?.at ?? pollAt;
+  const intervals = [pollAt - pickupAt, nextLookAt - pickupAt];
+  const marginOf = (intervalMs: number) => JITTER * intervalMs + JITTER_MS;
+  const fits = (ms: number) => intervals.some((intervalMs) => Math.abs(ms - intervalMs) <= marginOf(intervalMs));
+  const repeats = () =>
+    pollsOf(trial.moments).some((at, index, polls) => index > 0 && fits(at - (polls[index - 1] ?? 0)));
+  return trial.until(() => fits(pauseMs) || repeats(), pollAt - pickupAt + marginOf(pollAt - pickupAt));
 }

@@ -1,32 +1,44 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
-import { duration } from '../../../shared/findings/wording.ts';
+import { formatDuration } from '../../../shared/wording.ts';
+import { ConnectionLog } from '../../../shared/workers/connection-log.ts';
+import { REACTION_MS } from '../../../shared/workers/rescan.ts';
 import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import { mayClaim } from '../tap/conversation.ts';
 import type { Hold, Message } from '../tap/holds.ts';
 import type { Tap } from '../tap/tap.ts';
-import { looksOf, type Moment, REACTION_MS } from './cause.ts';
+import { looksOf, type Moment } from './cause.ts';
 import { Child } from './child.ts';
 import type { Jobs } from './jobs.ts';
 
 const CHECK_MS = 20;
 export const QUIET_MS = REACTION_MS + 200;
 
-export interface Ground {
+/** A tap, and the environment that leads a program to it. */
+export interface Route {
   tap: Tap;
+  env: NodeJS.ProcessEnv;
+}
+
+/** What all trials of one run share. */
+export interface DrillContext extends Route {
+  /** For a second copy of the worker. */
+  secondRoute: Route;
   jobs: Jobs;
   command: readonly string[];
-  env: NodeJS.ProcessEnv;
   deadlineMs: number;
   heartbeatMs: number;
   startupMs: number;
   signal: AbortSignal;
-  /** The worker's last life brought no LISTEN, so the next is not waited for as long. */
+  /** The worker sent no LISTEN when it last ran, so the next is not waited for as long. */
   isDeaf: boolean;
+  /** The channel on which a job's hint reached a worker that listens to none of the expected ones. Null if none did. */
+  ownChannel?: string | null;
 }
 
 /** Ends a drill early, with its result. */
-export class Verdict extends Error {
+export class EarlyResult extends Error {
   readonly outcome: Outcome;
   constructor(outcome: Outcome) {
     super(outcome.summary);
@@ -38,11 +50,11 @@ export function failure(summary: string, evidence: string[] = []): Outcome {
   return { ...pass(summary), status: 'fail', evidence };
 }
 
-export function unstaged(why: string): Verdict {
-  return new Verdict(unknown(`The fault could not be staged: ${why}.`));
+export function unstaged(why: string, evidence: string[] = []): EarlyResult {
+  return new EarlyResult({ ...unknown(`The fault could not be staged: ${why}.`), evidence });
 }
 
-/** Something that the relay keeps back. `reached` is false if nothing was caught in time. */
+/** Something that the tap keeps back. `reached` is false if nothing was caught in time. */
 export interface Held {
   reached(): Promise<boolean>;
   release(): void;
@@ -54,44 +66,69 @@ function mayClaimUnseen(statement: Statement): boolean {
   return statement.kind === 'call' || statement.kind === 'lock' || (statement.kind === 'claim' && statement.counts);
 }
 
-/** One life of the worker, and what the tap saw of it. */
+/** One run of the worker, and what the tap saw of it. Times are from `performance.now`. */
 export class Trial {
-  readonly ground: Ground;
-  readonly moments: Moment[] = [];
-  /** Of the worker's backends. */
-  readonly pids: number[] = [];
+  readonly context: DrillContext;
   readonly startedAt = performance.now();
   /** The latest jobs: when their making began, and when the fault around them ended. */
   latest = { ids: [] as string[], since: 0, releasedAt: 0 };
   /** The worker polls too often for the cause of a look to be told. */
-  isRestless = false;
+  pollsConstantly = false;
   /** The worker polls, and another timing may give another result. */
   mayBeLuck = false;
+  /** It has listened, and only to channels that were not expected. */
+  listensElsewhere = false;
+  /** How the worker ended when it lost its connection, if it was then started again. */
+  restartedAfter: string | null = null;
+  readonly #connections = new ConnectionLog();
+  /** What only the drill knows: the log has the hints and the looks. */
+  readonly #marks: Moment[] = [];
   readonly #shiftMs: number;
   readonly #unsubscribe: (() => void)[];
   readonly #holds: Hold[] = [];
   readonly #turnedAway = new Set<string>();
   #worker: Child | null = null;
+  #start = { at: 0, connected: false };
+  #lostConnection = false;
 
   /** Jobs are made `shiftMs` later than they could be. */
-  constructor(ground: Ground, shiftMs = 0) {
-    this.ground = ground;
+  constructor(context: DrillContext, shiftMs = 0) {
+    this.context = context;
     this.#shiftMs = shiftMs;
     this.#unsubscribe = [
-      ground.tap.onEvent((event) => this.#see(event)),
-      ground.tap.onMessage((message) => {
-        if (message.kind === 'request' && message.statements.some(mayClaimUnseen))
-          this.moments.push({ kind: 'unclear', at: performance.now() });
+      context.tap.onEvent((event) => this.#see(event)),
+      context.tap.onMessage((message) => {
+        if (message.kind === 'request' && message.statements.some(mayClaimUnseen)) this.mark('unclear');
       }),
     ];
   }
 
   get connected(): boolean {
-    return this.pids.length > 0;
+    return this.#connections.usesTap;
+  }
+
+  get pids(): number[] {
+    const { tapped, closed } = this.#connections;
+    return [...tapped.values(), ...closed].map(({ latest }) => latest.pid);
   }
 
   get listeners(): number[] {
-    return this.ground.tap.links.filter(({ channels }) => this.#isQueues(channels)).map(({ link }) => link);
+    return [...this.#connections.tapped.values()].flatMap(({ tap }) => (this.#isQueues(tap.channels) ? tap.link : []));
+  }
+
+  /** It has been started, and still has time to begin listening. */
+  get isStarting(): boolean {
+    return this.listeners.length === 0 && performance.now() < this.#start.at + this.context.startupMs;
+  }
+
+  /** In order of time. */
+  get moments(): Moment[] {
+    const { hints, looks } = this.#connections;
+    return [
+      ...this.#marks,
+      ...hints.map(({ at, count }): Moment => ({ kind: 'bell', at, hints: count })),
+      ...looks.map(({ at, claims, rows }): Moment => ({ kind: 'look', at, claimed: claims ? (rows ?? 0) : 0 })),
+    ].sort((a, b) => a.at - b.at);
   }
 
   get sinceLatest(): Moment[] {
@@ -103,79 +140,101 @@ export class Trial {
     return this.sinceLatest.reduce((sum, each) => sum + (each.kind === 'bell' ? each.hints : 0), 0);
   }
 
+  /** Doorbell knows a hint that the worker understands, and a channel on which it would hear it. */
+  get canRing(): boolean {
+    const { jobs, ownChannel, tap } = this.context;
+    return jobs.canRing && (!ownChannel || tap.links.some(({ channels }) => channels.includes(ownChannel)));
+  }
+
+  ring(id?: string): Promise<void> {
+    return this.context.jobs.ring(id, this.context.ownChannel ?? undefined);
+  }
+
+  mark(kind: 'rescan' | 'busy' | 'unclear'): void {
+    this.#marks.push({ kind, at: performance.now() });
+  }
+
   async start(): Promise<void> {
-    const { command, env, startupMs } = this.ground;
-    this.#worker = new Child(command, env);
+    const { startupMs } = this.context;
+    this.#spawn();
     if (await this.until(() => this.connected, startupMs)) return;
-    throw new Verdict({
-      ...failure(`The worker never connected through the relay (it had ${duration(startupMs)}).`, this.#complaints()),
+    throw new EarlyResult({
+      ...failure(
+        `The worker never connected through the relay (it had ${formatDuration(startupMs)}).`,
+        this.#complaints(),
+      ),
       remedy: 'Have it read DATABASE_URL or the PG* variables, and not insist on TLS. If it is slow, raise --startup.',
     });
   }
 
-  /** Whether the worker comes to listen. */
+  /** Whether the worker comes to listen for the queue. */
   listening(): Promise<boolean> {
-    return this.until(() => this.listeners.length > 0, this.#listenMs);
+    return this.#untilListen(() => this.listeners.length > 0);
   }
 
-  noListener(): Verdict {
-    this.ground.isDeaf = true;
-    return unstaged(`the worker did not LISTEN on ${this.ground.jobs.channels.join(', ')} through the relay`);
+  noListener(): EarlyResult {
+    this.context.isDeaf = true;
+    return unstaged(`the worker did not LISTEN on ${this.context.jobs.channels.join(', ')} through the relay`);
   }
 
   /** Starts the worker and lets it come to rest. */
   async startIdle({ needsListener = true } = {}): Promise<void> {
     await this.start();
-    this.ground.isDeaf = !(await this.listening());
-    if (this.ground.isDeaf && needsListener) throw this.noListener();
+    this.context.isDeaf = !(await this.listening());
+    if (this.context.isDeaf && needsListener) throw this.noListener();
     await this.quiet();
   }
 
   async quiet(from = performance.now()): Promise<void> {
-    const lastAt = () =>
-      Math.max(
-        from,
-        looksOf(this.moments).at(-1)?.at ?? 0,
-        this.moments.findLast(({ kind }) => kind !== 'unclear')?.at ?? 0,
-      );
-    const withinMs = (this.isRestless ? 0 : this.ground.deadlineMs) + QUIET_MS;
-    this.isRestless = !(await this.until(() => performance.now() - lastAt() >= QUIET_MS, withinMs));
+    const isQuiet = () => {
+      const { moments } = this;
+      const times = [looksOf(moments).at(-1)?.at, moments.findLast(({ kind }) => kind !== 'unclear')?.at];
+      return performance.now() - Math.max(from, ...times.map((at) => at ?? 0)) >= QUIET_MS;
+    };
+    const withinMs = (this.pollsConstantly ? 0 : this.context.deadlineMs) + QUIET_MS;
+    this.pollsConstantly = !(await this.until(isQuiet, withinMs));
+  }
+
+  /** From now on the worker may exit once, and is started again as a supervisor would. */
+  breakListeners(fault: 'cut' | 'black-hole'): void {
+    this.#lostConnection = true;
+    this.context.tap.fault(fault);
   }
 
   /** Every LISTEN for the queue, since a second listener would hear what the first one misses. */
   holdListens(): Held {
     const listens = (statement: Statement) => statement.kind === 'listen' && this.#isQueues([statement.name]);
-    return this.#hold((message) => message.kind === 'request' && message.statements.some(listens), this.#listenMs);
+    const { held } = this.hold((message) => message.kind === 'request' && message.statements.some(listens));
+    return { reached: () => this.#untilListen(() => held.length > 0), release: () => this.#release() };
   }
 
   /** Only the first, so that the worker's other slots go on. */
   holdEmptyClaim(): Held {
-    let isFirst = true;
-    return this.#hold((message) => {
-      const isEmptyClaim = message.kind === 'reply' && /^(claim|call)$/.test(message.statement.kind) && !message.rows;
-      if (!isFirst || !isEmptyClaim) return false;
-      isFirst = false;
-      return true;
-    });
+    const { held }: Hold = this.hold(
+      (message) => held.length === 0 && message.kind === 'reply' && mayClaim(message.statement) && message.rows === 0,
+    );
+    return { reached: () => this.until(() => held.length > 0), release: () => this.#release() };
   }
 
-  #hold(matches: (message: Message) => boolean, withinMs?: number): Held {
-    const hold = this.ground.tap.hold(matches);
+  /** It is released at the trial's end at the latest. */
+  hold(matches: (message: Message) => boolean): Hold {
+    const hold = this.context.tap.hold(matches);
     this.#holds.push(hold);
-    return { reached: () => this.until(() => hold.held.length > 0, withinMs), release: () => this.#release() };
+    return hold;
   }
 
   async enqueue(amount = 1): Promise<void> {
     await sleep(this.#shiftMs);
     const since = performance.now();
-    this.latest = { ids: await this.ground.jobs.enqueue(amount), since, releasedAt: 0 };
+    this.latest = { ids: [], since, releasedAt: 0 };
+    this.latest.ids = await this.context.jobs.enqueue(amount);
   }
 
-  async until(condition: () => boolean | Promise<boolean>, withinMs = this.ground.deadlineMs): Promise<boolean> {
+  async until(condition: () => boolean | Promise<boolean>, withinMs = this.context.deadlineMs): Promise<boolean> {
     const giveUpAt = performance.now() + withinMs;
     for (;;) {
-      this.ground.signal.throwIfAborted();
-      if (this.#worker?.ending) throw new Verdict(failure(`The worker ${this.#worker.ending}.`, this.#complaints()));
+      this.context.signal.throwIfAborted();
+      if (this.#worker?.ending) await this.#restart(this.#worker);
       const wasLate = performance.now() > giveUpAt;
       if (await condition()) return true;
       if (wasLate) return false;
@@ -184,7 +243,7 @@ export class Trial {
   }
 
   async end(): Promise<void> {
-    const { tap, signal } = this.ground;
+    const { tap, signal } = this.context;
     this.#release();
     tap.fault('restore');
     await this.#worker?.stop(signal);
@@ -192,19 +251,38 @@ export class Trial {
     for (const { link } of tap.links) tap.fault('cut', link);
   }
 
-  get #listenMs(): number {
-    const { isDeaf, startupMs, deadlineMs } = this.ground;
-    return isDeaf ? Math.min(startupMs, deadlineMs) : startupMs;
+  #spawn(): void {
+    this.#worker = new Child(this.context.command, this.context.env);
+    this.#start = { at: performance.now(), connected: false };
+  }
+
+  async #restart(worker: Child): Promise<void> {
+    if (!this.#lostConnection || this.restartedAfter)
+      throw new EarlyResult(failure(`The worker ${worker.ending}.`, this.#complaints()));
+    const { tap, signal } = this.context;
+    this.restartedAfter = worker.ending;
+    await worker.stop(signal);
+    for (const { link } of tap.links) tap.fault('cut', link);
+    this.#spawn();
+  }
+
+  /** A worker that listens elsewhere has the deadline to add the queue's channel. */
+  async #untilListen(condition: () => boolean): Promise<boolean> {
+    const { isDeaf, startupMs, deadlineMs } = this.context;
+    const briefly = Math.min(startupMs, deadlineMs);
+    await this.until(() => condition() || this.listensElsewhere, isDeaf ? briefly : startupMs);
+    return this.until(condition, this.listensElsewhere ? briefly : 0);
   }
 
   #isQueues(channels: readonly string[]): boolean {
-    return channels.some((channel) => this.ground.jobs.channels.includes(channel));
+    const { jobs, ownChannel } = this.context;
+    return channels.some((channel) => ownChannel || jobs.channels.includes(channel));
   }
 
   #release(): void {
     if (this.#holds.some(({ held }) => held.length > 0)) {
       this.latest.releasedAt = performance.now();
-      this.moments.push({ kind: 'busy', at: this.latest.releasedAt });
+      this.mark('busy');
     }
     for (const hold of this.#holds.splice(0)) hold.release();
   }
@@ -214,25 +292,18 @@ export class Trial {
   }
 
   #see(event: WireEvent): void {
-    const at = performance.now();
-    switch (event.kind) {
-      case 'turned-away':
-        this.#turnedAway.add(event.reason);
-        break;
-      case 'opened':
-        // Later connections prompt nothing: a pool opens one for a poll, too.
-        if (this.pids.push(event.pid) === 1) this.moments.push({ kind: 'rescan', at });
-        break;
-      case 'subscribed':
-        if (this.#isQueues(event.channels)) this.moments.push({ kind: 'rescan', at });
-        break;
-      case 'hint':
-        if (this.#isQueues([event.channel])) this.moments.push({ kind: 'bell', at, hints: event.count });
-        break;
-      case 'look': {
-        const claimed = event.claims ? (event.rows ?? 0) : 0;
-        this.moments.push({ kind: 'look', at: at - (event.at - event.sentAt), claimed });
-      }
+    this.#connections.addWireEvent(event, event.at - performance.now());
+    if (event.kind === 'turned-away') this.#turnedAway.add(event.reason);
+    // Later connections prompt nothing: a pool opens one for a poll, too.
+    if (event.kind === 'opened' && !this.#start.connected) {
+      this.#start.connected = true;
+      this.mark('rescan');
     }
+    if (event.kind === 'subscribed' && event.channels.length > 0) {
+      this.listensElsewhere = this.listeners.length === 0;
+      this.mark('rescan');
+    }
+    if (event.kind === 'hint' && this.listensElsewhere && this.latest.since > 0)
+      this.context.ownChannel ??= event.channel;
   }
 }

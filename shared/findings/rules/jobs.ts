@@ -7,8 +7,6 @@ import { answerOf } from './common.ts';
 
 const RECENT_ROWS = 1_000;
 const SILENCE_COUNTS_MS = 60_000;
-/** A job that was deleted as it was claimed shows no end, so it is taken to run this long. */
-const UNSEEN_JOB_MS = 30_000;
 
 /** A ready job that nothing is seen to hold. Times are the server's. */
 export interface WaitingJob {
@@ -47,19 +45,6 @@ export function silentRows(situation: Situation): RowEntry[] {
       verdict?.wake === 'no-hint' &&
       story.change === 'insert' &&
       (fact.state === 'ready' || now - toServer(foundAt) < SILENCE_COUNTS_MS),
-  );
-}
-
-/** Some worker has a job, though another may be free. */
-export function isAnyRunning(situation: Situation): boolean {
-  const { ledger, now, toServer, workers } = situation;
-  const isHeld = ({ fact, foundAt }: RowEntry) =>
-    fact.state === 'running' ? isAlive(fact, now - (fact.pickedUpAt ?? toServer(foundAt))) : fact.holder !== null;
-  const mayRunUnseen = ({ fact, story }: RowEntry) =>
-    fact.state === 'gone' && now - toServer(story.endedAt ?? 0) < UNSEEN_JOB_MS;
-  return (
-    [...ledger.rows.unsettled].some(isHeld) ||
-    (workers.lastClaim?.claimStyle === 'deletes' && recentRows(situation).some(mayRunUnseen))
   );
 }
 

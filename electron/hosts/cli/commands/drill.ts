@@ -3,7 +3,7 @@ import { UserError } from '../../../../shared/user-error.ts';
 import { DRILL_CODES } from '../../../tools/drill/codes.ts';
 import { addCheckOptions } from '../check-options.ts';
 import type { DrillFlags } from '../drill.ts';
-import { addDatabaseOptions, durationOption, WITHOUT_CONN } from '../options.ts';
+import { addDatabaseOptions, durationOption, once, parseName, WITHOUT_CONN } from '../options.ts';
 
 const HELP = `
 ${WITHOUT_CONN}
@@ -25,9 +25,10 @@ export function addDrillCommand(program: Command): void {
     .argument('[COMMAND...]', 'your worker, after --')
     .option('--allow-writes', 'let the drill make jobs and start the worker (required)')
     .option('--confirm <NAME>', 'the name of the remote or production database that is meant')
+    .option('--queue <NAME>', 'the named queue that your worker serves', once('--queue', parseName))
     .option('--enqueue <SQL>', 'your own statement that makes a job and returns its key')
     .option('--enqueue-command <COMMAND>', 'a shell command that commits jobs, rings, and prints each key')
-    .addOption(durationOption('--deadline', 'how long a job may wait (default: 5s)'))
+    .addOption(durationOption('--deadline', 'how long a job may wait (default: 5s and one poll)'))
     .addOption(durationOption('--heartbeat', 'how long the worker may take to notice a silent socket (default: 30s)'))
     .addOption(durationOption('--startup', 'how long it may take to connect, and to LISTEN (default: 15s)'))
     .option('--drain-existing', 'let the worker run jobs that the drill did not make')

@@ -60,12 +60,14 @@ function fromSettings(timeouts: IdleTimeouts, { workers }: Situation): Outcome |
   const histories = workers.workers.map(({ listeners }) => listeners.slice(-RECENT_LIVES));
   const connected = workers.connected.map(currentListener);
   const limitOf = ({ latest }: BackendHistory) => limitFor(timeouts, latest.role) ?? 0;
-  const survives = (listener: BackendHistory) => listener.lastSeenAt - (listener.latest.startedAt ?? Infinity) > limitOf(listener) + SLACK_MS;
+  const survives = (listener: BackendHistory) =>
+    listener.lastSeenAt - (listener.latest.startedAt ?? Infinity) > limitOf(listener) + SLACK_MS;
   const ended = histories.flat().filter((listener) => endedAtLimit(listener, limitOf(listener)));
   if (ended.length > 0) {
     // Once may be chance, and a worker that has come to outlive the limit is cured.
     const keepsDropping = (listeners: BackendHistory[]) =>
-      listeners.filter((listener) => ended.includes(listener)).length > 1 && !survives(listeners.at(-1) as BackendHistory);
+      listeners.filter((listener) => ended.includes(listener)).length > 1 &&
+      !survives(listeners.at(-1) as BackendHistory);
     const dropped = ended
       .slice(-5)
       .map((listener) => ({ ...clientOf(listener.latest), goneAt: listener.goneAt ?? 0, limitMs: limitOf(listener) }));

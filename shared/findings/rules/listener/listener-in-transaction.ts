@@ -22,12 +22,17 @@ export const listenerInTransaction: Rule<Facts> = {
     const held = connected
       .map(currentListener)
       .filter(
-        (listener) => listener.lastSeenAt - openSince(listener) >= STUCK_MS && !listener.seenAtWork && !lockers.has(listener.latest.pid),
+        (listener) =>
+          listener.lastSeenAt - openSince(listener) >= STUCK_MS &&
+          !listener.seenAtWork &&
+          !lockers.has(listener.latest.pid),
       );
     if (held.length === 0)
       return ifListenersSeen(situation, pass('No known listener is stuck in a transaction.', 'inferred'));
     const jobs = held.length === connected.length ? idsOf(neglectedJobs(situation)) : [];
-    const listeners = held.slice(0, 5).map((listener) => ({ ...clientOf(listener.latest), since: openSince(listener) }));
+    const listeners = held
+      .slice(0, 5)
+      .map((listener) => ({ ...clientOf(listener.latest), since: openSince(listener) }));
     return { status: 'warn', basis: 'inferred', quiet: jobs.length === 0, jobs, facts: { listeners, tapped: false } };
   },
   describe: ({ listeners, tapped }, w) => ({
@@ -45,7 +50,9 @@ function seenOnTheWire(situation: Situation): Found<Facts> | null {
   const { now, workers } = situation;
   const link = [...workers.tapped.values()].find(({ tap: { listening, transactionAt, holdsJob, lastLook } }) => {
     const queues = lastLook?.queues ?? [];
-    const mayHaveJob = lastLook && workers.running.some(({ queue }) => !queue || !queues[0] || queues.includes(queue));
+    const isRunning = workers.running.some(({ queue }) => !queue || !queues[0] || queues.includes(queue));
+    // A job that is deleted as it is claimed leaves no running row.
+    const mayHaveJob = lastLook && (isRunning || (lastLook.claims && lastLook.rows));
     return listening && transactionAt !== null && !holdsJob && now - transactionAt >= PATIENCE_MS && !mayHaveJob;
   });
   if (!link?.tap.transactionAt) return null;

@@ -20,10 +20,15 @@ export const listenerNotReading: Rule<{ stuck: (Client & { since: number; listen
         "The server is not waiting to write to a listener. A socket's buffers can hide megabytes of unread hints.";
       return ifListenersSeen(situation, pass(summary, 'inferred'));
     }
-    const blockedFor = (ms: number) => blocked.filter((listener) => listener.lastSeenAt - listener.unchangedSince >= ms);
+    const blockedFor = (ms: number) =>
+      blocked.filter((listener) => listener.lastSeenAt - listener.unchangedSince >= ms);
     const stuck = blockedFor(STUCK_MS)
       .slice(0, 5)
-      .map((listener) => ({ ...clientOf(listener.latest), since: listener.unchangedSince, listens: listener.channels.size > 0 }));
+      .map((listener) => ({
+        ...clientOf(listener.latest),
+        since: listener.unchangedSince,
+        listens: listener.channels.size > 0,
+      }));
     if (stuck.length === 0)
       return unknown('The server is waiting to write to a connection, but has not been seen to for long.');
     const listeners = connected.map(currentListener);

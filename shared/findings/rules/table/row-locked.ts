@@ -95,7 +95,8 @@ function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: Situat
   if (CONSOLES.test(name) && kind !== 'claim') return 'console';
   if (state === 'active' || kind === 'hidden') return null;
   if (now - (stateAt ?? now) >= ABANDONED_MS) return 'abandoned';
-  const isNamedAsWorker = name !== '' && workers.workers.some((worker) => identityOf(currentListener(worker).latest) === identityOf(latest));
+  const isNamedAsWorker =
+    name !== '' && workers.workers.some((worker) => identityOf(currentListener(worker).latest) === identityOf(latest));
   return kind === 'lock' && !cut && !seenAtWork && !isNamedAsWorker ? 'statement' : null;
 }
 

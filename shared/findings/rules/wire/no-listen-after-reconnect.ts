@@ -1,7 +1,7 @@
 import { isTapped, sameClient, type TappedBackend } from '../../../workers/backend-history.ts';
 import { currentListener } from '../../../workers/worker.ts';
 import type { WorkerLog } from '../../../workers/worker-log.ts';
-import { type Rule, PATIENCE_MS, pass, unknown } from '../../check.ts';
+import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
 import { type Client, clientLabel, clientOf } from '../common.ts';
 import { channelList } from '../listener/channels.ts';
 

@@ -1,7 +1,7 @@
 // Workers that did not look for jobs after their LISTEN. Each stays named for as long as that listener is connected.
 import type { Wording } from '../../../wording.ts';
 import { currentListener, queuesServedBy, type Rescan, type Worker } from '../../../workers/worker.ts';
-import { type Rule, type Found, type Outcome, pass, unknown } from '../../check.ts';
+import { type Found, type Outcome, pass, type Rule, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
 import { type Client, clientLabel, clientOf } from '../common.ts';
 

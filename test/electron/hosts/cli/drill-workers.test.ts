@@ -1,10 +1,13 @@
-// Workers written unlike the one in the docs. DOORBELL_ALL_DRILLS=1 puts each correct one through all ten drills.
+// Workers written unlike the one in the docs. DOORBELL_ALL_DRILLS=1 puts each correct one through every drill.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { DRILL_CODES } from '../../../../electron/tools/drill/codes.ts';
+import { runCli, temporaryFolder } from '../../../support/cli.ts';
 import { RINGING_JOBS, ringingQueue } from '../../../support/fixture.ts';
 import { findPsycopg } from '../../../support/programs.ts';
-import { DEAF, drill, edited, expectDrills, FORGETFUL, LISTEN, ONE_CLAIM, once, RESCAN } from './drills.ts';
+import { claiming, DEAF, drill, edited, expectDrills, FORGETFUL, LISTEN, ONE_CLAIM, once, RESCAN } from './drills.ts';
 
 const NEXT = "SELECT id FROM jobs WHERE state = 'ready' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED";
 const queue = () =>
@@ -18,11 +21,6 @@ const queue = () =>
     CREATE PROCEDURE run_all() LANGUAGE sql AS $$ UPDATE jobs SET state = 'done' WHERE state = 'ready' $$`,
   );
 
-/** Replaces the claim. `body` returns whether to claim again. */
-const claiming = (body) => [
-  'async function runNext() {',
-  `async function runNext() { ${body} }\nasync function unused() {`,
-];
 const BY_FUNCTION = claiming(`const [{ id }] = (await pool.query('SELECT next_job() AS id')).rows;
   return id && pool.query(FINISH, [id, 'done']);`);
 const BY_PROCEDURE = claiming("await pool.query('CALL run_all()');");
@@ -43,7 +41,7 @@ const CORRECT_ONES = [
     ['hint-during-drain'],
   ],
   ['reads, and then claims by key', edited(BY_KEY), ['drain'], 'hint-during-drain'],
-  ['claims in a procedure that returns nothing', edited(BY_PROCEDURE), ['wake'], 'hint-during-drain'],
+  ['claims in a procedure that returns nothing', edited(BY_PROCEDURE), ['wake'], ['hint-during-drain', 'claim-race']],
   ['deletes on claim, and works for longer than the deadline in all', edited(BY_DELETE), ['drain']],
   [
     'is slow to listen, and to come back',
@@ -71,7 +69,9 @@ const CORRECT_ONES = [
 test.each(CORRECT_ONES)(
   'a correct worker that $how passes',
   async ({ worker, telling, undecidable }) => {
-    const codes = process.env.DOORBELL_ALL_DRILLS ? DRILL_CODES.filter((code) => code !== undecidable) : telling;
+    const codes = process.env.DOORBELL_ALL_DRILLS
+      ? DRILL_CODES.filter((code) => ![undecidable].flat().includes(code))
+      : telling;
     await expectDrills(
       await queue(),
       worker,
@@ -117,4 +117,58 @@ test("a slow poll's first turn is not taken for a late answer to the bell", asyn
   const worker = edited(FORGETFUL, pollingEvery(5_000), [LISTEN, `await sleep(3_000); ${LISTEN}`]);
   const { checks, stderr } = await drill(await queue(), worker, '--only', 'hint-during-drain', '--deadline', '8s');
   expect(checks, stderr).toMatchObject([{ status: 'warn' }]);
+});
+
+test('a worker that is bound to one queue passes with --queue, and is told of it without', async () => {
+  const db = await ringingQueue(
+    undefined,
+    `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text NOT NULL DEFAULT 'default'`,
+  );
+  const mailer = edited(["state = 'ready' AND", "queue = 'mail' AND state = 'ready' AND"]);
+  expect((await expectDrills(db, mailer, { wake: 'pass' }, '--queue', 'mail')).queues).toEqual(['mail']);
+  const { checks } = await expectDrills(db, mailer, { wake: 'fail' }, '--deadline', '1s');
+  expect(checks[0].evidence.at(-1)).toMatch(/queue default\..+--queue/);
+});
+
+test.each([
+  ['is rung on it', "PERFORM pg_notify('mine', '');", { 'startup-race': 'pass', 'phantom-hint': 'pass', wake: 'pass' }],
+  ['is rung on it', "PERFORM pg_notify('mine', '');", { relisten: 'pass' }],
+  ['is never rung on it', '', { relisten: 'unknown' }],
+])('a worker that listens to an unexpected channel, and %s', async (_, ring, expected) => {
+  const db = await ringingQueue();
+  // The channel's name is in no trigger's text.
+  await db.sql(`CREATE FUNCTION also() RETURNS int LANGUAGE plpgsql AS $$ BEGIN ${ring} RETURN 1; END $$;
+    ALTER TABLE jobs ADD rung int DEFAULT also()`);
+  await expectDrills(db, edited(['LISTEN bell', 'LISTEN mine']), expected, '--deadline', '1500ms');
+});
+
+test('a driver that passes hints on late is not taken for a poll', async () => {
+  const late = edited(
+    ["'notification', wake", "'notification', () => setTimeout(wake, 1_000)"],
+    [RESCAN, 'setTimeout(wake, 1_200);'],
+  );
+  await expectDrills(await queue(), late, { wake: 'pass' });
+});
+
+test("the deadline allows for the profile's poll", async () => {
+  const db = await queue();
+  const file = join(temporaryFolder(), 'jobs.json');
+  await runCli(['discover', db.url, '--table', 'jobs', '--save', file]);
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), pollMs: 7_000 }));
+  await expectDrills(
+    db,
+    edited([RESCAN, once('wake();')], pollingEvery(8_500)),
+    { reconnect: 'warn' },
+    '--profile',
+    file,
+  );
+});
+
+test.each([
+  ['passes, and the restart is told', [], 'pass', /restarted once/],
+  ['fails if it does not look as it starts', [[RESCAN, '']], 'fail', /still waited.+restarted once/],
+])('a worker that exits on a lost connection %s', async (_, edits, status, summary) => {
+  const exiting = edited(['listener.end();', 'process.exit(1);'], ...edits);
+  const { checks } = await expectDrills(await queue(), exiting, { reconnect: status }, '--deadline', '2s');
+  expect(checks[0].summary).toMatch(summary);
 });

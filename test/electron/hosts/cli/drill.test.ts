@@ -19,6 +19,7 @@ import {
   ONE_CLAIM,
   once,
   RESCAN,
+  UNGUARDED,
 } from './drills.ts';
 import { expectRefusal } from './queue.ts';
 
@@ -54,6 +55,7 @@ const BUGS = {
     ],
   ],
   'half-open': [["await listener.query('SELECT 1');", ';']],
+  'claim-race': [UNGUARDED],
 };
 
 test.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => {
@@ -71,7 +73,7 @@ test.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => 
   );
   expect(checks, stderr).toMatchObject([{ code: only, status: 'fail' }]);
   expect(checks[0].summary).toMatch(
-    { 'phantom-hint': /exited/, 'duplicate-hint': /written again/ }[only] ?? /still waited/,
+    { 'phantom-hint': /exited/, 'duplicate-hint': /written again/, 'claim-race': /ran twice/ }[only] ?? /still waited/,
   );
   expect([code, left]).toEqual([1, []]);
 });

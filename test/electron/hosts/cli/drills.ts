@@ -9,6 +9,19 @@ export const DEAF = [".on('notification', wake)", ''];
 export const ONE_CLAIM = ['while (await runNext());', 'await runNext();'];
 export const FORGETFUL = ['wanted = true;\n  if (draining) return;', 'if (draining) return;\n  wanted = true;'];
 
+/** Replaces the claim. `body` returns whether to claim again. */
+export const claiming = (body) => [
+  'async function runNext() {',
+  `async function runNext() { ${body} }\nasync function unused() {`,
+];
+const readThenUpdate = (guard) =>
+  claiming(`const [job] = (await pool.query("SELECT id FROM jobs WHERE state = 'ready' LIMIT 1")).rows;
+  if (job && (await pool.query("UPDATE jobs SET state = 'running' WHERE id = $1${guard}", [job.id])).rowCount)
+    await pool.query(FINISH, [job.id, 'done']);
+  return job;`);
+export const UNGUARDED = readThenUpdate('');
+export const GUARDED = readThenUpdate(" AND state = 'ready'");
+
 export const node = (source) => [process.execPath, '--input-type=module', '-e', source];
 export const once = (statement) => `if (!globalThis.began) { globalThis.began = true; ${statement} }\n`;
 
