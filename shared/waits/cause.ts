@@ -64,6 +64,8 @@ export interface WaitCause {
   trait?: { name: string; value: string | null; taken: (string | null)[] };
   /** `poll-only`: the time between polls, where it shows. */
   pollMs?: number;
+  /** `poll-only`: its jobs are not known to ring, so the poll may be all that was meant. */
+  mayBeMeant?: boolean;
   /** `scheduled-silent`: why no hint was owed. */
   change?: 'due' | 'retry' | 'insert';
   /** `one-claim-per-hint`, `declined`: the job that was taken, or ran, in its place. */

@@ -101,11 +101,12 @@ const noHintSent: Test = (facts) => {
   return trigger || (owedHint && hint === 'none' && { code: 'trigger-missing' });
 };
 
-const pollOnly: Test = ({ job, shared, owedHint, to, from, endedBy }) => {
+const pollOnly: Test = ({ job, table, shared, owedHint, to, from, endedBy }) => {
   const poll = owedHint && endedBy?.by !== 'connect' && shared.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
     return false;
-  return { code: 'poll-only', pollMs: poll.everyMs };
+  const mayBeMeant = job.row.seen?.hint !== 'heard' && (table.evidence.noChannel || job.row.noHintExpected);
+  return { code: 'poll-only', pollMs: poll.everyMs, mayBeMeant };
 };
 
 /** A worker is named only where it can be told from the workers of other queues. */
@@ -307,7 +308,7 @@ export function causeOf(facts: WaitFacts): WaitCause {
 /** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */
 export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
   const cause = pollOnly(facts) ? causeOf(facts) : null;
-  return cause?.code === 'poll-only' ? cause : null;
+  return cause?.code === 'poll-only' && !cause.mayBeMeant ? cause : null;
 }
 
 function missingFrom({ job, queue, table, listeners, from, knownFrom }: WaitFacts): Missing[] {

@@ -95,7 +95,7 @@ const WORDS: Record<CauseCode, Words> = {
   'poll-only': {
     label: 'found by a poll',
     because: ({ cause, wording, its }) =>
-      `Jobs of ${its} queue are found by a poll${cause.pollMs ? ` every ${wording.duration(Math.round(cause.pollMs / 100) * 100)}` : ''}, and their hints wake nobody.`,
+      `Jobs of ${its} queue are found by a poll${cause.pollMs ? ` every ${wording.duration(Math.round(cause.pollMs / 100) * 100)}` : ''}${cause.mayBeMeant ? '. Whether they also ring is not known' : ', and their hints wake nobody'}.`,
     remedy:
       "Check that the worker's listener is direct or session-pooled, on this database and channel, and that a hint starts a claim.",
   },

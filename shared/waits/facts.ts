@@ -141,7 +141,10 @@ export class WaitFacts {
   }
 
   get owedHint(): boolean {
-    return !this.job.row.noHintExpected && this.table.evidence.hintsOn.includes(this.job.change);
+    const { row, change } = this.job;
+    // A profile tells by columns that a pickup changes, so its answer holds only while the job waits.
+    const isExempt = (row.noHintExpected && row.state === 'ready') || row.seen?.hint === 'not-owed';
+    return !isExempt && this.table.evidence.hintsOn.includes(change);
   }
 
   /** Its queue stood still for most of the wait, with a slot known to be free. */

@@ -90,6 +90,6 @@ function add(wait: LateWait, incident: Incident, pollMs: number): void {
   if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });
   const { code, to, longest } = incident;
   const patience = POLICY.warnAfterMs + (code === 'scheduled-silent' ? pollMs : 0);
-  if (BLAMELESS.has(code) && longest.waitMs < patience) incident.severity = 'info';
+  if ((BLAMELESS.has(code) || longest.cause.mayBeMeant) && longest.waitMs < patience) incident.severity = 'info';
   else incident.severity = to === null && STRANDING.has(code) ? 'fail' : 'warn';
 }

@@ -18,7 +18,7 @@ export interface SeenTimes {
   /** How it turned ready, where watching showed that. */
   change?: 'insert' | 'retry' | 'due' | null;
   /** What Doorbell's own listener heard for it. */
-  hint: 'heard' | 'none' | 'unknown';
+  hint: 'heard' | 'none' | 'not-owed' | 'unknown';
   hintAt: number | null;
 }
 

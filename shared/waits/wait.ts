@@ -31,6 +31,8 @@ export interface WaitEvidence {
   /** The changes that owe a hint, and how long a healthy worker may take to find a job that did not ring. */
   hintsOn: readonly ('insert' | 'retry' | 'due')[];
   pollMs?: number;
+  /** No channel is known, so the table may be meant to be polled. */
+  noChannel?: boolean;
   /** Its workers can pause a queue, or be given a list of queues, and the database does not show it. */
   mayPause?: boolean;
   /** Null when no connections were sampled. */
