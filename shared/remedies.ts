@@ -2,8 +2,9 @@
 import type { Trigger } from './evidence/table-survey.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import { requalify } from './profiles/columns.ts';
+import { keyAmong, keyCast, keyText } from './profiles/key.ts';
 import type { Profile } from './profiles/profile.ts';
-import { quoteName, quoteTable, quoteText } from './quote.ts';
+import { quoteTable, quoteText } from './quote.ts';
 import type { Wording } from './wording.ts';
 
 /** How a queue's workers can be woken without harm. */
@@ -62,7 +63,7 @@ function safePayload(profile: Profile, { triggers, heard }: RingEvidence) {
   const known = profile.ring ? quoteText(profile.ring.payload) : profile.actions.notify?.payload;
   if (known) return { payload: known };
   if (profile.library || profile.payloadField) return null;
-  if (profile.payload === 'id') return { payload: `j.${quoteName(profile.key.column)}` };
+  if (profile.payload === 'id') return { payload: keyText(profile.key) };
   if (!triggers || heard === 'text' || triggers.some(({ rings }) => rings.length > 0)) return null;
   return { payload: "''", ...(!heard && { untried: true as const }) };
 }
@@ -88,7 +89,7 @@ export function ringNow(ring: SafeRing, jobs: readonly string[], w: Wording, tot
 
 /** A condition on the row `j`. */
 export function amongJobs(key: Profile['key'], jobs: readonly string[], w: Wording): string {
-  return `j.${quoteName(key.column)} IN (${jobs.map((id) => quoteText(w.job(id))).join(', ')})`;
+  return keyAmong(key, `ARRAY[${jobs.map((id) => quoteText(w.job(id))).join(', ')}]${keyCast(key, '[]')}`);
 }
 
 /** A trigger that rings for new rows, or with `when` for the updates that meet it. Null where no payload is safe. */
@@ -96,7 +97,7 @@ export function createTrigger(ring: SafeRing, when: string | null, w: Wording): 
   if ('advice' in ring) return null;
   const { channels, payload, table } = ring;
   const name = quoteTable({ ...table, name: `doorbell_ring_${table.name}` });
-  const sent = requalify(payload) === payload ? payload : `${requalify(payload, 'NEW.')}::text`;
+  const sent = requalify(payload) === payload ? payload : `(${requalify(payload, 'NEW.')})::text`;
   const body = `BEGIN ${channels.map((each) => `PERFORM pg_notify(${channelText(each, w)}, ${sent});`).join(' ')} RETURN NULL; END`;
   const event = when === null ? 'INSERT' : 'UPDATE';
   return [

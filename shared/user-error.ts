@@ -1,9 +1,9 @@
-type Mendable = 'password' | 'several-queues' | 'no-queue' | 'denied';
+type Mendable = 'no-connection' | 'password' | 'several-queues' | 'no-queue' | 'denied';
 
 /** Bad input or no connection. The message is one sentence with the cause and the next step, shown without a stack. */
 export class UserError extends Error {
   override readonly name = 'UserError';
-  /** What asking the user could mend. */
+  /** For a caller that can ask the user to mend it, and for `--json`. */
   readonly code: Mendable | undefined;
 
   constructor(message: string, options: ErrorOptions & { code?: Mendable } = {}) {

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { PLAIN_WORDING, type Wording } from '../../shared/wording.ts';
-import { formatAge, formatClock, formatDatedClock, oneLine, withTimesAs } from '../ui/format.ts';
+import { formatAge, formatClock, formatDatedClock, oneLine } from '../ui/format.ts';
 import { usePreferences } from './preferences.ts';
 import { useReplayEnd } from './session.ts';
 
@@ -28,12 +28,6 @@ export function useDatedClock(): (at: number) => string {
   const zone = usePreferences((preferences) => preferences.zone);
   const end = useReplayEnd();
   return (at) => formatDatedClock(at, zone, end ?? Date.now());
-}
-
-/** The engine's sentences give times in UTC. This rewrites them like the window's own. */
-export function useZonedText(): (sentence: string) => string {
-  const clock = useDatedClock();
-  return (sentence) => withTimesAs(sentence, clock);
 }
 
 export function GapSpan({ from, to }: { from: number; to: number | null }) {

@@ -21,12 +21,6 @@ export function formatDatedClock(at: number, zone: Zone, now: number): string {
   return day === formatDay(now, zone) ? formatClock(at, zone) : `${day} ${formatClock(at, zone)}`;
 }
 
-/** Only after a word of time, so that an id or a payload that looks like one stays as it is. */
-const SPOKEN_TIME = /(?<=\b(?:at|by|since|until|[Aa]fter) )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
-
-export const withTimesAs = (sentence: string, format: (at: number) => string) =>
-  sentence.replace(SPOKEN_TIME, (iso) => (Number.isNaN(Date.parse(iso)) ? iso : format(Date.parse(iso))));
-
 /** Rounds down, so that a wait is never overstated. */
 export function formatAge(milliseconds: number): string {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));

@@ -14,6 +14,7 @@ import { RULES } from './rules/index.ts';
 import { type Situation, SURVEYS_APART_MS } from './situation.ts';
 
 const CLOCK_SAMPLES = 10;
+const LONGEST_UNREVIEWED_MS = 5_000;
 const RULES_WITHOUT_TAP = RULES.filter(({ seen }) => seen !== 'tap');
 
 /** Follows the workers beside a ledger, and runs the rules over both. Like the ledger, it has no clock and no I/O. */
@@ -26,6 +27,7 @@ export class Diagnosis {
   readonly #ledger: Ledger;
   #surveys: Situation['survey'][] = [];
   #offsets: number[] = [];
+  #waitsReviewedAt: number | null = null;
   #reviewed: Ledger['inspection'] = null;
 
   constructor(ledger: Ledger) {
@@ -64,11 +66,17 @@ export class Diagnosis {
           this.waits.notePast(evidence.survey.history.value);
         this.#noteSurvey({ ...evidence.survey, at: evidence.at - this.clockOffset });
         return this.#review(evidence.at);
+      case 'ledger':
+        this.waits.noteRows(this.#ledger.rows.list.map(({ fact }) => fact));
+        return [];
       case 'rows':
         this.waits.noteRows(evidence.rows);
         return [];
       case 'inspection-ended':
         this.waits.noteRows(evidence.rows);
+        // With no samples of the workers nothing else would review the waits, and they would keep every job.
+        this.#waitsReviewedAt ??= evidence.at;
+        if (evidence.at - this.#waitsReviewedAt > LONGEST_UNREVIEWED_MS) this.review(evidence.at);
         return this.#ledger.inspection !== this.#reviewed ? this.#review(evidence.at) : [];
       default:
         return [];
@@ -97,6 +105,7 @@ export class Diagnosis {
 
   /** Brings the waits up to this time. */
   review(at: number): void {
+    this.#waitsReviewedAt = at;
     const { clockOffset, workers } = this;
     const openUntil = (transactionAt: number) => workers.openTransactions.get(transactionAt)?.until;
     this.waits.review({ now: at - clockOffset, clockOffset, workers: workers.history, openUntil });

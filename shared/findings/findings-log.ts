@@ -104,8 +104,9 @@ export class FindingsLog {
       const endedAt = to === null ? at : to + clockOffset;
       const overlaps = endedAt >= (this.#foundSince.get(code) ?? Number.POSITIVE_INFINITY) || before?.active;
       const rule = overlaps ? found.find(({ problem }) => problem.code === code) : undefined;
-      // The fault itself lasts, though for the moment no job waits.
-      const active = to === null || (rule?.quiet === false && !merged.has(code));
+      // A fault may last while no job waits. A table's lock may end while jobs still do.
+      const lasts = rule?.quiet === false && !merged.has(code);
+      const active = lasts || (to === null && (code !== 'table-locked' || rule !== undefined));
       if (rule) merged.add(code);
       if (before?.incident === incident && !before.active && !active) continue;
       const finding: Finding = {
@@ -120,7 +121,7 @@ export class FindingsLog {
         incident,
         ...(to === null && CURED_BY_A_HINT.has(code) && { ring: ring() }),
         firstAt: from + clockOffset,
-        lastAt: active ? at : endedAt,
+        lastAt: active ? at : Math.min(endedAt, to === null ? (before?.lastAt ?? at) : at),
         occurrences: 1,
         active,
       };

@@ -1,5 +1,6 @@
 import type { RowFact } from '../evidence/evidence.ts';
 import type { Profile } from '../profiles/profile.ts';
+import { PLAIN_WORDING } from '../wording.ts';
 import type { Decision } from './entries.ts';
 
 /** All that a decision may rest on besides the row. No hint is among it. */
@@ -34,10 +35,7 @@ export function decide(
     if (row.dueAt !== null && row.dueAt < serverTime - 1_000) {
       return { next: 'wait', reason: 'due, but nothing has moved it to a waiting status yet' };
     }
-    return {
-      next: 'wait',
-      reason: row.dueAt === null ? 'not due' : `not due until ${new Date(row.dueAt).toISOString()}`,
-    };
+    return { next: 'wait', reason: 'not due', ...(row.dueAt !== null && { until: row.dueAt }) };
   }
   if (row.holder) {
     const { pid } = row.holder;
@@ -52,4 +50,8 @@ export function decide(
   const unseen = profile?.gates?.flatMap(({ name, blocked }) => (blocked ? [] : name)).join(', ');
   const doubts = [rowSecurity && 'a row policy may still refuse it', unseen && `cannot tell: ${unseen}`];
   return { next: 'claim', reason: ['ready, and no lock seen', ...doubts.filter(Boolean)].join('; ') };
+}
+
+export function reasonOf({ reason, until }: Pick<Decision, 'reason' | 'until'>, wording = PLAIN_WORDING): string {
+  return until === undefined ? reason : `${reason} until ${wording.time(until)}`;
 }

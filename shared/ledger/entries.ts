@@ -55,6 +55,8 @@ export interface Verdict {
 export interface Decision {
   readonly next: Next;
   readonly reason: string;
+  /** The due time of a job that is not due. `reasonOf` adds it to the reason. */
+  readonly until?: number;
 }
 
 /** When Doorbell saw each step of a job's latest attempt, on its own clock. Null for what it did not see. */

@@ -405,7 +405,13 @@ export class Ledger {
 
   #decide(row: RowEntry, isFirst = false): void {
     const decision = decide(row.fact, this.#standing);
-    if (!isFirst && decision.next === row.decision.next && decision.reason === row.decision.reason) return;
+    if (
+      !isFirst &&
+      decision.next === row.decision.next &&
+      decision.reason === row.decision.reason &&
+      decision.until === row.decision.until
+    )
+      return;
     row.decision = decision;
     this.rows.revision++;
     this.#changes.push({ type: 'decision', at: this.#at, id: row.id, ...decision });

@@ -22,7 +22,7 @@ export function rowItem(row: RowEntry, related: boolean, flag: Flag | null, wait
 }
 
 export function actionItem({ order, id, decision }: RowEntry, related: boolean, flag: Flag | null): ActionItem {
-  return { kind: 'action', order, related, id, next: decision.next, reason: decision.reason, flag };
+  return { kind: 'action', order, related, id, ...decision, flag };
 }
 
 function preview(text: string): string {

@@ -1,12 +1,13 @@
 import type { RowFact } from '../evidence/evidence.ts';
-import { count, duration, moment } from '../findings/wording.ts';
+import { count } from '../findings/wording.ts';
+import { formatDuration, type Wording } from '../wording.ts';
 import type { FailedLookup, Position, Sighting } from './sighting.ts';
 import type { Gate } from './why.ts';
 
 type Answer = Omit<Gate, 'name'>;
 
-const pass = (detail: string): Answer => ({ status: 'pass', detail });
-const fail = (detail: string): Answer => ({ status: 'fail', detail });
+const pass = (detail: string, at?: number): Answer => ({ status: 'pass', detail, at });
+const fail = (detail: string, at?: number): Answer => ({ status: 'fail', detail, at });
 const unknown = (detail: string): Answer => ({ status: 'unknown', detail });
 
 /** A gate that only the row can answer. */
@@ -28,8 +29,8 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
   }),
   due: ofRow(({ state, dueAt }, { serverTime }) => {
     if (dueAt === null) return state === 'scheduled' ? fail('not due, and no time is set') : pass('it has no due time');
-    if (dueAt <= serverTime) return pass(`due since ${moment(dueAt)}, ${duration(serverTime - dueAt)} ago`);
-    return fail(`not due until ${moment(dueAt)}, in ${duration(dueAt - serverTime)}`);
+    if (dueAt <= serverTime) return pass(`due for ${formatDuration(serverTime - dueAt)}, since`, dueAt);
+    return fail(`not due for ${formatDuration(dueAt - serverTime)}, until`, dueAt);
   }),
   lock: ofRow(({ holder, lockRolledBack }) => {
     if (holder?.pid) return fail(`locked by backend ${holder.pid}`);
@@ -38,9 +39,10 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
   }),
   lease: ofRow(({ state, leaseUntil, leaseExpired }) => {
     if (state !== 'running') return pass('no worker holds a lease on it');
-    const end = leaseUntil === null ? null : moment(leaseUntil);
-    if (leaseExpired) return fail(end ? `expired at ${end}` : 'expired');
-    return end ? pass(`good until ${end}`) : unknown('the row does not say when its claim runs out');
+    if (leaseExpired) return leaseUntil === null ? fail('expired') : fail('expired at', leaseUntil);
+    return leaseUntil === null
+      ? unknown('the row does not say when its claim runs out')
+      : pass('good until', leaseUntil);
   }),
   'row-security'({ row, rowSecurity, hasUpdatePrivilege, mayUpdate }) {
     if (!rowSecurity) return pass("not active for this role; a worker's role may differ");
@@ -66,6 +68,10 @@ export function gatesOf(lookup: Sighting | FailedLookup): Gate[] {
     return { name, ...(isCause ? fail(lookup.failure) : unknown('the table could not be read')) };
   });
   return 'failure' in lookup ? common : [...common, ...profileGates(lookup)];
+}
+
+export function gateDetail({ detail, at }: Gate, wording: Wording): string {
+  return at === undefined ? detail : `${detail} ${wording.time(at)}`;
 }
 
 function profileGates({ profile, row, blockedBy }: Sighting): Gate[] {

@@ -1,13 +1,13 @@
 import type { RowFact } from '../evidence/evidence.ts';
 import { type CheckResult, isProblem } from '../findings/finding.ts';
-import { decide } from '../ledger/decision.ts';
+import { decide, reasonOf } from '../ledger/decision.ts';
 import { type Description, describeWait } from '../waits/describe.ts';
 import type { Wording } from '../wording.ts';
 import { gatesOf, placeInLine } from './gates.ts';
 import type { FailedLookup, Sighting } from './sighting.ts';
 import type { Why } from './why.ts';
 
-type Answer = Pick<Why, 'state' | 'next' | 'holder'> & { clause: string };
+type Answer = Pick<Why, 'state' | 'next' | 'holder' | 'until'> & { clause: string };
 
 interface Known extends Pick<Why, 'wait' | 'times' | 'story'> {
   /** Every rule's answer, most important first. */
@@ -21,7 +21,9 @@ export function judgeJob(id: string, lookup: Sighting | FailedLookup, { checks, 
 }
 
 /** The answer in words: first the wait and its cause, then where the job stands now. */
-export function describeWhy({ id, state, wait, standing, times }: Why, wording: Wording): Description {
+export function describeWhy(why: Why, wording: Wording): Description {
+  const { id, state, wait, times } = why;
+  const standing = standingOf(why, wording);
   if (!wait) {
     const isUndated = times?.pickedUpAt === null && (state === 'done' || state === 'running');
     const undated = isUndated ? ' The table keeps no pickup time for it, so its wait is unknown.' : '';
@@ -30,6 +32,10 @@ export function describeWhy({ id, state, wait, standing, times }: Why, wording: 
   const described = describeWait(wait, wording);
   const goesWithoutSaying = wait.cause && (state === 'done' || standing.startsWith('is ready'));
   return goesWithoutSaying ? described : { ...described, summary: `${described.summary} It ${standing}.` };
+}
+
+export function standingOf({ standing, until }: Why, wording: Wording): string {
+  return reasonOf({ reason: standing, until }, wording);
 }
 
 function answerOf(lookup: Sighting | FailedLookup): Answer {
@@ -45,9 +51,9 @@ function answerOf(lookup: Sighting | FailedLookup): Answer {
   }
   const standing = { ...lookup, inspectionFailed: false };
   // A role that may only read still wants to know what holds the job up.
-  const { next, reason } = decide(row, { ...standing, mayUpdate: true });
+  const { next, reason, until } = decide(row, { ...standing, mayUpdate: true });
   const clause = next === 'claim' ? readyClause(lookup) : heldUpClause(row, reason);
-  return { state: row.state, next: decide(row, standing).next, holder: row.holder, clause };
+  return { state: row.state, next: decide(row, standing).next, holder: row.holder, clause, until };
 }
 
 function readyClause({ position, rowSecurity }: Sighting): string {

@@ -9,6 +9,8 @@ export interface Gate {
   name: string;
   status: 'pass' | 'fail' | 'unknown';
   detail: string;
+  /** A time that ends the detail. `gateDetail` gives the whole. */
+  at?: number;
 }
 
 /** Why one job is where it is. */
@@ -21,6 +23,8 @@ export interface Why {
   times: JobTimes | null;
   /** Where it stands now, as a clause such as "is ready, behind 3 others". `describeWhy` gives the whole answer. */
   standing: string;
+  /** The due time that ends `standing`, for a job that is not due. */
+  until?: number;
   gates: Gate[];
   /** `pid` is null when the row is locked and no backend can be named. */
   holder: { pid: number | null } | null;

@@ -57,6 +57,7 @@ export function explainConnectFailure(error: unknown, target: Target): UserError
   if (decisive) return explainAt(decisive.address, decisive.error, target);
   return new UserError(
     `None of the hosts could be used (${causeOf(error)}); check that one of them is up and of the kind asked for.`,
+    { code: 'no-connection' },
   );
 }
 
@@ -67,7 +68,7 @@ function isTheSameForAll(error: Error, { failures }: HostsFailure): boolean {
 function explainAt(address: Address, error: unknown, target: Target): UserError {
   if (error instanceof UserError) return error;
   const needsPassword = codeOf(error) === 'NO_PASSWORD' || isRejectedPassword(error);
-  return new UserError(explanation(address, error, target), needsPassword ? { code: 'password' } : {});
+  return new UserError(explanation(address, error, target), { code: needsPassword ? 'password' : 'no-connection' });
 }
 
 /** PgBouncer, LDAP and PAM reject a password under other codes than PostgreSQL's own. */

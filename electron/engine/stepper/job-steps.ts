@@ -1,6 +1,6 @@
 // Claiming and changing jobs: always under the row's lock, and only if the row is still what the step takes it for.
 import { count } from '../../../shared/findings/wording.ts';
-import { decide } from '../../../shared/ledger/decision.ts';
+import { decide, reasonOf } from '../../../shared/ledger/decision.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { ColumnChange, SkippedRow } from '../../../shared/steps/state.ts';
 import { formatDuration } from '../../../shared/wording.ts';
@@ -225,7 +225,9 @@ async function explainRefusal(context: JobContext, id: string, change: JobChange
 
   const skipped = fact.holder ? [skippedRow(context, id, fact.holder.pid)] : [];
   const holder = skipped[0]?.actor;
-  const { reason } = decide(fact, { inspectionFailed: false, mayUpdate: true, rowSecurity: false, serverTime: 0 });
+  const reason = reasonOf(
+    decide(fact, { inspectionFailed: false, mayUpdate: true, rowSecurity: false, serverTime: 0 }),
+  );
   let why = `it is ${fact.state} (${holder ? `held by ${holder}` : reason})`;
   if (change === 'claim' && fact.state === 'ready' && !fact.holder && !fact.gate)
     why = 'a row policy forbids it, or its lock has only just gone';

@@ -1,7 +1,8 @@
 import { type Command, CommanderError } from 'commander';
-import { UserError } from '../../../shared/user-error.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { EXIT } from './exit-status.ts';
-import { complaintAbout } from './output/line-writer.ts';
+import { complaintAbout, LineWriter, STDOUT } from './output/line-writer.ts';
+import { json } from './output/printable.ts';
 import { allTold, tell } from './output/tell.ts';
 
 const SEE_HELP = 'add --help to see the usage.';
@@ -15,6 +16,19 @@ export function reportFailure(error: unknown): void {
   else if (error instanceof CommanderError) tell(usageMessage(error));
   // The stack alone: an error's other properties can hold a connection's settings.
   else for (const line of String(error instanceof Error ? error.stack : error).split('\n')) tell(line);
+}
+
+/** With `--json`, a program that reads only stdout learns of the failure too. */
+export async function printFailure(error: unknown, args: readonly string[]): Promise<void> {
+  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  if (!own.includes('--json') || (error instanceof CommanderError && error.exitCode === 0)) return;
+  const described =
+    error instanceof CommanderError
+      ? { code: 'usage', message: usageMessage(error) }
+      : { code: error instanceof UserError ? (error.code ?? 'refused') : 'internal', message: messageOf(error) };
+  const line = json({ type: 'error', at: new Date().toISOString(), error: described });
+  // Stdout itself may be what failed, and stderr has been told.
+  await new LineWriter(STDOUT, String).end(line).catch(() => {});
 }
 
 export async function exitOnOutputFailure(error: Error): Promise<void> {

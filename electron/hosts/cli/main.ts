@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { refuseMistypedCommand } from './command-names.ts';
-import { exitOnOutputFailure, reportFailure } from './failure.ts';
+import { exitOnOutputFailure, printFailure, reportFailure } from './failure.ts';
 import { createProgram } from './program.ts';
 import { handleCtrlZ } from './signals.ts';
 
@@ -13,4 +13,5 @@ try {
   await program.parseAsync();
 } catch (error) {
   reportFailure(error);
+  await printFailure(error, process.argv.slice(2));
 }

@@ -1,19 +1,17 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useState } from 'react';
 import type { LedgerFact } from '../../../shared/contract/frame.ts';
-import { useZonedText } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { Basis, Word } from '../../ui/Word.tsx';
 
 function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
-  const zoned = useZonedText();
   const [open, setOpen] = useState(false);
   return (
     <li className="fact" aria-label={name}>
       <span className="fact-name muted">{name}</span>
       <Word word={value} />
       <Basis basis={basis} />
-      <p>{zoned(explanation)}</p>
+      <p>{explanation}</p>
       {sql && (
         <button type="button" className="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
           {open ? <ChevronDown /> : <ChevronRight />}

@@ -2,8 +2,9 @@ import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import type { JobLife } from '../../../shared/contract/diagnosis.ts';
 import { keyOf } from '../../../shared/findings/finding.ts';
-import { describeWhy } from '../../../shared/why/judge.ts';
-import { useWording, useZonedText } from '../../store/time.tsx';
+import { gateDetail } from '../../../shared/why/gates.ts';
+import { describeWhy, standingOf } from '../../../shared/why/judge.ts';
+import { useWording } from '../../store/time.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { Word } from '../../ui/Word.tsx';
@@ -16,7 +17,6 @@ const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
 
 /** `watched` is what the ledger knows of the job. It is there at once and keeps up, so it goes before the lookup's. */
 export function WhyView({ id, version, watched }: { id: string; version?: string; watched?: JobLife }) {
-  const zoned = useZonedText();
   const wording = useWording();
   const [asked, setAsked] = useState(0);
   const reply = useJobRequest('job.why', id, `${version} ${asked}`);
@@ -39,7 +39,7 @@ export function WhyView({ id, version, watched }: { id: string; version?: string
         <div className="why">
           <div className="line" role="status" aria-label="Next action">
             <Word word={why.next} />
-            <p>{zoned(why.wait ? `It ${why.standing}.` : describeWhy(why, wording).summary)}</p>
+            <p>{why.wait ? `It ${standingOf(why, wording)}.` : describeWhy(why, wording).summary}</p>
             <span className="push" />
             {again}
           </div>
@@ -47,11 +47,11 @@ export function WhyView({ id, version, watched }: { id: string; version?: string
             <ul aria-label="Gates">
               {why.gates
                 .toSorted((a, b) => GATE_ORDER[a.status] - GATE_ORDER[b.status])
-                .map(({ name, status, detail }) => (
+                .map(({ name, status, detail, at }) => (
                   <li key={name} className="fact gate" aria-label={name}>
                     <Word word={status} />
                     <span>{name}</span>
-                    <p className="muted">{zoned(detail)}</p>
+                    <p className="muted">{gateDetail({ name, status, detail, at }, wording)}</p>
                   </li>
                 ))}
             </ul>

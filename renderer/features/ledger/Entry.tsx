@@ -1,8 +1,10 @@
 import { Unplug } from 'lucide-react';
 import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
+import { reasonOf } from '../../../shared/ledger/decision.ts';
+import type { Decision } from '../../../shared/ledger/entries.ts';
 import { formatDuration } from '../../../shared/wording.ts';
 import { useSessionState } from '../../store/session.ts';
-import { Age, GapSpan, Time, useZonedText } from '../../store/time.tsx';
+import { Age, GapSpan, Time, useWording } from '../../store/time.tsx';
 import { FlagView } from '../../ui/FlagView.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
@@ -38,8 +40,8 @@ function Waiting({ waiting, waited }: RowItem) {
   );
 }
 
-function Reason({ reason }: { reason: string }) {
-  const text = useZonedText()(reason);
+function Reason(decision: Pick<Decision, 'reason' | 'until'>) {
+  const text = reasonOf(decision, useWording());
   return (
     <span className="clip muted" title={text}>
       {text}
@@ -114,7 +116,7 @@ export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
           <span className="next">
             <Word word={item.next} />
           </span>
-          <Reason reason={item.reason} />
+          <Reason reason={item.reason} until={item.until} />
         </>
       );
   }

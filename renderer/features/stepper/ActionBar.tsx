@@ -2,7 +2,6 @@ import './stepper.css';
 import type { Details, Frame } from '../../../shared/contract/frame.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useSession } from '../../store/session.ts';
-import { useZonedText } from '../../store/time.tsx';
 import { useShortcut } from '../../ui/use-shortcut.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { oncePerPress, useStepper } from './store.ts';
@@ -38,7 +37,6 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
   const session = useSession();
   const stepper = useStepper();
   const { label, key, does } = ACTIONS[action];
-  const zoned = useZonedText();
   const refusal = whyNot(action, details);
 
   async function act() {
@@ -63,7 +61,7 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
       tabIndex={-1}
       aria-disabled={refusal !== null}
       aria-keyshortcuts={key}
-      title={refusal ? zoned(refusal) : `${does} (${key})`}
+      title={refusal || `${does} (${key})`}
       {...oncePerPress(act)}
     >
       {label}

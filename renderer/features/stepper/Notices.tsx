@@ -2,7 +2,6 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepperView } from '../../../shared/contract/stepper.ts';
 import type { Notice as StepNotice } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
-import { useZonedText } from '../../store/time.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { oncePerPress, useStepper, useStepperState } from './store.ts';
@@ -30,7 +29,6 @@ function Offered({ notice: { message, offer }, onDismiss }: { notice: StepNotice
 /** Below the actors, so that a notice never moves a button from under the pointer. */
 export function Notices({ frame, view: { state, records } }: { frame: Frame; view: StepperView }) {
   const stepper = useStepper();
-  const zoned = useZonedText();
   const error = useStepperState((held) => held.error);
   const dismissed = useStepperState((held) => held.dismissed);
   /** Dismissed, it stays away until another step gives the same kind of notice. */
@@ -44,7 +42,7 @@ export function Notices({ frame, view: { state, records } }: { frame: Frame; vie
   }
   return (
     <section className="step-notices" aria-label="Notices">
-      {error && <Notice onDismiss={() => stepper.showError(null)}>{zoned(error)}</Notice>}
+      {error && <Notice onDismiss={() => stepper.showError(null)}>{error}</Notice>}
       {dismissible('may-be-stranded', state.stranded)}
       {state.armed && dismissible('taken-by-worker')}
       {state.armed && state.warning && <Offered notice={state.warning} />}

@@ -2,7 +2,7 @@ import { Download } from 'lucide-react';
 import { memo, useLayoutEffect, useRef } from 'react';
 import { formatScript, formatStep } from '../../../shared/steps/script.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
-import { Time, useZonedText } from '../../store/time.tsx';
+import { Time } from '../../store/time.tsx';
 import { Snippet } from '../../ui/Copy.tsx';
 import { download } from '../../ui/download.ts';
 import { Outcome } from './StepText.tsx';
@@ -13,7 +13,7 @@ function save(records: StepRecord[]) {
 }
 
 const LogEntry = memo(function LogEntry({ record }: { record: StepRecord }) {
-  const message = useZonedText()(record.message);
+  const { message } = record;
   return (
     <li>
       <details>

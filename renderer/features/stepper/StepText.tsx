@@ -1,7 +1,6 @@
 import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon } from 'lucide-react';
 import type { StepPreview } from '../../../shared/contract/stepper.ts';
 import type { SkippedRow, StepOutcome, StepRecord } from '../../../shared/steps/state.ts';
-import { useZonedText } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
@@ -44,14 +43,13 @@ function holderOf({ actor, pid }: SkippedRow): string {
 }
 
 export function Result({ record }: { record: StepRecord }) {
-  const zoned = useZonedText();
   return (
     <>
       <div className="line">
         <strong>{record.step}</strong>
         <Outcome record={record} />
       </div>
-      <p>{zoned(record.message)}</p>
+      <p>{record.message}</p>
       {record.changes?.map(({ column, from, to }) => (
         <p key={column} className="mono">
           <span className="muted">{column}</span> {oneLine(from ?? 'NULL')} → {oneLine(to ?? 'NULL')}

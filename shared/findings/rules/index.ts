@@ -25,6 +25,7 @@ import { rowSecurity } from './table/row-security.ts';
 import { runningTooLong } from './table/running-too-long.ts';
 import { tableLocked } from './table/table-locked.ts';
 import { tableUnreadable } from './table/table-unreadable.ts';
+import { timeZoneMismatch } from './table/time-zone-mismatch.ts';
 import { triggerDisabled } from './table/trigger-disabled.ts';
 import { triggerInsertOnly } from './table/trigger-insert-only.ts';
 import { triggerMissing } from './table/trigger-missing.ts';
@@ -61,6 +62,7 @@ export const TABLE_RULES: readonly Rule[] = [
   triggerInsertOnly,
   leaseExpired,
   runningTooLong,
+  timeZoneMismatch,
   vacuumHeldBack,
   hintBeforeRow,
   payloadTooLarge,

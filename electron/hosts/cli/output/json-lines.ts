@@ -1,4 +1,5 @@
 import { toCheck } from '../../../../shared/findings/describe.ts';
+import { reasonOf } from '../../../../shared/ledger/decision.ts';
 import type { Change, HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
 import type { Format } from './format.ts';
@@ -34,6 +35,8 @@ export class JsonLines implements Format {
     if (change.type === 'hint') return this.#hintLine(change);
     if (change.type === 'finding')
       return json({ type: 'finding', at: time(change.at), key: change.key, ...toCheck(change) });
+    if (change.type === 'decision' && change.until !== undefined)
+      return json({ ...change, at: time(change.at), reason: reasonOf(change), until: undefined });
     const span = change.type === 'gap' && { from: time(change.from), to: change.to === null ? null : time(change.to) };
     return json({ ...change, at: time(change.at), ...span });
   }

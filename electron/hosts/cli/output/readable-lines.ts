@@ -1,6 +1,7 @@
 import type { SessionInfo } from '../../../../shared/contract/frame.ts';
 import { toCheck } from '../../../../shared/findings/describe.ts';
 import { count as counted } from '../../../../shared/findings/wording.ts';
+import { reasonOf } from '../../../../shared/ledger/decision.ts';
 import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
 import { cautionsOf, type Profile } from '../../../../shared/profiles/profile.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
@@ -136,7 +137,7 @@ function describe(change: Change): Line {
     case 'verdict':
       return { at, kind: 'wake', subject, word: change.wake, note: `${change.basis}: ${change.reason}` };
     case 'decision':
-      return { at, kind: 'next', subject, word: change.next, note: change.reason };
+      return { at, kind: 'next', subject, word: change.next, note: reasonOf(change) };
     case 'phase':
       return { at, kind: 'listener', word: change.phase, note: change.reason };
     case 'inspection':

@@ -1,5 +1,6 @@
 import { toCheck } from '../../../../shared/findings/describe.ts';
 import { describeCause } from '../../../../shared/waits/describe.ts';
+import { gateDetail } from '../../../../shared/why/gates.ts';
 import { describeWhy } from '../../../../shared/why/judge.ts';
 import type { Why } from '../../../../shared/why/why.ts';
 import { PLAIN_WORDING } from '../../../../shared/wording.ts';
@@ -11,7 +12,7 @@ export function whyReport(why: Why, paint: Paint): string[] {
   const { state, next, wait, gates, findings } = why;
   const { summary, evidence, remedy } = describeWhy(why, PLAIN_WORDING);
   const width = Math.max(...gates.map(({ name }) => name.length));
-  const gateLines = gates.map(
+  const gateLines = gatesInWords(gates).map(
     ({ name, status, detail }) => `${statusLabel(status, paint)}  ${printable(`${name.padEnd(width)}  ${detail}`)}`,
   );
   const cause = wait?.cause;
@@ -30,6 +31,10 @@ export function whyReport(why: Why, paint: Paint): string[] {
     ...checks.flatMap((finding) => ['', ...troubleLines(finding, paint)]),
     ...(state === 'done' ? [] : ['', ...gateLines]),
   ];
+}
+
+function gatesInWords(gates: Why['gates']) {
+  return gates.map((gate) => ({ name: gate.name, status: gate.status, detail: gateDetail(gate, PLAIN_WORDING) }));
 }
 
 export function whyJson(why: Why) {
@@ -51,7 +56,7 @@ export function whyJson(why: Why) {
     queue: wait?.queue ?? why.times?.queue ?? null,
     waitMs: wait && Math.round(wait.waitMs),
     cause: cause ?? null,
-    gates,
+    gates: gatesInWords(gates),
     holder,
     findings: findings.map((finding) => toCheck(finding)),
     story: why.story && Object.fromEntries(steps),

@@ -83,7 +83,8 @@ test('several queues are listed with flags that work as they are printed', async
   const db = await createQueue();
   await db.sql(`CREATE TABLE "Bob's mail.jobs" (LIKE jobs); INSERT INTO "Bob's mail.jobs" VALUES (7, 'done')`);
   const { code, lines, stderr } = await runCli(['watch', db.url, '--json']);
-  expect({ code, lines }).toEqual({ code: 2, lines: [] });
+  expect(code).toBe(2);
+  expect(JSON.parse(lines.join('')).error.code).toBe('several-queues');
   const offers = stderr.trimEnd().split('\n').slice(1).map(split);
   expect(offers[1]).toEqual(['--table', 'public.jobs']);
   const why = await runCli(['why', db.url, ...offers[0], '--job', '7', '--json']);

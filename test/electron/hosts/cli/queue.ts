@@ -23,5 +23,8 @@ export async function startWatch(args: string[], env?: Record<string, string>) {
 export function expectRefusal(result: { code: number; lines: string[]; stderr: string }, cause: RegExp) {
   expect(result.stderr).toMatch(cause);
   expect(result.stderr).toMatch(/^[^\n]+[.?]\n$/);
-  expect(result).toMatchObject({ code: 2, lines: [] });
+  expect(result.code).toBe(2);
+  // With --json the same error is on stdout, and nothing else ever is.
+  for (const line of result.lines)
+    expect(JSON.parse(line)).toMatchObject({ type: 'error', error: { message: result.stderr.trimEnd() } });
 }

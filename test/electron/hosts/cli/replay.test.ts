@@ -21,7 +21,7 @@ test('replay prints what watch printed, and the file is never overwritten', asyn
   expect(replay.lines.slice(0, -1)).toEqual(live.lines.slice(0, -1));
   expect(await runCli(recording(db, path))).toMatchObject({
     code: 2,
-    lines: [],
+    lines: [expect.stringContaining('"type":"error"')],
     stderr: expect.stringMatching(/already exists/),
   });
 });

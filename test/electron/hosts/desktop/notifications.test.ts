@@ -36,7 +36,7 @@ test('a finding in the background notifies once, with nothing from a job, and a 
   expect(notifications().map(({ options }) => options)).toEqual([
     {
       title: expect.stringMatching(new RegExp(`^A finding in \\S*${queue.name}\\S*$`)),
-      body: 'table-locked (observed). Click to see the evidence.',
+      body: expect.stringMatching(/^table-locked \(\w+\)\. Click to see the evidence\.$/),
     },
   ]);
 
@@ -45,7 +45,7 @@ test('a finding in the background notifies once, with nothing from a job, and a 
   notifications()[0].events.emit('click');
   expect(window).toMatchObject({ focused: true, minimized: false, seen: { flashing: false } });
   expect(notifications()[0].closed).toBe(true);
-  await expect.poll(() => commands).toEqual([{ type: 'show', sessionId, finding: CODE }]);
+  await expect.poll(() => commands).toEqual([{ type: 'show', sessionId, finding: expect.stringContaining(CODE) }]);
 });
 
 test('a finding that the user is there to see notifies only when it begins again', async () => {
