@@ -16,9 +16,9 @@ const LARGE = { width: 1920, height: 1080 };
 const { DOORBELL_SCREENSHOTS } = process.env;
 const PATIENCE = { timeout: 300_000 };
 
-async function violations(page: Page) {
+async function violations(page: Page, runOnly?: string[]) {
   const { violations } = await new AxeBuilder({ page })
-    .options({ resultTypes: ['violations'] })
+    .options({ resultTypes: ['violations'], runOnly })
     .setLegacyMode()
     .analyze();
   return violations.flatMap(({ id, nodes }) =>
@@ -37,7 +37,9 @@ function auditor(page: Page) {
         await page.screenshot({ path: join(DOORBELL_SCREENSHOTS, `${screen}-${colorScheme}-${size.width}.png`) });
       }
       await page.setViewportSize(SMALL);
-      found.push(...(await violations(page)).map((violation) => `${screen}, ${colorScheme}: ${violation}`));
+      // The themes differ in nothing but colour.
+      const rules = colorScheme === 'dark' ? ['color-contrast', 'link-in-text-block'] : undefined;
+      found.push(...(await violations(page, rules)).map((violation) => `${screen}, ${colorScheme}: ${violation}`));
     }
   }
   async function auditDialog(screen: string) {

@@ -23,14 +23,14 @@ async function afterGap({ rescans, jobs, timezoneId = undefined }) {
 
 test('stranded jobs show in the banner, on their rows and in Findings, and stay on record', async () => {
   const { page, banner, rows, panel, button, tab, queue } = await afterGap({ rescans: false, jobs: 120 });
-  await expect(banner).toContainText('120 jobs were committed while worker "mailer" was reconnecting');
+  await expect(banner).toContainText(/120 jobs have waited.*while their worker was reconnecting/);
   await expect(rows.entries.last()).toContainText('worker gap');
   await expect(rows.region).toContainText('Needs attention · 120');
 
   await banner.getByRole('button', { name: 'Why?' }).click();
   const finding = panel.getByRole('article', { name: 'missed-in-worker-gap' });
   await expect(finding).toBeFocused();
-  await expect(finding).toContainText(/fail.*inferred.*old backend.*and 70 more/);
+  await expect(finding).toContainText(/fail.*inferred.*"mailer".*and 70 more/);
   await finding.getByRole('button', { name: 'Copy the remedy' }).click();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain('LISTEN');
 
@@ -62,9 +62,9 @@ test('the times inside evidence, reasons and gates follow the zone switch', asyn
     timezoneId: 'Asia/Kolkata',
   });
   await button('Why?').click();
-  const evidence = panel.getByRole('listitem').filter({ hasText: 'has listened since' });
+  const evidence = panel.getByRole('listitem').filter({ hasText: 'began to listen' });
   const minuteOfDay = async () => {
-    const [, hours, minutes] = / (\d\d):(\d\d):\d\d\.\d{3};/.exec(await evidence.innerText());
+    const [, hours, minutes] = / (\d\d):(\d\d):\d\d\.\d{3}/.exec(await evidence.innerText());
     return hours * 60 + Number(minutes);
   };
   const local = await minuteOfDay();

@@ -18,7 +18,7 @@ test('the guided path shows a missed wake, and then its fix', async () => {
 
   await expect(guide.getByRole('button')).toBeFocused();
   await follow('Start the worker', 'Forget to rescan', 'Cut the worker off');
-  await expect(banner).toContainText(/1 job was committed .* "lab-worker"/);
+  await expect(banner).toContainText(/job \d+ has waited.*while its worker was reconnecting/);
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);
   await expect(page.getByRole('status', { name: 'Worker' })).toContainText('listening');
   await expect(rows.entries.last()).toHaveText(/^\d+ready.*worker gapnamed$/);
