@@ -35,7 +35,7 @@ export async function refuseExisting(path: string): Promise<void> {
 /** Names sort by time. The random part keeps two copies of Doorbell apart. */
 export async function newPathIn(folder: string): Promise<string> {
   await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error) => {
-    throw new UserError(`The folder for recordings cannot be made (${messageOf(error)}).`);
+    throw new UserError(`The folder for recordings cannot be made at ${folder} (${systemCause(error)}).`);
   });
   const time = new Date().toISOString().slice(0, 19).replaceAll(':', '');
   return join(folder, `${time}Z-${randomUUID().slice(0, 4)}.jsonl.gz`);
@@ -47,6 +47,7 @@ export class RecordingFile {
   readonly #file: WriteStream;
   readonly #gzip: Gzip | null;
   #text = '';
+  #largestWrite = 0;
   #gzipFlush: NodeJS.Timeout | undefined;
 
   static async create(path: string, onFailure: (error: unknown) => void): Promise<RecordingFile> {
@@ -69,7 +70,8 @@ export class RecordingFile {
   }
 
   write(lines: string): void {
-    if (this.#stream.writableLength > WAITING_BYTES) throw new Error('the disk fell 64 MB behind');
+    // The snapshot that opens a file may be as large as the limit by itself.
+    if (this.#stream.writableLength > WAITING_BYTES + this.#largestWrite) throw new Error('the disk fell 64 MB behind');
     if (this.#text === '') setImmediate(() => this.#flush());
     this.#text += lines;
     if (this.#text.length >= CHUNK_CHARACTERS) this.#flush();
@@ -92,7 +94,9 @@ export class RecordingFile {
     const text = this.#text;
     this.#text = '';
     if (text === '' || !this.#stream.writable) return;
-    this.#stream.write(Buffer.from(text));
+    const bytes = Buffer.from(text);
+    this.#largestWrite = Math.max(this.#largestWrite, bytes.length);
+    this.#stream.write(bytes);
     if (!this.#gzip) return;
     this.#gzipFlush ??= setTimeout(() => {
       this.#gzipFlush = undefined;

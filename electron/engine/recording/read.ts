@@ -92,7 +92,9 @@ async function* chunksOf(source: Source, label: string, onRead: (bytes: number) 
     yield* pipeline(from(first), gunzip, () => {});
   } catch (error) {
     if (error instanceof UserError) throw error;
-    if ((error as NodeJS.ErrnoException).code?.startsWith('Z_')) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'EISDIR') throw new UserError(`${label} is a folder; name one of the recordings in it.`);
+    if (code?.startsWith('Z_')) {
       throw new UserError(
         `${label} is damaged: it cannot be decompressed (${messageOf(error)}); gzip -dc gives the lines before the damage.`,
       );
