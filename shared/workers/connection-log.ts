@@ -142,12 +142,16 @@ export class ConnectionLog {
       if (fact) matches.set(fact, backend);
       return !fact;
     });
-    for (const backend of unmatched) {
-      const [nearest] = facts
-        .filter((fact) => !matches.has(fact) && fact.here && untapped.get(fact.pid)?.worker == null)
-        .map((fact) => ({ fact, apartMs: timeApart(backend.tap, fact) }))
-        .sort((a, b) => a.apartMs - b.apartMs);
-      if (nearest && nearest.apartMs <= PROXY_DELAY_MS) matches.set(nearest.fact, backend);
+    const free = facts.filter((fact) => fact.here && !matches.has(fact) && untapped.get(fact.pid)?.worker == null);
+    const pairs = unmatched
+      .flatMap((backend) => free.map((fact) => ({ backend, fact, apartMs: timeApart(backend.tap, fact) })))
+      .filter(({ apartMs }) => apartMs <= PROXY_DELAY_MS)
+      .sort((a, b) => a.apartMs - b.apartMs);
+    const paired = new Set<TappedBackend>();
+    for (const { backend, fact } of pairs) {
+      if (paired.has(backend) || matches.has(fact)) continue;
+      paired.add(backend);
+      matches.set(fact, backend);
     }
     return matches;
   }
@@ -199,13 +203,13 @@ function isStill(backend: BackendHistory, fact: BackendFact, channels: readonly 
 
 function timeApart({ name, role, openedAt, listenSentAt, channels }: TapState, fact: BackendFact): number {
   const { kind, statementAt, startedAt } = fact;
-  const mayBeItsListen = channels.length === 0 || fact.channels.some((channel) => channels.includes(channel));
-  return Math.min(
-    kind === 'listen' && mayBeItsListen && listenSentAt && statementAt
-      ? Math.abs(statementAt - listenSentAt)
-      : Infinity,
-    fact.name === name && fact.role === role && startedAt ? Math.abs(startedAt - openedAt) : Infinity,
-  );
+  if (kind === 'listen') {
+    const fits = channels.length === 0 || fact.channels.some((channel) => channels.includes(channel));
+    return fits && listenSentAt && statementAt ? Math.abs(statementAt - listenSentAt) : Infinity;
+  }
+  if (fact.name !== name || fact.role !== role || startedAt === null) return Infinity;
+  // A backend starts before its login ends, so a later one is the less likely.
+  return startedAt <= openedAt ? openedAt - startedAt : PROXY_DELAY_MS / 2 + startedAt - openedAt;
 }
 
 function opened({ link, pid, name, role }: Extract<WireEvent, { kind: 'opened' }>, at: number): TappedBackend {

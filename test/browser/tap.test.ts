@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { onTestFinished, test } from 'vitest';
+import { edited, node, RESCAN, once as runOnce } from '../electron/hosts/cli/drills.ts';
 import { privateCluster } from '../support/cluster.ts';
-import { ringingQueue } from '../support/fixture.ts';
+import { RINGING_JOBS, ringingQueue } from '../support/fixture.ts';
 import { expect, serveWindow, windowOpener } from '../support/window.ts';
 
 const { open, watch } = windowOpener();
@@ -16,9 +17,9 @@ async function watchTap(connection: string) {
 }
 
 /** The worker that the docs offer, in a process of its own. */
-function startWorker(address: string, password: string) {
-  const env = { DATABASE_URL: address, PGPASSWORD: password, PGAPPNAME: '<b>mailer' };
-  const worker = spawn(process.execPath, ['docs/worker.js'], { env, stdio: 'ignore' });
+function startWorker(address: string, password: string, name = '<b>mailer', ...edits) {
+  const env = { DATABASE_URL: address, PGPASSWORD: password, PGAPPNAME: name };
+  const worker = spawn(process.execPath, node(edited(...edits)).slice(1), { env, stdio: 'ignore' });
   const ended = once(worker, 'close');
   onTestFinished(async () => {
     worker.kill();
@@ -82,6 +83,24 @@ test('a worker is seen through the tap, suffers each fault, and keeps its addres
 
   await host.stop();
   await expect(queue.connect({ port: Number(tapPort) })).rejects.toThrow('ECONNREFUSED');
+});
+
+test('after a cut, a worker that looks again is told from one that does not, on an idle queue', async () => {
+  const queue = await ringingQueue(undefined, `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text`);
+  const { page, tap, toggle, port, button } = await watchTap(queue.url);
+  await toggle.click();
+  await expect(tap).toContainText('Nothing is connected through the tap.');
+  const address = `postgres://${queue.target.user}@127.0.0.1:${await port.inputValue()}/${queue.name}`;
+  const only = (name) => ["state = 'ready' AND", `queue = '${name}' AND state = 'ready' AND`];
+  startWorker(address, queue.target.password, 'good', only('mail'));
+  startWorker(address, queue.target.password, 'forgetful', only('reports'), [RESCAN, runOnce('wake();')]);
+  const workers = page.getByRole('table', { name: 'Workers' });
+  await expect(workers).toContainText('goodserves mail');
+  await expect(workers).toContainText('forgetfulserves reports');
+  await button('Cut').click();
+  const after = tap.getByRole('list', { name: 'After losing a listener' });
+  await expect(after).toContainText(/forgetful \(reports\) listened again at [^,]+, and did not look/);
+  await expect(after).toContainText(/good \(mail\) listened again at [^,]+, and a look for jobs followed/);
 });
 
 test('a bad port and a client that was turned away are explained, and the port is kept for the next start', async () => {

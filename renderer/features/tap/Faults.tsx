@@ -5,6 +5,7 @@ import { useRequest } from '../../transport/use-request.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import { FAULT_WORDS, faultInForce } from './fault-words.ts';
 import { Links } from './Links.tsx';
+import { Reconnects } from './Reconnects.tsx';
 
 /** The buttons for all listeners, above the connections that they act on. */
 export function Faults({ running }: { running: RunningTap }) {
@@ -41,6 +42,7 @@ export function Faults({ running }: { running: RunningTap }) {
         </p>
       </fieldset>
       {error && <Notice onDismiss={dismiss}>{error}</Notice>}
+      <Reconnects />
       <Links running={running} onFault={cause} />
     </>
   );

@@ -15,6 +15,7 @@ import { lookUp } from '../../ui/vocabulary.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
 import { TapSection } from '../tap/TapSection.tsx';
 
+const SHOWN_QUEUES = 5;
 const MARK_BY = ['name', 'role', 'address', 'pid'] as const;
 
 function Head({ first, last }: { first: string; last: string }) {
@@ -29,10 +30,27 @@ function Head({ first, last }: { first: string; last: string }) {
   );
 }
 
-function Cells({ name, role, address, pid, connectedAt, state, stateSince }: ConnectionItem) {
+function Cells({
+  name,
+  role,
+  address,
+  pid,
+  connectedAt,
+  state,
+  stateSince,
+  queues = [],
+}: ConnectionItem & { queues?: string[] }) {
   return (
     <>
-      <td>{name ? <code>{oneLine(name)}</code> : <i className="muted">no name</i>}</td>
+      <td>
+        {name ? <code>{oneLine(name)}</code> : <i className="muted">no name</i>}
+        {queues.length > 0 && (
+          <div title="Inferred from its channels, its claims and the jobs that it took">
+            <span className="muted">serves</span> <code>{oneLine(queues.slice(0, SHOWN_QUEUES).join(', '))}</code>
+            {queues.length > SHOWN_QUEUES && ` and ${queues.length - SHOWN_QUEUES} more`}
+          </div>
+        )}
+      </td>
       <td className="mono">{oneLine(role)}</td>
       <td className="mono">{address ?? <span className="muted">{connectedAt === null ? '–' : 'socket'}</span>}</td>
       <td className="mono">{pid}</td>
@@ -50,11 +68,14 @@ function Cells({ name, role, address, pid, connectedAt, state, stateSince }: Con
   );
 }
 
-function History({ basis, grounds, reconnects, gaps }: WorkerItem) {
+function History({ basis, grounds, reconnects, replaced, gaps }: WorkerItem) {
   return (
     <td>
       <Basis basis={basis} />: {grounds}
-      <div className="muted">{count(reconnects, 'reconnect')}</div>
+      <div className="muted">
+        {count(reconnects, 'reconnect')}
+        {replaced && '; a newer worker has taken over'}
+      </div>
       {gaps.map(({ from, to }) => (
         <div key={from} className="warning">
           gap <GapSpan from={from} to={to} />

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createConnection, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { Tap } from '../../../electron/tools/tap/tap.ts';
 import { workerLanes } from '../../../shared/view/timeline/worker-lanes.ts';
@@ -9,10 +11,10 @@ const LISTEN = 'LISTEN bell';
 const REAP = "UPDATE jobs SET state = 'ready' WHERE state = 'running' AND lease_until < now() RETURNING id";
 const FINISH_ALL = "UPDATE jobs SET state = 'done', finished_at = now()";
 
-async function tapped(schema = RINGING_JOBS) {
+async function tapped(schema = RINGING_JOBS, route = async ({ target }) => target) {
   const db = await ringingQueue(undefined, schema);
   const watch = await watching(db, { rhythm: { sampleMs: 200 } });
-  const tap = await Tap.start(watch.session, db.target);
+  const tap = await Tap.start(watch.session, await route(db));
   onTestFinished(() => tap.close());
   async function connect(...statements) {
     const client = await db.connect({ port: tap.port, application_name: 'mailer' });
@@ -239,4 +241,86 @@ test('a worker that moves to the tap stays one worker', async () => {
   await connect(LISTEN);
   await until(() => workers.connected.length === 1);
   expect(workers.workers.map(({ listeners }) => listeners.map(({ tap }) => tap !== null))).toEqual([[false, true]]);
+});
+
+/** A proxy that gives clients a pid of its own making, as Neon's and RDS Proxy do. */
+async function rewritingPids({ target }) {
+  const proxy = createServer((client) => {
+    const server = createConnection(target.port, target.host);
+    for (const [one, other] of [
+      [client, server],
+      [server, client],
+    ])
+      one.on('error', () => {}).on('close', () => other.destroy());
+    client.pipe(server).on('data', (chunk) => {
+      const at = chunk.indexOf('K\0\0\0\x0c');
+      if (at >= 0) chunk.writeInt32BE(chunk.readInt32BE(at + 5) + 100_000_000, at + 5);
+      client.write(chunk);
+    });
+  }).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
+  onTestFinished(() => void proxy.close());
+  return { ...target, port: proxy.address().port };
+}
+
+test('behind a proxy that makes up pids, a worker counts once, and its slow rescan counts', async () => {
+  const { session, tap, connect, cut, found } = await tapped(RINGING_JOBS, rewritingPids);
+  const { workers } = session.diagnosis;
+  await connect(CLAIM);
+  await connect(LISTEN);
+  await until(() => workers.present.some(({ latest }) => latest.kind === 'listen'));
+  await connect(CLAIM);
+  await cut();
+  await connect(LISTEN);
+  (await connect()).query('SELECT pg_sleep(10), (SELECT count(*) FROM jobs)').catch(() => {});
+  expect(await found()).toEqual([]);
+  expect(tap.links.every(({ pid }) => pid > 100_000_000)).toBe(true);
+  expect(workers.workers).toMatchObject([
+    { listeners: [{}, { latest: { kind: 'listen' } }], rescan: { outcome: 'pending' } },
+  ]);
+});
+
+test.each([
+  [false, 'none', ['no-inspection-after-reconnect inferred']],
+  [true, 'looked', []],
+])(
+  'beside a busy queue, an unnamed worker that restarts and rescans (%s) has %s',
+  async (rescans, outcome, expected) => {
+    const { db, session, tap, found } = await tapped(
+      `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text DEFAULT 'default'`,
+    );
+    const { workers } = session.diagnosis;
+    async function start(queue, looksAtStart) {
+      const [listener, pool] = [await db.connect({ port: tap.port }), await db.connect({ port: tap.port })];
+      const claim = CLAIM.replace("state = 'ready'", "queue = $1 AND state = 'ready'").replace("'running'", "'done'");
+      const drain = async () => {
+        while ((await pool.query(claim, [queue])).rowCount);
+      };
+      if (queue === 'default') listener.on('notification', () => drain().catch(() => {}));
+      await listener.query(LISTEN);
+      if (looksAtStart) await drain();
+      return () => Promise.all([listener.end(), pool.end()]);
+    }
+    await start('default', true);
+    const producer = setInterval(() => db.enqueue().catch(() => {}), 200);
+    onTestFinished(() => clearInterval(producer));
+    await until(() => workers.workers[0]?.askedFor.has('default'));
+    const stop = await start('emails', true);
+    await until(() => workers.workers[1]?.askedFor.has('emails'));
+    await stop();
+    await until(() => workers.connected.length === 1);
+    await start('emails', rescans);
+    expect(await found()).toEqual(expected);
+    expect(workers.history.workers.map(({ queues }) => queues)).toEqual([['default'], ['emails']]);
+    expect(workers.workers[1].rescan.outcome).toBe(outcome);
+  },
+);
+
+test('a replica that is cut and comes back silent is named, though its peer listens', async () => {
+  const { tap, connect, found } = await tapped();
+  for (const statement of [LISTEN, LISTEN, CLAIM, CLAIM]) await connect(statement);
+  tap.fault('cut', tap.links[0].link);
+  await until(() => tap.links.length === 3);
+  await connect();
+  expect(await found()).toEqual(['no-listen-after-reconnect inferred']);
 });
