@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { COLOURS, ENVIRONMENTS } from '../vocabulary.ts';
+import { correctionsSchema } from './discovery.ts';
 
 const text = z.string().max(10_000);
 
@@ -24,6 +25,8 @@ export const queueRequestSchema = z.object({
   /** Finds the table although channels are named. Channels alone otherwise mean that no table is watched. */
   findTable: z.boolean().optional(),
   payload: z.enum(['id', 'opaque']).optional(),
+  /** For a hand-made `table`. */
+  corrections: correctionsSchema.optional(),
 });
 export type QueueRequest = z.infer<typeof queueRequestSchema>;
 

@@ -10,6 +10,8 @@ export interface FoundQueue {
   table: string;
   channels: string[];
   cautions: string[];
+  /** How a hand-made table is read, where it was named. */
+  reasons?: Reason[];
   /** What opens it. */
   request: QueueRequest;
 }
@@ -31,25 +33,62 @@ const column = name.nullable();
 /** What a user may correct. Null is "no such column"; a choice that is left out is guessed. */
 export const tableChoicesSchema = z.object({
   table: name,
+  /** The column, or several with commas between. */
   key: name,
   status: column,
   /** By the value as it is stored. A value that is left out is guessed. */
-  states: z.array(z.object({ value: z.string().max(10_000), state: z.enum(STATUS_STATES) })).max(1000),
+  states: z.array(z.object({ value: z.string().max(10_000).nullable(), state: z.enum(STATUS_STATES) })).max(1000),
   dueAt: column,
   leaseUntil: column,
   createdAt: column,
   pickedUpAt: column,
   finishedAt: column,
+  /** Of timestamps that have none. Null if there are no such columns, or while it is in doubt. */
+  timeZone: name.nullable().default(null),
   channels: z.array(name).max(1000),
   payload: z.enum(['id', 'opaque']),
 });
 export type TableChoices = z.infer<typeof tableChoicesSchema>;
 
+/** The choices that differ from the guess. They are saved with a connection, and the other parts follow the table. */
+export const correctionsSchema = tableChoicesSchema
+  .omit({ table: true, channels: true, payload: true })
+  .extend({
+    timeZone: name.nullable(),
+    /** No channel rings for it, whatever its triggers say. */
+    silent: z.boolean(),
+  })
+  .partial();
+export type Corrections = z.infer<typeof correctionsSchema>;
+
+/** Why one part of a hand-made table is read as it is. A `doubt` is a column that may hold jobs back. */
+export interface Reason {
+  part: 'key' | 'status' | 'value' | TimeRole | 'timeZone' | 'doubt';
+  /** With `value`: the status value. */
+  value?: string | null;
+  /** A column, a state or a zone. */
+  guess: string | null;
+  /** A clause. */
+  reason: string;
+}
+
+export const PART_LABELS: Record<Exclude<Reason['part'], 'value'>, string> = {
+  key: 'Key',
+  status: 'Status column',
+  dueAt: 'Due at',
+  leaseUntil: 'Lease until',
+  createdAt: 'Created at',
+  pickedUpAt: 'Picked up at',
+  finishedAt: 'Finished at',
+  timeZone: 'Time zone',
+  doubt: 'Not understood',
+};
+
 export interface ProposedColumn {
   name: string;
   type: string;
   /** The choices that its type allows; `time` stands for each of TIME_ROLES. */
-  fits: ('key' | 'status' | 'time')[];
+  fits: ('status' | 'time')[];
 }
 
 export interface PreviewRow {
@@ -61,7 +100,12 @@ export interface PreviewRow {
 export interface Proposal {
   /** Complete. `states` lists the status values in use, each with its state. */
   choices: TableChoices;
+  /** What opens the table this way. */
+  request: QueueRequest;
+  /** What `choices.key` may be. */
+  keys: string[];
   columns: ProposedColumn[];
+  reasons: Reason[];
   /** The profile, as the text of its file. */
   text: string;
   preview: PreviewRow[];

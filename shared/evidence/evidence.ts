@@ -79,8 +79,16 @@ export interface Withheld {
   carriesData?: true;
 }
 
+/** Why the queue is read in another way from here on. */
+export interface ProfileChange {
+  /** A clause, such as "the column run_at was added". */
+  reason: string;
+  /** A key may now be another job's, so the rows seen so far are dropped. */
+  forgetsRows?: true;
+}
+
 export type Fact =
-  | { type: 'profile'; profile: Profile }
+  | { type: 'profile'; profile: Profile; change?: ProfileChange }
   /** With `lost`, `code` is the SQLSTATE or socket error, or SILENT when the server stopped answering. */
   | { type: 'phase'; phase: Phase; reason?: string; obstacle?: Obstacle; code?: string }
   /** LISTEN has committed. A new `registration` number means a new connection. */

@@ -122,6 +122,7 @@ export interface Totals {
 export type Change =
   | HintEntry
   | { type: 'phase'; at: number; phase: Phase; reason: string | null }
+  | { type: 'profile'; at: number; reason: string }
   | { type: 'gap'; at: number; from: number; to: number | null; reason: string }
   | { type: 'inspection'; at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null }
   | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: Cause }

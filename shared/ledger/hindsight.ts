@@ -80,8 +80,8 @@ export class Hindsight {
 
   /** `known` is the ledger's entry before this sighting. */
   pastOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): Past {
-    // Hidden by row security, it may have been ready all along.
-    if (known?.fact.state === 'unknown' && known.fact.status === null)
+    // Hidden by row security, or only now understood, it may have been ready all along.
+    if (known?.fact.state === 'unknown' && (known.fact.status === null || known.fact.version === fact.version))
       return { notReady: null, absent: null, change: null };
     if (known) {
       const notReady = latest(known.inspection, this.#wholeHead);
@@ -168,7 +168,7 @@ function isDelayed({ createdAt, dueAt }: RowFact): boolean {
 
 /** Its key has been used again, as after TRUNCATE, or it was enqueued afresh. */
 export function isReborn(fact: RowFact, before: RowFact): boolean {
-  return before.state !== 'gone' && fact.createdAt !== before.createdAt;
+  return before.state !== 'gone' && fact.createdAt !== before.createdAt && fact.version !== before.version;
 }
 
 /** Transaction ids are 32 bits wide and wrap around. */

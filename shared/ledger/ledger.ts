@@ -1,4 +1,4 @@
-import type { Evidence, EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import type { Evidence, EvidenceOf, ProfileChange, RowFact } from '../evidence/evidence.ts';
 import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import { LIMITS } from '../limits.ts';
 import { isUnproven, type Profile } from '../profiles/profile.ts';
@@ -34,13 +34,15 @@ interface Reading {
 /** Folds evidence in place. It has no clock and no I/O, so the same evidence always gives the same ledger. */
 export class Ledger {
   profile: Profile | null = null;
+  /** The last migration or failover. */
+  profileChange: { at: number; reason: string } | null = null;
   /** The inspection that speaks for the whole table: the last full one, or a failure since. */
   inspection: Inspection | null = null;
   readonly totals: Totals = { hints: 0, rows: 0, gaps: 0 };
   readonly hints: HintLog;
   readonly rows: RowBook;
   readonly #listener = new ListenerLog();
-  readonly #hindsight = new Hindsight();
+  #hindsight = new Hindsight();
   readonly #judge: WakeJudge;
   readonly #payloadMatches = new PayloadMatches();
   #standing: Standing = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
@@ -157,6 +159,7 @@ export class Ledger {
         this.#judge.unproven = isUnproven(evidence.profile);
         this.#standing = { ...this.#standing, profile: evidence.profile };
         this.#listener.promise(evidence.profile.channels);
+        if (evidence.change) this.#markChange(evidence.change);
         break;
       case 'phase':
         this.#enter(evidence);
@@ -230,6 +233,18 @@ export class Ledger {
       }
     }
     this.hints.add(hint);
+  }
+
+  #markChange({ reason, forgetsRows }: ProfileChange): void {
+    this.profileChange = { at: this.#at, reason };
+    this.#changes.push({ type: 'profile', ...this.profileChange });
+    if (!forgetsRows) return;
+    this.#judge.giveUp('The table was read anew before a fence could show that no hint came.');
+    this.rows.clear();
+    this.#hindsight = new Hindsight();
+    this.#lastSurfaced = new Set();
+    // So the next inspection is a first one, whose rows are owed no hint.
+    this.#reading = this.inspection = null;
   }
 
   #enter(evidence: EvidenceOf<'phase'>): void {
@@ -429,12 +444,15 @@ function mayNotHaveWaited({ createdAt, pickedUpAt, finishedAt }: RowFact, { fiel
 /** A hint may trail its row by this much. */
 const JUST_FOUND_MS = 250;
 
-/** A row's columns change only with its version; the rest follows the clock or other transactions. */
+/** A row's columns change only with its version; the rest follows the clock, other transactions or the profile. */
 function sameFact(a: RowFact, b: RowFact): boolean {
   return (
     a.version === b.version &&
     a.state === b.state &&
     a.status === b.status &&
+    a.createdAt === b.createdAt &&
+    a.dueAt === b.dueAt &&
+    a.pickedUpAt === b.pickedUpAt &&
     a.gate?.reason === b.gate?.reason &&
     a.leaseExpired === b.leaseExpired &&
     a.lockRolledBack === b.lockRolledBack &&

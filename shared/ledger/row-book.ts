@@ -35,6 +35,14 @@ export class RowBook {
     return !returning;
   }
 
+  clear(): void {
+    this.list = [];
+    this.#byId.clear();
+    this.unsettled.clear();
+    this.#droppedIds.clear();
+    this.revision++;
+  }
+
   noteRead(row: RowEntry): void {
     this.unsettled.delete(row);
     if (!SETTLED.has(row.fact.state)) this.unsettled.add(row);

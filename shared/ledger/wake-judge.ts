@@ -129,6 +129,11 @@ export class WakeJudge {
     this.#unfenced.clear();
   }
 
+  giveUp(reason: string): void {
+    for (const [row] of this.#waiting) this.#give(row, unknown(reason));
+    this.#unfenced.clear();
+  }
+
   save(ref: SaveInspection): LedgerSnapshot['undecided'] {
     const list = (rows: Map<RowEntry, Sighting>) =>
       [...rows].map(([{ id }, { seq, at, unowed, mayNotHaveWaited, past }]) => {

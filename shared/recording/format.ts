@@ -97,7 +97,10 @@ const kind = (shape: z.ZodRawShape) => z.object({ type: text, seq: count, at: ti
 
 /** A new kind of evidence takes one entry here, and one in redactor.ts. */
 export const KINDS: Record<Fact['type'], z.ZodType> = {
-  profile: kind({ profile: profileSchema }),
+  profile: kind({
+    profile: profileSchema,
+    change: z.object({ reason: z.string(), forgetsRows: z.literal(true).optional() }).optional(),
+  }),
   phase: kind({ phase: word, reason: text.optional(), obstacle: word.optional(), code: text.optional() }),
   registered: kind({ registration: count, pid: count, channels: texts }),
   heartbeat: kind({ askedAfter: count, askedAt: time }),

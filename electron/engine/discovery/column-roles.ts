@@ -1,18 +1,33 @@
-import { type KeyType, tableLabel } from '../../../shared/profiles/profile.ts';
+// Which column plays which part, as far as names and types say.
+import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Column, TableShape } from './table-shape.ts';
-import { COLUMN_WORDS, type Meaning, plainWord, snakeCase } from './words.ts';
+import { COLUMN_WORDS, type Meaning, plainWord, type Status, snakeCase, stemsOf, TIME_WORDS } from './words.ts';
 
-type Role = keyof typeof COLUMN_WORDS;
+export type Role = keyof typeof COLUMN_WORDS | keyof typeof TIME_WORDS;
 type Typed = Pick<Column, 'name' | 'type' | 'labels'>;
+export type NamedColumns<Each = Column> = Partial<Record<Role, Each>>;
 
-export type ColumnRoles = Partial<Record<Role, Column>> & {
+/** A column without a part that may hold a job back, and the values at which it might. */
+export interface Doubt {
+  column: Column;
+  when: 'future' | 'past' | 'set' | 'unset' | 'present';
+}
+
+export type ColumnRoles = NamedColumns & {
   key: Column;
-  keyType: KeyType;
-  /** The columns for which no part was guessed. */
+  profileKey: Profile['key'];
+  /** The columns that have no part. */
   spare: Column[];
-  /** Status values that the user reads otherwise than their word suggests. */
-  corrected?: ReadonlyMap<string, Meaning>;
+  /** Status values that mean something else than their word suggests, by the data or by the user. */
+  meanings: ReadonlyMap<Status, Meaning>;
+  doubts: Doubt[];
+  /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
+  placeholders: Column[];
+  /** A lock or an owner on a waiting row is left over from its last run, since a claim changes the status. */
+  staleMarks: boolean;
+  traits: Column[];
+  zone?: Profile['timeZone'];
 };
 
 const KEY_TYPES: Record<string, KeyType> = {
@@ -26,90 +41,124 @@ const KEY_TYPES: Record<string, KeyType> = {
   citext: 'text',
 };
 export const isCalendar = ({ type }: Typed) => ['timestamptz', 'timestamp', 'date'].includes(type);
-/** As a time, a number counts from 1970. */
 export const isNumber = ({ type }: Typed) => /^(int[248]|float[48]|numeric)$/.test(type);
-export const isTime = (column: Typed) => isCalendar(column) || (isNumber(column) && column.type !== 'int2');
-export const isNamedAsTime = ({ name }: Typed) => /_(at|on|date|time|utc|until|ts|timestamp)$/.test(snakeCase(name));
-export const isNamedFor = (role: Role, { name }: Typed) => COLUMN_WORDS[role].includes(plainWord(name));
-export const isFlag = (column: Typed) => column.type === 'bool' || isCount(column);
+export const isText = ({ type }: Typed) => KEY_TYPES[type] === 'text';
+export const isCount = ({ type }: Typed) => KEY_TYPES[type] === 'integer';
+export const isWord = (column: Typed) => column.labels !== null || isText(column) || column.type === 'char';
+/** As a time, a number counts from 1970. */
+export const canBeTime = (column: Typed) => isCalendar(column) || (isNumber(column) && column.type !== 'int2');
+export const canBeFlag = (column: Typed) => column.type === 'bool' || isCount(column);
+export const canBeStatus = (column: Typed) => isWord(column) || canBeFlag(column);
+export const isNamedAsTime = ({ name }: Typed) =>
+  /_(at|on|date|time|utc|until|ts|timestamp)$|^(time|date)/.test(snakeCase(name));
 /** A `success` that starts as NULL says by false that the job has run. */
 export const isOutcome = (flag: Column) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
-const isWord = ({ type, labels }: Typed) => labels !== null || KEY_TYPES[type] === 'text';
-const isCount = ({ type }: Typed) => KEY_TYPES[type] === 'integer';
-export const canBeStatus = (column: Typed) => isWord(column) || isCount(column) || column.type === 'bool';
 
-/** Guesses from names and types which column plays which part. */
-export function assignRoles(shape: TableShape, key = guessKey(shape)): ColumnRoles {
-  const guessed = { ...guessColumns(shape.columns), key };
-  const spare = shape.columns.filter((column) => !Object.values(guessed).includes(column));
-  return { ...guessed, spare, keyType: KEY_TYPES[key.type] as KeyType };
+/** Its place in the role's list of names, or -1. */
+function preference(role: Role, { name }: Typed): number {
+  if (role in COLUMN_WORDS) return COLUMN_WORDS[role as keyof typeof COLUMN_WORDS].indexOf(plainWord(name));
+  const stems = stemsOf(name);
+  return TIME_WORDS[role as keyof typeof TIME_WORDS].findIndex((word) => stems.includes(word));
 }
 
-export function guessColumns<Each extends Typed>(columns: Each[]): Partial<Record<Role, Each>> {
-  const byWord = new Map([...columns].reverse().map((column) => [plainWord(column.name), column]));
+export const isNamedFor = (role: Role, column: Typed) => preference(role, column) >= 0;
+
+/** `holdsTime` says whether a number is a time. By default its name must, since `run_time` may be a duration. */
+export function guessColumns<Each extends Typed>(
+  columns: Each[],
+  holdsTime = (column: Each) => /(at|until|ts|timestamp|utc|date|expires)$/i.test(column.name),
+): NamedColumns<Each> {
   const named = (role: Role, fits: (column: Each) => boolean = () => true) =>
-    COLUMN_WORDS[role].map((word) => byWord.get(word)).find((column) => column && fits(column));
+    columns
+      .filter((column) => fits(column) && isNamedFor(role, column))
+      .sort((a, b) => preference(role, a) - preference(role, b))[0];
+  const called = (pattern: RegExp, fits: (column: Each) => boolean) =>
+    columns.find((column) => fits(column) && pattern.test(plainWord(column.name)));
+  const isTime = (column: Each) => isCalendar(column) || (canBeTime(column) && holdsTime(column));
+  const isFlag = (column: Each) => canBeFlag(column) && !isTime(column);
   // Symfony Messenger stamps delivered_at when it hands a message to a worker, and deletes the row when done.
-  const handedOut = byWord.has('availableat') && byWord.has('queuename') ? byWord.get('deliveredat') : undefined;
+  const handedOut =
+    called(/^availableat$/, isTime) && called(/^queuename$/, isWord) ? called(/^deliveredat$/, isTime) : undefined;
+  // A bare "lock" that is a time says until when.
+  const lock = called(/^(lock|lease)$/, isTime);
+  const isMoment = (column: Each) => isTime(column) && column !== lock;
+  const [createdAt, dueAt] = [named('createdAt', isTime), named('dueAt', isTime)];
   return {
     key: named('key'),
-    status:
-      named('status') ?? columns.find((column) => isWord(column) && /(status|state)$/.test(plainWord(column.name))),
+    status: named('status', canBeStatus) ?? called(/(status|state)$/, isWord),
     doneFlag: named('doneFlag', isFlag),
-    failedFlag: named('failedFlag', isFlag),
+    failedFlag: named('failedFlag', (column) => isFlag(column) && !(isCount(column) && /^error$/i.test(column.name))),
     cancelledFlag: named('cancelledFlag', isFlag),
     takenFlag: named('takenFlag', isFlag),
-    delay: named('createdAt', isTime) && !named('dueAt', isTime) ? named('delay', isNumber) : undefined,
-    value: named('value') ?? columns.find(({ type }) => type === 'jsonb' || type === 'json'),
-    createdAt: named('createdAt', isTime),
-    dueAt: named('dueAt', isTime),
-    pickedUpAt: named('pickedUpAt', isTime) ?? handedOut,
-    lockedAt: named('lockedAt', isTime) ?? handedOut,
+    delay: createdAt && !dueAt ? named('delay', (column) => isNumber(column) || column.type === 'interval') : undefined,
+    value:
+      called(/^payload(content|json|data)$/, () => true) ??
+      named('value') ??
+      called(/^serialized|json$/, isText) ??
+      columns.find(({ name, type }) => /^(jsonb?|bytea)$/.test(type) && !/meta|result|output|error|header/i.test(name)),
+    createdAt,
+    dueAt,
+    pickedUpAt: named('pickedUpAt', isMoment) ?? handedOut,
+    lockedAt: named('lockedAt', isMoment) ?? handedOut,
     owner: named('owner'),
     cancelledAt: named('cancelledAt', isTime),
     failedAt: named('failedAt', isTime),
     finishedAt: named('finishedAt', (column) => isTime(column) && column !== handedOut),
-    leaseUntil: named('leaseUntil', isTime),
-    queue: named('queue', isWord),
-    task: named('task', isWord),
+    leaseUntil: named('leaseUntil', isTime) ?? lock,
+    queue: named('queue', (column) => isWord(column) || isCount(column)),
+    task: named('task', (column) => isWord(column) || isCount(column)),
     attempts: named('attempts', isCount),
     maxAttempts: named('maxAttempts', isCount),
-    error: named('error', ({ type }) => type !== 'bool'),
+    error: named('error', (column) => column.type !== 'bool' && !isTime(column)),
     worker: named('worker'),
   };
 }
 
-/** The columns that are a key by themselves, the primary one first. */
-export function uniqueColumns({ indexes, columns: all }: TableShape): Column[] {
-  return indexes
-    .filter(({ unique, predicate, columns }) => unique && predicate === null && columns.length === 1)
-    .flatMap(({ columns }) => all.find(({ name, type }) => name === columns[0]?.name && KEY_TYPES[type]) ?? []);
-}
-
-function guessKey(shape: TableShape): Column {
-  const unique = uniqueColumns(shape);
-  const primary = shape.indexes.find((index) => index.primary)?.columns ?? [];
-  const solePrimary = primary.length === 1 ? unique.find(({ name }) => name === primary[0]?.name) : undefined;
-  const key = [solePrimary, guessColumns(shape.columns).key, ...unique].find(
-    (column) => column && KEY_TYPES[column.type],
-  );
-  if (!key) {
+/** The column lists that can name one row, the likeliest first. */
+export function keysOf(shape: TableShape): Column[][] {
+  const { columns, indexes } = shape;
+  const unique = indexes
+    .filter((index) => index.unique && index.predicate === null && index.columns.every(({ name }) => name))
+    .map((index) => index.columns.flatMap(({ name }) => columns.find((column) => column.name === name) ?? []));
+  const single = unique.filter(([column, other]) => !other && column && KEY_TYPES[column.type]);
+  const several = unique.filter((parts) => parts.length > 1 && parts.every(({ nullable }) => !nullable));
+  const primary = indexes[0]?.primary ? unique[0] : undefined;
+  const named = guessColumns(columns).key;
+  const id = named && KEY_TYPES[named.type] && !mayRepeat(named, primary, shape) ? [[named]] : [];
+  const all = [...single.filter((key) => key === primary), ...id, ...single, ...several];
+  if (all.length === 0) {
     throw new UserError(
       `${tableLabel({ table: shape })} has no integer, uuid or text key; give it a primary key, or name another table.`,
     );
   }
+  return [...new Map(all.map((key) => [keyLabel(key), key])).values()];
+}
+
+export const keyLabel = (key: Column[]) => key.map(({ name }) => name).join(', ');
+
+/** Of a column that is named as an id, in a table whose primary key has several columns. */
+function mayRepeat(id: Column, primary: Column[] = [], { partitioned }: TableShape): boolean {
   // A constant default generates nothing; an empty one could not be printed under a lock.
-  const generated = key.identity || /\w\(/.test(key.default ?? '') || key.default === '' || key.type === 'uuid';
+  const generated = id.identity || /\w\(/.test(id.default ?? '') || id.default === '';
+  const isRandom = id.type === 'uuid' && plainWord(id.name) !== 'jobid' && plainWord(id.name) !== 'taskid';
   // A partitioned table's key has to include the time that it is split by.
   const splitByTime =
-    shape.partitioned &&
-    shape.columns
-      .filter((column) => column !== key && primary.some(({ name }) => name === column.name))
-      .every((column) => isCalendar(column) || (isTime(column) && isNamedAsTime(column)));
-  if (primary.length > 1 && !unique.includes(key) && !generated && !splitByTime) {
-    throw new UserError(
-      `${tableLabel({ table: shape })} has a key of several columns, and "${key.name}" alone may repeat; add a unique index on it.`,
-    );
+    partitioned && primary.every((column) => column === id || isCalendar(column) || isNamedAsTime(column));
+  return primary.length > 1 && !generated && !isRandom && !splitByTime;
+}
+
+export function leadsIndex({ indexes }: TableShape, column: Column): boolean {
+  return indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
+}
+
+export function profileKeyOf(shape: TableShape, key: Column[]): Profile['key'] {
+  const first = key[0] as Column;
+  if (key.length === 1) {
+    const type = KEY_TYPES[first.type] as KeyType;
+    return { column: first.name, type, ...(!leadsIndex(shape, first) && { indexed: false }) };
   }
-  return key;
+  // The others are compared as text, which is not the order of their index.
+  const indexed = key.every(({ type }) => /^(int[248]|uuid|text|varchar)$/.test(type));
+  const parts = key.map(({ name, type }) => ({ column: name, type: KEY_TYPES[type] ?? ('text' as const) }));
+  return { column: first.name, type: 'text', parts, ...(!indexed && { indexed }) };
 }

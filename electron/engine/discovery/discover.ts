@@ -7,29 +7,34 @@ import { quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { detectInstallations, type Installation } from '../profiles/detect.ts';
+import { type Installation, installationSearch } from '../profiles/detect.ts';
 import { listChannels, resolveProfile } from '../profiles/resolve.ts';
 import { belongsTo } from './library-tables.ts';
 import { looksLikeQueue } from './likeness.ts';
-import { type SurveyedTable, surveyTables } from './survey.ts';
+import { type SurveyedTable, surveyedTables, TABLE_SURVEY } from './survey.ts';
+import { TableQueue } from './table-queue.ts';
 import { insertChannels } from './triggers.ts';
 
-interface Candidate {
+export interface Candidate {
   table: SurveyedTable;
   installation?: Installation;
   request: QueueRequest;
 }
 
-/** A library's version and channels are read from its own tables, which takes round trips for each installation. */
+/** A library's version, and channels that depend on rows, take round trips for each queue. */
 const MOST_ASKED = 12;
 const MOST_OFFERED = 20;
 
 export async function discoverQueues(query: QueryConnection): Promise<FoundQueue[]> {
   const found: FoundQueue[] = [];
+  let asked = 0;
   for (const { table, installation, request } of await candidatesIn(query)) {
+    const mayAsk = table.readable && asked < MOST_ASKED;
+    const computesChannels = table.bells.some(({ rings }) => rings.some(({ channel }) => channel === null));
+    if (installation || computesChannels) asked++;
     const { channels, cautions } = installation
-      ? await askLibrary(query, installation, table.readable && found.length < MOST_ASKED)
-      : { channels: insertChannels(table.bells), cautions: [] };
+      ? await askLibrary(query, installation, mayAsk)
+      : await askTable(query, table, mayAsk && computesChannels);
     found.push({
       profile: installation?.definition.name ?? 'table',
       table: tableLabel({ table }),
@@ -42,7 +47,7 @@ export async function discoverQueues(query: QueryConnection): Promise<FoundQueue
 }
 
 /** The one queue of the database, or the only one that this role may read. */
-export async function chooseQueue(query: QueryConnection): Promise<QueueRequest> {
+export async function chooseQueue(query: QueryConnection): Promise<Candidate> {
   const all = await candidatesIn(query);
   const readable = all.filter(({ table }) => table.readable);
   const candidates = readable.length > 0 ? readable : all;
@@ -52,7 +57,7 @@ export async function chooseQueue(query: QueryConnection): Promise<QueueRequest>
       { code: NO_QUEUE },
     );
   }
-  if (candidates.length === 1) return candidates[0].request;
+  if (candidates.length === 1) return candidates[0];
   const offers = candidates.slice(0, MOST_OFFERED).map(({ request }) => flagsOf(request));
   if (candidates.length > MOST_OFFERED) offers.push('or another that "doorbell discover" lists');
   throw new UserError(`This database has ${candidates.length} queues; pick one:\n  ${offers.join('\n  ')}`, {
@@ -67,7 +72,9 @@ export function flagsOf({ profile, table }: QueueRequest): string {
 
 /** Libraries first, and then hand-made tables by name. */
 async function candidatesIn(query: QueryConnection): Promise<Candidate[]> {
-  const [installations, tables] = await Promise.all([detectInstallations(query, BUILT_IN), surveyTables(query)]);
+  const search = installationSearch(BUILT_IN);
+  const [found, tableRows, triggerRows] = await query.read([search.statement, ...TABLE_SURVEY]);
+  const [installations, tables] = [search.pick(found), surveyedTables(tableRows, triggerRows)];
   const unclaimed = new Map(tables.map((table) => [quoteTable(table), table]));
   const libraries = installations.flatMap((installation) => {
     const quoted = quoteTable({ schema: installation.schema, name: installation.table });
@@ -102,4 +109,15 @@ async function askLibrary(query: QueryConnection, installation: Installation, re
     return [];
   });
   return { channels: [...new Set([...profile.channels, ...listed])], cautions };
+}
+
+async function askTable(query: QueryConnection, table: SurveyedTable, readRows: boolean) {
+  const channels = insertChannels(table.bells);
+  if (!readRows) return { channels, cautions: [] };
+  try {
+    const { profile } = await TableQueue.open(query, table, { channels: [] });
+    return { channels: [...new Set([...channels, ...(await listChannels(query, profile)).sort()])], cautions: [] };
+  } catch (error) {
+    return { channels, cautions: [`its channels could not be read: ${causeOf(error)}`] };
+  }
 }

@@ -1,17 +1,12 @@
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import type { TextRow } from '../postgres/connection.ts';
 import { bareName } from '../postgres/names.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { TableName } from './table-shape.ts';
 
-export interface FoundTable {
-  oid: string;
-  schema: string;
-  name: string;
-  partitioned: boolean;
-}
-
-interface Candidate extends Omit<FoundTable, 'partitioned'> {
+interface Candidate extends TableName {
   kind: string;
   visible: string;
   usable: string;
@@ -20,15 +15,20 @@ interface Candidate extends Omit<FoundTable, 'partitioned'> {
 }
 
 const CANDIDATES = `
-  SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind, pg_table_is_visible(c.oid) AS visible,
+  SELECT n.nspname AS schema, c.relname AS name, c.relkind AS kind, pg_table_is_visible(c.oid) AS visible,
     has_schema_privilege(n.oid, 'USAGE') AS usable, has_table_privilege(c.oid, 'SELECT') AS readable, current_user AS role
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
     AND lower(c.relname::text COLLATE "default") IN (SELECT lower(name) FROM unnest($1::text[]) AS name)
   ORDER BY 2, 3`;
 
+export async function findTable(query: QueryConnection, typed: string): Promise<TableName> {
+  const { statement, pick } = tableSearch(typed);
+  return pick((await query.read([statement]))[0]);
+}
+
 /** Finds `[SCHEMA.]NAME` as it stands in the catalog. Quotes are optional, and letter case counts only where it must. */
-export async function findTable(query: QueryConnection, typed: string): Promise<FoundTable> {
+export function tableSearch(typed: string) {
   if (bareName(typed) === '' || typed.includes('\0')) {
     throw new UserError('The table name is empty or not text; give it as NAME or SCHEMA.NAME.');
   }
@@ -40,7 +40,17 @@ export async function findTable(query: QueryConnection, typed: string): Promise<
       name: bareName(typed.slice(index + 1)),
     })),
   ];
-  const candidates = await query.rows<Candidate>(CANDIDATES, [readings.map(({ name }) => name)]);
+  return {
+    statement: { text: CANDIDATES, values: [readings.map(({ name }) => name)] },
+    pick: (rows: TextRow[] = []) => pickTable(typed, readings, rows as unknown as Candidate[]),
+  };
+}
+
+function pickTable(
+  typed: string,
+  readings: { schema: string | null; name: string }[],
+  candidates: Candidate[],
+): TableName {
   const matching = (fold: (text: string) => string, onPath: boolean) =>
     candidates.filter((table) =>
       readings.some(
@@ -65,7 +75,7 @@ export async function findTable(query: QueryConnection, typed: string): Promise<
     throw new UserError(`Several tables match "${bareName(typed)}"; name one of ${names}.`);
   }
   refuseUnreadable(table);
-  return { oid: table.oid, schema: table.schema, name: table.name, partitioned: table.kind === 'p' };
+  return { schema: table.schema, name: table.name };
 }
 
 function refuseUnreadable(table: Candidate): void {

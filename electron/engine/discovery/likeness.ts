@@ -15,15 +15,15 @@ const RECORD_NAME = /(user|account|customer|member|order|product|invoice|subscri
 const HUMAN_COLUMN = /^(.*title|description|salary|assignee.*|assignedto.*|username|.*password.*)$/;
 const HUMAN_DATE = /^(due.*|scheduled.*)$/;
 const BOOKKEEPING = /^(updated|modified|priority)/;
-const ARGUMENTS = /^(payload|args|arguments|kwargs|params|taskparams|handler)$/;
+const ARGUMENTS = /^(payload|args|arguments|kwargs|params|taskparams|handler|argskwargs|payloadcontent|serialized.*)$/;
 const WORK_CHANNEL = /job|task|queue|work|wake|outbox/i;
 
 const ENOUGH = 3;
 
-export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean {
+export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: SurveyedTable): boolean {
   if (COPY_NAME.test(snakeCase(name))) return false;
   const word = plainWord(name);
-  const roles = guessColumns(columns);
+  const roles = guessColumns(columns, ({ name, type }) => type === 'int8' || /(at|until|time)$/i.test(name));
   const called = (column: { name: string } | undefined, pattern: RegExp) =>
     column !== undefined && pattern.test(plainWord(column.name));
 
@@ -38,7 +38,8 @@ export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean
   // Without a word boundary, as in Django's shop_emailjob, a name counts only beside a sign of workers.
   const named =
     QUEUE_NAME.test(word) || (!isRecord && (WORK_NAME.test(snakeCase(name)) || (worked && JOB_NAME.test(word))));
-  const isDue = roles.dueAt !== undefined && (named || !called(roles.dueAt, HUMAN_DATE));
+  const isDue =
+    roles.dueAt !== undefined && (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
   // Nothing else tells a table whose rows are deleted when done from a list of events.
   if (!(named || ringsForWork || progresses || claimed || isDue)) return false;
 
@@ -48,6 +49,8 @@ export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean
   );
   const hasWorkers =
     worked ||
+    (roles.pickedUpAt !== undefined && stamped) ||
+    (named && progresses && roles.value !== undefined) ||
     (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||
     (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
@@ -63,8 +66,13 @@ export function looksLikeQueue({ name, columns, bells }: SurveyedTable): boolean
     // An outbox under another name.
     [hasArguments && !roles.status && progresses, 1],
     [claimed, 1],
+    [hasArguments && claimed, 1],
     [isDue, 1],
     [roles.attempts !== undefined, 1],
+    [roles.maxAttempts !== undefined, 0.5],
+    [hasPartialIndex && progresses, 0.5],
+    [roles.pickedUpAt !== undefined && stamped, 0.5],
+    [roles.task !== undefined && !called(roles.task, /^(name|type|kind|action|method)$/), 0.5],
     [roles.error !== undefined, 0.5],
     [roles.queue !== undefined, 0.5],
     [claimed && isDue && roles.queue !== undefined, 0.5],

@@ -1,4 +1,7 @@
+// What the table editor and `discover` show: a hand-made table's guesses, with their reasons and a preview.
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import {
+  type Corrections,
   type PreviewRow,
   type Proposal,
   type ProposedColumn,
@@ -6,115 +9,136 @@ import {
   type TableChoices,
   TIME_ROLES,
 } from '../../../shared/contract/discovery.ts';
+import { keyText } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
-import { quoteName, quoteTable } from '../../../shared/quote.ts';
+import { quoteTable, quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseChannel } from '../listener/channel.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { assignRoles, type ColumnRoles, canBeStatus, isTime, uniqueColumns } from './column-roles.ts';
+import { listChannels } from '../profiles/resolve.ts';
+import { canBeStatus, canBeTime, keyLabel, keysOf } from './column-roles.ts';
 import { findTable } from './find-table.ts';
-import { tableProfile } from './table-profile.ts';
-import { SAMPLED_ROWS, statusesInUse } from './table-queue.ts';
-import { type Column, readShape, type TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf } from './words.ts';
+import { TableQueue } from './table-queue.ts';
+import { SAMPLED_ROWS } from './table-sample.ts';
+import type { TableShape } from './table-shape.ts';
 
-/** A column with more values than this is hardly a status. */
-const MOST_STATUSES = 200;
 const PREVIEW = { rows: 24, ofEachKind: 3 };
-const NEEDS = { key: 'unique and an integer, uuid or text', status: 'text, an enum or a number', time: 'a time' };
+const USES = {
+  status: { fits: canBeStatus, needs: 'text, an enum or a number' },
+  time: { fits: canBeTime, needs: 'a time' },
+};
 
-/** The profile of a hand-made table, with the user's choices in place of the guesses. */
+/** Choices that equal the guess are no corrections, so that those parts go on following the table. */
 export async function propose(
   query: QueryConnection,
   table: string,
   choices: Partial<TableChoices> = {},
 ): Promise<Proposal> {
   try {
-    return await proposalFor(query, await readShape(query, await findTable(query, table)), table, choices);
+    const found = await findTable(query, table);
+    const request: QueueRequest = { table, channels: [] };
+    let queue = await TableQueue.open(query, found, request);
+    refuseMisfits(queue.study.shape, choices);
+    const guessed = await choicesOf(query, table, queue);
+    const parts = (['key', 'status', ...TIME_ROLES, 'timeZone'] as const).filter(
+      (part) => choices[part] !== undefined && choices[part] !== guessed[part],
+    );
+    const corrections: Corrections = Object.fromEntries(parts.map((part) => [part, choices[part]]));
+    const channels = choices.channels?.map(parseChannel) ?? guessed.channels;
+    if (channels.join('\0') !== guessed.channels.join('\0')) {
+      request.channels = channels;
+      if (channels.length === 0) corrections.silent = true;
+    }
+    if (choices.payload && choices.payload !== guessed.payload) request.payload = choices.payload;
+    const reopen = () => TableQueue.open(query, found, { ...request, corrections });
+    if (Object.keys(corrections).length > 0 || request.channels.length > 0 || request.payload) queue = await reopen();
+    const usual = statesOf(queue);
+    const states = (queue.study.roles.status ? (choices.states ?? []) : []).filter(
+      ({ value, state }) => state !== usual.find((each) => each.value === value)?.state,
+    );
+    if (states.length > 0) {
+      corrections.states = states;
+      queue = await reopen();
+    }
+    const { shape, reasons } = queue.study;
+    return {
+      choices: await choicesOf(query, table, queue),
+      request: { ...request, ...(Object.keys(corrections).length > 0 && { corrections }) },
+      keys: keysOf(shape).map(keyLabel),
+      columns: shape.columns.map((column) => ({
+        name: column.name,
+        type: column.type,
+        fits: (Object.keys(USES) as ProposedColumn['fits']).filter((use) => USES[use].fits(column)),
+      })),
+      reasons,
+      text: fileText(queue.profile),
+      preview: await previewOf(query, queue.profile),
+    };
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(`The table could not be read that way: ${causeOf(error)}.`, { cause: error });
   }
 }
 
-async function proposalFor(
-  query: QueryConnection,
-  shape: TableShape,
-  table: string,
-  choices: Partial<TableChoices>,
-): Promise<Proposal> {
-  const guessed = assignRoles(shape);
-  const keys = [guessed.key, ...uniqueColumns(shape)];
-  const fits = { key: (column: Column) => keys.includes(column), status: canBeStatus, time: isTime };
-  const columnFor = (use: keyof typeof fits, name: string | null) => {
-    if (name === null) return undefined;
+function refuseMisfits(shape: TableShape, choices: Partial<TableChoices>): void {
+  if (choices.key && !keysOf(shape).map(keyLabel).includes(choices.key)) {
+    throw new UserError(`The column "${choices.key}" is not unique and an integer, uuid or text; choose another.`);
+  }
+  for (const part of ['status', ...TIME_ROLES] as const) {
+    const name = choices[part];
+    if (!name) continue;
+    const { fits, needs } = USES[part === 'status' ? part : 'time'];
     const column = shape.columns.find((each) => each.name === name);
     if (!column) throw new UserError(`${tableLabel({ table: shape })} has no column "${name}"; choose another.`);
-    if (!fits[use](column)) throw new UserError(`The column "${name}" is not ${NEEDS[use]}; choose another.`);
-    return column;
-  };
-
-  const roles = assignRoles(shape, columnFor('key', choices.key ?? null));
-  if (choices.status !== undefined && choices.status !== guessed.status?.name) {
-    roles.status = columnFor('status', choices.status);
+    if (!fits(column)) throw new UserError(`The column "${name}" is not ${needs}; choose another.`);
   }
-  for (const role of TIME_ROLES) {
-    const name = choices[role];
-    if (name !== undefined) roles[role] = columnFor('time', name);
-  }
-  // One column that was guessed for both parts gives up both.
-  if (roles.lockedAt === guessed.pickedUpAt && roles.pickedUpAt !== guessed.pickedUpAt) roles.lockedAt = undefined;
+}
 
-  const said = roles.status ? (choices.states ?? []) : [];
-  const found = roles.status ? (roles.status.labels ?? (await statusesInUse(query, shape, roles.status))) : [];
-  const statuses = [...new Set([...[...new Set(found)].slice(0, MOST_STATUSES), ...said.map(({ value }) => value)])];
-  roles.corrected = new Map(
-    said.flatMap(({ value, state }) => {
-      const meaning = state === 'ready' ? 'waiting' : state;
-      return meaning === meaningOf(value) ? [] : [[value, meaning] as const];
-    }),
+function statesOf({ study }: TableQueue): TableChoices['states'] {
+  return study.reasons.flatMap(({ part, value, guess }) =>
+    part === 'value' ? { value: value ?? null, state: guess as StatusState } : [],
   );
+}
 
-  const channels = choices.channels?.map(parseChannel);
-  const profile = tableProfile(shape, roles, statuses, { channels: channels ?? [], payload: choices.payload });
-  if (channels?.length === 0) Object.assign(profile, { channels, promise: { on: ['insert'], sameTransaction: false } });
+async function choicesOf(query: QueryConnection, table: string, queue: TableQueue): Promise<TableChoices> {
+  const { profile, study } = queue;
+  const guess = (part: string) => study.reasons.find((reason) => reason.part === part)?.guess ?? null;
   return {
-    choices: choicesOf(table, roles, statuses, profile),
-    columns: shape.columns.map((column) => ({
-      name: column.name,
-      type: column.type,
-      fits: (Object.keys(fits) as ProposedColumn['fits']).filter((use) => fits[use](column)),
-    })),
-    text: `${JSON.stringify({ ...profile, name: shape.name }, null, 2)}\n`,
-    preview: await previewOf(query, profile),
+    table,
+    key: guess('key') as string,
+    status: guess('status'),
+    states: statesOf(queue),
+    dueAt: guess('dueAt'),
+    leaseUntil: guess('leaseUntil'),
+    createdAt: guess('createdAt'),
+    pickedUpAt: guess('pickedUpAt'),
+    finishedAt: guess('finishedAt'),
+    timeZone: profile.timeZone && !profile.timeZone.or ? profile.timeZone.name : null,
+    channels: [...new Set([...profile.channels, ...(await listChannels(query, profile)).sort()])],
+    payload: profile.payload,
   };
 }
 
-function choicesOf(table: string, roles: ColumnRoles, statuses: string[], profile: Profile): TableChoices {
-  const stateOf = (meaning: Meaning): StatusState => (meaning === 'waiting' ? 'ready' : meaning);
-  const nameOf = (column: Column | undefined) => column?.name ?? null;
-  return {
-    table,
-    key: roles.key.name,
-    status: nameOf(roles.status),
-    states: statuses.map((value) => ({ value, state: stateOf(meaningOf(value, roles.corrected)) })),
-    dueAt: nameOf(roles.dueAt),
-    leaseUntil: nameOf(roles.leaseUntil),
-    createdAt: nameOf(roles.createdAt),
-    pickedUpAt: nameOf(roles.pickedUpAt),
-    finishedAt: nameOf(roles.finishedAt),
-    channels: profile.channels,
-    payload: profile.payload,
-  };
+/** The file states its zone once, so that one edit corrects it. */
+function fileText(profile: Profile): string {
+  const { table, timeZone } = profile;
+  let text = JSON.stringify({ ...profile, name: table.name }, null, 2);
+  for (const [name, placeholder] of [
+    [timeZone?.name, '{{timeZone}}'],
+    [timeZone?.or, '{{otherTimeZone}}'],
+  ]) {
+    if (name) text = text.replaceAll(`AT TIME ZONE ${quoteText(name)}`, `AT TIME ZONE ${placeholder}`);
+  }
+  return `${text}\n`;
 }
 
 /** A few rows of each status and state, from a sample. */
 function previewOf(query: QueryConnection, { table, key, state, fields }: Profile): Promise<PreviewRow[]> {
   return query.rows<PreviewRow>(
     `WITH sample AS (
-       SELECT j.${quoteName(key.column)} AS key, left((${fields.status ?? 'NULL'})::text, 200) AS status, ${state} AS state
-       FROM ${quoteTable(table)} j LIMIT ${SAMPLED_ROWS}),
+       SELECT ${keyText(key)} AS key, left((${fields.status ?? 'NULL'})::text, 200) AS status, ${state} AS state
+       FROM ${quoteTable(table)} j LIMIT ${5 * SAMPLED_ROWS}),
      ranked AS (SELECT *, row_number() OVER (PARTITION BY status, state ORDER BY key) AS place FROM sample),
      shown AS (SELECT * FROM ranked WHERE place <= ${PREVIEW.ofEachKind} ORDER BY place, key LIMIT ${PREVIEW.rows})
      SELECT key::text AS id, status, state FROM shown ORDER BY key`,

@@ -1,12 +1,14 @@
 // How the stepper changes a hand-made table's rows. Each role here is a guess, so a step writes only what its name promises.
 import { fires } from '../../../shared/evidence/table-survey.ts';
+import { keyEquals } from '../../../shared/profiles/key.ts';
 import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
-import { mayMarkEnd } from './bars.ts';
-import { type ColumnRoles, isCalendar, isNumber, isOutcome } from './column-roles.ts';
+import { type ColumnRoles, isCalendar, isNumber, isOutcome, isText } from './column-roles.ts';
+import { unitOf } from './ready-conditions.ts';
+import { defaultOf } from './status-meanings.ts';
 import type { Column, TableShape } from './table-shape.ts';
 import { carriesKey } from './triggers.ts';
-import { meaningOf, STATUS_WORDS } from './words.ts';
+import { meaningOf, STATUS_WORDS, type Status } from './words.ts';
 
 /** One with no column or no value is left out. */
 type Assignment = [column: Column | undefined, value: string | undefined];
@@ -17,26 +19,27 @@ const OWN_NAME = quoteText(OWN_WORKER_NAME);
 /** As seconds since 1970 this is in 2001, and as a duration over 31 years. */
 const EARLIEST_EPOCH = '1e9';
 
-const isText = (column: Column) => /char|text/.test(column.type);
 /** `run_time` and `retry_after` may be durations. */
 const namesMoment = ({ name }: Column) => /(at|on|until|ts|timestamp|utc|date|expires)$/i.test(name);
 /** A soft delete is the application's own decision, which no step makes or takes back. */
 const unlessSoftDelete = (column: Column | undefined) => (column && !/delet/i.test(column.name) ? column : undefined);
 
 /** `statuses` are the values known to be in use. */
-export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: readonly string[]): Actions {
+export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: readonly Status[]): Actions {
   const { key, status, doneFlag, failedFlag, takenFlag, owner } = roles;
   const { createdAt, dueAt, pickedUpAt, lockedAt, leaseUntil, finishedAt, failedAt } = roles;
   const [cancelledAt, cancelledFlag] = [roles.cancelledAt, roles.cancelledFlag].map(unlessSoftDelete);
-  const where = `WHERE ${quoteName(key.name)} = $1`;
+  const where = `WHERE ${roles.profileKey.parts ? keyEquals(roles.profileKey, '$1', '') : `${quoteName(key.name)} = $1`}`;
 
   const stamp = (column: Column | undefined, offset = ''): Assignment => {
     const time = `clock_timestamp()${offset}`;
+    if (column?.type === 'timestamp' && roles.zone)
+      return [column, `(${time}) AT TIME ZONE ${quoteText(roles.zone.name)}`];
     if (!column || !isNumber(column)) return [column, time];
     // A number wider than an integer may count in any unit.
     return [column, column.type === 'int4' && namesMoment(column) ? `floor(extract(epoch FROM ${time}))` : undefined];
   };
-  const word = (meaning: KnownMeaning) => status && statusWord(status, statuses, meaning, roles.corrected);
+  const word = (meaning: KnownMeaning) => status && statusWord(status, statuses, meaning, roles.meanings);
   const update = (...assignments: Assignment[]): Action => {
     const set = new Map(assignments.flatMap(([column, value]) => (column && value ? [[column.name, value]] : [])));
     const list = [...set].map(([name, value]) => `${quoteName(name)} = ${value}`).join(', ');
@@ -117,8 +120,7 @@ function flag(column: Column | undefined, on: boolean): Assignment {
 /** The row's own value shows that the column is a time, and in which unit. Any other value is left as it is. */
 function nowInSameUnit(column: Column): string {
   const value = quoteName(column.name);
-  const unit = `CASE WHEN ${value} > 1e17 THEN 1e9 WHEN ${value} > 1e14 THEN 1e6 WHEN ${value} > 1e11 THEN 1e3 ELSE 1 END`;
-  return `CASE WHEN ${value} > ${EARLIEST_EPOCH} THEN floor(extract(epoch FROM clock_timestamp()))::bigint * ${unit} ELSE ${value} END`;
+  return `CASE WHEN ${value} > ${EARLIEST_EPOCH} THEN floor(extract(epoch FROM clock_timestamp()))::bigint * ${unitOf(value)} ELSE ${value} END`;
 }
 
 /** How a claim and a release treat a worker's id. Beside a status it may be an assignment, so it is not overwritten. */
@@ -152,7 +154,9 @@ function deletion({ columns }: TableShape, roles: ColumnRoles, sql: string): Act
     (each) =>
       /deleted/i.test(each.name) ||
       (!explained.has(each) &&
-        (mayMarkEnd(each) || /^(bool|timestamp)/.test(each.type) || /(_at|At)$/.test(each.name))),
+        (roles.doubts.some(({ column }) => column === each) ||
+          /^(bool|timestamp)/.test(each.type) ||
+          /(_at|At)$/.test(each.name))),
   );
   const howToTell = `If your workers delete finished jobs, say so in a profile file (--profile): "actions": {"complete": {"sql": ${JSON.stringify(sql)}}}.`;
   if (possibleMark) {
@@ -182,15 +186,15 @@ function wakeOf({ triggers, columns }: TableShape): Actions['notify'] {
 /** A word that the table already uses or allows. Free text gets a new one only if all its others are understood. */
 function statusWord(
   status: Column,
-  statuses: readonly string[],
+  statuses: readonly Status[],
   meaning: KnownMeaning,
-  corrected: ColumnRoles['corrected'],
+  meanings: ColumnRoles['meanings'],
 ): string | undefined {
-  const known = status.labels ?? statuses;
-  const fitting = known.filter((value) => meaningOf(value, corrected) === meaning);
-  const used = fitting.find((value) => status.default?.includes(quoteText(value))) ?? fitting[0];
-  if (used) return quoteText(used);
-  const understood = !corrected?.size && known.every((value) => meaningOf(value) !== 'unknown');
+  const fitting = statuses.filter((value) => meaningOf(value, meanings) === meaning);
+  const used = fitting.find((value) => value === defaultOf(status)) ?? fitting[0];
+  if (used !== undefined) return used === null ? 'NULL' : quoteText(used);
+  const known = statuses.filter((value) => value !== null);
+  const understood = meanings.size === 0 && known.every((value) => meaningOf(value) !== 'unknown');
   if (status.labels || status.checks || !understood || !isText(status)) return undefined;
   const usual = STATUS_WORDS[meaning][0] as string;
   return quoteText(

@@ -1,44 +1,57 @@
+// From what is known of a hand-made table to its profile.
+
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { fires } from '../../../shared/evidence/table-survey.ts';
+import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
-import { quoteName, quoteText } from '../../../shared/quote.ts';
-import type { QueueRequest } from '../session/options.ts';
-import { barsOf, dueTime, NOW, sql, time } from './bars.ts';
-import { type ColumnRoles, isNumber } from './column-roles.ts';
+import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
+import { type ColumnRoles, isText, leadsIndex } from './column-roles.ts';
+import { delayedUntil, NOW, readyConditions, sql, timeField } from './ready-conditions.ts';
+import { tokensOf, valuesIn } from './sql-terms.ts';
 import { tableActions } from './table-actions.ts';
 import type { Column, Index, TableShape } from './table-shape.ts';
 import { carriesKey, insertChannels } from './triggers.ts';
-import { isWaitingWord, meaningOf, STATUS_WORDS } from './words.ts';
+import { type Meaning, meaningOf, STATUS_WORDS, type Status } from './words.ts';
+
+type KnownMeaning = keyof typeof STATUS_WORDS;
+type Hints = Pick<Profile, 'channels' | 'channelsSql' | 'payload' | 'promise'>;
 
 const SERVER_CLOCK = /^(now\(\)|CURRENT_TIMESTAMP|(clock|statement|transaction)_timestamp\(\))$/;
+/** In a larger table, Browse cannot afford to look for waiting words that no index holds. */
+const SCANNED_ROWS = 500_000;
+const CHANNEL_ROWS = 2_000;
+export const MOST_CHANNELS = 500;
 
-const oneOf = (values: readonly string[]) => `IN (${values.map(quoteText).join(', ')})`;
-
-/** The profile of a hand-made table. `statuses` are the values known to be in use, exactly as stored. */
+/** `statuses` are the values known to be in use, exactly as stored. */
 export function tableProfile(
   shape: TableShape,
   roles: ColumnRoles,
-  statuses: string[],
+  statuses: Status[],
   request: QueueRequest,
 ): Profile {
-  const spellings = statuses.filter((status) => meaningOf(status, roles.corrected) === 'waiting');
-  const { key, keyType, createdAt } = roles;
-  const leads = (column: Column) =>
-    shape.indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
+  const { key, profileKey, createdAt } = roles;
   const field = (column: Column | undefined) => column && sql(column);
-  const timeField = (column: Column | undefined) =>
-    column && (isNumber(column) ? `CASE WHEN ${sql(column)} <> 0 THEN ${time(column)} END` : time(column));
+  const time = (column: Column | undefined) => column && timeField(column, roles);
   // A retry may well reset a time that is called enqueued_at.
   const born =
     createdAt?.type.startsWith('timestamp') && !/queued|pushed/i.test(createdAt.name) ? createdAt : undefined;
-  const newest = keyType === 'integer' && leads(key) ? 'key' : born && leads(born) ? 'createdAt' : null;
+  // A rank would move when the zone is settled.
+  const ranks =
+    born &&
+    leadsIndex(shape, born) &&
+    !roles.placeholders.includes(born) &&
+    !(born.type === 'timestamp' && roles.zone?.or);
+  const newest = profileKey.type === 'integer' && leadsIndex(shape, key) ? 'key' : ranks ? 'createdAt' : null;
+  const states = statesOf(shape, roles, statuses);
+  const latest = newest
+    ? `ORDER BY ${sql(newest === 'key' ? key : (born as Column))} DESC`
+    : `WHERE ${states.claimable}`;
   return {
     version: 1,
     name: tableLabel({ table: shape }),
     table: { schema: shape.schema, name: shape.name },
-    key: { column: key.name, type: keyType, ...(!leads(key) && { indexed: false }) },
-    state: stateOf(roles),
-    claimable: claimableOf(shape, roles, spellings),
-    strays: straysOf(shape, roles, spellings),
+    key: profileKey,
+    ...states,
     order: orderOf(shape, roles),
     newest,
     fields: {
@@ -48,18 +61,28 @@ export function tableProfile(
       task: field(roles.task),
       attempts: field(roles.attempts),
       error: field(roles.error),
-      owner: field(roles.owner ?? roles.worker),
-      createdAt: timeField(createdAt),
-      dueAt: timeField(roles.dueAt) ?? dueTime(roles),
-      pickedUpAt: timeField(roles.pickedUpAt),
-      finishedAt: timeField(roles.finishedAt),
-      leaseUntil: timeField(roles.leaseUntil),
+      owner: field(ownerOf(roles)),
+      createdAt: time(createdAt),
+      dueAt: time(roles.dueAt) ?? delayedUntil(roles, roles.zone?.name),
+      pickedUpAt: time(roles.pickedUpAt),
+      finishedAt: time(roles.finishedAt),
+      leaseUntil: time(roles.leaseUntil),
     },
+    traits:
+      roles.traits.length > 0
+        ? Object.fromEntries(roles.traits.map((column) => [column.name, sql(column)]))
+        : undefined,
+    timeZone: roles.zone,
     createdAtIsServerTime: born?.type === 'timestamptz' && SERVER_CLOCK.test(born.default ?? ''),
     gates: gatesOf(roles),
-    ...bellOf(shape, roles, request),
+    ...hintsOf(shape, roles, request, latest),
     actions: tableActions(shape, roles, statuses),
   };
+}
+
+/** A token differs for each claim, so a worker's name comes first. */
+function ownerOf({ owner, worker }: ColumnRoles): Column | undefined {
+  return owner && /(token|id)$/i.test(owner.name) ? worker : (owner ?? worker);
 }
 
 /** Without a column for the limit, it is in the worker's code, and nothing here says that there is one. */
@@ -71,100 +94,102 @@ function gatesOf({ attempts, maxAttempts }: ColumnRoles): Profile['gates'] {
   return [{ name: 'attempts', reason: 'it has used up its attempts', blocked }];
 }
 
-function stateOf(roles: ColumnRoles): string {
-  const { status } = roles;
-  const bars = barsOf(roles).map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
-  const waiting = bars.length > 0 ? `CASE ${bars.join(' ')} ELSE 'ready' END` : "'ready'::text";
-  if (!status) return waiting;
-  const then = (meaning: string) => `THEN ${meaning === 'waiting' ? waiting : `'${meaning}'`}`;
-  const whens = [
-    ...[...(roles.corrected ?? [])].map(
-      ([value, meaning]) => `WHEN ${sql(status)} = ${quoteText(value)} ${then(meaning)}`,
-    ),
-    // One array constant for each state: the planner reads it far faster than a list.
-    ...Object.entries(STATUS_WORDS).map(
-      ([meaning, words]) => `WHEN ${folded(status)} = ANY ('{${words.join(',')}}') ${then(meaning)}`,
-    ),
+const either = (terms: string[]) => (terms.length > 1 ? `(${terms.join(' OR ')})` : (terms[0] ?? 'false'));
+const readyTerms = (roles: ColumnRoles) => readyConditions(roles).flatMap(({ ready }) => ready ?? []);
+
+function isOneOf(status: Column, values: Status[]): string[] {
+  const texts = values.filter((value) => value !== null);
+  return [
+    ...(texts.length > 0 ? [`${sql(status)} IN (${texts.map(quoteText).join(', ')})`] : []),
+    ...(values.includes(null) ? [`${sql(status)} IS NULL`] : []),
   ];
-  return `CASE ${whens.join('\n    ')}\n    ELSE 'unknown' END`;
 }
 
-function folded(status: Column): string {
-  return `lower(${sql(status)}::text COLLATE "C")`;
-}
+/** `state`, and the conditions that select by it. They are made of the same parts, so that they cannot disagree. */
+function statesOf(
+  shape: TableShape,
+  roles: ColumnRoles,
+  statuses: Status[],
+): Pick<Profile, 'state' | 'claimable' | 'strays' | 'inState'> {
+  const { status, meanings } = roles;
+  const conditions = readyConditions(roles);
+  const whens = conditions.map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
+  const waiting = whens.length > 0 ? `CASE ${whens.join(' ')} ELSE 'ready' END` : "'ready'::text";
+  const readyWhere = (...terms: string[]) => [...terms, ...readyTerms(roles)].join(' AND ') || 'true';
+  if (!status) return { state: waiting, claimable: readyWhere() };
 
-function claimableOf(shape: TableShape, roles: ColumnRoles, spellings: string[]): string {
-  const waiting = roles.status ? [waitingStatus(shape, roles.status, spellings, roles.corrected)] : [];
-  return [...waiting, ...barsOf(roles).flatMap(({ lifted }) => lifted ?? [])].join(' AND ') || 'true';
+  const inUse = (meaning: Meaning) => statuses.filter((value) => meaningOf(value, meanings) === meaning);
+  const isOpen = isText(status) && valuesIn(tokensOf(status.checks), status.name).length === 0;
+  const hasWholeIndex = leadsIndex(shape, status);
+  const isIndexed = inUse('waiting').length > 0 && shape.indexes.some((index) => filters(index, status));
+  const isLarge = isIndexed && shape.rows > SCANNED_ROWS;
+  /** The words that are not in use yet, as an index can be asked for them. */
+  const spelled = (meaning: KnownMeaning) =>
+    isOpen && hasWholeIndex
+      ? STATUS_WORDS[meaning].flatMap((word) => [word, word.toUpperCase()]).filter((word) => !statuses.includes(word))
+      : [];
+  const byWord = (meaning: KnownMeaning) => isOpen && !(isLarge && (hasWholeIndex || meaning === 'waiting'));
+  const means = (meaning: KnownMeaning) => {
+    if (!byWord(meaning)) return either(isOneOf(status, [...inUse(meaning), ...spelled(meaning)]));
+    const [overruled] = isOneOf(
+      status,
+      [...meanings.keys()].filter((value) => meaningOf(value) === meaning),
+    );
+    // One array constant: the planner reads it far faster than a list.
+    const word = `lower(${sql(status)}::text COLLATE "C") = ANY ('{${STATUS_WORDS[meaning].join(',')}}')`;
+    return either([
+      ...isOneOf(
+        status,
+        inUse(meaning).filter((value) => meanings.has(value)),
+      ),
+      overruled ? `(${word} AND NOT ${overruled})` : word,
+    ]);
+  };
+
+  const cases = (Object.keys(STATUS_WORDS) as KnownMeaning[])
+    .filter((meaning) => means(meaning) !== 'false')
+    .map((meaning) => `WHEN ${means(meaning)} THEN ${meaning === 'waiting' ? waiting : `'${meaning}'`}`);
+  const claimable = readyWhere(isIndexed ? either(isOneOf(status, inUse('waiting'))) : means('waiting'));
+  const inState: Profile['inState'] = {};
+  if (readyWhere(means('waiting')) !== claimable) inState.ready = readyWhere(means('waiting'));
+  for (const state of isIndexed ? (['running', 'failed'] as const) : []) {
+    const alsoWaiting = conditions.some((condition) => condition.state === state);
+    if (!byWord(state)) inState[state] = either([means(state), ...(alsoWaiting ? [means('waiting')] : [])]);
+  }
+  const [unused] = isIndexed ? isOneOf(status, spelled('waiting')) : [];
+  return {
+    state: cases.length > 0 ? `CASE ${cases.join('\n    ')}\n    ELSE 'unknown' END` : "'unknown'::text",
+    claimable,
+    strays: unused && readyWhere(unused),
+    inState: Object.keys(inState).length > 0 ? inState : undefined,
+  };
 }
 
 /** The ready rows as a worker would select them, by exact status, and the part of that which an index can hold. */
-export function workersClaim(
-  roles: ColumnRoles,
-  spellings: string[],
-): { where: string; indexed: string | null } | null {
-  const { status } = roles;
-  const exact = (status?.labels ?? spellings).filter(isWaitingWord);
-  if (status && exact.length === 0) return null;
-  const terms = [
-    ...(status ? [`${sql(status)} ${oneOf(exact)}`] : []),
-    ...barsOf(roles).flatMap(({ lifted }) => lifted ?? []),
-  ];
+export function workersClaim(roles: ColumnRoles, statuses: Status[]) {
+  const { status, meanings } = roles;
+  const waiting = statuses.filter((value) => meaningOf(value, meanings) === 'waiting');
+  if (status && waiting.length === 0) return null;
+  const terms = [...(status ? [either(isOneOf(status, waiting))] : []), ...readyTerms(roles)];
   const indexed = status ? terms.slice(0, 1) : terms.filter((term) => !term.includes(NOW));
-  return { where: terms.join(' AND ') || 'true', indexed: indexed.join(' AND ') || null };
-}
-
-/** Where a whole index on the status makes it cheap, ask it for the waiting words that are not in use yet. */
-function straysOf(
-  { indexes }: TableShape,
-  { status, corrected }: ColumnRoles,
-  spellings: string[],
-): string | undefined {
-  if (!status || status.labels || !/char|text/.test(status.type) || spellings.length === 0) return undefined;
-  if (!indexes.some(({ columns, predicate }) => columns[0]?.name === status.name && predicate === null))
-    return undefined;
-  const words = STATUS_WORDS.waiting.flatMap((word) => [word, word.toUpperCase()]);
-  return `${sql(status)} ${oneOf(words.filter((word) => !spellings.includes(word) && !corrected?.has(word)))}`;
-}
-
-/** An index serves only exact values, so where there is one, name the values in use and no others. */
-function waitingStatus(
-  shape: TableShape,
-  status: Column,
-  spellings: string[],
-  corrected: ColumnRoles['corrected'],
-): string {
-  const waits = (value: string) => meaningOf(value, corrected) === 'waiting';
-  const exact =
-    status.labels?.filter(waits) ?? (shape.indexes.some((index) => filters(index, status)) ? spellings : []);
-  if (exact.length > 0) return `${sql(status)} ${oneOf(exact)}`;
-  const usual = `${folded(status)} ${oneOf(STATUS_WORDS.waiting)}`;
-  const exceptions = [...(corrected?.keys() ?? [])].map((value) => `WHEN ${quoteText(value)} THEN ${waits(value)}`);
-  return exceptions.length > 0 ? `CASE ${sql(status)} ${exceptions.join(' ')} ELSE ${usual} END` : usual;
+  return { waiting, where: terms.join(' AND ') || 'true', indexed: indexed.join(' AND ') || null };
 }
 
 function filters({ columns, predicate }: Index, column: Column): boolean {
-  return columns[0]?.name === column.name || (predicate?.includes(column.name) ?? false);
-}
-
-/** The literals in SQL that the server has printed. */
-export function literalsIn(printed: string | null): string[] {
-  return [...(printed ?? '').matchAll(/'((?:[^']|'')*)'/g)].map(([, text = '']) => text.replaceAll("''", "'"));
+  return columns[0]?.name === column.name || tokensOf(predicate).includes(column.name);
 }
 
 /** The order of the index that was made for the claim, if there is one; otherwise oldest first. */
-function orderOf(
-  shape: TableShape,
-  { key, keyType, status, doneFlag, finishedAt, dueAt, createdAt }: ColumnRoles,
-): string {
+function orderOf(shape: TableShape, roles: ColumnRoles): string {
+  const { key, profileKey, status, meanings, doneFlag, finishedAt, dueAt, createdAt } = roles;
   const marker = status ?? doneFlag ?? finishedAt;
-  const servesClaim = (index: Index) =>
-    marker &&
-    filters(index, marker) &&
-    (!status || !index.predicate || literalsIn(index.predicate).some(isWaitingWord));
+  const holdsWaiting = ({ predicate }: Index) =>
+    !status ||
+    !predicate ||
+    valuesIn(tokensOf(predicate), status.name).some((value) => meaningOf(value, meanings) === 'waiting');
   const orderable = new Set([key, dueAt, createdAt].map((column) => column?.name));
   const indexed = shape.indexes
-    .filter(servesClaim)
+    .filter((index) => marker && filters(index, marker) && holdsWaiting(index))
     .map(({ columns }) => columns.filter(({ name }) => name !== marker?.name))
     .find(
       (columns) =>
@@ -177,27 +202,45 @@ function orderOf(
     });
     return terms.join(', ');
   }
-  const age = dueAt ?? (keyType === 'integer' ? undefined : createdAt);
-  return age ? `${sql(age)}, ${sql(key)}` : sql(key);
+  const age = dueAt ?? (profileKey.type === 'integer' ? undefined : createdAt);
+  return [...(age ? [sql(age)] : []), ...keyColumns(profileKey)].join(', ');
 }
 
-function bellOf(
+/** `latest` is a clause that selects the rows whose channels are in use. */
+function hintsOf(
   shape: TableShape,
-  { key, dueAt, createdAt }: ColumnRoles,
+  { profileKey, dueAt, createdAt }: ColumnRoles,
   request: QueueRequest,
-): Pick<Profile, 'channels' | 'payload' | 'promise'> {
+  latest: string,
+): Hints {
   // A trigger may ring only for jobs that are due, and without a creation time a delayed job looks like any other.
   const delayIsHidden = dueAt !== undefined && createdAt === undefined;
-  const ringing = shape.triggers
+  const isChosen = request.channels.length > 0;
+  const channels = isChosen ? request.channels : insertChannels(shape.triggers);
+  const computed = isChosen ? [] : shape.computedChannels;
+  const heard = shape.triggers
     .filter(({ onInsert }) => onInsert)
     .flatMap((trigger) =>
       trigger.rings.map((ring) => ({ ...ring, always: fires(trigger) && !(trigger.conditional && delayIsHidden) })),
-    );
-  const channels = request.channels.length > 0 ? request.channels : insertChannels(shape.triggers);
-  const heard = ringing.filter(({ channel }) => channel !== null && channels.includes(channel));
-  const idPayloads = heard.length > 0 && heard.every((ring) => carriesKey(ring, key.name));
+    )
+    .filter(({ channel }) => (channel === null ? computed.length > 0 : channels.includes(channel)));
+  const idPayloads =
+    !profileKey.parts && heard.length > 0 && heard.every((ring) => carriesKey(ring, profileKey.column));
+  // A kind with no row at present may still show in the last statement of a worker that listens for it.
+  const lists = computed.flatMap(({ sql: name, pattern }) => [
+    `(SELECT ${name} AS name FROM ${quoteTable(shape)} j ${latest} LIMIT ${CHANNEL_ROWS})`,
+    ...(pattern
+      ? [
+          `SELECT (regexp_matches(query, ${quoteText(`(?i)\\mLISTEN\\s+"?(${pattern})"?\\s*(?:;|$)`)}, 'g'))[1] FROM pg_stat_activity WHERE datname = current_database()`,
+        ]
+      : []),
+  ]);
   return {
     channels,
+    channelsSql:
+      lists.length > 0
+        ? `SELECT DISTINCT name FROM (${lists.join('\nUNION ALL ')}) listed WHERE octet_length(name) BETWEEN 1 AND 63 LIMIT ${MOST_CHANNELS}`
+        : undefined,
     payload: request.payload ?? (idPayloads ? 'id' : 'opaque'),
     promise: { on: ['insert'], sameTransaction: heard.some((ring) => ring.always) },
   };

@@ -1,83 +1,121 @@
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
+import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteName, quoteTable } from '../../../shared/quote.ts';
-import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import type { QueueRequest } from '../session/options.ts';
-import { assignRoles } from './column-roles.ts';
-import { type FoundTable, findTable } from './find-table.ts';
-import { literalsIn, tableProfile } from './table-profile.ts';
-import { type Column, readShape, type TableShape } from './table-shape.ts';
-import { isStatusWord } from './words.ts';
+import type { Loaded } from '../profiles/queue.ts';
+import type { Move } from './status-meanings.ts';
+import { tableProfile } from './table-profile.ts';
+import { SampledRows } from './table-sample.ts';
+import type { TableName } from './table-shape.ts';
+import { type Study, studyTable } from './table-study.ts';
+import type { Status } from './words.ts';
 
-export interface TableQueue {
+/** A smaller sample may not show every kind of row. */
+const ENOUGH_ROWS = 50;
+const MOST_IDS = 50;
+const MOST_MOVES = 200;
+const FIRST_REST_MS = 500;
+const LONGEST_REST_MS = 60_000;
+/** A creation time this far ahead of Doorbell's clock is in the wrong zone. */
+const AHEAD_MS = 600_000;
+
+/** A hand-made table's profile, which gets better as rows show what the schema left open. */
+export class TableQueue {
   profile: Profile;
-  /** Given a row's status, returns a new profile if that spelling changes what is selected or written. */
-  learn(status: string): Profile | null;
+  study: Study;
+  readonly #query: QueryConnection;
+  readonly #request: QueueRequest;
+  #moves = new Map<string, Move>();
+  /** The rows that raised a question since the last study. */
+  #ids = new Set<string>();
+  #metStatuses = new Set<Status>();
+  #restMs = FIRST_REST_MS;
+  #studiedAt = 0;
+
+  static async open(query: QueryConnection, table: TableName, request: QueueRequest): Promise<TableQueue> {
+    return new TableQueue(query, request, await studyTable(query, table, { corrections: request.corrections }));
+  }
+
+  private constructor(query: QueryConnection, request: QueueRequest, study: Study) {
+    this.#query = query;
+    this.#request = request;
+    this.study = study;
+    this.profile = this.#profileOf(study);
+  }
+
+  get loaded(): Loaded {
+    return { profile: this.profile, version: this.study.shape.version };
+  }
+
+  /** When, by `performance.now()`, the rows seen are worth another study. Null if they raise no question. */
+  get studyDueAt(): number | null {
+    return this.#ids.size > 0 ? this.#studiedAt + this.#restMs : null;
+  }
+
+  /** `from` is the row's former status, and `isNew` says that it was inserted while Doorbell watched. */
+  notice({ id, state, status, createdAt }: RowFact, from: Status | undefined, isNew: boolean): void {
+    const { roles, statuses, sample, provisional } = this.study;
+    if (state === 'gone') return;
+    if (roles.status && (from === undefined ? isNew : from !== status)) {
+      const name = JSON.stringify([from === undefined, from, status]);
+      const move = this.#moves.get(name) ?? { from, to: status, count: 0 };
+      if (move.count++ > 0 || this.#moves.size < MOST_MOVES) this.#moves.set(name, move);
+    }
+    const spelled = roles.status?.type === 'bpchar' ? (status?.trimEnd() ?? null) : status;
+    const isNewStatus =
+      roles.status &&
+      !statuses.includes(spelled) &&
+      !this.#metStatuses.has(spelled) &&
+      this.#metStatuses.size < MOST_MOVES;
+    if (isNewStatus) this.#metStatuses.add(spelled);
+    const tellsZone = roles.zone && (roles.zone.or ? isNew : (createdAt ?? 0) > Date.now() + AHEAD_MS);
+    if (isNewStatus) this.#restMs = FIRST_REST_MS;
+    else if (this.#ids.size >= MOST_IDS) return;
+    // A row that was there at the last study has nothing to add, unless the sample left it out.
+    const hasMoved = isNew || from !== undefined;
+    const isThin = hasMoved && new SampledRows(sample).count < ENOUGH_ROWS;
+    if (isNewStatus || tellsZone || provisional || state === 'unknown' || isThin) this.#ids.add(id);
+  }
+
+  /** `migrated`: the schema has changed, so that what rows showed before may no longer hold. */
+  async studyAgain(migrated: boolean): Promise<Loaded> {
+    const { study, profile } = this;
+    const ids = migrated ? [] : [...this.#ids];
+    this.#ids.clear();
+    this.#studiedAt = performance.now();
+    this.#restMs = Math.min(2 * this.#restMs, LONGEST_REST_MS);
+    const options = { corrections: this.#request.corrections, before: study, moves: [...this.#moves.values()], ids };
+    let next = await studyTable(this.#query, study.shape, options);
+    if (
+      next.roles.status?.position !== study.roles.status?.position ||
+      next.roles.status?.type !== study.roles.status?.type
+    ) {
+      this.#moves.clear();
+      if (migrated)
+        next = await studyTable(this.#query, study.shape, {
+          ...options,
+          moves: [],
+          before: { ...study, claims: [], sample: { ...study.sample, patterns: [] } },
+        });
+    }
+    // A trigger that is dropped or switched off is a fault to report, so the hints that it sent are still expected.
+    const hadTrigger = ringsOf(study) !== '[]' || profile.channels.length > 0;
+    const keepsHints = hadTrigger && (ringsOf(next) === '[]' || ringsOf(next) === ringsOf(study));
+    const { channels, payload, promise } = profile;
+    this.study = next;
+    this.profile = { ...this.#profileOf(next), ...(keepsHints && { channels, payload, promise }) };
+    if (JSON.stringify(this.profile) !== JSON.stringify(profile)) this.#restMs = FIRST_REST_MS;
+    return this.loaded;
+  }
+
+  #profileOf({ shape, roles, statuses }: Study): Profile {
+    const profile = tableProfile(shape, roles, statuses, this.#request);
+    if (!this.#request.corrections?.silent) return profile;
+    return { ...profile, channels: [], channelsSql: undefined, promise: { on: ['insert'], sameTransaction: false } };
+  }
 }
 
-export const SAMPLED_ROWS = 5_000;
-
-export async function describeTable(query: QueryConnection, table: string, request: QueueRequest): Promise<TableQueue> {
-  const found = await findTable(query, table);
-  // A locked table is when Doorbell is needed most. The catalog alone gives a profile that is right, if slower.
-  let provisional = false;
-  let { shape, roles, spellings } = await studyTable(query, found).catch(async (error) => {
-    if (codeOf(error) !== SQLSTATE.lockNotAvailable) throw error;
-    provisional = true;
-    const bare = await readShape(query, found, false);
-    return { shape: bare, roles: assignRoles(bare), spellings: [] as string[] };
-  });
-  let studying = false;
-  let outdated = false;
-  const studyAgain = async () => {
-    studying = true;
-    const study = await studyTable(query, found).catch(() => null);
-    studying = false;
-    if (!study) return;
-    ({ shape, roles, spellings } = study);
-    provisional = false;
-    outdated = true;
-  };
-  const queue: TableQueue = {
-    profile: tableProfile(shape, roles, spellings, request),
-    learn(status) {
-      if (provisional) {
-        // A row has been read, so the lock is gone.
-        if (!studying) void studyAgain();
-        return null;
-      }
-      const isNew = !spellings.includes(status) && isStatusWord(status);
-      if (!isNew && !outdated) return null;
-      if (isNew) spellings.push(status);
-      const profile = tableProfile(shape, roles, spellings, request);
-      if (!outdated && JSON.stringify(profile) === JSON.stringify(queue.profile)) return null;
-      outdated = false;
-      queue.profile = profile;
-      return profile;
-    },
-  };
-  return queue;
-}
-
-export async function studyTable(query: QueryConnection, table: FoundTable) {
-  const shape = await readShape(query, table);
-  const roles = assignRoles(shape);
-  const spellings = [...new Set(roles.status ? await statusesInUse(query, shape, roles.status) : [])];
-  return { shape, roles, spellings };
-}
-
-/** From the schema, the planner's statistics and a sample, never from a scan. */
-export async function statusesInUse(query: QueryConnection, shape: TableShape, status: Column): Promise<string[]> {
-  const seen = await query.rows<{ status: string | null }>(
-    `SELECT status FROM (SELECT ${quoteName(status.name)}::text AS status FROM ${quoteTable(shape)} LIMIT ${SAMPLED_ROWS}) sample
-     UNION SELECT unnest(most_common_vals::text::text[] || histogram_bounds::text::text[])
-     FROM pg_stats WHERE schemaname = $1 AND tablename = $2 AND attname = $3`,
-    [shape.schema, shape.name, status.name],
-  );
-  const indexed = shape.indexes.flatMap(({ predicate }) => literalsIn(predicate)).filter(isStatusWord);
-  return [
-    ...[status.default, status.checks].flatMap(literalsIn),
-    ...indexed,
-    ...seen.flatMap((row) => row.status ?? []),
-  ].sort();
+function ringsOf({ shape }: Study): string {
+  const rings = shape.triggers.filter(({ onInsert }) => onInsert).flatMap((trigger) => trigger.rings);
+  return JSON.stringify([...rings, ...shape.computedChannels]);
 }

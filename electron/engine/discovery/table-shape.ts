@@ -1,17 +1,24 @@
 import type { Trigger } from '../../../shared/evidence/table-survey.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import type { FoundTable } from './find-table.ts';
-import { toTrigger, triggersStatement } from './triggers.ts';
+import { type SchemaVersion, toVersion, versionStatement } from './schema-version.ts';
+import { type ComputedChannel, computedChannels, FAMILY, toTrigger, triggersStatement } from './triggers.ts';
+
+export interface TableName {
+  schema: string;
+  name: string;
+}
 
 export interface Column {
   name: string;
+  position: number;
   /** The base type's name, such as int8 or timestamptz. */
   type: string;
   nullable: boolean;
   identity: boolean;
   default: string | null;
   labels: string[] | null;
-  /** Its check constraints, as the server prints them. */
+  /** The check constraints on it alone, as the server prints them. */
   checks: string | null;
 }
 
@@ -23,11 +30,33 @@ export interface Index {
   predicate: string | null;
 }
 
+export interface Zone {
+  name: string;
+  /** Seconds east of UTC, now. */
+  offset: number;
+}
+
 /** What the catalog says of a table. Its SQL text is searched for words, and never run. */
-export interface TableShape extends FoundTable {
+export interface TableShape extends TableName {
+  partitioned: boolean;
+  /** An estimate. */
+  rows: number;
   columns: Column[];
   indexes: Index[];
   triggers: Trigger[];
+  computedChannels: ComputedChannel[];
+  version: SchemaVersion;
+  server: {
+    /** In seconds. */
+    now: number;
+    databaseZone: Zone;
+    /** The zones that roles which may insert are set to. */
+    writerZones: Zone[];
+    /** The tables of migration tools in its schema. */
+    frameworks: string[];
+    /** Other sessions' last statements that may be claims. */
+    statements: string[];
+  };
 }
 
 /** Of a row of pg_attribute. From PostgreSQL 18, NOT NULL may be added NOT VALID, over rows that break it. */
@@ -36,15 +65,15 @@ export const NEVER_NULL = `(attnotnull AND NOT EXISTS (
 
 // Printing an expression waits for a lock on its table, so `$2` says whether to print or to give an empty text.
 const COLUMNS = `
-  SELECT json_build_object('name', a.attname, 'type', base.typname, 'nullable', NOT ${NEVER_NULL}, 'identity', a.attidentity <> '',
+  SELECT json_build_object('name', a.attname, 'position', a.attnum, 'type', base.typname, 'nullable', NOT ${NEVER_NULL}, 'identity', a.attidentity <> '',
     'default', (SELECT CASE WHEN $2 THEN pg_get_expr(adbin, adrelid) ELSE '' END
                 FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
     'checks', (SELECT string_agg(pg_get_constraintdef(oid), ' ') FROM pg_constraint
-               WHERE $2 AND conrelid = a.attrelid AND contype = 'c' AND a.attnum = ANY (conkey))) AS json
+               WHERE $2 AND conrelid = a.attrelid AND contype = 'c' AND conkey = ARRAY[a.attnum])) AS json
   FROM pg_attribute a JOIN pg_type own ON own.oid = a.atttypid
   JOIN pg_type base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
-  WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`;
+  WHERE a.attrelid = $1::regclass AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`;
 
 const INDEXES = `
   SELECT json_build_object('primary', i.indisprimary, 'unique', i.indisunique,
@@ -54,19 +83,59 @@ const INDEXES = `
                 FROM generate_series(0, i.indnkeyatts - 1) n
                 LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[n])) AS json
   FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am am ON am.oid = c.relam
-  WHERE i.indrelid = $1 AND i.indisvalid AND am.amname = 'btree' ORDER BY i.indisprimary DESC, i.indexrelid`;
+  WHERE i.indrelid = $1::regclass AND i.indisvalid AND am.amname = 'btree' ORDER BY i.indisprimary DESC, i.indexrelid`;
 
-export async function readShape(query: QueryConnection, table: FoundTable, printed = true): Promise<TableShape> {
-  const values = [table.oid, String(printed)];
-  const [columns = [], indexes = [], triggers = []] = await query.read([
+// A statement that was cut at track_activity_query_size may have lost any of its conditions.
+const SERVER = `
+  WITH settings AS (
+    SELECT setrole AS role, setdatabase AS database, substr(setting, 10) AS name FROM pg_db_role_setting, unnest(setconfig) setting
+    WHERE setting ~* '^timezone=[a-z<][^ ]*$' AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+    UNION ALL SELECT 0, NULL, current_setting('TimeZone')),
+  zones AS (
+    SELECT DISTINCT ON (role) role, json_build_object('name', name,
+      'offset', date_part('epoch', (now() AT TIME ZONE name) - (now() AT TIME ZONE 'UTC'))) AS zone
+    FROM settings ORDER BY role, database DESC NULLS LAST)
+  SELECT relkind = 'p' AS partitioned,
+    (SELECT sum(greatest(reltuples, pg_stat_get_live_tuples(oid))) FROM pg_class WHERE oid IN (${FAMILY}) AND relkind = 'r') AS rows,
+    json_build_object('now', date_part('epoch', now()), 'databaseZone', (SELECT zone FROM zones WHERE role = 0),
+      'writerZones', ARRAY(SELECT zone FROM zones JOIN pg_roles r ON r.oid = role
+        WHERE has_table_privilege(r.oid, c.oid, 'INSERT') AND (NOT rolsuper OR r.oid = relowner)),
+      'frameworks', ARRAY(SELECT relname FROM pg_class
+        WHERE relnamespace = c.relnamespace AND relname IN ('_prisma_migrations', 'ar_internal_metadata')),
+      'statements', ARRAY(SELECT DISTINCT query FROM pg_stat_activity
+        WHERE datname = current_database() AND pid <> pg_backend_pid() AND application_name NOT LIKE 'doorbell %'
+          AND strpos(lower(query), lower(relname)) > 0 AND query ~* 'for[[:space:]]+(no key )?update'
+          AND octet_length(query) < pg_size_bytes(current_setting('track_activity_query_size')) - 4 LIMIT 10)) AS server
+  FROM pg_class c WHERE oid = $1::regclass`;
+
+export async function readShape(
+  query: QueryConnection,
+  { schema, name }: TableName,
+  printed = true,
+): Promise<TableShape> {
+  const table = quoteTable({ schema, name });
+  const values = [table, String(printed)];
+  const [columnRows = [], indexes = [], triggers = [], version, [facts] = []] = await query.read([
     { text: COLUMNS, values },
     { text: INDEXES, values },
-    triggersStatement(table.oid),
+    triggersStatement(table),
+    versionStatement({ schema, name }),
+    { text: SERVER, values: [table] },
   ]);
+  const columns: Column[] = columnRows.map(({ json }) => JSON.parse(json as string));
   return {
-    ...table,
-    columns: columns.map(({ json }) => JSON.parse(json as string)),
+    schema,
+    name,
+    partitioned: facts?.partitioned === 't',
+    rows: Number(facts?.rows),
+    columns,
     indexes: indexes.map(({ json }) => JSON.parse(json as string)),
     triggers: triggers.map(toTrigger),
+    computedChannels: computedChannels(
+      triggers,
+      columns.map((column) => column.name),
+    ),
+    version: toVersion(version) as SchemaVersion,
+    server: JSON.parse(facts?.server as string),
   };
 }

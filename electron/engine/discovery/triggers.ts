@@ -1,7 +1,18 @@
+import { escapePattern } from '../../../shared/escape.ts';
 import type { Ring, Trigger } from '../../../shared/evidence/table-survey.ts';
+import { quoteName, quoteText } from '../../../shared/quote.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { bareName } from '../postgres/names.ts';
 import type { Statement } from '../postgres/query-connection.ts';
+
+export interface ComputedChannel {
+  /** Its name for the row `j`. */
+  sql: string;
+  /** A regular expression for such names, if they have a constant part. */
+  pattern: string | null;
+}
+
+type Piece = string | { column: string; lower?: boolean };
 
 /** The oids of table `$1` and its partitions. pg_partition_tree would wait for a lock on each. */
 export const FAMILY = `WITH RECURSIVE family AS (
@@ -43,7 +54,7 @@ const ON_INSERT = 4;
 const ON_DELETE = 8;
 const ON_UPDATE = 16;
 const LITERAL_OR_COMMENT = /('(?:[^']|'')*')|--[^\n]*|\/\*[\s\S]*?\*\//g;
-const PG_NOTIFY = /\bpg_notify\s*\(\s*((?:'(?:[^']|'')*'|[^,';])+?)\s*,\s*((?:'(?:[^']|'')*'|[^;'])*)\)[^;)]*;/gi;
+const PG_NOTIFY = /\bpg_notify\s*\(((?:'(?:[^']|'')*'|[^;'])*)\)[^;)]*;/gi;
 const NOTIFY =
   /(?:;|\b(?:begin|then|else|loop))\s*notify\s+("(?:[^"]|"")+"|[\p{L}_][\p{L}\d_$]*)\s*(?:,\s*('(?:[^']|'')*'))?/giu;
 const EXECUTED = /\bexecute\s+(?:format\s*\(\s*)?'((?:[^']|'')*)'([^;]*)/gi;
@@ -54,22 +65,90 @@ const ROW_USE = /\b(?:new|old)\b(?:\s*\.\s*("(?:[^"]|"")+"|\w+)|(?!\s*\)\s*->))/
 const DIGEST = /\b(?:md5|(?:octet_|char_)?length)\s*\([^()]*\)/gi;
 const MEASURES = /\b(?:left|substr|substring|(?:octet_|char_)?length)\s*\(|\bexception\s+when\b/i;
 
-export function toTrigger(row: TextRow): Trigger {
-  const { name, schema, table, enabled, source } = row as Record<
-    'name' | 'schema' | 'table' | 'enabled' | 'source',
-    string
-  >;
-  const code = source.replace(LITERAL_OR_COMMENT, (_comment, literal) => literal ?? ' ');
-  const parameters = Buffer.from(row.arguments as string, 'hex')
-    .toString()
-    .split('\0');
-  const constant = (sql: string): string | null => {
-    const bare = sql.replace(/\s*::\s*\w+$/, '');
-    if (/^'(?:[^']|'')*'$/.test(bare)) return bare.slice(1, -1).replaceAll("''", "'");
-    if (/^tg_table_name$/i.test(bare)) return table;
-    const position = /^tg_argv\s*\[\s*(\d+)\s*\]$/i.exec(bare)?.[1];
-    return position === undefined ? null : parameters[Number(position)] || null;
+function codeOf({ source }: TextRow): string {
+  return (source as string).replace(LITERAL_OR_COMMENT, (_comment, literal) => literal ?? ' ');
+}
+
+/** A channel's name as its pieces: texts, and columns of the new row. Null if anything else goes into it. */
+function piecesOf(expression: string, row: TextRow): Piece[] | null {
+  const sql = expression.trim().replace(/\s*::\s*\w+$/, '');
+  const joined = (parts: string[]) => {
+    const pieces = parts.map((part) => piecesOf(part, row));
+    return pieces.includes(null) ? null : (pieces as Piece[][]);
   };
+  const parts = splitAt('||', sql);
+  if (parts.length > 1) return joined(parts)?.flat() ?? null;
+  if (/^'(?:[^']|'')*'$/.test(sql)) return [sql.slice(1, -1).replaceAll("''", "'")];
+  if (/^tg_(table_name|relname)$/i.test(sql)) return [row.table as string];
+  if (/^tg_table_schema$/i.test(sql)) return [row.schema as string];
+  const position = /^tg_argv\s*\[\s*(\d+)\s*\]$/i.exec(sql)?.[1];
+  const parameter =
+    position &&
+    Buffer.from(row.arguments as string, 'hex')
+      .toString()
+      .split('\0')[Number(position)];
+  if (parameter) return [parameter];
+  const column = /^new\s*\.\s*("(?:[^"]|"")+"|\w+)$/i.exec(sql)?.[1];
+  if (column) return [{ column: foldName(column) }];
+  const [, call, inside] = /^(\w*)\s*\((.*)\)$/s.exec(sql) ?? [];
+  const given = inside === undefined ? null : joined(splitAt(',', inside));
+  if (!given) return null;
+  const name = call?.toLowerCase();
+  if (name === '' || name === 'concat') return given.flat();
+  if (name === 'lower')
+    return given.flat().map((piece) => (typeof piece === 'string' ? piece.toLowerCase() : { ...piece, lower: true }));
+  const [template, ...values] = given;
+  if (name !== 'format' || template?.length !== 1 || typeof template[0] !== 'string' || /%[^s]/.test(template[0]))
+    return null;
+  return template[0].split('%s').flatMap((text, at) => [...(values[at - 1] ?? []), text]);
+}
+
+/** Outside literals and brackets. */
+function splitAt(separator: string, sql: string): string[] {
+  const parts = [''];
+  let depth = 0;
+  for (const [token] of sql.matchAll(/'(?:[^']|'')*'|\|\||./gs)) {
+    depth += Number(token === '(') - Number(token === ')');
+    if (token === separator && depth === 0) parts.push('');
+    else parts[parts.length - 1] += token;
+  }
+  return parts;
+}
+
+/** The arguments of each call of pg_notify. */
+function notifyCalls(row: TextRow): { pieces: Piece[] | null; payload: string }[] {
+  const code = codeOf(row);
+  return [...code.matchAll(PG_NOTIFY)].map(([, inside = '']) => {
+    const [channel = '', ...rest] = splitAt(',', inside);
+    return { pieces: piecesOf(soleValue(channel.trim(), code) ?? channel, row), payload: rest.join(',').trim() };
+  });
+}
+
+/** The channels that insert triggers compute from the row. Doorbell writes their SQL anew, from names and texts alone. */
+export function computedChannels(triggers: TextRow[], columns: string[]): ComputedChannel[] {
+  const calls = triggers.filter((row) => Number(row.type) & ON_INSERT).flatMap(notifyCalls);
+  const channels = calls.flatMap(({ pieces }) => {
+    const used = pieces?.filter((piece) => typeof piece !== 'string') ?? [];
+    if (!pieces || used.length === 0 || !used.every(({ column }) => columns.includes(column))) return [];
+    const terms = pieces.map((piece) =>
+      typeof piece === 'string'
+        ? quoteText(piece)
+        : `${piece.lower ? 'lower' : ''}(j.${quoteName(piece.column)}::text)`,
+    );
+    const pattern = pieces
+      .map((piece) => (typeof piece === 'string' ? escapePattern(piece) : '[^";[:space:]]+'))
+      .join('');
+    return {
+      sql: terms.join(' || '),
+      pattern: pieces.some((piece) => typeof piece === 'string' && piece) ? pattern : null,
+    };
+  });
+  return [...new Map(channels.map((channel) => [channel.sql, channel])).values()];
+}
+
+export function toTrigger(row: TextRow): Trigger {
+  const { name, schema, table, enabled } = row as Record<'name' | 'schema' | 'table' | 'enabled', string>;
+  const code = codeOf(row);
   return {
     name,
     schema,
@@ -82,8 +161,8 @@ export function toTrigger(row: TextRow): Trigger {
     onParent: row.parent === 't',
     conditional: row.conditional === 't' || /\b(if|case|where)\b/i.test(code),
     rings: [
-      ...[...code.matchAll(PG_NOTIFY)].map(([, channel = '', payload = '']) => ({
-        channel: constant(soleValue(channel, code) ?? channel),
+      ...notifyCalls(row).map(({ pieces, payload }) => ({
+        channel: pieces?.every((piece) => typeof piece === 'string') ? pieces.join('') : null,
         payload,
       })),
       ...[...code.matchAll(NOTIFY)].map(([, channel = '', payload = "''"]) => ({

@@ -24,7 +24,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Inspector {
   readonly #journal: Journal;
   readonly #query: QueryConnection;
-  readonly #reader: TableReader;
+  #reader: TableReader;
   readonly #schedule: Schedule;
   readonly #stalls = new Stalls();
   #demanded: { cause: Cause; waiters: (() => void)[] } | null = null;
@@ -47,8 +47,10 @@ export class Inspector {
     return this.#reader.statements.head(LIMITS.headRows).text;
   }
 
-  adopt(profile: Profile): void {
-    this.#reader.statements = new Statements(profile);
+  /** `afresh`: what earlier reads saw says nothing of the rows that are there now. */
+  adopt(profile: Profile, afresh: boolean): void {
+    if (afresh) this.#reader = new TableReader(this.#query, profile);
+    else this.#reader.statements = new Statements(profile);
   }
 
   hinted(): void {
@@ -58,8 +60,9 @@ export class Inspector {
     queueMicrotask(() => this.#advance());
   }
 
-  /** As soon as the budget allows. */
-  reconcileSoon(): void {
+  /** As soon as the budget allows. `keys` are rows to read again. */
+  reconcileSoon(keys: readonly string[] = []): void {
+    this.#askedFor.push(...keys);
     this.#schedule.reconcileSoon();
     this.#advance();
   }

@@ -2,11 +2,9 @@ import type { ClaimPlan } from '../../../shared/evidence/table-survey.ts';
 import { requalify } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { findTable } from '../discovery/find-table.ts';
 import { workersClaim } from '../discovery/table-profile.ts';
-import { studyTable } from '../discovery/table-queue.ts';
+import { studyTable } from '../discovery/table-study.ts';
 import { FAMILY } from '../discovery/triggers.ts';
-import { isWaitingWord } from '../discovery/words.ts';
 import { oneLane } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { explain, type PlanNode, planIn } from '../postgres/explain.ts';
@@ -23,9 +21,8 @@ const RARE = 0.01;
 /** Plans the search for the next job, and never runs it. The table is studied afresh, as its indexes may have changed. */
 export async function explainClaim(query: QueryConnection, profile: Profile): Promise<ClaimPlan> {
   const table = quoteTable(profile.table);
-  const { shape, roles, spellings } = await studyTable(query, await findTable(query, table));
-  const claim = workersClaim(roles, spellings);
-  const waiting = spellings.filter(isWaitingWord);
+  const { shape, roles, statuses } = await studyTable(query, profile.table);
+  const claim = workersClaim(roles, statuses);
   // A library's profile is its workers' claim, so there is nothing to guess.
   const where = (!profile.library && claim?.where) || profile.claimable;
   const [explained, sizes = []] = await query.read([
@@ -42,7 +39,7 @@ export async function explainClaim(query: QueryConnection, profile: Profile): Pr
     return node['Node Type'] === 'Seq Scan' || (walks && node['Plan Rows'] < Number(size) * RARE) ? Number(size) : 0;
   });
   return {
-    waitingStatus: waiting.length === 1 ? (waiting[0] as string) : null,
+    waitingStatus: claim?.waiting.length === 1 ? (claim.waiting[0] ?? null) : null,
     waiting: claim?.indexed ?? null,
     steps: [...new Set(nodes.map((node) => node['Node Type']))],
     scannedRows: Math.round(scanned.reduce((sum, rows) => sum + rows, 0)),

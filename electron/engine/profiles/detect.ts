@@ -1,4 +1,6 @@
 import type { Definition } from '../../../shared/profiles/definition.ts';
+import { tableSearch } from '../discovery/find-table.ts';
+import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 
 export interface Installation {
@@ -27,16 +29,27 @@ const FIND = `
   ORDER BY place, 2, 3`;
 
 /** Every table that one of these definitions describes, from the catalog alone. */
-export async function detectInstallations(
-  query: QueryConnection,
-  definitions: readonly Definition[],
-): Promise<Installation[]> {
+export function installationSearch(definitions: readonly Definition[]) {
   const wanted = definitions.map(({ detect, table, key }, place) => {
     if (!detect)
       return { place, prefix: table?.name, suffix: '', wild: false, schema: table?.schema, columns: [key.column] };
     const [prefix, suffix] = detect.table.split('*');
     return { ...detect, place, prefix, suffix: suffix ?? '', wild: suffix !== undefined };
   });
-  const found = await query.rows<Omit<Installation, 'definition'> & { place: string }>(FIND, [JSON.stringify(wanted)]);
-  return found.map(({ place, ...where }) => ({ ...where, definition: definitions[Number(place)] as Definition }));
+  return {
+    statement: { text: FIND, values: [JSON.stringify(wanted)] },
+    pick: (rows: TextRow[] = []) =>
+      rows.map(({ place, ...where }) => ({ ...where, definition: definitions[Number(place)] }) as Installation),
+  };
+}
+
+/** The table that was typed, and the first of the definitions that describes it. */
+export async function findQueueTable(query: QueryConnection, typed: string, definitions: readonly Definition[]) {
+  const [tables, installations] = [tableSearch(typed), installationSearch(definitions)];
+  const [tableRows, installationRows] = await query.read([tables.statement, installations.statement]);
+  const table = tables.pick(tableRows);
+  const installation = installations
+    .pick(installationRows)
+    .find((each) => each.schema === table.schema && each.table === table.name);
+  return { table, installation };
 }

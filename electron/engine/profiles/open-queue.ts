@@ -7,23 +7,17 @@ import { quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { chooseQueue } from '../discovery/discover.ts';
 import { findTable } from '../discovery/find-table.ts';
-import { describeTable } from '../discovery/table-queue.ts';
+import { toVersion, versionStatement } from '../discovery/schema-version.ts';
+import { TableQueue } from '../discovery/table-queue.ts';
 import { Statements } from '../inspection/statements.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { detectInstallations, type Installation } from './detect.ts';
+import { findQueueTable, type Installation, installationSearch } from './detect.ts';
 import { loadProfileFile } from './load-file.ts';
-import { listChannels, resolveProfile } from './resolve.ts';
+import { type Loaded, Queue } from './queue.ts';
+import { channelsIn, listChannels, resolveProfile } from './resolve.ts';
 
 export type OpenRequest = QueueRequest & { definition?: Definition };
-
-export interface Queue {
-  profile: Profile;
-  /** Given a row's status, returns a new profile if that spelling changes what is selected or written. */
-  learn?(status: string): Profile | null;
-  /** Asks for the channels again, and returns a new profile if they have changed. */
-  refresh?(): Promise<Profile | null>;
-}
 
 /** The queue that a request names, or else the one that discovery finds. Null when only channels are asked for. */
 export async function openQueue(query: QueryConnection, request: OpenRequest): Promise<Queue | null> {
@@ -32,24 +26,18 @@ export async function openQueue(query: QueryConnection, request: OpenRequest): P
     const named =
       request.definition ?? (name === undefined ? undefined : (builtIn(name) ?? (await loadProfileFile(name))));
     if (named) return await profiledQueue(query, await locate(query, named, table), request);
-    if (table !== undefined) {
-      const [installation] = await installationsAt(query, BUILT_IN, table);
-      return await (installation ? profiledQueue(query, installation, request) : describeTable(query, table, request));
-    }
-    if (channels.length > 0 && !request.findTable) return null;
-    const chosen = await chooseQueue(query);
-    return await openQueue(query, { ...chosen, channels, payload: request.payload ?? chosen.payload });
+    if (table === undefined && channels.length > 0 && !request.findTable) return null;
+    const found = await (table === undefined ? chooseQueue(query) : findQueueTable(query, table, BUILT_IN));
+    // This one says which grant is missing.
+    if ('request' in found && !found.table.readable) await findTable(query, quoteTable(found.table));
+    if (found.installation) return await profiledQueue(query, found.installation, request);
+    const handMade = await TableQueue.open(query, found.table, request);
+    const listed = await listChannels(query, handMade.profile).catch(noneIfLocked);
+    return new Queue(query, handMade.loaded, listed, handMade);
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(`The queue could not be read (${causeOf(error)}); try again.`);
   }
-}
-
-async function installationsAt(query: QueryConnection, definitions: readonly Definition[], typed: string) {
-  const { schema, name } = await findTable(query, typed);
-  return (await detectInstallations(query, definitions)).filter(
-    (each) => each.schema === schema && each.table === name,
-  );
 }
 
 async function locate(
@@ -61,9 +49,11 @@ async function locate(
     const { schema, name } = await findTable(query, table ?? quoteTable(definition.table));
     return { definition, schema, table: name, match: '' };
   }
-  const found = await (table === undefined
-    ? detectInstallations(query, [definition])
-    : installationsAt(query, [definition], table));
+  const search = installationSearch([definition]);
+  const found =
+    table === undefined
+      ? search.pick((await query.read([search.statement]))[0])
+      : [(await findQueueTable(query, table, [definition])).installation].filter((each) => each !== undefined);
   const [first] = found;
   if (!first) {
     const where = table === undefined ? 'in this database' : `at "${table}"`;
@@ -75,41 +65,42 @@ async function locate(
       code: SEVERAL_QUEUES,
     });
   }
-  await findTable(query, quoteTable({ schema: first.schema, name: first.table }));
+  if (table === undefined) await findTable(query, quoteTable({ schema: first.schema, name: first.table }));
   return first;
 }
 
 async function profiledQueue(query: QueryConnection, installation: Installation, request: OpenRequest): Promise<Queue> {
-  const resolved = await resolveProfile(query, installation);
-  const overridden = request.channels.length > 0;
-  const base: Profile = {
-    ...resolved,
-    payload: request.payload ?? resolved.payload,
-    ...(overridden && { channels: request.channels, channelsSql: undefined }),
+  const load = async () => {
+    const resolved = await resolveProfile(query, installation);
+    return proven(query, {
+      ...resolved,
+      payload: request.payload ?? resolved.payload,
+      ...(request.channels.length > 0 && { channels: request.channels, channelsSql: undefined }),
+    });
   };
-  const current = async () => ({
-    ...base,
-    channels: [...new Set([...base.channels, ...(await listChannels(query, base))])].sort(),
-  });
-  const queue: Queue = { profile: await proven(query, base, current) };
-  if (base.channelsSql) {
-    queue.refresh = async () => {
-      const profile = await current();
-      if (profile.channels.join('\0') === queue.profile.channels.join('\0')) return null;
-      queue.profile = profile;
-      return profile;
-    };
-  }
-  return queue;
+  const loaded = await load();
+  return new Queue(query, loaded, loaded.listed, load);
+}
+
+function noneIfLocked(error: unknown): string[] {
+  if (codeOf(error) !== SQLSTATE.lockNotAvailable) throw error;
+  return [];
 }
 
 /** Has the server check the profile's SQL now, so that a mistake is one message and not a failing ledger. */
-async function proven(query: QueryConnection, base: Profile, current: () => Promise<Profile>): Promise<Profile> {
+async function proven(query: QueryConnection, base: Profile): Promise<Loaded & { listed: string[] }> {
   try {
-    await query.read([new Statements(base).head(0)]);
-    return await current();
+    const channels = base.channelsSql ? [{ text: base.channelsSql }] : [];
+    const [version, , listed] = await query.read([
+      versionStatement(base.table),
+      new Statements(base).head(0),
+      ...channels,
+    ]);
+    return { profile: base, version: toVersion(version), listed: channelsIn(listed) };
   } catch (error) {
-    if (codeOf(error) === SQLSTATE.lockNotAvailable) return current().catch(() => base);
+    if (codeOf(error) === SQLSTATE.lockNotAvailable) {
+      return { profile: base, version: null, listed: await listChannels(query, base).catch(() => []) };
+    }
     const caveat = base.library?.caveat ? `, with an ${base.library.caveat}` : '';
     const next =
       codeOf(error) === SQLSTATE.insufficientPrivilege

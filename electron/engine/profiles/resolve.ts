@@ -2,6 +2,7 @@ import type { Definition } from '../../../shared/profiles/definition.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import type { TextRow } from '../postgres/connection.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { Installation } from './detect.ts';
@@ -43,7 +44,10 @@ export async function resolveProfile(query: QueryConnection, installation: Insta
 
 /** The channels that the profile's query lists now. */
 export async function listChannels(query: QueryConnection, { channelsSql }: Profile): Promise<string[]> {
-  const rows = channelsSql ? await query.rows(channelsSql) : [];
+  return channelsIn(channelsSql ? await query.rows(channelsSql) : []);
+}
+
+export function channelsIn(rows: TextRow[] = []): string[] {
   return rows.flatMap((row) => Object.values(row)[0] || []);
 }
 
@@ -74,6 +78,10 @@ function fill(text: string, { definition, schema, table, match }: Installation):
     schemaText: quoteText(schema),
     tableText: quoteText(table),
     matchText: quoteText(match),
+    ...(definition.timeZone && {
+      timeZone: quoteText(definition.timeZone.name),
+      otherTimeZone: quoteText(definition.timeZone.or ?? definition.timeZone.name),
+    }),
   };
   // now() is older than the snapshot, and would call a row that was just inserted "not due".
   const timely = text.replace(NOW, (_now, quoted) => quoted ?? 'statement_timestamp()');

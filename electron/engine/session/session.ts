@@ -4,7 +4,6 @@ import type { JobValue } from '../../../shared/contract/requests.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import type { CheckResult } from '../../../shared/findings/finding.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
@@ -69,7 +68,11 @@ export class Session {
       journal: this.#journal,
       probe,
       onHint: (notification) => this.#hear(notification),
-      inspect: async () => this.#inspector?.inspect(this.ledger.inspection ? 'reconnect' : 'initial'),
+      inspect: async () => {
+        const cause = this.ledger.inspection ? 'reconnect' : 'initial';
+        await this.#keeper?.connected();
+        if (this.#state === 'running') await this.#inspector?.inspect(cause);
+      },
     });
     this.#fence = new Fence(this.#journal, this.#listener, probe);
     this.#lookout = new Lookout({
@@ -88,8 +91,8 @@ export class Session {
       listensElsewhere: options.listenerTarget !== undefined,
       onTableChange: () => this.#inspector?.reconcileSoon(),
     });
-    this.subscribe((changes, { type }) => {
-      if (type === 'rows' || type === 'inspection-ended') this.#afterRows(changes);
+    this.subscribe((_changes, { type }) => {
+      if (type === 'rows' || type === 'inspection-ended') this.#afterRows();
     });
   }
 
@@ -247,6 +250,7 @@ export class Session {
 
   async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
     this.#fence.cancel();
+    this.#keeper?.stop();
     this.#lookout.stop();
     await Promise.all([
       listenerStopped,
@@ -276,7 +280,14 @@ export class Session {
     const opened = await openQueue(this.#query, request);
     if (opened) {
       this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#rhythm);
-      this.#keeper = new QueueKeeper(opened, this.#journal, this.#listener, this.#inspector);
+      this.#keeper = new QueueKeeper({
+        queue: opened,
+        query: this.#query,
+        journal: this.#journal,
+        listener: this.#listener,
+        inspector: this.#inspector,
+        everyMs: this.#rhythm.reconcileMs,
+      });
     }
     for (const channel of opened?.profile.channels ?? request.channels) this.#listener.channels.add(channel);
   }
@@ -288,13 +299,10 @@ export class Session {
     if (!kind) this.#inspector?.hinted();
   }
 
-  #afterRows(changes: readonly Change[]): void {
-    const isRunning = () => this.#state === 'running';
+  #afterRows(): void {
     // Later, because other subscribers have not seen this evidence yet.
     queueMicrotask(() => {
-      if (!isRunning()) return;
-      this.#fence.arrange();
-      this.#keeper?.afterRows(changes, isRunning);
+      if (this.#state === 'running') this.#fence.arrange();
     });
   }
 }

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PartialChoices, QueuePick } from '../../../shared/contract/queue-choice.ts';
 import type { Input } from '../../../shared/contract/requests.ts';
-import { parseDefinition } from '../../../shared/profiles/parse.ts';
 import { discoverQueues } from '../../engine/discovery/discover.ts';
 import { propose } from '../../engine/discovery/propose.ts';
 import type { ConnectRequest } from './connector.ts';
@@ -26,8 +25,7 @@ export function queueHandlers(workspace: Workspace) {
         waiting?.question.kind === 'profile' && isDeepStrictEqual(waiting.question.definition, pick.definition);
       return { queue: { channels: [], ...(answers && waiting.request.queue), profile: undefined, ...pick } };
     }
-    const { text, choices } = await proposeIn(sessionId, pick.choices);
-    return { queue: { channels: [], definition: parseDefinition(text, choices.table) }, choices };
+    return { queue: (await proposeIn(sessionId, pick.choices)).request, choices: pick.choices };
   }
 
   return {

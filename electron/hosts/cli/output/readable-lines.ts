@@ -138,6 +138,8 @@ function describe(change: Change): Line {
       return { at, kind: 'wake', subject, word: change.wake, note: `${change.basis}: ${change.reason}` };
     case 'decision':
       return { at, kind: 'next', subject, word: change.next, note: reasonOf(change) };
+    case 'profile':
+      return { at, kind: 'table', word: 'changed', note: change.reason };
     case 'phase':
       return { at, kind: 'listener', word: change.phase, note: change.reason };
     case 'inspection':

@@ -52,13 +52,13 @@ test('partitions and locks add no entry and no round trip', async () => {
   await db.sql('BEGIN; LOCK jobs');
   const read = vi.spyOn(query, 'read');
   expect(await discoverQueues(query)).toMatchObject([{ table: 'public.jobs', channels: ['seventh'] }]);
-  expect(read).toHaveBeenCalledTimes(2);
+  expect(read).toHaveBeenCalledTimes(1);
 });
 
 test('a role that may read only one of the queues gets that one', async () => {
   const { db, query } = await databaseWith(`${JOBS} CREATE TABLE mail_jobs (LIKE jobs)`);
   await expect(chooseQueue(query)).rejects.toMatchObject({ code: 'several-queues' });
   const limited = queryOn(await db.createRole('GRANT SELECT ON mail_jobs TO %ROLE%'));
-  expect(await chooseQueue(limited)).toMatchObject({ table: 'public.mail_jobs' });
+  expect((await chooseQueue(limited)).request).toMatchObject({ table: 'public.mail_jobs' });
   expect((await discoverQueues(limited)).map(({ cautions }) => cautions)).toEqual([['this role may not read it'], []]);
 });

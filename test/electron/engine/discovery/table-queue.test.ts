@@ -30,7 +30,7 @@ test.each([
     'times in seconds, and a failure time',
     'jobs',
     `CREATE TABLE jobs (id int PRIMARY KEY, reserved_at int, available_at int, failed_at timestamp, response_status int);
-     INSERT INTO jobs VALUES (1, NULL, 1, NULL), (2, 5, 1, NULL), (3, NULL, 2147483647, NULL), (4, NULL, 1, now())`,
+     INSERT INTO jobs VALUES (1, NULL, 1.6e9, NULL), (2, 1.6e9, 1.6e9, NULL), (3, NULL, 2147483647, NULL), (4, NULL, 1.6e9, now())`,
     { 1: 'ready', 2: 'running', 3: 'scheduled', 4: 'failed' },
   ],
   [
@@ -116,8 +116,6 @@ test.each([
   ['t', 'CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (); CREATE TABLE b.t ()', /name one of "a"."t", "b"."t"/],
   ['v', 'CREATE VIEW v AS SELECT 1 AS id', /is a view/],
   ['t', 'CREATE TABLE t (at date)', /no integer, uuid or text key/],
-  ['t', 'CREATE TABLE t (tenant int, id int, PRIMARY KEY (tenant, id))', /"id" alone may repeat/],
-  ['t', 'CREATE TABLE t (tenant int, id int, PRIMARY KEY (tenant, id)) PARTITION BY LIST (tenant)', /may repeat/],
   ['', '', /table name is empty/],
 ])('the table %j is refused with its cause', async (table, setup, message) => {
   await expect(watching(await database(setup), { queue: { table } })).rejects.toThrow(message);

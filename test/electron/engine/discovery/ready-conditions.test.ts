@@ -1,5 +1,5 @@
 import { expect, inject, test } from 'vitest';
-import { describeTable } from '../../../../electron/engine/discovery/table-queue.ts';
+import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
 import { databaseWith } from './query.ts';
 
 const LATER = "'2999-01-01'";
@@ -12,7 +12,7 @@ const CASES = [
   ['completion_date date', 'NULL', 'now()', 'done'],
   ['processed smallint', '0', '1', 'done'],
   ['processed smallint', '0', '2', 'unknown'],
-  ['status_id int', 'NULL', '0', 'unknown'],
+  ['phase int', 'NULL', '0', 'unknown'],
   ['success bool', 'NULL', 'true', 'done'],
   ['success bool', 'NULL', 'false', 'unknown'],
   ['failed bool', 'false', 'true', 'failed'],
@@ -29,9 +29,20 @@ const CASES = [
   ['status text, deleted_at timestamptz', "'pending', NULL", "'pending', now()", 'cancelled'],
   ['status text, locked_by text', "'pending', NULL", "'pending', 'w'", 'running'],
   ['locked_by text, locked_until timestamptz', "'w', now()", "'w', NULL", 'running'],
+  ['status text, paused bool', "'new', false", "'new', true", 'unknown'],
+  ['status text, approved bool', "'new', true", "'new', false", 'unknown'],
+  ['status text, urgent bool, wake timestamptz', "'new', true, now()", `'new', false, ${LATER}`, 'unknown'],
+  ['status text, depends_on int', "'new', NULL", "'new', 1", 'unknown'],
+  ['status text, expires_at timestamptz', `'new', ${LATER}`, "'new', now()", 'unknown'],
+  ['status text, retry_after int', "'new', NULL", "'new', 30", 'unknown'],
+  ['status text, run_at timestamptz', "'new', NULL", "'new', 'infinity'", 'unknown'],
+  ["run_at timestamptz DEFAULT '9999-12-31'", 'DEFAULT', LATER, 'scheduled'],
+  ["done_at timestamptz NOT NULL DEFAULT '1970-01-01'", 'DEFAULT', 'now()', 'done'],
+  ['status text, claimed_by text', "'new', 'w'", "'running', 'w'", 'running'],
+  ['last_attempt_at timestamptz, sent_at timestamptz', 'now(), NULL', 'now(), now()', 'done'],
   ['worker_id text', 'NULL', "'w'", 'running'],
   ['picked bool', 'false', 'true', 'running'],
-  ['finished_at bigint NOT NULL DEFAULT 0', '0', '5', 'done'],
+  ['finished_at bigint NOT NULL DEFAULT 0', '0', EPOCH, 'done'],
   ['failed_at timestamptz, sent_at timestamptz', 'NULL, NULL', "'2020-01-01', now()", 'done'],
   ['failed_at timestamptz, finished_at timestamptz', 'NULL, NULL', 'now(), now()', 'failed'],
   [
@@ -46,7 +57,7 @@ test.each(CASES)('with %s, (%s) is ready and (%s) is %s', async (columns, ready,
   const { db, query } = await databaseWith(
     `CREATE TABLE t (id int PRIMARY KEY, ${columns}); INSERT INTO t VALUES (1, ${ready}); INSERT INTO t VALUES (2, ${other})`,
   );
-  const { state, claimable } = (await describeTable(query, 't', { channels: [] })).profile;
+  const { state, claimable } = (await openQueue(query, { table: 't', channels: [] })).profile;
   expect(await db.sql(`SELECT ${state} AS state, (${claimable}) IS TRUE AS claimable FROM t j ORDER BY id`)).toEqual([
     { state: 'ready', claimable: true },
     { state: expected, claimable: false },
@@ -56,7 +67,7 @@ test.each(CASES)('with %s, (%s) is ready and (%s) is %s', async (columns, ready,
 test('the stepper writes the flags that are read', async () => {
   const { db, query } = await databaseWith(`CREATE TABLE t (id int PRIMARY KEY, processed smallint, picked bool,
     failed bool, worker_id text); INSERT INTO t VALUES (1)`);
-  const { state, actions } = (await describeTable(query, 't', { channels: [] })).profile;
+  const { state, actions } = (await openQueue(query, { table: 't', channels: [] })).profile;
   const steps = { claim: 'running', release: 'ready', fail: 'failed', retry: 'ready', complete: 'done' };
   for (const [action, expected] of Object.entries(steps)) {
     await db.sql(actions[action].sql, [1]);
@@ -68,6 +79,6 @@ test('a NULL that is older than an unvalidated constraint is still ready', async
   const constraint = inject('serverVersion') >= 18 ? 'NOT NULL run_at' : 'CHECK (run_at IS NOT NULL)';
   const { db, query } = await databaseWith(`CREATE TABLE t (id int PRIMARY KEY, run_at timestamptz);
     INSERT INTO t VALUES (1); ALTER TABLE t ADD ${constraint} NOT VALID`);
-  const { claimable } = (await describeTable(query, 't', { channels: [] })).profile;
+  const { claimable } = (await openQueue(query, { table: 't', channels: [] })).profile;
   expect(await db.sql(`SELECT id FROM t j WHERE ${claimable}`)).toEqual([{ id: 1 }]);
 });

@@ -1,0 +1,227 @@
+// What keeps a waiting row of a hand-made table from being ready.
+import { quoteName, quoteText } from '../../../shared/quote.ts';
+import type { RowState } from '../../../shared/vocabulary.ts';
+import {
+  type ColumnRoles,
+  canBeFlag,
+  type Doubt,
+  isCalendar,
+  isNamedFor,
+  isNumber,
+  isOutcome,
+  isText,
+} from './column-roles.ts';
+import type { Column } from './table-shape.ts';
+import { plainWord } from './words.ts';
+
+// now() is older than the snapshot, and would call a row that was just inserted "not due".
+export const NOW = 'statement_timestamp()';
+const FAR_OFF = "'9000-01-01'";
+const SENT = /sent|published|delivered|succe/i;
+
+/** A row that `holds` is in that state. `ready` is the opposite, spelled for an index, unless a later one covers it. */
+interface Condition {
+  state: RowState;
+  holds: string;
+  ready?: string;
+}
+
+export const sql = (column: Column) => `j.${quoteName(column.name)}`;
+
+/** How many of a number's units make a second. A count that would be after the year 17000 is in the next finer one. */
+export const unitOf = (value: string) =>
+  `CASE WHEN ${value} > 5e17 THEN 1e9 WHEN ${value} > 5e14 THEN 1e6 WHEN ${value} > 5e11 THEN 1e3 ELSE 1 END`;
+
+/** Since 1970. A timestamp without a zone counts as UTC. */
+export function seconds(column: Column): string {
+  const value = sql(column);
+  if (!isNumber(column)) return `date_part('epoch', ${value})`;
+  return `CASE WHEN ${value} > 1e20 THEN 'infinity'::float8 WHEN ${value} < 0 THEN 0 ELSE ${value} / ${unitOf(value)} END`;
+}
+
+/** As a timestamptz. While the zone is in doubt, this is the later reading. */
+function instant(column: Column, zone: string | undefined): string {
+  if (isNumber(column)) return `to_timestamp(${seconds(column)})`;
+  if (column.type === 'timestamp' && zone) return `(${sql(column)} AT TIME ZONE ${quoteText(zone)})`;
+  return column.type === 'date' ? `${sql(column)}::timestamptz` : sql(column);
+}
+
+const isReal = (column: Column) => `${sql(column)} BETWEEN '1971-01-01' AND ${FAR_OFF}`;
+
+/** For a profile's `fields`: NULL where the time is not set. */
+export function timeField(column: Column, { zone, placeholders }: ColumnRoles): string {
+  const isSet = isNumber(column) ? `${sql(column)} <> 0` : placeholders.includes(column) && isReal(column);
+  return isSet ? `CASE WHEN ${isSet} THEN ${instant(column, zone?.name)} END` : instant(column, zone?.name);
+}
+
+/** The creation time plus the delay. */
+export function delayedUntil({ createdAt, delay }: ColumnRoles, zone: string | undefined): string | undefined {
+  if (!createdAt || !delay) return undefined;
+  const unit = /ms$/i.test(delay.name) ? 'millisecond' : 'second';
+  const wait = isNumber(delay)
+    ? `least(coalesce(${sql(delay)}, 0), 1e11) * interval '1 ${unit}'`
+    : `coalesce(${sql(delay)}, '0')`;
+  return `(${instant(createdAt, zone)} + ${wait})`;
+}
+
+const when = (state: RowState, holds: string): Condition => ({ state, holds, ready: `(${holds}) IS NOT TRUE` });
+const present = (state: RowState, column: Column): Condition => ({
+  state,
+  holds: `${sql(column)} IS NOT NULL`,
+  ready: `${sql(column)} IS NULL`,
+});
+
+/** The first that holds gives the state. */
+export function readyConditions(roles: ColumnRoles): Condition[] {
+  const { status, zone, placeholders, spare } = roles;
+
+  /** NULL, false, 0, an empty text or list, and a placeholder date are unset. */
+  function set(state: RowState, column?: Column): Condition[] {
+    if (!column) return [];
+    const value = sql(column);
+    if (column.type === 'bool')
+      return [{ state, holds: value, ready: column.nullable ? `${value} IS NOT TRUE` : `NOT ${value}` }];
+    if (placeholders.includes(column)) return [when(state, isReal(column))];
+    if (/^(_|json)/.test(column.type)) return [when(state, `${value}::text NOT IN ('{}', '[]', 'null')`)];
+    const blank = isNumber(column) ? '0' : isText(column) ? "''" : null;
+    if (!blank) return [present(state, column)];
+    const ready = column.nullable ? `(${value} IS NULL OR ${value} = ${blank})` : `${value} = ${blank}`;
+    return [{ state, holds: `${value} <> ${blank}`, ready }];
+  }
+
+  /** Of an integer flag, only 0 and 1 are understood. */
+  function flagged(state: RowState, flag?: Column): Condition[] {
+    return flag && isNumber(flag) ? [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)] : set(state, flag);
+  }
+
+  /** The clock is converted and not the column, so that an index serves. */
+  function compare(column: Column, operator: string, zoneName: string | undefined): string {
+    if (column.type !== 'timestamp' || !zoneName) return `${instant(column, undefined)} ${operator} ${NOW}`;
+    return `${sql(column)} ${operator} (${NOW} AT TIME ZONE ${quoteText(zoneName)})`;
+  }
+
+  function future(state: RowState, column?: Column): Condition[] {
+    if (!column) return [];
+    const farIsNone = placeholders.includes(column);
+    const after = (name?: string) => compare(column, '>', name) + (farIsNone ? ` AND ${sql(column)} < ${FAR_OFF}` : '');
+    const passed = [
+      ...(column.nullable ? [`${sql(column)} IS NULL`] : []),
+      compare(column, '<=', zone?.name),
+      ...(farIsNone ? [`${sql(column)} >= ${FAR_OFF}`] : []),
+    ];
+    const ready = passed.length > 1 ? `(${passed.join(' OR ')})` : passed[0];
+    if (column.type !== 'timestamp' || !zone?.or) return [{ state, holds: after(zone?.name), ready }];
+    return [
+      { state, holds: after(zone.or) },
+      { state: 'unknown', holds: after(zone.name), ready },
+    ];
+  }
+
+  function ended(): Condition[] {
+    const { doneFlag, failedFlag, cancelledFlag, finishedAt, failedAt, cancelledAt, error, attempts } = roles;
+    const cancelled = [
+      ...[
+        cancelledAt,
+        ...spare.filter((column) => isCalendar(column) && column.nullable && isNamedFor('cancelledAt', column)),
+      ].flatMap((column) => set('cancelled', column)),
+      ...[cancelledFlag, ...spare.filter((column) => canBeFlag(column) && isNamedFor('cancelledFlag', column))].flatMap(
+        (column) => flagged('cancelled', column),
+      ),
+    ];
+    if (status) return [...cancelled, ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
+    const done = doneFlag ? flagged('done', doneFlag) : set('done', finishedAt);
+    const failed = [...set('failed', failedAt), ...flagged('failed', failedFlag)];
+    const recovered: Condition[] =
+      failedAt && finishedAt && done[0]
+        ? [
+            {
+              state: 'done',
+              holds: `${done[0].holds} AND ${instant(finishedAt, zone?.name)} > ${instant(failedAt, zone?.name)}`,
+            },
+          ]
+        : [];
+    // "Processed" may be set on a failure too, and "sent" is not.
+    const isSuccess = SENT.test((doneFlag ?? finishedAt)?.name ?? '');
+    const [hasError] = failed.length === 0 && !/^last/i.test(error?.name ?? '') ? set('unknown', error) : [];
+    // Where attempts are counted, an error may be left over from an earlier one.
+    const endedInError: Condition[] =
+      hasError && done[0] && !isSuccess
+        ? [
+            {
+              state: 'failed',
+              holds: `${done[0].holds} AND ${hasError.holds}${attempts ? ` AND ${sql(attempts)} = 0` : ''}`,
+            },
+          ]
+        : [];
+    return [
+      ...cancelled,
+      ...recovered,
+      ...endedInError,
+      ...(attempts && hasError && done[0] && !isSuccess
+        ? [{ ...hasError, holds: `${done[0].holds} AND ${hasError.holds}`, ready: undefined }]
+        : []),
+      ...(isSuccess && doneFlag && !finishedAt ? [...done, ...failed] : [...failed, ...done]),
+      ...(doneFlag ? set('unknown', finishedAt) : []),
+      ...(doneFlag && isOutcome(doneFlag) ? [present('unknown', doneFlag)] : []),
+      ...(hasError && !attempts && !roles.dueAt ? [hasError] : []),
+    ];
+  }
+
+  function taken(): Condition[] {
+    const { owner, worker, takenFlag, pickedUpAt, lockedAt, leaseUntil, staleMarks } = roles;
+    const unsettable = (column?: Column) =>
+      column && (column.nullable || column.default !== null || isNumber(column)) ? column : undefined;
+    const marks = staleMarks
+      ? []
+      : [...set('running', lockedAt), ...set('running', unsettable(owner)), ...flagged('running', takenFlag)];
+    if (!status) {
+      // The time of the last attempt stays when the job waits again.
+      if (marks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? ''))
+        marks.push(...set('running', pickedUpAt));
+      // A bare "worker" may as well name the code that is to run the job.
+      marks.push(...set(worker && plainWord(worker.name) === 'worker' ? 'unknown' : 'running', unsettable(worker)));
+    }
+    const [leased] = set('running', leaseUntil);
+    if (!leased) return marks;
+    // A lease that has run out overrides the marks of its holder.
+    const unleased = leaseUntil && (leaseUntil.nullable || isNumber(leaseUntil)) ? marks : [];
+    return [
+      ...future('running', leaseUntil),
+      ...unleased.map(({ state, holds }) => when(state, `${holds} AND ${leased.ready}`)),
+    ];
+  }
+
+  function notDue(): Condition[] {
+    const { dueAt, delay, createdAt } = roles;
+    if (dueAt) {
+      const others = spare.filter(
+        (column) => isNamedFor('dueAt', column) && (isCalendar(column) || column.type === dueAt.type),
+      );
+      const farOff: Condition[] =
+        isCalendar(dueAt) && !placeholders.includes(dueAt)
+          ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF}` }]
+          : [];
+      return [...farOff, ...[dueAt, ...others].flatMap((column) => future('scheduled', column))];
+    }
+    if (!delay || !createdAt) return [];
+    const delayed = (name?: string) => `${sql(delay)} > '0' AND ${delayedUntil(roles, name)} > ${NOW}`;
+    if (createdAt.type !== 'timestamp' || !zone?.or) return [when('scheduled', delayed(zone?.name))];
+    return [{ state: 'scheduled', holds: delayed(zone.or) }, when('unknown', delayed(zone.name))];
+  }
+
+  function doubted({ column, when: value }: Doubt): Condition[] {
+    if (value === 'future') return future('unknown', column);
+    if (value === 'present') return [present('unknown', column)];
+    if (value === 'unset')
+      return [when('unknown', column.type === 'bool' ? `NOT ${sql(column)}` : `${sql(column)} = 0`)];
+    if (value === 'set') return set('unknown', column);
+    return set('unknown', column).map(({ holds }) =>
+      when('unknown', `${holds} AND ${compare(column, '<=', zone?.or ?? zone?.name)}`),
+    );
+  }
+
+  // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
+  const delays = roles.doubts.filter(({ when }) => when === 'future');
+  const others = roles.doubts.filter((doubt) => !delays.includes(doubt));
+  return [...ended(), ...taken(), ...others.flatMap(doubted), ...notDue(), ...delays.flatMap(doubted)];
+}

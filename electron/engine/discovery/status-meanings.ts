@@ -1,0 +1,190 @@
+// What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
+import { isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
+import { type Claim, constantOf, tokensOf, valuesIn } from './sql-terms.ts';
+import type { SampledRows } from './table-sample.ts';
+import type { Column, Index, TableShape } from './table-shape.ts';
+import { type Meaning, meaningOf, type Status, snakeCase } from './words.ts';
+
+export interface StatusMeaning {
+  meaning: Meaning;
+  reason: string;
+}
+
+/** How often rows were seen to go from one value to another. `from` is left out for a new row. */
+export interface Move {
+  from?: Status;
+  to: Status;
+  count: number;
+}
+
+export interface StatusEvidence {
+  shape: TableShape;
+  columns: NamedColumns & { status: Column };
+  values: Status[];
+  rows: SampledRows;
+  claims: Claim[];
+  moves: Move[];
+}
+
+/** Somebody has to let such a job go, however it is stored. */
+const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
+const FILLER = /^(job|task|status|state)$/;
+const FEWEST_MOVES = 3;
+
+export function defaultOf(column: Column): string | undefined {
+  const [token, more] = tokensOf(column.default);
+  return more === undefined ? constantOf(token) : undefined;
+}
+
+/** The partial indexes that are not made for finding stuck or finished rows. */
+export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
+  const isLater = (column: Column) =>
+    /heartbeat|updated|expir/i.test(column.name) ||
+    (['leaseUntil', 'pickedUpAt', 'finishedAt', 'owner', 'worker'] as const).some((role) => isNamedFor(role, column));
+  const later = columns.filter(isLater).map(({ name }) => name);
+  return indexes.filter((index) => index.predicate && !index.unique && !later.includes(index.columns[0]?.name ?? ''));
+}
+
+/** Each step names only values that have no meaning yet, so the stronger evidence comes first. */
+export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeaning> {
+  const { shape, columns, values, rows, claims, moves } = evidence;
+  const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, leaseUntil } = columns;
+  const known = new Map<Status, StatusMeaning>();
+  const say = (value: Status | undefined, meaning: Meaning, reason: string) => {
+    if (value !== undefined && !known.has(value)) known.set(value, { meaning, reason });
+  };
+  const open = (test: (value: Status) => unknown) => values.filter((value) => !known.has(value) && test(value));
+  const sole = (list: Status[]) => (list.length === 1 ? list[0] : undefined);
+  const has = (meaning: Meaning) => [...known.values()].some((each) => each.meaning === meaning);
+  const rowsOf = (value: Status) => rows.withStatus((each) => each === value);
+  const all = (value: Status, ...set: (Column | undefined)[]) =>
+    rowsOf(value).count > 0 && rowsOf(value).setIn(...set).count >= 0.9 * rowsOf(value).count;
+  const none = (value: Status, ...set: (Column | undefined)[]) => rowsOf(value).setIn(...set).count === 0;
+  const ends = [finishedAt, failedAt, cancelledAt];
+  const marks = [pickedUpAt, owner, leaseUntil];
+  const mayWait = (value: Status) => !HELD.test(value ?? '') && !all(value, ...ends) && !all(value, ...marks);
+
+  const initial = defaultOf(status);
+  const indexed = waitingIndexes(shape).map(({ predicate }) => valuesIn(tokensOf(predicate), status.name));
+  const asked = claims.flatMap(({ conditions }) => {
+    const tested = valuesIn(conditions, status.name);
+    // The others may be jobs that it takes over from a dead worker.
+    return conditions.includes('or') ? tested.slice(0, 1) : tested;
+  });
+  const words = wordsOf(values);
+  const waitingWords = values.filter((value) => words.get(value)?.meaning === 'waiting');
+
+  for (const [value, word] of words) {
+    const startsHere = value === initial || asked.includes(value);
+    if (word.meaning === 'waiting') {
+      const isResult =
+        !startsHere && waitingWords.length > 1 && all(value, finishedAt) && !/retr|requeue/i.test(value ?? '');
+      if (!isResult) known.set(value, word);
+    } else if (word.meaning === 'scheduled') {
+      if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
+    } else if (value !== initial || waitingWords.length > 0 || !mayWait(value)) known.set(value, word);
+    // Such as "published" for an event that has yet to be handled, or "active" for one that is switched on.
+    else if (rowsOf(value).count === 0 || !(word.meaning === 'running' ? pickedUpAt : finishedAt)) {
+      say(value, 'unknown', `its word says ${word.meaning}, but it is the column's default`);
+    }
+  }
+
+  for (const value of asked) if (!all(value, ...ends)) say(value, 'waiting', "the workers' claim asks for it");
+  for (const { assignments } of asked.some((value) => known.get(value)?.meaning === 'waiting') ? claims : []) {
+    const set = sole(valuesIn(assignments, status.name));
+    if (set !== undefined && none(set, ...ends)) say(set, 'running', "the workers' claim sets it");
+  }
+  if (initial !== undefined && mayWait(initial)) {
+    if (indexed.flat().includes(initial)) say(initial, 'waiting', 'it is the default, and a partial index holds it');
+    else if (
+      !has('waiting') &&
+      indexed.every((list) => list.length !== 1 || !mayWait(list[0] as Status) || isCount(status))
+    ) {
+      say(initial, 'waiting', "it is the column's default");
+    }
+  }
+  const alone = new Set(indexed.flatMap((list) => (list.length === 1 ? list : [])));
+  if (!has('waiting'))
+    say(sole(open((value) => alone.has(value) && mayWait(value))), 'waiting', 'a partial index holds it');
+
+  const setIn = (column: Column | undefined) => `its rows have ${column?.name} set`;
+  for (const value of open((each) => all(each, cancelledAt))) say(value, 'cancelled', setIn(cancelledAt));
+  for (const value of open((each) => all(each, finishedAt) && all(each, error, failedAt))) {
+    say(value, 'failed', `${setIn(finishedAt)}, and an error`);
+  }
+  const ended = open((value) => all(value, finishedAt));
+  const ran = ended.length > 1 && pickedUpAt ? ended.filter((value) => !none(value, pickedUpAt)) : ended;
+  const succeeded = sole(
+    ran.filter((value) => !/fail|err|cancel|abort|dead|expir|skip|time|reject/i.test(value ?? '')),
+  );
+  if (!has('done')) say(succeeded, 'done', `${setIn(finishedAt)}, and no other value's do without an error`);
+  if (finishedAt && !has('running')) {
+    const mark = marks.find((column) => column);
+    const running = open((value) => all(value, mark) && none(value, ...ends) && !all(value, error));
+    say(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
+  }
+  if (!has('waiting')) {
+    const untouched = sole(open((value) => rowsOf(value).count > 0 && none(value, ...ends, ...marks, error)));
+    const othersEnd = values.length > 1 && open((value) => value !== null).length === 0;
+    // Or it might be a job that was cancelled before it began. Numbers count up from the first state.
+    const isFirst = isCount(status) && pickedUpAt && values.every((value) => Number(value) >= Number(untouched));
+    const isNull = untouched === null && (othersEnd || pickedUpAt);
+    const isOnly = has('running') && has('done') && untouched !== null;
+    if (untouched !== undefined && (isFirst || isNull || isOnly) && mayWait(untouched)) {
+      say(untouched, 'waiting', 'only its rows have not been started');
+    }
+  }
+
+  const often = moves.filter(({ count }) => count >= FEWEST_MOVES);
+  const after = (value: Status) => often.filter(({ from }) => from === value).map(({ to }) => to);
+  const born = often.filter(({ from, to }) => from === undefined && after(to).length > 0).map(({ to }) => to);
+  const first = sole(born.filter((value) => !born.some((other) => after(other).includes(value))));
+  if (first !== undefined) {
+    const middle = values.filter((value) => value !== first && after(value).length > 0);
+    // With more steps than waiting, running and an end, the first may be a draft.
+    if (!has('waiting') && middle.length <= 1 && mayWait(first))
+      say(first, 'waiting', 'new rows have it, and then move on');
+    if (known.get(first)?.meaning === 'waiting' && !has('running')) {
+      say(sole(middle), 'running', 'rows pass through it after waiting');
+    }
+  }
+
+  for (const value of values) say(value, 'unknown', 'nothing shows what it means');
+  return known;
+}
+
+/** By the word, also where the values share a first or last part, as in `mail_pending` and `mail_sent`. */
+function wordsOf(values: Status[]): Map<Status, StatusMeaning> {
+  const texts = values.filter((value) => value !== null);
+  const partsOf = (value: string) =>
+    snakeCase(value)
+      .split(/[^a-z\d]+/)
+      .filter((part) => part && !FILLER.test(part));
+  const without = (affix: string, value: string) =>
+    meaningOf(
+      partsOf(value)
+        .join('_')
+        .replace(new RegExp(`^${affix}_|_${affix}$`), ''),
+    );
+  const longer = texts.filter((value) => meaningOf(partsOf(value).join('_')) === 'unknown');
+  const affixes = new Set(
+    longer
+      .map(partsOf)
+      .flatMap((parts) => parts.slice(1).flatMap((_, at) => [parts.slice(0, at + 1), parts.slice(at + 1)]))
+      .map((parts) => parts.join('_')),
+  );
+  const shared = [...affixes].filter(
+    (affix) =>
+      !HELD.test(affix) &&
+      new Set(longer.map((value) => without(affix, value)).filter((meaning) => meaning !== 'unknown')).size > 1,
+  );
+  // Two such parts are two stages, and the end of the first is not the end of the job.
+  const affix = shared.length === 1 ? (shared[0] as string) : '';
+  return new Map(
+    texts.flatMap((value) => {
+      const meaning = without(longer.includes(value) ? affix : '', value);
+      const reason = longer.includes(value) ? `its word, without the "${affix}" that the values share` : 'its word';
+      return meaning === 'unknown' ? [] : [[value, { meaning, reason }] as const];
+    }),
+  );
+}

@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import * as SETS from './public-shapes.ts';
+import { databaseWith } from './query.ts';
+import { readShape } from './read-shape.ts';
+
+test.each(Object.entries(SETS))('the %s shapes are found, and each row has its right state', async (_, shapes) => {
+  const database = await databaseWith(`DO $$ BEGIN
+    EXECUTE format('ALTER DATABASE %I SET timezone = UTC', current_database()); END $$; SET timezone = UTC`);
+  for (const [source, shape] of Object.entries(shapes)) {
+    const { found, states, disagree, profile } = await readShape(database, source, shape);
+    const fields = Object.keys(shape.fields).map((field) => [field, /j\."(\w+)"/.exec(profile.fields[field])?.[1]]);
+    expect.soft({ found, states, disagree, fields: Object.fromEntries(fields) }, source).toEqual({
+      found: true,
+      states: shape.rows.map(([state]) => state),
+      disagree: [],
+      fields: shape.fields,
+    });
+  }
+});
