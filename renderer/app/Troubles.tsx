@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import type { Frame } from '../../shared/contract/frame.ts';
 import type { ListenerState } from '../../shared/ledger/entries.ts';
+import { Time } from '../store/time.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { lookUp } from '../ui/vocabulary.ts';
 
@@ -38,13 +39,30 @@ export function InspectionTrouble({ inspection, retrying }: Pick<Frame, 'inspect
 }
 
 export function ProfileCautions({ profile }: Pick<Frame, 'profile'>) {
+  const [dismissedAt, setDismissedAt] = useState<number | null>(null);
+  if (!profile) return null;
+  const { name, cautions, zoneDoubt, change } = profile;
   return (
-    profile &&
-    profile.cautions.length > 0 && (
-      <Notice tone="warning">
-        <strong>Profile {profile.name}:</strong> {profile.cautions.join('; ')}.{' '}
-        <span className="muted">No writes; conclusions are at most inferred.</span>
-      </Notice>
-    )
+    <>
+      {zoneDoubt && (
+        <Notice tone="warning">
+          {zoneDoubt} <span className="muted">Until then, a row that depends on the zone is unknown.</span>
+        </Notice>
+      )}
+      {!zoneDoubt && cautions.length > 0 && (
+        <Notice tone="warning">
+          <strong>Profile {name}:</strong> {cautions.join('; ')}.{' '}
+          <span className="muted">No writes; conclusions are at most inferred.</span>
+        </Notice>
+      )}
+      {change && change.at !== dismissedAt && (
+        <Notice tone="warning" onDismiss={() => setDismissedAt(change.at)}>
+          <strong>
+            The table is read anew since <Time at={change.at} />:
+          </strong>{' '}
+          {change.reason}.
+        </Notice>
+      )}
+    </>
   );
 }

@@ -106,6 +106,8 @@ export interface Proposal {
   keys: string[];
   columns: ProposedColumn[];
   reasons: Reason[];
+  /** The likely zones of its timestamps; none if they all have one. */
+  zones: string[];
   /** The profile, as the text of its file. */
   text: string;
   preview: PreviewRow[];

@@ -157,7 +157,12 @@ export interface Frame {
   info: SessionInfo;
   table: string | null;
   /** `name` is `table` for a hand-made one that no file describes. */
-  profile: { name: string; cautions: string[] } | null;
+  profile: {
+    name: string;
+    cautions: string[];
+    zoneDoubt: string | null;
+    change: { at: number; reason: string } | null;
+  } | null;
   payload: 'id' | 'opaque';
   /** Opaque payloads keep equalling the keys of new rows. */
   payloadsMatchKeys: boolean;

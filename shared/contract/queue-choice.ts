@@ -1,7 +1,7 @@
 // Choosing, switching and correcting the queue of a tab.
 import { z } from 'zod';
 import { type Definition, definitionSchema } from '../profiles/definition.ts';
-import { queueRequestSchema } from './connections.ts';
+import { type QueueRequest, queueRequestSchema } from './connections.ts';
 import { type FoundQueue, type Proposal, tableChoicesSchema } from './discovery.ts';
 import { inSession } from './in-session.ts';
 
@@ -26,8 +26,14 @@ export const queueRequestSchemas = {
   'queue.open': inSession.extend({ pick: queuePickSchema }),
 };
 
+/** A table that needs no guesses. */
+export interface LibraryTable {
+  library: string;
+  request: QueueRequest;
+}
+
 export interface QueueOutputs {
   'queue.discover': FoundQueue[];
-  'queue.propose': Proposal;
+  'queue.propose': Proposal | LibraryTable;
   'queue.open': { sessionId: string };
 }

@@ -211,7 +211,7 @@ export function isUnproven(profile: Profile | null): boolean {
 /** While there is one, a row whose state depends on the zone is `unknown`. */
 export function zoneDoubt({ timeZone }: Pick<Profile, 'timeZone'>): string | null {
   if (!timeZone?.or) return null;
-  return `The table's times have no zone, and may be in ${timeZone.name} or ${timeZone.or}; a new job will tell, or state it in a profile.`;
+  return `The table's times have no zone, and may be in ${timeZone.name} or ${timeZone.or}. A new job will tell which, or you can state it in the table editor or a profile.`;
 }
 
 /** What a user is told beside the profile's name. */

@@ -379,10 +379,10 @@ function doubtsAbout(column: Column, { columns, rows, ran, isTested, ranBefore }
     if (mayMark && (isHold || (!status && (endsJob || isTested || !showsEnd || !showsClaim)))) return ['set'];
     return ranBefore ? [] : ['future'];
   }
-  // Such as retry_after in seconds, or a time that is kept as text.
+  // A time that is kept as text, or that counts from something else than 1970.
   if (
     isNamedFor('dueAt', column) &&
-    (isText(column) ? isNamedAsTime(column) : isNumber(column) && /(after|at|until)$/.test(name))
+    (isText(column) ? isNamedAsTime(column) : isNumber(column) && /(at|until)$/.test(name))
   ) {
     return ['set'];
   }

@@ -42,11 +42,14 @@ export async function propose(
     refuseMisfits(queue.study.shape, choices);
     const guessed = await choicesOf(query, table, queue);
     const parts = (['key', 'status', ...TIME_ROLES, 'timeZone'] as const).filter(
-      (part) => choices[part] !== undefined && choices[part] !== guessed[part],
+      (part) =>
+        choices[part] !== undefined && choices[part] !== guessed[part] && (part !== 'timeZone' || choices[part]),
     );
     const corrections: Corrections = Object.fromEntries(parts.map((part) => [part, choices[part]]));
     const channels = choices.channels?.map(parseChannel) ?? guessed.channels;
-    if (channels.join('\0') !== guessed.channels.join('\0')) {
+    // Channels that depend on rows come and go, so that only leaving one out is a choice.
+    const keepsAll = guessed.channels.every((channel) => channels.includes(channel));
+    if (!keepsAll || (!queue.profile.channelsSql && channels.length > guessed.channels.length)) {
       request.channels = channels;
       if (channels.length === 0) corrections.silent = true;
     }
@@ -62,6 +65,7 @@ export async function propose(
       queue = await reopen();
     }
     const { shape, reasons } = queue.study;
+    const zone = queue.profile.timeZone;
     return {
       choices: await choicesOf(query, table, queue),
       request: { ...request, ...(Object.keys(corrections).length > 0 && { corrections }) },
@@ -72,6 +76,7 @@ export async function propose(
         fits: (Object.keys(USES) as ProposedColumn['fits']).filter((use) => USES[use].fits(column)),
       })),
       reasons,
+      zones: zone ? [...new Set(['UTC', zone.name, zone.or ?? [], zone.database ?? []].flat())] : [],
       text: fileText(queue.profile),
       preview: await previewOf(query, queue.profile),
     };
@@ -79,6 +84,12 @@ export async function propose(
     if (error instanceof UserError) throw error;
     throw new UserError(`The table could not be read that way: ${causeOf(error)}.`, { cause: error });
   }
+}
+
+/** The choices that an earlier proposal's `request` stands for. */
+export function choicesIn({ channels, payload, corrections }: QueueRequest): Partial<TableChoices> {
+  const { silent, ...chosen } = corrections ?? {};
+  return { ...chosen, ...((silent || channels.length > 0) && { channels }), ...(payload && { payload }) };
 }
 
 function refuseMisfits(shape: TableShape, choices: Partial<TableChoices>): void {

@@ -118,6 +118,18 @@ export class ConnectionStore {
     });
   }
 
+  async correctedTables(id: string): Promise<Record<string, QueueRequest>> {
+    return entryOf((await readSettings(this.path)).connections, id).correctedTables ?? {};
+  }
+
+  async saveQueue(id: string, queue: QueueRequest, correctedTables: Record<string, QueueRequest>): Promise<void> {
+    await changeSettings(this.path, ({ connections }) => {
+      const entry = entryOf(connections, id);
+      entry.queue = { ...entry.queue, ...knownParts(queue), profile: fromAnywhere(queue.profile) };
+      if (Object.keys(correctedTables).length > 0) entry.correctedTables = correctedTables;
+    });
+  }
+
   async remove(id: string): Promise<void> {
     await changeSettings(this.path, (settings) => {
       settings.connections = settings.connections.filter((entry) => entry.id !== id);
@@ -173,8 +185,8 @@ function fromAnywhere(profile: string | undefined): string | undefined {
   return profile ? (builtIn(profile)?.name ?? resolve(profile)) : undefined;
 }
 
-function knownParts({ table, profile, channels, findTable, payload }: QueueRequest): QueueRequest {
-  return { table, profile, channels, findTable, payload };
+function knownParts({ table, profile, channels, findTable, payload, corrections }: QueueRequest): QueueRequest {
+  return { table, profile, channels, findTable, payload, corrections };
 }
 
 function withoutSecrets(entry: Entry): SavedConnection {

@@ -20,6 +20,7 @@ const entrySchema = z.looseObject({
     .extend({ channels: queueRequestSchema.shape.channels.default([]) })
     .loose()
     .prefault({}),
+  correctedTables: z.record(z.string(), queueRequestSchema).optional(),
   endpoints: z.array(endpointSchema).optional(),
   passive: z.boolean().default(false),
   workers: z.array(z.string()).default([]),

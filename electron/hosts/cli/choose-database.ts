@@ -60,6 +60,7 @@ export function overlay(saved: SavedConnection | undefined, connection: string |
       profile: asked.profile ?? queue?.profile,
       channels: asked.channels.length > 0 ? asked.channels : (queue?.channels ?? []),
       findTable: queue?.findTable,
+      corrections: queue?.corrections,
       payload: asked.payload ?? queue?.payload,
     },
     passive: flags.passive ?? saved?.passive ?? false,

@@ -1,5 +1,4 @@
-import type { Route, Stage } from '../../../shared/contract/connections.ts';
-import type { TableChoices } from '../../../shared/contract/discovery.ts';
+import type { QueueRequest, Route, Stage } from '../../../shared/contract/connections.ts';
 import type { Label } from '../../../shared/contract/requests.ts';
 import { openRoute } from '../../engine/connect/route.ts';
 import type { Trust } from '../../engine/connect/ssh/host-keys.ts';
@@ -21,8 +20,8 @@ export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive'
   env?: Environment;
   /** In place of asking in the window. */
   trust?: Trust;
-  /** The corrections that `queue.definition` was made from. */
-  choices?: TableChoices;
+  /** What opens each hand-made table as the user has corrected it, by `schema.name`. */
+  corrected?: Record<string, QueueRequest>;
   /** Arms the first session that this request opens, and none that it is switched to. */
   arm?: { typedName?: string };
 }

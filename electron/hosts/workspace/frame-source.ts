@@ -21,7 +21,7 @@ export interface FrameSource {
 
 export function liveSource({ session, lab, tap, origin }: Tab): FrameSource {
   const stepper = new StepperUpdates(session);
-  const fromFile = origin?.queue.definition && !origin.choices;
+  const fromFile = origin?.queue.definition;
   let scenarioRevision = 0;
   let tapSent: TapView | undefined;
   function takeTap(): Pick<Frame, 'tap'> {

@@ -1,5 +1,5 @@
 import type { Frame, View } from '../../../shared/contract/frame.ts';
-import { cautionsOf, tableLabel } from '../../../shared/profiles/profile.ts';
+import { cautionsOf, tableLabel, zoneDoubt } from '../../../shared/profiles/profile.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
 import { DiagnosisUpdates } from './diagnosis-updates.ts';
@@ -58,7 +58,12 @@ export class FrameStream {
       number,
       info: session.info,
       table: profile && tableLabel(profile),
-      profile: profile && { name: this.#source.nameOf(profile), cautions: cautionsOf(profile) },
+      profile: profile && {
+        name: this.#source.nameOf(profile),
+        cautions: cautionsOf(profile),
+        change: session.ledger.profileChange,
+        zoneDoubt: zoneDoubt(profile),
+      },
       payload: profile?.payload ?? 'opaque',
       payloadsMatchKeys,
       listener,

@@ -1,38 +1,74 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import type { PartialChoices, QueuePick } from '../../../shared/contract/queue-choice.ts';
 import type { Input } from '../../../shared/contract/requests.ts';
+import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { discoverQueues } from '../../engine/discovery/discover.ts';
-import { propose } from '../../engine/discovery/propose.ts';
+import { findTable } from '../../engine/discovery/find-table.ts';
+import { choicesIn, propose } from '../../engine/discovery/propose.ts';
+import { findQueueTable } from '../../engine/profiles/detect.ts';
 import type { ConnectRequest } from './connector.ts';
 import type { Workspace } from './workspace.ts';
 
 export function queueHandlers(workspace: Workspace) {
-  const proposeIn = (sessionId: string, choices: PartialChoices) =>
-    propose(workspace.queryOf(sessionId), choices.table, choices);
+  const originOf = (sessionId: string) => workspace.undecided(sessionId)?.request ?? workspace.tab(sessionId).origin;
 
-  async function resolve(sessionId: string, pick: QueuePick): Promise<Pick<ConnectRequest, 'queue' | 'choices'>> {
-    if ('queue' in pick) {
-      // Channels typed into the form still apply once its table has been picked.
-      const typed = workspace.undecided(sessionId)?.request.queue;
-      const keeps = typed?.findTable && pick.queue.channels.length === 0;
-      return keeps ? { queue: { ...pick.queue, channels: typed.channels } } : pick;
+  async function correctedTables(sessionId: string) {
+    const origin = originOf(sessionId);
+    return origin ? { ...(await workspace.saved.correctedTables(origin)), ...origin.corrected } : {};
+  }
+
+  /** What the user has not said now is as they last corrected it. */
+  async function proposeIn(sessionId: string, choices: PartialChoices) {
+    const query = workspace.queryOf(sessionId);
+    const { table, installation } = await findQueueTable(query, choices.table, BUILT_IN);
+    if (installation) {
+      const { library, name } = installation.definition;
+      return { library: library?.title ?? name, request: { table: choices.table, profile: name, channels: [] } };
     }
+    const kept = (await correctedTables(sessionId))[tableLabel({ table })];
+    const { states = [], ...earlier } = kept ? choicesIn(kept) : {};
+    const stillMeant = choices.status === undefined ? states : [];
+    const byValue = new Map([...stillMeant, ...(choices.states ?? [])].map((each) => [each.value, each]));
+    return propose(query, choices.table, { ...earlier, ...choices, states: [...byValue.values()] });
+  }
+
+  async function resolve(sessionId: string, pick: QueuePick): Promise<Pick<ConnectRequest, 'queue' | 'corrected'>> {
+    const corrected = await correctedTables(sessionId);
     if ('definition' in pick) {
       workspace.consent.give(pick.definition);
       const waiting = workspace.undecided(sessionId);
       // A table or channels that were named together with the file apply to that file alone.
       const answers =
         waiting?.question.kind === 'profile' && isDeepStrictEqual(waiting.question.definition, pick.definition);
-      return { queue: { channels: [], ...(answers && waiting.request.queue), profile: undefined, ...pick } };
+      return { queue: { channels: [], ...(answers && waiting.request.queue), profile: undefined, ...pick }, corrected };
     }
-    return { queue: (await proposeIn(sessionId, pick.choices)).request, choices: pick.choices };
+    const query = workspace.queryOf(sessionId);
+    const queue = 'queue' in pick ? pick.queue : (await propose(query, pick.choices.table, pick.choices)).request;
+    // Channels typed into the form still apply once its table has been picked.
+    const typed = workspace.undecided(sessionId)?.request.queue;
+    const withTyped = (picked: QueueRequest) =>
+      typed?.findTable && picked.channels.length === 0 ? { ...picked, channels: typed.channels } : picked;
+    if (queue.table === undefined || queue.profile !== undefined) return { queue: withTyped(queue), corrected };
+    const label = tableLabel({ table: await findTable(query, queue.table) });
+    if ('choices' in pick) return { queue, corrected: { ...corrected, [label]: queue } };
+    const saysMore = queue.channels.length > 0 || queue.payload || queue.corrections;
+    return { queue: withTyped((!saysMore && corrected[label]) || queue), corrected };
+  }
+
+  async function open({ sessionId, pick }: Input<'queue.open'>) {
+    const origin = originOf(sessionId);
+    const chosen = await resolve(sessionId, pick);
+    const successor = await workspace.switchQueue(sessionId, chosen);
+    // A profile that was uploaded has no path to save.
+    if (origin && !chosen.queue.definition) await workspace.saved.rememberQueue({ ...origin, ...chosen });
+    return { sessionId: successor };
   }
 
   return {
     'queue.discover': ({ sessionId }: Input<'queue.discover'>) => discoverQueues(workspace.queryOf(sessionId)),
     'queue.propose': ({ sessionId, choices }: Input<'queue.propose'>) => proposeIn(sessionId, choices),
-    'queue.open': async ({ sessionId, pick }: Input<'queue.open'>) => ({
-      sessionId: await workspace.switchQueue(sessionId, await resolve(sessionId, pick)),
-    }),
+    'queue.open': open,
   };
 }

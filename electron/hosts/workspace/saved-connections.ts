@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Route, SavedConnection } from '../../../shared/contract/connections.ts';
+import type { QueueRequest, Route, SavedConnection } from '../../../shared/contract/connections.ts';
 import type { ConnectionList, Input } from '../../../shared/contract/requests.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { messageOf } from '../../../shared/user-error.ts';
@@ -7,6 +7,7 @@ import type { Environment } from '../../engine/connect/target.ts';
 import { ConnectionStore, type Keychain } from '../../engine/settings/connection-store.ts';
 import { type ProductionGuard, productionGuard } from '../../engine/settings/production.ts';
 import { splitRoute } from '../../engine/settings/routes.ts';
+import type { ConnectRequest } from './connector.ts';
 import type { Tab } from './tab.ts';
 
 /** The settings file as a window may use it: trouble with it never stops a connection. */
@@ -53,6 +54,17 @@ export class SavedConnections {
     tab.label = guard?.label ?? tab.label;
     tab.armingName = guard?.name ?? null;
     return guard;
+  }
+
+  async correctedTables({ saved, route }: ConnectRequest): Promise<Record<string, QueueRequest>> {
+    const connection = await this.unedited(saved, route);
+    return connection ? this.#store.correctedTables(connection.id).catch(() => ({})) : {};
+  }
+
+  /** So that a saved connection opens next time on the queue that was chosen, as it was corrected. */
+  async rememberQueue({ saved, route, queue, corrected = {} }: ConnectRequest): Promise<void> {
+    const connection = await this.unedited(saved, route);
+    if (connection) await this.#store.saveQueue(connection.id, queue, corrected).catch(() => {});
   }
 
   secretsOf(id: string) {

@@ -90,10 +90,9 @@ export class Workspace {
     return {
       version: manifest.version,
       sessions: [
-        ...[...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName, origin, session }) => ({
+        ...[...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName, session }) => ({
           ...{ sessionId, title, label, armingName },
           lab: lab !== null,
-          choices: origin?.choices,
           database: lab ? undefined : session.info.database,
           ...liveState(session),
         })),
@@ -163,14 +162,14 @@ export class Workspace {
   }
 
   /** The password stays here, so the window need not ask for it again. */
-  async switchQueue(sessionId: string, { queue, choices }: Pick<ConnectRequest, 'queue' | 'choices'>): Promise<string> {
+  async switchQueue(sessionId: string, chosen: Pick<ConnectRequest, 'queue' | 'corrected'>): Promise<string> {
     const origin = this.undecided(sessionId)?.request ?? this.tab(sessionId).origin;
     if (!origin) throw new UserError('The lab has one queue; open a new session to watch another.');
     const watched = this.#tabs.get(sessionId)?.session;
     if (watched && recorderState(watched) === 'on') {
       throw new UserError('Switching would end the recording of this queue; stop it first, or open a new session.');
     }
-    const successor = await this.connect({ ...origin, queue, choices });
+    const successor = await this.connect({ ...origin, ...chosen });
     const tapOptions = this.undecided(sessionId)?.tapOptions ?? this.#tabs.get(sessionId)?.tap?.options;
     if (this.#undecided.has(sessionId) || this.#tabs.has(sessionId)) await this.closeSession(sessionId);
     const waiting = this.undecided(successor);

@@ -22,7 +22,7 @@ export type Fields = ReturnType<typeof fieldsOf>;
 
 const filled = (text: string) => text.trim() || undefined;
 
-export function draftOf(fields: Fields, { id, workers }: ConnectionDraft): ConnectionDraft {
+export function draftOf(fields: Fields, { id, workers, queue }: ConnectionDraft): ConnectionDraft {
   const { name, colour, environment, passive, payload, channelsOnly } = fields;
   const [table, profile] = channelsOnly ? [] : [filled(fields.table), filled(fields.profile)];
   const channels = parseChannels(fields.channels);
@@ -40,6 +40,7 @@ export function draftOf(fields: Fields, { id, workers }: ConnectionDraft): Conne
       channels,
       findTable: (!channelsOnly && !table && !profile && channels.length > 0) || undefined,
       payload: payload || undefined,
+      corrections: table === queue.table && !profile ? queue.corrections : undefined,
     },
   };
 }

@@ -1,6 +1,9 @@
 import { useState } from 'react';
 import {
+  PART_LABELS,
+  type Proposal,
   type ProposedColumn,
+  type Reason,
   STATUS_STATES,
   type StatusState,
   type TableChoices,
@@ -11,53 +14,49 @@ import { CODE_FIELD } from '../../ui/code-field.ts';
 import { oneLine } from '../../ui/format.ts';
 import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
 
-type Props = { choices: TableChoices; columns: ProposedColumn[]; onChange(changed: Partial<TableChoices>): void };
+/** `changed.states` holds only the values that changed. */
+type Props = { choices: TableChoices; proposal: Proposal; onChange(changed: Partial<TableChoices>): void };
 
-const TIME_LABELS: Record<TimeRole, string> = {
-  dueAt: 'Due at',
-  leaseUntil: 'Lease until',
-  createdAt: 'Created at',
-  pickedUpAt: 'Picked up at',
-  finishedAt: 'Finished at',
-};
+function Why({ of }: { of: Reason | undefined }) {
+  return of && <small className="reason">{of.reason}</small>;
+}
 
-function StatusMapping({ choices: { states }, onChange }: Omit<Props, 'columns'>) {
+function StatusMapping({ choices: { states }, proposal: { reasons }, onChange }: Props) {
   const [unseen, setUnseen] = useState('');
-  const map = (value: string, state: StatusState) =>
-    onChange({ states: states.map((each) => (each.value === value ? { value, state } : each)) });
   return (
     <fieldset className="mapping">
       <legend>What each status means</legend>
       {states.map(({ value, state }) => (
-        <label key={value}>
-          <code className={state === 'unknown' ? 'clip unknown' : 'clip'} title={value}>
-            {oneLine(value) || <i>empty</i>}
+        <label key={JSON.stringify(value)}>
+          <code className={state === 'unknown' ? 'clip unknown' : 'clip'} title={value ?? undefined}>
+            {oneLine(value ?? '') || <i>{value === null ? 'NULL' : 'empty'}</i>}
           </code>
           <select
-            aria-label={`Status ${value} means`}
+            aria-label={`Status ${value ?? 'NULL'} means`}
             value={state}
-            onChange={(event) => map(value, event.target.value as StatusState)}
+            onChange={({ target }) => onChange({ states: [{ value, state: target.value as StatusState }] })}
           >
             {STATUS_STATES.map((each) => (
               <option key={each}>{each}</option>
             ))}
           </select>
+          <Why of={reasons.find((reason) => reason.part === 'value' && reason.value === value)} />
         </label>
       ))}
       <form
         className="line"
         onSubmit={(event) => {
           event.preventDefault();
-          const value = unseen.trim();
-          if (value && !states.some((each) => each.value === value))
-            onChange({ states: [...states, { value, state: 'unknown' }] });
+          const value = unseen.trim() === 'NULL' ? null : unseen.trim();
+          if (value !== '' && !states.some((each) => each.value === value))
+            onChange({ states: [{ value, state: 'unknown' }] });
           setUnseen('');
         }}
       >
         <input
           {...CODE_FIELD}
           aria-label="Another status"
-          placeholder="A status that no row has now"
+          placeholder="A status that no row has now, or NULL"
           value={unseen}
           onChange={(event) => setUnseen(event.target.value)}
         />
@@ -67,35 +66,47 @@ function StatusMapping({ choices: { states }, onChange }: Omit<Props, 'columns'>
   );
 }
 
-export function ChoiceFields({ choices, columns, onChange }: Props) {
+export function ChoiceFields({ choices, proposal, onChange }: Props) {
+  const { keys, columns, reasons, zones } = proposal;
   const [channels, setChannels] = useState(() => formatChannels(choices.channels));
-  const columnField = (label: string, role: 'key' | 'status' | TimeRole, fit: ProposedColumn['fits'][number]) => (
-    <label key={role}>
-      {label}
+  const fitting = (use: ProposedColumn['fits'][number]) =>
+    columns.filter(({ fits }) => fits.includes(use)).map(({ name }) => name);
+  const field = (part: 'key' | 'status' | 'timeZone' | TimeRole, options: string[], none?: string) => (
+    <label key={part}>
+      {PART_LABELS[part]}
       <select
-        aria-label={label}
+        aria-label={PART_LABELS[part]}
         className="mono"
-        value={choices[role] ?? ''}
-        // One column's values say nothing about another's.
-        onChange={({ target }) => onChange({ [role]: target.value || null, ...(role === 'status' && { states: [] }) })}
+        value={choices[part] ?? ''}
+        onChange={({ target }) => onChange({ [part]: target.value || null })}
       >
-        {role !== 'key' && <option value="">(none)</option>}
-        {columns
-          .filter(({ name, fits }) => fits.includes(fit) || name === choices[role])
-          .map(({ name, type }) => (
-            <option key={name} value={name} title={type}>
-              {name}
-            </option>
-          ))}
+        {none && <option value="">{none}</option>}
+        {[...new Set([...options, choices[part] ?? []].flat())].map((name) => (
+          <option key={name}>{name}</option>
+        ))}
       </select>
+      <Why of={reasons.find((reason) => reason.part === part)} />
     </label>
   );
   return (
     <div className="choices scroll">
-      {columnField('Key', 'key', 'key')}
-      {columnField('Status column', 'status', 'status')}
-      {choices.status !== null && <StatusMapping choices={choices} onChange={onChange} />}
-      {TIME_ROLES.map((role) => columnField(TIME_LABELS[role], role, 'time'))}
+      {field('key', keys)}
+      {field('status', fitting('status'), '(none)')}
+      {choices.status !== null && <StatusMapping choices={choices} proposal={proposal} onChange={onChange} />}
+      {TIME_ROLES.map((role) => field(role, fitting('time'), '(none)'))}
+      {zones.length > 0 &&
+        field(
+          'timeZone',
+          [...zones, ...Intl.supportedValuesOf('timeZone')],
+          choices.timeZone ? '(work it out)' : '(in doubt)',
+        )}
+      {reasons
+        .filter(({ part }) => part === 'doubt')
+        .map(({ guess, reason }) => (
+          <p key={`${guess} ${reason}`} className="doubt reason">
+            <code>{oneLine(guess ?? '')}</code> is not understood: {reason}.
+          </p>
+        ))}
       <label className="first">
         Channels
         <input

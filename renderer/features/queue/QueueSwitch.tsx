@@ -52,9 +52,7 @@ export function QueueSwitch({ frame }: { frame: Frame }) {
         <IconButton
           icon={Pencil}
           label="Correct how the table is read"
-          onClick={() =>
-            setScreen({ kind: 'editor', choices: { table, payload, ...tab.choices, channels: [...listener.channels] } })
-          }
+          onClick={() => setScreen({ kind: 'editor', choices: { table, payload, channels: [...listener.channels] } })}
         />
       )}
       {screen && <SwitchDialog frame={frame} first={screen} onClose={() => setScreen(null)} />}

@@ -41,7 +41,7 @@ function Preview({ rows }: { rows: PreviewRow[] }) {
 type Props = { sessionId: string; initial: PartialChoices; onBack(): void };
 
 export function TableEditor({ sessionId, initial, onBack }: Props) {
-  const { proposal, choices, current, error, change } = useProposal(sessionId, initial);
+  const { proposal, library, choices, current, error, change } = useProposal(sessionId, initial);
   const opening = useOpenQueue(sessionId);
   const failure = error ?? opening.error;
   return (
@@ -51,11 +51,15 @@ export function TableEditor({ sessionId, initial, onBack }: Props) {
       </h2>
       {proposal && choices ? (
         <div className="editor">
-          <ChoiceFields choices={choices} columns={proposal.columns} onChange={change} />
+          <ChoiceFields choices={choices} proposal={proposal} onChange={change} />
           <section className="row-preview scroll" {...SCROLLABLE} aria-label="Preview" aria-busy={!current}>
             <Preview rows={proposal.preview} />
           </section>
         </div>
+      ) : library ? (
+        <p>
+          This table belongs to <strong>{library.library}</strong>, whose profile is built in.
+        </p>
       ) : (
         !error && <p className="muted">Reading the table…</p>
       )}
@@ -64,6 +68,16 @@ export function TableEditor({ sessionId, initial, onBack }: Props) {
         <button type="button" onClick={onBack}>
           All queues
         </button>
+        {library && (
+          <button
+            type="button"
+            className="primary push"
+            disabled={opening.busy}
+            onClick={() => opening.open({ queue: library.request })}
+          >
+            Use this
+          </button>
+        )}
         {proposal && (
           <>
             <span className="muted clip push">Commit the file beside your app, and name it with --profile.</span>

@@ -34,7 +34,7 @@ const CASES = [
   ['status text, urgent bool, wake timestamptz', "'new', true, now()", `'new', false, ${LATER}`, 'unknown'],
   ['status text, depends_on int', "'new', NULL", "'new', 1", 'unknown'],
   ['status text, expires_at timestamptz', `'new', ${LATER}`, "'new', now()", 'unknown'],
-  ['status text, retry_after int', "'new', NULL", "'new', 30", 'unknown'],
+  ['status text, run_at text', "'new', NULL", "'new', 'at noon'", 'unknown'],
   ['status text, run_at timestamptz', "'new', NULL", "'new', 'infinity'", 'unknown'],
   ["run_at timestamptz DEFAULT '9999-12-31'", 'DEFAULT', LATER, 'scheduled'],
   ["done_at timestamptz NOT NULL DEFAULT '1970-01-01'", 'DEFAULT', 'now()', 'done'],
