@@ -21,13 +21,13 @@ test('the guided path shows a missed wake, and then its fix', async () => {
   await expect(banner).toContainText(/job \d+ has waited.*while its worker was reconnecting/);
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);
   await expect(page.getByRole('status', { name: 'Worker' })).toContainText('listening');
-  await expect(rows.entries.last()).toHaveText(/^\d+ready.*worker gapnamed$/);
+  await expect(rows.entries.last()).toHaveText(/^\d+defaultready.*worker gapnamed$/);
 
   await page.reload();
   await expect(guide).toContainText('A missed wake');
   await follow('Rescan on reconnect', 'Cut the worker off', 'Restore the worker');
   await expect(guide).toContainText('The worker is taking jobs again');
-  await expect(rows.entries.last()).toHaveText(/^\d+done/);
+  await expect(rows.entries.last()).toHaveText(/^\d+defaultdone/);
   await expect(banner).toContainText('Earlier');
   await expect(hints.count).toHaveText('1');
 });
