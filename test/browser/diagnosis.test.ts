@@ -79,7 +79,7 @@ test('the times inside evidence, reasons and gates follow the zone switch', asyn
   await scheduled.click();
   const due = 'due until 2100-01-01 01:30:00.000';
   await expect(scheduled).toContainText(due);
-  await expect(page.getByRole('listitem', { name: 'decision' })).toContainText(due);
+  await expect(panel.getByRole('region', { name: 'The job’s life' })).toContainText('Due2100-01-01 01:30:00.000');
   await panel.getByRole('button', { name: 'Why?' }).click();
   await expect(page.getByRole('listitem', { name: 'due' })).toContainText(due);
 });

@@ -1,5 +1,5 @@
 import type { Period, Stretch, TimelineFrame, WorkerGap, WorkerLane } from '../../contract/timeline.ts';
-import { currentListener, type Worker, whyItCounts } from '../../workers/worker.ts';
+import { currentListener, queuesServedBy, type Worker, whyItCounts } from '../../workers/worker.ts';
 import { firstIndex } from '../lists.ts';
 
 /** A sample this fresh speaks for the present. */
@@ -77,7 +77,7 @@ function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): 
   const { name, role, pid } = currentListener(worker).latest;
   return {
     number: worker.number,
-    name: name || `${role} ${pid}`,
+    name: name || `${queuesServedBy(worker).join(', ') || role} ${pid}`,
     basis: worker.listeners.every(({ tap }) => tap) ? 'observed' : 'inferred',
     grounds: whyItCounts(worker),
     stretches: stretches.filter(({ from, to }) => to > from).filter(overlaps(period)),
