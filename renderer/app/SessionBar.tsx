@@ -113,10 +113,13 @@ export function SessionBar({ frame }: { frame: Frame }) {
 export function ReplayBar({ frame, replay: { from, to, values, notice } }: { frame: Frame; replay: ReplayView }) {
   const { info, table, listener } = frame;
   const zone = usePreferences((preferences) => preferences.zone);
+  const { showScreen } = useSession();
+  const screen = useSessionState((state) => state.screen);
   const source = oneLine([table, listener.channels.join(', ')].filter(Boolean).join(' · '));
   return (
     <section className="status" aria-label="Status">
       <div className="status-line session-bar">
+        <Tabs label="Screens" tabs={SCREENS.filter(({ id }) => id !== 'jobs')} active={screen} onChange={showScreen} />
         <strong className="word replay">
           <Film />A recording, not live
         </strong>

@@ -6,6 +6,7 @@ import { useStore } from 'zustand';
 import { BrowseTab } from '../features/browse/BrowseTab.tsx';
 import { focusJobs } from '../features/browse/focus.ts';
 import { Banner } from '../features/findings/Banner.tsx';
+import { HistoryView } from '../features/history/HistoryView.tsx';
 import { Ledger } from '../features/ledger/Ledger.tsx';
 import { QueueStrip } from '../features/ledger/QueueStrip.tsx';
 import { ViewControls } from '../features/ledger/ViewControls.tsx';
@@ -54,6 +55,7 @@ export function SessionView({ sessionId }: { sessionId: string }) {
         <Banner />
         <div className="screen">
           {screen === 'ledger' && <Ledger frame={frame} />}
+          {screen === 'history' && <HistoryView />}
           {screen === 'jobs' && <BrowseTab frame={frame} />}
         </div>
         <Panel frame={frame} />

@@ -25,6 +25,7 @@ export interface Series {
   /** Of the jobs that were picked up in the step. */
   waitP50: (number | null)[];
   waitP95: (number | null)[];
+  waitMax: (number | null)[];
   /** Averages over the step. */
   waiting: number[];
   running: number[];

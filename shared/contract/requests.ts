@@ -6,6 +6,7 @@ import { type Job, type JobPage, type Overview, pageRequestSchema, type SearchPr
 import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
 import type { JobLife } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
+import { type HistoryEvent, type HistoryOutputs, historyRequestSchemas } from './history.ts';
 import { inSession } from './in-session.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
 import { type PartialChoices, type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
@@ -15,7 +16,7 @@ import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 import { type TapOutputs, tapRequestSchemas } from './tap.ts';
 
 const text = z.string().max(10_000);
-const browsing = inSession.extend({ purpose: z.enum(['list', 'export']) });
+const browsing = inSession.extend({ purpose: z.enum(['list', 'export', 'history']) });
 const filledForm = z.object({ draft: connectionDraftSchema, password: text.optional() });
 
 export const requestSchemas = {
@@ -53,6 +54,7 @@ export const requestSchemas = {
   /** Every experiment, unless some are named. */
   'scenario.measure': inSession.extend({ names: z.array(text).max(100).optional() }),
   ...stepperRequestSchemas,
+  ...historyRequestSchemas,
   ...recordingRequestSchemas,
   ...tapRequestSchemas,
   'lab.open': z.object({}),
@@ -115,7 +117,7 @@ export interface AppState {
 /** The whole row as JSON text, so that numbers stay exact; null when no such row is visible. */
 export type JobValue = { json: string; bytes: number; truncated: boolean } | null;
 
-interface Outputs extends QueueOutputs, RecordingOutputs, StepperOutputs, TapOutputs {
+interface Outputs extends HistoryOutputs, QueueOutputs, RecordingOutputs, StepperOutputs, TapOutputs {
   'app.state': AppState;
   'connection.list': ConnectionList;
   'connection.save': SavedConnection;
@@ -143,7 +145,8 @@ export type AppEvent =
   | { type: 'frame'; frame: Frame }
   | { type: 'app'; state: AppState }
   | { type: 'stage'; testId: string; stage: Stage }
-  | { type: 'browse'; callId: string; progress: SearchProgress };
+  | { type: 'browse'; callId: string; progress: SearchProgress }
+  | HistoryEvent;
 
 /** What the preload exposes as `window.doorbell`, and what the renderer builds over a WebSocket. */
 export interface Bridge {

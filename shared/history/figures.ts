@@ -131,6 +131,7 @@ function seriesOf(steps: Steps, groups: readonly JobGroup[]): Series {
   const stepOf = (at: number) => Math.min(length - 1, Math.floor((at - from) / stepMs));
   const endOf = (step: number) => (step === length - 1 ? end : from + (step + 1) * stepMs);
   const [arrived, finished, failed] = [zeros(), zeros(), zeros()];
+  const waitMax = Array<number | null>(length).fill(null);
   const waits = zeros().map(() => [] as Omit<Durations, 'queue'>[]);
 
   /** The average number of jobs that were between two of their times. */
@@ -158,7 +159,9 @@ function seriesOf(steps: Steps, groups: readonly JobGroup[]): Series {
   for (const { state, count, readyAt, startedAt, endedAt, longestMs } of groups) {
     if (isWithin(steps, readyAt)) add(arrived, stepOf(readyAt), count);
     if (isWithin(steps, startedAt) && longestMs !== null) {
-      waits[stepOf(startedAt)]?.push({ ms: startedAt - readyAt, count });
+      const step = stepOf(startedAt);
+      waits[step]?.push({ ms: Math.min(longestMs, Math.max(0, startedAt - readyAt)), count });
+      waitMax[step] = Math.max(waitMax[step] ?? 0, longestMs);
     }
     if (isWithin(steps, endedAt) && state === 'done') add(finished, stepOf(endedAt), count);
     if (isWithin(steps, endedAt) && state === 'failed') add(failed, stepOf(endedAt), count);
@@ -170,6 +173,7 @@ function seriesOf(steps: Steps, groups: readonly JobGroup[]): Series {
     failed,
     waitP50: percentiles.map(({ p50 }) => p50),
     waitP95: percentiles.map(({ p95 }) => p95),
+    waitMax,
     waiting: level('readyAt', 'startedAt'),
     running: level('startedAt', 'endedAt'),
   };

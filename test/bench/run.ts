@@ -8,6 +8,7 @@ import { commitToRow } from './commit-to-row.ts';
 import { dashboard } from './dashboard.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
+import { history, lastNight } from './history.ts';
 import { migrations } from './migrations.ts';
 import { overnight } from './overnight.ts';
 import { profiles } from './profiles.ts';
@@ -31,6 +32,8 @@ const MEASURES = {
   'dead-listener': deadListener,
   memory,
   browse,
+  history,
+  'last-night': lastNight,
   tap,
   dashboard,
   profiles,

@@ -19,6 +19,7 @@ import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/lat
 import { isUnproven, type Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { explainWaits } from '../../../shared/waits/explain.ts';
+import type { JobTimes } from '../../../shared/waits/job-times.ts';
 import type { WaitEvidence } from '../../../shared/waits/wait.ts';
 import { Cancelled, type Read } from '../browse/cancellable.ts';
 import { readyCondition } from '../browse/conditions.ts';
@@ -37,12 +38,12 @@ export interface HistoryRequest {
   /** Reads the whole table, so that no job is missed for having been created long before it ran. */
   everyRow?: boolean;
   /** What watching has shown, which the table cannot. */
-  watched?: Pick<WaitEvidence, 'workers' | 'faults'>;
+  watched?(): WaitEvidence;
 }
 
 export interface HistoryWatch {
   signal: AbortSignal;
-  /** Called before a scan. If it throws, none is made. */
+  /** Called before a scan. Aborting the signal then prevents it. */
   onScan(cost: ScanCost): void;
   onProgress(progress: HistoryProgress, soFar: () => History): void;
 }
@@ -160,7 +161,8 @@ class Reading {
     return { ...figuresOf(this.steps, tally), source: 'table', incidents: [], errors, notes: [], complete: false };
   }
 
-  async withIncidents({ queue, watched }: HistoryRequest): Promise<History> {
+  async withIncidents(request: HistoryRequest): Promise<History> {
+    const { queue } = request;
     const { read, profile, steps, limit } = this;
     const slices = this.slices.filter((slice) => slice.profile === profile);
     const tally = tallyOf(slices);
@@ -171,13 +173,19 @@ class Reading {
     const { jobs, complete, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
     const [earliest, latest] = limit?.code === 'finished-after' ? [steps.from, limit.at] : [limit?.at ?? 0, steps.now];
     const keepsFinished = this.#keepsFinished(tally);
+    const watched = request.watched?.();
+    const seen = new Map(watched?.jobs.map((job) => [job.id, job]));
+    const withSeen = (job: JobTimes) => {
+      const known = seen.get(job.id);
+      return known?.state === job.state && known.pickedUpAt === job.pickedUpAt ? known : job;
+    };
     const found = explainWaits({
       now: steps.now,
-      jobs,
+      jobs: jobs.map(withSeen),
       complete: complete.map(({ from, to }) => ({ from: Math.max(from, earliest), to: Math.min(to, latest) })),
       keepsFinished,
       usualMs,
-      hintsOn: profile.channels.length > 0 ? profile.promise.on : [],
+      hintsOn: profile.promise.on,
       pollMs: profile.pollMs,
       serverStamps: profile.createdAtIsServerTime,
       unproven: isUnproven(profile),

@@ -89,7 +89,8 @@ export async function locateJobs(
   const [[size] = [], samples = [], ...plans] = await read(
     { text: SIZE, values: [table] },
     { text: keySamples(profile, range) },
-    ...conditions.map((condition) => explain(`SELECT FROM ${table} j WHERE ${condition}`)),
+    // With no column, the price would be that of reading an index alone.
+    ...conditions.map((condition) => explain(`SELECT j.ctid FROM ${table} j WHERE ${condition}`)),
   );
   const estimate: Estimate = (condition) => {
     const plan = planIn(plans[conditions.indexOf(condition)]);

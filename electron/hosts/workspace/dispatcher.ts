@@ -10,6 +10,7 @@ import {
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { browseHandlers } from './browse-handlers.ts';
 import { connectionHandlers } from './connection-handlers.ts';
+import { historyHandlers } from './history-handlers.ts';
 import { labHandlers } from './lab-handlers.ts';
 import { queueHandlers } from './queue-handlers.ts';
 import { recordingHandlers } from './recording-handlers.ts';
@@ -43,6 +44,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
   });
   const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
   const browsing = browseHandlers(sessionOf, send);
+  const history = historyHandlers(workspace, send);
   const uploads = uploadHandlers(workspace);
 
   const handlers: Handlers = {
@@ -52,6 +54,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     ...sessionHandlers(workspace),
     ...views.handlers,
     ...browsing.handlers,
+    ...history.handlers,
     ...uploads.handlers,
     ...recordingHandlers(workspace),
     ...labHandlers(workspace),
@@ -82,6 +85,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
       unsubscribe();
       views.stopAllBut([]);
       browsing.cancelAll();
+      history.cancelAll();
       uploads.cancelAll();
     },
   };

@@ -38,6 +38,8 @@ function NoJobs({ table }: Props) {
     );
   }
   if (listing.trail.length > 1) return <Empty icon={CircleDashed} title="No more jobs" />;
+  if (listing.filter.ids || listing.filter.error)
+    return <Empty icon={SearchX} title="These jobs have changed, or left the table" />;
   if (Object.values(listing.filter).some(Boolean)) {
     return <Empty icon={SearchX} title="No job matches" action={act('Clear the filters', () => setFilter({}))} />;
   }

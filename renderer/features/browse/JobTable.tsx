@@ -1,6 +1,7 @@
 // biome-ignore-all lint/a11y: the grid around these rows has the focus and takes the keys.
 import { type CSSProperties, type MouseEvent, memo, type ReactNode } from 'react';
 import type { Job } from '../../../shared/contract/browse.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
 import { focusJobs } from './focus.ts';
@@ -23,6 +24,8 @@ function keepFocusInList(event: MouseEvent) {
   focusJobs();
 }
 
+const WAIT: Column = { name: 'wait', title: 'Wait', show: ({ waitMs }) => waitMs !== null && formatDuration(waitMs) };
+
 function columnsFor(fields: string[]): Column[] {
   const ifMapped = (field: string, column: Column) => (fields.includes(field) ? [column] : []);
   const times = [
@@ -36,6 +39,7 @@ function columnsFor(fields: string[]): Column[] {
     ...ifMapped('task', { name: 'task', title: 'Task', show: (job) => text(job.task) }),
     ...ifMapped('attempts', { name: 'tries', title: 'Tries', show: (job) => job.attempts }),
     ...times.slice(0, 1),
+    ...(times.length > 0 ? [WAIT] : []),
     { name: 'value', title: 'Value', show: (job) => text(job.value) },
   ];
 }

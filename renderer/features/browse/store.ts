@@ -1,4 +1,5 @@
 // One for each session, so that the filter, the page and the open job outlast a visit to another tab.
+import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
 import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
@@ -36,8 +37,8 @@ function filterOf(draft: JobFilter): JobFilter {
   return { ...draft, queue: queue || undefined, task: task || undefined, search: search?.trim() || undefined };
 }
 
-function createBrowse({ sessionId }: Session) {
-  const draft = remembered<JobFilter>(`jobs.${sessionId}`);
+export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history' = 'list') {
+  const draft = remembered<JobFilter>(`jobs.${purpose}.${sessionId}`);
   const store = createStore<BrowseState>(() => ({
     draft: draft.read() ?? {},
     listing: null,
@@ -69,7 +70,7 @@ function createBrowse({ sessionId }: Session) {
     const kept = earlier?.jobs ?? [];
     const after = earlier?.next ?? trail.at(-1)?.after;
     const limit = Math.max(1, PAGE_ROWS - kept.length);
-    const reply = await request('browse.page', { sessionId, purpose: 'list', callId, filter, after, limit });
+    const reply = await request('browse.page', { sessionId, purpose, callId, filter, after, limit });
     unsubscribe();
     if (callId !== latestCall) return;
     const jobs = reply.ok ? [...kept, ...reply.value.jobs] : [];
@@ -143,7 +144,7 @@ function createBrowse({ sessionId }: Session) {
     resume(listing: Listing) {
       void read(listing.filter, listing.trail, listing);
     },
-    cancel: () => request('browse.cancel', { sessionId, purpose: 'list' }),
+    cancel: () => request('browse.cancel', { sessionId, purpose }),
   };
 }
 
@@ -151,8 +152,13 @@ export type Browse = ReturnType<typeof createBrowse>;
 
 const browses = new WeakMap<Session, Browse>();
 
+/** For a list of jobs outside the Jobs screen. */
+export const BrowseContext = createContext<Browse | null>(null);
+
 export function useBrowse(): Browse {
   const session = useSession();
+  const other = use(BrowseContext);
+  if (other) return other;
   const browse = browses.get(session) ?? createBrowse(session);
   browses.set(session, browse);
   return browse;

@@ -7,7 +7,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Choice } from './Choice.tsx';
 import { ReportDialog } from './ReportDialog.tsx';
 
-function RecordDialog({ sessionId, onClose }: { sessionId: string; onClose(): void }) {
+export function RecordDialog({ sessionId, onClose }: { sessionId: string; onClose(): void }) {
   const { send, busy, error } = useRequest();
   const [values, setValues] = useState(false);
   const start = async () => (await send('recorder.start', { sessionId, values })).ok;

@@ -120,10 +120,10 @@ function queueLines(queues: readonly QueueHistory[], paint: Paint): string[] {
   const spark = Math.max(12, Math.min(SPARK_WIDTH, Math.floor((columns - width - 4) / 2)));
   const sparks = queues.flatMap(({ series, ...each }) => {
     if (!series || !timed.some(({ queue }) => queue === each.queue)) return [];
-    const lines = [sparkline(series.finished, spark, 'mean'), sparkline(series.waitP95, spark, 'max')];
+    const lines = [sparkline(series.finished, spark, 'mean'), sparkline(series.waitMax, spark, 'max')];
     return `${nameOf({ ...each, series }, queues).padEnd(width)}  ${paint('cyan', lines.join('  ').trimEnd())}`;
   });
-  const sparkHeading = `${''.padEnd(width)}  ${'FINISHED'.padEnd(spark)}  WAIT p95`;
+  const sparkHeading = `${''.padEnd(width)}  ${'FINISHED'.padEnd(spark)}  LONGEST WAIT`;
   return [...counts, ...(timed.length > 0 ? ['', ...times, '', paint('dim', sparkHeading), ...sparks] : [])];
 }
 

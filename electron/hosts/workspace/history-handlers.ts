@@ -1,0 +1,79 @@
+import type { History, HistoryRange, ScanCost } from '../../../shared/contract/history.ts';
+import type { AppEvent, Input } from '../../../shared/contract/requests.ts';
+import { watchedHistory, watchedRange } from '../../../shared/history/watched.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { HistoryReader } from '../../engine/history/history-reader.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A plot of what has been read so far is sent at most this often. */
+const PARTIAL_EVERY_MS = 400;
+
+/** One window's History. It has at most one read under way in each session. */
+export function historyHandlers(workspace: Workspace, send: (event: AppEvent) => void) {
+  const underWay = new Map<string, AbortController>();
+  const readers = new WeakMap<Profile, HistoryReader>();
+  const shown = new WeakMap<object, History>();
+  const casebookOf = (sessionId: string) => (workspace.replay(sessionId) ?? workspace.tab(sessionId).session).casebook;
+
+  /** A range of "the last hour" is cut to the part that was watched. */
+  function watched(sessionId: string, range: HistoryRange): History {
+    const casebook = casebookOf(sessionId);
+    if (!workspace.replay(sessionId)) casebook.diagnosis.review(Date.now());
+    const { from, now } = watchedRange(casebook);
+    const asked = 'lastMs' in range ? { from: Math.max(from, now - range.lastMs), to: null } : range;
+    return watchedHistory(
+      casebook,
+      { ...asked, from: Math.min(asked.from, now - 1) },
+      workspace.replay(sessionId)?.ended,
+    );
+  }
+
+  async function fromTable({ sessionId, callId, range, allowScan }: Input<'history.read'>, call: AbortController) {
+    const { browser, ledger, diagnosis } = workspace.tab(sessionId).session;
+    const { profile } = ledger;
+    if (!profile) throw new UserError('No table is chosen; connect with a job table to see its history.');
+    const reader = readers.get(profile) ?? new HistoryReader(browser, profile);
+    readers.set(profile, reader);
+    let scan: ScanCost | undefined;
+    let sentAt = Number.NEGATIVE_INFINITY;
+    const history = await reader.read(
+      { range, watched: () => diagnosis.waits.evidence() },
+      {
+        signal: call.signal,
+        onScan(cost) {
+          if (allowScan) return;
+          scan = cost;
+          call.abort();
+        },
+        onProgress(progress, soFar) {
+          const isDue = performance.now() - sentAt >= PARTIAL_EVERY_MS;
+          if (isDue) sentAt = performance.now();
+          send({ type: 'history', callId, progress, history: isDue ? soFar() : null });
+        },
+      },
+    );
+    return scan ? { scan } : { history };
+  }
+
+  return {
+    handlers: {
+      'history.read': async (input: Input<'history.read'>) => {
+        const { sessionId, source, range } = input;
+        const call = new AbortController();
+        underWay.get(sessionId)?.abort();
+        underWay.set(sessionId, call);
+        const answer = source === 'watched' ? { history: watched(sessionId, range) } : await fromTable(input, call);
+        if (answer.history?.complete) shown.set(casebookOf(sessionId), answer.history);
+        return answer;
+      },
+      'history.cancel': ({ sessionId }: Input<'history.cancel'>) => underWay.get(sessionId)?.abort(),
+    },
+    /** For a report: what History last showed, or else all that was watched. */
+    latest: (sessionId: string) =>
+      shown.get(casebookOf(sessionId)) ?? watched(sessionId, { lastMs: Number.POSITIVE_INFINITY }),
+    cancelAll() {
+      for (const call of underWay.values()) call.abort();
+    },
+  };
+}

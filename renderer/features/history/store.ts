@@ -1,0 +1,174 @@
+// One for each session, so that the range and the selection outlast a visit to another screen.
+import { createStore, useStore } from 'zustand';
+import type {
+  ErrorGroup,
+  History,
+  HistoryNote,
+  HistoryProgress,
+  HistoryRange,
+  ScanCost,
+} from '../../../shared/contract/history.ts';
+import { needsRecording } from '../../../shared/history/notes.ts';
+import type { Incident } from '../../../shared/waits/wait.ts';
+import { type Session, useSession } from '../../store/session.ts';
+import { request, subscribe } from '../../transport/client.ts';
+
+const MINUTE = 60_000;
+export const PRESETS = [
+  { label: '15 min', lastMs: 15 * MINUTE },
+  { label: '1 h', lastMs: 60 * MINUTE },
+  { label: '6 h', lastMs: 6 * 60 * MINUTE },
+  { label: '24 h', lastMs: 24 * 60 * MINUTE },
+  { label: '7 d', lastMs: 7 * 24 * 60 * MINUTE },
+];
+/** New jobs are read this often, and less often where that would take over a twentieth of a backend's time. */
+const REFRESH = { everyMs: 5_000, restFactor: 20 };
+const SHORTEST_MS = 1_000;
+
+export type Selection = { incident: Incident } | { error: ErrorGroup };
+
+interface HistoryState {
+  range: HistoryRange;
+  /** The ranges that zooming has left, the latest last. */
+  trail: HistoryRange[];
+  /** Undefined until the table has shown whether it can tell the past. */
+  source: History['source'] | undefined;
+  /** Why the table cannot tell the past. */
+  lacks: HistoryNote[];
+  history: History | null;
+  reading: { progress: HistoryProgress | null } | null;
+  scan: ScanCost | null;
+  failure: string | null;
+  selected: Selection | null;
+}
+
+function createHistory({ sessionId, store: session }: Session) {
+  const isReplay = Boolean(session.getState().frame?.replay);
+  const store = createStore<HistoryState>(() => ({
+    range: { lastMs: (isReplay ? 7 : 1) * 24 * 60 * MINUTE },
+    trail: [],
+    source: isReplay ? 'watched' : undefined,
+    lacks: [],
+    history: null,
+    reading: null,
+    scan: null,
+    failure: null,
+    selected: null,
+  }));
+  let [latestCall, allowScan, isShown] = ['', false, false];
+  let table: string | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  /** A `quiet` read leaves the plots as they are until it has the whole answer. */
+  async function read(quiet = false): Promise<void> {
+    const callId = crypto.randomUUID();
+    latestCall = callId;
+    clearTimeout(timer);
+    const { range, source = 'table' } = store.getState();
+    if (!quiet) store.setState({ reading: { progress: null }, scan: null, failure: null });
+    const unsubscribe = subscribe((event) => {
+      if (event.type !== 'history' || event.callId !== latestCall || quiet) return;
+      store.setState({ reading: { progress: event.progress }, ...(event.history && { history: event.history }) });
+    });
+    const began = performance.now();
+    const reply = await request('history.read', { sessionId, callId, range, source, allowScan });
+    unsubscribe();
+    if (callId !== latestCall) return;
+    if (!reply.ok) store.setState({ reading: null, failure: reply.error, ...(!quiet && { history: null }) });
+    else if ('scan' in reply.value) return store.setState({ reading: null, history: null, scan: reply.value.scan });
+    else {
+      const { history } = reply.value;
+      if (history.source === 'table' && history.complete) {
+        const lacks = history.notes.filter((note) => needsRecording([note]));
+        store.setState({ lacks });
+        if (store.getState().source === undefined && lacks.length > 0) return show({ source: 'watched' });
+      }
+      store.setState({ reading: null, failure: null, history, selected: stillSelected(history) });
+      if (!history.complete) return;
+    }
+    if (isShown && isLive(range) && !isReplay) {
+      timer = setTimeout(refresh, Math.max(REFRESH.everyMs, REFRESH.restFactor * (performance.now() - began)));
+    }
+  }
+
+  function refresh() {
+    if (document.hidden) timer = setTimeout(refresh, REFRESH.everyMs);
+    else void read(true);
+  }
+
+  /** An open incident grows, and its list should too. */
+  function stillSelected({ incidents }: History): Selection | null {
+    const { selected } = store.getState();
+    const incident = selected && 'incident' in selected && incidents.find(({ key }) => key === selected.incident.key);
+    return incident ? { incident } : selected;
+  }
+
+  function show(change: Partial<HistoryState>): Promise<void> {
+    store.setState(change);
+    return read();
+  }
+
+  function zoom(from: number, to: number) {
+    const { range, trail } = store.getState();
+    const end = Math.max(to, from + SHORTEST_MS);
+    void show({ range: { from: Math.max(0, from), to: end < Date.now() ? end : null }, trail: [...trail, range] });
+  }
+
+  return {
+    store,
+    zoom,
+    readAgain: () => read(),
+    choose: (range: HistoryRange) => show({ range, trail: [], selected: null }),
+    showSource: (source: History['source']) => show({ source, selected: null }),
+    select: (selected: Selection | null) => store.setState({ selected }),
+    cancel: () => request('history.cancel', { sessionId }),
+    scan() {
+      allowScan = true;
+      void read();
+    },
+    back() {
+      const { trail } = store.getState();
+      const range = trail.at(-1);
+      if (range) void show({ range, trail: trail.slice(0, -1) });
+    },
+    /** By half of what is shown. */
+    pan(direction: 1 | -1) {
+      const { history } = store.getState();
+      if (!history) return;
+      const by = (direction * (history.to - history.from)) / 2;
+      zoom(history.from + by, history.to + by);
+    },
+    /** Reads while the view is on show. Returns the way to stop. */
+    visit(name: string) {
+      isShown = true;
+      const { history, range } = store.getState();
+      if (table !== name) {
+        allowScan = false;
+        void show({ history: null, selected: null, lacks: [], source: isReplay ? 'watched' : undefined });
+      } else if (!history?.complete || isLive(range)) void read(history?.complete);
+      table = name;
+      return () => {
+        isShown = false;
+        latestCall = '';
+        clearTimeout(timer);
+        store.setState({ reading: null });
+        void request('history.cancel', { sessionId });
+      };
+    },
+  };
+}
+
+export const isLive = (range: HistoryRange) => 'lastMs' in range || range.to === null;
+
+const histories = new WeakMap<Session, ReturnType<typeof createHistory>>();
+
+export function useHistory() {
+  const session = useSession();
+  const history = histories.get(session) ?? createHistory(session);
+  histories.set(session, history);
+  return history;
+}
+
+export function useHistoryState<Value>(select: (state: HistoryState) => Value): Value {
+  return useStore(useHistory().store, select);
+}
