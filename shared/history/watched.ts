@@ -1,6 +1,6 @@
 // History from what Doorbell saw, live or in a recording. It knows the workers' comings and goings, and deleted jobs.
 import type { Casebook } from '../casebook.ts';
-import type { History, HistoryNote, TimeRange } from '../contract/history.ts';
+import type { History, HistoryNote, HistoryRange } from '../contract/history.ts';
 import type { Change } from '../ledger/entries.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
@@ -28,12 +28,16 @@ export function watchedRange({ diagnosis }: Watcher): { from: number; now: numbe
   return { from: Math.min(diagnosis.waits.watchedFrom, now - 1_000), now };
 }
 
-export function watchedHistory(watcher: Watcher, { from, to }: TimeRange, ended: EndedJobs = new EndedJobs()): History {
+/** A range such as "the last hour" is cut to the part that was watched. */
+export function watchedHistory(watcher: Watcher, range: HistoryRange, ended: EndedJobs = new EndedJobs()): History {
   const { waits } = watcher.diagnosis;
   const evidence = waits.evidence();
   const held = watcher.ledger.rows.list.flatMap(({ id }) => waits.timesOf(id) ?? []);
   const jobs = new Map([...evidence.jobs, ...held, ...ended.values()].map((job) => [job.id, job]));
-  const steps = stepsOf(from, to, evidence.now);
+  const { now } = evidence;
+  const { from, to } =
+    'lastMs' in range ? { from: Math.max(watchedRange(watcher).from, now - range.lastMs), to: null } : range;
+  const steps = stepsOf(Math.min(from, now - 1), to, now);
   const tally: Tally = { groups: [], waits: [], runs: [] };
   for (const job of timeJobs({ ...evidence, jobs: [...jobs.values()] })) {
     const group = groupOf(job);

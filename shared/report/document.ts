@@ -1,6 +1,7 @@
 // A report before it has a format. Every string is plain text, already redacted; each format does its own escaping.
 import type { Period } from '../contract/timeline.ts';
 import { escapeUnit } from '../escape.ts';
+import type { Plot } from '../history/plots.ts';
 
 export interface Lane {
   label: string;
@@ -13,6 +14,7 @@ export type Block =
   | { type: 'list'; items: string[] }
   | { type: 'facts'; facts: [name: string, value: string][] }
   | { type: 'table'; columns: string[]; rows: string[][] }
+  | ({ type: 'plots'; plots: Plot[]; bands: Period[] } & Period)
   | ({ type: 'chart'; lanes: Lane[] } & Period);
 
 const LONGEST_TEXT = 400;

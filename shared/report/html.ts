@@ -1,4 +1,5 @@
 import { moment } from '../findings/wording.ts';
+import { formatValue, type Plot, peakOf } from '../history/plots.ts';
 import { type Block, codeLines, oneLine } from './document.ts';
 
 const STYLE = `
@@ -22,9 +23,12 @@ table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant
 time { white-space: nowrap }
 th, td { max-width: 18rem; padding: .3rem .75rem .3rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
 svg { width: 100%; min-width: 40rem; margin-top: .5rem; font-size: 12px; fill: var(--soft) }
-.track { fill: var(--well) } .good { fill: var(--good) } .unsure { fill: var(--unsure) } .bad { fill: var(--bad) } .event { fill: var(--event) }`;
+.track { fill: var(--well) } .good { fill: var(--good) } .unsure { fill: var(--unsure) } .bad { fill: var(--bad) } .event { fill: var(--event) }
+.band { fill: var(--bad); opacity: .2 } path { fill: none; stroke: currentcolor; stroke-width: 1.5; stroke-linecap: round } tspan { fill: currentcolor }
+.main { color: var(--event) } .faint { color: var(--soft) } path.faint { stroke-dasharray: 3 3 } .extreme { color: var(--good) } .failure { color: var(--bad) }`;
 
 const CHART = { width: 960, left: 190, lane: 22, label: 28 };
+const PLOT = { width: 960, title: 24, height: 70 };
 
 const escaped = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 const element = (name: string) => (text: string) => `<${name}>${escaped(oneLine(text))}</${name}>`;
@@ -68,6 +72,8 @@ function render(block: Block): string {
       const rows = [block.columns.map(element('th')), ...block.rows.map((row) => row.map(cell))];
       return `<div class="wide"><table>${rows.map((cells) => `<tr>${cells.join('')}</tr>`).join('\n')}</table></div>`;
     }
+    case 'plots':
+      return plots(block);
     case 'chart':
       return chart(block);
   }
@@ -92,4 +98,43 @@ ${drawn.join('\n')}
 <text x="${left}" y="${axis}">${moment(from)}</text><text x="${width}" y="${axis}" text-anchor="end">${moment(to)}</text>
 </svg></div>
 <p class="note">Green: listening. Grey: between two samples. Red: a gap, or a finding that held. Blue: hints heard, jobs ready or found.</p>`;
+}
+
+function plots({ from, to, plots: all, bands }: Extract<Block, { type: 'plots' }>): string {
+  const { width, title, height } = PLOT;
+  const xOf = (at: number) => Math.round(width * Math.min(1, Math.max(0, (at - from) / (to - from))));
+  const drawn = all.map((plot, index) => {
+    const top = index * (title + height) + title;
+    const box = (tone: string, x: number, end: number) =>
+      `<rect class="${tone}" x="${Math.min(x, width - 3)}" y="${top}" width="${Math.max(3, end - x)}" height="${height}"/>`;
+    const peak = peakOf(plot);
+    const scale =
+      peak === null
+        ? 'unknown'
+        : `up to ${formatValue(plot, peak)} ${plot.unit}${plot.isDuration ? ', on a logarithmic scale' : ''}`;
+    const keys =
+      plot.lines.length > 1 ? plot.lines.map(({ name, tone }) => `<tspan class="${tone}"> ― ${name}</tspan>`) : [];
+    return `<text y="${top - 6}">${plot.title}: ${scale}</text><text x="${width}" y="${top - 6}" text-anchor="end">${keys.join('')}</text>
+${box('track', 0, width)}${[...new Set(bands.map((band) => box('band', xOf(band.from), xOf(band.to))))].join('')}${paths(plot, top + height)}`;
+  });
+  const axis = all.length * (title + height) + 16;
+  return `<div class="wide"><svg viewBox="0 0 ${width} ${axis + 6}" role="img" aria-label="Plots of all queues; the tables below hold their figures">
+${drawn.join('\n')}
+<text y="${axis}">${moment(from)}</text><text x="${width}" y="${axis}" text-anchor="end">${moment(to)}</text>
+</svg></div>${bands.length > 0 ? '\n<p class="note">A red band is an incident.</p>' : ''}`;
+}
+
+/** A gap in the values breaks the line, and a value between two gaps is a dot. */
+function paths(plot: Plot, bottom: number): string {
+  const scaled = (value: number) => (plot.isDuration ? Math.log1p(value) : value);
+  const highest = scaled(peakOf(plot) || 1);
+  const drawn = plot.lines.map(({ tone, values }) => {
+    const points = values.map((value, step) => {
+      if (value === null) return '';
+      const point = `${Math.round((PLOT.width * (step + 0.5)) / values.length)} ${Math.round(bottom - 1 - ((PLOT.height - 4) * scaled(value)) / highest)}`;
+      return (values[step - 1] ?? null) === null ? `M${point}h1` : `L${point}`;
+    });
+    return `<path class="${tone}" d="${points.join('')}"/>`;
+  });
+  return drawn.join('');
 }

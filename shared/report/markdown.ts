@@ -1,3 +1,5 @@
+import { formatValue, peakOf } from '../history/plots.ts';
+import { sparkline } from '../history/sparkline.ts';
 import { type Block, codeLines, oneLine } from './document.ts';
 
 /** A tracker turns these into mentions, references, links or emoji, backslash or not. Only a code span stops it. */
@@ -26,6 +28,17 @@ function render(block: Block): string | string[] {
     case 'code': {
       const fence = '`'.repeat(Math.max(2, ...(block.text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
       return `${fence}\n${codeLines(block.text)}\n${fence}`;
+    }
+    case 'plots': {
+      const lines = block.plots.flatMap((plot) =>
+        plot.lines.flatMap((line) => {
+          const peak = peakOf({ ...plot, lines: [line] });
+          const label = plot.lines.length > 1 ? `${plot.title}, ${line.name}` : plot.title;
+          if (peak === null) return [];
+          return `${label.padEnd(20)} ${sparkline(line.values, 60, 'max')} up to ${formatValue(plot, peak)} ${plot.unit}`;
+        }),
+      );
+      return render({ type: 'code', text: lines.join('\n') });
     }
     case 'chart':
       // The tables that follow it hold the same facts.

@@ -1,10 +1,13 @@
 import type { Casebook } from '../casebook.ts';
 import type { SessionInfo } from '../contract/frame.ts';
+import type { History } from '../contract/history.ts';
 import { count, duration, moment } from '../findings/wording.ts';
+import { type EndedJobs, watchedHistory } from '../history/watched.ts';
 import { cautionsOf, tableLabel } from '../profiles/profile.ts';
 import type { NameKind } from '../wording.ts';
 import { type Block, heading, note, paragraph } from './document.ts';
 import { findingsPart, type Material, withError } from './findings-part.ts';
+import { historyPart } from './history-part.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
 import { REVEALS, type Reveal, redactedWording } from './redactor.ts';
@@ -17,6 +20,9 @@ export interface ReportSource {
   casebook: Casebook;
   info: SessionInfo;
   endedAt: number;
+  /** All that was watched, unless another is given. */
+  history?: History;
+  ended?: EndedJobs;
   /** What the evidence lacks, such as the end of a recording that was cut off. */
   notice?: string | null;
   /** False for a recording made without payloads and job values, which has none to reveal. */
@@ -40,6 +46,7 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
     const kinds = REVEALS.filter((kind) => Boolean(reveal[kind]) === shown).map((kind) => KINDS[kind]);
     return kinds.length > 0 ? [note(`${lead}: ${kinds.join('; ')}.`)] : [];
   };
+  const history = source.history ?? watchedHistory(casebook, { lastMs: Number.POSITIVE_INFINITY }, source.ended);
   const blocks = [
     heading(1, `Doorbell report${profile ? `: ${tableLabel(profile)}` : ''}`),
     paragraph(`${found} in ${duration(endedAt - from)}, from ${moment(from)} to ${moment(endedAt)}.`),
@@ -47,6 +54,7 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
     ...listed('Redacted', false),
     ...listed('Not redacted', true),
     ...findingsPart(material),
+    ...historyPart(history, material.wording),
     ...timelinePart(material, { from, to: endedAt }),
     ...setUp(info, material),
   ];

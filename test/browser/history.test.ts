@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { AxeBuilder } from '@axe-core/playwright';
 import { test } from 'vitest';
 import { createDatabase } from '../support/database.ts';
@@ -56,8 +57,14 @@ test('an incident leads to its jobs and their Why, plots zoom, and new jobs join
 
   await tab('Errors 1').click();
   await view.getByRole('button', { name: /<b>timeout<\/b> after \? s/ }).click();
-  await expect(view.getByRole('gridcell', { name: 'failed' })).toHaveCount(2);
+  await expect(view.getByRole('gridcell', { name: 'failed', exact: true })).toHaveCount(2);
   await button('Close the list of jobs').click();
+
+  await button('Report…').click();
+  const [download] = await Promise.all([page.waitForEvent('download'), button('Save the report').click()]);
+  const report = readFileSync(await download.path(), 'utf8');
+  expect(report).toMatch(/as the table holds it.*Wait: up to 62 s.*class="band".*job 61 waited 62 s.*\[error 1\]/s);
+  expect(report).not.toContain('timeout');
 
   const area = await view.locator('.u-over').first().boundingBox();
   await page.mouse.move(area.x + area.width * 0.9, area.y + 10);

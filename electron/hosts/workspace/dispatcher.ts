@@ -56,7 +56,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     ...browsing.handlers,
     ...history.handlers,
     ...uploads.handlers,
-    ...recordingHandlers(workspace),
+    ...recordingHandlers(workspace, history.shown),
     ...labHandlers(workspace),
     ...scenarioHandlers(workspace),
     ...tapHandlers(workspace),

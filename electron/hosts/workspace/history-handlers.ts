@@ -1,6 +1,6 @@
 import type { History, HistoryRange, ScanCost } from '../../../shared/contract/history.ts';
 import type { AppEvent, Input } from '../../../shared/contract/requests.ts';
-import { watchedHistory, watchedRange } from '../../../shared/history/watched.ts';
+import { watchedHistory } from '../../../shared/history/watched.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { HistoryReader } from '../../engine/history/history-reader.ts';
@@ -16,17 +16,10 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
   const shown = new WeakMap<object, History>();
   const casebookOf = (sessionId: string) => (workspace.replay(sessionId) ?? workspace.tab(sessionId).session).casebook;
 
-  /** A range of "the last hour" is cut to the part that was watched. */
   function watched(sessionId: string, range: HistoryRange): History {
-    const casebook = casebookOf(sessionId);
-    if (!workspace.replay(sessionId)) casebook.diagnosis.review(Date.now());
-    const { from, now } = watchedRange(casebook);
-    const asked = 'lastMs' in range ? { from: Math.max(from, now - range.lastMs), to: null } : range;
-    return watchedHistory(
-      casebook,
-      { ...asked, from: Math.min(asked.from, now - 1) },
-      workspace.replay(sessionId)?.ended,
-    );
+    const replay = workspace.replay(sessionId);
+    if (!replay) casebookOf(sessionId).diagnosis.review(Date.now());
+    return watchedHistory(casebookOf(sessionId), range, replay?.ended);
   }
 
   async function fromTable({ sessionId, callId, range, allowScan }: Input<'history.read'>, call: AbortController) {
@@ -69,9 +62,8 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
       },
       'history.cancel': ({ sessionId }: Input<'history.cancel'>) => underWay.get(sessionId)?.abort(),
     },
-    /** For a report: what History last showed, or else all that was watched. */
-    latest: (sessionId: string) =>
-      shown.get(casebookOf(sessionId)) ?? watched(sessionId, { lastMs: Number.POSITIVE_INFINITY }),
+    /** What History last showed, for a report. */
+    shown: (sessionId: string) => shown.get(casebookOf(sessionId)),
     cancelAll() {
       for (const call of underWay.values()) call.abort();
     },

@@ -1,4 +1,5 @@
 import { dirname, join, sep } from 'node:path';
+import type { History } from '../../../shared/contract/history.ts';
 import type { Input } from '../../../shared/contract/requests.ts';
 import { buildReport } from '../../../shared/report/report.ts';
 import { UserError } from '../../../shared/user-error.ts';
@@ -10,7 +11,7 @@ export function recordingsFolder(env: Environment): string {
   return join(dirname(settingsPath(env)), 'recordings');
 }
 
-export function recordingHandlers(workspace: Workspace) {
+export function recordingHandlers(workspace: Workspace, historyOf: (sessionId: string) => History | undefined) {
   const lastSaved = new Map<string, string>();
   function subjectOf(sessionId: string) {
     const replay = workspace.replay(sessionId);
@@ -33,7 +34,7 @@ export function recordingHandlers(workspace: Workspace) {
       return { sessionId: await workspace.openRecording(path) };
     },
     'report.build': ({ sessionId, ...options }: Input<'report.build'>) => ({
-      text: buildReport(subjectOf(sessionId), options),
+      text: buildReport({ ...subjectOf(sessionId), history: historyOf(sessionId) }, options),
     }),
   };
 }

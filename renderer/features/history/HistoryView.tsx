@@ -37,6 +37,7 @@ function Bar() {
   const progress = reading?.progress;
   return (
     <div className="history-bar line">
+      <h2 className="muted">Range</h2>
       <fieldset className="segments" aria-label="Range">
         {PRESETS.map(({ label, lastMs }) => (
           <button
