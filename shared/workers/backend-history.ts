@@ -19,7 +19,8 @@ export interface TapState {
   transactionAt: number | null;
   /** Its open transaction has claimed a job. */
   holdsJob: boolean;
-  /** Its latest look. */
+  /** When the tap last passed it a hint. */
+  lastHintAt: number | null;
   lastLook: Look | null;
   /** When its first look that found nothing was sent. */
   drainedAt: number | null;

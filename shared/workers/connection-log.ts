@@ -20,7 +20,7 @@ export class ConnectionLog {
   /** Oldest first. */
   readonly looks: Look[] = [];
   /** The notifications that the tap passed on, oldest first. */
-  readonly hints: { at: number; count: number; channel: string }[] = [];
+  readonly hints: { at: number; count: number }[] = [];
   /** Null before the first sample. */
   sampledAt: number | null = null;
   /** The start of the last claim that any sample caught. */
@@ -40,6 +40,11 @@ export class ConnectionLog {
   /** Backends here whose statements this role may not see. */
   get hidden(): BackendHistory[] {
     return this.present.filter(({ latest }) => latest.here && latest.kind === 'hidden');
+  }
+
+  /** False once looks from after this time have been dropped to make room. */
+  hasLooksSince(at: number): boolean {
+    return this.looks.length === this.#lookCount || (this.looks[0]?.at ?? 0) <= at;
   }
 
   /** `offset` is Doorbell's clock less the server's. Gives the connection that the event is about. */
@@ -62,7 +67,8 @@ export class ConnectionLog {
         tap.holdsJob &&= event.open;
         break;
       case 'hint':
-        append(this.hints, { at, count: event.count, channel: event.channel });
+        tap.lastHintAt = at;
+        append(this.hints, { at, count: event.count });
         break;
       case 'slow-look':
         tap.awaitsAnswer = true;
@@ -241,6 +247,7 @@ function opened({ link, pid, name, role }: Extract<WireEvent, { kind: 'opened' }
     listening: null,
     transactionAt: null,
     holdsJob: false,
+    lastHintAt: null,
     lastLook: null,
     drainedAt: null,
     awaitsAnswer: false,

@@ -9,7 +9,9 @@ export const RESCAN_MS = 2_000;
 /** A look this soon after a hint, a LISTEN or the previous job may be the answer to it. */
 export const REACTION_MS = 400;
 /** A look this soon after a hint or a LISTEN is taken for the answer to it. */
-const PROMPT_MS = 150;
+const AFTER_HINT_MS = 50;
+const AFTER_LISTEN_MS = 150;
+const LOOKS_IN_A_DRAIN = 50;
 /** A job that leaves no row as it is claimed shows no end, so it is taken to run this long. */
 const UNSEEN_JOB_MS = 30_000;
 
@@ -34,86 +36,135 @@ export function judgeRescan(
   jobs: JobActivity,
   now: number,
 ): Rescan {
-  const listener = currentListener(worker) as TappedBackend;
-  const { listenAt } = listener;
-  const others = workers.filter((other) => other !== worker).map(currentListener);
-  const mayBeIts = (backend: BackendHistory) => mayShareProcess(backend, listener, others);
-  const mayServe = (queues: readonly string[]) =>
-    worker.askedFor.size === 0 || queues.length === 0 || queues.some((queue) => worker.askedFor.has(queue));
-  const afterHint = ({ at, backend }: Look) => {
-    const hintAt = log.hints.findLast((hint) => hint.at <= at)?.at ?? 0;
-    // A pool that was already connecting had something else to send.
-    const wasConnecting = (backend.connectedAt ?? 0) >= listenAt && (backend.connectedAt ?? 0) < hintAt;
-    return at - hintAt <= PROMPT_MS && !wasConnecting;
-  };
-  const isEarly = ({ at }: Look) => at - listenAt <= REACTION_MS;
+  const looks = new LooksAroundListen(worker, workers, log);
+  const { listener, candidates } = looks;
+  const busyAt = worker.rescan?.busyAt ?? 0;
+  const hadTime = now - listener.listenAt >= RESCAN_MS + jobs.pollMs;
+  if (looks.visible.length === 0 || !log.hasLooksSince(listener.listenAt))
+    return { ...startRescan(), outcome: hadTime ? 'unknown' : 'pending', busyAt };
 
-  const visible = log.looks.filter(({ backend }) => mayBeIts(backend));
-  const isAfter = ({ number, at }: Look) => number > (listener.tap.listening?.afterLook ?? 0) && at >= listenAt;
-  const since = visible.filter(isAfter);
-  const followsJob = (look: Look) => {
-    const earlier = since.slice(0, since.indexOf(look)).filter(({ queues }) => queues.join() === look.queues.join());
-    return Boolean(earlier.at(-1)?.rows || earlier.findLast(({ backend }) => backend === look.backend)?.rows);
-  };
-  const afterOthersListen = ({ at }: Look) =>
-    others.some((other) => at >= other.listenAt && at - other.listenAt <= PROMPT_MS);
-  const isExplained = (look: Look) => afterHint(look) || followsJob(look);
-  // Its queues are only inferred, so they do not rule out a look that comes at once and has no other cause.
-  const candidates = since.filter((look) => mayServe(look.queues) || (isEarly(look) && !isExplained(look)));
-  const own = candidates.find(
-    (look) => isEarly(look) || jobs.pollMs > 0 || !(isExplained(look) || afterOthersListen(look)),
-  );
-
-  const lostAt = worker.listeners.at(-2)?.goneAt ?? 0;
-  const startedAt = Math.max(lostAt, Math.min(listener.tap.openedAt, listenAt - RESCAN_MS));
-  const before = visible.findLast((look) => !isAfter(look) && mayServe(look.queues));
-  const isAlone = others.every(({ goneAt }) => goneAt !== null);
-  const lookedBefore =
-    before &&
-    before.at >= startedAt &&
-    (before.backend === listener ||
-      isAlone ||
-      (!afterHint(before) &&
-        !afterOthersListen(before) &&
-        before.backend.connectedAt !== null &&
-        before.backend.connectedAt >= startedAt));
+  // A worker that counts on its poll may look whenever it likes.
+  const own = candidates.find((look) => jobs.pollMs > 0 || looks.mayBeRescan(look));
   const found = {
-    lookedAt: (own ?? candidates.find((look) => !afterOthersListen(look)))?.at ?? null,
-    lookedBeforeAt: lookedBefore ? before.at : null,
-    certain: since.length === 0,
-    busyAt: worker.rescan?.busyAt ?? 0,
+    lookedAt: (own ?? candidates.find((look) => !looks.followsOthersListen(look)))?.at ?? null,
+    lookedBeforeAt: looks.ownLookBefore()?.at ?? null,
+    certain: looks.since.length === 0,
+    busyAt: looks.mayBeBusy(jobs, now) ? now : busyAt,
   };
-  const hadTime = now - listenAt >= RESCAN_MS + jobs.pollMs;
-
-  if (own) {
-    const rivals = others.filter(
-      (other) =>
-        other.tap &&
-        sameClient(other, listener) &&
-        sameChannels(other, listener) &&
-        !other.tap.lastLook &&
-        other.listenAt <= own.at &&
-        !visible.some(({ at }) => at >= other.listenAt && at < own.at) &&
-        own.at - other.listenAt <= REACTION_MS,
-    );
-    if (own.backend === listener || since.length > rivals.length) return { ...found, outcome: 'looked', settled: true };
-    found.certain = false;
-  }
-  if (visible.length === 0) return { ...found, outcome: hadTime ? 'unknown' : 'pending', settled: false };
-
-  const links = [...log.tapped.values(), ...log.closed].filter(mayBeIts);
-  const isBusy =
-    jobs.running.some(({ queue, since }) => since <= listenAt + REACTION_MS && mayServe(queue ? [queue] : [])) ||
-    links.some(({ goneAt, tap: { awaitsAnswer, lastLook }, latest }) => {
-      const holdsJob =
-        lastLook?.rows && lastLook.at > Math.max(jobs.lastEndedAt, now - UNSEEN_JOB_MS) && !isAfter(lastLook);
-      // A sample shows a running statement too, which is all that an older recording has.
-      const isAsking = awaitsAnswer || (latest.state === 'active' && (latest.statementAt ?? 0) <= listenAt + RESCAN_MS);
-      return (goneAt === null && isAsking) || (holdsJob && mayServe(lastLook.queues));
-    });
-  if (isBusy) found.busyAt = now;
+  if (own && (own.backend === listener || looks.since.length > looks.othersAwaiting(own)))
+    return { ...found, outcome: 'looked', settled: true };
   if (!hadTime || now - found.busyAt < RESCAN_MS) return { ...found, outcome: 'pending', settled: false };
   return { ...found, outcome: own ? 'one-of' : found.lookedAt === null ? 'none' : 'on-hint', settled: true };
+}
+
+/** The looks before and after one worker's latest LISTEN. */
+class LooksAroundListen {
+  readonly listener: TappedBackend;
+  /** Those that its process may have sent, and of them those since the LISTEN. */
+  readonly visible: Look[];
+  readonly since: Look[];
+  readonly #worker: Worker;
+  readonly #others: BackendHistory[];
+  readonly #log: ConnectionLog;
+
+  constructor(worker: Worker, workers: readonly Worker[], log: ConnectionLog) {
+    this.#worker = worker;
+    this.#log = log;
+    this.#others = workers.filter((other) => other !== worker).map(currentListener);
+    this.listener = currentListener(worker) as TappedBackend;
+    const backends = [...new Set(log.looks.map(({ backend }) => backend))];
+    const own = new Set(backends.filter((backend) => mayShareProcess(backend, this.listener, this.#others)));
+    this.visible = log.looks.filter(({ backend }) => own.has(backend));
+    this.since = this.visible.filter((look) => this.#isAfter(look));
+  }
+
+  /** Its queues are only inferred, so they do not rule out a look that comes at once and has no other cause. */
+  get candidates(): Look[] {
+    return this.since.filter((look) => this.#mayServe(look.queues) || (this.#isEarly(look) && !this.#hasCause(look)));
+  }
+
+  mayBeRescan(look: Look): boolean {
+    return this.#isEarly(look) || !(this.#hasCause(look) || this.followsOthersListen(look));
+  }
+
+  followsOthersListen({ at }: Look): boolean {
+    return this.#others.some(({ listenAt }) => at >= listenAt && at - listenAt <= AFTER_LISTEN_MS);
+  }
+
+  /** How many other workers like it had just listened, so that this look may be their rescan instead. */
+  othersAwaiting(look: Look): number {
+    const { listener, visible } = this;
+    return this.#others.filter((other) => {
+      const isAlike = other.tap?.lastLook === null && sameClient(other, listener) && sameChannels(other, listener);
+      const isRecent = other.listenAt <= look.at && look.at - other.listenAt <= REACTION_MS;
+      return isAlike && isRecent && !visible.some(({ at }) => at >= other.listenAt && at < look.at);
+    }).length;
+  }
+
+  /** A look as it was about to listen. Beside other workers, only one that none of them accounts for. */
+  ownLookBefore(): Look | undefined {
+    const { listener } = this;
+    const lostAt = this.#worker.listeners.at(-2)?.goneAt ?? 0;
+    const startedAt = Math.max(lostAt, Math.min(listener.tap.openedAt, listener.listenAt - RESCAN_MS));
+    const look = this.visible.findLast((each) => !this.#isAfter(each) && this.#mayServe(each.queues));
+    if (!look || look.at < startedAt) return undefined;
+    const isAlone = this.#others.every(({ goneAt }) => goneAt !== null);
+    const isFromNewPool = (look.backend.connectedAt ?? 0) >= startedAt;
+    const isUnprompted = !this.#followsHint(look) && !this.followsOthersListen(look);
+    return look.backend === listener || isAlone || (isFromNewPool && isUnprompted) ? look : undefined;
+  }
+
+  /** A worker owes no look while it has a job from before its LISTEN, or while a look of its is unanswered. */
+  mayBeBusy({ running, lastEndedAt }: JobActivity, now: number): boolean {
+    const { listenAt } = this.listener;
+    const mayBeItsJob = ({ queue, since }: JobActivity['running'][number]) =>
+      since <= listenAt + REACTION_MS && this.#mayServe(queue ? [queue] : []);
+    const gaveUnendedJob = (look: Look | null) =>
+      look?.rows &&
+      look.at > Math.max(lastEndedAt, now - UNSEEN_JOB_MS) &&
+      !this.#isAfter(look) &&
+      this.#mayServe(look.queues);
+    // A sample shows a running statement too, which is all that an older recording has.
+    const awaitsAnswer = ({ goneAt, tap, latest: { state, statementAt } }: TappedBackend) =>
+      goneAt === null && (tap.awaitsAnswer || (state === 'active' && (statementAt ?? 0) <= listenAt + RESCAN_MS));
+    return (
+      running.some(mayBeItsJob) ||
+      [...this.#log.tapped.values(), ...this.#log.closed]
+        .filter((backend) => awaitsAnswer(backend) || gaveUnendedJob(backend.tap.lastLook))
+        .some((backend) => mayShareProcess(backend, this.listener, this.#others))
+    );
+  }
+
+  #mayServe(queues: readonly string[]): boolean {
+    const { askedFor } = this.#worker;
+    return askedFor.size === 0 || queues.length === 0 || queues.some((queue) => askedFor.has(queue));
+  }
+
+  #isAfter({ number, at }: Look): boolean {
+    const { tap, listenAt } = this.listener;
+    return number > (tap.listening?.afterLook ?? 0) && at >= listenAt;
+  }
+
+  #isEarly({ at }: Look): boolean {
+    return at - this.listener.listenAt <= REACTION_MS;
+  }
+
+  /** It answers a hint, or goes on draining after a claim that found a job. */
+  #hasCause(look: Look): boolean {
+    if (this.#followsHint(look)) return true;
+    const place = this.since.indexOf(look);
+    const earlier = this.since
+      .slice(Math.max(0, place - LOOKS_IN_A_DRAIN), place)
+      .filter(({ queues }) => queues.join() === look.queues.join());
+    return Boolean(earlier.at(-1)?.rows || earlier.findLast(({ backend }) => backend === look.backend)?.rows);
+  }
+
+  #followsHint({ at, backend }: Look): boolean {
+    const hintAt = this.#log.hints.findLast((hint) => hint.at <= at)?.at ?? 0;
+    const connectedAt = backend.connectedAt ?? 0;
+    // A pool that was already connecting had something else to send.
+    return at - hintAt <= AFTER_HINT_MS && !(connectedAt >= this.listener.listenAt && connectedAt < hintAt);
+  }
 }
 
 /** False for another worker's own listener, and for a pool that bears another worker's name. */

@@ -57,6 +57,13 @@ export function classify(sql: string, table: JobTable): Statement[] {
   return tokenize(sql).map((statement) => classifyOne(statement, table));
 }
 
+/** A quick test, without tokens: this is one query that names no way to the table. Most of a worker's traffic is. */
+export function isUnrelatedQuery(sql: string, { names, claimFunctions }: JobTable): boolean {
+  if (!/^\s*(?:select|insert|update|delete)\b[^;]*;?$/i.test(sql.trimEnd())) return false;
+  const text = sql.toLowerCase().replaceAll('""', '"');
+  return ![...names, ...claimFunctions].some((name) => text.includes(name.toLowerCase()));
+}
+
 export function touchesTable(statement: Statement): statement is TableStatement {
   return 'searches' in statement;
 }

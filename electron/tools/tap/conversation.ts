@@ -252,8 +252,8 @@ function parameterOf(bind: Buffer, number: number): string | null {
     const length = bind.readInt32BE(at);
     const end = at + 4 + Math.max(0, length);
     if (current === number) {
-      const value = bind.subarray(at + 4, end);
-      return length < 0 || end > bind.length || value.includes(0) ? null : value.toString();
+      const value = bind.toString('utf8', at + 4, end);
+      return length < 0 || end > bind.length || /[\p{Cc}\uFFFD]/u.test(value) ? null : value;
     }
     at = end;
   }

@@ -3,7 +3,7 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
 import type { LinkState, TapFault } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { classify, type JobTable, type Statement } from '../../../shared/workers/statement.ts';
+import { classify, isUnrelatedQuery, type JobTable, OTHER, type Statement } from '../../../shared/workers/statement.ts';
 import type { Address, Target } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { readJobTable } from '../../engine/probes/job-table.ts';
@@ -196,6 +196,8 @@ export class Tap {
   #classify(sql: string): Statement[] {
     const known = this.#classified.get(sql);
     if (known) return known;
+    // The drill must tell a heartbeat from a query that may claim through a view.
+    if (!this.#presumesClaims && isUnrelatedQuery(sql, this.#table)) return [OTHER];
     const statements = classify(sql, this.#table);
     if (this.#classified.size >= REMEMBERED_STATEMENTS) this.#classified.clear();
     if (sql.length <= LONGEST_REMEMBERED) this.#classified.set(sql, statements);

@@ -169,6 +169,18 @@ describe('a tapped worker that listens again at 10 s, beside a busy one', () => 
   });
 });
 
+test('a rescan that a storm of claims has pushed out of memory accuses nobody', () => {
+  const { log, sample, wire, open, listen, claim } = model();
+  open(0, 2);
+  listen(1_000, 1);
+  for (let at = 1_001; at < 6_000; at++) {
+    wire(at, 1, 'hint', { channel: 'bell', count: 1 });
+    claim(at, 2, 0);
+  }
+  sample(9_000);
+  expect(log.workers[0].rescan.outcome).toBe('unknown');
+});
+
 test.each([
   ['unnamed, and one looks', ['', ''], [2], ['one-of', 'one-of']],
   ['unnamed, and both look', ['', ''], [2, 4], ['looked', 'looked']],
