@@ -20,3 +20,7 @@ export type HintOutcome = 'pending' | 'new-rows' | 'already-observed' | 'nothing
 export type Next = 'claim' | 'wait' | 'release' | 'inspect' | 'none';
 export type Basis = 'observed' | 'inferred' | 'unknown';
 export type Wake = 'before-listen' | 'named' | 'silent-by-design' | 'in-gap' | 'covered' | 'no-hint' | 'unknown';
+
+/** The last inspection read nothing, so what Doorbell holds may be out of date. */
+export const isUnread = (inspection?: { disposition: InspectionDisposition | null } | null) =>
+  inspection?.disposition === 'failed' || inspection?.disposition === 'denied';

@@ -45,12 +45,11 @@ export function jobStretches(life: JobLife): Stretch[] {
   const at = Object.fromEntries(momentsOf(life).map(({ name, at }) => [name, at])) as Partial<
     Record<Moment['name'], number>
   >;
-  const readyAt = wait?.readyAt ?? at.Ready ?? at.Due ?? at.Created;
   const stretch = (kind: Stretch['kind'], from?: number, to?: number): Stretch[] =>
     from !== undefined && to !== undefined && to >= from ? [{ kind, from, to }] : [];
   return [
     ...stretch('scheduled', at.Created, at.Due),
-    ...stretch(wait?.cause ? 'late' : 'waiting', readyAt, times.state === 'ready' ? now : at['Picked up']),
+    ...stretch(wait?.cause ? 'late' : 'waiting', wait?.readyAt, times.state === 'ready' ? now : at['Picked up']),
     ...stretch('running', at['Picked up'], times.state === 'running' ? now : at.Finished),
   ];
 }

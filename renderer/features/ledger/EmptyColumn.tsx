@@ -130,9 +130,8 @@ export function EmptyColumn({ column, frame }: { column: Column; frame: Frame })
   if (column === 'hints') return <NoHints {...frame} />;
   if (column === 'rows') return <NoRows {...frame} />;
   return (
-    <Empty icon={Hand} title="Nothing to do now">
-      A job shows here while it can be claimed, released or inspected. An action follows from a row, never from a hint
-      alone.
+    <Empty icon={Hand} title="No action is permitted now">
+      A job shows here while this role may claim or release it. For any other job, select it or tick “all”.
     </Empty>
   );
 }

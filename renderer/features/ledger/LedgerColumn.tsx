@@ -1,6 +1,7 @@
 import { ArrowDown } from 'lucide-react';
 import { type CSSProperties, useEffect, useState } from 'react';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
+import { isUnread } from '../../../shared/vocabulary.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 import { focusColumn, listId } from '../../ui/focus.ts';
@@ -75,8 +76,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
 
   const { name, counts } = HEADINGS[column];
   const slice = frame[column];
-  const disposition = frame.inspection?.disposition;
-  const stale = column === 'rows' && slice.matching > 0 && (disposition === 'failed' || disposition === 'denied');
+  const stale = column === 'rows' && slice.matching > 0 && isUnread(frame.inspection);
   const undrawn = useUndrawn(column === 'hints' ? slice.items.length : 0);
   const items: Item[] = slice.items.slice(undrawn);
   const start = slice.start + undrawn;

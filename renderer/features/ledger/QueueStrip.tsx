@@ -1,5 +1,6 @@
 import { TriangleAlert } from 'lucide-react';
 import { memo, useEffect, useRef } from 'react';
+import { isUnread } from '../../../shared/vocabulary.ts';
 import { causeLabel } from '../../../shared/waits/describe.ts';
 import type { QueueSummary } from '../../../shared/waits/wait.ts';
 import { formatDuration } from '../../../shared/wording.ts';
@@ -18,6 +19,7 @@ function rateOf(perSecond: number): string {
 }
 
 function Figures({ perSecond, usualMs, ready, oldestReadyAt, openIncident }: QueueSummary) {
+  const unread = useSessionState(({ frame }) => isUnread(frame?.inspection));
   return (
     <>
       <span className="muted" title="Arrivals over the last minute, and the usual wait">
@@ -29,7 +31,7 @@ function Figures({ perSecond, usualMs, ready, oldestReadyAt, openIncident }: Que
           className="backlog"
           title={`Waiting now, and the oldest one’s wait${openIncident ? `: ${causeLabel(openIncident.code)}` : ''}`}
         >
-          {formatCount(ready)} waiting · <Age since={oldestReadyAt} />
+          {formatCount(ready)} waiting · {unread ? 'as last read' : <Age since={oldestReadyAt} />}
         </span>
       )}
     </>

@@ -3,6 +3,7 @@ import type { HintBucket, Period, TimelineFrame, TimelineView } from '../../cont
 import type { Diagnosis } from '../../findings/diagnosis.ts';
 import type { Change, HintEntry } from '../../ledger/entries.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
+import { isUnread } from '../../vocabulary.ts';
 import { HintFilter, isInQueue } from '../filter.ts';
 import { findingsIn } from '../findings.ts';
 import { hintItem } from '../items.ts';
@@ -68,7 +69,7 @@ export class Timeline {
     const period = { from: to - span, to };
     const step = span / view.buckets;
     const bins = this.#binsOf(step);
-    const unread = inspection?.disposition === 'failed' || inspection?.disposition === 'denied';
+    const unread = isUnread(inspection);
     return {
       ...period,
       now,
