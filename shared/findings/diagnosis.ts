@@ -6,7 +6,7 @@ import { isFaultCode, isHoldCode, WAIT_CODES } from '../waits/cause.ts';
 import { WaitLog } from '../waits/wait-log.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
 import type { Check, Rule } from './check.ts';
-import { type CheckResult, type Problem, queueOf } from './finding.ts';
+import { type CheckResult, isProblem, type Problem, queueOf } from './finding.ts';
 import { FindingsLog } from './findings-log.ts';
 import { withoutIncident } from './rules/causes.ts';
 import { ringOf } from './rules/common.ts';
@@ -100,7 +100,10 @@ export class Diagnosis {
       ...answers.map((answer) => ('problem' in answer ? answer.problem : answer)),
       ...WAIT_CODES.map((code) => ({ code, queue: null, ...withoutIncident(code, situation, this.waits.incidents) })),
     ];
-    return [...findings, ...others.filter(({ code }) => !given.has(code))];
+    return [
+      ...findings,
+      ...others.filter((result) => !(isProblem(result) ? this.findings.inIncidents : given).has(result.code)),
+    ];
   }
 
   /** Brings the waits up to this time. */

@@ -33,6 +33,8 @@ export interface Review {
 export class FindingsLog {
   /** Rises on every change. */
   revision = 0;
+  /** The codes whose rule's finding is now part of an incident's. */
+  inIncidents: ReadonlySet<string> = new Set();
   readonly #byKey = new Map<string, Finding>();
   /** By code: the latest finding that came from a rule alone. */
   readonly #latest = new Map<string, string>();
@@ -61,11 +63,11 @@ export class FindingsLog {
     return this.list.find((finding) => finding.code === code);
   }
 
-  /** The findings that name this job, in the order of the list. */
+  /** The active findings of rules that name this job, in the order of the list. */
   about(id: string): readonly Finding[] {
     if (!this.#byJob) {
       this.#byJob = new Map();
-      for (const finding of this.list)
+      for (const finding of this.list.filter(({ active, incident }) => active && !incident))
         for (const job of finding.jobs) this.#byJob.set(job, [...(this.#byJob.get(job) ?? []), finding]);
     }
     return this.#byJob.get(id) ?? [];
@@ -75,14 +77,14 @@ export class FindingsLog {
   update(review: Review): Change[] {
     const { found, at } = review;
     this.#foundSince = new Map(found.map(({ problem: { code } }) => [code, this.#foundSince.get(code) ?? at]));
-    const inIncidents = this.#followIncidents(review);
+    this.inIncidents = this.#followIncidents(review);
     const explained = new Set<string>();
     const current = new Set<string>();
     for (const { problem, quiet } of found) {
       const { code, jobs } = problem;
       if (quiet || (jobs.length > 0 && jobs.every((id) => explained.has(id)))) continue;
       for (const id of jobs) explained.add(id);
-      if (!inIncidents.has(code)) current.add(this.#followRule(problem, at));
+      if (!this.inIncidents.has(code)) current.add(this.#followRule(problem, at));
     }
     for (const key of this.#latest.values()) {
       const finding = this.#byKey.get(key);
@@ -91,7 +93,6 @@ export class FindingsLog {
     return this.#changes.splice(0);
   }
 
-  /** Gives the codes whose rule's finding is now part of an incident's. */
   #followIncidents({ found, incidents, watchedFrom, clockOffset, at, ring }: Review): Set<string> {
     const merged = new Set<string>();
     const kept = new Set<string>();

@@ -2,11 +2,6 @@ export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-/** "1 job was" or "2 jobs were". */
-export function jobsThat(amount: number, singular: string, plural: string): string {
-  return `${count(amount, 'job')} ${amount === 1 ? singular : plural}`;
-}
-
 export function duration(ms: number): string {
   if (ms < 1_000) return `${Math.max(0, Math.round(ms))} ms`;
   if (ms < 120_000) return `${(ms / 1_000).toFixed(ms < 10_000 ? 1 : 0)} s`;

@@ -31,7 +31,7 @@ export function flagsBy({ waits, findings }: Diagnosis): FlagOf {
       open: fact.state === 'ready' && warned.has(incidentKey(wait.queue, cause.code)),
     };
     if (late?.open || !unfinished) return late ?? null;
-    const finding = findings.about(id).find((each) => each.active && !each.incident && each.code !== late?.code);
+    const finding = findings.about(id).find((each) => each.code !== late?.code);
     if (finding)
       return { code: finding.code, label: finding.code.replaceAll('-', ' '), basis: finding.basis, open: true };
     return fact.leaseExpired && fact.state === 'running' ? LEASE_EXPIRED : (late ?? null);

@@ -4,6 +4,7 @@ import { type CheckResult, isProblem, withinQueue } from '../../../shared/findin
 import { RULES } from '../../../shared/findings/rules/index.ts';
 import { count } from '../../../shared/findings/wording.ts';
 import { WAIT_CODES } from '../../../shared/waits/cause.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
 import { formatDuration } from '../../../shared/wording.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { type CheckFlags, chosenCodes } from './check-options.ts';
@@ -19,6 +20,7 @@ import { ask, connectAhead, sessionOf } from './session.ts';
 export type DoctorFlags = SessionFlags &
   CheckFlags & { json?: boolean; for?: number; queue?: string; maxWait?: number };
 
+const UNWORKED = ['no-listener', 'queue-unworked'];
 const CODES = [...WAIT_CODES, 'unknown', ...RULES.map(({ code }) => code), 'max-wait'];
 
 export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
@@ -29,7 +31,7 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
   tellProgress('Connecting…');
   const results = await ask(session, () => {
     tellProgress(`Watching the queue and its workers for ${flags.for ? formatDuration(flags.for) : 'a few seconds'}…`);
-    return session.doctor(flags.for);
+    return flags.for === undefined ? doctorPatiently(session) : session.doctor(flags.for);
   });
   const queue = flags.queue === undefined ? undefined : findQueue(session, flags.queue);
   // Whatever was asked for, a doctor that could not look has not found it healthy.
@@ -55,6 +57,17 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
     ...doctorReport(checks, paint),
   ]);
   await concludeChecks('doorbell doctor', checks, flags);
+}
+
+/** Jobs that have only just lost their worker may be in a deploy. They get their time, so that no script passes on them. */
+async function doctorPatiently(session: Session): Promise<CheckResult[]> {
+  const results = await session.doctor();
+  const waits = session.diagnosis.waits.incidents
+    .filter(({ code, to, severity }) => to === null && severity === 'info' && UNWORKED.includes(code))
+    .map(({ longest }) => longest.waitMs);
+  if (waits.length === 0) return results;
+  tellProgress('Jobs are waiting with no worker in sight; giving one time to start…');
+  return session.doctor(POLICY.warnAfterMs - Math.max(...waits) + POLICY.slackMs);
 }
 
 /** A code that only other queues have is still listed. */

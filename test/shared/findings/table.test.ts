@@ -296,3 +296,39 @@ describe('vacuum-held-back', () => {
     expect((await examine(db, AT_ONCE))['vacuum-held-back'].status).toBe('pass');
   });
 });
+
+describe('time-zone-mismatch', () => {
+  const UTC_NOW = "(now() AT TIME ZONE 'UTC')";
+  const ZONELESS = RINGING_JOBS.replaceAll('timestamptz', 'timestamp').replaceAll(
+    'DEFAULT now()',
+    `DEFAULT ${UTC_NOW}`,
+  );
+
+  async function inNewYork(claim) {
+    const db = await ringingQueue(undefined, ZONELESS);
+    await db.sql(`ALTER DATABASE ${db.name} SET timezone = 'America/New_York'`);
+    const worker = await startWorker(db, {
+      claim,
+      finish: `UPDATE jobs SET state = 'done', finished_at = ${UTC_NOW} WHERE id = $1`,
+    });
+    const jobs = await db.enqueue(3);
+    await until(() => worker.wakes > 1 && !worker.draining);
+    return { jobs, checks: await examine(db, PATIENTLY) };
+  }
+
+  test('workers that compare UTC times with local now() leave due jobs', async () => {
+    const { jobs, checks } = await inNewYork(CLAIM);
+    expect(checks['time-zone-mismatch']).toMatchObject({ status: 'warn', jobs });
+    expect(checks['time-zone-mismatch'].remedy).toContain("SET timezone = 'UTC';");
+  });
+
+  test('workers that stamp local now() start jobs hours early', async () => {
+    const { checks } = await inNewYork(CLAIM.replace('run_at <= now()', `run_at <= ${UTC_NOW}`));
+    expect(checks['time-zone-mismatch'].evidence[0]).toMatch(/3 of the last 3 pickups are stamped [45] h before/);
+  });
+
+  test('workers that keep to UTC are not accused', async () => {
+    const { checks } = await inNewYork(CLAIM.replaceAll('now()', UTC_NOW));
+    expect(checks['time-zone-mismatch']).toMatchObject({ status: 'pass', basis: 'inferred' });
+  });
+});

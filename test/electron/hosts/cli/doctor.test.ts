@@ -46,6 +46,13 @@ test('overdue jobs with no worker fail, in the exit status and in JUnit', async 
   expect(readFileSync(junit, 'utf8')).toBe('my notes');
 });
 
+test('a job that has only just come, with no worker, is waited for and not passed', async () => {
+  const db = await ringingQueue();
+  await db.sql("INSERT INTO jobs (created_at, run_at) VALUES (now() - interval '4 s', now() - interval '1 h')");
+  const { code, lines } = await runCli(['doctor', db.url, '--table', 'jobs']);
+  expect({ code, line: lines[2] }).toEqual({ code: 1, line: expect.stringMatching(/no-listener$/) });
+});
+
 test('a doctor that cannot read the table fails, whatever it was asked', async () => {
   const db = await ringingQueue();
   await (await db.connect()).query('BEGIN; LOCK jobs');
