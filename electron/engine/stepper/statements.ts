@@ -29,13 +29,20 @@ export function checkOwnSql(purpose: string, sql: string | undefined): string | 
   );
 }
 
-/** The keys that a statement returned: from the key's column if it is there, and otherwise from a lone column. */
+/** The keys that a statement returned: from the key's columns if they are there, and otherwise from a lone column. */
 export function keysIn(rows: readonly TextRow[], profile: Profile | null): string[] {
   return rows.flatMap((row) => {
     const values = Object.values(row);
-    const value = (profile && row[profile.key.column]) ?? (values.length === 1 ? values[0] : null);
+    const value = (profile && idIn(row, profile.key)) ?? (values.length === 1 ? values[0] : null);
     return (value && parseKey(value, profile?.key.type ?? 'text')) || [];
   });
+}
+
+/** As `keyText` joins a key of several columns. */
+function idIn(row: TextRow, { column, parts }: Profile['key']): string | null | undefined {
+  if (!parts) return row[column];
+  const values = parts.map((part) => row[part.column]?.replaceAll('%', '%25').replaceAll('/', '%2F'));
+  return values.includes(undefined) ? null : values.join('/');
 }
 
 /** The job that a step names, or else the one that its actor claimed last. */

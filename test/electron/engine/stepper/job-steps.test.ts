@@ -209,6 +209,59 @@ describe('release', () => {
   });
 });
 
+describe('on tables of other shapes', () => {
+  test('a key of several columns names one job, in steps, in bulk and from own SQL', async () => {
+    const { run, rows, stepper } = await onTable(`
+      CREATE TABLE t (tenant text, id int, status text, PRIMARY KEY (tenant, id));
+      INSERT INTO t VALUES ('a/b', 1, 'failed'), ('c', 1, 'failed'), ('c', 2, 'failed')`);
+    await run('A retry c/1', 'A claim', 'A complete', 'A commit');
+    expect(await stepper.bulk.run((await stepper.bulk.plan({ action: 'retry' })).id)).toMatchObject({ changed: 2 });
+    stepper.setOwnSql({ claim: "UPDATE t SET status = 'running' WHERE tenant = 'a/b' RETURNING *" });
+    expect(await run('A claim')).toMatchObject({ jobs: ['a%2Fb/1'] });
+    await run('A fail', 'A commit');
+    expect(await run('P insert tenant=d id=3')).toMatchObject({ jobs: ['d/3'] });
+    expect((await rows()).map(({ tenant, id, status }) => `${tenant} ${id} ${status}`).sort()).toEqual([
+      'a/b 1 failed',
+      'c 1 done',
+      'c 2 pending',
+    ]);
+  });
+
+  test('a status of NULL is written as NULL', async () => {
+    const { run, rows } = await onTable(`
+      CREATE TABLE t (id int PRIMARY KEY, status text); CREATE INDEX ON t (id) WHERE status IS NULL;
+      INSERT INTO t VALUES (1, NULL), (2, 'failed'), (3, 'sent')`);
+    await run('A claim', 'A complete', 'A retry 2', 'A commit');
+    expect((await rows()).map(({ status }) => status)).toEqual(['sent', null, 'sent']);
+  });
+
+  const inBerlin = (rows) => `
+    DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET timezone = ''Europe/Berlin''', current_database()); END $$;
+    CREATE TABLE t (id int PRIMARY KEY, status text, created_at timestamp, run_at timestamp, lease_until timestamp);
+    INSERT INTO t SELECT id, status, utc + age, utc + age, utc + lease
+    FROM (VALUES ${rows}) job (id, status, age, lease), timezone('UTC', now()) utc`;
+
+  test('while the time zone is in doubt, no step writes a time or ends a lease that may be live', async () => {
+    const { run, rows, before, ledger } = await onTable(
+      inBerlin("(1, 'failed', interval '-2 days', NULL), (2, 'running', '-2 days', interval '10 minutes')"),
+    );
+    expect(ledger.profile.timeZone.or).toBeDefined();
+    expect(await run('A retry 1')).toMatchObject(refusal('have no zone'));
+    expect(await run('A release 2')).toMatchObject({ outcome: 'refused' });
+    expect(await rows()).toEqual(before);
+  });
+
+  test('where the zone is known, times are written in it', async () => {
+    const { db, run } = await onTable(
+      `CREATE TABLE _prisma_migrations (); ${inBerlin("(1, 'failed', interval '-2 days', NULL::interval)")}`,
+    );
+    expect(await run('A retry 1', 'A commit')).toMatchObject(OK);
+    expect(
+      await db.sql("SELECT FROM t WHERE id = 1 AND abs(date_part('epoch', run_at) - date_part('epoch', now())) < 600"),
+    ).toHaveLength(1);
+  });
+});
+
 test('cancel is for waiting jobs, and retry takes it back', async () => {
   const { run, rows, before } = await onTable(`
     CREATE TABLE t (id int PRIMARY KEY, status text, cancelled_at timestamptz);
