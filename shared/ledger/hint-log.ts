@@ -19,6 +19,9 @@ export class HintLog {
   /** Hints from this position on are not in `#byName` yet. In a flood, most are dropped before anything asks. */
   #indexed = 0;
   #lastNamed = -1;
+  #lastChannel: string | null = null;
+  /** For each other channel, the position of its last hint. */
+  readonly #lastOnChannel = new Map<string, number>();
   #characters = 0;
   /** The position before which no nameless hint awaits its outcome. */
   #answered = 0;
@@ -47,6 +50,17 @@ export class HintLog {
     const position = this.dropped + this.length++;
     this.#ring.put(position, hint, outcome === 'pending' ? PENDING : { outcome, inspection, rows: null });
     if (key !== null && outcome === 'pending') this.#lastNamed = position;
+    if (hint.channel === this.#lastChannel) return;
+    if (this.#lastChannel !== null) this.#lastOnChannel.set(this.#lastChannel, position - 1);
+    this.#lastChannel = hint.channel;
+  }
+
+  /** The channels of the newest hints, latest first. */
+  channelsOfLast(count: number): string[] {
+    if (this.#lastChannel === null) return [];
+    const from = this.dropped + this.length - count;
+    const others = [...this.#lastOnChannel].filter(([, position]) => position >= from).sort(([, a], [, b]) => b - a);
+    return [...new Set([this.#lastChannel, ...others.map(([channel]) => channel)])];
   }
 
   /** Gives the hints that wait under an alias their real key. */

@@ -15,7 +15,7 @@ import type { Situation } from '../situation.ts';
 export const STUCK_MS = 1_000;
 export const MARK_IT = 'Mark its connection with --worker.';
 export const OWN_ROUTE = "This is Doorbell's own route, which may not be the workers'.";
-const SEARCHED_HINTS = 1_000;
+export const SEARCHED_HINTS = 1_000;
 
 type Parts = {
   [Name in keyof TableSurvey]-?: NonNullable<TableSurvey[Name]> extends Probed<infer Value> ? Value : never;

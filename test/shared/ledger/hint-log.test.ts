@@ -25,3 +25,9 @@ test.each([
   for (const seq of [1, 2]) log.add({ seq, payload: '', withheld: { length }, key: null, outcome: 'pending' });
   expect(log).toMatchObject({ length: held, dropped: 2 - held });
 });
+
+test('the channels of the last hints are listed once each, latest first', () => {
+  const log = new HintLog();
+  for (const channel of 'abacbb') log.add({ channel, payload: '', key: null, outcome: 'pending' });
+  expect([2, 3, 4, 100].map((count) => log.channelsOfLast(count).join(''))).toEqual(['b', 'bc', 'bca', 'bca']);
+});

@@ -5,7 +5,7 @@ import type { Wording } from '../../../wording.ts';
 import type { BackendHistory } from '../../../workers/backend-history.ts';
 import { type Outcome, unknown } from '../../check.ts';
 import type { Situation } from '../../situation.ts';
-import { answerOf, type Client, clientLabel, clientOf, recentHints, statementsHidden } from '../common.ts';
+import { answerOf, type Client, clientLabel, clientOf, SEARCHED_HINTS, statementsHidden } from '../common.ts';
 
 const SHOWN_LISTENERS = 5;
 
@@ -36,8 +36,8 @@ export function hearsAnyOf(names: readonly string[]): (listener: BackendHistory)
 }
 
 /** The channels on which Doorbell has lately heard a hint. */
-export function heardChannels(situation: Situation): string[] {
-  return [...new Set(recentHints(situation).map(({ channel }) => channel))];
+export function heardChannels({ ledger }: Situation): string[] {
+  return ledger.hints.channelsOfLast(SEARCHED_HINTS);
 }
 
 export function differsInCase(one: string, other: string): boolean {

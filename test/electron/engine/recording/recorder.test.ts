@@ -79,6 +79,22 @@ test('one begun in mid-session gives the same from then on, and says what it lac
   expect(replay.notice).toMatch(/began in mid-session/);
 });
 
+test('one begun during an incident replays it, with the jobs that had finished before', async () => {
+  const db = await ringingQueue();
+  const worker = await startWorker(db, { rescans: false, name: 'mailer' });
+  const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
+  const jobs = await missWake(db, worker, watch);
+  const incidents = ({ diagnosis }) => diagnosis.waits.incidents.map(({ code, jobs, to }) => ({ code, jobs, to }));
+  await expect.poll(() => incidents(watch.session)).toEqual([{ code: 'missed-in-worker-gap', jobs, to: null }]);
+  const path = newPath();
+  await watch.session.recorder.start(path);
+  await watch.session.close();
+
+  const replay = await replayed(path);
+  expect(incidents(replay)).toEqual(incidents(watch.session));
+  expect(replay.diagnosis.waits.evidence().jobs.map(({ id }) => id)).toEqual(['1', ...jobs]);
+});
+
 test('one begun in mid-session keeps the earlier verdicts, and settles those that were still open', async () => {
   const db = await ringingQueue(undefined, RINGING_JOBS.replace('bigserial', 'text').replace("''", 'NEW.id'));
   const insert = (name, rings = true) =>
