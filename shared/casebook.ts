@@ -14,8 +14,6 @@ export class Casebook {
     this.beganAt ??= evidence.at;
     const changes = this.ledger.apply(evidence);
     if (evidence.type === 'hint') return changes;
-    if (evidence.type === 'ledger')
-      this.diagnosis.waits.noteRestored(evidence.snapshot.droppedRows > 0, evidence.snapshot.clockOffset);
     const findings = this.diagnosis.apply(evidence);
     return findings.length > 0 ? [...changes, ...findings] : changes;
   }

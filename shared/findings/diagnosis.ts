@@ -4,6 +4,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import { isUnproven } from '../profiles/profile.ts';
 import { isFaultCode, isHoldCode, WAIT_CODES } from '../waits/cause.ts';
 import { WaitLog } from '../waits/wait-log.ts';
+import type { WorkerHistory } from '../workers/timeline.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
 import type { Check, Rule } from './check.ts';
 import { type CheckResult, isProblem, type Problem, queueOf } from './finding.ts';
@@ -67,7 +68,7 @@ export class Diagnosis {
         this.#noteSurvey({ ...evidence.survey, at: evidence.at - this.clockOffset });
         return this.#review(evidence.at);
       case 'ledger':
-        this.waits.noteRows(this.#ledger.rows.list.map(({ fact }) => fact));
+        this.waits.noteRestored(evidence.snapshot.droppedRows > 0, evidence.snapshot.clockOffset);
         return [];
       case 'rows':
         this.waits.noteRows(evidence.rows);
@@ -111,7 +112,17 @@ export class Diagnosis {
     this.#waitsReviewedAt = at;
     const { clockOffset, workers } = this;
     const openUntil = (transactionAt: number) => workers.openTransactions.get(transactionAt)?.until;
-    this.waits.review({ now: at - clockOffset, clockOffset, workers: workers.history, openUntil });
+    let history: WorkerHistory | null | undefined;
+    this.waits.review({
+      now: at - clockOffset,
+      clockOffset,
+      openUntil,
+      // Most reviews find no late job, and need none of it.
+      get workers() {
+        history ??= workers.history;
+        return history;
+      },
+    });
   }
 
   get #rules(): readonly Rule[] {

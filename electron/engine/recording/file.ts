@@ -8,7 +8,7 @@ import { constants, createGzip, type Gzip } from 'node:zlib';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 
 const WAITING_BYTES = 64 * 1024 * 1024;
-const CHUNK_CHARACTERS = 64 * 1024;
+const CHUNK_CHARACTERS = 1024 * 1024;
 /** What a crash may lose of a compressed file. Flushing more often would make it larger. */
 const GZIP_FLUSH_MS = 2_000;
 
@@ -48,7 +48,7 @@ export class RecordingFile {
   readonly #gzip: Gzip | null;
   #text = '';
   #largestWrite = 0;
-  #gzipFlush: NodeJS.Timeout | undefined;
+  #timer: NodeJS.Timeout | undefined;
 
   static async create(path: string, onFailure: (error: unknown) => void): Promise<RecordingFile> {
     const handle = await open(path, 'wx', 0o600).catch((error) => {
@@ -72,7 +72,8 @@ export class RecordingFile {
   write(lines: string): void {
     // The snapshot that opens a file may be as large as the limit by itself.
     if (this.#stream.writableLength > WAITING_BYTES + this.#largestWrite) throw new Error('the disk fell 64 MB behind');
-    if (this.#text === '') setImmediate(() => this.#flush());
+    // Gzip takes one write for each turn of the event loop, so small ones would pile up on a busy machine.
+    this.#timer ??= setTimeout(() => this.#flush(), this.#gzip ? GZIP_FLUSH_MS : 0);
     this.#text += lines;
     if (this.#text.length >= CHUNK_CHARACTERS) this.#flush();
   }
@@ -80,7 +81,6 @@ export class RecordingFile {
   async close(lastLine: string): Promise<void> {
     this.#text += lastLine;
     this.#flush();
-    clearTimeout(this.#gzipFlush);
     this.#stream.end();
     // A failure has gone to onFailure.
     await finished(this.#file).catch(() => this.#gzip?.destroy());
@@ -91,16 +91,14 @@ export class RecordingFile {
   }
 
   #flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     const text = this.#text;
     this.#text = '';
     if (text === '' || !this.#stream.writable) return;
     const bytes = Buffer.from(text);
     this.#largestWrite = Math.max(this.#largestWrite, bytes.length);
     this.#stream.write(bytes);
-    if (!this.#gzip) return;
-    this.#gzipFlush ??= setTimeout(() => {
-      this.#gzipFlush = undefined;
-      this.#gzip?.flush(constants.Z_SYNC_FLUSH);
-    }, GZIP_FLUSH_MS);
+    this.#gzip?.flush(constants.Z_SYNC_FLUSH);
   }
 }

@@ -197,7 +197,9 @@ test.each([
   const replay = await replayed(path);
   const missed = ({ diagnosis }) => diagnosis.findings.get('missed-in-worker-gap')?.active ?? false;
   expect([missed(watch.session), missed(replay)]).toEqual([false, false]);
-  expect(replay.diagnosis.findings.list).toEqual([]);
+  const open = ({ diagnosis }) =>
+    diagnosis.findings.list.filter(({ active }) => active).map(({ code, jobs }) => [code, jobs]);
+  expect(open(replay)).toEqual(open(watch.session));
   const stories = ({ ledger }) =>
     ['1', '2', '3'].map((id) => ledger.rows.get(id)).map((row) => [row.story.takenAt, row.verdict]);
   expect(stories(replay)).toEqual(stories(watch));
@@ -220,7 +222,7 @@ test('one begun in mid-session knows a worker whose LISTEN is overwritten, and i
       listeners.map((life) => [life.listenAt, life.lastSeenAt, life.goneAt]),
     );
   expect(listeners(replay)).toEqual(listeners(watch.session));
-  expect(replay.diagnosis.findings.list).toMatchObject([{ jobs, summary: expect.stringMatching(/was reconnecting/) }]);
+  expect(replay.diagnosis.findings.list).toMatchObject([{ code: 'missed-in-worker-gap', jobs }]);
   const samples = watch.evidence.filter(({ type }) => type === 'backends');
   expect(readFileSync(path, 'utf8').match(/"type":"backends"/g).length).toBeLessThan(samples.length);
 });
