@@ -1,4 +1,4 @@
-// Strands five jobs of one queue on a busy table, and takes the README's picture of it: npm run screenshot
+// Strands three jobs of one queue on a busy table, and takes the README's picture of it: npm run screenshot
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';

@@ -5,6 +5,7 @@ import { AskWhy } from '../features/details/AskWhy.tsx';
 import { DetailsTab } from '../features/details/DetailsTab.tsx';
 import { FindingsCount, FindingsTab } from '../features/findings/FindingsTab.tsx';
 import { LabTab } from '../features/lab/LabTab.tsx';
+import { useLab } from '../features/lab/store.ts';
 import { StepperCount, StepperTab } from '../features/stepper/StepperTab.tsx';
 import { Timeline } from '../features/timeline/Timeline.tsx';
 import { WorkersTab } from '../features/workers/WorkersTab.tsx';
@@ -49,7 +50,8 @@ export function Panel({ frame }: { frame: Frame }) {
   const chosen = useSessionState((state) => state.panel);
   const tabs = TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
-  const size = active?.tall ? 'tallPanelHeight' : 'panelHeight';
+  const inScenarios = useLab().page === 'scenarios' && chosen === 'lab';
+  const size = active?.tall || inScenarios ? 'tallPanelHeight' : 'panelHeight';
   const height = usePreferences((preferences) => preferences[size]) ?? initialPanelHeights()[size];
 
   useShortcut('p', focusPanelTabs);
@@ -76,6 +78,7 @@ export function Panel({ frame }: { frame: Frame }) {
           onChange={(wanted) => usePreferences.setState({ [size]: wanted })}
         />
       )}
+      <h2 className="spoken">Panel</h2>
       <div className="panel-tabs">
         <Tabs<PanelTab>
           label="Panel"

@@ -74,7 +74,10 @@ test('what is being read holds still while entries arrive and older ones are dro
   await expect(hints.count).toHaveText('105,000');
   expect(await hint('h98795').boundingBox()).toEqual(place);
 
-  await button('6,000 new').click();
+  await page.keyboard.press('j');
+  await page.keyboard.press('j');
+  await expect(hint('h98795')).toBeInViewport();
+  await button('Newest').click();
   await expect(hint('h105000')).toBeInViewport();
 });
 

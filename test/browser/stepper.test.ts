@@ -25,7 +25,7 @@ async function stepping(url, { armed = true, payload = 'id' } = {}) {
       button,
       transaction: region.getByRole('status', { name: 'Transaction' }),
       last: region.getByRole('status', { name: 'Last step' }),
-      preview: region.getByRole('region', { name: 'Before it runs' }),
+      preview: region.getByRole('note', { name: 'Before it runs' }),
       async take(...steps) {
         for (const step of steps) {
           const before = await log.count();

@@ -35,7 +35,9 @@ export function Experiments({ state: { experiments, results, progress }, onMeasu
               <th className="experiment-name">Experiment</th>
               <th>Must hold</th>
               <th className="experiment-passed">Passed</th>
-              <th className="experiment-again" aria-label="Measure one" />
+              <th className="experiment-again">
+                <span className="spoken">Measure one</span>
+              </th>
             </tr>
           </thead>
           <tbody>

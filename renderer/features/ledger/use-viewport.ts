@@ -75,6 +75,10 @@ export function useViewport(column: Column, frame: Frame) {
     if (following || frame.revision === session.store.getState().view.revision) hold();
   });
 
+  // Back from another screen, a list that was being read is where it was left.
+  const restore = useEffectEvent(() => following || place(slice.start && (slice.start + OVERSCAN) * ROW_HEIGHT));
+  useLayoutEffect(() => void restore(), []);
+
   // biome-ignore lint/correctness/useExhaustiveDependencies: these are the changes that move the list.
   useLayoutEffect(() => settle(), [slice, following]);
 

@@ -9,7 +9,7 @@ type Props = { id?: string; step: string; preview: StepPreview };
 
 export function Preview({ id, step, preview: { refusal, sql } }: Props) {
   return (
-    <section id={id} className="step-preview scroll" {...SCROLLABLE} aria-label="Before it runs">
+    <section id={id} className="step-preview scroll" {...SCROLLABLE} role="note" aria-label="Before it runs">
       <p className="muted">
         <strong>{step}</strong>{' '}
         {refusal ? `is not permitted. ${refusal}` : sql.length > 0 ? 'would run' : 'has no SQL to show'}
