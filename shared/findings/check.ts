@@ -24,6 +24,8 @@ export interface Found<Facts> {
   quiet?: boolean;
   /** Quiet, but known to hold, so it may be named as the cause of a late job. */
   isFault?: boolean;
+  /** It explains only the jobs that it names, as when some producers bypass a trigger that works. */
+  onlyItsJobs?: boolean;
   /** Plain JSON, since it crosses to the window. */
   facts: Facts;
 }

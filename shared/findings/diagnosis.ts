@@ -2,7 +2,7 @@ import type { Evidence } from '../evidence/evidence.ts';
 import type { Change } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { isUnproven } from '../profiles/profile.ts';
-import { isFaultCode, isHoldCode, WAIT_CODES } from '../waits/cause.ts';
+import { isFaultCode, WAIT_CODES } from '../waits/cause.ts';
 import { WaitLog } from '../waits/wait-log.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
@@ -162,10 +162,8 @@ export class Diagnosis {
     const situation = this.#situationAt(at);
     this.situation = situation;
     const found = this.#rules.map((rule) => run(rule, situation)).filter((answer) => 'problem' in answer);
-    const faults = found.flatMap(({ quiet, isFault, problem: { code, basis, jobs } }) =>
-      (isFault || !quiet) && isFaultCode(code)
-        ? { code, basis, jobs: isHoldCode(code) && code !== 'table-locked' ? jobs : null }
-        : [],
+    const faults = found.flatMap(({ quiet, isFault, onlyItsJobs, problem: { code, basis, jobs } }) =>
+      (isFault || !quiet) && isFaultCode(code) ? { code, basis, jobs: onlyItsJobs ? jobs : null } : [],
     );
     this.waits.noteFaults(faults, situation.now);
     this.review(at);
@@ -178,12 +176,12 @@ export class Diagnosis {
 function run(
   { code, check }: Rule,
   situation: Situation,
-): Check | { problem: Problem; quiet: boolean; isFault: boolean } {
+): Check | { problem: Problem; quiet: boolean; isFault: boolean; onlyItsJobs: boolean } {
   const answer = check(situation);
   const basis = answer.basis === 'observed' && isUnproven(situation.ledger.profile) ? 'inferred' : answer.basis;
   if (!('facts' in answer)) return { code, ...answer, basis, queue: null };
-  const { status, jobs = [], facts, quiet = false, isFault = false } = answer;
+  const { status, jobs = [], facts, quiet = false, isFault = false, onlyItsJobs = false } = answer;
   const queue = queueOf(jobs, situation.ledger);
   const problem: Problem = { code, status, basis, queue, jobs, jobCount: jobs.length, facts, incident: null };
-  return { problem, quiet, isFault };
+  return { problem, quiet, isFault, onlyItsJobs };
 }

@@ -2,6 +2,7 @@
 import { Logger, makeWorkerUtils, run } from 'graphile-worker';
 import { PgBoss } from 'pg-boss';
 import { expect, onTestFinished } from 'vitest';
+import { toCheck } from '../../shared/findings/describe.ts';
 import { quoteTable } from '../../shared/quote.ts';
 import { parseStep } from '../../shared/steps/script.ts';
 import { createDatabase } from './database.ts';
@@ -82,7 +83,7 @@ export async function watchingLibrary(db, profile) {
     },
     /** Everything that Doorbell has held against the queue, live or in doctor. */
     async accusations() {
-      const checks = [...watch.changes('finding'), ...(await session.doctor())];
+      const checks = [...watch.changes('finding'), ...(await session.doctor()).map((result) => toCheck(result))];
       return [
         ...checks.filter(({ status }) => status === 'warn' || status === 'fail').map((c) => `${c.code}: ${c.summary}`),
         ...watch

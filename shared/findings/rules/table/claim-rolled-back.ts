@@ -22,6 +22,7 @@ export const claimRolledBack: Rule<{ since: number; ring: SafeRing }> = {
       basis: 'inferred',
       // A worker that keeps trying a failing job leaves the same trace.
       quiet: lastClaimAt(situation) > situation.now - PATIENCE_MS || situation.workers.connected.length === 0,
+      onlyItsJobs: true,
       jobs: idsOf(jobs),
       facts: { since, ring: ringOf(situation) },
     };

@@ -17,7 +17,7 @@ export const preparedTransaction: Rule<Facts> = {
       const jobs = lasting.flatMap((transaction) => transaction.jobs);
       const prepared = lasting.map(({ jobs: held, ...rest }) => ({ ...rest, holdsJobs: held.length > 0 }));
       const facts = { prepared, ring: ringOf(situation) };
-      return { status: 'warn', basis: 'observed', quiet: jobs.length === 0, jobs, facts };
+      return { status: 'warn', basis: 'observed', quiet: jobs.length === 0, onlyItsJobs: true, jobs, facts };
     }
     if (!twoPhase.enabled) return pass('Two-phase commit is off.');
     const trigger = notifying(triggers, situation).find(fires);

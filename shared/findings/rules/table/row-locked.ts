@@ -69,7 +69,7 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
     if (jobs.length === 0) return answer;
     const facts = { holders: [...holders.values()].slice(0, SHOWN_HOLDERS), ring: ringOf(situation) };
     const quiet = facts.holders.every(({ sign }) => sign === 'statement');
-    return { status: 'warn', basis: 'inferred', quiet, isFault: true, jobs, facts };
+    return { status: 'warn', basis: 'inferred', quiet, isFault: true, onlyItsJobs: true, jobs, facts };
   },
   describe: ({ holders, ring }, w, list) => ({
     summary: `${jobsThat(list, w, 'is', 'are')} due but locked by an open transaction, and claims pass ${list.jobCount === 1 ? 'it' : 'them'} over.`,

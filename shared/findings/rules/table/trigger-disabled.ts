@@ -33,6 +33,7 @@ export const triggerDisabled: Rule<Facts> = {
       // Producers may notify by themselves.
       quiet: jobs.length === 0,
       isFault: kind === 'off',
+      onlyItsJobs: kind !== 'off',
       jobs,
       facts: {
         kind,

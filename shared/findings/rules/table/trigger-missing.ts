@@ -25,14 +25,21 @@ export const triggerMissing: Rule<Facts> = {
     const cure = { library: profile.library?.title ?? null, ring: ringOf(situation) };
     if (trigger) {
       const facts = { ...cure, kind: 'per-statement', trigger: triggerName(trigger) } as const;
-      return { status: 'warn', basis: 'inferred', quiet: silent.length === 0, jobs: silent, facts };
+      return { status: 'warn', basis: 'inferred', quiet: silent.length === 0, onlyItsJobs: true, jobs: silent, facts };
     }
 
     if (profile.promise.byProducer || profile.promise.on.length === 0) {
       if (silent.length === 0) return pass('This queue needs no trigger to ring.', 'inferred');
-      if (ledger.totals.hints === 0 && workers.connected.length === 0)
+      // Where the row and its hint are not known to go together, the library's notifier may be another, or off.
+      if (!profile.promise.sameTransaction && ledger.totals.hints === 0 && workers.connected.length === 0)
         return pass('Nothing notifies and nobody is seen to listen: the workers may be woken another way.', 'inferred');
-      return { status: 'warn', basis: 'inferred', jobs: silent, facts: { ...cure, kind: 'past-the-call' } };
+      return {
+        status: 'warn',
+        basis: 'inferred',
+        onlyItsJobs: true,
+        jobs: silent,
+        facts: { ...cure, kind: 'past-the-call' },
+      };
     }
 
     const table = tableLabel(profile);

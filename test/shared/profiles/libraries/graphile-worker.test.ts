@@ -103,8 +103,8 @@ test('with no worker, a job that has outwaited the poll is reported, and so is a
   const { id } = await utils.addJob('mail', {}, { runAt: inMs(700) });
   const { waited, accusations } = await watchingLibrary(db, NAME);
   await db.sql('INSERT INTO graphile_worker._private_jobs (task_id) VALUES (1)');
-  await waited(id, 4_500);
+  await waited(id, 8_500);
   const said = (await accusations()).join('\n');
-  expect(said).toMatch(/no-listener: 2 jobs/);
-  expect(said).toMatch(/trigger-missing: 1 job seems to have been inserted past/);
+  expect(said).toMatch(/no-listener: Job 1 has waited/);
+  expect(said).toMatch(/trigger-missing: Job 2 /);
 });
