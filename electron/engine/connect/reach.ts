@@ -6,6 +6,13 @@ import type { Address, Target } from './target.ts';
 /** Node gives each of a name's addresses 250 ms, which a server on another continent cannot meet. */
 const EACH_ADDRESS_MS = 1_500;
 
+/** macOS gives this error to an app that has not been allowed on the local network. */
+export function adviceWhenUnreachable(): string {
+  const network = 'check your network and VPN';
+  if (process.platform !== 'darwin') return network;
+  return `allow Doorbell, or the terminal that started it, under System Settings > Privacy & Security > Local Network, or ${network}`;
+}
+
 export function isSocketFolder({ host, hostaddr }: Address): boolean {
   return !hostaddr && host.startsWith('/');
 }

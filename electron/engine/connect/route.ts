@@ -1,8 +1,6 @@
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { SessionOptions } from '../session/options.ts';
-import { runPasswordCommand } from '../settings/password-command.ts';
-import { refuseUnreadable } from '../settings/routes.ts';
+import { runPasswordCommand } from './password-command.ts';
 import { openTunnel, type TunnelOptions } from './ssh/tunnel.ts';
 import { type Environment, resolveTarget, type Target } from './target.ts';
 
@@ -17,8 +15,18 @@ export interface RouteContext {
 export interface OpenRoute {
   target: Target;
   listenerTarget?: Target;
-  tunnel?: SessionOptions['tunnel'];
+  tunnel?: { destination: string; connect(): Promise<void> };
   close(): Promise<void>;
+}
+
+/** Shown in place of a saved string that may hold a secret. It names nothing. */
+export const UNREADABLE = '(unreadable; correct it in the settings file)';
+
+export function refuseUnreadable({ connection, listenConnection, ssh }: Route): void {
+  if (![connection, listenConnection, ssh].some((text) => text?.includes(UNREADABLE))) return;
+  throw new UserError(
+    'An address of this saved connection cannot be read; give it anew, or correct it in the settings file.',
+  );
 }
 
 /** Connects to nothing yet: a tunnel opens with the first connection through it. */
@@ -33,9 +41,13 @@ export function openRoute(route: Route, { env, password, passwordCommand, trust 
   const tunnel = destination ? openTunnel({ destination, keyFile, env, trust }) : undefined;
   const reach = { ...(tunnel && { dial: tunnel.dial }) };
   const secret: Partial<Target> = password
-    ? { password }
+    ? { password, passwordPlace: undefined }
     : passwordCommand
-      ? { password: undefined, passwordSource: () => runPasswordCommand(passwordCommand) }
+      ? {
+          password: undefined,
+          passwordPlace: undefined,
+          passwordSource: () => runPasswordCommand(passwordCommand, env),
+        }
       : {};
   const target = { ...main, ...secret, ...reach };
   return {

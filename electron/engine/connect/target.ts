@@ -1,12 +1,12 @@
 import { userInfo } from 'node:os';
-import { isAbsolute, resolve } from 'node:path';
+import { isAbsolute } from 'node:path';
 import type { Duplex } from 'node:stream';
-import { UserError } from '../../../shared/user-error.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { addressesOf } from './strings/addresses.ts';
-import { inheritedProtection } from './strings/inherited.ts';
 import { writeKeywords } from './strings/keywords.ts';
 import {
   type Environment,
+  type Keyword,
   lacking,
   oneOf,
   type Parameters,
@@ -14,10 +14,16 @@ import {
   refuseMisplacedPassword,
 } from './strings/parameters.ts';
 import { passwordInFile } from './strings/password-file.ts';
-import { refuseLackingProtection, requiredAuthOf, type TlsSettings, tlsSettingsOf } from './strings/protection.ts';
+import {
+  inheritedProtection,
+  refuseLackingProtection,
+  requiredAuthOf,
+  type TlsSettings,
+  tlsSettingsOf,
+} from './strings/protection.ts';
 import { readConnection } from './strings/read.ts';
-import { parametersFromService } from './strings/service-file.ts';
-import { userFile } from './strings/user-files.ts';
+import { readService } from './strings/service-file.ts';
+import { absolutePath, userFile } from './strings/user-files.ts';
 
 export type { Environment, TlsSettings };
 
@@ -57,6 +63,8 @@ export interface Target extends Address {
   passwordSource?: () => Promise<string>;
   /** Looks in the password file. Throws a UserError with the code `password` if the file has to be ignored. */
   passwordFor?: (address: Address) => Promise<string | undefined>;
+  /** The file and line that the password for this host comes from, if it comes from a file. */
+  passwordPlace?: (address: Address) => string | undefined;
 }
 
 export function namesDatabase(env: Environment): boolean {
@@ -68,7 +76,45 @@ export function namesDatabase(env: Environment): boolean {
  * The protection that `main` demands holds here too, unless the string or the service it names says otherwise.
  */
 export function resolveTarget(connection: string | undefined, env: Environment, main?: Target): Target {
-  const parameters = gatherParameters(connection ?? env.DATABASE_URL ?? '', env, main);
+  const stated = readConnection(connection ?? env.DATABASE_URL ?? '').parameters;
+  const variables = parametersFromEnvironment(env);
+  const service = readService({ ...variables, ...stated }, env);
+  const own = stated.service ? { ...service.parameters, ...stated } : stated;
+  const given = { ...variables, ...service.parameters, ...(main && inheritedProtection(main, own)), ...own };
+  const parameters = { ...given, ...absoluteFiles(given, env) };
+  const placeOf = (name: Keyword) =>
+    stated[name] === undefined && given[name] === service.parameters[name] ? service.places[name] : undefined;
+
+  const failureWith = (changes: Parameters) => {
+    try {
+      targetOf({ ...parameters, ...changes }, env);
+    } catch (error) {
+      return messageOf(error);
+    }
+  };
+  const fromService = (Object.keys(service.places) as Keyword[]).filter(placeOf);
+  // libpq would keep the quotes, and then fail to find the host, role or database.
+  const quoted = fromService.find((name) => !name.endsWith('password') && /^(["']).*\1$/.test(given[name] ?? ''));
+  if (quoted) {
+    throw new UserError(`The value of ${quoted} on ${placeOf(quoted)} is in quotes; a service file takes none.`);
+  }
+  try {
+    return targetOf(parameters, env, placeOf('password'));
+  } catch (error) {
+    // The line at fault is the one without which this error does not come.
+    const atFault = fromService.find((name) => failureWith({ [name]: undefined }) !== messageOf(error));
+    throw atFault ? new UserError(`On ${placeOf(atFault)}: ${messageOf(error)}`) : error;
+  }
+}
+
+function targetOf(parameters: Parameters, env: Environment, passwordPlace?: string): Target {
+  refuseMisplacedPassword(parameters);
+  if (Object.values(parameters).some((value) => value?.includes('\0'))) {
+    throw new UserError('The connection string holds a zero byte (%00), which PostgreSQL forbids; take it out.');
+  }
+  if (!/^(|0|off|no|false)$/i.test(parameters.replication ?? '')) {
+    throw lacking('replication connections', 'the parameter replication');
+  }
   const addresses = addressesOf(parameters);
   refuseLackingProtection(
     parameters,
@@ -77,6 +123,10 @@ export function resolveTarget(connection: string | undefined, env: Environment, 
   const [first, ...fallbacks] = addresses;
   const user = parameters.user || systemUser();
   const database = parameters.dbname || user;
+  const inPasswordFile = ({ host, port }: Address) => {
+    const path = parameters.passfile || userFile(env, '.pgpass', 'pgpass.conf');
+    return path ? passwordInFile(path, { host, port, database, user }) : undefined;
+  };
   return {
     ...first,
     database,
@@ -89,9 +139,13 @@ export function resolveTarget(connection: string | undefined, env: Environment, 
     options: optionsOf(parameters),
     requireAuth: requiredAuthOf(parameters),
     connectTimeoutMs: timeoutOf(parameters),
-    passwordFor: async ({ host, port }) => {
-      const path = parameters.passfile || userFile(env, '.pgpass', 'pgpass.conf');
-      return path && passwordInFile(path, { host, port, database, user });
+    passwordFor: async (address) => inPasswordFile(address)?.password,
+    passwordPlace(address) {
+      try {
+        return parameters.password ? passwordPlace : inPasswordFile(address)?.place;
+      } catch {
+        return undefined;
+      }
     },
   };
 }
@@ -108,29 +162,21 @@ export function splitPassword(text: string): { connection: string; password: str
 }
 
 /** The string as it will mean the same from any folder. One with a relative path comes back as key=value pairs. */
-export function withAbsolutePaths(text: string): string {
+export function withAbsolutePaths(text: string, env: Environment): string {
   const { parameters } = readConnection(text);
-  const moved = FILES.flatMap((name) => {
-    const path = parameters[name];
-    return !path || isAbsolute(path) || (name === 'sslrootcert' && path === 'system') ? [] : [[name, resolve(path)]];
-  });
-  return moved.length > 0 ? writeKeywords({ ...parameters, ...Object.fromEntries(moved) }) : text;
+  const moved = absoluteFiles(parameters, env);
+  return Object.keys(moved).length > 0 ? writeKeywords({ ...parameters, ...moved }) : text;
 }
 
-function gatherParameters(connection: string, env: Environment, main?: Target): Parameters {
-  const stated = readConnection(connection).parameters;
-  const inherited = parametersFromEnvironment(env);
-  const service = parametersFromService({ ...inherited, ...stated }, env);
-  const own = stated.service ? { ...service, ...stated } : stated;
-  const parameters = { ...inherited, ...service, ...(main && inheritedProtection(main, own)), ...own };
-  refuseMisplacedPassword(parameters);
-  if (Object.values(parameters).some((value) => value.includes('\0'))) {
-    throw new UserError('The connection string holds a zero byte (%00), which PostgreSQL forbids; take it out.');
+/** Only those that were relative. */
+function absoluteFiles(parameters: Parameters, env: Environment): Parameters {
+  const moved: Parameters = {};
+  for (const name of FILES) {
+    const path = parameters[name];
+    if (!path || isAbsolute(path) || (name === 'sslrootcert' && path === 'system')) continue;
+    moved[name] = absolutePath(env, path);
   }
-  if (!/^(|0|off|no|false)$/i.test(parameters.replication ?? '')) {
-    throw lacking('replication connections', 'the parameter replication');
-  }
-  return parameters;
+  return moved;
 }
 
 function systemUser(): string {

@@ -4,8 +4,9 @@ import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect, type PeerCertificate } from 'node:tls';
 import { messageOf } from '../../../shared/user-error.ts';
+import { isSocketFolder } from './reach.ts';
 import { Refusal } from './refusal.ts';
-import type { TlsSettings } from './target.ts';
+import type { Address, Target, TlsSettings } from './target.ts';
 import { readTlsFiles } from './tls-files.ts';
 
 export interface Security {
@@ -18,11 +19,23 @@ export const PLAIN: Security = { encrypted: false, verified: 'none' };
 const SSL_REQUEST = Buffer.from([0, 0, 0, 8, 4, 210, 22, 47]);
 const PROTOCOL = 'postgresql';
 
-/** After a no, the same stream can go on without TLS. */
-export async function offersTls(stream: Duplex, signal: AbortSignal): Promise<boolean> {
+/** libpq's order: `allow` and `prefer` try the other way when the first is refused. Undefined is without TLS. */
+export function tlsAttempts({ tls }: Target, address: Address): (TlsSettings | undefined)[] {
+  if (!tls || tls.mode === 'disable' || isSocketFolder(address)) return [undefined];
+  return tls.mode === 'allow' ? [undefined, tls] : tls.mode === 'prefer' ? [tls, undefined] : [tls];
+}
+
+/** False if the server declines and the same stream may go on without TLS. */
+export async function requestTls(stream: Duplex, tls: TlsSettings, signal: AbortSignal): Promise<boolean> {
+  if (tls.negotiation === 'direct') return true;
   stream.write(SSL_REQUEST);
   const answer = String((await once(stream, 'data', { signal }))[0]);
-  if (answer === 'S' || answer === 'N') return answer === 'S';
+  if (answer === 'S') return true;
+  if (answer === 'N') {
+    if (tls.mode === 'prefer') return false;
+    const cause = `the server does not offer TLS, which sslmode=${tls.mode} needs`;
+    throw new Refusal('NO_TLS', cause, 'turn on ssl in the server, or reach it through an SSH tunnel');
+  }
   // Nobody has been verified yet, so whatever else came is neither shown nor kept.
   throw new Refusal(
     'NOT_POSTGRES',

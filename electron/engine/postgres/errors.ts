@@ -1,6 +1,7 @@
 import { LIMITS } from '../../../shared/limits.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { HostsFailure } from '../connect/attempts.ts';
+import { adviceWhenUnreachable } from '../connect/reach.ts';
 import { Refusal } from '../connect/refusal.ts';
 import { type Address, addressOf, type Target } from '../connect/target.ts';
 
@@ -77,12 +78,13 @@ function isRejectedPassword(error: unknown): boolean {
   return codeOf(error) === SQLSTATE.invalidPassword || rejection.test(messageOf(error));
 }
 
-function explanation(at: Address, error: unknown, { user, database }: Target): string {
+function explanation(at: Address, error: unknown, { user, database, passwordPlace }: Target): string {
   const address = addressOf(at);
   const because = (advice: string) => `Could not connect to ${address} (${causeOf(error)}); ${advice}.`;
   if (error instanceof Refusal) return because(error.advice);
   if (isRejectedPassword(error)) {
-    return `The password for the role "${user}" was rejected at ${address}; check the role's name and its password.`;
+    const place = passwordPlace?.(at);
+    return `The password for the role "${user}" was rejected at ${address}; check the role's name and its password${place ? `, which is on ${place}` : ''}.`;
   }
   if (/^ERR_SSL_.*(CERTIFICATE|UNKNOWN_CA)/.test(codeOf(error) ?? '')) {
     return because('set sslcert and sslkey to a client certificate that this server trusts');
@@ -94,6 +96,9 @@ function explanation(at: Address, error: unknown, { user, database }: Target): s
     case 'ECONNREFUSED':
     case 'ENOENT':
       return `Nothing accepts connections at ${address}; check the host and port, and that PostgreSQL is running there.`;
+    case 'EHOSTUNREACH':
+    case 'ENETUNREACH':
+      return `There is no route to ${address}; ${adviceWhenUnreachable()}.`;
     case 'ETIMEDOUT':
       return `No answer came from ${address}; check the host and port, and any firewall or VPN between.`;
     case 'NO_PASSWORD':

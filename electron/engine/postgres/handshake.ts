@@ -2,10 +2,9 @@ import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import { type Failure, firstSuitable, type Wanted } from '../connect/attempts.ts';
-import { isSocketFolder, reach } from '../connect/reach.ts';
-import { Refusal } from '../connect/refusal.ts';
+import { reach } from '../connect/reach.ts';
 import type { Address, Target, TlsSettings } from '../connect/target.ts';
-import { offersTls, PLAIN, type Security, startTls } from '../connect/tls.ts';
+import { PLAIN, requestTls, type Security, startTls, tlsAttempts } from '../connect/tls.ts';
 import { TRUST_FILE_MISSING } from '../connect/tls-files.ts';
 import { createClient } from './client.ts';
 import { watchEncoding } from './encoding.ts';
@@ -50,8 +49,7 @@ export function handshake(request: Request): Promise<Opened> {
 
   return firstSuitable<Opened>(target, async (address, wanted) => {
     const attempt = (tls?: TlsSettings) => new Attempt(request, address).run(tls, wanted, () => passwordAt(address));
-    const tls = isSocketFolder(address) || target.tls?.mode === 'disable' ? undefined : target.tls;
-    const ways = tls?.mode === 'allow' ? [undefined, tls] : tls?.mode === 'prefer' ? [tls, undefined] : [tls];
+    const ways = tlsAttempts(target, address);
     const first = await attempt(ways[0]);
     if ('client' in first || !first.tryOtherWay || ways.length === 1) return first;
     if (codeOf(first.error) === TRUST_FILE_MISSING) return first;
@@ -130,16 +128,10 @@ class Attempt {
   async #encrypt(socket: Duplex, tls: TlsSettings) {
     const { signal } = this.#life;
     this.#enter('tls');
-    if (tls.negotiation !== 'direct') {
-      const closed = () => this.#life.abort(new Error('Connection terminated unexpectedly'));
-      socket.once('close', closed);
-      this.#tlsWasDeclined = !(await offersTls(socket, signal).finally(() => socket.off('close', closed)));
-    }
-    if (this.#tlsWasDeclined) {
-      if (tls.mode === 'prefer') return undefined;
-      const cause = `the server does not offer TLS, which sslmode=${tls.mode} needs`;
-      throw new Refusal('NO_TLS', cause, 'turn on ssl in the server, or reach it through an SSH tunnel');
-    }
+    const closed = () => this.#life.abort(new Error('Connection terminated unexpectedly'));
+    socket.once('close', closed);
+    this.#tlsWasDeclined = !(await requestTls(socket, tls, signal).finally(() => socket.off('close', closed)));
+    if (this.#tlsWasDeclined) return undefined;
     this.#tlsHasBegun = true;
     const secured = await startTls(socket, this.#address.host, tls, signal);
     this.#streams.push(secured.stream);

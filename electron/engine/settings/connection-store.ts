@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { resolve } from 'node:path';
 import {
   type ConnectionDraft,
   connectionDraftSchema,
@@ -11,18 +10,11 @@ import {
 import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { builtIn } from '../../../shared/profiles/built-in.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { refuseUnreadable, UNREADABLE } from '../connect/route.ts';
+import { absolutePath } from '../connect/strings/user-files.ts';
 import type { Environment } from '../connect/target.ts';
 import type { Entry } from './format.ts';
-import {
-  allEndpoints,
-  anchored,
-  isResolvable,
-  refuseUnreadable,
-  sameDatabase,
-  sameLogin,
-  splitRoute,
-  UNREADABLE,
-} from './routes.ts';
+import { absoluteRoute, allEndpoints, isResolvable, sameDatabase, sameLogin, splitRoute } from './routes.ts';
 import { changeSettings, readSettings, settingsPath } from './settings-file.ts';
 
 export interface Keychain {
@@ -78,7 +70,7 @@ export class ConnectionStore {
   ): Promise<SavedConnection> {
     const name = checkedName(draft.name);
     const { route: typed, password: inString } = splitRoute(draft.route);
-    const route = anchored(typed);
+    const route = absoluteRoute(typed, this.#env);
     const { data, error } = connectionDraftSchema.safeParse({ ...draft, name, route });
     if (error) throw new UserError(`The ${error.issues[0]?.path.join('.')} is too long to save; shorten it.`);
     const { id, colour, environment, queue, passive, workers } = data;
@@ -106,7 +98,7 @@ export class ConnectionStore {
         endpoints: isResolvable(stored, this.#env)
           ? allEndpoints(stored, this.#env, unchanged?.endpoints)
           : unchanged?.endpoints,
-        queue: { ...earlier?.queue, ...knownParts(queue), profile: fromAnywhere(queue.profile) },
+        queue: { ...earlier?.queue, ...knownParts(queue), profile: absoluteProfile(queue.profile, this.#env) },
         passive,
         workers,
         encryptedPassword: encrypted === undefined ? kept?.encryptedPassword : encrypted || undefined,
@@ -125,7 +117,7 @@ export class ConnectionStore {
   async saveQueue(id: string, queue: QueueRequest, correctedTables: Record<string, QueueRequest>): Promise<void> {
     await changeSettings(this.path, ({ connections }) => {
       const entry = entryOf(connections, id);
-      entry.queue = { ...entry.queue, ...knownParts(queue), profile: fromAnywhere(queue.profile) };
+      entry.queue = { ...entry.queue, ...knownParts(queue), profile: absoluteProfile(queue.profile, this.#env) };
       if (Object.keys(correctedTables).length > 0) entry.correctedTables = correctedTables;
     });
   }
@@ -181,8 +173,8 @@ function shown(route: Route): ReturnType<typeof splitRoute> {
 }
 
 /** A saved connection is used from other folders. */
-function fromAnywhere(profile: string | undefined): string | undefined {
-  return profile ? (builtIn(profile)?.name ?? resolve(profile)) : undefined;
+export function absoluteProfile(profile: string | undefined, env: Environment): string | undefined {
+  return profile ? (builtIn(profile)?.name ?? absolutePath(env, profile)) : undefined;
 }
 
 function knownParts({ table, profile, channels, findTable, payload, corrections }: QueueRequest): QueueRequest {

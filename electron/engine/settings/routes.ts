@@ -1,21 +1,12 @@
 import { isIPv6 } from 'node:net';
-import { resolve } from 'node:path';
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { refuseUnreadable } from '../connect/route.ts';
+import { absolutePath } from '../connect/strings/user-files.ts';
 import { type Environment, resolveTarget, splitPassword, type Target, withAbsolutePaths } from '../connect/target.ts';
 import type { Endpoint } from './format.ts';
 
 const THIS_MACHINE = /^(\/|localhost$|127\.[\d.]+$|0\.0\.0\.0$|::1?$)/;
-
-/** Shown in place of a saved string that may hold a secret. It names nothing. */
-export const UNREADABLE = '(unreadable; correct it in the settings file)';
-
-export function refuseUnreadable({ connection, listenConnection, ssh }: Route): void {
-  if (![connection, listenConnection, ssh].some((text) => text?.includes(UNREADABLE))) return;
-  throw new UserError(
-    'An address of this saved connection cannot be read; give it anew, or correct it in the settings file.',
-  );
-}
 
 /** The route as it may be stored and shown, and the password that was in it. */
 export function splitRoute(route: Route): { route: Route; password: string | undefined } {
@@ -42,12 +33,12 @@ export function splitRoute(route: Route): { route: Route; password: string | und
 }
 
 /** A saved route is used from other folders. */
-export function anchored({ connection, listenConnection, ssh, sshKey }: Route): Route {
+export function absoluteRoute({ connection, listenConnection, ssh, sshKey }: Route, env: Environment): Route {
   return {
-    connection: connection && withAbsolutePaths(connection),
-    listenConnection: listenConnection && withAbsolutePaths(listenConnection),
+    connection: connection && withAbsolutePaths(connection, env),
+    listenConnection: listenConnection && withAbsolutePaths(listenConnection, env),
     ssh,
-    sshKey: sshKey && !sshKey.startsWith('~') ? resolve(sshKey) : sshKey,
+    sshKey: sshKey && !sshKey.startsWith('~') ? absolutePath(env, sshKey) : sshKey,
   };
 }
 

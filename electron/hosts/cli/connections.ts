@@ -1,6 +1,6 @@
 import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { testConnection } from '../../engine/connect/test-connection.ts';
+import { testConnection } from '../../engine/session/test-connection.ts';
 import { splitRoute } from '../../engine/settings/routes.ts';
 import { chooseDatabase, overlay, savedAs, store } from './choose-database.ts';
 import { EXIT } from './exit-status.ts';

@@ -1,5 +1,6 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import type { Target } from '../../engine/connect/target.ts';
+import { killTree, spawnTree } from '../../engine/process-tree.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
 import { waitAtMost } from '../../engine/waiting.ts';
 
@@ -13,7 +14,9 @@ const HURRIED_GRACE_MS = 500;
 export async function environmentFor(tap: { port: number; url: string }, target: Target): Promise<NodeJS.ProcessEnv> {
   const isLibpqs = (name: string) =>
     /^PG(?!TZ$|APPNAME$|CLIENTENCODING$|DATESTYLE$)[A-Z]+$|^PGCONNECT_TIMEOUT$/.test(name);
-  const password = (await target.passwordSource?.()) ?? target.password ?? (await target.passwordFor?.(target));
+  // Doorbell has logged in by now, so a password file that cannot be used was not needed.
+  const inFile = () => target.passwordFor?.(target).catch(() => undefined);
+  const password = (await target.passwordSource?.()) ?? target.password ?? (await inFile());
   // Many drivers read the URL and nothing else.
   const url = password ? tap.url.replace('@', `:${encodeURIComponent(password)}@`) : tap.url;
   return {
@@ -29,7 +32,7 @@ export async function environmentFor(tap: { port: number; url: string }, target:
   };
 }
 
-/** A user's program, in a process group of its own, so that what it starts ends with it. */
+/** A user's program, which ends together with all that it starts. */
 export class Child {
   /** How it ended, as a clause. */
   ending: string | null = null;
@@ -39,14 +42,14 @@ export class Child {
   readonly #closed: Promise<unknown>;
   readonly #process: ChildProcess;
   readonly #password: string | undefined;
-  readonly #kill = () => this.#signal('SIGKILL');
+  readonly #kill = () => killTree(this.#process, 'SIGKILL');
 
   /** A string is for the shell. */
   constructor(command: string | readonly string[], env: NodeJS.ProcessEnv) {
     const shell = typeof command === 'string';
     const [program = '', ...rest] = shell ? [command] : command;
     this.#password = env.PGPASSWORD;
-    this.#process = spawn(program, rest, { env, shell, detached: process.platform !== 'win32' });
+    this.#process = spawnTree(program, rest, { env, shell });
     this.#process.stdout?.setEncoding('utf8').on('data', (text) => {
       this.stdout = (this.stdout + text).slice(-KEPT_CHARACTERS);
     });
@@ -80,19 +83,10 @@ export class Child {
   }
 
   async stop(hurry: AbortSignal): Promise<void> {
-    this.#signal('SIGTERM');
+    killTree(this.#process, 'SIGTERM');
     await this.ended(GRACE_MS, hurry);
     await this.ended(HURRIED_GRACE_MS);
     this.#kill();
     process.off('exit', this.#kill);
-  }
-
-  #signal(signal: NodeJS.Signals): void {
-    const { pid } = this.#process;
-    try {
-      if (pid) process.kill(process.platform === 'win32' ? pid : -pid, signal);
-    } catch {
-      // The group has already ended.
-    }
   }
 }

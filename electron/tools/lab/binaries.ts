@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import type { Environment } from '../../engine/connect/target.ts';
 
 /** Folders that hold one installation per version: Debian, Homebrew, Postgres.app, the RPMs and the Windows installer. */
@@ -24,19 +24,36 @@ export function foldersOnPath(env: Environment): string[] {
 /** The folder of PostgreSQL's server binaries. DOORBELL_PG_BIN is never passed over for another version. */
 export function findPostgres(env: Environment = process.env): string | null {
   for (const folder of candidates(env)) {
-    // Client-only packages such as libpq ship initdb and pg_ctl without the server.
-    if (['postgres', 'initdb', 'pg_ctl'].every((name) => existsSync(programIn(folder, name)))) {
-      return dirname(realpathSync(programIn(folder, 'postgres')));
-    }
+    const real = holdsServer(folder) && behindLinks(folder, env);
+    if (real) return real;
   }
   return null;
+}
+
+/** Client-only packages such as libpq ship initdb and pg_ctl without the server. */
+function holdsServer(folder: string): boolean {
+  return ['postgres', 'initdb', 'pg_ctl'].every((name) => existsSync(programIn(folder, name)));
+}
+
+/**
+ * A version manager's shims are scripts, or links to the manager itself. They choose a version by the current folder,
+ * which the server's is not, so the choice is asked for once.
+ */
+function behindLinks(folder: string, env: Environment): string | undefined {
+  const target = dirname(realpathSync(programIn(folder, 'postgres')));
+  if (holdsServer(target) && basename(target) !== 'shims') return target;
+  return configuredFolder(programIn(folder, 'pg_config'), env).find(holdsServer);
+}
+
+function configuredFolder(pgConfig: string, env: Environment): string[] {
+  const { status, stdout } = spawnSync(pgConfig, ['--bindir'], { env, encoding: 'utf8', windowsHide: true });
+  return status === 0 ? [stdout.trim()] : [];
 }
 
 function* candidates(env: Environment): Generator<string> {
   if (env.DOORBELL_PG_BIN) return yield env.DOORBELL_PG_BIN;
   yield* foldersOnPath(env);
-  const configured = spawnSync('pg_config', ['--bindir'], { env, encoding: 'utf8' });
-  if (configured.status === 0) yield configured.stdout.trim();
+  yield* configuredFolder('pg_config', env);
   for (const { parent, name } of INSTALLATIONS.filter(({ parent }) => existsSync(parent))) {
     yield* readdirSync(parent)
       .filter((entry) => name.test(entry))

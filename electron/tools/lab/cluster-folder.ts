@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import {
   chmodSync,
   lstatSync,
@@ -9,15 +10,19 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import type { Socket } from 'node:net';
+import { rm } from 'node:fs/promises';
+import { connect, type Socket } from 'node:net';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { LOOPBACK } from '../../engine/relay/relay.ts';
 import { giveToServer, serverProcess } from './server-process.ts';
 
 const PREFIX = 'doorbell-lab-';
 export const MARKER = 'doorbell-lab.json';
 const markerSchema = z.object({ version: z.literal(1), host: z.string(), ownerPid: z.int().positive() });
+
+const WHOLE_TREE = { recursive: true, force: true, maxRetries: 5 };
 
 const inUse = new Set<ClusterFolder>();
 process.on('exit', () => {
@@ -46,17 +51,18 @@ export class ClusterFolder {
     if (!inUse.delete(this)) return;
     this.#watchdog?.kill();
     stopAtOnce(this.#pgCtl, this.data);
-    removeTree(this.path);
+    rmSync(this.path, WHOLE_TREE);
   }
 }
 
 /** Removes the clusters of runs that died together with their watchdog. */
-export function removeLeftovers(pgCtl: string): void {
+export async function removeLeftovers(pgCtl: string): Promise<void> {
   for (const name of readdirSync(tmpdir()).filter((entry) => entry.startsWith(PREFIX))) {
     const path = join(tmpdir(), name);
     if (!isAbandoned(path)) continue;
-    if (hasLiveServer(dataIn(path))) stopAtOnce(pgCtl, dataIn(path));
-    removeTree(path);
+    if ((await hasLiveServer(dataIn(path))) && !stopAtOnce(pgCtl, dataIn(path))) continue;
+    // Windows refuses while any program has a file open there. The next start tries again.
+    await rm(path, WHOLE_TREE).catch(() => {});
   }
 }
 
@@ -64,12 +70,8 @@ function dataIn(path: string): string {
   return join(path, 'data');
 }
 
-function stopAtOnce(pgCtl: string, data: string): void {
-  spawnSync(pgCtl, ['stop', '-D', data, '-m', 'immediate', '-t', '10'], serverProcess());
-}
-
-function removeTree(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+function stopAtOnce(pgCtl: string, data: string): boolean {
+  return spawnSync(pgCtl, ['stop', '-D', data, '-m', 'immediate', '-t', '10'], serverProcess()).status === 0;
 }
 
 /** A signal runs no exit handler, but it does close this shell's input. */
@@ -106,13 +108,17 @@ function isAlive(pid: number): boolean {
 }
 
 /**
- * After a reboot the recorded pid may be a stranger's, and pg_ctl would signal it. A server that cannot be confirmed
- * here stops by itself within a minute of losing its pid file.
+ * After a reboot the recorded pid may be a stranger's, and pg_ctl would signal it, so the recorded port must answer
+ * too. A server that cannot be confirmed here stops by itself within a minute of losing its pid file.
  */
-function hasLiveServer(data: string): boolean {
+async function hasLiveServer(data: string): Promise<boolean> {
   try {
-    const pid = Number.parseInt(readFileSync(join(data, 'postmaster.pid'), 'utf8'), 10);
-    return spawnSync('ps', ['-ww', '-o', 'args=', '-p', `${pid}`], { encoding: 'utf8' }).stdout.includes(data);
+    const [pid, , , port] = readFileSync(join(data, 'postmaster.pid'), 'utf8').split('\n');
+    if (!isAlive(Number(pid))) return false;
+    const socket = connect(Number(port), LOOPBACK);
+    await once(socket, 'connect');
+    socket.destroy();
+    return true;
   } catch {
     return false;
   }

@@ -30,7 +30,7 @@ export class Cluster {
 
   static async #launch(password: string, settings: Settings, fill: (cluster: Cluster) => Promise<void>) {
     const binaries = requirePostgres();
-    removeLeftovers(programIn(binaries, 'pg_ctl'));
+    await removeLeftovers(programIn(binaries, 'pg_ctl'));
     let cluster: Cluster | undefined;
     try {
       cluster = new Cluster(binaries, await freePort(), password);

@@ -1,8 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { isSocketFolder, reach } from '../../engine/connect/reach.ts';
-import { Refusal } from '../../engine/connect/refusal.ts';
 import type { Address, Target, TlsSettings } from '../../engine/connect/target.ts';
-import { offersTls, startTls } from '../../engine/connect/tls.ts';
+import { requestTls, startTls, tlsAttempts } from '../../engine/connect/tls.ts';
 import { readTlsFiles } from '../../engine/connect/tls-files.ts';
 import { message } from './framer.ts';
 import { take } from './greeting.ts';
@@ -14,12 +13,8 @@ const LONGEST_OPENING = 30_000;
 export async function identityOf(target: Target): Promise<string | null> {
   if (target.dial) return 'an SSH tunnel';
   if ([target, ...(target.fallbacks ?? [])].some(isSocketFolder)) return 'a Unix socket';
-  const tls = tlsAt(target, target);
+  const tls = tlsAttempts(target, target).find(Boolean);
   return tls && (await readTlsFiles(tls)).files.cert ? 'a client certificate' : null;
-}
-
-function tlsAt({ tls }: Target, address: Address): TlsSettings | undefined {
-  return isSocketFolder(address) || tls?.mode === 'disable' ? undefined : tls;
 }
 
 /** Sends a worker's first packet. `opening` is the server's first answer, fit for a worker without TLS. */
@@ -29,16 +24,17 @@ export async function greetServer(target: Target, address: Address, packet: Buff
     server.write(packet);
     return { server, ...(await readOpening(server)) };
   };
-  const tls = tlsAt(target, address);
-  const first = await attempt(tls?.mode === 'allow' ? undefined : tls);
-  if (!first.refused || (tls?.mode !== 'allow' && tls?.mode !== 'prefer')) return first;
-  first.server.destroy();
-  return attempt(tls.mode === 'allow' ? tls : undefined);
+  const ways = tlsAttempts(target, address);
+  const first = await attempt(ways[0]);
+  if (!first.refused || ways.length === 1) return first;
+  // If the other way is closed, the worker should still see the server's own refusal.
+  const second = await attempt(ways[1]).catch(() => first);
+  if (second !== first) first.server.destroy();
+  return second;
 }
 
 export async function sendCancel(target: Target, address: Address, packet: Buffer, signal: AbortSignal) {
-  const tls = tlsAt(target, address);
-  const server = await open(target, address, tls?.mode === 'allow' ? undefined : tls, signal);
+  const server = await open(target, address, tlsAttempts(target, address)[0], signal);
   server.write(packet);
   // The server closes once it has acted, and clients wait for that.
   await take(server, 1);
@@ -49,12 +45,8 @@ async function open(target: Target, address: Address, tls: TlsSettings | undefin
   const socket = (await reach(address, target.dial, signal)).on('error', () => {});
   signal.addEventListener('abort', () => socket.destroy());
   if (signal.aborted) socket.destroy();
-  if (!tls) return socket;
-  if (tls.negotiation === 'direct' || (await offersTls(socket, signal))) {
-    return (await startTls(socket, address.host, tls, signal)).stream;
-  }
-  if (tls.mode === 'prefer' || tls.mode === 'allow') return socket;
-  throw new Refusal('NO_TLS', `the server does not offer TLS, which sslmode=${tls.mode} needs`, 'turn on its ssl');
+  if (!tls || !(await requestTls(socket, tls, signal))) return socket;
+  return (await startTls(socket, address.host, tls, signal)).stream;
 }
 
 async function readOpening(server: Duplex): Promise<{ opening: Buffer; refused: boolean }> {

@@ -1,4 +1,5 @@
 import { UserError } from '../../../../shared/user-error.ts';
+import { adviceWhenUnreachable } from '../reach.ts';
 import type { Hop } from './hops.ts';
 
 export function explainLoginFailure(error: NodeJS.ErrnoException, { host, port }: Hop): UserError {
@@ -7,6 +8,9 @@ export function explainLoginFailure(error: NodeJS.ErrnoException, { host, port }
     case 'ENOTFOUND':
     case 'EAI_AGAIN':
       return new UserError(`The SSH host "${host}" was not found; check its spelling, ~/.ssh/config and your VPN.`);
+    case 'EHOSTUNREACH':
+    case 'ENETUNREACH':
+      return new UserError(`There is no route to the SSH host ${host}; ${adviceWhenUnreachable()}.`);
     case 'ECONNREFUSED':
       return new UserError(`Nothing accepts SSH connections at ${address}; check the SSH host and port.`);
   }

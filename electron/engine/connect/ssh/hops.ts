@@ -1,5 +1,6 @@
 import { homedir, userInfo } from 'node:os';
 import { UserError } from '../../../../shared/user-error.ts';
+import { absolutePath } from '../strings/user-files.ts';
 import { type Settings, settingsFor } from './config.ts';
 import { expandTilde } from './files.ts';
 
@@ -30,6 +31,8 @@ interface Request {
   env: NodeJS.ProcessEnv;
 }
 
+/** Where OpenSSH for Windows looks when SSH_AUTH_SOCK is not set. */
+export const WINDOWS_AGENT = String.raw`\\.\pipe\openssh-ssh-agent`;
 const MAX_JUMPS = 8;
 const DESTINATION =
   /^(?:ssh:\/\/|ssh\s+)?(?:([^\s:]+)@)?(?:\[([\w:.%]+)\]|(\w[\w.-]*)|([\da-f]*:[\da-f]*:[\da-f:]*))(?::(\d+))?\/?$/i;
@@ -59,7 +62,10 @@ export function hopsTo({ destination, keyFile, env }: Request): Hop[] {
     const hop = hopFrom(settings, { alias, home, localUser, env });
     // As in ssh, only the first of a list is reached by jumps of its own.
     const before = jumps.flatMap((jump, index) => resolve(jump, depth + 1, index === 0));
-    return [...before, depth === 0 && keyFile ? { ...hop, keyFile: expandTilde(unquoted(keyFile), home) } : hop];
+    return [
+      ...before,
+      depth === 0 && keyFile ? { ...hop, keyFile: absolutePath(env, expandTilde(unquoted(keyFile), home)) } : hop,
+    ];
   }
 
   return resolve(destination, 0, true);
@@ -115,7 +121,9 @@ function hopFrom(
       home,
     );
   const paths = (list: string[]) => list.filter((path) => path !== 'none').map(expand);
+  const files = (list: string[]) => paths(list).map((path) => absolutePath(env, path));
   const agent = settings.identityagent?.[0] ?? 'SSH_AUTH_SOCK';
+  const usualAgent = process.platform === 'win32' && agent === 'SSH_AUTH_SOCK' ? WINDOWS_AGENT : undefined;
   const agentVariable = /^(?:\$|(?=SSH_AUTH_SOCK$))(\w+)$/.exec(agent)?.[1];
 
   return {
@@ -123,13 +131,13 @@ function hopFrom(
     port,
     user,
     keyFile: undefined,
-    identityFiles: paths(settings.identityfile ?? []),
+    identityFiles: files(settings.identityfile ?? []),
     defaultIdentityFiles: settings.identityfile ? [] : paths(['~/.ssh/id_ed25519', '~/.ssh/id_ecdsa', '~/.ssh/id_rsa']),
     identitiesOnly: isOn(settings, 'IdentitiesOnly'),
-    agent: agentVariable ? env[agentVariable] : paths([agent])[0],
+    agent: agentVariable ? env[agentVariable] || usualAgent : paths([agent])[0],
     unsupportedLogins: ['CertificateFile', 'PKCS11Provider'].filter((name) => isOn(settings, name)),
     knownAs: keyAlias ?? (port === 22 ? host : `[${host}]:${port}`),
-    userKnownHosts: paths(settings.userknownhostsfile ?? ['~/.ssh/known_hosts', '~/.ssh/known_hosts2']),
+    userKnownHosts: files(settings.userknownhostsfile ?? ['~/.ssh/known_hosts', '~/.ssh/known_hosts2']),
     globalKnownHosts: paths(settings.globalknownhostsfile ?? ['/etc/ssh/ssh_known_hosts']),
     hashKnownHosts: isOn(settings, 'HashKnownHosts'),
     refusesUnknownKeys: /^(yes|true)$/i.test(settings.stricthostkeychecking?.[0] ?? ''),

@@ -2,7 +2,7 @@ import ssh2, { type AnyAuthMethod, type ParsedKey, type SignCallback, type Signi
 import { UserError } from '../../../../shared/user-error.ts';
 import { explainUnsupportedLogin } from './failures.ts';
 import { readText } from './files.ts';
-import type { Hop } from './hops.ts';
+import { type Hop, WINDOWS_AGENT } from './hops.ts';
 
 interface KeyFile {
   path: string;
@@ -103,7 +103,9 @@ export async function identitiesFor(hop: Hop): Promise<Identities> {
     const [unsupported] = hop.unsupportedLogins;
     if (unsupported) return `Doorbell does not support ${unsupported}; use a plain key, or forward a port with ssh -L.`;
     if (locked) return `the key ${locked.path} ${locked.obstacle}`;
-    if (!held) return `no agent answers at ${agent}; start ssh-agent, or name a key file.`;
+    // On Windows the agent is tried unasked, and is off by default.
+    if (!held && (agent !== WINDOWS_AGENT || attempts.length === 0))
+      return `no agent answers at ${agent}; start ssh-agent, or name a key file.`;
     if (missing) return `the key ${missing} does not exist; correct IdentityFile in ~/.ssh/config.`;
     if (attempts.length === 0) return 'no key was found; name a key file, or load one into your agent with ssh-add.';
     return `the server accepted no key (${attempts.length} found); check the user name, and name the key that it knows.`;

@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { UserError } from '../../../../shared/user-error.ts';
+import type { Address, SshConnection } from './connection.ts';
 import { type Hop, hopsTo } from './hops.ts';
 import { HostKeys, type Trust, UnknownKey } from './host-keys.ts';
-import type { Address, Link } from './link.ts';
 
 export interface TunnelOptions {
   /** `[user@]host[:port]`, or an alias from ~/.ssh/config. */
@@ -28,25 +28,25 @@ export function openTunnel(options: TunnelOptions): Tunnel {
   const { silenceMs = SILENCE_MS } = options;
   const life = new AbortController();
   const hostKeys = new HostKeys(options.trust);
-  let current: Promise<Link> | undefined;
+  let current: Promise<SshConnection> | undefined;
 
-  async function logIn(hop: Hop, through: Link | undefined, signal: AbortSignal): Promise<Link> {
-    const { Link } = await import('./link.ts');
-    return Link.open(hop, { through, hostKeys, silenceMs, signal });
+  async function logIn(hop: Hop, through: SshConnection | undefined, signal: AbortSignal): Promise<SshConnection> {
+    const { SshConnection } = await import('./connection.ts');
+    return SshConnection.open(hop, { through, hostKeys, silenceMs, signal });
   }
 
-  async function establish(): Promise<Link> {
+  async function establish(): Promise<SshConnection> {
     const chain = new AbortController();
     const abandon = () => chain.abort(life.signal.reason);
     life.signal.throwIfAborted();
     life.signal.addEventListener('abort', abandon, { signal: chain.signal });
     try {
-      let link: Link | undefined;
+      let connection: SshConnection | undefined;
       for (const hop of hopsTo(options)) {
-        link = await logIn(hop, link, chain.signal);
-        link.onDrop((cause) => chain.abort(cause));
+        connection = await logIn(hop, connection, chain.signal);
+        connection.onDrop((cause) => chain.abort(cause));
       }
-      return link as Link;
+      return connection as SshConnection;
     } catch (error) {
       chain.abort(error);
       if (!(error instanceof UnknownKey)) throw error;
@@ -56,13 +56,13 @@ export function openTunnel(options: TunnelOptions): Tunnel {
     }
   }
 
-  function connected(): Promise<Link> {
+  function connected(): Promise<SshConnection> {
     const forget = () => {
       current = undefined;
     };
     if (!current) {
       current = unlessAborted(establish(), life.signal);
-      current.then((link) => link.onDrop(forget), forget);
+      current.then((connection) => connection.onDrop(forget), forget);
     }
     return current;
   }
@@ -73,8 +73,8 @@ export function openTunnel(options: TunnelOptions): Tunnel {
     },
     async dial(address, signal) {
       signal?.throwIfAborted();
-      const link = await unlessAborted(connected(), signal);
-      const opening = link.forward(address);
+      const connection = await unlessAborted(connected(), signal);
+      const opening = connection.forward(address);
       return unlessAborted(opening, signal).catch((error) => {
         opening.then((late) => late.destroy()).catch(() => {});
         throw error;

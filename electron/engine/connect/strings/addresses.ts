@@ -45,7 +45,7 @@ function portOf(text: string | undefined): number {
   if (!text) return DEFAULT_PORT;
   const port = Number(text);
   if (/^\+?\d+$/.test(text) && port >= 1 && port <= 65535) return port;
-  throw new UserError('The port is not a number from 1 to 65535; correct it in the connection string or PGPORT.');
+  throw new UserError('The port is not a number from 1 to 65535; correct port (or PGPORT).');
 }
 
 function checkedHost(host = ''): string {

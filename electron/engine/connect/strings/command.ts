@@ -36,13 +36,15 @@ export function readCommand(command: string): { variables: Parameters; flags: Pa
   const found = words.findIndex((word) => PSQL.test(word));
   const psqlAt = found < 0 ? words.length : found;
   const { values, positionals, tokens } = argumentsOf(words.slice(psqlAt + 1));
-  const mayBePassword = tokens.some((token, index) => {
+  // Where nothing else can be the database, the word after -W is.
+  const isTheDatabase = values.dbname === undefined && positionals.length === 1;
+  const followsW = tokens.some((token, index) => {
     const next = tokens[index + 1];
     return (
       token.kind === 'option' && token.name === 'password' && next?.kind === 'positional' && !URL_START.test(next.value)
     );
   });
-  if (mayBePassword) {
+  if (followsW && !isTheDatabase) {
     throw new UserError(
       "psql's -W takes no value, and the word after it may be a password; take out -W and any password, and name the database with -d.",
     );

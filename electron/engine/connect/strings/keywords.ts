@@ -1,10 +1,10 @@
 import { UserError } from '../../../../shared/user-error.ts';
-import { isParameter, type Pair, type Parameters, parametersOf, type Reading } from './parameters.ts';
+import { isParameter, type Pair, type Parameters, type ParsedString, parametersOf } from './parameters.ts';
 
 const FREE_TEXT = ['password', 'sslpassword', 'options'];
 
 /** libpq's `host=db user='a b'`. */
-export function readKeywords(text: string): Reading {
+export function readKeywords(text: string): ParsedString {
   const pattern = /\s*([^\s=]+)\s*=(\s*)(?:'((?:\\.|[^'\\])*)'|(?!')((?:\\.?|[^ \t-\r\\])*))/sy;
   const pairs: Pair[] = [];
   const kept: string[] = [];

@@ -51,12 +51,12 @@ export type Pair = readonly [name: string, value: string];
 export type Environment = Record<string, string | undefined>;
 
 /** What a connection string says, and the same string without its password. */
-export interface Reading {
+export interface ParsedString {
   parameters: Parameters;
   withoutPassword: string;
 }
 
-const isKeyword = (name: string): name is Keyword => Object.hasOwn(VARIABLES, name);
+export const isKeyword = (name: string): name is Keyword => Object.hasOwn(VARIABLES, name);
 
 export function isParameter(name: string): boolean {
   return isKeyword(name) || WITHOUT_EFFECT.has(name);

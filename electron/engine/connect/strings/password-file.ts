@@ -5,25 +5,36 @@ import { namesInPasswordFile } from './addresses.ts';
 import { IS_WINDOWS, readLines } from './user-files.ts';
 
 const FIELD = String.raw`((?:\\.|[^:\\])*)`;
-const ENTRY = new RegExp(String.raw`^(?!#)${FIELD}:${FIELD}:${FIELD}:${FIELD}:((?:\\.?|[^:\\])*)`);
+const ENTRY = new RegExp(String.raw`^${FIELD}:${FIELD}:${FIELD}:${FIELD}:((?:\\.?|[^:\\])*)`);
 const OPEN_TO_OTHERS = 0o077;
 
 const unescaped = (field: string) => field.replace(/\\(.)/g, '$1');
 
-/** The password on the first line that matches. */
+/** The first line that matches. As in libpq a broken line is passed over, but it is named if no other matches. */
 export function passwordInFile(
   path: string,
   { host, port, database, user }: Pick<Target, 'host' | 'port' | 'database' | 'user'>,
-): string | undefined {
+): { password: string | undefined; place: string } | undefined {
   const wanted = [namesInPasswordFile(host), [String(port)], [database], [user]];
-  for (const line of privateLines(path)) {
+  const matches = (fields: string[]) =>
+    fields.every((field, index) => field === '*' || wanted[index]?.includes(unescaped(field)));
+  let fault: string | undefined;
+  for (const [index, line] of privateLines(path).entries()) {
+    if (/^\s*(#|$)/.test(line)) continue;
+    const place = `line ${index + 1} of ${path}`;
     const fields = ENTRY.exec(line)?.slice(1);
     const password = fields?.pop();
-    if (fields?.every((field, index) => field === '*' || wanted[index]?.includes(unescaped(field)))) {
-      return password ? unescaped(password) : undefined;
+    if (!fields) fault ??= `${place} has fewer than five fields`;
+    else if (matches(fields)) return { password: password ? unescaped(password) : undefined, place };
+    else if (matches(fields.map((field) => field.replace(/^[\s"']+|[\s"']+$/g, '')))) {
+      fault = `${place} has quotes or spaces around a field`;
     }
   }
-  return undefined;
+  if (!fault) return undefined;
+  throw new UserError(
+    `The password file has no password for this login, and ${fault}; write it as host:port:database:user:password.`,
+    { code: 'password' },
+  );
 }
 
 function privateLines(path: string): string[] {

@@ -1,7 +1,7 @@
 import { UserError } from '../../../../shared/user-error.ts';
 import { isCommand, readCommand } from './command.ts';
 import { readKeywords, writeKeywords } from './keywords.ts';
-import { type Reading, refuseMisplacedPassword } from './parameters.ts';
+import { type ParsedString, refuseMisplacedPassword } from './parameters.ts';
 import { readUrl, URL_START } from './url.ts';
 
 const MAX_CHARACTERS = 16_384;
@@ -9,7 +9,7 @@ const URL_VARIABLE = /^(?:export\s+|set\s+|\$env:)?(?:[\w.]*[_.])?(?:url|uri|dsn
 const QUOTED = /^(?:"([^"]*)"|'(.*)'|`([^`]*)`|“(.*)”|‘(.*)’)[;,]?(?:\s+#.*)?$/s;
 
 /** Any form of connection string, as users paste it. */
-export function readConnection(pasted: string): Reading {
+export function readConnection(pasted: string): ParsedString {
   if (pasted.length > MAX_CHARACTERS) {
     throw new UserError(`The connection string is longer than ${MAX_CHARACTERS} characters; check what was pasted.`);
   }
@@ -30,7 +30,7 @@ function unquote(text: string): string | undefined {
   return QUOTED.exec(text)?.slice(1).join('').trim();
 }
 
-function readString(text: string): Reading {
+function readString(text: string): ParsedString {
   if (/^\$\w+$|\$\{\w+[}:]/.test(text)) {
     throw new UserError('The connection string has a variable that was never filled in; put its value there.');
   }
@@ -51,7 +51,7 @@ function readString(text: string): Reading {
 }
 
 /** As in psql, the string wins over the flags, and the flags over the variables. */
-function readPsql(command: string): Reading {
+function readPsql(command: string): ParsedString {
   const { variables, flags, database } = readCommand(command);
   const inner = readString(database.trim());
   const parameters = { ...variables, ...flags, ...inner.parameters };

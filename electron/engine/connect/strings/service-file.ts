@@ -1,8 +1,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../../../shared/user-error.ts';
-import { type Environment, isParameter, lacking, type Pair, type Parameters, parametersOf } from './parameters.ts';
-import { readLines, userFile } from './user-files.ts';
+import {
+  type Environment,
+  isKeyword,
+  isParameter,
+  type Keyword,
+  lacking,
+  type Pair,
+  type Parameters,
+  parametersOf,
+} from './parameters.ts';
+import { absolutePath, readLines, userFile } from './user-files.ts';
 
 /** libpq has one compiled in: Debian's, Red Hat's, Homebrew's two, and that of a build from source. */
 const SYSTEM_FOLDERS = [
@@ -13,35 +22,42 @@ const SYSTEM_FOLDERS = [
   '/usr/local/pgsql/etc',
 ];
 
+interface Service {
+  parameters: Parameters;
+  /** The file and line of each parameter, for messages. */
+  places: Partial<Record<Keyword, string>>;
+}
+
 /** The first file that defines the service supplies all of it. */
-export function parametersFromService({ service, servicefile }: Parameters, env: Environment): Parameters {
-  if (!service) return {};
-  const own = servicefile || userFile(env, '.pg_service.conf', '.pg_service.conf');
-  const shared = (env.PGSYSCONFDIR ? [env.PGSYSCONFDIR] : SYSTEM_FOLDERS)
+export function readService({ service, servicefile }: Parameters, env: Environment): Service {
+  if (!service) return { parameters: {}, places: {} };
+  const own = servicefile ? absolutePath(env, servicefile) : userFile(env, '.pg_service.conf', '.pg_service.conf');
+  const shared = (env.PGSYSCONFDIR ? [absolutePath(env, env.PGSYSCONFDIR)] : SYSTEM_FOLDERS)
     .map((folder) => join(folder, 'pg_service.conf'))
     .filter((path) => existsSync(path));
   const paths = own ? [own, ...shared] : shared;
   for (const path of paths) {
-    const pairs = sectionOf(path, service);
     // In a service, the first of two equal names wins.
-    if (pairs) return parametersOf(pairs.reverse());
+    const lines = sectionOf(path, service)?.reverse();
+    if (!lines) continue;
+    const places = lines.flatMap(({ pair: [name], place }) => (isKeyword(name) ? [[name, place]] : []));
+    return { parameters: parametersOf(lines.map(({ pair }) => pair)), places: Object.fromEntries(places) };
   }
   const where = paths.join(' or ') || '~/.pg_service.conf, which does not exist';
   throw new UserError(`The service "${service}" is not defined in ${where}; check its name, or set PGSERVICEFILE.`);
 }
 
-function sectionOf(path: string, service: string): Pair[] | undefined {
-  let pairs: Pair[] | undefined;
+function sectionOf(path: string, service: string) {
+  let lines: { pair: Pair; place: string }[] | undefined;
   for (const [index, written] of readLines(path, 'service file').entries()) {
     const line = written.trim();
+    const place = `line ${index + 1} of ${path}`;
     if (line.startsWith('[')) {
-      if (pairs) break;
-      if (line.startsWith(`[${service}]`)) pairs = [];
-    } else if (pairs && line && !line.startsWith('#')) {
-      pairs.push(pairOf(line, `line ${index + 1} of ${path}`));
-    }
+      if (lines) break;
+      if (line.startsWith(`[${service}]`)) lines = [];
+    } else if (line && !line.startsWith('#')) lines?.push({ pair: pairOf(line, place), place });
   }
-  return pairs;
+  return lines;
 }
 
 function pairOf(line: string, place: string): Pair {

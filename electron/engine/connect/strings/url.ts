@@ -1,11 +1,11 @@
 import { UserError } from '../../../../shared/user-error.ts';
 import { isQueryParameter, translateQuery } from './drivers.ts';
-import { type Pair, parametersOf, type Reading, refuseRoleWithPassword } from './parameters.ts';
+import { type Pair, type ParsedString, parametersOf, refuseRoleWithPassword } from './parameters.ts';
 
 export const URL_START = /^(jdbc:)?postg(?:res|resql|is)(\+\w+)?:\/\//i;
 
 /** Reads a URL by libpq's rules, which differ from the web's: several hosts, no fragment, and + is no space. */
-export function readUrl(text: string): Reading {
+export function readUrl(text: string): ParsedString {
   const [scheme = '', jdbc, driver] = URL_START.exec(text) ?? [];
   if (/[\r\n]/.test(text)) throw new UserError('The connection URL runs over several lines; give one URL on one line.');
   const [, credentials, hosts = '', path = '', query = ''] =

@@ -1,11 +1,16 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { UserError } from '../../../../shared/user-error.ts';
 import type { Environment } from './parameters.ts';
 
 const MAX_BYTES = 1024 * 1024;
 export const IS_WINDOWS = process.platform === 'win32';
+
+/** The desktop app serves every start in one process, so each start's folder comes with its variables. */
+export function absolutePath(env: Environment, path: string): string {
+  return resolve(env.DOORBELL_CWD ?? '', path);
+}
 
 /** One of libpq's files in the user's home, if it exists. Windows keeps them all in one folder. */
 export function userFile(env: Environment, onUnix: string, onWindows: string): string | undefined {

@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -17,6 +17,20 @@ function folderWith(programs) {
 test('a client-only installation on PATH is passed over', () => {
   const server = folderWith(SERVER);
   expect(findPostgres({ PATH: [folderWith(['initdb', 'pg_ctl']), server].join(delimiter) })).toBe(server);
+});
+
+test.each([
+  ['links to the manager, as mise makes', symlinkSync],
+  ['scripts, as asdf makes', (manager, shim) => writeFileSync(shim, `#!/bin/sh\nexec ${manager}`, { mode: 0o755 })],
+])('shims that are %s lead to the version in use, or are passed over', (_, makeShim) => {
+  const [home, chosen, next] = [folderWith([]), folderWith(SERVER), folderWith(SERVER)];
+  const [manager, shims] = [join(home, 'manager'), join(home, 'shims')];
+  writeFileSync(manager, '#!/bin/sh\n[ -n "$IN_USE" ] && echo "$IN_USE"', { mode: 0o755 });
+  mkdirSync(shims);
+  for (const name of [...SERVER, 'pg_config']) makeShim(manager, join(shims, name));
+  const PATH = [shims, next].join(delimiter);
+  expect(findPostgres({ PATH, IN_USE: chosen })).toBe(chosen);
+  expect(findPostgres({ PATH })).toBe(next);
 });
 
 test('DOORBELL_PG_BIN wins, and a wrong one is not replaced by another version', () => {

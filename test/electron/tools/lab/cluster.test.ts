@@ -15,6 +15,7 @@ import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { findPostgres } from '../../../../electron/tools/lab/binaries.ts';
 import { Cluster } from '../../../../electron/tools/lab/cluster.ts';
 import { MARKER } from '../../../../electron/tools/lab/cluster-folder.ts';
 import { privateCluster, standbyOf } from '../../../support/cluster.ts';
@@ -126,7 +127,7 @@ test('it goes when its owner is killed', async () => {
   await until(() => isDown(target));
 });
 
-test('the next start removes an abandoned cluster, and nothing else', async () => {
+test('the next start stops and removes an abandoned cluster, and nothing else, with no ps as on Windows', async () => {
   const tmp = usePrivateTmp();
   const [abandoned, inUse] = [await privateCluster(), await privateCluster()];
   markAbandoned(abandoned.folder);
@@ -135,6 +136,7 @@ test('the next start removes an abandoned cluster, and nothing else', async () =
   markAbandoned(kept[1], { host: `not-${hostname()}` });
   markAbandoned(kept[2], { version: 2 });
 
+  stubEnv({ DOORBELL_PG_BIN: findPostgres(), PATH: tmp });
   await privateCluster();
   expect(existsSync(abandoned.folder)).toBe(false);
   expect(await isDown(abandoned.target())).toBe(true);
@@ -146,8 +148,12 @@ test("a leftover's pid that now belongs to another process is not signalled", as
   usePrivateTmp();
   const [leftover, bystander] = [await privateCluster(), await privateCluster()];
   const pidFile = ({ folder }) => join(folder, 'data', 'postmaster.pid');
+  const recorded = readFileSync(pidFile(leftover), 'utf8');
   await leftover.stop();
-  writeFileSync(pidFile(leftover), readFileSync(pidFile(bystander)));
+  writeFileSync(
+    pidFile(leftover),
+    recorded.replace(/^\d+/, `${Number.parseInt(readFileSync(pidFile(bystander), 'utf8'), 10)}`),
+  );
   markAbandoned(leftover.folder);
 
   await privateCluster();

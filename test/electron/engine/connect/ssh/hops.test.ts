@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { hopsTo } from '../../../../../electron/engine/connect/ssh/hops.ts';
+import { pretendPlatform } from '../../../../support/platform.ts';
 import { sshHome } from '../../../../support/sshd.ts';
 
 function resolve(config, destination = 'db1', home = sshHome()) {
@@ -38,6 +39,14 @@ test.each([
   ['IdentityFile %C', /no value for %C/],
 ])('refuses %j by name', (config, message) => {
   expect(() => resolve(config)).toThrow(message);
+});
+
+test("on Windows the agent is OpenSSH's pipe, unless another or none is named", () => {
+  pretendPlatform('win32');
+  const home = sshHome();
+  expect(resolve('', 'db1', home)).toMatchObject([{ agent: '\\\\.\\pipe\\openssh-ssh-agent' }]);
+  expect(hopsTo({ destination: 'db1', env: { ...home.env, SSH_AUTH_SOCK: 'own' } })).toMatchObject([{ agent: 'own' }]);
+  expect(resolve('IdentityAgent none')).toMatchObject([{ agent: undefined }]);
 });
 
 test('a password in the destination is not echoed', () => {

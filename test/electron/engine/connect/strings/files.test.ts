@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addressesOf } from '../../../../../electron/engine/connect/strings/addresses.ts';
 import { resolveTarget } from '../../../../../electron/engine/connect/target.ts';
+import { explainConnectFailure } from '../../../../../electron/engine/postgres/errors.ts';
 import { homeWith } from './home.ts';
 
 const passwordAt = (host, env) => resolveTarget('host=db user=ann', env).passwordFor({ host, port: 5432 });
@@ -29,6 +30,46 @@ test('a password file that others can read is not used, and the message says how
     code: 'password',
     message: expect.stringContaining('chmod 600'),
   });
+});
+
+test.each([
+  ['port="5432"', 'is in quotes'],
+  ["dbname='app'", 'is in quotes'],
+  ['port=5432 # staging', 'not a number'],
+  ['sslmode=always', 'sslmode (or PGSSLMODE) is unknown'],
+  ['connect_timeout=5s', 'not a whole number'],
+  ['hostaddr=db', 'not an IP address'],
+  ['gssencmode=require', 'does not support GSSAPI'],
+  ['port = 5432', 'no spaces'],
+])('%s in a service is refused with its file and line', (line, cause) => {
+  const env = homeWith({ '.pg_service.conf': `[app]\nhost=db\n${line}\nuser=ann\n` });
+  expect(() => resolveTarget('service=app', env)).toThrow(`line 3 of ${join(env.HOME, '.pg_service.conf')}`);
+  expect(() => resolveTarget('service=app', env)).toThrow(cause);
+});
+
+test('a service is not blamed for the string, nor for a line that the string overrides', () => {
+  const env = homeWith({ '.pg_service.conf': '[app]\nhost=db\nport="5432"\npassword="quoted"' });
+  expect(resolveTarget('service=app port=6000', env)).toMatchObject({ port: 6000, password: '"quoted"' });
+  expect(() => resolveTarget('service=app port=x', env)).toThrow(/^The port is not/);
+});
+
+test.each(['db:5432:ann:hunter2', 'db:"5432":*:ann:hunter2', ' db : 5432 : * : ann : hunter2'])(
+  '%j in a password file is named by its line, unless another line serves',
+  async (line) => {
+    const env = homeWith({ '.pgpass': `# staging\n${line}\nother:*:*:*:secret` });
+    const { message, code } = await passwordAt('db', env).catch((error) => error);
+    expect(message).toContain(`line 2 of ${join(env.HOME, '.pgpass')}`);
+    expect([code, message.includes('hunter2')]).toEqual(['password', false]);
+    expect(await passwordAt('other', env)).toBe('secret');
+  },
+);
+
+test('a rejected password is traced to the line that it came from', () => {
+  const env = homeWith({ '.pgpass': '\ndb:*:*:*:old', '.pg_service.conf': '[app]\nhost=db\npassword=old' });
+  const said = (text) => explainConnectFailure({ code: '28P01' }, resolveTarget(text, env)).message;
+  expect(said('host=db')).toMatch(/is on line 2 of .*\.pgpass\.$/);
+  expect(said('service=app')).toMatch(/is on line 3 of .*\.pg_service\.conf\.$/);
+  expect(said('service=app password=typed')).toMatch(/its password\.$/);
 });
 
 test('localhost in the password file covers the default socket folder and no other', async () => {

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveTarget, splitPassword } from '../../../../../electron/engine/connect/target.ts';
@@ -40,6 +41,7 @@ test.for<[string, object?]>([
   [`${JDBC}+x&ApplicationName=a`, { password: 'hunter2 x' }],
   [`${JDBC}&ssl=true&currentSchema=a,+b`, { tls: { mode: 'verify-full' }, options: '-c search_path=a,\\ b' }],
   [`psql -W ${URL}`],
+  ['PGPASSWORD=hunter2 psql -h db -p 6000 -U ann -W app'],
   [`${URL}?sslmode=verify-full&ssl=true`, { tls: { mode: 'verify-full' } }],
   [`${URL}?ssl=true&sslmode=prefer`, { tls: { mode: 'require' } }],
   [`${URL}?ssl=false&sslmode=disable`, { tls: { mode: 'disable' } }],
@@ -55,7 +57,10 @@ test.for<[string, object?]>([
   [`${URL}?schema=Jobs`, { options: '-c search_path="Jobs"' }],
   [`${URL}?schema=jobs&pgbouncer=true`, { options: undefined }],
   [`${URL}?sslaccept=strict&sslmode=require`, { tls: { mode: 'verify-full', rootCert: 'system' } }],
-  [`${URL}?sslaccept=strict&sslcert=ca.pem`, { tls: { mode: 'verify-full', rootCert: 'ca.pem', cert: undefined } }],
+  [
+    `${URL}?sslaccept=strict&sslcert=ca.pem`,
+    { tls: { mode: 'verify-full', rootCert: resolve('ca.pem'), cert: undefined } },
+  ],
   [`${URL}?sslmode=no-verify&connect_timeout=7`, { tls: { mode: 'require' }, connectTimeoutMs: 7000 }],
   [`${URL}?sslrootcert=system&require_auth=!md5`, { tls: { mode: 'verify-full' }, requireAuth: '!md5' }],
   [
@@ -101,7 +106,8 @@ test.for([
   [`${URL} sslmode=require`, 'holds a parameter'],
   [`${URL}%3FSSL%3Dtrue`, 'holds a parameter'],
   ['host=db dbname=app?sslmode=require', 'separated by spaces'],
-  ['psql -h db -U ann -W hunter2', '-W takes no value'],
+  ['psql -h db -W hunter2 app', '-W takes no value'],
+  ['psql -h db -d app -W hunter2', '-W takes no value'],
   ['psql -h db app --password hunter2', '-W takes no value'],
   ['psql -h db -U ann:hunter2', 'may hold the password'],
   ['postgres://ann%3Ahunter2@db/app', 'may hold the password'],

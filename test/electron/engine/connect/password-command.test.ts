@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runPasswordCommand } from '../../../../electron/engine/settings/password-command.ts';
+import { runPasswordCommand } from '../../../../electron/engine/connect/password-command.ts';
 import { CLI, cleanEnvironment, temporaryFolder } from '../../../support/cli.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { until } from '../../../support/until.ts';
@@ -11,18 +11,19 @@ import { until } from '../../../support/until.ts';
 test.each([' two words ', ' two words \\n', ' two words \\r\\n'])(
   'only the line ending of %j is dropped',
   async (text) => {
-    expect(await runPasswordCommand(`printf '${text}' | cat`)).toBe(' two words ');
+    expect(await runPasswordCommand(`printf '${text}' | cat`, process.env)).toBe(' two words ');
   },
 );
 
 test.each([
   ['echo sesame; echo sesame >&2; exit 3', /exit status 3/],
+  ['no-such-sesame', /not on PATH; give its full path/],
   ['true sesame', /printed nothing/],
   ['echo sesame; echo sesame', /more than one line/],
   ['yes sesame', /more than 64 kB/],
   ['echo sesame; sleep 600 | cat', /did not finish/, 100],
 ])('%s fails without repeating anything', async (command, cause, deadlineMs = undefined) => {
-  const { message } = await runPasswordCommand(command, deadlineMs).catch((error) => error);
+  const { message } = await runPasswordCommand(command, process.env, deadlineMs).catch((error) => error);
   expect(message).toMatch(cause);
   expect(message).not.toContain('sesame');
 });

@@ -1,54 +1,51 @@
-import { spawn } from 'node:child_process';
 import { UserError } from '../../../shared/user-error.ts';
+import { killTree, spawnTree } from '../process-tree.ts';
+import type { Environment } from './target.ts';
 
 const DEADLINE_MS = 30_000;
 const LONGEST_BYTES = 65_536;
+const NOT_FOUND_STATUS = 127;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** No error repeats the command or its output: either may hold the password. */
-export function runPasswordCommand(command: string, deadlineMs = DEADLINE_MS): Promise<string> {
+export function runPasswordCommand(command: string, env: Environment, deadlineMs = DEADLINE_MS): Promise<string> {
   const stop = new AbortController();
   // Before the command starts, so that no signal falls between the two.
   const stopWatching = whenStopped(() => stop.abort());
-  return run(command, deadlineMs, stop.signal).finally(stopWatching);
+  return run(command, env, deadlineMs, stop.signal).finally(stopWatching);
 }
 
-function run(command: string, deadlineMs: number, stopped: AbortSignal): Promise<string> {
-  const hasGroups = process.platform !== 'win32';
+function run(command: string, env: Environment, deadlineMs: number, stopped: AbortSignal): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = spawn(command, {
-      shell: (hasGroups && process.env.SHELL) || true,
+    const child = spawnTree(command, [], {
+      shell: (process.platform !== 'win32' && env.SHELL) || true,
       stdio: ['ignore', 'pipe', 'ignore'],
-      // In a group of its own, so that a whole pipeline can be ended.
-      detached: hasGroups,
-      windowsHide: true,
+      env,
+      cwd: env.DOORBELL_CWD,
     });
     const deadline = setTimeout(() => abandon(`did not finish within ${deadlineMs / 1000} s`), deadlineMs);
     let output = Buffer.alloc(0);
 
     stopped.addEventListener('abort', () => abandon('was interrupted'));
 
-    function fail(cause: string) {
+    function fail(cause: string, advice = 'run it in a shell to see why') {
       clearTimeout(deadline);
-      reject(new UserError(`The password command ${cause}; run it in a shell to see why.`));
+      reject(new UserError(`The password command ${cause}; ${advice}.`));
     }
     function abandon(cause: string) {
       fail(cause);
-      child.stdout.destroy();
-      try {
-        if (child.pid) process.kill(hasGroups ? -child.pid : child.pid, 'SIGKILL');
-      } catch {
-        // It has just ended by itself.
-      }
+      child.stdout?.destroy();
+      killTree(child, 'SIGKILL');
     }
 
-    child.stdout.on('data', (chunk: Buffer) => {
+    child.stdout?.on('data', (chunk: Buffer) => {
       output = Buffer.concat([output, chunk]);
       if (output.length > LONGEST_BYTES) abandon('printed more than 64 kB');
     });
     child.on('error', (error: NodeJS.ErrnoException) => fail(`could not be started (${error.code})`));
     child.on('close', (status, signal) => {
       const password = new TextDecoder().decode(output).replace(/\r?\n$/, '');
+      if (status === NOT_FOUND_STATUS) return fail('names a program that is not on PATH', 'give its full path');
       if (status !== 0) return fail(`ended with ${signal ?? `exit status ${status}`}`);
       if (password === '') return fail('printed nothing');
       if (password.includes('\n')) return fail('printed more than one line');

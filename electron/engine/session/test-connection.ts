@@ -2,11 +2,11 @@ import type { Stage } from '../../../shared/contract/connections.ts';
 import { isQueueInDoubt } from '../../../shared/contract/discovery.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { messageOf } from '../../../shared/user-error.ts';
+import { addressOf } from '../connect/target.ts';
 import { Connection, type Security } from '../postgres/connection.ts';
 import { explainConnectFailure } from '../postgres/errors.ts';
-import type { SessionOptions } from '../session/options.ts';
-import { Session } from '../session/session.ts';
-import { addressOf } from './target.ts';
+import type { SessionOptions } from './options.ts';
+import { Session } from './session.ts';
 
 type Report = (name: Stage['name'], status: Stage['status'], detail: string) => void;
 

@@ -13,8 +13,8 @@ export interface Address {
   port: number;
 }
 
-interface LinkOptions {
-  through: Link | undefined;
+interface ConnectionOptions {
+  through: SshConnection | undefined;
   hostKeys: HostKeys;
   silenceMs: number;
   signal: AbortSignal;
@@ -25,7 +25,7 @@ const LOGIN_MS = 60_000;
 const SILENT_STEPS = 5;
 
 /** One logged-in SSH connection. When it drops, so does every stream on it. */
-export class Link {
+export class SshConnection {
   readonly #client = new ssh2.Client();
   readonly #dropListeners = new Set<(cause: Error) => void>();
   readonly #hop: Hop;
@@ -33,15 +33,15 @@ export class Link {
   readonly #silenceMs: number;
   #dropped: Error | undefined;
 
-  static async open(hop: Hop, { through, hostKeys, silenceMs, signal }: LinkOptions): Promise<Link> {
+  static async open(hop: Hop, { through, hostKeys, silenceMs, signal }: ConnectionOptions): Promise<SshConnection> {
     signal.throwIfAborted();
     const expectations = hostKeys.expectationsOf(hop);
     const transport = through ? await through.forward(hop) : connect({ host: hop.host, port: hop.port, noDelay: true });
-    const link = new Link(hop, transport, silenceMs);
-    signal.addEventListener('abort', () => link.#drop(signal.reason));
-    await link.#logIn(expectations);
-    link.#watchSilence();
-    return link;
+    const connection = new SshConnection(hop, transport, silenceMs);
+    signal.addEventListener('abort', () => connection.#drop(signal.reason));
+    await connection.#logIn(expectations);
+    connection.#watchSilence();
+    return connection;
   }
 
   private constructor(hop: Hop, transport: Duplex, silenceMs: number) {
