@@ -1,10 +1,10 @@
-// What docs/tap-and-drill.md says of the libraries. DOORBELL_ALL_DRILLS=1 checks all ten drills, in some minutes.
+// What docs/tap-and-drill.md says of the libraries. DOORBELL_ALL_DRILLS=1 checks every drill, in some minutes.
 import { test } from 'vitest';
 import { bossQueue, graphileQueue } from '../../../support/real-libraries.ts';
 import { expectDrills } from './drills.ts';
 
-const PATIENCE_MS = 400_000;
-const chosen = (all) => (process.env.DOORBELL_ALL_DRILLS ? all : { wake: all.wake });
+const PATIENCE_MS = 600_000;
+const chosen = (all) => (process.env.DOORBELL_ALL_DRILLS ? all : { 'claim-race': all['claim-race'], wake: all.wake });
 const producer = (source) => ['--enqueue-command', `node --input-type=module -e "${source}; process.exit()"`];
 
 test(
@@ -28,6 +28,7 @@ test(
         'phantom-hint': 'pass',
         'duplicate-hint': 'pass',
         'half-open': 'warn',
+        'claim-race': 'pass',
       }),
       '--profile',
       'graphile-worker',
@@ -42,30 +43,28 @@ test(
   async () => {
     const { db, boss } = await bossQueue();
     await boss.createQueue('drill', { notify: true });
-    const start = (more) => `import { PgBoss } from 'pg-boss';
-      const boss = new PgBoss({ connectionString: process.env.DATABASE_URL, ${more} });
-      boss.on('error', console.error); await boss.start();`;
-    const insert = `${start('supervise: false, schedule: false')}
-      const jobs = Array.from({ length: process.env.DOORBELL_JOBS }, () => ({}));
-      for (const id of await boss.insert('drill', jobs, { returnId: true })) console.log(id)`;
     await expectDrills(
       db,
-      `${start('useListenNotify: true')} await boss.work('drill', async () => {});`,
+      `import { PgBoss } from 'pg-boss';
+      const boss = new PgBoss({ connectionString: process.env.DATABASE_URL, useListenNotify: true });
+      boss.on('error', console.error); await boss.start(); await boss.work('drill', async () => {});`,
       chosen({
         wake: 'pass',
         'startup-backlog': 'pass',
         'startup-race': 'pass',
         reconnect: 'pass',
         relisten: 'pass',
-        drain: 'fail',
-        'hint-during-drain': 'unknown',
-        'phantom-hint': 'unknown',
-        'duplicate-hint': 'unknown',
+        drain: 'warn',
+        'hint-during-drain': 'pass',
+        'phantom-hint': 'pass',
+        'duplicate-hint': 'pass',
         'half-open': 'pass',
+        'claim-race': 'pass',
       }),
       '--profile',
       'pg-boss',
-      ...producer(insert),
+      '--queue',
+      'drill',
     );
   },
   PATIENCE_MS,
