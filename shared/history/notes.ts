@@ -19,7 +19,7 @@ export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>)
     case 'row-security':
       return 'Row security may hide jobs from this role.';
     case 'created-before':
-      return `Jobs created before ${time(note.at)} were not searched for, so one that ran long after it was created may be missing.`;
+      return `Jobs created before ${time(note.at)} were not searched for, so one that ran long after it was created, or still runs, may be missing.`;
     case 'finished-after':
       return `Jobs that ended after ${time(note.at)} were not searched for, so one that waited or ran very long may be missing.`;
     case 'oldest-row':

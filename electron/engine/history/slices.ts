@@ -1,6 +1,6 @@
 // A range is read in slices, newest first. Each is its own short transaction, so that none holds back vacuum.
 import type { ErrorGroup } from '../../../shared/contract/history.ts';
-import type { Steps, Tally } from '../../../shared/history/figures.ts';
+import { type Steps, sum, type Tally } from '../../../shared/history/figures.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
 import type { Read } from '../browse/cancellable.ts';
@@ -19,7 +19,11 @@ export interface Slice extends Tally {
 }
 
 /** The first is small, so that there is soon something to show. */
-const ROWS = { first: 30_000, most: 240_000, growth: 4 };
+const ROWS = { first: 30_000, most: 240_000 };
+const GROWTH = 4;
+/** A slice grows only while it is expected to take less than this. One that is empty and quick always grows. */
+const AIM_MS = 1_500;
+const QUICK_MS = AIM_MS / GROWTH;
 
 export async function readSlice(
   read: Read,
@@ -39,32 +43,29 @@ export async function readSlice(
   return { ...tally, profile, condition, mayChange, errors: errors.map(toErrorGroup) };
 }
 
-/** Yields each slice with the number of rows that it is thought to have. One that takes too long is read in smaller ones. */
+/** Yields each slice with the number of rows that it is thought to have. Estimates can be far off, so sizes adapt. */
 export async function* readStretch(read: Read, profile: Profile, steps: Steps, stretch: Stretch) {
   const { from, open, between } = stretch;
-  const placesPerRow = Number(stretch.to - from) / Math.max(1, stretch.rows);
-  const placesOf = (rows: number) => BigInt(Math.max(1, Math.ceil(rows * placesPerRow)));
-  let [width, widest] = [placesOf(ROWS.first), placesOf(ROWS.most)];
+  const rowsPerPlace = stretch.rows / Math.max(1, Number(stretch.to - from));
+  let width = ROWS.first / rowsPerPlace;
   for (let to = stretch.to; ; ) {
-    const low = to - least(width, to - from);
+    const low = width >= to - from ? from : to - BigInt(Math.ceil(width));
     const isTop = to === stretch.to && open.above;
     const condition = between(low === from && open.below ? null : low, isTop ? null : to);
     const began = performance.now();
     const slice = await readSlice(read, profile, steps, condition, isTop || !stretch.isStable).catch((error) => {
       if (to - low <= 1n || !isTimeout(error, began)) throw error;
     });
+    width = Number(to - low);
     if (!slice) {
-      widest = (to - low) / 8n + 1n;
-      width = widest;
+      width /= GROWTH * 2;
       continue;
     }
-    yield { slice, rows: placesPerRow > 0 ? Number(to - low) / placesPerRow : stretch.rows };
+    yield { slice, rows: from === stretch.to ? stretch.rows : width * rowsPerPlace };
     if (low === from) return;
     to = low;
-    width = least(width * BigInt(ROWS.growth), widest);
+    const tookMs = performance.now() - began;
+    const rows = tookMs < QUICK_MS && slice.groups.length === 0 ? 0 : Math.max(width * rowsPerPlace, sum(slice.groups));
+    width *= Math.min(GROWTH, ROWS.most / rows, Math.max(1, AIM_MS / tookMs));
   }
-}
-
-function least(...places: bigint[]): bigint {
-  return places.toSorted((a, b) => Number(a - b))[0] as bigint;
 }

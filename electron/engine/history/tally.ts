@@ -34,7 +34,7 @@ export function tallySql(profile: Profile, { from, to, stepMs }: Steps, where: s
     `floor(ln(${duration} + 1e-6::float8) * ${1 / Math.log(ratio)}::float8)`;
   const positive = (difference: string) =>
     `CASE WHEN ${difference} < 0 THEN 0 WHEN ${difference} < 1e10 THEN ${difference} END`;
-  return `SELECT grouping(state, wait_bin, run_bin) AS kind, queue, state, count(*) AS count, sum(retried) AS retried,
+  return `SELECT grouping(state, wait_bin, run_bin) AS kind, queue, state, count(*) AS count, ${profile.fields.attempts ? 'sum(retried)' : 0} AS retried,
       sum(ready) AS ready, sum(started) AS started, sum(ended) AS ended,
       max(wait) AS wait, max(run) AS run, min(ready) AS first_ready, max(started) AS last_started
     FROM (

@@ -1,5 +1,6 @@
 // Finds the jobs of a time range without reading the whole table: through an index on a time, or by an ordered key.
 import type { TimeRange } from '../../../shared/contract/history.ts';
+import { asStored } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { keyOf, toMs } from '../inspection/row-columns.ts';
@@ -128,14 +129,21 @@ function pageStretch(pages: bigint, rows: number): Stretch {
   return { from: 0n, to: pages, open: { below: true, above: true }, isStable: false, rows, between };
 }
 
+/** An index is on the bare column, so any change of zone moves to the other side of the comparison. */
+function asIndexed(time: string): { column: string; literal(at: number): string } {
+  const { column, from } = asStored(time);
+  const inUtc = /^to_timestamp\(date_part\('epoch', (j\.\w+)\)\)$/.exec(time)?.[1];
+  // An untyped literal in UTC suits such a column whether or not it has a zone.
+  if (inUtc) return { column: inUtc, literal: (at) => `'${new Date(at).toISOString()}'` };
+  return { column, literal: (at) => from(timeLiteral(at)) };
+}
+
 /** The planner says whether an index serves a time, and how many rows lie beside the range. */
 function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number], range: TimeRange) {
   const time = profile.fields[field];
   if (!time) return null;
-  // The index is on the column, so a change of zone has to move to the other side of the comparison.
-  const [, column = time, zone = ''] = /^\(?(j\.(?:\w+|"[^"]+"))( AT TIME ZONE 'UTC')\)?$/.exec(time) ?? [];
-  const { within } = profile.key;
-  const between = comparing(`(${column})`, (at) => `(${timeLiteral(Number(at))}${zone})`, within);
+  const { column, literal } = asIndexed(time);
+  const between = comparing(`(${column})`, (at) => literal(Number(at)), profile.key.within);
   const from = BigInt(Math.floor(range.from));
   const to = BigInt(Math.ceil(range.to ?? Math.max(range.from, Date.now())));
   const end = range.to === null ? null : to;

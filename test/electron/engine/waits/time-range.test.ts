@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { QueryConnection } from '../../../../electron/engine/postgres/query-connection.ts';
 import { aliveDuring, locateJobs } from '../../../../electron/engine/waits/time-range.ts';
+import { utc } from '../../../../shared/profiles/libraries/untested.ts';
 import { profileSchema } from '../../../../shared/profiles/profile.ts';
 import { createDatabase } from '../../../support/database.ts';
 
@@ -12,7 +13,7 @@ const fields = { createdAt: 'j.created_at', pickedUpAt: 'j.started_at', finished
 test('finds every job of an hour by whatever the table offers, and reads only a part of it', async () => {
   const db = await createDatabase();
   // Dear pages make the planner take this table for a large one.
-  await db.sql(`ALTER DATABASE ${db.name} SET seq_page_cost = 20;
+  await db.sql(`ALTER DATABASE ${db.name} SET seq_page_cost = 20; ALTER DATABASE ${db.name} SET timezone = 'Asia/Tokyo';
     CREATE UNLOGGED TABLE jobs AS SELECT id, 'done' AS status, at AS created_at, at + '1 s' AS started_at,
       at + '90 s' AS finished_at, at AT TIME ZONE 'UTC' AS inserted_at, ${ROWS} - id AS backwards
     FROM generate_series(1, ${ROWS}) id, LATERAL (SELECT to_timestamp(${START / 1000} + id) AS at) times;
@@ -43,8 +44,10 @@ test('finds every job of an hour by whatever the table offers, and reads only a 
     readsPart: false,
   });
   await db.sql('CREATE INDEX ON jobs (inserted_at)');
-  const inUtc = { createdAt: "(j.inserted_at AT TIME ZONE 'UTC')", pickedUpAt: fields.pickedUpAt };
-  expect(await locate({ fields: inUtc })).toEqual({ by: 'index', missed: 0, readsPart: true });
+  for (const createdAt of ["(j.inserted_at AT TIME ZONE 'UTC')", utc('j.inserted_at')]) {
+    const located = await locate({ fields: { createdAt, pickedUpAt: fields.pickedUpAt } });
+    expect(located).toEqual({ by: 'index', missed: 0, readsPart: true });
+  }
   await db.sql('CREATE INDEX ON jobs (created_at)');
   expect(await locate({})).toEqual({ by: 'index', missed: 0, readsPart: true });
 });
