@@ -68,7 +68,13 @@ export const byQueue = <Item extends { queue: string | null }>(items: readonly I
 export function figuresOf(steps: Steps, tally: Tally): Pick<History, 'from' | 'to' | 'stepMs' | 'queues' | 'all'> {
   const [groups, waits, runs] = [byQueue(tally.groups), byQueue(tally.waits), byQueue(tally.runs)];
   const size = ({ ready, running, finished, failed }: Figures) => ready + running + finished + failed;
+  const isShown = ({ state, readyAt, endedAt }: JobGroup) =>
+    state === 'ready' ||
+    state === 'running' ||
+    (endedAt !== null && overlaps(steps, { from: readyAt, to: endedAt })) ||
+    isWithin(steps, endedAt);
   const queues = [...groups.keys()]
+    .filter((queue) => groups.get(queue)?.some(isShown))
     .map((queue) => {
       const own = { groups: groups.get(queue) ?? [], waits: waits.get(queue) ?? [], runs: runs.get(queue) ?? [] };
       return { queue, ...totalsOf(steps, own) };

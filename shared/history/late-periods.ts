@@ -3,13 +3,19 @@ import { HISTORY_LIMITS } from '../contract/history.ts';
 import { isLate, POLICY } from '../waits/policy.ts';
 import { byQueue, type JobGroup, percentilesOf, type Steps, sum, type Tally } from './figures.ts';
 
+/** Of every queue, or of one. */
 export interface Period {
   from: number;
   to: number;
+  queue?: string | null;
 }
 
-/** A period with more jobs than this share of the limit is cut down to its start, its worst wait and its end. */
-const LARGEST_SHARE = 1 / 20;
+/** A quiet queue needs a wide margin to show what is usual for it: so many of its jobs, within so long. */
+export const OWN_MARGIN = { jobs: 60, mostMs: 1_800_000 };
+/** Each queue that has periods of its own is one more test of every row. */
+const MOST_OWN_QUEUES = 20;
+/** Where a wait spans more jobs than this, other queues' jobs are fetched only at its start and its end. */
+const MOST_PER_WAIT = HISTORY_LIMITS.examinedJobs / 10;
 
 export function usualWaits({ waits }: Tally): Map<string | null, number> {
   const known = [...byQueue(waits)].filter(([, own]) => sum(own) >= POLICY.fewestForUsual);
@@ -27,35 +33,94 @@ export function lateGroups({ from, to }: Steps, groups: readonly JobGroup[], usu
   );
 }
 
-/** In order, and apart from each other. If not all can be had, the longest waits come first. */
+/** If not all can be had, the queues take turns, each with its longest waits first. */
 export function latePeriods(steps: Steps, all: readonly JobGroup[], late: readonly JobGroup[]) {
-  const jobsIn = jobCounter(steps, all);
-  const around = (from: number, to: number) => ({ from: from - POLICY.recentMs, to: to + POLICY.recentMs });
-  const waitOf = ({ firstReadyAt, lastStartedAt }: JobGroup) => around(firstReadyAt, lastStartedAt ?? steps.now);
-  const whole = joined(late.map(waitOf));
+  const ofQueue = byQueue(all);
+  const everyQueue = new Choice(steps, all);
+  const own = new Map<string | null, Choice>();
   let left: number = HISTORY_LIMITS.examinedJobs;
-  if (whole.reduce((total, period) => total + jobsIn(period), 0) <= left) return { periods: whole, isCut: false };
+  let isCut = false;
 
-  const chosen: Period[] = [];
-  const seen = new Set<Period>();
-  for (const group of late.toSorted((a, b) => (b.longestMs ?? 0) - (a.longestMs ?? 0))) {
-    const period = whole.find(({ to }) => group.firstReadyAt < to) as Period;
-    if (seen.has(period)) continue;
-    seen.add(period);
-    const most = LARGEST_SHARE * HISTORY_LIMITS.examinedJobs;
-    const near = (at: number) => {
-      const wide = around(at, at);
-      const reach = POLICY.recentMs * Math.min(1, most / jobsIn(wide));
-      return { from: at - reach, to: at + reach };
-    };
-    const moments = [period.from + POLICY.recentMs, group.lastStartedAt ?? steps.now, period.to - POLICY.recentMs];
-    const parts = jobsIn(period) <= left / 2 ? [period] : joined(moments.map(near));
-    const needed = parts.reduce((total, part) => total + jobsIn(part), 0);
-    if (needed > left) continue;
-    left -= needed;
-    chosen.push(...parts);
+  function take(choice: Choice, periods: Period[], most = left): boolean {
+    const added = choice.addUpTo(periods, most);
+    left -= added ?? 0;
+    return added !== null;
   }
-  return { periods: joined(chosen), isCut: true };
+
+  for (const { queue, from, to } of waitsInTurn(steps, late)) {
+    const whole = { from: from - POLICY.recentMs, to: to + POLICY.recentMs };
+    const ends = [from, to].map((at) => {
+      const wide = { from: at - POLICY.recentMs, to: at + POLICY.recentMs };
+      const reach = POLICY.recentMs * Math.min(1, MOST_PER_WAIT / 2 / everyQueue.jobsIn(wide));
+      return { from: at - reach, to: at + reach };
+    });
+    const isWhole = take(everyQueue, [whole], Math.min(left, MOST_PER_WAIT));
+    const isTaken = isWhole || take(everyQueue, ends);
+    const choice = own.get(queue) ?? new Choice(steps, ofQueue.get(queue) ?? []);
+    const widest = { from: from - OWN_MARGIN.mostMs, to: to + OWN_MARGIN.mostMs };
+    const jobsPerMs = choice.jobsIn(widest) / (Math.min(widest.to, steps.now) - widest.from);
+    const marginMs = Math.min(OWN_MARGIN.mostMs, OWN_MARGIN.jobs / jobsPerMs);
+    const wantsOwn =
+      isTaken && (!isWhole || marginMs > POLICY.recentMs) && (own.has(queue) || own.size < MOST_OWN_QUEUES);
+    const hasOwn = wantsOwn && take(choice, [{ from: from - marginMs, to: to + marginMs }], left / 4);
+    if (hasOwn) own.set(queue, choice);
+    isCut ||= !isWhole && !hasOwn;
+    if (isCut && left < MOST_PER_WAIT / 10) break;
+  }
+  const ofOne = [...own].flatMap(([queue, { periods }]) => periods.map((period) => ({ ...period, queue })));
+  return { periods: [...ofOne, ...everyQueue.periods], isCut };
+}
+
+/** The jobs that still wait in a queue count as one wait, that of the oldest. */
+function waitsInTurn({ now }: Steps, late: readonly JobGroup[]) {
+  const waits = [...byQueue(late)].flatMap(([queue, groups]) => {
+    const sorted = groups.toSorted((a, b) => (b.longestMs ?? 0) - (a.longestMs ?? 0));
+    const oldest = sorted.find(({ lastStartedAt }) => lastStartedAt === null);
+    return sorted
+      .filter((group) => group === oldest || group.lastStartedAt !== null)
+      .map(({ firstReadyAt, lastStartedAt }, turn) => ({ queue, turn, from: firstReadyAt, to: lastStartedAt ?? now }));
+  });
+  return waits.sort((a, b) => a.turn - b.turn || b.to - b.from - (a.to - a.from));
+}
+
+/** Periods that are in order and apart from each other, with an estimate of the jobs picked up in them. */
+class Choice {
+  periods: Period[] = [];
+  /** By the time at which each step begins. */
+  readonly #pickups = new Map<number, number>();
+  readonly #stepMs: number;
+
+  constructor({ from, stepMs }: Steps, groups: readonly JobGroup[]) {
+    this.#stepMs = stepMs;
+    for (const { startedAt, count } of groups) {
+      if (startedAt === null || !Number.isFinite(startedAt)) continue;
+      const begins = from + Math.floor((startedAt - from) / stepMs) * stepMs;
+      this.#pickups.set(begins, (this.#pickups.get(begins) ?? 0) + count);
+    }
+  }
+
+  jobsIn({ from, to }: Period): number {
+    let jobs = 0;
+    for (const [begins, count] of this.#pickups) {
+      jobs += (count * Math.max(0, Math.min(to, begins + this.#stepMs) - Math.max(from, begins))) / this.#stepMs;
+    }
+    return jobs;
+  }
+
+  /** How many jobs that added. Null, with nothing added, if it would be more than `most`. */
+  addUpTo(more: readonly Period[], most: number): number | null {
+    const wanted = joined(more);
+    const overlaps = wanted.flatMap(({ from, to }) =>
+      this.periods.flatMap((had) =>
+        had.from < to && had.to > from ? { from: Math.max(from, had.from), to: Math.min(to, had.to) } : [],
+      ),
+    );
+    const jobsOf = (periods: Period[]) => periods.reduce((total, period) => total + this.jobsIn(period), 0);
+    const added = jobsOf(wanted) - jobsOf(overlaps);
+    if (added > most) return null;
+    this.periods = joined([...this.periods, ...wanted]);
+    return added;
+  }
 }
 
 function joined(periods: readonly Period[]): Period[] {
@@ -66,21 +131,4 @@ function joined(periods: readonly Period[]): Period[] {
     else result.push({ from, to });
   }
   return result;
-}
-
-/** Estimates the pickups in a period, as if they were even within each step. */
-function jobCounter({ from, stepMs }: Steps, groups: readonly JobGroup[]): (period: Period) => number {
-  const perStep = new Map<number, number>();
-  for (const { startedAt, count } of groups) {
-    if (startedAt === null || !Number.isFinite(startedAt)) continue;
-    const begins = from + Math.floor((startedAt - from) / stepMs) * stepMs;
-    perStep.set(begins, (perStep.get(begins) ?? 0) + count);
-  }
-  return (period) => {
-    let jobs = 0;
-    for (const [begins, count] of perStep) {
-      jobs += (count * Math.max(0, Math.min(period.to, begins + stepMs) - Math.max(period.from, begins))) / stepMs;
-    }
-    return jobs;
-  };
 }

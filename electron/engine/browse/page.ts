@@ -21,14 +21,13 @@ import {
   isSameColumn,
   literalPattern,
   nameConditions,
-  readyCondition,
   stateConditions,
   textCondition,
 } from './conditions.ts';
 import { cursorOf, following, SORTED, START } from './cursor.ts';
 import { jobColumn, toJob } from './job-columns.ts';
 import { type Layout, leadingColumn, sorted, walking, withLanes } from './layout.ts';
-import { isCheap, sizeUp, yieldsFew } from './planner.ts';
+import { cheapReadyCondition, isCheap, sizeUp, yieldsFew } from './planner.ts';
 
 export interface Watch {
   signal?: AbortSignal;
@@ -115,8 +114,8 @@ async function listedKeys(
   if (by === 'small' || by === 'scan' || rows > LOCATED_ROWS) return null;
   if (limit) page.note = limit;
   // A job that still waits may be far older than the range.
-  const ready = readyCondition(profile);
-  const parts = (await isCheap(read, `SELECT FROM ${from} WHERE ${ready}`)) ? [condition, ready] : [condition];
+  const ready = await cheapReadyCondition(read, profile);
+  const parts = ready ? [condition, ready] : [condition];
   const keys = parts.map(
     (part) =>
       `SELECT ${keyOf(profile)} FROM ${from} WHERE ${[part, ...filterConditions(profile, filter)].join(' AND ')}`,

@@ -1,6 +1,8 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { explain, planIn } from '../postgres/explain.ts';
 import type { Read } from './cancellable.ts';
+import { readyCondition } from './conditions.ts';
 import type { Layout } from './layout.ts';
 
 /** In the planner's units: about a quarter of a million rows read. */
@@ -20,6 +22,14 @@ export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ r
 export async function isCheap(read: Read, sql: string): Promise<boolean> {
   const [plan] = await read(explain(sql));
   return planIn(plan)['Total Cost'] <= DEAREST;
+}
+
+/** Selects the ready rows at little cost: all of them if it can, or else those that a claim would. */
+export async function cheapReadyCondition(read: Read, profile: Profile): Promise<string | null> {
+  for (const condition of new Set([readyCondition(profile), `(${profile.claimable})`])) {
+    if (await isCheap(read, `SELECT FROM ${quoteTable(profile.table)} j WHERE ${condition}`)) return condition;
+  }
+  return null;
 }
 
 /** Whether it yields at most so many rows, for no more than one scan of a table that is not huge. */

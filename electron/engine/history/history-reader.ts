@@ -22,9 +22,8 @@ import { explainWaits } from '../../../shared/waits/explain.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
 import type { WaitEvidence } from '../../../shared/waits/wait.ts';
 import { Cancelled, type Read } from '../browse/cancellable.ts';
-import { readyCondition } from '../browse/conditions.ts';
 import type { JobBrowser } from '../browse/job-browser.ts';
-import { isCheap } from '../browse/planner.ts';
+import { cheapReadyCondition, isCheap } from '../browse/planner.ts';
 import { toMs } from '../inspection/row-columns.ts';
 import { type Located, locateJobs } from '../waits/time-range.ts';
 import { readNeighbours } from './neighbours.ts';
@@ -137,7 +136,7 @@ class Reading {
     const recent = steps.to === null ? null : await locateJobs(read, profile, { from: steps.now, to: null });
     const running = profile.inState?.running;
     let others = `${alreadyRead} IS NOT TRUE`;
-    for (const part of [readyCondition(profile), running && `(${running})`, recent?.condition]) {
+    for (const part of [await cheapReadyCondition(read, profile), running && `(${running})`, recent?.condition]) {
       if (!part || !(await isCheap(read, `SELECT FROM ${quoteTable(profile.table)} j WHERE ${part}`))) continue;
       this.slices.push(await readSlice(read, profile, steps, `${part} AND ${others}`, true));
       others += ` AND ${part} IS NOT TRUE`;
@@ -182,10 +181,15 @@ class Reading {
     const found = explainWaits({
       now: steps.now,
       jobs: jobs.map(withSeen),
-      complete: complete.map(({ from, to }) => ({ from: Math.max(from, earliest), to: Math.min(to, latest) })),
+      complete: complete.map((each) => ({
+        ...each,
+        from: Math.max(each.from, earliest),
+        to: Math.min(each.to, latest),
+      })),
       keepsFinished,
       usualMs,
       hintsOn: profile.promise.on,
+      noChannel: profile.channels.length === 0,
       pollMs: profile.pollMs,
       serverStamps: profile.createdAtIsServerTime,
       unproven: isUnproven(profile),

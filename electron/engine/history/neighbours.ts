@@ -1,10 +1,10 @@
 // Fetches the late jobs and the jobs around them, one by one, for the causes to judge.
 import { HISTORY_LIMITS } from '../../../shared/contract/history.ts';
 import type { Steps } from '../../../shared/history/figures.ts';
-import type { Period } from '../../../shared/history/late-periods.ts';
-import { quoteTable } from '../../../shared/quote.ts';
+import { OWN_MARGIN, type Period } from '../../../shared/history/late-periods.ts';
+import { quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
-import { POLICY } from '../../../shared/waits/policy.ts';
+import { groupBy } from '../../../shared/waits/sorted.ts';
 import type { Read } from '../browse/cancellable.ts';
 import { jobTimesColumns, toJobTimes } from '../waits/job-times.ts';
 import type { Slice } from './slices.ts';
@@ -12,6 +12,8 @@ import type { Slice } from './slices.ts';
 /** Estimates can be far off, as in a burst, so each statement has limits of its own. */
 const MOST_PER_PERIOD = HISTORY_LIMITS.examinedJobs;
 const MOST_WAITING = HISTORY_LIMITS.examinedJobs / 5;
+/** Stand in for a period's number: for the jobs that wait, and for those that start and end in no period of all queues. */
+const [WAITING, OTHERS] = [0, -2];
 const MOST_IN_ALL = HISTORY_LIMITS.examinedJobs * 2;
 
 /** `complete` has the periods of which every pickup and finish was fetched. */
@@ -29,7 +31,13 @@ export async function readNeighbours(read: Read, steps: Steps, slices: readonly 
     for (const row of rows) {
       const job = toJobTimes(row);
       jobs.set(job.id, job);
-      if (row.is_last === 't') cut.add(own[(Number(row.period) - 1) / 2]);
+      if (row.is_last !== 't') continue;
+      const ofEvery = own.filter(({ queue }) => queue === undefined);
+      const overflowed =
+        Number(row.period) === OTHERS
+          ? own.filter((each) => !ofEvery.includes(each))
+          : [ofEvery[(Number(row.period) - 1) / 2]];
+      for (const period of overflowed) cut.add(period);
     }
   }
   return { jobs: [...jobs.values()], complete: periods.filter((period) => !cut.has(period)), isCut: cut.size > 0 };
@@ -44,7 +52,7 @@ function touching({ from, to, stepMs }: Steps, { groups }: Slice): (period: Peri
   }
   // Nothing is known of the slice's jobs outside the range.
   const leavesRange = (period: Period) =>
-    period.from < from - POLICY.recentMs || (to !== null && period.to > to + POLICY.recentMs);
+    period.from < from - OWN_MARGIN.mostMs || (to !== null && period.to > to + OWN_MARGIN.mostMs);
   return (period) => leavesRange(period) || (period.from <= last && period.to >= first);
 }
 
@@ -53,18 +61,29 @@ function neighboursSql({ profile, condition }: Slice, periods: readonly Period[]
   const [createdAt, dueAt, pickedUpAt, finishedAt] = (['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt'] as const).map(
     (field) => `(${profile.fields[field] ?? 'NULL'})::timestamptz`,
   );
-  const ends = periods.flatMap(({ from, to }) => [from, to].map((at) => new Date(Math.max(0, at)).toISOString()));
-  const place = (time?: string) => `width_bucket(${time}, '{${ends}}'::timestamptz[])`;
+  const scopes = groupBy(periods, ({ queue }) => queue);
+  const endsOf = (queue?: string | null) => {
+    const ends = (scopes.get(queue) ?? []).flatMap(({ from, to }) =>
+      [from, to].map((at) => new Date(Math.max(0, at)).toISOString()),
+    );
+    return `'{${ends}}'::timestamptz[]`;
+  };
+  const place = (time?: string, queue?: string | null) => `width_bucket(${time}, ${endsOf(queue)})`;
   const first = `least(greatest(${createdAt}, ${dueAt}), ${pickedUpAt}, ${finishedAt})`;
   const last = `CASE WHEN ${finishedAt} IS NULL AND (${profile.state})::text IN ('ready', 'running') THEN 'infinity'
     ELSE greatest(${createdAt}, ${dueAt}, ${pickedUpAt}, ${finishedAt}) END`;
-  const most = `CASE period WHEN 0 THEN ${MOST_WAITING} ELSE ${MOST_PER_PERIOD} END`;
+  const touches = [...scopes.keys()].map((queue) => {
+    const field = `(${profile.fields.queue ?? 'NULL'})::text`;
+    const isOwn = queue === undefined ? 'true' : queue === null ? `${field} IS NULL` : `${field} = ${quoteText(queue)}`;
+    return `${isOwn} AND ${place(first, queue)} / 2 * 2 < ${place(last, queue)}`;
+  });
+  const most = `CASE period WHEN ${WAITING} THEN ${MOST_WAITING} ELSE ${MOST_PER_PERIOD} END`;
   return `SELECT *, number = ${most} AS is_last FROM (
     SELECT *, row_number() OVER (PARTITION BY period) AS number FROM (
       SELECT ${jobTimesColumns(profile)},
         CASE WHEN ${place(finishedAt)} % 2 = 1 THEN ${place(finishedAt)} WHEN ${place(pickedUpAt)} % 2 = 1 THEN ${place(pickedUpAt)}
-          WHEN (${profile.state})::text = 'ready' THEN 0 ELSE -2 END AS period
+          WHEN (${profile.state})::text = 'ready' THEN ${WAITING} ELSE ${OTHERS} END AS period
       FROM ${quoteTable(profile.table)} j
-      WHERE ${condition} AND ${place(first)} / 2 * 2 < ${place(last)}) jobs) numbered
+      WHERE ${condition} AND (${touches.join(' OR ')})) jobs) numbered
     WHERE number <= ${most}`;
 }

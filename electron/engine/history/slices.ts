@@ -1,8 +1,8 @@
 // A range is read in slices, newest first. Each is its own short transaction, so that none holds back vacuum.
 import type { ErrorGroup } from '../../../shared/contract/history.ts';
 import { type Steps, sum, type Tally } from '../../../shared/history/figures.ts';
+import { OWN_MARGIN } from '../../../shared/history/late-periods.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { POLICY } from '../../../shared/waits/policy.ts';
 import type { Read } from '../browse/cancellable.ts';
 import { isTimeout } from '../postgres/errors.ts';
 import { aliveDuring, type Stretch } from '../waits/time-range.ts';
@@ -33,7 +33,7 @@ export async function readSlice(
   isOpen: boolean,
 ): Promise<Slice> {
   // The jobs beside the range are the neighbours of those at its ends.
-  const padded = { from: steps.from - POLICY.recentMs, to: steps.to === null ? null : steps.to + POLICY.recentMs };
+  const padded = { from: steps.from - OWN_MARGIN.mostMs, to: steps.to === null ? null : steps.to + OWN_MARGIN.mostMs };
   const wanted = `(${aliveDuring(profile, padded)} OR (${profile.state})::text IN ('ready', 'running', 'scheduled'))`;
   const [errors = [], , groups = []] = await read({ text: errorsSql(profile, steps, condition) }, HASH_THE_GROUPS, {
     text: tallySql(profile, steps, `${condition} AND ${wanted}`),

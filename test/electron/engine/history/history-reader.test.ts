@@ -19,7 +19,7 @@ async function reading(db, request = { table: 'jobs' }) {
   const reader = new HistoryReader(browser, profile);
   const watch = { signal: new AbortController().signal, onScan() {}, onProgress() {} };
   return {
-    read: (range, own = {}) => reader.read({ range }, { ...watch, ...own }),
+    read: (range, own = {}, more = {}) => reader.read({ range, ...more }, { ...watch, ...own }),
     list: async (filter) => (await browser.page(profile, { filter, limit: 1000 })).jobs,
   };
 }
@@ -131,6 +131,23 @@ test('each planted incident is found once, with its cause, and none in the healt
     expect(Math.abs(first.from - origin - from)).toBeLessThan(180_000);
     expect(later.map(({ code }) => code)).not.toContain(first.code);
   }
+});
+
+test('a job that has waited all day hides no other incident, and a queue that is always late says what was left out', async () => {
+  const db = await busyDay();
+  const delay = (where) =>
+    db.sql(`UPDATE jobs SET started_at = started_at + '30 s', finished_at = finished_at + '30 s' WHERE ${where}`);
+  const named = ({ incidents }) => incidents.flatMap(({ queue, jobs }) => (queue === 'mail' ? jobs : []));
+  await delay('id IN (30004, 60004)');
+  const { read } = await reading(db);
+  const few = await read({ lastMs: 26 * HOUR }, {}, { everyRow: true });
+  expect(named(few).toSorted()).toEqual(['30004', '4', '60004', '89996']);
+  expect(few.notes).toEqual([]);
+
+  await delay("queue = 'web'");
+  const many = await read({ lastMs: 27 * HOUR }, {}, { everyRow: true });
+  expect(named(many).toSorted()).toEqual(named(few).toSorted());
+  expect(many.notes).toMatchObject([{ code: 'unexamined' }]);
 });
 
 test('the plots show the average number of jobs waiting and running, and new jobs join a range that runs until now', async () => {
