@@ -73,6 +73,8 @@ export interface WaitCause {
   gate?: { name: string; reason: string };
   /** `queue-unworked`: queues that were worked meanwhile. */
   workedQueues?: (string | null)[];
+  /** `unknown`: nothing of its queue ran, or was picked up, while it waited. */
+  stopped?: boolean;
   /** `unknown`: the evidence that would decide. */
   missing?: Missing[];
 }

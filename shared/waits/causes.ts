@@ -1,9 +1,10 @@
 // One ordered table: the first cause that fits a late wait is its cause.
+import type { ClaimSeen } from '../workers/timeline.ts';
 import { type FaultCode, HOLD_CODES, type Missing, SET_UP_CODES, type WaitCause } from './cause.ts';
 import type { WaitFacts } from './facts.ts';
 import { type Listening, nameOf, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
-import { startOf, wasPrompt } from './timed-jobs.ts';
+import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 
 type Found = Omit<WaitCause, 'basis'> & Partial<Pick<WaitCause, 'basis'>>;
 type Test = (facts: WaitFacts) => Found | null | undefined | false;
@@ -21,7 +22,7 @@ const gateClosed: Test = ({ job: { row } }) => row.gate && { code: 'gate-closed'
 const claimsBlocked: Test = ({ listeners, queue, from, to }) => {
   const before = queue.pickups.lastBy(from)?.startAt ?? from;
   const blocked = listeners.blockedClaims.count(Math.min(before, from) - POLICY.patienceMs / 2, to);
-  if (blocked === 0 || queue.capacity.runningAt((from + to) / 2).most > 1) return false;
+  if (blocked === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
   const locksRows = queue.pickups.around(to, 5).some(({ row }) => row.locked || row.seen?.wasLocked);
   return locksRows && { code: 'claims-blocked' };
 };
@@ -120,13 +121,15 @@ const listenerAway: Test = (facts) => {
   const { queue, listeners, from, stall, endedBy, left, returned } = facts;
   if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
   const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
-  if (endedBy?.by === 'connect') return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
+  if (endedBy?.by === 'connect' && !facts.tookInstead) return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
   const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
-  const usedToWake = queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue));
+  const usedToWake =
+    queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
   if (stayed || facts.mayWaitForOthers || facts.capacity.perhapsFull > 0.5) return false;
   const backAt = returned.at(-1)?.from;
-  if (!backAt)
-    return left.length > 0 && usedToWake && { code: 'no-listener', worker: named(facts, left), away: away(null) };
+  // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
+  const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
+  if (!backAt) return left.length > 0 && usedToWake && isAlone && { code: 'no-listener', worker: named(facts, left), away: away(null) };
   // It has not had its time to look yet, or a later hint came within that time.
   const hadTime = stall.to - backAt >= POLICY.patienceMs;
   const absentMostly = backAt - from > stall.to - backAt;
@@ -173,6 +176,8 @@ const missedInWorkerGap: Test = (facts) => {
 
 /** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
 function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, returned, endedBy }: WaitFacts): boolean {
+  if (returned.some((back) => listeners.hasOwnChannels(back) && left.some(({ worker }) => worker === back.worker)))
+    return true;
   if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
   const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
@@ -181,9 +186,10 @@ function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, ret
 }
 
 /** A claim came with the worker's return, and no other job accounts for it. */
-function askedOnReturn({ listeners, table }: WaitFacts, { from, worker }: Listening): boolean {
+function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }: Listening): boolean {
   const backAt = from as number;
-  return listeners.claims.between(backAt - 1, backAt + POLICY.promptMs).some(({ at, worker: sender }) => {
+  return listeners.claims.between(backAt - 1, backAt + POLICY.promptMs).some(({ at, worker: sender, queues = [] }) => {
+    if (queues.length > 0) return queues.includes(queue.name as string);
     if (sender !== null) return sender === worker?.number;
     const near = [table.arrivals, table.pickups, table.finishes];
     return near.every((events) => events.count(at - POLICY.promptMs, at + POLICY.slackMs) === 0);
@@ -194,7 +200,11 @@ const oneClaimPerHint: Test = (facts) => {
   const { job, queue, shared, to, overtakenBy, capacity, tookInstead: other } = facts;
   if (!other || overtakenBy > 0 || shared.traits.hasLimit) return false;
   const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
-  const onHints = picked.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
+  const cameWithHint = (each: TimedJob) =>
+    each.startExact
+      ? shared.whatPrompted(each)?.by === 'arrival'
+      : capacity.idle > 0.5 && queue.arrivals.count((each.waitedUntil ?? 0) - POLICY.promptMs, startOf(each)) > 0;
+  const onHints = picked.filter(cameWithHint).length;
   const leftFree = queue.capacity.known && capacity.idle > 0.5 && to - (other.endAt ?? to) >= POLICY.patienceMs / 2;
   const fits = picked.length > 0 ? onHints >= 0.6 * picked.length : leftFree && job.waiting;
   return fits && { code: 'one-claim-per-hint', otherJob: other.row.id };
@@ -214,15 +224,26 @@ const declined: Test = (facts) => {
   const { job, listeners, table, queue, stall } = facts;
   if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished || queue.workedAt === null)
     return false;
-  const ofItsQueue = (sender: number | null) =>
-    table.queues.size === 1 ||
-    listeners.of(queue).some((period) => period.worker?.number === sender && serves(period, queue));
+  const isOfItsQueue = ({ worker, queues = [] }: ClaimSeen) =>
+    queues.length > 0
+      ? queues.includes(queue.name as string)
+      : table.queues.size === 1 ||
+        listeners.of(queue).some((each) => each.worker?.number === worker && serves(each, queue));
   const asked = listeners.claims
     .between(stall.from + POLICY.promptMs, stall.to - POLICY.promptMs, 50)
     .some(
-      ({ at, worker }) => ofItsQueue(worker) && table.pickups.count(at - POLICY.promptMs, at + POLICY.promptMs) === 0,
+      (claim) =>
+        isOfItsQueue(claim) && queue.pickups.count(claim.at - POLICY.promptMs, claim.at + POLICY.promptMs) === 0,
     );
   return asked && { code: 'declined' };
+};
+
+/** Producers may ring by themselves, so the lack of a trigger counts only once hint after hint has woken nobody. */
+const noTrigger: Test = (facts) => {
+  const { job, queue, listeners, from, stall } = facts;
+  const listened = listeners.upThroughout(queue, from, stall.to).some(({ worker }) => worker !== null);
+  const wasSilent = job.row.seen?.hint !== 'heard' && facts.othersLeft > 0 && facts.tableWasSilent && stillSilent(facts);
+  return facts.owedHint && listened && wasSilent && facts.fault(['trigger-missing'], true) && { code: 'trigger-missing' };
 };
 
 const hintIgnored: Test = (facts) => {
@@ -232,7 +253,7 @@ const hintIgnored: Test = (facts) => {
   if (
     !up.some(({ worker }) => worker) ||
     !listeners.watched(from) ||
-    facts.left.length > 0 ||
+    facts.anyLeft ||
     facts.tookInstead ||
     facts.shared.traits.hasLimit
   )
@@ -254,20 +275,16 @@ const missedWake: Test = (facts) =>
 
 const queueUnworked: Test = (facts) => {
   const { job, queue, table, listeners, from, to, workedQueues } = facts;
+  const { keepsFinished, mayPause, pollMs = 0 } = table.evidence;
   const isRunning = queue.capacity.runningAt(to).count > 0;
-  if (!job.waiting || workedQueues.length === 0 || isRunning || queue.pickups.count(from, to) > 0) return false;
-  const longAgo =
-    queue.workedAt === null
-      ? table.evidence.keepsFinished || to - from > POLICY.warnAfterMs
-      : to - from > 10 * POLICY.recentMs;
-  const hasNoWorker = longAgo || table.evidence.mayPause || listeners.nobodyBetween(queue, from, to);
-  return (
-    hasNoWorker &&
-    (!facts.mayWaitForOthers || to - from > POLICY.recentMs) && {
-      code: 'queue-unworked',
-      workedQueues: workedQueues.slice(0, 5),
-    }
-  );
+  // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
+  const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
+  if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
+  const neverWorked = queue.workedAt === null && (keepsFinished || to - from > POLICY.warnAfterMs);
+  const longStopped = to - from > (mayPause ? POLICY.warnAfterMs + pollMs : 10 * POLICY.recentMs);
+  const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
+  const mayBeBusy = facts.mayWaitForOthers && to - from < POLICY.recentMs;
+  return hasNoWorker && !mayBeBusy && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
 };
 
 /** These hold whatever happened before the jobs that were read. */
@@ -285,6 +302,7 @@ const CAUSES: readonly Test[] = [
   missedInWorkerGap,
   perhapsFull,
   oneClaimPerHint,
+  noTrigger,
   declined,
   hintIgnored,
   missedWake,
@@ -293,16 +311,27 @@ const CAUSES: readonly Test[] = [
 
 const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over']);
 
+const BLAMES_A_LISTENER = new Set(['hint-ignored', 'missed-in-worker-gap', 'one-claim-per-hint']);
+const silentSince = ({ away }: Found, readyAt: number) => (away?.to ?? readyAt) + POLICY.patienceMs / 2;
+
 export function causeOf(facts: WaitFacts): WaitCause {
-  const { job, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
+  const { job, queue, listeners, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
   const context = { endedBy, overtakenBy, lastPickupAt };
   for (const test of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
     const found = test(facts);
     // An overloaded machine makes a correct worker this slow.
     if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs) break;
+    if (
+      found &&
+      BLAMES_A_LISTENER.has(found.code) &&
+      job.waiting &&
+      listeners.mayBeCutOff(queue, silentSince(found, from))
+    )
+      return { code: 'unknown', basis: 'unknown', ...context, missing: ['heartbeat'] };
     if (found) return { basis: 'inferred', ...context, ...found };
   }
-  return { code: 'unknown', basis: 'unknown', ...context, missing: missingFrom(facts) };
+  const stopped = queue.pickups.count(from, to) === 0 && facts.capacity.idle > 0.9;
+  return { code: 'unknown', basis: 'unknown', ...context, stopped, missing: missingFrom(facts) };
 }
 
 /** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */

@@ -146,10 +146,13 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'queue-unworked': {
     label: 'queue unworked',
-    because: ({ its }) => `No worker is known to serve ${its} queue, while other queues are worked.`,
+    because: ({ its }) => `No worker is known to serve ${its} queue, though workers are claiming.`,
     remedy: "Check that the queue is not paused, and that its name is in a running worker's list of queues.",
   },
-  unknown: { label: 'cause unknown', because: () => 'The evidence does not show why.', remedy: null },
+  unknown: { label: 'cause unknown', because: ({ cause, waiting, its }) =>
+      waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
+        ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused or not hearing its hints.`
+        : 'The evidence does not show why.', remedy: null },
 };
 
 const HOW_TO_GET: Record<Missing, string> = {
@@ -159,7 +162,7 @@ const HOW_TO_GET: Record<Missing, string> = {
   'activity-grant': "To show the workers' connections, GRANT pg_read_all_stats to Doorbell's role.",
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
-  heartbeat: "The worker's heartbeat has stopped, so it may be cut off from the server. Check its network.",
+  heartbeat: "The worker's heartbeat has not been seen since, so it may be cut off from the server.",
 };
 
 export function causeLabel(code: CauseCode): string {
@@ -216,7 +219,7 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
       lastPickupAt &&
       `Before it, a job of its queue was last picked up at ${time(lastPickupAt)}, so the queue's name is right.`,
     stopped && lastPickupAt === null && 'None of the jobs that were read shows an earlier pickup in its queue.',
-    workedQueues &&
+    workedQueues?.length &&
       `Worked meanwhile: ${workedQueues.map((queue) => (queue === null ? '(no queue)' : name('queue', queue))).join(', ')}.`,
     endedBy &&
       endedBy.by !== 'connect' &&

@@ -158,11 +158,13 @@ export class WaitFacts {
   /** The job that a worker claimed in answer to this job's hint, if it took another. */
   get tookInstead(): TimedJob | undefined {
     const { job, queue, table, from } = this;
-    const other = queue.pickups.firstAfter(from - 2);
-    if (!other || other === job || job.change !== 'insert' || (other.readyAt ?? 0) > from + 1) return undefined;
-    const claimedAfter = other.startExact ? startOf(other) : (other.waitedUntil ?? other.readyAt ?? 0);
-    const isAnswer = claimedAfter - from <= 5 * table.reactionMs && (other.startExact || claimedAfter >= from - 2);
-    return isAnswer && (other.startExact || startOf(other) < this.to) ? other : undefined;
+    if (job.change !== 'insert') return undefined;
+    return queue.pickups.between(from - 2, this.to, 10).find((other) => {
+      if (other === job || (other.readyAt ?? 0) > from + 1) return false;
+      // With no pickup time: it was still there, or had only just come, when this job did.
+      const claimedAfter = other.startExact ? startOf(other) : (other.waitedUntil ?? other.readyAt ?? 0);
+      return claimedAfter >= from - 2 && claimedAfter - from <= Math.min(5 * table.reactionMs, POLICY.noticeableMs);
+    });
   }
 
   get lastPickupAt(): number | null {
@@ -198,7 +200,22 @@ export class WaitFacts {
 
   /** The listeners that left as its queue's pickups stopped. */
   get left(): Listening[] {
+    return this.#gone.filter(({ worker }) => worker !== null);
+  }
+
+  /** Those, or a connection that may have been a listener. */
+  get anyLeft(): boolean {
+    return this.#gone.length > 0;
+  }
+
+  get #gone(): Listening[] {
     return this.tookInstead ? [] : this.listeners.leftBefore(this.queue, this.from);
+  }
+
+  /** No job of any queue has woken a worker since it came. */
+  get tableWasSilent(): boolean {
+    const { from, stall } = this;
+    return [...this.table.queues.values()].every(({ woke }) => woke.count(from, stall.to - POLICY.promptMs) === 0);
   }
 
   /** The listeners that came after the job did, with none of its queue's jobs waking a worker in between. */
@@ -218,11 +235,12 @@ export class WaitFacts {
     });
   }
 
-  fault(codes: readonly FaultCode[]): Fault | undefined {
+  fault(codes: readonly FaultCode[], isRisk = false): Fault | undefined {
     const { job, from, to } = this;
     return this.table.evidence.faults.find(
       (fault) =>
         codes.includes(fault.code) &&
+        (fault.basis === 'unknown') === isRisk &&
         (fault.jobs === null || fault.jobs.includes(job.row.id)) &&
         (fault.to === null || fault.to >= from) &&
         (fault.from === null || fault.from <= to + POLICY.patienceMs || job.waiting),

@@ -52,23 +52,46 @@ export class Listeners {
     );
   }
 
+  /** A connection that only may be a listener does not count: a pool opens one as it claims. */
   connectedBetween(queue: QueueJobs, from: number, to: number): Listening[] {
-    return this.of(queue).filter((period) => period.from !== null && period.from > from && period.from <= to);
+    return this.of(queue).filter(({ worker, from: at }) => worker && at !== null && at > from && at <= to);
   }
 
   /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
   leftBefore(queue: QueueJobs, time: number): Listening[] {
     const lastWoke = queue.prompt.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
-    return this.of(queue)
+    const gone = this.of(queue)
       .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastWoke && (lastSeenAt ?? 0) <= time)
       .sort((a, b) => (b.goneAt as number) - (a.goneAt as number));
+    const isBack = ({ worker, from }: Listening) =>
+      worker?.periods.some((later) => (later.from ?? 0) > (from ?? 0) && (later.from ?? 0) <= time);
+    return gone.filter((period) => !isBack(period));
+  }
+
+  /** Nobody else listens to its channels, so the queues that were worked without it are not its own. */
+  hasOwnChannels({ worker, channels }: Listening): boolean {
+    const others = this.#all.filter((other) => other.worker !== worker);
+    const isShared = (other: Listening) => other.channels.some((channel) => channels.includes(channel));
+    return channels.length > 0 && others.some((other) => other.channels.length > 0) && !others.some(isShared);
+  }
+
+  /** The server cannot tell a listener behind a dead network from an idle one. Only a heartbeat since `time` can. */
+  mayBeCutOff(queue: QueueJobs, time: number): boolean {
+    const up = this.of(queue).filter(({ worker, goneAt }) => worker && goneAt === null);
+    const own = up.filter((period) => serves(period, queue));
+    const beats = (own.length > 0 ? own : up).map(({ worker }) => worker as WorkerTimeline);
+    const isSilent = ({ lastHeartbeatAt }: WorkerTimeline) => lastHeartbeatAt !== undefined && lastHeartbeatAt < time;
+    return (
+      beats.some(({ heartbeatOverdueSince }) => heartbeatOverdueSince) || (beats.length > 0 && beats.every(isSilent))
+    );
   }
 
   /** No connection can have been listening for the queue in this time. */
   nobodyBetween(queue: QueueJobs, from: number, to: number): boolean {
     const overlaps = (period: ListenPeriod) =>
       (period.from ?? 0) < to - POLICY.slackMs && (period.goneAt === null || (period.lastSeenAt ?? 0) > from);
-    return (this.history?.seesAll ?? false) && !this.of(queue).some(overlaps);
+    const candidates = [...this.of(queue), ...this.#all.filter(({ worker }) => worker?.mayServeOthers)];
+    return (this.history?.seesAll ?? false) && !candidates.some(overlaps);
   }
 
   /** Every listener's coming and going since this time has been seen. */

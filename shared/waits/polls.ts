@@ -52,9 +52,10 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
     const arrived = job.startExact ? queue.arrivals.count(at - reactionMs, at + 1) > 0 : wasPrompt(job);
     if (round && readyAt < round.at) {
       // It was waiting at that poll, which left it only if the workers were full.
-      if (continues && at - round.at <= POLICY.promptMs) round.gathered ||= readyAt !== previous?.readyAt;
-      else if (!continues) round.leftJobs = true;
-    } else if (arrived && queue.arrivals.chanceWithin(reactionMs, at) < 0.3) woken++;
+      if (at - round.at <= POLICY.promptMs) round.gathered ||= readyAt !== previous?.readyAt;
+      else if (!continues && at - round.at > POLICY.noticeableMs) round.leftJobs = true;
+    } else if (round && at - round.at <= POLICY.promptMs) continue;
+    else if (arrived && queue.arrivals.chanceWithin(reactionMs, at) < 0.3) woken++;
     else if (!continues) {
       const waitMs = job.change === 'insert' ? (waitOf(job) ?? 0) : null;
       rounds.push({ at, idleSince, waitMs, gathered: false, leftJobs: false });

@@ -2,7 +2,7 @@
 import type { WaitCause } from './cause.ts';
 import { POLICY } from './policy.ts';
 import type { QueueJobs } from './queue-jobs.ts';
-import { ByTime, groupBy } from './sorted.ts';
+import { ByTime, groupBy, quantile } from './sorted.ts';
 import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
 
 /** A column with more values than this names jobs, and not kinds of job. */
@@ -112,10 +112,16 @@ function consecutive(jobs: readonly TimedJob[]): [TimedJob, TimedJob][] {
 const overlaps = ([first, second]: [TimedJob, TimedJob]) =>
   (first.endAfter ?? 0) > startOf(second) + POLICY.slackMs / 2;
 
+/** An end that was seen only much later may have been at any time. */
+function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {
+  const lateMs = (endAt ?? 0) - startOf(next);
+  return lateMs >= -POLICY.promptMs && lateMs <= POLICY.lateMs;
+}
+
 function isExclusive(kinds: readonly Kind[], { pickups, waited, woke }: QueueJobs): boolean {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
   const queued = alike.filter(
-    ([first, second]) => hadWaited(second) && (first.endAt ?? 0) >= startOf(second) - POLICY.promptMs,
+    ([first, second]) => hadWaited(second) && endedAsItBegan(first, second),
   );
   if (queued.length < Math.max(2, 0.8 * waited.items.length) || alike.some(overlaps)) return false;
   const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) => woke.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
@@ -132,10 +138,11 @@ function spacingOf(kinds: readonly Kind[], { capacity }: QueueJobs): number | nu
   const queued = gaps.filter(
     ({ first, second }) => (second.readyAt ?? 0) <= startOf(first) + least / 2 && hadWaited(second),
   );
-  const exact = queued.filter(({ ms }) => ms - least <= Math.min(POLICY.promptMs / 2, least / 12));
+  const usual = quantile(queued.map(({ ms }) => ms), 0.5) ?? 0;
+  const exact = queued.filter(({ ms }) => Math.abs(ms - usual) <= Math.min(POLICY.promptMs, usual / 10));
   const afterFinish = exact.filter(({ second }) => capacity.finishes.count(startOf(second) - 20, startOf(second)) > 0);
   const isLimit = exact.length >= Math.max(2, queued.length * 0.8) && afterFinish.length < exact.length / 2;
-  return isLimit && least > POLICY.promptMs ? least : null;
+  return isLimit && least > Math.max(POLICY.promptMs, 0.85 * usual) ? usual : null;
 }
 
 /** In how many orders so many jobs of two sorts can stand. */

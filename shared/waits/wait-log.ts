@@ -27,7 +27,12 @@ const KEPT = {
 const REJUDGE_MS = 5_000;
 /** A survey that gives fewer has read the whole table, or all that has been picked up lately. */
 const FEW_PAST_JOBS = 1_000;
-const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = { named: 'heard', covered: 'heard', 'no-hint': 'none' };
+const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = {
+  named: 'heard',
+  covered: 'heard',
+  'no-hint': 'none',
+  'silent-by-design': 'not-owed',
+};
 
 /** A job of the ledger, with what the ledger overwrites. Times are on Doorbell's clock. */
 interface Watched {
@@ -168,7 +173,8 @@ export class WaitLog {
       ],
       keepsFinished: true,
       serverStamps: profile?.createdAtIsServerTime,
-      hintsOn: profile?.channels.length || this.#ledger.listener.channels.length ? (profile?.promise.on ?? []) : [],
+      hintsOn: profile?.promise.on ?? [],
+      noChannel: !profile?.channels.length && this.#ledger.listener.channels.length === 0,
       pollMs: profile?.pollMs,
       mayPause: profile?.gates?.some(({ blocked }) => !blocked),
       workers,
@@ -307,6 +313,7 @@ export class WaitLog {
     // now() is the start of a transaction, so an equal time identifies the producer's.
     const uncommittedAt = this.#serverStamps && fact.createdAt !== null ? openUntil(fact.createdAt) : undefined;
     const notReadyAt = Math.max(onServer(story.notReadyAt) ?? 0, uncommittedAt ?? 0) || null;
+    const hint = (verdict && HEARD[verdict.wake]) ?? 'unknown';
     return jobTimesOf(fact, {
       notReadyAt,
       firstReadyAt: onServer(story.readyAt),
@@ -314,7 +321,8 @@ export class WaitLog {
       takenAt: onServer(lockedAt ?? story.takenAt ?? (fact.state === 'running' ? row.foundAt : null)),
       lastRunningAt: onServer(lastRunningAt),
       endedAt: onServer(story.endedAt),
-      hint: (verdict && HEARD[verdict.wake]) ?? 'unknown',
+      // A profile can tell that no hint is owed only from a row that waits.
+      hint: hint === 'not-owed' && story.readyAt === null ? 'unknown' : hint,
       hintAt: onServer(story.hintAt),
       wasLocked: lockedAt !== null,
       change: story.change,

@@ -6,6 +6,7 @@ import type { JobTimes } from './job-times.ts';
 /** What a check found, for the causes to weigh. */
 export interface Fault {
   code: FaultCode;
+  /** `unknown` for a mere risk, such as a table with no trigger, whose producers may ring by themselves. */
   basis: Basis;
   /** It is known to have held between these times. Null for a start that is unknown, or an end that has not come. */
   from: number | null;

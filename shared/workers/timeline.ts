@@ -31,6 +31,8 @@ export interface WorkerTimeline extends WorkerName {
   mayServeOthers?: boolean;
   /** Its heartbeat has stopped since this last one, so it may be cut off though the server still lists it. */
   heartbeatOverdueSince?: number;
+  /** Its latest heartbeat, if it keeps one. */
+  lastHeartbeatAt?: number;
   /** Oldest first. */
   periods: readonly ListenPeriod[];
 }

@@ -7,7 +7,14 @@ import { matches } from './marks.ts';
 import { QueueEvidence } from './queues.ts';
 import { type JobActivity, judgeRescan, startRescan } from './rescan.ts';
 import type { ListenPeriod, WorkerHistory } from './timeline.ts';
-import { currentListener, type DetectedBy, heartbeatOverdueSince, queuesServedBy, type Worker } from './worker.ts';
+import {
+  currentListener,
+  type DetectedBy,
+  heartbeatOverdueSince,
+  lastHeartbeatAt,
+  queuesServedBy,
+  type Worker,
+} from './worker.ts';
 
 const KEPT_WORKERS = 500;
 const KEPT_LISTENERS = 200;
@@ -65,6 +72,7 @@ export class WorkerLog extends ConnectionLog {
           queues,
           mayServeOthers: queues.length > worker.askedFor.size,
           heartbeatOverdueSince: heartbeatOverdueSince(worker),
+          lastHeartbeatAt: lastHeartbeatAt(worker),
           periods: worker.listeners.map(periodOf),
         };
       }),

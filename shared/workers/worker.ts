@@ -58,6 +58,13 @@ export function heartbeatOverdueSince(worker: Worker): number | undefined {
   return isOverdue && listener.goneAt === null ? lastHeardAt(listener) : undefined;
 }
 
+/** The tap sees what is delivered, so a tapped worker needs none. */
+export function lastHeartbeatAt(worker: Worker): number | undefined {
+  const { latest, tap } = currentListener(worker);
+  const keepsOne = tap === null && worker.listeners.some(({ heartbeats }) => heartbeats >= 2);
+  return keepsOne ? (latest.statementAt ?? undefined) : undefined;
+}
+
 export function whyItCounts(worker: Worker): string {
   switch (worker.detectedBy) {
     case 'tap':

@@ -32,6 +32,18 @@ test('the guided path shows a missed wake, and then its fix', async () => {
   await expect(hints.count).toHaveText('1');
 });
 
+test('the guided missed wake is named beside the busy queue, whose worker is not blamed', async () => {
+  const { page, rows, banner, button } = await openLab();
+  const guide = page.getByRole('region', { name: 'See a missed wake' });
+  await button('Start a busy queue').click();
+  await expect(rows.entries.filter({ hasText: 'done' }).nth(2)).toBeVisible();
+  for (const name of ['Start the worker', 'Forget to rescan', 'Cut the worker off'])
+    await guide.getByRole('button', { name }).click();
+  await expect(guide).toContainText(/A missed wake: job \d+ stays ready/);
+  await expect(banner).toContainText('lab-worker');
+  await expect(banner).not.toContainText('metrics');
+});
+
 test('the lab’s buttons plant a silent job and a job in a gap', async () => {
   const { rows, phase, button } = await openLab();
   await button('Enqueue without ringing').click();

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Session } from '../../../../electron/engine/session/session.ts';
 import { Lab } from '../../../../electron/tools/lab/lab.ts';
 import { LAB_ACTIONS } from '../../../../shared/contract/lab.ts';
 import { UserError } from '../../../../shared/user-error.ts';
@@ -158,6 +159,20 @@ test("the busy queue's worker takes its own jobs only, and leaves none behind wh
     { queue: 'default', status: 'pending' },
     { queue: 'metrics', status: 'done' },
   ]);
+});
+
+test('the missed wake is named beside the busy queue, and its worker with it', async () => {
+  const { lab, act, sql } = await openLab();
+  const session = new Session(lab.sessionOptions);
+  onTestFinished(() => session.close());
+  await session.start();
+  await act('start-busy-queue', 'start-worker', 'worker-forgets', 'cut-worker');
+  const { id } = await until(async () => (await sql("SELECT id FROM jobs WHERE queue = 'default'"))[0]);
+  const { waits } = session.diagnosis;
+  await expect
+    .poll(() => waits.waitOf(id)?.cause)
+    .toMatchObject({ code: 'missed-in-worker-gap', worker: { name: 'lab-worker' } });
+  expect(waits.queues.find(({ queue }) => queue === 'metrics')).toMatchObject({ openIncident: null });
 });
 
 test('actions asked for at once run in order, and each is announced', async () => {

@@ -1,0 +1,185 @@
+import { describe, expect, test } from 'vitest';
+import { describeIncident, describeWait } from '../../../shared/waits/describe.ts';
+import { PLAIN_WORDING } from '../../../shared/wording.ts';
+import { at, explain, healthy, heard, job, worker } from './evidence.ts';
+
+/** Every case has this beside it: one job a second on six slots, and a worker that stays. */
+const BUSY = healthy('default', 500, 60_000, { runMs: 900 });
+const STAYS = worker(1, [[0]]);
+const BEFORE = healthy('mail', 1_000, 10_000);
+const RECONNECTS = worker(2, [[0, 11_000], [15_000]]);
+
+describe('a job that was committed while its worker was away', () => {
+  const workers = [STAYS, RECONNECTS];
+
+  test('is a missed wake if the worker returned and left it, whether or not it still waits', () => {
+    const waiting = explain(20_000, [...BUSY, ...BEFORE, job(41, 'mail', [12_000])], { workers });
+    expect(waiting.incidents).toMatchObject([
+      { code: 'missed-in-worker-gap', queue: 'mail', jobs: ['41'], to: null, severity: 'fail' },
+    ]);
+    expect(waiting.waitOf(41).cause.worker.number).toBe(2);
+
+    const rung = [job(41, 'mail', [12_000, 39_004, 39_100]), job(47, 'mail', [39_000, 39_006, 39_100])];
+    expect(
+      describeWait(explain(60_000, [...BUSY, ...BEFORE, ...rung], { workers }).waitOf(41), PLAIN_WORDING).summary,
+    ).toBe(
+      'Job 41 (mail) waited 27 s; 4 ms is usual. It was committed while its worker was reconnecting, and the worker did not claim when it returned. It was picked up only when job 47 arrived.',
+    );
+  });
+
+  test('is only a deploy if the worker took it on returning, and that is no warning', () => {
+    const { incidents } = explain(60_000, [...BUSY, ...BEFORE, job(41, 'mail', [12_000, 15_010, 15_100])], { workers });
+    expect(incidents).toMatchObject([{ code: 'no-listener', severity: 'info' }]);
+  });
+
+  test('is a missed wake even where later jobs overtake it, as when a worker claims only the id in each hint', () => {
+    const jobs = [...BUSY, ...BEFORE, job(41, 'mail', [12_000]), ...healthy('mail', 18_000, 60_000)];
+    expect(explain(60_000, jobs, { workers }).codeOf(41)).toBe('missed-in-worker-gap');
+  });
+
+  test('is not excused by a running row that outlived its worker, but is by a job that may still run', () => {
+    const stranded = [job(40, 'mail', [10_500, 10_504]), job(41, 'mail', [12_000])];
+    expect(explain(20_000, [...BEFORE, ...stranded], { workers }).codeOf(41)).toBe('missed-in-worker-gap');
+    const long = [job(1, 'mail', [-60_000, -59_996, -40_000]), job(2, 'mail', [-30_000, -29_996, -5_000])];
+    expect(explain(20_000, [...long, ...stranded], { workers }).codeOf(41)).toBe('workers-busy');
+  });
+
+  test('accuses nobody while the worker may be cut off, or when it was delayed', () => {
+    const silent = { ...RECONNECTS, queues: ['mail'], lastHeartbeatAt: at(15_100) };
+    const jobs = [...BUSY, ...BEFORE, job(41, 'mail', [12_000])];
+    expect(explain(20_000, jobs, { workers: [STAYS, silent] }).waitOf(41).cause.missing).toEqual(['heartbeat']);
+    const delayed = [
+      job(41, 'mail', [10_000, 39_004, 39_100], { dueAt: at(16_000) }),
+      job(47, 'mail', [39_000, 39_006, 39_100]),
+    ];
+    expect(explain(60_000, [...BUSY, ...BEFORE, ...delayed], { workers }).codeOf(41)).toBe('scheduled-silent');
+  });
+
+  test('is a second incident the second time, with its own worker', () => {
+    const first = [job(41, 'mail', [12_000, 20_004, 20_100]), job(42, 'mail', [20_000, 20_006, 20_100])];
+    const second = [...healthy('mail', 22_000, 30_000), job(43, 'mail', [32_000])];
+    const twice = [
+      STAYS,
+      worker(2, [
+        [0, 11_000],
+        [15_000, 31_000],
+      ]),
+      worker(3, [[35_000]]),
+    ];
+    const { incidents } = explain(40_000, [...BUSY, ...BEFORE, ...first, ...second], { workers: twice });
+    expect(incidents.map(({ jobs, to, longest }) => [jobs, to, longest.cause.worker.number])).toEqual([
+      [['41'], at(20_004), 2],
+      [['43'], null, 3],
+    ]);
+  });
+});
+
+describe('capacity', () => {
+  const oneByOne = (queue, rest = (_index) => ({})) =>
+    [0, 1, 2, 3, 4].map((n) => job(n + 1, queue, [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500], rest(n)));
+
+  test('full workers are busy, and become a warning only at ten seconds', () => {
+    const { incidents } = explain(60_000, [...BUSY, ...BEFORE, ...oneByOne('mail')]);
+    expect(incidents).toMatchObject([{ code: 'workers-busy', count: 4, severity: 'info' }]);
+    const long = explain(60_000, [job(1, 'mail', [12_000, 12_004, 30_000]), job(2, 'mail', [13_000, 30_003, 31_000])]);
+    expect(long.incidents).toMatchObject([{ code: 'workers-busy', severity: 'warn' }]);
+  });
+
+  test('a queue that nobody works is named, and the running jobs of another queue do not make it busy', () => {
+    const { incidents } = explain(60_000, [...BUSY, job(1, 'mail', [12_000]), job(2, 'mail', [20_000])], {
+      workers: [STAYS],
+    });
+    expect(incidents).toMatchObject([{ code: 'queue-unworked', queue: 'mail', count: 2, severity: 'fail' }]);
+    expect(describeIncident(incidents[0], PLAIN_WORDING).summary).toMatch(
+      /^mail: jobs 1 and 2 have waited up to 48 s\./,
+    );
+  });
+
+  test('queues that share an owner share its slots', () => {
+    const owner = { owner: 'host-1' };
+    const jobs = [job(1, 'pdf', [12_000, 12_004, 20_000], owner), job(2, 'mail', [13_000, 20_003, 20_100], owner)];
+    expect(explain(60_000, jobs).codeOf(2)).toBe('workers-busy');
+  });
+
+  test('jobs of one tenant that go one by one, while others pass them, are declined', () => {
+    const tenant = (name) => ({ traits: { tenant: name } });
+    const others = healthy('mail', 1_000, 30_000, { everyMs: 2_000, rest: (index) => tenant(`t${index % 3}`) });
+    expect(explain(60_000, [...others, ...oneByOne('mail', () => tenant('acme'))]).codeOf(5)).toBe('declined');
+  });
+});
+
+test('a kind of job that is never taken is passed over, and its column and value are named', () => {
+  const task = (name) => ({ traits: { task: name } });
+  const taken = healthy('mail', 1_000, 60_000, { rest: (index) => task(index % 2 ? 'send' : 'bounce') });
+  expect(explain(60_000, [...taken, job(9, 'mail', [12_000], task('digest'))]).waitOf(9).cause).toMatchObject({
+    code: 'passed-over',
+    trait: { name: 'task', value: 'digest' },
+  });
+  expect(explain(60_000, [...taken, job(9, 'mail', [12_000], task('send'))]).codeOf(9)).toBe('unknown');
+});
+
+test.each([2_000, 3_000, 10_000])('a worker that lives on a poll of %i ms is poll-only', (pollMs) => {
+  const polled = healthy('mail', 1_000, 110_000, { everyMs: 1_700 }).map(({ id, createdAt }, index) => {
+    const created = createdAt - at(0);
+    const pickedUp = Math.ceil(created / pollMs) * pollMs + 30 + (index % 7);
+    return job(id, 'mail', [created, pickedUp, pickedUp + 50]);
+  });
+  const { incidents } = explain(130_000, [...BUSY, ...polled]);
+  expect(incidents).toMatchObject([{ code: 'poll-only', queue: 'mail', severity: 'warn' }]);
+  expect(Math.abs(incidents[0].longest.cause.pollMs - pollMs)).toBeLessThan(100);
+  const unrung = explain(130_000, [...BUSY, ...polled], { noChannel: true }).incidents;
+  expect(unrung.filter(({ severity, longest }) => severity !== 'info' && longest.waitMs < 10_000)).toEqual([]);
+});
+
+test('the rest of a batch is left by a worker that claims once for each hint, and not by one that drains', () => {
+  const first = job(1, 'mail', [12_000, 12_004, 12_100]);
+  expect(explain(20_000, [...BUSY, ...BEFORE, first, job(2, 'mail', [12_000])]).codeOf(2)).toBe('one-claim-per-hint');
+  expect(explain(20_000, [...BUSY, ...BEFORE, first, job(2, 'mail', [12_000, 12_104, 12_200])]).codeOf(2)).toBe(
+    'not late',
+  );
+});
+
+test('a hint that a free listener left is ignored, unless the library can pause a queue unseen', () => {
+  const jobs = [...BUSY, ...BEFORE, heard(job(1, 'mail', [12_000]), 20_000)];
+  const workers = [STAYS, worker(2, [[0]], { queues: ['mail'] })];
+  expect(explain(20_000, jobs, { workers }).waitOf(1).cause).toMatchObject({
+    code: 'hint-ignored',
+    worker: { number: 2 },
+  });
+  expect(explain(20_000, jobs, { workers, mayPause: true }).codeOf(1)).toBe('unknown');
+  const later = [...BUSY, ...BEFORE, heard(job(1, 'mail', [12_000]), 30_000)];
+  expect(explain(30_000, later, { workers, mayPause: true }).codeOf(1)).toBe('queue-unworked');
+  const asked = [{ at: at(14_000), worker: 2, rows: 0, blocked: false }];
+  expect(explain(20_000, jobs, { workers, claims: asked }).codeOf(1)).toBe('declined');
+});
+
+test('with nobody watching, a wait that a later job ended is a missed wake, and any other is unknown', () => {
+  const late = job(1, 'mail', [12_000, 39_004, 39_100]);
+  expect(explain(60_000, [...BUSY, ...BEFORE, late, job(2, 'mail', [39_000, 39_006, 39_100])]).codeOf(1)).toBe(
+    'missed-wake',
+  );
+  expect(explain(60_000, [...BUSY, ...BEFORE, late]).waitOf(1).cause).toMatchObject({
+    code: 'unknown',
+    missing: ['watching'],
+  });
+});
+
+test("today's missing trigger explains a job that waits now, and not one from before jobs that rang", () => {
+  const faults = [{ code: 'trigger-missing', basis: 'observed', from: null, to: null, jobs: null }];
+  const jobs = [job(1, 'mail', [100, 5_000, 5_100]), ...healthy('mail', 6_000, 30_000), job(2, 'mail', [40_000])];
+  const { codeOf } = explain(60_000, jobs, { faults });
+  expect([codeOf(1), codeOf(2)]).toEqual(['unknown', 'trigger-missing']);
+});
+
+test.each([-5_000, 5_000])("an application's clock that is off by %i ms makes no job late", (offMs) => {
+  const jobs = healthy('mail', 10_000, 40_000).map((row) => ({ ...row, createdAt: row.createdAt + offMs }));
+  const { waits, incidents } = explain(60_000, jobs, { serverStamps: false });
+  expect(waits).toHaveLength(jobs.length);
+  expect(incidents).toEqual([]);
+});
+
+test('a retry with no due time has no wait to judge', () => {
+  const { waitOf } = explain(60_000, [...BEFORE, job(1, 'mail', [12_000, 39_004, 39_100], { attempts: 2 })]);
+  expect(waitOf(BEFORE[0].id).waitMs).toBe(4);
+  expect(waitOf(1)).toBeUndefined();
+});

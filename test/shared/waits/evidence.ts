@@ -1,0 +1,57 @@
+// Small tables of jobs and listeners, written out by hand. Times are milliseconds from an arbitrary start.
+import { explainWaits } from '../../../shared/waits/explain.ts';
+
+const EPOCH = Date.UTC(2025, 0, 6);
+export const at = (ms) => (ms === null || ms === undefined ? null : EPOCH + ms);
+
+/** Created, picked up and finished at these times. It is ready or running where they end early. */
+export function job(id, queue, [created, pickedUp, finished], rest = {}) {
+  const state = finished !== undefined ? 'done' : pickedUp !== undefined ? 'running' : 'ready';
+  const times = { createdAt: at(created), dueAt: null, pickedUpAt: at(pickedUp), finishedAt: at(finished) };
+  return { id: String(id), queue, state, ...times, ...rest };
+}
+
+/** Jobs that are picked up at once, at uneven moments about so far apart. */
+export function healthy(queue, from, to, { everyMs = 1_000, runMs = 100, rest = (_index) => ({}) } = {}) {
+  const jobs = [];
+  for (let time = from; time < to; time += everyMs / 2 + ((jobs.length * 379) % everyMs))
+    jobs.push(job(`${queue}@${time}`, queue, [time, time + 4, time + 4 + runMs], rest(jobs.length)));
+  return jobs;
+}
+
+/** A worker whose listener was up in each of these periods. A period with no end lasts. */
+export function worker(number, periods, rest = {}) {
+  const periodOf = ([from, to], index) => ({
+    pid: number * 100 + index,
+    from: at(from),
+    lastSeenAt: at(to && to - 500),
+    goneAt: at(to && to + 500),
+    channels: ['bell'],
+  });
+  return { number, name: '', role: 'app', pid: 0, tapped: false, queues: [], periods: periods.map(periodOf), ...rest };
+}
+
+/** A waiting or late job whose hint Doorbell heard. */
+export function heard(row, now) {
+  const seenAt = row.createdAt + 2;
+  const lastReadyAt = row.pickedUpAt ?? at(now);
+  const seen = { notReadyAt: row.createdAt - 100, firstReadyAt: seenAt, lastReadyAt, takenAt: row.pickedUpAt };
+  return { ...row, seen: { ...seen, endedAt: row.finishedAt, hint: 'heard', hintAt: seenAt } };
+}
+
+export function explain(now, jobs, { workers = undefined, claims = [], ...rest } = {}) {
+  const history = workers && { watchedFrom: at(0), seesAll: true, workers, possibleListeners: [], claims };
+  const { waits, incidents } = explainWaits({
+    now: at(now),
+    jobs,
+    complete: [{ from: at(0), to: at(now) }],
+    keepsFinished: true,
+    serverStamps: true,
+    hintsOn: ['insert'],
+    workers: history ?? null,
+    faults: [],
+    ...rest,
+  });
+  const waitOf = (id) => waits.find((wait) => wait.id === String(id));
+  return { waits, incidents, waitOf, codeOf: (id) => waitOf(id)?.cause?.code ?? (waitOf(id) && 'not late') };
+}

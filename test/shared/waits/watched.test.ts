@@ -1,0 +1,143 @@
+// One case on a real server for each source of evidence: samples, heartbeats, open transactions and the table alone.
+import { describe, expect, test } from 'vitest';
+import { explainJob, explainJobPatiently } from '../../../electron/engine/why/explain-job.ts';
+import { privateCluster } from '../../support/cluster.ts';
+import { CLAIM, ringingQueue, startWorker } from '../../support/fixture.ts';
+import { relayTo } from '../../support/relay.ts';
+import { watching } from '../../support/session.ts';
+import { until } from '../../support/until.ts';
+
+const GAP = 'missed-in-worker-gap';
+const BARE = `CREATE TABLE jobs (id bigserial PRIMARY KEY, state text NOT NULL DEFAULT 'ready', body text);
+  CREATE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NOTIFY bell; RETURN NULL; END $$;
+  CREATE TRIGGER ring AFTER INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION ring()`;
+const BARE_WORKER = {
+  claim: `UPDATE jobs SET state = 'running' WHERE id = (SELECT id FROM jobs WHERE state = 'ready' LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`,
+  finish: 'DELETE FROM jobs WHERE id = $1',
+};
+
+/** A worker that has done one job while Doorbell watched. */
+async function warmedUp(workerOptions, { cluster = undefined, schema = undefined } = {}) {
+  const db = await ringingQueue(cluster, schema);
+  const worker = await startWorker(db, workerOptions);
+  const watch = await watching(db, { rhythm: { sampleMs: 200 } });
+  const { workers, waits } = watch.session.diagnosis;
+  await until(() => workers.connected.length > 0);
+  await db.enqueue();
+  await until(() => worker.done.length === 1);
+  await worker.idle();
+  return { db, worker, watch, waits };
+}
+
+async function enqueueDuringGap({ db, worker }) {
+  await worker.cut();
+  const ids = [...(await db.enqueue()), ...(await db.enqueue())];
+  await worker.restore();
+  return ids;
+}
+
+const warned = (waits) => waits.incidents.filter(({ severity }) => severity !== 'info');
+const incidentOf = (waits, code, count) =>
+  until(() => waits.incidents.find((incident) => incident.code === code && incident.count === count));
+
+describe('a worker that forgets to rescan', () => {
+  test.each([
+    ['with times', {}, undefined],
+    ['with no times, that deletes its jobs', BARE_WORKER, BARE],
+  ])('is caught with exactly its jobs, on a table %s', async (_, options, schema) => {
+    const scene = await warmedUp({ rescans: false, ...options }, { schema });
+    const jobs = await enqueueDuringGap(scene);
+    expect(await incidentOf(scene.waits, GAP, 2)).toMatchObject({ basis: 'inferred', jobs, to: null });
+    await scene.db.enqueue();
+    await expect.poll(() => warned(scene.waits)).toMatchObject([{ code: GAP, jobs, to: expect.any(Number) }]);
+  });
+
+  test('is caught after a server restart', async () => {
+    const cluster = await privateCluster();
+    const { db, worker, waits } = await warmedUp({ rescans: false }, { cluster });
+    await worker.cut();
+    await cluster.restart();
+    const jobs = await db.enqueue(2);
+    await worker.restore();
+    expect((await incidentOf(waits, GAP, 2)).jobs).toEqual(jobs);
+  });
+
+  test('is named by why afterwards: behind the cap while the job waits, and once it has run', async () => {
+    const db = await ringingQueue();
+    const worker = await startWorker(db, { rescans: false, claim: CLAIM.replace('run_at, id', 'id DESC') });
+    await worker.idle();
+    await worker.cut();
+    await db.sql('ALTER TABLE jobs DISABLE TRIGGER ring');
+    await db.enqueue(6_000);
+    await db.sql('ALTER TABLE jobs ENABLE TRIGGER ring');
+    await worker.restore();
+    const { session } = await watching(db);
+    expect((await explainJobPatiently(session, '5900', () => {})).wait.cause.code).toBe(GAP);
+
+    await db.sql('DELETE FROM jobs WHERE id > 1');
+    await db.enqueue();
+    await until(() => worker.done.length === 2);
+    const { wait } = await explainJob((await watching(db)).session, '1');
+    expect(wait).toMatchObject({ pickedUpAt: expect.any(Number), cause: { code: GAP } });
+  });
+});
+
+describe('a correct worker is not accused', () => {
+  test('when it rescans after a gap long enough to make its jobs late', async () => {
+    const { db, worker, waits } = await warmedUp({});
+    await worker.cut();
+    await db.enqueue(2);
+    await incidentOf(waits, 'no-listener', 2);
+    await worker.restore();
+    await expect.poll(() => waits.incidents).toMatchObject([{ code: 'no-listener', to: expect.any(Number) }]);
+  });
+
+  test('when it is busy with a long job right through its gap', async () => {
+    const db = await ringingQueue();
+    const worker = await startWorker(db, { jobMs: 60_000 });
+    const watch = await watching(db);
+    await db.enqueue();
+    await watch.row(1, 'running');
+    await enqueueDuringGap({ db, worker });
+    const { waits } = watch.session.diagnosis;
+    await incidentOf(waits, 'workers-busy', 2);
+    expect(waits.incidents).toHaveLength(1);
+  });
+
+  test('when it rescans, and the jobs are not its own', async () => {
+    const db = await ringingQueue();
+    const worker = await startWorker(db, {
+      claim: CLAIM.replace("state = 'ready'", "state = 'ready' AND body = 'mine'"),
+    });
+    const { waits, workers } = (await watching(db)).session.diagnosis;
+    await until(() => workers.connected.length > 0);
+    await enqueueDuringGap({ db, worker });
+    await incidentOf(waits, 'declined', 2);
+    expect(waits.incidents).toHaveLength(1);
+  });
+});
+
+test.each([
+  ['goes on', false, { code: 'hint-ignored' }],
+  ['is stopped by a black hole', true, { code: 'unknown', missing: ['heartbeat'] }],
+])('a listener that claims nothing, whose heartbeat %s', async (_, isCutOff, cause) => {
+  const db = await ringingQueue();
+  const { relay, target } = await relayTo(db);
+  const { workers, waits } = (await watching(db, { rhythm: { sampleMs: 100 } })).session.diagnosis;
+  const client = await db.connect(target);
+  await client.query('LISTEN bell');
+  await until(() => workers.connected.length > 0);
+  void until(() => client.query('SELECT 1').then(() => false), 60_000).catch(() => {});
+  await until(() => workers.history.workers[0].lastHeartbeatAt);
+  if (isCutOff) relay.blackHole();
+  const [id] = await db.enqueue();
+  await expect.poll(() => waits.waitOf(id)?.cause).toMatchObject(cause);
+  expect(warned(waits)).toHaveLength(isCutOff ? 0 : 1);
+});
+
+test("a long transaction is the producer's wait, and a prompt one is not late", async () => {
+  const { db, waits } = await warmedUp({});
+  await db.sql('BEGIN; INSERT INTO jobs DEFAULT VALUES; SELECT pg_sleep(2.2); COMMIT');
+  expect((await incidentOf(waits, 'slow-producer', 1)).jobs).toEqual(['2']);
+  expect(waits.waitOf('1').cause).toBeNull();
+});
