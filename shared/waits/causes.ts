@@ -4,6 +4,7 @@ import { type FaultCode, HOLD_CODES, type Missing, SET_UP_CODES, type WaitCause 
 import type { WaitFacts } from './facts.ts';
 import { type Listening, nameOf, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
+import { SURE_ROUNDS } from './polls.ts';
 import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 
 type Found = Omit<WaitCause, 'basis'> & Partial<Pick<WaitCause, 'basis'>>;
@@ -121,7 +122,8 @@ const listenerAway: Test = (facts) => {
   const { queue, listeners, from, stall, endedBy, left, returned } = facts;
   if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
   const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
-  if (endedBy?.by === 'connect' && !facts.tookInstead) return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
+  if (endedBy?.by === 'connect' && !facts.tookInstead)
+    return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
   const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
   const usedToWake =
     queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
@@ -129,7 +131,10 @@ const listenerAway: Test = (facts) => {
   const backAt = returned.at(-1)?.from;
   // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
   const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
-  if (!backAt) return left.length > 0 && usedToWake && isAlone && { code: 'no-listener', worker: named(facts, left), away: away(null) };
+  if (!backAt)
+    return (
+      left.length > 0 && usedToWake && isAlone && { code: 'no-listener', worker: named(facts, left), away: away(null) }
+    );
   // It has not had its time to look yet, or a later hint came within that time.
   const hadTime = stall.to - backAt >= POLICY.patienceMs;
   const absentMostly = backAt - from > stall.to - backAt;
@@ -176,8 +181,7 @@ const missedInWorkerGap: Test = (facts) => {
 
 /** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
 function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, returned, endedBy }: WaitFacts): boolean {
-  if (returned.some((back) => listeners.hasOwnChannels(back) && left.some(({ worker }) => worker === back.worker)))
-    return true;
+  if (returned.some((back) => listeners.hasOwnChannels(back))) return true;
   if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
   const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
@@ -196,6 +200,10 @@ function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }:
   });
 }
 
+/** The tap sees every hint that these workers are given, and every claim that they make. */
+const tappedOnly = (up: readonly Listening[]) =>
+  up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
+
 const oneClaimPerHint: Test = (facts) => {
   const { job, queue, shared, to, overtakenBy, capacity, tookInstead: other } = facts;
   if (!other || overtakenBy > 0 || shared.traits.hasLimit) return false;
@@ -207,7 +215,9 @@ const oneClaimPerHint: Test = (facts) => {
   const onHints = picked.filter(cameWithHint).length;
   const leftFree = queue.capacity.known && capacity.idle > 0.5 && to - (other.endAt ?? to) >= POLICY.patienceMs / 2;
   const fits = picked.length > 0 ? onHints >= 0.6 * picked.length : leftFree && job.waiting;
-  return fits && { code: 'one-claim-per-hint', otherJob: other.row.id };
+  const { listeners, from } = facts;
+  const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && Boolean(listeners.claims.lastBy(to)?.rows);
+  return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, ...(isSeen && { basis: 'observed' }) };
 };
 
 const perhapsFull: Test = (facts) => {
@@ -242,8 +252,11 @@ const declined: Test = (facts) => {
 const noTrigger: Test = (facts) => {
   const { job, queue, listeners, from, stall } = facts;
   const listened = listeners.upThroughout(queue, from, stall.to).some(({ worker }) => worker !== null);
-  const wasSilent = job.row.seen?.hint !== 'heard' && facts.othersLeft > 0 && facts.tableWasSilent && stillSilent(facts);
-  return facts.owedHint && listened && wasSilent && facts.fault(['trigger-missing'], true) && { code: 'trigger-missing' };
+  const wasSilent =
+    job.row.seen?.hint !== 'heard' && facts.othersLeft > 0 && facts.tableWasSilent && stillSilent(facts);
+  return (
+    facts.owedHint && listened && wasSilent && facts.fault(['trigger-missing'], true) && { code: 'trigger-missing' }
+  );
 };
 
 const hintIgnored: Test = (facts) => {
@@ -264,7 +277,9 @@ const hintIgnored: Test = (facts) => {
   const isShown =
     endedBy?.by === 'arrival' ||
     (job.waiting && isServed && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
-  return isShown && { code: 'hint-ignored', worker: named(facts, up) };
+  const tapped = tappedOnly(up);
+  if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
+  return isShown && { code: 'hint-ignored', worker: named(facts, up), ...(tapped && { basis: 'observed' }) };
 };
 
 const missedWake: Test = (facts) =>
@@ -336,7 +351,8 @@ export function causeOf(facts: WaitFacts): WaitCause {
 
 /** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */
 export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
-  const cause = pollOnly(facts) ? causeOf(facts) : null;
+  const isSure = (facts.shared.pollAround(facts.to)?.rounds ?? 0) >= SURE_ROUNDS;
+  const cause = isSure && pollOnly(facts) ? causeOf(facts) : null;
   return cause?.code === 'poll-only' && !cause.mayBeMeant ? cause : null;
 }
 

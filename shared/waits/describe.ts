@@ -71,7 +71,11 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'gate-closed': {
     label: 'held back',
-    because: ({ cause }) => `The queue's own rules hold the job back: ${cause.gate?.reason}.`,
+    because({ cause, them, wording }) {
+      // What blocks it, in brackets at the end, comes from the table.
+      const reason = cause.gate?.reason.replace(/(?<= \().*(?=\)$)/s, (by) => wording.name('value', by));
+      return `The queue's own rules held ${them} back: ${reason}.`;
+    },
     remedy: null,
   },
   'claims-blocked': {
@@ -107,10 +111,12 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'no-listener': {
     label: 'no worker',
-    because: ({ cause, its }) =>
-      cause.away?.to
+    because: ({ cause, its, waiting }) =>
+      cause.away?.to && !waiting
         ? `No worker of ${its} queue was listening until one connected, as in a deploy.`
-        : `No worker of ${its} queue is seen listening.`,
+        : cause.away?.to
+          ? `No worker of ${its} queue was listening until just now.`
+          : `No worker of ${its} queue ${waiting ? 'is' : 'was'} seen listening.`,
     remedy:
       'Start a worker; in a deploy, start the new one before the old one stops. If one is running, name it with --worker.',
   },
@@ -149,10 +155,14 @@ const WORDS: Record<CauseCode, Words> = {
     because: ({ its }) => `No worker is known to serve ${its} queue, though workers are claiming.`,
     remedy: "Check that the queue is not paused, and that its name is in a running worker's list of queues.",
   },
-  unknown: { label: 'cause unknown', because: ({ cause, waiting, its }) =>
+  unknown: {
+    label: 'cause unknown',
+    because: ({ cause, waiting, its }) =>
       waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
         ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused or not hearing its hints.`
-        : 'The evidence does not show why.', remedy: null },
+        : 'The evidence does not show why.',
+    remedy: null,
+  },
 };
 
 const HOW_TO_GET: Record<Missing, string> = {

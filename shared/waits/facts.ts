@@ -222,8 +222,10 @@ export class WaitFacts {
   get returned(): Listening[] {
     const { queue, from, stall } = this;
     const awake = queue.prompt.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
-    const connects = this.listeners.connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs);
-    const own = connects.filter((period) => serves(period, queue));
+    const all = this.listeners.connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs);
+    // Listeners that came much later, and left the job too, do not undo what the first return showed.
+    const connects = all.filter((period) => (period.from ?? 0) - (all[0]?.from ?? 0) <= POLICY.recentMs);
+    const own = all.filter((period) => serves(period, queue));
     if (this.tookInstead || own.length > 0) return this.tookInstead ? [] : own;
     // One that set another queue moving is that queue's, unless others came with it.
     const drained = (other: QueueJobs, at: number) =>

@@ -83,8 +83,10 @@ function beginWith(wait: LateWait, pollMs: number): Incident {
 }
 
 function add(wait: LateWait, incident: Incident, pollMs: number): void {
-  incident.count++;
-  if (incident.jobs.length < POLICY.jobsPerIncident) incident.jobs.push(wait.id);
+  // A job that is retried can wait twice.
+  const isNew = incident.count >= POLICY.jobsPerIncident || !incident.jobs.includes(wait.id);
+  if (isNew) incident.count++;
+  if (isNew && incident.jobs.length < POLICY.jobsPerIncident) incident.jobs.push(wait.id);
   incident.from = Math.min(incident.from, wait.readyAt);
   incident.to = incident.to === null || wait.pickedUpAt === null ? null : Math.max(incident.to, endOf(wait));
   if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });

@@ -3,6 +3,8 @@ import type { QueueJobs } from './queue-jobs.ts';
 import { quantile } from './sorted.ts';
 import { startOf, type TimedJob, waitOf, wasPrompt } from './timed-jobs.ts';
 
+/** It takes this many to call short waits late: a passing network fault leaves a few jobs to the poll too. */
+export const SURE_ROUNDS = 6;
 const NEARBY_JOBS = 60;
 const FEWEST_ROUNDS = 4;
 /** Timers slip. */
@@ -24,6 +26,8 @@ interface Round {
 export interface Poll {
   /** Its beat, where one shows. */
   everyMs?: number;
+  /** How many polls found a job. */
+  rounds: number;
 }
 
 /** Whether a queue's jobs, around this time, are found by a poll and not by their hints. */
@@ -70,9 +74,9 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
   if ((quantile(waits, 0.5) ?? 0) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)
     return null;
   const everyMs = beatOf(rounds, quantile(waits, 0.8) as number);
-  if (everyMs) return { everyMs };
+  if (everyMs) return { everyMs, rounds: rounds.length };
   // Several workers' polls interleave, and hide each other's beat.
-  return gathered >= Math.max(isPlain ? 2 : 3, rounds.length / 2) ? {} : null;
+  return gathered >= Math.max(isPlain ? 2 : 3, rounds.length / 2) ? { rounds: rounds.length } : null;
 }
 
 /** A poll takes everything that waits, so no job waits longer than its interval. */

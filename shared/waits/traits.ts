@@ -120,9 +120,7 @@ function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {
 
 function isExclusive(kinds: readonly Kind[], { pickups, waited, woke }: QueueJobs): boolean {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
-  const queued = alike.filter(
-    ([first, second]) => hadWaited(second) && endedAsItBegan(first, second),
-  );
+  const queued = alike.filter(([first, second]) => hadWaited(second) && endedAsItBegan(first, second));
   if (queued.length < Math.max(2, 0.8 * waited.items.length) || alike.some(overlaps)) return false;
   const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) => woke.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
   return consecutive(pickups.items).some(overlaps) || queued.some(hadFreeSlot);
@@ -138,7 +136,11 @@ function spacingOf(kinds: readonly Kind[], { capacity }: QueueJobs): number | nu
   const queued = gaps.filter(
     ({ first, second }) => (second.readyAt ?? 0) <= startOf(first) + least / 2 && hadWaited(second),
   );
-  const usual = quantile(queued.map(({ ms }) => ms), 0.5) ?? 0;
+  const usual =
+    quantile(
+      queued.map(({ ms }) => ms),
+      0.5,
+    ) ?? 0;
   const exact = queued.filter(({ ms }) => Math.abs(ms - usual) <= Math.min(POLICY.promptMs, usual / 10));
   const afterFinish = exact.filter(({ second }) => capacity.finishes.count(startOf(second) - 20, startOf(second)) > 0);
   const isLimit = exact.length >= Math.max(2, queued.length * 0.8) && afterFinish.length < exact.length / 2;

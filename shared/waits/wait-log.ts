@@ -163,6 +163,10 @@ export class WaitLog {
     const { now, workers } = this.#around;
     const { profile } = this.#ledger;
     const from = this.#completeFrom ?? Math.min(this.watchedFrom, now);
+    const { on = [], byProducer, sameTransaction } = profile?.promise ?? {};
+    // Nothing rings and nobody listens, so the library's notifier may not be PostgreSQL.
+    const usesOtherNotifier =
+      byProducer && !sameTransaction && this.#ledger.totals.hints === 0 && !workers?.workers.length;
     const past = [...this.#past.values()].filter(({ id }) => !this.#watched.has(id));
     return {
       now,
@@ -173,7 +177,7 @@ export class WaitLog {
       ],
       keepsFinished: true,
       serverStamps: profile?.createdAtIsServerTime,
-      hintsOn: profile?.promise.on ?? [],
+      hintsOn: usesOtherNotifier ? [] : on,
       noChannel: !profile?.channels.length && this.#ledger.listener.channels.length === 0,
       pollMs: profile?.pollMs,
       mayPause: profile?.gates?.some(({ blocked }) => !blocked),

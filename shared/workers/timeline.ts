@@ -25,6 +25,8 @@ export interface ListenPeriod {
 export interface WorkerTimeline extends WorkerName {
   /** The tap sees all that it does, so a claim that is not listed was not made. */
   tapped: boolean;
+  /** When the tap last passed it a hint. */
+  lastHintAt?: number;
   /** The queues that it seems to serve. Empty when nothing shows. */
   queues: readonly string[];
   /** It was only seen to take jobs from them. Neither its channels nor its claims limit it to these queues. */

@@ -69,6 +69,7 @@ export class WorkerLog extends ConnectionLog {
           role: latest.role,
           pid: latest.pid,
           tapped: tap !== null,
+          lastHintAt: tap?.lastHintAt ?? undefined,
           queues,
           mayServeOthers: queues.length > worker.askedFor.size,
           heartbeatOverdueSince: heartbeatOverdueSince(worker),
