@@ -149,6 +149,9 @@ function statesOf(
   const cases = (Object.keys(STATUS_WORDS) as KnownMeaning[])
     .filter((meaning) => means(meaning) !== 'false')
     .map((meaning) => `WHEN ${means(meaning)} THEN ${meaning === 'waiting' ? waiting : `'${meaning}'`}`);
+  // Most rows of a large table are done, and are spared the search through the words.
+  const [isDone] = byWord('done') ? isOneOf(status, inUse('done')) : [];
+  if (isDone) cases.unshift(`WHEN ${isDone} THEN 'done'`);
   const claimable = readyWhere(isIndexed ? either(isOneOf(status, inUse('waiting'))) : means('waiting'));
   const inState: Profile['inState'] = {};
   if (readyWhere(means('waiting')) !== claimable) inState.ready = readyWhere(means('waiting'));

@@ -1,0 +1,162 @@
+import { expect, test } from 'vitest';
+import { discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
+import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { watching } from '../../../support/session.ts';
+import { until } from '../../../support/until.ts';
+import { databaseWith } from './query.ts';
+import { epoch, LATER, NOW, PAST, readShape } from './read-shape.ts';
+import { bell } from './shapes.ts';
+
+const NO_OPTIONS = { queue: { table: undefined, channels: [] } };
+const ID = 'id serial PRIMARY KEY';
+const STAMPS = 'started_at timestamptz, finished_at timestamptz';
+const [STARTED, FINISHED] = [{ started_at: NOW }, { started_at: NOW, finished_at: NOW }];
+const statesIn = ({ ledger }) => Object.fromEntries(ledger.rows.list.map(({ id, fact }) => [id, fact.state]));
+
+// biome-ignore format: a table
+const CASES = {
+  'a due time named eta': [`${ID}, state text DEFAULT 'pending', eta timestamptz, date_started timestamptz, date_done timestamptz`, '',
+    ['ready', {}], ['scheduled', { eta: LATER }]],
+  'flags in place of a status': [`${ID}, input jsonb, wait_until timestamptz, processing bool DEFAULT false, completed_at timestamptz, has_error bool DEFAULT false`, '',
+    ['ready', {}], ['scheduled', { wait_until: LATER }], ['running', { processing: true }], ['done', { completed_at: NOW }], ['failed', { has_error: true }]],
+  'numbers, by default, index and times': [`${ID}, status smallint NOT NULL DEFAULT 10, ${STAMPS}`, 'CREATE INDEX ON jobs (id) WHERE status = 10',
+    ['ready', {}], ['running', { status: 20, ...STARTED }], ['done', { status: 30, ...FINISHED }]],
+  'two ends that only an error tells apart': [`${ID}, status int DEFAULT 0, error text, ${STAMPS}`, '',
+    ['ready', {}], ['done', { status: 2, ...FINISHED }], ['failed', { status: 3, error: "'no'", ...FINISHED }]],
+  'two ends that nothing tells apart': [`${ID}, status int DEFAULT 0, ${STAMPS}`, '',
+    ['ready', {}], ['unknown', { status: 2, ...FINISHED }], ['unknown', { status: 3, ...FINISHED }], ['unknown', { status: 9 }]],
+  'an index for stuck jobs': [`${ID}, status int, payload jsonb, locked_until timestamptz`, 'CREATE INDEX ON jobs (locked_until) WHERE status = 1',
+    ['unknown', { status: 0 }], ['unknown', { status: 1, locked_until: LATER }]],
+  'letters': [`${ID}, status char(1) DEFAULT 'N', ${STAMPS}`, '',
+    ['ready', {}], ['running', { status: "'P'", ...STARTED }], ['done', { status: "'F'", ...FINISHED }]],
+  'NULL for waiting': [`${ID}, status text, payload jsonb, finished_at timestamptz`, 'CREATE INDEX ON jobs (id) WHERE status IS NULL',
+    ['ready', {}], ['done', { status: "'sent'", finished_at: NOW }]],
+  'a shared prefix': [`${ID}, status text`, '',
+    ['ready', { status: "'MAIL_PENDING'" }], ['running', { status: "'MAIL_IN_PROGRESS'" }], ['done', { status: "'MAIL_SENT'" }], ['unknown', { status: "'pending_approval'" }]],
+  'a shared suffix': [`${ID}, status text`, '',
+    ['ready', { status: "'pendingExport'" }], ['failed', { status: "'failedExport'" }]],
+  'two stages': [`${ID}, status text`, '',
+    ...['fetch_pending', 'fetch_done', 'parse_pending', 'parse_done'].map((word) => ['unknown', { status: `'${word}'` }])],
+  'a draft by default': [`${ID}, status text DEFAULT 'draft'`, '', ['unknown', {}]],
+  '"ready" for a result': [`${ID}, status text DEFAULT 'pending', ${STAMPS}`, '', ['ready', {}], ['done', { status: "'ready'", ...FINISHED }]],
+  'a status under another name': [`${ID}, step text DEFAULT 'queued', payload jsonb`, '', ['ready', {}], ['done', { step: "'done'" }]],
+  'a due time that is a deadline': [`${ID}, status text DEFAULT 'pending', due_at timestamptz, ${STAMPS}`, '',
+    ['ready', { due_at: LATER }], ...[1, 2].map(() => ['done', { status: "'done'", due_at: LATER, ...FINISHED }])],
+  'a due time that only its index shows': [`${ID}, status text DEFAULT 'pending', payload jsonb, wake timestamptz`, "CREATE INDEX ON jobs (wake) WHERE status = 'pending'",
+    ['ready', { wake: PAST }], ['scheduled', { wake: LATER }]],
+  'a flag that jobs have run in spite of': [`${ID}, status text DEFAULT 'pending', payload jsonb, bulk bool DEFAULT false, manual bool DEFAULT false`, '',
+    ['ready', { bulk: true }], ['unknown', { manual: true }], ['done', { status: "'done'", bulk: true }]],
+};
+
+test('the schema and the rows decide what a name leaves open', async () => {
+  const database = await databaseWith('SELECT');
+  for (const [place, [name, [columns, more, ...rows]]] of Object.entries(CASES).entries()) {
+    const { found, states, disagree } = await readShape(database, `case_${place}`, {
+      table: 'jobs',
+      columns,
+      more,
+      rows,
+    });
+    const right = rows.map(([state]) => state);
+    expect.soft({ found, states, disagree }, name).toEqual({ found: true, states: right, disagree: [] });
+  }
+});
+
+test('a number is a time only if its values are', async () => {
+  const { query } = await databaseWith(`
+    CREATE TABLE lengths (${ID}, status text, execution_time int); INSERT INTO lengths VALUES (1, 'failed', 350);
+    CREATE TABLE moments (LIKE lengths INCLUDING ALL); INSERT INTO moments VALUES (1, 'failed', ${epoch(PAST)});
+    CREATE TABLE empty (LIKE lengths INCLUDING ALL)`);
+  const dueOf = async (table) => (await openQueue(query, { table, channels: [] })).profile.fields.dueAt;
+  expect([await dueOf('lengths'), await dueOf('empty')]).toEqual([undefined, undefined]);
+  expect(await dueOf('moments')).toContain('execution_time');
+});
+
+test('traits are the columns with few values that are given at insert', async () => {
+  const { query } = await databaseWith(`CREATE TABLE jobs (${ID}, status text, priority int, tenant_id int,
+      flavour text NOT NULL, email text NOT NULL, result text);
+    INSERT INTO jobs SELECT n, 'done', n % 3, n % 4, 'f' || n % 2, n, 'ok' FROM generate_series(1, 100) n`);
+  const { profile } = await openQueue(query, { table: 'jobs', channels: [] });
+  expect(Object.keys(profile.traits)).toEqual(['priority', 'tenant_id', 'flavour']);
+});
+
+const OPAQUE = `CREATE TABLE jobs (${ID}, status int, payload jsonb, wake timestamptz)`;
+
+test("a worker's claim shows the waiting value, the running one and the due time; a clean-up shows nothing", async () => {
+  const { db, query } = await databaseWith(`${OPAQUE}; ALTER TABLE jobs ADD updated_at timestamptz;
+    INSERT INTO jobs (status, wake) VALUES (7, now()), (7, now()), (7, ${LATER}), (9, now())`);
+  const worker = await db.connect();
+  const states = async () => {
+    const { state } = (await openQueue(query, { table: 'jobs', channels: [] })).profile;
+    return (await db.sql(`SELECT ${state} AS state FROM jobs j ORDER BY id`)).map((row) => row.state);
+  };
+  await worker.query(`UPDATE jobs SET status = 7 WHERE id IN (
+    SELECT id FROM jobs WHERE status = 9 AND updated_at < now() LIMIT 9 FOR UPDATE SKIP LOCKED)`);
+  expect(await states()).toEqual(['unknown', 'unknown', 'unknown', 'unknown']);
+  await worker.query(`UPDATE jobs SET status = 8 WHERE id = (
+    SELECT id FROM jobs WHERE status = 7 AND wake <= now() ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)`);
+  expect(await states()).toEqual(['running', 'ready', 'scheduled', 'unknown']);
+});
+
+test('the way that rows move shows the waiting value and the running one', async () => {
+  const { db } = await databaseWith(OPAQUE);
+  const watch = await watching(db);
+  for (const status of ['5', '6', '7']) {
+    await db.sql(
+      status === '5'
+        ? 'INSERT INTO jobs (status) VALUES (5), (5), (5), (5), (5)'
+        : `UPDATE jobs SET status = ${status} WHERE id <= ${10 - status}`,
+    );
+    await until(
+      () => watch.ledger.rows.get('1')?.fact.status === status && watch.ledger.rows.get('3').fact.status === status,
+    );
+  }
+  await expect
+    .poll(() => statesIn(watch))
+    .toEqual({ 1: 'unknown', 2: 'unknown', 3: 'unknown', 4: 'running', 5: 'ready' });
+});
+
+test('a key of several columns is read, swept, looked up and written', async () => {
+  const { db } =
+    await databaseWith(`CREATE TABLE paired_tasks (task_name text, instance int, execution_time timestamptz NOT NULL,
+      picked bool DEFAULT false, PRIMARY KEY (task_name, instance));
+    INSERT INTO paired_tasks VALUES ('a', 1, now(), false), ('a', 2, ${LATER}, false), ('b/%', 1, now(), true)`);
+  const watch = await watching(db, NO_OPTIONS);
+  expect(statesIn(watch)).toEqual({ 'a/1': 'ready', 'a/2': 'scheduled', 'b%2F%25/1': 'running' });
+  expect(JSON.parse((await watch.session.readJob('b%2F%25/1')).json)).toMatchObject({ task_name: 'b/%' });
+  for (const id of ['a', 'a/x', 'a/99999999999999999999']) expect(await watch.session.readJob(id)).toBeNull();
+  await db.sql(watch.ledger.profile.actions.claim.sql, ['a/1']);
+  await watch.row('a/1', 'running');
+  await db.sql(`INSERT INTO paired_tasks SELECT 'c', n, ${LATER} FROM generate_series(1, 6000) n`);
+  await db.sql(`INSERT INTO paired_tasks VALUES ('d', 1, ${LATER})`);
+  await watch.row('d/1', 'scheduled');
+});
+
+test('a padded key is named by its hint', async () => {
+  const { db } = await databaseWith(`CREATE TABLE jobs (id char(30) PRIMARY KEY, status text DEFAULT 'pending');
+    ${bell('jobs', 'bell', 'NEW.id::text')}`);
+  const watch = await watching(db, NO_OPTIONS);
+  await db.sql("INSERT INTO jobs VALUES ('01ARZ3NDEKTSV4RRFFQ69G5FAV')");
+  expect(await watch.verdict('01ARZ3NDEKTSV4RRFFQ69G5FAV')).toMatchObject({ wake: 'named' });
+});
+
+test.each([
+  ["'work_' || NEW.kind", 'work_'],
+  ["format('%s.%s', TG_TABLE_NAME, lower(NEW.kind))", 'kind_jobs.'],
+])('the channels of %s follow the rows', async (channel, prefix) => {
+  const { db, query } =
+    await databaseWith(`CREATE TABLE kind_jobs (${ID}, kind text NOT NULL, status text DEFAULT 'pending');
+    CREATE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_notify(${channel}, NEW.id::text); RETURN NULL; END $$;
+    CREATE TRIGGER ring AFTER INSERT ON kind_jobs FOR EACH ROW EXECUTE FUNCTION ring();
+    INSERT INTO kind_jobs (kind) VALUES ('mail'), ('pdf')`);
+  const channels = [`${prefix}mail`, `${prefix}pdf`];
+  expect(await discoverQueues(query)).toMatchObject([{ channels }]);
+  const watch = await watching(db, NO_OPTIONS);
+  expect(watch.ledger.profile).toMatchObject({ channels, payload: 'id' });
+  // Nobody could have listened for the first of a kind, so it is not said to have had no hint.
+  await db.sql("DELETE FROM kind_jobs; INSERT INTO kind_jobs (kind) VALUES ('sms')");
+  expect(await watch.verdict(3)).toMatchObject({ wake: 'unknown' });
+  await until(() => watch.ledger.listener.channels.length === 3);
+  await db.sql("INSERT INTO kind_jobs (kind) VALUES ('sms'), ('pdf')");
+  for (const id of [4, 5]) expect(await watch.verdict(id)).toMatchObject({ wake: 'named' });
+});
