@@ -28,12 +28,15 @@ export function decide(
     case 'unknown':
       return rowSecurity && row.status === null
         ? { next: 'none', reason: 'deleted, or hidden by row security' }
-        : { next: 'none', reason: 'the profile does not say what this status means' };
+        : { next: 'none', reason: 'the profile does not say what its status, or another of its columns, means' };
   }
   if (!mayUpdate) return { next: 'none', reason: 'this role may not update the table' };
   if (row.state === 'scheduled') {
     if (row.dueAt !== null && row.dueAt < serverTime - 1_000) {
       return { next: 'wait', reason: 'due, but nothing has moved it to a waiting status yet' };
+    }
+    if (row.dueAt === null && row.status !== null) {
+      return { next: 'wait', reason: 'held in its status, with no time set: something has to move it on' };
     }
     return { next: 'wait', reason: 'not due', ...(row.dueAt !== null && { until: row.dueAt }) };
   }

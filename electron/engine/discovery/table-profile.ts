@@ -2,6 +2,7 @@
 
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { fires } from '../../../shared/evidence/table-survey.ts';
+import { bytesAsText } from '../../../shared/profiles/columns.ts';
 import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
@@ -56,7 +57,7 @@ export function tableProfile(
     newest,
     fields: {
       status: field(roles.status),
-      value: field(roles.value),
+      value: roles.value?.type === 'bytea' ? bytesAsText(sql(roles.value)) : field(roles.value),
       queue: field(roles.queue),
       task: field(roles.task),
       attempts: field(roles.attempts),
@@ -234,7 +235,7 @@ function hintsOf(
     `(SELECT ${name} AS name FROM ${quoteTable(shape)} j ${latest} LIMIT ${CHANNEL_ROWS})`,
     ...(pattern
       ? [
-          `SELECT (regexp_matches(query, ${quoteText(`(?i)\\mLISTEN\\s+"?(${pattern})"?\\s*(?:;|$)`)}, 'g'))[1] FROM pg_stat_activity WHERE datname = current_database()`,
+          `SELECT (regexp_matches(query, ${quoteText(`(?i)\\mLISTEN\\s+"?(${pattern})"?\\s*(?:;|$)`)}, 'g'))[1] FROM pg_stat_activity WHERE datname = current_database() AND application_name NOT LIKE 'doorbell %'`,
         ]
       : []),
   ]);

@@ -1,5 +1,6 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
+import { columnsOf } from '../../../shared/profiles/columns.ts';
 import { keyAmong, keyCast, keyEquals, keyText } from '../../../shared/profiles/key.ts';
 import type { Profile, ProfileGate } from '../../../shared/profiles/profile.ts';
 import { quoteText } from '../../../shared/quote.ts';
@@ -52,6 +53,13 @@ function firstGate({ claimable, gates = [] }: Profile): string | undefined {
   return whens.length > 0 ? `CASE WHEN ${claimable} THEN CASE ${whens.join(' ')} END END AS gate` : undefined;
 }
 
+/** Of the columns that a value is made from, since working it out would already read them whole. */
+function storedSize(value: string): string {
+  const columns = /\bselect\b/i.test(value) ? [] : columnsOf(value);
+  const sizes = (columns.length > 0 ? columns : [value]).map((each) => `pg_column_size(${each})`);
+  return sizes.length > 1 ? `greatest(${sizes.join(', ')})` : (sizes[0] as string);
+}
+
 /** The select list that `toRowFact` reads. */
 export function rowColumns(profile: Profile): string {
   const { status, value, leaseUntil, holderPid, queue, owner, attempts, task } = profile.fields;
@@ -64,7 +72,7 @@ export function rowColumns(profile: Profile): string {
     'j.xmax AS locker',
     status && `${status} AS status`,
     value &&
-      `CASE WHEN pg_column_size(${value}) > ${PREVIEWED_BYTES} THEN '(large value)'
+      `CASE WHEN ${storedSize(value)} > ${PREVIEWED_BYTES} THEN '(large value)'
         ELSE left((${value})::text, ${LIMITS.previewCharacters}) END AS preview`,
     leaseUntil && `(${leaseUntil}) < statement_timestamp() AS expired`,
     holderPid && `${holderPid} AS holder`,

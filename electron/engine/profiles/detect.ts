@@ -9,6 +9,8 @@ export interface Installation {
   table: string;
   /** What the * in the definition's table name stood for. */
   match: string;
+  /** Its columns of type timestamptz. */
+  zoned?: string[];
 }
 
 const FIND = `
@@ -20,7 +22,9 @@ const FIND = `
       THEN starts_with(c.relname::text, prefix) AND right(substr(c.relname::text, length(prefix) + 1), length(suffix)) = suffix
       ELSE c.relname = prefix END
     WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't')
-  SELECT place, nspname AS schema, name AS table, match FROM named JOIN pg_namespace n ON n.oid = relnamespace
+  SELECT place, nspname AS schema, name AS table, match, to_json(ARRAY(
+    SELECT attname FROM pg_attribute WHERE attrelid = named.oid AND atttypid = 'timestamptz'::regtype)) AS zoned
+  FROM named JOIN pg_namespace n ON n.oid = relnamespace
   WHERE nspname = coalesce(named.schema, nspname)
     AND columns <@ ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = named.oid AND NOT attisdropped)
     AND NOT EXISTS (
@@ -39,7 +43,10 @@ export function installationSearch(definitions: readonly Definition[]) {
   return {
     statement: { text: FIND, values: [JSON.stringify(wanted)] },
     pick: (rows: TextRow[] = []) =>
-      rows.map(({ place, ...where }) => ({ ...where, definition: definitions[Number(place)] }) as Installation),
+      rows.map(
+        ({ place, zoned, ...where }) =>
+          ({ ...where, zoned: JSON.parse(zoned as string), definition: definitions[Number(place)] }) as Installation,
+      ),
   };
 }
 

@@ -11,6 +11,7 @@ type Variant = NonNullable<Definition['variants']>[number];
 
 const PLACEHOLDER = /\{\{(\w+)(?::([^}]+))?\}\}/g;
 const NOW = /('(?:[^']|'')*'|"(?:[^"]|"")*")|(?<![\w.])(?:now\(\)|current_timestamp\b(?!\s*\())/gi;
+const IN_UTC = /\(j\.(\w+) AT TIME ZONE 'UTC'\)/g;
 const PRESENT = `
   SELECT EXISTS (
     SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -71,7 +72,7 @@ async function versionCaveat(query: QueryConnection, sql: string, { from, to }: 
 }
 
 /** In one pass, so that a name from the catalog is never itself read as a placeholder. */
-function fill(text: string, { definition, schema, table, match }: Installation): string {
+function fill(text: string, { definition, schema, table, match, zoned = [] }: Installation): string {
   const names: Record<string, string> = {
     schema: quoteName(schema),
     table: quoteTable({ schema, name: table }),
@@ -85,7 +86,10 @@ function fill(text: string, { definition, schema, table, match }: Installation):
   };
   // now() is older than the snapshot, and would call a row that was just inserted "not due".
   const timely = text.replace(NOW, (_now, quoted) => quoted ?? 'statement_timestamp()');
-  return timely.replace(PLACEHOLDER, (whole, name: string, sibling?: string) => {
+  const inUtc = timely.replace(IN_UTC, (whole, name) =>
+    definition.library && zoned.includes(name) ? `j.${name}` : whole,
+  );
+  return inUtc.replace(PLACEHOLDER, (whole, name: string, sibling?: string) => {
     const value =
       name === 'relation' && sibling ? quoteTable({ schema, name: sibling.replace('*', () => match) }) : names[name];
     if (value !== undefined) return value;

@@ -44,6 +44,7 @@ export const goodJob: DefinitionInput = {
     pickedUpAt: utc('j.performed_at'),
     finishedAt: utc('j.finished_at'),
   },
+  traits: { priority: 'j.priority' },
   gates: [
     {
       name: 'pause',
@@ -65,8 +66,14 @@ export const goodJob: DefinitionInput = {
   pollMs: 10_000,
   listenerName: 'GoodJob::Notifier',
   vanished: 'destroyed, or cleaned up after it ended',
-  actions: adviceOnly('GoodJob', 'MyJob.perform_later(args)', 'Call GoodJob::Job.find(id).retry_job.'),
+  actions: adviceOnly(
+    'GoodJob',
+    'MyJob.perform_later(args)',
+    'Call GoodJob::Job.find(id).retry_job.',
+    'Any running GoodJob process frees the jobs of one that has been silent for 5 minutes.',
+  ),
   variants: [
+    { when: { table: 'index_good_jobs_on_created_at' }, newest: 'createdAt' },
     {
       when: { column: 'lock_type' },
       ...takenWhen(`(${MARKED}) OR ${HOLDER} IS NOT NULL`),

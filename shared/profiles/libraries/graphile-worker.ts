@@ -31,6 +31,7 @@ export const graphileWorker: DefinitionInput = {
     leaseUntil: "j.locked_at + interval '4 hours'",
   },
   createdAtIsServerTime: true,
+  traits: { priority: 'j.priority' },
   gates: [
     {
       name: 'named-queue',

@@ -39,6 +39,7 @@ export const oban: DefinitionInput = {
     pickedUpAt: utc('j.attempted_at'),
     finishedAt: utc('coalesce(j.completed_at, j.discarded_at, j.cancelled_at)'),
   },
+  traits: { priority: 'j.priority' },
   gates: [
     { name: 'attempts', reason: 'it has no attempt left', blocked: 'j.attempt >= j.max_attempts' },
     { name: 'pause', reason: 'its queue is paused or at its limit' },
@@ -54,5 +55,10 @@ export const oban: DefinitionInput = {
   },
   pollMs: 1_000,
   vanished: 'deleted, or pruned after it ended',
-  actions: adviceOnly('Oban', 'Oban.insert(MyWorker.new(args))', 'Call Oban.retry_job(id).'),
+  actions: adviceOnly(
+    'Oban',
+    'Oban.insert(MyWorker.new(args))',
+    'Call Oban.retry_job(id).',
+    'Its Lifeline plugin rescues orphaned jobs.',
+  ),
 };

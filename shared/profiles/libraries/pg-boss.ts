@@ -82,6 +82,7 @@ export const pgBoss: DefinitionInput = {
     finishedAt: 'j.completed_on',
   },
   createdAtIsServerTime: true,
+  traits: { priority: 'j.priority' },
   gates: [
     heldBy(
       'singleton',

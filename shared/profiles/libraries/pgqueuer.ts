@@ -1,3 +1,4 @@
+import { bytesAsText } from '../columns.ts';
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly } from './untested.ts';
 
@@ -31,7 +32,7 @@ export const pgqueuer: DefinitionInput = {
   newest: 'key',
   fields: {
     status: 'j.status',
-    value: 'j.payload',
+    value: bytesAsText('j.payload'),
     queue: 'j.entrypoint',
     task: 'j.entrypoint',
     owner: `CASE WHEN j.status = 'picked' THEN j.queue_manager_id END`,
@@ -39,6 +40,7 @@ export const pgqueuer: DefinitionInput = {
     dueAt: 'j.execute_after',
   },
   createdAtIsServerTime: true,
+  traits: { priority: 'j.priority' },
   gates: [
     { name: 'concurrency limit', reason: 'its entrypoint or every worker is at its concurrency limit' },
     { name: 'served entrypoints', reason: 'no running worker has its entrypoint' },
@@ -65,7 +67,12 @@ export const pgqueuer: DefinitionInput = {
   },
   pollMs: 30_000,
   vanished: 'ended, since PgQueuer moves such a job to its log table',
-  actions: adviceOnly('PgQueuer', 'queries.enqueue(entrypoint, payload)', 'Call queries.requeue_jobs([id]).'),
+  actions: adviceOnly(
+    'PgQueuer',
+    'queries.enqueue(entrypoint, payload)',
+    'Call queries.requeue_jobs([id]).',
+    'A running worker takes over a job whose heartbeat has stopped.',
+  ),
   variants: [
     {
       // Before this column, a worker took over a silent job only if its entrypoint asked for that.

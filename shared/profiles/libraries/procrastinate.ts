@@ -43,6 +43,7 @@ export const procrastinate: DefinitionInput = {
     finishedAt: `CASE WHEN j.status NOT IN ('todo', 'doing')
       THEN ${lastEvent(`'succeeded', 'failed', 'cancelled', 'aborted'`)} END`,
   },
+  traits: { priority: 'j.priority' },
   gates: [
     {
       name: 'lock',
@@ -52,8 +53,13 @@ export const procrastinate: DefinitionInput = {
     },
     SERVED_QUEUES,
   ],
-  // The channel of each queue repeats what this one carries.
+  // Each job rings twice, and a worker with a list of queues listens only on their own channels.
   channels: ['procrastinate_any_queue_v1'],
+  channelsSql: `SELECT name FROM (
+      (SELECT 'procrastinate_queue_v1#' || j.queue_name AS name FROM {{table}} j ORDER BY j.id DESC LIMIT 2000)
+      UNION SELECT (regexp_matches(a.query, 'LISTEN "(procrastinate_queue_v1#[^"]+)"', 'g'))[1] FROM pg_stat_activity a
+        WHERE a.datname = current_database() AND a.query LIKE 'LISTEN%' AND a.application_name NOT LIKE 'doorbell %'
+    ) queues WHERE octet_length(name) <= 63`,
   payload: 'id',
   payloadField: 'job_id',
   messages: [{ contains: 'abort_job_requested', class: 'control' }],
@@ -65,7 +71,12 @@ export const procrastinate: DefinitionInput = {
   },
   pollMs: 5_000,
   vanished: 'deleted, which a worker does to ended jobs if delete_jobs is set',
-  actions: adviceOnly('Procrastinate', 'my_task.defer(...)', 'Call app.job_manager.retry_job_by_id(id, retry_at).'),
+  actions: adviceOnly(
+    'Procrastinate',
+    'my_task.defer(...)',
+    'Call app.job_manager.retry_job_by_id(id, retry_at).',
+    'Call job_manager.get_stalled_jobs(), and retry_job(job) for each.',
+  ),
   variants: [
     {
       when: { table: 'procrastinate_workers' },

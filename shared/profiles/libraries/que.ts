@@ -29,7 +29,8 @@ export const que: DefinitionInput = {
   lanes: { by: ['job_schema_version', 'queue'] },
   newest: 'key',
   fields: {
-    value: 'j.args',
+    // As in Ruby, keyword arguments come last.
+    value: `CASE WHEN j.kwargs = '{}' THEN j.args ELSE j.args || jsonb_build_array(j.kwargs) END`,
     queue: 'j.queue',
     task: 'j.job_class',
     attempts: 'j.error_count',
@@ -38,11 +39,18 @@ export const que: DefinitionInput = {
     dueAt: 'j.run_at',
     finishedAt: 'coalesce(j.expired_at, j.finished_at)',
   },
+  traits: { priority: 'j.priority' },
   gates: [
     {
       name: 'job version',
       reason: 'it was enqueued by another major version of Que',
       blocked: 'j.job_schema_version <> 2',
+    },
+    {
+      name: 'served queues',
+      reason: 'no locker takes its queue',
+      // With no locker at all, it is the workers that are missing.
+      blocked: `j.queue NOT IN (SELECT unnest(k.queues) FROM ${LOCKERS}) AND EXISTS (SELECT FROM ${LOCKERS})`,
     },
     { name: 'reserved threads', reason: 'the free threads are reserved for more urgent jobs' },
   ],
@@ -65,5 +73,10 @@ export const que: DefinitionInput = {
   pollMs: 5_000,
   listenerName: 'Que Locker: *',
   vanished: 'finished, since Que deletes a job that succeeds',
-  actions: adviceOnly('Que', 'MyJob.enqueue(args)', 'Que has no call that revives an expired job. Enqueue it again.'),
+  actions: adviceOnly(
+    'Que',
+    'MyJob.enqueue(args)',
+    'Que has no call that revives an expired job. Enqueue it again.',
+    'A job is free again as soon as the backend that holds its lock ends.',
+  ),
 };

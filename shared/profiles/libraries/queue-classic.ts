@@ -51,5 +51,10 @@ export const queueClassic: DefinitionInput = {
   pollMs: 5_000,
   // No listenerName: producers go by the same application_name as workers.
   vanished: 'finished, since queue_classic deletes a job that succeeds',
-  actions: adviceOnly('queue_classic', 'QC.enqueue(method, args)', 'Call QC.default_queue.unlock(id).'),
+  actions: adviceOnly(
+    'queue_classic',
+    'QC.enqueue(method, args)',
+    'Call QC.default_queue.unlock(id).',
+    'Call QC.unlock_jobs_of_dead_workers, as a worker does when it starts.',
+  ),
 };

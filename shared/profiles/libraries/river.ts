@@ -46,6 +46,7 @@ export const river: DefinitionInput = {
     finishedAt: 'j.finalized_at',
     leaseUntil: `CASE WHEN j.state = 'running' THEN j.attempted_at + interval '1 hour' END`,
   },
+  traits: { priority: 'j.priority' },
   gates: [
     {
       name: 'pause',
@@ -64,5 +65,10 @@ export const river: DefinitionInput = {
   },
   pollMs: 1_100,
   vanished: 'deleted, or cleaned up after it ended',
-  actions: adviceOnly('River', 'client.Insert(ctx, args, nil)', 'Call client.JobRetry(ctx, id).'),
+  actions: adviceOnly(
+    'River',
+    'client.Insert(ctx, args, nil)',
+    'Call client.JobRetry(ctx, id).',
+    'A running client rescues jobs that have run for an hour.',
+  ),
 };

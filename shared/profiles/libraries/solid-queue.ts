@@ -47,6 +47,7 @@ export const solidQueue: DefinitionInput = {
     finishedAt: utc(`coalesce(j.finished_at, ${read('failed', 'e.created_at')})`),
     leaseUntil: claimant(`${utc('p.last_heartbeat_at')} + interval '5 minutes'`),
   },
+  traits: { priority: 'j.priority' },
   gates: [
     {
       name: 'pause',
@@ -65,5 +66,10 @@ export const solidQueue: DefinitionInput = {
   promise: { on: [] },
   pollMs: 1_000,
   vanished: 'discarded, or cleared after it finished',
-  actions: adviceOnly('Solid Queue', 'MyJob.perform_later(args)', 'Call SolidQueue::Job.find(id).retry.'),
+  actions: adviceOnly(
+    'Solid Queue',
+    'MyJob.perform_later(args)',
+    'Call SolidQueue::Job.find(id).retry.',
+    'A running supervisor fails the jobs of a dead process; then retry them.',
+  ),
 };

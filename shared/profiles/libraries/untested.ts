@@ -1,15 +1,15 @@
 // What the profiles of libraries that the tests cannot run have in common.
 import type { Actions } from '../profile.ts';
 
-/** Every step is advice. `insert` and `retry` name the library's own calls. */
-export function adviceOnly(title: string, insert: string, retry: string): Actions {
+/** Every step is advice. `insert`, `retry` and `release` name the library's own calls. */
+export function adviceOnly(title: string, insert: string, retry: string, release: string): Actions {
   const leftToWorkers = { advice: `Only a ${title} worker claims and finishes its jobs. Start one.` };
   return {
     insert: { advice: `Enqueue it from your application: ${insert}.` },
     claim: leftToWorkers,
     complete: leftToWorkers,
     fail: leftToWorkers,
-    release: { advice: `Only ${title} can safely take a job back from its worker.` },
+    release: { advice: `Only ${title} can safely take a job back from its worker. ${release}` },
     retry: { advice: retry },
     cancel: { advice: `Cancel it from your application, with ${title}'s own call.` },
   };
@@ -21,8 +21,12 @@ export const SERVED_QUEUES = { name: 'served queues', reason: 'no running worker
 export const VERSION_IN_COMMENT = `SELECT substring(obj_description(
   format('%I.%I', {{schemaText}}, {{tableText}})::regclass, 'pg_class') FROM '^[0-9]{1,9}$')::integer`;
 
-/** A time stored as UTC. The epoch is the same whether or not the application gave the column a zone. */
-export const utc = (column: string) => `to_timestamp(date_part('epoch', ${column}))`;
+/**
+ * A time stored as UTC, whether or not the application gave the column a zone. The first form lets an index serve,
+ * and is taken off a column that has a zone when the profile is resolved.
+ */
+export const utc = (time: string) =>
+  /^j\.\w+$/.test(time) ? `(${time} AT TIME ZONE 'UTC')` : `to_timestamp(date_part('epoch', ${time}))`;
 
 /** The loose bound holds in every session time zone, and lets an index on the column serve. */
 export const dueInUtc = (column: string) => `${column} <= now() + interval '1 day' AND ${utc(column)} <= now()`;

@@ -1,4 +1,6 @@
+import { connect } from 'node:net';
 import { expect, test } from 'vitest';
+import { privateCluster, standbyOf } from '../../../support/cluster.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
 import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
@@ -58,4 +60,28 @@ test('the rows of a table that was replaced are forgotten', async () => {
   await expect
     .poll(() => watch.ledger.rows.list.map(({ id, verdict }) => [id, verdict?.wake]))
     .toEqual([['1', 'before-listen']]);
+});
+
+test('after a failover to a replica that lagged, a key that is used again is another job', async () => {
+  const primary = await privateCluster();
+  const db = await ringingQueue(primary, JOBS);
+  await db.enqueue();
+  const replica = await standbyOf(primary);
+  await replica.promote();
+  const [{ host, port }, other] = [db.target, replica.target(db.name)];
+  let address = { host, port };
+  const dial = async () => connect(address);
+  const watch = await watching({ target: { ...db.target, dial } }, { queue: { channels: [] } });
+  await db.sql("INSERT INTO jobs (status) VALUES ('done'), ('pending')");
+  await watch.row(3);
+  await (await db.connect(other)).query('INSERT INTO jobs (id) VALUES (2)');
+  address = { host: other.host, port: other.port };
+  await primary.stop();
+  expect((await until(() => watch.changes('profile')[0])).reason).toContain('from timeline 1 to 2');
+  await expect
+    .poll(() => watch.ledger.rows.list.map(({ id, verdict }) => [id, verdict?.wake]))
+    .toEqual([
+      ['1', 'before-listen'],
+      ['2', 'before-listen'],
+    ]);
 });

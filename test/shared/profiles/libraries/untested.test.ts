@@ -173,7 +173,9 @@ describe.each(cases([goodJob, que]))('%s advisory locks', (_name, library) => {
 
 test('good_job: an older table whose times have a zone reads the same', async () => {
   const db = await install(goodJob);
-  await db.sql('ALTER TABLE good_jobs DROP lock_type, ALTER scheduled_at TYPE timestamptz');
+  await db.sql(
+    'ALTER TABLE good_jobs DROP lock_type, ALTER scheduled_at TYPE timestamptz; DROP INDEX index_good_jobs_on_created_at',
+  );
   const [due, later] = [await db.add({ scheduled_at: PAST }), await db.add({ scheduled_at: FUTURE })];
   const { row } = await db.watch();
   expect((await row(due)).decision.next).toBe('claim');
@@ -223,4 +225,39 @@ test('pgqueuer: without its trigger, the channel follows from the prefix', async
   await db.sql('DROP TRIGGER ring ON app_pgqueuer');
   const { ledger } = await db.watch();
   expect(ledger.profile.channels).toEqual(['app_ch_pgqueuer']);
+});
+
+test('procrastinate: the channel of each named queue is heard, known from its jobs or its worker', async () => {
+  const db = await install(procrastinate);
+  await db.add();
+  await (await db.connect()).query('LISTEN "procrastinate_queue_v1#pdf";');
+  const { ledger } = await db.watch();
+  expect(ledger.profile.channels.slice(1)).toEqual(['procrastinate_queue_v1#mail', 'procrastinate_queue_v1#pdf']);
+});
+
+test.each([
+  ['que', que, { args: `'[1]'`, kwargs: `'{"to": "ann"}'` }, '[1, {"to": "ann"}]'],
+  ['pgqueuer', pgqueuer, { payload: `convert_to('{"to": "zoë €😀"}', 'UTF8')` }, '{"to": "zoë €😀"}'],
+  ['pgqueuer', pgqueuer, { payload: `decode('7bc0ff', 'hex')` }, '\\x7bc0ff'],
+])("%s: a job's value is shown whole", async (_name, library, columns, preview) => {
+  const db = await install(library);
+  const id = await db.add(columns);
+  expect((await (await db.watch()).row(id)).fact.preview).toBe(preview);
+});
+
+test('river: a pending job is held, and not merely early', async () => {
+  const db = await install(river);
+  const id = await db.add({ state: `'pending'` });
+  expect((await (await db.watch()).row(id, 'scheduled')).decision.reason).toContain('something has to move it on');
+});
+
+test('good_job: with its index on created_at, a new job behind a backlog is read at once', async () => {
+  const db = await install(goodJob);
+  await db.sql(`INSERT INTO good_jobs (priority, created_at) SELECT 0, now() AT TIME ZONE 'UTC' - n * interval '1 s'
+    FROM generate_series(1, 12000) n; ANALYZE good_jobs`);
+  const { verdict, phase, ledger } = await db.watch({ rhythm: NO_RECONCILING });
+  await phase('listening');
+  expect((await verdict(await db.add())).wake).toBe('covered');
+  const plan = await db.sql(`EXPLAIN ${new Statements(ledger.profile).newest('>', null, 100).text}`);
+  expect(JSON.stringify(plan)).toContain('index_good_jobs_on_created_at');
 });
