@@ -11,7 +11,7 @@ export type NamedColumns<Each = Column> = Partial<Record<Role, Each>>;
 /** A column without a part that may hold a job back, and the values at which it might. */
 export interface Doubt {
   column: Column;
-  when: 'future' | 'past' | 'set' | 'unset' | 'present';
+  when: 'future' | 'past' | 'set' | 'unset' | 'present' | 'null';
 }
 
 export type ColumnRoles = NamedColumns & {
@@ -21,10 +21,12 @@ export type ColumnRoles = NamedColumns & {
   spare: Column[];
   /** Status values that mean something else than their word suggests, by the data or by the user. */
   meanings: ReadonlyMap<Status, Meaning>;
+  /** Those among them that say "failed" of a job that waits for its next attempt. */
+  retried: Status[];
   doubts: Doubt[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: Column[];
-  /** A lock or an owner on a waiting row is left over from its last run, since a claim changes the status. */
+  /** A claim changes the status, so a lock or an owner on a waiting row may be left over from its last run. */
   staleMarks: boolean;
   traits: Column[];
   zone?: Profile['timeZone'];

@@ -49,7 +49,7 @@ const BY_USER = 'you chose it';
 const BOOKKEEPING =
   /^last(?!run)|update|modif|changed|touched|heartbeat|retried|checked|occurred|^(timestamp|ts|date|day)$/;
 const EXPIRY = /expir|deadline|validuntil|timeout/;
-const RETENTION = /keep|retain|retention|purge|ttl|delete|expected|estimat/;
+const RETENTION = /keep|retain|retention|purge|ttl|delete|repeat|expected|estimat/;
 const STATUS_LIKE = /(^|_)(status|state|phase|stage|outcome|result)(_|$)/;
 const FLAG_LIKE = /^(is|has|was)_|(ed|done|sent|flag|hold)$/;
 const HOLDS = /pause|suspend|block|hold|held|disabled|frozen|skip|ignore|archiv|draft/;
@@ -73,6 +73,11 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
     return !rows || isTimeByName || /epoch/i.test(column.default ?? '');
   };
   const columns = guessColumns(shape.columns, holdsTime);
+  // Attempts that start above 0 are a limit or count down, unless nothing else counts them and they start at 1.
+  const start = Number((columns.attempts && defaultOf(columns.attempts)) ?? 0);
+  const { attempts } =
+    start > 0 ? guessColumns(shape.columns.filter((column) => column !== columns.attempts)) : columns;
+  if (attempts || start > 1) columns.attempts = attempts;
   columns.status ??= shape.columns.find((column) =>
     valuesOf(shape, column).some((value) => meaningOf(value) === 'waiting'),
   );
@@ -131,10 +136,30 @@ export function interpret(evidence: TableEvidence): Interpretation {
     }
   }
 
+  const isRetried = (value: Status) =>
+    claims.some((claim) => valuesIn(claim.conditions, columns.status?.name ?? '').includes(value)) ||
+    evidence.moves.some(({ from, to, count }) => from === value && meaningOf(to) === 'running' && count >= 10) ||
+    rows
+      .withStatus((each) => each === value)
+      .having(columns.dueAt, VALUE.future)
+      .having(columns.attempts, VALUE.triesLeft).count > 0;
   let statuses = columns.status ? statusesOf(shape, columns.status, sample, claims, corrections) : [];
   const read = columns.status
     ? readStatuses({ ...evidence, claims, columns: { ...columns, status: columns.status }, values: statuses, rows })
     : new Map();
+  const retried = statuses.filter(
+    (value) =>
+      read.get(value).meaning === 'failed' &&
+      columns.attempts &&
+      columns.maxAttempts &&
+      !corrections.states?.some((said) => said.value === value) &&
+      isRetried(value),
+  );
+  for (const value of retried)
+    read.set(value, {
+      meaning: 'waiting',
+      reason: 'workers take such a job again, so it has failed only once its attempts are used up',
+    });
   for (const { value, state } of columns.status ? (corrections.states ?? []) : []) {
     read.set(value, { meaning: state === 'ready' ? 'waiting' : state, reason: BY_USER });
   }
@@ -188,13 +213,23 @@ export function interpret(evidence: TableEvidence): Interpretation {
 
   const spare = spareOf();
   const isTested = ({ name }: Column) => conditions.some((tokens) => tokens.includes(name));
-  const doubts = spare
+  const doubts: Doubt[] = spare
     .filter((column) => !harmless.has(column) && (claims.length === 0 || isTested(column)))
     .flatMap((column) =>
       doubtsAbout(column, { columns, rows, ran, isTested: isTested(column), ranBefore: ranBefore(column) > 0 }).map(
         (when) => ({ column, when }),
       ),
     );
+  // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
+  if (
+    due?.nullable &&
+    due.default &&
+    !farIsNone &&
+    !claims.some((claim) => valuesIn(claim.conditions, due.name).includes(null)) &&
+    ran.having(due, VALUE.null).count === 0
+  ) {
+    doubts.push({ column: due, when: 'null' });
+  }
   const meanings = new Map(
     statuses.flatMap((value) =>
       read.get(value).meaning === meaningOf(value) ? [] : [[value, read.get(value).meaning]],
@@ -206,6 +241,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
     profileKey,
     spare,
     meanings,
+    retried,
     doubts,
     placeholders: [...placeholders.filter((column) => column !== due), ...(farIsNone ? [due] : [])],
     staleMarks:
@@ -256,7 +292,14 @@ export function interpret(evidence: TableEvidence): Interpretation {
   return { roles, statuses, reasons };
 }
 
-const DOUBTED = { future: 'in the future', past: 'past', set: 'set', unset: 'not set', present: 'not NULL' };
+const DOUBTED = {
+  future: 'in the future',
+  past: 'past',
+  set: 'set',
+  unset: 'not set',
+  present: 'not NULL',
+  null: 'NULL',
+};
 
 function statusesOf(
   shape: TableShape,

@@ -21,11 +21,18 @@ const WORK_CHANNEL = /job|task|queue|work|wake|outbox/i;
 const ENOUGH = 3;
 
 export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: SurveyedTable): boolean {
-  if (COPY_NAME.test(snakeCase(name))) return false;
   const word = plainWord(name);
-  const roles = guessColumns(columns, ({ name, type }) => type === 'int8' || /(at|until|time)$/i.test(name));
+  const roles = guessColumns(
+    columns,
+    ({ name, type }) => (type === 'int8' && !/id$/i.test(name)) || /(at|until|time)$/i.test(name),
+  );
   const called = (column: { name: string } | undefined, pattern: RegExp) =>
     column !== undefined && pattern.test(plainWord(column.name));
+
+  // A log of events may be worked off, and then has a lock and attempts, which no history of jobs needs.
+  const isWorkedLog =
+    /event_?logs?$/i.test(name) && roles.attempts && (roles.lockedAt ?? roles.takenFlag ?? roles.dueAt);
+  if (COPY_NAME.test(snakeCase(name)) && !isWorkedLog) return false;
 
   const isRecord = RECORD_NAME.test(word);
   const wakes = bells.filter(({ changeFeed }) => !changeFeed);
@@ -58,6 +65,7 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
 
   const signs: [present: boolean, weight: number][] = [
     [named, 2],
+    [!named && isDue && /(^|_)(job|task|queue|mq)s?_/.test(snakeCase(name)), 1.5],
     [QUEUE_NAME.test(word), 1],
     [wakes.length > 0, 2],
     [ringsForWork, 1],
@@ -70,7 +78,8 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
     [isDue, 1],
     [roles.attempts !== undefined, 1],
     [roles.maxAttempts !== undefined, 0.5],
-    [hasPartialIndex && progresses, 0.5],
+    [hasPartialIndex && (progresses || isDue), 0.5],
+    [progresses && roles.attempts !== undefined && roles.value !== undefined, 1],
     [roles.pickedUpAt !== undefined && stamped, 0.5],
     [roles.task !== undefined && !called(roles.task, /^(name|type|kind|action|method)$/), 0.5],
     [roles.error !== undefined, 0.5],

@@ -71,6 +71,15 @@ const present = (state: RowState, column: Column): Condition => ({
   ready: `${sql(column)} IS NULL`,
 });
 
+function usedUp(roles: ColumnRoles, status: Column): Condition[] {
+  return roles.retried.map((value) =>
+    when(
+      'failed',
+      `${sql(status)} = ${quoteText(value as string)} AND ${sql(roles.attempts as Column)} >= ${sql(roles.maxAttempts as Column)}`,
+    ),
+  );
+}
+
 /** The first that holds gives the state. */
 export function readyConditions(roles: ColumnRoles): Condition[] {
   const { status, zone, placeholders, spare } = roles;
@@ -105,7 +114,9 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     const farIsNone = placeholders.includes(column);
     const after = (name?: string) => compare(column, '>', name) + (farIsNone ? ` AND ${sql(column)} < ${FAR_OFF}` : '');
     const passed = [
-      ...(column.nullable ? [`${sql(column)} IS NULL`] : []),
+      ...(column.nullable && !roles.doubts.some((doubt) => doubt.column === column && doubt.when === 'null')
+        ? [`${sql(column)} IS NULL`]
+        : []),
       compare(column, '<=', zone?.name),
       ...(farIsNone ? [`${sql(column)} >= ${FAR_OFF}`] : []),
     ];
@@ -128,7 +139,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
         (column) => flagged('cancelled', column),
       ),
     ];
-    if (status) return [...cancelled, ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
+    if (status)
+      return [...cancelled, ...usedUp(roles, status), ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
     const done = doneFlag ? flagged('done', doneFlag) : set('done', finishedAt);
     const failed = [...set('failed', failedAt), ...flagged('failed', failedFlag)];
     const recovered: Condition[] =
@@ -171,9 +183,15 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     const { owner, worker, takenFlag, pickedUpAt, lockedAt, leaseUntil, staleMarks } = roles;
     const unsettable = (column?: Column) =>
       column && (column.nullable || column.default !== null || isNumber(column)) ? column : undefined;
-    const marks = staleMarks
-      ? []
-      : [...set('running', lockedAt), ...set('running', unsettable(owner)), ...flagged('running', takenFlag)];
+    const locks = [...set('running', lockedAt), ...set('running', unsettable(owner)), ...flagged('running', takenFlag)];
+    // On a job that has never run, they are not left over.
+    const runs = [
+      ...set('running', roles.attempts),
+      ...set('running', pickedUpAt === lockedAt ? undefined : pickedUpAt),
+    ];
+    const isFresh = runs.map(({ ready }) => ready).join(' AND ');
+    const state = owner && /(id|token)$/i.test(owner.name) ? 'running' : 'unknown';
+    const marks = !staleMarks ? locks : isFresh ? locks.map(({ holds }) => when(state, `${holds} AND ${isFresh}`)) : [];
     if (!status) {
       // The time of the last attempt stays when the job waits again.
       if (marks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? ''))
@@ -211,6 +229,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function doubted({ column, when: value }: Doubt): Condition[] {
     if (value === 'future') return future('unknown', column);
+    if (value === 'null')
+      return [{ state: 'unknown', holds: `${sql(column)} IS NULL`, ready: `${sql(column)} IS NOT NULL` }];
     if (value === 'present') return [present('unknown', column)];
     if (value === 'unset')
       return [when('unknown', column.type === 'bool' ? `NOT ${sql(column)}` : `${sql(column)} = 0`)];

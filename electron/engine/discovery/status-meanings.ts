@@ -81,7 +81,11 @@ export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeanin
         !startsHere && waitingWords.length > 1 && all(value, finishedAt) && !/retr|requeue/i.test(value ?? '');
       if (!isResult) known.set(value, word);
     } else if (word.meaning === 'scheduled') {
-      if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
+      const hasNoTime =
+        /^scheduled$/i.test(value ?? '') && !columns.dueAt && !columns.delay && waitingWords.length === 0;
+      if (hasNoTime && initial === undefined)
+        say(value, 'waiting', 'no other value waits, and there is no time to wait for');
+      else if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
     } else if (value !== initial || waitingWords.length > 0 || !mayWait(value)) known.set(value, word);
     // Such as "published" for an event that has yet to be handled, or "active" for one that is switched on.
     else if (rowsOf(value).count === 0 || !(word.meaning === 'running' ? pickedUpAt : finishedAt)) {

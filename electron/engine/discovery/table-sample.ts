@@ -35,6 +35,8 @@ export const VALUE = {
   set: '1',
   /** Any other number that is too small to be a time. */
   small: '2',
+  /** Of attempts: some have been made, and the limit allows more. */
+  triesLeft: 't',
   past: 'p',
   /** Past, but the job had ended before it. */
   afterEnd: 'a',
@@ -66,7 +68,7 @@ export const NO_SAMPLE: Sample = { columns: [], patterns: [], otherStatuses: [],
 export async function readSample(
   query: QueryConnection,
   shape: TableShape,
-  { status, finishedAt, error, owner, worker, createdAt, dueAt }: NamedColumns,
+  { status, finishedAt, error, owner, worker, createdAt, dueAt, attempts, maxAttempts }: NamedColumns,
   key: Profile['key'],
   ids: readonly string[],
 ): Promise<Sample> {
@@ -79,10 +81,14 @@ export async function readSample(
     .filter((column) => (isWord(column) || isCount(column) || column.type === 'uuid') && !isNamedFor('value', column))
     .slice(0, MOST_COLUMNS / 2);
   const zoneless = observed.filter(({ type }) => type === 'timestamp');
+  const letter = (column: Column) =>
+    column === attempts && maxAttempts
+      ? `CASE WHEN ${sql(column)} > 0 AND ${sql(column)} < ${sql(maxAttempts)} THEN '${VALUE.triesLeft}' ELSE '${VALUE.blank}' END`
+      : letterOf(column, finishedAt);
   const select = [
     'j.tableoid, j.ctid',
     `${status ? `left(${sql(status)}::text, 200)` : 'NULL::text'} AS status`,
-    `concat(${["''", ...observed.map((column) => letterOf(column, finishedAt))].join(', ')}) AS letters`,
+    `concat(${["''", ...observed.map(letter)].join(', ')}) AS letters`,
     ...counted.map((column, place) => `${hashOf(column)} AS value${place}`),
     ...zoneless.map((column, place) => `${sql(column)} AS time${place}`),
   ];

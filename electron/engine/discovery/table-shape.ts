@@ -54,7 +54,7 @@ export interface TableShape extends TableName {
     writerZones: Zone[];
     /** The tables of migration tools in its schema. */
     frameworks: string[];
-    /** Other sessions' last statements that may be claims. */
+    /** What may be claims: other sessions' last statements, and the functions in its schema. */
     statements: string[];
   };
 }
@@ -105,7 +105,9 @@ const SERVER = `
       'statements', ARRAY(SELECT DISTINCT query FROM pg_stat_activity
         WHERE datname = current_database() AND pid <> pg_backend_pid() AND application_name NOT LIKE 'doorbell %'
           AND strpos(lower(query), lower(relname)) > 0 AND query ~* 'for[[:space:]]+(no key )?update'
-          AND octet_length(query) < pg_size_bytes(current_setting('track_activity_query_size')) - 4 LIMIT 10)) AS server
+          AND octet_length(query) < pg_size_bytes(current_setting('track_activity_query_size')) - 4 LIMIT 10)
+        || ARRAY(SELECT prosrc FROM pg_proc WHERE pronamespace = c.relnamespace AND length(prosrc) < 8000
+          AND strpos(lower(prosrc), lower(relname)) > 0 AND prosrc ~* 'skip[[:space:]]+locked' ORDER BY oid LIMIT 5)) AS server
   FROM pg_class c WHERE oid = $1::regclass`;
 
 export async function readShape(

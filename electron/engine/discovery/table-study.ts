@@ -42,7 +42,9 @@ export async function studyTable(query: QueryConnection, table: TableName, optio
     if (before || !isBusy) throw error;
     shape ??= await readShape(query, table, false);
   }
-  const seen = shape.server.statements.flatMap((statement) => claimIn(statement, table.name) ?? []);
+  const seen = shape.server.statements
+    .flatMap((text) => text.split(/;\s*$/m))
+    .flatMap((statement) => claimIn(statement, table.name) ?? []);
   const claims = [
     ...new Map([...(before?.claims ?? []), ...seen].map((claim) => [JSON.stringify(claim), claim])).values(),
   ];

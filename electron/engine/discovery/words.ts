@@ -7,7 +7,7 @@ const flags = (stems: string) => words(stems).flatMap((stem) => [stem, `is${stem
 export const STATUS_WORDS = {
   /** Ready once due. */
   waiting: words(`pending ready queued new waiting available todo created enqueued retry retrying retryable unprocessed
-    requeued unsent not_started`),
+    retried requeued unsent not_started`),
   scheduled: words('scheduled delayed deferred'),
   running: words(`running processing active in_progress in-progress inprogress claimed started working executing doing
     locked picked leased reserved sending in_flight`),
@@ -39,9 +39,9 @@ export const COLUMN_WORDS = {
   owner:
     words(`lockedby claimedby leasedby reservedby pickedby takenby lockby leaseowner lockowner leaseholder lockholder
     claimid leaseid claimtoken leasetoken locktoken`),
-  queue: words('queue queuename qname taskqueue taskqueuename jobqueue queueid topic channel'),
+  queue: words('queue queuename qname taskqueue taskqueuename jobqueue queueid topic channel channelname'),
   task: words(`task taskname tasktype jobtype jobclass jobname jobtask taskpath kind type eventtype messagetype classname
-    function func method command action name`),
+    class hook function func method command action name`),
   attempts: words(`attempts attempt attemptcount numattempts attemptsmade tries trycount retries retrycount numretries
     numberofretries retried errorcount failurecount failures`),
   maxAttempts: words('maxattempts maxtries attemptlimit maxretries retrylimit'),
@@ -56,7 +56,7 @@ export const TIME_WORDS = {
   createdAt: words('created create inserted enqueued queued pushed creation added submitted received publication'),
   dueAt: words(`run due scheduled scheduledfor schedule available runafter execute executeafter startafter notbefore eta
     execution visible process processafter nextattempt nextrun nextretry nexttry nextexecution retry retryafter send
-    sendafter deliver deliverafter delayed delayeduntil delayuntil deferuntil deferreduntil waituntil holduntil perform`),
+    sendafter deliver deliverafter delayed delayeduntil delayuntil deferuntil deferreduntil waituntil holduntil perform attempt`),
   pickedUpAt: words(`claimed started pickedup picked fetched acquired taken start begin locked lock reserved attempted
     lastattempted lastattempt`),
   /** Unlike a pickup time, this is cleared when the job is let go. */

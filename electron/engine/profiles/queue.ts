@@ -1,4 +1,5 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
 import { changesBetween, type SchemaVersion, toVersion, versionStatement } from '../discovery/schema-version.ts';
 import { MOST_CHANNELS } from '../discovery/table-profile.ts';
 import type { TableQueue } from '../discovery/table-queue.ts';
@@ -55,7 +56,8 @@ export class Queue {
     }
     const { profile } = this.#loaded;
     // A queue's channel stays in use after its last row is gone, and a worker's own does not.
-    const kept = profile.channelsSql === before.profile.channelsSql && !profile.library ? this.#listed : [];
+    const isByRows = profile.channelsSql?.includes(quoteTable(profile.table));
+    const kept = isByRows && profile.channelsSql === before.profile.channelsSql ? this.#listed : [];
     const listed = await listChannels(this.#query, profile).catch(() => this.#listed);
     this.#listed = [...new Set([...listed, ...kept])].slice(0, Math.max(listed.length, MOST_CHANNELS));
     return changes.length > 0 ? { changes, replaced: before.version?.oid !== now.oid } : null;

@@ -11,7 +11,7 @@ test.each(Object.entries(SETS))('the %s shapes are found, and each row has its r
     const fields = Object.keys(shape.fields).map((field) => [field, /j\."(\w+)"/.exec(profile.fields[field])?.[1]]);
     expect.soft({ found, states, disagree, fields: Object.fromEntries(fields) }, source).toEqual({
       found: true,
-      states: shape.rows.map(([state]) => state),
+      states: shape.rows.map(([state, , unknown]) => unknown ?? state),
       disagree: [],
       fields: shape.fields,
     });

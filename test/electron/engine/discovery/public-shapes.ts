@@ -1,4 +1,5 @@
 // Small tables in the shapes that public programs use, with the states that each program's own claim implies.
+// A third item in a row is what Doorbell says where the table cannot show that state.
 // `fields` names the column that each of the profile's fields should read.
 import { epoch, LATER, NOW, PAST, UUID } from './read-shape.ts';
 
@@ -315,5 +316,199 @@ export const STUDIED = {
       ['cancelled', { status: "'canceled'" }],
     ],
     fields: { createdAt: 'createat', pickedUpAt: 'startat' },
+  },
+};
+
+/** Drawn by lot, and first read once discovery had been written. */
+export const HELD_OUT = {
+  // Its attempts count down, and a job with none left has no due time.
+  sqlxmq: {
+    table: 'mq_msgs',
+    columns: `id uuid PRIMARY KEY, created_at timestamptz DEFAULT now(), attempt_at timestamptz DEFAULT now(), attempts int NOT NULL DEFAULT 5,
+      retry_backoff interval NOT NULL DEFAULT '1 second', channel_name text NOT NULL, channel_args text NOT NULL, after_message_id uuid`,
+    more: "CREATE INDEX ON mq_msgs (channel_name, channel_args, attempt_at) WHERE id <> '00000000-0000-0000-0000-000000000000'",
+    usual: { id: UUID, channel_name: "'mail'", channel_args: "''" },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { attempt_at: LATER }],
+      ['failed', { attempt_at: 'NULL', attempts: 0 }, 'unknown'],
+    ],
+    fields: { dueAt: 'attempt_at', queue: 'channel_name' },
+  },
+  moodle: {
+    table: 'mdl_task_adhoc',
+    columns:
+      'id bigserial PRIMARY KEY, component text, classname text, nextruntime bigint NOT NULL, faildelay bigint, customdata text, blocking smallint NOT NULL DEFAULT 0',
+    usual: { nextruntime: epoch(PAST), faildelay: 0 },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { nextruntime: epoch(LATER), faildelay: 60 }],
+    ],
+    fields: { dueAt: 'nextruntime', task: 'classname' },
+  },
+  // It claims every job that is not processed, so a failed one waits for its retry.
+  neoq: {
+    table: 'neoq_jobs',
+    columns: `id serial, fingerprint text, queue text, status job_status NOT NULL DEFAULT 'new', payload jsonb, retries int DEFAULT 0,
+      max_retries int DEFAULT 23, run_after timestamptz DEFAULT now(), ran_at timestamptz, created_at timestamptz DEFAULT now(), error text, deadline timestamptz`,
+    more: "CREATE TYPE job_status AS ENUM ('new', 'processed', 'failed'); CREATE INDEX ON neoq_jobs (id, status, run_after)",
+    rows: [
+      ['ready', { deadline: LATER }],
+      ['scheduled', { run_after: LATER }],
+      ['done', { status: "'processed'", ran_at: NOW }],
+      ['scheduled', { status: "'failed'", ran_at: NOW, retries: 1, error: "'no'", run_after: LATER }],
+    ],
+    fields: { dueAt: 'run_after', attempts: 'retries', queue: 'queue' },
+  },
+  delayed_job: {
+    table: 'delayed_jobs',
+    columns: `id bigserial PRIMARY KEY, priority int NOT NULL DEFAULT 0, attempts int NOT NULL DEFAULT 0, handler text, last_error text, run_at timestamp,
+      locked_at timestamp, failed_at timestamp, locked_by text, queue text, created_at timestamp, updated_at timestamp`,
+    more: 'CREATE INDEX ON delayed_jobs (priority, run_at)',
+    usual: { run_at: PAST, created_at: PAST, updated_at: PAST },
+    rows: [
+      ['ready', { attempts: 1, last_error: "'no'" }],
+      ['scheduled', { run_at: LATER }],
+      ['running', { locked_at: NOW, locked_by: "'host:1'" }],
+      ['failed', { failed_at: NOW, attempts: 25 }],
+    ],
+    fields: { owner: 'locked_by', value: 'handler', dueAt: 'run_at' },
+  },
+  // "Scheduled" is a message that waits to be sent now, and a delayed one keeps its time in ExpiresAt.
+  cap: {
+    table: 'published',
+    columns: `"Id" bigint PRIMARY KEY, "Version" text, "Name" text, "Content" text, "Retries" int NOT NULL, "Added" timestamp NOT NULL,
+      "ExpiresAt" timestamp, "StatusName" varchar(50) NOT NULL`,
+    usual: { Retries: 0, Added: PAST },
+    rows: [
+      ['ready', { Id: 1, StatusName: "'Scheduled'" }],
+      ['scheduled', { Id: 2, StatusName: "'Delayed'", ExpiresAt: LATER }],
+      ['done', { Id: 3, StatusName: "'Succeeded'", ExpiresAt: LATER }],
+      ['failed', { Id: 4, StatusName: "'Failed'", Retries: 50, ExpiresAt: LATER }],
+    ],
+    fields: { createdAt: 'Added', task: 'Name', value: 'Content' },
+  },
+  django_background_tasks: {
+    table: 'background_task',
+    columns: `id serial PRIMARY KEY, task_name text, task_params text, task_hash text, priority int, run_at timestamptz NOT NULL, repeat bigint,
+      repeat_until timestamptz, queue text, attempts int, failed_at timestamptz, last_error text NOT NULL, locked_by text, locked_at timestamptz`,
+    usual: { run_at: PAST, last_error: "''", attempts: 0, repeat: 0 },
+    rows: [
+      ['ready', {}],
+      ['ready', { repeat: 3600, repeat_until: LATER }],
+      ['scheduled', { run_at: LATER }],
+      ['running', { locked_by: "'12'", locked_at: NOW }],
+      ['failed', { failed_at: NOW }],
+    ],
+    fields: { task: 'task_name', value: 'task_params', owner: 'locked_by' },
+  },
+  action_scheduler: {
+    table: 'wp_actionscheduler_actions',
+    columns: `action_id bigserial PRIMARY KEY, hook text, status text NOT NULL, scheduled_date_gmt timestamp, priority smallint, args text,
+      schedule text, attempts int NOT NULL DEFAULT 0, last_attempt_gmt timestamp DEFAULT '0001-01-01', claim_id bigint NOT NULL DEFAULT 0`,
+    more: 'CREATE INDEX ON wp_actionscheduler_actions (status, scheduled_date_gmt)',
+    usual: { status: "'pending'", scheduled_date_gmt: PAST },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { scheduled_date_gmt: LATER }],
+      ['running', { claim_id: 7 }],
+      ['running', { status: "'in-progress'", claim_id: 7, last_attempt_gmt: NOW }],
+      ['done', { status: "'complete'", last_attempt_gmt: NOW }],
+    ],
+    fields: { dueAt: 'scheduled_date_gmt', task: 'hook' },
+  },
+  fang: {
+    table: 'fang_tasks',
+    columns: `id uuid PRIMARY KEY, metadata jsonb, error_message text, state task_state NOT NULL DEFAULT 'new', task_type text, retries int,
+      scheduled_at timestamptz NOT NULL DEFAULT now(), created_at timestamptz NOT NULL DEFAULT now(), updated_at timestamptz NOT NULL DEFAULT now()`,
+    more: "CREATE TYPE task_state AS ENUM ('new', 'in_progress', 'failed', 'finished', 'retried');",
+    usual: { id: UUID, retries: 0 },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { scheduled_at: LATER }],
+      ['ready', { state: "'retried'", retries: 1, error_message: "'no'" }],
+      ['running', { state: "'in_progress'" }],
+      ['done', { state: "'finished'" }],
+      ['failed', { state: "'failed'" }],
+    ],
+    fields: { task: 'task_type', error: 'error_message' },
+  },
+  chancy: {
+    table: 'chancy_jobs',
+    columns: `id uuid PRIMARY KEY, queue text, func text, kwargs json, limits json, state varchar(25) NOT NULL DEFAULT 'pending', priority int, attempts int DEFAULT 0,
+      max_attempts int DEFAULT 1, taken_by text, created_at timestamptz NOT NULL DEFAULT now(), started_at timestamptz, completed_at timestamptz,
+      scheduled_at timestamptz NOT NULL DEFAULT now(), errors json NOT NULL DEFAULT '[]'`,
+    usual: { id: UUID },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { scheduled_at: LATER }],
+      ['ready', { state: "'retrying'", taken_by: "'w'", started_at: PAST, attempts: 1, max_attempts: 3 }],
+      ['running', { state: "'running'", taken_by: "'w'", started_at: NOW }],
+      ['done', { state: "'succeeded'", taken_by: "'w'", started_at: NOW, completed_at: NOW }],
+    ],
+    fields: { task: 'func', owner: 'taken_by', value: 'kwargs' },
+  },
+  hasura: {
+    table: 'event_log',
+    columns: `id text PRIMARY KEY, table_name text, trigger_name text, payload jsonb, delivered bool NOT NULL DEFAULT false, error bool NOT NULL DEFAULT false,
+      tries int NOT NULL DEFAULT 0, created_at timestamp DEFAULT now(), locked timestamptz, next_retry_at timestamp, archived bool NOT NULL DEFAULT false`,
+    usual: { id: UUID },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { tries: 1, next_retry_at: LATER }],
+      ['running', { locked: NOW }],
+      ['done', { delivered: true, tries: 1 }],
+      ['failed', { error: true, tries: 3 }],
+    ],
+    fields: { attempts: 'tries', dueAt: 'next_retry_at', pickedUpAt: 'locked' },
+  },
+  sidequest: {
+    table: 'sidequest_jobs',
+    columns: `id bigserial PRIMARY KEY, queue text, state text NOT NULL, script text, class text, args jsonb, timeout int, attempt int, max_attempts int,
+      errors jsonb, inserted_at timestamptz NOT NULL DEFAULT now(), attempted_at timestamptz, available_at timestamptz NOT NULL, completed_at timestamptz,
+      failed_at timestamptz, canceled_at timestamptz, claimed_by text, claimed_at timestamptz`,
+    usual: { state: "'waiting'", available_at: PAST, attempt: 0, max_attempts: 5 },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { available_at: LATER }],
+      ['running', { state: "'claimed'", claimed_by: "'w'", claimed_at: NOW }],
+      ['done', { state: "'completed'", completed_at: NOW }],
+      ['failed', { state: "'failed'", failed_at: NOW, attempt: 5 }],
+      ['cancelled', { state: "'canceled'", canceled_at: NOW }],
+    ],
+    fields: { task: 'class', owner: 'claimed_by', pickedUpAt: 'claimed_at' },
+  },
+  // "Blocked" is a job that has used up its attempts.
+  transaction_outbox: {
+    table: 'txno_outbox',
+    columns: `id varchar(36) PRIMARY KEY, invocation text, nextattempttime timestamp, attempts int, blocked bool, version int, processed bool,
+      lastattempttime timestamp, topic text NOT NULL DEFAULT '*', seq bigint`,
+    more: 'CREATE INDEX ON txno_outbox (processed, blocked, nextattempttime)',
+    usual: { id: UUID, nextattempttime: PAST, attempts: 0, blocked: false, processed: false },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { nextattempttime: LATER, attempts: 1, lastattempttime: NOW }],
+      ['done', { processed: true, nextattempttime: LATER }],
+      ['failed', { blocked: true, attempts: 5 }, 'unknown'],
+    ],
+    fields: { dueAt: 'nextattempttime', queue: 'topic' },
+  },
+  // A failed job with attempts left is claimed again.
+  apalis: {
+    table: 'jobs',
+    columns: `job jsonb, id text NOT NULL UNIQUE, job_type text, status text NOT NULL DEFAULT 'Pending', attempts int NOT NULL DEFAULT 0,
+      max_attempts int NOT NULL DEFAULT 25, run_at timestamptz NOT NULL DEFAULT now(), last_error text, lock_at timestamptz, lock_by text, done_at timestamptz`,
+    more: `CREATE FUNCTION take() RETURNS SETOF text LANGUAGE sql AS $$ SELECT id FROM jobs
+      WHERE (status = 'Pending' OR status = 'Failed' AND attempts < max_attempts) AND run_at < now() LIMIT 1 FOR UPDATE SKIP LOCKED $$`,
+    usual: { id: UUID },
+    rows: [
+      ['ready', {}],
+      ['scheduled', { run_at: LATER }],
+      ['running', { status: "'Running'", lock_at: NOW, lock_by: "'w'" }],
+      ['done', { status: "'Done'", lock_at: NOW, lock_by: "'w'", done_at: NOW }],
+      ['ready', { status: "'Failed'", attempts: 1, last_error: "'no'", done_at: NOW }],
+      ['failed', { status: "'Failed'", attempts: 25, done_at: NOW }],
+    ],
+    fields: { owner: 'lock_by', pickedUpAt: 'lock_at', finishedAt: 'done_at' },
   },
 };

@@ -128,6 +128,7 @@ test.each(cases(LIBRARIES.filter(({ channels }) => channels.length > 0)))(
   '%s: a missing hint is only inferred, and no other message stands in for it',
   async (_name, library) => {
     const db = await install(library);
+    await db.add();
     await db.silence();
     const { verdict, row, phase, ledger } = await db.watch();
     await phase('listening');
