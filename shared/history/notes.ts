@@ -1,4 +1,4 @@
-import type { HistoryNote, ScanCost } from '../contract/history.ts';
+import type { History, HistoryNote, ScanCost } from '../contract/history.ts';
 import type { Wording } from '../wording.ts';
 
 export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>): string {
@@ -13,7 +13,7 @@ export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>)
     case 'no-finish-time':
       return 'This table does not say when a job ended, so run times cannot be known from it, and a finished job is dated by its last known time.';
     case 'deletes-finished':
-      return 'This queue seems to delete a job once it is done, so the table shows only the jobs that are left: the waiting, the running and the failed.';
+      return 'The table holds no job that is done. If this queue deletes them, it shows only those that are left: the waiting, the running and the failed.';
     case 'archive':
       return "Finished jobs come from the queue's archive. Those that were deleted are missing, and a wait includes any delay that the job was sent with, so it is given no cause.";
     case 'row-security':
@@ -42,6 +42,12 @@ export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>)
 /** The table cannot show the past, but watching it would. */
 export function needsRecording(notes: readonly HistoryNote[]): boolean {
   return notes.some(({ code }) => ['no-times', 'no-ready-time', 'no-pickup-time', 'deletes-finished'].includes(code));
+}
+
+/** Whether a history with no incident shows that no job was late. */
+export function isFullyJudged({ complete, all, notes }: History): boolean {
+  const isPartial = notes.some(({ code }) => code === 'unexamined' || code === 'archive');
+  return complete && all.waitMs.max !== null && !isPartial && !needsRecording(notes);
 }
 
 export function describeScan({ rows, bytes }: ScanCost, isAsked = false): string {

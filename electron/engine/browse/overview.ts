@@ -5,6 +5,7 @@ import {
   type Overview,
   type QueueSummary,
 } from '../../../shared/contract/browse.ts';
+import { keyOf } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { Read } from './cancellable.ts';
@@ -22,6 +23,8 @@ const CANNOT_SAMPLE = ['42809', '0A000'];
 interface Tally {
   queues: Map<string | null, TextRow>;
   rows: number;
+  /** Null unless the newest rows are those with the highest keys. */
+  lowestKey: bigint | null;
 }
 
 /** Exact for a small table. Of a large one it reads three bounded parts: the top, the ready rows and a sample. */
@@ -33,7 +36,9 @@ export async function readOverview(read: Read, layout: Layout): Promise<Overview
   const share = Math.min(1, CAP / size.rows);
   const ready = isWhole ? top : await tallyReady(read, layout);
   // The planner's size can be far too small, so the sample has a cap too.
-  const sampling = `TABLESAMPLE SYSTEM (${100 * share}) REPEATABLE (0) LIMIT ${4 * CAP}`;
+  // Unfinished jobs cluster among the newest rows, which misleads a sample of pages. So it leaves out the top if it can.
+  const belowTop = top.lowestKey === null ? '' : `WHERE ${keyOf(layout.profile)} < ${top.lowestKey}`;
+  const sampling = `TABLESAMPLE SYSTEM (${100 * share}) REPEATABLE (0) ${belowTop} LIMIT ${4 * CAP}`;
   const sample = isWhole ? null : await tally(read, layout, selecting(layout, sampling)).catch(doWithout);
   const tallies = [top, ready, sample].filter((each) => each !== null);
   const readyIsWhole = ready !== null && ready.rows <= CAP;
@@ -45,9 +50,10 @@ export async function readOverview(read: Read, layout: Layout): Promise<Overview
       const exact = isWhole ? top : state === 'ready' && readyIsWhole ? ready : null;
       if (exact) return { value: Number(exact.queues.get(queue)?.[state] ?? 0), kind: 'exact' };
       const sampled = Number(sample?.queues.get(queue)?.[state] ?? 0);
-      const estimate = Number((sampled / share).toPrecision(2));
+      const counted = belowTop ? Number(top.queues.get(queue)?.[state] ?? 0) : 0;
+      const estimate = Number((counted + sampled / share).toPrecision(2));
       if (sampled >= FEWEST_SAMPLED && estimate > most(state)) return { value: estimate, kind: 'estimate' };
-      return { value: most(state), kind: 'at-least' };
+      return { value: Math.max(most(state), counted + sampled), kind: 'at-least' };
     };
     const waitMs = most('wait');
     return {
@@ -97,10 +103,11 @@ function selecting({ from }: Layout, clauses: string) {
 
 async function tally(read: Read, { profile }: Layout, part: (columns: string) => string): Promise<Tally> {
   const { queue = 'NULL', dueAt = 'NULL', createdAt = 'NULL' } = profile.fields;
-  const columns = `(${queue})::text AS queue, (${profile.state})::text AS state,
+  const key = profile.newest === 'key' && profile.key.type === 'integer' ? keyOf(profile) : 'NULL::int';
+  const columns = `${key} AS key, (${queue})::text AS queue, (${profile.state})::text AS state,
     greatest((${dueAt})::timestamptz, (${createdAt})::timestamptz) AS since`;
   const [rows = []] = await read({
-    text: `SELECT queue, count(*) AS total,
+    text: `SELECT queue, count(*) AS total, min(min(key)) OVER () AS lowest,
         ${COUNTED_STATES.map((state) => `count(*) FILTER (WHERE state = '${state}') AS ${state}`).join(', ')},
         round(1000 * date_part('epoch', statement_timestamp()
           - min(CASE WHEN since > statement_timestamp() THEN statement_timestamp() ELSE since END)
@@ -111,5 +118,6 @@ async function tally(read: Read, { profile }: Layout, part: (columns: string) =>
   return {
     queues: new Map(rows.map((row) => [row.queue ?? null, row])),
     rows: rows.reduce((sum, { total }) => sum + Number(total), 0),
+    lowestKey: rows[0]?.lowest ? BigInt(rows[0].lowest) : null,
   };
 }

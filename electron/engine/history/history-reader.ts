@@ -49,6 +49,7 @@ export interface HistoryWatch {
 
 /** A range that runs until now keeps its start, and so its settled slices, until it has grown by this share. */
 const MOST_GROWTH = 0.05;
+const ROWS_ASKED = 20_000;
 
 /** Reads one table's history. Asked again for a range that runs until now, it reads only what may have changed. */
 export class HistoryReader {
@@ -171,7 +172,7 @@ class Reading {
     const wanted = latePeriods(steps, tally.groups, late);
     const { jobs, complete, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
     const [earliest, latest] = limit?.code === 'finished-after' ? [steps.from, limit.at] : [limit?.at ?? 0, steps.now];
-    const keepsFinished = this.#keepsFinished(tally);
+    const keepsFinished = await this.#keepsFinished(tally);
     const watched = request.watched?.();
     const seen = new Map(watched?.jobs.map((job) => [job.id, job]));
     const withSeen = (job: JobTimes) => {
@@ -203,9 +204,12 @@ class Reading {
     return { ...this.soFar(), incidents, notes, complete: true };
   }
 
-  /** A table that has a place for a finish time is taken to keep its jobs, even if none has finished lately. */
-  #keepsFinished({ groups }: Tally): boolean {
-    return this.profile.fields.finishedAt !== undefined || groups.some(({ state }) => state === 'done');
+  /** None may have finished within the range, so then some other rows are asked. */
+  async #keepsFinished({ groups }: Tally): Promise<boolean> {
+    if (groups.some(({ state }) => state === 'done')) return true;
+    const states = `SELECT (${this.profile.state})::text AS state FROM ${quoteTable(this.profile.table)} j LIMIT ${ROWS_ASKED}`;
+    const [done = []] = await this.read({ text: `SELECT FROM (${states}) some_rows WHERE state = 'done' LIMIT 1` });
+    return done.length > 0;
   }
 
   #notes(keepsFinished: boolean): HistoryNote[] {

@@ -27,7 +27,7 @@ export function rangeOf({ since, until }: TimeFlags, now: number, defaultMs = Nu
     );
   }
   if (from >= now)
-    throw new UserError(`--since is still to come (${localTime(from)}, ${ZONE}); give a time that is past.`);
+    throw new UserError(`--since is not in the past (${localTime(from)}, ${ZONE}); give an earlier time.`);
   return { from, to: to !== null && to < now ? to : null };
 }
 

@@ -38,7 +38,9 @@ async function askRecording(file: string, id: string, flags: WhyFlags) {
   });
   const answer = recordedWhy(casebook, id) ?? earlier;
   if (!answer)
-    throw new UserError('The recording holds no job with that id; ask the database, if the row is still there.');
+    throw new UserError(
+      'The recording holds no job with that id; ask the database, or see its ids, which may be pseudonyms, with doorbell replay.',
+    );
   tell('This is the job as the recording last saw it.');
   return { answer, profile: casebook.ledger.profile };
 }

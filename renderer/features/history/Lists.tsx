@@ -1,7 +1,7 @@
 import { CircleCheck, CircleDashed, Ellipsis, Info, OctagonAlert, TriangleAlert } from 'lucide-react';
 import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
 import { type ErrorGroup, HISTORY_LIMITS, type History } from '../../../shared/contract/history.ts';
-import { describeNote, needsRecording } from '../../../shared/history/notes.ts';
+import { describeNote, isFullyJudged, needsRecording } from '../../../shared/history/notes.ts';
 import { causeLabel, describeIncident } from '../../../shared/waits/describe.ts';
 import type { Incident } from '../../../shared/waits/wait.ts';
 import { formatDuration } from '../../../shared/wording.ts';
@@ -51,7 +51,7 @@ function Incidents({ history, incidents }: { history: History; incidents: Incide
   }, [key]);
   if (!history.complete) return <Empty icon={Ellipsis} title="Causes are sought once the whole range is read" />;
   if (incidents.length === 0) {
-    const isJudged = history.all.waitMs.max !== null && !needsRecording(history.notes);
+    const isJudged = isFullyJudged(history);
     return (
       <Empty
         icon={isJudged ? CircleCheck : CircleDashed}

@@ -1,6 +1,6 @@
 import type { ErrorGroup, History, Percentiles, QueueHistory } from '../../../../shared/contract/history.ts';
 import { errorsOf } from '../../../../shared/history/errors.ts';
-import { describeNote, needsRecording } from '../../../../shared/history/notes.ts';
+import { describeNote, isFullyJudged, needsRecording } from '../../../../shared/history/notes.ts';
 import { sparkline } from '../../../../shared/history/sparkline.ts';
 import { describeIncident } from '../../../../shared/waits/describe.ts';
 import type { Incident } from '../../../../shared/waits/wait.ts';
@@ -59,7 +59,7 @@ export function historyJson(history: History, chosen: string | undefined): objec
 
 export function historyReport(history: History, chosen: string | undefined, paint: Paint): string[] {
   const { queues, incidents, errors } = narrowed(history, chosen);
-  const { notes, complete } = history;
+  const { notes, source } = history;
   const heading = (title: string, shown: number, all: number, which: string) => [
     '',
     paint('bold', title) +
@@ -70,7 +70,7 @@ export function historyReport(history: History, chosen: string | undefined, pain
     .slice(0, SHOWN.incidents)
     .sort((a, b) => a.from - b.from);
   const shown = queues.slice(0, SHOWN.queues);
-  const isJudged = complete && history.all.waitMs.max !== null && !needsRecording(notes);
+  const isJudged = isFullyJudged(history);
   const advice = [
     needsRecording(notes) &&
       'To keep what the table does not, run "doorbell watch --record FILE", and give FILE to this command.',
@@ -82,7 +82,7 @@ export function historyReport(history: History, chosen: string | undefined, pain
     ...(shown.length > 0 ? queueLines(shown, paint) : ['No job arrived, waited or ran in this range.']),
     ...(worst.length > 0 || isJudged ? heading('Incidents', worst.length, incidents.length, 'longest') : []),
     ...(worst.length === 0 && isJudged ? ['No job was late.'] : []),
-    ...worst.flatMap((incident) => incidentLines(incident, paint)),
+    ...worst.flatMap((incident) => incidentLines(incident, source === 'table' ? 'now' : 'the end', paint)),
     ...(errors.length > 0
       ? heading('Errors', Math.min(SHOWN.errors, errors.length), errors.length, 'most frequent')
       : []),
@@ -138,16 +138,16 @@ function table(headings: string[], rows: string[][], paint: Paint): string[] {
 }
 
 /** The day is not repeated. */
-function period(from: number, to: number | null): string {
-  const [start, end] = [localTime(from), to === null ? 'now' : localTime(to)];
+function period(from: number, to: number): string {
+  const [start, end] = [localTime(from), localTime(to)];
   return start === end ? start : `${start} to ${end.replace(start.slice(0, 11), '')}`;
 }
 
-function incidentLines(incident: Incident, paint: Paint): string[] {
+function incidentLines(incident: Incident, openEnd: string, paint: Paint): string[] {
   const { from, to, code, basis, severity, jobs, count } = incident;
   const listed = count > jobs.length ? `${jobs.slice(0, 10).join(', ')} and ${number(count - 10)} more` : jobList(jobs);
   return [
-    `${period(from, to)}  ${paint(COLOURS[severity], code)} (${basis})`,
+    `${to === null ? `${localTime(from)} to ${openEnd}` : period(from, to)}  ${paint(COLOURS[severity], code)} (${basis})`,
     ...labelled('', wrapped(describeIncident(incident, WORDING).summary), paint),
     ...labelled('    jobs', count > 2 ? [listed] : [], paint),
   ];

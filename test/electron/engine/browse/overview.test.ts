@@ -21,11 +21,12 @@ test('a large table is not read whole, and each count says what it is', async ()
   const { browser, profile, rowsRead } = await browsing(`${JOBS};
     CREATE INDEX ON jobs (id) WHERE status = 'ready';
     INSERT INTO jobs (status) SELECT CASE WHEN n <= 7 THEN 'ready' WHEN n > 249998 THEN 'running'
-      WHEN n % 10 = 0 THEN 'failed' ELSE 'done' END FROM generate_series(1, 250000) n; ANALYZE jobs`);
+      WHEN n > 247000 THEN 'scheduled' WHEN n % 10 = 0 THEN 'failed' ELSE 'done' END FROM generate_series(1, 250000) n; ANALYZE jobs`);
   const { queues, rows, notes } = await browser.overview(profile);
   expect(queues).toMatchObject([
     { ready: exact(7), running: { value: 2, kind: 'at-least' }, failed: { kind: 'estimate' } },
   ]);
+  expect(queues[0].scheduled).toEqual({ value: 2_998, kind: 'at-least' });
   expect(Math.abs(queues[0].failed.value - 25_000)).toBeLessThan(6_000);
   expect(rows.kind).toBe('estimate');
   expect(notes).toEqual([expect.stringContaining('more than 50,000 rows')]);

@@ -201,7 +201,11 @@ test('errors are grouped without their numbers, ids and quoted values, and a gro
 
 test.each([
   ['no times', '', ['no-times']],
-  ['no pickup time', ', created_at timestamptz DEFAULT now(), finished_at timestamptz', ['no-pickup-time']],
+  [
+    'no pickup time',
+    ', created_at timestamptz DEFAULT now(), finished_at timestamptz',
+    ['deletes-finished', 'no-pickup-time'],
+  ],
   ['no finished jobs', ', created_at timestamptz DEFAULT now(), locked_at timestamptz', ['deletes-finished']],
 ])('a table with %s says what cannot be known, and still counts what is ready', async (_, columns, codes) => {
   const db = await createDatabase();

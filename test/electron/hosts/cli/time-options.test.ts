@@ -39,7 +39,7 @@ test.each([
   ['1h', '2026-02-30', /--until needs a time/],
   ['1h', '2h', /backwards/],
   ['05:00', '04:00', /backwards/],
-  ['tomorrow', undefined, /still to come/],
+  ['tomorrow', undefined, /not in the past/],
 ])('--since %j --until %j is refused', (since, until, cause) => {
   expect(() => read(since, until)).toThrow(cause);
 });
