@@ -40,7 +40,9 @@ export function heardPayloads({ hints }: Ledger): RingEvidence['heard'] {
 export function safeRing(profile: Profile | null, evidence: RingEvidence = {}): SafeRing {
   const channels = evidence.channels ?? profile?.channels ?? [];
   const payload = profile && channels.length > 0 ? safePayload(profile, evidence) : null;
-  if (profile && payload)
+  // A job's own payload, on another queue's channel, could make that queue's worker run it.
+  const isMisdirected = payload !== null && channels.length > 1 && !isConstant(payload.payload);
+  if (profile && payload && !isMisdirected)
     return { channels: profile.ring ? profile.channels : channels, table: profile.table, key: profile.key, ...payload };
   if (!profile?.library) {
     return {
@@ -78,7 +80,7 @@ export function ringNow(ring: SafeRing, jobs: readonly string[], w: Wording, tot
   if ('advice' in ring) return comment(ring.advice);
   const { channels, payload, table, key } = ring;
   const each = (rest: string) => channels.map((name) => `SELECT pg_notify(${channelText(name, w)}, ${rest};`);
-  if (requalify(payload) === payload) return [...caution(ring), ...each(`${payload})`)].join('\n');
+  if (isConstant(payload)) return [...caution(ring), ...each(`${payload})`)].join('\n');
   if (jobs.length === 0) return comment(`NOTIFY the workers' channel with each job's ${requalify(payload)}.`);
   const rows = `SELECT DISTINCT (${payload})::text AS payload FROM ${quoteTable(table)} j`;
   return [
@@ -97,7 +99,7 @@ export function createTrigger(ring: SafeRing, when: string | null, w: Wording): 
   if ('advice' in ring) return null;
   const { channels, payload, table } = ring;
   const name = quoteTable({ ...table, name: `doorbell_ring_${table.name}` });
-  const sent = requalify(payload) === payload ? payload : `(${requalify(payload, 'NEW.')})::text`;
+  const sent = isConstant(payload) ? payload : `(${requalify(payload, 'NEW.')})::text`;
   const body = `BEGIN ${channels.map((each) => `PERFORM pg_notify(${channelText(each, w)}, ${sent});`).join(' ')} RETURN NULL; END`;
   const event = when === null ? 'INSERT' : 'UPDATE';
   return [
@@ -120,4 +122,5 @@ function caution({ untried }: { untried?: true }): string[] {
   return untried ? [comment('The payload is empty. If your workers read it, put in what they expect.')] : [];
 }
 
+const isConstant = (sql: string) => requalify(sql) === sql;
 const channelText = (name: string, w: Wording) => quoteText(w.name('channel', name));

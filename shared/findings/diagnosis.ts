@@ -12,6 +12,7 @@ import { FindingsLog } from './findings-log.ts';
 import { withoutIncident } from './rules/causes.ts';
 import { ringOf } from './rules/common.ts';
 import { RULES } from './rules/index.ts';
+import { mayLackTrigger } from './rules/table/trigger-missing.ts';
 import { type Situation, SURVEYS_APART_MS } from './situation.ts';
 
 const CLOCK_SAMPLES = 10;
@@ -165,6 +166,8 @@ export class Diagnosis {
     const faults = found.flatMap(({ quiet, isFault, onlyItsJobs, problem: { code, basis, jobs } }) =>
       (isFault || !quiet) && isFaultCode(code) ? { code, basis, jobs: onlyItsJobs ? jobs : null } : [],
     );
+    if (mayLackTrigger(situation) && !faults.some(({ code }) => code === 'trigger-missing'))
+      faults.push({ code: 'trigger-missing', basis: 'unknown', jobs: null });
     this.waits.noteFaults(faults, situation.now);
     this.review(at);
     const { incidents, watchedFrom } = this.waits;

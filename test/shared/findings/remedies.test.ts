@@ -5,6 +5,7 @@ import { comment, ringNow } from '../../../shared/remedies.ts';
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { createDatabase } from '../../support/database.ts';
 import { byCode, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
+import { bossQueue, graphileQueue, watchingLibrary } from '../../support/real-libraries.ts';
 import { watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
 import { goodJob } from '../profiles/libraries/fixtures/good-job.ts';
@@ -66,6 +67,20 @@ describe('on a library', () => {
     expect(await rows()).toEqual(before);
   });
 
+  async function rung(db, name, id) {
+    const { session, ledger } = await watchingLibrary(db, name);
+    await session.doctor(0);
+    return payloadsOf(db, ledger.profile.channels, ringNow(ringOf(session.diagnosis.situation), [id], PLAIN_WORDING));
+  }
+
+  test('graphile-worker and pg-boss are rung as they ring themselves', async () => {
+    const [graphile, { db, boss }] = [await graphileQueue(), await bossQueue()];
+    const { id } = await graphile.utils.addJob('mail', {});
+    expect(await rung(graphile.db, 'graphile-worker', id)).toEqual(['{"count":1}']);
+    await boss.createQueue('mail');
+    expect(await rung(db, 'pg-boss', await boss.send('mail', {}))).toEqual(['mail']);
+  });
+
   test('Oban with another notifier lacks no trigger, but a job that slips past a listening Oban is named', async () => {
     const db = await install(oban);
     await db.sql('ALTER TABLE oban_jobs DISABLE TRIGGER USER; DROP FUNCTION ring() CASCADE');
@@ -94,6 +109,17 @@ describe('on a hand-made queue', () => {
     expect(await db.sql('SELECT state FROM jobs')).toEqual([{ state: 'ready' }]);
   });
 
+  test('with ids as payloads, the new trigger sends ids, and no id is sent to the channel of another queue', async () => {
+    const db = await ringingQueue();
+    await db.sql(`DROP FUNCTION ring() CASCADE; ${LAPSED}`);
+    const twoChannels = await examine(db, { ...AT_ONCE, queue: { payload: 'id', channels: ['bell', 'chime'] } });
+    expect(twoChannels['lease-expired'].remedy).not.toContain('pg_notify');
+    const { changes } = await watching(db, { queue: { payload: 'id' }, rhythm: { sampleMs: 100 } });
+    await db.enqueue();
+    await db.sql((await until(() => changes('finding').find(({ code }) => code === 'trigger-missing'))).remedy);
+    expect(await payloadsOf(db, ['bell'], 'INSERT INTO jobs DEFAULT VALUES')).toEqual(['3']);
+  });
+
   test('producers that send their own text get no empty payload', async () => {
     const db = await ringingQueue();
     await db.sql(`DROP FUNCTION ring() CASCADE; ${LAPSED}`);
@@ -117,6 +143,7 @@ describe('on a hand-made queue', () => {
     const [long, atWork, locked] = await db.enqueue(3);
     const [cut, working, stray] = [await db.connect(), await db.connect(), await db.connect()];
     const columns = Array.from({ length: 90 }, (_, index) => `body AS copy_${index}`).join(', ');
+    await cut.query("SET application_name = 'psql'");
     await cut.query(`BEGIN; SELECT ${columns} FROM jobs WHERE id = ${long} FOR UPDATE SKIP LOCKED`);
     await working.query(`BEGIN; SELECT FROM jobs WHERE id = ${atWork} FOR UPDATE SKIP LOCKED`);
     await working.query('SELECT count(*) FROM pg_class');

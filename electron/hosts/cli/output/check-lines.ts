@@ -38,9 +38,9 @@ export function wrapped(sentence: string): string[] {
 
 /** A warning or a failure in full. */
 export function troubleLines(check: Check, paint: Paint): string[] {
-  const { status, code, basis, summary, evidence, jobs, remedy } = check;
+  const { status, code, queue, basis, summary, evidence, jobs, remedy } = check;
   return [
-    `${statusLabel(status, paint)}  ${paint('bold', code)} (${basis})`,
+    `${statusLabel(status, paint)}  ${paint('bold', code)}${queue ? ` in ${printable(queue)}` : ''} (${basis})`,
     ...labelled('', wrapped(summary), paint),
     ...labelled('evidence', evidence.flatMap(wrapped), paint),
     ...labelled('jobs', jobs.length > 0 ? [jobList(jobs)] : [], paint),

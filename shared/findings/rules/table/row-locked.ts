@@ -1,4 +1,3 @@
-import type { BackendFact } from '../../../evidence/backend.ts';
 import { ringNow, type SafeRing } from '../../../remedies.ts';
 import { type BackendHistory, identityOf } from '../../../workers/backend-history.ts';
 import { currentListener } from '../../../workers/worker.ts';
@@ -91,8 +90,8 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
 
 /** A locked row is a running job, unless something shows otherwise. A cut statement shows nothing. */
 function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: Situation): Holder['sign'] | null {
-  const { name, state, stateAt, kind, cut }: BackendFact = latest;
-  if (CONSOLES.test(name) && kind !== 'claim') return 'console';
+  const { name, state, stateAt, kind, cut } = latest;
+  if (CONSOLES.test(name) && kind !== 'claim' && !cut) return 'console';
   if (state === 'active' || kind === 'hidden') return null;
   if (now - (stateAt ?? now) >= ABANDONED_MS) return 'abandoned';
   const isNamedAsWorker =

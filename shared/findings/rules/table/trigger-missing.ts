@@ -1,8 +1,9 @@
 import { tableLabel } from '../../../profiles/profile.ts';
 import { createTrigger, type SafeRing } from '../../../remedies.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
+import type { Situation } from '../../situation.ts';
 import { count } from '../../wording.ts';
-import { given, jobsThat, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
+import { answerOf, given, jobsThat, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 import { idsOf, silentRows, stuckJobs } from '../jobs.ts';
 
 type Facts = { library: string | null; ring: SafeRing } & (
@@ -99,6 +100,13 @@ export const triggerMissing: Rule<Facts> = {
     }
   },
 };
+
+/** No trigger rings and no hint has come. Producers may still notify by themselves, so this is a risk and no more. */
+export function mayLackTrigger({ ledger: { profile, totals }, survey }: Situation): boolean {
+  const triggers = answerOf(survey?.table?.triggers);
+  if (!profile || !triggers || profile.promise.byProducer || profile.promise.on.length === 0) return false;
+  return totals.hints === 0 && !triggers.some(({ onInsert, rings }) => onInsert && rings.length > 0);
+}
 
 function absent(table: string): string {
   return `No insert trigger on ${table} is seen to notify`;
