@@ -30,6 +30,8 @@ linux:
 mac:
   target: dmg
   category: public.app-category.developer-tools
+  extendInfo:
+    NSLocalNetworkUsageDescription: Doorbell connects to the databases and SSH hosts that you name.
 win:
   target: nsis
 electronFuses:

@@ -23,7 +23,7 @@ function obey(command: PageCommand): void {
   // An open dialog waits for its answer, as it does when the mouse is used.
   if (document.querySelector('dialog:modal')) return;
   if (command.type === 'menu') performerOf(command.action)?.();
-  else show(command.sessionId, command.finding);
+  else if (command.type === 'show') show(command.sessionId, command.finding);
 }
 
 function show(sessionId: string, finding?: string): void {

@@ -4,7 +4,11 @@ import type { Bridge } from './requests.ts';
 export const MENU_ACTIONS = ['new-session', 'record', 'report', 'close-session', 'shortcuts'] as const;
 export type MenuAction = (typeof MENU_ACTIONS)[number];
 
-export type PageCommand = { type: 'menu'; action: MenuAction } | { type: 'show'; sessionId: string; finding?: string };
+export type PageCommand =
+  | { type: 'menu'; action: MenuAction }
+  | { type: 'show'; sessionId: string; finding?: string }
+  /** `savedAs` is null if the user cancelled, or the write failed. */
+  | { type: 'download-ended'; url: string; savedAs: string | null };
 
 /** What the preload exposes as `window.doorbell`. */
 export interface DesktopBridge extends Bridge {

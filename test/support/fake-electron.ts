@@ -152,13 +152,16 @@ export function startDesktop({
   keyring = { backend: 'basic_text', tag: 'v10' },
   platform = process.platform,
   workAreas = [LAPTOP],
+  cwd = process.cwd(),
   mainPath = resolve('dist/desktop/main.cjs'),
 } = {}) {
   const app = new EventEmitter();
+  const sessionEvents = new EventEmitter();
   const power = new EventEmitter();
   const handlers = new Map<string, Loose>();
   const windows: ReturnType<typeof fakeWindow>[] = [];
-  const seen: Loose = { errorBoxes: [], notifications: [], chosenFiles: [], exitCode: null };
+  const seen: Loose = { errorBoxes: [], notifications: [], chosenFiles: [], blockers: new Map(), exitCode: null };
+  let blockerIds = 0;
   let ready = false;
   let emitReady = () => {};
   const whenReady = new Promise<void>((settle) => (emitReady = settle));
@@ -187,6 +190,7 @@ export function startDesktop({
       },
       setAboutPanelOptions: recordOnce('about', true),
       ...(platform === 'win32' && { setAppUserModelId: recordOnce('appId', false) }),
+      getPath: (name: string) => `/${name}`,
       whenReady: () => whenReady,
       quit,
       exit: (code: number) => (seen.exitCode = code),
@@ -197,6 +201,7 @@ export function startDesktop({
     }),
     session: strict<typeof Electron.session>('session', {
       defaultSession: strict<Electron.Session>('defaultSession', {
+        on: on(sessionEvents),
         setSpellCheckerEnabled: recordOnce('spellChecker', true),
         setPermissionRequestHandler: recordOnce('permissionRequest', true),
         setPermissionCheckHandler: recordOnce('permissionCheck', true),
@@ -213,6 +218,13 @@ export function startDesktop({
         need(true, 'powerMonitor');
         power.on(name, listener);
       },
+    }),
+    powerSaveBlocker: strict<Electron.PowerSaveBlocker>('powerSaveBlocker', {
+      start(type: string) {
+        seen.blockers.set(blockerIds, type);
+        return blockerIds++;
+      },
+      stop: (id: number) => seen.blockers.delete(id),
     }),
     Menu: strict<typeof Electron.Menu>('Menu', {
       buildFromTemplate: (template: Loose[]) => fakeMenu(template, seen),
@@ -265,7 +277,8 @@ export function startDesktop({
     },
   });
 
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  // With TERM it counts as started from a terminal, and leaves the user's login shell alone.
+  for (const [name, value] of Object.entries({ TERM: 'dumb', ...env })) vi.stubEnv(name, value);
   const exited = async () => {
     await until(() => seen.exitCode !== null);
     return seen.exitCode;
@@ -279,7 +292,7 @@ export function startDesktop({
   const require = (name: string) => (name === 'electron' ? electron : requireFromMain(name));
   const parameters = ['require', 'module', 'exports', '__dirname', 'process'];
   const onPlatform = new Proxy(process, {
-    get: (_, key) => (key === 'platform' ? platform : Reflect.get(process, key)),
+    get: (_, key) => (key === 'platform' ? platform : key === 'cwd' ? () => cwd : Reflect.get(process, key)),
   });
   const main = compileFunction(readFileSync(mainPath, 'utf8'), parameters, {
     filename: mainPath,
@@ -301,5 +314,24 @@ export function startDesktop({
     if (item.enabled === false) throw new Error(`${item.label} is greyed out`);
     item.click();
   }
-  return { app, power, seen, windows, window, chooseMenuItem, quit, exited };
+  /** A download that waits at its save dialog. */
+  function download(url: string, name: string) {
+    const events = new EventEmitter();
+    const state: Loose = { path: '' };
+    const item = strict<Electron.DownloadItem>('downloadItem', {
+      on: on(events),
+      getURL: () => url,
+      getFilename: () => name,
+      getSavePath: () => state.path,
+      setSaveDialogOptions: (options: object) => (state.dialog = options),
+      cancel: () => events.emit('done', {}, 'cancelled'),
+    });
+    sessionEvents.emit('will-download', {}, item);
+    const end = (event: 'done' | 'updated', outcome: string, path = '') => {
+      state.path = path;
+      events.emit(event, {}, outcome);
+    };
+    return { dialog: state.dialog, end };
+  }
+  return { app, power, download, seen, windows, window, chooseMenuItem, quit, exited };
 }

@@ -173,7 +173,7 @@ function shown(route: Route): ReturnType<typeof splitRoute> {
 }
 
 /** A saved connection is used from other folders. */
-export function absoluteProfile(profile: string | undefined, env: Environment): string | undefined {
+function absoluteProfile(profile: string | undefined, env: Environment): string | undefined {
   return profile ? (builtIn(profile)?.name ?? absolutePath(env, profile)) : undefined;
 }
 

@@ -3,17 +3,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { app, type BrowserWindow, dialog } from 'electron';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf } from '../../../shared/user-error.ts';
-import { launch } from '../workspace/launch.ts';
+import type { Environment } from '../../engine/connect/target.ts';
+import { fillsForm, type Launch, launch } from '../workspace/launch.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { chooseRecording } from './choose-recording.ts';
+import { chooseRecording, handleDownloads } from './files.ts';
 import { confine, hardenSession } from './hardening.ts';
-import { type Invocation, invocationSchema, takeInvocation } from './invocation.ts';
+import { invocationSchema, lacksShellEnvironment, takeInvocation, takeLoginShellEnvironment } from './invocation.ts';
 import { commandPage, serveIpc } from './ipc.ts';
 import { systemKeychain } from './keychain.ts';
 import { installMenus } from './menu.ts';
 import { notifyOfFindings } from './notifications.ts';
 import { PAGE_URL, registerScheme, servePage } from './page.ts';
-import { treatSleepAsGap } from './sleep.ts';
+import { stayAwakeWhileRecording, treatSleepAsGap } from './power.ts';
 import { bringForward, createWindow } from './window.ts';
 import { readWindowState, trackWindowState } from './window-state.ts';
 
@@ -26,18 +27,19 @@ function main(): void {
   app.enableSandbox();
   registerScheme();
   if (process.platform === 'win32') app.setAppUserModelId(APP_ID);
+  const needsShell = lacksShellEnvironment(process.env);
   const invocation = takeInvocation(process.env);
-  if (app.requestSingleInstanceLock(invocation)) run(invocation);
+  if (app.requestSingleInstanceLock(invocation) && invocation.launch.kind !== 'quit')
+    run(invocation.launch, needsShell);
   else app.quit();
 }
 
-function run(first: Invocation): void {
-  const workspace = new Workspace({
-    env: process.env,
-    keychain: systemKeychain,
-    queue: 'queue' in first.launch ? first.launch.queue : undefined,
-  });
-  const open = ({ launch: request, env }: Invocation) =>
+function run(first: Launch, needsShell: boolean): void {
+  const queue = 'queue' in first ? first.queue : { channels: [] };
+  const workspace = new Workspace({ env: process.env, keychain: systemKeychain, queue });
+  const shellEnvironment =
+    needsShell && takeLoginShellEnvironment(process.env, () => workspace.offer(process.env, queue));
+  const open = (request: Launch, env: Environment) =>
     launch(workspace, request, env).catch((error) => workspace.reportStartupError(messageOf(error)));
 
   let saveWindowState = async () => {};
@@ -62,16 +64,19 @@ function run(first: Invocation): void {
 
   const start = async (): Promise<BrowserWindow> => {
     hardenSession();
+    await shellEnvironment;
     await servePage(join(__dirname, '../renderer'));
     treatSleepAsGap(workspace);
+    stayAwakeWhileRecording(workspace);
     app.setAboutPanelOptions({ applicationName: manifest.productName, applicationVersion: manifest.version });
     const window = createWindow(WINDOW_FILES, await readWindowState(process.env));
     saveWindowState = trackWindowState(window, process.env);
     installMenus(window, () => void chooseRecording(window, workspace));
+    handleDownloads(window);
     notifyOfFindings(window, workspace);
     window.webContents.on('preload-error', (_event, _path, error) => quit(error));
     serveIpc(window.webContents, workspace);
-    void open(first);
+    void open(first, process.env);
     window.loadURL(PAGE_URL).catch((error) => {
       // A reload during the first load aborts it, and is no failure.
       if (error.code !== 'ERR_ABORTED') void quit(error);
@@ -82,13 +87,22 @@ function run(first: Invocation): void {
   const started = app.whenReady().then(start).catch(quit);
 
   app.on('second-instance', async (_event, _argv, _directory, data) => {
+    const second = invocationSchema.safeParse(data).data;
+    const request = second?.launch;
+    if (request?.kind === 'quit') return request.pid === process.pid && quit();
     const window = await started;
     if (!window || quitting) return;
     bringForward(window);
-    const second = invocationSchema.safeParse(data).data;
-    if (!second || second.launch.kind === 'default') return;
+    if (!second || !request) return;
+    // One app has one settings folder, whoever starts it again.
+    const env = { ...second.env, DOORBELL_HOME: process.env.DOORBELL_HOME };
+    if (request.kind === 'default') {
+      if (!fillsForm(request.queue, env)) return;
+      workspace.offer(env, request.queue);
+      return commandPage(window.webContents, { type: 'menu', action: 'new-session' });
+    }
     const before = workspace.state.sessions.map(({ sessionId }) => sessionId);
-    await open(second);
+    await open(request, env);
     if (window.isDestroyed()) return;
     const { sessions, startupError } = workspace.state;
     const opened = sessions.find(({ sessionId }) => !before.includes(sessionId));

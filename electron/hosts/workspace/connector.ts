@@ -27,7 +27,7 @@ export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive'
 }
 
 interface Parts {
-  env: Environment;
+  env(): Environment;
   saved: SavedConnections;
   hostKeys: HostKeyQuestions;
   consent: ProfileConsent;
@@ -47,7 +47,7 @@ export class Connector {
     request: ConnectRequest,
     use: (options: SessionOptions, label: Label | null) => Promise<Result>,
   ): Promise<Result> {
-    const { route, queue, passive, workers, rhythm, env = this.#parts.env } = request;
+    const { route, queue, passive, workers, rhythm, env = this.#parts.env() } = request;
     const { saved: store, hostKeys, canAsk } = this.#parts;
     const saved = await store.unedited(request.saved, route);
     const given = request.password || request.passwordCommand;
@@ -74,7 +74,7 @@ export class Connector {
   }
 
   async test(request: ConnectRequest, onStage: (stage: Stage) => void): Promise<void> {
-    const file = await this.#parts.consent.load(request.queue.profile);
+    const file = await this.#parts.consent.load(request.queue.profile, request.env ?? this.#parts.env());
     const unseen = file && !file.given;
     // A channel alone leaves out the stage that would run the profile.
     const queue = unseen ? { channels: ['doorbell_test'] } : { ...request.queue, definition: file?.definition };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
+import { type QueueRequest, queueRequestSchema, routeSchema } from '../../../shared/contract/connections.ts';
 import { messageOf } from '../../../shared/user-error.ts';
 import { type Environment, namesDatabase } from '../../engine/connect/target.ts';
 import type { Workspace } from './workspace.ts';
@@ -33,6 +33,11 @@ export const launchSchema = z.discriminatedUnion('kind', [
 /** What the window opens at start-up. */
 export type Launch = z.infer<typeof launchSchema>;
 
+/** Whether a start without a connection string still says something about what to watch. */
+export function fillsForm({ table, profile, channels, payload }: QueueRequest, env: Environment): boolean {
+  return namesDatabase(env) || (table ?? profile ?? payload) !== undefined || channels.length > 0;
+}
+
 /** Rejects with a UserError when a database, lab or recording that was asked for by name does not open. */
 export async function launch(workspace: Workspace, request: Launch, env: Environment): Promise<void> {
   switch (request.kind) {
@@ -63,9 +68,7 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
       return;
     }
     case 'default': {
-      const { table, profile, channels, payload } = request.queue;
-      const namesQueue = (table ?? profile ?? payload) !== undefined || channels.length > 0;
-      if (namesDatabase(env) || namesQueue || !workspace.state.lab.available) return;
+      if (fillsForm(request.queue, env) || !workspace.state.lab.available) return;
       const { connections, problem } = await workspace.saved.read();
       if (connections.length > 0 || problem) return;
       // Nobody asked for the lab, so its failure still leaves the connect form.

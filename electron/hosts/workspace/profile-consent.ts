@@ -1,5 +1,7 @@
 import { builtIn } from '../../../shared/profiles/built-in.ts';
 import type { Definition } from '../../../shared/profiles/definition.ts';
+import { absolutePath } from '../../engine/connect/strings/user-files.ts';
+import type { Environment } from '../../engine/connect/target.ts';
 import { loadProfileFile } from '../../engine/profiles/load-file.ts';
 
 /** A profile file is code. Consent is to its content, so a file that has changed is asked about again. */
@@ -11,8 +13,9 @@ export class ProfileConsent {
   }
 
   /** Null for a built-in profile, or none. Use the definition returned: the file may change after this read. */
-  async load(file: string | undefined) {
-    if (file === undefined || builtIn(file)) return null;
+  async load(name: string | undefined, env: Environment) {
+    if (name === undefined || builtIn(name)) return null;
+    const file = absolutePath(env, name);
     const definition = await loadProfileFile(file);
     return { file, definition, given: this.#given.has(JSON.stringify(definition)) };
   }

@@ -12,7 +12,7 @@ import type { ConnectRequest } from './connector.ts';
 import type { Workspace } from './workspace.ts';
 
 export function queueHandlers(workspace: Workspace) {
-  const originOf = (sessionId: string) => workspace.undecided(sessionId)?.request ?? workspace.tab(sessionId).origin;
+  const originOf = (sessionId: string) => workspace.pending(sessionId)?.request ?? workspace.tab(sessionId).origin;
 
   async function correctedTables(sessionId: string) {
     const origin = originOf(sessionId);
@@ -38,7 +38,7 @@ export function queueHandlers(workspace: Workspace) {
     const corrected = await correctedTables(sessionId);
     if ('definition' in pick) {
       workspace.consent.give(pick.definition);
-      const waiting = workspace.undecided(sessionId);
+      const waiting = workspace.pending(sessionId);
       // A table or channels that were named together with the file apply to that file alone.
       const answers =
         waiting?.question.kind === 'profile' && isDeepStrictEqual(waiting.question.definition, pick.definition);
@@ -47,7 +47,7 @@ export function queueHandlers(workspace: Workspace) {
     const query = workspace.queryOf(sessionId);
     const queue = 'queue' in pick ? pick.queue : (await propose(query, pick.choices.table, pick.choices)).request;
     // Channels typed into the form still apply once its table has been picked.
-    const typed = workspace.undecided(sessionId)?.request.queue;
+    const typed = workspace.pending(sessionId)?.request.queue;
     const withTyped = (picked: QueueRequest) =>
       typed?.findTable && picked.channels.length === 0 ? { ...picked, channels: typed.channels } : picked;
     if (queue.table === undefined || queue.profile !== undefined) return { queue: withTyped(queue), corrected };

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import type { QueueRequest, Route, SavedConnection } from '../../../shared/contract/connections.ts';
 import type { ConnectionList, Input } from '../../../shared/contract/requests.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
@@ -12,12 +11,16 @@ import type { Tab } from './tab.ts';
 
 /** The settings file as a window may use it: trouble with it never stops a connection. */
 export class SavedConnections {
-  readonly #store: ConnectionStore;
+  readonly #env: () => Environment;
   readonly #keychain: Keychain | null;
 
-  constructor(env: Environment, keychain: Keychain | null) {
-    this.#store = new ConnectionStore(env, keychain);
+  constructor(env: () => Environment, keychain: Keychain | null) {
+    this.#env = env;
     this.#keychain = keychain;
+  }
+
+  get #store(): ConnectionStore {
+    return new ConnectionStore(this.#env(), this.#keychain);
   }
 
   async read(): Promise<Omit<ConnectionList, 'keychain'>> {
@@ -44,8 +47,7 @@ export class SavedConnections {
   /** Labels a tab whose database is saved as production, however it was opened, and says what arming it needs. */
   async guardProduction(tab: Tab): Promise<ProductionGuard | null> {
     if (!tab.origin) return null;
-    // The environment is that of the start which named the route; a second start brings only its database variables.
-    const store = new ConnectionStore({ ...tab.origin.env, DOORBELL_HOME: dirname(this.#store.path) }, null);
+    const store = new ConnectionStore(tab.origin.env, null);
     const guard = await productionGuard(store, tab.origin.route, tab.label).catch(() => ({
       name: tab.session.info.database,
       reason: 'The saved connections cannot be read, so this may be production',

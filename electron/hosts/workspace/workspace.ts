@@ -19,14 +19,16 @@ import { Lab } from '../../tools/lab/lab.ts';
 import { Connector, type ConnectRequest } from './connector.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';
 import { HostKeyQuestions } from './host-key-questions.ts';
+import { openPendingTab, type PendingTab } from './pending-tab.ts';
 import { ProfileConsent } from './profile-consent.ts';
 import { type Replay, type ReplaySource, readReplay } from './replay.ts';
 import { SavedConnections } from './saved-connections.ts';
 import type { Tab } from './tab.ts';
 import { TapSwitch } from './tap-switch.ts';
-import { openUndecided, type Undecided } from './undecided.ts';
 
 type TabDetails = Omit<Tab, 'sessionId' | 'session' | 'tap'>;
+
+type AnyTab = { kind: 'live'; tab: Tab } | { kind: 'pending'; tab: PendingTab } | { kind: 'replay'; tab: Replay };
 
 const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
@@ -43,17 +45,24 @@ function liveState(session: Session): Pick<OpenSession, 'recorder' | 'armed' | '
   };
 }
 
+function describeTab(sessionId: string, { kind, tab }: AnyTab): OpenSession {
+  const common = { sessionId, label: null, armingName: null, lab: false };
+  if (kind === 'replay') return { ...common, title: tab.view.name, replay: true };
+  if (kind === 'pending') return { ...common, title: tab.title, label: tab.label, question: tab.question };
+  const { title, label, armingName, lab, session } = tab;
+  const database = lab ? undefined : session.info.database;
+  return { sessionId, title, label, armingName, lab: lab !== null, database, ...liveState(session) };
+}
+
 /** The open sessions and the lab, shared by every window. */
 export class Workspace {
-  readonly env: Environment;
+  /** The variables that the connect form works with. */
+  env: Environment;
   readonly saved: SavedConnections;
   readonly hostKeys = new HostKeyQuestions(() => this.#announce());
   readonly consent = new ProfileConsent();
   readonly connector: Connector;
-  readonly #queue: QueueRequest;
-  readonly #undecided = new Map<string, Undecided>();
-  readonly #tabs = new Map<string, Tab>();
-  readonly #replays = new Map<string, Replay>();
+  readonly #tabs = new Map<string, AnyTab>();
   readonly #stopReading = new AbortController();
   readonly #subscribers = new Subscribers<AppState>();
   /** Each opening under way, with the words that the window shows for it. */
@@ -62,6 +71,7 @@ export class Workspace {
   readonly #closing = new Set<Promise<void>>();
   #labId: Promise<string> | null = null;
   #labAvailability = labAvailability();
+  #queue: QueueRequest = { channels: [] };
   #environment: string | null = null;
   #startupError: string | null = null;
   #closed = false;
@@ -71,17 +81,26 @@ export class Workspace {
     queue = { channels: [] },
     keychain = null,
   }: { env: Environment; queue?: QueueRequest; keychain?: Keychain | null }) {
-    this.saved = new SavedConnections(env, keychain);
     this.env = env;
-    this.#queue = queue;
+    this.saved = new SavedConnections(() => this.env, keychain);
     const { saved, hostKeys, consent } = this;
     const canAsk = () => this.#subscribers.size > 0 && !this.#closed;
-    this.connector = new Connector({ env, saved, hostKeys, consent, canAsk });
+    this.connector = new Connector({ env: () => this.env, saved, hostKeys, consent, canAsk });
+    this.offer(env, queue);
+  }
+
+  /** The database and queue that the connect form offers. Open tabs keep the variables that they were opened with. */
+  offer(env: Environment, queue: QueueRequest): void {
+    this.env = env;
+    this.#queue = queue;
+    this.#environment = null;
+    this.#startupError = null;
     try {
       if (namesDatabase(env)) this.#environment = describeTarget(resolveTarget(undefined, env));
     } catch (error) {
       this.#startupError = `DATABASE_URL or a PG* variable cannot be used. ${messageOf(error)}`;
     }
+    this.#announce();
   }
 
   get state(): AppState {
@@ -89,24 +108,7 @@ export class Workspace {
     if (!this.#labAvailability.available) this.#labAvailability = labAvailability();
     return {
       version: manifest.version,
-      sessions: [
-        ...[...this.#tabs.values()].map(({ sessionId, title, lab, label, armingName, session }) => ({
-          ...{ sessionId, title, label, armingName },
-          lab: lab !== null,
-          database: lab ? undefined : session.info.database,
-          ...liveState(session),
-        })),
-        ...[...this.#undecided].map(([sessionId, { title, label, question }]) => ({
-          ...{ sessionId, title, label, question },
-          lab: false,
-          armingName: null,
-        })),
-        ...[...this.#replays].map(([sessionId, { view }]) => ({
-          ...{ sessionId, title: view.name, label: null, armingName: null },
-          lab: false,
-          replay: true,
-        })),
-      ],
+      sessions: [...this.#tabs].map(([sessionId, tab]) => describeTab(sessionId, tab)),
       hostKeyQuestions: this.hostKeys.open,
       opening: [...this.#opening.values()].at(-1) ?? null,
       startupError: this.#startupError,
@@ -125,27 +127,30 @@ export class Workspace {
   }
 
   tab(sessionId: string): Tab {
-    if (this.#replays.has(sessionId)) throw new UserError('This is a recording, and that needs a live database.');
-    const tab = this.#tabs.get(sessionId);
-    if (!tab) throw new UserError('This session has been closed; connect again.');
-    return tab;
+    const tab = this.#live(sessionId);
+    if (tab) return tab;
+    if (this.replay(sessionId)) throw new UserError('This is a recording, and that needs a live database.');
+    throw new UserError('This session has been closed; connect again.');
   }
 
   replay(sessionId: string): Replay | undefined {
-    return this.#replays.get(sessionId);
+    const found = this.#tabs.get(sessionId);
+    return found?.kind === 'replay' ? found.tab : undefined;
   }
 
-  undecided(sessionId: string): Undecided | undefined {
-    return this.#undecided.get(sessionId);
+  pending(sessionId: string): PendingTab | undefined {
+    const found = this.#tabs.get(sessionId);
+    return found?.kind === 'pending' ? found.tab : undefined;
   }
 
   queryOf(sessionId: string): QueryConnection {
-    return this.undecided(sessionId)?.query ?? this.tab(sessionId).session.onDemand;
+    return this.pending(sessionId)?.query ?? this.tab(sessionId).session.onDemand;
   }
 
   /** Resolves to the id of the new tab, which asks first if the queue is in doubt or its profile is new. */
-  async connect(asked: ConnectRequest): Promise<string> {
-    const file = await this.consent.load(asked.queue.profile);
+  async connect(given: ConnectRequest): Promise<string> {
+    const asked = { ...given, env: given.env ?? this.env };
+    const file = await this.consent.load(asked.queue.profile, asked.env);
     if (file && !file.given) return this.#ask(asked, { kind: 'profile', file: file.file, definition: file.definition });
     const { arm, ...request } = file ? { ...asked, queue: { ...asked.queue, definition: file.definition } } : asked;
     try {
@@ -163,18 +168,18 @@ export class Workspace {
 
   /** The password stays here, so the window need not ask for it again. */
   async switchQueue(sessionId: string, chosen: Pick<ConnectRequest, 'queue' | 'corrected'>): Promise<string> {
-    const origin = this.undecided(sessionId)?.request ?? this.tab(sessionId).origin;
+    const origin = this.pending(sessionId)?.request ?? this.tab(sessionId).origin;
     if (!origin) throw new UserError('The lab has one queue; open a new session to watch another.');
-    const watched = this.#tabs.get(sessionId)?.session;
+    const watched = this.#live(sessionId)?.session;
     if (watched && recorderState(watched) === 'on') {
       throw new UserError('Switching would end the recording of this queue; stop it first, or open a new session.');
     }
     const successor = await this.connect({ ...origin, ...chosen });
-    const tapOptions = this.undecided(sessionId)?.tapOptions ?? this.#tabs.get(sessionId)?.tap?.options;
-    if (this.#undecided.has(sessionId) || this.#tabs.has(sessionId)) await this.closeSession(sessionId);
-    const waiting = this.undecided(successor);
+    const tapOptions = this.pending(sessionId)?.tapOptions ?? this.#live(sessionId)?.tap?.options;
+    if (this.#tabs.has(sessionId)) await this.closeSession(sessionId);
+    const waiting = this.pending(successor);
     if (waiting) waiting.tapOptions = tapOptions;
-    else if (tapOptions) await this.#tabs.get(successor)?.tap?.takeOver(tapOptions);
+    else if (tapOptions) await this.#live(successor)?.tap?.takeOver(tapOptions);
     return successor;
   }
 
@@ -203,16 +208,15 @@ export class Workspace {
     this.#refuseIfClosed();
     const replay = await readReplay(source, name, this.#stopReading.signal);
     const sessionId = randomUUID();
-    this.#replays.set(sessionId, replay);
+    this.#tabs.set(sessionId, { kind: 'replay', tab: replay });
     this.#announce();
     return sessionId;
   }
 
   async closeSession(sessionId: string): Promise<void> {
-    if (this.#replays.delete(sessionId)) return this.#announce();
-    const waiting = this.undecided(sessionId);
+    if (this.replay(sessionId) && this.#tabs.delete(sessionId)) return this.#announce();
+    const waiting = this.pending(sessionId);
     const { session, lab, tap } = waiting ? { session: waiting, lab: null, tap: null } : this.tab(sessionId);
-    this.#undecided.delete(sessionId);
     this.#tabs.delete(sessionId);
     if (lab) this.#labId = null;
     this.#announce();
@@ -228,11 +232,11 @@ export class Workspace {
   }
 
   async suspend(reason: string): Promise<void> {
-    await Promise.all([...this.#tabs.values()].map(({ session }) => session.suspend(reason)));
+    await Promise.all(this.#sessions.map((session) => session.suspend(reason)));
   }
 
   resume(): void {
-    for (const { session } of this.#tabs.values()) session.resume();
+    for (const session of this.#sessions) session.resume();
   }
 
   /** Also ends whatever is half open, so that no connection or cluster outlives it. */
@@ -240,30 +244,39 @@ export class Workspace {
     this.#closed = true;
     this.#stopReading.abort();
     this.hostKeys.refuse();
-    const closing = [...this.#tabs.keys(), ...this.#undecided.keys()].map((sessionId) => this.closeSession(sessionId));
+    const closing = [...this.#tabs.keys()].map((sessionId) => this.closeSession(sessionId));
     for (const session of this.#starting) closing.push(session.close());
     await Promise.allSettled([...closing, ...this.#closing, ...this.#opening.keys()]);
     await Promise.all(closing);
   }
 
+  #live(sessionId: string): Tab | undefined {
+    const found = this.#tabs.get(sessionId);
+    return found?.kind === 'live' ? found.tab : undefined;
+  }
+
+  get #sessions(): Session[] {
+    return [...this.#tabs.values()].flatMap(({ kind, tab }) => (kind === 'live' ? tab.session : []));
+  }
+
   #ask(request: ConnectRequest, question: QueueQuestion): Promise<string> {
     return this.connector.withRoute(request, (options, label) =>
       this.#whileOpening(`Connecting to ${label?.name ?? describeTarget(options.target)}`, async () => {
-        const waiting = await openUndecided(options, { label, question, request });
+        const waiting = await openPendingTab(options, { label, question, request });
         if (this.#closed) await waiting.close();
         this.#refuseIfClosed();
         const sessionId = randomUUID();
-        this.#undecided.set(sessionId, waiting);
+        this.#tabs.set(sessionId, { kind: 'pending', tab: waiting });
         return sessionId;
       }),
     );
   }
 
-  #open(options: SessionOptions, request: ConnectRequest, label: Label | null): Promise<string> {
+  #open(options: SessionOptions, request: NonNullable<Tab['origin']>, label: Label | null): Promise<string> {
     const title = describeTarget(options.target);
     return this.#whileOpening(`Connecting to ${label?.name ?? title}`, async () => {
       // The file is this session's, so a switch to another queue must not ask for it again.
-      const origin = { ...request, record: undefined, env: request.env ?? this.env };
+      const origin = { ...request, record: undefined };
       const details = { ...UNLABELLED, title, label, origin };
       const sessionId = await this.#startSession(options, details);
       await this.saved.guardProduction(this.tab(sessionId));
@@ -313,7 +326,8 @@ export class Workspace {
     session.recorder.onChange(announceChange);
     session.stepper.subscribe(announceChange);
     const sessionId = randomUUID();
-    this.#tabs.set(sessionId, { ...details, sessionId, session, tap: details.lab ? null : new TapSwitch(session) });
+    const tap = details.lab ? null : new TapSwitch(session);
+    this.#tabs.set(sessionId, { kind: 'live', tab: { ...details, sessionId, session, tap } });
     return sessionId;
   }
 
@@ -322,6 +336,6 @@ export class Workspace {
   }
 
   #announce(): void {
-    this.#subscribers.tell(this.state);
+    if (this.#subscribers.size > 0) this.#subscribers.tell(this.state);
   }
 }

@@ -37,10 +37,9 @@ export async function saveJobs({ sessionId, store }: Browse, filter: JobFilter, 
   try {
     // Pieces that are blobs can be moved to disk by the browser, as strings cannot.
     for await (const text of exportJobs(format, batches())) pieces.push(new Blob([text]));
-    const name = `doorbell-jobs.${format}`;
-    download(name, new Blob(pieces));
+    const name = await download(`doorbell-jobs.${format}`, new Blob(pieces));
     const message = `Exported ${formatCount(jobs)} ${jobs === 1 ? 'job' : 'jobs'} as ${name}.`;
-    store.setState({ exporting: null, exported: { ok: true, message } });
+    store.setState({ exporting: null, exported: name ? { ok: true, message } : null });
   } catch (error) {
     store.setState({ exporting: null, exported: { ok: false, message: `${messageOf(error)} Nothing was saved.` } });
   }

@@ -64,7 +64,7 @@ export function ConnectPage({ state }: { state: AppState }) {
           </p>
         </header>
         {list?.problem && <Notice tone="warning">{list.problem} You can still connect.</Notice>}
-        <ConnectForm key={formKey} state={state} list={list} onSaved={refresh} />
+        <ConnectForm key={`${formKey} ${JSON.stringify(state.queue)}`} state={state} list={list} onSaved={refresh} />
         <div className="connect-side">
           {!state.lab.available && <RecordingOffer prominent />}
           <SavedList list={list} editing={editing} onEdit={edit} onRemoved={removed} />

@@ -100,6 +100,16 @@ test('a second start opens nothing itself, and the first takes its launch and it
   await expect.poll(() => commands[1]).toEqual({ type: 'menu', action: 'new-session' });
 });
 
+test('the app stays awake while a session records, and only then', async () => {
+  const { desktop, client, sessionId } = await watching();
+  const blockers = () => [...desktop.seen.blockers.values()];
+  expect(blockers()).toEqual([]);
+  await client.ask('recorder.start', { sessionId, values: false });
+  await expect.poll(blockers).toEqual(['prevent-app-suspension']);
+  await client.ask('recorder.stop', { sessionId });
+  await expect.poll(blockers).toEqual([]);
+});
+
 test('a launch that fails leaves the window open, with the cause', async () => {
   const queue = await createQueue();
   const window = await startDesktop({ env: launching(`${queue.url}_missing`) }).window();

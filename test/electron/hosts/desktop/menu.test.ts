@@ -24,8 +24,10 @@ async function openApp(options: Parameters<typeof startDesktop>[0]) {
     request: (name, input) => callPreload('request', name, input),
     enableMenu: (actions) => callPreload('enableMenu', actions),
     subscribe: (listener) => void (window.subscribe = listener),
-    onCommand: (listener) => void (window.onCommand = listener),
-  }`);
+    onCommand: (listener) => (obeying.add(listener), () => obeying.delete(listener)),
+  };
+  const obeying = new Set();
+  window.onCommand = (command) => obeying.forEach((listener) => listener(command))`);
   for (const name of ['subscribe', 'onCommand']) {
     bridge[name]((message) => page.evaluate(`window.${name}?.(${JSON.stringify(message)})`).catch(() => {}));
   }
@@ -82,6 +84,36 @@ test('a recording opens from the dialog, and another file is refused with the ca
   chooseMenuItem('open-recording');
   await expect(tab('missed-wake.jsonl')).toHaveAttribute('aria-selected', 'true');
   await expectEnabled('report', 'close-session');
+});
+
+test('an export is announced only once it is saved, and a failed write is reported', async () => {
+  const queue = await createQueue();
+  await queue.enqueue();
+  const { page, tab, button, download, seen } = await openApp({ env: launching(queue.url) });
+  await tab('Jobs').click();
+  async function exported(...ending: Parameters<ReturnType<typeof download>['end']>) {
+    const [file] = await Promise.all([page.waitForEvent('download'), button('Export as CSV').click()]);
+    const item = download(file.url(), file.suggestedFilename());
+    expectValue(item.dialog).toEqual({ title: 'Save doorbell-jobs.csv', defaultPath: '/downloads/doorbell-jobs.csv' });
+    item.end(...ending);
+    await expect(button('Export as CSV')).toHaveAttribute('aria-disabled', 'false');
+    return [await page.getByText(/^Exported/).allTextContents(), seen.messageBox];
+  }
+  expectValue(await exported('done', 'cancelled')).toEqual([[], undefined]);
+  expectValue(await exported('done', 'completed', '/a/mine.csv')).toEqual([['Exported 1 job as mine.csv.'], undefined]);
+  for (const event of ['done', 'updated'] as const) {
+    const failure = expectValue.stringContaining(`/${event}.csv could not be written`);
+    expectValue(await exported(event, 'interrupted', `/${event}.csv`)).toEqual([[], failure]);
+  }
+});
+
+test('a second start that names a queue fills in the open form', async () => {
+  const { page, app } = await openApp(FORM_ONLY);
+  await expect(page.getByText(/\/unused$/)).toBeVisible();
+  const launch = { kind: 'default', queue: { table: 'outbox', channels: [] } };
+  app.emit('second-instance', {}, [], '/', { launch, env: { DATABASE_URL: 'postgres://ann@db/shop' } });
+  await expect(page.getByText('ann@db:5432/shop')).toBeVisible();
+  await expect(page.getByLabel('Job table')).toHaveValue('outbox');
 });
 
 test.each([

@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { temporaryFolder } from '../../../support/cli.ts';
+import { startDesktop } from '../../../support/fake-electron.ts';
 import { listening, watching } from './desktop.ts';
 
 test('closing the window closes the connections before the app exits', async () => {
@@ -42,4 +43,18 @@ test('quitting stops the lab and removes its files', async () => {
   expect(await desktop.exited()).toBe(0);
   expect(readdirSync(TMPDIR)).toEqual([]);
   await vi.waitFor(() => expect(probe).toThrow('ESRCH'), 20_000);
+});
+
+test('on Windows a second start carries the request to quit, and only to the app that it names', async () => {
+  const { queue, desktop, client } = await watching();
+  const ask = async (pid) => {
+    const second = startDesktop({ env: { DOORBELL_LAUNCH: JSON.stringify({ kind: 'quit', pid }) }, platform: 'win32' });
+    expect([await second.exited(), second.windows]).toEqual([0, []]);
+    desktop.app.emit('second-instance', {}, [], '/', second.seen.lockData);
+  };
+  await ask(process.pid + 1);
+  expect((await client.ask('app.state')).sessions).toHaveLength(1);
+  await ask(process.pid);
+  expect(await desktop.exited()).toBe(0);
+  await expect.poll(queue.backends).toBe(0);
 });

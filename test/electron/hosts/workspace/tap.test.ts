@@ -89,7 +89,7 @@ test('the tap follows a switch of queue, also through a question, and stays as i
   await fault('refuse');
   await queue.sql('CREATE TABLE mail_jobs (LIKE jobs INCLUDING ALL)');
   const asking = await open(sessionId, { channels: [] });
-  expect(workspace.undecided(asking)).toBeDefined();
+  expect(workspace.pending(asking)).toBeDefined();
   await expect(connect()).rejects.toThrow('ECONNREFUSED');
 
   const successor = await open(asking, { table: 'mail_jobs', channels: ['mail'] });

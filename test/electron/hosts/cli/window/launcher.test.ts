@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { findElectron } from '../../../../../electron/hosts/cli/window/find-electron.ts';
 import { runDesktop } from '../../../../../electron/hosts/cli/window/run-desktop.ts';
 import { temporaryFolder } from '../../../../support/cli.ts';
+import { pretendPlatform } from '../../../../support/platform.ts';
 
 const ELECTRON = 'node_modules/electron';
 const WRITE_PATH = "require('fs').writeFileSync(__dirname + '/path.txt', 'electron')";
@@ -92,6 +93,18 @@ describe('running it', () => {
     const run = prepare('');
     rmSync(run.binary);
     expect(await runDesktop(run)).toMatch(/could not be run.*ENOENT/);
+  });
+
+  test('on Windows, where a signal kills, the app is asked to quit by a second start', async () => {
+    pretendPlatform('win32');
+    const run = prepare(
+      `case "$DOORBELL_LAUNCH" in *quit*) echo "$DOORBELL_LAUNCH" > "$1/asked"; exit;; esac
+      until [ -s "$1/asked" ]; do sleep 0.05; done; echo $$ > "$1/tidied"`,
+      Promise.resolve(),
+    );
+    expect(await runDesktop(run)).toBeNull();
+    const read = (name) => JSON.parse(readFileSync(join(run.packageRoot, name), 'utf8'));
+    expect(read('asked')).toEqual({ kind: 'quit', pid: read('tidied') });
   });
 
   test('a request to stop is passed on, and is no obstacle', async () => {

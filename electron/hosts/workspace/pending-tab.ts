@@ -8,7 +8,7 @@ import type { TapOptions } from '../../tools/tap/tap.ts';
 import type { ConnectRequest } from './connector.ts';
 
 /** A tab that has logged in, and waits for the user to say what to watch. It listens to nothing. */
-export interface Undecided {
+export interface PendingTab {
   title: string;
   label: Label | null;
   question: QueueQuestion;
@@ -19,10 +19,10 @@ export interface Undecided {
   close(): Promise<void>;
 }
 
-export async function openUndecided(
+export async function openPendingTab(
   { target, close: closeRoute }: SessionOptions,
-  details: Pick<Undecided, 'label' | 'question' | 'request'>,
-): Promise<Undecided> {
+  details: Pick<PendingTab, 'label' | 'question' | 'request'>,
+): Promise<PendingTab> {
   const query = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
   // A wrong password belongs in the form where it was typed.
   await query.rows('SELECT 1').catch(async (error) => {

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { app, type BrowserWindow, dialog, session } from 'electron';
+import { messageOf } from '../../../shared/user-error.ts';
+import { recordingsFolder } from '../workspace/recording-handlers.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { commandPage } from './ipc.ts';
+
+/** The page cannot open its own chooser for a menu item, which Chromium does not count as a user's gesture. */
+export async function chooseRecording(window: BrowserWindow, workspace: Workspace): Promise<void> {
+  const contents = window.webContents;
+  const recordings = recordingsFolder(workspace.env);
+  const { filePaths } = await dialog.showOpenDialog(window, {
+    title: 'Open a recording',
+    ...(existsSync(recordings) && { defaultPath: recordings }),
+    properties: ['openFile'],
+    filters: [
+      { name: 'Recordings', extensions: ['jsonl', 'gz'] },
+      { name: 'All files', extensions: ['*'] },
+    ],
+  });
+  const [path] = filePaths;
+  if (!path) return;
+  try {
+    commandPage(contents, { type: 'show', sessionId: await workspace.openRecording(path) });
+  } catch (error) {
+    if (!window.isDestroyed()) await dialog.showMessageBox(window, { type: 'error', message: messageOf(error) });
+  }
+}
+
+/** The page saves a file by downloading it. Chromium does the writing, and would tell nobody how that went. */
+export function handleDownloads(window: BrowserWindow): void {
+  const contents = window.webContents;
+  session.defaultSession.on('will-download', (_event, item) => {
+    const [name, url] = [item.getFilename(), item.getURL()];
+    item.setSaveDialogOptions({ title: `Save ${name}`, defaultPath: join(app.getPath('downloads'), name) });
+    let interrupted = false;
+    // A write that could be resumed, as on a full disk, would never be done.
+    item.on('updated', (_event, state) => {
+      if (state !== 'interrupted' || interrupted) return;
+      interrupted = true;
+      setImmediate(() => item.cancel());
+    });
+    item.on('done', (_event, state) => {
+      const path = item.getSavePath();
+      commandPage(contents, { type: 'download-ended', url, savedAs: state === 'completed' ? basename(path) : null });
+      if ((interrupted || state === 'interrupted') && !window.isDestroyed()) {
+        const message = `${path || name} could not be written; check the folder's permissions and the free space.`;
+        void dialog.showMessageBox(window, { type: 'error', message });
+      }
+    });
+  });
+}
