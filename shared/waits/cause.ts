@@ -79,8 +79,10 @@ export interface WaitCause {
   missing?: Missing[];
 }
 
+/** `chance` is how often a pickup would follow such an event this closely by luck. */
 export type WaitEnd =
-  { by: 'arrival' | 'finish'; job: string; at: number } | { by: 'connect'; worker?: WorkerName; at: number };
+  | { by: 'arrival' | 'finish'; job: string; at: number; chance: number }
+  | { by: 'connect'; worker?: WorkerName; at: number };
 
 export type Missing =
   'finish-time' | 'finished-rows' | 'neighbours' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat';

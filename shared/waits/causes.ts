@@ -81,7 +81,7 @@ const backlogMoves: Test = (facts) => {
 
 /** Today's set-up says nothing about last night, if jobs have woken workers since. */
 const stillSilent = ({ queue, from }: WaitFacts) =>
-  queue.woke.count(from, Number.POSITIVE_INFINITY) <= queue.waited.count(from, Number.POSITIVE_INFINITY) / 4;
+  queue.woke.count(from, Number.POSITIVE_INFINITY) <= queue.waited.count(from, Number.POSITIVE_INFINITY) / 20;
 
 const setUpFault: Test = (facts) => facts.overtakenBy === 0 && stillSilent(facts) && fault(facts, SET_UP_CODES);
 
@@ -99,12 +99,14 @@ const noHintSent: Test = (facts) => {
   if (hint === 'heard') return false;
   if (job.change === 'retry') return fault(facts, ['trigger-insert-only']);
   const trigger =
-    owedHint && (hint === 'none' || stillSilent(facts)) && fault(facts, ['trigger-disabled', 'trigger-missing']);
+    owedHint &&
+    (hint === 'none' || (stillSilent(facts) && (!job.row.seen?.notReadyAt || facts.tableWasSilent))) &&
+    fault(facts, ['trigger-disabled', 'trigger-missing']);
   return trigger || (owedHint && hint === 'none' && { code: 'trigger-missing' });
 };
 
 const pollOnly: Test = ({ job, table, shared, owedHint, to, from, endedBy }) => {
-  const poll = owedHint && endedBy?.by !== 'connect' && shared.pollAround(to);
+  const poll = owedHint && !(endedBy?.by === 'connect' && endedBy.worker) && shared.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
     return false;
   const mayBeMeant = job.row.seen?.hint !== 'heard' && (table.evidence.noChannel || job.row.noHintExpected);
@@ -122,7 +124,11 @@ const listenerAway: Test = (facts) => {
   const { queue, listeners, from, stall, endedBy, left, returned } = facts;
   if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
   const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
-  if (endedBy?.by === 'connect' && !facts.tookInstead)
+  const mayBePool =
+    endedBy?.by === 'connect' &&
+    !endedBy.worker &&
+    (!facts.owedHint || queue.prompt.upTo(from) === 0 || facts.shared.pollAround(stall.to));
+  if (endedBy?.by === 'connect' && !facts.tookInstead && !mayBePool)
     return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
   const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
   const usedToWake =
@@ -282,11 +288,12 @@ const hintIgnored: Test = (facts) => {
   return isShown && { code: 'hint-ignored', worker: named(facts, up), ...(tapped && { basis: 'observed' }) };
 };
 
-const missedWake: Test = (facts) =>
-  facts.owedHint &&
-  facts.overtakenBy === 0 &&
-  facts.endedBy?.by === 'arrival' &&
-  facts.stoodStill && { code: 'missed-wake' };
+const missedWake: Test = (facts) => {
+  const { owedHint, overtakenBy, endedBy } = facts;
+  if (!owedHint || overtakenBy > 0 || endedBy?.by !== 'arrival' || !facts.stoodStill) return false;
+  // Where hint after hint woke nobody, the worker was away, and may have come back just as one more was sent.
+  return endedBy.chance < POLICY.chance * (facts.othersLeft > 1 ? 1 : 10) && { code: 'missed-wake' };
+};
 
 const queueUnworked: Test = (facts) => {
   const { job, queue, table, listeners, from, to, workedQueues } = facts;
@@ -326,6 +333,7 @@ const CAUSES: readonly Test[] = [
 
 const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over']);
 
+const MIMICKED_BY_AN_OUTAGE = new Set(['hint-ignored', 'missed-wake', 'poll-only', 'one-claim-per-hint']);
 const BLAMES_A_LISTENER = new Set(['hint-ignored', 'missed-in-worker-gap', 'one-claim-per-hint']);
 const silentSince = ({ away }: Found, readyAt: number) => (away?.to ?? readyAt) + POLICY.patienceMs / 2;
 
@@ -336,6 +344,7 @@ export function causeOf(facts: WaitFacts): WaitCause {
     const found = test(facts);
     // An overloaded machine makes a correct worker this slow.
     if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs) break;
+    if (found && MIMICKED_BY_AN_OUTAGE.has(found.code) && facts.endedWithOutage) break;
     if (
       found &&
       BLAMES_A_LISTENER.has(found.code) &&

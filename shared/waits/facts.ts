@@ -76,7 +76,8 @@ export class QueueFacts {
           serves(each, queue) || table.queues.size === 1 || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs,
       );
     if (connect?.from) {
-      const chance = Math.max(2, at - connect.from) / POLICY.recentMs;
+      // One that only may be a listener says less, since a pool opens a connection as it claims.
+      const chance = connect.worker ? Math.max(2, at - connect.from) / POLICY.recentMs : 10 * POLICY.chance;
       candidates.push({ end: { by: 'connect', worker: nameOf(connect), at: connect.from }, chance });
     }
     for (const [by, events, likeliest] of [
@@ -94,7 +95,8 @@ export class QueueFacts {
       const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
       const isBelievable =
         (picked.startExact && at - time <= table.reactionMs) || by === 'finish' || chance < POLICY.chance;
-      if (chance < likeliest && isBelievable) candidates.push({ end: { by, job: other.row.id, at: time }, chance });
+      if (chance < likeliest && isBelievable)
+        candidates.push({ end: { by, job: other.row.id, at: time, chance }, chance });
     }
     return candidates.sort((a, b) => a.chance - b.chance)[0]?.end;
   }
@@ -167,6 +169,14 @@ export class WaitFacts {
     });
   }
 
+  /** Doorbell was cut off from the server shortly before the queue moved again, so its workers may have been. */
+  get endedWithOutage(): boolean {
+    const { stall } = this;
+    const isNear = (outage: { from: number; to: number }) =>
+      outage.from < stall.to && outage.to > stall.to - POLICY.warnAfterMs / 2;
+    return this.table.evidence.outages?.some(isNear) ?? false;
+  }
+
   get lastPickupAt(): number | null {
     return this.queue.pickups.lastBy(this.from)?.startAt ?? null;
   }
@@ -222,7 +232,9 @@ export class WaitFacts {
   get returned(): Listening[] {
     const { queue, from, stall } = this;
     const awake = queue.prompt.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
-    const all = this.listeners.connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs);
+    const all = this.listeners
+      .connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs)
+      .filter(({ worker }) => worker);
     // Listeners that came much later, and left the job too, do not undo what the first return showed.
     const connects = all.filter((period) => (period.from ?? 0) - (all[0]?.from ?? 0) <= POLICY.recentMs);
     const own = all.filter((period) => serves(period, queue));

@@ -61,7 +61,9 @@ function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident):
   if (!EVENTS.has(code)) return to === null || readyAt - to <= POLICY.incidentGapMs;
   const [own, other] = [cause.away?.to ?? null, longest.cause.away?.to ?? null];
   const isSameGap = code !== 'missed-in-worker-gap' || own === other;
-  return isSameGap && (to === null || readyAt <= to);
+  // A poll may empty a queue several times in one outage.
+  const reachMs = code === 'unknown' || code === 'no-listener' ? Math.min(POLICY.recentMs, longest.waitMs) : 0;
+  return isSameGap && (to === null || readyAt <= to + reachMs);
 }
 
 function beginWith(wait: LateWait, pollMs: number): Incident {

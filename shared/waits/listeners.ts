@@ -52,9 +52,8 @@ export class Listeners {
     );
   }
 
-  /** A connection that only may be a listener does not count: a pool opens one as it claims. */
   connectedBetween(queue: QueueJobs, from: number, to: number): Listening[] {
-    return this.of(queue).filter(({ worker, from: at }) => worker && at !== null && at > from && at <= to);
+    return this.of(queue).filter(({ from: at }) => at !== null && at > from && at <= to);
   }
 
   /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
@@ -68,9 +67,11 @@ export class Listeners {
     return gone.filter((period) => !isBack(period));
   }
 
-  /** Nobody else listens to its channels, so the queues that were worked without it are not its own. */
+  /** No other queue's worker listens to its channels, so the queues that were worked without it are not its own. */
   hasOwnChannels({ worker, channels }: Listening): boolean {
-    const others = this.#all.filter((other) => other.worker !== worker);
+    const rest = this.#all.filter((other) => other.worker !== worker);
+    const known = rest.filter((other) => other.worker?.queues.length);
+    const others = known.length > 0 ? known : rest;
     const isShared = (other: Listening) => other.channels.some((channel) => channels.includes(channel));
     return channels.length > 0 && others.some((other) => other.channels.length > 0) && !others.some(isShared);
   }

@@ -2,7 +2,6 @@ import type { RowFact } from '../evidence/evidence.ts';
 import type { PastJob } from '../evidence/survey.ts';
 import type { RowEntry } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { isUnproven } from '../profiles/profile.ts';
 import type { Wake } from '../vocabulary.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
 import { judgeWaits, plainWait } from './explain.ts';
@@ -12,7 +11,7 @@ import { POLICY } from './policy.ts';
 import { usualWait } from './queue-jobs.ts';
 import { groupBy } from './sorted.ts';
 import { clockErrors, heldJobs, stampOf, timeJob } from './timed-jobs.ts';
-import type { Fault, Incident, QueueSummary, Wait, WaitEvidence } from './wait.ts';
+import { evidenceFrom, type Fault, type Incident, type QueueSummary, type Wait, type WaitEvidence } from './wait.ts';
 
 /** Ended jobs that are kept as the neighbours of later waits. A busy queue never pushes out a quiet one's. */
 const KEPT = {
@@ -160,10 +159,10 @@ export class WaitLog {
 
   /** Every job that is held, and all that was seen around them. */
   evidence(): WaitEvidence {
-    const { now, workers } = this.#around;
+    const { now, workers, clockOffset } = this.#around;
     const { profile } = this.#ledger;
     const from = this.#completeFrom ?? Math.min(this.watchedFrom, now);
-    const { on = [], byProducer, sameTransaction } = profile?.promise ?? {};
+    const { byProducer, sameTransaction } = profile?.promise ?? {};
     // Nothing rings and nobody listens, so the library's notifier may not be PostgreSQL.
     const usesOtherNotifier =
       byProducer && !sameTransaction && this.#ledger.totals.hints === 0 && !workers?.workers.length;
@@ -176,14 +175,15 @@ export class WaitLog {
         { from, to: now },
       ],
       keepsFinished: true,
-      serverStamps: profile?.createdAtIsServerTime,
-      hintsOn: usesOtherNotifier ? [] : on,
-      noChannel: !profile?.channels.length && this.#ledger.listener.channels.length === 0,
-      pollMs: profile?.pollMs,
-      mayPause: profile?.gates?.some(({ blocked }) => !blocked),
+      ...evidenceFrom(profile),
+      ...(usesOtherNotifier && { hintsOn: [] }),
+      ...(this.#ledger.listener.channels.length > 0 && { noChannel: false }),
       workers,
       faults: this.#faults,
-      unproven: isUnproven(profile),
+      outages: this.#ledger.gaps.map((gap) => ({
+        from: gap.from - clockOffset,
+        to: gap.to ? gap.to - clockOffset : now,
+      })),
     };
   }
 

@@ -1,3 +1,4 @@
+import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { Basis } from '../vocabulary.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
 import type { CauseCode, FaultCode, WaitCause } from './cause.ts';
@@ -39,8 +40,22 @@ export interface WaitEvidence {
   /** Null when no connections were sampled. */
   workers: WorkerHistory | null;
   faults: readonly Fault[];
+  /** When Doorbell's own listener was cut off. Workers may have been too. */
+  outages?: readonly { from: number; to: number }[];
   /** The profile has not been tested against its library, so nothing is more than `inferred`. */
   unproven?: boolean;
+}
+
+/** The part of the evidence that a profile gives. */
+export function evidenceFrom(profile: Profile | null) {
+  return {
+    serverStamps: profile?.createdAtIsServerTime,
+    hintsOn: profile?.promise.on ?? [],
+    noChannel: !profile?.channels.length,
+    pollMs: profile?.pollMs,
+    mayPause: profile?.gates?.some(({ blocked }) => !blocked),
+    unproven: isUnproven(profile),
+  } satisfies Partial<WaitEvidence>;
 }
 
 /** From the moment that a job could be claimed until it was picked up, or until now. */

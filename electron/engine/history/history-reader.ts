@@ -16,11 +16,12 @@ import {
   type Tally,
 } from '../../../shared/history/figures.ts';
 import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/late-periods.ts';
-import { isUnproven, type Profile } from '../../../shared/profiles/profile.ts';
+import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { explainWaits } from '../../../shared/waits/explain.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
 import type { WaitEvidence } from '../../../shared/waits/wait.ts';
+import { evidenceFrom } from '../../../shared/waits/wait.ts';
 import { Cancelled, type Read } from '../browse/cancellable.ts';
 import type { JobBrowser } from '../browse/job-browser.ts';
 import { cheapReadyCondition, isCheap } from '../browse/planner.ts';
@@ -189,11 +190,7 @@ class Reading {
       })),
       keepsFinished,
       usualMs,
-      hintsOn: profile.promise.on,
-      noChannel: profile.channels.length === 0,
-      pollMs: profile.pollMs,
-      serverStamps: profile.createdAtIsServerTime,
-      unproven: isUnproven(profile),
+      ...evidenceFrom(profile),
       workers: watched?.workers ?? null,
       faults: watched?.faults ?? [],
     }).incidents;
