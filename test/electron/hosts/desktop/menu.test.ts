@@ -23,11 +23,12 @@ async function openApp(options: Parameters<typeof startDesktop>[0]) {
   await page.addInitScript(`window.doorbell = {
     request: (name, input) => callPreload('request', name, input),
     enableMenu: (actions) => callPreload('enableMenu', actions),
-    subscribe: (listener) => void (window.subscribe = listener),
-    onCommand: (listener) => (obeying.add(listener), () => obeying.delete(listener)),
   };
-  const obeying = new Set();
-  window.onCommand = (command) => obeying.forEach((listener) => listener(command))`);
+  for (const name of ['subscribe', 'onCommand']) {
+    const listeners = new Set();
+    doorbell[name] = (listener) => (listeners.add(listener), () => listeners.delete(listener));
+    window[name] = (message) => listeners.forEach((listener) => listener(message));
+  }`);
   for (const name of ['subscribe', 'onCommand']) {
     bridge[name]((message) => page.evaluate(`window.${name}?.(${JSON.stringify(message)})`).catch(() => {}));
   }
