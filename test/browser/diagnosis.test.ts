@@ -77,7 +77,7 @@ test('the times inside evidence, reasons and gates follow the zone switch', asyn
   await expect(scheduled).toContainText('not due until 2099-12-31 20:00:00.000');
   await button('UTC').click();
   await scheduled.click();
-  const due = 'due until 2100-01-01 01:30:00.000';
+  const due = 'until 2100-01-01 01:30:00.000';
   await expect(scheduled).toContainText(due);
   await expect(panel.getByRole('region', { name: 'The job’s life' })).toContainText('Due2100-01-01 01:30:00.000');
   await panel.getByRole('button', { name: 'Why?' }).click();

@@ -15,11 +15,13 @@ export class FrameStream {
   readonly #timeline: Timeline;
   readonly #pacer: Pacer;
   readonly #unsubscribe: () => void;
+  #queue: View['queue'];
 
   constructor(sessionId: string, source: FrameSource, view: View, send: (frame: Frame) => void) {
     const { session } = source;
     this.#sessionId = sessionId;
     this.#source = source;
+    this.#queue = view.queue;
     this.#projection = new Projection(session.ledger, view, session.diagnosis);
     this.#diagnosis = new DiagnosisUpdates(session);
     this.#timeline = new Timeline(session, view.timeline, view.queue);
@@ -38,6 +40,7 @@ export class FrameStream {
     this.#projection.setView(view);
     this.#timeline.view = view.timeline;
     this.#timeline.queue = view.queue;
+    this.#queue = view.queue;
     this.#pacer.changed();
   }
 
@@ -77,7 +80,7 @@ export class FrameStream {
         : null,
       totals: { ...totals, actions: this.#projection.actionCount },
       timeline: this.#timeline.project(),
-      ...this.#diagnosis.take(this.#timeline.queue),
+      ...this.#diagnosis.take(this.#queue),
       ...this.#source.take(),
       ...this.#projection.project(session.sql),
     };
