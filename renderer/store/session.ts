@@ -142,11 +142,11 @@ function createSession(sessionId: string) {
     return frame.details !== null;
   }
 
-  /** Opens a job in Details, whether or not the ledger holds it. */
-  async function showJob(id: string) {
+  /** Opens a job's Why in the panel, from any screen, whether or not the ledger holds it. */
+  async function openWhy(id: string) {
     const reply = await request('job.locate', { sessionId, id });
     const order = reply.ok ? reply.value.order : null;
-    store.setState({ panel: 'details' });
+    store.setState({ panel: 'details', explaining: true });
     if (order !== null && (await reveal('rows', order))) return;
     changeView({ selected: null });
     store.setState({ unlistedJob: id });
@@ -160,15 +160,10 @@ function createSession(sessionId: string) {
     follow,
     answer,
     reveal,
-    showJob,
+    openWhy,
     showScreen: (screen: Screen) => store.setState({ screen }),
     showPanel: (panel: PanelTab | null) => store.setState({ panel }),
     openFinding: (key: string) => store.setState({ panel: 'findings', opened: { key } }),
-    /** Opens a job's Why in the panel, from any screen. */
-    openWhy(id: string) {
-      store.setState({ explaining: true });
-      return showJob(id);
-    },
     chooseQueue(queue: View['queue']) {
       changeView({ queue });
       follow();

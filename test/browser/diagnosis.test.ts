@@ -122,14 +122,20 @@ test('a connection is marked as a worker, shown stuck, and unmarked', async () =
 
 test('without the privilege, Workers says what is hidden and gives a grant that shows it', async () => {
   const queue = await ringingQueue();
-  await startWorker(queue, { name: 'mailer' });
+  const worker = await startWorker(queue, { name: 'mailer' });
   const role = await queue.createRole('GRANT SELECT ON jobs TO %ROLE%');
   const { page, tab, panel } = await watch(role.url, 'opaque');
   await tab('Workers').click();
   await expect(panel.getByRole('row', { name: 'mailer' }).first()).toContainText('hidden');
+  await panel
+    .getByRole('row', { name: String(worker.pid) })
+    .getByRole('button', { name: 'Mark as worker by pid' })
+    .click();
+  const listed = page.getByRole('table', { name: 'Workers' }).getByRole('row', { name: 'mailer' });
+  await expect(listed).toContainText('hidden');
   await queue.sql(await panel.locator('pre').innerText());
-  await expect(page.getByRole('table', { name: 'Workers' })).toContainText('mailer');
   await expect(panel.locator('pre')).toHaveCount(0);
+  await expect(listed).toHaveText([/\dconnected.*0 reconnects/]);
 });
 
 test('Why? gives the gates of a row, and answers for any id', async () => {

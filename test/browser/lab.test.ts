@@ -40,7 +40,7 @@ test('the guided missed wake is named beside the busy queue, whose worker is not
   for (const name of ['Start the worker', 'Forget to rescan', 'Cut the worker off'])
     await guide.getByRole('button', { name }).click();
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready/);
-  await expect(banner).toContainText('lab-worker');
+  await expect(banner).toContainText(/^default: .*reconnecting/);
   await expect(banner).not.toContainText('metrics');
 });
 
