@@ -9,7 +9,7 @@ import { type Frame, viewSchema } from './frame.ts';
 import { type HistoryEvent, type HistoryOutputs, historyRequestSchemas } from './history.ts';
 import { inSession } from './in-session.ts';
 import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
-import { type PartialChoices, type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
+import { type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
 import { type RecordingOutputs, recordingRequestSchemas } from './recording.ts';
 import type { ScenariosState } from './scenarios.ts';
 import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
@@ -76,8 +76,6 @@ export interface OpenSession {
   armingName: string | null;
   /** Until it is answered, the tab has no ledger. */
   question?: QueueQuestion;
-  /** The user's corrections to how its table is read. */
-  choices?: PartialChoices;
   /** The tab shows a recording, and has no database. */
   replay?: boolean;
   /** Absent unless the session is being recorded. */

@@ -1,6 +1,6 @@
 // A profile as it is written: for one named table, or as a template for whichever tables `detect` finds.
 import { z } from 'zod';
-import { fieldsSchema, gateSchema, profileSchema } from './profile.ts';
+import { fieldsSchema, gateSchema, profileSchema, usesZone } from './profile.ts';
 
 const text = z.string().min(1);
 
@@ -50,6 +50,10 @@ export const definitionSchema = profileSchema
   .refine(({ table, detect }) => (table === undefined) !== (detect === undefined), {
     path: ['table'],
     message: 'expected either "table" or "detect"',
+  })
+  .refine((definition) => !definition.timeZone || usesZone(definition), {
+    path: ['timeZone'],
+    message: 'expected SQL that uses it, such as (j.run_at AT TIME ZONE {{timeZone}})',
   });
 
 /** As written, before defaults. */

@@ -208,6 +208,10 @@ export function isUnproven(profile: Profile | null): boolean {
   return profile?.library !== undefined && (!profile.library.tested || profile.library.caveat !== undefined);
 }
 
+export function usesZone({ state, fields }: Pick<Profile, 'state' | 'fields'>): boolean {
+  return /at time zone/i.test(JSON.stringify([state, fields]));
+}
+
 /** While there is one, a row whose state depends on the zone is `unknown`. */
 export function zoneDoubt({ timeZone }: Pick<Profile, 'timeZone'>): string | null {
   if (!timeZone?.or) return null;

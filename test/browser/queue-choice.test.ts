@@ -1,6 +1,6 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { onTestFinished, test } from 'vitest';
 import { createDatabase } from '../support/database.ts';
 import { graphileQueue } from '../support/real-libraries.ts';
@@ -196,4 +196,52 @@ test.each([
   await expect(panel.getByRole('listitem', { name: 'decision' })).toContainText(`claim${basis}`);
   await page.getByPlaceholder('Filter by').fill('gated');
   await expect(rows.entries).toHaveText([/^2/]);
+});
+
+test('corrections outlast a switch of queue, and are saved with the connection and its chosen queue', async () => {
+  const database = await createQueue();
+  await database.sql(`${MAIL} ALTER TABLE mail_jobs ALTER status DROP NOT NULL, ADD seen timestamp, ADD paused bool;
+    INSERT INTO mail_jobs (status) VALUES (NULL), ('done')`);
+  const settings = await temporary(
+    'connections.json',
+    JSON.stringify({ version: 1, connections: [{ name: 'shop', route: { connection: database.url } }] }),
+  );
+  const serve = async () => open((await serveWindow(['shop'], { DOORBELL_HOME: dirname(settings) })).url);
+  const { page, button, status, rows } = await serve();
+  await button('Correct public.mail_jobs').click();
+  await expect(page.getByText('nothing shows what it means')).toBeVisible();
+  await page.getByLabel('Status NULL means').selectOption('ready');
+  await expect(page.getByText('you chose it')).toBeVisible();
+  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
+  await button('Use this').click();
+  await expect(rows.entries.filter({ hasText: 'ready' })).toHaveCount(1);
+  for (const [from, to] of [
+    [/^public\.mail_jobs/, /^public\.jobs/],
+    [/^public\.jobs/, /^public\.mail_jobs/],
+  ]) {
+    await status.getByRole('button', { name: from }).click();
+    await page.getByRole('list', { name: 'Queues found' }).getByRole('button', { name: to }).click();
+    await expect(status.getByRole('button', { name: to })).toBeVisible();
+  }
+  await expect(rows.entries.filter({ hasText: 'ready' })).toHaveCount(1);
+  await expect
+    .poll(async () => JSON.parse(await readFile(settings, 'utf8')).connections[0].queue.table)
+    .toBe('public.mail_jobs');
+
+  const again = await serve();
+  await expect(again.rows.entries.filter({ hasText: 'ready' })).toHaveCount(1);
+  await database.sql('ALTER TABLE mail_jobs RENAME run_at TO due_at');
+  await expect(again.page.getByRole('note')).toContainText('run_at was renamed to due_at');
+  if (process.env.SHOT) await again.page.screenshot({ path: `${process.env.SHOT}.2.png` });
+});
+
+test("a library's table is recognised by its name", async () => {
+  const { db } = await graphileQueue();
+  await db.sql(MAIL);
+  const { page, button, status } = await openOn(db.url);
+  await page.getByLabel('A table by name').fill('graphile_worker._private_jobs');
+  await button('Preview').click();
+  await expect(page.getByText('whose profile is built in')).toBeVisible();
+  await button('Use this').click();
+  await expect(status.locator('.tag')).toHaveText('graphile-worker');
 });

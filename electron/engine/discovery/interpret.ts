@@ -1,5 +1,6 @@
 // Checks what the names of a table's columns propose against its indexes, its rows and its workers' claim.
 import { type Corrections, type Reason, TIME_ROLES } from '../../../shared/contract/discovery.ts';
+import { mentions } from '../../../shared/profiles/columns.ts';
 import {
   type ColumnRoles,
   canBeFlag,
@@ -211,6 +212,11 @@ export function interpret(evidence: TableEvidence): Interpretation {
   // A far-off due time may as well mean "never", until a job has run in spite of it.
   const farIsNone = due && (ran.having(due, VALUE.farOff).count > 0 || /^(9999|infinity)/.test(defaultOf(due) ?? ''));
 
+  // Workers that ask for jobs by task, or are woken by task, have a queue for each.
+  const { task } = columns;
+  const isRungByTask = task && shape.computedChannels.some(({ sql }) => mentions(sql, task.name));
+  if (task && (isRungByTask || claims.some((claim) => claim.conditions.includes(task.name)))) columns.queue ??= task;
+
   const spare = spareOf();
   const isTested = ({ name }: Column) => conditions.some((tokens) => tokens.includes(name));
   const doubts: Doubt[] = spare
@@ -249,6 +255,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
       ![columns.owner, columns.lockedAt, columns.takenFlag].some((mark) => mark && isTested(mark)),
     traits: [...spare, ...(key.length > 1 ? key : [])]
       .filter((column) => isTrait(column, sample, rows, columns))
+      .sort((a, b) => Number(TRAIT.test(plainWord(b.name))) - Number(TRAIT.test(plainWord(a.name))))
       .slice(0, MOST_TRAITS),
   };
 

@@ -4,7 +4,7 @@ import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { fires } from '../../../shared/evidence/table-survey.ts';
 import { bytesAsText } from '../../../shared/profiles/columns.ts';
 import { keyColumns } from '../../../shared/profiles/key.ts';
-import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
+import { type Profile, tableLabel, usesZone } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { type ColumnRoles, isText, leadsIndex } from './column-roles.ts';
 import { delayedUntil, NOW, readyConditions, sql, timeField } from './ready-conditions.ts';
@@ -47,7 +47,7 @@ export function tableProfile(
   const latest = newest
     ? `ORDER BY ${sql(newest === 'key' ? key : (born as Column))} DESC`
     : `WHERE ${states.claimable}`;
-  return {
+  const profile: Profile = {
     version: 1,
     name: tableLabel({ table: shape }),
     table: { schema: shape.schema, name: shape.name },
@@ -73,12 +73,12 @@ export function tableProfile(
       roles.traits.length > 0
         ? Object.fromEntries(roles.traits.map((column) => [column.name, sql(column)]))
         : undefined,
-    timeZone: roles.zone,
     createdAtIsServerTime: born?.type === 'timestamptz' && SERVER_CLOCK.test(born.default ?? ''),
     gates: gatesOf(roles),
     ...hintsOf(shape, roles, request, latest),
     actions: tableActions(shape, roles, statuses),
   };
+  return usesZone(profile) ? { ...profile, timeZone: roles.zone } : profile;
 }
 
 /** A token differs for each claim, so a worker's name comes first. */

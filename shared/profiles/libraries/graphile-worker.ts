@@ -1,5 +1,6 @@
 import type { DefinitionInput } from '../definition.ts';
 
+const TASK = '(SELECT t.identifier FROM {{schema}}._private_tasks t WHERE t.id = j.task_id)';
 const QUEUE = '{{schema}}._private_job_queues q WHERE q.id = j.job_queue_id';
 
 export const graphileWorker: DefinitionInput = {
@@ -20,8 +21,9 @@ export const graphileWorker: DefinitionInput = {
   newest: 'key',
   fields: {
     value: 'j.payload',
-    queue: `(SELECT q.queue_name FROM ${QUEUE})`,
-    task: '(SELECT t.identifier FROM {{schema}}._private_tasks t WHERE t.id = j.task_id)',
+    // Workers are bound to tasks, and few jobs have a named queue.
+    queue: `coalesce((SELECT q.queue_name FROM ${QUEUE}), ${TASK})`,
+    task: TASK,
     attempts: 'j.attempts',
     error: 'j.last_error',
     owner: 'j.locked_by',
