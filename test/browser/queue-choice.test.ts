@@ -79,7 +79,7 @@ test("a library's queue is listed and opened with its caution", async () => {
   await found.click();
   await expect(status.locator('.tag')).toHaveText('graphile-worker');
   await expect(status.getByRole('note')).toContainText('999');
-  await expect(rows.entries).toHaveText([/^1ready/]);
+  await expect(rows.entries).toHaveText([/^1mailready/]);
 });
 
 test('with no queue it says so, and a channel alone makes a notification viewer', async () => {
@@ -203,7 +203,7 @@ test('corrections outlast a switch of queue, and are saved with the connection a
   await database.sql(`${MAIL} ALTER TABLE mail_jobs ALTER status DROP NOT NULL, ADD seen timestamp, ADD paused bool;
     INSERT INTO mail_jobs (status) VALUES (NULL), ('done')`);
   const settings = await temporary(
-    'connections.json',
+    'settings.json',
     JSON.stringify({ version: 1, connections: [{ name: 'shop', route: { connection: database.url } }] }),
   );
   const serve = async () => open((await serveWindow(['shop'], { DOORBELL_HOME: dirname(settings) })).url);

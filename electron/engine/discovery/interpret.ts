@@ -190,7 +190,9 @@ export function interpret(evidence: TableEvidence): Interpretation {
     : rows.setIn(columns.finishedAt, columns.doneFlag);
   const done = columns.status ? rows.withStatus(means('done')) : ran;
   const ranBefore = (column: Column) => done.having(column, VALUE.future, VALUE.afterEnd).count;
-  const harmless = new Set<Column>();
+  // A column that the user took its part from has been looked at.
+  const guessed = namedColumns(shape, {}, sample).columns;
+  const harmless = new Set(TIME_ROLES.filter((role) => !isFree(role)).map((role) => guessed[role]));
   const { dueAt } = columns;
   // A claim may push a time of the next attempt forward, so that the job does end before it.
   const mayBeDeadline =
@@ -217,12 +219,12 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const isRungByTask = task && shape.computedChannels.some(({ sql }) => mentions(sql, task.name));
   if (task && (isRungByTask || claims.some((claim) => claim.conditions.includes(task.name)))) columns.queue ??= task;
 
-  const spare = spareOf();
+  const spare = spareOf().filter((column) => !harmless.has(column));
   const isTested = ({ name }: Column) => conditions.some((tokens) => tokens.includes(name));
   const doubts: Doubt[] = spare
-    .filter((column) => !harmless.has(column) && (claims.length === 0 || isTested(column)))
+    .filter((column) => claims.length === 0 || isTested(column))
     .flatMap((column) =>
-      doubtsAbout(column, { columns, rows, ran, isTested: isTested(column), ranBefore: ranBefore(column) > 0 }).map(
+      doubtsAbout(column, { columns, rows, ran, isTested: isTested(column), ranBefore: ranBefore(column) > 0 || corrections.dueAt === null }).map(
         (when) => ({ column, when }),
       ),
     );

@@ -105,6 +105,6 @@ test('with no worker, a job that has outwaited the poll is reported, and so is a
   await db.sql('INSERT INTO graphile_worker._private_jobs (task_id) VALUES (1)');
   await waited(id, 8_500);
   const said = (await accusations()).join('\n');
-  expect(said).toMatch(/no-listener: Job 1 has waited/);
-  expect(said).toMatch(/trigger-missing: Job 2 /);
+  expect(said).toMatch(/no-listener: mail: job 1 has waited/);
+  expect(said).toMatch(/trigger-missing: mail: job 2 /);
 });
