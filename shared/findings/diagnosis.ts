@@ -47,6 +47,7 @@ export class Diagnosis {
     if ('rows' in evidence) this.workers.noteJobs(evidence.rows);
     switch (evidence.type) {
       case 'profile':
+        if (evidence.change?.forgetsRows) this.waits.forgetJobs();
         this.workers.listenerName = evidence.profile.listenerName;
         this.workers.pollMs = evidence.profile.pollMs ?? 0;
         return [];

@@ -106,6 +106,13 @@ export class WaitLog {
     }
   }
 
+  /** Keys may now be other jobs'. Incidents that were settled stay. */
+  forgetJobs(): void {
+    for (const jobs of [this.#watched, this.#past, this.#open, this.#settled]) jobs.clear();
+    this.#completeFrom = this.#around.now;
+    this.#changed = true;
+  }
+
   /** Call after the ledger has been restored in mid-session. `lacksRows`: it had already let go of some. */
   noteRestored(lacksRows: boolean, clockOffset: number): void {
     const rows = this.#ledger.rows.list;

@@ -191,6 +191,7 @@ test.each([
   await queue.sql(`NOTIFY bell, 'ping'`);
   await expect(hints.entries).toHaveText([/heartbeat$/]);
   await expect(rows.entries.filter({ hasText: 'gated' })).toHaveText([/^2/]);
+  await rows.entries.filter({ hasText: 'gated' }).click();
   await expect(actions.entries.last()).toHaveText('2waitits queue is paused');
   await rows.entries.first().click();
   await expect(panel.getByRole('listitem', { name: 'decision' })).toContainText(`claim${basis}`);
@@ -206,7 +207,8 @@ test('corrections outlast a switch of queue, and are saved with the connection a
     'settings.json',
     JSON.stringify({ version: 1, connections: [{ name: 'shop', route: { connection: database.url } }] }),
   );
-  const serve = async () => open((await serveWindow(['shop'], { DOORBELL_HOME: dirname(settings) })).url);
+  const serve = async () =>
+    open((await serveWindow(['--connection', 'shop'], { DOORBELL_HOME: dirname(settings) })).url);
   const { page, button, status, rows } = await serve();
   await button('Correct public.mail_jobs').click();
   await expect(page.getByText('nothing shows what it means')).toBeVisible();

@@ -224,9 +224,13 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const doubts: Doubt[] = spare
     .filter((column) => claims.length === 0 || isTested(column))
     .flatMap((column) =>
-      doubtsAbout(column, { columns, rows, ran, isTested: isTested(column), ranBefore: ranBefore(column) > 0 || corrections.dueAt === null }).map(
-        (when) => ({ column, when }),
-      ),
+      doubtsAbout(column, {
+        columns,
+        rows,
+        ran,
+        isTested: isTested(column),
+        ranBefore: ranBefore(column) > 0 || corrections.dueAt === null,
+      }).map((when) => ({ column, when })),
     );
   // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
   if (
