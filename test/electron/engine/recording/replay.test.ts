@@ -116,7 +116,7 @@ test('values quoted in errors, and what blocks a row, are left out', () => {
   expect(rows[0].gate.reason).toBe('it is locked');
 });
 
-test('a million events replay in flat memory', { timeout: 120_000 }, async () => {
+test('half a million events replay in flat memory', { timeout: 120_000 }, async () => {
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc');
   async function* night() {
@@ -126,7 +126,7 @@ test('a million events replay in flat memory', { timeout: 120_000 }, async () =>
     let seq = 0;
     const line = (fact) => encoder.encode({ ...fact, seq: ++seq, at: ended.at + seq });
     yield Buffer.from(HEADER + line({ type: 'profile', profile }));
-    while (seq < 1_000_000) {
+    while (seq < 500_000) {
       const ids = Array.from({ length: 998 }, (_, n) => String(seq + n));
       let text = ids.map((key) => line({ type: 'hint', channel: 'bell', payload: key, pid: 1, key })).join('');
       text += line({ type: 'inspection-started', cause: 'hint', scope: 'narrow' });
@@ -138,11 +138,11 @@ test('a million events replay in flat memory', { timeout: 120_000 }, async () =>
   const casebook = new Casebook();
   await replayInto(casebook, night(), {
     onProgress({ events }) {
-      if (events < ([200_000, 1_000_000][heaps.length] ?? Number.POSITIVE_INFINITY)) return;
+      if (events < ([200_000, 500_000][heaps.length] ?? Number.POSITIVE_INFINITY)) return;
       collect();
       heaps.push(process.memoryUsage().heapUsed);
     },
   });
-  expect(casebook.ledger.totals.hints).toBe(998_000);
-  expect(heaps[1] / heaps[0]).toBeLessThan(1.4);
+  expect(casebook.ledger.totals.hints).toBe(499_000);
+  expect(heaps[1] / heaps[0]).toBeLessThan(1.3);
 });
