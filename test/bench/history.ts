@@ -9,6 +9,7 @@ import { median, printTimes, verdict } from './figures.ts';
 import { CLI } from './queue.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
+/** For a quick try on smaller tables. */
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 const ROUNDS = 5;
 const DAY_S = 86_400;
@@ -29,10 +30,13 @@ function createSql(table: string, size: number, everyS: number, lateEvery: numbe
     CREATE INDEX ON ${table} (id) WHERE status = 'pending'`;
 }
 
-const BARE = `SELECT queue, count(*),
-    percentile_cont(ARRAY[0.5, 0.95, 1]) WITHIN GROUP (ORDER BY started_at - created_at),
-    percentile_cont(ARRAY[0.5, 0.95, 1]) WITHIN GROUP (ORDER BY finished_at - started_at)
+/** History gives milliseconds. An aggregate that leaves its answers as intervals is quicker, and is shown as well. */
+const bareSql = (duration: (interval: string) => string) => `SELECT queue, count(*),
+    percentile_cont(ARRAY[0.5, 0.95, 1]) WITHIN GROUP (ORDER BY ${duration('started_at - created_at')}),
+    percentile_cont(ARRAY[0.5, 0.95, 1]) WITHIN GROUP (ORDER BY ${duration('finished_at - started_at')})
   FROM jobs WHERE finished_at >= now() - interval '24 hours' GROUP BY queue`;
+const BARE = bareSql((interval) => `1000 * extract(epoch FROM ${interval})`);
+const LEANEST = bareSql((interval) => interval);
 
 async function ask(...args: string[]) {
   const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...args, '--json'], { maxBuffer: 1e8 });
@@ -91,8 +95,9 @@ export function history(server: Target) {
     try {
       for (const [layout, index] of Object.entries(LAYOUTS)) {
         await client.query(`${index.replace('%TABLE%', 'jobs')} ANALYZE jobs`);
-        const [bare, whole, plot] = await race({
+        const [bare, leanest, whole, plot] = await race({
           bare: async () => (await client.query(BARE)).rows.length === 4,
+          leanest: async () => (await client.query(LEANEST)).rows.length === 4,
           async history() {
             const { queues, incidents } = await ask('history', url, '--table', 'jobs');
             return queues.reduce((sum, each) => sum + each.finished + each.failed, 0) === size && incidents.length > 0;
@@ -101,6 +106,11 @@ export function history(server: Target) {
         });
         console.log(`A day of ${size.toLocaleString('en')} jobs, ${layout}`);
         printTimes('Bare aggregate', bare);
+        printTimes(
+          'The same, as intervals',
+          leanest,
+          `history takes ${(median(whole) / median(leanest)).toFixed(2)}× this`,
+        );
         printRatio('doorbell history', whole, bare, 2);
         printRatio("The window's first plot", plot, bare, 0.25);
       }

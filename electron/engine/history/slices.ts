@@ -19,7 +19,7 @@ export interface Slice extends Tally {
 }
 
 /** The first is small, so that there is soon something to show. */
-const ROWS = { first: 30_000, most: 240_000 };
+const ROWS = { first: 15_000, most: 240_000 };
 const GROWTH = 4;
 /** A slice grows only while it is expected to take less than this. One that is empty and quick always grows. */
 const AIM_MS = 1_500;

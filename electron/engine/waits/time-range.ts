@@ -27,7 +27,7 @@ export interface Located {
   by: 'small' | 'index' | 'key' | 'scan';
   /** What an index serves. It selects the jobs of the range among others, so add `aliveDuring`. */
   condition: string;
-  /** The same rows in parts that do not overlap, newest first. */
+  /** The same rows in parts that do not overlap, the most telling first. */
   stretches: Stretch[];
   /** Estimates: the rows that it reads, and the size of the whole table. */
   rows: number;
@@ -162,20 +162,25 @@ function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number
     const { ms, beside } = margins.findLast(
       (margin, index) => index === 0 || estimate(margin.beside).rows <= MARGIN_ROWS,
     ) as (typeof margins)[number];
-    const open = { below: false, above: end === null };
-    const rows = estimate(inside).rows + estimate(beside).rows;
-    const rest = { from: 0n, to: 0n, open, isStable: false, rows: estimate(unset).rows, between: () => unset };
-    const stretch = isEnd ? { from, to: open.above ? to : to + ms } : { from: from - ms, to };
+    // Apart, because their rows may lie far more densely in one than in the other.
+    const stretch = (low: bigint, high: bigint, condition: string, above = false): Stretch => ({
+      from: low,
+      to: high,
+      open: { below: false, above },
+      isStable: true,
+      rows: estimate(condition).rows,
+      between,
+    });
+    const range = stretch(from, to, inside, end === null);
+    const undated = isServed(unset) ? [{ ...stretch(0n, 0n, unset), isStable: false, between: () => unset }] : [];
+    if (isEnd && end === null) return { by: 'index', stretches: [...undated, range], limit: null };
+    const margin = isEnd ? stretch(to, to + ms, beside) : stretch(from - ms, from, beside);
     return {
       by: 'index',
-      stretches: [
-        ...(isServed(unset) ? [{ ...rest, open: { below: true, above: true } }] : []),
-        { ...stretch, open, isStable: true, rows, between },
-      ],
-      limit:
-        isEnd && open.above
-          ? null
-          : { code: isEnd ? 'finished-after' : 'created-before', at: Number(isEnd ? stretch.to : stretch.from) },
+      stretches: [...undated, range, margin],
+      limit: isEnd
+        ? { code: 'finished-after', at: Number(margin.to) }
+        : { code: 'created-before', at: Number(margin.from) },
     };
   }
   return { conditions: [instant, inside, unset, ...margins.map(({ beside }) => beside)], answer };
