@@ -116,3 +116,12 @@ test('a scan is made only once its cost has been shown', async () => {
   await window.button('Scan the table').click();
   await expect(figure('Finished')).toHaveText('500');
 });
+
+test("a recording has a history too, which knows of its worker's gap", async () => {
+  const window = await open((await serveWindow(['replay', 'renderer/features/recording/missed-wake.jsonl'])).url);
+  const { view } = await showHistory(window);
+  await view.getByRole('button', { name: /while its worker was reconnecting/ }).click();
+  await view.getByRole('region', { name: 'Jobs' }).getByRole('button').first().click();
+  await expect(window.panel).toContainText('while its worker was reconnecting');
+  await expectAccessible(window.page);
+});

@@ -11,7 +11,7 @@ import {
   Undo2,
 } from 'lucide-react';
 import { type KeyboardEvent, memo, type ReactNode, useEffect, useMemo, useState } from 'react';
-import type { Figures, History, Percentiles } from '../../../shared/contract/history.ts';
+import { type Figures, HISTORY_LIMITS, type History, type Percentiles } from '../../../shared/contract/history.ts';
 import { errorsOf } from '../../../shared/history/errors.ts';
 import { describeNote, describeScan } from '../../../shared/history/notes.ts';
 import { formatDuration } from '../../../shared/wording.ts';
@@ -28,6 +28,8 @@ import { Period } from './Period.tsx';
 import { Plots } from './Plots.tsx';
 import { Selected } from './Selected.tsx';
 import { isLive, PRESETS, useHistory, useHistoryState } from './store.ts';
+
+const NO_JOBS = { table: 'The table has no job of this range', watched: 'No job was seen in this range' };
 
 function Bar() {
   const { choose, pan, back, cancel, readAgain, showSource } = useHistory();
@@ -114,7 +116,9 @@ function Lacks() {
       <Info />
       <p>
         {lacks.map((note) => describeNote(note, wording)).join(' ')}
-        {isWatched && ' This is what Doorbell has seen since it connected.'}
+        {isWatched
+          ? ' Below is what Doorbell has seen since it connected.'
+          : ' “Seen since connecting” shows what Doorbell has watched.'}
       </p>
       {!isRecording && (
         <button type="button" onClick={() => setAsking(true)}>
@@ -175,12 +179,9 @@ function Body({ history, table }: { history: History; table: string }) {
         {figures?.series && history.queues.length > 0 ? (
           <Plots history={history} series={figures.series} incidents={incidents} />
         ) : figures && history.queues.length > 0 ? (
-          <Empty icon={CircleDashed} title="Only the 200 busiest queues are plotted" />
+          <Empty icon={CircleDashed} title={`Only the ${HISTORY_LIMITS.plottedQueues} busiest queues are plotted`} />
         ) : (
-          <Empty
-            icon={CircleDashed}
-            title={history.complete ? 'No job arrived, waited or ran in this range' : 'No job so far'}
-          />
+          <Empty icon={CircleDashed} title={history.complete ? NO_JOBS[history.source] : 'No job so far'} />
         )}
         {selected && <Selected selected={selected} history={history} table={table} />}
       </div>

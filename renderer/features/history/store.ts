@@ -81,13 +81,15 @@ function createHistory({ sessionId, store: session }: Session) {
       if (history.source === 'table' && history.complete) {
         const lacks = history.notes.filter((note) => needsRecording([note]));
         store.setState({ lacks });
-        if (store.getState().source === undefined && lacks.length > 0) return show({ source: 'watched' });
+        const tellsNothing = lacks.length > 0 && history.errors.length + history.incidents.length === 0;
+        if (store.getState().source === undefined && tellsNothing) return show({ source: 'watched' });
       }
       store.setState({ reading: null, failure: null, history, selected: stillSelected(history) });
       if (!history.complete) return;
     }
     if (isShown && isLive(range) && !isReplay) {
-      timer = setTimeout(refresh, Math.max(REFRESH.everyMs, REFRESH.restFactor * (performance.now() - began)));
+      const restMs = quiet ? REFRESH.restFactor * (performance.now() - began) : 0;
+      timer = setTimeout(refresh, Math.max(REFRESH.everyMs, restMs));
     }
   }
 

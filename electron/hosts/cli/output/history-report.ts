@@ -79,7 +79,7 @@ export function historyReport(history: History, chosen: string | undefined, pain
   return [
     describeRange(history),
     ...heading('Queues', shown.length, queues.length, 'busiest'),
-    ...(shown.length > 0 ? queueLines(shown, paint) : ['No job arrived, waited or ran in this range.']),
+    ...(shown.length > 0 ? queueLines(shown, paint) : ['No job of this range was found.']),
     ...(worst.length > 0 || isJudged ? heading('Incidents', worst.length, incidents.length, 'longest') : []),
     ...(worst.length === 0 && isJudged ? ['No job was late.'] : []),
     ...worst.flatMap((incident) => incidentLines(incident, source === 'table' ? 'now' : 'the end', paint)),

@@ -63,11 +63,11 @@ test('history and why take a recording, which knows deleted jobs', async () => {
   const history = JSON.parse((await runCli(['history', file, '--json'])).lines[0]);
   expect(history).toMatchObject({
     queues: [{ ready: 0, finished: 1 }],
-    incidents: [{ jobs: ['1'] }],
+    incidents: [{ code: 'no-listener', jobs: ['1'] }],
   });
   expect(history.queues[0].waitMs.max).toBeGreaterThan(2_000);
   const why = JSON.parse((await runCli(['why', file, '--job', '1', '--json'])).lines[0]);
-  expect(why).toMatchObject({ state: 'gone', cause: { code: history.incidents[0].code } });
+  expect(why).toMatchObject({ state: 'gone', cause: { code: 'no-listener' } });
 
   expectRefusal(await runCli(['why', file, '--job', '2']), /holds no job with that id/);
   expectRefusal(await runCli(['why', 'missing.jsonl', '--job', '2']), /missing\.jsonl/);
