@@ -35,7 +35,8 @@ const limited: Test = ({ job, shared, to, stall, capacity }) => {
   return other && !stalledLong && { code: 'declined', otherJob: other.row.id };
 };
 
-function busy({ queue, knownFrom, to }: WaitFacts): Found {
+function busy({ queue, knownFrom, to, mayBeOrphaned }: WaitFacts): Found | false {
+  if (mayBeOrphaned) return false;
   const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
   return { code: 'workers-busy', running: running?.count ? running : undefined };
 }
@@ -67,7 +68,9 @@ const backlogMoves: Test = (facts) => {
   const gaps = claims.slice(1).map((each, index) => startOf(each) - startOf(claims[index] ?? each));
   const alike = gaps.filter((gap) => gap > (stall.to - stall.from) / 8).length;
   const onHints = claims.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
-  if (alike < 2 || onHints > claims.length / 3 || shared.pollAround(to)) return false;
+  // A poll or a wake takes several at once, where a freed slot takes one.
+  const together = gaps.filter((gap) => gap < table.reactionMs).length;
+  if (together > 0.4 * gaps.length || alike < 2 || onHints > claims.length / 3 || shared.pollAround(to)) return false;
   const exact = claims.every(
     ({ startExact, endExact, endAt }) => startExact && (endExact || endAt === Number.POSITIVE_INFINITY),
   );
@@ -106,7 +109,8 @@ const noHintSent: Test = (facts) => {
 };
 
 const pollOnly: Test = ({ job, table, shared, owedHint, to, from, endedBy }) => {
-  const poll = owedHint && !(endedBy?.by === 'connect' && endedBy.worker) && shared.pollAround(to);
+  const poll =
+    owedHint && table.evidence.keepsFinished && !(endedBy?.by === 'connect' && endedBy.worker) && shared.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
     return false;
   const mayBeMeant = job.row.seen?.hint !== 'heard' && (table.evidence.noChannel || job.row.noHintExpected);
@@ -133,7 +137,9 @@ const listenerAway: Test = (facts) => {
   const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
   const usedToWake =
     queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
-  if (stayed || facts.mayWaitForOthers || facts.capacity.perhapsFull > 0.5) return false;
+  // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
+  const isUnrelated = !facts.owedHint && facts.table.queues.size > 1 && !left.some((period) => serves(period, queue));
+  if (stayed || isUnrelated || facts.mayWaitForOthers || facts.capacity.perhapsFull > 0.5) return false;
   const backAt = returned.at(-1)?.from;
   // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
   const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
@@ -302,7 +308,8 @@ const queueUnworked: Test = (facts) => {
   // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
   const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
   if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
-  const neverWorked = queue.workedAt === null && (keepsFinished || to - from > POLICY.warnAfterMs);
+  const neverWorked =
+    queue.workedAt === null && (keepsFinished || (to - from > POLICY.warnAfterMs && facts.othersLeft > 0));
   const longStopped = to - from > (mayPause ? POLICY.warnAfterMs + pollMs : 10 * POLICY.recentMs);
   const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
   const mayBeBusy = facts.mayWaitForOthers && to - from < POLICY.recentMs;
@@ -340,10 +347,12 @@ const silentSince = ({ away }: Found, readyAt: number) => (away?.to ?? readyAt) 
 export function causeOf(facts: WaitFacts): WaitCause {
   const { job, queue, listeners, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
   const context = { endedBy, overtakenBy, lastPickupAt };
+  const isClearlyRung =
+    endedBy?.by === 'arrival' && endedBy.chance < POLICY.chance / 4 && facts.table.reactionMs < POLICY.slackMs;
   for (const test of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
     const found = test(facts);
     // An overloaded machine makes a correct worker this slow.
-    if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs) break;
+    if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs && !isClearlyRung) break;
     if (found && MIMICKED_BY_AN_OUTAGE.has(found.code) && facts.endedWithOutage) break;
     if (
       found &&

@@ -177,6 +177,14 @@ export class WaitFacts {
     return this.table.evidence.outages?.some(isNear) ?? false;
   }
 
+  /** All that runs in its queue has run far longer than usual, and nobody has watched whether its worker is still there. */
+  get mayBeOrphaned(): boolean {
+    const { job, queue, listeners, to } = this;
+    const isDoubtful = (other: TimedJob) =>
+      to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.warnAfterMs && !listeners.watched(startOf(other));
+    return job.waiting && queue.running.length > 0 && queue.running.every(isDoubtful);
+  }
+
   get lastPickupAt(): number | null {
     return this.queue.pickups.lastBy(this.from)?.startAt ?? null;
   }

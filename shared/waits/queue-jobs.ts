@@ -29,6 +29,8 @@ export class QueueJobs extends JobOrders {
   /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
   readonly woke: ByTime<TimedJob>;
   readonly running: readonly TimedJob[];
+  /** Null when too few of its jobs have ended to tell. */
+  readonly longestRunMs: number | null;
   /** The last time that one of its jobs is known to have been picked up, or came and has since been. */
   readonly workedAt: number | null;
 
@@ -49,6 +51,8 @@ export class QueueJobs extends JobOrders {
       (job) => atOnce(job) && job.change === 'insert' && !capacity.handedOver.has(job),
     );
     this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
+    const runs = runTimes(jobs);
+    this.longestRunMs = runs.length >= 3 ? quantile(runs, 1) : null;
     this.woke = new ByTime(woke, cameAt);
     const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
     this.workedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0) || null;
@@ -92,15 +96,18 @@ export function usualWait(jobs: readonly TimedJob[]): number | null {
   return waits.length >= POLICY.fewestForUsual ? quantile(waits, 0.5) : null;
 }
 
+function runTimes(jobs: readonly TimedJob[]): number[] {
+  return jobs.flatMap((job) => (Number.isFinite(job.endAt) ? (job.endAt as number) - startOf(job) : []));
+}
+
 /** A running row that has outlived its worker fills no slot. */
 function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvidence): void {
-  const runs = jobs.flatMap((job) => (Number.isFinite(job.endAt) ? (job.endAt as number) - startOf(job) : []));
+  const runs = runTimes(jobs);
   const longest = runs.reduce((a, b) => Math.max(a, b), 0);
   for (const job of jobs) {
     if (job.row.state !== 'running' || job.startAt === null) continue;
     const { startAt } = job;
     const age = now - startAt;
-    // Jobs that began after it and have ended show that the queue has moved on without it.
     const overdue = runs.length >= 2 && age > 2 * longest + 1_000;
     const farOverdue = runs.length >= 20 && age > 20 * longest + POLICY.recentMs;
     const abandoned = age > Math.max(POLICY.abandonedMs, 2 * longest);

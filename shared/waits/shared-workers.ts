@@ -38,13 +38,17 @@ function* handingOver(queues: ReadonlyMap<string | null, TimedJob[]>): Iterable<
       .sort((a, b) => a - b);
     // The claims of one drain follow each other, and count once.
     const starts = waited.filter((at, index) => at - (waited[index - 1] ?? 0) > POLICY.slackMs);
+    // Where both have owners, those have already told.
+    const hasOwners = jobs.some(({ row, endExact }) => endExact && row.owner);
     const every = Math.ceil(starts.length / SAMPLED_PICKUPS);
     const sample = starts.filter((_, index) => index % every === 0);
     const preceding = sample.flatMap((at) => {
       const finish = all.lastBy(at + 1);
       const gap = at - (finish?.endAt ?? 0);
       const isOwn = (finishes.get(queue)?.count(at - POLICY.slackMs, at + 1) ?? 0) > 0;
-      return finish && gap <= POLICY.slackMs && !isOwn ? { other: finish.row.queue, gap } : [];
+      return finish && gap <= POLICY.slackMs && !isOwn && !(hasOwners && finish.row.owner)
+        ? { other: finish.row.queue, gap }
+        : [];
     });
     for (const [other, hits] of groupBy(preceding, (each) => each.other)) {
       const gap = quantile(

@@ -121,7 +121,8 @@ function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {
 function isExclusive(kinds: readonly Kind[], { pickups, waited, woke }: QueueJobs): boolean {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
   const queued = alike.filter(([first, second]) => hadWaited(second) && endedAsItBegan(first, second));
-  if (queued.length < Math.max(2, 0.8 * waited.items.length) || alike.some(overlaps)) return false;
+  const fewest = queued.every(([first]) => first.endExact) ? 2 : 3;
+  if (queued.length < Math.max(fewest, 0.8 * waited.items.length) || alike.some(overlaps)) return false;
   const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) => woke.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
   return consecutive(pickups.items).some(overlaps) || queued.some(hadFreeSlot);
 }
@@ -133,9 +134,7 @@ function spacingOf(kinds: readonly Kind[], { capacity }: QueueJobs): number | nu
     .map(([first, second]) => ({ ms: startOf(second) - startOf(first), first, second }));
   const least = gaps.reduce((ms, gap) => Math.min(ms, gap.ms), Number.POSITIVE_INFINITY);
   // The second was waiting when the first was claimed, which a poll would not allow.
-  const queued = gaps.filter(
-    ({ first, second }) => (second.readyAt ?? 0) <= startOf(first) + least / 2 && hadWaited(second),
-  );
+  const queued = gaps.filter(({ first, second }) => (second.readyAt ?? 0) <= startOf(first) && hadWaited(second));
   const usual =
     quantile(
       queued.map(({ ms }) => ms),

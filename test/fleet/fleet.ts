@@ -127,3 +127,7 @@ export function channelOf({ hints }: TableSpec, queue: string) {
 export function channelsOf(table: TableSpec, queues: string[]) {
   return [...new Set(queues.map((queue) => channelOf(table, queue)))];
 }
+
+/** The table keeps every time and every row, and Doorbell's role sees the workers. */
+export const hasFullEvidence = ({ table, role }: Fleet) =>
+  table.pickup && table.finish && table.keepsFinished && role !== 'reader';

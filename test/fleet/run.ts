@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
 import { type Comparison, compareWithSimulation, describeComparisons } from './compare.ts';
 import { drawFleet, drawHealthyFleet, drawLibraryFleet, PLANTED, plantedBy, stretchOf } from './draw.ts';
-import { type Fleet, LIBRARIES } from './fleet.ts';
+import { type Fleet, hasFullEvidence, LIBRARIES } from './fleet.ts';
 import { count, groupBy, isBad, type Judged, report } from './score.ts';
 import { showFleet, showMisjudged } from './show.ts';
 import { judgeSimulated } from './simulated.ts';
@@ -39,6 +39,7 @@ const options = new Command('npm run fleet --')
       'library',
     ]),
   )
+  .option('--full-evidence', 'only fleets whose table keeps every time and every row, and whose role sees the workers')
   .addOption(new Option('--view <view...>', 'only these views').choices(['live', 'cold']))
   .option('--parallel <fleets>', 'how many real fleets run at once (default: 8, or 3 healthy)', wholeNumber)
   .option('--show <seed>', 'run one fleet, and print it with its misjudged waits', wholeNumber)
@@ -54,13 +55,16 @@ function seeds(wanted: number, fits = (_seed: number) => true) {
 }
 
 function* fleets(): Generator<Fleet> {
-  const { simulate, cause, library, healthy } = options;
+  const { simulate, cause, library, healthy, fullEvidence } = options;
   if (healthy) {
     for (const seed of seeds(options.count ?? 10)) yield drawHealthyFleet(seed, JOBS_IN_HEALTHY_FLEET);
   } else if (library) {
     for (const seed of seeds(options.count ?? 6)) yield drawLibraryFleet(seed, library);
   } else {
-    const fits = (seed: number) => (simulate || stretchOf(seed) === 1) && (!cause || cause.includes(plantedBy(seed)));
+    const fits = (seed: number) =>
+      (simulate || stretchOf(seed) === 1) &&
+      (!cause || cause.includes(plantedBy(seed))) &&
+      (!fullEvidence || hasFullEvidence(drawFleet(seed)));
     for (const seed of seeds(options.count ?? (simulate ? 1000 : 90), fits)) yield drawFleet(seed);
     if (simulate || cause || options.count !== undefined || options.show !== undefined) return;
     for (const seed of seeds(5)) yield drawLibraryFleet(seed, 'graphile-worker');

@@ -119,7 +119,7 @@ async function watchAndAsk(admin: Target, fleet: Fleet, atEnd: AtEnd) {
   const truth = truthSoFar();
   const judged = (some: Answer[]) =>
     some.flatMap(({ view, id, from, to, wait }) => judge(truth, view, wait?.cause ? to : from, id, wait) ?? []);
-  return { truth, judged: judged(answers), warnings: judged(passing), answers, log, origin };
+  return { truth, judged: judged(answers), warnings: judged(passing), answers };
 }
 
 /** `warnings` has the longest wait of each incident, as it stood when it first became a warning. */

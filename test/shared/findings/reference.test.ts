@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { RULES } from '../../../shared/findings/rules/index.ts';
+import { WAIT_CODES } from '../../../shared/waits/cause.ts';
 
 test('the reference lists every check, with what it needs, and no other', () => {
   const page = readFileSync(new URL('../../../docs/findings.md', import.meta.url), 'utf8');
@@ -8,4 +9,10 @@ test('the reference lists every check, with what it needs, and no other', () => 
     ([, code, seen]) => `${code} ${seen.toLowerCase()}`,
   );
   expect(listed.sort()).toEqual(RULES.map(({ code, seen }) => `${code} ${seen}`).sort());
+});
+
+test('the manual explains every cause of a late job, and no other', () => {
+  const page = readFileSync(new URL('../../../docs/diagnosing.md', import.meta.url), 'utf8');
+  const listed = [...page.matchAll(/^\| `([\w-]+)`/gm)].map(([, code]) => code);
+  expect(listed.sort()).toEqual([...WAIT_CODES, 'unknown'].sort());
 });

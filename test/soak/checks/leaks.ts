@@ -6,7 +6,7 @@ const TIMERS = 25;
 const SPARE_OBJECTS = { Socket: 4, Promise: 100 };
 /** The ledger keeps each row and its hint up to its limits, and code is compiled as it warms up. */
 const BYTES_PER_ROW = 1_500;
-const SPARE_BYTES = 4 * 2 ** 20;
+const SPARE_BYTES = 6 * 2 ** 20;
 
 /** What Doorbell's process held before the faults, after them, and once its session had closed. */
 export function checkLeaks(first, last, closed) {

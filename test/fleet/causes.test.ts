@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { drawFleet } from './draw.ts';
+import { hasFullEvidence } from './fleet.ts';
+import { causeTable, groupBy, isBad } from './score.ts';
+import { judgeSimulated } from './simulated.ts';
+
+const fleets = Array.from({ length: 2_000 }, (_, seed) => drawFleet(seed));
+const full = new Set(fleets.filter(hasFullEvidence).map(({ seed }) => seed));
+
+/** Just under what the rules reach today, so that no change makes a cause worse unnoticed. docs/fleets.md has the aim. */
+const LEAST_RIGHT = {
+  'hint-ignored': 0.75,
+  'missed-in-worker-gap': 0.75,
+  'no-listener': 0.8,
+  'passed-over': 0.85,
+  other: 0.9,
+};
+const MOST_WRONG = { full: 0.005, all: 0.012 };
+const MOST_ACCUSED = 0.001;
+
+test('late jobs of simulated fleets get their true cause, or none', () => {
+  // One view of each: the cold one has less to go on, so only its mistakes are counted.
+  const judged = fleets.flatMap((fleet) => judgeSimulated(fleet, [fleet.seed % 5 === 0 ? 'cold' : 'live']).judged);
+  const share = (some, has) => some.filter(has).length / some.length;
+  const best = judged.filter(({ seed, view }) => full.has(seed) && view === 'live');
+  const table = causeTable(best, { seeds: true });
+  const causes = [...groupBy(best, ({ cause }) => cause)].filter(([cause]) => cause !== 'not late');
+  expect(causes).toHaveLength(16);
+  for (const [cause, some] of causes) {
+    const right = share(some, ({ grade }) => grade === 'right');
+    expect.soft(right, `${cause}\n${table}`).toBeGreaterThanOrEqual(LEAST_RIGHT[cause] ?? LEAST_RIGHT.other);
+  }
+  expect(share(best, isBad), table).toBeLessThan(MOST_WRONG.full);
+  expect(share(judged, isBad)).toBeLessThan(MOST_WRONG.all);
+  expect(share(judged, ({ grade }) => grade === 'accused')).toBeLessThan(MOST_ACCUSED);
+});
