@@ -53,10 +53,16 @@ export async function deadListener(target: Target) {
   printTimes('Doorbell', times, verdict('within 6 s', Math.max(...times) <= 6000));
 }
 
+/** After a full collection. */
+export function megabytesInUse() {
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  const { heapUsed, external } = process.memoryUsage();
+  return (heapUsed + external) / 2 ** 20;
+}
+
 export async function memory(target: Target) {
   console.log('\nMemory in use after a full collection');
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc');
   const { producer, session, close } = await watching(target);
   const after = async (hints: number) => {
     for (let sent = session.ledger.totals.hints; sent < hints; sent += 250_000) {
@@ -65,9 +71,7 @@ export async function memory(target: Target) {
       );
       await until(() => session.ledger.totals.hints === sent + 250_000);
     }
-    collect();
-    const { heapUsed, external } = process.memoryUsage();
-    return (heapUsed + external) / 2 ** 20;
+    return megabytesInUse();
   };
   const [small, large] = [await after(1e6), await after(1e7)];
   await close();

@@ -9,6 +9,7 @@ import { dashboard } from './dashboard.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
 import { history, lastNight } from './history.ts';
+import { longRun } from './long-run.ts';
 import { migrations } from './migrations.ts';
 import { overnight } from './overnight.ts';
 import { profiles } from './profiles.ts';
@@ -47,10 +48,13 @@ const MEASURES = {
   recordings,
   overnight,
 };
+/** Run only when named. */
+const LONG_MEASURES = { 'long-run': longRun };
+const ALL = { ...MEASURES, ...LONG_MEASURES };
 
 const names = process.argv.slice(2);
-if (names.some((name) => !Object.hasOwn(MEASURES, name))) {
-  console.error(`The measures are: ${Object.keys(MEASURES).join(', ')}.`);
+if (names.some((name) => !Object.hasOwn(ALL, name))) {
+  console.error(`The measures are: ${Object.keys(ALL).join(', ')}.`);
   process.exit(2);
 }
 
@@ -60,9 +64,7 @@ try {
   const [{ server_version }] = (await client.query('SHOW server_version')).rows;
   await client.end();
   console.log(`Node ${process.version}, PostgreSQL ${server_version} (loopback, fsync off), ${cpus().length} cores`);
-  for (const [name, measure] of Object.entries(MEASURES)) {
-    if (names.length === 0 || names.includes(name)) await measure(cluster.target());
-  }
+  for (const name of names.length > 0 ? names : Object.keys(MEASURES)) await ALL[name](cluster.target());
 } finally {
   cluster.remove();
 }

@@ -1,0 +1,77 @@
+// A recording of a busy fleet, long enough to fill the ledger: its memory must then stop growing.
+import { mkdtemp, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Target } from '../../electron/engine/connect/target.ts';
+import { replayInto } from '../../electron/engine/recording/replay.ts';
+import { Session } from '../../electron/engine/session/session.ts';
+import { Casebook } from '../../shared/casebook.ts';
+import { startBusyQueues } from '../support/busy-queues.ts';
+import { verdict } from './figures.ts';
+import { megabytesInUse } from './footprint.ts';
+import { connect } from './queue.ts';
+import { inScratchDatabase } from './scratch-database.ts';
+
+const MINUTES = Number(process.env.BENCH_MINUTES ?? 30);
+const READINGS = 15;
+/** 120 jobs a second, each with its own hint, fill the ledger's rows in 7 minutes and its hints in 14. */
+const BATCH = { jobs: 60, everyMs: 500 };
+const ENQUEUE = `DO $$ BEGIN FOR job IN 1..${BATCH.jobs} LOOP
+  INSERT INTO jobs (queue, task, tenant) VALUES ('events', 'track', 'acme'); COMMIT; END LOOP; END $$`;
+const WORK = `UPDATE jobs SET status = 'done', attempts = 1, started_at = now(), finished_at = clock_timestamp()
+  WHERE status = 'pending' AND queue = 'events'`;
+
+export function longRun(server: Target) {
+  return inScratchDatabase(server, async (producer, { target }) => {
+    console.log(`\nRecording a busy fleet for ${MINUTES} minutes, with a missed wake between readings`);
+    const fleet = await startBusyQueues(target);
+    const worker = await connect(target);
+    await worker.query('LISTEN jobs');
+    const folder = await mkdtemp(join(tmpdir(), 'doorbell-bench-'));
+    const path = join(folder, 'long.jsonl.gz');
+    const session = new Session({
+      target,
+      queue: { table: 'jobs', channels: ['jobs'] },
+      record: { path, values: false },
+    });
+    let running = true;
+    const traffic = (async () => {
+      while (running) await Promise.all([producer.query(ENQUEUE).then(() => worker.query(WORK)), pause(BATCH.everyMs)]);
+    })();
+    try {
+      await session.start();
+      const began = performance.now();
+      const readings: number[] = [];
+      for (let reading = 1; reading <= READINGS; reading++) {
+        const dueAt = began + (reading * MINUTES * 60_000) / READINGS;
+        if (dueAt - performance.now() > 30_000) {
+          await fleet.strandEmails(2);
+          await pause(10_000);
+          await fleet.enqueue('emails');
+        }
+        await pause(dueAt - performance.now());
+        readings.push(megabytesInUse());
+        const { rows, hints } = session.ledger.totals;
+        console.log(
+          `  ${((performance.now() - began) / 60_000).toFixed(1).padStart(5)} min ${readings.at(-1).toFixed(1).padStart(7)} MB in use;`,
+          `${rows} rows, ${hints} hints, ${session.diagnosis.waits.incidents.length} incidents;`,
+          `${((await stat(path)).size / 1e6).toFixed(1)} MB recorded`,
+        );
+      }
+      await session.close();
+      const ratio = readings.at(-1) / readings[(2 * READINGS) / 3 - 1];
+      console.log(`  over the last third: ${ratio.toFixed(2)}× ${verdict('at most 1.05×', ratio <= 1.05)}`);
+      const replayed = new Casebook();
+      await replayInto(replayed, path);
+      const [live, again] = [session.ledger.totals, replayed.ledger.totals];
+      const isWhole = live.rows === again.rows && live.hints === again.hints;
+      console.log(`  replayed: ${again.rows} rows, ${again.hints} hints ${verdict('the same totals', isWhole)}`);
+    } finally {
+      running = false;
+      await traffic;
+      await Promise.all([session.close(), fleet.stop(), worker.end()]);
+      await rm(folder, { recursive: true });
+    }
+  });
+}
