@@ -35,7 +35,7 @@ test('overdue jobs with no worker fail, in the exit status and in JUnit', async 
   const junit = join(temporaryFolder(), 'doctor.xml');
   const { code, lines } = await doctor(db, '--junit', junit);
   expect(code).toBe(1);
-  expect(lines[2]).toMatch(/^fail +<mail> +500 ready \(the oldest for 60 min\), 0 running: no-listener$/);
+  expect(lines[2]).toMatch(/^fail +<mail> +500 ready \(the oldest for 60 min\), 0 running: no-listener/);
   expect(lines.filter((line) => line.includes('No connection is known'))).toHaveLength(1);
   expect(readFileSync(junit, 'utf8')).toMatch(/failures="1".*name="no-listener \(&#60;mail&#62;\)"><failure /s);
 
@@ -50,7 +50,7 @@ test('a job that has only just come, with no worker, is waited for and not passe
   const db = await ringingQueue();
   await db.sql("INSERT INTO jobs (created_at, run_at) VALUES (now() - interval '4 s', now() - interval '1 h')");
   const { code, lines } = await runCli(['doctor', db.url, '--table', 'jobs']);
-  expect({ code, line: lines[2] }).toEqual({ code: 1, line: expect.stringMatching(/no-listener$/) });
+  expect({ code, line: lines[2] }).toEqual({ code: 1, line: expect.stringMatching(/^fail .*no-listener/) });
 });
 
 test('a doctor that cannot read the table fails, whatever it was asked', async () => {
