@@ -8,16 +8,7 @@ files:
   - dist/desktop/**
   - dist/renderer/**
   - resources/icon.png
-  - "!**/*.{map,md,ts,cts,mts}"
-  - "!**/{test,tests}.js"
-  # Addons are built for the packager's Node and system, not for Electron. ssh2 works without them.
-  - "!**/*.node"
-  - "!**/node_modules/{cpu-features,buildcheck,nan}/**"
-  - "!**/node_modules/pg-cloudflare/**" # pg loads it only on Cloudflare Workers
-  # Only the command line and the web host use these.
-  - "!**/node_modules/{commander,ws,open}/**"
-  - "!**/node_modules/{default-browser,default-browser-id,bundle-name,run-applescript,define-lazy-prop}/**"
-  - "!**/node_modules/{is-in-ssh,is-inside-container,is-docker,is-wsl,wsl-utils,powershell-utils}/**"
+  - LICENSE
 asar: true
 npmRebuild: false
 publish: null

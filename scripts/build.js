@@ -3,13 +3,13 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/p
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { noticesFor } from './notices.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const { values: flags } = parseArgs({ options: { 'if-stale': { type: 'boolean' }, prune: { type: 'boolean' } } });
-const dependencies = Object.keys(JSON.parse(await readFile('package.json', 'utf8')).dependencies);
 
-const SHARED_INPUTS = ['scripts/build.js', 'package.json', 'package-lock.json', 'tsconfig.json'];
+const SHARED_INPUTS = ['scripts/build.js', 'scripts/notices.js', 'package.json', 'package-lock.json', 'tsconfig.json'];
 const CLI_ENTRY = join('dist', 'cli', 'doorbell.js');
 /** A command that started before this build may still import the chunks that it replaces. */
 const OLD_CHUNK_GRACE_MS = 60_000;
@@ -24,6 +24,9 @@ const ZOD_IN_ENGLISH = {
   },
 };
 
+/** Every package is bundled, so an install fetches and compiles nothing. pg, ssh2 and ws work without these. */
+const ADDONS = ['pg-native', 'cpu-features', '*.node', 'bufferutil', 'utf-8-validate'];
+
 const TARGETS = {
   cli: {
     entryPoints: { doorbell: 'electron/hosts/cli/main.ts' },
@@ -33,15 +36,17 @@ const TARGETS = {
     format: 'esm',
     splitting: true,
     plugins: [ZOD_IN_ENGLISH],
-    // zod is not among them: loading its hundred files one by one would take longer than starting Node.
-    external: dependencies,
+    external: ADDONS,
+    // What the bundled CommonJS packages expect to find.
+    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+    define: { __dirname: 'import.meta.dirname' },
   },
   desktop: {
     entryPoints: ['electron/hosts/desktop/main.ts'],
     outfile: 'dist/desktop/main.cjs',
     platform: 'node',
     format: 'cjs',
-    external: ['electron', ...dependencies],
+    external: ['electron', ...ADDONS],
   },
   preload: {
     entryPoints: ['electron/hosts/preload/preload.ts'],
@@ -100,6 +105,8 @@ async function buildTarget([name, options]) {
   const startedAt = Date.now();
   const result = await build({ ...options, bundle: true, write: false, metafile: true, logLevel: 'warning' });
   const files = new Map(result.outputFiles.map((file) => [relative('.', file.path), file.contents]));
+  const notices = await noticesFor(Object.keys(result.metafile.inputs));
+  if (notices) files.set(join(options.outdir ?? dirname(options.outfile), 'THIRD-PARTY-NOTICES.txt'), notices);
   // The entry goes last, so that every chunk it names is there already.
   const outputs = [...files.keys()].sort((a, b) => Number(a === CLI_ENTRY) - Number(b === CLI_ENTRY));
   for (const path of outputs) await replaceFile(path, files.get(path));

@@ -43,7 +43,8 @@ function installWhatIsMissing() {
 }
 
 export default async function setup(project: TestProject) {
-  installWhatIsMissing();
+  // Only the tests that need nothing but PostgreSQL run on Windows.
+  if (process.platform !== 'win32') installWhatIsMissing();
   const cluster = await Cluster.create({ max_connections: 400, max_prepared_transactions: 5 });
   project.provide('sharedCluster', cluster.target());
   project.provide('serverVersion', Number(readFileSync(join(cluster.dataFolder, 'PG_VERSION'), 'utf8')));

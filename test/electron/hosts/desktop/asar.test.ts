@@ -2,7 +2,6 @@
 import { execFile } from 'node:child_process';
 import {
   cpSync,
-  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -20,9 +19,7 @@ import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { FuseState, SENTINEL } from '@electron/fuses/dist/constants.js';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import manifest from '../../../../package.json' with { type: 'json' };
-import lock from '../../../../package-lock.json' with { type: 'json' };
 import { startDesktop } from '../../../support/fake-electron.ts';
-import { packagesImportedBy } from '../../../support/imports.ts';
 import { sshd } from '../../../support/sshd.ts';
 import { copyWorkingTree } from '../../../support/working-tree.ts';
 import { clientOf, createQueue, draftOf } from '../client.ts';
@@ -41,8 +38,7 @@ let paths: string[];
 /** A rebuild of dist/ while it is being packed would garble the archive. Of the tools, only Electron's package matters. */
 function copyCheckout(to: string) {
   copyWorkingTree(to);
-  const atRunTime = Object.keys(lock.packages).filter((path) => !lock.packages[path].dev && existsSync(path));
-  for (const path of ['dist', 'node_modules/electron', ...atRunTime]) cpSync(path, join(to, path), { recursive: true });
+  for (const path of ['dist', 'node_modules/electron']) cpSync(path, join(to, path), { recursive: true });
 }
 
 beforeAll(async () => {
@@ -76,36 +72,28 @@ test('the fuses are set', async () => {
   });
 });
 
-test('the archive holds the app, and no source, test or addon', () => {
-  expect(paths.filter((path) => !path.startsWith('/node_modules') && path.includes('.')).sort()).toEqual([
+test('the archive holds the built app and its notices, and nothing else', () => {
+  expect(paths.filter((path) => path.includes('.')).sort()).toEqual([
+    '/dist/desktop/THIRD-PARTY-NOTICES.txt',
     '/dist/desktop/main.cjs',
     '/dist/desktop/preload.cjs',
+    '/dist/renderer/THIRD-PARTY-NOTICES.txt',
     '/dist/renderer/index.html',
     '/dist/renderer/main.css',
     '/dist/renderer/main.js',
     '/package.json',
     '/resources/icon.png',
   ]);
-  expect(paths.filter((path) => /\.(map|[cm]?ts|node)$|\/(tests?|examples?)(\/|\.js$)/.test(path))).toEqual([]);
+  expect(paths).toContain('/LICENSE');
   expect(readdirSync(join(packaged, 'resources'))).toEqual(['app.asar']);
   expect(manifestOf('.')).toMatchObject({ productName: 'Doorbell', homepage: 'https://doorbell.example' });
-});
-
-test('its packages are exactly those that the main process can load', async () => {
-  const needed = await packagesImportedBy(join(extracted, manifest.main));
-  needed.delete('electron');
-  for (const name of needed) {
-    for (const dependency of Object.keys(manifestOf(`node_modules/${name}`).dependencies ?? {})) needed.add(dependency);
-  }
-  const held = paths.flatMap((path) => /node_modules\/((?:@[^/]+\/)?[^/@]+)$/.exec(path)?.[1] ?? []);
-  expect(new Set(held)).toEqual(needed);
 });
 
 test('from the archive, it serves the page, saves a connection, and watches a queue through SSH', async () => {
   const [queue, bastion] = await Promise.all([createQueue(), sshd()]);
   const desktop = startDesktop({
     env: { ...FORM_ONLY.env, ...bastion.home.env },
-    mainPath: join(extracted, manifestOf('.').main),
+    mainPath: join(extracted, manifest.main),
   });
   const window = await desktop.window();
   expect(await (await desktop.seen.appHandler(new Request(window.url))).text()).toContain('main.js');
@@ -128,4 +116,9 @@ test('Windows knows the running app by the id of its installer', async () => {
   const { seen, window } = startDesktop({ ...FORM_ONLY, platform: 'win32' });
   await window();
   expect(readFileSync('electron-builder.yml', 'utf8').split('\n')).toContain(`appId: ${seen.appId}`);
+});
+
+test('the macOS package says why it needs the local network', () => {
+  const settings = readFileSync('electron-builder.yml', 'utf8');
+  expect(settings).toMatch(/^mac:\n( .*\n)* {2}extendInfo:\n {4}NSLocalNetworkUsageDescription: \w/m);
 });
