@@ -81,7 +81,7 @@ export const PART_LABELS: Record<Exclude<Reason['part'], 'value'>, string> = {
   pickedUpAt: 'Picked up at',
   finishedAt: 'Finished at',
   timeZone: 'Time zone',
-  doubt: 'Not understood',
+  doubt: 'May hold a job back',
 };
 
 export interface ProposedColumn {

@@ -214,7 +214,6 @@ test('corrections outlast a switch of queue, and are saved with the connection a
   await expect(page.getByText('nothing shows what it means')).toBeVisible();
   await page.getByLabel('Status NULL means').selectOption('ready');
   await expect(page.getByText('you chose it')).toBeVisible();
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   await button('Use this').click();
   await expect(rows.entries.filter({ hasText: 'ready' })).toHaveCount(1);
   for (const [from, to] of [
@@ -223,6 +222,7 @@ test('corrections outlast a switch of queue, and are saved with the connection a
   ]) {
     await status.getByRole('button', { name: from }).click();
     await page.getByRole('list', { name: 'Queues found' }).getByRole('button', { name: to }).click();
+    await expect(page.getByRole('dialog')).toHaveCount(0);
     await expect(status.getByRole('button', { name: to })).toBeVisible();
   }
   await expect(rows.entries.filter({ hasText: 'ready' })).toHaveCount(1);
@@ -234,7 +234,6 @@ test('corrections outlast a switch of queue, and are saved with the connection a
   await expect(again.rows.entries.filter({ hasText: 'ready' })).toHaveCount(1);
   await database.sql('ALTER TABLE mail_jobs RENAME run_at TO due_at');
   await expect(again.page.getByRole('note')).toContainText('run_at was renamed to due_at');
-  if (process.env.SHOT) await again.page.screenshot({ path: `${process.env.SHOT}.2.png` });
 });
 
 test("a library's table is recognised by its name", async () => {

@@ -23,6 +23,8 @@ export type ColumnRoles = NamedColumns & {
   meanings: ReadonlyMap<Status, Meaning>;
   /** Those among them that say "failed" of a job that waits for its next attempt. */
   retried: Status[];
+  /** Only a retry time in the future suggests that, so such a job is `unknown` and not `ready`. */
+  retriesInDoubt: boolean;
   doubts: Doubt[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: Column[];
@@ -53,6 +55,8 @@ export const canBeFlag = (column: Typed) => column.type === 'bool' || isCount(co
 export const canBeStatus = (column: Typed) => isWord(column) || canBeFlag(column);
 export const isNamedAsTime = ({ name }: Typed) =>
   /_(at|on|date|time|utc|until|ts|timestamp)$|^(time|date)/.test(snakeCase(name));
+/** `run_time` and `retry_after` may be durations, and `run_at` is none. */
+export const isNamedAsMoment = ({ name }: Typed) => /(at|until|ts|timestamp|utc|date|expires)$/i.test(name);
 /** A `success` that starts as NULL says by false that the job has run. */
 export const isOutcome = (flag: Column) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
 
@@ -65,10 +69,10 @@ function preference(role: Role, { name }: Typed): number {
 
 export const isNamedFor = (role: Role, column: Typed) => preference(role, column) >= 0;
 
-/** `holdsTime` says whether a number is a time. By default its name must, since `run_time` may be a duration. */
+/** `holdsTime` says whether a number is a time. By default its name must. */
 export function guessColumns<Each extends Typed>(
   columns: Each[],
-  holdsTime = (column: Each) => /(at|until|ts|timestamp|utc|date|expires)$/i.test(column.name),
+  holdsTime: (column: Each) => boolean = isNamedAsMoment,
 ): NamedColumns<Each> {
   const named = (role: Role, fits: (column: Each) => boolean = () => true) =>
     columns

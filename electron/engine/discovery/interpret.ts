@@ -1,18 +1,16 @@
 // Checks what the names of a table's columns propose against its indexes, its rows and its workers' claim.
-import { type Corrections, type Reason, TIME_ROLES } from '../../../shared/contract/discovery.ts';
+import { type Corrections, type Reason, TIME_ROLES, type TimeRole } from '../../../shared/contract/discovery.ts';
 import { mentions } from '../../../shared/profiles/columns.ts';
 import {
   type ColumnRoles,
   canBeFlag,
-  canBeTime,
   type Doubt,
   guessColumns,
   isCalendar,
   isCount,
-  isNamedAsTime,
+  isNamedAsMoment,
   isNamedFor,
   isNumber,
-  isText,
   isWord,
   keyLabel,
   keysOf,
@@ -20,11 +18,12 @@ import {
   profileKeyOf,
   type Role,
 } from './column-roles.ts';
+import { doubtsAbout, dueReason, isEpoch, traitsAmong } from './spare-columns.ts';
 import { type Claim, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
-import { defaultOf, type Move, readStatuses, waitingIndexes } from './status-meanings.ts';
+import { defaultOf, type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { Column, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, plainWord, type Status, snakeCase, stemsOf } from './words.ts';
+import { type Meaning, meaningOf, type Status, stemsOf } from './words.ts';
 
 export interface TableEvidence {
   shape: TableShape;
@@ -43,23 +42,17 @@ export interface Interpretation {
 
 /** A column with more values than this is hardly a status. */
 const MOST_STATUSES = 200;
-const MOST_TRAITS = 4;
-const FEW_VALUES = 50;
 const BY_USER = 'you chose it';
-
-const BOOKKEEPING =
-  /^last(?!run)|update|modif|changed|touched|heartbeat|retried|checked|occurred|^(timestamp|ts|date|day)$/;
-const EXPIRY = /expir|deadline|validuntil|timeout/;
-const RETENTION = /keep|retain|retention|purge|ttl|delete|repeat|expected|estimat/;
-const STATUS_LIKE = /(^|_)(status|state|phase|stage|outcome|result)(_|$)/;
-const FLAG_LIKE = /^(is|has|was)_|(ed|done|sent|flag|hold)$/;
-const HOLDS = /pause|suspend|block|hold|held|disabled|frozen|skip|ignore|archiv|draft/;
-const ENABLES = /^(is)?(enabled|active|approved|ready|confirmed|released|valid|runnable)$/;
-const OPTION =
-  /urgent|priority|unique|html|test|debug|force|encrypt|compress|recurr|periodic|^(should|send|use|allow|notify)/;
-const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$|after.*id$)/;
-const TRAIT =
-  /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup)(id|key|name)?$/;
+/** Such a time may be a plan. One with a name such as `started_at` is ahead only by a worker's clock. */
+const PLANNED = /^(start|begin|end|finish|lock|published)$/;
+const DOUBTED = {
+  future: 'in the future',
+  past: 'past',
+  set: 'set',
+  unset: 'not set',
+  present: 'not NULL',
+  null: 'NULL',
+};
 
 /** The columns by name alone, with the user's choices. They say which columns to sample, and by which key. */
 export function namedColumns(shape: TableShape, corrections: Corrections, sample?: Sample) {
@@ -96,8 +89,6 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
   return { columns, key, profileKey: profileKeyOf(shape, key) };
 }
 
-const isNamedAsMoment = ({ name }: Column) => /(at|until|ts|timestamp|utc|date|expires)$/i.test(name);
-
 /** The values that the schema names. */
 function valuesOf({ indexes }: TableShape, column: Column): Status[] {
   if (!isWord(column) && !canBeFlag(column)) return [];
@@ -111,208 +102,268 @@ function valuesOf({ indexes }: TableShape, column: Column): Status[] {
 }
 
 export function interpret(evidence: TableEvidence): Interpretation {
-  const { shape, sample, corrections } = evidence;
-  const { columns, key, profileKey } = namedColumns(shape, corrections, sample);
-  const rows = new SampledRows(sample);
-  const why = new Map<Role, string>();
-  const isFree = (role: Role) => !(role in corrections);
-  const spareOf = () => shape.columns.filter((column) => ![...Object.values(columns), ...key].includes(column));
-  const claims = evidence.claims.filter((claim) => !isCleanUp(claim, columns));
-  const conditions = [
-    ...claims.map((claim) => claim.conditions),
-    ...waitingIndexes(shape).map(({ predicate }) => tokensOf(predicate)),
-  ];
+  return new Interpreter(evidence).run();
+}
 
-  const placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, rows));
-  for (const role of ['pickedUpAt', 'lockedAt', 'finishedAt', 'failedAt', 'cancelledAt'] as const) {
-    const column = columns[role];
-    if (!column || !isFree(role)) continue;
-    const isAlwaysSet = isCalendar(column) && !column.nullable && !placeholders.includes(column);
-    if (!isAlwaysSet && rows.having(column, VALUE.future).count === 0) continue;
-    columns[role] = undefined;
-    why.set(role, `${column.name} is ${isAlwaysSet ? 'set in every row' : 'in the future in some rows'}`);
-    if (role === 'pickedUpAt' && !columns.dueAt && isFree('dueAt') && stemsOf(column.name).includes('start')) {
-      columns.dueAt = column;
-      why.set('dueAt', 'it is named as a start, and set before a job has run');
+/** Each step may take a part from a column, or give it one, and notes why. */
+class Interpreter {
+  readonly #evidence: TableEvidence;
+  readonly #named: ReturnType<typeof namedColumns>;
+  readonly #columns: NamedColumns;
+  readonly #rows: SampledRows;
+  readonly #claims: Claim[];
+  /** Of the claims, and of the indexes of waiting jobs. */
+  readonly #conditions: string[][];
+  readonly #placeholders: Column[];
+  /** Columns that are known to hold no job back. */
+  readonly #harmless: Set<Column | undefined>;
+  readonly #why = new Map<Role, string>();
+  #statuses = new Map<Status, StatusMeaning>();
+
+  constructor(evidence: TableEvidence) {
+    const { shape, sample, corrections } = evidence;
+    this.#evidence = evidence;
+    this.#named = namedColumns(shape, corrections, sample);
+    this.#columns = this.#named.columns;
+    this.#rows = new SampledRows(sample);
+    this.#claims = evidence.claims.filter((claim) => seeksWaitingJobs(claim, this.#columns, this.#named.key));
+    const indexed = waitingIndexes(shape).map(({ predicate }) => tokensOf(predicate));
+    this.#conditions = [...this.#claims.map((claim) => claim.conditions), ...indexed];
+    this.#placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, this.#rows));
+    // A column that the user took its part from has been looked at.
+    const guessed = namedColumns(shape, {}, sample).columns;
+    this.#harmless = new Set(TIME_ROLES.filter((role) => !this.#isFree(role)).map((role) => guessed[role]));
+  }
+
+  run(): Interpretation {
+    const [columns, { key, profileKey }] = [this.#columns, this.#named];
+    this.#checkStamps();
+    this.#readStatuses();
+    const retries = this.#findRetries();
+    this.#findEnd();
+    this.#checkDueTime();
+    this.#findQueue();
+    const { dueAt, owner, lockedAt, takenFlag } = columns;
+    // A far-off due time may as well mean "never", until a job has run in spite of it.
+    const farIsNone =
+      dueAt && (this.#ran.having(dueAt, VALUE.farOff).count > 0 || /^(9999|infinity)/.test(defaultOf(dueAt) ?? ''));
+    const statuses = [...this.#statuses.keys()];
+    const unusual = [...this.#statuses].filter(([value, { meaning }]) => meaning !== meaningOf(value));
+    const roles: ColumnRoles = {
+      ...columns,
+      ...retries,
+      key: key[0] as Column,
+      profileKey,
+      spare: this.#spare,
+      meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
+      doubts: this.#doubts(),
+      placeholders: [...this.#placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
+      staleMarks:
+        statuses.some(this.#means('running')) &&
+        ![owner, lockedAt, takenFlag].some((mark) => mark && this.#isTested(mark)),
+      traits: traitsAmong([...this.#spare, ...(key.length > 1 ? key : [])], this.#evidence.sample, columns),
+    };
+    return { roles, statuses, reasons: this.#reasons(roles.doubts) };
+  }
+
+  #isFree(role: Role): boolean {
+    return !(role in this.#evidence.corrections);
+  }
+
+  #assign(role: Role, column: Column | undefined, reason: string): void {
+    this.#columns[role] = column;
+    this.#why.set(role, reason);
+  }
+
+  #isTested({ name }: Column): boolean {
+    return this.#conditions.some((tokens) => tokens.includes(name));
+  }
+
+  #means(...meanings: Meaning[]): (value: Status) => boolean {
+    return (value) => meanings.includes(this.#statuses.get(value)?.meaning ?? 'unknown');
+  }
+
+  get #spare(): Column[] {
+    const taken = new Set([...Object.values(this.#columns), ...this.#named.key, ...this.#harmless]);
+    return this.#evidence.shape.columns.filter((column) => !taken.has(column));
+  }
+
+  get #done(): SampledRows {
+    const { status, finishedAt, doneFlag } = this.#columns;
+    return status ? this.#rows.withStatus(this.#means('done')) : this.#rows.setIn(finishedAt, doneFlag);
+  }
+
+  get #ran(): SampledRows {
+    return this.#columns.status ? this.#rows.withStatus(this.#means('running', 'done')) : this.#done;
+  }
+
+  /** How many jobs ended before this time. */
+  #endedBefore(column: Column): number {
+    return this.#done.having(column, VALUE.future, VALUE.afterEnd).count;
+  }
+
+  /** A time that marks an event is unset until then, and never in the future. */
+  #checkStamps(): void {
+    for (const role of ['pickedUpAt', 'lockedAt', 'finishedAt', 'failedAt', 'cancelledAt'] as const) {
+      const column = this.#columns[role];
+      if (!column || !this.#isFree(role)) continue;
+      const stems = stemsOf(column.name);
+      const isAlwaysSet = isCalendar(column) && !column.nullable && !this.#placeholders.includes(column);
+      const isPlan = stems.some((stem) => PLANNED.test(stem)) && this.#rows.having(column, VALUE.future).count > 0;
+      if (!isAlwaysSet && !isPlan) continue;
+      this.#assign(
+        role,
+        undefined,
+        `${column.name} is ${isAlwaysSet ? 'set in every row' : 'in the future in some rows'}`,
+      );
+      if (stems.includes('start') && !this.#columns.dueAt && this.#isFree('dueAt')) {
+        this.#assign('dueAt', column, 'it is named as a start, and set before a job has run');
+      }
     }
   }
 
-  const isRetried = (value: Status) =>
-    claims.some((claim) => valuesIn(claim.conditions, columns.status?.name ?? '').includes(value)) ||
-    evidence.moves.some(({ from, to, count }) => from === value && meaningOf(to) === 'running' && count >= 10) ||
-    rows
-      .withStatus((each) => each === value)
-      .having(columns.dueAt, VALUE.future)
-      .having(columns.attempts, VALUE.triesLeft).count > 0;
-  let statuses = columns.status ? statusesOf(shape, columns.status, sample, claims, corrections) : [];
-  const read = columns.status
-    ? readStatuses({ ...evidence, claims, columns: { ...columns, status: columns.status }, values: statuses, rows })
-    : new Map();
-  const retried = statuses.filter(
-    (value) =>
-      read.get(value).meaning === 'failed' &&
-      columns.attempts &&
-      columns.maxAttempts &&
-      !corrections.states?.some((said) => said.value === value) &&
-      isRetried(value),
-  );
-  for (const value of retried)
-    read.set(value, {
-      meaning: 'waiting',
-      reason: 'workers take such a job again, so it has failed only once its attempts are used up',
+  #readStatuses(): void {
+    const { shape, sample, corrections, moves } = this.#evidence;
+    const [{ status, finishedAt }, rows, claims] = [this.#columns, this.#rows, this.#claims];
+    if (!status) return;
+    const values = statusesOf(shape, status, sample, claims, corrections);
+    const read = readStatuses({ shape, columns: { ...this.#columns, status }, values, rows, claims, moves });
+    for (const { value, state } of corrections.states ?? []) {
+      read.set(value, { meaning: state === 'ready' ? 'waiting' : state, reason: BY_USER });
+    }
+    this.#statuses = new Map(values.map((value) => [value, read.get(value) as StatusMeaning]));
+    const blank = rows.withStatus((value) => value === null);
+    const ended = blank.setIn(finishedAt).count;
+    if (this.#isFree('status') && !values.some(this.#means('waiting')) && ended > 0 && ended < blank.count) {
+      this.#assign('status', undefined, `${status.name} is NULL both in finished rows and in others`);
+      this.#statuses.clear();
+    }
+  }
+
+  /** Some workers call a job "failed" between its attempts. */
+  #findRetries(): Pick<ColumnRoles, 'retried' | 'retriesInDoubt'> {
+    const { status, dueAt, attempts, maxAttempts } = this.#columns;
+    if (!status || !attempts || !maxAttempts) return { retried: [], retriesInDoubt: false };
+    const failed = [...this.#statuses].flatMap(([value, { meaning, reason }]) =>
+      meaning === 'failed' && reason !== BY_USER ? [value] : [],
+    );
+    const asked = this.#claims
+      .map((claim) => valuesIn(claim.conditions, status.name))
+      .filter((values) => values.some(this.#means('waiting')));
+    const claimed = failed.filter((value) => asked.flat().includes(value));
+    const putOff = this.#rows.having(dueAt, VALUE.future).having(attempts, VALUE.triesLeft);
+    const retriesInDoubt = claimed.length === 0;
+    const retried = retriesInDoubt
+      ? failed.filter((value) => asked.length === 0 && putOff.withStatus((each) => each === value).count > 0)
+      : claimed;
+    const reason = retriesInDoubt
+      ? 'some such jobs have a retry time, so one is unknown until its attempts are used up'
+      : "the workers' claim asks for it, so it has failed only once its attempts are used up";
+    for (const value of retried) this.#statuses.set(value, { meaning: 'waiting', reason });
+    return { retried, retriesInDoubt };
+  }
+
+  #findEnd(): void {
+    const [{ status, doneFlag, finishedAt }, rows] = [this.#columns, this.#rows];
+    if (status || doneFlag || finishedAt || !this.#isFree('finishedAt') || rows.count < 20) return;
+    const isSought = ({ name }: Column) => this.#conditions.some((tokens) => valuesIn(tokens, name).includes(null));
+    const end = this.#spare.find(
+      (column) => isCalendar(column) && isSought(column) && rows.setIn(column).count > rows.count / 2,
+    );
+    if (end) this.#assign('finishedAt', end, 'jobs are sought where it is NULL, and most rows have it set');
+  }
+
+  #checkDueTime(): void {
+    if (!this.#isFree('dueAt')) return;
+    const { dueAt } = this.#columns;
+    // A claim may push a time of the next attempt forward, so that the job does end before it.
+    const mayBeDeadline =
+      dueAt &&
+      /due|schedul|eta/i.test(dueAt.name) &&
+      !this.#claims.some((claim) => mustBePast(claim.conditions, dueAt.name));
+    if (mayBeDeadline && this.#endedBefore(dueAt) >= Math.max(2, this.#done.setIn(dueAt).count / 2)) {
+      this.#assign('dueAt', undefined, `jobs ended before their ${dueAt.name}`);
+      this.#harmless.add(dueAt);
+    }
+    for (const column of this.#spare) {
+      if (this.#columns.dueAt || this.#columns.delay || !(isCalendar(column) || isEpoch(column, this.#rows))) continue;
+      const reason = dueReason(
+        column,
+        this.#evidence.shape,
+        this.#claims,
+        this.#rows,
+        this.#ran,
+        this.#endedBefore(column),
+      );
+      if (reason) this.#assign('dueAt', column, reason);
+    }
+  }
+
+  /** Workers that ask for jobs by task, or are woken by task, have a queue for each. */
+  #findQueue(): void {
+    const { task } = this.#columns;
+    if (!task) return;
+    const isRung = this.#evidence.shape.computedChannels.some(({ sql }) => mentions(sql, task.name));
+    if (isRung || this.#claims.some((claim) => claim.conditions.includes(task.name))) this.#columns.queue ??= task;
+  }
+
+  #doubts(): Doubt[] {
+    const [columns, rows, ran] = [this.#columns, this.#rows, this.#ran];
+    // What the workers' claim does not name holds nothing back.
+    const suspects = this.#spare.filter((column) => this.#claims.length === 0 || this.#isTested(column));
+    const doubts: Doubt[] = suspects.flatMap((column) => {
+      const ranBefore = this.#endedBefore(column) > 0 || this.#evidence.corrections.dueAt === null;
+      return doubtsAbout(column, { columns, rows, ran, isTested: this.#isTested(column), ranBefore }).map((when) => ({
+        column,
+        when,
+      }));
     });
-  for (const { value, state } of columns.status ? (corrections.states ?? []) : []) {
-    read.set(value, { meaning: state === 'ready' ? 'waiting' : state, reason: BY_USER });
-  }
-  const means =
-    (...meanings: Meaning[]) =>
-    (value: Status) =>
-      meanings.includes(read.get(value)?.meaning);
-  const blank = rows.withStatus((value) => value === null);
-  const blankEnded = blank.setIn(columns.finishedAt).count;
-  if (isFree('status') && !statuses.some(means('waiting')) && blankEnded > 0 && blankEnded < blank.count) {
-    why.set('status', `${columns.status?.name} is NULL both in finished rows and in others`);
-    columns.status = undefined;
-    statuses = [];
+    const { dueAt } = columns;
+    if (!dueAt?.nullable || !dueAt.default || ran.having(dueAt, VALUE.null).count > 0) return doubts;
+    // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
+    const allowsNull = this.#claims.some((claim) => valuesIn(claim.conditions, dueAt.name).includes(null));
+    return allowsNull ? doubts : [...doubts, { column: dueAt, when: 'null' }];
   }
 
-  if (!columns.status && !columns.doneFlag && !columns.finishedAt && isFree('finishedAt')) {
-    const isEnd = (column: Column) =>
-      conditions.some((tokens) => valuesIn(tokens, column.name).includes(null)) &&
-      rows.count >= 20 &&
-      rows.setIn(column).count > rows.count / 2;
-    columns.finishedAt = spareOf().find((column) => isCalendar(column) && isEnd(column));
-    if (columns.finishedAt) why.set('finishedAt', 'jobs are sought where it is NULL, and most rows have it set');
+  #reasonFor(role: 'status' | TimeRole): Reason {
+    const column = this.#columns[role];
+    let reason = column ? 'its name' : 'no column fits';
+    if (column && role === 'status' && !/status|state/i.test(column.name)) reason = 'its values are words for states';
+    if (column && role !== 'status' && isEpoch(column, this.#rows) && isNumber(column))
+      reason = 'its name, and its values count from 1970';
+    return {
+      part: role,
+      guess: column?.name ?? null,
+      reason: this.#isFree(role) ? (this.#why.get(role) ?? reason) : BY_USER,
+    };
   }
 
-  const ran = columns.status
-    ? rows.withStatus(means('running', 'done'))
-    : rows.setIn(columns.finishedAt, columns.doneFlag);
-  const done = columns.status ? rows.withStatus(means('done')) : ran;
-  const ranBefore = (column: Column) => done.having(column, VALUE.future, VALUE.afterEnd).count;
-  // A column that the user took its part from has been looked at.
-  const guessed = namedColumns(shape, {}, sample).columns;
-  const harmless = new Set(TIME_ROLES.filter((role) => !isFree(role)).map((role) => guessed[role]));
-  const { dueAt } = columns;
-  // A claim may push a time of the next attempt forward, so that the job does end before it.
-  const mayBeDeadline =
-    dueAt && /due|schedul|eta/i.test(dueAt.name) && !claims.some((claim) => mustBePast(claim.conditions, dueAt.name));
-  if (dueAt && mayBeDeadline && isFree('dueAt') && ranBefore(dueAt) >= Math.max(2, done.setIn(dueAt).count / 2)) {
-    why.set('dueAt', `jobs ended before their ${dueAt.name}`);
-    harmless.add(dueAt);
-    columns.dueAt = undefined;
+  #reasons(doubts: Doubt[]): Reason[] {
+    const key = keyLabel(this.#named.key);
+    const primary = this.#evidence.shape.indexes.find((index) => index.primary)?.columns.map(({ name }) => name);
+    const keyReason = key === primary?.join(', ') ? 'it is the primary key' : 'its name or a unique index';
+    return [
+      { part: 'key', guess: key, reason: this.#isFree('key') ? keyReason : BY_USER },
+      this.#reasonFor('status'),
+      ...[...this.#statuses].map(
+        ([value, { meaning, reason }]): Reason => ({
+          part: 'value',
+          value,
+          guess: meaning === 'waiting' ? 'ready' : meaning,
+          reason,
+        }),
+      ),
+      ...TIME_ROLES.map((role) => this.#reasonFor(role)),
+      ...doubts.map(
+        ({ column, when }): Reason => ({
+          part: 'doubt',
+          guess: column.name,
+          reason: `a row is unknown where it is ${DOUBTED[when]}`,
+        }),
+      ),
+    ];
   }
-  const times = () =>
-    spareOf().filter((column) => !harmless.has(column) && (isCalendar(column) || isEpoch(column, rows)));
-  for (const column of !columns.dueAt && !columns.delay && isFree('dueAt') ? times() : []) {
-    const reason = dueReason(column, shape, claims, rows, ran, ranBefore(column));
-    if (!reason || columns.dueAt) continue;
-    columns.dueAt = column;
-    why.set('dueAt', reason);
-  }
-  const due = columns.dueAt;
-  // A far-off due time may as well mean "never", until a job has run in spite of it.
-  const farIsNone = due && (ran.having(due, VALUE.farOff).count > 0 || /^(9999|infinity)/.test(defaultOf(due) ?? ''));
-
-  // Workers that ask for jobs by task, or are woken by task, have a queue for each.
-  const { task } = columns;
-  const isRungByTask = task && shape.computedChannels.some(({ sql }) => mentions(sql, task.name));
-  if (task && (isRungByTask || claims.some((claim) => claim.conditions.includes(task.name)))) columns.queue ??= task;
-
-  const spare = spareOf().filter((column) => !harmless.has(column));
-  const isTested = ({ name }: Column) => conditions.some((tokens) => tokens.includes(name));
-  const doubts: Doubt[] = spare
-    .filter((column) => claims.length === 0 || isTested(column))
-    .flatMap((column) =>
-      doubtsAbout(column, {
-        columns,
-        rows,
-        ran,
-        isTested: isTested(column),
-        ranBefore: ranBefore(column) > 0 || corrections.dueAt === null,
-      }).map((when) => ({ column, when })),
-    );
-  // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
-  if (
-    due?.nullable &&
-    due.default &&
-    !farIsNone &&
-    !claims.some((claim) => valuesIn(claim.conditions, due.name).includes(null)) &&
-    ran.having(due, VALUE.null).count === 0
-  ) {
-    doubts.push({ column: due, when: 'null' });
-  }
-  const meanings = new Map(
-    statuses.flatMap((value) =>
-      read.get(value).meaning === meaningOf(value) ? [] : [[value, read.get(value).meaning]],
-    ),
-  );
-  const roles: ColumnRoles = {
-    ...columns,
-    key: key[0] as Column,
-    profileKey,
-    spare,
-    meanings,
-    retried,
-    doubts,
-    placeholders: [...placeholders.filter((column) => column !== due), ...(farIsNone ? [due] : [])],
-    staleMarks:
-      statuses.some(means('running')) &&
-      ![columns.owner, columns.lockedAt, columns.takenFlag].some((mark) => mark && isTested(mark)),
-    traits: [...spare, ...(key.length > 1 ? key : [])]
-      .filter((column) => isTrait(column, sample, rows, columns))
-      .sort((a, b) => Number(TRAIT.test(plainWord(b.name))) - Number(TRAIT.test(plainWord(a.name))))
-      .slice(0, MOST_TRAITS),
-  };
-
-  const reasonFor = (role: Role) => {
-    if (!isFree(role)) return BY_USER;
-    const column = columns[role];
-    if (!column) return why.get(role) ?? 'no column fits';
-    if (role === 'status' && !isNamedFor(role, column) && !/status|state/i.test(column.name))
-      return 'its values are words for states';
-    return (
-      why.get(role) ??
-      (isNumber(column) && role !== 'status' && isEpoch(column, rows)
-        ? 'its name, and its values count from 1970'
-        : 'its name')
-    );
-  };
-  const isPrimary =
-    keyLabel(key) ===
-    shape.indexes
-      .find(({ primary }) => primary)
-      ?.columns.map(({ name }) => name)
-      .join(', ');
-  const reasons: Reason[] = [
-    {
-      part: 'key',
-      guess: keyLabel(key),
-      reason: !isFree('key') ? BY_USER : isPrimary ? 'it is the primary key' : 'its name or a unique index',
-    },
-    { part: 'status', guess: columns.status?.name ?? null, reason: reasonFor('status') },
-    ...statuses.map((value) => {
-      const { meaning, reason } = read.get(value);
-      return { part: 'value' as const, value, guess: meaning === 'waiting' ? 'ready' : meaning, reason };
-    }),
-    ...TIME_ROLES.map((role) => ({ part: role, guess: columns[role]?.name ?? null, reason: reasonFor(role) })),
-    ...doubts.map(({ column, when }) => ({
-      part: 'doubt' as const,
-      guess: column.name,
-      reason: `it may hold a job back, so a row is unknown where it is ${DOUBTED[when]}`,
-    })),
-  ];
-  return { roles, statuses, reasons };
 }
-
-const DOUBTED = {
-  future: 'in the future',
-  past: 'past',
-  set: 'set',
-  unset: 'not set',
-  present: 'not NULL',
-  null: 'NULL',
-};
 
 function statusesOf(
   shape: TableShape,
@@ -342,18 +393,23 @@ function statusesOf(
   );
 }
 
-/** A statement that seeks only stuck or old rows says nothing of the waiting ones. */
-function isCleanUp(
-  { conditions }: Claim,
-  { leaseUntil, pickedUpAt, lockedAt, finishedAt, createdAt }: NamedColumns,
-): boolean {
+/** A statement that locks a job by its key, puts jobs back, or seeks only stuck or old rows is no claim. */
+function seeksWaitingJobs({ conditions, assignments, deletes }: Claim, columns: NamedColumns, key: Column[]): boolean {
+  const { status, leaseUntil, pickedUpAt, lockedAt, finishedAt, createdAt } = columns;
+  const byKey = conditions.some(
+    (token, at) => token === key[0]?.name && /^= \$/.test(conditions.slice(at + 1, at + 3).join(' ')),
+  );
+  const putsBack =
+    status &&
+    valuesIn(assignments, status.name).some((value) => value === defaultOf(status) || meaningOf(value) === 'waiting');
   const later = [
-    ...[leaseUntil?.nullable === false ? undefined : leaseUntil, pickedUpAt, lockedAt, finishedAt, createdAt].flatMap(
+    ...[leaseUntil?.nullable ? leaseUntil : undefined, pickedUpAt, lockedAt, finishedAt, createdAt].flatMap(
       (column) => column?.name ?? [],
     ),
     ...conditions.filter((token) => /updated|heartbeat/i.test(token)),
   ];
-  return !conditions.includes('or') && later.some((name) => mustBePast(conditions, name));
+  const seeksOld = !conditions.includes('or') && later.some((name) => mustBePast(conditions, name));
+  return !(byKey && key.length === 1) && !putsBack && !seeksOld && !(deletes && status);
 }
 
 function hasPlaceholder(column: Column, rows: SampledRows): boolean {
@@ -362,115 +418,4 @@ function hasPlaceholder(column: Column, rows: SampledRows): boolean {
     /^(0001|1900|1970|9999|-?infinity)/.test(defaultOf(column) ?? '') ||
     /to_timestamp\(\(?0/.test(column.default ?? '');
   return byDefault || rows.having(column, VALUE.blank, VALUE.farOff).count > 0;
-}
-
-function isEpoch(column: Column, rows: SampledRows): boolean {
-  const isNamed =
-    isNamedAsTime(column) ||
-    TIME_ROLES.some((role) => isNamedFor(role, column)) ||
-    /after|until|next|before|when|expir/i.test(column.name);
-  return (
-    canBeTime(column) &&
-    isNamed &&
-    rows.having(column, VALUE.set, VALUE.small).count === 0 &&
-    (isNamedAsMoment(column) || rows.setIn(column).count > 0)
-  );
-}
-
-/** Why a time whose name says nothing is the due time, if it is. */
-function dueReason(
-  column: Column,
-  shape: TableShape,
-  claims: Claim[],
-  rows: SampledRows,
-  ran: SampledRows,
-  ranBefore: number,
-): string | null {
-  const name = plainWord(column.name);
-  if ([BOOKKEEPING, EXPIRY, RETENTION].some((pattern) => pattern.test(name)) || isNamedFor('createdAt', column))
-    return null;
-  if (claims.some(({ conditions }) => mustBePast(conditions, column.name))) return "the workers' claim waits for it";
-  if (ranBefore > 0 || rows.having(column, VALUE.future).count === 0) return null;
-  if (waitingIndexes(shape).some((index) => index.columns.some((each) => each.name === column.name))) {
-    return 'the index of waiting jobs runs by it, and some are in the future';
-  }
-  return ran.having(column, VALUE.past).count >= 5
-    ? 'it is in the future in waiting rows, and no job ran before it'
-    : null;
-}
-
-interface DoubtContext {
-  columns: NamedColumns;
-  rows: SampledRows;
-  /** The rows that a worker has taken. */
-  ran: SampledRows;
-  /** The claim or the index of waiting jobs names the column. */
-  isTested: boolean;
-  ranBefore: boolean;
-}
-
-/** The values at which a column without a part may hold a job back, or mark it as taken or finished. */
-function doubtsAbout(column: Column, { columns, rows, ran, isTested, ranBefore }: DoubtContext): Doubt['when'][] {
-  const { status, doneFlag, finishedAt, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
-  const name = plainWord(column.name);
-  const showsClaim = Boolean(status ?? owner ?? worker ?? lockedAt ?? pickedUpAt ?? leaseUntil ?? takenFlag);
-  const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
-  if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
-
-  if (isCalendar(column) || isEpoch(column, rows)) {
-    // These two are read as a second due time, and as a second way to cancel.
-    if (
-      (columns.dueAt && isNamedFor('dueAt', column)) ||
-      isNamedFor('cancelledAt', column) ||
-      isNamedFor('createdAt', column)
-    )
-      return [];
-    if (EXPIRY.test(name)) return showsClaim ? ['past'] : ['set'];
-    if (RETENTION.test(name)) return [];
-    if (BOOKKEEPING.test(name)) return !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
-    const endsJob = isNamedFor('finishedAt', column) || isNamedFor('failedAt', column);
-    const mayMark =
-      (column.nullable || isNumber(column)) && !isNamedFor('dueAt', column) && !isNamedFor('pickedUpAt', column);
-    const isHold = HOLDS.test(name) && !/until/.test(name);
-    if (mayMark && (isHold || (!status && (endsJob || isTested || !showsEnd || !showsClaim)))) return ['set'];
-    return ranBefore ? [] : ['future'];
-  }
-  // A time that is kept as text, or that counts from something else than 1970.
-  if (
-    isNamedFor('dueAt', column) &&
-    (isText(column) ? isNamedAsTime(column) : isNumber(column) && /(at|until)$/.test(name))
-  ) {
-    return ['set'];
-  }
-  if (column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)))) {
-    if (isNamedFor('cancelledFlag', column)) return [];
-    if (ENABLES.test(name)) return ['unset'];
-    if (HOLDS.test(name) || isNamedFor('doneFlag', column) || isNamedFor('failedFlag', column)) return ['set'];
-    const isOn = /^(true|1)$/.test(defaultOf(column) ?? '');
-    const unusual = isOn ? VALUE.blank : VALUE.set;
-    if (
-      !isTested &&
-      (OPTION.test(name) || ran.having(column, unusual).count > 0 || rows.having(column, VALUE.small).count > 0)
-    )
-      return [];
-    return [isOn ? 'unset' : 'set'];
-  }
-  if (!showsClaim && column.nullable && /^(lock|claim|lease|reserv)/.test(name)) return ['set'];
-  return !showsEnd && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];
-}
-
-/** Fixed at insert and with few values, so that workers may choose by it. */
-function isTrait(column: Column, { distinct }: Sample, rows: SampledRows, { queue, task }: NamedColumns): boolean {
-  const values = distinct[column.name];
-  if (values === undefined || values > FEW_VALUES || column === queue || column === task) return false;
-  if (TRAIT.test(plainWord(column.name))) return true;
-  // A column that workers fill in has to start as NULL or with a default.
-  const isGiven = !column.nullable && column.default === null;
-  return (
-    isWord(column) &&
-    (isGiven || column.labels !== null) &&
-    !STATUS_LIKE.test(snakeCase(column.name)) &&
-    values > 1 &&
-    rows.count >= 10 * values
-  );
 }

@@ -71,13 +71,16 @@ const present = (state: RowState, column: Column): Condition => ({
   ready: `${sql(column)} IS NULL`,
 });
 
-function usedUp(roles: ColumnRoles, status: Column): Condition[] {
-  return roles.retried.map((value) =>
-    when(
-      'failed',
-      `${sql(status)} = ${quoteText(value as string)} AND ${sql(roles.attempts as Column)} >= ${sql(roles.maxAttempts as Column)}`,
-    ),
-  );
+/** Of the statuses that say "failed" between attempts too. */
+function usedUp({ retried, retriesInDoubt, attempts, maxAttempts }: ColumnRoles, status: Column): Condition[] {
+  if (!attempts || !maxAttempts) return [];
+  return retried.flatMap((value) => {
+    const has = `${sql(status)} = ${quoteText(value as string)}`;
+    return [
+      when('failed', `${has} AND ${sql(attempts)} >= ${sql(maxAttempts)}`),
+      ...(retriesInDoubt ? [when('unknown', has)] : []),
+    ];
+  });
 }
 
 /** The first that holds gives the state. */

@@ -49,6 +49,7 @@ export interface Claim {
   /** From its first WHERE on. */
   conditions: string[];
   assignments: string[];
+  deletes: boolean;
 }
 
 /** A statement that locks a few rows of the table. It may still be a clean-up, which only its conditions show. */
@@ -60,5 +61,9 @@ export function claimIn(statement: string, table: string): Claim | null {
   const after = tokens.findIndex((token, at) => at > set && /^(where|from)$/.test(token));
   const assignments = set < 0 ? [] : tokens.splice(set, (after < 0 ? tokens.length : after) - set);
   const returning = tokens.lastIndexOf('returning');
-  return { conditions: tokens.slice(tokens.indexOf('where'), returning < 0 ? undefined : returning), assignments };
+  return {
+    conditions: tokens.slice(tokens.indexOf('where'), returning < 0 ? undefined : returning),
+    assignments,
+    deletes: tokens.includes('delete'),
+  };
 }

@@ -39,7 +39,14 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     // A number wider than an integer may count in any unit.
     return [column, column.type === 'int4' && namesMoment(column) ? `floor(extract(epoch FROM ${time}))` : undefined];
   };
-  const word = (meaning: KnownMeaning) => status && statusWord(status, statuses, meaning, roles.meanings);
+  const word = (meaning: KnownMeaning) =>
+    status &&
+    statusWord(
+      status,
+      statuses.filter((value) => !roles.retried.includes(value)),
+      meaning,
+      roles.meanings,
+    );
   const update = (...assignments: Assignment[]): Action => {
     const set = new Map(assignments.flatMap(([column, value]) => (column && value ? [[column.name, value]] : [])));
     const list = [...set].map(([name, value]) => `${quoteName(name)} = ${value}`).join(', ');

@@ -100,13 +100,6 @@ export function ChoiceFields({ choices, proposal, onChange }: Props) {
           [...zones, ...Intl.supportedValuesOf('timeZone')],
           choices.timeZone ? '(work it out)' : '(in doubt)',
         )}
-      {reasons
-        .filter(({ part }) => part === 'doubt')
-        .map(({ guess, reason }) => (
-          <p key={`${guess} ${reason}`} className="doubt reason">
-            <code>{oneLine(guess ?? '')}</code> is not understood: {reason}.
-          </p>
-        ))}
       <label className="first">
         Channels
         <input
@@ -129,6 +122,13 @@ export function ChoiceFields({ choices, proposal, onChange }: Props) {
           <option value="id">id: a job’s key</option>
         </select>
       </label>
+      {reasons
+        .filter(({ part }) => part === 'doubt')
+        .map(({ guess, reason }) => (
+          <p key={`${guess} ${reason}`} className="reason">
+            <code>{oneLine(guess ?? '')}</code> may hold a job back: {reason}.
+          </p>
+        ))}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import { runMigrations } from 'graphile-worker';
 import { expect, test, vi } from 'vitest';
 import { chooseQueue, discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
+import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
 import { databaseWith, queryOn } from './query.ts';
 import { bell, LOOKALIKES } from './shapes.ts';
 
@@ -61,4 +62,11 @@ test('a role that may read only one of the queues gets that one', async () => {
   const limited = queryOn(await db.createRole('GRANT SELECT ON mail_jobs TO %ROLE%'));
   expect((await chooseQueue(limited)).request).toMatchObject({ table: 'public.mail_jobs' });
   expect((await discoverQueues(limited)).map(({ cautions }) => cautions)).toEqual([['this role may not read it'], []]);
+});
+
+test('a hand-made table is opened in three round trips, named or not', async () => {
+  const { query } = await databaseWith(JOBS);
+  const read = vi.spyOn(query, 'read');
+  for (const table of [undefined, 'jobs']) await openQueue(query, { table, channels: [] });
+  expect(read).toHaveBeenCalledTimes(6);
 });

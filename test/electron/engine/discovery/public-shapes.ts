@@ -356,7 +356,7 @@ export const HELD_OUT = {
       ['ready', { deadline: LATER }],
       ['scheduled', { run_after: LATER }],
       ['done', { status: "'processed'", ran_at: NOW }],
-      ['scheduled', { status: "'failed'", ran_at: NOW, retries: 1, error: "'no'", run_after: LATER }],
+      ['scheduled', { status: "'failed'", ran_at: NOW, retries: 1, error: "'no'", run_after: LATER }, 'unknown'],
     ],
     fields: { dueAt: 'run_after', attempts: 'retries', queue: 'queue' },
   },

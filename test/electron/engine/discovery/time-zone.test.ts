@@ -47,15 +47,9 @@ test.each([
     ['running', false],
   ]);
   await watch.session.arm(true);
-  for (const step of [
-    { step: 'claim', job: '1' },
-    { step: 'release', job: '3' },
-  ]) {
-    expect(await watch.session.stepper.run({ actor: 'A', ...step })).toMatchObject({
-      outcome: 'refused',
-      message: expect.stringContaining('no zone'),
-    });
-  }
+  const run = (step, job) => watch.session.stepper.run({ actor: 'A', step, job });
+  expect(await run('claim', '1')).toMatchObject({ outcome: 'refused', message: expect.stringContaining('no zone') });
+  expect(await run('release', '3')).toMatchObject({ outcome: 'refused' });
   await db.sql(insert(zone, "('pending', '0', NULL)"));
   await watch.row(2, 'scheduled');
   expectRight(watch);

@@ -126,3 +126,10 @@ test('a profile that is missing, broken or for another database is refused', asy
   expectRefusal(await watch(folder), /cannot be read \(EISDIR\)/);
   expectRefusal(await watch('pg-boss'), /No pg-boss queue was found/);
 });
+
+test('a named table is listed with the reason for each part of the guess', async () => {
+  const { db } = await databaseWith('CREATE TABLE things (id int PRIMARY KEY, status int DEFAULT 10, paused bool)');
+  const stdout = (await runCli(['discover', db.url, '--table', 'things'])).lines.join('\n');
+  expect(stdout).toContain(`"10": ready (it is the column's default)`);
+  expect(stdout).toContain('May hold a job back: paused');
+});

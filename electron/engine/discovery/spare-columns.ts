@@ -1,0 +1,158 @@
+// What to make of a column whose name gives it no part: a due time after all, a trait, a doubt, or nothing.
+import { TIME_ROLES } from '../../../shared/contract/discovery.ts';
+import {
+  canBeTime,
+  type Doubt,
+  isCalendar,
+  isCount,
+  isNamedAsMoment,
+  isNamedAsTime,
+  isNamedFor,
+  isNumber,
+  isText,
+  isWord,
+  type NamedColumns,
+} from './column-roles.ts';
+import { type Claim, mustBePast } from './sql-terms.ts';
+import { defaultOf, waitingIndexes } from './status-meanings.ts';
+import { type Sample, SampledRows, VALUE } from './table-sample.ts';
+import type { Column, TableShape } from './table-shape.ts';
+import { plainWord, snakeCase } from './words.ts';
+
+const MOST_TRAITS = 4;
+const FEW_VALUES = 50;
+
+const BOOKKEEPING =
+  /^last(?!run)|update|modif|changed|touched|heartbeat|retried|checked|occurred|^(timestamp|ts|date|day)$/;
+const EXPIRY = /expir|deadline|validuntil|timeout/;
+const RETENTION = /keep|retain|retention|purge|ttl|delete|repeat|expected|estimat/;
+const STATUS_LIKE = /(^|_)(status|state|phase|stage|outcome|result)(_|$)/;
+const FLAG_LIKE = /^(is|has|was)_|(ed|done|sent|flag|hold)$/;
+const HOLDS = /pause|suspend|block|hold|held|disabled|frozen|skip|ignore|archiv|draft/;
+const ENABLES = /^(is)?(enabled|active|approved|ready|confirmed|released|valid|runnable)$/;
+const OPTION =
+  /urgent|priority|unique|html|test|debug|force|encrypt|compress|recurr|periodic|^(should|send|use|allow|notify)/;
+const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$|after.*id$)/;
+const TRAIT =
+  /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup)(id|key|name)?$/;
+
+export function isEpoch(column: Column, rows: SampledRows): boolean {
+  const isNamed =
+    isNamedAsTime(column) ||
+    TIME_ROLES.some((role) => isNamedFor(role, column)) ||
+    /after|until|next|before|when|expir/i.test(column.name);
+  return (
+    canBeTime(column) &&
+    isNamed &&
+    rows.having(column, VALUE.set, VALUE.small).count === 0 &&
+    (isNamedAsMoment(column) || rows.setIn(column).count > 0)
+  );
+}
+
+/** Why a time whose name says nothing is the due time, if it is. */
+export function dueReason(
+  column: Column,
+  shape: TableShape,
+  claims: Claim[],
+  rows: SampledRows,
+  ran: SampledRows,
+  ranBefore: number,
+): string | null {
+  const name = plainWord(column.name);
+  if ([BOOKKEEPING, EXPIRY, RETENTION].some((pattern) => pattern.test(name)) || isNamedFor('createdAt', column))
+    return null;
+  if (claims.some(({ conditions }) => mustBePast(conditions, column.name))) return "the workers' claim waits for it";
+  if (ranBefore > 0 || rows.having(column, VALUE.future).count === 0) return null;
+  if (waitingIndexes(shape).some((index) => index.columns.some((each) => each.name === column.name))) {
+    return 'the index of waiting jobs runs by it, and some are in the future';
+  }
+  return ran.having(column, VALUE.past).count >= 5
+    ? 'it is in the future in waiting rows, and no job ran before it'
+    : null;
+}
+
+interface DoubtContext {
+  columns: NamedColumns;
+  rows: SampledRows;
+  /** The rows that a worker has taken. */
+  ran: SampledRows;
+  /** The claim or the index of waiting jobs names the column. */
+  isTested: boolean;
+  ranBefore: boolean;
+}
+
+/** The values at which a column without a part may hold a job back, or mark it as taken or finished. */
+export function doubtsAbout(
+  column: Column,
+  { columns, rows, ran, isTested, ranBefore }: DoubtContext,
+): Doubt['when'][] {
+  const { status, doneFlag, finishedAt, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
+  const name = plainWord(column.name);
+  const showsClaim = Boolean(status ?? owner ?? worker ?? lockedAt ?? pickedUpAt ?? leaseUntil ?? takenFlag);
+  const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
+  if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
+
+  if (isCalendar(column) || isEpoch(column, rows)) {
+    // These two are read as a second due time, and as a second way to cancel.
+    if (
+      (columns.dueAt && isNamedFor('dueAt', column)) ||
+      isNamedFor('cancelledAt', column) ||
+      isNamedFor('createdAt', column)
+    )
+      return [];
+    if (EXPIRY.test(name)) return showsClaim ? ['past'] : ['set'];
+    if (RETENTION.test(name)) return [];
+    if (BOOKKEEPING.test(name)) return !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
+    const endsJob = isNamedFor('finishedAt', column) || isNamedFor('failedAt', column);
+    const mayMark =
+      (column.nullable || isNumber(column)) && !isNamedFor('dueAt', column) && !isNamedFor('pickedUpAt', column);
+    const isHold = HOLDS.test(name) && !/until/.test(name);
+    if (mayMark && (isHold || (!status && (endsJob || isTested || !showsEnd || !showsClaim)))) return ['set'];
+    return ranBefore ? [] : ['future'];
+  }
+  // A time that is kept as text, or that counts from something else than 1970.
+  if (
+    isNamedFor('dueAt', column) &&
+    (isText(column) ? isNamedAsTime(column) : isNumber(column) && /(at|until)$/.test(name))
+  ) {
+    return ['set'];
+  }
+  if (column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)))) {
+    if (isNamedFor('cancelledFlag', column)) return [];
+    if (ENABLES.test(name)) return ['unset'];
+    if (HOLDS.test(name) || isNamedFor('doneFlag', column) || isNamedFor('failedFlag', column)) return ['set'];
+    const isOn = /^(true|1)$/.test(defaultOf(column) ?? '');
+    const unusual = isOn ? VALUE.blank : VALUE.set;
+    if (
+      !isTested &&
+      (OPTION.test(name) || ran.having(column, unusual).count > 0 || rows.having(column, VALUE.small).count > 0)
+    )
+      return [];
+    return [isOn ? 'unset' : 'set'];
+  }
+  if (!showsClaim && column.nullable && /^(lock|claim|lease|reserv)/.test(name)) return ['set'];
+  return !showsEnd && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];
+}
+
+/** Fixed at insert and with few values, so that workers may choose by it. */
+function isTrait(column: Column, { distinct }: Sample, rows: SampledRows, { queue, task }: NamedColumns): boolean {
+  const values = distinct[column.name];
+  if (values === undefined || values > FEW_VALUES || column === queue || column === task) return false;
+  if (TRAIT.test(plainWord(column.name))) return true;
+  // A column that workers fill in has to start as NULL or with a default.
+  const isGiven = !column.nullable && column.default === null;
+  return (
+    isWord(column) &&
+    (isGiven || column.labels !== null) &&
+    !STATUS_LIKE.test(snakeCase(column.name)) &&
+    values > 1 &&
+    rows.count >= 10 * values
+  );
+}
+
+/** Those that are named for it come first. */
+export function traitsAmong(candidates: Column[], sample: Sample, columns: NamedColumns): Column[] {
+  const isNamed = ({ name }: Column) => Number(TRAIT.test(plainWord(name)));
+  const traits = candidates.filter((column) => isTrait(column, sample, new SampledRows(sample), columns));
+  return traits.sort((a, b) => isNamed(b) - isNamed(a)).slice(0, MOST_TRAITS);
+}
