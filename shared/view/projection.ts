@@ -73,6 +73,7 @@ export class Projection {
       byUrgency(
         matches.actions.filter((row) => allActions || canBeActedOn(row) || isSelected(row)),
         attention,
+        allActions ? undefined : selection?.entry,
       ),
     );
 

@@ -46,9 +46,16 @@ export function needingAttention(rows: readonly RowEntry[], flagOf: FlagOf): Row
   return rows.filter((row) => mayMove(row) && flagOf(row)?.open).sort(longestWaitingFirst);
 }
 
-/** What can be done for a job that needs attention comes first, and what needs no action last. */
-export function byUrgency(rows: RowEntry[], attention: readonly RowEntry[]): RowEntry[] {
+/**
+ * What can be done for a job that needs attention comes first, and what needs no action last. `selected` goes on top
+ * if it is listed only for being selected, so that showing it does not scroll the urgent ones away.
+ */
+export function byUrgency(rows: RowEntry[], attention: readonly RowEntry[], selected?: object): RowEntry[] {
   const urgent = new Set(attention);
-  const rank = (row: RowEntry) => RANKS[row.decision.next] - (urgent.has(row) && canBeActedOn(row) ? RANKS.none : 0);
+  function rank(row: RowEntry) {
+    const byAction = RANKS[row.decision.next];
+    if (!canBeActedOn(row)) return row === selected ? -2 * RANKS.none : byAction;
+    return urgent.has(row) ? byAction - RANKS.none : byAction;
+  }
   return rows.sort((a, b) => rank(a) - rank(b) || longestWaitingFirst(a, b));
 }

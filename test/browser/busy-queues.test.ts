@@ -41,6 +41,10 @@ test('a stuck queue among busy ones shows its jobs and their cause with no click
   await expect(why.getByText('Fix')).toBeInViewport();
   expect((await page.locator('.ledger').boundingBox()).height).toBeGreaterThanOrEqual(768 / 2);
 
+  await tab('Workers').click();
+  await expect(panel.getByRole('table', { name: 'Workers' }).getByRole('row', { name: 'emails' })).toContainText(
+    '1 reconnect',
+  );
   await tab('Findings').click();
   const incident = panel.getByRole('article', { name: 'missed-in-worker-gap' });
   await expect(incident.getByRole('button', { name: /^Show job/ })).toHaveText(ids);

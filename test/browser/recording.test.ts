@@ -137,7 +137,7 @@ test('a session is recorded to a private file without its values, which opens wh
   await expect(rows.entries).toHaveCount(2);
   await expect(hints.entries).toHaveCount(3);
   const revealing = await saveReport(window, () => page.getByLabel('Include payloads and job values').check());
-  expect(revealing.text).toContain('Redacted: payloads and job values');
+  expect(revealing.text).toContain('Redacted: payloads, job values');
 });
 
 test('a recording that cannot start says why, and the ledger goes on', async () => {

@@ -8,23 +8,24 @@ const TABLE = { pickup: true, finish: true, owner: false, lease: false, keepsFin
 const TASKS = { web: 'render_page', reports: 'build_digest', emails: 'send_invoice' };
 const INSERT = `INSERT INTO jobs (queue, task, tenant, payload)
   SELECT $1, $2, 'acme', jsonb_build_object('account', 4000 + floor(random() * 999)) FROM generate_series(1, $3) RETURNING id`;
-const CLAIM = `UPDATE jobs SET status = 'running', started_at = now(), attempts = attempts + 1
-  WHERE id = (SELECT id FROM jobs WHERE status = 'pending' AND queue = $1 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`;
+const claimOf = (queue) => `UPDATE jobs SET status = 'running', started_at = now(), attempts = attempts + 1
+  WHERE id = (SELECT id FROM jobs WHERE status = 'pending' AND queue = '${queue}' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`;
 const FINISH = "UPDATE jobs SET status = 'done', finished_at = now() WHERE id = $1";
 
 export async function startBusyQueues(target) {
-  const pool = new pg.Pool({ ...target, max: 4, idleTimeoutMillis: 0 }).on('error', () => {});
+  const pool = new pg.Pool({ ...target, max: 1, idleTimeoutMillis: 0 }).on('error', () => {});
   await pool.query(`${schemaOf({ ...TABLE, hints: 'queue-name' })}; ALTER TABLE jobs ADD payload jsonb`);
   const listeners = {};
+  const claimers = {};
   const draining = {};
   let running = true;
 
   async function drain(queue) {
     while (running) {
-      const [job] = (await pool.query(CLAIM, [queue])).rows;
+      const [job] = (await claimers[queue].query(claimOf(queue))).rows;
       if (!job) return;
       await pause(20);
-      await pool.query(FINISH, [job.id]);
+      await claimers[queue].query(FINISH, [job.id]);
     }
   }
 
@@ -41,7 +42,12 @@ export async function startBusyQueues(target) {
   const enqueue = async (queue, jobs = 1) =>
     (await pool.query(INSERT, [queue, TASKS[queue] ?? 'sync', jobs])).rows.map(({ id }) => id);
 
-  for (const queue of Object.keys(TASKS)) await listen(queue);
+  for (const queue of Object.keys(TASKS)) {
+    // Workers that start apart can be matched with their claiming connections.
+    if (Object.keys(claimers).length > 0) await pause(1600);
+    claimers[queue] = new pg.Client(target).on('error', () => {});
+    await Promise.all([claimers[queue].connect(), listen(queue)]);
+  }
   let busy = ['web', 'web', 'emails', 'web', 'web', 'reports'];
   let ticks = 0;
   const traffic = (async () => {
@@ -67,7 +73,7 @@ export async function startBusyQueues(target) {
       running = false;
       await Promise.all([traffic, ...Object.values(listeners).map((client) => client.end())]);
       await Promise.all(Object.values(draining));
-      await pool.end();
+      await Promise.all([pool, ...Object.values(claimers)].map((client) => client.end()));
     },
   };
 }

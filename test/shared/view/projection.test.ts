@@ -191,7 +191,10 @@ test('actions list what can be done, longest waiting first, and the rest for the
       .project(SQL)
       .actions.items.map(({ id, next }) => `${id} ${next}`);
   expect(listed({})).toEqual(['3 claim', '1 claim', '4 claim']);
-  expect(listed({ selected: { column: 'rows', order: ledger.rows.get('5').order } }).slice(3)).toEqual(['5 none']);
+  expect(listed({ selected: { column: 'rows', order: ledger.rows.get('5').order } })).toEqual([
+    '5 none',
+    ...listed({}),
+  ]);
   expect(listed({ allActions: true }).slice(3)).toEqual(['2 wait', '5 none']);
 });
 
