@@ -47,10 +47,12 @@ export interface Steps {
   to: number | null;
   now: number;
   stepMs: number;
+  /** Each step gets percentiles of its own. Without them, the server has far fewer groups to make. */
+  plotted: boolean;
 }
 
-export function stepsOf(from: number, to: number | null, now: number): Steps {
-  return { from, to, now, stepMs: ((to ?? now) - from) / HISTORY_LIMITS.steps };
+export function stepsOf(from: number, to: number | null, now: number, plotted = true): Steps {
+  return { from, to, now, plotted, stepMs: ((to ?? now) - from) / HISTORY_LIMITS.steps };
 }
 
 export function isWithin({ from, to }: Steps, at: number | null): at is number {
@@ -166,7 +168,7 @@ function seriesOf(steps: Steps, groups: readonly JobGroup[]): Series {
     if (isWithin(steps, readyAt)) add(arrived, stepOf(readyAt), count);
     if (isWithin(steps, startedAt) && longestMs !== null) {
       const step = stepOf(startedAt);
-      waits[step]?.push({ ms: Math.min(longestMs, Math.max(0, startedAt - readyAt)), count });
+      if (steps.plotted) waits[step]?.push({ ms: Math.min(longestMs, Math.max(0, startedAt - readyAt)), count });
       waitMax[step] = Math.max(waitMax[step] ?? 0, longestMs);
     }
     if (isWithin(steps, endedAt) && state === 'done') add(finished, stepOf(endedAt), count);

@@ -22,12 +22,22 @@ export function usualWaits({ waits }: Tally): Map<string | null, number> {
   return new Map(known.map(([queue, own]) => [queue, percentilesOf(own).p50 as number]));
 }
 
-/** Those that hold a late wait which overlaps the range. */
-export function lateGroups({ from, to }: Steps, groups: readonly JobGroup[], usual: Map<string | null, number>) {
+/**
+ * Those that hold a late wait which overlaps the range. Where every new job should ring, a usual wait that can be
+ * noticed is itself suspect: its workers may only poll.
+ */
+export function lateGroups(
+  { from, to }: Steps,
+  groups: readonly JobGroup[],
+  usual: Map<string | null, number>,
+  allRing: boolean,
+) {
+  const isSuspect = (waitMs: number, usualMs: number | null) =>
+    isLate(waitMs, usualMs) || (allRing && Math.min(waitMs, usualMs ?? 0) > POLICY.noticeableMs);
   return groups.filter(
     ({ queue, longestMs, firstReadyAt, lastStartedAt }) =>
       longestMs !== null &&
-      isLate(longestMs, usual.get(queue) ?? null) &&
+      isSuspect(longestMs, usual.get(queue) ?? null) &&
       (lastStartedAt === null || lastStartedAt >= from) &&
       (to === null || firstReadyAt < to),
   );

@@ -37,6 +37,8 @@ export interface HistoryRequest {
   queue?: string;
   /** Reads the whole table, so that no job is missed for having been created long before it ran. */
   everyRow?: boolean;
+  /** Adds each step's median and p95 wait to the series. */
+  plotted?: boolean;
   /** What watching has shown, which the table cannot. */
   watched?(): WaitEvidence;
 }
@@ -76,7 +78,9 @@ export class HistoryReader {
       const key = JSON.stringify(range);
       const earlier = to === null && this.#last?.key === key ? this.#last.reading : null;
       const goesOn = earlier !== null && now - earlier.steps.now < MOST_GROWTH * (now - from);
-      const steps = goesOn ? { ...earlier.steps, now } : stepsOf(Math.floor(from), to && Math.ceil(to), now);
+      const steps = goesOn
+        ? { ...earlier.steps, now }
+        : stepsOf(Math.floor(from), to && Math.ceil(to), now, request.plotted ?? false);
       const reading = new Reading(
         read,
         this.profile,
@@ -169,7 +173,8 @@ class Reading {
     const tally = tallyOf(slices);
     const usualMs = usualWaits(tally);
     const isChosen = (each: { queue: string | null }) => queue === undefined || each.queue === queue;
-    const late = lateGroups(steps, tally.groups.filter(isChosen), usualMs);
+    const allRing = profile.channels.length > 0 && profile.promise.on.includes('insert') && !profile.promise.when;
+    const late = lateGroups(steps, tally.groups.filter(isChosen), usualMs, allRing);
     const wanted = latePeriods(steps, tally.groups, late);
     const { jobs, complete, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
     const [earliest, latest] = limit?.code === 'finished-after' ? [steps.from, limit.at] : [limit?.at ?? 0, steps.now];

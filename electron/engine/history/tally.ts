@@ -4,6 +4,7 @@ import type { Steps, Tally } from '../../../shared/history/figures.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { ROW_STATES, type RowState } from '../../../shared/vocabulary.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { isRetried, readySince } from '../waits/wait-sql.ts';
 
@@ -22,7 +23,7 @@ const isClaimed = `state >= ${numberOf('running')}`;
 const isOver = `state > ${numberOf('running')}`;
 
 /** Times are in seconds since the range began, which keeps their sums exact. */
-export function tallySql(profile: Profile, { from, to, stepMs }: Steps, where: string): string {
+export function tallySql(profile: Profile, { from, to, stepMs, plotted }: Steps, where: string): string {
   const { queue = 'NULL', pickedUpAt, finishedAt } = profile.fields;
   const seconds = (time = 'NULL') => `date_part('epoch', (${time})::timestamptz) - ${from / 1000}::float8`;
   // A range that runs until now goes on growing.
@@ -34,6 +35,9 @@ export function tallySql(profile: Profile, { from, to, stepMs }: Steps, where: s
     `floor(ln(${duration} + 1e-6::float8) * ${1 / Math.log(ratio)}::float8)`;
   const positive = (difference: string) =>
     `CASE WHEN ${difference} < 0 THEN 0 WHEN ${difference} < 1e10 THEN ${difference} END`;
+  // No shorter wait can be late, so all of them may share a group.
+  const shortest = POLICY.noticeableMs / 1000 / BIN_RATIO.coarse;
+  const lateWait = `CASE WHEN wait < ${shortest}::float8 THEN 0 ELSE wait END`;
   return `SELECT grouping(state, wait_bin, run_bin) AS kind, queue, state, count(*) AS count, ${profile.fields.attempts ? 'sum(retried)' : 0} AS retried,
       sum(ready) AS ready, sum(started) AS started, sum(ended) AS ended,
       max(wait) AS wait, max(run) AS run, min(ready) AS first_ready, max(started) AS last_started
@@ -55,7 +59,7 @@ export function tallySql(profile: Profile, { from, to, stepMs }: Steps, where: s
             ${seconds(readySince(profile))} AS due, ${seconds(pickedUpAt)} AS picked_up, ${seconds(finishedAt)} AS finished
           FROM ${quoteTable(profile.table)} j WHERE ${where} OFFSET 0) stamps OFFSET 0) times) jobs
     GROUP BY GROUPING SETS (
-      (queue, state, ${step('ready')}, ${step('started')}, ${step('ended')}, ${bin('wait', BIN_RATIO.coarse)}),
+      (queue, state, ${step('ready')}, ${step('started')}, ${step('ended')}, ${bin(plotted ? 'wait' : lateWait, BIN_RATIO.coarse)}),
       (queue, wait_bin), (queue, run_bin))
     HAVING grouping(state) = 0 OR wait_bin IS NOT NULL OR run_bin IS NOT NULL`;
 }

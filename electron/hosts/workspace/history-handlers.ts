@@ -31,7 +31,7 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
     let scan: ScanCost | undefined;
     let sentAt = Number.NEGATIVE_INFINITY;
     const history = await reader.read(
-      { range, watched: () => diagnosis.waits.evidence() },
+      { range, plotted: true, watched: () => diagnosis.waits.evidence() },
       {
         signal: call.signal,
         onScan(cost) {
@@ -40,9 +40,9 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
           call.abort();
         },
         onProgress(progress, soFar) {
-          const isDue = performance.now() - sentAt >= PARTIAL_EVERY_MS;
-          if (isDue) sentAt = performance.now();
-          send({ type: 'history', callId, progress, history: isDue ? soFar() : null });
+          const partial = performance.now() - sentAt >= PARTIAL_EVERY_MS ? soFar() : null;
+          if (partial?.queues.length) sentAt = performance.now();
+          send({ type: 'history', callId, progress, history: partial });
         },
       },
     );

@@ -15,7 +15,7 @@ const TABLE = `CREATE UNLOGGED TABLE jobs (id bigserial PRIMARY KEY, queue text,
 async function reading(db, request = { table: 'jobs' }) {
   const browser = new JobBrowser(db.target);
   onTestFinished(() => browser.close());
-  const { profile } = await openQueue(browser.query, { ...request, channels: [] });
+  const { profile } = await openQueue(browser.query, { channels: [], ...request });
   const reader = new HistoryReader(browser, profile);
   const watch = { signal: new AbortController().signal, onScan() {}, onProgress() {} };
   return {
@@ -150,6 +150,20 @@ test('a job that has waited all day hides no other incident, and a queue that is
   expect(many.notes).toMatchObject([{ code: 'unexamined' }]);
 });
 
+test('workers that live on a two-second poll are named where jobs ring, and not where nothing does', async () => {
+  const db = await createDatabase();
+  await db.sql(`${TABLE}; SELECT setseed(0.5); INSERT INTO jobs (status, created_at, started_at, finished_at)
+    SELECT 'done', poll - random() * interval '1.9 s', poll, poll + '20 ms'
+    FROM generate_series(now() - interval '20 min', now() - interval '1 min', '6 s') poll`);
+  const causes = async (channels) => {
+    const { incidents, all } = await (await reading(db, { table: 'jobs', channels })).read({ lastMs: HOUR });
+    expect(all.waitMs.p50).toBeGreaterThan(500);
+    return incidents.map(({ code }) => code);
+  };
+  expect(await causes(['bell'])).toEqual(['poll-only']);
+  expect(await causes([])).toEqual([]);
+});
+
 test('the plots show the average number of jobs waiting and running, and new jobs join a range that runs until now', async () => {
   const db = await createDatabase();
   const from = Date.now() - 180_000;
@@ -157,7 +171,7 @@ test('the plots show the average number of jobs waiting and running, and new job
   await db.sql(`${TABLE}; INSERT INTO jobs (status, created_at, started_at, finished_at) VALUES
     ('done', ${at(-5)}, ${at(1.5)}, ${at(3.25)}), ('running', ${at(1)}, ${at(2)}, NULL)`);
   const { read } = await reading(db);
-  const { series } = (await read({ from, to: from + 180_000 })).all;
+  const { series } = (await read({ from, to: from + 180_000 }, {}, { plotted: true })).all;
   expect(series.waiting.slice(0, 4)).toEqual([1, 1.5, 0, 0]);
   expect(series.running.slice(0, 5)).toEqual([0, 0.5, 2, 1.25, 1]);
   expect(series.waitP95.slice(0, 4)).toEqual([null, 6500, 1000, null]);
