@@ -75,7 +75,12 @@ async function runEach(
   /** Every start of the worker goes through here. */
   async function newTrial(shiftMs = 0): Promise<Trial> {
     const others = await othersJobs();
-    if (others.length === 0) return new Trial(context, shiftMs);
+    if (others.length === 0) {
+      if (drainExisting || !(await jobs.mayHideRows())) return new Trial(context, shiftMs);
+      throw new UserError(
+        'Row security may hide jobs from the drill that the worker would run; if the table holds none that matter, add --drain-existing.',
+      );
+    }
     const examples = others.map(({ id, state }) => `${id} (${state})`).join(', ');
     throw new UserError(
       `The table holds jobs that the drill did not make and that the worker may run, such as ${examples}; use an empty database, or add --drain-existing to let it.`,

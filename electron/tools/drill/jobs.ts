@@ -12,6 +12,8 @@ import { Child } from './child.ts';
 
 const COMMAND_MS = 60_000;
 const NAMED_JOBS = 3;
+/** The worker under test may read a time that has no zone in its own. */
+const WIDEST_ZONE_GAP_MS = 26 * 3_600_000;
 /** The server lets go by itself, should Doorbell be suspended. */
 const BEGIN_LOCK = "BEGIN; SET LOCAL lock_timeout = '1s'; SET LOCAL idle_in_transaction_session_timeout = '1min'";
 const WAITING_FOR_ROWS = `SELECT pid FROM pg_stat_activity
@@ -60,6 +62,12 @@ export class Jobs {
   /** How many hints Doorbell's own listener has heard. */
   get hintsHeard(): number {
     return this.#session.ledger.totals.hints;
+  }
+
+  /** A worker that sets its tenant sees rows that Doorbell, with the same role, does not. */
+  async mayHideRows(): Promise<boolean> {
+    const text = 'SELECT WHERE row_security_active($1)';
+    return (await this.#session.onDemand.rows(text, [quoteTable(this.#profile.table)])).length > 0;
   }
 
   get canRing(): boolean {
@@ -111,6 +119,7 @@ export class Jobs {
    */
   async othersAtRisk(withinMs: number): Promise<{ id: string; state: string }[]> {
     const profile = this.#profile;
+    const marginMs = profile.timeZone ? WIDEST_ZONE_GAP_MS : 0;
     const ended = profile.library ? "'done', 'cancelled', 'failed'" : "'done', 'cancelled'";
     const dueLater = `(${profile.fields.dueAt ?? 'NULL'})::timestamptz > now() + $2::float8 * interval '1 millisecond'`;
     const text = `SELECT ${keyOf(profile)} AS id, coalesce(s.state, 'unknown') AS state
@@ -118,7 +127,7 @@ export class Jobs {
       WHERE (s.state IN (${ended}) OR (s.state = 'scheduled' AND ${dueLater})) IS NOT TRUE
         AND ${keyOf(profile)} <> ALL (${keyList(profile, '$1')})
       LIMIT ${NAMED_JOBS}`;
-    return this.#session.onDemand.rows(text, [this.made, String(withinMs)]);
+    return this.#session.onDemand.rows(text, [this.made, String(withinMs + marginMs)]);
   }
 
   async rows(ids: string[]) {

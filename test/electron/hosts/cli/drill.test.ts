@@ -118,6 +118,22 @@ test.each([
   expect(await db.sql('SELECT * FROM jobs')).toEqual(before);
 });
 
+test('so does a job that is due in another time zone', async () => {
+  const db = await ringingQueue(undefined, RINGING_JOBS.replaceAll('timestamptz', 'timestamp'));
+  await db.sql("INSERT INTO jobs (run_at) VALUES (localtimestamp + '5 hours')");
+  expectRefusal(await runCli(drillArguments(db, CORRECT, '--only', 'wake')), /such as 1 .+--drain-existing/);
+});
+
+test('so does row security, which hides jobs that a worker sees once it has set its tenant', async () => {
+  const db = await ringingQueue();
+  const role = `${db.name}_app`;
+  await db.sql(`INSERT INTO jobs DEFAULT VALUES;
+    CREATE ROLE ${role}; GRANT ALL ON jobs, jobs_id_seq TO ${role}; ALTER TABLE jobs ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY tenant ON jobs USING (id > 1 OR current_setting('app.tenant', true) = 'a')`);
+  const run = await runCli(drillArguments(db, CORRECT, '--only', 'wake'), { PGOPTIONS: `-c role=${role}` });
+  expectRefusal(run, /Row security.+--drain-existing/);
+});
+
 test('jobs that have ended, or are due long after the run, do not stop it', async () => {
   const db = await ringingQueue();
   await db.sql("INSERT INTO jobs (state, run_at) VALUES ('done', now()), ('ready', now() + '1 day')");
