@@ -14,7 +14,15 @@ import { refuseUnreadable, UNREADABLE } from '../connect/route.ts';
 import { absolutePath } from '../connect/strings/user-files.ts';
 import type { Environment } from '../connect/target.ts';
 import type { Entry } from './format.ts';
-import { absoluteRoute, allEndpoints, isResolvable, sameDatabase, sameLogin, splitRoute } from './routes.ts';
+import {
+  absoluteRoute,
+  allEndpoints,
+  isResolvable,
+  sameDatabase,
+  sameLogin,
+  sharesAddress,
+  splitRoute,
+} from './routes.ts';
 import { changeSettings, readSettings, settingsPath } from './settings-file.ts';
 
 export interface Keychain {
@@ -50,12 +58,16 @@ export class ConnectionStore {
 
   /**
    * The connection saved as production that leads to this route's database, as whichever role. Failing that, and
-   * `inDoubt`, one of which nobody can tell where it leads.
+   * `inDoubt`, one whose host has the same address, or of which nobody can tell where it leads.
    */
   async productionAt(route: Route): Promise<(SavedConnection & { inDoubt: boolean }) | undefined> {
     const entries = (await readSettings(this.path)).connections.filter((entry) => entry.environment === 'production');
     const twin = entries.find((entry) => sameDatabase(entry, route, this.#env));
-    const found = twin ?? entries.find((entry) => !entry.endpoints?.length && !isResolvable(entry.route, this.#env));
+    const shares = twin ? [] : await Promise.all(entries.map((entry) => sharesAddress(entry, route, this.#env)));
+    const found =
+      twin ??
+      entries.find((_, index) => shares[index]) ??
+      entries.find((entry) => !entry.endpoints?.length && !isResolvable(entry.route, this.#env));
     return found && { ...withoutSecrets(found), inDoubt: !twin };
   }
 

@@ -24,7 +24,7 @@ export async function productionGuard(
   if (!found) return null;
   const { name, colour, environment, inDoubt } = found;
   const reason = inDoubt
-    ? `This database may be the production connection "${name}", whose address cannot be resolved`
+    ? `This database may be the production connection "${name}", whose address is the same or unknown`
     : `This database is saved as the production connection "${name}"`;
   return { name, reason, label: inDoubt ? null : { name, colour, environment } };
 }

@@ -1,4 +1,6 @@
+import { lookup } from 'node:dns/promises';
 import { isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { refuseUnreadable } from '../connect/route.ts';
@@ -6,6 +8,7 @@ import { absolutePath } from '../connect/strings/user-files.ts';
 import { type Environment, resolveTarget, splitPassword, type Target, withAbsolutePaths } from '../connect/target.ts';
 import type { Endpoint } from './format.ts';
 
+const LOOKUP_MS = 3_000;
 const THIS_MACHINE = /^(\/|localhost$|127\.[\d.]+$|0\.0\.0\.0$|::1?$)/;
 
 /** The route as it may be stored and shown, and the password that was in it. */
@@ -95,10 +98,35 @@ export function allEndpoints(route: Route, env: Environment, known: Endpoint[] =
   return [...new Map([...known, ...now].map((endpoint) => [JSON.stringify(endpoint), endpoint])).values()];
 }
 
-/** As far as the addresses tell: two names of one remote server are not recognised. */
-export function sameDatabase(saved: { route: Route; endpoints?: Endpoint[] }, other: Route, env: Environment): boolean {
+type Saved = { route: Route; endpoints?: Endpoint[] };
+
+/** As far as the hosts' spelling tells. */
+export function sameDatabase(saved: Saved, other: Route, env: Environment): boolean {
   const places = placesOf(saved.route, env, saved.endpoints);
   return placesOf(other, env).some((place) => places.includes(place));
+}
+
+/**
+ * Whether two host names resolve to one address, with the same port and database. That is no proof: a hosted proxy
+ * picks the server by the name. Names are looked up only where the rest matches.
+ */
+export async function sharesAddress(saved: Saved, other: Route, env: Environment): Promise<boolean> {
+  const tunnelled = Boolean(saved.route.ssh || other.ssh);
+  const pairs = allEndpoints(saved.route, env, saved.endpoints).flatMap((one) =>
+    allEndpoints(other, env)
+      .filter(({ port, database }) => port === one.port && database === one.database)
+      .map(({ host }) => Promise.all([one.host, host].map(addressesOf))),
+  );
+  return (await Promise.all(pairs)).some(([these, those]) =>
+    // Behind a tunnel, "localhost" is the bastion.
+    these?.some((address) => those?.includes(address) && !(tunnelled && address === 'localhost')),
+  );
+}
+
+async function addressesOf(host: string): Promise<string[]> {
+  if (THIS_MACHINE.test(host)) return ['localhost'];
+  const found = await Promise.race([lookup(host, { all: true }).catch(() => []), sleep(LOOKUP_MS, [], { ref: false })]);
+  return found.map(({ address }) => (THIS_MACHINE.test(address) ? 'localhost' : canonicalHost(address)));
 }
 
 function placesOf(route: Route, env: Environment, known?: Endpoint[]): string[] {
