@@ -15,6 +15,11 @@ export function isPlainKey(id: string): boolean {
   return PLAIN_KEY.test(id);
 }
 
+/** False for a queue or a status that carries an address or a message: `user:ann@example.com`, `error: no such user`. */
+export function isPlainName(name: string): boolean {
+  return !/@|:\/\/|:\s/.test(name);
+}
+
 const unquoted = (message: string) => message.replace(QUOTED, '"…"');
 const whole = <Kept>(evidence: Kept) => evidence;
 const failure = <Failed extends { reason: string | null }>(evidence: Failed) => ({
@@ -53,11 +58,14 @@ export class Redactor {
       },
     }),
     'inspection-failed': failure,
-    backends: whole,
+    backends: (evidence) => ({ ...evidence, backends: evidence.backends.map((backend) => this.#queues(backend)) }),
     'backends-failed': failure,
     wire: (evidence) => ({
       ...evidence,
-      events: evidence.events.map((event) => (event.kind === 'turned-away' ? failure(event) : event)),
+      events: evidence.events.map((event) => {
+        if (event.kind === 'look') return this.#queues(event);
+        return event.kind === 'turned-away' ? failure(event) : event;
+      }),
     }),
     marks: whole,
     survey: (evidence) => ({ ...evidence, survey: this.#survey(evidence.survey) }),
@@ -101,11 +109,18 @@ export class Redactor {
     return this.#aliasOf(key);
   }
 
-  #values<Job extends Pick<RowFact, 'owner' | 'traits'>>(job: Job): Job {
-    const { owner, traits } = job;
+  #queues<Claimer extends { queues?: string[] }>(claimer: Claimer): Claimer {
+    const queues = claimer.queues?.map((name) => (isPlainName(name) ? name : this.#aliasOf(name)));
+    return queues ? { ...claimer, queues } : claimer;
+  }
+
+  #values<Job extends Partial<Pick<RowFact, 'owner' | 'traits' | 'queue' | 'status'>>>(job: Job): Job {
+    const { owner, traits, queue, status } = job;
     const aliased = ([name, value]: [string, string | null]) => [name, value && this.#aliasOf(value)];
     return {
       ...job,
+      ...(queue && !isPlainName(queue) && { queue: this.#aliasOf(queue) }),
+      ...(status && !isPlainName(status) && { status: this.#aliasOf(status) }),
       ...(owner && { owner: this.#aliasOf(owner) }),
       ...(traits && { traits: Object.fromEntries(Object.entries(traits).map(aliased)) }),
     };

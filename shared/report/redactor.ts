@@ -1,5 +1,5 @@
 import { escapePattern } from '../escape.ts';
-import { isPlainKey } from '../recording/redactor.ts';
+import { isPlainKey, isPlainName } from '../recording/redactor.ts';
 import { type NameKind, PLAIN_WORDING, type Wording } from '../wording.ts';
 
 export const REVEALS = ['values', 'identities', 'errors'] as const;
@@ -45,8 +45,8 @@ export function redactedWording(reveal: Reveal, known: readonly (readonly [NameK
     ...PLAIN_WORDING,
     job: (id) => (reveal.values || isPlainKey(id) ? id : pseudonym('key', id)),
     name(kind, text) {
-      if (kind === 'queue' || kind === 'channel') return text;
-      if (kind === 'value') return reveal.values ? text : pseudonym(kind, text);
+      if (kind === 'channel' || (kind === 'queue' && isPlainName(text))) return text;
+      if (kind === 'value' || kind === 'queue') return reveal.values ? text : pseudonym(kind, text);
       if (kind !== 'error') return reveal.identities ? text : pseudonym(kind, text);
       if (!reveal.errors) return `[${pseudonym(kind, text)}]`;
       return reveal.identities ? text : withoutNames(text);

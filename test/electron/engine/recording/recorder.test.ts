@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
 import { Casebook } from '../../../../shared/casebook.ts';
+import { buildReport } from '../../../../shared/report/report.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
 import { CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
 import { watching } from '../../../support/session.ts';
@@ -288,6 +289,35 @@ test.each([false, true])('with values %s, a text key is held only on request, wh
   const summary = ({ ledger }) => nameless(ledger.rows.list.map((row) => [row.id, row.fact.state, row.verdict?.wake]));
   expect(summary(replay)).toEqual(summary(watch));
   expect(['41', UUID].map((id) => replay.ledger.rows.get(id).verdict.wake)).toEqual(['named', 'named']);
+});
+
+test('a queue or a status that carries an address is a value, in a recording and in a report', async () => {
+  const db = await ringingQueue(undefined, `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text`);
+  await db.sql(`INSERT INTO jobs (state, queue, created_at, run_at)
+    SELECT *, now() - interval '1 hour', now() - interval '1 hour'
+    FROM (VALUES ('ready', 'user:ann@example.com'), ('ready', 'mail'), ('error: no ann', 'mail')) jobs`);
+  const worker = await db.connect();
+  await worker.query(
+    "SELECT id FROM jobs WHERE queue = 'user:ann@example.com' AND state = 'ready' FOR UPDATE SKIP LOCKED",
+  );
+  const [fromStart, midSession] = [newPath(), newPath()];
+  const first = await watching(db, { record: { path: fromStart } });
+  await first.session.doctor(0);
+  await first.session.close();
+  const { session } = await watching(db);
+  await session.doctor(0);
+  await session.recorder.start(midSession);
+  const source = { casebook: session.casebook, info: session.info, endedAt: Date.now() };
+  const report = (reveal) => buildReport(source, { format: 'markdown', reveal });
+  expect(report({ values: true })).toContain('ann@');
+  expect(report({})).not.toContain('ann@');
+  await session.close();
+
+  for (const path of [fromStart, midSession]) {
+    expect(readFileSync(path, 'utf8')).not.toMatch(/ann@|no ann/);
+    const { rows } = (await replayed(path)).ledger;
+    expect(['1', '2'].map((id) => rows.get(id).fact.queue)).toEqual([expect.any(String), 'mail']);
+  }
 });
 
 test('unchanged rows are written once', async () => {
