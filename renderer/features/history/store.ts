@@ -22,7 +22,7 @@ export const PRESETS = [
   { label: '7 d', lastMs: 7 * 24 * 60 * MINUTE },
 ];
 /** New jobs are read this often, and less often where that would take over a twentieth of a backend's time. */
-const REFRESH = { everyMs: 5_000, restFactor: 20 };
+const REFRESH = { everyMs: 5_000, restFactor: 20, afterFailureMs: 60_000 };
 const SHORTEST_MS = 1_000;
 
 export type Selection = { incident: Incident } | { error: ErrorGroup };
@@ -89,7 +89,8 @@ function createHistory({ sessionId, store: session }: Session) {
     }
     if (isShown && isLive(range) && !isReplay) {
       const restMs = quiet ? REFRESH.restFactor * (performance.now() - began) : 0;
-      timer = setTimeout(refresh, Math.max(REFRESH.everyMs, restMs));
+      // The server logs each failed read with its statement.
+      timer = setTimeout(refresh, Math.max(reply.ok ? REFRESH.everyMs : REFRESH.afterFailureMs, restMs));
     }
   }
 
