@@ -4,7 +4,7 @@ import type { Probed } from '../../evidence/survey.ts';
 import type { TableSurvey, Trigger, WriterSetting } from '../../evidence/table-survey.ts';
 import type { Profile } from '../../profiles/profile.ts';
 import { quoteName } from '../../quote.ts';
-import { type SafeRing, safeRing } from '../../remedies.ts';
+import { heardPayloads, type SafeRing, safeRing } from '../../remedies.ts';
 import type { Wording } from '../../wording.ts';
 import type { BackendHistory } from '../../workers/backend-history.ts';
 import { currentListener } from '../../workers/worker.ts';
@@ -102,10 +102,8 @@ export function recentHints({ ledger: { hints } }: Situation, most = SEARCHED_HI
   );
 }
 
-export function ringOf(situation: Situation): SafeRing {
-  const { ledger, channels, survey } = situation;
-  const hints = recentHints(situation, 100);
-  const heard = hints.some(({ payload, withheld }) => payload !== '' || withheld) ? 'text' : hints[0] && 'empty';
+export function ringOf({ ledger, channels, survey }: Situation): SafeRing {
+  const heard = heardPayloads(ledger);
   return safeRing(ledger.profile, { channels, triggers: answerOf(survey?.table?.triggers), heard });
 }
 
