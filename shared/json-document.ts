@@ -26,7 +26,10 @@ function parseJson(bytes: Uint8Array, refuse: Refuse): unknown {
     if (!(error instanceof SyntaxError)) throw refuse('is not UTF-8', 'save it as UTF-8');
     if (text.trim() === '') throw refuse('is not valid JSON, as it is empty');
     if (!/^\s*\{/.test(text)) throw refuse('is not valid JSON, as it does not start with {');
-    const place = / at position \d+( \(line \d+ column \d+\))?$/.exec(error.message)?.[0] ?? '';
+    const position = / at position (\d+)( \(line \d+ column \d+\))?$/.exec(error.message)?.[1];
+    const place = position
+      ? ` at position ${position} (line ${text.slice(0, Number(position)).split('\n').length})`
+      : '';
     throw refuse(`is not valid JSON${place}`);
   }
 }

@@ -25,7 +25,7 @@ test.each([
   [/at actions\.claim\.sql \(expected string/, withChange({ actions: { claim: { sql: 1 } } })],
   [/expected either "table" or "detect"/, withChange({ table: undefined })],
   [/at its top \(expected object/, '[]'],
-  [/is not valid JSON at position 13/, '{"version":1,}'],
+  [/is not valid JSON at position 14 \(line 2\)/, '{"version":1,\n}'],
   [/it is empty/, '\r\n'],
   [/does not start with \{/, `// mail\n${withChange({})}`],
   [/newer release \(version 2; this one reads 1\)/, withChange({ version: 2, novelty: true })],

@@ -25,8 +25,11 @@ export function passwordInFile(
     const fields = ENTRY.exec(line)?.slice(1);
     const password = fields?.pop();
     if (!fields) fault ??= `${place} has fewer than five fields`;
-    else if (matches(fields)) return { password: password ? unescaped(password) : undefined, place };
-    else if (matches(fields.map((field) => field.replace(/^[\s"']+|[\s"']+$/g, '')))) {
+    else if (matches(fields)) {
+      // As in libpq, a space at the end belongs to the password, though nobody can see it.
+      const note = /\s$/.test(password ?? '') ? ' and ends in a space' : '';
+      return { password: password ? unescaped(password) : undefined, place: place + note };
+    } else if (matches(fields.map((field) => field.replace(/^[\s"']+|[\s"']+$/g, '')))) {
       fault = `${place} has quotes or spaces around a field`;
     }
   }

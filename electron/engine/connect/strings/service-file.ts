@@ -62,7 +62,8 @@ function sectionOf(path: string, service: string) {
 
 function pairOf(line: string, place: string): Pair {
   if (line.startsWith('ldap')) throw lacking('looking a service up in LDAP', place);
-  const [, name = '', value = ''] = /^(\w+)=(.*)$/.exec(line) ?? [];
+  const [, written = '', value = ''] = /^(\w+)=(.*)$/.exec(line) ?? [];
+  const name = written.toLowerCase();
   if (name === 'service') throw new UserError(`A service cannot name another, as ${place} does; copy its settings in.`);
   if (isParameter(name)) return [name, value];
   throw new UserError(`The setting on ${place} is unknown; write it as name=value, with no spaces around the "=".`);

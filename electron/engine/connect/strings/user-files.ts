@@ -27,7 +27,7 @@ export function readLines(path: string, what: string): string[] {
     if (stats.size > MAX_BYTES) throw new UserError(`The ${what} ${path} is larger than 1 MB; check the path.`);
     const text = new TextDecoder().decode(readFileSync(path));
     if (text.includes('\0')) throw new UserError(`The ${what} ${path} is not UTF-8 text; save it as UTF-8.`);
-    return text.split(/\r?\n/);
+    return text.split(/\r\n?|\n/);
   } catch (error) {
     if (error instanceof UserError) throw error;
     const { code } = error as NodeJS.ErrnoException;

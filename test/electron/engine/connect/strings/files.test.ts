@@ -7,10 +7,10 @@ import { homeWith } from './home.ts';
 
 const passwordAt = (host, env) => resolveTarget('host=db user=ann', env).passwordFor({ host, port: 5432 });
 
-test('files saved on Windows read like clean ones', async () => {
+test.each(['\r\n', '\r'])('files with a BOM, capitals and lines that end in %j read like clean ones', async (end) => {
   const env = homeWith({
-    '.pg_service.conf': '\uFEFF[app]\r\nhost=db\r\nport=6000\r\n',
-    '.pgpass': '\uFEFFdb:*:*:ann:secret\r\n',
+    '.pg_service.conf': ['\uFEFF[app]', 'Host=db', 'port=6000', ''].join(end),
+    '.pgpass': `\uFEFFdb:*:*:ann:secret${end}`,
   });
   expect(resolveTarget('service=app', env)).toMatchObject({ host: 'db', port: 6000 });
   expect(await passwordAt('db', env)).toBe('secret');
@@ -65,9 +65,13 @@ test.each(['db:5432:ann:hunter2', 'db:"5432":*:ann:hunter2', ' db : 5432 : * : a
 );
 
 test('a rejected password is traced to the line that it came from', () => {
-  const env = homeWith({ '.pgpass': '\ndb:*:*:*:old', '.pg_service.conf': '[app]\nhost=db\npassword=old' });
+  const env = homeWith({
+    '.pgpass': '\ndb:*:*:*:old\nother:*:*:*:old ',
+    '.pg_service.conf': '[app]\nhost=db\npassword=old',
+  });
   const said = (text) => explainConnectFailure({ code: '28P01' }, resolveTarget(text, env)).message;
   expect(said('host=db')).toMatch(/is on line 2 of .*\.pgpass\.$/);
+  expect(said('host=other')).toMatch(/line 3 of .* and ends in a space/);
   expect(said('service=app')).toMatch(/is on line 3 of .*\.pg_service\.conf\.$/);
   expect(said('service=app password=typed')).toMatch(/its password\.$/);
 });
