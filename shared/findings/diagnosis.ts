@@ -79,7 +79,7 @@ export class Diagnosis {
         this.waits.noteRows(evidence.rows);
         // With no samples of the workers nothing else would review the waits, and they would keep every job.
         this.#waitsReviewedAt ??= evidence.at;
-        if (evidence.at - this.#waitsReviewedAt > LONGEST_UNREVIEWED_MS) this.review(evidence.at);
+        if (evidence.at - this.#waitsReviewedAt > LONGEST_UNREVIEWED_MS) this.review(evidence.at, false);
         return this.#ledger.inspection !== this.#reviewed ? this.#review(evidence.at) : [];
       default:
         return [];
@@ -109,22 +109,25 @@ export class Diagnosis {
     ];
   }
 
-  /** Brings the waits up to this time. */
-  review(at: number): void {
+  /** Brings the waits up to this time. On a busy table, those that nobody has asked for may lag by seconds. */
+  review(at: number, isAsked = true): void {
     this.#waitsReviewedAt = at;
     const { clockOffset, workers } = this;
     const openUntil = (transactionAt: number) => workers.openTransactions.get(transactionAt)?.until;
     let history: WorkerHistory | null | undefined;
-    this.waits.review({
-      now: at - clockOffset,
-      clockOffset,
-      openUntil,
-      // Most reviews find no late job, and need none of it.
-      get workers() {
-        history ??= workers.history;
-        return history;
+    this.waits.review(
+      {
+        now: at - clockOffset,
+        clockOffset,
+        openUntil,
+        // Most reviews find no late job, and need none of it.
+        get workers() {
+          history ??= workers.history;
+          return history;
+        },
       },
-    });
+      isAsked,
+    );
   }
 
   get #rules(): readonly Rule[] {
@@ -170,7 +173,7 @@ export class Diagnosis {
     if (mayLackTrigger(situation) && !faults.some(({ code }) => code === 'trigger-missing'))
       faults.push({ code: 'trigger-missing', basis: 'unknown', jobs: null });
     this.waits.noteFaults(faults, situation.now);
-    this.review(at);
+    this.review(at, false);
     const { incidents, watchedFrom } = this.waits;
     const { clockOffset } = this;
     return this.findings.update({ found, incidents, watchedFrom, clockOffset, at, ring: () => ringOf(situation) });

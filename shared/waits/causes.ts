@@ -224,6 +224,10 @@ const oneClaimPerHint: Test = (facts) => {
     each.startExact
       ? shared.whatPrompted(each)?.by === 'arrival'
       : capacity.idle > 0.5 && queue.arrivals.count((each.waitedUntil ?? 0) - POLICY.promptMs, startOf(each)) > 0;
+  // A worker that has drained other backlogs by itself does not stop at one claim.
+  const others = queue.waited.around(facts.from, 20).filter(({ startExact }) => startExact);
+  if (others.length >= 5 && others.filter(cameWithHint).length < 0.6 * others.length) return false;
+  if (queue.arrivals.chanceWithin(facts.table.reactionMs, facts.from) > 10 * POLICY.chance) return false;
   const onHints = picked.filter(cameWithHint).length;
   const leftFree = queue.capacity.known && capacity.idle > 0.5 && to - (other.endAt ?? to) >= POLICY.patienceMs / 2;
   const fits = picked.length > 0 ? onHints >= 0.6 * picked.length : leftFree && job.waiting;
@@ -297,6 +301,9 @@ const hintIgnored: Test = (facts) => {
 const missedWake: Test = (facts) => {
   const { owedHint, overtakenBy, endedBy } = facts;
   if (!owedHint || overtakenBy > 0 || endedBy?.by !== 'arrival' || !facts.stoodStill) return false;
+  // Where jobs seldom start at once, a pickup that follows a hint is luck.
+  const before = facts.queue.pickups.between(facts.from - POLICY.recentMs, facts.from).slice(-50);
+  if (before.length >= 20 && before.filter(wasPrompt).length < before.length / 2) return false;
   // Where hint after hint woke nobody, the worker was away, and may have come back just as one more was sent.
   return endedBy.chance < POLICY.chance * (facts.othersLeft > 1 ? 1 : 10) && { code: 'missed-wake' };
 };
@@ -353,7 +360,7 @@ export function causeOf(facts: WaitFacts): WaitCause {
     const found = test(facts);
     // An overloaded machine makes a correct worker this slow.
     if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs && !isClearlyRung) break;
-    if (found && MIMICKED_BY_AN_OUTAGE.has(found.code) && facts.endedWithOutage) break;
+    if (found && MIMICKED_BY_AN_OUTAGE.has(found.code) && (facts.endedWithOutage || facts.producersStalled)) break;
     if (
       found &&
       BLAMES_A_LISTENER.has(found.code) &&

@@ -177,6 +177,17 @@ export class WaitFacts {
     return this.table.evidence.outages?.some(isNear) ?? false;
   }
 
+  /** A steady stream of arrivals stopped too, and resumed with the pickups, as when the whole server stalls. */
+  get producersStalled(): boolean {
+    const { endedBy, table } = this;
+    if (endedBy?.by !== 'arrival') return false;
+    const silentSince = table.arrivals.lastBy(endedBy.at - POLICY.promptMs)?.readyAt ?? 0;
+    return (
+      endedBy.at - silentSince > POLICY.noticeableMs &&
+      table.arrivals.chanceWithin(POLICY.promptMs, silentSince - POLICY.lateMs) > 0.8
+    );
+  }
+
   /** All that runs in its queue has run far longer than usual, and nobody has watched whether its worker is still there. */
   get mayBeOrphaned(): boolean {
     const { job, queue, listeners, to } = this;

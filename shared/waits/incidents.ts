@@ -35,22 +35,25 @@ const endOf = ({ readyAt, waitMs }: Wait) => readyAt + waitMs;
 export function withWaits(incidents: readonly Incident[], waits: readonly Wait[], pollMs = 0): Incident[] {
   const list = [...incidents];
   const latest = new Map(list.map((incident, place) => [kindOf(incident.code, incident.queue), place]));
-  const copied = new Set<Incident>();
+  /** The incidents that may be edited, each with its jobs. */
+  const copied = new Map<Incident, Set<string>>();
   const late = waits.filter((wait): wait is LateWait => wait.cause !== null);
-  for (const wait of late.sort((a, b) => a.readyAt - b.readyAt || a.id.localeCompare(b.id, 'en', { numeric: true }))) {
+  for (const wait of late.sort(
+    (a, b) => a.readyAt - b.readyAt || a.id.length - b.id.length || (a.id < b.id ? -1 : 1),
+  )) {
     const kind = kindOf(wait.cause.code, wait.queue);
     const place = latest.get(kind) ?? -1;
     const known = list[place];
-    if (!known || !belongs(wait, known)) {
-      const begun = beginWith(wait, pollMs);
-      copied.add(begun);
-      latest.set(kind, list.push(begun) - 1);
-      continue;
-    }
-    const incident = copied.has(known) ? known : { ...known, jobs: [...known.jobs] };
-    copied.add(incident);
-    list[place] = incident;
-    add(wait, incident, pollMs);
+    const joins = known && belongs(wait, known);
+    const incident = joins ? (copied.has(known) ? known : { ...known, jobs: [...known.jobs] }) : beginWith(wait);
+    const jobs = copied.get(incident) ?? new Set(incident.jobs);
+    copied.set(incident, jobs);
+    if (joins) list[place] = incident;
+    else latest.set(kind, list.push(incident) - 1);
+    // A job that is retried can wait twice.
+    if (!jobs.has(wait.id) && ++incident.count <= POLICY.jobsPerIncident) incident.jobs.push(wait.id);
+    jobs.add(wait.id);
+    extend(incident, wait, pollMs);
   }
   return list.sort((a, b) => a.from - b.from);
 }
@@ -66,9 +69,9 @@ function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident):
   return isSameGap && (to === null || readyAt <= to + reachMs);
 }
 
-function beginWith(wait: LateWait, pollMs: number): Incident {
+function beginWith(wait: LateWait): Incident {
   const { cause, queue, readyAt, id } = wait;
-  const incident: Incident = {
+  return {
     key: `${kindOf(cause.code, queue)} ${id}`,
     code: cause.code,
     basis: cause.basis,
@@ -80,15 +83,9 @@ function beginWith(wait: LateWait, pollMs: number): Incident {
     longest: wait,
     severity: 'info',
   };
-  add(wait, incident, pollMs);
-  return incident;
 }
 
-function add(wait: LateWait, incident: Incident, pollMs: number): void {
-  // A job that is retried can wait twice.
-  const isNew = incident.count >= POLICY.jobsPerIncident || !incident.jobs.includes(wait.id);
-  if (isNew) incident.count++;
-  if (isNew && incident.jobs.length < POLICY.jobsPerIncident) incident.jobs.push(wait.id);
+function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   incident.from = Math.min(incident.from, wait.readyAt);
   incident.to = incident.to === null || wait.pickedUpAt === null ? null : Math.max(incident.to, endOf(wait));
   if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });

@@ -22,10 +22,12 @@ const KEPT = {
   incidents: 1_000,
   faults: 1_000,
 };
-/** A wait that has ended is judged again this often, until what came after it can no longer matter. */
+/** Waits are judged at least this often, and one that has ended is judged again so long after its pickup. */
 const REJUDGE_MS = 5_000;
+const REJUDGE_AFTER_MS = [2_000, 15_000, POLICY.recentMs];
 /** A survey that gives fewer has read the whole table, or all that has been picked up lately. */
 const FEW_PAST_JOBS = 1_000;
+const REST_PER_JOB_MS = 2;
 const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = {
   named: 'heard',
   covered: 'heard',
@@ -138,7 +140,7 @@ export class WaitLog {
     );
     this.#completeFrom = past.length < FEW_PAST_JOBS ? 0 : oldest;
     for (const job of ended) if (mayBeLate(job)) this.#reopen(job);
-    this.#changed = true;
+    this.#judgeAfresh();
   }
 
   /** `found` are the faults that the checks show now. */
@@ -149,18 +151,23 @@ export class WaitLog {
     for (const fault of this.#faults)
       if (fault.to === null && !found.some((each) => isSame(each, fault))) fault.to = now;
     this.#faults = [...this.#faults, ...fresh.map((fault) => ({ ...fault, from: null, to: null }))].slice(-KEPT.faults);
-    this.#changed ||= fresh.length > 0;
+    if (fresh.length > 0) this.#judgeAfresh();
     for (const id of fresh.flatMap(({ jobs }) => jobs ?? [])) if (!this.#open.has(id)) this.#open.set(id, null);
   }
 
-  review(around: Surroundings): void {
+  /** `atOnce` is for an answer that someone has asked for. */
+  review(around: Surroundings, atOnce: boolean): void {
     this.#around = around;
     this.watchedFrom = Math.min(this.watchedFrom, around.now);
     this.revision++;
     this.#queues = null;
-    const isDue = this.#changed || around.now - this.#judgedAt >= REJUDGE_MS;
-    if (isDue && this.#open.size > 0) this.#judge();
-    this.#changed = false;
+    const sinceMs = Math.abs(around.now - this.#judgedAt);
+    // Judging costs a pass over every job, so on a busy table only the first late job of a queue is hurried.
+    const restMs =
+      this.#hasNewlyLate() || atOnce
+        ? 0
+        : Math.min(REJUDGE_MS, Math.max(0, this.#watched.size - KEPT.perQueue / 4) * REST_PER_JOB_MS);
+    if (this.#open.size > 0 && sinceMs >= (this.#changed ? restMs : REJUDGE_MS)) this.#judge();
     if (this.#watched.size > KEPT.perQueue) this.#trim();
   }
 
@@ -245,23 +252,51 @@ export class WaitLog {
     this.#changed ||= !wait?.pickedUpAt || state === 'ready';
   }
 
-  #judge(): void {
-    const { now } = this.#around;
-    this.#judgedAt = now;
+  /** Lets go of the jobs that were quick. Of the rest, one has no cause yet, in a queue where none waits with one. */
+  #hasNewlyLate(): boolean {
     const held = heldJobs(this.#faults);
+    const explained = new Set(
+      this.incidents.flatMap(({ queue, to }) =>
+        (to ?? Number.POSITIVE_INFINITY) > this.#judgedAt - REJUDGE_MS ? [queue] : [],
+      ),
+    );
+    let found = false;
     for (const [id, wait] of this.#open) {
       const watched = this.#watched.get(id);
-      const isQuick =
-        !wait && watched && !held.has(id) && !mayBeLate(watched.row.fact, watched, this.#around.clockOffset);
-      if (isQuick) this.#open.delete(id);
+      if (!wait && watched && !held.has(id) && !mayBeLate(watched.row.fact, watched, this.#around.clockOffset))
+        this.#open.delete(id);
+      else if (!wait?.cause && !wait?.pickedUpAt) found ||= !explained.has(watched?.row.fact.queue ?? null);
     }
-    if (this.#open.size === 0) return;
+    return found;
+  }
+
+  #judgeAfresh(): void {
+    this.#changed = true;
+    this.#judgedAt = 0;
+  }
+
+  #judge(): void {
+    const { now } = this.#around;
+    const lastAt = this.#judgedAt;
+    this.#judgedAt = now;
+    this.#changed = false;
     const evidence = this.evidence();
-    const fresh = new Map(judgeWaits(evidence, (id) => this.#open.has(id)).map((wait) => [wait.id, wait]));
+    // What follows a pickup can still change its cause, but less and less.
+    const isDue = (id: string) => {
+      const wait = this.#open.get(id);
+      if (!wait?.pickedUpAt || this.#ledger.rows.get(id)?.waiting) return this.#open.has(id);
+      return (
+        lastAt === 0 ||
+        REJUDGE_AFTER_MS.some(
+          (ms) => lastAt < (wait.pickedUpAt as number) + ms && (wait.pickedUpAt as number) + ms <= now,
+        )
+      );
+    };
+    const fresh = new Map(judgeWaits(evidence, isDue).map((wait) => [wait.id, wait]));
     const done: Wait[] = [];
     for (const [id, before] of this.#open) {
-      let wait = fresh.get(id) ?? null;
-      if (before?.cause && (!wait || wait.readyAt >= before.readyAt + before.waitMs)) {
+      let wait = isDue(id) ? (fresh.get(id) ?? null) : before;
+      if (before?.cause && wait !== before && (!wait || wait.readyAt >= before.readyAt + before.waitMs)) {
         // It was cancelled or dropped, or has begun another attempt.
         done.push({ ...before, pickedUpAt: before.pickedUpAt ?? before.readyAt + before.waitMs });
       } else if (wait && before?.cause && this.#outlasts(before, wait)) wait = { ...wait, cause: before.cause };
