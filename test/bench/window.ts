@@ -56,7 +56,9 @@ const WATCH_PAINTS = `window.painted = [];
     shown = count;
     requestAnimationFrame(() => {
       const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => window.painted.push(performance.timeOrigin + performance.now());
+      port1.onmessage = () => {
+        while (window.painted.length < Number(count)) window.painted.push(performance.timeOrigin + performance.now());
+      };
       port2.postMessage(0);
     });
   }).observe(rows, { subtree: true, childList: true, characterData: true }); null`;
@@ -81,7 +83,7 @@ export function painted(target: Target) {
     }
     clearInterval(poll);
     await poller.end();
-    await page.waitForFunction(`window.painted.length === ${JOBS}`);
+    await until(() => page.evaluate(`window.painted.length === ${JOBS}`));
     const paints = (await page.evaluate('window.painted')).map(
       (at, job) => at - performance.timeOrigin - committed[job],
     );
