@@ -18,7 +18,8 @@ const missing = (path: string, setting: string) =>
 /** Read on every connect, because certificates are renewed. */
 export async function readTlsFiles(settings: TlsSettings): Promise<{ files: SecureContextOptions; verifies: boolean }> {
   const { mode, rootCert } = settings;
-  const ca = rootCert === 'system' ? await systemAuthorities() : await blocksIn(rootCert, 'CERTIFICATE', 'sslrootcert');
+  const ca =
+    rootCert === 'system' ? await systemAuthorities(settings) : await blocksIn(rootCert, 'CERTIFICATE', 'sslrootcert');
   const verifies = rootCert === 'system' || ca !== undefined;
   if (rootCert && !verifies) throw missing(rootCert, 'sslrootcert');
   if (!verifies && mode.startsWith('verify')) {
@@ -34,8 +35,8 @@ export async function readTlsFiles(settings: TlsSettings): Promise<{ files: Secu
 }
 
 /** Where the system offers no list, Node's own stands in. */
-async function systemAuthorities(): Promise<string[] | undefined> {
-  const bundle = process.env.SSL_CERT_FILE || SYSTEM_BUNDLES.find(existsSync);
+async function systemAuthorities({ systemRoots }: TlsSettings): Promise<string[] | undefined> {
+  const bundle = systemRoots || SYSTEM_BUNDLES.find(existsSync);
   const { getCACertificates } = tls as { getCACertificates?: (store: 'system') => string[] };
   return (await blocksIn(bundle, 'CERTIFICATE', 'sslrootcert')) ?? getCACertificates?.('system');
 }

@@ -1,6 +1,6 @@
 import { UserError } from '../../../../shared/user-error.ts';
 import { type Environment, lacking, oneOf, type Parameters } from './parameters.ts';
-import { userFile } from './user-files.ts';
+import { absolutePath, userFile } from './user-files.ts';
 
 const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 const TLS_VERSIONS = ['TLSv1', 'TLSv1.1', 'TLSv1.2', 'TLSv1.3'] as const;
@@ -13,6 +13,8 @@ export interface TlsSettings {
   mode: (typeof SSL_MODES)[number];
   /** `system` stands for the system's authorities. */
   rootCert?: string;
+  /** SSL_CERT_FILE, which takes the place of the system's list. */
+  systemRoots?: string;
   cert?: string;
   key?: string;
   keyPassword?: string;
@@ -44,6 +46,7 @@ export function tlsSettingsOf(parameters: Parameters, env: Environment): TlsSett
   const tls: TlsSettings = {
     mode: modeOf(parameters),
     rootCert: parameters.sslrootcert || usual('root.crt'),
+    systemRoots: env.SSL_CERT_FILE && absolutePath(env, env.SSL_CERT_FILE),
     cert,
     key: cert && (parameters.sslkey || usual('postgresql.key')),
     keyPassword: parameters.sslpassword || undefined,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ChannelStream } from '../../../../electron/engine/connect/ssh/channel-stream.ts';
-import type { Target, TlsSettings } from '../../../../electron/engine/connect/target.ts';
+import { resolveTarget, type Target, type TlsSettings } from '../../../../electron/engine/connect/target.ts';
 import { nameMismatch } from '../../../../electron/engine/connect/tls.ts';
 import { Connection } from '../../../../electron/engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../../../electron/engine/postgres/errors.ts';
@@ -182,8 +182,8 @@ test('a Unix socket takes no TLS', async () => {
 test("sslrootcert=system trusts the system's list alone", async () => {
   const target = targetFor({ mode: 'verify-full', rootCert: 'system' });
   expect(await outcomeOf(target)).toMatch(/the system's list/);
-  vi.stubEnv('SSL_CERT_FILE', files.root);
-  expect(await outcomeOf(target)).toBe('full');
+  const { tls } = resolveTarget('host=db sslrootcert=system', { HOME: files.missing, SSL_CERT_FILE: files.root });
+  expect(await outcomeOf({ ...target, tls })).toBe('full');
 });
 
 test.each([
