@@ -20,8 +20,7 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { explainWaits } from '../../../shared/waits/explain.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
-import type { WaitEvidence } from '../../../shared/waits/wait.ts';
-import { evidenceFrom } from '../../../shared/waits/wait.ts';
+import { evidenceFrom, type WaitEvidence } from '../../../shared/waits/wait.ts';
 import { Cancelled, type Read } from '../browse/cancellable.ts';
 import type { JobBrowser } from '../browse/job-browser.ts';
 import { cheapReadyCondition, isCheap } from '../browse/planner.ts';
@@ -133,7 +132,7 @@ class Reading {
         }
       }
     }
-    if (live.condition !== '((true))') await this.#readOpenJobs(live.condition);
+    if (live.by === 'index' || live.by === 'key') await this.#readOpenJobs(live.condition);
   }
 
   /** Ready and running jobs count whatever their age: the recent ones, and the old ones where an index finds them. */

@@ -45,8 +45,8 @@ const CHEAP_SCAN = 10_000;
 const MARGIN_ROWS = 50_000;
 const MINUTE_MS = 60_000;
 const MARGINS_MS = [5, 60, 6 * 60, 24 * 60, 7 * 24 * 60, 30 * 24 * 60].map((minutes) => minutes * MINUTE_MS);
-/** The key is sampled at so many places, a few rows at each. */
-const SAMPLE = { places: 256, rows: 8 };
+/** The key is sampled at so many places, a few rows at each, and the table on so many pages. */
+const SAMPLE = { places: 256, rows: 8, pages: 64 };
 /** Imports and replays give old jobs new keys, so the last rows are read whatever the samples say. */
 const LAST_ROWS = 10_000;
 const INDEXABLE_TIMES = ['finishedAt', 'createdAt', 'dueAt'] as const;
@@ -77,7 +77,7 @@ export function conditionOf({ from, to, open, between }: Stretch): string {
   return between(open.below ? null : from, open.above ? null : to);
 }
 
-/** Takes one round trip, and reads at most 2,000 rows. */
+/** Takes one round trip, and reads a few thousand rows. */
 export async function locateJobs(
   read: Read,
   profile: Profile,
@@ -87,8 +87,9 @@ export async function locateJobs(
   const table = quoteTable(profile.table);
   const indexes = INDEXABLE_TIMES.flatMap((field) => indexQuestions(profile, field, range) ?? []);
   const conditions = [...new Set(['true', ...indexes.flatMap(({ conditions }) => conditions)])];
-  const [[size] = [], samples = [], ...plans] = await read(
+  const [[size] = [], [life] = [], samples = [], ...plans] = await read(
     { text: SIZE, values: [table] },
+    { text: longestLife(profile), values: [table] },
     { text: keySamples(profile, range) },
     // With no column, the price would be that of reading an index alone.
     ...conditions.map((condition) => explain(`SELECT j.ctid FROM ${table} j WHERE ${condition}`)),
@@ -100,7 +101,7 @@ export async function locateJobs(
   const whole = estimate('true');
   const byKey = keyStretches(profile, samples, range, whole.rows);
   const everything = byKey?.all ?? pageStretch(BigInt(size?.pages ?? 0), whole.rows);
-  const byIndex = indexes.map(({ answer }) => answer(estimate)).find((each) => each !== null);
+  const byIndex = indexes.map(({ answer }) => answer(estimate, Number(life?.ms))).find((each) => each !== null);
   const { by, stretches, limit }: Found =
     whole.cost <= CHEAP_SCAN
       ? { by: 'small', stretches: [everything], limit: null }
@@ -156,12 +157,13 @@ function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number
   const [instant, inside] = [between(from, from + 1n), between(from, end)];
   const unset = `${between(null, null)} AND (${column}) IS NULL`;
 
-  function answer(estimate: Estimate): Found | null {
+  function answer(estimate: Estimate, lifeMs: number): Found | null {
     const isServed = (condition: string) => estimate(condition).cost < estimate('true').cost / 4;
     if (!isServed(instant) || (isEnd && !isServed(unset))) return null;
-    const { ms, beside } = margins.findLast(
-      (margin, index) => index === 0 || estimate(margin.beside).rows <= MARGIN_ROWS,
-    ) as (typeof margins)[number];
+    const cheap = margins.findLastIndex(({ beside }) => estimate(beside).rows <= MARGIN_ROWS);
+    const needed = isEnd && end === null ? margins[0] : margins.find(({ ms }, index) => index >= cheap && ms >= lifeMs);
+    if (!needed) return null;
+    const { ms, beside } = needed;
     // Apart, because their rows may lie far more densely in one than in the other.
     const stretch = (low: bigint, high: bigint, condition: string, above = false): Stretch => ({
       from: low,
@@ -184,6 +186,15 @@ function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number
     };
   }
   return { conditions: [instant, inside, unset, ...margins.map(({ beside }) => beside)], answer };
+}
+
+/** The longest time from a job's creation to its end, in a sample of pages. */
+function longestLife({ table, fields: { createdAt, dueAt, pickedUpAt, finishedAt } }: Profile): string {
+  const epoch = (time = 'NULL') => `date_part('epoch', (${time})::timestamptz)`;
+  const share = `(SELECT least(100, 100.0 * ${SAMPLE.pages} * current_setting('block_size')::int / (bytes + 1)) FROM (${SIZE}) size)`;
+  return `SELECT 1000 * max(life) FILTER (WHERE life < 'infinity') AS ms FROM (
+    SELECT greatest(${epoch(pickedUpAt)}, ${epoch(finishedAt)}) - ${epoch(createdAt ?? dueAt)} AS life
+    FROM ${quoteTable(table)} j TABLESAMPLE SYSTEM (${share}) REPEATABLE (0)) sample`;
 }
 
 /** For each place: its key, when its jobs began, and the last that happened to them by the range's end. */

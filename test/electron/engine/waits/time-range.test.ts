@@ -50,4 +50,9 @@ test('finds every job of an hour by whatever the table offers, and reads only a 
   }
   await db.sql('CREATE INDEX ON jobs (created_at)');
   expect(await locate({})).toEqual({ by: 'index', missed: 0, readsPart: true });
+
+  // Jobs that are put off for 20 hours widen the margin.
+  const putOff = { ...fields, finishedAt: "j.finished_at + interval '20 hours' * (j.id % 50 = 0)::int" };
+  expect(await locate({ fields: putOff })).toMatchObject({ by: 'index', missed: 0 });
+  expect(await locate({ fields: putOff, newest: 'key' })).toMatchObject({ missed: 0 });
 });
