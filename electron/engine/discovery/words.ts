@@ -24,7 +24,7 @@ export type Status = string | null;
 export const COLUMN_WORDS = {
   key: words('id jobid taskid msgid uuid key'),
   status: words(
-    'status state jobstatus jobstate taskstatus taskstate statusid statuscode stateid statusname statename',
+    'status state jobstatus jobstate taskstatus taskstate statusid stateid statusname statename',
   ),
   doneFlag: flags(`done processed completed complete finished sent published handled delivered success succeeded
     executed dispatched`),
@@ -43,7 +43,7 @@ export const COLUMN_WORDS = {
   task: words(`task taskname tasktype jobtype jobclass jobname jobtask taskpath kind type eventtype messagetype classname
     class hook function func method command action name`),
   attempts: words(`attempts attempt attemptcount numattempts attemptsmade tries trycount retries retrycount numretries
-    numberofretries retried errorcount failurecount failures`),
+    numberofretries retried requeuecount errorcount failurecount failures`),
   maxAttempts: words('maxattempts maxtries attemptlimit maxretries retrylimit'),
   error: words(`lasterror error errormessage lasterrormessage errors errormsg errortext failurereason failreason
     failuremessage exception`),
@@ -66,7 +66,7 @@ export const TIME_WORDS = {
   finishedAt: words(`finished completed succeeded processed done sent published delivered dispatched handled completion
     finish ended end executed ran`),
   leaseUntil: words(`leaseuntil leaseduntil leaseexpires leaseexpiry leaseexpiration lockeduntil lockuntil lockexpires
-    lockexpiry lockexpiration claimeduntil claimexpires reserveduntil invisibleuntil visibilitytimeout`),
+    lockexpiry lockexpiration claimeduntil claimexpires reserveduntil processinguntil invisibleuntil visibilitytimeout`),
 };
 
 const TIME_BEGINNING = /^(datetime|date|time|dt|ts|job|task)(?=...)/;

@@ -41,6 +41,8 @@ const CASES = [
   ['status text, claimed_by text', "'new', 'w'", "'running', 'w'", 'running'],
   ['last_attempt_at timestamptz, sent_at timestamptz', 'now(), NULL', 'now(), now()', 'done'],
   ['worker_id text', 'NULL', "'w'", 'running'],
+  ['status_code int, delivered bool', '500, false', '200, true', 'done'],
+  ['processing_until timestamptz NOT NULL', 'now()', LATER, 'running'],
   ['picked bool', 'false', 'true', 'running'],
   ['finished_at bigint NOT NULL DEFAULT 0', '0', EPOCH, 'done'],
   ['failed_at timestamptz, sent_at timestamptz', 'NULL, NULL', "'2020-01-01', now()", 'done'],
