@@ -35,7 +35,7 @@ export function decide(
     if (row.dueAt !== null && row.dueAt < serverTime - 1_000) {
       return { next: 'wait', reason: 'due, but nothing has moved it to a waiting status yet' };
     }
-    if (row.dueAt === null && row.status !== null) {
+    if (row.dueAt === null && row.status !== null && profile?.library) {
       return { next: 'wait', reason: 'held in its status, with no time set: something has to move it on' };
     }
     return { next: 'wait', reason: 'not due', ...(row.dueAt !== null && { until: row.dueAt }) };

@@ -23,18 +23,14 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
     const value = status === null ? `it is ${state}` : `its status is "${status}"`;
     if (state === 'unknown')
       return unknown(`${value}, and the profile cannot tell from that and its other columns whether it may run`);
-    if (state === 'scheduled' && dueAt === null && status !== null)
-      return fail(`${value}, until something moves it on`);
     const onlyAwaitsItsTime = state === 'scheduled' && (dueAt === null || dueAt > serverTime);
     if (state === 'ready' || onlyAwaitsItsTime) return pass(value);
     if (state === 'done') return pass(`${value}, so nothing holds it back`);
     return fail(status === null || status === state ? value : `${value}, and it is ${state}`);
   }),
-  due: ofRow(({ state, status, dueAt }, { serverTime }) => {
-    if (dueAt === null)
-      return state === 'scheduled' && status === null
-        ? fail('not due, and no time is set')
-        : pass('it has no due time');
+  due: ofRow(({ state, dueAt }, { serverTime }) => {
+    if (dueAt === null && state !== 'scheduled') return pass('it has no due time');
+    if (dueAt === null) return fail('not due, and no time will make it so: something has to move it on');
     if (dueAt <= serverTime) return pass(`due for ${formatDuration(serverTime - dueAt)}, since`, dueAt);
     return fail(`not due for ${formatDuration(dueAt - serverTime)}, until`, dueAt);
   }),

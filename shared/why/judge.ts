@@ -63,6 +63,6 @@ function readyClause({ position, rowSecurity }: Sighting): string {
 
 function heldUpClause({ state, holder, gate }: RowFact, decisionReason: string): string {
   if (gate && !holder) return `is held back: ${decisionReason}`;
-  if (state === 'unknown') return 'has a status that the profile does not know';
+  if (state === 'unknown') return 'has a status, or another column, whose meaning the profile does not know';
   return state === 'running' && !holder ? `is running: ${decisionReason}` : `is ${decisionReason}`;
 }

@@ -122,7 +122,7 @@ export const BACKLOGS: Backlog[] = [
     },
   ),
   fromFixture(
-    que,
+    { ...que, install: `${que.install}; UPDATE que_lockers SET queues = '{mail,queue0,queue1,queue2,queue3}'` },
     ['(job_schema_version, queue, priority, run_at, id) WHERE finished_at IS NULL AND expired_at IS NULL'],
     { queue: QUEUE, priority: PRIORITY, args: VALUE, run_at: TIME, finished_at: ifDone(TIME) },
   ),

@@ -91,7 +91,9 @@ export function guessColumns<Each extends Typed>(
   const [createdAt, dueAt] = [named('createdAt', isTime), named('dueAt', isTime)];
   return {
     key: named('key'),
-    status: named('status', canBeStatus) ?? called(/(status|state)$/, isWord) ??
+    status:
+      named('status', canBeStatus) ??
+      called(/(status|state)$/, isWord) ??
       // Beside a mark of the end, it is the code of a reply.
       (named('doneFlag', isFlag) || named('finishedAt', isTime) ? undefined : called(/^statuscode$/, canBeStatus)),
     doneFlag: named('doneFlag', isFlag),

@@ -220,7 +220,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       );
       const farOff: Condition[] =
         isCalendar(dueAt) && !placeholders.includes(dueAt)
-          ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF}` }]
+          ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF} AND isfinite(${sql(dueAt)})` }]
           : [];
       return [...farOff, ...[dueAt, ...others].flatMap((column) => future('scheduled', column))];
     }

@@ -23,9 +23,7 @@ export type Status = string | null;
 /** Letter case and underscores do not count. */
 export const COLUMN_WORDS = {
   key: words('id jobid taskid msgid uuid key'),
-  status: words(
-    'status state jobstatus jobstate taskstatus taskstate statusid stateid statusname statename',
-  ),
+  status: words('status state jobstatus jobstate taskstatus taskstate statusid stateid statusname statename'),
   doneFlag: flags(`done processed completed complete finished sent published handled delivered success succeeded
     executed dispatched`),
   failedFlag: flags('failed dead error errored failure'),
