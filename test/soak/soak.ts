@@ -1,3 +1,10 @@
+// Producers and correct workers on two queues, with id and opaque payloads. Each move is recorded in its own
+// transaction and dated by its commit timestamp. Against that record, the soak fails unless:
+// - after each read of the head, every job that was ready throughout is shown ready;
+// - each registration heard one unbroken run of hints, every other hint lies in a gap, and the total is the wire's;
+// - each verdict meets its definition, and under 2% are `unknown`;
+// - each finding is about a planted fault;
+// - sockets, backends and timers stay bounded and end at zero, and memory grows only with the rows held.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Relay } from '../../electron/engine/relay/relay.ts';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
