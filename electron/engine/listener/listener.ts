@@ -10,7 +10,7 @@ import type { Journal } from '../session/journal.ts';
 import type { Rhythm } from '../session/options.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import type { PrivateChannel } from './private-channel.ts';
-import { isStandby, proveRoute } from './route.ts';
+import { type Identified, isStandby, proveRoute } from './route.ts';
 
 export interface Registration {
   number: number;
@@ -20,7 +20,7 @@ export interface Registration {
 
 interface Wiring {
   target: Target;
-  open(signal: AbortSignal): Promise<Connection>;
+  open(signal: AbortSignal): Promise<Identified>;
   rhythm: Rhythm;
   journal: Journal;
   /** Null in passive mode. */
@@ -123,14 +123,15 @@ export class Listener {
   /** One connection, from opening to loss. Returns only when the route has to be proven again. */
   async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
     const { open, rhythm, journal, probe, onHint, inspect } = this.#wiring;
-    const connection = await open(stopping);
+    const identified = await open(stopping);
+    const { connection } = identified;
     const { signal } = connection;
     let probing = true;
     const destroy = () => connection.destroy(stopping.reason);
     const close = () => (probing ? setTimeout(destroy, WITHDRAW_MS).unref() : destroy());
     stopping.addEventListener('abort', close);
-    const settle = async (phase: Phase) => {
-      await inspect();
+    const settle = async (phase: Phase, confirmed?: Promise<void>) => {
+      await Promise.all([inspect(), confirmed]);
       if (signal.aborted) return;
       if (phase === 'listening') this.#enter(phase);
       onSettled();
@@ -148,7 +149,8 @@ export class Listener {
         this.#enter('connecting');
         this.#enter('registering');
       }
-      const route = await proveRoute(connection, probe, rhythm.probeMs, stopping);
+      const route = await proveRoute(identified, probe, rhythm.probeMs, stopping);
+      const confirmed = route.delivers ? route.confirmed?.catch((error) => connection.destroy(error)) : undefined;
       probing = false;
       stopping.throwIfAborted();
       signal.throwIfAborted();
@@ -173,7 +175,7 @@ export class Listener {
       await this.#register(registration, listenSql(this.channels));
       signal.throwIfAborted();
       this.#enter('inspecting');
-      void settle('listening');
+      void settle('listening', confirmed);
       for (;;) {
         await beat();
         await this.heartbeat(registration);

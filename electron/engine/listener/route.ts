@@ -4,7 +4,9 @@ import { quoteName } from '../../../shared/quote.ts';
 import type { Connection } from '../postgres/connection.ts';
 import type { PrivateChannel } from './private-channel.ts';
 
-type Proof = { delivers: true; pid: number } | { delivers: false; obstacle: Obstacle; reason: string };
+type Proof =
+  /** On a direct route LISTEN is safe at once, and `confirmed` rejects if the test notification then fails. */
+  { delivers: true; pid: number; confirmed?: Promise<void> } | { delivers: false; obstacle: Obstacle; reason: string };
 
 const STANDBY = 'this server is a standby, which refuses LISTEN; connect to the primary to hear hints';
 const POOLER =
@@ -15,32 +17,68 @@ const PROBE_TRIES = 3;
 const UNLISTEN_TRIES = 40;
 const UNLISTEN_PAUSE_MS = 50;
 
-// So that the server drops a listener whose machine has gone to sleep, before it holds back the notification queue.
-const GUARD_SERVER = `
-  SELECT set_config(name, value, false)
+// The settings have the server drop a listener whose machine has gone to sleep, before it holds back the notification
+// queue. Behind a proxy, whose pid is not $1, they would leak to other clients.
+const IDENTIFY_AND_GUARD = `
+  SELECT pg_backend_pid() AS pid, pg_is_in_recovery() AS standby, count(set_config(name, value, false))
   FROM (VALUES ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
                ('tcp_user_timeout', '30000'), ('idle_session_timeout', '0')) AS wanted (name, value)
-  WHERE current_setting(name, true) IS NOT NULL`;
+  WHERE current_setting(name, true) IS NOT NULL AND pg_backend_pid() = $1 AND NOT pg_is_in_recovery()`;
+
+/** A listener's connection, and the backend that first answered on it. */
+export interface Identified {
+  connection: Connection;
+  pid: number;
+  standby: boolean;
+}
+
+/** Closes the connection if it fails. It leaves nothing on a pooler's backend, so it may run before it is needed. */
+export async function identify(connection: Connection, signal: AbortSignal): Promise<Identified> {
+  const destroy = () => connection.destroy(signal.reason);
+  signal.addEventListener('abort', destroy);
+  try {
+    signal.throwIfAborted();
+    const [row] = (await connection.query(IDENTIFY_AND_GUARD, [connection.handshakePid])).rows;
+    return { connection, pid: Number(row?.pid), standby: row?.standby === 't' };
+  } catch (error) {
+    await connection.close();
+    throw error;
+  } finally {
+    signal.removeEventListener('abort', destroy);
+  }
+}
 
 export async function isStandby(connection: Connection, deadlineMs: number): Promise<boolean> {
   const { rows } = await connection.query('SELECT pg_is_in_recovery() AS standby', [], deadlineMs);
   return rows[0]?.standby === 't';
 }
 
-/** Finds out whether hints can reach this connection, before any LISTEN on a user's channel. No probe when passive. */
+/** Finds out whether hints can reach this connection: behind a proxy, before any LISTEN on a user's channel. */
 export async function proveRoute(
-  connection: Connection,
+  { connection, pid, standby }: Identified,
   probe: PrivateChannel | null,
   probeMs: number,
   stopping: AbortSignal,
 ): Promise<Proof> {
-  const { rows } = await connection.query('SELECT pg_backend_pid() AS pid, pg_is_in_recovery() AS standby');
-  if (rows[0]?.standby === 't') return { delivers: false, obstacle: 'standby', reason: STANDBY };
-  const pid = Number(rows[0]?.pid);
+  if (standby) return { delivers: false, obstacle: 'standby', reason: STANDBY };
   const direct = pid === connection.handshakePid;
-  if (direct) await connection.query(GUARD_SERVER);
   if (!probe) return direct ? { delivers: true, pid } : { delivers: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
+  const echoed = hearsEcho(connection, direct, probe, probeMs, stopping);
+  if (!direct)
+    return (await echoed) ? { delivers: true, pid } : { delivers: false, obstacle: 'pooler', reason: POOLER };
+  const confirmed = echoed.then((heard) => {
+    if (!heard) throw new Error('a test notification did not arrive; is the listener on the same database?');
+  });
+  return { delivers: true, pid, confirmed };
+}
 
+async function hearsEcho(
+  connection: Connection,
+  direct: boolean,
+  probe: PrivateChannel,
+  probeMs: number,
+  stopping: AbortSignal,
+): Promise<boolean> {
   const signal = AbortSignal.any([connection.signal, stopping]);
   for (let tries = 0; tries < PROBE_TRIES; tries++) {
     const backend = await onBackend(connection, `LISTEN ${quoteName(probe.name)}`);
@@ -53,12 +91,11 @@ export async function proveRoute(
       throw error;
     });
     signal.throwIfAborted();
-    if (echo === 'heard' || (echo === 'late' && direct)) return { delivers: true, pid };
+    if (echo === 'heard' || (echo === 'late' && direct)) return true;
     // A transaction pooler also passes on an echo that meets a statement, so a late one only earns a longer wait.
     if (echo === 'none') break;
   }
-  if (direct) throw new Error('a test notification did not arrive; is the listener on the same database?');
-  return { delivers: false, obstacle: 'pooler', reason: POOLER };
+  return false;
 }
 
 /** A pooler hands out any backend, so keep trying for the one that was left listening. */

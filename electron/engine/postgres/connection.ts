@@ -41,6 +41,7 @@ export class Connection {
   readonly security: Security;
   /** Of the target's hosts, the one that answered. */
   readonly address: Address;
+  readonly serverVersion: string;
   readonly #client: pg.Client;
   readonly #life = new AbortController();
   #chunksRead = 0;
@@ -57,10 +58,11 @@ export class Connection {
     return new Connection(await handshake({ target, applicationName, signal, onStage }));
   }
 
-  private constructor({ client, address, security }: Opened) {
+  private constructor({ client, address, security, serverVersion }: Opened) {
     this.#client = client;
     this.address = address;
     this.security = security;
+    this.serverVersion = serverVersion;
     client.connection.stream.on('data', () => this.#chunksRead++);
     this.ended = once(this.signal, 'abort').then(() => this.signal.reason);
     client.connection.on('readyForQuery', () => this.#failUndecided());

@@ -18,6 +18,7 @@ export interface Opened {
   client: pg.Client;
   address: Address;
   security: Security;
+  serverVersion: string;
 }
 
 interface Request {
@@ -108,9 +109,13 @@ class Attempt {
     client.on('error', (error) => this.#life.abort(error));
     const requireKind = watchServerKind(client);
     const settleEncoding = watchEncoding(client);
+    let serverVersion = '';
+    client.connection.on('parameterStatus', ({ parameterName, parameterValue }) => {
+      if (parameterName === 'server_version') serverVersion = parameterValue.split(' ')[0];
+    });
     await client.connect();
     await Promise.all([requireKind(wanted), settleEncoding()]);
-    return { client, address: this.#address, security };
+    return { client, address: this.#address, security, serverVersion };
   }
 
   async #reach(): Promise<Duplex> {

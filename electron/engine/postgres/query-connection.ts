@@ -20,7 +20,7 @@ const BEGIN = [
 // A read gives a lock up long before the server looks for a deadlock, which could pick the other side as its victim.
 // Only tcp_user_timeout ends a write to a client that has stopped reading. Other systems than Linux log each use of it.
 const SET_SERVER_LIMITS = `
-  SELECT name, set_config(name, ms::text, true) AS value FROM (VALUES
+  SELECT name, set_config(name, ms::text, true) AS value, pg_backend_pid() AS pid FROM (VALUES
     ('lock_timeout', greatest(1, least(${LIMITS.readLockWaitMs}, (date_part('epoch', current_setting('deadlock_timeout')::interval) * 50)::int))),
     ('tcp_user_timeout', CASE WHEN version() LIKE '%linux%' THEN ${LIMITS.unreadReplyMs} END)) wanted (name, ms)
   WHERE ms IS NOT NULL`;
@@ -31,7 +31,7 @@ const LONGEST_LOCK_PAUSE_MS = 120;
 export const ON_DEMAND_IDLE_MS = 60_000;
 
 /**
- * Runs read-only transactions one at a time, each in one round trip, and connects again whenever it must.
+ * Runs read-only transactions in order, each in one round trip, and connects again whenever it must.
  * Every read of a user's table goes through here, and so gives way to locks and spares the server's log.
  */
 export class QueryConnection {
@@ -41,6 +41,9 @@ export class QueryConnection {
   #connection: Connection | null = null;
   /** What SET_SERVER_LIMITS chose on this connection, as commands that need no planning. */
   #limits: string | null = null;
+  /** No proxy is in the way, so a transaction may be sent before the last one is answered. A pooler could part them. */
+  #isDirect = false;
+  #unanswered = 0;
   #closing = new AbortController();
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -54,9 +57,14 @@ export class QueryConnection {
     this.#name = applicationName;
   }
 
-  /** The connection last used, for its address and security. */
-  get current(): Pick<Connection, 'address' | 'security'> | null {
+  /** The connection last used, for its address, security and version. */
+  get current(): Pick<Connection, 'address' | 'security' | 'serverVersion'> | null {
     return this.#connection;
+  }
+
+  /** Logs in now, and not at the first read. `password` stands in for the target's `passwordSource` this once. */
+  connect(password?: Target['passwordSource']): Promise<void> {
+    return this.#inTurn(this.#closing.signal, async () => {}, password);
   }
 
   /**
@@ -111,7 +119,7 @@ export class QueryConnection {
       allOrFirstFailure(
         connection.together(() => [
           // It holds no lock while it waits for the commit lock, so it can be part of no deadlock.
-          connection.script(`${BEGIN}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}`, BEGIN_DEADLINE_MS),
+          connection.script(`${BEGIN}; SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}`, this.#beginDeadlineMs),
           connection.query('SELECT pg_catalog.pg_notify($1, $2)', [channel, payload]),
           connection.script('COMMIT'),
         ]),
@@ -130,25 +138,36 @@ export class QueryConnection {
     this.#closing = new AbortController();
   }
 
-  #inTurn(signal: AbortSignal, work: (connection: Connection) => Promise<void>): Promise<void> {
-    const done = this.#turn.then(async () => {
+  /** BEGIN is answered at once, unless it is behind another transaction. */
+  get #beginDeadlineMs(): number | undefined {
+    return this.#unanswered > 1 ? undefined : BEGIN_DEADLINE_MS;
+  }
+
+  #inTurn(
+    signal: AbortSignal,
+    work: (connection: Connection) => Promise<void>,
+    passwordSource = this.#target.passwordSource,
+  ): Promise<void> {
+    const sent = this.#turn.then(async () => {
       signal.throwIfAborted();
       clearTimeout(this.#idle);
       if (!this.#connection?.isOpen) {
-        this.#connection = await Connection.open(this.#target, this.#name, signal);
+        this.#connection = await Connection.open({ ...this.#target, passwordSource }, this.#name, signal);
         this.#limits = null;
+        this.#isDirect = false;
       }
-      return work(this.#connection);
+      this.#unanswered++;
+      return { answered: work(this.#connection).finally(() => this.#afterAnswer(signal)) };
     });
-    this.#turn = done
-      .catch(() => {})
-      .then(() => {
-        if (this.#idleMs === undefined || signal.aborted) return;
-        this.#idle = setTimeout(() => {
-          this.#turn = this.#turn.then(() => this.#connection?.close());
-        }, this.#idleMs);
-      });
-    return done;
+    this.#turn = sent.then(({ answered }) => (this.#isDirect ? undefined : answered)).catch(() => {});
+    return sent.then(({ answered }) => answered);
+  }
+
+  #afterAnswer(signal: AbortSignal): void {
+    if (--this.#unanswered > 0 || this.#idleMs === undefined || signal.aborted) return;
+    this.#idle = setTimeout(() => {
+      this.#turn = this.#turn.then(() => this.#connection?.close());
+    }, this.#idleMs);
   }
 
   async #transact(
@@ -157,17 +176,19 @@ export class QueryConnection {
     onRows: (rows: TextRow[]) => void,
   ): Promise<void> {
     const begin = async () => {
-      const { rows } = await connection.script(`${BEGIN}; ${this.#limits ?? SET_SERVER_LIMITS}`, BEGIN_DEADLINE_MS);
+      const { rows } = await connection.script(`${BEGIN}; ${this.#limits ?? SET_SERVER_LIMITS}`, this.#beginDeadlineMs);
+      if (this.#limits === null) this.#isDirect = Number(rows[0]?.pid) === connection.handshakePid;
       this.#limits ??= rows.map(({ name, value }) => `SET LOCAL ${name} = '${value}'`).join('; ');
     };
-    readingConnections.add(connection);
+    const reading = { destroy: (cause: Error) => connection.destroy(cause) };
+    readingConnections.add(reading);
     await allOrFirstFailure(
       connection.together(() => [begin(), connection.batch(statements, onRows), connection.script('ROLLBACK')]),
-    ).finally(() => readingConnections.delete(connection));
+    ).finally(() => readingConnections.delete(reading));
   }
 }
 
-/** Waits for every answer, so that the next transaction finds the connection idle. */
+/** Waits for every answer, so that a transaction has ended before its failure is reported. */
 async function allOrFirstFailure(answers: Promise<unknown>[]): Promise<void> {
   for (const outcome of await Promise.allSettled(answers)) if (outcome.status === 'rejected') throw outcome.reason;
 }

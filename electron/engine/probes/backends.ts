@@ -24,10 +24,16 @@ const CLOCK = `SELECT date_part('epoch', now()) AS time, pg_has_role('pg_read_al
 
 const jobTables = new WeakMap<Profile, Promise<JobTable>>();
 
+/** Read once for each profile. */
+export function jobTableOf(query: QueryConnection, profile: Profile): Promise<JobTable> {
+  const table = jobTables.get(profile) ?? readJobTable(query, profile);
+  jobTables.set(profile, table);
+  return table;
+}
+
 /** Everyone in this database, and listeners elsewhere: those whose last statement shows it, and the `known` pids. */
 export async function sampleBackends(query: QueryConnection, profile: Profile | null, known: number[]): Promise<Fact> {
-  if (profile && !jobTables.has(profile)) jobTables.set(profile, readJobTable(query, profile));
-  const table = (profile && (await jobTables.get(profile))) ?? NO_TABLE;
+  const table = profile ? await jobTableOf(query, profile) : NO_TABLE;
   const [rows = [], [clock] = []] = await query.read([
     { text: BACKENDS, values: [known.map(String)] },
     { text: CLOCK },

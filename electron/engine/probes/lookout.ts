@@ -1,3 +1,5 @@
+import type { Survey } from '../../../shared/evidence/survey.ts';
+import type { TableSurvey } from '../../../shared/evidence/table-survey.ts';
 import type { Finding } from '../../../shared/findings/finding.ts';
 import { rowsIn, silentRows, waitingJobs } from '../../../shared/findings/rules/jobs.ts';
 import type { Situation } from '../../../shared/findings/situation.ts';
@@ -22,6 +24,8 @@ interface Wiring {
   sampleMs: number;
   /** Brings the next reconciliation forward. */
   inspectSoon(): void;
+  /** Resolves once the session's start has ended, however it ended. */
+  started(): Promise<void>;
 }
 
 /** Gathers what the rules need besides the ledger: a sample of the workers every second, and a survey when called for. */
@@ -67,19 +71,23 @@ export class Lookout {
     if (watch?.signal.aborted === false) journal.record(fact);
   }
 
-  async survey(): Promise<void> {
-    const { journal, onDemand } = this.#wiring;
+  /** One that is taken during the start is recorded after it. */
+  async survey(claim?: TableSurvey['claim']): Promise<Survey> {
+    const { journal, onDemand, started } = this.#wiring;
     const watch = this.#watch;
     this.#surveying = true;
-    const survey = await takeSurvey(onDemand, journal.ledger.profile).finally(() => {
+    const [survey] = await Promise.all([takeSurvey(onDemand, journal.ledger.profile, claim), started()]).finally(() => {
       this.#surveying = false;
     });
-    if (watch?.signal.aborted === false) journal.record({ type: 'survey', survey });
+    if ((watch ?? this.#watch)?.signal.aborted === false) journal.record({ type: 'survey', survey });
+    return survey;
   }
 
+  /** For a question about one job, which the claim's plan says nothing of. */
   async surveyUnlessFresh(): Promise<void> {
     const { survey, now = 0 } = this.#wiring.journal.diagnosis.situation ?? {};
-    if (!survey || now - survey.at > SURVEY_EVERY_MS) await this.survey();
+    if (!survey || now - survey.at > SURVEY_EVERY_MS)
+      await this.survey(survey?.table?.claim ?? { failure: 'it has not been planned yet' });
   }
 
   #followUp(): void {

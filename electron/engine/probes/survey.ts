@@ -1,4 +1,5 @@
 import type { PastJob, Survey } from '../../../shared/evidence/survey.ts';
+import type { TableSurvey } from '../../../shared/evidence/table-survey.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { toRowFact } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
@@ -9,12 +10,18 @@ import { surveyTable } from './table.ts';
 
 const PAST_JOBS = 2_000;
 
-export async function takeSurvey(query: QueryConnection, profile: Profile | null): Promise<Survey> {
-  return {
-    server: await surveyServer(query),
-    table: profile && (await surveyTable(query, profile)),
-    history: profile?.fields.pickedUpAt ? await probed(readHistory(query, profile)) : null,
-  };
+/** `claim` stands in for the claim's plan, which takes three more round trips. */
+export async function takeSurvey(
+  query: QueryConnection,
+  profile: Profile | null,
+  claim?: TableSurvey['claim'],
+): Promise<Survey> {
+  const [server, table, history] = await Promise.all([
+    surveyServer(query),
+    profile && surveyTable(query, profile, claim),
+    profile?.fields.pickedUpAt ? probed(readHistory(query, profile)) : null,
+  ]);
+  return { server, table, history };
 }
 
 async function readHistory(query: QueryConnection, profile: Profile): Promise<PastJob[]> {

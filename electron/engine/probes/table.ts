@@ -47,7 +47,11 @@ const ROW_SECURITY = `
       ORDER BY rolname, command LIMIT 50)) AS json
   FROM pg_class c WHERE c.oid = $1::regclass`;
 
-export async function surveyTable(query: QueryConnection, profile: Profile): Promise<TableSurvey> {
+export async function surveyTable(
+  query: QueryConnection,
+  profile: Profile,
+  knownClaim?: TableSurvey['claim'],
+): Promise<TableSurvey> {
   const table = quoteTable(profile.table);
   const values = [table];
   const parts = {
@@ -60,16 +64,25 @@ export async function surveyTable(query: QueryConnection, profile: Profile): Pro
   const rowsOf = readTogether(query, parts);
   const read = <Value>(part: keyof typeof parts) =>
     probed(rowsOf(part).then(([row]): Value => JSON.parse(row?.json as string)));
-  const locks = await read<TableLock[]>('locks');
+  const locks = read<TableLock[]>('locks');
   // Only the last three probes open the table, and none is made to queue behind a lock that is known.
-  const readable = !('value' in locks && locks.value.some(({ mode }) => mode === 'AccessExclusiveLock'));
+  const readable = locks.then(
+    (held) => !('value' in held && held.value.some(({ mode }) => mode === 'AccessExclusiveLock')),
+  );
+  const twoPhase = probed(readTwoPhase(query, profile, readable));
+  const claim = (await readable)
+    ? (knownClaim ?? probed(explainClaim(query, profile)))
+    : { failure: 'the table is locked' };
+  const deadRows = probed(
+    rowsOf('deadRows').then(async ([row]) => sampleDeadRows(row, (await readable) ? query : null, table)),
+  );
   return {
-    locks,
+    locks: await locks,
     triggers: await probed(rowsOf('triggers').then((rows) => rows.map(toTrigger))),
     storage: await read<Storage>('storage'),
     rowSecurity: await read<RowSecurity>('rowSecurity'),
-    twoPhase: await probed(readTwoPhase(query, profile, readable)),
-    claim: readable ? await probed(explainClaim(query, profile)) : { failure: 'the table is locked' },
-    deadRows: await probed(rowsOf('deadRows').then(([row]) => sampleDeadRows(row, readable ? query : null, table))),
+    twoPhase: await twoPhase,
+    claim: await claim,
+    deadRows: await deadRows,
   };
 }

@@ -21,13 +21,17 @@ const PREPARED = `
     WHERE own.transactionid = x.transaction AND held.relation IN (${FAMILY}) AND held.mode <> 'AccessShareLock')
   ORDER BY prepared LIMIT 100`;
 
-export async function readTwoPhase(query: QueryConnection, profile: Profile, readable: boolean): Promise<TwoPhase> {
+export async function readTwoPhase(
+  query: QueryConnection,
+  profile: Profile,
+  readable: Promise<boolean>,
+): Promise<TwoPhase> {
   const [[use] = [], prepared = []] = await query.read([
     { text: USE },
     { text: PREPARED, values: [quoteTable(profile.table)] },
   ]);
   const [head = []] =
-    readable && prepared.length > 0 ? await query.read([new Statements(profile).head(LIMITS.headRows)]) : [];
+    prepared.length > 0 && (await readable) ? await query.read([new Statements(profile).head(LIMITS.headRows)]) : [];
   return {
     enabled: use?.enabled === 't',
     inUse: use?.used === 't',

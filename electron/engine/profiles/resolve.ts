@@ -23,7 +23,10 @@ const PRESENT = `
 export async function resolveProfile(query: QueryConnection, installation: Installation): Promise<Profile> {
   const { definition, schema, table, match } = installation;
   const { $schema: _, detect, variants = [], channels, ...merged } = definition;
-  const applying = await applicable(query, installation, variants);
+  const [applying, caveat] = await Promise.all([
+    applicable(query, installation, variants),
+    detect?.version && versionCaveat(query, fill(detect.version.sql, installation), detect.version),
+  ]);
   for (const { when: _when, fields, gates = [], ...replaced } of applying) {
     Object.assign(merged, replaced, {
       fields: { ...merged.fields, ...fields },
@@ -37,8 +40,6 @@ export async function resolveProfile(query: QueryConnection, installation: Insta
     channels: channels.map((channel) => channel.replace(PLACEHOLDER, (whole, name) => plain[name] ?? whole)),
   };
   if (profile.archive) profile.archive.table = profile.archive.table.replace('*', () => match);
-  const caveat =
-    detect?.version && (await versionCaveat(query, fill(detect.version.sql, installation), detect.version));
   if (caveat) profile.library = { title: profile.name, tested: true, ...profile.library, caveat };
   return profile;
 }

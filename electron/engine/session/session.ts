@@ -14,17 +14,17 @@ import { readJobValue } from '../inspection/job-value.ts';
 import { parseChannel } from '../listener/channel.ts';
 import { Fence } from '../listener/fence.ts';
 import { Listener, listenSql } from '../listener/listener.ts';
-import { openListener } from '../listener/placement.ts';
 import { PrivateChannel } from '../listener/private-channel.ts';
 import type { Notification } from '../postgres/connection.ts';
-import { causeOf, explainConnectFailure } from '../postgres/errors.ts';
+import { causeOf } from '../postgres/errors.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
+import { jobTableOf } from '../probes/backends.ts';
 import { Lookout } from '../probes/lookout.ts';
 import { openQueue } from '../profiles/open-queue.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { Stepper } from '../stepper/stepper.ts';
-import { HeadStart } from './head-start.ts';
 import { Journal, type Subscriber } from './journal.ts';
+import { Logins } from './logins.ts';
 import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
 import { QueueKeeper } from './queue-keeper.ts';
 
@@ -44,11 +44,15 @@ export class Session {
   readonly stepper: Stepper;
   readonly recorder = new Recorder(this);
   readonly #lookout: Lookout;
-  readonly #listenerLogin: HeadStart;
+  readonly #logins: Logins;
   readonly #listener: Listener;
   readonly #fence: Fence;
   #inspector: Inspector | null = null;
   #keeper: QueueKeeper | null = null;
+  #opening: Promise<void> | undefined;
+  #starting: Promise<void> | undefined;
+  /** Rows for the first inspection to read too. Null once it has begun. */
+  #firstKeys: string[] | null = [];
   #armed = false;
   #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
 
@@ -60,10 +64,10 @@ export class Session {
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
     this.browser = new JobBrowser(target);
     const probe = passive ? null : new PrivateChannel(this.#query);
-    this.#listenerLogin = new HeadStart((signal) => openListener(target, options.listenerTarget, this.#query, signal));
+    this.#logins = new Logins(options, this.#query);
     this.#listener = new Listener({
       target: listenerTarget,
-      open: (signal) => this.#listenerLogin.take(signal),
+      open: (signal) => this.#logins.listener(signal),
       rhythm: this.#rhythm,
       journal: this.#journal,
       probe,
@@ -71,7 +75,9 @@ export class Session {
       inspect: async () => {
         const cause = this.ledger.inspection ? 'reconnect' : 'initial';
         await this.#keeper?.connected();
-        if (this.#state === 'running') await this.#inspector?.inspect(cause);
+        const keys = this.#firstKeys ?? [];
+        this.#firstKeys = null;
+        if (this.#state === 'running') await this.#inspector?.inspect(cause, keys);
       },
     });
     this.#fence = new Fence(this.#journal, this.#listener, probe);
@@ -81,6 +87,7 @@ export class Session {
       onDemand: this.onDemand,
       sampleMs: this.#rhythm.sampleMs,
       inspectSoon: () => this.#inspector?.reconcileSoon(),
+      started: () => this.started,
     });
     this.stepper = new Stepper({
       target: options.stepperTarget ?? target,
@@ -146,22 +153,34 @@ export class Session {
     return this.#journal.subscribe(subscriber);
   }
 
-  /** Resolves after the first inspection. */
-  async start(): Promise<void> {
-    try {
+  /** Resolves once a start that is under way has ended, however it ended. */
+  get started(): Promise<void> {
+    return Promise.resolve(this.#starting).catch(() => {});
+  }
+
+  /** The first part of `start`: logs in and finds the queue. A question can then be asked while the rest runs. */
+  open({ forQuestion = false } = {}): Promise<void> {
+    this.#opening ??= this.#closingOnFailure(async () => {
       const { record } = this.#options;
       if (record) await this.recorder.start(record.path, record);
-      await this.#prepare();
-      if (this.#state === 'closed') return;
-      this.recorder.connected();
-      this.#state = 'running';
-      await this.#listener.start();
-      if (this.#state === 'running') await this.#lookout.start();
-    } catch (error) {
-      if (this.#state === 'closed') return;
-      await this.close();
-      throw error;
-    }
+      await this.#prepare(forQuestion);
+    });
+    return this.#opening;
+  }
+
+  /** Resolves after the first inspection and the first sample of the workers. */
+  start(): Promise<void> {
+    this.#starting ??= this.open().then(() =>
+      this.#closingOnFailure(async () => {
+        if (this.#state === 'closed') return;
+        this.recorder.connected();
+        this.#state = 'running';
+        if (this.ledger.profile) void jobTableOf(this.#query, this.ledger.profile);
+        await this.#listener.start();
+        if (this.#state === 'running') await this.#lookout.start();
+      }),
+    );
+    return this.#starting;
   }
 
   async addChannel(name: string): Promise<void> {
@@ -180,7 +199,10 @@ export class Session {
 
   /** `keys` are rows to bring into the ledger, wherever they stand in the queue. */
   async inspect(keys: readonly string[] = []): Promise<void> {
-    if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
+    if (this.#firstKeys) {
+      this.#firstKeys.push(...keys);
+      await this.started;
+    } else if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
   }
 
   /** Nothing writes a row or rings a user's channel unless this is on. Turning it off rolls back what is open. */
@@ -203,8 +225,9 @@ export class Session {
 
   /** Runs every rule on fresh evidence, after watching for a while. */
   async doctor(watchMs = DOCTOR_WATCHES_MS): Promise<CheckResult[]> {
-    await Promise.all([this.#lookout.survey(), sleep(watchMs)]);
-    await Promise.all([this.#lookout.survey(), this.inspect()]);
+    const [{ table }] = await Promise.all([this.#lookout.survey(), this.started.then(() => sleep(watchMs))]);
+    const claim = table && 'value' in table.claim ? table.claim : undefined;
+    await Promise.all([this.#lookout.survey(claim), this.inspect()]);
     await this.#lookout.sample();
     return this.diagnosis.results(Date.now());
   }
@@ -254,7 +277,7 @@ export class Session {
     this.#lookout.stop();
     await Promise.all([
       listenerStopped,
-      this.#listenerLogin.cancel(),
+      this.#logins.cancel(),
       this.stepper.leave(),
       this.#inspector?.stop(),
       this.#query.disconnect(),
@@ -263,20 +286,26 @@ export class Session {
     ]);
   }
 
-  async #prepare(): Promise<void> {
-    const { target, queue, workers = [] } = this.#options;
+  async #closingOnFailure(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (this.#state === 'closed') return;
+      await this.close();
+      throw error;
+    }
+  }
+
+  async #prepare(forQuestion: boolean): Promise<void> {
+    const { queue, workers = [] } = this.#options;
     if (workers.length > 0) this.markWorkers(workers);
     const request = { ...queue, channels: [...new Set(queue.channels.map(parseChannel))] };
-    const [server] = await this.#query
-      .rows<{ version: string }>("SELECT current_setting('server_version') AS version")
-      .catch((error) => Promise.reject(explainConnectFailure(error, target)));
-    this.#serverVersion = server?.version.split(' ')[0] ?? '';
+    await this.#logins.begin(forQuestion ? this.onDemand : null);
+    this.#serverVersion = this.#query.current?.serverVersion ?? '';
     if (Number.parseInt(this.#serverVersion, 10) < 13) {
       throw new UserError(`This server runs PostgreSQL ${this.#serverVersion}; Doorbell needs 13 or later.`);
     }
 
-    // Not sooner: a wrong password should be tried only once.
-    this.#listenerLogin.begin();
     const opened = await openQueue(this.#query, request);
     if (opened) {
       this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#rhythm);

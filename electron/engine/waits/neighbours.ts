@@ -12,11 +12,13 @@ const OWN_QUEUE_MS = 1_800_000;
 /** Of its own queue, and again of the others: the jobs picked up by the end of the wait, and after it. */
 const MOST = { before: 2_500, after: 300 };
 
+export type Span = Pick<Wait, 'queue' | 'readyAt' | 'waitMs'>;
+
 /** The jobs that were picked up around one wait. Null when only a scan of a large table would find them. */
 export async function readNeighbours(
   query: QueryConnection,
   profile: Profile,
-  { queue, readyAt, waitMs }: Wait,
+  { queue, readyAt, waitMs }: Span,
 ): Promise<Pick<WaitEvidence, 'jobs' | 'complete'> | null> {
   const { pickedUpAt, finishedAt, queue: queueField } = profile.fields;
   const startedAt = pickedUpAt ?? finishedAt;

@@ -1,22 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { judgeWaits } from '../../../shared/waits/explain.ts';
+import { jobTimesOf } from '../../../shared/waits/job-times.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
+import { timeJob, waitOf } from '../../../shared/waits/timed-jobs.ts';
 import type { Wait } from '../../../shared/waits/wait.ts';
 import { judgeJob } from '../../../shared/why/judge.ts';
 import type { Why } from '../../../shared/why/why.ts';
 import type { Session } from '../session/session.ts';
-import { readNeighbours } from '../waits/neighbours.ts';
+import { readNeighbours, type Span } from '../waits/neighbours.ts';
 import { lookUpJob } from './look-up-job.ts';
 
 const KEY_WORDS: Record<KeyType, string> = { integer: 'whole numbers', uuid: 'uuids', text: 'text, and never empty' };
 /** The offset between the two clocks is an estimate. */
 const MARGIN_MS = 100;
 
-/** Answers at once, for any job, whether or not the ledger holds it. */
+/** Answers at once, for any job, whether or not the ledger holds it. The session may still be starting. */
 export async function explainJob(session: Session, id: string): Promise<Why> {
   const { ledger, diagnosis, onDemand } = session;
   const { profile } = ledger;
@@ -28,9 +29,21 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
   }
   // The rules see only what the ledger holds.
   const isStale = ledger.rows.get(key)?.fact.state !== 'done';
-  const [lookup] = await Promise.all([lookUpJob(onDemand, profile, key), isStale && session.inspect([key])]);
-  const row = 'failure' in lookup ? null : lookup.row;
-  const wait = await waitOf(session, profile, key, row);
+  const past = new Past(session, profile);
+  const [lookup] = await Promise.all([
+    lookUpJob(onDemand, profile, key, (row, now) => {
+      // The row's own times nearly always give the span that the diagnosis will, some round trips sooner.
+      const job = timeJob(jobTimesOf(row), 0, now);
+      if (job.readyAt !== null)
+        void past.around({ queue: row.queue ?? null, readyAt: job.readyAt, waitMs: waitOf(job) ?? 0 });
+    }),
+    isStale && session.inspect([key]),
+    session.started,
+  ]);
+  diagnosis.review(Date.now());
+  const known = diagnosis.waits.waitOf(key);
+  const isFound = 'row' in lookup && lookup.row !== null;
+  const wait = (known && isFound && (await past.judge(key, known))) || known;
   return judgeJob(key, lookup, {
     wait,
     times: diagnosis.waits.timesOf(key),
@@ -39,28 +52,48 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
   });
 }
 
-/** What watching found, or else what the table's own times show. */
-async function waitOf(session: Session, profile: Profile, key: string, row: RowFact | null): Promise<Wait | null> {
-  const { diagnosis } = session;
-  diagnosis.review(Date.now());
-  const known = diagnosis.waits.waitOf(key);
-  const wasWatched = known !== null && known.readyAt >= diagnosis.waits.watchedFrom;
-  if (!known || !row || wasWatched || known.waitMs <= POLICY.noticeableMs) return known;
+/** What the table's own times show of a wait that began before the session did. */
+class Past {
+  readonly #session: Session;
+  readonly #profile: Profile;
+  readonly #read = new Map<number, ReturnType<typeof readNeighbours>>();
 
-  const [neighbours] = await Promise.all([
-    readNeighbours(session.onDemand, profile, known).catch(() => null),
-    session.surveyUnlessFresh(),
-  ]);
-  const held = diagnosis.waits.evidence();
-  const own = diagnosis.waits.timesOf(key);
-  const jobs = new Map([...(neighbours?.jobs ?? []), ...held.jobs, ...(own ? [own] : [])].map((job) => [job.id, job]));
-  const evidence = {
-    ...held,
-    jobs: [...jobs.values()],
-    complete: [...(neighbours?.complete ?? []), ...held.complete],
-    keepsFinished: [...jobs.values()].some(({ state }) => state === 'done'),
-  };
-  return judgeWaits(evidence, (id) => id === key)[0] ?? known;
+  constructor(session: Session, profile: Profile) {
+    this.#session = session;
+    this.#profile = profile;
+  }
+
+  /** Reads the job's neighbours and a survey, once. Undefined for a wait that is short, or was watched. */
+  around(span: Span) {
+    const session = this.#session;
+    if (span.readyAt >= session.diagnosis.waits.watchedFrom || span.waitMs <= POLICY.noticeableMs) return undefined;
+    const reading =
+      this.#read.get(span.readyAt) ??
+      Promise.all([
+        readNeighbours(session.onDemand, this.#profile, span).catch(() => null),
+        session.surveyUnlessFresh(),
+      ]).then(([neighbours]) => neighbours);
+    this.#read.set(span.readyAt, reading);
+    return reading;
+  }
+
+  async judge(key: string, known: Wait): Promise<Wait | undefined> {
+    const neighbours = await this.around(known);
+    if (neighbours === undefined) return undefined;
+    const { waits } = this.#session.diagnosis;
+    const held = waits.evidence();
+    const own = waits.timesOf(key);
+    const jobs = new Map(
+      [...(neighbours?.jobs ?? []), ...held.jobs, ...(own ? [own] : [])].map((job) => [job.id, job]),
+    );
+    const evidence = {
+      ...held,
+      jobs: [...jobs.values()],
+      complete: [...(neighbours?.complete ?? []), ...held.complete],
+      keepsFinished: [...jobs.values()].some(({ state }) => state === 'done'),
+    };
+    return judgeWaits(evidence, (id) => id === key)[0];
+  }
 }
 
 /** For a session that has only just opened: a worker that has only just connected first gets its time to look. */

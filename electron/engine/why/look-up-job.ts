@@ -3,33 +3,48 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { FailedLookup, Sighting } from '../../../shared/why/sighting.ts';
 import { withHolders } from '../inspection/holders.ts';
-import { gateReason, keyIs, toMs } from '../inspection/row-columns.ts';
+import { gateReason, keyIs, toMs, toRowFact } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { findPosition } from './position.ts';
+import { findPosition, isTooDear } from './position.ts';
 
-/** Gathers, and judges nothing. It takes no row lock. */
+/** Gathers, and judges nothing. It takes no row lock. `onFound` hears of the row a round trip before the answer. */
 export async function lookUpJob(
   query: QueryConnection,
   profile: Profile,
   key: string,
+  onFound: (row: RowFact, serverTime: number) => void,
 ): Promise<Sighting | FailedLookup> {
   const statements = new Statements(profile);
   try {
-    const answers = await query.read([statements.byKey([key]), statements.standing(false), statements.standing(true)]);
-    const [found, granted, standing] = answers.map((rows) => rows[0]) as [TextRow | undefined, TextRow, TextRow];
-    const row = found ? await withHolder(query, profile, found) : null;
+    const reading = query.read([statements.byKey([key]), statements.standing(false), statements.standing(true)]);
+    const tooDear = isTooDear(query, profile);
+    // Only a ready job waits for it.
+    tooDear.catch(() => {});
+    const [found, granted, standing] = (await reading).map((rows) => rows[0]) as [
+      TextRow | undefined,
+      TextRow,
+      TextRow,
+    ];
+    const serverTime = toMs(standing.time) as number;
+    const fact = found && toRowFact(found);
+    if (fact) onFound(fact, serverTime);
+    const [row, blockedBy, position] = await Promise.all([
+      found ? withHolder(query, profile, found) : null,
+      found ? blockingGates(query, profile, key) : {},
+      fact?.state === 'ready' && !fact.gate ? findPosition(query, profile, fact.id, tooDear) : null,
+    ]);
     return {
       row,
       profile,
-      blockedBy: row ? await blockingGates(query, profile, key) : {},
-      serverTime: toMs(standing.time) as number,
+      blockedBy,
+      serverTime,
       rowSecurity: standing.secured === 't',
       hasUpdatePrivilege: granted.updatable === 't',
       mayUpdate: standing.updatable === 't',
-      position: row?.state === 'ready' && !row.gate ? await findPosition(query, profile, row.id) : null,
+      position,
     };
   } catch (error) {
     const isLocked = codeOf(error) === SQLSTATE.lockNotAvailable;

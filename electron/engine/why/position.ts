@@ -10,11 +10,15 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };
 
 /** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
-export async function findPosition(query: QueryConnection, profile: Profile, key: string): Promise<Position> {
+export async function findPosition(
+  query: QueryConnection,
+  profile: Profile,
+  key: string,
+  tooDear = isTooDear(query, profile),
+): Promise<Position> {
   const head = firstInLine(profile, keyOf(profile), takeable(profile), POSITION_CAP);
   try {
-    // Without the gates: the planner charges every row for subqueries that few rows reach.
-    if (await isTooDear(query, oneLane(profile, keyOf(profile), profile.claimable, POSITION_CAP))) {
+    if (await tooDear) {
       return { uncounted: 'not counted: no index serves the claim order, and the table is too large to scan' };
     }
     const [line] = await query.rows(
@@ -30,8 +34,9 @@ export async function findPosition(query: QueryConnection, profile: Profile, key
   }
 }
 
-async function isTooDear(query: QueryConnection, sql: string): Promise<boolean> {
-  const [explained] = await query.read([explain(sql)]);
+export async function isTooDear(query: QueryConnection, profile: Profile): Promise<boolean> {
+  // Without the gates: the planner charges every row for subqueries that few rows reach.
+  const [explained] = await query.read([explain(oneLane(profile, keyOf(profile), profile.claimable, POSITION_CAP))]);
   const plan = planIn(explained);
   return plan['Startup Cost'] > DEAREST.startup || plan['Total Cost'] > DEAREST.total;
 }

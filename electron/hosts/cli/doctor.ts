@@ -15,7 +15,7 @@ import { printAnswer } from './output/print-answer.ts';
 import { tellProgress } from './output/progress.ts';
 import { queueHeading } from './output/queue-heading.ts';
 import { findQueue } from './queue-filter.ts';
-import { ask, connectAhead, sessionOf } from './session.ts';
+import { askAtOnce, sessionOf } from './session.ts';
 
 export type DoctorFlags = SessionFlags &
   CheckFlags & { json?: boolean; for?: number; queue?: string; maxWait?: number };
@@ -27,9 +27,8 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
   const codes = chosenCodes(CODES, flags);
   const session = await sessionOf(connection, flags);
   await prepareJunit(flags);
-  connectAhead(session);
   tellProgress('Connecting…');
-  const results = await ask(session, () => {
+  const results = await askAtOnce(session, () => {
     tellProgress(`Watching the queue and its workers for ${flags.for ? formatDuration(flags.for) : 'a few seconds'}…`);
     return flags.for === undefined ? doctorPatiently(session) : session.doctor(flags.for);
   });

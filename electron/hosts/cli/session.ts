@@ -42,12 +42,13 @@ export async function ask<Answer>(session: Session, question: () => Promise<Answ
   }
 }
 
-/** The question's own login overlaps the start. It follows the listener's, which must not lose the last free slot. */
-export function connectAhead(session: Session): void {
-  const stop = session.subscribe((_changes, evidence) => {
-    if (evidence.type !== 'phase' || evidence.phase !== 'registering') return;
-    stop();
-    // The question meets the same failure, and reports it.
-    session.onDemand.read([]).catch(() => {});
-  });
+/** Like `ask`, for a question that awaits `session.started` itself: its first reads overlap the start. */
+export async function askAtOnce<Answer>(session: Session, question: () => Promise<Answer>): Promise<Answer> {
+  try {
+    await session.open({ forQuestion: true });
+    tellCautions(session.ledger.profile);
+    return (await Promise.all([session.start(), question()]))[1];
+  } finally {
+    await session.close();
+  }
 }

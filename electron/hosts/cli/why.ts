@@ -9,7 +9,7 @@ import { queueHeading } from './output/queue-heading.ts';
 import { tell } from './output/tell.ts';
 import { whyJson, whyReport } from './output/why-report.ts';
 import { isRecording, replayFile } from './recorded-source.ts';
-import { ask, connectAhead, sessionOf } from './session.ts';
+import { askAtOnce, sessionOf } from './session.ts';
 
 export type WhyFlags = SessionFlags & { json?: boolean };
 
@@ -24,9 +24,8 @@ export async function why(source: string | undefined, id: string, flags: WhyFlag
 
 async function askDatabase(connection: string | undefined, id: string, flags: WhyFlags) {
   const session = await sessionOf(connection, flags, { needsTable: true });
-  connectAhead(session);
   const onWait = () => tellProgress('A worker has only just connected; giving it a moment to look…');
-  const answer = await ask(session, () => explainJobPatiently(session, id, onWait));
+  const answer = await askAtOnce(session, () => explainJobPatiently(session, id, onWait));
   return { answer, profile: session.ledger.profile };
 }
 

@@ -1,0 +1,88 @@
+import type { Target } from '../connect/target.ts';
+import { openListener } from '../listener/placement.ts';
+import { type Identified, identify } from '../listener/route.ts';
+import { codeOf, explainConnectFailure, SQLSTATE } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { SessionOptions } from './options.ts';
+
+/**
+ * A session's first logins, side by side. The others begin once the query connection has its place on the server and
+ * is asked for a password. They hold theirs back until that one is accepted, so that a wrong one is tried only once.
+ */
+export class Logins {
+  readonly #options: SessionOptions;
+  readonly #query: QueryConnection;
+  readonly #unwanted = new AbortController();
+  #listener: Promise<Identified> | null = null;
+  #third: QueryConnection | null = null;
+
+  constructor(options: SessionOptions, query: QueryConnection) {
+    this.#options = options;
+    this.#query = query;
+  }
+
+  /** Resolves when the query connection has logged in. `third` is a connection that will be needed at once. */
+  async begin(third: QueryConnection | null): Promise<void> {
+    const { target } = this.#options;
+    const { signal } = this.#unwanted;
+    this.#third = third;
+    const first = this.#query.connect(async () => {
+      beginOthers();
+      return (await target.passwordSource?.()) ?? '';
+    });
+    const heldBack = (other: Target): Target => ({
+      ...other,
+      passwordSource: () =>
+        first.then(
+          () => other.passwordSource?.() ?? '',
+          // Not the server's own error, on which `sslmode=prefer` would connect again.
+          () => Promise.reject(new Error('The first login failed')),
+        ),
+    });
+    const beginOthers = () => {
+      if (this.#listener || signal.aborted) return;
+      this.#listener = this.#openListener(signal, heldBack);
+      const ready = third?.connect(heldBack(target).passwordSource).then(() => third.read([]));
+      // Whoever needs one of them hears of its failure.
+      void Promise.allSettled([this.#listener, ready]);
+    };
+    await first.catch((error) => Promise.reject(explainConnectFailure(error, target)));
+    beginOthers();
+  }
+
+  /** The early connection if it is still open, and from then on a new one. */
+  async listener(signal: AbortSignal): Promise<Identified> {
+    const early = await this.#release()?.catch(async (error) => {
+      const third = this.#third;
+      if (codeOf(error) !== SQLSTATE.tooManyConnections || !third) throw error;
+      // The last free slot is the listener's.
+      await third.disconnect();
+      return this.#openListener(signal).finally(() => signal.aborted || third.reopen());
+    });
+    return early?.connection.isOpen ? early : this.#openListener(signal);
+  }
+
+  /** Stops the listener's early login, and closes its connection unless that has been taken. */
+  async cancel(): Promise<void> {
+    this.#unwanted.abort();
+    const early = await this.#release()?.catch(() => null);
+    await early?.connection.close();
+  }
+
+  #release(): Promise<Identified> | null {
+    const early = this.#listener;
+    this.#listener = null;
+    return early;
+  }
+
+  async #openListener(signal: AbortSignal, change = (target: Target) => target): Promise<Identified> {
+    const { target, listenerTarget } = this.#options;
+    const connection = await openListener(
+      change(target),
+      listenerTarget && change(listenerTarget),
+      this.#query,
+      signal,
+    );
+    return identify(connection, signal);
+  }
+}
