@@ -5,11 +5,11 @@ import { createInterface } from 'node:readline';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { addressFor } from '../support/address.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes } from './figures.ts';
+import { median, printTimes, scaled } from './figures.ts';
 import { CLI, connect, createQueue } from './queue.ts';
 
 const TABLE = 'backlog_jobs';
-const SIZES = [100_000, 1_000_000];
+const SIZES = [100_000, 1_000_000].map(scaled);
 const CLAIMS = 30;
 const OTHERS = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`;
 

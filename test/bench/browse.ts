@@ -1,13 +1,14 @@
 // The same questions on a small and a large table, taking turns.
+import { setTimeout as pause } from 'node:timers/promises';
 import { JobBrowser } from '../../electron/engine/browse/job-browser.ts';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { explainJob } from '../../electron/engine/why/explain-job.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes } from './figures.ts';
+import { median, printTimes, scaled, verdict } from './figures.ts';
 import { connect } from './queue.ts';
 
-const SIZES = [50_000, 5_000_000];
+const SIZES = [50_000, scaled(5_000_000)];
 const READY = 1_000;
 const ROUNDS = 100;
 const MOST = 2;
@@ -51,6 +52,18 @@ async function timed(question: () => Promise<boolean>) {
   return performance.now() - began;
 }
 
+/** So far, by any kind of scan. A backend hands in its statistics as it ends, so this waits until the others have. */
+export async function rowsRead(client, table: string) {
+  const others = `SELECT FROM pg_stat_activity
+    WHERE backend_type = 'client backend' AND datname = current_database() AND pid <> pg_backend_pid()`;
+  await until(async () => (await client.query(others)).rowCount === 0);
+  // This backend's own are handed in at most once a second.
+  await pause(1_100);
+  await client.query('SELECT');
+  const read = 'SELECT seq_tup_read + idx_tup_fetch AS read FROM pg_stat_user_tables WHERE relname = $1';
+  return Number((await client.query(read, [table])).rows[0].read);
+}
+
 export async function browse(target: Target) {
   const builder = await connect(target);
   for (const size of SIZES) await builder.query(createSql(`jobs_${size}`, size));
@@ -58,17 +71,7 @@ export async function browse(target: Target) {
   const client = await connect(target);
   const label = (side: number) => `${SIZES[side].toLocaleString('en')} rows`;
 
-  /** A backend hands in its statistics as it ends. */
-  async function scansOfLarge() {
-    const others = "SELECT FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()";
-    await until(async () => (await client.query(others)).rowCount === 0);
-    const { rows } = await client.query(
-      `SELECT seq_tup_read FROM pg_stat_user_tables WHERE relname = 'jobs_${SIZES[1]}'`,
-    );
-    return Number(rows[0].seq_tup_read);
-  }
-
-  const scannedBefore = await scansOfLarge();
+  const scannedBefore = await rowsRead(client, `jobs_${SIZES[1]}`);
   const sides = await Promise.all(SIZES.map((size) => open(target, size)));
   for (const name of Object.keys(sides[0].questions)) {
     const times: number[][] = [[], []];
@@ -78,16 +81,13 @@ export async function browse(target: Target) {
     const ratio = median(times[1]) / median(times[0]);
     console.log(`\n${name} (${ROUNDS} times a side)`);
     printTimes(label(0), times[0]);
-    printTimes(
-      label(1),
-      times[1],
-      `${ratio.toFixed(2)}× (target at most ${MOST}×: ${ratio <= MOST ? 'met' : 'MISSED'})`,
-    );
+    printTimes(label(1), times[1], `${ratio.toFixed(2)}× ${verdict(`at most ${MOST}×`, ratio <= MOST)}`);
   }
   await Promise.all(sides.map((side) => side.close()));
-  const scanned = (await scansOfLarge()) - scannedBefore;
-  const verdict = scanned < SIZES[1] ? 'met' : 'MISSED';
-  console.log(`\nRows of the large table read by sequential scan: ${scanned} (target no full scan: ${verdict})`);
+  const scanned = (await rowsRead(client, `jobs_${SIZES[1]}`)) - scannedBefore;
+  console.log(
+    `\nRows of the large table that were read in all: ${scanned} ${verdict('no full scan', scanned < SIZES[1])}`,
+  );
 
   const large = await open(target, SIZES[1]);
   for (const [name, question] of Object.entries(large.slowQuestions)) {

@@ -24,6 +24,7 @@ export function launch(args: string[], target?: Target) {
   const failure = () => new Error(`${args.join(' ')} ended with ${child.exitCode}: ${said}`);
   let lines: AsyncIterator<string>;
   return {
+    type: (line: string) => child.stdin.write(`${line}\n`),
     /** Reads on to the next line that holds `text`. */
     async line(text: string) {
       lines ??= createInterface(child.stdout)[Symbol.asyncIterator]();

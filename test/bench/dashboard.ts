@@ -12,12 +12,12 @@ import { SOCKET_PATH } from '../../shared/contract/requests.ts';
 import { type Address, addressFor } from '../support/address.ts';
 import { pgBossBacklog } from '../support/backlogs.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes, verdict } from './figures.ts';
+import { median, printTimes, scaled, verdict } from './figures.ts';
 import { CLI } from './queue.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
 const PACKAGES = ['@pg-boss/dashboard@1.9.0', 'pg-boss@12.33.2'];
-const JOBS = 1_000_000;
+const JOBS = scaled(1_000_000);
 const ROUNDS = 20;
 /** The dashboard's page holds this many. */
 const PAGE = 20;

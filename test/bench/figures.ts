@@ -1,3 +1,9 @@
+/** BENCH_SCALE=0.02 shrinks the large inputs, to check that a measure runs. */
+export const scaled = (size: number) => Math.round(size * Number(process.env.BENCH_SCALE ?? 1));
+
+/** Whether each target so far was met. */
+export const outcomes: boolean[] = [];
+
 export function quantile(samples: number[], share: number) {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1];
 }
@@ -14,5 +20,6 @@ export function against(ratio: number, unit: string, target: string, met: boolea
 }
 
 export function verdict(target: string, met: boolean) {
+  outcomes.push(met);
   return `(target ${target}: ${met ? 'met' : 'MISSED'})`;
 }

@@ -8,7 +8,7 @@ import type { Target } from '../../electron/engine/connect/target.ts';
 import { Relay } from '../../electron/engine/relay/relay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes, verdict } from './figures.ts';
+import { median, printTimes, scaled, verdict } from './figures.ts';
 import { connect, createQueue } from './queue.ts';
 
 const QUEUE = 'footprint_jobs';
@@ -73,7 +73,7 @@ export async function memory(target: Target) {
     }
     return megabytesInUse();
   };
-  const [small, large] = [await after(1e6), await after(1e7)];
+  const [small, large] = [await after(scaled(1e6)), await after(scaled(1e7))];
   await close();
   const ratio = large / small;
   console.log(

@@ -5,12 +5,12 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { launchChromium } from '../support/chromium.ts';
-import { median, printTimes, verdict } from './figures.ts';
+import { rowsRead } from './browse.ts';
+import { median, printTimes, scaled, verdict } from './figures.ts';
 import { CLI } from './queue.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
 /** For a quick try on smaller tables. */
-const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 const ROUNDS = 5;
 const DAY_S = 86_400;
 const LAYOUTS = { 'with only its key': '', 'with an index on time': 'CREATE INDEX ON %TABLE% (created_at);' };
@@ -89,7 +89,7 @@ async function firstPlot(browser, url: string): Promise<number> {
 
 export function history(server: Target) {
   return inScratchDatabase(server, async (client, { url }) => {
-    const size = 1_000_000 * SCALE;
+    const size = scaled(1_000_000);
     await client.query(createSql('jobs', size, (0.9 * DAY_S) / size, size / 10));
     const browser = await launchChromium();
     try {
@@ -122,25 +122,39 @@ export function history(server: Target) {
 
 export function lastNight(server: Target) {
   return inScratchDatabase(server, async (client, { url }) => {
-    const sizes = [50_000, 5_000_000 * SCALE];
+    const sizes = [50_000, scaled(5_000_000)];
     // A job a second, and a late one every hour. This one came eight and a half hours ago.
     const lateJob = (size: number) => String(size - 8.5 * 3_600);
     for (const size of sizes) await client.query(createSql(`jobs_${size}`, size, 1, 3_600));
+    // Two jobs were never taken: one of ten minutes ago, and one nearly as old as the table.
+    const [readyJob, oldestJob] = [(size: number) => String(size - 600), () => '100'];
+    for (const size of sizes) {
+      await client.query(`UPDATE jobs_${size} SET status = 'pending', started_at = NULL, finished_at = NULL
+        WHERE id IN (${readyJob(size)}, ${oldestJob()})`);
+    }
+    const why = (job: (size: number) => string) => async (size: number) =>
+      (await ask('why', url, '--table', `jobs_${size}`, '--job', job(size))).cause !== null;
     const questions = {
-      'history of one hour': async (size: number) => {
+      'history of one hour last night': async (size: number) => {
         const { incidents } = await ask('history', url, '--table', `jobs_${size}`, '--since', '9h', '--until', '8h');
         return incidents.some(({ jobs }) => jobs.includes(lateJob(size)));
       },
-      why: async (size: number) =>
-        (await ask('why', url, '--table', `jobs_${size}`, '--job', lateJob(size))).cause !== null,
+      "why, for last night's job": why(lateJob),
+      'why, for a ready job': why(readyJob),
+      'why, for a job left ready since the table began': why(oldestJob),
     };
     for (const [layout, index] of Object.entries(LAYOUTS)) {
       for (const size of sizes) await client.query(`${index.replace('%TABLE%', `jobs_${size}`)} ANALYZE jobs_${size}`);
       for (const [name, question] of Object.entries(questions)) {
+        const before = await rowsRead(client, `jobs_${sizes[1]}`);
         const [small, large] = await race({ small: () => question(sizes[0]), large: () => question(sizes[1]) });
-        console.log(`${name}, last night, on a table ${layout}`);
+        console.log(`${name}, on a table ${layout}`);
         printTimes(`${sizes[0].toLocaleString('en')} rows`, small);
         printRatio(`${sizes[1].toLocaleString('en')} rows`, large, small, 2);
+        const read = Math.round(((await rowsRead(client, `jobs_${sizes[1]}`)) - before) / ROUNDS);
+        console.log(
+          `  ${read.toLocaleString('en')} of them read each time ${verdict('no full scan', read < sizes[1])}`,
+        );
       }
     }
   });

@@ -2,11 +2,11 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { migrateBesideTraffic, PARTITIONED_JOBS } from '../support/migrations.ts';
 import { doorbell, launch } from './command.ts';
-import { verdict } from './figures.ts';
+import { scaled, verdict } from './figures.ts';
 import { connect } from './queue.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
-const MIGRATIONS = 2_000;
+const MIGRATIONS = scaled(2_000);
 
 export function migrations(server: Target) {
   return inScratchDatabase(server, async (client, { target }) => {

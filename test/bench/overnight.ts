@@ -12,11 +12,11 @@ import { Session } from '../../electron/engine/session/session.ts';
 import { Casebook } from '../../shared/casebook.ts';
 import { BUSY_JOBS } from '../support/busy-queue.ts';
 import { timeOf } from './command.ts';
-import { median, verdict } from './figures.ts';
+import { median, scaled, verdict } from './figures.ts';
 import { connect } from './queue.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
-const SECONDS = 180;
+const SECONDS = scaled(180);
 const WORKERS = 4;
 const REPLAYS = 30;
 const ENQUEUE = `WITH job AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT pg_notify('bell', id::text) FROM job`;

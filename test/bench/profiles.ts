@@ -6,10 +6,10 @@ import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { explainJob } from '../../electron/engine/why/explain-job.ts';
 import { BACKLOGS, type Backlog } from '../support/backlogs.ts';
-import { median } from './figures.ts';
+import { median, scaled } from './figures.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
-const SIZES = [100_000, 1_000_000];
+const SIZES = [100_000, 1_000_000].map(scaled);
 const ROUNDS = 5;
 const PATIENCE_MS = 1_500;
 /** Long enough to hold a reconciliation. */

@@ -1,4 +1,5 @@
 // A real session's opening, followed by as many jobs as it takes: each is rung, seen ready, and then seen done.
+
 import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { Session } from '../../electron/engine/session/session.ts';
 import { Encoder } from '../../shared/recording/encoder.ts';
 import { FORMAT, VERSION } from '../../shared/recording/format.ts';
 import { doorbell, toExit, toWindow } from './command.ts';
+import { scaled } from './figures.ts';
 import { grow } from './growth.ts';
 import { connect, createQueue } from './queue.ts';
 
@@ -70,7 +72,7 @@ export async function recordings(target: Target) {
       'window, first row': () => toWindow(browser, 'someone@example.com', ['replay', file]),
     };
   };
-  await grow('Events in a recording', [10_000, 100_000, 1_000_000], prepare, 1).finally(() =>
+  await grow('Events in a recording', [10_000, 100_000, 1_000_000].map(scaled), prepare, 1).finally(() =>
     rm(folder, { recursive: true }),
   );
 }

@@ -1,82 +1,107 @@
-import { once } from 'node:events';
-import { type AddressInfo, createConnection, createServer } from 'node:net';
+// Each question is asked twice: over a delayed link for its time, and over a lockstep link for its round trips.
+import type { Page } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
-import { LOOPBACK, Relay } from '../../electron/engine/relay/relay.ts';
-import { doorbell, launch, medians, printMedians, ROW_LINE, timeOf } from './command.ts';
-import { connect, createQueue } from './queue.ts';
+import { Relay } from '../../electron/engine/relay/relay.ts';
+import { launchChromium } from '../support/chromium.ts';
+import { lockstep } from '../support/lockstep.ts';
+import { WAITED_JOBS } from '../support/waited-jobs.ts';
+import { doorbell, launch, medians, printMedians, ROW_LINE, timeOf, withWindow } from './command.ts';
+import { verdict } from './figures.ts';
+import { connect } from './queue.ts';
+import { inScratchDatabase } from './scratch-database.ts';
 import { barePg, queueFlags } from './start-up.ts';
 
-const QUEUE = 'distant_jobs';
 const ROUND_TRIP_MS = 50;
-const ROUNDS = 3;
+/** Longer than Doorbell computes between an answer and its next question. */
+const QUIET_MS = 150;
 const HINTS = 15;
+const FLAGS = queueFlags('jobs');
+const WATCH = doorbell('watch', '--json', ...FLAGS);
+const RING = `WITH job AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT id, pg_notify('jobs', id::text) FROM job`;
 
-/** Counts the longest chain of questions that each followed an answer, which the machine's load hardly changes. */
-async function countChain(upstream: Target) {
-  const chain = { length: 0 };
-  const server = createServer({ noDelay: true }, (client) => {
-    const relay = createConnection({ port: upstream.port, host: LOOPBACK, noDelay: true });
-    let asked: number | null = null;
-    client.on('data', () => {
-      asked ??= chain.length + 1;
-    });
-    relay.on('data', () => {
-      chain.length = Math.max(chain.length, asked ?? 0);
-      asked = null;
-    });
-    client.on('error', () => relay.destroy()).pipe(relay);
-    relay.on('error', () => client.destroy()).pipe(client);
-  }).listen(0, LOOPBACK);
-  await once(server, 'listening');
-  return { chain, server, route: { ...upstream, port: (server.address() as AddressInfo).port } };
+type Measure = (label: string, work: () => Promise<unknown>, most?: number) => Promise<void>;
+
+async function commands(route: Target, measure: Measure) {
+  async function run(label: string, args: string[], most?: number) {
+    const command = launch(args, route);
+    await measure(label, () => (label.endsWith('first row') ? command.line(ROW_LINE) : command.finished()), most);
+    await command.stop();
+  }
+  await run('bare pg, first row', barePg('jobs'));
+  await run('watch, first row', WATCH, 10);
+  for (const kind of ['prompt', 'late', 'ready'])
+    await run(`why, a ${kind} job`, doorbell('why', '--job', WAITED_JOBS[kind], ...FLAGS), 10);
+  await run('doctor --for 1ms', doorbell('doctor', '--for', '1ms', ...FLAGS), 14);
+  await run('jobs', doorbell('jobs', '--table', 'jobs'));
+  await run('history', doorbell('history', '--table', 'jobs'));
+  await run('discover', doorbell('discover'));
+
+  const stepper = launch(doorbell('step', '--allow-writes', '--json', ...FLAGS), route);
+  const step = (line: string) => {
+    stepper.type(line);
+    return stepper.line('"type":"step"');
+  };
+  await step('P begin');
+  await step('P rollback');
+  for (const line of ['A begin', 'A claim', 'A rollback']) await measure(`step: ${line}`, () => step(line));
+  await stepper.stop();
 }
 
-export async function roundTrips(target: Target) {
-  const producer = await connect(target);
-  await createQueue(producer, QUEUE, 10);
-  const relay = await Relay.start(target);
-  relay.delay(ROUND_TRIP_MS / 2);
-  const { chain, server, route } = await countChain(relay.route(target));
-  const flags = queueFlags(QUEUE);
-  const watch = doorbell('watch', '--json', ...flags);
-
-  let bare: number | undefined;
-  async function count(label: string, args: string[], line?: string) {
-    let trips = 0;
-    const run = async () => {
-      chain.length = 0;
-      const command = launch(args, route);
-      const time = await timeOf(() => (line ? command.line(line) : command.finished()));
-      trips = chain.length;
-      await command.stop();
-      return time;
-    };
-    const [time, length] = await medians(ROUNDS, [run, async () => trips]);
-    bare ??= time;
-    const figures = `${time.toFixed(0).padStart(7)} ms (${(time / bare).toFixed(1)}×)${String(length).padStart(5)}`;
-    console.log(`  ${label.padEnd(32)}${figures} round trips`);
-  }
-
-  console.log(`\nAt ${ROUND_TRIP_MS} ms a round trip, logins included (medians of ${ROUNDS})`);
-  await count('bare pg, first row', barePg(QUEUE), ROW_LINE);
-  await count('watch, first row', watch, ROW_LINE);
-  await count('doctor --for 100ms', doorbell('doctor', '--for', '100ms', ...flags));
-  await count('why', doorbell('why', '--job', '7', ...flags));
-  await count('jobs', doorbell('jobs', '--table', QUEUE));
-  await count('discover', doorbell('discover'));
-
-  const watcher = launch(watch, route);
-  await watcher.line(ROW_LINE);
-  const ring = `WITH job AS (INSERT INTO ${QUEUE} DEFAULT VALUES RETURNING id) SELECT id, pg_notify('${QUEUE}', id::text) FROM job`;
-  const hintToRow = async () => {
-    const [{ id }] = (await producer.query(ring)).rows;
-    await watcher.line(`"payload":"${id}"`);
-    return timeOf(() => watcher.line(`"id":"${id}"`));
+async function inWindow(page: Page, measure: Measure) {
+  const open = async (tab: string, shown: string) => {
+    await page.getByRole('tab', { name: tab, exact: true }).dispatchEvent('click');
+    await page.waitForFunction(`document.querySelector('${shown}') !== null`);
   };
-  const distant = await connect(route);
-  const oneTrip = () => timeOf(() => distant.query('SELECT'));
-  printMedians('one SELECT; a hint to its row', await medians(HINTS, [oneTrip, hintToRow]));
-  await Promise.all([watcher.stop(), producer.end(), distant.end()]);
-  server.close();
-  await relay.close();
+  await measure('window, first row', () => page.waitForFunction("document.body?.textContent.includes('someone@')"));
+  await page.getByRole('status', { name: 'Listener' }).getByText('listening').waitFor();
+  await measure('window, Jobs', () => open('Jobs', '[role=grid][aria-label=Jobs] [role=gridcell]'));
+  await measure('window, History', () => open('History', '.history canvas'));
+}
+
+export function roundTrips(server: Target) {
+  return inScratchDatabase(server, async (producer, { target }) => {
+    await producer.query(WAITED_JOBS.sql);
+    const [relay, link, browser] = await Promise.all([
+      Relay.start(target),
+      lockstep(target, QUIET_MS),
+      launchChromium(),
+    ]);
+    relay.delay(ROUND_TRIP_MS / 2);
+    const distant = relay.route(target);
+    const askAll = async (route: Target, measure: Measure) => {
+      await commands(route, measure);
+      await withWindow(browser, FLAGS, route, (page) => inWindow(page, measure));
+    };
+    try {
+      const times = new Map<string, number>();
+      await askAll(distant, async (label, work) => void times.set(label, await timeOf(work)));
+      console.log(
+        `\nAt ${ROUND_TRIP_MS} ms a round trip, logins included. Doorbell's login asks for TLS, and bare pg's does not`,
+      );
+      await askAll(link.target, async (label, work, most) => {
+        const before = link.count.rounds;
+        await work();
+        const trips = link.count.rounds - before;
+        const figures = `${times.get(label).toFixed(0).padStart(7)} ms${String(trips).padStart(5)} round trips`;
+        console.log(`  ${label.padEnd(32)}${figures} ${most ? verdict(`at most ${most}`, trips <= most) : ''}`);
+      });
+
+      const watcher = launch(WATCH, distant);
+      await watcher.line('"phase":"listening"');
+      const hintToRow = async () => {
+        const [{ id }] = (await producer.query(RING)).rows;
+        await watcher.line(`"payload":"${id}"`);
+        return timeOf(() => watcher.line(`"id":"${id}"`));
+      };
+      const client = await connect(distant);
+      printMedians(
+        'one SELECT; a hint to its row',
+        await medians(HINTS, [() => timeOf(() => client.query('SELECT')), hintToRow]),
+      );
+      await Promise.all([watcher.stop(), client.end()]);
+    } finally {
+      link.close();
+      await Promise.all([relay.close(), browser.close()]);
+    }
+  });
 }

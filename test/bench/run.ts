@@ -3,12 +3,15 @@ import { cpus } from 'node:os';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
 import { stepper, unindexed } from './backlog.ts';
 import { browse } from './browse.ts';
+import { bulkRetry } from './bulk-retry.ts';
 import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
 import { dashboard } from './dashboard.ts';
+import { outcomes } from './figures.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
 import { history, lastNight } from './history.ts';
+import { liveCause } from './live-cause.ts';
 import { longRun } from './long-run.ts';
 import { migrations } from './migrations.ts';
 import { overnight } from './overnight.ts';
@@ -28,6 +31,7 @@ const MEASURES = {
   storm,
   producers,
   verdicts,
+  'live-cause': liveCause,
   migrations,
   idle,
   'dead-listener': deadListener,
@@ -39,6 +43,7 @@ const MEASURES = {
   dashboard,
   profiles,
   stepper,
+  'bulk-retry': bulkRetry,
   unindexed,
   'start-up': startUp,
   'round-trips': roundTrips,
@@ -64,7 +69,15 @@ try {
   const [{ server_version }] = (await client.query('SHOW server_version')).rows;
   await client.end();
   console.log(`Node ${process.version}, PostgreSQL ${server_version} (loopback, fsync off), ${cpus().length} cores`);
-  for (const name of names.length > 0 ? names : Object.keys(MEASURES)) await ALL[name](cluster.target());
+  const missed: string[] = [];
+  for (const name of names.length > 0 ? names : Object.keys(MEASURES)) {
+    const [began, before] = [performance.now(), outcomes.length];
+    await ALL[name](cluster.target());
+    if (outcomes.includes(false, before)) missed.push(name);
+    console.log(`  [${name} took ${((performance.now() - began) / 1000).toFixed(0)} s]`);
+  }
+  const where = missed.length > 0 ? `; the misses are in ${missed.join(', ')}` : '';
+  console.log(`\n${outcomes.filter(Boolean).length} of ${outcomes.length} targets met${where}.`);
 } finally {
   cluster.remove();
 }

@@ -2,12 +2,12 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { BUSY_JOBS, runBusyQueue } from '../support/busy-queue.ts';
-import { verdict } from './figures.ts';
+import { scaled, verdict } from './figures.ts';
 import { connect } from './queue.ts';
 import { inScratchDatabase } from './scratch-database.ts';
 
 const JOBS_A_SECOND = 3_000;
-const SECONDS = 20;
+const SECONDS = Math.max(1, scaled(20));
 
 export async function verdicts(server: Target) {
   console.log(`\nJobs that get a verdict, at ${JOBS_A_SECOND} a second beside fast workers, for ${SECONDS} s`);

@@ -1,3 +1,4 @@
+import type { TimeRange } from '../../../shared/contract/history.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
@@ -11,6 +12,8 @@ import { aliveDuring, locateJobs, timeLiteral } from './time-range.ts';
 const OWN_QUEUE_MS = 1_800_000;
 /** Of its own queue, and again of the others: the jobs picked up by the end of the wait, and after it. */
 const MOST = { before: 2_500, after: 300 };
+
+const ROWS = { whole: 200_000, atEachEnd: 10_000 };
 
 export type Span = Pick<Wait, 'queue' | 'readyAt' | 'waitMs'>;
 
@@ -26,8 +29,8 @@ export async function readNeighbours(
   const end = readyAt + waitMs;
   const around = (marginMs: number) => ({ from: readyAt - marginMs, to: end + marginMs });
   const [own, others] = [around(OWN_QUEUE_MS), around(POLICY.recentMs)];
-  const located = await locateJobs((...statements) => query.read(statements), profile, others);
-  if (located.by === 'scan') return null;
+  const located = await locateEnds(query, profile, others);
+  if (!located) return null;
 
   const table = quoteTable(profile.table);
   const isOwn = queueField ? `(${queueField})::text IS NOT DISTINCT FROM $1` : '$1::text IS NULL';
@@ -46,5 +49,19 @@ export async function readNeighbours(
   const jobs = rows.map(toJobTimes);
   const starts = jobs.flatMap((job) => (job.queue === queue ? (job.pickedUpAt ?? job.finishedAt ?? []) : []));
   const before = starts.filter((at) => at <= end + 1);
-  return { jobs, complete: [{ ...others, ...(before.length >= MOST.before && { from: Math.min(...before) }) }] };
+  const from = Math.max(located.wholeFrom, before.length >= MOST.before ? Math.min(...before) : 0);
+  return { jobs, complete: [{ from, to: others.to }] };
+}
+
+/** The whole range, or only its two ends where a wait has lasted for much of a large table's life. */
+async function locateEnds(query: QueryConnection, profile: Profile, { from, to }: { from: number; to: number }) {
+  const locate = (range: TimeRange) => locateJobs((...statements) => query.read(statements), profile, range);
+  const whole = await locate({ from, to });
+  if (whole.by === 'scan') return null;
+  const endMs = Math.max(2 * POLICY.recentMs, ((to - from) * ROWS.atEachEnd) / whole.rows);
+  if (whole.by === 'small' || whole.rows <= ROWS.whole || 2 * endMs >= to - from)
+    return { condition: whole.condition, wholeFrom: from };
+  const ends = await Promise.all([locate({ from, to: from + endMs }), locate({ from: to - endMs, to })]);
+  if (ends.some(({ by }) => by === 'scan')) return null;
+  return { condition: `(${ends.map(({ condition }) => condition).join(' OR ')})`, wholeFrom: to - endMs };
 }

@@ -19,7 +19,7 @@ export async function withBrowser(
   const { target, close } = routeOf(choice);
   const browser = new JobBrowser(target);
   try {
-    await browser.query.rows('SELECT').catch((error) => Promise.reject(explainConnectFailure(error, target)));
+    await browser.query.connect().catch((error) => Promise.reject(explainConnectFailure(error, target)));
     const queue = await openQueue(browser.query, choice.queue);
     if (!queue) throw new UserError('A channel holds no jobs; name their table with --table, or leave --channel out.');
     tellCautions(queue.profile);
