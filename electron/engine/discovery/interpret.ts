@@ -75,6 +75,14 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
   columns.status ??= shape.columns.find((column) =>
     valuesOf(shape, column).some((value) => meaningOf(value) === 'waiting'),
   );
+  // Beside a status, `processed` or `failed` may count a job's items.
+  const counts: Column[] = [];
+  for (const role of ['doneFlag', 'failedFlag'] as const) {
+    const column = columns[role];
+    if (!columns.status || !column || !rows?.having(column, VALUE.small).count) continue;
+    counts.push(column);
+    columns[role] = undefined;
+  }
   for (const role of ['status', ...TIME_ROLES] as const) {
     const chosen = shape.columns.find(({ name }) => name === corrections[role]);
     // A correction outlives a migration that takes its column away.
@@ -86,7 +94,7 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
   }
   const keys = keysOf(shape);
   const key = keys.find((each) => keyLabel(each) === corrections.key) ?? (keys[0] as Column[]);
-  return { columns, key, profileKey: profileKeyOf(shape, key) };
+  return { columns, counts, key, profileKey: profileKeyOf(shape, key) };
 }
 
 /** The values that the schema names. */
@@ -310,7 +318,8 @@ class Interpreter {
   #doubts(): Doubt[] {
     const [columns, rows, ran] = [this.#columns, this.#rows, this.#ran];
     // What the workers' claim does not name holds nothing back.
-    const suspects = this.#spare.filter((column) => this.#claims.length === 0 || this.#isTested(column));
+    const mayHold = (column: Column) => this.#claims.length === 0 && !this.#named.counts.includes(column);
+    const suspects = this.#spare.filter((column) => mayHold(column) || this.#isTested(column));
     const doubts: Doubt[] = suspects.flatMap((column) => {
       const ranBefore = this.#endedBefore(column) > 0 || this.#evidence.corrections.dueAt === null;
       return doubtsAbout(column, { columns, rows, ran, isTested: this.#isTested(column), ranBefore }).map((when) => ({

@@ -19,7 +19,7 @@ const OWN_NAME = quoteText(OWN_WORKER_NAME);
 /** As seconds since 1970 this is in 2001, and as a duration over 31 years. */
 const EARLIEST_EPOCH = '1e9';
 
-/** `run_time` and `retry_after` may be durations. */
+/** `run_time` and `retry_after` may be durations, which in nanoseconds are as large as times. */
 const namesMoment = ({ name }: Column) => /(at|on|until|ts|timestamp|utc|date|expires)$/i.test(name);
 /** A soft delete is the application's own decision, which no step makes or takes back. */
 const unlessSoftDelete = (column: Column | undefined) => (column && !/delet/i.test(column.name) ? column : undefined);
@@ -68,7 +68,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     [status, word('waiting')],
     stamp(dueAt),
     stamp(createdAt),
-    ...[doneFlag, failedFlag, roles.cancelledFlag, takenFlag].map((column) => flag(column, false)),
+    ...[doneFlag, failedFlag, roles.cancelledFlag, takenFlag].map((column) => bit(column, false)),
   ];
   if (key.type === 'uuid') needed.push([key, 'gen_random_uuid()']);
   const defaults = needed.flatMap(([column, value]) =>
@@ -102,7 +102,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
             ...waiting,
             ...[failedAt, cancelledAt, finishedAt].map(clear),
             ...[doneFlag, failedFlag, cancelledFlag].map((column) => flag(column, false)),
-            dueAt && isNumber(dueAt) ? [dueAt, nowInSameUnit(dueAt)] : stamp(dueAt),
+            dueAt && isNumber(dueAt) ? [dueAt, namesMoment(dueAt) ? nowInSameUnit(dueAt) : undefined] : stamp(dueAt),
             roles.maxAttempts ? oneMoreAttempt(roles) : firstAttempt(roles),
           )
         : undefined,
@@ -115,11 +115,20 @@ function clear(column: Column | undefined): Assignment {
   const blank = column.nullable ? 'NULL' : isNumber(column) ? '0' : isText(column) ? "''" : undefined;
   if (!column.nullable && (isCalendar(column) || column.default === null)) return [column, undefined];
   if (!isNumber(column) || !/time$/i.test(column.name)) return [column, blank];
+  if (/(run|exec|process)[a-z]*_?time$/i.test(column.name)) return [column, undefined];
   const value = quoteName(column.name);
   return [column, `CASE WHEN ${value} > ${EARLIEST_EPOCH} THEN ${blank} ELSE ${value} END`];
 }
 
+/** A number above 1 is a count or a code, and is left as it is. */
 function flag(column: Column | undefined, on: boolean): Assignment {
+  const [, value] = bit(column, on);
+  if (!column || !isNumber(column)) return [column, value];
+  const now = quoteName(column.name);
+  return [column, value && `CASE WHEN ${now} > 1 THEN ${now} ELSE ${value} END`];
+}
+
+function bit(column: Column | undefined, on: boolean): Assignment {
   if (column && !on && isOutcome(column)) return clear(column);
   return [column, String(column?.type === 'bool' ? on : Number(on))];
 }

@@ -33,6 +33,36 @@ describe('a guess never costs data', () => {
     expect(await rows()).toEqual([{ ...before[0], status: 'done' }]);
   });
 
+  test.each(['execution_time', 'run_time', 'retry_after', 'processed_time'])(
+    'so does one in nanoseconds, in %s',
+    async (column) => {
+      const { run, rows, before } = await onTable(`
+        CREATE TABLE t (id int PRIMARY KEY, status text, ${column} bigint); INSERT INTO t VALUES (1, 'failed', 1500000000)`);
+      await run('A retry 1', 'A commit');
+      expect((await rows())[0][column]).toBe(before[0][column]);
+    },
+  );
+
+  test('counts of items are no flags', async () => {
+    const { run, rows } = await onTable(`
+      CREATE TABLE t (id int PRIMARY KEY, status text, processed int, failed int);
+      INSERT INTO t VALUES (1, 'failed', 40, 7), (2, 'pending', 0, 0), (3, 'done', 90, 2)`);
+    await run('A retry 1', 'A claim 2', 'A complete', 'A commit');
+    expect((await rows()).slice(0, 2)).toEqual([
+      { id: 1, status: 'pending', processed: 40, failed: 7 },
+      { id: 2, status: 'done', processed: 0, failed: 0 },
+    ]);
+  });
+
+  test('a count that came after the table was read is kept too', async () => {
+    const { db, run, rows } = await onTable(`
+      CREATE TABLE t (id int PRIMARY KEY, status text, processed int); INSERT INTO t VALUES (1, 'failed', 0)`);
+    await db.sql('UPDATE t SET processed = 40');
+    await run('A retry 1');
+    await run('A commit');
+    expect(await rows()).toMatchObject([{ processed: 40 }]);
+  });
+
   test.each([
     ['int', 1],
     ['bigint', 1000],
