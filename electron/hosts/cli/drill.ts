@@ -57,9 +57,12 @@ export async function drill(connection: string | undefined, command: string[], f
     if (stop.signal.aborted) process.exitCode = EXIT.interrupted;
     throw error;
   });
-  const { checks, jobs, queues, left } = result;
+  const { checks, jobs, queues, left, restarted } = result;
   await printAnswer(result, flags.json, (paint) => [
     ...doctorReport(checks, paint),
+    ...(restarted.length > 0
+      ? [`The worker exited on losing its connection, and was restarted as a supervisor would: ${restarted.join(', ')}`]
+      : []),
     printable(`Jobs made${queues.length > 0 ? ` in queue ${queues.join(', ')}` : ''}: ${jobs.join(', ') || 'none'}`),
     ...(left.length > 0 ? [printable(`Still ready: ${left.join(', ')}`)] : []),
   ]);

@@ -35,6 +35,8 @@ export interface DrillResult {
   queues: string[];
   /** Jobs of the drill's that are still ready. */
   left: string[];
+  /** The drills in which the worker exited on losing its connection, and was started again. */
+  restarted: DrillCode[];
 }
 
 export async function runDrills(session: Session, target: Target, plan: DrillPlan): Promise<DrillResult> {
@@ -67,6 +69,7 @@ async function runEach(
 ): Promise<DrillResult> {
   const { jobs, signal, startupMs, deadlineMs, heartbeatMs } = context;
   const checks: Check[] = [];
+  const restarted = new Set<DrillCode>();
   let obstacle: string | null = null;
 
   const longestRunMs = codes.length * SHIFTS_MS.length * (2 * startupMs + 4 * deadlineMs + heartbeatMs);
@@ -118,6 +121,7 @@ async function runEach(
       }
       const trial = await newTrial(shiftMs);
       const outcome = withRestart(await attempt(trial, FAULTS[code].run), trial);
+      if (trial.restartedAfter) restarted.add(code);
       if (outcome.status === 'unknown' && (await learnsOwnChannel(trial))) return runUntilSure(code);
       if (!trial.mayBeLuck || outcome.status === 'fail') return { outcome, connected: trial.connected };
       if (doubtful?.status !== 'pass') doubtful = outcome;
@@ -157,7 +161,7 @@ async function runEach(
     throw signal.aborted ? new UserError('The drill was interrupted, and its worker stopped.') : error;
   }
   const left = (await jobs.ready()).filter((id) => jobs.made.includes(id));
-  return { checks, jobs: jobs.made, queues: [...jobs.queues], left };
+  return { checks, jobs: jobs.made, queues: [...jobs.queues], left, restarted: [...restarted] };
 }
 
 function withRestart(outcome: Outcome, { restartedAfter }: Trial): Outcome {

@@ -169,6 +169,7 @@ test.each([
   ['fails if it does not look as it starts', [[RESCAN, '']], 'fail', /still waited.+restarted once/],
 ])('a worker that exits on a lost connection %s', async (_, edits, status, summary) => {
   const exiting = edited(['listener.end();', 'process.exit(1);'], ...edits);
-  const { checks } = await expectDrills(await queue(), exiting, { reconnect: status }, '--deadline', '2s');
+  const { checks, restarted } = await expectDrills(await queue(), exiting, { reconnect: status }, '--deadline', '2s');
   expect(checks[0].summary).toMatch(summary);
+  expect(restarted).toEqual(['reconnect']);
 });
