@@ -5,8 +5,8 @@ import { WAIT_CODES } from '../../../shared/waits/cause.ts';
 
 test('the reference lists every check, with what it needs, and no other', () => {
   const page = readFileSync(new URL('../../../docs/findings.md', import.meta.url), 'utf8');
-  const listed = [...page.matchAll(/^\| `([\w-]+)` \| (\w+) \|/gm)].map(
-    ([, code, seen]) => `${code} ${seen.toLowerCase()}`,
+  const listed = [...page.matchAll(/^- `([\w-]+)`(?: \((\w+)\))?:/gm)].map(
+    ([, code, seen = 'snapshot']) => `${code} ${seen}`,
   );
   expect(listed.sort()).toEqual(RULES.map(({ code, seen }) => `${code} ${seen}`).sort());
 });

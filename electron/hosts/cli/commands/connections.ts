@@ -13,6 +13,7 @@ Examples:
 
 const SAVE_HELP = `
 No password is stored. An empty value, as in --ssh '', clears a route option.
+Another --table or --profile leaves the rest of the saved queue behind.
 
 Examples:
   doorbell connections save staging postgres://app@db.internal/shop --ssh bastion
@@ -23,6 +24,7 @@ Examples:
   doorbell connections remove staging`;
 
 const TEST_HELP = `
+The stages are ssh, reach, tls, login, hints and queue.
 It exits with 2 if there is no login, and with 1 if a later stage fails.
 
 Examples:

@@ -5,8 +5,14 @@ import { addDatabaseOptions, addObserverOptions, durationOption, parseName, WITH
 
 const HELP = `
 ${WITHOUT_CONN}
-Doctor changes nothing. It exits with 1 when any check fails, or it cannot
-read the table.
+
+Doctor changes nothing. It watches for up to 10s while new jobs have no worker.
+It prints a line for each queue, the findings, worst first, and what passed.
+It exits with 1 when a check fails, as when due jobs have no worker or the table
+cannot be read.
+
+--max-wait adds the check max-wait. In JUnit XML an unknown check is skipped,
+and --junit replaces only a file that it wrote earlier.
 
 Examples:
   doorbell doctor postgres://app@localhost/shop --table jobs

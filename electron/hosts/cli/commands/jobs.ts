@@ -9,6 +9,16 @@ const DEFAULT_LIMIT = 100;
 const HELP = `
 ${WITHOUT_CONN}
 
+Jobs come newest first where an index gives that order or the table is small,
+and otherwise by key, descending. Each page is a snapshot of its own.
+
+Search text is literal, of at most 500 characters. It is sought in every column
+but times and booleans, also where JSON has escaped it. jsonb is searched as
+PostgreSQL prints it, with a space after each colon and comma.
+
+It exits with 0 even if nothing matches, and with 1 if a page took over 60s.
+Then, as after Ctrl-C, the output is well-formed and holds the jobs found.
+
 Examples:
   doorbell jobs postgres://app@localhost/shop --state failed
   doorbell jobs --search ada@example.com --json | jq -r '.jobs[].id'

@@ -12,9 +12,18 @@ Examples:
   doorbell lab run`;
 
 const RUN_HELP = `
-Without NAME, every experiment runs: commit-delivers, rollback-silent, coalesce,
-no-fold-across-transactions, poll-tax, overlap, and case-1 to case-8.
-It exits with 1 when any run fails.
+Without NAME, every experiment runs. It exits with 1 when any run fails.
+
+Experiments, of which the first five run 30 times:
+  commit-delivers              BEGIN, NOTIFY, COMMIT gives one hint
+  rollback-silent              BEGIN, NOTIFY, ROLLBACK gives none
+  coalesce                     two equal NOTIFYs in one transaction give one
+  no-fold-across-transactions  the same two in two transactions give two
+  poll-tax                     a 200ms poll and the bell both find the job
+  overlap, case-1 to case-8    every line of that scenario agrees
+
+poll-tax times each job from sending COMMIT until its row is read, with commits
+spread evenly over the interval. The server runs without fsync.
 
 Examples:
   doorbell lab run

@@ -20,6 +20,9 @@ const HELP = `
 Without CONN, the window offers the saved connections and what DATABASE_URL or
 PG* names, or opens the lab.
 
+The browser stands in for the desktop app where there is no display, as root on
+Linux, from the npm package, and where Electron is missing or does not start.
+
 Examples:
   doorbell lab
   doorbell postgres://app@localhost/shop

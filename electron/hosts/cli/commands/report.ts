@@ -7,7 +7,11 @@ import { parseName } from '../options.ts';
 
 const HELP = `
 Payloads, job values, hosts, roles and error text are redacted,
-unless --reveal names them.
+unless --reveal names them. The file is readable only by you.
+
+A report holds at most 50 findings, each with 12 lines of evidence and 10 jobs;
+20 queues, 50 incidents and 10 errors; and 20 each of gaps, verdicts, hints and
+workers. Text is cut at 400 characters. A remedy over 4,000 is left out whole.
 
 Examples:
   doorbell report night.jsonl --out night.html

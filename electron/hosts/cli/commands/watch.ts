@@ -6,6 +6,11 @@ import type { WatchFlags } from '../watch.ts';
 const HELP = `
 ${WITHOUT_CONN}
 
+A line has the time, the kind, the channel or job, a value and its reason.
+When one inspection changes over 12 rows, three are shown, with up to 12 missed
+wakes, and the rest are counted. --for counts from the first inspection.
+--findings repeats a growing finding when it has doubled, or after a minute.
+
 Examples:
   doorbell watch postgres://app@localhost/shop
   doorbell watch postgres://app@localhost/shop --table jobs --channel new_job --payload id

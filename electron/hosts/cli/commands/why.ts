@@ -7,6 +7,21 @@ const HELP = `
 ${WITHOUT_CONN}
 In place of CONN, it takes a file that --record wrote.
 
+The answer comes at once, unless a worker began to listen in the last 2s: it
+gets the rest of that time to claim. Any answer exits with 0, "no such job" too.
+An id that cannot be a key, or a table that may not be read, exits with 2.
+
+A job that still waits is checked against these gates, and its profile's:
+  exists        a row has that key; under row security, a missing one is unknown
+  status        it has a waiting status
+  due           its time has come
+  lock          no open transaction has locked it
+  lease         it is not running on an expired lease
+  row-security  a policy lets this role update; policies are not evaluated
+  privilege     Doorbell's role may update the table; the worker's may differ
+  position      no other ready job comes first; counted up to 10,001, and
+                unknown where that would scan over about 100,000 rows
+
 Examples:
   doorbell why postgres://app@localhost/shop --job 4121
   doorbell why night.jsonl --job 4121

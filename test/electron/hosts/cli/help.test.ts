@@ -37,24 +37,26 @@ test.each(COMMANDS.map(fullName))('%s has help with examples, a version, and a s
   expectRefusal(await runCli([...words, '--nonesuch']), /no option --nonesuch/);
 });
 
-test("every command is shown in the manual, and the manual's examples are good usage", () => {
+test("the manual's examples are good usage", () => {
   const examples = [...MANUAL.matchAll(/^```(?:sh|console)\n(.*?)^```/gms)]
     .flatMap(([, block]) => block.split('\n'))
     .filter((line) => /(^| )(doorbell|npm start --) /.test(line));
   expect(examples.map(commandOf)).toContain('doorbell drill');
-  expect(COMMANDS.map(fullName).filter((name) => !MANUAL.includes(name))).toEqual([]);
 });
 
-test('the manual and the help name the same options', () => {
-  const OTHER_PROGRAMS = /\b(npm (run|install)|docker run)\b[^`\n]*|--ignore-scripts|--silent/g;
-  const inManual = new Set(optionsIn(MANUAL.replace(OTHER_PROGRAMS, '')));
-  expect(inManual).toEqual(new Set(COMMANDS.flatMap((command) => optionsIn(command.helpInformation()))));
+test('the reference lists every command, in the words of its help', () => {
+  const page = PAGES.get('docs/command-line.md');
+  const listed = [...page.matchAll(/^- \[?`(doorbell .+?)`(?:\]\(.+?\))?: (.+)/gm)].map(([, ...entry]) => entry);
+  expect(listed).toEqual(COMMANDS.slice(1).map((command) => [fullName(command), command.description()]));
 });
 
-test.each(COMMANDS.map((command) => [fullName(command), command]))(
-  'the synopsis of %s has only its own options',
-  (name, command) => {
-    const synopsis = new RegExp(`^\\| \`${name}( [^a-z].*?)?\` \\|`, 'm').exec(PAGES.get('docs/command-line.md'));
-    expect(optionsIn(command.helpInformation())).toEqual(expect.arrayContaining(optionsIn(synopsis[0])));
-  },
-);
+test("every option in the user's manual exists", () => {
+  const OTHER_PROGRAMS = /\b(npm (run|install)|docker run)\b[^`\n]*|--(ignore-scripts|silent|network)/g;
+  const FOR_MAINTAINERS = ['docs/architecture.md', 'docs/fleets.md', 'docs/performance.md'];
+  const named = [...PAGES]
+    .filter(([path]) => !FOR_MAINTAINERS.includes(path))
+    .flatMap(([, text]) => optionsIn(text.replace(OTHER_PROGRAMS, '')));
+  const known = COMMANDS.flatMap((command) => optionsIn(command.helpInformation()));
+  expect(named).toContain('--allow-writes');
+  expect(named.filter((option) => !known.includes(option))).toEqual([]);
+});
