@@ -14,6 +14,8 @@ export const LAB_ACTIONS = [
   'worker-rescans',
   'start-busy-queue',
   'stop-busy-queue',
+  'start-tapped-worker',
+  'stop-tapped-worker',
 ] as const;
 export type LabAction = (typeof LAB_ACTIONS)[number];
 
@@ -27,6 +29,8 @@ export interface LabStatus {
   };
   /** A second queue in the same table is getting jobs, and is worked. */
   busyQueue: boolean;
+  /** The worker of the breakpoints' example, with the last jobs that it took. */
+  tappedWorker: { startedAt: number; took: string[] } | null;
   /** What the last action really did, in a sentence, with the SQL that it ran and the jobs that it committed. */
   last: { action: LabAction; at: number; summary: string; sql: string | null; jobs: string[] } | null;
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { breakpointStepSchema } from '../steps/breakpoints.ts';
 import { BULK_ACTIONS, type BulkPlan, type BulkResult, MOST_BULK_JOBS } from '../steps/bulk.ts';
 import type { InsertColumn, StepperState, StepRecord } from '../steps/state.ts';
 import { stepSchema } from '../steps/step.ts';
@@ -17,7 +18,7 @@ export type BulkRequest = z.infer<typeof bulkRequestSchema>;
 
 export const stepperRequestSchemas = {
   'stepper.arm': inSession.extend({ armed: z.boolean(), typedName: z.string().max(10_000).optional() }),
-  'stepper.run': inSession.extend({ step: stepSchema }),
+  'stepper.run': inSession.extend({ step: z.discriminatedUnion('actor', [stepSchema, breakpointStepSchema]) }),
   'stepper.preview': inSession.extend({ step: stepSchema }),
   'stepper.columns': inSession,
   'stepper.ownSql': inSession.extend({ enqueue: statement, claim: statement }),

@@ -20,6 +20,8 @@ export type WireEvent = {
   | { kind: 'look'; claims: boolean; sentAt: number; rows: number | null; queues?: string[] }
   /** Such a statement has had no answer for a while. Its `look` follows when it gets one. */
   | { kind: 'slow-look'; sentAt: number }
+  /** A breakpoint has stopped the connection, or has let it go. */
+  | { kind: 'paused' | 'resumed' }
   /** `dropped`: the server or the tap ended it, and not the worker. */
   | { kind: 'closed'; dropped?: true }
   /** It never reached the server, for a reason that the user has to mend. */

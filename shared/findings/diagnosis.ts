@@ -6,12 +6,12 @@ import { isFaultCode, WAIT_CODES } from '../waits/cause.ts';
 import { WaitLog } from '../waits/wait-log.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
-import type { Check, Rule } from './check.ts';
+import { type Check, PATIENCE_MS, type Rule, unknown } from './check.ts';
 import { type CheckResult, isProblem, type Problem, queueOf } from './finding.ts';
 import { FindingsLog } from './findings-log.ts';
 import { withoutIncident } from './rules/causes.ts';
 import { ringOf } from './rules/common.ts';
-import { RULES } from './rules/index.ts';
+import { MISLED_BY_A_PAUSE, RULES } from './rules/index.ts';
 import { mayLackTrigger } from './rules/table/trigger-missing.ts';
 import { type Situation, SURVEYS_APART_MS } from './situation.ts';
 
@@ -184,7 +184,10 @@ function run(
   { code, check }: Rule,
   situation: Situation,
 ): Check | { problem: Problem; quiet: boolean; isFault: boolean; onlyItsJobs: boolean } {
-  const answer = check(situation);
+  const found = check(situation);
+  const isExcused =
+    'facts' in found && MISLED_BY_A_PAUSE.has(code) && situation.workers.wasPausedSince(situation.now - PATIENCE_MS);
+  const answer = isExcused ? unknown('Doorbell has held a worker at a breakpoint, which can look like this.') : found;
   const basis = answer.basis === 'observed' && isUnproven(situation.ledger.profile) ? 'inferred' : answer.basis;
   if (!('facts' in answer)) return { code, ...answer, basis, queue: null };
   const { status, jobs = [], facts, quiet = false, isFault = false, onlyItsJobs = false } = answer;

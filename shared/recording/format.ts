@@ -89,6 +89,8 @@ const wireEvent = z.discriminatedUnion('kind', [
   onLink('hint', { channel: text, count }),
   onLink('look', { claims: flag, sentAt: time, rows: count.nullable(), queues: texts.optional() }),
   onLink('slow-look', { sentAt: time }),
+  onLink('paused'),
+  onLink('resumed'),
   onLink('closed', { dropped: z.literal(true).optional() }),
   onLink('turned-away', { reason: text }),
 ]);

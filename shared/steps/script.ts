@@ -1,11 +1,12 @@
 import { UserError } from '../user-error.ts';
+import { BREAKPOINT_STEPS, BREAKPOINTS, type BreakpointStep } from './breakpoints.ts';
 import type { StepRecord } from './state.ts';
 import { ACTORS, PRODUCER_STEPS, type Step, type StepName, stepSchema, stepsOf, WORKER_STEPS } from './step.ts';
 import { readWords, type Word, writeWord } from './words.ts';
 
 type Arguments = Omit<Step, 'actor' | 'step'>;
 
-const VALID_STEPS = `Valid steps for P: ${PRODUCER_STEPS.join(', ')}. For A and B: ${WORKER_STEPS.join(', ')}.`;
+const VALID_STEPS = `Valid steps for P: ${PRODUCER_STEPS.join(', ')}. For A and B: ${WORKER_STEPS.join(', ')}. For W: ${BREAKPOINT_STEPS.join(', ')}.`;
 const textOf = (word: Word) => (word.name === null ? word.value : word.source);
 const shown = (text: string) => JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 const isKeyword = (word: Word | undefined, keyword: string) => word?.source.toLowerCase() === keyword;
@@ -68,13 +69,34 @@ function argumentsOf(step: StepName, words: Word[]): Arguments {
   }
 }
 
+function parseBreakpointStep([verb, ...words]: Word[]): BreakpointStep {
+  const step = BREAKPOINT_STEPS.find((name) => isKeyword(verb, name));
+  if (!step) throw new UserError(`W takes one of these steps: ${BREAKPOINT_STEPS.join(', ')}.`);
+  const parsed: BreakpointStep = { actor: 'W', step };
+  if (step === 'break' || (step === 'clear' && words[0])) {
+    const where = words.shift();
+    parsed.point = BREAKPOINTS.find((name) => isKeyword(where, name));
+    if (!parsed.point) throw new UserError(`${step} takes one of ${BREAKPOINTS.join(', ')}.`);
+  }
+  const last = words[0];
+  if (last && step === 'break') parsed.name = last.name?.toLowerCase() === 'name' ? last.value : textOf(last);
+  else if (last && (step === 'step' || step === 'continue')) {
+    if (!/^\d{1,10}$/.test(last.source)) throw new UserError(`${step} takes a pid, not ${shown(last.source)}.`);
+    parsed.pid = Number(last.source);
+  }
+  const extra = words[parsed.name === undefined && parsed.pid === undefined ? 0 : 1];
+  if (extra) throw new UserError(`${shown(extra.source)} is more than ${step} takes. Put text with spaces in quotes.`);
+  return parsed;
+}
+
 /** One line of a script: `ACTOR STEP [ARGUMENTS]`. Null for a blank line or a comment. */
-export function parseStep(line: string): Step | null {
+export function parseStep(line: string): Step | BreakpointStep | null {
   if (line.trimStart().startsWith('#')) return null;
   const [who, verb, ...rest] = readWords(line);
   if (!who) return null;
+  if (isKeyword(who, 'w')) return parseBreakpointStep(verb ? [verb, ...rest] : []);
   const actor = ACTORS.find((name) => isKeyword(who, name.toLowerCase()));
-  if (!actor) throw new UserError(`A step starts with P, A or B, not ${shown(who.source)}. ${VALID_STEPS}`);
+  if (!actor) throw new UserError(`A step starts with P, A, B or W, not ${shown(who.source)}. ${VALID_STEPS}`);
   if (!verb) throw new UserError(`A step must follow ${actor}. ${VALID_STEPS}`);
 
   const inTwoWords = isKeyword(verb, 'roll') && isKeyword(rest[0], 'back');
@@ -85,7 +107,12 @@ export function parseStep(line: string): Step | null {
   return parsed;
 }
 
-export function formatStep({ actor, step, job, channel, payload, values = {}, silently, limit }: Step): string {
+export function formatStep(asked: Step | BreakpointStep): string {
+  if (asked.actor === 'W') {
+    const { step, point, name, pid } = asked;
+    return ['W', step, point, name === undefined ? name : writeWord(name), pid].filter(Boolean).join(' ');
+  }
+  const { actor, step, job, channel, payload, values = {}, silently, limit } = asked;
   const words: string[] = [actor, step];
   if (silently) words.push('silently');
   if (limit !== undefined) words.push(String(limit));
@@ -102,8 +129,9 @@ export function formatStep({ actor, step, job, channel, payload, values = {}, si
 export function formatScript(records: readonly StepRecord[]): string {
   // Where the oldest records have been dropped, an actor's first transaction may lack its start.
   const partial = new Set(records[0]?.number === 1 ? [] : ACTORS);
-  const lines = records.flatMap((record, index) => {
+  const lines = records.flatMap((record, index): Step | BreakpointStep | (Step | BreakpointStep)[] => {
     const { actor, step, asked, outcome, disposition, jobs, sql } = record;
+    if (actor === 'W') return breakpointLine(record);
     if (partial.has(actor)) {
       if (sql[0] !== 'BEGIN') return [];
       partial.delete(actor);
@@ -114,11 +142,18 @@ export function formatScript(records: readonly StepRecord[]): string {
     const ending = disposition === 'rolled-back' && step !== 'rollback' ? [rollback] : [];
     if (step === 'rollback') return outcome === 'refused' ? [] : rollback;
     const neverStarted = outcome === 'failed' && sql.length === 0;
-    if (!asked || outcome === 'refused' || neverStarted) return ending;
+    if (!asked || asked.actor === 'W' || outcome === 'refused' || neverStarted) return ending;
     // A script is not asked to confirm, so its drain stops where this one did.
     return [step === 'drain' && outcome === 'ok' ? { ...asked, limit: jobs.length } : asked, ...ending];
   });
   return lines.map((step) => `${formatStep(step)}\n`).join('');
+}
+
+/** Another run has other pids, and must wait for each pause. */
+function breakpointLine({ step, asked, outcome }: StepRecord): BreakpointStep | [] {
+  if (step === 'pause') return { actor: 'W', step: 'wait' };
+  if (asked?.actor === 'W') return step === 'wait' || outcome === 'refused' ? [] : { ...asked, pid: undefined };
+  return step === 'notice' ? [] : { actor: 'W', step: 'clear' };
 }
 
 /** A commit that got no answer counts as the user meant it, unless the server later said that it failed. */

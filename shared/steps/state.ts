@@ -1,4 +1,5 @@
 import type { ProducerDisposition } from '../vocabulary.ts';
+import type { BreakpointStep, BreakpointsState } from './breakpoints.ts';
 import type { BulkProgress } from './bulk.ts';
 import type { ActorName, Step, StepName } from './step.ts';
 
@@ -28,11 +29,11 @@ export interface StepRecord {
   type: 'step';
   number: number;
   at: number;
-  actor: ActorName;
-  /** Nobody asks for the last three: evidence settles an unknown commit, a hold runs out, or something is seen. */
-  step: StepName | 'resolve' | 'timeout' | 'notice';
+  actor: ActorName | 'W';
+  /** Nobody asks for the last four: an unknown commit is settled, time runs out, a worker pauses, or something is seen. */
+  step: StepName | BreakpointStep['step'] | 'resolve' | 'timeout' | 'pause' | 'notice';
   /** What was asked for, so that a run can be saved as a script. */
-  asked: Step | null;
+  asked: Step | BreakpointStep | null;
   outcome: StepOutcome;
   /** One sentence: what happened, or why not. */
   message: string;
@@ -83,6 +84,7 @@ export interface StepperState {
   /** The bulk action under way. */
   bulk: BulkProgress | null;
   ownSql: OwnSql;
+  breakpoints: BreakpointsState;
 }
 
 /** The user's own statements, in place of the profile's. Each should return the job's key. */

@@ -38,7 +38,7 @@ export const WAIT_CODES = [
 ] as const;
 
 export type FaultCode = (typeof HOLD_CODES | typeof SET_UP_CODES | typeof TRIGGER_CODES)[number];
-export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'unknown';
+export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'paused' | 'unknown';
 
 const FAULT_CODES: readonly string[] = [...HOLD_CODES, ...SET_UP_CODES, ...TRIGGER_CODES];
 export const isFaultCode = (code: string): code is FaultCode => FAULT_CODES.includes(code);

@@ -69,6 +69,11 @@ const WORDS: Record<CauseCode, Words> = {
       `${It} ${was} stamped long before the commit, and no worker could see ${them} until then.`,
     remedy: "Shorten the producer's transaction, or enqueue at its end.",
   },
+  paused: {
+    label: 'paused by Doorbell',
+    because: ({ it }) => `Doorbell held a worker at a breakpoint while ${it} waited.`,
+    remedy: null,
+  },
   'gate-closed': {
     label: 'held back',
     because({ cause, them, wording }) {

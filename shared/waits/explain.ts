@@ -1,3 +1,4 @@
+import type { PausePeriod } from '../workers/timeline.ts';
 import { causeOf, pollOnlyCause } from './causes.ts';
 import { QueueFacts, WaitFacts } from './facts.ts';
 import { withWaits } from './incidents.ts';
@@ -29,7 +30,7 @@ export function judgeWaits(evidence: WaitEvidence, wanted: (id: string) => boole
       shared ??= new QueueFacts(table, table.queues.get(queue) as QueueJobs, listeners);
       return new WaitFacts(job, shared);
     };
-    const waits = ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf)) || []);
+    const waits = ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf, evidence)) || []);
     for (const { cause } of waits) if (evidence.unproven && cause?.basis === 'observed') cause.basis = 'inferred';
     return waits;
   });
@@ -44,7 +45,12 @@ export function plainWait(job: TimedJob, usualMs: number | null): Wait | null {
   return { id: row.id, queue: row.queue, readyAt, pickedUpAt, waitMs, atLeast, usualMs, cause: null };
 }
 
-function judge(job: TimedJob, usualMs: number | null, factsOf: (job: TimedJob) => WaitFacts): Wait | null {
+function judge(
+  job: TimedJob,
+  usualMs: number | null,
+  factsOf: (job: TimedJob) => WaitFacts,
+  { workers }: WaitEvidence,
+): Wait | null {
   const wait = plainWait(job, usualMs);
   if (!wait) return null;
   const { readyAt, waitMs } = wait;
@@ -53,7 +59,18 @@ function judge(job: TimedJob, usualMs: number | null, factsOf: (job: TimedJob) =
     const cause = { code: 'slow-producer', basis: 'observed' } as const;
     return { ...wait, readyAt: readyAt - uncommittedMs, waitMs: uncommittedMs + waitMs, cause };
   }
-  if (isLate(waitMs, usualMs)) wait.cause = causeOf(factsOf(job));
+  if (isDueToPause(wait, workers?.pauses ?? [])) {
+    if (isLate(waitMs, usualMs)) wait.cause = { code: 'paused', basis: 'inferred' };
+  } else if (isLate(waitMs, usualMs)) wait.cause = causeOf(factsOf(job));
   else if (waitMs > POLICY.noticeableMs) wait.cause = pollOnlyCause(factsOf(job));
   return wait;
+}
+
+/** A job that was late before the first pause, or still waits well after the last, has a cause of its own. */
+function isDueToPause({ readyAt, waitMs }: Wait, pauses: readonly PausePeriod[]): boolean {
+  const end = readyAt + waitMs;
+  const first = pauses.find(({ from, to }) => from <= end && (to ?? end) >= readyAt);
+  if (!first) return false;
+  const last = pauses.findLast(({ from }) => from <= end);
+  return first.from - readyAt <= POLICY.lateMs && end - (last?.to ?? end) <= POLICY.patienceMs;
 }

@@ -91,6 +91,7 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });
   const { code, to, longest } = incident;
   const patience = POLICY.warnAfterMs + (code === 'scheduled-silent' ? pollMs : 0);
-  if ((BLAMELESS.has(code) || longest.cause.mayBeMeant) && longest.waitMs < patience) incident.severity = 'info';
+  const isBrief = (BLAMELESS.has(code) || longest.cause.mayBeMeant) && longest.waitMs < patience;
+  if (isBrief || code === 'paused') incident.severity = 'info';
   else incident.severity = to === null && STRANDING.has(code) ? 'fail' : 'warn';
 }

@@ -1,6 +1,7 @@
 import type { BackendFact } from '../evidence/backend.ts';
 import type { WireEvent } from '../evidence/wire.ts';
 import { BackendHistory, isTapped, type Look, type TappedBackend, type TapState } from './backend-history.ts';
+import type { PausePeriod } from './timeline.ts';
 
 const KEPT_EVENTS = 2_000;
 const KEPT_CLOSED = 200;
@@ -21,6 +22,8 @@ export class ConnectionLog {
   readonly looks: Look[] = [];
   /** The notifications that the tap passed on, oldest first. */
   readonly hints: { at: number; count: number }[] = [];
+  /** When Doorbell's breakpoints held some worker, oldest first. They do not overlap. */
+  readonly pauses: PausePeriod[] = [];
   /** Null before the first sample. */
   sampledAt: number | null = null;
   /** The start of the last claim that any sample caught. */
@@ -28,6 +31,7 @@ export class ConnectionLog {
   /** For transactions caught open: from their start time to the last sample that showed them. */
   readonly openTransactions = new Map<number, { pid: number; until: number }>();
   #lookCount = 0;
+  #pausedNow = 0;
   readonly #sampledLooks = new WeakMap<BackendHistory, Look>();
   /** A backend can outlast its link by a sample, or for longer behind a pooler. */
   readonly #lingering = new Map<number, TappedBackend>();
@@ -42,6 +46,18 @@ export class ConnectionLog {
     return this.present.filter(({ latest }) => latest.here && latest.kind === 'hidden');
   }
 
+  wasPausedSince(at: number): boolean {
+    const last = this.pauses.at(-1);
+    return last !== undefined && (last.to === null || last.to >= at);
+  }
+
+  #notePause(change: 1 | -1, at: number): void {
+    const last = this.pauses.at(-1);
+    this.#pausedNow = Math.max(0, this.#pausedNow + change);
+    if (last?.to === null) last.to = this.#pausedNow === 0 ? at : null;
+    else if (change > 0 && this.pauses.push({ from: at, to: null }) > KEPT_EVENTS) this.pauses.shift();
+  }
+
   /** False once looks from after this time have been dropped to make room. */
   hasLooksSince(at: number): boolean {
     return this.looks.length === this.#lookCount || (this.looks[0]?.at ?? 0) <= at;
@@ -51,6 +67,7 @@ export class ConnectionLog {
   addWireEvent(event: WireEvent, offset: number): TappedBackend | undefined {
     const at = event.at - offset;
     if (event.kind === 'opened') this.tapped.set(event.link, opened(event, at));
+    if (event.kind === 'paused' || event.kind === 'resumed') this.#notePause(event.kind === 'paused' ? 1 : -1, at);
     const backend = this.tapped.get(event.link);
     if (!backend) return undefined;
     const { tap } = backend;

@@ -53,6 +53,8 @@ export function judgeRescan(
   };
   if (own && (own.backend === listener || looks.since.length > looks.othersAwaiting(own)))
     return { ...found, outcome: 'looked', settled: true };
+  // Doorbell held it up, so what it did in that time says nothing of its code.
+  if (log.wasPausedSince(listener.listenAt + AFTER_HINT_MS)) return { ...found, outcome: 'unknown', settled: true };
   if (!hadTime || now - found.busyAt < RESCAN_MS) return { ...found, outcome: 'pending', settled: false };
   return { ...found, outcome: own ? 'one-of' : found.lookedAt === null ? 'none' : 'on-hint', settled: true };
 }

@@ -40,7 +40,7 @@ export interface TableStatement {
 export type Statement =
   | TableStatement
   /** `unclear` does not name the table, and may still reach it, as through a view or a procedure. */
-  | { kind: 'other' | 'unclear' | 'heartbeat' | 'insert' }
+  | { kind: 'other' | 'unclear' | 'heartbeat' | 'insert' | 'commit' }
   | { kind: 'listen' | 'savepoint' | 'rollback-to' | 'execute'; name: string }
   /** Without a name, it is for every channel. */
   | { kind: 'unlisten'; name?: string }
@@ -87,6 +87,7 @@ function classifyOne(statement: Tokenized, table: JobTable): Statement {
   const verb = first?.kind === 'word' ? first.text : '';
   if (name && (verb === 'listen' || verb === 'savepoint' || verb === 'execute')) return { kind: verb, name };
   if (verb === 'unlisten') return name ? { kind: verb, name } : { kind: verb };
+  if (verb === 'commit' || verb === 'end') return { kind: 'commit' };
   if (verb === 'discard' && name === 'all') return { kind: 'unlisten' };
   if (verb === 'rollback' && tokens.some((token) => isWord(token, 'to')))
     return { kind: 'rollback-to', name: nameOf(tokens.at(-1)) ?? '' };

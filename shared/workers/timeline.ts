@@ -52,6 +52,12 @@ export interface ClaimSeen {
   queues?: readonly string[];
 }
 
+/** A time in which Doorbell itself held a worker at a breakpoint. `to` is null while it does. */
+export interface PausePeriod {
+  from: number;
+  to: number | null;
+}
+
 export interface WorkerHistory {
   /** The first sample. Before it, only the start times of connections that were still there are known. */
   watchedFrom: number;
@@ -65,4 +71,5 @@ export interface WorkerHistory {
   possibleListeners: readonly ListenPeriod[];
   /** Oldest first. */
   claims: readonly ClaimSeen[];
+  pauses?: readonly PausePeriod[];
 }

@@ -59,6 +59,7 @@ export class WorkerLog extends ConnectionLog {
     if (this.#watchedFrom === null) return null;
     return {
       watchedFrom: this.#watchedFrom,
+      pauses: this.pauses,
       seesAll: this.hidden.length === 0,
       workers: this.workers.map((worker) => {
         const { latest, tap } = currentListener(worker);

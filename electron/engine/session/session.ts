@@ -97,6 +97,7 @@ export class Session {
       isArmed: () => this.armed,
       listensElsewhere: options.listenerTarget !== undefined,
       onTableChange: () => this.#inspector?.reconcileSoon(),
+      inspect: () => this.inspect(),
     });
     this.subscribe((_changes, { type }) => {
       if (type === 'rows' || type === 'inspection-ended') this.#afterRows();

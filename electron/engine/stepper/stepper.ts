@@ -3,6 +3,7 @@ import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { heardPayloads, safeRing } from '../../../shared/remedies.ts';
+import type { BreakpointStep } from '../../../shared/steps/breakpoints.ts';
 import type {
   ActorState,
   InsertColumn,
@@ -20,6 +21,7 @@ import type { Journal } from '../session/journal.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
 import { printStatement } from './actor.ts';
+import { Breakpoints } from './breakpoints.ts';
 import { BulkActions } from './bulk.ts';
 import type { QueueContext, Result } from './context.ts';
 import { liveWorkers, mayBeStranded, takenByWorker } from './notices.ts';
@@ -55,6 +57,7 @@ interface StepperOptions {
   listensElsewhere: boolean;
   /** A step has changed what the table shows. */
   onTableChange(): void;
+  inspect(): Promise<void>;
 }
 
 /** A debugger for the queue: a producer and two workers, each on a connection of its own. */
@@ -62,6 +65,7 @@ export class Stepper {
   records: StepRecord[] = [];
   revision = 0;
   readonly bulk: BulkActions;
+  readonly breakpoints: Breakpoints;
   readonly #options: StepperOptions;
   readonly #runners: Record<ActorName, StepRunner>;
   readonly #subscribers = new Subscribers<StepRecord | null>();
@@ -96,6 +100,11 @@ export class Stepper {
         this.changed();
       },
     });
+    this.breakpoints = new Breakpoints({
+      ...options,
+      record: (step, asked, result) => this.#record('W', step, asked, result),
+      changed: () => this.changed(),
+    });
     options.journal.subscribe((changes, { type }) => {
       if (type !== 'hint') this.#follow(changes);
     });
@@ -111,6 +120,7 @@ export class Stepper {
       mayInsertSilently: this.#mayInsertSilently,
       bulk: this.bulk.progress,
       ownSql: this.#ownSql,
+      breakpoints: this.breakpoints.state,
     };
   }
 
@@ -128,8 +138,8 @@ export class Stepper {
   }
 
   /** With `ask`, a step that would skip a real job's handler, or might run it twice, is refused until it is confirmed. */
-  run(step: Step, { ask = false } = {}): Promise<StepRecord> {
-    return this.#runners[step.actor].run(step, ask);
+  run(step: Step | BreakpointStep, { ask = false } = {}): Promise<StepRecord> {
+    return step.actor === 'W' ? this.breakpoints.run(step) : this.#runners[step.actor].run(step, ask);
   }
 
   preview(step: Step): { refusal: string | null; sql: string[] } {
@@ -179,9 +189,13 @@ export class Stepper {
     await waitAtMost(Promise.all(ACTORS.map((name) => this.#runners[name].resolved())), withinMs);
   }
 
-  /** Rolls back and disconnects. What the actors hold by a committed claim stays theirs. */
+  /** Lets paused workers go, rolls back and disconnects. What the actors hold by a committed claim stays theirs. */
   async leave(): Promise<void> {
-    await Promise.all([this.bulk.stop(), ...ACTORS.map((name) => this.#runners[name].leave())]);
+    await Promise.all([
+      this.breakpoints.letGo('Writes are no longer armed.'),
+      this.bulk.stop(),
+      ...ACTORS.map((name) => this.#runners[name].leave()),
+    ]);
     this.changed();
   }
 
@@ -273,9 +287,9 @@ export class Stepper {
   }
 
   #record(
-    actor: ActorName,
+    actor: StepRecord['actor'],
     step: StepRecord['step'],
-    asked: Step | null,
+    asked: StepRecord['asked'],
     { unrung = [], rung = [], ...result }: Result,
     sql: string[] = [],
   ): StepRecord {
@@ -283,7 +297,7 @@ export class Stepper {
     const record: StepRecord = { ...base, ...result, outcome: result.outcome ?? 'ok', jobs: result.jobs ?? [] };
     if (record.outcome === 'ok' && step === 'insert') {
       for (const id of record.jobs) this.#untaken.add(id);
-      record.notice = (!asked?.silently && this.#liveWorkers) || undefined;
+      record.notice = (!(asked?.actor === 'P' && asked.silently) && this.#liveWorkers) || undefined;
     } else if (record.outcome === 'ok' && actor !== 'P' && step !== 'inspect') {
       for (const id of record.jobs) {
         this.#untaken.delete(id);

@@ -27,6 +27,7 @@ export async function sessionOf(
     record,
     rhythm: { ...(flags.reconcile && { reconcileMs: flags.reconcile }), ...(flags.hold && { holdMs: flags.hold }) },
   });
+  session.stepper.breakpoints.setProduction(choice.confirmed !== undefined);
   suspendOnCtrlZ(session);
   return session;
 }

@@ -1,14 +1,18 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isatty } from 'node:tty';
+import type { BreakpointStep, Pause } from '../../../shared/steps/breakpoints.ts';
 import { parseStep } from '../../../shared/steps/script.ts';
 import type { OwnSql } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { Tap, type TapOptions } from '../../tools/tap/tap.ts';
 import { EXIT } from './exit-status.ts';
 import { streamLedger } from './ledger-stream.ts';
 import type { SessionFlags } from './options.ts';
+import { printable } from './output/printable.ts';
+import { JSON_TAP_LINES, ReadableTapLines } from './output/tap-lines.ts';
 import { tell } from './output/tell.ts';
 import { sessionOf } from './session.ts';
 
@@ -23,7 +27,7 @@ function decode(bytes: string): string {
 }
 
 /** Each step on stdin as its line arrives, until the input ends or `stop` is aborted. */
-async function* readSteps(stop: AbortSignal): AsyncGenerator<Step> {
+async function* readSteps(stop: AbortSignal): AsyncGenerator<Step | BreakpointStep> {
   // Lines are cut as bytes and decoded one by one, so that a bad byte has a line number and never reaches a row.
   const lines = createInterface({ input: process.stdin.setEncoding('latin1'), crlfDelay: Infinity, signal: stop });
   let number = 0;
@@ -41,7 +45,9 @@ async function* readSteps(stop: AbortSignal): AsyncGenerator<Step> {
   }
 }
 
-export type StepFlags = SessionFlags & OwnSql & { json?: boolean; hold?: number; strict?: boolean };
+export type StepFlags = SessionFlags &
+  OwnSql &
+  TapOptions & { tap?: boolean; json?: boolean; hold?: number; strict?: boolean };
 
 const RESOLUTION_MS = 10_000;
 /** A verdict takes a second of grace and a fence. */
@@ -52,19 +58,32 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
   const session = await sessionOf(connection, flags);
   // Kept until the summary is out: steps before a bad line have happened, and their account must be whole.
   let badInput: unknown;
+  let tap: Tap | undefined;
+  const { breakpoints } = session.stepper;
   await streamLedger(session, {
     json: flags.json,
     windDownMs: RESOLUTION_MS + VERDICTS_MS,
     async prepare() {
       session.stepper.setOwnSql({ enqueue: flags.enqueue, claim: flags.claim });
       await session.arm(true);
+      if (flags.tap) tap = await Tap.start(session, session.target, flags);
     },
+    firstLines: () => (tap ? [(flags.json ? JSON_TAP_LINES : new ReadableTapLines()).address(tap)] : []),
     async run({ interrupted, printStep }) {
       const stop = new AbortController();
       void interrupted.then(() => stop.abort());
+      // This also ends a `W wait`.
+      stop.signal.addEventListener('abort', () => setImmediate(() => breakpoints.letGo('The run was stopped.')));
+      let lastShown = 0;
       session.stepper.subscribe((record) => {
         if (!record) return;
         printStep(record);
+        // A pipe or a file would keep them.
+        if (record.step === 'pause' && isatty(2))
+          for (const pause of breakpoints.state.pauses.filter(({ number }) => number > lastShown)) {
+            show(pause);
+            lastShown = pause.number;
+          }
         // Also a timeout, or a lost connection, between two lines.
         if (!flags.strict || record.outcome === 'ok' || stop.signal.aborted) return;
         process.exitCode = EXIT.failed;
@@ -74,10 +93,17 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
       await runSteps(session, stop.signal).catch((error) => {
         badInput = error;
       });
-      await windDown(session);
+      await breakpoints.letGo('The script has ended.');
+      await windDown(session).finally(() => tap?.close());
     },
   });
   if (badInput) throw badInput;
+}
+
+function show({ sql, result }: Pause): void {
+  const rows = result ? [result.columns, ...result.rows].filter((row) => row.length > 0) : [];
+  const lines = [...sql.split(/\r?\n/), ...rows.map((row) => row.map((value) => value ?? 'NULL').join(' | '))];
+  process.stderr.write(lines.map((line) => `    ${printable(line)}\n`).join(''));
 }
 
 async function runSteps({ stepper }: Session, stop: AbortSignal): Promise<void> {

@@ -55,6 +55,7 @@ export class SavedConnections {
     }));
     tab.label = guard?.label ?? tab.label;
     tab.armingName = guard?.name ?? null;
+    tab.session.stepper.breakpoints.setProduction(guard !== null);
     return guard;
   }
 

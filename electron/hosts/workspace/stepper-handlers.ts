@@ -6,7 +6,11 @@ export function stepperHandlers(workspace: Workspace) {
   return {
     'stepper.arm': ({ sessionId, armed, typedName }: Input<'stepper.arm'>) =>
       workspace.arm(sessionId, armed, typedName),
-    'stepper.run': ({ sessionId, step }: Input<'stepper.run'>) => stepperOf(sessionId).run(step, { ask: true }),
+    'stepper.run': async ({ sessionId, step }: Input<'stepper.run'>) => {
+      // The database may have been marked as production since it was armed.
+      if (step.step === 'break') await workspace.saved.guardProduction(workspace.tab(sessionId));
+      return stepperOf(sessionId).run(step, { ask: true });
+    },
     'stepper.preview': ({ sessionId, step }: Input<'stepper.preview'>) => stepperOf(sessionId).preview(step),
     'stepper.columns': ({ sessionId }: Input<'stepper.columns'>) => stepperOf(sessionId).columns(),
     'stepper.ownSql': ({ sessionId, ...own }: Input<'stepper.ownSql'>) => {

@@ -3,11 +3,12 @@ import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { addressOf, type Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
-import { Relay } from '../../engine/relay/relay.ts';
+import { LOOPBACK, Relay } from '../../engine/relay/relay.ts';
 import { RHYTHM, type SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Turns } from '../../engine/turns.ts';
+import { Tap } from '../tap/tap.ts';
 import { BusyQueue } from './busy-queue.ts';
 import { Cluster } from './cluster.ts';
 import { Outage } from './outage.ts';
@@ -19,6 +20,8 @@ import { Worker } from './worker.ts';
 
 /** How long an action waits for the worker to notice it. */
 const WORKER_REACTS_MS = 15_000;
+/** The tapped worker must not give up on a statement that the user has paused. */
+const LONGEST_PAUSE_MS = 3_600_000;
 
 /** A disposable queue with a producer and a worker. It takes no address, so it can act on no other database. */
 export class Lab {
@@ -32,6 +35,7 @@ export class Lab {
   readonly #worker: Worker;
   readonly #busyQueue: BusyQueue;
   readonly #subscribers = new Subscribers<LabStatus>();
+  #tapped: { tap: Tap; worker: Worker; startedAt: number } | null = null;
   #outage: Outage | null = null;
   #stage: Stage | null = null;
   #last: LabStatus['last'] = null;
@@ -93,6 +97,7 @@ export class Lab {
       listenerCut: this.#listenerRelay.isRefusing,
       worker: { state, cut: this.#workerRelay.isRefusing, forgetsToRescan, jobsDone },
       busyQueue: this.#busyQueue.isRunning,
+      tappedWorker: this.#tapped && { startedAt: this.#tapped.startedAt, took: this.#tapped.worker.took },
       last: this.#last,
     };
   }
@@ -121,6 +126,7 @@ export class Lab {
     this.#stopped ??= this.#turns.take(async () => {
       this.#endOutage();
       this.scenarios.pause();
+      await this.#stopTapped();
       await Promise.all([this.#worker.stop(), this.#busyQueue.stop(), this.#stage?.dismantle()]);
       await Promise.all([this.#listenerRelay, this.#workerRelay, this.#stepperRelay].map((relay) => relay.close()));
       this.#cluster.remove();
@@ -137,6 +143,7 @@ export class Lab {
         this.#listenerRelay.restore();
         return control("Let Doorbell's listener reconnect. No hint is replayed, so it inspects the table again.");
       case 'start-worker':
+        await this.#stopTapped();
         this.#worker.start();
         await this.#workerReaction();
         return control(
@@ -170,9 +177,41 @@ export class Lab {
       case 'stop-busy-queue':
         await this.#busyQueue.stop();
         return control(`Stopped the queue "${BUSY_QUEUE.name}" and its worker.`);
+      case 'start-tapped-worker':
+        await this.#startTapped();
+        return control(
+          'Started a worker behind a tap, in place of the other. It ignores a hint that comes during a claim.',
+        );
+      case 'stop-tapped-worker':
+        await this.#stopTapped();
+        return control('Stopped the worker behind the tap.');
       default:
         return this.#producer.run(action);
     }
+  }
+
+  async #startTapped(): Promise<void> {
+    const { session, target } = this.stage;
+    await Promise.all([this.#worker.stop(), this.#stopTapped()]);
+    // The lab's own cluster holds nothing of the user's to lend.
+    const tap = await Tap.start(session, target, { lendIdentity: true });
+    const route = { ...target, host: LOOPBACK, port: tap.port };
+    const worker = new Worker({ ...MAIN_QUEUE, worker: 'tapped-worker' }, route, route, () => this.#announce());
+    worker.ignoresHintsWhileClaiming = true;
+    worker.deadlineMs = LONGEST_PAUSE_MS;
+    this.#tapped = { tap, worker, startedAt: Date.now() };
+    worker.start();
+    await this.stage.until('the worker to listen', () => worker.state === 'listening');
+    await worker.drained();
+  }
+
+  async #stopTapped(): Promise<void> {
+    if (!this.#tapped) return;
+    const { tap, worker } = this.#tapped;
+    await this.stage.session.stepper.breakpoints.letGo('The worker is stopping.');
+    await worker.stop();
+    await tap.close();
+    this.#tapped = null;
   }
 
   #directOutage(action: LabAction): void {

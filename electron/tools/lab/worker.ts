@@ -17,6 +17,11 @@ const FINISH = `UPDATE ${TABLE} SET status = 'done', finished_at = now(), lease_
 /** A small real worker: LISTEN, drain, wait. It has no safety poll, so a missed wake stays missed. */
 export class Worker {
   forgetsToRescan = false;
+  ignoresHintsWhileClaiming = false;
+  /** How long it waits for an answer, if not for the usual time. */
+  deadlineMs: number | undefined;
+  /** The last few. */
+  took: string[] = [];
   state: LabStatus['worker']['state'] = 'stopped';
   /** On the monotonic clock. */
   stateSince = 0;
@@ -79,7 +84,7 @@ export class Worker {
       try {
         this.#listener = await Connection.open(this.#listenerTarget, this.#queue.worker, stopped);
         this.#listener.onNotification(() => this.#wake(stopped));
-        await this.#listener.query(`LISTEN ${this.#queue.channel}`);
+        await this.#listener.query(`LISTEN ${this.#queue.channel}`, [], this.deadlineMs);
         this.#become('listening');
         if (!(listenedBefore && this.forgetsToRescan)) this.#wake(stopped);
         listenedBefore = true;
@@ -94,7 +99,7 @@ export class Worker {
   }
 
   #wake(stopped: AbortSignal): void {
-    if (stopped.aborted) return;
+    if (stopped.aborted || (this.#draining && this.ignoresHintsWhileClaiming)) return;
     this.#woken = true;
     this.#draining ??= this.#drain(stopped);
   }
@@ -117,10 +122,11 @@ export class Worker {
   }
 
   async #runNextJob(claimer: Connection): Promise<boolean> {
-    const [job] = (await claimer.query<{ id: string }>(CLAIM, [this.#queue.name])).rows;
+    const [job] = (await claimer.query<{ id: string }>(CLAIM, [this.#queue.name], this.deadlineMs)).rows;
     if (!job) return false;
+    this.took = [...this.took.slice(-9), job.id];
     await sleep(this.#queue.jobMs);
-    await claimer.query(FINISH, [job.id]);
+    await claimer.query(FINISH, [job.id], this.deadlineMs);
     this.jobsDone++;
     this.#onChange();
     return true;

@@ -58,6 +58,21 @@ export class Conversation {
     this.#options = options;
   }
 
+  /** The worker is sending a COPY's data, during which the server ignores Sync. */
+  get isCopying(): boolean {
+    return this.#openCopies > 0;
+  }
+
+  /** False if a COPY's data was sent ahead of the server's call for it. */
+  get awaitsCopyData(): boolean {
+    return this.#openCopies >= 0;
+  }
+
+  /** For an EXECUTE, the statement that it runs. */
+  resolve(statement: Statement): Statement {
+    return statement.kind === 'execute' ? (this.#prepared.get(statement.name) ?? OTHER) : statement;
+  }
+
   /** Reports each unanswered look that was sent before this time, once. */
   reportSlowLooks(before: number): void {
     for (const sent of this.#awaited) {
@@ -119,7 +134,7 @@ export class Conversation {
   #send(batch: Bound[], isQuery: boolean): boolean {
     const statements = batch.map(({ statement: sent, queues }) => {
       if (sent.kind === 'prepare') this.#prepare(sent.name, sent.statement);
-      const statement = sent.kind === 'execute' ? (this.#prepared.get(sent.name) ?? OTHER) : sent;
+      const statement = this.resolve(sent);
       if (this.#isPresumedCall(statement)) this.replies.bodies = 'KCZAD';
       this.#awaited.push(statement === OTHER ? UNREMARKABLE : { statement, queues, sentAt: now() });
       return statement;

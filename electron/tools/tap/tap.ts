@@ -81,6 +81,7 @@ export class Tap {
     this.#session = session;
     this.#target = target;
     this.#server = server.on('connection', (worker) => void this.#accept(worker));
+    session.stepper.breakpoints.setTapped(true);
     this.port = (server.address() as AddressInfo).port;
     const [role, database] = [target.user, target.database].map(encodeURIComponent);
     this.url = `postgres://${role}@${LOOPBACK}:${this.port}/${database}?sslmode=disable`;
@@ -121,6 +122,9 @@ export class Tap {
   async close(): Promise<void> {
     clearInterval(this.#slowLookTimer);
     this.#server.close();
+    const { breakpoints } = this.#session.stepper;
+    breakpoints.setTapped(false);
+    await breakpoints.letGo('The tap is closing.');
     await Promise.all([...this.#workers].map((worker) => new Promise((done) => worker.destroy().once('close', done))));
     this.#record();
   }
@@ -185,6 +189,7 @@ export class Tap {
       server,
       link,
       who,
+      breakpoints: this.#session.stepper.breakpoints,
       presumesClaims: this.#presumesClaims,
       classify: (sql) => this.#classify(sql),
       report: (event) => this.#report(link, event),

@@ -1,44 +1,85 @@
 import type { Duplex } from 'node:stream';
 import { CLEAR, Lane } from '../../engine/relay/lane.ts';
+import type { Breakpoints, WorkerConnection } from '../../engine/stepper/breakpoints.ts';
 import { Conversation, type ConversationOptions } from './conversation.ts';
 import { Framer } from './framer.ts';
 import type { Message } from './holds.ts';
+import { Pausing } from './pausing.ts';
 
 interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
   worker: Duplex;
   server: Duplex;
+  breakpoints: Breakpoints;
   mayPass(message: Message, lane: Lane): boolean;
 }
 
 /** A worker's connection after its start-up: two lanes, read as they pass. */
-export class TappedLink {
+export class TappedLink implements WorkerConnection {
   readonly who: LinkOptions['who'];
   readonly conversation: Conversation;
   #endedBy: 'worker' | 'other' | null = null;
   readonly #streams: Duplex[];
+  readonly #pausing: Pausing;
+  readonly #breakpoints: Breakpoints;
   readonly #requests: Lane;
   readonly #replies: Lane;
 
-  constructor({ worker, server, mayPass, ...options }: LinkOptions) {
+  constructor({ worker, server, mayPass, breakpoints, ...options }: LinkOptions) {
+    this.#breakpoints = breakpoints;
     this.who = options.who;
     this.#streams = [worker, server];
     for (const event of ['end', 'error']) {
-      worker.once(event, () => this.#end('worker'));
+      worker.once(event, () => {
+        // A paused claim must not take a job for a worker that has given up on it.
+        if (this.#pausing.isPaused) for (const stream of this.#streams) stream.destroy();
+        this.#end('worker');
+      });
       server.once(event, () => this.#end('other'));
     }
+    // Both readers ask about each statement, one after the other.
+    let last = { sql: '', statements: options.classify('') };
+    const classify = (sql: string) => {
+      if (sql !== last.sql) last = { sql, statements: options.classify(sql) };
+      return last.statements;
+    };
     const conversation = new Conversation({
       ...options,
+      classify,
       mayPass: (message) => mayPass(message, message.kind === 'request' ? this.#requests : this.#replies),
     });
     this.conversation = conversation;
-    const requests = new Framer(conversation.requests);
-    const replies = new Framer(conversation.replies);
+    this.#pausing = new Pausing({
+      report: options.report,
+      classify,
+      breakpoints,
+      conversation,
+      connection: this,
+      proceed: (lane) => (lane === 'requests' ? this.#requests : this.#replies).proceed(),
+    });
+    const requests = new Framer(this.#pausing.requests);
+    const replies = new Framer(this.#pausing.replies);
     this.#requests = new Lane(worker, server, CLEAR, (chunk) => requests.scan(chunk));
     this.#replies = new Lane(server, worker, CLEAR, (chunk) => {
       const passing = replies.scan(chunk);
       conversation.reportHints();
       return passing;
     });
+  }
+
+  get pid(): number {
+    return this.conversation.pid;
+  }
+
+  get inTransaction(): boolean {
+    return this.conversation.inTransaction;
+  }
+
+  get hasEnded(): boolean {
+    return this.#endedBy !== null;
+  }
+
+  get isIdle(): boolean {
+    return this.hasEnded || !(this.inTransaction || this.#pausing.awaitsAnswer);
   }
 
   /** The server or the tap ended it, and not the worker. */
@@ -51,11 +92,12 @@ export class TappedLink {
   }
 
   cut(): void {
-    this.#end('other');
     for (const stream of this.#streams) stream.destroy();
+    this.#end('other');
   }
 
   #end(by: 'worker' | 'other'): void {
     this.#endedBy ??= by;
+    this.#breakpoints.closed(this);
   }
 }

@@ -1,6 +1,7 @@
 import './lab.css';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
+import { useSession } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
 import { useRequest } from '../../transport/use-request.ts';
 import { Snippet } from '../../ui/Copy.tsx';
@@ -23,9 +24,13 @@ function WorkerState({ state, cut, forgetsToRescan, jobsDone }: LabStatus['worke
 
 function Controls({ frame }: { frame: Frame }) {
   const { send, error, dismiss } = useRequest();
+  const session = useSession();
   const { lab, sessionId } = frame;
   if (!lab) return null;
   const act = (action: LabAction) => send('lab.act', { sessionId, action });
+  async function showBreakpoints() {
+    if (lab?.tappedWorker || (await act('start-tapped-worker')).ok) session.showPanel('stepper');
+  }
   return (
     <div className="lab">
       <Guide lab={lab} rows={frame.rows} act={act} />
@@ -40,6 +45,11 @@ function Controls({ frame }: { frame: Frame }) {
                   {ACTION_LABELS[action]}
                 </button>
               ))}
+              {title === 'Worker' && (
+                <button type="button" onClick={showBreakpoints}>
+                  Try breakpoints
+                </button>
+              )}
               {title === 'Worker' && <WorkerState {...lab.worker} />}
             </div>
           </fieldset>

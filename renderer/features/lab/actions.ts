@@ -16,6 +16,8 @@ export const ACTION_LABELS: Record<LabAction, string> = {
   'worker-rescans': 'Rescan on reconnect',
   'start-busy-queue': 'Start a busy queue',
   'stop-busy-queue': 'Stop the busy queue',
+  'start-tapped-worker': 'Start a worker behind a tap',
+  'stop-tapped-worker': 'Stop the worker behind the tap',
 };
 
 export function actionGroups({ listenerCut, worker, busyQueue }: LabStatus): { title: string; actions: LabAction[] }[] {

@@ -45,7 +45,7 @@ export function Notices({ frame, view: { state, records } }: { frame: Frame; vie
       {error && <Notice onDismiss={() => stepper.showError(null)}>{error}</Notice>}
       {dismissible('may-be-stranded', state.stranded)}
       {state.armed && dismissible('taken-by-worker')}
-      {state.armed && state.warning && <Offered notice={state.warning} />}
+      {state.armed && state.warning && state.breakpoints.pauses.length === 0 && <Offered notice={state.warning} />}
       {!state.armed && !frame.info.passive && (
         <div className="notice unarmed">
           <p>

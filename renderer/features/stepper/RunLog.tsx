@@ -45,13 +45,6 @@ export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boo
 
   return (
     <section className="run" aria-label="Run">
-      <header className="line">
-        <h3>Run</h3>
-        <button type="button" className="quiet push" disabled={records.length === 0} onClick={() => save(records)}>
-          <Download />
-          Save as script
-        </button>
-      </header>
       {records.length === 0 && <p className="muted">Each step is listed here, with the SQL that it ran.</p>}
       <ol
         ref={list}
@@ -69,6 +62,10 @@ export function RunLog({ records, ownSql }: { records: StepRecord[]; ownSql: boo
           Own SQL…
         </button>
         {ownSql && <span className="warning">in use</span>}
+        <button type="button" className="quiet push" disabled={records.length === 0} onClick={() => save(records)}>
+          <Download />
+          Save as script
+        </button>
       </footer>
     </section>
   );

@@ -1,6 +1,7 @@
 // What the window itself knows of a run: the open form, the last error, and how steps are sent.
 import type { KeyboardEvent, MouseEvent } from 'react';
 import { createStore, useStore } from 'zustand';
+import type { BreakpointStep } from '../../../shared/steps/breakpoints.ts';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useApp } from '../../store/app.ts';
@@ -20,18 +21,26 @@ interface StepperStoreState {
   armingName: string | null;
   /** The numbers of the records whose notices have been dismissed. */
   dismissed: number[];
+  /** What the last column shows. Until the user chooses, that follows the tap. */
+  side: 'run' | 'breakpoints' | null;
 }
 
 function createStepper({ sessionId, store: sessionStore }: Session) {
-  const store = createStore<StepperStoreState>(() => ({ form: null, error: null, armingName: null, dismissed: [] }));
+  const store = createStore<StepperStoreState>(() => ({
+    form: null,
+    error: null,
+    armingName: null,
+    dismissed: [],
+    side: null,
+  }));
   const open = (form: Form | null) => store.setState({ form });
   const showError = (error: string | null) => store.setState({ error });
 
   /** Resolves to null if the request itself failed. */
-  async function run(step: Step): Promise<StepRecord | null> {
+  async function run(step: Step | BreakpointStep): Promise<StepRecord | null> {
     const reply = await request('stepper.run', { sessionId, step });
     showError(reply.ok ? null : reply.error);
-    if (reply.ok && reply.value.confirm) open({ kind: 'confirm', step, refusal: reply.value });
+    if (reply.ok && reply.value.confirm && step.actor !== 'W') open({ kind: 'confirm', step, refusal: reply.value });
     return reply.ok ? reply.value : null;
   }
 

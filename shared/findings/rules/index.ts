@@ -79,3 +79,20 @@ export const RULES: readonly Rule[] = [
   ...LISTENER_RULES,
   ...TABLE_RULES,
 ];
+
+/** The codes that a worker can earn just by being held at a breakpoint. */
+export const MISLED_BY_A_PAUSE: ReadonlySet<string> = new Set(
+  [
+    noListenAfterReconnect,
+    listenUncommitted,
+    listenerNotReading,
+    listenerInTransaction,
+    halfOpen,
+    tableLocked,
+    rowLocked,
+    claimRolledBack,
+    leaseExpired,
+    runningTooLong,
+    vacuumHeldBack,
+  ].map(({ code }) => code),
+);

@@ -27,7 +27,7 @@ test.each([
 test.each([
   ['A dance', /Unknown step "dance" for A.*insert.*claim/],
   ['P claim', /Unknown step "claim" for P/],
-  ['begin', /starts with P, A or B/],
+  ['begin', /starts with P, A, B or W/],
   ['A', /A step must follow A/],
   ['A commit now', /commit takes nothing/],
   ['P notify two words', /one payload/],

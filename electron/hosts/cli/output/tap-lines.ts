@@ -50,8 +50,10 @@ function describe(event: WireEvent): string {
       return `${event.claims ? 'claimed' : 'read'} ${event.rows} ${event.rows === 1 ? 'row' : 'rows'}`;
     case 'slow-look':
       return 'is waiting for the answer to a read or claim';
+    case 'paused':
+    case 'resumed':
     case 'closed':
-      return 'closed';
+      return event.kind;
     case 'turned-away':
       return `turned away: ${event.reason}`;
   }

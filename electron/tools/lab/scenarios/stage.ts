@@ -101,6 +101,7 @@ export class Stage {
     const { session } = this;
     if (this.#wiring.status().worker.state !== 'stopped') await this.act('stop-worker');
     if (this.#wiring.status().busyQueue) await this.act('stop-busy-queue');
+    if (this.#wiring.status().tappedWorker) await this.act('stop-tapped-worker');
     await this.clear();
     await this.until("Doorbell's listener", () => session.ledger.listener.phase === 'listening');
     // Ids are never used twice, or the ledger would take a new job for an old one come back.

@@ -14,7 +14,7 @@ export const TOO_LONG: Wanted = { outcome: 'failed', code: '22023' };
 
 export function step(text: string, expect: string, wanted: Wanted = {}): Line {
   const asked = parseStep(text);
-  if (!asked) throw new Error(`"${text}" holds no step`);
+  if (!asked || asked.actor === 'W') throw new Error(`"${text}" holds no step of P, A or B`);
   return {
     text: text.replace(/x{100,}/, ({ length }) => `xxx… (${count(length, 'byte')})`),
     kind: 'step',

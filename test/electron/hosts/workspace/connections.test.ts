@@ -56,3 +56,16 @@ test('a newer settings file is left alone, and cannot vouch that a database is n
   expect([await arm(sessionId), await arm(sessionId, queue.name)]).toEqual([false, true]);
   expect(readFileSync(path, 'utf8')).toBe('{"version":99}');
 });
+
+test('a breakpoint is refused on a database that was marked as production after arming', async () => {
+  const { queue, client, arm } = await start();
+  const sessionId = await client.open(queue.url);
+  const setBreakpoint = () =>
+    client.ask('stepper.run', { sessionId, step: { actor: 'W', step: 'break', point: 'claim' } });
+  await client.ask('tap.start', { sessionId });
+  await arm(sessionId);
+  expect(await setBreakpoint()).toMatchObject({ outcome: 'ok' });
+  const draft = draftOf(queue.url, { name: 'Billing', environment: 'production' });
+  await client.ask('connection.save', { draft, keepPassword: false });
+  expect(await setBreakpoint()).toMatchObject({ outcome: 'refused', message: expect.stringContaining('production') });
+});

@@ -1,0 +1,279 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { count } from '../../../shared/findings/wording.ts';
+import {
+  BEFORE,
+  type Breakpoint,
+  type BreakpointStep,
+  type BreakpointsState,
+  isAtReply,
+  type Pause,
+} from '../../../shared/steps/breakpoints.ts';
+import type { StepRecord } from '../../../shared/steps/state.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Journal } from '../session/journal.ts';
+import { Subscribers } from '../subscribers.ts';
+import { waitAtMost } from '../waiting.ts';
+import { type Result, refused } from './context.ts';
+
+/** A worker's connection through the tap. */
+export interface WorkerConnection {
+  readonly pid: number;
+  readonly who: { name: string; role: string };
+  readonly inTransaction: boolean;
+  readonly hasEnded: boolean;
+  /** It has no statement under way and no open transaction, or it has closed. */
+  readonly isIdle: boolean;
+}
+
+/** A statement or a reply that is about to pass the tap. */
+export interface Passing extends Pick<Pause, 'before' | 'sql' | 'result'> {
+  connection: WorkerConnection;
+  /** Every breakpoint that it meets: one query may hold several statements. */
+  points: readonly Breakpoint[];
+  /** It has nothing to do with the queue, like a heartbeat. */
+  isUnrelated: boolean;
+}
+
+interface Held {
+  pause: Pause;
+  connection: WorkerConnection;
+  release(): void;
+  /** Resolves once the pause has its record. */
+  announced: Promise<void>;
+}
+
+interface BreakpointsOptions {
+  journal: Journal;
+  readConnection: QueryConnection;
+  holdMs: number;
+  isArmed(): boolean;
+  inspect(): Promise<void>;
+  record(step: StepRecord['step'], asked: BreakpointStep | null, result: Result): StepRecord;
+  changed(): void;
+}
+
+/** How long a worker that was let go has to end its transaction, before the tap closes or the process stops. */
+const FINISHING_MS = 1_500;
+const FINISHED_CHECK_MS = 10;
+const SHOWN_JOB_LOCKS = 20;
+
+// No row for a pid that a pooler has made up.
+const LOCKS = `
+  SELECT (SELECT json_agg(DISTINCT mode || ' on ' || coalesce(relname, 'an advisory key'))
+    FROM pg_locks l LEFT JOIN pg_class c ON c.oid = l.relation
+    WHERE l.pid = a.pid AND granted
+      AND (locktype = 'advisory' OR relkind IN ('r', 'p') AND relnamespace <> 'pg_catalog'::regnamespace)) AS locks
+  FROM pg_stat_activity a WHERE pid = $1`;
+
+const label = ({ pid, name }: Pause) => `${name || 'The worker'} (pid ${pid})`;
+
+/** Pauses the user's own workers in the tap, and sees that every pause ends. */
+export class Breakpoints {
+  readonly #options: BreakpointsOptions;
+  /** Each with the only application_name that it is for. */
+  readonly #set = new Map<Breakpoint, string | null>();
+  /** Connections that have been stepped, and pause again at their next message. */
+  readonly #stepping = new Map<WorkerConnection, { mayMove: boolean }>();
+  /** Let go, and perhaps still in the transaction that was paused. */
+  readonly #released = new Set<WorkerConnection>();
+  readonly #waiters = new Subscribers();
+  #held: Held[] = [];
+  #tapped = false;
+  #isProduction = false;
+  #numbered = 0;
+  #countdown: { until: number; timer: NodeJS.Timeout } | null = null;
+
+  constructor(options: BreakpointsOptions) {
+    this.#options = options;
+  }
+
+  /** While false, the tap need not read rows or ask about any message. */
+  get active(): boolean {
+    return this.#set.size + this.#stepping.size + this.#held.length > 0;
+  }
+
+  get state(): BreakpointsState {
+    return {
+      tapped: this.#tapped,
+      refusal: this.#refusal,
+      set: [...this.#set].map(([point, name]) => ({ point, name })),
+      pauses: this.#held.map(({ pause }) => pause),
+      expiresAt: this.#countdown?.until ?? null,
+    };
+  }
+
+  setTapped(tapped: boolean): void {
+    this.#tapped = tapped;
+    this.#options.changed();
+  }
+
+  setProduction(isProduction: boolean): void {
+    if (isProduction === this.#isProduction) return;
+    this.#isProduction = isProduction;
+    if (isProduction) void this.letGo('The database is now marked as production.');
+    this.#options.changed();
+  }
+
+  async run(asked: BreakpointStep): Promise<StepRecord> {
+    const refusal = asked.step === 'clear' ? null : this.#refusal;
+    const result = refusal ? refused(refusal) : asked.step === 'wait' ? await this.#wait() : this.#perform(asked);
+    return this.#options.record(asked.step, asked, result);
+  }
+
+  /** True if the message must be held back until `release` is called. */
+  stops({ connection, points, isUnrelated, ...shown }: Passing, release: () => void): boolean {
+    if (connection.hasEnded) return false;
+    const { name } = connection.who;
+    const point = points.find((each) => this.#set.has(each) && (this.#set.get(each) ?? name) === name);
+    const stepped = this.#steppedTo(connection, isUnrelated || isAtReply(shown));
+    if (!point && !stepped) return false;
+    if (stepped) this.#stepping.delete(stepped);
+    const { pid } = connection;
+    const pause = { ...shown, before: point ?? shown.before, number: ++this.#numbered, pid, name, locks: null };
+    this.#held.push({ pause, connection, release, announced: this.#announce(pause) });
+    // A worker that times out and tries again must not start the countdown anew.
+    if (!this.#countdown) this.#startCountdown();
+    this.#options.changed();
+    this.#waiters.tell();
+    return true;
+  }
+
+  closed(connection: WorkerConnection): void {
+    this.#stepping.delete(connection);
+    const [first] = this.#release((held) => held.connection === connection);
+    if (!first) return;
+    const { pause } = first;
+    const taken = isAtReply(pause) && pause.result?.count ? ' It never learned of the rows in the held reply.' : '';
+    const message = `${label(pause)} lost its connection while paused, perhaps by a timeout of its own.${taken}`;
+    this.#options.record('notice', null, { message });
+  }
+
+  /** Removes every breakpoint, and gives the workers a moment to finish what was paused. */
+  async letGo(cause: string): Promise<void> {
+    if (this.active) this.#options.record('clear', null, { message: `${cause} ${this.#clear()}` });
+    const giveUpAt = performance.now() + FINISHING_MS;
+    while (this.#forgetFinished() > 0 && performance.now() < giveUpAt) await sleep(FINISHED_CHECK_MS);
+  }
+
+  get #refusal(): string | null {
+    if (this.#isProduction) return 'A pause can hold a real lock, so breakpoints are refused on production.';
+    if (!this.#tapped) return 'The tap is off; turn it on (in a terminal, with --tap), and point a worker at it.';
+    return this.#options.isArmed() ? null : 'Writes are not armed, and a pause can hold a real lock.';
+  }
+
+  #perform({ step, point, name, pid }: BreakpointStep): Result {
+    if (step === 'break') {
+      if (!point) return refused('Say where to pause: listen, claim, reply or commit.');
+      this.#set.set(point, name ?? null);
+      return { message: `${name ? `The worker ${name}` : 'A worker'} will pause ${BEFORE[point]}.` };
+    }
+    if (step === 'clear') {
+      if (!point) return { message: this.#clear() };
+      this.#set.delete(point);
+      return { message: `No worker will pause ${BEFORE[point]}.` };
+    }
+    const chosen = this.#held.filter(({ pause }) => pause.pid === (pid ?? pause.pid));
+    const [first] = chosen;
+    if (!first) return refused(pid === undefined ? 'No worker is paused.' : `Pid ${pid} is not paused.`);
+    let message = 'The countdown has started again.';
+    if (step === 'step') {
+      const atReply = isAtReply(first.pause);
+      this.#stepping.set(first.connection, { mayMove: atReply });
+      this.#release((held) => held === first);
+      message = atReply
+        ? 'Passed the reply on. The worker will pause before its next statement, if it sends one.'
+        : 'Passed the statement on. The worker will pause before the reply.';
+    } else if (step === 'continue') {
+      for (const { connection } of chosen) this.#stepping.delete(connection);
+      this.#release((held) => chosen.includes(held));
+      message = `Let ${count(chosen.length, 'connection')} go on. The breakpoints stay.`;
+    }
+    this.#stopCountdown();
+    if (this.#held.length > 0) this.#startCountdown();
+    return { message };
+  }
+
+  async #wait(): Promise<Result> {
+    const { holdMs } = this.#options;
+    if (!this.active) return refused('No breakpoint is set, so no worker will pause.');
+    if (this.#held.length === 0) {
+      let unsubscribe = () => {};
+      const woken = new Promise<void>((resolve) => {
+        unsubscribe = this.#waiters.add(() => resolve());
+      });
+      await waitAtMost(woken, holdMs);
+      unsubscribe();
+    }
+    const [first] = this.#held;
+    if (!first) return { outcome: 'failed', message: 'No worker reached a breakpoint.' };
+    await first.announced;
+    return { message: `${label(first.pause)} is paused ${BEFORE[first.pause.before]}.` };
+  }
+
+  /** Outside a transaction, a pool may send the worker's next statement on any of its connections. */
+  #steppedTo(connection: WorkerConnection, onlyItself: boolean): WorkerConnection | undefined {
+    if (this.#stepping.has(connection)) return connection;
+    if (onlyItself) return undefined;
+    const { name, role } = connection.who;
+    return [...this.#stepping].find(
+      ([{ who, inTransaction }, { mayMove }]) => mayMove && !inTransaction && who.name === name && who.role === role,
+    )?.[0];
+  }
+
+  async #announce(pause: Pause): Promise<void> {
+    const locks = await this.#locksOf(pause.pid).catch(() => null);
+    const held = this.#held.find((each) => each.pause === pause);
+    if (held) held.pause = { ...pause, locks };
+    const rows = isAtReply(pause) ? `, which has ${count(pause.result?.count ?? 0, 'row')}` : '';
+    const holds = held && locks ? ` It holds ${locks.join(', ') || 'no lock'}.` : '';
+    this.#options.record('pause', null, { message: `${label(pause)} paused ${BEFORE[pause.before]}${rows}.${holds}` });
+  }
+
+  async #locksOf(pid: number): Promise<string[] | null> {
+    const { readConnection, journal, inspect } = this.#options;
+    const [backend] = await readConnection.rows(LOCKS, [pid]);
+    if (!backend) return null;
+    if (!backend.locks) return [];
+    // Row locks are in the rows, and not in pg_locks.
+    await inspect();
+    const jobs = [...journal.ledger.rows.unsettled].filter(({ fact }) => fact.holder?.pid === pid);
+    return [...jobs.slice(0, SHOWN_JOB_LOCKS).map(({ id }) => `job ${id}`), ...JSON.parse(backend.locks)];
+  }
+
+  #release(chosen: (held: Held) => boolean): Held[] {
+    const released = this.#held.filter(chosen);
+    this.#held = this.#held.filter((held) => !released.includes(held));
+    this.#forgetFinished();
+    for (const { connection, release } of released) {
+      this.#released.add(connection);
+      release();
+    }
+    return released;
+  }
+
+  /** Gives how many are left. */
+  #forgetFinished(): number {
+    for (const connection of this.#released) if (connection.isIdle) this.#released.delete(connection);
+    return this.#released.size;
+  }
+
+  #clear(): string {
+    this.#set.clear();
+    this.#stepping.clear();
+    this.#stopCountdown();
+    const { length } = this.#release(() => true);
+    this.#waiters.tell();
+    return `Removed the breakpoints${length > 0 ? `, and let ${count(length, 'connection')} go on` : ''}.`;
+  }
+
+  #startCountdown(): void {
+    const { holdMs, record } = this.#options;
+    const expire = () => record('timeout', null, { outcome: 'failed', message: `The time ran out. ${this.#clear()}` });
+    this.#countdown = { until: Date.now() + holdMs, timer: setTimeout(expire, holdMs) };
+  }
+
+  #stopCountdown(): void {
+    clearTimeout(this.#countdown?.timer);
+    this.#countdown = null;
+  }
+}

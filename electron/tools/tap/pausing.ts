@@ -1,0 +1,218 @@
+import type { Breakpoint, StatementResult } from '../../../shared/steps/breakpoints.ts';
+import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import type { Breakpoints, Passing, WorkerConnection } from '../../engine/stepper/breakpoints.ts';
+import { type Conversation, isLook, type LinkEvent } from './conversation.ts';
+import { endOfText, type Reader, textAt } from './framer.ts';
+import { readRows } from './rows.ts';
+
+const SHOWN_ROWS = 20;
+const LONGEST_SHOWN = 16_000;
+/** Some drivers name every statement, and drop it with SQL. */
+const KEPT_STATEMENTS = 1_000;
+
+interface Parsed {
+  sql: string;
+  statements: readonly Statement[];
+  /** Its RowDescription. Most drivers ask for that only once. */
+  description?: Buffer;
+}
+
+type Portal = { parsed: Parsed; bind?: Buffer };
+
+/** A request that awaits its answer. A `query` has one answer for each statement. */
+type Awaited = { kind: 'sync' } | ({ kind: 'describe' | 'execute' | 'query'; answered: number } & Portal);
+
+const SYNC: Awaited = { kind: 'sync' };
+const UNKNOWN: Parsed = { sql: '', statements: [] };
+
+interface PausingOptions {
+  breakpoints: Breakpoints;
+  connection: WorkerConnection;
+  conversation: Conversation;
+  classify(sql: string): readonly Statement[];
+  report(event: LinkEvent): void;
+  proceed(lane: 'requests' | 'replies'): void;
+}
+
+/**
+ * Stands before one connection's `Conversation`, which learns of a paused message only when it is let go.
+ * Statement text and rows go from here to the breakpoints, and nowhere else.
+ */
+export class Pausing {
+  readonly requests: Reader = { bodies: 'QPBECD', read: (type, body) => this.#request(type, body) };
+  readonly replies: Reader;
+  readonly #options: PausingOptions;
+  readonly #parsed = new Map<string, Parsed>();
+  readonly #portals = new Map<string, Portal>();
+  readonly #awaited: Awaited[] = [];
+  /** It has passed the breakpoints at its Parse, so its Bind must not stop again. */
+  #justParsed: Parsed | null = null;
+  /** The open transaction has used the job table, or LISTEN. */
+  #concernsQueue = false;
+  #pausedLanes = 0;
+  readonly #rows: Buffer[] = [];
+  #lastResult: StatementResult | null = null;
+
+  constructor(options: PausingOptions) {
+    this.#options = options;
+    const { breakpoints, conversation } = options;
+    this.replies = {
+      get bodies() {
+        return breakpoints.active ? 'KCZADT' : `${conversation.replies.bodies}T`;
+      },
+      read: (type, body) => this.#reply(type, body),
+    };
+  }
+
+  get isPaused(): boolean {
+    return this.#pausedLanes > 0;
+  }
+
+  get awaitsAnswer(): boolean {
+    return this.#awaited.length > 0;
+  }
+
+  /** A statement stops at its first message: the server fixes now() at Parse, and a SELECT's snapshot at Bind. */
+  #request(type: string, body: Buffer): boolean {
+    const starting = this.#follow(type, body);
+    if (!starting) return this.#options.conversation.requests.read(type, body);
+    const statements = starting.statements.map((each) => this.#options.conversation.resolve(each));
+    const points: Breakpoint[] = [];
+    for (const statement of statements) {
+      if (statement.kind === 'listen') points.push('listen');
+      else if (isClaim(statement)) points.push('claim');
+      else if (statement.kind === 'commit' && this.#concernsQueue) points.push('commit');
+      this.#concernsQueue = statement.kind !== 'commit' && (this.#concernsQueue || concernsQueue(statement));
+    }
+    if (!this.#options.breakpoints.active) return this.#options.conversation.requests.read(type, body);
+    const isUnrelated = !statements.some(concernsQueue);
+    const before = points[0] ?? 'statement';
+    return this.#offer('requests', type, body, {
+      before,
+      points,
+      isUnrelated,
+      sql: starting.sql,
+      result: this.#lastResult,
+    });
+  }
+
+  /** Gives the statement that this message begins, if it begins one. */
+  #follow(type: string, body: Buffer): Parsed | null {
+    switch (type) {
+      case 'Q': {
+        const parsed = this.#parse(textAt(body));
+        this.#awaited.push({ kind: 'query', parsed, answered: 0 });
+        return parsed;
+      }
+      case 'P':
+        this.#justParsed = this.#parse(textAt(body, endOfText(body) + 1));
+        remember(this.#parsed, textAt(body), this.#justParsed);
+        return this.#justParsed;
+      case 'B': {
+        const parsed = this.#parsed.get(textAt(body, endOfText(body) + 1)) ?? UNKNOWN;
+        const hasPassed = parsed === this.#justParsed;
+        this.#justParsed = null;
+        remember(this.#portals, textAt(body), { parsed, bind: body });
+        return hasPassed ? null : parsed;
+      }
+      case 'D': {
+        const name = textAt(body, 1);
+        const parsed = body.toString('latin1', 0, 1) === 'S' ? this.#parsed.get(name) : this.#portals.get(name)?.parsed;
+        this.#awaited.push({ kind: 'describe', parsed: parsed ?? { ...UNKNOWN }, answered: 0 });
+        break;
+      }
+      case 'E':
+        this.#awaited.push({ kind: 'execute', parsed: UNKNOWN, ...this.#portals.get(textAt(body)), answered: 0 });
+        break;
+      case 'C':
+        (body.toString('latin1', 0, 1) === 'S' ? this.#parsed : this.#portals).delete(textAt(body, 1));
+        break;
+      case 'S':
+      case 'F':
+        this.#justParsed = null;
+        if (!this.#options.conversation.isCopying) this.#awaited.push(SYNC);
+    }
+    return null;
+  }
+
+  #parse(sql: string): Parsed {
+    const statements = this.#options.classify(sql);
+    return { sql: sql.length > LONGEST_SHOWN ? `${sql.slice(0, LONGEST_SHOWN)}…` : sql, statements };
+  }
+
+  #reply(type: string, body: Buffer): boolean {
+    const { breakpoints, conversation } = this.#options;
+    const next = this.#awaited[0];
+    if (type === 'Z') this.#ready(body);
+    else if (type === 'G') {
+      // The server ignores a Sync that was sent before the copy began.
+      if (this.#awaited[1] === SYNC && conversation.awaitsCopyData) this.#awaited.splice(1, 1);
+    } else if (next && next.kind !== 'sync') {
+      if (type === 'T' || type === 'n') {
+        next.parsed.description = type === 'T' ? Buffer.from(body) : undefined;
+        if (next.kind === 'describe') this.#awaited.shift();
+      } else if (type === 'D') {
+        if (body.length > 0 && this.#rows.length < SHOWN_ROWS) this.#rows.push(body);
+      } else if (type === 'C' || type === 'I' || type === 's') {
+        const rows = this.#rows.splice(0);
+        const statement = next.parsed.statements[next.answered++];
+        if (next.kind !== 'query') this.#awaited.shift();
+        if (breakpoints.active && statement) return this.#offerReply(type, body, statement, next, rows);
+      }
+    }
+    return conversation.replies.read(type, body);
+  }
+
+  #offerReply(type: string, body: Buffer, statement: Statement, { parsed, bind }: Portal, rows: Buffer[]): boolean {
+    const { sql, description } = parsed;
+    const count = Number(/\d+$/.exec(textAt(body))?.[0] ?? rows.length);
+    const result = { sql, count, ...readRows(rows.length > 0 ? description : undefined, rows, bind) };
+    if (count > 0) this.#lastResult = result;
+    const points: Breakpoint[] = isClaim(this.#options.conversation.resolve(statement)) ? ['reply'] : [];
+    return this.#offer('replies', type, body, {
+      before: points[0] ?? 'other-reply',
+      points,
+      isUnrelated: false,
+      sql,
+      result,
+    });
+  }
+
+  #ready(status: Buffer): void {
+    // After an error, the server skips every request up to the next Sync.
+    let next = this.#awaited.shift();
+    while (next && next.kind !== 'sync' && next.kind !== 'query') next = this.#awaited.shift();
+    this.#rows.length = 0;
+    if (status.toString('latin1') !== 'I') return;
+    this.#lastResult = null;
+    if (!this.awaitsAnswer) this.#concernsQueue = false;
+  }
+
+  #offer(lane: 'requests' | 'replies', type: string, body: Buffer, passing: Omit<Passing, 'connection'>): boolean {
+    const { breakpoints, connection, conversation, report, proceed } = this.#options;
+    const pass = () => conversation[lane].read(type, body);
+    const release = () => {
+      this.#pausedLanes--;
+      report({ kind: 'resumed' });
+      if (connection.hasEnded || pass()) proceed(lane);
+    };
+    if (!breakpoints.stops({ ...passing, connection }, release)) return pass();
+    this.#pausedLanes++;
+    report({ kind: 'paused' });
+    return false;
+  }
+}
+
+/** A plain SELECT counts too, since some workers claim with one and an UPDATE. */
+function isClaim(statement: Statement): boolean {
+  return isLook(statement) && !(touchesTable(statement) && statement.counts && statement.kind === 'read');
+}
+
+function concernsQueue(statement: Statement): boolean {
+  return touchesTable(statement) || statement.kind === 'insert' || statement.kind === 'listen';
+}
+
+function remember<Value>(map: Map<string, Value>, name: string, value: Value): void {
+  if (map.set(name, value).size <= KEPT_STATEMENTS) return;
+  for (const oldest of map.keys()) if (oldest !== '' && map.delete(oldest)) return;
+}
