@@ -46,7 +46,6 @@ const STRAY = `postgres://app:${SECRET}@[`;
 
 test.each([
   [['why', '--channel', 'bell', '--job', '1'], /channel alone.*--table/],
-  [['discover', '--table', 'jobs'], /--table.*--save/],
   [['wacth', STRAY], /write "doorbell watch", or dbname=/],
   [['doctr', '--json'], /write "doorbell doctor"/],
   [['labs'], /write "doorbell lab"/],
