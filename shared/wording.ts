@@ -14,13 +14,13 @@ export interface Wording {
   name(kind: NameKind, text: string): string;
 }
 
-/** Rounds down, so that a wait is never overstated. */
-export function formatDuration(ms: number): string {
-  if (ms < 1_000) return `${Math.max(0, Math.floor(ms))} ms`;
-  if (ms < 10_000) return `${Math.floor(ms / 100) / 10} s`;
-  if (ms < 120_000) return `${Math.floor(ms / 1_000)} s`;
-  if (ms < 7_200_000) return `${Math.floor(ms / 60_000)} min`;
-  return ms < 172_800_000 ? `${Math.floor(ms / 3_600_000)} h` : `${Math.floor(ms / 86_400_000)} d`;
+/** Rounds down, so that a wait is never overstated. An upper bound passes `Math.ceil`. */
+export function formatDuration(ms: number, round = Math.floor): string {
+  if (ms < 1_000) return `${Math.max(0, round(ms))} ms`;
+  if (ms < 10_000) return `${round(ms / 100) / 10} s`;
+  if (ms < 120_000) return `${round(ms / 1_000)} s`;
+  if (ms < 7_200_000) return `${round(ms / 60_000)} min`;
+  return ms < 172_800_000 ? `${round(ms / 3_600_000)} h` : `${round(ms / 86_400_000)} d`;
 }
 
 /** Everything as it is, with times in UTC. */

@@ -1,10 +1,11 @@
 import type { Casebook } from '../casebook.ts';
 import type { SessionInfo } from '../contract/frame.ts';
 import type { History } from '../contract/history.ts';
-import { count, duration, moment } from '../findings/wording.ts';
+import { count, moment } from '../findings/wording.ts';
 import { type EndedJobs, watchedHistory } from '../history/watched.ts';
 import { cautionsOf, tableLabel } from '../profiles/profile.ts';
 import type { NameKind } from '../wording.ts';
+import { formatDuration } from '../wording.ts';
 import { type Block, heading, note, paragraph } from './document.ts';
 import { findingsPart, type Material, withError } from './findings-part.ts';
 import { historyPart } from './history-part.ts';
@@ -49,7 +50,7 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
   const history = source.history ?? watchedHistory(casebook, { lastMs: Number.POSITIVE_INFINITY }, source.ended);
   const blocks = [
     heading(1, `Doorbell report${profile ? `: ${tableLabel(profile)}` : ''}`),
-    paragraph(`${found} in ${duration(endedAt - from)}, from ${moment(from)} to ${moment(endedAt)}.`),
+    paragraph(`${found} in ${formatDuration(endedAt - from)}, from ${moment(from)} to ${moment(endedAt)}.`),
     ...(notice ? [paragraph(notice)] : []),
     ...listed('Redacted', false),
     ...listed('Not redacted', true),

@@ -1,8 +1,9 @@
 import type { Period, TimelineFrame } from '../contract/timeline.ts';
-import { count, duration, moment } from '../findings/wording.ts';
+import { count, moment } from '../findings/wording.ts';
 import type { HintEntry } from '../ledger/entries.ts';
 import { Timeline } from '../view/timeline/timeline.ts';
 import type { Wake } from '../vocabulary.ts';
+import { formatDuration } from '../wording.ts';
 import { currentListener, type Worker, whyItCounts } from '../workers/worker.ts';
 import { type Block, heading, type Lane, note, section } from './document.ts';
 import { jobsSection, type Material } from './findings-part.ts';
@@ -66,7 +67,7 @@ function gaps({ casebook: { ledger }, wording }: Material): Block[] {
     .slice(-SHOWN_ROWS)
     .map(({ from, to, code, reason }) => [
       moment(from),
-      to === null ? 'still open' : duration(to - from),
+      to === null ? 'still open' : formatDuration(to - from),
       code ?? '',
       wording.name('error', reason),
     ]);
@@ -135,7 +136,7 @@ function totals({ waits }: TimelineFrame, { casebook: { ledger } }: Material): B
     const measured = count(waits.table + waits.seen, 'job');
     facts.push([
       'Wait until pickup',
-      `median ${duration(waits.median)}, longest ${duration(waits.longest)}, of ${measured}`,
+      `median ${formatDuration(waits.median)}, longest ${formatDuration(waits.longest)}, of ${measured}`,
     ]);
   }
   const held = `States, verdicts, waits and the chart cover the ${count(ledger.rows.list.length, 'job')} and ${count(ledger.hints.length, 'hint')} that the ledger still held.`;

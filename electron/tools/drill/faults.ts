@@ -1,6 +1,6 @@
 // Each drill: how its fault is staged, and what cures a worker that does not survive it.
 import { type Outcome, unknown } from '../../../shared/findings/check.ts';
-import { duration } from '../../../shared/findings/wording.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { claimRace } from './claim-race.ts';
 import type { DrillCode } from './codes.ts';
 import { judge } from './judge.ts';
@@ -156,7 +156,7 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
         ...outcome,
         evidence: [
           ...outcome.evidence,
-          `It had ${duration(heartbeatMs)} to notice the silence, and ${duration(deadlineMs)} more to claim.`,
+          `It had ${formatDuration(heartbeatMs)} to notice the silence, and ${formatDuration(deadlineMs)} more to claim.`,
         ],
       };
     },

@@ -1,6 +1,7 @@
 // What became of a trial's latest jobs. The rows say whether they were taken, and the wire by whom and why.
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
-import { count, duration } from '../../../shared/findings/wording.ts';
+import { count } from '../../../shared/findings/wording.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { REACTION_MS } from '../../../shared/workers/rescan.ts';
 import { looksOf, type Pickup, pickupsOf, pollsOf } from './cause.ts';
 import { failure, QUIET_MS, type Trial, unstaged } from './trial.ts';
@@ -35,7 +36,7 @@ export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs,
         'Raise --deadline, or enqueue quicker jobs.',
       );
     return failure(
-      `${count(waiting.length, 'job')} of ${ids.length} still waited after ${duration(withinMs)}.`,
+      `${count(waiting.length, 'job')} of ${ids.length} still waited after ${formatDuration(withinMs)}.`,
       evidence,
     );
   }
@@ -47,7 +48,7 @@ export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs,
       'Stop every other worker of this queue, and have the enqueue give the key of a new job that is due at once.',
     );
   return weigh(trial, pickups, (how) => ({
-    ...pass(`${subject} picked up ${how}, within ${duration(Math.ceil(tookMs))}.`, 'inferred'),
+    ...pass(`${subject} picked up ${how}, within ${formatDuration(tookMs, Math.ceil)}.`, 'inferred'),
     evidence,
   }));
 }
@@ -122,7 +123,7 @@ async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => O
   if (polled && trial.pollsConstantly) return onlyByPoll;
   if (trial.pollsConstantly)
     return unknown(
-      `The worker never left the queue alone for ${duration(QUIET_MS)}, so a poll would hide the result.`,
+      `The worker never left the queue alone for ${formatDuration(QUIET_MS)}, so a poll would hide the result.`,
       'Have it poll once a second at most, for the drill.',
     );
   trial.mayBeLuck ||= nextPollAt() !== undefined;

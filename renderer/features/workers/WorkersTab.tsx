@@ -2,7 +2,8 @@ import './workers.css';
 import { X } from 'lucide-react';
 import { memo } from 'react';
 import type { ConnectionItem, WorkerItem, WorkersView } from '../../../shared/contract/diagnosis.ts';
-import { count, duration } from '../../../shared/findings/wording.ts';
+import { count } from '../../../shared/findings/wording.ts';
+import { formatDuration } from '../../../shared/wording.ts';
 import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
 import { Age, DatedTime, GapSpan } from '../../store/time.tsx';
 import { useRequest } from '../../transport/use-request.ts';
@@ -79,7 +80,7 @@ function History({ basis, grounds, reconnects, replaced, gaps }: WorkerItem) {
       {gaps.map(({ from, to }) => (
         <div key={from} className="warning">
           gap <GapSpan from={from} to={to} />
-          {to !== null && `, at most ${duration(to - from)}`}
+          {to !== null && `, at most ${formatDuration(to - from, Math.ceil)}`}
         </div>
       ))}
     </td>
