@@ -1,5 +1,5 @@
 import type { PausePeriod } from '../workers/timeline.ts';
-import { causeOf, pollOnlyCause } from './causes.ts';
+import { causeOf, pollOnlyCause } from './causes/table.ts';
 import { QueueFacts, WaitFacts } from './facts.ts';
 import { withWaits } from './incidents.ts';
 import { Listeners } from './listeners.ts';

@@ -1,0 +1,122 @@
+// Causes in which the workers could not take the job, or chose not to.
+import type { ClaimSeen } from '../../workers/timeline.ts';
+import type { WaitFacts } from '../facts.ts';
+import { serves } from '../listeners.ts';
+import { POLICY } from '../policy.ts';
+import { startOf } from '../timed-jobs.ts';
+import { noHintSent } from './hints.ts';
+import type { Found, Rule } from './rule.ts';
+
+/** A claim does not show its queue, but it waits for a row of the queue whose rows are locked. */
+export const claimsBlocked: Rule = ({ listeners, queue, from, to }) => {
+  const before = queue.pickups.lastBy(from)?.startAt ?? from;
+  const blocked = listeners.blockedClaims.count(Math.min(before, from) - POLICY.patienceMs / 2, to);
+  if (blocked === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
+  const locksRows = queue.pickups.around(to, 5).some(({ row }) => row.locked || row.seen?.wasLocked);
+  return locksRows && { code: 'claims-blocked' };
+};
+
+export const limited: Rule = ({ job, shared, to, stall, capacity }) => {
+  const other = shared.traits.limiting(job, job.startAt ?? to);
+  const stalledLong =
+    stall.to - stall.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.patienceMs && capacity.idle > 0.5;
+  return other && !stalledLong && { code: 'declined', otherJob: other.row.id };
+};
+
+function busy({ queue, knownFrom, to, mayBeOrphaned }: WaitFacts): Found | false {
+  if (mayBeOrphaned) return false;
+  const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
+  return { code: 'workers-busy', running: running?.count ? running : undefined };
+}
+
+/** Priorities overtake on full workers too, and a few of those pickups look prompt by chance. */
+const wasOvertaken = ({ overtakenBy, pickedMeanwhile }: WaitFacts) => overtakenBy > pickedMeanwhile.length / 10;
+
+/** With no hint, a free slot too waits for the next finish, so handovers prove nothing. */
+const wasSilent = (facts: WaitFacts) => !facts.owedHint || Boolean(noHintSent(facts));
+
+export const workersFull: Rule = (facts) =>
+  facts.queue.capacity.known &&
+  facts.capacity[wasSilent(facts) ? 'atMost' : 'full'] > 0.5 &&
+  !wasOvertaken(facts) &&
+  busy(facts);
+
+/** Where too few ends are known to count slots: older jobs go one by one, on no hint and on no beat. */
+export const backlogMoves: Rule = (facts) => {
+  const { job, queue, table, shared, knownFrom, to, stall, capacity } = facts;
+  if (wasOvertaken(facts) || (queue.capacity.known && wasSilent(facts))) return false;
+  if (job.waiting && !(table.evidence.keepsFinished && queue.capacity.known)) {
+    // The finished jobs are gone or undated, but those that run now had waited too.
+    const running = queue.running.filter((each) => startOf(each) > facts.from - POLICY.patienceMs);
+    if (running.some((each) => startOf(each) - (each.readyAt ?? to) > POLICY.promptMs)) return busy(facts);
+  }
+  const spanMs = Math.max(stall.to - stall.from, POLICY.patienceMs);
+  const near = queue.waited.between(knownFrom - 2 * spanMs, to + 2 * spanMs, 60);
+  const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
+  const gaps = claims.slice(1).map((each, index) => startOf(each) - startOf(claims[index] ?? each));
+  const alike = gaps.filter((gap) => gap > (stall.to - stall.from) / 8).length;
+  const onHints = claims.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
+  // A poll or a wake takes several at once, where a freed slot takes one.
+  const together = gaps.filter((gap) => gap < table.reactionMs).length;
+  if (together > 0.4 * gaps.length || alike < 2 || onHints > claims.length / 3 || shared.pollAround(to)) return false;
+  const exact = claims.every(
+    ({ startExact, endExact, endAt }) => startExact && (endExact || endAt === Number.POSITIVE_INFINITY),
+  );
+  if (!exact || !queue.capacity.known) return (!queue.capacity.known || capacity.idle < 0.5) && busy(facts);
+  // Another queue's finishes may be starting them.
+  const onFinishes = claims.filter(
+    (each) => table.finishes.count(startOf(each) - table.reactionMs, startOf(each) + 1) > 0,
+  );
+  return onFinishes.length > 0.7 * claims.length && capacity.idle < 0.9 && busy(facts);
+};
+
+export const perhapsFull: Rule = (facts) => {
+  const { job, capacity, queue, endedBy } = facts;
+  const fits = job.waiting ? facts.pickedMeanwhile.length > 0 || facts.othersLeft < 2 : endedBy?.by !== 'arrival';
+  const handedOver = job.waiting || queue.capacity.handedOver.has(job) || endedBy?.by === 'connect';
+  return (
+    queue.capacity.known && capacity.perhapsFull > 0.5 && fits && handedOver && !wasOvertaken(facts) && busy(facts)
+  );
+};
+
+export const passedOver: Rule = (facts) => {
+  const { job, shared, from, stall } = facts;
+  const found = shared.traits.separating(job, from, stall.to - POLICY.promptMs);
+  // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
+  const hasRival = facts.returned.length > 0 || !facts.owedHint || !job.waiting;
+  return found && found.chance < POLICY.chance * (hasRival ? 0.1 : 5) && { code: 'passed-over', trait: found.trait };
+};
+
+/** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
+export const declined: Rule = (facts) => {
+  const { job, listeners, table, queue, stall } = facts;
+  if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished || queue.workedAt === null)
+    return false;
+  const isOfItsQueue = ({ worker, queues = [] }: ClaimSeen) =>
+    queues.length > 0
+      ? queues.includes(queue.name as string)
+      : table.queues.size === 1 ||
+        listeners.of(queue).some((each) => each.worker?.number === worker && serves(each, queue));
+  const asked = listeners.claims
+    .between(stall.from + POLICY.promptMs, stall.to - POLICY.promptMs, 50)
+    .some(
+      (claim) =>
+        isOfItsQueue(claim) && queue.pickups.count(claim.at - POLICY.promptMs, claim.at + POLICY.promptMs) === 0,
+    );
+  return asked && { code: 'declined' };
+};
+
+export const queueUnworked: Rule = (facts) => {
+  const { job, queue, table, listeners, from, to, workedQueues } = facts;
+  const { keepsFinished, mayPause, pollMs = 0 } = table.evidence;
+  const isRunning = queue.capacity.runningAt(to).count > 0;
+  // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
+  const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
+  if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
+  const neverWorked =
+    queue.workedAt === null && (keepsFinished || (to - from > POLICY.warnAfterMs && facts.othersLeft > 0));
+  const longStopped = to - from > (mayPause ? POLICY.warnAfterMs + pollMs : 10 * POLICY.recentMs);
+  const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
+  const mayBeBusy = facts.mayWaitForOthers && to - from < POLICY.recentMs;
+  return hasNoWorker && !mayBeBusy && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
+};

@@ -1,0 +1,50 @@
+// Causes in which no hint reached a worker.
+import { SET_UP_CODES } from '../cause.ts';
+import type { WaitFacts } from '../facts.ts';
+import { POLICY } from '../policy.ts';
+import { fault, type Rule } from './rule.ts';
+
+/** Today's set-up says nothing about last night, if jobs have woken workers since. */
+const stillSilent = ({ queue, from }: WaitFacts) =>
+  queue.woke.count(from, Number.POSITIVE_INFINITY) <= queue.waited.count(from, Number.POSITIVE_INFINITY) / 20;
+
+export const setUpFault: Rule = (facts) => facts.overtakenBy === 0 && stillSilent(facts) && fault(facts, SET_UP_CODES);
+
+export const noHintSent: Rule = (facts) => {
+  const { job, owedHint } = facts;
+  const hint = job.row.seen?.hint;
+  if (hint === 'heard') return false;
+  if (job.change === 'retry') return fault(facts, ['trigger-insert-only']);
+  const trigger =
+    owedHint &&
+    (hint === 'none' || (stillSilent(facts) && (!job.row.seen?.notReadyAt || facts.tableWasSilent))) &&
+    fault(facts, ['trigger-disabled', 'trigger-missing']);
+  return trigger || (owedHint && hint === 'none' && { code: 'trigger-missing' });
+};
+
+/** Producers may ring by themselves, so the lack of a trigger counts only once hint after hint has woken nobody. */
+export const noTrigger: Rule = (facts) => {
+  const { job, queue, listeners, from, stall } = facts;
+  const listened = listeners.upThroughout(queue, from, stall.to).some(({ worker }) => worker !== null);
+  const wasSilent =
+    job.row.seen?.hint !== 'heard' && facts.othersLeft > 0 && facts.tableWasSilent && stillSilent(facts);
+  return (
+    facts.owedHint && listened && wasSilent && facts.fault(['trigger-missing'], true) && { code: 'trigger-missing' }
+  );
+};
+
+export const pollOnly: Rule = ({ job, table, shared, owedHint, to, from, endedBy }) => {
+  const poll =
+    owedHint && table.evidence.keepsFinished && !(endedBy?.by === 'connect' && endedBy.worker) && shared.pollAround(to);
+  if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
+    return false;
+  const mayBeMeant = job.row.seen?.hint !== 'heard' && (table.evidence.noChannel || job.row.noHintExpected);
+  return { code: 'poll-only', pollMs: poll.everyMs, mayBeMeant };
+};
+
+export const scheduledSilent: Rule = (facts) => {
+  const { job, queue, owedHint } = facts;
+  const isWorked = queue.workedAt !== null || facts.workedQueues.length === 0;
+  const stopped = job.waiting && job.change !== 'insert' && facts.overtakenBy + facts.othersLeft > 0;
+  return !owedHint && isWorked && !stopped && { code: 'scheduled-silent', change: job.change };
+};

@@ -1,0 +1,94 @@
+// Causes in which a listener was away.
+import type { WaitFacts } from '../facts.ts';
+import { type Listening, nameOf, serves } from '../listeners.ts';
+import { POLICY } from '../policy.ts';
+import { wasPrompt } from '../timed-jobs.ts';
+import type { Rule } from './rule.ts';
+
+/** A worker is named only where it can be told from the workers of other queues. */
+export function named({ queue, table }: WaitFacts, candidates: readonly Listening[]) {
+  const own = candidates.find((period) => serves(period, queue));
+  const first = own ?? (table.queues.size === 1 || candidates.length === 1 ? candidates[0] : undefined);
+  return first && nameOf(first);
+}
+
+export const listenerAway: Rule = (facts) => {
+  const { queue, listeners, from, stall, endedBy, left, returned } = facts;
+  if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
+  const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
+  const mayBePool =
+    endedBy?.by === 'connect' &&
+    !endedBy.worker &&
+    (!facts.owedHint || queue.prompt.upTo(from) === 0 || facts.shared.pollAround(stall.to));
+  if (endedBy?.by === 'connect' && !facts.tookInstead && !mayBePool)
+    return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
+  const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
+  const usedToWake =
+    queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
+  // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
+  const isUnrelated = !facts.owedHint && facts.table.queues.size > 1 && !left.some((period) => serves(period, queue));
+  if (stayed || isUnrelated || facts.mayWaitForOthers || facts.capacity.perhapsFull > 0.5) return false;
+  const backAt = returned.at(-1)?.from;
+  // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
+  const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
+  if (!backAt)
+    return (
+      left.length > 0 && usedToWake && isAlone && { code: 'no-listener', worker: named(facts, left), away: away(null) }
+    );
+  // It has not had its time to look yet, or a later hint came within that time.
+  const hadTime = stall.to - backAt >= POLICY.patienceMs;
+  const absentMostly = backAt - from > stall.to - backAt;
+  const stoodStill = queue.pickups.count(stall.from, stall.to - POLICY.slackMs) === 0;
+  const isWorked = usedToWake || facts.workedQueues.length === 0;
+  const wasAway = stoodStill && isWorked && (left.length > 0 || !listeners.watched(from));
+  return (
+    wasAway && !hadTime && absentMostly && { code: 'no-listener', worker: named(facts, returned), away: away(backAt) }
+  );
+};
+
+export const nobodyListens: Rule = ({ job, queue, listeners, from, to, workedQueues }) => {
+  const knowsThen = job.waiting || listeners.watched(from);
+  const isWorked = queue.workedAt !== null || workedQueues.length === 0;
+  return (
+    knowsThen &&
+    isWorked &&
+    listeners.nobodyBetween(queue, from, to) && { code: 'no-listener', away: { from: null, to: null } }
+  );
+};
+
+export const missedInWorkerGap: Rule = (facts) => {
+  const { job, queue, table, stall, left, returned } = facts;
+  const back = returned.findLast(({ worker }) => worker !== null);
+  if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
+    return false;
+  if (!queue.capacity.known && !job.waiting && facts.endedBy?.by !== 'arrival' && facts.overtakenBy === 0) return false;
+  const isItsQueue = serves(back, queue) || table.queues.size === 1;
+  if (facts.mayWaitForOthers || !(isItsQueue || likelyItsWorker(facts))) return false;
+  // Jobs that came after it returned were left as well, so its return is not the whole story.
+  const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);
+  if (since.some((later) => later.change === 'insert' && !wasPrompt(later)) && facts.overtakenBy === 0) return false;
+  if (askedOnReturn(facts, back)) return job.waiting && { code: 'declined' };
+  const away = { from: left[0]?.lastSeenAt ?? null, to: back.from };
+  return { code: 'missed-in-worker-gap', worker: named(facts, returned.toReversed()), away };
+};
+
+/** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
+function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, returned, endedBy }: WaitFacts): boolean {
+  if (returned.some((back) => listeners.hasOwnChannels(back))) return true;
+  if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
+  if (endedBy?.by === 'arrival') return true;
+  const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
+  const isUnusual = shared.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 3;
+  return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
+}
+
+/** A claim came with the worker's return, and no other job accounts for it. */
+function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }: Listening): boolean {
+  const backAt = from as number;
+  return listeners.claims.between(backAt - 1, backAt + POLICY.promptMs).some(({ at, worker: sender, queues = [] }) => {
+    if (queues.length > 0) return queues.includes(queue.name as string);
+    if (sender !== null) return sender === worker?.number;
+    const near = [table.arrivals, table.pickups, table.finishes];
+    return near.every((events) => events.count(at - POLICY.promptMs, at + POLICY.slackMs) === 0);
+  });
+}

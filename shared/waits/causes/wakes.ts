@@ -1,0 +1,63 @@
+// Causes in which a hint was sent, a worker was free, and the job still waited.
+import { type Listening, serves } from '../listeners.ts';
+import { POLICY } from '../policy.ts';
+import { startOf, type TimedJob, wasPrompt } from '../timed-jobs.ts';
+import { named } from './listeners.ts';
+import type { Rule } from './rule.ts';
+
+/** The tap sees every hint that these workers are given, and every claim that they make. */
+const tappedOnly = (up: readonly Listening[]) =>
+  up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
+
+export const oneClaimPerHint: Rule = (facts) => {
+  const { job, queue, shared, to, overtakenBy, capacity, tookInstead: other } = facts;
+  if (!other || overtakenBy > 0 || shared.traits.hasLimit) return false;
+  const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
+  const cameWithHint = (each: TimedJob) =>
+    each.startExact
+      ? shared.whatPrompted(each)?.by === 'arrival'
+      : capacity.idle > 0.5 && queue.arrivals.count((each.waitedUntil ?? 0) - POLICY.promptMs, startOf(each)) > 0;
+  // A worker that has drained other backlogs by itself does not stop at one claim.
+  const others = queue.waited.around(facts.from, 20).filter(({ startExact }) => startExact);
+  if (others.length >= 5 && others.filter(cameWithHint).length < 0.6 * others.length) return false;
+  if (queue.arrivals.chanceWithin(facts.table.reactionMs, facts.from) > 10 * POLICY.chance) return false;
+  const onHints = picked.filter(cameWithHint).length;
+  const leftFree = queue.capacity.known && capacity.idle > 0.5 && to - (other.endAt ?? to) >= POLICY.patienceMs / 2;
+  const fits = picked.length > 0 ? onHints >= 0.6 * picked.length : leftFree && job.waiting;
+  const { listeners, from } = facts;
+  const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && Boolean(listeners.claims.lastBy(to)?.rows);
+  return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, ...(isSeen && { basis: 'observed' }) };
+};
+
+export const hintIgnored: Rule = (facts) => {
+  const { job, queue, listeners, table, from, to, endedBy } = facts;
+  if (job.row.seen?.hint !== 'heard' || !facts.owedHint || !facts.stoodStill || facts.overtakenBy > 0) return false;
+  const up = listeners.upThroughout(queue, from, facts.stall.to);
+  if (
+    !up.some(({ worker }) => worker) ||
+    !listeners.watched(from) ||
+    facts.anyLeft ||
+    facts.tookInstead ||
+    facts.shared.traits.hasLimit
+  )
+    return false;
+  // Until a later hint is answered, a queue that is paused or has no worker looks the same.
+  const isServed = table.queues.size === 1 || facts.lastPickupAt !== null || up.some((period) => serves(period, queue));
+  const hadTime = to - from >= POLICY.patienceMs + (table.evidence.pollMs ?? 0);
+  const isShown =
+    endedBy?.by === 'arrival' ||
+    (job.waiting && isServed && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
+  const tapped = tappedOnly(up);
+  if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
+  return isShown && { code: 'hint-ignored', worker: named(facts, up), ...(tapped && { basis: 'observed' }) };
+};
+
+export const missedWake: Rule = (facts) => {
+  const { owedHint, overtakenBy, endedBy } = facts;
+  if (!owedHint || overtakenBy > 0 || endedBy?.by !== 'arrival' || !facts.stoodStill) return false;
+  // Where jobs seldom start at once, a pickup that follows a hint is luck.
+  const before = facts.queue.pickups.between(facts.from - POLICY.recentMs, facts.from).slice(-50);
+  if (before.length >= 20 && before.filter(wasPrompt).length < before.length / 2) return false;
+  // Where hint after hint woke nobody, the worker was away, and may have come back just as one more was sent.
+  return endedBy.chance < POLICY.chance * (facts.othersLeft > 1 ? 1 : 10) && { code: 'missed-wake' };
+};
