@@ -30,3 +30,11 @@ export const PLAIN_WORDING: Wording = {
   job: (id) => id,
   name: (_kind, text) => text,
 };
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function moment(ms: number): string {
+  return new Date(ms).toISOString();
+}

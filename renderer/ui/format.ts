@@ -1,4 +1,4 @@
-import { escapeUnit } from '../../shared/escape.ts';
+import { escapeUnit } from '../../shared/quote.ts';
 
 export type Zone = 'local' | 'utc';
 

@@ -39,17 +39,18 @@ import {
 import type { ConnectionState } from '../../shared/contract/diagnosis.ts';
 import type { Status } from '../../shared/findings/check.ts';
 import type { MessageClass } from '../../shared/profiles/payload.ts';
-import type {
-  Basis,
-  HintOutcome,
-  InspectionDisposition,
-  Next,
-  Phase,
-  ProducerDisposition,
-  RowState,
-  Wake,
+import {
+  type Basis,
+  type HintOutcome,
+  type InspectionDisposition,
+  type Next,
+  PHASES,
+  type Phase,
+  type ProducerDisposition,
+  ROW_STATES,
+  type RowState,
+  type Wake,
 } from '../../shared/vocabulary.ts';
-import { PHASES, ROW_STATES } from '../../shared/vocabulary.ts';
 
 export type Term =
   | HintOutcome

@@ -90,7 +90,7 @@ export interface Count {
 
 export const COUNTED_STATES = ['ready', 'scheduled', 'running', 'failed'] as const;
 
-export interface QueueSummary extends Record<(typeof COUNTED_STATES)[number], Count> {
+export interface QueueCounts extends Record<(typeof COUNTED_STATES)[number], Count> {
   /** Null for jobs in no named queue. */
   queue: string | null;
   /** Of the ready jobs, in milliseconds. Null if none was seen, or the profile has no time for it. */
@@ -99,7 +99,7 @@ export interface QueueSummary extends Record<(typeof COUNTED_STATES)[number], Co
 
 export interface Overview {
   /** The most ready jobs first. */
-  queues: QueueSummary[];
+  queues: QueueCounts[];
   rows: Count;
   /** Sentences on whatever is capped, estimated or hidden. Empty when everything is exact. */
   notes: string[];

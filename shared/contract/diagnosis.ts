@@ -34,14 +34,14 @@ export interface ConnectionItem {
 export interface WorkerItem extends ConnectionItem {
   number: number;
   basis: Basis;
-  grounds: string;
+  whyItCounts: string;
   reconnects: number;
   /** The queues that it seems to serve. */
   queues: string[];
   /** It left just after another like it had come, as in a rolling deploy. */
   replaced: boolean;
   /** Whether it looked for jobs after its latest LISTEN. Null unless the tap saw that LISTEN. */
-  rescan: { outcome: Rescan['outcome']; listenAt: number; lookedAt: number | null } | null;
+  rescan: { outcome: Rescan['outcome']; listenAt: number; fetchedAt: number | null } | null;
   /** It listens through the tap, or did. */
   tapped: boolean;
   /** The latest few, newest first. Each runs from the last sample that showed the old backend. */
@@ -60,7 +60,7 @@ export interface WorkersView {
 }
 
 /** One job's latest attempt, beside the workers that it could have woken. Times are the server's. */
-export interface JobLife {
+export interface JobTimeline {
   times: JobTimes;
   /** Null where the table and the watching leave it unknown. */
   wait: Wait | null;

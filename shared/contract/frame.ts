@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries.ts';
 import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
-import type { FindingsView, JobLife, QueuesView, WorkersView } from './diagnosis.ts';
+import type { FindingsView, JobTimeline, QueuesView, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
 import type { RecorderView, ReplayView } from './recording.ts';
 import type { StepperUpdate } from './stepper.ts';
@@ -131,7 +131,7 @@ export interface Details {
         foundAt: number;
         version: number;
         flag: Flag | null;
-        life: JobLife;
+        timeline: JobTimeline;
       }
     | { kind: 'gap'; from: number; to: number | null; reason: string };
   /** All five for a hint or a row; none for a gap. */

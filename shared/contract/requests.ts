@@ -4,7 +4,7 @@ import type { CheckResult } from '../findings/finding.ts';
 import type { Why } from '../why/why.ts';
 import { type Job, type JobPage, type Overview, pageRequestSchema, type SearchProgress } from './browse.ts';
 import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
-import type { JobLife } from './diagnosis.ts';
+import type { JobTimeline } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { type HistoryEvent, type HistoryOutputs, historyRequestSchemas } from './history.ts';
 import { inSession } from './in-session.ts';
@@ -121,7 +121,7 @@ interface Outputs extends HistoryOutputs, QueueOutputs, RecordingOutputs, Steppe
   'connection.save': SavedConnection;
   'session.open': { sessionId: string };
   'job.read': JobValue;
-  'job.why': Why & { life: JobLife | null };
+  'job.why': Why & { timeline: JobTimeline | null };
   'job.locate': { order: number | null };
   /** `fields` names the fields that the profile maps. */
   'browse.overview': Overview & { fields: string[] };

@@ -34,10 +34,10 @@ export interface TapLink extends LinkState {
   blackHoled: boolean;
   lastHint: { at: number; channel: string } | null;
   /** `rows` is null if the statement failed. */
-  lastLook: { at: number; claims: boolean; rows: number | null } | null;
+  lastFetch: { at: number; claims: boolean; rows: number | null } | null;
 }
 
-export interface TurnedAway {
+export interface RefusedConnection {
   reason: string;
   times: number;
   lastAt: number;
@@ -54,7 +54,7 @@ export interface RunningTap {
   counts: { links: number; listeners: number; blackHoled: number };
   refusing: boolean;
   /** The latest few reasons, oldest first. */
-  turnedAway: TurnedAway[];
+  turnedAway: RefusedConnection[];
 }
 
 export interface TapView {

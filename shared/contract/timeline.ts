@@ -45,7 +45,7 @@ export interface WorkerLane {
   name: string;
   /** `observed`: it connects through the tap, so its times are exact. */
   basis: 'observed' | 'inferred';
-  grounds: string;
+  whyItCounts: string;
   stretches: Stretch[];
   gaps: WorkerGap[];
 }

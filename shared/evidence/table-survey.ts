@@ -1,6 +1,6 @@
 import type { Probed } from './survey.ts';
 
-export interface Ring {
+export interface TriggerNotify {
   /** Null when it is computed as the trigger runs. */
   channel: string | null;
   /** The payload's SQL, as written. */
@@ -26,7 +26,7 @@ export interface Trigger {
   onParent: boolean;
   /** It has a WHEN clause, or its function branches. */
   conditional: boolean;
-  rings: Ring[];
+  rings: TriggerNotify[];
 }
 
 export function fires({ enabled }: Trigger): boolean {

@@ -1,8 +1,10 @@
+import type { Survey } from '../evidence/survey.ts';
+import type { Ledger } from '../ledger/ledger.ts';
 import type { Basis } from '../vocabulary.ts';
 import type { Description } from '../waits/describe.ts';
 import { POLICY } from '../waits/policy.ts';
 import type { Wording } from '../wording.ts';
-import type { Situation } from './situation.ts';
+import type { WorkerLog } from '../workers/worker-log.ts';
 
 export const PATIENCE_MS = POLICY.patienceMs;
 
@@ -44,7 +46,7 @@ export interface Rule<Facts = unknown> {
    */
   seen: 'snapshot' | 'live' | 'tap' | 'risk';
   /** Pure, and run every second: no I/O, no clock, and no more than one pass over the rows. */
-  check(situation: Situation): Outcome | Found<Facts>;
+  check(context: RuleContext): Outcome | Found<Facts>;
   /** Every time, job id and name goes through the wording, or a report would show it. */
   describe(facts: Facts, wording: Wording, jobs: JobList): Description;
 }
@@ -63,4 +65,22 @@ export function pass(summary: string, basis: Basis = 'observed'): Outcome {
 /** The check could not run, or the evidence cannot decide. */
 export function unknown(summary: string, remedy: string | null = null): Outcome {
   return { status: 'unknown', basis: 'unknown', summary, evidence: [], remedy, jobs: [] };
+}
+
+/** What shows in two surveys this far apart has lasted. */
+export const SURVEYS_APART_MS = 1_000;
+
+/** Everything that a rule may look at. */
+export interface RuleContext {
+  /** The server's time. */
+  now: number;
+  /** Turns a time on Doorbell's clock, as the ledger keeps them, into the server's. */
+  toServer(at: number): number;
+  ledger: Ledger;
+  /** The queue's channels, whether or not Doorbell can listen to them. */
+  channels: readonly string[];
+  workers: WorkerLog;
+  /** The latest survey and an earlier one, with their times. Surveys are taken for doctor, and when there is trouble. */
+  survey: (Survey & { at: number }) | null;
+  earlierSurvey: (Survey & { at: number }) | null;
 }

@@ -1,8 +1,9 @@
+import type { LedgerChange } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import type { SafeRing } from '../remedies.ts';
 import type { Basis } from '../vocabulary.ts';
 import type { Incident } from '../waits/wait.ts';
 import type { Check } from './check.ts';
+import type { SafeNotify } from './remedies.ts';
 
 /** A warning or a failure, as data: what a rule found, an incident, or both. `describe.ts` puts it into words. */
 export interface Problem {
@@ -18,7 +19,7 @@ export interface Problem {
   facts?: unknown;
   incident: Incident | null;
   /** Set while a hint would get its jobs picked up. */
-  ring?: SafeRing;
+  ring?: SafeNotify;
   /** On the server's clock. Set when doctor gives what a rule found earlier, and no longer finds. */
   lastSeenAt?: number;
 }
@@ -58,3 +59,9 @@ export function withinQueue<Whole extends Problem>(problem: Whole, queue: string
   const jobs = problem.jobs.filter((id) => rows.get(id)?.fact.queue === queue);
   return jobs.length > 0 ? { ...problem, queue, jobs, jobCount: jobs.length } : null;
 }
+
+/** What one piece of evidence changed, in the ledger or among the findings. */
+export type Change =
+  | LedgerChange
+  | ({ type: 'finding'; at: number; event: 'opened' | 'grew' } & Finding)
+  | ({ type: 'finding-ended'; at: number } & Finding);

@@ -4,7 +4,7 @@ import { isLate, POLICY } from '../waits/policy.ts';
 import { byQueue, type JobGroup, percentilesOf, type Steps, sum, type Tally } from './figures.ts';
 
 /** Of every queue, or of one. */
-export interface Period {
+export interface QueuePeriod {
   from: number;
   to: number;
   queue?: string | null;
@@ -51,7 +51,7 @@ export function latePeriods(steps: Steps, all: readonly JobGroup[], late: readon
   let left: number = HISTORY_LIMITS.examinedJobs;
   let isCut = false;
 
-  function take(choice: Choice, periods: Period[], most = left): boolean {
+  function take(choice: Choice, periods: QueuePeriod[], most = left): boolean {
     const added = choice.addUpTo(periods, most);
     left -= added ?? 0;
     return added !== null;
@@ -95,7 +95,7 @@ function waitsInTurn({ now }: Steps, late: readonly JobGroup[]) {
 
 /** Periods that are in order and apart from each other, with an estimate of the jobs picked up in them. */
 class Choice {
-  periods: Period[] = [];
+  periods: QueuePeriod[] = [];
   /** By the time at which each step begins. */
   readonly #pickups = new Map<number, number>();
   readonly #stepMs: number;
@@ -109,7 +109,7 @@ class Choice {
     }
   }
 
-  jobsIn({ from, to }: Period): number {
+  jobsIn({ from, to }: QueuePeriod): number {
     let jobs = 0;
     for (const [begins, count] of this.#pickups) {
       jobs += (count * Math.max(0, Math.min(to, begins + this.#stepMs) - Math.max(from, begins))) / this.#stepMs;
@@ -118,14 +118,14 @@ class Choice {
   }
 
   /** How many jobs that added. Null, with nothing added, if it would be more than `most`. */
-  addUpTo(more: readonly Period[], most: number): number | null {
+  addUpTo(more: readonly QueuePeriod[], most: number): number | null {
     const wanted = joined(more);
     const overlaps = wanted.flatMap(({ from, to }) =>
       this.periods.flatMap((had) =>
         had.from < to && had.to > from ? { from: Math.max(from, had.from), to: Math.min(to, had.to) } : [],
       ),
     );
-    const jobsOf = (periods: Period[]) => periods.reduce((total, period) => total + this.jobsIn(period), 0);
+    const jobsOf = (periods: QueuePeriod[]) => periods.reduce((total, period) => total + this.jobsIn(period), 0);
     const added = jobsOf(wanted) - jobsOf(overlaps);
     if (added > most) return null;
     this.periods = joined([...this.periods, ...wanted]);
@@ -133,8 +133,8 @@ class Choice {
   }
 }
 
-function joined(periods: readonly Period[]): Period[] {
-  const result: Period[] = [];
+function joined(periods: readonly QueuePeriod[]): QueuePeriod[] {
+  const result: QueuePeriod[] = [];
   for (const { from, to } of periods.toSorted((a, b) => a.from - b.from)) {
     const last = result.at(-1);
     if (last && from <= last.to) last.to = Math.max(last.to, to);

@@ -2,7 +2,7 @@
 import type { History, Series } from '../contract/history.ts';
 import { formatDuration } from '../wording.ts';
 
-export interface Line {
+export interface PlotLine {
   name: string;
   tone: 'main' | 'faint' | 'extreme' | 'failure';
   values: (number | null)[];
@@ -13,7 +13,7 @@ export interface Plot {
   unit: string;
   /** Waits range from a millisecond to hours, so their scale is logarithmic. */
   isDuration: boolean;
-  lines: Line[];
+  lines: PlotLine[];
 }
 
 /** Ticks of a logarithmic scale that read as round durations. */
@@ -30,7 +30,7 @@ export function plotsOf({ from, to, stepMs }: History, series: Series): Plot[] {
         : ['hour', 3_600_000];
   const rate = (counts: number[]) =>
     counts.map((count, step) => (count * unitMs) / (step < steps - 1 ? stepMs : to - from - step * stepMs));
-  const failed: Line[] = series.failed.some(Boolean)
+  const failed: PlotLine[] = series.failed.some(Boolean)
     ? [{ name: 'failed', tone: 'failure', values: rate(series.failed) }]
     : [];
   const average = (title: string, values: number[]): Plot => ({

@@ -1,4 +1,4 @@
-import type { Casebook } from '../casebook.ts';
+import type { SessionState } from '../diagnosis/session-state.ts';
 import { parseKey } from '../profiles/key.ts';
 import { judgeJob } from '../why/judge.ts';
 import type { Why } from '../why/why.ts';
@@ -7,7 +7,7 @@ import type { Why } from '../why/why.ts';
 const GATES_OF_THE_ROW = ['status', 'due', 'lock', 'lease'];
 
 /** The answer of `why` as far as a recording has been replayed. Null if its ledger does not hold the job. */
-export function recordedWhy({ ledger, diagnosis }: Pick<Casebook, 'ledger' | 'diagnosis'>, id: string): Why | null {
+export function recordedWhy({ ledger, diagnosis }: Pick<SessionState, 'ledger' | 'diagnosis'>, id: string): Why | null {
   const { profile } = ledger;
   const key = profile && (parseKey(id, profile.key.type) ?? id.trim());
   const entry = key === null ? undefined : ledger.rows.get(key);

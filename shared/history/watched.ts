@@ -1,12 +1,13 @@
 // History from what Doorbell saw, live or in a recording. It knows the workers' comings and goings, and deleted jobs.
-import type { Casebook } from '../casebook.ts';
+
 import type { History, HistoryNote, HistoryRange } from '../contract/history.ts';
-import type { Change } from '../ledger/entries.ts';
+import type { SessionState } from '../diagnosis/session-state.ts';
+import type { Change } from '../findings/finding.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
 import { figuresOf, isWithin, type JobGroup, overlaps, stepsOf, type Tally } from './figures.ts';
 
-type Watcher = Pick<Casebook, 'ledger' | 'diagnosis'>;
+type Watcher = Pick<SessionState, 'ledger' | 'diagnosis'>;
 
 /** The ledger drops old rows, so a long replay keeps the times of those that have ended here. */
 export class EndedJobs extends Map<string, JobTimes> {

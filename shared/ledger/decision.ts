@@ -4,7 +4,7 @@ import { PLAIN_WORDING } from '../wording.ts';
 import type { Decision } from './entries.ts';
 
 /** All that a decision may rest on besides the row. No hint is among it. */
-export interface Standing {
+export interface DecisionContext {
   profile?: Profile | null;
   inspectionFailed: boolean;
   mayUpdate: boolean;
@@ -14,7 +14,7 @@ export interface Standing {
 
 export function decide(
   row: RowFact,
-  { profile, inspectionFailed, mayUpdate, rowSecurity, serverTime }: Standing,
+  { profile, inspectionFailed, mayUpdate, rowSecurity, serverTime }: DecisionContext,
 ): Decision {
   if (inspectionFailed) return { next: 'inspect', reason: 'the last inspection failed, so this row may have changed' };
   switch (row.state) {

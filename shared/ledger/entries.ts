@@ -1,6 +1,5 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
 import type { Obstacle, RowFact, Scope, Withheld } from '../evidence/evidence.ts';
-import type { Finding } from '../findings/finding.ts';
 import type { MessageClass } from '../profiles/payload.ts';
 import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
 
@@ -60,7 +59,7 @@ export interface Decision {
 }
 
 /** When Doorbell saw each step of a job's latest attempt, on its own clock. Null for what it did not see. */
-export interface Story {
+export interface ObservedTimes {
   /** The last inspection that would have shown it ready, and did not. */
   readonly notReadyAt: number | null;
   /** Null too for a job that a worker took before any inspection saw it ready. */
@@ -87,7 +86,7 @@ export interface RowEntry extends Entry {
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   decision: Decision;
-  story: Story;
+  story: ObservedTimes;
 }
 
 export interface Gap extends Entry {
@@ -119,7 +118,7 @@ export interface Totals {
 }
 
 /** What one piece of evidence changed. A hint's change is its entry. */
-export type Change =
+export type LedgerChange =
   | HintEntry
   | { type: 'phase'; at: number; phase: Phase; reason: string | null }
   | { type: 'profile'; at: number; reason: string }
@@ -127,6 +126,4 @@ export type Change =
   | { type: 'inspection'; at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null }
   | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: Cause }
   | ({ type: 'verdict'; at: number; id: string } & Verdict)
-  | ({ type: 'decision'; at: number; id: string } & Decision)
-  | ({ type: 'finding'; at: number; event: 'opened' | 'grew' } & Finding)
-  | ({ type: 'finding-ended'; at: number } & Finding);
+  | ({ type: 'decision'; at: number; id: string } & Decision);

@@ -1,7 +1,7 @@
 import { LIMITS } from '../limits.ts';
 import type { HintOutcome } from '../vocabulary.ts';
 import type { HintEntry, Inspection } from './entries.ts';
-import { type Answer, HintRing } from './hint-ring.ts';
+import { type Answer, HintBuffer } from './hint-buffer.ts';
 
 const PENDING: Answer = { outcome: 'pending', inspection: null, rows: null };
 const BYTES_PER_CHARACTER = 2;
@@ -13,7 +13,7 @@ export class HintLog {
   /** The last hint whose name was let go before any inspection could tie it to a row. */
   lostNameSeq = 0;
   readonly #capacity: number;
-  readonly #ring: HintRing;
+  readonly #ring: HintBuffer;
   /** The positions of the hints that no inspection has looked up. Most names have one, which needs no list. */
   readonly #byName = new Map<string, number | number[]>();
   /** Hints from this position on are not in `#byName` yet. In a flood, most are dropped before anything asks. */
@@ -28,7 +28,7 @@ export class HintLog {
 
   constructor(capacity: number = LIMITS.heldHints) {
     this.#capacity = capacity;
-    this.#ring = new HintRing(capacity);
+    this.#ring = new HintBuffer(capacity);
   }
 
   at(index: number): HintEntry | undefined {
@@ -84,9 +84,9 @@ export class HintLog {
       const position = this.#indexed;
       const key = this.#ring.key(position);
       if (key === null || !this.#ring.isPending(position)) continue;
-      const namesakes = this.#byName.get(key);
-      if (Array.isArray(namesakes)) namesakes.push(position);
-      else this.#byName.set(key, namesakes === undefined ? position : [namesakes, position]);
+      const sameKey = this.#byName.get(key);
+      if (Array.isArray(sameKey)) sameKey.push(position);
+      else this.#byName.set(key, sameKey === undefined ? position : [sameKey, position]);
     }
   }
 
@@ -179,11 +179,10 @@ export class HintLog {
     }
     const key = this.#ring.key(position) as string;
     // While a newer hint carries the same name, nothing is lost; the list is tidied now and then.
-    const namesakes = this.#byName.get(key);
-    if ((Array.isArray(namesakes) ? namesakes.at(-1) : namesakes) === position) {
+    const sameKey = this.#byName.get(key);
+    if ((Array.isArray(sameKey) ? sameKey.at(-1) : sameKey) === position) {
       this.#byName.delete(key);
       this.lostNameSeq = this.#ring.seq(position);
-    } else if (Array.isArray(namesakes) && namesakes.length > 2 * this.#capacity)
-      this.#byName.set(key, this.#held(key));
+    } else if (Array.isArray(sameKey) && sameKey.length > 2 * this.#capacity) this.#byName.set(key, this.#held(key));
   }
 }

@@ -3,24 +3,24 @@ import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import { LIMITS } from '../limits.ts';
 import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { InspectionDisposition, RowState } from '../vocabulary.ts';
-import { decide, type Standing } from './decision.ts';
+import { type DecisionContext, decide } from './decision.ts';
 import type {
-  Change,
   FindInspection,
   Gap,
   HintEntry,
   Inspection,
+  LedgerChange,
   ListenerState,
   RowEntry,
   SaveInspection,
   Totals,
 } from './entries.ts';
-import { claimed, Hindsight, isReborn } from './hindsight.ts';
 import { HintLog } from './hint-log.ts';
+import { claimed, InspectionHistory, isReborn } from './inspection-history.ts';
 import { ListenerLog } from './listener-log.ts';
+import { NO_TIMES, timesAfter, timesWhenReady } from './observed-times.ts';
 import { PayloadMatches } from './payload-matches.ts';
-import { RowBook } from './row-book.ts';
-import { beginStory, continueStory, UNTOLD } from './story.ts';
+import { RowLog } from './row-log.ts';
 import { waitingSince } from './waiting.ts';
 import { WakeJudge } from './wake-judge.ts';
 
@@ -40,22 +40,22 @@ export class Ledger {
   inspection: Inspection | null = null;
   readonly totals: Totals = { hints: 0, rows: 0, gaps: 0 };
   readonly hints: HintLog;
-  readonly rows: RowBook;
+  readonly rows: RowLog;
   readonly #listener = new ListenerLog();
-  #hindsight = new Hindsight();
+  #history = new InspectionHistory();
   readonly #judge: WakeJudge;
   readonly #payloadMatches = new PayloadMatches();
-  #standing: Standing = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
+  #standing: DecisionContext = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
   #reading: Reading | null = null;
   #lastSurfaced: ReadonlySet<string> = new Set();
   #clockOffset = 0;
   #order = 0;
   #at = 0;
-  #changes: Change[] = [];
+  #changes: LedgerChange[] = [];
 
   constructor(capacity: { hints?: number; rows?: number } = {}) {
     this.hints = new HintLog(capacity.hints);
-    this.rows = new RowBook(capacity.rows);
+    this.rows = new RowLog(capacity.rows);
     this.#judge = new WakeJudge(this.#listener, this.hints, (row, verdict) => {
       this.rows.revision++;
       this.#changes.push({ type: 'verdict', at: this.#at, id: row.id, ...verdict });
@@ -88,7 +88,7 @@ export class Ledger {
     return this.#judge.fenceDueAt;
   }
 
-  apply(evidence: Evidence): readonly Change[] {
+  apply(evidence: Evidence): readonly LedgerChange[] {
     this.#at = evidence.at;
     if (evidence.type === 'hint') this.#hear(evidence);
     else {
@@ -117,7 +117,7 @@ export class Ledger {
         return { fact, foundAt, foundBy, phase, inspection: ref(inspection), waiting, verdict, story };
       }),
       listener: this.#listener.save(),
-      reach: this.#hindsight.save(ref),
+      reach: this.#history.save(ref),
       undecided: this.#judge.save(ref),
     };
     return { ...state, inspections: [...inspections] };
@@ -136,7 +136,7 @@ export class Ledger {
     this.#standing = { ...saved.standing, profile: this.profile };
     this.#clockOffset = saved.clockOffset;
     this.hints.lostNameSeq = saved.lostNameSeq;
-    this.#hindsight.restore(saved.reach, find);
+    this.#history.restore(saved.reach, find);
     this.#listener.restore(saved.listener, () => ++this.#order);
     this.totals.gaps += this.gaps.length;
     this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
@@ -241,7 +241,7 @@ export class Ledger {
     if (!forgetsRows) return;
     this.#judge.giveUp('The table was read anew before a fence could show that no hint came.');
     this.rows.clear();
-    this.#hindsight = new Hindsight();
+    this.#history = new InspectionHistory();
     this.#lastSurfaced = new Set();
     // So the next inspection is a first one, whose rows are owed no hint.
     this.#reading = this.inspection = null;
@@ -289,9 +289,9 @@ export class Ledger {
     }
     if (this.profile?.payload === 'opaque') this.#payloadMatches.note(this.hints, this.rows, this.profile, inspection);
     if (result.restMs) inspection.restMs = result.restMs;
-    this.#hindsight.record(inspection, result);
+    this.#history.record(inspection, result);
     const droppedThrough = this.rows.trim();
-    if (droppedThrough !== null) this.#hindsight.forgetThrough(droppedThrough);
+    if (droppedThrough !== null) this.#history.forgetThrough(droppedThrough);
     this.#close(inspection, result.partial === null ? 'complete' : 'partial', result.partial);
   }
 
@@ -326,7 +326,7 @@ export class Ledger {
   }
 
   /** Returns whether anything changed. */
-  #stand(standing: Standing): boolean {
+  #stand(standing: DecisionContext): boolean {
     const before = this.#standing;
     this.#standing = standing;
     return (['inspectionFailed', 'mayUpdate', 'rowSecurity'] as const).some((name) => standing[name] !== before[name]);
@@ -355,10 +355,10 @@ export class Ledger {
     const before = known?.fact;
     const turnedReady = state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
     // An old finished row that a first look or a hint brings up did not move just now.
-    const moved = known ? before?.state !== state : !first && !this.#hindsight.isOld(fact, profile);
-    let past = turnedReady ? this.#hindsight.pastOf(fact, known, profile) : null;
+    const moved = known ? before?.state !== state : !first && !this.#history.isOld(fact, profile);
+    let past = turnedReady ? this.#history.pastOf(fact, known, profile) : null;
     if (!first && state !== 'ready' && state !== before?.state)
-      past = this.#hindsight.pastOfClaimed(fact, known, profile);
+      past = this.#history.pastOfClaimed(fact, known, profile);
 
     const isNews = !known || past !== null;
     const hint = isNews ? this.hints.spendOne(id, inspection) : undefined;
@@ -370,11 +370,11 @@ export class Ledger {
     if (before?.state !== state || before.status !== status)
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
 
-    if (past) row.story = beginStory(past, at);
-    if (moved || past) row.story = continueStory(row.story, state, at);
+    if (past) row.story = timesWhenReady(past, at);
+    if (moved || past) row.story = timesAfter(row.story, state, at);
     // Nothing rings when a gate opens, just as nothing does when a job comes due.
     if (before?.gate && !fact.gate && state === 'ready')
-      row.story = beginStory({ notReady: row.inspection, absent: null, change: 'due' }, at);
+      row.story = timesWhenReady({ notReady: row.inspection, absent: null, change: 'due' }, at);
     if (hint) row.story = { ...row.story, hintAt: hint.at };
     row.fact = fact;
     row.inspection = inspection;
@@ -411,7 +411,7 @@ export class Ledger {
       waiting: null,
       verdict: null,
       awaitingVerdict: false,
-      story: UNTOLD,
+      story: NO_TIMES,
       decision: decide(fact, this.#standing),
     };
     if (this.rows.add(row)) this.totals.rows++;

@@ -2,7 +2,7 @@ import { parseKey } from '../profiles/key.ts';
 import type { Profile } from '../profiles/profile.ts';
 import type { Inspection } from './entries.ts';
 import type { HintLog } from './hint-log.ts';
-import type { RowBook } from './row-book.ts';
+import type { RowLog } from './row-log.ts';
 
 const SAMPLED = 20;
 const FEWEST = 5;
@@ -22,7 +22,7 @@ export class PayloadMatches {
   }
 
   /** Call when the inspection's rows are in the ledger. */
-  note(hints: HintLog, rows: RowBook, { key }: Profile, { scope, startedSeq }: Inspection): void {
+  note(hints: HintLog, rows: RowLog, { key }: Profile, { scope, startedSeq }: Inspection): void {
     if (scope === 'recheck') return;
     for (let index = Math.max(0, hints.length - SAMPLED); index < hints.length; index++) {
       const hint = hints.at(index);

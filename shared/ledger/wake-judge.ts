@@ -2,10 +2,10 @@ import type { EvidenceOf } from '../evidence/evidence.ts';
 import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Profile } from '../profiles/profile.ts';
 import type { FindInspection, Gap, Inspection, RowEntry, SaveInspection, Verdict } from './entries.ts';
-import type { Past } from './hindsight.ts';
 import type { HintLog } from './hint-log.ts';
+import type { RowHistory } from './inspection-history.ts';
 import type { ListenerLog } from './listener-log.ts';
-import type { RowBook } from './row-book.ts';
+import type { RowLog } from './row-log.ts';
 import {
   BEFORE_LISTEN,
   COVERED,
@@ -23,9 +23,9 @@ export const GRACE_MS = 1_000;
 /** How long a row's failed fence is tried again. */
 const REFENCED_MS = 60_000;
 
-type Fence = Omit<EvidenceOf<'fence-sent'>, 'type'>;
+type FenceResult = Omit<EvidenceOf<'fence-sent'>, 'type'>;
 
-interface Sighting {
+interface ReadyRow {
   seq: number;
   at: number;
   first: boolean;
@@ -33,7 +33,7 @@ interface Sighting {
   unowed: boolean;
   /** It may have been inserted as running or finished, as when a library runs a job inline. */
   mayNotHaveWaited: boolean;
-  past: Past;
+  past: RowHistory;
   profile: Profile;
 }
 
@@ -43,10 +43,10 @@ export class WakeJudge {
   readonly #hints: HintLog;
   readonly #announce: (row: RowEntry, verdict: Verdict) => void;
   /** Oldest first. */
-  readonly #waiting = new Map<RowEntry, Sighting>();
+  readonly #waiting = new Map<RowEntry, ReadyRow>();
   /** Unknown since their fence failed. A later fence, a late hint or a gap may yet explain them. */
-  readonly #unfenced = new Map<RowEntry, Sighting>();
-  #fence: Fence | null = null;
+  readonly #unfenced = new Map<RowEntry, ReadyRow>();
+  #fence: FenceResult | null = null;
   #namelessHintSeq = 0;
   #namelessHintAt = Number.NEGATIVE_INFINITY;
   /** The profile may be wrong, so nothing that rests on it is `observed`. */
@@ -67,7 +67,7 @@ export class WakeJudge {
     return unfenced && this.#fence ? this.#fence.at + (this.#fence.at - unfenced.at) : null;
   }
 
-  turnedReady(row: RowEntry, sighting: Sighting): void {
+  turnedReady(row: RowEntry, sighting: ReadyRow): void {
     if (row.awaitingVerdict) this.#give(row, unknown('It turned ready again before the fence.'));
     const verdict = this.#atSight(sighting);
     if (verdict) this.#give(row, verdict);
@@ -120,7 +120,7 @@ export class WakeJudge {
 
   /** `gap` is null when Doorbell stops. */
   listenerEnded(gap: Gap | null): void {
-    const inGap = ({ seq }: Sighting) => gap !== null && gap.fromSeq < seq;
+    const inGap = ({ seq }: ReadyRow) => gap !== null && gap.fromSeq < seq;
     const cutShort = unknown(
       `The listener ${gap ? 'was lost' : 'stopped'} before a fence could show that no hint came.`,
     );
@@ -135,7 +135,7 @@ export class WakeJudge {
   }
 
   save(ref: SaveInspection): LedgerSnapshot['undecided'] {
-    const list = (rows: Map<RowEntry, Sighting>) =>
+    const list = (rows: Map<RowEntry, ReadyRow>) =>
       [...rows].map(([{ id }, { seq, at, unowed, mayNotHaveWaited, past }]) => {
         return {
           ...past,
@@ -152,7 +152,7 @@ export class WakeJudge {
     return { waiting: list(this.#waiting), unfenced: list(this.#unfenced), fence: this.#fence, namelessHint };
   }
 
-  restore(saved: LedgerSnapshot['undecided'], find: FindInspection, rows: RowBook, profile: Profile | null): void {
+  restore(saved: LedgerSnapshot['undecided'], find: FindInspection, rows: RowLog, profile: Profile | null): void {
     this.#fence = saved.fence;
     if (saved.namelessHint) this.namelessHint(saved.namelessHint.seq, saved.namelessHint.at);
     for (const [list, into] of [
@@ -169,7 +169,7 @@ export class WakeJudge {
     }
   }
 
-  #atSight({ first, named, unowed, past, profile }: Sighting): Verdict | null {
+  #atSight({ first, named, unowed, past, profile }: ReadyRow): Verdict | null {
     if (first) return BEFORE_LISTEN;
     if (named) return NAMED;
     // Which rows are owed a hint is told by columns that a claim changes.
@@ -185,7 +185,7 @@ export class WakeJudge {
     return this.#listener.hearingSinceSeq === null ? this.#deaf() : null;
   }
 
-  #afterFence({ unowed, mayNotHaveWaited, past, profile }: Sighting, { method }: Fence): Verdict {
+  #afterFence({ unowed, mayNotHaveWaited, past, profile }: ReadyRow, { method }: FenceResult): Verdict {
     const { throttleMs } = profile.promise;
     if (throttleMs && this.#namelessHintAt + throttleMs >= (past.notReady?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
@@ -214,12 +214,12 @@ export class WakeJudge {
     return unknown(`Doorbell was not listening to ${promised.join(' and ')} the whole time.`);
   }
 
-  get #undecided(): [RowEntry, Sighting][] {
+  get #undecided(): [RowEntry, ReadyRow][] {
     return [...this.#unfenced, ...this.#waiting];
   }
 
   /** The rows whose grace had run out when this fence was sent. */
-  #behind(id: number): [RowEntry, Sighting][] {
+  #behind(id: number): [RowEntry, ReadyRow][] {
     const fence = this.#fence;
     if (fence?.fence !== id) return [];
     return this.#undecided.filter(([, { seq, at }]) => seq < fence.seq && at + GRACE_MS <= fence.at);

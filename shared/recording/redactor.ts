@@ -1,7 +1,7 @@
 import type { Evidence, EvidenceOf, Fact, RowFact } from '../evidence/evidence.ts';
 import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Survey } from '../evidence/survey.ts';
-import type { Change } from '../ledger/entries.ts';
+import type { Change } from '../findings/finding.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { carriesData } from '../profiles/payload.ts';
 

@@ -1,9 +1,9 @@
 // A report before it has a format. Every string is plain text, already redacted; each format does its own escaping.
 import type { Period } from '../contract/timeline.ts';
-import { escapeUnit } from '../escape.ts';
 import type { Plot } from '../history/plots.ts';
+import { escapeUnit } from '../quote.ts';
 
-export interface Lane {
+export interface ReportLane {
   label: string;
   marks: (Period & { tone: 'good' | 'unsure' | 'bad' | 'event' })[];
 }
@@ -15,7 +15,7 @@ export type Block =
   | { type: 'facts'; facts: [name: string, value: string][] }
   | { type: 'table'; columns: string[]; rows: string[][] }
   | ({ type: 'plots'; plots: Plot[]; bands: Period[] } & Period)
-  | ({ type: 'chart'; lanes: Lane[] } & Period);
+  | ({ type: 'chart'; lanes: ReportLane[] } & Period);
 
 const LONGEST_TEXT = 400;
 const UNSEEN = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,9 +1,8 @@
-import type { Casebook } from '../casebook.ts';
-import { describeFinding } from '../findings/describe.ts';
+import { describeFinding } from '../diagnosis/describe.ts';
+import type { SessionState } from '../diagnosis/session-state.ts';
 import type { Finding } from '../findings/finding.ts';
-import { count, moment } from '../findings/wording.ts';
 import type { RowEntry } from '../ledger/entries.ts';
-import type { Wording } from '../wording.ts';
+import { count, moment, type Wording } from '../wording.ts';
 import { type Block, heading, note, paragraph, section } from './document.ts';
 import type { Reveal } from './redactor.ts';
 
@@ -13,14 +12,14 @@ const SHOWN_EVIDENCE = 12;
 const JOBS_IN_REMEDY = 50;
 const LONGEST_REMEDY = 4_000;
 
-export interface Material {
-  casebook: Casebook;
+export interface ReportContext {
+  state: SessionState;
   wording: Wording;
   reveal: Reveal;
 }
 
-export function findingsPart(material: Material): Block[] {
-  const { findings, workers } = material.casebook.diagnosis;
+export function findingsPart(material: ReportContext): Block[] {
+  const { findings, workers } = material.state.diagnosis;
   const none =
     workers.sampledAt === null
       ? 'No check could run: the connections to the database were never listed.'
@@ -31,12 +30,12 @@ export function findingsPart(material: Material): Block[] {
     heading(2, 'Findings'),
     ...(blocks.length > 0 ? blocks : [paragraph(none)]),
     ...(rest > 0 ? [note(`And ${count(rest, 'more finding')}; open the recording to see them.`)] : []),
-    ...blindSpots(material.casebook).map(note),
+    ...blindSpots(material.state).map(note),
   ];
 }
 
 /** What kept the rules from seeing. Without it, a report with no findings would read as an all-clear. */
-function blindSpots({ ledger, diagnosis: { workers } }: Casebook): string[] {
+function blindSpots({ ledger, diagnosis: { workers } }: SessionState): string[] {
   const disposition = ledger.inspection?.disposition;
   const unread = disposition !== 'complete' && disposition !== 'partial';
   return [
@@ -47,9 +46,9 @@ function blindSpots({ ledger, diagnosis: { workers } }: Casebook): string[] {
   ].filter((spot) => typeof spot === 'string');
 }
 
-function findingBlocks(finding: Finding, material: Material): Block[] {
+function findingBlocks(finding: Finding, material: ReportContext): Block[] {
   const { code, status, basis, queue, jobs, jobCount, firstAt, lastAt, occurrences, active } = finding;
-  const { wording, casebook } = material;
+  const { wording, state } = material;
   const { summary, evidence, remedy } = describeFinding({ ...finding, jobs: jobs.slice(0, JOBS_IN_REMEDY) }, wording);
   const blocks: Block[] = [
     heading(3, summary),
@@ -71,7 +70,7 @@ function findingBlocks(finding: Finding, material: Material): Block[] {
     if (evidence.length > items.length) items.push(`And ${count(evidence.length - items.length, 'more line')}.`);
     blocks.push(heading(4, 'Evidence'), { type: 'list', items });
   }
-  const shown = jobs.slice(0, SHOWN_JOBS).map((id) => casebook.ledger.rows.get(id) ?? id);
+  const shown = jobs.slice(0, SHOWN_JOBS).map((id) => state.ledger.rows.get(id) ?? id);
   blocks.push(...jobsSection(heading(4, 'Jobs'), shown, jobCount, material));
   if (remedy === null) return blocks;
   // SQL that is cut short may still run, and do something else.
@@ -83,7 +82,12 @@ function findingBlocks(finding: Finding, material: Material): Block[] {
 }
 
 /** A bare id stands for a job that the ledger has dropped. */
-export function jobsSection(title: Block, jobs: (RowEntry | string)[], total: number, material: Material): Block[] {
+export function jobsSection(
+  title: Block,
+  jobs: (RowEntry | string)[],
+  total: number,
+  material: ReportContext,
+): Block[] {
   const { wording, reveal } = material;
   const columns = ['Job', 'Found', 'Last state', "Doorbell's listener", ...(reveal.values ? ['Value'] : [])];
   const rows = jobs.map((job) => {

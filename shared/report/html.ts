@@ -1,5 +1,5 @@
-import { moment } from '../findings/wording.ts';
 import { formatValue, type Plot, peakOf } from '../history/plots.ts';
+import { moment } from '../wording.ts';
 import { type Block, codeLines, oneLine } from './document.ts';
 
 const STYLE = `

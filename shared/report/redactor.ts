@@ -1,4 +1,4 @@
-import { escapePattern } from '../escape.ts';
+import { escapePattern } from '../quote.ts';
 import { isPlainKey, isPlainName } from '../recording/redactor.ts';
 import { type NameKind, PLAIN_WORDING, type Wording } from '../wording.ts';
 

@@ -1,13 +1,11 @@
-import type { Casebook } from '../casebook.ts';
 import type { SessionInfo } from '../contract/frame.ts';
 import type { History } from '../contract/history.ts';
-import { count, moment } from '../findings/wording.ts';
+import type { SessionState } from '../diagnosis/session-state.ts';
 import { type EndedJobs, watchedHistory } from '../history/watched.ts';
 import { cautionsOf, tableLabel } from '../profiles/profile.ts';
-import type { NameKind } from '../wording.ts';
-import { formatDuration } from '../wording.ts';
+import { count, formatDuration, moment, type NameKind } from '../wording.ts';
 import { type Block, heading, note, paragraph } from './document.ts';
-import { findingsPart, type Material, withError } from './findings-part.ts';
+import { findingsPart, type ReportContext, withError } from './findings-part.ts';
 import { historyPart } from './history-part.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
@@ -18,7 +16,7 @@ export type { Reveal };
 export type ReportFormat = 'html' | 'markdown';
 
 export interface ReportSource {
-  casebook: Casebook;
+  state: SessionState;
   info: SessionInfo;
   endedAt: number;
   /** All that was watched, unless another is given. */
@@ -37,17 +35,17 @@ const KINDS = {
 };
 
 export function buildReport(source: ReportSource, options: { format: ReportFormat; reveal?: Reveal }): string {
-  const { casebook, info, endedAt, notice, values = true } = source;
+  const { state, info, endedAt, notice, values = true } = source;
   const reveal = { ...options.reveal, values: values && options.reveal?.values };
-  const material = { casebook, reveal, wording: redactedWording(reveal, knownNames(source)) };
-  const from = Math.min(endedAt, casebook.beganAt ?? endedAt);
-  const found = count(casebook.diagnosis.findings.list.length, 'finding');
-  const { profile } = casebook.ledger;
+  const material = { state, reveal, wording: redactedWording(reveal, knownNames(source)) };
+  const from = Math.min(endedAt, state.beganAt ?? endedAt);
+  const found = count(state.diagnosis.findings.list.length, 'finding');
+  const { profile } = state.ledger;
   const listed = (lead: string, shown: boolean) => {
     const kinds = REVEALS.filter((kind) => Boolean(reveal[kind]) === shown).map((kind) => KINDS[kind]);
     return kinds.length > 0 ? [note(`${lead}: ${kinds.join('; ')}.`)] : [];
   };
-  const history = source.history ?? watchedHistory(casebook, { lastMs: Number.POSITIVE_INFINITY }, source.ended);
+  const history = source.history ?? watchedHistory(state, { lastMs: Number.POSITIVE_INFINITY }, source.ended);
   const blocks = [
     heading(1, `Doorbell report${profile ? `: ${tableLabel(profile)}` : ''}`),
     paragraph(`${found} in ${formatDuration(endedAt - from)}, from ${moment(from)} to ${moment(endedAt)}.`),
@@ -62,10 +60,10 @@ export function buildReport(source: ReportSource, options: { format: ReportForma
   return options.format === 'html' ? toHtml(blocks) : toMarkdown(blocks);
 }
 
-function knownNames({ info, casebook }: ReportSource): [NameKind, string][] {
+function knownNames({ info, state }: ReportSource): [NameKind, string][] {
   const hosts = [info.address, info.security.tunnel ?? ''].flatMap((address) => address.split(/@|:\d+$/));
   const own = [{ role: info.role, database: info.database }, ...hosts.map((address) => ({ address }))];
-  const others = casebook.diagnosis.workers.present.map(({ latest: { name, role, database, address } }) => ({
+  const others = state.diagnosis.workers.present.map(({ latest: { name, role, database, address } }) => ({
     role,
     database,
     address,
@@ -77,7 +75,7 @@ function knownNames({ info, casebook }: ReportSource): [NameKind, string][] {
   ][];
 }
 
-function setUp(info: SessionInfo, { casebook: { ledger, diagnosis }, wording }: Material): Block[] {
+function setUp(info: SessionInfo, { state: { ledger, diagnosis }, wording }: ReportContext): Block[] {
   const { profile, listener, inspection } = ledger;
   const because = (state: string, error: string | null) =>
     error ? `${state}: ${wording.name('error', error)}` : state;

@@ -1,23 +1,22 @@
 import type { Period, TimelineFrame } from '../contract/timeline.ts';
-import { count, moment } from '../findings/wording.ts';
 import type { HintEntry } from '../ledger/entries.ts';
 import { Timeline } from '../view/timeline/timeline.ts';
 import type { Wake } from '../vocabulary.ts';
-import { formatDuration } from '../wording.ts';
+import { count, formatDuration, moment } from '../wording.ts';
 import { currentListener, type Worker, whyItCounts } from '../workers/worker.ts';
-import { type Block, heading, type Lane, note, section } from './document.ts';
-import { jobsSection, type Material } from './findings-part.ts';
+import { type Block, heading, note, type ReportLane, section } from './document.ts';
+import { jobsSection, type ReportContext } from './findings-part.ts';
 
 const SHOWN_ROWS = 20;
 const SHOWN_MOVES = 40;
 const NOTABLE: readonly Wake[] = ['no-hint', 'in-gap', 'unknown'];
 
-export function timelinePart(material: Material, { from, to }: Period): Block[] {
+export function timelinePart(material: ReportContext, { from, to }: Period): Block[] {
   const view = { span: Math.max(1_000, to - from), end: to, buckets: 200, workerLanes: 9 };
-  const timeline = new Timeline(material.casebook, view);
+  const timeline = new Timeline(material.state, view);
   timeline.note([], to);
   const frame = timeline.project() as TimelineFrame;
-  const notable = material.casebook.ledger.rows.list.filter(({ verdict }) => verdict && NOTABLE.includes(verdict.wake));
+  const notable = material.state.ledger.rows.list.filter(({ verdict }) => verdict && NOTABLE.includes(verdict.wake));
   return [
     heading(2, 'Timeline'),
     { type: 'chart', from: frame.from, to: frame.to, lanes: lanes(frame, material) },
@@ -34,19 +33,19 @@ export function timelinePart(material: Material, { from, to }: Period): Block[] 
   ];
 }
 
-function nameOf(worker: Worker, { wording }: Material): string {
+function nameOf(worker: Worker, { wording }: ReportContext): string {
   const { name, role } = currentListener(worker).latest;
   return `${name ? wording.name('application', name) : wording.name('role', role)} (worker ${worker.number})`;
 }
 
-function lanes(frame: TimelineFrame, material: Material): Lane[] {
+function lanes(frame: TimelineFrame, material: ReportContext): ReportLane[] {
   const bad = ({ from, to }: Period) => ({ from, to, tone: 'bad' as const });
   const event = ({ at }: { at: number }) => ({ from: at, to: at, tone: 'event' as const });
   const listening = ({ stretches, gaps }: TimelineFrame['listener'] | TimelineFrame['workers'][number]) => [
     ...stretches.map(({ from, to, kind }) => ({ from, to, tone: kind === 'unsure' ? kind : ('good' as const) })),
     ...gaps.map(bad),
   ];
-  const all = material.casebook.diagnosis.workers.workers;
+  const all = material.state.diagnosis.workers.workers;
   return [
     { label: "Doorbell's listener", marks: listening(frame.listener) },
     ...frame.workers.map((lane) => ({
@@ -62,7 +61,7 @@ function lanes(frame: TimelineFrame, material: Material): Lane[] {
   ];
 }
 
-function gaps({ casebook: { ledger }, wording }: Material): Block[] {
+function gaps({ state: { ledger }, wording }: ReportContext): Block[] {
   const rows = ledger.gaps
     .slice(-SHOWN_ROWS)
     .map(({ from, to, code, reason }) => [
@@ -79,9 +78,9 @@ function gaps({ casebook: { ledger }, wording }: Material): Block[] {
   );
 }
 
-function workers(material: Material, began: number): Block[] {
+function workers(material: ReportContext, began: number): Block[] {
   const { wording } = material;
-  const { workers: log, clockOffset } = material.casebook.diagnosis;
+  const { workers: log, clockOffset } = material.state.diagnosis;
   const restless = log.workers.toSorted((a, b) => b.listeners.length - a.listeners.length).slice(0, SHOWN_ROWS);
   const rows = restless.map((worker) => {
     const { latest, goneAt } = currentListener(worker);
@@ -116,7 +115,7 @@ function workers(material: Material, began: number): Block[] {
   ];
 }
 
-function hints({ casebook: { ledger }, wording }: Material): Block[] {
+function hints({ state: { ledger }, wording }: ReportContext): Block[] {
   const length = Math.min(SHOWN_ROWS, ledger.hints.length);
   const rows = Array.from({ length }, (_, index) => {
     const { at, channel, outcome, payload } = ledger.hints.at(ledger.hints.length - length + index) as HintEntry;
@@ -125,7 +124,7 @@ function hints({ casebook: { ledger }, wording }: Material): Block[] {
   return section(heading(3, 'Latest hints'), ['Time', 'Channel', 'Outcome', 'Payload'], rows, ledger.totals.hints);
 }
 
-function totals({ waits }: TimelineFrame, { casebook: { ledger } }: Material): Block[] {
+function totals({ waits }: TimelineFrame, { state: { ledger } }: ReportContext): Block[] {
   const { hints, rows, gaps } = ledger.totals;
   const facts: [string, string][] = [
     ['Seen', [count(hints, 'hint'), count(rows, 'job'), count(gaps, 'gap')].join(', ')],

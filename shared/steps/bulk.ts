@@ -5,7 +5,7 @@ export type BulkAction = (typeof BULK_ACTIONS)[number];
 export const MOST_BULK_JOBS = 100_000;
 
 /** Jobs that an action does not change, for one reason. `jobs` holds the first few. */
-export interface LeftAlone {
+export interface SkippedJobs {
   reason: string;
   count: number;
   jobs: string[];
@@ -17,7 +17,7 @@ export interface BulkPlan {
   /** How many jobs it would change, and the first few. A job that comes to match later is not among them. */
   count: number;
   jobs: string[];
-  leftAlone: LeftAlone[];
+  leftAlone: SkippedJobs[];
   /** The change to each job, and then a batch's hint. The statements that lock and check a batch are left out. */
   sql: string[];
   /** A sentence on whether workers will be woken. Null for a cancel. */
@@ -34,14 +34,14 @@ export interface BulkResult {
   action: BulkAction;
   /** Committed. */
   changed: number;
-  leftAlone: LeftAlone[];
+  leftAlone: SkippedJobs[];
   /** Why it ended early, as a sentence. */
   stopped: string | null;
   /** All of the above, in a sentence or two. */
   message: string;
 }
 
-export function describeLeftAlone({ reason, count, jobs }: LeftAlone): string {
+export function describeLeftAlone({ reason, count, jobs }: SkippedJobs): string {
   const which = count === 1 ? `Job ${jobs[0]} is` : `${count.toLocaleString('en')} jobs are`;
   const examples = count === 1 ? '' : ` (${jobs.join(', ')}${count > jobs.length ? ', …' : ''})`;
   return `${which} left alone${examples}: ${reason}.`;

@@ -1,4 +1,4 @@
-import { escapeUnit } from '../escape.ts';
+import { escapeUnit } from '../quote.ts';
 import { UserError } from '../user-error.ts';
 
 /** One argument in a script: `value` or `name=value`. */

@@ -1,8 +1,8 @@
 import type { Details } from '../contract/frame.ts';
-import type { Diagnosis } from '../findings/diagnosis.ts';
+import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import { jobTimesOf } from '../waits/job-times.ts';
 import { type FactSql, hintFacts, rowFacts } from './facts.ts';
-import { jobLife } from './job-life.ts';
+import { jobTimeline } from './job-timeline.ts';
 import type { Lists } from './lists.ts';
 import type { Selection } from './selection.ts';
 import type { FlagOf } from './urgency.ts';
@@ -30,9 +30,9 @@ export function detailsOf(
       const { id, foundBy, foundAt, fact } = selection.entry;
       const { state, status, version } = fact;
       const { waits } = diagnosis;
-      const life = jobLife(waits.timesOf(id) ?? jobTimesOf(fact), waits.waitOf(id), diagnosis);
+      const timeline = jobTimeline(waits.timesOf(id) ?? jobTimesOf(fact), waits.waitOf(id), diagnosis);
       return {
-        subject: { kind: 'row', id, state, status, foundBy, foundAt, version, flag: flagOf(selection.entry), life },
+        subject: { kind: 'row', id, state, status, foundBy, foundAt, version, flag: flagOf(selection.entry), timeline },
         facts: rowFacts(selection.entry, lists, sql),
       };
     }

@@ -1,6 +1,6 @@
 // Narrows the lists to some text and to one queue. Both filters remember what they have already looked at.
 import type { View } from '../contract/frame.ts';
-import type { FindingsLog } from '../findings/findings-log.ts';
+import type { FindingsLog } from '../diagnosis/findings-log.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { OUTCOME } from './facts.ts';
 import { countBefore, type Lists, type Sequence } from './lists.ts';

@@ -1,7 +1,7 @@
 import type { FindingsView } from '../contract/diagnosis.ts';
 import type { View } from '../contract/frame.ts';
+import type { FindingsLog } from '../diagnosis/findings-log.ts';
 import { type CheckResult, type Finding, isProblem, withinQueue } from '../findings/finding.ts';
-import type { FindingsLog } from '../findings/findings-log.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 
 const SHOWN_JOBS = 50;

@@ -1,5 +1,5 @@
 import type { ActionItem, Column, Frame, GapItem, Slice, View } from '../contract/frame.ts';
-import type { Diagnosis } from '../findings/diagnosis.ts';
+import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { detailsOf } from './details.ts';
 import type { FactSql } from './facts.ts';

@@ -1,5 +1,5 @@
 import type { QueuesView } from '../contract/diagnosis.ts';
-import type { Diagnosis } from '../findings/diagnosis.ts';
+import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import type { QueueSummary } from '../waits/wait.ts';
 
 /** Some libraries make a queue for each user. */

@@ -1,6 +1,6 @@
 // Which jobs need attention, and in what order they are shown. The causes and the findings are the diagnosis's own.
 import type { Flag } from '../contract/frame.ts';
-import type { Diagnosis } from '../findings/diagnosis.ts';
+import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import type { RowEntry } from '../ledger/entries.ts';
 import type { Next } from '../vocabulary.ts';
 import { causeLabel } from '../waits/describe.ts';

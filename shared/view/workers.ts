@@ -1,6 +1,6 @@
 import type { ConnectionItem, WorkerItem, WorkersView } from '../contract/diagnosis.ts';
+import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import { PATIENCE_MS } from '../findings/check.ts';
-import type { Diagnosis } from '../findings/diagnosis.ts';
 import type { BackendHistory } from '../workers/backend-history.ts';
 import { markText } from '../workers/marks.ts';
 import { currentListener, queuesServedBy, type Worker, whyItCounts } from '../workers/worker.ts';
@@ -33,14 +33,14 @@ function workerItem(worker: Worker, offset: number): WorkerItem {
     ...connectionItem(currentListener(worker), offset),
     number,
     basis: detectedBy === 'tap' || detectedBy === 'listen' ? 'observed' : 'inferred',
-    grounds: whyItCounts(worker),
+    whyItCounts: whyItCounts(worker),
     reconnects: listeners.length - 1,
     queues: queuesServedBy(worker),
     replaced,
     rescan: rescan && {
       outcome: rescan.outcome,
       listenAt: listenAt + offset,
-      lookedAt: rescan.lookedAt && rescan.lookedAt + offset,
+      fetchedAt: rescan.fetchedAt && rescan.fetchedAt + offset,
     },
     tapped: tap !== null,
     gaps: gaps.reverse(),

@@ -51,7 +51,7 @@ interface Summaries {
 }
 
 /** What a review may look at besides the ledger. */
-export interface Surroundings {
+export interface ReviewContext {
   now: number;
   /** Doorbell's clock less the server's. */
   clockOffset: number;
@@ -75,7 +75,7 @@ export class WaitLog {
   #completeFrom: number | null = null;
   readonly #droppedUntil = new Map<string | null, number>();
   #faults: Fault[] = [];
-  #around: Surroundings = { now: 0, clockOffset: 0, workers: null, openUntil: () => undefined };
+  #around: ReviewContext = { now: 0, clockOffset: 0, workers: null, openUntil: () => undefined };
   /** Jobs that may be late, and whose cause may still change. */
   readonly #open = new Map<string, Wait | null>();
   readonly #settled = new Map<string, Wait>();
@@ -156,7 +156,7 @@ export class WaitLog {
   }
 
   /** `atOnce` is for an answer that someone has asked for. */
-  review(around: Surroundings, atOnce: boolean): void {
+  review(around: ReviewContext, atOnce: boolean): void {
     this.#around = around;
     this.watchedFrom = Math.min(this.watchedFrom, around.now);
     this.revision++;
@@ -224,7 +224,7 @@ export class WaitLog {
   }
 
   /** When a fresh read of the waiting rows would first tell something new, on the server's clock. */
-  get nextLookAt(): number | null {
+  get nextReviewAt(): number | null {
     const { clockOffset, workers } = this.#around;
     const connects = workers?.workers.flatMap(({ periods }) => periods.at(-1)?.from ?? []) ?? [];
     let next = Number.POSITIVE_INFINITY;

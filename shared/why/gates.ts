@@ -1,7 +1,6 @@
 import type { RowFact } from '../evidence/evidence.ts';
-import { count } from '../findings/wording.ts';
-import { formatDuration, type Wording } from '../wording.ts';
-import type { FailedLookup, Position, Sighting } from './sighting.ts';
+import { count, formatDuration, type Wording } from '../wording.ts';
+import type { FailedLookup, JobLookup, Position } from './job-lookup.ts';
 import type { Gate } from './why.ts';
 
 type Answer = Omit<Gate, 'name'>;
@@ -11,10 +10,10 @@ const fail = (detail: string, at?: number): Answer => ({ status: 'fail', detail,
 const unknown = (detail: string): Answer => ({ status: 'unknown', detail });
 
 /** A gate that only the row can answer. */
-const ofRow = (judge: (row: RowFact, sighting: Sighting) => Answer) => (sighting: Sighting) =>
-  sighting.row ? judge(sighting.row, sighting) : unknown('there is no row to read');
+const ofRow = (judge: (row: RowFact, lookup: JobLookup) => Answer) => (lookup: JobLookup) =>
+  lookup.row ? judge(lookup.row, lookup) : unknown('there is no row to read');
 
-const GATES: Record<string, (sighting: Sighting) => Answer> = {
+const GATES: Record<string, (lookup: JobLookup) => Answer> = {
   exists({ row, rowSecurity }) {
     if (row) return pass('a lookup by its key finds it');
     return rowSecurity ? unknown('this role sees no row with that key') : fail('no row has that key');
@@ -63,7 +62,7 @@ const GATES: Record<string, (sighting: Sighting) => Answer> = {
   }),
 };
 
-export function gatesOf(lookup: Sighting | FailedLookup): Gate[] {
+export function gatesOf(lookup: JobLookup | FailedLookup): Gate[] {
   const common = Object.entries(GATES).map(([name, judge]) => {
     if (!('failure' in lookup)) return { name, ...judge(lookup) };
     const isCause = name === 'privilege' && lookup.denied;
@@ -76,7 +75,7 @@ export function gateDetail({ detail, at }: Gate, wording: Wording): string {
   return at === undefined ? detail : `${detail} ${wording.time(at)}`;
 }
 
-function profileGates({ profile, row, blockedBy }: Sighting): Gate[] {
+function profileGates({ profile, row, blockedBy }: JobLookup): Gate[] {
   return (profile.gates ?? []).map(({ name, reason, blocked }) => {
     if (!blocked) return { name, ...unknown(`cannot tell whether ${reason}`) };
     if (row?.state !== 'ready' && row?.state !== 'scheduled')

@@ -4,7 +4,7 @@ import { decide, reasonOf } from '../ledger/decision.ts';
 import { type Description, describeWait } from '../waits/describe.ts';
 import type { Wording } from '../wording.ts';
 import { gatesOf, placeInLine } from './gates.ts';
-import type { FailedLookup, Sighting } from './sighting.ts';
+import type { FailedLookup, JobLookup } from './job-lookup.ts';
 import type { Why } from './why.ts';
 
 type Answer = Pick<Why, 'state' | 'next' | 'holder' | 'until'> & { clause: string };
@@ -14,7 +14,7 @@ interface Known extends Pick<Why, 'wait' | 'times' | 'story'> {
   checks: readonly CheckResult[];
 }
 
-export function judgeJob(id: string, lookup: Sighting | FailedLookup, { checks, ...known }: Known): Why {
+export function judgeJob(id: string, lookup: JobLookup | FailedLookup, { checks, ...known }: Known): Why {
   const { clause: standing, ...answer } = answerOf(lookup);
   const findings = checks.filter(isProblem).filter(({ jobs }) => jobs.includes(id));
   return { id, ...answer, standing, ...known, gates: gatesOf(lookup), findings };
@@ -38,7 +38,7 @@ export function standingOf({ standing, until }: Why, wording: Wording): string {
   return reasonOf({ reason: standing, until }, wording);
 }
 
-function answerOf(lookup: Sighting | FailedLookup): Answer {
+function answerOf(lookup: JobLookup | FailedLookup): Answer {
   if ('failure' in lookup) {
     const clause = lookup.denied ? 'cannot be read, which is not permitted to this role' : 'could not be read';
     return { state: 'unknown', next: 'inspect', holder: null, clause: `${clause} (${lookup.failure})` };
@@ -56,7 +56,7 @@ function answerOf(lookup: Sighting | FailedLookup): Answer {
   return { state: row.state, next: decide(row, standing).next, holder: row.holder, clause, until };
 }
 
-function readyClause({ position, rowSecurity }: Sighting): string {
+function readyClause({ position, rowSecurity }: JobLookup): string {
   if (!position || 'uncounted' in position) return 'is ready, and no lock is seen';
   return `is ready, ${placeInLine(position)}${rowSecurity ? ' among the rows that this role can see' : ''}`;
 }

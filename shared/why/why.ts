@@ -1,5 +1,5 @@
 import type { Problem } from '../findings/finding.ts';
-import type { Decision, Story } from '../ledger/entries.ts';
+import type { Decision, ObservedTimes } from '../ledger/entries.ts';
 import type { RowState } from '../vocabulary.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import type { Wait } from '../waits/wait.ts';
@@ -31,5 +31,5 @@ export interface Why {
   /** The warnings and failures that name this job, most important first. */
   findings: Problem[];
   /** What the ledger saw happen to it; null for a job that the ledger does not hold. */
-  story: Story | null;
+  story: ObservedTimes | null;
 }

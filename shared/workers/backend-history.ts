@@ -15,13 +15,13 @@ export interface TapState {
   channels: readonly string[];
   subscribedAt: number;
   /** When its LISTEN on one of the queue's channels committed, and how many looks had been answered by then. */
-  listening: { at: number; afterLook: number } | null;
+  listening: { at: number; afterFetch: number } | null;
   transactionAt: number | null;
   /** Its open transaction has claimed a job. */
   holdsJob: boolean;
   /** When the tap last passed it a hint. */
   lastHintAt: number | null;
-  lastLook: Look | null;
+  lastFetch: Fetch | null;
   /** When its first look that found nothing was sent. */
   drainedAt: number | null;
   /** A look of its has had no answer for a while. */
@@ -31,7 +31,7 @@ export interface TapState {
 }
 
 /** A statement that searches the job table for work. Samples catch only claims, and only each connection's latest. */
-export interface Look {
+export interface Fetch {
   /** Counts looks in the order that they became known. */
   readonly number: number;
   readonly at: number;

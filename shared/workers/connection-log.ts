@@ -1,6 +1,6 @@
 import type { BackendFact } from '../evidence/backend.ts';
 import type { WireEvent } from '../evidence/wire.ts';
-import { BackendHistory, isTapped, type Look, type TappedBackend, type TapState } from './backend-history.ts';
+import { BackendHistory, type Fetch, isTapped, type TappedBackend, type TapState } from './backend-history.ts';
 import type { PausePeriod } from './timeline.ts';
 
 const KEPT_EVENTS = 2_000;
@@ -19,7 +19,7 @@ export class ConnectionLog {
   /** The latest of those to end. */
   readonly closed: TappedBackend[] = [];
   /** Oldest first. */
-  readonly looks: Look[] = [];
+  readonly fetches: Fetch[] = [];
   /** The notifications that the tap passed on, oldest first. */
   readonly hints: { at: number; count: number }[] = [];
   /** When Doorbell's breakpoints held some worker, oldest first. They do not overlap. */
@@ -30,9 +30,9 @@ export class ConnectionLog {
   lastClaim: { at: number; claimStyle: BackendFact['claimStyle'] } | null = null;
   /** For transactions caught open: from their start time to the last sample that showed them. */
   readonly openTransactions = new Map<number, { pid: number; until: number }>();
-  #lookCount = 0;
+  #fetchCount = 0;
   #pausedNow = 0;
-  readonly #sampledLooks = new WeakMap<BackendHistory, Look>();
+  readonly #sampledFetches = new WeakMap<BackendHistory, Fetch>();
   /** A backend can outlast its link by a sample, or for longer behind a pooler. */
   readonly #lingering = new Map<number, TappedBackend>();
 
@@ -59,8 +59,8 @@ export class ConnectionLog {
   }
 
   /** False once looks from after this time have been dropped to make room. */
-  hasLooksSince(at: number): boolean {
-    return this.looks.length === this.#lookCount || (this.looks[0]?.at ?? 0) <= at;
+  hasFetchesSince(at: number): boolean {
+    return this.fetches.length === this.#fetchCount || (this.fetches[0]?.at ?? 0) <= at;
   }
 
   /** `offset` is Doorbell's clock less the server's. Gives the connection that the event is about. */
@@ -94,7 +94,7 @@ export class ConnectionLog {
         const { claims, rows, queues = [] } = event;
         // A look that is answered after its own connection's LISTEN ran after it, however early it was sent.
         const sentAt = Math.max(event.sentAt - offset, tap.listening?.at ?? Number.NEGATIVE_INFINITY);
-        tap.lastLook = this.#addLook({ at: sentAt, backend, claims, rows, queues, blocked: false });
+        tap.lastFetch = this.#addFetch({ at: sentAt, backend, claims, rows, queues, blocked: false });
         tap.awaitsAnswer = false;
         if (rows === 0) tap.drainedAt ??= sentAt;
         tap.holdsJob = (tap.holdsJob && tap.transactionAt !== null) || (claims && Boolean(rows));
@@ -115,7 +115,7 @@ export class ConnectionLog {
     const { tap } = backend;
     const listens = channels.some((channel) => tap.channels.includes(channel));
     if (listens === (tap.listening !== null)) return false;
-    if (listens) tap.listening = { at: tap.subscribedAt, afterLook: this.#lookCount };
+    if (listens) tap.listening = { at: tap.subscribedAt, afterFetch: this.#fetchCount };
     else {
       backend.end(tap.subscribedAt);
       const fact = { ...backend.latest, kind: 'unlisten' as const };
@@ -184,11 +184,11 @@ export class ConnectionLog {
     if (kind === 'claim' && statementAt !== null) {
       if (statementAt > (this.lastClaim?.at ?? 0)) this.lastClaim = { at: statementAt, claimStyle };
       const blocked = waitEvent === 'transactionid' || waitEvent === 'tuple';
-      const known = this.#sampledLooks.get(backend);
+      const known = this.#sampledFetches.get(backend);
       if (known?.at === statementAt) known.blocked ||= blocked;
       else if (blocked || !isTapped(backend)) {
-        const look = this.#addLook({ at: statementAt, backend, claims: true, rows: null, queues, blocked });
-        this.#sampledLooks.set(backend, look);
+        const fetch = this.#addFetch({ at: statementAt, backend, claims: true, rows: null, queues, blocked });
+        this.#sampledFetches.set(backend, fetch);
       }
     }
     if (transactionAt !== null) this.openTransactions.set(transactionAt, { pid, until: at });
@@ -198,15 +198,15 @@ export class ConnectionLog {
     }
   }
 
-  #addLook(seen: Omit<Look, 'number'>): Look {
-    const look = { ...seen, number: ++this.#lookCount };
-    const { backend } = look;
-    if (look.claims) {
+  #addFetch(seen: Omit<Fetch, 'number'>): Fetch {
+    const fetch = { ...seen, number: ++this.#fetchCount };
+    const { backend } = fetch;
+    if (fetch.claims) {
       backend.seenAtWork = backend.actsLikeWorker = true;
-      for (const queue of look.queues) if (backend.askedFor.size < KEPT_QUEUES) backend.askedFor.add(queue);
+      for (const queue of fetch.queues) if (backend.askedFor.size < KEPT_QUEUES) backend.askedFor.add(queue);
     }
-    append(this.looks, look);
-    return look;
+    append(this.fetches, fetch);
+    return fetch;
   }
 }
 
@@ -265,7 +265,7 @@ function opened({ link, pid, name, role }: Extract<WireEvent, { kind: 'opened' }
     transactionAt: null,
     holdsJob: false,
     lastHintAt: null,
-    lastLook: null,
+    lastFetch: null,
     drainedAt: null,
     awaitsAnswer: false,
     dropped: false,

@@ -1,6 +1,6 @@
 // Did a worker look for jobs after its LISTEN? The wire does not tie a listener to its pool, so a look counts for every
 // worker that may have sent it. On a busy table, what is left to go by is each look's queue and what came just before it.
-import { type BackendHistory, type Look, sameChannels, sameClient, type TappedBackend } from './backend-history.ts';
+import { type BackendHistory, type Fetch, sameChannels, sameClient, type TappedBackend } from './backend-history.ts';
 import type { ConnectionLog } from './connection-log.ts';
 import { currentListener, type Rescan, type Worker } from './worker.ts';
 
@@ -25,7 +25,7 @@ export interface JobActivity {
 }
 
 export function startRescan(): Rescan {
-  return { outcome: 'pending', lookedAt: null, lookedBeforeAt: null, certain: true, busyAt: 0, settled: false };
+  return { outcome: 'pending', fetchedAt: null, fetchedBeforeAt: null, certain: true, busyAt: 0, settled: false };
 }
 
 /** `workers` are all that are known, and `now` is the time of the last sample. */
@@ -36,35 +36,35 @@ export function judgeRescan(
   jobs: JobActivity,
   now: number,
 ): Rescan {
-  const looks = new LooksAroundListen(worker, workers, log);
-  const { listener, candidates } = looks;
+  const fetches = new FetchesAroundListen(worker, workers, log);
+  const { listener, candidates } = fetches;
   const busyAt = worker.rescan?.busyAt ?? 0;
   const hadTime = now - listener.listenAt >= RESCAN_MS + jobs.pollMs;
-  if (looks.visible.length === 0 || !log.hasLooksSince(listener.listenAt))
+  if (fetches.visible.length === 0 || !log.hasFetchesSince(listener.listenAt))
     return { ...startRescan(), outcome: hadTime ? 'unknown' : 'pending', busyAt };
 
   // A worker that counts on its poll may look whenever it likes.
-  const own = candidates.find((look) => jobs.pollMs > 0 || looks.mayBeRescan(look));
+  const own = candidates.find((fetch) => jobs.pollMs > 0 || fetches.mayBeRescan(fetch));
   const found = {
-    lookedAt: (own ?? candidates.find((look) => !looks.followsOthersListen(look)))?.at ?? null,
-    lookedBeforeAt: looks.ownLookBefore()?.at ?? null,
-    certain: looks.since.length === 0,
-    busyAt: looks.mayBeBusy(jobs, now) ? now : busyAt,
+    fetchedAt: (own ?? candidates.find((fetch) => !fetches.followsOthersListen(fetch)))?.at ?? null,
+    fetchedBeforeAt: fetches.ownFetchBefore()?.at ?? null,
+    certain: fetches.since.length === 0,
+    busyAt: fetches.mayBeBusy(jobs, now) ? now : busyAt,
   };
-  if (own && (own.backend === listener || looks.since.length > looks.othersAwaiting(own)))
+  if (own && (own.backend === listener || fetches.since.length > fetches.othersAwaiting(own)))
     return { ...found, outcome: 'looked', settled: true };
   // Doorbell held it up, so what it did in that time says nothing of its code.
   if (log.wasPausedSince(listener.listenAt + AFTER_HINT_MS)) return { ...found, outcome: 'unknown', settled: true };
   if (!hadTime || now - found.busyAt < RESCAN_MS) return { ...found, outcome: 'pending', settled: false };
-  return { ...found, outcome: own ? 'one-of' : found.lookedAt === null ? 'none' : 'on-hint', settled: true };
+  return { ...found, outcome: own ? 'one-of' : found.fetchedAt === null ? 'none' : 'on-hint', settled: true };
 }
 
 /** The looks before and after one worker's latest LISTEN. */
-class LooksAroundListen {
+class FetchesAroundListen {
   readonly listener: TappedBackend;
   /** Those that its process may have sent, and of them those since the LISTEN. */
-  readonly visible: Look[];
-  readonly since: Look[];
+  readonly visible: Fetch[];
+  readonly since: Fetch[];
   readonly #worker: Worker;
   readonly #others: BackendHistory[];
   readonly #log: ConnectionLog;
@@ -74,46 +74,48 @@ class LooksAroundListen {
     this.#log = log;
     this.#others = workers.filter((other) => other !== worker).map(currentListener);
     this.listener = currentListener(worker) as TappedBackend;
-    const backends = [...new Set(log.looks.map(({ backend }) => backend))];
+    const backends = [...new Set(log.fetches.map(({ backend }) => backend))];
     const own = new Set(backends.filter((backend) => mayShareProcess(backend, this.listener, this.#others)));
-    this.visible = log.looks.filter(({ backend }) => own.has(backend));
-    this.since = this.visible.filter((look) => this.#isAfter(look));
+    this.visible = log.fetches.filter(({ backend }) => own.has(backend));
+    this.since = this.visible.filter((fetch) => this.#isAfter(fetch));
   }
 
   /** Its queues are only inferred, so they do not rule out a look that comes at once and has no other cause. */
-  get candidates(): Look[] {
-    return this.since.filter((look) => this.#mayServe(look.queues) || (this.#isEarly(look) && !this.#hasCause(look)));
+  get candidates(): Fetch[] {
+    return this.since.filter(
+      (fetch) => this.#mayServe(fetch.queues) || (this.#isEarly(fetch) && !this.#hasCause(fetch)),
+    );
   }
 
-  mayBeRescan(look: Look): boolean {
-    return this.#isEarly(look) || !(this.#hasCause(look) || this.followsOthersListen(look));
+  mayBeRescan(fetch: Fetch): boolean {
+    return this.#isEarly(fetch) || !(this.#hasCause(fetch) || this.followsOthersListen(fetch));
   }
 
-  followsOthersListen({ at }: Look): boolean {
+  followsOthersListen({ at }: Fetch): boolean {
     return this.#others.some(({ listenAt }) => at >= listenAt && at - listenAt <= AFTER_LISTEN_MS);
   }
 
   /** How many other workers like it had just listened, so that this look may be their rescan instead. */
-  othersAwaiting(look: Look): number {
+  othersAwaiting(fetch: Fetch): number {
     const { listener, visible } = this;
     return this.#others.filter((other) => {
-      const isAlike = other.tap?.lastLook === null && sameClient(other, listener) && sameChannels(other, listener);
-      const isRecent = other.listenAt <= look.at && look.at - other.listenAt <= REACTION_MS;
-      return isAlike && isRecent && !visible.some(({ at }) => at >= other.listenAt && at < look.at);
+      const isAlike = other.tap?.lastFetch === null && sameClient(other, listener) && sameChannels(other, listener);
+      const isRecent = other.listenAt <= fetch.at && fetch.at - other.listenAt <= REACTION_MS;
+      return isAlike && isRecent && !visible.some(({ at }) => at >= other.listenAt && at < fetch.at);
     }).length;
   }
 
   /** A look as it was about to listen. Beside other workers, only one that none of them accounts for. */
-  ownLookBefore(): Look | undefined {
+  ownFetchBefore(): Fetch | undefined {
     const { listener } = this;
     const lostAt = this.#worker.listeners.at(-2)?.goneAt ?? 0;
     const startedAt = Math.max(lostAt, Math.min(listener.tap.openedAt, listener.listenAt - RESCAN_MS));
-    const look = this.visible.findLast((each) => !this.#isAfter(each) && this.#mayServe(each.queues));
-    if (!look || look.at < startedAt) return undefined;
+    const fetch = this.visible.findLast((each) => !this.#isAfter(each) && this.#mayServe(each.queues));
+    if (!fetch || fetch.at < startedAt) return undefined;
     const isAlone = this.#others.every(({ goneAt }) => goneAt !== null);
-    const isFromNewPool = (look.backend.connectedAt ?? 0) >= startedAt;
-    const isUnprompted = !this.#followsHint(look) && !this.followsOthersListen(look);
-    return look.backend === listener || isAlone || (isFromNewPool && isUnprompted) ? look : undefined;
+    const isFromNewPool = (fetch.backend.connectedAt ?? 0) >= startedAt;
+    const isUnprompted = !this.#followsHint(fetch) && !this.followsOthersListen(fetch);
+    return fetch.backend === listener || isAlone || (isFromNewPool && isUnprompted) ? fetch : undefined;
   }
 
   /** A worker owes no look while it has a job from before its LISTEN, or while a look of its is unanswered. */
@@ -121,18 +123,18 @@ class LooksAroundListen {
     const { listenAt } = this.listener;
     const mayBeItsJob = ({ queue, since }: JobActivity['running'][number]) =>
       since <= listenAt + REACTION_MS && this.#mayServe(queue ? [queue] : []);
-    const gaveUnendedJob = (look: Look | null) =>
-      look?.rows &&
-      look.at > Math.max(lastEndedAt, now - UNSEEN_JOB_MS) &&
-      !this.#isAfter(look) &&
-      this.#mayServe(look.queues);
+    const gaveUnendedJob = (fetch: Fetch | null) =>
+      fetch?.rows &&
+      fetch.at > Math.max(lastEndedAt, now - UNSEEN_JOB_MS) &&
+      !this.#isAfter(fetch) &&
+      this.#mayServe(fetch.queues);
     // A sample shows a running statement too, which is all that an older recording has.
     const awaitsAnswer = ({ goneAt, tap, latest: { state, statementAt } }: TappedBackend) =>
       goneAt === null && (tap.awaitsAnswer || (state === 'active' && (statementAt ?? 0) <= listenAt + RESCAN_MS));
     return (
       running.some(mayBeItsJob) ||
       [...this.#log.tapped.values(), ...this.#log.closed]
-        .filter((backend) => awaitsAnswer(backend) || gaveUnendedJob(backend.tap.lastLook))
+        .filter((backend) => awaitsAnswer(backend) || gaveUnendedJob(backend.tap.lastFetch))
         .some((backend) => mayShareProcess(backend, this.listener, this.#others))
     );
   }
@@ -142,26 +144,26 @@ class LooksAroundListen {
     return askedFor.size === 0 || queues.length === 0 || queues.some((queue) => askedFor.has(queue));
   }
 
-  #isAfter({ number, at }: Look): boolean {
+  #isAfter({ number, at }: Fetch): boolean {
     const { tap, listenAt } = this.listener;
-    return number > (tap.listening?.afterLook ?? 0) && at >= listenAt;
+    return number > (tap.listening?.afterFetch ?? 0) && at >= listenAt;
   }
 
-  #isEarly({ at }: Look): boolean {
+  #isEarly({ at }: Fetch): boolean {
     return at - this.listener.listenAt <= REACTION_MS;
   }
 
   /** It answers a hint, or goes on draining after a claim that found a job. */
-  #hasCause(look: Look): boolean {
-    if (this.#followsHint(look)) return true;
-    const place = this.since.indexOf(look);
+  #hasCause(fetch: Fetch): boolean {
+    if (this.#followsHint(fetch)) return true;
+    const place = this.since.indexOf(fetch);
     const earlier = this.since
       .slice(Math.max(0, place - LOOKS_IN_A_DRAIN), place)
-      .filter(({ queues }) => queues.join() === look.queues.join());
-    return Boolean(earlier.at(-1)?.rows || earlier.findLast(({ backend }) => backend === look.backend)?.rows);
+      .filter(({ queues }) => queues.join() === fetch.queues.join());
+    return Boolean(earlier.at(-1)?.rows || earlier.findLast(({ backend }) => backend === fetch.backend)?.rows);
   }
 
-  #followsHint({ at, backend }: Look): boolean {
+  #followsHint({ at, backend }: Fetch): boolean {
     const hintAt = this.#log.hints.findLast((hint) => hint.at <= at)?.at ?? 0;
     const connectedAt = backend.connectedAt ?? 0;
     // A pool that was already connecting had something else to send.

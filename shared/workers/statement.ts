@@ -37,23 +37,23 @@ export interface TableStatement {
   queues: { values: Token[]; isArray: boolean } | null;
 }
 
-export type Statement =
+export type ParsedStatement =
   | TableStatement
   /** `unclear` does not name the table, and may still reach it, as through a view or a procedure. */
   | { kind: 'other' | 'unclear' | 'heartbeat' | 'insert' | 'commit' }
   | { kind: 'listen' | 'savepoint' | 'rollback-to' | 'execute'; name: string }
   /** Without a name, it is for every channel. */
   | { kind: 'unlisten'; name?: string }
-  | { kind: 'prepare'; name: string; statement: Statement };
+  | { kind: 'prepare'; name: string; statement: ParsedStatement };
 
-export const OTHER: Statement = { kind: 'other' };
+export const OTHER: ParsedStatement = { kind: 'other' };
 
 const QUERY_VERBS = ['select', 'with', 'update', 'delete', 'merge', 'insert', 'call', 'do'];
 const AFTER_WHERE = ['group', 'order', 'limit', 'offset', 'fetch', 'for', 'returning', 'union', 'window'];
 const AFTER_FROM = ['where', 'select', 'set', ...AFTER_WHERE];
 
 /** One for each statement. The last may be cut off anywhere. */
-export function classify(sql: string, table: JobTable): Statement[] {
+export function classify(sql: string, table: JobTable): ParsedStatement[] {
   return tokenize(sql).map((statement) => classifyOne(statement, table));
 }
 
@@ -64,7 +64,7 @@ export function isUnrelatedQuery(sql: string, { names, claimFunctions }: JobTabl
   return ![...names, ...claimFunctions].some((name) => text.includes(name.toLowerCase()));
 }
 
-export function touchesTable(statement: Statement): statement is TableStatement {
+export function touchesTable(statement: ParsedStatement): statement is TableStatement {
   return 'searches' in statement;
 }
 
@@ -80,7 +80,7 @@ function arrayElements(array: string): string[] {
   return [...elements].map(([bare, quoted]) => quoted?.replace(/\\(.)/gs, '$1') ?? bare.trim());
 }
 
-function classifyOne(statement: Tokenized, table: JobTable): Statement {
+function classifyOne(statement: Tokenized, table: JobTable): ParsedStatement {
   const { tokens } = statement;
   const [first, second] = tokens;
   const name = nameOf(second);
@@ -98,7 +98,7 @@ function classifyOne(statement: Tokenized, table: JobTable): Statement {
   return classifyQuery(statement, table);
 }
 
-function classifyQuery(statement: Tokenized, table: JobTable): Statement {
+function classifyQuery(statement: Tokenized, table: JobTable): ParsedStatement {
   const { tokens, levels } = statement;
   if (!isWord(tokens[0], ...QUERY_VERBS) && tokens[0]?.kind !== 'parentheses') return OTHER;
   const calls = functionsCalled(statement);

@@ -79,7 +79,7 @@ export class WorkerLog extends ConnectionLog {
         };
       }),
       possibleListeners: this.#possibleListeners([...this.#departed, ...this.present]).map(periodOf),
-      claims: this.looks
+      claims: this.fetches
         .filter(({ claims }) => claims)
         .map(({ at, backend, rows, blocked, queues }) => ({
           at,
@@ -107,7 +107,7 @@ export class WorkerLog extends ConnectionLog {
   }
 
   /** `offset` is Doorbell's clock less the server's. */
-  witness(events: readonly WireEvent[], channels: readonly string[], offset: number): void {
+  recordWire(events: readonly WireEvent[], channels: readonly string[], offset: number): void {
     for (const event of events) {
       const backend = this.addWireEvent(event, offset);
       if (event.kind === 'subscribed' && backend && this.updateListening(backend, channels))

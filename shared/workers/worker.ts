@@ -13,8 +13,8 @@ export interface Rescan {
    */
   outcome: 'pending' | 'looked' | 'none' | 'on-hint' | 'one-of' | 'unknown';
   /** Its first look after the LISTEN, and one just before it. */
-  lookedAt: number | null;
-  lookedBeforeAt: number | null;
+  fetchedAt: number | null;
+  fetchedBeforeAt: number | null;
   /** No look had to be put down to another worker, or to a hint. */
   certain: boolean;
   /** The last time that it may have been busy. */

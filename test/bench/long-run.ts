@@ -6,7 +6,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { replayInto } from '../../electron/engine/recording/replay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
-import { Casebook } from '../../shared/casebook.ts';
+import { SessionState } from '../../shared/diagnosis/session-state.ts';
 import { startBusyQueues } from '../support/busy-queues.ts';
 import { verdict } from './figures.ts';
 import { megabytesInUse } from './footprint.ts';
@@ -62,7 +62,7 @@ export function longRun(server: Target) {
       await session.close();
       const ratio = readings.at(-1) / readings[(2 * READINGS) / 3 - 1];
       console.log(`  over the last third: ${ratio.toFixed(2)}× ${verdict('at most 1.05×', ratio <= 1.05)}`);
-      const replayed = new Casebook();
+      const replayed = new SessionState();
       await replayInto(replayed, path);
       const [live, again] = [session.ledger.totals, replayed.ledger.totals];
       const isWhole = live.rows === again.rows && live.hints === again.hints;

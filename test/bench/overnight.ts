@@ -9,7 +9,7 @@ import { createGunzip, gunzipSync } from 'node:zlib';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { replayInto } from '../../electron/engine/recording/replay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
-import { Casebook } from '../../shared/casebook.ts';
+import { SessionState } from '../../shared/diagnosis/session-state.ts';
 import { BUSY_JOBS } from '../support/busy-queue.ts';
 import { timeOf } from './command.ts';
 import { median, scaled, verdict } from './figures.ts';
@@ -46,9 +46,9 @@ async function compareReplay(path: string) {
         for await (const line of createInterface(createReadStream(path).pipe(createGunzip()))) JSON.parse(line);
       }),
     );
-    const [ledger, casebook] = [new Casebook().ledger, new Casebook()];
+    const [ledger, state] = [new SessionState().ledger, new SessionState()];
     folding.push(await timeOf(() => replayInto(ledger, path)));
-    replaying.push(await timeOf(() => replayInto(casebook, path)));
+    replaying.push(await timeOf(() => replayInto(state, path)));
   }
   const ratio = median(replaying) / median(parsing);
   const times = `${median(replaying).toFixed(1)} ms against ${median(parsing).toFixed(1)} ms`;

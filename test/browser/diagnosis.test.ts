@@ -37,12 +37,12 @@ test('stranded jobs show in the banner, on their rows and in Findings, and stay 
   await button('Show job 2').click();
   await expect(rows.selected).toHaveText(/^2ready/);
   await expect(rows.selected).toBeInViewport();
-  const life = panel.getByRole('region', { name: 'The job’s life' });
-  await expect(life).toContainText(/^Jobwaiting.*mailer.*away.*Created[\d:.]+Hint/);
+  const timeline = panel.getByRole('region', { name: 'The job’s life' });
+  await expect(timeline).toContainText(/^Jobwaiting.*mailer.*away.*Created[\d:.]+Hint/);
 
   const place = await rows.region.boundingBox();
   await queue.enqueue();
-  await expect(life).toContainText(/Picked up[\d:.]+Finished[\d:.]+/);
+  await expect(timeline).toContainText(/Picked up[\d:.]+Finished[\d:.]+/);
   await expect(banner).toContainText('Earlier');
   await expect(rows.region).not.toContainText('Needs attention');
   expect(await rows.region.boundingBox()).toEqual(place);

@@ -54,10 +54,10 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
   const hints = [...truth.attempts.values()].filter(([{ rang }]) => rang).map(([{ committedAt }]) => committedAt);
   hints.sort((a, b) => a - b);
   const timer = Array.from({ length: Math.ceil(now / RECONCILE_MS) }, (_, index) => index * RECONCILE_MS);
-  const looks = [...hints.map((at) => at + INSPECTION_MS), ...timer, now].filter((at) => at <= now);
-  looks.sort((a, b) => a - b);
-  const before = (at: number) => looks[lastUpTo(looks, at - 0.5)] ?? null;
-  const from = (at: number | null) => (at === null ? null : (looks[lastUpTo(looks, at - 0.5) + 1] ?? null));
+  const fetches = [...hints.map((at) => at + INSPECTION_MS), ...timer, now].filter((at) => at <= now);
+  fetches.sort((a, b) => a - b);
+  const before = (at: number) => fetches[lastUpTo(fetches, at - 0.5)] ?? null;
+  const from = (at: number | null) => (at === null ? null : (fetches[lastUpTo(fetches, at - 0.5) + 1] ?? null));
 
   return jobs.flatMap((job) => {
     const attempt = truth.attempts.get(job.id)?.findLast(({ committedAt }) => committedAt <= now);

@@ -21,7 +21,7 @@ import { dealFaults, ROUTES, type Stage } from './faults.ts';
 import { enqueueSql, QUEUES, type Queue } from './queues.ts';
 import { poolFor, Record } from './record.ts';
 
-const RHYTHM = {
+const INTERVALS = {
   heartbeatMs: 200,
   heartbeatDeadlineMs: 400,
   reconcileMs: 200,
@@ -63,7 +63,7 @@ class Scene {
       target: relays.query.route(direct),
       listenerTarget: relays.listener.route(direct),
       queue: { table: 'jobs', channels: ['bell'], payload },
-      rhythm: RHYTHM,
+      intervals: INTERVALS,
     });
     this.#first = await this.#holdings();
     const part = (name, target) => {

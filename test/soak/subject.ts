@@ -9,7 +9,7 @@ let hintsOnWire = 0;
 let sockets = 0;
 const everySocket: WeakRef<object>[] = [];
 let notes = [];
-let lookBeganAt = 0;
+let fetchBeganAt = 0;
 
 // Counts hints in the bytes that reach this process, apart from the driver.
 subscribe('net.client.socket', ({ socket }) => {
@@ -39,7 +39,7 @@ function noteClaimed(row, at) {
 function note(changes, evidence) {
   const { type, at } = evidence;
   const { rows } = session.ledger;
-  if (type === 'inspection-started') lookBeganAt = at;
+  if (type === 'inspection-started') fetchBeganAt = at;
   if (type === 'registered' || type === 'heartbeat') notes.push(evidence);
   for (const change of changes) {
     if (change.type === 'row' && change.state === 'ready')
@@ -50,7 +50,7 @@ function note(changes, evidence) {
   }
   if (type === 'inspection-ended' && evidence.reach.head) {
     const ready = [...rows.unsettled].filter(({ fact }) => fact.state === 'ready').map(({ id }) => id);
-    notes.push({ type: 'look', at, beganAt: lookBeganAt, ready });
+    notes.push({ type: 'look', at, beganAt: fetchBeganAt, ready });
   }
 }
 

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { Cluster, type Settings } from '../../electron/tools/lab/cluster.ts';
+import { Cluster, type ServerSettings } from '../../electron/tools/lab/cluster.ts';
 
 function removedAfterTest(cluster: Cluster) {
   onTestFinished(() => cluster.remove());
@@ -7,7 +7,7 @@ function removedAfterTest(cluster: Cluster) {
 }
 
 /** A cluster that this test may stop, restart or configure. */
-export async function privateCluster(settings?: Settings) {
+export async function privateCluster(settings?: ServerSettings) {
   return removedAfterTest(await Cluster.create(settings));
 }
 

@@ -2,7 +2,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
-import { toCheck } from '../../shared/findings/describe.ts';
+import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { createDatabase } from './database.ts';
 import { relayTo } from './relay.ts';
 import { watching } from './session.ts';

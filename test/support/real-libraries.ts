@@ -2,7 +2,7 @@
 import { Logger, makeWorkerUtils, run } from 'graphile-worker';
 import { PgBoss } from 'pg-boss';
 import { expect, onTestFinished } from 'vitest';
-import { toCheck } from '../../shared/findings/describe.ts';
+import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { quoteTable } from '../../shared/quote.ts';
 import { parseStep } from '../../shared/steps/script.ts';
 import { createDatabase } from './database.ts';

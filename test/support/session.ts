@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { Session } from '../../electron/engine/session/session.ts';
-import { toCheck } from '../../shared/findings/describe.ts';
+import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { until } from './until.ts';
 
 export const JOBS = `CREATE TABLE jobs (
@@ -12,11 +12,11 @@ export const JOBS = `CREATE TABLE jobs (
 export const ENQUEUE = `WITH job AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT id, pg_notify('bell', id::text) FROM job`;
 
 /** A started session on `jobs` and `bell`, with everything that it reports. */
-export async function watching({ target }, { queue = {}, rhythm = {}, ...options } = {}) {
+export async function watching({ target }, { queue = {}, intervals = {}, ...options } = {}) {
   const session = new Session({
     target,
     queue: { table: 'jobs', channels: ['bell'], ...queue },
-    rhythm: { reconcileMs: 200, longestRetryMs: 300, ...rhythm },
+    intervals: { reconcileMs: 200, longestRetryMs: 300, ...intervals },
     ...options,
   });
   const changes = [];

@@ -1,8 +1,7 @@
 import { BROWSE_LIMITS, type JobFilter } from '../../../shared/contract/browse.ts';
-import { escapePattern } from '../../../shared/escape.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteText } from '../../../shared/quote.ts';
+import { escapePattern, quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { keyIn, keyList, keyOf } from '../inspection/row-columns.ts';
 import { aliveDuring } from '../waits/time-range.ts';

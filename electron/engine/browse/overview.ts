@@ -3,7 +3,7 @@ import {
   COUNTED_STATES,
   type Count,
   type Overview,
-  type QueueSummary,
+  type QueueCounts,
 } from '../../../shared/contract/browse.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
@@ -43,7 +43,7 @@ export async function readOverview(read: Read, layout: Layout): Promise<Overview
   const tallies = [top, ready, sample].filter((each) => each !== null);
   const readyIsWhole = ready !== null && ready.rows <= CAP;
 
-  function summarise(queue: string | null): QueueSummary {
+  function summarise(queue: string | null): QueueCounts {
     const most = (column: string) =>
       Math.max(...tallies.map(({ queues }) => Number(queues.get(queue)?.[column] ?? -1)));
     const count = (state: (typeof COUNTED_STATES)[number]): Count => {

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
-import type { Address, Target } from './target.ts';
+import type { Address } from './strings/addresses.ts';
+import type { Target } from './target.ts';
 
 export type Wanted = Exclude<NonNullable<Target['sessionAttrs']>, 'prefer-standby'>;
 

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { Address, Target } from './target.ts';
+import type { Address } from './strings/addresses.ts';
+import type { Target } from './target.ts';
 
 /** Node gives each of a name's addresses 250 ms, which a server on another continent cannot meet. */
 const EACH_ADDRESS_MS = 1_500;

@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { addressesOf } from './strings/addresses.ts';
+import { type Address, addressesOf } from './strings/addresses.ts';
 import { writeKeywords } from './strings/keywords.ts';
 import {
   type Environment,
@@ -31,14 +31,6 @@ const SESSION_ATTRS = ['any', 'read-write', 'read-only', 'primary', 'standby', '
 const NAMING_VARIABLES = ['DATABASE_URL', 'PGHOST', 'PGHOSTADDR', 'PGPORT', 'PGDATABASE', 'PGUSER', 'PGSERVICE'];
 const FILES = ['sslrootcert', 'sslcert', 'sslkey', 'sslcrl', 'passfile', 'servicefile'] as const;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-/** A host that starts with `/` is a socket folder. */
-export interface Address {
-  host: string;
-  port: number;
-  /** The IP address to dial; `host` then only names the server, for its certificate and the password file. */
-  hostaddr?: string;
-}
 
 /** Where to connect and as whom. It holds the password, so it never leaves the main process. */
 export interface Target extends Address {

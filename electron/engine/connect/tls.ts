@@ -6,7 +6,8 @@ import { connect, type PeerCertificate } from 'node:tls';
 import { messageOf } from '../../../shared/user-error.ts';
 import { isSocketFolder } from './reach.ts';
 import { Refusal } from './refusal.ts';
-import type { Address, Target, TlsSettings } from './target.ts';
+import type { Address } from './strings/addresses.ts';
+import type { Target, TlsSettings } from './target.ts';
 import { readTlsFiles } from './tls-files.ts';
 
 export interface Security {

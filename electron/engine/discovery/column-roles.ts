@@ -1,36 +1,36 @@
 // Which column plays which part, as far as names and types say.
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { Column, TableShape } from './table-shape.ts';
-import { COLUMN_WORDS, type Meaning, plainWord, type Status, snakeCase, stemsOf, TIME_WORDS } from './words.ts';
+import type { TableColumn, TableShape } from './table-shape.ts';
+import { COLUMN_WORDS, type Meaning, plainWord, type StatusValue, snakeCase, stemsOf, TIME_WORDS } from './words.ts';
 
 export type Role = keyof typeof COLUMN_WORDS | keyof typeof TIME_WORDS;
-type Typed = Pick<Column, 'name' | 'type' | 'labels'>;
-export type NamedColumns<Each = Column> = Partial<Record<Role, Each>>;
+type Typed = Pick<TableColumn, 'name' | 'type' | 'labels'>;
+export type NamedColumns<Each = TableColumn> = Partial<Record<Role, Each>>;
 
 /** A column without a part that may hold a job back, and the values at which it might. */
-export interface Doubt {
-  column: Column;
+export interface PossibleBlocker {
+  column: TableColumn;
   when: 'future' | 'past' | 'set' | 'unset' | 'present' | 'null';
 }
 
 export type ColumnRoles = NamedColumns & {
-  key: Column;
+  key: TableColumn;
   profileKey: Profile['key'];
   /** The columns that have no part. */
-  spare: Column[];
+  spare: TableColumn[];
   /** Status values that mean something else than their word suggests, by the data or by the user. */
-  meanings: ReadonlyMap<Status, Meaning>;
+  meanings: ReadonlyMap<StatusValue, Meaning>;
   /** Those among them that say "failed" of a job that waits for its next attempt. */
-  retried: Status[];
+  retried: StatusValue[];
   /** Only a retry time in the future suggests that, so such a job is `unknown` and not `ready`. */
   retriesInDoubt: boolean;
-  doubts: Doubt[];
+  doubts: PossibleBlocker[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
-  placeholders: Column[];
+  placeholders: TableColumn[];
   /** A claim changes the status, so a lock or an owner on a waiting row may be left over from its last run. */
   staleMarks: boolean;
-  traits: Column[];
+  traits: TableColumn[];
   zone?: Profile['timeZone'];
 };
 
@@ -58,7 +58,7 @@ export const isNamedAsTime = ({ name }: Typed) =>
 /** `run_time` and `retry_after` may be durations, and `run_at` is none. */
 export const isNamedAsMoment = ({ name }: Typed) => /(at|until|ts|timestamp|utc|date|expires)$/i.test(name);
 /** A `success` that starts as NULL says by false that the job has run. */
-export const isOutcome = (flag: Column) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
+export const isOutcome = (flag: TableColumn) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
 
 /** Its place in the role's list of names, or -1. */
 function preference(role: Role, { name }: Typed): number {
@@ -125,7 +125,7 @@ export function guessColumns<Each extends Typed>(
 }
 
 /** The column lists that can name one row, the likeliest first. */
-export function keysOf(shape: TableShape): Column[][] {
+export function keysOf(shape: TableShape): TableColumn[][] {
   const { columns, indexes } = shape;
   const unique = indexes
     .filter((index) => index.unique && index.predicate === null && index.columns.every(({ name }) => name))
@@ -144,10 +144,10 @@ export function keysOf(shape: TableShape): Column[][] {
   return [...new Map(all.map((key) => [keyLabel(key), key])).values()];
 }
 
-export const keyLabel = (key: Column[]) => key.map(({ name }) => name).join(', ');
+export const keyLabel = (key: TableColumn[]) => key.map(({ name }) => name).join(', ');
 
 /** Of a column that is named as an id, in a table whose primary key has several columns. */
-function mayRepeat(id: Column, primary: Column[] = [], { partitioned }: TableShape): boolean {
+function mayRepeat(id: TableColumn, primary: TableColumn[] = [], { partitioned }: TableShape): boolean {
   // A constant default generates nothing; an empty one could not be printed under a lock.
   const generated = id.identity || /\w\(/.test(id.default ?? '') || id.default === '';
   const isRandom = id.type === 'uuid' && plainWord(id.name) !== 'jobid' && plainWord(id.name) !== 'taskid';
@@ -157,12 +157,12 @@ function mayRepeat(id: Column, primary: Column[] = [], { partitioned }: TableSha
   return primary.length > 1 && !generated && !isRandom && !splitByTime;
 }
 
-export function leadsIndex({ indexes }: TableShape, column: Column): boolean {
+export function leadsIndex({ indexes }: TableShape, column: TableColumn): boolean {
   return indexes.some(({ columns, predicate }) => columns[0]?.name === column.name && predicate === null);
 }
 
-export function profileKeyOf(shape: TableShape, key: Column[]): Profile['key'] {
-  const first = key[0] as Column;
+export function profileKeyOf(shape: TableShape, key: TableColumn[]): Profile['key'] {
+  const first = key[0] as TableColumn;
   if (key.length === 1) {
     const type = KEY_TYPES[first.type] as KeyType;
     return { column: first.name, type, ...(!leadsIndex(shape, first) && { indexed: false }) };

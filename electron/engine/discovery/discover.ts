@@ -1,7 +1,7 @@
 import { join } from 'shlex';
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { type FoundQueue, NO_QUEUE, SEVERAL_QUEUES } from '../../../shared/contract/discovery.ts';
-import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import { BUILT_IN } from '../../../shared/profiles/libraries/built-in.ts';
 import { cautionsOf, tableLabel } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
@@ -10,7 +10,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import { type Installation, installationSearch } from '../profiles/detect.ts';
 import { listChannels, resolveProfile } from '../profiles/resolve.ts';
 import { belongsTo } from './library-tables.ts';
-import { looksLikeQueue } from './likeness.ts';
+import { looksLikeQueue } from './queue-score.ts';
 import { type SurveyedTable, surveyedTables, TABLE_SURVEY } from './survey.ts';
 import { TableQueue } from './table-queue.ts';
 import { insertChannels } from './triggers.ts';

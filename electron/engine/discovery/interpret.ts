@@ -4,7 +4,6 @@ import { mentions } from '../../../shared/profiles/columns.ts';
 import {
   type ColumnRoles,
   canBeFlag,
-  type Doubt,
   guessColumns,
   isCalendar,
   isCount,
@@ -15,6 +14,7 @@ import {
   keyLabel,
   keysOf,
   type NamedColumns,
+  type PossibleBlocker,
   profileKeyOf,
   type Role,
 } from './column-roles.ts';
@@ -22,8 +22,8 @@ import { doubtsAbout, dueReason, isEpoch, traitsAmong } from './spare-columns.ts
 import { type Claim, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
 import { defaultOf, type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
-import type { Column, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, type Status, stemsOf } from './words.ts';
+import type { TableColumn, TableShape } from './table-shape.ts';
+import { type Meaning, meaningOf, type StatusValue, stemsOf } from './words.ts';
 
 export interface TableEvidence {
   shape: TableShape;
@@ -36,7 +36,7 @@ export interface TableEvidence {
 export interface Interpretation {
   roles: ColumnRoles;
   /** The values known to be in use. */
-  statuses: Status[];
+  statuses: StatusValue[];
   reasons: Reason[];
 }
 
@@ -58,7 +58,7 @@ const DOUBTED = {
 export function namedColumns(shape: TableShape, corrections: Corrections, sample?: Sample) {
   const rows = sample && new SampledRows(sample);
   const byName = guessColumns(shape.columns);
-  const holdsTime = (column: Column) => {
+  const holdsTime = (column: TableColumn) => {
     const times = rows?.having(column, VALUE.past, VALUE.afterEnd, VALUE.future, VALUE.farOff).count ?? 0;
     const others = rows?.having(column, VALUE.set, VALUE.small).count ?? 0;
     if (times + others > 0) return times > others;
@@ -76,7 +76,7 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
     valuesOf(shape, column).some((value) => meaningOf(value) === 'waiting'),
   );
   // Beside a status, `processed` or `failed` may count a job's items.
-  const counts: Column[] = [];
+  const counts: TableColumn[] = [];
   for (const role of ['doneFlag', 'failedFlag'] as const) {
     const column = columns[role];
     if (!columns.status || !column || !rows?.having(column, VALUE.small).count) continue;
@@ -93,12 +93,12 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
     columns[role] = chosen;
   }
   const keys = keysOf(shape);
-  const key = keys.find((each) => keyLabel(each) === corrections.key) ?? (keys[0] as Column[]);
+  const key = keys.find((each) => keyLabel(each) === corrections.key) ?? (keys[0] as TableColumn[]);
   return { columns, counts, key, profileKey: profileKeyOf(shape, key) };
 }
 
 /** The values that the schema names. */
-function valuesOf({ indexes }: TableShape, column: Column): Status[] {
+function valuesOf({ indexes }: TableShape, column: TableColumn): StatusValue[] {
   if (!isWord(column) && !canBeFlag(column)) return [];
   const texts = [column.checks, ...indexes.map(({ predicate }) => predicate)];
   const initial = defaultOf(column);
@@ -122,11 +122,11 @@ class Interpreter {
   readonly #claims: Claim[];
   /** Of the claims, and of the indexes of waiting jobs. */
   readonly #conditions: string[][];
-  readonly #placeholders: Column[];
+  readonly #placeholders: TableColumn[];
   /** Columns that are known to hold no job back. */
-  readonly #harmless: Set<Column | undefined>;
+  readonly #harmless: Set<TableColumn | undefined>;
   readonly #why = new Map<Role, string>();
-  #statuses = new Map<Status, StatusMeaning>();
+  #statuses = new Map<StatusValue, StatusMeaning>();
 
   constructor(evidence: TableEvidence) {
     const { shape, sample, corrections } = evidence;
@@ -160,7 +160,7 @@ class Interpreter {
     const roles: ColumnRoles = {
       ...columns,
       ...retries,
-      key: key[0] as Column,
+      key: key[0] as TableColumn,
       profileKey,
       spare: this.#spare,
       meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
@@ -178,20 +178,20 @@ class Interpreter {
     return !(role in this.#evidence.corrections);
   }
 
-  #assign(role: Role, column: Column | undefined, reason: string): void {
+  #assign(role: Role, column: TableColumn | undefined, reason: string): void {
     this.#columns[role] = column;
     this.#why.set(role, reason);
   }
 
-  #isTested({ name }: Column): boolean {
+  #isTested({ name }: TableColumn): boolean {
     return this.#conditions.some((tokens) => tokens.includes(name));
   }
 
-  #means(...meanings: Meaning[]): (value: Status) => boolean {
+  #means(...meanings: Meaning[]): (value: StatusValue) => boolean {
     return (value) => meanings.includes(this.#statuses.get(value)?.meaning ?? 'unknown');
   }
 
-  get #spare(): Column[] {
+  get #spare(): TableColumn[] {
     const taken = new Set([...Object.values(this.#columns), ...this.#named.key, ...this.#harmless]);
     return this.#evidence.shape.columns.filter((column) => !taken.has(column));
   }
@@ -206,7 +206,7 @@ class Interpreter {
   }
 
   /** How many jobs ended before this time. */
-  #endedBefore(column: Column): number {
+  #endedBefore(column: TableColumn): number {
     return this.#done.having(column, VALUE.future, VALUE.afterEnd).count;
   }
 
@@ -274,7 +274,8 @@ class Interpreter {
   #findEnd(): void {
     const [{ status, doneFlag, finishedAt }, rows] = [this.#columns, this.#rows];
     if (status || doneFlag || finishedAt || !this.#isFree('finishedAt') || rows.count < 20) return;
-    const isSought = ({ name }: Column) => this.#conditions.some((tokens) => valuesIn(tokens, name).includes(null));
+    const isSought = ({ name }: TableColumn) =>
+      this.#conditions.some((tokens) => valuesIn(tokens, name).includes(null));
     const end = this.#spare.find(
       (column) => isCalendar(column) && isSought(column) && rows.setIn(column).count > rows.count / 2,
     );
@@ -315,12 +316,12 @@ class Interpreter {
     if (isRung || this.#claims.some((claim) => claim.conditions.includes(task.name))) this.#columns.queue ??= task;
   }
 
-  #doubts(): Doubt[] {
+  #doubts(): PossibleBlocker[] {
     const [columns, rows, ran] = [this.#columns, this.#rows, this.#ran];
     // What the workers' claim does not name holds nothing back.
-    const mayHold = (column: Column) => this.#claims.length === 0 && !this.#named.counts.includes(column);
+    const mayHold = (column: TableColumn) => this.#claims.length === 0 && !this.#named.counts.includes(column);
     const suspects = this.#spare.filter((column) => mayHold(column) || this.#isTested(column));
-    const doubts: Doubt[] = suspects.flatMap((column) => {
+    const doubts: PossibleBlocker[] = suspects.flatMap((column) => {
       const ranBefore = this.#endedBefore(column) > 0 || this.#evidence.corrections.dueAt === null;
       return doubtsAbout(column, { columns, rows, ran, isTested: this.#isTested(column), ranBefore }).map((when) => ({
         column,
@@ -347,7 +348,7 @@ class Interpreter {
     };
   }
 
-  #reasons(doubts: Doubt[]): Reason[] {
+  #reasons(doubts: PossibleBlocker[]): Reason[] {
     const key = keyLabel(this.#named.key);
     const primary = this.#evidence.shape.indexes.find((index) => index.primary)?.columns.map(({ name }) => name);
     const keyReason = key === primary?.join(', ') ? 'it is the primary key' : 'its name or a unique index';
@@ -376,15 +377,15 @@ class Interpreter {
 
 function statusesOf(
   shape: TableShape,
-  status: Column,
+  status: TableColumn,
   sample: Sample,
   claims: Claim[],
   { states = [] }: Corrections,
-): Status[] {
+): StatusValue[] {
   const asked = claims.flatMap(({ conditions, assignments }) =>
     valuesIn([...conditions, 'and', ...assignments], status.name),
   );
-  const fits = (value: Status) =>
+  const fits = (value: StatusValue) =>
     value === null ? status.nullable : (status.labels?.includes(value) ?? (!isCount(status) || /^-?\d+$/.test(value)));
   const found = [
     ...valuesOf(shape, status),
@@ -403,7 +404,11 @@ function statusesOf(
 }
 
 /** A statement that locks a job by its key, puts jobs back, or seeks only stuck or old rows is no claim. */
-function seeksWaitingJobs({ conditions, assignments, deletes }: Claim, columns: NamedColumns, key: Column[]): boolean {
+function seeksWaitingJobs(
+  { conditions, assignments, deletes }: Claim,
+  columns: NamedColumns,
+  key: TableColumn[],
+): boolean {
   const { status, leaseUntil, pickedUpAt, lockedAt, finishedAt, createdAt } = columns;
   const byKey = conditions.some(
     (token, at) => token === key[0]?.name && /^= \$/.test(conditions.slice(at + 1, at + 3).join(' ')),
@@ -421,7 +426,7 @@ function seeksWaitingJobs({ conditions, assignments, deletes }: Claim, columns: 
   return !(byKey && key.length === 1) && !putsBack && !seeksOld && !(deletes && status);
 }
 
-function hasPlaceholder(column: Column, rows: SampledRows): boolean {
+function hasPlaceholder(column: TableColumn, rows: SampledRows): boolean {
   if (isNamedFor('leaseUntil', column)) return false;
   const byDefault =
     /^(0001|1900|1970|9999|-?infinity)/.test(defaultOf(column) ?? '') ||

@@ -13,12 +13,12 @@ import { keyText } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { quoteTable, quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { parseChannel } from '../listener/channel.ts';
 import { causeOf } from '../postgres/errors.ts';
+import { parseChannel } from '../postgres/names.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import { findTable } from '../profiles/find-table.ts';
 import { listChannels } from '../profiles/resolve.ts';
 import { canBeStatus, canBeTime, keyLabel, keysOf } from './column-roles.ts';
-import { findTable } from './find-table.ts';
 import { TableQueue } from './table-queue.ts';
 import { SAMPLED_ROWS } from './table-sample.ts';
 import type { TableShape } from './table-shape.ts';
@@ -39,7 +39,7 @@ export async function propose(
     const found = await findTable(query, table);
     const request: QueueRequest = { table, channels: [] };
     let queue = await TableQueue.open(query, found, request);
-    refuseMisfits(queue.study.shape, choices);
+    refuseMisfits(queue.analysis.shape, choices);
     const guessed = await choicesOf(query, table, queue);
     const parts = (['key', 'status', ...TIME_ROLES, 'timeZone'] as const).filter(
       (part) =>
@@ -57,14 +57,14 @@ export async function propose(
     const reopen = () => TableQueue.open(query, found, { ...request, corrections });
     if (Object.keys(corrections).length > 0 || request.channels.length > 0 || request.payload) queue = await reopen();
     const usual = statesOf(queue);
-    const states = (queue.study.roles.status ? (choices.states ?? []) : []).filter(
+    const states = (queue.analysis.roles.status ? (choices.states ?? []) : []).filter(
       ({ value, state }) => state !== usual.find((each) => each.value === value)?.state,
     );
     if (states.length > 0) {
       corrections.states = states;
       queue = await reopen();
     }
-    const { shape, reasons } = queue.study;
+    const { shape, reasons } = queue.analysis;
     const zone = queue.profile.timeZone;
     return {
       choices: await choicesOf(query, table, queue),
@@ -106,15 +106,15 @@ function refuseMisfits(shape: TableShape, choices: Partial<TableChoices>): void 
   }
 }
 
-function statesOf({ study }: TableQueue): TableChoices['states'] {
-  return study.reasons.flatMap(({ part, value, guess }) =>
+function statesOf({ analysis }: TableQueue): TableChoices['states'] {
+  return analysis.reasons.flatMap(({ part, value, guess }) =>
     part === 'value' ? { value: value ?? null, state: guess as StatusState } : [],
   );
 }
 
 async function choicesOf(query: QueryConnection, table: string, queue: TableQueue): Promise<TableChoices> {
-  const { profile, study } = queue;
-  const guess = (part: string) => study.reasons.find((reason) => reason.part === part)?.guess ?? null;
+  const { profile, analysis } = queue;
+  const guess = (part: string) => analysis.reasons.find((reason) => reason.part === part)?.guess ?? null;
   return {
     table,
     key: guess('key') as string,

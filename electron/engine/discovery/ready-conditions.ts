@@ -4,14 +4,14 @@ import type { RowState } from '../../../shared/vocabulary.ts';
 import {
   type ColumnRoles,
   canBeFlag,
-  type Doubt,
   isCalendar,
   isNamedFor,
   isNumber,
   isOutcome,
   isText,
+  type PossibleBlocker,
 } from './column-roles.ts';
-import type { Column } from './table-shape.ts';
+import type { TableColumn } from './table-shape.ts';
 import { plainWord } from './words.ts';
 
 // now() is older than the snapshot, and would call a row that was just inserted "not due".
@@ -26,30 +26,30 @@ interface Condition {
   ready?: string;
 }
 
-export const sql = (column: Column) => `j.${quoteName(column.name)}`;
+export const sql = (column: TableColumn) => `j.${quoteName(column.name)}`;
 
 /** How many of a number's units make a second. A count that would be after the year 17000 is in the next finer one. */
 export const unitOf = (value: string) =>
   `CASE WHEN ${value} > 5e17 THEN 1e9 WHEN ${value} > 5e14 THEN 1e6 WHEN ${value} > 5e11 THEN 1e3 ELSE 1 END`;
 
 /** Since 1970. A timestamp without a zone counts as UTC. */
-export function seconds(column: Column): string {
+export function seconds(column: TableColumn): string {
   const value = sql(column);
   if (!isNumber(column)) return `date_part('epoch', ${value})`;
   return `CASE WHEN ${value} > 1e20 THEN 'infinity'::float8 WHEN ${value} < 0 THEN 0 ELSE ${value} / ${unitOf(value)} END`;
 }
 
 /** As a timestamptz. While the zone is in doubt, this is the later reading. */
-function instant(column: Column, zone: string | undefined): string {
+function instant(column: TableColumn, zone: string | undefined): string {
   if (isNumber(column)) return `to_timestamp(${seconds(column)})`;
   if (column.type === 'timestamp' && zone) return `(${sql(column)} AT TIME ZONE ${quoteText(zone)})`;
   return column.type === 'date' ? `${sql(column)}::timestamptz` : sql(column);
 }
 
-const isReal = (column: Column) => `${sql(column)} BETWEEN '1971-01-01' AND ${FAR_OFF}`;
+const isReal = (column: TableColumn) => `${sql(column)} BETWEEN '1971-01-01' AND ${FAR_OFF}`;
 
 /** For a profile's `fields`: NULL where the time is not set. */
-export function timeField(column: Column, { zone, placeholders }: ColumnRoles): string {
+export function timeField(column: TableColumn, { zone, placeholders }: ColumnRoles): string {
   const isSet = isNumber(column) ? `${sql(column)} <> 0` : placeholders.includes(column) && isReal(column);
   return isSet ? `CASE WHEN ${isSet} THEN ${instant(column, zone?.name)} END` : instant(column, zone?.name);
 }
@@ -65,14 +65,14 @@ export function delayedUntil({ createdAt, delay }: ColumnRoles, zone: string | u
 }
 
 const when = (state: RowState, holds: string): Condition => ({ state, holds, ready: `(${holds}) IS NOT TRUE` });
-const present = (state: RowState, column: Column): Condition => ({
+const present = (state: RowState, column: TableColumn): Condition => ({
   state,
   holds: `${sql(column)} IS NOT NULL`,
   ready: `${sql(column)} IS NULL`,
 });
 
 /** Of the statuses that say "failed" between attempts too. */
-function usedUp({ retried, retriesInDoubt, attempts, maxAttempts }: ColumnRoles, status: Column): Condition[] {
+function usedUp({ retried, retriesInDoubt, attempts, maxAttempts }: ColumnRoles, status: TableColumn): Condition[] {
   if (!attempts || !maxAttempts) return [];
   return retried.flatMap((value) => {
     const has = `${sql(status)} = ${quoteText(value as string)}`;
@@ -88,7 +88,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   const { status, zone, placeholders, spare } = roles;
 
   /** NULL, false, 0, an empty text or list, and a placeholder date are unset. */
-  function set(state: RowState, column?: Column): Condition[] {
+  function set(state: RowState, column?: TableColumn): Condition[] {
     if (!column) return [];
     const value = sql(column);
     if (column.type === 'bool')
@@ -102,17 +102,17 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   /** Of an integer flag, only 0 and 1 are understood. */
-  function flagged(state: RowState, flag?: Column): Condition[] {
+  function flagged(state: RowState, flag?: TableColumn): Condition[] {
     return flag && isNumber(flag) ? [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)] : set(state, flag);
   }
 
   /** The clock is converted and not the column, so that an index serves. */
-  function compare(column: Column, operator: string, zoneName: string | undefined): string {
+  function compare(column: TableColumn, operator: string, zoneName: string | undefined): string {
     if (column.type !== 'timestamp' || !zoneName) return `${instant(column, undefined)} ${operator} ${NOW}`;
     return `${sql(column)} ${operator} (${NOW} AT TIME ZONE ${quoteText(zoneName)})`;
   }
 
-  function future(state: RowState, column?: Column): Condition[] {
+  function future(state: RowState, column?: TableColumn): Condition[] {
     if (!column) return [];
     const farIsNone = placeholders.includes(column);
     const after = (name?: string) => compare(column, '>', name) + (farIsNone ? ` AND ${sql(column)} < ${FAR_OFF}` : '');
@@ -184,7 +184,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function taken(): Condition[] {
     const { owner, worker, takenFlag, pickedUpAt, lockedAt, leaseUntil, staleMarks } = roles;
-    const unsettable = (column?: Column) =>
+    const unsettable = (column?: TableColumn) =>
       column && (column.nullable || column.default !== null || isNumber(column)) ? column : undefined;
     const locks = [...set('running', lockedAt), ...set('running', unsettable(owner)), ...flagged('running', takenFlag)];
     // On a job that has never run, they are not left over.
@@ -230,7 +230,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     return [{ state: 'scheduled', holds: delayed(zone.or) }, when('unknown', delayed(zone.name))];
   }
 
-  function doubted({ column, when: value }: Doubt): Condition[] {
+  function doubted({ column, when: value }: PossibleBlocker): Condition[] {
     if (value === 'future') return future('unknown', column);
     if (value === 'null')
       return [{ state: 'unknown', holds: `${sql(column)} IS NULL`, ready: `${sql(column)} IS NOT NULL` }];

@@ -2,7 +2,6 @@
 import { TIME_ROLES } from '../../../shared/contract/discovery.ts';
 import {
   canBeTime,
-  type Doubt,
   isCalendar,
   isCount,
   isNamedAsMoment,
@@ -12,11 +11,12 @@ import {
   isText,
   isWord,
   type NamedColumns,
+  type PossibleBlocker,
 } from './column-roles.ts';
 import { type Claim, mustBePast } from './sql-terms.ts';
 import { defaultOf, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
-import type { Column, TableShape } from './table-shape.ts';
+import type { TableColumn, TableShape } from './table-shape.ts';
 import { plainWord, snakeCase } from './words.ts';
 
 const MOST_TRAITS = 4;
@@ -36,7 +36,7 @@ const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$
 const TRAIT =
   /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup)(id|key|name)?$/;
 
-export function isEpoch(column: Column, rows: SampledRows): boolean {
+export function isEpoch(column: TableColumn, rows: SampledRows): boolean {
   const isNamed =
     isNamedAsTime(column) ||
     TIME_ROLES.some((role) => isNamedFor(role, column)) ||
@@ -51,7 +51,7 @@ export function isEpoch(column: Column, rows: SampledRows): boolean {
 
 /** Why a time whose name says nothing is the due time, if it is. */
 export function dueReason(
-  column: Column,
+  column: TableColumn,
   shape: TableShape,
   claims: Claim[],
   rows: SampledRows,
@@ -83,9 +83,9 @@ interface DoubtContext {
 
 /** The values at which a column without a part may hold a job back, or mark it as taken or finished. */
 export function doubtsAbout(
-  column: Column,
+  column: TableColumn,
   { columns, rows, ran, isTested, ranBefore }: DoubtContext,
-): Doubt['when'][] {
+): PossibleBlocker['when'][] {
   const { status, doneFlag, finishedAt, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
   const name = plainWord(column.name);
   const showsClaim = Boolean(status ?? owner ?? worker ?? lockedAt ?? pickedUpAt ?? leaseUntil ?? takenFlag);
@@ -135,7 +135,7 @@ export function doubtsAbout(
 }
 
 /** Fixed at insert and with few values, so that workers may choose by it. */
-function isTrait(column: Column, { distinct }: Sample, rows: SampledRows, { queue, task }: NamedColumns): boolean {
+function isTrait(column: TableColumn, { distinct }: Sample, rows: SampledRows, { queue, task }: NamedColumns): boolean {
   const values = distinct[column.name];
   if (values === undefined || values > FEW_VALUES || column === queue || column === task) return false;
   if (TRAIT.test(plainWord(column.name))) return true;
@@ -151,8 +151,8 @@ function isTrait(column: Column, { distinct }: Sample, rows: SampledRows, { queu
 }
 
 /** Those that are named for it come first. */
-export function traitsAmong(candidates: Column[], sample: Sample, columns: NamedColumns): Column[] {
-  const isNamed = ({ name }: Column) => Number(TRAIT.test(plainWord(name)));
+export function traitsAmong(candidates: TableColumn[], sample: Sample, columns: NamedColumns): TableColumn[] {
+  const isNamed = ({ name }: TableColumn) => Number(TRAIT.test(plainWord(name)));
   const traits = candidates.filter((column) => isTrait(column, sample, new SampledRows(sample), columns));
   return traits.sort((a, b) => isNamed(b) - isNamed(a)).slice(0, MOST_TRAITS);
 }

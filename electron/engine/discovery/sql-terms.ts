@@ -1,6 +1,6 @@
 // What an index predicate, a check or a worker's statement says of one column. The text is read, and never run.
-import { foldName } from './triggers.ts';
-import type { Status } from './words.ts';
+import { foldName } from '../postgres/names.ts';
+import type { StatusValue } from './words.ts';
 
 const CAST = String.raw`::\s*(?:character varying|double precision|timestamp(?:\(\d\))? with(?:out)? time zone|(?:"(?:[^"]|"")+"|[\w.])+)`;
 const TOKEN = new RegExp(
@@ -23,8 +23,8 @@ export function constantOf(token: string | undefined): string | undefined {
 }
 
 /** The values that the column is tested for or set to, in order. */
-export function valuesIn(tokens: string[], column: string): Status[] {
-  return tokens.flatMap((token, at): Status[] => {
+export function valuesIn(tokens: string[], column: string): StatusValue[] {
+  return tokens.flatMap((token, at): StatusValue[] => {
     if (token !== column) return [];
     if (tokens[at + 1] === 'is' && tokens[at + 2] === 'null') return [null];
     if (tokens[at + 1] !== '=' && tokens[at + 1] !== 'in') return [];

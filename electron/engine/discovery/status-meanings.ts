@@ -2,8 +2,8 @@
 import { isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
 import { type Claim, constantOf, tokensOf, valuesIn } from './sql-terms.ts';
 import type { SampledRows } from './table-sample.ts';
-import type { Column, Index, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, type Status, snakeCase } from './words.ts';
+import type { Index, TableColumn, TableShape } from './table-shape.ts';
+import { type Meaning, meaningOf, type StatusValue, snakeCase } from './words.ts';
 
 export interface StatusMeaning {
   meaning: Meaning;
@@ -12,15 +12,15 @@ export interface StatusMeaning {
 
 /** How often rows were seen to go from one value to another. `from` is left out for a new row. */
 export interface Move {
-  from?: Status;
-  to: Status;
+  from?: StatusValue;
+  to: StatusValue;
   count: number;
 }
 
 export interface StatusEvidence {
   shape: TableShape;
-  columns: NamedColumns & { status: Column };
-  values: Status[];
+  columns: NamedColumns & { status: TableColumn };
+  values: StatusValue[];
   rows: SampledRows;
   claims: Claim[];
   moves: Move[];
@@ -31,14 +31,14 @@ const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled
 const FILLER = /^(job|task|status|state)$/;
 const FEWEST_MOVES = 3;
 
-export function defaultOf(column: Column): string | undefined {
+export function defaultOf(column: TableColumn): string | undefined {
   const [token, more] = tokensOf(column.default);
   return more === undefined ? constantOf(token) : undefined;
 }
 
 /** The partial indexes that are not made for finding stuck or finished rows. */
 export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
-  const isLater = (column: Column) =>
+  const isLater = (column: TableColumn) =>
     /heartbeat|updated|expir/i.test(column.name) ||
     (['leaseUntil', 'pickedUpAt', 'finishedAt', 'owner', 'worker'] as const).some((role) => isNamedFor(role, column));
   const later = columns.filter(isLater).map(({ name }) => name);
@@ -46,23 +46,23 @@ export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
 }
 
 /** Each step names only values that have no meaning yet, so the stronger evidence comes first. */
-export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeaning> {
+export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusMeaning> {
   const { shape, columns, values, rows, claims, moves } = evidence;
   const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, leaseUntil } = columns;
-  const known = new Map<Status, StatusMeaning>();
-  const say = (value: Status | undefined, meaning: Meaning, reason: string) => {
+  const known = new Map<StatusValue, StatusMeaning>();
+  const say = (value: StatusValue | undefined, meaning: Meaning, reason: string) => {
     if (value !== undefined && !known.has(value)) known.set(value, { meaning, reason });
   };
-  const open = (test: (value: Status) => unknown) => values.filter((value) => !known.has(value) && test(value));
-  const sole = (list: Status[]) => (list.length === 1 ? list[0] : undefined);
+  const open = (test: (value: StatusValue) => unknown) => values.filter((value) => !known.has(value) && test(value));
+  const sole = (list: StatusValue[]) => (list.length === 1 ? list[0] : undefined);
   const has = (meaning: Meaning) => [...known.values()].some((each) => each.meaning === meaning);
-  const rowsOf = (value: Status) => rows.withStatus((each) => each === value);
-  const all = (value: Status, ...set: (Column | undefined)[]) =>
+  const rowsOf = (value: StatusValue) => rows.withStatus((each) => each === value);
+  const all = (value: StatusValue, ...set: (TableColumn | undefined)[]) =>
     rowsOf(value).count > 0 && rowsOf(value).setIn(...set).count >= 0.9 * rowsOf(value).count;
-  const none = (value: Status, ...set: (Column | undefined)[]) => rowsOf(value).setIn(...set).count === 0;
+  const none = (value: StatusValue, ...set: (TableColumn | undefined)[]) => rowsOf(value).setIn(...set).count === 0;
   const ends = [finishedAt, failedAt, cancelledAt];
   const marks = [pickedUpAt, owner, leaseUntil];
-  const mayWait = (value: Status) => !HELD.test(value ?? '') && !all(value, ...ends) && !all(value, ...marks);
+  const mayWait = (value: StatusValue) => !HELD.test(value ?? '') && !all(value, ...ends) && !all(value, ...marks);
 
   const initial = defaultOf(status);
   const indexed = waitingIndexes(shape).map(({ predicate }) => valuesIn(tokensOf(predicate), status.name));
@@ -102,7 +102,7 @@ export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeanin
     if (indexed.flat().includes(initial)) say(initial, 'waiting', 'it is the default, and a partial index holds it');
     else if (
       !has('waiting') &&
-      indexed.every((list) => list.length !== 1 || !mayWait(list[0] as Status) || isCount(status))
+      indexed.every((list) => list.length !== 1 || !mayWait(list[0] as StatusValue) || isCount(status))
     ) {
       say(initial, 'waiting', "it is the column's default");
     }
@@ -111,7 +111,7 @@ export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeanin
   if (!has('waiting'))
     say(sole(open((value) => alone.has(value) && mayWait(value))), 'waiting', 'a partial index holds it');
 
-  const setIn = (column: Column | undefined) => `its rows have ${column?.name} set`;
+  const setIn = (column: TableColumn | undefined) => `its rows have ${column?.name} set`;
   for (const value of open((each) => all(each, cancelledAt))) say(value, 'cancelled', setIn(cancelledAt));
   for (const value of open((each) => all(each, finishedAt) && all(each, error, failedAt))) {
     say(value, 'failed', `${setIn(finishedAt)}, and an error`);
@@ -140,7 +140,7 @@ export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeanin
   }
 
   const often = moves.filter(({ count }) => count >= FEWEST_MOVES);
-  const after = (value: Status) => often.filter(({ from }) => from === value).map(({ to }) => to);
+  const after = (value: StatusValue) => often.filter(({ from }) => from === value).map(({ to }) => to);
   const born = often.filter(({ from, to }) => from === undefined && after(to).length > 0).map(({ to }) => to);
   const first = sole(born.filter((value) => !born.some((other) => after(other).includes(value))));
   if (first !== undefined) {
@@ -158,7 +158,7 @@ export function readStatuses(evidence: StatusEvidence): Map<Status, StatusMeanin
 }
 
 /** By the word, also where the values share a first or last part, as in `mail_pending` and `mail_sent`. */
-function wordsOf(values: Status[]): Map<Status, StatusMeaning> {
+function wordsOf(values: StatusValue[]): Map<StatusValue, StatusMeaning> {
   const texts = values.filter((value) => value !== null);
   const partsOf = (value: string) =>
     snakeCase(value)

@@ -1,6 +1,6 @@
 import type { Trigger } from '../../../shared/evidence/table-survey.ts';
 import type { TextRow } from '../postgres/connection.ts';
-import type { Column } from './table-shape.ts';
+import type { TableColumn } from './table-shape.ts';
 import { firesOnDelete, TRIGGERS, toTrigger } from './triggers.ts';
 
 export interface SurveyedTable {
@@ -11,7 +11,7 @@ export interface SurveyedTable {
   /** It has a partial index that is not unique, as a queue has for its waiting rows. */
   hasPartialIndex: boolean;
   /** Of an enum, only that it is one: `labels` is empty. */
-  columns: Pick<Column, 'name' | 'type' | 'labels' | 'nullable'>[];
+  columns: Pick<TableColumn, 'name' | 'type' | 'labels' | 'nullable'>[];
   /** Those that NOTIFY on insert, its partitions' too. A change feed reports deletes as well, which wake no worker. */
   bells: (Trigger & { changeFeed: boolean })[];
 }

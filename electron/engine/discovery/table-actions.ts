@@ -6,12 +6,12 @@ import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { type ColumnRoles, isCalendar, isNumber, isOutcome, isText } from './column-roles.ts';
 import { unitOf } from './ready-conditions.ts';
 import { defaultOf } from './status-meanings.ts';
-import type { Column, TableShape } from './table-shape.ts';
+import type { TableColumn, TableShape } from './table-shape.ts';
 import { carriesKey } from './triggers.ts';
-import { meaningOf, STATUS_WORDS, type Status } from './words.ts';
+import { meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';
 
 /** One with no column or no value is left out. */
-type Assignment = [column: Column | undefined, value: string | undefined];
+type Assignment = [column: TableColumn | undefined, value: string | undefined];
 type KnownMeaning = keyof typeof STATUS_WORDS;
 
 const LEASE = "interval '5 minutes'";
@@ -20,18 +20,19 @@ const OWN_NAME = quoteText(OWN_WORKER_NAME);
 const EARLIEST_EPOCH = '1e9';
 
 /** `run_time` and `retry_after` may be durations, which in nanoseconds are as large as times. */
-const namesMoment = ({ name }: Column) => /(at|on|until|ts|timestamp|utc|date|expires)$/i.test(name);
+const namesMoment = ({ name }: TableColumn) => /(at|on|until|ts|timestamp|utc|date|expires)$/i.test(name);
 /** A soft delete is the application's own decision, which no step makes or takes back. */
-const unlessSoftDelete = (column: Column | undefined) => (column && !/delet/i.test(column.name) ? column : undefined);
+const unlessSoftDelete = (column: TableColumn | undefined) =>
+  column && !/delet/i.test(column.name) ? column : undefined;
 
 /** `statuses` are the values known to be in use. */
-export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: readonly Status[]): Actions {
+export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: readonly StatusValue[]): Actions {
   const { key, status, doneFlag, failedFlag, takenFlag, owner } = roles;
   const { createdAt, dueAt, pickedUpAt, lockedAt, leaseUntil, finishedAt, failedAt } = roles;
   const [cancelledAt, cancelledFlag] = [roles.cancelledAt, roles.cancelledFlag].map(unlessSoftDelete);
   const where = `WHERE ${roles.profileKey.parts ? keyEquals(roles.profileKey, '$1', '') : `${quoteName(key.name)} = $1`}`;
 
-  const stamp = (column: Column | undefined, offset = ''): Assignment => {
+  const stamp = (column: TableColumn | undefined, offset = ''): Assignment => {
     const time = `clock_timestamp()${offset}`;
     if (column?.type === 'timestamp' && roles.zone)
       return [column, `(${time}) AT TIME ZONE ${quoteText(roles.zone.name)}`];
@@ -53,7 +54,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     return { sql: list ? `UPDATE ${quoteTable(shape)} SET ${list} ${where}` : null };
   };
   /** Without the word or column that marks a state, no row can be put in it. */
-  const ending = (meaning: KnownMeaning, mark: Column | undefined, time: Column | undefined) => {
+  const ending = (meaning: KnownMeaning, mark: TableColumn | undefined, time: TableColumn | undefined) => {
     if (!(status ? word(meaning) : (mark ?? (time && stamp(time)[1])))) return undefined;
     return update([status, word(meaning)], flag(mark, true), stamp(time), ...unclaimed);
   };
@@ -110,7 +111,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   };
 }
 
-function clear(column: Column | undefined): Assignment {
+function clear(column: TableColumn | undefined): Assignment {
   if (!column) return [column, undefined];
   const blank = column.nullable ? 'NULL' : isNumber(column) ? '0' : isText(column) ? "''" : undefined;
   if (!column.nullable && (isCalendar(column) || column.default === null)) return [column, undefined];
@@ -121,20 +122,20 @@ function clear(column: Column | undefined): Assignment {
 }
 
 /** A number above 1 is a count or a code, and is left as it is. */
-function flag(column: Column | undefined, on: boolean): Assignment {
+function flag(column: TableColumn | undefined, on: boolean): Assignment {
   const [, value] = bit(column, on);
   if (!column || !isNumber(column)) return [column, value];
   const now = quoteName(column.name);
   return [column, value && `CASE WHEN ${now} > 1 THEN ${now} ELSE ${value} END`];
 }
 
-function bit(column: Column | undefined, on: boolean): Assignment {
+function bit(column: TableColumn | undefined, on: boolean): Assignment {
   if (column && !on && isOutcome(column)) return clear(column);
   return [column, String(column?.type === 'bool' ? on : Number(on))];
 }
 
 /** The row's own value shows that the column is a time, and in which unit. Any other value is left as it is. */
-function nowInSameUnit(column: Column): string {
+function nowInSameUnit(column: TableColumn): string {
   const value = quoteName(column.name);
   return `CASE WHEN ${value} > ${EARLIEST_EPOCH} THEN floor(extract(epoch FROM clock_timestamp()))::bigint * ${unitOf(value)} ELSE ${value} END`;
 }
@@ -201,8 +202,8 @@ function wakeOf({ triggers, columns }: TableShape): Actions['notify'] {
 
 /** A word that the table already uses or allows. Free text gets a new one only if all its others are understood. */
 function statusWord(
-  status: Column,
-  statuses: readonly Status[],
+  status: TableColumn,
+  statuses: readonly StatusValue[],
   meaning: KnownMeaning,
   meanings: ColumnRoles['meanings'],
 ): string | undefined {

@@ -10,9 +10,9 @@ import { type ColumnRoles, isText, leadsIndex } from './column-roles.ts';
 import { delayedUntil, NOW, readyConditions, sql, timeField } from './ready-conditions.ts';
 import { tokensOf, valuesIn } from './sql-terms.ts';
 import { tableActions } from './table-actions.ts';
-import type { Column, Index, TableShape } from './table-shape.ts';
+import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { carriesKey, insertChannels } from './triggers.ts';
-import { type Meaning, meaningOf, STATUS_WORDS, type Status } from './words.ts';
+import { type Meaning, meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';
 
 type KnownMeaning = keyof typeof STATUS_WORDS;
 type Hints = Pick<Profile, 'channels' | 'channelsSql' | 'payload' | 'promise'>;
@@ -27,12 +27,12 @@ export const MOST_CHANNELS = 500;
 export function tableProfile(
   shape: TableShape,
   roles: ColumnRoles,
-  statuses: Status[],
+  statuses: StatusValue[],
   request: QueueRequest,
 ): Profile {
   const { key, profileKey, createdAt } = roles;
-  const field = (column: Column | undefined) => column && sql(column);
-  const time = (column: Column | undefined) => column && timeField(column, roles);
+  const field = (column: TableColumn | undefined) => column && sql(column);
+  const time = (column: TableColumn | undefined) => column && timeField(column, roles);
   // A retry may well reset a time that is called enqueued_at.
   const born =
     createdAt?.type.startsWith('timestamp') && !/queued|pushed/i.test(createdAt.name) ? createdAt : undefined;
@@ -45,7 +45,7 @@ export function tableProfile(
   const newest = profileKey.type === 'integer' && leadsIndex(shape, key) ? 'key' : ranks ? 'createdAt' : null;
   const states = statesOf(shape, roles, statuses);
   const latest = newest
-    ? `ORDER BY ${sql(newest === 'key' ? key : (born as Column))} DESC`
+    ? `ORDER BY ${sql(newest === 'key' ? key : (born as TableColumn))} DESC`
     : `WHERE ${states.claimable}`;
   const profile: Profile = {
     version: 1,
@@ -82,7 +82,7 @@ export function tableProfile(
 }
 
 /** A token differs for each claim, so a worker's name comes first. */
-function ownerOf({ owner, worker }: ColumnRoles): Column | undefined {
+function ownerOf({ owner, worker }: ColumnRoles): TableColumn | undefined {
   return owner && /(token|id)$/i.test(owner.name) ? worker : (owner ?? worker);
 }
 
@@ -98,7 +98,7 @@ function gatesOf({ attempts, maxAttempts }: ColumnRoles): Profile['gates'] {
 const either = (terms: string[]) => (terms.length > 1 ? `(${terms.join(' OR ')})` : (terms[0] ?? 'false'));
 const readyTerms = (roles: ColumnRoles) => readyConditions(roles).flatMap(({ ready }) => ready ?? []);
 
-function isOneOf(status: Column, values: Status[]): string[] {
+function isOneOf(status: TableColumn, values: StatusValue[]): string[] {
   const texts = values.filter((value) => value !== null);
   return [
     ...(texts.length > 0 ? [`${sql(status)} IN (${texts.map(quoteText).join(', ')})`] : []),
@@ -110,7 +110,7 @@ function isOneOf(status: Column, values: Status[]): string[] {
 function statesOf(
   shape: TableShape,
   roles: ColumnRoles,
-  statuses: Status[],
+  statuses: StatusValue[],
 ): Pick<Profile, 'state' | 'claimable' | 'strays' | 'inState'> {
   const { status, meanings } = roles;
   const conditions = readyConditions(roles);
@@ -170,7 +170,7 @@ function statesOf(
 }
 
 /** The ready rows as a worker would select them, by exact status, and the part of that which an index can hold. */
-export function workersClaim(roles: ColumnRoles, statuses: Status[]) {
+export function workersClaim(roles: ColumnRoles, statuses: StatusValue[]) {
   const { status, meanings } = roles;
   const waiting = statuses.filter((value) => meaningOf(value, meanings) === 'waiting');
   if (status && waiting.length === 0) return null;
@@ -179,7 +179,7 @@ export function workersClaim(roles: ColumnRoles, statuses: Status[]) {
   return { waiting, where: terms.join(' AND ') || 'true', indexed: indexed.join(' AND ') || null };
 }
 
-function filters({ columns, predicate }: Index, column: Column): boolean {
+function filters({ columns, predicate }: Index, column: TableColumn): boolean {
   return columns[0]?.name === column.name || tokensOf(predicate).includes(column.name);
 }
 

@@ -15,8 +15,8 @@ import {
   type NamedColumns,
 } from './column-roles.ts';
 import { seconds, sql } from './ready-conditions.ts';
-import type { Column, TableShape } from './table-shape.ts';
-import type { Status } from './words.ts';
+import type { TableColumn, TableShape } from './table-shape.ts';
+import type { StatusValue } from './words.ts';
 
 export const SAMPLED_ROWS = 1_000;
 const MOST_COLUMNS = 60;
@@ -46,7 +46,7 @@ export const VALUE = {
 };
 
 export interface Pattern {
-  status: Status;
+  status: StatusValue;
   /** A letter of VALUE for each of the sample's columns. */
   values: string;
   rows: number;
@@ -81,7 +81,7 @@ export async function readSample(
     .filter((column) => (isWord(column) || isCount(column) || column.type === 'uuid') && !isNamedFor('value', column))
     .slice(0, MOST_COLUMNS / 2);
   const zoneless = observed.filter(({ type }) => type === 'timestamp');
-  const letter = (column: Column) =>
+  const letter = (column: TableColumn) =>
     column === attempts && maxAttempts
       ? `CASE WHEN ${sql(column)} > 0 AND ${sql(column)} < ${sql(maxAttempts)} THEN '${VALUE.triesLeft}' ELSE '${VALUE.blank}' END`
       : letterOf(column, finishedAt);
@@ -116,7 +116,7 @@ export async function readSample(
     [shape.schema, shape.name, status?.name ?? '', ...(ids.length > 0 ? [ids] : [])],
   );
   const { patterns, others, counts, latest } = row as NonNullable<typeof row>;
-  const byName = (columns: Column[], json: string) =>
+  const byName = (columns: TableColumn[], json: string) =>
     Object.fromEntries((JSON.parse(json) as number[]).map((value, place) => [columns[place]?.name, value]));
   return {
     columns: observed.map(({ name }) => name),
@@ -128,12 +128,12 @@ export async function readSample(
 }
 
 /** A long text is not fetched: it is hardly one of a few values. */
-function hashOf(column: Column): string {
+function hashOf(column: TableColumn): string {
   if (!isText(column)) return sql(column);
   return `CASE WHEN pg_column_size(${sql(column)}) > 200 THEN hashtext(j.ctid::text) ELSE hashtext(${sql(column)}::text) END`;
 }
 
-function letterOf(column: Column, end: Column | undefined): string {
+function letterOf(column: TableColumn, end: TableColumn | undefined): string {
   const value = sql(column);
   const cases: [condition: string | false | undefined, letter: string][] = [[`${value} IS NULL`, VALUE.null]];
   if (column.type === 'bool') cases.push([`NOT ${value}`, VALUE.blank]);
@@ -179,19 +179,19 @@ export class SampledRows {
   }
 
   /** Those in which the column has one of these kinds of value. */
-  having(column: Column | undefined, ...letters: string[]): SampledRows {
+  having(column: TableColumn | undefined, ...letters: string[]): SampledRows {
     const place = column ? this.#sample.columns.indexOf(column.name) : -1;
     return this.#where(({ values }) => letters.includes(values[place] ?? ''));
   }
 
   /** Those in which any of the columns is set. A far-off date stands for none. */
-  setIn(...columns: (Column | undefined)[]): SampledRows {
+  setIn(...columns: (TableColumn | undefined)[]): SampledRows {
     const unset = [VALUE.null, VALUE.blank, VALUE.farOff, VALUE.infinite];
     const places = columns.map((column) => (column ? this.#sample.columns.indexOf(column.name) : -1));
     return this.#where(({ values }) => places.some((place) => !unset.includes(values[place] ?? VALUE.null)));
   }
 
-  withStatus(test: (status: Status) => boolean): SampledRows {
+  withStatus(test: (status: StatusValue) => boolean): SampledRows {
     return this.#where(({ status }) => test(status));
   }
 

@@ -1,15 +1,11 @@
 import type { Trigger } from '../../../shared/evidence/table-survey.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { TableName } from '../profiles/find-table.ts';
 import { type SchemaVersion, toVersion, versionStatement } from './schema-version.ts';
 import { type ComputedChannel, computedChannels, FAMILY, toTrigger, triggersStatement } from './triggers.ts';
 
-export interface TableName {
-  schema: string;
-  name: string;
-}
-
-export interface Column {
+export interface TableColumn {
   name: string;
   position: number;
   /** The base type's name, such as int8 or timestamptz. */
@@ -30,7 +26,7 @@ export interface Index {
   predicate: string | null;
 }
 
-export interface Zone {
+export interface ServerZone {
   name: string;
   /** Seconds east of UTC, now. */
   offset: number;
@@ -41,7 +37,7 @@ export interface TableShape extends TableName {
   partitioned: boolean;
   /** An estimate. */
   rows: number;
-  columns: Column[];
+  columns: TableColumn[];
   indexes: Index[];
   triggers: Trigger[];
   computedChannels: ComputedChannel[];
@@ -49,9 +45,9 @@ export interface TableShape extends TableName {
   server: {
     /** In seconds. */
     now: number;
-    databaseZone: Zone;
+    databaseZone: ServerZone;
     /** The zones that roles which may insert are set to. */
-    writerZones: Zone[];
+    writerZones: ServerZone[];
     /** The tables of migration tools in its schema. */
     frameworks: string[];
     /** What may be claims: other sessions' last statements, and the functions in its schema. */
@@ -124,7 +120,7 @@ export async function readShape(
     versionStatement({ schema, name }),
     { text: SERVER, values: [table] },
   ]);
-  const columns: Column[] = columnRows.map(({ json }) => JSON.parse(json as string));
+  const columns: TableColumn[] = columnRows.map(({ json }) => JSON.parse(json as string));
   return {
     schema,
     name,

@@ -3,7 +3,7 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import { isNamedFor } from './column-roles.ts';
 import type { Claim } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
-import type { Column, TableShape, Zone } from './table-shape.ts';
+import type { ServerZone, TableColumn, TableShape } from './table-shape.ts';
 
 type TimeZone = NonNullable<Profile['timeZone']>;
 
@@ -12,11 +12,11 @@ const CLOCK_SKEW = 300;
 /** A new stamp is read within this long. Two zones are at least a quarter of an hour apart. */
 const FRESH = 420;
 const QUARTER_HOUR = 900;
-const UTC: Zone = { name: 'UTC', offset: 0 };
+const UTC: ServerZone = { name: 'UTC', offset: 0 };
 const WRITES_UTC = { _prisma_migrations: 'Prisma', ar_internal_metadata: 'Rails' };
 
 /** Whether the column tells of something that has happened, and so is never in the future. */
-function isStamp(column: Column): boolean {
+function isStamp(column: TableColumn): boolean {
   const roles = ['createdAt', 'finishedAt', 'failedAt', 'cancelledAt', 'pickedUpAt'] as const;
   if (/^(start|begin|end|lock|publication)(?!ed)/i.test(column.name)) return false;
   return /updated|modified|heartbeat/i.test(column.name) || roles.some((role) => isNamedFor(role, column));
@@ -36,13 +36,13 @@ export function readZone({ shape, sample, claims, before, stated }: ZoneEvidence
   if (columns.length === 0) return undefined;
   const { now, databaseZone, writerZones, frameworks } = shape.server;
   const facts = { database: databaseZone.name, columns: columns.map(({ name }) => name) };
-  const settled = ({ name }: Pick<Zone, 'name'>, reason: string) => ({ name, ...facts, reason });
+  const settled = ({ name }: Pick<ServerZone, 'name'>, reason: string) => ({ name, ...facts, reason });
   if (stated) return settled({ name: stated }, 'you chose it');
 
   const latestIn = ({ latest }: Sample) => Math.max(...columns.filter(isStamp).map(({ name }) => latest[name] ?? 0), 0);
   const latest = latestIn(sample);
-  const ageIn = ({ offset }: Zone) => now - (latest - offset);
-  const possible = (zones: Zone[]) =>
+  const ageIn = ({ offset }: ServerZone) => now - (latest - offset);
+  const possible = (zones: ServerZone[]) =>
     zones.filter(
       (zone, at) => ageIn(zone) > -CLOCK_SKEW && zones.findIndex(({ offset }) => offset === zone.offset) === at,
     );

@@ -1,8 +1,7 @@
-import { escapePattern } from '../../../shared/escape.ts';
-import type { Ring, Trigger } from '../../../shared/evidence/table-survey.ts';
-import { quoteName, quoteText } from '../../../shared/quote.ts';
+import type { Trigger, TriggerNotify } from '../../../shared/evidence/table-survey.ts';
+import { escapePattern, quoteName, quoteText } from '../../../shared/quote.ts';
 import type { TextRow } from '../postgres/connection.ts';
-import { bareName } from '../postgres/names.ts';
+import { foldName } from '../postgres/names.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 
 export interface ComputedChannel {
@@ -207,15 +206,8 @@ function columnsIn(payload: string, code: string): string[] {
   return [...new Set([...uses].map(([, column]) => (column ? foldName(column) : '*')))];
 }
 
-/** An identifier as the server reads it: ASCII letters fold to lower case unless it is quoted. */
-export function foldName(identifier: string): string {
-  return identifier.startsWith('"')
-    ? bareName(identifier)
-    : identifier.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
-}
-
 /** Whether a payload is just the new row's key. */
-export function carriesKey({ payload }: Ring, keyColumn: string): boolean {
+export function carriesKey({ payload }: TriggerNotify, keyColumn: string): boolean {
   const column = /^(?:cast\s*)?\(?\s*new\s*\.\s*("[^"]+"|\w+)\s*(?:as\s+\w+\s*)?\)?\s*(?:::\s*\w+)?\s*$/i.exec(
     payload,
   )?.[1];

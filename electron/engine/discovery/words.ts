@@ -18,7 +18,7 @@ export const STATUS_WORDS = {
 
 export type Meaning = keyof typeof STATUS_WORDS | 'unknown';
 /** A status value as text. */
-export type Status = string | null;
+export type StatusValue = string | null;
 
 /** Letter case and underscores do not count. */
 export const COLUMN_WORDS = {
@@ -86,7 +86,7 @@ export function stemsOf(name: string): string[] {
 }
 
 /** `meanings` holds what the data or the user has said of particular values. */
-export function meaningOf(status: Status, meanings?: ReadonlyMap<Status, Meaning>): Meaning {
+export function meaningOf(status: StatusValue, meanings?: ReadonlyMap<StatusValue, Meaning>): Meaning {
   const word = status?.toLowerCase() ?? '';
   const usual = Object.entries(STATUS_WORDS).find(([, list]) => list.includes(word))?.[0] as Meaning | undefined;
   return meanings?.get(status) ?? usual ?? 'unknown';

@@ -27,7 +27,7 @@ import { cheapReadyCondition, isCheap } from '../browse/planner.ts';
 import { toMs } from '../inspection/row-columns.ts';
 import { type Located, locateJobs } from '../waits/time-range.ts';
 import { readNeighbours } from './neighbours.ts';
-import { readSlice, readStretch, type Slice } from './slices.ts';
+import { readSlice, readStretch, type TableSlice } from './slices.ts';
 
 export interface HistoryRequest {
   /** A function is given the server's time. */
@@ -103,7 +103,7 @@ export class HistoryReader {
 
 /** One pass over the table, and what it has found. */
 class Reading {
-  readonly slices: Slice[] = [];
+  readonly slices: TableSlice[] = [];
   limit: Located['limit'] = null;
 
   constructor(
@@ -245,7 +245,7 @@ function archiveOf({ archive, ...profile }: Profile): Profile | null {
   return { ...profile, table: { ...profile.table, name: archive.table }, state: "'done'", fields };
 }
 
-function tallyOf(slices: readonly Slice[]): Tally {
+function tallyOf(slices: readonly TableSlice[]): Tally {
   return {
     groups: slices.flatMap(({ groups }) => groups),
     waits: slices.flatMap(({ waits }) => waits),

@@ -1,13 +1,13 @@
 // Fetches the late jobs and the jobs around them, one by one, for the causes to judge.
 import { HISTORY_LIMITS } from '../../../shared/contract/history.ts';
 import type { Steps } from '../../../shared/history/figures.ts';
-import { OWN_MARGIN, type Period } from '../../../shared/history/late-periods.ts';
+import { OWN_MARGIN, type QueuePeriod } from '../../../shared/history/late-periods.ts';
 import { quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
 import { groupBy } from '../../../shared/waits/sorted.ts';
 import type { Read } from '../browse/cancellable.ts';
 import { jobTimesColumns, toJobTimes } from '../waits/job-times.ts';
-import type { Slice } from './slices.ts';
+import type { TableSlice } from './slices.ts';
 
 /** Estimates can be far off, as in a burst, so each statement has limits of its own. */
 const MOST_PER_PERIOD = HISTORY_LIMITS.examinedJobs;
@@ -17,9 +17,14 @@ const [WAITING, OTHERS] = [0, -2];
 const MOST_IN_ALL = HISTORY_LIMITS.examinedJobs * 2;
 
 /** `complete` has the periods of which every pickup and finish was fetched. */
-export async function readNeighbours(read: Read, steps: Steps, slices: readonly Slice[], periods: readonly Period[]) {
+export async function readNeighbours(
+  read: Read,
+  steps: Steps,
+  slices: readonly TableSlice[],
+  periods: readonly QueuePeriod[],
+) {
   const jobs = new Map<string, JobTimes>();
-  const cut = new Set<Period | undefined>();
+  const cut = new Set<QueuePeriod | undefined>();
   for (const slice of slices) {
     const own = periods.filter(touching(steps, slice));
     if (own.length === 0) continue;
@@ -43,7 +48,7 @@ export async function readNeighbours(read: Read, steps: Steps, slices: readonly 
   return { jobs: [...jobs.values()], complete: periods.filter((period) => !cut.has(period)), isCut: cut.size > 0 };
 }
 
-function touching({ from, to, stepMs }: Steps, { groups }: Slice): (period: Period) => boolean {
+function touching({ from, to, stepMs }: Steps, { groups }: TableSlice): (period: QueuePeriod) => boolean {
   let [first, last] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
   for (const { firstReadyAt, endedAt, state } of groups) {
     if (state === 'scheduled') continue;
@@ -51,13 +56,13 @@ function touching({ from, to, stepMs }: Steps, { groups }: Slice): (period: Peri
     last = Math.max(last, endedAt === null ? Number.POSITIVE_INFINITY : endedAt + stepMs);
   }
   // Nothing is known of the slice's jobs outside the range.
-  const leavesRange = (period: Period) =>
+  const leavesRange = (period: QueuePeriod) =>
     period.from < from - OWN_MARGIN.mostMs || (to !== null && period.to > to + OWN_MARGIN.mostMs);
   return (period) => leavesRange(period) || (period.from <= last && period.to >= first);
 }
 
 /** Among the periods' ends, a time has an odd place exactly if it is within one of them. */
-function neighboursSql({ profile, condition }: Slice, periods: readonly Period[]): string {
+function neighboursSql({ profile, condition }: TableSlice, periods: readonly QueuePeriod[]): string {
   const [createdAt, dueAt, pickedUpAt, finishedAt] = (['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt'] as const).map(
     (field) => `(${profile.fields[field] ?? 'NULL'})::timestamptz`,
   );

@@ -5,11 +5,11 @@ import { OWN_MARGIN } from '../../../shared/history/late-periods.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Read } from '../browse/cancellable.ts';
 import { isTimeout } from '../postgres/errors.ts';
-import { aliveDuring, type Stretch } from '../waits/time-range.ts';
+import { aliveDuring, type RangePart } from '../waits/time-range.ts';
 import { errorsSql, toErrorGroup } from './errors.ts';
 import { HASH_THE_GROUPS, tallySql, toTally } from './tally.ts';
 
-export interface Slice extends Tally {
+export interface TableSlice extends Tally {
   profile: Profile;
   /** Selects its rows through an index or by their place. */
   condition: string;
@@ -31,7 +31,7 @@ export async function readSlice(
   steps: Steps,
   condition: string,
   isOpen: boolean,
-): Promise<Slice> {
+): Promise<TableSlice> {
   // The jobs beside the range are the neighbours of those at its ends.
   const padded = { from: steps.from - OWN_MARGIN.mostMs, to: steps.to === null ? null : steps.to + OWN_MARGIN.mostMs };
   const wanted = `(${aliveDuring(profile, padded)} OR (${profile.state})::text IN ('ready', 'running', 'scheduled'))`;
@@ -44,7 +44,7 @@ export async function readSlice(
 }
 
 /** Yields each slice with the number of rows that it is thought to have. Estimates can be far off, so sizes adapt. */
-export async function* readStretch(read: Read, profile: Profile, steps: Steps, stretch: Stretch) {
+export async function* readStretch(read: Read, profile: Profile, steps: Steps, stretch: RangePart) {
   const { from, open, between } = stretch;
   const rowsPerPlace = stretch.rows / Math.max(1, Number(stretch.to - from));
   let width = ROWS.first / rowsPerPlace;

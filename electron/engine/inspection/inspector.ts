@@ -2,10 +2,10 @@ import type { Scope } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import type { Cause } from '../../../shared/vocabulary.ts';
+import type { Intervals } from '../intervals.ts';
+import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import type { Journal } from '../session/journal.ts';
-import type { Rhythm } from '../session/options.ts';
 import { FULL_SHARE, Schedule } from './schedule.ts';
 import { Stalls } from './stalls.ts';
 import { Statements } from './statements.ts';
@@ -36,11 +36,11 @@ export class Inspector {
   #hintsAtStart = 0;
   #askedFor: string[] = [];
 
-  constructor(journal: Journal, query: QueryConnection, profile: Profile, rhythm: Rhythm) {
+  constructor(journal: Journal, query: QueryConnection, profile: Profile, intervals: Intervals) {
     this.#journal = journal;
     this.#query = query;
     this.#reader = new TableReader(query, profile);
-    this.#schedule = new Schedule(rhythm, profile.newest !== null);
+    this.#schedule = new Schedule(intervals, profile.newest !== null);
   }
 
   get sql(): string {

@@ -1,7 +1,7 @@
 // Where an index gives an order only within each queue, the first rows of the table are among the first of each.
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
-import { foldName } from '../discovery/triggers.ts';
+import { foldName } from '../postgres/names.ts';
 import { keyIn, keyOf } from './row-columns.ts';
 
 export interface FirstRows {

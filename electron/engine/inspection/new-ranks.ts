@@ -1,5 +1,5 @@
-import type { Rank } from '../../../shared/profiles/rank.ts';
-import type { Unseen } from './statements.ts';
+import type { Rank } from '../../../shared/ledger/rank.ts';
+import type { UnseenTransactions } from './statements.ts';
 
 const KEPT_ROWS = 3_000;
 const KEPT_MS = 3_000;
@@ -25,7 +25,7 @@ export class NewRanks {
   /** How many rows have been found at these ranks. */
   rows = 0;
   /** The transactions that the last reading of these ranks could not see. */
-  unseen: Unseen | null = null;
+  unseen: UnseenTransactions | null = null;
   /** Oldest first. */
   #stretches: { above: Rank | null; rows: number; at: number }[] = [];
   #lastRead: { at: number; snapshot: Snapshot } | null = null;

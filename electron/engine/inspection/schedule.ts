@@ -1,17 +1,16 @@
 import type { Scope } from '../../../shared/evidence/evidence.ts';
 import type { Cause } from '../../../shared/vocabulary.ts';
-import { backoffMs } from '../backoff.ts';
-import type { Rhythm } from '../session/options.ts';
+import { backoffMs, type Intervals } from '../intervals.ts';
 import { Budget } from './budget.ts';
 
-export interface Turn {
+export interface ScheduledRead {
   scope: Scope;
   cause: Cause;
   /** By performance.now(). */
   at: number;
 }
 
-export interface Situation {
+export interface ScheduleContext {
   /** A narrow read has something to read by: names to look up, or an index on the newest. */
   hasNames: boolean;
   ranked: boolean;
@@ -33,7 +32,7 @@ const LAST_RECHECK_MS = 1_200;
 /** Decides which inspection is next, and when. With that for stalls, the budgets add up to a tenth of one backend's time. */
 export class Schedule {
   hinted = false;
-  readonly #rhythm: Rhythm;
+  readonly #intervals: Intervals;
   readonly #budgets: Record<Scope, Budget>;
   #wideOwed = false;
   #failures = 0;
@@ -43,8 +42,8 @@ export class Schedule {
   #recheckAt = NEVER;
   #recheckMs = FIRST_RECHECK_MS;
 
-  constructor(rhythm: Rhythm, ranked: boolean) {
-    this.#rhythm = rhythm;
+  constructor(intervals: Intervals, ranked: boolean) {
+    this.#intervals = intervals;
     this.#budgets = {
       narrow: new Budget(ranked ? 0.045 : 0.025, 50),
       quick: new Budget(ranked ? 0.015 : 0.035, 30),
@@ -57,7 +56,7 @@ export class Schedule {
     return this.#failures > 0;
   }
 
-  next({ hasNames, ranked, needsWholeHead, polling, hasUnsettledRows }: Situation): Turn {
+  next({ hasNames, ranked, needsWholeHead, polling, hasUnsettledRows }: ScheduleContext): ScheduledRead {
     const turn = (scope: Scope, cause: Cause, wantedAt: number) => ({
       scope,
       cause,
@@ -96,8 +95,8 @@ export class Schedule {
     const now = performance.now();
     this.#failures = 0;
     this.#budgets[scope].spend(serverMs);
-    if (scope === 'full') this.#reconcileAt = now + this.#rhythm.reconcileMs;
-    if (scope === 'full' || scope === 'quick') this.#pollAt = now + this.#rhythm.pollMs;
+    if (scope === 'full') this.#reconcileAt = now + this.#intervals.reconcileMs;
+    if (scope === 'full' || scope === 'quick') this.#pollAt = now + this.#intervals.pollMs;
     if (scope === 'recheck') {
       this.#recheckMs *= 2;
       this.#recheckAt = this.#recheckMs <= LAST_RECHECK_MS ? now + this.#recheckMs : NEVER;
@@ -110,6 +109,6 @@ export class Schedule {
 
   failed(scope: Scope, wastedMs: number): void {
     this.#budgets[scope].spend(wastedMs);
-    this.#reconcileAt = performance.now() + backoffMs(this.#failures++, this.#rhythm);
+    this.#reconcileAt = performance.now() + backoffMs(this.#failures++, this.#intervals);
   }
 }

@@ -1,8 +1,9 @@
 // Every statement of an inspection. None locks a row, counts the table or scans all of it by xmin.
+
+import type { Rank } from '../../../shared/ledger/rank.ts';
 import { asStored } from '../../../shared/profiles/columns.ts';
 import { keyAfter, keyColumns } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import type { Rank } from '../../../shared/profiles/rank.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import { firstByAge, firstInLine } from './lanes.ts';
@@ -11,13 +12,13 @@ import { keyIn, keyIs, keyList, keyOf, rowColumns } from './row-columns.ts';
 export const SWEEP_ROWS = 5_000;
 
 /** A moment on the server: its oldest running transaction, and its time in seconds. */
-export interface Mark {
+export interface ServerMoment {
   oldestTransaction: number;
   time: string;
 }
 
 /** The transactions whose writes an earlier read could not see: all from one id upwards, and those listed. */
-export interface Unseen {
+export interface UnseenTransactions {
   from: number;
   running: number[];
 }
@@ -65,7 +66,7 @@ export class Statements {
   }
 
   /** The rows between two ranks that those transactions inserted or changed. */
-  changed(above: Rank | null, top: Rank, { from, running }: Unseen, most: number): Statement {
+  changed(above: Rank | null, top: Rank, { from, running }: UnseenTransactions, most: number): Statement {
     const floor = above === null ? '' : `AND ${this.#rank} > ${this.#rankIn('$4')}`;
     const bound = `<= ${this.#rankIn('$1')} ${floor} AND (age(j.xmin) <= age($2::xid) OR j.xmin = ANY ($3::xid[]))`;
     return {
@@ -99,7 +100,7 @@ export class Statements {
    * The rows of that page which the head may not show. A backlog that has not moved stays out, or it would
    * push everything else out of memory.
    */
-  pageRows(after: string | null, since: Mark | null): Statement {
+  pageRows(after: string | null, since: ServerMoment | null): Statement {
     const { state, claimable } = this.profile;
     const besideHead = `(${claimable}) IS NOT TRUE${after === null ? '' : ` AND (${state}) IN ('ready', 'running')`}`;
     return this.#unfinished(
@@ -111,7 +112,7 @@ export class Statements {
   }
 
   /** Rows that committed late, well behind the newest. */
-  newestMoved(since: Mark): Statement {
+  newestMoved(since: ServerMoment): Statement {
     return this.#unfinished(this.#newest(this.#handle, 'IS NOT NULL', SWEEP_ROWS), '', since, []);
   }
 
@@ -140,7 +141,7 @@ export class Statements {
     return `FROM ${this.#table} j WHERE ${bound} ORDER BY ${columns.join(', ')} LIMIT ${SWEEP_ROWS}`;
   }
 
-  #unfinished(handles: string, alsoWanted: string, since: Mark | null, values: string[]): Statement {
+  #unfinished(handles: string, alsoWanted: string, since: ServerMoment | null, values: string[]): Statement {
     const { dueAt } = this.profile.fields;
     const moved = [];
     if (since) moved.push(`age(j.xmin) <= age($${values.push(String(since.oldestTransaction))}::xid)`);

@@ -1,14 +1,14 @@
 import type { InspectionResult, Reach, RowFact, Scope } from '../../../shared/evidence/evidence.ts';
+import { type Rank, rankOf } from '../../../shared/ledger/rank.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { type Rank, rankOf } from '../../../shared/profiles/rank.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection, Statement } from '../postgres/query-connection.ts';
 import { mayBeLocked, withHolders } from './holders.ts';
 import { NewRanks, parseSnapshot } from './new-ranks.ts';
 import { partialReason } from './partial-reason.ts';
 import { toMs, toRowFact } from './row-columns.ts';
-import { type Mark, Statements } from './statements.ts';
+import { type ServerMoment, Statements } from './statements.ts';
 import { Sweep } from './sweep.ts';
 
 export const QUICK_HEAD_ROWS = 100;
@@ -42,7 +42,7 @@ export class TableReader {
   readonly #newRanks = new NewRanks();
   #top: Rank | null = null;
   #finished: ReadonlySet<string> | null = null;
-  #lastFull: Mark | null = null;
+  #lastFull: ServerMoment | null = null;
   #rowSecurity = true;
 
   constructor(query: QueryConnection, profile: Profile) {

@@ -1,5 +1,5 @@
+import type { Journal } from '../journal.ts';
 import { causeOf } from '../postgres/errors.ts';
-import type { Journal } from '../session/journal.ts';
 import type { Listener, Registration } from './listener.ts';
 import type { PrivateChannel } from './private-channel.ts';
 

@@ -2,12 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { EvidenceOf } from '../../../shared/evidence/evidence.ts';
 import { quoteName } from '../../../shared/quote.ts';
 import type { Phase } from '../../../shared/vocabulary.ts';
-import { backoffMs } from '../backoff.ts';
 import type { Target } from '../connect/target.ts';
+import { backoffMs, type Intervals } from '../intervals.ts';
+import type { Journal } from '../journal.ts';
 import type { Connection, Notification } from '../postgres/connection.ts';
 import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
-import type { Journal } from '../session/journal.ts';
-import type { Rhythm } from '../session/options.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import type { PrivateChannel } from './private-channel.ts';
 import { type Identified, isStandby, proveRoute } from './route.ts';
@@ -21,7 +20,7 @@ export interface Registration {
 interface Wiring {
   target: Target;
   open(signal: AbortSignal): Promise<Identified>;
-  rhythm: Rhythm;
+  intervals: Intervals;
   journal: Journal;
   /** Null in passive mode. */
   probe: PrivateChannel | null;
@@ -84,13 +83,13 @@ export class Listener {
 
   /** One round trip that proves both the socket and the subscriptions. */
   async heartbeat({ connection }: Registration): Promise<void> {
-    const { journal, rhythm } = this.#wiring;
+    const { journal, intervals } = this.#wiring;
     const asked = { askedAfter: journal.seq, askedAt: Date.now() };
     const expected = [...this.channels];
     const { rows } = await connection.query(
       'SELECT $1::text[] <@ ARRAY(SELECT pg_listening_channels()) AS registered',
       [expected],
-      rhythm.heartbeatDeadlineMs,
+      intervals.heartbeatDeadlineMs,
     );
     if (rows[0]?.registered !== 't') throw new Error('the server no longer lists its LISTEN');
     if (this.registration?.connection === connection) journal.record({ type: 'heartbeat', ...asked });
@@ -100,7 +99,7 @@ export class Listener {
     this.#stopping = new AbortController();
     const { signal } = this.#stopping;
     this.#loop = this.#loop.then(async () => {
-      const { target, rhythm } = this.#wiring;
+      const { target, intervals } = this.#wiring;
       let starting = first;
       for (let failures = 0; !signal.aborted; failures++) {
         try {
@@ -113,7 +112,7 @@ export class Listener {
           if (signal.aborted) break;
           if (starting) return starting.reject(explainConnectFailure(error, target));
           this.#enter('lost', { reason: causeOf(error), code: codeOf(error) });
-          await sleepUnlessAborted(backoffMs(failures, rhythm), signal);
+          await sleepUnlessAborted(backoffMs(failures, intervals), signal);
         }
       }
       starting?.resolve();
@@ -122,7 +121,7 @@ export class Listener {
 
   /** One connection, from opening to loss. Returns only when the route has to be proven again. */
   async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
-    const { open, rhythm, journal, probe, onHint, inspect } = this.#wiring;
+    const { open, intervals, journal, probe, onHint, inspect } = this.#wiring;
     const identified = await open(stopping);
     const { connection } = identified;
     const { signal } = connection;
@@ -136,7 +135,7 @@ export class Listener {
       if (phase === 'listening') this.#enter(phase);
       onSettled();
     };
-    const beat = () => sleep(rhythm.heartbeatMs, null, { signal });
+    const beat = () => sleep(intervals.heartbeatMs, null, { signal });
     connection.onNotification((notification) => {
       if (notification.channel === probe?.name) probe.receive(notification.payload);
       else if (this.registration?.connection === connection) onHint(notification);
@@ -149,7 +148,7 @@ export class Listener {
         this.#enter('connecting');
         this.#enter('registering');
       }
-      const route = await proveRoute(identified, probe, rhythm.probeMs, stopping);
+      const route = await proveRoute(identified, probe, intervals.probeMs, stopping);
       const confirmed = route.delivers ? route.confirmed?.catch((error) => connection.destroy(error)) : undefined;
       probing = false;
       stopping.throwIfAborted();
@@ -159,11 +158,11 @@ export class Listener {
         if (!wasPolling) await settle('polling');
         if (route.obstacle === 'standby') {
           do await beat();
-          while (await isStandby(connection, rhythm.heartbeatDeadlineMs));
+          while (await isStandby(connection, intervals.heartbeatDeadlineMs));
           return;
         }
         await connection.close();
-        const restMs = 5 * rhythm.probeMs * 2 ** this.#failedProbes++;
+        const restMs = 5 * intervals.probeMs * 2 ** this.#failedProbes++;
         await sleepUnlessAborted(Math.min(restMs, LONGEST_REPROBE_MS), stopping);
         return;
       }
@@ -191,7 +190,7 @@ export class Listener {
 
   async #register(registration: Registration, sql: string): Promise<void> {
     const channels = [...this.channels];
-    await registration.connection.script(sql, this.#wiring.rhythm.heartbeatDeadlineMs);
+    await registration.connection.script(sql, this.#wiring.intervals.heartbeatDeadlineMs);
     if (this.registration !== registration) return;
     this.#wiring.journal.record({
       type: 'registered',

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import pg from 'pg';
 import { LIMITS } from '../../../shared/limits.ts';
-import type { Address, Target } from '../connect/target.ts';
+import type { Address } from '../connect/strings/addresses.ts';
+import type { Target } from '../connect/target.ts';
 import type { Security } from '../connect/tls.ts';
 import { Batch } from './client.ts';
-import { handshake, type Opened, type Stage } from './handshake.ts';
+import { type HandshakeStep, handshake, type Opened } from './handshake.ts';
 
-export type { Security, Stage };
+export type { HandshakeStep, Security };
 
 /** Every value stays the text that the server sent: pg would round big numbers and drop microseconds. */
 export type TextRow = Record<string, string | null>;
@@ -43,7 +44,7 @@ export class Connection {
   readonly address: Address;
   readonly serverVersion: string;
   readonly #client: pg.Client;
-  readonly #life = new AbortController();
+  readonly #lifetime = new AbortController();
   #chunksRead = 0;
   /** pg names an error's severity only in the server's language. So a fatal one is told by what follows: the end. */
   #undecided: { error: Error; fail(): void } | null = null;
@@ -53,7 +54,7 @@ export class Connection {
     target: Target,
     applicationName: string,
     signal?: AbortSignal,
-    onStage?: (stage: Stage) => void,
+    onStage?: (stage: HandshakeStep) => void,
   ): Promise<Connection> {
     return new Connection(await handshake({ target, applicationName, signal, onStage }));
   }
@@ -71,7 +72,7 @@ export class Connection {
 
   /** Aborted, with the cause, once the connection has ended. */
   get signal(): AbortSignal {
-    return this.#life.signal;
+    return this.#lifetime.signal;
   }
 
   get isOpen(): boolean {
@@ -122,7 +123,7 @@ export class Connection {
   }
 
   destroy(cause: Error): void {
-    this.#life.abort(cause);
+    this.#lifetime.abort(cause);
     this.#client.connection.stream.destroy();
     this.#failUndecided();
   }

@@ -3,7 +3,8 @@ import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { HostsFailure } from '../connect/attempts.ts';
 import { adviceWhenUnreachable } from '../connect/reach.ts';
 import { Refusal } from '../connect/refusal.ts';
-import { type Address, addressOf, type Target } from '../connect/target.ts';
+import type { Address } from '../connect/strings/addresses.ts';
+import { addressOf, type Target } from '../connect/target.ts';
 
 export const SQLSTATE = {
   insufficientPrivilege: '42501',

@@ -3,7 +3,8 @@ import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import { type Failure, firstSuitable, type Wanted } from '../connect/attempts.ts';
 import { reach } from '../connect/reach.ts';
-import type { Address, Target, TlsSettings } from '../connect/target.ts';
+import type { Address } from '../connect/strings/addresses.ts';
+import type { Target, TlsSettings } from '../connect/target.ts';
 import { PLAIN, requestTls, type Security, startTls, tlsAttempts } from '../connect/tls.ts';
 import { TRUST_FILE_MISSING } from '../connect/tls-files.ts';
 import { createClient } from './client.ts';
@@ -12,7 +13,7 @@ import { codeOf, SQLSTATE } from './errors.ts';
 import { LoginGuard } from './login-guard.ts';
 import { watchServerKind } from './server-kind.ts';
 
-export type Stage = 'reach' | 'tls' | 'login';
+export type HandshakeStep = 'reach' | 'tls' | 'login';
 
 export interface Opened {
   client: pg.Client;
@@ -25,7 +26,7 @@ interface Request {
   target: Target;
   applicationName: string;
   signal: AbortSignal | undefined;
-  onStage: ((stage: Stage) => void) | undefined;
+  onStage: ((stage: HandshakeStep) => void) | undefined;
 }
 
 interface Miss extends Failure {
@@ -63,9 +64,9 @@ export function handshake(request: Request): Promise<Opened> {
 class Attempt {
   readonly #request: Request;
   readonly #address: Address;
-  readonly #life = new AbortController();
+  readonly #lifetime = new AbortController();
   readonly #streams: Duplex[] = [];
-  #stage: Stage = 'reach';
+  #stage: HandshakeStep = 'reach';
   #timer: NodeJS.Timeout | undefined;
   #guard: LoginGuard | undefined;
   #tlsWasDeclined = false;
@@ -78,18 +79,18 @@ class Attempt {
 
   async run(tls: TlsSettings | undefined, wanted: Wanted, password: () => Promise<string>): Promise<Opened | Miss> {
     const { signal } = this.#request;
-    const life = this.#life;
-    const stop = () => life.abort(new Error('Stopped while connecting'));
+    const lifetime = this.#lifetime;
+    const stop = () => lifetime.abort(new Error('Stopped while connecting'));
     signal?.throwIfAborted();
     signal?.addEventListener('abort', stop);
     try {
-      const givenUp = once(life.signal, 'abort').then(() => Promise.reject(life.signal.reason));
+      const givenUp = once(lifetime.signal, 'abort').then(() => Promise.reject(lifetime.signal.reason));
       return await Promise.race([givenUp, this.#open(tls, wanted, password)]);
     } catch (thrown) {
-      life.abort(thrown);
+      lifetime.abort(thrown);
       for (const stream of this.#streams) stream.destroy();
-      if (signal?.aborted) throw life.signal.reason;
-      return this.#miss(life.signal.reason);
+      if (signal?.aborted) throw lifetime.signal.reason;
+      return this.#miss(lifetime.signal.reason);
     } finally {
       clearTimeout(this.#timer);
       signal?.removeEventListener('abort', stop);
@@ -106,7 +107,7 @@ class Attempt {
     this.#guard = guard;
     const untimed = () => this.#offTheClock(password);
     const client = createClient({ target, applicationName, stream, encrypted, guard, password: untimed });
-    client.on('error', (error) => this.#life.abort(error));
+    client.on('error', (error) => this.#lifetime.abort(error));
     const requireKind = watchServerKind(client);
     const settleEncoding = watchEncoding(client);
     let serverVersion = '';
@@ -120,7 +121,7 @@ class Attempt {
 
   async #reach(): Promise<Duplex> {
     const { dial } = this.#request.target;
-    const { signal } = this.#life;
+    const { signal } = this.#lifetime;
     this.#enter('reach');
     this.#startClock();
     const open = () => reach(this.#address, dial, signal);
@@ -131,9 +132,9 @@ class Attempt {
   }
 
   async #encrypt(socket: Duplex, tls: TlsSettings) {
-    const { signal } = this.#life;
+    const { signal } = this.#lifetime;
     this.#enter('tls');
-    const closed = () => this.#life.abort(new Error('Connection terminated unexpectedly'));
+    const closed = () => this.#lifetime.abort(new Error('Connection terminated unexpectedly'));
     socket.once('close', closed);
     this.#tlsWasDeclined = !(await requestTls(socket, tls, signal).finally(() => socket.off('close', closed)));
     if (this.#tlsWasDeclined) return undefined;
@@ -143,16 +144,16 @@ class Attempt {
     return secured;
   }
 
-  #enter(stage: Stage): void {
-    this.#life.signal.throwIfAborted();
+  #enter(stage: HandshakeStep): void {
+    this.#lifetime.signal.throwIfAborted();
     this.#stage = stage;
     this.#request.onStage?.(stage);
   }
 
   #startClock(): void {
     const limit = this.#request.target.connectTimeoutMs ?? CONNECT_MS;
-    if (limit <= 0 || this.#life.signal.aborted) return;
-    const timeout = () => this.#life.abort(Object.assign(new Error('timeout expired'), { code: 'ETIMEDOUT' }));
+    if (limit <= 0 || this.#lifetime.signal.aborted) return;
+    const timeout = () => this.#lifetime.abort(Object.assign(new Error('timeout expired'), { code: 'ETIMEDOUT' }));
     this.#timer = setTimeout(timeout, limit);
   }
 

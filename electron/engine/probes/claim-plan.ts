@@ -2,8 +2,8 @@ import type { ClaimPlan } from '../../../shared/evidence/table-survey.ts';
 import { requalify } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
+import { analyseTable } from '../discovery/table-analysis.ts';
 import { workersClaim } from '../discovery/table-profile.ts';
-import { studyTable } from '../discovery/table-study.ts';
 import { FAMILY } from '../discovery/triggers.ts';
 import { oneLane } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
@@ -21,7 +21,7 @@ const RARE = 0.01;
 /** Plans the search for the next job, and never runs it. The table is studied afresh, as its indexes may have changed. */
 export async function explainClaim(query: QueryConnection, profile: Profile): Promise<ClaimPlan> {
   const table = quoteTable(profile.table);
-  const { shape, roles, statuses } = await studyTable(query, profile.table);
+  const { shape, roles, statuses } = await analyseTable(query, profile.table);
   const claim = workersClaim(roles, statuses);
   // A library's profile is its workers' claim, so there is nothing to guess.
   const where = (!profile.library && claim?.where) || profile.claimable;

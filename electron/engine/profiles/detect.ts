@@ -1,7 +1,7 @@
 import type { Definition } from '../../../shared/profiles/definition.ts';
-import { tableSearch } from '../discovery/find-table.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import { tableSearch } from './find-table.ts';
 
 export interface Installation {
   definition: Definition;

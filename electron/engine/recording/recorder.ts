@@ -1,16 +1,16 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import type { Casebook } from '../../../shared/casebook.ts';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { RecorderView } from '../../../shared/contract/recording.ts';
+import type { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import type { Evidence } from '../../../shared/evidence/evidence.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
+import type { Change } from '../../../shared/findings/finding.ts';
 import { Encoder } from '../../../shared/recording/encoder.ts';
 import { FORMAT, headerSchema, VERSION } from '../../../shared/recording/format.ts';
-import { Prelude } from '../../../shared/recording/prelude.ts';
 import { Redactor } from '../../../shared/recording/redactor.ts';
+import { RecordingSnapshot } from '../../../shared/recording/snapshot.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { Subscriber } from '../session/journal.ts';
+import type { Subscriber } from '../journal.ts';
 import { Subscribers } from '../subscribers.ts';
 import { isFolder, newPathIn, RecordingFile, systemCause } from './file.ts';
 
@@ -19,7 +19,7 @@ const NEXT_FILE_RETRY_MS = 60_000;
 
 interface Recorded {
   readonly info: SessionInfo;
-  readonly casebook: Casebook;
+  readonly state: SessionState;
   subscribe(subscriber: Subscriber): unknown;
 }
 
@@ -46,7 +46,7 @@ interface OpenFile {
 /** Writes a session's evidence to one file at a time. Nothing that goes wrong here reaches the ledger. */
 export class Recorder {
   readonly #session: Recorded;
-  readonly #prelude = new Prelude();
+  readonly #snapshot = new RecordingSnapshot();
   readonly #subscribers = new Subscribers();
   #current: OpenFile | null = null;
   /** A start, or a change of file, that is under way. */
@@ -56,7 +56,7 @@ export class Recorder {
   constructor(session: Recorded) {
     this.#session = session;
     session.subscribe((changes, evidence) => {
-      this.#prelude.note(evidence, session.casebook);
+      this.#snapshot.note(evidence, session.state);
       const current = this.#current;
       if (!current) return;
       this.#record(current, evidence, changes);
@@ -143,9 +143,9 @@ export class Recorder {
   }
 
   #begin(open: OpenFile): void {
-    const { info, casebook } = this.#session;
-    const { ledger } = casebook;
-    const { seq: afterSeq, midSession } = this.#prelude;
+    const { info, state } = this.#session;
+    const { ledger } = state;
+    const { seq: afterSeq, midSession } = this.#snapshot;
     const { request, file, encoder } = open;
     const { values } = request;
     const startedAt = Date.now();
@@ -155,7 +155,7 @@ export class Recorder {
     open.write = (evidence, changes) => {
       for (const kept of redactor?.redact(evidence, changes) ?? [evidence]) file.write(encoder.encode(kept));
     };
-    for (const evidence of this.#prelude.restate(ledger, startedAt)) this.#record(open, evidence, []);
+    for (const evidence of this.#snapshot.restate(ledger, startedAt)) this.#record(open, evidence, []);
   }
 
   #record(open: OpenFile, evidence: Evidence, changes: readonly Change[]): void {

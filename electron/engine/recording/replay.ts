@@ -1,6 +1,6 @@
-import type { Casebook } from '../../../shared/casebook.ts';
+import type { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import type { Evidence } from '../../../shared/evidence/evidence.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
+import type { Change } from '../../../shared/findings/finding.ts';
 import type { Header } from '../../../shared/recording/format.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { labelOf, readRecording, type Source } from './read.ts';
@@ -20,14 +20,14 @@ export interface Replayed {
 }
 
 export async function replayInto(
-  casebook: Casebook,
+  state: SessionState,
   source: Source,
   { label = labelOf(source), signal, onChanges, onProgress }: ReplayOptions = {},
 ): Promise<Replayed> {
   const recording = await readRecording(source, label);
   const fold = (evidence: Evidence) => {
     try {
-      return casebook.apply(evidence);
+      return state.apply(evidence);
     } catch (cause) {
       throw new UserError(`${label} is damaged: the line with "seq":${evidence.seq} contradicts those before it.`, {
         cause,

@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { type Conditions, Lane } from './lane.ts';
+import { type Conditions, Pipe } from './pipe.ts';
 
 export interface Address {
   host: string;
@@ -18,14 +18,14 @@ export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true };
 export class Link {
   readonly closed: Promise<unknown>;
   readonly #sockets: Socket[];
-  readonly #requests: Lane;
-  readonly #replies: Lane;
+  readonly #requests: Pipe;
+  readonly #replies: Pipe;
 
   constructor(client: Socket, { host, port }: Address, conditions: LinkConditions) {
     const server = connect({ host, port, ...SOCKET_OPTIONS });
     this.#sockets = [client, server];
-    this.#requests = new Lane(client, server, conditions.requests);
-    this.#replies = new Lane(server, client, conditions.replies);
+    this.#requests = new Pipe(client, server, conditions.requests);
+    this.#replies = new Pipe(server, client, conditions.replies);
     this.closed = Promise.all(this.#sockets.map((socket) => new Promise((resolve) => socket.once('close', resolve))));
   }
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import type { Target } from '../connect/target.ts';
-import { CLEAR, type Conditions } from './lane.ts';
 import { type Address, Link, type LinkConditions, SOCKET_OPTIONS } from './link.ts';
+import { CLEAR, type Conditions } from './pipe.ts';
 
 export const LOOPBACK = '127.0.0.1';
 const HEALTHY: LinkConditions = { requests: CLEAR, replies: CLEAR };

@@ -1,24 +1,9 @@
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import type { Target } from '../connect/target.ts';
-import type { OpenRequest } from '../profiles/open-queue.ts';
+import type { OpenRequest } from '../discovery/open-queue.ts';
+import type { Intervals } from '../intervals.ts';
 
 export type { QueueRequest };
-
-export const RHYTHM = {
-  heartbeatMs: 2_000,
-  heartbeatDeadlineMs: 3_000,
-  reconcileMs: 5_000,
-  sampleMs: 1_000,
-  /** Where hints cannot arrive. */
-  pollMs: 1_000,
-  /** How long a probe may take to arrive before the route counts as a transaction pooler. */
-  probeMs: 2_000,
-  /** How long one of the stepper's transactions may stay open before it must be extended. */
-  holdMs: 60_000,
-  firstRetryMs: 100,
-  longestRetryMs: 3_000,
-};
-export type Rhythm = typeof RHYTHM;
 
 export interface SessionOptions {
   /** A recording of the whole session. Its file is created before anything connects. */
@@ -37,5 +22,5 @@ export interface SessionOptions {
   passive?: boolean;
   /** Connections to count as workers, each as `--worker` takes it. */
   workers?: string[];
-  rhythm?: Partial<Rhythm>;
+  intervals?: Partial<Intervals>;
 }

@@ -1,32 +1,33 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { JobValue } from '../../../shared/contract/requests.ts';
+import type { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
-import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
 import type { CheckResult } from '../../../shared/findings/finding.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
 import { JobBrowser } from '../browse/job-browser.ts';
 import { addressOf } from '../connect/target.ts';
+import { openQueue } from '../discovery/open-queue.ts';
 import { Inspector } from '../inspection/inspector.ts';
 import { readJobValue } from '../inspection/job-value.ts';
-import { parseChannel } from '../listener/channel.ts';
+import { INTERVALS, type Intervals } from '../intervals.ts';
+import { Journal, type Subscriber } from '../journal.ts';
 import { Fence } from '../listener/fence.ts';
 import { Listener, listenSql } from '../listener/listener.ts';
 import { PrivateChannel } from '../listener/private-channel.ts';
 import type { Notification } from '../postgres/connection.ts';
 import { causeOf } from '../postgres/errors.ts';
+import { parseChannel } from '../postgres/names.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
+import { ActivitySampler } from '../probes/activity-sampler.ts';
 import { jobTableOf } from '../probes/backends.ts';
-import { Lookout } from '../probes/lookout.ts';
-import { openQueue } from '../profiles/open-queue.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { Stepper } from '../stepper/stepper.ts';
-import { Journal, type Subscriber } from './journal.ts';
 import { Logins } from './logins.ts';
-import { RHYTHM, type Rhythm, type SessionOptions } from './options.ts';
-import { QueueKeeper } from './queue-keeper.ts';
+import type { SessionOptions } from './options.ts';
+import { ProfileWatcher } from './profile-watcher.ts';
 
 /** Long enough for a worker that has just connected to look, and for two samples of anything that grows. */
 const DOCTOR_WATCHES_MS = 2_500;
@@ -35,7 +36,7 @@ const DOCTOR_WATCHES_MS = 2_500;
 export class Session {
   #serverVersion = '';
   readonly #options: SessionOptions;
-  readonly #rhythm: Rhythm;
+  readonly #intervals: Intervals;
   readonly #journal = new Journal();
   readonly #query: QueryConnection;
   /** For what a person asks, so that it never holds up the live ledger. */
@@ -43,12 +44,12 @@ export class Session {
   readonly browser: JobBrowser;
   readonly stepper: Stepper;
   readonly recorder = new Recorder(this);
-  readonly #lookout: Lookout;
+  readonly #sampler: ActivitySampler;
   readonly #logins: Logins;
   readonly #listener: Listener;
   readonly #fence: Fence;
   #inspector: Inspector | null = null;
-  #keeper: QueueKeeper | null = null;
+  #profileWatcher: ProfileWatcher | null = null;
   #opening: Promise<void> | undefined;
   #starting: Promise<void> | undefined;
   /** Rows for the first inspection to read too. Null once it has begun. */
@@ -59,7 +60,7 @@ export class Session {
   constructor(options: SessionOptions) {
     const { target, listenerTarget = target, passive = false } = options;
     this.#options = options;
-    this.#rhythm = { ...RHYTHM, ...options.rhythm };
+    this.#intervals = { ...INTERVALS, ...options.intervals };
     this.#query = new QueryConnection(target, 'doorbell query');
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
     this.browser = new JobBrowser(target);
@@ -68,24 +69,24 @@ export class Session {
     this.#listener = new Listener({
       target: listenerTarget,
       open: (signal) => this.#logins.listener(signal),
-      rhythm: this.#rhythm,
+      intervals: this.#intervals,
       journal: this.#journal,
       probe,
       onHint: (notification) => this.#hear(notification),
       inspect: async () => {
         const cause = this.ledger.inspection ? 'reconnect' : 'initial';
-        await this.#keeper?.connected();
+        await this.#profileWatcher?.connected();
         const keys = this.#firstKeys ?? [];
         this.#firstKeys = null;
         if (this.#state === 'running') await this.#inspector?.inspect(cause, keys);
       },
     });
     this.#fence = new Fence(this.#journal, this.#listener, probe);
-    this.#lookout = new Lookout({
+    this.#sampler = new ActivitySampler({
       journal: this.#journal,
       query: this.#query,
       onDemand: this.onDemand,
-      sampleMs: this.#rhythm.sampleMs,
+      sampleMs: this.#intervals.sampleMs,
       inspectSoon: () => this.#inspector?.reconcileSoon(),
       started: () => this.started,
     });
@@ -93,7 +94,7 @@ export class Session {
       target: options.stepperTarget ?? target,
       journal: this.#journal,
       readConnection: this.onDemand,
-      holdMs: this.#rhythm.holdMs,
+      holdMs: this.#intervals.holdMs,
       isArmed: () => this.armed,
       listensElsewhere: options.listenerTarget !== undefined,
       onTableChange: () => this.#inspector?.reconcileSoon(),
@@ -130,8 +131,8 @@ export class Session {
     return this.#options.target;
   }
 
-  get casebook() {
-    return this.#journal.casebook;
+  get state() {
+    return this.#journal.state;
   }
 
   get ledger(): Ledger {
@@ -178,7 +179,7 @@ export class Session {
         this.#state = 'running';
         if (this.ledger.profile) void jobTableOf(this.#query, this.ledger.profile);
         await this.#listener.start();
-        if (this.#state === 'running') await this.#lookout.start();
+        if (this.#state === 'running') await this.#sampler.start();
       }),
     );
     return this.#starting;
@@ -195,7 +196,7 @@ export class Session {
 
   /** From now on, as with `--payload id`. See `ledger.payloadsMatchKeys`. */
   readPayloadsAsIds(): void {
-    this.#keeper?.readPayloadsAsIds();
+    this.#profileWatcher?.readPayloadsAsIds();
   }
 
   /** `keys` are rows to bring into the ledger, wherever they stand in the queue. */
@@ -216,7 +217,7 @@ export class Session {
   }
 
   /** Adds what the tap has seen on workers' own connections. */
-  witness(events: WireEvent[]): void {
+  recordWire(events: WireEvent[]): void {
     if (this.#state !== 'closed') this.#journal.record({ type: 'wire', events });
   }
 
@@ -226,16 +227,16 @@ export class Session {
 
   /** Runs every rule on fresh evidence, after watching for a while. */
   async doctor(watchMs = DOCTOR_WATCHES_MS): Promise<CheckResult[]> {
-    const [{ table }] = await Promise.all([this.#lookout.survey(), this.started.then(() => sleep(watchMs))]);
+    const [{ table }] = await Promise.all([this.#sampler.survey(), this.started.then(() => sleep(watchMs))]);
     const claim = table && 'value' in table.claim ? table.claim : undefined;
-    await Promise.all([this.#lookout.survey(claim), this.inspect()]);
-    await this.#lookout.sample();
+    await Promise.all([this.#sampler.survey(claim), this.inspect()]);
+    await this.#sampler.sample();
     return this.diagnosis.results(Date.now());
   }
 
   /** For a question about one job, whose cause may lie in a trigger, a lock or a setting. */
   surveyUnlessFresh(): Promise<void> {
-    return this.#lookout.surveyUnlessFresh();
+    return this.#sampler.surveyUnlessFresh();
   }
 
   async readJob(id: string): Promise<JobValue> {
@@ -260,7 +261,7 @@ export class Session {
     this.onDemand.reopen();
     this.browser.query.reopen();
     this.#listener.resume();
-    void this.#lookout.start();
+    void this.#sampler.start();
   }
 
   async close(): Promise<void> {
@@ -274,8 +275,8 @@ export class Session {
 
   async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
     this.#fence.cancel();
-    this.#keeper?.stop();
-    this.#lookout.stop();
+    this.#profileWatcher?.stop();
+    this.#sampler.stop();
     await Promise.all([
       listenerStopped,
       this.#logins.cancel(),
@@ -309,21 +310,21 @@ export class Session {
 
     const opened = await openQueue(this.#query, request);
     if (opened) {
-      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#rhythm);
-      this.#keeper = new QueueKeeper({
+      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#intervals);
+      this.#profileWatcher = new ProfileWatcher({
         queue: opened,
         query: this.#query,
         journal: this.#journal,
         listener: this.#listener,
         inspector: this.#inspector,
-        everyMs: this.#rhythm.reconcileMs,
+        everyMs: this.#intervals.reconcileMs,
       });
     }
     for (const channel of opened?.profile.channels ?? request.channels) this.#listener.channels.add(channel);
   }
 
   #hear({ channel, payload, processId }: Notification): void {
-    const payloads = this.#keeper?.payloads;
+    const payloads = this.#profileWatcher?.payloads;
     const kind = payloads?.classOf(payload);
     this.#journal.recordHint(channel, payload, processId, kind ? null : (payloads?.keyOf(payload) ?? null), kind);
     if (!kind) this.#inspector?.hinted();

@@ -8,12 +8,12 @@ import {
   type SavedConnection,
 } from '../../../shared/contract/connections.ts';
 import { sameRoute } from '../../../shared/contract/same-route.ts';
-import { builtIn } from '../../../shared/profiles/built-in.ts';
+import { builtIn } from '../../../shared/profiles/libraries/built-in.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { refuseUnreadable, UNREADABLE } from '../connect/route.ts';
 import { absolutePath } from '../connect/strings/user-files.ts';
 import type { Environment } from '../connect/target.ts';
-import type { Entry } from './format.ts';
+import type { StoredConnection } from './format.ts';
+import { refuseUnreadable, UNREADABLE } from './open-route.ts';
 import {
   absoluteRoute,
   allEndpoints,
@@ -100,7 +100,7 @@ export class ConnectionStore {
       const stored = unchanged
         ? { ...unchanged.route, ...((encrypted || password === null) && typed) }
         : { ...earlier?.route, ...route };
-      const entry: Entry = {
+      const entry: StoredConnection = {
         ...earlier,
         id: id ?? randomUUID(),
         name,
@@ -149,7 +149,7 @@ export class ConnectionStore {
   }
 }
 
-function entryOf(entries: Entry[], id: string): Entry {
+function entryOf(entries: StoredConnection[], id: string): StoredConnection {
   const entry = entries.find((candidate) => candidate.id === id);
   if (!entry) throw new UserError('That saved connection has been removed; save it as a new one.');
   return entry;
@@ -193,7 +193,7 @@ function knownParts({ table, profile, channels, findTable, payload, corrections 
   return { table, profile, channels, findTable, payload, corrections };
 }
 
-function withoutSecrets(entry: Entry): SavedConnection {
+function withoutSecrets(entry: StoredConnection): SavedConnection {
   const { id, name, colour, environment, queue, passive, workers } = entry;
   const { route, password } = shown(entry.route);
   return {

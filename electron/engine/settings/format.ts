@@ -36,7 +36,7 @@ const settingsSchema = z.looseObject({
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
-export type Entry = Settings['connections'][number];
+export type StoredConnection = Settings['connections'][number];
 
 export function unusable(path: string, cause: string, remedy = 'correct it, or move it away'): UserError {
   return new UserError(`The settings file ${path} ${cause}; ${remedy}. It was left untouched.`);

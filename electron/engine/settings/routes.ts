@@ -3,10 +3,10 @@ import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Route } from '../../../shared/contract/connections.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { refuseUnreadable } from '../connect/route.ts';
 import { absolutePath } from '../connect/strings/user-files.ts';
 import { type Environment, resolveTarget, splitPassword, type Target, withAbsolutePaths } from '../connect/target.ts';
 import type { Endpoint } from './format.ts';
+import { refuseUnreadable } from './open-route.ts';
 
 const LOOKUP_MS = 3_000;
 const THIS_MACHINE = /^(\/|localhost$|127\.[\d.]+$|0\.0\.0\.0$|::1?$)/;

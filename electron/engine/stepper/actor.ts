@@ -8,7 +8,7 @@ import { Connection, type Result } from '../postgres/connection.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 
 /** A job that an actor has claimed. */
-export interface Holding {
+export interface ClaimedJob {
   /** The row's xmin and its `claimMark`, as the claim left them. */
   version: string;
   mark: string;
@@ -19,7 +19,7 @@ export interface Holding {
 }
 
 /** What identifies a transaction after its connection has gone. */
-export interface Ticket {
+export interface TransactionRef {
   id: string;
   serverStartedAt: string;
 }
@@ -28,7 +28,7 @@ export interface Ticket {
 export class Transaction {
   readonly openedAt = Date.now();
   failed = false;
-  ticket: Ticket | null = null;
+  ticket: TransactionRef | null = null;
   locks: string[] = [];
   readonly lockedRows = new Set<string>();
   readonly claimed = new Set<string>();
@@ -40,9 +40,9 @@ export class Transaction {
   notified = false;
   subscribed = false;
   expiresAt: number;
-  readonly heldBefore: ReadonlyMap<string, Holding>;
+  readonly heldBefore: ReadonlyMap<string, ClaimedJob>;
 
-  constructor(expiresAt: number, heldBefore: ReadonlyMap<string, Holding>) {
+  constructor(expiresAt: number, heldBefore: ReadonlyMap<string, ClaimedJob>) {
     this.expiresAt = expiresAt;
     this.heldBefore = heldBefore;
   }
@@ -79,7 +79,7 @@ export class Actor {
   readonly name: ActorName;
   transaction: Transaction | null = null;
   disposition: ProducerDisposition | null = null;
-  holding = new Map<string, Holding>();
+  holding = new Map<string, ClaimedJob>();
   /** The jobs of the last confirmation, with the `claimMark` that was shown. A "yes" covers these and no others. */
   askedAbout = new Map<string, string | undefined>();
   listening: string[] = [];

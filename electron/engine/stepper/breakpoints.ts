@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { count } from '../../../shared/findings/wording.ts';
 import {
   BEFORE,
   type Breakpoint,
@@ -9,11 +8,12 @@ import {
   type Pause,
 } from '../../../shared/steps/breakpoints.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
+import { count } from '../../../shared/wording.ts';
+import type { Journal } from '../journal.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import type { Journal } from '../session/journal.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
-import { type Result, refused } from './context.ts';
+import { refused, type StepResult } from './context.ts';
 
 /** A worker's connection through the tap. */
 export interface WorkerConnection {
@@ -26,7 +26,7 @@ export interface WorkerConnection {
 }
 
 /** A statement or a reply that is about to pass the tap. */
-export interface Passing extends Pick<Pause, 'before' | 'sql' | 'result'> {
+export interface TapMessage extends Pick<Pause, 'before' | 'sql' | 'result'> {
   connection: WorkerConnection;
   /** Every breakpoint that it meets: one query may hold several statements. */
   points: readonly Breakpoint[];
@@ -48,7 +48,7 @@ interface BreakpointsOptions {
   holdMs: number;
   isArmed(): boolean;
   inspect(): Promise<void>;
-  record(step: StepRecord['step'], asked: BreakpointStep | null, result: Result): StepRecord;
+  record(step: StepRecord['step'], asked: BreakpointStep | null, result: StepResult): StepRecord;
   changed(): void;
 }
 
@@ -121,7 +121,7 @@ export class Breakpoints {
   }
 
   /** True if the message must be held back until `release` is called. */
-  stops({ connection, points, isUnrelated, ...shown }: Passing, release: () => void): boolean {
+  stops({ connection, points, isUnrelated, ...shown }: TapMessage, release: () => void): boolean {
     if (connection.hasEnded) return false;
     const { name } = connection.who;
     const point = points.find((each) => this.#set.has(each) && (this.#set.get(each) ?? name) === name);
@@ -161,7 +161,7 @@ export class Breakpoints {
     return this.#options.isArmed() ? null : 'Writes are not armed, and a pause can hold a real lock.';
   }
 
-  #perform({ step, point, name, pid }: BreakpointStep): Result {
+  #perform({ step, point, name, pid }: BreakpointStep): StepResult {
     if (step === 'break') {
       if (!point) return refused('Say where to pause: listen, claim, reply or commit.');
       this.#set.set(point, name ?? null);
@@ -193,7 +193,7 @@ export class Breakpoints {
     return { message };
   }
 
-  async #wait(): Promise<Result> {
+  async #wait(): Promise<StepResult> {
     const { holdMs } = this.#options;
     if (!this.active) return refused('No breakpoint is set, so no worker will pause.');
     if (this.#held.length === 0) {

@@ -1,7 +1,6 @@
 // Retries, releases or cancels many jobs, in short transactions on a connection of its own.
 import { BROWSE_LIMITS, type JobFilter } from '../../../shared/contract/browse.ts';
 import type { BulkRequest } from '../../../shared/contract/stepper.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
@@ -10,10 +9,11 @@ import {
   type BulkPlan,
   type BulkProgress,
   type BulkResult,
-  type LeftAlone,
   MOST_BULK_JOBS,
+  type SkippedJobs,
 } from '../../../shared/steps/bulk.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { count } from '../../../shared/wording.ts';
 import { JobBrowser } from '../browse/job-browser.ts';
 import type { Target } from '../connect/target.ts';
 import { keyOf } from '../inspection/row-columns.ts';
@@ -272,9 +272,9 @@ function describeRinging({ actions }: Profile, channel: string | undefined, ring
 }
 
 class Tally {
-  readonly #byReason = new Map<string, LeftAlone>();
+  readonly #byReason = new Map<string, SkippedJobs>();
 
-  get list(): LeftAlone[] {
+  get list(): SkippedJobs[] {
     return [...this.#byReason.values()];
   }
 

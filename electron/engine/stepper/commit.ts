@@ -1,8 +1,8 @@
 import { causeOf, codeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
-import type { Actor, Ticket, Transaction } from './actor.ts';
-import type { Result } from './context.ts';
+import type { Actor, Transaction, TransactionRef } from './actor.ts';
+import type { StepResult } from './context.ts';
 
 const ASK_AGAIN_MS = 300;
 // After a restart or a failover the same id may belong to another transaction.
@@ -10,9 +10,9 @@ const FATE = `
   SELECT CASE WHEN (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint = $2 THEN pg_xact_status($1::xid8) END AS fate`;
 
 /** Sends COMMIT once. Only the server's answer makes it `committed` or `failed`. */
-export async function commit(actor: Actor, transaction: Transaction): Promise<Result> {
+export async function commit(actor: Actor, transaction: Transaction): Promise<StepResult> {
   const jobs = [...new Set([...transaction.inserted, ...transaction.lockedRows])];
-  const failed = (message: string, code?: string): Result => ({
+  const failed = (message: string, code?: string): StepResult => ({
     outcome: 'failed',
     disposition: 'failed',
     message,
@@ -40,7 +40,11 @@ export async function commit(actor: Actor, transaction: Transaction): Promise<Re
 }
 
 /** Asks, for as long as the transaction is in progress or the server out of reach. Null if told to stop first. */
-export async function resolveCommit(ticket: Ticket, query: QueryConnection, stop: AbortSignal): Promise<Result | null> {
+export async function resolveCommit(
+  ticket: TransactionRef,
+  query: QueryConnection,
+  stop: AbortSignal,
+): Promise<StepResult | null> {
   while (!stop.aborted) {
     const [row] = await query.rows(FATE, [ticket.id, ticket.serverStartedAt]).catch(() => []);
     const known = `The server says that transaction ${ticket.id}`;

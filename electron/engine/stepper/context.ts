@@ -37,7 +37,7 @@ export interface StepContext extends QueueContext {
   alone: boolean;
 }
 
-export type Result = Pick<StepRecord, 'message'> &
+export type StepResult = Pick<StepRecord, 'message'> &
   Partial<
     Pick<StepRecord, 'outcome' | 'jobs' | 'code' | 'disposition' | 'skipped' | 'confirm' | 'changes' | 'notice'>
   > & {
@@ -46,7 +46,7 @@ export type Result = Pick<StepRecord, 'message'> &
     rung?: string[];
   };
 
-export function refused(message: string, more: Partial<Result> = {}): Result {
+export function refused(message: string, more: Partial<StepResult> = {}): StepResult {
   return { ...more, outcome: 'refused', message };
 }
 

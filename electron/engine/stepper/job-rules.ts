@@ -1,9 +1,10 @@
 // Which jobs may be retried, released or cancelled, and what each must be afterwards. Steps and bulk actions share this.
-import { count } from '../../../shared/findings/wording.ts';
+
 import { OWN_WORKER_NAME, type Profile } from '../../../shared/profiles/profile.ts';
 import { quoteText } from '../../../shared/quote.ts';
 import type { BulkAction } from '../../../shared/steps/bulk.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
+import { count } from '../../../shared/wording.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueueContext } from './context.ts';

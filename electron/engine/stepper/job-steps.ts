@@ -1,16 +1,16 @@
 // Claiming and changing jobs: always under the row's lock, and only if the row is still what the step takes it for.
-import { count } from '../../../shared/findings/wording.ts';
+
 import { decide, reasonOf } from '../../../shared/ledger/decision.ts';
 import { type Profile, zoneDoubt } from '../../../shared/profiles/profile.ts';
 import type { ColumnChange, SkippedRow } from '../../../shared/steps/state.ts';
-import { formatDuration } from '../../../shared/wording.ts';
+import { count, formatDuration } from '../../../shared/wording.ts';
 import { withHolders } from '../inspection/holders.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import type { Actor } from './actor.ts';
-import { type Result, refused, type StepContext, UnexpectedResult } from './context.ts';
+import { refused, type StepContext, type StepResult, UnexpectedResult } from './context.ts';
 import {
   APPLIES_TO,
   claimMark,
@@ -38,7 +38,7 @@ const MOST_DRAINED = 1_000;
 const ROWS_IN_CONFIRMATION = 20;
 const COLUMN_PREVIEWS = `(SELECT json_object_agg(key, left(value, 80)) FROM json_each_text(row_to_json(j.*))) AS columns`;
 
-export async function claim(context: JobContext): Promise<Result> {
+export async function claim(context: JobContext): Promise<StepResult> {
   const { step, actor, profile } = context;
   const chosen = step.job === undefined ? null : (jobOf(step, actor, profile) as string);
   const jobs = await take(context, chosen === null ? null : [chosen]);
@@ -56,7 +56,7 @@ export async function claim(context: JobContext): Promise<Result> {
   };
 }
 
-export async function changeJob(context: JobContext, change: JobChange): Promise<Result> {
+export async function changeJob(context: JobContext, change: JobChange): Promise<StepResult> {
   const { step, actor, transaction, profile, interactive } = context;
   const id = jobOf(step, actor, profile) as string;
   const skipsHandler = (change === 'complete' || change === 'fail') && !context.inserted.has(id);
@@ -100,7 +100,7 @@ function columnChanges(before: TextRow | undefined, after: TextRow): ColumnChang
   );
 }
 
-export async function drain(context: JobContext): Promise<Result> {
+export async function drain(context: JobContext): Promise<StepResult> {
   const { step, actor, interactive, inserted, transaction, profile, ownSql } = context;
   let limit = Math.min(step.limit ?? MOST_DRAINED, MOST_DRAINED);
   let among: string[] | null = null;
@@ -135,7 +135,7 @@ export async function drain(context: JobContext): Promise<Result> {
   return { jobs: [...jobs], message: `Claimed and completed ${count(jobs.size, 'job')}${deleted}; ${end}.` };
 }
 
-async function askToDrain({ actor, inserted, profile }: JobContext, limit: number): Promise<Result | null> {
+async function askToDrain({ actor, inserted, profile }: JobContext, limit: number): Promise<StepResult | null> {
   const ready = (await actor.ask(readyRows(profile, limit))).rows.map(({ id }) => id as string);
   const others = ready.filter((id) => !inserted.has(id));
   if (others.length === 0) return null;
@@ -212,7 +212,7 @@ function skippedRow({ actors }: JobContext, id: string, pid: number | null): Ski
   return { id, pid, actor: actors.find((actor) => pid !== null && actor.pid === pid)?.name ?? null };
 }
 
-async function explainRefusal(context: JobContext, id: string, change: JobChange | 'claim'): Promise<Result> {
+async function explainRefusal(context: JobContext, id: string, change: JobChange | 'claim'): Promise<StepResult> {
   const { actor, transaction, profile } = context;
   const [fact] = await readFacts(context, new Statements(profile).byKey([id]));
   const cannot = `Job ${id} cannot be ${change === 'claim' ? 'claimed' : PAST_TENSE[change]}`;
@@ -237,7 +237,7 @@ async function explainRefusal(context: JobContext, id: string, change: JobChange
 }
 
 /** A job that shows no sign of being abandoned is released only by someone who has seen its age and owner. */
-async function askToRelease({ actor, profile, interactive }: JobContext, id: string): Promise<Result> {
+async function askToRelease({ actor, profile, interactive }: JobContext, id: string): Promise<StepResult> {
   const { owner, pickedUpAt } = profile.fields;
   const columns = `${claimMark(profile)} AS mark, ${ROW_AS_JSON} AS json, ${owner ?? 'NULL'} AS owner,
     date_part('epoch', statement_timestamp() - ${pickedUpAt ?? 'NULL::timestamptz'}) AS seconds`;

@@ -1,8 +1,8 @@
 // What live workers mean for someone who steps by hand.
-import type { Diagnosis } from '../../../shared/findings/diagnosis.ts';
-import { count } from '../../../shared/findings/wording.ts';
+import type { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
 import type { Notice } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
+import { count } from '../../../shared/wording.ts';
 import type { Actor } from './actor.ts';
 import type { QueueContext } from './context.ts';
 import { refusalOf } from './refusals.ts';

@@ -7,7 +7,7 @@ import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import { Turns } from '../turns.ts';
 import { Actor, type Transaction } from './actor.ts';
 import { commit, resolveCommit } from './commit.ts';
-import { type QueueContext, type Result, refused, UnexpectedResult } from './context.ts';
+import { type QueueContext, refused, type StepResult, UnexpectedResult } from './context.ts';
 import { refusalOf } from './refusals.ts';
 import { perform } from './steps.ts';
 
@@ -19,7 +19,7 @@ interface RunnerOptions {
   target: Target;
   holdMs: number;
   context(): QueueContext;
-  record(step: StepRecord['step'], asked: Step | null, result: Result, sql?: string[]): StepRecord;
+  record(step: StepRecord['step'], asked: Step | null, result: StepResult, sql?: string[]): StepRecord;
   changed(): void;
   onTableChange(): void;
 }
@@ -48,7 +48,7 @@ export class StepRunner {
   }
 
   /** Adds a record that no step has asked for, after the step under way. */
-  note(result: Result): void {
+  note(result: StepResult): void {
     void this.#inTurn('notice', null, async () => result);
   }
 
@@ -78,7 +78,11 @@ export class StepRunner {
     this.#stopResolving.abort();
   }
 
-  #inTurn(name: StepRecord['step'], asked: Step | null, act: () => Promise<Result | null>): Promise<StepRecord | null> {
+  #inTurn(
+    name: StepRecord['step'],
+    asked: Step | null,
+    act: () => Promise<StepResult | null>,
+  ): Promise<StepRecord | null> {
     const { actor } = this;
     return this.#turns.take(async () => {
       Object.assign(actor, { busy: true, sent: [] });
@@ -92,7 +96,7 @@ export class StepRunner {
     });
   }
 
-  async #attempt(step: Step, interactive: boolean): Promise<Result> {
+  async #attempt(step: Step, interactive: boolean): Promise<StepResult> {
     const { actor } = this;
     const { context, holdMs } = this.#options;
     const { transaction: open, disposition } = actor;
@@ -121,7 +125,7 @@ export class StepRunner {
     }
   }
 
-  #failure(error: unknown): Result {
+  #failure(error: unknown): StepResult {
     const { actor } = this;
     const failed = { outcome: 'failed', code: codeOf(error) } as const;
     if (!actor.transaction) {
@@ -141,7 +145,7 @@ export class StepRunner {
     return { ...failed, message: `The server refused it: ${causeOf(error)}.` };
   }
 
-  async #commit(transaction: Transaction): Promise<Result> {
+  async #commit(transaction: Transaction): Promise<StepResult> {
     const { actor } = this;
     const result = await commit(actor, transaction);
     const { unrung } = result.outcome === 'failed' ? this.#ended(transaction) : { unrung: this.#unrung(transaction) };
@@ -174,7 +178,7 @@ export class StepRunner {
     return actions?.notify?.onUpdate || promise?.on.includes('retry') ? [] : [...requeued];
   }
 
-  async #rollBack(transaction: Transaction): Promise<Result> {
+  async #rollBack(transaction: Transaction): Promise<StepResult> {
     const { actor } = this;
     // However this fails, the transaction can no longer commit once its socket is gone.
     if (actor.connection?.isOpen)
@@ -182,7 +186,7 @@ export class StepRunner {
     return this.#ended(transaction);
   }
 
-  #ended({ claimed, inserted, lockedRows }: Transaction): Result {
+  #ended({ claimed, inserted, lockedRows }: Transaction): StepResult {
     this.actor.end('rolled-back');
     return {
       disposition: 'rolled-back',
@@ -216,7 +220,7 @@ export class StepRunner {
 }
 
 /** Such as a channel name that is too long: nothing has been sent, so the transaction is unharmed. */
-function refusedIfMistyped(error: unknown): Result {
+function refusedIfMistyped(error: unknown): StepResult {
   if (error instanceof UserError) return refused(error.message);
   throw error;
 }

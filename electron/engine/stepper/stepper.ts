@@ -1,8 +1,7 @@
-import type { CheckResult } from '../../../shared/findings/finding.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
+import type { Change, CheckResult } from '../../../shared/findings/finding.ts';
+import { heardPayloads, safeNotify } from '../../../shared/findings/remedies.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { heardPayloads, safeRing } from '../../../shared/remedies.ts';
 import type { BreakpointStep } from '../../../shared/steps/breakpoints.ts';
 import type {
   ActorState,
@@ -16,14 +15,14 @@ import { ACTORS, type ActorName, type Step, stepsOf } from '../../../shared/step
 import { messageOf } from '../../../shared/user-error.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
 import type { Target } from '../connect/target.ts';
+import type { Journal } from '../journal.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import type { Journal } from '../session/journal.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
 import { printStatement } from './actor.ts';
 import { Breakpoints } from './breakpoints.ts';
 import { BulkActions } from './bulk.ts';
-import type { QueueContext, Result } from './context.ts';
+import type { QueueContext, StepResult } from './context.ts';
 import { liveWorkers, mayBeStranded, takenByWorker } from './notices.ts';
 import { refusalOf } from './refusals.ts';
 import { checkOwnSql, plainInsert, statementsOf } from './statements.ts';
@@ -244,7 +243,7 @@ export class Stepper {
     const heard = heardPayloads(ledger);
     // Where no trigger rings, the producers do, and what they were heard to send is safe.
     const noTrigger = plainInsert({ profile: ledger.profile, ownSql: {} })?.triggerRings === false;
-    const ring = safeRing(ledger.profile, { channels, heard, triggers: heard && noTrigger ? [] : null });
+    const ring = safeNotify(ledger.profile, { channels, heard, triggers: heard && noTrigger ? [] : null });
     return 'payload' in ring ? ring.payload : null;
   }
 
@@ -290,7 +289,7 @@ export class Stepper {
     actor: StepRecord['actor'],
     step: StepRecord['step'],
     asked: StepRecord['asked'],
-    { unrung = [], rung = [], ...result }: Result,
+    { unrung = [], rung = [], ...result }: StepResult,
     sql: string[] = [],
   ): StepRecord {
     const base = { type: 'step', number: ++this.#numbered, at: Date.now(), actor, step, asked, sql } as const;

@@ -1,10 +1,11 @@
 // What each step does inside its actor's open transaction. Commit and rollback are in step-runner.ts.
-import { count } from '../../../shared/findings/wording.ts';
+
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../shared/quote.ts';
+import { count } from '../../../shared/wording.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
-import { type Result, refused, type StepContext } from './context.ts';
+import { refused, type StepContext, type StepResult } from './context.ts';
 import { changeJob, claim, drain } from './job-steps.ts';
 import {
   INSPECTED_ROWS,
@@ -24,7 +25,7 @@ import {
 const LISTED_QUEUES = 20;
 
 /** The step has passed `refusalOf`, so one that needs a table has one. */
-export async function perform(context: StepContext): Promise<Result> {
+export async function perform(context: StepContext): Promise<StepResult> {
   const { step, actor, transaction } = context;
   const onTable = { ...context, profile: context.profile as Profile };
   switch (step.step) {
@@ -59,7 +60,7 @@ export async function perform(context: StepContext): Promise<Result> {
   }
 }
 
-async function sendHints(context: StepContext): Promise<Result> {
+async function sendHints(context: StepContext): Promise<StepResult> {
   const { step, actor, transaction } = context;
   const jobs = step.payload === undefined ? jobsToRing(actor, context) : [step.payload, ...transaction.inserted];
   let hints = 0;
@@ -69,7 +70,7 @@ async function sendHints(context: StepContext): Promise<Result> {
   return { message: `${count(hints, 'hint')} will be sent when P commits.` };
 }
 
-async function insertJob(context: StepContext): Promise<Result> {
+async function insertJob(context: StepContext): Promise<StepResult> {
   const { step, actor, transaction, profile, inserted, interactive } = context;
   const silences = insertSilences(step, context);
   if (silences && (await refusedByServer(context, () => actor.send(SILENCE_TRIGGERS)))) {

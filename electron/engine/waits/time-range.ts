@@ -9,7 +9,7 @@ import { explain, planIn } from '../postgres/explain.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 
 /** A stretch of keys, times or pages, which can be read in smaller parts. */
-export interface Stretch {
+export interface RangePart {
   from: bigint;
   to: bigint;
   /** It also takes in whatever lies below `from`, or above `to`. */
@@ -28,7 +28,7 @@ export interface Located {
   /** What an index serves. It selects the jobs of the range among others, so add `aliveDuring`. */
   condition: string;
   /** The same rows in parts that do not overlap, the most telling first. */
-  stretches: Stretch[];
+  stretches: RangePart[];
   /** Estimates: the rows that it reads, and the size of the whole table. */
   rows: number;
   tableBytes: number;
@@ -73,7 +73,7 @@ export function aliveDuring({ fields, state }: Profile, { from, to }: TimeRange)
   return `(${[...within, throughout].join(' OR ')})`;
 }
 
-export function conditionOf({ from, to, open, between }: Stretch): string {
+export function conditionOf({ from, to, open, between }: RangePart): string {
   return between(open.below ? null : from, open.above ? null : to);
 }
 
@@ -87,7 +87,7 @@ export async function locateJobs(
   const table = quoteTable(profile.table);
   const indexes = INDEXABLE_TIMES.flatMap((field) => indexQuestions(profile, field, range) ?? []);
   const conditions = [...new Set(['true', ...indexes.flatMap(({ conditions }) => conditions)])];
-  const [[size] = [], [life] = [], samples = [], ...plans] = await read(
+  const [[size] = [], [lifetime] = [], samples = [], ...plans] = await read(
     { text: SIZE, values: [table] },
     { text: longestLife(profile), values: [table] },
     { text: keySamples(profile, range) },
@@ -101,7 +101,7 @@ export async function locateJobs(
   const whole = estimate('true');
   const byKey = keyStretches(profile, samples, range, whole.rows);
   const everything = byKey?.all ?? pageStretch(BigInt(size?.pages ?? 0), whole.rows);
-  const byIndex = indexes.map(({ answer }) => answer(estimate, Number(life?.ms))).find((each) => each !== null);
+  const byIndex = indexes.map(({ answer }) => answer(estimate, Number(lifetime?.ms))).find((each) => each !== null);
   const { by, stretches, limit }: Found =
     whole.cost <= CHEAP_SCAN
       ? { by: 'small', stretches: [everything], limit: null }
@@ -118,14 +118,14 @@ export async function locateJobs(
 
 type Estimate = (condition: string) => { rows: number; cost: number };
 
-function comparing(sql: string, literal: (place: bigint) => string, also?: string): Stretch['between'] {
+function comparing(sql: string, literal: (place: bigint) => string, also?: string): RangePart['between'] {
   return (from, to) =>
     [also && `(${also})`, from !== null && `${sql} >= ${literal(from)}`, to !== null && `${sql} < ${literal(to)}`]
       .filter(Boolean)
       .join(' AND ') || 'true';
 }
 
-function pageStretch(pages: bigint, rows: number): Stretch {
+function pageStretch(pages: bigint, rows: number): RangePart {
   const between = comparing('j.ctid', (page) => `'(${page},0)'::tid`);
   return { from: 0n, to: pages, open: { below: true, above: true }, isStable: false, rows, between };
 }
@@ -165,7 +165,7 @@ function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number
     if (!needed) return null;
     const { ms, beside } = needed;
     // Apart, because their rows may lie far more densely in one than in the other.
-    const stretch = (low: bigint, high: bigint, condition: string, above = false): Stretch => ({
+    const stretch = (low: bigint, high: bigint, condition: string, above = false): RangePart => ({
       from: low,
       to: high,
       open: { below: false, above },
@@ -225,7 +225,7 @@ function keyStretches(profile: Profile, rows: TextRow[], range: TimeRange, table
   const [low, high] = [first.key, last.key + 1n];
   const keysPerRow = Number(high - low) / Math.max(1, tableRows);
   const keysOf = (count: number) => BigInt(Math.ceil(count * keysPerRow));
-  const stretch = (from: bigint, to: bigint): Stretch => {
+  const stretch = (from: bigint, to: bigint): RangePart => {
     const open = { below: from <= low, above: to >= high };
     const ends = { from: open.below ? low : from, to: open.above ? high : to };
     const between = comparing(keyOf(profile), (key) => `'${key}'::bigint`);

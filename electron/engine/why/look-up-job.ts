@@ -1,7 +1,7 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import type { FailedLookup, Sighting } from '../../../shared/why/sighting.ts';
+import type { FailedLookup, JobLookup } from '../../../shared/why/job-lookup.ts';
 import { withHolders } from '../inspection/holders.ts';
 import { gateReason, keyIs, toMs, toRowFact } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
@@ -16,7 +16,7 @@ export async function lookUpJob(
   profile: Profile,
   key: string,
   onFound: (row: RowFact, serverTime: number) => void,
-): Promise<Sighting | FailedLookup> {
+): Promise<JobLookup | FailedLookup> {
   const statements = new Statements(profile);
   try {
     const reading = query.read([statements.byKey([key]), statements.standing(false), statements.standing(true)]);

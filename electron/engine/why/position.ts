@@ -1,5 +1,5 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { POSITION_CAP, type Position } from '../../../shared/why/sighting.ts';
+import { POSITION_CAP, type Position } from '../../../shared/why/job-lookup.ts';
 import { firstInLine, oneLane } from '../inspection/lanes.ts';
 import { keyOf, takeable } from '../inspection/row-columns.ts';
 import { causeOf } from '../postgres/errors.ts';

@@ -1,8 +1,8 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { JobBrowser } from '../../engine/browse/job-browser.ts';
+import { openQueue } from '../../engine/discovery/open-queue.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
-import { openQueue } from '../../engine/profiles/open-queue.ts';
 import { chooseDatabase } from './choose-database.ts';
 import type { SessionFlags } from './options.ts';
 import { tellCautions } from './output/queue-heading.ts';

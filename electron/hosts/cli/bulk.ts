@@ -1,7 +1,7 @@
 import type { JobFilter } from '../../../shared/contract/browse.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import { type BulkAction, type BulkPlan, describeLeftAlone } from '../../../shared/steps/bulk.ts';
 import { UserError } from '../../../shared/user-error.ts';
+import { count } from '../../../shared/wording.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { BulkFlags } from './commands/bulk.ts';
 import { EXIT } from './exit-status.ts';

@@ -1,6 +1,6 @@
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import type { FoundQueue } from '../../../shared/contract/discovery.ts';
-import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import { BUILT_IN } from '../../../shared/profiles/libraries/built-in.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';

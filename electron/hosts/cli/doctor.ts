@@ -1,11 +1,10 @@
+import { toCheck } from '../../../shared/diagnosis/describe.ts';
+import { RULES } from '../../../shared/diagnosis/rules.ts';
 import { type Check, pass, unknown } from '../../../shared/findings/check.ts';
-import { toCheck } from '../../../shared/findings/describe.ts';
 import { type CheckResult, isProblem, withinQueue } from '../../../shared/findings/finding.ts';
-import { RULES } from '../../../shared/findings/rules/index.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import { WAIT_CODES } from '../../../shared/waits/cause.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
-import { formatDuration } from '../../../shared/wording.ts';
+import { count, formatDuration } from '../../../shared/wording.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { type CheckFlags, chosenCodes } from './check-options.ts';
 import { concludeChecks, prepareJunit } from './check-results.ts';
@@ -40,8 +39,8 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
     ...(flags.maxWait === undefined ? [] : [maxWait(session, flags.maxWait, queue)]),
     ...resultsOfQueue(results.filter(isWanted), queue, session).map((result) => toCheck(result)),
   ];
-  const { waits, situation } = session.diagnosis;
-  const now = situation?.now ?? Date.now();
+  const { waits, context } = session.diagnosis;
+  const now = context?.now ?? Date.now();
   const queues = waits.queues.filter((summary) => queue === undefined || summary.queue === queue);
   const totals = queues.map(({ queue, ready, running, oldestReadyAt, usualMs }) => ({
     queue,

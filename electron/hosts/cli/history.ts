@@ -51,16 +51,16 @@ export async function history(source: string | undefined, flags: HistoryFlags): 
 /** Times count back from the recording's end, and the whole of it is the default. */
 async function recordedHistory(file: string, flags: HistoryFlags): Promise<void> {
   const ended = new EndedJobs();
-  const casebook = await replayFile(file, flags, (book, changes) => ended.note(book, changes));
-  const { from, now } = watchedRange(casebook);
+  const state = await replayFile(file, flags, (book, changes) => ended.note(book, changes));
+  const { from, now } = watchedRange(state);
   const asked = rangeOf(flags, now);
   const begins = flags.since === undefined ? from : asked.from;
   if (asked.to !== null && asked.to <= begins)
     throw new UserError(`The recording begins after --until, at ${localTime(from)} (${ZONE}).`);
-  const found = watchedHistory(casebook, { from: begins, to: asked.to }, ended);
+  const found = watchedHistory(state, { from: begins, to: asked.to }, ended);
   const names = found.queues.map(({ queue }) => queue);
   if (flags.queue !== undefined && !names.includes(flags.queue)) throw unknownQueue(flags.queue, names);
-  await print(found, casebook.ledger.profile, flags);
+  await print(found, state.ledger.profile, flags);
 }
 
 async function print(found: History, profile: Profile | null, { queue, json }: HistoryFlags): Promise<void> {

@@ -7,9 +7,9 @@ import {
   type JobPage,
   type SearchProgress,
 } from '../../../shared/contract/browse.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import { describeNote } from '../../../shared/history/notes.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { count } from '../../../shared/wording.ts';
 import type { JobBrowser } from '../../engine/browse/job-browser.ts';
 import { withBrowser } from './browser.ts';
 import { EXIT } from './exit-status.ts';

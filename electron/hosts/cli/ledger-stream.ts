@@ -1,4 +1,4 @@
-import type { Change } from '../../../shared/ledger/entries.ts';
+import type { Change } from '../../../shared/findings/finding.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { wantsColour } from './output/colour.ts';

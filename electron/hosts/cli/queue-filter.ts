@@ -1,5 +1,5 @@
+import type { Change } from '../../../shared/findings/finding.ts';
 import { withinQueue } from '../../../shared/findings/finding.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';

@@ -1,7 +1,7 @@
 // `history` and `why` take a recording in place of CONN.
 import { stat } from 'node:fs/promises';
-import type { Casebook } from '../../../shared/casebook.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
+import type { SessionState } from '../../../shared/diagnosis/session-state.ts';
+import type { Change } from '../../../shared/findings/finding.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { SessionFlags } from './options.ts';
 import { readingProgress } from './output/reading-progress.ts';
@@ -19,23 +19,23 @@ export async function isRecording(source: string): Promise<boolean> {
 export async function replayFile(
   file: string,
   flags: SessionFlags,
-  onChanges: (casebook: Casebook, changes: readonly Change[]) => void,
-): Promise<Casebook> {
+  onChanges: (state: SessionState, changes: readonly Change[]) => void,
+): Promise<SessionState> {
   const misplaced = OF_A_DATABASE.find((flag) => flag in flags)?.replace(
     /[A-Z]/,
     (letter) => `-${letter.toLowerCase()}`,
   );
   if (misplaced) throw new UserError(`--${misplaced} is for a database, and a recording was given; leave it out.`);
-  const [{ Casebook }, { replayInto }] = await Promise.all([
-    import('../../../shared/casebook.ts'),
+  const [{ SessionState }, { replayInto }] = await Promise.all([
+    import('../../../shared/diagnosis/session-state.ts'),
     import('../../engine/recording/replay.ts'),
   ]);
-  const casebook = new Casebook();
-  const { notice } = await replayInto(casebook, file, {
-    onChanges: (changes) => onChanges(casebook, changes),
+  const state = new SessionState();
+  const { notice } = await replayInto(state, file, {
+    onChanges: (changes) => onChanges(state, changes),
     onProgress: await readingProgress(file),
   });
   if (notice) tell(notice);
-  if (!casebook.ledger.profile) throw new UserError('This recording is of a channel alone, so it holds no jobs.');
-  return casebook;
+  if (!state.ledger.profile) throw new UserError('This recording is of a channel alone, so it holds no jobs.');
+  return state;
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Casebook } from '../../../shared/casebook.ts';
+import { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import { replayInto } from '../../engine/recording/replay.ts';
 import { JsonLines } from './output/json-lines.ts';
 import { readingProgress } from './output/reading-progress.ts';
@@ -7,7 +7,7 @@ import { tell } from './output/tell.ts';
 
 /** No listener is waiting here, so a slow reader slows the replay and loses no line. */
 export async function printReplay(file: string): Promise<void> {
-  const casebook = new Casebook();
+  const state = new SessionState();
   const format = new JsonLines();
   const progress = await readingProgress(file);
   let text = '';
@@ -16,7 +16,7 @@ export async function printReplay(file: string): Promise<void> {
     text = '';
     if (!hasRoom) await once(process.stdout, 'drain');
   };
-  const { notice, endedAt } = await replayInto(casebook, file, {
+  const { notice, endedAt } = await replayInto(state, file, {
     onChanges(changes) {
       for (const line of format.changes(changes)) text += `${line}\n`;
     },
@@ -25,7 +25,7 @@ export async function printReplay(file: string): Promise<void> {
       return flush();
     },
   });
-  text += `${format.summary(casebook.ledger.totals, endedAt)}\n`;
+  text += `${format.summary(state.ledger.totals, endedAt)}\n`;
   await flush();
   if (notice) tell(notice);
 }

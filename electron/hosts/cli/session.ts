@@ -25,7 +25,7 @@ export async function sessionOf(
     passive,
     workers,
     record,
-    rhythm: { ...(flags.reconcile && { reconcileMs: flags.reconcile }), ...(flags.hold && { holdMs: flags.hold }) },
+    intervals: { ...(flags.reconcile && { reconcileMs: flags.reconcile }), ...(flags.hold && { holdMs: flags.hold }) },
   });
   session.stepper.breakpoints.setProduction(choice.confirmed !== undefined);
   suspendOnCtrlZ(session);

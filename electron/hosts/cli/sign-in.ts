@@ -1,9 +1,9 @@
 import { UserError } from '../../../shared/user-error.ts';
-import { openRoute } from '../../engine/connect/route.ts';
 import type { HostKey } from '../../engine/connect/ssh/host-keys.ts';
 import { describeTarget } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
+import { openRoute } from '../../engine/settings/open-route.ts';
 import type { Choice } from './choose-database.ts';
 import { someoneIsWatching } from './output/tell.ts';
 import { prompt } from './prompt.ts';

@@ -32,14 +32,14 @@ async function askDatabase(connection: string | undefined, id: string, flags: Wh
 async function askRecording(file: string, id: string, flags: WhyFlags) {
   // A long recording pushes the job out of the ledger, so the answer is also taken whenever the job changes.
   let earlier: Why | null = null;
-  const casebook = await replayFile(file, flags, (book, changes) => {
+  const state = await replayFile(file, flags, (book, changes) => {
     if (changes.some((change) => change.type === 'row' && change.id === id.trim())) earlier = recordedWhy(book, id);
   });
-  const answer = recordedWhy(casebook, id) ?? earlier;
+  const answer = recordedWhy(state, id) ?? earlier;
   if (!answer)
     throw new UserError(
       'The recording holds no job with that id; ask the database, or see its ids, which may be pseudonyms, with doorbell replay.',
     );
   tell('This is the job as the recording last saw it.');
-  return { answer, profile: casebook.ledger.profile };
+  return { answer, profile: state.ledger.profile };
 }

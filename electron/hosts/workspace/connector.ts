@@ -1,15 +1,15 @@
 import type { QueueRequest, Route, Stage } from '../../../shared/contract/connections.ts';
 import type { Label } from '../../../shared/contract/requests.ts';
-import { openRoute } from '../../engine/connect/route.ts';
 import type { Trust } from '../../engine/connect/ssh/host-keys.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import { testConnection } from '../../engine/session/test-connection.ts';
+import { openRoute } from '../../engine/settings/open-route.ts';
 import type { HostKeyQuestions } from './host-key-questions.ts';
 import type { ProfileConsent } from './profile-consent.ts';
 import type { SavedConnections } from './saved-connections.ts';
 
-export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'rhythm' | 'record'> {
+export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'intervals' | 'record'> {
   route: Route;
   password?: string;
   passwordCommand?: string;
@@ -47,7 +47,7 @@ export class Connector {
     request: ConnectRequest,
     use: (options: SessionOptions, label: Label | null) => Promise<Result>,
   ): Promise<Result> {
-    const { route, queue, passive, workers, rhythm, env = this.#parts.env() } = request;
+    const { route, queue, passive, workers, intervals, env = this.#parts.env() } = request;
     const { saved: store, hostKeys, canAsk } = this.#parts;
     const saved = await store.unedited(request.saved, route);
     const given = request.password || request.passwordCommand;
@@ -58,7 +58,7 @@ export class Connector {
       // A saved production connection stays one, whatever the page calls it.
       const label = saved?.environment === 'production' ? saved : (request.label ?? saved);
       return await use(
-        { ...opened, queue, passive, workers, rhythm, record: request.record },
+        { ...opened, queue, passive, workers, intervals, record: request.record },
         label && {
           name: label.name.trim() || opened.target.database,
           colour: label.colour,

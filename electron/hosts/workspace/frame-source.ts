@@ -1,6 +1,6 @@
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { TapView } from '../../../shared/contract/tap.ts';
-import type { Change } from '../../../shared/ledger/entries.ts';
+import type { Change } from '../../../shared/findings/finding.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { listenSql } from '../../engine/listener/listener.ts';
 import type { Session } from '../../engine/session/session.ts';
@@ -59,7 +59,7 @@ export function liveSource({ session, lab, tap, origin }: Tab): FrameSource {
   };
 }
 
-export function replaySource({ casebook: { ledger, diagnosis }, info, view }: Replay): FrameSource {
+export function replaySource({ state: { ledger, diagnosis }, info, view }: Replay): FrameSource {
   return {
     session: { ledger, diagnosis, info, sql: { listen: listenSql(new Set(ledger.listener.channels)), inspect: null } },
     nameOf: (profile) => (profile.library ? profile.name : 'table'),

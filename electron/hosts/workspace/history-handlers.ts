@@ -14,12 +14,12 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
   const underWay = new Map<string, AbortController>();
   const readers = new WeakMap<Profile, HistoryReader>();
   const shown = new WeakMap<object, History>();
-  const casebookOf = (sessionId: string) => (workspace.replay(sessionId) ?? workspace.tab(sessionId).session).casebook;
+  const stateOf = (sessionId: string) => (workspace.replay(sessionId) ?? workspace.tab(sessionId).session).state;
 
   function watched(sessionId: string, range: HistoryRange): History {
     const replay = workspace.replay(sessionId);
-    if (!replay) casebookOf(sessionId).diagnosis.review(Date.now());
-    return watchedHistory(casebookOf(sessionId), range, replay?.ended);
+    if (!replay) stateOf(sessionId).diagnosis.review(Date.now());
+    return watchedHistory(stateOf(sessionId), range, replay?.ended);
   }
 
   async function fromTable({ sessionId, callId, range, allowScan }: Input<'history.read'>, call: AbortController) {
@@ -57,13 +57,13 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
         underWay.get(sessionId)?.abort();
         underWay.set(sessionId, call);
         const answer = source === 'watched' ? { history: watched(sessionId, range) } : await fromTable(input, call);
-        if (answer.history?.complete) shown.set(casebookOf(sessionId), answer.history);
+        if (answer.history?.complete) shown.set(stateOf(sessionId), answer.history);
         return answer;
       },
       'history.cancel': ({ sessionId }: Input<'history.cancel'>) => underWay.get(sessionId)?.abort(),
     },
     /** What History last showed, for a report. */
-    shown: (sessionId: string) => shown.get(casebookOf(sessionId)),
+    shown: (sessionId: string) => shown.get(stateOf(sessionId)),
     cancelAll() {
       for (const call of underWay.values()) call.abort();
     },

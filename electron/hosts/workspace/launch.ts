@@ -51,7 +51,7 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
       const { password, passwordCommand, saved, queue, passive, workers, reconcileMs } = request;
       const { connection, listenConnection, ssh, sshKey } = request;
       const route = { connection, listenConnection, ssh, sshKey };
-      const rhythm = reconcileMs === undefined ? {} : { reconcileMs };
+      const intervals = reconcileMs === undefined ? {} : { reconcileMs };
       await workspace.connect({
         route,
         password,
@@ -60,7 +60,7 @@ export async function launch(workspace: Workspace, request: Launch, env: Environ
         queue,
         passive,
         workers,
-        rhythm,
+        intervals,
         record: request.record,
         env,
         arm: request.allowWrites ? { typedName: request.confirmed } : undefined,

@@ -1,4 +1,4 @@
-import type { LinkState, RunningTap, TapFault, TapLink, TurnedAway } from '../../../shared/contract/tap.ts';
+import type { LinkState, RefusedConnection, RunningTap, TapFault, TapLink } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Tap } from '../../tools/tap/tap.ts';
@@ -12,9 +12,9 @@ const isListener = ({ channels }: LinkState) => channels.length > 0;
 export class OpenTap {
   readonly tap: Tap;
   readonly lends: string | null;
-  readonly #latest = new Map<number, Partial<Pick<TapLink, 'lastHint' | 'lastLook'>>>();
+  readonly #latest = new Map<number, Partial<Pick<TapLink, 'lastHint' | 'lastFetch'>>>();
   readonly #blackHoled = new Set<number>();
-  #turnedAway: TurnedAway[] = [];
+  #turnedAway: RefusedConnection[] = [];
   #refusing = false;
 
   constructor(tap: Tap, lends: string | null) {
@@ -35,7 +35,7 @@ export class OpenTap {
         ...state,
         blackHoled: this.#blackHoled.has(state.link),
         lastHint: null,
-        lastLook: null,
+        lastFetch: null,
         ...this.#latest.get(state.link),
       })),
       counts: { links: links.length, listeners: listeners.length, blackHoled: this.#blackHoled.size },
@@ -74,7 +74,10 @@ export class OpenTap {
         this.#latest.set(link, { ...this.#latest.get(link), lastHint: { at, channel: event.channel } });
         break;
       case 'look':
-        this.#latest.set(link, { ...this.#latest.get(link), lastLook: { at, claims: event.claims, rows: event.rows } });
+        this.#latest.set(link, {
+          ...this.#latest.get(link),
+          lastFetch: { at, claims: event.claims, rows: event.rows },
+        });
         break;
       case 'closed':
         this.#latest.delete(link);

@@ -1,5 +1,5 @@
-import { builtIn } from '../../../shared/profiles/built-in.ts';
 import type { Definition } from '../../../shared/profiles/definition.ts';
+import { builtIn } from '../../../shared/profiles/libraries/built-in.ts';
 import { absolutePath } from '../../engine/connect/strings/user-files.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import { loadProfileFile } from '../../engine/profiles/load-file.ts';

@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import type { PartialChoices, QueuePick } from '../../../shared/contract/queue-choice.ts';
 import type { Input } from '../../../shared/contract/requests.ts';
-import { BUILT_IN } from '../../../shared/profiles/built-in.ts';
+import { BUILT_IN } from '../../../shared/profiles/libraries/built-in.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { discoverQueues } from '../../engine/discovery/discover.ts';
-import { findTable } from '../../engine/discovery/find-table.ts';
 import { choicesIn, propose } from '../../engine/discovery/propose.ts';
 import { findQueueTable } from '../../engine/profiles/detect.ts';
+import { findTable } from '../../engine/profiles/find-table.ts';
 import type { ConnectRequest } from './connector.ts';
 import type { Workspace } from './workspace.ts';
 

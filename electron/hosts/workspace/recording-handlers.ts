@@ -16,8 +16,8 @@ export function recordingHandlers(workspace: Workspace, historyOf: (sessionId: s
   function subjectOf(sessionId: string) {
     const replay = workspace.replay(sessionId);
     if (replay) return { ...replay, endedAt: replay.view.to, notice: replay.view.notice, values: replay.view.values };
-    const { casebook, info } = workspace.tab(sessionId).session;
-    return { casebook, info, endedAt: Date.now(), notice: null };
+    const { state, info } = workspace.tab(sessionId).session;
+    return { state, info, endedAt: Date.now(), notice: null };
   }
   return {
     'recorder.start': async ({ sessionId, values }: Input<'recorder.start'>) => {

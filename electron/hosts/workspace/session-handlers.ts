@@ -1,7 +1,7 @@
 import type { Input } from '../../../shared/contract/requests.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { withFewJobs } from '../../../shared/view/findings.ts';
-import { jobLife } from '../../../shared/view/job-life.ts';
+import { jobTimeline } from '../../../shared/view/job-timeline.ts';
 import { markText } from '../../../shared/workers/marks.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
 import type { Workspace } from './workspace.ts';
@@ -26,11 +26,11 @@ export function sessionHandlers(workspace: Workspace) {
     'job.why': async ({ sessionId, id }: Input<'job.why'>) => {
       const session = sessionOf(sessionId);
       const why = await explainJob(session, id);
-      const life = why.times && jobLife(why.times, why.wait, session.diagnosis);
-      return { ...why, life, findings: why.findings.map(withFewJobs) };
+      const timeline = why.times && jobTimeline(why.times, why.wait, session.diagnosis);
+      return { ...why, timeline, findings: why.findings.map(withFewJobs) };
     },
     'job.locate': ({ sessionId, id }: Input<'job.locate'>) => {
-      const { profile, rows } = (workspace.replay(sessionId)?.casebook ?? sessionOf(sessionId)).ledger;
+      const { profile, rows } = (workspace.replay(sessionId)?.state ?? sessionOf(sessionId)).ledger;
       const key = profile && parseKey(id, profile.key.type);
       return { order: rows.get(key ?? id)?.order ?? null };
     },

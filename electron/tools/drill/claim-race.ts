@@ -1,16 +1,17 @@
 // Two copies of the worker and one job, held so that both read before either writes.
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
-import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import { type ParsedStatement, touchesTable } from '../../../shared/workers/statement.ts';
 import type { Hold, Message } from '../tap/holds.ts';
 import { EarlyResult, failure, QUIET_MS, Trial, unstaged } from './trial.ts';
 
-const looksForJob = (statement: Statement) => touchesTable(statement) && statement.searches && !statement.counts;
-const isLookRequest = (message: Message) => message.kind === 'request' && message.statements.some(looksForJob);
+const fetchesForJob = (statement: ParsedStatement) =>
+  touchesTable(statement) && statement.searches && !statement.counts;
+const isFetchRequest = (message: Message) => message.kind === 'request' && message.statements.some(fetchesForJob);
 
 /** One copy's part in the race. */
 class Copy {
   /** Its looks are held until both copies have one ready, and then the answers that list the job. */
-  readonly looks: Hold;
+  readonly fetches: Hold;
   readonly answers: Hold;
   readonly stopWatching: () => void;
   answeredAt: number | null = null;
@@ -24,21 +25,21 @@ class Copy {
   readonly #racingLinks = new Set<number>();
 
   constructor(trial: Trial) {
-    this.looks = trial.hold(isLookRequest);
+    this.fetches = trial.hold(isFetchRequest);
     this.answers = trial.hold(
-      (message) => message.kind === 'reply' && looksForJob(message.statement) && message.rows > 0,
+      (message) => message.kind === 'reply' && fetchesForJob(message.statement) && message.rows > 0,
     );
     this.stopWatching = trial.context.tap.onMessage((message) => this.#see(message));
   }
 
   /** It has the job in hand, or has found nothing and asked no more. */
-  get hasLooked(): boolean {
+  get hasFetched(): boolean {
     return this.read || performance.now() - (this.answeredAt ?? Number.POSITIVE_INFINITY) >= QUIET_MS;
   }
 
   /** Its claim reads and writes in one statement, so the tap cannot come between the two. */
   get claimsInOneStatement(): boolean {
-    return this.looks.held
+    return this.fetches.held
       .flatMap((message) => (message.kind === 'request' ? message.statements : []))
       .some((statement) => touchesTable(statement) && statement.changes && !statement.skipsLocked);
   }
@@ -49,10 +50,10 @@ class Copy {
   }
 
   #see(message: Message): void {
-    if (this.#isRacing && isLookRequest(message)) this.#racingLinks.add(message.link);
+    if (this.#isRacing && isFetchRequest(message)) this.#racingLinks.add(message.link);
     if (message.kind !== 'reply' || !touchesTable(message.statement)) return;
     const { statement, rows, link } = message;
-    if (looksForJob(statement)) {
+    if (fetchesForJob(statement)) {
       this.answeredAt = performance.now();
       if (this.#racingLinks.delete(link)) this.read ||= rows > 0;
       else this.#hasMovedOn ||= rows > 0;
@@ -96,22 +97,22 @@ async function race(trial: Trial, copies: [Copy, Copy]): Promise<boolean> {
   const { jobs } = trial.context;
   const [first, second] = copies;
   await trial.enqueue();
-  if (!(await trial.until(() => copies.every(({ looks }) => looks.held.length > 0))))
+  if (!(await trial.until(() => copies.every(({ fetches }) => fetches.held.length > 0))))
     throw unstaged('the two copies were not both seen to look for the job');
   let waitedForLock = false;
   if (copies.some((copy) => copy.claimsInOneStatement)) {
     // Both statements choose the job, and then wait to write it.
     await jobs.whileLocked(trial.latest.ids, async () => {
-      for (const copy of copies) copy.looks.release();
-      await trial.until(async () => (await jobs.waitingForRows()) >= copies.filter((copy) => !copy.hasLooked).length);
+      for (const copy of copies) copy.fetches.release();
+      await trial.until(async () => (await jobs.waitingForRows()) >= copies.filter((copy) => !copy.hasFetched).length);
     });
   } else {
-    first.looks.release();
-    await trial.until(() => first.hasLooked);
-    second.looks.release();
+    first.fetches.release();
+    await trial.until(() => first.hasFetched);
+    second.fetches.release();
     await trial.until(async () => {
       waitedForLock = second.answeredAt === null && (await jobs.waitingForRows()) > 0;
-      return waitedForLock || second.hasLooked;
+      return waitedForLock || second.hasFetched;
     });
   }
   for (const copy of copies) copy.letGo();

@@ -89,8 +89,8 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
         const outcome = await jobAndHint(trial, amount);
         if (outcome.status !== 'pass') return outcome;
         if (trial.hints >= amount * trial.listeners.length) throw unstaged('each job came with a hint of its own');
-        const looks = trial.sinceLatest.filter((moment) => moment.kind === 'look');
-        if (looks.length !== 1 || looks[0]?.claimed !== amount) return outcome;
+        const fetches = trial.sinceLatest.filter((moment) => moment.kind === 'look');
+        if (fetches.length !== 1 || fetches[0]?.claimed !== amount) return outcome;
       }
       throw unstaged(`one claim took all of ${BATCHES.at(-1)} jobs`);
     },

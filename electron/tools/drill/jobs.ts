@@ -25,7 +25,7 @@ const OUTSIDERS = `SELECT pid FROM pg_stat_activity
     AND pid <> ALL ($1::int[])
     AND (state <> 'idle' OR state_change > clock_timestamp() - $2::float8 * interval '1 millisecond') IS NOT FALSE`;
 
-export interface Producer {
+export interface ProducerOptions {
   /** The named queue that the jobs go to. */
   queue?: string;
   sql?: string;
@@ -40,9 +40,9 @@ export class Jobs {
   readonly #insert: Omit<Step, 'actor'> = { step: 'insert' };
   readonly #session: Session;
   readonly #profile: Profile;
-  readonly #producer: Producer;
+  readonly #producer: ProducerOptions;
 
-  constructor(session: Session, profile: Profile, producer: Producer) {
+  constructor(session: Session, profile: Profile, producer: ProducerOptions) {
     this.#session = session;
     this.#profile = profile;
     this.#producer = producer;
@@ -191,7 +191,7 @@ export class Jobs {
     return jobs;
   }
 
-  async #runCommand({ text, env, signal }: NonNullable<Producer['command']>, amount: number): Promise<string[]> {
+  async #runCommand({ text, env, signal }: NonNullable<ProducerOptions['command']>, amount: number): Promise<string[]> {
     const child = new Child(text, { ...env, DOORBELL_JOBS: String(amount), DOORBELL_QUEUE: this.#producer.queue });
     await child.ended(COMMAND_MS, signal);
     const ending = child.ending ?? 'did not end within a minute';

@@ -1,9 +1,8 @@
 // What became of a trial's latest jobs. The rows say whether they were taken, and the wire by whom and why.
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
-import { count } from '../../../shared/findings/wording.ts';
-import { formatDuration } from '../../../shared/wording.ts';
+import { count, formatDuration } from '../../../shared/wording.ts';
 import { REACTION_MS } from '../../../shared/workers/rescan.ts';
-import { looksOf, type Pickup, pickupsOf, pollsOf } from './cause.ts';
+import { fetchesOf, type Pickup, pickupsOf, pollsOf } from './cause.ts';
 import { failure, QUIET_MS, type Trial, unstaged } from './trial.ts';
 
 /** The row can change before the claim's reply has passed the relay. */
@@ -108,13 +107,13 @@ async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => O
   // A look with no hint or LISTEN since the empty one before it is a poll, seen at first hand.
   if (polled && pollsOf(trial.moments).includes(polled.at)) return onlyByPoll;
   // If a poll took the jobs, the next comes after a pause no longer than those before them.
-  const times = [trial.startedAt, ...looksOf(trial.moments).map(({ at }) => at)].filter((at) => at <= last.at);
+  const times = [trial.startedAt, ...fetchesOf(trial.moments).map(({ at }) => at)].filter((at) => at <= last.at);
   const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
   const pauseMs = Math.max(0, ...pauses);
   // Clearing a late claim takes longer: a poll may jitter, or have been timed from the worker's start.
   const sinceStartMs = Math.min(last.at - trial.startedAt, context.startupMs + context.deadlineMs);
   const watchMs = REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(pauseMs, context.deadlineMs));
-  const restedAt = () => looksOf(trial.moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
+  const restedAt = () => fetchesOf(trial.moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
   const nextPollAt = () => pollsOf(trial.moments).find((at) => at > last.at);
   await trial.until(() => Boolean(nextPollAt()) || performance.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
   const pollAt = nextPollAt();
@@ -133,8 +132,8 @@ async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => O
 /** A late pickup was a poll if the next poll followed it by the worker's usual interval. A slow driver keeps no beat. */
 function keepsBeat(trial: Trial, pickupAt: number, pollAt: number, pauseMs: number): Promise<boolean> {
   // A worker that claims once a wake finds the queue empty only at its next poll.
-  const nextLookAt = looksOf(trial.moments).find(({ at }) => at > pickupAt + REACTION_MS)?.at ?? pollAt;
-  const intervals = [pollAt - pickupAt, nextLookAt - pickupAt];
+  const nextFetchAt = fetchesOf(trial.moments).find(({ at }) => at > pickupAt + REACTION_MS)?.at ?? pollAt;
+  const intervals = [pollAt - pickupAt, nextFetchAt - pickupAt];
   const marginOf = (intervalMs: number) => JITTER * intervalMs + JITTER_MS;
   const fits = (ms: number) => intervals.some((intervalMs) => Math.abs(ms - intervalMs) <= marginOf(intervalMs));
   const repeats = () =>

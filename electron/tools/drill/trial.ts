@@ -4,11 +4,11 @@ import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
 import { formatDuration } from '../../../shared/wording.ts';
 import { ConnectionLog } from '../../../shared/workers/connection-log.ts';
 import { REACTION_MS } from '../../../shared/workers/rescan.ts';
-import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import { type ParsedStatement, touchesTable } from '../../../shared/workers/statement.ts';
 import { mayClaim } from '../tap/conversation.ts';
 import type { Hold, Message } from '../tap/holds.ts';
 import type { Tap } from '../tap/tap.ts';
-import { looksOf, type Moment } from './cause.ts';
+import { fetchesOf, type WorkerEvent } from './cause.ts';
 import { Child } from './child.ts';
 import type { Jobs } from './jobs.ts';
 
@@ -16,15 +16,15 @@ const CHECK_MS = 20;
 export const QUIET_MS = REACTION_MS + 200;
 
 /** A tap, and the environment that leads a program to it. */
-export interface Route {
+export interface TapRoute {
   tap: Tap;
   env: NodeJS.ProcessEnv;
 }
 
 /** What all trials of one run share. */
-export interface DrillContext extends Route {
+export interface DrillContext extends TapRoute {
   /** For a second copy of the worker. */
-  secondRoute: Route;
+  secondRoute: TapRoute;
   jobs: Jobs;
   command: readonly string[];
   deadlineMs: number;
@@ -61,7 +61,7 @@ export interface Held {
 }
 
 /** Its answer will not show for certain whether it claimed. */
-function mayClaimUnseen(statement: Statement): boolean {
+function mayClaimUnseen(statement: ParsedStatement): boolean {
   if (!touchesTable(statement)) return statement.kind === 'unclear';
   return statement.kind === 'call' || statement.kind === 'lock' || (statement.kind === 'claim' && statement.counts);
 }
@@ -82,7 +82,7 @@ export class Trial {
   restartedAfter: string | null = null;
   readonly #connections = new ConnectionLog();
   /** What only the drill knows: the log has the hints and the looks. */
-  readonly #marks: Moment[] = [];
+  readonly #marks: WorkerEvent[] = [];
   readonly #shiftMs: number;
   readonly #unsubscribe: (() => void)[];
   readonly #holds: Hold[] = [];
@@ -122,16 +122,16 @@ export class Trial {
   }
 
   /** In order of time. */
-  get moments(): Moment[] {
-    const { hints, looks } = this.#connections;
+  get moments(): WorkerEvent[] {
+    const { hints, fetches } = this.#connections;
     return [
       ...this.#marks,
-      ...hints.map(({ at, count }): Moment => ({ kind: 'bell', at, hints: count })),
-      ...looks.map(({ at, claims, rows }): Moment => ({ kind: 'look', at, claimed: claims ? (rows ?? 0) : 0 })),
+      ...hints.map(({ at, count }): WorkerEvent => ({ kind: 'bell', at, hints: count })),
+      ...fetches.map(({ at, claims, rows }): WorkerEvent => ({ kind: 'look', at, claimed: claims ? (rows ?? 0) : 0 })),
     ].sort((a, b) => a.at - b.at);
   }
 
-  get sinceLatest(): Moment[] {
+  get sinceLatest(): WorkerEvent[] {
     return this.moments.filter(({ at }) => at >= this.latest.since);
   }
 
@@ -188,7 +188,7 @@ export class Trial {
   async quiet(from = performance.now()): Promise<void> {
     const isQuiet = () => {
       const { moments } = this;
-      const times = [looksOf(moments).at(-1)?.at, moments.findLast(({ kind }) => kind !== 'unclear')?.at];
+      const times = [fetchesOf(moments).at(-1)?.at, moments.findLast(({ kind }) => kind !== 'unclear')?.at];
       return performance.now() - Math.max(from, ...times.map((at) => at ?? 0)) >= QUIET_MS;
     };
     const withinMs = (this.pollsConstantly ? 0 : this.context.deadlineMs) + QUIET_MS;
@@ -203,7 +203,7 @@ export class Trial {
 
   /** Every LISTEN for the queue, since a second listener would hear what the first one misses. */
   holdListens(): Held {
-    const listens = (statement: Statement) => statement.kind === 'listen' && this.#isQueues([statement.name]);
+    const listens = (statement: ParsedStatement) => statement.kind === 'listen' && this.#isQueues([statement.name]);
     const { held } = this.hold((message) => message.kind === 'request' && message.statements.some(listens));
     return { reached: () => this.#untilListen(() => held.length > 0), release: () => this.#release() };
   }

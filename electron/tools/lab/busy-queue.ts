@@ -1,8 +1,8 @@
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { sleepUnlessAborted } from '../../engine/waiting.ts';
-import { BUSY_QUEUE, TABLE } from './queue.ts';
-import { Worker } from './worker.ts';
+import { BUSY_QUEUE, TABLE } from './scenarios/queue.ts';
+import { LabWorker } from './worker.ts';
 
 const ENQUEUE = `WITH job AS (
   INSERT INTO ${TABLE} (queue, payload) VALUES ('${BUSY_QUEUE.name}', '{"task": "record_metric"}') RETURNING id
@@ -13,12 +13,12 @@ const LONGEST_PAUSE_MS = 800;
 /** A second queue in the same table, as on a staging database: steady jobs, and a correct worker of its own. */
 export class BusyQueue {
   readonly #target: Target;
-  readonly #worker: Worker;
+  readonly #worker: LabWorker;
   #run: { stop: AbortController; ended: Promise<void> } | null = null;
 
   constructor(target: Target) {
     this.#target = target;
-    this.#worker = new Worker(BUSY_QUEUE, target);
+    this.#worker = new LabWorker(BUSY_QUEUE, target);
   }
 
   get isRunning(): boolean {

@@ -10,11 +10,11 @@ import { ClusterFolder, removeLeftovers } from './cluster-folder.ts';
 import { freePort } from './free-port.ts';
 import { giveToServer, runServerProgram } from './server-process.ts';
 
-export type Settings = Record<string, string | number>;
+export type ServerSettings = Record<string, string | number>;
 
 const SUPERUSER = 'postgres';
 /** The data is thrown away, so nothing waits for the disk. */
-const DISPOSABLE: Settings = { fsync: 'off', full_page_writes: 'off', shared_buffers: '32MB' };
+const DISPOSABLE: ServerSettings = { fsync: 'off', full_page_writes: 'off', shared_buffers: '32MB' };
 
 /** A real PostgreSQL server in a temporary folder, on loopback, behind a random password. */
 export class Cluster {
@@ -23,12 +23,12 @@ export class Cluster {
   readonly #port: number;
   readonly #password: string;
 
-  static create(settings: Settings = {}): Promise<Cluster> {
+  static create(settings: ServerSettings = {}): Promise<Cluster> {
     const password = randomBytes(24).toString('hex');
     return Cluster.#launch(password, { ...DISPOSABLE, ...settings }, (cluster) => cluster.#initialize());
   }
 
-  static async #launch(password: string, settings: Settings, fill: (cluster: Cluster) => Promise<void>) {
+  static async #launch(password: string, settings: ServerSettings, fill: (cluster: Cluster) => Promise<void>) {
     const binaries = requirePostgres();
     await removeLeftovers(programIn(binaries, 'pg_ctl'));
     let cluster: Cluster | undefined;
@@ -74,7 +74,7 @@ export class Cluster {
     return this.#control('stop', '-m', mode);
   }
 
-  async restart(settings?: Settings): Promise<void> {
+  async restart(settings?: ServerSettings): Promise<void> {
     await this.stop();
     if (settings) await this.#configure(settings);
     await this.start();
@@ -125,7 +125,7 @@ export class Cluster {
     await rm(passwordFile);
   }
 
-  async #configure(settings: Settings): Promise<void> {
+  async #configure(settings: ServerSettings): Promise<void> {
     const address = { listen_addresses: LOOPBACK, port: this.#port };
     const lines = Object.entries({ unix_socket_directories: '', ...settings, ...address }).map(
       ([name, value]) => `${name} = '${String(value).replace(/['\\]/g, '$&$&')}'\n`,

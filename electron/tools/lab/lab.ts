@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { addressOf, type Target } from '../../engine/connect/target.ts';
+import { INTERVALS } from '../../engine/intervals.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { LOOPBACK, Relay } from '../../engine/relay/relay.ts';
-import { RHYTHM, type SessionOptions } from '../../engine/session/options.ts';
+import type { SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Turns } from '../../engine/turns.ts';
@@ -12,11 +13,11 @@ import { Tap } from '../tap/tap.ts';
 import { BusyQueue } from './busy-queue.ts';
 import { Cluster } from './cluster.ts';
 import { Outage } from './outage.ts';
-import { type Outcome, Producer } from './producer.ts';
-import { BUSY_QUEUE, CREATE_QUEUE, DATABASE, MAIN_QUEUE, ROLE, TABLE } from './queue.ts';
-import { Scenarios } from './scenarios/scenarios.ts';
-import { Stage } from './scenarios/stage.ts';
-import { Worker } from './worker.ts';
+import { Producer, type ProducerResult } from './producer.ts';
+import { Scenarios } from './scenario-runner.ts';
+import { ScenarioContext } from './scenarios/context.ts';
+import { BUSY_QUEUE, CREATE_QUEUE, DATABASE, MAIN_QUEUE, ROLE, TABLE } from './scenarios/queue.ts';
+import { LabWorker } from './worker.ts';
 
 /** How long an action waits for the worker to notice it. */
 const WORKER_REACTS_MS = 15_000;
@@ -26,18 +27,18 @@ const LONGEST_PAUSE_MS = 3_600_000;
 /** A disposable queue with a producer and a worker. It takes no address, so it can act on no other database. */
 export class Lab {
   readonly sessionOptions: SessionOptions;
-  readonly scenarios = new Scenarios(() => this.stage);
+  readonly scenarios = new Scenarios(() => this.context);
   readonly #cluster: Cluster;
   readonly #listenerRelay: Relay;
   readonly #workerRelay: Relay;
   readonly #stepperRelay: Relay;
   readonly #producer: Producer;
-  readonly #worker: Worker;
+  readonly #worker: LabWorker;
   readonly #busyQueue: BusyQueue;
   readonly #subscribers = new Subscribers<LabStatus>();
-  #tapped: { tap: Tap; worker: Worker; startedAt: number } | null = null;
+  #tapped: { tap: Tap; worker: LabWorker; startedAt: number } | null = null;
   #outage: Outage | null = null;
-  #stage: Stage | null = null;
+  #context: ScenarioContext | null = null;
   #last: LabStatus['last'] = null;
   readonly #turns = new Turns();
   #stopped: Promise<void> | null = null;
@@ -62,7 +63,7 @@ export class Lab {
     this.#workerRelay = workerRelay;
     this.#stepperRelay = stepperRelay;
     this.#producer = new Producer(target);
-    this.#worker = new Worker(MAIN_QUEUE, target, workerRelay.route(target), () => this.#announce());
+    this.#worker = new LabWorker(MAIN_QUEUE, target, workerRelay.route(target), () => this.#announce());
     this.#busyQueue = new BusyQueue(target);
     this.sessionOptions = {
       target,
@@ -76,7 +77,7 @@ export class Lab {
   attach(session: Session): void {
     const { target } = this.sessionOptions;
     if (session.info.address !== addressOf(target)) throw new Error("That session is not the lab's own.");
-    this.#stage = new Stage({
+    this.#context = new ScenarioContext({
       session,
       target,
       owner: this.#cluster.target(DATABASE),
@@ -86,9 +87,9 @@ export class Lab {
     });
   }
 
-  get stage(): Stage {
-    if (!this.#stage) throw new UserError('The lab has no session yet; wait for it to open.');
-    return this.#stage;
+  get context(): ScenarioContext {
+    if (!this.#context) throw new UserError('The lab has no session yet; wait for it to open.');
+    return this.#context;
   }
 
   get status(): LabStatus {
@@ -127,14 +128,14 @@ export class Lab {
       this.#endOutage();
       this.scenarios.pause();
       await this.#stopTapped();
-      await Promise.all([this.#worker.stop(), this.#busyQueue.stop(), this.#stage?.dismantle()]);
+      await Promise.all([this.#worker.stop(), this.#busyQueue.stop(), this.#context?.dismantle()]);
       await Promise.all([this.#listenerRelay, this.#workerRelay, this.#stepperRelay].map((relay) => relay.close()));
       this.#cluster.remove();
     });
     return this.#stopped;
   }
 
-  async #perform(action: LabAction): Promise<Outcome> {
+  async #perform(action: LabAction): Promise<ProducerResult> {
     switch (action) {
       case 'cut-listener':
         this.#listenerRelay.refuse();
@@ -191,24 +192,24 @@ export class Lab {
   }
 
   async #startTapped(): Promise<void> {
-    const { session, target } = this.stage;
+    const { session, target } = this.context;
     await Promise.all([this.#worker.stop(), this.#stopTapped()]);
     // The lab's own cluster holds nothing of the user's to lend.
     const tap = await Tap.start(session, target, { lendIdentity: true });
     const route = { ...target, host: LOOPBACK, port: tap.port };
-    const worker = new Worker({ ...MAIN_QUEUE, worker: 'tapped-worker' }, route, route, () => this.#announce());
+    const worker = new LabWorker({ ...MAIN_QUEUE, worker: 'tapped-worker' }, route, route, () => this.#announce());
     worker.ignoresHintsWhileClaiming = true;
     worker.deadlineMs = LONGEST_PAUSE_MS;
     this.#tapped = { tap, worker, startedAt: Date.now() };
     worker.start();
-    await this.stage.until('the worker to listen', () => worker.state === 'listening');
+    await this.context.until('the worker to listen', () => worker.state === 'listening');
     await worker.drained();
   }
 
   async #stopTapped(): Promise<void> {
     if (!this.#tapped) return;
     const { tap, worker } = this.#tapped;
-    await this.stage.session.stepper.breakpoints.letGo('The worker is stopping.');
+    await this.context.session.stepper.breakpoints.letGo('The worker is stopping.');
     await worker.stop();
     await tap.close();
     this.#tapped = null;
@@ -236,7 +237,7 @@ export class Lab {
 
   /** A listener that is cut before any sample has shown it leaves no gap to draw. */
   async #workerSampled(): Promise<void> {
-    const left = this.#worker.stateSince + 1.5 * RHYTHM.sampleMs - performance.now();
+    const left = this.#worker.stateSince + 1.5 * INTERVALS.sampleMs - performance.now();
     if (this.#worker.state === 'listening' && left > 0) await sleep(left);
   }
 
@@ -263,7 +264,7 @@ export class Lab {
   }
 }
 
-function control(summary: string): Outcome {
+function control(summary: string): ProducerResult {
   return { summary, sql: null, jobs: [] };
 }
 

@@ -1,9 +1,9 @@
 import type { LabStatus } from '../../../shared/contract/lab.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
-import { CHANNEL, TABLE } from './queue.ts';
+import { CHANNEL, TABLE } from './scenarios/queue.ts';
 
-export type Outcome = Pick<NonNullable<LabStatus['last']>, 'summary' | 'sql' | 'jobs'>;
+export type ProducerResult = Pick<NonNullable<LabStatus['last']>, 'summary' | 'sql' | 'jobs'>;
 
 /** Each holds a number over 2^53, which a careless JSON viewer rounds. */
 const PAYLOADS = [
@@ -63,7 +63,7 @@ export class Producer {
     this.#target = target;
   }
 
-  async run(action: ProducerAction): Promise<Outcome> {
+  async run(action: ProducerAction): Promise<ProducerResult> {
     const production: Production = PRODUCTIONS[action];
     const statements = production.statements(PAYLOADS[this.#runs++ % PAYLOADS.length] as string);
     const ids: string[] = [];

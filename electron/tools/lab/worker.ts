@@ -3,7 +3,7 @@ import type { LabStatus } from '../../../shared/contract/lab.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { Connection } from '../../engine/postgres/connection.ts';
 import { sleepUnlessAborted } from '../../engine/waiting.ts';
-import { type LabQueue, TABLE } from './queue.ts';
+import { type LabQueue, TABLE } from './scenarios/queue.ts';
 
 const RETRY_MS = 200;
 
@@ -15,7 +15,7 @@ WHERE id = (
 const FINISH = `UPDATE ${TABLE} SET status = 'done', finished_at = now(), lease_until = NULL WHERE id = $1`;
 
 /** A small real worker: LISTEN, drain, wait. It has no safety poll, so a missed wake stays missed. */
-export class Worker {
+export class LabWorker {
   forgetsToRescan = false;
   ignoresHintsWhileClaiming = false;
   /** How long it waits for an answer, if not for the usual time. */
@@ -71,7 +71,7 @@ export class Worker {
     this.#become('stopped');
   }
 
-  #become(state: Worker['state']): void {
+  #become(state: LabWorker['state']): void {
     if (state === this.state) return;
     this.state = state;
     this.stateSince = performance.now();

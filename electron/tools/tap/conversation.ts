@@ -1,5 +1,5 @@
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
-import { OTHER, queuesOf, type Statement, touchesTable } from '../../../shared/workers/statement.ts';
+import { OTHER, type ParsedStatement, queuesOf, touchesTable } from '../../../shared/workers/statement.ts';
 import { endOfText, type Reader, textAt } from './framer.ts';
 import type { Message } from './holds.ts';
 import { Subscriptions } from './subscriptions.ts';
@@ -12,7 +12,7 @@ export interface ConversationOptions {
   who: { name: string; role: string };
   /** Count whatever may be a claim as one, such as a claim function's call. Only the drill can check that against the rows. */
   presumesClaims: boolean;
-  classify(sql: string): readonly Statement[];
+  classify(sql: string): readonly ParsedStatement[];
   report(event: LinkEvent): void;
   mayPass(message: Message): boolean;
 }
@@ -20,7 +20,7 @@ export interface ConversationOptions {
 export const now = () => Date.now();
 
 interface Bound {
-  statement: Statement;
+  statement: ParsedStatement;
   queues?: string[];
 }
 type Sent = Bound & { sentAt: number; isSlow?: true };
@@ -44,7 +44,7 @@ export class Conversation {
   /** The worker has said that it is leaving. */
   hasTerminated = false;
   readonly #options: ConversationOptions;
-  readonly #prepared = new Map<string, Statement>();
+  readonly #prepared = new Map<string, ParsedStatement>();
   readonly #portals = new Map<string, Bound>();
   #awaited: Sent[] = [];
   #hasListened = false;
@@ -69,14 +69,14 @@ export class Conversation {
   }
 
   /** For an EXECUTE, the statement that it runs. */
-  resolve(statement: Statement): Statement {
+  resolve(statement: ParsedStatement): ParsedStatement {
     return statement.kind === 'execute' ? (this.#prepared.get(statement.name) ?? OTHER) : statement;
   }
 
   /** Reports each unanswered look that was sent before this time, once. */
-  reportSlowLooks(before: number): void {
+  reportSlowFetches(before: number): void {
     for (const sent of this.#awaited) {
-      if (sent.isSlow || sent.sentAt >= before || !isLook(sent.statement)) continue;
+      if (sent.isSlow || sent.sentAt >= before || !isFetch(sent.statement)) continue;
       sent.isSlow = true;
       this.#options.report({ kind: 'slow-look', sentAt: sent.sentAt });
     }
@@ -126,7 +126,7 @@ export class Conversation {
     return true;
   }
 
-  #prepare(name: string, statement: Statement = OTHER): void {
+  #prepare(name: string, statement: ParsedStatement = OTHER): void {
     if (statement === OTHER) this.#prepared.delete(name);
     else this.#prepared.set(name, statement);
   }
@@ -148,7 +148,7 @@ export class Conversation {
     return this.#options.mayPass({ kind: 'request', link: this.#options.link, statements });
   }
 
-  #isPresumedCall(statement: Statement = OTHER): boolean {
+  #isPresumedCall(statement: ParsedStatement = OTHER): boolean {
     return this.#options.presumesClaims && statement.kind === 'call';
   }
 
@@ -200,17 +200,17 @@ export class Conversation {
     if (tag === 'COMMIT') this.#commit();
     else if (tag === 'ROLLBACK' && statement.kind !== 'rollback-to') this.subscriptions.rollBack();
     const rows = returned || this.#isPresumedCall(statement) ? returned : Number(/\d+$/.exec(tag)?.[0] ?? 0);
-    this.#reportLook(sent, rows);
+    this.#reportFetch(sent, rows);
     return this.#options.mayPass({ kind: 'reply', link: this.#options.link, statement, rows });
   }
 
   #fail(): void {
     this.#failed = true;
-    this.#reportLook(this.#answered(), null);
+    this.#reportFetch(this.#answered(), null);
   }
 
-  #reportLook({ statement, sentAt, queues }: Sent, rows: number | null): void {
-    if (!isLook(statement)) return;
+  #reportFetch({ statement, sentAt, queues }: Sent, rows: number | null): void {
+    if (!isFetch(statement)) return;
     const claims = this.#options.presumesClaims ? mayClaim(statement) : statement.kind === 'claim' && !statement.counts;
     this.#options.report({ kind: 'look', claims, sentAt, rows, ...(queues && { queues }) });
   }
@@ -243,16 +243,16 @@ export class Conversation {
 }
 
 /** A statement that reads or claims from the job table in search of work. */
-export function isLook(statement: Statement): boolean {
+export function isFetch(statement: ParsedStatement): boolean {
   return touchesTable(statement) && statement.searches;
 }
 
 /** Its rows may be jobs that it has claimed. */
-export function mayClaim(statement: Statement): boolean {
+export function mayClaim(statement: ParsedStatement): boolean {
   return touchesTable(statement) && statement.searches && statement.kind !== 'read' && !statement.counts;
 }
 
-function bind(statement: Statement, message?: Buffer): Bound {
+function bind(statement: ParsedStatement, message?: Buffer): Bound {
   if (!touchesTable(statement) || !statement.searches || !statement.queues) return { statement };
   const queues = queuesOf(statement, (number) => (message ? parameterOf(message, number) : null));
   return queues.length > 0 ? { statement, queues } : { statement };

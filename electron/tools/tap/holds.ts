@@ -1,11 +1,11 @@
-import type { Statement } from '../../../shared/workers/statement.ts';
-import type { Lane } from '../../engine/relay/lane.ts';
+import type { ParsedStatement } from '../../../shared/workers/statement.ts';
+import type { Pipe } from '../../engine/relay/pipe.ts';
 
 /** A request on its way to the server, or the end of one statement's reply on its way back. Never recorded. */
 export type Message = { link: number } & (
-  | { kind: 'request'; statements: readonly Statement[] }
+  | { kind: 'request'; statements: readonly ParsedStatement[] }
   /** `rows` were returned or changed. */
-  | { kind: 'reply'; statement: Statement; rows: number }
+  | { kind: 'reply'; statement: ParsedStatement; rows: number }
 );
 
 export interface Hold {
@@ -19,33 +19,33 @@ export interface Hold {
 
 /** Stops chosen messages in the tap. */
 export class Holds {
-  readonly #holds = new Set<(message: Message, lane: Lane) => boolean>();
+  readonly #holds = new Set<(message: Message, pipe: Pipe) => boolean>();
 
   add(matches: (message: Message) => boolean): Hold {
     const held: Message[] = [];
-    const lanes: Lane[] = [];
+    const pipes: Pipe[] = [];
     let onReached = () => {};
     const reached = new Promise<void>((resolve) => {
       onReached = resolve;
     });
-    const stops = (message: Message, lane: Lane) => {
+    const stops = (message: Message, pipe: Pipe) => {
       if (!matches(message)) return false;
       held.push(message);
-      lanes.push(lane);
+      pipes.push(pipe);
       onReached();
       return true;
     };
     this.#holds.add(stops);
     const release = () => {
       this.#holds.delete(stops);
-      for (const lane of lanes.splice(0)) lane.proceed();
+      for (const pipe of pipes.splice(0)) pipe.proceed();
     };
     return { held, reached, release };
   }
 
   /** Whether a hold has stopped the message. The oldest that matches gets it. */
-  stops(message: Message, lane: Lane): boolean {
-    for (const stops of this.#holds) if (stops(message, lane)) return true;
+  stops(message: Message, pipe: Pipe): boolean {
+    for (const stops of this.#holds) if (stops(message, pipe)) return true;
     return false;
   }
 }

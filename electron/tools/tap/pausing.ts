@@ -1,7 +1,7 @@
 import type { Breakpoint, StatementResult } from '../../../shared/steps/breakpoints.ts';
-import { type Statement, touchesTable } from '../../../shared/workers/statement.ts';
-import type { Breakpoints, Passing, WorkerConnection } from '../../engine/stepper/breakpoints.ts';
-import { type Conversation, isLook, type LinkEvent } from './conversation.ts';
+import { type ParsedStatement, touchesTable } from '../../../shared/workers/statement.ts';
+import type { Breakpoints, TapMessage, WorkerConnection } from '../../engine/stepper/breakpoints.ts';
+import { type Conversation, isFetch, type LinkEvent } from './conversation.ts';
 import { endOfText, type Reader, textAt } from './framer.ts';
 import { readRows } from './rows.ts';
 
@@ -12,7 +12,7 @@ const KEPT_STATEMENTS = 1_000;
 
 interface Parsed {
   sql: string;
-  statements: readonly Statement[];
+  statements: readonly ParsedStatement[];
   /** Its RowDescription. Most drivers ask for that only once. */
   description?: Buffer;
 }
@@ -29,9 +29,9 @@ interface PausingOptions {
   breakpoints: Breakpoints;
   connection: WorkerConnection;
   conversation: Conversation;
-  classify(sql: string): readonly Statement[];
+  classify(sql: string): readonly ParsedStatement[];
   report(event: LinkEvent): void;
-  proceed(lane: 'requests' | 'replies'): void;
+  proceed(pipe: 'requests' | 'replies'): void;
 }
 
 /**
@@ -163,7 +163,13 @@ export class Pausing {
     return conversation.replies.read(type, body);
   }
 
-  #offerReply(type: string, body: Buffer, statement: Statement, { parsed, bind }: Portal, rows: Buffer[]): boolean {
+  #offerReply(
+    type: string,
+    body: Buffer,
+    statement: ParsedStatement,
+    { parsed, bind }: Portal,
+    rows: Buffer[],
+  ): boolean {
     const { sql, description } = parsed;
     const count = Number(/\d+$/.exec(textAt(body))?.[0] ?? rows.length);
     const result = { sql, count, ...readRows(rows.length > 0 ? description : undefined, rows, bind) };
@@ -188,13 +194,13 @@ export class Pausing {
     if (!this.awaitsAnswer) this.#concernsQueue = false;
   }
 
-  #offer(lane: 'requests' | 'replies', type: string, body: Buffer, passing: Omit<Passing, 'connection'>): boolean {
+  #offer(pipe: 'requests' | 'replies', type: string, body: Buffer, passing: Omit<TapMessage, 'connection'>): boolean {
     const { breakpoints, connection, conversation, report, proceed } = this.#options;
-    const pass = () => conversation[lane].read(type, body);
+    const pass = () => conversation[pipe].read(type, body);
     const release = () => {
       this.#pausedLanes--;
       report({ kind: 'resumed' });
-      if (connection.hasEnded || pass()) proceed(lane);
+      if (connection.hasEnded || pass()) proceed(pipe);
     };
     if (!breakpoints.stops({ ...passing, connection }, release)) return pass();
     this.#pausedLanes++;
@@ -204,11 +210,11 @@ export class Pausing {
 }
 
 /** A plain SELECT counts too, since some workers claim with one and an UPDATE. */
-function isClaim(statement: Statement): boolean {
-  return isLook(statement) && !(touchesTable(statement) && statement.counts && statement.kind === 'read');
+function isClaim(statement: ParsedStatement): boolean {
+  return isFetch(statement) && !(touchesTable(statement) && statement.counts && statement.kind === 'read');
 }
 
-function concernsQueue(statement: Statement): boolean {
+function concernsQueue(statement: ParsedStatement): boolean {
   return touchesTable(statement) || statement.kind === 'insert' || statement.kind === 'listen';
 }
 

@@ -1,11 +1,11 @@
-import type { Statement } from '../../../shared/workers/statement.ts';
+import type { ParsedStatement } from '../../../shared/workers/statement.ts';
 
 /** A connection's channels. LISTEN and UNLISTEN take effect when their transaction commits. */
 export class Subscriptions {
   channels: string[] = [];
-  #uncommitted: Statement[] = [];
+  #uncommitted: ParsedStatement[] = [];
 
-  ran(statement: Statement): void {
+  ran(statement: ParsedStatement): void {
     const { kind } = statement;
     if (kind === 'listen' || kind === 'unlisten' || kind === 'savepoint') this.#uncommitted.push(statement);
     if (statement.kind !== 'rollback-to') return;

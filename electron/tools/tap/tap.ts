@@ -3,19 +3,26 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
 import type { LinkState, TapFault } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { classify, isUnrelatedQuery, type JobTable, OTHER, type Statement } from '../../../shared/workers/statement.ts';
-import type { Address, Target } from '../../engine/connect/target.ts';
+import {
+  classify,
+  isUnrelatedQuery,
+  type JobTable,
+  OTHER,
+  type ParsedStatement,
+} from '../../../shared/workers/statement.ts';
+import type { Address } from '../../engine/connect/strings/addresses.ts';
+import type { Target } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { readJobTable } from '../../engine/probes/job-table.ts';
-import type { Lane } from '../../engine/relay/lane.ts';
 import { SOCKET_OPTIONS } from '../../engine/relay/link.ts';
+import type { Pipe } from '../../engine/relay/pipe.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { type LinkEvent, now } from './conversation.ts';
 import { message } from './framer.ts';
-import { readGreeting } from './greeting.ts';
 import { type Hold, Holds, type Message } from './holds.ts';
+import { readStartupPacket } from './startup.ts';
 import { TappedLink } from './tapped-link.ts';
 import { greetServer, identityOf, sendCancel } from './upstream.ts';
 
@@ -52,9 +59,9 @@ export class Tap {
   readonly #table: JobTable;
   readonly #presumesClaims: boolean;
   /** Workers send the same few statements again and again. */
-  readonly #classified = new Map<string, Statement[]>();
-  readonly #slowLookTimer = setInterval(() => {
-    for (const { conversation } of this.#links.values()) conversation.reportSlowLooks(now() - SLOW_LOOK_MS);
+  readonly #classified = new Map<string, ParsedStatement[]>();
+  readonly #slowFetchTimer = setInterval(() => {
+    for (const { conversation } of this.#links.values()) conversation.reportSlowFetches(now() - SLOW_LOOK_MS);
   }, SLOW_LOOK_MS);
   #refusing = false;
 
@@ -120,7 +127,7 @@ export class Tap {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#slowLookTimer);
+    clearInterval(this.#slowFetchTimer);
     this.#server.close();
     const { breakpoints } = this.#session.stepper;
     breakpoints.setTapped(false);
@@ -132,9 +139,9 @@ export class Tap {
   async #accept(worker: Socket): Promise<void> {
     const link = (lastLinks.get(this.#session) ?? 0) + 1;
     lastLinks.set(this.#session, link);
-    const life = new AbortController();
+    const lifetime = new AbortController();
     const slow = setTimeout(() => {
-      life.abort();
+      lifetime.abort();
       worker.destroy();
     }, START_UP_MS);
     this.#workers.add(worker.on('error', () => {}));
@@ -143,13 +150,13 @@ export class Tap {
       tapped?.cut();
       this.#workers.delete(worker);
       this.#links.delete(link);
-      life.abort();
+      lifetime.abort();
       if (tapped?.conversation.isOpen) this.#report(link, { kind: 'closed', ...(tapped.dropped && { dropped: true }) });
     });
     try {
-      await this.#join(worker, link, life.signal);
+      await this.#join(worker, link, lifetime.signal);
     } catch (error) {
-      if (life.signal.aborted && !(error instanceof UserError)) return;
+      if (lifetime.signal.aborted && !(error instanceof UserError)) return;
       const reason = messageOf(error instanceof UserError ? error : explainConnectFailure(error, this.#target));
       this.#report(link, { kind: 'turned-away', reason });
       const fields = `SFATAL\0VFATAL\0C${REJECTED}\0MDoorbell's tap: ${reason}\0\0`;
@@ -161,7 +168,7 @@ export class Tap {
 
   async #join(worker: Socket, link: number, signal: AbortSignal): Promise<void> {
     const target = this.#target;
-    const greeting = await readGreeting(worker);
+    const greeting = await readStartupPacket(worker);
     if (!greeting || 'cancels' in greeting) {
       const isOurs = greeting && this.links.some(({ pid }) => pid === greeting.cancels);
       if (isOurs) await sendCancel(target, await this.#address(), greeting.packet, signal);
@@ -193,12 +200,12 @@ export class Tap {
       presumesClaims: this.#presumesClaims,
       classify: (sql) => this.#classify(sql),
       report: (event) => this.#report(link, event),
-      mayPass: (message, lane) => this.#mayPass(message, lane),
+      mayPass: (message, pipe) => this.#mayPass(message, pipe),
     });
     this.#links.set(link, tapped);
   }
 
-  #classify(sql: string): Statement[] {
+  #classify(sql: string): ParsedStatement[] {
     const known = this.#classified.get(sql);
     if (known) return known;
     // The drill must tell a heartbeat from a query that may claim through a view.
@@ -209,13 +216,13 @@ export class Tap {
     return statements;
   }
 
-  #mayPass(message: Message, lane: Lane): boolean {
+  #mayPass(message: Message, pipe: Pipe): boolean {
     this.#messageSubscribers.tell(message);
     if (this.#refusing && message.kind === 'request' && message.statements.some(({ kind }) => kind === 'listen')) {
       this.#links.get(message.link)?.cut();
       return false;
     }
-    return !this.#holds.stops(message, lane);
+    return !this.#holds.stops(message, pipe);
   }
 
   /** Of several hosts, workers get the one that suits the session. */
@@ -233,6 +240,6 @@ export class Tap {
   }
 
   #record(): void {
-    if (this.#unrecorded.length > 0) this.#session.witness(this.#unrecorded.splice(0));
+    if (this.#unrecorded.length > 0) this.#session.recordWire(this.#unrecorded.splice(0));
   }
 }

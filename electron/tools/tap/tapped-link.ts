@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { CLEAR, Lane } from '../../engine/relay/lane.ts';
+import { CLEAR, Pipe } from '../../engine/relay/pipe.ts';
 import type { Breakpoints, WorkerConnection } from '../../engine/stepper/breakpoints.ts';
 import { Conversation, type ConversationOptions } from './conversation.ts';
 import { Framer } from './framer.ts';
@@ -10,7 +10,7 @@ interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
   worker: Duplex;
   server: Duplex;
   breakpoints: Breakpoints;
-  mayPass(message: Message, lane: Lane): boolean;
+  mayPass(message: Message, pipe: Pipe): boolean;
 }
 
 /** A worker's connection after its start-up: two lanes, read as they pass. */
@@ -21,8 +21,8 @@ export class TappedLink implements WorkerConnection {
   readonly #streams: Duplex[];
   readonly #pausing: Pausing;
   readonly #breakpoints: Breakpoints;
-  readonly #requests: Lane;
-  readonly #replies: Lane;
+  readonly #requests: Pipe;
+  readonly #replies: Pipe;
 
   constructor({ worker, server, mayPass, breakpoints, ...options }: LinkOptions) {
     this.#breakpoints = breakpoints;
@@ -54,12 +54,12 @@ export class TappedLink implements WorkerConnection {
       breakpoints,
       conversation,
       connection: this,
-      proceed: (lane) => (lane === 'requests' ? this.#requests : this.#replies).proceed(),
+      proceed: (pipe) => (pipe === 'requests' ? this.#requests : this.#replies).proceed(),
     });
     const requests = new Framer(this.#pausing.requests);
     const replies = new Framer(this.#pausing.replies);
-    this.#requests = new Lane(worker, server, CLEAR, (chunk) => requests.scan(chunk));
-    this.#replies = new Lane(server, worker, CLEAR, (chunk) => {
+    this.#requests = new Pipe(worker, server, CLEAR, (chunk) => requests.scan(chunk));
+    this.#replies = new Pipe(server, worker, CLEAR, (chunk) => {
       const passing = replies.scan(chunk);
       conversation.reportHints();
       return passing;
@@ -88,7 +88,7 @@ export class TappedLink implements WorkerConnection {
   }
 
   silence(blackHole: boolean): void {
-    for (const lane of [this.#requests, this.#replies]) lane.apply({ ...CLEAR, blackHole });
+    for (const pipe of [this.#requests, this.#replies]) pipe.apply({ ...CLEAR, blackHole });
   }
 
   cut(): void {

@@ -1,10 +1,11 @@
 import type { Duplex } from 'node:stream';
 import { isSocketFolder, reach } from '../../engine/connect/reach.ts';
-import type { Address, Target, TlsSettings } from '../../engine/connect/target.ts';
+import type { Address } from '../../engine/connect/strings/addresses.ts';
+import type { Target, TlsSettings } from '../../engine/connect/target.ts';
 import { requestTls, startTls, tlsAttempts } from '../../engine/connect/tls.ts';
 import { readTlsFiles } from '../../engine/connect/tls-files.ts';
 import { message } from './framer.ts';
-import { take } from './greeting.ts';
+import { take } from './startup.ts';
 
 const SASL_OFFER = 10;
 const LONGEST_OPENING = 30_000;

@@ -1,7 +1,7 @@
 import { CircleDashed, Ellipsis, TriangleAlert } from 'lucide-react';
 import type { KeyboardEvent } from 'react';
 import { countLabel } from '../../../shared/browse/counts.ts';
-import { COUNTED_STATES, type Count, type JobFilter, type QueueSummary } from '../../../shared/contract/browse.ts';
+import { COUNTED_STATES, type Count, type JobFilter, type QueueCounts } from '../../../shared/contract/browse.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { formatAge, formatCount, oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
@@ -21,7 +21,7 @@ function moveFocus(event: KeyboardEvent<HTMLElement>) {
   buttons[buttons.indexOf(event.target as HTMLButtonElement) + step]?.focus();
 }
 
-function QueueRow({ summary, named, first }: { summary: QueueSummary; named: boolean; first: boolean }) {
+function QueueRow({ summary, named, first }: { summary: QueueCounts; named: boolean; first: boolean }) {
   const { setFilter } = useBrowse();
   const applied = useBrowseState((state) => state.listing?.filter);
   const { oldestWaitMs: wait } = summary;

@@ -11,8 +11,8 @@ import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Word } from '../../ui/Word.tsx';
 import { Cause } from './Cause.tsx';
 import { Facts } from './Facts.tsx';
+import { JobTimelineChart } from './JobTimelineChart.tsx';
 import { JobView } from './JobView.tsx';
-import { LifePicture } from './LifePicture.tsx';
 import { Notification } from './Notification.tsx';
 import { ValueView } from './ValueView.tsx';
 import { WhyView } from './WhyView.tsx';
@@ -96,7 +96,9 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
               Job <code>{oneLine(subject.id)}</code>
             </h3>
             <CopyButton what="the id" text={subject.id} />
-            {subject.life.times.queue !== null && <code className="clip">{oneLine(subject.life.times.queue)}</code>}
+            {subject.timeline.times.queue !== null && (
+              <code className="clip">{oneLine(subject.timeline.times.queue)}</code>
+            )}
             <Word word={subject.state} />
             <FlagView flag={subject.flag} />
             <span className="muted clip">
@@ -123,12 +125,12 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
               key={subject.id}
               id={subject.id}
               version={JSON.stringify([subject.version, subject.state, subject.flag])}
-              watched={subject.life}
+              watched={subject.timeline}
             />
           ) : (
             <>
-              {subject.kind === 'row' && <LifePicture life={subject.life} />}
-              {subject.kind === 'row' && <Cause wait={subject.life.wait} brief={!explaining} />}
+              {subject.kind === 'row' && <JobTimelineChart timeline={subject.timeline} />}
+              {subject.kind === 'row' && <Cause wait={subject.timeline.wait} brief={!explaining} />}
               <Facts facts={facts} />
             </>
           )}

@@ -1,6 +1,6 @@
 import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
-import type { JobLife } from '../../../shared/contract/diagnosis.ts';
+import type { JobTimeline } from '../../../shared/contract/diagnosis.ts';
 import { keyOf } from '../../../shared/findings/finding.ts';
 import { gateDetail } from '../../../shared/why/gates.ts';
 import { describeWhy, standingOf } from '../../../shared/why/judge.ts';
@@ -10,25 +10,25 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Word } from '../../ui/Word.tsx';
 import { CheckView } from '../findings/CheckView.tsx';
 import { Cause } from './Cause.tsx';
-import { LifePicture } from './LifePicture.tsx';
+import { JobTimelineChart } from './JobTimelineChart.tsx';
 import { useJobRequest } from './use-job-request.ts';
 
 const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
 
 /** `watched` is what the ledger knows of the job. It is there at once and keeps up, so it goes before the lookup's. */
-export function WhyView({ id, version, watched }: { id: string; version?: string; watched?: JobLife }) {
+export function WhyView({ id, version, watched }: { id: string; version?: string; watched?: JobTimeline }) {
   const wording = useWording();
   const [asked, setAsked] = useState(0);
   const reply = useJobRequest('job.why', id, `${version} ${asked}`);
   const why = reply?.ok ? reply.value : null;
-  const life = watched?.wait ? watched : (why?.life ?? watched);
+  const timeline = watched?.wait ? watched : (why?.timeline ?? watched);
   const again = <IconButton icon={RefreshCw} label="Ask again" onClick={() => setAsked(asked + 1)} />;
   // Gates are what a claim must pass, which no longer concerns a job that was claimed.
   const awaitsClaim = why?.state === 'ready' || why?.state === 'scheduled' || why?.state === 'unknown';
   return (
     <section aria-label="Why">
-      {life && <LifePicture life={life} />}
-      {life && <Cause wait={life.wait} />}
+      {timeline && <JobTimelineChart timeline={timeline} />}
+      {timeline && <Cause wait={timeline.wait} />}
       {!reply && <p className="why muted">Reading the job…</p>}
       {reply && !reply.ok && (
         <Notice>

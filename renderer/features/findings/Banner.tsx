@@ -1,7 +1,7 @@
 import './findings.css';
 import { History, TriangleAlert, X } from 'lucide-react';
 import { memo } from 'react';
-import { describeFinding } from '../../../shared/findings/describe.ts';
+import { describeFinding } from '../../../shared/diagnosis/describe.ts';
 import type { Finding } from '../../../shared/findings/finding.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { DatedTime, useWording } from '../../store/time.tsx';

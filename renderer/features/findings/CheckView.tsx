@@ -1,5 +1,5 @@
 import type { ReactNode, Ref } from 'react';
-import { describeFinding } from '../../../shared/findings/describe.ts';
+import { describeFinding } from '../../../shared/diagnosis/describe.ts';
 import { type CheckResult, isProblem } from '../../../shared/findings/finding.ts';
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { useSession } from '../../store/session.ts';

@@ -2,13 +2,20 @@ import 'uplot/dist/uPlot.min.css';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react';
 import UPlot from 'uplot';
 import type { History, Series } from '../../../shared/contract/history.ts';
-import { DURATION_TICKS, formatValue, type Line, type Plot, peakOf, plotsOf } from '../../../shared/history/plots.ts';
+import {
+  DURATION_TICKS,
+  formatValue,
+  type Plot,
+  type PlotLine,
+  peakOf,
+  plotsOf,
+} from '../../../shared/history/plots.ts';
 import type { Incident } from '../../../shared/waits/wait.ts';
 import { usePreferences } from '../../store/preferences.ts';
 import { formatClock, formatDay, type Zone } from '../../ui/format.ts';
 import { useHistory, useHistoryState } from './store.ts';
 
-const TONES: Record<Line['tone'], string> = {
+const TONES: Record<PlotLine['tone'], string> = {
   main: '--accent',
   faint: '--control-edge',
   extreme: '--unknown',

@@ -3,7 +3,6 @@ import { CirclePause } from 'lucide-react';
 import { useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepperView } from '../../../shared/contract/stepper.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import {
   BEFORE,
   BREAKPOINTS,
@@ -14,6 +13,7 @@ import {
   type Pause,
   type StatementResult,
 } from '../../../shared/steps/breakpoints.ts';
+import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';

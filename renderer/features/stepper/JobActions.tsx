@@ -2,8 +2,8 @@ import './stepper.css';
 import { useEffect, useState } from 'react';
 import type { JobFilter } from '../../../shared/contract/browse.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import { type BulkAction, type BulkPlan, type BulkResult, describeLeftAlone } from '../../../shared/steps/bulk.ts';
+import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 import { Snippet } from '../../ui/Copy.tsx';
@@ -172,7 +172,7 @@ function Plan({ plan: { action, count: total, jobs, leftAlone, sql, ringing } }:
           {total > jobs.length && ', …'}
         </p>
       )}
-      <LeftAlone leftAlone={leftAlone} />
+      <SkippedJobs leftAlone={leftAlone} />
       {total > 0 && (
         <>
           <p className="muted">Each job is checked again under its lock, and committed in a batch. {ringing}</p>
@@ -185,7 +185,7 @@ function Plan({ plan: { action, count: total, jobs, leftAlone, sql, ringing } }:
   );
 }
 
-function LeftAlone({ leftAlone }: Pick<BulkPlan, 'leftAlone'>) {
+function SkippedJobs({ leftAlone }: Pick<BulkPlan, 'leftAlone'>) {
   return leftAlone.map((entry) => (
     <p key={entry.reason} className="warning">
       {describeLeftAlone(entry)}
@@ -211,7 +211,7 @@ function ResultDialog({ action, result, onClose }: { action: BulkAction; result:
   return (
     <Modal className="step-dialog" title={`${VERBS[action]} jobs`} dismiss="Close" onClose={onClose}>
       {result.ok ? <p>{result.value.message}</p> : <Notice>{result.error}</Notice>}
-      {result.ok && <LeftAlone leftAlone={result.value.leftAlone} />}
+      {result.ok && <SkippedJobs leftAlone={result.value.leftAlone} />}
     </Modal>
   );
 }

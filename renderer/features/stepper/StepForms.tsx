@@ -1,9 +1,9 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { StepPreview } from '../../../shared/contract/stepper.ts';
-import { count } from '../../../shared/findings/wording.ts';
 import type { InsertColumn, OwnSql, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step, StepName } from '../../../shared/steps/step.ts';
+import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 import { useRequest } from '../../transport/use-request.ts';

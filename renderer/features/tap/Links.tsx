@@ -1,5 +1,5 @@
 import type { RunningTap, TapFault, TapLink } from '../../../shared/contract/tap.ts';
-import { count } from '../../../shared/findings/wording.ts';
+import { count } from '../../../shared/wording.ts';
 import { useSessionState } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
@@ -18,7 +18,7 @@ function Clipped({ text }: { text: string }) {
   );
 }
 
-function Look({ at, claims, rows }: NonNullable<TapLink['lastLook']>) {
+function Fetch({ at, claims, rows }: NonNullable<TapLink['lastFetch']>) {
   return (
     <>
       <Time at={at} />{' '}
@@ -55,7 +55,7 @@ function ListenerFaults({ link, pid, blackHoled, onFault }: TapLink & { onFault:
 export function Links({ running: { links, counts }, onFault }: { running: RunningTap; onFault: OnFault }) {
   const hasTable = useSessionState((state) => Boolean(state.frame?.table));
   if (links.length === 0) return <p className="tap-line muted">Nothing is connected through the tap.</p>;
-  const noLook = hasTable ? NONE : <span className="muted">no table is watched</span>;
+  const noFetch = hasTable ? NONE : <span className="muted">no table is watched</span>;
   return (
     <>
       <table aria-label="Connections through the tap">
@@ -79,7 +79,7 @@ export function Links({ running: { links, counts }, onFault }: { running: Runnin
               <td title={row.lastHint ? `On ${oneLine(row.lastHint.channel)}` : undefined}>
                 {row.lastHint ? <Time at={row.lastHint.at} /> : NONE}
               </td>
-              <td>{row.lastLook ? <Look {...row.lastLook} /> : noLook}</td>
+              <td>{row.lastFetch ? <Fetch {...row.lastFetch} /> : noFetch}</td>
               <td>{row.channels.length > 0 && <ListenerFaults {...row} onFault={onFault} />}</td>
             </tr>
           ))}

@@ -6,8 +6,12 @@ import { oneLine } from '../../ui/format.ts';
 
 const SHOWN_WORKERS = 20;
 
-function lookedWords({ outcome, listenAt, lookedAt }: NonNullable<WorkerItem['rescan']>): [tone: string, text: string] {
-  const later = `${formatDuration((lookedAt ?? listenAt) - listenAt)} later`;
+function lookedWords({
+  outcome,
+  listenAt,
+  fetchedAt,
+}: NonNullable<WorkerItem['rescan']>): [tone: string, text: string] {
+  const later = `${formatDuration((fetchedAt ?? listenAt) - listenAt)} later`;
   switch (outcome) {
     case 'looked':
       return ['', `and a look for jobs followed ${later}.`];

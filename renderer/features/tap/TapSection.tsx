@@ -1,6 +1,6 @@
 import './tap.css';
 import type { RunningTap } from '../../../shared/contract/tap.ts';
-import { count } from '../../../shared/findings/wording.ts';
+import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
 import { request } from '../../transport/client.ts';

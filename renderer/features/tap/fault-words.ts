@@ -1,5 +1,5 @@
 import type { RunningTap, TapFault } from '../../../shared/contract/tap.ts';
-import { count } from '../../../shared/findings/wording.ts';
+import { count } from '../../../shared/wording.ts';
 
 export const FAULT_WORDS: Record<TapFault, { label: string; does: string }> = {
   cut: { label: 'Cut', does: 'Closes the listener’s connection once. The worker may come straight back.' },

@@ -52,10 +52,10 @@ export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
     opens: { column: 'rows', order },
   });
 
-  const workerLane = ({ number, name, basis, grounds, stretches, gaps }: WorkerLane): Lane => ({
+  const workerLane = ({ number, name, basis, whyItCounts, stretches, gaps }: WorkerLane): Lane => ({
     key: `worker-${number}`,
     name: oneLine(name),
-    about: `${oneLine(name)} counts as a worker because ${grounds}. ${WORKER_BASES[basis]}`,
+    about: `${oneLine(name)} counts as a worker because ${whyItCounts}. ${WORKER_BASES[basis]}`,
     observed: basis === 'observed',
     height: LANE_HEIGHT,
     stretches,

@@ -2,8 +2,7 @@ import './workers.css';
 import { X } from 'lucide-react';
 import { memo } from 'react';
 import type { ConnectionItem, WorkerItem, WorkersView } from '../../../shared/contract/diagnosis.ts';
-import { count } from '../../../shared/findings/wording.ts';
-import { formatDuration } from '../../../shared/wording.ts';
+import { count, formatDuration } from '../../../shared/wording.ts';
 import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
 import { Age, DatedTime, GapSpan } from '../../store/time.tsx';
 import { useRequest } from '../../transport/use-request.ts';
@@ -69,10 +68,10 @@ function Cells({
   );
 }
 
-function History({ basis, grounds, reconnects, replaced, gaps }: WorkerItem) {
+function History({ basis, whyItCounts, reconnects, replaced, gaps }: WorkerItem) {
   return (
     <td>
-      <Basis basis={basis} />: {grounds}
+      <Basis basis={basis} />: {whyItCounts}
       <div className="muted">
         {count(reconnects, 'reconnect')}
         {replaced && '; a newer worker has taken over'}

@@ -4,12 +4,11 @@ import type { Probed } from '../../evidence/survey.ts';
 import type { TableSurvey, Trigger, WriterSetting } from '../../evidence/table-survey.ts';
 import type { Profile } from '../../profiles/profile.ts';
 import { quoteName } from '../../quote.ts';
-import { heardPayloads, type SafeRing, safeRing } from '../../remedies.ts';
 import type { Wording } from '../../wording.ts';
 import type { BackendHistory } from '../../workers/backend-history.ts';
 import { currentListener } from '../../workers/worker.ts';
-import { type Found, type JobList, type Outcome, unknown } from '../check.ts';
-import type { Situation } from '../situation.ts';
+import { type Found, type JobList, type Outcome, type RuleContext, unknown } from '../check.ts';
+import { heardPayloads, type SafeNotify, safeNotify } from '../remedies.ts';
 
 /** A listener that stays in one bad state for this long is not just passing through it. */
 export const STUCK_MS = 1_000;
@@ -28,29 +27,29 @@ export function answerOf<Value>(part: Probed<Value> | null | undefined): Value |
 /** A check that is `unknown` unless these parts of the table's survey were read. */
 export function given<Name extends keyof Parts, Facts>(
   names: readonly Name[],
-  check: (parts: Pick<Parts, Name>, situation: Situation, profile: Profile) => Outcome | Found<Facts>,
-): (situation: Situation) => Outcome | Found<Facts> {
-  return (situation) => {
-    const { profile } = situation.ledger;
+  check: (parts: Pick<Parts, Name>, context: RuleContext, profile: Profile) => Outcome | Found<Facts>,
+): (context: RuleContext) => Outcome | Found<Facts> {
+  return (context) => {
+    const { profile } = context.ledger;
     if (!profile) return unknown('No table is chosen.');
     const parts: Record<string, unknown> = {};
     for (const name of names) {
-      const part: Probed<unknown> | undefined = situation.survey?.table?.[name];
+      const part: Probed<unknown> | undefined = context.survey?.table?.[name];
       if (!part) return unknown('The table has not been surveyed yet.');
       if ('failure' in part) return unknown(`This could not be checked: ${part.failure}.`);
       parts[name] = part.value;
     }
-    return check(parts as Pick<Parts, Name>, situation, profile);
+    return check(parts as Pick<Parts, Name>, context, profile);
   };
 }
 
-export function unsurveyed({ survey }: Situation, name: keyof ServerSurvey): Outcome {
+export function unsurveyed({ survey }: RuleContext, name: keyof ServerSurvey): Outcome {
   const part = survey?.server[name];
   return unknown(`The server could not be asked: ${part && 'failure' in part ? part.failure : 'no survey yet'}.`);
 }
 
 /** Why nothing can be said about the rows, if that is so. */
-export function withoutRows({ ledger }: Situation): Outcome | null {
+export function withoutRows({ ledger }: RuleContext): Outcome | null {
   if (!ledger.profile) return unknown('No table is chosen.');
   const { disposition = null, reason = null } = ledger.inspection ?? {};
   if (disposition === 'complete' || disposition === 'partial') return null;
@@ -58,17 +57,17 @@ export function withoutRows({ ledger }: Situation): Outcome | null {
 }
 
 /** Why nothing can be said about other connections, if that is so. */
-export function withoutConnections({ workers }: Situation): Outcome | null {
+export function withoutConnections({ workers }: RuleContext): Outcome | null {
   if (workers.failure === null && workers.sampledAt !== null) return null;
   return unknown(`Other connections could not be listed: ${workers.failure ?? 'no sample yet'}.`);
 }
 
 /** What a rule about jobs may say when it has found none to name. */
-export function noneFound({ ledger }: Situation, passed: Outcome): Outcome {
+export function noneFound({ ledger }: RuleContext, passed: Outcome): Outcome {
   return ledger.rowSecurity ? unknown('Row security may hide the jobs that would show this.') : passed;
 }
 
-export function statementsHidden({ survey }: Situation): Outcome {
+export function statementsHidden({ survey }: RuleContext): Outcome {
   const role = answerOf(survey?.server.state)?.role;
   const grantee = role === undefined ? '<the role that Doorbell connects as>' : quoteName(role);
   return unknown("This role cannot see other roles' statements.", `GRANT pg_read_all_stats TO ${grantee};`);
@@ -79,16 +78,16 @@ export function noListenerKnown(): Outcome {
 }
 
 /** What a rule about the state of the workers' listeners may say when it has found nothing wrong. */
-export function ifListenersSeen(situation: Situation, passed: Outcome): Outcome {
-  const { connected, hidden } = situation.workers;
+export function ifListenersSeen(context: RuleContext, passed: Outcome): Outcome {
+  const { connected, hidden } = context.workers;
   const unseen =
     connected.length === 0 ? hidden : connected.map(currentListener).filter((listener) => hidden.includes(listener));
-  if (unseen.length > 0) return statementsHidden(situation);
+  if (unseen.length > 0) return statementsHidden(context);
   return connected.length > 0 ? passed : noListenerKnown();
 }
 
 /** Connections here that may listen unseen. */
-export function possibleListeners({ workers }: Situation): BackendHistory[] {
+export function possibleListeners({ workers }: RuleContext): BackendHistory[] {
   return workers.present.filter(
     ({ latest, channels, heartbeats }) =>
       latest.here && channels.size === 0 && (heartbeats > 0 || latest.kind === 'hidden'),
@@ -96,19 +95,19 @@ export function possibleListeners({ workers }: Situation): BackendHistory[] {
 }
 
 /** The latest hints, newest first. */
-export function recentHints({ ledger: { hints } }: Situation, most = SEARCHED_HINTS) {
+export function recentHints({ ledger: { hints } }: RuleContext, most = SEARCHED_HINTS) {
   return Array.from({ length: Math.min(most, hints.length) }, (_, back) => hints.at(hints.length - 1 - back)).filter(
     (hint) => hint !== undefined,
   );
 }
 
-export function ringOf({ ledger, channels, survey }: Situation): SafeRing {
+export function safeNotifyOf({ ledger, channels, survey }: RuleContext): SafeNotify {
   const heard = heardPayloads(ledger);
-  return safeRing(ledger.profile, { channels, triggers: answerOf(survey?.table?.triggers), heard });
+  return safeNotify(ledger.profile, { channels, triggers: answerOf(survey?.table?.triggers), heard });
 }
 
 /** The triggers that may notify the queue's channels. On a partitioned table it is the partitions' copies that fire. */
-export function notifying(triggers: readonly Trigger[], { channels }: Situation): Trigger[] {
+export function notifying(triggers: readonly Trigger[], { channels }: RuleContext): Trigger[] {
   const isOurs = (channel: string | null) => channel === null || channels.length === 0 || channels.includes(channel);
   return triggers.filter(
     ({ rings, onParent, perRow }) => !(onParent && perRow) && rings.some(({ channel }) => isOurs(channel)),
@@ -136,7 +135,7 @@ export function clientOf({ pid, name, role }: Client): Client {
   return { pid, name, role };
 }
 
-export function clientWithPid({ workers }: Situation, pid: number): Client {
+export function clientWithPid({ workers }: RuleContext, pid: number): Client {
   return clientOf(workers.present.find(({ latest }) => latest.pid === pid)?.latest ?? { pid, name: '', role: '' });
 }
 

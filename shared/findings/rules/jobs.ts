@@ -1,8 +1,7 @@
 // The jobs that a fault of the set-up may be harming. Why each one waits is for the causes in shared/waits to say.
 import type { RowEntry } from '../../ledger/entries.ts';
 import { POLICY } from '../../waits/policy.ts';
-import { PATIENCE_MS } from '../check.ts';
-import type { Situation } from '../situation.ts';
+import { PATIENCE_MS, type RuleContext } from '../check.ts';
 import { answerOf } from './common.ts';
 
 const RECENT_ROWS = 1_000;
@@ -29,18 +28,18 @@ export function idsOf(jobs: readonly WaitingJob[]): string[] {
   return jobs.map(({ row }) => row.id);
 }
 
-export function recentRows({ ledger }: Situation): RowEntry[] {
+export function recentRows({ ledger }: RuleContext): RowEntry[] {
   return ledger.rows.list.slice(-RECENT_ROWS);
 }
 
-export function rowsIn({ ledger }: Situation, state: 'ready' | 'running'): RowEntry[] {
+export function rowsIn({ ledger }: RuleContext, state: 'ready' | 'running'): RowEntry[] {
   return [...ledger.rows.unsettled].filter(({ fact }) => fact.state === state);
 }
 
 /** New rows for which Doorbell heard no hint, and which came lately or still wait. */
-export function silentRows(situation: Situation): RowEntry[] {
-  const { now, toServer } = situation;
-  return recentRows(situation).filter(
+export function silentRows(context: RuleContext): RowEntry[] {
+  const { now, toServer } = context;
+  return recentRows(context).filter(
     ({ verdict, story, fact, foundAt }) =>
       verdict?.wake === 'no-hint' &&
       story.change === 'insert' &&
@@ -52,28 +51,28 @@ function isAlive({ leaseUntil, leaseExpired }: RowEntry['fact'], runningMs: numb
   return leaseUntil === null ? runningMs < POLICY.abandonedMs : !leaseExpired;
 }
 
-export function lastClaimAt({ workers }: Situation): number {
+export function lastClaimAt({ workers }: RuleContext): number {
   return workers.lastClaim?.at ?? 0;
 }
 
 /** Jobs that Doorbell itself has watched waiting, while nothing of their queue was picked up. */
-export function stuckJobs(situation: Situation, wanted: (row: RowEntry) => boolean = () => true): WaitingJob[] {
-  const jobs = waitingJobs(situation, wanted).filter(({ to, confirmedAt }) => confirmedAt - to >= PATIENCE_MS);
-  return inIdleQueues(jobs, 'to', situation);
+export function stuckJobs(context: RuleContext, wanted: (row: RowEntry) => boolean = () => true): WaitingJob[] {
+  const jobs = waitingJobs(context, wanted).filter(({ to, confirmedAt }) => confirmedAt - to >= PATIENCE_MS);
+  return inIdleQueues(jobs, 'to', context);
 }
 
 /** Jobs that were due at once, and that nobody has been seen to look for. */
-export function neglectedJobs(situation: Situation, forMs: number = PATIENCE_MS): WaitingJob[] {
-  const claimAt = lastClaimAt(situation);
-  const jobs = waitingJobs(situation).filter(
+export function neglectedJobs(context: RuleContext, forMs: number = PATIENCE_MS): WaitingJob[] {
+  const claimAt = lastClaimAt(context);
+  const jobs = waitingJobs(context).filter(
     ({ delayed, from, confirmedAt }) => !delayed && confirmedAt - from >= forMs && claimAt <= from,
   );
-  return inIdleQueues(jobs, 'from', situation);
+  return inIdleQueues(jobs, 'from', context);
 }
 
-export function waitingJobs(situation: Situation, wanted: (row: RowEntry) => boolean = () => true): WaitingJob[] {
-  const { toServer } = situation;
-  return rowsIn(situation, 'ready')
+export function waitingJobs(context: RuleContext, wanted: (row: RowEntry) => boolean = () => true): WaitingJob[] {
+  const { toServer } = context;
+  return rowsIn(context, 'ready')
     .filter((row) => !row.fact.holder && !row.fact.gate && wanted(row))
     .map((row) => {
       const { notReadyAt, readyAt, change } = row.story;
@@ -91,7 +90,7 @@ export function waitingJobs(situation: Situation, wanted: (row: RowEntry) => boo
 }
 
 /** Leaves out the jobs whose workers may only be busy: with their own queue, or with another that they also serve. */
-function inIdleQueues(jobs: WaitingJob[], since: 'from' | 'to', { ledger, toServer, now }: Situation): WaitingJob[] {
+function inIdleQueues(jobs: WaitingJob[], since: 'from' | 'to', { ledger, toServer, now }: RuleContext): WaitingJob[] {
   if (jobs.length === 0) return jobs;
   const latest = new Map<string | undefined, Pickup>();
   const locked = new Set<string | undefined>();
@@ -119,8 +118,8 @@ function inIdleQueues(jobs: WaitingJob[], since: 'from' | 'to', { ledger, toServ
 }
 
 /** The jobs whose wait the table itself shows, from the survey and the ledger, in the order of their pickups. */
-export function pastJobs(situation: Situation): { id: string; pickedUpAt: number; waitMs: number }[] {
-  const known = [...(answerOf(situation.survey?.history) ?? []), ...recentRows(situation).map(({ fact }) => fact)];
+export function pastJobs(context: RuleContext): { id: string; pickedUpAt: number; waitMs: number }[] {
+  const known = [...(answerOf(context.survey?.history) ?? []), ...recentRows(context).map(({ fact }) => fact)];
   return [...new Map(known.map((job) => [job.id, job])).values()]
     .flatMap(({ id, createdAt, dueAt, pickedUpAt }) => {
       const readyAt = dueAt === null ? createdAt : Math.max(dueAt, createdAt ?? 0);

@@ -3,14 +3,14 @@ import type { JobBucket, Period, TimelineFrame } from '../../contract/timeline.t
 import type { RowEntry } from '../../ledger/entries.ts';
 import { isInQueue } from '../filter.ts';
 import { firstIndex } from '../lists.ts';
-import { type JobTimes, timesOf } from './job-times.ts';
+import { type PlottedJob, timesOf } from './job-times.ts';
 
 /** Each list ends with its longest wait. */
-type Bin = Record<JobTimes['kind'], JobTimes[]>;
+type Bin = Record<PlottedJob['kind'], PlottedJob[]>;
 
-const byWait = (a: JobTimes, b: JobTimes) => a.wait - b.wait || b.at - a.at || b.row.order - a.row.order;
-const placeIn = (jobs: JobTimes[], job: JobTimes) =>
-  firstIndex(jobs.length, (index) => byWait(jobs[index] as JobTimes, job) >= 0);
+const byWait = (a: PlottedJob, b: PlottedJob) => a.wait - b.wait || b.at - a.at || b.row.order - a.row.order;
+const placeIn = (jobs: PlottedJob[], job: PlottedJob) =>
+  firstIndex(jobs.length, (index) => byWait(jobs[index] as PlottedJob, job) >= 0);
 
 /** Rows in bins of one width, kept sorted as they change, so that a frame reads bins and never the rows. */
 export class JobBins {
@@ -19,8 +19,8 @@ export class JobBins {
   readonly rows: readonly RowEntry[];
   earliest = Number.POSITIVE_INFINITY;
   readonly #bins = new Map<number, Bin>();
-  readonly #times = new Map<RowEntry, JobTimes>();
-  readonly #waiting: JobTimes[] = [];
+  readonly #times = new Map<RowEntry, PlottedJob>();
+  readonly #waiting: PlottedJob[] = [];
 
   constructor(rows: readonly RowEntry[], step: number, clockOffset: number, queue: View['queue']) {
     this.rows = rows;
@@ -43,8 +43,9 @@ export class JobBins {
 
   /** `waitedUntil` says until when a ready row is known to have waited. */
   read({ from, to }: Period, waitedUntil: (row: RowEntry) => number): Pick<TimelineFrame, 'jobs' | 'plot' | 'waits'> {
-    const waitOf = (job: JobTimes) => (job.kind === 'waiting' ? Math.max(0, waitedUntil(job.row) - job.at) : job.wait);
-    const bucket = (...lists: JobTimes[][]): JobBucket[] => {
+    const waitOf = (job: PlottedJob) =>
+      job.kind === 'waiting' ? Math.max(0, waitedUntil(job.row) - job.at) : job.wait;
+    const bucket = (...lists: PlottedJob[][]): JobBucket[] => {
       const [job] = lists.flatMap((list) => list.slice(-1)).sort((a, b) => waitOf(b) - waitOf(a));
       if (!job) return [];
       const wait = job.kind === 'unmeasured' ? null : { ms: waitOf(job), kind: job.kind };
@@ -77,13 +78,13 @@ export class JobBins {
     };
   }
 
-  #enter(job: JobTimes): JobTimes[][] {
+  #enter(job: PlottedJob): PlottedJob[][] {
     this.#times.set(job.row, job);
     this.earliest = Math.min(this.earliest, job.at);
     return this.#listsOf(job);
   }
 
-  #listsOf({ at, kind }: JobTimes): JobTimes[][] {
+  #listsOf({ at, kind }: PlottedJob): PlottedJob[][] {
     const index = Math.floor(at / this.step);
     const bin = this.#bins.get(index) ?? { table: [], seen: [], waiting: [], unmeasured: [] };
     this.#bins.set(index, bin);
@@ -91,20 +92,20 @@ export class JobBins {
   }
 }
 
-function sizeOf(lists: JobTimes[][]): number {
+function sizeOf(lists: PlottedJob[][]): number {
   return lists.reduce((size, list) => size + list.length, 0);
 }
 
 /** The lower median, found by halving the range of waits, so the sorted lists need no merging. */
-function medianAndLongest(lists: JobTimes[][]): { median: number | null; longest: number | null } {
+function medianAndLongest(lists: PlottedJob[][]): { median: number | null; longest: number | null } {
   if (lists.length === 0) return { median: null, longest: null };
-  const longest = Math.max(...lists.map((list) => (list.at(-1) as JobTimes).wait));
+  const longest = Math.max(...lists.map((list) => (list.at(-1) as PlottedJob).wait));
   const half = sizeOf(lists) / 2;
   let [low, high] = [0, longest];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
     let within = 0;
-    for (const list of lists) within += firstIndex(list.length, (index) => (list[index] as JobTimes).wait > middle);
+    for (const list of lists) within += firstIndex(list.length, (index) => (list[index] as PlottedJob).wait > middle);
     if (within >= half) high = middle;
     else low = middle + 1;
   }

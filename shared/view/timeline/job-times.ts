@@ -2,7 +2,7 @@ import type { WaitKind } from '../../contract/timeline.ts';
 import type { RowEntry } from '../../ledger/entries.ts';
 import { stampOf } from '../../waits/timed-jobs.ts';
 
-export interface JobTimes {
+export interface PlottedJob {
   row: RowEntry;
   /** When it became ready or, failing that, was found. */
   at: number;
@@ -11,9 +11,9 @@ export interface JobTimes {
   wait: number;
 }
 
-export function timesOf(row: RowEntry, clockOffset: number): JobTimes {
+export function timesOf(row: RowEntry, clockOffset: number): PlottedJob {
   const { fact, story, waiting, foundAt } = row;
-  const unmeasured = (at: number | null): JobTimes => ({ row, at: at ?? foundAt, kind: 'unmeasured', wait: 0 });
+  const unmeasured = (at: number | null): PlottedJob => ({ row, at: at ?? foundAt, kind: 'unmeasured', wait: 0 });
   // A locked row may be in a worker's hands already.
   if (waiting) return fact.holder ? unmeasured(waiting.since) : { row, at: waiting.since, kind: 'waiting', wait: 0 };
   if (fact.state === 'scheduled') return unmeasured(null);

@@ -1,13 +1,14 @@
 import type { View } from '../../contract/frame.ts';
 import type { HintBucket, Period, TimelineFrame, TimelineView } from '../../contract/timeline.ts';
-import type { Diagnosis } from '../../findings/diagnosis.ts';
-import type { Change, HintEntry } from '../../ledger/entries.ts';
+import type { Diagnosis } from '../../diagnosis/diagnosis.ts';
+import type { Change } from '../../findings/finding.ts';
+import type { HintEntry } from '../../ledger/entries.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { isUnread } from '../../vocabulary.ts';
 import { HintFilter, isInQueue } from '../filter.ts';
 import { findingsIn } from '../findings.ts';
 import { hintItem } from '../items.ts';
-import { mayServe } from '../job-life.ts';
+import { mayServe } from '../job-timeline.ts';
 import { firstIndex, type Sequence } from '../lists.ts';
 import { JobBins } from './job-bins.ts';
 import { listenerLane } from './listener-lane.ts';

@@ -79,7 +79,7 @@ function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): 
     number: worker.number,
     name: name || `${queuesServedBy(worker).join(', ') || role} ${pid}`,
     basis: worker.listeners.every(({ tap }) => tap) ? 'observed' : 'inferred',
-    grounds: whyItCounts(worker),
+    whyItCounts: whyItCounts(worker),
     stretches: stretches.filter(({ from, to }) => to > from).filter(overlaps(period)),
     gaps: gaps.filter(overlaps(period)),
   };

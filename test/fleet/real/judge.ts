@@ -1,7 +1,7 @@
 // One real fleet, watched by one session and asked about by fresh ones.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Target } from '../../../electron/engine/connect/target.ts';
-import type { OpenRequest } from '../../../electron/engine/profiles/open-queue.ts';
+import type { OpenRequest } from '../../../electron/engine/discovery/open-queue.ts';
 import { Session } from '../../../electron/engine/session/session.ts';
 import { explainJob } from '../../../electron/engine/why/explain-job.ts';
 import type { Definition } from '../../../shared/profiles/definition.ts';
@@ -108,7 +108,7 @@ async function watchAndAsk(admin: Target, fleet: Fleet, atEnd: AtEnd) {
   }, 500);
   atEnd(() => clearInterval(timer));
 
-  for (const moment of [fleet.lookAt, fleet.durationMs]) {
+  for (const moment of [fleet.fetchAt, fleet.durationMs]) {
     await Promise.race([failed, sleep(Math.max(0, moment - now()))]);
     await askLive();
     await askCold();

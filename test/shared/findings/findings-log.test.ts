@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { describeFinding } from '../../../shared/findings/describe.ts';
-import { FindingsLog } from '../../../shared/findings/findings-log.ts';
+import { describeFinding } from '../../../shared/diagnosis/describe.ts';
+import { FindingsLog } from '../../../shared/diagnosis/findings-log.ts';
 import { redactedWording } from '../../../shared/report/redactor.ts';
 import { withWaits } from '../../../shared/waits/incidents.ts';
 

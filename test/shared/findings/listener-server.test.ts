@@ -5,7 +5,7 @@ import { createDatabase } from '../../support/database.ts';
 import { examine, ringingQueue } from '../../support/fixture.ts';
 import { until } from '../../support/until.ts';
 
-const QUICK = { watchMs: 0, rhythm: { sampleMs: 100 } };
+const QUICK = { watchMs: 0, intervals: { sampleMs: 100 } };
 const PATIENT = { ...QUICK, watchMs: 1_200 };
 const flood = (db) => db.sql("SELECT pg_notify('flood', g || repeat('x', 7000)) FROM generate_series(1, 2000) g");
 

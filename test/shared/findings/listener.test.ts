@@ -1,6 +1,6 @@
 import { describe, expect, inject, test } from 'vitest';
-import { toCheck } from '../../../shared/findings/describe.ts';
-import { LISTENER_RULES } from '../../../shared/findings/rules/index.ts';
+import { toCheck } from '../../../shared/diagnosis/describe.ts';
+import { LISTENER_RULES } from '../../../shared/diagnosis/rules.ts';
 import { createDatabase } from '../../support/database.ts';
 import { byCode, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { pgbouncer } from '../../support/pgbouncer.ts';
@@ -8,7 +8,7 @@ import { relayTo } from '../../support/relay.ts';
 import { watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
 
-const QUICK = { watchMs: 0, rhythm: { sampleMs: 100 } };
+const QUICK = { watchMs: 0, intervals: { sampleMs: 100 } };
 const PATIENT = { ...QUICK, watchMs: 1_100 };
 const ringing = (channel) => ringingQueue(undefined, RINGING_JOBS.replace("'bell'", channel));
 
@@ -48,8 +48,8 @@ describe('the route', () => {
   ])('half-open: after %s it is %s', async (fault, status) => {
     const db = await ringingQueue();
     const { relay, target } = await relayTo(db);
-    const rhythm = { heartbeatMs: 100, heartbeatDeadlineMs: 1_000 };
-    const { session, ledger, phase } = await watching(db, { listenerTarget: target, rhythm });
+    const intervals = { heartbeatMs: 100, heartbeatDeadlineMs: 1_000 };
+    const { session, ledger, phase } = await watching(db, { listenerTarget: target, intervals });
     relay[fault]();
     await until(() => ledger.gaps.length > 0);
     relay.restore();

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { RULES } from '../../../shared/findings/rules/index.ts';
+import { RULES } from '../../../shared/diagnosis/rules.ts';
 import { WAIT_CODES } from '../../../shared/waits/cause.ts';
 
 test('the reference lists every check, with what it needs, and no other', () => {

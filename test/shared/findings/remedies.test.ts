@@ -1,7 +1,7 @@
 // People paste remedies, so each is run here, beside a listener that notes every payload.
 import { describe, expect, test } from 'vitest';
-import { ringOf } from '../../../shared/findings/rules/common.ts';
-import { comment, ringNow } from '../../../shared/remedies.ts';
+import { comment, notifyNow } from '../../../shared/findings/remedies.ts';
+import { safeNotifyOf } from '../../../shared/findings/rules/common.ts';
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { createDatabase } from '../../support/database.ts';
 import { byCode, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
@@ -59,7 +59,7 @@ describe('on a library', () => {
     expect(lease.status).toBe(expired.length > 0 ? 'warn' : 'pass');
     if (expired.length > 0) expect(lease.remedy).toContain(ledger.profile.actions.release.advice);
 
-    const ring = ringNow(ringOf(session.diagnosis.situation), [waiting], PLAIN_WORDING);
+    const ring = notifyNow(safeNotifyOf(session.diagnosis.context), [waiting], PLAIN_WORDING);
     expect(ring).toContain(ledger.profile.library.title);
     const rows = () => db.sql(`SELECT xmin, * FROM ${library.table} ORDER BY id`);
     const before = await rows();
@@ -70,7 +70,11 @@ describe('on a library', () => {
   async function rung(db, name, id) {
     const { session, ledger } = await watchingLibrary(db, name);
     await session.doctor(0);
-    return payloadsOf(db, ledger.profile.channels, ringNow(ringOf(session.diagnosis.situation), [id], PLAIN_WORDING));
+    return payloadsOf(
+      db,
+      ledger.profile.channels,
+      notifyNow(safeNotifyOf(session.diagnosis.context), [id], PLAIN_WORDING),
+    );
   }
 
   test('graphile-worker and pg-boss are rung as they ring themselves', async () => {
@@ -114,7 +118,7 @@ describe('on a hand-made queue', () => {
     await db.sql(`DROP FUNCTION ring() CASCADE; ${LAPSED}`);
     const twoChannels = await examine(db, { ...AT_ONCE, queue: { payload: 'id', channels: ['bell', 'chime'] } });
     expect(twoChannels['lease-expired'].remedy).not.toContain('pg_notify');
-    const { changes } = await watching(db, { queue: { payload: 'id' }, rhythm: { sampleMs: 100 } });
+    const { changes } = await watching(db, { queue: { payload: 'id' }, intervals: { sampleMs: 100 } });
     await db.enqueue();
     await db.sql((await until(() => changes('finding').find(({ code }) => code === 'trigger-missing'))).remedy);
     expect(await payloadsOf(db, ['bell'], 'INSERT INTO jobs DEFAULT VALUES')).toEqual(['3']);

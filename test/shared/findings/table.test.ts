@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { TABLE_RULES } from '../../../shared/findings/rules/index.ts';
+import { TABLE_RULES } from '../../../shared/diagnosis/rules.ts';
 import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
@@ -85,7 +85,7 @@ test('table-locked: Doorbell opens behind waiting DDL, and what it cannot read i
   await until(
     async () => (await db.sql('SELECT FROM pg_locks WHERE NOT granted AND pid = $1', [migration.processID])).length > 0,
   );
-  const { session, ledger } = await watching(db, { rhythm: { reconcileMs: 5000 } });
+  const { session, ledger } = await watching(db, { intervals: { reconcileMs: 5000 } });
   const checks = byCode(await session.doctor(0));
   expect(troubles(checks)).toEqual(['table-locked', 'table-unreadable']);
   expect(checks['table-locked'].status).toBe('fail');
@@ -104,7 +104,7 @@ test.each([
 ])('%s is found live after %s, and the remedy makes jobs ring', async (code, cause) => {
   const db = await ringingQueue();
   await db.sql(cause);
-  const watch = await watching(db, { rhythm: { sampleMs: 100 } });
+  const watch = await watching(db, { intervals: { sampleMs: 100 } });
   const jobs = await db.enqueue();
   const found = await until(() => watch.changes('finding').find((finding) => finding.code === code));
   expect(found.jobs).toEqual(jobs);
@@ -189,7 +189,7 @@ test('row-security: a queue that looks empty to this role is not called healthy'
 
 test('a trigger that is disabled after a survey is not said to be enabled', async () => {
   const db = await ringingQueue();
-  const watch = await watching(db, { rhythm: { sampleMs: 100 } });
+  const watch = await watching(db, { intervals: { sampleMs: 100 } });
   await watch.session.doctor(0);
   await db.sql('ALTER TABLE jobs DISABLE TRIGGER ring');
   await db.enqueue();
@@ -206,8 +206,8 @@ test.each([
   // The planner works this check out for every statement, so each read is slow on any machine.
   await db.sql(`CREATE FUNCTION slowly() RETURNS boolean IMMUTABLE LANGUAGE sql AS 'SELECT pg_sleep(0.04) IS NOT NULL';
     ALTER TABLE jobs ADD CHECK (slowly()); ALTER DATABASE ${db.name} SET constraint_exclusion = on`);
-  const watch = await watching(db, { rhythm: { sampleMs: 100, ...NO_RECONCILING } });
-  await until(() => watch.ledger.inspection.restMs && watch.session.diagnosis.situation.survey);
+  const watch = await watching(db, { intervals: { sampleMs: 100, ...NO_RECONCILING } });
+  await until(() => watch.ledger.inspection.restMs && watch.session.diagnosis.context.survey);
   const found = watch.changes('finding').filter(({ code }) => code === 'claim-index-missing');
   expect(found).toEqual(
     Array(expected).fill(

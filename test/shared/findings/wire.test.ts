@@ -13,7 +13,7 @@ const FINISH_ALL = "UPDATE jobs SET state = 'done', finished_at = now()";
 
 async function tapped(schema = RINGING_JOBS, route = async ({ target }) => target) {
   const db = await ringingQueue(undefined, schema);
-  const watch = await watching(db, { rhythm: { sampleMs: 200 } });
+  const watch = await watching(db, { intervals: { sampleMs: 200 } });
   const tap = await Tap.start(watch.session, await route(db));
   onTestFinished(() => tap.close());
   async function connect(...statements) {
@@ -110,10 +110,10 @@ test('a busy worker is not taken for idle because its reaper found nothing', asy
 test.each([
   ['a namesake that still listens', true, []],
   ['no other listener', false, ['no-listen-after-reconnect observed']],
-])('a silent connection after a listener has left, beside %s', async (_, hasNamesake, expected) => {
+])('a silent connection after a listener has left, beside %s', async (_, hasSameClient, expected) => {
   const { connect, found } = await tapped();
   const leaving = await connect(LISTEN);
-  await connect(...(hasNamesake ? [LISTEN, CLAIM] : [CLAIM]));
+  await connect(...(hasSameClient ? [LISTEN, CLAIM] : [CLAIM]));
   await leaving.end();
   await connect();
   expect(await found()).toEqual(expected);
@@ -290,7 +290,7 @@ test.each([
       `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text DEFAULT 'default'`,
     );
     const { workers } = session.diagnosis;
-    async function start(queue, looksAtStart) {
+    async function start(queue, fetchesAtStart) {
       const [listener, pool] = [await db.connect({ port: tap.port }), await db.connect({ port: tap.port })];
       const claim = CLAIM.replace("state = 'ready'", "queue = $1 AND state = 'ready'").replace("'running'", "'done'");
       const drain = async () => {
@@ -298,7 +298,7 @@ test.each([
       };
       if (queue === 'default') listener.on('notification', () => drain().catch(() => {}));
       await listener.query(LISTEN);
-      if (looksAtStart) await drain();
+      if (fetchesAtStart) await drain();
       return () => Promise.all([listener.end(), pool.end()]);
     }
     await start('default', true);

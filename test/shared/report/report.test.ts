@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Casebook } from '../../../shared/casebook.ts';
+import { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import { toHtml } from '../../../shared/report/html.ts';
 import { toMarkdown } from '../../../shared/report/markdown.ts';
 import { redactedWording } from '../../../shared/report/redactor.ts';
@@ -39,7 +39,7 @@ test.each([
 });
 
 test('a report says what Doorbell could not see, and reveals no values that were never recorded', () => {
-  const source = { casebook: new Casebook(), info, endedAt: 1, values: false };
+  const source = { state: new SessionState(), info, endedAt: 1, values: false };
   const text = buildReport(source, { format: 'markdown', reveal: { values: true } });
   expect(text).toContain('No table was watched');
   expect(text).toContain('**Other connections:** not listed');
@@ -67,15 +67,15 @@ test('code cannot close its fence, and text cannot open an element', () => {
 });
 
 test('a million events make a small report', () => {
-  const casebook = new Casebook();
+  const state = new SessionState();
   for (let seq = 1; seq <= 1_000_000; seq++) {
     const fact = [
       { type: 'registered', registration: seq, pid: 1, channels: ['bell'] },
       { type: 'phase', phase: 'lost', reason: 'reset' },
     ][seq % 200] ?? { type: 'hint', channel: 'bell', payload: 'p', pid: 2, key: null };
-    casebook.apply({ ...fact, seq, at: seq * 30 });
+    state.apply({ ...fact, seq, at: seq * 30 });
   }
-  const source = { casebook, info, endedAt: 30_000_000 };
+  const source = { state, info, endedAt: 30_000_000 };
   const markdown = buildReport(source, { format: 'markdown', reveal: { values: true } });
   expect(markdown).toContain('990,000 hints, 0 jobs, 4,999 gaps');
   expect(markdown.length).toBeLessThan(10_000);

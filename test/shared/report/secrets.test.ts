@@ -9,7 +9,7 @@ test('a live report holds each secret only when its kind is revealed', async () 
   const profile = await prepareSecrets(db, secrets);
   const { session } = await watching(db, { queue: { table: undefined, channels: [], profile } });
   await plantSecrets(db, secrets, session);
-  const source = { casebook: session.casebook, info: session.info, endedAt: Date.now() };
+  const source = { state: session.state, info: session.info, endedAt: Date.now() };
   for (const format of ['html', 'markdown']) {
     const leaked = (reveal) => {
       const text = buildReport(source, { format, reveal });

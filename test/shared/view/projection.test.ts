@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Diagnosis } from '../../../shared/findings/diagnosis.ts';
+import { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { listeningLedger, SQL, viewOf } from './fixtures.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Casebook } from '../../../shared/casebook.ts';
-import { Diagnosis } from '../../../shared/findings/diagnosis.ts';
+import { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
+import { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import { Ledger } from '../../../shared/ledger/ledger.ts';
 import { timesOf } from '../../../shared/view/timeline/job-times.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
@@ -14,7 +14,7 @@ const OFFSET = 5_000;
 
 function watched(capacity = {}) {
   const ledger = new Ledger(capacity);
-  const book = Object.assign(new Casebook(), { ledger, diagnosis: new Diagnosis(ledger) });
+  const book = Object.assign(new SessionState(), { ledger, diagnosis: new Diagnosis(ledger) });
   const timeline = new Timeline(book, VIEW);
   let seq = 0;
   const tell = (at, fact) => timeline.note(book.apply({ ...fact, seq: ++seq, at: START + at }), START + at);

@@ -20,7 +20,7 @@ const BARE_WORKER = {
 async function warmedUp(workerOptions, { cluster = undefined, schema = undefined } = {}) {
   const db = await ringingQueue(cluster, schema);
   const worker = await startWorker(db, workerOptions);
-  const watch = await watching(db, { rhythm: { sampleMs: 200 } });
+  const watch = await watching(db, { intervals: { sampleMs: 200 } });
   const { workers, waits } = watch.session.diagnosis;
   await until(() => workers.connected.length > 0);
   await db.enqueue();
@@ -123,7 +123,7 @@ test.each([
 ])('a listener that claims nothing, whose heartbeat %s', async (_, isCutOff, cause) => {
   const db = await ringingQueue();
   const { relay, target } = await relayTo(db);
-  const { workers, waits } = (await watching(db, { rhythm: { sampleMs: 100 } })).session.diagnosis;
+  const { workers, waits } = (await watching(db, { intervals: { sampleMs: 100 } })).session.diagnosis;
   const client = await db.connect(target);
   await client.query('LISTEN bell');
   await until(() => workers.connected.length > 0);

@@ -31,7 +31,7 @@ function model() {
     const rows = jobs.map((fact) => ({ fact }));
     log.sample({ backends, serverTime: T + at, seesAll: true }, CHANNELS, rows);
   };
-  const wire = (at, link, kind, more = {}) => log.witness([{ at: T + at, link, kind, ...more }], CHANNELS, 0);
+  const wire = (at, link, kind, more = {}) => log.recordWire([{ at: T + at, link, kind, ...more }], CHANNELS, 0);
   const open = (at, link, name = '') => wire(at, link, 'opened', { pid: link, name, role: 'app' });
   function listen(at, link, name = '') {
     open(at - 5, link, name);
@@ -134,14 +134,14 @@ describe('from samples', () => {
 
 describe('a tapped worker that listens again at 10 s, beside a busy one', () => {
   /** Links 1 and 2 are the busy worker's, and 3 and 4 the other's. A job for the busy one comes every `everyMs`. */
-  function stage({ queue = 'mail', everyMs = 1_000, looksAt = null, running = [] }) {
+  function stage({ queue = 'mail', everyMs = 1_000, fetchesAt = null, running = [] }) {
     const { log, sample, wire, open, listen, claim } = model();
     const steps = [
       [0, () => [listen(0, 1), open(10, 2), claim(20, 2, 0, 'default')]],
       [3_000, () => [listen(3_000, 3), open(3_010, 4), claim(3_020, 4, 0, queue)]],
       [9_000, () => wire(9_000, 3, 'closed', { dropped: true })],
       [10_000, () => listen(10_000, 5)],
-      ...(looksAt ? [[looksAt, () => claim(looksAt, 4, 0, queue)]] : []),
+      ...(fetchesAt ? [[fetchesAt, () => claim(fetchesAt, 4, 0, queue)]] : []),
     ];
     for (let at = 5_000 + 0.6 * everyMs; at < 16_000; at += everyMs) {
       steps.push([at, () => wire(at, 1, 'hint', { channel: 'bell', count: 1 })]);
@@ -158,11 +158,11 @@ describe('a tapped worker that listens again at 10 s, beside a busy one', () => 
     ['another queue, at 20 jobs a second, and does not look', { everyMs: 50 }, 'none'],
     ['another queue, and does not look while that one runs a job', { running: runningIn('default') }, 'none'],
     ['the same queue, and does not look', { queue: 'default' }, 'on-hint'],
-    ['another queue, and looks', { looksAt: 10_005 }, 'looked'],
-    ['another queue, and looks late', { looksAt: 11_400 }, 'looked'],
+    ['another queue, and looks', { fetchesAt: 10_005 }, 'looked'],
+    ['another queue, and looks late', { fetchesAt: 11_400 }, 'looked'],
     ['another queue, and is busy', { running: runningIn('mail') }, 'pending'],
-    ['the same queue, and looks', { queue: 'default', looksAt: 10_005 }, 'looked'],
-    ['the same queue, and looks late', { queue: 'default', looksAt: 11_400 }, 'looked'],
+    ['the same queue, and looks', { queue: 'default', fetchesAt: 10_005 }, 'looked'],
+    ['the same queue, and looks late', { queue: 'default', fetchesAt: 11_400 }, 'looked'],
     ['the same queue, too busy to tell', { queue: 'default', everyMs: 50 }, 'looked'],
   ])('serves %s', (_, options, outcome) => {
     expect(stage(options)).toBe(outcome);

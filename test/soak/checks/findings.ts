@@ -1,4 +1,4 @@
-import { toCheck } from '../../../shared/findings/describe.ts';
+import { toCheck } from '../../../shared/diagnosis/describe.ts';
 import { byJob, makesReady } from '../record.ts';
 
 /** The workers are correct, so a finding may only point at what was planted, or at what a loaded machine delayed. */

@@ -29,7 +29,7 @@ const DECISIVE = [
 const MAX_INCLUDE_DEPTH = 16;
 
 type Keyword = (typeof DECISIVE)[number];
-export type Settings = Partial<Record<Keyword, string[]>>;
+export type SshSettings = Partial<Record<Keyword, string[]>>;
 /** A block applies or not, or hangs on a condition that Doorbell does not evaluate. */
 type Applies = boolean | { undecided: string };
 
@@ -38,11 +38,11 @@ interface Query {
   home: string;
   localUser: string;
   /** What the user typed, which comes before the file. */
-  given: Settings;
+  given: SshSettings;
 }
 
 /** ssh-config only parses here: its own evaluation runs programs, and does not follow Include. */
-export function settingsFor({ alias, home, localUser, given }: Query): Settings {
+export function settingsFor({ alias, home, localUser, given }: Query): SshSettings {
   const settings = { ...given };
   const folder = join(home, '.ssh');
 

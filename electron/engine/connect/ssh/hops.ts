@@ -1,7 +1,7 @@
 import { homedir, userInfo } from 'node:os';
 import { UserError } from '../../../../shared/user-error.ts';
 import { absolutePath } from '../strings/user-files.ts';
-import { type Settings, settingsFor } from './config.ts';
+import { type SshSettings, settingsFor } from './config.ts';
 import { expandTilde } from './files.ts';
 
 /** One SSH server on the way, with its settings worked out. */
@@ -75,7 +75,7 @@ function unquoted(text: string): string {
   return text.trim().replace(/^(["'])(.*)\1$/, '$2');
 }
 
-function parseDestination(text: string): { alias: string; given: Settings } {
+function parseDestination(text: string): { alias: string; given: SshSettings } {
   const [, user, bracketed, name, bareIpv6, port] = DESTINATION.exec(unquoted(text)) ?? [];
   const alias = bracketed ?? name ?? bareIpv6;
   // Not echoed: it may hold a password.
@@ -84,12 +84,12 @@ function parseDestination(text: string): { alias: string; given: Settings } {
   return { alias, given: { ...(user && { user: [user] }), ...(port && { port: [port] }) } };
 }
 
-function isOn(settings: Settings, name: string): boolean {
-  return !/^(no|none|false)$/i.test(settings[name.toLowerCase() as keyof Settings]?.[0] ?? 'no');
+function isOn(settings: SshSettings, name: string): boolean {
+  return !/^(no|none|false)$/i.test(settings[name.toLowerCase() as keyof SshSettings]?.[0] ?? 'no');
 }
 
 function hopFrom(
-  settings: Settings,
+  settings: SshSettings,
   { alias, home, localUser, env }: { alias: string; home: string; localUser: string; env: NodeJS.ProcessEnv },
 ): Hop {
   const host = (settings.hostname?.[0]?.replaceAll('%h', alias) ?? alias).toLowerCase();

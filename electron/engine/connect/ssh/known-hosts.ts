@@ -10,7 +10,7 @@ export interface PublicKey {
   base64: string;
 }
 
-export interface Entry extends PublicKey {
+export interface KnownHost extends PublicKey {
   marker: string | undefined;
   file: string;
   line: number;
@@ -25,7 +25,7 @@ function covers(hosts: string, name: string): boolean {
   return hosts === hashed(name, Buffer.from(hosts.split('|')[2] ?? '', 'base64'));
 }
 
-export function entriesFor(name: string, files: string[]): Entry[] {
+export function entriesFor(name: string, files: string[]): KnownHost[] {
   return files.flatMap((file) =>
     (readText(file) ?? '').split('\n').flatMap((text, index) => {
       const words = text.trim().split(/\s+/);

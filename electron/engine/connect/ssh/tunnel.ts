@@ -26,7 +26,7 @@ const SILENCE_MS = 10_000;
 
 export function openTunnel(options: TunnelOptions): Tunnel {
   const { silenceMs = SILENCE_MS } = options;
-  const life = new AbortController();
+  const lifetime = new AbortController();
   const hostKeys = new HostKeys(options.trust);
   let current: Promise<SshConnection> | undefined;
 
@@ -37,9 +37,9 @@ export function openTunnel(options: TunnelOptions): Tunnel {
 
   async function establish(): Promise<SshConnection> {
     const chain = new AbortController();
-    const abandon = () => chain.abort(life.signal.reason);
-    life.signal.throwIfAborted();
-    life.signal.addEventListener('abort', abandon, { signal: chain.signal });
+    const abandon = () => chain.abort(lifetime.signal.reason);
+    lifetime.signal.throwIfAborted();
+    lifetime.signal.addEventListener('abort', abandon, { signal: chain.signal });
     try {
       let connection: SshConnection | undefined;
       for (const hop of hopsTo(options)) {
@@ -61,7 +61,7 @@ export function openTunnel(options: TunnelOptions): Tunnel {
       current = undefined;
     };
     if (!current) {
-      current = unlessAborted(establish(), life.signal);
+      current = unlessAborted(establish(), lifetime.signal);
       current.then((connection) => connection.onDrop(forget), forget);
     }
     return current;
@@ -81,7 +81,7 @@ export function openTunnel(options: TunnelOptions): Tunnel {
       });
     },
     async close() {
-      life.abort(new UserError('The SSH tunnel was closed; connect again to open a new one.'));
+      lifetime.abort(new UserError('The SSH tunnel was closed; connect again to open a new one.'));
     },
   };
 }

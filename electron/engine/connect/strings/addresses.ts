@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { UserError } from '../../../../shared/user-error.ts';
-import type { Address } from '../target.ts';
 import { lacking, type Parameters } from './parameters.ts';
 
 const DEFAULT_PORT = 5432;
@@ -56,4 +55,12 @@ function checkedHost(host = ''): string {
 
 function localHost(port: number, socketFolders: string[]): string {
   return socketFolders.find((folder) => existsSync(`${folder}/.s.PGSQL.${port}`)) ?? 'localhost';
+}
+
+/** A host that starts with `/` is a socket folder. */
+export interface Address {
+  host: string;
+  port: number;
+  /** The IP address to dial; `host` then only names the server, for its certificate and the password file. */
+  hostaddr?: string;
 }

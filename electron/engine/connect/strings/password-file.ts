@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { messageOf, UserError } from '../../../../shared/user-error.ts';
-import type { Target } from '../target.ts';
 import { namesInPasswordFile } from './addresses.ts';
 import { IS_WINDOWS, readLines } from './user-files.ts';
 
@@ -13,7 +12,7 @@ const unescaped = (field: string) => field.replace(/\\(.)/g, '$1');
 /** The first line that matches. As in libpq a broken line is passed over, but it is named if no other matches. */
 export function passwordInFile(
   path: string,
-  { host, port, database, user }: Pick<Target, 'host' | 'port' | 'database' | 'user'>,
+  { host, port, database, user }: { host: string; port: number; database: string; user: string },
 ): { password: string | undefined; place: string } | undefined {
   const wanted = [namesInPasswordFile(host), [String(port)], [database], [user]];
   const matches = (fields: string[]) =>

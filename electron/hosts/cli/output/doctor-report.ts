@@ -1,8 +1,7 @@
 import type { Check, Status } from '../../../../shared/findings/check.ts';
-import { count } from '../../../../shared/findings/wording.ts';
 import type { Ledger } from '../../../../shared/ledger/ledger.ts';
 import { groupBy } from '../../../../shared/waits/sorted.ts';
-import { formatDuration } from '../../../../shared/wording.ts';
+import { count, formatDuration } from '../../../../shared/wording.ts';
 import { labelled, statusLabel, troubleLines, wrapped } from './check-lines.ts';
 import type { Paint } from './colour.ts';
 import { printable } from './printable.ts';

@@ -1,5 +1,5 @@
-import { toCheck } from '../../../../shared/findings/describe.ts';
-import type { Change } from '../../../../shared/ledger/entries.ts';
+import { toCheck } from '../../../../shared/diagnosis/describe.ts';
+import type { Change } from '../../../../shared/findings/finding.ts';
 import { type Profile, tableLabel } from '../../../../shared/profiles/profile.ts';
 import type { Format } from './format.ts';
 import { json, printable } from './printable.ts';

@@ -1,4 +1,4 @@
-import type { Change } from '../../../../shared/ledger/entries.ts';
+import type { Change } from '../../../../shared/findings/finding.ts';
 
 export type RowChange = Extract<Change, { id: string }>;
 

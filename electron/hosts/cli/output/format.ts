@@ -1,5 +1,6 @@
 import type { SessionInfo } from '../../../../shared/contract/frame.ts';
-import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
+import type { Change } from '../../../../shared/findings/finding.ts';
+import type { Totals } from '../../../../shared/ledger/entries.ts';
 import type { Profile } from '../../../../shared/profiles/profile.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
 

@@ -1,6 +1,7 @@
-import { toCheck } from '../../../../shared/findings/describe.ts';
+import { toCheck } from '../../../../shared/diagnosis/describe.ts';
+import type { Change } from '../../../../shared/findings/finding.ts';
 import { reasonOf } from '../../../../shared/ledger/decision.ts';
-import type { Change, HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
+import type { HintEntry, Totals } from '../../../../shared/ledger/entries.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
 import type { Format } from './format.ts';
 import { json } from './printable.ts';

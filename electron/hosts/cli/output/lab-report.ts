@@ -1,5 +1,5 @@
 import type { ExperimentResult, PollTax } from '../../../../shared/contract/scenarios.ts';
-import { count } from '../../../../shared/findings/wording.ts';
+import { count } from '../../../../shared/wording.ts';
 import type { Paint } from './colour.ts';
 import { printable } from './printable.ts';
 

@@ -1,4 +1,4 @@
-import { escapeUnit } from '../../../../shared/escape.ts';
+import { escapeUnit } from '../../../../shared/quote.ts';
 
 /** Characters that a terminal obeys or that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;

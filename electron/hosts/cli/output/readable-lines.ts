@@ -1,10 +1,11 @@
 import type { SessionInfo } from '../../../../shared/contract/frame.ts';
-import { toCheck } from '../../../../shared/findings/describe.ts';
-import { count as counted } from '../../../../shared/findings/wording.ts';
+import { toCheck } from '../../../../shared/diagnosis/describe.ts';
+import type { Change } from '../../../../shared/findings/finding.ts';
 import { reasonOf } from '../../../../shared/ledger/decision.ts';
-import type { Change, Totals } from '../../../../shared/ledger/entries.ts';
+import type { Totals } from '../../../../shared/ledger/entries.ts';
 import { cautionsOf, type Profile } from '../../../../shared/profiles/profile.ts';
 import type { StepRecord } from '../../../../shared/steps/state.ts';
+import { count as counted } from '../../../../shared/wording.ts';
 import { jobList } from './check-lines.ts';
 import { type Colour, type Paint, painter } from './colour.ts';
 import { foldRows, isAboutRow, type RowChange } from './fold.ts';

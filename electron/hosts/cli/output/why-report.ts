@@ -1,4 +1,4 @@
-import { toCheck } from '../../../../shared/findings/describe.ts';
+import { toCheck } from '../../../../shared/diagnosis/describe.ts';
 import { describeCause } from '../../../../shared/waits/describe.ts';
 import { gateDetail } from '../../../../shared/why/gates.ts';
 import { describeWhy } from '../../../../shared/why/judge.ts';

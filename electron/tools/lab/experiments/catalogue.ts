@@ -2,7 +2,7 @@ import { overlap } from '../scenarios/basics.ts';
 import { cases } from '../scenarios/cases.ts';
 import { pick } from '../scenarios/catalogue.ts';
 import { hears } from '../scenarios/checks.ts';
-import { firstDisagreement, type Line, type Scenario } from '../scenarios/line.ts';
+import { firstDisagreement, type Scenario, type ScriptLine } from '../scenarios/line.ts';
 import { commit, notify, register, ring, rollback, step } from '../scenarios/steps.ts';
 import { type Experiment, RUNS } from './experiment.ts';
 import { pollTax } from './poll-tax.ts';
@@ -10,16 +10,16 @@ import { pollTax } from './poll-tax.ts';
 const begin = step('P begin', 'A transaction opens.');
 
 /** A listens once; then each run is P's lines and a count of what reached A. */
-export function delivery(name: string, claim: string, lines: Line[], hints: number): Experiment {
+export function delivery(name: string, claim: string, lines: ScriptLine[], hints: number): Experiment {
   return {
     name,
     claim,
     runs: RUNS,
-    async *measure(stage) {
-      const unregistered = await firstDisagreement(register('A'), stage);
+    async *measure(context) {
+      const unregistered = await firstDisagreement(register('A'), context);
       const run = [begin, ...lines, hears('A', hints, claim)];
       for (let done = 0; done < RUNS; done++) {
-        yield { failure: unregistered ?? (await firstDisagreement(run, stage)) };
+        yield { failure: unregistered ?? (await firstDisagreement(run, context)) };
       }
     },
   };
@@ -30,8 +30,8 @@ function playedOnce({ name, title, script }: Scenario): Experiment {
     name,
     claim: `${title}.`,
     runs: 1,
-    async *measure(stage, jobs) {
-      yield { failure: await firstDisagreement(script(jobs), stage) };
+    async *measure(context, jobs) {
+      yield { failure: await firstDisagreement(script(jobs), context) };
     },
   };
 }

@@ -1,12 +1,12 @@
 import type { ExperimentResult, ExperimentSummary } from '../../../../shared/contract/scenarios.ts';
-import type { JobIds, Stage } from '../scenarios/stage.ts';
+import type { JobIds, ScenarioContext } from '../scenarios/context.ts';
 
 /** Why the run failed, or null; and the delays measured so far, if it measures any. */
 export type Run = { failure: string | null } & Pick<ExperimentResult, 'latency'>;
 
 export interface Experiment extends ExperimentSummary {
   /** On a freshly prepared stage. Yields once for each run. */
-  measure(stage: Stage, jobs: JobIds): AsyncGenerator<Run, void>;
+  measure(context: ScenarioContext, jobs: JobIds): AsyncGenerator<Run, void>;
 }
 
 /** As many as the reference measurements have. */
@@ -15,11 +15,11 @@ export const RUNS = 30;
 /** `onRun` says whether to go on. An experiment that is stopped has no result. */
 export async function runExperiment(
   { measure, ...summary }: Experiment,
-  stage: Stage,
+  context: ScenarioContext,
   onRun: () => boolean,
 ): Promise<ExperimentResult | null> {
   const result: ExperimentResult = { ...summary, passed: 0, failures: [] };
-  for await (const { failure, ...measured } of measure(stage, await stage.prepare())) {
+  for await (const { failure, ...measured } of measure(context, await context.prepare())) {
     Object.assign(result, measured);
     if (failure === null) result.passed++;
     else result.failures.push(failure);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../../shared/user-error.ts';
 import { Connection } from '../../../engine/postgres/connection.ts';
-import { CHANNEL, TABLE } from '../queue.ts';
-import type { Stage } from '../scenarios/stage.ts';
+import type { ScenarioContext } from '../scenarios/context.ts';
+import { CHANNEL, TABLE } from '../scenarios/queue.ts';
 import { type Experiment, RUNS } from './experiment.ts';
 
 const INTERVAL_MS = 200;
@@ -34,10 +34,10 @@ export const pollTax: Experiment = {
   name: 'poll-tax',
   claim: `A ${INTERVAL_MS} ms poll and the bell both find the job.`,
   runs: RUNS,
-  async *measure(stage) {
+  async *measure(context) {
     const connections: Connection[] = [];
     const open = async (name: string) => {
-      const connection = await Connection.open(stage.target, name);
+      const connection = await Connection.open(context.target, name);
       connections.push(connection);
       return connection;
     };
@@ -53,7 +53,7 @@ export const pollTax: Experiment = {
 
       const samples = { poll: [] as number[], bell: [] as number[] };
       for (const phaseMs of randomPhases()) {
-        yield await race(stage, producer, { poll, bell }, phaseMs).then(
+        yield await race(context, producer, { poll, bell }, phaseMs).then(
           (delays) => {
             samples.poll.push(delays.poll);
             samples.bell.push(delays.bell);
@@ -71,14 +71,19 @@ export const pollTax: Experiment = {
 };
 
 /** Begins just after a poll, because the run before it ended with one. */
-async function race(stage: Stage, producer: Connection, readers: Record<'poll' | 'bell', Reader>, phaseMs: number) {
+async function race(
+  context: ScenarioContext,
+  producer: Connection,
+  readers: Record<'poll' | 'bell', Reader>,
+  phaseMs: number,
+) {
   const [, { rows }] = await Promise.all([producer.query('BEGIN'), producer.query(ENQUEUE), sleep(phaseMs)]);
   const id = rows[0]?.id as string;
   const sentAt = performance.now();
   await producer.query('COMMIT');
   const delayOf = async (name: keyof typeof readers) => {
     const { foundAt } = readers[name];
-    await stage.until(`the ${name} to find job ${id}`, () => foundAt.has(id));
+    await context.until(`the ${name} to find job ${id}`, () => foundAt.has(id));
     return (foundAt.get(id) as number) - sentAt;
   };
   const delays = { bell: await delayOf('bell'), poll: await delayOf('poll') };

@@ -1,6 +1,6 @@
-import { CHANNEL } from '../queue.ts';
 import { hears, ledgerHint, ledgerRow, tableHolds } from './checks.ts';
 import type { Scenario } from './line.ts';
+import { CHANNEL } from './queue.ts';
 import { commit, drain, enqueue, insert, inspect, notify, register, ring, rollback, step, TOO_LONG } from './steps.ts';
 
 export const workedSequence: Scenario = {

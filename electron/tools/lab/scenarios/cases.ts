@@ -1,4 +1,3 @@
-import { ROLE, TABLE } from '../queue.ts';
 import {
   hears,
   inspectedAfterRegistering,
@@ -9,8 +8,9 @@ import {
   stillDeaf,
   tableHolds,
 } from './checks.ts';
+import { CONSTRAINT, POLICY } from './context.ts';
 import type { Scenario } from './line.ts';
-import { CONSTRAINT, POLICY } from './stage.ts';
+import { ROLE, TABLE } from './queue.ts';
 import {
   commit,
   commitLosingReply,

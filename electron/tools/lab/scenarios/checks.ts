@@ -1,24 +1,25 @@
 // Lines that only look: at an actor's connection, at the table, or at the ledger.
-import { count } from '../../../../shared/findings/wording.ts';
+
 import type { ActorName } from '../../../../shared/steps/step.ts';
 import type { HintOutcome, Next, ProducerDisposition, RowState, Wake } from '../../../../shared/vocabulary.ts';
-import { TABLE } from '../queue.ts';
-import type { Line } from './line.ts';
+import { count } from '../../../../shared/wording.ts';
+import type { ScriptLine } from './line.ts';
+import { TABLE } from './queue.ts';
 
-function check(text: string, expect: string, wanted: object, run: Line['run'], eventually = false): Line {
+function check(text: string, expect: string, wanted: object, run: ScriptLine['run'], eventually = false): ScriptLine {
   return { text, kind: 'check', actor: null, expect, wanted, run, eventually };
 }
 
 /** Exactly this many hints since the last such check. */
-export function hears(worker: ActorName, hints: number, expect: string): Line {
-  return check(`Count ${worker}'s new hints, up to a fence`, expect, { hints }, async (stage) => {
-    const heard = await stage.hintsBeforeFence(worker);
+export function hears(worker: ActorName, hints: number, expect: string): ScriptLine {
+  return check(`Count ${worker}'s new hints, up to a fence`, expect, { hints }, async (context) => {
+    const heard = await context.hintsBeforeFence(worker);
     return { seen: { hints: heard }, happened: `${worker} had received ${count(heard, 'hint')} when the fence came.` };
   });
 }
 
 /** For a listener inside a transaction, which no fence can reach either. */
-export function stillDeaf(worker: ActorName, expect: string): Line {
+export function stillDeaf(worker: ActorName, expect: string): ScriptLine {
   return check(`Look at what ${worker} has received`, expect, { received: 0 }, ({ session }) => {
     const received = session.stepper.state.actors[worker].heard.count;
     return { seen: { received }, happened: `${worker} has received ${count(received, 'notification')}.` };
@@ -26,10 +27,10 @@ export function stillDeaf(worker: ActorName, expect: string): Line {
 }
 
 /** Every committed row, as id and status. */
-export function tableHolds(rows: Record<string, string>, expect: string): Line {
+export function tableHolds(rows: Record<string, string>, expect: string): ScriptLine {
   const sql = `SELECT id, status FROM ${TABLE} ORDER BY id`;
-  return check('Read the whole table', expect, { rows }, async (stage) => {
-    const found = await stage.rows<{ id: string; status: string }>(sql);
+  return check('Read the whole table', expect, { rows }, async (context) => {
+    const found = await context.rows<{ id: string; status: string }>(sql);
     return {
       seen: { rows: Object.fromEntries(found.map(({ id, status }) => [id, status])) },
       happened: `It holds ${found.map(({ id, status }) => `job ${id} (${status})`).join(', ') || 'no row'}.`,
@@ -38,8 +39,12 @@ export function tableHolds(rows: Record<string, string>, expect: string): Line {
   });
 }
 
-export function ledgerRow(id: string, wanted: { state: RowState; next?: Next; wake?: Wake }, expect: string): Line {
-  const look: Line['run'] = async ({ session }) => {
+export function ledgerRow(
+  id: string,
+  wanted: { state: RowState; next?: Next; wake?: Wake },
+  expect: string,
+): ScriptLine {
+  const look: ScriptLine['run'] = async ({ session }) => {
     await session.inspect([id]);
     const row = session.ledger.rows.get(id);
     if (!row) return { seen: {}, happened: `The ledger has no job ${id}.` };
@@ -53,7 +58,7 @@ export function ledgerRow(id: string, wanted: { state: RowState; next?: Next; wa
   return check(`Look at job ${id} in the ledger`, expect, wanted, look, true);
 }
 
-export function ledgerLacks(id: string, expect: string): Line {
+export function ledgerLacks(id: string, expect: string): ScriptLine {
   return check(`Have Doorbell inspect for job ${id}`, expect, { found: false, read: true }, async ({ session }) => {
     await session.inspect([id]);
     const { rows, inspection } = session.ledger;
@@ -71,8 +76,8 @@ export function ledgerHint(
   nth: number,
   wanted: { payload: string; outcome?: HintOutcome; key?: null },
   expect: string,
-): Line {
-  const look: Line['run'] = ({ session, before }) => {
+): ScriptLine {
+  const look: ScriptLine['run'] = ({ session, before }) => {
     const { hints } = session.ledger;
     const hint = hints.at(before.hints - hints.dropped + nth - 1);
     if (!hint) return { seen: {}, happened: 'Doorbell has not received it.' };
@@ -82,8 +87,8 @@ export function ledgerHint(
   return check('Look at the hint in the ledger', expect, wanted, look, true);
 }
 
-export function inspectedAfterRegistering(expect: string): Line {
-  const look: Line['run'] = ({ session }) => {
+export function inspectedAfterRegistering(expect: string): ScriptLine {
+  const look: ScriptLine['run'] = ({ session }) => {
     const { gaps, inspection } = session.ledger;
     const inOrder = (inspection?.startedSeq ?? 0) > (gaps.at(-1)?.toSeq ?? Number.POSITIVE_INFINITY);
     return {
@@ -94,8 +99,8 @@ export function inspectedAfterRegistering(expect: string): Line {
   return check("Look at the order of Doorbell's own start-up", expect, { inOrder: true }, look);
 }
 
-export function resolvedAs(disposition: ProducerDisposition, expect: string): Line {
-  const look: Line['run'] = ({ session, before }) => {
+export function resolvedAs(disposition: ProducerDisposition, expect: string): ScriptLine {
+  const look: ScriptLine['run'] = ({ session, before }) => {
     const record = session.stepper.records.find(({ step, number }) => step === 'resolve' && number > before.record);
     return { seen: record ?? {}, happened: record?.message ?? 'It is still unknown.', sql: record?.sql };
   };

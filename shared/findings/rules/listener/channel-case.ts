@@ -6,7 +6,7 @@ import {
   differsInCase,
   heardChannels,
   hearsAnyOf,
-  type Listening,
+  type ListeningClient,
   listenersHere,
   listeningLine,
   listeningOf,
@@ -20,24 +20,24 @@ const SOURCES = {
   option: 'Doorbell was given the channel',
 };
 
-export const channelCase: Rule<{ channel: string; source: keyof typeof SOURCES; listeners: Listening[] }> = {
+export const channelCase: Rule<{ channel: string; source: keyof typeof SOURCES; listeners: ListeningClient[] }> = {
   code: 'channel-case',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutConnections(situation);
+  check(context) {
+    const blind = withoutConnections(context);
     if (blind) return blind;
-    const triggers = triggerChannels(situation);
-    const rung = [...new Set([...(triggers?.names ?? []), ...heardChannels(situation)])];
-    const expected = rung.length > 0 ? rung : situation.channels;
-    const listeners = listenersHere(situation);
+    const triggers = triggerChannels(context);
+    const rung = [...new Set([...(triggers?.names ?? []), ...heardChannels(context)])];
+    const expected = rung.length > 0 ? rung : context.channels;
+    const listeners = listenersHere(context);
     const hearsQueue = hearsAnyOf(expected);
-    const deaf = listeners.filter((life) => !hearsQueue(life));
+    const deaf = listeners.filter((backend) => !hearsQueue(backend));
     const served = deaf.length < listeners.length;
     for (const channel of expected) {
-      const astray = deaf.filter((life) => [...life.channels].some((name) => differsInCase(name, channel)));
+      const astray = deaf.filter((backend) => [...backend.channels].some((name) => differsInCase(name, channel)));
       if (astray.length === 0) continue;
-      const jobs = rung.length > 0 && !served ? idsOf(neglectedJobs(situation)) : [];
-      const isFelt = jobs.length > 0 && possibleListeners(situation).length === 0;
+      const jobs = rung.length > 0 && !served ? idsOf(neglectedJobs(context)) : [];
+      const isFelt = jobs.length > 0 && possibleListeners(context).length === 0;
       const source = triggers?.names.includes(channel) ? 'trigger' : rung.length > 0 ? 'hint' : 'option';
       const facts = { channel, source, listeners: listeningOf(astray) } as const;
       return {
@@ -49,7 +49,7 @@ export const channelCase: Rule<{ channel: string; source: keyof typeof SOURCES; 
         facts,
       };
     }
-    if (!served) return noChannelsSeen(situation);
+    if (!served) return noChannelsSeen(context);
     if (rung.length === 0)
       return unknown('No hint was heard, and no trigger names a channel, so the rung spelling is not known.');
     return pass('A listener spells its channel as it is rung.', 'inferred');

@@ -8,7 +8,7 @@ import {
   differsInCase,
   heardChannels,
   hearsAnyOf,
-  type Listening,
+  type ListeningClient,
   listenersHere,
   listeningLine,
   listeningOf,
@@ -16,16 +16,16 @@ import {
   triggerChannels,
 } from './channels.ts';
 
-export const channelMismatch: Rule<{ channels: string[]; listeners: Listening[] }> = {
+export const channelMismatch: Rule<{ channels: string[]; listeners: ListeningClient[] }> = {
   code: 'channel-mismatch',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutConnections(situation);
+  check(context) {
+    const blind = withoutConnections(context);
     if (blind) return blind;
-    const { workers } = situation;
-    const triggers = triggerChannels(situation);
-    const listeners = listenersHere(situation);
-    const rung = [...(triggers?.names ?? []), ...heardChannels(situation)];
+    const { workers } = context;
+    const triggers = triggerChannels(context);
+    const listeners = listenersHere(context);
+    const rung = [...(triggers?.names ?? []), ...heardChannels(context)];
     if ([...listeners, ...workers.workers.flatMap(({ listeners }) => listeners)].some(hearsAnyOf(rung)))
       return pass('A listener was seen on a channel that is rung.', 'inferred');
     if (!triggers) return unknown('No triggers have been read to compare the listeners with.');
@@ -35,12 +35,12 @@ export const channelMismatch: Rule<{ channels: string[]; listeners: Listening[] 
       return unknown('The names differ only in letter case; see channel-case.');
     const known = workers.connected.map(currentListener).filter((backend) => listeners.includes(backend));
     const suspects = known.length > 0 ? known : listeners;
-    if (suspects.length === 0 || (known.length === 0 && possibleListeners(situation).length > 0))
-      return noChannelsSeen(situation);
-    const last = pastJobs(situation).at(-1);
-    if (neglectedJobs(situation, 0).length === 0 && last && last.waitMs < POLICY.promptMs)
+    if (suspects.length === 0 || (known.length === 0 && possibleListeners(context).length > 0))
+      return noChannelsSeen(context);
+    const last = pastJobs(context).at(-1);
+    if (neglectedJobs(context, 0).length === 0 && last && last.waitMs < POLICY.promptMs)
       return unknown("No listener is seen on the trigger's channel, yet the last job was picked up at once.");
-    const jobs = neglectedJobs(situation);
+    const jobs = neglectedJobs(context);
     return {
       status: 'warn',
       basis: 'inferred',

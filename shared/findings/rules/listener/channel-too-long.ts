@@ -7,21 +7,21 @@ import { channelList, clipped, listenersHere, triggerChannels } from './channels
 export const channelTooLong: Rule<{ uses: { name: string; client: Client | null }[] }> = {
   code: 'channel-too-long',
   seen: 'snapshot',
-  check(situation) {
-    const triggers = triggerChannels(situation);
+  check(context) {
+    const triggers = triggerChannels(context);
     const uses = [
       ...(triggers?.names ?? []).map((name) => ({ name, client: null })),
-      ...listenersHere(situation).flatMap(({ channels, latest }) =>
+      ...listenersHere(context).flatMap(({ channels, latest }) =>
         [...channels].map((name) => ({ name, client: clientOf(latest) })),
       ),
     ];
     const long = uses.filter(({ name }) => clipped(name) !== name);
     // LISTEN and NOTIFY cut alike, so hints may still arrive.
     if (long.length > 0) return { status: 'warn', basis: 'observed', quiet: true, facts: { uses: long.slice(0, 5) } };
-    if (situation.ledger.profile && !triggers) return unknown("The table's triggers have not been read.");
+    if (context.ledger.profile && !triggers) return unknown("The table's triggers have not been read.");
     if (triggers?.computed) return unknown('A trigger computes its channel as it runs, so the name cannot be read.');
     if (uses.length === 0) return unknown('No trigger or listener is seen to name a channel.');
-    return withoutConnections(situation) ?? pass(`Every channel name seen fits in ${LIMITS.channelBytes} bytes.`);
+    return withoutConnections(context) ?? pass(`Every channel name seen fits in ${LIMITS.channelBytes} bytes.`);
   },
   describe: ({ uses }, w) => ({
     summary: `A channel name is longer than ${LIMITS.channelBytes} bytes: LISTEN and NOTIFY cut it, and pg_notify fails with 22023.`,

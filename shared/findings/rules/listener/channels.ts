@@ -3,8 +3,7 @@ import { LIMITS } from '../../../limits.ts';
 import { quoteName } from '../../../quote.ts';
 import type { Wording } from '../../../wording.ts';
 import type { BackendHistory } from '../../../workers/backend-history.ts';
-import { type Outcome, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { type Outcome, type RuleContext, unknown } from '../../check.ts';
 import { answerOf, type Client, clientLabel, clientOf, SEARCHED_HINTS, statementsHidden } from '../common.ts';
 
 const SHOWN_LISTENERS = 5;
@@ -17,7 +16,7 @@ export function clipped(channel: string): string {
 }
 
 /** What the table's triggers ring, where it can be read from their source. Null when they were not read. */
-export function triggerChannels({ survey }: Situation): { names: string[]; computed: boolean } | null {
+export function triggerChannels({ survey }: RuleContext): { names: string[]; computed: boolean } | null {
   const triggers = answerOf(survey?.table?.triggers);
   if (!triggers) return null;
   const channels = triggers
@@ -26,7 +25,7 @@ export function triggerChannels({ survey }: Situation): { names: string[]; compu
   return { names: [...new Set(channels.filter((name) => name !== null))], computed: channels.includes(null) };
 }
 
-export function listenersHere({ workers }: Situation): BackendHistory[] {
+export function listenersHere({ workers }: RuleContext): BackendHistory[] {
   return workers.present.filter(({ latest, channels }) => latest.here && channels.size > 0);
 }
 
@@ -36,7 +35,7 @@ export function hearsAnyOf(names: readonly string[]): (listener: BackendHistory)
 }
 
 /** The channels on which Doorbell has lately heard a hint. */
-export function heardChannels({ ledger }: Situation): string[] {
+export function heardChannels({ ledger }: RuleContext): string[] {
   return ledger.hints.channelsOfLast(SEARCHED_HINTS);
 }
 
@@ -44,12 +43,12 @@ export function differsInCase(one: string, other: string): boolean {
   return one !== other && one.toLowerCase() === other.toLowerCase();
 }
 
-export interface Listening extends Client {
+export interface ListeningClient extends Client {
   channels: string[];
   database: string;
 }
 
-export function listeningOf(listeners: readonly BackendHistory[]): Listening[] {
+export function listeningOf(listeners: readonly BackendHistory[]): ListeningClient[] {
   return listeners
     .slice(0, SHOWN_LISTENERS)
     .map(({ latest, channels }) => ({ ...clientOf(latest), channels: [...channels], database: latest.database }));
@@ -59,13 +58,13 @@ export function channelList(channels: readonly string[], w: Wording): string {
   return channels.map((name) => quoteName(w.name('channel', name))).join(', ');
 }
 
-export function listeningLine(listener: Listening, w: Wording): string {
+export function listeningLine(listener: ListeningClient, w: Wording): string {
   return `${clientLabel(listener, w)} was seen to LISTEN to ${channelList(listener.channels, w)}; it may have other channels too.`;
 }
 
-export function noChannelsSeen(situation: Situation): Outcome {
-  return situation.workers.hidden.length > 0
-    ? statementsHidden(situation)
+export function noChannelsSeen(context: RuleContext): Outcome {
+  return context.workers.hidden.length > 0
+    ? statementsHidden(context)
     : unknown(
         "No LISTEN has been seen that names the queue's channel.",
         "Repeat LISTEN as the worker's heartbeat, so that it stays visible.",

@@ -1,5 +1,5 @@
+import { count } from '../../../wording.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
-import { count } from '../../wording.ts';
 import { OWN_ROUTE } from '../common.ts';
 
 export const halfOpen: Rule<{ times: number; latest: { from: number; reason: string }[] }> = {

@@ -1,8 +1,7 @@
 import type { IdleTimeouts } from '../../../evidence/server-survey.ts';
 import type { BackendHistory } from '../../../workers/backend-history.ts';
 import { currentListener } from '../../../workers/worker.ts';
-import { type Found, type Outcome, pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { type Found, type Outcome, pass, type Rule, type RuleContext, unknown } from '../../check.ts';
 import { answerOf, type Client, clientLabel, clientOf, OWN_ROUTE, unsurveyed } from '../common.ts';
 
 /** How late the server may be in ending a session. */
@@ -17,12 +16,12 @@ type Facts =
 export const idleSessionTimeout: Rule<Facts> = {
   code: 'idle-session-timeout',
   seen: 'risk',
-  check(situation) {
-    const { ledger, survey, toServer } = situation;
+  check(context) {
+    const { ledger, survey, toServer } = context;
     const timeouts = answerOf(survey?.server.idleTimeouts);
-    const found = timeouts && fromSettings(timeouts, situation);
+    const found = timeouts && fromSettings(timeouts, context);
     const own = ledger.gaps.findLast(({ code }) => code === '57P05');
-    if (!own || found?.status === 'warn') return found ?? unsurveyed(situation, 'idleTimeouts');
+    if (!own || found?.status === 'warn') return found ?? unsurveyed(context, 'idleTimeouts');
     return warning({ ownClosedAfter: toServer(own.from) });
   },
   describe(facts, w) {
@@ -56,7 +55,7 @@ export const idleSessionTimeout: Rule<Facts> = {
   },
 };
 
-function fromSettings(timeouts: IdleTimeouts, { workers }: Situation): Outcome | Found<Facts> {
+function fromSettings(timeouts: IdleTimeouts, { workers }: RuleContext): Outcome | Found<Facts> {
   const histories = workers.workers.map(({ listeners }) => listeners.slice(-RECENT_LIVES));
   const connected = workers.connected.map(currentListener);
   const limitOf = ({ latest }: BackendHistory) => limitFor(timeouts, latest.role) ?? 0;

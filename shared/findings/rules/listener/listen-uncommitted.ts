@@ -6,17 +6,17 @@ import { idsOf, neglectedJobs } from '../jobs.ts';
 export const listenUncommitted: Rule<{ open: (Client & { since: number })[] }> = {
   code: 'listen-uncommitted',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutConnections(situation);
+  check(context) {
+    const blind = withoutConnections(context);
     if (blind) return blind;
-    const listeners = situation.workers.connected.map(currentListener);
+    const listeners = context.workers.connected.map(currentListener);
     const open = listeners.flatMap(({ latest, lastSeenAt }) => {
       const since = latest.stateAt ?? lastSeenAt;
       const isOpen = latest.kind === 'listen' && latest.state?.startsWith('idle in') && lastSeenAt - since >= STUCK_MS;
       return isOpen ? { ...clientOf(latest), since } : [];
     });
-    if (open.length === 0) return ifListenersSeen(situation, pass('No LISTEN is seen waiting for its commit.'));
-    const jobs = listeners.some(({ receptive }) => receptive) ? [] : idsOf(neglectedJobs(situation));
+    if (open.length === 0) return ifListenersSeen(context, pass('No LISTEN is seen waiting for its commit.'));
+    const jobs = listeners.some(({ receptive }) => receptive) ? [] : idsOf(neglectedJobs(context));
     return { status: jobs.length > 0 ? 'fail' : 'warn', basis: 'observed', jobs, facts: { open: open.slice(0, 5) } };
   },
   describe: ({ open }, w) => ({

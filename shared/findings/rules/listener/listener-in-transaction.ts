@@ -1,7 +1,6 @@
 import type { BackendHistory } from '../../../workers/backend-history.ts';
 import { currentListener } from '../../../workers/worker.ts';
-import { type Found, PATIENCE_MS, pass, type Rule } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { type Found, PATIENCE_MS, pass, type Rule, type RuleContext } from '../../check.ts';
 import { type Client, clientLabel, clientOf, ifListenersSeen, STUCK_MS, withoutConnections } from '../common.ts';
 import { idsOf, neglectedJobs, rowsIn } from '../jobs.ts';
 
@@ -13,11 +12,11 @@ interface Facts {
 export const listenerInTransaction: Rule<Facts> = {
   code: 'listener-in-transaction',
   seen: 'live',
-  check(situation) {
-    const known = seenOnTheWire(situation) ?? withoutConnections(situation);
+  check(context) {
+    const known = seenOnTheWire(context) ?? withoutConnections(context);
     if (known) return known;
-    const { connected } = situation.workers;
-    const lockers = new Set(rowsIn(situation, 'ready').map(({ fact }) => fact.holder?.pid));
+    const { connected } = context.workers;
+    const lockers = new Set(rowsIn(context, 'ready').map(({ fact }) => fact.holder?.pid));
     // A worker may do its job on the connection that listens, and then it is only busy.
     const held = connected
       .map(currentListener)
@@ -28,8 +27,8 @@ export const listenerInTransaction: Rule<Facts> = {
           !lockers.has(listener.latest.pid),
       );
     if (held.length === 0)
-      return ifListenersSeen(situation, pass('No known listener is stuck in a transaction.', 'inferred'));
-    const jobs = held.length === connected.length ? idsOf(neglectedJobs(situation)) : [];
+      return ifListenersSeen(context, pass('No known listener is stuck in a transaction.', 'inferred'));
+    const jobs = held.length === connected.length ? idsOf(neglectedJobs(context)) : [];
     const listeners = held
       .slice(0, 5)
       .map((listener) => ({ ...clientOf(listener.latest), since: openSince(listener) }));
@@ -46,20 +45,20 @@ export const listenerInTransaction: Rule<Facts> = {
 };
 
 /** One that has claimed a job in its transaction, or just before it, is only busy. */
-function seenOnTheWire(situation: Situation): Found<Facts> | null {
-  const { now, workers } = situation;
-  const link = [...workers.tapped.values()].find(({ tap: { listening, transactionAt, holdsJob, lastLook } }) => {
-    const queues = lastLook?.queues ?? [];
+function seenOnTheWire(context: RuleContext): Found<Facts> | null {
+  const { now, workers } = context;
+  const link = [...workers.tapped.values()].find(({ tap: { listening, transactionAt, holdsJob, lastFetch } }) => {
+    const queues = lastFetch?.queues ?? [];
     const isRunning = workers.running.some(({ queue }) => !queue || !queues[0] || queues.includes(queue));
     // A job that is deleted as it is claimed leaves no running row.
-    const mayHaveJob = lastLook && (isRunning || (lastLook.claims && lastLook.rows));
+    const mayHaveJob = lastFetch && (isRunning || (lastFetch.claims && lastFetch.rows));
     return listening && transactionAt !== null && !holdsJob && now - transactionAt >= PATIENCE_MS && !mayHaveJob;
   });
   if (!link?.tap.transactionAt) return null;
   return {
     status: 'warn',
     basis: 'observed',
-    jobs: workers.connected.length === 1 ? idsOf(neglectedJobs(situation)) : [],
+    jobs: workers.connected.length === 1 ? idsOf(neglectedJobs(context)) : [],
     facts: { listeners: [{ ...clientOf(link.latest), since: link.tap.transactionAt }], tapped: true },
   };
 }

@@ -8,17 +8,17 @@ const WORTH_RAISING_MS = 3_000;
 export const listenerNotReading: Rule<{ stuck: (Client & { since: number; listens: boolean })[] }> = {
   code: 'listener-not-reading',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutConnections(situation);
+  check(context) {
+    const blind = withoutConnections(context);
     if (blind) return blind;
-    const { present, connected } = situation.workers;
+    const { present, connected } = context.workers;
     const blocked = present.filter(
       ({ latest }) => latest.here && latest.state === 'idle' && latest.waitEvent === 'ClientWrite',
     );
     if (blocked.length === 0) {
       const summary =
         "The server is not waiting to write to a listener. A socket's buffers can hide megabytes of unread hints.";
-      return ifListenersSeen(situation, pass(summary, 'inferred'));
+      return ifListenersSeen(context, pass(summary, 'inferred'));
     }
     const blockedFor = (ms: number) =>
       blocked.filter((listener) => listener.lastSeenAt - listener.unchangedSince >= ms);

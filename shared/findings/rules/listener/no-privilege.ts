@@ -1,7 +1,7 @@
 import { type Profile, tableLabel } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
+import { count } from '../../../wording.ts';
 import { pass, type Rule } from '../../check.ts';
-import { count } from '../../wording.ts';
 import { answerOf, withoutConnections } from '../common.ts';
 
 interface Facts {
@@ -13,8 +13,8 @@ interface Facts {
 export const noPrivilege: Rule<Facts> = {
   code: 'no-privilege',
   seen: 'snapshot',
-  check(situation) {
-    const { workers, ledger, survey } = situation;
+  check(context) {
+    const { workers, ledger, survey } = context;
     // A session with track_activities off is hidden too, but keeps its start time, and no grant would help.
     const roles = workers.hidden.filter(({ latest }) => latest.startedAt === null).map(({ latest }) => latest.role);
     const hidden = roles.length > 0 ? { connections: roles.length, roles: [...new Set(roles)] } : null;
@@ -23,7 +23,7 @@ export const noPrivilege: Rule<Facts> = {
         ? { table: ledger.profile.table, reason: ledger.inspection.reason ?? '' }
         : null;
     if (!denied && !hidden)
-      return withoutConnections(situation) ?? pass('No connection to this database is hidden from this role.');
+      return withoutConnections(context) ?? pass('No connection to this database is hidden from this role.');
     const role = answerOf(survey?.server.state)?.role ?? null;
     return { status: 'warn', basis: 'observed', quiet: true, facts: { role, denied, hidden } };
   },

@@ -1,6 +1,6 @@
 import type { CommitLock } from '../../../evidence/server-survey.ts';
+import { count } from '../../../wording.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
-import { count } from '../../wording.ts';
 import { answerOf, STUCK_MS, unsurveyed } from '../common.ts';
 
 /** Shorter waits are the ordinary price of many notifying commits. */
@@ -16,10 +16,10 @@ interface Facts {
 export const notifyCommitLock: Rule<Facts> = {
   code: 'notify-commit-lock',
   seen: 'live',
-  check(situation) {
-    const { survey, earlierSurvey } = situation;
+  check(context) {
+    const { survey, earlierSurvey } = context;
     const locks = answerOf(survey?.server.commitLocks);
-    if (!survey || !locks) return unsurveyed(situation, 'commitLocks');
+    if (!survey || !locks) return unsurveyed(context, 'commitLocks');
     const earlier = answerOf(earlierSurvey?.server.commitLocks) ?? [];
     const apart = survey.at - (earlierSurvey?.at ?? survey.at);
     const lasted = locks.filter(({ transaction }) => earlier.some((lock) => lock.transaction === transaction));

@@ -22,10 +22,10 @@ interface Facts {
 export const queuePressure: Rule<Facts> = {
   code: 'queue-pressure',
   seen: 'live',
-  check(situation) {
-    const { survey, earlierSurvey, workers } = situation;
+  check(context) {
+    const { survey, earlierSurvey, workers } = context;
     const usage = answerOf(survey?.server.state)?.queueUsage;
-    if (!survey || usage === undefined) return unsurveyed(situation, 'state');
+    if (!survey || usage === undefined) return unsurveyed(context, 'state');
     if (usage < NOTICEABLE) return pass("The server's notification queue is all but empty.");
     const before = answerOf(earlierSurvey?.server.state)?.queueUsage;
     const apart = survey.at - (earlierSurvey?.at ?? survey.at);

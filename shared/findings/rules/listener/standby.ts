@@ -5,8 +5,8 @@ import { answerOf, type Client, clientLabel, clientOf, OWN_ROUTE, unsurveyed } f
 export const standby: Rule<{ refused: Client[] }> = {
   code: 'standby',
   seen: 'snapshot',
-  check(situation) {
-    const { ledger, survey, workers } = situation;
+  check(context) {
+    const { ledger, survey, workers } = context;
     const state = answerOf(survey?.server.state);
     const refused = (state?.standby ? workers.connected : [])
       .map((worker) => currentListener(worker).latest)
@@ -14,7 +14,7 @@ export const standby: Rule<{ refused: Client[] }> = {
       .map(clientOf);
     if (ledger.listener.obstacle !== 'standby' && refused.length === 0) {
       if (ledger.listener.pid !== null) return pass("Doorbell's listener is on a primary.");
-      if (!state) return unsurveyed(situation, 'state');
+      if (!state) return unsurveyed(context, 'state');
       if (!state.standby) return pass('This server is a primary.');
     }
     const quiet = refused.length === 0;

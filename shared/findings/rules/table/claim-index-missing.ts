@@ -1,8 +1,8 @@
 import type { ClaimPlan } from '../../../evidence/table-survey.ts';
 import type { Profile } from '../../../profiles/profile.ts';
 import { quoteTable, quoteText } from '../../../quote.ts';
+import { count } from '../../../wording.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
-import { count } from '../../wording.ts';
 import { given } from '../common.ts';
 
 /** Below this, the planner may scan even when the index exists, and the scan costs little. */

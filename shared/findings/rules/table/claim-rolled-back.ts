@@ -1,30 +1,30 @@
 import type { RowEntry } from '../../../ledger/entries.ts';
-import { ringNow, type SafeRing } from '../../../remedies.ts';
 import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
-import { jobsThat, noneFound, ringOf, withoutRows } from '../common.ts';
+import { notifyNow, type SafeNotify } from '../../remedies.ts';
+import { jobsThat, noneFound, safeNotifyOf, withoutRows } from '../common.ts';
 import { idsOf, lastClaimAt, stuckJobs, waitingJobs } from '../jobs.ts';
 
 const wasRolledBack = ({ fact }: RowEntry) => fact.lockRolledBack;
 
-export const claimRolledBack: Rule<{ since: number; ring: SafeRing }> = {
+export const claimRolledBack: Rule<{ since: number; ring: SafeNotify }> = {
   code: 'claim-rolled-back',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutRows(situation);
+  check(context) {
+    const blind = withoutRows(context);
     if (blind) return blind;
-    if (waitingJobs(situation, wasRolledBack).length === 0)
-      return noneFound(situation, pass('No waiting job shows a rolled-back lock.'));
-    const jobs = stuckJobs(situation, wasRolledBack);
+    if (waitingJobs(context, wasRolledBack).length === 0)
+      return noneFound(context, pass('No waiting job shows a rolled-back lock.'));
+    const jobs = stuckJobs(context, wasRolledBack);
     if (jobs.length === 0) return unknown('A waiting job shows a rolled-back lock, but a worker may yet come to it.');
-    const since = jobs.reduce((earliest, { from }) => Math.min(earliest, from), situation.now);
+    const since = jobs.reduce((earliest, { from }) => Math.min(earliest, from), context.now);
     return {
       status: 'warn',
       basis: 'inferred',
       // A worker that keeps trying a failing job leaves the same trace.
-      quiet: lastClaimAt(situation) > situation.now - PATIENCE_MS || situation.workers.connected.length === 0,
+      quiet: lastClaimAt(context) > context.now - PATIENCE_MS || context.workers.connected.length === 0,
       onlyItsJobs: true,
       jobs: idsOf(jobs),
-      facts: { since, ring: ringOf(situation) },
+      facts: { since, ring: safeNotifyOf(context) },
     };
   },
   describe: ({ since, ring }, w, list) => ({
@@ -33,6 +33,6 @@ export const claimRolledBack: Rule<{ since: number; ring: SafeRing }> = {
       'The last transaction to lock or update the row was rolled back. Who ran it, and whether it was a claim, is not recorded.',
       `Nothing holds the row now, and the oldest has been due since ${w.time(since)}.`,
     ],
-    remedy: `-- Keep a slow poll in the workers. For now:\n${ringNow(ring, list.jobs, w, list.jobCount)}`,
+    remedy: `-- Keep a slow poll in the workers. For now:\n${notifyNow(ring, list.jobs, w, list.jobCount)}`,
   }),
 };

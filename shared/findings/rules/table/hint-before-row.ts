@@ -1,23 +1,22 @@
 import type { HintEntry, RowEntry } from '../../../ledger/entries.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { pass, type Rule, type RuleContext, unknown } from '../../check.ts';
 import { jobsThat, recentHints, withoutRows } from '../common.ts';
 import { recentRows } from '../jobs.ts';
 
 export const hintBeforeRow: Rule<{ hints: { job: string; pid: number; at: number; named: boolean }[] }> = {
   code: 'hint-before-row',
   seen: 'live',
-  check(situation) {
-    const blind = withoutRows(situation);
+  check(context) {
+    const blind = withoutRows(context);
     if (blind) return blind;
-    const rows = recentRows(situation);
+    const rows = recentRows(context);
     const silent = rows.filter(({ verdict }) => verdict?.wake === 'no-hint');
-    const fruitless = (silent.length > 0 ? recentHints(situation) : []).filter(
+    const fruitless = (silent.length > 0 ? recentHints(context) : []).filter(
       ({ outcome }) => outcome === 'nothing-found' || outcome === 'already-observed',
     );
     const early = silent.flatMap((row) => {
-      const hint = earlyHint(row, fruitless, situation);
-      return hint ? { job: row.id, pid: hint.pid, at: situation.toServer(hint.at), named: hint.key !== null } : [];
+      const hint = earlyHint(row, fruitless, context);
+      return hint ? { job: row.id, pid: hint.pid, at: context.toServer(hint.at), named: hint.key !== null } : [];
     });
     if (early.length > 0)
       return {
@@ -42,7 +41,7 @@ export const hintBeforeRow: Rule<{ hints: { job: string; pid: number; at: number
   }),
 };
 
-function earlyHint({ id, fact, foundAt }: RowEntry, hints: readonly HintEntry[], { ledger, toServer }: Situation) {
+function earlyHint({ id, fact, foundAt }: RowEntry, hints: readonly HintEntry[], { ledger, toServer }: RuleContext) {
   const writtenAt = ledger.profile?.createdAtIsServerTime ? fact.createdAt : null;
   return hints.find(
     ({ at, key }) =>

@@ -1,11 +1,10 @@
 import type { RowEntry } from '../../../ledger/entries.ts';
 import type { Profile } from '../../../profiles/profile.ts';
 import { quoteTable, quoteText } from '../../../quote.ts';
-import { amongJobs, comment, ringNow, type SafeRing } from '../../../remedies.ts';
 import type { Wording } from '../../../wording.ts';
-import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
-import { answerOf, jobsThat, noneFound, ringOf, withoutRows } from '../common.ts';
+import { PATIENCE_MS, pass, type Rule, type RuleContext, unknown } from '../../check.ts';
+import { amongJobs, comment, notifyNow, type SafeNotify } from '../../remedies.ts';
+import { answerOf, jobsThat, noneFound, safeNotifyOf, withoutRows } from '../common.ts';
 import { rowsIn, stuckJobs } from '../jobs.ts';
 
 const PLAIN_COLUMN = /^j\.("(?:[^"]|"")+"|\w+)$/;
@@ -17,7 +16,7 @@ interface Facts {
   endedAt: number;
   /** Null when the rows are ready again by themselves. */
   requeue: Requeue | null;
-  ring: SafeRing;
+  ring: SafeNotify;
 }
 
 const isExpired = ({ fact }: RowEntry) => fact.leaseExpired && fact.leaseUntil !== null && !fact.holder;
@@ -25,22 +24,22 @@ const isExpired = ({ fact }: RowEntry) => fact.leaseExpired && fact.leaseUntil !
 export const leaseExpired: Rule<Facts> = {
   code: 'lease-expired',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutRows(situation);
+  check(context) {
+    const blind = withoutRows(context);
     if (blind) return blind;
-    const profile = situation.ledger.profile as Profile;
-    const running = rowsIn(situation, 'running');
+    const profile = context.ledger.profile as Profile;
+    const running = rowsIn(context, 'running');
     if (!profile.fields.leaseUntil && running.length > 0)
       return unknown('Jobs are running, but the table keeps no lease.');
     const taken = running.filter(isExpired);
     // Without a status, a row is ready again as soon as its lease ends.
-    const readyAgain = profile.fields.status ? [] : stuckJobs(situation, isExpired).map(({ row }) => row);
+    const readyAgain = profile.fields.status ? [] : stuckJobs(context, isExpired).map(({ row }) => row);
     const rows = [...taken, ...readyAgain];
-    const endedAt = rows.reduce((earliest, { fact }) => Math.min(earliest, fact.leaseUntil ?? earliest), situation.now);
-    if (situation.now - endedAt < PATIENCE_MS) return noneFound(situation, pass('No job is seen past its lease.'));
-    const requeue = taken.length > 0 ? requeueOf(taken, situation, profile) : null;
+    const endedAt = rows.reduce((earliest, { fact }) => Math.min(earliest, fact.leaseUntil ?? earliest), context.now);
+    if (context.now - endedAt < PATIENCE_MS) return noneFound(context, pass('No job is seen past its lease.'));
+    const requeue = taken.length > 0 ? requeueOf(taken, context, profile) : null;
     const jobs = rows.map(({ id }) => id);
-    return { status: 'warn', basis: 'observed', jobs, facts: { endedAt, requeue, ring: ringOf(situation) } };
+    return { status: 'warn', basis: 'observed', jobs, facts: { endedAt, requeue, ring: safeNotifyOf(context) } };
   },
   describe: ({ endedAt, requeue, ring }, w, list) => ({
     summary: `${jobsThat(list, w, 'is past its', 'are past their')} lease, and expiry sends no hint.`,
@@ -51,12 +50,12 @@ export const leaseExpired: Rule<Facts> = {
     remedy: [
       '-- Only if their workers are gone. For the future, requeue such jobs on a timer, and renew long leases.',
       ...(requeue ? [requeueText(requeue, list.jobs, w)] : []),
-      ...(requeue && 'advice' in requeue ? [] : [ringNow(ring, list.jobs, w, list.jobCount)]),
+      ...(requeue && 'advice' in requeue ? [] : [notifyNow(ring, list.jobs, w, list.jobCount)]),
     ].join('\n'),
   }),
 };
 
-function requeueOf(rows: readonly RowEntry[], { survey }: Situation, profile: Profile): Requeue {
+function requeueOf(rows: readonly RowEntry[], { survey }: RuleContext, profile: Profile): Requeue {
   const { table, key, fields, library, actions } = profile;
   if (actions.release && 'advice' in actions.release && library) return actions.release;
   const column = PLAIN_COLUMN.exec(fields.status ?? '')?.[1];

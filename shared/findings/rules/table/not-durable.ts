@@ -1,8 +1,8 @@
 import type { Storage, WriterSetting } from '../../../evidence/table-survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
-import { withLockTimeout } from '../../../remedies.ts';
 import type { Wording } from '../../../wording.ts';
 import { pass, type Rule } from '../../check.ts';
+import { withLockTimeout } from '../../remedies.ts';
 import { given, settingLine } from '../common.ts';
 
 const OFF = ['off', 'false', 'no', '0'];

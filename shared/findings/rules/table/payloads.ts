@@ -19,7 +19,7 @@ interface Sender {
 export const payloadTooLarge: Rule<{ senders: Sender[] }> = {
   code: 'payload-too-large',
   seen: 'risk',
-  check: given(['triggers'], ({ triggers }, _situation, profile) => {
+  check: given(['triggers'], ({ triggers }, _context, profile) => {
     const senders = sendersOfData(triggers, profile).filter(({ bounded }) => !bounded);
     return senders.length === 0
       ? pass('No trigger is seen to send a payload that grows with the job.', 'inferred')
@@ -38,9 +38,9 @@ export const payloadTooLarge: Rule<{ senders: Sender[] }> = {
 export const payloadCarriesData: Rule<{ senders: Sender[]; heardOn: string | null }> = {
   code: 'payload-carries-data',
   seen: 'risk',
-  check: given(['triggers'], ({ triggers }, situation, profile) => {
+  check: given(['triggers'], ({ triggers }, context, profile) => {
     const senders = sendersOfData(triggers, profile);
-    const heard = recentHints(situation, HINTS_READ).find(
+    const heard = recentHints(context, HINTS_READ).find(
       ({ withheld, payload }) => withheld?.carriesData || carriesData(payload, profile),
     );
     return senders.length === 0 && !heard

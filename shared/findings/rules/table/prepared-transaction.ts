@@ -1,26 +1,26 @@
 import { fires, type TwoPhase } from '../../../evidence/table-survey.ts';
 import { quoteText } from '../../../quote.ts';
-import { ringNow, type SafeRing } from '../../../remedies.ts';
 import { PATIENCE_MS, pass, type Rule } from '../../check.ts';
-import { given, jobsThat, notifying, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
+import { notifyNow, type SafeNotify } from '../../remedies.ts';
+import { given, jobsThat, notifying, safeNotifyOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 
 type Facts =
-  | { prepared: (Omit<TwoPhase['prepared'][number], 'jobs'> & { holdsJobs: boolean })[]; ring: SafeRing }
+  | { prepared: (Omit<TwoPhase['prepared'][number], 'jobs'> & { holdsJobs: boolean })[]; ring: SafeNotify }
   | { trigger: TriggerName };
 
 export const preparedTransaction: Rule<Facts> = {
   code: 'prepared-transaction',
   seen: 'snapshot',
-  check: given(['twoPhase', 'triggers'], ({ twoPhase, triggers }, situation) => {
-    const lasting = twoPhase.prepared.filter(({ at }) => (situation.survey?.at ?? 0) - at >= PATIENCE_MS);
+  check: given(['twoPhase', 'triggers'], ({ twoPhase, triggers }, context) => {
+    const lasting = twoPhase.prepared.filter(({ at }) => (context.survey?.at ?? 0) - at >= PATIENCE_MS);
     if (lasting.length > 0) {
       const jobs = lasting.flatMap((transaction) => transaction.jobs);
       const prepared = lasting.map(({ jobs: held, ...rest }) => ({ ...rest, holdsJobs: held.length > 0 }));
-      const facts = { prepared, ring: ringOf(situation) };
+      const facts = { prepared, ring: safeNotifyOf(context) };
       return { status: 'warn', basis: 'observed', quiet: jobs.length === 0, onlyItsJobs: true, jobs, facts };
     }
     if (!twoPhase.enabled) return pass('Two-phase commit is off.');
-    const trigger = notifying(triggers, situation).find(fires);
+    const trigger = notifying(triggers, context).find(fires);
     if (!trigger) return pass('No prepared transaction has held the table for long.');
     if (!twoPhase.inUse) return pass('Two-phase commit is enabled, but not seen in use.', 'inferred');
     return { status: 'warn', basis: 'inferred', quiet: true, facts: { trigger: triggerName(trigger) } as Facts };
@@ -54,7 +54,7 @@ export const preparedTransaction: Rule<Facts> = {
           : [
               '-- Ask its owner first: its coordinator may still need to COMMIT PREPARED. Run each statement by itself.',
               ...claims.map(({ gid }) => `ROLLBACK PREPARED ${quoteText(w.name('transaction', gid))};`),
-              ringNow(ring, list.jobs, w, list.jobCount),
+              notifyNow(ring, list.jobs, w, list.jobCount),
             ].join('\n'),
     };
   },

@@ -1,8 +1,7 @@
-import { ringNow, type SafeRing } from '../../../remedies.ts';
 import { type BackendHistory, identityOf } from '../../../workers/backend-history.ts';
 import { currentListener } from '../../../workers/worker.ts';
-import { PATIENCE_MS, pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { PATIENCE_MS, pass, type Rule, type RuleContext, unknown } from '../../check.ts';
+import { notifyNow, type SafeNotify } from '../../remedies.ts';
 import {
   answerOf,
   type Client,
@@ -10,7 +9,7 @@ import {
   clientOf,
   jobsThat,
   noneFound,
-  ringOf,
+  safeNotifyOf,
   statementsHidden,
   withoutRows,
 } from '../common.ts';
@@ -33,32 +32,32 @@ interface Holder extends Client {
   transactionAt: number;
 }
 
-export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
+export const rowLocked: Rule<{ holders: Holder[]; ring: SafeNotify }> = {
   code: 'row-locked',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutRows(situation);
+  check(context) {
+    const blind = withoutRows(context);
     if (blind) return blind;
-    const { workers, toServer, survey } = situation;
+    const { workers, toServer, survey } = context;
     const prepared = new Set(answerOf(survey?.table?.twoPhase)?.prepared.flatMap(({ jobs }) => jobs));
-    const held = rowsIn(situation, 'ready').filter(({ id, fact }) => fact.holder && !prepared.has(id));
-    if (held.length === 0) return noneFound(situation, pass('No session is seen to lock a due job.', 'inferred'));
+    const held = rowsIn(context, 'ready').filter(({ id, fact }) => fact.holder && !prepared.has(id));
+    if (held.length === 0) return noneFound(context, pass('No session is seen to lock a due job.', 'inferred'));
 
     const present = new Map(workers.present.map((listener) => [listener.latest.pid, listener]));
-    const unnamed = soleLocker(situation);
+    const unnamed = soleLocker(context);
     const holders = new Map<number, Holder>();
     const jobs: string[] = [];
     let answer = pass('Due jobs are locked only briefly, or by what may be workers at work.', 'inferred');
     for (const { id, fact, inspection } of held) {
       const listener = present.get(fact.holder?.pid ?? unnamed ?? 0);
       if (!listener) answer = unknown('A due job is locked, and its holder cannot be named.');
-      else if (listener.latest.kind === 'hidden') answer = statementsHidden(situation);
-      const sign = listener && signOf(listener, situation);
+      else if (listener.latest.kind === 'hidden') answer = statementsHidden(context);
+      const sign = listener && signOf(listener, context);
       const transactionAt = listener?.latest.transactionAt;
       if (!sign || !transactionAt) continue;
       const since = Math.max(transactionAt, fact.dueAt ?? 0, fact.createdAt ?? 0);
       if (toServer(inspection.startedAt) - since < PATIENCE_MS) continue;
-      if (sign === 'statement' && lastClaimAt(situation) <= since) {
+      if (sign === 'statement' && lastClaimAt(context) <= since) {
         answer = unknown('A due job is locked, but no claim is seen to have passed it over.');
         continue;
       }
@@ -66,7 +65,7 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
       jobs.push(id);
     }
     if (jobs.length === 0) return answer;
-    const facts = { holders: [...holders.values()].slice(0, SHOWN_HOLDERS), ring: ringOf(situation) };
+    const facts = { holders: [...holders.values()].slice(0, SHOWN_HOLDERS), ring: safeNotifyOf(context) };
     const quiet = facts.holders.every(({ sign }) => sign === 'statement');
     return { status: 'warn', basis: 'inferred', quiet, isFault: true, onlyItsJobs: true, jobs, facts };
   },
@@ -83,13 +82,13 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeRing }> = {
         ({ pid, transactionAt }) =>
           `SELECT pg_terminate_backend(${pid}) FROM pg_stat_activity WHERE pid = ${pid} AND xact_start < to_timestamp(${(transactionAt / 1_000 + 0.001).toFixed(4)});`,
       ),
-      ringNow(ring, list.jobs, w, list.jobCount),
+      notifyNow(ring, list.jobs, w, list.jobCount),
     ].join('\n'),
   }),
 };
 
 /** A locked row is a running job, unless something shows otherwise. A cut statement shows nothing. */
-function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: Situation): Holder['sign'] | null {
+function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: RuleContext): Holder['sign'] | null {
   const { name, state, stateAt, kind, cut } = latest;
   if (CONSOLES.test(name) && kind !== 'claim' && !cut) return 'console';
   if (state === 'active' || kind === 'hidden') return null;
@@ -100,7 +99,7 @@ function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: Situat
 }
 
 /** A released savepoint's lock names no backend, but its holder is among those that have locked some row. */
-function soleLocker({ survey }: Situation): number | null {
+function soleLocker({ survey }: RuleContext): number | null {
   const [pid = null, ...others] = new Set(answerOf(survey?.table?.locks)?.map((lock) => lock.pid));
   return others.length === 0 ? pid : null;
 }

@@ -1,10 +1,9 @@
 import type { RowFact } from '../../../evidence/evidence.ts';
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { POLICY } from '../../../waits/policy.ts';
+import { count } from '../../../wording.ts';
 import { currentListener } from '../../../workers/worker.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
-import { count } from '../../wording.ts';
+import { pass, type Rule, type RuleContext, unknown } from '../../check.ts';
 import { answerOf, jobsThat, noneFound, withoutRows } from '../common.ts';
 import { recentRows, rowsIn } from '../jobs.ts';
 
@@ -37,16 +36,16 @@ interface LongRun {
 export const runningTooLong: Rule<{ runs: LongRun[] }> = {
   code: 'running-too-long',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutRows(situation);
+  check(context) {
+    const blind = withoutRows(context);
     if (blind) return blind;
-    const { now, toServer } = situation;
+    const { now, toServer } = context;
     let kinds: Map<string, Runs> | undefined;
-    const unleased = rowsIn(situation, 'running').filter(({ fact }) => fact.leaseUntil === null);
+    const unleased = rowsIn(context, 'running').filter(({ fact }) => fact.leaseUntil === null);
     const long = unleased.flatMap((row) => {
       const since = row.fact.pickedUpAt ?? toServer(row.story.takenAt ?? row.foundAt);
       if (now - since < SHORTEST_MS) return [];
-      kinds ??= runsByKind(situation);
+      kinds ??= runsByKind(context);
       const runs = kinds.get(kindOf(row.fact));
       const usual = runs && runs.count >= FEWEST_RUNS ? runs : null;
       // A few long runs are enough to show that this one is ordinary.
@@ -56,12 +55,12 @@ export const runningTooLong: Rule<{ runs: LongRun[] }> = {
     if (long.length === 0) {
       return unleased.some(({ fact }) => fact.pickedUpAt === null)
         ? unknown('Jobs are running, but the table does not say since when.')
-        : noneFound(situation, pass('No job without a lease has run far longer than its kind does.', 'inferred'));
+        : noneFound(context, pass('No job without a lease has run far longer than its kind does.', 'inferred'));
     }
     long.sort((a, b) => a.since - b.since);
     const runs = long
       .slice(0, SHOWN_JOBS)
-      .map(({ row, since, usual }) => ({ id: row.id, since, usual, worker: workerOf(row, since, situation) }));
+      .map(({ row, since, usual }) => ({ id: row.id, since, usual, worker: workerOf(row, since, context) }));
     const isShown = runs.some(({ usual, worker }) => usual || worker === 'gone');
     if (!isShown) return unknown('A job has run for over an hour, and too few of its kind have finished to compare.');
     return { status: 'warn', basis: 'inferred', jobs: long.map(({ row }) => row.id), facts: { runs } };
@@ -83,7 +82,7 @@ function kindOf({ queue, traits }: Pick<RowFact, 'queue' | 'traits'>): string {
   return JSON.stringify([queue, traits?.task]);
 }
 
-function runsByKind({ survey }: Situation): Map<string, Runs> {
+function runsByKind({ survey }: RuleContext): Map<string, Runs> {
   const kinds = new Map<string, Runs>();
   for (const job of answerOf(survey?.history) ?? []) {
     if (job.finishedAt === null || job.finishedAt < job.pickedUpAt) continue;
@@ -96,11 +95,11 @@ function runsByKind({ survey }: Situation): Map<string, Runs> {
   return kinds;
 }
 
-function workerOf({ fact }: RowEntry, since: number, situation: Situation): LongRun['worker'] {
+function workerOf({ fact }: RowEntry, since: number, context: RuleContext): LongRun['worker'] {
   if (fact.holder) return 'holds';
   const isLater = ({ fact: other }: RowEntry) =>
     other.owner === fact.owner && (other.pickedUpAt ?? 0) > since + SHORTEST_MS;
-  const starts = situation.workers.connected.map((worker) => currentListener(worker).latest.startedAt ?? 0);
+  const starts = context.workers.connected.map((worker) => currentListener(worker).latest.startedAt ?? 0);
   if (starts.length > 0 && starts.every((at) => at > since)) return 'gone';
-  return fact.owner && recentRows(situation).some(isLater) ? 'works' : 'unknown';
+  return fact.owner && recentRows(context).some(isLater) ? 'works' : 'unknown';
 }

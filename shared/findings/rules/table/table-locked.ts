@@ -1,8 +1,7 @@
 import type { TableLock } from '../../../evidence/table-survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import { quoteText } from '../../../quote.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import { SURVEYS_APART_MS } from '../../situation.ts';
+import { pass, type Rule, SURVEYS_APART_MS, unknown } from '../../check.ts';
 import { answerOf, type Client, clientLabel, clientWithPid, given } from '../common.ts';
 import { idsOf, stuckJobs } from '../jobs.ts';
 
@@ -18,10 +17,10 @@ interface Facts {
 export const tableLocked: Rule<Facts> = {
   code: 'table-locked',
   seen: 'snapshot',
-  check: given(['locks'], ({ locks: all }, situation, profile) => {
+  check: given(['locks'], ({ locks: all }, context, profile) => {
     const blocking = all.filter(({ mode }) => !mode.startsWith('Row'));
     if (blocking.length === 0) return pass('No lock on the table keeps a claim waiting.');
-    const { survey, earlierSurvey, ledger } = situation;
+    const { survey, earlierSurvey, ledger } = context;
     const areApart = (survey?.at ?? 0) - (earlierSurvey?.at ?? 0) >= SURVEYS_APART_MS;
     const earlier = areApart ? answerOf(earlierSurvey?.table?.locks) : null;
     const lasted =
@@ -29,12 +28,12 @@ export const tableLocked: Rule<Facts> = {
       blocking.some((lock) =>
         earlier?.some(({ transaction, mode }) => transaction === lock.transaction && mode === lock.mode),
       );
-    const jobs = idsOf(stuckJobs(situation));
+    const jobs = idsOf(stuckJobs(context));
     if (!lasted && jobs.length === 0)
       return unknown('A lock that keeps claims waiting was seen once, and may be brief.');
     const locks = blocking
       .slice(0, SHOWN_LOCKS)
-      .map((lock) => ({ ...lock, client: lock.pid === null ? null : clientWithPid(situation, lock.pid) }));
+      .map((lock) => ({ ...lock, client: lock.pid === null ? null : clientWithPid(context, lock.pid) }));
     const facts = { table: tableLabel(profile), locks, lasted };
     return { status: lasted ? 'fail' : 'warn', basis: 'observed', jobs, facts };
   }),

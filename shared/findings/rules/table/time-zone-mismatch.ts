@@ -1,9 +1,9 @@
 import { type Profile, zoneDoubt } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../quote.ts';
-import { comment } from '../../../remedies.ts';
 import { POLICY } from '../../../waits/policy.ts';
+import { count } from '../../../wording.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
-import { count } from '../../wording.ts';
+import { comment } from '../../remedies.ts';
 import { withoutRows } from '../common.ts';
 import { idsOf, lastClaimAt, pastJobs, recentRows, waitingJobs } from '../jobs.ts';
 
@@ -25,10 +25,10 @@ interface Facts {
 export const timeZoneMismatch: Rule<Facts> = {
   code: 'time-zone-mismatch',
   seen: 'snapshot',
-  check(situation) {
-    const blind = withoutRows(situation);
+  check(context) {
+    const blind = withoutRows(context);
     if (blind) return blind;
-    const { ledger, now } = situation;
+    const { ledger, now } = context;
     const profile = ledger.profile as Profile;
     if (!profile.timeZone) return pass("The table's times are read with their zone.");
     const { name: zone, or, database, columns = [] } = profile.timeZone;
@@ -38,7 +38,7 @@ export const timeZoneMismatch: Rule<Facts> = {
     if (Number.isNaN(offsetMs)) return unknown(`The offset between ${zone} and ${other} is not known.`);
     if (offsetMs === 0) return pass("The table's times have no zone, and are in the database's own.", 'inferred');
 
-    const latest = pastJobs(situation).slice(-LATEST_JOBS);
+    const latest = pastJobs(context).slice(-LATEST_JOBS);
     const size = Math.abs(offsetMs);
     const offBy = (ms: number) => latest.filter(({ waitMs }) => waitMs > ms - POLICY.lateMs && waitMs < ms + SLACK_MS);
     const [late, early, onTime] = [offBy(size), offBy(-size), offBy(0)];
@@ -46,10 +46,10 @@ export const timeZoneMismatch: Rule<Facts> = {
     // One job may be five hours late by chance, but none starts that much before its time.
     const isOff = off > latest.length / 2 && (off >= 3 || early.length > 0);
     const pickups = isOff ? { off, of: latest.length, early: early.length > late.length } : null;
-    const areTaken = onTime.length > latest.length / 2 || recentRows(situation).some(({ story }) => story.takenAt);
+    const areTaken = onTime.length > latest.length / 2 || recentRows(context).some(({ story }) => story.takenAt);
     const mayBeLeft = profile.fields.dueAt && offsetMs > 0 && !areTaken && !pickups?.early;
-    const left = (mayBeLeft ? waitingJobs(situation) : []).filter(
-      ({ from, confirmedAt }) => confirmedAt - from > POLICY.patienceMs && lastClaimAt(situation) > from,
+    const left = (mayBeLeft ? waitingJobs(context) : []).filter(
+      ({ from, confirmedAt }) => confirmedAt - from > POLICY.patienceMs && lastClaimAt(context) > from,
     );
     // A job that has been due for longer than the offset would have been taken in either zone.
     const jobs = left.every(({ from }) => now - from < size + SLACK_MS) ? idsOf(left) : [];

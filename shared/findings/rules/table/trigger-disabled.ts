@@ -1,9 +1,8 @@
 import { fires, type Trigger, type WriterSetting } from '../../../evidence/table-survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
-import { withLockTimeout } from '../../../remedies.ts';
-import { type Found, pass, type Rule } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
-import { count } from '../../wording.ts';
+import { count } from '../../../wording.ts';
+import { type Found, pass, type Rule, type RuleContext } from '../../check.ts';
+import { withLockTimeout } from '../../remedies.ts';
 import { answerOf, given, notifying, settingLine, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 import { silentRows } from '../jobs.ts';
 
@@ -23,9 +22,9 @@ interface Facts {
 export const triggerDisabled: Rule<Facts> = {
   code: 'trigger-disabled',
   seen: 'snapshot',
-  check: given(['triggers', 'storage'], ({ triggers, storage: { settings: all, subscribed } }, situation) => {
-    const ringing = notifying(triggers, situation);
-    const jobs = silentRows(situation).map(({ id }) => id);
+  check: given(['triggers', 'storage'], ({ triggers, storage: { settings: all, subscribed } }, context) => {
+    const ringing = notifying(triggers, context);
+    const jobs = silentRows(context).map(({ id }) => id);
     const settings = all.filter(({ name, value }) => name === 'session_replication_role' && value === 'replica');
     const found = (kind: Facts['kind'], faulty: Trigger[]): Found<Facts> => ({
       status: jobs.length > 0 && kind !== 'unexplained' ? 'fail' : 'warn',
@@ -46,7 +45,7 @@ export const triggerDisabled: Rule<Facts> = {
     if (off.length > 0) return found('off', off);
     const ordinary = lacking(ringing, ({ enabled }) => enabled === 'A' || enabled === 'R');
     if (ordinary.length > 0 && (settings.length > 0 || subscribed)) return found('replica', ordinary);
-    if (ordinary.length > 0 && jobs.length > 0 && shouldHaveRung(triggers, situation))
+    if (ordinary.length > 0 && jobs.length > 0 && shouldHaveRung(triggers, context))
       return found('unexplained', ordinary);
     return pass(ringing.length > 0 ? 'The triggers that ring are enabled.' : 'No trigger that rings is disabled.');
   }),
@@ -89,9 +88,9 @@ function lacking(triggers: readonly Trigger[], works: (trigger: Trigger) => bool
 }
 
 /** Only rows from between two surveys count: a trigger may have been repaired before, or disabled since. */
-function shouldHaveRung(triggers: readonly Trigger[], situation: Situation): boolean {
+function shouldHaveRung(triggers: readonly Trigger[], context: RuleContext): boolean {
   const isSure = (all: readonly Trigger[]) => {
-    const inserting = notifying(all, situation).filter(({ onInsert }) => onInsert);
+    const inserting = notifying(all, context).filter(({ onInsert }) => onInsert);
     const always = (trigger: Trigger) =>
       fires(trigger) &&
       !trigger.conditional &&
@@ -99,8 +98,8 @@ function shouldHaveRung(triggers: readonly Trigger[], situation: Situation): boo
       trigger.rings.every(({ channel }) => channel !== null);
     return inserting.length > 0 && inserting.every(always);
   };
-  const { earlierSurvey, survey, toServer } = situation;
-  const isRecent = silentRows(situation)
+  const { earlierSurvey, survey, toServer } = context;
+  const isRecent = silentRows(context)
     .map(({ story }) => toServer(story.readyAt ?? 0))
     .some((at) => at > (earlierSurvey?.at ?? 0) && at <= (survey?.at ?? 0));
   return isRecent && isSure(triggers) && isSure(answerOf(earlierSurvey?.table?.triggers) ?? triggers);

@@ -1,8 +1,8 @@
 import { fires } from '../../../evidence/table-survey.ts';
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { mentions, requalify } from '../../../profiles/columns.ts';
-import { comment, createTrigger, ringNow, type SafeRing } from '../../../remedies.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
+import { comment, createTrigger, notifyNow, type SafeNotify } from '../../remedies.ts';
 import {
   answerOf,
   given,
@@ -10,7 +10,7 @@ import {
   noneFound,
   notifying,
   recentHints,
-  ringOf,
+  safeNotifyOf,
   type TriggerName,
   triggerLabel,
   triggerName,
@@ -24,14 +24,14 @@ interface Facts {
   watched: boolean;
   /** The condition of a trigger for updates. Null where Doorbell should offer none. */
   when: string | null;
-  ring: SafeRing;
+  ring: SafeNotify;
 }
 
 export const triggerInsertOnly: Rule<Facts> = {
   code: 'trigger-insert-only',
   seen: 'snapshot',
-  check: given(['triggers'], ({ triggers }, situation, profile) => {
-    const ringing = notifying(triggers, situation).filter(fires);
+  check: given(['triggers'], ({ triggers }, context, profile) => {
+    const ringing = notifying(triggers, context).filter(fires);
     const inserting = ringing.find(({ onInsert }) => onInsert);
     if (!inserting) return pass('No trigger rings for inserts alone.');
     const updating = ringing.filter(
@@ -39,18 +39,18 @@ export const triggerInsertOnly: Rule<Facts> = {
         onUpdate && (updateOf.length === 0 || updateOf.some((column) => mentions(profile.claimable, column))),
     );
     if (updating.some(({ conditional }) => !conditional)) return pass('A trigger rings for updates too.');
-    const blind = withoutRows(situation);
+    const blind = withoutRows(context);
     if (blind) return blind;
 
-    const { workers, toServer, survey } = situation;
+    const { workers, toServer, survey } = context;
     const isRetry = ({ story, fact }: RowEntry) =>
       (story.change === 'retry' || (fact.pickedUpAt !== null && story.change !== 'due')) &&
       !fact.unowed &&
       !fact.lockRolledBack &&
       !(fact.leaseExpired && !profile.fields.status);
-    const hintAt = toServer(recentHints(situation, 1)[0]?.at ?? 0);
-    const jobs = stuckJobs(situation, isRetry).filter(({ from, to }) => hintAt < from && lastClaimAt(situation) <= to);
-    if (jobs.length === 0) return noneFound(situation, pass('No retried job is seen waiting for a hint.', 'inferred'));
+    const hintAt = toServer(recentHints(context, 1)[0]?.at ?? 0);
+    const jobs = stuckJobs(context, isRetry).filter(({ from, to }) => hintAt < from && lastClaimAt(context) <= to);
+    if (jobs.length === 0) return noneFound(context, pass('No retried job is seen waiting for a hint.', 'inferred'));
     if (updating[0])
       return unknown(`Retried jobs wait; check that the condition of ${triggerLabel(updating[0])} lets them ring.`);
     const watched = jobs.some(({ row }) => row.story.change === 'retry');
@@ -62,7 +62,7 @@ export const triggerInsertOnly: Rule<Facts> = {
       basis: 'inferred',
       quiet: !watched && workers.connected.length === 0,
       jobs: idsOf(jobs),
-      facts: { trigger: triggerName(inserting), watched, when, ring: ringOf(situation) },
+      facts: { trigger: triggerName(inserting), watched, when, ring: safeNotifyOf(context) },
     };
   }),
   describe: ({ trigger, watched, when, ring }, w, list) => ({
@@ -76,7 +76,7 @@ export const triggerInsertOnly: Rule<Facts> = {
     remedy: [
       (when && createTrigger(ring, when, w)) ??
         comment(`Run the function of ${triggerLabel(trigger)} also for an update that makes a job ready, or poll.`),
-      ringNow(ring, list.jobs, w, list.jobCount),
+      notifyNow(ring, list.jobs, w, list.jobCount),
     ].join('\n'),
   }),
 };

@@ -1,12 +1,11 @@
 import { tableLabel } from '../../../profiles/profile.ts';
-import { createTrigger, type SafeRing } from '../../../remedies.ts';
-import { pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
-import { count } from '../../wording.ts';
-import { answerOf, given, jobsThat, ringOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
+import { count } from '../../../wording.ts';
+import { pass, type Rule, type RuleContext, unknown } from '../../check.ts';
+import { createTrigger, type SafeNotify } from '../../remedies.ts';
+import { answerOf, given, jobsThat, safeNotifyOf, type TriggerName, triggerLabel, triggerName } from '../common.ts';
 import { idsOf, silentRows, stuckJobs } from '../jobs.ts';
 
-type Facts = { library: string | null; ring: SafeRing } & (
+type Facts = { library: string | null; ring: SafeNotify } & (
   | { kind: 'per-statement'; trigger: TriggerName }
   | { kind: 'past-the-call' }
   /** `indirect`: another insert trigger may call a function that notifies. */
@@ -16,14 +15,14 @@ type Facts = { library: string | null; ring: SafeRing } & (
 export const triggerMissing: Rule<Facts> = {
   code: 'trigger-missing',
   seen: 'snapshot',
-  check: given<'triggers', Facts>(['triggers'], ({ triggers }, situation, profile) => {
+  check: given<'triggers', Facts>(['triggers'], ({ triggers }, context, profile) => {
     const ringing = triggers.filter(({ onInsert, rings }) => onInsert && rings.length > 0);
     const [trigger] = ringing;
     if (trigger && ringing.some(({ onParent, perRow }) => !onParent || perRow))
       return pass(`The trigger ${triggerLabel(trigger)} notifies on insert.`);
-    const { ledger, workers } = situation;
-    const silent = silentRows(situation).map(({ id }) => id);
-    const cure = { library: profile.library?.title ?? null, ring: ringOf(situation) };
+    const { ledger, workers } = context;
+    const silent = silentRows(context).map(({ id }) => id);
+    const cure = { library: profile.library?.title ?? null, ring: safeNotifyOf(context) };
     if (trigger) {
       const facts = { ...cure, kind: 'per-statement', trigger: triggerName(trigger) } as const;
       return { status: 'warn', basis: 'inferred', quiet: silent.length === 0, onlyItsJobs: true, jobs: silent, facts };
@@ -52,7 +51,7 @@ export const triggerMissing: Rule<Facts> = {
     const watched = silent.length > 0;
     const jobs = watched
       ? silent
-      : idsOf(stuckJobs(situation).filter(({ delayed, row }) => !delayed && !row.fact.unowed));
+      : idsOf(stuckJobs(context).filter(({ delayed, row }) => !delayed && !row.fact.unowed));
     if (jobs.length === 0)
       return unknown(`${absent(table)}. Producers may notify by themselves, and no job came to show it.`);
     const indirect = triggers.some(({ onInsert }) => onInsert);
@@ -102,7 +101,7 @@ export const triggerMissing: Rule<Facts> = {
 };
 
 /** No trigger rings and no hint has come. Producers may still notify by themselves, so this is a risk and no more. */
-export function mayLackTrigger({ ledger: { profile, totals }, survey }: Situation): boolean {
+export function mayLackTrigger({ ledger: { profile, totals }, survey }: RuleContext): boolean {
   const triggers = answerOf(survey?.table?.triggers);
   if (!profile || !triggers || profile.promise.byProducer || profile.promise.on.length === 0) return false;
   return totals.hints === 0 && !triggers.some(({ onInsert, rings }) => onInsert && rings.length > 0);

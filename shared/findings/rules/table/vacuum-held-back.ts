@@ -1,8 +1,7 @@
 import { MANY_DEAD_ROWS, type XminHolder } from '../../../evidence/table-survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
-import type { Wording } from '../../../wording.ts';
+import { count, type Wording } from '../../../wording.ts';
 import { pass, type Rule } from '../../check.ts';
-import { count } from '../../wording.ts';
 import { clientLabel, given } from '../common.ts';
 
 const WORTH_RAISING = 100_000;

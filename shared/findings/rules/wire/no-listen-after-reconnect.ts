@@ -66,8 +66,8 @@ function lostWith(old: TappedBackend, { closed }: WorkerLog): number {
 function isUsedLike(link: TappedBackend, old: TappedBackend, { sampledAt, present }: WorkerLog): boolean {
   const hasLasted = (since: number | null) => since !== null && (sampledAt ?? 0) - since >= PATIENCE_MS;
   // It may work off its backlog first.
-  if (old.tap.lastLook) return hasLasted(link.tap.drainedAt);
+  if (old.tap.lastFetch) return hasLasted(link.tap.drainedAt);
   const { kind, statementAt } = link.latest;
   const isSilent = kind === 'heartbeat' || (kind === 'other' && statementAt === null);
-  return hasLasted(link.tap.openedAt) && !link.tap.lastLook && isSilent && present.includes(link);
+  return hasLasted(link.tap.openedAt) && !link.tap.lastFetch && isSilent && present.includes(link);
 }

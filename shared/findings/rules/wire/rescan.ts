@@ -1,11 +1,10 @@
 // Workers that did not look for jobs after their LISTEN. Each stays named for as long as that listener is connected.
 import type { Wording } from '../../../wording.ts';
 import { currentListener, queuesServedBy, type Rescan, type Worker } from '../../../workers/worker.ts';
-import { type Found, type Outcome, pass, type Rule, unknown } from '../../check.ts';
-import type { Situation } from '../../situation.ts';
+import { type Found, type Outcome, pass, type Rule, type RuleContext, unknown } from '../../check.ts';
 import { type Client, clientLabel, clientOf } from '../common.ts';
 
-interface Facts extends Pick<Rescan, 'outcome' | 'lookedAt' | 'lookedBeforeAt'> {
+interface Facts extends Pick<Rescan, 'outcome' | 'fetchedAt' | 'fetchedBeforeAt'> {
   worker: Client;
   queues: string[];
   lostAt: number | null;
@@ -13,7 +12,7 @@ interface Facts extends Pick<Rescan, 'outcome' | 'lookedAt' | 'lookedBeforeAt'> 
 }
 
 function findMissed(
-  { workers }: Situation,
+  { workers }: RuleContext,
   fits: (rescan: Rescan, worker: Worker) => boolean,
   passed: string,
 ): Outcome | Found<Facts> {
@@ -29,7 +28,7 @@ function findMissed(
   }
   const { worker, rescan } = found;
   const { latest, listenAt } = currentListener(worker);
-  const { outcome, lookedAt, lookedBeforeAt, certain } = rescan;
+  const { outcome, fetchedAt, fetchedBeforeAt, certain } = rescan;
   const lostAt = worker.listeners.at(-2)?.goneAt ?? null;
   return {
     status: 'warn',
@@ -40,8 +39,8 @@ function findMissed(
       lostAt,
       listenAt,
       outcome,
-      lookedAt,
-      lookedBeforeAt,
+      fetchedAt,
+      fetchedBeforeAt,
     },
   };
 }
@@ -50,17 +49,17 @@ function subjectOf({ worker, outcome }: Facts, w: Wording): string {
   return outcome === 'one-of' ? 'One of the workers that began to listen together' : clientLabel(worker, w, 'Worker');
 }
 
-function evidenceOf({ worker, queues, lostAt, listenAt, outcome, lookedAt, lookedBeforeAt }: Facts, w: Wording) {
+function evidenceOf({ worker, queues, lostAt, listenAt, outcome, fetchedAt, fetchedBeforeAt }: Facts, w: Wording) {
   const after =
     outcome === 'one-of'
       ? 'Fewer looks followed than workers listened. Give each an application_name to tell them apart.'
-      : lookedAt === null
+      : fetchedAt === null
         ? 'No look that can be its own followed in time.'
-        : `The first look that can be its own came at ${w.time(lookedAt)}, in answer to a later hint.`;
+        : `The first look that can be its own came at ${w.time(fetchedAt)}, in answer to a later hint.`;
   return [
     queues.length > 0 && `It seems to serve ${queues.map((queue) => w.name('queue', queue)).join(', ')}.`,
     lostAt !== null && `Its last listener's connection ended at ${w.time(lostAt)}.`,
-    lookedBeforeAt !== null && `It looked at ${w.time(lookedBeforeAt)}.`,
+    fetchedBeforeAt !== null && `It looked at ${w.time(fetchedBeforeAt)}.`,
     `LISTEN committed on backend ${worker.pid} at ${w.time(listenAt)}.`,
     after,
   ].filter((line) => line !== false);
@@ -69,10 +68,10 @@ function evidenceOf({ worker, queues, lostAt, listenAt, outcome, lookedAt, looke
 export const inspectedBeforeListen: Rule<Facts> = {
   code: 'inspected-before-listen',
   seen: 'tap',
-  check: (situation) =>
+  check: (context) =>
     findMissed(
-      situation,
-      ({ lookedBeforeAt }) => lookedBeforeAt !== null,
+      context,
+      ({ fetchedBeforeAt }) => fetchedBeforeAt !== null,
       'No worker has looked at the queue only before its LISTEN.',
     ),
   describe: (facts, w) => ({
@@ -85,10 +84,10 @@ export const inspectedBeforeListen: Rule<Facts> = {
 export const noInspectionAfterReconnect: Rule<Facts> = {
   code: 'no-inspection-after-reconnect',
   seen: 'tap',
-  check: (situation) =>
+  check: (context) =>
     findMissed(
-      situation,
-      ({ lookedBeforeAt }, { listeners }) => lookedBeforeAt === null && listeners.length > 1,
+      context,
+      ({ fetchedBeforeAt }, { listeners }) => fetchedBeforeAt === null && listeners.length > 1,
       'No worker has reconnected without looking at the queue.',
     ),
   describe: (facts, w) => ({

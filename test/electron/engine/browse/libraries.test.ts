@@ -2,7 +2,7 @@ import { makeWorkerUtils } from 'graphile-worker';
 import { PgBoss } from 'pg-boss';
 import { expect, onTestFinished, test } from 'vitest';
 import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { createDatabase } from '../../../support/database.ts';
 
 const MAILS = [{ to: 'Ada' }, { to: 'Grace' }, { to: 'Edsger' }];

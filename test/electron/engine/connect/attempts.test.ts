@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import type { Address, Target } from '../../../../electron/engine/connect/target.ts';
+import type { Address } from '../../../../electron/engine/connect/strings/addresses.ts';
+import type { Target } from '../../../../electron/engine/connect/target.ts';
 import { Connection } from '../../../../electron/engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../../../electron/engine/postgres/errors.ts';
 import { Relay } from '../../../../electron/engine/relay/relay.ts';

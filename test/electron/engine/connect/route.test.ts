@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { openRoute } from '../../../../electron/engine/connect/route.ts';
 import { Connection } from '../../../../electron/engine/postgres/connection.ts';
 import { testConnection } from '../../../../electron/engine/session/test-connection.ts';
+import { openRoute } from '../../../../electron/engine/settings/open-route.ts';
 import { privateCluster } from '../../../support/cluster.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
@@ -64,7 +64,7 @@ test('the password command is run again on every reconnect', async () => {
 test('a test of the connection shows each stage, and the one that fails', async () => {
   const db = await ringingQueue();
   const stages = async (connection, table = 'jobs') => {
-    const options = { ...routed({ connection }), queue: { table, channels: [] }, rhythm: { probeMs: 500 } };
+    const options = { ...routed({ connection }), queue: { table, channels: [] }, intervals: { probeMs: 500 } };
     return (await testConnection(options)).map(({ name, status }) => `${name} ${status}`).join(', ');
   };
   const loggedIn = 'reach pass, tls pass, login pass';

@@ -1,7 +1,7 @@
 import { runMigrations } from 'graphile-worker';
 import { expect, test, vi } from 'vitest';
 import { chooseQueue, discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { databaseWith, queryOn } from './query.ts';
 import { bell, LOOKALIKES } from './shapes.ts';
 

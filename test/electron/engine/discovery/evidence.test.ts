@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
 import { databaseWith } from './query.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readyCondition, stateConditions } from '../../../../electron/engine/browse/conditions.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { databaseWith } from './query.ts';
 
 const WORDS = [

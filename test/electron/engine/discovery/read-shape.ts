@@ -1,5 +1,5 @@
 import { discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 
 export const [NOW, PAST, LATER] = ['now()', "now() - interval '10 minutes'", "now() + interval '1 day'"];
 export const epoch = (time, unit = 1) => `floor(extract(epoch FROM ${time}) * ${unit})`;

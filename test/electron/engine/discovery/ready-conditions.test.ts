@@ -1,5 +1,5 @@
 import { expect, inject, test } from 'vitest';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { databaseWith } from './query.ts';
 
 const LATER = "'2999-01-01'";

@@ -66,7 +66,7 @@ const INSERT = 'INSERT INTO jobs DEFAULT VALUES RETURNING id';
 
 test('with uuid keys, an indexed creation time finds a new row behind a backlog', async () => {
   const db = await database(`${UUID_JOBS}; CREATE INDEX ON jobs (created_at); ANALYZE jobs`);
-  const watch = await watching(db, { rhythm: NO_RECONCILING });
+  const watch = await watching(db, { intervals: NO_RECONCILING });
   const [{ id }] = await db.sql(`NOTIFY bell; ${INSERT}`);
   expect(await watch.verdict(id)).toMatchObject({ wake: 'covered' });
 });
@@ -129,7 +129,7 @@ test('a role that may not read the table is told which grant it needs', async ()
 test('with an index on the status, one inspection finds a waiting word that was not in use', async () => {
   const db = await database(`${JOBS}; CREATE INDEX ON jobs (status);
     INSERT INTO jobs (status) SELECT 'done' FROM generate_series(1, 40000); ANALYZE jobs`);
-  const watch = await watching(db, { rhythm: NO_RECONCILING });
+  const watch = await watching(db, { intervals: NO_RECONCILING });
   await db.sql("UPDATE jobs SET status = 'retry' WHERE id = 38000");
   await watch.session.inspect();
   expect(states(watch)[38000]).toBe('ready');

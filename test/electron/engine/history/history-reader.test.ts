@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { HistoryReader } from '../../../../electron/engine/history/history-reader.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
 import { errorsOf } from '../../../../shared/history/errors.ts';
 import { drawHistory } from '../../../fleet/draw.ts';
 import { loadHistory } from '../../../fleet/table.ts';

@@ -16,7 +16,7 @@ const backlog = (rows, status = 'pending') =>
 
 test('three rows under one hint are one hint and three rows', async () => {
   const db = await queue();
-  const watch = await watching(db, { rhythm: NO_RECONCILING });
+  const watch = await watching(db, { intervals: NO_RECONCILING });
   await db.sql(`BEGIN; ${'INSERT INTO jobs DEFAULT VALUES; NOTIFY bell;'.repeat(3)} COMMIT`);
   await until(() => watch.ledger.hints.at(0)?.outcome === 'new-rows');
   expect(watch.ledger.totals).toEqual({ hints: 1, rows: 3, gaps: 0 });
@@ -28,7 +28,7 @@ test('three rows under one hint are one hint and three rows', async () => {
 test('hints that arrive during an inspection cause exactly one more', async () => {
   const db = await queue();
   const { relay, target } = await relayTo(db);
-  const watch = await watching({ target }, { listenerTarget: db.target, rhythm: NO_RECONCILING });
+  const watch = await watching({ target }, { listenerTarget: db.target, intervals: NO_RECONCILING });
   relay.delay(500);
   await db.sql('NOTIFY bell');
   await until(() => watch.ledger.totals.hints === 1);
@@ -42,7 +42,7 @@ test.each([0, 100_000])(
   'behind a backlog of %i, it finds a new row and one that commits out of id order',
   async (rows) => {
     const db = await queue(backlog(rows));
-    const watch = await watching(db, { rhythm: NO_RECONCILING });
+    const watch = await watching(db, { intervals: NO_RECONCILING });
     expect(watch.ledger.inspection.disposition).toBe(rows > 0 ? 'partial' : 'complete');
     const slow = await db.connect();
     await slow.query(`BEGIN; ${ENQUEUE}`);
@@ -81,7 +81,7 @@ test.each([
   const db = await createDatabase();
   // Too many rows for one page of the sweep, which would list them all.
   await db.sql(`${BUSY_JOBS[key]}; ${backlog(6000, 'done')}`);
-  const watch = await watching(db, { queue: { payload }, rhythm: NO_RECONCILING });
+  const watch = await watching(db, { queue: { payload }, intervals: NO_RECONCILING });
   const { jobs } = await runBusyQueue(db.connect, 1500, 1);
   const judged = () => watch.ledger.rows.list.filter(({ verdict }) => verdict?.wake === wake);
   await until(() => judged().length === jobs);

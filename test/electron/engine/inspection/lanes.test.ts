@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { firstByAge, listAgeLanes } from '../../../../electron/engine/inspection/lanes.ts';
 import { Statements } from '../../../../electron/engine/inspection/statements.ts';
 import { explainClaim } from '../../../../electron/engine/probes/claim-plan.ts';
-import { openQueue } from '../../../../electron/engine/profiles/open-queue.ts';
 import { findPosition } from '../../../../electron/engine/why/position.ts';
 import { BACKLOGS, pgBossBacklog } from '../../../support/backlogs.ts';
 import { createDatabase } from '../../../support/database.ts';

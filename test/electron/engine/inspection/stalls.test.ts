@@ -22,7 +22,7 @@ test('a black hole in the middle of a read does not put off reconciliation', asy
   await db.sql(JOBS);
   await db.sql(ENQUEUE);
   const { relay, target } = await relayTo(db);
-  const { session, ledger } = await watching({ target }, { listenerTarget: db.target, rhythm: NO_RECONCILING });
+  const { session, ledger } = await watching({ target }, { listenerTarget: db.target, intervals: NO_RECONCILING });
   // A locked row takes a second round trip. The hole opens just before it, as the reader asks which rows are on show.
   await db.sql('BEGIN; SELECT FROM jobs FOR UPDATE');
   const { unsettled } = ledger.rows;

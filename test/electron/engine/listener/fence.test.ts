@@ -9,7 +9,7 @@ const SILENT = 'INSERT INTO jobs DEFAULT VALUES RETURNING id';
 test('among 5,000 jobs from busy producers, exactly those planted without a NOTIFY draw no-hint', async () => {
   const db = await createDatabase();
   await db.sql(JOBS);
-  const watch = await watching(db, { queue: { payload: 'id' }, rhythm: { reconcileMs: 5000 } });
+  const watch = await watching(db, { queue: { payload: 'id' }, intervals: { reconcileMs: 5000 } });
   const planted = [];
   let next = 0;
   await Promise.all(

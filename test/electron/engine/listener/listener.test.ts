@@ -21,7 +21,7 @@ const terminate = (db, name) =>
   ]);
 
 test('it registers, then inspects, then waits, and its own probe is no hint', async () => {
-  const { evidence, ledger } = await watching(await queue(), { rhythm: NO_RECONCILING });
+  const { evidence, ledger } = await watching(await queue(), { intervals: NO_RECONCILING });
   expect(evidence.map(({ type, phase }) => phase ?? type)).toEqual([
     'profile',
     'connecting',
@@ -39,7 +39,7 @@ test('it registers, then inspects, then waits, and its own probe is no hint', as
 test('jobs committed while the listener is cut are in-gap, and no hint is invented', async () => {
   const db = await queue();
   const { relay, target } = await relayTo(db);
-  const watch = await watching(db, { listenerTarget: target, queue: ids, rhythm: NO_RECONCILING });
+  const watch = await watching(db, { listenerTarget: target, queue: ids, intervals: NO_RECONCILING });
   relay.refuse();
   await watch.phase('lost');
   await db.sql(ENQUEUE);
@@ -107,7 +107,7 @@ test('a server restart is survived', async () => {
 test('behind a transaction pooler it polls, and leaves nothing on the shared backends', async () => {
   const db = await queue();
   const pooled = await pgbouncer(db, 'transaction');
-  const watch = await watching(pooled, { rhythm: { ...NO_RECONCILING, probeMs: 500, pollMs: 100 } });
+  const watch = await watching(pooled, { intervals: { ...NO_RECONCILING, probeMs: 500, pollMs: 100 } });
   expect(watch.ledger.listener).toMatchObject({
     phase: 'polling',
     reason: expect.stringContaining('transaction pooler'),
@@ -137,7 +137,7 @@ test('behind a slow proxy, a late echo is not taken for a transaction pooler', a
   const db = await queue();
   const { relay, target } = await relayTo(await pgbouncer(db, 'session'));
   relay.delay(150);
-  const watch = await watching(db, { listenerTarget: target, queue: ids, rhythm: { probeMs: 60 } });
+  const watch = await watching(db, { listenerTarget: target, queue: ids, intervals: { probeMs: 60 } });
   await db.sql(ENQUEUE);
   expect(await watch.verdict(1)).toMatchObject({ wake: 'named' });
   expect(watch.changes('phase').map(({ phase }) => phase)).not.toContain('polling');
@@ -153,7 +153,7 @@ test('a route that dropped the probe is probed again, and listened to once it de
       return port;
     },
   };
-  const watch = await watching(db, { listenerTarget, queue: ids, rhythm: { probeMs: 100 } });
+  const watch = await watching(db, { listenerTarget, queue: ids, intervals: { probeMs: 100 } });
   const probes = "SELECT DISTINCT query_start FROM pg_stat_activity WHERE datname = $1 AND query LIKE 'UNLISTEN%'";
   const seen = new Set();
   await until(async () => {
@@ -194,7 +194,7 @@ test('on a standby it polls, and listens once the standby is promoted', async ()
   const db = await queue(primary);
   await db.sql(ENQUEUE);
   const standby = await standbyOf(primary);
-  const watch = await watching({ target: standby.target(db.name) }, { rhythm: { heartbeatMs: 100 } });
+  const watch = await watching({ target: standby.target(db.name) }, { intervals: { heartbeatMs: 100 } });
   expect(watch.ledger.listener).toMatchObject({ phase: 'polling', reason: expect.stringContaining('standby') });
   await watch.row(1);
   await standby.promote();

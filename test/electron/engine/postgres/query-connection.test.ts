@@ -61,7 +61,7 @@ test('a read that keeps failing writes one error to the log each time, and then 
   const cluster = await privateCluster();
   const db = await createDatabase(cluster);
   await db.sql(`${JOBS}; ${ENQUEUE}`);
-  const watch = await watching(db, { rhythm: { firstRetryMs: 10, longestRetryMs: 20 } });
+  const watch = await watching(db, { intervals: { firstRetryMs: 10, longestRetryMs: 20 } });
   await db.sql('ALTER TABLE jobs RENAME status TO phase');
   const failures = () => watch.changes('inspection').filter(({ disposition }) => disposition === 'failed');
   await until(() => failures().length >= 50);

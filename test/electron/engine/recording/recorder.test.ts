@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileS
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
-import { Casebook } from '../../../../shared/casebook.ts';
+import { SessionState } from '../../../../shared/diagnosis/session-state.ts';
 import { buildReport } from '../../../../shared/report/report.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
 import { CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
@@ -28,8 +28,8 @@ function nameless(conclusions) {
 }
 
 async function replayed(path) {
-  const casebook = new Casebook();
-  return Object.assign(casebook, await replayInto(casebook, path));
+  const state = new SessionState();
+  return Object.assign(state, await replayInto(state, path));
 }
 
 async function missWake(db, worker, watch) {
@@ -49,7 +49,7 @@ test('a run with a gap and a finding replays equal to the live ledger', async ()
   const db = await ringingQueue();
   const worker = await startWorker(db, { rescans: false, name: 'mailer' });
   const path = newPath();
-  const watch = await watching(db, { record: { path, values: false }, rhythm: { reconcileMs: 1000 } });
+  const watch = await watching(db, { record: { path, values: false }, intervals: { reconcileMs: 1000 } });
   await missWake(db, worker, watch);
   await worker.cut();
   await watch.session.suspend('the computer slept');
@@ -67,7 +67,7 @@ test('a run with a gap and a finding replays equal to the live ledger', async ()
 test('one begun in mid-session gives the same from then on, and says what it lacks', async () => {
   const db = await ringingQueue();
   const worker = await startWorker(db, { rescans: false, name: 'mailer' });
-  const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
+  const watch = await watching(db, { intervals: { reconcileMs: 1000 } });
   const path = newPath();
   await watch.session.recorder.start(path);
   const jobs = await missWake(db, worker, watch);
@@ -83,7 +83,7 @@ test('one begun in mid-session gives the same from then on, and says what it lac
 test('one begun during an incident replays it, with the jobs that had finished before', async () => {
   const db = await ringingQueue();
   const worker = await startWorker(db, { rescans: false, name: 'mailer' });
-  const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
+  const watch = await watching(db, { intervals: { reconcileMs: 1000 } });
   const jobs = await missWake(db, worker, watch);
   const incidents = ({ diagnosis }) => diagnosis.waits.incidents.map(({ code, jobs, to }) => ({ code, jobs, to }));
   await expect.poll(() => incidents(watch.session)).toEqual([{ code: 'missed-in-worker-gap', jobs, to: null }]);
@@ -209,7 +209,7 @@ test.each([
 test('one begun in mid-session knows a worker whose LISTEN is overwritten, and its reconnect', async () => {
   const db = await ringingQueue();
   const worker = await startWorker(db, { rescans: false, name: 'mailer' });
-  const watch = await watching(db, { rhythm: { reconcileMs: 1000 } });
+  const watch = await watching(db, { intervals: { reconcileMs: 1000 } });
   const jobs = await missWake(db, worker, watch);
   worker.beatEvery(100);
   await until(() => watch.session.diagnosis.workers.connected[0].listeners.at(-1).heartbeats > 3);
@@ -307,7 +307,7 @@ test('a queue or a status that carries an address is a value, in a recording and
   const { session } = await watching(db);
   await session.doctor(0);
   await session.recorder.start(midSession);
-  const source = { casebook: session.casebook, info: session.info, endedAt: Date.now() };
+  const source = { state: session.state, info: session.info, endedAt: Date.now() };
   const report = (reveal) => buildReport(source, { format: 'markdown', reveal });
   expect(report({ values: true })).toContain('ann@');
   expect(report({})).not.toContain('ann@');

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readRecording } from '../../../../electron/engine/recording/read.ts';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
-import { Casebook } from '../../../../shared/casebook.ts';
+import { SessionState } from '../../../../shared/diagnosis/session-state.ts';
 import { Encoder } from '../../../../shared/recording/encoder.ts';
 import { Redactor } from '../../../../shared/recording/redactor.ts';
 import { rowFact } from '../../../support/world.ts';
@@ -22,10 +22,10 @@ async function open(text, chunkBytes = 777) {
   const chunks = Array.from({ length: Math.ceil(bytes.length / chunkBytes) }, (_, n) =>
     bytes.subarray(n * chunkBytes, (n + 1) * chunkBytes),
   );
-  const casebook = new Casebook();
+  const state = new SessionState();
   const changes = [];
-  const result = await replayInto(casebook, Readable.from(chunks), { onChanges: (each) => changes.push(...each) });
-  return { ...casebook, ...result, changes };
+  const result = await replayInto(state, Readable.from(chunks), { onChanges: (each) => changes.push(...each) });
+  return { ...state, ...result, changes };
 }
 
 test('a version 1 recording opens', async () => {
@@ -135,14 +135,14 @@ test('half a million events replay in flat memory', { timeout: 120_000 }, async 
     }
   }
   const heaps = [];
-  const casebook = new Casebook();
-  await replayInto(casebook, night(), {
+  const state = new SessionState();
+  await replayInto(state, night(), {
     onProgress({ events }) {
       if (events < ([200_000, 500_000][heaps.length] ?? Number.POSITIVE_INFINITY)) return;
       collect();
       heaps.push(process.memoryUsage().heapUsed);
     },
   });
-  expect(casebook.ledger.totals.hints).toBe(499_000);
+  expect(state.ledger.totals.hints).toBe(499_000);
   expect(heaps[1] / heaps[0]).toBeLessThan(1.3);
 });

@@ -11,8 +11,8 @@ import { WAITED_JOBS } from '../../../support/waited-jobs.ts';
 const NEVER = 3_600_000;
 
 function sessionOn(target, options = {}) {
-  const rhythm = { heartbeatMs: NEVER, sampleMs: NEVER, reconcileMs: NEVER };
-  const session = new Session({ target, queue: { table: 'jobs', channels: ['bell'] }, rhythm, ...options });
+  const intervals = { heartbeatMs: NEVER, sampleMs: NEVER, reconcileMs: NEVER };
+  const session = new Session({ target, queue: { table: 'jobs', channels: ['bell'] }, intervals, ...options });
   onTestFinished(() => session.close());
   return session;
 }
@@ -60,7 +60,7 @@ describe('round trips, logins included', () => {
   test('doctor takes at most 14', async () => {
     const { count, session } = await distant();
     const [, rounds] = await askAtOnce(session, async () => [await session.doctor(0), count.rounds]);
-    expect(session.diagnosis.situation.survey.table.claim).toHaveProperty('value');
+    expect(session.diagnosis.context.survey.table.claim).toHaveProperty('value');
     expect(rounds).toBeLessThanOrEqual(14);
   });
 });

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { openRoute } from '../../../../electron/engine/connect/route.ts';
 import { resolveTarget } from '../../../../electron/engine/connect/target.ts';
 import { ConnectionStore } from '../../../../electron/engine/settings/connection-store.ts';
+import { openRoute } from '../../../../electron/engine/settings/open-route.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
 
 const VERSION_1 = readFileSync(new URL('version-1.json', import.meta.url), 'utf8');

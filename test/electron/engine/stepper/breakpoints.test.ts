@@ -174,7 +174,7 @@ test('a breakpoint needs arming and a tap', async () => {
 });
 
 test('the countdown lets go, and removes the breakpoints', async () => {
-  const { committed, record, states, stepper } = await holdingLock({ rhythm: { holdMs: 2_500 } });
+  const { committed, record, states, stepper } = await holdingLock({ intervals: { holdMs: 2_500 } });
   await committed;
   expect(await record('timeout')).toMatchObject({ actor: 'W', outcome: 'failed' });
   expect(stepper.state.breakpoints).toMatchObject({ set: [], pauses: [], expiresAt: null });

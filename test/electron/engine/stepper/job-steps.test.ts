@@ -142,7 +142,7 @@ describe('a guess never costs data', () => {
     ],
   ])('a saved script keeps the rollback of %s', async (cause, rollBack) => {
     const db = await ringingQueue();
-    const watch = await stepping(db, { rhythm: { holdMs: cause === 'a timeout' ? 2000 : 60_000 } });
+    const watch = await stepping(db, { intervals: { holdMs: cause === 'a timeout' ? 2000 : 60_000 } });
     await watch.run('P insert body=lost');
     await rollBack({ ...watch, db });
     await watch.run('P insert body=kept', 'P commit');

@@ -55,7 +55,7 @@ test.each([
 ])('a stale screen does not claim a job with %s', async (change, why) => {
   const db = await ringingQueue();
   await db.enqueue();
-  const { run, stepper } = await stepping(db, { rhythm: { reconcileMs: 3_600_000 } });
+  const { run, stepper } = await stepping(db, { intervals: { reconcileMs: 3_600_000 } });
   await db.sql(`UPDATE jobs SET ${change}`);
   expect(await run('A claim 1')).toMatchObject({ outcome: 'refused', jobs: [], message: expect.stringContaining(why) });
   expect(stepper.state.actors.A.transaction).toBe('none');
@@ -173,7 +173,7 @@ describe('a held claim ends by itself', () => {
   test('when its time runs out, unless it is extended, and Doorbell offers to ring again', async () => {
     const db = await ringingQueue();
     await db.enqueue();
-    const { run, record, stepper } = await stepping(db, { rhythm: { holdMs: 2000 } });
+    const { run, record, stepper } = await stepping(db, { intervals: { holdMs: 2000 } });
     await run('A claim');
     const { expiresAt } = stepper.state.actors.A;
     await until(() => Date.now() > expiresAt - 1900);
@@ -191,7 +191,7 @@ describe('a held claim ends by itself', () => {
     const limit = inject('serverVersion') >= 17 ? 'transaction_timeout' : 'idle_in_transaction_session_timeout';
     await db.enqueue();
     await db.sql(`ALTER DATABASE ${db.name} SET ${limit} = '1s'`);
-    const { run, stepper } = await stepping(db, { rhythm: { holdMs: 2500 } });
+    const { run, stepper } = await stepping(db, { intervals: { holdMs: 2500 } });
     await run('A claim');
     await until(() => stepper.state.actors.A.transaction === 'none');
     expect(stepper.records.at(-1).step).toBe('timeout');
@@ -201,7 +201,7 @@ describe('a held claim ends by itself', () => {
     const db = await ringingQueue();
     await db.enqueue();
     const { relay, target } = await relayTo(db);
-    const { run } = await stepping(db, { stepperTarget: target, rhythm: { holdMs: 2000 } });
+    const { run } = await stepping(db, { stepperTarget: target, intervals: { holdMs: 2000 } });
     await run('A claim');
     relay.blackHole();
     expect(await unlocked(db)).toEqual([]);

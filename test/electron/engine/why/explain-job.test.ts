@@ -9,7 +9,7 @@ const FILL = "INSERT INTO jobs (body) SELECT 'x' FROM generate_series(1, $1)";
 const GRANT = 'GRANT SELECT, UPDATE ON jobs TO %ROLE%';
 
 async function explainer(db) {
-  const { session } = await watching(db, { rhythm: NO_RECONCILING });
+  const { session } = await watching(db, { intervals: NO_RECONCILING });
   return async (id) => {
     const why = await explainJob(session, String(id));
     const having = (wanted) => why.gates.filter(({ status }) => status === wanted).map(({ name }) => name);

@@ -7,7 +7,7 @@ import { until } from '../../../support/until.ts';
 
 test('findings and workers are sent at first and when they change, and hints do not resend them', async () => {
   const queue = await ringingQueue();
-  const { session } = await watching(queue, { rhythm: { sampleMs: 600_000 } });
+  const { session } = await watching(queue, { intervals: { sampleMs: 600_000 } });
   const updates = new DiagnosisUpdates(session);
   expect(Object.keys(updates.take())).toEqual(['findings', 'workers']);
 
@@ -21,7 +21,7 @@ test('findings and workers are sent at first and when they change, and hints do 
 
 test('a listener that comes and goes through the tap is sent without waiting for a sample', async () => {
   const queue = await ringingQueue();
-  const { session } = await watching(queue, { rhythm: { sampleMs: 600_000 } });
+  const { session } = await watching(queue, { intervals: { sampleMs: 600_000 } });
   const tap = await Tap.start(session, session.target);
   onTestFinished(() => tap.close());
   const updates = new DiagnosisUpdates(session);

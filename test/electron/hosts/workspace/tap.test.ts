@@ -66,13 +66,13 @@ test('a busy worker sends nothing to a window that has not acknowledged, and the
   const held = await until(() => client.frames[acknowledged]);
   for (let look = 0; look < 200; look++) await worker.query('SELECT id FROM jobs WHERE false');
   await worker.query('SELECT id FROM jobs');
-  await until(() => workspace.tab(sessionId).tap.view.running.links[0]?.lastLook?.rows === 1);
+  await until(() => workspace.tab(sessionId).tap.view.running.links[0]?.lastFetch?.rows === 1);
   await client.ask('app.state');
   expect(client.frames.at(-1)).toBe(held);
 
   await client.ask('view.ack', { sessionId, number: held.number });
   const next = await client.frame(({ number }) => number > held.number);
-  expect(next.tap.running.links).toMatchObject([{ lastLook: { claims: false, rows: 1 } }]);
+  expect(next.tap.running.links).toMatchObject([{ lastFetch: { claims: false, rows: 1 } }]);
 
   await client.show(sessionId, { revision: 9 });
   await client.ask('view.ack', { sessionId, number: next.number });
@@ -96,7 +96,7 @@ test('the tap follows a switch of queue, also through a question, and stays as i
   const { tap } = workspace.tab(successor);
   expect(tap.view).toMatchObject({ running: { port, refusing: false }, notice: expect.stringContaining('again') });
   await (await listener()).query('SELECT id FROM mail_jobs');
-  await until(() => tap.view.running.links[0]?.lastLook);
+  await until(() => tap.view.running.links[0]?.lastFetch);
 });
 
 test('the tap says that it stopped if its port is taken during a switch', async () => {

@@ -20,7 +20,7 @@ beforeAll(async () => {
   lab.attach(session);
 });
 beforeEach(() => {
-  lab.stage.patienceMs = PATIENCE_MS;
+  lab.context.patienceMs = PATIENCE_MS;
 });
 afterAll(() => session.close().finally(() => lab.stop()));
 
@@ -41,22 +41,22 @@ test.each(SCENARIOS.map(({ name }) => name))('%s goes as it says', async (name) 
 });
 
 test.each(SCENARIOS)('$name would notice a wrong expectation in any field of any line', async ({ script }) => {
-  for (const line of script(await lab.stage.prepare())) {
-    let sighting: unknown;
+  for (const line of script(await lab.context.prepare())) {
+    let observation: unknown;
     const run = async (stage) => {
-      sighting = await line.run(stage);
-      return sighting;
+      observation = await line.run(stage);
+      return observation;
     };
-    expect(await runLine({ ...line, run }, lab.stage)).toMatchObject({ agrees: true });
+    expect(await runLine({ ...line, run }, lab.context)).toMatchObject({ agrees: true });
     if (line.kind !== 'control') expect(line.wanted).not.toEqual({});
     for (const field of Object.keys(line.wanted)) {
       const sabotaged = {
         ...line,
         eventually: false,
         wanted: { ...line.wanted, [field]: 'wrong' },
-        run: () => sighting,
+        run: () => observation,
       };
-      expect(await runLine(sabotaged, lab.stage)).toMatchObject({ agrees: false });
+      expect(await runLine(sabotaged, lab.context)).toMatchObject({ agrees: false });
     }
   }
 });
@@ -66,19 +66,19 @@ test.each([
   ['a fold of unequal payloads', [notify('one'), notify('two'), commit('P')], 1, 2],
   ['two hints from one', ring('wake'), 2, 1],
 ])('an experiment that expects %s fails every run', async (_, lines, expected, heard) => {
-  const result = await runExperiment(delivery('wrong', 'Wrong.', lines, expected), lab.stage, () => true);
+  const result = await runExperiment(delivery('wrong', 'Wrong.', lines, expected), lab.context, () => true);
   expect(result.passed).toBe(0);
   expect(result.failures).toEqual(Array(30).fill(expect.stringContaining(`A had received ${heard} hint`)));
 });
 
 test('poll-tax fails a run whose job is not found', async () => {
-  const jobs = await lab.stage.prepare();
-  await lab.stage.script("ALTER TABLE jobs ALTER status SET DEFAULT 'done'");
-  lab.stage.patienceMs = 0;
-  const runs = pollTax.measure(lab.stage, jobs);
+  const jobs = await lab.context.prepare();
+  await lab.context.script("ALTER TABLE jobs ALTER status SET DEFAULT 'done'");
+  lab.context.patienceMs = 0;
+  const runs = pollTax.measure(lab.context, jobs);
   const { value } = await runs.next();
   await runs.return();
-  await lab.stage.script("ALTER TABLE jobs ALTER status SET DEFAULT 'pending'");
+  await lab.context.script("ALTER TABLE jobs ALTER status SET DEFAULT 'pending'");
   expect(value).toEqual({ failure: expect.stringContaining(`to find job ${jobs[0]}`) });
 });
 
@@ -111,7 +111,7 @@ test('opening stops the worker and empties the queue', async () => {
   for (const action of ['start-worker', 'enqueue-three', 'cut-listener']) await lab.act(action);
   await lab.scenarios.open('case-1');
   expect(lab.status).toMatchObject({ listenerCut: false, worker: { state: 'stopped' } });
-  expect(await lab.stage.rows('SELECT id FROM jobs')).toEqual([]);
+  expect(await lab.context.rows('SELECT id FROM jobs')).toEqual([]);
   expect(session.armed).toBe(true);
 });
 
@@ -125,7 +125,7 @@ test.each([
   await lab.scenarios.close();
   expect([open(), session.armed, lab.status.listenerCut]).toEqual([null, false, false]);
   const left =
-    await lab.stage.rows(`SELECT relrowsecurity AS hides, has_table_privilege('app', oid, 'UPDATE') AS updates,
+    await lab.context.rows(`SELECT relrowsecurity AS hides, has_table_privilege('app', oid, 'UPDATE') AS updates,
     (SELECT count(*) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'u') AS constraints
     FROM pg_class c WHERE relname = 'jobs'`);
   expect(left).toEqual([{ hides: 'f', updates: 't', constraints: '0' }]);
@@ -150,7 +150,7 @@ test('the lab takes no session on another server', () => {
 
 test('a scenario that is left until its transaction times out says so, and does not go on to commit', async () => {
   await session.close();
-  session = new Session({ ...lab.sessionOptions, rhythm: { holdMs: 1500 } });
+  session = new Session({ ...lab.sessionOptions, intervals: { holdMs: 1500 } });
   await session.start();
   lab.attach(session);
   const { name } = SCENARIOS.find(({ script }) => script(['1', '2', '3', '4', '5'])[0].text === 'P insert');

@@ -193,7 +193,7 @@ test('que: a job without a listening locker, or enqueued in bulk, is no missed w
 
 test('que: a delayed job that is first seen after it came due is no missed wake', async () => {
   const db = await install(que);
-  const { session, verdict, phase } = await db.watch({ rhythm: NO_RECONCILING });
+  const { session, verdict, phase } = await db.watch({ intervals: NO_RECONCILING });
   await phase('listening');
   const id = await db.add({ run_at: `now() + interval '1 microsecond'` });
   await session.inspect();
@@ -256,7 +256,7 @@ test('good_job: with its index on created_at, a new job behind a backlog is read
   const db = await install(goodJob);
   await db.sql(`INSERT INTO good_jobs (priority, created_at) SELECT 0, now() AT TIME ZONE 'UTC' - n * interval '1 s'
     FROM generate_series(1, 12000) n; ANALYZE good_jobs`);
-  const { verdict, phase, ledger } = await db.watch({ rhythm: NO_RECONCILING });
+  const { verdict, phase, ledger } = await db.watch({ intervals: NO_RECONCILING });
   await phase('listening');
   expect((await verdict(await db.add())).wake).toBe('covered');
   const plan = await db.sql(`EXPLAIN ${new Statements(ledger.profile).newest('>', null, 100).text}`);

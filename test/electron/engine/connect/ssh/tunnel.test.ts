@@ -79,7 +79,7 @@ test.each(['refuse', 'blackHole'])('a session hears hints, and a tunnel under %s
   const { relay } = await relayTo({ target: ssh });
   const { dial } = tunnelTo(ssh, { destination: `127.0.0.1:${relay.port}`, answer: true, silenceMs: 3_000 });
   const queue = { payload: { kind: 'id' } };
-  const watch = await watching({ target: { ...db.target, dial } }, { queue, rhythm: NO_RECONCILING });
+  const watch = await watching({ target: { ...db.target, dial } }, { queue, intervals: NO_RECONCILING });
   await db.sql(ENQUEUE);
   await watch.row(1);
   expect(watch.ledger.totals).toEqual({ hints: 1, rows: 1, gaps: 0 });

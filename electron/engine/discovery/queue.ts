@@ -1,0 +1,65 @@
+import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../shared/quote.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { listChannels } from '../profiles/resolve.ts';
+import { changesBetween, type SchemaVersion, toVersion, versionStatement } from './schema-version.ts';
+import { MOST_CHANNELS } from './table-profile.ts';
+import type { TableQueue } from './table-queue.ts';
+
+/** A profile before its `channelsSql` has run, and the schema that it was made for. */
+export interface Loaded {
+  profile: Profile;
+  version: SchemaVersion | null;
+}
+
+export interface Migration {
+  /** As clauses. */
+  changes: string[];
+  /** Another table has taken the name. */
+  replaced: boolean;
+}
+
+/** An open queue, whose profile follows the table's schema, its rows and its channels. */
+export class Queue {
+  /** Null for a library's table or a profile file. */
+  readonly handMade: TableQueue | null;
+  readonly #query: QueryConnection;
+  readonly #reload: () => Promise<Loaded>;
+  #loaded: Loaded;
+  #listed: string[];
+
+  constructor(query: QueryConnection, loaded: Loaded, listed: string[], source: TableQueue | (() => Promise<Loaded>)) {
+    this.#query = query;
+    this.#loaded = loaded;
+    this.#listed = listed;
+    this.handMade = typeof source === 'function' ? null : source;
+    this.#reload = typeof source === 'function' ? source : () => source.analyseAgain(true);
+  }
+
+  get profile(): Profile {
+    const { profile } = this.#loaded;
+    return profile.channelsSql
+      ? { ...profile, channels: [...new Set([...profile.channels, ...this.#listed])].sort() }
+      : profile;
+  }
+
+  /** Brings `profile` up to date, and says if a migration was the cause. */
+  async update(): Promise<Migration | null> {
+    const before = this.#loaded;
+    const now = toVersion((await this.#query.read([versionStatement(before.profile.table)]))[0]);
+    if (!now) return null;
+    const changes = before.version ? changesBetween(before.version, now) : [];
+    if (changes.length > 0 || !before.version) this.#loaded = await this.#reload();
+    else if (this.handMade && (this.handMade.analysisDueAt ?? Infinity) <= performance.now()) {
+      // The version stays, so that a migration in this very moment is still noticed as one.
+      this.#loaded = { ...(await this.handMade.analyseAgain(false)), version: now };
+    }
+    const { profile } = this.#loaded;
+    // A queue's channel stays in use after its last row is gone, and a worker's own does not.
+    const isByRows = profile.channelsSql?.includes(quoteTable(profile.table));
+    const kept = isByRows && profile.channelsSql === before.profile.channelsSql ? this.#listed : [];
+    const listed = await listChannels(this.#query, profile).catch(() => this.#listed);
+    this.#listed = [...new Set([...listed, ...kept])].slice(0, Math.max(listed.length, MOST_CHANNELS));
+    return changes.length > 0 ? { changes, replaced: before.version?.oid !== now.oid } : null;
+  }
+}

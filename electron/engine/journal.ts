@@ -1,0 +1,44 @@
+import { SessionState } from '../../shared/diagnosis/session-state.ts';
+import type { Evidence, Fact } from '../../shared/evidence/evidence.ts';
+import type { Change } from '../../shared/findings/finding.ts';
+import type { MessageClass } from '../../shared/profiles/payload.ts';
+
+export type Subscriber = (changes: readonly Change[], evidence: Evidence) => void;
+
+/** Puts a session's facts in one order, folds them into its ledger, and passes on what changed. */
+export class Journal {
+  readonly state = new SessionState();
+  readonly ledger = this.state.ledger;
+  readonly diagnosis = this.state.diagnosis;
+  seq = 0;
+  /** The hints of one packet arrived together, so the clock is read once for them. */
+  #packetAt = 0;
+  #subscribers: Subscriber[] = [];
+
+  subscribe(subscriber: Subscriber): () => void {
+    this.#subscribers = [...this.#subscribers, subscriber];
+    return () => {
+      this.#subscribers = this.#subscribers.filter((other) => other !== subscriber);
+    };
+  }
+
+  record(fact: Fact): void {
+    this.#publish({ ...fact, seq: ++this.seq, at: Date.now() });
+  }
+
+  /** Apart from `record`, because copying a fact would be the largest cost of a flood of hints. */
+  recordHint(channel: string, payload: string, pid: number, key: string | null, kind?: MessageClass): void {
+    if (this.#packetAt === 0) {
+      this.#packetAt = Date.now();
+      queueMicrotask(() => {
+        this.#packetAt = 0;
+      });
+    }
+    this.#publish({ type: 'hint', channel, payload, pid, key, class: kind, seq: ++this.seq, at: this.#packetAt });
+  }
+
+  #publish(evidence: Evidence): void {
+    const changes = this.state.apply(evidence);
+    for (const subscriber of this.#subscribers) subscriber(changes, evidence);
+  }
+}

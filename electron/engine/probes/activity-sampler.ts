@@ -1,0 +1,129 @@
+import type { Survey } from '../../../shared/evidence/survey.ts';
+import type { TableSurvey } from '../../../shared/evidence/table-survey.ts';
+import type { RuleContext } from '../../../shared/findings/check.ts';
+import type { Finding } from '../../../shared/findings/finding.ts';
+import { rowsIn, silentRows, waitingJobs } from '../../../shared/findings/rules/jobs.ts';
+import type { RowEntry } from '../../../shared/ledger/entries.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
+import type { Journal } from '../journal.ts';
+import { causeOf } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { sampleBackends } from './backends.ts';
+import { takeSurvey } from './survey.ts';
+
+/** While there is trouble; an untroubled queue is not surveyed at all. */
+const SURVEY_EVERY_MS = 30_000;
+const SURVEY_AT_MOST_EVERY_MS = 3_000;
+/** Two reconnects within this time suggest a setting that drops the worker. */
+const FLAPPING_MS = 3_600_000;
+
+interface Wiring {
+  journal: Journal;
+  query: QueryConnection;
+  onDemand: QueryConnection;
+  sampleMs: number;
+  /** Brings the next reconciliation forward. */
+  inspectSoon(): void;
+  /** Resolves once the session's start has ended, however it ended. */
+  started(): Promise<void>;
+}
+
+/** Gathers what the rules need besides the ledger: a sample of the workers every second, and a survey when called for. */
+export class ActivitySampler {
+  readonly #wiring: Wiring;
+  #watch: AbortController | null = null;
+  #surveyed = { at: Number.NEGATIVE_INFINITY, trouble: '' };
+  #surveying = false;
+
+  constructor(wiring: Wiring) {
+    this.#wiring = wiring;
+  }
+
+  /** Resolves after the first sample. */
+  async start(): Promise<void> {
+    if (this.#watch) return;
+    this.#watch = new AbortController();
+    const { signal } = this.#watch;
+    let timer: NodeJS.Timeout | undefined;
+    signal.addEventListener('abort', () => clearTimeout(timer));
+    const round = async () => {
+      await this.sample();
+      if (signal.aborted) return;
+      this.#followUp();
+      timer = setTimeout(round, this.#wiring.sampleMs);
+    };
+    await round();
+  }
+
+  stop(): void {
+    this.#watch?.abort();
+    this.#watch = null;
+  }
+
+  async sample(): Promise<void> {
+    const { journal, query } = this.#wiring;
+    const watch = this.#watch;
+    const listeners = journal.diagnosis.workers.present.filter(({ channels }) => channels.size > 0);
+    const known = listeners.map(({ latest }) => latest.pid);
+    const fact = await sampleBackends(query, journal.ledger.profile, known).catch(
+      (error) => ({ type: 'backends-failed', reason: causeOf(error) }) as const,
+    );
+    if (watch?.signal.aborted === false) journal.record(fact);
+  }
+
+  /** One that is taken during the start is recorded after it. */
+  async survey(claim?: TableSurvey['claim']): Promise<Survey> {
+    const { journal, onDemand, started } = this.#wiring;
+    const watch = this.#watch;
+    this.#surveying = true;
+    const [survey] = await Promise.all([takeSurvey(onDemand, journal.ledger.profile, claim), started()]).finally(() => {
+      this.#surveying = false;
+    });
+    if ((watch ?? this.#watch)?.signal.aborted === false) journal.record({ type: 'survey', survey });
+    return survey;
+  }
+
+  /** For a question about one job, which the claim's plan says nothing of. */
+  async surveyUnlessFresh(): Promise<void> {
+    const { survey, now = 0 } = this.#wiring.journal.diagnosis.context ?? {};
+    if (!survey || now - survey.at > SURVEY_EVERY_MS)
+      await this.survey(survey?.table?.claim ?? { failure: 'it has not been planned yet' });
+  }
+
+  #followUp(): void {
+    const { context, findings, waits } = this.#wiring.journal.diagnosis;
+    if (!context) return;
+    if ((waits.nextReviewAt ?? Number.POSITIVE_INFINITY) <= context.now) this.#wiring.inspectSoon();
+    const trouble = troubleIn(
+      context,
+      findings.list.filter(({ active }) => active),
+    );
+    const rest = trouble === this.#surveyed.trouble ? SURVEY_EVERY_MS : SURVEY_AT_MOST_EVERY_MS;
+    const isSettled = trouble === '' && this.#surveyed.trouble === '';
+    if (isSettled || this.#surveying || performance.now() - this.#surveyed.at < rest) return;
+    this.#surveyed = { at: performance.now(), trouble };
+    void this.survey();
+  }
+}
+
+/** Names the kinds of trouble that a survey might explain, so that a new kind is surveyed at once. */
+function troubleIn(context: RuleContext, findings: readonly Finding[]): string {
+  const { ledger, workers, now } = context;
+  const stuck = waitingJobs(context).filter(({ to, confirmedAt }) => confirmedAt - to >= POLICY.patienceMs);
+  const ranLong = ({ fact }: RowEntry) => fact.leaseUntil === null && now - (fact.pickedUpAt ?? now) > POLICY.recentMs;
+  return [
+    ledger.inspection?.disposition === 'failed' && 'failed',
+    ledger.inspection?.restMs && 'slow',
+    ledger.listener.phase === 'lost' && 'lost',
+    silentRows(context).length > 0 && 'silent',
+    stuck.some(({ row }) => row.story.change === 'retry') && 'retry',
+    stuck.length > 0 && 'stuck',
+    rowsIn(context, 'ready').some(({ fact }) => fact.holder) && 'held',
+    rowsIn(context, 'running').some(ranLong) && 'long',
+    workers.workers.some(({ listeners }) => (listeners.at(-3)?.lastSeenAt ?? 0) > now - FLAPPING_MS) && 'flapping',
+    workers.present.some(({ latest }) => latest.waitEvent === 'object') && 'commit-lock',
+    ...new Set(findings.map(({ code }) => code)),
+  ]
+    .filter(Boolean)
+    .join();
+}

@@ -1,0 +1,100 @@
+import { tableLabel } from '../../../shared/profiles/profile.ts';
+import { quoteName, quoteTable } from '../../../shared/quote.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import { bareName } from '../postgres/names.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+
+interface Candidate extends TableName {
+  kind: string;
+  visible: string;
+  usable: string;
+  readable: string;
+  role: string;
+}
+
+const CANDIDATES = `
+  SELECT n.nspname AS schema, c.relname AS name, c.relkind AS kind, pg_table_is_visible(c.oid) AS visible,
+    has_schema_privilege(n.oid, 'USAGE') AS usable, has_table_privilege(c.oid, 'SELECT') AS readable, current_user AS role
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
+    AND lower(c.relname::text COLLATE "default") IN (SELECT lower(name) FROM unnest($1::text[]) AS name)
+  ORDER BY 2, 3`;
+
+export async function findTable(query: QueryConnection, typed: string): Promise<TableName> {
+  const { statement, pick } = tableSearch(typed);
+  return pick((await query.read([statement]))[0]);
+}
+
+/** Finds `[SCHEMA.]NAME` as it stands in the catalog. Quotes are optional, and letter case counts only where it must. */
+export function tableSearch(typed: string) {
+  if (bareName(typed) === '' || typed.includes('\0')) {
+    throw new UserError('The table name is empty or not text; give it as NAME or SCHEMA.NAME.');
+  }
+  // A dot may be part of either name, so try every place that one stands.
+  const readings = [
+    { schema: null, name: bareName(typed) },
+    ...[...typed.matchAll(/\./g)].map(({ index }) => ({
+      schema: bareName(typed.slice(0, index)),
+      name: bareName(typed.slice(index + 1)),
+    })),
+  ];
+  return {
+    statement: { text: CANDIDATES, values: [readings.map(({ name }) => name)] },
+    pick: (rows: TextRow[] = []) => pickTable(typed, readings, rows as unknown as Candidate[]),
+  };
+}
+
+function pickTable(
+  typed: string,
+  readings: { schema: string | null; name: string }[],
+  candidates: Candidate[],
+): TableName {
+  const matching = (fold: (text: string) => string, onPath: boolean) =>
+    candidates.filter((table) =>
+      readings.some(
+        ({ schema, name }) =>
+          fold(name) === fold(table.name) &&
+          (schema === null ? !onPath || table.visible === 't' : fold(schema) === fold(table.schema)),
+      ),
+    );
+  const [table, ...others] =
+    [String, (text: string) => text.toLowerCase()]
+      .flatMap((fold) => [matching(fold, true), matching(fold, false)])
+      .find((matches) => matches.length > 0) ?? [];
+
+  if (!table) {
+    const advice = candidates[0]
+      ? `did you mean ${tableLabel({ table: candidates[0] })}?`
+      : 'check its name and the database.';
+    throw new UserError(`The table "${bareName(typed)}" does not exist in this database; ${advice}`);
+  }
+  if (others.length > 0) {
+    const names = [table, ...others].slice(0, 10).map(quoteTable).join(', ');
+    throw new UserError(`Several tables match "${bareName(typed)}"; name one of ${names}.`);
+  }
+  refuseUnreadable(table);
+  return { schema: table.schema, name: table.name };
+}
+
+function refuseUnreadable(table: Candidate): void {
+  const label = tableLabel({ table });
+  const role = quoteName(table.role);
+  if (table.kind !== 'r' && table.kind !== 'p') {
+    throw new UserError(`${label} is a view or a foreign table; name the table that holds the jobs.`);
+  }
+  const grants = [
+    table.usable !== 't' && `GRANT USAGE ON SCHEMA ${quoteName(table.schema)} TO ${role}`,
+    table.readable !== 't' && `GRANT SELECT ON ${quoteTable(table)} TO ${role}`,
+  ].filter(Boolean);
+  if (grants.length > 0) {
+    throw new UserError(
+      `The role ${role} has no permission to read ${label}; ask its owner to run ${grants.join(' and ')}.`,
+    );
+  }
+}
+
+export interface TableName {
+  schema: string;
+  name: string;
+}

@@ -1,0 +1,99 @@
+import type { Duplex } from 'node:stream';
+
+/** What the network does to bytes in flight. */
+export interface Conditions {
+  blackHole: boolean;
+  delayMs: number;
+  /** Bytes are thrown away as they come. */
+  lossy: boolean;
+}
+
+export const CLEAR: Conditions = { blackHole: false, delayMs: 0, lossy: false };
+
+/** Sees bytes as they leave, and says how many may. The rest is offered again after `proceed`. */
+export type PipeFilter = (chunk: Buffer) => number;
+
+const END = 'end';
+const BROKEN = 'broken';
+type Cargo = Buffer | typeof END | typeof BROKEN;
+const sizeOf = (cargo: Cargo) => (typeof cargo === 'string' ? 0 : cargo.length);
+
+const MOST_HELD_BYTES = 256 * 1024;
+
+/** One direction of a relayed connection. Bytes, and then the close, leave in the order in which they came. */
+export class Pipe {
+  readonly #from: Duplex;
+  readonly #to: Duplex;
+  readonly #gate: PipeFilter | undefined;
+  readonly #held: { cameAt: number; cargo: Cargo }[] = [];
+  #heldBytes = 0;
+  #conditions: Conditions;
+  #gateIsShut = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(from: Duplex, to: Duplex, conditions: Conditions, gate?: PipeFilter) {
+    this.#from = from;
+    this.#to = to;
+    this.#conditions = conditions;
+    this.#gate = gate;
+    from.on('data', (chunk: Buffer) => {
+      if (!this.#conditions.lossy) this.#hold(chunk);
+    });
+    from.on('end', () => this.#hold(END));
+    from.on('error', () => this.#hold(BROKEN));
+    to.on('drain', () => this.#flush());
+    to.on('close', () => this.#flush());
+    from.resume();
+  }
+
+  apply(conditions: Conditions): void {
+    this.#conditions = conditions;
+    this.#flush();
+  }
+
+  proceed(): void {
+    this.#gateIsShut = false;
+    this.#flush();
+  }
+
+  #hold(cargo: Cargo): void {
+    this.#held.push({ cameAt: performance.now(), cargo });
+    this.#heldBytes += sizeOf(cargo);
+    this.#flush();
+  }
+
+  #flush(): void {
+    clearTimeout(this.#timer);
+    if (this.#to.destroyed) {
+      this.#held.length = 0;
+      this.#heldBytes = 0;
+    }
+    for (let next = this.#held[0]; next && !this.#conditions.blackHole && !this.#gateIsShut; next = this.#held[0]) {
+      const { delayMs } = this.#conditions;
+      const waitMs = delayMs && next.cameAt + delayMs - performance.now();
+      if (waitMs > 0) {
+        this.#timer = setTimeout(() => this.#flush(), Math.ceil(waitMs));
+        break;
+      }
+      this.#held.shift();
+      this.#heldBytes -= sizeOf(next.cargo);
+      this.#deliver(next.cargo, next.cameAt);
+    }
+    if (this.#to.writableNeedDrain || this.#heldBytes >= MOST_HELD_BYTES) this.#from.pause();
+    else this.#from.resume();
+  }
+
+  #deliver(cargo: Cargo, cameAt: number): void {
+    if (cargo === END) this.#to.end();
+    else if (cargo === BROKEN) this.#to.end(() => this.#to.destroy());
+    else {
+      const passing = this.#gate?.(cargo) ?? cargo.length;
+      if (passing < cargo.length) {
+        this.#gateIsShut = true;
+        this.#held.unshift({ cameAt, cargo: cargo.subarray(passing) });
+        this.#heldBytes += cargo.length - passing;
+      }
+      if (passing > 0) this.#to.write(passing < cargo.length ? cargo.subarray(0, passing) : cargo);
+    }
+  }
+}

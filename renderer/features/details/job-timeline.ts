@@ -1,0 +1,66 @@
+// Lays a job's life out along one line. It draws what the times and the cause say, and concludes nothing.
+import type { JobTimeline } from '../../../shared/contract/diagnosis.ts';
+import type { ListenPeriod } from '../../../shared/workers/timeline.ts';
+
+export interface Moment {
+  name: 'Created' | 'Due' | 'Ready' | 'Hint heard' | 'Picked up' | 'Finished';
+  at: number;
+  /** The table lacks this time, so it is when an inspection first showed it. */
+  seen: boolean;
+}
+
+export interface Stretch {
+  kind: 'scheduled' | 'waiting' | 'late' | 'running' | 'listening' | 'away' | 'unsure';
+  from: number;
+  to: number;
+}
+
+/** A due time closer than this to the creation is a column's default. */
+const SAME_MOMENT_MS = 500;
+
+export function momentsOf({ times, wait }: JobTimeline): Moment[] {
+  const { createdAt, dueAt, state, seen } = times;
+  const isWaiting = state === 'ready' || state === 'scheduled';
+  const moment = (name: Moment['name'], stamp: number | null, seenAt: number | null = null): Moment[] => {
+    const at = stamp ?? seenAt;
+    return at === null ? [] : [{ name, at, seen: stamp === null }];
+  };
+  const due = dueAt !== null && (createdAt === null || dueAt - createdAt > SAME_MOMENT_MS) ? dueAt : null;
+  const stamped = due ?? createdAt;
+  const readyAt = wait?.readyAt ?? seen?.firstReadyAt ?? null;
+  const isReadyLater = readyAt !== null && (stamped === null || (wait !== null && readyAt - stamped > SAME_MOMENT_MS));
+  return [
+    ...moment('Created', createdAt),
+    ...moment('Due', due),
+    ...(isReadyLater ? moment('Ready', null, readyAt) : []),
+    ...moment('Hint heard', seen?.hintAt ?? null),
+    // A retry keeps the times of its earlier attempt.
+    ...(isWaiting ? [] : moment('Picked up', times.pickedUpAt, state === 'cancelled' ? null : seen?.takenAt)),
+    ...(isWaiting || state === 'running' ? [] : moment('Finished', times.finishedAt, seen?.endedAt)),
+  ];
+}
+
+export function jobStretches(timeline: JobTimeline): Stretch[] {
+  const { times, wait, now } = timeline;
+  const at = Object.fromEntries(momentsOf(timeline).map(({ name, at }) => [name, at])) as Partial<
+    Record<Moment['name'], number>
+  >;
+  const stretch = (kind: Stretch['kind'], from?: number, to?: number): Stretch[] =>
+    from !== undefined && to !== undefined && to >= from ? [{ kind, from, to }] : [];
+  return [
+    ...stretch('scheduled', at.Created, at.Due),
+    ...stretch(wait?.cause ? 'late' : 'waiting', wait?.readyAt, times.state === 'ready' ? now : at['Picked up']),
+    ...stretch('running', at['Picked up'], times.state === 'running' ? now : at.Finished),
+  ];
+}
+
+/** A worker leaves between two samples, so its absence begins with a stretch in which nobody knows. */
+export function workerStretches(periods: readonly ListenPeriod[], now: number): Stretch[] {
+  return periods.flatMap(({ from, lastSeenAt, goneAt }, index): Stretch[] => {
+    const listening: Stretch = { kind: 'listening', from: from ?? -Infinity, to: lastSeenAt ?? now };
+    if (goneAt === null) return [listening];
+    const back = periods[index + 1]?.from ?? now;
+    const left = Math.min(goneAt, back);
+    return [listening, { kind: 'unsure', from: listening.to, to: left }, { kind: 'away', from: left, to: back }];
+  });
+}

@@ -1,0 +1,134 @@
+import type { HintEntry } from './entries.ts';
+
+/** What became of a hint. Hints that one inspection answered share it. */
+export type Answer = Pick<HintEntry, 'outcome' | 'inspection' | 'rows'>;
+
+type Source = Pick<HintEntry, 'channel' | 'phase' | 'class'>;
+
+const NUMBERS = 5;
+const ZERO = '0'.charCodeAt(0);
+
+/** Most payloads are ids, and as a small integer an id gives the garbage collector nothing to copy. */
+function packed(text: string): string | number {
+  if (text.length === 0 || text.length > 9 || text.charCodeAt(0) === ZERO) return text;
+  let value = 0;
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit < 0 || digit > 9) return text;
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
+/**
+ * Hints by position, counted from the first ever. They are kept in columns and become objects only when looked at:
+ * in a flood, the garbage collector's copying of whole entries would cost more than reading the socket.
+ */
+export class HintBuffer {
+  readonly #capacity: number;
+  readonly #numbers: Float64Array;
+  readonly #payloads: (string | number)[];
+  readonly #withheld: HintEntry['withheld'][];
+  readonly #keys: (string | number | null)[];
+  readonly #sources: Source[];
+  readonly #answers: Answer[];
+  readonly #entries: (HintEntry | undefined)[];
+  #lastSource: Source = { channel: '', phase: 'connecting' };
+
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+    // Filled from the start, or the first flood would wait for the memory.
+    const column = () => new Array(capacity).fill(undefined);
+    this.#numbers = new Float64Array(capacity * NUMBERS).fill(0);
+    this.#payloads = column();
+    this.#withheld = column();
+    this.#keys = column();
+    this.#sources = column();
+    this.#answers = column();
+    this.#entries = column();
+  }
+
+  put(position: number, hint: HintEntry, answer: Answer): void {
+    const slot = position % this.#capacity;
+    const { channel, phase } = hint;
+    const last = this.#lastSource;
+    if (channel !== last.channel || phase !== last.phase || hint.class !== last.class)
+      this.#lastSource = { channel, phase, class: hint.class };
+    this.#numbers[slot * NUMBERS] = hint.seq;
+    this.#numbers[slot * NUMBERS + 1] = hint.order;
+    this.#numbers[slot * NUMBERS + 2] = hint.at;
+    this.#numbers[slot * NUMBERS + 3] = hint.pid;
+    this.#numbers[slot * NUMBERS + 4] = (hint.withheld ?? hint.payload).length;
+    const payload = packed(hint.payload);
+    this.#payloads[slot] = payload;
+    this.#withheld[slot] = hint.withheld;
+    this.#keys[slot] = hint.key === hint.payload ? payload : hint.key;
+    this.#sources[slot] = this.#lastSource;
+    this.#answers[slot] = answer;
+    this.#entries[slot] = undefined;
+  }
+
+  /** Returns the length of the payload that is let go. */
+  clear(position: number): number {
+    const slot = position % this.#capacity;
+    this.#payloads[slot] = '';
+    this.#keys[slot] = null;
+    this.#entries[slot] = undefined;
+    return this.#numbers[slot * NUMBERS + 4] as number;
+  }
+
+  seq(position: number): number {
+    return this.#numbers[(position % this.#capacity) * NUMBERS] as number;
+  }
+
+  key(position: number): string | null {
+    return this.#keys[position % this.#capacity]?.toString() ?? null;
+  }
+
+  isNamed(position: number): boolean {
+    return this.#keys[position % this.#capacity] !== null;
+  }
+
+  rename(position: number, key: string): void {
+    const slot = position % this.#capacity;
+    this.#keys[slot] = key;
+    const entry = this.#entries[slot];
+    if (entry) Object.assign(entry, { key });
+  }
+
+  isPending(position: number): boolean {
+    return this.#answers[position % this.#capacity]?.outcome === 'pending';
+  }
+
+  answer(position: number, answer: Answer): void {
+    const slot = position % this.#capacity;
+    this.#answers[slot] = answer;
+    const entry = this.#entries[slot];
+    if (entry) Object.assign(entry, answer);
+  }
+
+  /** The same object each time, and it changes in place. */
+  entry(position: number): HintEntry {
+    const slot = position % this.#capacity;
+    const number = (field: number) => this.#numbers[slot * NUMBERS + field] as number;
+    const { channel, phase, class: kind } = this.#sources[slot] as Source;
+    const { outcome, inspection, rows } = this.#answers[slot] as Answer;
+    this.#entries[slot] ??= {
+      type: 'hint',
+      order: number(1),
+      seq: number(0),
+      at: number(2),
+      channel,
+      payload: String(this.#payloads[slot]),
+      withheld: this.#withheld[slot],
+      pid: number(3),
+      key: this.key(position),
+      class: kind,
+      phase,
+      outcome,
+      inspection,
+      rows,
+    };
+    return this.#entries[slot];
+  }
+}

@@ -1,0 +1,185 @@
+import type { EvidenceOf, RowFact } from '../evidence/evidence.ts';
+import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
+import type { Profile } from '../profiles/profile.ts';
+import type { FindInspection, Inspection, RowEntry, SaveInspection } from './entries.ts';
+import { type Rank, rankOf } from './rank.ts';
+
+/** What earlier inspections prove about a row that has just turned ready. */
+export interface RowHistory {
+  /** The last inspection that would have shown it ready, and did not. */
+  notReady: Inspection | null;
+  /** The last inspection at whose start the row did not exist. */
+  absent: Inspection | null;
+  /** Null when an insert cannot be told from a retry. */
+  change: 'insert' | 'retry' | 'due' | null;
+  changeInferred?: boolean;
+  /** A worker had taken it before any inspection saw it ready. */
+  claimed?: boolean;
+}
+
+/** A due time this far after the creation time was set on purpose. */
+export const DELAYED_MS = 500;
+const KEPT = 1_000;
+
+/** Remembers how far each inspection could see. Forgetting any of it only ever leads to `unknown`. */
+export class InspectionHistory {
+  #wholeHead: Inspection | null = null;
+  #wholeTable: { inspection: Inspection; finished: ReadonlySet<string> } | null = null;
+  /** Rising in both rank and time: a newer range that reaches lower replaces the older ones. */
+  #ranges: { above: Rank | null; inspection: Inspection }[] = [];
+  #times: { serverTime: number; inspection: Inspection }[] = [];
+  #first: { above: Rank; nextTransaction: number } | null = null;
+
+  record(inspection: Inspection, { reach, rowSecurity, serverTime, nextTransaction }: EvidenceOf<'inspection-ended'>) {
+    if (rowSecurity) return this.forgetThrough(inspection.startedSeq);
+    if (reach.head) this.#wholeHead = inspection;
+    if (reach.table) this.#wholeTable = { inspection, finished: new Set(reach.table.finished) };
+    if (reach.newest) {
+      const above = reach.newest.above === null ? null : BigInt(reach.newest.above);
+      const covers = (older: Rank | null) => above === null || (older !== null && older >= above);
+      while (this.#ranges.length > 0 && covers(this.#ranges.at(-1)?.above ?? null)) this.#ranges.pop();
+      keep(this.#ranges, { above, inspection });
+      if (above !== null) this.#first ??= { above, nextTransaction };
+    }
+    keep(this.#times, { serverTime, inspection });
+  }
+
+  save(ref: SaveInspection): LedgerSnapshot['reach'] {
+    const [table, first] = [this.#wholeTable, this.#first];
+    return {
+      wholeHead: ref(this.#wholeHead),
+      wholeTable: table && { inspection: ref(table.inspection), finished: [...table.finished] },
+      ranges: this.#ranges.map(({ above, inspection }) => ({
+        above: above?.toString() ?? null,
+        inspection: ref(inspection),
+      })),
+      times: this.#times.map(({ serverTime, inspection }) => ({ serverTime, inspection: ref(inspection) })),
+      first: first && { ...first, above: String(first.above) },
+    };
+  }
+
+  restore({ wholeHead, wholeTable: table, ranges, times, first }: LedgerSnapshot['reach'], find: FindInspection): void {
+    this.#wholeHead = find(wholeHead);
+    this.#wholeTable = table && { inspection: find(table.inspection), finished: new Set(table.finished) };
+    this.#ranges = ranges.map(({ above, inspection }) => ({
+      above: above === null ? null : BigInt(above),
+      inspection: find(inspection),
+    }));
+    this.#times = times.map(({ serverTime, inspection }) => ({ serverTime, inspection: find(inspection) }));
+    this.#first = first && { ...first, above: BigInt(first.above) };
+  }
+
+  /** "Not in the ledger" stops meaning "not seen" for inspections whose rows were hidden or have been dropped. */
+  forgetThrough(seq: number): void {
+    const later = ({ inspection }: { inspection: Inspection }) => inspection.startedSeq > seq;
+    if (this.#wholeHead && this.#wholeHead.startedSeq <= seq) this.#wholeHead = null;
+    if (this.#wholeTable && !later(this.#wholeTable)) this.#wholeTable = null;
+    this.#ranges = this.#ranges.filter(later);
+    this.#times = this.#times.filter(later);
+  }
+
+  /** `known` is the ledger's entry before this sighting. */
+  pastOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory {
+    // Hidden by row security, or only now understood, it may have been ready all along.
+    if (known?.fact.state === 'unknown' && (known.fact.status === null || known.fact.version === fact.version))
+      return { notReady: null, absent: null, change: null };
+    if (known) {
+      const notReady = latest(known.inspection, this.#wholeHead);
+      if (isReborn(fact, known.fact)) return { notReady: known.inspection, absent: null, change: null };
+      if (known.fact.state === 'gone') return { notReady, absent: known.inspection, change: 'insert' };
+      return { notReady, absent: null, change: known.fact.state === 'scheduled' ? 'due' : 'retry' };
+    }
+
+    const rank = rankOf(fact, profile);
+    const unseen = this.#lastToReach(rank);
+    const notReady = latest(unseen, this.#wholeHead);
+    if (this.#wholeTable?.finished.has(fact.id)) return { notReady, absent: null, change: 'retry' };
+
+    const inferred = (change: RowHistory['change']) => ({ notReady, absent: null, change, changeInferred: true });
+    if (fact.pickedUpAt !== null) return inferred('retry');
+    if (isDelayed(fact)) return inferred('due');
+    if (unseen) return { notReady, absent: latest(unseen, this.#datedBefore(fact, profile)), change: 'insert' };
+
+    // An old rank, written by a transaction that began after Doorbell's first look, is an old row that was updated.
+    const first = this.#first;
+    if (first && rank !== null && rank <= first.above) {
+      return inferred(precedes(fact.version, first.nextTransaction) ? null : 'retry');
+    }
+    const absent = this.#datedBefore(fact, profile);
+    return { notReady, absent, change: absent && 'insert' };
+  }
+
+  /**
+   * For a row that is not ready now. Null unless it has been ready since Doorbell could last have seen it.
+   * A list of the ready rows proves nothing here: the row may have been claimed by then.
+   */
+  pastOfClaimed(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory | null {
+    const before = known?.fact;
+    const wasTried = fact.pickedUpAt !== null || (fact.attempts ?? 0) > 0;
+    if (fact.state === 'unknown' || fact.state === 'gone' || (fact.state === 'scheduled' && !wasTried)) return null;
+    if (before?.state === 'gone') return claimed(known?.inspection, known?.inspection, 'insert');
+    if (before) {
+      const ran = fact.state === 'running' || fact.state === 'done' || fact.pickedUpAt !== before.pickedUpAt;
+      if (before.state === 'scheduled' && ran && fact.state !== 'scheduled')
+        return claimed(known?.inspection, null, 'due');
+      const hadEnded = before.state === 'done' || before.state === 'failed' || before.state === 'cancelled';
+      return hadEnded && fact.state === 'running' ? claimed(known?.inspection, null, 'retry') : null;
+    }
+
+    if (this.#wholeTable?.finished.has(fact.id)) return null;
+    const absent = latest(this.#lastToReach(rankOf(fact, profile)), this.#datedBefore(fact, profile));
+    if (!absent) return null;
+    const isFirstTry = fact.state !== 'scheduled' && (fact.attempts ?? 0) <= 1;
+    if (isFirstTry && isDelayed(fact)) return { ...claimed(absent, null, 'due'), changeInferred: true };
+    // A retry may be given a new creation time, but no new key.
+    return { ...claimed(absent, absent, 'insert'), changeInferred: !isFirstTry && profile.newest !== 'key' };
+  }
+
+  /** The row is known to have been there, finished or out of sight, before. */
+  isOld(fact: RowFact, profile: Profile): boolean {
+    const rank = rankOf(fact, profile);
+    const belowFirst = this.#first !== null && rank !== null && rank <= this.#first.above;
+    return belowFirst || (this.#wholeTable?.finished.has(fact.id) ?? false);
+  }
+
+  /** The last inspection that would have shown a row of this rank in any state. */
+  #lastToReach(rank: Rank | null): Inspection | null {
+    const range = rank === null ? undefined : this.#ranges.findLast(({ above }) => above === null || above < rank);
+    return latest(range?.inspection, this.#wholeTable?.inspection);
+  }
+
+  #datedBefore({ createdAt }: RowFact, profile: Profile): Inspection | null {
+    if (!profile.createdAtIsServerTime || createdAt === null) return null;
+    return this.#times.findLast(({ serverTime }) => serverTime < createdAt)?.inspection ?? null;
+  }
+}
+
+export function claimed(
+  notReady: Inspection | null = null,
+  absent: Inspection | null = null,
+  change: RowHistory['change'] = null,
+): RowHistory {
+  return { notReady, absent, change, claimed: true };
+}
+
+function isDelayed({ createdAt, dueAt }: RowFact): boolean {
+  return dueAt !== null && createdAt !== null && dueAt - createdAt > DELAYED_MS;
+}
+
+/** Its key has been used again, as after TRUNCATE, or it was enqueued afresh. */
+export function isReborn(fact: RowFact, before: RowFact): boolean {
+  return before.state !== 'gone' && fact.createdAt !== before.createdAt && fact.version !== before.version;
+}
+
+/** Transaction ids are 32 bits wide and wrap around. */
+function precedes(transaction: number, other: number): boolean {
+  return ((transaction - other) | 0) < 0;
+}
+
+function latest(a: Inspection | null | undefined, b: Inspection | null | undefined): Inspection | null {
+  return (a && b ? (a.startedSeq > b.startedSeq ? a : b) : (a ?? b)) ?? null;
+}
+
+function keep<Item>(history: Item[], item: Item): void {
+  if (history.push(item) > KEPT) history.splice(1, KEPT / 2);
+}

@@ -1,0 +1,35 @@
+import { type Definition, type DefinitionInput, definitionSchema } from '../definition.ts';
+import { goodJob } from './good-job.ts';
+import { graphileWorker } from './graphile-worker.ts';
+import { oban } from './oban.ts';
+import { pgBoss } from './pg-boss.ts';
+import { pgmq } from './pgmq.ts';
+import { pgqueuer } from './pgqueuer.ts';
+import { procrastinate } from './procrastinate.ts';
+import { que } from './que.ts';
+import { queueClassic } from './queue-classic.ts';
+import { river } from './river.ts';
+import { solidQueue } from './solid-queue.ts';
+
+export const LIBRARIES: DefinitionInput[] = [
+  graphileWorker,
+  pgBoss,
+  pgmq,
+  river,
+  oban,
+  goodJob,
+  que,
+  procrastinate,
+  pgqueuer,
+  solidQueue,
+  queueClassic,
+];
+
+export const BUILT_IN: Definition[] = LIBRARIES.map((library) => definitionSchema.parse(library));
+
+const plain = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '');
+
+/** In any letter case, with or without its hyphen or underscore. */
+export function builtIn(name: string): Definition | undefined {
+  return BUILT_IN.find((definition) => plain(definition.name) === plain(name));
+}
