@@ -111,3 +111,8 @@ export interface JobDetail {
   /** Every column, as `job.read` gives it. */
   row: JobValue;
 }
+
+/** "12", "at least 50,000" or "about 1,200,000". */
+export function countLabel({ value, kind }: Count): string {
+  return { exact: '', 'at-least': 'at least ', estimate: 'about ' }[kind] + value.toLocaleString('en');
+}

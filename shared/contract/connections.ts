@@ -62,3 +62,12 @@ export interface Stage {
 export function nameKey(name: string): string {
   return name.trim().normalize().toLowerCase();
 }
+
+/** Whether a route is still exactly the saved one, which is the condition for using its secrets. */
+export function sameRoute(a: Route, b: Route): boolean {
+  const fields = Object.keys({ ...a, ...b }) as (keyof Route)[];
+  return fields.every((field) => (a[field]?.trim() ?? '') === (b[field]?.trim() ?? ''));
+}
+
+/** The input of a request that is about one tab. */
+export const inSession = z.object({ sessionId: z.string() });

@@ -1,7 +1,7 @@
 // What happened in a time range. Times are the server's, in milliseconds since 1970.
 import { z } from 'zod';
 import type { Incident } from '../waits/wait.ts';
-import { inSession } from './in-session.ts';
+import { inSession } from './connections.ts';
 
 export const HISTORY_LIMITS = {
   /** Points in a plot. */

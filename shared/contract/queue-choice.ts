@@ -1,9 +1,8 @@
 // Choosing, switching and correcting the queue of a tab.
 import { z } from 'zod';
 import { type Definition, definitionSchema } from '../profiles/definition.ts';
-import { type QueueRequest, queueRequestSchema } from './connections.ts';
+import { inSession, type QueueRequest, queueRequestSchema } from './connections.ts';
 import { type FoundQueue, type Proposal, tableChoicesSchema } from './discovery.ts';
-import { inSession } from './in-session.ts';
 
 const partialChoicesSchema = tableChoicesSchema.partial().required({ table: true });
 export type PartialChoices = z.infer<typeof partialChoicesSchema>;

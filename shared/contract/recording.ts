@@ -1,6 +1,6 @@
 // Making, opening and reporting on recordings. The page never names a path: it sends bytes, or asks for a new file.
 import { z } from 'zod';
-import { inSession } from './in-session.ts';
+import { inSession } from './connections.ts';
 
 export const UPLOAD_CHUNK_BYTES = 192 * 1024;
 

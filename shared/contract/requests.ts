@@ -3,15 +3,19 @@ import { z } from 'zod';
 import type { CheckResult } from '../findings/finding.ts';
 import type { Why } from '../why/why.ts';
 import { type Job, type JobPage, type Overview, pageRequestSchema, type SearchProgress } from './browse.ts';
-import { type ConnectionDraft, connectionDraftSchema, type SavedConnection, type Stage } from './connections.ts';
+import {
+  type ConnectionDraft,
+  connectionDraftSchema,
+  inSession,
+  type SavedConnection,
+  type Stage,
+} from './connections.ts';
 import type { JobTimeline } from './diagnosis.ts';
 import { type Frame, viewSchema } from './frame.ts';
 import { type HistoryEvent, type HistoryOutputs, historyRequestSchemas } from './history.ts';
-import { inSession } from './in-session.ts';
-import { LAB_ACTIONS, type LabAvailability } from './lab.ts';
+import { LAB_ACTIONS, type LabAvailability, type ScenariosState } from './lab.ts';
 import { type QueueOutputs, type QueueQuestion, queueRequestSchemas } from './queue-choice.ts';
 import { type RecordingOutputs, recordingRequestSchemas } from './recording.ts';
-import type { ScenariosState } from './scenarios.ts';
 import { type StepperOutputs, stepperRequestSchemas } from './stepper.ts';
 import { type TapOutputs, tapRequestSchemas } from './tap.ts';
 

@@ -4,7 +4,7 @@ import { BULK_ACTIONS, type BulkPlan, type BulkResult, MOST_BULK_JOBS } from '..
 import type { InsertColumn, StepperState, StepRecord } from '../steps/state.ts';
 import { stepSchema } from '../steps/step.ts';
 import { jobFilterSchema } from './browse.ts';
-import { inSession } from './in-session.ts';
+import { inSession } from './connections.ts';
 
 const statement = z.string().max(100_000).optional();
 

@@ -1,6 +1,6 @@
 // The tap of one tab: its switch, its faults, and what the window shows of it.
 import { z } from 'zod';
-import { inSession } from './in-session.ts';
+import { inSession } from './connections.ts';
 
 export const TAP_FAULTS = ['cut', 'refuse', 'black-hole', 'restore'] as const;
 export type TapFault = (typeof TAP_FAULTS)[number];

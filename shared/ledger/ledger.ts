@@ -18,10 +18,9 @@ import type {
 import { HintLog } from './hint-log.ts';
 import { claimed, InspectionHistory, isReborn } from './inspection-history.ts';
 import { ListenerLog } from './listener-log.ts';
-import { NO_TIMES, timesAfter, timesWhenReady } from './observed-times.ts';
+import { NO_TIMES, timesAfter, timesWhenReady, waitingSince } from './observed-times.ts';
 import { PayloadMatches } from './payload-matches.ts';
 import { RowLog } from './row-log.ts';
-import { waitingSince } from './waiting.ts';
 import { WakeJudge } from './wake-judge.ts';
 
 interface Reading {

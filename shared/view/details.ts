@@ -1,8 +1,10 @@
+import type { JobTimeline } from '../contract/diagnosis.ts';
 import type { Details } from '../contract/frame.ts';
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
-import { jobTimesOf } from '../waits/job-times.ts';
+import { type JobTimes, jobTimesOf } from '../waits/job-times.ts';
+import type { Wait } from '../waits/wait.ts';
+import type { WorkerTimeline } from '../workers/timeline.ts';
 import { type FactSql, hintFacts, rowFacts } from './facts.ts';
-import { jobTimeline } from './job-timeline.ts';
 import type { Lists } from './lists.ts';
 import type { Selection } from './selection.ts';
 import type { FlagOf } from './urgency.ts';
@@ -37,4 +39,26 @@ export function detailsOf(
       };
     }
   }
+}
+
+const SHOWN_WORKERS = 2;
+
+/** Whether a worker may serve a queue. One of which nothing shows may serve any. */
+export const mayServe = ({ queues }: WorkerTimeline, queue: string | null) =>
+  queue === null || queues.length === 0 || queues.includes(queue);
+
+/** Beside the job goes the worker that its cause names, or else the few that may serve its queue. */
+export function jobTimeline(times: JobTimes, wait: Wait | null, { workers: log }: Diagnosis): JobTimeline {
+  const { history } = log;
+  // The picture ends where the sentence about the wait does.
+  const now = wait && wait.pickedUpAt === null ? wait.readyAt + wait.waitMs : (log.sampledAt ?? 0);
+  const from = wait?.readyAt ?? times.createdAt ?? now;
+  const to = times.finishedAt ?? now;
+  if (!history || (to < history.watchedFrom && times.finishedAt !== null)) return { times, wait, now, workers: null };
+  const named = history.workers.filter(({ number }) => number === wait?.cause?.worker?.number);
+  const wasThere = ({ periods }: WorkerTimeline) =>
+    periods.some((period) => (period.from ?? from) <= to && (period.goneAt ?? now) >= from);
+  const serving = history.workers.filter((worker) => mayServe(worker, times.queue) && wasThere(worker));
+  const workers = named.length > 0 ? named : serving.sort((a, b) => b.queues.length - a.queues.length);
+  return { times, wait, now, workers: workers.slice(0, SHOWN_WORKERS) };
 }

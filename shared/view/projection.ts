@@ -5,9 +5,8 @@ import { detailsOf } from './details.ts';
 import type { FactSql } from './facts.ts';
 import { HintFilter, isInQueue, RowFilter } from './filter.ts';
 import { actionItem, gapItem, hintItem, rowItem } from './items.ts';
-import { freeze, type Lists, type Sequence } from './lists.ts';
+import { freeze, type Lists, type Sequence, sliceWithGaps } from './lists.ts';
 import { isRelated, positionOfRelative, resolveSelection, type Selection } from './selection.ts';
-import { sliceWithGaps } from './slice.ts';
 import { byUrgency, canBeActedOn, type FlagOf, flagsBy, needingAttention } from './urgency.ts';
 
 const SHOWN_FOR_ATTENTION = 50;

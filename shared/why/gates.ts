@@ -1,7 +1,6 @@
 import type { RowFact } from '../evidence/evidence.ts';
 import { count, formatDuration, type Wording } from '../wording.ts';
-import type { FailedLookup, JobLookup, Position } from './job-lookup.ts';
-import type { Gate } from './why.ts';
+import type { FailedLookup, Gate, JobLookup, Position } from './why.ts';
 
 type Answer = Omit<Gate, 'name'>;
 

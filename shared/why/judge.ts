@@ -4,8 +4,7 @@ import { decide, reasonOf } from '../ledger/decision.ts';
 import { type Description, describeWait } from '../waits/describe.ts';
 import type { Wording } from '../wording.ts';
 import { gatesOf, placeInLine } from './gates.ts';
-import type { FailedLookup, JobLookup } from './job-lookup.ts';
-import type { Why } from './why.ts';
+import type { FailedLookup, JobLookup, Why } from './why.ts';
 
 type Answer = Pick<Why, 'state' | 'next' | 'holder' | 'until'> & { clause: string };
 

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { freePort } from '../../electron/tools/lab/free-port.ts';
+import { freePort } from '../../electron/tools/lab/server-process.ts';
 import { findSshd } from './programs.ts';
 import { until } from './until.ts';
 

@@ -1,5 +1,8 @@
+import { z } from 'zod';
 import {
   BROWSE_LIMITS,
+  JOB_TEXTS,
+  JOB_TIMES,
   type Job,
   type JobFilter,
   type JobPage,
@@ -8,11 +11,13 @@ import {
 } from '../../../shared/contract/browse.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
+import { UserError } from '../../../shared/user-error.ts';
 import { ageLanes } from '../inspection/lanes.ts';
 import { keyIn, keyIs, keyOf } from '../inspection/row-columns.ts';
 import { isTimeout } from '../postgres/errors.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import { locateJobs } from '../waits/time-range.ts';
+import { waitMs } from '../waits/wait-sql.ts';
 import { Cancelled, type Read } from './cancellable.ts';
 import {
   checkFilter,
@@ -24,8 +29,6 @@ import {
   stateConditions,
   textCondition,
 } from './conditions.ts';
-import { cursorOf, following, SORTED, START } from './cursor.ts';
-import { jobColumn, toJob } from './job-columns.ts';
 import { type Layout, leadingColumn, sorted, walking, withLanes } from './layout.ts';
 import { cheapReadyCondition, isCheap, sizeUp, yieldsFew } from './planner.ts';
 
@@ -204,4 +207,77 @@ function chunk(
       WHERE job IS NOT NULL OR place = ${size} LIMIT ${wanted}`,
     values,
   };
+}
+
+// A cursor is a row's place in the walk: a JSON array of texts, written by the server.
+
+/** The place before the first row. */
+export const START = '[]';
+/** Begins a cursor of a sorted list, so that the list keeps its order when the table grows. */
+export const SORTED = 'sorted';
+
+/** Through JSON, because a time as plain text depends on DateStyle. */
+export function cursorOf({ sorts }: Layout, terms: readonly string[]): string {
+  return `'${sorts ? SORTED : ''}' || json_build_array(${terms.map((term) => `to_json(${term}) #>> '{}'`).join(', ')})::text`;
+}
+
+/** Selects the rows that follow the cursor. Its parameters are added to `values`. */
+export function following({ walk, sorts }: Layout, cursor: string, values: string[]): string {
+  const place = parseCursor(cursor.slice(sorts ? SORTED.length : 0), walk.length);
+  const compare = (from: number) => {
+    const parameters = place.slice(from).map((text) => `$${values.push(text as string)}`);
+    return `(${walk.slice(from).join(', ')}) < (${parameters.join(', ')})`;
+  };
+  // In descending order, nulls come first.
+  return place[0] === null ? `(${walk[0]} IS NOT NULL OR ${compare(1)})` : compare(0);
+}
+
+function parseCursor(cursor: string, length: number): (string | null)[] {
+  try {
+    return z.array(z.string().nullable()).length(length).parse(JSON.parse(cursor));
+  } catch {
+    throw new UserError('That page does not belong to this list; start again from the first page.');
+  }
+}
+
+function valueSql({ profile, columns }: Layout): string {
+  const { value } = profile.fields;
+  if (value) return `(${value})`;
+  return `(SELECT row_to_json(whole_row.*) FROM (SELECT ${columns.map(({ sql }) => sql).join(', ')}) whole_row)`;
+}
+
+/** One JSON object of texts, which `toJob` reads. Its value and error are cut after `characters`, unless that is null. */
+export function jobColumn(layout: Layout, characters: number | null): string {
+  const { profile } = layout;
+  const { fields } = profile;
+  const cut = (text: string) => (characters === null ? text : `left(${text}, ${characters + 1})`);
+  const text = (name: (typeof JOB_TEXTS)[number]) => `(${fields[name] ?? 'NULL'})::text`;
+  const members = [
+    `'id', ${keyOf(profile)}::text`,
+    `'state', (${profile.state})::text`,
+    ...JOB_TEXTS.map((name) => `'${name}', ${name === 'error' ? cut(text(name)) : text(name)}`),
+    ...JOB_TIMES.map((name) => `'${name}', ${isoTime(fields[name])}`),
+    `'waitMs', ${waitMs(profile)}`,
+    `'value', ${cut(`${valueSql(layout)}::text`)}`,
+    `'valueIsJson', ${fields.value ? `pg_typeof(${fields.value}) IN ('json'::regtype, 'jsonb'::regtype)` : 'true'}`,
+  ];
+  return `json_build_object(${members.join(',\n  ')})`;
+}
+
+export function toJob(column: string, characters: number | null): Job {
+  const job: Job = JSON.parse(column);
+  const [value, error] = [shorten(job.value, characters), shorten(job.error, characters)];
+  return { ...job, value, error, valueIsJson: job.valueIsJson && value !== null && value === job.value };
+}
+
+function shorten(text: string | null, characters: number | null): string | null {
+  if (text === null || characters === null || text.length <= characters) return text;
+  const points = [...text];
+  return points.length > characters ? `${points.slice(0, characters).join('')}…` : text;
+}
+
+function isoTime(time: string | undefined): string {
+  if (!time) return 'NULL';
+  const utc = `(${time})::timestamptz AT TIME ZONE 'UTC'`;
+  return `coalesce(to_char(${utc}, 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), (${utc})::text)`;
 }

@@ -3,7 +3,6 @@ import { isAbsolute } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { type Address, addressesOf } from './strings/addresses.ts';
-import { writeKeywords } from './strings/keywords.ts';
 import {
   type Environment,
   type Keyword,
@@ -21,7 +20,7 @@ import {
   type TlsSettings,
   tlsSettingsOf,
 } from './strings/protection.ts';
-import { readConnection } from './strings/read.ts';
+import { readConnection, writeKeywords } from './strings/read.ts';
 import { readService } from './strings/service-file.ts';
 import { absolutePath, userFile } from './strings/user-files.ts';
 

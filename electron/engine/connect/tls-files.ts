@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import tls, { type SecureContextOptions } from 'node:tls';
-import { Refusal } from './refusal.ts';
+import { Refusal } from './attempts.ts';
 import type { TlsSettings } from './target.ts';
 
 /** Debian and Arch, the RPMs, then macOS and Alpine. */

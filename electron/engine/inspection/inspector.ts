@@ -6,8 +6,7 @@ import type { Intervals } from '../intervals.ts';
 import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { FULL_SHARE, Schedule } from './schedule.ts';
-import { Stalls } from './stalls.ts';
+import { FULL_SHARE, Schedule, Stalls } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 

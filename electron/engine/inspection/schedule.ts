@@ -1,7 +1,7 @@
 import type { Scope } from '../../../shared/evidence/evidence.ts';
+import { LIMITS } from '../../../shared/limits.ts';
 import type { Cause } from '../../../shared/vocabulary.ts';
 import { backoffMs, type Intervals } from '../intervals.ts';
-import { Budget } from './budget.ts';
 
 export interface ScheduledRead {
   scope: Scope;
@@ -110,5 +110,48 @@ export class Schedule {
   failed(scope: Scope, wastedMs: number): void {
     this.#budgets[scope].spend(wastedMs);
     this.#reconcileAt = performance.now() + backoffMs(this.#failures++, this.#intervals);
+  }
+}
+
+/** Keeps one kind of work to a share of one backend's time, after a first burst. */
+export class Budget {
+  readonly #share: number;
+  readonly #burstMs: number;
+  #repaidAt = 0;
+
+  constructor(share: number, burstMs: number) {
+    this.#share = share;
+    this.#burstMs = burstMs;
+  }
+
+  /** When it may next be drawn on, by performance.now(). */
+  get freeAt(): number {
+    return this.#repaidAt - this.#burstMs / this.#share;
+  }
+
+  spend(serverMs: number): void {
+    this.#repaidAt = Math.max(this.#repaidAt, performance.now()) + serverMs / this.#share;
+  }
+}
+
+const STALLED_TIMES = 4;
+const SHORTEST_STALL_MS = 50;
+
+/**
+ * A network that stalls in the middle of a read makes it look costly, and its budget would then rest for fifty times as
+ * long. So a read that takes far longer than the one before it is paid for from a small budget of its own.
+ */
+export class Stalls {
+  readonly #budget = new Budget(0.01, 2 * LIMITS.statementMs);
+  readonly #lastMs = new Map<Scope, number>();
+
+  /** What to charge for a read that took this long. */
+  discount(scope: Scope, tookMs: number): number {
+    const lastMs = this.#lastMs.get(scope) ?? tookMs;
+    this.#lastMs.set(scope, tookMs);
+    const isStall = tookMs > Math.max(SHORTEST_STALL_MS, STALLED_TIMES * lastMs);
+    if (!isStall || this.#budget.freeAt > performance.now()) return tookMs;
+    this.#budget.spend(tookMs - lastMs);
+    return lastMs;
   }
 }

@@ -6,10 +6,8 @@ import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection, Statement } from '../postgres/query-connection.ts';
 import { mayBeLocked, withHolders } from './holders.ts';
 import { NewRanks, parseSnapshot } from './new-ranks.ts';
-import { partialReason } from './partial-reason.ts';
 import { toMs, toRowFact } from './row-columns.ts';
-import { type ServerMoment, Statements } from './statements.ts';
-import { Sweep } from './sweep.ts';
+import { type ServerMoment, Statements, SWEEP_ROWS } from './statements.ts';
 
 export const QUICK_HEAD_ROWS = 100;
 const FRESH_ROWS = 5_000;
@@ -168,4 +166,49 @@ export class TableReader {
 
 function collect(into: Map<string, TextRow>, rows: readonly TextRow[] = []): void {
   for (const row of rows) if (row.id !== null) into.set(row.id as string, row);
+}
+
+/** Walks the table by key, a page for each reconciliation, for rows that moved where no other read looks. */
+export class Sweep {
+  #after: string | null = null;
+  #lapBegan: ServerMoment | null = null;
+  #lastLapBegan: ServerMoment | null = null;
+
+  next(statements: Statements): { bounds: Statement; rows: Statement } {
+    const since = this.#after === null ? this.#lapBegan : (this.#lastLapBegan ?? this.#lapBegan);
+    return { bounds: statements.pageBounds(this.#after), rows: statements.pageRows(this.#after, since) };
+  }
+
+  /** The ids of the finished rows, if the page just read was the whole table. */
+  finishedIn(bounds: TextRow): string[] | null {
+    return this.#after === null && Number(bounds.size) < SWEEP_ROWS ? JSON.parse(bounds.finished ?? '[]') : null;
+  }
+
+  advance(bounds: TextRow, now: ServerMoment, pageable: boolean): void {
+    const isFirst = this.#after === null;
+    const isLast = Number(bounds.size) < SWEEP_ROWS;
+    if (isFirst) [this.#lastLapBegan, this.#lapBegan] = [this.#lapBegan, now];
+    this.#after = isLast || !pageable ? null : (bounds.last as string);
+  }
+}
+
+interface Reading {
+  profile: Profile;
+  scope: Scope;
+  rowSecurity: boolean;
+  wholeHead: boolean;
+  skipHead: boolean;
+  headCap: number;
+}
+
+/** Why an inspection may have missed ready rows. A recheck looks for none, so it misses none. */
+export function partialReason({ profile, scope, rowSecurity, wholeHead, skipHead, headCap }: Reading): string | null {
+  if (rowSecurity) return 'row security is active for this role, and may hide rows';
+  if (wholeHead || scope === 'recheck') return null;
+  if (scope === 'narrow') return 'only named and new rows were read, to spare the database';
+  const behind = profile.newest
+    ? 'new rows are still found at once'
+    : 'with no integer key or indexed creation time, rows behind them are found only when named or swept';
+  if (skipHead) return `listing the ready rows takes too long without an index, so it is left out for now; ${behind}`;
+  return `only the first ${headCap.toLocaleString('en')} ready rows were read; ${behind}`;
 }

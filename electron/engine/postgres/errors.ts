@@ -1,8 +1,7 @@
 import { LIMITS } from '../../../shared/limits.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { HostsFailure } from '../connect/attempts.ts';
+import { HostsFailure, Refusal } from '../connect/attempts.ts';
 import { adviceWhenUnreachable } from '../connect/reach.ts';
-import { Refusal } from '../connect/refusal.ts';
 import type { Address } from '../connect/strings/addresses.ts';
 import { addressOf, type Target } from '../connect/target.ts';
 

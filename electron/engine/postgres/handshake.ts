@@ -1,17 +1,15 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
-import { type Failure, firstSuitable, type Wanted } from '../connect/attempts.ts';
+import { type Failure, firstSuitable, Refusal, type Wanted } from '../connect/attempts.ts';
 import { reach } from '../connect/reach.ts';
 import type { Address } from '../connect/strings/addresses.ts';
 import type { Target, TlsSettings } from '../connect/target.ts';
 import { PLAIN, requestTls, type Security, startTls, tlsAttempts } from '../connect/tls.ts';
 import { TRUST_FILE_MISSING } from '../connect/tls-files.ts';
 import { createClient } from './client.ts';
-import { watchEncoding } from './encoding.ts';
 import { codeOf, SQLSTATE } from './errors.ts';
 import { LoginGuard } from './login-guard.ts';
-import { watchServerKind } from './server-kind.ts';
 
 export type HandshakeStep = 'reach' | 'tls' | 'login';
 
@@ -173,4 +171,52 @@ class Attempt {
     const loginRefused = error instanceof pg.DatabaseError && !this.#guard?.isAuthenticated && !this.#tlsWasDeclined;
     return { address: this.#address, error, tryNext, tryOtherWay: !tryNext && (tlsFailed || loginRefused) };
   }
+}
+
+/** Made before the login, during which PostgreSQL 14 and later say what they are. Others have to be asked. */
+export function watchServerKind(client: pg.Client): (wanted: Wanted) => Promise<void> {
+  const reported = new Map<string, boolean>();
+  client.connection.on('parameterStatus', ({ parameterName, parameterValue }) => {
+    reported.set(parameterName, parameterValue === 'on');
+  });
+  const ask = async (condition: string) => (await client.query(`SELECT ${condition} AS yes`)).rows[0].yes === 't';
+
+  async function kindOf(wanted: Wanted): Promise<Wanted> {
+    const standby = reported.get('in_hot_standby');
+    if (wanted === 'primary' || wanted === 'standby') {
+      return (standby ?? (await ask('pg_catalog.pg_is_in_recovery()'))) ? 'standby' : 'primary';
+    }
+    const byDefault = reported.get('default_transaction_read_only');
+    const readOnly =
+      standby === undefined || byDefault === undefined
+        ? await ask("pg_catalog.current_setting('transaction_read_only')::boolean")
+        : standby || byDefault;
+    return readOnly ? 'read-only' : 'read-write';
+  }
+
+  return async (wanted) => {
+    const kind = wanted === 'any' ? wanted : await kindOf(wanted);
+    if (kind === wanted) return;
+    throw new Refusal(
+      'SERVER_KIND',
+      `the server is ${kind.startsWith('read') ? kind : `a ${kind}`}, but target_session_attrs is ${wanted}`,
+      'name another host, or change target_session_attrs',
+    );
+  };
+}
+
+/**
+ * A SQL_ASCII database holds bytes of any encoding, and cuts text by the byte. Asked for UTF-8, it fails a whole
+ * statement over one byte that is none. So its bytes are taken as they are, and a bad one shows as U+FFFD.
+ * Call this before the login, and what it returns after.
+ */
+export function watchEncoding(client: pg.Client): () => Promise<void> {
+  let isRaw = false;
+  client.connection.on('parameterStatus', ({ parameterName, parameterValue }) => {
+    if (parameterName === 'server_encoding') isRaw = parameterValue === 'SQL_ASCII';
+  });
+  return async () => {
+    // PgBouncer keeps this setting for each client, so it does not leak to others.
+    if (isRaw) await client.query("SET client_encoding = 'SQL_ASCII'");
+  };
 }

@@ -1,4 +1,4 @@
-import { Refusal } from '../connect/refusal.ts';
+import { Refusal } from '../connect/attempts.ts';
 import type { Target } from '../connect/target.ts';
 
 const METHODS: Record<string, string> = {

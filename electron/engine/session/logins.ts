@@ -1,6 +1,5 @@
 import type { Target } from '../connect/target.ts';
-import { openListener } from '../listener/placement.ts';
-import { type Identified, identify } from '../listener/route.ts';
+import { type Identified, identify, openListener } from '../listener/route.ts';
 import { codeOf, explainConnectFailure, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { SessionOptions } from './options.ts';

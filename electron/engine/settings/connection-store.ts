@@ -6,8 +6,8 @@ import {
   type QueueRequest,
   type Route,
   type SavedConnection,
+  sameRoute,
 } from '../../../shared/contract/connections.ts';
-import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { builtIn } from '../../../shared/profiles/libraries/built-in.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { absolutePath } from '../connect/strings/user-files.ts';

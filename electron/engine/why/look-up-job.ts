@@ -1,14 +1,15 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import type { FailedLookup, JobLookup } from '../../../shared/why/job-lookup.ts';
+import { type FailedLookup, type JobLookup, POSITION_CAP, type Position } from '../../../shared/why/why.ts';
 import { withHolders } from '../inspection/holders.ts';
-import { gateReason, keyIs, toMs, toRowFact } from '../inspection/row-columns.ts';
+import { firstInLine, oneLane } from '../inspection/lanes.ts';
+import { gateReason, keyIs, keyOf, takeable, toMs, toRowFact } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
+import { explain, planIn } from '../postgres/explain.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { findPosition, isTooDear } from './position.ts';
 
 /** Gathers, and judges nothing. It takes no row lock. `onFound` hears of the row a round trip before the answer. */
 export async function lookUpJob(
@@ -73,4 +74,39 @@ async function blockingGates(query: QueryConnection, profile: Profile, key: stri
   return Object.fromEntries(
     gates.flatMap(({ name }, index) => (row?.[`gate${index}`] ? [[name, row[`gate${index}`] as string]] : [])),
   );
+}
+
+/** In the planner's units: reading some 100,000 rows before the first comes out, or five for each row counted. */
+const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };
+
+/** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
+export async function findPosition(
+  query: QueryConnection,
+  profile: Profile,
+  key: string,
+  tooDear = isTooDear(query, profile),
+): Promise<Position> {
+  const head = firstInLine(profile, keyOf(profile), takeable(profile), POSITION_CAP);
+  try {
+    if (await tooDear) {
+      return { uncounted: 'not counted: no index serves the claim order, and the table is too large to scan' };
+    }
+    const [line] = await query.rows(
+      `WITH head AS MATERIALIZED (SELECT ARRAY(${head}) AS keys)
+       SELECT cardinality(keys) AS size, array_position(keys, $1) AS place FROM head`,
+      [key],
+    );
+    if (line?.place) return { ahead: Number(line.place) - 1, capped: false };
+    if (Number(line?.size) === POSITION_CAP) return { ahead: POSITION_CAP, capped: true };
+    return { uncounted: 'not found in the claim order; it may have just been taken' };
+  } catch (error) {
+    return { uncounted: `not counted: ${causeOf(error)}` };
+  }
+}
+
+export async function isTooDear(query: QueryConnection, profile: Profile): Promise<boolean> {
+  // Without the gates: the planner charges every row for subqueries that few rows reach.
+  const [explained] = await query.read([explain(oneLane(profile, keyOf(profile), profile.claimable, POSITION_CAP))]);
+  const plan = planIn(explained);
+  return plan['Startup Cost'] > DEAREST.startup || plan['Total Cost'] > DEAREST.total;
 }

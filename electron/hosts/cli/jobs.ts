@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { exportJobs } from '../../../shared/browse/export.ts';
 import {
   BROWSE_LIMITS,
   type Job,
@@ -9,6 +8,7 @@ import {
 } from '../../../shared/contract/browse.ts';
 import { describeNote } from '../../../shared/history/notes.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { exportJobs } from '../../../shared/view/job-export.ts';
 import { count } from '../../../shared/wording.ts';
 import type { JobBrowser } from '../../engine/browse/job-browser.ts';
 import { withBrowser } from './browser.ts';

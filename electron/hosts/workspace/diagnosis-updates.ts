@@ -1,8 +1,6 @@
 import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { quoteName } from '../../../shared/quote.ts';
-import { findingsIn, findingsView } from '../../../shared/view/findings.ts';
-import { queuesView } from '../../../shared/view/queues.ts';
-import { workersView } from '../../../shared/view/workers.ts';
+import { findingsIn, findingsView, queuesView, workersView } from '../../../shared/view/diagnosis.ts';
 import { currentListener } from '../../../shared/workers/worker.ts';
 import type { FrameSource } from './frame-source.ts';
 

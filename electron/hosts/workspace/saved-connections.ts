@@ -1,6 +1,10 @@
-import type { QueueRequest, Route, SavedConnection } from '../../../shared/contract/connections.ts';
+import {
+  type QueueRequest,
+  type Route,
+  type SavedConnection,
+  sameRoute,
+} from '../../../shared/contract/connections.ts';
 import type { ConnectionList, Input } from '../../../shared/contract/requests.ts';
-import { sameRoute } from '../../../shared/contract/same-route.ts';
 import { messageOf } from '../../../shared/user-error.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import { ConnectionStore, type Keychain } from '../../engine/settings/connection-store.ts';

@@ -1,7 +1,7 @@
 import type { Input } from '../../../shared/contract/requests.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
-import { withFewJobs } from '../../../shared/view/findings.ts';
-import { jobTimeline } from '../../../shared/view/job-timeline.ts';
+import { jobTimeline } from '../../../shared/view/details.ts';
+import { withFewJobs } from '../../../shared/view/diagnosis.ts';
 import { markText } from '../../../shared/workers/marks.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
 import type { Workspace } from './workspace.ts';

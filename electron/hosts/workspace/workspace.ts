@@ -14,7 +14,7 @@ import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
 import { checkTypedName } from '../../engine/settings/production.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
-import { labAvailability } from '../../tools/lab/availability.ts';
+import { labAvailability } from '../../tools/lab/binaries.ts';
 import { Lab } from '../../tools/lab/lab.ts';
 import { Connector, type ConnectRequest } from './connector.ts';
 import { type Attachment, attachWindow } from './dispatcher.ts';

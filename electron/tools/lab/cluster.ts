@@ -4,11 +4,9 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../../engine/connect/target.ts';
 import { LOOPBACK } from '../../engine/relay/relay.ts';
-import { requirePostgres } from './availability.ts';
-import { programIn } from './binaries.ts';
+import { programIn, requirePostgres } from './binaries.ts';
 import { ClusterFolder, removeLeftovers } from './cluster-folder.ts';
-import { freePort } from './free-port.ts';
-import { giveToServer, runServerProgram } from './server-process.ts';
+import { freePort, giveToServer, runServerProgram } from './server-process.ts';
 
 export type ServerSettings = Record<string, string | number>;
 

@@ -1,9 +1,4 @@
-import type {
-  ExperimentResult,
-  MeasureProgress,
-  OpenScenario,
-  ScenariosState,
-} from '../../../shared/contract/scenarios.ts';
+import type { ExperimentResult, MeasureProgress, OpenScenario, ScenariosState } from '../../../shared/contract/lab.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Turns } from '../../engine/turns.ts';

@@ -1,9 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { LOOPBACK } from '../../engine/relay/relay.ts';
 
 /** PostgreSQL refuses to run as root. */
 const account = process.getuid?.() === 0 ? 'nobody' : null;
@@ -38,4 +41,19 @@ export async function runServerProgram(program: string, args: string[], extraEnv
   // Not 'close': on Windows the server inherits pg_ctl's pipes and keeps them open.
   const [code, signal] = await once(child, 'exit');
   if (code !== 0) throw new Error((await complaint) || `${basename(program)} ended with ${code ?? signal}`);
+}
+
+/** Below the ports that the system hands out, so that no outgoing connection takes it while its server is down. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const port = randomInt(20_000, 32_768);
+    const server = createServer().listen(port, LOOPBACK);
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+      return port;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
+  }
 }

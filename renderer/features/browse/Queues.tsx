@@ -1,7 +1,12 @@
 import { CircleDashed, Ellipsis, TriangleAlert } from 'lucide-react';
 import type { KeyboardEvent } from 'react';
-import { countLabel } from '../../../shared/browse/counts.ts';
-import { COUNTED_STATES, type Count, type JobFilter, type QueueCounts } from '../../../shared/contract/browse.ts';
+import {
+  COUNTED_STATES,
+  type Count,
+  countLabel,
+  type JobFilter,
+  type QueueCounts,
+} from '../../../shared/contract/browse.ts';
 import { Empty } from '../../ui/Empty.tsx';
 import { formatAge, formatCount, oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/scrollable.ts';

@@ -1,6 +1,6 @@
-import { type ExportFormat, exportJobs } from '../../../shared/browse/export.ts';
 import { BROWSE_LIMITS, type Job, type JobFilter } from '../../../shared/contract/browse.ts';
 import { messageOf } from '../../../shared/user-error.ts';
+import { type ExportFormat, exportJobs } from '../../../shared/view/job-export.ts';
 import { request } from '../../transport/client.ts';
 import { download } from '../../ui/download.ts';
 import { formatCount } from '../../ui/format.ts';

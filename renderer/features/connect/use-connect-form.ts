@@ -1,7 +1,6 @@
 import { useState } from 'react';
 import { create } from 'zustand';
-import type { ConnectionDraft, Route, Stage } from '../../../shared/contract/connections.ts';
-import { sameRoute } from '../../../shared/contract/same-route.ts';
+import { type ConnectionDraft, type Route, type Stage, sameRoute } from '../../../shared/contract/connections.ts';
 import { showTab } from '../../store/app.ts';
 import { remembered } from '../../store/remembered.ts';
 import { subscribe } from '../../transport/client.ts';

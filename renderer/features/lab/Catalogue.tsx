@@ -1,4 +1,4 @@
-import { SCENARIO_GROUPS, type ScenarioGroup, type ScenarioSummary } from '../../../shared/contract/scenarios.ts';
+import { SCENARIO_GROUPS, type ScenarioGroup, type ScenarioSummary } from '../../../shared/contract/lab.ts';
 
 const GROUP_TITLES: Record<ScenarioGroup, string> = {
   basics: 'Basics',

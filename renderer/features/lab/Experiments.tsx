@@ -1,5 +1,5 @@
 import { ArrowLeft, Play } from 'lucide-react';
-import type { ScenariosState } from '../../../shared/contract/scenarios.ts';
+import type { ScenariosState } from '../../../shared/contract/lab.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { SCROLLABLE } from '../../ui/scrollable.ts';
 import { Agreement } from './Agreement.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from 'react';
-import type { PollTax } from '../../../shared/contract/scenarios.ts';
+import type { PollTax } from '../../../shared/contract/lab.ts';
 
 const LANE = 30;
 const TICKS = 5;

@@ -1,7 +1,7 @@
 import { ArrowLeft, Pause, Play, RotateCcw, StepForward } from 'lucide-react';
 import { useEffect, useRef } from 'react';
+import type { OpenScenario, ScenarioLine } from '../../../shared/contract/lab.ts';
 import type { Input } from '../../../shared/contract/requests.ts';
-import type { OpenScenario, ScenarioLine } from '../../../shared/contract/scenarios.ts';
 import { Snippet } from '../../ui/Copy.tsx';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { SCROLLABLE } from '../../ui/scrollable.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
-import type { ScenariosState } from '../../../shared/contract/scenarios.ts';
+import type { ScenariosState } from '../../../shared/contract/lab.ts';
 import { request } from '../../transport/client.ts';
 
 /** The lab's scenarios, read again whenever a frame says that they have changed. */

@@ -5,14 +5,13 @@ import type { Change } from '../../findings/finding.ts';
 import type { HintEntry } from '../../ledger/entries.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { isUnread } from '../../vocabulary.ts';
+import { mayServe } from '../details.ts';
+import { findingsIn } from '../diagnosis.ts';
 import { HintFilter, isInQueue } from '../filter.ts';
-import { findingsIn } from '../findings.ts';
 import { hintItem } from '../items.ts';
-import { mayServe } from '../job-timeline.ts';
 import { firstIndex, type Sequence } from '../lists.ts';
 import { JobBins } from './job-bins.ts';
-import { listenerLane } from './listener-lane.ts';
-import { overlaps, workerLanes } from './worker-lanes.ts';
+import { listenerLane, overlaps, workerLanes } from './lanes.ts';
 
 const FIRST_SPAN_MS = 15_000;
 /** Past this many changed rows, sorting afresh is quicker than moving each. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { exportJobs } from '../../../shared/browse/export.ts';
 import { JOB_TEXTS, JOB_TIMES } from '../../../shared/contract/browse.ts';
+import { exportJobs } from '../../../shared/view/job-export.ts';
 
 const blank = Object.fromEntries([...JOB_TEXTS, ...JOB_TIMES].map((field) => [field, null]));
 const job = (value, valueIsJson = false) => ({ ...blank, id: '1', state: 'ready', waitMs: 7, value, valueIsJson });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createConnection, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { Tap } from '../../../electron/tools/tap/tap.ts';
-import { workerLanes } from '../../../shared/view/timeline/worker-lanes.ts';
+import { workerLanes } from '../../../shared/view/timeline/lanes.ts';
 import { byCode, CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';

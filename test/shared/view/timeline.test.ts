@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
 import { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import { Ledger } from '../../../shared/ledger/ledger.ts';
-import { timesOf } from '../../../shared/view/timeline/job-times.ts';
+import { timesOf } from '../../../shared/view/timeline/job-bins.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
 import { profileWith, rowFact } from '../../support/world.ts';
 

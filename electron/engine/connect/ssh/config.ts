@@ -3,7 +3,6 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { LineType, parse } from 'ssh-config';
 import { UserError } from '../../../../shared/user-error.ts';
 import { expandTilde, readText } from './files.ts';
-import { matchesList, matchesPattern } from './patterns.ts';
 
 /** The settings that decide which server is reached, as whom, and what is trusted. */
 const DECISIVE = [
@@ -123,4 +122,19 @@ function pathsMatching(pattern: string): string[] {
         .sort()
         .map((name) => join(folder, name)),
     );
+}
+
+/** OpenSSH's wildcards. The ones in ssh-config let `?` match nothing, which would widen a known_hosts entry. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  const source = pattern
+    .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
+    .replaceAll('?', '.')
+    .replace(/\*+/g, '.*');
+  return new RegExp(`^${source}$`, 'i').test(text);
+}
+
+/** One pattern must match, and none that starts with `!`. */
+export function matchesList(patterns: string[], text: string): boolean {
+  const matching = patterns.filter((pattern) => matchesPattern(pattern.replace(/^!/, ''), text));
+  return matching.length > 0 && !matching.some((pattern) => pattern.startsWith('!'));
 }

@@ -1,5 +1,5 @@
-import type { ExportFormat } from '../../../../shared/browse/export.ts';
 import type { Job } from '../../../../shared/contract/browse.ts';
+import type { ExportFormat } from '../../../../shared/view/job-export.ts';
 import type { RowState } from '../../../../shared/vocabulary.ts';
 import { formatDuration } from '../../../../shared/wording.ts';
 import type { Colour, Paint } from './colour.ts';

@@ -1,4 +1,4 @@
-import type { ExperimentResult, PollTax } from '../../../../shared/contract/scenarios.ts';
+import type { ExperimentResult, PollTax } from '../../../../shared/contract/lab.ts';
 import { count } from '../../../../shared/wording.ts';
 import type { Paint } from './colour.ts';
 import { printable } from './printable.ts';

@@ -1,4 +1,4 @@
-import type { ExperimentResult, ExperimentSummary } from '../../../../shared/contract/scenarios.ts';
+import type { ExperimentResult, ExperimentSummary } from '../../../../shared/contract/lab.ts';
 import type { JobIds, ScenarioContext } from '../scenarios/context.ts';
 
 /** Why the run failed, or null; and the delays measured so far, if it measures any. */

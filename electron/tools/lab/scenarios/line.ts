@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ScenarioLine, ScenarioSummary } from '../../../../shared/contract/scenarios.ts';
+import type { ScenarioLine, ScenarioSummary } from '../../../../shared/contract/lab.ts';
 import { messageOf } from '../../../../shared/user-error.ts';
 import type { JobIds, ScenarioContext } from './context.ts';
 

@@ -5,13 +5,12 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { ChannelStream } from '../../../../electron/engine/connect/ssh/channel-stream.ts';
+import { ChannelStream } from '../../../../electron/engine/connect/ssh/connection.ts';
 import { resolveTarget, type Target, type TlsSettings } from '../../../../electron/engine/connect/target.ts';
 import { nameMismatch } from '../../../../electron/engine/connect/tls.ts';
 import { Connection } from '../../../../electron/engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../../../electron/engine/postgres/errors.ts';
-import { requirePostgres } from '../../../../electron/tools/lab/availability.ts';
-import { programIn } from '../../../../electron/tools/lab/binaries.ts';
+import { programIn, requirePostgres } from '../../../../electron/tools/lab/binaries.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { createAuthority, createTlsCluster } from '../../../support/tls.ts';
 

@@ -4,7 +4,7 @@ import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { firstByAge, listAgeLanes } from '../../../../electron/engine/inspection/lanes.ts';
 import { Statements } from '../../../../electron/engine/inspection/statements.ts';
 import { explainClaim } from '../../../../electron/engine/probes/claim-plan.ts';
-import { findPosition } from '../../../../electron/engine/why/position.ts';
+import { findPosition } from '../../../../electron/engine/why/look-up-job.ts';
 import { BACKLOGS, pgBossBacklog } from '../../../support/backlogs.ts';
 import { createDatabase } from '../../../support/database.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Stalls } from '../../../../electron/engine/inspection/stalls.ts';
+import { Stalls } from '../../../../electron/engine/inspection/schedule.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { relayTo } from '../../../support/relay.ts';
 import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../support/session.ts';

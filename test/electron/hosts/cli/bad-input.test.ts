@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { freePort } from '../../../../electron/tools/lab/free-port.ts';
+import { freePort } from '../../../../electron/tools/lab/server-process.ts';
 import { addressFor } from '../../../support/address.ts';
 import { runCli, temporaryFolder } from '../../../support/cli.ts';
 import { createQueue, expectRefusal, QUEUE, startWatch } from './queue.ts';

@@ -1,6 +1,6 @@
 // DOORBELL_ALL_DRILLS=1 runs each of the first three twenty times.
 import { expect, test } from 'vitest';
-import { freePort } from '../../../../electron/tools/lab/free-port.ts';
+import { freePort } from '../../../../electron/tools/lab/server-process.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
 import { CORRECT, claiming, edited, expectDrills, GUARDED, UNGUARDED } from './drills.ts';
 

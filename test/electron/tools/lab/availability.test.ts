@@ -2,8 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { installCommand, labAvailability } from '../../../../electron/tools/lab/availability.ts';
-import { findPostgres } from '../../../../electron/tools/lab/binaries.ts';
+import { findPostgres, installCommand, labAvailability } from '../../../../electron/tools/lab/binaries.ts';
 
 const SERVER = ['postgres', 'initdb', 'pg_ctl'];
 

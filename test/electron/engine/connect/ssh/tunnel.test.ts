@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openTunnel } from '../../../../../electron/engine/connect/ssh/tunnel.ts';
 import { resolveTarget } from '../../../../../electron/engine/connect/target.ts';
 import { Connection } from '../../../../../electron/engine/postgres/connection.ts';
-import { freePort } from '../../../../../electron/tools/lab/free-port.ts';
+import { freePort } from '../../../../../electron/tools/lab/server-process.ts';
 import { createDatabase } from '../../../../support/database.ts';
 import { relayTo } from '../../../../support/relay.ts';
 import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../../support/session.ts';

@@ -5,8 +5,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { resolveTarget } from '../../../../../electron/engine/connect/target.ts';
 import { Connection } from '../../../../../electron/engine/postgres/connection.ts';
-import { requirePostgres } from '../../../../../electron/tools/lab/availability.ts';
-import { programIn } from '../../../../../electron/tools/lab/binaries.ts';
+import { programIn, requirePostgres } from '../../../../../electron/tools/lab/binaries.ts';
 import { Cluster } from '../../../../../electron/tools/lab/cluster.ts';
 import { homeWith, writeFiles } from './home.ts';
 

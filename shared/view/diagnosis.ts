@@ -1,9 +1,52 @@
-import type { ConnectionItem, WorkerItem, WorkersView } from '../contract/diagnosis.ts';
+import type { ConnectionItem, FindingsView, QueuesView, WorkerItem, WorkersView } from '../contract/diagnosis.ts';
+import type { View } from '../contract/frame.ts';
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
+import type { FindingsLog } from '../diagnosis/findings-log.ts';
 import { PATIENCE_MS } from '../findings/check.ts';
+import { type CheckResult, type Finding, isProblem, withinQueue } from '../findings/finding.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { QueueSummary } from '../waits/wait.ts';
 import type { BackendHistory } from '../workers/backend-history.ts';
 import { markText } from '../workers/marks.ts';
 import { currentListener, queuesServedBy, type Worker, whyItCounts } from '../workers/worker.ts';
+
+const SHOWN_JOBS = 50;
+const SHOWN_FINDINGS = 200;
+
+export function withFewJobs<Whole extends CheckResult>(result: Whole): Whole {
+  if (!isProblem(result)) return result;
+  const jobs = result.jobs.slice(0, SHOWN_JOBS);
+  return { ...result, jobs, incident: result.incident && { ...result.incident, jobs } };
+}
+
+/** Those of one queue, and those that concern every queue. */
+export function findingsIn(queue: View['queue'], { list }: FindingsLog, ledger: Ledger): Finding[] {
+  if (queue === undefined) return list;
+  if (queue === null) return list.filter((finding) => finding.queue === null);
+  return list.flatMap((finding) => withinQueue(finding, queue, ledger) ?? []);
+}
+
+export function findingsView(findings: Finding[]): FindingsView {
+  return { list: findings.slice(0, SHOWN_FINDINGS).map(withFewJobs) };
+}
+
+/** Some libraries make a queue for each user. */
+const SHOWN_QUEUES = 500;
+/** A healthy queue has a ready job now and then, which must not make its place in the strip flicker. */
+const PASSING_MS = 500;
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+const trouble = ({ openIncident }: QueueSummary) => (openIncident ? (openIncident.severity === 'fail' ? 2 : 1) : 0);
+
+/** By name rather than by rate, so that a queue keeps its place under the pointer. */
+export function queuesView({ waits: { queues }, workers, clockOffset }: Diagnosis): QueuesView {
+  const since = (at: number | null) =>
+    at === null || (workers.sampledAt ?? Infinity) - at < PASSING_MS ? null : at + clockOffset;
+  const list = [...queues]
+    .sort((a, b) => trouble(b) - trouble(a) || byName(a.queue ?? '', b.queue ?? ''))
+    .slice(0, SHOWN_QUEUES)
+    .map((each) => ({ ...each, oldestReadyAt: since(each.oldestReadyAt) }));
+  return { list, count: queues.length };
+}
 
 const SHOWN_OTHERS = 200;
 const SHOWN_GAPS = 5;

@@ -1,4 +1,5 @@
-import type { Period, Stretch, TimelineFrame, WorkerGap, WorkerLane } from '../../contract/timeline.ts';
+import type { ListenerGap, Period, Stretch, TimelineFrame, WorkerGap, WorkerLane } from '../../contract/timeline.ts';
+import type { Gap, ListenerState } from '../../ledger/entries.ts';
 import { currentListener, queuesServedBy, type Worker, whyItCounts } from '../../workers/worker.ts';
 import { firstIndex } from '../lists.ts';
 
@@ -83,4 +84,27 @@ function laneOf(worker: Worker, period: Period, { now, began, offset }: Clock): 
     stretches: stretches.filter(({ from, to }) => to > from).filter(overlaps(period)),
     gaps: gaps.filter(overlaps(period)),
   };
+}
+
+export function listenerLane(
+  { listener, gaps: all }: { listener: ListenerState; gaps: readonly Gap[] },
+  period: Period,
+  step: number,
+  { now, began }: Clock,
+): TimelineFrame['listener'] {
+  const gaps: ListenerGap[] = [];
+  const first = firstIndex(all.length, (index) => (all[index]?.to ?? now) >= period.from);
+  for (let index = first, gap = all[index]; gap && gap.from <= period.to; gap = all[++index]) {
+    const end = { to: gap.to ?? now, open: gap.to === null };
+    const last = gaps.at(-1);
+    if (last && gap.from - last.from < step) Object.assign(last, end, { count: last.count + 1 });
+    else gaps.push({ from: gap.from, ...end, order: gap.order, count: 1, reason: gap.reason });
+  }
+  // Behind a pooler or on a standby, a registration hears nothing.
+  const hears = listener.phase === 'listening' || listener.phase === 'inspecting';
+  const until = hears ? now : (listener.provenAt ?? began);
+  const stretches = [began, ...gaps.map(({ to }) => to)].map(
+    (from, index): Stretch => ({ kind: 'listening', from, to: Math.min(until, gaps[index]?.from ?? until) }),
+  );
+  return { gaps, stretches: stretches.filter(({ from, to }) => to > from).filter(overlaps(period)) };
 }
