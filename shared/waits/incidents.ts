@@ -26,7 +26,6 @@ const EVENTS = new Set<CauseCode>([
   'row-locked',
   'table-locked',
   'prepared-transaction',
-  'unknown',
 ]);
 
 const endOf = ({ readyAt, waitMs }: Wait) => readyAt + waitMs;
@@ -65,7 +64,8 @@ function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident):
   const [own, other] = [cause.away?.to ?? null, longest.cause.away?.to ?? null];
   const isSameGap = code !== 'missed-in-worker-gap' || own === other;
   // A poll may empty a queue several times in one outage.
-  const reachMs = code === 'unknown' || code === 'no-listener' ? Math.min(POLICY.recentMs, longest.waitMs) : 0;
+  if (code === 'no-listener' && cause.away?.from && cause.away.from === longest.cause.away?.from) return true;
+  const reachMs = code === 'no-listener' ? Math.min(POLICY.recentMs, longest.waitMs) : 0;
   return isSameGap && (to === null || readyAt <= to + reachMs);
 }
 

@@ -116,9 +116,10 @@ test('a cancel keeps the newest slices, and a list of jobs takes the same range'
   expect(jobs.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
 });
 
-test('each planted incident is found once, with its cause, and none in the healthy queue', async () => {
+// In the last two, a poll empties the queue several times while its listener is away.
+test.each([1, 5, 15])('seed %i: each planted incident is found once, and none in the healthy queue', async (seed) => {
   const db = await createDatabase();
-  const fleet = drawHistory(1, { hours: 2 });
+  const fleet = drawHistory(seed, { hours: 2 });
   const { origin } = await loadHistory(await db.connect(), fleet);
   const { incidents, queues } = await (await reading(db)).read({ lastMs: 3 * HOUR });
   expect(queues[0]).toMatchObject({ queue: 'default', waitMs: { max: expect.any(Number) } });
