@@ -37,6 +37,8 @@ export interface RowFact {
   queue?: string;
   owner?: string;
   attempts?: number;
+  /** The first line of its last error, with `?` for numbers, ids and quoted values. */
+  error?: string;
   /** The values of the profile's traits, and its task. */
   traits?: Record<string, string | null>;
 }

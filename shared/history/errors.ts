@@ -1,5 +1,26 @@
 import { type ErrorGroup, HISTORY_LIMITS } from '../contract/history.ts';
 
+/** What differs between two errors of one kind. The server and JavaScript both run this pattern. */
+export const VARYING_TEXT = [
+  '"[^"]*("|$)',
+  // An apostrophe within a word opens no quotation.
+  "\\B'[^']*('|$)",
+  '`[^`]*`',
+  '[\\w.+-]+@[\\w.-]*\\w',
+  '[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}',
+  // Any word with a digit, and the rest of an address, a date or a decimal.
+  '\\w*\\d\\w*([.:,/-]\\w*\\d\\w*)*',
+].join('|');
+const VARYING = new RegExp(VARYING_TEXT, 'g');
+
+/** With `?` for each number, id and quoted value. */
+export const errorPattern = (line: string) => line.replace(VARYING, '?');
+
+/** In a recording without values, this and a pseudonym stand for an error's text. */
+export const ERROR_NOT_RECORDED = '(not recorded)';
+
+export const ofOneQueue = ({ queues, message }: ErrorGroup) => JSON.stringify([queues, message]);
+
 /** Joins the groups that have one key, and puts the most frequent first. */
 export function joinErrors(groups: readonly ErrorGroup[], keyOf: (group: ErrorGroup) => string): ErrorGroup[] {
   const joined = new Map<string, ErrorGroup>();

@@ -31,7 +31,7 @@ export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>)
     case 'deleted-unseen':
       return 'A job that was deleted counts as finished. One that was deleted before Doorbell could read it is not counted.';
     case 'no-error-text':
-      return 'Errors are read from the table, and never kept from watching.';
+      return "The text of errors is missing. A recording has it only with --record-values, and only if it is in the job's own row.";
     case 'retried':
       return `${jobs} took several attempts. A row keeps only its last one, so the earlier waits and errors are not counted.`;
     case 'unexamined':

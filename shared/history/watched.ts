@@ -5,19 +5,20 @@ import type { SessionState } from '../diagnosis/session-state.ts';
 import type { Change } from '../findings/finding.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
+import { ERROR_NOT_RECORDED, joinErrors, ofOneQueue } from './errors.ts';
 import { figuresOf, isWithin, type JobGroup, overlaps, stepsOf, type Tally } from './figures.ts';
 
 type Watcher = Pick<SessionState, 'ledger' | 'diagnosis'>;
 
 /** The ledger drops old rows, so a long replay keeps the times of those that have ended here. */
-export class EndedJobs extends Map<string, JobTimes> {
-  note({ diagnosis }: Watcher, changes: readonly Change[]): void {
+export class EndedJobs extends Map<string, JobTimes & { error?: string }> {
+  note({ diagnosis, ledger }: Watcher, changes: readonly Change[]): void {
     for (const change of changes) {
       if (change.type !== 'row') continue;
       if (['ready', 'scheduled', 'running'].includes(change.state)) this.delete(change.id);
       else if (change.state !== 'gone' || !this.has(change.id)) {
         const times = diagnosis.waits.timesOf(change.id);
-        if (times) this.set(change.id, times);
+        if (times) this.set(change.id, { ...times, error: ledger.rows.get(change.id)?.fact.error });
       }
     }
   }
@@ -50,18 +51,27 @@ export function watchedHistory(watcher: Watcher, range: HistoryRange, ended: End
       tally.runs.push({ queue, count: 1, ms: Math.max(0, job.endAt - job.startAt) });
     }
   }
+  const errors = [...jobs.values()].flatMap((job) => {
+    const message = watcher.ledger.rows.get(job.id)?.fact.error ?? ended.get(job.id)?.error;
+    const at = job.finishedAt ?? job.seen?.endedAt ?? job.pickedUpAt ?? job.createdAt ?? job.dueAt;
+    if (!message || !isWithin(steps, at)) return [];
+    return { message, example: message, queues: [job.queue], count: 1, first: at, last: at, jobs: [job.id] };
+  });
   const { pickedUpAt, finishedAt, error } = watcher.ledger.profile?.fields ?? {};
   const notes: (HistoryNote | false)[] = [
     from < waits.watchedFrom - steps.stepMs && { code: 'watched-from', at: waits.watchedFrom },
     !(pickedUpAt && finishedAt) && { code: 'seen-times' },
     [...jobs.values()].some(({ state }) => state === 'gone') && { code: 'deleted-unseen' },
-    error !== undefined && { code: 'no-error-text' },
+    error !== undefined &&
+      (errors.length > 0
+        ? errors.some(({ message }) => message.startsWith(ERROR_NOT_RECORDED))
+        : tally.groups.some(({ state }) => state === 'failed')) && { code: 'no-error-text' },
   ];
   return {
     ...figuresOf(steps, tally),
     source: 'watched',
     incidents: waits.incidents.filter((incident) => overlaps(steps, incident)),
-    errors: [],
+    errors: joinErrors(errors, ofOneQueue),
     notes: notes.filter((note) => note !== false),
     complete: true,
   };

@@ -55,6 +55,7 @@ const rows = z.array(
     queue: text.optional(),
     owner: text.optional(),
     attempts: z.number().optional(),
+    error: text.optional(),
     traits: z.record(text, text.nullable()).optional(),
   }),
 );

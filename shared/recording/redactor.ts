@@ -2,6 +2,7 @@ import type { Evidence, EvidenceOf, Fact, RowFact } from '../evidence/evidence.t
 import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Survey } from '../evidence/survey.ts';
 import type { Change } from '../findings/finding.ts';
+import { ERROR_NOT_RECORDED } from '../history/errors.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { carriesData } from '../profiles/payload.ts';
 
@@ -132,6 +133,7 @@ export class Redactor {
       ...this.#values(row),
       id: this.#id(row.id),
       preview: null,
+      ...(row.error && { error: `${ERROR_NOT_RECORDED} ${this.#aliasOf(row.error)}` }),
       ...(gate && { gate: { name: gate.name, reason: reasonOf(gate.name) } }),
     }));
   }

@@ -3,10 +3,10 @@ import { parseKey } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { escapePattern, quoteText } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { keyIn, keyList, keyOf } from '../inspection/row-columns.ts';
+import { errorLine, keyIn, keyList, keyOf } from '../inspection/row-columns.ts';
 import { aliveDuring } from '../waits/time-range.ts';
 import { waitMs } from '../waits/wait-sql.ts';
-import { erredDuring, errorLine, errorMessage } from './error-message.ts';
+import { erredDuring, errorMessage } from './error-message.ts';
 import type { Layout } from './layout.ts';
 
 export function checkFilter(profile: Profile, filter: JobFilter): void {

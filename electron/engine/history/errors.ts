@@ -1,8 +1,8 @@
 import { type ErrorGroup, HISTORY_LIMITS, type TimeRange } from '../../../shared/contract/history.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { erredDuring, errorLine, errorMessage, errorTime } from '../browse/error-message.ts';
-import { keyOf, toMs } from '../inspection/row-columns.ts';
+import { erredDuring, errorMessage, errorTime } from '../browse/error-message.ts';
+import { errorLine, keyOf, toMs } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 
 const GROUPS_PER_SLICE = 1_000;

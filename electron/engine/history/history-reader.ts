@@ -5,7 +5,7 @@ import type {
   HistoryRange,
   ScanCost,
 } from '../../../shared/contract/history.ts';
-import { joinErrors } from '../../../shared/history/errors.ts';
+import { joinErrors, ofOneQueue } from '../../../shared/history/errors.ts';
 import {
   figuresOf,
   isWithin,
@@ -160,7 +160,7 @@ class Reading {
     const tally = tallyOf(this.slices);
     const errors = joinErrors(
       this.slices.flatMap(({ errors }) => errors),
-      ({ queues, message }) => JSON.stringify([queues, message]),
+      ofOneQueue,
     );
     return { ...figuresOf(this.steps, tally), source: 'table', incidents: [], errors, notes: [], complete: false };
   }

@@ -1,4 +1,5 @@
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
+import { errorPattern } from '../../../shared/history/errors.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { columnsOf } from '../../../shared/profiles/columns.ts';
 import { keyAmong, keyCast, keyEquals, keyText } from '../../../shared/profiles/key.ts';
@@ -10,6 +11,7 @@ import type { TextRow } from '../postgres/connection.ts';
 const TIMES = ['createdAt', 'dueAt', 'pickedUpAt', 'finishedAt', 'leaseUntil'] as const;
 /** Past this stored size, printing a value only to cut it would cost more than the whole inspection. */
 const PREVIEWED_BYTES = 2_000;
+const ERROR_CHARACTERS = 200;
 const LATEST_DATE_MS = 8.64e15;
 
 export function keyOf({ key }: Profile): string {
@@ -60,9 +62,18 @@ function storedSize(value: string): string {
   return sizes.length > 1 ? `greatest(${sizes.join(', ')})` : (sizes[0] as string);
 }
 
+/** The first line of an error. Null where there is none, as in an empty JSON value. */
+export function errorLine(error: string): string {
+  const json = `to_jsonb(${error})`;
+  const text = `CASE WHEN pg_typeof(${error}) = ANY ('{json,jsonb}'::regtype[])
+    THEN coalesce(${json} ->> 'message', ${json} ->> 'error', nullif(nullif(${json} #>> '{}', '{}'), '[]'))
+    ELSE (${error})::text END`;
+  return `nullif(rtrim(split_part(ltrim(left(${text}, ${ERROR_CHARACTERS}), E' \\r\\n'), E'\\n', 1), E' \\r'), '')`;
+}
+
 /** The select list that `toRowFact` reads. */
 export function rowColumns(profile: Profile): string {
-  const { status, value, leaseUntil, holderPid, queue, owner, attempts, task } = profile.fields;
+  const { status, value, leaseUntil, holderPid, queue, owner, attempts, task, error } = profile.fields;
   const short = (field: string) => `left((${field})::text, ${LIMITS.previewCharacters})`;
   const traits = Object.entries({ ...(task && { task }), ...profile.traits });
   return [
@@ -81,6 +92,8 @@ export function rowColumns(profile: Profile): string {
     queue && `${short(queue)} AS queue`,
     owner && `${short(owner)} AS owner`,
     attempts && `${attempts} AS attempts`,
+    // An error in another table would cost a lookup for each row.
+    error && !/\bselect\b/i.test(error) && `${errorLine(error)} AS error`,
     traits.length > 0 &&
       `json_build_object(${traits.map(([name, sql]) => `${quoteText(name)}, ${short(sql)}`).join(', ')}) AS traits`,
     ...TIMES.map((name) => {
@@ -112,6 +125,7 @@ export function toRowFact(row: TextRow): RowFact {
   if (typeof row.queue === 'string') fact.queue = row.queue;
   if (row.owner) fact.owner = row.owner;
   if (row.attempts && Number.isFinite(Number(row.attempts))) fact.attempts = Number(row.attempts);
+  if (row.error) fact.error = errorPattern(row.error);
   if (row.traits) fact.traits = JSON.parse(row.traits);
   if (row.gate) {
     const [name, reason] = JSON.parse(row.gate);

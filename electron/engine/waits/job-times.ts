@@ -5,7 +5,7 @@ import type { TextRow } from '../postgres/connection.ts';
 
 /** The select list that `toJobTimes` reads. It leaves out the job's value, which no cause looks at. */
 export function jobTimesColumns(profile: Profile): string {
-  return rowColumns({ ...profile, fields: { ...profile.fields, value: undefined } });
+  return rowColumns({ ...profile, fields: { ...profile.fields, value: undefined, error: undefined } });
 }
 
 export function toJobTimes(row: TextRow): JobTimes {

@@ -97,7 +97,7 @@ export function Selected({ selected, history, table }: { selected: Selection; hi
         )}
       </header>
       {history.source === 'watched' ? (
-        <Ids ids={incident?.jobs ?? []} />
+        <Ids ids={(incident ?? error)?.jobs ?? []} />
       ) : (
         <BrowseContext value={browse}>
           <Jobs table={table} filter={filter} />

@@ -3,6 +3,7 @@ import { errorsOf } from '../../../../shared/history/errors.ts';
 import { describeNote, isFullyJudged, needsRecording } from '../../../../shared/history/notes.ts';
 import { sparkline } from '../../../../shared/history/sparkline.ts';
 import { describeIncident } from '../../../../shared/waits/describe.ts';
+import { POLICY } from '../../../../shared/waits/policy.ts';
 import type { Incident } from '../../../../shared/waits/wait.ts';
 import { formatDuration, PLAIN_WORDING } from '../../../../shared/wording.ts';
 import { jobList, labelled, wrapped } from './check-lines.ts';
@@ -74,6 +75,10 @@ export function historyReport(history: History, chosen: string | undefined, pain
   const advice = [
     needsRecording(notes) &&
       'To keep what the table does not, run "doorbell watch --record FILE", and give FILE to this command.',
+    source === 'table' &&
+      !needsRecording(notes) &&
+      incidents.some(({ code }) => code === 'unknown' || code === 'missed-wake') &&
+      'A table does not show when workers were connected. To learn that next time, run "doorbell watch --record FILE", and give FILE to this command.',
     notes.some(({ code }) => code === 'created-before' || code === 'finished-after') && '--every-row finds those too.',
   ];
   return [
@@ -120,7 +125,8 @@ function queueLines(queues: readonly QueueHistory[], paint: Paint): string[] {
   const spark = Math.max(12, Math.min(SPARK_WIDTH, Math.floor((columns - width - 4) / 2)));
   const sparks = queues.flatMap(({ series, ...each }) => {
     if (!series || !timed.some(({ queue }) => queue === each.queue)) return [];
-    const lines = [sparkline(series.finished, spark, 'mean'), sparkline(series.waitMax, spark, 'max')];
+    // On its own scale, a queue that always waits 9 ms would look the worst.
+    const lines = [sparkline(series.finished, spark, 'mean'), sparkline(series.waitMax, spark, 'max', POLICY.lateMs)];
     return `${nameOf({ ...each, series }, queues).padEnd(width)}  ${paint('cyan', lines.join('  ').trimEnd())}`;
   });
   const sparkHeading = `${''.padEnd(width)}  ${'FINISHED'.padEnd(spark)}  LONGEST WAIT`;
@@ -147,7 +153,7 @@ function incidentLines(incident: Incident, openEnd: string, paint: Paint): strin
   const { from, to, code, basis, severity, jobs, count } = incident;
   const listed = count > jobs.length ? `${jobs.slice(0, 10).join(', ')} and ${number(count - 10)} more` : jobList(jobs);
   return [
-    `${to === null ? `${localTime(from)} to ${openEnd}` : period(from, to)}  ${paint(COLOURS[severity], code)} (${basis})`,
+    `${to === null ? `${localTime(from)} to ${openEnd}` : period(from, to)}  ${paint(COLOURS[severity], code)}${code === 'unknown' ? '' : ` (${basis})`}`,
     ...labelled('', wrapped(describeIncident(incident, WORDING).summary), paint),
     ...labelled('    jobs', count > 2 ? [listed] : [], paint),
   ];

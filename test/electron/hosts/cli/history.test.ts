@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli, temporaryFolder } from '../../../support/cli.ts';
@@ -72,4 +73,38 @@ test('history and why take a recording, which knows deleted jobs', async () => {
   expectRefusal(await runCli(['why', file, '--job', '2']), /holds no job with that id/);
   expectRefusal(await runCli(['why', 'missing.jsonl', '--job', '2']), /missing\.jsonl/);
   expectRefusal(await runCli(['history', file, '--table', 'jobs']), /--table is for a database/);
+});
+
+test.each([
+  ['with values', ['--record-values'], /^no card for \? after \? tries$/],
+  ['without values', [], /^\(not recorded\) \S+$/],
+])('a recording %s groups the errors of jobs that were since deleted', async (_, flags, message) => {
+  const db = await createDatabase();
+  await db.sql(`CREATE TABLE jobs (id serial PRIMARY KEY, status text DEFAULT 'pending', error text,
+    created_at timestamptz DEFAULT now(), started_at timestamptz, finished_at timestamptz)`);
+  const file = join(temporaryFolder(), 'night.jsonl');
+  const watch = await startWatch([
+    db.url,
+    '--table',
+    'jobs',
+    '--json',
+    '--reconcile',
+    '200ms',
+    '--record',
+    file,
+    ...flags,
+  ]);
+  await db.sql(
+    `INSERT INTO jobs (error) VALUES ('no card for "ada" after 3 tries'), (E'no card for \\'bo\\' after 12 tries\\n at x'), (NULL)`,
+  );
+  await watch.waitFor(() => watch.events('row').length === 3);
+  await db.sql('DELETE FROM jobs');
+  await watch.waitFor(() => watch.events('row').length === 6);
+  await watch.stop();
+
+  const history = JSON.parse((await runCli(['history', file, '--json'])).lines[0]);
+  expect(history.errors).toMatchObject([{ message: expect.stringMatching(message), count: 2 }]);
+  expect(history.errors[0].jobs.toSorted()).toEqual(['1', '2']);
+  expect(history.notes.some(({ code }) => code === 'no-error-text')).toBe(flags.length === 0);
+  expect(readFileSync(file, 'utf8').includes('no card')).toBe(flags.length > 0);
 });
