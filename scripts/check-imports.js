@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 // Rule 1: what matches the first pattern may be imported only by the files that match the second.
 const ALLOWED = [
   [/^node:/, /^electron\//],
-  [/^pg($|\/)/, /^electron\/engine\/postgres\//],
+  [/^pg($|\/)/, /^electron\/engine\/postgres\/client\.ts$/],
   [/^electron$/, /^electron\/hosts\/(desktop|preload)\//],
   [/^electron\/engine\//, /^electron\//],
   [/^electron\/tools\//, /^electron\/(tools|hosts)\//],

@@ -5,14 +5,15 @@ import type { MessageClass } from '../../shared/profiles/payload.ts';
 
 export type Subscriber = (changes: readonly Change[], evidence: Evidence) => void;
 
-/** Puts a session's facts in one order, folds them into its ledger, and passes on what changed. */
+/**
+ * Puts a session's facts in one order, folds them into its ledger, and passes on what changed. A subscriber must not
+ * record from within its call, or later subscribers would get the evidence out of order.
+ */
 export class Journal {
   readonly state = new SessionState();
   readonly ledger = this.state.ledger;
   readonly diagnosis = this.state.diagnosis;
   seq = 0;
-  /** The hints of one packet arrived together, so the clock is read once for them. */
-  #packetAt = 0;
   #subscribers: Subscriber[] = [];
 
   subscribe(subscriber: Subscriber): () => void {
@@ -27,14 +28,8 @@ export class Journal {
   }
 
   /** Apart from `record`, because copying a fact would be the largest cost of a flood of hints. */
-  recordHint(channel: string, payload: string, pid: number, key: string | null, kind?: MessageClass): void {
-    if (this.#packetAt === 0) {
-      this.#packetAt = Date.now();
-      queueMicrotask(() => {
-        this.#packetAt = 0;
-      });
-    }
-    this.#publish({ type: 'hint', channel, payload, pid, key, class: kind, seq: ++this.seq, at: this.#packetAt });
+  recordHint(channel: string, payload: string, pid: number, at: number, key: string | null, kind?: MessageClass): void {
+    this.#publish({ type: 'hint', channel, payload, pid, key, class: kind, seq: ++this.seq, at });
   }
 
   #publish(evidence: Evidence): void {

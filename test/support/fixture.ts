@@ -2,6 +2,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
+import { diagnose } from '../../electron/engine/why/doctor.ts';
 import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { createDatabase } from './database.ts';
 import { relayTo } from './relay.ts';
@@ -34,7 +35,7 @@ export async function ringingQueue(cluster?, schema = RINGING_JOBS) {
 /** Opens Doorbell on the queue, knowing nothing, and gives doctor's checks by code. */
 export async function examine(db, options = {}) {
   const { session } = await watching(db, options);
-  return byCode(await session.doctor(options.watchMs));
+  return byCode(await diagnose(session, options.watchMs));
 }
 
 /** In words. Of several findings with one code, the first. */

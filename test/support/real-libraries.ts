@@ -2,6 +2,7 @@
 import { Logger, makeWorkerUtils, run } from 'graphile-worker';
 import { PgBoss } from 'pg-boss';
 import { expect, onTestFinished } from 'vitest';
+import { diagnose } from '../../electron/engine/why/doctor.ts';
 import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { quoteTable } from '../../shared/quote.ts';
 import { parseStep } from '../../shared/steps/script.ts';
@@ -83,7 +84,7 @@ export async function watchingLibrary(db, profile) {
     },
     /** Everything that Doorbell has held against the queue, live or in doctor. */
     async accusations() {
-      const checks = [...watch.changes('finding'), ...(await session.doctor()).map((result) => toCheck(result))];
+      const checks = [...watch.changes('finding'), ...(await diagnose(session)).map((result) => toCheck(result))];
       return [
         ...checks.filter(({ status }) => status === 'warn' || status === 'fail').map((c) => `${c.code}: ${c.summary}`),
         ...watch

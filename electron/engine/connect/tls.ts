@@ -8,7 +8,7 @@ import { Refusal } from './attempts.ts';
 import { isSocketFolder } from './reach.ts';
 import type { Address } from './strings/addresses.ts';
 import type { Target, TlsSettings } from './target.ts';
-import { readTlsFiles } from './tls-files.ts';
+import { readTlsFiles, TRUST_FILE_MISSING } from './tls-files.ts';
 
 export interface Security {
   encrypted: boolean;
@@ -24,6 +24,28 @@ const PROTOCOL = 'postgresql';
 export function tlsAttempts({ tls }: Target, address: Address): (TlsSettings | undefined)[] {
   if (!tls || tls.mode === 'disable' || isSocketFolder(address)) return [undefined];
   return tls.mode === 'allow' ? [undefined, tls] : tls.mode === 'prefer' ? [tls, undefined] : [tls];
+}
+
+export interface TlsOutcome {
+  error?: Error & { code?: string };
+  /** The failure is one after which `allow` and `prefer` try again the other way. */
+  tryOtherWay?: boolean;
+}
+
+/** These say only that the second way is not allowed either, so the first failure is the one to show. 28000 is pg_hba.conf's. */
+const NOT_ALLOWED: unknown[] = ['28000', 'NO_TLS', 'AUTH_METHOD'];
+
+/** Runs `attempt` with and without TLS, as sslmode asks. */
+export async function withTlsFallback<Outcome extends object>(
+  target: Target,
+  address: Address,
+  attempt: (tls: TlsSettings | undefined) => Promise<Outcome & TlsOutcome>,
+): Promise<Outcome> {
+  const ways = tlsAttempts(target, address);
+  const first = await attempt(ways[0]);
+  if (!first.tryOtherWay || ways.length === 1 || first.error?.code === TRUST_FILE_MISSING) return first;
+  const second = await attempt(ways[1]);
+  return NOT_ALLOWED.includes(second.error?.code) ? first : second;
 }
 
 /** False if the server declines and the same stream may go on without TLS. */

@@ -1,4 +1,4 @@
-import type { Scope } from '../../../shared/evidence/evidence.ts';
+import type { Fact, Scope } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import type { Cause } from '../../../shared/vocabulary.ts';
@@ -23,6 +23,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Inspector {
   readonly #journal: Journal;
   readonly #query: QueryConnection;
+  readonly #onRows: () => void;
   #reader: TableReader;
   readonly #schedule: Schedule;
   readonly #stalls = new Stalls();
@@ -35,7 +36,9 @@ export class Inspector {
   #hintsAtStart = 0;
   #askedFor: string[] = [];
 
-  constructor(journal: Journal, query: QueryConnection, profile: Profile, intervals: Intervals) {
+  /** `onRows` is called once new rows are in the ledger, and every subscriber has seen them. */
+  constructor(journal: Journal, query: QueryConnection, profile: Profile, intervals: Intervals, onRows: () => void) {
+    this.#onRows = onRows;
     this.#journal = journal;
     this.#query = query;
     this.#reader = new TableReader(query, profile);
@@ -46,7 +49,7 @@ export class Inspector {
     return this.#reader.statements.head(LIMITS.headRows).text;
   }
 
-  /** `afresh`: what earlier reads saw says nothing of the rows that are there now. */
+  /** `afresh` forgets what earlier reads saw, as when the table was replaced. */
   adopt(profile: Profile, afresh: boolean): void {
     if (afresh) this.#reader = new TableReader(this.#query, profile);
     else this.#reader.statements = new Statements(profile);
@@ -55,8 +58,7 @@ export class Inspector {
   hinted(): void {
     if (this.#schedule.hinted) return;
     this.#schedule.hinted = true;
-    // Not at once: the other hints in the same packet belong to the same inspection.
-    queueMicrotask(() => this.#advance());
+    this.#advance();
   }
 
   /** As soon as the budget allows. `keys` are rows to read again. */
@@ -135,18 +137,23 @@ export class Inspector {
       skipHead,
       leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
       // A full inspection may change what the role is known to be allowed, so its rows wait for that.
-      onFirst: scope === 'full' ? undefined : (first) => journal.record({ type: 'rows', rows: first }),
+      onFirst: scope === 'full' ? undefined : (first) => this.#recordRows({ type: 'rows', rows: first }),
     });
     await reading.then(
       ({ result, serverMs: tookMs }) => {
         if (!this.#active) return;
         const serverMs = this.#stalls.discount(scope, tookMs);
         const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_REST_MS : serverMs / FULL_SHARE) : 0;
-        journal.record({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
+        this.#recordRows({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
         this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
       },
       (error) => this.#active && this.#fail(error, scope, began),
     );
+  }
+
+  #recordRows(fact: Fact): void {
+    this.#journal.record(fact);
+    this.#onRows();
   }
 
   #fail(error: unknown, scope: Scope, began: number): void {

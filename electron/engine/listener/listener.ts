@@ -7,8 +7,10 @@ import { backoffMs, type Intervals } from '../intervals.ts';
 import type { Journal } from '../journal.ts';
 import type { Connection, Notification } from '../postgres/connection.ts';
 import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
-import type { PrivateChannel } from './private-channel.ts';
+import { Fence } from './fence.ts';
+import { PrivateChannel } from './private-channel.ts';
 import { type Identified, isStandby, proveRoute } from './route.ts';
 
 export interface Registration {
@@ -22,9 +24,10 @@ interface Wiring {
   open(signal: AbortSignal): Promise<Identified>;
   intervals: Intervals;
   journal: Journal;
-  /** Null in passive mode. */
-  probe: PrivateChannel | null;
-  onHint(notification: Notification): void;
+  /** Rings the private channel. Null in passive mode. */
+  sender: QueryConnection | null;
+  /** The hints of one read from the socket. */
+  onHints(hints: Notification[]): void;
   /** Resolves when an inspection that began after this call has ended. */
   inspect(): Promise<void>;
 }
@@ -37,11 +40,13 @@ export function listenSql(channels: Iterable<string>): string {
   return [...channels].map((channel) => `LISTEN ${quoteName(channel)};`).join(' ');
 }
 
-/** Owns the pinned connection. Every life of it runs the same order: prove, register, inspect, wait. */
+/** Owns the pinned connection. Each new connection goes through the same order: prove, register, inspect, wait. */
 export class Listener {
   readonly channels = new Set<string>();
   registration: Registration | null = null;
+  readonly fence: Fence;
   readonly #wiring: Wiring;
+  readonly #probe: PrivateChannel | null;
   #registrations = 0;
   #failedProbes = 0;
   #announced = '';
@@ -50,6 +55,8 @@ export class Listener {
 
   constructor(wiring: Wiring) {
     this.#wiring = wiring;
+    this.#probe = wiring.sender && new PrivateChannel(wiring.sender);
+    this.fence = new Fence(wiring.journal, this, this.#probe);
   }
 
   /** Resolves after the first inspection. A first connection that fails is an error; later ones are tried for ever. */
@@ -65,6 +72,7 @@ export class Listener {
   /** `lost` opens a gap, to be closed after `resume`. */
   async stop(phase: 'lost' | 'stopped', reason?: string): Promise<void> {
     this.#stopping.abort();
+    this.fence.cancel();
     this.registration = null;
     this.#enter(phase, { reason });
     await this.#loop;
@@ -103,7 +111,7 @@ export class Listener {
       let starting = first;
       for (let failures = 0; !signal.aborted; failures++) {
         try {
-          await this.#live(signal, () => {
+          await this.#runConnection(signal, () => {
             starting?.resolve();
             starting = null;
             failures = 0;
@@ -120,8 +128,9 @@ export class Listener {
   }
 
   /** One connection, from opening to loss. Returns only when the route has to be proven again. */
-  async #live(stopping: AbortSignal, onSettled: () => void): Promise<void> {
-    const { open, intervals, journal, probe, onHint, inspect } = this.#wiring;
+  async #runConnection(stopping: AbortSignal, onSettled: () => void): Promise<void> {
+    const { open, intervals, journal, onHints, inspect } = this.#wiring;
+    const probe = this.#probe;
     const identified = await open(stopping);
     const { connection } = identified;
     const { signal } = connection;
@@ -136,9 +145,13 @@ export class Listener {
       onSettled();
     };
     const beat = () => sleep(intervals.heartbeatMs, null, { signal });
-    connection.onNotification((notification) => {
-      if (notification.channel === probe?.name) probe.receive(notification.payload);
-      else if (this.registration?.connection === connection) onHint(notification);
+    connection.onNotifications((notifications) => {
+      const hints: Notification[] = [];
+      for (const notification of notifications) {
+        if (notification.channel === probe?.name) probe.receive(notification.payload);
+        else hints.push(notification);
+      }
+      if (this.registration?.connection === connection) onHints(hints);
     });
 
     try {

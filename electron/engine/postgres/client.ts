@@ -1,10 +1,42 @@
+// The only file that imports pg. It reaches past pg's documented API, so check client.test.ts after an upgrade.
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import type { Target } from '../connect/target.ts';
-import { type LoginGuard, nameUnknownRequest } from './login-guard.ts';
+import { type LoginGuard, unsupportedMethod } from './login-guard.ts';
+
+/** Every value stays the text that the server sent: pg would round big numbers and drop microseconds. */
+export type TextRow = Record<string, string | null>;
+export type Parameter = string | number | boolean | null | readonly string[];
+
+export interface Statement {
+  text: string;
+  values?: readonly Parameter[];
+}
+
+export interface Result<Row = TextRow> {
+  rows: Row[];
+  /** The command tag. COMMIT of a failed transaction succeeds with the tag ROLLBACK. */
+  command: string;
+  rowCount: number | null;
+}
+
+export interface Notification {
+  channel: string;
+  payload: string;
+  processId: number;
+}
+
+export const isServerError = (error: unknown) => error instanceof pg.DatabaseError;
 
 /** pg refuses more than 100,000, which is below what hardened servers use. */
 const SCRAM_ITERATIONS = 10_000_000;
+const METHODS: Record<string, string> = {
+  authenticationCleartextPassword: 'password',
+  authenticationMD5Password: 'md5',
+  authenticationSASL: 'scram-sha-256',
+};
+/** By the number of the server's request, on which pg's parser throws. */
+const UNSUPPORTED_METHODS: Record<string, string> = { 7: 'GSSAPI (Kerberos)', 9: 'SSPI (Windows)' };
 const asText = { getTypeParser: () => (text: string) => text };
 
 /** The parts of pg's protocol layer that its types leave out. */
@@ -20,7 +52,12 @@ class Wire extends Protocol {
   #isLoggedIn = false;
 
   guardLogin(guard: LoginGuard): void {
-    const check = (message: { name: string }) => guard.check(message);
+    const check = ({ name, mechanisms = [] }: { name: string; mechanisms?: string[] }) => {
+      const method = METHODS[name];
+      if (method) guard.asked(method, mechanisms);
+      else if (name === 'authenticationSASLFinal') guard.scramEnded();
+      else if (name === 'authenticationOk' || name === 'readyForQuery') guard.accepted();
+    };
     this.on('message', check);
     this.once('readyForQuery', () => {
       this.#isLoggedIn = true;
@@ -42,7 +79,8 @@ class Wire extends Protocol {
       parse(chunk);
     } catch (error) {
       if (this.#isLoggedIn) throw error;
-      this.emit('error', nameUnknownRequest(error as Error));
+      const request = /^Unknown authenticationOk message type (\d+)/.exec((error as Error).message)?.[1];
+      this.emit('error', request ? unsupportedMethod(UNSUPPORTED_METHODS[request] ?? `type ${request}`) : error);
       this.stream.destroy();
     }
   }
@@ -52,16 +90,19 @@ class Wire extends Protocol {
 const Query = pg.Query as unknown as new (
   config: object,
 ) => {
-  _result: { rows: Record<string, string | null>[] };
+  _result: { rows: TextRow[] };
   submit(wire: pg.Connection): void;
   handleCommandComplete(message: unknown, wire: pg.Connection): void;
 };
 
+/** One statement, by the extended protocol. */
+export const extended = (statement: Statement) => ({ ...statement, queryMode: 'extended' });
+
 /** Several statements under one Sync. pg ends each with its own, after which the next would fail and be logged too. */
 export class Batch extends Query {
   constructor(
-    readonly statements: readonly object[],
-    readonly onRows: (rows: Record<string, string | null>[]) => void,
+    readonly statements: readonly Statement[],
+    readonly onRows: (rows: TextRow[]) => void,
   ) {
     super({});
   }
@@ -70,7 +111,7 @@ export class Batch extends Query {
     for (const [index, statement] of this.statements.entries()) {
       // Flush has the first rows sent ahead of the others.
       const sync = index === this.statements.length - 1 ? wire.sync : index === 0 ? wire.flush : () => {};
-      new Query({ ...statement, queryMode: 'extended' }).submit(Object.assign(Object.create(wire), { sync }));
+      new Query(extended(statement)).submit(Object.assign(Object.create(wire), { sync }));
     }
   }
 
@@ -90,21 +131,55 @@ interface Login {
 }
 
 /** A pg client that takes nothing from this process's PG* variables. */
-export function createClient({ target, applicationName, stream, encrypted, guard, password }: Login): pg.Client {
-  const { user, database, options } = target;
-  const connection = new Wire({ stream });
-  connection.guardLogin(guard);
-  const client = new pg.Client({
-    connection,
-    user,
-    password,
-    ssl: false,
-    sslnegotiation: 'postgres',
-    enableChannelBinding: encrypted && target.tls?.channelBinding !== 'disable',
-    scramMaxIterations: SCRAM_ITERATIONS,
-    pipeline: true,
-    types: asText,
-  } as pg.ClientConfig);
-  const getStartupConf = () => ({ user, database, application_name: applicationName, ...(options && { options }) });
-  return Object.assign(client, { getStartupConf });
+export class Client extends pg.Client {
+  /** The settings that the server has reported. */
+  readonly parameters = new Map<string, string>();
+  readonly stream: Duplex;
+  /** The pid from the handshake. */
+  declare readonly processID: number;
+  readonly #startup: Record<string, string>;
+
+  constructor({ target, applicationName, stream, encrypted, guard, password }: Login) {
+    const { user, database, options } = target;
+    const connection = new Wire({ stream });
+    connection.guardLogin(guard);
+    super({
+      connection,
+      user,
+      password,
+      ssl: false,
+      sslnegotiation: 'postgres',
+      enableChannelBinding: encrypted && target.tls?.channelBinding !== 'disable',
+      scramMaxIterations: SCRAM_ITERATIONS,
+      pipeline: true,
+      types: asText,
+    } as pg.ClientConfig);
+    this.stream = stream;
+    this.#startup = { user, database, application_name: applicationName, ...(options && { options }) };
+    connection.on('parameterStatus', ({ parameterName, parameterValue }) =>
+      this.parameters.set(parameterName, parameterValue),
+    );
+  }
+
+  /** pg calls this for the start-up packet. */
+  getStartupConf(): Record<string, string> {
+    return this.#startup;
+  }
+
+  /** Sends a script, an `extended` statement or a `Batch`. */
+  send(request: object, answer: (error: Error | null, result: unknown) => void): void {
+    this.query(request as pg.QueryConfig, answer);
+  }
+
+  onReadyForQuery(listener: () => void): void {
+    this.connection.on('readyForQuery', listener);
+  }
+
+  /** Gives all the notifications of one read from the socket together. Call it after the login. */
+  onNotifications(listener: (notifications: Notification[]) => void): void {
+    const notifications: Notification[] = [];
+    this.on('notification', (notification) => notifications.push(notification as Notification));
+    // pg subscribed to the stream first, so it has parsed the chunk by now.
+    this.stream.on('data', () => notifications.length > 0 && listener(notifications.splice(0)));
+  }
 }

@@ -1,35 +1,22 @@
 import { once } from 'node:events';
-import pg from 'pg';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Address } from '../connect/strings/addresses.ts';
 import type { Target } from '../connect/target.ts';
 import type { Security } from '../connect/tls.ts';
-import { Batch } from './client.ts';
+import {
+  Batch,
+  type Client,
+  extended,
+  isServerError,
+  type Notification,
+  type Parameter,
+  type Result,
+  type Statement,
+  type TextRow,
+} from './client.ts';
 import { type HandshakeStep, handshake, type Opened } from './handshake.ts';
 
-export type { HandshakeStep, Security };
-
-/** Every value stays the text that the server sent: pg would round big numbers and drop microseconds. */
-export type TextRow = Record<string, string | null>;
-export type Parameter = string | number | boolean | null | readonly string[];
-
-export interface Statement {
-  text: string;
-  values?: readonly Parameter[];
-}
-
-export interface Result<Row = TextRow> {
-  rows: Row[];
-  /** The command tag. COMMIT of a failed transaction succeeds with the tag ROLLBACK. */
-  command: string;
-  rowCount: number | null;
-}
-
-export interface Notification {
-  channel: string;
-  payload: string;
-  processId: number;
-}
+export type { Notification, Parameter, Result, Statement, TextRow };
 
 const SILENT_STEPS = 6;
 const GOODBYE_MS = 500;
@@ -43,11 +30,11 @@ export class Connection {
   /** Of the target's hosts, the one that answered. */
   readonly address: Address;
   readonly serverVersion: string;
-  readonly #client: pg.Client;
+  readonly #client: Client;
   readonly #lifetime = new AbortController();
   #chunksRead = 0;
-  /** pg names an error's severity only in the server's language. So a fatal one is told by what follows: the end. */
-  #undecided: { error: Error; fail(): void } | null = null;
+  /** pg gives an error's severity only in the server's language. So an error is held until ReadyForQuery, or the close if it was fatal. */
+  #heldError: { error: Error; fail(): void } | null = null;
 
   /** `onStage` hears of each stage as it begins, and again for each further host or fallback. */
   static async open(
@@ -59,15 +46,15 @@ export class Connection {
     return new Connection(await handshake({ target, applicationName, signal, onStage }));
   }
 
-  private constructor({ client, address, security, serverVersion }: Opened) {
+  private constructor({ client, address, security }: Opened) {
     this.#client = client;
     this.address = address;
     this.security = security;
-    this.serverVersion = serverVersion;
-    client.connection.stream.on('data', () => this.#chunksRead++);
+    this.serverVersion = client.parameters.get('server_version')?.split(' ')[0] ?? '';
+    client.stream.on('data', () => this.#chunksRead++);
     this.ended = once(this.signal, 'abort').then(() => this.signal.reason);
-    client.connection.on('readyForQuery', () => this.#failUndecided());
-    client.on('error', (error) => this.destroy(this.#undecided?.error ?? error));
+    client.onReadyForQuery(() => this.#failHeldQuery());
+    client.on('error', (error) => this.destroy(this.#heldError?.error ?? error));
   }
 
   /** Aborted, with the cause, once the connection has ended. */
@@ -81,16 +68,17 @@ export class Connection {
 
   /** The pid from the handshake. A proxy invents its own, so it may differ from pg_backend_pid(). */
   get handshakePid(): number {
-    return (this.#client as unknown as { processID: number }).processID;
+    return this.#client.processID;
   }
 
-  onNotification(listener: (notification: Notification) => void): void {
-    this.#client.on('notification', listener as (notification: pg.Notification) => void);
+  /** Gives all the notifications of one read from the socket together. */
+  onNotifications(listener: (notifications: Notification[]) => void): void {
+    this.#client.onNotifications(listener);
   }
 
   /** One statement, by the extended protocol, so that its text cannot smuggle in a second. */
   query<Row = TextRow>(text: string, values: readonly Parameter[] = [], deadlineMs = ANSWER_MS): Promise<Result<Row>> {
-    return this.#send({ text, values, queryMode: 'extended' }, deadlineMs);
+    return this.#send(extended({ text, values }), deadlineMs);
   }
 
   /** Several statements in one message, giving the last one's result. Only for text that Doorbell wrote itself. */
@@ -105,7 +93,7 @@ export class Connection {
 
   /** Sends the calls that `send` makes in one write. */
   together<Value>(send: () => Value): Value {
-    const { stream } = this.#client.connection;
+    const { stream } = this.#client;
     stream.cork();
     try {
       return send();
@@ -116,7 +104,7 @@ export class Connection {
 
   async close(): Promise<void> {
     if (!this.isOpen) return;
-    const impatience = setTimeout(() => this.#client.connection.stream.destroy(), GOODBYE_MS);
+    const impatience = setTimeout(() => this.#client.stream.destroy(), GOODBYE_MS);
     await this.#client.end();
     clearTimeout(impatience);
     this.destroy(new Error('The connection was closed'));
@@ -124,26 +112,26 @@ export class Connection {
 
   destroy(cause: Error): void {
     this.#lifetime.abort(cause);
-    this.#client.connection.stream.destroy();
-    this.#failUndecided();
+    this.#client.stream.destroy();
+    this.#failHeldQuery();
   }
 
-  #failUndecided(): void {
-    this.#undecided?.fail();
-    this.#undecided = null;
+  #failHeldQuery(): void {
+    this.#heldError?.fail();
+    this.#heldError = null;
   }
 
   #send<Row>(config: object, deadlineMs: number): Promise<Result<Row>> {
     if (!this.isOpen) return Promise.reject(this.signal.reason);
     return new Promise((resolve, reject) => {
       const stopWatching = this.#watchSilence(deadlineMs);
-      this.#client.query(config as pg.QueryConfig, (error, result) => {
+      this.#client.send(config, (error, result) => {
         const answer = () => {
           stopWatching();
           if (error) reject(this.signal.reason ?? error);
           else resolve(result as Result<Row>);
         };
-        if (error instanceof pg.DatabaseError && this.isOpen) this.#undecided = { error, fail: answer };
+        if (isServerError(error) && this.isOpen) this.#heldError = { error, fail: answer };
         else answer();
       });
     });

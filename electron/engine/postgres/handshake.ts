@@ -1,23 +1,20 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
-import pg from 'pg';
 import { type Failure, firstSuitable, Refusal, type Wanted } from '../connect/attempts.ts';
 import { reach } from '../connect/reach.ts';
 import type { Address } from '../connect/strings/addresses.ts';
 import type { Target, TlsSettings } from '../connect/target.ts';
-import { PLAIN, requestTls, type Security, startTls, tlsAttempts } from '../connect/tls.ts';
-import { TRUST_FILE_MISSING } from '../connect/tls-files.ts';
-import { createClient } from './client.ts';
+import { PLAIN, requestTls, type Security, startTls, type TlsOutcome, withTlsFallback } from '../connect/tls.ts';
+import { Client, isServerError } from './client.ts';
 import { codeOf, SQLSTATE } from './errors.ts';
 import { LoginGuard } from './login-guard.ts';
 
 export type HandshakeStep = 'reach' | 'tls' | 'login';
 
 export interface Opened {
-  client: pg.Client;
+  client: Client;
   address: Address;
   security: Security;
-  serverVersion: string;
 }
 
 interface Request {
@@ -27,14 +24,9 @@ interface Request {
   onStage: ((stage: HandshakeStep) => void) | undefined;
 }
 
-interface Miss extends Failure {
-  /** Where `allow` and `prefer` try again the other way. */
-  tryOtherWay: boolean;
-}
+type Miss = Failure & TlsOutcome;
 
 const CONNECT_MS = 5_000;
-/** These say only that the second way was not open either. */
-const WAY_CLOSED: unknown[] = [SQLSTATE.invalidAuthorization, 'NO_TLS', 'AUTH_METHOD'];
 
 /** Finds a host, negotiates TLS and logs in, in libpq's order. */
 export function handshake(request: Request): Promise<Opened> {
@@ -47,15 +39,11 @@ export function handshake(request: Request): Promise<Opened> {
     throw Object.assign(new Error('the server asks for a password'), { code: 'NO_PASSWORD' });
   };
 
-  return firstSuitable<Opened>(target, async (address, wanted) => {
-    const attempt = (tls?: TlsSettings) => new Attempt(request, address).run(tls, wanted, () => passwordAt(address));
-    const ways = tlsAttempts(target, address);
-    const first = await attempt(ways[0]);
-    if ('client' in first || !first.tryOtherWay || ways.length === 1) return first;
-    if (codeOf(first.error) === TRUST_FILE_MISSING) return first;
-    const second = await attempt(ways[1]);
-    return 'error' in second && WAY_CLOSED.includes(codeOf(second.error)) ? first : second;
-  });
+  return firstSuitable<Opened>(target, (address, wanted) =>
+    withTlsFallback<Opened | Miss>(target, address, (tls) =>
+      new Attempt(request, address).run(tls, wanted, () => passwordAt(address)),
+    ),
+  );
 }
 
 /** One stream to one host, with or without TLS. */
@@ -104,17 +92,11 @@ class Attempt {
     const guard = new LoginGuard(target, encrypted);
     this.#guard = guard;
     const untimed = () => this.#offTheClock(password);
-    const client = createClient({ target, applicationName, stream, encrypted, guard, password: untimed });
+    const client = new Client({ target, applicationName, stream, encrypted, guard, password: untimed });
     client.on('error', (error) => this.#lifetime.abort(error));
-    const requireKind = watchServerKind(client);
-    const settleEncoding = watchEncoding(client);
-    let serverVersion = '';
-    client.connection.on('parameterStatus', ({ parameterName, parameterValue }) => {
-      if (parameterName === 'server_version') serverVersion = parameterValue.split(' ')[0];
-    });
     await client.connect();
-    await Promise.all([requireKind(wanted), settleEncoding()]);
-    return { client, address: this.#address, security, serverVersion };
+    await Promise.all([requireKind(client, wanted), settleEncoding(client)]);
+    return { client, address: this.#address, security };
   }
 
   async #reach(): Promise<Duplex> {
@@ -168,55 +150,40 @@ class Attempt {
     const tryNext =
       this.#stage === 'reach' || code === 'ETIMEDOUT' || code === 'SERVER_KIND' || code === SQLSTATE.cannotConnectNow;
     const tlsFailed = this.#stage === 'tls' && this.#tlsHasBegun;
-    const loginRefused = error instanceof pg.DatabaseError && !this.#guard?.isAuthenticated && !this.#tlsWasDeclined;
+    const loginRefused = isServerError(error) && !this.#guard?.isAuthenticated && !this.#tlsWasDeclined;
     return { address: this.#address, error, tryNext, tryOtherWay: !tryNext && (tlsFailed || loginRefused) };
   }
 }
 
-/** Made before the login, during which PostgreSQL 14 and later say what they are. Others have to be asked. */
-export function watchServerKind(client: pg.Client): (wanted: Wanted) => Promise<void> {
-  const reported = new Map<string, boolean>();
-  client.connection.on('parameterStatus', ({ parameterName, parameterValue }) => {
-    reported.set(parameterName, parameterValue === 'on');
-  });
+async function requireKind(client: Client, wanted: Wanted): Promise<void> {
+  const kind = wanted === 'any' ? wanted : await kindOf(client, wanted);
+  if (kind === wanted) return;
+  throw new Refusal(
+    'SERVER_KIND',
+    `the server is ${kind.startsWith('read') ? kind : `a ${kind}`}, but target_session_attrs is ${wanted}`,
+    'name another host, or change target_session_attrs',
+  );
+}
+
+/** PostgreSQL 14 and later say what they are during the login. Others have to be asked. */
+async function kindOf(client: Client, wanted: Wanted): Promise<Wanted> {
   const ask = async (condition: string) => (await client.query(`SELECT ${condition} AS yes`)).rows[0].yes === 't';
-
-  async function kindOf(wanted: Wanted): Promise<Wanted> {
-    const standby = reported.get('in_hot_standby');
-    if (wanted === 'primary' || wanted === 'standby') {
-      return (standby ?? (await ask('pg_catalog.pg_is_in_recovery()'))) ? 'standby' : 'primary';
-    }
-    const byDefault = reported.get('default_transaction_read_only');
-    const readOnly =
-      standby === undefined || byDefault === undefined
-        ? await ask("pg_catalog.current_setting('transaction_read_only')::boolean")
-        : standby || byDefault;
-    return readOnly ? 'read-only' : 'read-write';
-  }
-
-  return async (wanted) => {
-    const kind = wanted === 'any' ? wanted : await kindOf(wanted);
-    if (kind === wanted) return;
-    throw new Refusal(
-      'SERVER_KIND',
-      `the server is ${kind.startsWith('read') ? kind : `a ${kind}`}, but target_session_attrs is ${wanted}`,
-      'name another host, or change target_session_attrs',
-    );
-  };
+  const standby = client.parameters.get('in_hot_standby');
+  if (wanted === 'primary' || wanted === 'standby')
+    return (standby ? standby === 'on' : await ask('pg_catalog.pg_is_in_recovery()')) ? 'standby' : 'primary';
+  const byDefault = client.parameters.get('default_transaction_read_only');
+  const readOnly =
+    standby && byDefault
+      ? standby === 'on' || byDefault === 'on'
+      : await ask("pg_catalog.current_setting('transaction_read_only')::boolean");
+  return readOnly ? 'read-only' : 'read-write';
 }
 
 /**
  * A SQL_ASCII database holds bytes of any encoding, and cuts text by the byte. Asked for UTF-8, it fails a whole
- * statement over one byte that is none. So its bytes are taken as they are, and a bad one shows as U+FFFD.
- * Call this before the login, and what it returns after.
+ * statement over one invalid byte. So its bytes are taken as they are, and a bad one shows as U+FFFD.
  */
-export function watchEncoding(client: pg.Client): () => Promise<void> {
-  let isRaw = false;
-  client.connection.on('parameterStatus', ({ parameterName, parameterValue }) => {
-    if (parameterName === 'server_encoding') isRaw = parameterValue === 'SQL_ASCII';
-  });
-  return async () => {
-    // PgBouncer keeps this setting for each client, so it does not leak to others.
-    if (isRaw) await client.query("SET client_encoding = 'SQL_ASCII'");
-  };
+async function settleEncoding(client: Client): Promise<void> {
+  // PgBouncer keeps this setting for each client, so it does not leak to others.
+  if (client.parameters.get('server_encoding') === 'SQL_ASCII') await client.query("SET client_encoding = 'SQL_ASCII'");
 }

@@ -1,9 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { JobValue } from '../../../shared/contract/requests.ts';
 import type { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
-import type { CheckResult } from '../../../shared/findings/finding.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
@@ -14,9 +12,7 @@ import { Inspector } from '../inspection/inspector.ts';
 import { readJobValue } from '../inspection/job-value.ts';
 import { INTERVALS, type Intervals } from '../intervals.ts';
 import { Journal, type Subscriber } from '../journal.ts';
-import { Fence } from '../listener/fence.ts';
 import { Listener, listenSql } from '../listener/listener.ts';
-import { PrivateChannel } from '../listener/private-channel.ts';
 import type { Notification } from '../postgres/connection.ts';
 import { causeOf } from '../postgres/errors.ts';
 import { parseChannel } from '../postgres/names.ts';
@@ -29,10 +25,7 @@ import { Logins } from './logins.ts';
 import type { SessionOptions } from './options.ts';
 import { ProfileWatcher } from './profile-watcher.ts';
 
-/** Long enough for a worker that has just connected to look, and for two samples of anything that grows. */
-const DOCTOR_WATCHES_MS = 2_500;
-
-/** One database and one queue: owns the connections, and wires listener, inspector and fence to one journal. */
+/** One database and one queue: owns the connections, and sends all that they find to one journal. See docs/architecture.md. */
 export class Session {
   #serverVersion = '';
   readonly #options: SessionOptions;
@@ -44,10 +37,9 @@ export class Session {
   readonly browser: JobBrowser;
   readonly stepper: Stepper;
   readonly recorder = new Recorder(this);
-  readonly #sampler: ActivitySampler;
+  readonly sampler: ActivitySampler;
   readonly #logins: Logins;
   readonly #listener: Listener;
-  readonly #fence: Fence;
   #inspector: Inspector | null = null;
   #profileWatcher: ProfileWatcher | null = null;
   #opening: Promise<void> | undefined;
@@ -64,15 +56,14 @@ export class Session {
     this.#query = new QueryConnection(target, 'doorbell query');
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
     this.browser = new JobBrowser(target);
-    const probe = passive ? null : new PrivateChannel(this.#query);
     this.#logins = new Logins(options, this.#query);
     this.#listener = new Listener({
       target: listenerTarget,
       open: (signal) => this.#logins.listener(signal),
       intervals: this.#intervals,
       journal: this.#journal,
-      probe,
-      onHint: (notification) => this.#hear(notification),
+      sender: passive ? null : this.#query,
+      onHints: (hints) => this.#hear(hints),
       inspect: async () => {
         const cause = this.ledger.inspection ? 'reconnect' : 'initial';
         await this.#profileWatcher?.connected();
@@ -81,8 +72,7 @@ export class Session {
         if (this.#state === 'running') await this.#inspector?.inspect(cause, keys);
       },
     });
-    this.#fence = new Fence(this.#journal, this.#listener, probe);
-    this.#sampler = new ActivitySampler({
+    this.sampler = new ActivitySampler({
       journal: this.#journal,
       query: this.#query,
       onDemand: this.onDemand,
@@ -99,9 +89,6 @@ export class Session {
       listensElsewhere: options.listenerTarget !== undefined,
       onTableChange: () => this.#inspector?.reconcileSoon(),
       inspect: () => this.inspect(),
-    });
-    this.subscribe((_changes, { type }) => {
-      if (type === 'rows' || type === 'inspection-ended') this.#afterRows();
     });
   }
 
@@ -179,7 +166,7 @@ export class Session {
         this.#state = 'running';
         if (this.ledger.profile) void jobTableOf(this.#query, this.ledger.profile);
         await this.#listener.start();
-        if (this.#state === 'running') await this.#sampler.start();
+        if (this.#state === 'running') await this.sampler.start();
       }),
     );
     return this.#starting;
@@ -225,20 +212,6 @@ export class Session {
     this.#journal.record({ type: 'marks', marks: marks.map(parseMark) });
   }
 
-  /** Runs every rule on fresh evidence, after watching for a while. */
-  async doctor(watchMs = DOCTOR_WATCHES_MS): Promise<CheckResult[]> {
-    const [{ table }] = await Promise.all([this.#sampler.survey(), this.started.then(() => sleep(watchMs))]);
-    const claim = table && 'value' in table.claim ? table.claim : undefined;
-    await Promise.all([this.#sampler.survey(claim), this.inspect()]);
-    await this.#sampler.sample();
-    return this.diagnosis.results(Date.now());
-  }
-
-  /** For a question about one job, whose cause may lie in a trigger, a lock or a setting. */
-  surveyUnlessFresh(): Promise<void> {
-    return this.#sampler.surveyUnlessFresh();
-  }
-
   async readJob(id: string): Promise<JobValue> {
     const { profile } = this.ledger;
     if (!profile || this.#state !== 'running') return null;
@@ -261,7 +234,7 @@ export class Session {
     this.onDemand.reopen();
     this.browser.query.reopen();
     this.#listener.resume();
-    void this.#sampler.start();
+    void this.sampler.start();
   }
 
   async close(): Promise<void> {
@@ -274,9 +247,8 @@ export class Session {
   }
 
   async #disconnect(listenerStopped: Promise<void> | null): Promise<void> {
-    this.#fence.cancel();
     this.#profileWatcher?.stop();
-    this.#sampler.stop();
+    this.sampler.stop();
     await Promise.all([
       listenerStopped,
       this.#logins.cancel(),
@@ -310,7 +282,9 @@ export class Session {
 
     const opened = await openQueue(this.#query, request);
     if (opened) {
-      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#intervals);
+      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#intervals, () =>
+        this.#listener.fence.arrange(),
+      );
       this.#profileWatcher = new ProfileWatcher({
         queue: opened,
         query: this.#query,
@@ -323,17 +297,16 @@ export class Session {
     for (const channel of opened?.profile.channels ?? request.channels) this.#listener.channels.add(channel);
   }
 
-  #hear({ channel, payload, processId }: Notification): void {
+  /** Hints that arrived together get one time, and one inspection. */
+  #hear(hints: Notification[]): void {
+    const at = Date.now();
     const payloads = this.#profileWatcher?.payloads;
-    const kind = payloads?.classOf(payload);
-    this.#journal.recordHint(channel, payload, processId, kind ? null : (payloads?.keyOf(payload) ?? null), kind);
-    if (!kind) this.#inspector?.hinted();
-  }
-
-  #afterRows(): void {
-    // Later, because other subscribers have not seen this evidence yet.
-    queueMicrotask(() => {
-      if (this.#state === 'running') this.#fence.arrange();
-    });
+    let mayBeWork = false;
+    for (const { channel, payload, processId } of hints) {
+      const kind = payloads?.classOf(payload);
+      this.#journal.recordHint(channel, payload, processId, at, kind ? null : (payloads?.keyOf(payload) ?? null), kind);
+      mayBeWork ||= !kind;
+    }
+    if (mayBeWork) this.#inspector?.hinted();
   }
 }

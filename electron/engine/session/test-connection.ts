@@ -3,7 +3,8 @@ import { isQueueInDoubt } from '../../../shared/contract/discovery.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { messageOf } from '../../../shared/user-error.ts';
 import { addressOf } from '../connect/target.ts';
-import { Connection, type Security } from '../postgres/connection.ts';
+import type { Security } from '../connect/tls.ts';
+import { Connection } from '../postgres/connection.ts';
 import { explainConnectFailure } from '../postgres/errors.ts';
 import type { SessionOptions } from './options.ts';
 import { Session } from './session.ts';
@@ -83,10 +84,10 @@ async function listenAndRead(options: SessionOptions, report: Report): Promise<v
   });
 }
 
-async function opened(options: SessionOptions, name: Stage['name'], report: Report, look: (session: Session) => void) {
+async function opened(options: SessionOptions, name: Stage['name'], report: Report, check: (session: Session) => void) {
   const session = new Session(options);
   await session.start().then(
-    () => look(session),
+    () => check(session),
     (error) => report(name, isQueueInDoubt(error) ? 'warn' : 'fail', messageOf(error)),
   );
   await session.close();

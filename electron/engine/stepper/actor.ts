@@ -145,9 +145,9 @@ export class Actor {
     const connection = await Connection.open(this.#target, `doorbell stepper ${this.name}`);
     this.connection = connection;
     this.pid = Number((await connection.query('SELECT pg_backend_pid() AS pid')).rows[0]?.pid);
-    connection.onNotification(({ channel, payload }) => {
-      const last = [...this.heard.last.slice(1 - KEPT_HINTS), { at: Date.now(), channel, payload }];
-      this.heard = { count: this.heard.count + 1, last };
+    connection.onNotifications((hints) => {
+      const last = [...this.heard.last, ...hints.map(({ channel, payload }) => ({ at: Date.now(), channel, payload }))];
+      this.heard = { count: this.heard.count + hints.length, last: last.slice(-KEPT_HINTS) };
       this.#onHint();
     });
     void connection.ended.then((cause) => {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
-import { Turns } from '../turns.ts';
 import { Actor, type Transaction } from './actor.ts';
 import { commit, resolveCommit } from './commit.ts';
 import { type QueueContext, refused, type StepResult, UnexpectedResult } from './context.ts';
@@ -28,7 +28,7 @@ interface RunnerOptions {
 export class StepRunner {
   readonly actor: Actor;
   readonly #options: RunnerOptions;
-  readonly #turns = new Turns();
+  readonly #oneAtATime = pLimit(1);
   #countdown: NodeJS.Timeout | undefined;
   readonly #resolving = new Set<Promise<void>>();
   readonly #stopResolving = new AbortController();
@@ -84,7 +84,7 @@ export class StepRunner {
     act: () => Promise<StepResult | null>,
   ): Promise<StepRecord | null> {
     const { actor } = this;
-    return this.#turns.take(async () => {
+    return this.#oneAtATime(async () => {
       Object.assign(actor, { busy: true, sent: [] });
       if (asked) this.#options.changed();
       const result = await act().finally(() => {

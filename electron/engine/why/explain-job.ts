@@ -29,13 +29,13 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
   }
   // The rules see only what the ledger holds.
   const isStale = ledger.rows.get(key)?.fact.state !== 'done';
-  const past = new Past(session, profile);
+  const unwatched = new UnwatchedWait(session, profile);
   const [lookup] = await Promise.all([
     lookUpJob(onDemand, profile, key, (row, now) => {
       // The row's own times nearly always give the span that the diagnosis will, some round trips sooner.
       const job = timeJob(jobTimesOf(row), 0, now);
       if (job.readyAt !== null)
-        void past.around({ queue: row.queue ?? null, readyAt: job.readyAt, waitMs: waitOf(job) ?? 0 });
+        void unwatched.around({ queue: row.queue ?? null, readyAt: job.readyAt, waitMs: waitOf(job) ?? 0 });
     }),
     isStale && session.inspect([key]),
     session.started,
@@ -43,7 +43,7 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
   diagnosis.review(Date.now());
   const known = diagnosis.waits.waitOf(key);
   const isFound = 'row' in lookup && lookup.row !== null;
-  const wait = (known && isFound && (await past.judge(key, known))) || known;
+  const wait = (known && isFound && (await unwatched.judge(key, known))) || known;
   return judgeJob(key, lookup, {
     wait,
     times: diagnosis.waits.timesOf(key),
@@ -53,7 +53,7 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
 }
 
 /** What the table's own times show of a wait that began before the session did. */
-class Past {
+class UnwatchedWait {
   readonly #session: Session;
   readonly #profile: Profile;
   readonly #read = new Map<number, ReturnType<typeof readNeighbours>>();
@@ -71,7 +71,7 @@ class Past {
       this.#read.get(span.readyAt) ??
       Promise.all([
         readNeighbours(session.onDemand, this.#profile, span).catch(() => null),
-        session.surveyUnlessFresh(),
+        session.sampler.surveyUnlessFresh(),
       ]).then(([neighbours]) => neighbours);
     this.#read.set(span.readyAt, reading);
     return reading;

@@ -3,6 +3,7 @@ import { type BulkAction, type BulkPlan, describeLeftAlone } from '../../../shar
 import { UserError } from '../../../shared/user-error.ts';
 import { count } from '../../../shared/wording.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { diagnose } from '../../engine/why/doctor.ts';
 import type { BulkFlags } from './commands/bulk.ts';
 import { EXIT } from './exit-status.ts';
 import { filterOf } from './job-filter.ts';
@@ -31,7 +32,7 @@ export async function bulk(action: BulkAction, connection: string | undefined, f
 async function planAndRun(session: Session, action: BulkAction, filter: JobFilter, flags: BulkFlags) {
   const { stepper } = session;
   // Only the findings know how long these jobs usually run.
-  if (action === 'release') stepper.noteFindings(await session.doctor(0));
+  if (action === 'release') stepper.noteFindings(await diagnose(session, 0));
   const plan = await stepper.bulk.plan({ action, jobs: flags.job, filter });
   const lines = describePlan(plan);
   if (flags.json) lines.forEach(tell);

@@ -6,6 +6,7 @@ import { WAIT_CODES } from '../../../shared/waits/cause.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
 import { count, formatDuration } from '../../../shared/wording.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { diagnose } from '../../engine/why/doctor.ts';
 import { type CheckFlags, chosenCodes } from './check-options.ts';
 import { concludeChecks, prepareJunit } from './check-results.ts';
 import type { SessionFlags } from './options.ts';
@@ -29,7 +30,7 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
   tellProgress('Connecting…');
   const results = await askAtOnce(session, () => {
     tellProgress(`Watching the queue and its workers for ${flags.for ? formatDuration(flags.for) : 'a few seconds'}…`);
-    return flags.for === undefined ? doctorPatiently(session) : session.doctor(flags.for);
+    return flags.for === undefined ? doctorPatiently(session) : diagnose(session, flags.for);
   });
   const queue = flags.queue === undefined ? undefined : findQueue(session, flags.queue);
   // Whatever was asked for, a doctor that could not look has not found it healthy.
@@ -59,13 +60,13 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
 
 /** Jobs that have only just lost their worker may be in a deploy. They get their time, so that no script passes on them. */
 async function doctorPatiently(session: Session): Promise<CheckResult[]> {
-  const results = await session.doctor();
+  const results = await diagnose(session);
   const waits = session.diagnosis.waits.incidents
     .filter(({ code, to, severity }) => to === null && severity === 'info' && UNWORKED.includes(code))
     .map(({ longest }) => longest.waitMs);
   if (waits.length === 0) return results;
   tellProgress('Jobs are waiting with no worker in sight; giving one time to start…');
-  return session.doctor(POLICY.warnAfterMs - Math.max(...waits) + POLICY.slackMs);
+  return diagnose(session, POLICY.warnAfterMs - Math.max(...waits) + POLICY.slackMs);
 }
 
 /** A code that only other queues have is still listed. */

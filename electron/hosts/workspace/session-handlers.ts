@@ -3,6 +3,7 @@ import { parseKey } from '../../../shared/profiles/key.ts';
 import { jobTimeline } from '../../../shared/view/details.ts';
 import { withFewJobs } from '../../../shared/view/diagnosis.ts';
 import { markText } from '../../../shared/workers/marks.ts';
+import { diagnose } from '../../engine/why/doctor.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -34,7 +35,7 @@ export function sessionHandlers(workspace: Workspace) {
       const key = profile && parseKey(id, profile.key.type);
       return { order: rows.get(key ?? id)?.order ?? null };
     },
-    'doctor.run': async ({ sessionId }: Input<'doctor.run'>) => (await sessionOf(sessionId).doctor()).map(withFewJobs),
+    'doctor.run': async ({ sessionId }: Input<'doctor.run'>) => (await diagnose(sessionOf(sessionId))).map(withFewJobs),
     'worker.mark': ({ sessionId, mark, marked }: Input<'worker.mark'>) => {
       const session = sessionOf(sessionId);
       const others = session.diagnosis.workers.marks.map(markText).filter((text) => text !== mark);

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import type { TapFault, TapOutputs, TapView } from '../../../shared/contract/tap.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
-import { Turns } from '../../engine/turns.ts';
 import { Tap, type TapOptions } from '../../tools/tap/tap.ts';
 import { identityOf } from '../../tools/tap/upstream.ts';
 import { OpenTap } from './open-tap.ts';
@@ -18,7 +18,7 @@ export class TapSwitch {
   readonly #session: Session;
   readonly #subscribers = new Subscribers();
   /** A stop must not overtake the start that it is to undo. */
-  readonly #turns = new Turns();
+  readonly #oneAtATime = pLimit(1);
   #open: OpenTap | null = null;
   #timer: NodeJS.Timeout | undefined;
 
@@ -36,7 +36,7 @@ export class TapSwitch {
   }
 
   start(options: TapOptions): Promise<TapOutputs['tap.start']> {
-    return this.#turns.take(async () => {
+    return this.#oneAtATime(async () => {
       if (this.#open) throw new UserError(`The tap is already on, at port ${this.#open.tap.port}.`);
       const { target } = this.#session;
       const identity = await identityOf(target);
@@ -62,7 +62,7 @@ export class TapSwitch {
   }
 
   stop(): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#oneAtATime(async () => {
       const tap = this.#open?.tap;
       clearInterval(this.#timer);
       this.#open = null;

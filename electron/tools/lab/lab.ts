@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { addressOf, type Target } from '../../engine/connect/target.ts';
@@ -8,7 +9,6 @@ import { LOOPBACK, Relay } from '../../engine/relay/relay.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
-import { Turns } from '../../engine/turns.ts';
 import { Tap } from '../tap/tap.ts';
 import { BusyQueue } from './busy-queue.ts';
 import { Cluster } from './cluster.ts';
@@ -40,7 +40,7 @@ export class Lab {
   #outage: Outage | null = null;
   #context: ScenarioContext | null = null;
   #last: LabStatus['last'] = null;
-  readonly #turns = new Turns();
+  readonly #oneAtATime = pLimit(1);
   #stopped: Promise<void> | null = null;
 
   static async start(): Promise<Lab> {
@@ -114,7 +114,7 @@ export class Lab {
   }
 
   #actInTurn(action: LabAction, stillWanted = () => true): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#oneAtATime(async () => {
       if (this.#stopped) throw new UserError('The lab has stopped; open a new one.');
       if (!stillWanted()) return;
       this.#last = { action, ...(await this.#perform(action)), at: Date.now() };
@@ -124,7 +124,7 @@ export class Lab {
   }
 
   stop(): Promise<void> {
-    this.#stopped ??= this.#turns.take(async () => {
+    this.#stopped ??= this.#oneAtATime(async () => {
       this.#endOutage();
       this.scenarios.pause();
       await this.#stopTapped();

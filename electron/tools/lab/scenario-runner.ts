@@ -1,7 +1,7 @@
+import pLimit from 'p-limit';
 import type { ExperimentResult, MeasureProgress, OpenScenario, ScenariosState } from '../../../shared/contract/lab.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
-import { Turns } from '../../engine/turns.ts';
 import { chooseExperiments, EXPERIMENTS } from './experiments/catalogue.ts';
 import { runExperiment } from './experiments/experiment.ts';
 import { pick, SCENARIOS } from './scenarios/catalogue.ts';
@@ -30,7 +30,7 @@ export class Scenarios {
   #progress: MeasureProgress | null = null;
   /** The play or measurement that may go on. Pausing lets go of it. */
   #drive: { timer?: NodeJS.Timeout } | null = null;
-  readonly #turns = new Turns();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(context: () => ScenarioContext) {
     this.#context = context;
@@ -164,7 +164,7 @@ export class Scenarios {
   }
 
   #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    return this.#turns.take(() => work().finally(() => this.#announce()));
+    return this.#oneAtATime(() => work().finally(() => this.#announce()));
   }
 
   #announce(): void {

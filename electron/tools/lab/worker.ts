@@ -83,7 +83,7 @@ export class LabWorker {
     while (!stopped.aborted) {
       try {
         this.#listener = await Connection.open(this.#listenerTarget, this.#queue.worker, stopped);
-        this.#listener.onNotification(() => this.#wake(stopped));
+        this.#listener.onNotifications(() => this.#wake(stopped));
         await this.#listener.query(`LISTEN ${this.#queue.channel}`, [], this.deadlineMs);
         this.#become('listening');
         if (!(listenedBefore && this.forgetsToRescan)) this.#wake(stopped);

@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import { isSocketFolder, reach } from '../../engine/connect/reach.ts';
 import type { Address } from '../../engine/connect/strings/addresses.ts';
 import type { Target, TlsSettings } from '../../engine/connect/target.ts';
-import { requestTls, startTls, tlsAttempts } from '../../engine/connect/tls.ts';
+import { requestTls, startTls, tlsAttempts, withTlsFallback } from '../../engine/connect/tls.ts';
 import { readTlsFiles } from '../../engine/connect/tls-files.ts';
 import { message } from './framer.ts';
 import { take } from './startup.ts';
@@ -23,15 +23,13 @@ export async function greetServer(target: Target, address: Address, packet: Buff
   const attempt = async (tls?: TlsSettings) => {
     const server = await open(target, address, tls, signal);
     server.write(packet);
-    return { server, ...(await readOpening(server)) };
+    const { opening, refused } = await readOpening(server);
+    if (refused) server.destroy();
+    return { server, opening, refused, tryOtherWay: refused };
   };
-  const ways = tlsAttempts(target, address);
-  const first = await attempt(ways[0]);
-  if (!first.refused || ways.length === 1) return first;
-  // If the other way is closed, the worker should still see the server's own refusal.
-  const second = await attempt(ways[1]).catch(() => first);
-  if (second !== first) first.server.destroy();
-  return second;
+  const outcome = await withTlsFallback(target, address, (tls) => attempt(tls).catch((error: Error) => ({ error })));
+  if ('error' in outcome) throw outcome.error;
+  return outcome;
 }
 
 export async function sendCancel(target: Target, address: Address, packet: Buffer, signal: AbortSignal) {

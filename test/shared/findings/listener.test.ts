@@ -1,4 +1,5 @@
 import { describe, expect, inject, test } from 'vitest';
+import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { toCheck } from '../../../shared/diagnosis/describe.ts';
 import { LISTENER_RULES } from '../../../shared/diagnosis/rules.ts';
 import { createDatabase } from '../../support/database.ts';
@@ -24,7 +25,7 @@ test('a correct worker passes every check about its listener, and draws no findi
   await db.enqueue();
   await until(() => worker.done.length === 1);
   const { session } = await watching(db, QUICK);
-  const checks = byCode(await session.doctor(1_100));
+  const checks = byCode(await diagnose(session, 1_100));
   // The other tests share these with this one.
   const serverWide = ['queue-pressure', 'notify-commit-lock'];
   const codes = LISTENER_RULES.map(({ code }) => code).filter((code) => !serverWide.includes(code));
@@ -54,7 +55,7 @@ describe('the route', () => {
     await until(() => ledger.gaps.length > 0);
     relay.restore();
     await phase('listening');
-    expect(byCode(await session.doctor(0))['half-open'].status).toBe(status);
+    expect(byCode(await diagnose(session, 0))['half-open'].status).toBe(status);
   });
 });
 
@@ -80,7 +81,7 @@ describe.runIf(inject('serverVersion') >= 14)('idle-session-timeout', () => {
   test('is a finding when a listener keeps dropping at the limit', async () => {
     const { db, role } = await limitedRole('600');
     const { session } = await watching(db, QUICK);
-    await session.doctor(0);
+    await diagnose(session, 0);
     await startWorker(role, { claimTarget: db.target });
     const finding = await until(() => session.diagnosis.findings.get('idle-session-timeout'));
     expect(toCheck(finding).summary).toContain('600 ms');
@@ -150,7 +151,7 @@ describe("the listener's transaction", () => {
     await connection(db, ['LISTEN bell', 'BEGIN', "SELECT 'secret' || 1"], { application_name: 'mailer' });
     expect((await examine(db, PATIENT))['listener-in-transaction'].status).toBe('unknown');
     const { session, evidence } = await watching(db, { workers: ['mailer'] });
-    expect(byCode(await session.doctor(0))['listener-in-transaction'].status).toBe('warn');
+    expect(byCode(await diagnose(session, 0))['listener-in-transaction'].status).toBe('warn');
     expect(JSON.stringify(evidence)).not.toContain('secret');
   });
 
@@ -159,7 +160,7 @@ describe("the listener's transaction", () => {
     const listener = await connection(db, ['LISTEN bell']);
     await connection(db, ['BEGIN', 'SELECT 2 + 2']);
     const { session } = await watching(db, QUICK);
-    expect(byCode(await session.doctor(1_100))['listener-in-transaction'].status).toBe('pass');
+    expect(byCode(await diagnose(session, 1_100))['listener-in-transaction'].status).toBe('pass');
     await expect(listener.query('BEGIN; SELECT 1 / 0')).rejects.toThrow('division by zero');
     const jobs = await db.enqueue();
     expect(await until(() => session.diagnosis.findings.get('listener-in-transaction'))).toMatchObject({ jobs });
@@ -172,7 +173,7 @@ test('no-privilege gives the grants that cure it, and hidden listeners pass noth
   const role = await db.createRole('GRANT SELECT ON jobs TO %ROLE%');
   const { session } = await watching(role, QUICK);
   await db.sql(`REVOKE SELECT ON jobs FROM ${role.name}`);
-  const checks = byCode(await session.doctor(0));
+  const checks = byCode(await diagnose(session, 0));
   expect(checks['no-privilege'].status).toBe('warn');
   expect(checks['no-privilege'].evidence).toHaveLength(2);
   for (const code of [

@@ -1,5 +1,6 @@
 // People paste remedies, so each is run here, beside a listener that notes every payload.
 import { describe, expect, test } from 'vitest';
+import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { comment, notifyNow } from '../../../shared/findings/remedies.ts';
 import { safeNotifyOf } from '../../../shared/findings/rules/common.ts';
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
@@ -54,7 +55,7 @@ describe('on a library', () => {
     for (const [state, columns, then] of library.states)
       if (state === 'expired') expired.push(await db.add(columns, then));
     const { session, ledger } = await db.watch();
-    const lease = byCode(await session.doctor(0))['lease-expired'];
+    const lease = byCode(await diagnose(session, 0))['lease-expired'];
     expect(lease.jobs.toSorted()).toEqual(expired.toSorted());
     expect(lease.status).toBe(expired.length > 0 ? 'warn' : 'pass');
     if (expired.length > 0) expect(lease.remedy).toContain(ledger.profile.actions.release.advice);
@@ -69,7 +70,7 @@ describe('on a library', () => {
 
   async function rung(db, name, id) {
     const { session, ledger } = await watchingLibrary(db, name);
-    await session.doctor(0);
+    await diagnose(session, 0);
     return payloadsOf(
       db,
       ledger.profile.channels,
@@ -92,9 +93,9 @@ describe('on a library', () => {
     await phase('listening');
     const id = await db.add();
     expect((await verdict(id)).wake).toBe('no-hint');
-    expect(byCode(await session.doctor(0))['trigger-missing'].status).toBe('pass');
+    expect(byCode(await diagnose(session, 0))['trigger-missing'].status).toBe('pass');
     await (await db.connect()).query('LISTEN "public.oban_insert"');
-    expect(byCode(await session.doctor(0))['trigger-missing']).toMatchObject({ status: 'warn', jobs: [id] });
+    expect(byCode(await diagnose(session, 0))['trigger-missing']).toMatchObject({ status: 'warn', jobs: [id] });
   });
 });
 
@@ -130,7 +131,7 @@ describe('on a hand-made queue', () => {
     const { session, ledger } = await watching(db);
     await db.sql(`NOTIFY bell, '{"queue":"mail"}'`);
     await until(() => ledger.totals.hints > 0);
-    expect(await payloadsOf(db, ['bell'], byCode(await session.doctor(0))['lease-expired'].remedy)).toEqual([]);
+    expect(await payloadsOf(db, ['bell'], byCode(await diagnose(session, 0))['lease-expired'].remedy)).toEqual([]);
   });
 
   test('a lease that was renewed before the paste is left alone', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { TABLE_RULES } from '../../../shared/diagnosis/rules.ts';
 import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../support/session.ts';
@@ -86,7 +87,7 @@ test('table-locked: Doorbell opens behind waiting DDL, and what it cannot read i
     async () => (await db.sql('SELECT FROM pg_locks WHERE NOT granted AND pid = $1', [migration.processID])).length > 0,
   );
   const { session, ledger } = await watching(db, { intervals: { reconcileMs: 5000 } });
-  const checks = byCode(await session.doctor(0));
+  const checks = byCode(await diagnose(session, 0));
   expect(troubles(checks)).toEqual(['table-locked', 'table-unreadable']);
   expect(checks['table-locked'].status).toBe('fail');
   expect(checks['table-locked'].evidence[0]).toContain(`behind pid ${reader.processID}`);
@@ -118,10 +119,10 @@ test('producers that notify by themselves need no trigger', async () => {
   await db.sql('DROP FUNCTION ring() CASCADE');
   const worker = await startWorker(db);
   const watch = await watching(db);
-  expect(byCode(await watch.session.doctor(0))['trigger-missing'].status).toBe('unknown');
+  expect(byCode(await diagnose(watch.session, 0))['trigger-missing'].status).toBe('unknown');
   await db.sql('INSERT INTO jobs DEFAULT VALUES; NOTIFY bell');
   await until(() => worker.done.length === 1);
-  expect(byCode(await watch.session.doctor(0))['trigger-missing'].status).toBe('pass');
+  expect(byCode(await diagnose(watch.session, 0))['trigger-missing'].status).toBe('pass');
   expect(watch.changes('finding')).toEqual([]);
 });
 
@@ -190,7 +191,7 @@ test('row-security: a queue that looks empty to this role is not called healthy'
 test('a trigger that is disabled after a survey is not said to be enabled', async () => {
   const db = await ringingQueue();
   const watch = await watching(db, { intervals: { sampleMs: 100 } });
-  await watch.session.doctor(0);
+  await diagnose(watch.session, 0);
   await db.sql('ALTER TABLE jobs DISABLE TRIGGER ring');
   await db.enqueue();
   const found = await until(() => watch.changes('finding').find(({ code }) => code === 'trigger-disabled'));
@@ -223,8 +224,8 @@ test('a lasting lock stays one finding when surveys come close together', async 
   const db = await ringingQueue();
   const { session } = await watching(db);
   await (await db.connect()).query('BEGIN; LOCK jobs IN EXCLUSIVE MODE');
-  await session.doctor(1_500);
-  await session.doctor(0);
+  await diagnose(session, 1_500);
+  await diagnose(session, 0);
   expect(session.diagnosis.findings.get('table-locked')).toMatchObject({ active: true, occurrences: 1 });
 });
 
@@ -236,7 +237,7 @@ test('hint-before-row: a NOTIFY before the commit is found, and one after it is 
   await db.enqueue();
   await db.sql('NOTIFY bell');
   await watch.row(1, 'done');
-  expect(byCode(await watch.session.doctor(0))['hint-before-row'].status).toBe('pass');
+  expect(byCode(await diagnose(watch.session, 0))['hint-before-row'].status).toBe('pass');
 
   const producer = await db.connect();
   await producer.query('BEGIN; INSERT INTO jobs DEFAULT VALUES; SELECT pg_sleep(0.3)');

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createConnection, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { Tap } from '../../../electron/tools/tap/tap.ts';
 import { workerLanes } from '../../../shared/view/timeline/lanes.ts';
 import { byCode, CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
@@ -27,7 +28,7 @@ async function tapped(schema = RINGING_JOBS, route = async ({ target }) => targe
   }
   /** What was found live, once every rule has had its patience. */
   async function found() {
-    await watch.session.doctor(3_000);
+    await diagnose(watch.session, 3_000);
     return watch.session.diagnosis.findings.list.map(({ code, basis }) => `${code} ${basis}`);
   }
   const throughTap = { ...db, target: { ...db.target, port: tap.port } };
@@ -159,7 +160,7 @@ test('a listener is recognised when its channel becomes known later', async () =
   const { session, connect } = await tapped();
   const { workers } = session.diagnosis;
   await connect('LISTEN later', CLAIM);
-  await session.doctor(0);
+  await diagnose(session, 0);
   expect(workers.connected).toEqual([]);
   await session.addChannel('later');
   await until(() => workers.connected.length === 1);
@@ -213,14 +214,14 @@ test.each([
 
 test('a tapped worker has one observed lane, with gaps shorter than a sample', async () => {
   const { session, connect, cut } = await tapped();
-  expect(byCode(await session.doctor(0))).not.toHaveProperty('no-listen-after-reconnect');
+  expect(byCode(await diagnose(session, 0))).not.toHaveProperty('no-listen-after-reconnect');
   await connect(CLAIM);
   for (let round = 0; round < 3; round++) {
     await connect(LISTEN, CLAIM);
     await cut();
   }
   await connect(LISTEN, 'SELECT 1', CLAIM);
-  expect(byCode(await session.doctor(0))['no-listen-after-reconnect'].status).toBe('pass');
+  expect(byCode(await diagnose(session, 0))['no-listen-after-reconnect'].status).toBe('pass');
   const { workers, clockOffset: offset } = session.diagnosis;
   const now = Date.now();
   const [lane, ...others] = workerLanes(workers.workers, 3, { from: 0, to: now }, { now, began: 0, offset }).workers;

@@ -47,7 +47,7 @@ export const pollTax: Experiment = {
       const poll = new Reader(await open('lab-poll'));
       const listener = await open('lab-bell');
       const bell = new Reader(listener);
-      listener.onNotification(bell.read);
+      listener.onNotifications((hints) => hints.forEach(bell.read));
       await listener.query(`LISTEN ${CHANNEL}`);
       timer = setInterval(poll.read, INTERVAL_MS);
 

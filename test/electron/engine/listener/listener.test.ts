@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { privateCluster, standbyOf } from '../../../support/cluster.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { pgbouncer } from '../../../support/pgbouncer.ts';
@@ -231,7 +232,7 @@ test('suspending closes every connection, and resuming closes the gap', async ()
 test('a survey that is under way when the session closes opens no new connection', async () => {
   const db = await queue();
   const { session } = await watching(db);
-  const examined = session.doctor(0);
+  const examined = diagnose(session, 0);
   await session.close();
   await examined;
   const own = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'doorbell%'";

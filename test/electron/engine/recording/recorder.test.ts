@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileS
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
+import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { SessionState } from '../../../../shared/diagnosis/session-state.ts';
 import { buildReport } from '../../../../shared/report/report.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
@@ -248,7 +249,7 @@ test.each([false, true])(
     await db.sql(`SELECT '${SECRET}-statement'`);
     expect((await watch.verdict('job-a')).wake).toBe('named');
     const carries = (checks) => checks.find(({ code }) => code === 'payload-carries-data').status;
-    expect(carries(await watch.session.doctor(0))).toBe('warn');
+    expect(carries(await diagnose(watch.session, 0))).toBe('warn');
     await watch.session.close();
 
     const text = readFileSync(path, 'utf8');
@@ -274,7 +275,7 @@ test.each([false, true])('with values %s, a text key is held only on request, wh
   await db.sql("DELETE FROM jobs WHERE id LIKE '%bob%'");
   await watch.row(keys[1], 'gone');
   await db.sql("BEGIN; SELECT FROM jobs WHERE id LIKE '%eve%' FOR UPDATE; PREPARE TRANSACTION 'text keys'");
-  await watch.session.doctor(0);
+  await diagnose(watch.session, 0);
   await db.sql(`ROLLBACK PREPARED 'text keys'`);
   await db.sql(`CREATE FUNCTION refuse(id text) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RAISE 'bad job %', id; END $$;
     ALTER TABLE jobs RENAME TO stored; CREATE VIEW jobs AS SELECT xmin, xmax, refuse(id) AS id, state, body, run_at,
@@ -302,10 +303,10 @@ test('a queue or a status that carries an address is a value, in a recording and
   );
   const [fromStart, midSession] = [newPath(), newPath()];
   const first = await watching(db, { record: { path: fromStart } });
-  await first.session.doctor(0);
+  await diagnose(first.session, 0);
   await first.session.close();
   const { session } = await watching(db);
-  await session.doctor(0);
+  await diagnose(session, 0);
   await session.recorder.start(midSession);
   const source = { state: session.state, info: session.info, endedAt: Date.now() };
   const report = (reveal) => buildReport(source, { format: 'markdown', reveal });

@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Session } from '../../../../electron/engine/session/session.ts';
+import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { explainJob } from '../../../../electron/engine/why/explain-job.ts';
 import { askAtOnce } from '../../../../electron/hosts/cli/session.ts';
 import { createDatabase } from '../../../support/database.ts';
@@ -59,7 +60,7 @@ describe('round trips, logins included', () => {
 
   test('doctor takes at most 14', async () => {
     const { count, session } = await distant();
-    const [, rounds] = await askAtOnce(session, async () => [await session.doctor(0), count.rounds]);
+    const [, rounds] = await askAtOnce(session, async () => [await diagnose(session, 0), count.rounds]);
     expect(session.diagnosis.context.survey.table.claim).toHaveProperty('value');
     expect(rounds).toBeLessThanOrEqual(14);
   });

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { Tap } from '../../../../electron/tools/tap/tap.ts';
 import { formatScript, formatStep, parseStep } from '../../../../shared/steps/script.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
@@ -228,7 +229,7 @@ test.each([
   await run('W clear');
   if (remembersHints) {
     await row(id, 'done');
-    await session.doctor();
+    await diagnose(session);
     expect([cause(), changes('finding')]).toEqual(['paused', []]);
   } else expect(await until(() => changes('finding')[0])).toMatchObject({ code: 'hint-ignored', jobs: [id] });
 });
