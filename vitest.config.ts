@@ -5,19 +5,28 @@ const NEEDS_BUILD = [
   'test/electron/hosts/**/*.test.ts',
   'test/**/password-command.test.ts',
 ];
-const patience = { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } };
-// With this, a stray import of `electron` gives a path, where it would start a download.
-const env = { ELECTRON_OVERRIDE_DIST_PATH: 'no-electron' };
-const everyTest = { ...patience, env, setupFiles: 'test/support/setup-settings.ts' };
+/** They change what a module loads as. All other files take turns in a worker, which loads the source once. */
+const NEEDS_ISOLATION = ['test/**/process-tree.test.ts', 'test/**/settings/production.test.ts'];
+
+const everyTest = {
+  testTimeout: 120_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 20_000 } },
+  // With this, a stray import of `electron` gives a path, where it would start a download.
+  env: { ELECTRON_OVERRIDE_DIST_PATH: 'no-electron' },
+  setupFiles: 'test/support/setup-settings.ts',
+  isolate: false,
+};
 
 export default defineConfig({
   test: {
     // Most tests wait on timers, so more files than cores can run at once.
-    maxWorkers: 4,
+    maxWorkers: 8,
     globalSetup: 'test/support/setup-servers.ts',
     projects: [
-      { test: { ...everyTest, name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: NEEDS_BUILD } },
-      { test: { ...everyTest, name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' } },
-    ],
+      { name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' },
+      { name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: [...NEEDS_BUILD, ...NEEDS_ISOLATION] },
+      { name: 'stubbed', include: NEEDS_ISOLATION, isolate: true },
+    ].map((project) => ({ test: { ...everyTest, ...project } })),
   },
 });

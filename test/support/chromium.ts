@@ -2,8 +2,7 @@ import { chromium } from '@playwright/test';
 import { findChromium } from './programs.ts';
 
 /** The caller closes the browser. */
-export function launchChromium() {
-  const executablePath = findChromium();
+export function launchChromium(executablePath = findChromium()) {
   if (!executablePath) throw new Error('Chromium was not found; install it, or give its path in DOORBELL_CHROMIUM.');
   return chromium.launch({
     executablePath,

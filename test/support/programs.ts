@@ -28,6 +28,11 @@ export function findSshAgent() {
   return findProgram(['ssh-agent'], []);
 }
 
+/** Chromium's headless shell shows the same pages for a third of the CPU time. */
+export function findTestBrowser() {
+  return process.env.DOORBELL_CHROMIUM || findProgram(['chromium-headless-shell'], []) || findChromium();
+}
+
 export function findChromium() {
   return (
     process.env.DOORBELL_CHROMIUM ||

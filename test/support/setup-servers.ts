@@ -5,7 +5,7 @@ import type { TestProject } from 'vitest/node';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { findPostgres } from '../../electron/tools/lab/binaries.ts';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
-import { findChromium, findPgBouncer, findPgbench, findPsycopg, findSshAgent, findSshd } from './programs.ts';
+import { findPgBouncer, findPgbench, findPsycopg, findSshAgent, findSshd, findTestBrowser } from './programs.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -21,7 +21,7 @@ const NEEDED = [
   { find: findPgBouncer, debian: 'pgbouncer', homebrew: 'pgbouncer' },
   { find: findSshd, debian: 'openssh-server', homebrew: 'openssh' },
   { find: findSshAgent, debian: 'openssh-client', homebrew: 'openssh' },
-  { find: findChromium, debian: 'chromium', homebrew: 'google-chrome' },
+  { find: findTestBrowser, debian: 'chromium-headless-shell', homebrew: 'google-chrome' },
   { find: () => process.env.DOORBELL_PG_BIN || findPgbench(), debian: 'postgresql', homebrew: 'postgresql@17' },
   { find: findPsycopg, debian: 'python3-psycopg', homebrew: 'python && pip3 install psycopg' },
 ];

@@ -1,5 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { launchChromium } from './chromium.ts';
+import { expect, test } from 'vitest';
 import { privateCluster } from './cluster.ts';
 import { createDatabase } from './database.ts';
 import { pgbouncer } from './pgbouncer.ts';
@@ -36,10 +35,4 @@ test.each([
 
 test('until names the condition that never held', async () => {
   await expect(until(() => Math.random() > 2, 20)).rejects.toThrow('Math.random() > 2');
-});
-
-test('Chromium runs a page', async () => {
-  const browser = await launchChromium();
-  onTestFinished(() => browser.close());
-  expect(await (await browser.newPage()).evaluate('6 * 7')).toBe(42);
 });

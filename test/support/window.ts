@@ -5,6 +5,7 @@ import { type Browser, type BrowserContextOptions, expect as baseExpect, type Pa
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { launchChromium } from './chromium.ts';
 import { createDatabase } from './database.ts';
+import { findTestBrowser } from './programs.ts';
 
 export const expect = baseExpect.configure({ timeout: 30_000 });
 
@@ -81,7 +82,7 @@ function partsOf(page: Page) {
 export function windowOpener() {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await launchChromium();
+    browser = await launchChromium(findTestBrowser());
   });
   afterAll(() => browser.close());
 
