@@ -37,6 +37,8 @@ export class Session {
   readonly browser: JobBrowser;
   readonly stepper: Stepper;
   readonly recorder = new Recorder(this);
+  /** Workers' connections through a tap must hold no lock either while the session is suspended. */
+  readonly taps = new Set<{ suspend(): Promise<void>; resume(): void }>();
   readonly sampler: ActivitySampler;
   readonly #logins: Logins;
   readonly #listener: Listener;
@@ -224,7 +226,8 @@ export class Session {
   async suspend(reason: string): Promise<void> {
     if (this.#state !== 'running') return;
     this.#state = 'suspended';
-    await this.#disconnect(this.#listener.stop('lost', reason));
+    const tapsSuspended = [...this.taps].map((tap) => tap.suspend());
+    await Promise.all([...tapsSuspended, this.#disconnect(this.#listener.stop('lost', reason))]);
   }
 
   resume(): void {
@@ -234,6 +237,7 @@ export class Session {
     this.onDemand.reopen();
     this.browser.query.reopen();
     this.#listener.resume();
+    for (const tap of this.taps) tap.resume();
     void this.sampler.start();
   }
 

@@ -53,8 +53,8 @@ interface BreakpointsOptions {
 }
 
 /** How long a worker that was let go has to end its transaction, before the tap closes or the process stops. */
-const FINISHING_MS = 1_500;
-const FINISHED_CHECK_MS = 10;
+export const FINISHING_MS = 1_500;
+export const FINISHED_CHECK_MS = 10;
 const SHOWN_JOB_LOCKS = 20;
 
 // No row for a pid that a pooler has made up.

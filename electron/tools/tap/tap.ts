@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { LinkState, TapFault } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
@@ -17,6 +18,7 @@ import { readJobTable } from '../../engine/probes/job-table.ts';
 import type { Pipe } from '../../engine/relay/pipe.ts';
 import { LOOPBACK, SOCKET_OPTIONS } from '../../engine/relay/relay.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { FINISHED_CHECK_MS, FINISHING_MS } from '../../engine/stepper/breakpoints.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { type LinkEvent, now } from './conversation.ts';
 import { message } from './framer.ts';
@@ -63,6 +65,7 @@ export class Tap {
     for (const { conversation } of this.#links.values()) conversation.reportSlowFetches(now() - SLOW_LOOK_MS);
   }, SLOW_LOOK_MS);
   #refusing = false;
+  #isSuspended = false;
 
   static async start(session: Session, target: Target, options: TapOptions = {}): Promise<Tap> {
     const { port = 0, lendIdentity, presumesClaims = false } = options;
@@ -88,6 +91,7 @@ export class Tap {
     this.#target = target;
     this.#server = server.on('connection', (worker) => void this.#accept(worker));
     session.stepper.breakpoints.setTapped(true);
+    session.taps.add(this);
     this.port = (server.address() as AddressInfo).port;
     const [role, database] = [target.user, target.database].map(encodeURIComponent);
     this.url = `postgres://${role}@${LOOPBACK}:${this.port}/${database}?sslmode=disable`;
@@ -125,7 +129,22 @@ export class Tap {
     return this.#holds.add(matches);
   }
 
+  /** A stopped process would keep a worker in mid-transaction, with its locks. So none may begin, and a slow one is cut. */
+  async suspend(): Promise<void> {
+    this.#isSuspended = true;
+    const busy = () => [...this.#links.values()].filter((link) => this.#isSuspended && !link.isIdle);
+    const giveUpAt = performance.now() + FINISHING_MS;
+    while (busy().length > 0 && performance.now() < giveUpAt) await sleep(FINISHED_CHECK_MS);
+    for (const link of busy()) link.cut();
+  }
+
+  resume(): void {
+    this.#isSuspended = false;
+    for (const link of this.#links.values()) link.resume();
+  }
+
   async close(): Promise<void> {
+    this.#session.taps.delete(this);
     clearInterval(this.#slowFetchTimer);
     this.#server.close();
     const { breakpoints } = this.#session.stepper;
@@ -197,6 +216,7 @@ export class Tap {
       who,
       breakpoints: this.#session.stepper.breakpoints,
       presumesClaims: this.#presumesClaims,
+      isSuspended: () => this.#isSuspended,
       classify: (sql) => this.#classify(sql),
       report: (event) => this.#report(link, event),
       mayPass: (message, pipe) => this.#mayPass(message, pipe),

@@ -11,6 +11,7 @@ interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
   server: Duplex;
   breakpoints: Breakpoints;
   mayPass(message: Message, pipe: Pipe): boolean;
+  isSuspended(): boolean;
 }
 
 /** A worker's connection after its start-up: two lanes, read as they pass. */
@@ -18,13 +19,14 @@ export class TappedLink implements WorkerConnection {
   readonly who: LinkOptions['who'];
   readonly conversation: Conversation;
   #endedBy: 'worker' | 'other' | null = null;
+  #awaitsResume = false;
   readonly #streams: Duplex[];
   readonly #pausing: Pausing;
   readonly #breakpoints: Breakpoints;
   readonly #requests: Pipe;
   readonly #replies: Pipe;
 
-  constructor({ worker, server, mayPass, breakpoints, ...options }: LinkOptions) {
+  constructor({ worker, server, mayPass, isSuspended, breakpoints, ...options }: LinkOptions) {
     this.#breakpoints = breakpoints;
     this.who = options.who;
     this.#streams = [worker, server];
@@ -58,7 +60,10 @@ export class TappedLink implements WorkerConnection {
     });
     const requests = new Framer(this.#pausing.requests);
     const replies = new Framer(this.#pausing.replies);
-    this.#requests = new Pipe(worker, server, CLEAR, (chunk) => requests.scan(chunk));
+    this.#requests = new Pipe(worker, server, CLEAR, (chunk) => {
+      this.#awaitsResume = isSuspended() && this.isIdle;
+      return this.#awaitsResume ? 0 : requests.scan(chunk);
+    });
     this.#replies = new Pipe(server, worker, CLEAR, (chunk) => {
       const passing = replies.scan(chunk);
       conversation.reportHints();
@@ -85,6 +90,10 @@ export class TappedLink implements WorkerConnection {
   /** The server or the tap ended it, and not the worker. */
   get dropped(): boolean {
     return this.#endedBy === 'other' && !this.conversation.hasTerminated;
+  }
+
+  resume(): void {
+    if (this.#awaitsResume) this.#requests.proceed();
   }
 
   silence(blackHole: boolean): void {

@@ -194,6 +194,22 @@ test.each([
   expect(t.stepper.state.breakpoints).toMatchObject({ set: [], pauses: [] });
 });
 
+test('while Doorbell is suspended, no tapped worker holds a lock, and an idle one goes on afterwards', async () => {
+  const { db, session, connect, states } = await tapped();
+  await db.enqueue(2);
+  const [slow, idle] = await Promise.all([connect(), connect()]);
+  await slow.query(`BEGIN; ${CLAIM}`);
+  const suspended = session.suspend('The computer went to sleep.');
+  const claimed = idle.query(`BEGIN; ${CLAIM}`);
+  await suspended;
+  await db.sql("BEGIN; SET LOCAL lock_timeout = '10s'; LOCK jobs; COMMIT");
+  session.resume();
+  await claimed;
+  await idle.query('COMMIT');
+  expect(await states()).toEqual(['running', 'ready']);
+  await expect(slow.query('COMMIT')).rejects.toThrow();
+});
+
 test('statements and rows reach no recording, evidence or record of a step', async () => {
   const path = join(temporaryFolder(), 'pause.doorbell');
   const { connect, run, paused, db, session, stepper, evidence, tap } = await tapped({
