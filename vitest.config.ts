@@ -16,6 +16,7 @@ const everyTest = {
   env: { ELECTRON_OVERRIDE_DIST_PATH: 'no-electron' },
   setupFiles: 'test/support/setup-settings.ts',
   isolate: false,
+  maxConcurrency: 3,
 };
 
 export default defineConfig({

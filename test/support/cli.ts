@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { onTestFinished } from './current-test.ts';
 import { until } from './until.ts';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli/doorbell.js', import.meta.url));

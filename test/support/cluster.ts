@@ -1,5 +1,5 @@
-import { onTestFinished } from 'vitest';
 import { Cluster, type ServerSettings } from '../../electron/tools/lab/cluster.ts';
+import { onTestFinished } from './current-test.ts';
 
 function removedAfterTest(cluster: Cluster) {
   onTestFinished(() => cluster.remove());

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
-import { inject, onTestFinished } from 'vitest';
+import { inject } from 'vitest';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { addressFor } from './address.ts';
+import { onTestFinished } from './current-test.ts';
 
 export type Database = Awaited<ReturnType<typeof createDatabase>>;
 

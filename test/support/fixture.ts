@@ -1,9 +1,9 @@
 // A typical hand-made queue, and a real worker for it with faults that can be planted.
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
-import { onTestFinished } from 'vitest';
 import { diagnose } from '../../electron/engine/why/doctor.ts';
 import { toCheck } from '../../shared/diagnosis/describe.ts';
+import { onTestFinished } from './current-test.ts';
 import { createDatabase } from './database.ts';
 import { relayTo } from './relay.ts';
 import { watching } from './session.ts';

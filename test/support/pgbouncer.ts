@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { freePort, giveToServer, serverProcess } from '../../electron/tools/lab/server-process.ts';
 import { addressFor } from './address.ts';
+import { onTestFinished } from './current-test.ts';
 import { findPgBouncer } from './programs.ts';
 import { until } from './until.ts';
 

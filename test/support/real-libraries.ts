@@ -1,11 +1,12 @@
 // The queue libraries themselves, installed in a fresh database, and what Doorbell is asked about all of them.
 import { Logger, makeWorkerUtils, run } from 'graphile-worker';
 import { PgBoss } from 'pg-boss';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { diagnose } from '../../electron/engine/why/doctor.ts';
 import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { quoteTable } from '../../shared/quote.ts';
 import { parseStep } from '../../shared/steps/script.ts';
+import { onTestFinished } from './current-test.ts';
 import { createDatabase } from './database.ts';
 import { watching } from './session.ts';
 import { until } from './until.ts';

@@ -1,7 +1,7 @@
-import { onTestFinished } from 'vitest';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Relay } from '../../electron/engine/relay/relay.ts';
 import { addressFor } from './address.ts';
+import { onTestFinished } from './current-test.ts';
 
 export async function relayTo({ target }: { target: Target }) {
   const relay = await Relay.start(target);

@@ -1,6 +1,6 @@
-import { onTestFinished } from 'vitest';
 import { Session } from '../../electron/engine/session/session.ts';
 import { toCheck } from '../../shared/diagnosis/describe.ts';
+import { onTestFinished } from './current-test.ts';
 import { until } from './until.ts';
 
 export const JOBS = `CREATE TABLE jobs (

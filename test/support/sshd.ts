@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { freePort } from '../../electron/tools/lab/server-process.ts';
+import { onTestFinished } from './current-test.ts';
 import { findSshd } from './programs.ts';
 import { until } from './until.ts';
 

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { createConnection, createServer } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { Tap } from '../../../electron/tools/tap/tap.ts';
 import { workerLanes } from '../../../shared/view/timeline/lanes.ts';
+import { REACTION_MS, RESCAN_MS } from '../../../shared/workers/rescan.ts';
+import { onTestFinished } from '../../support/current-test.ts';
 import { byCode, CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
@@ -26,16 +28,19 @@ async function tapped(schema = RINGING_JOBS, route = async ({ target }) => targe
     tap.fault('cut');
     await until(() => tap.links.every(({ channels }) => channels.length === 0));
   }
-  /** What was found live, once every rule has had its patience. */
+  /** What was found live, once the rules for the tap have judged a worker whose time to react is over. */
   async function found() {
-    await diagnose(watch.session, 3_000);
-    return watch.session.diagnosis.findings.list.map(({ code, basis }) => `${code} ${basis}`);
+    const { diagnosis } = watch.session;
+    const overAt = Date.now() + RESCAN_MS + REACTION_MS;
+    await until(() => diagnosis.context?.now > overAt);
+    expect(byCode(await diagnose(watch.session, 0))).toHaveProperty('no-inspection-after-reconnect');
+    return diagnosis.findings.list.map(({ code, basis }) => `${code} ${basis}`);
   }
   const throughTap = { ...db, target: { ...db.target, port: tap.port } };
   return { ...watch, db, tap, connect, cut, found, throughTap };
 }
 
-test.each([
+test.concurrent.each([
   [[CLAIM, LISTEN], ['inspected-before-listen observed']],
   [['BEGIN', LISTEN, CLAIM, 'COMMIT'], ['inspected-before-listen observed']],
   [[LISTEN, CLAIM], []],
@@ -48,7 +53,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test.each([
+test.concurrent.each([
   ['only listens', [LISTEN], ['no-inspection-after-reconnect observed']],
   ['only drains', [CLAIM], ['no-listen-after-reconnect observed']],
   ['drains and then listens', [CLAIM, LISTEN], ['inspected-before-listen observed']],
@@ -61,7 +66,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test.each([
+test.concurrent.each([
   ['its listener comes back and says nothing', [], ['no-listen-after-reconnect observed']],
   ['its pool opens a connection to claim', [CLAIM], []],
   ['its pool opens a connection for other work', ['SELECT count(*) FROM pg_class'], []],
@@ -74,7 +79,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test('a worker that is busy with a job owes no look after a reconnect', async () => {
+test.concurrent('a worker that is busy with a job owes no look after a reconnect', async () => {
   const { db, connect, cut, found } = await tapped();
   await connect(LISTEN);
   await db.enqueue();
@@ -84,7 +89,7 @@ test('a worker that is busy with a job owes no look after a reconnect', async ()
   expect(await found()).toEqual([]);
 });
 
-test.each([
+test.concurrent.each([
   ['still has its job', 'SELECT 1', []],
   ['has finished its job', FINISH_ALL, ['no-inspection-after-reconnect observed']],
 ])('of two workers that reconnect, the one that does not look %s', async (_, statement, expected) => {
@@ -98,7 +103,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test('a busy worker is not taken for idle because its reaper found nothing', async () => {
+test.concurrent('a busy worker is not taken for idle because its reaper found nothing', async () => {
   const { db, session, connect, found } = await tapped();
   await db.enqueue();
   const worker = await connect(LISTEN, CLAIM, 'SELECT pg_sleep(0.1)');
@@ -108,7 +113,7 @@ test('a busy worker is not taken for idle because its reaper found nothing', asy
   expect((await found()).filter((finding) => finding.startsWith('hint-ignored'))).toEqual([]);
 });
 
-test.each([
+test.concurrent.each([
   ['a namesake that still listens', true, []],
   ['no other listener', false, ['no-listen-after-reconnect observed']],
 ])('a silent connection after a listener has left, beside %s', async (_, hasSameClient, expected) => {
@@ -120,7 +125,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test.each([
+test.concurrent.each([
   ['only its pool is back', 2, []],
   ['one more than its pool is back', 3, ['no-listen-after-reconnect observed']],
 ])('a worker that lost every connection, when %s', async (_, back, expected) => {
@@ -131,7 +136,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test('a worker that works off its backlog before it listens again owes no LISTEN yet', async () => {
+test.concurrent('a worker that works off its backlog before it listens again owes no LISTEN yet', async () => {
   const { db, connect, cut, found } = await tapped();
   await connect(LISTEN, CLAIM);
   await cut();
@@ -144,7 +149,7 @@ const PARTITIONED = `${RINGING_JOBS.replace('lease_until timestamptz)', '$& PART
   CREATE TABLE shard PARTITION OF jobs FOR VALUES WITH (MODULUS 1, REMAINDER 0)`;
 const WITH_FUNCTION = `${RINGING_JOBS}; CREATE FUNCTION take() RETURNS SETOF bigint LANGUAGE sql AS $$ ${CLAIM} $$`;
 
-test.each([
+test.concurrent.each([
   ['a partition', PARTITIONED, CLAIM.replaceAll('jobs', 'shard')],
   ['a function', WITH_FUNCTION, 'SELECT take()'],
 ])('a look through %s counts', async (_, schema, claim) => {
@@ -156,7 +161,7 @@ test.each([
   expect(await found()).toEqual(['no-inspection-after-reconnect observed']);
 });
 
-test('a listener is recognised when its channel becomes known later', async () => {
+test.concurrent('a listener is recognised when its channel becomes known later', async () => {
   const { session, connect } = await tapped();
   const { workers } = session.diagnosis;
   await connect('LISTEN later', CLAIM);
@@ -168,7 +173,7 @@ test('a listener is recognised when its channel becomes known later', async () =
   expect(workers.connected[0].rescan).toBeNull();
 });
 
-test('a rescan that is still running counts', async () => {
+test.concurrent('a rescan that is still running counts', async () => {
   const { connect, cut, found } = await tapped();
   await connect(LISTEN, CLAIM);
   await cut();
@@ -176,7 +181,7 @@ test('a rescan that is still running counts', async () => {
   expect(await found()).toEqual([]);
 });
 
-test.each([
+test.concurrent.each([
   ['idles', 0, ['BEGIN', CLAIM], ['listener-in-transaction observed']],
   ['works on a job', 1, ['BEGIN', CLAIM], []],
   ['works on a job that it claimed before', 1, ['BEGIN', CLAIM, 'COMMIT', 'BEGIN', 'SELECT 1'], []],
@@ -188,7 +193,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test.each([
+test.concurrent.each([
   [false, ['one-claim-per-hint observed']],
   [true, []],
 ])('a worker that drains (%s) draws %j', async (drains, expected) => {
@@ -200,7 +205,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test.each([
+test.concurrent.each([
   ['reaches', ['hint-ignored observed']],
   ['never reaches', []],
 ])('a hint that %s a worker which then does nothing', async (fate, expected) => {
@@ -212,7 +217,7 @@ test.each([
   expect(await found()).toEqual(expected);
 });
 
-test('a tapped worker has one observed lane, with gaps shorter than a sample', async () => {
+test.concurrent('a tapped worker has one observed lane, with gaps shorter than a sample', async () => {
   const { session, connect, cut } = await tapped();
   expect(byCode(await diagnose(session, 0))).not.toHaveProperty('no-listen-after-reconnect');
   await connect(CLAIM);
@@ -231,7 +236,7 @@ test('a tapped worker has one observed lane, with gaps shorter than a sample', a
   expect(lane.stretches.filter(({ kind }) => kind === 'unsure')).toEqual([]);
 });
 
-test('a worker that moves to the tap stays one worker', async () => {
+test.concurrent('a worker that moves to the tap stays one worker', async () => {
   const { db, session, connect } = await tapped();
   const { workers } = session.diagnosis;
   const direct = await db.connect({ application_name: 'mailer' });
@@ -264,7 +269,7 @@ async function rewritingPids({ target }) {
   return { ...target, port: proxy.address().port };
 }
 
-test('behind a proxy that makes up pids, a worker counts once, and its slow rescan counts', async () => {
+test.concurrent('behind a proxy that makes up pids, a worker counts once, and its slow rescan counts', async () => {
   const { session, tap, connect, cut, found } = await tapped(RINGING_JOBS, rewritingPids);
   const { workers } = session.diagnosis;
   await connect(CLAIM);
@@ -281,7 +286,7 @@ test('behind a proxy that makes up pids, a worker counts once, and its slow resc
   ]);
 });
 
-test.each([
+test.concurrent.each([
   [false, 'none', ['no-inspection-after-reconnect inferred']],
   [true, 'looked', []],
 ])(
@@ -317,7 +322,7 @@ test.each([
   },
 );
 
-test('a replica that is cut and comes back silent is named, though its peer listens', async () => {
+test.concurrent('a replica that is cut and comes back silent is named, though its peer listens', async () => {
   const { tap, connect, found } = await tapped();
   for (const statement of [LISTEN, LISTEN, CLAIM, CLAIM]) await connect(statement);
   tap.fault('cut', tap.links[0].link);

@@ -7,7 +7,7 @@ const PATIENCE_MS = 600_000;
 const chosen = (all) => (process.env.DOORBELL_ALL_DRILLS ? all : { 'claim-race': all['claim-race'], wake: all.wake });
 const producer = (source) => ['--enqueue-command', `node --input-type=module -e "${source}; process.exit()"`];
 
-test(
+test.concurrent(
   'graphile-worker leans on its poll whenever a hint is lost',
   async () => {
     const { db } = await graphileQueue();
@@ -38,7 +38,7 @@ test(
   PATIENCE_MS,
 );
 
-test(
+test.concurrent(
   'pg-boss recovers its listener, and fetches once a hint',
   async () => {
     const { db, boss } = await bossQueue();

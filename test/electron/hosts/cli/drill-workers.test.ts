@@ -66,7 +66,7 @@ const CORRECT_ONES = [
   ],
 ].map(([how, worker, telling, undecidable]) => ({ how, worker, telling, undecidable }));
 
-test.each(CORRECT_ONES)(
+test.concurrent.each(CORRECT_ONES)(
   'a correct worker that $how passes',
   async ({ worker, telling, undecidable }) => {
     const codes = process.env.DOORBELL_ALL_DRILLS
@@ -83,7 +83,7 @@ test.each(CORRECT_ONES)(
   240_000,
 );
 
-test.each([
+test.concurrent.each([
   ['claims once a hint, through a function', [BY_FUNCTION, ONE_CLAIM], { drain: 'fail' }],
   ['forgets a hint during its function call', [BY_FUNCTION, FORGETFUL], { 'hint-during-drain': 'fail' }],
   ['claims one batch a hint', [ONE_BATCH], { drain: 'fail' }],
@@ -113,13 +113,13 @@ test.each([
   expect(left).toEqual([]);
 });
 
-test("a slow poll's first turn is not taken for a late answer to the bell", async () => {
+test.concurrent("a slow poll's first turn is not taken for a late answer to the bell", async () => {
   const worker = edited(FORGETFUL, pollingEvery(5_000), [LISTEN, `await sleep(3_000); ${LISTEN}`]);
   const { checks, stderr } = await drill(await queue(), worker, '--only', 'hint-during-drain', '--deadline', '8s');
   expect(checks, stderr).toMatchObject([{ status: 'warn' }]);
 });
 
-test('a worker that is bound to one queue passes with --queue, and is told of it without', async () => {
+test.concurrent('a worker that is bound to one queue passes with --queue, and is told of it without', async () => {
   const db = await ringingQueue(
     undefined,
     `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text NOT NULL DEFAULT 'default'`,
@@ -130,7 +130,7 @@ test('a worker that is bound to one queue passes with --queue, and is told of it
   expect(checks[0].evidence.at(-1)).toMatch(/queue default\..+--queue/);
 });
 
-test.each([
+test.concurrent.each([
   ['is rung on it', "PERFORM pg_notify('mine', '');", { 'startup-race': 'pass', 'phantom-hint': 'pass', wake: 'pass' }],
   ['is rung on it', "PERFORM pg_notify('mine', '');", { relisten: 'pass' }],
   ['is never rung on it', '', { relisten: 'unknown' }],
@@ -142,7 +142,7 @@ test.each([
   await expectDrills(db, edited(['LISTEN bell', 'LISTEN mine']), expected, '--deadline', '1500ms');
 });
 
-test('a driver that passes hints on late is not taken for a poll', async () => {
+test.concurrent('a driver that passes hints on late is not taken for a poll', async () => {
   const late = edited(
     ["'notification', wake", "'notification', () => setTimeout(wake, 1_000)"],
     [RESCAN, 'setTimeout(wake, 1_200);'],
@@ -150,7 +150,7 @@ test('a driver that passes hints on late is not taken for a poll', async () => {
   await expectDrills(await queue(), late, { wake: 'pass' });
 });
 
-test("the deadline allows for the profile's poll", async () => {
+test.concurrent("the deadline allows for the profile's poll", async () => {
   const db = await queue();
   const file = join(temporaryFolder(), 'jobs.json');
   await runCli(['discover', db.url, '--table', 'jobs', '--save', file]);
@@ -164,7 +164,7 @@ test("the deadline allows for the profile's poll", async () => {
   );
 });
 
-test.each([
+test.concurrent.each([
   ['passes, and the restart is told', [], 'pass', /restarted once/],
   ['fails if it does not look as it starts', [[RESCAN, '']], 'fail', /still waited.+restarted once/],
 ])('a worker that exits on a lost connection %s', async (_, edits, status, summary) => {

@@ -23,7 +23,7 @@ import {
 } from './drills.ts';
 import { expectRefusal } from './queue.ts';
 
-test('the worker in the docs passes every drill', async () => {
+test.concurrent('the worker in the docs passes every drill', async () => {
   const db = await ringingQueue();
   const { code, checks, jobs, stderr } = await drill(db, CORRECT);
   expect(
@@ -58,7 +58,7 @@ const BUGS = {
   'claim-race': [UNGUARDED],
 };
 
-test.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => {
+test.concurrent.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => {
   const { code, checks, left, stderr } = await drill(
     await ringingQueue(),
     edited(...BUGS[only]),
@@ -78,19 +78,19 @@ test.each(DRILL_CODES)('a worker with the bug for %s fails it', async (only) => 
   expect([code, left]).toEqual([1, []]);
 });
 
-test('a job that only a poll rescued is a warning', async () => {
+test.concurrent('a job that only a poll rescued is a warning', async () => {
   const { code, checks } = await drill(await ringingQueue(), edited(DEAF, ['60_000', '3_000']), '--only', 'wake');
   expect([code, checks]).toMatchObject([0, [{ status: 'warn', summary: expect.stringContaining('only by a poll') }]]);
 });
 
-test('a worker that exits is reported with its last words', async () => {
+test.concurrent('a worker that exits is reported with its last words', async () => {
   const { code, checks } = await drill(await ringingQueue(), "console.error('no config'); process.exit(3)");
   expect(code).toBe(1);
   expect(checks[0]).toMatchObject({ summary: 'The worker exited with status 3.', evidence: ['stderr: no config'] });
   expect(checks.filter(({ status }) => status === 'pass')).toEqual([]);
 });
 
-test("others' ready jobs are run only on request, and nothing is run unarmed", async () => {
+test.concurrent("others' ready jobs are run only on request, and nothing is run unarmed", async () => {
   const db = await ringingQueue();
   await db.enqueue();
   expect(await runCli(['drill', db.url, '--', ...node(CORRECT)])).toMatchObject({
@@ -102,7 +102,7 @@ test("others' ready jobs are run only on request, and nothing is run unarmed", a
   expect(await drill(db, CORRECT, '--drain-existing', '--only', 'wake')).toMatchObject({ code: 0, jobs: ['2'] });
 });
 
-test.each([
+test.concurrent.each([
   ['a status that Doorbell does not know', "'to_send', now()", 'unknown'],
   ['a number for a status', "'0', now()", '\\w+'],
   ['a due time within the run', "'ready', now() + '20 seconds'", 'scheduled'],
@@ -118,13 +118,13 @@ test.each([
   expect(await db.sql('SELECT * FROM jobs')).toEqual(before);
 });
 
-test('so does a job that is due in another time zone', async () => {
+test.concurrent('so does a job that is due in another time zone', async () => {
   const db = await ringingQueue(undefined, RINGING_JOBS.replaceAll('timestamptz', 'timestamp'));
   await db.sql("INSERT INTO jobs (run_at) VALUES (localtimestamp + '5 hours')");
   expectRefusal(await runCli(drillArguments(db, CORRECT, '--only', 'wake')), /such as 1 .+--drain-existing/);
 });
 
-test('so does row security, which hides jobs that a worker sees once it has set its tenant', async () => {
+test.concurrent('so does row security, which hides jobs that a worker sees once it has set its tenant', async () => {
   const db = await ringingQueue();
   const role = `${db.name}_app`;
   await db.sql(`INSERT INTO jobs DEFAULT VALUES;
@@ -134,13 +134,13 @@ test('so does row security, which hides jobs that a worker sees once it has set 
   expectRefusal(run, /Row security.+--drain-existing/);
 });
 
-test('jobs that have ended, or are due long after the run, do not stop it', async () => {
+test.concurrent('jobs that have ended, or are due long after the run, do not stop it', async () => {
   const db = await ringingQueue();
   await db.sql("INSERT INTO jobs (state, run_at) VALUES ('done', now()), ('ready', now() + '1 day')");
   expect(await drill(db, CORRECT, '--only', 'wake')).toMatchObject({ code: 0, jobs: ['3'] });
 });
 
-test('a worker that goes around the relay fails, and no other drill is run', async () => {
+test.concurrent('a worker that goes around the relay fails, and no other drill is run', async () => {
   const db = await ringingQueue();
   const direct = edited(['process.env.DATABASE_URL', JSON.stringify(db.url)]);
   const { code, checks, jobs } = await drill(db, direct, '--startup', '1s');
@@ -149,14 +149,14 @@ test('a worker that goes around the relay fails, and no other drill is run', asy
   expect([code, jobs]).toEqual([1, []]);
 });
 
-test("a job taken outside the relay is not put down to the worker's own statements", async () => {
+test.concurrent("a job taken outside the relay is not put down to the worker's own statements", async () => {
   const db = await ringingQueue();
   await startWorker(db);
   const idle = edited(['pool.query(CLAIM)', "pool.query('SELECT FROM pg_class LIMIT 0')"]);
   await expectDrills(db, idle, { wake: 'unknown' });
 });
 
-test('the drill rings for a table without a trigger, and blames no worker for a hint that nobody sent', async () => {
+test.concurrent('the drill rings for a table without a trigger, and blames no worker for a hint that nobody sent', async () => {
   const db = await ringingQueue(undefined, `${RINGING_JOBS}; DROP TRIGGER ring ON jobs`);
   expect(await drill(db, CORRECT)).toMatchObject({ code: 2, stderr: expect.stringContaining('--channel') });
   await expectDrills(db, CORRECT, { wake: 'pass', drain: 'pass' }, '--channel', 'bell');
@@ -175,7 +175,7 @@ test.each(['worker', 'producer'])('Ctrl-C stops a %s that ignores SIGTERM', asyn
   await expect.poll(() => spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout).toMatch(/^(Z|$)/);
 });
 
-test('a drill that breaks off names its jobs, in a log too', async () => {
+test.concurrent('a drill that breaks off names its jobs, in a log too', async () => {
   const db = await ringingQueue();
   const cli = startCli(drillArguments(db, edited(DEAF), '--only', 'wake', '--deadline', '1m'));
   await cli.waitFor(async () => (await db.sql('SELECT FROM jobs')).length > 0);

@@ -82,7 +82,7 @@ test.each([
   const cli = await run(db, Buffer.from(`A claim\n\n${line}\nA commit\n`, 'latin1'), '--json');
   expect(cli).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   expect(brief(cli)).toEqual(['A claim ok', 'A rollback ok']);
-  expect(cli.events().at(-1).type).toBe('summary');
+  expect(cli.events().slice(-2)).toMatchObject([{ type: 'summary' }, { type: 'error' }]);
   expect(await jobsOf(db)).toEqual(before);
 });
 
