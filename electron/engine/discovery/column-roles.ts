@@ -2,9 +2,8 @@
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
-import { COLUMN_WORDS, type Meaning, plainWord, type StatusValue, snakeCase, stemsOf, TIME_WORDS } from './words.ts';
+import { type Meaning, plainWord, type Role, rankOfName, type StatusValue, snakeCase } from './words.ts';
 
-export type Role = keyof typeof COLUMN_WORDS | keyof typeof TIME_WORDS;
 type Typed = Pick<TableColumn, 'name' | 'type' | 'labels'>;
 export type NamedColumns<Each = TableColumn> = Partial<Record<Role, Each>>;
 
@@ -25,6 +24,12 @@ export type ColumnRoles = NamedColumns & {
   retried: StatusValue[];
   /** Only a retry time in the future suggests that, so such a job is `unknown` and not `ready`. */
   retriesInDoubt: boolean;
+  /** Nothing shows whether workers claim a job whose status says "scheduled" once it is due, so it is then `unknown`. */
+  scheduledInDoubt: boolean;
+  /** Further times that a job waits for, such as the next retry beside the first run. */
+  otherDueTimes: TableColumn[];
+  /** The number of attempts at which the claim, or its index, leaves a job out. */
+  attemptLimit?: number;
   doubts: PossibleBlocker[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: TableColumn[];
@@ -57,17 +62,15 @@ export const isNamedAsTime = ({ name }: Typed) =>
   /_(at|on|date|time|utc|until|ts|timestamp)$|^(time|date)/.test(snakeCase(name));
 /** `run_time` and `retry_after` may be durations, and `run_at` is none. */
 export const isNamedAsMoment = ({ name }: Typed) => /(at|until|ts|timestamp|utc|date|expires)$/i.test(name);
+/** Such a number has to be near the present to be a time: two seconds in nanoseconds are the year 2033 in seconds. */
+export const mayBeDuration = (column: Typed) =>
+  isNumber(column) &&
+  /(time|after|ms|millis|timeout|retry|run|execution|process|lock|lease)$/i.test(column.name) &&
+  !/next|schedul|start|creat|due/i.test(column.name);
 /** A `success` that starts as NULL says by false that the job has run. */
 export const isOutcome = (flag: TableColumn) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
 
-/** Its place in the role's list of names, or -1. */
-function preference(role: Role, { name }: Typed): number {
-  if (role in COLUMN_WORDS) return COLUMN_WORDS[role as keyof typeof COLUMN_WORDS].indexOf(plainWord(name));
-  const stems = stemsOf(name);
-  return TIME_WORDS[role as keyof typeof TIME_WORDS].findIndex((word) => stems.includes(word));
-}
-
-export const isNamedFor = (role: Role, column: Typed) => preference(role, column) >= 0;
+export const isNamedFor = (role: Role, column: Typed) => rankOfName(role, column.name) < Infinity;
 
 /** `holdsTime` says whether a number is a time. By default its name must. */
 export function guessColumns<Each extends Typed>(
@@ -77,7 +80,7 @@ export function guessColumns<Each extends Typed>(
   const named = (role: Role, fits: (column: Each) => boolean = () => true) =>
     columns
       .filter((column) => fits(column) && isNamedFor(role, column))
-      .sort((a, b) => preference(role, a) - preference(role, b))[0];
+      .sort((a, b) => rankOfName(role, a.name) - rankOfName(role, b.name))[0];
   const called = (pattern: RegExp, fits: (column: Each) => boolean) =>
     columns.find((column) => fits(column) && pattern.test(plainWord(column.name)));
   const isTime = (column: Each) => isCalendar(column) || (canBeTime(column) && holdsTime(column));

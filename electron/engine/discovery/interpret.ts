@@ -16,14 +16,13 @@ import {
   type NamedColumns,
   type PossibleBlocker,
   profileKeyOf,
-  type Role,
 } from './column-roles.ts';
-import { doubtsAbout, dueReason, isEpoch, traitsAmong } from './spare-columns.ts';
-import { type Claim, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
+import { type ColumnContext, doubtsAbout, dueReason, holdsTimes, isEpoch, traitsAmong } from './spare-columns.ts';
+import { type Claim, mustBePast, tokensOf, upperLimit, valuesIn } from './sql-terms.ts';
 import { defaultOf, type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, type StatusValue, stemsOf } from './words.ts';
+import { type Meaning, meaningOf, type Role, type StatusValue, stemsOf } from './words.ts';
 
 export interface TableEvidence {
   shape: TableShape;
@@ -60,7 +59,7 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
   const byName = guessColumns(shape.columns);
   const holdsTime = (column: TableColumn) => {
     const times = rows?.having(column, VALUE.past, VALUE.afterEnd, VALUE.future, VALUE.farOff).count ?? 0;
-    const others = rows?.having(column, VALUE.set, VALUE.small).count ?? 0;
+    const others = rows?.having(column, VALUE.set, VALUE.small, VALUE.duration).count ?? 0;
     if (times + others > 0) return times > others;
     const isTimeByName = TIME_ROLES.some((role) => byName[role] === column) || isNamedAsMoment(column);
     // Before the sample, any number may be a time.
@@ -146,12 +145,13 @@ class Interpreter {
   run(): Interpretation {
     const [columns, { key, profileKey }] = [this.#columns, this.#named];
     this.#checkStamps();
+    this.#checkAttempts();
     this.#readStatuses();
     const retries = this.#findRetries();
     this.#findEnd();
     this.#checkDueTime();
     this.#findQueue();
-    const { dueAt, owner, lockedAt, takenFlag } = columns;
+    const { dueAt, owner, lockedAt, takenFlag, attempts } = columns;
     // A far-off due time may as well mean "never", until a job has run in spite of it.
     const farIsNone =
       dueAt && (this.#ran.having(dueAt, VALUE.farOff).count > 0 || /^(9999|infinity)/.test(defaultOf(dueAt) ?? ''));
@@ -164,6 +164,9 @@ class Interpreter {
       profileKey,
       spare: this.#spare,
       meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
+      scheduledInDoubt: this.#isScheduledInDoubt(),
+      otherDueTimes: this.#otherDueTimes,
+      attemptLimit: attempts && this.#conditions.map((tokens) => upperLimit(tokens, attempts.name)).find(Boolean),
       doubts: this.#doubts(),
       placeholders: [...this.#placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
       staleMarks:
@@ -205,6 +208,18 @@ class Interpreter {
     return this.#columns.status ? this.#rows.withStatus(this.#means('running', 'done')) : this.#done;
   }
 
+  /** The rows that no worker has taken or finished. */
+  get #waiting(): SampledRows {
+    const { status, pickedUpAt, owner, worker, takenFlag, finishedAt, doneFlag } = this.#columns;
+    if (status) return this.#rows.withStatus(this.#means('waiting', 'scheduled'));
+    return this.#rows.unsetIn(pickedUpAt, owner, worker, takenFlag, finishedAt, doneFlag);
+  }
+
+  get #otherDueTimes(): TableColumn[] {
+    if (!this.#columns.dueAt) return [];
+    return this.#spare.filter((column) => isNamedFor('dueAt', column) && holdsTimes(column, this.#rows));
+  }
+
   /** How many jobs ended before this time. */
   #endedBefore(column: TableColumn): number {
     return this.#done.having(column, VALUE.future, VALUE.afterEnd).count;
@@ -216,7 +231,9 @@ class Interpreter {
       const column = this.#columns[role];
       if (!column || !this.#isFree(role)) continue;
       const stems = stemsOf(column.name);
-      const isAlwaysSet = isCalendar(column) && !column.nullable && !this.#placeholders.includes(column);
+      const isAlwaysSet =
+        !column.nullable && !this.#placeholders.includes(column) && (isCalendar(column) || this.#isSetAtInsert(column));
+      if (isAlwaysSet && isNumber(column) && this.#columns.dueAt) this.#harmless.add(column);
       const isPlan = stems.some((stem) => PLANNED.test(stem)) && this.#rows.having(column, VALUE.future).count > 0;
       if (!isAlwaysSet && !isPlan) continue;
       this.#assign(
@@ -228,6 +245,34 @@ class Interpreter {
         this.#assign('dueAt', column, 'it is named as a start, and set before a job has run');
       }
     }
+  }
+
+  /** A number has 0 for "not yet". This one is set in every row, even in a job that is not due. */
+  #isSetAtInsert(column: TableColumn): boolean {
+    const isNeverBlank = column.default === null && this.#rows.unsetIn(column).count === 0;
+    return isNeverBlank && this.#rows.having(this.#columns.dueAt, VALUE.future).count > 0;
+  }
+
+  /** Some tables count the attempts that are left: a job starts with several, and has an error when it has none. */
+  #checkAttempts(): void {
+    const { attempts, maxAttempts, error } = this.#columns;
+    if (!attempts || maxAttempts) return;
+    const zero = this.#rows.having(attempts, VALUE.blank);
+    const byRows = zero.unsetIn(error).count === 0 && this.#rows.having(attempts, VALUE.small).unsetIn(error).count > 0;
+    const byClaim = this.#claims.some(
+      ({ conditions }) => conditions.join(' ').includes(`${attempts.name} > 0`) && !conditions.includes('or'),
+    );
+    if (byClaim || (byRows && zero.count > 0)) this.#columns.attempts = undefined;
+  }
+
+  /** A claim or an index that names the waiting values shows that something else has to move the others on. */
+  #isScheduledInDoubt(): boolean {
+    const { status } = this.#columns;
+    if (!status || this.#evidence.corrections.states?.some(({ state }) => state === 'scheduled')) return false;
+    return !this.#conditions.some((tokens) => {
+      const values = valuesIn(tokens, status.name);
+      return values.some(this.#means('waiting')) && !values.some(this.#means('scheduled'));
+    });
   }
 
   #readStatuses(): void {
@@ -295,15 +340,8 @@ class Interpreter {
       this.#harmless.add(dueAt);
     }
     for (const column of this.#spare) {
-      if (this.#columns.dueAt || this.#columns.delay || !(isCalendar(column) || isEpoch(column, this.#rows))) continue;
-      const reason = dueReason(
-        column,
-        this.#evidence.shape,
-        this.#claims,
-        this.#rows,
-        this.#ran,
-        this.#endedBefore(column),
-      );
+      if (this.#columns.dueAt || this.#columns.delay || !holdsTimes(column, this.#rows)) continue;
+      const reason = dueReason(column, this.#evidence.shape, this.#claims, this.#contextOf(column));
       if (reason) this.#assign('dueAt', column, reason);
     }
   }
@@ -316,18 +354,26 @@ class Interpreter {
     if (isRung || this.#claims.some((claim) => claim.conditions.includes(task.name))) this.#columns.queue ??= task;
   }
 
+  #contextOf(column: TableColumn): ColumnContext {
+    return {
+      columns: this.#columns,
+      rows: this.#rows,
+      waiting: this.#waiting,
+      ran: this.#ran,
+      isTested: this.#isTested(column),
+      mustBeNull: this.#conditions.some((tokens) => valuesIn(tokens, column.name).includes(null)),
+      ranBefore: this.#endedBefore(column) > 0 || this.#evidence.corrections.dueAt === null,
+    };
+  }
+
   #doubts(): PossibleBlocker[] {
-    const [columns, rows, ran] = [this.#columns, this.#rows, this.#ran];
+    const [columns, ran] = [this.#columns, this.#ran];
     // What the workers' claim does not name holds nothing back.
     const mayHold = (column: TableColumn) => this.#claims.length === 0 && !this.#named.counts.includes(column);
     const suspects = this.#spare.filter((column) => mayHold(column) || this.#isTested(column));
-    const doubts: PossibleBlocker[] = suspects.flatMap((column) => {
-      const ranBefore = this.#endedBefore(column) > 0 || this.#evidence.corrections.dueAt === null;
-      return doubtsAbout(column, { columns, rows, ran, isTested: this.#isTested(column), ranBefore }).map((when) => ({
-        column,
-        when,
-      }));
-    });
+    const doubts = suspects
+      .filter((column) => !this.#otherDueTimes.includes(column))
+      .flatMap((column) => doubtsAbout(column, this.#contextOf(column)).map((when) => ({ column, when })));
     const { dueAt } = columns;
     if (!dueAt?.nullable || !dueAt.default || ran.having(dueAt, VALUE.null).count > 0) return doubts;
     // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.

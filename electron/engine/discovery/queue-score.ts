@@ -8,6 +8,8 @@ import { plainWord, snakeCase } from './words.ts';
 const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$/;
 const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
 const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
+/** What jobs are also called, as are other things. */
+const WORK_NOUN = /(message|notification|command|trigger|timer|run|execution|request|deliver(y|ie)|mail|webhook)s?$/;
 const COPY_NAME =
   /(^|_)((failed|dead|archived|completed|finished)_|(archive|archived|history|log|audit|backup|bak|old|dlq|dead|failed|dead_letter)s?(_?\d+)*$)/;
 const RECORD_NAME = /(user|account|customer|member|order|product|invoice|subscription|post|comment|session|network)s?$/;
@@ -56,7 +58,7 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
   );
   const hasWorkers =
     worked ||
-    (roles.pickedUpAt !== undefined && stamped) ||
+    (roles.pickedUpAt !== undefined && (stamped || QUEUE_NAME.test(word))) ||
     (named && progresses && roles.value !== undefined) ||
     (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||
@@ -67,6 +69,7 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
     [named, 2],
     [!named && isDue && /(^|_)(job|task|queue|mq)s?_/.test(snakeCase(name)), 1.5],
     [QUEUE_NAME.test(word), 1],
+    [!named && (isDue || claimed) && WORK_NOUN.test(word), 1],
     [wakes.length > 0, 2],
     [ringsForWork, 1],
     [progresses, 1],
@@ -77,16 +80,28 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
     [hasArguments && claimed, 1],
     [isDue, 1],
     [roles.attempts !== undefined, 1],
+    [(isDue || claimed) && columns.some((column) => called(column, /priority$/)), 1],
     [roles.maxAttempts !== undefined, 0.5],
     [hasPartialIndex && (progresses || isDue), 0.5],
-    [progresses && roles.attempts !== undefined && roles.value !== undefined, 1],
+    [
+      progresses &&
+        roles.attempts !== undefined &&
+        roles.value !== undefined &&
+        (isNamedFor('value', roles.value) || !called(roles.attempts, /error/)),
+      1,
+    ],
     [roles.pickedUpAt !== undefined && stamped, 0.5],
     [roles.task !== undefined && !called(roles.task, /^(name|type|kind|action|method)$/), 0.5],
     [roles.error !== undefined, 0.5],
     [roles.queue !== undefined, 0.5],
     [claimed && isDue && roles.queue !== undefined, 0.5],
     [isRecord, -1],
-    [!hasArguments && columns.some((column) => called(column, HUMAN_COLUMN)), -2],
+    [
+      !hasArguments &&
+        !(isDue && (claimed || called(roles.task, /^job/))) &&
+        columns.some((column) => called(column, HUMAN_COLUMN)),
+      -2,
+    ],
   ];
   return signs.reduce((sum, [present, weight]) => sum + (present ? weight : 0), 0) >= ENOUGH;
 }

@@ -83,6 +83,33 @@ function usedUp({ retried, retriesInDoubt, attempts, maxAttempts }: ColumnRoles,
   });
 }
 
+/** Whether a job has used up its attempts. A limit on retries leaves out the first attempt, and 0 often means no limit. */
+export function isOutOfAttempts({ attempts, maxAttempts, attemptLimit }: ColumnRoles): string | undefined {
+  if (!attempts) return undefined;
+  if (!maxAttempts) return attemptLimit ? `${sql(attempts)} >= ${attemptLimit}` : undefined;
+  return `${sql(attempts)} ${/retr/i.test(maxAttempts.name) ? '>' : '>='} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`;
+}
+
+export const marksFailure = ({ status, failedAt, failedFlag }: ColumnRoles) =>
+  Boolean(status ?? failedAt ?? failedFlag);
+
+/** In a table with no other mark for it, a job has failed when it has no attempt left. */
+function outOfAttempts(roles: ColumnRoles): Condition[] {
+  const { attempts, maxAttempts, attemptLimit } = roles;
+  const holds = isOutOfAttempts(roles);
+  if (!holds || !attempts || marksFailure(roles)) return [];
+  if (!maxAttempts) {
+    return [
+      attempts.nullable
+        ? when('failed', holds)
+        : { state: 'failed', holds, ready: `${sql(attempts)} < ${attemptLimit}` },
+    ];
+  }
+  // Workers differ on whether a job at its limit of retries gets one more.
+  const atLimit = when('unknown', `${sql(attempts)} = ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`);
+  return [when('failed', holds), ...(/retr/i.test(maxAttempts.name) ? [atLimit] : [])];
+}
+
 /** The first that holds gives the state. */
 export function readyConditions(roles: ColumnRoles): Condition[] {
   const { status, zone, placeholders, spare } = roles;
@@ -202,6 +229,11 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       // A bare "worker" may as well name the code that is to run the job.
       marks.push(...set(worker && plainWord(worker.name) === 'worker' ? 'unknown' : 'running', unsettable(worker)));
     }
+    // Some workers leave the status as it is while they run a job. One that was tried before has kept its start time.
+    if (status && !staleMarks && locks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? '')) {
+      const untried = [...set('running', roles.attempts), ...set('running', roles.error)].map(({ ready }) => ready);
+      marks.push(...set('unknown', pickedUpAt).map(({ holds }) => when('unknown', [holds, ...untried].join(' AND '))));
+    }
     const [leased] = set('running', leaseUntil);
     if (!leased) return marks;
     // A lease that has run out overrides the marks of its holder.
@@ -215,14 +247,11 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   function notDue(): Condition[] {
     const { dueAt, delay, createdAt } = roles;
     if (dueAt) {
-      const others = spare.filter(
-        (column) => isNamedFor('dueAt', column) && (isCalendar(column) || column.type === dueAt.type),
-      );
       const farOff: Condition[] =
         isCalendar(dueAt) && !placeholders.includes(dueAt)
           ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF} AND isfinite(${sql(dueAt)})` }]
           : [];
-      return [...farOff, ...[dueAt, ...others].flatMap((column) => future('scheduled', column))];
+      return [...farOff, ...[dueAt, ...roles.otherDueTimes].flatMap((column) => future('scheduled', column))];
     }
     if (!delay || !createdAt) return [];
     const delayed = (name?: string) => `${sql(delay)} > '0' AND ${delayedUntil(roles, name)} > ${NOW}`;
@@ -246,5 +275,12 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
   const delays = roles.doubts.filter(({ when }) => when === 'future');
   const others = roles.doubts.filter((doubt) => !delays.includes(doubt));
-  return [...ended(), ...taken(), ...others.flatMap(doubted), ...notDue(), ...delays.flatMap(doubted)];
+  return [
+    ...ended(),
+    ...taken(),
+    ...outOfAttempts(roles),
+    ...others.flatMap(doubted),
+    ...notDue(),
+    ...delays.flatMap(doubted),
+  ];
 }

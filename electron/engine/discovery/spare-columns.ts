@@ -16,7 +16,7 @@ import {
 import { type Claim, mustBePast } from './sql-terms.ts';
 import { defaultOf, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
-import type { TableColumn, TableShape } from './table-shape.ts';
+import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { plainWord, snakeCase } from './words.ts';
 
 const MOST_TRAITS = 4;
@@ -33,6 +33,8 @@ const ENABLES = /^(is)?(enabled|active|approved|ready|confirmed|released|valid|r
 const OPTION =
   /urgent|priority|unique|html|test|debug|force|encrypt|compress|recurr|periodic|^(should|send|use|allow|notify)/;
 const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$|after.*id$)/;
+const ATTEMPTS_LEFT = /^(attempts|tries|retries)(left|remaining)$|^remaining(attempts|tries|retries)$/;
+const CLAIM_MARK = /^(lock(?!version)|claim|lease|reserv|receipt)|^(job)?(owner|token|pid)$/;
 const TRAIT =
   /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup)(id|key|name)?$/;
 
@@ -49,42 +51,52 @@ export function isEpoch(column: TableColumn, rows: SampledRows): boolean {
   );
 }
 
+export function holdsTimes(column: TableColumn, rows: SampledRows): boolean {
+  return isCalendar(column) || (isEpoch(column, rows) && rows.having(column, VALUE.duration).count === 0);
+}
+
+export interface ColumnContext {
+  columns: NamedColumns;
+  rows: SampledRows;
+  waiting: SampledRows;
+  /** The rows that a worker has taken. */
+  ran: SampledRows;
+  /** The claim or the index of waiting jobs names the column. */
+  isTested: boolean;
+  /** It does so with IS NULL. */
+  mustBeNull: boolean;
+  /** As a time, it has not held jobs back. */
+  ranBefore: boolean;
+}
+
 /** Why a time whose name says nothing is the due time, if it is. */
 export function dueReason(
   column: TableColumn,
   shape: TableShape,
   claims: Claim[],
-  rows: SampledRows,
-  ran: SampledRows,
-  ranBefore: number,
+  { columns, waiting, ran, ranBefore }: ColumnContext,
 ): string | null {
   const name = plainWord(column.name);
   if ([BOOKKEEPING, EXPIRY, RETENTION].some((pattern) => pattern.test(name)) || isNamedFor('createdAt', column))
     return null;
   if (claims.some(({ conditions }) => mustBePast(conditions, column.name))) return "the workers' claim waits for it";
-  if (ranBefore > 0 || rows.having(column, VALUE.future).count === 0) return null;
-  if (waitingIndexes(shape).some((index) => index.columns.some((each) => each.name === column.name))) {
+  if (ranBefore || waiting.having(column, VALUE.future).count === 0) return null;
+  const holds = (index: Index, other?: TableColumn) => index.columns.some((each) => each.name === other?.name);
+  if (waitingIndexes(shape).some((index) => holds(index, column))) {
     return 'the index of waiting jobs runs by it, and some are in the future';
   }
+  const selectors = [columns.status, columns.doneFlag, columns.takenFlag];
+  const selector = selectors.find((each) => shape.indexes.some((index) => holds(index, column) && holds(index, each)));
+  if (selector) return `an index holds it with ${selector.name}, and it is in the future in waiting rows`;
   return ran.having(column, VALUE.past).count >= 5
     ? 'it is in the future in waiting rows, and no job ran before it'
     : null;
 }
 
-interface DoubtContext {
-  columns: NamedColumns;
-  rows: SampledRows;
-  /** The rows that a worker has taken. */
-  ran: SampledRows;
-  /** The claim or the index of waiting jobs names the column. */
-  isTested: boolean;
-  ranBefore: boolean;
-}
-
 /** The values at which a column without a part may hold a job back, or mark it as taken or finished. */
 export function doubtsAbout(
   column: TableColumn,
-  { columns, rows, ran, isTested, ranBefore }: DoubtContext,
+  { columns, rows, ran, isTested, mustBeNull, ranBefore }: ColumnContext,
 ): PossibleBlocker['when'][] {
   const { status, doneFlag, finishedAt, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
   const name = plainWord(column.name);
@@ -93,14 +105,11 @@ export function doubtsAbout(
   if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
 
   if (isCalendar(column) || isEpoch(column, rows)) {
-    // These two are read as a second due time, and as a second way to cancel.
-    if (
-      (columns.dueAt && isNamedFor('dueAt', column)) ||
-      isNamedFor('cancelledAt', column) ||
-      isNamedFor('createdAt', column)
-    )
-      return [];
-    if (EXPIRY.test(name)) return showsClaim ? ['past'] : ['set'];
+    // The first is read as a second way to cancel.
+    if (isNamedFor('cancelledAt', column) || isNamedFor('createdAt', column)) return [];
+    // Beside a due time, one that every job is born with is no lease.
+    const isDeadline = showsClaim || (columns.dueAt && isCalendar(column) && !column.nullable);
+    if (EXPIRY.test(name)) return isDeadline ? ['past'] : ['set'];
     if (RETENTION.test(name)) return [];
     if (BOOKKEEPING.test(name)) return !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
     const endsJob = isNamedFor('finishedAt', column) || isNamedFor('failedAt', column);
@@ -130,7 +139,10 @@ export function doubtsAbout(
       return [];
     return [isOn ? 'unset' : 'set'];
   }
-  if (!showsClaim && column.nullable && /^(lock|claim|lease|reserv)/.test(name)) return ['set'];
+  if (isCount(column) && (ATTEMPTS_LEFT.test(name) || (!columns.attempts && isNamedFor('attempts', column))))
+    return ['unset'];
+  if (mustBeNull) return ['present'];
+  if (!showsClaim && (column.nullable || column.default !== null) && CLAIM_MARK.test(name)) return ['set'];
   return !showsEnd && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];
 }
 

@@ -45,6 +45,16 @@ export function mustBePast(tokens: string[], column: string): boolean {
   );
 }
 
+/** The lowest value of a counter that the conditions leave out, as in `attempts < 5`. */
+export function upperLimit(tokens: string[], column: string): number | undefined {
+  const at = tokens.findIndex(
+    (token, at) =>
+      token === column && /^<=? \d+$/.test(tokens.slice(at + 1, at + 3).join(' ')) && tokens[at + 3] !== 'or',
+  );
+  if (at < 0 || tokens[at - 1] === 'or') return undefined;
+  return Number(tokens[at + 2]) + Number(tokens[at + 1] === '<=');
+}
+
 export interface Claim {
   /** From its first WHERE on. */
   conditions: string[];

@@ -3,7 +3,7 @@ import { isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
 import { type Claim, constantOf, tokensOf, valuesIn } from './sql-terms.ts';
 import type { SampledRows } from './table-sample.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, type StatusValue, snakeCase } from './words.ts';
+import { type Meaning, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
 
 export interface StatusMeaning {
   meaning: Meaning;
@@ -29,6 +29,7 @@ export interface StatusEvidence {
 /** Somebody has to let such a job go, however it is stored. */
 const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
 const FILLER = /^(job|task|status|state)$/;
+const COMMENT_ENTRY = /(?<![\w-])(-?\d+|[A-Z])'?\s*[:=-]>?\s*([A-Za-z]{2,}(?:[ _][A-Za-z]{2,})*)/g;
 const FEWEST_MOVES = 3;
 
 export function defaultOf(column: TableColumn): string | undefined {
@@ -48,7 +49,7 @@ export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
 /** Each step names only values that have no meaning yet, so the stronger evidence comes first. */
 export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusMeaning> {
   const { shape, columns, values, rows, claims, moves } = evidence;
-  const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, leaseUntil } = columns;
+  const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, worker, leaseUntil } = columns;
   const known = new Map<StatusValue, StatusMeaning>();
   const say = (value: StatusValue | undefined, meaning: Meaning, reason: string) => {
     if (value !== undefined && !known.has(value)) known.set(value, { meaning, reason });
@@ -71,19 +72,22 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
     // The others may be jobs that it takes over from a dead worker.
     return conditions.includes('or') ? tested.slice(0, 1) : tested;
   });
-  const words = wordsOf(values);
+  const words = new Map([...commented(status, values), ...wordsOf(values)]);
   const waitingWords = values.filter((value) => words.get(value)?.meaning === 'waiting');
+  const hasRunningWord = values.some((value) => words.get(value)?.meaning === 'running');
 
   for (const [value, word] of words) {
     const startsHere = value === initial || asked.includes(value);
     if (word.meaning === 'waiting') {
-      const isResult =
-        !startsHere && waitingWords.length > 1 && all(value, finishedAt) && !/retr|requeue/i.test(value ?? '');
-      if (!isResult) known.set(value, word);
+      const isSecond = !startsHere && waitingWords.length > 1 && !/retr|requeue/i.test(value ?? '');
+      // Such as "ready" for a result, or "pending" for a job that a worker has begun.
+      const isLater =
+        all(value, finishedAt) ||
+        (all(value, pickedUpAt) && all(value, owner, worker) && !hasRunningWord && none(value, error));
+      if (!isSecond || !isLater) known.set(value, word);
     } else if (word.meaning === 'scheduled') {
-      const hasNoTime =
-        /^scheduled$/i.test(value ?? '') && !columns.dueAt && !columns.delay && waitingWords.length === 0;
-      if (hasNoTime && initial === undefined)
+      const hasTime = Boolean(columns.dueAt ?? columns.delay);
+      if (/^scheduled$/i.test(value ?? '') && !hasTime && waitingWords.length === 0 && initial === undefined)
         say(value, 'waiting', 'no other value waits, and there is no time to wait for');
       else if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
     } else if (value !== initial || waitingWords.length > 0 || !mayWait(value)) known.set(value, word);
@@ -157,6 +161,16 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
   return known;
 }
 
+/** By a column comment such as "0 = waiting, 1 = running" or "N: new; D: done". */
+function commented({ comment }: TableColumn, values: StatusValue[]): Map<StatusValue, StatusMeaning> {
+  const entries = [...(comment ?? '').matchAll(COMMENT_ENTRY)].flatMap(([, value = '', phrase = '']) => {
+    const meaning = meaningOfPhrase(phrase.trim());
+    const reason = `the column's comment calls it "${phrase.trim()}"`;
+    return values.includes(value) && meaning !== 'unknown' ? [[value, { meaning, reason }] as const] : [];
+  });
+  return new Map(entries);
+}
+
 /** By the word, also where the values share a first or last part, as in `mail_pending` and `mail_sent`. */
 function wordsOf(values: StatusValue[]): Map<StatusValue, StatusMeaning> {
   const texts = values.filter((value) => value !== null);
@@ -165,12 +179,12 @@ function wordsOf(values: StatusValue[]): Map<StatusValue, StatusMeaning> {
       .split(/[^a-z\d]+/)
       .filter((part) => part && !FILLER.test(part));
   const without = (affix: string, value: string) =>
-    meaningOf(
+    meaningOfPhrase(
       partsOf(value)
         .join('_')
         .replace(new RegExp(`^${affix}_|_${affix}$`), ''),
     );
-  const longer = texts.filter((value) => meaningOf(partsOf(value).join('_')) === 'unknown');
+  const longer = texts.filter((value) => meaningOfPhrase(partsOf(value).join('_')) === 'unknown');
   const affixes = new Set(
     longer
       .map(partsOf)

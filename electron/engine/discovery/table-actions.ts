@@ -8,11 +8,10 @@ import { unitOf } from './ready-conditions.ts';
 import { defaultOf } from './status-meanings.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import { carriesKey } from './triggers.ts';
-import { meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';
+import { type KnownMeaning, meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';
 
 /** One with no column or no value is left out. */
 type Assignment = [column: TableColumn | undefined, value: string | undefined];
-type KnownMeaning = keyof typeof STATUS_WORDS;
 
 const LEASE = "interval '5 minutes'";
 const OWN_NAME = quoteText(OWN_WORKER_NAME);
@@ -63,7 +62,8 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   const [signed, unsigned] = workerSignature(roles);
   const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), unsigned, ...unclaimed];
   const canWait = !status || word('waiting');
-  const canEnd = status ?? failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag ?? roles.maxAttempts;
+  const canEnd =
+    status ?? failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag ?? roles.maxAttempts ?? roles.attemptLimit;
 
   const needed: Assignment[] = [
     [status, word('waiting')],

@@ -7,14 +7,21 @@ import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel, usesZone } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { type ColumnRoles, isText, leadsIndex } from './column-roles.ts';
-import { delayedUntil, NOW, readyConditions, sql, timeField } from './ready-conditions.ts';
+import {
+  delayedUntil,
+  isOutOfAttempts,
+  marksFailure,
+  NOW,
+  readyConditions,
+  sql,
+  timeField,
+} from './ready-conditions.ts';
 import { tokensOf, valuesIn } from './sql-terms.ts';
 import { tableActions } from './table-actions.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { carriesKey, insertChannels } from './triggers.ts';
-import { type Meaning, meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';
+import { type KnownMeaning, type Meaning, meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';
 
-type KnownMeaning = keyof typeof STATUS_WORDS;
 type Hints = Pick<Profile, 'channels' | 'channelsSql' | 'payload' | 'promise'>;
 
 const SERVER_CLOCK = /^(now\(\)|CURRENT_TIMESTAMP|(clock|statement|transaction)_timestamp\(\))$/;
@@ -87,12 +94,10 @@ function ownerOf({ owner, worker }: ColumnRoles): TableColumn | undefined {
 }
 
 /** Without a column for the limit, it is in the worker's code, and nothing here says that there is one. */
-function gatesOf({ attempts, maxAttempts }: ColumnRoles): Profile['gates'] {
-  if (!attempts || !maxAttempts) return undefined;
-  // A limit on retries leaves out the first attempt, and a limit of 0 often means none.
-  const beyond = /retr/i.test(maxAttempts.name) ? '>' : '>=';
-  const blocked = `(${sql(attempts)} ${beyond} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0) IS TRUE`;
-  return [{ name: 'attempts', reason: 'it has used up its attempts', blocked }];
+function gatesOf(roles: ColumnRoles): Profile['gates'] {
+  const blocked = isOutOfAttempts(roles);
+  if (!blocked || !marksFailure(roles)) return undefined;
+  return [{ name: 'attempts', reason: 'it has used up its attempts', blocked: `(${blocked}) IS TRUE` }];
 }
 
 const either = (terms: string[]) => (terms.length > 1 ? `(${terms.join(' OR ')})` : (terms[0] ?? 'false'));
@@ -147,9 +152,13 @@ function statesOf(
     ]);
   };
 
+  const stateOf: Partial<Record<KnownMeaning, string>> = { waiting };
+  if (roles.scheduledInDoubt && roles.dueAt) {
+    stateOf.scheduled = `CASE WHEN ${timeField(roles.dueAt, roles)} <= ${NOW} THEN 'unknown' ELSE 'scheduled' END`;
+  }
   const cases = (Object.keys(STATUS_WORDS) as KnownMeaning[])
     .filter((meaning) => means(meaning) !== 'false')
-    .map((meaning) => `WHEN ${means(meaning)} THEN ${meaning === 'waiting' ? waiting : `'${meaning}'`}`);
+    .map((meaning) => `WHEN ${means(meaning)} THEN ${stateOf[meaning] ?? `'${meaning}'`}`);
   // Most rows of a large table are done, and are spared the search through the words.
   const [isDone] = byWord('done') ? isOneOf(status, inUse('done')) : [];
   if (isDone) cases.unshift(`WHEN ${isDone} THEN 'done'`);

@@ -12,6 +12,7 @@ import {
   isText,
   isWord,
   leadsIndex,
+  mayBeDuration,
   type NamedColumns,
 } from './column-roles.ts';
 import { seconds, sql } from './ready-conditions.ts';
@@ -23,6 +24,8 @@ const MOST_COLUMNS = 60;
 const MOST_PATTERNS = 300;
 /** In seconds since 1970. As a duration, the first is over 31 years. */
 const [YEAR_2001, YEAR_9000] = ['1e9', '221845392000'];
+/** From five years ago until a year from now, in seconds. */
+const NEAR = '-1.6e8 AND 3.2e7';
 /** Until a timestamp's zone is known, it may be this far from UTC. */
 const ZONE_SECONDS = 15 * 3600;
 
@@ -35,6 +38,8 @@ export const VALUE = {
   set: '1',
   /** Any other number that is too small to be a time. */
   small: '2',
+  /** Large enough for a time, but too far from the present or too round, in a column that may hold durations. */
+  duration: 'd',
   /** Of attempts: some have been made, and the limit allows more. */
   triesLeft: 't',
   past: 'p',
@@ -147,6 +152,11 @@ function letterOf(column: TableColumn, end: TableColumn | undefined): string {
       [isNumber(column) && `${value} < ${YEAR_2001}`, VALUE.small],
       [`${time} = 'infinity'`, VALUE.infinite],
       [`${time} >= ${YEAR_9000}`, VALUE.farOff],
+      [
+        mayBeDuration(column) &&
+          `(${time} - date_part('epoch', now()) NOT BETWEEN ${NEAR} OR (${time})::numeric % 1e7 = 0)`,
+        VALUE.duration,
+      ],
       [`${time} > date_part('epoch', now()) + ${slack(column.type !== 'timestamp')}`, VALUE.future],
       [
         end && `${seconds(end)} > ${YEAR_2001} AND ${time} > ${seconds(end)} + ${slack(end.type === column.type)}`,
@@ -186,9 +196,19 @@ export class SampledRows {
 
   /** Those in which any of the columns is set. A far-off date stands for none. */
   setIn(...columns: (TableColumn | undefined)[]): SampledRows {
+    return this.#where(this.#hasSet(columns));
+  }
+
+  /** Those in which none of them is. */
+  unsetIn(...columns: (TableColumn | undefined)[]): SampledRows {
+    const hasSet = this.#hasSet(columns);
+    return this.#where((pattern) => !hasSet(pattern));
+  }
+
+  #hasSet(columns: (TableColumn | undefined)[]): (pattern: Pattern) => boolean {
     const unset = [VALUE.null, VALUE.blank, VALUE.farOff, VALUE.infinite];
     const places = columns.map((column) => (column ? this.#sample.columns.indexOf(column.name) : -1));
-    return this.#where(({ values }) => places.some((place) => !unset.includes(values[place] ?? VALUE.null)));
+    return ({ values }) => places.some((place) => !unset.includes(values[place] ?? VALUE.null));
   }
 
   withStatus(test: (status: StatusValue) => boolean): SampledRows {

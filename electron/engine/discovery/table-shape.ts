@@ -16,6 +16,7 @@ export interface TableColumn {
   labels: string[] | null;
   /** The check constraints on it alone, as the server prints them. */
   checks: string | null;
+  comment: string | null;
 }
 
 export interface Index {
@@ -64,6 +65,7 @@ const COLUMNS = `
   SELECT json_build_object('name', a.attname, 'position', a.attnum, 'type', base.typname, 'nullable', NOT ${NEVER_NULL}, 'identity', a.attidentity <> '',
     'default', (SELECT CASE WHEN $2 THEN pg_get_expr(adbin, adrelid) ELSE '' END
                 FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
+    'comment', left(col_description(a.attrelid, a.attnum), 1000),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
     'checks', (SELECT string_agg(pg_get_constraintdef(oid), ' ') FROM pg_constraint
                WHERE $2 AND conrelid = a.attrelid AND contype = 'c' AND conkey = ARRAY[a.attnum])) AS json

@@ -1,9 +1,9 @@
-// The names that hand-made job tables commonly use, in order of preference. A name only proposes: the data decides.
+// The words that hand-made job tables use for statuses and columns. A name only proposes a meaning: the data decides.
 import type { RowState } from '../../../shared/vocabulary.ts';
 
 const words = (list: string) => list.split(/\s+/);
-const flags = (stems: string) => words(stems).flatMap((stem) => [stem, `is${stem}`, `has${stem}`, `${stem}flag`]);
 
+/** The usual ones, which a profile's SQL knows even before a row has them. The stepper writes the first. */
 export const STATUS_WORDS = {
   /** Ready once due. */
   waiting: words(`pending ready queued new waiting available todo created enqueued retry retrying retryable unprocessed
@@ -16,59 +16,109 @@ export const STATUS_WORDS = {
   cancelled: words('cancelled canceled aborted'),
 } satisfies Partial<Record<RowState | 'waiting', string[]>>;
 
-export type Meaning = keyof typeof STATUS_WORDS | 'unknown';
+export type KnownMeaning = keyof typeof STATUS_WORDS;
+export type Meaning = KnownMeaning | 'unknown';
 /** A status value as text. */
 export type StatusValue = string | null;
 
-/** Letter case and underscores do not count. */
-export const COLUMN_WORDS = {
-  key: words('id jobid taskid msgid uuid key'),
-  status: words('status state jobstatus jobstate taskstatus taskstate statusid stateid statusname statename'),
-  doneFlag: flags(`done processed completed complete finished sent published handled delivered success succeeded
-    executed dispatched`),
-  failedFlag: flags('failed dead error errored failure'),
-  cancelledFlag: flags('cancelled canceled deleted'),
-  takenFlag: flags('picked locked claimed reserved running processing inprogress taken started'),
-  value: words(
-    'payload args arguments data body params input job taskparams kwargs handler parameters content message',
+/** Regular expressions with white space between them. The result gives the place of the first that a word fits, or -1. */
+function patterns(list: string): (word: string) => number {
+  const groups = words(list).map((pattern) => `(${pattern.replace(/\((?!\?)/g, '(?:')})`);
+  const all = new RegExp(`^(?:${groups.join('|')})$`);
+  return (word) => all.exec(word)?.indexOf(word, 1) ?? -1;
+}
+
+const WORK = '(run|start|send|process|execute|dispatch|publish|deliver|retry)';
+const WORKED = '(run|started|sent|processed|executed|dispatched|published|delivered|handled|claimed|assigned|done)';
+const WORKING = '(run|sending|processing|execution|dispatch|publish|publishing|delivery|retry|pickup|worker)';
+
+/** Rarer words and phrases, read only in values that are in use. */
+const STATUS_PHRASES: Record<KnownMeaning, (word: string) => number> = {
+  waiting:
+    patterns(`(un|not|notyet|tobe)${WORKED} (ready|waiting)?to${WORK} (readyfor|waitingfor|awaiting|pending)${WORKING}
+    (will|needs)retry retry(pending|wait|waiting) inqueue runnable queueing wait`),
+  scheduled: patterns('sleeping snoozed postponed backoff rescheduled retryscheduled'),
+  running:
+    patterns(`in(process|processing|execution|work|flight|delivery) being${WORKED} acquired assigned taken fetched
+    dequeued pickedup checkedout busy ongoing delivering publishing dispatching handling`),
+  done: patterns(
+    'ok acked acknowledged handled executed fulfilled (completed|finished|processed|sent)(ok|successfully)',
   ),
+  failed:
+    patterns(`(permanent|permanently|final|fatal|terminal)(failed|failure|error) failed(permanently|final|terminal)
+    dead(letter|lettered) dlq fail fatal faulted crashed poison(ed)? buried undeliverable timedout gaveup
+    (retries|attempts)?exhausted max.*(attempts|retries)(exceeded|reached)`),
+  cancelled: patterns('revoked deleted removed withdrawn'),
+};
+
+const flag = (stems: string) => patterns(stems.replace(/\S+/g, '(is|has)?($&)(flag)?'));
+const HOLD = '(lock|locked|claim|claimed|lease|leased|reserved|reservation|picked|pickedup|taken|acquired|processing)';
+const TRIES = '(attempts?|try|tries|retry|retries)';
+const COUNT = '(count|counter|cnt|ct|num|number|no|times|made)';
+const DURING = '(processing|process|execution|exec|run|work)';
+
+/** In order of preference. Letter case and underscores do not count. */
+const COLUMN_NAMES = {
+  key: patterns('id jobid taskid msgid uuid key'),
+  status: patterns(`status state (status|state)(id|name) (${DURING}|send|delivery|queue|outbox)(status|state)`),
+  doneFlag: flag(`done processed completed complete finished sent published handled delivered success succeeded
+    executed dispatched acknowledged relayed`),
+  failedFlag: flag('failed dead error errored failure deadletter(ed)? poison(ed)? abandoned'),
+  cancelledFlag: flag('cancelled canceled deleted'),
+  takenFlag: flag(`picked locked claimed reserved running processing inprogress taken started popped fetched acquired
+    leased executing inprocess inflight busy beingprocessed`),
+  value: patterns('payload args arguments data body params input job kwargs handler parameters content message'),
   /** From creation until due. */
-  delay: words('delay delayseconds delaysecs delayms'),
-  owner:
-    words(`lockedby claimedby leasedby reservedby pickedby takenby lockby leaseowner lockowner leaseholder lockholder
-    claimid leaseid claimtoken leasetoken locktoken`),
-  queue: words('queue queuename qname taskqueue taskqueuename jobqueue queueid topic channel channelname'),
-  task: words(`task taskname tasktype jobtype jobclass jobname jobtask taskpath kind type eventtype messagetype classname
-    class hook function func method command action name`),
-  attempts: words(`attempts attempt attemptcount numattempts attemptsmade tries trycount retries retrycount numretries
-    numberofretries retried requeuecount errorcount failurecount failures`),
-  maxAttempts: words('maxattempts maxtries attemptlimit maxretries retrylimit'),
-  error: words(`lasterror error errormessage lasterrormessage errors errormsg errortext failurereason failreason
-    failuremessage exception`),
+  delay: patterns('delay(seconds|secs|ms)?'),
+  owner: patterns(`${HOLD}(by|owner|holder)(worker|node|name)? ${HOLD}(by|owner)id (claim|lease)id
+    (claim|lease|lock|reservation)(token|uuid)`),
+  queue: patterns('queue queuename qname queueid topic topicname channel channelname'),
+  task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
+    classname class hook (function|func|method|handler)name function func method command action name`),
+  attempts: patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried
+    (requeue|error|fail|failed|failure|delivery|receive|dequeue|read|send)${COUNT} (n|num|numberof)?failures`),
+  maxAttempts: patterns(`max(imum)?(num|numberof|delivery|retry)?${TRIES}${COUNT}? ${TRIES}(limit|max|allowed)
+    max(deliveries|deliverycount|receivecount|failures)`),
+  error: patterns(`lasterror error (last)?(error|err|exception|failure|fail|failed)(message|msg|text|reason|details?)
+    errors (last)?exception`),
   /** Unlike an owner, it may stay set after the job is let go. */
-  worker: words('workerid worker workername workerkey workerpid processedby runnerid consumerid executorid'),
+  worker: patterns(`workerid worker worker(name|key|pid|uuid|host) processedby (runner|consumer|executor|processor)id
+    assigned(worker|node)(id)?`),
 };
 
 /** These are matched without the words that only say "time": `date_started`, `startedAtUtc` and `started` are one. */
-export const TIME_WORDS = {
-  createdAt: words('created create inserted enqueued queued pushed creation added submitted received publication'),
-  dueAt: words(`run due scheduled scheduledfor schedule available runafter execute executeafter startafter notbefore eta
-    execution visible process processafter nextattempt nextrun nextretry nexttry nextexecution retry retryafter send
-    sendafter deliver deliverafter delayed delayeduntil delayuntil deferuntil deferreduntil waituntil holduntil perform attempt`),
-  pickedUpAt: words(`claimed started pickedup picked fetched acquired taken start begin locked lock reserved attempted
-    lastattempted lastattempt`),
+const TIME_NAMES = {
+  createdAt: patterns(
+    'created create inserted insert enqueued enqueue queued pushed creation added submitted received publication',
+  ),
+  dueAt:
+    patterns(`run due scheduled scheduledfor schedule available runafter execute executeafter startafter notbefore eta
+    execution visible process next(attempt|run|retry|try|execution) retry send deliver delayed perform attempt
+    (${WORK}|exec|attempt|try|visible|available|ready|perform|schedule|scheduled|fire)(after|from|notbefore)
+    (delay|delayed|defer|deferred|wait|hold|sleep|snooze|snoozed|backoff|postponed)(until|till|to)
+    (scheduled|planned|earliest)(${WORK}|${WORKING}|enqueue) next(?!heartbeat|expir).+
+    exec fire trigger ready wake wakeup resume eligible runnable planned`),
+  pickedUpAt: patterns(`claimed started pickedup picked fetched acquired taken start begin locked lock reserved leased
+    ${DURING}(started|start|begin) pickup claim attempted lastattempted lastattempt`),
   /** Unlike a pickup time, this is cleared when the job is let go. */
-  lockedAt: words('locked lock reserved'),
-  cancelledAt: words('cancelled canceled deleted'),
-  failedAt: words('failed discarded dead'),
-  finishedAt: words(`finished completed succeeded processed done sent published delivered dispatched handled completion
-    finish ended end executed ran`),
-  leaseUntil: words(`leaseuntil leaseduntil leaseexpires leaseexpiry leaseexpiration lockeduntil lockuntil lockexpires
-    lockexpiry lockexpiration claimeduntil claimexpires reserveduntil processinguntil invisibleuntil visibilitytimeout`),
+  lockedAt: patterns('locked lock reserved'),
+  cancelledAt: patterns('cancelled canceled deleted'),
+  failedAt: patterns('failed discarded dead deadlettered'),
+  finishedAt:
+    patterns(`finished completed succeeded processed done sent published delivered dispatched handled completion
+    finish ended end executed ran ${DURING}(finished|completed|ended|end) complete closed finali[sz]ed stopped acked
+    acknowledged consumed relayed`),
+  leaseUntil:
+    patterns(`(${HOLD}|invisible|visibility|running|busy|ack)(until|till|exp|expires?|expiry|expiration|deadline|timeout|ends?)
+    redeliver(after)?`),
 };
 
-const TIME_BEGINNING = /^(datetime|date|time|dt|ts|job|task)(?=...)/;
-const TIME_ENDING = /(?<=...)(timestamp|datetime|date|time|utc|gmt|epoch|unix|at|on|ts|ms|dt)$/;
+export type Role = keyof typeof COLUMN_NAMES | keyof typeof TIME_NAMES;
+
+/** It says whose column this is, as in `job_status` or `q_data`, and not what it holds. */
+const QUALIFIER = /^(job|task|message|msg|event|item|data)_?(?=...)|^(?!is|no|to|by)[a-z]{1,2}_/;
+const TIME_BEGINNING = /^(datetime|date|time|dt|ts)(?=...)/;
+const TIME_ENDING = /(?<=...)(timestamp|datetime|date|time|utc|gmt|epoch|unix|at|on|ts|ms|millis|dt)$/;
 
 export function plainWord(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, '');
@@ -78,16 +128,48 @@ export function snakeCase(name: string): string {
   return name.replace(/(?<=[a-z])(?=[A-Z])|[\s-]/g, '_').toLowerCase();
 }
 
-/** What may be left of a name without its words for "time". */
+const unqualified = (name: string) => plainWord(snakeCase(name).replace(QUALIFIER, ''));
+
+/** What may be left of a name without its qualifier and its words for "time". */
 export function stemsOf(name: string): string[] {
-  const stems = new Set([plainWord(name), plainWord(name).replace(TIME_BEGINNING, '')]);
+  const stems = new Set([plainWord(name), unqualified(name), plainWord(name).replace(TIME_BEGINNING, '')]);
   for (const stem of stems) stems.add(stem.replace(TIME_ENDING, ''));
   return [...stems];
 }
 
-/** `meanings` holds what the data or the user has said of particular values. */
+/** Discovery asks for every role of every column in the database, and most names repeat. */
+const ranksByName = new Map<string, Record<Role, number>>();
+
+function ranksOf(name: string): Record<Role, number> {
+  const [stems, whole, bare] = [stemsOf(name), plainWord(name), unqualified(name)];
+  const rank = (place: number) => (place < 0 ? Infinity : place);
+  return Object.fromEntries([
+    ...Object.entries(TIME_NAMES).map(([role, placeOf]) => [role, Math.min(...stems.map(placeOf).map(rank))]),
+    ...Object.entries(COLUMN_NAMES).map(([role, placeOf]) => [
+      role,
+      Math.min(rank(placeOf(whole)), role === 'key' ? Infinity : rank(placeOf(bare)) + 0.5),
+    ]),
+  ]);
+}
+
+/** How well a name fits a role: the lower the better, and Infinity for not at all. */
+export function rankOfName(role: Role, name: string): number {
+  const ranks = ranksByName.get(name) ?? ranksOf(name);
+  ranksByName.set(name, ranks);
+  return ranks[role];
+}
+
+/** By the usual words. `meanings` holds what the data or the user has said of particular values. */
 export function meaningOf(status: StatusValue, meanings?: ReadonlyMap<StatusValue, Meaning>): Meaning {
   const word = status?.toLowerCase() ?? '';
   const usual = Object.entries(STATUS_WORDS).find(([, list]) => list.includes(word))?.[0] as Meaning | undefined;
   return meanings?.get(status) ?? usual ?? 'unknown';
+}
+
+/** By the usual words and the rarer ones. */
+export function meaningOfPhrase(phrase: string): Meaning {
+  const usual = meaningOf(snakeCase(phrase));
+  if (usual !== 'unknown') return usual;
+  const rare = Object.entries(STATUS_PHRASES).find(([, placeOf]) => placeOf(plainWord(phrase)) >= 0);
+  return (rare?.[0] as Meaning | undefined) ?? 'unknown';
 }

@@ -42,8 +42,32 @@ const CASES = {
   'a status under another name': [`${ID}, step text DEFAULT 'queued', payload jsonb`, '', ['ready', {}], ['done', { step: "'done'" }]],
   'a due time that is a deadline': [`${ID}, status text DEFAULT 'pending', due_at timestamptz, ${STAMPS}`, '',
     ['ready', { due_at: LATER }], ...[1, 2].map(() => ['done', { status: "'done'", due_at: LATER, ...FINISHED }])],
-  'a due time that only its index shows': [`${ID}, status text DEFAULT 'pending', payload jsonb, wake timestamptz`, "CREATE INDEX ON jobs (wake) WHERE status = 'pending'",
-    ['ready', { wake: PAST }], ['scheduled', { wake: LATER }]],
+  'a due time that only its index shows': [`${ID}, status text DEFAULT 'pending', payload jsonb, moment timestamptz`, "CREATE INDEX ON jobs (moment) WHERE status = 'pending'",
+    ['ready', { moment: PAST }], ['scheduled', { moment: LATER }]],
+  'a due time that is indexed with the status': [`${ID}, status text DEFAULT 'pending', payload jsonb, moment timestamptz`, 'CREATE INDEX ON jobs (status, moment)',
+    ['ready', { moment: PAST }], ['scheduled', { moment: LATER }]],
+  'a time in that index that only running jobs have': [`${ID}, status text DEFAULT 'pending', payload jsonb, moment timestamptz`, 'CREATE INDEX ON jobs (status, moment)',
+    ['ready', {}], ['running', { status: "'running'", moment: LATER }]],
+  'numbers that a comment explains': [`${ID}, status int`, "COMMENT ON COLUMN jobs.status IS '1 = waiting, 2: in progress; 3-done, -1=failed, 5 = waiting for approval'",
+    ['ready', { status: 1 }], ['running', { status: 2 }], ['done', { status: 3 }], ['failed', { status: -1 }], ['unknown', { status: 5 }]],
+  'phrases': [`${ID}, status text`, '',
+    ['ready', { status: "'ToBeSent'" }], ['running', { status: "'BEING_PROCESSED'" }], ['failed', { status: "'permanently-failed'" }], ['unknown', { status: "'failed_once'" }]],
+  '"pending" for a job that has begun': [`${ID}, status text, worker_id text, ${STAMPS}`, '',
+    ['ready', { status: "'queued'" }], ['running', { status: "'pending'", worker_id: "'w'", ...STARTED }]],
+  'a start time on a waiting job, and no word for running': [`${ID}, status text, attempts int, ${STAMPS}`, '',
+    ['unknown', { status: "'new'", ...STARTED }], ['ready', { status: "'new'", attempts: 1, ...STARTED }]],
+  'a scheduled job that is due, which workers may claim or not': [`${ID}, status text DEFAULT 'pending', run_at timestamptz`, '',
+    ['scheduled', { status: "'scheduled'", run_at: LATER }], ['unknown', { status: "'scheduled'", run_at: PAST }]],
+  'one that the index of waiting jobs leaves out': [`${ID}, status text DEFAULT 'pending', run_at timestamptz`, "CREATE INDEX ON jobs (run_at) WHERE status = 'pending'",
+    ['scheduled', { status: "'scheduled'", run_at: PAST }]],
+  'a limit on attempts in the index': [`${ID}, payload jsonb, tries int NOT NULL, sent_at timestamptz`, 'CREATE INDEX ON jobs (id) WHERE sent_at IS NULL AND tries <= 4',
+    ['ready', { tries: 4 }], ['failed', { tries: 5 }], ['done', { tries: 5, sent_at: NOW }]],
+  'used-up attempts as the only mark of failure': [`${ID}, attempts int, max_attempts int DEFAULT 3, locked_at timestamptz`, '',
+    ['ready', { attempts: 2 }], ['running', { attempts: 3, locked_at: NOW }], ['failed', { attempts: 3 }], ['ready', { attempts: 3, max_attempts: 0 }]],
+  'used-up retries': [`${ID}, retries int, max_retries int DEFAULT 3`, '', ['ready', { retries: 2 }], ['unknown', { retries: 3 }], ['failed', { retries: 4 }]],
+  'retries that count down': [`${ID}, retries int, error text, run_at timestamptz`, '', ['ready', { retries: 3 }], ['unknown', { retries: 0, error: "'no'" }]],
+  'a column that the index wants NULL': [`${ID}, payload jsonb, batch uuid`, 'CREATE INDEX ON jobs (id) WHERE batch IS NULL',
+    ['ready', {}], ['unknown', { batch: 'gen_random_uuid()' }]],
   'a flag that jobs have run in spite of': [`${ID}, status text DEFAULT 'pending', payload jsonb, bulk bool DEFAULT false, manual bool DEFAULT false`, '',
     ['ready', { bulk: true }], ['unknown', { manual: true }], ['done', { status: "'done'", bulk: true }]],
 };
@@ -72,6 +96,25 @@ test('a number is a time only if its values are', async () => {
   expect(await dueOf('moments')).toContain('execution_time');
 });
 
+test.each([2_500_000_000, 1_800_000_000_000, 1_234_567_890, 754_321_987_654])(
+  'a duration of %d ns is no due time, alone or beside one',
+  async (duration) => {
+    const database = await databaseWith('SELECT');
+    for (const [schema, due] of Object.entries({ alone: '', beside: `, run_at bigint DEFAULT ${epoch(PAST, 1e9)}` })) {
+      const { profile, states } = await readShape(database, schema, {
+        table: 'jobs',
+        columns: `${ID}, status text DEFAULT 'pending', execution_time bigint${due}`,
+        rows: [
+          ['ready', {}],
+          ['unknown', { execution_time: duration }],
+        ],
+      });
+      expect(profile.fields.dueAt ?? '').not.toContain('execution_time');
+      expect(states).toEqual(['ready', expect.stringMatching(/ready|unknown/)]);
+    }
+  },
+);
+
 test('traits are the columns with few values that are given at insert', async () => {
   const { query } = await databaseWith(`CREATE TABLE jobs (${ID}, status text, priority int, tenant_id int,
       flavour text NOT NULL, email text NOT NULL, result text);
@@ -80,11 +123,11 @@ test('traits are the columns with few values that are given at insert', async ()
   expect(Object.keys(profile.traits)).toEqual(['priority', 'tenant_id', 'flavour']);
 });
 
-const OPAQUE = `CREATE TABLE jobs (${ID}, status int, payload jsonb, wake timestamptz)`;
+const OPAQUE = `CREATE TABLE jobs (${ID}, status int, payload jsonb, moment timestamptz)`;
 
 test("a worker's claim shows the waiting value, the running one and the due time; a clean-up shows nothing", async () => {
   const { db, query } = await databaseWith(`${OPAQUE}; ALTER TABLE jobs ADD updated_at timestamptz;
-    INSERT INTO jobs (status, wake) VALUES (7, now()), (7, now()), (7, ${LATER}), (9, now())`);
+    INSERT INTO jobs (status, moment) VALUES (7, now()), (7, now()), (7, ${LATER}), (9, now())`);
   const worker = await db.connect();
   const states = async () => {
     const { state } = (await openQueue(query, { table: 'jobs', channels: [] })).profile;
@@ -94,7 +137,7 @@ test("a worker's claim shows the waiting value, the running one and the due time
     SELECT id FROM jobs WHERE status = 9 AND updated_at < now() LIMIT 9 FOR UPDATE SKIP LOCKED)`);
   expect(await states()).toEqual(['unknown', 'unknown', 'unknown', 'unknown']);
   await worker.query(`UPDATE jobs SET status = 8 WHERE id = (
-    SELECT id FROM jobs WHERE status = 7 AND wake <= now() ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)`);
+    SELECT id FROM jobs WHERE status = 7 AND moment <= now() ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)`);
   expect(await states()).toEqual(['running', 'ready', 'scheduled', 'unknown']);
 });
 

@@ -30,7 +30,7 @@ const COLUMNS = {
   'next_try timestamp': TIMES,
   'locked_until timestamptz': TIMES,
   'finished_at timestamptz': TIMES.slice(0, 2),
-  'wake timestamptz': TIMES,
+  'moment timestamptz': TIMES,
   'locked_by text': ['NULL', "''", "'w'"],
   'paused bool': ['NULL', 'true', 'false'],
   'error text': ['NULL', "'no'"],

@@ -78,7 +78,8 @@ test.each([
   ['attempts', 'max_attempts', ['claim', 'wait', 'wait', 'claim', 'claim']],
   ['retries', 'max_retries', ['claim', 'claim', 'wait', 'claim', 'claim']],
 ])('a job waits once its %s are used up', async (count, limit, expected) => {
-  const { db } = await databaseWith(`CREATE TABLE jobs (id int PRIMARY KEY, ${count} int, ${limit} int);
+  const { db } =
+    await databaseWith(`CREATE TABLE jobs (id int PRIMARY KEY, ${count} int, ${limit} int, status text DEFAULT 'new');
     INSERT INTO jobs VALUES (1, 2, 3), (2, 3, 3), (3, 4, 3), (4, 9, NULL), (5, 9, 0)`);
   const { changes } = await watching(db);
   await until(() => changes('decision').length >= 5);

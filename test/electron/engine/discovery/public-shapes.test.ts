@@ -1,19 +1,26 @@
+// Small tables in the shapes that public programs use, with the states that each program's own claim implies.
+// A third item in a row is what Doorbell says where the table cannot show that state.
+// `fields` names the column that each of the profile's fields should read.
 import { expect, test } from 'vitest';
-import * as SETS from './public-shapes.ts';
+import { FIRST } from './public-shapes/first.ts';
+import { SECOND } from './public-shapes/second.ts';
 import { databaseWith } from './query.ts';
 import { readShape } from './read-shape.ts';
 
-test.each(Object.entries(SETS))('the %s shapes are found, and each row has its right state', async (_, shapes) => {
-  const database = await databaseWith(`DO $$ BEGIN
+test.each(Object.entries({ FIRST, SECOND }))(
+  'the %s shapes are found, and each row has its right state',
+  async (_, shapes) => {
+    const database = await databaseWith(`DO $$ BEGIN
     EXECUTE format('ALTER DATABASE %I SET timezone = UTC', current_database()); END $$; SET timezone = UTC`);
-  for (const [source, shape] of Object.entries(shapes)) {
-    const { found, states, disagree, profile } = await readShape(database, source, shape);
-    const fields = Object.keys(shape.fields).map((field) => [field, /j\."(\w+)"/.exec(profile.fields[field])?.[1]]);
-    expect.soft({ found, states, disagree, fields: Object.fromEntries(fields) }, source).toEqual({
-      found: true,
-      states: shape.rows.map(([state, , unknown]) => unknown ?? state),
-      disagree: [],
-      fields: shape.fields,
-    });
-  }
-});
+    for (const [source, shape] of Object.entries(shapes)) {
+      const { found, states, disagree, profile } = await readShape(database, source, shape);
+      const fields = Object.keys(shape.fields).map((field) => [field, /j\."(\w+)"/.exec(profile.fields[field])?.[1]]);
+      expect.soft({ found, states, disagree, fields: Object.fromEntries(fields) }, source).toEqual({
+        found: true,
+        states: shape.rows.map(([state, , unknown]) => unknown ?? state),
+        disagree: [],
+        fields: shape.fields,
+      });
+    }
+  },
+);

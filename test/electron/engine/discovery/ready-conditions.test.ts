@@ -31,7 +31,7 @@ const CASES = [
   ['locked_by text, locked_until timestamptz', "'w', now()", "'w', NULL", 'running'],
   ['status text, paused bool', "'new', false", "'new', true", 'unknown'],
   ['status text, approved bool', "'new', true", "'new', false", 'unknown'],
-  ['status text, urgent bool, wake timestamptz', "'new', true, now()", `'new', false, ${LATER}`, 'unknown'],
+  ['status text, urgent bool, moment timestamptz', "'new', true, now()", `'new', false, ${LATER}`, 'unknown'],
   ['status text, depends_on int', "'new', NULL", "'new', 1", 'unknown'],
   ['status text, expires_at timestamptz', `'new', ${LATER}`, "'new', now()", 'unknown'],
   ['status text, run_at text', "'new', NULL", "'new', 'at noon'", 'unknown'],

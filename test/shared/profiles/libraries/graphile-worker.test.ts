@@ -27,7 +27,10 @@ test.each(['graphile_worker', 'My Jobs'])(
     expect(await fieldsOf(running)).toMatchObject({ queue: 'serial', task: 'slow', attempts: 1 });
     await row(failed, 'failed');
     expect((await fieldsOf(failed)).error).toBe('boom');
-    await row(later, 'scheduled');
+    expect((await row(later, 'scheduled')).fact).toMatchObject({
+      queue: 'mail',
+      traits: { task: 'mail', priority: '0' },
+    });
     await held(behind, /named queue/);
     expect(ledger.profile.library.caveat).toBeUndefined();
 

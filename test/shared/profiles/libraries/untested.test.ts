@@ -3,6 +3,7 @@ import { Statements } from '../../../../electron/engine/inspection/statements.ts
 import { cautionsOf } from '../../../../shared/profiles/profile.ts';
 import { ACTORS, stepsOf } from '../../../../shared/steps/step.ts';
 import { createDatabase } from '../../../support/database.ts';
+import { byCode } from '../../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
 import { goodJob } from './fixtures/good-job.ts';
@@ -244,6 +245,19 @@ test.each([
   const db = await install(library);
   const id = await db.add(columns);
   expect((await (await db.watch()).row(id)).fact.preview).toBe(preview);
+});
+
+test.each([
+  ['queue_classic', queueClassic],
+  ['good_job', goodJob],
+])("%s: doctor reports a dead worker's job, and not a live one's", async (_name, library) => {
+  const db = await install(library);
+  const add = (state) => db.add(library.states.findLast(([each]) => each === state)[1]);
+  await add('running');
+  const { session } = await db.watch();
+  expect(byCode(await session.doctor(0))['lease-expired']).toMatchObject({ status: 'pass' });
+  const dead = await add('expired');
+  expect(byCode(await session.doctor(0))['lease-expired']).toMatchObject({ status: 'warn', jobs: [dead] });
 });
 
 test('river: a pending job is held, and not merely early', async () => {

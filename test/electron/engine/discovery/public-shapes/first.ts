@@ -1,11 +1,8 @@
-// Small tables in the shapes that public programs use, with the states that each program's own claim implies.
-// A third item in a row is what Doorbell says where the table cannot show that state.
-// `fields` names the column that each of the profile's fields should read.
-import { epoch, LATER, NOW, PAST, UUID } from './read-shape.ts';
+import { epoch, LATER, NOW, PAST, UUID } from '../read-shape.ts';
 
 const times = (count, row) => Array.from({ length: count }, () => row);
 
-export const STUDIED = {
+export const FIRST = {
   jobrunr: {
     table: 'jobrunr_jobs',
     columns: `id char(36) PRIMARY KEY, version int NOT NULL, jobasjson text NOT NULL, jobsignature varchar(512) NOT NULL,
@@ -317,10 +314,6 @@ export const STUDIED = {
     ],
     fields: { createdAt: 'createat', pickedUpAt: 'startat' },
   },
-};
-
-/** Drawn by lot, and first read once discovery had been written. */
-export const HELD_OUT = {
   // Its attempts count down, and a job with none left has no due time.
   sqlxmq: {
     table: 'mq_msgs',
