@@ -1,129 +1,148 @@
 // Plain facts, in the order that Doorbell met them. `at` is Doorbell's clock; every other time is the server's.
-// Both are milliseconds since 1970.
+// Both are milliseconds since 1970. These schemas are also the format of a recording, so a new field must be optional.
+import { z } from 'zod';
 import type { MessageClass } from '../profiles/payload.ts';
-import type { Profile } from '../profiles/profile.ts';
-import type { Cause, Phase, RowState } from '../vocabulary.ts';
-import type { BackendFact, WorkerMark } from './backend.ts';
-import type { LedgerSnapshot } from './ledger-snapshot.ts';
-import type { Survey } from './survey.ts';
-import type { WireEvent } from './wire.ts';
+import { profileSchema } from '../profiles/profile.ts';
+import type { Cause, Phase } from '../vocabulary.ts';
+import { ROW_STATES } from '../vocabulary.ts';
+import { backendFact, workerMark } from './backend.ts';
+import { count, flag, rank, scope, text, texts, time, word } from './fields.ts';
+import { ledgerSnapshotSchema } from './ledger-snapshot.ts';
+import { survey } from './survey.ts';
+import { wireEvent } from './wire.ts';
 
 /** What keeps hints from arriving. `proxy`: passive mode could not test it. */
 export type Obstacle = 'pooler' | 'standby' | 'proxy';
 
-export interface RowFact {
-  id: string;
-  state: RowState;
+const rowFact = z.object({
+  id: text,
+  state: z.enum(ROW_STATES),
   /** The table's own status value. */
-  status: string | null;
-  preview: string | null;
+  status: text.nullable(),
+  preview: text.nullable(),
   /** The row version's xmin. */
-  version: number;
-  createdAt: number | null;
-  dueAt: number | null;
-  pickedUpAt: number | null;
-  finishedAt: number | null;
-  leaseUntil: number | null;
-  leaseExpired: boolean;
+  version: count,
+  createdAt: time.nullable(),
+  dueAt: time.nullable(),
+  pickedUpAt: time.nullable(),
+  finishedAt: time.nullable(),
+  leaseUntil: time.nullable(),
+  leaseExpired: flag,
   /** An open transaction has locked the row. Its pid is null when no backend can be named. */
-  holder: { pid: number | null } | null;
+  holder: z.object({ pid: count.nullable() }).nullable(),
   /** The last transaction to lock or change the row was rolled back. */
-  lockRolledBack: boolean;
+  lockRolledBack: flag,
   /** The first of the profile's gates that holds a ready row back. */
-  gate?: { name: string; reason: string };
-  /** The profile owes this row no hint. */
-  unowed?: true;
+  gate: z.object({ name: text, reason: text }).optional(),
+  /** No hint is expected for this row. Recordings store it under this name. */
+  unowed: z.literal(true).optional(),
   /** These are absent where the profile has no such field, or the row no value. */
-  queue?: string;
-  owner?: string;
-  attempts?: number;
+  queue: text.optional(),
+  owner: text.optional(),
+  attempts: count.optional(),
   /** The first line of its last error, with `?` for numbers, ids and quoted values. */
-  error?: string;
+  error: text.optional(),
   /** The values of the profile's traits, and its task. */
-  traits?: Record<string, string | null>;
-}
+  traits: z.record(text, text.nullable()).optional(),
+});
+export type RowFact = z.infer<typeof rowFact>;
 
 /**
  * How much an inspection reads. `narrow`: named and new rows. `quick`: those, the newest and the start of the head.
  * `full`: the whole head and a sweep. `recheck`: only rows that the ledger already holds.
  */
-export type Scope = 'narrow' | 'quick' | 'full' | 'recheck';
+export type Scope = z.infer<typeof scope>;
 
 /** What an inspection would have shown, had it been there. */
-export interface Reach {
+const reach = z.object({
   /** Every ready row. */
-  head: boolean;
+  head: flag,
   /** Every row, in any state, ranked above this key or creation time; null for all ranks. */
-  newest?: { above: string | null };
+  newest: z.object({ above: rank.nullable() }).optional(),
   /** Every row of the table. Finished ones are given here by id alone. */
-  table?: { finished: string[] };
-}
+  table: z.object({ finished: texts }).optional(),
+});
+export type Reach = z.infer<typeof reach>;
 
-export interface InspectionResult {
-  serverTime: number;
+const inspectionResult = z.object({
+  serverTime: time,
   /** No transaction from this id upwards had finished. */
-  nextTransaction: number;
-  rowSecurity: boolean;
-  mayUpdate: boolean;
-  rows: RowFact[];
+  nextTransaction: count,
+  rowSecurity: flag,
+  mayUpdate: flag,
+  rows: z.array(rowFact),
   /** Keys that were looked up and not found. */
-  missing: string[];
-  reach: Reach;
+  missing: texts,
+  reach,
   /** Why rows may be hidden. */
-  partial: string | null;
+  partial: text.nullable(),
   /** The read cost so much that Doorbell backs off: a full one is due only this often. */
-  restMs?: number;
-}
+  restMs: count.optional(),
+});
+export type InspectionResult = z.infer<typeof inspectionResult>;
 
 /** What a recording without values keeps of a payload. */
-export interface Withheld {
-  length: number;
-  carriesData?: true;
-}
+const withheld = z.object({
+  length: count,
+  carriesData: z.literal(true).optional(),
+});
+export type Withheld = z.infer<typeof withheld>;
 
 /** Why the queue is read in another way from here on. */
-export interface ProfileChange {
+const profileChange = z.object({
   /** A clause, such as "the column run_at was added". */
-  reason: string;
+  reason: text,
   /** A key may now be another job's, so the rows seen so far are dropped. */
-  forgetsRows?: true;
-}
+  forgetsRows: z.literal(true).optional(),
+});
+export type ProfileChange = z.infer<typeof profileChange>;
 
-export type Fact =
-  | { type: 'profile'; profile: Profile; change?: ProfileChange }
+const fact = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), seq: count, at: time, ...shape });
+
+/** A new kind of evidence takes one entry here, and one in recording/redactor.ts. */
+export const EVIDENCE_SCHEMAS = [
+  fact('profile', { profile: profileSchema, change: profileChange.optional() }),
   /** With `lost`, `code` is the SQLSTATE or socket error, or SILENT when the server stopped answering. */
-  | { type: 'phase'; phase: Phase; reason?: string; obstacle?: Obstacle; code?: string }
+  fact('phase', {
+    phase: word<Phase>(),
+    reason: text.optional(),
+    obstacle: word<Obstacle>().optional(),
+    code: text.optional(),
+  }),
   /** LISTEN has committed. A new `registration` number means a new connection. */
-  | { type: 'registered'; registration: number; pid: number; channels: string[] }
+  fact('registered', { registration: count, pid: count, channels: texts }),
   /** The listener answered a question that was asked just after evidence `askedAfter`, at `askedAt`. */
-  | { type: 'heartbeat'; askedAfter: number; askedAt: number }
+  fact('heartbeat', { askedAfter: count, askedAt: time }),
   /** `key` is the row id that the payload names, if the profile says that payloads are ids. */
-  | {
-      type: 'hint';
-      channel: string;
-      payload: string;
-      pid: number;
-      key: string | null;
-      class?: MessageClass;
-      withheld?: Withheld;
-    }
+  fact('hint', {
+    channel: text,
+    payload: text,
+    pid: count,
+    key: text.nullable(),
+    class: word<MessageClass>().optional(),
+    withheld: withheld.optional(),
+  }),
   /** Only in a recording without values: keys that hints gave under an alias have turned out to be rows' ids. */
-  | { type: 'keys-revealed'; keys: { alias: string; id: string }[] }
+  fact('keys-revealed', { keys: z.array(z.object({ alias: text, id: text })) }),
   /** Only at the start of a recording that began in mid-session. */
-  | { type: 'ledger'; snapshot: LedgerSnapshot }
-  | { type: 'fence-sent'; fence: number; registration: number; method: 'notify' | 'round-trip' }
-  | { type: 'fence-heard'; fence: number }
-  | { type: 'fence-failed'; fence: number; reason: string }
-  | { type: 'inspection-started'; cause: Cause; scope: Scope }
+  fact('ledger', { snapshot: ledgerSnapshotSchema(rowFact) }),
+  fact('fence-sent', { fence: count, registration: count, method: word<'notify' | 'round-trip'>() }),
+  fact('fence-heard', { fence: count }),
+  fact('fence-failed', { fence: count, reason: text }),
+  fact('inspection-started', { cause: word<Cause>(), scope }),
   /** The first rows of the running inspection, sent ahead of the rest. */
-  | { type: 'rows'; rows: RowFact[] }
-  | ({ type: 'inspection-ended' } & InspectionResult)
-  | { type: 'inspection-failed'; denied: boolean; reason: string }
-  | { type: 'backends'; serverTime: number; seesAll: boolean; backends: BackendFact[] }
-  | { type: 'backends-failed'; reason: string }
-  | { type: 'wire'; events: WireEvent[] }
-  | { type: 'marks'; marks: WorkerMark[] }
-  | { type: 'survey'; survey: Survey };
+  fact('rows', { rows: z.array(rowFact) }),
+  fact('inspection-ended', inspectionResult.shape),
+  fact('inspection-failed', { denied: flag, reason: text }),
+  fact('backends', { serverTime: time, seesAll: flag, backends: z.array(backendFact) }),
+  fact('backends-failed', { reason: text }),
+  fact('wire', { events: z.array(wireEvent) }),
+  fact('marks', { marks: z.array(workerMark) }),
+  fact('survey', { survey }),
+];
 
-export type Evidence = Fact & { seq: number; at: number };
-export type EvidenceOf<Type extends Fact['type']> = Extract<Evidence, { type: Type }>;
+export type Evidence = z.infer<(typeof EVIDENCE_SCHEMAS)[number]>;
+export type EvidenceOf<Type extends Evidence['type']> = Extract<Evidence, { type: Type }>;
+/** Evidence before the journal has given it a number and a time. */
+export type Fact<Each = Evidence> = Each extends unknown ? Omit<Each, 'seq' | 'at'> : never;

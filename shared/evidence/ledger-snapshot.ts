@@ -2,20 +2,15 @@
 import { z } from 'zod';
 import type { Basis, Cause, InspectionDisposition, Phase, Wake } from '../vocabulary.ts';
 import type { Obstacle, RowFact } from './evidence.ts';
+import { count, flag, rank, scope, text, time, word } from './fields.ts';
 
-const number = z.number();
-const time = number.min(-8.64e15).max(8.64e15);
-const text = z.string();
-const flag = z.boolean();
-const word = <Word>() => text.regex(/^[a-z-]+$/) as unknown as z.ZodType<Word>;
-const rank = text.regex(/^-?\d+$/);
 const change = z.enum(['insert', 'retry', 'due']).nullable();
 /** One of `inspections`, by its `startedSeq`. */
-const inspection = number;
+const inspection = count;
 
-const undecidedRow = z.object({
+const awaitingVerdict = z.object({
   id: text,
-  seq: number,
+  seq: count,
   at: time,
   unowed: flag,
   mayNotHaveWaited: flag,
@@ -31,21 +26,21 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
     inspections: z.array(
       z.object({
         cause: word<Cause>(),
-        scope: z.enum(['narrow', 'quick', 'full', 'recheck']),
-        startedSeq: number,
+        scope,
+        startedSeq: count,
         startedAt: time,
         disposition: word<InspectionDisposition>().nullable(),
         reason: text.nullable(),
-        restMs: number.optional(),
+        restMs: count.optional(),
       }),
     ),
     lastFull: inspection.nullable(),
     running: inspection.nullable(),
     standing: z.object({ inspectionFailed: flag, mayUpdate: flag, rowSecurity: flag, serverTime: time }),
-    clockOffset: number,
-    lostNameSeq: number,
+    clockOffset: count,
+    lostNameSeq: count,
     /** How many rows the ledger had let go of. */
-    droppedRows: number,
+    droppedRows: count,
     rows: z.array(
       z.object({
         fact,
@@ -70,23 +65,23 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
         phase: word<Phase>(),
         reason: text.nullable(),
         obstacle: word<Obstacle>().nullable(),
-        pid: number.nullable(),
+        pid: count.nullable(),
         channels: z.array(text).readonly(),
         firstRegisteredAt: time.nullable(),
         registeredAt: time.nullable(),
         provenAt: time.nullable(),
       }),
-      registration: number.nullable(),
+      registration: count.nullable(),
       promised: z.array(text).readonly(),
-      hearingSinceSeq: number.nullable(),
-      provenSeq: number,
-      caughtUp: z.object({ seq: number, at: time }),
+      hearingSinceSeq: count.nullable(),
+      provenSeq: count,
+      caughtUp: z.object({ seq: count, at: time }),
       gaps: z.array(
         z.object({
           from: time,
-          fromSeq: number,
+          fromSeq: count,
           to: time.nullable(),
-          toSeq: number.nullable(),
+          toSeq: count.nullable(),
           code: text.nullable(),
           reason: text,
         }),
@@ -98,22 +93,22 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
       wholeTable: z.object({ inspection, finished: z.array(text) }).nullable(),
       ranges: z.array(z.object({ above: rank.nullable(), inspection })),
       times: z.array(z.object({ serverTime: time, inspection })),
-      first: z.object({ above: rank, nextTransaction: number }).nullable(),
+      first: z.object({ above: rank, nextTransaction: count }).nullable(),
     }),
     undecided: z.object({
       /** Rows that await a fence, and rows whose fence failed. */
-      waiting: z.array(undecidedRow),
-      unfenced: z.array(undecidedRow),
+      waiting: z.array(awaitingVerdict),
+      unfenced: z.array(awaitingVerdict),
       fence: z
         .object({
-          fence: number,
-          registration: number,
+          fence: count,
+          registration: count,
           method: z.enum(['notify', 'round-trip']),
-          seq: number,
+          seq: count,
           at: time,
         })
         .nullable(),
-      namelessHint: z.object({ seq: number, at: time }).nullable(),
+      namelessHint: z.object({ seq: count, at: time }).nullable(),
     }),
   });
 

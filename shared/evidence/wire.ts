@@ -1,29 +1,32 @@
 // What the tap saw on a worker's own connection. Never a statement's text, a result or a password,
 // and of its values only the names of the queues that it asks for.
+import { z } from 'zod';
+import { count, flag, text, texts, time } from './fields.ts';
 
-export type WireEvent = {
-  /** Numbers the connection. */
-  link: number;
-  /** On Doorbell's clock. */
-  at: number;
-} & (
-  | { kind: 'opened'; pid: number; name: string; role: string }
+/** `link` numbers the connection, and `at` is on Doorbell's clock. */
+const event = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>
+  z.object({ kind: z.literal(kind), link: count, at: time, ...shape });
+
+export const wireEvent = z.discriminatedUnion('kind', [
+  event('opened', { pid: z.int(), name: text, role: text }),
   /** The worker has sent a LISTEN. It counts only once `subscribed` lists it. */
-  | { kind: 'listen'; channels: string[] }
+  event('listen', { channels: texts }),
   /** All of its channels, after a LISTEN or UNLISTEN has committed. */
-  | { kind: 'subscribed'; channels: string[] }
+  event('subscribed', { channels: texts }),
   /** Only for a connection that has sent a LISTEN. */
-  | { kind: 'transaction'; open: boolean }
+  event('transaction', { open: flag }),
   /** Notifications that were passed on to the worker. */
-  | { kind: 'hint'; channel: string; count: number }
-  /** A statement that reads or claims from the queue has been answered. `rows` is null if it failed. */
-  | { kind: 'look'; claims: boolean; sentAt: number; rows: number | null; queues?: string[] }
+  event('hint', { channel: text, count }),
+  /** A fetch, which is a statement that reads or claims from the queue, has been answered. `rows` is null if it failed. */
+  event('look', { claims: flag, sentAt: time, rows: count.nullable(), queues: texts.optional() }),
   /** Such a statement has had no answer for a while. Its `look` follows when it gets one. */
-  | { kind: 'slow-look'; sentAt: number }
+  event('slow-look', { sentAt: time }),
   /** A breakpoint has stopped the connection, or has let it go. */
-  | { kind: 'paused' | 'resumed' }
+  event('paused', {}),
+  event('resumed', {}),
   /** `dropped`: the server or the tap ended it, and not the worker. */
-  | { kind: 'closed'; dropped?: true }
+  event('closed', { dropped: z.literal(true).optional() }),
   /** It never reached the server, for a reason that the user has to mend. */
-  | { kind: 'turned-away'; reason: string }
-);
+  event('turned-away', { reason: text }),
+]);
+export type WireEvent = z.infer<typeof wireEvent>;

@@ -1,5 +1,5 @@
 // SQL that people will paste. It is held to the same standard as a step: it sends no payload that could break a worker.
-import type { Trigger } from '../evidence/table-survey.ts';
+import type { Trigger } from '../evidence/survey.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { requalify } from '../profiles/columns.ts';
 import { keyAmong, keyCast, keyText } from '../profiles/key.ts';

@@ -1,4 +1,4 @@
-import type { Trigger } from '../../../shared/evidence/table-survey.ts';
+import type { Trigger } from '../../../shared/evidence/survey.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { TableColumn } from './table-shape.ts';
 import { firesOnDelete, TRIGGERS, toTrigger } from './triggers.ts';

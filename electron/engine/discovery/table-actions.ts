@@ -1,5 +1,5 @@
 // How the stepper changes a hand-made table's rows. Each role here is a guess, so a step writes only what its name promises.
-import { fires } from '../../../shared/evidence/table-survey.ts';
+import { fires } from '../../../shared/evidence/survey.ts';
 import { keyEquals } from '../../../shared/profiles/key.ts';
 import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';

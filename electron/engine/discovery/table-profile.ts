@@ -1,7 +1,7 @@
 // From what is known of a hand-made table to its profile.
 
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
-import { fires } from '../../../shared/evidence/table-survey.ts';
+import { fires } from '../../../shared/evidence/survey.ts';
 import { bytesAsText } from '../../../shared/profiles/columns.ts';
 import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel, usesZone } from '../../../shared/profiles/profile.ts';

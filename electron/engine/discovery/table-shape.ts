@@ -1,4 +1,4 @@
-import type { Trigger } from '../../../shared/evidence/table-survey.ts';
+import type { Trigger } from '../../../shared/evidence/survey.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { TableName } from '../profiles/find-table.ts';

@@ -1,4 +1,4 @@
-import type { Trigger, TriggerNotify } from '../../../shared/evidence/table-survey.ts';
+import type { Trigger, TriggerNotify } from '../../../shared/evidence/survey.ts';
 import { escapePattern, quoteName, quoteText } from '../../../shared/quote.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { foldName } from '../postgres/names.ts';

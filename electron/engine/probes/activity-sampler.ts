@@ -1,5 +1,4 @@
-import type { Survey } from '../../../shared/evidence/survey.ts';
-import type { TableSurvey } from '../../../shared/evidence/table-survey.ts';
+import type { Survey, TableSurvey } from '../../../shared/evidence/survey.ts';
 import type { RuleContext } from '../../../shared/findings/check.ts';
 import type { Finding } from '../../../shared/findings/finding.ts';
 import { rowsIn, silentRows, waitingJobs } from '../../../shared/findings/rules/jobs.ts';

@@ -1,4 +1,4 @@
-import type { ClaimPlan } from '../../../shared/evidence/table-survey.ts';
+import type { ClaimPlan } from '../../../shared/evidence/survey.ts';
 import { requalify } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';

@@ -1,4 +1,4 @@
-import { type DeadRows, MANY_DEAD_ROWS } from '../../../shared/evidence/table-survey.ts';
+import { type DeadRows, MANY_DEAD_ROWS } from '../../../shared/evidence/survey.ts';
 import { FAMILY } from '../discovery/triggers.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';

@@ -4,7 +4,7 @@ import type {
   ServerState,
   ServerSurvey,
   StalledSession,
-} from '../../../shared/evidence/server-survey.ts';
+} from '../../../shared/evidence/survey.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { probed, readTogether } from './probed.ts';
 

@@ -1,5 +1,4 @@
-import type { PastJob, Survey } from '../../../shared/evidence/survey.ts';
-import type { TableSurvey } from '../../../shared/evidence/table-survey.ts';
+import type { PastJob, Survey, TableSurvey } from '../../../shared/evidence/survey.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { toRowFact } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';

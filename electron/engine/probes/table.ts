@@ -1,4 +1,4 @@
-import type { RowSecurity, Storage, TableLock, TableSurvey } from '../../../shared/evidence/table-survey.ts';
+import type { RowSecurity, Storage, TableLock, TableSurvey } from '../../../shared/evidence/survey.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { FAMILY, toTrigger, triggersStatement } from '../discovery/triggers.ts';

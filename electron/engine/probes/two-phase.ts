@@ -1,4 +1,4 @@
-import type { TwoPhase } from '../../../shared/evidence/table-survey.ts';
+import type { TwoPhase } from '../../../shared/evidence/survey.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';

@@ -1,7 +1,5 @@
 // What several rules read from the survey, and how they name connections and triggers.
-import type { ServerSurvey } from '../../evidence/server-survey.ts';
-import type { Probed } from '../../evidence/survey.ts';
-import type { TableSurvey, Trigger, WriterSetting } from '../../evidence/table-survey.ts';
+import type { Probed, ServerSurvey, TableSurvey, Trigger, WriterSetting } from '../../evidence/survey.ts';
 import type { Profile } from '../../profiles/profile.ts';
 import { quoteName } from '../../quote.ts';
 import type { Wording } from '../../wording.ts';

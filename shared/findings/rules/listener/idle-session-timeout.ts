@@ -1,4 +1,4 @@
-import type { IdleTimeouts } from '../../../evidence/server-survey.ts';
+import type { IdleTimeouts } from '../../../evidence/survey.ts';
 import type { BackendHistory } from '../../../workers/backend-history.ts';
 import { currentListener } from '../../../workers/worker.ts';
 import { type Found, type Outcome, pass, type Rule, type RuleContext, unknown } from '../../check.ts';

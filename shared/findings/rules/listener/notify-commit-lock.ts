@@ -1,4 +1,4 @@
-import type { CommitLock } from '../../../evidence/server-survey.ts';
+import type { CommitLock } from '../../../evidence/survey.ts';
 import { count } from '../../../wording.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { answerOf, STUCK_MS, unsurveyed } from '../common.ts';

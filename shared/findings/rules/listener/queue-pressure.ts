@@ -1,4 +1,4 @@
-import type { StalledSession } from '../../../evidence/server-survey.ts';
+import type { StalledSession } from '../../../evidence/survey.ts';
 import { pass, type Rule, unknown } from '../../check.ts';
 import { answerOf, unsurveyed } from '../common.ts';
 

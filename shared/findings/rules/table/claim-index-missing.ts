@@ -1,4 +1,4 @@
-import type { ClaimPlan } from '../../../evidence/table-survey.ts';
+import type { ClaimPlan } from '../../../evidence/survey.ts';
 import type { Profile } from '../../../profiles/profile.ts';
 import { quoteTable, quoteText } from '../../../quote.ts';
 import { count } from '../../../wording.ts';

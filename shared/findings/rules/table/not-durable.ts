@@ -1,4 +1,4 @@
-import type { Storage, WriterSetting } from '../../../evidence/table-survey.ts';
+import type { Storage, WriterSetting } from '../../../evidence/survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import type { Wording } from '../../../wording.ts';
 import { pass, type Rule } from '../../check.ts';

@@ -1,5 +1,5 @@
 // The two risks of a payload that holds a job's data.
-import { fires, type Trigger } from '../../../evidence/table-survey.ts';
+import { fires, type Trigger } from '../../../evidence/survey.ts';
 import { mentions } from '../../../profiles/columns.ts';
 import { carriesData } from '../../../profiles/payload.ts';
 import type { Profile } from '../../../profiles/profile.ts';

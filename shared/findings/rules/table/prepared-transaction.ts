@@ -1,4 +1,4 @@
-import { fires, type TwoPhase } from '../../../evidence/table-survey.ts';
+import { fires, type TwoPhase } from '../../../evidence/survey.ts';
 import { quoteText } from '../../../quote.ts';
 import { PATIENCE_MS, pass, type Rule } from '../../check.ts';
 import { notifyNow, type SafeNotify } from '../../remedies.ts';

@@ -1,4 +1,4 @@
-import type { RowSecurity } from '../../../evidence/table-survey.ts';
+import type { RowSecurity } from '../../../evidence/survey.ts';
 import { type Profile, tableLabel } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import { currentListener } from '../../../workers/worker.ts';

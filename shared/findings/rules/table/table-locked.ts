@@ -1,4 +1,4 @@
-import type { TableLock } from '../../../evidence/table-survey.ts';
+import type { TableLock } from '../../../evidence/survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import { quoteText } from '../../../quote.ts';
 import { pass, type Rule, SURVEYS_APART_MS, unknown } from '../../check.ts';

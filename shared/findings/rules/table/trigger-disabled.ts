@@ -1,4 +1,4 @@
-import { fires, type Trigger, type WriterSetting } from '../../../evidence/table-survey.ts';
+import { fires, type Trigger, type WriterSetting } from '../../../evidence/survey.ts';
 import { quoteName, quoteTable } from '../../../quote.ts';
 import { count } from '../../../wording.ts';
 import { type Found, pass, type Rule, type RuleContext } from '../../check.ts';

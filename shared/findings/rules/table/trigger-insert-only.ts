@@ -1,4 +1,4 @@
-import { fires } from '../../../evidence/table-survey.ts';
+import { fires } from '../../../evidence/survey.ts';
 import type { RowEntry } from '../../../ledger/entries.ts';
 import { mentions, requalify } from '../../../profiles/columns.ts';
 import { pass, type Rule, unknown } from '../../check.ts';

@@ -1,4 +1,4 @@
-import { MANY_DEAD_ROWS, type XminHolder } from '../../../evidence/table-survey.ts';
+import { MANY_DEAD_ROWS, type XminHolder } from '../../../evidence/survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import { count, type Wording } from '../../../wording.ts';
 import { pass, type Rule } from '../../check.ts';

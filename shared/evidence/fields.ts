@@ -1,0 +1,14 @@
+import { z } from 'zod';
+
+const LATEST_DATE_MS = 8.64e15;
+
+export const text = z.string();
+export const texts = z.array(text);
+export const flag = z.boolean();
+export const count = z.number();
+export const time = z.number().min(-LATEST_DATE_MS).max(LATEST_DATE_MS);
+/** One of Doorbell's own terms. A recording may hold one that this release does not know. */
+export const word = <Word extends string>() => text.regex(/^[a-z-]+$/) as unknown as z.ZodType<Word>;
+/** A row's place among the newest, in decimal digits. */
+export const rank = text.regex(/^-?\d+$/);
+export const scope = z.enum(['narrow', 'quick', 'full', 'recheck']);
