@@ -3,10 +3,10 @@ import { Ellipsis, Lock, Unplug } from 'lucide-react';
 import { ConnectPage } from '../features/connect/ConnectPage.tsx';
 import { HostKeyPrompt } from '../features/connect/HostKeyPrompt.tsx';
 import { QueueChooser } from '../features/queue/QueueChooser.tsx';
-import { UploadStatus } from '../features/recording/UploadStatus.tsx';
+import { UploadStatus } from '../features/recording/open-recording.tsx';
 import { useApp } from '../store/app.ts';
 import { useLink } from '../transport/client.ts';
-import { Empty } from '../ui/Empty.tsx';
+import { Empty } from '../ui/controls.tsx';
 import { SessionView } from './SessionView.tsx';
 import { TitleBar } from './TitleBar.tsx';
 

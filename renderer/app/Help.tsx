@@ -1,10 +1,10 @@
-import './help.css';
+import './app.css';
 import { BookOpen, Keyboard, type LucideIcon, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { ACTION_KEYS } from '../features/stepper/ActionBar.tsx';
 import { desktop } from '../transport/client.ts';
-import { IconButton } from '../ui/IconButton.tsx';
-import { useShortcut } from '../ui/use-shortcut.ts';
+import { IconButton } from '../ui/controls.tsx';
+import { useShortcut } from '../ui/keyboard.ts';
 import { BASES, lookUp, WORD_GROUPS } from '../ui/vocabulary.ts';
 import { Word } from '../ui/Word.tsx';
 import { MENU_KEYS } from './desktop-menu.ts';

@@ -1,21 +1,19 @@
 import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ComponentType, KeyboardEvent } from 'react';
 import type { Frame } from '../../shared/contract/frame.ts';
-import { AskWhy } from '../features/details/AskWhy.tsx';
 import { DetailsTab } from '../features/details/DetailsTab.tsx';
+import { AskWhy } from '../features/details/WhyView.tsx';
 import { FindingsCount, FindingsTab } from '../features/findings/FindingsTab.tsx';
-import { LabTab } from '../features/lab/LabTab.tsx';
-import { useLab } from '../features/lab/store.ts';
+import { LabTab, useLab } from '../features/lab/LabTab.tsx';
 import { StepperCount, StepperTab } from '../features/stepper/StepperTab.tsx';
 import { Timeline } from '../features/timeline/Timeline.tsx';
 import { WorkersTab } from '../features/workers/WorkersTab.tsx';
 import { initialPanelHeights, usePreferences } from '../store/preferences.ts';
 import { type PanelTab, useSession, useSessionState } from '../store/session.ts';
-import { focusColumn, focusPanelTabs, PANEL_ID } from '../ui/focus.ts';
-import { IconButton } from '../ui/IconButton.tsx';
+import { IconButton } from '../ui/controls.tsx';
+import { focusColumn, focusPanelTabs, PANEL_ID, useShortcut } from '../ui/keyboard.ts';
 import { Splitter } from '../ui/Splitter.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
-import { useShortcut } from '../ui/use-shortcut.ts';
 
 interface Tab {
   id: PanelTab;

@@ -1,22 +1,118 @@
-import { Database, Film, RefreshCw, ShieldCheck, ShieldHalf, ShieldOff } from 'lucide-react';
+import { Database, Film, RefreshCw, ShieldCheck, ShieldHalf, ShieldOff, X } from 'lucide-react';
+import { type SubmitEvent, useState } from 'react';
 import type { Frame, SessionInfo } from '../../shared/contract/frame.ts';
 import type { ReplayView } from '../../shared/contract/recording.ts';
-import { QueueSwitch } from '../features/queue/QueueSwitch.tsx';
+import type { ListenerState } from '../../shared/ledger/entries.ts';
+import { QueueSwitch } from '../features/queue/QueueChooser.tsx';
 import { FindingSteps } from '../features/recording/FindingSteps.tsx';
 import { RecorderLine } from '../features/recording/RecorderLine.tsx';
 import { ArmingPrompt, ArmSwitch } from '../features/stepper/ArmSwitch.tsx';
 import { usePreferences } from '../store/preferences.ts';
 import { type Screen, useSession, useSessionState } from '../store/session.ts';
-import { useDatedClock } from '../store/time.tsx';
-import { useRequest } from '../transport/use-request.ts';
+import { Time, useDatedClock } from '../store/time.tsx';
+import { useRequest } from '../transport/client.ts';
+import { IconButton, Notice } from '../ui/controls.tsx';
 import { formatAge, formatMoment, oneLine } from '../ui/format.ts';
-import { IconButton } from '../ui/IconButton.tsx';
-import { Notice } from '../ui/Notice.tsx';
+import { useShortcut } from '../ui/keyboard.ts';
+import { formatChannels, parseChannels } from '../ui/parse-channels.ts';
 import { Tabs } from '../ui/Tabs.tsx';
-import { useShortcut } from '../ui/use-shortcut.ts';
+import { lookUp } from '../ui/vocabulary.ts';
 import { Word } from '../ui/Word.tsx';
-import { Channels } from './Channels.tsx';
-import { InspectionTrouble, ListenerTrouble, ProfileCautions } from './Troubles.tsx';
+
+type ChannelsProps = {
+  channels: readonly string[];
+  onAdd(channel: string): Promise<boolean>;
+  onDrop(channel: string): void;
+};
+
+function Channels({ channels, onAdd, onDrop }: ChannelsProps) {
+  const [draft, setDraft] = useState('');
+  async function add(event: SubmitEvent) {
+    event.preventDefault();
+    const names = parseChannels(draft);
+    while (names[0] && (await onAdd(names[0]))) names.shift();
+    setDraft(formatChannels(names));
+  }
+  return (
+    <form className="channels" aria-label="Listening on" onSubmit={add}>
+      {channels.map((channel) => (
+        <span key={channel} className="chip">
+          <code className="clip">{oneLine(channel)}</code>
+          <IconButton icon={X} label={`Drop channel ${channel}`} onClick={() => onDrop(channel)} />
+        </span>
+      ))}
+      <input
+        aria-label="Add a channel"
+        placeholder="+ channel"
+        spellCheck={false}
+        value={draft}
+        onChange={(event) => setDraft(event.target.value)}
+      />
+    </form>
+  );
+}
+
+type TroubleProps = { subject: string; word: string; reason: string | null; retrying: boolean };
+
+function Trouble({ subject, word, reason, retrying }: TroubleProps) {
+  const [, tone, meaning] = lookUp(word);
+  if (tone !== 'warning' && tone !== 'danger') return null;
+  const more = [reason && meaning, tone === 'danger' && retrying && 'Doorbell keeps trying.'].filter(Boolean);
+  return (
+    <Notice tone={tone}>
+      <strong>
+        {subject} {word}:
+      </strong>{' '}
+      {reason ?? meaning}
+      {more.length > 0 && <span className="muted"> · {more.join(' ')}</span>}
+    </Notice>
+  );
+}
+
+/** The notice outlasts each attempt to reconnect, or it would blink and shake the columns below it. */
+function ListenerTrouble({ phase, reason }: ListenerState) {
+  const [shown, setShown] = useState({ word: phase, reason });
+  const attempting = phase === 'connecting' || phase === 'registering';
+  if (!attempting && (shown.word !== phase || shown.reason !== reason)) setShown({ word: phase, reason });
+  return <Trouble subject="Listener" {...shown} retrying />;
+}
+
+function InspectionTrouble({ inspection, retrying }: Pick<Frame, 'inspection'> & { retrying: boolean }) {
+  return (
+    inspection && (
+      <Trouble subject="Inspection" word={inspection.disposition} reason={inspection.reason} retrying={retrying} />
+    )
+  );
+}
+
+function ProfileCautions({ profile }: Pick<Frame, 'profile'>) {
+  const [dismissedAt, setDismissedAt] = useState<number | null>(null);
+  if (!profile) return null;
+  const { name, cautions, zoneDoubt, change } = profile;
+  return (
+    <>
+      {zoneDoubt && (
+        <Notice tone="warning">
+          {zoneDoubt} <span className="muted">Until then, a row that depends on the zone is unknown.</span>
+        </Notice>
+      )}
+      {!zoneDoubt && cautions.length > 0 && (
+        <Notice tone="warning">
+          <strong>Profile {name}:</strong> {cautions.join('; ')}.{' '}
+          <span className="muted">No writes; conclusions are at most inferred.</span>
+        </Notice>
+      )}
+      {change && change.at !== dismissedAt && (
+        <Notice tone="warning" onDismiss={() => setDismissedAt(change.at)}>
+          <strong>
+            The table is read anew since <Time at={change.at} />:
+          </strong>{' '}
+          {change.reason}.
+        </Notice>
+      )}
+    </>
+  );
+}
 
 const SCREENS: { id: Screen; content: string; title: string }[] = [
   { id: 'ledger', content: 'Ledger', title: 'What happens now' },

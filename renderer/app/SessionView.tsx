@@ -3,18 +3,17 @@ import { Ellipsis } from 'lucide-react';
 import { useEffect } from 'react';
 import { flushSync } from 'react-dom';
 import { useStore } from 'zustand';
-import { BrowseTab } from '../features/browse/BrowseTab.tsx';
-import { focusJobs } from '../features/browse/focus.ts';
+import { BrowseScreen } from '../features/browse/BrowseScreen.tsx';
+import { focusJobs } from '../features/browse/store.ts';
 import { Banner } from '../features/findings/Banner.tsx';
-import { HistoryView } from '../features/history/HistoryView.tsx';
-import { Ledger } from '../features/ledger/Ledger.tsx';
+import { HistoryScreen } from '../features/history/HistoryScreen.tsx';
+import { Ledger, ViewControls } from '../features/ledger/Ledger.tsx';
 import { QueueStrip } from '../features/ledger/QueueStrip.tsx';
-import { ViewControls } from '../features/ledger/ViewControls.tsx';
-import { TapNotices } from '../features/tap/TapNotices.tsx';
+import { TapNotices } from '../features/workers/TapFaults.tsx';
 import { SessionContext, sessionFor } from '../store/session.ts';
 import { request } from '../transport/client.ts';
-import { Empty } from '../ui/Empty.tsx';
-import { useShortcut } from '../ui/use-shortcut.ts';
+import { Empty } from '../ui/controls.tsx';
+import { useShortcut } from '../ui/keyboard.ts';
 import { Panel } from './Panel.tsx';
 import { ReplayBar, SessionBar } from './SessionBar.tsx';
 
@@ -55,8 +54,8 @@ export function SessionView({ sessionId }: { sessionId: string }) {
         <Banner />
         <div className="screen">
           {screen === 'ledger' && <Ledger frame={frame} />}
-          {screen === 'history' && <HistoryView />}
-          {screen === 'jobs' && <BrowseTab frame={frame} />}
+          {screen === 'history' && <HistoryScreen />}
+          {screen === 'jobs' && <BrowseScreen frame={frame} />}
         </div>
         <Panel frame={frame} />
       </div>

@@ -15,19 +15,35 @@ import {
 } from 'lucide-react';
 import { Fragment, type MouseEvent, useLayoutEffect, useState } from 'react';
 import type { OpenSession } from '../../shared/contract/requests.ts';
-import { ConnectionLabel } from '../features/connect/ConnectionLabel.tsx';
-import { SessionButtons } from '../features/recording/SessionButtons.tsx';
+import { ConnectionLabel } from '../features/connect/SavedList.tsx';
+import { SessionButtons } from '../features/recording/dialogs.tsx';
 import { CONNECT_TAB, showTab, useApp } from '../store/app.ts';
 import { usePreferences } from '../store/preferences.ts';
 import { sessionFor } from '../store/session.ts';
 import { request, useLink } from '../transport/client.ts';
+import { IconButton } from '../ui/controls.tsx';
 import { zoneName } from '../ui/format.ts';
-import { IconButton } from '../ui/IconButton.tsx';
 import { Modal } from '../ui/Modal.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { useDesktopMenu } from './desktop-menu.ts';
 import { Glossary, KeyList } from './Help.tsx';
-import { tabNames } from './tab-names.ts';
+
+type Named = Pick<OpenSession, 'title' | 'label' | 'database' | 'table'>;
+
+/** Short names that differ: the connection's or the database's, then the table where that tells two apart, or a number. */
+function tabNames(sessions: Named[]): string[] {
+  const nameOf = ({ label, database, title }: Named) => label?.name ?? database ?? title;
+  const names = sessions.map((session) => {
+    const table = session.table?.replace(/^public\./, '');
+    const differs = sessions.some((other) => nameOf(other) === nameOf(session) && other.table !== session.table);
+    return differs && table ? `${table} · ${nameOf(session)}` : nameOf(session);
+  });
+  // The number goes first, since a narrow tab cuts the end.
+  return names.map((name, index) => {
+    const earlier = names.slice(0, index).filter((other) => other === name).length;
+    return earlier === 0 ? name : `(${earlier + 1}) ${name}`;
+  });
+}
 
 function TabTitle({ session, name }: { session: OpenSession; name: string }) {
   const { lab, label, replay, recorder, armed } = session;

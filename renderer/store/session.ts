@@ -88,19 +88,16 @@ function createSession(sessionId: string) {
   }));
   store.subscribe((now, last) => shallow(placeOf(now), placeOf(last)) || memory.write(placeOf(now)));
   const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
-  let sending = false;
 
-  /** Changes made in one task go out as one request. */
   function changeView(change: Partial<View>) {
-    const { view } = store.getState();
-    store.setState({ view: { ...view, ...change, revision: view.revision + 1 } });
-    if ('selected' in change) store.setState({ unlistedJob: null });
-    if ('paused' in change) store.setState({ pausedAt: change.paused ? Date.now() : null });
-    if (sending) return;
-    sending = true;
-    queueMicrotask(() => {
-      sending = false;
-      request('view.set', { sessionId, view: store.getState().view });
+    const earlier = store.getState().view;
+    const view = { ...earlier, ...change, revision: earlier.revision + 1 };
+    // Sent first, since a subscriber of the store may change the view again.
+    void request('view.set', { sessionId, view });
+    store.setState({
+      view,
+      ...('selected' in change && { unlistedJob: null }),
+      ...('paused' in change && { pausedAt: change.paused ? Date.now() : null }),
     });
   }
 

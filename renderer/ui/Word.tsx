@@ -1,4 +1,6 @@
+import { History, TriangleAlert } from 'lucide-react';
 import { memo } from 'react';
+import type { Flag } from '../../shared/contract/frame.ts';
 import type { Basis as BasisWord } from '../../shared/vocabulary.ts';
 import { BASES, lookUp } from './vocabulary.ts';
 
@@ -18,5 +20,16 @@ export function Basis({ basis }: { basis: BasisWord }) {
     <span className="word muted" title={BASES[basis]}>
       {basis}
     </span>
+  );
+}
+
+export function FlagView({ flag }: { flag: Flag | null }) {
+  return (
+    flag && (
+      <span className={flag.open ? 'flag warning' : 'flag muted'} title={`${flag.code} (${flag.basis})`}>
+        {flag.open ? <TriangleAlert /> : <History />}
+        <span className="clip">{flag.label}</span>
+      </span>
+    )
   );
 }

@@ -1,9 +1,9 @@
-import { type Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { EXIT } from './exit-status.ts';
-import { complaintAbout, LineWriter, STDOUT } from './output/line-writer.ts';
-import { json } from './output/printable.ts';
-import { allTold, tell } from './output/tell.ts';
+import { EXIT } from './terminal/signals.ts';
+import { allTold, tell } from './terminal/stderr.ts';
+import { complaintAbout, LineWriter, STDOUT } from './terminal/stdout.ts';
+import { json } from './terminal/text.ts';
 
 const SEE_HELP = 'add --help to see the usage.';
 
@@ -53,10 +53,4 @@ function usageMessage({ code, message }: CommanderError): string {
     default:
       return `That could not be understood; ${SEE_HELP}`;
   }
-}
-
-/** They would be read as the window's options, and the command would run without them. */
-export function refuseOptionsBeforeCommand(program: Command, command: Command): void {
-  const early = program.options.find((option) => program.getOptionValueSource(option.attributeName()) === 'cli');
-  if (early) throw new UserError(`${early.long} comes before the command; put it after "${command.name()}".`);
 }

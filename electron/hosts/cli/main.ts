@@ -1,8 +1,7 @@
 #!/usr/bin/env node
-import { refuseMistypedCommand } from './command-names.ts';
 import { exitOnOutputFailure, printFailure, reportFailure } from './failure.ts';
-import { createProgram } from './program.ts';
-import { handleCtrlZ } from './signals.ts';
+import { createProgram, refuseMistypedCommand } from './program.ts';
+import { handleCtrlZ } from './terminal/signals.ts';
 
 process.stdout.on('error', exitOnOutputFailure);
 handleCtrlZ();

@@ -1,22 +1,19 @@
 import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { addBulkCommands } from './commands/bulk.ts';
-import { addConnectionsCommand } from './commands/connections.ts';
-import { addDiscoverCommand } from './commands/discover.ts';
-import { addDoctorCommand } from './commands/doctor.ts';
-import { addDrillCommand } from './commands/drill.ts';
-import { addHelpCommand } from './commands/help.ts';
-import { addHistoryCommand } from './commands/history.ts';
-import { addJobsCommand } from './commands/jobs.ts';
-import { addLabCommand } from './commands/lab.ts';
-import { addOpenCommand } from './commands/open.ts';
-import { addReplayCommand } from './commands/replay.ts';
-import { addReportCommand } from './commands/report.ts';
-import { addStepCommand } from './commands/step.ts';
-import { addTapCommand } from './commands/tap.ts';
-import { addWatchCommand } from './commands/watch.ts';
-import { addWhyCommand } from './commands/why.ts';
-import { refuseOptionsBeforeCommand } from './failure.ts';
+import { UserError } from '../../../shared/user-error.ts';
+import { refuseOptionsBeforeCommand } from './options/options.ts';
+import { addConnectionsCommand } from './usage/connections.ts';
+import { addBulkCommands, addJobsCommand } from './usage/jobs.ts';
+import {
+  addDiscoverCommand,
+  addDoctorCommand,
+  addHistoryCommand,
+  addReportCommand,
+  addWatchCommand,
+  addWhyCommand,
+} from './usage/read.ts';
+import { addLabCommand, addOpenCommand, addReplayCommand } from './usage/window.ts';
+import { addDrillCommand, addStepCommand, addTapCommand } from './usage/workers.ts';
 
 /** Commands import their work only when they run, so that help and usage errors load neither pg nor the engine. */
 export function createProgram(): Command {
@@ -51,4 +48,65 @@ export function createProgram(): Command {
 
 export function everyCommand(command: Command): Command[] {
   return [command, ...command.commands.flatMap(everyCommand)];
+}
+
+const HELP_EXAMPLES = `
+Examples:
+  doorbell help watch
+  doorbell help connections save`;
+
+/** Commander's own goes one level deep. */
+function addHelpCommand(program: Command): void {
+  program
+    .command('help')
+    .description('print the help of a command')
+    .argument('[COMMAND...]', 'a command, and its subcommand')
+    .addHelpText('after', HELP_EXAMPLES)
+    .action((words: string[]) => words.reduce(subcommandOf, program).outputHelp());
+}
+
+/** No message here or below repeats the word that was typed: a misplaced one may be a password. */
+function subcommandOf(parent: Command, word: string): Command {
+  const command = named(parent, word);
+  if (command) return command;
+  const meant = meantBy(parent, word);
+  if (meant) throw new UserError(`That is not a command; did you mean "${fullName(meant)}"?`);
+  const names = parent.commands.map((each) => each.name()).join(', ');
+  throw new UserError(
+    `That is not a command; use "${fullName(parent)}" alone${names && `, or with one of: ${names}`}.`,
+  );
+}
+
+/** Commander would take the word for an argument, and `doorbell wacth` would connect to a database of that name. */
+export function refuseMistypedCommand(parent: Command, [word, ...rest]: string[]): void {
+  if (word === undefined || word.startsWith('-') || parent.commands.length === 0) return;
+  const mayBeDatabase = parent.registeredArguments.length > 0 && !named(parent, word);
+  const meant = meantBy(parent, word);
+  if (!mayBeDatabase) refuseMistypedCommand(subcommandOf(parent, word), rest);
+  else if (meant) {
+    throw new UserError(
+      `That is not a command; write "${fullName(meant)}", or dbname=NAME if you mean a database of that name.`,
+    );
+  }
+}
+
+export function fullName(command: Command): string {
+  return command.parent ? `${fullName(command.parent)} ${command.name()}` : command.name();
+}
+
+function named(parent: Command, word: string): Command | undefined {
+  return parent.commands.find((command) => command.name() === word);
+}
+
+function meantBy(parent: Command, word: string): Command | undefined {
+  return parent.commands.find((command) => isOneSlipFrom(command.name(), word.toLowerCase()));
+}
+
+/** One letter wrong, missing, extra or swapped. Commander's own measure is looser, and takes "shop" for "step". */
+function isOneSlipFrom(name: string, word: string): boolean {
+  let same = 0;
+  while (same < name.length && name[same] === word[same]) same++;
+  const [wanted, typed] = [name.slice(same), word.slice(same)];
+  const swapped = typed.charAt(1) + typed.charAt(0) + typed.slice(2);
+  return [typed, typed.slice(1)].includes(wanted.slice(1)) || [typed.slice(1), swapped].includes(wanted);
 }

@@ -1,14 +1,39 @@
-import { type IpcMainInvokeEvent, ipcMain, type WebContents } from 'electron';
+import { type IpcMainInvokeEvent, ipcMain, protocol, type WebContents } from 'electron';
 import type { PageCommand } from '../../../shared/contract/desktop.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
 import { COMMAND_CHANNEL, EVENT_CHANNEL, REQUEST_CHANNEL } from '../preload/channels.ts';
+import { loadPages } from '../web/pages.ts';
+import { attachWindow } from '../workspace/dispatcher.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { isOurUrl } from './page.ts';
+
+const SCHEME = 'app';
+const HOST = 'doorbell';
+export const PAGE_URL = `${SCHEME}://${HOST}/`;
+
+/** Origins cannot be compared: in Node, that of any app:, file: or data: URL is the string "null". */
+function isOurUrl(url: string): boolean {
+  if (!URL.canParse(url)) return false;
+  const parsed = new URL(url);
+  return parsed.protocol === `${SCHEME}:` && parsed.host === HOST;
+}
+
+/** Before ready. */
+export function registerScheme(): void {
+  protocol.registerSchemesAsPrivileged([{ scheme: SCHEME, privileges: { standard: true, secure: true } }]);
+}
+
+export async function servePage(rendererDir: string): Promise<void> {
+  const pageAt = await loadPages(rendererDir);
+  protocol.handle(SCHEME, ({ url }) => {
+    const { body, ...init } = pageAt(isOurUrl(url) ? new URL(url).pathname : '');
+    return new Response(body, init);
+  });
+}
 
 const REFUSED: Reply = { ok: false, error: "Only Doorbell's own page may send requests." };
 
 export function serveIpc(contents: WebContents, workspace: Workspace): void {
-  const attach = () => workspace.attach((event) => send(contents, EVENT_CHANNEL, event));
+  const attach = () => attachWindow(workspace, (event) => send(contents, EVENT_CHANNEL, event));
   let attachment = attach();
   // A reloaded page will never acknowledge the frame that the old one was sent.
   contents.on('did-navigate', () => {

@@ -7,15 +7,13 @@ import type { Environment } from '../../engine/connect/target.ts';
 import { fillsForm, type Launch, launch } from '../workspace/launch.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { chooseRecording, handleDownloads } from './files.ts';
-import { confine, hardenSession } from './hardening.ts';
 import { invocationSchema, lacksShellEnvironment, takeInvocation, takeLoginShellEnvironment } from './invocation.ts';
-import { commandPage, serveIpc } from './ipc.ts';
+import { commandPage, PAGE_URL, registerScheme, serveIpc, servePage } from './ipc.ts';
 import { systemKeychain } from './keychain.ts';
 import { installMenus } from './menu.ts';
 import { notifyOfFindings } from './notifications.ts';
-import { PAGE_URL, registerScheme, servePage } from './page.ts';
 import { stayAwakeWhileRecording, treatSleepAsGap } from './power.ts';
-import { bringForward, createWindow } from './window.ts';
+import { bringForward, confine, createWindow, hardenSession } from './window.ts';
 import { readWindowState, trackWindowState } from './window-state.ts';
 
 const QUIT_DEADLINE_MS = 10_000;

@@ -1,6 +1,6 @@
 import { type BrowserWindow, Notification } from 'electron';
 import type { Finding } from '../../../shared/findings/finding.ts';
-import type { Tab } from '../workspace/tab.ts';
+import type { LiveTab } from '../workspace/tabs.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { commandPage } from './ipc.ts';
 import { bringForward } from './window.ts';
@@ -8,11 +8,11 @@ import { bringForward } from './window.ts';
 /** Each finding of a session notifies once, until the user has been back to the window. */
 export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): void {
   const contents = window.webContents;
-  const watched = new WeakSet<Tab>();
+  const watched = new WeakSet<LiveTab>();
   /** Held, since a notification that has been garbage-collected reports no click. */
   const shown = new Map<string, Notification>();
 
-  function notify({ sessionId, label, title }: Tab, { key: finding, code, basis }: Finding): void {
+  function notify({ sessionId, label, title }: LiveTab, { key: finding, code, basis }: Finding): void {
     const key = `${sessionId} ${code}`;
     if (window.isDestroyed() || window.isFocused() || shown.has(key)) return;
     // Not the summary, which can quote the database: the system keeps this text, and shows it on a locked screen.
@@ -48,7 +48,7 @@ export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): v
 }
 
 /** A finding that only takes in more jobs has not begun again. */
-function onFindingBegun({ session }: Tab, listener: (finding: Finding) => void): void {
+function onFindingBegun({ session }: LiveTab, listener: (finding: Finding) => void): void {
   const known = new Map<string, number>();
   const look = () => {
     for (const finding of session.diagnosis.findings.list) {

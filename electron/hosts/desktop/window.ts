@@ -1,5 +1,4 @@
-import { BrowserWindow, dialog } from 'electron';
-import { WEB_PREFERENCES } from './hardening.ts';
+import { BrowserWindow, dialog, session, type WebContents } from 'electron';
 import { SMALLEST, type WindowState } from './window-state.ts';
 
 export function createWindow({ preload, icon }: { preload: string; icon: string }, state: WindowState): BrowserWindow {
@@ -35,4 +34,32 @@ export function bringForward(window: BrowserWindow): void {
   // On macOS the whole app may be hidden.
   window.show();
   window.focus();
+}
+
+/** What the Copy buttons need. */
+const ONLY_PERMISSION = 'clipboard-sanitized-write';
+
+const WEB_PREFERENCES = {
+  contextIsolation: true,
+  sandbox: true,
+  webSecurity: true,
+  nodeIntegration: false,
+  webviewTag: false,
+  spellcheck: false,
+} as const;
+
+export function confine(contents: WebContents): void {
+  const refuse = (event: { preventDefault(): void }) => event.preventDefault();
+  contents.on('will-navigate', refuse);
+  contents.on('will-frame-navigate', refuse);
+  contents.on('will-attach-webview', refuse);
+  contents.setWindowOpenHandler(() => ({ action: 'deny' }));
+}
+
+export function hardenSession(): void {
+  const { defaultSession } = session;
+  // The spell checker would download dictionaries.
+  defaultSession.setSpellCheckerEnabled(false);
+  defaultSession.setPermissionRequestHandler((_contents, permission, answer) => answer(permission === ONLY_PERMISSION));
+  defaultSession.setPermissionCheckHandler((_contents, permission) => permission === ONLY_PERMISSION);
 }

@@ -1,18 +1,19 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { WebSocketServer } from 'ws';
-import { SOCKET_PATH } from '../../../shared/contract/requests.ts';
+import { type RawData, type WebSocket, WebSocketServer } from 'ws';
+import { z } from 'zod';
+import { SOCKET_PATH, type SocketMessage } from '../../../shared/contract/requests.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { type Attachment, attachWindow } from '../workspace/dispatcher.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Access, isOwnRequest } from './access.ts';
 import { loadPages } from './pages.ts';
-import { serveSocket } from './socket.ts';
 
 const LOOPBACK = '127.0.0.1';
 const LONGEST_MESSAGE_BYTES = 1024 * 1024;
 
-export interface WebHost {
+interface WebHost {
   /** For printing. It carries the token. */
   url: string;
   /** For a browser's command line. Each carries a new single-use code. */
@@ -21,7 +22,7 @@ export interface WebHost {
   close(): Promise<void>;
 }
 
-export interface WebHostOptions {
+interface WebHostOptions {
   workspace: Workspace;
   /** A free one if 0 or left out. */
   port?: number;
@@ -71,4 +72,46 @@ async function listen(server: Server, port: number): Promise<number> {
     throw new UserError(`Port ${port} ${cause}; choose another with --port, or leave it out for a free one.`);
   }
   return (server.address() as AddressInfo).port;
+}
+
+const GREETING_DEADLINE_MS = 10_000;
+const POLICY_VIOLATION = 1008;
+
+const greetingSchema = z.union([z.object({ token: z.string() }), z.object({ code: z.string() })]);
+const requestSchema = z.object({ id: z.number(), name: z.string(), input: z.unknown().optional() });
+
+/** Nothing is sent or done for a socket until its first message has been admitted. */
+function serveSocket(socket: WebSocket, workspace: Workspace, access: Access): void {
+  const send = (message: SocketMessage) => socket.send(JSON.stringify(message));
+  const deadline = setTimeout(() => socket.terminate(), GREETING_DEADLINE_MS);
+  let attachment: Attachment | undefined;
+
+  socket.on('error', () => socket.terminate());
+  socket.on('close', () => {
+    clearTimeout(deadline);
+    attachment?.detach();
+  });
+  socket.once('message', (first) => {
+    const greeting = read(first, greetingSchema);
+    if (!greeting || !access.admit(greeting)) {
+      return socket.close(POLICY_VIOLATION, 'This link is not valid; open the address that Doorbell printed.');
+    }
+    clearTimeout(deadline);
+    send({ type: 'welcome', token: access.token });
+    const window = attachWindow(workspace, send);
+    attachment = window;
+    socket.on('message', async (data) => {
+      const request = read(data, requestSchema);
+      if (!request) return socket.close(POLICY_VIOLATION, 'That message is not a request.');
+      send({ type: 'reply', id: request.id, reply: await window.request(request.name, request.input) });
+    });
+  });
+}
+
+function read<Value>(data: RawData, schema: z.ZodType<Value>): Value | null {
+  try {
+    return schema.parse(JSON.parse(data.toString()));
+  } catch {
+    return null;
+  }
 }

@@ -1,25 +1,22 @@
-import type { QueueRequest, Route, Stage } from '../../../shared/contract/connections.ts';
-import type { Label } from '../../../shared/contract/requests.ts';
-import type { Trust } from '../../engine/connect/ssh/host-keys.ts';
+import { randomUUID } from 'node:crypto';
+import type { QueueRequest, Stage } from '../../../shared/contract/connections.ts';
+import type { HostKeyQuestion, Label } from '../../../shared/contract/requests.ts';
+import type { Definition } from '../../../shared/profiles/definition.ts';
+import { builtIn } from '../../../shared/profiles/libraries/built-in.ts';
+import type { HostKey } from '../../engine/connect/ssh/host-keys.ts';
+import { absolutePath } from '../../engine/connect/strings/user-files.ts';
 import type { Environment } from '../../engine/connect/target.ts';
+import { loadProfileFile } from '../../engine/profiles/load-file.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import { testConnection } from '../../engine/session/test-connection.ts';
-import { openRoute } from '../../engine/settings/open-route.ts';
-import type { HostKeyQuestions } from './host-key-questions.ts';
-import type { ProfileConsent } from './profile-consent.ts';
+import { type SessionRequest, sessionOptions } from '../open-session.ts';
 import type { SavedConnections } from './saved-connections.ts';
 
-export interface ConnectRequest extends Pick<SessionOptions, 'queue' | 'passive' | 'workers' | 'intervals' | 'record'> {
-  route: Route;
-  password?: string;
-  passwordCommand?: string;
+export interface ConnectRequest extends Omit<SessionRequest, 'env'> {
   /** A saved connection's id. Its secrets and label apply only while `route` is the saved one. */
   saved?: string;
-  label?: Label;
   /** In place of the workspace's own variables. */
   env?: Environment;
-  /** In place of asking in the window. */
-  trust?: Trust;
   /** What opens each hand-made table as the user has corrected it, by `schema.name`. */
   corrected?: Record<string, QueueRequest>;
   /** Arms the first session that this request opens, and none that it is switched to. */
@@ -47,18 +44,18 @@ export class Connector {
     request: ConnectRequest,
     use: (options: SessionOptions, label: Label | null) => Promise<Result>,
   ): Promise<Result> {
-    const { route, queue, passive, workers, intervals, env = this.#parts.env() } = request;
+    const { route, env = this.#parts.env() } = request;
     const { saved: store, hostKeys, canAsk } = this.#parts;
     const saved = await store.unedited(request.saved, route);
     const given = request.password || request.passwordCommand;
     const { password, passwordCommand } = saved && !given ? await store.secretsOf(saved.id) : request;
-    const ask: Trust = async (key) => canAsk() && hostKeys.ask(key, request);
-    const opened = openRoute(route, { env, password, passwordCommand, trust: request.trust ?? ask });
+    const ask = async (key: HostKey) => canAsk() && hostKeys.ask(key, request);
+    const opened = sessionOptions({ ...request, env, password, passwordCommand }, ask);
     try {
       // A saved production connection stays one, whatever the page calls it.
       const label = saved?.environment === 'production' ? saved : (request.label ?? saved);
       return await use(
-        { ...opened, queue, passive, workers, intervals, record: request.record },
+        opened,
         label && {
           name: label.name.trim() || opened.target.database,
           colour: label.colour,
@@ -85,5 +82,54 @@ export class Connector {
       status: 'warn',
       detail: 'The profile is valid, but was not run. Connect to review its SQL.',
     });
+  }
+}
+
+/** Unknown SSH host keys that wait for an answer. They are part of the state, so a reloaded page still asks. */
+export class HostKeyQuestions {
+  readonly #waiting = new Map<string, { key: HostKey; asker: object; settle(trusted: boolean): void }>();
+  readonly #onChange: () => void;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
+
+  get open(): HostKeyQuestion[] {
+    return [...this.#waiting].map(([id, { key }]) => ({ ...key, id }));
+  }
+
+  ask(key: HostKey, asker: object): Promise<boolean> {
+    return new Promise((settle) => {
+      this.#waiting.set(randomUUID(), { key, asker, settle });
+      this.#onChange();
+    });
+  }
+
+  answer(id: string, trusted: boolean): void {
+    this.#waiting.get(id)?.settle(trusted);
+    this.#waiting.delete(id);
+    this.#onChange();
+  }
+
+  /** Answers no to one asker's questions, or to all. */
+  refuse(asker?: object): void {
+    for (const [id, question] of this.#waiting) if (!asker || question.asker === asker) this.answer(id, false);
+  }
+}
+
+/** A profile file is code. Consent is to its content, so a file that has changed is asked about again. */
+export class ProfileConsent {
+  readonly #given = new Set<string>();
+
+  give(definition: Definition): void {
+    this.#given.add(JSON.stringify(definition));
+  }
+
+  /** Null for a built-in profile, or none. Use the definition returned: the file may change after this read. */
+  async load(name: string | undefined, env: Environment) {
+    if (name === undefined || builtIn(name)) return null;
+    const file = absolutePath(env, name);
+    const definition = await loadProfileFile(file);
+    return { file, definition, given: this.#given.has(JSON.stringify(definition)) };
   }
 }

@@ -8,18 +8,11 @@ import {
   requestSchemas,
 } from '../../../shared/contract/requests.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import { browseHandlers } from './browse-handlers.ts';
-import { connectionHandlers } from './connection-handlers.ts';
-import { historyHandlers } from './history-handlers.ts';
-import { labHandlers } from './lab-handlers.ts';
 import { queueHandlers } from './queue-handlers.ts';
-import { recordingHandlers } from './recording-handlers.ts';
-import { scenarioHandlers } from './scenario-handlers.ts';
-import { sessionHandlers } from './session-handlers.ts';
-import { stepperHandlers } from './stepper-handlers.ts';
-import { tapHandlers } from './tap-handlers.ts';
-import { uploadHandlers } from './upload-handlers.ts';
-import { viewHandlers } from './view-handlers.ts';
+import { recordingHandlers, uploadHandlers } from './recording-handlers.ts';
+import { connectionHandlers, sessionHandlers, viewHandlers } from './session-handlers.ts';
+import { browseHandlers, historyHandlers } from './table-handlers.ts';
+import { labHandlers, scenarioHandlers, stepperHandlers, tapHandlers } from './tool-handlers.ts';
 import type { Workspace } from './workspace.ts';
 
 /** One window's line to the workspace. `request` takes untrusted input and never rejects. */

@@ -1,12 +1,14 @@
-import type { Frame } from '../../../shared/contract/frame.ts';
+import type { Frame, View } from '../../../shared/contract/frame.ts';
 import type { TapView } from '../../../shared/contract/tap.ts';
 import type { Change } from '../../../shared/findings/finding.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { quoteName } from '../../../shared/quote.ts';
+import type { StepRecord } from '../../../shared/steps/state.ts';
+import { findingsIn, findingsView, queuesView, workersView } from '../../../shared/view/diagnosis.ts';
+import { currentListener } from '../../../shared/workers/worker.ts';
 import { listenSql } from '../../engine/listener/listener.ts';
 import type { Session } from '../../engine/session/session.ts';
-import type { Replay } from './replay.ts';
-import { StepperUpdates } from './stepper-updates.ts';
-import type { Tab } from './tab.ts';
+import type { LiveTab, ReplayTab } from './tabs.ts';
 
 type OwnParts = Pick<Frame, 'lab' | 'scenarioRevision' | 'stepper' | 'recorder' | 'replay' | 'tap'>;
 
@@ -19,7 +21,7 @@ export interface FrameSource {
   take(): OwnParts;
 }
 
-export function liveSource({ session, lab, tap, origin }: Tab): FrameSource {
+export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource {
   const stepper = new StepperUpdates(session);
   const fromFile = origin?.queue.definition;
   let scenarioRevision = 0;
@@ -59,7 +61,7 @@ export function liveSource({ session, lab, tap, origin }: Tab): FrameSource {
   };
 }
 
-export function replaySource({ state: { ledger, diagnosis }, info, view }: Replay): FrameSource {
+export function replaySource({ state: { ledger, diagnosis }, info, view }: ReplayTab): FrameSource {
   return {
     session: { ledger, diagnosis, info, sql: { listen: listenSql(new Set(ledger.listener.channels)), inspect: null } },
     nameOf: (profile) => (profile.library ? profile.name : 'table'),
@@ -69,4 +71,59 @@ export function replaySource({ state: { ledger, diagnosis }, info, view }: Repla
     },
     take: () => ({ lab: null, scenarioRevision: 0, recorder: null, replay: view }),
   };
+}
+
+/** The stepper's part of one window's frames: sent only when it has changed, and each record only once. */
+class StepperUpdates {
+  readonly #session: Session;
+  #revision: number | null = null;
+  #lastSent: StepRecord | undefined;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  take(): Pick<Frame, 'stepper'> {
+    const { stepper } = this.#session;
+    if (stepper.revision === this.#revision) return {};
+    const { state, records } = stepper;
+    const added = records.slice(this.#lastSent ? records.lastIndexOf(this.#lastSent) + 1 : 0);
+    this.#revision = stepper.revision;
+    this.#lastSent = records.at(-1);
+    return { stepper: { state, added, held: records.length } };
+  }
+}
+
+/** Findings, queues and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
+export class DiagnosisUpdates {
+  readonly #session: FrameSource['session'];
+  #findingsRevision: number | null = null;
+  #queue: View['queue'];
+  #waitsRevision: number | null = null;
+  #workersState: unknown[] = [];
+
+  constructor(session: FrameSource['session']) {
+    this.#session = session;
+  }
+
+  take(queue: View['queue']): Pick<Frame, 'findings' | 'queues' | 'workers'> {
+    const { diagnosis, ledger, info } = this.#session;
+    const { findings, workers } = diagnosis;
+    // The tap sees listeners come and go between samples.
+    const listeners = workers.workers.map(currentListener).map((listener) => listener.goneAt ?? listener);
+    const workersState = [workers.sampledAt, workers.failure, workers.marks, ...listeners];
+    const updates: Pick<Frame, 'findings' | 'queues' | 'workers'> = {};
+    if (findings.revision !== this.#findingsRevision || queue !== this.#queue) {
+      updates.findings = findingsView(findingsIn(queue, findings, ledger));
+    }
+    this.#queue = queue;
+    if (workersState.some((part, index) => part !== this.#workersState[index])) {
+      updates.workers = workersView(diagnosis, `GRANT pg_read_all_stats TO ${quoteName(info.role)};`);
+    }
+    if (diagnosis.waits.revision !== this.#waitsRevision) updates.queues = queuesView(diagnosis);
+    this.#waitsRevision = diagnosis.waits.revision;
+    this.#findingsRevision = findings.revision;
+    this.#workersState = workersState;
+    return updates;
+  }
 }

@@ -2,8 +2,7 @@ import type { Frame, View } from '../../../shared/contract/frame.ts';
 import { cautionsOf, tableLabel, zoneDoubt } from '../../../shared/profiles/profile.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
-import { DiagnosisUpdates } from './diagnosis-updates.ts';
-import type { FrameSource } from './frame-source.ts';
+import { DiagnosisUpdates, type FrameSource } from './frame-source.ts';
 import { Pacer } from './pacer.ts';
 
 /** One window's frames for one session. */

@@ -8,10 +8,8 @@ import type { ConnectionList, Input } from '../../../shared/contract/requests.ts
 import { messageOf } from '../../../shared/user-error.ts';
 import type { Environment } from '../../engine/connect/target.ts';
 import { ConnectionStore, type Keychain } from '../../engine/settings/connection-store.ts';
-import { type ProductionGuard, productionGuard } from '../../engine/settings/production.ts';
 import { splitRoute } from '../../engine/settings/routes.ts';
 import type { ConnectRequest } from './connector.ts';
-import type { Tab } from './tab.ts';
 
 /** The settings file as a window may use it: trouble with it never stops a connection. */
 export class SavedConnections {
@@ -46,21 +44,6 @@ export class SavedConnections {
     if (id === undefined) return null;
     const { connections } = await this.read();
     return connections.find((saved) => saved.id === id && sameRoute(saved.route, route)) ?? null;
-  }
-
-  /** Labels a tab whose database is saved as production, however it was opened, and says what arming it needs. */
-  async guardProduction(tab: Tab): Promise<ProductionGuard | null> {
-    if (!tab.origin) return null;
-    const store = new ConnectionStore(tab.origin.env, null);
-    const guard = await productionGuard(store, tab.origin.route, tab.label).catch(() => ({
-      name: tab.session.info.database,
-      reason: 'The saved connections cannot be read, so this may be production',
-      label: null,
-    }));
-    tab.label = guard?.label ?? tab.label;
-    tab.armingName = guard?.name ?? null;
-    tab.session.stepper.breakpoints.setProduction(guard !== null);
-    return guard;
   }
 
   async correctedTables({ saved, route }: ConnectRequest): Promise<Record<string, QueueRequest>> {

@@ -1,11 +1,36 @@
-import type { Input } from '../../../shared/contract/requests.ts';
+import type { Frame } from '../../../shared/contract/frame.ts';
+import type { AppEvent, Input } from '../../../shared/contract/requests.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { jobTimeline } from '../../../shared/view/details.ts';
 import { withFewJobs } from '../../../shared/view/diagnosis.ts';
 import { markText } from '../../../shared/workers/marks.ts';
 import { diagnose } from '../../engine/why/doctor.ts';
 import { explainJob } from '../../engine/why/explain-job.ts';
+import type { ConnectRequest } from './connector.ts';
+import { liveSource, replaySource } from './frame-source.ts';
+import { FrameStream } from './frame-stream.ts';
 import type { Workspace } from './workspace.ts';
+
+/** Field by field, so that nothing a page sends can become a command. */
+function requestOf({ draft, password }: Input<'session.open'>): ConnectRequest {
+  const { id, name, colour, environment, route, queue, passive, workers } = draft;
+  // An untouched form says "local", which is no statement about the database.
+  const label = name.trim() || environment !== 'local' ? { name, colour, environment } : undefined;
+  return { route, password: password || undefined, saved: id, label, queue, passive, workers };
+}
+
+export function connectionHandlers(workspace: Workspace, send: (event: AppEvent) => void) {
+  const { saved, hostKeys } = workspace;
+  return {
+    'connection.list': () => saved.describe(),
+    'connection.save': (form: Input<'connection.save'>) => saved.save(form),
+    'connection.remove': ({ id }: Input<'connection.remove'>) => saved.remove(id),
+    'connection.test': ({ testId, ...form }: Input<'connection.test'>) =>
+      workspace.connector.test(requestOf(form), (stage) => send({ type: 'stage', testId, stage })),
+    'hostKey.answer': ({ id, trusted }: Input<'hostKey.answer'>) => hostKeys.answer(id, trusted),
+    'session.open': async (form: Input<'session.open'>) => ({ sessionId: await workspace.connect(requestOf(form)) }),
+  };
+}
 
 export function sessionHandlers(workspace: Workspace) {
   const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
@@ -42,4 +67,31 @@ export function sessionHandlers(workspace: Workspace) {
       session.markWorkers(marked ? [...others, mark] : others);
     },
   };
+}
+
+/** One window's frames: a stream for each session that it has asked to see. */
+export function viewHandlers(workspace: Workspace, send: (event: AppEvent) => void) {
+  const streams = new Map<string, FrameStream>();
+
+  const handlers = {
+    'view.set': ({ sessionId, view }: Input<'view.set'>) => {
+      const stream = streams.get(sessionId);
+      if (stream) return stream.setView(view);
+      const sendFrame = (frame: Frame) => send({ type: 'frame', frame });
+      const replay = workspace.replay(sessionId);
+      const source = replay ? replaySource(replay) : liveSource(workspace.tab(sessionId));
+      streams.set(sessionId, new FrameStream(sessionId, source, view, sendFrame));
+    },
+    'view.ack': ({ sessionId, number }: Input<'view.ack'>) => streams.get(sessionId)?.acknowledge(number),
+  };
+
+  function stopAllBut(kept: { sessionId: string }[]) {
+    for (const [id, stream] of streams) {
+      if (kept.some(({ sessionId }) => sessionId === id)) continue;
+      stream.stop();
+      streams.delete(id);
+    }
+  }
+
+  return { handlers, stopAllBut };
 }

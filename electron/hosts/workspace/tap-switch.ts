@@ -1,15 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import type { TapFault, TapOutputs, TapView } from '../../../shared/contract/tap.ts';
+import type {
+  LinkState,
+  RefusedConnection,
+  RunningTap,
+  TapFault,
+  TapLink,
+  TapOutputs,
+  TapView,
+} from '../../../shared/contract/tap.ts';
+import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Tap, type TapOptions } from '../../tools/tap/tap.ts';
 import { identityOf } from '../../tools/tap/upstream.ts';
-import { OpenTap } from './open-tap.ts';
 
-/** Looking on a beat bounds what a busy worker costs, and catches transactions, which most links do not report. */
-const LOOK_EVERY_MS = 200;
+/** The view is polled: that bounds what a busy worker costs, and shows transactions, which raise no event on most connections. */
+const REFRESH_MS = 200;
 
 /** One tab's tap, on or off. Every window shares it, so it outlives a page. */
 export class TapSwitch {
@@ -42,7 +50,7 @@ export class TapSwitch {
       const identity = await identityOf(target);
       if (identity && !options.lendIdentity) return { wouldLend: identity };
       this.#open = new OpenTap(await Tap.start(this.#session, target, options), identity);
-      this.#timer = setInterval(() => this.#publish(), LOOK_EVERY_MS);
+      this.#timer = setInterval(() => this.#publish(), REFRESH_MS);
       this.#publish(null);
       return { wouldLend: null };
     });
@@ -87,5 +95,97 @@ export class TapSwitch {
     if (isDeepStrictEqual(view, this.view)) return;
     this.view = view;
     this.#subscribers.tell();
+  }
+}
+
+const MOST_LINKS = 100;
+const MOST_REASONS = 3;
+
+const isListener = ({ channels }: LinkState) => channels.length > 0;
+
+/** A running tap, with what the window shows and the tap does not keep: each connection's last hint and fetch, and the faults in force. */
+class OpenTap {
+  readonly tap: Tap;
+  readonly lends: string | null;
+  readonly #latest = new Map<number, Partial<Pick<TapLink, 'lastHint' | 'lastFetch'>>>();
+  readonly #blackHoled = new Set<number>();
+  #turnedAway: RefusedConnection[] = [];
+  #refusing = false;
+
+  constructor(tap: Tap, lends: string | null) {
+    this.tap = tap;
+    this.lends = lends;
+    tap.onEvent((event) => this.#note(event));
+  }
+
+  get view(): RunningTap {
+    const { port, url, links } = this.tap;
+    const listeners = links.filter(isListener);
+    const shown = [...listeners, ...links.filter((link) => !isListener(link))].slice(0, MOST_LINKS);
+    return {
+      port,
+      url,
+      lends: this.lends,
+      links: shown.map((state) => ({
+        ...state,
+        blackHoled: this.#blackHoled.has(state.link),
+        lastHint: null,
+        lastFetch: null,
+        ...this.#latest.get(state.link),
+      })),
+      counts: { links: links.length, listeners: listeners.length, blackHoled: this.#blackHoled.size },
+      refusing: this.#refusing,
+      turnedAway: this.#turnedAway,
+    };
+  }
+
+  fault(fault: TapFault, link?: number): void {
+    if (fault === 'refuse' || fault === 'restore') {
+      this.#refusing = fault === 'refuse';
+      if (fault === 'restore') this.#blackHoled.clear();
+      this.tap.fault(fault);
+      return;
+    }
+    const chosen = this.tap.links.filter((state) => isListener(state) && (link ?? state.link) === state.link);
+    if (chosen.length === 0) {
+      throw new UserError(
+        link === undefined ? 'No worker listens through the tap now.' : 'That listener has gone already.',
+      );
+    }
+    for (const state of chosen) {
+      if (fault === 'black-hole') this.#blackHoled.add(state.link);
+      this.tap.fault(fault, state.link);
+    }
+  }
+
+  forgetTurnedAway(reason: string): void {
+    this.#turnedAway = this.#turnedAway.filter((known) => known.reason !== reason);
+  }
+
+  #note(event: WireEvent): void {
+    const { link, at } = event;
+    switch (event.kind) {
+      case 'hint':
+        this.#latest.set(link, { ...this.#latest.get(link), lastHint: { at, channel: event.channel } });
+        break;
+      case 'look':
+        this.#latest.set(link, {
+          ...this.#latest.get(link),
+          lastFetch: { at, claims: event.claims, rows: event.rows },
+        });
+        break;
+      case 'closed':
+        this.#latest.delete(link);
+        this.#blackHoled.delete(link);
+        break;
+      case 'turned-away': {
+        const { reason } = event;
+        const before = this.#turnedAway.find((known) => known.reason === reason);
+        const counted = { reason, times: (before?.times ?? 0) + 1, lastAt: at };
+        this.#turnedAway = before
+          ? this.#turnedAway.map((known) => (known === before ? counted : known))
+          : [...this.#turnedAway, counted].slice(-MOST_REASONS);
+      }
+    }
   }
 }

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import manifest from '../../../package.json' with { type: 'json' };
 import { isQueueInDoubt } from '../../../shared/contract/discovery.ts';
 import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
-import type { AppEvent, AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
+import type { AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
@@ -12,23 +12,25 @@ import type { QueryConnection } from '../../engine/postgres/query-connection.ts'
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
-import { checkTypedName } from '../../engine/settings/production.ts';
+import type { ProductionGuard } from '../../engine/settings/production.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { labAvailability } from '../../tools/lab/binaries.ts';
 import { Lab } from '../../tools/lab/lab.ts';
-import { Connector, type ConnectRequest } from './connector.ts';
-import { type Attachment, attachWindow } from './dispatcher.ts';
-import { HostKeyQuestions } from './host-key-questions.ts';
-import { openPendingTab, type PendingTab } from './pending-tab.ts';
-import { ProfileConsent } from './profile-consent.ts';
-import { type Replay, type ReplaySource, readReplay } from './replay.ts';
+import { armSession, checkProduction } from '../open-session.ts';
+import { Connector, type ConnectRequest, HostKeyQuestions, ProfileConsent } from './connector.ts';
 import { SavedConnections } from './saved-connections.ts';
-import type { Tab } from './tab.ts';
+import {
+  type LiveTab,
+  openPendingTab,
+  type PendingTab,
+  type ReplaySource,
+  type ReplayTab,
+  readReplay,
+  type Tab,
+} from './tabs.ts';
 import { TapSwitch } from './tap-switch.ts';
 
-type TabDetails = Omit<Tab, 'sessionId' | 'session' | 'tap'>;
-
-type AnyTab = { kind: 'live'; tab: Tab } | { kind: 'pending'; tab: PendingTab } | { kind: 'replay'; tab: Replay };
+type TabDetails = Omit<LiveTab, 'kind' | 'sessionId' | 'session' | 'tap'>;
 
 const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
@@ -45,10 +47,10 @@ function liveState(session: Session): Pick<OpenSession, 'recorder' | 'armed' | '
   };
 }
 
-function describeTab(sessionId: string, { kind, tab }: AnyTab): OpenSession {
+function describeTab(sessionId: string, tab: Tab): OpenSession {
   const common = { sessionId, label: null, armingName: null, lab: false };
-  if (kind === 'replay') return { ...common, title: tab.view.name, replay: true };
-  if (kind === 'pending') return { ...common, title: tab.title, label: tab.label, question: tab.question };
+  if (tab.kind === 'replay') return { ...common, title: tab.view.name, replay: true };
+  if (tab.kind === 'pending') return { ...common, title: tab.title, label: tab.label, question: tab.question };
   const { title, label, armingName, lab, session } = tab;
   const database = lab ? undefined : session.info.database;
   return { sessionId, title, label, armingName, lab: lab !== null, database, ...liveState(session) };
@@ -62,7 +64,7 @@ export class Workspace {
   readonly hostKeys = new HostKeyQuestions(() => this.#announce());
   readonly consent = new ProfileConsent();
   readonly connector: Connector;
-  readonly #tabs = new Map<string, AnyTab>();
+  readonly #tabs = new Map<string, Tab>();
   readonly #stopReading = new AbortController();
   readonly #subscribers = new Subscribers<AppState>();
   /** Each opening under way, with the words that the window shows for it. */
@@ -118,29 +120,25 @@ export class Workspace {
     };
   }
 
-  attach(send: (event: AppEvent) => void): Attachment {
-    return attachWindow(this, send);
-  }
-
   onChange(listener: (state: AppState) => void): () => void {
     return this.#subscribers.add(listener);
   }
 
-  tab(sessionId: string): Tab {
+  tab(sessionId: string): LiveTab {
     const tab = this.#live(sessionId);
     if (tab) return tab;
     if (this.replay(sessionId)) throw new UserError('This is a recording, and that needs a live database.');
     throw new UserError('This session has been closed; connect again.');
   }
 
-  replay(sessionId: string): Replay | undefined {
+  replay(sessionId: string): ReplayTab | undefined {
     const found = this.#tabs.get(sessionId);
-    return found?.kind === 'replay' ? found.tab : undefined;
+    return found?.kind === 'replay' ? found : undefined;
   }
 
   pending(sessionId: string): PendingTab | undefined {
     const found = this.#tabs.get(sessionId);
-    return found?.kind === 'pending' ? found.tab : undefined;
+    return found?.kind === 'pending' ? found : undefined;
   }
 
   queryOf(sessionId: string): QueryConnection {
@@ -183,15 +181,18 @@ export class Workspace {
     return successor;
   }
 
-  /** The settings are read again, since the database may have been marked as production after it was opened. */
   async arm(sessionId: string, armed: boolean, typedName?: string): Promise<void> {
     const tab = this.tab(sessionId);
-    if (armed && !tab.session.info.passive) {
-      const guard = await this.saved.guardProduction(tab);
-      this.#announce();
-      if (guard) checkTypedName(guard, typedName);
-    }
-    await tab.session.arm(armed);
+    const { session, origin, label } = tab;
+    if (!armed || !origin) return session.arm(armed);
+    return armSession(session, { ...origin, label }, typedName, (guard) => this.#showGuard(tab, guard));
+  }
+
+  /** Labels a tab whose database is saved as production, however it was opened. */
+  async checkProduction(sessionId: string): Promise<void> {
+    const tab = this.tab(sessionId);
+    const { session, origin, label } = tab;
+    if (origin) this.#showGuard(tab, await checkProduction(session, { ...origin, label }));
   }
 
   /** There is one lab: asking again gives the same session. */
@@ -208,7 +209,7 @@ export class Workspace {
     this.#refuseIfClosed();
     const replay = await readReplay(source, name, this.#stopReading.signal);
     const sessionId = randomUUID();
-    this.#tabs.set(sessionId, { kind: 'replay', tab: replay });
+    this.#tabs.set(sessionId, replay);
     this.#announce();
     return sessionId;
   }
@@ -250,13 +251,19 @@ export class Workspace {
     await Promise.all(closing);
   }
 
-  #live(sessionId: string): Tab | undefined {
+  #showGuard(tab: LiveTab, guard: ProductionGuard | null): void {
+    tab.label = guard?.label ?? tab.label;
+    tab.armingName = guard?.name ?? null;
+    this.#announce();
+  }
+
+  #live(sessionId: string): LiveTab | undefined {
     const found = this.#tabs.get(sessionId);
-    return found?.kind === 'live' ? found.tab : undefined;
+    return found?.kind === 'live' ? found : undefined;
   }
 
   get #sessions(): Session[] {
-    return [...this.#tabs.values()].flatMap(({ kind, tab }) => (kind === 'live' ? tab.session : []));
+    return [...this.#tabs.values()].flatMap((tab) => (tab.kind === 'live' ? tab.session : []));
   }
 
   #ask(request: ConnectRequest, question: QueueQuestion): Promise<string> {
@@ -266,20 +273,20 @@ export class Workspace {
         if (this.#closed) await waiting.close();
         this.#refuseIfClosed();
         const sessionId = randomUUID();
-        this.#tabs.set(sessionId, { kind: 'pending', tab: waiting });
+        this.#tabs.set(sessionId, waiting);
         return sessionId;
       }),
     );
   }
 
-  #open(options: SessionOptions, request: NonNullable<Tab['origin']>, label: Label | null): Promise<string> {
+  #open(options: SessionOptions, request: NonNullable<LiveTab['origin']>, label: Label | null): Promise<string> {
     const title = describeTarget(options.target);
     return this.#whileOpening(`Connecting to ${label?.name ?? title}`, async () => {
       // The file is this session's, so a switch to another queue must not ask for it again.
       const origin = { ...request, record: undefined };
       const details = { ...UNLABELLED, title, label, origin };
       const sessionId = await this.#startSession(options, details);
-      await this.saved.guardProduction(this.tab(sessionId));
+      await this.checkProduction(sessionId);
       return sessionId;
     });
   }
@@ -327,7 +334,7 @@ export class Workspace {
     session.stepper.subscribe(announceChange);
     const sessionId = randomUUID();
     const tap = details.lab ? null : new TapSwitch(session);
-    this.#tabs.set(sessionId, { kind: 'live', tab: { ...details, sessionId, session, tap } });
+    this.#tabs.set(sessionId, { kind: 'live', ...details, sessionId, session, tap });
     return sessionId;
   }
 

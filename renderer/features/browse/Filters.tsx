@@ -2,9 +2,8 @@ import { RefreshCw } from 'lucide-react';
 import type { ChangeEvent } from 'react';
 import { BROWSE_LIMITS } from '../../../shared/contract/browse.ts';
 import { BROWSE_STATES } from '../../../shared/vocabulary.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { focusJobs } from './focus.ts';
-import { useBrowse, useBrowseState } from './store.ts';
+import { IconButton } from '../../ui/controls.tsx';
+import { focusJobs, useBrowse, useBrowseState } from './store.ts';
 
 /** Typing only drafts, since a search may read the whole table. Emptying a field or picking a name applies at once. */
 function useField(field: 'search' | 'queue' | 'task') {

@@ -2,9 +2,8 @@ import { ChevronLeft, ChevronRight, EyeOff, TriangleAlert } from 'lucide-react';
 import type { SearchProgress } from '../../../shared/contract/browse.ts';
 import { Time } from '../../store/time.tsx';
 import { formatCount } from '../../ui/format.ts';
-import { focusJobs } from './focus.ts';
-import { cancelExport } from './save-jobs.ts';
-import { type Listing, useBrowse, useBrowseState } from './store.ts';
+import { cancelExport } from './export.tsx';
+import { focusJobs, type Listing, useBrowse, useBrowseState } from './store.ts';
 
 /** Each of these buttons goes once it is used, so it hands the focus to the list. */
 function Act({ label, run }: { label: string; run(): unknown }) {

@@ -1,20 +1,16 @@
 import { CircleOff, Ellipsis, TriangleAlert, X } from 'lucide-react';
 import { Fragment } from 'react';
 import { JOB_TEXTS, JOB_TIMES } from '../../../shared/contract/browse.ts';
-import { CopyButton } from '../../ui/Copy.tsx';
-import { Empty } from '../../ui/Empty.tsx';
+import { CopyButton, Empty, IconButton } from '../../ui/controls.tsx';
 import { oneLine } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { lookUp } from '../../ui/vocabulary.ts';
 import { Word } from '../../ui/Word.tsx';
-import { JobView } from '../details/JobView.tsx';
-import { useJobRequest } from '../details/use-job-request.ts';
+import { JobView, useJobRequest } from '../details/JobView.tsx';
 import { WhyView } from '../details/WhyView.tsx';
-import { focusJobs } from './focus.ts';
-import { Moment } from './Moment.tsx';
-import { type JobSide, useBrowse, useBrowseState } from './store.ts';
+import { Moment } from './JobList.tsx';
+import { focusJobs, type JobSide, useBrowse, useBrowseState } from './store.ts';
 
 const SIDES: { id: JobSide; content: string }[] = [
   { id: 'fields', content: 'Fields' },

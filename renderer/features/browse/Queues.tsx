@@ -7,9 +7,9 @@ import {
   type JobFilter,
   type QueueCounts,
 } from '../../../shared/contract/browse.ts';
-import { Empty } from '../../ui/Empty.tsx';
+import { Empty } from '../../ui/controls.tsx';
 import { formatAge, formatCount, oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { useBrowse, useBrowseState } from './store.ts';
 
 const SIGNS: Record<Count['kind'], string> = { exact: '', 'at-least': '≥', estimate: '≈' };

@@ -7,7 +7,7 @@ import { remembered } from '../../store/remembered.ts';
 import { type Session, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
-export const PAGE_ROWS = 100;
+const PAGE_ROWS = 100;
 
 export type JobSide = 'fields' | 'row' | 'why';
 /** Where a page starts, and how many jobs the pages before it held. */
@@ -167,3 +167,9 @@ export function useBrowse(): Browse {
 export function useBrowseState<Value>(select: (state: BrowseState) => Value): Value {
   return useStore(useBrowse().store, select);
 }
+
+const focus = (selector: string) => document.querySelector<HTMLElement>(`.browse ${selector}`)?.focus();
+
+export const focusSearch = () => focus('[type=search]');
+export const focusJobs = () => focus('.job-list');
+export const focusJob = () => focus('.job-side [role=tab][aria-selected=true]');

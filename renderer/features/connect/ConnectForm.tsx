@@ -1,13 +1,44 @@
-import { type ChangeEvent, useRef, useState } from 'react';
+import { Check, TriangleAlert, X } from 'lucide-react';
+import { type ChangeEvent, useEffect, useRef, useState } from 'react';
+import type { Stage } from '../../../shared/contract/connections.ts';
 import type { AppState, ConnectionList } from '../../../shared/contract/requests.ts';
 import { COLOURS, ENVIRONMENTS } from '../../../shared/vocabulary.ts';
-import { CODE_FIELD } from '../../ui/code-field.ts';
-import { Notice } from '../../ui/Notice.tsx';
+import { CODE_FIELD, Notice } from '../../ui/controls.tsx';
 import { blankDraft, type Fields } from './fields.ts';
-import { Stages } from './Stages.tsx';
 import { type Action, useConnectForm } from './use-connect-form.ts';
 
-type Props = {
+const NAMES = { ssh: 'SSH', reach: 'Reach', tls: 'TLS', login: 'Login', hints: 'Hints', queue: 'Queue' };
+const STATUSES = {
+  pass: [Check, 'good', 'passed'],
+  warn: [TriangleAlert, 'warning', 'warning'],
+  fail: [X, 'danger', 'failed'],
+} as const;
+
+function Stages({ stages }: { stages: Stage[] }) {
+  const list = useRef<HTMLOListElement>(null);
+  useEffect(() => {
+    if (stages.length > 0) list.current?.scrollIntoView({ block: 'nearest' });
+  }, [stages]);
+  return (
+    <ol className="stages wide" aria-label="Stages" aria-live="polite" ref={list}>
+      {stages.map(({ name, status, detail }) => {
+        const [Shape, tone, word] = STATUSES[status];
+        return (
+          <li key={name + detail}>
+            <span className={`word ${tone}`}>
+              <Shape />
+              {word}
+            </span>
+            <strong>{NAMES[name]}</strong>
+            {detail}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+type ConnectFormProps = {
   state: AppState;
   list: ConnectionList | null;
   onSaved(): Promise<void>;
@@ -17,7 +48,7 @@ type Flag = 'passive' | 'fromEnvironment' | 'channelsOnly';
 
 const optionsOf = (values: readonly string[]) => values.map((value) => <option key={value}>{value}</option>);
 
-export function ConnectForm({ state: { environment, startupError, queue }, list, onSaved }: Props) {
+export function ConnectForm({ state: { environment, startupError, queue }, list, onSaved }: ConnectFormProps) {
   const {
     draft,
     fields,

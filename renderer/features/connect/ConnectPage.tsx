@@ -1,17 +1,30 @@
 import './connect.css';
 import { FlaskConical } from 'lucide-react';
-import { useState } from 'react';
+import { useCallback, useEffect, useState } from 'react';
 import type { ConnectionDraft } from '../../../shared/contract/connections.ts';
-import type { AppState } from '../../../shared/contract/requests.ts';
+import type { AppState, ConnectionList } from '../../../shared/contract/requests.ts';
 import { showTab } from '../../store/app.ts';
-import { useRequest } from '../../transport/use-request.ts';
-import { Snippet } from '../../ui/Copy.tsx';
-import { Notice } from '../../ui/Notice.tsx';
-import { RecordingOffer } from '../recording/RecordingOffer.tsx';
+import { request, useRequest } from '../../transport/client.ts';
+import { Notice, Snippet } from '../../ui/controls.tsx';
+import { RecordingOffer } from '../recording/open-recording.tsx';
 import { ConnectForm } from './ConnectForm.tsx';
 import { SavedList } from './SavedList.tsx';
 import { fillForm, useForm } from './use-connect-form.ts';
-import { useConnections } from './use-connections.ts';
+
+/** Read again whenever the window gains focus, since an editor or another copy may have changed the file. */
+function useConnections() {
+  const [list, setList] = useState<ConnectionList | null>(null);
+  const refresh = useCallback(async () => {
+    const reply = await request('connection.list', {});
+    if (reply.ok) setList(reply.value);
+  }, []);
+  useEffect(() => {
+    void refresh();
+    addEventListener('focus', refresh);
+    return () => removeEventListener('focus', refresh);
+  }, [refresh]);
+  return { list, refresh };
+}
 
 function LabOffer({ state: { lab, opening } }: { state: AppState }) {
   const { send, busy, error } = useRequest();

@@ -1,6 +1,6 @@
 import { useApp } from '../../store/app.ts';
 import { request, useLink } from '../../transport/client.ts';
-import { Snippet } from '../../ui/Copy.tsx';
+import { Snippet } from '../../ui/controls.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 
 export function HostKeyPrompt() {

@@ -1,17 +1,62 @@
 import { CopyPlus, Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { ConnectionDraft, SavedConnection } from '../../../shared/contract/connections.ts';
-import type { ConnectionList } from '../../../shared/contract/requests.ts';
+import type { ConnectionList, Label } from '../../../shared/contract/requests.ts';
 import { showTab } from '../../store/app.ts';
-import { useRequest } from '../../transport/use-request.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { useRequest } from '../../transport/client.ts';
+import { IconButton, Notice } from '../../ui/controls.tsx';
 import { Modal } from '../../ui/Modal.tsx';
-import { Notice } from '../../ui/Notice.tsx';
 import { formatChannels } from '../../ui/parse-channels.ts';
-import { ConnectionLabel } from './ConnectionLabel.tsx';
-import { PasswordPrompt } from './PasswordPrompt.tsx';
 
-type Props = {
+export function ConnectionLabel({ label: { name, colour, environment } }: { label: Label }) {
+  return (
+    <span className="line">
+      <span className="swatch" data-colour={colour} />
+      <span className="clip">{name}</span>
+      <span className={`environment ${environment}`}>{environment}</span>
+    </span>
+  );
+}
+
+type PasswordPromptProps = { draft: SavedConnection; reason: string; keychain: boolean; onClose(): void };
+
+/** The advice lists other places for a password, and this dialog is the place. */
+const withoutAdvice = (reason: string) => reason.replace(/; give .*/, '.');
+
+function PasswordPrompt({ draft, reason, keychain, onClose }: PasswordPromptProps) {
+  const { send, busy, error } = useRequest();
+  const [password, setPassword] = useState('');
+  async function connect() {
+    const reply = await send('session.open', { draft, password });
+    if (reply.ok) showTab(reply.value.sessionId);
+    return reply.ok;
+  }
+  return (
+    <Modal
+      title={`Password for ${draft.name}`}
+      action={busy ? 'Connecting…' : 'Connect'}
+      blocked={busy || !password}
+      onSubmit={connect}
+      onClose={onClose}
+    >
+      {error ? <Notice>{error}</Notice> : <p>{withoutAdvice(reason)}</p>}
+      <input
+        type="password"
+        aria-label="Password"
+        autoComplete="off"
+        value={password}
+        onChange={(event) => setPassword(event.target.value)}
+      />
+      <p className="muted">
+        {keychain
+          ? 'It is used for this session only. To store it, edit the connection.'
+          : 'There is no keychain here, so Doorbell asks each time.'}
+      </p>
+    </Modal>
+  );
+}
+
+type SavedListProps = {
   list: ConnectionList | null;
   editing: string | undefined;
   /** Without a draft, a blank form. */
@@ -19,7 +64,7 @@ type Props = {
   onRemoved(id: string): void;
 };
 
-export function SavedList({ list, editing, onEdit, onRemoved }: Props) {
+export function SavedList({ list, editing, onEdit, onRemoved }: SavedListProps) {
   const { send, busy, error, dismiss } = useRequest();
   const [asking, setAsking] = useState<{ draft: SavedConnection; reason: string } | null>(null);
   const [removing, setRemoving] = useState<SavedConnection | null>(null);

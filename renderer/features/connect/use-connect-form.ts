@@ -3,8 +3,7 @@ import { create } from 'zustand';
 import { type ConnectionDraft, type Route, type Stage, sameRoute } from '../../../shared/contract/connections.ts';
 import { showTab } from '../../store/app.ts';
 import { remembered } from '../../store/remembered.ts';
-import { subscribe } from '../../transport/client.ts';
-import { useRequest } from '../../transport/use-request.ts';
+import { subscribe, useRequest } from '../../transport/client.ts';
 import { draftOf, type Fields, fieldsOf, withoutPasswords } from './fields.ts';
 
 export type Action = 'connect' | 'test' | 'save';

@@ -1,21 +1,68 @@
 import './details.css';
-import { Film, MousePointerClick, Unplug } from 'lucide-react';
-import type { Frame } from '../../../shared/contract/frame.ts';
+import { ChevronDown, ChevronRight, Film, MousePointerClick, Unplug } from 'lucide-react';
+import { useState } from 'react';
+import type { Frame, LedgerFact } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { GapSpan, Time } from '../../store/time.tsx';
-import { CopyButton } from '../../ui/Copy.tsx';
-import { Empty } from '../../ui/Empty.tsx';
-import { FlagView } from '../../ui/FlagView.tsx';
-import { oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { Word } from '../../ui/Word.tsx';
-import { Cause } from './Cause.tsx';
-import { Facts } from './Facts.tsx';
+import { CopyButton, Empty, Snippet } from '../../ui/controls.tsx';
+import { formatCount, oneLine } from '../../ui/format.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
+import { Basis, FlagView, Word } from '../../ui/Word.tsx';
 import { JobTimelineChart } from './JobTimelineChart.tsx';
-import { JobView } from './JobView.tsx';
-import { Notification } from './Notification.tsx';
-import { ValueView } from './ValueView.tsx';
-import { WhyView } from './WhyView.tsx';
+import { JobView, ValueView } from './JobView.tsx';
+import { Cause, WhyView } from './WhyView.tsx';
+
+function Fact({ name, value, basis, explanation, sql }: LedgerFact) {
+  const [open, setOpen] = useState(false);
+  return (
+    <li className="fact" aria-label={name}>
+      <span className="fact-name muted">{name}</span>
+      <Word word={value} />
+      <Basis basis={basis} />
+      <p>{explanation}</p>
+      {sql && (
+        <button type="button" className="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
+          {open ? <ChevronDown /> : <ChevronRight />}
+          SQL
+        </button>
+      )}
+      {sql && open && <Snippet what="the SQL" text={sql} />}
+    </li>
+  );
+}
+
+function Facts({ facts }: { facts: LedgerFact[] }) {
+  return (
+    <ul className="facts" aria-label="Ledger facts">
+      {facts.map((fact) => (
+        <Fact key={fact.name} {...fact} />
+      ))}
+    </ul>
+  );
+}
+
+type NotificationProps = { at: number; channel: string; payload: string; pid: number };
+
+/** A hint with no table behind it: the payload is all that there is to read. */
+function Notification({ at, channel, payload, pid }: NotificationProps) {
+  return (
+    <div className="details notification">
+      <dl>
+        <dt>Channel</dt>
+        <dd className="mono">{oneLine(channel)}</dd>
+        <dt>Heard at</dt>
+        <dd>
+          <Time at={at} />
+        </dd>
+        <dt>Sender</dt>
+        <dd>pid {pid}</dd>
+        <dt>Size</dt>
+        <dd>{formatCount(new Blob([payload]).size)} B</dd>
+      </dl>
+      <ValueView what="payload" text={payload} />
+    </div>
+  );
+}
 
 function UnlistedJob({ id }: { id: string }) {
   return (

@@ -2,16 +2,51 @@ import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import type { JobTimeline } from '../../../shared/contract/diagnosis.ts';
 import { keyOf } from '../../../shared/findings/finding.ts';
+import { describeWait } from '../../../shared/waits/describe.ts';
+import type { Wait } from '../../../shared/waits/wait.ts';
 import { gateDetail } from '../../../shared/why/gates.ts';
 import { describeWhy, standingOf } from '../../../shared/why/judge.ts';
+import { useSession } from '../../store/session.ts';
 import { useWording } from '../../store/time.tsx';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Notice } from '../../ui/Notice.tsx';
-import { Word } from '../../ui/Word.tsx';
+import { IconButton, Notice } from '../../ui/controls.tsx';
+import { Basis, Word } from '../../ui/Word.tsx';
 import { CheckView } from '../findings/CheckView.tsx';
-import { Cause } from './Cause.tsx';
 import { JobTimelineChart } from './JobTimelineChart.tsx';
-import { useJobRequest } from './use-job-request.ts';
+import { useJobRequest } from './JobView.tsx';
+
+/** Why a wait was late: the cause and, unless `brief`, the evidence and the fix. */
+export function Cause({ wait, brief = false }: { wait: Wait | null; brief?: boolean }) {
+  const wording = useWording();
+  if (!wait || (brief && !wait.cause)) return null;
+  const { summary, evidence, remedy } = describeWait(wait, wording);
+  return (
+    <dl className="cause">
+      <dt>{wait.cause ? 'Cause' : 'Wait'}</dt>
+      <dd>
+        {wait.cause ? <strong>{summary}</strong> : summary}
+        {wait.cause && <Basis basis={wait.cause.basis} />}
+      </dd>
+      {!brief && evidence.length > 0 && (
+        <>
+          <dt>Evidence</dt>
+          <dd>
+            <ul>
+              {evidence.map((line) => (
+                <li key={line}>{line}</li>
+              ))}
+            </ul>
+          </dd>
+        </>
+      )}
+      {!brief && remedy && (
+        <>
+          <dt>Fix</dt>
+          <dd>{remedy}</dd>
+        </>
+      )}
+    </dl>
+  );
+}
 
 const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
 
@@ -65,5 +100,28 @@ export function WhyView({ id, version, watched }: { id: string; version?: string
           <CheckView key={keyOf(check)} check={{ ...check, incident: null }} />
         ))}
     </section>
+  );
+}
+
+export function AskWhy() {
+  const session = useSession();
+  const [id, setId] = useState('');
+  return (
+    <form
+      className="ask-why line"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (id.trim() !== '') void session.openWhy(id.trim());
+      }}
+    >
+      <input
+        aria-label="Explain a job by its id"
+        placeholder="Why? Job id, then Enter"
+        maxLength={1000}
+        spellCheck={false}
+        value={id}
+        onChange={(event) => setId(event.target.value)}
+      />
+    </form>
   );
 }

@@ -5,9 +5,9 @@ import { describeFinding } from '../../../shared/diagnosis/describe.ts';
 import type { Finding } from '../../../shared/findings/finding.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { DatedTime, useWording } from '../../store/time.tsx';
+import { IconButton } from '../../ui/controls.tsx';
 import { oneLine } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { useShortcut } from '../../ui/use-shortcut.ts';
+import { useShortcut } from '../../ui/keyboard.ts';
 import { Basis } from '../../ui/Word.tsx';
 
 /** A finding that begins again is news again. */

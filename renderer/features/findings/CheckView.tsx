@@ -4,9 +4,9 @@ import { type CheckResult, isProblem } from '../../../shared/findings/finding.ts
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { useSession } from '../../store/session.ts';
 import { useWording } from '../../store/time.tsx';
-import { Snippet } from '../../ui/Copy.tsx';
-import { focusPanel } from '../../ui/focus.ts';
+import { Snippet } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
+import { focusPanel } from '../../ui/keyboard.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
 
 const JOBS_WHEN_FOLDED = 8;

@@ -1,15 +1,60 @@
 import './findings.css';
-import { ChevronDown, ChevronRight, Crosshair, Radar } from 'lucide-react';
+import { ChevronDown, ChevronRight, Crosshair, Radar, Stethoscope } from 'lucide-react';
 import { memo, useEffect, useRef, useState } from 'react';
-import type { Finding } from '../../../shared/findings/finding.ts';
+import type { Status } from '../../../shared/findings/check.ts';
+import { type Finding, keyOf } from '../../../shared/findings/finding.ts';
 import { useChosenQueue, useIsReplay, useSession, useSessionState } from '../../store/session.ts';
-import { GapSpan } from '../../store/time.tsx';
+import { GapSpan, Time } from '../../store/time.tsx';
 import { showInTimeline } from '../../store/timeline.ts';
-import { Empty } from '../../ui/Empty.tsx';
+import { Empty, IconButton, Notice } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { CheckView } from './CheckView.tsx';
-import { Doctor } from './Doctor.tsx';
+
+const STATUSES = ['fail', 'warn', 'unknown', 'pass'] as const;
+
+function Doctor() {
+  const { runDoctor } = useSession();
+  const { running, last } = useSessionState((state) => state.doctor);
+  const checks = last?.reply.ok ? last.reply.value : null;
+  const having = (wanted: Status) => checks?.filter(({ status }) => status === wanted) ?? [];
+  const show = (status: Status) => having(status).map((check) => <CheckView key={keyOf(check)} check={check} />);
+  return (
+    <section className="pane" aria-label="Doctor">
+      <div className="line">
+        <h3>Doctor</h3>
+        <span className="muted clip" role="status">
+          {running
+            ? 'Watching for a few seconds…'
+            : checks && STATUSES.map((status) => `${having(status).length} ${status}`).join(' · ')}
+        </span>
+        {running && <progress aria-label="Doctor is running" />}
+        <span className="muted push">{last && !running && <Time at={last.at} />}</span>
+        <button type="button" aria-disabled={running} onClick={runDoctor}>
+          <Stethoscope />
+          Run doctor
+        </button>
+      </div>
+      <div className="scroll" {...SCROLLABLE}>
+        {!last && (
+          <Empty icon={Stethoscope} title="Check the server, the table and the workers">
+            Doctor runs every check, including the risks that have done no harm yet. It changes nothing.
+          </Empty>
+        )}
+        {last && !last.reply.ok && <Notice>{last.reply.error}</Notice>}
+        {show('fail')}
+        {show('warn')}
+        {show('unknown')}
+        {having('pass').length > 0 && (
+          <details>
+            <summary>{having('pass').length} passed</summary>
+            {show('pass')}
+          </details>
+        )}
+      </div>
+    </section>
+  );
+}
 
 function LiveFinding({ finding, first }: { finding: Finding; first: boolean }) {
   const session = useSession();

@@ -5,15 +5,31 @@ import { describeNote, isFullyJudged, needsRecording } from '../../../shared/his
 import { causeLabel, describeIncident } from '../../../shared/waits/describe.ts';
 import type { Incident } from '../../../shared/waits/wait.ts';
 import { formatDuration } from '../../../shared/wording.ts';
-import { useChosenQueue, useSession } from '../../store/session.ts';
+import { usePreferences } from '../../store/preferences.ts';
+import { useChosenQueue, useReplayEnd, useSession } from '../../store/session.ts';
 import { useWording } from '../../store/time.tsx';
-import { Empty } from '../../ui/Empty.tsx';
-import { formatCount, oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { Empty } from '../../ui/controls.tsx';
+import { formatClock, formatCount, formatDay, oneLine } from '../../ui/format.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { Basis } from '../../ui/Word.tsx';
-import { Period } from './Period.tsx';
 import { useHistory, useHistoryState } from './store.ts';
+
+/** To the second. A day is named only where it is not today, or in a recording its last day. */
+export function Period({ from, to }: { from: number; to: number | null }) {
+  const zone = usePreferences((preferences) => preferences.zone);
+  const replayEnd = useReplayEnd();
+  const write = (at: number, knownDay: number) => {
+    const day = formatDay(at, zone);
+    return `${day === formatDay(knownDay, zone) ? '' : `${day.slice(5)} `}${formatClock(at, zone).slice(0, 8)}`;
+  };
+  const end = to === null ? (replayEnd === null ? 'now' : 'the end') : write(to, from);
+  return (
+    <time className="period">
+      {write(from, replayEnd ?? Date.now())} – {end}
+    </time>
+  );
+}
 
 const SEVERITIES = { info: [Info, 'muted'], warn: [TriangleAlert, 'warning'], fail: [OctagonAlert, 'danger'] } as const;
 const MOST_LISTED = 300;

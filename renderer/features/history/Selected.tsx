@@ -5,14 +5,13 @@ import type { History } from '../../../shared/contract/history.ts';
 import { describeIncident } from '../../../shared/waits/describe.ts';
 import { useChosenQueue, useSession } from '../../store/session.ts';
 import { useWording } from '../../store/time.tsx';
+import { IconButton } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
 import { Footer } from '../browse/Footer.tsx';
 import { JobList } from '../browse/JobList.tsx';
 import { BrowseContext, createBrowse, useBrowse, useBrowseState } from '../browse/store.ts';
 import { JobActions } from '../stepper/JobActions.tsx';
-import { IncidentLabel } from './Lists.tsx';
-import { Period } from './Period.tsx';
+import { IncidentLabel, Period } from './Lists.tsx';
 import { type Selection, useHistory } from './store.ts';
 
 /** Browse's own list, on a filter that is fixed. Opening a job opens its Why. */

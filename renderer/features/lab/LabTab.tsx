@@ -1,16 +1,131 @@
 import './lab.css';
+import { Check, Circle, CircleDot } from 'lucide-react';
+import { useEffect, useLayoutEffect, useRef } from 'react';
+import { create } from 'zustand';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
-import { useSession } from '../../store/session.ts';
+import { remembered } from '../../store/remembered.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
-import { useRequest } from '../../transport/use-request.ts';
-import { Snippet } from '../../ui/Copy.tsx';
-import { Notice } from '../../ui/Notice.tsx';
+import { useRequest } from '../../transport/client.ts';
+import { Notice, Snippet } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';
-import { ACTION_LABELS, actionGroups } from './actions.ts';
-import { Guide } from './Guide.tsx';
+import { advance, LESSONS, type Progress, STAGES, stepOf } from './guide.ts';
 import { Scenarios } from './Scenarios.tsx';
-import { useLab } from './store.ts';
+
+interface Place {
+  page: 'guide' | 'scenarios';
+  progress: Progress;
+}
+
+const START: Place = { page: 'guide', progress: { trial: null, actionAt: null } };
+const memory = remembered<Record<string, Place>>('lab');
+const usePlaces = create(() => memory.read() ?? {});
+usePlaces.subscribe(memory.write);
+
+/** Where the reader is in the lab. It outlasts a look at another tab, and a reload. */
+export function useLab() {
+  const { sessionId } = useSession();
+  const place = usePlaces((places) => places[sessionId] ?? START);
+  return {
+    ...place,
+    remember: (change: Partial<Place>) => usePlaces.setState({ [sessionId]: { ...place, ...change } }),
+  };
+}
+
+const ACTION_LABELS: Record<LabAction, string> = {
+  enqueue: 'Enqueue',
+  'enqueue-three': 'Three under one hint',
+  'roll-back': 'Roll back',
+  'enqueue-silently': 'Enqueue without ringing',
+  ring: 'Ring without a job',
+  'cut-listener': 'Cut the listener',
+  'restore-listener': 'Restore the listener',
+  'start-worker': 'Start the worker',
+  'stop-worker': 'Stop the worker',
+  'cut-worker': 'Cut the worker off',
+  'restore-worker': 'Restore the worker',
+  'worker-forgets': 'Forget to rescan',
+  'worker-rescans': 'Rescan on reconnect',
+  'start-busy-queue': 'Start a busy queue',
+  'stop-busy-queue': 'Stop the busy queue',
+  'start-tapped-worker': 'Start a worker behind a tap',
+  'stop-tapped-worker': 'Stop the worker behind the tap',
+};
+
+function actionGroups({ listenerCut, worker, busyQueue }: LabStatus): { title: string; actions: LabAction[] }[] {
+  return [
+    { title: 'Producer', actions: ['enqueue', 'enqueue-three', 'roll-back', 'enqueue-silently', 'ring'] },
+    { title: 'Doorbell', actions: [listenerCut ? 'restore-listener' : 'cut-listener'] },
+    {
+      title: 'Worker',
+      actions: [
+        worker.state === 'stopped' ? 'start-worker' : 'stop-worker',
+        worker.forgetsToRescan ? 'worker-rescans' : 'worker-forgets',
+        worker.cut ? 'restore-worker' : 'cut-worker',
+      ],
+    },
+    { title: 'Traffic', actions: [busyQueue ? 'stop-busy-queue' : 'start-busy-queue'] },
+  ];
+}
+
+type GuideProps = { lab: LabStatus; rows: Frame['rows']; act(action: LabAction): void };
+
+function Guide({ lab, rows, act }: GuideProps) {
+  const { progress: before, remember } = useLab();
+  const progress = advance(before, lab);
+  useLayoutEffect(() => {
+    if (progress !== before) remember({ progress });
+  });
+  // The lab opens for its guide, so Enter starts it. The focus is not taken from a control that has it.
+  const next = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (!document.activeElement?.closest('main')) next.current?.focus();
+  }, []);
+
+  const job = progress.trial?.job ?? '';
+  const heard = rows.items.some((row) => row.kind === 'row' && row.id === job && row.verdict?.wake === 'named');
+  const diagnosed = useSessionState(({ findings }) =>
+    findings.list.some(
+      ({ code, jobs, jobCount, active }) =>
+        code === 'missed-in-worker-gap' && active && (jobs.includes(job) || jobCount > jobs.length),
+    ),
+  );
+  const { stage, title, text, action, tone } = LESSONS[stepOf(progress, lab)]({
+    job,
+    heard,
+    diagnosed,
+    rescans: !lab.worker.forgetsToRescan,
+  });
+  const restart = () => remember({ progress: { ...progress, trial: null } });
+  const finished = stage === STAGES.length;
+
+  return (
+    <section className="guide scroll" aria-label="See a missed wake">
+      <ol>
+        {STAGES.map((name, index) => (
+          <li key={name} className="word" aria-current={index === stage ? 'step' : undefined}>
+            {index < stage ? <Check /> : index === stage ? <CircleDot /> : <Circle />}
+            {name}
+          </li>
+        ))}
+      </ol>
+      <h3 className={tone} aria-live="polite">
+        {title}
+      </h3>
+      <p>{text}</p>
+      <button
+        ref={next}
+        type="button"
+        className="primary"
+        aria-disabled={!action && !finished}
+        onClick={() => (action ? act(action) : finished && restart())}
+      >
+        {action ? ACTION_LABELS[action] : finished ? 'Start again' : 'Waiting…'}
+      </button>
+    </section>
+  );
+}
 
 function WorkerState({ state, cut, forgetsToRescan, jobsDone }: LabStatus['worker']) {
   const tone = { stopped: 'muted', listening: 'good', reconnecting: 'warning' }[state];

@@ -1,11 +1,18 @@
-import { ArrowLeft, Pause, Play, RotateCcw, StepForward } from 'lucide-react';
-import { useEffect, useRef } from 'react';
+import { ArrowLeft, Check, Pause, Play, RotateCcw, StepForward, X } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import type { OpenScenario, ScenarioLine } from '../../../shared/contract/lab.ts';
 import type { Input } from '../../../shared/contract/requests.ts';
-import { Snippet } from '../../ui/Copy.tsx';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { Agreement } from './Agreement.tsx';
+import { IconButton, Snippet } from '../../ui/controls.tsx';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
+
+export function Agreement({ agrees, children }: { agrees: boolean; children?: ReactNode }) {
+  return (
+    <span className={`word ${agrees ? 'good' : 'danger'}`}>
+      {agrees ? <Check role="img" aria-label="As expected" /> : <X role="img" aria-label="Not as expected" />}
+      {children}
+    </span>
+  );
+}
 
 function Happened({ result: { happened, agrees, sql } }: { result: NonNullable<ScenarioLine['result']> }) {
   return (
@@ -23,14 +30,14 @@ function Happened({ result: { happened, agrees, sql } }: { result: NonNullable<S
   );
 }
 
-type Props = {
+type ScenarioViewProps = {
   scenario: OpenScenario;
   act(action: Input<'scenario.act'>['action']): void;
   onRestart(): void;
   onBack(): void;
 };
 
-export function ScenarioView({ scenario, act, onRestart, onBack }: Props) {
+export function ScenarioView({ scenario, act, onRestart, onBack }: ScenarioViewProps) {
   const { title, expect, lines, position, playing, busy, verdict, lesson } = scenario;
   const finished = position === lines.length;
   const canStep = !finished && !playing && !busy;

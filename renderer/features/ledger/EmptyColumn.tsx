@@ -16,7 +16,7 @@ import type { Column, Frame } from '../../../shared/contract/frame.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { Time } from '../../store/time.tsx';
-import { Empty } from '../../ui/Empty.tsx';
+import { Empty } from '../../ui/controls.tsx';
 import { useBrowse } from '../browse/store.ts';
 
 function NoHints({ table, listener: { phase, channels, registeredAt } }: Frame) {

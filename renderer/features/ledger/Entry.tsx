@@ -1,13 +1,13 @@
-import { Unplug } from 'lucide-react';
-import type { ActionItem, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
+import { TriangleAlert, Unplug } from 'lucide-react';
+import type { ActionItem, Frame, GapItem, HintItem, RowItem } from '../../../shared/contract/frame.ts';
 import { reasonOf } from '../../../shared/ledger/decision.ts';
 import type { Decision } from '../../../shared/ledger/entries.ts';
 import { formatDuration } from '../../../shared/wording.ts';
-import { useSessionState } from '../../store/session.ts';
+import { useSession, useSessionState } from '../../store/session.ts';
 import { Age, GapSpan, Time, useWording } from '../../store/time.tsx';
-import { FlagView } from '../../ui/FlagView.tsx';
-import { oneLine } from '../../ui/format.ts';
-import { Word } from '../../ui/Word.tsx';
+import { formatCount, oneLine } from '../../ui/format.ts';
+import { arrowKeys } from '../../ui/keyboard.ts';
+import { FlagView, Word } from '../../ui/Word.tsx';
 
 export type Item = HintItem | RowItem | ActionItem | GapItem;
 
@@ -120,4 +120,41 @@ export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
         </>
       );
   }
+}
+
+/** The jobs that the stream below would carry out of sight. */
+export function Attention({ frame: { attention, details } }: { frame: Frame }) {
+  const { openWhy } = useSession();
+  const { count, items } = attention;
+  if (count === 0) return null;
+  const opened = details?.subject.kind === 'row' && details.subject.id;
+  return (
+    <section className="attention" aria-label="Needs attention">
+      <h3 className="line warning">
+        <TriangleAlert />
+        Needs attention · {formatCount(count)}
+        {count > items.length && <span className="muted push">the first {items.length}</span>}
+      </h3>
+      <div
+        role="toolbar"
+        aria-orientation="vertical"
+        aria-label="Open a job’s Why"
+        onKeyDown={arrowKeys('ArrowUp', 'ArrowDown')}
+      >
+        {items.map((item, index) => (
+          <button
+            key={item.order}
+            type="button"
+            className="entry"
+            aria-current={item.id === opened}
+            tabIndex={index === 0 ? 0 : -1}
+            onClick={() => openWhy(item.id)}
+          >
+            <Entry item={item} hintsOnly={false} />
+          </button>
+        ))}
+      </div>
+      <h3 className="line muted">Latest</h3>
+    </section>
+  );
 }

@@ -1,9 +1,11 @@
 import './ledger.css';
+import { Pause, Play } from 'lucide-react';
+import { useRef } from 'react';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { INITIAL_COLUMN_EDGES, usePreferences } from '../../store/preferences.ts';
-import { useSession } from '../../store/session.ts';
+import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
+import { focusColumn, useShortcut } from '../../ui/keyboard.ts';
 import { Splitter } from '../../ui/Splitter.tsx';
-import { useShortcut } from '../../ui/use-shortcut.ts';
 import { LedgerColumn } from './LedgerColumn.tsx';
 
 export function Ledger({ frame }: { frame: Frame }) {
@@ -52,5 +54,45 @@ function ColumnEdge({ index }: { index: 0 | 1 }) {
         onChange={(edge) => usePreferences.setState({ columnEdges: index === 0 ? [edge, edges[1]] : [edges[0], edge] })}
       />
     </div>
+  );
+}
+
+export function ViewControls() {
+  const session = useSession();
+  const { filter, paused, selected } = useSessionState((state) => state.view);
+  const input = useRef<HTMLInputElement>(null);
+  const replay = useIsReplay();
+  const togglePause = () => replay || session.changeView({ paused: !paused });
+  useShortcut('/', () => {
+    input.current?.focus();
+    input.current?.select();
+  });
+  useShortcut(' ', togglePause);
+  return (
+    <>
+      {paused && <span className="warning">Paused, still capturing</span>}
+      <input
+        ref={input}
+        type="search"
+        className="filter"
+        aria-label="Filter"
+        placeholder="Filter by id, payload or word   /"
+        maxLength={1000}
+        spellCheck={false}
+        value={filter}
+        onChange={(event) => session.setFilter(event.target.value)}
+        onKeyDown={(event) => {
+          if (event.key !== 'Escape' && event.key !== 'Enter') return;
+          if (event.key === 'Escape') session.setFilter('');
+          focusColumn(selected?.column ?? 'rows');
+        }}
+      />
+      {!replay && (
+        <button type="button" className={paused ? 'pause primary' : 'pause'} onClick={togglePause}>
+          {paused ? <Play /> : <Pause />}
+          {paused ? 'Resume' : 'Pause'}
+        </button>
+      )}
+    </>
   );
 }

@@ -4,13 +4,11 @@ import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame
 import { isUnread } from '../../../shared/vocabulary.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
-import { focusColumn, listId } from '../../ui/focus.ts';
 import { formatCount } from '../../ui/format.ts';
-import { useShortcut } from '../../ui/use-shortcut.ts';
+import { focusColumn, listId, useShortcut } from '../../ui/keyboard.ts';
 import { ActionBar } from '../stepper/ActionBar.tsx';
-import { Attention } from './Attention.tsx';
 import { EmptyColumn } from './EmptyColumn.tsx';
-import { Entry, type Item } from './Entry.tsx';
+import { Attention, Entry, type Item } from './Entry.tsx';
 import { indexOf } from './positions.ts';
 import { useSelection } from './use-selection.ts';
 import { ROW_HEIGHT, useViewport } from './use-viewport.ts';

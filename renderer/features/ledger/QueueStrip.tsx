@@ -6,8 +6,8 @@ import type { QueueSummary } from '../../../shared/waits/wait.ts';
 import { formatDuration } from '../../../shared/wording.ts';
 import { useChosenQueue, useSession, useSessionState } from '../../store/session.ts';
 import { Age } from '../../store/time.tsx';
-import { arrowKeys } from '../../ui/arrow-keys.ts';
 import { formatCount, oneLine } from '../../ui/format.ts';
+import { arrowKeys } from '../../ui/keyboard.ts';
 
 /** Past this many, a list is quicker than scrolling. */
 const FEW_QUEUES = 6;

@@ -2,7 +2,7 @@ import { type KeyboardEvent, useEffect, useRef } from 'react';
 import { flushSync } from 'react-dom';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
-import { focusColumn, focusPanel } from '../../ui/focus.ts';
+import { focusColumn, focusPanel } from '../../ui/keyboard.ts';
 import { indexOf, orderAt } from './positions.ts';
 import type { Viewport } from './use-viewport.ts';
 

@@ -10,7 +10,7 @@ import {
   TIME_ROLES,
   type TimeRole,
 } from '../../../shared/contract/discovery.ts';
-import { CODE_FIELD } from '../../ui/code-field.ts';
+import { CODE_FIELD } from '../../ui/controls.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
 

@@ -1,12 +1,19 @@
 import type { Definition } from '../../../shared/profiles/definition.ts';
-import { Notice } from '../../ui/Notice.tsx';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { profileFields } from './profile-fields.ts';
+import { Notice } from '../../ui/controls.tsx';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { useOpenQueue } from './use-open-queue.ts';
 
-type Props = { sessionId: string; file: string; definition: Definition; onBack(): void };
+/** Every value with its path. All of them, so that SQL in a field added to the format cannot go unseen. */
+function profileFields(value: unknown, path = ''): { path: string; text: string }[] {
+  if (typeof value !== 'object' || value === null) return [{ path, text: String(value) }];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    profileFields(inner, Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key),
+  );
+}
 
-export function ProfileReview({ sessionId, file, definition, onBack }: Props) {
+type ProfileReviewProps = { sessionId: string; file: string; definition: Definition; onBack(): void };
+
+export function ProfileReview({ sessionId, file, definition, onBack }: ProfileReviewProps) {
   const { open, busy, error } = useOpenQueue(sessionId);
   return (
     <>

@@ -1,15 +1,20 @@
 import './queue.css';
-import { useState } from 'react';
+import { ChevronDown, Pencil, Table2 } from 'lucide-react';
+import { useEffect, useRef, useState } from 'react';
+import type { Frame } from '../../../shared/contract/frame.ts';
 import type { PartialChoices, QueueQuestion } from '../../../shared/contract/queue-choice.ts';
+import { useApp } from '../../store/app.ts';
+import { IconButton } from '../../ui/controls.tsx';
+import { oneLine } from '../../ui/format.ts';
 import { ProfileReview } from './ProfileReview.tsx';
-import { QueueList } from './QueueList.tsx';
+import { profileWords, QueueList } from './QueueList.tsx';
 import { TableEditor } from './TableEditor.tsx';
 
 export type Screen = QueueQuestion | { kind: 'editor'; choices: PartialChoices };
 
-type Props = { sessionId: string; first: Screen; current?: string | null };
+type QueueChooserProps = { sessionId: string; first: Screen; current?: string | null };
 
-export function QueueChooser({ sessionId, first, current = null }: Props) {
+export function QueueChooser({ sessionId, first, current = null }: QueueChooserProps) {
   const [screen, setScreen] = useState(first);
   const common = { sessionId, onBack: () => setScreen({ kind: 'queue' }) };
   return (
@@ -18,5 +23,58 @@ export function QueueChooser({ sessionId, first, current = null }: Props) {
       {screen.kind === 'profile' && <ProfileReview {...common} file={screen.file} definition={screen.definition} />}
       {screen.kind === 'editor' && <TableEditor {...common} initial={screen.choices} />}
     </section>
+  );
+}
+
+function SwitchDialog({ frame, first, onClose }: { frame: Frame; first: Screen; onClose(): void }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} className="modal queue-dialog" aria-label="Switch queue" onClose={onClose}>
+      <QueueChooser sessionId={frame.sessionId} first={first} current={frame.table} />
+      <footer className="line">
+        <span className="muted">A change starts a new, read-only ledger in this one’s place.</span>
+        <button type="button" className="push" onClick={() => dialog.current?.close()}>
+          Cancel
+        </button>
+      </footer>
+    </dialog>
+  );
+}
+
+/** The table and its profile in the status strip, and the way to another. */
+export function QueueSwitch({ frame }: { frame: Frame }) {
+  const { sessionId, table, profile, listener, payload } = frame;
+  const tab = useApp(({ state }) => state?.sessions.find((each) => each.sessionId === sessionId));
+  const [screen, setScreen] = useState<Screen | null>(null);
+  const name = (
+    <>
+      <Table2 />
+      <span className="clip mono">{oneLine(table ?? 'no table')}</span>
+    </>
+  );
+  if (!tab || tab.lab) return name;
+  return (
+    <>
+      <button
+        type="button"
+        className="quiet queue-switch"
+        aria-haspopup="dialog"
+        title={`Switch queue${table ? ` from ${table}` : ''}`}
+        onClick={() => setScreen({ kind: 'queue' })}
+      >
+        {name}
+        {profile && <span className="tag clip">{profileWords(profile.name)}</span>}
+        <ChevronDown />
+      </button>
+      {table && profile?.name === 'table' && (
+        <IconButton
+          icon={Pencil}
+          label="Correct how the table is read"
+          onClick={() => setScreen({ kind: 'editor', choices: { table, payload, channels: [...listener.channels] } })}
+        />
+      )}
+      {screen && <SwitchDialog frame={frame} first={screen} onClose={() => setScreen(null)} />}
+    </>
   );
 }

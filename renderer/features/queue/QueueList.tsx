@@ -1,14 +1,137 @@
-import { useEffect, useState } from 'react';
+import { Pencil, TriangleAlert } from 'lucide-react';
+import { type ChangeEvent, useEffect, useState } from 'react';
 import type { FoundQueue } from '../../../shared/contract/discovery.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
+import { LARGEST_BYTES } from '../../../shared/json-document.ts';
+import type { Definition } from '../../../shared/profiles/definition.ts';
+import { parseDefinition } from '../../../shared/profiles/parse.ts';
+import { messageOf } from '../../../shared/user-error.ts';
 import { request } from '../../transport/client.ts';
-import { Notice } from '../../ui/Notice.tsx';
-import { FoundList } from './FoundList.tsx';
-import { OtherWays } from './OtherWays.tsx';
+import { CODE_FIELD, IconButton, Notice } from '../../ui/controls.tsx';
+import { oneLine } from '../../ui/format.ts';
+import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
 import type { Screen } from './QueueChooser.tsx';
 import { useOpenQueue } from './use-open-queue.ts';
 
-type Props = { sessionId: string; current: string | null; onShow(screen: Screen): void };
+function Cautions({ cautions }: { cautions: readonly string[] }) {
+  return cautions.map((caution) => (
+    <span key={caution} className="caution warning">
+      <TriangleAlert />
+      {caution}
+    </span>
+  ));
+}
+
+type FoundListProps = {
+  queues: FoundQueue[];
+  current: string | null;
+  onOpen(queue: FoundQueue): void;
+  onEdit(queue: FoundQueue): void;
+};
+
+export const profileWords = (name: string) => (name === 'table' ? 'hand-made' : name);
+
+function FoundList({ queues, current, onOpen, onEdit }: FoundListProps) {
+  return (
+    <ul className="found scroll" aria-label="Queues found">
+      {queues.map((queue) => {
+        const { profile, table, channels, cautions } = queue;
+        return (
+          <li key={profile + table} aria-current={table === current}>
+            <button type="button" className="quiet found-open" onClick={() => onOpen(queue)}>
+              <span className="line">
+                <strong className="clip mono">{oneLine(table)}</strong>
+                <span className="tag">{profileWords(profile)}</span>
+                {table === current && <span className="muted">open now</span>}
+              </span>
+              <span className="clip muted">
+                {channels.length > 0 ? (
+                  <>
+                    rings on <code>{oneLine(formatChannels(channels))}</code>
+                  </>
+                ) : (
+                  'no channel found'
+                )}
+              </span>
+              <Cautions cautions={cautions} />
+            </button>
+            {profile === 'table' && (
+              <IconButton icon={Pencil} label={`Correct ${table}`} onClick={() => onEdit(queue)} />
+            )}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+type OtherWaysProps = {
+  onChannels(channels: string[]): void;
+  onTable(table: string): void;
+  onFile(file: string, definition: Definition): void;
+};
+
+function Way(props: { label: string; example: string; action: string; onSubmit(text: string): void }) {
+  const [text, setText] = useState('');
+  return (
+    <form
+      className="way"
+      onSubmit={(event) => {
+        event.preventDefault();
+        props.onSubmit(text.trim());
+      }}
+    >
+      <label>
+        {props.label}
+        <input
+          {...CODE_FIELD}
+          required
+          pattern=".*[^\s,].*"
+          placeholder={props.example}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+      </label>
+      <button type="submit">{props.action}</button>
+    </form>
+  );
+}
+
+function OtherWays({ onChannels, onTable, onFile }: OtherWaysProps) {
+  const [error, setError] = useState<string | null>(null);
+  async function read({ target }: ChangeEvent<HTMLInputElement>) {
+    const file = target.files?.[0];
+    if (!file) return;
+    try {
+      const bytes = new Uint8Array(await file.slice(0, LARGEST_BYTES + 1).arrayBuffer());
+      onFile(file.name, parseDefinition(bytes, file.name));
+    } catch (failure) {
+      setError(messageOf(failure));
+      // So that the same file can be picked again, once it is mended.
+      target.value = '';
+    }
+  }
+  return (
+    <div className="ways">
+      <Way label="A table by name" example="public.jobs" action="Preview" onSubmit={onTable} />
+      <Way
+        label="Only channels, no table"
+        example="new_job, retry_job"
+        action="Listen"
+        onSubmit={(text) => onChannels(parseChannels(text))}
+      />
+      <div className="way">
+        <label>
+          A profile file
+          <input type="file" accept=".json,application/json" onChange={read} />
+        </label>
+      </div>
+      {error && <Notice>{error}</Notice>}
+    </div>
+  );
+}
+
+type QueueListProps = { sessionId: string; current: string | null; onShow(screen: Screen): void };
 
 function headingOf(reply: Reply<FoundQueue[]> | null): string {
   if (!reply) return 'Looking for queues…';
@@ -18,7 +141,7 @@ function headingOf(reply: Reply<FoundQueue[]> | null): string {
   return count === 1 ? 'One queue in this database' : `${count} queues in this database: which one?`;
 }
 
-export function QueueList({ sessionId, current, onShow }: Props) {
+export function QueueList({ sessionId, current, onShow }: QueueListProps) {
   const { open, error } = useOpenQueue(sessionId);
   const [reply, setReply] = useState<Reply<FoundQueue[]> | null>(null);
   useEffect(() => {

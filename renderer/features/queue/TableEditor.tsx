@@ -1,15 +1,53 @@
 import { Download, Inbox } from 'lucide-react';
-import type { PreviewRow } from '../../../shared/contract/discovery.ts';
-import type { PartialChoices } from '../../../shared/contract/queue-choice.ts';
+import { useEffect, useState } from 'react';
+import type { PreviewRow, Proposal } from '../../../shared/contract/discovery.ts';
+import type { LibraryTable, PartialChoices } from '../../../shared/contract/queue-choice.ts';
+import { request } from '../../transport/client.ts';
+import { Empty, Notice } from '../../ui/controls.tsx';
 import { download } from '../../ui/download.ts';
-import { Empty } from '../../ui/Empty.tsx';
 import { oneLine } from '../../ui/format.ts';
-import { Notice } from '../../ui/Notice.tsx';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { Word } from '../../ui/Word.tsx';
 import { ChoiceFields } from './ChoiceFields.tsx';
 import { useOpenQueue } from './use-open-queue.ts';
-import { useProposal } from './use-proposal.ts';
+
+/** Typing a channel's name should not cost the database a preview for each letter. */
+const SETTLE_MS = 120;
+
+type Answer = { to: PartialChoices | null; proposal: Proposal | null; library?: LibraryTable; error: string | null };
+
+function merged<Choices extends PartialChoices>(choices: Choices, changed: Partial<PartialChoices>): Choices {
+  const states = new Map([...(choices.states ?? []), ...(changed.states ?? [])].map((each) => [each.value, each]));
+  return { ...choices, ...changed, ...(states.size > 0 && { states: [...states.values()] }) };
+}
+
+/** The user's choices, and the last proposal that they gave. It is `current` only if it answers those on show. */
+function useProposal(sessionId: string, initial: PartialChoices) {
+  const [asked, setAsked] = useState(initial);
+  const [{ to, proposal, library, error }, setAnswer] = useState<Answer>({ to: null, proposal: null, error: null });
+  useEffect(() => {
+    let wanted = true;
+    const timer = setTimeout(async () => {
+      const reply = await request('queue.propose', { sessionId, choices: asked });
+      if (!wanted) return;
+      if (!reply.ok) setAnswer((before) => ({ ...before, error: reply.error }));
+      else if ('library' in reply.value) setAnswer({ to: asked, proposal: null, library: reply.value, error: null });
+      else setAnswer({ to: asked, proposal: reply.value, error: null });
+    }, SETTLE_MS);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [sessionId, asked]);
+
+  const current = to === asked;
+  const choices = proposal && (current ? proposal.choices : merged(proposal.choices, asked));
+  // Only what the user changed is asked for, so that the rest is guessed again in its light.
+  const change = (changed: Partial<PartialChoices>) =>
+    // One column's values say nothing about another's.
+    setAsked('status' in changed ? { ...asked, ...changed, states: [] } : merged(asked, changed));
+  return { proposal, library, choices, current, error, change };
+}
 
 function Preview({ rows }: { rows: PreviewRow[] }) {
   if (rows.length === 0) return <Empty icon={Inbox} title="No rows to preview" />;
@@ -38,9 +76,9 @@ function Preview({ rows }: { rows: PreviewRow[] }) {
   );
 }
 
-type Props = { sessionId: string; initial: PartialChoices; onBack(): void };
+type TableEditorProps = { sessionId: string; initial: PartialChoices; onBack(): void };
 
-export function TableEditor({ sessionId, initial, onBack }: Props) {
+export function TableEditor({ sessionId, initial, onBack }: TableEditorProps) {
   const { proposal, library, choices, current, error, change } = useProposal(sessionId, initial);
   const opening = useOpenQueue(sessionId);
   const failure = error ?? opening.error;

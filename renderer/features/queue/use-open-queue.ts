@@ -1,6 +1,6 @@
 import type { QueuePick } from '../../../shared/contract/queue-choice.ts';
 import { showTab } from '../../store/app.ts';
-import { useRequest } from '../../transport/use-request.ts';
+import { useRequest } from '../../transport/client.ts';
 
 export function useOpenQueue(sessionId: string) {
   const { send, busy, error } = useRequest();

@@ -1,8 +1,8 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { showInTimeline } from '../../store/timeline.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { useShortcut } from '../../ui/use-shortcut.ts';
+import { IconButton } from '../../ui/controls.tsx';
+import { useShortcut } from '../../ui/keyboard.ts';
 
 /** Goes round the findings in the order in which they began. */
 export function FindingSteps() {

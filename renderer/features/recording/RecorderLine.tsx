@@ -2,11 +2,9 @@ import { Check, CircleDot, FolderOpen, Square, X } from 'lucide-react';
 import type { RecorderView } from '../../../shared/contract/recording.ts';
 import { showTab } from '../../store/app.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
-import { useRequest } from '../../transport/use-request.ts';
-import { CopyButton } from '../../ui/Copy.tsx';
+import { useRequest } from '../../transport/client.ts';
+import { CopyButton, IconButton, Notice } from '../../ui/controls.tsx';
 import { formatBytes, formatCount } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Notice } from '../../ui/Notice.tsx';
 
 /** The recording under way, or else the last one, until it is dismissed. */
 export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {

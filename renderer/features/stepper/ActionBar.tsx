@@ -2,7 +2,7 @@ import './stepper.css';
 import type { Details, Frame } from '../../../shared/contract/frame.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useSession } from '../../store/session.ts';
-import { useShortcut } from '../../ui/use-shortcut.ts';
+import { useShortcut } from '../../ui/keyboard.ts';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { oncePerPress, useStepper } from './store.ts';
 

@@ -3,10 +3,9 @@ import type { ActorState, StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, StepName } from '../../../shared/steps/step.ts';
 import { Age } from '../../store/time.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { Word } from '../../ui/Word.tsx';
-import { Countdown } from './Countdown.tsx';
-import { Preview, Result } from './StepText.tsx';
+import { Countdown, Preview, Result } from './StepText.tsx';
 import { oncePerPress, useStepper } from './store.ts';
 
 /** A label that ends in dots opens a form for the step. */

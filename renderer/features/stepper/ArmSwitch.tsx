@@ -1,15 +1,14 @@
+import './stepper.css';
+import { Lock, LockOpen } from 'lucide-react';
 import { useState } from 'react';
 import { nameKey } from '../../../shared/contract/connections.ts';
 import type { Frame } from '../../../shared/contract/frame.ts';
 import { useApp } from '../../store/app.ts';
-import { useRequest } from '../../transport/use-request.ts';
-import { Modal } from '../../ui/Modal.tsx';
-import { Notice } from '../../ui/Notice.tsx';
-import { useStepper, useStepperState } from './store.ts';
-import './stepper.css';
-import { Lock, LockOpen } from 'lucide-react';
 import { useSessionState } from '../../store/session.ts';
-import { Switch } from '../../ui/Switch.tsx';
+import { useRequest } from '../../transport/client.ts';
+import { Notice, Switch } from '../../ui/controls.tsx';
+import { Modal } from '../../ui/Modal.tsx';
+import { useStepper, useStepperState } from './store.ts';
 
 function NameQuestion({ frame: { sessionId, info }, name }: { frame: Frame; name: string }) {
   const { store } = useStepper();

@@ -16,9 +16,9 @@ import {
 import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { Countdown } from './Countdown.tsx';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { LostWakeGuide } from './LostWakeGuide.tsx';
+import { Countdown } from './StepText.tsx';
 import { oncePerPress, useStepper } from './store.ts';
 
 const LABELS: Record<Breakpoint, string> = {

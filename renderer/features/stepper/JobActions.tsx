@@ -6,12 +6,10 @@ import { type BulkAction, type BulkPlan, type BulkResult, describeLeftAlone } fr
 import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
-import { Snippet } from '../../ui/Copy.tsx';
+import { Notice, Snippet } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
+import { SCROLLABLE, useShortcut } from '../../ui/keyboard.ts';
 import { Modal } from '../../ui/Modal.tsx';
-import { Notice } from '../../ui/Notice.tsx';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
-import { useShortcut } from '../../ui/use-shortcut.ts';
 import { useStepper, useStepperState } from './store.ts';
 
 const VERBS: Record<BulkAction, string> = { retry: 'Retry', release: 'Release', cancel: 'Cancel' };

@@ -3,7 +3,7 @@ import { memo, useLayoutEffect, useRef } from 'react';
 import { formatScript, formatStep } from '../../../shared/steps/script.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import { Time } from '../../store/time.tsx';
-import { Snippet } from '../../ui/Copy.tsx';
+import { Snippet } from '../../ui/controls.tsx';
 import { download } from '../../ui/download.ts';
 import { Outcome } from './StepText.tsx';
 import { useStepper } from './store.ts';

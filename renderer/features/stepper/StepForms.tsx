@@ -5,13 +5,11 @@ import type { InsertColumn, OwnSql, StepRecord } from '../../../shared/steps/sta
 import type { Step, StepName } from '../../../shared/steps/step.ts';
 import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
-import { request } from '../../transport/client.ts';
-import { useRequest } from '../../transport/use-request.ts';
-import { Snippet } from '../../ui/Copy.tsx';
+import { request, useRequest } from '../../transport/client.ts';
+import { Notice, Snippet } from '../../ui/controls.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { jsonLines } from '../../ui/json-lines.ts';
 import { Modal, type ModalProps } from '../../ui/Modal.tsx';
-import { Notice } from '../../ui/Notice.tsx';
 import { Preview } from './StepText.tsx';
 import { useStepper, useStepperState } from './store.ts';
 

@@ -1,13 +1,14 @@
-import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon } from 'lucide-react';
+import { Ban, CircleCheck, CircleQuestionMark, CircleX, type LucideIcon, Timer } from 'lucide-react';
+import { useEffect, useState } from 'react';
 import type { StepPreview } from '../../../shared/contract/stepper.ts';
 import type { SkippedRow, StepOutcome, StepRecord } from '../../../shared/steps/state.ts';
 import { oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { Word } from '../../ui/Word.tsx';
 
-type Props = { id?: string; step: string; preview: StepPreview };
+type PreviewProps = { id?: string; step: string; preview: StepPreview };
 
-export function Preview({ id, step, preview: { refusal, sql } }: Props) {
+export function Preview({ id, step, preview: { refusal, sql } }: PreviewProps) {
   return (
     <section id={id} className="step-preview scroll" {...SCROLLABLE} role="note" aria-label="Before it runs">
       <p className="muted">
@@ -61,5 +62,28 @@ export function Result({ record }: { record: StepRecord }) {
         </p>
       ))}
     </>
+  );
+}
+
+const HURRY_SECONDS = 10;
+
+type CountdownProps = { until: number; label?: string; title?: string };
+
+export function Countdown({
+  until,
+  label,
+  title = 'When this runs out, the transaction is rolled back.',
+}: CountdownProps) {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick(Date.now()), 500);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.max(0, Math.floor((until - Date.now()) / 1000));
+  return (
+    <span role="timer" className={seconds <= HURRY_SECONDS ? 'word danger' : 'word warning'} title={title}>
+      <Timer />
+      {label} {seconds} s left
+    </span>
   );
 }

@@ -1,14 +1,36 @@
 import { type KeyboardEvent, type PointerEvent, useEffect, useEffectEvent, useRef, useState } from 'react';
-import { MOST_BUCKETS, type TimelineFrame } from '../../../shared/contract/timeline.ts';
+import { MOST_BUCKETS, MOST_WORKER_LANES, type TimelineFrame } from '../../../shared/contract/timeline.ts';
 import { usePreferences } from '../../store/preferences.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { changeTimeline, FEW_WORKER_LANES } from '../../store/timeline.ts';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { heightOf, LaneName, LaneView, markId } from './LaneView.tsx';
 import { type Lane, lanesOf, type Mark } from './lanes.ts';
-import { ticks } from './scales.ts';
+import { ticks } from './period.ts';
 import { useNavigation } from './use-navigation.ts';
-import { WorkerFold } from './WorkerFold.tsx';
+
+/** Stands in for the workers that have no lane. */
+function WorkerFold({ timeline: { workers, folded } }: { timeline: TimelineFrame }) {
+  const session = useSession();
+  const unfolded = workers.length > FEW_WORKER_LANES;
+  if (workers.length > 0 && folded.workers === 0 && !unfolded) return null;
+  const toggle = () => changeTimeline(session, { workerLanes: unfolded ? FEW_WORKER_LANES : MOST_WORKER_LANES });
+  return (
+    <div className="lane-row fold">
+      <div className="lane-name">{workers.length === 0 && 'Workers'}</div>
+      <div className="line">
+        {workers.length === 0 && 'none seen listening'}
+        {folded.workers > 0 && <span>{folded.workers} more workers</span>}
+        {folded.withGaps > 0 && <span className="warning">{folded.withGaps} with a gap here</span>}
+        {workers.length > 0 && (
+          <button type="button" className="quiet" onClick={toggle}>
+            {unfolded ? 'Show fewer' : 'Show more'}
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
 
 const BUCKET_WIDTH = 6;
 /** In pixels: how near the pointer must come to a mark, and how far it must move to be a drag. */

@@ -1,7 +1,23 @@
 import { formatDuration } from '../../../shared/wording.ts';
 import type { Lane, Mark } from './lanes.ts';
-import { Shape } from './Shape.tsx';
-import { roundUp } from './scales.ts';
+import { roundUp } from './period.ts';
+
+/** A mark at one moment, centred on `x` and `y`. Each kind has its own outline, so colour is never the only signal. */
+export function Shape({ shape, x, y, count = 1 }: { shape: Mark['shape']; x: number; y: number; count?: number }) {
+  const height = Math.min(14, 7 + 2 * Math.log2(count));
+  switch (shape) {
+    case 'hint':
+      return <rect x={x - 1} y={y - height / 2} width={2} height={height} />;
+    case 'job':
+      return <rect x={x - 2.5} y={y - height / 2 + 1} width={5} height={height - 2} rx={1} />;
+    case 'waiting':
+      return <path d={`M${x} ${y - 4}l4 8h-8z`} />;
+    case 'finding':
+      return <path d={`M${x} ${y - 5}l5 5l-5 5l-5 -5z`} />;
+    default:
+      return <circle cx={x} cy={y} r={2.75} />;
+  }
+}
 
 const CHARACTER_WIDTH = 6.4;
 const PLOT_MARGIN = 5;
@@ -29,7 +45,7 @@ export function LaneName({ lane }: { lane: Lane }) {
   );
 }
 
-interface Props {
+interface LaneNameProps {
   lane: Lane;
   width: number;
   /** Clamped to the width. */
@@ -38,7 +54,7 @@ interface Props {
   selected: number | undefined;
 }
 
-export function LaneView({ lane, width, x, active, selected }: Props) {
+export function LaneView({ lane, width, x, active, selected }: LaneNameProps) {
   const { height, marks, stretches = [], droppedUntil } = lane;
   const middle = height / 2;
   // Low in the lane, so that a label beside a short gap never hides the line.

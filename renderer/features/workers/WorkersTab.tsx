@@ -5,15 +5,13 @@ import type { ConnectionItem, WorkerItem, WorkersView } from '../../../shared/co
 import { count, formatDuration } from '../../../shared/wording.ts';
 import { useIsReplay, useSession, useSessionState } from '../../store/session.ts';
 import { Age, DatedTime, GapSpan } from '../../store/time.tsx';
-import { useRequest } from '../../transport/use-request.ts';
-import { Snippet } from '../../ui/Copy.tsx';
+import { useRequest } from '../../transport/client.ts';
+import { IconButton, Notice, Snippet } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Notice } from '../../ui/Notice.tsx';
-import { SCROLLABLE } from '../../ui/scrollable.ts';
+import { SCROLLABLE } from '../../ui/keyboard.ts';
 import { lookUp } from '../../ui/vocabulary.ts';
 import { Basis, Word } from '../../ui/Word.tsx';
-import { TapSection } from '../tap/TapSection.tsx';
+import { TapSection } from './TapSection.tsx';
 
 const SHOWN_QUEUES = 5;
 const MARK_BY = ['name', 'role', 'address', 'pid'] as const;

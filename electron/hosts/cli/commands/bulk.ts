@@ -1,48 +1,84 @@
-import type { Command } from 'commander';
-import { BULK_ACTIONS, type BulkAction } from '../../../../shared/steps/bulk.ts';
+import type { JobFilter } from '../../../../shared/contract/browse.ts';
+import { type BulkAction, type BulkPlan, describeLeftAlone } from '../../../../shared/steps/bulk.ts';
 import { UserError } from '../../../../shared/user-error.ts';
-import type { FilterFlags } from '../job-filter.ts';
-import { addDatabaseOptions, addWriteOptions, parseName, type SessionFlags, WITHOUT_CONN } from '../options.ts';
-import { addFilterOptions } from './jobs.ts';
+import { count } from '../../../../shared/wording.ts';
+import type { Session } from '../../../engine/session/session.ts';
+import { diagnose } from '../../../engine/why/doctor.ts';
+import { type FilterFlags, filterOf } from '../options/job-filter.ts';
+import type { SessionFlags } from '../options/options.ts';
+import { ask, sessionOf } from '../session/session.ts';
+import { prompt } from '../terminal/prompt.ts';
+import { EXIT, stopRequested } from '../terminal/signals.ts';
+import { allTold, pacedProgress, tell } from '../terminal/stderr.ts';
+import { printable } from '../terminal/text.ts';
 
 export type BulkFlags = SessionFlags & FilterFlags & { job?: string[]; all?: boolean; yes?: boolean; json?: boolean };
 
-const PURPOSES: Record<BulkAction, string> = {
-  retry: 'make failed jobs ready again, with an attempt left',
-  release: 'take running jobs back from workers that have gone',
-  cancel: 'cancel jobs that are ready or scheduled',
-};
+/** `doorbell retry`, `release` and `cancel`. */
+export async function bulk(action: BulkAction, connection: string | undefined, flags: BulkFlags): Promise<void> {
+  const filter = await filterOf(flags);
+  const { session, arm } = await sessionOf(connection, flags, { needsTable: true });
+  const { plan, result } = await ask(session, () => planAndRun(session, arm, action, filter, flags));
+  const leftAlone = [...plan.leftAlone, ...(result?.leftAlone ?? [])];
+  if (flags.json) {
+    const { changed = 0, stopped = null } = result ?? {};
+    print([JSON.stringify({ action, planned: plan.count, changed, leftAlone, stopped, sql: plan.sql })]);
+  } else if (result) print([result.message, ...result.leftAlone.map(describeLeftAlone)]);
+  // A filter is expected to match jobs that the action is not for. A job that was named is not.
+  const missed = flags.job ? leftAlone : (result?.leftAlone ?? []);
+  if (missed.length > 0 || result?.stopped) process.exitCode ??= EXIT.failed;
+}
 
-const help = (action: BulkAction) => `
-${WITHOUT_CONN}
-
-The count and the SQL are printed first. Without --allow-writes, that is all.
-
-Examples:
-  doorbell ${action} --job 41 --job 42 --allow-writes
-  doorbell ${action} --queue mail --search timeout --allow-writes --yes`;
-
-export function addBulkCommands(program: Command): void {
-  for (const action of BULK_ACTIONS) {
-    const command = addDatabaseOptions(program.command(action)).description(PURPOSES[action]);
-    command.option('--job <ID>', 'this job; repeat it for more', (id, earlier: string[] = []) => [
-      ...earlier,
-      parseName('--job', id),
-    ]);
-    const optionsBefore = command.options.length;
-    const filters = addFilterOptions(command).options.slice(optionsBefore);
-    addWriteOptions(command.option('--all', `every job that ${action} is for`), 'change the jobs')
-      .option('--yes', 'do not ask before changing them')
-      .option('--json', 'print the outcome as JSON')
-      .addHelpText('after', help(action))
-      .action(async (connection: string | undefined, flags: BulkFlags) => {
-        const filtered = filters.some((option) => option.attributeName() in flags);
-        if (flags.job ? filtered || flags.all : !filtered && !flags.all)
-          throw new UserError(
-            `Choose the jobs to ${action} in one way: by --job, by a filter such as --queue, or --all.`,
-          );
-        const { bulk } = await import('../bulk.ts');
-        await bulk(action, connection, flags);
-      });
+async function planAndRun(
+  session: Session,
+  arm: () => Promise<void>,
+  action: BulkAction,
+  filter: JobFilter,
+  flags: BulkFlags,
+) {
+  const { stepper } = session;
+  // Only the findings know how long these jobs usually run.
+  if (action === 'release') stepper.noteFindings(await diagnose(session, 0));
+  const plan = await stepper.bulk.plan({ action, jobs: flags.job, filter });
+  const lines = describePlan(plan);
+  if (flags.json) lines.forEach(tell);
+  else print(lines);
+  if (plan.count === 0) return { plan };
+  if (!flags.allowWrites) {
+    tell('Nothing was changed. Add --allow-writes to go on.');
+    return { plan };
   }
+
+  await allTold();
+  const answer = flags.yes ? 'y' : await prompt('Go on? [y/N] ');
+  if (answer === null) throw new UserError('Nobody confirmed it, so nothing was changed; add --yes to go on unasked.');
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was changed.');
+  await arm();
+  void stopRequested().then(() => {
+    process.exitCode = EXIT.interrupted;
+    return stepper.bulk.stop();
+  });
+  const showProgress = pacedProgress();
+  stepper.subscribe(() => {
+    const { progress } = stepper.bulk;
+    if (progress)
+      showProgress(`${progress.done.toLocaleString('en')} of ${count(progress.total, 'job')}; Ctrl-C stops…`);
+  });
+  return { plan, result: await stepper.bulk.run(plan.id) };
+}
+
+function describePlan({ action, count: total, jobs, leftAlone, sql, ringing }: BulkPlan): string[] {
+  const left = leftAlone.map(describeLeftAlone);
+  if (total === 0) return [`There is no job to ${action}.`, ...left];
+  return [
+    `${count(total, 'job')} to ${action}: ${jobs.join(', ')}${total > jobs.length ? ', …' : ''}`,
+    ...left,
+    'Each job is checked again under its lock, and then:',
+    ...sql.flatMap((statement) => `${statement};`.split('\n')).map((line) => `  ${line}`),
+    ...(ringing ? [ringing] : []),
+  ];
+}
+
+function print(lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
 }

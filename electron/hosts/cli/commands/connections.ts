@@ -1,77 +1,92 @@
-import { type Command, Option } from 'commander';
+import type { ConnectionDraft, SavedConnection, Stage } from '../../../../shared/contract/connections.ts';
 import { UserError } from '../../../../shared/user-error.ts';
-import { COLOURS, ENVIRONMENTS } from '../../../../shared/vocabulary.ts';
-import type { SaveFlags, TestFlags } from '../connections.ts';
-import { refuseOptionsBeforeCommand } from '../failure.ts';
-import { addObserverOptions, addQueueOptions, addRouteOptions } from '../options.ts';
+import { testConnection } from '../../../engine/session/test-connection.ts';
+import { splitRoute } from '../../../engine/settings/routes.ts';
+import type { SessionFlags } from '../options/options.ts';
+import { statusLabel } from '../output/check-lines.ts';
+import { chooseDatabase, overlay, savedAs, store } from '../session/choose-database.ts';
+import { optionsOf, signIn } from '../session/sign-in.ts';
+import { EXIT } from '../terminal/signals.ts';
+import { tell, tellProgress } from '../terminal/stderr.ts';
+import { printAnswer } from '../terminal/stdout.ts';
+import { type Paint, printable } from '../terminal/text.ts';
 
-const HELP = `
-Examples:
-  doorbell connections save shop postgres://app@localhost/shop
-  doorbell connections
-  doorbell doctor --connection shop`;
+export type SaveFlags = SessionFlags & Partial<Pick<ConnectionDraft, 'colour' | 'environment'>>;
+export type TestFlags = SessionFlags & { json?: boolean };
 
-const SAVE_HELP = `
-No password is stored. An empty value, as in --ssh '', clears a route option.
-Another --table or --profile leaves the rest of the saved queue behind.
-
-Examples:
-  doorbell connections save staging postgres://app@db.internal/shop --ssh bastion
-  doorbell connections save staging --environment staging --table jobs`;
-
-const REMOVE_HELP = `
-Examples:
-  doorbell connections remove staging`;
-
-const TEST_HELP = `
-The stages are ssh, reach, tls, login, hints and queue.
-It exits with 2 if there is no login, and with 1 if a later stage fails.
-
-Examples:
-  doorbell connections test staging
-  doorbell connections test postgres://app@localhost/shop --json`;
-
-const work = () => import('../connections.ts');
-
-export function addConnectionsCommand(program: Command): void {
-  const connections = program
-    .command('connections')
-    .description('list, save, remove and test saved connections')
-    .option('--json', 'print the list as JSON')
-    .hook('preSubcommand', refuseOptionsBeforeCommand)
-    .addHelpText('after', HELP)
-    .action(async ({ json }: { json?: boolean }) => (await work()).list(json));
-
-  addObserverOptions(addQueueOptions(addRouteOptions(connections.command('save [NAME] [CONN]'))))
-    .usage('NAME [CONN] [options]')
-    .description('save a connection, or change the parts of one that are given')
-    .option('--no-passive', 'undo --passive')
-    .addOption(choiceOption('--environment', ENVIRONMENTS, 'local'))
-    .addOption(choiceOption('--colour', COLOURS, 'grey'))
-    .addHelpText('after', SAVE_HELP)
-    .action(async (name = '', connection: string | undefined, flags: SaveFlags) =>
-      (await work()).save(name, connection, flags),
-    );
-
-  connections
-    .command('remove [NAME]')
-    .usage('NAME')
-    .description('remove a saved connection, with its stored password')
-    .addHelpText('after', REMOVE_HELP)
-    .action(async (name = '') => (await work()).remove(name));
-
-  addObserverOptions(addQueueOptions(addRouteOptions(connections.command('test [NAME|CONN]'))))
-    .description('connect stage by stage, and say how each went')
-    .option('--connection <NAME>', 'a saved connection')
-    .option('--json', 'print the stages as JSON')
-    .addHelpText('after', TEST_HELP)
-    .action(async (subject: string | undefined, flags: TestFlags) => (await work()).test(subject, flags));
+export async function list(json: boolean | undefined): Promise<void> {
+  const connections = await store.list();
+  if (connections.length === 0 && !json) tell('Nothing is saved; add one with "doorbell connections save NAME CONN".');
+  else await printAnswer({ file: store.path, connections }, json, (paint) => connectionLines(connections, paint));
 }
 
-function choiceOption(flag: string, choices: readonly string[], initial: string): Option {
-  return new Option(`${flag} <NAME>`, `${choices.join(', ')} (default: ${initial})`).argParser((text) => {
-    const choice = text.trim().toLowerCase();
-    if (choices.includes(choice)) return choice;
-    throw new UserError(`${flag} is one of ${choices.join(', ')}; choose among them.`);
+export async function save(name: string, connection: string | undefined, flags: SaveFlags): Promise<void> {
+  const earlier = await store.find(name);
+  if (!earlier && !connection?.trim()) {
+    throw new UserError('A new connection needs a name and a connection string; give both, in that order.');
+  }
+  const draft = {
+    ...overlay(earlier, connection, flags),
+    id: earlier?.id,
+    name,
+    colour: flags.colour ?? earlier?.colour ?? 'grey',
+    environment: flags.environment ?? earlier?.environment ?? 'local',
+  };
+  const saved = await store.save(draft, undefined, flags.passwordCommand);
+  tell(`${earlier ? 'Changed' : 'Saved'} "${saved.name}" in ${store.path}.`);
+  if (splitRoute(draft.route).password) {
+    tell('The password was not stored. Doorbell will ask for it, or use .pgpass or --password-command.');
+  }
+  if (earlier) tellWhatWasDropped(earlier, saved);
+}
+
+function tellWhatWasDropped(earlier: SavedConnection, saved: SavedConnection): void {
+  if (earlier.hasPassword && !saved.hasPassword) tell('Its earlier password was dropped.');
+  if (earlier.hasPasswordCommand && !saved.hasPasswordCommand) tell('Its password command was dropped.');
+}
+
+export async function remove(name: string): Promise<void> {
+  if (!name) throw new UserError('No connection is named; "doorbell connections" lists them.');
+  const saved = await savedAs(name);
+  await store.remove(saved.id);
+  tell(`Removed "${saved.name}".`);
+}
+
+/** `subject` is a saved name or a connection string. */
+export async function test(subject: string | undefined, flags: TestFlags): Promise<void> {
+  const isName =
+    subject !== undefined && flags.connection === undefined && (!/[=:]/.test(subject) || (await store.find(subject)));
+  const choice = await signIn(
+    await (isName ? chooseDatabase(undefined, { ...flags, connection: subject }) : chooseDatabase(subject, flags)),
+  );
+  tellProgress('Testing…');
+  const stages = await testConnection(optionsOf(choice));
+  await printAnswer({ stages }, flags.json, (paint) => stageLines(stages, paint));
+  const loggedIn = stages.some(({ name, status }) => name === 'login' && status !== 'fail');
+  if (stages.some(({ status }) => status === 'fail')) process.exitCode = loggedIn ? EXIT.failed : EXIT.refused;
+}
+
+function connectionLines(connections: SavedConnection[], paint: Paint): string[] {
+  const width = Math.max(...connections.map(({ name }) => printable(name).length));
+  return connections.map(({ name, environment, route, queue, passive, hasPassword, hasPasswordCommand }) => {
+    const notes = [
+      route.ssh && `through ${route.ssh}`,
+      queue.profile && `profile ${queue.profile}`,
+      queue.table && `table ${queue.table}`,
+      passive && 'passive',
+      hasPasswordCommand ? 'password command' : hasPassword && 'stored password',
+    ];
+    return [
+      paint('bold', printable(name).padEnd(width)),
+      paint(environment === 'production' ? 'red' : 'plain', environment.padEnd('production'.length)),
+      printable(route.connection ?? 'DATABASE_URL or PG*'),
+      paint('dim', printable(notes.filter(Boolean).join(', '))),
+    ]
+      .join('  ')
+      .trimEnd();
   });
+}
+
+function stageLines(stages: Stage[], paint: Paint): string[] {
+  return stages.map(({ name, status, detail }) => `${statusLabel(status, paint)}${name.padEnd(7)}${printable(detail)}`);
 }

@@ -1,30 +1,110 @@
-import type { Command } from 'commander';
+import type { QueueRequest } from '../../../../shared/contract/connections.ts';
+import { type FoundQueue, PART_LABELS, type Reason } from '../../../../shared/contract/discovery.ts';
+import { BUILT_IN } from '../../../../shared/profiles/libraries/built-in.ts';
+import { tableLabel } from '../../../../shared/profiles/profile.ts';
+import { quoteTable } from '../../../../shared/quote.ts';
 import { UserError } from '../../../../shared/user-error.ts';
-import type { DiscoverFlags } from '../discover.ts';
-import { addConnectionOptions, addTableOptions, parseName, WITHOUT_CONN } from '../options.ts';
+import { chooseQueue, discoverQueues, flagsOf } from '../../../engine/discovery/discover.ts';
+import { propose } from '../../../engine/discovery/propose.ts';
+import { causeOf, explainConnectFailure } from '../../../engine/postgres/errors.ts';
+import { QueryConnection } from '../../../engine/postgres/query-connection.ts';
+import { findQueueTable } from '../../../engine/profiles/detect.ts';
+import type { SessionFlags } from '../options/options.ts';
+import { labelled } from '../output/check-lines.ts';
+import { NO_CHANNEL } from '../output/queue-heading.ts';
+import { chooseDatabase } from '../session/choose-database.ts';
+import { optionsOf, signIn } from '../session/sign-in.ts';
+import { writeNewFile } from '../terminal/files.ts';
+import { tell } from '../terminal/stderr.ts';
+import { printAnswer } from '../terminal/stdout.ts';
+import { type Paint, printable } from '../terminal/text.ts';
 
-const HELP = `
-${WITHOUT_CONN}
+export type DiscoverFlags = SessionFlags & { json?: boolean; save?: string };
 
-Examples:
-  doorbell discover postgres://app@localhost/shop
-  doorbell discover --table outbox
-  doorbell discover --save doorbell.json
-  doorbell discover --save outbox.json --table billing.outbox --channel outbox_ready`;
-
-export function addDiscoverCommand(program: Command): void {
-  const command = addConnectionOptions(program.command('discover'))
-    .description('list the queues of a database, and explain or save how a hand-made one is read')
-    .option('--json', 'print the list as JSON')
-    .option('--save <FILE>', "write a hand-made table's profile to a new file", (file) => parseName('--save', file));
-  addTableOptions(command)
-    .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, flags: DiscoverFlags) => {
-      const stray = (['channel', 'payload'] as const).find((name) => flags[name] !== undefined);
-      if (stray && flags.save === undefined) throw new UserError(`--${stray} describes what to save; add --save FILE.`);
-      if (flags.save === '') throw new UserError('The file name is empty; put one after --save.');
-      if (flags.save && flags.json) throw new UserError('--save prints no list; leave out --json.');
-      const { discover } = await import('../discover.ts');
-      await discover(connection, flags);
+export async function discover(connection: string | undefined, flags: DiscoverFlags): Promise<void> {
+  const choice = await signIn(await chooseDatabase(connection, flags));
+  const { target, close } = optionsOf(choice);
+  const query = new QueryConnection(target, 'doorbell discover');
+  try {
+    await query.rows('SELECT').catch((error) => {
+      throw explainConnectFailure(error, target);
     });
+    await (flags.save === undefined ? list(query, choice.queue, flags.json) : save(query, choice.queue, flags.save));
+  } catch (error) {
+    throw error instanceof UserError ? error : new UserError(`The catalog could not be read: ${causeOf(error)}.`);
+  } finally {
+    await query.disconnect();
+    await close();
+  }
+}
+
+async function list(query: QueryConnection, asked: QueueRequest, json: boolean | undefined): Promise<void> {
+  const found = await discoverQueues(query);
+  if (asked.table !== undefined) await addReasons(query, asked, found);
+  if (found.length === 0 && !json) return tell('No queue was found. Any table can still be watched with --table.');
+  const queues = found.map(({ request, ...queue }) => ({ ...queue, flags: flagsOf(request) }));
+  await printAnswer({ queues }, json, (paint) => discoverReport(found, paint));
+}
+
+/** A hand-made table that is named is listed whatever it looks like, and with how it is read. */
+async function addReasons(query: QueryConnection, asked: QueueRequest, found: FoundQueue[]): Promise<void> {
+  const { table, installation } = await findQueueTable(query, asked.table as string, BUILT_IN);
+  if (installation) return;
+  const { reasons, choices } = await propose(query, quoteTable(table), asked.corrections);
+  const label = tableLabel({ table });
+  const listed = found.find((queue) => queue.table === label);
+  if (listed) listed.reasons = reasons;
+  else
+    found.push({
+      profile: 'table',
+      table: label,
+      channels: choices.channels,
+      cautions: [],
+      reasons,
+      request: { table: asked.table, channels: [] },
+    });
+}
+
+async function save(query: QueryConnection, asked: QueueRequest, file: string): Promise<void> {
+  const found = await (asked.table === undefined ? chooseQueue(query) : findQueueTable(query, asked.table, BUILT_IN));
+  const { table, installation: library } = found;
+  if (library) {
+    throw new UserError(
+      `${tableLabel({ table })} has the built-in profile ${library.definition.name}, and needs no file; name a hand-made table with --table.`,
+    );
+  }
+  const channels = asked.channels.length > 0 ? asked.channels : undefined;
+  const { text, choices } = await propose(query, quoteTable(table), {
+    ...asked.corrections,
+    channels,
+    payload: asked.payload,
+  });
+  await writeNewFile(file, text);
+  tell(`Saved the profile of ${tableLabel({ table })}; use it with ${flagsOf({ profile: file, channels: [] })}.`);
+  const unmapped = choices.states.filter(({ state }) => state === 'unknown').map(({ value }) => JSON.stringify(value));
+  if (unmapped.length > 0)
+    tell(`These statuses are read as unknown until you map them: ${unmapped.slice(0, 10).join(', ')}.`);
+}
+
+const MOST_CHANNELS = 8;
+
+function discoverReport(queues: FoundQueue[], paint: Paint): string[] {
+  return queues.flatMap(({ table, profile, channels, cautions, reasons = [], request }, place) => [
+    ...(place > 0 ? [''] : []),
+    `${paint('bold', printable(table))}  ${paint('dim', profile === 'table' ? 'hand-made' : profile)}`,
+    ...labelled('channels', [channelList(channels)], paint),
+    ...labelled('caution', cautions, paint),
+    ...labelled('read as', reasons.map(reasonLine), paint),
+    ...labelled('pick', [flagsOf(request)], paint),
+  ]);
+}
+
+function channelList(channels: string[]): string {
+  const more = channels.length > MOST_CHANNELS ? ` and ${channels.length - MOST_CHANNELS} more` : '';
+  return channels.slice(0, MOST_CHANNELS).join(', ') + more || NO_CHANNEL;
+}
+
+function reasonLine({ part, value, guess, reason }: Reason): string {
+  const subject = part === 'value' ? `  ${value === null ? 'NULL' : JSON.stringify(value)}` : PART_LABELS[part];
+  return `${subject}: ${guess ?? 'none'} (${reason})`;
 }

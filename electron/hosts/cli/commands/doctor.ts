@@ -1,35 +1,117 @@
-import type { Command } from 'commander';
-import { addCheckOptions } from '../check-options.ts';
-import type { DoctorFlags } from '../doctor.ts';
-import { addDatabaseOptions, addObserverOptions, durationOption, parseName, WITHOUT_CONN } from '../options.ts';
+import { toCheck } from '../../../../shared/diagnosis/describe.ts';
+import { RULES } from '../../../../shared/diagnosis/rules.ts';
+import { type Check, pass, unknown } from '../../../../shared/findings/check.ts';
+import { type CheckResult, isProblem, withinQueue } from '../../../../shared/findings/finding.ts';
+import { WAIT_CODES } from '../../../../shared/waits/cause.ts';
+import { POLICY } from '../../../../shared/waits/policy.ts';
+import { count, formatDuration } from '../../../../shared/wording.ts';
+import type { Session } from '../../../engine/session/session.ts';
+import { diagnose } from '../../../engine/why/doctor.ts';
+import { type CheckFlags, chosenCodes, type SessionFlags } from '../options/options.ts';
+import { doctorReport, queueLines } from '../output/check-lines.ts';
+import { queueHeading } from '../output/queue-heading.ts';
+import { findQueue } from '../session/ledger-stream.ts';
+import { askAtOnce, sessionOf } from '../session/session.ts';
+import { tellProgress } from '../terminal/stderr.ts';
+import { printAnswer } from '../terminal/stdout.ts';
+import { concludeChecks, prepareJunit } from './check-results.ts';
 
-const HELP = `
-${WITHOUT_CONN}
+export type DoctorFlags = SessionFlags &
+  CheckFlags & { json?: boolean; for?: number; queue?: string; maxWait?: number };
 
-Doctor changes nothing. It watches for up to 10s while new jobs have no worker.
-It prints a line for each queue, the findings, worst first, and what passed.
-It exits with 1 when a check fails, as when due jobs have no worker or the table
-cannot be read.
+const UNWORKED = ['no-listener', 'queue-unworked'];
+const CODES = [...WAIT_CODES, 'unknown', ...RULES.map(({ code }) => code), 'max-wait'];
 
---max-wait adds the check max-wait. In JUnit XML an unknown check is skipped,
-and --junit replaces only a file that it wrote earlier.
+export async function doctor(connection: string | undefined, flags: DoctorFlags): Promise<void> {
+  const codes = chosenCodes(CODES, flags);
+  const { session } = await sessionOf(connection, flags);
+  await prepareJunit(flags);
+  tellProgress('Connecting…');
+  const results = await askAtOnce(session, () => {
+    tellProgress(`Watching the queue and its workers for ${flags.for ? formatDuration(flags.for) : 'a few seconds'}…`);
+    return flags.for === undefined ? doctorPatiently(session) : diagnose(session, flags.for);
+  });
+  const queue = flags.queue === undefined ? undefined : findQueue(session, flags.queue);
+  // Whatever was asked for, a doctor that could not look has not found it healthy.
+  const isWanted = ({ code, status }: CheckResult) =>
+    codes.includes(code) || (code === 'table-unreadable' && status === 'fail' && !flags.ignore?.includes(code));
+  const checks = [
+    ...(flags.maxWait === undefined ? [] : [maxWait(session, flags.maxWait, queue)]),
+    ...resultsOfQueue(results.filter(isWanted), queue, session).map((result) => toCheck(result)),
+  ];
+  const { waits, context } = session.diagnosis;
+  const now = context?.now ?? Date.now();
+  const queues = waits.queues.filter((summary) => queue === undefined || summary.queue === queue);
+  const totals = queues.map(({ queue, ready, running, oldestReadyAt, usualMs }) => ({
+    queue,
+    ready,
+    running,
+    oldestReadyMs: oldestReadyAt === null ? null : Math.round(now - oldestReadyAt),
+    usualWaitMs: usualMs === null ? null : Math.round(usualMs),
+  }));
+  await printAnswer({ checks, queues: totals }, flags.json, (paint) => [
+    ...queueHeading(session.ledger.profile, paint),
+    ...queueLines(totals, checks, session.ledger, paint),
+    ...doctorReport(checks, paint),
+  ]);
+  await concludeChecks('doorbell doctor', checks, flags);
+}
 
-Examples:
-  doorbell doctor postgres://app@localhost/shop --table jobs
-  doorbell doctor --table jobs --worker mailer --for 1m
-  doorbell doctor --table jobs --max-wait 60s --fail-on warn --junit doctor.xml
-  doorbell doctor --table jobs --json | jq '.checks[] | select(.status == "fail")'`;
+/** Jobs that have only just lost their worker may be in a deploy. They get their time, so that no script passes on them. */
+async function doctorPatiently(session: Session): Promise<CheckResult[]> {
+  const results = await diagnose(session);
+  const waits = session.diagnosis.waits.incidents
+    .filter(({ code, to, severity }) => to === null && severity === 'info' && UNWORKED.includes(code))
+    .map(({ longest }) => longest.waitMs);
+  if (waits.length === 0) return results;
+  tellProgress('Jobs are waiting with no worker in sight; giving one time to start…');
+  return diagnose(session, POLICY.warnAfterMs - Math.max(...waits) + POLICY.slackMs);
+}
 
-export function addDoctorCommand(program: Command): void {
-  addCheckOptions(addObserverOptions(addDatabaseOptions(program.command('doctor'))), 'checks')
-    .description('check the queue and its workers, with evidence and a remedy for each fault')
-    .option('--queue <NAME>', 'leave out the jobs and findings of other queues', (name) => parseName('--queue', name))
-    .addOption(durationOption('--max-wait', 'fail if a job has been ready for longer, whatever the cause'))
-    .option('--json', 'print every check as JSON')
-    .addOption(durationOption('--for', 'how long to watch before judging (default: 2.5s)'))
-    .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, flags: DoctorFlags) => {
-      const { doctor } = await import('../doctor.ts');
-      await doctor(connection, flags);
-    });
+/** A code that only other queues have is still listed. */
+function resultsOfQueue(results: CheckResult[], queue: string | undefined, { ledger }: Session): CheckResult[] {
+  if (queue === undefined) return results;
+  const kept = results.flatMap((result): CheckResult | CheckResult[] =>
+    isProblem(result) ? (withinQueue(result, queue, ledger) ?? []) : result,
+  );
+  const others = new Set(results.map(({ code }) => code));
+  for (const { code } of kept) others.delete(code);
+  return [
+    ...kept,
+    ...[...others].map((code) => ({ code, queue, ...pass('It is seen only in other queues.', 'inferred') })),
+  ];
+}
+
+function maxWait({ ledger, diagnosis }: Session, limitMs: number, queue: string | undefined): Check {
+  const about = { code: 'max-wait', queue: queue ?? null };
+  const limit = formatDuration(limitMs);
+  const ready = [...ledger.rows.unsettled].filter(
+    ({ fact }) => fact.state === 'ready' && (queue === undefined || fact.queue === queue),
+  );
+  const waits = ready
+    .flatMap(({ id }) => diagnosis.waits.waitOf(id) ?? [])
+    .filter(({ pickedUpAt }) => pickedUpAt === null);
+  const over = waits.filter(({ waitMs }) => waitMs > limitMs).sort((a, b) => b.waitMs - a.waitMs);
+  if (over[0]) {
+    return {
+      ...about,
+      status: 'fail',
+      basis: 'observed',
+      summary: `${count(over.length, 'job')} ${over.length === 1 ? 'has' : 'have'} been ready for over ${limit}; job ${over[0].id} for ${formatDuration(over[0].waitMs)}.`,
+      evidence: [],
+      remedy: null,
+      jobs: over.map(({ id }) => id),
+    };
+  }
+  if (ledger.inspection?.disposition !== 'complete')
+    return {
+      ...about,
+      ...unknown(`Not every ready job was read: ${ledger.inspection?.reason ?? 'no table is chosen'}.`),
+    };
+  if (waits.some(({ atLeast }) => atLeast))
+    return {
+      ...about,
+      ...unknown(`Jobs are ready, and the table does not say since when. Watch with --for over ${limit}.`),
+    };
+  return { ...about, ...pass(`No job has been ready for over ${limit}.`) };
 }

@@ -1,51 +1,74 @@
-import type { Command } from 'commander';
+import { nameKey } from '../../../../shared/contract/connections.ts';
 import { UserError } from '../../../../shared/user-error.ts';
+import type { Target } from '../../../engine/connect/target.ts';
 import { DRILL_CODES } from '../../../tools/drill/codes.ts';
-import { addCheckOptions } from '../check-options.ts';
-import type { DrillFlags } from '../drill.ts';
-import { addDatabaseOptions, durationOption, once, parseName, WITHOUT_CONN } from '../options.ts';
+import { type DrillPlan, runDrills } from '../../../tools/drill/drill.ts';
+import { type CheckFlags, chosenCodes, type SessionFlags } from '../options/options.ts';
+import { doctorReport } from '../output/check-lines.ts';
+import type { Choice } from '../session/choose-database.ts';
+import { ask, sessionOf } from '../session/session.ts';
+import { prompt } from '../terminal/prompt.ts';
+import { EXIT, stopRequested } from '../terminal/signals.ts';
+import { tell, tellProgress } from '../terminal/stderr.ts';
+import { printAnswer } from '../terminal/stdout.ts';
+import { printable } from '../terminal/text.ts';
+import { concludeChecks, prepareJunit } from './check-results.ts';
 
-const HELP = `
-${WITHOUT_CONN}
-COMMAND starts your worker, with DATABASE_URL and PG* leading through Doorbell.
-The drill exits with 1 when any check fails.
+export type DrillFlags = SessionFlags &
+  CheckFlags &
+  Pick<DrillPlan, 'queue' | 'enqueue' | 'enqueueCommand' | 'drainExisting' | 'lendIdentity'> & {
+    deadline?: number;
+    heartbeat?: number;
+    startup?: number;
+    json?: boolean;
+  };
 
-Drills:
-  ${DRILL_CODES.slice(0, 6).join(', ')},
-  ${DRILL_CODES.slice(6).join(', ')}
+const THIS_MACHINE = /^(\/|(localhost|127(\.\d+){3}|::1)$)/i;
 
-Examples:
-  doorbell drill --table jobs --allow-writes -- node worker.js
-  doorbell drill --table jobs --allow-writes --only reconnect drain --json -- node worker.js`;
-
-export function addDrillCommand(program: Command): void {
-  addCheckOptions(addDatabaseOptions(program.command('drill')), 'drills')
-    .description('start your worker, stage each fault, and see whether its jobs are picked up')
-    .usage('[options] [CONN] -- COMMAND...')
-    .argument('[COMMAND...]', 'your worker, after --')
-    .option('--allow-writes', 'let the drill make jobs and start the worker (required)')
-    .option('--confirm <NAME>', 'the name of the remote or production database that is meant')
-    .option('--queue <NAME>', 'the named queue that your worker serves', once('--queue', parseName))
-    .option('--enqueue <SQL>', 'your own statement that makes a job and returns its key')
-    .option('--enqueue-command <COMMAND>', 'a shell command that commits jobs, rings, and prints each key')
-    .addOption(durationOption('--deadline', 'how long a job may wait (default: 5s and one poll)'))
-    .addOption(durationOption('--heartbeat', 'how long the worker may take to notice a silent socket (default: 30s)'))
-    .addOption(durationOption('--startup', 'how long it may take to connect, and to LISTEN (default: 15s)'))
-    .option('--drain-existing', 'let the worker run jobs that the drill did not make')
-    .option('--lend-identity', "let the worker use Doorbell's socket, tunnel or client certificate")
-    .option('--json', 'print every check as JSON')
-    .addHelpText('after', HELP)
-    .action(async (_first: unknown, _rest: unknown, flags: DrillFlags, { args }: Command) => {
-      // Commander does not keep the place of "--".
-      const command = process.argv.includes('--') ? process.argv.slice(process.argv.indexOf('--') + 1) : [];
-      const [connection, ...excess] = args.slice(0, args.length - command.length);
-      if (!command[0] || excess.length > 0)
-        throw new UserError('Put the command that starts your worker after --, as in "-- node worker.js".');
-      if (!flags.allowWrites)
-        throw new UserError('A drill makes jobs and starts a worker; add --allow-writes to permit that.');
-      if (flags.enqueue && flags.enqueueCommand)
-        throw new UserError('Both --enqueue and --enqueue-command were given; leave one of them out.');
-      const { drill } = await import('../drill.ts');
-      await drill(connection, command, flags);
+export async function drill(connection: string | undefined, command: string[], flags: DrillFlags): Promise<void> {
+  const codes = chosenCodes(DRILL_CODES, flags);
+  await prepareJunit(flags);
+  const { session, choice, arm } = await sessionOf(connection, flags);
+  await permitRemote(choice, session.target, flags.confirm);
+  const stop = new AbortController();
+  const result = await ask(session, async () => {
+    void stopRequested().then(() => stop.abort());
+    await arm();
+    return runDrills(session, session.target, {
+      ...flags,
+      command,
+      codes,
+      deadlineMs: flags.deadline,
+      heartbeatMs: flags.heartbeat ?? 30_000,
+      startupMs: flags.startup ?? 15_000,
+      signal: stop.signal,
+      onProgress: tellProgress,
+      onBrokenOff: (made) => tell(`Jobs made: ${made.join(', ')}`),
     });
+  }).catch((error) => {
+    if (stop.signal.aborted) process.exitCode = EXIT.interrupted;
+    throw error;
+  });
+  const { checks, jobs, queues, left, restarted } = result;
+  await printAnswer(result, flags.json, (paint) => [
+    ...doctorReport(checks, paint),
+    ...(restarted.length > 0
+      ? [`The worker exited on losing its connection, and was restarted as a supervisor would: ${restarted.join(', ')}`]
+      : []),
+    printable(`Jobs made${queues.length > 0 ? ` in queue ${queues.join(', ')}` : ''}: ${jobs.join(', ') || 'none'}`),
+    ...(left.length > 0 ? [printable(`Still ready: ${left.join(', ')}`)] : []),
+  ]);
+  await concludeChecks('doorbell drill', checks, flags);
+}
+
+async function permitRemote({ saved, route, confirmed }: Choice, target: Target, confirm?: string): Promise<void> {
+  const isHere =
+    !route.ssh &&
+    [target, ...(target.fallbacks ?? [])].every(({ host, hostaddr }) => THIS_MACHINE.test(hostaddr ?? host));
+  if (isHere || confirmed || saved?.environment === 'local' || saved?.environment === 'staging') return;
+  const name = saved?.name ?? target.database;
+  const fact = `The database "${name}" is remote, and not saved as local or staging`;
+  const typed = confirm ?? (await prompt(`${fact}. Type its name to run a worker on it: `));
+  if (nameKey(typed ?? '') !== nameKey(name))
+    throw new UserError(`${fact}; to drill on it, add --confirm and that name.`);
 }

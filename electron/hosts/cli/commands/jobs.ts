@@ -1,88 +1,151 @@
-import type { Command } from 'commander';
-import { UserError } from '../../../../shared/user-error.ts';
-import { BROWSE_STATES } from '../../../../shared/vocabulary.ts';
-import type { JobsFlags } from '../jobs.ts';
-import { addDatabaseOptions, durationOption, once, parseName, WITHOUT_CONN } from '../options.ts';
+import { once } from 'node:events';
+import {
+  BROWSE_LIMITS,
+  type Job,
+  type JobFilter,
+  type JobPage,
+  type SearchProgress,
+} from '../../../../shared/contract/browse.ts';
+import { describeNote } from '../../../../shared/history/notes.ts';
+import type { Profile } from '../../../../shared/profiles/profile.ts';
+import { type ExportFormat, exportJobs } from '../../../../shared/view/job-export.ts';
+import type { RowState } from '../../../../shared/vocabulary.ts';
+import { count, formatDuration } from '../../../../shared/wording.ts';
+import type { JobBrowser } from '../../../engine/browse/job-browser.ts';
+import { type FilterFlags, filterOf } from '../options/job-filter.ts';
+import type { SessionFlags } from '../options/options.ts';
+import { localTime } from '../output/local-time.ts';
+import { withBrowser } from '../session/job-browser.ts';
+import { EXIT } from '../terminal/signals.ts';
+import { pacedProgress, tell } from '../terminal/stderr.ts';
+import { STDOUT } from '../terminal/stdout.ts';
+import { type Colour, type Paint, painter, printable, wantsColour } from '../terminal/text.ts';
 
-const DEFAULT_LIMIT = 100;
+export type JobsFlags = SessionFlags & FilterFlags & { limit: number; json?: boolean; csv?: boolean };
 
-const HELP = `
-${WITHOUT_CONN}
+/** Whole values can be large, and a page is held in memory. */
+const PAGE_ROWS = 250;
 
-Jobs come newest first where an index gives that order or the table is small,
-and otherwise by key, descending. Each page is a snapshot of its own.
-
-Search text is literal, of at most 500 characters. It is sought in every column
-but times and booleans, also where JSON has escaped it. jsonb is searched as
-PostgreSQL prints it, with a space after each colon and comma.
-
-It exits with 0 even if nothing matches, and with 1 if a page took over 60s.
-Then, as after Ctrl-C, the output is well-formed and holds the jobs found.
-
-Examples:
-  doorbell jobs postgres://app@localhost/shop --state failed
-  doorbell jobs --search ada@example.com --json | jq -r '.jobs[].id'
-  doorbell jobs --since 03:00 --until 03:30 --waited-over 10s
-  doorbell jobs --queue mail --limit all --csv > mail.csv`;
-
-export function addJobsCommand(program: Command): void {
-  addFilterOptions(addDatabaseOptions(program.command('jobs')))
-    .description('list, search and export the jobs in a queue')
-    .option('--limit <N>', 'at most this many jobs, or "all"', parseLimit, DEFAULT_LIMIT)
-    .option('--json', 'print the jobs as JSON, with their whole values')
-    .option('--csv', 'print the jobs as CSV, with their whole values')
-    .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, flags: JobsFlags) => {
-      if (flags.json && flags.csv) throw new UserError('Both --json and --csv were given; leave one of them out.');
-      if (flags.searchBy && !flags.search)
-        throw new UserError('--search-by needs --search; give the id or text there.');
-      const { jobs } = await import('../jobs.ts');
-      await jobs(connection, flags);
-    });
+export async function jobs(connection: string | undefined, flags: JobsFlags): Promise<void> {
+  const filter = await filterOf(flags);
+  await withBrowser(connection, flags, (browser, profile, signal) =>
+    print(list(browser, profile, filter, flags, signal), flags),
+  );
 }
 
-/** `retry`, `release` and `cancel` choose their jobs by these too. */
-export function addFilterOptions(command: Command): Command {
-  return command
-    .option('--state <STATE>', `only jobs that are ${either(BROWSE_STATES)}`, once('--state', oneOf(BROWSE_STATES)))
-    .option('--queue <NAME>', 'only jobs in this named queue', once('--queue', parseName))
-    .option('--task <NAME>', 'only jobs of this task', once('--task', parseName))
-    .option(
-      '--since <TIME>',
-      'only jobs that arrived, waited or ran since then, such as 2h or 03:00',
-      once('--since', parseName),
-    )
-    .option('--until <TIME>', 'only those that did so before then', once('--until', parseName))
-    .addOption(durationOption('--waited-over', 'only jobs that waited, or have waited, longer than this'))
-    .option(
-      '--search <TEXT>',
-      'the job with this id, or else the jobs that contain this text in any letter case',
-      once('--search', parseSearch),
-    )
-    .option('--search-by <id|text>', 'read --search in one way only', once('--search-by', oneOf(['id', 'text'])));
+async function* list(
+  browser: JobBrowser,
+  profile: Profile,
+  filter: JobFilter,
+  flags: JobsFlags,
+  signal: AbortSignal,
+): AsyncGenerator<Job[]> {
+  const request = { filter, whole: flags.json || flags.csv };
+  let listed = 0;
+  const progress = pacedProgress();
+  const watch = { signal, onProgress: (at: SearchProgress) => progress(progressOf(at, listed)) };
+  let page: JobPage | undefined;
+  do {
+    const limit = Math.min(PAGE_ROWS, flags.limit - listed);
+    page = await browser.page(profile, { ...request, limit, after: page?.next ?? undefined }, watch);
+    listed += page.jobs.length;
+    yield page.jobs;
+    if (!process.stdout.isTTY && listed > 0) progress(listedSoFar(listed));
+  } while (page.next !== null && !page.stopped && listed < flags.limit);
+
+  const ending = endingOf(page, listed, flags);
+  if (ending) tell(ending);
+  if (page.note) tell(describeNote(page.note, { time: localTime }));
+  if (page.rowSecurity) tell('Row security may hide jobs from this role.');
+  if (page.stopped) process.exitCode = page.stopped === 'cancelled' ? EXIT.interrupted : EXIT.failed;
 }
 
-type Parser = (flag: string, text: string) => string;
-
-function oneOf(words: readonly string[]): Parser {
-  return (flag, text) => {
-    const word = text.trim().toLowerCase();
-    if (words.includes(word)) return word;
-    throw new UserError(`${flag} is one of ${either(words)}; choose one of them.`);
-  };
+function endingOf({ stopped, next, searchedBy, order }: JobPage, listed: number, flags: JobsFlags): string | null {
+  const sofar = `${count(listed, 'job')} found so far`;
+  if (stopped === 'cancelled') return `Cancelled, with ${sofar}.`;
+  if (stopped) {
+    return `Stopped after ${BROWSE_LIMITS.searchMs / 1000} s, with ${sofar}; the rest of the table was not searched.`;
+  }
+  if (next !== null)
+    return `Listed ${count(listed, 'job')}, ${order}. There are more; raise --limit, or use --limit all.`;
+  if (listed === 0) return 'No jobs were found.';
+  const mayBeText = searchedBy === 'id' && !flags.searchBy;
+  return mayBeText ? 'That is the job with this id; add --search-by text to look for it in all jobs.' : null;
 }
 
-function either(words: readonly string[]): string {
-  return `${words.slice(0, -1).join(', ')} or ${words.at(-1)}`;
+function listedSoFar(listed: number): string {
+  return `Listed ${count(listed, 'job')} so far; Ctrl-C stops…`;
 }
 
-function parseSearch(flag: string, text: string): string {
-  if (text.trim() === '') throw new UserError(`The search is empty; put an id or some text after ${flag}.`);
-  return text;
+/** A search counts the rows of one page, so from the second page on, the jobs are the measure. */
+function progressOf({ examined, estimatedRows }: SearchProgress, listed: number): string {
+  if (listed > 0) return listedSoFar(listed);
+  const size = estimatedRows > examined ? ` of about ${estimatedRows.toLocaleString('en')}` : '';
+  return `Searched ${examined.toLocaleString('en')}${size} rows; Ctrl-C stops…`;
 }
 
-function parseLimit(text: string): number {
-  if (text.trim().toLowerCase() === 'all') return Number.POSITIVE_INFINITY;
-  if (/^\d+$/.test(text.trim()) && Number(text) >= 1) return Number(text);
-  throw new UserError('--limit needs a whole number from 1 up, or "all"; write it like 500.');
+/** Nothing listens here, so a slow reader can simply be waited for. */
+async function print(batches: AsyncIterable<Job[]>, { json, csv }: JobsFlags): Promise<void> {
+  const format = json ? 'json' : csv && 'csv';
+  const pieces = format ? exportJobs(format, batches) : jobTable(batches, painter(wantsColour(STDOUT, process.env)));
+  for await (const piece of pieces) {
+    const text = format ? safeExport(piece, format, process.stdout.isTTY) : piece;
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  }
+}
+
+const COLUMNS: Record<string, (job: Job) => string | null> = {
+  ID: ({ id }) => id,
+  STATE: ({ state, status }) => (state === 'unknown' && status !== null ? `${state} (${status})` : state),
+  QUEUE: ({ queue }) => queue,
+  TASK: ({ task }) => task,
+  ATTEMPTS: ({ attempts }) => attempts,
+  CREATED: ({ createdAt }) => toSecond(createdAt),
+  DUE: ({ dueAt }) => toSecond(dueAt),
+  WAIT: ({ waitMs }) => (waitMs === null ? null : formatDuration(waitMs)),
+  VALUE: ({ value }) => value,
+};
+const COLOURS: Partial<Record<RowState, Colour>> = {
+  ready: 'green',
+  running: 'cyan',
+  failed: 'red',
+  unknown: 'yellow',
+};
+/** A longer cell pushes only its own line out. */
+const WIDEST = 40;
+
+/** A column that is empty in a whole batch is left out, and the heading is repeated when the columns change. */
+async function* jobTable(batches: AsyncIterable<Job[]>, paint: Paint): AsyncGenerator<string> {
+  const widths = new Map<string, number>();
+  let heading = '';
+  for await (const jobs of batches) {
+    const rows = jobs.map(
+      (job) => new Map(Object.entries(COLUMNS).map(([name, of]) => [name, printable(of(job) ?? '')])),
+    );
+    for (const [name, cell] of rows.flatMap((row) => [...row])) {
+      if (cell) widths.set(name, Math.min(WIDEST, Math.max(widths.get(name) ?? name.length, cell.length)));
+    }
+    const names = Object.keys(COLUMNS).filter((name) => widths.has(name));
+    const pad = (name: string, cell = name) => (name === names.at(-1) ? cell : cell.padEnd(widths.get(name) ?? 0));
+    const lines = jobs.flatMap(({ state, error }, index) => [
+      names
+        .map((name) => paint((name === 'STATE' && COLOURS[state]) || 'plain', pad(name, rows[index]?.get(name))))
+        .join('  '),
+      ...(error ? [paint('dim', `  error: ${printable(error)}`)] : []),
+    ]);
+    const earlier = heading;
+    heading = names.map((name) => pad(name)).join('  ');
+    if (heading !== earlier) lines.unshift(paint('bold', heading));
+    yield lines.map((line) => `${line.trimEnd()}\n`).join('');
+  }
+}
+
+function toSecond(time: string | null): string | null {
+  return time?.replace(/\.\d+Z$/, 'Z') ?? null;
+}
+
+/** JSON keeps its value when control characters are escaped. CSV does not, so it is escaped only for a terminal. */
+function safeExport(text: string, format: ExportFormat, isTerminal: boolean): string {
+  if (format === 'json') return text.replace(/\r/g, ' ').replace(/[^\t\n]+/g, printable);
+  return isTerminal ? text.split(/\r?\n/).map(printable).join('\n') : text;
 }

@@ -1,49 +1,123 @@
-import type { Command } from 'commander';
-import { UserError } from '../../../../shared/user-error.ts';
-import {
-  addDatabaseOptions,
-  addListenerOptions,
-  addWriteOptions,
-  allowsWrites,
-  durationOption,
-  parsePort,
-  WITHOUT_CONN,
-} from '../options.ts';
-import type { StepFlags } from '../step.ts';
+import { createInterface } from 'node:readline';
+import { setTimeout as delay } from 'node:timers/promises';
+import { isatty } from 'node:tty';
+import type { BreakpointStep, Pause } from '../../../../shared/steps/breakpoints.ts';
+import { parseStep } from '../../../../shared/steps/script.ts';
+import type { OwnSql } from '../../../../shared/steps/state.ts';
+import type { Step } from '../../../../shared/steps/step.ts';
+import { messageOf, UserError } from '../../../../shared/user-error.ts';
+import type { Session } from '../../../engine/session/session.ts';
+import { Tap, type TapOptions } from '../../../tools/tap/tap.ts';
+import type { SessionFlags } from '../options/options.ts';
+import { JSON_TAP_LINES, ReadableTapLines } from '../output/tap-lines.ts';
+import { streamLedger } from '../session/ledger-stream.ts';
+import { sessionOf } from '../session/session.ts';
+import { EXIT } from '../terminal/signals.ts';
+import { tell } from '../terminal/stderr.ts';
+import { printable } from '../terminal/text.ts';
 
-const HELP = `
-${WITHOUT_CONN}
+const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-Steps, one a line. Nothing commits until "commit", and what is open at the end
-rolls back:
-  P      insert [silently] [COLUMN=VALUE…], notify [PAYLOAD] [channel=NAME]
-  A, B   listen [CHANNEL], unlisten [CHANNEL], inspect, drain [N], claim [JOB],
-         complete [JOB], fail [JOB], release [JOB], cancel [JOB], retry JOB
-  all    begin, commit, rollback, extend
-  W      your own workers, with --tap: break listen|claim|reply|commit [NAME],
-         wait, step [PID], continue [PID], extend, clear [POINT]
+function decode(bytes: string): string {
+  try {
+    return utf8.decode(Buffer.from(bytes, 'latin1'));
+  } catch {
+    throw new UserError('This is not UTF-8; save the script as UTF-8.');
+  }
+}
 
-Examples:
-  printf 'A claim\\nB claim\\n' | doorbell step --table jobs --channel new_job --allow-writes`;
+/** Each step on stdin as its line arrives, until the input ends or `stop` is aborted. */
+async function* readSteps(stop: AbortSignal): AsyncGenerator<Step | BreakpointStep> {
+  // Lines are cut as bytes and decoded one by one, so that a bad byte has a line number and never reaches a row.
+  const lines = createInterface({ input: process.stdin.setEncoding('latin1'), crlfDelay: Infinity, signal: stop });
+  let number = 0;
+  try {
+    for await (const line of lines) {
+      if (stop.aborted) return;
+      number++;
+      const step = parseStep(decode(line));
+      if (step) yield step;
+    }
+  } catch (error) {
+    throw new UserError(`Line ${number}: ${messageOf(error)}`);
+  } finally {
+    process.stdin.destroy();
+  }
+}
 
-export function addStepCommand(program: Command): void {
-  const command = addListenerOptions(addDatabaseOptions(program.command('step')));
-  addWriteOptions(command, 'let the steps lock rows, change them and ring channels (required)')
-    .description('act as a producer and two workers, with steps from stdin')
-    .option('--enqueue <SQL>', "your own statement for insert, returning the job's key")
-    .option('--claim <SQL>', "your own statement for claim, returning the job's key")
-    .option('--tap', 'relay your own workers, so that W can pause them')
-    .option('--port <N>', "the tap's port on 127.0.0.1 (default: a free one)", parsePort)
-    .option('--lend-identity', 'let local programs use your Unix socket, SSH tunnel or client certificate')
-    .addOption(durationOption('--hold', 'how long a transaction or a pause may last (default: 60s)'))
-    .option('--strict', 'stop at the first step that does not succeed, and exit with 1')
-    .option('--json', 'print JSON Lines, with nothing folded')
-    .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, flags: StepFlags) => {
-      if (!allowsWrites(flags)) throw new UserError('Steps lock and change rows; add --allow-writes to permit that.');
-      if (!flags.tap && (flags.port !== undefined || flags.lendIdentity))
-        throw new UserError('--port and --lend-identity are for the tap; add --tap.');
-      const { step } = await import('../step.ts');
-      await step(connection, flags);
-    });
+export type StepFlags = SessionFlags &
+  OwnSql &
+  TapOptions & { tap?: boolean; json?: boolean; hold?: number; strict?: boolean };
+
+const RESOLUTION_MS = 10_000;
+/** A verdict takes a second of grace and a fence. */
+const VERDICTS_MS = 3_000;
+const VERDICT_CHECK_MS = 20;
+
+export async function step(connection: string | undefined, flags: StepFlags): Promise<void> {
+  const { session, arm } = await sessionOf(connection, flags);
+  // Kept until the summary is out: steps before a bad line have happened, and their account must be whole.
+  let badInput: unknown;
+  let tap: Tap | undefined;
+  const { breakpoints } = session.stepper;
+  await streamLedger(session, {
+    json: flags.json,
+    windDownMs: RESOLUTION_MS + VERDICTS_MS,
+    async prepare() {
+      session.stepper.setOwnSql({ enqueue: flags.enqueue, claim: flags.claim });
+      await arm();
+      if (flags.tap) tap = await Tap.start(session, session.target, flags);
+    },
+    firstLines: () => (tap ? [(flags.json ? JSON_TAP_LINES : new ReadableTapLines()).address(tap)] : []),
+    async run({ interrupted, printStep }) {
+      const stop = new AbortController();
+      void interrupted.then(() => stop.abort());
+      // This also ends a `W wait`.
+      stop.signal.addEventListener('abort', () => setImmediate(() => breakpoints.letGo('The run was stopped.')));
+      let lastShown = 0;
+      session.stepper.subscribe((record) => {
+        if (!record) return;
+        printStep(record);
+        // A pipe or a file would keep them.
+        if (record.step === 'pause' && isatty(2))
+          for (const pause of breakpoints.state.pauses.filter(({ number }) => number > lastShown)) {
+            show(pause);
+            lastShown = pause.number;
+          }
+        // Also a timeout, or a lost connection, between two lines.
+        if (!flags.strict || record.outcome === 'ok' || stop.signal.aborted) return;
+        process.exitCode = EXIT.failed;
+        tell(`Stopped, because ${record.actor}'s ${record.step} did not succeed. ${record.message}`);
+        stop.abort();
+      });
+      await runSteps(session, stop.signal).catch((error) => {
+        badInput = error;
+      });
+      await breakpoints.letGo('The script has ended.');
+      await windDown(session).finally(() => tap?.close());
+    },
+  });
+  if (badInput) throw badInput;
+}
+
+function show({ sql, result }: Pause): void {
+  const rows = result ? [result.columns, ...result.rows].filter((row) => row.length > 0) : [];
+  const lines = [...sql.split(/\r?\n/), ...rows.map((row) => row.map((value) => value ?? 'NULL').join(' | '))];
+  process.stderr.write(lines.map((line) => `    ${printable(line)}\n`).join(''));
+}
+
+async function runSteps({ stepper }: Session, stop: AbortSignal): Promise<void> {
+  if (isatty(0)) tell('Type steps such as "A claim", one a line. Ctrl-D ends the run and rolls back what is open.');
+  for await (const asked of readSteps(stop)) await stepper.run(asked);
+}
+
+async function windDown(session: Session): Promise<void> {
+  await session.stepper.rollBackAll();
+  await session.stepper.resolutions(RESOLUTION_MS);
+  const held = Object.values(session.stepper.state.actors).flatMap(({ holding }) => holding);
+  if (held.length > 0)
+    tell(`Still claimed, so no worker takes it: job ${held.join(', ')}. "doorbell release --job ID" puts a job back.`);
+  await session.inspect();
+  const giveUpAt = performance.now() + VERDICTS_MS;
+  while (session.ledger.fenceDueAt !== null && performance.now() < giveUpAt) await delay(VERDICT_CHECK_MS);
 }

@@ -1,33 +1,29 @@
-import type { Command } from 'commander';
-import { addDatabaseOptions, addListenerOptions, durationOption, parseName, WITHOUT_CONN } from '../options.ts';
-import { addRecordOptions } from '../record-options.ts';
-import type { WatchFlags } from '../watch.ts';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Session } from '../../../engine/session/session.ts';
+import type { RecordFlags, SessionFlags } from '../options/options.ts';
+import { streamLedger } from '../session/ledger-stream.ts';
+import { sessionOf } from '../session/session.ts';
+import { tell } from '../terminal/stderr.ts';
 
-const HELP = `
-${WITHOUT_CONN}
+export type WatchFlags = SessionFlags &
+  RecordFlags & { json?: boolean; for?: number; findings?: boolean; queue?: string };
 
-A line has the time, the kind, the channel or job, a value and its reason.
-When one inspection changes over 12 rows, three are shown, with up to 12 missed
-wakes, and the rest are counted. --for counts from the first inspection.
---findings repeats a growing finding when it has doubled, or after a minute.
+function offerIdsOnce(session: Session): void {
+  const stop = session.subscribe((_changes, { type }) => {
+    if (type !== 'inspection-ended' || !session.ledger.payloadsMatchKeys) return;
+    stop();
+    tell("The payloads keep matching new jobs' ids. Add --payload id, and each job is tied to its own hint.");
+  });
+}
 
-Examples:
-  doorbell watch postgres://app@localhost/shop
-  doorbell watch postgres://app@localhost/shop --table jobs --channel new_job --payload id
-  doorbell watch --channel new_job --for 30s
-  doorbell watch --table jobs --findings | ./alert
-  doorbell watch --table jobs --channel new_job --json | jq 'select(.wake == "no-hint")'`;
-
-export function addWatchCommand(program: Command): void {
-  addRecordOptions(addListenerOptions(addDatabaseOptions(program.command('watch'))))
-    .description('print hints, rows, next actions and findings as they happen')
-    .option('--queue <NAME>', 'leave out the jobs and findings of other queues', (name) => parseName('--queue', name))
-    .option('--findings', 'print only findings, as they open, grow and end')
-    .option('--json', 'print JSON Lines, with nothing folded')
-    .addOption(durationOption('--for', 'stop after this long, such as 30s (default: at Ctrl-C)'))
-    .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, flags: WatchFlags) => {
-      const { watch } = await import('../watch.ts');
-      await watch(connection, flags);
-    });
+export async function watch(connection: string | undefined, flags: WatchFlags): Promise<void> {
+  const timeUp = () => (flags.for === undefined ? [] : [delay(flags.for, undefined, { ref: false })]);
+  const { session } = await sessionOf(connection, flags);
+  if (!flags.payload) offerIdsOnce(session);
+  await streamLedger(session, {
+    json: flags.json,
+    findings: flags.findings,
+    queue: flags.queue,
+    run: ({ interrupted }) => Promise.race([interrupted, ...timeUp()]),
+  });
 }

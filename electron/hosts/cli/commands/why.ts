@@ -1,46 +1,105 @@
-import type { Command } from 'commander';
+import { toCheck } from '../../../../shared/diagnosis/describe.ts';
+import { recordedWhy } from '../../../../shared/history/recorded-why.ts';
 import { UserError } from '../../../../shared/user-error.ts';
-import { addDatabaseOptions, addObserverOptions, parseName, WITHOUT_CONN } from '../options.ts';
-import type { WhyFlags } from '../why.ts';
+import { describeCause } from '../../../../shared/waits/describe.ts';
+import { gateDetail } from '../../../../shared/why/gates.ts';
+import { describeWhy } from '../../../../shared/why/judge.ts';
+import type { Why } from '../../../../shared/why/why.ts';
+import { PLAIN_WORDING } from '../../../../shared/wording.ts';
+import { explainJobPatiently } from '../../../engine/why/explain-job.ts';
+import type { SessionFlags } from '../options/options.ts';
+import { labelled, statusLabel, troubleLines, wrapped } from '../output/check-lines.ts';
+import { queueHeading } from '../output/queue-heading.ts';
+import { askAtOnce, sessionOf } from '../session/session.ts';
+import { tell, tellProgress } from '../terminal/stderr.ts';
+import { printAnswer } from '../terminal/stdout.ts';
+import { type Paint, printable } from '../terminal/text.ts';
+import { isRecording, replayFile } from './recorded-source.ts';
 
-const HELP = `
-${WITHOUT_CONN}
-In place of CONN, it takes a file that --record wrote.
+export type WhyFlags = SessionFlags & { json?: boolean };
 
-The answer comes at once, unless a worker began to listen in the last 2s: it
-gets the rest of that time to claim. Any answer exits with 0, "no such job" too.
-An id that cannot be a key, or a table that may not be read, exits with 2.
-
-A job that still waits is checked against these gates, and its profile's:
-  exists        a row has that key; under row security, a missing one is unknown
-  status        it has a waiting status
-  due           its time has come
-  lock          no open transaction has locked it
-  lease         it is not running on an expired lease
-  row-security  a policy lets this role update; policies are not evaluated
-  privilege     Doorbell's role may update the table; the worker's may differ
-  position      no other ready job comes first; counted up to 10,001, and
-                unknown where that would scan over about 100,000 rows
-
-Examples:
-  doorbell why postgres://app@localhost/shop --job 4121
-  doorbell why night.jsonl --job 4121
-  doorbell why --table jobs --job 4121 --json | jq -r .reason`;
-
-export function addWhyCommand(program: Command): void {
-  addObserverOptions(addDatabaseOptions(program.command('why')))
-    .description('say how long one job waited and why, without taking a lock')
-    .option('--job <ID>', "the job's key (required)", parseJob)
-    .option('--json', 'print the answer as JSON')
-    .addHelpText('after', HELP)
-    .action(async (connection: string | undefined, flags: WhyFlags & { job?: string }) => {
-      if (flags.job === undefined) throw new UserError('No job is named; give its id with --job.');
-      const { why } = await import('../why.ts');
-      await why(connection, flags.job, flags);
-    });
+export async function why(source: string | undefined, id: string, flags: WhyFlags): Promise<void> {
+  const isFile = source !== undefined && (await isRecording(source));
+  const { answer, profile } = await (isFile ? askRecording(source, id, flags) : askDatabase(source, id, flags));
+  await printAnswer(whyJson(answer), flags.json, (paint) => [
+    ...queueHeading(profile, paint),
+    ...whyReport(answer, paint),
+  ]);
 }
 
-function parseJob(id: string, earlier: string | undefined): string {
-  if (earlier !== undefined) throw new UserError('--job was given twice; name one job.');
-  return parseName('--job', id);
+async function askDatabase(connection: string | undefined, id: string, flags: WhyFlags) {
+  const { session } = await sessionOf(connection, flags, { needsTable: true });
+  const onWait = () => tellProgress('A worker has only just connected; giving it a moment to look…');
+  const answer = await askAtOnce(session, () => explainJobPatiently(session, id, onWait));
+  return { answer, profile: session.ledger.profile };
+}
+
+async function askRecording(file: string, id: string, flags: WhyFlags) {
+  // A long recording pushes the job out of the ledger, so the answer is also taken whenever the job changes.
+  let earlier: Why | null = null;
+  const state = await replayFile(file, flags, (book, changes) => {
+    if (changes.some((change) => change.type === 'row' && change.id === id.trim())) earlier = recordedWhy(book, id);
+  });
+  const answer = recordedWhy(state, id) ?? earlier;
+  if (!answer)
+    throw new UserError(
+      'The recording holds no job with that id; ask the database, or see its ids, which may be pseudonyms, with doorbell replay.',
+    );
+  tell('This is the job as the recording last saw it.');
+  return { answer, profile: state.ledger.profile };
+}
+
+function whyReport(why: Why, paint: Paint): string[] {
+  const { state, next, wait, gates, findings } = why;
+  const { summary, evidence, remedy } = describeWhy(why, PLAIN_WORDING);
+  const width = Math.max(...gates.map(({ name }) => name.length));
+  const gateLines = gatesInWords(gates).map(
+    ({ name, status, detail }) => `${statusLabel(status, paint)}  ${printable(`${name.padEnd(width)}  ${detail}`)}`,
+  );
+  const cause = wait?.cause;
+  // The check of a held job or a faulty set-up has the details and the remedy. Any other cause has just been given.
+  const checks = findings.flatMap((finding) =>
+    finding.facts === undefined ? [] : toCheck({ ...finding, incident: null }),
+  );
+  return [
+    ...wrapped(summary).map((line) => paint('bold', printable(line))),
+    '',
+    ...labelled('cause', cause ? [cause.code === 'unknown' ? 'unknown' : `${cause.code} (${cause.basis})`] : [], paint),
+    ...labelled('evidence', evidence, paint),
+    ...labelled('remedy', remedy ? [remedy] : [], paint),
+    ...labelled('state', [state], paint),
+    ...labelled('next', [next], paint),
+    ...checks.flatMap((finding) => ['', ...troubleLines(finding, paint)]),
+    ...(state === 'done' ? [] : ['', ...gateLines]),
+  ];
+}
+
+function gatesInWords(gates: Why['gates']) {
+  return gates.map((gate) => ({ name: gate.name, status: gate.status, detail: gateDetail(gate, PLAIN_WORDING) }));
+}
+
+function whyJson(why: Why) {
+  const { id, state, next, wait, gates, holder, findings } = why;
+  const { summary: reason, evidence, remedy } = describeWhy(why, PLAIN_WORDING);
+  const cause = wait?.cause && {
+    code: wait.cause.code,
+    basis: wait.cause.basis,
+    summary: describeCause({ ...wait, cause: wait.cause }, PLAIN_WORDING),
+    evidence,
+    remedy,
+  };
+  const steps = Object.entries(why.story ?? {}).map(([step, at]) => [step, typeof at === 'number' ? new Date(at) : at]);
+  return {
+    id,
+    state,
+    next,
+    reason,
+    queue: wait?.queue ?? why.times?.queue ?? null,
+    waitMs: wait && Math.round(wait.waitMs),
+    cause: cause ?? null,
+    gates: gatesInWords(gates),
+    holder,
+    findings: findings.map((finding) => toCheck(finding)),
+    story: why.story && Object.fromEntries(steps),
+  };
 }

@@ -1,7 +1,9 @@
 import { Help } from 'commander';
 import type { Check, Status } from '../../../../shared/findings/check.ts';
-import type { Colour, Paint } from './colour.ts';
-import { printable } from './printable.ts';
+import type { Ledger } from '../../../../shared/ledger/ledger.ts';
+import { groupBy } from '../../../../shared/waits/sorted.ts';
+import { count, formatDuration } from '../../../../shared/wording.ts';
+import { type Colour, type Paint, printable } from '../terminal/text.ts';
 
 const COLOURS: Record<Status | 'ok', Colour> = {
   ok: 'green',
@@ -46,4 +48,102 @@ export function troubleLines(check: Check, paint: Paint): string[] {
     ...labelled('jobs', jobs.length > 0 ? [jobList(jobs)] : [], paint),
     ...labelled('remedy', remedy?.split('\n') ?? [], paint),
   ];
+}
+
+const SHOWN_QUEUES = 20;
+/** Of the findings with one code in one queue. */
+const SHOWN_ALIKE = 3;
+const NAMED_CODES = 3;
+
+interface QueueTotals {
+  queue: string | null;
+  ready: number;
+  running: number;
+  oldestReadyMs: number | null;
+  usualWaitMs: number | null;
+}
+
+/** The answer, ahead of its reasons: a line for each queue, the worst first. */
+export function queueLines(
+  queues: readonly QueueTotals[],
+  checks: readonly Check[],
+  ledger: Ledger,
+  paint: Paint,
+): string[] {
+  const disposition = ledger.inspection?.disposition;
+  if (disposition !== 'complete' && disposition !== 'partial') return [];
+  if (queues.length === 0) return ['No job is in sight.', ''];
+  const troubles = checks.filter(({ status }) => status === 'fail' || status === 'warn');
+  const queuesOf = new Map(
+    troubles.map((check) => [
+      check,
+      new Set(check.queue ? [check.queue] : check.jobs.map((id) => ledger.rows.get(id)?.fact.queue ?? null)),
+    ]),
+  );
+  const lines = queues.map(({ queue, ready, running, oldestReadyMs, usualWaitMs }) => {
+    const own = troubles.filter((check) => queuesOf.get(check)?.has(queue));
+    const status = (['fail', 'warn'] as const).find((worst) => own.some((check) => check.status === worst));
+    const oldest = oldestReadyMs === null ? '' : ` (the oldest for ${formatDuration(oldestReadyMs)})`;
+    const facts = [
+      `${disposition === 'partial' && ready > 0 ? 'at least ' : ''}${ready.toLocaleString('en')} ready${oldest}`,
+      `${running.toLocaleString('en')} running`,
+      ...(usualWaitMs === null ? [] : [`usual wait ${formatDuration(usualWaitMs)}`]),
+    ];
+    const codes = [...new Set(own.map(({ code }) => code))].join(', ');
+    const name = printable(queue ?? (ledger.profile?.fields.queue ? '(no queue)' : 'all jobs'));
+    return { status, name, text: facts.join(', ') + (codes && `: ${codes}`) };
+  });
+  const rank = ({ status }: (typeof lines)[number]) => (status === 'fail' ? 0 : status ? 1 : 2);
+  const shown = lines.sort((a, b) => rank(a) - rank(b)).slice(0, SHOWN_QUEUES);
+  const width = Math.max(...shown.map(({ name }) => name.length));
+  return [
+    ...shown.map(
+      ({ status, name, text }) =>
+        `${statusLabel(status ?? 'ok', paint)}  ${paint('bold', name.padEnd(width))}  ${text}`,
+    ),
+    ...labelled(
+      '',
+      lines.length > shown.length ? [`and ${count(lines.length - shown.length, 'more queue')}`] : [],
+      paint,
+    ),
+    '',
+  ];
+}
+
+export function doctorReport(checks: readonly Check[], paint: Paint): string[] {
+  const having = (wanted: Status) => checks.filter(({ status }) => status === wanted);
+  const [failed, warned, unknown, passed] = [having('fail'), having('warn'), having('unknown'), having('pass')];
+  const totals = `${failed.length} failed, ${count(warned.length, 'warning')}, ${unknown.length} unknown, ${passed.length} passed`;
+  return [
+    ...groups([...failed, ...warned], ({ code, queue }) => `${code} ${queue}`).flatMap((alike) => [
+      ...alike.slice(0, SHOWN_ALIKE).map((check) => troubleLines(check, paint)),
+      labelled(
+        '',
+        alike.length > SHOWN_ALIKE ? [`And ${alike.length - SHOWN_ALIKE} more like these; --json lists them.`] : [],
+        paint,
+      ),
+    ]),
+    groups(unknown, ({ summary, remedy }) => `${summary} ${remedy}`).flatMap((alike) => unknownLines(alike, paint)),
+    passed.length > 0 ? statusLines('pass', passed.map(({ code }) => code).join(', '), paint) : [],
+    [paint('bold', totals)],
+  ]
+    .filter((section) => section.length > 0)
+    .flatMap((section, index) => (index === 0 ? section : ['', ...section]));
+}
+
+function groups(checks: readonly Check[], keyOf: (check: Check) => string): Check[][] {
+  return [...groupBy(checks, keyOf).values()];
+}
+
+/** One missing privilege blinds many checks, and is said once. */
+function unknownLines(alike: readonly Check[], paint: Paint): string[] {
+  const { summary, remedy } = alike[0] as Check;
+  const codes = alike.map(({ code }) => code);
+  const named = codes.length > NAMED_CODES ? `${codes.length} checks` : codes.join(', ');
+  return statusLines('unknown', `${named}: ${summary}${remedy ? ` ${remedy}` : ''}`, paint);
+}
+
+function statusLines(status: Status, text: string, paint: Paint): string[] {
+  const [first = '', ...rest] = wrapped(text);
+  return [`${statusLabel(status, paint)}  ${printable(first)}`, ...labelled('', rest, paint)];
 }

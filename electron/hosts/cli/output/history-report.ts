@@ -6,10 +6,9 @@ import { describeIncident } from '../../../../shared/waits/describe.ts';
 import { POLICY } from '../../../../shared/waits/policy.ts';
 import type { Incident } from '../../../../shared/waits/wait.ts';
 import { formatDuration, PLAIN_WORDING } from '../../../../shared/wording.ts';
+import { type Colour, type Paint, printable } from '../terminal/text.ts';
 import { jobList, labelled, wrapped } from './check-lines.ts';
-import type { Colour, Paint } from './colour.ts';
 import { describeRange, localTime, ZONE } from './local-time.ts';
-import { printable } from './printable.ts';
 
 const SHOWN = { queues: 20, incidents: 20, errors: 10 };
 const SPARK_WIDTH = 36;

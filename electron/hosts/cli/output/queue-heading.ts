@@ -1,7 +1,6 @@
 import { cautionsOf, type Profile, tableLabel } from '../../../../shared/profiles/profile.ts';
-import type { Paint } from './colour.ts';
-import { printable } from './printable.ts';
-import { tell } from './tell.ts';
+import { tell } from '../terminal/stderr.ts';
+import { type Paint, printable } from '../terminal/text.ts';
 
 export const NO_CHANNEL = 'no known channel, so rows are found by reconciliation';
 

@@ -4,15 +4,13 @@ import type { Change } from '../../../../shared/findings/finding.ts';
 import { reasonOf } from '../../../../shared/ledger/decision.ts';
 import type { Totals } from '../../../../shared/ledger/entries.ts';
 import { cautionsOf, type Profile } from '../../../../shared/profiles/profile.ts';
-import type { StepRecord } from '../../../../shared/steps/state.ts';
+import { formatStep } from '../../../../shared/steps/script.ts';
+import type { SkippedRow, StepRecord } from '../../../../shared/steps/state.ts';
 import { count as counted } from '../../../../shared/wording.ts';
+import { type Colour, type Paint, painter, printable } from '../terminal/text.ts';
 import { jobList } from './check-lines.ts';
-import { type Colour, type Paint, painter } from './colour.ts';
-import { foldRows, isAboutRow, type RowChange } from './fold.ts';
-import type { Format } from './format.ts';
-import { printable } from './printable.ts';
+import type { Format } from './json-lines.ts';
 import { NO_CHANNEL, queueName } from './queue-heading.ts';
-import { stepDetails } from './step-details.ts';
 
 interface Line {
   at: number;
@@ -175,4 +173,47 @@ function tally(folded: RowChange[]): Line[] {
     groups.set(key, group);
   }
   return [...groups.values()].map(({ line, count }) => ({ ...line, subject: `+${count.toLocaleString('en')} more` }));
+}
+
+type RowChange = Extract<Change, { id: string }>;
+
+const MOST_ROWS_IN_FULL = 12;
+const SAMPLE_ROWS = 3;
+
+const isAboutRow = (change: Change): change is RowChange => 'id' in change;
+
+/** When one inspection changes many rows, keeps a few to show and hands back the rest to be counted. */
+export function foldRows(changes: readonly Change[]): { shown: readonly Change[]; folded: RowChange[] } {
+  const aboutRows = changes.filter(isAboutRow);
+  const ids = new Set(aboutRows.map((change) => change.id));
+  if (ids.size <= MOST_ROWS_IN_FULL) return { shown: changes, folded: [] };
+
+  // A missed wake is what the reader is watching for, so a crowd of healthy rows must not hide it.
+  const missed = aboutRows.filter((change) => change.type === 'verdict' && ['no-hint', 'in-gap'].includes(change.wake));
+  // Only a row that turned ready has a verdict, and it says more than one that finished long ago.
+  const judged = aboutRows.filter((change) => change.type === 'verdict').map(({ id }) => id);
+  const sample = [...new Set([...judged, ...ids])].slice(0, SAMPLE_ROWS);
+  const kept = new Set([...sample, ...missed.slice(0, MOST_ROWS_IN_FULL).map(({ id }) => id)]);
+  return {
+    shown: changes.filter((change) => !isAboutRow(change) || kept.has(change.id)),
+    folded: aboutRows.filter((change) => !kept.has(change.id)),
+  };
+}
+
+function holderOf({ actor, pid }: SkippedRow): string {
+  if (actor) return actor;
+  return pid === null ? 'another transaction' : `pid ${pid}`;
+}
+
+/** What stands under a step's line, as pairs of a label and one line of text. */
+function stepDetails({ sql, code, skipped = [], changes = [], notice, message }: StepRecord): [string, string][] {
+  const sections: [string, string[]][] = [
+    ['sql', sql.flatMap((statement) => statement.split(/\r?\n/))],
+    ['changed', changes.map(({ column, from, to }) => `${column}: ${from ?? 'NULL'} → ${to ?? 'NULL'}`)],
+    ['sqlstate', code ? [code] : []],
+    ['skipped', skipped.map((row) => `${row.id}, held by ${holderOf(row)}`)],
+    ['notice', notice && notice.message !== message ? [notice.message] : []],
+    ['you can', notice?.offer ? [`${notice.offer.label}:`, ...notice.offer.steps.map(formatStep)] : []],
+  ];
+  return sections.flatMap(([label, lines]) => lines.map((line, index): [string, string] => [index ? '' : label, line]));
 }

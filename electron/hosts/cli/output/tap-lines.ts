@@ -1,5 +1,5 @@
 import type { WireEvent } from '../../../../shared/evidence/wire.ts';
-import { json, printable } from './printable.ts';
+import { json, printable } from '../terminal/text.ts';
 import { clock } from './readable-lines.ts';
 
 interface TapLines {

@@ -1,8 +1,7 @@
 import type { Launch } from '../../workspace/launch.ts';
-import { chooseDatabase } from '../choose-database.ts';
-import type { SessionFlags, WindowOptions } from '../options.ts';
-import { type RecordFlags, recordingOf } from '../record-options.ts';
-import { signIn } from '../sign-in.ts';
+import { type RecordFlags, recordingOf, type SessionFlags, type WindowOptions } from '../options/options.ts';
+import { chooseDatabase } from '../session/choose-database.ts';
+import { signIn } from '../session/sign-in.ts';
 
 export async function databaseLaunch(
   connection: string | undefined,
@@ -11,14 +10,15 @@ export async function databaseLaunch(
   const record = await recordingOf(flags);
   const choice = await chooseDatabase(connection, flags);
   const desktopHasPassword = choice.saved?.hasPassword && !flags.web;
-  const { route, saved, ...rest } = desktopHasPassword ? choice : await signIn(choice);
+  const { route, saved, password, passwordCommand, queue, passive, workers, confirmed } = desktopHasPassword
+    ? choice
+    : await signIn(choice);
   return {
     kind: 'database',
-    ...route,
-    ...rest,
+    ...{ ...route, password, passwordCommand, queue, workers, confirmed, record },
+    passive: passive ?? false,
     saved: saved?.id,
     allowWrites: flags.allowWrites,
-    record,
     reconcileMs: flags.reconcile,
   };
 }

@@ -1,11 +1,10 @@
 import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
 import type { Launch } from '../../workspace/launch.ts';
-import type { WindowOptions } from '../options.ts';
-import { tell } from '../output/tell.ts';
-import { stopRequested } from '../signals.ts';
-import { findElectron } from './find-electron.ts';
-import { runDesktop } from './run-desktop.ts';
+import type { WindowOptions } from '../options/options.ts';
+import { stopRequested } from '../terminal/signals.ts';
+import { tell } from '../terminal/stderr.ts';
+import { findElectron, runDesktop } from './desktop.ts';
 
 /** Built, this file is a chunk in dist/cli. */
 const packageRoot = fileURLToPath(new URL('../..', import.meta.url));

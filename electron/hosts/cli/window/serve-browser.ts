@@ -3,10 +3,9 @@ import { messageOf, UserError } from '../../../../shared/user-error.ts';
 import { startWebHost } from '../../web/web-host.ts';
 import { type Launch, launch } from '../../workspace/launch.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import type { WindowOptions } from '../options.ts';
-import { tellProgress } from '../output/progress.ts';
-import { tell } from '../output/tell.ts';
-import { suspendOnCtrlZ } from '../signals.ts';
+import type { WindowOptions } from '../options/options.ts';
+import { suspendOnCtrlZ } from '../terminal/signals.ts';
+import { tell, tellProgress } from '../terminal/stderr.ts';
 
 export async function serveBrowser(
   request: Launch,

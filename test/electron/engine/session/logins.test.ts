@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Session } from '../../../../electron/engine/session/session.ts';
 import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { explainJob } from '../../../../electron/engine/why/explain-job.ts';
-import { askAtOnce } from '../../../../electron/hosts/cli/session.ts';
+import { askAtOnce } from '../../../../electron/hosts/cli/session/session.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { lockstep } from '../../../support/lockstep.ts';
 import { relayTo } from '../../../support/relay.ts';

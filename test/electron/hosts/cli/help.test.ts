@@ -1,7 +1,11 @@
 import { split } from 'shlex';
 import { expect, test } from 'vitest';
-import { fullName, refuseMistypedCommand } from '../../../../electron/hosts/cli/command-names.ts';
-import { createProgram, everyCommand } from '../../../../electron/hosts/cli/program.ts';
+import {
+  createProgram,
+  everyCommand,
+  fullName,
+  refuseMistypedCommand,
+} from '../../../../electron/hosts/cli/program.ts';
 import manifest from '../../../../package.json';
 import { runCli } from '../../../support/cli.ts';
 import { PAGES } from '../../../support/manual.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { labReport } from '../../../../electron/hosts/cli/output/lab-report.ts';
+import { labReport } from '../../../../electron/hosts/cli/commands/lab-run.ts';
 import { runCli, temporaryFolder } from '../../../support/cli.ts';
 
 test('lab run reproduces the reference table', async () => {

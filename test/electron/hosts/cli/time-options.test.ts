@@ -1,5 +1,5 @@
 import { afterAll, expect, test, vi } from 'vitest';
-import { rangeOf } from '../../../../electron/hosts/cli/time-options.ts';
+import { rangeOf } from '../../../../electron/hosts/cli/options/time-options.ts';
 
 vi.stubEnv('TZ', 'Europe/Berlin');
 afterAll(() => vi.unstubAllEnvs());

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { _electron } from '@playwright/test';
 import { onTestFinished, test } from 'vitest';
-import { findElectron } from '../../../../electron/hosts/cli/window/find-electron.ts';
+import { findElectron } from '../../../../electron/hosts/cli/window/desktop.ts';
 import { temporaryFolder } from '../../../support/cli.ts';
 import { expect } from '../../../support/window.ts';
 import { createQueue, draftOf } from '../client.ts';

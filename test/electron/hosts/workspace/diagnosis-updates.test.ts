@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { DiagnosisUpdates } from '../../../../electron/hosts/workspace/diagnosis-updates.ts';
+import { DiagnosisUpdates } from '../../../../electron/hosts/workspace/frame-source.ts';
 import { Tap } from '../../../../electron/tools/tap/tap.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
 import { watching } from '../../../support/session.ts';
@@ -9,7 +9,7 @@ test('findings and workers are sent at first and when they change, and hints do 
   const queue = await ringingQueue();
   const { session } = await watching(queue, { intervals: { sampleMs: 600_000 } });
   const updates = new DiagnosisUpdates(session);
-  expect(Object.keys(updates.take())).toEqual(['findings', 'workers']);
+  expect(Object.keys(updates.take())).toEqual(['findings', 'workers', 'queues']);
 
   await queue.sql("SELECT pg_notify('bell', n::text) FROM generate_series(1, 1000) AS n");
   await until(() => session.ledger.totals.hints === 1000);

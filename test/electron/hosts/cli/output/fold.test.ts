@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { foldRows } from '../../../../../electron/hosts/cli/output/fold.ts';
+import { foldRows } from '../../../../../electron/hosts/cli/output/readable-lines.ts';
 
 const verdicts = (count, wakeOf) =>
   Array.from({ length: count }, (_, n) => ({ type: 'verdict', at: 0, id: `${n}`, wake: wakeOf(n) }));

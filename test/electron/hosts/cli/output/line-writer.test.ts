@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { LineWriter } from '../../../../../electron/hosts/cli/output/line-writer.ts';
+import { LineWriter } from '../../../../../electron/hosts/cli/terminal/stdout.ts';
 import { temporaryFolder } from '../../../../support/cli.ts';
 
 test('a non-blocking pipe gets every line, whole and in order', async () => {

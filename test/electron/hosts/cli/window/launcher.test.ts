@@ -2,8 +2,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findElectron } from '../../../../../electron/hosts/cli/window/find-electron.ts';
-import { runDesktop } from '../../../../../electron/hosts/cli/window/run-desktop.ts';
+import { findElectron, runDesktop } from '../../../../../electron/hosts/cli/window/desktop.ts';
 import { temporaryFolder } from '../../../../support/cli.ts';
 import { pretendPlatform } from '../../../../support/platform.ts';
 

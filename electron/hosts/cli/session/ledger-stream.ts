@@ -1,0 +1,113 @@
+import { type Change, withinQueue } from '../../../../shared/findings/finding.ts';
+import type { Ledger } from '../../../../shared/ledger/ledger.ts';
+import type { StepRecord } from '../../../../shared/steps/state.ts';
+import { UserError } from '../../../../shared/user-error.ts';
+import type { Session } from '../../../engine/session/session.ts';
+import { FindingLines, type Format, JsonLines } from '../output/json-lines.ts';
+import { NO_CHANNEL, tellCautions } from '../output/queue-heading.ts';
+import { ReadableLines } from '../output/readable-lines.ts';
+import { dieBy, stopRequested } from '../terminal/signals.ts';
+import { tell } from '../terminal/stderr.ts';
+import { LineWriter, STDOUT } from '../terminal/stdout.ts';
+import { wantsColour } from '../terminal/text.ts';
+
+/** How long a reader has, after a signal, to take the lines that are waiting. */
+const LAST_LINES_MS = 5_000;
+
+interface Stream {
+  /** Resolves at a signal, or when nobody reads the output any more. */
+  interrupted: Promise<unknown>;
+  printStep(record: StepRecord): void;
+  print(lines: string[]): void;
+}
+
+interface Command {
+  json: boolean | undefined;
+  /** Prints nothing else. */
+  findings?: boolean;
+  /** Leaves out the jobs and findings of other queues. */
+  queue?: string;
+  /** Runs on the started session, before anything is printed. */
+  prepare?(): Promise<void>;
+  /** Printed before the heading. */
+  firstLines?(): string[];
+  run(stream: Stream): Promise<unknown>;
+  /** How long `run` may go on after a signal. */
+  windDownMs?: number;
+}
+
+/** Starts the session, prints its ledger while the command runs, closes it, and prints the summary. */
+export async function streamLedger(session: Session, command: Command): Promise<void> {
+  const { json, prepare, firstLines, run, windDownMs = 0 } = command;
+  const format = formatOf(command);
+  const output = new LineWriter(STDOUT, (count) => format.dropped(count, Date.now()));
+  const print = (lines: string[]) => {
+    for (const line of lines) output.write(line);
+  };
+
+  const stopped = stopRequested();
+  void stopped.then((signal) => setTimeout(dieBy, windDownMs + LAST_LINES_MS, signal).unref());
+
+  // Held back until the start has succeeded, so that bad input leaves stdout empty.
+  const early: Change[][] = [];
+  const stopHolding = session.subscribe((changes) => early.push([...changes]));
+  try {
+    const started = await Promise.race([session.start().then(() => true), stopped.then(() => false)]);
+    const queue = started && command.queue !== undefined ? findQueue(session, command.queue) : undefined;
+    const printChanges = (changes: readonly Change[]) =>
+      print(format.changes(queue === undefined ? changes : changesOfQueue(changes, queue, session.ledger)));
+    if (started) await prepare?.();
+    stopHolding();
+    if (started) {
+      print(firstLines?.() ?? []);
+      // These have no heading.
+      if (json || command.findings)
+        tellCautions(session.ledger.profile, session.ledger.listener.channels.length === 0 ? [NO_CHANNEL] : []);
+      print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, session.armed));
+      for (const changes of early.splice(0)) printChanges(changes);
+      session.subscribe(printChanges);
+      const interrupted = Promise.race([stopped, output.closed]);
+      await whileAlive(run({ interrupted, print, printStep: (record) => print(format.step(record)) }));
+    }
+  } finally {
+    await session.close();
+  }
+  await output.end(format.summary(session.ledger.totals, Date.now()));
+}
+
+function formatOf({ json = false, findings }: Command): Format {
+  if (findings) return new FindingLines(json);
+  return json ? new JsonLines() : new ReadableLines(wantsColour(STDOUT, process.env));
+}
+
+/** Between Ctrl-Z and the reconnect there may be no socket or timer to keep Node running. */
+async function whileAlive(ending: Promise<unknown>): Promise<void> {
+  const keepAlive = setInterval(() => {}, 2 ** 30);
+  await ending.finally(() => clearInterval(keepAlive));
+}
+
+const NAMED_QUEUES = 20;
+
+/** The name as the table spells it. A queue with no job in sight may only be empty, so that is no error. */
+export function findQueue({ ledger, diagnosis }: Session, typed: string): string {
+  if (!ledger.profile?.fields.queue)
+    throw new UserError(
+      'No column is known to name the queue of a job; leave --queue out, or use a profile that has one.',
+    );
+  const seen = [...diagnosis.waits.queues, ...ledger.rows.list.map(({ fact }) => fact)];
+  const names = [...new Set(seen.flatMap(({ queue }) => queue ?? []))];
+  const alike = names.filter((name) => name.trim().toLowerCase() === typed.trim().toLowerCase());
+  if (names.includes(typed)) return typed;
+  if (alike.length === 1) return alike[0] as string;
+  const others = names.length > 0 ? ` Seen: ${names.slice(0, NAMED_QUEUES).join(', ')}.` : '';
+  tell(`No job of the queue "${typed}" has been seen.${others}`);
+  return typed;
+}
+
+/** Leaves out what is known to belong to other queues. Hints and connections belong to all. */
+function changesOfQueue(changes: readonly Change[], queue: string, ledger: Ledger): Change[] {
+  return changes.flatMap((change): Change | Change[] => {
+    if (change.type === 'finding' || change.type === 'finding-ended') return withinQueue(change, queue, ledger) ?? [];
+    return 'id' in change && ledger.rows.get(change.id)?.fact.queue !== queue ? [] : change;
+  });
+}

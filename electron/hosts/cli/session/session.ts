@@ -1,0 +1,62 @@
+import { UserError } from '../../../../shared/user-error.ts';
+import { Session } from '../../../engine/session/session.ts';
+import { armSession } from '../../open-session.ts';
+import { type RecordFlags, recordingOf, type SessionFlags } from '../options/options.ts';
+import { tellCautions } from '../output/queue-heading.ts';
+import { EXIT, suspendOnCtrlZ } from '../terminal/signals.ts';
+import { tell } from '../terminal/stderr.ts';
+import { chooseDatabase } from './choose-database.ts';
+import { optionsOf, signIn } from './sign-in.ts';
+
+/** The session that a terminal command's arguments describe, not yet started. */
+export async function sessionOf(
+  connection: string | undefined,
+  flags: SessionFlags & RecordFlags & { hold?: number },
+  { needsTable = false } = {},
+) {
+  const record = await recordingOf(flags);
+  const choice = await chooseDatabase(connection, flags);
+  const { queue } = choice;
+  if (needsTable && queue.channels.length > 0 && !queue.findTable && (queue.table ?? queue.profile) === undefined) {
+    throw new UserError('A channel alone chooses no table; add --table, or leave out --channel to discover the queue.');
+  }
+  const intervals = {
+    ...(flags.reconcile && { reconcileMs: flags.reconcile }),
+    ...(flags.hold && { holdMs: flags.hold }),
+  };
+  const session = new Session(optionsOf({ ...(await signIn(choice)), record, intervals }));
+  if (record) tellIfRecordingFails(session);
+  suspendOnCtrlZ(session);
+  return { session, choice, arm: () => armSession(session, choice, choice.confirmed) };
+}
+
+function tellIfRecordingFails({ recorder }: Session): void {
+  recorder.onChange(() => {
+    const failure = recorder.status?.failure;
+    if (!failure) return;
+    tell(failure);
+    process.exitCode = EXIT.refused;
+  });
+}
+
+/** Starts the session, asks it one thing, and closes it. */
+export async function ask<Answer>(session: Session, question: () => Promise<Answer>): Promise<Answer> {
+  try {
+    await session.start();
+    tellCautions(session.ledger.profile);
+    return await question();
+  } finally {
+    await session.close();
+  }
+}
+
+/** Like `ask`, for a question that awaits `session.started` itself: its first reads overlap the start. */
+export async function askAtOnce<Answer>(session: Session, question: () => Promise<Answer>): Promise<Answer> {
+  try {
+    await session.open({ forQuestion: true });
+    tellCautions(session.ledger.profile);
+    return (await Promise.all([session.start(), question()]))[1];
+  } finally {
+    await session.close();
+  }
+}

@@ -1,0 +1,77 @@
+import { UserError } from '../../../../shared/user-error.ts';
+import type { HostKey } from '../../../engine/connect/ssh/host-keys.ts';
+import { describeTarget } from '../../../engine/connect/target.ts';
+import { Connection } from '../../../engine/postgres/connection.ts';
+import { explainConnectFailure } from '../../../engine/postgres/errors.ts';
+import { sessionOptions } from '../../open-session.ts';
+import { prompt } from '../terminal/prompt.ts';
+import { someoneIsWatching } from '../terminal/stderr.ts';
+import type { Choice } from './choose-database.ts';
+
+const PASSWORD_TRIES = 3;
+/** Fingerprints that the user has accepted in this run. */
+const accepted = new Set<string>();
+
+export function optionsOf(choice: Choice, onUnknownKey?: (key: HostKey) => void) {
+  async function trust(key: HostKey) {
+    if (accepted.has(key.fingerprint)) return true;
+    onUnknownKey?.(key);
+    return false;
+  }
+  return sessionOptions(choice, trust);
+}
+
+/**
+ * Tries a login, asks for what it lacks, and returns the choice with the password that was typed. Questions come
+ * between attempts, so that no deadline runs while someone reads. Other failures are the command's to report.
+ */
+export async function signIn(choice: Choice): Promise<Choice> {
+  if (!mayNeedAnswers(choice)) return choice;
+  let { password } = choice;
+  for (let tries = 0; ; ) {
+    const { failure, unknownKey, target } = await tryLogin({ ...choice, password });
+    if (unknownKey) {
+      await askAboutKey(unknownKey);
+      accepted.add(unknownKey.fingerprint);
+      continue;
+    }
+    const wantsPassword = failure instanceof UserError && failure.code === 'password' && !choice.passwordCommand;
+    if (!wantsPassword) return { ...choice, password };
+    // As in psql, a password that was given and is wrong is an error, and no question.
+    if (tries === PASSWORD_TRIES || (tries === 0 && target.password)) throw failure;
+    const question = `${tries++ > 0 ? 'That was not accepted. ' : ''}Password for ${describeTarget(target)}: `;
+    password = (await prompt(question, { secret: true })) ?? '';
+    if (password === '') throw failure;
+  }
+}
+
+/** Otherwise the trial would only add a login's round trips. */
+function mayNeedAnswers(choice: Choice): boolean {
+  if (choice.route.ssh) return true;
+  return someoneIsWatching() && !choice.passwordCommand && !optionsOf(choice).target.password;
+}
+
+async function tryLogin(choice: Choice) {
+  const found: { failure?: unknown; unknownKey?: HostKey } = {};
+  const { target, close } = optionsOf(choice, (key) => {
+    found.unknownKey = key;
+  });
+  try {
+    const connection = await Connection.open(target, 'doorbell login');
+    await connection.close();
+  } catch (error) {
+    found.failure = explainConnectFailure(error, target);
+  } finally {
+    await close();
+  }
+  return { ...found, target };
+}
+
+async function askAboutKey({ host, keyType, fingerprint }: HostKey): Promise<void> {
+  const fact = `The SSH host ${host} is not known, and its ${keyType} key is ${fingerprint}`;
+  const answer = await prompt(`${fact}. Trust it and add it to known_hosts? (yes/no) `);
+  if (answer === null) {
+    throw new UserError(`${fact}; if that is right, accept it by running this command or ssh in a terminal.`);
+  }
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError(`The key of ${host} was not trusted, so nothing was sent.`);
+}

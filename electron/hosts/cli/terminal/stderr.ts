@@ -1,0 +1,36 @@
+import { write } from 'node:fs';
+import { isatty } from 'node:tty';
+import { printable } from './text.ts';
+
+const STDERR = 2;
+let earlier = Promise.resolve();
+
+/** One line on stderr, in order, without blocking the thread that reads the listener's socket. */
+export function tell(message: string): void {
+  earlier = earlier.then(() => new Promise((done) => write(STDERR, `${printable(message)}\n`, () => done())));
+}
+
+export function allTold(): Promise<void> {
+  return earlier;
+}
+
+export function someoneIsWatching(): boolean {
+  return isatty(STDERR);
+}
+
+const PACE_MS = 2_000;
+
+/** For a person who is waiting. It never redraws a line: a pipeline's other commands share the terminal. */
+export function tellProgress(message: string): void {
+  if (someoneIsWatching()) tell(message);
+}
+
+/** For work that reports all the time. Quick work says nothing. */
+export function pacedProgress(): (message: string) => void {
+  let toldAt = performance.now();
+  return (message) => {
+    if (performance.now() - toldAt < PACE_MS) return;
+    toldAt = performance.now();
+    tellProgress(message);
+  };
+}

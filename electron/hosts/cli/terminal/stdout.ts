@@ -1,0 +1,127 @@
+import { write } from 'node:fs';
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { LIMITS } from '../../../../shared/limits.ts';
+import { UserError } from '../../../../shared/user-error.ts';
+import { json, type Paint, painter, wantsColour } from './text.ts';
+
+const writeBytes = promisify(write);
+
+export const STDOUT = 1;
+/** Small, so that the pieces of a chunk die young and the garbage collector never copies them. */
+const CHUNK_CHARACTERS = 16 * 1024;
+const CHUNKS_PER_WRITE = 256;
+const LONGEST_RETRY_MS = 50;
+/** How a closed pipe or socket is reported. */
+const READER_GONE = ['EPIPE', 'ECONNRESET', 'EOF'];
+
+/** Null if the reader has only had enough, as in `doorbell jobs | head`. */
+export function complaintAbout({ code = '', message }: NodeJS.ErrnoException): UserError | null {
+  if (READER_GONE.includes(code)) return null;
+  return new UserError(`The output could not be written (${message}); send it somewhere else.`);
+}
+
+/**
+ * Writes lines from Node's thread pool. process.stdout can block the thread that reads the listener's socket, and a
+ * listener that stops reading fills the server's notification queue.
+ */
+export class LineWriter {
+  /** Resolves once nothing more can be written. */
+  readonly closed: Promise<void>;
+  readonly #fd: number;
+  readonly #droppedNotice: (lines: number) => string;
+  readonly #limitBytes: number;
+  #text = '';
+  #chunks: Buffer[] = [];
+  #waitingBytes = 0;
+  #dropped = 0;
+  #draining: Promise<void> | null = null;
+  #failure: NodeJS.ErrnoException | null = null;
+  #announceClosed = () => {};
+
+  constructor(fd: number, droppedNotice: (lines: number) => string, limitBytes: number = LIMITS.stdoutBytes) {
+    this.#fd = fd;
+    this.#droppedNotice = droppedNotice;
+    this.#limitBytes = limitBytes;
+    this.closed = new Promise((resolve) => {
+      this.#announceClosed = resolve;
+    });
+  }
+
+  write(line: string): void {
+    if (this.#dropped > 0 || this.#waitingBytes >= this.#limitBytes) this.#dropped++;
+    else this.#append(line);
+  }
+
+  /** Writes what is waiting and then `lastLine`, which is never dropped. */
+  async end(lastLine: string | null): Promise<void> {
+    this.#admitDrops();
+    if (lastLine !== null) this.#append(lastLine);
+    await this.#draining;
+    const complaint = this.#failure && complaintAbout(this.#failure);
+    if (complaint) throw complaint;
+  }
+
+  #append(line: string): void {
+    if (this.#failure) return;
+    this.#text += `${line}\n`;
+    if (this.#text.length >= CHUNK_CHARACTERS) this.#seal();
+    this.#draining ??= this.#drain();
+  }
+
+  #seal(): void {
+    const chunk = Buffer.from(this.#text);
+    this.#text = '';
+    this.#chunks.push(chunk);
+    this.#waitingBytes += chunk.length;
+  }
+
+  #admitDrops(): void {
+    if (this.#dropped > 0) this.#append(this.#droppedNotice(this.#dropped));
+    this.#dropped = 0;
+  }
+
+  async #drain(): Promise<void> {
+    await nextTurn();
+    try {
+      while (this.#text !== '' || this.#chunks.length > 0) {
+        if (this.#chunks.length === 0) this.#seal();
+        const batch = Buffer.concat(this.#chunks.splice(0, CHUNKS_PER_WRITE));
+        await this.#writeWhole(batch);
+        this.#waitingBytes -= batch.length;
+        // Waiting for real room leaves one counted hole, instead of many small ones.
+        if (this.#waitingBytes <= this.#limitBytes / 2) this.#admitDrops();
+      }
+    } catch (error) {
+      this.#failure = error as NodeJS.ErrnoException;
+      this.#announceClosed();
+    }
+    this.#draining = null;
+  }
+
+  async #writeWhole(bytes: Buffer): Promise<void> {
+    let retryMs = 1;
+    for (let offset = 0; offset < bytes.length; ) {
+      try {
+        offset += (await writeBytes(this.#fd, bytes, offset)).bytesWritten;
+        retryMs = 1;
+      } catch (error) {
+        // Any process that shares the pipe can have made it non-blocking.
+        if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
+        await delay(retryMs);
+        retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+      }
+    }
+  }
+}
+
+/** The whole output of a command that gives one answer. */
+export function printAnswer(
+  answer: object,
+  asJson: boolean | undefined,
+  readable: (paint: Paint) => string[],
+): Promise<void> {
+  const text = asJson ? json(answer) : readable(painter(wantsColour(STDOUT, process.env))).join('\n');
+  // A last line is never dropped, so no notice is needed.
+  return new LineWriter(STDOUT, String).end(text);
+}
