@@ -60,7 +60,7 @@ export interface WaitCause {
   overtakenBy?: number;
   /** When a job of its queue was last picked up before it. Null if none is known to have been. */
   lastPickupAt?: number | null;
-  /** `passed-over`: the column, this job's value and the values of the jobs that were taken. */
+  /** `passed-over`: the column, this job's value and the values of the jobs that were taken. `unknown`: a value that may be limited. */
   trait?: { name: string; value: string | null; taken: (string | null)[] };
   /** `poll-only`: the time between polls, where it shows. */
   pollMs?: number;
@@ -85,4 +85,4 @@ export type WaitEnd =
   | { by: 'connect'; worker?: WorkerName; at: number };
 
 export type Missing =
-  'finish-time' | 'finished-rows' | 'neighbours' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat';
+  'finish-time' | 'finished-rows' | 'neighbours' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat' | 'other-kind';

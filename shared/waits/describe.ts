@@ -33,6 +33,9 @@ const unrung = (label: string, fault: string, remedy: string | null = null): Wor
   remedy,
 });
 
+const quoted = (value: string | null, wording: Wording) =>
+  value === null ? 'NULL' : `"${wording.name('value', value)}"`;
+
 const WORDS: Record<CauseCode, Words> = {
   'row-locked': seeCheck(
     'row locked',
@@ -96,7 +99,7 @@ const WORDS: Record<CauseCode, Words> = {
   'passed-over': {
     label: 'passed over',
     because({ cause: { trait }, wording }) {
-      const value = (text: string | null = null) => (text === null ? 'NULL' : `"${wording.name('value', text)}"`);
+      const value = (text: string | null = null) => quoted(text, wording);
       return `Workers took later jobs with ${trait?.name} ${trait?.taken.map(value).join(', ')}, and none with ${trait?.name} ${value(trait?.value)}.`;
     },
     remedy: "Check that some worker's claim matches jobs with this value.",
@@ -162,10 +165,13 @@ const WORDS: Record<CauseCode, Words> = {
   },
   unknown: {
     label: 'cause unknown',
-    because: ({ cause, waiting, its }) =>
-      waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
+    because({ cause, waiting, its, wording }) {
+      if (cause.trait)
+        return `Jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} ran one at a time, and no others waited. That is either a single slot or a limit on such jobs.`;
+      return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
         ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused or not hearing its hints.`
-        : 'The evidence does not show why.',
+        : 'The evidence does not show why.';
+    },
     remedy: null,
   },
 };
@@ -177,6 +183,7 @@ const HOW_TO_GET: Record<Missing, string> = {
   'activity-grant': "To show the workers' connections, GRANT pg_read_all_stats to Doorbell's role.",
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
+  'other-kind': 'If the workers have more than one slot, look for a concurrency key or a rate limit on that value.',
   heartbeat: "The worker's heartbeat has not been seen since, so it may be cut off from the server.",
 };
 

@@ -47,6 +47,7 @@ export class QueueFacts {
       const isFull = (other: QueueJobs) =>
         other.capacity !== this.queue.capacity &&
         other.capacity.during(from, to).perhapsFull > 0.8 &&
+        other.woke.count(from + 2_000, to) === 0 &&
         (other.waited.count(from, to) > 0 || other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true);
       found = {
         worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
@@ -72,8 +73,7 @@ export class QueueFacts {
     const connect = listeners
       .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
       .findLast(
-        (each) =>
-          serves(each, queue) || table.queues.size === 1 || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs,
+        (each) => serves(each, queue) || table.hasOneQueue || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs,
       );
     if (connect?.from) {
       // One that only may be a listener says less, since a pool opens a connection as it claims.
@@ -192,7 +192,7 @@ export class WaitFacts {
   get mayBeOrphaned(): boolean {
     const { job, queue, listeners, to } = this;
     const isDoubtful = (other: TimedJob) =>
-      to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.warnAfterMs && !listeners.watched(startOf(other));
+      to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.patienceMs && !listeners.watched(startOf(other));
     return job.waiting && queue.running.length > 0 && queue.running.every(isDoubtful);
   }
 
@@ -238,7 +238,14 @@ export class WaitFacts {
   }
 
   get #gone(): Listening[] {
-    return this.tookInstead ? [] : this.listeners.leftBefore(this.queue, this.from);
+    const { queue, listeners, from } = this;
+    if (this.tookInstead) return [];
+    // A queue that had already stopped, with nothing running, did not stop because of a later leaving.
+    const first = queue.arrivals.firstAfter(this.lastPickupAt ?? from);
+    const stoppedAt =
+      first?.change === 'insert' && first.readyAt !== null && first.readyAt < from ? first.readyAt : from;
+    const wasIdle = queue.capacity.known && queue.capacity.runningAt(stoppedAt).count === 0;
+    return listeners.leftBefore(queue, wasIdle ? stoppedAt : from);
   }
 
   /** No job of any queue has woken a worker since it came. */
@@ -260,7 +267,10 @@ export class WaitFacts {
     if (this.tookInstead || own.length > 0) return this.tookInstead ? [] : own;
     // One that set another queue moving is that queue's, unless others came with it.
     const drained = (other: QueueJobs, at: number) =>
-      other !== queue && other.waited.count(at - POLICY.slackMs, at + POLICY.promptMs) > 0;
+      other !== queue &&
+      other.waited
+        .between(at - POLICY.slackMs, at + POLICY.promptMs, 1)
+        .some((first) => !other.capacity.handedOver.has(first));
     return connects.filter(({ from: at }) => {
       const together = connects.filter((each) => Math.abs((each.from ?? 0) - (at ?? 0)) < POLICY.promptMs).length;
       const others = [...this.table.queues.values()].filter((other) => drained(other, at ?? 0)).length;

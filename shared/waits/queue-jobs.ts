@@ -85,6 +85,11 @@ export class TableJobs extends JobOrders {
         this.queues.set(name, new QueueJobs(name, byQueue.get(name) ?? [], capacity, names, this.reactionMs));
     }
   }
+
+  /** So every worker is that queue's. Where finished jobs are deleted, a healthy queue shows no row. */
+  get hasOneQueue(): boolean {
+    return this.queues.size === 1 && (this.evidence.keepsFinished || this.queues.has(null));
+  }
 }
 
 export function usualWait(jobs: readonly TimedJob[]): number | null {

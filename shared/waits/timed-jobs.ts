@@ -89,8 +89,10 @@ function clockError(rows: readonly JobTimes[]): number | null {
 export function timeJob(row: JobTimes, clockError: number, now: number, serverStamps = false): TimedJob {
   const { state, seen } = row;
   const waiting = state === 'ready' && !row.locked;
-  const change = isRetry(row) ? 'retry' : isDelayed(row) || seen?.change === 'due' ? 'due' : 'insert';
-  const stamp = stampOf(row);
+  // A due time is compared with the server's clock, whoever computed it, so only the creation time is corrected.
+  const stamps = clockError && row.createdAt !== null ? { ...row, createdAt: row.createdAt + clockError } : row;
+  const change = isRetry(row) ? 'retry' : isDelayed(stamps) || seen?.change === 'due' ? 'due' : 'insert';
+  const stamp = stampOf(stamps);
   const started = state !== 'ready' && state !== 'scheduled' && state !== 'unknown';
   const pickedUpAt = started ? row.pickedUpAt : null;
   // A locked row is running, since some time after it was last seen free.
@@ -102,8 +104,7 @@ export function timeJob(row: JobTimes, clockError: number, now: number, serverSt
   const timed: TimedJob = {
     row,
     change,
-    // A due time is compared with the server's clock, whoever computed it.
-    readyAt: stamp === null ? null : stamp + (change === 'insert' ? clockError : 0),
+    readyAt: stamp !== null && row.createdAt === null && change === 'insert' ? stamp + clockError : stamp,
     atLeast: false,
     stampedAt: null,
     waiting,

@@ -58,7 +58,7 @@ export class Traits {
   /** The trait that separates this job from the later ones that went first, and how likely chance is to. */
   separating(job: TimedJob, from: number, to: number): { chance: number; trait: WaitCause['trait'] } | undefined {
     const { prompt, pickups } = this.#queue;
-    const found = this.#traits.flatMap(({ name, kinds }) => {
+    const found = this.#traits.flatMap(({ name, kinds }, place) => {
       const own = kinds.get(valueIn(job, name));
       if (name === null || !own || own.pickups.count(from, to) > 0) return [];
       // Every job of its kind since that kind was last served has been left too.
@@ -76,7 +76,11 @@ export class Traits {
         servedAt === undefined ? rare / taken + (1 - 1 / kinds.size) ** taken : 1,
       );
       const others = [...kinds.values()].filter((kind) => kind.pickups.count(since, to) > 0);
-      return { chance, trait: { name, value: own.value, taken: others.slice(0, 5).map(({ value }) => value) } };
+      // Workers often lack a task, which comes first, and seldom leave out a priority or a tenant.
+      return {
+        chance: chance * (place === 0 ? 1 : 10),
+        trait: { name, value: own.value, taken: others.slice(0, 5).map(({ value }) => value) },
+      };
     });
     return found.sort((a, b) => a.chance - b.chance)[0];
   }
@@ -89,6 +93,22 @@ export class Traits {
       const endedWithIt = (other.endAt ?? 0) >= to - POLICY.promptMs;
       if (exclusive && endedWithIt) return other;
       if (spacingMs !== null && to - startOf(other) <= spacingMs + POLICY.promptMs) return other;
+    }
+    return undefined;
+  }
+
+  /** Only jobs with its value have waited, and one at a time. A limit on that value looks just as a single slot does. */
+  mayLimit(job: TimedJob): WaitCause['trait'] {
+    const { waited, prompt, running } = this.#queue;
+    const late = new Set([job, ...waited.around(job.readyAt ?? 0, 20), ...running]);
+    for (const { name, kinds } of this.#traits) {
+      const own = kinds.get(valueIn(job, name));
+      if (name === null || !own || [...late].some((each) => valueIn(each, name) !== own.value)) continue;
+      const others = prompt.around(job.readyAt ?? 0, 20).filter((each) => !late.has(each));
+      const share = (others.filter((each) => valueIn(each, name) === own.value).length + 1) / (others.length + 2);
+      const isSerial = !consecutive(own.pickups.around(job.readyAt ?? 0, 20)).some(overlaps);
+      if (isSerial && share ** late.size < 5 * POLICY.chance && late.size >= 3)
+        return { name, value: own.value, taken: [] };
     }
     return undefined;
   }
@@ -127,7 +147,7 @@ function isExclusive(kinds: readonly Kind[], { pickups, waited, woke }: QueueJob
   return consecutive(pickups.items).some(overlaps) || queued.some(hadFreeSlot);
 }
 
-function spacingOf(kinds: readonly Kind[], { capacity }: QueueJobs): number | null {
+function spacingOf(kinds: readonly Kind[], { capacity, arrivals }: QueueJobs): number | null {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
   const gaps = alike
     .filter(([first, second]) => first.startExact && second.startExact)
@@ -141,8 +161,10 @@ function spacingOf(kinds: readonly Kind[], { capacity }: QueueJobs): number | nu
       0.5,
     ) ?? 0;
   const exact = queued.filter(({ ms }) => Math.abs(ms - usual) <= Math.min(POLICY.promptMs, usual / 10));
-  const afterFinish = exact.filter(({ second }) => capacity.finishes.count(startOf(second) - 20, startOf(second)) > 0);
-  const isLimit = exact.length >= Math.max(2, queued.length * 0.8) && afterFinish.length < exact.length / 2;
+  const prompted = exact.filter(({ second }) =>
+    [capacity.finishes, arrivals].some((events) => events.count(startOf(second) - 20, startOf(second)) > 0),
+  );
+  const isLimit = exact.length >= Math.max(2, queued.length * 0.8) && prompted.length < exact.length / 2;
   return isLimit && least > Math.max(POLICY.promptMs, 0.85 * usual) ? usual : null;
 }
 

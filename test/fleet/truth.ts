@@ -117,6 +117,8 @@ const LESSER_SHARE = 0.15;
 const SKEW_MS = 100;
 /** A claim that takes longer shows a starved machine, not a busy worker. */
 const CLAIM_MS = 100;
+/** A worker that has been back for less may yet look. */
+const PATIENCE_MS = 2100;
 
 export class Truth {
   readonly fleet: Fleet;
@@ -226,8 +228,8 @@ export class Truth {
     // A worker that came back and left the job is at fault, however long it had been away.
     const leftMs = (shares.get('missed-in-worker-gap') ?? 0) * waitMs;
     if (leftMs > 0 && cause === 'no-listener') right.add('missed-in-worker-gap');
-    if (leftMs >= 1000 && cause === 'no-listener') cause = 'missed-in-worker-gap';
-    if (cause === 'missed-in-worker-gap' && leftMs >= 1000) right.delete('no-listener');
+    if (leftMs >= PATIENCE_MS && cause === 'no-listener') cause = 'missed-in-worker-gap';
+    if (cause === 'missed-in-worker-gap' && leftMs >= PATIENCE_MS) right.delete('no-listener');
     // One hint that was lost, and made up for by the next, is both.
     if (cause === 'hint-ignored' && pickedUpAt !== null && serving.some(({ spec }) => spec.losesEveryNthHint)) {
       cause = 'missed-wake';
@@ -237,6 +239,9 @@ export class Truth {
     const vaguer = new Set([...lesser, ...[...right].flatMap((reason) => VAGUER[reason] ?? [])]);
     const polls = serving.some(({ spec }) => spec.pollMs !== null);
     if (right.has('trigger-missing') && polls) vaguer.add('poll-only');
+    // A worker whose listener is down does live on its poll.
+    const livesOnPoll = ({ spec, up, listener }: WorkerLog) => spec.pollMs && up.at(end) && listener.at(end) === null;
+    if (right.has('no-listener') && serving.some(livesOnPoll)) vaguer.add('poll-only');
     if (right.has('poll-only') && serving.every(({ spec }) => !spec.listens)) vaguer.add('no-listener');
     if (right.has('no-listener') && !serving.some(({ up }) => up.at(end))) vaguer.add('queue-unworked');
     // With no other queue to compare, these two say the same.

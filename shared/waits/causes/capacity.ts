@@ -3,17 +3,21 @@ import type { ClaimSeen } from '../../workers/timeline.ts';
 import type { WaitFacts } from '../facts.ts';
 import { serves } from '../listeners.ts';
 import { POLICY } from '../policy.ts';
-import { startOf } from '../timed-jobs.ts';
+import type { QueueJobs } from '../queue-jobs.ts';
+import { startOf, type TimedJob } from '../timed-jobs.ts';
 import { noHintSent } from './hints.ts';
 import type { Found, Rule } from './rule.ts';
 
 /** A claim does not show its queue, but it waits for a row of the queue whose rows are locked. */
-export const claimsBlocked: Rule = ({ listeners, queue, from, to }) => {
+export const claimsBlocked: Rule = ({ listeners, table, queue, from, to }) => {
   const before = queue.pickups.lastBy(from)?.startAt ?? from;
   const blocked = listeners.blockedClaims.count(Math.min(before, from) - POLICY.patienceMs / 2, to);
   if (blocked === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
-  const locksRows = queue.pickups.around(to, 5).some(({ row }) => row.locked || row.seen?.wasLocked);
-  return locksRows && { code: 'claims-blocked' };
+  const locksRows = ({ pickups }: QueueJobs) =>
+    pickups.around(to, 5).some(({ row }) => row.locked || row.seen?.wasLocked);
+  const isRival = (other: QueueJobs) =>
+    other.capacity !== queue.capacity && locksRows(other) && other.capacity.runningAt((from + to) / 2).count === 1;
+  return locksRows(queue) && ![...table.queues.values()].some(isRival) && { code: 'claims-blocked' };
 };
 
 export const limited: Rule = ({ job, shared, to, stall, capacity }) => {
@@ -23,8 +27,10 @@ export const limited: Rule = ({ job, shared, to, stall, capacity }) => {
   return other && !stalledLong && { code: 'declined', otherJob: other.row.id };
 };
 
-function busy({ queue, knownFrom, to, mayBeOrphaned }: WaitFacts): Found | false {
+function busy({ job, queue, shared, knownFrom, to, mayBeOrphaned }: WaitFacts): Found | false {
   if (mayBeOrphaned) return false;
+  const trait = shared.traits.mayLimit(job);
+  if (trait) return { code: 'unknown', basis: 'unknown', trait, missing: ['other-kind'] };
   const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
   return { code: 'workers-busy', running: running?.count ? running : undefined };
 }
@@ -33,7 +39,15 @@ function busy({ queue, knownFrom, to, mayBeOrphaned }: WaitFacts): Found | false
 const wasOvertaken = ({ overtakenBy, pickedMeanwhile }: WaitFacts) => overtakenBy > pickedMeanwhile.length / 10;
 
 /** With no hint, a free slot too waits for the next finish, so handovers prove nothing. */
-const wasSilent = (facts: WaitFacts) => !facts.owedHint || Boolean(noHintSent(facts));
+const wasSilent = (facts: WaitFacts) => (!facts.owedHint || Boolean(noHintSent(facts))) && !joinedBacklog(facts);
+
+/** Jobs that did ring were waiting for a slot as it came, or just before. */
+function joinedBacklog({ queue, from }: WaitFacts): boolean {
+  const rung = queue.waited.around(from, 30).findLast((each) => {
+    return each.row.seen?.hint === 'heard' && (each.readyAt ?? from) < from && queue.capacity.handedOver.has(each);
+  });
+  return rung !== undefined && queue.capacity.during(rung.readyAt ?? from, from).idle === 0;
+}
 
 export const workersFull: Rule = (facts) =>
   facts.queue.capacity.known &&
@@ -54,7 +68,7 @@ export const backlogMoves: Rule = (facts) => {
   const near = queue.waited.between(knownFrom - 2 * spanMs, to + 2 * spanMs, 60);
   const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
   const gaps = claims.slice(1).map((each, index) => startOf(each) - startOf(claims[index] ?? each));
-  const alike = gaps.filter((gap) => gap > (stall.to - stall.from) / 8).length;
+  const alike = gaps.filter((gap) => gap > (stall.to - stall.from) / 5).length;
   const onHints = claims.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
   // A poll or a wake takes several at once, where a freed slot takes one.
   const together = gaps.filter((gap) => gap < table.reactionMs).length;
@@ -64,10 +78,9 @@ export const backlogMoves: Rule = (facts) => {
   );
   if (!exact || !queue.capacity.known) return (!queue.capacity.known || capacity.idle < 0.5) && busy(facts);
   // Another queue's finishes may be starting them.
-  const onFinishes = claims.filter(
-    (each) => table.finishes.count(startOf(each) - table.reactionMs, startOf(each) + 1) > 0,
-  );
-  return onFinishes.length > 0.7 * claims.length && capacity.idle < 0.9 && busy(facts);
+  const onFinish = (each: TimedJob) => table.finishes.count(startOf(each) - table.reactionMs, startOf(each) + 1) > 0;
+  const fits = claims.filter(onFinish).length > 0.7 * claims.length && (!stall.endedWith || onFinish(stall.endedWith));
+  return fits && capacity.idle < 0.9 && busy(facts);
 };
 
 export const perhapsFull: Rule = (facts) => {
@@ -84,7 +97,7 @@ export const passedOver: Rule = (facts) => {
   const found = shared.traits.separating(job, from, stall.to - POLICY.promptMs);
   // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
   const hasRival = facts.returned.length > 0 || !facts.owedHint || !job.waiting;
-  return found && found.chance < POLICY.chance * (hasRival ? 0.1 : 5) && { code: 'passed-over', trait: found.trait };
+  return found && found.chance < POLICY.chance * (hasRival ? 0.25 : 12) && { code: 'passed-over', trait: found.trait };
 };
 
 /** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
@@ -95,8 +108,7 @@ export const declined: Rule = (facts) => {
   const isOfItsQueue = ({ worker, queues = [] }: ClaimSeen) =>
     queues.length > 0
       ? queues.includes(queue.name as string)
-      : table.queues.size === 1 ||
-        listeners.of(queue).some((each) => each.worker?.number === worker && serves(each, queue));
+      : table.hasOneQueue || listeners.of(queue).some((each) => each.worker?.number === worker && serves(each, queue));
   const asked = listeners.claims
     .between(stall.from + POLICY.promptMs, stall.to - POLICY.promptMs, 50)
     .some(
@@ -113,8 +125,9 @@ export const queueUnworked: Rule = (facts) => {
   // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
   const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
   if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
-  const neverWorked =
-    queue.workedAt === null && (keepsFinished || (to - from > POLICY.warnAfterMs && facts.othersLeft > 0));
+  // With no past to go by, a lost wake looks the same, unless a poll would have made up for it.
+  const outlastedPolls = pollMs > 0 && to - from > Math.max(POLICY.warnAfterMs, 2 * pollMs);
+  const neverWorked = queue.workedAt === null && (keepsFinished || outlastedPolls);
   const longStopped = to - from > (mayPause ? POLICY.warnAfterMs + pollMs : 10 * POLICY.recentMs);
   const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
   const mayBeBusy = facts.mayWaitForOthers && to - from < POLICY.recentMs;

@@ -2,18 +2,22 @@
 import { SET_UP_CODES } from '../cause.ts';
 import type { WaitFacts } from '../facts.ts';
 import { POLICY } from '../policy.ts';
+import { startOf } from '../timed-jobs.ts';
 import { fault, type Rule } from './rule.ts';
 
 /** Today's set-up says nothing about last night, if jobs have woken workers since. */
 const stillSilent = ({ queue, from }: WaitFacts) =>
   queue.woke.count(from, Number.POSITIVE_INFINITY) <= queue.waited.count(from, Number.POSITIVE_INFINITY) / 20;
 
+/** A job of the same transaction woke a worker, so that transaction rang. */
+const wokeAsItCame = ({ queue, from }: WaitFacts) => queue.woke.count(from - 1, from) > 0;
+
 export const setUpFault: Rule = (facts) => facts.overtakenBy === 0 && stillSilent(facts) && fault(facts, SET_UP_CODES);
 
 export const noHintSent: Rule = (facts) => {
   const { job, owedHint } = facts;
   const hint = job.row.seen?.hint;
-  if (hint === 'heard') return false;
+  if (hint === 'heard' || (hint !== 'none' && wokeAsItCame(facts))) return false;
   if (job.change === 'retry') return fault(facts, ['trigger-insert-only']);
   const trigger =
     owedHint &&
@@ -33,7 +37,13 @@ export const noTrigger: Rule = (facts) => {
   );
 };
 
-export const pollOnly: Rule = ({ job, table, shared, owedHint, to, from, endedBy }) => {
+export const pollOnly: Rule = (facts) => {
+  const { job, queue, table, shared, owedHint, to, from, endedBy, pickedMeanwhile } = facts;
+  // A poll takes all that waits. Jobs that go one by one may be waiting for a slot, which only finish times would show.
+  const claims = pickedMeanwhile.filter(
+    (each, index) => startOf(each) - (pickedMeanwhile[index - 1]?.startAt ?? 0) > POLICY.noticeableMs,
+  );
+  if (!queue.capacity.known && (claims.length > 2 || wokeAsItCame(facts))) return false;
   const poll =
     owedHint && table.evidence.keepsFinished && !(endedBy?.by === 'connect' && endedBy.worker) && shared.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))

@@ -8,7 +8,7 @@ import type { Rule } from './rule.ts';
 /** A worker is named only where it can be told from the workers of other queues. */
 export function named({ queue, table }: WaitFacts, candidates: readonly Listening[]) {
   const own = candidates.find((period) => serves(period, queue));
-  const first = own ?? (table.queues.size === 1 || candidates.length === 1 ? candidates[0] : undefined);
+  const first = own ?? (table.hasOneQueue || candidates.length === 1 ? candidates[0] : undefined);
   return first && nameOf(first);
 }
 
@@ -31,10 +31,10 @@ export const listenerAway: Rule = (facts) => {
   const backAt = returned.at(-1)?.from;
   // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
   const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
-  if (!backAt)
-    return (
-      left.length > 0 && usedToWake && isAlone && { code: 'no-listener', worker: named(facts, left), away: away(null) }
-    );
+  if (!backAt) {
+    const fits = left.length > 0 && usedToWake && isAlone && !wokeWithoutConnect(facts);
+    return fits && { code: 'no-listener', worker: named(facts, left), away: away(null) };
+  }
   // It has not had its time to look yet, or a later hint came within that time.
   const hadTime = stall.to - backAt >= POLICY.patienceMs;
   const absentMostly = backAt - from > stall.to - backAt;
@@ -45,6 +45,12 @@ export const listenerAway: Rule = (facts) => {
     wasAway && !hadTime && absentMostly && { code: 'no-listener', worker: named(facts, returned), away: away(backAt) }
   );
 };
+
+/** A hint woke a worker later, and none had connected in between, so one had been listening all along. */
+function wokeWithoutConnect({ queue, listeners, from, endedBy }: WaitFacts): boolean {
+  const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : queue.woke.firstAfter(from + POLICY.promptMs)?.readyAt;
+  return Boolean(wokeAt && listeners.connectedBetween(queue, from, wokeAt + POLICY.slackMs).length === 0);
+}
 
 export const nobodyListens: Rule = ({ job, queue, listeners, from, to, workedQueues }) => {
   const knowsThen = job.waiting || listeners.watched(from);
@@ -62,7 +68,7 @@ export const missedInWorkerGap: Rule = (facts) => {
   if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
   if (!queue.capacity.known && !job.waiting && facts.endedBy?.by !== 'arrival' && facts.overtakenBy === 0) return false;
-  const isItsQueue = serves(back, queue) || table.queues.size === 1;
+  const isItsQueue = serves(back, queue) || table.hasOneQueue;
   if (facts.mayWaitForOthers || !(isItsQueue || likelyItsWorker(facts))) return false;
   // Jobs that came after it returned were left as well, so its return is not the whole story.
   const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);
@@ -78,7 +84,7 @@ function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, ret
   if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
   const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
-  const isUnusual = shared.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 3;
+  const isUnusual = shared.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 5;
   return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
 }
 

@@ -44,7 +44,7 @@ const CAUSES: readonly Rule[] = [
   queueUnworked,
 ];
 
-const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over']);
+const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over', 'one-claim-per-hint']);
 
 const MIMICKED_BY_AN_OUTAGE = new Set(['hint-ignored', 'missed-wake', 'poll-only', 'one-claim-per-hint']);
 const BLAMES_A_LISTENER = new Set(['hint-ignored', 'missed-in-worker-gap', 'one-claim-per-hint']);

@@ -13,6 +13,8 @@ export const oneClaimPerHint: Rule = (facts) => {
   const { job, queue, shared, to, overtakenBy, capacity, tookInstead: other } = facts;
   if (!other || overtakenBy > 0 || shared.traits.hasLimit) return false;
   const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
+  // Doorbell reads the table at each hint, so with no pickup times any pickup seems to follow one.
+  if (!other.startExact && other.readyAt !== job.readyAt && picked.length < 3) return false;
   const cameWithHint = (each: TimedJob) =>
     each.startExact
       ? shared.whatPrompted(each)?.by === 'arrival'
@@ -42,22 +44,29 @@ export const hintIgnored: Rule = (facts) => {
   )
     return false;
   // Until a later hint is answered, a queue that is paused or has no worker looks the same.
-  const isServed = table.queues.size === 1 || facts.lastPickupAt !== null || up.some((period) => serves(period, queue));
+  const isServed = table.hasOneQueue || queue.prompt.upTo(from) > 0 || up.some((period) => serves(period, queue));
+  const wasLeft = facts.pickedMeanwhile.length > 0;
   const hadTime = to - from >= POLICY.patienceMs + (table.evidence.pollMs ?? 0);
   const isShown =
     endedBy?.by === 'arrival' ||
-    (job.waiting && isServed && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
+    (job.waiting && isServed && !wasLeft && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
   return isShown && { code: 'hint-ignored', worker: named(facts, up), ...(tapped && { basis: 'observed' }) };
 };
 
 export const missedWake: Rule = (facts) => {
-  const { owedHint, overtakenBy, endedBy } = facts;
-  if (!owedHint || overtakenBy > 0 || endedBy?.by !== 'arrival' || !facts.stoodStill) return false;
+  const { job, queue, table, listeners, from, stall, owedHint, endedBy } = facts;
+  if (!owedHint || endedBy?.by !== 'arrival' || !facts.stoodStill || !table.evidence.keepsFinished) return false;
+  if (queue.woke.count(from + POLICY.slackMs, stall.to - POLICY.promptMs) > 0 || facts.overtakenBy > 0) return false;
+  // With no finish times, a job that was left even after that hint may have been waiting for a slot.
+  if (!queue.capacity.known && (job.startAt ?? facts.to) - stall.to > POLICY.noticeableMs) return false;
   // Where jobs seldom start at once, a pickup that follows a hint is luck.
-  const before = facts.queue.pickups.between(facts.from - POLICY.recentMs, facts.from).slice(-50);
+  const before = queue.pickups.between(from - POLICY.recentMs, from).slice(-50);
   if (before.length >= 20 && before.filter(wasPrompt).length < before.length / 2) return false;
   // Where hint after hint woke nobody, the worker was away, and may have come back just as one more was sent.
-  return endedBy.chance < POLICY.chance * (facts.othersLeft > 1 ? 1 : 10) && { code: 'missed-wake' };
+  if (facts.othersLeft <= 1) return endedBy.chance < 10 * POLICY.chance && { code: 'missed-wake' };
+  const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, endedBy.at).length > 0;
+  const isClear = stall.to - endedBy.at <= table.reactionMs || endedBy.chance < POLICY.chance / 2;
+  return !cameBack && isClear && endedBy.chance < POLICY.chance && { code: 'missed-wake' };
 };
