@@ -8,11 +8,11 @@ import { mayLackTrigger } from '../findings/rules/table/trigger-missing.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { isUnproven } from '../profiles/profile.ts';
 import { isFaultCode, WAIT_CODES } from '../waits/cause.ts';
-import { WaitLog } from '../waits/wait-log.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
 import { WorkerLog } from '../workers/worker-log.ts';
 import { FindingsLog } from './findings-log.ts';
 import { MISLED_BY_A_PAUSE, RULES } from './rules.ts';
+import { WaitLog } from './wait-log.ts';
 
 const CLOCK_SAMPLES = 10;
 const LONGEST_UNREVIEWED_MS = 5_000;

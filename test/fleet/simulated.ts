@@ -1,5 +1,5 @@
 // One simulated fleet, from its description to the judged causes.
-import { explainWaits } from '../../shared/waits/explain.ts';
+import { explainWaits } from '../../shared/causes/explain.ts';
 import { evidenceOf, type View } from './evidence.ts';
 import type { Fleet } from './fleet.ts';
 import { judgeAll } from './score.ts';

@@ -1,3 +1,4 @@
+import { explainWaits } from '../../../shared/causes/explain.ts';
 import type {
   History,
   HistoryNote,
@@ -18,7 +19,6 @@ import {
 import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/late-periods.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { explainWaits } from '../../../shared/waits/explain.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
 import { evidenceFrom, type WaitEvidence } from '../../../shared/waits/wait.ts';
 import { Cancelled, type Read } from '../browse/cancellable.ts';

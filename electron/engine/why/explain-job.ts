@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { judgeWaits } from '../../../shared/causes/explain.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { judgeWaits } from '../../../shared/waits/explain.ts';
 import { jobTimesOf } from '../../../shared/waits/job-times.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
 import { timeJob, waitOf } from '../../../shared/waits/timed-jobs.ts';

@@ -1,5 +1,5 @@
 // Small tables of jobs and listeners, written out by hand. Times are milliseconds from an arbitrary start.
-import { explainWaits } from '../../../shared/waits/explain.ts';
+import { explainWaits } from '../../../shared/causes/explain.ts';
 
 const EPOCH = Date.UTC(2025, 0, 6);
 export const at = (ms) => (ms === null || ms === undefined ? null : EPOCH + ms);

@@ -1,7 +1,7 @@
 // Causes in which a hint was sent, a worker was free, and the job still waited.
-import { type Listening, serves } from '../listeners.ts';
-import { POLICY } from '../policy.ts';
-import { startOf, type TimedJob, wasPrompt } from '../timed-jobs.ts';
+import { type Listening, serves } from '../waits/listeners.ts';
+import { POLICY } from '../waits/policy.ts';
+import { startOf, type TimedJob, wasPrompt } from '../waits/timed-jobs.ts';
 import { named } from './listeners.ts';
 import type { Rule } from './rule.ts';
 

@@ -1,5 +1,5 @@
-import type { FaultCode, WaitCause } from '../cause.ts';
-import type { WaitFacts } from '../facts.ts';
+import type { FaultCode, WaitCause } from '../waits/cause.ts';
+import type { WaitFacts } from '../waits/facts.ts';
 
 export type Found = Omit<WaitCause, 'basis'> & Partial<Pick<WaitCause, 'basis'>>;
 export type Rule = (facts: WaitFacts) => Found | null | undefined | false;

@@ -1,17 +1,24 @@
+import { judgeWaits, plainWait } from '../causes/explain.ts';
 import type { RowFact } from '../evidence/evidence.ts';
 import type { PastJob } from '../evidence/survey.ts';
 import type { RowEntry } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Wake } from '../vocabulary.ts';
+import { withWaits } from '../waits/incidents.ts';
+import { type JobTimes, jobTimesOf, type SeenTimes } from '../waits/job-times.ts';
+import { POLICY } from '../waits/policy.ts';
+import { usualWait } from '../waits/queue-jobs.ts';
+import { groupBy } from '../waits/sorted.ts';
+import { clockErrors, heldJobs, stampOf, timeJob } from '../waits/timed-jobs.ts';
+import {
+  evidenceFrom,
+  type Fault,
+  type Incident,
+  type QueueSummary,
+  type Wait,
+  type WaitEvidence,
+} from '../waits/wait.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
-import { judgeWaits, plainWait } from './explain.ts';
-import { withWaits } from './incidents.ts';
-import { type JobTimes, jobTimesOf, type SeenTimes } from './job-times.ts';
-import { POLICY } from './policy.ts';
-import { usualWait } from './queue-jobs.ts';
-import { groupBy } from './sorted.ts';
-import { clockErrors, heldJobs, stampOf, timeJob } from './timed-jobs.ts';
-import { evidenceFrom, type Fault, type Incident, type QueueSummary, type Wait, type WaitEvidence } from './wait.ts';
 
 /** Ended jobs that are kept as the neighbours of later waits. A busy queue never pushes out a quiet one's. */
 const KEPT = {

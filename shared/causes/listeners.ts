@@ -1,8 +1,8 @@
 // Causes in which a listener was away.
-import type { WaitFacts } from '../facts.ts';
-import { type Listening, nameOf, serves } from '../listeners.ts';
-import { POLICY } from '../policy.ts';
-import { wasPrompt } from '../timed-jobs.ts';
+import type { WaitFacts } from '../waits/facts.ts';
+import { type Listening, nameOf, serves } from '../waits/listeners.ts';
+import { POLICY } from '../waits/policy.ts';
+import { wasPrompt } from '../waits/timed-jobs.ts';
 import type { Rule } from './rule.ts';
 
 /** A worker is named only where it can be told from the workers of other queues. */

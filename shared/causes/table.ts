@@ -1,8 +1,8 @@
 // One ordered table: the first cause that fits a late wait is its cause.
-import { HOLD_CODES, type Missing, type WaitCause } from '../cause.ts';
-import type { WaitFacts } from '../facts.ts';
-import { POLICY } from '../policy.ts';
-import { SURE_ROUNDS } from '../polls.ts';
+import { HOLD_CODES, type Missing, type WaitCause } from '../waits/cause.ts';
+import type { WaitFacts } from '../waits/facts.ts';
+import { POLICY } from '../waits/policy.ts';
+import { SURE_ROUNDS } from '../waits/polls.ts';
 import {
   backlogMoves,
   claimsBlocked,

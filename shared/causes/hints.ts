@@ -1,8 +1,8 @@
 // Causes in which no hint reached a worker.
-import { SET_UP_CODES } from '../cause.ts';
-import type { WaitFacts } from '../facts.ts';
-import { POLICY } from '../policy.ts';
-import { startOf } from '../timed-jobs.ts';
+import { SET_UP_CODES } from '../waits/cause.ts';
+import type { WaitFacts } from '../waits/facts.ts';
+import { POLICY } from '../waits/policy.ts';
+import { startOf } from '../waits/timed-jobs.ts';
 import { fault, type Rule } from './rule.ts';
 
 /** Today's set-up says nothing about last night, if jobs have woken workers since. */

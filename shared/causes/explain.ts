@@ -1,13 +1,13 @@
+import { QueueFacts, WaitFacts } from '../waits/facts.ts';
+import { withWaits } from '../waits/incidents.ts';
+import { Listeners } from '../waits/listeners.ts';
+import { isLate, POLICY } from '../waits/policy.ts';
+import { type QueueJobs, TableJobs, usualWait } from '../waits/queue-jobs.ts';
+import { groupBy } from '../waits/sorted.ts';
+import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
+import type { Incident, Wait, WaitEvidence } from '../waits/wait.ts';
 import type { PausePeriod } from '../workers/timeline.ts';
-import { causeOf, pollOnlyCause } from './causes/table.ts';
-import { QueueFacts, WaitFacts } from './facts.ts';
-import { withWaits } from './incidents.ts';
-import { Listeners } from './listeners.ts';
-import { isLate, POLICY } from './policy.ts';
-import { type QueueJobs, TableJobs, usualWait } from './queue-jobs.ts';
-import { groupBy } from './sorted.ts';
-import { type TimedJob, timeJobs, waitOf } from './timed-jobs.ts';
-import type { Incident, Wait, WaitEvidence } from './wait.ts';
+import { causeOf, pollOnlyCause } from './table.ts';
 
 /** Every wait that can be dated, each late one with its cause, and the incidents that they form. */
 export function explainWaits(evidence: WaitEvidence): { waits: Wait[]; incidents: Incident[] } {

@@ -1,10 +1,11 @@
 // Causes in which the workers could not take the job, or chose not to.
-import type { ClaimSeen } from '../../workers/timeline.ts';
-import type { WaitFacts } from '../facts.ts';
-import { serves } from '../listeners.ts';
-import { POLICY } from '../policy.ts';
-import type { QueueJobs } from '../queue-jobs.ts';
-import { startOf, type TimedJob } from '../timed-jobs.ts';
+
+import type { WaitFacts } from '../waits/facts.ts';
+import { serves } from '../waits/listeners.ts';
+import { POLICY } from '../waits/policy.ts';
+import type { QueueJobs } from '../waits/queue-jobs.ts';
+import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
+import type { ClaimSeen } from '../workers/timeline.ts';
 import { noHintSent } from './hints.ts';
 import type { Found, Rule } from './rule.ts';
 
