@@ -22,7 +22,7 @@ export type ColumnRoles = NamedColumns & {
   meanings: ReadonlyMap<StatusValue, Meaning>;
   /** Those among them that say "failed" of a job that waits for its next attempt. */
   retried: StatusValue[];
-  /** Only a retry time in the future suggests that, so such a job is `unknown` and not `ready`. */
+  /** No claim or index confirms that, so such a job is `unknown` and not `ready`. */
   retriesInDoubt: boolean;
   /** Nothing shows whether workers claim a job whose status says "scheduled" once it is due, so it is then `unknown`. */
   scheduledInDoubt: boolean;
@@ -30,6 +30,8 @@ export type ColumnRoles = NamedColumns & {
   otherDueTimes: TableColumn[];
   /** The number of attempts at which the claim, or its index, leaves a job out. */
   attemptLimit?: number;
+  /** A count that the claim needs above 0. */
+  attemptsLeft?: TableColumn;
   doubts: PossibleBlocker[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: TableColumn[];

@@ -17,8 +17,16 @@ import {
   type PossibleBlocker,
   profileKeyOf,
 } from './column-roles.ts';
-import { type ColumnContext, doubtsAbout, dueReason, holdsTimes, isEpoch, traitsAmong } from './spare-columns.ts';
-import { type Claim, mustBePast, tokensOf, upperLimit, valuesIn } from './sql-terms.ts';
+import {
+  type ColumnContext,
+  doubtsAbout,
+  dueReason,
+  holdsTimes,
+  isEpoch,
+  mayCountDown,
+  traitsAmong,
+} from './spare-columns.ts';
+import { type Claim, mustBePast, requiredBound, tokensOf, valuesIn } from './sql-terms.ts';
 import { defaultOf, type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -44,6 +52,7 @@ const MOST_STATUSES = 200;
 const BY_USER = 'you chose it';
 /** Such a time may be a plan. One with a name such as `started_at` is ahead only by a worker's clock. */
 const PLANNED = /^(start|begin|end|finish|lock|published)$/;
+const FINAL = /dead|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
 const DOUBTED = {
   future: 'in the future',
   past: 'past',
@@ -146,12 +155,13 @@ class Interpreter {
     const [columns, { key, profileKey }] = [this.#columns, this.#named];
     this.#checkStamps();
     this.#checkAttempts();
+    const attemptsLeft = this.#findAttemptsLeft();
     this.#readStatuses();
     const retries = this.#findRetries();
     this.#findEnd();
     this.#checkDueTime();
     this.#findQueue();
-    const { dueAt, owner, lockedAt, takenFlag, attempts } = columns;
+    const { dueAt, owner, lockedAt, takenFlag } = columns;
     // A far-off due time may as well mean "never", until a job has run in spite of it.
     const farIsNone =
       dueAt && (this.#ran.having(dueAt, VALUE.farOff).count > 0 || /^(9999|infinity)/.test(defaultOf(dueAt) ?? ''));
@@ -166,7 +176,8 @@ class Interpreter {
       meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
       scheduledInDoubt: this.#isScheduledInDoubt(),
       otherDueTimes: this.#otherDueTimes,
-      attemptLimit: attempts && this.#conditions.map((tokens) => upperLimit(tokens, attempts.name)).find(Boolean),
+      attemptLimit: this.#attemptLimit,
+      attemptsLeft,
       doubts: this.#doubts(),
       placeholders: [...this.#placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
       staleMarks:
@@ -259,10 +270,17 @@ class Interpreter {
     if (!attempts || maxAttempts) return;
     const zero = this.#rows.having(attempts, VALUE.blank);
     const byRows = zero.unsetIn(error).count === 0 && this.#rows.having(attempts, VALUE.small).unsetIn(error).count > 0;
-    const byClaim = this.#claims.some(
-      ({ conditions }) => conditions.join(' ').includes(`${attempts.name} > 0`) && !conditions.includes('or'),
-    );
-    if (byClaim || (byRows && zero.count > 0)) this.#columns.attempts = undefined;
+    if ((byRows && zero.count > 0) || this.#mustBePositive(attempts)) this.#columns.attempts = undefined;
+  }
+
+  #findAttemptsLeft(): TableColumn | undefined {
+    const column = this.#spare.find((each) => mayCountDown(each) && this.#mustBePositive(each));
+    this.#harmless.add(column);
+    return column;
+  }
+
+  #mustBePositive({ name }: TableColumn): boolean {
+    return this.#claims.some(({ conditions }) => requiredBound(conditions, name, '>') === 0);
   }
 
   /** A claim or an index that names the waiting values shows that something else has to move the others on. */
@@ -295,25 +313,46 @@ class Interpreter {
 
   /** Some workers call a job "failed" between its attempts. */
   #findRetries(): Pick<ColumnRoles, 'retried' | 'retriesInDoubt'> {
-    const { status, dueAt, attempts, maxAttempts } = this.#columns;
-    if (!status || !attempts || !maxAttempts) return { retried: [], retriesInDoubt: false };
+    const { status, attempts, maxAttempts } = this.#columns;
+    if (!status) return { retried: [], retriesInDoubt: false };
     const failed = [...this.#statuses].flatMap(([value, { meaning, reason }]) =>
       meaning === 'failed' && reason !== BY_USER ? [value] : [],
     );
-    const asked = this.#claims
-      .map((claim) => valuesIn(claim.conditions, status.name))
-      .filter((values) => values.some(this.#means('waiting')));
-    const claimed = failed.filter((value) => asked.flat().includes(value));
-    const putOff = this.#rows.having(dueAt, VALUE.future).having(attempts, VALUE.triesLeft);
-    const retriesInDoubt = claimed.length === 0;
-    const retried = retriesInDoubt
-      ? failed.filter((value) => asked.length === 0 && putOff.withStatus((each) => each === value).count > 0)
-      : claimed;
-    const reason = retriesInDoubt
-      ? 'some such jobs have a retry time, so one is unknown until its attempts are used up'
-      : "the workers' claim asks for it, so it has failed only once its attempts are used up";
-    for (const value of retried) this.#statuses.set(value, { meaning: 'waiting', reason });
-    return { retried, retriesInDoubt };
+    const waitingLists = (conditions: string[][]) =>
+      conditions.map((tokens) => valuesIn(tokens, status.name)).filter((values) => values.some(this.#means('waiting')));
+    const byClaim = waitingLists(this.#claims.map((claim) => claim.conditions));
+    const byIndex = waitingLists(this.#conditions).filter((values) => !values.some(this.#means('running', 'done')));
+    const lists = byClaim.length > 0 ? byClaim : byIndex;
+    const retried = failed.filter((value) =>
+      lists.length > 0 ? lists.flat().includes(value) : this.#mayBeRetried(value, failed),
+    );
+    const hasLimit = Boolean(attempts && (maxAttempts ?? this.#attemptLimit));
+    // A claim that leaves the attempts alone takes every such job.
+    const isCertain = hasLimit ? lists.length > 0 : byClaim.length > 0 && !(attempts && this.#isTested(attempts));
+    const reason = isCertain
+      ? `${byClaim.length > 0 ? "the workers' claim asks for" : 'the index of waiting jobs holds'} it, so such a job is tried again`
+      : `such a job may be tried again, so it is unknown${hasLimit ? ' until its attempts are used up' : ''}`;
+    for (const value of retried)
+      this.#statuses.set(value, { meaning: isCertain || hasLimit ? 'waiting' : 'unknown', reason });
+    return { retried: isCertain || hasLimit ? retried : [], retriesInDoubt: !isCertain };
+  }
+
+  /** Its rows have a retry time or another word is the final one, and no job is seen to wait for a retry otherwise. */
+  #mayBeRetried(value: StatusValue, failed: StatusValue[]): boolean {
+    const { dueAt, attempts, maxAttempts, error, finishedAt } = this.#columns;
+    const hasRetryWord = [...this.#statuses.keys()].some(
+      (each) => this.#means('waiting', 'scheduled')(each) && /retr/i.test(each ?? ''),
+    );
+    if (!attempts || FINAL.test(value ?? '') || hasRetryWord || this.#waiting.setIn(error).count > 0) return false;
+    const rows = this.#rows.withStatus((each) => each === value);
+    const retriable = maxAttempts ? rows.having(attempts, VALUE.triesLeft) : rows;
+    const hasFinalWord = failed.some((each) => FINAL.test(each ?? ''));
+    return retriable.having(dueAt, VALUE.future).count > 0 || (hasFinalWord && retriable.unsetIn(finishedAt).count > 0);
+  }
+
+  get #attemptLimit(): number | undefined {
+    const { attempts } = this.#columns;
+    return attempts && this.#conditions.map((tokens) => requiredBound(tokens, attempts.name, '<')).find(Boolean);
   }
 
   #findEnd(): void {

@@ -7,6 +7,7 @@ import { plainWord, snakeCase } from './words.ts';
 /** Django joins the words of a model's name, so only the ending is tested. */
 const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$/;
 const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
+const QUEUE_PREFIX = /(^|_)(job|task|queue|outbox|mq)s?_/;
 const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
 /** What jobs are also called, as are other things. */
 const WORK_NOUN = /(message|notification|command|trigger|timer|run|execution|request|deliver(y|ie)|mail|webhook)s?$/;
@@ -49,8 +50,9 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
     QUEUE_NAME.test(word) || (!isRecord && (WORK_NAME.test(snakeCase(name)) || (worked && JOB_NAME.test(word))));
   const isDue =
     roles.dueAt !== undefined && (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
+  const isRetried = called(roles.attempts, /tr(y|ie)|attempt/) && roles.value !== undefined;
   // Nothing else tells a table whose rows are deleted when done from a list of events.
-  if (!(named || ringsForWork || progresses || claimed || isDue)) return false;
+  if (!(named || ringsForWork || progresses || claimed || isDue || isRetried)) return false;
 
   const parts = new Set<unknown>(Object.values(roles));
   const isBare = columns.every(
@@ -67,9 +69,9 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
 
   const signs: [present: boolean, weight: number][] = [
     [named, 2],
-    [!named && isDue && /(^|_)(job|task|queue|mq)s?_/.test(snakeCase(name)), 1.5],
+    [!named && (isDue || (progresses && roles.value !== undefined)) && QUEUE_PREFIX.test(snakeCase(name)), 1.5],
     [QUEUE_NAME.test(word), 1],
-    [!named && (isDue || claimed) && WORK_NOUN.test(word), 1],
+    [!named && (isDue || claimed || isRetried) && WORK_NOUN.test(word), 1],
     [wakes.length > 0, 2],
     [ringsForWork, 1],
     [progresses, 1],
@@ -80,7 +82,7 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
     [hasArguments && claimed, 1],
     [isDue, 1],
     [roles.attempts !== undefined, 1],
-    [(isDue || claimed) && columns.some((column) => called(column, /priority$/)), 1],
+    [(isDue || claimed || isRetried) && columns.some((column) => called(column, /priority$/)), 1],
     [roles.maxAttempts !== undefined, 0.5],
     [hasPartialIndex && (progresses || isDue), 0.5],
     [

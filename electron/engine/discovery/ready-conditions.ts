@@ -72,19 +72,25 @@ const present = (state: RowState, column: TableColumn): Condition => ({
 });
 
 /** Of the statuses that say "failed" between attempts too. */
-function usedUp({ retried, retriesInDoubt, attempts, maxAttempts }: ColumnRoles, status: TableColumn): Condition[] {
-  if (!attempts || !maxAttempts) return [];
+function retries(roles: ColumnRoles, status: TableColumn): Condition[] {
+  const { retried, retriesInDoubt, attempts, maxAttempts, dueAt } = roles;
+  const isLast = attempts && maxAttempts ? `${sql(attempts)} >= ${sql(maxAttempts)}` : isOutOfAttempts(roles);
   return retried.flatMap((value) => {
     const has = `${sql(status)} = ${quoteText(value as string)}`;
-    return [
-      when('failed', `${has} AND ${sql(attempts)} >= ${sql(maxAttempts)}`),
-      ...(retriesInDoubt ? [when('unknown', has)] : []),
-    ];
+    // The last failure may be the one that sets no retry time.
+    const unsure = retriesInDoubt ? has : dueAt?.nullable && `${has} AND ${sql(dueAt)} IS NULL`;
+    return [...(isLast ? [when('failed', `${has} AND ${isLast}`)] : []), ...(unsure ? [when('unknown', unsure)] : [])];
   });
 }
 
 /** Whether a job has used up its attempts. A limit on retries leaves out the first attempt, and 0 often means no limit. */
-export function isOutOfAttempts({ attempts, maxAttempts, attemptLimit }: ColumnRoles): string | undefined {
+export function isOutOfAttempts({
+  attempts,
+  maxAttempts,
+  attemptLimit,
+  attemptsLeft,
+}: ColumnRoles): string | undefined {
+  if (attemptsLeft) return `${sql(attemptsLeft)} <= 0`;
   if (!attempts) return undefined;
   if (!maxAttempts) return attemptLimit ? `${sql(attempts)} >= ${attemptLimit}` : undefined;
   return `${sql(attempts)} ${/retr/i.test(maxAttempts.name) ? '>' : '>='} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`;
@@ -97,14 +103,9 @@ export const marksFailure = ({ status, failedAt, failedFlag }: ColumnRoles) =>
 function outOfAttempts(roles: ColumnRoles): Condition[] {
   const { attempts, maxAttempts, attemptLimit } = roles;
   const holds = isOutOfAttempts(roles);
-  if (!holds || !attempts || marksFailure(roles)) return [];
-  if (!maxAttempts) {
-    return [
-      attempts.nullable
-        ? when('failed', holds)
-        : { state: 'failed', holds, ready: `${sql(attempts)} < ${attemptLimit}` },
-    ];
-  }
+  if (!holds || marksFailure(roles)) return [];
+  if (!attempts || roles.attemptsLeft || (!maxAttempts && attempts.nullable)) return [when('failed', holds)];
+  if (!maxAttempts) return [{ state: 'failed', holds, ready: `${sql(attempts)} < ${attemptLimit}` }];
   // Workers differ on whether a job at its limit of retries gets one more.
   const atLimit = when('unknown', `${sql(attempts)} = ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`);
   return [when('failed', holds), ...(/retr/i.test(maxAttempts.name) ? [atLimit] : [])];
@@ -170,7 +171,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       ),
     ];
     if (status)
-      return [...cancelled, ...usedUp(roles, status), ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
+      return [...cancelled, ...retries(roles, status), ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
     const done = doneFlag ? flagged('done', doneFlag) : set('done', finishedAt);
     const failed = [...set('failed', failedAt), ...flagged('failed', failedFlag)];
     const recovered: Condition[] =

@@ -55,6 +55,9 @@ export function holdsTimes(column: TableColumn, rows: SampledRows): boolean {
   return isCalendar(column) || (isEpoch(column, rows) && rows.having(column, VALUE.duration).count === 0);
 }
 
+export const mayCountDown = (column: TableColumn) =>
+  isCount(column) && (ATTEMPTS_LEFT.test(plainWord(column.name)) || isNamedFor('attempts', column));
+
 export interface ColumnContext {
   columns: NamedColumns;
   rows: SampledRows;
@@ -139,8 +142,7 @@ export function doubtsAbout(
       return [];
     return [isOn ? 'unset' : 'set'];
   }
-  if (isCount(column) && (ATTEMPTS_LEFT.test(name) || (!columns.attempts && isNamedFor('attempts', column))))
-    return ['unset'];
+  if (mayCountDown(column) && (!columns.attempts || ATTEMPTS_LEFT.test(name))) return ['unset'];
   if (mustBeNull) return ['present'];
   if (!showsClaim && (column.nullable || column.default !== null) && CLAIM_MARK.test(name)) return ['set'];
   return !showsEnd && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];

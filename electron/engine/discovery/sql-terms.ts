@@ -45,14 +45,15 @@ export function mustBePast(tokens: string[], column: string): boolean {
   );
 }
 
-/** The lowest value of a counter that the conditions leave out, as in `attempts < 5`. */
-export function upperLimit(tokens: string[], column: string): number | undefined {
-  const at = tokens.findIndex(
-    (token, at) =>
-      token === column && /^<=? \d+$/.test(tokens.slice(at + 1, at + 3).join(' ')) && tokens[at + 3] !== 'or',
-  );
-  if (at < 0 || tokens[at - 1] === 'or') return undefined;
-  return Number(tokens[at + 2]) + Number(tokens[at + 1] === '<=');
+/** The whole number that a column has to be below or above, as in `attempts < 5`. One beside an OR does not count. */
+export function requiredBound(tokens: string[], column: string, side: '<' | '>'): number | undefined {
+  for (const [at, token] of tokens.entries()) {
+    const [operator = '', bound = '', next] = tokens.slice(at + 1, at + 4);
+    if (token !== column || !/^\d+$/.test(bound) || next === 'or' || tokens[at - 1] === 'or') continue;
+    if (operator === side) return Number(bound);
+    if (operator === `${side}=`) return Number(bound) + (side === '<' ? 1 : -1);
+  }
+  return undefined;
 }
 
 export interface Claim {

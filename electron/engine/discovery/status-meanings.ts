@@ -28,6 +28,7 @@ export interface StatusEvidence {
 
 /** Somebody has to let such a job go, however it is stored. */
 const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
+const STOPPING = /stop|cancel|abort|expir|skip|pause/i;
 const FILLER = /^(job|task|status|state)$/;
 const COMMENT_ENTRY = /(?<![\w-])(-?\d+|[A-Z])'?\s*[:=-]>?\s*([A-Za-z]{2,}(?:[ _][A-Za-z]{2,})*)/g;
 const FEWEST_MOVES = 3;
@@ -74,6 +75,10 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
   });
   const words = new Map([...commented(status, values), ...wordsOf(values)]);
   const waitingWords = values.filter((value) => words.get(value)?.meaning === 'waiting');
+  const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
+  const isLaterWord = (value: StatusValue) =>
+    /^(running|done|failed|cancelled)$/.test(words.get(value)?.meaning ?? '') || STOPPING.test(value ?? '');
+  const isOnlyStart = (value: StatusValue) => isClosed && values.every((each) => each === value || isLaterWord(each));
   const hasRunningWord = values.some((value) => words.get(value)?.meaning === 'running');
 
   for (const [value, word] of words) {
@@ -89,6 +94,7 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
       const hasTime = Boolean(columns.dueAt ?? columns.delay);
       if (/^scheduled$/i.test(value ?? '') && !hasTime && waitingWords.length === 0 && initial === undefined)
         say(value, 'waiting', 'no other value waits, and there is no time to wait for');
+      else if (isOnlyStart(value)) say(value, 'waiting', 'the column allows no other value that a job could wait in');
       else if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
     } else if (value !== initial || waitingWords.length > 0 || !mayWait(value)) known.set(value, word);
     // Such as "published" for an event that has yet to be handled, or "active" for one that is switched on.

@@ -67,7 +67,7 @@ const COLUMN_NAMES = {
   cancelledFlag: flag('cancelled canceled deleted'),
   takenFlag: flag(`picked locked claimed reserved running processing inprogress taken started popped fetched acquired
     leased executing inprocess inflight busy beingprocessed`),
-  value: patterns('payload args arguments data body params input job kwargs handler parameters content message'),
+  value: patterns('payload args arguments data body params input job kwargs handler parameters content message value'),
   /** From creation until due. */
   delay: patterns('delay(seconds|secs|ms)?'),
   owner: patterns(`${HOLD}(by|owner|holder)(worker|node|name)? ${HOLD}(by|owner)id (claim|lease)id

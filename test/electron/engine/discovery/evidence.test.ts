@@ -68,6 +68,12 @@ const CASES = {
   'retries that count down': [`${ID}, retries int, error text, run_at timestamptz`, '', ['ready', { retries: 3 }], ['unknown', { retries: 0, error: "'no'" }]],
   'a column that the index wants NULL': [`${ID}, payload jsonb, batch uuid`, 'CREATE INDEX ON jobs (id) WHERE batch IS NULL',
     ['ready', {}], ['unknown', { batch: 'gen_random_uuid()' }]],
+  '"failed" beside a final word': [`${ID}, status text, attempts int, error text`, '',
+    ['unknown', { status: "'failed'", attempts: 1 }], ['failed', { status: "'dead'", attempts: 9 }]],
+  '"failed" where retries wait as pending': [`${ID}, status text, attempts int, error text, run_at timestamptz`, '',
+    ['failed', { status: "'failed'", attempts: 3, run_at: LATER }], ['ready', { status: "'pending'", attempts: 1, error: "'no'" }]],
+  '"failed" in the index of waiting jobs': [`${ID}, status text, attempts int, retry_at timestamptz`, "CREATE INDEX ON jobs (retry_at) WHERE status IN ('new', 'failed') AND attempts < 3",
+    ...[['ready', 1, PAST], ['scheduled', 2, LATER], ['failed', 3, PAST], ['unknown', 1, 'NULL']].map(([state, attempts, retry_at]) => [state, { status: "'failed'", attempts, retry_at }])],
   'a flag that jobs have run in spite of': [`${ID}, status text DEFAULT 'pending', payload jsonb, bulk bool DEFAULT false, manual bool DEFAULT false`, '',
     ['ready', { bulk: true }], ['unknown', { manual: true }], ['done', { status: "'done'", bulk: true }]],
 };

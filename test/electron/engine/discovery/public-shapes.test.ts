@@ -4,10 +4,11 @@
 import { expect, test } from 'vitest';
 import { FIRST } from './public-shapes/first.ts';
 import { SECOND } from './public-shapes/second.ts';
+import { THIRD } from './public-shapes/third.ts';
 import { databaseWith } from './query.ts';
 import { readShape } from './read-shape.ts';
 
-test.each(Object.entries({ FIRST, SECOND }))(
+test.each(Object.entries({ FIRST, SECOND, THIRD }))(
   'the %s shapes are found, and each row has its right state',
   async (_, shapes) => {
     const database = await databaseWith(`DO $$ BEGIN
