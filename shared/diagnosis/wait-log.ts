@@ -89,6 +89,8 @@ export class WaitLog {
   #settledIncidents: Incident[] = [];
   #changed = false;
   #judgedAt = 0;
+  /** Trimming passes over every job, so it waits for a tenth more than it last left. */
+  #trimAbove: number = KEPT.perQueue;
   #queues: Summaries | null = null;
 
   constructor(ledger: Ledger) {
@@ -175,7 +177,7 @@ export class WaitLog {
         ? 0
         : Math.min(REJUDGE_MS, Math.max(0, this.#watched.size - KEPT.perQueue / 4) * REST_PER_JOB_MS);
     if (this.#open.size > 0 && sinceMs >= (this.#changed ? restMs : REJUDGE_MS)) this.#judge();
-    if (this.#watched.size > KEPT.perQueue) this.#trim();
+    if (this.#watched.size > this.#trimAbove) this.#trim();
   }
 
   /** Every job that is held, and all that was seen around them. */
@@ -339,9 +341,8 @@ export class WaitLog {
   #trim(): void {
     const ended: Watched[] = [];
     for (const [id, watched] of this.#watched) {
-      const isHeld = this.#ledger.rows.get(id) === watched.row;
       if (hasEnded(watched.row.fact)) ended.push(watched);
-      else if (!isHeld) this.#watched.delete(id);
+      else if (this.#ledger.rows.get(id) !== watched.row) this.#watched.delete(id);
     }
     const queues = groupBy(ended, ({ row }) => row.fact.queue ?? null);
     const share = Math.max(KEPT.fewestPerQueue, Math.min(KEPT.perQueue, Math.floor(KEPT.inAll / queues.size)));
@@ -357,6 +358,7 @@ export class WaitLog {
       }
     }
     if (done.length > 0) this.#settle(done);
+    this.#trimAbove = Math.max(KEPT.perQueue, 1.1 * this.#watched.size);
   }
 
   #timesOf({ row, lastReadyAt, lastRunningAt, lockedAt }: Watched): JobTimes {
