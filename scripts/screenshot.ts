@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import UPNG from 'upng-js';
 import { Cluster } from '../electron/tools/lab/cluster.ts';
-import { connect } from '../test/bench/queue.ts';
+import { connect } from '../test/bench/database.ts';
 import { addressFor } from '../test/support/address.ts';
 import { startBusyQueues } from '../test/support/busy-queues.ts';
 import { launchChromium } from '../test/support/chromium.ts';

@@ -1,62 +1,34 @@
-// A hand-made table with a backlog, through the built command: the stepper's claim, and watching it with no index.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+// A hand-made table with a backlog, through the built command: a claim, a retry, and watching it with no index.
+
 import { createInterface } from 'node:readline';
 import type { Target } from '../../electron/engine/connect/target.ts';
-import { addressFor } from '../support/address.ts';
-import { until } from '../support/until.ts';
-import { median, printTimes, scaled } from './figures.ts';
-import { CLI, connect, createQueue } from './queue.ts';
+import { doorbell, launch, queueFlags, toExit } from './command.ts';
+import { connect, createQueue, inScratchDatabase, untilAlone } from './database.ts';
+import { medians, printMedians, scaled, short, timeOf, timeOfRight } from './figures.ts';
 
 const TABLE = 'backlog_jobs';
 const SIZES = [100_000, 1_000_000].map(scaled);
 const CLAIMS = 30;
-const OTHERS = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`;
-
-function start(target: Target, command: string, ...flags: string[]) {
-  const args = [CLI, command, addressFor({ ...target, password: '' }).url, '--table', TABLE, '--json', ...flags];
-  const child = spawn(process.execPath, args, {
-    env: { ...process.env, PGPASSWORD: target.password },
-    stdio: ['pipe', 'pipe', 'ignore'],
-  });
-  return { stdin: child.stdin, lines: createInterface(child.stdout), closed: once(child, 'close') };
-}
-
-async function claimTimes(target: Target) {
-  const { stdin, lines, closed } = start(target, 'step', '--allow-writes');
-  const answers = lines[Symbol.asyncIterator]();
-  async function step(line: string) {
-    const began = performance.now();
-    stdin.write(`${line}\n`);
-    let answer = { type: '', outcome: '', jobs: [] };
-    while (answer.type !== 'step') answer = JSON.parse((await answers.next()).value);
-    if (answer.outcome !== 'ok') throw new Error(`${line}: ${JSON.stringify(answer)}`);
-    return performance.now() - began;
-  }
-  const times: number[] = [];
-  try {
-    for (let round = 0; round < CLAIMS; round++) {
-      await step('A begin');
-      times.push(await step('A claim'));
-      await step('A rollback');
-    }
-  } finally {
-    stdin.end();
-    await closed;
-  }
-  return times;
+async function claimMs(target: Target) {
+  const command = launch(doorbell('step', '--table', TABLE, '--allow-writes', '--json'), target);
+  const step = (line: string) => () =>
+    timeOfRight(async () => {
+      command.type(line);
+      return JSON.parse(await command.line('"type":"step"')).outcome === 'ok';
+    });
+  const [, claim] = await medians(CLAIMS, ['A begin', 'A claim', 'A rollback'].map(step)).finally(command.stop);
+  return claim;
 }
 
 export async function stepper(target: Target) {
   const client = await connect(target);
-  console.log(`\nA claim through doorbell step, behind a backlog (${CLAIMS} times each)`);
-  let smallest: number | undefined;
+  console.log(`\nA claim through doorbell step, behind ${SIZES.map(short).join(' and ')} jobs (medians of ${CLAIMS})`);
+  const times: number[] = [];
   for (const size of SIZES) {
     await createQueue(client, TABLE, size);
-    const times = await claimTimes(target);
-    smallest ??= median(times);
-    printTimes(`${size.toLocaleString('en')} waiting`, times, `${(median(times) / smallest).toFixed(2)}×`);
+    times.push(await claimMs(target));
   }
+  printMedians('A claim', times);
   await client.query(`DROP TABLE ${TABLE}`);
   await client.end();
 }
@@ -68,15 +40,16 @@ export async function unindexed(target: Target) {
     ALTER TABLE ${TABLE} ADD PRIMARY KEY (id); ANALYZE ${TABLE}`);
   await builder.end();
   const client = await connect(target);
-  /** A backend hands in its statistics as it ends. */
   async function scans() {
-    await until(async () => (await client.query(OTHERS)).rowCount === 0);
+    await untilAlone(client);
     return Number((await client.query(`SELECT pg_stat_get_numscans('${TABLE}'::regclass) AS scans`)).rows[0].scans);
   }
   console.log(`\nWatching ${SIZES[1].toLocaleString('en')} waiting jobs with no index on the claim order, for 20 s`);
   const before = await scans();
   const began = performance.now();
-  for await (const line of start(target, 'watch', '--for', '20s').lines) {
+  for await (const line of createInterface(
+    launch(doorbell('watch', '--table', TABLE, '--json', '--for', '20s'), target).stdout,
+  )) {
     const { type, code, summary } = JSON.parse(line);
     const at = `${((performance.now() - began) / 1000).toFixed(1).padStart(6)} s`;
     if (type === 'finding') console.log(`${at}  ${code}: ${summary}`);
@@ -84,4 +57,27 @@ export async function unindexed(target: Target) {
   console.log(`  Sequential scans of the table in that time: ${(await scans()) - before}`);
   await client.query(`DROP TABLE ${TABLE}`);
   await client.end();
+}
+
+const ROUNDS = 3;
+const BARE = `WITH retried AS (UPDATE jobs SET status = 'pending' WHERE status = 'failed' RETURNING id)
+  SELECT count(pg_notify('jobs', id::text)) FROM retried`;
+
+export function bulkRetry(server: Target) {
+  return inScratchDatabase(server, async (client, { target }) => {
+    console.log(`\nRetrying failed jobs: one bare UPDATE, then the whole of doorbell retry (medians of ${ROUNDS})`);
+    for (const size of [10_000, 100_000].map(scaled)) {
+      const side = (retry: () => Promise<number>) => async () => {
+        await createQueue(client, 'jobs');
+        await client.query(`INSERT INTO jobs (status) SELECT 'failed' FROM generate_series(1, ${size}); ANALYZE jobs`);
+        const time = await retry();
+        const { rowCount } = await client.query("SELECT FROM jobs WHERE status = 'pending'");
+        if (rowCount !== size) throw new Error(`${rowCount} of ${size} jobs were retried`);
+        return time;
+      };
+      const retry = doorbell('retry', '--all', '--allow-writes', '--yes', ...queueFlags('jobs'));
+      const sides = [side(() => timeOf(() => client.query(BARE))), side(() => toExit(retry, target))];
+      printMedians(`${size.toLocaleString('en')} jobs`, await medians(ROUNDS, sides));
+    }
+  });
 }

@@ -1,17 +1,15 @@
 // The same questions on a small and a large table, taking turns.
-import { setTimeout as pause } from 'node:timers/promises';
+
 import { JobBrowser } from '../../electron/engine/browse/job-browser.ts';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { explainJob } from '../../electron/engine/why/explain-job.ts';
-import { until } from '../support/until.ts';
-import { median, printTimes, scaled, verdict } from './figures.ts';
-import { connect } from './queue.ts';
+import { connect, refuseFullScan, rowsRead } from './database.ts';
+import { medians, report, scaled, timeOfRight } from './figures.ts';
 
 const SIZES = [50_000, scaled(5_000_000)];
 const READY = 1_000;
 const ROUNDS = 100;
-const MOST = 2;
 
 /** Lean and unlogged, because only its length matters. The ready jobs are spread through it. */
 function createSql(table: string, size: number) {
@@ -46,52 +44,31 @@ async function open(target: Target, size: number) {
   };
 }
 
-async function timed(question: () => Promise<boolean>) {
-  const began = performance.now();
-  if (!(await question())) throw new Error(`A wrong answer from ${question}`);
-  return performance.now() - began;
-}
-
-/** So far, by any kind of scan. A backend hands in its statistics as it ends, so this waits until the others have. */
-export async function rowsRead(client, table: string) {
-  const others = `SELECT FROM pg_stat_activity
-    WHERE backend_type = 'client backend' AND datname = current_database() AND pid <> pg_backend_pid()`;
-  await until(async () => (await client.query(others)).rowCount === 0);
-  // This backend's own are handed in at most once a second.
-  await pause(1_100);
-  await client.query('SELECT');
-  const read = 'SELECT seq_tup_read + idx_tup_fetch AS read FROM pg_stat_user_tables WHERE relname = $1';
-  return Number((await client.query(read, [table])).rows[0].read);
-}
-
 export async function browse(target: Target) {
   const builder = await connect(target);
   for (const size of SIZES) await builder.query(createSql(`jobs_${size}`, size));
   await builder.end();
   const client = await connect(target);
-  const label = (side: number) => `${SIZES[side].toLocaleString('en')} rows`;
 
   const scannedBefore = await rowsRead(client, `jobs_${SIZES[1]}`);
   const sides = await Promise.all(SIZES.map((size) => open(target, size)));
   for (const name of Object.keys(sides[0].questions)) {
-    const times: number[][] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [side, { questions }] of sides.entries()) times[side].push(await timed(() => questions[name](round)));
-    }
-    const ratio = median(times[1]) / median(times[0]);
+    const ask = sides.map(
+      ({ questions }) =>
+        (round: number) =>
+          timeOfRight(() => questions[name](round)),
+    );
+    const [baseline, own] = await medians(ROUNDS, ask);
     console.log(`\n${name} (${ROUNDS} times a side)`);
-    printTimes(label(0), times[0]);
-    printTimes(label(1), times[1], `${ratio.toFixed(2)}× ${verdict(`at most ${MOST}×`, ratio <= MOST)}`);
+    report('Page, id search, `why`: 5 million rows; 50,000', { own, baseline, most: 2 });
   }
   await Promise.all(sides.map((side) => side.close()));
   const scanned = (await rowsRead(client, `jobs_${SIZES[1]}`)) - scannedBefore;
-  console.log(
-    `\nRows of the large table that were read in all: ${scanned} ${verdict('no full scan', scanned < SIZES[1])}`,
-  );
+  refuseFullScan(scanned, SIZES[1]);
 
   const large = await open(target, SIZES[1]);
   for (const [name, question] of Object.entries(large.slowQuestions)) {
-    console.log(`${name}, on ${label(1)}, once: ${Math.round(await timed(question))} ms`);
+    console.log(`  ${name}, on the large table, once: ${Math.round(await timeOfRight(question))} ms`);
   }
   await large.close();
   await client.query(`DROP TABLE ${SIZES.map((size) => `jobs_${size}`).join(', ')}`);

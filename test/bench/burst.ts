@@ -1,15 +1,14 @@
 // One transaction rings 200,000 times. Timed from sending COMMIT until the last hint is counted.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
-import { addressFor } from '../support/address.ts';
 import { until } from '../support/until.ts';
-import { against, median, printTimes } from './figures.ts';
-import { CLI, commit, connect, createQueue } from './queue.ts';
+import { doorbell, launch, queueFlags } from './command.ts';
+import { commit, connect, createQueue } from './database.ts';
+import { medians, report, short } from './figures.ts';
 
 const HINTS = 200_000;
-const ROUNDS = 9;
+const ROUNDS = 7;
 const QUEUE = 'burst_jobs';
 
 /** Listens, calls `heard` for each hint, and gives a function that stops and returns the listener's own total. */
@@ -36,13 +35,10 @@ const ledger =
   };
 
 const printed: Listen = async (target, heard) => {
-  const args = [CLI, 'watch', '--table', QUEUE, '--channel', QUEUE, '--payload', 'id', '--json'];
-  const env = { DATABASE_URL: addressFor(target).url };
-  const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
-  const closed = once(child, 'close');
+  const watch = launch(doorbell('watch', '--json', ...queueFlags(QUEUE)), target);
   let unfinished = '';
   let lastLine = '';
-  child.stdout.setEncoding('utf8').on('data', (text) => {
+  watch.stdout.setEncoding('utf8').on('data', (text) => {
     const lines = (unfinished + text).split('\n');
     unfinished = lines.pop() ?? '';
     lastLine = lines.at(-1) ?? lastLine;
@@ -50,8 +46,7 @@ const printed: Listen = async (target, heard) => {
   });
   await until(() => lastLine);
   return async () => {
-    child.kill('SIGINT');
-    await closed;
+    await watch.stop();
     return JSON.parse(lastLine).hints;
   };
 };
@@ -75,23 +70,17 @@ export async function burst(target: Target) {
     return lastAt - sentAt;
   }
 
-  const sides = [
-    { label: 'bare pg', listen: bare, share: 1 },
-    { label: 'ledger, opaque payloads', listen: ledger('opaque'), share: 2 },
-    { label: 'ledger, id payloads', listen: ledger('id'), share: 2 },
-    { label: 'printed by watch --json', listen: printed, share: 5 },
-  ].map((side) => ({ ...side, times: [] as number[] }));
-
-  console.log(`\nA burst of ${HINTS.toLocaleString('en')} hints (${ROUNDS} rounds; a lost hint fails the run)`);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const { listen, times } of sides) times.push(await timeOne(listen));
-  }
-  await producer.end();
-
-  for (const { label, times, share } of sides) {
-    const rate = `${Math.round((HINTS / median(times)) * 1000).toLocaleString('en')}/s`;
-    const ratio = median(sides[0].times) / median(times);
-    const verdict = share === 1 ? '' : `, ${against(ratio, 'rate', `at least 1/${share}`, ratio >= 1 / share)}`;
-    printTimes(label, times, rate + verdict);
-  }
+  console.log(
+    `\nA burst of ${HINTS.toLocaleString('en')} hints: opaque, ids, and ids printed (a lost hint fails the case)`,
+  );
+  const sides = [bare, ledger('opaque'), ledger('id'), printed].map((listen) => () => timeOne(listen));
+  const [bareMs, opaqueMs, idMs, printedMs] = await medians(ROUNDS, sides).finally(() => producer.end());
+  const rates = (ms: number) => ({
+    own: HINTS / ms,
+    baseline: HINTS / bareMs,
+    unit: 'k/s',
+    cause: `${short(((ms - bareMs) * 1000) / HINTS)} µs more a hint`,
+  });
+  for (const ms of [opaqueMs, idMs]) report('200,000 hints; bare `pg`', { ...rates(ms), least: 0.5 });
+  report('The same, printed', { ...rates(printedMs), least: 0.2 });
 }

@@ -1,20 +1,24 @@
 // The built command, timed from outside as a user would time it.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
 import type { Browser, Page } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { addressFor } from '../support/address.ts';
-import { median } from './figures.ts';
-import { CLI } from './queue.ts';
+import { timeOf } from './figures.ts';
 
+const CLI = fileURLToPath(new URL('../../dist/cli/doorbell.js', import.meta.url));
 const PATIENCE_MS = 60_000;
 
+export const queueFlags = (name: string) => ['--table', name, '--channel', name, '--payload', 'id'];
 export const doorbell = (...args: string[]) => [CLI, ...args];
 
 /** Starts Node, with `target` as its DATABASE_URL. */
-export function launch(args: string[], target?: Target) {
-  const env = { ...process.env, DATABASE_URL: target && addressFor(target).url, PGPASSWORD: target?.password };
+export function launch(args: string[], target?: Target, more = {}) {
+  const env = { ...process.env, ...more, DATABASE_URL: target && addressFor(target).url, PGPASSWORD: target?.password };
   const child = spawn(process.execPath, args, { env });
   let said = '';
   child.stderr.on('data', (chunk) => {
@@ -24,6 +28,7 @@ export function launch(args: string[], target?: Target) {
   const failure = () => new Error(`${args.join(' ')} ended with ${child.exitCode}: ${said}`);
   let lines: AsyncIterator<string>;
   return {
+    stdout: child.stdout,
     type: (line: string) => child.stdin.write(`${line}\n`),
     /** Reads on to the next line that holds `text`. */
     async line(text: string) {
@@ -47,17 +52,17 @@ export function launch(args: string[], target?: Target) {
   };
 }
 
-export async function timeOf(work: () => Promise<unknown>) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
-
 export const toExit = (args: string[], target?: Target) => timeOf(() => launch(args, target).finished());
 
 export async function toLine(text: string, args: string[], target?: Target) {
   const command = launch(args, target);
   return timeOf(() => command.line(text)).finally(command.stop);
+}
+
+export async function answerOf(args: string[], target: Target) {
+  const command = launch(doorbell(...args, '--json'), target);
+  const [answer] = await Promise.all([json(command.stdout), command.finished()]);
+  return answer;
 }
 
 export const ROW_LINE = '"type":"row"';
@@ -81,6 +86,9 @@ export async function withWindow<Value>(
   }
 }
 
+export const untilListening = (page: Page) =>
+  page.getByRole('status', { name: 'Listener' }).getByText('listening').waitFor();
+
 /** Playwright's own waiting backs off to half a second, which would blur the time. */
 export async function untilShown(page: Page, text: string) {
   await page.evaluate(`(async () => {
@@ -98,20 +106,4 @@ export function toWindow(browser: Browser, text: string, args: string[], target?
     await untilShown(page, text);
     return performance.now() - launchedAt;
   });
-}
-
-/** The sides take turns, so that a change in the machine's load falls on them all. */
-export async function medians(rounds: number, sides: (() => Promise<number>)[]) {
-  const times = sides.map((): number[] => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [side, measure] of sides.entries()) times[side].push(await measure());
-  }
-  return times.map(median);
-}
-
-/** Each time after the first is followed by its ratio to the first. */
-export function printMedians(label: string, times: number[]) {
-  const cell = (ms: number, side: number) =>
-    `${ms.toFixed(ms < 100 ? 1 : 0).padStart(7)} ms${side === 0 ? '' : ` (${(ms / times[0]).toFixed(1)}×)`.padEnd(9)}`;
-  console.log(`  ${label.padEnd(32)}${times.map(cell).join('')}`);
 }

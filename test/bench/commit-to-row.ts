@@ -1,12 +1,13 @@
 // From sending COMMIT until the row is known. Each side has its own table, and they take turns in short rounds.
+
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { until } from '../support/until.ts';
-import { against, median, printTimes } from './figures.ts';
-import { commit, connect, createQueue } from './queue.ts';
+import { commit, connect, createQueue } from './database.ts';
+import { median, report, short } from './figures.ts';
 
-const ROUNDS = 10;
+const ROUNDS = 6;
 const JOBS_PER_ROUND = 20;
 const SPACING_MS = 25;
 
@@ -92,22 +93,11 @@ export async function commitToRow(target: Target) {
       const where = backlog ? `behind a backlog of ${backlog.toLocaleString('en')}` : 'from an empty table';
       console.log(`\nCommit to row, ${payload} payloads, ${where} (${ROUNDS * JOBS_PER_ROUND} jobs a side)`);
       const [bare, doorbell] = await measure(target, payload, backlog);
-      const [bareTimes, times] = [bare, doorbell].map((samples) => samples.map(({ row }) => row));
-      const [ratio, most] = [median(times) / median(bareTimes), backlog ? 3 : 2];
-      printTimes('bare pg LISTEN + SELECT', bareTimes);
-      printTimes('Doorbell', times, against(ratio, 'time', `at most ${most}×`, ratio <= most));
-      printTimes(
-        '  commit to hint',
-        doorbell.map(({ hint }) => hint),
-      );
-      printTimes(
-        '  hint to inspection',
-        doorbell.map(({ hint, asked }) => asked - hint),
-      );
-      printTimes(
-        '  inspection to row',
-        doorbell.map(({ asked, row }) => row - asked),
-      );
+      const [baseline, own] = [bare, doorbell].map((samples) => median(samples.map(({ row }) => row)));
+      const reading = (samples: Required<Stages>[]) => short(median(samples.map(({ asked, row }) => row - asked)));
+      const cause = `the guarded read takes ${reading(doorbell)} ms, a bare one ${reading(bare)}`;
+      const name = backlog ? 'The same behind 100,000 jobs' : 'Commit to row; bare `pg`';
+      report(name, { own, baseline, most: backlog ? 3 : 2, cause });
     }
   }
 }

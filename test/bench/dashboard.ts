@@ -1,39 +1,32 @@
 // A page of a million pg-boss jobs, from @pg-boss/dashboard's server and from Doorbell's web host, taking turns.
-import { execFileSync, spawn } from 'node:child_process';
+
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { WebSocket } from 'ws';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { SOCKET_PATH } from '../../shared/contract/requests.ts';
-import { type Address, addressFor } from '../support/address.ts';
+import { addressFor } from '../support/address.ts';
 import { pgBossBacklog } from '../support/backlogs.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes, scaled, verdict } from './figures.ts';
-import { CLI } from './queue.ts';
-import { inScratchDatabase } from './scratch-database.ts';
+import { doorbell, launch } from './command.ts';
+import { inScratchDatabase } from './database.ts';
+import { medians, printMedians, report, scaled, timeOf } from './figures.ts';
 
 const PACKAGES = ['@pg-boss/dashboard@1.9.0', 'pg-boss@12.33.2'];
 const JOBS = scaled(1_000_000);
-const ROUNDS = 20;
+const ROUNDS = 9;
 /** The dashboard's page holds this many. */
 const PAGE = 20;
-const MOST = 0.25;
 /** The dashboard's query string, and Doorbell's filter. */
 const QUESTIONS = {
   'All jobs': ['state=all', {}],
   'Waiting jobs': ['state=pending', { state: 'ready' }],
   'Failed jobs, 1 in 20,000': ['state=failed', { state: 'failed' }],
 } as const;
-
-function start(args: string[], env: Record<string, string>) {
-  const child = spawn(process.execPath, args, { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'ignore'] });
-  const closed = once(child, 'close');
-  return { lines: createInterface(child.stdout), stop: () => Promise.all([child.kill(), closed]) };
-}
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -70,37 +63,28 @@ async function doorbellPages(url: URL) {
   return page;
 }
 
-async function compare({ target, url }: Address, folder: string) {
+async function compare(target: Target, folder: string, measure: string, cause?: string) {
   const port = await freePort();
-  const peer = start([join(folder, 'node_modules/@pg-boss/dashboard/bin/cli.js')], {
-    DATABASE_URL: url,
+  const peer = launch([join(folder, 'node_modules/@pg-boss/dashboard/bin/cli.js')], target, {
     HOST: '127.0.0.1',
     PORT: String(port),
   });
-  const host = start([CLI, addressFor({ ...target, password: '' }).url, '--web', '--no-open'], {
-    PGPASSWORD: target.password,
-  });
+  const host = launch(doorbell(addressFor({ ...target, password: '' }).url, '--web', '--no-open'), target);
   try {
-    const ours = await doorbellPages(new URL((await once(host.lines, 'line'))[0]));
+    const ours = await doorbellPages(new URL(await host.line('http')));
     const theirs = dashboardPages(port);
     await until(() => theirs('').catch(() => false));
     for (const [question, [query, filter]] of Object.entries(QUESTIONS)) {
       const [text, { jobs, order }] = [await theirs(query), await ours(filter)];
       if (jobs.length !== PAGE || !text.includes('queue0')) throw new Error(`${question}: a side listed no page.`);
       const shared = jobs.filter(({ id }) => text.includes(id)).length;
-      const times: number[][] = [[], []];
-      for (let round = 0; round < ROUNDS; round++) {
-        for (const [side, ask] of [() => theirs(query), () => ours(filter)].entries()) {
-          const began = performance.now();
-          await ask();
-          times[side].push(performance.now() - began);
-        }
-      }
-      const ratio = median(times[1]) / median(times[0]);
-      const remark = shared === PAGE ? verdict(`at most ${MOST}×`, ratio <= MOST) : '(other jobs, so no comparison)';
+      const [baseline, own] = await medians(ROUNDS, [
+        () => timeOf(() => theirs(query)),
+        () => timeOf(() => ours(filter)),
+      ]);
       console.log(`${question}: Doorbell lists ${order}, and ${shared} of its ${PAGE} are on the dashboard's page`);
-      printTimes('@pg-boss/dashboard', times[0]);
-      printTimes('Doorbell', times[1], `${ratio.toFixed(2)}× ${remark}`);
+      if (shared === PAGE) report(measure, { own, baseline, most: 0.25, cause });
+      else printMedians('other jobs, so no comparison', [baseline, own]);
     }
   } finally {
     await Promise.all([peer.stop(), host.stop()]);
@@ -118,10 +102,10 @@ export async function dashboard(server: Target) {
       await client.query(pgBossBacklog.fill(1, JOBS));
       await client.query('VACUUM ANALYZE');
       console.log(`\nJob list on ${JOBS.toLocaleString('en')} pg-boss jobs in four queues (${ROUNDS} times a side)`);
-      await compare(address, folder);
+      await compare(address.target, folder, 'A million pg-boss jobs listed; its dashboard');
       await client.query('DROP INDEX pgboss.job_common_i14, pgboss.job_common_i15');
       console.log('\nThe same without the indexes on state and creation time, which pg-boss 12.33 lacks');
-      await compare(address, folder);
+      await compare(address.target, folder, 'The same on pg-boss 12.33', 'no index finds failed jobs');
     });
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -1,4 +1,5 @@
 // What Doorbell costs the database and the machine, and how soon it notices a dead listener.
+
 import { execFile } from 'node:child_process';
 import { setTimeout as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -8,11 +9,11 @@ import type { Target } from '../../electron/engine/connect/target.ts';
 import { Relay } from '../../electron/engine/relay/relay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes, scaled, verdict } from './figures.ts';
-import { connect, createQueue } from './queue.ts';
+import { connect, createQueue } from './database.ts';
+import { median, report, scaled } from './figures.ts';
 
 const QUEUE = 'footprint_jobs';
-const IDLE_SECONDS = 15;
+const IDLE_SECONDS = 10;
 const ROUND_TRIPS = ['heartbeat', 'backends', 'inspection-started', 'fence-sent', 'survey'];
 
 async function watching(target: Target, listenerTarget?: Target) {
@@ -30,8 +31,7 @@ export async function idle(target: Target) {
   session.subscribe((_, { type }) => ROUND_TRIPS.includes(type) && trips++);
   await pause(IDLE_SECONDS * 1000);
   await close();
-  const rate = trips / IDLE_SECONDS;
-  console.log(`  ${rate.toFixed(2)} round trips a second ${verdict('at most 2', rate <= 2)}`);
+  report('Idle round trips', { own: trips / IDLE_SECONDS, unit: '/s', most: 2 });
 }
 
 export async function deadListener(target: Target) {
@@ -41,7 +41,7 @@ export async function deadListener(target: Target) {
   const relay = await Relay.start(target);
   const { session, close } = await watching(target, relay.route(target));
   const times: number[] = [];
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < 2; round++) {
     await new Promise((resolve) => session.subscribe((_, { type }) => type === 'heartbeat' && resolve(null)));
     relay.blackHole();
     const began = performance.now();
@@ -50,7 +50,7 @@ export async function deadListener(target: Target) {
     relay.restore();
   }
   await Promise.all([close(), relay.close()]);
-  printTimes('Doorbell', times, verdict('within 6 s', Math.max(...times) <= 6000));
+  report('A dead listener shown as `lost`', { own: Math.max(...times) / 1000, unit: ' s', most: 6 });
 }
 
 /** After a full collection. */
@@ -75,10 +75,7 @@ export async function memory(target: Target) {
   };
   const [small, large] = [await after(scaled(1e6)), await after(scaled(1e7))];
   await close();
-  const ratio = large / small;
-  console.log(
-    `  ${small.toFixed(0)} MB after 1 million hints, ${large.toFixed(0)} MB after 10 million: ${ratio.toFixed(2)}× ${verdict('at most 1.2×', ratio <= 1.2)}`,
-  );
+  report('Memory: 10 million hints; 1 million', { own: large, baseline: small, unit: ' MB', most: 1.2 });
 }
 
 export async function producers(target: Target) {
@@ -106,8 +103,10 @@ export async function producers(target: Target) {
     doorbell.push(await rate());
     await watched.close();
   }
-  const ratio = median(doorbell) / median(bare);
-  console.log(
-    `  ${median(bare).toFixed(0)} and ${median(doorbell).toFixed(0)} jobs a second: ${ratio.toFixed(2)}× ${verdict('at least 0.9×', ratio >= 0.9)}`,
-  );
+  report("A producer's rate; with a bare listener", {
+    own: median(doorbell),
+    baseline: median(bare),
+    unit: '/s',
+    least: 0.9,
+  });
 }

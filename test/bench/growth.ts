@@ -1,23 +1,12 @@
 // Each input small, large and ten times large. The ratios are to the small one.
+
 import type { Browser } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
 import { launchChromium } from '../support/chromium.ts';
-import {
-  doorbell,
-  launch,
-  medians,
-  printMedians,
-  ROW_LINE,
-  timeOf,
-  toExit,
-  toLine,
-  toWindow,
-  untilShown,
-  withWindow,
-} from './command.ts';
-import { connect, createQueue } from './queue.ts';
-import { queueFlags } from './start-up.ts';
+import { doorbell, launch, queueFlags, ROW_LINE, toExit, toLine, toWindow, untilShown, withWindow } from './command.ts';
+import { connect, createQueue } from './database.ts';
+import { medians, printMedians, report, timeOf } from './figures.ts';
 
 const ROUNDS = 3;
 const VALUE = 'someone@example.com';
@@ -48,6 +37,7 @@ export async function grow(
   const taken = rounds > 1 ? `medians of ${rounds}` : 'once each';
   console.log(`\n${title}: ${sizes.map((size) => size.toLocaleString('en')).join(', ')} (${taken})`);
   for (const [label, each] of Object.entries(times)) printMedians(label, each);
+  return times;
 }
 
 /** On a server of its own, which the other measures need not carry. */
@@ -69,25 +59,32 @@ export function catalog() {
       CREATE FUNCTION ring() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_notify('jobs', NEW.id::text); RETURN NULL; END $$;
       CREATE TRIGGER ring AFTER INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION ring()`);
     let made = 0;
-    await grow('Tables beside a queue with a tenth as many partitions', [50, 500, 5_000], async (size, browser) => {
-      for (; made < size; made += 10) {
-        const tables = Array.from(
-          { length: 10 },
-          (_, n) =>
-            `CREATE TABLE t${made + n} (id int, owner_id int, status varchar(9), total float8, created_at date);`,
-        );
-        await client.query(`${tables.join('')}
+    const times = await grow(
+      'Tables beside a queue with a tenth as many partitions',
+      [50, 500, 5_000],
+      async (size, browser) => {
+        for (; made < size; made += 10) {
+          const tables = Array.from(
+            { length: 10 },
+            (_, n) =>
+              `CREATE TABLE t${made + n} (id int, owner_id int, status varchar(9), total float8, created_at date);`,
+          );
+          await client.query(`${tables.join('')}
           CREATE TABLE jobs_${made} PARTITION OF jobs FOR VALUES FROM (${made}) TO (${made + 10});
           INSERT INTO jobs VALUES (${made})`);
-      }
-      await client.query('ANALYZE jobs, pg_class, pg_attribute, pg_trigger, pg_inherits, pg_index, pg_type, pg_depend');
-      return {
-        discover: () => toLine('public.jobs', doorbell('discover'), target),
-        'watch, first row': () => toLine(ROW_LINE, watch(), target),
-        'doctor --for 100ms': () => toExit(doorbell('doctor', '--for', '100ms'), target),
-        'window, first row': () => toWindow(browser, VALUE, [], target),
-      };
-    });
+        }
+        await client.query(
+          'ANALYZE jobs, pg_class, pg_attribute, pg_trigger, pg_inherits, pg_index, pg_type, pg_depend',
+        );
+        return {
+          discover: () => toLine('public.jobs', doorbell('discover'), target),
+          'watch, first row': () => toLine(ROW_LINE, watch(), target),
+          'doctor --for 100ms': () => toExit(doorbell('doctor', '--for', '100ms'), target),
+          'window, first row': () => toWindow(browser, VALUE, [], target),
+        };
+      },
+    );
+    report('The same among 5,000 tables', { own: times['watch, first row'].at(-1) });
   });
 }
 

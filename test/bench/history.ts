@@ -1,17 +1,12 @@
 // History against one bare aggregate, and one hour of a large table against the same hour of a small one.
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import { promisify } from 'node:util';
+
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { launchChromium } from '../support/chromium.ts';
-import { rowsRead } from './browse.ts';
-import { median, printTimes, scaled, verdict } from './figures.ts';
-import { CLI } from './queue.ts';
-import { inScratchDatabase } from './scratch-database.ts';
+import { answerOf, doorbell, toExit, untilListening, withWindow } from './command.ts';
+import { inScratchDatabase, refuseFullScan, rowsRead } from './database.ts';
+import { medians, printMedians, report, scaled, short, timeOfRight } from './figures.ts';
 
-/** For a quick try on smaller tables. */
-const ROUNDS = 5;
+const ROUNDS = 3;
 const DAY_S = 86_400;
 const LAYOUTS = { 'with only its key': '', 'with an index on time': 'CREATE INDEX ON %TABLE% (created_at);' };
 
@@ -38,30 +33,6 @@ const bareSql = (duration: (interval: string) => string) => `SELECT queue, count
 const BARE = bareSql((interval) => `1000 * extract(epoch FROM ${interval})`);
 const LEANEST = bareSql((interval) => interval);
 
-async function ask(...args: string[]) {
-  const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...args, '--json'], { maxBuffer: 1e8 });
-  return JSON.parse(stdout);
-}
-
-/** The sides take turns. Each gives its own time, or says whether its answer was right. */
-async function race(sides: Record<string, () => Promise<boolean | number>>) {
-  const times = Object.keys(sides).map(() => []);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [side, [name, run]] of Object.entries(sides).entries()) {
-      const began = performance.now();
-      const answer = await run();
-      if (answer === false) throw new Error(`A wrong answer from ${name}`);
-      times[side].push(answer === true ? performance.now() - began : answer);
-    }
-  }
-  return times;
-}
-
-function printRatio(label: string, times: number[], baseline: number[], most: number) {
-  const ratio = median(times) / median(baseline);
-  printTimes(label, times, `${ratio.toFixed(2)}× ${verdict(`at most ${most}×`, ratio <= most)}`);
-}
-
 // From the click to the end of the frame that paints the first figures, and so the first plots.
 const CLICK_AND_PAINT = `new Promise((resolve) => {
   const began = performance.now();
@@ -73,46 +44,38 @@ const CLICK_AND_PAINT = `new Promise((resolve) => {
   [...document.querySelectorAll('[role=tab]')].find((tab) => tab.textContent === 'History').click();
 })`;
 
-async function firstPlot(browser, url: string): Promise<number> {
-  const host = spawn(process.execPath, [CLI, url, '--table', 'jobs', '--no-open']);
-  const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
-  try {
-    await page.goto((await once(createInterface(host.stdout), 'line'))[0]);
-    await page.getByRole('status', { name: 'Listener' }).getByText('listening').waitFor();
+const firstPlot = (browser, target: Target) =>
+  withWindow(browser, ['--table', 'jobs'], target, async (page) => {
+    await untilListening(page);
     await page.getByText('complete').or(page.getByText('partial')).first().waitFor();
-    return await page.evaluate(CLICK_AND_PAINT);
-  } finally {
-    host.kill();
-    await Promise.all([page.close(), once(host, 'close')]);
-  }
-}
+    return page.evaluate<number>(CLICK_AND_PAINT);
+  });
 
 export function history(server: Target) {
-  return inScratchDatabase(server, async (client, { url }) => {
+  return inScratchDatabase(server, async (client, { target }) => {
     const size = scaled(1_000_000);
     await client.query(createSql('jobs', size, (0.9 * DAY_S) / size, size / 10));
     const browser = await launchChromium();
     try {
       for (const [layout, index] of Object.entries(LAYOUTS)) {
         await client.query(`${index.replace('%TABLE%', 'jobs')} ANALYZE jobs`);
-        const [bare, leanest, whole, plot] = await race({
-          bare: async () => (await client.query(BARE)).rows.length === 4,
-          leanest: async () => (await client.query(LEANEST)).rows.length === 4,
-          async history() {
-            const { queues, incidents } = await ask('history', url, '--table', 'jobs');
-            return queues.reduce((sum, each) => sum + each.finished + each.failed, 0) === size && incidents.length > 0;
-          },
-          plot: () => firstPlot(browser, url),
-        });
-        console.log(`A day of ${size.toLocaleString('en')} jobs, ${layout}`);
-        printTimes('Bare aggregate', bare);
-        printTimes(
-          'The same, as intervals',
-          leanest,
-          `history takes ${(median(whole) / median(leanest)).toFixed(2)}× this`,
-        );
-        printRatio('doorbell history', whole, bare, 2);
-        printRatio("The window's first plot", plot, bare, 0.25);
+        const aggregate = (sql: string) => () => timeOfRight(async () => (await client.query(sql)).rows.length === 4);
+        const isWhole = async () => {
+          const { queues, incidents } = await answerOf(['history', '--table', 'jobs'], target);
+          return queues.reduce((sum, each) => sum + each.finished + each.failed, 0) === size && incidents.length > 0;
+        };
+        const [baseline, leanest, own, startUp, plot] = await medians(ROUNDS, [
+          aggregate(BARE),
+          aggregate(LEANEST),
+          () => timeOfRight(isWhole),
+          () => toExit(doorbell('jobs', '--table', 'jobs', '--limit', '1'), target),
+          () => firstPlot(browser, target),
+        ]);
+        console.log(`\nA day of ${size.toLocaleString('en')} jobs, ${layout}`);
+        printMedians('intervals aggregated; history', [leanest, own]);
+        const cause = `${short(startUp)} ms is start-up`;
+        report('`history`, a million jobs; one aggregate', { own, baseline, most: 2, cause });
+        report("The window's first plot; the same", { own: plot, baseline, most: 0.25 });
       }
     } finally {
       await browser.close();
@@ -121,7 +84,7 @@ export function history(server: Target) {
 }
 
 export function lastNight(server: Target) {
-  return inScratchDatabase(server, async (client, { url }) => {
+  return inScratchDatabase(server, async (client, { target }) => {
     const sizes = [50_000, scaled(5_000_000)];
     // A job a second, and a late one every hour. This one came eight and a half hours ago.
     const lateJob = (size: number) => String(size - 8.5 * 3_600);
@@ -133,10 +96,13 @@ export function lastNight(server: Target) {
         WHERE id IN (${readyJob(size)}, ${oldestJob()})`);
     }
     const why = (job: (size: number) => string) => async (size: number) =>
-      (await ask('why', url, '--table', `jobs_${size}`, '--job', job(size))).cause !== null;
+      (await answerOf(['why', '--table', `jobs_${size}`, '--job', job(size)], target)).cause !== null;
     const questions = {
       'history of one hour last night': async (size: number) => {
-        const { incidents } = await ask('history', url, '--table', `jobs_${size}`, '--since', '9h', '--until', '8h');
+        const { incidents } = await answerOf(
+          ['history', '--table', `jobs_${size}`, '--since', '9h', '--until', '8h'],
+          target,
+        );
         return incidents.some(({ jobs }) => jobs.includes(lateJob(size)));
       },
       "why, for last night's job": why(lateJob),
@@ -145,17 +111,16 @@ export function lastNight(server: Target) {
     };
     for (const [layout, index] of Object.entries(LAYOUTS)) {
       for (const size of sizes) await client.query(`${index.replace('%TABLE%', `jobs_${size}`)} ANALYZE jobs_${size}`);
+      const before = await rowsRead(client, `jobs_${sizes[1]}`);
       for (const [name, question] of Object.entries(questions)) {
-        const before = await rowsRead(client, `jobs_${sizes[1]}`);
-        const [small, large] = await race({ small: () => question(sizes[0]), large: () => question(sizes[1]) });
-        console.log(`${name}, on a table ${layout}`);
-        printTimes(`${sizes[0].toLocaleString('en')} rows`, small);
-        printRatio(`${sizes[1].toLocaleString('en')} rows`, large, small, 2);
-        const read = Math.round(((await rowsRead(client, `jobs_${sizes[1]}`)) - before) / ROUNDS);
-        console.log(
-          `  ${read.toLocaleString('en')} of them read each time ${verdict('no full scan', read < sizes[1])}`,
+        const [baseline, own] = await medians(
+          ROUNDS,
+          sizes.map((size) => () => timeOfRight(() => question(size))),
         );
+        console.log(`\n${name}, on a table ${layout}`);
+        report("Last night's `history`, `why`: 5 million; 50,000", { own, baseline, most: 2 });
       }
+      refuseFullScan(((await rowsRead(client, `jobs_${sizes[1]}`)) - before) / ROUNDS, sizes[1]);
     }
   });
 }

@@ -1,4 +1,5 @@
 // A recording of a busy fleet, long enough to fill the ledger: its memory must then stop growing.
+
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,10 +9,9 @@ import { replayInto } from '../../electron/engine/recording/replay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { SessionState } from '../../shared/diagnosis/session-state.ts';
 import { startBusyQueues } from '../support/busy-queues.ts';
-import { verdict } from './figures.ts';
+import { connect, inScratchDatabase } from './database.ts';
+import { report } from './figures.ts';
 import { megabytesInUse } from './footprint.ts';
-import { connect } from './queue.ts';
-import { inScratchDatabase } from './scratch-database.ts';
 
 const MINUTES = Number(process.env.BENCH_MINUTES ?? 30);
 const READINGS = 15;
@@ -60,13 +60,13 @@ export function longRun(server: Target) {
         );
       }
       await session.close();
-      const ratio = readings.at(-1) / readings[(2 * READINGS) / 3 - 1];
-      console.log(`  over the last third: ${ratio.toFixed(2)}× ${verdict('at most 1.05×', ratio <= 1.05)}`);
+      const memory = { own: readings.at(-1), baseline: readings[(2 * READINGS) / 3 - 1], unit: ' MB', most: 1.05 };
+      report('Memory recording 120 jobs/s: minute 30; 20', memory);
       const replayed = new SessionState();
       await replayInto(replayed, path);
       const [live, again] = [session.ledger.totals, replayed.ledger.totals];
-      const isWhole = live.rows === again.rows && live.hints === again.hints;
-      console.log(`  replayed: ${again.rows} rows, ${again.hints} hints ${verdict('the same totals', isWhole)}`);
+      if (live.rows !== again.rows || live.hints !== again.hints) throw new Error('The replay has other totals.');
+      console.log(`  replayed: ${again.rows} rows, ${again.hints} hints`);
     } finally {
       running = false;
       await traffic;

@@ -1,4 +1,5 @@
 // Every built-in profile behind a backlog, and again when that has grown tenfold.
+
 import { setTimeout as pause } from 'node:timers/promises';
 import type pg from 'pg';
 import { JobBrowser } from '../../electron/engine/browse/job-browser.ts';
@@ -6,8 +7,8 @@ import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { explainJob } from '../../electron/engine/why/explain-job.ts';
 import { BACKLOGS, type Backlog } from '../support/backlogs.ts';
-import { median, scaled } from './figures.ts';
-import { inScratchDatabase } from './scratch-database.ts';
+import { inScratchDatabase } from './database.ts';
+import { median, medians, report, scaled, timeOf } from './figures.ts';
 
 const SIZES = [100_000, 1_000_000].map(scaled);
 const ROUNDS = 5;
@@ -17,15 +18,8 @@ const WATCH_MS = 5_500;
 const BUSY = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'doorbell%' AND state = 'active'`;
 const COLUMNS = ['first ledger', 'commit to row', 'page of jobs', 'why'];
 
-async function medianMs(work: () => Promise<unknown>, rounds = ROUNDS) {
-  const times: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const began = performance.now();
-    await work();
-    times.push(performance.now() - began);
-  }
-  return median(times);
-}
+const medianMs = async (work: () => Promise<unknown>, rounds = ROUNDS) =>
+  (await medians(rounds, [() => timeOf(work)]))[0];
 
 /** NaN if a new job stays hidden behind the backlog. */
 async function commitToRow(session: Session, producer: pg.Client, enqueue: string) {
@@ -54,7 +48,7 @@ async function backendShare(producer: pg.Client, enqueue: string) {
   return busy / samples;
 }
 
-export async function measureProfile({ name, enqueue }: Backlog, client: pg.Client, target: Target, size: number) {
+async function measureProfile({ name, enqueue }: Backlog, client: pg.Client, target: Target, size: number) {
   const session = new Session({ target, queue: { profile: name, channels: [] } });
   const browser = new JobBrowser(target);
   try {
@@ -71,6 +65,7 @@ export async function measureProfile({ name, enqueue }: Backlog, client: pg.Clie
     const share = size === SIZES.at(-1) ? `${(100 * (await backendShare(client, enqueue))).toFixed(1)}%` : '';
     const cells = times.map((ms) => (Number.isNaN(ms) ? 'not found' : ms.toFixed(1)));
     printLine(name, [size.toLocaleString('en'), ...cells, share]);
+    if (share) report('Slowest built-in profile to open, a million jobs', { own: first });
   } finally {
     await Promise.all([session.close(), browser.close()]);
   }

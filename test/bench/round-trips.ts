@@ -1,15 +1,15 @@
 // Each question is asked twice: over a delayed link for its time, and over a lockstep link for its round trips.
+
 import type { Page } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { Relay } from '../../electron/engine/relay/relay.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { lockstep } from '../support/lockstep.ts';
 import { WAITED_JOBS } from '../support/waited-jobs.ts';
-import { doorbell, launch, medians, printMedians, ROW_LINE, timeOf, withWindow } from './command.ts';
-import { verdict } from './figures.ts';
-import { connect } from './queue.ts';
-import { inScratchDatabase } from './scratch-database.ts';
-import { barePg, queueFlags } from './start-up.ts';
+import { doorbell, launch, queueFlags, ROW_LINE, untilListening, withWindow } from './command.ts';
+import { connect, inScratchDatabase } from './database.ts';
+import { medians, printMedians, report, timeOf } from './figures.ts';
+import { barePg } from './start-up.ts';
 
 const ROUND_TRIP_MS = 50;
 /** Longer than Doorbell computes between an answer and its next question. */
@@ -19,19 +19,25 @@ const FLAGS = queueFlags('jobs');
 const WATCH = doorbell('watch', '--json', ...FLAGS);
 const RING = `WITH job AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT id, pg_notify('jobs', id::text) FROM job`;
 
-type Measure = (label: string, work: () => Promise<unknown>, most?: number) => Promise<void>;
+/** A row of the table: a name for a time, or a target for round trips. */
+type Row = string | { measure: string; most: number };
+type Measure = (label: string, work: () => Promise<unknown>, row?: Row) => Promise<void>;
 
 async function commands(route: Target, measure: Measure) {
-  async function run(label: string, args: string[], most?: number) {
+  async function run(label: string, args: string[], row?: Row) {
     const command = launch(args, route);
-    await measure(label, () => (label.endsWith('first row') ? command.line(ROW_LINE) : command.finished()), most);
+    await measure(label, () => (label.endsWith('first row') ? command.line(ROW_LINE) : command.finished()), row);
     await command.stop();
   }
+  const firstAnswer = { measure: 'Round trips: `why`, `watch`; bare `pg`', most: 10 };
   await run('bare pg, first row', barePg('jobs'));
-  await run('watch, first row', WATCH, 10);
+  await run('watch, first row', WATCH, firstAnswer);
   for (const kind of ['prompt', 'late', 'ready'])
-    await run(`why, a ${kind} job`, doorbell('why', '--job', WAITED_JOBS[kind], ...FLAGS), 10);
-  await run('doctor --for 1ms', doorbell('doctor', '--for', '1ms', ...FLAGS), 14);
+    await run(`why, a ${kind} job`, doorbell('why', '--job', WAITED_JOBS[kind], ...FLAGS), firstAnswer);
+  await run('doctor --for 1ms', doorbell('doctor', '--for', '1ms', ...FLAGS), {
+    measure: 'The same, `doctor`',
+    most: 14,
+  });
   await run('jobs', doorbell('jobs', '--table', 'jobs'));
   await run('history', doorbell('history', '--table', 'jobs'));
   await run('discover', doorbell('discover'));
@@ -43,7 +49,8 @@ async function commands(route: Target, measure: Measure) {
   };
   await step('P begin');
   await step('P rollback');
-  for (const line of ['A begin', 'A claim', 'A rollback']) await measure(`step: ${line}`, () => step(line));
+  for (const line of ['A begin', 'A claim', 'A rollback'])
+    await measure(`step: ${line}`, () => step(line), '50 ms away: a step');
   await stepper.stop();
 }
 
@@ -52,10 +59,14 @@ async function inWindow(page: Page, measure: Measure) {
     await page.getByRole('tab', { name: tab, exact: true }).dispatchEvent('click');
     await page.waitForFunction(`document.querySelector('${shown}') !== null`);
   };
-  await measure('window, first row', () => page.waitForFunction("document.body?.textContent.includes('someone@')"));
-  await page.getByRole('status', { name: 'Listener' }).getByText('listening').waitFor();
-  await measure('window, Jobs', () => open('Jobs', '[role=grid][aria-label=Jobs] [role=gridcell]'));
-  await measure('window, History', () => open('History', '.history canvas'));
+  await measure(
+    'window, first row',
+    () => page.waitForFunction("document.body?.textContent.includes('someone@')"),
+    "50 ms away: the window's first row",
+  );
+  await untilListening(page);
+  await measure('window, Jobs', () => open('Jobs', '[role=grid][aria-label=Jobs] [role=gridcell]'), '50 ms away: Jobs');
+  await measure('window, History', () => open('History', '.history canvas'), '50 ms away: History');
 }
 
 export function roundTrips(server: Target) {
@@ -78,12 +89,17 @@ export function roundTrips(server: Target) {
       console.log(
         `\nAt ${ROUND_TRIP_MS} ms a round trip, logins included. Doorbell's login asks for TLS, and bare pg's does not`,
       );
-      await askAll(link.target, async (label, work, most) => {
+      let baseline: number;
+      await askAll(link.target, async (label, work, row) => {
         const before = link.count.rounds;
         await work();
-        const trips = link.count.rounds - before;
-        const figures = `${times.get(label).toFixed(0).padStart(7)} ms${String(trips).padStart(5)} round trips`;
-        console.log(`  ${label.padEnd(32)}${figures} ${most ? verdict(`at most ${most}`, trips <= most) : ''}`);
+        const own = link.count.rounds - before;
+        baseline ??= own;
+        console.log(
+          `  ${label.padEnd(32)}${times.get(label).toFixed(0).padStart(7)} ms${String(own).padStart(5)} round trips`,
+        );
+        if (typeof row === 'string') report(row, { own: times.get(label) });
+        else if (row) report(row.measure, { own, baseline, unit: '', most: row.most, isAbsolute: true });
       });
 
       const watcher = launch(WATCH, distant);

@@ -1,83 +1,109 @@
-// npm run bench [-- NAME…]
-import { cpus } from 'node:os';
+// npm run bench -- [CASE…] [--write]. With --write, the figures replace their rows in docs/performance.md.
+import { readFile, writeFile } from 'node:fs/promises';
+import { cpus, loadavg } from 'node:os';
+import { parseArgs } from 'node:util';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
-import { stepper, unindexed } from './backlog.ts';
+import { bulkRetry, stepper, unindexed } from './backlog.ts';
 import { browse } from './browse.ts';
-import { bulkRetry } from './bulk-retry.ts';
 import { burst } from './burst.ts';
 import { commitToRow } from './commit-to-row.ts';
 import { dashboard } from './dashboard.ts';
-import { outcomes } from './figures.ts';
+import { connect } from './database.ts';
+import { results, tableRow, timeOf } from './figures.ts';
 import { deadListener, idle, memory, producers } from './footprint.ts';
 import { catalog, connections, largeInputs } from './growth.ts';
 import { history, lastNight } from './history.ts';
-import { liveCause } from './live-cause.ts';
 import { longRun } from './long-run.ts';
-import { migrations } from './migrations.ts';
-import { overnight } from './overnight.ts';
 import { profiles } from './profiles.ts';
-import { connect } from './queue.ts';
-import { recordings } from './recordings.ts';
+import { overnight, recordings } from './recordings.ts';
 import { roundTrips } from './round-trips.ts';
 import { startUp } from './start-up.ts';
 import { tap } from './tap.ts';
-import { verdicts } from './verdicts.ts';
+import { liveCause, migrations, verdicts } from './traffic.ts';
 import { painted, storm } from './window.ts';
 
-const MEASURES = {
+/** Every case that has a target. Together they take about ten minutes. */
+const CASES = {
   'commit-to-row': commitToRow,
   painted,
   burst,
   storm,
   producers,
-  verdicts,
-  'live-cause': liveCause,
-  migrations,
   idle,
   'dead-listener': deadListener,
   memory,
+  verdicts,
+  'live-cause': liveCause,
+  migrations,
   browse,
+  dashboard,
   history,
   'last-night': lastNight,
   tap,
-  dashboard,
+  overnight,
+  'round-trips': roundTrips,
+  'start-up': startUp,
+};
+/** These take minutes each, and run only when named. */
+const FURTHER_CASES = {
+  catalog,
+  connections,
+  'large-inputs': largeInputs,
   profiles,
   stepper,
   'bulk-retry': bulkRetry,
   unindexed,
-  'start-up': startUp,
-  'round-trips': roundTrips,
-  catalog,
-  connections,
-  'large-inputs': largeInputs,
   recordings,
-  overnight,
+  'long-run': longRun,
 };
-/** Run only when named. */
-const LONG_MEASURES = { 'long-run': longRun };
-const ALL = { ...MEASURES, ...LONG_MEASURES };
+const ALL = { ...CASES, ...FURTHER_CASES };
+const PAGE = new URL('../../docs/performance.md', import.meta.url);
 
-const names = process.argv.slice(2);
-if (names.some((name) => !Object.hasOwn(ALL, name))) {
-  console.error(`The measures are: ${Object.keys(ALL).join(', ')}.`);
+const { values: flags, positionals } = parseArgs({ options: { write: { type: 'boolean' } }, allowPositionals: true });
+if (positionals.some((name) => !Object.hasOwn(ALL, name))) {
+  console.error(`The cases are: ${Object.keys(ALL).join(', ')}.`);
   process.exit(2);
 }
 
-const cluster = await Cluster.create();
-try {
-  const client = await connect(cluster.target());
-  const [{ server_version }] = (await client.query('SHOW server_version')).rows;
-  await client.end();
-  console.log(`Node ${process.version}, PostgreSQL ${server_version} (loopback, fsync off), ${cpus().length} cores`);
-  const missed: string[] = [];
-  for (const name of names.length > 0 ? names : Object.keys(MEASURES)) {
-    const [began, before] = [performance.now(), outcomes.length];
+let serverVersion = '';
+
+/** Each case has a server of its own, so that one that fails leaves nothing in the way of the next. */
+async function run(name: string) {
+  const cluster = await Cluster.create();
+  try {
+    const client = await connect(cluster.target());
+    serverVersion = (await client.query('SHOW server_version')).rows[0].server_version;
+    await client.end();
     await ALL[name](cluster.target());
-    if (outcomes.includes(false, before)) missed.push(name);
-    console.log(`  [${name} took ${((performance.now() - began) / 1000).toFixed(0)} s]`);
+  } finally {
+    cluster.remove();
   }
-  const where = missed.length > 0 ? `; the misses are in ${missed.join(', ')}` : '';
-  console.log(`\n${outcomes.filter(Boolean).length} of ${outcomes.length} targets met${where}.`);
-} finally {
-  cluster.remove();
 }
+
+const [load] = loadavg();
+const failed: string[] = [];
+for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
+  const ms = await timeOf(() =>
+    run(name).catch((error) => {
+      console.error(error);
+      failed.push(name);
+    }),
+  );
+  console.log(`  [${name} took ${(ms / 1000).toFixed(0)} s]`);
+}
+
+const all = [...results.values()];
+const targets = all.filter(({ met }) => met !== null);
+console.log(
+  ['', '| Measure; baseline | Target | Baseline | Doorbell |', '|---|---|---|---|', ...all.map(tableRow)].join('\n'),
+);
+console.log(`\n${targets.filter(({ met }) => met).length} of ${targets.length} targets met.`);
+console.log(
+  `Node ${process.version}, PostgreSQL ${serverVersion}, ${cpus().length} cores, load ${load.toFixed(1)} at the start.`,
+);
+if (failed.length > 0) console.error(`These cases failed: ${failed.join(', ')}.`);
+if (flags.write) {
+  const fresh = (row: string, measure: string) => (results.has(measure) ? tableRow(results.get(measure)) : row);
+  await writeFile(PAGE, (await readFile(PAGE, 'utf8')).replace(/^\| (.*?) \|.*$/gm, fresh));
+}
+process.exit(failed.length > 0 ? 1 : 0);

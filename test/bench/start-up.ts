@@ -1,11 +1,11 @@
 import type { Target } from '../../electron/engine/connect/target.ts';
 import { launchChromium } from '../support/chromium.ts';
-import { doorbell, medians, printMedians, ROW_LINE, toExit, toLine, toWindow } from './command.ts';
-import { connect, createQueue } from './queue.ts';
+import { doorbell, queueFlags, ROW_LINE, toExit, toLine, toWindow } from './command.ts';
+import { connect, createQueue } from './database.ts';
+import { medians, printMedians, report } from './figures.ts';
 
 const QUEUE = 'start_jobs';
 const ROUNDS = 7;
-export const queueFlags = (name: string) => ['--table', name, '--channel', name, '--payload', 'id'];
 
 /** The least that a program can do to print a first row safely. */
 export const barePg = (queue: string) => [
@@ -26,9 +26,9 @@ export async function startUp(target: Target) {
   console.log(`\nStart-up: the bare program, then Doorbell (medians of ${ROUNDS})`);
   await compare('node; --version', node, () => toExit(doorbell('--version')));
   await compare('node; --help', node, () => toExit(doorbell('--help')));
-  await compare('pg; first row of watch', pg, () =>
-    toLine(ROW_LINE, doorbell('watch', '--json', ...queueFlags(QUEUE)), target),
-  );
+  const watch = () => toLine(ROW_LINE, doorbell('watch', '--json', ...queueFlags(QUEUE)), target);
+  const [baseline, own] = await medians(ROUNDS, [pg, watch]);
+  report("`watch`'s first row; bare `pg`", { own, baseline });
   const browser = await launchChromium();
   await compare('pg; first row in the window', pg, () =>
     toWindow(browser, 'someone@example.com', queueFlags(QUEUE), target),

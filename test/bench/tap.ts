@@ -1,4 +1,5 @@
 // pgbench through the tap and through a plain relay, taking turns.
+
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
@@ -7,10 +8,9 @@ import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { Tap } from '../../electron/tools/tap/tap.ts';
 import { findPgbench } from '../support/programs.ts';
-import { median, verdict } from './figures.ts';
+import { medians, report } from './figures.ts';
 
 const ROUNDS = 5;
-const LEAST = 0.8;
 
 export async function tap(target: Target) {
   const { host, user, password, database } = target;
@@ -33,14 +33,11 @@ export async function tap(target: Target) {
 
   console.log(`\npgbench -S with 4 clients, through the tap (${ROUNDS} rounds a side)`);
   for (const mode of ['simple', 'extended']) {
-    const ratios = [];
-    for (let round = 0; round < ROUNDS; round++) {
-      ratios.push((await rate(tapped.port, mode)) / (await rate(plain.address().port, mode)));
-    }
-    const ratio = median(ratios);
-    console.log(
-      `  ${mode.padEnd(10)} ${ratio.toFixed(2)}× a plain relay's rate ${verdict(`${LEAST}×`, ratio >= LEAST)}`,
-    );
+    const [own, baseline] = await medians(ROUNDS, [
+      () => rate(tapped.port, mode),
+      () => rate(plain.address().port, mode),
+    ]);
+    report('`pgbench -S` tapped; a plain relay', { own, baseline, unit: '/s', least: 0.8 });
   }
   plain.close();
   await tapped.close();

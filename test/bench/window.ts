@@ -1,15 +1,13 @@
 // The built command, serving real Chromium.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
+
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
-import { addressFor } from '../support/address.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { until } from '../support/until.ts';
-import { median, printTimes, verdict } from './figures.ts';
-import { CLI, commit, connect, createQueue } from './queue.ts';
+import { queueFlags, untilListening, withWindow } from './command.ts';
+import { commit, connect, createQueue } from './database.ts';
+import { median, report, short } from './figures.ts';
 
 const QUEUE = 'window_jobs';
 const JOBS = 60;
@@ -19,30 +17,11 @@ const STORM = { perSecond: 50_000, seconds: 6, batches: 50 };
 async function inWindow(target: Target, measure: (page: Page, producer) => Promise<void>) {
   const producer = await connect(target);
   await createQueue(producer, QUEUE);
-  const args = [
-    CLI,
-    addressFor({ ...target, password: '' }).url,
-    '--table',
-    QUEUE,
-    '--channel',
-    QUEUE,
-    '--payload',
-    'id',
-  ];
-  const host = spawn(process.execPath, [...args, '--no-open'], {
-    env: { ...process.env, PGPASSWORD: target.password },
-  });
   const browser = await launchChromium();
-  try {
-    const [url] = await once(createInterface(host.stdout), 'line');
-    const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
-    await page.goto(url);
-    await page.getByRole('status', { name: 'Listener' }).getByText('listening').waitFor();
+  await withWindow(browser, queueFlags(QUEUE), target, async (page) => {
+    await untilListening(page);
     await measure(page, producer);
-  } finally {
-    host.kill();
-    await Promise.all([browser.close(), producer.end(), once(host, 'close')]);
-  }
+  }).finally(() => Promise.all([browser.close(), producer.end()]));
 }
 
 // As text, because the TypeScript loader adds calls to a function's body that the page does not have.
@@ -88,13 +67,7 @@ export function painted(target: Target) {
       (at, job) => at - performance.timeOrigin - committed[job],
     );
     const polls = detected.map((at, job) => at - committed[job]);
-    const ratio = median(paints) / median(polls);
-    printTimes('poll, detected', polls);
-    printTimes(
-      'Doorbell, painted',
-      paints,
-      `${ratio.toFixed(2)}× the poll's time ${verdict('at most 1/4', ratio <= 0.25)}`,
-    );
+    report('Commit to paint; a 200 ms poll', { own: median(paints), baseline: median(polls), most: 0.25 });
   });
 }
 
@@ -104,8 +77,8 @@ export function storm(target: Target) {
     `\nThe window at ${perSecond.toLocaleString('en')} hints a second for ${seconds} s, while typing and scrolling`,
   );
   return inWindow(target, async (page, producer) => {
-    await page.evaluate(`window.long = [];
-      new PerformanceObserver((list) => window.long.push(...list.getEntries().map((task) => task.duration))).observe({ type: 'longtask' }); null`);
+    await page.evaluate(`window.long = []; window.began = performance.now();
+      new PerformanceObserver((list) => window.long.push(...list.getEntries().map(({ startTime, duration }) => ({ startTime, duration })))).observe({ type: 'longtask' }); null`);
     const began = performance.now();
     let ringing = true;
     const rung = (async () => {
@@ -130,9 +103,12 @@ export function storm(target: Target) {
     }
     await rung;
     const rate = Math.round((perSecond * seconds * 1000) / (performance.now() - began));
-    const long = await page.evaluate('window.long');
-    const longest = long.length > 0 ? `, the longest ${Math.max(...long)} ms` : '';
-    printTimes('key to next frame', keys, `at ${rate.toLocaleString('en')} hints/s`);
-    console.log(`  ${long.length} tasks over 50 ms${longest} ${verdict('none', long.length === 0)}`);
+    const [long, pageBegan] = await page.evaluate('[window.long, window.began]');
+    console.log(`  From a key to the next frame: ${short(median(keys))} ms, at ${short(rate)} hints a second`);
+    const cause = long
+      .slice(0, 2)
+      .map(({ startTime, duration }) => `${duration} ms at ${short((startTime - pageBegan) / 1000)} s`)
+      .join(', ');
+    report('Window tasks over 50 ms, 50,000 hints/s', { own: long.length, unit: '', most: 0, cause });
   });
 }
