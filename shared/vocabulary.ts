@@ -8,6 +8,8 @@ export type Cause = (typeof CAUSES)[number];
 
 export const ROW_STATES = ['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled', 'gone', 'unknown'] as const;
 export type RowState = (typeof ROW_STATES)[number];
+export const isWaiting = (state?: string | null) => state === 'ready' || state === 'scheduled';
+export const isUnfinished = (state: RowState) => isWaiting(state) || state === 'running';
 /** A row that is gone cannot be listed. */
 export const BROWSE_STATES = ROW_STATES.filter((state) => state !== 'gone');
 

@@ -2,7 +2,7 @@ export type NameKind =
   'queue' | 'channel' | 'role' | 'application' | 'database' | 'address' | 'transaction' | 'value' | 'error';
 
 /**
- * How the parts of a sentence are written. Findings and causes are data, and each edge puts them into words with its
+ * How the parts of a sentence are written. Findings and causes are data, and each output puts them into words with its
  * own: the window in the reader's zone, a report with pseudonyms.
  */
 export interface Wording {

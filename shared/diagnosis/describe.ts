@@ -1,4 +1,5 @@
-// Findings in words. Each edge brings its own wording: the window its reader's zone, a report its pseudonyms.
+// Findings in words. The caller passes a `Wording`: the window's uses the reader's zone, and a report's uses
+// pseudonyms.
 
 import type { Check } from '../findings/check.ts';
 import { type CheckResult, isProblem } from '../findings/finding.ts';

@@ -7,7 +7,7 @@ import { RULES } from './rules.ts';
 const KEPT = { jobs: 10_000, endedChecks: 200 };
 /** An incident that ended longer than this before the session is left to `history`. */
 const RECENT_MS = 86_400_000;
-/** Once over, these leave nothing to mend. */
+/** Findings that need no action once they have ended. */
 const PASSING = new Set<CauseCode>(['workers-busy', 'declined', 'gate-closed', 'no-listener', 'unknown']);
 const CURED_BY_A_HINT = new Set<CauseCode>([
   'missed-in-worker-gap',
@@ -28,7 +28,9 @@ export interface Review {
   ring(): SafeNotify;
 }
 
-/** The findings of a session: one for each incident, and one for each spell of a rule's finding. */
+/**
+ * The findings of a session: one for each incident, and one for each unbroken period in which a rule finds something.
+ */
 export class FindingsLog {
   /** Rises on every change. */
   revision = 0;

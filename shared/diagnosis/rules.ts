@@ -71,7 +71,7 @@ export const TABLE_RULES: readonly Rule[] = [
   claimIndexMissing,
 ];
 
-/** Most telling first. Live, a finding gives way to earlier ones that account for all of its jobs. */
+/** Most important first. A live finding is hidden when earlier ones account for all of its jobs. */
 export const RULES: readonly Rule[] = [
   noListenAfterReconnect,
   noInspectionAfterReconnect,
@@ -80,7 +80,7 @@ export const RULES: readonly Rule[] = [
   ...TABLE_RULES,
 ];
 
-/** The codes that a worker can earn just by being held at a breakpoint. */
+/** Findings that a breakpoint can cause in a healthy worker. */
 export const MISLED_BY_A_PAUSE: ReadonlySet<string> = new Set(
   [
     noListenAfterReconnect,

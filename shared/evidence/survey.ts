@@ -24,7 +24,6 @@ const idleTimeout = z.object({
   here: flag,
   ms: count,
 });
-export type IdleTimeout = z.infer<typeof idleTimeout>;
 
 const idleTimeouts = z.object({
   /** The server's own setting; null when an override for Doorbell's connection hides it. */

@@ -41,7 +41,7 @@ export interface JobList {
 export interface Rule<Facts = unknown> {
   code: string;
   /**
-   * `snapshot`: one look can show it. `live`: only while watching. `tap`: only on a worker's own connections.
+   * `snapshot`: one survey can show it. `live`: only while watching. `tap`: only on a worker's own connections.
    * `risk`: the set-up allows it, and no more.
    */
   seen: 'snapshot' | 'live' | 'tap' | 'risk';
@@ -80,7 +80,9 @@ export interface RuleContext {
   /** The queue's channels, whether or not Doorbell can listen to them. */
   channels: readonly string[];
   workers: WorkerLog;
-  /** The latest survey and an earlier one, with their times. Surveys are taken for doctor, and when there is trouble. */
+  /**
+   * The latest survey and an earlier one, with their times. Surveys are taken for doctor, and when there is trouble.
+   */
   survey: (Survey & { at: number }) | null;
   earlierSurvey: (Survey & { at: number }) | null;
 }

@@ -12,6 +12,12 @@ export interface DecisionContext {
   serverTime: number;
 }
 
+export const UNKNOWN_STATE = 'the profile does not say what its status, or another of its columns, means';
+
+export const lockedBy = ({ pid }: { pid: number | null }) =>
+  `locked by ${pid === null ? 'an open transaction' : `backend ${pid}`}`;
+
+/** What may be done with a row, and why. The ledger, `why` and the stepper all describe a job's state from here. */
 export function decide(
   row: RowFact,
   { profile, inspectionFailed, mayUpdate, rowSecurity, serverTime }: DecisionContext,
@@ -28,7 +34,7 @@ export function decide(
     case 'unknown':
       return rowSecurity && row.status === null
         ? { next: 'none', reason: 'deleted, or hidden by row security' }
-        : { next: 'none', reason: 'the profile does not say what its status, or another of its columns, means' };
+        : { next: 'none', reason: UNKNOWN_STATE };
   }
   if (!mayUpdate) return { next: 'none', reason: 'this role may not update the table' };
   if (row.state === 'scheduled') {
@@ -41,8 +47,7 @@ export function decide(
     return { next: 'wait', reason: 'not due', ...(row.dueAt !== null && { until: row.dueAt }) };
   }
   if (row.holder) {
-    const { pid } = row.holder;
-    return { next: 'wait', reason: `locked by ${pid === null ? 'an open transaction' : `backend ${pid}`}` };
+    return { next: 'wait', reason: lockedBy(row.holder) };
   }
   if (row.state === 'running') {
     return row.leaseExpired

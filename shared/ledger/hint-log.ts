@@ -105,14 +105,16 @@ export class HintLog {
   }
 
   /** Uses up one hint that names a row which has just turned up. */
-  spendOne(key: string, inspection: Inspection): HintEntry | undefined {
+  consumeOne(key: string, inspection: Inspection): HintEntry | undefined {
     this.index();
     if (!this.#byName.has(key)) return undefined;
     const [position] = this.#settle(key, () => 1, 'new-rows', inspection);
     return position === undefined ? undefined : this.#ring.entry(position);
   }
 
-  /** Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see. */
+  /**
+   * Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see.
+   */
   answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
     if (this.#byName.size === 0 || !this.#byName.has(key)) return false;
     const earlier = (positions: number[]) =>

@@ -69,7 +69,7 @@ export class InspectionHistory {
     this.#first = first && { ...first, above: BigInt(first.above) };
   }
 
-  /** "Not in the ledger" stops meaning "not seen" for inspections whose rows were hidden or have been dropped. */
+  /** Forgets inspections whose rows were hidden or dropped: a row that the ledger lacks may still have been there. */
   forgetThrough(seq: number): void {
     const later = ({ inspection }: { inspection: Inspection }) => inspection.startedSeq > seq;
     if (this.#wholeHead && this.#wholeHead.startedSeq <= seq) this.#wholeHead = null;
@@ -78,14 +78,14 @@ export class InspectionHistory {
     this.#times = this.#times.filter(later);
   }
 
-  /** `known` is the ledger's entry before this sighting. */
-  pastOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory {
+  /** `known` is the ledger's entry before this read. */
+  historyOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory {
     // Hidden by row security, or only now understood, it may have been ready all along.
     if (known?.fact.state === 'unknown' && (known.fact.status === null || known.fact.version === fact.version))
       return { notReady: null, absent: null, change: null };
     if (known) {
       const notReady = latest(known.inspection, this.#wholeHead);
-      if (isReborn(fact, known.fact)) return { notReady: known.inspection, absent: null, change: null };
+      if (isKeyReused(fact, known.fact)) return { notReady: known.inspection, absent: null, change: null };
       if (known.fact.state === 'gone') return { notReady, absent: known.inspection, change: 'insert' };
       return { notReady, absent: null, change: known.fact.state === 'scheduled' ? 'due' : 'retry' };
     }
@@ -100,7 +100,8 @@ export class InspectionHistory {
     if (isDelayed(fact)) return inferred('due');
     if (unseen) return { notReady, absent: latest(unseen, this.#datedBefore(fact, profile)), change: 'insert' };
 
-    // An old rank, written by a transaction that began after Doorbell's first look, is an old row that was updated.
+    // An old rank, written by a transaction that began after Doorbell's first inspection, is an old row that was
+    // updated.
     const first = this.#first;
     if (first && rank !== null && rank <= first.above) {
       return inferred(precedes(fact.version, first.nextTransaction) ? null : 'retry');
@@ -113,7 +114,7 @@ export class InspectionHistory {
    * For a row that is not ready now. Null unless it has been ready since Doorbell could last have seen it.
    * A list of the ready rows proves nothing here: the row may have been claimed by then.
    */
-  pastOfClaimed(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory | null {
+  historyOfClaimed(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory | null {
     const before = known?.fact;
     const wasTried = fact.pickedUpAt !== null || (fact.attempts ?? 0) > 0;
     if (fact.state === 'unknown' || fact.state === 'gone' || (fact.state === 'scheduled' && !wasTried)) return null;
@@ -167,7 +168,7 @@ function isDelayed({ createdAt, dueAt }: RowFact): boolean {
 }
 
 /** Its key has been used again, as after TRUNCATE, or it was enqueued afresh. */
-export function isReborn(fact: RowFact, before: RowFact): boolean {
+export function isKeyReused(fact: RowFact, before: RowFact): boolean {
   return before.state !== 'gone' && fact.createdAt !== before.createdAt && fact.version !== before.version;
 }
 

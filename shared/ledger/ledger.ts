@@ -16,7 +16,7 @@ import type {
   Totals,
 } from './entries.ts';
 import { HintLog } from './hint-log.ts';
-import { claimed, InspectionHistory, isReborn } from './inspection-history.ts';
+import { claimed, InspectionHistory, isKeyReused } from './inspection-history.ts';
 import { ListenerLog } from './listener-log.ts';
 import { NO_TIMES, timesAfter, timesWhenReady, waitingSince } from './observed-times.ts';
 import { PayloadMatches } from './payload-matches.ts';
@@ -27,7 +27,7 @@ interface Reading {
   inspection: Inspection;
   first: boolean;
   /** Rows that are new to the ledger or have turned ready. */
-  surfaced: Set<string>;
+  newlyReady: Set<string>;
 }
 
 /** Folds evidence in place. It has no clock and no I/O, so the same evidence always gives the same ledger. */
@@ -35,7 +35,7 @@ export class Ledger {
   profile: Profile | null = null;
   /** The last migration or failover. */
   profileChange: { at: number; reason: string } | null = null;
-  /** The inspection that speaks for the whole table: the last full one, or a failure since. */
+  /** The last full inspection, or a failed one since then. */
   inspection: Inspection | null = null;
   readonly totals: Totals = { hints: 0, rows: 0, gaps: 0 };
   readonly hints: HintLog;
@@ -44,7 +44,7 @@ export class Ledger {
   #history = new InspectionHistory();
   readonly #judge: WakeJudge;
   readonly #payloadMatches = new PayloadMatches();
-  #standing: DecisionContext = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
+  #decisionContext: DecisionContext = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
   #reading: Reading | null = null;
   #lastSurfaced: ReadonlySet<string> = new Set();
   #clockOffset = 0;
@@ -66,11 +66,11 @@ export class Ledger {
   }
 
   get mayUpdate(): boolean {
-    return this.#standing.mayUpdate;
+    return this.#decisionContext.mayUpdate;
   }
 
   get rowSecurity(): boolean {
-    return this.#standing.rowSecurity;
+    return this.#decisionContext.rowSecurity;
   }
 
   get gaps(): readonly Gap[] {
@@ -104,7 +104,7 @@ export class Ledger {
       if (inspection) inspections.add(inspection);
       return inspection?.startedSeq ?? null;
     }) as SaveInspection;
-    const { profile: _, ...standing } = this.#standing;
+    const { profile: _, ...standing } = this.#decisionContext;
     const state = {
       lastFull: ref(this.inspection),
       running: ref(this.#reading?.inspection ?? null),
@@ -131,8 +131,8 @@ export class Ledger {
     }) as FindInspection;
     const running = find(saved.running);
     this.inspection = find(saved.lastFull);
-    this.#reading = running && { inspection: running, first: this.inspection === null, surfaced: new Set() };
-    this.#standing = { ...saved.standing, profile: this.profile };
+    this.#reading = running && { inspection: running, first: this.inspection === null, newlyReady: new Set() };
+    this.#decisionContext = { ...saved.standing, profile: this.profile };
     this.#clockOffset = saved.clockOffset;
     this.hints.lostNameSeq = saved.lostNameSeq;
     this.#history.restore(saved.reach, find);
@@ -156,7 +156,7 @@ export class Ledger {
       case 'profile':
         this.profile = evidence.profile;
         this.#judge.unproven = isUnproven(evidence.profile);
-        this.#standing = { ...this.#standing, profile: evidence.profile };
+        this.#decisionContext = { ...this.#decisionContext, profile: evidence.profile };
         this.#listener.promise(evidence.profile.channels);
         if (evidence.change) this.#markChange(evidence.change);
         break;
@@ -188,7 +188,7 @@ export class Ledger {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
         this.hints.index(LIMITS.namedRows);
-        this.#reading = { inspection, first: this.inspection === null, surfaced: new Set() };
+        this.#reading = { inspection, first: this.inspection === null, newlyReady: new Set() };
         break;
       }
       case 'rows':
@@ -226,7 +226,7 @@ export class Ledger {
     if (key === null && !kind) this.#judge.namelessHint(seq, at);
     else if (key !== null) {
       const row = this.rows.get(key);
-      if (row && this.#judge.lateName(row)) {
+      if (row && this.#judge.hintAfterRow(row)) {
         row.story = { ...row.story, hintAt: at };
         Object.assign(hint, { outcome: 'already-observed', inspection: row.inspection });
       }
@@ -260,10 +260,10 @@ export class Ledger {
 
   #finish(result: EvidenceOf<'inspection-ended'>): void {
     if (!this.#reading) return;
-    const { inspection, surfaced } = this.#reading;
+    const { inspection, newlyReady } = this.#reading;
     const { rowSecurity, mayUpdate } = result;
     this.#clockOffset = result.at - result.serverTime;
-    const standingChanged = this.#stand({
+    const contextChanged = this.#setDecisionContext({
       profile: this.profile,
       inspectionFailed: false,
       mayUpdate,
@@ -274,17 +274,17 @@ export class Ledger {
     for (const id of result.missing) {
       const wasNamed = this.hints.answerNamed(id, 'nothing-found', inspection);
       const row = this.rows.get(id);
-      if (row && wasNamed) this.#judge.spareName(row);
+      if (row && wasNamed) this.#judge.hintForTakenRow(row);
       const fact = row?.fact;
       // Under row security, a row that cannot be found may only be hidden.
       if (fact) this.#see({ ...fact, state: rowSecurity ? 'unknown' : 'gone', status: null, holder: null }, result.seq);
     }
-    if (standingChanged) for (const row of this.rows.list) this.#decide(row);
+    if (contextChanged) for (const row of this.rows.list) this.#decide(row);
 
     if (inspection.scope !== 'recheck') {
-      if (surfaced.size > 0) this.hints.answerNameless('new-rows', inspection, surfaced);
-      else if (inspection.scope !== 'narrow') this.#answerFruitless(result.rows, inspection);
-      if (surfaced.size > 0 || inspection.scope !== 'narrow') this.#lastSurfaced = surfaced;
+      if (newlyReady.size > 0) this.hints.answerNameless('new-rows', inspection, newlyReady);
+      else if (inspection.scope !== 'narrow') this.#answerHintsWithoutNewRows(result.rows, inspection);
+      if (newlyReady.size > 0 || inspection.scope !== 'narrow') this.#lastSurfaced = newlyReady;
     }
     if (this.profile?.payload === 'opaque') this.#payloadMatches.note(this.hints, this.rows, this.profile, inspection);
     if (result.restMs) inspection.restMs = result.restMs;
@@ -295,7 +295,7 @@ export class Ledger {
   }
 
   /** Nameless hints whose inspection turned up nothing new can only have been about rows that are already here. */
-  #answerFruitless(rows: readonly RowFact[], inspection: Inspection): void {
+  #answerHintsWithoutNewRows(rows: readonly RowFact[], inspection: Inspection): void {
     // Where payloads are ids, one that is no id is not about the rows that happen to be waiting.
     const waiting =
       this.profile?.payload === 'id' ? [] : rows.filter((row) => row.state === 'ready').map((row) => row.id);
@@ -310,14 +310,15 @@ export class Ledger {
     if (!this.#reading) return;
     const { inspection } = this.#reading;
     this.hints.markUninspected(inspection);
-    if (this.#stand({ ...this.#standing, inspectionFailed: true })) for (const row of this.rows.list) this.#decide(row);
+    if (this.#setDecisionContext({ ...this.#decisionContext, inspectionFailed: true }))
+      for (const row of this.rows.list) this.#decide(row);
     this.#close(inspection, denied ? 'denied' : 'failed', reason);
   }
 
   #close(inspection: Inspection, disposition: InspectionDisposition, reason: string | null): void {
     Object.assign(inspection, { disposition, reason });
     this.#reading = null;
-    const failed = this.#standing.inspectionFailed;
+    const failed = this.#decisionContext.inspectionFailed;
     if (failed || inspection.scope === 'full' || this.inspection === null) this.inspection = inspection;
     if (failed || inspection.scope !== 'recheck') {
       this.#changes.push({ type: 'inspection', at: this.#at, cause: inspection.cause, disposition, reason });
@@ -325,10 +326,10 @@ export class Ledger {
   }
 
   /** Returns whether anything changed. */
-  #stand(standing: DecisionContext): boolean {
-    const before = this.#standing;
-    this.#standing = standing;
-    return (['inspectionFailed', 'mayUpdate', 'rowSecurity'] as const).some((name) => standing[name] !== before[name]);
+  #setDecisionContext(context: DecisionContext): boolean {
+    const before = this.#decisionContext;
+    this.#decisionContext = context;
+    return (['inspectionFailed', 'mayUpdate', 'rowSecurity'] as const).some((name) => context[name] !== before[name]);
   }
 
   #see(fact: RowFact, seq: number): void {
@@ -342,30 +343,30 @@ export class Ledger {
   #seeUnchanged(row: RowEntry, inspection: Inspection): void {
     const { state } = row.fact;
     row.inspection = inspection;
-    if (this.hints.answerNamed(row.id, 'already-observed', inspection)) this.#judge.spareName(row);
+    if (this.hints.answerNamed(row.id, 'already-observed', inspection)) this.#judge.hintForTakenRow(row);
     if (state === 'scheduled') this.#decide(row);
     if (state !== 'done') this.rows.noteRead(row);
   }
 
   #seeChanged(fact: RowFact, known: RowEntry | undefined, seq: number, reading: Reading, profile: Profile): void {
-    const { inspection, first, surfaced } = reading;
+    const { inspection, first, newlyReady } = reading;
     const { id, state, status } = fact;
     const at = this.#at;
     const before = known?.fact;
-    const turnedReady = state === 'ready' && (before?.state !== 'ready' || isReborn(fact, before));
-    // An old finished row that a first look or a hint brings up did not move just now.
+    const turnedReady = state === 'ready' && (before?.state !== 'ready' || isKeyReused(fact, before));
+    // An old finished row that a first inspection or a hint brings up did not move just now.
     const moved = known ? before?.state !== state : !first && !this.#history.isOld(fact, profile);
-    let past = turnedReady ? this.#history.pastOf(fact, known, profile) : null;
+    let past = turnedReady ? this.#history.historyOf(fact, known, profile) : null;
     if (!first && state !== 'ready' && state !== before?.state)
-      past = this.#history.pastOfClaimed(fact, known, profile);
+      past = this.#history.historyOfClaimed(fact, known, profile);
 
     const isNews = !known || past !== null;
-    const hint = isNews ? this.hints.spendOne(id, inspection) : undefined;
+    const hint = isNews ? this.hints.consumeOne(id, inspection) : undefined;
     // Where no read finds the newest rows, its hint is all that shows a job that is already taken.
     if (hint && moved && TAKEN.has(state)) past ??= claimed();
     const row = known ?? this.#admit(fact, inspection);
-    if (this.hints.answerNamed(id, 'already-observed', inspection) && !past) this.#judge.spareName(row);
-    if (isNews) surfaced.add(id);
+    if (this.hints.answerNamed(id, 'already-observed', inspection) && !past) this.#judge.hintForTakenRow(row);
+    if (isNews) newlyReady.add(id);
     if (before?.state !== state || before.status !== status)
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
 
@@ -411,14 +412,14 @@ export class Ledger {
       verdict: null,
       awaitingVerdict: false,
       story: NO_TIMES,
-      decision: decide(fact, this.#standing),
+      decision: decide(fact, this.#decisionContext),
     };
     if (this.rows.add(row)) this.totals.rows++;
     return row;
   }
 
   #decide(row: RowEntry, isFirst = false): void {
-    const decision = decide(row.fact, this.#standing);
+    const decision = decide(row.fact, this.#decisionContext);
     if (
       !isFirst &&
       decision.next === row.decision.next &&

@@ -53,7 +53,10 @@ export class ListenerLog {
     this.state.provenAt = at;
   }
 
-  /** A question asked then has been answered. A hint proves less: later ones may be in flight, or far behind in a flood. */
+  /**
+   * A query sent then was answered, so all earlier hints are in. A hint proves less: in a flood, others may be far
+   * behind.
+   */
   catchUp(seq: number, at: number): void {
     this.prove(seq, at);
     if (this.registration !== null && seq >= this.#caughtUp.seq) this.#caughtUp = { seq, at };

@@ -10,53 +10,53 @@ import type { RowLog } from './row-log.ts';
 
 // The words of each wake verdict. They speak only of what Doorbell's own listener heard.
 
-export const BEFORE_LISTEN: Verdict = {
+const BEFORE_LISTEN: Verdict = {
   wake: 'before-listen',
   basis: 'observed',
   reason: 'It was already ready at the first inspection.',
 };
 
-export const NAMED: Verdict = { wake: 'named', basis: 'observed', reason: 'A hint carried its id.' };
+const NAMED: Verdict = { wake: 'named', basis: 'observed', reason: 'A hint carried its id.' };
 
-export const IN_GAP: Verdict = {
+const IN_GAP: Verdict = {
   wake: 'in-gap',
   basis: 'inferred',
   reason:
     "It turned ready between two inspections that enclose a gap in Doorbell's listener. Hints are never replayed.",
 };
 
-export const COVERED: Verdict = {
+const COVERED: Verdict = {
   wake: 'covered',
   basis: 'inferred',
   reason: 'A hint that names no row came at the right time. On a busy channel a silent job would look the same.',
 };
 
-export function silentByDesign(change: 'insert' | 'retry' | 'due', basis: Basis): Verdict {
+function silentByDesign(change: 'insert' | 'retry' | 'due', basis: Basis): Verdict {
   const what = { insert: 'a new row', retry: 'a row that turns ready again', due: 'a row that comes due' }[change];
   return { wake: 'silent-by-design', basis, reason: `This queue promises no hint for ${what}.` };
 }
 
-export function owedNoHint(why: string): Verdict {
+function owedNoHint(why: string): Verdict {
   return { wake: 'silent-by-design', basis: 'observed', reason: `The queue owes this row no hint: ${why}.` };
 }
 
-export function noHint(channels: readonly string[], basis: Basis): Verdict {
+function noHint(channels: readonly string[], basis: Basis): Verdict {
   const caveat = basis === 'observed' ? '' : ' A producer that rings in a separate transaction could still be late.';
   const reason = `The listener was up throughout, and no hint for it came on ${channels.join(' or ')} within 1 s and a fence.`;
   return { wake: 'no-hint', basis, reason: reason + caveat };
 }
 
-export function noHintBeforeClaim(channels: readonly string[]): Verdict {
+function noHintBeforeClaim(channels: readonly string[]): Verdict {
   const reason = `${noHint(channels, 'observed').reason} It was never seen ready, so it may have been inserted as already taken.`;
   return { wake: 'no-hint', basis: 'inferred', reason };
 }
 
-export function unknown(reason: string): Verdict {
+function unknown(reason: string): Verdict {
   return { wake: 'unknown', basis: 'unknown', reason };
 }
 
 /** A producer may ring just after its commit, in a transaction of its own. */
-export const GRACE_MS = 1_000;
+const GRACE_MS = 1_000;
 /** How long a row's failed fence is tried again. */
 const REFENCED_MS = 60_000;
 
@@ -116,7 +116,7 @@ export class WakeJudge {
   }
 
   /** A row is often visible before its hint has been read. Returns whether this hint was that row's. */
-  lateName(row: RowEntry): boolean {
+  hintAfterRow(row: RowEntry): boolean {
     const wake = row.verdict?.wake;
     const revisable = row.fact.state === 'ready' && wake !== 'named' && wake !== 'before-listen';
     if (!row.awaitingVerdict && !revisable && !this.#unfenced.has(row)) return false;
@@ -124,8 +124,10 @@ export class WakeJudge {
     return true;
   }
 
-  /** A hint named a row that has since been taken, and announced no new change. It may be the one thought missing. */
-  spareName(row: RowEntry): void {
+  /**
+   * A hint named a row that a worker has since taken, and no new change explains it. It may be the row's missing hint.
+   */
+  hintForTakenRow(row: RowEntry): void {
     if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#give(row, NAMED);
   }
 
@@ -209,7 +211,7 @@ export class WakeJudge {
   #atSight({ first, named, unowed, past, profile }: ReadyRow): Verdict | null {
     if (first) return BEFORE_LISTEN;
     if (named) return NAMED;
-    // Which rows are owed a hint is told by columns that a claim changes.
+    // Whether a hint is expected depends on columns that a claim changes.
     if ((unowed && !past.claimed) || profile.promise.on.length === 0)
       return owedNoHint(profile.promise.otherwise ?? 'it promises none for such a job');
     if (!past.notReady)

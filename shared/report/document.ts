@@ -32,7 +32,7 @@ export function section(title: Block, columns: string[], rows: string[][], total
 }
 
 /** Control characters, and those that reorder text, are spelled out. */
-export function visible(text: string): string {
+function visible(text: string): string {
   return text.replace(UNSEEN, escapeUnit);
 }
 

@@ -10,7 +10,7 @@ export interface FactSql {
   inspect: string | null;
 }
 
-type Finding = [value: string, basis: Basis, explanation: string];
+type FactValue = [value: string, basis: Basis, explanation: string];
 
 /** One hint can bring thousands of rows, and its facts quote only one. */
 const SAMPLED_ROWS = 100;
@@ -64,9 +64,9 @@ export function rowFacts(row: RowEntry, lists: Lists, sql: FactSql): LedgerFact[
   });
 }
 
-function fiveFacts(sql: FactSql, findings: Record<LedgerFact['name'], Finding>): LedgerFact[] {
+function fiveFacts(sql: FactSql, values: Record<LedgerFact['name'], FactValue>): LedgerFact[] {
   const fact = (name: LedgerFact['name'], statement: string | null): LedgerFact => {
-    const [value, basis, explanation] = findings[name];
+    const [value, basis, explanation] = values[name];
     return { name, value, basis, explanation, sql: statement || null };
   };
   return [
@@ -93,7 +93,7 @@ function countFound(hint: HintEntry): number {
   return hint.rows?.size ?? 1;
 }
 
-function hintObservation({ outcome, key, class: kind }: HintEntry, lists: Lists): Finding {
+function hintObservation({ outcome, key, class: kind }: HintEntry, lists: Lists): FactValue {
   if (kind)
     return [kind, profileBasis(lists), `By the profile, this ${kind} message is no wake: it names and covers no job.`];
   if (outcome === 'already-observed' && key === null) {
@@ -102,7 +102,7 @@ function hintObservation({ outcome, key, class: kind }: HintEntry, lists: Lists)
   return [outcome, 'observed', OUTCOME[outcome]];
 }
 
-function hintProducer(hint: HintEntry, rows: RowEntry[]): Finding {
+function hintProducer(hint: HintEntry, rows: RowEntry[]): FactValue {
   if (rows.length === 0) {
     return [
       'unknown',
@@ -121,7 +121,7 @@ function hintProducer(hint: HintEntry, rows: RowEntry[]): Finding {
   return ['committed', 'inferred', `${found} turned up with this hint. It names no row, so only timing links them.`];
 }
 
-function hintDecision(hint: HintEntry, rows: RowEntry[], lists: Lists): Finding {
+function hintDecision(hint: HintEntry, rows: RowEntry[], lists: Lists): FactValue {
   if (!lists.profile) return ['none', 'observed', 'No table is chosen, and nothing may be run from a hint alone.'];
   if (hint.class) return ['none', profileBasis(lists), 'A message that is no wake asks for nothing.'];
   const row =
@@ -148,11 +148,11 @@ function profileBasis({ profile }: Lists): Basis {
   return isUnproven(profile) ? 'inferred' : 'observed';
 }
 
-function listener(when: string, phase: Phase): Finding {
+function listener(when: string, phase: Phase): FactValue {
   return [phase, 'observed', `${when}, Doorbell's listener ${LISTENER_WAS[phase]}.`];
 }
 
-function inspection({ cause, disposition, reason }: Inspection): Finding {
+function inspection({ cause, disposition, reason }: Inspection): FactValue {
   const subject = INSPECTION[cause];
   const why = reason ? ` ${sentence(reason)}` : '';
   switch (disposition) {
@@ -169,13 +169,13 @@ function inspection({ cause, disposition, reason }: Inspection): Finding {
   }
 }
 
-function uninspected({ outcome }: HintEntry): Finding {
+function uninspected({ outcome }: HintEntry): FactValue {
   return outcome === 'pending'
     ? ['pending', 'unknown', 'No inspection has answered this hint yet.']
     : ['unknown', 'unknown', 'No inspection answered this hint.'];
 }
 
-function wake({ verdict, awaitingVerdict }: RowEntry): Finding {
+function wake({ verdict, awaitingVerdict }: RowEntry): FactValue {
   if (verdict) return [verdict.wake, verdict.basis, sentence(verdict.reason)];
   if (awaitingVerdict) return ['pending', 'unknown', 'The row is visible, and its hint may still be on the way.'];
   return ['unknown', 'unknown', 'Doorbell never saw this row turn ready, so it gives no verdict on its hint.'];

@@ -1,6 +1,7 @@
 import type { ActionItem, Flag, GapItem, HintItem, RowItem } from '../contract/frame.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
 import { LIMITS } from '../limits.ts';
+import { isWaiting } from '../vocabulary.ts';
 import type { Wait } from '../waits/wait.ts';
 
 export function gapItem({ order, from, to, reason }: Gap, related: boolean): GapItem {
@@ -15,7 +16,7 @@ export function hintItem(hint: HintEntry, related: boolean): HintItem {
 export function rowItem(row: RowEntry, related: boolean, flag: Flag | null, wait: Wait | null): RowItem {
   const { order, id, foundBy, waiting, verdict, awaitingVerdict } = row;
   const { state, status, preview, gate, queue = null } = row.fact;
-  const isOver = wait && wait.pickedUpAt !== null && state !== 'ready' && state !== 'scheduled';
+  const isOver = wait && wait.pickedUpAt !== null && !isWaiting(state);
   const waited = isOver ? { ms: wait.waitMs, exact: row.fact.pickedUpAt !== null && !wait.atLeast } : null;
   const facts = { id, queue, state, status, preview, gate, foundBy, waiting, waited, verdict, awaitingVerdict };
   return { kind: 'row', order, related, ...facts, flag };

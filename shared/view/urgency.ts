@@ -2,7 +2,7 @@
 import type { Flag } from '../contract/frame.ts';
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import type { RowEntry } from '../ledger/entries.ts';
-import type { Next } from '../vocabulary.ts';
+import { isUnfinished, type Next } from '../vocabulary.ts';
 import { causeLabel } from '../waits/describe.ts';
 
 export type FlagOf = (row: RowEntry) => Flag | null;
@@ -21,7 +21,7 @@ export function flagsBy({ waits, findings }: Diagnosis): FlagOf {
     ),
   );
   return ({ id, fact }) => {
-    const unfinished = fact.state === 'ready' || fact.state === 'scheduled' || fact.state === 'running';
+    const unfinished = isUnfinished(fact.state);
     const wait = waits.waitOf(id);
     const cause = wait?.cause;
     const late = cause && {
@@ -42,7 +42,7 @@ const longestWaitingFirst = (a: RowEntry, b: RowEntry) =>
   (a.waiting?.since ?? a.foundAt) - (b.waiting?.since ?? b.foundAt) || a.order - b.order;
 
 export function needingAttention(rows: readonly RowEntry[], flagOf: FlagOf): RowEntry[] {
-  const mayMove = ({ fact: { state } }: RowEntry) => state === 'ready' || state === 'running' || state === 'scheduled';
+  const mayMove = ({ fact: { state } }: RowEntry) => isUnfinished(state);
   return rows.filter((row) => mayMove(row) && flagOf(row)?.open).sort(longestWaitingFirst);
 }
 

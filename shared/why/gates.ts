@@ -1,4 +1,6 @@
 import type { RowFact } from '../evidence/evidence.ts';
+import { lockedBy, UNKNOWN_STATE } from '../ledger/decision.ts';
+import { isWaiting } from '../vocabulary.ts';
 import { count, formatDuration, type Wording } from '../wording.ts';
 import type { FailedLookup, Gate, JobLookup, Position } from './why.ts';
 
@@ -19,8 +21,7 @@ const GATES: Record<string, (lookup: JobLookup) => Answer> = {
   },
   status: ofRow(({ state, status, dueAt }, { serverTime }) => {
     const value = status === null ? `it is ${state}` : `its status is "${status}"`;
-    if (state === 'unknown')
-      return unknown(`${value}, and the profile cannot tell from that and its other columns whether it may run`);
+    if (state === 'unknown') return unknown(`${value}, and ${UNKNOWN_STATE}`);
     const onlyAwaitsItsTime = state === 'scheduled' && (dueAt === null || dueAt > serverTime);
     if (state === 'ready' || onlyAwaitsItsTime) return pass(value);
     if (state === 'done') return pass(`${value}, so nothing holds it back`);
@@ -33,8 +34,7 @@ const GATES: Record<string, (lookup: JobLookup) => Answer> = {
     return fail(`not due for ${formatDuration(dueAt - serverTime)}, until`, dueAt);
   }),
   lock: ofRow(({ holder, lockRolledBack }) => {
-    if (holder?.pid) return fail(`locked by backend ${holder.pid}`);
-    if (holder) return fail('locked by an open transaction whose backend cannot be named');
+    if (holder) return fail(lockedBy(holder));
     return pass(`no lock seen${lockRolledBack ? '; the last transaction to touch it rolled back' : ''}`);
   }),
   lease: ofRow(({ state, leaseUntil, leaseExpired }) => {
@@ -77,8 +77,7 @@ export function gateDetail({ detail, at }: Gate, wording: Wording): string {
 function profileGates({ profile, row, blockedBy }: JobLookup): Gate[] {
   return (profile.gates ?? []).map(({ name, reason, blocked }) => {
     if (!blocked) return { name, ...unknown(`cannot tell whether ${reason}`) };
-    if (row?.state !== 'ready' && row?.state !== 'scheduled')
-      return { name, ...unknown('it applies only to a waiting job') };
+    if (!isWaiting(row?.state)) return { name, ...unknown('it applies only to a waiting job') };
     const shut = blockedBy[name];
     return { name, ...(shut ? fail(shut) : pass('it does not hold this job back')) };
   });

@@ -48,11 +48,11 @@ function answerOf(lookup: JobLookup | FailedLookup): Answer {
       ? { state: 'unknown', next: 'none', holder: null, clause: 'is hidden by row security, or does not exist' }
       : { state: 'gone', next: 'none', holder: null, clause: 'is not in the table: there is no such job' };
   }
-  const standing = { ...lookup, inspectionFailed: false };
+  const context = { ...lookup, inspectionFailed: false };
   // A role that may only read still wants to know what holds the job up.
-  const { next, reason, until } = decide(row, { ...standing, mayUpdate: true });
+  const { next, reason, until } = decide(row, { ...context, mayUpdate: true });
   const clause = next === 'claim' ? readyClause(lookup) : heldUpClause(row, reason);
-  return { state: row.state, next: decide(row, standing).next, holder: row.holder, clause, until };
+  return { state: row.state, next: decide(row, context).next, holder: row.holder, clause, until };
 }
 
 function readyClause({ position, rowSecurity }: JobLookup): string {
@@ -62,6 +62,6 @@ function readyClause({ position, rowSecurity }: JobLookup): string {
 
 function heldUpClause({ state, holder, gate }: RowFact, decisionReason: string): string {
   if (gate && !holder) return `is held back: ${decisionReason}`;
-  if (state === 'unknown') return 'has a status, or another column, whose meaning the profile does not know';
+  if (state === 'unknown') return `is in an unknown state: ${decisionReason}`;
   return state === 'running' && !holder ? `is running: ${decisionReason}` : `is ${decisionReason}`;
 }

@@ -24,7 +24,7 @@ export interface Layout {
   lanes?: string[];
 }
 
-/** Each one named makes a statement dearer to plan. */
+/** Each one named makes a statement costlier to plan. */
 const MOST_NAMED_LANES = 200;
 
 const COLUMNS = `

@@ -11,7 +11,7 @@ import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { Read } from './cancellable.ts';
 import { readyCondition } from './conditions.ts';
 import { type Layout, walking, withLanes } from './layout.ts';
-import { isCheap, sizeUp } from './planner.ts';
+import { estimateSize, isCheap } from './planner.ts';
 
 const CAP = BROWSE_LIMITS.countedRows;
 /** Fewer in the sample say too little to be scaled up. */
@@ -29,14 +29,15 @@ interface Tally {
 
 /** Exact for a small table. Of a large one it reads three bounded parts: the top, the ready rows and a sample. */
 export async function readOverview(read: Read, layout: Layout): Promise<Overview> {
-  const size = await sizeUp(read, layout);
+  const size = await estimateSize(read, layout);
   const walked = await withLanes(read, layout);
   const top = await tally(read, layout, (columns) => walking(walked, { columns, where: 'true', most: CAP + 1 }));
   const isWhole = top.rows <= CAP;
   const share = Math.min(1, CAP / size.rows);
   const ready = isWhole ? top : await tallyReady(read, layout);
   // The planner's size can be far too small, so the sample has a cap too.
-  // Unfinished jobs cluster among the newest rows, which misleads a sample of pages. So it leaves out the top if it can.
+  // Unfinished jobs cluster among the newest rows, which misleads a sample of pages. So it leaves out the top if it
+  // can.
   const belowTop = top.lowestKey === null ? '' : `WHERE ${keyOf(layout.profile)} < ${top.lowestKey}`;
   const sampling = `TABLESAMPLE SYSTEM (${100 * share}) REPEATABLE (0) ${belowTop} LIMIT ${4 * CAP}`;
   const sample = isWhole ? null : await tally(read, layout, selecting(layout, sampling)).catch(doWithout);

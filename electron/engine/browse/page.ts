@@ -30,7 +30,7 @@ import {
   textCondition,
 } from './conditions.ts';
 import { type Layout, leadingColumn, sorted, walking, withLanes } from './layout.ts';
-import { cheapReadyCondition, isCheap, sizeUp, yieldsFew } from './planner.ts';
+import { cheapReadyCondition, estimateSize, isCheap, yieldsFew } from './planner.ts';
 
 export interface Watch {
   signal?: AbortSignal;
@@ -57,7 +57,7 @@ export async function readPage(read: Read, layout: Layout, request: PageRequest,
     rowSecurity: false,
   };
   try {
-    const { rows, rowSecurity } = await sizeUp(read, layout);
+    const { rows, rowSecurity } = await estimateSize(read, layout);
     page.rowSecurity = rowSecurity;
     const search = filter.search?.trim();
     if (search && filter.searchBy !== 'text' && after === START) {
@@ -134,7 +134,9 @@ async function rareConditions(read: Read, layout: Layout, filter: JobFilter): Pr
   return (await yieldsFew(read, `SELECT FROM ${layout.from} WHERE ${all.join(' AND ')}`, SORTED_ROWS)) ? all : null;
 }
 
-/** The parts of the filter that an index serves. The others cannot bound a chunk: finding its rows could take a scan. */
+/**
+ * The parts of the filter that an index serves. The others cannot bound a chunk: finding its rows could take a scan.
+ */
 async function indexedConditions(read: Read, layout: Layout, filter: JobFilter): Promise<string[]> {
   const { profile, from } = layout;
   const leading = (['queue', 'task'] as const).find((field) =>
@@ -212,17 +214,17 @@ function chunk(
 // A cursor is a row's place in the walk: a JSON array of texts, written by the server.
 
 /** The place before the first row. */
-export const START = '[]';
+const START = '[]';
 /** Begins a cursor of a sorted list, so that the list keeps its order when the table grows. */
-export const SORTED = 'sorted';
+const SORTED = 'sorted';
 
 /** Through JSON, because a time as plain text depends on DateStyle. */
-export function cursorOf({ sorts }: Layout, terms: readonly string[]): string {
+function cursorOf({ sorts }: Layout, terms: readonly string[]): string {
   return `'${sorts ? SORTED : ''}' || json_build_array(${terms.map((term) => `to_json(${term}) #>> '{}'`).join(', ')})::text`;
 }
 
 /** Selects the rows that follow the cursor. Its parameters are added to `values`. */
-export function following({ walk, sorts }: Layout, cursor: string, values: string[]): string {
+function following({ walk, sorts }: Layout, cursor: string, values: string[]): string {
   const place = parseCursor(cursor.slice(sorts ? SORTED.length : 0), walk.length);
   const compare = (from: number) => {
     const parameters = place.slice(from).map((text) => `$${values.push(text as string)}`);
@@ -246,8 +248,10 @@ function valueSql({ profile, columns }: Layout): string {
   return `(SELECT row_to_json(whole_row.*) FROM (SELECT ${columns.map(({ sql }) => sql).join(', ')}) whole_row)`;
 }
 
-/** One JSON object of texts, which `toJob` reads. Its value and error are cut after `characters`, unless that is null. */
-export function jobColumn(layout: Layout, characters: number | null): string {
+/**
+ * One JSON object of texts, which `toJob` reads. Its value and error are cut after `characters`, unless that is null.
+ */
+function jobColumn(layout: Layout, characters: number | null): string {
   const { profile } = layout;
   const { fields } = profile;
   const cut = (text: string) => (characters === null ? text : `left(${text}, ${characters + 1})`);
@@ -264,7 +268,7 @@ export function jobColumn(layout: Layout, characters: number | null): string {
   return `json_build_object(${members.join(',\n  ')})`;
 }
 
-export function toJob(column: string, characters: number | null): Job {
+function toJob(column: string, characters: number | null): Job {
   const job: Job = JSON.parse(column);
   const [value, error] = [shorten(job.value, characters), shorten(job.error, characters)];
   return { ...job, value, error, valueIsJson: job.valueIsJson && value !== null && value === job.value };

@@ -6,12 +6,15 @@ import { readyCondition } from './conditions.ts';
 import type { Layout } from './layout.ts';
 
 /** In the planner's units: about a quarter of a million rows read. */
-const DEAREST = 20_000;
+const MAX_COST = 20_000;
 /** One plain scan of a few million rows, which ends well within a statement's time. */
-const DEAREST_SCAN = 100_000;
+const MAX_SCAN_COST = 100_000;
 
 /** What the server knows without reading the table. */
-export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ rows: number; rowSecurity: boolean }> {
+export async function estimateSize(
+  read: Read,
+  { profile, from }: Layout,
+): Promise<{ rows: number; rowSecurity: boolean }> {
   const [plan, security] = await read(explain(`SELECT FROM ${from}`), {
     text: 'SELECT row_security_active($1::regclass) AS active',
     values: [quoteTable(profile.table)],
@@ -21,7 +24,7 @@ export async function sizeUp(read: Read, { profile, from }: Layout): Promise<{ r
 
 export async function isCheap(read: Read, sql: string): Promise<boolean> {
   const [plan] = await read(explain(sql));
-  return planIn(plan)['Total Cost'] <= DEAREST;
+  return planIn(plan)['Total Cost'] <= MAX_COST;
 }
 
 /** Selects the ready rows at little cost: all of them if it can, or else those that a claim would. */
@@ -36,5 +39,5 @@ export async function cheapReadyCondition(read: Read, profile: Profile): Promise
 export async function yieldsFew(read: Read, sql: string, most: number): Promise<boolean> {
   const [explained] = await read(explain(sql));
   const plan = planIn(explained);
-  return plan['Plan Rows'] <= most && plan['Total Cost'] <= DEAREST_SCAN;
+  return plan['Plan Rows'] <= most && plan['Total Cost'] <= MAX_SCAN_COST;
 }

@@ -160,7 +160,8 @@ export class Inspector {
     const table = tableLabel(this.#reader.statements.profile);
     const code = codeOf(error);
     const timedOut = isTimeout(error, began);
-    // The first timeout is put down to the head, and the rest is tried at once. A second must be paid for.
+    // The first timeout is blamed on the head, and the other reads are retried at once. A second is charged to the
+    // budget.
     const wastedMs = timedOut && performance.now() < this.#skipHeadUntil ? LIMITS.statementMs : 0;
     if (timedOut) this.#skipHeadUntil = performance.now() + HEAD_REST_MS;
     const reasons: Record<string, string> = {

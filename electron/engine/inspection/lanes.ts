@@ -1,4 +1,5 @@
-// Where an index gives an order only within each queue, the first rows of the table are among the first of each.
+// A lane (`lanes` in a profile) is the rows that share the leading columns of an index, usually one queue's. The index
+// orders rows only within a lane, so the first rows of the table are found by merging the first of each lane.
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { foldName } from '../postgres/names.ts';
@@ -60,7 +61,7 @@ export function listAgeLanes(profile: Profile, most: number): string {
 /** What `firstInLine` reads of one lane, for the planner to put a price on. */
 export function oneLane(profile: Profile, columns: string, where: string, most: number): string {
   const { by = [], parts = ['true'], keys = [] } = profile.lanes ?? {};
-  // The keys alone, since a lookup for each is dear to the planner however well the index serves.
+  // The keys alone, since a lookup for each is costly to the planner however well the index serves.
   if (keys.length > 0) return `SELECT * FROM (${keys[0]}) listed LIMIT ${most}`;
   // The planner does not look into a subquery's value, and takes it for that of an average lane.
   const any = by.map((name) => `${columnSql(name)} = (SELECT (NULL::${quoteTable(profile.table)}).${quoteName(name)})`);

@@ -50,7 +50,7 @@ export class NewRanks {
 
   readAgain(snapshot: Snapshot): void {
     const now = performance.now();
-    // A stretch stays until it has been read again a while after it appeared.
+    // A range of ranks is kept until it has been read again, some time after it appeared.
     for (let [first] = this.#stretches; first && now - first.at > READ_EVERY_MS; [first] = this.#stretches) {
       if (this.rows <= KEPT_ROWS && now - first.at <= KEPT_MS) break;
       this.rows -= first.rows;

@@ -29,7 +29,10 @@ const NEVER = Number.POSITIVE_INFINITY;
 const FIRST_RECHECK_MS = 150;
 const LAST_RECHECK_MS = 1_200;
 
-/** Decides which inspection is next, and when. With that for stalls, the budgets add up to a tenth of one backend's time. */
+/**
+ * Decides which inspection is next, and when. With that for stalls, the budgets add up to a tenth of one backend's
+ * time.
+ */
 export class Schedule {
   hinted = false;
   readonly #intervals: Intervals;
@@ -114,7 +117,7 @@ export class Schedule {
 }
 
 /** Keeps one kind of work to a share of one backend's time, after a first burst. */
-export class Budget {
+class Budget {
   readonly #share: number;
   readonly #burstMs: number;
   #repaidAt = 0;

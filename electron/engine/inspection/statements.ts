@@ -1,4 +1,6 @@
-// Every statement of an inspection. None locks a row, counts the table or scans all of it by xmin.
+// Every statement of an inspection. The head is the ready rows in claim order, and a rank is a row's place among the
+// newest.
+// None locks a row, counts the table or scans all of it by xmin.
 
 import type { Rank } from '../../../shared/ledger/rank.ts';
 import { asStored } from '../../../shared/profiles/columns.ts';
@@ -83,7 +85,9 @@ export class Statements {
     return { text: firstInLine(this.profile, this.#columns, this.profile.claimable, most) };
   }
 
-  /** The size and last key of one page of the table. The first page also lists its finished rows, if it is the only one. */
+  /**
+   * The size and last key of one page of the table. The first page also lists its finished rows, if it is the only one.
+   */
   pageBounds(after: string | null): Statement {
     const finished = after === null ? this.#finished : 'false';
     const parts = keyColumns(this.profile.key);
@@ -117,7 +121,7 @@ export class Statements {
   }
 
   /** Run last, so that its clock shows what the transaction cost. */
-  standing(checkPolicies: boolean): Statement {
+  serverState(checkPolicies: boolean): Statement {
     const policyAllows = `AND (NOT row_security_active($1::regclass) OR EXISTS (
       SELECT FROM pg_policy, unnest(polroles) AS role
       WHERE polrelid = $1::regclass AND polpermissive AND polcmd IN ('w', '*')

@@ -20,13 +20,13 @@ export interface ReadRequest {
   keys: readonly string[];
   /** The head is known to take longer than a statement may. */
   skipHead: boolean;
-  /** Asked after the main read: which rows on show did it not come across? */
+  /** Asked after the main read: the ledger's unfinished rows that it did not return. */
   leftover(seen: ReadonlyMap<string, unknown>): string[];
   /** Gets the first rows at once, when nothing else in the inspection could change them. */
   onFirst?(rows: RowFact[]): void;
 }
 
-type Part = 'named' | 'fresh' | 'recent' | 'changed' | 'head' | 'strays' | 'page' | 'moved' | 'bounds' | 'standing';
+type Part = 'named' | 'fresh' | 'recent' | 'changed' | 'head' | 'strays' | 'page' | 'moved' | 'bounds' | 'serverState';
 
 const ROW_PARTS = ['strays', 'page', 'moved', 'changed', 'recent', 'fresh', 'named'] as const;
 
@@ -57,9 +57,9 @@ export class TableReader {
       if (isFinal && rows.length > 0) onFirst?.(this.#inListOrder(rows.map(toRowFact)));
     });
     const found = new Map([...plan.keys()].map((part, index) => [part, answers[index] as TextRow[]]));
-    const standing = found.get('standing')?.[0] as TextRow;
-    const snapshot = parseSnapshot(standing.snapshot as string);
-    const rowSecurity = standing.secured === 't';
+    const serverState = found.get('serverState')?.[0] as TextRow;
+    const snapshot = parseSnapshot(serverState.snapshot as string);
+    const rowSecurity = serverState.secured === 't';
     this.#rowSecurity = rowSecurity;
 
     const head = found.get('head');
@@ -86,20 +86,20 @@ export class TableReader {
     if (changed?.length === FRESH_ROWS) this.#newRanks.clear();
     if (changed || found.has('recent') || !this.#lastFull) this.#newRanks.readAgain(snapshot);
     if (bounds) {
-      this.#lastFull = { oldestTransaction: snapshot.oldest, time: standing.began as string };
+      this.#lastFull = { oldestTransaction: snapshot.oldest, time: serverState.began as string };
       this.#sweep.advance(bounds, this.#lastFull, this.statements.profile.key.indexed !== false);
       this.#finished = finished && !rowSecurity ? new Set(finished) : null;
       if (finished && reach.head) reach.table = { finished };
     }
     const { profile } = this.statements;
-    const serverTime = toMs(standing.time) as number;
+    const serverTime = toMs(serverState.time) as number;
     return {
-      serverMs: serverTime - (toMs(standing.began) as number) + followUpMs,
+      serverMs: serverTime - (toMs(serverState.began) as number) + followUpMs,
       result: {
         serverTime,
         nextTransaction: snapshot.next,
         rowSecurity,
-        mayUpdate: standing.updatable === 't',
+        mayUpdate: serverState.updatable === 't',
         rows: this.#inListOrder(facts),
         missing: [...new Set([...keys, ...leftover])].filter((key) => !rows.has(key)),
         reach,
@@ -131,10 +131,10 @@ export class TableReader {
       const hasHiddenTail = skipHead || this.headSize > LIMITS.headRows;
       if (ranked && hasHiddenTail && this.#lastFull) plan.set('moved', statements.newestMoved(this.#lastFull));
     }
-    return plan.set('standing', statements.standing(this.#rowSecurity || scope === 'full'));
+    return plan.set('serverState', statements.serverState(this.#rowSecurity || scope === 'full'));
   }
 
-  /** At the first look every row is above the top, and old finished ones are of little interest. */
+  /** At the first inspection every row is above the top, and old finished ones are of little interest. */
   get #freshCap(): number {
     return this.#lastFull ? FRESH_ROWS : RECENT_ROWS;
   }
@@ -169,7 +169,7 @@ function collect(into: Map<string, TextRow>, rows: readonly TextRow[] = []): voi
 }
 
 /** Walks the table by key, a page for each reconciliation, for rows that moved where no other read looks. */
-export class Sweep {
+class Sweep {
   #after: string | null = null;
   #lapBegan: ServerMoment | null = null;
   #lastLapBegan: ServerMoment | null = null;
@@ -202,7 +202,7 @@ interface Reading {
 }
 
 /** Why an inspection may have missed ready rows. A recheck looks for none, so it misses none. */
-export function partialReason({ profile, scope, rowSecurity, wholeHead, skipHead, headCap }: Reading): string | null {
+function partialReason({ profile, scope, rowSecurity, wholeHead, skipHead, headCap }: Reading): string | null {
   if (rowSecurity) return 'row security is active for this role, and may hide rows';
   if (wholeHead || scope === 'recheck') return null;
   if (scope === 'narrow') return 'only named and new rows were read, to spare the database';

@@ -96,7 +96,7 @@ export class QueryConnection {
           throw error;
         }
       }
-      // Jittered, so as not to keep step with a job that locks the table on a beat.
+      // Jittered, so that retries do not keep meeting a job that locks the table at regular intervals.
       const waitMs = Math.min(patienceMs, pauseMs * (0.5 + Math.random()));
       patienceMs -= waitMs + LIMITS.readLockWaitMs;
       await sleepUnlessAborted(waitMs, signal);

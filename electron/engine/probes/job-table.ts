@@ -31,7 +31,7 @@ export async function readJobTable(query: QueryConnection, profile: Profile | nu
 }
 
 /** Null unless the profile's queue is a plain column. */
-export function queueColumnOf({ fields }: Profile): string | null {
+function queueColumnOf({ fields }: Profile): string | null {
   const tokens = tokenize(fields.queue ?? '')[0]?.tokens ?? [];
   const [name = null, next] = qualifiedName(tokens, 0);
   return (tokens[next]?.text ?? '::') === '::' ? name : null;

@@ -107,7 +107,7 @@ export interface LinkConditions {
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true };
 
 /** One client's connection through the relay. */
-export class Link {
+class Link {
   readonly closed: Promise<unknown>;
   readonly #sockets: Socket[];
   readonly #requests: Pipe;

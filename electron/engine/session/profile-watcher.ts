@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { ProfileChange } from '../../../shared/evidence/evidence.ts';
 import type { Change } from '../../../shared/findings/finding.ts';
@@ -69,9 +70,7 @@ export class ProfileWatcher {
       );
     if (!this.#server) {
       // Not yet: the first inspection should not wait for it.
-      this.#server = Promise.resolve()
-        .then(() => new Promise(setImmediate))
-        .then(ask);
+      this.#server = setImmediate().then(ask);
       return;
     }
     const [before, now] = [await this.#server, await ask()];

@@ -28,7 +28,7 @@ export interface TransactionRef {
 export class Transaction {
   readonly openedAt = Date.now();
   failed = false;
-  ticket: TransactionRef | null = null;
+  ref: TransactionRef | null = null;
   locks: string[] = [];
   readonly lockedRows = new Set<string>();
   readonly claimed = new Set<string>();
@@ -125,7 +125,7 @@ export class Actor {
     const leftMs = Math.max(1, Math.round(transaction.expiresAt - Date.now()));
     const [row = {}] = (await this.ask({ text: AFTER_STEP, values: [leftMs, transaction.notified] })).rows;
     this.pid = Number(row.pid);
-    transaction.ticket = row.id ? { id: row.id, serverStartedAt: row.started as string } : null;
+    transaction.ref = row.id ? { id: row.id, serverStartedAt: row.started as string } : null;
     transaction.locks = JSON.parse(row.locks ?? '[]');
   }
 

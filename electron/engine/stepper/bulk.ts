@@ -22,7 +22,7 @@ import { causeOf } from '../postgres/errors.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import { beginWrite } from './actor.ts';
 import type { QueueContext } from './context.ts';
-import { APPLIES_TO, eligible, missedAim, outcomeColumns, PAST_TENSE, wrongRowCount } from './job-rules.ts';
+import { APPLIES_TO, eligible, outcomeColumns, PAST_TENSE, wrongOutcome, wrongRowCount } from './job-rules.ts';
 import { writeRefusal } from './refusals.ts';
 import { ringFor, selectJobs, write } from './statements.ts';
 
@@ -243,7 +243,7 @@ async function runBatch(connection: Connection, { action, profile, lock, ring }:
     const after = new Map((await check)[0]?.rows.map((row) => [row.id, row]));
     for (const [index, job] of jobs.entries()) {
       const [written] = await (writes[index] ?? []);
-      const reason = (written && wrongRowCount(written.rowCount)) || missedAim(action, after.get(job));
+      const reason = (written && wrongRowCount(written.rowCount)) || wrongOutcome(action, after.get(job));
       if (reason) left.set(job, reason);
     }
   }

@@ -32,7 +32,7 @@ export async function commit(actor: Actor, transaction: Transaction): Promise<St
     return { disposition: 'committed', message: `Committed.${reminder}`, jobs };
   } catch (error) {
     if (actor.connection.isOpen) return failed(`The commit failed: ${causeOf(error)}.`, codeOf(error));
-    if (transaction.failed || !transaction.ticket)
+    if (transaction.failed || !transaction.ref)
       return failed(`The connection was lost (${causeOf(error)}), with nothing to commit.`);
     const message = `No answer came to the commit (${causeOf(error)}). It is not repeated; the server is being asked what became of it.`;
     return { outcome: 'unknown', disposition: 'unknown', message, jobs };
@@ -41,13 +41,13 @@ export async function commit(actor: Actor, transaction: Transaction): Promise<St
 
 /** Asks, for as long as the transaction is in progress or the server out of reach. Null if told to stop first. */
 export async function resolveCommit(
-  ticket: TransactionRef,
+  ref: TransactionRef,
   query: QueryConnection,
   stop: AbortSignal,
 ): Promise<StepResult | null> {
   while (!stop.aborted) {
-    const [row] = await query.rows(FATE, [ticket.id, ticket.serverStartedAt]).catch(() => []);
-    const known = `The server says that transaction ${ticket.id}`;
+    const [row] = await query.rows(FATE, [ref.id, ref.serverStartedAt]).catch(() => []);
+    const known = `The server says that transaction ${ref.id}`;
     if (row?.fate === 'committed') return { disposition: 'committed', message: `${known} committed.` };
     if (row?.fate === 'aborted')
       return { outcome: 'failed', disposition: 'failed', message: `${known} was rolled back.` };

@@ -1,8 +1,10 @@
-// Which jobs may be retried, released or cancelled, and what each must be afterwards. Steps and bulk actions share this.
+// Which jobs may be retried, released or cancelled, and what each must be afterwards. Steps and bulk actions share
+// this.
 
 import { OWN_WORKER_NAME, type Profile } from '../../../shared/profiles/profile.ts';
 import { quoteText } from '../../../shared/quote.ts';
 import type { BulkAction } from '../../../shared/steps/bulk.ts';
+import { isWaiting } from '../../../shared/vocabulary.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
 import { count } from '../../../shared/wording.ts';
 import { keyOf } from '../inspection/row-columns.ts';
@@ -27,17 +29,17 @@ export const APPLIES_TO: Record<BulkAction, string> = {
   cancel: 'cancel is for jobs that are ready or scheduled',
 };
 
-const isWaiting = ({ state }: Profile) => `(${state}) IN ('ready', 'scheduled')`;
+const waitingSql = ({ state }: Profile) => `(${state}) IN ('ready', 'scheduled')`;
 const outOfAttempts = ({ gates }: Profile) => gates?.find(({ name }) => name === 'attempts')?.blocked ?? 'false';
 
 /** True for a row that the action may change without asking about that one job. */
 export function eligible(action: BulkAction, profile: Profile, context: Pick<QueueContext, 'runningTooLong'>): string {
-  if (action === 'cancel') return isWaiting(profile);
+  if (action === 'cancel') return waitingSql(profile);
   if (action === 'release')
     return `(${profile.state}) = 'running' AND (${abandoned(profile, context.runningTooLong).join('\n  OR ') || 'false'})`;
   const ended = `(${profile.state}) IN ('failed', 'cancelled')`;
   const usedUp = outOfAttempts(profile);
-  return usedUp === 'false' ? ended : `(${ended} OR ${usedUp} AND ${isWaiting(profile)})`;
+  return usedUp === 'false' ? ended : `(${ended} OR ${usedUp} AND ${waitingSql(profile)})`;
 }
 
 /** The signs that no worker is running a job any more. */
@@ -49,9 +51,9 @@ function abandoned(profile: Profile, runningTooLong: ReadonlyMap<string, number>
   if (!pickedUpAt) return signs;
   // A lease that a worker renews shows that it is alive. One that is only the pickup time plus a constant does not.
   const renewable = leaseUntil && !leaseUntil.startsWith(pickedUpAt) ? leaseUntil : undefined;
-  const noSignOfLife = [renewable, holderPid].flatMap((field) => (field ? ` AND (${field}) IS NULL` : [])).join('');
+  const noLiveLease = [renewable, holderPid].flatMap((field) => (field ? ` AND (${field}) IS NULL` : [])).join('');
   signs.push(
-    `(${pickedUpAt}) < statement_timestamp() - interval '${POLICY.abandonedMs / 60_000} minutes'${noSignOfLife}`,
+    `(${pickedUpAt}) < statement_timestamp() - interval '${POLICY.abandonedMs / 60_000} minutes'${noLiveLease}`,
   );
   for (const [id, claimedBefore] of runningTooLong)
     signs.push(
@@ -67,14 +69,14 @@ export function claimMark({ state, fields: { owner, attempts, pickedUpAt, leaseU
   return `concat_ws(' ', ${parts.filter(Boolean).join(', ')})`;
 }
 
-/** The select list that `missedAim` reads. */
+/** The select list that `wrongOutcome` reads. */
 export function outcomeColumns(profile: Profile): string {
   return `${keyOf(profile)} AS id, ${profile.state} AS state, ${outOfAttempts(profile)} AS exhausted`;
 }
 
 /** Why a change did not do what its name says, from the row as it is afterwards. Null if it did. */
-export function missedAim(change: JobChange, after: TextRow | undefined): string | null {
-  const waits = after?.state === 'ready' || after?.state === 'scheduled';
+export function wrongOutcome(change: JobChange, after: TextRow | undefined): string | null {
+  const waits = isWaiting(after?.state);
   if (change === 'cancel') return waits || after?.state === 'running' ? `it would still be ${after?.state}` : null;
   if (change !== 'retry' && change !== 'release') return null;
   if (!waits) return `it would be ${after?.state ?? 'gone'} afterwards, by a column that ${change} leaves alone`;

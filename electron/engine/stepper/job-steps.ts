@@ -15,9 +15,9 @@ import {
   APPLIES_TO,
   claimMark,
   type JobChange,
-  missedAim,
   outcomeColumns,
   PAST_TENSE,
+  wrongOutcome,
   wrongRowCount,
 } from './job-rules.ts';
 import {
@@ -75,7 +75,7 @@ export async function changeJob(context: JobContext, change: JobChange): Promise
   const [before] = (await actor.ask(read)).rows;
   await apply(actor, write(change, id, profile));
   const [after] = (await actor.ask(read)).rows;
-  const missed = missedAim(change, after);
+  const missed = wrongOutcome(change, after);
   if (missed) {
     const message = `Job ${id} cannot be ${PAST_TENSE[change]}: ${missed}.`;
     if (context.alone) return refused(message);
@@ -197,7 +197,9 @@ function snapshot(profile: Profile, id: string): Statement {
   return selectJobs(profile, columns, [id]);
 }
 
-/** Seen from outside, the claimed row is still ready; the held ones before it in the order are those that were passed. */
+/**
+ * Seen from outside, the claimed row is still ready; the held ones before it in the order are those that were passed.
+ */
 async function skippedRows(context: JobContext, claimed: string | undefined): Promise<SkippedRow[]> {
   const facts = await readFacts(context, new Statements(context.profile).head(INSPECTED_ROWS));
   const position = facts.findIndex(({ id }) => id === claimed);

@@ -156,9 +156,9 @@ export class StepRunner {
         .catch(() => ({ rows: [] }));
       actor.listening = rows.map(({ channel }) => channel as string);
     }
-    if (result.outcome === 'unknown' && transaction.ticket) {
+    if (result.outcome === 'unknown' && transaction.ref) {
       const resolving = resolveCommit(
-        transaction.ticket,
+        transaction.ref,
         this.#options.context().readConnection,
         this.#stopResolving.signal,
       ).then(async (fate) => {

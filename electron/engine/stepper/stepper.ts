@@ -13,7 +13,7 @@ import type {
 } from '../../../shared/steps/state.ts';
 import { ACTORS, type ActorName, type Step, stepsOf } from '../../../shared/steps/step.ts';
 import { messageOf } from '../../../shared/user-error.ts';
-import type { RowState } from '../../../shared/vocabulary.ts';
+import { isWaiting, type RowState } from '../../../shared/vocabulary.ts';
 import type { Target } from '../connect/target.ts';
 import type { Journal } from '../journal.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
@@ -136,7 +136,9 @@ export class Stepper {
     return this.#subscribers.add(subscriber);
   }
 
-  /** With `ask`, a step that would skip a real job's handler, or might run it twice, is refused until it is confirmed. */
+  /**
+   * With `ask`, a step that would skip a real job's handler, or might run it twice, is refused until it is confirmed.
+   */
   run(step: Step | BreakpointStep, { ask = false } = {}): Promise<StepRecord> {
     return step.actor === 'W' ? this.breakpoints.run(step) : this.#runners[step.actor].run(step, ask);
   }
@@ -329,7 +331,7 @@ export class Stepper {
       this.changed();
     this.#runByWorkers.delete(id);
     if (state !== 'running') this.#runningTooLong.delete(id);
-    if (state === 'ready' || state === 'scheduled') return;
+    if (isWaiting(state)) return;
     if (state === 'running' && this.#runByWorkers.size < KEPT_RECORDS && !this.#isHeld(id)) this.#runByWorkers.add(id);
     this.#unrung.delete(id);
     if (state === 'unknown' || state === 'cancelled' || !this.#untaken.delete(id)) return;

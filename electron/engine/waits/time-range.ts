@@ -73,7 +73,7 @@ export function aliveDuring({ fields, state }: Profile, { from, to }: TimeRange)
   return `(${[...within, throughout].join(' OR ')})`;
 }
 
-export function conditionOf({ from, to, open, between }: RangePart): string {
+function conditionOf({ from, to, open, between }: RangePart): string {
   return between(open.below ? null : from, open.above ? null : to);
 }
 
@@ -89,7 +89,7 @@ export async function locateJobs(
   const conditions = [...new Set(['true', ...indexes.flatMap(({ conditions }) => conditions)])];
   const [[size] = [], [lifetime] = [], samples = [], ...plans] = await read(
     { text: SIZE, values: [table] },
-    { text: longestLife(profile), values: [table] },
+    { text: longestJobSpan(profile), values: [table] },
     { text: keySamples(profile, range) },
     // With no column, the price would be that of reading an index alone.
     ...conditions.map((condition) => explain(`SELECT j.ctid FROM ${table} j WHERE ${condition}`)),
@@ -189,7 +189,7 @@ function indexQuestions(profile: Profile, field: (typeof INDEXABLE_TIMES)[number
 }
 
 /** The longest time from a job's creation to its end, in a sample of pages. */
-function longestLife({ table, fields: { createdAt, dueAt, pickedUpAt, finishedAt } }: Profile): string {
+function longestJobSpan({ table, fields: { createdAt, dueAt, pickedUpAt, finishedAt } }: Profile): string {
   const epoch = (time = 'NULL') => `date_part('epoch', (${time})::timestamptz)`;
   const share = `(SELECT least(100, 100.0 * ${SAMPLE.pages} * current_setting('block_size')::int / (bytes + 1)) FROM (${SIZE}) size)`;
   return `SELECT 1000 * max(life) FILTER (WHERE life < 'infinity') AS ms FROM (

@@ -8,11 +8,13 @@ export function isRetried({ fields: { attempts } }: Profile): string {
   return attempts ? `(((${attempts})::text NOT IN ('0', '1')) IS TRUE)` : 'false';
 }
 
-/** When it could first be claimed. Null for a retry that was given no new due time: its first attempt is overwritten. */
+/**
+ * When it could first be claimed. Null for a retry that was given no new due time: its first attempt is overwritten.
+ */
 export function readySince(profile: Profile): string {
   const { createdAt, dueAt, pickedUpAt, finishedAt } = profile.fields;
   const isPutOff = `${time(dueAt)} > coalesce(${time(createdAt)}, '-infinity') + interval '${POLICY.delayedMs} ms'`;
-  // The state is dear to work out, so it is asked last.
+  // The state is costly to work out, so it is asked last.
   const waitsAgain = `${time(finishedAt)} IS NULL AND ${time(pickedUpAt)} IS NOT NULL AND (${profile.state})::text = 'ready'`;
   return `CASE WHEN (${isRetried(profile)} OR ${waitsAgain}) AND (${isPutOff}) IS NOT TRUE THEN NULL
     ELSE greatest(${time(createdAt)}, ${time(dueAt)}) END`;

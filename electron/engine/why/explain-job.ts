@@ -96,7 +96,7 @@ class UnwatchedWait {
   }
 }
 
-/** For a session that has only just opened: a worker that has only just connected first gets its time to look. */
+/** For a session that has only just opened: a worker that has only just connected first gets time to fetch. */
 export async function explainJobPatiently(session: Session, id: string, onWait: () => void): Promise<Why> {
   const why = await explainJob(session, id);
   const { waits, clockOffset } = session.diagnosis;

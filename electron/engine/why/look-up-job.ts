@@ -20,16 +20,16 @@ export async function lookUpJob(
 ): Promise<JobLookup | FailedLookup> {
   const statements = new Statements(profile);
   try {
-    const reading = query.read([statements.byKey([key]), statements.standing(false), statements.standing(true)]);
-    const tooDear = isTooDear(query, profile);
+    const reading = query.read([statements.byKey([key]), statements.serverState(false), statements.serverState(true)]);
+    const tooDear = isTooCostly(query, profile);
     // Only a ready job waits for it.
     tooDear.catch(() => {});
-    const [found, granted, standing] = (await reading).map((rows) => rows[0]) as [
+    const [found, granted, serverState] = (await reading).map((rows) => rows[0]) as [
       TextRow | undefined,
       TextRow,
       TextRow,
     ];
-    const serverTime = toMs(standing.time) as number;
+    const serverTime = toMs(serverState.time) as number;
     const fact = found && toRowFact(found);
     if (fact) onFound(fact, serverTime);
     const [row, blockedBy, position] = await Promise.all([
@@ -42,9 +42,9 @@ export async function lookUpJob(
       profile,
       blockedBy,
       serverTime,
-      rowSecurity: standing.secured === 't',
+      rowSecurity: serverState.secured === 't',
       hasUpdatePrivilege: granted.updatable === 't',
-      mayUpdate: standing.updatable === 't',
+      mayUpdate: serverState.updatable === 't',
       position,
     };
   } catch (error) {
@@ -77,14 +77,14 @@ async function blockingGates(query: QueryConnection, profile: Profile, key: stri
 }
 
 /** In the planner's units: reading some 100,000 rows before the first comes out, or five for each row counted. */
-const DEAREST = { startup: 5_000, total: 5 * POSITION_CAP };
+const MAX_COST = { startup: 5_000, total: 5 * POSITION_CAP };
 
 /** How many ready jobs a claim would take before this one. It is not worth reading a large table for. */
 export async function findPosition(
   query: QueryConnection,
   profile: Profile,
   key: string,
-  tooDear = isTooDear(query, profile),
+  tooDear = isTooCostly(query, profile),
 ): Promise<Position> {
   const head = firstInLine(profile, keyOf(profile), takeable(profile), POSITION_CAP);
   try {
@@ -104,9 +104,9 @@ export async function findPosition(
   }
 }
 
-export async function isTooDear(query: QueryConnection, profile: Profile): Promise<boolean> {
+async function isTooCostly(query: QueryConnection, profile: Profile): Promise<boolean> {
   // Without the gates: the planner charges every row for subqueries that few rows reach.
   const [explained] = await query.read([explain(oneLane(profile, keyOf(profile), profile.claimable, POSITION_CAP))]);
   const plan = planIn(explained);
-  return plan['Startup Cost'] > DEAREST.startup || plan['Total Cost'] > DEAREST.total;
+  return plan['Startup Cost'] > MAX_COST.startup || plan['Total Cost'] > MAX_COST.total;
 }

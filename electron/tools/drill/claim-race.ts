@@ -2,7 +2,7 @@
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
 import { type ParsedStatement, touchesTable } from '../../../shared/workers/statement.ts';
 import type { Hold, Message } from '../tap/holds.ts';
-import { EarlyResult, failure, QUIET_MS, Trial, unstaged } from './trial.ts';
+import { cannotStage, EarlyResult, failure, QUIET_MS, Trial } from './trial.ts';
 
 const fetchesForJob = (statement: ParsedStatement) =>
   touchesTable(statement) && statement.searches && !statement.counts;
@@ -10,17 +10,17 @@ const isFetchRequest = (message: Message) => message.kind === 'request' && messa
 
 /** One copy's part in the race. */
 class Copy {
-  /** Its looks are held until both copies have one ready, and then the answers that list the job. */
+  /** Its fetches are held until both copies have one ready, and then the answers that list the job. */
   readonly fetches: Hold;
   readonly answers: Hold;
   readonly stopWatching: () => void;
   answeredAt: number | null = null;
-  /** A look that it sent during the race gave it the job. */
+  /** A fetch that it sent during the race gave it the job. */
   read = false;
   /** It then changed the job. */
   took = false;
   #isRacing = true;
-  /** It has found a job by a later look, as after a retry, so its writes no longer count. */
+  /** It has found a job by a later fetch, as after a retry, so its writes no longer count. */
   #hasMovedOn = false;
   readonly #racingLinks = new Set<number>();
 
@@ -69,7 +69,10 @@ export async function claimRace(trial: Trial): Promise<Outcome> {
   try {
     await second.startIdle({ needsListener: false }).catch((error) => {
       if (!(error instanceof EarlyResult)) throw error;
-      throw unstaged('a second copy of the worker did not start', [error.outcome.summary, ...error.outcome.evidence]);
+      throw cannotStage('a second copy of the worker did not start', [
+        error.outcome.summary,
+        ...error.outcome.evidence,
+      ]);
     });
     const pair: [Copy, Copy] = [new Copy(trial), new Copy(second)];
     copies.push(...pair);
@@ -98,7 +101,7 @@ async function race(trial: Trial, copies: [Copy, Copy]): Promise<boolean> {
   const [first, second] = copies;
   await trial.enqueue();
   if (!(await trial.until(() => copies.every(({ fetches }) => fetches.held.length > 0))))
-    throw unstaged('the two copies were not both seen to look for the job');
+    throw cannotStage('the two copies were not both seen to look for the job');
   let waitedForLock = false;
   if (copies.some((copy) => copy.claimsInOneStatement)) {
     // Both statements choose the job, and then wait to write it.

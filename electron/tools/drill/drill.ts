@@ -11,7 +11,10 @@ import { type DrillContext, EarlyResult, Trial } from './trial.ts';
 
 const RING_AGAIN_MS = 250;
 const DEADLINE_MS = 5_000;
-/** Together they span more than a reaction, so that a poll cannot pass for one every time. */
+/**
+ * Delays for repeated trials. They span more than REACTION_MS, so a poll cannot follow the hint by chance in all of
+ * them.
+ */
 const SHIFTS_MS = [0, 230, 460];
 
 export interface DrillPlan extends Pick<DrillContext, 'command' | 'heartbeatMs' | 'startupMs' | 'signal'> {
@@ -57,7 +60,7 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
     const deadlineMs = plan.deadlineMs ?? DEADLINE_MS + (profile.pollMs ?? 0);
     const route = await openTap();
     const secondRoute = plan.codes.includes('claim-race') ? await openTap() : route;
-    return await runEach({ ...plan, ...route, secondRoute, deadlineMs, jobs, isDeaf: false }, plan);
+    return await runEach({ ...plan, ...route, secondRoute, deadlineMs, jobs, sentNoListen: false }, plan);
   } finally {
     await Promise.all(taps.map((tap) => tap.close()));
   }
@@ -106,12 +109,14 @@ async function runEach(
     if (!listensElsewhere || context.ownChannel !== undefined) return false;
     if (latest.ids.length === 0) await attempt(await newTrial(), FAULTS.wake.run);
     context.ownChannel ??= null;
-    context.isDeaf = context.ownChannel === null;
+    context.sentNoListen = context.ownChannel === null;
     await clearQueue();
-    return !context.isDeaf;
+    return !context.sentNoListen;
   }
 
-  /** The first result that a poll cannot explain; failing that, a pass that no repeat has overturned. */
+  /**
+   * Repeats the drill until a result does not depend on when the worker polls. Otherwise it passes if no repeat failed.
+   */
   async function runUntilSure(code: DrillCode): Promise<{ outcome: Outcome; connected: boolean }> {
     let doubtful: Outcome | undefined;
     for (const shiftMs of SHIFTS_MS) {
@@ -123,7 +128,7 @@ async function runEach(
       const outcome = withRestart(await attempt(trial, FAULTS[code].run), trial);
       if (trial.restartedAfter) restarted.add(code);
       if (outcome.status === 'unknown' && (await learnsOwnChannel(trial))) return runUntilSure(code);
-      if (!trial.mayBeLuck || outcome.status === 'fail') return { outcome, connected: trial.connected };
+      if (!trial.dependsOnTiming || outcome.status === 'fail') return { outcome, connected: trial.connected };
       if (doubtful?.status !== 'pass') doubtful = outcome;
     }
     return { outcome: doubtful as Outcome, connected: true };

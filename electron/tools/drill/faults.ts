@@ -1,17 +1,17 @@
-// Each drill: how its fault is staged, and what cures a worker that does not survive it.
+// Each drill: how it causes its fault, and the remedy for a worker that fails it.
 import { type Outcome, unknown } from '../../../shared/findings/check.ts';
 import { formatDuration } from '../../../shared/wording.ts';
 import { claimRace } from './claim-race.ts';
 import type { DrillCode } from './codes.ts';
 import { judge } from './judge.ts';
-import { failure, type Held, type Trial, unstaged } from './trial.ts';
+import { cannotStage, failure, type Held, type Trial } from './trial.ts';
 
 /** The next is tried when one claim took them all. */
 const BATCHES = [5, 25, 125];
 const HINT_TRAVEL_MS = 1_000;
 
 function needBell(trial: Trial): void {
-  if (!trial.canRing) throw unstaged('Doorbell knows no hint that it may send to this worker');
+  if (!trial.canRing) throw cannotStage('Doorbell knows no hint that it may send to this worker');
 }
 
 async function jobAndHint(trial: Trial, amount = 1): Promise<Outcome> {
@@ -88,11 +88,11 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
       for (const amount of BATCHES) {
         const outcome = await jobAndHint(trial, amount);
         if (outcome.status !== 'pass') return outcome;
-        if (trial.hints >= amount * trial.listeners.length) throw unstaged('each job came with a hint of its own');
-        const fetches = trial.sinceLatest.filter((moment) => moment.kind === 'look');
+        if (trial.hints >= amount * trial.listeners.length) throw cannotStage('each job came with a hint of its own');
+        const fetches = trial.sinceLatest.filter((event) => event.kind === 'look');
         if (fetches.length !== 1 || fetches[0]?.claimed !== amount) return outcome;
       }
-      throw unstaged(`one claim took all of ${BATCHES.at(-1)} jobs`);
+      throw cannotStage(`one claim took all of ${BATCHES.at(-1)} jobs`);
     },
   },
   'hint-during-drain': {
@@ -101,7 +101,7 @@ export const FAULTS: Record<DrillCode, { remedy: string; run(trial: Trial): Prom
       await trial.startIdle();
       const reply = trial.holdEmptyClaim();
       await (trial.canRing ? trial.ring() : trial.enqueue());
-      if (!(await reply.reached())) throw unstaged('the worker made no claim that could be seen to find nothing');
+      if (!(await reply.reached())) throw cannotStage('the worker made no claim that could be seen to find nothing');
       await trial.enqueue();
       // On a connection that both listens and claims, the hint waits behind the reply.
       await trial.until(() => trial.hints > 0, HINT_TRAVEL_MS);

@@ -19,7 +19,7 @@ const BEGIN_LOCK = "BEGIN; SET LOCAL lock_timeout = '1s'; SET LOCAL idle_in_tran
 const WAITING_FOR_ROWS = `SELECT pid FROM pg_stat_activity
   WHERE datname = current_database() AND wait_event IN ('transactionid', 'tuple')`;
 const NO_SUCH_KEY = { integer: '0', uuid: '00000000-0000-0000-0000-000000000000', text: 'doorbell-phantom' };
-// Another role's times are hidden, and such a connection stays a suspect.
+// Another role's statement times are hidden, so its connections count as active.
 const OUTSIDERS = `SELECT pid FROM pg_stat_activity
   WHERE datname = current_database() AND usesysid IS NOT NULL AND application_name NOT LIKE 'doorbell%'
     AND pid <> ALL ($1::int[])

@@ -3,7 +3,7 @@ import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
 import { count, formatDuration } from '../../../shared/wording.ts';
 import { REACTION_MS } from '../../../shared/workers/rescan.ts';
 import { fetchesOf, type Pickup, pickupsOf, pollsOf } from './cause.ts';
-import { failure, QUIET_MS, type Trial, unstaged } from './trial.ts';
+import { cannotStage, failure, QUIET_MS, type Trial } from './trial.ts';
 
 /** The row can change before the claim's reply has passed the relay. */
 const REPLY_MS = 1_000;
@@ -12,7 +12,7 @@ const JITTER = 0.25;
 const JITTER_MS = 100;
 
 /** A job was seen waiting, and then no longer. */
-interface Taking {
+interface RowTaken {
   after: number;
   before: number;
 }
@@ -28,7 +28,7 @@ export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs,
   const waiting = rows.filter(({ state }) => state === 'ready');
   if (waiting.length > 0) {
     const gate = waiting.find((row) => row.gate)?.gate;
-    if (gate) throw unstaged(`the job may not be claimed, as ${gate.reason}`);
+    if (gate) throw cannotStage(`the job may not be claimed, as ${gate.reason}`);
     if (rows.some(({ state, holder }) => state === 'running' || holder))
       return unknown(
         'A job was still running or locked at the deadline.',
@@ -46,7 +46,7 @@ export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs,
       `${subject} no longer ready, but not by claims seen in the relay.`,
       'Stop every other worker of this queue, and have the enqueue give the key of a new job that is due at once.',
     );
-  return weigh(trial, pickups, (how) => ({
+  return judgePickups(trial, pickups, (how) => ({
     ...pass(`${subject} picked up ${how}, within ${formatDuration(tookMs, Math.ceil)}.`, 'inferred'),
     evidence,
   }));
@@ -56,7 +56,7 @@ export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs,
 async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
   const { ids, since } = trial.latest;
   const { jobs } = trial.context;
-  const takings: Taking[] = [];
+  const takings: RowTaken[] = [];
   let rows: Awaited<ReturnType<typeof jobs.rows>> = [];
   let askedAt = since;
   let clockAt = performance.now();
@@ -78,46 +78,50 @@ async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
 }
 
 /** Null if someone outside the relay may have taken a job. */
-async function pickupsInRelay(trial: Trial, takings: Taking[]): Promise<Pickup[] | null> {
+async function pickupsInRelay(trial: Trial, takings: RowTaken[]): Promise<Pickup[] | null> {
   const { latest, context } = trial;
   const { ids, since } = latest;
-  const claimed = () => pickupsOf(trial.moments, since);
+  const claimed = () => pickupsOf(trial.workerEvents, since);
   if (await trial.until(() => claimed().length >= ids.length, REPLY_MS)) return claimed();
   // No reply shows the claim. It is still the worker's if that sent a statement just then, and nobody else sent any.
-  const { moments } = trial;
+  const { workerEvents } = trial;
   const suspects = takings.map(({ after, before }) =>
-    moments.findLast(({ kind, at }) => kind === 'unclear' && at > Math.max(since, after - REPLY_MS) && at <= before),
+    workerEvents.findLast(
+      ({ kind, at }) => kind === 'unclear' && at > Math.max(since, after - REPLY_MS) && at <= before,
+    ),
   );
   const claims = suspects.flatMap((sent) => (sent ? { kind: 'look' as const, at: sent.at, claimed: 1 } : []));
   if (claims.length < ids.length || (await context.jobs.othersActed(trial.pids, performance.now() - since)))
     return null;
-  return pickupsOf([...moments.filter(({ kind }) => kind !== 'look'), ...claims], since);
+  return pickupsOf([...workerEvents.filter(({ kind }) => kind !== 'look'), ...claims], since);
 }
 
-/** A poll can fall just after a hint, and a slow handler can look like a poll. So the worker is watched a while longer. */
-async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => Outcome): Promise<Outcome> {
+/**
+ * A poll can fall just after a hint, and a slow handler can look like a poll. So the worker is watched a while longer.
+ */
+async function judgePickups(trial: Trial, pickups: Pickup[], picked: (how: string) => Outcome): Promise<Outcome> {
   const { latest, context } = trial;
   const polled = pickups.find(({ cause }) => cause === 'poll');
   const [first, last] = [pickups[0], pickups.at(-1)] as [Pickup, Pickup];
   const onlyByPoll: Outcome = { ...picked('only by a poll'), status: 'warn' };
   if (polled && polled.at < latest.releasedAt) {
-    trial.mayBeLuck = true;
+    trial.dependsOnTiming = true;
     return unknown('A poll took the job before the fault had run its course.', 'Have the worker poll less often.');
   }
-  // A look with no hint or LISTEN since the empty one before it is a poll, seen at first hand.
-  if (polled && pollsOf(trial.moments).includes(polled.at)) return onlyByPoll;
+  // A fetch with no hint or LISTEN since the empty one before it is a poll, seen at first hand.
+  if (polled && pollsOf(trial.workerEvents).includes(polled.at)) return onlyByPoll;
   // If a poll took the jobs, the next comes after a pause no longer than those before them.
-  const times = [trial.startedAt, ...fetchesOf(trial.moments).map(({ at }) => at)].filter((at) => at <= last.at);
+  const times = [trial.startedAt, ...fetchesOf(trial.workerEvents).map(({ at }) => at)].filter((at) => at <= last.at);
   const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
   const pauseMs = Math.max(0, ...pauses);
-  // Clearing a late claim takes longer: a poll may jitter, or have been timed from the worker's start.
+  // Ruling out a poll takes longer for a late claim: polls jitter, or are timed from the worker's start.
   const sinceStartMs = Math.min(last.at - trial.startedAt, context.startupMs + context.deadlineMs);
   const watchMs = REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(pauseMs, context.deadlineMs));
-  const restedAt = () => fetchesOf(trial.moments).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
-  const nextPollAt = () => pollsOf(trial.moments).find((at) => at > last.at);
+  const restedAt = () => fetchesOf(trial.workerEvents).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
+  const nextPollAt = () => pollsOf(trial.workerEvents).find((at) => at > last.at);
   await trial.until(() => Boolean(nextPollAt()) || performance.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
   const pollAt = nextPollAt();
-  if (polled && pollAt && (await keepsBeat(trial, last.at, pollAt, pauseMs))) return onlyByPoll;
+  if (polled && pollAt && (await matchesPollInterval(trial, last.at, pollAt, pauseMs))) return onlyByPoll;
   await trial.quiet(pollAt ? undefined : last.at);
   if (polled && trial.pollsConstantly) return onlyByPoll;
   if (trial.pollsConstantly)
@@ -125,18 +129,21 @@ async function weigh(trial: Trial, pickups: Pickup[], picked: (how: string) => O
       `The worker never left the queue alone for ${formatDuration(QUIET_MS)}, so a poll would hide the result.`,
       'Have it poll once a second at most, for the drill.',
     );
-  trial.mayBeLuck ||= nextPollAt() !== undefined;
+  trial.dependsOnTiming ||= nextPollAt() !== undefined;
   return picked(`by the ${first.prompt}`);
 }
 
-/** A late pickup was a poll if the next poll followed it by the worker's usual interval. A slow driver keeps no beat. */
-function keepsBeat(trial: Trial, pickupAt: number, pollAt: number, pauseMs: number): Promise<boolean> {
+/**
+ * A late pickup was a poll if the next poll followed it by the worker's usual interval. A slow driver has no such
+ * interval.
+ */
+function matchesPollInterval(trial: Trial, pickupAt: number, pollAt: number, pauseMs: number): Promise<boolean> {
   // A worker that claims once a wake finds the queue empty only at its next poll.
-  const nextFetchAt = fetchesOf(trial.moments).find(({ at }) => at > pickupAt + REACTION_MS)?.at ?? pollAt;
+  const nextFetchAt = fetchesOf(trial.workerEvents).find(({ at }) => at > pickupAt + REACTION_MS)?.at ?? pollAt;
   const intervals = [pollAt - pickupAt, nextFetchAt - pickupAt];
   const marginOf = (intervalMs: number) => JITTER * intervalMs + JITTER_MS;
   const fits = (ms: number) => intervals.some((intervalMs) => Math.abs(ms - intervalMs) <= marginOf(intervalMs));
   const repeats = () =>
-    pollsOf(trial.moments).some((at, index, polls) => index > 0 && fits(at - (polls[index - 1] ?? 0)));
+    pollsOf(trial.workerEvents).some((at, index, polls) => index > 0 && fits(at - (polls[index - 1] ?? 0)));
   return trial.until(() => fits(pauseMs) || repeats(), pollAt - pickupAt + marginOf(pollAt - pickupAt));
 }

@@ -32,7 +32,7 @@ export interface DrillContext extends TapRoute {
   startupMs: number;
   signal: AbortSignal;
   /** The worker sent no LISTEN when it last ran, so the next is not waited for as long. */
-  isDeaf: boolean;
+  sentNoListen: boolean;
   /** The channel on which a job's hint reached a worker that listens to none of the expected ones. Null if none did. */
   ownChannel?: string | null;
 }
@@ -50,7 +50,7 @@ export function failure(summary: string, evidence: string[] = []): Outcome {
   return { ...pass(summary), status: 'fail', evidence };
 }
 
-export function unstaged(why: string, evidence: string[] = []): EarlyResult {
+export function cannotStage(why: string, evidence: string[] = []): EarlyResult {
   return new EarlyResult({ ...unknown(`The fault could not be staged: ${why}.`), evidence });
 }
 
@@ -72,16 +72,16 @@ export class Trial {
   readonly startedAt = performance.now();
   /** The latest jobs: when their making began, and when the fault around them ended. */
   latest = { ids: [] as string[], since: 0, releasedAt: 0 };
-  /** The worker polls too often for the cause of a look to be told. */
+  /** The worker polls too often for the cause of a fetch to be told. */
   pollsConstantly = false;
   /** The worker polls, and another timing may give another result. */
-  mayBeLuck = false;
+  dependsOnTiming = false;
   /** It has listened, and only to channels that were not expected. */
   listensElsewhere = false;
   /** How the worker ended when it lost its connection, if it was then started again. */
   restartedAfter: string | null = null;
   readonly #connections = new ConnectionLog();
-  /** What only the drill knows: the log has the hints and the looks. */
+  /** Events that the drill itself caused. Hints and fetches come from the tap. */
   readonly #marks: WorkerEvent[] = [];
   readonly #shiftMs: number;
   readonly #unsubscribe: (() => void)[];
@@ -122,7 +122,7 @@ export class Trial {
   }
 
   /** In order of time. */
-  get moments(): WorkerEvent[] {
+  get workerEvents(): WorkerEvent[] {
     const { hints, fetches } = this.#connections;
     return [
       ...this.#marks,
@@ -132,7 +132,7 @@ export class Trial {
   }
 
   get sinceLatest(): WorkerEvent[] {
-    return this.moments.filter(({ at }) => at >= this.latest.since);
+    return this.workerEvents.filter(({ at }) => at >= this.latest.since);
   }
 
   /** Hints delivered since the latest jobs were made, to all listeners together. */
@@ -173,22 +173,22 @@ export class Trial {
   }
 
   noListener(): EarlyResult {
-    this.context.isDeaf = true;
-    return unstaged(`the worker did not LISTEN on ${this.context.jobs.channels.join(', ')} through the relay`);
+    this.context.sentNoListen = true;
+    return cannotStage(`the worker did not LISTEN on ${this.context.jobs.channels.join(', ')} through the relay`);
   }
 
   /** Starts the worker and lets it come to rest. */
   async startIdle({ needsListener = true } = {}): Promise<void> {
     await this.start();
-    this.context.isDeaf = !(await this.listening());
-    if (this.context.isDeaf && needsListener) throw this.noListener();
+    this.context.sentNoListen = !(await this.listening());
+    if (this.context.sentNoListen && needsListener) throw this.noListener();
     await this.quiet();
   }
 
   async quiet(from = performance.now()): Promise<void> {
     const isQuiet = () => {
-      const { moments } = this;
-      const times = [fetchesOf(moments).at(-1)?.at, moments.findLast(({ kind }) => kind !== 'unclear')?.at];
+      const { workerEvents } = this;
+      const times = [fetchesOf(workerEvents).at(-1)?.at, workerEvents.findLast(({ kind }) => kind !== 'unclear')?.at];
       return performance.now() - Math.max(from, ...times.map((at) => at ?? 0)) >= QUIET_MS;
     };
     const withinMs = (this.pollsConstantly ? 0 : this.context.deadlineMs) + QUIET_MS;
@@ -268,9 +268,9 @@ export class Trial {
 
   /** A worker that listens elsewhere has the deadline to add the queue's channel. */
   async #untilListen(condition: () => boolean): Promise<boolean> {
-    const { isDeaf, startupMs, deadlineMs } = this.context;
+    const { sentNoListen, startupMs, deadlineMs } = this.context;
     const briefly = Math.min(startupMs, deadlineMs);
-    await this.until(() => condition() || this.listensElsewhere, isDeaf ? briefly : startupMs);
+    await this.until(() => condition() || this.listensElsewhere, sentNoListen ? briefly : startupMs);
     return this.until(condition, this.listensElsewhere ? briefly : 0);
   }
 
@@ -294,7 +294,7 @@ export class Trial {
   #see(event: WireEvent): void {
     this.#connections.addWireEvent(event, event.at - performance.now());
     if (event.kind === 'turned-away') this.#turnedAway.add(event.reason);
-    // Later connections prompt nothing: a pool opens one for a poll, too.
+    // A later connection does not count as a fetch's cause, because a pool also opens one for a poll.
     if (event.kind === 'opened' && !this.#start.connected) {
       this.#start.connected = true;
       this.mark('rescan');

@@ -194,7 +194,7 @@ export class Lab {
   async #startTapped(): Promise<void> {
     const { session, target } = this.context;
     await Promise.all([this.#worker.stop(), this.#stopTapped()]);
-    // The lab's own cluster holds nothing of the user's to lend.
+    // No consent is needed: the route to the lab's cluster carries none of the user's credentials.
     const tap = await Tap.start(session, target, { lendIdentity: true });
     const route = { ...target, host: LOOPBACK, port: tap.port };
     const worker = new LabWorker({ ...MAIN_QUEUE, worker: 'tapped-worker' }, route, route, () => this.#announce());
@@ -235,7 +235,7 @@ export class Lab {
     this.#outage = null;
   }
 
-  /** A listener that is cut before any sample has shown it leaves no gap to draw. */
+  /** A worker must appear in a sample before it is cut, or Doorbell would not know that it had been away. */
   async #workerSampled(): Promise<void> {
     const left = this.#worker.stateSince + 1.5 * INTERVALS.sampleMs - performance.now();
     if (this.#worker.state === 'listening' && left > 0) await sleep(left);

@@ -1,10 +1,15 @@
 import type { LabAction } from '../../../shared/contract/lab.ts';
 
-/** Into the cut. Doorbell has sampled the worker's absence by the first, and again by the second. */
+/**
+ * From the start of the cut. Doorbell has sampled the worker's absence once by the first time, and twice by the second.
+ */
 const ENQUEUE_AFTER_MS = 1_500;
 const RESTORE_AFTER_MS = 4_500;
 
-/** What the lab does by itself while the forgetful worker is cut off: it sees that a job lands, then ends the cut. */
+/**
+ * What the lab does by itself while the forgetful worker is cut off: it makes sure that a job is committed, then ends
+ * the cut.
+ */
 export class Outage {
   readonly #timers: NodeJS.Timeout[];
   #hasJob = false;

@@ -28,7 +28,7 @@ export class Scenarios {
   readonly #results = new Map<string, ExperimentResult>();
   #open: Performance | null = null;
   #progress: MeasureProgress | null = null;
-  /** The play or measurement that may go on. Pausing lets go of it. */
+  /** Identifies the play or measurement that is running. `pause` clears it, which ends that loop. */
   #drive: { timer?: NodeJS.Timeout } | null = null;
   readonly #oneAtATime = pLimit(1);
 

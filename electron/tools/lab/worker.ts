@@ -114,7 +114,7 @@ export class LabWorker {
         foundJob = await this.#runNextJob(this.#claimer);
       } while ((foundJob || this.#woken) && !stopped.aborted);
     } catch (error) {
-      // The wake is spent, so start over from LISTEN.
+      // The hint will not come again, so reconnect and start over from LISTEN.
       this.#listener?.destroy(error as Error);
     } finally {
       this.#draining = null;

@@ -10,7 +10,10 @@ export type LinkEvent = Unstamped<WireEvent>;
 export interface ConversationOptions {
   link: number;
   who: { name: string; role: string };
-  /** Count whatever may be a claim as one, such as a claim function's call. Only the drill can check that against the rows. */
+  /**
+   * Count whatever may be a claim as one, such as a claim function's call. Only the drill can check that against the
+   * rows.
+   */
   presumesClaims: boolean;
   classify(sql: string): readonly ParsedStatement[];
   report(event: LinkEvent): void;
@@ -73,7 +76,7 @@ export class Conversation {
     return statement.kind === 'execute' ? (this.#prepared.get(statement.name) ?? OTHER) : statement;
   }
 
-  /** Reports each unanswered look that was sent before this time, once. */
+  /** Reports each unanswered fetch that was sent before this time, once. */
   reportSlowFetches(before: number): void {
     for (const sent of this.#awaited) {
       if (sent.isSlow || sent.sentAt >= before || !isFetch(sent.statement)) continue;

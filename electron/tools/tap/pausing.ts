@@ -35,7 +35,8 @@ interface PausingOptions {
 }
 
 /**
- * Stands before one connection's `Conversation`, which learns of a paused message only when it is let go.
+ * Applies breakpoints in front of one connection's `Conversation`, which learns of a paused message only when it is let
+ * go.
  * Statement text and rows go from here to the breakpoints, and nowhere else.
  */
 export class Pausing {

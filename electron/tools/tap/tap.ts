@@ -25,7 +25,7 @@ import { message } from './framer.ts';
 import { type Hold, Holds, type Message } from './holds.ts';
 import { readStartupPacket } from './startup.ts';
 import { TappedLink } from './tapped-link.ts';
-import { greetServer, identityOf, sendCancel } from './upstream.ts';
+import { identityOf, sendCancel, sendStartup } from './upstream.ts';
 
 export interface TapOptions {
   port?: number | undefined;
@@ -129,7 +129,9 @@ export class Tap {
     return this.#holds.add(matches);
   }
 
-  /** A stopped process would keep a worker in mid-transaction, with its locks. So none may begin, and a slow one is cut. */
+  /**
+   * A stopped process would keep a worker in mid-transaction, with its locks. So none may begin, and a slow one is cut.
+   */
   async suspend(): Promise<void> {
     this.#isSuspended = true;
     const busy = () => [...this.#links.values()].filter((link) => this.#isSuspended && !link.isIdle);
@@ -186,14 +188,14 @@ export class Tap {
 
   async #join(worker: Socket, link: number, signal: AbortSignal): Promise<void> {
     const target = this.#target;
-    const greeting = await readStartupPacket(worker);
-    if (!greeting || 'cancels' in greeting) {
-      const isOurs = greeting && this.links.some(({ pid }) => pid === greeting.cancels);
-      if (isOurs) await sendCancel(target, await this.#address(), greeting.packet, signal);
+    const startup = await readStartupPacket(worker);
+    if (!startup || 'cancels' in startup) {
+      const isOurs = startup && this.links.some(({ pid }) => pid === startup.cancels);
+      if (isOurs) await sendCancel(target, await this.#address(), startup.packet, signal);
       worker.destroy();
       return;
     }
-    const { parameters, packet } = greeting;
+    const { parameters, packet } = startup;
     const role = parameters.get('user') ?? '';
     if ((parameters.get('database') || role) !== target.database) {
       throw new UserError(`A worker asked for another database; the tap leads only to ${target.database}.`);
@@ -201,7 +203,7 @@ export class Tap {
     if (!/^(?:false|off|no|0|database)$/.test(parameters.get('replication') ?? 'off')) {
       throw new UserError(`A client asked to replicate the whole server; the tap leads only to ${target.database}.`);
     }
-    const { server, opening, refused } = await greetServer(target, await this.#address(), packet, signal);
+    const { server, opening, refused } = await sendStartup(target, await this.#address(), packet, signal);
     signal.throwIfAborted();
     if (refused) {
       worker.end(opening, () => worker.destroy());

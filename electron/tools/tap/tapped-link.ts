@@ -14,7 +14,7 @@ interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
   isSuspended(): boolean;
 }
 
-/** A worker's connection after its start-up: two lanes, read as they pass. */
+/** A worker's connection after its start-up: both directions, parsed as they pass. */
 export class TappedLink implements WorkerConnection {
   readonly who: LinkOptions['who'];
   readonly conversation: Conversation;

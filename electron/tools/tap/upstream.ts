@@ -19,7 +19,7 @@ export async function identityOf(target: Target): Promise<string | null> {
 }
 
 /** Sends a worker's first packet. `opening` is the server's first answer, fit for a worker without TLS. */
-export async function greetServer(target: Target, address: Address, packet: Buffer, signal: AbortSignal) {
+export async function sendStartup(target: Target, address: Address, packet: Buffer, signal: AbortSignal) {
   const attempt = async (tls?: TlsSettings) => {
     const server = await open(target, address, tls, signal);
     server.write(packet);

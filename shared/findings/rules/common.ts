@@ -71,7 +71,7 @@ export function statementsHidden({ survey }: RuleContext): Outcome {
   return unknown("This role cannot see other roles' statements.", `GRANT pg_read_all_stats TO ${grantee};`);
 }
 
-export function noListenerKnown(): Outcome {
+function noListenerKnown(): Outcome {
   return unknown("No connection is known to be a worker's listener.", MARK_IT);
 }
 

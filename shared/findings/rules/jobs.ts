@@ -1,5 +1,6 @@
 // The jobs that a fault of the set-up may be harming. Why each one waits is for the causes in shared/waits to say.
 import type { RowEntry } from '../../ledger/entries.ts';
+import { isWaiting } from '../../vocabulary.ts';
 import { POLICY } from '../../waits/policy.ts';
 import { PATIENCE_MS, type RuleContext } from '../check.ts';
 import { answerOf } from './common.ts';
@@ -97,7 +98,7 @@ function inIdleQueues(jobs: WaitingJob[], since: 'from' | 'to', { ledger, toServ
   for (const row of ledger.rows.list) {
     const { state, queue, holder, pickedUpAt, finishedAt } = row.fact;
     if (state === 'ready' && holder) locked.add(queue);
-    if (state === 'ready' || state === 'scheduled') continue;
+    if (isWaiting(state)) continue;
     const seenAt = row.story.takenAt ?? row.story.endedAt ?? (state === 'running' ? row.foundAt : null);
     const at = pickedUpAt ?? finishedAt ?? (seenAt === null ? 0 : toServer(seenAt));
     if (at > (latest.get(queue)?.at ?? 0)) latest.set(queue, { at, row });

@@ -3,7 +3,7 @@ import type { Gap, ListenerState } from '../../ledger/entries.ts';
 import { currentListener, queuesServedBy, type Worker, whyItCounts } from '../../workers/worker.ts';
 import { firstIndex } from '../lists.ts';
 
-/** A sample this fresh speaks for the present. */
+/** A sample this recent is drawn as lasting until now. */
 const FRESH_MS = 3_000;
 
 export interface Clock {

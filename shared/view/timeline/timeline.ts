@@ -139,7 +139,7 @@ export class Timeline {
       }
     } else {
       bins = this.#bins = new JobBins(rows.list, step, clockOffset, this.queue);
-      // The least recently read go first, so none that went was read after the stalest that stayed.
+      // The ledger drops the least recently read rows, so no dropped row was read later than the oldest that it keeps.
       this.#jobsDroppedUntil =
         rows.dropped > 0 ? rows.list.reduce((at, row) => Math.min(at, row.inspection.startedAt), Infinity) : null;
     }

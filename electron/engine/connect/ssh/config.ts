@@ -125,7 +125,7 @@ function pathsMatching(pattern: string): string[] {
 }
 
 /** OpenSSH's wildcards. The ones in ssh-config let `?` match nothing, which would widen a known_hosts entry. */
-export function matchesPattern(pattern: string, text: string): boolean {
+function matchesPattern(pattern: string, text: string): boolean {
   const source = pattern
     .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
     .replaceAll('?', '.')

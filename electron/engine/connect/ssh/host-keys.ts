@@ -125,7 +125,7 @@ function covers(hosts: string, name: string): boolean {
   return hosts === hashed(name, Buffer.from(hosts.split('|')[2] ?? '', 'base64'));
 }
 
-export function entriesFor(name: string, files: string[]): KnownHost[] {
+function entriesFor(name: string, files: string[]): KnownHost[] {
   return files.flatMap((file) =>
     (readText(file) ?? '').split('\n').flatMap((text, index) => {
       const words = text.trim().split(/\s+/);
@@ -138,7 +138,7 @@ export function entriesFor(name: string, files: string[]): KnownHost[] {
 }
 
 /** The name is hashed on request, and in a file that hashes others. */
-export function appendEntry(file: string, name: string, key: PublicKey, hash: boolean): void {
+function appendEntry(file: string, name: string, key: PublicKey, hash: boolean): void {
   const text = readText(file) ?? '';
   const hosts = hash || /^\|1\|/m.test(text) ? hashed(name, randomBytes(20)) : name;
   const lineBreak = text === '' || text.endsWith('\n') ? '' : '\n';

@@ -26,7 +26,7 @@ export interface TlsSettings {
   channelBinding?: (typeof DEMANDS)[number];
 }
 
-export function requiresTls(mode: TlsSettings['mode'] = 'disable'): boolean {
+function requiresTls(mode: TlsSettings['mode'] = 'disable'): boolean {
   return SSL_MODES.indexOf(mode) >= SSL_MODES.indexOf('require');
 }
 

@@ -73,7 +73,7 @@ function readPsql(command: string): ParsedString {
 const FREE_TEXT = ['password', 'sslpassword', 'options'];
 
 /** libpq's `host=db user='a b'`. */
-export function readKeywords(text: string): ParsedString {
+function readKeywords(text: string): ParsedString {
   const pattern = /\s*([^\s=]+)\s*=(\s*)(?:'((?:\\.|[^'\\])*)'|(?!')((?:\\.?|[^ \t-\r\\])*))/sy;
   const pairs: Pair[] = [];
   const kept: string[] = [];

@@ -5,7 +5,7 @@ import type { JobIds, ScenarioContext } from '../scenarios/context.ts';
 export type Run = { failure: string | null } & Pick<ExperimentResult, 'latency'>;
 
 export interface Experiment extends ExperimentSummary {
-  /** On a freshly prepared stage. Yields once for each run. */
+  /** Starts with an empty queue. Yields once for each run. */
   measure(context: ScenarioContext, jobs: JobIds): AsyncGenerator<Run, void>;
 }
 

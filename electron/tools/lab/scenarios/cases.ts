@@ -1,11 +1,11 @@
 import {
   hears,
+  hearsNothingYet,
   inspectedAfterRegistering,
   ledgerHint,
   ledgerLacks,
   ledgerRow,
   resolvedAs,
-  stillDeaf,
   tableHolds,
 } from './checks.ts';
 import { CONSTRAINT, POLICY } from './context.ts';
@@ -103,7 +103,7 @@ const CASES: Omit<Scenario, 'name' | 'group'>[] = [
       hears('B', 1, 'The server has sent the hint out.'),
       ledgerRow(job, { state: 'ready', next: 'claim', wake: 'named' }, 'The row is there, and Doorbell heard too.'),
       step('A inspect', "A's connection answers, and can even see the job.", { jobs: [job] }),
-      stillDeaf('A', "Neither the hint nor B's fence came ahead of that answer."),
+      hearsNothingYet('A', "Neither the hint nor B's fence came ahead of that answer."),
       commit('A'),
       hears('A', 1, 'The hint was late, not lost.'),
     ],

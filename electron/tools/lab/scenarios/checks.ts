@@ -19,7 +19,7 @@ export function hears(worker: ActorName, hints: number, expect: string): ScriptL
 }
 
 /** For a listener inside a transaction, which no fence can reach either. */
-export function stillDeaf(worker: ActorName, expect: string): ScriptLine {
+export function hearsNothingYet(worker: ActorName, expect: string): ScriptLine {
   return check(`Look at what ${worker} has received`, expect, { received: 0 }, ({ session }) => {
     const received = session.stepper.state.actors[worker].heard.count;
     return { seen: { received }, happened: `${worker} has received ${count(received, 'notification')}.` };

@@ -11,7 +11,7 @@ export interface Observation {
 }
 
 export interface ScriptLine extends Omit<ScenarioLine, 'result'> {
-  /** The fields of the sighting that `expect` speaks of. */
+  /** The fields of the observation that `expect` speaks of. */
   wanted: object;
   /** The ledger follows a moment behind, so it is looked at until it agrees. */
   eventually?: boolean;

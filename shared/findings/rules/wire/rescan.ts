@@ -1,4 +1,4 @@
-// Workers that did not look for jobs after their LISTEN. Each stays named for as long as that listener is connected.
+// Workers that did not fetch jobs after their LISTEN. Each stays named for as long as that listener is connected.
 import type { Wording } from '../../../wording.ts';
 import { currentListener, queuesServedBy, type Rescan, type Worker } from '../../../workers/worker.ts';
 import { type Found, type Outcome, pass, type Rule, type RuleContext, unknown } from '../../check.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { greetServer } from '../../../../electron/tools/tap/upstream.ts';
+import { sendStartup } from '../../../../electron/tools/tap/upstream.ts';
 import { createTlsCluster } from '../../../support/tls.ts';
 
 let server: Awaited<ReturnType<typeof createTlsCluster>>;
@@ -16,7 +16,7 @@ async function greet(user: string, mode: string, rootCert?: string) {
   const packet = Buffer.from(`\0\0\0\0\0\x03\0\0user\0${user}\0\0`);
   packet.writeUInt32BE(packet.length);
   const target = { ...server.cluster.target(), tls: { mode, rootCert } };
-  const answer = await greetServer(target, target, packet, new AbortController().signal);
+  const answer = await sendStartup(target, target, packet, new AbortController().signal);
   answer.server.destroy();
   return { encrypted: 'encrypted' in answer.server, refused: answer.refused };
 }
