@@ -13,7 +13,7 @@ export class RecordingSnapshot {
     return this.#latest.has('phase');
   }
 
-  /** Call after the casebook has folded the same evidence. */
+  /** Call after the SessionState has folded the same evidence. */
   note(evidence: Evidence, { diagnosis }: SessionState): void {
     this.seq = evidence.seq;
     if (evidence.type === 'hint') return;

@@ -304,7 +304,7 @@ describe('it does no harm on a guess', () => {
     ],
     [
       'status words of its own',
-      "CREATE TABLE t (id int PRIMARY KEY, status text); INSERT INTO t VALUES (1, 'pending'), (2, 'ok')",
+      "CREATE TABLE t (id int PRIMARY KEY, status text); INSERT INTO t VALUES (1, 'pending'), (2, 'zed')",
       'no way to complete',
     ],
     [
