@@ -10,7 +10,7 @@ export type NamedColumns<Each = TableColumn> = Partial<Record<Role, Each>>;
 /** A column without a part that may hold a job back, and the values at which it might. */
 export interface PossibleBlocker {
   column: TableColumn;
-  when: 'future' | 'past' | 'set' | 'unset' | 'present' | 'null';
+  when: 'future' | 'past' | 'recent' | 'set' | 'unset' | 'present' | 'null';
 }
 
 export type ColumnRoles = NamedColumns & {

@@ -1,6 +1,7 @@
 // Checks what the names of a table's columns propose against its indexes, its rows and its workers' claim.
 import { type Corrections, type Reason, TIME_ROLES, type TimeRole } from '../../../shared/contract/discovery.ts';
 import { mentions } from '../../../shared/profiles/columns.ts';
+import { type AttemptEvidence, attemptLimit, countsDown, findRetries, mustBePositive } from './attempts.ts';
 import {
   type ColumnRoles,
   canBeFlag,
@@ -26,11 +27,11 @@ import {
   mayCountDown,
   traitsAmong,
 } from './spare-columns.ts';
-import { type Claim, mustBePast, requiredBound, tokensOf, valuesIn } from './sql-terms.ts';
+import { type Claim, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
 import { defaultOf, type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, type Role, type StatusValue, stemsOf } from './words.ts';
+import { type Meaning, meaningOf, plainWord, type Role, type StatusValue, stemsOf } from './words.ts';
 
 export interface TableEvidence {
   shape: TableShape;
@@ -52,8 +53,9 @@ const MOST_STATUSES = 200;
 const BY_USER = 'you chose it';
 /** Such a time may be a plan. One with a name such as `started_at` is ahead only by a worker's clock. */
 const PLANNED = /^(start|begin|end|finish|lock|published)$/;
-const FINAL = /dead|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
+const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)|^(attempted|retried)(at)?$/;
 const DOUBTED = {
+  recent: 'in the last 24 hours',
   future: 'in the future',
   past: 'past',
   set: 'set',
@@ -154,8 +156,9 @@ class Interpreter {
   run(): Interpretation {
     const [columns, { key, profileKey }] = [this.#columns, this.#named];
     this.#checkStamps();
-    this.#checkAttempts();
-    const attemptsLeft = this.#findAttemptsLeft();
+    if (countsDown(this.#attemptEvidence)) columns.attempts = undefined;
+    const attemptsLeft = this.#spare.find((column) => mayCountDown(column) && mustBePositive(column, this.#claims));
+    this.#harmless.add(attemptsLeft);
     this.#readStatuses();
     const retries = this.#findRetries();
     this.#findEnd();
@@ -176,7 +179,7 @@ class Interpreter {
       meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
       scheduledInDoubt: this.#isScheduledInDoubt(),
       otherDueTimes: this.#otherDueTimes,
-      attemptLimit: this.#attemptLimit,
+      attemptLimit: attemptLimit(this.#attemptEvidence),
       attemptsLeft,
       doubts: this.#doubts(),
       placeholders: [...this.#placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
@@ -264,25 +267,6 @@ class Interpreter {
     return isNeverBlank && this.#rows.having(this.#columns.dueAt, VALUE.future).count > 0;
   }
 
-  /** Some tables count the attempts that are left: a job starts with several, and has an error when it has none. */
-  #checkAttempts(): void {
-    const { attempts, maxAttempts, error } = this.#columns;
-    if (!attempts || maxAttempts) return;
-    const zero = this.#rows.having(attempts, VALUE.blank);
-    const byRows = zero.unsetIn(error).count === 0 && this.#rows.having(attempts, VALUE.small).unsetIn(error).count > 0;
-    if ((byRows && zero.count > 0) || this.#mustBePositive(attempts)) this.#columns.attempts = undefined;
-  }
-
-  #findAttemptsLeft(): TableColumn | undefined {
-    const column = this.#spare.find((each) => mayCountDown(each) && this.#mustBePositive(each));
-    this.#harmless.add(column);
-    return column;
-  }
-
-  #mustBePositive({ name }: TableColumn): boolean {
-    return this.#claims.some(({ conditions }) => requiredBound(conditions, name, '>') === 0);
-  }
-
   /** A claim or an index that names the waiting values shows that something else has to move the others on. */
   #isScheduledInDoubt(): boolean {
     const { status } = this.#columns;
@@ -311,48 +295,16 @@ class Interpreter {
     }
   }
 
-  /** Some workers call a job "failed" between its attempts. */
   #findRetries(): Pick<ColumnRoles, 'retried' | 'retriesInDoubt'> {
-    const { status, attempts, maxAttempts } = this.#columns;
-    if (!status) return { retried: [], retriesInDoubt: false };
-    const failed = [...this.#statuses].flatMap(([value, { meaning, reason }]) =>
-      meaning === 'failed' && reason !== BY_USER ? [value] : [],
-    );
-    const waitingLists = (conditions: string[][]) =>
-      conditions.map((tokens) => valuesIn(tokens, status.name)).filter((values) => values.some(this.#means('waiting')));
-    const byClaim = waitingLists(this.#claims.map((claim) => claim.conditions));
-    const byIndex = waitingLists(this.#conditions).filter((values) => !values.some(this.#means('running', 'done')));
-    const lists = byClaim.length > 0 ? byClaim : byIndex;
-    const retried = failed.filter((value) =>
-      lists.length > 0 ? lists.flat().includes(value) : this.#mayBeRetried(value, failed),
-    );
-    const hasLimit = Boolean(attempts && (maxAttempts ?? this.#attemptLimit));
-    // A claim that leaves the attempts alone takes every such job.
-    const isCertain = hasLimit ? lists.length > 0 : byClaim.length > 0 && !(attempts && this.#isTested(attempts));
-    const reason = isCertain
-      ? `${byClaim.length > 0 ? "the workers' claim asks for" : 'the index of waiting jobs holds'} it, so such a job is tried again`
-      : `such a job may be tried again, so it is unknown${hasLimit ? ' until its attempts are used up' : ''}`;
-    for (const value of retried)
-      this.#statuses.set(value, { meaning: isCertain || hasLimit ? 'waiting' : 'unknown', reason });
-    return { retried: isCertain || hasLimit ? retried : [], retriesInDoubt: !isCertain };
+    const valuesMeaning = (...meanings: Meaning[]) => [...this.#statuses.keys()].filter(this.#means(...meanings));
+    const failed = valuesMeaning('failed').filter((value) => this.#statuses.get(value)?.reason !== BY_USER);
+    const { values, certain, ...meaning } = findRetries(this.#attemptEvidence, failed, valuesMeaning);
+    for (const value of values) this.#statuses.set(value, meaning);
+    return { retried: meaning.meaning === 'waiting' ? values : [], retriesInDoubt: !certain };
   }
 
-  /** Its rows have a retry time or another word is the final one, and no job is seen to wait for a retry otherwise. */
-  #mayBeRetried(value: StatusValue, failed: StatusValue[]): boolean {
-    const { dueAt, attempts, maxAttempts, error, finishedAt } = this.#columns;
-    const hasRetryWord = [...this.#statuses.keys()].some(
-      (each) => this.#means('waiting', 'scheduled')(each) && /retr/i.test(each ?? ''),
-    );
-    if (!attempts || FINAL.test(value ?? '') || hasRetryWord || this.#waiting.setIn(error).count > 0) return false;
-    const rows = this.#rows.withStatus((each) => each === value);
-    const retriable = maxAttempts ? rows.having(attempts, VALUE.triesLeft) : rows;
-    const hasFinalWord = failed.some((each) => FINAL.test(each ?? ''));
-    return retriable.having(dueAt, VALUE.future).count > 0 || (hasFinalWord && retriable.unsetIn(finishedAt).count > 0);
-  }
-
-  get #attemptLimit(): number | undefined {
-    const { attempts } = this.#columns;
-    return attempts && this.#conditions.map((tokens) => requiredBound(tokens, attempts.name, '<')).find(Boolean);
+  get #attemptEvidence(): AttemptEvidence {
+    return { columns: this.#columns, rows: this.#rows, claims: this.#claims, conditions: this.#conditions };
   }
 
   #findEnd(): void {
@@ -410,10 +362,17 @@ class Interpreter {
     // What the workers' claim does not name holds nothing back.
     const mayHold = (column: TableColumn) => this.#claims.length === 0 && !this.#named.counts.includes(column);
     const suspects = this.#spare.filter((column) => mayHold(column) || this.#isTested(column));
-    const doubts = suspects
+    const doubts: PossibleBlocker[] = suspects
       .filter((column) => !this.#otherDueTimes.includes(column))
       .flatMap((column) => doubtsAbout(column, this.#contextOf(column)).map((when) => ({ column, when })));
-    const { dueAt } = columns;
+    const { dueAt, attempts, leaseUntil } = columns;
+    // With no due time, workers may work out the wait for a retry from the time of the last attempt.
+    const lastAttempt = this.#evidence.shape.columns.find(
+      (column) => isCalendar(column) && LAST_ATTEMPT.test(plainWord(column.name)),
+    );
+    if (lastAttempt && attempts && !dueAt && !leaseUntil && (mayHold(lastAttempt) || this.#isTested(lastAttempt))) {
+      doubts.push({ column: lastAttempt, when: 'recent' });
+    }
     if (!dueAt?.nullable || !dueAt.default || ran.having(dueAt, VALUE.null).count > 0) return doubts;
     // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
     const allowsNull = this.#claims.some((claim) => valuesIn(claim.conditions, dueAt.name).includes(null));

@@ -5,7 +5,7 @@ import { insertChannels } from './triggers.ts';
 import { plainWord, snakeCase } from './words.ts';
 
 /** Django joins the words of a model's name, so only the ending is tested. */
-const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$/;
+const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$|(job|task|work|msg)q$/;
 const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
 const QUEUE_PREFIX = /(^|_)(job|task|queue|outbox|mq)s?_/;
 const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
@@ -60,7 +60,8 @@ export function looksLikeQueue({ name, columns, bells, hasPartialIndex }: Survey
   );
   const hasWorkers =
     worked ||
-    (roles.pickedUpAt !== undefined && (stamped || QUEUE_NAME.test(word))) ||
+    (roles.pickedUpAt !== undefined && stamped) ||
+    (QUEUE_NAME.test(word) && (roles.pickedUpAt !== undefined || called(roles.createdAt, /queued/))) ||
     (named && progresses && roles.value !== undefined) ||
     (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||

@@ -262,6 +262,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function doubted({ column, when: value }: PossibleBlocker): Condition[] {
     if (value === 'future') return future('unknown', column);
+    if (value === 'recent') return [when('unknown', `${timeField(column, roles)} > ${NOW} - interval '24 hours'`)];
     if (value === 'null')
       return [{ state: 'unknown', holds: `${sql(column)} IS NULL`, ready: `${sql(column)} IS NOT NULL` }];
     if (value === 'present') return [present('unknown', column)];

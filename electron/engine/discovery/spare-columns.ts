@@ -23,7 +23,7 @@ const MOST_TRAITS = 4;
 const FEW_VALUES = 50;
 
 const BOOKKEEPING =
-  /^last(?!run)|update|modif|changed|touched|heartbeat|retried|checked|occurred|^(timestamp|ts|date|day)$/;
+  /^last(?!run)|^latest|update|modif|changed|touched|heartbeat|retried|checked|occurred|^(timestamp|ts|date|day)$/;
 const EXPIRY = /expir|deadline|validuntil|timeout/;
 const RETENTION = /keep|retain|retention|purge|ttl|delete|repeat|expected|estimat/;
 const STATUS_LIKE = /(^|_)(status|state|phase|stage|outcome|result)(_|$)/;
@@ -119,7 +119,9 @@ export function doubtsAbout(
     const mayMark =
       (column.nullable || isNumber(column)) && !isNamedFor('dueAt', column) && !isNamedFor('pickedUpAt', column);
     const isHold = HOLDS.test(name) && !/until/.test(name);
-    if (mayMark && (isHold || (!status && (endsJob || isTested || !showsEnd || !showsClaim)))) return ['set'];
+    // With no status, it may be one more way to end, unless finished jobs have it too.
+    const mayEnd = ran.setIn(column).count === 0;
+    if (mayMark && (isHold || (!status && (endsJob || mayEnd || isTested || !showsEnd || !showsClaim)))) return ['set'];
     return ranBefore ? [] : ['future'];
   }
   // A time that is kept as text, or that counts from something else than 1970.

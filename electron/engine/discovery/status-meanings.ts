@@ -73,6 +73,8 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
     // The others may be jobs that it takes over from a dead worker.
     return conditions.includes('or') ? tested.slice(0, 1) : tested;
   });
+  const isLeftOut = (value: StatusValue) =>
+    asked.length > 0 && !claims.some(({ conditions }) => valuesIn(conditions, status.name).includes(value));
   const words = new Map([...commented(status, values), ...wordsOf(values)]);
   const waitingWords = values.filter((value) => words.get(value)?.meaning === 'waiting');
   const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
@@ -89,7 +91,10 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
       const isLater =
         all(value, finishedAt) ||
         (all(value, pickedUpAt) && all(value, owner, worker) && !hasRunningWord && none(value, error));
-      if (!isSecond || !isLater) known.set(value, word);
+      if (isSecond && isLater) continue;
+      if (isSecond && isLeftOut(value))
+        say(value, 'unknown', "its word says waiting, but the workers' claim leaves it out");
+      else known.set(value, word);
     } else if (word.meaning === 'scheduled') {
       const hasTime = Boolean(columns.dueAt ?? columns.delay);
       if (/^scheduled$/i.test(value ?? '') && !hasTime && waitingWords.length === 0 && initial === undefined)

@@ -72,7 +72,7 @@ const COLUMN_NAMES = {
   delay: patterns('delay(seconds|secs|ms)?'),
   owner: patterns(`${HOLD}(by|owner|holder)(worker|node|name)? ${HOLD}(by|owner)id (claim|lease)id
     (claim|lease|lock|reservation)(token|uuid)`),
-  queue: patterns('queue queuename qname queueid topic topicname channel channelname'),
+  queue: patterns('queue queuename qname q queueid topic topicname channel channelname'),
   task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
     classname class hook (function|func|method|handler)name function func method command action name`),
   attempts: patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried
@@ -103,7 +103,7 @@ const TIME_NAMES = {
   /** Unlike a pickup time, this is cleared when the job is let go. */
   lockedAt: patterns('locked lock reserved'),
   cancelledAt: patterns('cancelled canceled deleted'),
-  failedAt: patterns('failed discarded dead deadlettered'),
+  failedAt: patterns('failed discarded dead deadlettered abandoned'),
   finishedAt:
     patterns(`finished completed succeeded processed done sent published delivered dispatched handled completion
     finish ended end executed ran ${DURING}(finished|completed|ended|end) complete closed finali[sz]ed stopped acked

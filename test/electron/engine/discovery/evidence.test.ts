@@ -74,6 +74,10 @@ const CASES = {
     ['failed', { status: "'failed'", attempts: 3, run_at: LATER }], ['ready', { status: "'pending'", attempts: 1, error: "'no'" }]],
   '"failed" in the index of waiting jobs': [`${ID}, status text, attempts int, retry_at timestamptz`, "CREATE INDEX ON jobs (retry_at) WHERE status IN ('new', 'failed') AND attempts < 3",
     ...[['ready', 1, PAST], ['scheduled', 2, LATER], ['failed', 3, PAST], ['unknown', 1, 'NULL']].map(([state, attempts, retry_at]) => [state, { status: "'failed'", attempts, retry_at }])],
+  'an unexplained time that no finished job has': [`${ID}, locked_at timestamptz, done_at timestamptz, parked_at timestamptz, seen_at timestamptz`, '',
+    ['ready', { seen_at: NOW }], ['unknown', { parked_at: NOW }], ['done', { done_at: NOW, seen_at: NOW }]],
+  'a wait that follows from the last attempt': [`${ID}, attempts int DEFAULT 1, last_tried_at timestamptz`, '',
+    ['unknown', { last_tried_at: NOW }], ['ready', { last_tried_at: "now() - interval '2 days'" }]],
   'a flag that jobs have run in spite of': [`${ID}, status text DEFAULT 'pending', payload jsonb, bulk bool DEFAULT false, manual bool DEFAULT false`, '',
     ['ready', { bulk: true }], ['unknown', { manual: true }], ['done', { status: "'done'", bulk: true }]],
 };
@@ -145,6 +149,20 @@ test("a worker's claim shows the waiting value, the running one and the due time
   await worker.query(`UPDATE jobs SET status = 8 WHERE id = (
     SELECT id FROM jobs WHERE status = 7 AND moment <= now() ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)`);
   expect(await states()).toEqual(['running', 'ready', 'scheduled', 'unknown']);
+});
+
+test('a claim that asks for two statuses by parameter, and counts attempts, leaves a failed job in doubt', async () => {
+  const { db, query } = await databaseWith(`CREATE TABLE jobs (${ID}, status text, attempts int);
+    INSERT INTO jobs VALUES (1, 'failed', 1)`);
+  const stateOf = async () => {
+    const { state } = (await openQueue(query, { table: 'jobs', channels: [] })).profile;
+    return (await db.sql(`SELECT ${state} AS state FROM jobs j`))[0].state;
+  };
+  expect(await stateOf()).toBe('failed');
+  const claim =
+    'SELECT id FROM jobs WHERE status = $1 OR (status = $2 AND attempts < $3) LIMIT 1 FOR UPDATE SKIP LOCKED';
+  await (await db.connect()).query(claim, ['new', 'failed', 3]);
+  expect(await stateOf()).toBe('unknown');
 });
 
 test('the way that rows move shows the waiting value and the running one', async () => {

@@ -3,13 +3,14 @@
 // `fields` names the column that each of the profile's fields should read.
 import { expect, test } from 'vitest';
 import { FIRST } from './public-shapes/first.ts';
+import { FOURTH } from './public-shapes/fourth.ts';
 import { SECOND } from './public-shapes/second.ts';
 import { THIRD } from './public-shapes/third.ts';
 import { databaseWith } from './query.ts';
 import { readShape } from './read-shape.ts';
 
-test.each(Object.entries({ FIRST, SECOND, THIRD }))(
-  'the %s shapes are found, and each row has its right state',
+test.each(Object.entries({ FIRST, SECOND, THIRD, FOURTH }))(
+  'the %s shapes are found, and each row has the state that the table shows',
   async (_, shapes) => {
     const database = await databaseWith(`DO $$ BEGIN
     EXECUTE format('ALTER DATABASE %I SET timezone = UTC', current_database()); END $$; SET timezone = UTC`);

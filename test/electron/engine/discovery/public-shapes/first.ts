@@ -229,7 +229,7 @@ export const FIRST = {
     more: "CREATE TYPE job_status AS ENUM ('PENDING', 'PROCESSING', 'COMPLETED', 'FAILED');",
     usual: { id: UUID },
     rows: [
-      ['ready', { retried: 1, lastRetriedAt: PAST }],
+      ['ready', { retried: 1, lastRetriedAt: PAST }, 'unknown'],
       ['running', { status: "'PROCESSING'" }],
       ['done', { status: "'COMPLETED'", completedAt: NOW }],
       ['failed', { status: "'FAILED'", completedAt: NOW }],

@@ -100,7 +100,10 @@ export const THIRD = {
     columns:
       'id bigserial PRIMARY KEY, message_data text NOT NULL, when_added timestamptz NOT NULL, priority smallint NOT NULL, retry_count int NOT NULL',
     usual: { message_data: "'x'", when_added: PAST, priority: 2, retry_count: 0 },
-    rows: [['ready', {}]],
+    rows: [
+      ['ready', {}],
+      ['scheduled', { priority: 4, retry_count: 1 }, 'ready'],
+    ],
     fields: { value: 'message_data', attempts: 'retry_count' },
   },
   lakekeeper: {
