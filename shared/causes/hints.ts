@@ -43,7 +43,7 @@ export const pollOnly: Rule = (facts) => {
   const claims = pickedMeanwhile.filter(
     (each, index) => startOf(each) - (pickedMeanwhile[index - 1]?.startAt ?? 0) > POLICY.noticeableMs,
   );
-  if (!queue.capacity.known && (claims.length > 2 || wokeAsItCame(facts))) return false;
+  if (!queue.capacity.known && (claims.length > 1 || facts.overtakenBy > 0 || wokeAsItCame(facts))) return false;
   const poll =
     owedHint && table.evidence.keepsFinished && !(endedBy?.by === 'connect' && endedBy.worker) && shared.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))

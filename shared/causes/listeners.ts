@@ -27,7 +27,8 @@ export const listenerAway: Rule = (facts) => {
     queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
   // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
   const isUnrelated = !facts.owedHint && facts.table.queues.size > 1 && !left.some((period) => serves(period, queue));
-  if (stayed || isUnrelated || facts.mayWaitForOthers || facts.capacity.perhapsFull > 0.5) return false;
+  const mayBeBusy = facts.mayWaitForOthers && (left.length === 0 || queue.sharesWith.length > 1);
+  if (stayed || isUnrelated || mayBeBusy || facts.capacity.perhapsFull > 0.5) return false;
   const backAt = returned.at(-1)?.from;
   // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
   const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
@@ -63,7 +64,7 @@ export const nobodyListens: Rule = ({ job, queue, listeners, from, to, workedQue
 };
 
 export const missedInWorkerGap: Rule = (facts) => {
-  const { job, queue, table, stall, left, returned } = facts;
+  const { job, queue, table, listeners, from, stall, left, returned } = facts;
   const back = returned.findLast(({ worker }) => worker !== null);
   if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
@@ -75,7 +76,13 @@ export const missedInWorkerGap: Rule = (facts) => {
   if (since.some((later) => later.change === 'insert' && !wasPrompt(later)) && facts.overtakenBy === 0) return false;
   if (askedOnReturn(facts, back)) return job.waiting && { code: 'declined' };
   const away = { from: left[0]?.lastSeenAt ?? null, to: back.from };
-  return { code: 'missed-in-worker-gap', worker: named(facts, returned.toReversed()), away };
+  // Unwatched, any connection that came meanwhile may be the worker's.
+  const others = listeners.watched(from) ? [] : listeners.connectedBetween(queue, from, stall.to - POLICY.patienceMs);
+  return {
+    code: 'missed-in-worker-gap',
+    worker: named(facts, [...new Set([...returned.toReversed(), ...others])]),
+    away,
+  };
 };
 
 /** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
@@ -91,10 +98,15 @@ function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, ret
 /** A claim came with the worker's return, and no other job accounts for it. */
 function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }: Listening): boolean {
   const backAt = from as number;
-  return listeners.claims.between(backAt - 1, backAt + POLICY.promptMs).some(({ at, worker: sender, queues = [] }) => {
-    if (queues.length > 0) return queues.includes(queue.name as string);
-    if (sender !== null) return sender === worker?.number;
-    const near = [table.arrivals, table.pickups, table.finishes];
-    return near.every((events) => events.count(at - POLICY.promptMs, at + POLICY.slackMs) === 0);
-  });
+  return listeners.claims
+    .between(backAt - 1, backAt + POLICY.patienceMs)
+    .some(({ at, worker: sender, queues = [] }) => {
+      const isPrompt = at - backAt <= POLICY.promptMs;
+      const isUnexplained = [table.arrivals, table.pickups, table.finishes].every(
+        (events) => events.count(at - POLICY.promptMs, at + POLICY.slackMs) === 0,
+      );
+      if (queues.length === 0 && sender === null) return isUnexplained && (isPrompt || table.hasOneQueue);
+      const isIts = queues.length > 0 ? queues.includes(queue.name as string) : sender === worker?.number;
+      return isIts && (isPrompt || isUnexplained);
+    });
 }

@@ -70,12 +70,14 @@ export function clockErrors({ jobs, serverStamps }: WaitEvidence): Map<string | 
   return new Map([...groupBy(jobs, ({ queue }) => queue)].map(([queue, rows]) => [queue, clockError(rows) ?? shared]));
 }
 
-/** How far the application's clock is behind the server's. Jobs that were picked up at once reveal it. */
+/** How far the application's clock is behind the server's. Jobs that were picked up, or seen, at once reveal it. */
 function clockError(rows: readonly JobTimes[]): number | null {
   const stamped = rows.flatMap((row) => {
     const stamp = stampOf(row);
     const plain = stamp !== null && row.state !== 'ready' && !isDelayed(row) && !isRetry(row);
-    return plain && row.pickedUpAt !== null ? [[stamp, row.pickedUpAt - stamp] as const] : [];
+    const seenAt = row.seen?.notReadyAt ? (row.seen.firstReadyAt ?? row.seen.takenAt) : null;
+    const at = row.pickedUpAt ?? seenAt;
+    return plain && at !== null ? [[stamp, at - stamp] as const] : [];
   });
   // Jobs of one transaction wait alike, whatever the clock.
   const waits = [...new Map(stamped.reverse()).values()];

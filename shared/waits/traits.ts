@@ -99,8 +99,9 @@ export class Traits {
 
   /** Only jobs with its value have waited, and one at a time. A limit on that value looks just as a single slot does. */
   mayLimit(job: TimedJob): WaitCause['trait'] {
-    const { waited, prompt, running } = this.#queue;
-    const late = new Set([job, ...waited.around(job.readyAt ?? 0, 20), ...running]);
+    const { arrivals, prompt, running, sharesWith } = this.#queue;
+    if (sharesWith.length > 1) return undefined;
+    const late = new Set([job, ...arrivals.around(job.readyAt ?? 0, 20).filter(hadWaited), ...running]);
     for (const { name, kinds } of this.#traits) {
       const own = kinds.get(valueIn(job, name));
       if (name === null || !own || [...late].some((each) => valueIn(each, name) !== own.value)) continue;

@@ -55,6 +55,13 @@ describe('a job that was committed while its worker was away', () => {
     expect(explain(60_000, [...BUSY, ...BEFORE, ...delayed], { workers }).codeOf(41)).toBe('scheduled-silent');
   });
 
+  test('is not a missed wake if the worker was slow to claim on returning, and the claim left it', () => {
+    const jobs = [...BEFORE, job(41, 'mail', [12_000])];
+    const codeWith = (claims) => explain(20_000, jobs, { workers: [RECONNECTS], claims }).codeOf(41);
+    expect(codeWith([])).toBe('missed-in-worker-gap');
+    expect(codeWith([{ at: at(16_200), worker: null, rows: null, blocked: false }])).toBe('declined');
+  });
+
   test('is a second incident the second time, with its own worker', () => {
     const first = [job(41, 'mail', [12_000, 20_004, 20_100]), job(42, 'mail', [20_000, 20_006, 20_100])];
     const second = [...healthy('mail', 22_000, 30_000), job(43, 'mail', [32_000])];
@@ -182,4 +189,51 @@ test('a retry with no due time has no wait to judge', () => {
   const { waitOf } = explain(60_000, [...BEFORE, job(1, 'mail', [12_000, 39_004, 39_100], { attempts: 2 })]);
   expect(waitOf(BEFORE[0].id).waitMs).toBe(4);
   expect(waitOf(1)).toBeUndefined();
+});
+
+describe('a coincidence is not a cause', () => {
+  const rungBy = (time) => [job(1, 'mail', [12_000, time + 4, time + 90]), job(2, 'mail', [time, time + 6, time + 95])];
+
+  test("a listener that left is not this queue's if a later hint woke a worker with no connect between", () => {
+    const workers = [STAYS, worker(2, [[0]]), worker(3, [[0, 11_000]])];
+    expect(explain(60_000, [...BUSY, ...BEFORE, ...rungBy(20_000)], { workers }).codeOf(1)).toBe('missed-wake');
+    expect(explain(18_000, [...BEFORE, job(1, 'mail', [12_000])], { workers }).codeOf(1)).toBe('no-listener');
+  });
+
+  test('a listener that left after the queue had stopped did not stop it', () => {
+    const jobs = [...BUSY, ...BEFORE, job(1, 'mail', [12_000]), job(2, 'mail', [16_000])];
+    const leftAt = (time) => explain(20_000, jobs, { workers: [STAYS, worker(2, [[0]]), worker(3, [[0, time]])] });
+    expect([leftAt(11_000).codeOf(2), leftAt(15_000).codeOf(2)]).toEqual(['no-listener', 'unknown']);
+  });
+
+  test('a table that deletes finished jobs cannot show a missed wake afterwards', () => {
+    const jobs = [...BUSY, ...BEFORE, ...rungBy(39_000)];
+    expect(explain(60_000, jobs, { keepsFinished: false }).codeOf(1)).toBe('unknown');
+  });
+
+  test("nor an unworked queue, unless its jobs have outlasted the workers' poll", () => {
+    const jobs = [job(1, 'mail', [12_000]), job(2, 'mail', [20_000]), job(3, 'pdf', [59_000, 59_004])];
+    const codeWith = (rest) => explain(60_000, jobs, { keepsFinished: false, workers: [STAYS], ...rest }).codeOf(1);
+    expect([codeWith({}), codeWith({ pollMs: 2_000 })]).toEqual(['unknown', 'queue-unworked']);
+  });
+
+  test("jobs of one tenant that go one by one may have one slot or a limit, until another tenant's waits too", () => {
+    const tenant = (name) => ({ traits: { tenant: name } });
+    const before = healthy('mail', 1_000, 10_000, { rest: (index) => tenant(`t${index % 3}`) });
+    const burst = (tenantOf) =>
+      [0, 1, 2, 3].map((n) =>
+        job(n + 1, 'mail', [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500], tenant(tenantOf(n))),
+      );
+    expect(describeWait(explain(60_000, [...before, ...burst(() => 'acme')]).waitOf(4), PLAIN_WORDING).summary).toMatch(
+      /Jobs with tenant "acme" ran one at a time.*either a single slot or a limit/,
+    );
+    expect(explain(60_000, [...before, ...burst((n) => (n === 2 ? 't1' : 'acme'))]).codeOf(4)).toBe('workers-busy');
+  });
+
+  test("a delay is still a delay when the application's clock runs ahead of the due time", () => {
+    const ahead = (row) => ({ ...row, createdAt: row.createdAt + 7_000 });
+    const [delayed, later] = rungBy(39_000);
+    const jobs = [...BEFORE, { ...delayed, dueAt: at(14_000) }, later].map(ahead);
+    expect(explain(60_000, jobs, { serverStamps: false }).codeOf(1)).toBe('scheduled-silent');
+  });
 });
