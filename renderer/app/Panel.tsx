@@ -1,14 +1,14 @@
-import { ChevronDown, ChevronUp } from 'lucide-react';
+import { ChevronDown, ChevronUp, Maximize2, Minimize2 } from 'lucide-react';
 import type { ComponentType, KeyboardEvent } from 'react';
 import type { Frame } from '../../shared/contract/frame.ts';
 import { DetailsTab } from '../features/details/DetailsTab.tsx';
 import { AskWhy } from '../features/details/WhyView.tsx';
 import { FindingsCount, FindingsTab } from '../features/findings/FindingsTab.tsx';
-import { LabTab, useLab } from '../features/lab/LabTab.tsx';
+import { LabTab } from '../features/lab/LabTab.tsx';
 import { StepperCount, StepperTab } from '../features/stepper/StepperTab.tsx';
 import { Timeline } from '../features/timeline/Timeline.tsx';
 import { WorkersTab } from '../features/workers/WorkersTab.tsx';
-import { initialPanelHeights, usePreferences } from '../store/preferences.ts';
+import { usePreferences } from '../store/preferences.ts';
 import { type PanelTab, useSession, useSessionState } from '../store/session.ts';
 import { IconButton } from '../ui/controls.tsx';
 import { focusColumn, focusPanelTabs, PANEL_ID, useShortcut } from '../ui/keyboard.ts';
@@ -20,21 +20,19 @@ interface Tab {
   title: string;
   Content: ComponentType<{ frame: Frame }>;
   Count?: ComponentType;
-  tall?: boolean;
   offered?(frame: Frame): boolean;
 }
 
 const TABS: Tab[] = [
   { id: 'details', title: 'Details', Content: DetailsTab },
   { id: 'timeline', title: 'Timeline', Content: Timeline },
-  { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount, tall: true },
-  { id: 'workers', title: 'Workers', Content: WorkersTab, tall: true },
+  { id: 'findings', title: 'Findings', Content: FindingsTab, Count: FindingsCount },
+  { id: 'workers', title: 'Workers', Content: WorkersTab },
   {
     id: 'stepper',
     title: 'Stepper',
     Content: StepperTab,
     Count: StepperCount,
-    tall: true,
     offered: (frame) => !frame.replay,
   },
   { id: 'lab', title: 'Lab', Content: LabTab, offered: (frame) => frame.lab !== null },
@@ -42,15 +40,20 @@ const TABS: Tab[] = [
 
 const SHORTEST = 96;
 const LEFT_ABOVE = 240;
+/** The three bars and the banner. */
+const ABOVE_COLUMNS = 140;
+
+/** Leaves the columns half of the window, from a height of 720 up. */
+const usualHeight = () => Math.max(220, Math.min(440, Math.floor(innerHeight / 2) - ABOVE_COLUMNS));
 
 export function Panel({ frame }: { frame: Frame }) {
   const session = useSession();
   const chosen = useSessionState((state) => state.panel);
   const tabs = TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
-  const inScenarios = useLab().page === 'scenarios' && chosen === 'lab';
-  const size = active?.tall || inScenarios ? 'tallPanelHeight' : 'panelHeight';
-  const height = usePreferences((preferences) => preferences[size]) ?? initialPanelHeights()[size];
+  const height = usePreferences((preferences) => preferences.panelHeight) ?? usualHeight();
+  const isEnlarged = height > usualHeight();
+  const resize = (panelHeight: number | undefined) => usePreferences.setState({ panelHeight });
 
   useShortcut('p', focusPanelTabs);
   useShortcut('t', () => session.showPanel(chosen === 'timeline' ? null : 'timeline'));
@@ -71,9 +74,9 @@ export function Panel({ frame }: { frame: Frame }) {
           min={SHORTEST}
           max={innerHeight - LEFT_ABOVE}
           step={28}
-          initial={initialPanelHeights()[size]}
+          initial={usualHeight()}
           valueAt={({ clientY }) => Math.round(innerHeight - clientY)}
-          onChange={(wanted) => usePreferences.setState({ [size]: wanted })}
+          onChange={resize}
         />
       )}
       <h2 className="spoken">Panel</h2>
@@ -93,6 +96,13 @@ export function Panel({ frame }: { frame: Frame }) {
         />
         <span className="push" />
         {frame.table !== null && !frame.replay && <AskWhy />}
+        {active && (
+          <IconButton
+            icon={isEnlarged ? Minimize2 : Maximize2}
+            label={isEnlarged ? 'Shrink the panel' : 'Enlarge the panel'}
+            onClick={() => resize(isEnlarged ? undefined : Math.round(innerHeight * 0.6))}
+          />
+        )}
         <IconButton
           icon={active ? ChevronDown : ChevronUp}
           label={active ? 'Fold the panel' : 'Open the panel'}

@@ -16,8 +16,8 @@ const text = z.string().max(10_000);
 
 export const jobFilterSchema = z.object({
   state: z.enum(BROWSE_STATES).optional(),
-  /** Exact names. Refused if the profile has no such field. */
-  queue: text.optional(),
+  /** Exact names, refused if the profile has no such field. A null queue selects the jobs that name none. */
+  queue: text.nullish(),
   task: text.optional(),
   /** The job with this id if there is one, and otherwise literal text in any letter case. */
   search: text.optional(),

@@ -1,18 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { AxeBuilder } from '@axe-core/playwright';
 import { onTestFinished, test } from 'vitest';
 import { edited, FORGETFUL, node } from '../electron/hosts/cli/drills.ts';
 import { ringingQueue } from '../support/fixture.ts';
 import { expect, serveWindow, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
 const { open, watch } = windowOpener();
 const PATIENT = [', query_timeout: 5_000', ''];
-
-async function expectAccessible(page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  expect(violations.map(({ id, nodes }) => [id, nodes.map(({ html }) => html)])).toEqual([]);
-}
 
 test('a real worker is paused, and a lost wake is staged by hand', async () => {
   const queue = await ringingQueue();
@@ -20,7 +15,7 @@ test('a real worker is paused, and a lost wake is staged by hand', async () => {
   await page.setViewportSize({ width: 1366, height: 768 });
   await tab('Stepper').click();
   await tab('Breakpoints').click();
-  await button('Go to the tap').click();
+  await button('Connect it through the tap').click();
   await page.getByRole('switch', { name: 'Tap' }).click();
   await button('Copy the tap’s address').click();
   const address = await page.evaluate(() => navigator.clipboard.readText());
@@ -45,7 +40,7 @@ test('a real worker is paused, and a lost wake is staged by hand', async () => {
   await expect(breakpoints.getByRole('cell', { name: 'running' })).toBeVisible();
   await expect(breakpoints).toContainText('FOR UPDATE SKIP LOCKED');
   await expect(breakpoints.getByRole('timer')).toBeVisible();
-  await expectAccessible(page);
+  await audit(page, 'breakpoint');
   await button('Step').click();
   await expect(status).toContainText('Paused before its next statement');
   await expect(breakpoints).toContainText('About to runUPDATE jobs SET state = $2');
@@ -67,7 +62,7 @@ test("the lab's example leads to a lost wake", async () => {
   await page.setViewportSize({ width: 1366, height: 768 });
   for (const label of ['Try breakpoints', 'Hold its reply', 'Commit a job']) await button(label).click();
   await expect(button('Pass the reply')).toBeEnabled();
-  await expectAccessible(page);
+  await audit(page, 'breakpoint-example');
   await button('Pass the reply').click();
   await expect(page.getByRole('status', { name: 'Example' })).toContainText('A lost wake');
   await expect(banner).toContainText(/job 1 .*A hint was sent/);

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { test } from 'vitest';
 import { createDatabase } from '../support/database.ts';
-import { expect, serveWindow, windowOpener } from '../support/window.ts';
+import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
 const { open, watch } = windowOpener();
 
@@ -69,8 +70,11 @@ async function slowSearch() {
 }
 
 test('the overview counts each queue, and its counts, a task and a search narrow the list', async () => {
-  const { panel, queues, ids, grid, listed, button, search } = await browsing((await queueOf(250)).url);
+  const database = await queueOf(250);
+  await database.sql('UPDATE jobs SET attempts = 777 WHERE id = 5');
+  const { page, panel, queues, ids, grid, listed, button, search } = await browsing(database.url);
   await expect(queues.getByRole('row', { name: /^mail/ })).toHaveText('mail10000253 h');
+  await audit(page, 'jobs');
   await button('25 failed in mail').click();
   await expect(ids).toHaveCount(25);
   await expect(panel.getByLabel('State', { exact: true })).toHaveValue('failed');
@@ -87,6 +91,8 @@ test('the overview counts each queue, and its counts, a task and a search narrow
   await expect(ids).toHaveText(['249']);
   await search('USER24@');
   await expect(ids).toHaveText(['24']);
+  await search('777');
+  await expect(ids).toHaveText(['5']);
   await search('199');
   await expect(ids).toHaveText(['199']);
   await button('Search as text').click();
@@ -106,6 +112,7 @@ test('pages hold still while the table changes, and the keyboard reaches everyth
   await press('j', 'ArrowDown', 'Enter');
   await expect(ids.first()).toHaveText('250');
   await expect(job).toContainText(/Job 250.*failed.*Last errorSMTP said <b>no<\/b>/s);
+  await audit(page, 'job');
   await press('ArrowRight');
   await expect(job.getByRole('figure')).toContainText('"big": 9007199254740993');
   await press('Escape', 'ArrowDown', 'w');
@@ -167,7 +174,9 @@ test('an export holds every match, exactly', async () => {
 });
 
 test('an export has no cap', async () => {
-  const { page, button, listed } = await browsing((await queueOf(100_001)).url);
+  const database = await createQueue();
+  await database.sql(`INSERT INTO jobs (status) SELECT 'done' FROM generate_series(1, 100001); ANALYZE jobs`);
+  const { page, button, listed } = await browsing(database.url);
   await expect(listed).toContainText('Jobs 1–100');
   const [download] = await Promise.all([
     page.waitForEvent('download', { timeout: 0 }),
@@ -176,8 +185,9 @@ test('an export has no cap', async () => {
   expect((await readFile(await download.path(), 'utf8')).trimEnd().split('\r\n')).toHaveLength(100_002);
 });
 
-test('the ledger keeps moving during a slow search, which can be cancelled and continued', async () => {
-  const { database, tab, hints, rows, progress, button, listed, ids, queues, searchEnds } = await slowSearch();
+test('the ledger keeps moving during a slow search, which can be cancelled, continued and replaced, and ends with its window', async () => {
+  const { page, search, database, tab, hints, rows, progress, button, listed, ids, queues, searchEnds } =
+    await slowSearch();
   await expect(queues).toContainText(/[≥≈]\d+K.*≥ means at least.*Rows in the table: (about|at least)/);
   await database.sql(`INSERT INTO jobs (payload) VALUES ('"meanwhile"'); NOTIFY bell, '100001'`);
   await tab('Ledger').click();
@@ -192,14 +202,14 @@ test('the ledger keeps moving during a slow search, which can be cancelled and c
   await database.sql('DELETE FROM slow');
   await button('Continue').click();
   await expect(ids).toHaveText(['7']);
-});
 
-test('a new search ends the old one, and so does closing the window', async () => {
-  const { page, search, ids, progress, searchEnds } = await slowSearch();
+  await database.sql('INSERT INTO slow DEFAULT VALUES');
+  await search('user8@');
+  await expect(progress).toBeVisible();
   await search('42');
   await expect(ids).toHaveText(['42']);
   await searchEnds();
-  await search('user8@');
+  await search('user9@');
   await expect(progress).toBeVisible();
   await page.close();
   await searchEnds();

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { AxeBuilder } from '@axe-core/playwright';
 import { test } from 'vitest';
 import { createDatabase } from '../support/database.ts';
 import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
+import { audit, auditDialog } from './audit.ts';
 
 const { open, watch } = windowOpener();
 
@@ -28,14 +28,6 @@ async function showHistory(window) {
   return { view, figure: (name: string) => view.locator(`dt:text-is("${name}") + dd`) };
 }
 
-async function expectAccessible(page) {
-  for (const colorScheme of ['light', 'dark']) {
-    await page.emulateMedia({ colorScheme });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
-  }
-}
-
 test('an incident leads to its jobs and their Why, plots zoom, and new jobs join', { timeout: 180_000 }, async () => {
   const { db, late } = await pastJobs(1);
   const window = await watch(db.url);
@@ -53,11 +45,14 @@ test('an incident leads to its jobs and their Why, plots zoom, and new jobs join
   await expect(incident).toContainText(`q0: job ${late} waited 62 s`);
   await incident.getByRole('gridcell', { name: String(late), exact: true }).click();
   await expect(panel).toContainText(`Job ${late} (q0) waited 62 s`);
-  await expectAccessible(page);
+  await audit(page, 'history');
 
   await tab('Errors 1').click();
   await view.getByRole('button', { name: /<b>timeout<\/b> after \? s/ }).click();
   await expect(view.getByRole('gridcell', { name: 'failed', exact: true })).toHaveCount(2);
+  await button('Retry…').click();
+  await expect(page.getByRole('dialog')).toContainText('2 jobs to retry');
+  await auditDialog(page, 'history-retry');
   await button('Close the list of jobs').click();
 
   await button('Report…').click();
@@ -87,7 +82,7 @@ test('200 queues can be told apart', { timeout: 180_000 }, async () => {
   await view.getByRole('button', { name: 'q77', exact: true }).click();
   await expect(figure('Finished')).toHaveText('120');
   await expect(window.tab('Incidents 0')).toBeVisible();
-  await expectAccessible(window.page);
+  await audit(window.page, 'history-queues');
 });
 
 test('a table with no times says so, shows what was seen, and offers to record', async () => {
@@ -123,5 +118,5 @@ test("a recording has a history too, which knows of its worker's gap", async () 
   await view.getByRole('button', { name: /while its worker was reconnecting/ }).click();
   await view.getByRole('region', { name: 'Jobs' }).getByRole('button').first().click();
   await expect(window.panel).toContainText('while its worker was reconnecting');
-  await expectAccessible(window.page);
+  await audit(window.page, 'history-recording');
 });

@@ -1,5 +1,6 @@
 import { test } from 'vitest';
 import { expect, serveWindow, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
 const { open } = windowOpener();
 
@@ -17,6 +18,7 @@ test('the guided path shows a missed wake, and then its fix', async () => {
   }
 
   await expect(guide.getByRole('button')).toBeFocused();
+  await audit(page, 'lab');
   await follow('Start the worker', 'Forget to rescan', 'Cut the worker off');
   await expect(banner).toContainText(/job \d+ has waited.*while its worker was reconnecting/);
   await expect(guide).toContainText(/A missed wake: job \d+ stays ready.*as Doorbell was/);

@@ -6,7 +6,9 @@ const { watch } = windowOpener();
 
 test('a hint and its row, then a hint already observed, then a hint without a row', async () => {
   const queue = await createQueue();
-  const { hints, rows, actions, panel } = await watch(queue.url);
+  const { hints, rows, actions, panel, status, tab } = await watch(queue.url);
+  await expect(status).toContainText('read-only');
+  await expect(tab('Lab')).toHaveCount(0);
   await expect(hints.region).toContainText('Listening, and quiet');
   await expect(rows.region).toContainText('No jobs found');
 

@@ -192,7 +192,7 @@ test.each([
   await expect(hints.entries).toHaveText([/heartbeat$/]);
   await expect(rows.entries.filter({ hasText: 'gated' })).toHaveText([/^2/]);
   await rows.entries.filter({ hasText: 'gated' }).click();
-  await expect(actions.entries.last()).toHaveText('2waitits queue is paused');
+  await expect(actions.entries.first()).toHaveText('2waitits queue is paused');
   await rows.entries.first().click();
   await expect(panel.getByRole('listitem', { name: 'decision' })).toContainText(`claim${basis}`);
   await page.getByPlaceholder('Filter by').fill('gated');

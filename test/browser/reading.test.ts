@@ -129,7 +129,11 @@ test('the theme, the zone and the panel’s height outlast a reload', async () =
   await page.reload();
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
   await expect(button('UTC')).toBeVisible();
-  await expect(splitter).toHaveAttribute('aria-valuenow', '280');
+  await expect(splitter).toHaveAttribute('aria-valuenow', '288');
+  await button('Shrink the panel').click();
+  await expect(splitter).toHaveAttribute('aria-valuenow', '260');
+  await button('Enlarge the panel').click();
+  await expect(splitter).toHaveAttribute('aria-valuenow', '480');
 });
 
 test('the columns are resized by pointer and by key, within limits, and stay so after a reload', async () => {

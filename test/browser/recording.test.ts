@@ -54,6 +54,9 @@ test('the sample shows its missed wake, stands still, and offers nothing that ne
     /Workers/,
   ]);
   for (const name of ['Record…', 'Inspect now', 'Run doctor', 'Pause']) await expect(button(name)).toHaveCount(0);
+  await window.tab('Workers').click();
+  await expect(panel.getByRole('table', { name: 'Workers' })).toBeVisible();
+  await expect(page.getByRole('switch')).toHaveCount(0);
 
   const waiting = rows.entries.filter({ hasText: 'ready' });
   await expect(waiting).toContainText(/\d+ s/);

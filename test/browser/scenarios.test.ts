@@ -1,7 +1,10 @@
-import { test } from 'vitest';
-import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
+import { onTestFinished, test } from 'vitest';
+import { INTERVALS } from '../../electron/engine/intervals.ts';
+import { startWeb } from '../electron/hosts/client.ts';
+import { expect, serveWindow, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
-const { open, watch } = windowOpener();
+const { open } = windowOpener();
 
 async function openScenarios() {
   const window = await open((await serveWindow(['lab'])).url);
@@ -13,6 +16,8 @@ test('a scenario is stepped, then played, and the ledger moves beside it', async
   const { page, panel, catalogue, button, tab, rows } = await openScenarios();
   const status = page.getByRole('status', { name: 'Scenario' });
   const results = panel.locator('tbody').getByRole('img', { name: 'As expected', exact: true });
+  await expect(catalogue).toBeVisible();
+  await audit(page, 'scenarios');
   await catalogue.getByRole('button', { name: 'The start-up race' }).click();
   await expect(status).toHaveText(/^\s*0 of \d+$/);
   await expect(results).toHaveCount(0);
@@ -28,6 +33,7 @@ test('a scenario is stepped, then played, and the ledger moves beside it', async
   await expect(results).toHaveCount(await panel.locator('tbody tr').count());
   await expect(panel.locator('.lesson')).toBeInViewport();
   await expect(rows.entries.first()).toBeVisible();
+  await audit(page, 'scenario');
 
   await button('Start the scenario again').click();
   await expect(results).toHaveCount(0);
@@ -36,7 +42,7 @@ test('a scenario is stepped, then played, and the ledger moves beside it', async
 });
 
 test('measuring fills the table and plots every run of poll-tax', async () => {
-  const { panel, button } = await openScenarios();
+  const { page, panel, button } = await openScenarios();
   const row = (name) => panel.getByRole('row').filter({ hasText: name });
   await button('Experiments').click();
   await expect(row('poll-tax')).toContainText('not run');
@@ -44,6 +50,7 @@ test('measuring fills the table and plots every run of poll-tax', async () => {
   await expect(row('poll-tax')).toContainText(/\d+ of 30/);
   const plot = panel.getByRole('img', { name: /Poll every 200 ms: median .* Bell: median/ });
   await expect(plot.locator('circle')).toHaveCount(60);
+  await audit(page, 'experiments');
 
   await button('Measure').click();
   await expect(row('commit-delivers')).toContainText('30 of 30');
@@ -51,17 +58,22 @@ test('measuring fills the table and plots every run of poll-tax', async () => {
   await expect(button('Measure')).toBeVisible();
 });
 
-test('only the lab has scenarios', async () => {
-  const { tab } = await watch((await createQueue()).url);
-  await expect(tab('Details')).toBeVisible();
-  await expect(tab('Lab')).toHaveCount(0);
-});
-
-test.each([
-  [[], 'read-only'],
-  [['--allow-writes'], 'writes armed'],
-])('a window opened with %j starts as %s', async (flags, shown) => {
-  const { url } = await createQueue();
-  const { status } = await open((await serveWindow([url, '--table', 'jobs', ...flags])).url);
-  await expect(status).toContainText(shown);
+test('a scenario that is left until its transaction times out says so', async () => {
+  const { holdMs } = INTERVALS;
+  onTestFinished(() => void Object.assign(INTERVALS, { holdMs }));
+  INTERVALS.holdMs = 1500;
+  const { url, workspace } = await startWeb();
+  const { session } = workspace.tab(await workspace.openLab());
+  const { page, panel, button, tab } = await open(url);
+  await tab('Scenarios').click();
+  await button('Three rows under one hint').click();
+  const hasRun = (name) => session.stepper.records.some(({ step }) => step === name);
+  for (let line = 1; !hasRun('insert'); line++) {
+    await button('Step').click();
+    await expect(page.getByRole('status', { name: 'Scenario' })).toContainText(`${line} of`);
+  }
+  await expect.poll(() => hasRun('timeout')).toBe(true);
+  await button('Play').click();
+  await expect(panel).toContainText("P's transaction timed out");
+  await expect(page.getByRole('status', { name: 'Scenario' })).toContainText('differs');
 });

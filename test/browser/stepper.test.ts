@@ -3,6 +3,7 @@ import { test } from 'vitest';
 import { ringingQueue, startWorker } from '../support/fixture.ts';
 import { relayTo } from '../support/relay.ts';
 import { createQueue, expect, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
 const { watch } = windowOpener();
 
@@ -80,7 +81,7 @@ test('unarmed, the controls say how to arm, and the engine refuses a request sen
   await expect(A.preview).toContainText(/drain is not permitted.*arm/i);
   await actions.entries.click();
   await page.keyboard.press('c');
-  await expect(notices).toContainText(/Nothing was run.*switch in the status strip/);
+  await expect(notices).toContainText(/Nothing was run.*read-only switch/);
   await expect(log).toHaveCount(0);
 
   const token = /[\w-]+$/.exec(host.url)[0];
@@ -258,6 +259,7 @@ test('from the list of jobs, ticked jobs are cancelled, all failed ones retried,
   await button('Cancel jobs…').click();
   await expect(dialog).toContainText(/3 jobs to cancel.*UPDATE/s);
   await expect(dialog.getByRole('button', { name: 'Cancel 3 jobs' })).toBeDisabled();
+  await audit(page, 'bulk-plan');
   await press('Arm writes');
   await press('Cancel 3 jobs');
   await expect(dialog).toContainText('3 jobs were cancelled.');
@@ -267,6 +269,7 @@ test('from the list of jobs, ticked jobs are cancelled, all failed ones retried,
   await dialog.getByLabel('All failed jobs').check();
   await press('Retry 1,500 jobs');
   await expect(dialog).toContainText('1,500 jobs were retried.');
+  await audit(page, 'bulk-result');
   await press('Close');
 
   for (const _ of ['all', 'none']) await page.getByLabel('Select this page').click();

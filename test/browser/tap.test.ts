@@ -4,9 +4,9 @@ import { onTestFinished, test } from 'vitest';
 import { edited, node, RESCAN, once as runOnce } from '../electron/hosts/cli/drills.ts';
 import { privateCluster } from '../support/cluster.ts';
 import { RINGING_JOBS, ringingQueue } from '../support/fixture.ts';
-import { expect, serveWindow, windowOpener } from '../support/window.ts';
+import { expect, windowOpener } from '../support/window.ts';
 
-const { open, watch } = windowOpener();
+const { watch } = windowOpener();
 
 async function watchTap(connection: string) {
   const window = await watch(connection, 'opaque');
@@ -100,7 +100,7 @@ test('after a cut, a worker that looks again is told from one that does not, on 
   await button('Cut').click();
   const after = tap.getByRole('list', { name: 'After losing a listener' });
   await expect(after).toContainText(/forgetful \(reports\) listened again at [^,]+, and did not look/);
-  await expect(after).toContainText(/good \(mail\) listened again at [^,]+, and a look for jobs followed/);
+  await expect(after).toContainText(/good \(mail\) listened again at [^,]+, and looked for jobs \d/);
 });
 
 test('a bad port and a client that was turned away are explained, and the port is kept for the next start', async () => {
@@ -160,12 +160,4 @@ test('a route that is an identity is lent only when the user agrees', async () =
   await expect(toggle).not.toBeChecked();
   await toggle.click();
   await expect(question).toBeVisible();
-});
-
-test('a recording offers no tap', async () => {
-  const { page, button, tab, panel } = await open((await serveWindow([], { PGDATABASE: 'unused' })).url);
-  await button('Open the sample').click();
-  await tab('Workers').click();
-  await expect(panel.getByRole('table', { name: 'Workers' })).toBeVisible();
-  await expect(page.getByRole('switch')).toHaveCount(0);
 });

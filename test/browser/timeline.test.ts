@@ -92,6 +92,8 @@ test('zooms, pans, returns to live and folds', async () => {
   // Down to the shortest span, wherever a growing session had got to.
   for (let presses = 0; presses < 12; presses++) await button('Zoom in (+)').click();
   await expect(span).toHaveText('100 ms');
+  // Away from the live edge the period stands still, so a drag covers an exact share of it.
+  for (let presses = 0; presses < 10; presses++) await chart.press('PageUp');
   await chart.press('-');
   await expect(span).toHaveText('200 ms');
   await lane('Hints').hover();

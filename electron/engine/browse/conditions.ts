@@ -11,7 +11,7 @@ import type { Layout } from './layout.ts';
 
 export function checkFilter(profile: Profile, filter: JobFilter): void {
   for (const field of ['queue', 'task', 'error'] as const) {
-    if (filter[field] !== undefined && !profile.fields[field]) {
+    if (typeof filter[field] === 'string' && !profile.fields[field]) {
       throw new UserError(`The profile "${profile.name}" has no ${field} field; leave the ${field} filter out.`);
     }
   }
@@ -47,6 +47,7 @@ export function stateConditions(profile: Profile, { state }: JobFilter): string[
 export function nameConditions({ fields }: Profile, filter: JobFilter): string[] {
   return (['queue', 'task'] as const).flatMap((field) => {
     const name = filter[field];
+    if (name === null) return fields[field] ? `(${fields[field]}) IS NULL` : [];
     return name === undefined ? [] : `(${fields[field]})::text = ${quoteText(name)}`;
   });
 }

@@ -5,10 +5,10 @@ import type { Frame } from '../../../shared/contract/frame.ts';
 import { useChosenQueue } from '../../store/session.ts';
 import { Empty } from '../../ui/controls.tsx';
 import { useShortcut } from '../../ui/keyboard.ts';
-import { JobActions } from '../stepper/JobActions.tsx';
 import { ExportButtons } from './export.tsx';
 import { Filters } from './Filters.tsx';
 import { Footer } from './Footer.tsx';
+import { JobActions } from './JobActions.tsx';
 import { JobDetail } from './JobDetail.tsx';
 import { JobList } from './JobList.tsx';
 import { Queues } from './Queues.tsx';
@@ -19,11 +19,9 @@ const Browser = memo(function Browser({ table }: { table: string }) {
   const browse = useBrowse();
   const selected = useBrowseState((state) => state.selected);
   const side = useBrowseState((state) => state.side);
-  const ticked = useBrowseState((state) => state.ticked);
-  const filter = useBrowseState((state) => state.listing?.filter);
   useEffect(() => browse.visit(table), [browse, table]);
 
-  const queue = useChosenQueue() ?? undefined;
+  const queue = useChosenQueue();
   useEffect(() => browse.showQueue(queue), [browse, queue]);
 
   useShortcut('/', focusSearch);
@@ -54,11 +52,7 @@ const Browser = memo(function Browser({ table }: { table: string }) {
       </div>
       <div className="browse-jobs">
         <JobList table={table} />
-        <JobActions
-          jobs={ticked.length > 0 || selected === null ? ticked : [selected]}
-          filter={filter}
-          onChanged={browse.refresh}
-        />
+        <JobActions />
       </div>
       {selected !== null && side !== null ? <JobDetail id={selected} side={side} /> : <Queues />}
       <Footer />

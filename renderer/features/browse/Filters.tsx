@@ -3,7 +3,7 @@ import type { ChangeEvent } from 'react';
 import { BROWSE_LIMITS } from '../../../shared/contract/browse.ts';
 import { BROWSE_STATES } from '../../../shared/vocabulary.ts';
 import { IconButton } from '../../ui/controls.tsx';
-import { focusJobs, useBrowse, useBrowseState } from './store.ts';
+import { focusJobs, isNarrowed, useBrowse, useBrowseState } from './store.ts';
 
 /** Typing only drafts, since a search may read the whole table. Emptying a field or picking a name applies at once. */
 function useField(field: 'search' | 'queue' | 'task') {
@@ -14,7 +14,7 @@ function useField(field: 'search' | 'queue' | 'task') {
     spellCheck: false,
     autoComplete: 'off',
     onChange({ target: { value }, nativeEvent }: ChangeEvent<HTMLInputElement>) {
-      const change = { [field]: value, ...(field === 'search' && { searchBy: undefined }) };
+      const change = { [field]: value || undefined, ...(field === 'search' && { searchBy: undefined }) };
       const typed = nativeEvent instanceof InputEvent && nativeEvent.inputType !== 'insertReplacementText';
       if (typed && value !== '') store.setState({ draft: { ...draft, ...change } });
       else narrow(change);
@@ -23,10 +23,17 @@ function useField(field: 'search' | 'queue' | 'task') {
 }
 
 function NameFilter({ field, label, seen }: { field: 'queue' | 'task'; label: string; seen: (string | null)[] }) {
+  // Neither a missing name nor an empty one can be typed, so the placeholder shows them.
+  const isUnnamed = useBrowseState(({ draft }) => draft[field] !== undefined);
   const names = [...new Set(seen)].filter((name) => name !== null).sort();
   return (
     <>
-      <input aria-label={label} placeholder={`Any ${field}`} list={`browse-${field}`} {...useField(field)} />
+      <input
+        aria-label={label}
+        placeholder={`${isUnnamed ? 'No' : 'Any'} ${field}`}
+        list={`browse-${field}`}
+        {...useField(field)}
+      />
       <datalist id={`browse-${field}`}>
         {names.map((name) => (
           <option key={name} value={name} />
@@ -80,7 +87,7 @@ export function Filters() {
       {fields.includes('task') && <NameFilter field="task" label="Task" seen={jobs.map(({ task }) => task)} />}
       <button type="submit">Search</button>
       <IconButton icon={RefreshCw} label="Read again" onClick={refresh} />
-      {Object.values(draft).some(Boolean) && (
+      {isNarrowed(draft) && (
         <button
           type="button"
           className="quiet"

@@ -16,7 +16,7 @@ import { usePreferences } from '../../store/preferences.ts';
 import { Empty } from '../../ui/controls.tsx';
 import { formatClock, formatDay, oneLine } from '../../ui/format.ts';
 import { Word } from '../../ui/Word.tsx';
-import { focusJob, focusJobs, type JobSide, type Listing, useBrowse, useBrowseState } from './store.ts';
+import { focusJob, focusJobs, isNarrowed, type JobSide, type Listing, useBrowse, useBrowseState } from './store.ts';
 
 /** A job may be from any day, so its times carry the date. What is no date, such as `infinity`, is shown as it is. */
 export function Moment({ iso, short = false }: { iso: string; short?: boolean }) {
@@ -25,7 +25,7 @@ export function Moment({ iso, short = false }: { iso: string; short?: boolean })
   if (Number.isNaN(at)) return <code>{iso}</code>;
   return (
     <time title={iso}>
-      {formatDay(at, zone)} {formatClock(at, zone).slice(0, short ? 5 : undefined)}
+      {formatDay(at, zone)} {formatClock(at, zone).slice(0, short ? 8 : undefined)}
     </time>
   );
 }
@@ -168,7 +168,7 @@ function NoJobs({ table }: JobListProps) {
   if (listing.trail.length > 1) return <Empty icon={CircleDashed} title="No more jobs" />;
   if (listing.filter.ids || listing.filter.error)
     return <Empty icon={SearchX} title="These jobs have changed, or left the table" />;
-  if (Object.values(listing.filter).some(Boolean)) {
+  if (isNarrowed(listing.filter)) {
     return <Empty icon={SearchX} title="No job matches" action={act('Clear the filters', () => setFilter({}))} />;
   }
   return (

@@ -30,17 +30,14 @@ function QueueRow({ summary, named, first }: { summary: QueueCounts; named: bool
   const { setFilter } = useBrowse();
   const applied = useBrowseState((state) => state.listing?.filter);
   const { oldestWaitMs: wait } = summary;
-  const queue = summary.queue ?? undefined;
+  const queue = named ? summary.queue : undefined;
   const name = queue ? oneLine(queue) : named ? 'no queue' : 'all jobs';
-  // No filter selects only the jobs that lack a queue, and any other list would not match the count.
-  const selectable = Boolean(queue) || !named;
   const filtering = (state: JobFilter['state']) => {
-    const pressed = selectable && Boolean(queue ?? state) && applied?.queue === queue && applied?.state === state;
+    const pressed = (named || state !== undefined) && applied?.queue === queue && applied?.state === state;
     return {
       'aria-pressed': pressed,
-      'aria-disabled': !selectable,
       tabIndex: first && !state ? 0 : -1,
-      onClick: () => selectable && setFilter(pressed ? {} : { queue, state }),
+      onClick: () => setFilter(pressed ? {} : { queue, state }),
     };
   };
   return (

@@ -32,10 +32,9 @@ interface BrowseState {
 
 const FIRST_PAGE: Place[] = [{ skipped: 0 }];
 
-function filterOf(draft: JobFilter): JobFilter {
-  const { queue, task, search } = draft;
-  return { ...draft, queue: queue || undefined, task: task || undefined, search: search?.trim() || undefined };
-}
+const filterOf = (draft: JobFilter): JobFilter => ({ ...draft, search: draft.search?.trim() || undefined });
+
+export const isNarrowed = (filter: JobFilter) => Object.values(filter).some((value) => value !== undefined);
 
 export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history' = 'list') {
   const draft = remembered<JobFilter>(`jobs.${purpose}.${sessionId}`);
@@ -54,7 +53,7 @@ export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history'
   store.subscribe((now, last) => now.draft !== last.draft && draft.write(now.draft));
   let asked = { filter: {} as JobFilter, trail: FIRST_PAGE };
   let latestCall = '';
-  let chosenQueue: string | undefined;
+  let chosenQueue: JobFilter['queue'];
   let counting = false;
   let table: string | null = null;
 
@@ -108,7 +107,7 @@ export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history'
       return filter;
     },
     /** Follows the strip of queues when its choice changes, and otherwise leaves the filter to the reader. */
-    showQueue(queue: string | undefined) {
+    showQueue(queue: JobFilter['queue']) {
       if (queue !== chosenQueue) setFilter({ ...store.getState().draft, queue });
       chosenQueue = queue;
     },

@@ -95,7 +95,7 @@ export function JobTimelineChart({ timeline }: { timeline: JobTimeline }) {
         {hintAt === null && times.seen && times.seen.hint !== 'unknown' && (
           <div>
             <dt className="muted">Hint</dt>
-            <dd>{times.seen.hint === 'none' ? 'none came' : 'one was heard about then'}</dd>
+            <dd>{times.seen.hint === 'none' ? 'none came' : 'heard at about that time'}</dd>
           </div>
         )}
       </dl>

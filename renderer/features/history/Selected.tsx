@@ -8,20 +8,18 @@ import { useWording } from '../../store/time.tsx';
 import { IconButton } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { Footer } from '../browse/Footer.tsx';
+import { JobActions } from '../browse/JobActions.tsx';
 import { JobList } from '../browse/JobList.tsx';
 import { BrowseContext, createBrowse, useBrowse, useBrowseState } from '../browse/store.ts';
-import { JobActions } from '../stepper/JobActions.tsx';
 import { IncidentLabel, Period } from './Lists.tsx';
 import { type Selection, useHistory } from './store.ts';
 
 /** Browse's own list, on a filter that is fixed. Opening a job opens its Why. */
 function Jobs({ table, filter }: { table: string; filter: JobFilter }) {
   const { openWhy } = useSession();
-  const { store, setFilter, refresh } = useBrowse();
+  const { store, setFilter } = useBrowse();
   const selected = useBrowseState((state) => state.selected);
   const opened = useBrowseState(({ side }) => side && selected);
-  const ticked = useBrowseState((state) => state.ticked);
-  const listed = useBrowseState((state) => state.listing?.filter);
   const asText = JSON.stringify(filter);
   useEffect(() => setFilter(JSON.parse(asText)), [setFilter, asText]);
   useEffect(() => {
@@ -32,11 +30,7 @@ function Jobs({ table, filter }: { table: string; filter: JobFilter }) {
   return (
     <div className="browse">
       <JobList table={table} />
-      <JobActions
-        jobs={ticked.length > 0 || selected === null ? ticked : [selected]}
-        filter={listed}
-        onChanged={refresh}
-      />
+      <JobActions />
       <Footer />
     </div>
   );
@@ -60,7 +54,7 @@ export function Selected({ selected, history, table }: { selected: Selection; hi
   const session = useSession();
   const { select, zoom } = useHistory();
   const [browse] = useState(() => createBrowse(session, 'history'));
-  const queue = useChosenQueue() ?? undefined;
+  const queue = useChosenQueue();
   const wording = useWording();
   const incident = 'incident' in selected ? selected.incident : null;
   const error = 'error' in selected ? selected.error : null;

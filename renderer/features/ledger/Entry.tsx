@@ -154,7 +154,7 @@ export function Attention({ frame: { attention, details } }: { frame: Frame }) {
           </button>
         ))}
       </div>
-      <h3 className="line muted">Latest</h3>
+      <h3 className="line muted">All jobs</h3>
     </section>
   );
 }

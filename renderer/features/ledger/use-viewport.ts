@@ -21,6 +21,8 @@ export function useViewport(column: Column, frame: Frame) {
   const drawn = useRef(slice);
   /** Tells the reader's scrolling from ours. */
   const placedAt = useRef(0);
+  /** A list that grows taller is scrolled by the browser, which is not the reader's doing either. */
+  const placedHeight = useRef(0);
 
   const top = () => list.current?.scrollTop ?? 0;
   const height = () => list.current?.clientHeight ?? 0;
@@ -32,6 +34,7 @@ export function useViewport(column: Column, frame: Frame) {
   function place(scrollTop: number) {
     list.current?.scrollTo({ top: scrollTop });
     placedAt.current = top();
+    placedHeight.current = height();
   }
 
   /** Asks for what is on show: by `order` once that is known, because an index moves when older entries are dropped. */
@@ -54,7 +57,7 @@ export function useViewport(column: Column, frame: Frame) {
   }
 
   function onScroll() {
-    if (Math.abs(top() - placedAt.current) < 1) return;
+    if (Math.abs(top() - placedAt.current) < 1 || (following && height() !== placedHeight.current)) return;
     placedAt.current = top();
     const reading = session.store.getState().view.selected?.column === column;
     if (!reading && (restsAtTop ? top() < 2 : top() >= bottom(slice.length) - 2)) follow();
@@ -69,7 +72,7 @@ export function useViewport(column: Column, frame: Frame) {
     const scrolledAway = restsAtTop
       ? top() > placedAt.current + 2
       : top() < Math.min(placedAt.current, bottom(slice.length)) - 2;
-    if (following && !scrolledAway) return follow();
+    if (following && (!scrolledAway || height() !== placedHeight.current)) return follow();
     const shift = restsAtTop && top() === 0 ? 0 : shiftBetween(before, slice, firstVisible());
     if (shift !== 0) place(top() + shift * ROW_HEIGHT);
     if (following || frame.revision === session.store.getState().view.revision) hold();

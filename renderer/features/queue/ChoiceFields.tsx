@@ -18,7 +18,7 @@ import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
 type Props = { choices: TableChoices; proposal: Proposal; onChange(changed: Partial<TableChoices>): void };
 
 function Why({ of }: { of: Reason | undefined }) {
-  return of && <small className="reason">{of.reason}</small>;
+  return of && <small className="reason">Reason: {of.reason}</small>;
 }
 
 function StatusMapping({ choices: { states }, proposal: { reasons }, onChange }: Props) {

@@ -36,13 +36,14 @@ function likelyNext(name: ActorName, { transaction, holding }: ActorState): Step
   return holding.length > 0 ? 'complete' : 'claim';
 }
 
-function Holdings({ actor: { holding, locks, listening, heard } }: { actor: ActorState }) {
+function Holdings({ actor: { pid, holding, locks, listening, heard } }: { actor: ActorState }) {
   const hints = heard.last.map(({ channel, payload }) => (payload ? `${channel} ${payload}` : channel)).reverse();
   const facts = {
     holds: holding.map((id) => `job ${id}`).join(', '),
     listens: listening.join(', '),
     heard: heard.count > 0 ? `${formatCount(heard.count)}: ${hints.join(', ')}` : '',
     locks: locks.join(', '),
+    pid: pid === null ? '' : String(pid),
   };
   return (
     <dl className="holdings">
@@ -104,33 +105,38 @@ export function ActorView({ name, actor, armed, last }: Props) {
   }
 
   return (
-    <section className="actor" aria-label={title} data-disposition={actor.disposition}>
+    <section
+      className="actor"
+      aria-label={title}
+      data-disposition={actor.disposition}
+      data-previewing={pointed !== null}
+      onPointerLeave={() => setPointed(null)}
+    >
       <header className="line">
         <h3>{title}</h3>
-        {actor.pid !== null && <span className="muted clip">pid {actor.pid}</span>}
-        {actor.busy && <span className="muted push">running…</span>}
+        <div className="transaction line" role="status" aria-label="Transaction">
+          {actor.transaction === 'none' ? (
+            <>
+              <span className="muted clip">{actor.disposition ? 'last transaction' : 'no transaction'}</span>
+              {actor.disposition && <Word word={actor.disposition} />}
+            </>
+          ) : (
+            <Word word={actor.transaction} />
+          )}
+          {actor.openedAt !== null && (
+            <span className="muted clip" aria-live="off" title="The transaction’s age">
+              <Age since={actor.openedAt} />
+            </span>
+          )}
+          {actor.expiresAt !== null && (
+            <span className="word push">
+              <Countdown until={actor.expiresAt} />
+              {button('extend')}
+            </span>
+          )}
+        </div>
+        {actor.busy && actor.expiresAt === null && <span className="muted">running…</span>}
       </header>
-      <div className="transaction line" role="status" aria-label="Transaction">
-        {actor.transaction === 'none' ? (
-          <>
-            <span className="muted">{actor.disposition ? 'last transaction' : 'no transaction'}</span>
-            {actor.disposition && <Word word={actor.disposition} />}
-          </>
-        ) : (
-          <Word word={actor.transaction} />
-        )}
-        {actor.openedAt !== null && (
-          <span className="muted clip" aria-live="off" title="The transaction’s age">
-            <Age since={actor.openedAt} />
-          </span>
-        )}
-        {actor.expiresAt !== null && (
-          <span className="word push">
-            <Countdown until={actor.expiresAt} />
-            {button('extend')}
-          </span>
-        )}
-      </div>
       <div className="steps">
         {(name === 'P' ? PRODUCER_ROWS : WORKER_ROWS).map((row) => (
           <div key={row[0]}>{row.map(button)}</div>

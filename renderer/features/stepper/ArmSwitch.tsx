@@ -56,7 +56,7 @@ const READ_ONLY = 'Doorbell writes no row, takes no row lock and rings none of y
 export function whyUnarmed({ info }: Frame): string {
   return info.passive
     ? 'A passive session cannot be armed. Connect again without Passive to take steps.'
-    : 'Steps need writes armed: press Arm writes below, or use the switch in the status strip.';
+    : 'Steps need writes armed: press Arm writes below, or use the read-only switch at the top.';
 }
 
 export function ArmSwitch({ frame }: { frame: Frame }) {

@@ -17,7 +17,6 @@ import { count } from '../../../shared/wording.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { oneLine } from '../../ui/format.ts';
 import { SCROLLABLE } from '../../ui/keyboard.ts';
-import { LostWakeGuide } from './LostWakeGuide.tsx';
 import { Countdown } from './StepText.tsx';
 import { oncePerPress, useStepper } from './store.ts';
 
@@ -104,9 +103,6 @@ function Paused({ pause }: { pause: Pause }) {
   const verb = result && result.count > 0 && result.rows.length === 0 ? 'changed' : 'returned';
   return (
     <div className="paused scroll" {...SCROLLABLE}>
-      <p>
-        <span className="muted">Locks</span> {locks ? oneLine(locks.join(', ') || 'none') : 'not known'}
-      </p>
       {!atReply && <p className="muted">About to run</p>}
       {!atReply && <pre>{sql}</pre>}
       {result && (
@@ -121,6 +117,9 @@ function Paused({ pause }: { pause: Pause }) {
           <pre>{result.sql}</pre>
         </>
       )}
+      <p>
+        <span className="muted">Locks</span> {locks ? oneLine(locks.join(', ') || 'none') : 'not known'}
+      </p>
     </div>
   );
 }
@@ -142,14 +141,14 @@ export function Breakpoints({ frame, view }: { frame: Frame; view: StepperView }
 
   return (
     <section className="breakpoints" aria-label="Breakpoints">
-      {frame.lab && <LostWakeGuide lab={frame.lab} view={view} />}
-      {!tapped && !frame.lab && (
+      {!tapped && (
         <div className="break-start">
           <p>Pause your own worker before a LISTEN, a claim, its reply or a COMMIT, and act while it waits.</p>
-          <p className="muted">First connect it through the tap.</p>
-          <button type="button" onClick={() => session.showPanel('workers')}>
-            Go to the tap
-          </button>
+          {!frame.lab && (
+            <button type="button" onClick={() => session.showPanel('workers')}>
+              Connect it through the tap
+            </button>
+          )}
         </div>
       )}
       {tapped && (

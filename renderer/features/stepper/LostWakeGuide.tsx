@@ -73,13 +73,15 @@ export function LostWakeGuide({ lab, view: { state, records } }: { lab: LabStatu
     setBusy(false);
   }
   return (
-    <div className="break-guide">
-      <p role="status" aria-label="Example">
-        {text}
+    <div className="notice offer">
+      <p>
+        <span role="status" aria-label="Example">
+          {text}
+        </span>
+        <button type="button" className="primary" aria-disabled={busy} {...oncePerPress(() => busy || next())}>
+          {label}
+        </button>
       </p>
-      <button type="button" className="primary" aria-disabled={busy} {...oncePerPress(() => busy || next())}>
-        {label}
-      </button>
     </div>
   );
 }

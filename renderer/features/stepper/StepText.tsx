@@ -20,7 +20,7 @@ export function Preview({ id, step, preview: { refusal, sql } }: PreviewProps) {
   );
 }
 
-const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
+const OUTCOMES: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
   ok: [CircleCheck, 'muted'],
   refused: [Ban, 'warning'],
   failed: [CircleX, 'danger'],
@@ -28,7 +28,7 @@ const LOOKS: Record<StepOutcome, [shape: LucideIcon, tone: string]> = {
 };
 
 export function Outcome({ record: { outcome, disposition, code, confirm } }: { record: StepRecord }) {
-  const [Shape, tone] = LOOKS[outcome];
+  const [Shape, tone] = OUTCOMES[outcome];
   if (disposition && disposition !== 'open') return <Word word={disposition} reason={code} />;
   return (
     <span className={`word ${tone}`}>
@@ -46,11 +46,11 @@ function holderOf({ actor, pid }: SkippedRow): string {
 export function Result({ record }: { record: StepRecord }) {
   return (
     <>
-      <div className="line">
+      <p className="result">
         <strong>{record.step}</strong>
         <Outcome record={record} />
-      </div>
-      <p>{record.message}</p>
+        {record.message}
+      </p>
       {record.changes?.map(({ column, from, to }) => (
         <p key={column} className="mono">
           <span className="muted">{column}</span> {oneLine(from ?? 'NULL')} → {oneLine(to ?? 'NULL')}

@@ -10,6 +10,7 @@ import { Word } from '../../ui/Word.tsx';
 import { ActorView } from './ActorView.tsx';
 import { whyUnarmed } from './ArmSwitch.tsx';
 import { Breakpoints, PAUSE_ENDS } from './Breakpoints.tsx';
+import { LostWakeGuide } from './LostWakeGuide.tsx';
 import { RunLog } from './RunLog.tsx';
 import { OpenForm } from './StepForms.tsx';
 import { Countdown } from './StepText.tsx';
@@ -36,7 +37,8 @@ function Offered({ notice: { message, offer }, onDismiss }: { notice: StepNotice
 }
 
 /** Below the actors, so that a notice never moves a button from under the pointer. */
-function Notices({ frame, view: { state, records } }: { frame: Frame; view: StepperView }) {
+function Notices({ frame, view, guided }: { frame: Frame; view: StepperView; guided: boolean }) {
+  const { state, records } = view;
   const stepper = useStepper();
   const error = useStepperState((held) => held.error);
   const dismissed = useStepperState((held) => held.dismissed);
@@ -54,9 +56,12 @@ function Notices({ frame, view: { state, records } }: { frame: Frame; view: Step
       {error && <Notice onDismiss={() => stepper.showError(null)}>{error}</Notice>}
       {dismissible('may-be-stranded', state.stranded)}
       {state.armed && dismissible('taken-by-worker')}
-      {state.armed && state.warning && state.breakpoints.pauses.length === 0 && <Offered notice={state.warning} />}
-      {!state.armed && !frame.info.passive && (
-        <div className="notice unarmed">
+      {guided && frame.lab && <LostWakeGuide lab={frame.lab} view={view} />}
+      {!guided && state.armed && state.warning && state.breakpoints.pauses.length === 0 && (
+        <Offered notice={state.warning} />
+      )}
+      {!guided && !state.armed && !frame.info.passive && (
+        <div className="notice offer">
           <p>
             <span>
               <strong>Read-only.</strong> Once armed, your steps lock and change rows in{' '}
@@ -119,7 +124,7 @@ export function StepperTab({ frame }: { frame: Frame }) {
           <Breakpoints frame={frame} view={view} />
         )}
       </div>
-      <Notices frame={frame} view={view} />
+      <Notices frame={frame} view={view} guided={frame.lab !== null && side === 'breakpoints'} />
       {/* Escape closes the dialog, and must not reach the panel, which would take it to leave. */}
       <div role="none" className="forms" onKeyDown={(event) => event.stopPropagation()}>
         <OpenForm frame={frame} ownSql={state.ownSql} />

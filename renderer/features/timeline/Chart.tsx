@@ -228,7 +228,7 @@ export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs:
         </div>
         <WorkerFold timeline={timeline} />
         {lanes.slice(afterWorkers).map(draw)}
-        <div className="lane-row">
+        <div className="lane-row axis-row">
           <span />
           <svg ref={axis} className="axis" aria-hidden>
             {marksOfTime

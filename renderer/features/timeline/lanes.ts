@@ -29,7 +29,7 @@ export interface Lane {
 }
 
 export const LANE_HEIGHT = 16;
-const PLOT_HEIGHT = 56;
+const PLOT_HEIGHT = 48;
 const WORKER_BASES = {
   observed: 'Observed: its times are exact.',
   inferred: 'Inferred. Dotted: the samples cannot tell whether it listened.',

@@ -14,7 +14,7 @@ function lookedWords({
   const later = `${formatDuration((fetchedAt ?? listenAt) - listenAt)} later`;
   switch (outcome) {
     case 'looked':
-      return ['', `and a look for jobs followed ${later}.`];
+      return ['', `and looked for jobs ${later}.`];
     case 'pending':
       return ['muted', 'and has not looked for jobs yet. It may be busy.'];
     case 'none':

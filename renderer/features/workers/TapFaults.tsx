@@ -23,7 +23,16 @@ function faultInForce({ refusing, counts: { blackHoled } }: RunningTap): string 
 
 type OnFault = (fault: TapFault, link: number) => void;
 
-const TITLES = ['Through the tap', 'Role', 'Pid', 'Channels', 'Transaction', 'Last hint', 'Last look', 'This listener'];
+const TITLES = [
+  'Through the tap',
+  'Role',
+  'Pid',
+  'Channels',
+  'Transaction',
+  'Last hint',
+  'Last fetch',
+  'This listener',
+];
 const NONE = <span className="muted">–</span>;
 
 function Clipped({ text }: { text: string }) {

@@ -41,7 +41,7 @@ function Cells({
   return (
     <>
       <td>
-        {name ? <code>{oneLine(name)}</code> : <i className="muted">no name</i>}
+        {name ? <code>{oneLine(name)}</code> : queues.length === 0 && <i className="muted">no name</i>}
         {queues.length > 0 && (
           <div title="Inferred from its channels, its claims and the jobs that it took">
             <span className="muted">serves</span> <code>{oneLine(queues.slice(0, SHOWN_QUEUES).join(', '))}</code>
@@ -70,10 +70,11 @@ function History({ basis, whyItCounts, reconnects, replaced, gaps }: WorkerItem)
   return (
     <td>
       <Basis basis={basis} />: {whyItCounts}
-      <div className="muted">
+      <span className="muted">
+        {' · '}
         {count(reconnects, 'reconnect')}
         {replaced && '; a newer worker has taken over'}
-      </div>
+      </span>
       {gaps.map(({ from, to }) => (
         <div key={from} className="warning">
           gap <GapSpan from={from} to={to} />

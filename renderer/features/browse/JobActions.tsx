@@ -1,4 +1,3 @@
-import './stepper.css';
 import { useEffect, useState } from 'react';
 import type { JobFilter } from '../../../shared/contract/browse.ts';
 import type { Reply } from '../../../shared/contract/requests.ts';
@@ -10,29 +9,32 @@ import { Notice, Snippet } from '../../ui/controls.tsx';
 import { formatCount, oneLine } from '../../ui/format.ts';
 import { SCROLLABLE, useShortcut } from '../../ui/keyboard.ts';
 import { Modal } from '../../ui/Modal.tsx';
-import { useStepper, useStepperState } from './store.ts';
+import { useStepper, useStepperState } from '../stepper/store.ts';
+import { useBrowse, useBrowseState } from './store.ts';
 
 const VERBS: Record<BulkAction, string> = { retry: 'Retry', release: 'Release', cancel: 'Cancel' };
 const USUAL_JOBS: Record<BulkAction, string> = { retry: 'failed', release: 'abandoned', cancel: 'waiting' };
 
-interface Props {
+interface Asked {
+  action: BulkAction;
   /** The selected jobs. */
   jobs: string[];
-  /** What the list shows, so that all its jobs can be chosen. Leave it out where no filter describes the list. */
-  filter?: JobFilter;
-  onChanged(): void;
+  filter: JobFilter;
 }
 
 type Run = { action: BulkAction; total: number; result?: Reply<BulkResult> };
 
-/** Retry, release and cancel, for any list of jobs. */
-export function JobActions({ jobs, filter, onChanged }: Props) {
-  const { sessionId } = useSession();
+/** Retry, release and cancel, for the selected jobs or all that match. */
+export function JobActions() {
+  const { sessionId, applyDraft, refresh } = useBrowse();
+  const ticked = useBrowseState((state) => state.ticked);
+  const selected = useBrowseState((state) => state.selected);
+  const available = useBrowseState((state) => state.listing !== null);
+  const jobs = ticked.length > 0 || selected === null ? ticked : [selected];
   // The choice is fixed as the dialog opens, whatever the list does behind it.
-  const [asked, setAsked] = useState<(Pick<Props, 'jobs' | 'filter'> & { action: BulkAction }) | null>(null);
+  const [asked, setAsked] = useState<Asked | null>(null);
   const [run, setRun] = useState<Run | null>(null);
-  const available = jobs.length > 0 || filter !== undefined;
-  const ask = (action: BulkAction) => () => available && !run && setAsked({ action, jobs, filter });
+  const ask = (action: BulkAction) => () => available && !run && setAsked({ action, jobs, filter: applyDraft() });
   useShortcut('r', ask('retry'));
   useShortcut('l', ask('release'));
 
@@ -40,14 +42,12 @@ export function JobActions({ jobs, filter, onChanged }: Props) {
     setAsked(null);
     setRun({ action, total });
     setRun({ action, total, result: await request('bulk.run', { sessionId, planId: id }) });
-    onChanged();
+    refresh();
   }
 
   return (
     <div className="job-actions line">
-      <span className="muted clip">
-        {jobs.length > 0 ? `${count(jobs.length, 'job')} selected` : filter ? 'All that match' : 'No job selected'}
-      </span>
+      <span className="muted clip">{jobs.length > 0 ? `${count(jobs.length, 'job')} selected` : 'All that match'}</span>
       <button type="button" aria-disabled={!available} aria-keyshortcuts="r" onClick={ask('retry')}>
         Retry…
       </button>
@@ -70,11 +70,11 @@ export function JobActions({ jobs, filter, onChanged }: Props) {
 function describeFilter({ searchBy: _, ...filter }: JobFilter, action: BulkAction): string {
   const parts = Object.entries(filter).filter(([, value]) => value !== undefined);
   if (parts.length === 0) return `All ${USUAL_JOBS[action]} jobs`;
-  if (parts.some(([, value]) => typeof value !== 'string')) return 'All in this list, on every page';
-  return `All that match: ${parts.map(([name, value]) => `${name} ${oneLine(String(value))}`).join(', ')}`;
+  if (parts.some(([, value]) => value !== null && typeof value !== 'string')) return 'All in this list, on every page';
+  return `All that match: ${parts.map(([name, value]) => (value === null ? `no ${name}` : `${name} ${oneLine(String(value))}`)).join(', ')}`;
 }
 
-type PlanProps = Pick<Props, 'jobs' | 'filter'> & { action: BulkAction; onRun(plan: BulkPlan): void; onClose(): void };
+type PlanProps = Asked & { onRun(plan: BulkPlan): void; onClose(): void };
 
 function PlanDialog({ action, jobs, filter, onRun, onClose }: PlanProps) {
   const { sessionId, showPanel } = useSession();
@@ -123,20 +123,18 @@ function PlanDialog({ action, jobs, filter, onRun, onClose }: PlanProps) {
         onClose();
       }}
     >
-      {filter && (
-        <div className="scope" role="radiogroup" aria-label="Which jobs">
-          {jobs.length > 0 && (
-            <label>
-              <input type="radio" name="scope" checked={!all} onChange={() => choose(false)} />
-              {count(jobs.length, 'selected job')}
-            </label>
-          )}
+      <div className="scope" role="radiogroup" aria-label="Which jobs">
+        {jobs.length > 0 && (
           <label>
-            <input type="radio" name="scope" checked={all} onChange={() => choose(true)} />
-            {describeFilter(filter, action)}
+            <input type="radio" name="scope" checked={!all} onChange={() => choose(false)} />
+            {count(jobs.length, 'selected job')}
           </label>
-        </div>
-      )}
+        )}
+        <label>
+          <input type="radio" name="scope" checked={all} onChange={() => choose(true)} />
+          {describeFilter(filter, action)}
+        </label>
+      </div>
       <div className="plan" role="status">
         {!reply && <p className="muted">Counting the jobs…</p>}
         {plan && <Plan plan={plan} />}
