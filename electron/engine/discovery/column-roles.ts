@@ -1,4 +1,4 @@
-// Which column plays which part, as far as names and types say.
+// The role of each column, as far as its name and type suggest.
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -7,7 +7,7 @@ import { type Meaning, plainWord, type Role, rankOfName, type StatusValue, snake
 type Typed = Pick<TableColumn, 'name' | 'type' | 'labels'>;
 export type NamedColumns<Each = TableColumn> = Partial<Record<Role, Each>>;
 
-/** A column without a part that may hold a job back, and the values at which it might. */
+/** A column without a role that may hold a job back, and the values at which it might. */
 export interface PossibleBlocker {
   column: TableColumn;
   when: 'future' | 'past' | 'recent' | 'set' | 'unset' | 'present' | 'null';
@@ -16,7 +16,7 @@ export interface PossibleBlocker {
 export type ColumnRoles = NamedColumns & {
   key: TableColumn;
   profileKey: Profile['key'];
-  /** The columns that have no part. */
+  /** The columns that have no role. */
   spare: TableColumn[];
   /** Status values that mean something else than their word suggests, by the data or by the user. */
   meanings: ReadonlyMap<StatusValue, Meaning>;
@@ -32,11 +32,11 @@ export type ColumnRoles = NamedColumns & {
   attemptLimit?: number;
   /** A count that the claim needs above 0. */
   attemptsLeft?: TableColumn;
-  doubts: PossibleBlocker[];
+  possibleBlockers: PossibleBlocker[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: TableColumn[];
   /** A claim changes the status, so a lock or an owner on a waiting row may be left over from its last run. */
-  staleMarks: boolean;
+  locksMayBeStale: boolean;
   traits: TableColumn[];
   zone?: Profile['timeZone'];
 };
@@ -99,7 +99,7 @@ export function guessColumns<Each extends Typed>(
     status:
       named('status', canBeStatus) ??
       called(/(status|state)$/, isWord) ??
-      // Beside a mark of the end, it is the code of a reply.
+      // In a table that marks finished jobs otherwise, status_code is an HTTP status.
       (named('doneFlag', isFlag) || named('finishedAt', isTime) ? undefined : called(/^statuscode$/, canBeStatus)),
     doneFlag: named('doneFlag', isFlag),
     failedFlag: named('failedFlag', (column) => isFlag(column) && !(isCount(column) && /^error$/i.test(column.name))),
@@ -151,9 +151,9 @@ export function keysOf(shape: TableShape): TableColumn[][] {
 
 export const keyLabel = (key: TableColumn[]) => key.map(({ name }) => name).join(', ');
 
-/** Of a column that is named as an id, in a table whose primary key has several columns. */
+/** Whether an `id` column may hold duplicates, as it can where the primary key has several columns. */
 function mayRepeat(id: TableColumn, primary: TableColumn[] = [], { partitioned }: TableShape): boolean {
-  // A constant default generates nothing; an empty one could not be printed under a lock.
+  // The default is an empty text when the table was locked and it could not be read.
   const generated = id.identity || /\w\(/.test(id.default ?? '') || id.default === '';
   const isRandom = id.type === 'uuid' && plainWord(id.name) !== 'jobid' && plainWord(id.name) !== 'taskid';
   // A partitioned table's key has to include the time that it is split by.
@@ -172,7 +172,7 @@ export function profileKeyOf(shape: TableShape, key: TableColumn[]): Profile['ke
     const type = KEY_TYPES[first.type] as KeyType;
     return { column: first.name, type, ...(!leadsIndex(shape, first) && { indexed: false }) };
   }
-  // The others are compared as text, which is not the order of their index.
+  // Parts of other types are compared as text, which their index cannot serve.
   const indexed = key.every(({ type }) => /^(int[248]|uuid|text|varchar)$/.test(type));
   const parts = key.map(({ name, type }) => ({ column: name, type: KEY_TYPES[type] ?? ('text' as const) }));
   return { column: first.name, type: 'text', parts, ...(!indexed && { indexed }) };

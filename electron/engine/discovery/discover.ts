@@ -7,11 +7,9 @@ import { quoteTable } from '../../../shared/quote.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { type Installation, installationSearch } from '../profiles/detect.ts';
+import { type Installation, installationSearch } from '../profiles/find-table.ts';
 import { listChannels, resolveProfile } from '../profiles/resolve.ts';
-import { belongsTo } from './library-tables.ts';
-import { looksLikeQueue } from './queue-score.ts';
-import { type SurveyedTable, surveyedTables, TABLE_SURVEY } from './survey.ts';
+import { belongsTo, looksLikeQueue, type SurveyedTable, surveyedTables, TABLE_SURVEY } from './candidates.ts';
 import { TableQueue } from './table-queue.ts';
 import { insertChannels } from './triggers.ts';
 
@@ -30,7 +28,7 @@ export async function discoverQueues(query: QueryConnection): Promise<FoundQueue
   let asked = 0;
   for (const { table, installation, request } of await candidatesIn(query)) {
     const mayAsk = table.readable && asked < MOST_ASKED;
-    const computesChannels = table.bells.some(({ rings }) => rings.some(({ channel }) => channel === null));
+    const computesChannels = table.notifyTriggers.some(({ rings }) => rings.some(({ channel }) => channel === null));
     if (installation || computesChannels) asked++;
     const { channels, cautions } = installation
       ? await askLibrary(query, installation, mayAsk)
@@ -112,7 +110,7 @@ async function askLibrary(query: QueryConnection, installation: Installation, re
 }
 
 async function askTable(query: QueryConnection, table: SurveyedTable, readRows: boolean) {
-  const channels = insertChannels(table.bells);
+  const channels = insertChannels(table.notifyTriggers);
   if (!readRows) return { channels, cautions: [] };
   try {
     const { profile } = await TableQueue.open(query, table, { channels: [] });

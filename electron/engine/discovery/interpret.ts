@@ -19,8 +19,8 @@ import {
   profileKeyOf,
 } from './column-roles.ts';
 import {
+  blockingValues,
   type ColumnContext,
-  doubtsAbout,
   dueReason,
   holdsTimes,
   isEpoch,
@@ -51,10 +51,10 @@ export interface Interpretation {
 /** A column with more values than this is hardly a status. */
 const MOST_STATUSES = 200;
 const BY_USER = 'you chose it';
-/** Such a time may be a plan. One with a name such as `started_at` is ahead only by a worker's clock. */
+/** `start_time` may be a planned time. A `started_at` in the future only shows that a worker's clock is fast. */
 const PLANNED = /^(start|begin|end|finish|lock|published)$/;
 const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)|^(attempted|retried)(at)?$/;
-const DOUBTED = {
+const BLOCKING_VALUES = {
   recent: 'in the last 24 hours',
   future: 'in the future',
   past: 'past',
@@ -73,11 +73,11 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
     const others = rows?.having(column, VALUE.set, VALUE.small, VALUE.duration).count ?? 0;
     if (times + others > 0) return times > others;
     const isTimeByName = TIME_ROLES.some((role) => byName[role] === column) || isNamedAsMoment(column);
-    // Before the sample, any number may be a time.
+    // Until there is a sample, any number may be a time.
     return !rows || isTimeByName || /epoch/i.test(column.default ?? '');
   };
   const columns = guessColumns(shape.columns, holdsTime);
-  // Attempts that start above 0 are a limit or count down, unless nothing else counts them and they start at 1.
+  // A count whose default is above 0 is a limit or counts down. A default of 1 is accepted if no other column fits.
   const start = Number((columns.attempts && defaultOf(columns.attempts)) ?? 0);
   const { attempts } =
     start > 0 ? guessColumns(shape.columns.filter((column) => column !== columns.attempts)) : columns;
@@ -95,7 +95,7 @@ export function namedColumns(shape: TableShape, corrections: Corrections, sample
   }
   for (const role of ['status', ...TIME_ROLES] as const) {
     const chosen = shape.columns.find(({ name }) => name === corrections[role]);
-    // A correction outlives a migration that takes its column away.
+    // A migration may have dropped the column that the user chose.
     if (!chosen && corrections[role] !== null) continue;
     if (role === 'pickedUpAt' && columns.lockedAt === columns.pickedUpAt && chosen !== columns.lockedAt)
       columns.lockedAt = undefined;
@@ -123,7 +123,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
   return new Interpreter(evidence).run();
 }
 
-/** Each step may take a part from a column, or give it one, and notes why. */
+/** Each step may give a column a role or remove it, and notes why. */
 class Interpreter {
   readonly #evidence: TableEvidence;
   readonly #named: ReturnType<typeof namedColumns>;
@@ -134,7 +134,7 @@ class Interpreter {
   readonly #conditions: string[][];
   readonly #placeholders: TableColumn[];
   /** Columns that are known to hold no job back. */
-  readonly #harmless: Set<TableColumn | undefined>;
+  readonly #nonBlocking: Set<TableColumn | undefined>;
   readonly #why = new Map<Role, string>();
   #statuses = new Map<StatusValue, StatusMeaning>();
 
@@ -148,17 +148,17 @@ class Interpreter {
     const indexed = waitingIndexes(shape).map(({ predicate }) => tokensOf(predicate));
     this.#conditions = [...this.#claims.map((claim) => claim.conditions), ...indexed];
     this.#placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, this.#rows));
-    // A column that the user took its part from has been looked at.
+    // The user has checked a column whose role they removed, so it blocks nothing.
     const guessed = namedColumns(shape, {}, sample).columns;
-    this.#harmless = new Set(TIME_ROLES.filter((role) => !this.#isFree(role)).map((role) => guessed[role]));
+    this.#nonBlocking = new Set(TIME_ROLES.filter((role) => !this.#isGuessed(role)).map((role) => guessed[role]));
   }
 
   run(): Interpretation {
     const [columns, { key, profileKey }] = [this.#columns, this.#named];
-    this.#checkStamps();
+    this.#checkEventTimes();
     if (countsDown(this.#attemptEvidence)) columns.attempts = undefined;
     const attemptsLeft = this.#spare.find((column) => mayCountDown(column) && mustBePositive(column, this.#claims));
-    this.#harmless.add(attemptsLeft);
+    this.#nonBlocking.add(attemptsLeft);
     this.#readStatuses();
     const retries = this.#findRetries();
     this.#findEnd();
@@ -181,17 +181,17 @@ class Interpreter {
       otherDueTimes: this.#otherDueTimes,
       attemptLimit: attemptLimit(this.#attemptEvidence),
       attemptsLeft,
-      doubts: this.#doubts(),
+      possibleBlockers: this.#possibleBlockers(),
       placeholders: [...this.#placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
-      staleMarks:
+      locksMayBeStale:
         statuses.some(this.#means('running')) &&
         ![owner, lockedAt, takenFlag].some((mark) => mark && this.#isTested(mark)),
       traits: traitsAmong([...this.#spare, ...(key.length > 1 ? key : [])], this.#evidence.sample, columns),
     };
-    return { roles, statuses, reasons: this.#reasons(roles.doubts) };
+    return { roles, statuses, reasons: this.#reasons(roles.possibleBlockers) };
   }
 
-  #isFree(role: Role): boolean {
+  #isGuessed(role: Role): boolean {
     return !(role in this.#evidence.corrections);
   }
 
@@ -209,7 +209,7 @@ class Interpreter {
   }
 
   get #spare(): TableColumn[] {
-    const taken = new Set([...Object.values(this.#columns), ...this.#named.key, ...this.#harmless]);
+    const taken = new Set([...Object.values(this.#columns), ...this.#named.key, ...this.#nonBlocking]);
     return this.#evidence.shape.columns.filter((column) => !taken.has(column));
   }
 
@@ -240,14 +240,14 @@ class Interpreter {
   }
 
   /** A time that marks an event is unset until then, and never in the future. */
-  #checkStamps(): void {
+  #checkEventTimes(): void {
     for (const role of ['pickedUpAt', 'lockedAt', 'finishedAt', 'failedAt', 'cancelledAt'] as const) {
       const column = this.#columns[role];
-      if (!column || !this.#isFree(role)) continue;
+      if (!column || !this.#isGuessed(role)) continue;
       const stems = stemsOf(column.name);
       const isAlwaysSet =
         !column.nullable && !this.#placeholders.includes(column) && (isCalendar(column) || this.#isSetAtInsert(column));
-      if (isAlwaysSet && isNumber(column) && this.#columns.dueAt) this.#harmless.add(column);
+      if (isAlwaysSet && isNumber(column) && this.#columns.dueAt) this.#nonBlocking.add(column);
       const isPlan = stems.some((stem) => PLANNED.test(stem)) && this.#rows.having(column, VALUE.future).count > 0;
       if (!isAlwaysSet && !isPlan) continue;
       this.#assign(
@@ -255,7 +255,7 @@ class Interpreter {
         undefined,
         `${column.name} is ${isAlwaysSet ? 'set in every row' : 'in the future in some rows'}`,
       );
-      if (stems.includes('start') && !this.#columns.dueAt && this.#isFree('dueAt')) {
+      if (stems.includes('start') && !this.#columns.dueAt && this.#isGuessed('dueAt')) {
         this.#assign('dueAt', column, 'it is named as a start, and set before a job has run');
       }
     }
@@ -267,7 +267,7 @@ class Interpreter {
     return isNeverBlank && this.#rows.having(this.#columns.dueAt, VALUE.future).count > 0;
   }
 
-  /** A claim or an index that names the waiting values shows that something else has to move the others on. */
+  /** A claim or index that lists the waiting values without the scheduled ones shows that workers do not take those. */
   #isScheduledInDoubt(): boolean {
     const { status } = this.#columns;
     if (!status || this.#evidence.corrections.states?.some(({ state }) => state === 'scheduled')) return false;
@@ -289,7 +289,7 @@ class Interpreter {
     this.#statuses = new Map(values.map((value) => [value, read.get(value) as StatusMeaning]));
     const blank = rows.withStatus((value) => value === null);
     const ended = blank.setIn(finishedAt).count;
-    if (this.#isFree('status') && !values.some(this.#means('waiting')) && ended > 0 && ended < blank.count) {
+    if (this.#isGuessed('status') && !values.some(this.#means('waiting')) && ended > 0 && ended < blank.count) {
       this.#assign('status', undefined, `${status.name} is NULL both in finished rows and in others`);
       this.#statuses.clear();
     }
@@ -309,7 +309,7 @@ class Interpreter {
 
   #findEnd(): void {
     const [{ status, doneFlag, finishedAt }, rows] = [this.#columns, this.#rows];
-    if (status || doneFlag || finishedAt || !this.#isFree('finishedAt') || rows.count < 20) return;
+    if (status || doneFlag || finishedAt || !this.#isGuessed('finishedAt') || rows.count < 20) return;
     const isSought = ({ name }: TableColumn) =>
       this.#conditions.some((tokens) => valuesIn(tokens, name).includes(null));
     const end = this.#spare.find(
@@ -319,7 +319,7 @@ class Interpreter {
   }
 
   #checkDueTime(): void {
-    if (!this.#isFree('dueAt')) return;
+    if (!this.#isGuessed('dueAt')) return;
     const { dueAt } = this.#columns;
     // A claim may push a time of the next attempt forward, so that the job does end before it.
     const mayBeDeadline =
@@ -328,7 +328,7 @@ class Interpreter {
       !this.#claims.some((claim) => mustBePast(claim.conditions, dueAt.name));
     if (mayBeDeadline && this.#endedBefore(dueAt) >= Math.max(2, this.#done.setIn(dueAt).count / 2)) {
       this.#assign('dueAt', undefined, `jobs ended before their ${dueAt.name}`);
-      this.#harmless.add(dueAt);
+      this.#nonBlocking.add(dueAt);
     }
     for (const column of this.#spare) {
       if (this.#columns.dueAt || this.#columns.delay || !holdsTimes(column, this.#rows)) continue;
@@ -357,26 +357,26 @@ class Interpreter {
     };
   }
 
-  #doubts(): PossibleBlocker[] {
+  #possibleBlockers(): PossibleBlocker[] {
     const [columns, ran] = [this.#columns, this.#ran];
     // What the workers' claim does not name holds nothing back.
     const mayHold = (column: TableColumn) => this.#claims.length === 0 && !this.#named.counts.includes(column);
     const suspects = this.#spare.filter((column) => mayHold(column) || this.#isTested(column));
-    const doubts: PossibleBlocker[] = suspects
+    const possibleBlockers: PossibleBlocker[] = suspects
       .filter((column) => !this.#otherDueTimes.includes(column))
-      .flatMap((column) => doubtsAbout(column, this.#contextOf(column)).map((when) => ({ column, when })));
+      .flatMap((column) => blockingValues(column, this.#contextOf(column)).map((when) => ({ column, when })));
     const { dueAt, attempts, leaseUntil } = columns;
     // With no due time, workers may work out the wait for a retry from the time of the last attempt.
     const lastAttempt = this.#evidence.shape.columns.find(
       (column) => isCalendar(column) && LAST_ATTEMPT.test(plainWord(column.name)),
     );
     if (lastAttempt && attempts && !dueAt && !leaseUntil && (mayHold(lastAttempt) || this.#isTested(lastAttempt))) {
-      doubts.push({ column: lastAttempt, when: 'recent' });
+      possibleBlockers.push({ column: lastAttempt, when: 'recent' });
     }
-    if (!dueAt?.nullable || !dueAt.default || ran.having(dueAt, VALUE.null).count > 0) return doubts;
+    if (!dueAt?.nullable || !dueAt.default || ran.having(dueAt, VALUE.null).count > 0) return possibleBlockers;
     // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
     const allowsNull = this.#claims.some((claim) => valuesIn(claim.conditions, dueAt.name).includes(null));
-    return allowsNull ? doubts : [...doubts, { column: dueAt, when: 'null' }];
+    return allowsNull ? possibleBlockers : [...possibleBlockers, { column: dueAt, when: 'null' }];
   }
 
   #reasonFor(role: 'status' | TimeRole): Reason {
@@ -388,16 +388,16 @@ class Interpreter {
     return {
       part: role,
       guess: column?.name ?? null,
-      reason: this.#isFree(role) ? (this.#why.get(role) ?? reason) : BY_USER,
+      reason: this.#isGuessed(role) ? (this.#why.get(role) ?? reason) : BY_USER,
     };
   }
 
-  #reasons(doubts: PossibleBlocker[]): Reason[] {
+  #reasons(possibleBlockers: PossibleBlocker[]): Reason[] {
     const key = keyLabel(this.#named.key);
     const primary = this.#evidence.shape.indexes.find((index) => index.primary)?.columns.map(({ name }) => name);
     const keyReason = key === primary?.join(', ') ? 'it is the primary key' : 'its name or a unique index';
     return [
-      { part: 'key', guess: key, reason: this.#isFree('key') ? keyReason : BY_USER },
+      { part: 'key', guess: key, reason: this.#isGuessed('key') ? keyReason : BY_USER },
       this.#reasonFor('status'),
       ...[...this.#statuses].map(
         ([value, { meaning, reason }]): Reason => ({
@@ -408,11 +408,11 @@ class Interpreter {
         }),
       ),
       ...TIME_ROLES.map((role) => this.#reasonFor(role)),
-      ...doubts.map(
+      ...possibleBlockers.map(
         ({ column, when }): Reason => ({
           part: 'doubt',
           guess: column.name,
-          reason: `a row is unknown where it is ${DOUBTED[when]}`,
+          reason: `a row is unknown where it is ${BLOCKING_VALUES[when]}`,
         }),
       ),
     ];

@@ -8,12 +8,11 @@ import { UserError } from '../../../shared/user-error.ts';
 import { Statements } from '../inspection/statements.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { findQueueTable, type Installation, installationSearch } from '../profiles/detect.ts';
-import { findTable } from '../profiles/find-table.ts';
+import { findQueueTable, findTable, type Installation, installationSearch } from '../profiles/find-table.ts';
 import { loadProfileFile } from '../profiles/load-file.ts';
 import { channelsIn, listChannels, resolveProfile } from '../profiles/resolve.ts';
 import { chooseQueue } from './discover.ts';
-import { type Loaded, Queue } from './queue.ts';
+import { type LoadedProfile, Queue } from './queue.ts';
 import { toVersion, versionStatement } from './schema-version.ts';
 import { TableQueue } from './table-queue.ts';
 
@@ -28,7 +27,7 @@ export async function openQueue(query: QueryConnection, request: OpenRequest): P
     if (named) return await profiledQueue(query, await locate(query, named, table), request);
     if (table === undefined && channels.length > 0 && !request.findTable) return null;
     const found = await (table === undefined ? chooseQueue(query) : findQueueTable(query, table, BUILT_IN));
-    // This one says which grant is missing.
+    // findTable throws the error that names the missing grant.
     if ('request' in found && !found.table.readable) await findTable(query, quoteTable(found.table));
     if (found.installation) return await profiledQueue(query, found.installation, request);
     const handMade = await TableQueue.open(query, found.table, request);
@@ -72,7 +71,7 @@ async function locate(
 async function profiledQueue(query: QueryConnection, installation: Installation, request: OpenRequest): Promise<Queue> {
   const load = async () => {
     const resolved = await resolveProfile(query, installation);
-    return proven(query, {
+    return checkOnServer(query, {
       ...resolved,
       payload: request.payload ?? resolved.payload,
       ...(request.channels.length > 0 && { channels: request.channels, channelsSql: undefined }),
@@ -88,7 +87,7 @@ function noneIfLocked(error: unknown): string[] {
 }
 
 /** Has the server check the profile's SQL now, so that a mistake is one message and not a failing ledger. */
-async function proven(query: QueryConnection, base: Profile): Promise<Loaded & { listed: string[] }> {
+async function checkOnServer(query: QueryConnection, base: Profile): Promise<LoadedProfile & { listed: string[] }> {
   try {
     const channels = base.channelsSql ? [{ text: base.channelsSql }] : [];
     const [version, , listed] = await query.read([

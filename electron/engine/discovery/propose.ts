@@ -39,7 +39,7 @@ export async function propose(
     const found = await findTable(query, table);
     const request: QueueRequest = { table, channels: [] };
     let queue = await TableQueue.open(query, found, request);
-    refuseMisfits(queue.analysis.shape, choices);
+    checkChoices(queue.analysis.shape, choices);
     const guessed = await choicesOf(query, table, queue);
     const parts = (['key', 'status', ...TIME_ROLES, 'timeZone'] as const).filter(
       (part) =>
@@ -92,7 +92,7 @@ export function choicesIn({ channels, payload, corrections }: QueueRequest): Par
   return { ...chosen, ...((silent || channels.length > 0) && { channels }), ...(payload && { payload }) };
 }
 
-function refuseMisfits(shape: TableShape, choices: Partial<TableChoices>): void {
+function checkChoices(shape: TableShape, choices: Partial<TableChoices>): void {
   if (choices.key && !keysOf(shape).map(keyLabel).includes(choices.key)) {
     throw new UserError(`The column "${choices.key}" is not unique and an integer, uuid or text; choose another.`);
   }

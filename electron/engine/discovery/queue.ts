@@ -7,7 +7,7 @@ import { MOST_CHANNELS } from './table-profile.ts';
 import type { TableQueue } from './table-queue.ts';
 
 /** A profile before its `channelsSql` has run, and the schema that it was made for. */
-export interface Loaded {
+export interface LoadedProfile {
   profile: Profile;
   version: SchemaVersion | null;
 }
@@ -24,11 +24,16 @@ export class Queue {
   /** Null for a library's table or a profile file. */
   readonly handMade: TableQueue | null;
   readonly #query: QueryConnection;
-  readonly #reload: () => Promise<Loaded>;
-  #loaded: Loaded;
+  readonly #reload: () => Promise<LoadedProfile>;
+  #loaded: LoadedProfile;
   #listed: string[];
 
-  constructor(query: QueryConnection, loaded: Loaded, listed: string[], source: TableQueue | (() => Promise<Loaded>)) {
+  constructor(
+    query: QueryConnection,
+    loaded: LoadedProfile,
+    listed: string[],
+    source: TableQueue | (() => Promise<LoadedProfile>),
+  ) {
     this.#query = query;
     this.#loaded = loaded;
     this.#listed = listed;
@@ -55,7 +60,7 @@ export class Queue {
       this.#loaded = { ...(await this.handMade.analyseAgain(false)), version: now };
     }
     const { profile } = this.#loaded;
-    // A queue's channel stays in use after its last row is gone, and a worker's own does not.
+    // Channels named after rows stay in use when those rows are gone. One named after a worker ends with the worker.
     const isByRows = profile.channelsSql?.includes(quoteTable(profile.table));
     const kept = isByRows && profile.channelsSql === before.profile.channelsSql ? this.#listed : [];
     const listed = await listChannels(this.#query, profile).catch(() => this.#listed);

@@ -19,7 +19,7 @@ export const NOW = 'statement_timestamp()';
 const FAR_OFF = "'9000-01-01'";
 const SENT = /sent|published|delivered|succe/i;
 
-/** A row that `holds` is in that state. `ready` is the opposite, spelled for an index, unless a later one covers it. */
+/** A row for which `holds` is true has that state. `ready` negates it in a form that an index serves; a later `ready` may cover it. */
 interface Condition {
   state: RowState;
   holds: string;
@@ -71,7 +71,7 @@ const present = (state: RowState, column: TableColumn): Condition => ({
   ready: `${sql(column)} IS NULL`,
 });
 
-/** Of the statuses that say "failed" between attempts too. */
+/** For statuses that say "failed" between attempts too. */
 function retries(roles: ColumnRoles, status: TableColumn): Condition[] {
   const { retried, retriesInDoubt, attempts, maxAttempts, dueAt } = roles;
   const isLast = attempts && maxAttempts ? `${sql(attempts)} >= ${sql(maxAttempts)}` : isOutOfAttempts(roles);
@@ -145,7 +145,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     const farIsNone = placeholders.includes(column);
     const after = (name?: string) => compare(column, '>', name) + (farIsNone ? ` AND ${sql(column)} < ${FAR_OFF}` : '');
     const passed = [
-      ...(column.nullable && !roles.doubts.some((doubt) => doubt.column === column && doubt.when === 'null')
+      ...(column.nullable && !roles.possibleBlockers.some((doubt) => doubt.column === column && doubt.when === 'null')
         ? [`${sql(column)} IS NULL`]
         : []),
       compare(column, '<=', zone?.name),
@@ -211,18 +211,22 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   function taken(): Condition[] {
-    const { owner, worker, takenFlag, pickedUpAt, lockedAt, leaseUntil, staleMarks } = roles;
+    const { owner, worker, takenFlag, pickedUpAt, lockedAt, leaseUntil, locksMayBeStale } = roles;
     const unsettable = (column?: TableColumn) =>
       column && (column.nullable || column.default !== null || isNumber(column)) ? column : undefined;
     const locks = [...set('running', lockedAt), ...set('running', unsettable(owner)), ...flagged('running', takenFlag)];
-    // On a job that has never run, they are not left over.
+    // A lock on a job that has never run cannot be stale.
     const runs = [
       ...set('running', roles.attempts),
       ...set('running', pickedUpAt === lockedAt ? undefined : pickedUpAt),
     ];
     const isFresh = runs.map(({ ready }) => ready).join(' AND ');
     const state = owner && /(id|token)$/i.test(owner.name) ? 'running' : 'unknown';
-    const marks = !staleMarks ? locks : isFresh ? locks.map(({ holds }) => when(state, `${holds} AND ${isFresh}`)) : [];
+    const marks = !locksMayBeStale
+      ? locks
+      : isFresh
+        ? locks.map(({ holds }) => when(state, `${holds} AND ${isFresh}`))
+        : [];
     if (!status) {
       // The time of the last attempt stays when the job waits again.
       if (marks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? ''))
@@ -231,7 +235,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       marks.push(...set(worker && plainWord(worker.name) === 'worker' ? 'unknown' : 'running', unsettable(worker)));
     }
     // Some workers leave the status as it is while they run a job. One that was tried before has kept its start time.
-    if (status && !staleMarks && locks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? '')) {
+    if (status && !locksMayBeStale && locks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? '')) {
       const untried = [...set('running', roles.attempts), ...set('running', roles.error)].map(({ ready }) => ready);
       marks.push(...set('unknown', pickedUpAt).map(({ holds }) => when('unknown', [holds, ...untried].join(' AND '))));
     }
@@ -260,7 +264,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     return [{ state: 'scheduled', holds: delayed(zone.or) }, when('unknown', delayed(zone.name))];
   }
 
-  function doubted({ column, when: value }: PossibleBlocker): Condition[] {
+  function blocked({ column, when: value }: PossibleBlocker): Condition[] {
     if (value === 'future') return future('unknown', column);
     if (value === 'recent') return [when('unknown', `${timeField(column, roles)} > ${NOW} - interval '24 hours'`)];
     if (value === 'null')
@@ -275,14 +279,14 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
-  const delays = roles.doubts.filter(({ when }) => when === 'future');
-  const others = roles.doubts.filter((doubt) => !delays.includes(doubt));
+  const delays = roles.possibleBlockers.filter(({ when }) => when === 'future');
+  const others = roles.possibleBlockers.filter((doubt) => !delays.includes(doubt));
   return [
     ...ended(),
     ...taken(),
     ...outOfAttempts(roles),
-    ...others.flatMap(doubted),
+    ...others.flatMap(blocked),
     ...notDue(),
-    ...delays.flatMap(doubted),
+    ...delays.flatMap(blocked),
   ];
 }

@@ -1,4 +1,4 @@
-// What to make of a column whose name gives it no part: a due time after all, a trait, a doubt, or nothing.
+// What to make of a column whose name gives it no role: a due time after all, a trait, a possible blocker, or nothing.
 import { TIME_ROLES } from '../../../shared/contract/discovery.ts';
 import {
   canBeTime,
@@ -36,7 +36,7 @@ const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$
 const ATTEMPTS_LEFT = /^(attempts|tries|retries)(left|remaining)$|^remaining(attempts|tries|retries)$/;
 const CLAIM_MARK = /^(lock(?!version)|claim|lease|reserv|receipt)|^(job)?(owner|token|pid)$/;
 const TRAIT =
-  /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup)(id|key|name)?$/;
+  /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup|team|project|customer|concurrency|partition|strand)(id|key|name)?$/;
 
 export function isEpoch(column: TableColumn, rows: SampledRows): boolean {
   const isNamed =
@@ -68,7 +68,7 @@ export interface ColumnContext {
   isTested: boolean;
   /** It does so with IS NULL. */
   mustBeNull: boolean;
-  /** As a time, it has not held jobs back. */
+  /** Jobs have finished before this time, or the user said that there is no due time. */
   ranBefore: boolean;
 }
 
@@ -96,8 +96,8 @@ export function dueReason(
     : null;
 }
 
-/** The values at which a column without a part may hold a job back, or mark it as taken or finished. */
-export function doubtsAbout(
+/** The values at which a column without a role may hold a job back, or mark it as taken or finished. */
+export function blockingValues(
   column: TableColumn,
   { columns, rows, ran, isTested, mustBeNull, ranBefore }: ColumnContext,
 ): PossibleBlocker['when'][] {
@@ -108,9 +108,9 @@ export function doubtsAbout(
   if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
 
   if (isCalendar(column) || isEpoch(column, rows)) {
-    // The first is read as a second way to cancel.
+    // A second cancellation time is read as such, and a second creation time blocks nothing.
     if (isNamedFor('cancelledAt', column) || isNamedFor('createdAt', column)) return [];
-    // Beside a due time, one that every job is born with is no lease.
+    // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
     const isDeadline = showsClaim || (columns.dueAt && isCalendar(column) && !column.nullable);
     if (EXPIRY.test(name)) return isDeadline ? ['past'] : ['set'];
     if (RETENTION.test(name)) return [];

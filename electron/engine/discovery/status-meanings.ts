@@ -52,10 +52,11 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
   const { shape, columns, values, rows, claims, moves } = evidence;
   const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, worker, leaseUntil } = columns;
   const known = new Map<StatusValue, StatusMeaning>();
-  const say = (value: StatusValue | undefined, meaning: Meaning, reason: string) => {
+  const assign = (value: StatusValue | undefined, meaning: Meaning, reason: string) => {
     if (value !== undefined && !known.has(value)) known.set(value, { meaning, reason });
   };
-  const open = (test: (value: StatusValue) => unknown) => values.filter((value) => !known.has(value) && test(value));
+  const unassigned = (test: (value: StatusValue) => unknown) =>
+    values.filter((value) => !known.has(value) && test(value));
   const sole = (list: StatusValue[]) => (list.length === 1 ? list[0] : undefined);
   const has = (meaning: Meaning) => [...known.values()].some((each) => each.meaning === meaning);
   const rowsOf = (value: StatusValue) => rows.withStatus((each) => each === value);
@@ -93,82 +94,83 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
         (all(value, pickedUpAt) && all(value, owner, worker) && !hasRunningWord && none(value, error));
       if (isSecond && isLater) continue;
       if (isSecond && isLeftOut(value))
-        say(value, 'unknown', "its word says waiting, but the workers' claim leaves it out");
+        assign(value, 'unknown', "its word says waiting, but the workers' claim leaves it out");
       else known.set(value, word);
     } else if (word.meaning === 'scheduled') {
       const hasTime = Boolean(columns.dueAt ?? columns.delay);
       if (/^scheduled$/i.test(value ?? '') && !hasTime && waitingWords.length === 0 && initial === undefined)
-        say(value, 'waiting', 'no other value waits, and there is no time to wait for');
-      else if (isOnlyStart(value)) say(value, 'waiting', 'the column allows no other value that a job could wait in');
+        assign(value, 'waiting', 'no other value waits, and there is no time to wait for');
+      else if (isOnlyStart(value))
+        assign(value, 'waiting', 'the column allows no other value that a job could wait in');
       else if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
     } else if (value !== initial || waitingWords.length > 0 || !mayWait(value)) known.set(value, word);
     // Such as "published" for an event that has yet to be handled, or "active" for one that is switched on.
     else if (rowsOf(value).count === 0 || !(word.meaning === 'running' ? pickedUpAt : finishedAt)) {
-      say(value, 'unknown', `its word says ${word.meaning}, but it is the column's default`);
+      assign(value, 'unknown', `its word says ${word.meaning}, but it is the column's default`);
     }
   }
 
-  for (const value of asked) if (!all(value, ...ends)) say(value, 'waiting', "the workers' claim asks for it");
+  for (const value of asked) if (!all(value, ...ends)) assign(value, 'waiting', "the workers' claim asks for it");
   for (const { assignments } of asked.some((value) => known.get(value)?.meaning === 'waiting') ? claims : []) {
     const set = sole(valuesIn(assignments, status.name));
-    if (set !== undefined && none(set, ...ends)) say(set, 'running', "the workers' claim sets it");
+    if (set !== undefined && none(set, ...ends)) assign(set, 'running', "the workers' claim sets it");
   }
   if (initial !== undefined && mayWait(initial)) {
-    if (indexed.flat().includes(initial)) say(initial, 'waiting', 'it is the default, and a partial index holds it');
+    if (indexed.flat().includes(initial)) assign(initial, 'waiting', 'it is the default, and a partial index holds it');
     else if (
       !has('waiting') &&
       indexed.every((list) => list.length !== 1 || !mayWait(list[0] as StatusValue) || isCount(status))
     ) {
-      say(initial, 'waiting', "it is the column's default");
+      assign(initial, 'waiting', "it is the column's default");
     }
   }
   const alone = new Set(indexed.flatMap((list) => (list.length === 1 ? list : [])));
   if (!has('waiting'))
-    say(sole(open((value) => alone.has(value) && mayWait(value))), 'waiting', 'a partial index holds it');
+    assign(sole(unassigned((value) => alone.has(value) && mayWait(value))), 'waiting', 'a partial index holds it');
 
   const setIn = (column: TableColumn | undefined) => `its rows have ${column?.name} set`;
-  for (const value of open((each) => all(each, cancelledAt))) say(value, 'cancelled', setIn(cancelledAt));
-  for (const value of open((each) => all(each, finishedAt) && all(each, error, failedAt))) {
-    say(value, 'failed', `${setIn(finishedAt)}, and an error`);
+  for (const value of unassigned((each) => all(each, cancelledAt))) assign(value, 'cancelled', setIn(cancelledAt));
+  for (const value of unassigned((each) => all(each, finishedAt) && all(each, error, failedAt))) {
+    assign(value, 'failed', `${setIn(finishedAt)}, and an error`);
   }
-  const ended = open((value) => all(value, finishedAt));
+  const ended = unassigned((value) => all(value, finishedAt));
   const ran = ended.length > 1 && pickedUpAt ? ended.filter((value) => !none(value, pickedUpAt)) : ended;
   const succeeded = sole(
     ran.filter((value) => !/fail|err|cancel|abort|dead|expir|skip|time|reject/i.test(value ?? '')),
   );
-  if (!has('done')) say(succeeded, 'done', `${setIn(finishedAt)}, and no other value's do without an error`);
+  if (!has('done')) assign(succeeded, 'done', `${setIn(finishedAt)}, and no other value's do without an error`);
   if (finishedAt && !has('running')) {
     const mark = marks.find((column) => column);
-    const running = open((value) => all(value, mark) && none(value, ...ends) && !all(value, error));
-    say(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
+    const running = unassigned((value) => all(value, mark) && none(value, ...ends) && !all(value, error));
+    assign(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
   }
   if (!has('waiting')) {
-    const untouched = sole(open((value) => rowsOf(value).count > 0 && none(value, ...ends, ...marks, error)));
-    const othersEnd = values.length > 1 && open((value) => value !== null).length === 0;
+    const untouched = sole(unassigned((value) => rowsOf(value).count > 0 && none(value, ...ends, ...marks, error)));
+    const othersEnd = values.length > 1 && unassigned((value) => value !== null).length === 0;
     // Or it might be a job that was cancelled before it began. Numbers count up from the first state.
     const isFirst = isCount(status) && pickedUpAt && values.every((value) => Number(value) >= Number(untouched));
     const isNull = untouched === null && (othersEnd || pickedUpAt);
     const isOnly = has('running') && has('done') && untouched !== null;
     if (untouched !== undefined && (isFirst || isNull || isOnly) && mayWait(untouched)) {
-      say(untouched, 'waiting', 'only its rows have not been started');
+      assign(untouched, 'waiting', 'only its rows have not been started');
     }
   }
 
   const often = moves.filter(({ count }) => count >= FEWEST_MOVES);
   const after = (value: StatusValue) => often.filter(({ from }) => from === value).map(({ to }) => to);
-  const born = often.filter(({ from, to }) => from === undefined && after(to).length > 0).map(({ to }) => to);
-  const first = sole(born.filter((value) => !born.some((other) => after(other).includes(value))));
+  const ofNewRows = often.filter(({ from, to }) => from === undefined && after(to).length > 0).map(({ to }) => to);
+  const first = sole(ofNewRows.filter((value) => !ofNewRows.some((other) => after(other).includes(value))));
   if (first !== undefined) {
     const middle = values.filter((value) => value !== first && after(value).length > 0);
     // With more steps than waiting, running and an end, the first may be a draft.
     if (!has('waiting') && middle.length <= 1 && mayWait(first))
-      say(first, 'waiting', 'new rows have it, and then move on');
+      assign(first, 'waiting', 'new rows have it, and then move on');
     if (known.get(first)?.meaning === 'waiting' && !has('running')) {
-      say(sole(middle), 'running', 'rows pass through it after waiting');
+      assign(sole(middle), 'running', 'rows pass through it after waiting');
     }
   }
 
-  for (const value of values) say(value, 'unknown', 'nothing shows what it means');
+  for (const value of values) assign(value, 'unknown', 'nothing shows what it means');
   return known;
 }
 

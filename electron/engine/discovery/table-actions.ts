@@ -1,4 +1,4 @@
-// How the stepper changes a hand-made table's rows. Each role here is a guess, so a step writes only what its name promises.
+// How the stepper changes a hand-made table's rows. Roles are guesses, so a step writes as little as it can.
 import { fires } from '../../../shared/evidence/survey.ts';
 import { keyEquals } from '../../../shared/profiles/key.ts';
 import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/profiles/profile.ts';
@@ -59,8 +59,8 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   };
 
   const unclaimed = [stamp(leaseUntil), ...[leaseUntil, lockedAt, owner].map(clear), flag(takenFlag, false)];
-  const [signed, unsigned] = workerSignature(roles);
-  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), unsigned, ...unclaimed];
+  const [setWorker, clearWorker] = workerAssignments(roles);
+  const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), clearWorker, ...unclaimed];
   const canWait = !status || word('waiting');
   const canEnd =
     status ?? failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag ?? roles.maxAttempts ?? roles.attemptLimit;
@@ -84,7 +84,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     claim: update(
       [status, word('running')],
       [owner, owner && isText(owner) ? OWN_NAME : undefined],
-      signed,
+      setWorker,
       flag(takenFlag, true),
       stamp(pickedUpAt),
       stamp(lockedAt),
@@ -107,7 +107,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
             roles.maxAttempts ? oneMoreAttempt(roles) : firstAttempt(roles),
           )
         : undefined,
-    notify: wakeOf(shape),
+    notify: notifyAction(shape),
   };
 }
 
@@ -141,11 +141,11 @@ function nowInSameUnit(column: TableColumn): string {
 }
 
 /** How a claim and a release treat a worker's id. Beside a status it may be an assignment, so it is not overwritten. */
-function workerSignature({ status, worker }: ColumnRoles): [signed: Assignment, unsigned: Assignment] {
+function workerAssignments({ status, worker }: ColumnRoles): [setWorker: Assignment, clearWorker: Assignment] {
   const column = worker && /id$|by$|name$/i.test(worker.name) ? worker : undefined;
-  const canSign = column && isText(column);
-  if (!status) return [[column, canSign ? OWN_NAME : undefined], clear(column)];
-  const value = canSign && column.nullable ? quoteName(column.name) : undefined;
+  const canName = column && isText(column);
+  if (!status) return [[column, canName ? OWN_NAME : undefined], clear(column)];
+  const value = canName && column.nullable ? quoteName(column.name) : undefined;
   return [
     [column, value && `coalesce(${value}, ${OWN_NAME})`],
     [column, value && `nullif(${value}, ${OWN_NAME})`],
@@ -171,7 +171,7 @@ function deletion({ columns }: TableShape, roles: ColumnRoles, sql: string): Act
     (each) =>
       /deleted/i.test(each.name) ||
       (!explained.has(each) &&
-        (roles.doubts.some(({ column }) => column === each) ||
+        (roles.possibleBlockers.some(({ column }) => column === each) ||
           /^(bool|timestamp)/.test(each.type) ||
           /(_at|At)$/.test(each.name))),
   );
@@ -188,7 +188,7 @@ function deletion({ columns }: TableShape, roles: ColumnRoles, sql: string): Act
 }
 
 /** A hint is safe to send where the insert trigger's own payload can be repeated: a constant, or one column. */
-function wakeOf({ triggers, columns }: TableShape): Actions['notify'] {
+function notifyAction({ triggers, columns }: TableShape): Actions['notify'] {
   const onUpdate = triggers.some((trigger) => trigger.onUpdate && fires(trigger) && trigger.rings.length > 0);
   const rings = triggers.flatMap(({ onInsert, rings }) => (onInsert ? rings : []));
   const [ring] = rings;
@@ -200,7 +200,7 @@ function wakeOf({ triggers, columns }: TableShape): Actions['notify'] {
   return { onUpdate, payload: column && `j.${quoteName(column.name)}` };
 }
 
-/** A word that the table already uses or allows. Free text gets a new one only if all its others are understood. */
+/** A word that the table already uses or allows. A new word is written only if every value in use is understood. */
 function statusWord(
   status: TableColumn,
   statuses: readonly StatusValue[],

@@ -2,7 +2,7 @@
 
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
 import { fires } from '../../../shared/evidence/survey.ts';
-import { bytesAsText } from '../../../shared/profiles/columns.ts';
+import { bytesAsText, columnsOf } from '../../../shared/profiles/columns.ts';
 import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel, usesZone } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
@@ -41,18 +41,18 @@ export function tableProfile(
   const field = (column: TableColumn | undefined) => column && sql(column);
   const time = (column: TableColumn | undefined) => column && timeField(column, roles);
   // A retry may well reset a time that is called enqueued_at.
-  const born =
+  const insertedAt =
     createdAt?.type.startsWith('timestamp') && !/queued|pushed/i.test(createdAt.name) ? createdAt : undefined;
-  // A rank would move when the zone is settled.
+  // Creation times would shift when the zone is settled, so until then they cannot order new rows.
   const ranks =
-    born &&
-    leadsIndex(shape, born) &&
-    !roles.placeholders.includes(born) &&
-    !(born.type === 'timestamp' && roles.zone?.or);
+    insertedAt &&
+    leadsIndex(shape, insertedAt) &&
+    !roles.placeholders.includes(insertedAt) &&
+    !(insertedAt.type === 'timestamp' && roles.zone?.or);
   const newest = profileKey.type === 'integer' && leadsIndex(shape, key) ? 'key' : ranks ? 'createdAt' : null;
   const states = statesOf(shape, roles, statuses);
   const latest = newest
-    ? `ORDER BY ${sql(newest === 'key' ? key : (born as TableColumn))} DESC`
+    ? `ORDER BY ${sql(newest === 'key' ? key : (insertedAt as TableColumn))} DESC`
     : `WHERE ${states.claimable}`;
   const profile: Profile = {
     version: 1,
@@ -80,7 +80,7 @@ export function tableProfile(
       roles.traits.length > 0
         ? Object.fromEntries(roles.traits.map((column) => [column.name, sql(column)]))
         : undefined,
-    createdAtIsServerTime: born?.type === 'timestamptz' && SERVER_CLOCK.test(born.default ?? ''),
+    createdAtIsServerTime: insertedAt?.type === 'timestamptz' && SERVER_CLOCK.test(insertedAt.default ?? ''),
     gates: gatesOf(roles),
     ...hintsOf(shape, roles, request, latest),
     actions: tableActions(shape, roles, statuses),
@@ -178,12 +178,23 @@ function statesOf(
   };
 }
 
-/** The ready rows as a worker would select them, by exact status, and the part of that which an index can hold. */
-export function workersClaim(roles: ColumnRoles, statuses: StatusValue[]) {
+/**
+ * The ready rows as a worker would select them, by exact status, and the part of that which an index can hold.
+ * Where a correction or a profile file has overruled the guess, it is the profile's own condition.
+ */
+export function workersClaim(roles: ColumnRoles, statuses: StatusValue[], { claimable, library }: Profile) {
   const { status, meanings } = roles;
   const waiting = statuses.filter((value) => meaningOf(value, meanings) === 'waiting');
   if (status && waiting.length === 0) return null;
   const terms = [...(status ? [either(isOneOf(status, waiting))] : []), ...readyTerms(roles)];
+  const used = tokensOf(claimable);
+  const isUsed = (value: StatusValue) =>
+    valuesIn(used, status?.name ?? '').includes(value) || (used.includes('lower') && meaningOf(value) === 'waiting');
+  const columns = tokensOf(columnsOf(terms.join(' ')).join(' '));
+  if (!library && !(waiting.every(isUsed) && columns.every((column) => used.includes(column)))) {
+    const canIndex = !claimable.includes(NOW) && !used.includes('select');
+    return { waiting: [], where: claimable, indexed: canIndex ? claimable : null };
+  }
   const indexed = status ? terms.slice(0, 1) : terms.filter((term) => !term.includes(NOW));
   return { waiting, where: terms.join(' AND ') || 'true', indexed: indexed.join(' AND ') || null };
 }
@@ -227,14 +238,14 @@ function hintsOf(
   latest: string,
 ): Hints {
   // A trigger may ring only for jobs that are due, and without a creation time a delayed job looks like any other.
-  const delayIsHidden = dueAt !== undefined && createdAt === undefined;
+  const cannotTellDelayed = dueAt !== undefined && createdAt === undefined;
   const isChosen = request.channels.length > 0;
   const channels = isChosen ? request.channels : insertChannels(shape.triggers);
   const computed = isChosen ? [] : shape.computedChannels;
   const heard = shape.triggers
     .filter(({ onInsert }) => onInsert)
     .flatMap((trigger) =>
-      trigger.rings.map((ring) => ({ ...ring, always: fires(trigger) && !(trigger.conditional && delayIsHidden) })),
+      trigger.rings.map((ring) => ({ ...ring, always: fires(trigger) && !(trigger.conditional && cannotTellDelayed) })),
     )
     .filter(({ channel }) => (channel === null ? computed.length > 0 : channels.includes(channel)));
   const idPayloads =

@@ -1,21 +1,91 @@
+// Analyses a hand-made table from its catalog entries and a sample, and again when its rows or its schema change.
+
 import type { QueueRequest } from '../../../shared/contract/connections.ts';
+import type { Corrections } from '../../../shared/contract/discovery.ts';
 import type { RowFact } from '../../../shared/evidence/evidence.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { TableName } from '../profiles/find-table.ts';
-import type { Loaded } from './queue.ts';
+import { type Interpretation, interpret, namedColumns } from './interpret.ts';
+import type { LoadedProfile } from './queue.ts';
+import { type Claim, claimIn } from './sql-terms.ts';
 import type { Move } from './status-meanings.ts';
-import { analyseTable, type TableAnalysis } from './table-analysis.ts';
 import { tableProfile } from './table-profile.ts';
-import { SampledRows } from './table-sample.ts';
+import { mergeSamples, NO_SAMPLE, readSample, type Sample, SampledRows } from './table-sample.ts';
+import { readShape, type TableShape } from './table-shape.ts';
+import { readZone } from './time-zone.ts';
 import type { StatusValue } from './words.ts';
+
+export interface TableAnalysis extends Interpretation {
+  shape: TableShape;
+  sample: Sample;
+  claims: Claim[];
+  /** The table was locked or too slow, so this rests on the catalog alone. */
+  provisional: boolean;
+}
+
+export interface AnalysisOptions {
+  corrections?: Corrections;
+  /** What an earlier analysis of the same columns saw stays known. */
+  before?: TableAnalysis;
+  moves?: Move[];
+  /** Rows to add to the sample. */
+  ids?: readonly string[];
+}
+
+const MOST_CLAIMS = 20;
+
+export async function analyseTable(
+  query: QueryConnection,
+  table: TableName,
+  options: AnalysisOptions = {},
+): Promise<TableAnalysis> {
+  const { corrections = {}, before, moves = [], ids = [] } = options;
+  let shape: TableShape | undefined;
+  let sample: Sample | undefined;
+  try {
+    shape = await readShape(query, table);
+    const { columns, profileKey } = namedColumns(shape, corrections);
+    sample = await readSample(query, shape, columns, profileKey, ids);
+  } catch (error) {
+    // A locked table is when Doorbell is needed most. What the catalog leaves open is unknown until the lock is gone.
+    const isBusy = codeOf(error) === SQLSTATE.lockNotAvailable || codeOf(error) === SQLSTATE.queryCanceled;
+    if (before || !isBusy) throw error;
+    shape ??= await readShape(query, table, false);
+  }
+  const seen = shape.server.statements
+    .flatMap((text) => text.split(/;\s*$/m))
+    .flatMap((statement) => claimIn(statement, table.name) ?? []);
+  const claims = [
+    ...new Map([...(before?.claims ?? []), ...seen].map((claim) => [JSON.stringify(claim), claim])).values(),
+  ];
+  const evidence = {
+    shape,
+    sample: mergeSamples(before?.sample ?? NO_SAMPLE, sample ?? NO_SAMPLE),
+    claims: claims.slice(0, MOST_CLAIMS),
+  };
+  const { roles, statuses, reasons } = interpret({ ...evidence, moves, corrections });
+  const zone = readZone({
+    ...evidence,
+    before: before && { sample: before.sample, zone: before.roles.zone },
+    stated: corrections.timeZone ?? undefined,
+  });
+  if (zone)
+    reasons.push({
+      part: 'timeZone',
+      guess: zone.or ? `${zone.name} or ${zone.or}` : zone.name,
+      reason: zone.reason as string,
+    });
+  return { ...evidence, roles: { ...roles, zone }, statuses, reasons, provisional: !sample };
+}
 
 /** A smaller sample may not show every kind of row. */
 const ENOUGH_ROWS = 50;
 const MOST_IDS = 50;
 const MOST_MOVES = 200;
-const FIRST_REST_MS = 500;
-const LONGEST_REST_MS = 60_000;
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 60_000;
 /** A creation time this far ahead of Doorbell's clock is in the wrong zone. */
 const AHEAD_MS = 600_000;
 
@@ -26,11 +96,11 @@ export class TableQueue {
   readonly #query: QueryConnection;
   readonly #request: QueueRequest;
   #moves = new Map<string, Move>();
-  /** The rows that raised a question since the last study. */
+  /** Rows that the profile could not explain since the last analysis. */
   #ids = new Set<string>();
-  #metStatuses = new Set<StatusValue>();
-  #restMs = FIRST_REST_MS;
-  #studiedAt = 0;
+  #seenStatuses = new Set<StatusValue>();
+  #delayMs = FIRST_DELAY_MS;
+  #analysedAt = 0;
 
   static async open(query: QueryConnection, table: TableName, request: QueueRequest): Promise<TableQueue> {
     return new TableQueue(query, request, await analyseTable(query, table, { corrections: request.corrections }));
@@ -43,13 +113,13 @@ export class TableQueue {
     this.profile = this.#profileOf(analysis);
   }
 
-  get loaded(): Loaded {
+  get loaded(): LoadedProfile {
     return { profile: this.profile, version: this.analysis.shape.version };
   }
 
-  /** When, by `performance.now()`, the rows seen are worth another study. Null if they raise no question. */
+  /** When, by `performance.now()`, the rows seen are worth another analysis. Null if the profile explains them all. */
   get analysisDueAt(): number | null {
-    return this.#ids.size > 0 ? this.#studiedAt + this.#restMs : null;
+    return this.#ids.size > 0 ? this.#analysedAt + this.#delayMs : null;
   }
 
   /** `from` is the row's former status, and `isNew` says that it was inserted while Doorbell watched. */
@@ -65,25 +135,25 @@ export class TableQueue {
     const isNewStatus =
       roles.status &&
       !statuses.includes(spelled) &&
-      !this.#metStatuses.has(spelled) &&
-      this.#metStatuses.size < MOST_MOVES;
-    if (isNewStatus) this.#metStatuses.add(spelled);
+      !this.#seenStatuses.has(spelled) &&
+      this.#seenStatuses.size < MOST_MOVES;
+    if (isNewStatus) this.#seenStatuses.add(spelled);
     const tellsZone = roles.zone && (roles.zone.or ? isNew : (createdAt ?? 0) > Date.now() + AHEAD_MS);
-    if (isNewStatus) this.#restMs = FIRST_REST_MS;
+    if (isNewStatus) this.#delayMs = FIRST_DELAY_MS;
     else if (this.#ids.size >= MOST_IDS) return;
-    // A row that was there at the last study has nothing to add, unless the sample left it out.
+    // A row that was there at the last analysis has nothing to add, unless the sample left it out.
     const hasMoved = isNew || from !== undefined;
-    const isThin = hasMoved && new SampledRows(sample).count < ENOUGH_ROWS;
-    if (isNewStatus || tellsZone || provisional || state === 'unknown' || isThin) this.#ids.add(id);
+    const isSampleSmall = hasMoved && new SampledRows(sample).count < ENOUGH_ROWS;
+    if (isNewStatus || tellsZone || provisional || state === 'unknown' || isSampleSmall) this.#ids.add(id);
   }
 
   /** `migrated`: the schema has changed, so that what rows showed before may no longer hold. */
-  async analyseAgain(migrated: boolean): Promise<Loaded> {
+  async analyseAgain(migrated: boolean): Promise<LoadedProfile> {
     const { analysis, profile } = this;
     const ids = migrated ? [] : [...this.#ids];
     this.#ids.clear();
-    this.#studiedAt = performance.now();
-    this.#restMs = Math.min(2 * this.#restMs, LONGEST_REST_MS);
+    this.#analysedAt = performance.now();
+    this.#delayMs = Math.min(2 * this.#delayMs, LONGEST_DELAY_MS);
     const options = { corrections: this.#request.corrections, before: analysis, moves: [...this.#moves.values()], ids };
     let next = await analyseTable(this.#query, analysis.shape, options);
     if (
@@ -99,12 +169,13 @@ export class TableQueue {
         });
     }
     // A trigger that is dropped or switched off is a fault to report, so the hints that it sent are still expected.
-    const hadTrigger = ringsOf(analysis) !== '[]' || profile.channels.length > 0;
-    const keepsHints = hadTrigger && (ringsOf(next) === '[]' || ringsOf(next) === ringsOf(analysis));
+    const hadTrigger = insertNotifies(analysis) !== '[]' || profile.channels.length > 0;
+    const keepsHints =
+      hadTrigger && (insertNotifies(next) === '[]' || insertNotifies(next) === insertNotifies(analysis));
     const { channels, payload, promise } = profile;
     this.analysis = next;
     this.profile = { ...this.#profileOf(next), ...(keepsHints && { channels, payload, promise }) };
-    if (JSON.stringify(this.profile) !== JSON.stringify(profile)) this.#restMs = FIRST_REST_MS;
+    if (JSON.stringify(this.profile) !== JSON.stringify(profile)) this.#delayMs = FIRST_DELAY_MS;
     return this.loaded;
   }
 
@@ -115,7 +186,7 @@ export class TableQueue {
   }
 }
 
-function ringsOf({ shape }: TableAnalysis): string {
+function insertNotifies({ shape }: TableAnalysis): string {
   const rings = shape.triggers.filter(({ onInsert }) => onInsert).flatMap((trigger) => trigger.rings);
   return JSON.stringify([...rings, ...shape.computedChannels]);
 }

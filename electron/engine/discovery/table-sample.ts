@@ -1,4 +1,4 @@
-// What a bounded sample of a table's rows shows. The server boils it down to a few patterns, and no job's value is sent.
+// What a bounded sample of a table's rows shows. The server reduces it to a few patterns, and no job's value is sent.
 import { keyAmong, keyCast } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';

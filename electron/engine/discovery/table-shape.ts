@@ -3,7 +3,13 @@ import { quoteTable } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { TableName } from '../profiles/find-table.ts';
 import { type SchemaVersion, toVersion, versionStatement } from './schema-version.ts';
-import { type ComputedChannel, computedChannels, FAMILY, toTrigger, triggersStatement } from './triggers.ts';
+import {
+  type ComputedChannel,
+  computedChannels,
+  TABLE_AND_PARTITIONS,
+  toTrigger,
+  triggersStatement,
+} from './triggers.ts';
 
 export interface TableColumn {
   name: string;
@@ -94,7 +100,7 @@ const SERVER = `
       'offset', date_part('epoch', (now() AT TIME ZONE name) - (now() AT TIME ZONE 'UTC'))) AS zone
     FROM settings ORDER BY role, database DESC NULLS LAST)
   SELECT relkind = 'p' AS partitioned,
-    (SELECT sum(greatest(reltuples, pg_stat_get_live_tuples(oid))) FROM pg_class WHERE oid IN (${FAMILY}) AND relkind = 'r') AS rows,
+    (SELECT sum(greatest(reltuples, pg_stat_get_live_tuples(oid))) FROM pg_class WHERE oid IN (${TABLE_AND_PARTITIONS}) AND relkind = 'r') AS rows,
     json_build_object('now', date_part('epoch', now()), 'databaseZone', (SELECT zone FROM zones WHERE role = 0),
       'writerZones', ARRAY(SELECT zone FROM zones JOIN pg_roles r ON r.oid = role
         WHERE has_table_privilege(r.oid, c.oid, 'INSERT') AND (NOT rolsuper OR r.oid = relowner)),

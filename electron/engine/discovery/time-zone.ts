@@ -9,14 +9,14 @@ type TimeZone = NonNullable<Profile['timeZone']>;
 
 /** An application's clock may be ahead of the server's by this much. All in seconds. */
 const CLOCK_SKEW = 300;
-/** A new stamp is read within this long. Two zones are at least a quarter of an hour apart. */
+/** A new row is read within this long. Two zones are at least a quarter of an hour apart. */
 const FRESH = 420;
 const QUARTER_HOUR = 900;
 const UTC: ServerZone = { name: 'UTC', offset: 0 };
 const WRITES_UTC = { _prisma_migrations: 'Prisma', ar_internal_metadata: 'Rails' };
 
 /** Whether the column tells of something that has happened, and so is never in the future. */
-function isStamp(column: TableColumn): boolean {
+function isEventTime(column: TableColumn): boolean {
   const roles = ['createdAt', 'finishedAt', 'failedAt', 'cancelledAt', 'pickedUpAt'] as const;
   if (/^(start|begin|end|lock|publication)(?!ed)/i.test(column.name)) return false;
   return /updated|modified|heartbeat/i.test(column.name) || roles.some((role) => isNamedFor(role, column));
@@ -26,7 +26,7 @@ export interface ZoneEvidence {
   shape: TableShape;
   sample: Sample;
   claims: Claim[];
-  /** What an earlier study saw and concluded. */
+  /** What an earlier analysis saw and concluded. */
   before?: { sample: Sample; zone: TimeZone | undefined };
   stated?: string;
 }
@@ -39,7 +39,8 @@ export function readZone({ shape, sample, claims, before, stated }: ZoneEvidence
   const settled = ({ name }: Pick<ServerZone, 'name'>, reason: string) => ({ name, ...facts, reason });
   if (stated) return settled({ name: stated }, 'you chose it');
 
-  const latestIn = ({ latest }: Sample) => Math.max(...columns.filter(isStamp).map(({ name }) => latest[name] ?? 0), 0);
+  const latestIn = ({ latest }: Sample) =>
+    Math.max(...columns.filter(isEventTime).map(({ name }) => latest[name] ?? 0), 0);
   const latest = latestIn(sample);
   const ageIn = ({ offset }: ServerZone) => now - (latest - offset);
   const possible = (zones: ServerZone[]) =>

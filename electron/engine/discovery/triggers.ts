@@ -14,7 +14,7 @@ export interface ComputedChannel {
 type Piece = string | { column: string; lower?: boolean };
 
 /** The oids of table `$1` and its partitions. pg_partition_tree would wait for a lock on each. */
-export const FAMILY = `WITH RECURSIVE family AS (
+export const TABLE_AND_PARTITIONS = `WITH RECURSIVE family AS (
   SELECT $1::regclass::oid AS oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
   SELECT oid FROM family`;
 
@@ -34,7 +34,7 @@ export const TRIGGERS = `
 /** The table's triggers and its partitions'. */
 export function triggersStatement(table: string): Statement {
   return {
-    text: `${TRIGGERS} AND t.tgrelid IN (${FAMILY}) ORDER BY t.tgrelid <> $1::regclass::oid, t.tgrelid, t.tgname`,
+    text: `${TRIGGERS} AND t.tgrelid IN (${TABLE_AND_PARTITIONS}) ORDER BY t.tgrelid <> $1::regclass::oid, t.tgrelid, t.tgname`,
     values: [table],
   };
 }

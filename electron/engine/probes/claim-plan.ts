@@ -2,9 +2,9 @@ import type { ClaimPlan } from '../../../shared/evidence/survey.ts';
 import { requalify } from '../../../shared/profiles/columns.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { analyseTable } from '../discovery/table-analysis.ts';
 import { workersClaim } from '../discovery/table-profile.ts';
-import { FAMILY } from '../discovery/triggers.ts';
+import { analyseTable } from '../discovery/table-queue.ts';
+import { TABLE_AND_PARTITIONS } from '../discovery/triggers.ts';
 import { oneLane } from '../inspection/lanes.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { explain, type PlanNode, planIn } from '../postgres/explain.ts';
@@ -14,7 +14,7 @@ const SIZES = `
   SELECT relname AS name, greatest(reltuples, pg_stat_get_live_tuples(c.oid)) AS size,
     to_json(ARRAY(SELECT i.relname FROM pg_index JOIN pg_class i ON i.oid = indexrelid
       WHERE indrelid = c.oid AND indpred IS NOT NULL)) AS partial
-  FROM pg_class c WHERE c.oid IN (${FAMILY})`;
+  FROM pg_class c WHERE c.oid IN (${TABLE_AND_PARTITIONS})`;
 /** Walking a whole index in order is as good as any plan, unless fewer rows than this share are ready. */
 const RARE = 0.01;
 
@@ -22,7 +22,7 @@ const RARE = 0.01;
 export async function explainClaim(query: QueryConnection, profile: Profile): Promise<ClaimPlan> {
   const table = quoteTable(profile.table);
   const { shape, roles, statuses } = await analyseTable(query, profile.table);
-  const claim = workersClaim(roles, statuses);
+  const claim = workersClaim(roles, statuses, profile);
   // A library's profile is its workers' claim, so there is nothing to guess.
   const where = (!profile.library && claim?.where) || profile.claimable;
   const [explained, sizes = []] = await query.read([

@@ -1,5 +1,5 @@
 import { type DeadRows, MANY_DEAD_ROWS } from '../../../shared/evidence/survey.ts';
-import { FAMILY } from '../discovery/triggers.ts';
+import { TABLE_AND_PARTITIONS } from '../discovery/triggers.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 
@@ -26,7 +26,7 @@ export const DEAD_ROWS = `
     (SELECT xid FROM oldest) AS xid,
     (SELECT json_build_object('kind', kind, 'pid', pid, 'name', name, 'role', coalesce(role, ''), 'age', age(xid),
       'since', date_part('epoch', since) * 1000) FROM oldest) AS holder
-  FROM pg_class c WHERE c.oid IN (${FAMILY}) AND relkind = 'r'`;
+  FROM pg_class c WHERE c.oid IN (${TABLE_AND_PARTITIONS}) AND relkind = 'r'`;
 
 /** The table itself is read only where many rows are dead, and not at all without `query`. */
 export async function sampleDeadRows(

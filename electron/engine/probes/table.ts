@@ -1,7 +1,7 @@
 import type { RowSecurity, Storage, TableLock, TableSurvey } from '../../../shared/evidence/survey.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { FAMILY, toTrigger, triggersStatement } from '../discovery/triggers.ts';
+import { TABLE_AND_PARTITIONS, toTrigger, triggersStatement } from '../discovery/triggers.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { explainClaim } from './claim-plan.ts';
 import { DEAD_ROWS, sampleDeadRows } from './dead-rows.ts';
@@ -13,7 +13,7 @@ const LOCKS = `
     SELECT pid, virtualtransaction AS transaction, mode, granted,
       CASE WHEN granted OR mode LIKE 'Row%' THEN '{}' ELSE pg_blocking_pids(pid) END AS "blockedBy"
     FROM (SELECT DISTINCT pid, virtualtransaction, mode, granted FROM pg_locks
-      WHERE locktype = 'relation' AND relation IN (${FAMILY})
+      WHERE locktype = 'relation' AND relation IN (${TABLE_AND_PARTITIONS})
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
         AND mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock', 'SIReadLock')) held
     ORDER BY mode LIKE 'Row%', pid LIMIT 1000) lock`;
@@ -23,8 +23,8 @@ const STORAGE = `
   SELECT json_build_object(
     'unlogged', ARRAY(SELECT json_build_object('schema', nspname, 'name', relname)
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-      WHERE c.oid IN (${FAMILY}) AND relpersistence = 'u' AND relkind = 'r' ORDER BY c.oid),
-    'subscribed', EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid IN (${FAMILY})),
+      WHERE c.oid IN (${TABLE_AND_PARTITIONS}) AND relpersistence = 'u' AND relkind = 'r' ORDER BY c.oid),
+    'subscribed', EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid IN (${TABLE_AND_PARTITIONS})),
     'settings', ARRAY(SELECT DISTINCT ON (setrole, name)
         json_build_object('name', name, 'value', lower(split_part(setting, '=', 2)), 'role', rolname, 'database', datname)
       FROM pg_db_role_setting LEFT JOIN pg_roles r ON r.oid = setrole LEFT JOIN pg_database d ON d.oid = setdatabase,

@@ -2,7 +2,7 @@ import type { TwoPhase } from '../../../shared/evidence/survey.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import { FAMILY } from '../discovery/triggers.ts';
+import { TABLE_AND_PARTITIONS } from '../discovery/triggers.ts';
 import { toMs } from '../inspection/row-columns.ts';
 import { Statements } from '../inspection/statements.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
@@ -18,7 +18,7 @@ const PREPARED = `
   SELECT gid, owner, transaction, date_part('epoch', prepared) AS at FROM pg_prepared_xacts x
   WHERE x.database = current_database() AND EXISTS (
     SELECT FROM locks own JOIN locks held USING (virtualtransaction)
-    WHERE own.transactionid = x.transaction AND held.relation IN (${FAMILY}) AND held.mode <> 'AccessShareLock')
+    WHERE own.transactionid = x.transaction AND held.relation IN (${TABLE_AND_PARTITIONS}) AND held.mode <> 'AccessShareLock')
   ORDER BY prepared LIMIT 100`;
 
 export async function readTwoPhase(

@@ -1,9 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { LARGEST_BYTES } from '../../../shared/json-document.ts';
-import type { Definition } from '../../../shared/profiles/definition.ts';
+import { type Definition, parseDefinition, unusableProfile } from '../../../shared/profiles/definition.ts';
 import { BUILT_IN } from '../../../shared/profiles/libraries/built-in.ts';
-import { parseDefinition, unusableProfile } from '../../../shared/profiles/parse.ts';
 
 export async function loadProfileFile(path: string): Promise<Definition> {
   const bytes = await buffer(createReadStream(path, { end: LARGEST_BYTES })).catch(({ code }) => {

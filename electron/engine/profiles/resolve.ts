@@ -5,7 +5,7 @@ import { UserError } from '../../../shared/user-error.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import type { Installation } from './detect.ts';
+import type { Installation } from './find-table.ts';
 
 type Variant = NonNullable<Definition['variants']>[number];
 
@@ -27,9 +27,10 @@ export async function resolveProfile(query: QueryConnection, installation: Insta
     applicable(query, installation, variants),
     detect?.version && versionCaveat(query, fill(detect.version.sql, installation), detect.version),
   ]);
-  for (const { when: _when, fields, gates = [], ...replaced } of applying) {
+  for (const { when: _when, fields, traits, gates = [], ...replaced } of applying) {
     Object.assign(merged, replaced, {
       fields: { ...merged.fields, ...fields },
+      ...(traits && { traits: { ...merged.traits, ...traits } }),
       gates: [...(merged.gates ?? []), ...gates],
     });
   }

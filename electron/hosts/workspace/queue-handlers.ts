@@ -6,8 +6,7 @@ import { BUILT_IN } from '../../../shared/profiles/libraries/built-in.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { discoverQueues } from '../../engine/discovery/discover.ts';
 import { choicesIn, propose } from '../../engine/discovery/propose.ts';
-import { findQueueTable } from '../../engine/profiles/detect.ts';
-import { findTable } from '../../engine/profiles/find-table.ts';
+import { findQueueTable, findTable } from '../../engine/profiles/find-table.ts';
 import type { ConnectRequest } from './connector.ts';
 import type { Workspace } from './workspace.ts';
 

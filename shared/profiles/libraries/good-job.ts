@@ -44,7 +44,7 @@ export const goodJob: DefinitionInput = {
     pickedUpAt: utc('j.performed_at'),
     finishedAt: utc('j.finished_at'),
   },
-  traits: { priority: 'j.priority' },
+  traits: { priority: 'j.priority', concurrency_key: 'j.concurrency_key' },
   gates: [
     {
       name: 'pause',

@@ -33,7 +33,7 @@ export const graphileWorker: DefinitionInput = {
     leaseUntil: "j.locked_at + interval '4 hours'",
   },
   createdAtIsServerTime: true,
-  traits: { priority: 'j.priority' },
+  traits: { priority: 'j.priority', flags: 'j.flags' },
   gates: [
     {
       name: 'named-queue',

@@ -106,6 +106,7 @@ export const pgBoss: DefinitionInput = {
   vanished: 'a job is deleted when its retention ends, or on request',
   actions: PG_BOSS_ACTIONS.noSql,
   variants: [
+    { when: { column: 'group_id' }, traits: { group_id: 'j.group_id' } },
     { when: { column: 'expire_seconds' }, fields: { leaseUntil: `CASE WHEN j.state = 'active' THEN ${EXPIRY} END` } },
     {
       when: { column: 'heartbeat_on' },

@@ -49,7 +49,7 @@ export const que: DefinitionInput = {
     {
       name: 'served queues',
       reason: 'no locker takes its queue',
-      // With no locker at all, it is the workers that are missing.
+      // With no locker at all, the fault is that no worker runs, which is reported elsewhere.
       blocked: `j.queue NOT IN (SELECT unnest(k.queues) FROM ${LOCKERS}) AND EXISTS (SELECT FROM ${LOCKERS})`,
     },
     { name: 'reserved threads', reason: 'the free threads are reserved for more urgent jobs' },

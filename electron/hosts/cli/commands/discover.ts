@@ -8,7 +8,7 @@ import { chooseQueue, discoverQueues, flagsOf } from '../../../engine/discovery/
 import { propose } from '../../../engine/discovery/propose.ts';
 import { causeOf, explainConnectFailure } from '../../../engine/postgres/errors.ts';
 import { QueryConnection } from '../../../engine/postgres/query-connection.ts';
-import { findQueueTable } from '../../../engine/profiles/detect.ts';
+import { findQueueTable } from '../../../engine/profiles/find-table.ts';
 import type { SessionFlags } from '../options/options.ts';
 import { labelled } from '../output/check-lines.ts';
 import { NO_CHANNEL } from '../output/queue-heading.ts';

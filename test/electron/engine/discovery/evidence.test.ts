@@ -127,10 +127,10 @@ test.each([2_500_000_000, 1_800_000_000_000, 1_234_567_890, 754_321_987_654])(
 
 test('traits are the columns with few values that are given at insert', async () => {
   const { query } = await databaseWith(`CREATE TABLE jobs (${ID}, status text, priority int, tenant_id int,
-      flavour text NOT NULL, email text NOT NULL, result text);
+      flavour text NOT NULL, email text NOT NULL, result text, concurrency_key text);
     INSERT INTO jobs SELECT n, 'done', n % 3, n % 4, 'f' || n % 2, n, 'ok' FROM generate_series(1, 100) n`);
   const { profile } = await openQueue(query, { table: 'jobs', channels: [] });
-  expect(Object.keys(profile.traits)).toEqual(['priority', 'tenant_id', 'flavour']);
+  expect(Object.keys(profile.traits)).toEqual(['priority', 'tenant_id', 'concurrency_key', 'flavour']);
 });
 
 const OPAQUE = `CREATE TABLE jobs (${ID}, status int, payload jsonb, moment timestamptz)`;

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { propose } from '../../../../electron/engine/discovery/propose.ts';
-import { parseDefinition } from '../../../../shared/profiles/parse.ts';
+import { explainClaim } from '../../../../electron/engine/probes/claim-plan.ts';
+import { parseDefinition } from '../../../../shared/profiles/definition.ts';
 import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
 import { databaseWith } from './query.ts';
@@ -65,6 +67,21 @@ test.each([
   expect(await db.sql(`SELECT FROM jobs j WHERE ${strays ?? false}`)).toEqual([]);
   await db.sql(actions.complete.sql, [2]);
   expect(statesOf(await propose(query, 'jobs', proposal.choices))[1]).toBe('done');
+});
+
+test('the index that doctor suggests follows a correction, and not the guess', async () => {
+  const { query } = await databaseWith(`CREATE TABLE jobs (id int PRIMARY KEY, status int DEFAULT 0);
+    INSERT INTO jobs VALUES (1, 0), (2, 1)`);
+  const planWith = async (states) => {
+    const { request } = await propose(query, 'jobs', { states });
+    return explainClaim(query, (await openQueue(query, request)).profile);
+  };
+  expect(await planWith([])).toMatchObject({ waitingStatus: '0', index: `("id") WHERE "status" IN ('0')` });
+  const corrected = await planWith([
+    { value: '0', state: 'unknown' },
+    { value: '1', state: 'ready' },
+  ]);
+  expect(corrected).toMatchObject({ waitingStatus: null, index: `("id") WHERE "status" IN ('1')` });
 });
 
 test('a choice that cannot work is refused by name', async () => {

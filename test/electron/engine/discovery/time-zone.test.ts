@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { propose } from '../../../../electron/engine/discovery/propose.ts';
-import { parseDefinition } from '../../../../shared/profiles/parse.ts';
+import { parseDefinition } from '../../../../shared/profiles/definition.ts';
 import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
 import { databaseWith } from './query.ts';

@@ -19,7 +19,7 @@ test.each(['graphile_worker', 'My Jobs'])(
     await until(() => finish);
     onTestFinished(() => finish());
     const behind = await add('mail', { queueName: 'serial' });
-    const later = await add('mail', { runAt: inMs(3_600_000) });
+    const later = await add('mail', { runAt: inMs(3_600_000), flags: ['slow'] });
     const free = [await add('mail'), await add('mail', { queueName: 'other', priority: -1 })];
 
     const { row, fieldsOf, held, claimable, ledger } = await watchingLibrary(db, NAME);
@@ -29,7 +29,7 @@ test.each(['graphile_worker', 'My Jobs'])(
     expect((await fieldsOf(failed)).error).toBe('boom');
     expect((await row(later, 'scheduled')).fact).toMatchObject({
       queue: 'mail',
-      traits: { task: 'mail', priority: '0' },
+      traits: { task: 'mail', priority: '0', flags: '{"slow": true}' },
     });
     await held(behind, /named queue/);
     expect(ledger.profile.library.caveat).toBeUndefined();

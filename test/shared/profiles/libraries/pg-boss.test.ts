@@ -35,7 +35,7 @@ test('across each gate, the claimable rows are those that fetch takes', async ()
     { ref: 'parent', name: 'plain' },
     { ref: 'child', name: 'plain', dependsOn: ['parent'] },
   ]);
-  const later = await send('plain', { startAfter: 3_600 });
+  const later = await send('plain', { startAfter: 3_600, group: { id: 'acme' } });
   const free = [retried, parent];
   for (const queue of ['single', 'stately', 'fifo']) free.push(await send(queue, { singletonKey: 'b' }));
   const gated = [
@@ -55,7 +55,7 @@ test('across each gate, the claimable rows are those that fetch takes', async ()
   expect(ledger.profile.library.caveat).toBeUndefined();
   expect(await fieldsOf(retried)).toMatchObject({ status: 'retry', queue: 'plain', attempts: 1, error: 'boom' });
   expect((await row(active, 'running')).fact.leaseUntil).toBeGreaterThan(Date.now());
-  await row(later, 'scheduled');
+  expect((await row(later, 'scheduled')).fact.traits).toEqual({ task: 'plain', priority: '0', group_id: 'acme' });
   for (const [id, reason] of gated) await held(id, reason);
   expect(claimable()).toEqual(free.sort());
   expect(await drain()).toEqual(free);

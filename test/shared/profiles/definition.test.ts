@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseDefinition, profileJsonSchema } from '../../../shared/profiles/parse.ts';
+import { parseDefinition, profileJsonSchema } from '../../../shared/profiles/definition.ts';
 
 const PROFILE = {
   version: 1,

@@ -1,0 +1,180 @@
+// Which of a database's tables are hand-made queues. A miss costs the user one flag, and a false find hides the real queue.
+import type { Trigger } from '../../../shared/evidence/survey.ts';
+import type { TextRow } from '../postgres/connection.ts';
+import type { Installation } from '../profiles/find-table.ts';
+import { guessColumns, isNamedFor } from './column-roles.ts';
+import type { TableColumn } from './table-shape.ts';
+import { firesOnDelete, insertChannels, TRIGGERS, toTrigger } from './triggers.ts';
+import { plainWord, snakeCase } from './words.ts';
+
+export interface SurveyedTable {
+  schema: string;
+  name: string;
+  readable: boolean;
+  ofExtension: boolean;
+  /** It has a partial index that is not unique, as a queue has for its waiting rows. */
+  hasPartialIndex: boolean;
+  /** Of an enum, only that it is one: `labels` is empty. */
+  columns: Pick<TableColumn, 'name' | 'type' | 'labels' | 'nullable'>[];
+  /** Those that NOTIFY on insert, its partitions' too. A change feed reports deletes as well, which wake no worker. */
+  notifyTriggers: (Trigger & { changeFeed: boolean })[];
+}
+
+// Before PostgreSQL 14 the catalogs have no primary keys, so grouping by an oid does not cover its name.
+const TABLES = `
+  SELECT c.oid, n.nspname AS schema, c.relname AS name,
+    has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
+    c.oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e') AS extension,
+    c.oid IN (SELECT indrelid FROM pg_index WHERE indpred IS NOT NULL AND NOT indisunique) AS partial,
+    json_agg(json_build_array(a.attname, base.typname, base.typtype = 'e', a.attnotnull) ORDER BY a.attnum) AS columns
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+  JOIN pg_type own ON own.oid = a.atttypid JOIN pg_type base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
+  WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
+    AND n.nspname !~ '^(pg_|information_schema$)'
+  GROUP BY c.oid, c.relname, n.oid, n.nspname`;
+
+const NOTIFY_TRIGGERS = `${TRIGGERS} AND p.prosrc ILIKE '%notify%' ORDER BY c.relispartition, t.tgrelid, t.tgname`;
+
+/** Every table that is no partition. They read the catalog alone, so they wait for no lock. */
+export const TABLE_SURVEY = [{ text: TABLES }, { text: NOTIFY_TRIGGERS }];
+
+export function surveyedTables(tableRows: TextRow[] = [], triggerRows: TextRow[] = []): SurveyedTable[] {
+  const tables = new Map<unknown, SurveyedTable>();
+  for (const { oid, schema, name, readable, extension, partial, columns } of tableRows) {
+    tables.set(oid, {
+      schema: schema as string,
+      name: name as string,
+      readable: readable === 't',
+      ofExtension: extension === 't',
+      hasPartialIndex: partial === 't',
+      columns: (JSON.parse(columns as string) as [string, string, boolean, boolean][]).map(
+        ([column, type, isEnum, required]) => ({ name: column, type, labels: isEnum ? [] : null, nullable: !required }),
+      ),
+      notifyTriggers: [],
+    });
+  }
+  for (const row of triggerRows) {
+    const trigger = toTrigger(row);
+    if (trigger.onInsert && trigger.rings.length > 0) {
+      tables.get(row.root)?.notifyTriggers.push({ ...trigger, changeFeed: firesOnDelete(row) });
+    }
+  }
+  return [...tables.values()];
+}
+
+/** Django joins the words of a model's name, so only the ending is tested. */
+const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$|(job|task|work|msg)q$/;
+const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
+const QUEUE_PREFIX = /(^|_)(job|task|queue|outbox|mq)s?_/;
+const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
+/** What jobs are also called, as are other things. */
+const WORK_NOUN = /(message|notification|command|trigger|timer|run|execution|request|deliver(y|ie)|mail|webhook)s?$/;
+const COPY_NAME =
+  /(^|_)((failed|dead|archived|completed|finished)_|(archive|archived|history|log|audit|backup|bak|old|dlq|dead|failed|dead_letter)s?(_?\d+)*$)/;
+const RECORD_NAME = /(user|account|customer|member|order|product|invoice|subscription|post|comment|session|network)s?$/;
+/** A job board, a to-do list, or a login that counts attempts and locks. */
+const HUMAN_COLUMN = /^(.*title|description|salary|assignee.*|assignedto.*|username|.*password.*)$/;
+const HUMAN_DATE = /^(due.*|scheduled.*)$/;
+const BOOKKEEPING = /^(updated|modified|priority)/;
+const ARGUMENTS = /^(payload|args|arguments|kwargs|params|taskparams|handler|argskwargs|payloadcontent|serialized.*)$/;
+const WORK_CHANNEL = /job|task|queue|work|wake|outbox/i;
+
+const ENOUGH = 3;
+
+export function looksLikeQueue({ name, columns, notifyTriggers, hasPartialIndex }: SurveyedTable): boolean {
+  const word = plainWord(name);
+  const roles = guessColumns(
+    columns,
+    ({ name, type }) => (type === 'int8' && !/id$/i.test(name)) || /(at|until|time)$/i.test(name),
+  );
+  const called = (column: { name: string } | undefined, pattern: RegExp) =>
+    column !== undefined && pattern.test(plainWord(column.name));
+
+  // An event log with attempts and a lock or due time is a queue, and not a history.
+  const isWorkedLog =
+    /event_?logs?$/i.test(name) && roles.attempts && (roles.lockedAt ?? roles.takenFlag ?? roles.dueAt);
+  if (COPY_NAME.test(snakeCase(name)) && !isWorkedLog) return false;
+
+  const isRecord = RECORD_NAME.test(word);
+  const wakeTriggers = notifyTriggers.filter(({ changeFeed }) => !changeFeed);
+  const notifiesWorkers = insertChannels(wakeTriggers).some((channel) => WORK_CHANNEL.test(channel));
+  const hasEndTime = roles.finishedAt?.nullable === true;
+  const progresses = Boolean(roles.status ?? roles.doneFlag) || hasEndTime;
+  const claimed = Boolean(roles.leaseUntil ?? roles.lockedAt ?? roles.owner ?? roles.worker ?? roles.takenFlag);
+  const hasArguments = called(roles.value, ARGUMENTS);
+  const worked = claimed || hasArguments || wakeTriggers.length > 0 || Boolean(roles.attempts ?? roles.error);
+  // Without a word boundary, as in Django's shop_emailjob, a name counts only beside a sign of workers.
+  const named =
+    QUEUE_NAME.test(word) || (!isRecord && (WORK_NAME.test(snakeCase(name)) || (worked && JOB_NAME.test(word))));
+  const isDue =
+    roles.dueAt !== undefined && (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
+  const isRetried = called(roles.attempts, /tr(y|ie)|attempt/) && roles.value !== undefined;
+  // Nothing else tells a table whose rows are deleted when done from a list of events.
+  if (!(named || notifiesWorkers || progresses || claimed || isDue || isRetried)) return false;
+
+  const parts = new Set<unknown>(Object.values(roles));
+  const isBare = columns.every(
+    (column) => (parts.has(column) && !called(column, /^(name|duedate)$/)) || called(column, BOOKKEEPING),
+  );
+  const hasWorkers =
+    worked ||
+    (roles.pickedUpAt !== undefined && hasEndTime) ||
+    (QUEUE_NAME.test(word) && (roles.pickedUpAt !== undefined || called(roles.createdAt, /queued/))) ||
+    (named && progresses && roles.value !== undefined) ||
+    (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
+    (roles.value !== undefined && isNamedFor('value', roles.value)) ||
+    (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
+  if (!hasWorkers) return false;
+
+  const signs: [present: boolean, weight: number][] = [
+    [named, 2],
+    [!named && (isDue || (progresses && roles.value !== undefined)) && QUEUE_PREFIX.test(snakeCase(name)), 1.5],
+    [QUEUE_NAME.test(word), 1],
+    [!named && (isDue || claimed || isRetried) && WORK_NOUN.test(word), 1],
+    [wakeTriggers.length > 0, 2],
+    [notifiesWorkers, 1],
+    [progresses, 1],
+    [hasArguments || (named && roles.value !== undefined), 1],
+    // An outbox under another name.
+    [hasArguments && !roles.status && progresses, 1],
+    [claimed, 1],
+    [hasArguments && claimed, 1],
+    [isDue, 1],
+    [roles.attempts !== undefined, 1],
+    [(isDue || claimed || isRetried) && columns.some((column) => called(column, /priority$/)), 1],
+    [roles.maxAttempts !== undefined, 0.5],
+    [hasPartialIndex && (progresses || isDue), 0.5],
+    [
+      progresses &&
+        roles.attempts !== undefined &&
+        roles.value !== undefined &&
+        (isNamedFor('value', roles.value) || !called(roles.attempts, /error/)),
+      1,
+    ],
+    [roles.pickedUpAt !== undefined && hasEndTime, 0.5],
+    [roles.task !== undefined && !called(roles.task, /^(name|type|kind|action|method)$/), 0.5],
+    [roles.error !== undefined, 0.5],
+    [roles.queue !== undefined, 0.5],
+    [claimed && isDue && roles.queue !== undefined, 0.5],
+    [isRecord, -1],
+    [
+      !hasArguments &&
+        !(isDue && (claimed || called(roles.task, /^job/))) &&
+        columns.some((column) => called(column, HUMAN_COLUMN)),
+      -2,
+    ],
+  ];
+  return signs.reduce((sum, [present, weight]) => sum + (present ? weight : 0), 0) >= ENOUGH;
+}
+
+/** Whether a table is one that a library keeps beside its jobs, and so no queue of its own. */
+export function belongsTo({ schema, name, notifyTriggers }: SurveyedTable, installation: Installation): boolean {
+  if (schema !== installation.schema) return false;
+  const { definition, table, match } = installation;
+  if (definition.detect?.siblings?.some((sibling) => sibling.replace('{{match}}', () => match) === name)) return true;
+  const prefix = definition.name.replaceAll('-', '_');
+  if (name.startsWith(`${prefix}_`)) return true;
+  // A library that does not put its name on its tables expects a schema to itself, unless it was given a shared one.
+  return !table.startsWith(prefix) && schema !== 'public' && notifyTriggers.length === 0;
+}
