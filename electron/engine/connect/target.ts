@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 import { type Address, addressesOf } from './strings/addresses.ts';
 import {
   type Environment,
@@ -29,7 +30,6 @@ export type { Environment, TlsSettings };
 const SESSION_ATTRS = ['any', 'read-write', 'read-only', 'primary', 'standby', 'prefer-standby'] as const;
 const NAMING_VARIABLES = ['DATABASE_URL', 'PGHOST', 'PGHOSTADDR', 'PGPORT', 'PGDATABASE', 'PGUSER', 'PGSERVICE'];
 const FILES = ['sslrootcert', 'sslcert', 'sslkey', 'sslcrl', 'passfile', 'servicefile'] as const;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Where to connect and as whom. It holds the password, so it never leaves the main process. */
 export interface Target extends Address {

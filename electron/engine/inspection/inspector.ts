@@ -6,6 +6,7 @@ import type { Intervals } from '../intervals.ts';
 import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 import { FULL_SHARE, Schedule, Stalls } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
@@ -17,7 +18,6 @@ const HEAD_REST_MS = 100 * LIMITS.statementMs;
 const BACKED_OFF_MS = 6_000;
 /** BEGIN and ROLLBACK fall outside the server's own timing. */
 const OVERHEAD_MS = 0.1;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs inspections one at a time, and records each as evidence. */
 export class Inspector {

@@ -10,12 +10,12 @@ import type { Inspector } from '../inspection/inspector.ts';
 import type { Journal } from '../journal.ts';
 import type { Listener } from '../listener/listener.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 
 /** Well within the grace period, so that a channel which has just appeared is known before any fence. */
 const SOON_MS = 400;
 /** The statuses of this many rows are kept, to see which way rows move. */
 const FOLLOWED_ROWS = 2_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 // A promotion shows in the second at once, and in the first only after a checkpoint.
 const TIMELINE = `SELECT system_identifier AS system, greatest(timeline_id, min_recovery_end_timeline) AS timeline
   FROM pg_control_system(), pg_control_checkpoint(), pg_control_recovery()`;

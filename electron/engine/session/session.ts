@@ -25,7 +25,7 @@ import { Logins } from './logins.ts';
 import type { SessionOptions } from './options.ts';
 import { ProfileWatcher } from './profile-watcher.ts';
 
-/** One database and one queue: owns the connections, and sends all that they find to one journal. See docs/architecture.md. */
+/** One database and one queue: owns the connections, and sends all that they find to one journal. */
 export class Session {
   #serverVersion = '';
   readonly #options: SessionOptions;
