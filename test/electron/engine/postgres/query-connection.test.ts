@@ -61,17 +61,19 @@ test('a read that keeps failing writes one error to the log each time, and then 
   const cluster = await privateCluster();
   const db = await createDatabase(cluster);
   await db.sql(`${JOBS}; ${ENQUEUE}`);
-  const watch = await watching(db, { intervals: { firstRetryMs: 10, longestRetryMs: 20 } });
-  await db.sql('ALTER TABLE jobs RENAME status TO phase');
-  const failures = () => watch.changes('inspection').filter(({ disposition }) => disposition === 'failed');
+  const watch = await watching(await db.createRole('GRANT SELECT ON jobs TO PUBLIC'), {
+    intervals: { firstRetryMs: 10, longestRetryMs: 20 },
+  });
+  await db.sql('REVOKE SELECT ON jobs FROM PUBLIC');
+  const failures = () => watch.changes('inspection').filter(({ disposition }) => disposition === 'denied');
   await until(() => failures().length >= 50);
   const logged = readFileSync(join(cluster.dataFolder, 'server.log'), 'utf8').match(
     /ERROR: [^\n]*?(?= at character|\n)/g,
   );
-  expect(new Set(logged)).toEqual(new Set(['ERROR:  column j.status does not exist']));
+  expect(new Set(logged)).toEqual(new Set(['ERROR:  permission denied for table jobs']));
   expect(logged.length).toBeLessThan(8);
-  expect(failures().at(-1).reason).toContain('status does not exist');
+  expect(failures().at(-1).reason).toContain('permission denied');
 
-  await db.sql('ALTER TABLE jobs RENAME phase TO status');
+  await db.sql('GRANT SELECT ON jobs TO PUBLIC');
   await until(() => watch.ledger.inspection.disposition === 'complete');
 });
