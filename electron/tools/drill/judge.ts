@@ -114,9 +114,10 @@ async function judgePickups(trial: Trial, pickups: Pickup[], picked: (how: strin
   const times = [trial.startedAt, ...fetchesOf(trial.workerEvents).map(({ at }) => at)].filter((at) => at <= last.at);
   const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
   const pauseMs = Math.max(0, ...pauses);
-  // Ruling out a poll takes longer for a late claim: polls jitter, or are timed from the worker's start.
+  // Polls jitter, or are timed from the worker's start. Ruling one out takes longer for a late claim.
   const sinceStartMs = Math.min(last.at - trial.startedAt, context.startupMs + context.deadlineMs);
-  const watchMs = REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(pauseMs, context.deadlineMs));
+  const watchMs =
+    REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(sinceStartMs, context.deadlineMs));
   const restedAt = () => fetchesOf(trial.workerEvents).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
   const nextPollAt = () => pollsOf(trial.workerEvents).find((at) => at > last.at);
   await trial.until(() => Boolean(nextPollAt()) || performance.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);

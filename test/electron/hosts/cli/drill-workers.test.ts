@@ -90,6 +90,11 @@ test.concurrent.each([
   ['claims once a hint, and polls', [ONE_CLAIM, pollingEvery(900)], { drain: 'warn' }],
   ['is deaf, and polls just after the hint', [DEAF, pollingEvery(900)], { wake: 'warn' }],
   ['is deaf, and polls through a procedure', [DEAF, BY_PROCEDURE, pollingEvery(1_500)], { wake: 'warn' }],
+  [
+    'is deaf, and first polls just after the hint, since it is slow to listen',
+    [DEAF, pollingEvery(1_500), [LISTEN, `await sleep(700); ${LISTEN}`]],
+    { wake: 'warn' },
+  ],
   ['is deaf, and polls all the time', [DEAF, pollingEvery(100)], { wake: 'unknown' }],
   ['only polls', [[LISTEN, ''], pollingEvery(100)], { wake: 'warn' }],
   [
