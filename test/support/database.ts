@@ -36,7 +36,8 @@ export async function createDatabase(cluster?: { target(database?: string): Targ
   let session: pg.Client | undefined;
   let lastStatement: Promise<unknown> = Promise.resolve();
 
-  await runOnce(admin, `CREATE DATABASE ${name}`);
+  // Copying the template's files takes half the CPU time of logging each page, which is the default since 15.
+  await runOnce(admin, `CREATE DATABASE ${name}${inject('serverVersion') >= 15 ? ' STRATEGY file_copy' : ''}`);
   onTestFinished(async () => {
     // end() would wait for ever on a connection that the test has black-holed.
     for (const client of clients) client.connection.stream.destroy();

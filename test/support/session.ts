@@ -16,7 +16,8 @@ export async function watching({ target }, { queue = {}, intervals = {}, ...opti
   const session = new Session({
     target,
     queue: { table: 'jobs', channels: ['bell'], ...queue },
-    intervals: { reconcileMs: 200, longestRetryMs: 300, ...intervals },
+    // On a loaded machine every read looks costly, and would be followed by a long rest.
+    intervals: { reconcileMs: 200, restShare: 0.1, longestRetryMs: 300, ...intervals },
     ...options,
   });
   const changes = [];

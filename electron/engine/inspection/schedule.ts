@@ -97,7 +97,7 @@ export class Schedule {
   succeeded(scope: Scope, serverMs: number, rowsMoved: boolean): void {
     const now = performance.now();
     this.#failures = 0;
-    this.#budgets[scope].spend(serverMs);
+    this.#budgets[scope].spend(serverMs * this.#intervals.restShare);
     if (scope === 'full') this.#reconcileAt = now + this.#intervals.reconcileMs;
     if (scope === 'full' || scope === 'quick') this.#pollAt = now + this.#intervals.pollMs;
     if (scope === 'recheck') {

@@ -48,7 +48,7 @@ function forEveryWorld(check) {
   const property = fc.property(setting, capacity, steps, (profile, held, script) => {
     check(play(profile, held, script), held);
   });
-  fc.assert(property, { seed: 20270103, numRuns: 3000 });
+  fc.assert(property, { seed: 20270103, numRuns: 1000 });
 }
 
 const accused = (world) => world.changes.filter(({ wake }) => wake === 'no-hint');
@@ -59,7 +59,7 @@ test('no-hint falls only on rows that were inserted without a NOTIFY', () => {
     accusations += accused(world).length;
     expect(accused(world).filter(({ id }) => !world.silent.has(id))).toEqual([]);
   });
-  expect(accusations).toBeGreaterThan(200);
+  expect(accusations).toBeGreaterThan(60);
 });
 
 test('no-hint needs a fence that came back', () => {

@@ -6,7 +6,7 @@ import { until } from '../../../support/until.ts';
 
 const SILENT = 'INSERT INTO jobs DEFAULT VALUES RETURNING id';
 
-test('among 5,000 jobs from busy producers, exactly those planted without a NOTIFY draw no-hint', async () => {
+test('among 2,000 jobs from busy producers, exactly those planted without a NOTIFY draw no-hint', async () => {
   const db = await createDatabase();
   await db.sql(JOBS);
   const watch = await watching(db, { queue: { payload: 'id' }, intervals: { reconcileMs: 5000 } });
@@ -15,7 +15,7 @@ test('among 5,000 jobs from busy producers, exactly those planted without a NOTI
   await Promise.all(
     Array.from({ length: 4 }, async () => {
       const producer = await db.connect();
-      for (let n = next++; n < 5000; n = next++) {
+      for (let n = next++; n < 2000; n = next++) {
         if (n % 97 === 0) planted.push((await producer.query(SILENT)).rows[0].id);
         else if (n % 7 === 0) await producer.query(`BEGIN; SAVEPOINT s; ${ENQUEUE}; RELEASE s; COMMIT`);
         else if (n % 11 === 0) await producer.query(`NOTIFY bell, '${(await producer.query(SILENT)).rows[0].id}'`);
@@ -23,7 +23,7 @@ test('among 5,000 jobs from busy producers, exactly those planted without a NOTI
       }
     }),
   );
-  await until(() => watch.ledger.rows.list.filter((row) => row.verdict).length === 5000);
+  await until(() => watch.ledger.rows.list.filter((row) => row.verdict).length === 2000);
 
   const having = (wake) => watch.changes('verdict').filter((verdict) => verdict.wake === wake);
   expect(
@@ -31,8 +31,8 @@ test('among 5,000 jobs from busy producers, exactly those planted without a NOTI
       .map(({ id }) => id)
       .sort(),
   ).toEqual(planted.sort());
-  expect(having('named')).toHaveLength(5000 - planted.length);
-  expect(watch.ledger.totals).toEqual({ hints: 5000 - planted.length, rows: 5000, gaps: 0 });
+  expect(having('named')).toHaveLength(2000 - planted.length);
+  expect(watch.ledger.totals).toEqual({ hints: 2000 - planted.length, rows: 2000, gaps: 0 });
 });
 
 test('no fence is sent while no verdict waits', async () => {

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { createWriteStream, existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { stripVTControlCharacters } from 'node:util';
+import { expect, test } from 'vitest';
 import { CLI, cleanEnvironment, runCli, temporaryFolder } from '../../../support/cli.ts';
 import { ringingQueue } from '../../../support/fixture.ts';
 import { onTerminal } from './terminal.ts';
@@ -27,48 +28,50 @@ const RUNS = [
   { line: 'drill --allow-writes --only wake -- node docs/worker.js', progress: '[1/1] wake…' },
 ];
 
-async function prepare() {
+async function prepare(line = '') {
   const db = await ringingQueue();
   await db.sql("INSERT INTO jobs (state) VALUES ('done')");
-  await runCli(['connections', 'save', 'shop', 'dbname=shop']);
+  if (line === 'connections') await runCli(['connections', 'save', 'shop', 'dbname=shop']);
   return { DATABASE_URL: db.url };
 }
 
-describe.each(RUNS)('doorbell $line', ({ line, plain = false, progress }) => {
-  const args = line.split(' ');
+function start(line, env, stdout) {
+  const child = spawn(process.execPath, [CLI, ...line.split(' ')], {
+    env: { ...cleanEnvironment(), ...env },
+    stdio: ['ignore', stdout, 'pipe'],
+  });
+  const ended = Promise.all([once(child, 'close'), text(child.stderr)]);
+  return { child, ended: ended.then(([[code], stderr]) => ({ code, stderr })) };
+}
 
-  function start(env, stdout) {
-    const child = spawn(process.execPath, [CLI, ...args], {
-      env: { ...cleanEnvironment(), ...env },
-      stdio: ['ignore', stdout, 'pipe'],
-    });
-    const ended = Promise.all([once(child, 'close'), text(child.stderr)]);
-    return { child, ended: ended.then(([[code], stderr]) => ({ code, stderr })) };
-  }
-
-  test('has colour and progress on a terminal only, and no colour under NO_COLOR', async () => {
-    const env = await prepare();
-    const coloured = await onTerminal(args, { env: { ...env, NO_COLOR: '' } }).exited;
-    expect([coloured.code, coloured.screen.includes(ESCAPE)], coloured.screen).toEqual([0, !plain]);
-    const { screen } = await onTerminal(args, { env }).exited;
-    expect(screen).not.toContain(ESCAPE);
-    if (progress) expect(screen).toContain(progress);
-    const { child, ended } = start(env, 'pipe');
+test.each(RUNS)(
+  'doorbell $line has colour and progress on a terminal only, and says when its output cannot be written',
+  async ({ line, plain = false, progress }) => {
+    const env = await prepare(line);
+    const { code, screen } = await onTerminal(line.split(' '), { env: { ...env, NO_COLOR: '' } }).exited;
+    expect([code, screen.includes(ESCAPE)], screen).toEqual([0, !plain]);
+    if (progress) expect(stripVTControlCharacters(screen)).toContain(progress);
+    const { child, ended } = start(line, env, 'pipe');
     expect(await text(child.stdout)).not.toContain(ESCAPE);
     expect(await ended).toEqual({ code: 0, stderr: '' });
-  });
-
-  test('is quiet on a closed pipe, and says when its output cannot be written', async () => {
-    const env = await prepare();
-    const { child, ended } = start(env, 'pipe');
-    child.stdout.destroy();
-    expect(await ended).toEqual({ code: 0, stderr: '' });
-    expect(await start(env, openSync(SAMPLE, 'r')).ended).toEqual({
+    expect(await start(line, env, openSync(SAMPLE, 'r')).ended).toEqual({
       code: 2,
       stderr: expect.stringMatching(/^The output could not be written [^\n]+\n$/),
     });
-  });
-});
+  },
+);
+
+// One that prints as it goes, one that prints in pages, and one that shows progress.
+test.each(['watch --for 100ms', 'jobs', 'connections test'])(
+  'doorbell %s has no colour under NO_COLOR, and is quiet on a closed pipe',
+  async (line) => {
+    const env = await prepare();
+    expect((await onTerminal(line.split(' '), { env }).exited).screen).not.toContain(ESCAPE);
+    const { child, ended } = start(line, env, 'pipe');
+    child.stdout.destroy();
+    expect(await ended).toEqual({ code: 0, stderr: '' });
+  },
+);
 
 test('the lab tells a terminal how its start goes', async () => {
   const terminal = onTerminal(['lab', '--no-open']);
