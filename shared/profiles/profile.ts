@@ -120,7 +120,9 @@ export const profileSchema = z.strictObject({
         .describe('In place of those: queries on other tables that between them list the ready keys, in claim order.'),
     })
     .optional()
-    .describe('For a claim order that no one index gives across the table. Each lane is read apart, and merged.'),
+    .describe(
+      'For a claim order that no one index gives across the table. Each lane is read apart and merged, so the cost grows with the lanes that have a backlog.',
+    ),
   inState: z
     .partialRecord(z.enum(['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled']), text)
     .optional()

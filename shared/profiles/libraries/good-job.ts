@@ -1,3 +1,5 @@
+// GoodJob 4, which has no version marker. Only its default hash for advisory locks is read. The database does not show
+// whether the application has turned NOTIFY off.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, advisoryHolder, dueInUtc, SERVED_QUEUES, unless, utc } from './untested.ts';
 

@@ -1,3 +1,5 @@
+// Graphile Worker. Row security hides its jobs from every role but the owner. A due time, a retry and a freed named queue
+// wait for the poll.
 import type { DefinitionInput } from '../definition.ts';
 
 const TASK = '(SELECT t.identifier FROM {{schema}}._private_tasks t WHERE t.id = j.task_id)';

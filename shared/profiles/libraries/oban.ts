@@ -1,3 +1,4 @@
+// Oban's Basic engine. It never rings with a notifier other than Postgres, which the database does not show.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, SERVED_QUEUES, utc, VERSION_IN_COMMENT } from './untested.ts';
 

@@ -1,3 +1,5 @@
+// pg-boss 11.0 to 12.40. It rings from schema 32; delayed jobs, retries, dead letters and the rest of a batch wait for the
+// poll. The stepper inserts and rings from schema 32, and has every step on schema 48.
 import type { DefinitionInput } from '../definition.ts';
 import { IN_A_QUEUE, PG_BOSS_ACTIONS } from './pg-boss-actions.ts';
 

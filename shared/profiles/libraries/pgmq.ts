@@ -1,3 +1,4 @@
+// pgmq, which has a table for each queue.
 import type { DefinitionInput } from '../definition.ts';
 
 const TRIGGERED = `EXISTS (SELECT FROM pg_trigger t

@@ -1,3 +1,4 @@
+// PgQueuer 1, which has no version marker.
 import { bytesAsText } from '../columns.ts';
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly } from './untested.ts';

@@ -1,3 +1,4 @@
+// Procrastinate 3, which has no version marker.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, SERVED_QUEUES } from './untested.ts';
 

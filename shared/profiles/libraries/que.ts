@@ -1,3 +1,4 @@
+// Que. A job that a locker has only buffered shows as running. que_state is heard, but wakes nobody.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, advisoryHolder, unless, VERSION_IN_COMMENT } from './untested.ts';
 

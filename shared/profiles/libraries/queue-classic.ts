@@ -1,3 +1,4 @@
+// queue_classic 4, which has no version marker. A job that raised looks like a running one.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, SERVED_QUEUES } from './untested.ts';
 

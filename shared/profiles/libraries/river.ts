@@ -1,3 +1,4 @@
+// River. The gates of its paid edition are not read.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, SERVED_QUEUES } from './untested.ts';
 

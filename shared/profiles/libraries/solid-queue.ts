@@ -1,3 +1,4 @@
+// Solid Queue 1, which has no version marker. A due job that awaits the dispatcher is scheduled.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, SERVED_QUEUES, utc } from './untested.ts';
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Statements } from '../../../../electron/engine/inspection/statements.ts';
+import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { cautionsOf } from '../../../../shared/profiles/profile.ts';
 import { ACTORS, stepsOf } from '../../../../shared/steps/step.ts';
 import { createDatabase } from '../../../support/database.ts';
@@ -255,9 +256,9 @@ test.each([
   const add = (state) => db.add(library.states.findLast(([each]) => each === state)[1]);
   await add('running');
   const { session } = await db.watch();
-  expect(byCode(await session.doctor(0))['lease-expired']).toMatchObject({ status: 'pass' });
+  expect(byCode(await diagnose(session, 0))['lease-expired']).toMatchObject({ status: 'pass' });
   const dead = await add('expired');
-  expect(byCode(await session.doctor(0))['lease-expired']).toMatchObject({ status: 'warn', jobs: [dead] });
+  expect(byCode(await diagnose(session, 0))['lease-expired']).toMatchObject({ status: 'warn', jobs: [dead] });
 });
 
 test('river: a pending job is held, and not merely early', async () => {
