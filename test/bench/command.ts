@@ -90,16 +90,19 @@ export const untilListening = (page: Page) =>
   page.getByRole('status', { name: 'Listener' }).getByText('listening').waitFor();
 
 /** Playwright's own waiting backs off to half a second, which would blur the time. */
-export async function untilShown(page: Page, text: string) {
+export async function untilTrue(page: Page, condition: string) {
   await page.evaluate(`(async () => {
     const deadline = performance.now() + ${PATIENCE_MS};
-    while (!document.body?.textContent.includes(${JSON.stringify(text)})) {
+    while (!${condition}) {
       if (performance.now() > deadline) throw new Error('Never shown; the page says: ' + document.body.innerText);
       await new Promise(requestAnimationFrame);
     }
     await new Promise(requestAnimationFrame);
   })()`);
 }
+
+export const untilShown = (page: Page, text: string) =>
+  untilTrue(page, `document.body?.textContent.includes(${JSON.stringify(text)})`);
 
 export function toWindow(browser: Browser, text: string, args: string[], target?: Target) {
   return withWindow(browser, args, target, async (page, launchedAt) => {

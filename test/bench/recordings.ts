@@ -83,7 +83,7 @@ async function repeat(source: string, path: string, jobs: number) {
     if (typeof value === 'string') return Number(value) > OLD_JOBS / 2 ? String(Number(value) + laps * lapJobs) : value;
     if (typeof value !== 'number' || name === 'startedAt') return value;
     if (name === 'seq' || name === 'askedAfter') return value + laps * lapSeqs;
-    if (name === 'version' || name === 'nextTransaction') return value + laps * lapJobs * 10;
+    if ((name === 'version' && value > 1) || name === 'nextTransaction') return value + laps * lapJobs * 10;
     return value > header.startedAt / 2 ? value + laps * lapMs : value;
   };
   const encoder = new Encoder();

@@ -6,7 +6,16 @@ import { Relay } from '../../electron/engine/relay/relay.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { lockstep } from '../support/lockstep.ts';
 import { WAITED_JOBS } from '../support/waited-jobs.ts';
-import { doorbell, launch, queueFlags, ROW_LINE, untilListening, withWindow } from './command.ts';
+import {
+  doorbell,
+  launch,
+  queueFlags,
+  ROW_LINE,
+  untilListening,
+  untilShown,
+  untilTrue,
+  withWindow,
+} from './command.ts';
 import { connect, inScratchDatabase } from './database.ts';
 import { medians, printMedians, report, timeOf } from './figures.ts';
 import { barePg } from './start-up.ts';
@@ -57,13 +66,9 @@ async function commands(route: Target, measure: Measure) {
 async function inWindow(page: Page, measure: Measure) {
   const open = async (tab: string, shown: string) => {
     await page.getByRole('tab', { name: tab, exact: true }).dispatchEvent('click');
-    await page.waitForFunction(`document.querySelector('${shown}') !== null`);
+    await untilTrue(page, `document.querySelector('${shown}')`);
   };
-  await measure(
-    'window, first row',
-    () => page.waitForFunction("document.body?.textContent.includes('someone@')"),
-    "50 ms away: the window's first row",
-  );
+  await measure('window, first row', () => untilShown(page, 'someone@'), "50 ms away: the window's first row");
   await untilListening(page);
   await measure('window, Jobs', () => open('Jobs', '[role=grid][aria-label=Jobs] [role=gridcell]'), '50 ms away: Jobs');
   await measure('window, History', () => open('History', '.history canvas'), '50 ms away: History');
