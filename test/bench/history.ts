@@ -64,16 +64,18 @@ export function history(server: Target) {
           const { queues, incidents } = await answerOf(['history', '--table', 'jobs'], target);
           return queues.reduce((sum, each) => sum + each.finished + each.failed, 0) === size && incidents.length > 0;
         };
-        const [baseline, leanest, own, startUp, plot] = await medians(ROUNDS, [
+        const [baseline, leanest, own, counting, startUp, plot] = await medians(ROUNDS, [
           aggregate(BARE),
           aggregate(LEANEST),
           () => timeOfRight(isWhole),
+          // No job of this queue is late, so it counts the whole table and seeks no cause.
+          () => toExit(doorbell('history', '--table', 'jobs', '--queue', 'pdf'), target),
           () => toExit(doorbell('jobs', '--table', 'jobs', '--limit', '1'), target),
           () => firstPlot(browser, target),
         ]);
         console.log(`\nA day of ${size.toLocaleString('en')} jobs, ${layout}`);
         printMedians('intervals aggregated; history', [leanest, own]);
-        const cause = `${short(startUp)} ms is start-up`;
+        const cause = `${short(startUp)} ms starting, ${short(own - counting)} ms on causes`;
         report('`history`, a million jobs; one aggregate', { own, baseline, most: 2, cause });
         report("The window's first plot; the same", { own: plot, baseline, most: 0.25 });
       }
