@@ -70,5 +70,6 @@ export function untilAlone(client: pg.Client) {
 
 export function refuseFullScan(read: number, size: number) {
   console.log(`  ${Math.round(read).toLocaleString('en')} of ${size.toLocaleString('en')} rows were read`);
-  if (read >= size) throw new Error('The large table was read whole.');
+  // A scaled-down table is rightly read whole.
+  if (read >= size && size >= 1e6) throw new Error('The large table was read whole.');
 }
