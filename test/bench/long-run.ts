@@ -15,8 +15,8 @@ import { megabytesInUse } from './footprint.ts';
 
 const MINUTES = Number(process.env.BENCH_MINUTES ?? 30);
 const READINGS = 15;
-/** 120 jobs a second, each with its own hint, fill the ledger's rows in 7 minutes and its hints in 14. */
-const BATCH = { jobs: 60, everyMs: 500 };
+/** At 300 jobs a second, the last of the ledger's limits, on the ids of dropped rows, is reached in 17 minutes. */
+const BATCH = { jobs: 150, everyMs: 500 };
 const ENQUEUE = `DO $$ BEGIN FOR job IN 1..${BATCH.jobs} LOOP
   INSERT INTO jobs (queue, task, tenant) VALUES ('events', 'track', 'acme'); COMMIT; END LOOP; END $$`;
 const WORK = `UPDATE jobs SET status = 'done', attempts = 1, started_at = now(), finished_at = clock_timestamp()
@@ -60,8 +60,9 @@ export function longRun(server: Target) {
         );
       }
       await session.close();
-      const memory = { own: readings.at(-1), baseline: readings[(2 * READINGS) / 3 - 1], unit: ' MB', most: 1.05 };
-      report('Memory recording 120 jobs/s: minute 30; 20', memory);
+      // Rows are dropped a tenth at a time, so single readings swing.
+      const [baseline, own] = [readings.slice(-7, -4), readings.slice(-3)].map((some) => Math.max(...some));
+      report('Memory, 300 jobs/s: minutes 26–30; 18–22', { own, baseline, unit: ' MB', most: 1.05 });
       const replayed = new SessionState();
       await replayInto(replayed, path);
       const [live, again] = [session.ledger.totals, replayed.ledger.totals];
