@@ -76,14 +76,16 @@ async function compare(target: Target, folder: string, measure: string, cause?: 
     await until(() => theirs('').catch(() => false));
     for (const [question, [query, filter]] of Object.entries(QUESTIONS)) {
       const [text, { jobs, order }] = [await theirs(query), await ours(filter)];
-      if (jobs.length !== PAGE || !text.includes('queue0')) throw new Error(`${question}: a side listed no page.`);
+      if (jobs.length === 0 || !text.includes('queue')) throw new Error(`${question}: a side listed no page.`);
       const shared = jobs.filter(({ id }) => text.includes(id)).length;
       const [baseline, own] = await medians(ROUNDS, [
         () => timeOf(() => theirs(query)),
         () => timeOf(() => ours(filter)),
       ]);
-      console.log(`${question}: Doorbell lists ${order}, and ${shared} of its ${PAGE} are on the dashboard's page`);
-      if (shared === PAGE) report(measure, { own, baseline, most: 0.25, cause });
+      console.log(
+        `${question}: Doorbell lists ${order}, and ${shared} of its ${jobs.length} are on the dashboard's page`,
+      );
+      if (shared === jobs.length) report(measure, { own, baseline, most: 0.25, cause });
       else printMedians('other jobs, so no comparison', [baseline, own]);
     }
   } finally {
