@@ -5,14 +5,14 @@ import { HostKeyPrompt } from '../features/connect/HostKeyPrompt.tsx';
 import { QueueChooser } from '../features/queue/QueueChooser.tsx';
 import { UploadStatus } from '../features/recording/open-recording.tsx';
 import { useApp } from '../store/app.ts';
-import { useLink } from '../transport/client.ts';
+import { useBridge } from '../transport/client.ts';
 import { Empty } from '../ui/controls.tsx';
 import { SessionView } from './SessionView.tsx';
 import { TitleBar } from './TitleBar.tsx';
 
 function Page() {
   const { state, tab } = useApp();
-  const failure = useLink((link) => link.failure);
+  const failure = useBridge((bridge) => bridge.failure);
   if (failure === 'refused') {
     return (
       <Empty icon={Lock} title="Doorbell did not accept this address">

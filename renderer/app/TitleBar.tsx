@@ -20,7 +20,7 @@ import { SessionButtons } from '../features/recording/dialogs.tsx';
 import { CONNECT_TAB, showTab, useApp } from '../store/app.ts';
 import { usePreferences } from '../store/preferences.ts';
 import { sessionFor } from '../store/session.ts';
-import { request, useLink } from '../transport/client.ts';
+import { request, useBridge } from '../transport/client.ts';
 import { IconButton } from '../ui/controls.tsx';
 import { zoneName } from '../ui/format.ts';
 import { Modal } from '../ui/Modal.tsx';
@@ -110,7 +110,7 @@ function CloseSession({ session }: { session: OpenSession }) {
 export function TitleBar() {
   useDesktopMenu();
   const { state, tab } = useApp();
-  const failure = useLink((link) => link.failure);
+  const failure = useBridge((bridge) => bridge.failure);
   const sessions = failure ? [] : (state?.sessions ?? []);
   const current = sessions.find((session) => session.sessionId === tab);
   const names = tabNames(sessions);

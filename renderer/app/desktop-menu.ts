@@ -12,17 +12,17 @@ const BUTTON_NAMES = {
   shortcuts: 'Keyboard shortcuts',
 };
 
-function performerOf(action: MenuAction): (() => void) | undefined {
+function handlerFor(action: MenuAction): (() => void) | undefined {
   if (action === 'new-session') return () => showTab(CONNECT_TAB);
   const buttons = document.querySelectorAll<HTMLButtonElement>('.title-bar button:enabled:not([role=tab], dialog *)');
   const button = [...buttons].find((each) => (each.ariaLabel ?? each.textContent) === BUTTON_NAMES[action]);
   return button && (() => button.click());
 }
 
-function obey(command: PageCommand): void {
+function runCommand(command: PageCommand): void {
   // An open dialog waits for its answer, as it does when the mouse is used.
   if (document.querySelector('dialog:modal')) return;
-  if (command.type === 'menu') performerOf(command.action)?.();
+  if (command.type === 'menu') handlerFor(command.action)?.();
   else if (command.type === 'show') show(command.sessionId, command.finding);
 }
 
@@ -35,11 +35,11 @@ function show(sessionId: string, finding?: string): void {
   showTab(sessionId);
 }
 
-/** Connects the desktop app's menu and notifications. It belongs in the title bar, whose every render it follows. */
+/** Connects the desktop app's menu and notifications. Call it from the title bar: each render updates which items are enabled. */
 export function useDesktopMenu(): void {
-  useEffect(() => desktop?.onCommand(obey), []);
+  useEffect(() => desktop?.onCommand(runCommand), []);
   useEffect(() => {
-    void desktop?.enableMenu(MENU_ACTIONS.filter(performerOf));
+    void desktop?.enableMenu(MENU_ACTIONS.filter(handlerFor));
   });
 }
 

@@ -1,4 +1,4 @@
-// One store for each session: the last frame, and the view that the next should answer.
+// One store for each session: the last frame received, and the view (ranges, filter, selection) asked of the next.
 import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
 import { shallow } from 'zustand/shallow';
@@ -112,8 +112,8 @@ function createSession(sessionId: string) {
     for (const column of columns) setRange(column, { ...store.getState().view.ranges[column], from: 'edge' });
   }
 
-  /** The first frame that answers the view as it is now. */
-  function answer(): Promise<Frame> {
+  /** The first frame that reflects the current view. */
+  function currentFrame(): Promise<Frame> {
     const { revision } = store.getState().view;
     return new Promise((resolve) => {
       function check() {
@@ -131,7 +131,7 @@ function createSession(sessionId: string) {
   async function reveal(column: Column, order: number): Promise<boolean> {
     const select = () => ({ selected: { column, order, reveal: store.getState().view.revision } });
     changeView(select());
-    const frame = await answer();
+    const frame = await currentFrame();
     const hidden = frame.details !== null && frame[column].reveal === undefined;
     if (hidden && store.getState().view.selected?.order === order) {
       changeView({ ...select(), filter: '', queue: undefined });
@@ -155,7 +155,7 @@ function createSession(sessionId: string) {
     changeView,
     setRange,
     follow,
-    answer,
+    currentFrame,
     reveal,
     openWhy,
     showScreen: (screen: Screen) => store.setState({ screen }),
@@ -179,7 +179,7 @@ function createSession(sessionId: string) {
     },
     receive(frame: Frame) {
       const { frame: shown, findings, queues, workers, stepper, tap } = store.getState();
-      // A frame that was on its way when the reader left the edge would carry off what they are reading.
+      // A frame sent before the reader scrolled away from the newest entries would replace what they are reading.
       const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
       store.setState({
         ...(!shown && !before && frame.lab && { panel: 'lab' }),
@@ -217,6 +217,17 @@ export function useSession(): Session {
   const session = use(SessionContext);
   if (!session) throw new Error('This view belongs inside a session.');
   return session;
+}
+
+/** A hook for something that each session has one of, made on first use. */
+export function perSession<Value>(create: (session: Session) => Value): () => Value {
+  const values = new WeakMap<Session, Value>();
+  return function usePerSession() {
+    const session = useSession();
+    const value = values.get(session) ?? create(session);
+    values.set(session, value);
+    return value;
+  };
 }
 
 export function useSessionState<Value>(select: (state: SessionState) => Value): Value {

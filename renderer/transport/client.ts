@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { create } from 'zustand';
 import type { DesktopBridge } from '../../shared/contract/desktop.ts';
 import type { Input, Output, Reply, RequestName } from '../../shared/contract/requests.ts';
-import { type LinkFailure, socketBridge } from './socket.ts';
+import { type BridgeFailure, socketBridge } from './socket.ts';
 
 declare global {
   interface Window {
@@ -10,12 +10,12 @@ declare global {
   }
 }
 
-export const useLink = create<{ failure: LinkFailure | null }>(() => ({ failure: null }));
+export const useBridge = create<{ failure: BridgeFailure | null }>(() => ({ failure: null }));
 
 /** Undefined in a browser. */
 export const desktop = window.doorbell;
 
-const bridge = desktop ?? socketBridge((failure) => useLink.setState({ failure }));
+const bridge = desktop ?? socketBridge((failure) => useBridge.setState({ failure }));
 
 export const subscribe = bridge.subscribe;
 

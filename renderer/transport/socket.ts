@@ -8,7 +8,7 @@ import {
   type SocketRequest,
 } from '../../shared/contract/requests.ts';
 
-export type LinkFailure = 'refused' | 'exited';
+export type BridgeFailure = 'refused' | 'exited';
 
 const TOKEN_KEY = 'doorbell.token';
 const CLOSED: Reply = { ok: false, error: 'Doorbell is no longer running.' };
@@ -19,12 +19,12 @@ function greeting(): SocketGreeting {
   return code ? { code } : { token: fragment.get('token') ?? sessionStorage.getItem(TOKEN_KEY) ?? '' };
 }
 
-export function socketBridge(onFailure: (failure: LinkFailure) => void): Bridge {
+export function socketBridge(onFailure: (failure: BridgeFailure) => void): Bridge {
   const socket = new WebSocket(`ws://${location.host}${SOCKET_PATH}`);
   const listeners = new Set<(event: AppEvent) => void>();
   const awaitingReply = new Map<number, (reply: Reply) => void>();
   let lastId = 0;
-  let failure: LinkFailure = 'exited';
+  let failure: BridgeFailure = 'exited';
 
   const greeted = new Promise<void>((settle) => {
     socket.onopen = () => {

@@ -5,7 +5,7 @@ import type { Column } from '../../shared/contract/frame.ts';
 export function useShortcut(key: string, run: () => void) {
   const onKey = useEffectEvent((event: globalThis.KeyboardEvent) => {
     if (event.key !== key || event.ctrlKey || event.metaKey || event.defaultPrevented) return;
-    // Not by the target: a dialog loses the focus when the control that had it goes.
+    // The event's target may be outside an open dialog, if the focused control was removed.
     if (document.querySelector('dialog:modal')) return;
     const owners = `input, select, textarea${key === ' ' ? ', button, summary' : ''}`;
     if (event.target instanceof Element && event.target.closest(owners)) return;

@@ -1,8 +1,8 @@
 import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { EXIT } from './terminal/signals.ts';
-import { allTold, tell } from './terminal/stderr.ts';
-import { complaintAbout, LineWriter, STDOUT } from './terminal/stdout.ts';
+import { flushStderr, tell } from './terminal/stderr.ts';
+import { outputError, LineWriter, STDOUT } from './terminal/stdout.ts';
 import { json } from './terminal/text.ts';
 
 const SEE_HELP = 'add --help to see the usage.';
@@ -32,9 +32,9 @@ export async function printFailure(error: unknown, args: readonly string[]): Pro
 }
 
 export async function exitOnOutputFailure(error: Error): Promise<void> {
-  const complaint = complaintAbout(error);
-  if (complaint) reportFailure(complaint);
-  await allTold();
+  const failure = outputError(error);
+  if (failure) reportFailure(failure);
+  await flushStderr();
   process.exit();
 }
 

@@ -15,7 +15,7 @@ import { browseHandlers, historyHandlers } from './table-handlers.ts';
 import { labHandlers, scenarioHandlers, stepperHandlers, tapHandlers } from './tool-handlers.ts';
 import type { Workspace } from './workspace.ts';
 
-/** One window's line to the workspace. `request` takes untrusted input and never rejects. */
+/** One window's connection to the workspace. `request` takes untrusted input and never rejects. */
 export interface Attachment {
   request(name: unknown, input: unknown): Promise<Reply>;
   detach(): void;

@@ -1,6 +1,6 @@
 /** The most of this thread's time that frames may take. The same thread reads the listener's socket. */
 const SHARE = 0.1;
-/** Time saved up while idle, so that a few frames in a row go out at once. */
+/** Up to this much idle time counts towards that share, so that a few frames in a row are not delayed. */
 const SAVINGS_MS = 300;
 /** A row follows its hint by about a millisecond. Sent apart, it would wait for the hint to be painted. */
 const GATHER_MS = 3;

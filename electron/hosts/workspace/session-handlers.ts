@@ -14,7 +14,7 @@ import type { Workspace } from './workspace.ts';
 /** Field by field, so that nothing a page sends can become a command. */
 function requestOf({ draft, password }: Input<'session.open'>): ConnectRequest {
   const { id, name, colour, environment, route, queue, passive, workers } = draft;
-  // An untouched form says "local", which is no statement about the database.
+  // An untouched form says "local", which says nothing about the database.
   const label = name.trim() || environment !== 'local' ? { name, colour, environment } : undefined;
   return { route, password: password || undefined, saved: id, label, queue, passive, workers };
 }

@@ -5,8 +5,8 @@ import { formatCount } from '../../ui/format.ts';
 import { cancelExport } from './export.tsx';
 import { focusJobs, type Listing, useBrowse, useBrowseState } from './store.ts';
 
-/** Each of these buttons goes once it is used, so it hands the focus to the list. */
-function Act({ label, run }: { label: string; run(): unknown }) {
+/** It disappears once pressed, so it moves the focus to the list. */
+function FooterButton({ label, run }: { label: string; run(): unknown }) {
   return (
     <button
       type="button"
@@ -25,7 +25,7 @@ function Progress({ progress }: { progress: SearchProgress | null }) {
   const share = progress && progress.examined < progress.estimatedRows ? progress.examined / progress.estimatedRows : 0;
   return (
     <div className="reading line">
-      <Act label="Cancel" run={cancel} />
+      <FooterButton label="Cancel" run={cancel} />
       {share > 0 && <progress aria-label="Search" value={share} />}
       <span className="clip">
         {progress
@@ -53,14 +53,14 @@ function Summary({ listing }: { listing: Listing }) {
           Row security may hide jobs
         </span>
       )}
-      {searchedBy === 'id' && <Act label="Search as text" run={() => narrow({ searchBy: 'text' })} />}
+      {searchedBy === 'id' && <FooterButton label="Search as text" run={() => narrow({ searchBy: 'text' })} />}
       {stopped && (
         <>
           <span className="word warning">
             <TriangleAlert />
             {stopped === 'cancelled' ? 'Cancelled' : 'Stopped at the time limit'}; more may match
           </span>
-          <Act label="Continue" run={() => resume(listing)} />
+          <FooterButton label="Continue" run={() => resume(listing)} />
         </>
       )}
     </>
@@ -96,7 +96,7 @@ export function Footer() {
         {exporting && (
           <>
             <span className="clip">Exporting, {formatCount(exporting.jobs)} so far</span>
-            <Act label="Cancel export" run={() => cancelExport(browse)} />
+            <FooterButton label="Cancel export" run={() => cancelExport(browse)} />
           </>
         )}
         <span

@@ -4,15 +4,15 @@ import { createStore, useStore } from 'zustand';
 import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
 import { remembered } from '../../store/remembered.ts';
-import { type Session, useSession } from '../../store/session.ts';
+import { perSession, type Session } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
 const PAGE_ROWS = 100;
 
 export type JobSide = 'fields' | 'row' | 'why';
 /** Where a page starts, and how many jobs the pages before it held. */
-type Place = { after?: string; skipped: number };
-export type Listing = Output<'browse.page'> & { filter: JobFilter; trail: Place[]; readAt: number };
+type PageStart = { after?: string; skipped: number };
+export type Listing = Output<'browse.page'> & { filter: JobFilter; trail: PageStart[]; readAt: number };
 
 interface BrowseState {
   /** What the controls hold, typed or applied. */
@@ -30,7 +30,7 @@ interface BrowseState {
   exported: { ok: boolean; message: string } | null;
 }
 
-const FIRST_PAGE: Place[] = [{ skipped: 0 }];
+const FIRST_PAGE: PageStart[] = [{ skipped: 0 }];
 
 const filterOf = (draft: JobFilter): JobFilter => ({ ...draft, search: draft.search?.trim() || undefined });
 
@@ -58,7 +58,7 @@ export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history'
   let table: string | null = null;
 
   /** The old rows stay up meanwhile. `earlier` is the part of this page that a stopped search had found. */
-  async function read(filter: JobFilter, trail: Place[], earlier?: Listing) {
+  async function read(filter: JobFilter, trail: PageStart[], earlier?: Listing) {
     const callId = crypto.randomUUID();
     latestCall = callId;
     asked = { filter, trail };
@@ -149,18 +149,14 @@ export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history'
 
 export type Browse = ReturnType<typeof createBrowse>;
 
-const browses = new WeakMap<Session, Browse>();
+const useSessionBrowse = perSession(createBrowse);
 
 /** For a list of jobs outside the Jobs screen. */
 export const BrowseContext = createContext<Browse | null>(null);
 
 export function useBrowse(): Browse {
-  const session = useSession();
-  const other = use(BrowseContext);
-  if (other) return other;
-  const browse = browses.get(session) ?? createBrowse(session);
-  browses.set(session, browse);
-  return browse;
+  const own = useSessionBrowse();
+  return use(BrowseContext) ?? own;
 }
 
 export function useBrowseState<Value>(select: (state: BrowseState) => Value): Value {

@@ -1,11 +1,11 @@
 import { useApp } from '../../store/app.ts';
-import { request, useLink } from '../../transport/client.ts';
+import { request, useBridge } from '../../transport/client.ts';
 import { Snippet } from '../../ui/controls.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 
 export function HostKeyPrompt() {
   const question = useApp(({ state }) => state?.hostKeyQuestions[0]);
-  const failure = useLink((link) => link.failure);
+  const failure = useBridge((bridge) => bridge.failure);
   if (!question || failure) return null;
   const { id, host, keyType, fingerprint } = question;
   const answer = (trusted: boolean) => request('hostKey.answer', { id, trusted });

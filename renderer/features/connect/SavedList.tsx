@@ -20,7 +20,7 @@ export function ConnectionLabel({ label: { name, colour, environment } }: { labe
 
 type PasswordPromptProps = { draft: SavedConnection; reason: string; keychain: boolean; onClose(): void };
 
-/** The advice lists other places for a password, and this dialog is the place. */
+/** The error ends with other ways to give a password, which this dialog makes needless. */
 const withoutAdvice = (reason: string) => reason.replace(/; give .*/, '.');
 
 function PasswordPrompt({ draft, reason, keychain, onClose }: PasswordPromptProps) {

@@ -4,9 +4,9 @@ import { formatDuration } from '../../../shared/wording.ts';
 import type { WorkerTimeline } from '../../../shared/workers/timeline.ts';
 import { DatedTime } from '../../store/time.tsx';
 import { oneLine } from '../../ui/format.ts';
-import { jobStretches, momentsOf, type Stretch, workerStretches } from './job-timeline.ts';
+import { jobSegments, momentsOf, type Segment, workerSegments } from './job-timeline.ts';
 
-const LABELS: Partial<Record<Stretch['kind'], string>> = {
+const LABELS: Partial<Record<Segment['kind'], string>> = {
   scheduled: 'not due',
   waiting: 'waiting',
   late: 'waiting',
@@ -23,7 +23,7 @@ const nameOf = ({ name, queues, pid }: WorkerTimeline) =>
 export function JobTimelineChart({ timeline }: { timeline: JobTimeline }) {
   const { workers, now, times, wait } = timeline;
   const moments = momentsOf(timeline);
-  const stretches = jobStretches(timeline);
+  const stretches = jobSegments(timeline);
   if (moments.length === 0)
     return <p className="life muted">The table keeps no times, and Doorbell did not see this job move.</p>;
   const ends = [...moments.map(({ at }) => at), ...stretches.map(({ to }) => to)];
@@ -33,7 +33,7 @@ export function JobTimelineChart({ timeline }: { timeline: JobTimeline }) {
   const start = Math.max(first - span, Math.min(first - span * LEAD, leftAt - span * 0.05));
   const share = (at: number) => (100 * (Math.max(start, Math.min(last, at)) - start)) / (first + span - start);
 
-  const draw = (list: Stretch[]) =>
+  const draw = (list: Segment[]) =>
     list
       .filter(({ from, to }) => to >= start && from <= last)
       .map(({ kind, from, to }) => {
@@ -62,7 +62,7 @@ export function JobTimelineChart({ timeline }: { timeline: JobTimeline }) {
             {nameOf(worker)}
           </span>,
           <div key="lane" className="life-lane">
-            {draw(workerStretches(worker.periods, now))}
+            {draw(workerSegments(worker.periods, now))}
           </div>,
         ])}
         {!workers?.length && [

@@ -50,7 +50,7 @@ export function Cause({ wait, brief = false }: { wait: Wait | null; brief?: bool
 
 const GATE_ORDER = { fail: 0, unknown: 1, pass: 2 };
 
-/** `watched` is what the ledger knows of the job. It is there at once and keeps up, so it goes before the lookup's. */
+/** `watched` is what the ledger knows of the job. It needs no query and stays current, so it is preferred to the lookup's. */
 export function WhyView({ id, version, watched }: { id: string; version?: string; watched?: JobTimeline }) {
   const wording = useWording();
   const [asked, setAsked] = useState(0);

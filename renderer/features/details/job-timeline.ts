@@ -9,7 +9,7 @@ export interface Moment {
   seen: boolean;
 }
 
-export interface Stretch {
+export interface Segment {
   kind: 'scheduled' | 'waiting' | 'late' | 'running' | 'listening' | 'away' | 'unsure';
   from: number;
   to: number;
@@ -40,12 +40,12 @@ export function momentsOf({ times, wait }: JobTimeline): Moment[] {
   ];
 }
 
-export function jobStretches(timeline: JobTimeline): Stretch[] {
+export function jobSegments(timeline: JobTimeline): Segment[] {
   const { times, wait, now } = timeline;
   const at = Object.fromEntries(momentsOf(timeline).map(({ name, at }) => [name, at])) as Partial<
     Record<Moment['name'], number>
   >;
-  const stretch = (kind: Stretch['kind'], from?: number, to?: number): Stretch[] =>
+  const stretch = (kind: Segment['kind'], from?: number, to?: number): Segment[] =>
     from !== undefined && to !== undefined && to >= from ? [{ kind, from, to }] : [];
   return [
     ...stretch('scheduled', at.Created, at.Due),
@@ -55,9 +55,9 @@ export function jobStretches(timeline: JobTimeline): Stretch[] {
 }
 
 /** A worker leaves between two samples, so its absence begins with a stretch in which nobody knows. */
-export function workerStretches(periods: readonly ListenPeriod[], now: number): Stretch[] {
-  return periods.flatMap(({ from, lastSeenAt, goneAt }, index): Stretch[] => {
-    const listening: Stretch = { kind: 'listening', from: from ?? -Infinity, to: lastSeenAt ?? now };
+export function workerSegments(periods: readonly ListenPeriod[], now: number): Segment[] {
+  return periods.flatMap(({ from, lastSeenAt, goneAt }, index): Segment[] => {
+    const listening: Segment = { kind: 'listening', from: from ?? -Infinity, to: lastSeenAt ?? now };
     if (goneAt === null) return [listening];
     const back = periods[index + 1]?.from ?? now;
     const left = Math.min(goneAt, back);

@@ -10,7 +10,7 @@ import { oneLine } from '../../ui/format.ts';
 import { useShortcut } from '../../ui/keyboard.ts';
 import { Basis } from '../../ui/Word.tsx';
 
-/** A finding that begins again is news again. */
+/** A dismissed finding shows again when it recurs. */
 const occurrenceOf = ({ key, occurrences }: Finding) => `${key} ${occurrences}`;
 
 /** Its height is fixed and it never leaves unasked, so only its arrival moves the ledger. */

@@ -21,7 +21,7 @@ export function CheckView({ check, past, folded, aside, ref }: Props) {
   const { summary, evidence } = describeFinding(check, useWording());
   // It will be pasted, so its names must stay exactly as they are.
   const { remedy } = describeFinding(check, PLAIN_WORDING);
-  /** The button goes with its tab, and must not take the focus along. */
+  /** This button is unmounted when Details opens, so the focus moves to the panel first. */
   function show(id: string) {
     focusPanel();
     return openWhy(id);

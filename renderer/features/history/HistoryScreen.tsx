@@ -99,20 +99,20 @@ function RangeBar() {
   );
 }
 
-/** What the table cannot tell, and the way to keep it from now on. */
+/** Says which times the table lacks, and offers to record them. */
 function MissingTimesNotice() {
   const { sessionId } = useSession();
-  const lacks = useHistoryState((state) => state.lacks);
+  const missingTimes = useHistoryState((state) => state.missingTimes);
   const isWatched = useHistoryState((state) => state.source === 'watched');
   const isRecording = useSessionState((state) => Boolean(state.frame?.recorder));
   const [asking, setAsking] = useState(false);
   const wording = useWording();
-  if (lacks.length === 0) return null;
+  if (missingTimes.length === 0) return null;
   return (
     <div className="notice warning" role="note">
       <Info />
       <p>
-        {lacks.map((note) => describeNote(note, wording)).join(' ')}
+        {missingTimes.map((note) => describeNote(note, wording)).join(' ')}
         {isWatched
           ? ' Below is what Doorbell has seen since it connected.'
           : ' “Seen since connecting” shows what Doorbell has watched.'}

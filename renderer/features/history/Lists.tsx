@@ -1,5 +1,5 @@
 import { CircleCheck, CircleDashed, Ellipsis, Info, OctagonAlert, TriangleAlert } from 'lucide-react';
-import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { type ErrorGroup, HISTORY_LIMITS, type History } from '../../../shared/contract/history.ts';
 import { describeNote, isFullyJudged, needsRecording } from '../../../shared/history/notes.ts';
 import { causeLabel, describeIncident } from '../../../shared/waits/describe.ts';
@@ -10,7 +10,7 @@ import { useChosenQueue, useReplayEnd, useSession } from '../../store/session.ts
 import { useWording } from '../../store/time.tsx';
 import { Empty } from '../../ui/controls.tsx';
 import { formatClock, formatCount, formatDay, oneLine } from '../../ui/format.ts';
-import { SCROLLABLE } from '../../ui/keyboard.ts';
+import { arrowKeys, SCROLLABLE } from '../../ui/keyboard.ts';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { Basis } from '../../ui/Word.tsx';
 import { useHistory, useHistoryState } from './store.ts';
@@ -34,14 +34,7 @@ export function Period({ from, to }: { from: number; to: number | null }) {
 const SEVERITIES = { info: [Info, 'muted'], warn: [TriangleAlert, 'warning'], fail: [OctagonAlert, 'danger'] } as const;
 const MOST_LISTED = 300;
 
-/** Each list is one tab stop, and the arrows move within it. */
-function moveFocus(event: KeyboardEvent<HTMLElement>) {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
-  const buttons = [...event.currentTarget.querySelectorAll('button')];
-  event.preventDefault();
-  buttons[buttons.indexOf(event.target as HTMLButtonElement) + step]?.focus();
-}
+const moveFocus = arrowKeys('ArrowUp', 'ArrowDown');
 
 export function IncidentLabel({ incident: { severity, code, basis } }: { incident: Incident }) {
   const [Shape, tone] = SEVERITIES[severity];

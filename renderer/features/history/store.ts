@@ -10,7 +10,7 @@ import type {
 } from '../../../shared/contract/history.ts';
 import { needsRecording } from '../../../shared/history/notes.ts';
 import type { Incident } from '../../../shared/waits/wait.ts';
-import { type Session, useSession } from '../../store/session.ts';
+import { perSession, type Session } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
 const MINUTE = 60_000;
@@ -31,10 +31,10 @@ interface HistoryState {
   range: HistoryRange;
   /** The ranges that zooming has left, the latest last. */
   trail: HistoryRange[];
-  /** Undefined until the table has shown whether it can tell the past. */
+  /** Undefined until the table has shown whether it keeps enough for a history. */
   source: History['source'] | undefined;
-  /** Why the table cannot tell the past. */
-  lacks: HistoryNote[];
+  /** The times that the table does not keep. */
+  missingTimes: HistoryNote[];
   history: History | null;
   reading: { progress: HistoryProgress | null } | null;
   scan: ScanCost | null;
@@ -48,7 +48,7 @@ function createHistory({ sessionId, store: session }: Session) {
     range: { lastMs: (isReplay ? 7 : 1) * 24 * 60 * MINUTE },
     trail: [],
     source: isReplay ? 'watched' : undefined,
-    lacks: [],
+    missingTimes: [],
     history: null,
     reading: null,
     scan: null,
@@ -79,10 +79,10 @@ function createHistory({ sessionId, store: session }: Session) {
     else {
       const { history } = reply.value;
       if (history.source === 'table' && history.complete) {
-        const lacks = history.notes.filter((note) => needsRecording([note]));
-        store.setState({ lacks });
-        const tellsNothing = lacks.length > 0 && history.errors.length + history.incidents.length === 0;
-        if (store.getState().source === undefined && tellsNothing) return show({ source: 'watched' });
+        const missingTimes = history.notes.filter((note) => needsRecording([note]));
+        store.setState({ missingTimes });
+        const hasNothingToShow = missingTimes.length > 0 && history.errors.length + history.incidents.length === 0;
+        if (store.getState().source === undefined && hasNothingToShow) return show({ source: 'watched' });
       }
       store.setState({ reading: null, failure: null, history, selected: stillSelected(history) });
       if (!history.complete) return;
@@ -147,7 +147,7 @@ function createHistory({ sessionId, store: session }: Session) {
       const { history, range } = store.getState();
       if (table !== name) {
         allowScan = false;
-        void show({ history: null, selected: null, lacks: [], source: isReplay ? 'watched' : undefined });
+        void show({ history: null, selected: null, missingTimes: [], source: isReplay ? 'watched' : undefined });
       } else if (!history?.complete || isLive(range)) void read(history?.complete);
       table = name;
       return () => {
@@ -163,14 +163,7 @@ function createHistory({ sessionId, store: session }: Session) {
 
 export const isLive = (range: HistoryRange) => 'lastMs' in range || range.to === null;
 
-const histories = new WeakMap<Session, ReturnType<typeof createHistory>>();
-
-export function useHistory() {
-  const session = useSession();
-  const history = histories.get(session) ?? createHistory(session);
-  histories.set(session, history);
-  return history;
-}
+export const useHistory = perSession(createHistory);
 
 export function useHistoryState<Value>(select: (state: HistoryState) => Value): Value {
   return useStore(useHistory().store, select);

@@ -18,7 +18,7 @@ interface Place {
   progress: Progress;
 }
 
-const START: Place = { page: 'guide', progress: { trial: null, actionAt: null } };
+const START: Place = { page: 'guide', progress: { stranded: null, actionAt: null } };
 const memory = remembered<Record<string, Place>>('lab');
 const usePlaces = create(() => memory.read() ?? {});
 usePlaces.subscribe(memory.write);
@@ -83,7 +83,7 @@ function Guide({ lab, rows, act }: GuideProps) {
     if (!document.activeElement?.closest('main')) next.current?.focus();
   }, []);
 
-  const job = progress.trial?.job ?? '';
+  const job = progress.stranded?.job ?? '';
   const heard = rows.items.some((row) => row.kind === 'row' && row.id === job && row.verdict?.wake === 'named');
   const diagnosed = useSessionState(({ findings }) =>
     findings.list.some(
@@ -97,7 +97,7 @@ function Guide({ lab, rows, act }: GuideProps) {
     diagnosed,
     rescans: !lab.worker.forgetsToRescan,
   });
-  const restart = () => remember({ progress: { ...progress, trial: null } });
+  const restart = () => remember({ progress: { ...progress, stranded: null } });
   const finished = stage === STAGES.length;
 
   return (

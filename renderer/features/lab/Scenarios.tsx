@@ -73,7 +73,7 @@ export function Scenarios({ frame }: { frame: Frame }) {
   const { open, catalogue } = state;
   const act = (action: Input<'scenario.act'>['action']) => send('scenario.act', { sessionId, action });
   const begin = (name: string) => send('scenario.open', { sessionId, name });
-  /** The button that turns the page goes with it, and must not take the focus along. */
+  /** The pressed button is unmounted with its page, so the focus moves to the panel first. */
   function turnPage(change: () => void) {
     focusPanel();
     change();

@@ -2,33 +2,33 @@
 import type { LabAction, LabStatus } from '../../../shared/contract/lab.ts';
 
 /** A job committed while the forgetful worker was away, and how many jobs the worker had done by then. */
-interface Trial {
+interface StrandedJob {
   job: string;
   jobsDone: number;
 }
 
 export interface Progress {
-  trial: Trial | null;
+  stranded: StrandedJob | null;
   /** The last action that was taken into account. */
   actionAt: number | null;
 }
 
-type Step = 'start' | 'forget' | 'cut' | 'enqueue' | 'restore' | 'returning' | 'missed' | 'fixing' | 'recovered';
+type GuideStep = 'start' | 'forget' | 'cut' | 'enqueue' | 'restore' | 'returning' | 'missed' | 'fixing' | 'recovered';
 
 export function advance(progress: Progress, { last, worker }: LabStatus): Progress {
   if (!last || last.at === progress.actionAt) return progress;
   const [job] = last.jobs;
   const rang = last.action === 'enqueue' || last.action === 'enqueue-three';
-  const over = last.action === 'stop-worker' || (worker.cut && worker.jobsDone !== progress.trial?.jobsDone);
+  const over = last.action === 'stop-worker' || (worker.cut && worker.jobsDone !== progress.stranded?.jobsDone);
   const begun = job && rang && worker.cut && worker.forgetsToRescan ? { job, jobsDone: worker.jobsDone } : null;
-  return { trial: (over ? null : progress.trial) ?? begun, actionAt: last.at };
+  return { stranded: (over ? null : progress.stranded) ?? begun, actionAt: last.at };
 }
 
-export function stepOf({ trial }: Progress, { last, worker }: LabStatus): Step {
+export function stepOf({ stranded }: Progress, { last, worker }: LabStatus): GuideStep {
   if (worker.state === 'stopped') return 'start';
-  if (trial && worker.jobsDone > trial.jobsDone) return 'recovered';
-  if (!worker.forgetsToRescan && !trial) return 'forget';
-  if (!trial) return worker.cut ? 'enqueue' : 'cut';
+  if (stranded && worker.jobsDone > stranded.jobsDone) return 'recovered';
+  if (!worker.forgetsToRescan && !stranded) return 'forget';
+  if (!stranded) return worker.cut ? 'enqueue' : 'cut';
   if (worker.cut) return 'restore';
   if (worker.state === 'reconnecting') return 'returning';
   if (worker.forgetsToRescan) return 'missed';
@@ -46,9 +46,9 @@ interface Lesson {
 }
 
 /** `diagnosed`: Doorbell's own finding names the job. The guide never announces a missed wake before that. */
-type Seen = { job: string; heard: boolean; rescans: boolean; diagnosed: boolean };
+type LessonFacts = { job: string; heard: boolean; rescans: boolean; diagnosed: boolean };
 
-export const LESSONS: Record<Step, (seen: Seen) => Lesson> = {
+export const LESSONS: Record<GuideStep, (seen: LessonFacts) => Lesson> = {
   start: () => ({
     stage: 0,
     title: 'See a missed wake in three clicks',

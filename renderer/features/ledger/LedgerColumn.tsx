@@ -13,7 +13,7 @@ import { indexOf } from './positions.ts';
 import { useSelection } from './use-selection.ts';
 import { ROW_HEIGHT, useViewport } from './use-viewport.ts';
 
-/** Any more would run under its text. */
+/** More gaps than this would overlap the empty state's text. */
 const GAPS_ABOVE_EMPTY_STATE = 1;
 
 const FIRST_ENTRIES = 8;
@@ -78,7 +78,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   const undrawn = useUndrawn(column === 'hints' ? slice.items.length : 0);
   const items: Item[] = slice.items.slice(undrawn);
   const start = slice.start + undrawn;
-  // A hint that leaves the live edge hands its elements to one that comes: in a storm, building them is most of the work.
+  // While following, new hints reuse the elements of old ones: in a burst, creating elements is most of the work.
   const recycles = column === 'hints' && viewport.following;
   const keyOf = (item: Item, offset: number) =>
     recycles ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order;

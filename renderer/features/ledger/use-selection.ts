@@ -48,7 +48,7 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
     async Enter() {
       if (selected === null) {
         // The filter may have been typed faster than its frame came.
-        const { items } = (await session.answer())[column];
+        const { items } = (await session.currentFrame())[column];
         const entry = atNewest ? items.findLast(({ kind }) => kind !== 'gap') : undefined;
         if (entry) await session.reveal(column, entry.order);
         else move(0);

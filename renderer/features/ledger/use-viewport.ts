@@ -6,7 +6,7 @@ import { indexOf, orderAt, shiftBetween } from './positions.ts';
 
 export const ROW_HEIGHT = 28;
 const OVERSCAN = 16;
-/** In a storm each frame replaces every entry, so those out of sight are paid for again and again. */
+/** Smaller while following: in a burst each frame replaces every entry, hidden ones included. */
 const OVERSCAN_AT_EDGE = 4;
 const MOST_IN_RANGE = 300;
 

@@ -10,9 +10,9 @@ import { ProfileReview } from './ProfileReview.tsx';
 import { profileWords, QueueList } from './QueueList.tsx';
 import { TableEditor } from './TableEditor.tsx';
 
-export type Screen = QueueQuestion | { kind: 'editor'; choices: PartialChoices };
+export type ChooserPage = QueueQuestion | { kind: 'editor'; choices: PartialChoices };
 
-type QueueChooserProps = { sessionId: string; first: Screen; current?: string | null };
+type QueueChooserProps = { sessionId: string; first: ChooserPage; current?: string | null };
 
 export function QueueChooser({ sessionId, first, current = null }: QueueChooserProps) {
   const [screen, setScreen] = useState(first);
@@ -26,7 +26,7 @@ export function QueueChooser({ sessionId, first, current = null }: QueueChooserP
   );
 }
 
-function SwitchDialog({ frame, first, onClose }: { frame: Frame; first: Screen; onClose(): void }) {
+function SwitchDialog({ frame, first, onClose }: { frame: Frame; first: ChooserPage; onClose(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
   return (
@@ -46,7 +46,7 @@ function SwitchDialog({ frame, first, onClose }: { frame: Frame; first: Screen; 
 export function QueueSwitch({ frame }: { frame: Frame }) {
   const { sessionId, table, profile, listener, payload } = frame;
   const tab = useApp(({ state }) => state?.sessions.find((each) => each.sessionId === sessionId));
-  const [screen, setScreen] = useState<Screen | null>(null);
+  const [screen, setScreen] = useState<ChooserPage | null>(null);
   const name = (
     <>
       <Table2 />

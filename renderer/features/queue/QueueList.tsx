@@ -9,7 +9,7 @@ import { request } from '../../transport/client.ts';
 import { CODE_FIELD, IconButton, Notice } from '../../ui/controls.tsx';
 import { oneLine } from '../../ui/format.ts';
 import { formatChannels, parseChannels } from '../../ui/parse-channels.ts';
-import type { Screen } from './QueueChooser.tsx';
+import type { ChooserPage } from './QueueChooser.tsx';
 import { useOpenQueue } from './use-open-queue.ts';
 
 function Cautions({ cautions }: { cautions: readonly string[] }) {
@@ -64,13 +64,13 @@ function FoundList({ queues, current, onOpen, onEdit }: FoundListProps) {
   );
 }
 
-type OtherWaysProps = {
+type ManualChoicesProps = {
   onChannels(channels: string[]): void;
   onTable(table: string): void;
   onFile(file: string, definition: Definition): void;
 };
 
-function Way(props: { label: string; example: string; action: string; onSubmit(text: string): void }) {
+function TextChoice(props: { label: string; example: string; action: string; onSubmit(text: string): void }) {
   const [text, setText] = useState('');
   return (
     <form
@@ -96,7 +96,7 @@ function Way(props: { label: string; example: string; action: string; onSubmit(t
   );
 }
 
-function OtherWays({ onChannels, onTable, onFile }: OtherWaysProps) {
+function ManualChoices({ onChannels, onTable, onFile }: ManualChoicesProps) {
   const [error, setError] = useState<string | null>(null);
   async function read({ target }: ChangeEvent<HTMLInputElement>) {
     const file = target.files?.[0];
@@ -112,8 +112,8 @@ function OtherWays({ onChannels, onTable, onFile }: OtherWaysProps) {
   }
   return (
     <div className="ways">
-      <Way label="A table by name" example="public.jobs" action="Preview" onSubmit={onTable} />
-      <Way
+      <TextChoice label="A table by name" example="public.jobs" action="Preview" onSubmit={onTable} />
+      <TextChoice
         label="Only channels, no table"
         example="new_job, retry_job"
         action="Listen"
@@ -130,7 +130,7 @@ function OtherWays({ onChannels, onTable, onFile }: OtherWaysProps) {
   );
 }
 
-type QueueListProps = { sessionId: string; current: string | null; onShow(screen: Screen): void };
+type QueueListProps = { sessionId: string; current: string | null; onShow(screen: ChooserPage): void };
 
 function headingOf(reply: Reply<FoundQueue[]> | null): string {
   if (!reply) return 'Looking for queues…';
@@ -168,7 +168,7 @@ export function QueueList({ sessionId, current, onShow }: QueueListProps) {
             onEdit={(found) => onShow({ kind: 'editor', choices: { table: found.request.table ?? found.table } })}
           />
         ))}
-      <OtherWays
+      <ManualChoices
         onChannels={(channels) => open({ queue: { channels } })}
         onTable={(table) => onShow({ kind: 'editor', choices: { table } })}
         onFile={(file, definition) => onShow({ kind: 'profile', file, definition })}

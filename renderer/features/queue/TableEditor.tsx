@@ -42,9 +42,9 @@ function useProposal(sessionId: string, initial: PartialChoices) {
 
   const current = to === asked;
   const choices = proposal && (current ? proposal.choices : merged(proposal.choices, asked));
-  // Only what the user changed is asked for, so that the rest is guessed again in its light.
+  // Only the user's changes are sent, so that the rest is guessed again to fit them.
   const change = (changed: Partial<PartialChoices>) =>
-    // One column's values say nothing about another's.
+    // The mapping of values belongs to the previous status column.
     setAsked('status' in changed ? { ...asked, ...changed, states: [] } : merged(asked, changed));
   return { proposal, library, choices, current, error, change };
 }

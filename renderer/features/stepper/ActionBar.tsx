@@ -41,7 +41,7 @@ function ActionButton({ action, details }: { action: Action; details: Details | 
 
   async function act() {
     // A key can follow an arrow faster than a frame does, and must act on the job that the arrow chose.
-    const frame = await session.answer();
+    const frame = await session.currentFrame();
     const state = session.store.getState().stepper?.state;
     session.showPanel('stepper');
     if (!state?.armed) return stepper.showError(`Nothing was run. ${whyUnarmed(frame)}`);

@@ -67,8 +67,8 @@ export function ActorView({ name, actor, armed, last }: Props) {
   const [pointed, setPointed] = useState<StepName | null>(null);
   const resting = useRef(0);
   const title = name === 'P' ? 'Producer P' : `Worker ${name}`;
-  const standing = (step: StepName) => actor.steps.find((entry) => entry.step === step);
-  const shown = standing(pointed ?? likelyNext(name, actor));
+  const previewOf = (step: StepName) => actor.steps.find((entry) => entry.step === step);
+  const shown = previewOf(pointed ?? likelyNext(name, actor));
 
   function press(control: Control) {
     const step = { actor: name, step: stepOf(control) };
@@ -82,7 +82,7 @@ export function ActorView({ name, actor, armed, last }: Props) {
   function button(control: Control) {
     const step = stepOf(control);
     // The form also offers steps other than claim, and says which of them are permitted.
-    const refusal = control === 'job…' && armed ? null : standing(step)?.refusal;
+    const refusal = control === 'job…' && armed ? null : previewOf(step)?.refusal;
     return (
       <button
         key={control}
@@ -142,7 +142,7 @@ export function ActorView({ name, actor, armed, last }: Props) {
           <div key={row[0]}>{row.map(button)}</div>
         ))}
       </div>
-      <div className="aftermath scroll" {...SCROLLABLE}>
+      <div className="last-step scroll" {...SCROLLABLE}>
         <div role="status" aria-label="Last step">
           {last ? <Result record={last} /> : <p className="muted">No step yet.</p>}
         </div>

@@ -125,7 +125,7 @@ export function StepperTab({ frame }: { frame: Frame }) {
         )}
       </div>
       <Notices frame={frame} view={view} guided={frame.lab !== null && side === 'breakpoints'} />
-      {/* Escape closes the dialog, and must not reach the panel, which would take it to leave. */}
+      {/* Escape closes the dialog, and must not also move the focus out of the panel. */}
       <div role="none" className="forms" onKeyDown={(event) => event.stopPropagation()}>
         <OpenForm frame={frame} ownSql={state.ownSql} />
       </div>

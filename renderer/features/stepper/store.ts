@@ -5,7 +5,7 @@ import type { BreakpointStep } from '../../../shared/steps/breakpoints.ts';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useApp } from '../../store/app.ts';
-import { type Session, useSession } from '../../store/session.ts';
+import { perSession, type Session } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 
 export type Form =
@@ -59,7 +59,7 @@ function createStepper({ sessionId, store: sessionStore }: Session) {
     store.setState({ armingName, error: reply.ok || armingName ? null : reply.error });
   }
 
-  /** B while only A is in a transaction, so that a step from elsewhere does not join one by surprise. */
+  /** Picks B if only A has a transaction open, so that a step from outside the Stepper does not join it. */
   function freeWorker(): 'A' | 'B' {
     const { A, B } = sessionStore.getState().stepper?.state.actors ?? {};
     return A?.transaction !== 'none' && B?.transaction === 'none' ? 'B' : 'A';
@@ -68,14 +68,7 @@ function createStepper({ sessionId, store: sessionStore }: Session) {
   return { freeWorker, store, open, showError, run, insert, arm };
 }
 
-const steppers = new WeakMap<Session, ReturnType<typeof createStepper>>();
-
-export function useStepper() {
-  const session = useSession();
-  const stepper = steppers.get(session) ?? createStepper(session);
-  steppers.set(session, stepper);
-  return stepper;
-}
+export const useStepper = perSession(createStepper);
 
 export function useStepperState<Value>(select: (state: StepperStoreState) => Value): Value {
   return useStore(useStepper().store, select);

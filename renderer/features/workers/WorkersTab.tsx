@@ -66,7 +66,7 @@ function Cells({
   );
 }
 
-function History({ basis, whyItCounts, reconnects, replaced, gaps }: WorkerItem) {
+function BasisAndGaps({ basis, whyItCounts, reconnects, replaced, gaps }: WorkerItem) {
   return (
     <td>
       <Basis basis={basis} />: {whyItCounts}
@@ -122,7 +122,7 @@ function Connections() {
             {workers.map((worker) => (
               <tr key={worker.number}>
                 <Cells {...worker} />
-                <History {...worker} />
+                <BasisAndGaps {...worker} />
               </tr>
             ))}
           </tbody>

@@ -9,7 +9,7 @@ import type { SessionFlags } from '../options/options.ts';
 import { ask, sessionOf } from '../session/session.ts';
 import { prompt } from '../terminal/prompt.ts';
 import { EXIT, stopRequested } from '../terminal/signals.ts';
-import { allTold, pacedProgress, tell } from '../terminal/stderr.ts';
+import { flushStderr, pacedProgress, tell } from '../terminal/stderr.ts';
 import { printable } from '../terminal/text.ts';
 
 export type BulkFlags = SessionFlags & FilterFlags & { job?: string[]; all?: boolean; yes?: boolean; json?: boolean };
@@ -49,7 +49,7 @@ async function planAndRun(
     return { plan };
   }
 
-  await allTold();
+  await flushStderr();
   const answer = flags.yes ? 'y' : await prompt('Go on? [y/N] ');
   if (answer === null) throw new UserError('Nobody confirmed it, so nothing was changed; add --yes to go on unasked.');
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was changed.');

@@ -32,7 +32,7 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
     return flags.for === undefined ? doctorPatiently(session) : diagnose(session, flags.for);
   });
   const queue = flags.queue === undefined ? undefined : findQueue(session, flags.queue);
-  // Whatever was asked for, a doctor that could not look has not found it healthy.
+  // An unreadable table fails even if --only leaves that check out.
   const isWanted = ({ code, status }: CheckResult) =>
     codes.includes(code) || (code === 'table-unreadable' && status === 'fail' && !flags.ignore?.includes(code));
   const checks = [
@@ -57,7 +57,7 @@ export async function doctor(connection: string | undefined, flags: DoctorFlags)
   await concludeChecks('doorbell doctor', checks, flags);
 }
 
-/** Jobs that have only just lost their worker may be in a deploy. They get their time, so that no script passes on them. */
+/** A worker that has only just gone may be restarting. Watches until it is back or its absence is a failure. */
 async function doctorPatiently(session: Session): Promise<CheckResult[]> {
   const results = await diagnose(session);
   const waits = session.diagnosis.waits.incidents

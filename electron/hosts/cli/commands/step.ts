@@ -78,7 +78,7 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
       session.stepper.subscribe((record) => {
         if (!record) return;
         printStep(record);
-        // A pipe or a file would keep them.
+        // A worker's statements are shown on a terminal only, since a pipe or a file would store them.
         if (record.step === 'pause' && isatty(2))
           for (const pause of breakpoints.state.pauses.filter(({ number }) => number > lastShown)) {
             show(pause);

@@ -135,7 +135,7 @@ function groups(checks: readonly Check[], keyOf: (check: Check) => string): Chec
   return [...groupBy(checks, keyOf).values()];
 }
 
-/** One missing privilege blinds many checks, and is said once. */
+/** One missing privilege can make many checks unknown, so they share a line. */
 function unknownLines(alike: readonly Check[], paint: Paint): string[] {
   const { summary, remedy } = alike[0] as Check;
   const codes = alike.map(({ code }) => code);

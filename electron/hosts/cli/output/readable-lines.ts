@@ -96,7 +96,7 @@ export class ReadableLines implements Format {
     return `${this.#paint('dim', clock.format(at))}  ${this.#paint('bold', `${'summary'.padEnd(KIND_WIDTH)}  ${totals}`)}`;
   }
 
-  /** Routine inspections take turns with the same few reasons, which are worth a line once. */
+  /** Routine inspections repeat the same few reasons, so each reason is printed once. */
   #isNews(change: Change): boolean {
     if (change.type !== 'inspection') return true;
     if (change.disposition !== this.#disposition || change.cause === 'reconnect') this.#reasonsShown.clear();

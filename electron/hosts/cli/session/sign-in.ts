@@ -5,7 +5,7 @@ import { Connection } from '../../../engine/postgres/connection.ts';
 import { explainConnectFailure } from '../../../engine/postgres/errors.ts';
 import { sessionOptions } from '../../open-session.ts';
 import { prompt } from '../terminal/prompt.ts';
-import { someoneIsWatching } from '../terminal/stderr.ts';
+import { stderrIsTerminal } from '../terminal/stderr.ts';
 import type { Choice } from './choose-database.ts';
 
 const PASSWORD_TRIES = 3;
@@ -48,7 +48,7 @@ export async function signIn(choice: Choice): Promise<Choice> {
 /** Otherwise the trial would only add a login's round trips. */
 function mayNeedAnswers(choice: Choice): boolean {
   if (choice.route.ssh) return true;
-  return someoneIsWatching() && !choice.passwordCommand && !optionsOf(choice).target.password;
+  return stderrIsTerminal() && !choice.passwordCommand && !optionsOf(choice).target.password;
 }
 
 async function tryLogin(choice: Choice) {

@@ -2,7 +2,7 @@ import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import { dieBy } from './signals.ts';
-import { someoneIsWatching } from './stderr.ts';
+import { stderrIsTerminal } from './stderr.ts';
 import { printable } from './text.ts';
 
 const KEYBOARD = process.platform === 'win32' ? '\\\\.\\CONIN$' : '/dev/tty';
@@ -35,7 +35,7 @@ export async function prompt(question: string, { secret = false } = {}): Promise
 
 function openKeyboard(): ReadStream | null {
   try {
-    return someoneIsWatching() ? new ReadStream(openSync(KEYBOARD, 'r+')) : null;
+    return stderrIsTerminal() ? new ReadStream(openSync(KEYBOARD, 'r+')) : null;
   } catch {
     // The process has no controlling terminal.
     return null;

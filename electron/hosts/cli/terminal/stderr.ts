@@ -10,11 +10,11 @@ export function tell(message: string): void {
   earlier = earlier.then(() => new Promise((done) => write(STDERR, `${printable(message)}\n`, () => done())));
 }
 
-export function allTold(): Promise<void> {
+export function flushStderr(): Promise<void> {
   return earlier;
 }
 
-export function someoneIsWatching(): boolean {
+export function stderrIsTerminal(): boolean {
   return isatty(STDERR);
 }
 
@@ -22,7 +22,7 @@ const PACE_MS = 2_000;
 
 /** For a person who is waiting. It never redraws a line: a pipeline's other commands share the terminal. */
 export function tellProgress(message: string): void {
-  if (someoneIsWatching()) tell(message);
+  if (stderrIsTerminal()) tell(message);
 }
 
 /** For work that reports all the time. Quick work says nothing. */

@@ -15,8 +15,8 @@ const LONGEST_RETRY_MS = 50;
 /** How a closed pipe or socket is reported. */
 const READER_GONE = ['EPIPE', 'ECONNRESET', 'EOF'];
 
-/** Null if the reader has only had enough, as in `doorbell jobs | head`. */
-export function complaintAbout({ code = '', message }: NodeJS.ErrnoException): UserError | null {
+/** Null if the reader closed the pipe, as in `doorbell jobs | head`. */
+export function outputError({ code = '', message }: NodeJS.ErrnoException): UserError | null {
   if (READER_GONE.includes(code)) return null;
   return new UserError(`The output could not be written (${message}); send it somewhere else.`);
 }
@@ -55,11 +55,11 @@ export class LineWriter {
 
   /** Writes what is waiting and then `lastLine`, which is never dropped. */
   async end(lastLine: string | null): Promise<void> {
-    this.#admitDrops();
+    this.#reportDrops();
     if (lastLine !== null) this.#append(lastLine);
     await this.#draining;
-    const complaint = this.#failure && complaintAbout(this.#failure);
-    if (complaint) throw complaint;
+    const failure = this.#failure && outputError(this.#failure);
+    if (failure) throw failure;
   }
 
   #append(line: string): void {
@@ -76,7 +76,7 @@ export class LineWriter {
     this.#waitingBytes += chunk.length;
   }
 
-  #admitDrops(): void {
+  #reportDrops(): void {
     if (this.#dropped > 0) this.#append(this.#droppedNotice(this.#dropped));
     this.#dropped = 0;
   }
@@ -90,7 +90,7 @@ export class LineWriter {
         await this.#writeWhole(batch);
         this.#waitingBytes -= batch.length;
         // Waiting for real room leaves one counted hole, instead of many small ones.
-        if (this.#waitingBytes <= this.#limitBytes / 2) this.#admitDrops();
+        if (this.#waitingBytes <= this.#limitBytes / 2) this.#reportDrops();
       }
     } catch (error) {
       this.#failure = error as NodeJS.ErrnoException;

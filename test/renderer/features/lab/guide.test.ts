@@ -5,7 +5,7 @@ import type { LabAction, LabStatus } from '../../../../shared/contract/lab.ts';
 type Move = [LabAction, Partial<LabStatus['worker']>];
 
 function stepAfter(...moves: Move[]) {
-  let progress: Progress = { trial: null, actionAt: null };
+  let progress: Progress = { stranded: null, actionAt: null };
   let lab: LabStatus = {
     listenerCut: false,
     last: null,
