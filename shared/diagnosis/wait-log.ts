@@ -322,7 +322,14 @@ export class WaitLog {
     if (cause?.code === 'unknown' || !wait.cause) return false;
     const wasGated = cause?.code === 'gate-closed' && wait.pickedUpAt !== null;
     const wasDropped = wait.readyAt < (this.#droppedUntil.get(queue) ?? 0);
-    return wasGated || wasDropped || (wait.pickedUpAt !== null && wait.cause.code === 'unknown');
+    // Restarting the worker is how a missed wake is usually ended, and does not explain the wait before it.
+    const { code, worker, away } = wait.cause;
+    const wasRestarted =
+      cause?.code === 'missed-in-worker-gap' &&
+      code === 'no-listener' &&
+      Boolean(worker) &&
+      (away?.to ?? 0) > (cause.away?.to ?? Number.POSITIVE_INFINITY) + POLICY.patienceMs;
+    return wasGated || wasDropped || wasRestarted || (wait.pickedUpAt !== null && wait.cause.code === 'unknown');
   }
 
   #settle(done: readonly Wait[]): void {

@@ -30,7 +30,7 @@ test('the guided path shows a missed wake, and then its fix', async () => {
   await follow('Rescan on reconnect', 'Cut the worker off', 'Restore the worker');
   await expect(guide).toContainText('The worker is taking jobs again');
   await expect(rows.entries.last()).toHaveText(/^\d+defaultdone/);
-  await expect(banner).toContainText('Earlier');
+  await expect(banner).toContainText(/^Earlier.*reconnect/);
   await expect(hints.count).toHaveText('1');
 });
 
