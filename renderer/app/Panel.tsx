@@ -1,5 +1,5 @@
 import { ChevronDown, ChevronUp, Maximize2, Minimize2 } from 'lucide-react';
-import type { ComponentType, KeyboardEvent } from 'react';
+import { type ComponentType, type KeyboardEvent, useSyncExternalStore } from 'react';
 import type { Frame } from '../../shared/contract/frame.ts';
 import { DetailsTab } from '../features/details/DetailsTab.tsx';
 import { AskWhy } from '../features/details/WhyView.tsx';
@@ -44,15 +44,22 @@ const LEFT_ABOVE = 240;
 const ABOVE_COLUMNS = 140;
 
 /** Leaves the columns half of the window, from a height of 720 up. */
-const usualHeight = () => Math.max(220, Math.min(440, Math.floor(innerHeight / 2) - ABOVE_COLUMNS));
+const usualHeightIn = (windowHeight: number) =>
+  Math.max(220, Math.min(440, Math.floor(windowHeight / 2) - ABOVE_COLUMNS));
+
+function onResize(changed: () => void) {
+  addEventListener('resize', changed);
+  return () => removeEventListener('resize', changed);
+}
 
 export function Panel({ frame }: { frame: Frame }) {
   const session = useSession();
   const chosen = useSessionState((state) => state.panel);
   const tabs = TABS.filter((tab) => tab.offered?.(frame) ?? true);
   const active = tabs.find((tab) => tab.id === chosen);
-  const height = usePreferences((preferences) => preferences.panelHeight) ?? usualHeight();
-  const isEnlarged = height > usualHeight();
+  const usualHeight = useSyncExternalStore(onResize, () => usualHeightIn(innerHeight));
+  const height = usePreferences((preferences) => preferences.panelHeight) ?? usualHeight;
+  const isEnlarged = height > usualHeight;
   const resize = (panelHeight: number | undefined) => usePreferences.setState({ panelHeight });
 
   useShortcut('p', focusPanelTabs);
@@ -74,7 +81,7 @@ export function Panel({ frame }: { frame: Frame }) {
           min={SHORTEST}
           max={innerHeight - LEFT_ABOVE}
           step={28}
-          initial={usualHeight()}
+          initial={usualHeight}
           valueAt={({ clientY }) => Math.round(innerHeight - clientY)}
           onChange={resize}
         />

@@ -219,11 +219,10 @@ export function useSession(): Session {
   return session;
 }
 
-/** A hook for something that each session has one of, made on first use. */
-export function perSession<Value>(create: (session: Session) => Value): () => Value {
+/** For something that each session has one of, made on first use. */
+export function perSession<Value>(create: (session: Session) => Value) {
   const values = new WeakMap<Session, Value>();
-  return function usePerSession() {
-    const session = useSession();
+  return (session: Session): Value => {
     const value = values.get(session) ?? create(session);
     values.set(session, value);
     return value;

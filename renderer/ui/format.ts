@@ -1,4 +1,5 @@
 import { escapeUnit } from '../../shared/quote.ts';
+import { formatDuration } from '../../shared/wording.ts';
 
 export type Zone = 'local' | 'utc';
 
@@ -21,14 +22,8 @@ export function formatDatedClock(at: number, zone: Zone, now: number): string {
   return day === formatDay(now, zone) ? formatClock(at, zone) : `${day} ${formatClock(at, zone)}`;
 }
 
-/** Rounds down, so that a wait is never overstated. */
-export function formatAge(milliseconds: number): string {
-  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
-  if (seconds < 120) return `${seconds} s`;
-  if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
-  if (seconds < 172_800) return `${Math.floor(seconds / 3600)} h`;
-  return `${Math.floor(seconds / 86_400)} d`;
-}
+/** In whole seconds at least, since it ticks. */
+export const formatAge = (ms: number) => (ms < 1000 ? '0 s' : formatDuration(ms - (ms % 1000)));
 
 /** Keeps a value on one line, and shows the characters that could hide or reorder the text around them. */
 export function oneLine(text: string): string {

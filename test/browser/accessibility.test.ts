@@ -151,7 +151,7 @@ test('the stepper and the tap', async () => {
   await auditDialog(page, 'notify');
   await step('Worker B', 'job…');
   await auditDialog(page, 'job');
-  await tab('Run').click();
+  await tab(/^Run$/).click();
   await button('Own SQL…').click();
   await auditDialog(page, 'own-sql');
   await step('Worker B', 'claim');

@@ -44,7 +44,7 @@ test('an incident leads to its jobs and their Why, plots zoom, and new jobs join
   const incident = view.getByRole('region', { name: 'Incident', exact: true });
   await expect(incident).toContainText(`q0: job ${late} waited 62 s`);
   await incident.getByRole('gridcell', { name: String(late), exact: true }).click();
-  await expect(panel).toContainText(`Job ${late} (q0) waited 62 s`);
+  await expect(panel).toContainText(new RegExp(`Job ${late} \\(q0\\) waited 62 s.*A worker was free`));
   await audit(page, 'history');
 
   await tab('Errors 1').click();

@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { EXIT } from './terminal/signals.ts';
 import { flushStderr, tell } from './terminal/stderr.ts';
-import { outputError, LineWriter, STDOUT } from './terminal/stdout.ts';
+import { LineWriter, outputError, STDOUT } from './terminal/stdout.ts';
 import { json } from './terminal/text.ts';
 
 const SEE_HELP = 'add --help to see the usage.';

@@ -4,7 +4,7 @@ import { createStore, useStore } from 'zustand';
 import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
 import { remembered } from '../../store/remembered.ts';
-import { perSession, type Session } from '../../store/session.ts';
+import { perSession, type Session, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
 const PAGE_ROWS = 100;
@@ -149,13 +149,13 @@ export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history'
 
 export type Browse = ReturnType<typeof createBrowse>;
 
-const useSessionBrowse = perSession(createBrowse);
+const browseOf = perSession(createBrowse);
 
 /** For a list of jobs outside the Jobs screen. */
 export const BrowseContext = createContext<Browse | null>(null);
 
 export function useBrowse(): Browse {
-  const own = useSessionBrowse();
+  const own = browseOf(useSession());
   return use(BrowseContext) ?? own;
 }
 

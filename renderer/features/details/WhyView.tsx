@@ -56,7 +56,9 @@ export function WhyView({ id, version, watched }: { id: string; version?: string
   const [asked, setAsked] = useState(0);
   const reply = useJobRequest('job.why', id, `${version} ${asked}`);
   const why = reply?.ok ? reply.value : null;
-  const timeline = watched?.wait ? watched : (why?.timeline ?? watched);
+  // The lookup also reads the jobs around an old wait, so it may find a cause where the ledger has none.
+  const ledgerKnows = watched?.wait && watched.wait.cause?.code !== 'unknown';
+  const timeline = ledgerKnows ? watched : (why?.timeline ?? watched);
   const again = <IconButton icon={RefreshCw} label="Ask again" onClick={() => setAsked(asked + 1)} />;
   // Gates are what a claim must pass, which no longer concerns a job that was claimed.
   const awaitsClaim = why?.state === 'ready' || why?.state === 'scheduled' || why?.state === 'unknown';

@@ -10,7 +10,7 @@ import type {
 } from '../../../shared/contract/history.ts';
 import { needsRecording } from '../../../shared/history/notes.ts';
 import type { Incident } from '../../../shared/waits/wait.ts';
-import { perSession, type Session } from '../../store/session.ts';
+import { perSession, type Session, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
 const MINUTE = 60_000;
@@ -163,7 +163,8 @@ function createHistory({ sessionId, store: session }: Session) {
 
 export const isLive = (range: HistoryRange) => 'lastMs' in range || range.to === null;
 
-export const useHistory = perSession(createHistory);
+const historyOf = perSession(createHistory);
+export const useHistory = () => historyOf(useSession());
 
 export function useHistoryState<Value>(select: (state: HistoryState) => Value): Value {
   return useStore(useHistory().store, select);

@@ -10,6 +10,7 @@ import { Time } from '../../store/time.tsx';
 import { useRequest } from '../../transport/client.ts';
 import { Notice, Snippet } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';
+import { useStepper } from '../stepper/store.ts';
 import { advance, LESSONS, type Progress, STAGES, stepOf } from './guide.ts';
 import { Scenarios } from './Scenarios.tsx';
 
@@ -140,11 +141,14 @@ function WorkerState({ state, cut, forgetsToRescan, jobsDone }: LabStatus['worke
 function Controls({ frame }: { frame: Frame }) {
   const { send, error, dismiss } = useRequest();
   const session = useSession();
+  const stepper = useStepper();
   const { lab, sessionId } = frame;
   if (!lab) return null;
   const act = (action: LabAction) => send('lab.act', { sessionId, action });
   async function showBreakpoints() {
-    if (lab?.tappedWorker || (await act('start-tapped-worker')).ok) session.showPanel('stepper');
+    if (!lab?.tappedWorker && !(await act('start-tapped-worker')).ok) return;
+    stepper.store.setState({ side: 'breakpoints' });
+    session.showPanel('stepper');
   }
   return (
     <div className="lab">

@@ -66,7 +66,7 @@ export function ActorView({ name, actor, armed, last }: Props) {
   const previewId = useId();
   const [pointed, setPointed] = useState<StepName | null>(null);
   const resting = useRef(0);
-  const title = name === 'P' ? 'Producer P' : `Worker ${name}`;
+  const kind = name === 'P' ? 'Producer' : 'Worker';
   const previewOf = (step: StepName) => actor.steps.find((entry) => entry.step === step);
   const shown = previewOf(pointed ?? likelyNext(name, actor));
 
@@ -107,17 +107,19 @@ export function ActorView({ name, actor, armed, last }: Props) {
   return (
     <section
       className="actor"
-      aria-label={title}
+      aria-label={`${kind} ${name}`}
       data-disposition={actor.disposition}
       data-previewing={pointed !== null}
       onPointerLeave={() => setPointed(null)}
     >
       <header className="line">
-        <h3>{title}</h3>
+        <h3>
+          <span className="actor-kind">{kind}</span> {name}
+        </h3>
         <div className="transaction line" role="status" aria-label="Transaction">
           {actor.transaction === 'none' ? (
             <>
-              <span className="muted clip">{actor.disposition ? 'last transaction' : 'no transaction'}</span>
+              <span className="muted clip">{actor.disposition ? 'last:' : 'no transaction'}</span>
               {actor.disposition && <Word word={actor.disposition} />}
             </>
           ) : (

@@ -5,7 +5,7 @@ import type { BreakpointStep } from '../../../shared/steps/breakpoints.ts';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useApp } from '../../store/app.ts';
-import { perSession, type Session } from '../../store/session.ts';
+import { perSession, type Session, useSession } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 
 export type Form =
@@ -68,7 +68,8 @@ function createStepper({ sessionId, store: sessionStore }: Session) {
   return { freeWorker, store, open, showError, run, insert, arm };
 }
 
-export const useStepper = perSession(createStepper);
+const stepperOf = perSession(createStepper);
+export const useStepper = () => stepperOf(useSession());
 
 export function useStepperState<Value>(select: (state: StepperStoreState) => Value): Value {
   return useStore(useStepper().store, select);
