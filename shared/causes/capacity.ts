@@ -81,7 +81,8 @@ export const backlogMoves: Rule = (facts) => {
   // Another queue's finishes may be starting them.
   const onFinish = (each: TimedJob) => table.finishes.count(startOf(each) - table.reactionMs, startOf(each) + 1) > 0;
   const fits = claims.filter(onFinish).length > 0.7 * claims.length && (!stall.endedWith || onFinish(stall.endedWith));
-  return fits && capacity.idle < 0.9 && busy(facts);
+  const workerLeft = capacity.idle > 0.5 && facts.left.some((period) => serves(period, queue));
+  return fits && capacity.idle < 0.9 && !workerLeft && busy(facts);
 };
 
 export const perhapsFull: Rule = (facts) => {

@@ -14,7 +14,8 @@ export function named({ queue, table }: WaitFacts, candidates: readonly Listenin
 
 export const listenerAway: Rule = (facts) => {
   const { queue, listeners, from, stall, endedBy, left, returned } = facts;
-  if (queue.woke.count(from + POLICY.promptMs, stall.to - POLICY.promptMs) > 0) return false;
+  const stalledUntil = stall.endedWith?.waitedUntil ?? stall.to;
+  if (queue.woke.count(from + POLICY.promptMs, stalledUntil - POLICY.promptMs) > 0) return false;
   const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
   const mayBePool =
     endedBy?.by === 'connect' &&

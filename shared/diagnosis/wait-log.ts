@@ -322,6 +322,8 @@ export class WaitLog {
     if (cause?.code === 'unknown' || !wait.cause) return false;
     const wasGated = cause?.code === 'gate-closed' && wait.pickedUpAt !== null;
     const wasDropped = wait.readyAt < (this.#droppedUntil.get(queue) ?? 0);
+    // A worker that only polls leaves a new queue looking unworked until its first poll.
+    if (cause?.code === 'queue-unworked' && wait.pickedUpAt !== null && wait.waitMs < POLICY.recentMs) return false;
     // Restarting the worker is how a missed wake is usually ended, and does not explain the wait before it.
     const { code, worker, away } = wait.cause;
     const wasRestarted =

@@ -163,6 +163,7 @@ export class WaitFacts {
     if (job.change !== 'insert') return undefined;
     return queue.pickups.between(from - 2, this.to, 10).find((other) => {
       if (other === job || (other.readyAt ?? 0) > from + 1) return false;
+      if (!other.startExact && !other.row.seen?.notReadyAt) return false;
       // With no pickup time: it was still there, or had only just come, when this job did.
       const claimedAfter = other.startExact ? startOf(other) : (other.waitedUntil ?? other.readyAt ?? 0);
       return claimedAfter >= from - 2 && claimedAfter - from <= Math.min(5 * table.reactionMs, POLICY.noticeableMs);

@@ -59,7 +59,8 @@ export class Listeners {
   /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
   leftBefore(queue: QueueJobs, time: number): Listening[] {
     const lastWoke = queue.prompt.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
-    const gone = this.of(queue)
+    const claimers = this.history?.endedClaimers?.map((period) => ({ ...period, worker: null })) ?? [];
+    const gone = [...this.of(queue), ...claimers]
       .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastWoke && (lastSeenAt ?? 0) <= time)
       .sort((a, b) => (b.goneAt as number) - (a.goneAt as number));
     const isBack = ({ worker, from }: Listening) =>

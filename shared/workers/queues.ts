@@ -54,6 +54,23 @@ export class QueueEvidence {
       for (const queue of backend.tookFrom) worker.tookFrom.add(queue);
     }
     this.#byOwner.clear();
+    this.#noteNames(workers);
+  }
+
+  /** Names such as `mail-worker` and `pdf-worker`. One name alone may be the whole application's. */
+  #noteNames(workers: readonly Worker[]): void {
+    const wordsOf = (name: string) => `-${name.toLowerCase().replace(/[^\p{L}\d]+/gu, '-')}-`;
+    const nameOf = (worker: Worker) => currentListener(worker).latest.name;
+    const names = new Set(workers.map(nameOf));
+    if (names.size < 2) return;
+    const longestFirst = [...this.#names].sort((a, b) => b.length - a.length).map((queue) => [queue, wordsOf(queue)]);
+    const queueIn = (words: string) => longestFirst.find(([, own]) => words.includes(own as string))?.[0];
+    const queues = new Map([...names].map((name) => [name, queueIn(wordsOf(name))]));
+    if (new Set([...queues.values()].filter(Boolean)).size < 2) return;
+    for (const worker of workers) {
+      const queue = queues.get(nameOf(worker));
+      if (queue) worker.tookFrom.add(queue);
+    }
   }
 
   /** `now()` stamps a row with the start of the transaction that claimed it, to the microsecond. */

@@ -69,6 +69,8 @@ export interface WorkerHistory {
    * While one is up, a listener may be missing from `workers`.
    */
   possibleListeners: readonly ListenPeriod[];
+  /** Connections that claimed and have ended, of no known worker. Each may have been a worker's only connection. */
+  endedClaimers?: readonly ListenPeriod[];
   /** Oldest first. */
   claims: readonly ClaimSeen[];
   pauses?: readonly PausePeriod[];

@@ -21,6 +21,8 @@ const KEPT_LISTENERS = 200;
 /** In a rolling deploy, the old worker leaves within this time of the new one's start. */
 const HANDOVER_MS = 60_000;
 const STARTED_TOGETHER_MS = 5_000;
+/** A little under the 10 s after which node-postgres closes an idle connection. */
+const POOL_IDLE_MS = 8_000;
 /** For a pool whose worker can no longer be told from others. No worker has this number. */
 const NO_WORKER = 0;
 /** With no lease to say so, a job that has been running this long is taken to have lost its worker. */
@@ -79,6 +81,7 @@ export class WorkerLog extends ConnectionLog {
         };
       }),
       possibleListeners: this.#possibleListeners([...this.#departed, ...this.present]).map(periodOf),
+      endedClaimers: this.#departed.filter(mayHaveBeenWorker).map(periodOf),
       claims: this.fetches
         .filter(({ claims }) => claims)
         .map(({ at, backend, rows, blocked, queues }) => ({
@@ -306,6 +309,12 @@ export class WorkerLog extends ConnectionLog {
     this.workers.push(worker);
     return worker;
   }
+}
+
+/** A pool opens spare connections for a burst, and closes them once they have been idle for a while. */
+function mayHaveBeenWorker({ actsLikeWorker, worker, latest, listenAt, lastSeenAt }: BackendHistory): boolean {
+  const wasSpare = lastSeenAt - listenAt < HANDOVER_MS && lastSeenAt - (latest.statementAt ?? 0) > POOL_IDLE_MS;
+  return actsLikeWorker && !worker && !wasSpare;
 }
 
 /** How much a connection looks like a listener, when its LISTEN was never seen. */

@@ -29,7 +29,7 @@ export interface Worker {
   /** Oldest first, and never empty. */
   readonly listeners: BackendHistory[];
   detectedBy: DetectedBy;
-  /** The queues that its channels or claims name, and those of the jobs that it took. */
+  /** The queues that its channels or claims name, and those that its jobs or its name suggest. */
   readonly askedFor: Set<string>;
   readonly tookFrom: Set<string>;
   /** It left just after another like it had come, as in a rolling deploy. */

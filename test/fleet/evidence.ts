@@ -148,6 +148,11 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
     numbers.set(pid, worker.number);
   }
 
+  const named = workers.filter(({ name }) => name !== '' && name !== 'any-worker');
+  if (new Set(named.map(({ name }) => name)).size > 1)
+    for (const worker of named.filter(({ queues }) => queues.length === 0))
+      Object.assign(worker, { queues: [worker.name.replace('-worker', '')], mayServeOthers: true });
+
   const claims = new Map<object, ClaimSeen>();
   for (const log of truth.workers)
     for (const at of samples) {

@@ -246,9 +246,6 @@ export class Truth {
     if (right.has('no-listener') && !serving.some(({ up }) => up.at(end))) vaguer.add('queue-unworked');
     // With no other queue to compare, these two say the same.
     if (cause === 'queue-unworked' && this.workers.length === 0) right.add('no-listener');
-    // To Graphile Worker these queues are tasks of one queue, so the same facts go by another name.
-    if (this.fleet.library === 'graphile-worker' && right.has('queue-unworked')) right.add('passed-over');
-    if (this.fleet.library === 'graphile-worker' && right.has('no-listener')) vaguer.add('passed-over');
     const byPriority = right.has('workers-busy') && serving.some(({ spec }) => spec.order === 'priority');
     const overtakenBy = (differs: (other: JobSpec) => boolean) => this.#overtaken(job, readyAt, end, differs);
     if (byPriority && overtakenBy((other) => other.priority > job.priority)) vaguer.add('passed-over');

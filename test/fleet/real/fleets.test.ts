@@ -3,7 +3,7 @@ import { compareWithSimulation } from '../compare.ts';
 import { drawFleet, drawLibraryFleet } from '../draw.ts';
 import { judgeReal } from './judge.ts';
 
-const FLEETS = [drawFleet(26), drawFleet(13), drawLibraryFleet(0, 'pg-boss')];
+const FLEETS = [drawFleet(26), drawFleet(13), drawLibraryFleet(0, 'pg-boss'), drawLibraryFleet(1, 'graphile-worker')];
 const CASES = FLEETS.map((fleet) => [fleet.planted[0].cause, fleet.library ?? 'a hand-made queue', fleet] as const);
 
 // Each lasts half a minute, nearly all of it idle.

@@ -160,6 +160,13 @@ test('a hint that a free listener left is ignored, unless the library can pause 
   expect(explain(20_000, jobs, { workers, claims: asked }).codeOf(1)).toBe('declined');
 });
 
+test("a hint is not called ignored after a claiming connection has ended, which may have been a worker's only one", () => {
+  const jobs = [...BUSY, ...BEFORE, heard(job(1, 'mail', [12_000]), 20_000)];
+  const endedAt = (time) => ({ workers: [STAYS], endedClaimers: worker(2, [[0, time]]).periods });
+  expect(explain(20_000, jobs, endedAt(11_000)).codeOf(1)).toBe('unknown');
+  expect(explain(20_000, jobs, endedAt(3_000)).codeOf(1)).toBe('hint-ignored');
+});
+
 test('with nobody watching, a wait that a later job ended is a missed wake, and any other is unknown', () => {
   const late = job(1, 'mail', [12_000, 39_004, 39_100]);
   expect(explain(60_000, [...BUSY, ...BEFORE, late, job(2, 'mail', [39_000, 39_006, 39_100])]).codeOf(1)).toBe(

@@ -39,8 +39,15 @@ export function heard(row, now) {
   return { ...row, seen: { ...seen, endedAt: row.finishedAt, hint: 'heard', hintAt: seenAt } };
 }
 
-export function explain(now, jobs, { workers = undefined, claims = [], ...rest } = {}) {
-  const history = workers && { watchedFrom: at(0), seesAll: true, workers, possibleListeners: [], claims };
+export function explain(now, jobs, { workers = undefined, claims = [], endedClaimers = [], ...rest } = {}) {
+  const history = workers && {
+    watchedFrom: at(0),
+    seesAll: true,
+    workers,
+    possibleListeners: [],
+    claims,
+    endedClaimers,
+  };
   const { waits, incidents } = explainWaits({
     now: at(now),
     jobs,

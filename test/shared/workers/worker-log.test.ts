@@ -46,6 +46,17 @@ function model() {
 }
 
 describe('from samples', () => {
+  test.each([
+    ['Mail worker 1', 'pdf_worker', [['mail'], ['pdf']]],
+    ['mail-api', 'mail-cron', [[], []]],
+    ['mailer', 'pdfs', [[], []]],
+  ])('workers named %s and %s seem to serve %j', (first, second, served) => {
+    const { sample, queues } = model();
+    const jobs = ['mail', 'pdf'].map((queue) => ({ id: queue, queue, state: 'running', pickedUpAt: null }));
+    sample(1_000, [backend(1, 0, 'listen', { name: first }), backend(2, 0, 'listen', { name: second })], jobs);
+    expect(queues()).toEqual(served);
+  });
+
   test('a connection that claims may be a listener, unless workers like it keep theirs apart', () => {
     const { sample, possible } = model();
     const others = [
