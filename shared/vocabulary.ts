@@ -3,8 +3,7 @@
 export const PHASES = ['connecting', 'registering', 'inspecting', 'listening', 'polling', 'lost', 'stopped'] as const;
 export type Phase = (typeof PHASES)[number];
 
-export const CAUSES = ['initial', 'hint', 'reconnect', 'reconcile', 'manual'] as const;
-export type Cause = (typeof CAUSES)[number];
+export type InspectionCause = 'initial' | 'hint' | 'reconnect' | 'reconcile' | 'manual';
 
 export const ROW_STATES = ['ready', 'scheduled', 'running', 'done', 'failed', 'cancelled', 'gone', 'unknown'] as const;
 export type RowState = (typeof ROW_STATES)[number];

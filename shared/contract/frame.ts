@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Decision, ListenerState, Totals, Verdict } from '../ledger/entries.ts';
 import type { MessageClass } from '../profiles/payload.ts';
-import type { Basis, Cause, HintOutcome, InspectionDisposition, RowState } from '../vocabulary.ts';
+import type { Basis, HintOutcome, InspectionCause, InspectionDisposition, RowState } from '../vocabulary.ts';
 import type { FindingsView, JobTimeline, QueuesView, WorkersView } from './diagnosis.ts';
 import type { LabStatus } from './lab.ts';
 import type { RecorderView, ReplayView } from './recording.ts';
@@ -80,7 +80,7 @@ export interface RowItem extends Item {
   status: string | null;
   preview: string | null;
   gate?: { name: string; reason: string };
-  foundBy: Cause;
+  foundBy: InspectionCause;
   waiting: { since: number; atLeast: boolean } | null;
   /** Once it has been picked up. It is not `exact` where an inspection's time stands in for the table's. */
   waited: { ms: number; exact: boolean } | null;
@@ -127,7 +127,7 @@ export interface Details {
         id: string;
         state: RowState;
         status: string | null;
-        foundBy: Cause;
+        foundBy: InspectionCause;
         foundAt: number;
         version: number;
         flag: Flag | null;
@@ -167,7 +167,7 @@ export interface Frame {
   /** Opaque payloads keep equalling the keys of new rows. */
   payloadsMatchKeys: boolean;
   listener: ListenerState;
-  inspection: { at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null } | null;
+  inspection: { at: number; cause: InspectionCause; disposition: InspectionDisposition; reason: string | null } | null;
   /** `actions` counts the held rows that can be claimed, released or inspected. */
   totals: Totals & { actions: number };
   hints: Slice<HintItem>;

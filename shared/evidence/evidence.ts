@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import type { MessageClass } from '../profiles/payload.ts';
 import { profileSchema } from '../profiles/profile.ts';
-import type { Cause, Phase } from '../vocabulary.ts';
+import type { InspectionCause, Phase } from '../vocabulary.ts';
 import { ROW_STATES } from '../vocabulary.ts';
 import { backendFact, workerMark } from './backend.ts';
 import { count, flag, rank, scope, text, texts, time, word } from './fields.ts';
@@ -130,7 +130,7 @@ export const EVIDENCE_SCHEMAS = [
   fact('fence-sent', { fence: count, registration: count, method: word<'notify' | 'round-trip'>() }),
   fact('fence-heard', { fence: count }),
   fact('fence-failed', { fence: count, reason: text }),
-  fact('inspection-started', { cause: word<Cause>(), scope }),
+  fact('inspection-started', { cause: word<InspectionCause>(), scope }),
   /** The first rows of the running inspection, sent ahead of the rest. */
   fact('rows', { rows: z.array(rowFact) }),
   fact('inspection-ended', inspectionResult.shape),

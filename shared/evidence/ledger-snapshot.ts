@@ -1,6 +1,6 @@
 // All that a ledger needs in order to go on from the middle of a session, as a recording stores it.
 import { z } from 'zod';
-import type { Basis, Cause, InspectionDisposition, Phase, Wake } from '../vocabulary.ts';
+import type { Basis, InspectionCause, InspectionDisposition, Phase, Wake } from '../vocabulary.ts';
 import type { Obstacle, RowFact } from './evidence.ts';
 import { count, flag, rank, scope, text, time, word } from './fields.ts';
 
@@ -25,7 +25,7 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
   z.object({
     inspections: z.array(
       z.object({
-        cause: word<Cause>(),
+        cause: word<InspectionCause>(),
         scope,
         startedSeq: count,
         startedAt: time,
@@ -45,7 +45,7 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
       z.object({
         fact,
         foundAt: time,
-        foundBy: word<Cause>(),
+        foundBy: word<InspectionCause>(),
         phase: word<Phase>(),
         inspection,
         waiting: z.object({ since: time, atLeast: flag }).nullable(),

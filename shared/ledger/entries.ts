@@ -1,7 +1,16 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
 import type { Obstacle, RowFact, Scope, Withheld } from '../evidence/evidence.ts';
 import type { MessageClass } from '../profiles/payload.ts';
-import type { Basis, Cause, HintOutcome, InspectionDisposition, Next, Phase, RowState, Wake } from '../vocabulary.ts';
+import type {
+  Basis,
+  HintOutcome,
+  InspectionCause,
+  InspectionDisposition,
+  Next,
+  Phase,
+  RowState,
+  Wake,
+} from '../vocabulary.ts';
 
 interface Entry {
   /** Unique among hints, rows and gaps, and rising in the order that they entered the ledger. */
@@ -9,7 +18,7 @@ interface Entry {
 }
 
 export interface Inspection {
-  readonly cause: Cause;
+  readonly cause: InspectionCause;
   readonly scope: Scope;
   readonly startedSeq: number;
   readonly startedAt: number;
@@ -35,7 +44,7 @@ export interface HintEntry extends Entry {
   readonly pid: number;
   /** The row id that it names. */
   readonly key: string | null;
-  /** Set for a message that is no wake. */
+  /** Set for a notification that announces no work, such as a library's status report. */
   readonly class?: MessageClass;
   readonly phase: Phase;
   outcome: HintOutcome;
@@ -74,7 +83,7 @@ export interface ObservedTimes {
 export interface RowEntry extends Entry {
   readonly id: string;
   readonly foundAt: number;
-  readonly foundBy: Cause;
+  readonly foundBy: InspectionCause;
   /** The listener's phase when the row was found or last turned ready. */
   phase: Phase;
   fact: RowFact;
@@ -86,6 +95,7 @@ export interface RowEntry extends Entry {
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   decision: Decision;
+  /** Named as in recordings and in `why --json`. */
   story: ObservedTimes;
 }
 
@@ -123,7 +133,13 @@ export type LedgerChange =
   | { type: 'phase'; at: number; phase: Phase; reason: string | null }
   | { type: 'profile'; at: number; reason: string }
   | { type: 'gap'; at: number; from: number; to: number | null; reason: string }
-  | { type: 'inspection'; at: number; cause: Cause; disposition: InspectionDisposition; reason: string | null }
-  | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: Cause }
+  | {
+      type: 'inspection';
+      at: number;
+      cause: InspectionCause;
+      disposition: InspectionDisposition;
+      reason: string | null;
+    }
+  | { type: 'row'; at: number; id: string; state: RowState; status: string | null; foundBy: InspectionCause }
   | ({ type: 'verdict'; at: number; id: string } & Verdict)
   | ({ type: 'decision'; at: number; id: string } & Decision);

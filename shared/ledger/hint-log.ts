@@ -6,17 +6,17 @@ import { type Answer, HintBuffer } from './hint-buffer.ts';
 const PENDING: Answer = { outcome: 'pending', inspection: null, rows: null };
 const BYTES_PER_CHARACTER = 2;
 
-/** The newest hints, oldest first, and what became of each. */
+/** The newest hints, oldest first, with their outcomes. A named hint carries a row's key; a nameless one does not. */
 export class HintLog {
   dropped = 0;
   length = 0;
-  /** The last hint whose name was let go before any inspection could tie it to a row. */
+  /** The last hint whose key was dropped before any inspection could tie it to a row. */
   lostNameSeq = 0;
   readonly #capacity: number;
-  readonly #ring: HintBuffer;
-  /** The positions of the hints that no inspection has looked up. Most names have one, which needs no list. */
-  readonly #byName = new Map<string, number | number[]>();
-  /** Hints from this position on are not in `#byName` yet. In a flood, most are dropped before anything asks. */
+  readonly #buffer: HintBuffer;
+  /** The positions of the hints that no inspection has looked up. Most keys have one, which needs no list. */
+  readonly #byKey = new Map<string, number | number[]>();
+  /** Hints from this position on are not in `#byKey` yet. In a flood, most are dropped before anything asks. */
   #indexed = 0;
   #lastNamed = -1;
   #lastChannel: string | null = null;
@@ -28,11 +28,11 @@ export class HintLog {
 
   constructor(capacity: number = LIMITS.heldHints) {
     this.#capacity = capacity;
-    this.#ring = new HintBuffer(capacity);
+    this.#buffer = new HintBuffer(capacity);
   }
 
   at(index: number): HintEntry | undefined {
-    return index >= 0 && index < this.length ? this.#ring.entry(this.dropped + index) : undefined;
+    return index >= 0 && index < this.length ? this.#buffer.entry(this.dropped + index) : undefined;
   }
 
   toArray(): HintEntry[] {
@@ -48,7 +48,7 @@ export class HintLog {
     )
       this.#dropOldest();
     const position = this.dropped + this.length++;
-    this.#ring.put(position, hint, outcome === 'pending' ? PENDING : { outcome, inspection, rows: null });
+    this.#buffer.put(position, hint, outcome === 'pending' ? PENDING : { outcome, inspection, rows: null });
     if (key !== null && outcome === 'pending') this.#lastNamed = position;
     if (hint.channel === this.#lastChannel) return;
     if (this.#lastChannel !== null) this.#lastOnChannel.set(this.#lastChannel, position - 1);
@@ -66,57 +66,57 @@ export class HintLog {
   /** Gives the hints that wait under an alias their real key. */
   rename(alias: string, key: string): void {
     this.index();
-    const positions = this.#held(alias);
-    this.#byName.delete(alias);
+    const positions = this.#positionsOf(alias);
+    this.#byKey.delete(alias);
     if (positions.length === 0) return;
-    for (const position of positions) this.#ring.rename(position, key);
-    this.#byName.set(key, [...this.#held(key), ...positions]);
+    for (const position of positions) this.#buffer.rename(position, key);
+    this.#byKey.set(key, [...this.#positionsOf(key), ...positions]);
   }
 
-  get hasNames(): boolean {
-    return this.#byName.size > 0 || this.#lastNamed >= Math.max(this.#indexed, this.dropped);
+  get hasKeysToLookUp(): boolean {
+    return this.#byKey.size > 0 || this.#lastNamed >= Math.max(this.#indexed, this.dropped);
   }
 
-  /** Lists waiting hints by name, oldest first, until there are so many names. */
-  index(names = Number.POSITIVE_INFINITY): void {
+  /** Lists waiting hints by key, oldest first, until there are so many keys. */
+  index(most = Number.POSITIVE_INFINITY): void {
     this.#indexed = Math.max(this.#indexed, this.dropped);
-    for (; this.#indexed <= this.#lastNamed && this.#byName.size < names; this.#indexed++) {
+    for (; this.#indexed <= this.#lastNamed && this.#byKey.size < most; this.#indexed++) {
       const position = this.#indexed;
-      const key = this.#ring.key(position);
-      if (key === null || !this.#ring.isPending(position)) continue;
-      const sameKey = this.#byName.get(key);
+      const key = this.#buffer.key(position);
+      if (key === null || !this.#buffer.isPending(position)) continue;
+      const sameKey = this.#byKey.get(key);
       if (Array.isArray(sameKey)) sameKey.push(position);
-      else this.#byName.set(key, sameKey === undefined ? position : [sameKey, position]);
+      else this.#byKey.set(key, sameKey === undefined ? position : [sameKey, position]);
     }
   }
 
   /** Keys that hints have named and no inspection has looked up yet. */
-  names(most: number): string[] {
+  keysToLookUp(most: number): string[] {
     const keys: string[] = [];
-    for (const key of this.#byName.keys()) if (keys.push(key) === most) break;
+    for (const key of this.#byKey.keys()) if (keys.push(key) === most) break;
     return keys;
   }
 
   /** The hints whose key no inspection has looked up yet, oldest first. */
   unanswered(): HintEntry[] {
     this.index();
-    const positions = [...this.#byName.keys()].flatMap((key) => this.#held(key));
-    return positions.sort((a, b) => a - b).map((position) => this.#ring.entry(position));
+    const positions = [...this.#byKey.keys()].flatMap((key) => this.#positionsOf(key));
+    return positions.sort((a, b) => a - b).map((position) => this.#buffer.entry(position));
   }
 
   /** Uses up one hint that names a row which has just turned up. */
   consumeOne(key: string, inspection: Inspection): HintEntry | undefined {
     this.index();
-    if (!this.#byName.has(key)) return undefined;
+    if (!this.#byKey.has(key)) return undefined;
     const [position] = this.#settle(key, () => 1, 'new-rows', inspection);
-    return position === undefined ? undefined : this.#ring.entry(position);
+    return position === undefined ? undefined : this.#buffer.entry(position);
   }
 
   /**
    * Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see.
    */
   answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
-    if (this.#byName.size === 0 || !this.#byName.has(key)) return false;
+    if (this.#byKey.size === 0 || !this.#byKey.has(key)) return false;
     const earlier = (positions: number[]) =>
       positions.findLastIndex((position) => this.#precedes(position, inspection)) + 1;
     return this.#settle(key, earlier, outcome, inspection).length > 0;
@@ -127,7 +127,7 @@ export class HintLog {
     const answer = { outcome, inspection, rows };
     let position = Math.max(this.#answered, this.dropped);
     for (; position < this.dropped + this.length && this.#precedes(position, inspection); position++) {
-      if (!this.#ring.isNamed(position) && this.#ring.isPending(position)) this.#ring.answer(position, answer);
+      if (!this.#buffer.isNamed(position) && this.#buffer.isPending(position)) this.#buffer.answer(position, answer);
     }
     this.#answered = position;
   }
@@ -137,18 +137,18 @@ export class HintLog {
     this.index();
     this.answerNameless('not-inspected', inspection, null);
     const answer: Answer = { outcome: 'not-inspected', inspection, rows: null };
-    for (const key of this.#byName.keys()) {
-      for (const position of this.#held(key))
-        if (this.#precedes(position, inspection)) this.#ring.answer(position, answer);
+    for (const key of this.#byKey.keys()) {
+      for (const position of this.#positionsOf(key))
+        if (this.#precedes(position, inspection)) this.#buffer.answer(position, answer);
     }
   }
 
   #precedes(position: number, { startedSeq }: Inspection): boolean {
-    return this.#ring.seq(position) < startedSeq;
+    return this.#buffer.seq(position) < startedSeq;
   }
 
-  #held(key: string): number[] {
-    const positions = this.#byName.get(key) ?? [];
+  #positionsOf(key: string): number[] {
+    const positions = this.#byKey.get(key) ?? [];
     return (Array.isArray(positions) ? positions : [positions]).filter((position) => position >= this.dropped);
   }
 
@@ -158,33 +158,34 @@ export class HintLog {
     outcome: HintOutcome,
     inspection: Inspection,
   ): number[] {
-    const waiting = this.#held(key);
+    const waiting = this.#positionsOf(key);
     const settled = waiting.splice(0, howMany(waiting));
     const answer = { outcome, inspection, rows: null };
-    for (const position of settled) this.#ring.answer(position, answer);
-    if (waiting.length > 0) this.#byName.set(key, waiting);
-    else this.#byName.delete(key);
+    for (const position of settled) this.#buffer.answer(position, answer);
+    if (waiting.length > 0) this.#byKey.set(key, waiting);
+    else this.#byKey.delete(key);
     return settled;
   }
 
   #dropOldest(): void {
     const position = this.dropped++;
-    if (this.#ring.isNamed(position)) this.#dropName(position);
+    if (this.#buffer.isNamed(position)) this.#dropKey(position);
     this.length--;
-    this.#characters -= this.#ring.clear(position);
+    this.#characters -= this.#buffer.clear(position);
   }
 
-  #dropName(position: number): void {
+  #dropKey(position: number): void {
     if (position >= this.#indexed) {
-      if (this.#ring.isPending(position)) this.lostNameSeq = this.#ring.seq(position);
+      if (this.#buffer.isPending(position)) this.lostNameSeq = this.#buffer.seq(position);
       return;
     }
-    const key = this.#ring.key(position) as string;
-    // While a newer hint carries the same name, nothing is lost; the list is tidied now and then.
-    const sameKey = this.#byName.get(key);
+    const key = this.#buffer.key(position) as string;
+    // While a newer hint carries the same key, nothing is lost; the list is tidied now and then.
+    const sameKey = this.#byKey.get(key);
     if ((Array.isArray(sameKey) ? sameKey.at(-1) : sameKey) === position) {
-      this.#byName.delete(key);
-      this.lostNameSeq = this.#ring.seq(position);
-    } else if (Array.isArray(sameKey) && sameKey.length > 2 * this.#capacity) this.#byName.set(key, this.#held(key));
+      this.#byKey.delete(key);
+      this.lostNameSeq = this.#buffer.seq(position);
+    } else if (Array.isArray(sameKey) && sameKey.length > 2 * this.#capacity)
+      this.#byKey.set(key, this.#positionsOf(key));
   }
 }

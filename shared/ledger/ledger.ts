@@ -23,7 +23,7 @@ import { PayloadMatches } from './payload-matches.ts';
 import { RowLog } from './row-log.ts';
 import { WakeJudge } from './wake-judge.ts';
 
-interface Reading {
+interface RunningInspection {
   inspection: Inspection;
   first: boolean;
   /** Rows that are new to the ledger or have turned ready. */
@@ -45,8 +45,8 @@ export class Ledger {
   readonly #judge: WakeJudge;
   readonly #payloadMatches = new PayloadMatches();
   #decisionContext: DecisionContext = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
-  #reading: Reading | null = null;
-  #lastSurfaced: ReadonlySet<string> = new Set();
+  #running: RunningInspection | null = null;
+  #lastNewRows: ReadonlySet<string> = new Set();
   #clockOffset = 0;
   #order = 0;
   #at = 0;
@@ -89,7 +89,7 @@ export class Ledger {
 
   apply(evidence: Evidence): readonly LedgerChange[] {
     this.#at = evidence.at;
-    if (evidence.type === 'hint') this.#hear(evidence);
+    if (evidence.type === 'hint') this.#applyHint(evidence);
     else {
       this.#changes = [];
       this.#fold(evidence);
@@ -104,11 +104,11 @@ export class Ledger {
       if (inspection) inspections.add(inspection);
       return inspection?.startedSeq ?? null;
     }) as SaveInspection;
-    const { profile: _, ...standing } = this.#decisionContext;
+    const { profile: _, ...context } = this.#decisionContext;
     const state = {
       lastFull: ref(this.inspection),
-      running: ref(this.#reading?.inspection ?? null),
-      standing,
+      running: ref(this.#running?.inspection ?? null),
+      standing: context,
       clockOffset: this.#clockOffset,
       lostNameSeq: this.hints.lostNameSeq,
       droppedRows: this.rows.dropped,
@@ -131,7 +131,7 @@ export class Ledger {
     }) as FindInspection;
     const running = find(saved.running);
     this.inspection = find(saved.lastFull);
-    this.#reading = running && { inspection: running, first: this.inspection === null, newlyReady: new Set() };
+    this.#running = running && { inspection: running, first: this.inspection === null, newlyReady: new Set() };
     this.#decisionContext = { ...saved.standing, profile: this.profile };
     this.#clockOffset = saved.clockOffset;
     this.hints.lostNameSeq = saved.lostNameSeq;
@@ -141,7 +141,7 @@ export class Ledger {
     this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
     for (const gap of this.gaps) this.#announceGap(gap);
     for (const { inspection, ...kept } of saved.rows) {
-      const row = Object.assign(this.#admit(kept.fact, find(inspection)), kept);
+      const row = Object.assign(this.#addRow(kept.fact, find(inspection)), kept);
       const { id, state, status } = row.fact;
       this.rows.noteRead(row);
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
@@ -155,19 +155,19 @@ export class Ledger {
     switch (evidence.type) {
       case 'profile':
         this.profile = evidence.profile;
-        this.#judge.unproven = isUnproven(evidence.profile);
+        this.#judge.isProfileUnproven = isUnproven(evidence.profile);
         this.#decisionContext = { ...this.#decisionContext, profile: evidence.profile };
-        this.#listener.promise(evidence.profile.channels);
-        if (evidence.change) this.#markChange(evidence.change);
+        this.#listener.expectHintsOn(evidence.profile.channels);
+        if (evidence.change) this.#applyProfileChange(evidence.change);
         break;
       case 'phase':
-        this.#enter(evidence);
+        this.#applyPhase(evidence);
         break;
       case 'registered':
         this.#announceGap(this.#listener.register(evidence));
         break;
       case 'heartbeat':
-        this.#listener.catchUp(evidence.askedAfter, evidence.askedAt);
+        this.#listener.noteCaughtUp(evidence.askedAfter, evidence.askedAt);
         break;
       case 'ledger':
         this.#restore(evidence.snapshot);
@@ -188,22 +188,22 @@ export class Ledger {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
         this.hints.index(LIMITS.namedRows);
-        this.#reading = { inspection, first: this.inspection === null, newlyReady: new Set() };
+        this.#running = { inspection, first: this.inspection === null, newlyReady: new Set() };
         break;
       }
       case 'rows':
-        for (const fact of evidence.rows) this.#see(fact, evidence.seq);
+        for (const fact of evidence.rows) this.#applyRow(fact, evidence.seq);
         break;
       case 'inspection-ended':
-        this.#finish(evidence);
+        this.#applyInspectionEnd(evidence);
         break;
       case 'inspection-failed':
-        this.#fail(evidence);
+        this.#applyInspectionFailure(evidence);
         break;
     }
   }
 
-  #hear({ seq, at, channel, payload, withheld, pid, key, class: kind }: EvidenceOf<'hint'>): void {
+  #applyHint({ seq, at, channel, payload, withheld, pid, key, class: kind }: EvidenceOf<'hint'>): void {
     const hint: HintEntry = {
       type: 'hint',
       order: ++this.#order,
@@ -222,7 +222,7 @@ export class Ledger {
     };
     this.#changes = [hint];
     this.totals.hints++;
-    this.#listener.prove(seq, at);
+    this.#listener.noteAlive(seq, at);
     if (key === null && !kind) this.#judge.namelessHint(seq, at);
     else if (key !== null) {
       const row = this.rows.get(key);
@@ -234,19 +234,19 @@ export class Ledger {
     this.hints.add(hint);
   }
 
-  #markChange({ reason, forgetsRows }: ProfileChange): void {
+  #applyProfileChange({ reason, forgetsRows }: ProfileChange): void {
     this.profileChange = { at: this.#at, reason };
     this.#changes.push({ type: 'profile', ...this.profileChange });
     if (!forgetsRows) return;
     this.#judge.giveUp('The table was read anew before a fence could show that no hint came.');
     this.rows.clear();
     this.#history = new InspectionHistory();
-    this.#lastSurfaced = new Set();
+    this.#lastNewRows = new Set();
     // So the next inspection is a first one, whose rows are owed no hint.
-    this.#reading = this.inspection = null;
+    this.#running = this.inspection = null;
   }
 
-  #enter(evidence: EvidenceOf<'phase'>): void {
+  #applyPhase(evidence: EvidenceOf<'phase'>): void {
     const gap = this.#listener.enter(evidence, ++this.#order);
     this.#changes.push({ type: 'phase', at: this.#at, phase: evidence.phase, reason: evidence.reason ?? null });
     if (gap) this.totals.gaps++;
@@ -258,9 +258,9 @@ export class Ledger {
     if (gap) this.#changes.push({ type: 'gap', at: this.#at, from: gap.from, to: gap.to, reason: gap.reason });
   }
 
-  #finish(result: EvidenceOf<'inspection-ended'>): void {
-    if (!this.#reading) return;
-    const { inspection, newlyReady } = this.#reading;
+  #applyInspectionEnd(result: EvidenceOf<'inspection-ended'>): void {
+    if (!this.#running) return;
+    const { inspection, newlyReady } = this.#running;
     const { rowSecurity, mayUpdate } = result;
     this.#clockOffset = result.at - result.serverTime;
     const contextChanged = this.#setDecisionContext({
@@ -270,21 +270,22 @@ export class Ledger {
       rowSecurity,
       serverTime: result.serverTime,
     });
-    for (const fact of result.rows) this.#see(fact, result.seq);
+    for (const fact of result.rows) this.#applyRow(fact, result.seq);
     for (const id of result.missing) {
       const wasNamed = this.hints.answerNamed(id, 'nothing-found', inspection);
       const row = this.rows.get(id);
       if (row && wasNamed) this.#judge.hintForTakenRow(row);
       const fact = row?.fact;
       // Under row security, a row that cannot be found may only be hidden.
-      if (fact) this.#see({ ...fact, state: rowSecurity ? 'unknown' : 'gone', status: null, holder: null }, result.seq);
+      if (fact)
+        this.#applyRow({ ...fact, state: rowSecurity ? 'unknown' : 'gone', status: null, holder: null }, result.seq);
     }
     if (contextChanged) for (const row of this.rows.list) this.#decide(row);
 
     if (inspection.scope !== 'recheck') {
       if (newlyReady.size > 0) this.hints.answerNameless('new-rows', inspection, newlyReady);
       else if (inspection.scope !== 'narrow') this.#answerHintsWithoutNewRows(result.rows, inspection);
-      if (newlyReady.size > 0 || inspection.scope !== 'narrow') this.#lastSurfaced = newlyReady;
+      if (newlyReady.size > 0 || inspection.scope !== 'narrow') this.#lastNewRows = newlyReady;
     }
     if (this.profile?.payload === 'opaque') this.#payloadMatches.note(this.hints, this.rows, this.profile, inspection);
     if (result.restMs) inspection.restMs = result.restMs;
@@ -299,16 +300,16 @@ export class Ledger {
     // Where payloads are ids, one that is no id is not about the rows that happen to be waiting.
     const waiting =
       this.profile?.payload === 'id' ? [] : rows.filter((row) => row.state === 'ready').map((row) => row.id);
-    const justFound = [...this.#lastSurfaced].filter(
+    const justFound = [...this.#lastNewRows].filter(
       (id) => inspection.startedAt - (this.rows.get(id)?.foundAt ?? 0) < JUST_FOUND_MS,
     );
     const known = new Set([...waiting, ...justFound]);
     this.hints.answerNameless(known.size > 0 ? 'already-observed' : 'nothing-found', inspection, known);
   }
 
-  #fail({ denied, reason }: EvidenceOf<'inspection-failed'>): void {
-    if (!this.#reading) return;
-    const { inspection } = this.#reading;
+  #applyInspectionFailure({ denied, reason }: EvidenceOf<'inspection-failed'>): void {
+    if (!this.#running) return;
+    const { inspection } = this.#running;
     this.hints.markUninspected(inspection);
     if (this.#setDecisionContext({ ...this.#decisionContext, inspectionFailed: true }))
       for (const row of this.rows.list) this.#decide(row);
@@ -317,7 +318,7 @@ export class Ledger {
 
   #close(inspection: Inspection, disposition: InspectionDisposition, reason: string | null): void {
     Object.assign(inspection, { disposition, reason });
-    this.#reading = null;
+    this.#running = null;
     const failed = this.#decisionContext.inspectionFailed;
     if (failed || inspection.scope === 'full' || this.inspection === null) this.inspection = inspection;
     if (failed || inspection.scope !== 'recheck') {
@@ -332,15 +333,15 @@ export class Ledger {
     return (['inspectionFailed', 'mayUpdate', 'rowSecurity'] as const).some((name) => context[name] !== before[name]);
   }
 
-  #see(fact: RowFact, seq: number): void {
-    if (!this.#reading || !this.profile) return;
+  #applyRow(fact: RowFact, seq: number): void {
+    if (!this.#running || !this.profile) return;
     const known = this.rows.get(fact.id);
-    if (known && sameFact(known.fact, fact)) this.#seeUnchanged(known, this.#reading.inspection);
-    else this.#seeChanged(fact, known, seq, this.#reading, this.profile);
+    if (known && sameFact(known.fact, fact)) this.#applyUnchangedRow(known, this.#running.inspection);
+    else this.#applyChangedRow(fact, known, seq, this.#running, this.profile);
   }
 
   /** Most rows of most inspections. */
-  #seeUnchanged(row: RowEntry, inspection: Inspection): void {
+  #applyUnchangedRow(row: RowEntry, inspection: Inspection): void {
     const { state } = row.fact;
     row.inspection = inspection;
     if (this.hints.answerNamed(row.id, 'already-observed', inspection)) this.#judge.hintForTakenRow(row);
@@ -348,50 +349,56 @@ export class Ledger {
     if (state !== 'done') this.rows.noteRead(row);
   }
 
-  #seeChanged(fact: RowFact, known: RowEntry | undefined, seq: number, reading: Reading, profile: Profile): void {
-    const { inspection, first, newlyReady } = reading;
+  #applyChangedRow(
+    fact: RowFact,
+    known: RowEntry | undefined,
+    seq: number,
+    running: RunningInspection,
+    profile: Profile,
+  ): void {
+    const { inspection, first, newlyReady } = running;
     const { id, state, status } = fact;
     const at = this.#at;
     const before = known?.fact;
     const turnedReady = state === 'ready' && (before?.state !== 'ready' || isKeyReused(fact, before));
     // An old finished row that a first inspection or a hint brings up did not move just now.
     const moved = known ? before?.state !== state : !first && !this.#history.isOld(fact, profile);
-    let past = turnedReady ? this.#history.historyOf(fact, known, profile) : null;
+    let history = turnedReady ? this.#history.historyOf(fact, known, profile) : null;
     if (!first && state !== 'ready' && state !== before?.state)
-      past = this.#history.historyOfClaimed(fact, known, profile);
+      history = this.#history.historyOfClaimed(fact, known, profile);
 
-    const isNews = !known || past !== null;
+    const isNews = !known || history !== null;
     const hint = isNews ? this.hints.consumeOne(id, inspection) : undefined;
-    // Where no read finds the newest rows, its hint is all that shows a job that is already taken.
-    if (hint && moved && TAKEN.has(state)) past ??= claimed();
-    const row = known ?? this.#admit(fact, inspection);
-    if (this.hints.answerNamed(id, 'already-observed', inspection) && !past) this.#judge.hintForTakenRow(row);
+    // Without an index on the newest rows, only its hint shows that a job which is already taken is new.
+    if (hint && moved && TAKEN.has(state)) history ??= claimed();
+    const row = known ?? this.#addRow(fact, inspection);
+    if (this.hints.answerNamed(id, 'already-observed', inspection) && !history) this.#judge.hintForTakenRow(row);
     if (isNews) newlyReady.add(id);
     if (before?.state !== state || before.status !== status)
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
 
-    if (past) row.story = timesWhenReady(past, at);
-    if (moved || past) row.story = timesAfter(row.story, state, at);
-    // Nothing rings when a gate opens, just as nothing does when a job comes due.
+    if (history) row.story = timesWhenReady(history, at);
+    if (moved || history) row.story = timesAfter(row.story, state, at);
+    // No hint is sent when a gate opens, so treat it like a job that comes due.
     if (before?.gate && !fact.gate && state === 'ready')
       row.story = timesWhenReady({ notReady: row.inspection, absent: null, change: 'due' }, at);
     if (hint) row.story = { ...row.story, hintAt: hint.at };
     row.fact = fact;
     row.inspection = inspection;
     if (state !== 'ready') row.waiting = null;
-    else if (past) row.waiting = waitingSince(fact, past.notReady, at, this.#clockOffset);
+    else if (history) row.waiting = waitingSince(fact, history.notReady, at, this.#clockOffset);
     this.rows.revision++;
 
-    if (past) {
+    if (history) {
       row.phase = this.listener.phase;
       this.#judge.turnedReady(row, {
         seq,
         at,
         first,
         named: hint !== undefined,
-        unowed: fact.unowed ?? false,
+        noHintExpected: fact.unowed ?? false,
         mayNotHaveWaited: !turnedReady && mayNotHaveWaited(fact, profile),
-        past,
+        history,
         profile,
       });
     }
@@ -399,7 +406,7 @@ export class Ledger {
     this.rows.noteRead(row);
   }
 
-  #admit(fact: RowFact, inspection: Inspection): RowEntry {
+  #addRow(fact: RowFact, inspection: Inspection): RowEntry {
     const row: RowEntry = {
       order: ++this.#order,
       id: fact.id,
@@ -441,7 +448,7 @@ function mayNotHaveWaited({ createdAt, pickedUpAt, finishedAt }: RowFact, { fiel
   return Boolean(fields.pickedUpAt || fields.finishedAt) && !isLater(pickedUpAt ?? finishedAt);
 }
 
-/** A hint may trail its row by this much. */
+/** A hint may be read this long after its row. */
 const JUST_FOUND_MS = 250;
 
 /** A row's columns change only with its version; the rest follows the clock, other transactions or the profile. */

@@ -26,7 +26,7 @@ export class ListenerLog {
     provenAt: null,
   };
 
-  promise(channels: readonly string[]): void {
+  expectHintsOn(channels: readonly string[]): void {
     if (channels.length === 0) return;
     this.promised = channels;
     if (!channels.every((channel) => this.state.channels.includes(channel))) this.hearingSinceSeq = null;
@@ -42,23 +42,23 @@ export class ListenerLog {
     this.registration = registration;
     this.state.firstRegisteredAt ??= at;
     this.state.registeredAt = at;
-    this.catchUp(seq, at);
+    this.noteCaughtUp(seq, at);
     const gap = this.gaps.at(-1);
     return gap && gap.to === null ? Object.assign(gap, { to: at, toSeq: seq }) : null;
   }
 
-  prove(seq: number, at: number): void {
+  noteAlive(seq: number, at: number): void {
     if (this.registration === null || seq < this.#provenSeq) return;
     this.#provenSeq = seq;
     this.state.provenAt = at;
   }
 
   /**
-   * A query sent then was answered, so all earlier hints are in. A hint proves less: in a flood, others may be far
-   * behind.
+   * A query sent at `at` was answered, so all earlier hints have been read. A hint's arrival does not show that: in a
+   * flood, others may be far behind.
    */
-  catchUp(seq: number, at: number): void {
-    this.prove(seq, at);
+  noteCaughtUp(seq: number, at: number): void {
+    this.noteAlive(seq, at);
     if (this.registration !== null && seq >= this.#caughtUp.seq) this.#caughtUp = { seq, at };
   }
 

@@ -11,7 +11,7 @@ export class RowLog {
   dropped = 0;
   /** Rises on any change to any row. */
   revision = 0;
-  /** Rows that can still move, least recently read first. */
+  /** Rows that are not done, failed, cancelled or gone, least recently read first. */
   readonly unsettled = new Set<RowEntry>();
   readonly #capacity: number;
   readonly #byId = new Map<string, RowEntry>();

@@ -58,7 +58,7 @@ function unknown(reason: string): Verdict {
 /** A producer may ring just after its commit, in a transaction of its own. */
 const GRACE_MS = 1_000;
 /** How long a row's failed fence is tried again. */
-const REFENCED_MS = 60_000;
+const RETRY_FENCE_MS = 60_000;
 
 type FenceResult = Omit<EvidenceOf<'fence-sent'>, 'type'>;
 
@@ -67,10 +67,10 @@ interface ReadyRow {
   at: number;
   first: boolean;
   named: boolean;
-  unowed: boolean;
+  noHintExpected: boolean;
   /** It may have been inserted as running or finished, as when a library runs a job inline. */
   mayNotHaveWaited: boolean;
-  past: RowHistory;
+  history: RowHistory;
   profile: Profile;
 }
 
@@ -82,12 +82,12 @@ export class WakeJudge {
   /** Oldest first. */
   readonly #waiting = new Map<RowEntry, ReadyRow>();
   /** Unknown since their fence failed. A later fence, a late hint or a gap may yet explain them. */
-  readonly #unfenced = new Map<RowEntry, ReadyRow>();
+  readonly #afterFailedFence = new Map<RowEntry, ReadyRow>();
   #fence: FenceResult | null = null;
   #namelessHintSeq = 0;
   #namelessHintAt = Number.NEGATIVE_INFINITY;
   /** The profile may be wrong, so nothing that rests on it is `observed`. */
-  unproven = false;
+  isProfileUnproven = false;
 
   constructor(listener: ListenerLog, hints: HintLog, announce: (row: RowEntry, verdict: Verdict) => void) {
     this.#listener = listener;
@@ -99,19 +99,19 @@ export class WakeJudge {
   get fenceDueAt(): number | null {
     const oldest = this.#waiting.size > 0 ? this.#waiting.values().next().value : undefined;
     if (oldest) return oldest.at + GRACE_MS;
-    const unfenced = this.#unfenced.size > 0 ? this.#unfenced.values().next().value : undefined;
+    const unfenced = this.#afterFailedFence.size > 0 ? this.#afterFailedFence.values().next().value : undefined;
     // Each try doubles the wait: whatever failed the fence may be a server in trouble.
     return unfenced && this.#fence ? this.#fence.at + (this.#fence.at - unfenced.at) : null;
   }
 
-  turnedReady(row: RowEntry, sighting: ReadyRow): void {
-    if (row.awaitingVerdict) this.#give(row, unknown('It turned ready again before the fence.'));
-    const verdict = this.#atSight(sighting);
-    if (verdict) this.#give(row, verdict);
+  turnedReady(row: RowEntry, ready: ReadyRow): void {
+    if (row.awaitingVerdict) this.#setVerdict(row, unknown('It turned ready again before the fence.'));
+    const verdict = this.#immediateVerdict(ready);
+    if (verdict) this.#setVerdict(row, verdict);
     else {
-      this.#unfenced.delete(row);
+      this.#afterFailedFence.delete(row);
       Object.assign(row, { verdict: null, awaitingVerdict: true });
-      this.#waiting.set(row, sighting);
+      this.#waiting.set(row, ready);
     }
   }
 
@@ -119,8 +119,8 @@ export class WakeJudge {
   hintAfterRow(row: RowEntry): boolean {
     const wake = row.verdict?.wake;
     const revisable = row.fact.state === 'ready' && wake !== 'named' && wake !== 'before-listen';
-    if (!row.awaitingVerdict && !revisable && !this.#unfenced.has(row)) return false;
-    this.#give(row, NAMED);
+    if (!row.awaitingVerdict && !revisable && !this.#afterFailedFence.has(row)) return false;
+    this.#setVerdict(row, NAMED);
     return true;
   }
 
@@ -128,13 +128,14 @@ export class WakeJudge {
    * A hint named a row that a worker has since taken, and no new change explains it. It may be the row's missing hint.
    */
   hintForTakenRow(row: RowEntry): void {
-    if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#give(row, NAMED);
+    if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#setVerdict(row, NAMED);
   }
 
   namelessHint(seq: number, at: number): void {
     this.#namelessHintAt = at;
     this.#namelessHintSeq = seq;
-    if (this.#waiting.size + this.#unfenced.size > 0) for (const [row] of this.#undecided) this.#give(row, COVERED);
+    if (this.#waiting.size + this.#afterFailedFence.size > 0)
+      for (const [row] of this.#undecided) this.#setVerdict(row, COVERED);
   }
 
   fenceSent(fence: EvidenceOf<'fence-sent'>): void {
@@ -144,16 +145,16 @@ export class WakeJudge {
   fenceHeard(id: number): void {
     const fence = this.#fence;
     if (fence?.registration !== this.#listener.registration) return;
-    if (fence.fence === id) this.#listener.catchUp(fence.seq, fence.at);
-    for (const [row, sighting] of this.#behind(id)) this.#give(row, this.#afterFence(sighting, fence));
+    if (fence.fence === id) this.#listener.noteCaughtUp(fence.seq, fence.at);
+    for (const [row, ready] of this.#settledBy(id)) this.#setVerdict(row, this.#verdictAfterFence(ready, fence));
   }
 
   fenceFailed(id: number, reason: string): void {
     const verdict = unknown(`No hint was heard, but the fence that would prove it failed: ${reason}`);
-    for (const [row, sighting] of this.#behind(id)) {
-      if (row.awaitingVerdict) this.#give(row, verdict);
-      if ((this.#fence?.at ?? 0) - sighting.at < REFENCED_MS) this.#unfenced.set(row, sighting);
-      else this.#unfenced.delete(row);
+    for (const [row, ready] of this.#settledBy(id)) {
+      if (row.awaitingVerdict) this.#setVerdict(row, verdict);
+      if ((this.#fence?.at ?? 0) - ready.at < RETRY_FENCE_MS) this.#afterFailedFence.set(row, ready);
+      else this.#afterFailedFence.delete(row);
     }
   }
 
@@ -163,32 +164,32 @@ export class WakeJudge {
     const cutShort = unknown(
       `The listener ${gap ? 'was lost' : 'stopped'} before a fence could show that no hint came.`,
     );
-    for (const [row, sighting] of this.#unfenced) if (inGap(sighting)) this.#give(row, IN_GAP);
-    for (const [row, sighting] of this.#waiting) this.#give(row, inGap(sighting) ? IN_GAP : cutShort);
-    this.#unfenced.clear();
+    for (const [row, ready] of this.#afterFailedFence) if (inGap(ready)) this.#setVerdict(row, IN_GAP);
+    for (const [row, ready] of this.#waiting) this.#setVerdict(row, inGap(ready) ? IN_GAP : cutShort);
+    this.#afterFailedFence.clear();
   }
 
   giveUp(reason: string): void {
-    for (const [row] of this.#waiting) this.#give(row, unknown(reason));
-    this.#unfenced.clear();
+    for (const [row] of this.#waiting) this.#setVerdict(row, unknown(reason));
+    this.#afterFailedFence.clear();
   }
 
   save(ref: SaveInspection): LedgerSnapshot['undecided'] {
     const list = (rows: Map<RowEntry, ReadyRow>) =>
-      [...rows].map(([{ id }, { seq, at, unowed, mayNotHaveWaited, past }]) => {
+      [...rows].map(([{ id }, { seq, at, noHintExpected, mayNotHaveWaited, history }]) => {
         return {
-          ...past,
+          ...history,
           id,
           seq,
           at,
-          unowed,
+          unowed: noHintExpected,
           mayNotHaveWaited,
-          notReady: ref(past.notReady),
-          absent: ref(past.absent),
+          notReady: ref(history.notReady),
+          absent: ref(history.absent),
         };
       });
     const namelessHint = this.#namelessHintSeq > 0 ? { seq: this.#namelessHintSeq, at: this.#namelessHintAt } : null;
-    return { waiting: list(this.#waiting), unfenced: list(this.#unfenced), fence: this.#fence, namelessHint };
+    return { waiting: list(this.#waiting), unfenced: list(this.#afterFailedFence), fence: this.#fence, namelessHint };
   }
 
   restore(saved: LedgerSnapshot['undecided'], find: FindInspection, rows: RowLog, profile: Profile | null): void {
@@ -196,57 +197,60 @@ export class WakeJudge {
     if (saved.namelessHint) this.namelessHint(saved.namelessHint.seq, saved.namelessHint.at);
     for (const [list, into] of [
       [saved.waiting, this.#waiting],
-      [saved.unfenced, this.#unfenced],
+      [saved.unfenced, this.#afterFailedFence],
     ] as const) {
-      for (const { id, seq, at, unowed, mayNotHaveWaited, notReady, absent, ...rest } of list) {
+      for (const { id, seq, at, unowed: noHintExpected, mayNotHaveWaited, notReady, absent, ...rest } of list) {
         const row = rows.get(id);
         if (!row || !profile) continue;
-        const past = { ...rest, notReady: find(notReady), absent: find(absent) };
+        const history = { ...rest, notReady: find(notReady), absent: find(absent) };
         row.awaitingVerdict = into === this.#waiting;
-        into.set(row, { seq, at, first: false, named: false, unowed, mayNotHaveWaited, past, profile });
+        into.set(row, { seq, at, first: false, named: false, noHintExpected, mayNotHaveWaited, history, profile });
       }
     }
   }
 
-  #atSight({ first, named, unowed, past, profile }: ReadyRow): Verdict | null {
+  #immediateVerdict({ first, named, noHintExpected, history, profile }: ReadyRow): Verdict | null {
     if (first) return BEFORE_LISTEN;
     if (named) return NAMED;
     // Whether a hint is expected depends on columns that a claim changes.
-    if ((unowed && !past.claimed) || profile.promise.on.length === 0)
+    if ((noHintExpected && !history.claimed) || profile.promise.on.length === 0)
       return owedNoHint(profile.promise.otherwise ?? 'it promises none for such a job');
-    if (!past.notReady)
+    if (!history.notReady)
       return unknown('No earlier inspection could have shown it, so it may have been ready all along.');
-    if (past.change && !profile.promise.on.includes(past.change)) {
-      return silentByDesign(past.change, past.changeInferred ? 'inferred' : 'observed');
+    if (history.change && !profile.promise.on.includes(history.change)) {
+      return silentByDesign(history.change, history.changeInferred ? 'inferred' : 'observed');
     }
-    if (this.#listener.hadGapSince(past.notReady.startedSeq)) return IN_GAP;
-    if (this.#namelessHintSeq > past.notReady.startedSeq) return COVERED;
-    return this.#listener.hearingSinceSeq === null ? this.#deaf() : null;
+    if (this.#listener.hadGapSince(history.notReady.startedSeq)) return IN_GAP;
+    if (this.#namelessHintSeq > history.notReady.startedSeq) return COVERED;
+    return this.#listener.hearingSinceSeq === null ? this.#notListeningVerdict() : null;
   }
 
-  #afterFence({ unowed, mayNotHaveWaited, past, profile }: ReadyRow, { method }: FenceResult): Verdict {
+  #verdictAfterFence(
+    { noHintExpected, mayNotHaveWaited, history, profile }: ReadyRow,
+    { method }: FenceResult,
+  ): Verdict {
     const { throttleMs } = profile.promise;
-    if (throttleMs && this.#namelessHintAt + throttleMs >= (past.notReady?.startedAt ?? 0)) {
+    if (throttleMs && this.#namelessHintAt + throttleMs >= (history.notReady?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
     }
-    if (unowed || mayNotHaveWaited) {
+    if (noHintExpected || mayNotHaveWaited) {
       return unknown('No hint came, but a worker had taken it when it was first seen, and it may have been owed none.');
     }
     // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
-    const from: Inspection | null = past.change === 'insert' ? past.absent : past.notReady;
-    if (!from || !past.change || past.changeInferred || this.#namelessHintSeq > from.startedSeq) {
+    const from: Inspection | null = history.change === 'insert' ? history.absent : history.notReady;
+    if (!from || !history.change || history.changeInferred || this.#namelessHintSeq > from.startedSeq) {
       return unknown('No hint came, but it may be a retry, which owes none: an insert cannot be told from one here.');
     }
     const { hearingSinceSeq, promised } = this.#listener;
-    if (hearingSinceSeq === null || hearingSinceSeq > from.startedSeq) return this.#deaf();
+    if (hearingSinceSeq === null || hearingSinceSeq > from.startedSeq) return this.#notListeningVerdict();
     if (this.#hints.lostNameSeq > from.startedSeq) {
       return unknown('More hints came than could be looked up, and one of them may have named it.');
     }
-    if (past.claimed) return noHintBeforeClaim(promised);
+    if (history.claimed) return noHintBeforeClaim(promised);
     return noHint(promised, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
   }
 
-  #deaf(): Verdict {
+  #notListeningVerdict(): Verdict {
     const { state, promised } = this.#listener;
     if (state.phase === 'polling') return unknown('Hints cannot reach Doorbell on this connection.');
     if (promised.length === 0) return unknown('Doorbell listens to no channel.');
@@ -254,20 +258,21 @@ export class WakeJudge {
   }
 
   get #undecided(): [RowEntry, ReadyRow][] {
-    return [...this.#unfenced, ...this.#waiting];
+    return [...this.#afterFailedFence, ...this.#waiting];
   }
 
   /** The rows whose grace had run out when this fence was sent. */
-  #behind(id: number): [RowEntry, ReadyRow][] {
+  #settledBy(id: number): [RowEntry, ReadyRow][] {
     const fence = this.#fence;
     if (fence?.fence !== id) return [];
     return this.#undecided.filter(([, { seq, at }]) => seq < fence.seq && at + GRACE_MS <= fence.at);
   }
 
-  #give(row: RowEntry, found: Verdict): void {
-    const verdict: Verdict = this.unproven && found.basis === 'observed' ? { ...found, basis: 'inferred' } : found;
+  #setVerdict(row: RowEntry, found: Verdict): void {
+    const verdict: Verdict =
+      this.isProfileUnproven && found.basis === 'observed' ? { ...found, basis: 'inferred' } : found;
     this.#waiting.delete(row);
-    this.#unfenced.delete(row);
+    this.#afterFailedFence.delete(row);
     Object.assign(row, { verdict, awaitingVerdict: false });
     this.#announce(row, verdict);
   }

@@ -2,7 +2,7 @@
 import type { LedgerFact } from '../contract/frame.ts';
 import type { HintEntry, Inspection, RowEntry } from '../ledger/entries.ts';
 import { isUnproven } from '../profiles/profile.ts';
-import type { Basis, Cause, HintOutcome, Phase } from '../vocabulary.ts';
+import type { Basis, HintOutcome, InspectionCause, Phase } from '../vocabulary.ts';
 import type { Lists } from './lists.ts';
 
 export interface FactSql {
@@ -25,7 +25,7 @@ const LISTENER_WAS: Record<Phase, string> = {
   stopped: 'was stopped, and could hear nothing',
 };
 
-const INSPECTION: Record<Cause, string> = {
+const INSPECTION: Record<InspectionCause, string> = {
   initial: 'The first inspection',
   hint: 'An inspection prompted by a hint',
   reconnect: 'The inspection after a reconnect',

@@ -79,7 +79,7 @@ function mayChange({ outcome, key }: HintEntry): boolean {
 }
 
 /** The ledger replaces these fields and never edits them, so the same object means the same text. */
-interface Searched extends Pick<RowEntry, 'fact' | 'verdict' | 'decision'> {
+interface CachedMatch extends Pick<RowEntry, 'fact' | 'verdict' | 'decision'> {
   inRow: boolean;
   inAction: boolean;
 }
@@ -93,7 +93,7 @@ export class RowFilter {
   readonly #findings: FindingsLog;
   readonly #has: Contains;
   /** By position in the list. */
-  readonly #searched: Searched[] = [];
+  readonly #searched: CachedMatch[] = [];
   #revision: string | null = null;
   #matches = { rows: [] as RowEntry[], actions: [] as RowEntry[] };
 
@@ -130,7 +130,7 @@ export class RowFilter {
     return this.#matches;
   }
 
-  #search({ id, fact, verdict, decision }: RowEntry): Searched {
+  #search({ id, fact, verdict, decision }: RowEntry): CachedMatch {
     const has = this.#has;
     const inBoth = has(id) || has(fact.queue);
     return {

@@ -8,12 +8,12 @@ import type { FailedLookup, JobLookup, Why } from './why.ts';
 
 type Answer = Pick<Why, 'state' | 'next' | 'holder' | 'until'> & { clause: string };
 
-interface Known extends Pick<Why, 'wait' | 'times' | 'story'> {
+interface JobEvidence extends Pick<Why, 'wait' | 'times' | 'story'> {
   /** Every rule's answer, most important first. */
   checks: readonly CheckResult[];
 }
 
-export function judgeJob(id: string, lookup: JobLookup | FailedLookup, { checks, ...known }: Known): Why {
+export function judgeJob(id: string, lookup: JobLookup | FailedLookup, { checks, ...known }: JobEvidence): Why {
   const { clause: standing, ...answer } = answerOf(lookup);
   const findings = checks.filter(isProblem).filter(({ jobs }) => jobs.includes(id));
   return { id, ...answer, standing, ...known, gates: gatesOf(lookup), findings };

@@ -20,7 +20,7 @@ const FEWEST_SAMPLED = 100;
 const CANNOT_SAMPLE = ['42809', '0A000'];
 
 /** Counts among some of the table's rows. */
-interface Tally {
+interface PartialCounts {
   queues: Map<string | null, TextRow>;
   rows: number;
   /** Null unless the newest rows are those with the highest keys. */
@@ -85,7 +85,7 @@ export async function readOverview(read: Read, layout: Layout): Promise<Overview
   };
 }
 
-async function tallyReady(read: Read, layout: Layout): Promise<Tally | null> {
+async function tallyReady(read: Read, layout: Layout): Promise<PartialCounts | null> {
   const clauses = `WHERE ${readyCondition(layout.profile)} LIMIT ${CAP + 1}`;
   if (!(await isCheap(read, `SELECT FROM ${layout.from} ${clauses}`))) return null;
   return tally(read, layout, selecting(layout, clauses)).catch(doWithout);
@@ -102,7 +102,7 @@ function selecting({ from }: Layout, clauses: string) {
   return (columns: string) => `SELECT ${columns} FROM ${from} ${clauses}`;
 }
 
-async function tally(read: Read, { profile }: Layout, part: (columns: string) => string): Promise<Tally> {
+async function tally(read: Read, { profile }: Layout, part: (columns: string) => string): Promise<PartialCounts> {
   const { queue = 'NULL', dueAt = 'NULL', createdAt = 'NULL' } = profile.fields;
   const key = profile.newest === 'key' && profile.key.type === 'integer' ? keyOf(profile) : 'NULL::int';
   const columns = `${key} AS key, (${queue})::text AS queue, (${profile.state})::text AS state,

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import type { Address } from './strings/addresses.ts';
 import type { Target } from './target.ts';
 
-export type Wanted = Exclude<NonNullable<Target['sessionAttrs']>, 'prefer-standby'>;
+export type WantedHostKind = Exclude<NonNullable<Target['sessionAttrs']>, 'prefer-standby'>;
 
 export interface Failure {
   address: Address;
@@ -37,10 +37,10 @@ function hostsOf({ host, port, hostaddr, fallbacks, shuffleHosts }: Target): Add
 /** Tries each host in turn. Nothing is remembered of who answered, so a reconnect follows a failover. */
 export async function firstSuitable<Opened extends object>(
   target: Target,
-  attempt: (address: Address, wanted: Wanted) => Promise<Opened | Failure>,
+  attempt: (address: Address, wanted: WantedHostKind) => Promise<Opened | Failure>,
 ): Promise<Opened> {
   const { sessionAttrs = 'any' } = target;
-  const rounds: Wanted[] = sessionAttrs === 'prefer-standby' ? ['standby', 'any'] : [sessionAttrs];
+  const rounds: WantedHostKind[] = sessionAttrs === 'prefer-standby' ? ['standby', 'any'] : [sessionAttrs];
   const hosts = hostsOf(target);
   let failures: Failure[] = [];
   for (const wanted of rounds) {

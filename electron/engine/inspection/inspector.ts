@@ -1,18 +1,18 @@
 import type { Fact, Scope } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
-import type { Cause } from '../../../shared/vocabulary.ts';
+import type { InspectionCause } from '../../../shared/vocabulary.ts';
 import type { Intervals } from '../intervals.ts';
 import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { LONGEST_TIMER_MS } from '../waiting.ts';
-import { FULL_SHARE, Schedule, Stalls } from './schedule.ts';
+import { FULL_SHARE, Schedule, StallDiscount } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 
 const RECHECKED_ROWS = 300;
-/** A head that ran into the statement timeout is tried again only after this long. */
+/** If listing the ready rows (the head) timed out, it is tried again only after this long. */
 const HEAD_REST_MS = 100 * LIMITS.statementMs;
 /** Reconciliation that is this rare is worth telling the user about. */
 const BACKED_OFF_MS = 6_000;
@@ -26,11 +26,11 @@ export class Inspector {
   readonly #onRows: () => void;
   #reader: TableReader;
   readonly #schedule: Schedule;
-  readonly #stalls = new Stalls();
-  #demanded: { cause: Cause; waiters: (() => void)[] } | null = null;
+  readonly #stalls = new StallDiscount();
+  #demanded: { cause: InspectionCause; waiters: (() => void)[] } | null = null;
   #running: Promise<void> | null = null;
   #timer: NodeJS.Timeout | undefined;
-  /** Nothing is read before the first demand, which follows the commit of LISTEN. */
+  /** Nothing is read before the first call of `inspect`, which follows the commit of LISTEN. */
   #active = false;
   #skipHeadUntil = 0;
   #hintsAtStart = 0;
@@ -49,13 +49,13 @@ export class Inspector {
     return this.#reader.statements.head(LIMITS.headRows).text;
   }
 
-  /** `afresh` forgets what earlier reads saw, as when the table was replaced. */
-  adopt(profile: Profile, afresh: boolean): void {
-    if (afresh) this.#reader = new TableReader(this.#query, profile);
+  /** `forgetReads` forgets what earlier reads saw, as when the table was replaced. */
+  setProfile(profile: Profile, forgetReads: boolean): void {
+    if (forgetReads) this.#reader = new TableReader(this.#query, profile);
     else this.#reader.statements = new Statements(profile);
   }
 
-  hinted(): void {
+  noteHint(): void {
     if (this.#schedule.hinted) return;
     this.#schedule.hinted = true;
     this.#advance();
@@ -69,7 +69,7 @@ export class Inspector {
   }
 
   /** Resolves when a full inspection that began after this call has ended, however it ended. */
-  inspect(cause: Cause, keys: readonly string[] = []): Promise<void> {
+  inspect(cause: InspectionCause, keys: readonly string[] = []): Promise<void> {
     this.#askedFor.push(...keys);
     this.#query.forgetFailures();
     this.#active = true;
@@ -94,14 +94,14 @@ export class Inspector {
     clearTimeout(this.#timer);
     const { hints, rows, listener } = this.#journal.ledger;
     const { headSize, statements } = this.#reader;
-    const ranked = statements.profile.newest !== null;
+    const canReadNewest = statements.profile.newest !== null;
     const demanded = this.#demanded;
     const { scope, cause, at } = demanded
       ? { scope: 'full' as const, cause: demanded.cause, at: 0 }
       : this.#schedule.next({
-          hasNames: hints.hasNames,
-          ranked,
-          needsWholeHead: !ranked && headSize >= QUICK_HEAD_ROWS && headSize <= LIMITS.headRows,
+          hasKeysToLookUp: hints.hasKeysToLookUp,
+          canReadNewest,
+          needsWholeHead: !canReadNewest && headSize >= QUICK_HEAD_ROWS && headSize <= LIMITS.headRows,
           polling: listener.phase === 'polling',
           hasUnsettledRows: rows.unsettled.size > 0,
         });
@@ -118,7 +118,7 @@ export class Inspector {
     });
   }
 
-  async #run(scope: Scope, cause: Cause): Promise<void> {
+  async #run(scope: Scope, cause: InspectionCause): Promise<void> {
     const journal = this.#journal;
     const { hints, rows } = journal.ledger;
     const { revision } = rows;
@@ -133,7 +133,7 @@ export class Inspector {
       keys:
         scope === 'recheck'
           ? unsettled().slice(-RECHECKED_ROWS)
-          : [...this.#askedFor.splice(0), ...hints.names(LIMITS.namedRows)],
+          : [...this.#askedFor.splice(0), ...hints.keysToLookUp(LIMITS.namedRows)],
       skipHead,
       leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
       // A full inspection may change what the role is known to be allowed, so its rows wait for that.

@@ -1,19 +1,19 @@
 import type { Scope } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
-import type { Cause } from '../../../shared/vocabulary.ts';
+import type { InspectionCause } from '../../../shared/vocabulary.ts';
 import { backoffMs, type Intervals } from '../intervals.ts';
 
 export interface ScheduledRead {
   scope: Scope;
-  cause: Cause;
+  cause: InspectionCause;
   /** By performance.now(). */
   at: number;
 }
 
 export interface ScheduleContext {
-  /** A narrow read has something to read by: names to look up, or an index on the newest. */
-  hasNames: boolean;
-  ranked: boolean;
+  /** A narrow read has something to read by: keys to look up, or an index that finds the newest rows. */
+  hasKeysToLookUp: boolean;
+  canReadNewest: boolean;
   /** A hint can only be answered by reading the whole head. */
   needsWholeHead: boolean;
   polling: boolean;
@@ -30,14 +30,14 @@ const FIRST_RECHECK_MS = 150;
 const LAST_RECHECK_MS = 1_200;
 
 /**
- * Decides which inspection is next, and when. With that for stalls, the budgets add up to a tenth of one backend's
- * time.
+ * Decides which inspection is next, and when. The budgets, including `StallDiscount`'s, add up to a tenth of one
+ * backend's time.
  */
 export class Schedule {
   hinted = false;
   readonly #intervals: Intervals;
   readonly #budgets: Record<Scope, Budget>;
-  #wideOwed = false;
+  #headReadPending = false;
   #failures = 0;
   #reconcileAt = NEVER;
   #pollAt = NEVER;
@@ -45,11 +45,11 @@ export class Schedule {
   #recheckAt = NEVER;
   #recheckMs = FIRST_RECHECK_MS;
 
-  constructor(intervals: Intervals, ranked: boolean) {
+  constructor(intervals: Intervals, canReadNewest: boolean) {
     this.#intervals = intervals;
     this.#budgets = {
-      narrow: new Budget(ranked ? 0.045 : 0.025, 50),
-      quick: new Budget(ranked ? 0.015 : 0.035, 30),
+      narrow: new Budget(canReadNewest ? 0.045 : 0.025, 50),
+      quick: new Budget(canReadNewest ? 0.015 : 0.035, 30),
       full: new Budget(FULL_SHARE, 150),
       recheck: new Budget(0.01, 20),
     };
@@ -59,26 +59,27 @@ export class Schedule {
     return this.#failures > 0;
   }
 
-  next({ hasNames, ranked, needsWholeHead, polling, hasUnsettledRows }: ScheduleContext): ScheduledRead {
-    const turn = (scope: Scope, cause: Cause, wantedAt: number) => ({
+  next({ hasKeysToLookUp, canReadNewest, needsWholeHead, polling, hasUnsettledRows }: ScheduleContext): ScheduledRead {
+    const candidate = (scope: Scope, cause: InspectionCause, wantedAt: number) => ({
       scope,
       cause,
       at: Math.max(wantedAt, this.#budgets[scope].freeAt),
     });
     // After a failure every row is in doubt, and only a full read clears that.
-    if (this.failing) return turn('full', this.hinted ? 'hint' : 'reconcile', this.#reconcileAt);
-    const wideAt = this.hinted || this.#wideOwed ? this.#floodEndsAt : NEVER;
-    const turns = [
-      turn('full', 'reconcile', this.#reconcileAt),
-      turn('full', 'hint', needsWholeHead ? wideAt : NEVER),
-      turn('quick', 'hint', wideAt),
-      turn('narrow', 'hint', hasNames || (this.hinted && ranked) ? this.#floodEndsAt : NEVER),
-      turn('quick', 'reconcile', polling ? this.#pollAt : NEVER),
-      turn('recheck', 'reconcile', hasUnsettledRows ? this.#recheckAt : NEVER),
+    if (this.failing) return candidate('full', this.hinted ? 'hint' : 'reconcile', this.#reconcileAt);
+    const headReadAt = this.hinted || this.#headReadPending ? this.#floodEndsAt : NEVER;
+    const candidates = [
+      candidate('full', 'reconcile', this.#reconcileAt),
+      candidate('full', 'hint', needsWholeHead ? headReadAt : NEVER),
+      candidate('quick', 'hint', headReadAt),
+      candidate('narrow', 'hint', hasKeysToLookUp || (this.hinted && canReadNewest) ? this.#floodEndsAt : NEVER),
+      candidate('quick', 'reconcile', polling ? this.#pollAt : NEVER),
+      candidate('recheck', 'reconcile', hasUnsettledRows ? this.#recheckAt : NEVER),
     ];
     const now = performance.now();
     return (
-      turns.find(({ at }) => at <= now) ?? turns.reduce((soonest, other) => (other.at < soonest.at ? other : soonest))
+      candidates.find(({ at }) => at <= now) ??
+      candidates.reduce((soonest, other) => (other.at < soonest.at ? other : soonest))
     );
   }
 
@@ -90,7 +91,7 @@ export class Schedule {
   started(scope: Scope, hints: number): void {
     if (hints >= FLOOD_HINTS) this.#floodEndsAt = performance.now() + FLOOD_PAUSE_MS;
     if (scope === 'recheck') return;
-    this.#wideOwed = scope === 'narrow' && (this.#wideOwed || this.hinted);
+    this.#headReadPending = scope === 'narrow' && (this.#headReadPending || this.hinted);
     this.hinted = false;
   }
 
@@ -144,7 +145,7 @@ const SHORTEST_STALL_MS = 50;
  * A network that stalls in the middle of a read makes it look costly, and its budget would then rest for fifty times as
  * long. So a read that takes far longer than the one before it is paid for from a small budget of its own.
  */
-export class Stalls {
+export class StallDiscount {
   readonly #budget = new Budget(0.01, 2 * LIMITS.statementMs);
   readonly #lastMs = new Map<Scope, number>();
 

@@ -41,7 +41,7 @@ export class Statements {
     this.profile = profile;
     this.#table = quoteTable(profile.table);
     this.#key = keyOf(profile);
-    // The one key would be sought once in every queue, and the other has no single column.
+    // A key with no index of its own would be sought once in every queue, and one of several parts has no single column.
     this.#handle = profile.key.within || profile.key.parts ? 'j.ctid' : (keyColumns(profile.key)[0] as string);
     this.#columns = rowColumns(profile);
     this.#select = `SELECT ${this.#columns}\nFROM ${this.#table} j`;

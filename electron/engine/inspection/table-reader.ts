@@ -12,8 +12,8 @@ import { type ServerMoment, Statements, SWEEP_ROWS } from './statements.ts';
 export const QUICK_HEAD_ROWS = 100;
 const FRESH_ROWS = 5_000;
 const RECENT_ROWS = 100;
-/** More names than this are mostly those of new rows, and only the others are looked up. */
-const FEW_NAMES = 10;
+/** With more keys than this, read the new rows first: most keys are theirs. Only the rest are looked up. */
+const FEW_KEYS = 10;
 
 export interface ReadRequest {
   scope: Scope;
@@ -111,35 +111,35 @@ export class TableReader {
   #plan({ scope, keys, skipHead }: ReadRequest, headCap: number): Map<Part, Statement> {
     const { statements } = this;
     const plan = new Map<Part, Statement>();
-    const ranked = statements.profile.newest !== null;
-    const wide = scope === 'quick' || scope === 'full';
-    const readsNewest = ranked && scope !== 'recheck';
-    if (keys.length > 0 && !(readsNewest && keys.length > FEW_NAMES)) plan.set('named', statements.byKey(keys));
+    const canReadNewest = statements.profile.newest !== null;
+    const readsHead = scope === 'quick' || scope === 'full';
+    const readsNewest = canReadNewest && scope !== 'recheck';
+    if (keys.length > 0 && !(readsNewest && keys.length > FEW_KEYS)) plan.set('named', statements.byKey(keys));
     if (readsNewest) {
       plan.set('fresh', statements.newest('>', this.#top, this.#freshCap));
-      if (wide && this.#top !== null) plan.set('recent', statements.newest('<=', this.#top, RECENT_ROWS));
+      if (readsHead && this.#top !== null) plan.set('recent', statements.newest('<=', this.#top, RECENT_ROWS));
       const { rows, above, unseen, isDue } = this.#newRanks;
-      if (this.#top !== null && unseen && rows > RECENT_ROWS && (wide || isDue))
+      if (this.#top !== null && unseen && rows > RECENT_ROWS && (readsHead || isDue))
         plan.set('changed', statements.changed(above, this.#top, unseen, FRESH_ROWS));
     }
-    if (wide && !skipHead) plan.set('head', statements.head(headCap + 1));
+    if (readsHead && !skipHead) plan.set('head', statements.head(headCap + 1));
     if (scope === 'full') {
       const { strays } = statements.profile;
       if (strays && !skipHead) plan.set('strays', statements.where(strays, QUICK_HEAD_ROWS));
       const { bounds, rows } = this.#sweep.next(statements);
       plan.set('bounds', bounds).set('page', rows);
       const hasHiddenTail = skipHead || this.headSize > LIMITS.headRows;
-      if (ranked && hasHiddenTail && this.#lastFull) plan.set('moved', statements.newestMoved(this.#lastFull));
+      if (canReadNewest && hasHiddenTail && this.#lastFull) plan.set('moved', statements.newestMoved(this.#lastFull));
     }
     return plan.set('serverState', statements.serverState(this.#rowSecurity || scope === 'full'));
   }
 
-  /** At the first inspection every row is above the top, and old finished ones are of little interest. */
+  /** At the first inspection every row counts as new, so read only a few: old finished ones are of little interest. */
   get #freshCap(): number {
     return this.#lastFull ? FRESH_ROWS : RECENT_ROWS;
   }
 
-  /** Also moves the top to the newest row seen. */
+  /** Also moves `#top`, the highest rank read so far. */
   #newestReach(found: ReadonlyMap<Part, TextRow[]>): Pick<Reach, 'newest'> {
     const [fresh, recent] = [found.get('fresh'), found.get('recent')];
     if (!fresh) return {};
@@ -154,7 +154,7 @@ export class TableReader {
     return wasCapped && above === null ? {} : { newest: { above: above === null ? null : String(above) } };
   }
 
-  /** Oldest first, so that the newest row ends up at the live edge. */
+  /** Oldest first, so that the newest row ends up at the bottom of the window's list. */
   #inListOrder(facts: RowFact[]): RowFact[] {
     const { profile } = this.statements;
     if (facts.length === 1) return facts;
@@ -192,7 +192,7 @@ class Sweep {
   }
 }
 
-interface Reading {
+interface ReadOutcome {
   profile: Profile;
   scope: Scope;
   rowSecurity: boolean;
@@ -202,7 +202,7 @@ interface Reading {
 }
 
 /** Why an inspection may have missed ready rows. A recheck looks for none, so it misses none. */
-function partialReason({ profile, scope, rowSecurity, wholeHead, skipHead, headCap }: Reading): string | null {
+function partialReason({ profile, scope, rowSecurity, wholeHead, skipHead, headCap }: ReadOutcome): string | null {
   if (rowSecurity) return 'row security is active for this role, and may hide rows';
   if (wholeHead || scope === 'recheck') return null;
   if (scope === 'narrow') return 'only named and new rows were read, to spare the database';

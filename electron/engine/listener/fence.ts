@@ -15,26 +15,26 @@ const ECHO_MS = 10_000;
 export class Fence {
   readonly #journal: Journal;
   readonly #listener: Listener;
-  readonly #probe: PrivateChannel | null;
+  readonly #privateChannel: PrivateChannel | null;
   #timer: NodeJS.Timeout | undefined;
   #busy = false;
   #sent = 0;
   #lastSentAt = Number.NEGATIVE_INFINITY;
 
-  constructor(journal: Journal, listener: Listener, probe: PrivateChannel | null) {
+  constructor(journal: Journal, listener: Listener, privateChannel: PrivateChannel | null) {
     this.#journal = journal;
     this.#listener = listener;
-    this.#probe = probe;
+    this.#privateChannel = privateChannel;
   }
 
   /** Call whenever a verdict may have begun to wait. */
-  arrange(): void {
+  schedule(): void {
     const dueAt = this.#journal.ledger.fenceDueAt;
     const { registration } = this.#listener;
     if (this.#busy || dueAt === null || !registration) return;
     clearTimeout(this.#timer);
     const wait = Math.max(dueAt - Date.now(), this.#lastSentAt + MIN_INTERVAL_MS - performance.now());
-    if (wait > 0) this.#timer = setTimeout(() => this.arrange(), wait);
+    if (wait > 0) this.#timer = setTimeout(() => this.schedule(), wait);
     else void this.#send(registration);
   }
 
@@ -44,20 +44,20 @@ export class Fence {
 
   async #send(registration: Registration): Promise<void> {
     const fence = ++this.#sent;
-    const method = this.#probe ? 'notify' : 'round-trip';
+    const method = this.#privateChannel ? 'notify' : 'round-trip';
     const isCurrent = () => this.#listener.registration === registration && registration.connection.isOpen;
     this.#busy = true;
     this.#lastSentAt = performance.now();
     this.#journal.record({ type: 'fence-sent', fence, registration: registration.number, method });
     try {
-      if (!this.#probe) await this.#listener.heartbeat(registration);
-      else if ((await this.#probe.ring(registration.connection.signal, ECHO_MS)) === 'none')
+      if (!this.#privateChannel) await this.#listener.heartbeat(registration);
+      else if ((await this.#privateChannel.ring(registration.connection.signal, ECHO_MS)) === 'none')
         throw new Error('it never arrived');
       if (isCurrent()) this.#journal.record({ type: 'fence-heard', fence });
     } catch (error) {
       if (isCurrent()) this.#journal.record({ type: 'fence-failed', fence, reason: causeOf(error) });
     }
     this.#busy = false;
-    this.arrange();
+    this.schedule();
   }
 }

@@ -11,7 +11,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import { Fence } from './fence.ts';
 import { PrivateChannel } from './private-channel.ts';
-import { type Identified, isStandby, proveRoute } from './route.ts';
+import { type IdentifiedConnection, isStandby, testRoute } from './route.ts';
 
 export interface Registration {
   number: number;
@@ -19,9 +19,9 @@ export interface Registration {
   connection: Connection;
 }
 
-interface Wiring {
+interface Dependencies {
   target: Target;
-  open(signal: AbortSignal): Promise<Identified>;
+  open(signal: AbortSignal): Promise<IdentifiedConnection>;
   intervals: Intervals;
   journal: Journal;
   /** Rings the private channel. Null in passive mode. */
@@ -40,23 +40,23 @@ export function listenSql(channels: Iterable<string>): string {
   return [...channels].map((channel) => `LISTEN ${quoteName(channel)};`).join(' ');
 }
 
-/** Owns the pinned connection. Each new connection goes through the same order: prove, register, inspect, wait. */
+/** Owns the LISTEN connection. On each new one: test delivery, LISTEN, inspect the table, then send heartbeats. */
 export class Listener {
   readonly channels = new Set<string>();
   registration: Registration | null = null;
   readonly fence: Fence;
-  readonly #wiring: Wiring;
-  readonly #probe: PrivateChannel | null;
+  readonly #dependencies: Dependencies;
+  readonly #privateChannel: PrivateChannel | null;
   #registrations = 0;
   #failedProbes = 0;
   #announced = '';
   #stopping = new AbortController();
   #loop: Promise<void> = Promise.resolve();
 
-  constructor(wiring: Wiring) {
-    this.#wiring = wiring;
-    this.#probe = wiring.sender && new PrivateChannel(wiring.sender);
-    this.fence = new Fence(wiring.journal, this, this.#probe);
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
+    this.#privateChannel = dependencies.sender && new PrivateChannel(dependencies.sender);
+    this.fence = new Fence(dependencies.journal, this, this.#privateChannel);
   }
 
   /** Resolves after the first inspection. A first connection that fails is an error; later ones are tried for ever. */
@@ -91,7 +91,7 @@ export class Listener {
 
   /** One round trip that proves both the socket and the subscriptions. */
   async heartbeat({ connection }: Registration): Promise<void> {
-    const { journal, intervals } = this.#wiring;
+    const { journal, intervals } = this.#dependencies;
     const asked = { askedAfter: journal.seq, askedAt: Date.now() };
     const expected = [...this.channels];
     const { rows } = await connection.query(
@@ -107,7 +107,7 @@ export class Listener {
     this.#stopping = new AbortController();
     const { signal } = this.#stopping;
     this.#loop = this.#loop.then(async () => {
-      const { target, intervals } = this.#wiring;
+      const { target, intervals } = this.#dependencies;
       let starting = first;
       for (let failures = 0; !signal.aborted; failures++) {
         try {
@@ -127,10 +127,10 @@ export class Listener {
     });
   }
 
-  /** One connection, from opening to loss. Returns only when the route has to be proven again. */
+  /** One connection, from opening to loss. Returns only when delivery has to be tested again. */
   async #runConnection(stopping: AbortSignal, onSettled: () => void): Promise<void> {
-    const { open, intervals, journal, onHints, inspect } = this.#wiring;
-    const probe = this.#probe;
+    const { open, intervals, journal, onHints, inspect } = this.#dependencies;
+    const privateChannel = this.#privateChannel;
     const identified = await open(stopping);
     const { connection } = identified;
     const { signal } = connection;
@@ -148,7 +148,7 @@ export class Listener {
     connection.onNotifications((notifications) => {
       const hints: Notification[] = [];
       for (const notification of notifications) {
-        if (notification.channel === probe?.name) probe.receive(notification.payload);
+        if (notification.channel === privateChannel?.name) privateChannel.receive(notification.payload);
         else hints.push(notification);
       }
       if (this.registration?.connection === connection) onHints(hints);
@@ -161,7 +161,7 @@ export class Listener {
         this.#enter('connecting');
         this.#enter('registering');
       }
-      const route = await proveRoute(identified, probe, intervals.probeMs, stopping);
+      const route = await testRoute(identified, privateChannel, intervals.probeMs, stopping);
       const confirmed = route.delivers ? route.confirmed?.catch((error) => connection.destroy(error)) : undefined;
       probing = false;
       stopping.throwIfAborted();
@@ -203,9 +203,9 @@ export class Listener {
 
   async #register(registration: Registration, sql: string): Promise<void> {
     const channels = [...this.channels];
-    await registration.connection.script(sql, this.#wiring.intervals.heartbeatDeadlineMs);
+    await registration.connection.script(sql, this.#dependencies.intervals.heartbeatDeadlineMs);
     if (this.registration !== registration) return;
-    this.#wiring.journal.record({
+    this.#dependencies.journal.record({
       type: 'registered',
       registration: registration.number,
       pid: registration.pid,
@@ -217,6 +217,6 @@ export class Listener {
     const { reason } = why;
     if (this.#announced === `${phase} ${reason}`) return;
     this.#announced = `${phase} ${reason}`;
-    this.#wiring.journal.record({ type: 'phase', phase, ...why });
+    this.#dependencies.journal.record({ type: 'phase', phase, ...why });
   }
 }

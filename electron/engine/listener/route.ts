@@ -7,7 +7,7 @@ import { Connection } from '../postgres/connection.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { PrivateChannel } from './private-channel.ts';
 
-type Proof =
+type RouteTest =
   /** On a direct route LISTEN is safe at once, and `confirmed` rejects if the test notification then fails. */
   { delivers: true; pid: number; confirmed?: Promise<void> } | { delivers: false; obstacle: Obstacle; reason: string };
 
@@ -29,14 +29,14 @@ const IDENTIFY_AND_GUARD = `
   WHERE current_setting(name, true) IS NOT NULL AND pg_backend_pid() = $1 AND NOT pg_is_in_recovery()`;
 
 /** A listener's connection, and the backend that first answered on it. */
-export interface Identified {
+export interface IdentifiedConnection {
   connection: Connection;
   pid: number;
   standby: boolean;
 }
 
 /** Closes the connection if it fails. It leaves nothing on a pooler's backend, so it may run before it is needed. */
-export async function identify(connection: Connection, signal: AbortSignal): Promise<Identified> {
+export async function identify(connection: Connection, signal: AbortSignal): Promise<IdentifiedConnection> {
   const destroy = () => connection.destroy(signal.reason);
   signal.addEventListener('abort', destroy);
   try {
@@ -57,12 +57,12 @@ export async function isStandby(connection: Connection, deadlineMs: number): Pro
 }
 
 /** Finds out whether hints can reach this connection: behind a proxy, before any LISTEN on a user's channel. */
-export async function proveRoute(
-  { connection, pid, standby }: Identified,
+export async function testRoute(
+  { connection, pid, standby }: IdentifiedConnection,
   probe: PrivateChannel | null,
   probeMs: number,
   stopping: AbortSignal,
-): Promise<Proof> {
+): Promise<RouteTest> {
   if (standby) return { delivers: false, obstacle: 'standby', reason: STANDBY };
   const direct = pid === connection.handshakePid;
   if (!probe) return direct ? { delivers: true, pid } : { delivers: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
@@ -95,7 +95,7 @@ async function hearsEcho(
     });
     signal.throwIfAborted();
     if (echo === 'heard' || (echo === 'late' && direct)) return true;
-    // A transaction pooler also passes on an echo that meets a statement, so a late one only earns a longer wait.
+    // A late echo proves nothing: a transaction pooler delivers one while a statement runs. Retry with a longer wait.
     if (echo === 'none') break;
   }
   return false;

@@ -48,7 +48,7 @@ const Protocol = pg.Connection as unknown as new (config: {
 };
 
 /** pg's protocol layer on a stream that is already connected, and encrypted if it is to be. */
-class Wire extends Protocol {
+class ProtocolConnection extends Protocol {
   #isLoggedIn = false;
 
   guardLogin(guard: LoginGuard): void {
@@ -91,8 +91,8 @@ const Query = pg.Query as unknown as new (
   config: object,
 ) => {
   _result: { rows: TextRow[] };
-  submit(wire: pg.Connection): void;
-  handleCommandComplete(message: unknown, wire: pg.Connection): void;
+  submit(connection: pg.Connection): void;
+  handleCommandComplete(message: unknown, connection: pg.Connection): void;
 };
 
 /** One statement, by the extended protocol. */
@@ -107,16 +107,16 @@ export class Batch extends Query {
     super({});
   }
 
-  override submit(wire: pg.Connection): void {
+  override submit(connection: pg.Connection): void {
     for (const [index, statement] of this.statements.entries()) {
       // Flush has the first rows sent ahead of the others.
-      const sync = index === this.statements.length - 1 ? wire.sync : index === 0 ? wire.flush : () => {};
-      new Query(extended(statement)).submit(Object.assign(Object.create(wire), { sync }));
+      const sync = index === this.statements.length - 1 ? connection.sync : index === 0 ? connection.flush : () => {};
+      new Query(extended(statement)).submit(Object.assign(Object.create(connection), { sync }));
     }
   }
 
-  override handleCommandComplete(message: unknown, wire: pg.Connection): void {
-    super.handleCommandComplete(message, wire);
+  override handleCommandComplete(message: unknown, connection: pg.Connection): void {
+    super.handleCommandComplete(message, connection);
     this.onRows(this._result.rows);
   }
 }
@@ -141,7 +141,7 @@ export class Client extends pg.Client {
 
   constructor({ target, applicationName, stream, encrypted, guard, password }: Login) {
     const { user, database, options } = target;
-    const connection = new Wire({ stream });
+    const connection = new ProtocolConnection({ stream });
     connection.guardLogin(guard);
     super({
       connection,

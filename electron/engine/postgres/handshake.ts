@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
-import { type Failure, firstSuitable, Refusal, type Wanted } from '../connect/attempts.ts';
+import { type Failure, firstSuitable, Refusal, type WantedHostKind } from '../connect/attempts.ts';
 import { reach } from '../connect/reach.ts';
 import type { Address } from '../connect/strings/addresses.ts';
 import type { Target, TlsSettings } from '../connect/target.ts';
@@ -24,7 +24,7 @@ interface Request {
   onStage: ((stage: HandshakeStep) => void) | undefined;
 }
 
-type Miss = Failure & TlsOutcome;
+type FailedAttempt = Failure & TlsOutcome;
 
 const CONNECT_MS = 5_000;
 
@@ -40,7 +40,7 @@ export function handshake(request: Request): Promise<Opened> {
   };
 
   return firstSuitable<Opened>(target, (address, wanted) =>
-    withTlsFallback<Opened | Miss>(target, address, (tls) =>
+    withTlsFallback<Opened | FailedAttempt>(target, address, (tls) =>
       new Attempt(request, address).run(tls, wanted, () => passwordAt(address)),
     ),
   );
@@ -63,7 +63,11 @@ class Attempt {
     this.#address = address;
   }
 
-  async run(tls: TlsSettings | undefined, wanted: Wanted, password: () => Promise<string>): Promise<Opened | Miss> {
+  async run(
+    tls: TlsSettings | undefined,
+    wanted: WantedHostKind,
+    password: () => Promise<string>,
+  ): Promise<Opened | FailedAttempt> {
     const { signal } = this.#request;
     const lifetime = this.#lifetime;
     const stop = () => lifetime.abort(new Error('Stopped while connecting'));
@@ -83,7 +87,7 @@ class Attempt {
     }
   }
 
-  async #open(tls: TlsSettings | undefined, wanted: Wanted, password: () => Promise<string>): Promise<Opened> {
+  async #open(tls: TlsSettings | undefined, wanted: WantedHostKind, password: () => Promise<string>): Promise<Opened> {
     const { target, applicationName } = this.#request;
     const socket = await this.#reach();
     const { stream, security } = (tls && (await this.#encrypt(socket, tls))) || { stream: socket, security: PLAIN };
@@ -145,7 +149,7 @@ class Attempt {
     return value;
   }
 
-  #miss(error: Error): Miss {
+  #miss(error: Error): FailedAttempt {
     const code = codeOf(error);
     const tryNext =
       this.#stage === 'reach' || code === 'ETIMEDOUT' || code === 'SERVER_KIND' || code === SQLSTATE.cannotConnectNow;
@@ -155,7 +159,7 @@ class Attempt {
   }
 }
 
-async function requireKind(client: Client, wanted: Wanted): Promise<void> {
+async function requireKind(client: Client, wanted: WantedHostKind): Promise<void> {
   const kind = wanted === 'any' ? wanted : await kindOf(client, wanted);
   if (kind === wanted) return;
   throw new Refusal(
@@ -166,7 +170,7 @@ async function requireKind(client: Client, wanted: Wanted): Promise<void> {
 }
 
 /** PostgreSQL 14 and later say what they are during the login. Others have to be asked. */
-async function kindOf(client: Client, wanted: Wanted): Promise<Wanted> {
+async function kindOf(client: Client, wanted: WantedHostKind): Promise<WantedHostKind> {
   const ask = async (condition: string) => (await client.query(`SELECT ${condition} AS yes`)).rows[0].yes === 't';
   const standby = client.parameters.get('in_hot_standby');
   if (wanted === 'primary' || wanted === 'standby')

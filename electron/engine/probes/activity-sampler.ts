@@ -10,13 +10,13 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sampleBackends } from './backends.ts';
 import { takeSurvey } from './survey.ts';
 
-/** While there is trouble; an untroubled queue is not surveyed at all. */
+/** While a symptom lasts. A queue with none is never surveyed. */
 const SURVEY_EVERY_MS = 30_000;
 const SURVEY_AT_MOST_EVERY_MS = 3_000;
 /** Two reconnects within this time suggest a setting that drops the worker. */
 const FLAPPING_MS = 3_600_000;
 
-interface Wiring {
+interface Dependencies {
   journal: Journal;
   query: QueryConnection;
   onDemand: QueryConnection;
@@ -29,13 +29,13 @@ interface Wiring {
 
 /** Gathers what the rules need besides the ledger: a sample of the workers every second, and a survey when called for. */
 export class ActivitySampler {
-  readonly #wiring: Wiring;
+  readonly #dependencies: Dependencies;
   #watch: AbortController | null = null;
-  #surveyed = { at: Number.NEGATIVE_INFINITY, trouble: '' };
+  #surveyed = { at: Number.NEGATIVE_INFINITY, symptoms: '' };
   #surveying = false;
 
-  constructor(wiring: Wiring) {
-    this.#wiring = wiring;
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
   }
 
   /** Resolves after the first sample. */
@@ -48,8 +48,8 @@ export class ActivitySampler {
     const round = async () => {
       await this.sample();
       if (signal.aborted) return;
-      this.#followUp();
-      timer = setTimeout(round, this.#wiring.sampleMs);
+      this.#requestWhatRulesNeed();
+      timer = setTimeout(round, this.#dependencies.sampleMs);
     };
     await round();
   }
@@ -60,7 +60,7 @@ export class ActivitySampler {
   }
 
   async sample(): Promise<void> {
-    const { journal, query } = this.#wiring;
+    const { journal, query } = this.#dependencies;
     const watch = this.#watch;
     const listeners = journal.diagnosis.workers.present.filter(({ channels }) => channels.size > 0);
     const known = listeners.map(({ latest }) => latest.pid);
@@ -72,7 +72,7 @@ export class ActivitySampler {
 
   /** One that is taken during the start is recorded after it. */
   async survey(claim?: TableSurvey['claim']): Promise<Survey> {
-    const { journal, onDemand, started } = this.#wiring;
+    const { journal, onDemand, started } = this.#dependencies;
     const watch = this.#watch;
     this.#surveying = true;
     const [survey] = await Promise.all([takeSurvey(onDemand, journal.ledger.profile, claim), started()]).finally(() => {
@@ -84,29 +84,29 @@ export class ActivitySampler {
 
   /** For a question about one job, which the claim's plan says nothing of. */
   async surveyUnlessFresh(): Promise<void> {
-    const { survey, now = 0 } = this.#wiring.journal.diagnosis.context ?? {};
+    const { survey, now = 0 } = this.#dependencies.journal.diagnosis.context ?? {};
     if (!survey || now - survey.at > SURVEY_EVERY_MS)
       await this.survey(survey?.table?.claim ?? { failure: 'it has not been planned yet' });
   }
 
-  #followUp(): void {
-    const { context, findings, waits } = this.#wiring.journal.diagnosis;
+  #requestWhatRulesNeed(): void {
+    const { context, findings, waits } = this.#dependencies.journal.diagnosis;
     if (!context) return;
-    if ((waits.nextReviewAt ?? Number.POSITIVE_INFINITY) <= context.now) this.#wiring.inspectSoon();
-    const trouble = troubleIn(
+    if ((waits.nextReviewAt ?? Number.POSITIVE_INFINITY) <= context.now) this.#dependencies.inspectSoon();
+    const symptoms = symptomsIn(
       context,
       findings.list.filter(({ active }) => active),
     );
-    const rest = trouble === this.#surveyed.trouble ? SURVEY_EVERY_MS : SURVEY_AT_MOST_EVERY_MS;
-    const isSettled = trouble === '' && this.#surveyed.trouble === '';
-    if (isSettled || this.#surveying || performance.now() - this.#surveyed.at < rest) return;
-    this.#surveyed = { at: performance.now(), trouble };
+    const intervalMs = symptoms === this.#surveyed.symptoms ? SURVEY_EVERY_MS : SURVEY_AT_MOST_EVERY_MS;
+    const isHealthy = symptoms === '' && this.#surveyed.symptoms === '';
+    if (isHealthy || this.#surveying || performance.now() - this.#surveyed.at < intervalMs) return;
+    this.#surveyed = { at: performance.now(), symptoms };
     void this.survey();
   }
 }
 
-/** Names the kinds of trouble that a survey might explain, so that a new kind is surveyed at once. */
-function troubleIn(context: RuleContext, findings: readonly Finding[]): string {
+/** Names the symptoms that a survey might explain, so that a new one is surveyed at once. */
+function symptomsIn(context: RuleContext, findings: readonly Finding[]): string {
   const { ledger, workers, now } = context;
   const stuck = waitingJobs(context).filter(({ to, confirmedAt }) => confirmedAt - to >= POLICY.patienceMs);
   const ranLong = ({ fact }: RowEntry) => fact.leaseUntil === null && now - (fact.pickedUpAt ?? now) > POLICY.recentMs;

@@ -69,12 +69,17 @@ function toBackend(row: TextRow, table: JobTable): BackendFact {
   };
 }
 
-type Reduced = Pick<BackendFact, 'kind' | 'channels' | 'claimStyle' | 'queues' | 'cut'>;
+type StatementSummary = Pick<BackendFact, 'kind' | 'channels' | 'claimStyle' | 'queues' | 'cut'>;
 
-/** Nothing else of another connection's statement goes any further. */
-export function reduceStatement(sql: string, table: JobTable, cut: boolean): Reduced {
+/** All that Doorbell keeps of another connection's statement. Its text is dropped here. */
+export function reduceStatement(sql: string, table: JobTable, cut: boolean): StatementSummary {
   const statements = classify(sql, table);
-  const plain = (kind: Reduced['kind']): Reduced => ({ kind, channels: [], claimStyle: null, ...(cut && { cut }) });
+  const plain = (kind: StatementSummary['kind']): StatementSummary => ({
+    kind,
+    channels: [],
+    claimStyle: null,
+    ...(cut && { cut }),
+  });
   // The last name may be cut short.
   const whole = cut ? statements.slice(0, -1) : statements;
   for (const kind of ['listen', 'unlisten'] as const) {

@@ -29,7 +29,7 @@ const IDLE_TIMEOUTS = `
       ORDER BY o.setrole = 0, o.setdatabase = 0, r.rolname)) AS answer
   FROM (SELECT) AS always LEFT JOIN pg_settings s ON s.name = 'idle_session_timeout'`;
 
-// waitstart is read through JSON because PostgreSQL 13 lacks the column. Doorbell's own probe is no victim to report.
+// waitstart is read through JSON because PostgreSQL 13 lacks the column. Doorbell's own waits are left out.
 const COMMIT_LOCKS = `
   SELECT coalesce(json_agg(json_build_object('pid', l.pid, 'transaction', l.virtualtransaction, 'granted', l.granted,
     'waitedMs', date_part('epoch', clock_timestamp() - (to_jsonb(l) ->> 'waitstart')::timestamptz) * 1000,

@@ -15,8 +15,8 @@ export type PipeFilter = (chunk: Buffer) => number;
 
 const END = 'end';
 const BROKEN = 'broken';
-type Cargo = Buffer | typeof END | typeof BROKEN;
-const sizeOf = (cargo: Cargo) => (typeof cargo === 'string' ? 0 : cargo.length);
+type Chunk = Buffer | typeof END | typeof BROKEN;
+const sizeOf = (chunk: Chunk) => (typeof chunk === 'string' ? 0 : chunk.length);
 
 const MOST_HELD_BYTES = 256 * 1024;
 
@@ -25,7 +25,7 @@ export class Pipe {
   readonly #from: Duplex;
   readonly #to: Duplex;
   readonly #gate: PipeFilter | undefined;
-  readonly #held: { cameAt: number; cargo: Cargo }[] = [];
+  readonly #held: { cameAt: number; chunk: Chunk }[] = [];
   #heldBytes = 0;
   #conditions: Conditions;
   #gateIsShut = false;
@@ -56,9 +56,9 @@ export class Pipe {
     this.#flush();
   }
 
-  #hold(cargo: Cargo): void {
-    this.#held.push({ cameAt: performance.now(), cargo });
-    this.#heldBytes += sizeOf(cargo);
+  #hold(chunk: Chunk): void {
+    this.#held.push({ cameAt: performance.now(), chunk });
+    this.#heldBytes += sizeOf(chunk);
     this.#flush();
   }
 
@@ -76,24 +76,24 @@ export class Pipe {
         break;
       }
       this.#held.shift();
-      this.#heldBytes -= sizeOf(next.cargo);
-      this.#deliver(next.cargo, next.cameAt);
+      this.#heldBytes -= sizeOf(next.chunk);
+      this.#deliver(next.chunk, next.cameAt);
     }
     if (this.#to.writableNeedDrain || this.#heldBytes >= MOST_HELD_BYTES) this.#from.pause();
     else this.#from.resume();
   }
 
-  #deliver(cargo: Cargo, cameAt: number): void {
-    if (cargo === END) this.#to.end();
-    else if (cargo === BROKEN) this.#to.end(() => this.#to.destroy());
+  #deliver(chunk: Chunk, cameAt: number): void {
+    if (chunk === END) this.#to.end();
+    else if (chunk === BROKEN) this.#to.end(() => this.#to.destroy());
     else {
-      const passing = this.#gate?.(cargo) ?? cargo.length;
-      if (passing < cargo.length) {
+      const passing = this.#gate?.(chunk) ?? chunk.length;
+      if (passing < chunk.length) {
         this.#gateIsShut = true;
-        this.#held.unshift({ cameAt, cargo: cargo.subarray(passing) });
-        this.#heldBytes += cargo.length - passing;
+        this.#held.unshift({ cameAt, chunk: chunk.subarray(passing) });
+        this.#heldBytes += chunk.length - passing;
       }
-      if (passing > 0) this.#to.write(passing < cargo.length ? cargo.subarray(0, passing) : cargo);
+      if (passing > 0) this.#to.write(passing < chunk.length ? chunk.subarray(0, passing) : chunk);
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Target } from '../connect/target.ts';
-import { type Identified, identify, openListener } from '../listener/route.ts';
+import { type IdentifiedConnection, identify, openListener } from '../listener/route.ts';
 import { codeOf, explainConnectFailure, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { SessionOptions } from './options.ts';
@@ -12,7 +12,7 @@ export class Logins {
   readonly #options: SessionOptions;
   readonly #query: QueryConnection;
   readonly #unwanted = new AbortController();
-  #listener: Promise<Identified> | null = null;
+  #listener: Promise<IdentifiedConnection> | null = null;
   #third: QueryConnection | null = null;
 
   constructor(options: SessionOptions, query: QueryConnection) {
@@ -50,11 +50,11 @@ export class Logins {
   }
 
   /** The early connection if it is still open, and from then on a new one. */
-  async listener(signal: AbortSignal): Promise<Identified> {
+  async listener(signal: AbortSignal): Promise<IdentifiedConnection> {
     const early = await this.#release()?.catch(async (error) => {
       const third = this.#third;
       if (codeOf(error) !== SQLSTATE.tooManyConnections || !third) throw error;
-      // The last free slot is the listener's.
+      // If the server has one connection left, the listener must get it.
       await third.disconnect();
       return this.#openListener(signal).finally(() => signal.aborted || third.reopen());
     });
@@ -68,13 +68,13 @@ export class Logins {
     await early?.connection.close();
   }
 
-  #release(): Promise<Identified> | null {
+  #release(): Promise<IdentifiedConnection> | null {
     const early = this.#listener;
     this.#listener = null;
     return early;
   }
 
-  async #openListener(signal: AbortSignal, change = (target: Target) => target): Promise<Identified> {
+  async #openListener(signal: AbortSignal, change = (target: Target) => target): Promise<IdentifiedConnection> {
     const { target, listenerTarget } = this.#options;
     const connection = await openListener(
       change(target),

@@ -16,7 +16,7 @@ import { LONGEST_TIMER_MS } from '../waiting.ts';
 const SOON_MS = 400;
 /** The statuses of this many rows are kept, to see which way rows move. */
 const FOLLOWED_ROWS = 2_000;
-// A promotion shows in the second at once, and in the first only after a checkpoint.
+// A promotion shows in min_recovery_end_timeline at once, and in timeline_id only after a checkpoint.
 const TIMELINE = `SELECT system_identifier AS system, greatest(timeline_id, min_recovery_end_timeline) AS timeline
   FROM pg_control_system(), pg_control_checkpoint(), pg_control_recovery()`;
 
@@ -80,7 +80,7 @@ export class ProfileWatcher {
       before.system === now.system
         ? `the server went from timeline ${before.timeline} to ${now.timeline}, as after a failover, so keys may be used again`
         : 'another server answers at this address';
-    this.#adopt(this.#parts.queue.profile, { reason, forgetsRows: true });
+    this.#setProfile(this.#parts.queue.profile, { reason, forgetsRows: true });
   }
 
   /** Until the next `connected`. */
@@ -91,7 +91,7 @@ export class ProfileWatcher {
 
   readPayloadsAsIds(): void {
     this.#chosen = { payload: 'id' };
-    this.#adopt(this.#parts.queue.profile);
+    this.#setProfile(this.#parts.queue.profile);
   }
 
   #notice(changes: readonly Change[]): void {
@@ -130,7 +130,7 @@ export class ProfileWatcher {
     this.#updatedAt = performance.now();
     this.#isUpdating = false;
     if (!this.#isActive) return;
-    this.#adopt(
+    this.#setProfile(
       queue.profile,
       migration
         ? { reason: migration.changes.join('; '), ...(migration.replaced && { forgetsRows: true }) }
@@ -139,7 +139,7 @@ export class ProfileWatcher {
     this.#schedule();
   }
 
-  #adopt(found: Profile, cause?: ProfileChange): void {
+  #setProfile(found: Profile, cause?: ProfileChange): void {
     const { journal, listener, inspector } = this.#parts;
     const profile = { ...found, ...this.#chosen };
     const before = journal.ledger.profile as Profile;
@@ -169,7 +169,7 @@ export class ProfileWatcher {
       this.#firstTransaction = null;
     }
     this.payloads = new PayloadReader(profile);
-    inspector.adopt(profile, forgetsRows);
+    inspector.setProfile(profile, forgetsRows);
     journal.record({ type: 'profile', profile, change });
     const registered = Promise.all([
       ...added.map((channel) => listener.setChannel(channel, true)),

@@ -65,7 +65,7 @@ export class Session {
       intervals: this.#intervals,
       journal: this.#journal,
       sender: passive ? null : this.#query,
-      onHints: (hints) => this.#hear(hints),
+      onHints: (hints) => this.#recordHints(hints),
       inspect: async () => {
         const cause = this.ledger.inspection ? 'reconnect' : 'initial';
         await this.#profileWatcher?.connected();
@@ -222,7 +222,7 @@ export class Session {
     });
   }
 
-  /** A listener that cannot read would hold back the server's queue, so it leaves. That is a gap like any other. */
+  /** Disconnects: a listener that cannot read would hold back the server's notification queue. This opens a gap. */
   async suspend(reason: string): Promise<void> {
     if (this.#state !== 'running') return;
     this.#state = 'suspended';
@@ -287,7 +287,7 @@ export class Session {
     const opened = await openQueue(this.#query, request);
     if (opened) {
       this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#intervals, () =>
-        this.#listener.fence.arrange(),
+        this.#listener.fence.schedule(),
       );
       this.#profileWatcher = new ProfileWatcher({
         queue: opened,
@@ -302,7 +302,7 @@ export class Session {
   }
 
   /** Hints that arrived together get one time, and one inspection. */
-  #hear(hints: Notification[]): void {
+  #recordHints(hints: Notification[]): void {
     const at = Date.now();
     const payloads = this.#profileWatcher?.payloads;
     let mayBeWork = false;
@@ -311,6 +311,6 @@ export class Session {
       this.#journal.recordHint(channel, payload, processId, at, kind ? null : (payloads?.keyOf(payload) ?? null), kind);
       mayBeWork ||= !kind;
     }
-    if (mayBeWork) this.#inspector?.hinted();
+    if (mayBeWork) this.#inspector?.noteHint();
   }
 }

@@ -3,7 +3,7 @@ import { nameKey, type Route, type SavedConnection } from '../../../shared/contr
 import { UserError } from '../../../shared/user-error.ts';
 import type { ConnectionStore } from './connection-store.ts';
 
-type Labelled = Pick<SavedConnection, 'name' | 'colour' | 'environment'>;
+type ConnectionLabel = Pick<SavedConnection, 'name' | 'colour' | 'environment'>;
 
 /** Writes need this name typed first. */
 export interface ProductionGuard {
@@ -11,14 +11,14 @@ export interface ProductionGuard {
   /** A sentence without its full stop. */
   reason: string;
   /** The production connection, unless it is in doubt that this database is that one. */
-  label: Labelled | null;
+  label: ConnectionLabel | null;
 }
 
 /** `opened` is the saved connection that was asked for, if any. Another may be saved for the same database. */
 export async function productionGuard(
   store: ConnectionStore,
   route: Route,
-  opened?: Labelled | null,
+  opened?: ConnectionLabel | null,
 ): Promise<ProductionGuard | null> {
   const found = opened?.environment === 'production' ? { ...opened, inDoubt: false } : await store.productionAt(route);
   if (!found) return null;

@@ -34,7 +34,7 @@ export interface TapMessage extends Pick<Pause, 'before' | 'sql' | 'result'> {
   isUnrelated: boolean;
 }
 
-interface Held {
+interface PausedMessage {
   pause: Pause;
   connection: WorkerConnection;
   release(): void;
@@ -77,7 +77,7 @@ export class Breakpoints {
   /** Let go, and perhaps still in the transaction that was paused. */
   readonly #released = new Set<WorkerConnection>();
   readonly #waiters = new Subscribers();
-  #held: Held[] = [];
+  #held: PausedMessage[] = [];
   #tapped = false;
   #isProduction = false;
   #numbered = 0;
@@ -240,7 +240,7 @@ export class Breakpoints {
     return [...jobs.slice(0, SHOWN_JOB_LOCKS).map(({ id }) => `job ${id}`), ...JSON.parse(backend.locks)];
   }
 
-  #release(chosen: (held: Held) => boolean): Held[] {
+  #release(chosen: (held: PausedMessage) => boolean): PausedMessage[] {
     const released = this.#held.filter(chosen);
     this.#held = this.#held.filter((held) => !released.includes(held));
     this.#forgetFinished();

@@ -84,7 +84,7 @@ export class BulkActions {
       : await matching(browser, profile, { action, filter }, this.#stop.signal).finally(() => browser.close());
     const condition = eligible(action, profile, context);
     const jobs: string[] = [];
-    const leftAlone = new Tally();
+    const leftAlone = new SkippedByReason();
     for (let from = 0; from < candidates.length; from += LIMITS.namedRows) {
       const some = candidates.slice(from, from + LIMITS.namedRows);
       const { text, values } = selectJobs(profile, `${keyOf(profile)} AS id, ${condition} AS eligible`, some);
@@ -149,7 +149,7 @@ export class BulkActions {
 
   async #runBatches(work: Work, stop: AbortSignal): Promise<BulkResult> {
     const { action, jobs } = work;
-    const leftAlone = new Tally();
+    const leftAlone = new SkippedByReason();
     let pending = jobs;
     let changed = 0;
     let errors = 0;
@@ -271,7 +271,7 @@ function describeRinging({ actions }: Profile, channel: string | undefined, ring
   return `Nothing will be rung, because ${why}. A worker finds them at its next hint or poll.`;
 }
 
-class Tally {
+class SkippedByReason {
   readonly #byReason = new Map<string, SkippedJobs>();
 
   get list(): SkippedJobs[] {

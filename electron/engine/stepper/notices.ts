@@ -1,4 +1,4 @@
-// What live workers mean for someone who steps by hand.
+// Warnings for someone who steps by hand while live workers run.
 import type { Diagnosis } from '../../../shared/diagnosis/diagnosis.ts';
 import type { Notice } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
@@ -38,7 +38,7 @@ export function mayBeStranded(jobs: number, producer: Actor, context: QueueConte
   if (jobs === 0) return null;
   const notify: Step = { actor: 'P', step: 'notify' };
   const mayRing = !refusalOf(notify, producer, context) && context.safePayload() !== null;
-  // The offer commits, and must not commit anything else with it.
+  // The steps that are offered end with a commit, which must not take other work with it.
   const busy = mayRing && producer.transaction ? ' To ring, end P’s transaction first.' : '';
   return {
     code: 'may-be-stranded',

@@ -10,7 +10,7 @@ const GRACE_MS = 3_000;
 /** Over before a second Ctrl-C can end Doorbell, which would leave the program running. */
 const HURRIED_GRACE_MS = 500;
 
-/** Leads a program to the tap. Every inherited PG* goes, since it may name another server or demand TLS. */
+/** Points a program at the tap. Every inherited PG* goes, since it may name another server or demand TLS. */
 export async function environmentFor(tap: { port: number; url: string }, target: Target): Promise<NodeJS.ProcessEnv> {
   const isLibpqs = (name: string) =>
     /^PG(?!TZ$|APPNAME$|CLIENTENCODING$|DATESTYLE$)[A-Z]+$|^PGCONNECT_TIMEOUT$/.test(name);

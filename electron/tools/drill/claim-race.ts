@@ -9,7 +9,7 @@ const fetchesForJob = (statement: ParsedStatement) =>
 const isFetchRequest = (message: Message) => message.kind === 'request' && message.statements.some(fetchesForJob);
 
 /** One copy's part in the race. */
-class Copy {
+class WorkerCopy {
   /** Its fetches are held until both copies have one ready, and then the answers that list the job. */
   readonly fetches: Hold;
   readonly answers: Hold;
@@ -65,7 +65,7 @@ class Copy {
 export async function claimRace(trial: Trial): Promise<Outcome> {
   await trial.startIdle({ needsListener: false });
   const second = new Trial({ ...trial.context, ...trial.context.secondRoute });
-  const copies: Copy[] = [];
+  const copies: WorkerCopy[] = [];
   try {
     await second.startIdle({ needsListener: false }).catch((error) => {
       if (!(error instanceof EarlyResult)) throw error;
@@ -74,7 +74,7 @@ export async function claimRace(trial: Trial): Promise<Outcome> {
         ...error.outcome.evidence,
       ]);
     });
-    const pair: [Copy, Copy] = [new Copy(trial), new Copy(second)];
+    const pair: [WorkerCopy, WorkerCopy] = [new WorkerCopy(trial), new WorkerCopy(second)];
     copies.push(...pair);
     const waitedForLock = await race(trial, pair);
     const { jobs } = trial.context;
@@ -96,7 +96,7 @@ export async function claimRace(trial: Trial): Promise<Outcome> {
 }
 
 /** Whether the second copy's read waited for the first one's lock. */
-async function race(trial: Trial, copies: [Copy, Copy]): Promise<boolean> {
+async function race(trial: Trial, copies: [WorkerCopy, WorkerCopy]): Promise<boolean> {
   const { jobs } = trial.context;
   const [first, second] = copies;
   await trial.enqueue();
@@ -122,7 +122,7 @@ async function race(trial: Trial, copies: [Copy, Copy]): Promise<boolean> {
   return waitedForLock;
 }
 
-function resultOfOneOrNone(copies: readonly Copy[], waitedForLock: boolean): Outcome {
+function resultOfOneOrNone(copies: readonly WorkerCopy[], waitedForLock: boolean): Outcome {
   if (!copies.some(({ took }) => took)) return unknown('Neither copy was seen to read the job and then change it.');
   const how = copies.every(({ read }) => read)
     ? 'Both read the job, and only one changed it.'

@@ -15,7 +15,7 @@ import type { Jobs } from './jobs.ts';
 const CHECK_MS = 20;
 export const QUIET_MS = REACTION_MS + 200;
 
-/** A tap, and the environment that leads a program to it. */
+/** A tap, and the environment variables that point a program at it. */
 export interface TapRoute {
   tap: Tap;
   env: NodeJS.ProcessEnv;
@@ -177,7 +177,7 @@ export class Trial {
     return cannotStage(`the worker did not LISTEN on ${this.context.jobs.channels.join(', ')} through the relay`);
   }
 
-  /** Starts the worker and lets it come to rest. */
+  /** Starts the worker, and waits until it is idle. */
   async startIdle({ needsListener = true } = {}): Promise<void> {
     await this.start();
     this.context.sentNoListen = !(await this.listening());

@@ -53,7 +53,7 @@ export class LabWorker {
     this.#run = { stop, ended: this.#keepListening(stop.signal) };
   }
 
-  /** Looks for jobs now, and resolves once none is left. */
+  /** Claims jobs now, and resolves once none is left. */
   async drained(): Promise<void> {
     if (this.#run) this.#wake(this.#run.stop.signal);
     await this.#draining;

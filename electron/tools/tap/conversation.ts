@@ -4,8 +4,8 @@ import { endOfText, type Reader, textAt } from './framer.ts';
 import type { Message } from './holds.ts';
 import { Subscriptions } from './subscriptions.ts';
 
-type Unstamped<Event> = Event extends unknown ? Omit<Event, 'link' | 'at'> : never;
-export type LinkEvent = Unstamped<WireEvent>;
+type WithoutLinkAndTime<Event> = Event extends unknown ? Omit<Event, 'link' | 'at'> : never;
+export type LinkEvent = WithoutLinkAndTime<WireEvent>;
 
 export interface ConversationOptions {
   link: number;

@@ -20,9 +20,9 @@ interface Parsed {
 type Portal = { parsed: Parsed; bind?: Buffer };
 
 /** A request that awaits its answer. A `query` has one answer for each statement. */
-type Awaited = { kind: 'sync' } | ({ kind: 'describe' | 'execute' | 'query'; answered: number } & Portal);
+type PendingRequest = { kind: 'sync' } | ({ kind: 'describe' | 'execute' | 'query'; answered: number } & Portal);
 
-const SYNC: Awaited = { kind: 'sync' };
+const SYNC: PendingRequest = { kind: 'sync' };
 const UNKNOWN: Parsed = { sql: '', statements: [] };
 
 interface PausingOptions {
@@ -45,7 +45,7 @@ export class Pausing {
   readonly #options: PausingOptions;
   readonly #parsed = new Map<string, Parsed>();
   readonly #portals = new Map<string, Portal>();
-  readonly #awaited: Awaited[] = [];
+  readonly #awaited: PendingRequest[] = [];
   /** It has passed the breakpoints at its Parse, so its Bind must not stop again. */
   #justParsed: Parsed | null = null;
   /** The open transaction has used the job table, or LISTEN. */

@@ -1,4 +1,4 @@
-// Lines that only look: at an actor's connection, at the table, or at the ledger.
+// Scenario lines that change nothing: they check an actor's connection, the table or the ledger.
 
 import type { ActorName } from '../../../../shared/steps/step.ts';
 import type { HintOutcome, Next, ProducerDisposition, RowState, Wake } from '../../../../shared/vocabulary.ts';

@@ -18,7 +18,7 @@ ALTER TABLE ${TABLE} DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY, DR
 DROP POLICY IF EXISTS ${POLICY} ON ${TABLE};
 GRANT UPDATE ON ${TABLE} TO ${ROLE}`;
 
-interface Wiring {
+interface Dependencies {
   session: Session;
   /** As the queue's role, and as the cluster's superuser. */
   target: Target;
@@ -40,22 +40,22 @@ export class ScenarioContext {
   readonly stepperRelay: Relay;
   /** The ledger's hints and the stepper's records from before this scenario. */
   before = { hints: 0, record: 0 };
-  readonly #wiring: Wiring;
+  readonly #dependencies: Dependencies;
   readonly #lifetime = new AbortController();
   #connection: Connection | null = null;
   #markers = 0;
   /** Of each actor's notifications: markers, and hints that a check has already counted. */
   #accountedFor = new Map<ActorName, number>();
 
-  constructor(wiring: Wiring) {
-    this.#wiring = wiring;
-    this.session = wiring.session;
-    this.target = wiring.target;
-    this.stepperRelay = wiring.stepperRelay;
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
+    this.session = dependencies.session;
+    this.target = dependencies.target;
+    this.stepperRelay = dependencies.stepperRelay;
   }
 
   act(action: LabAction): Promise<void> {
-    return this.#wiring.act(action);
+    return this.#dependencies.act(action);
   }
 
   async rows<Row = TextRow>(sql: string, values: Parameter[] = []): Promise<Row[]> {
@@ -66,7 +66,7 @@ export class ScenarioContext {
     await (await this.#connect()).script(sql);
   }
 
-  /** Looks until `isDone`, or until patience runs out, and gives what it saw last. */
+  /** Polls until `isDone` or the timeout, and returns the last value. */
   async watch<Seen>(look: () => Seen | Promise<Seen>, isDone: (seen: Seen) => boolean): Promise<Seen> {
     const deadline = performance.now() + this.patienceMs;
     for (;;) {
@@ -99,9 +99,9 @@ export class ScenarioContext {
   /** An empty queue, no worker, nothing cut, and the stepper armed. */
   async prepare(): Promise<JobIds> {
     const { session } = this;
-    if (this.#wiring.status().worker.state !== 'stopped') await this.act('stop-worker');
-    if (this.#wiring.status().busyQueue) await this.act('stop-busy-queue');
-    if (this.#wiring.status().tappedWorker) await this.act('stop-tapped-worker');
+    if (this.#dependencies.status().worker.state !== 'stopped') await this.act('stop-worker');
+    if (this.#dependencies.status().busyQueue) await this.act('stop-busy-queue');
+    if (this.#dependencies.status().tappedWorker) await this.act('stop-tapped-worker');
     await this.clear();
     await this.until("Doorbell's listener", () => session.ledger.listener.phase === 'listening');
     // Ids are never used twice, or the ledger would take a new job for an old one come back.
@@ -119,7 +119,7 @@ export class ScenarioContext {
   /** Undoes whatever a scenario did, wherever it stopped. */
   async clear(): Promise<void> {
     this.stepperRelay.restore();
-    if (this.#wiring.status().listenerCut) await this.act('restore-listener');
+    if (this.#dependencies.status().listenerCut) await this.act('restore-listener');
     await this.session.stepper.reset();
     await this.session.arm(false);
     this.#accountedFor.clear();
@@ -137,7 +137,7 @@ export class ScenarioContext {
 
   async #connect(): Promise<Connection> {
     if (!this.#connection?.isOpen) {
-      this.#connection = await Connection.open(this.#wiring.owner, 'lab-setup', this.#lifetime.signal);
+      this.#connection = await Connection.open(this.#dependencies.owner, 'lab-setup', this.#lifetime.signal);
     }
     return this.#connection;
   }

@@ -8,12 +8,12 @@ import { FENCE_CHANNEL, type ScenarioContext } from './context.ts';
 import type { ScriptLine } from './line.ts';
 import { CHANNEL, TABLE } from './queue.ts';
 
-type Wanted = Partial<Pick<StepRecord, 'outcome' | 'jobs' | 'code' | 'disposition'>> & { skipped?: string[] };
+type ExpectedOutcome = Partial<Pick<StepRecord, 'outcome' | 'jobs' | 'code' | 'disposition'>> & { skipped?: string[] };
 
 /** What the server answers to a payload of 8,000 bytes or more. */
-export const TOO_LONG: Wanted = { outcome: 'failed', code: '22023' };
+export const TOO_LONG: ExpectedOutcome = { outcome: 'failed', code: '22023' };
 
-export function step(text: string, expect: string, wanted: Wanted = {}): ScriptLine {
+export function step(text: string, expect: string, wanted: ExpectedOutcome = {}): ScriptLine {
   const asked = parseStep(text);
   if (!asked || asked.actor === 'W') throw new Error(`"${text}" holds no step of P, A or B`);
   return {
