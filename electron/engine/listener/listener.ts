@@ -11,7 +11,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import { Fence } from './fence.ts';
 import { PrivateChannel } from './private-channel.ts';
-import { type IdentifiedConnection, isStandby, testRoute } from './route.ts';
+import { type IdentifiedConnection, isStandby, testRoute, WITHDRAW_MS } from './route.ts';
 
 export interface Registration {
   number: number;
@@ -33,8 +33,6 @@ interface Dependencies {
 }
 
 const LONGEST_REPROBE_MS = 600_000;
-/** A probe that is stopped gets this long to take its LISTEN off a pooler's shared backend. */
-const WITHDRAW_MS = 1_000;
 
 export function listenSql(channels: Iterable<string>): string {
   return [...channels].map((channel) => `LISTEN ${quoteName(channel)};`).join(' ');

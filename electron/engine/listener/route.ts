@@ -19,6 +19,8 @@ const UNPROVEN_PROXY =
 const PROBE_TRIES = 3;
 const UNLISTEN_TRIES = 40;
 const UNLISTEN_PAUSE_MS = 50;
+/** A test that is stopped gets this long, enough for every try, to take its LISTEN off a pooler's shared backend. */
+export const WITHDRAW_MS = UNLISTEN_TRIES * UNLISTEN_PAUSE_MS + 1_000;
 
 // The settings have the server drop a listener whose machine has gone to sleep, before it holds back the notification
 // queue. Behind a proxy, whose pid is not $1, they would leak to other clients.
