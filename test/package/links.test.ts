@@ -30,3 +30,14 @@ test('every relative link leads to a file, and to its heading', () => {
     links.filter(({ path, anchor }) => !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor))),
   ).toEqual([]);
 });
+
+test('every path on the architecture page exists', () => {
+  const paths = [...proseOf('docs/architecture.md').matchAll(/`([\w.-]+\/[\w./-]+)`/g)].map(([, path]) => path);
+  expect(paths).toContain('engine/journal.ts');
+  expect(paths.filter((path) => !existsSync(path) && !existsSync(`electron/${path}`))).toEqual([]);
+});
+
+test('the README links every page', () => {
+  const linked = linksOf('README.md').map(({ path }) => path);
+  expect([...PAGES.keys()].filter((page) => page !== 'README.md' && !linked.includes(page))).toEqual([]);
+});
