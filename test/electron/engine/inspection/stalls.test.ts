@@ -1,12 +1,12 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Stalls } from '../../../../electron/engine/inspection/schedule.ts';
+import { StallDiscount } from '../../../../electron/engine/inspection/schedule.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { relayTo } from '../../../support/relay.ts';
 import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../support/session.ts';
 
 const charges = (times: number[]) => {
-  const stalls = new Stalls();
+  const stalls = new StallDiscount();
   return times.map((ms) => stalls.discount('full', ms));
 };
 
