@@ -34,14 +34,15 @@ export interface Durations {
   count: number;
 }
 
-export interface Tally {
+export interface Aggregates {
   groups: JobGroup[];
   /** Of the jobs that were picked up, and that ended, within the range. */
   waits: Durations[];
   runs: Durations[];
 }
 
-export interface Steps {
+/** A time range, cut into equal steps for the series. */
+export interface BucketedRange {
   from: number;
   /** Null for a range that runs until now. */
   to: number | null;
@@ -51,24 +52,27 @@ export interface Steps {
   plotted: boolean;
 }
 
-export function stepsOf(from: number, to: number | null, now: number, plotted = true): Steps {
+export function bucketed(from: number, to: number | null, now: number, plotted = true): BucketedRange {
   return { from, to, now, plotted, stepMs: ((to ?? now) - from) / HISTORY_LIMITS.steps };
 }
 
-export function isWithin({ from, to }: Steps, at: number | null): at is number {
+export function isWithin({ from, to }: BucketedRange, at: number | null): at is number {
   return at !== null && at >= from && (to === null || at < to);
 }
 
-export function overlaps({ from, to, now }: Steps, period: TimeRange): boolean {
+export function overlaps({ from, to, now }: BucketedRange, period: TimeRange): boolean {
   return (period.to ?? now) >= from && period.from < (to ?? now);
 }
 
 export const byQueue = <Item extends { queue: string | null }>(items: readonly Item[]) =>
   groupBy(items, ({ queue }) => queue);
 
-/** The tally has every job that is ready or running now, whatever the range. */
-export function figuresOf(steps: Steps, tally: Tally): Pick<History, 'from' | 'to' | 'stepMs' | 'queues' | 'all'> {
-  const [groups, waits, runs] = [byQueue(tally.groups), byQueue(tally.waits), byQueue(tally.runs)];
+/** The aggregates have every job that is ready or running now, whatever the range. */
+export function figuresOf(
+  steps: BucketedRange,
+  aggregates: Aggregates,
+): Pick<History, 'from' | 'to' | 'stepMs' | 'queues' | 'all'> {
+  const [groups, waits, runs] = [byQueue(aggregates.groups), byQueue(aggregates.waits), byQueue(aggregates.runs)];
   const size = ({ ready, running, finished, failed }: Figures) => ready + running + finished + failed;
   const isShown = ({ state, readyAt, endedAt }: JobGroup) =>
     state === 'ready' ||
@@ -85,13 +89,13 @@ export function figuresOf(steps: Steps, tally: Tally): Pick<History, 'from' | 't
   for (const each of queues.slice(0, HISTORY_LIMITS.plottedQueues)) {
     each.series = seriesOf(steps, groups.get(each.queue) ?? []);
   }
-  const all = { ...totalsOf(steps, tally), series: seriesOf(steps, tally.groups) };
+  const all = { ...totalsOf(steps, aggregates), series: seriesOf(steps, aggregates.groups) };
   return { from: steps.from, to: steps.to ?? steps.now, stepMs: steps.stepMs, queues, all };
 }
 
 export const sum = (items: readonly { count: number }[]) => items.reduce((total, { count }) => total + count, 0);
 
-function totalsOf(steps: Steps, { groups, waits, runs }: Tally): Figures {
+function totalsOf(steps: BucketedRange, { groups, waits, runs }: Aggregates): Figures {
   const ended = groups.filter(({ endedAt }) => isWithin(steps, endedAt));
   const ready = groups.filter(({ state }) => state === 'ready');
   const oldest = ready.reduce((most, { longestMs, firstReadyAt }) => {
@@ -131,7 +135,7 @@ export function percentilesOf(durations: readonly Omit<Durations, 'queue'>[]): P
 
 const rounded = (value: number) => Math.round(value * 1000) / 1000;
 
-function seriesOf(steps: Steps, groups: readonly JobGroup[]): Series {
+function seriesOf(steps: BucketedRange, groups: readonly JobGroup[]): Series {
   const { from, stepMs } = steps;
   const end = steps.to ?? steps.now;
   const length = Math.max(1, Math.round((end - from) / stepMs));

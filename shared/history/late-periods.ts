@@ -1,7 +1,7 @@
 // Which stretches of time to fetch job by job, so that the late waits in them can be given causes.
 import { HISTORY_LIMITS } from '../contract/history.ts';
 import { isLate, POLICY } from '../waits/policy.ts';
-import { byQueue, type JobGroup, percentilesOf, type Steps, sum, type Tally } from './figures.ts';
+import { type Aggregates, type BucketedRange, byQueue, type JobGroup, percentilesOf, sum } from './figures.ts';
 
 /** Of every queue, or of one. */
 export interface QueuePeriod {
@@ -17,7 +17,7 @@ const MOST_OWN_QUEUES = 20;
 /** Where a wait spans more jobs than this, other queues' jobs are fetched only at its start and its end. */
 const MOST_PER_WAIT = HISTORY_LIMITS.examinedJobs / 10;
 
-export function usualWaits({ waits }: Tally): Map<string | null, number> {
+export function usualWaits({ waits }: Aggregates): Map<string | null, number> {
   const known = [...byQueue(waits)].filter(([, own]) => sum(own) >= POLICY.fewestForUsual);
   return new Map(known.map(([queue, own]) => [queue, percentilesOf(own).p50 as number]));
 }
@@ -27,7 +27,7 @@ export function usualWaits({ waits }: Tally): Map<string | null, number> {
  * noticed is itself suspect: its workers may only poll.
  */
 export function lateGroups(
-  { from, to }: Steps,
+  { from, to }: BucketedRange,
   groups: readonly JobGroup[],
   usual: Map<string | null, number>,
   allRing: boolean,
@@ -44,15 +44,15 @@ export function lateGroups(
 }
 
 /** If not all can be had, the queues take turns, each with its longest waits first. */
-export function latePeriods(steps: Steps, all: readonly JobGroup[], late: readonly JobGroup[]) {
+export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late: readonly JobGroup[]) {
   const ofQueue = byQueue(all);
-  const everyQueue = new Choice(steps, all);
-  const own = new Map<string | null, Choice>();
+  const everyQueue = new PeriodSet(steps, all);
+  const own = new Map<string | null, PeriodSet>();
   let left: number = HISTORY_LIMITS.examinedJobs;
   let isCut = false;
 
-  function take(choice: Choice, periods: QueuePeriod[], most = left): boolean {
-    const added = choice.addUpTo(periods, most);
+  function take(periodSet: PeriodSet, periods: QueuePeriod[], most = left): boolean {
+    const added = periodSet.addUpTo(periods, most);
     left -= added ?? 0;
     return added !== null;
   }
@@ -66,14 +66,14 @@ export function latePeriods(steps: Steps, all: readonly JobGroup[], late: readon
     });
     const isWhole = take(everyQueue, [whole], Math.min(left, MOST_PER_WAIT));
     const isTaken = isWhole || take(everyQueue, ends);
-    const choice = own.get(queue) ?? new Choice(steps, ofQueue.get(queue) ?? []);
+    const periodSet = own.get(queue) ?? new PeriodSet(steps, ofQueue.get(queue) ?? []);
     const widest = { from: from - OWN_MARGIN.mostMs, to: to + OWN_MARGIN.mostMs };
-    const jobsPerMs = choice.jobsIn(widest) / (Math.min(widest.to, steps.now) - widest.from);
+    const jobsPerMs = periodSet.jobsIn(widest) / (Math.min(widest.to, steps.now) - widest.from);
     const marginMs = Math.min(OWN_MARGIN.mostMs, OWN_MARGIN.jobs / jobsPerMs);
     const wantsOwn =
       isTaken && (!isWhole || marginMs > POLICY.recentMs) && (own.has(queue) || own.size < MOST_OWN_QUEUES);
-    const hasOwn = wantsOwn && take(choice, [{ from: from - marginMs, to: to + marginMs }], left / 4);
-    if (hasOwn) own.set(queue, choice);
+    const hasOwn = wantsOwn && take(periodSet, [{ from: from - marginMs, to: to + marginMs }], left / 4);
+    if (hasOwn) own.set(queue, periodSet);
     isCut ||= !isWhole && !hasOwn;
     if (isCut && left < MOST_PER_WAIT / 10) break;
   }
@@ -82,7 +82,7 @@ export function latePeriods(steps: Steps, all: readonly JobGroup[], late: readon
 }
 
 /** The jobs that still wait in a queue count as one wait, that of the oldest. */
-function waitsInTurn({ now }: Steps, late: readonly JobGroup[]) {
+function waitsInTurn({ now }: BucketedRange, late: readonly JobGroup[]) {
   const waits = [...byQueue(late)].flatMap(([queue, groups]) => {
     const sorted = groups.toSorted((a, b) => (b.longestMs ?? 0) - (a.longestMs ?? 0));
     const oldest = sorted.find(({ lastStartedAt }) => lastStartedAt === null);
@@ -94,13 +94,13 @@ function waitsInTurn({ now }: Steps, late: readonly JobGroup[]) {
 }
 
 /** Periods that are in order and apart from each other, with an estimate of the jobs picked up in them. */
-class Choice {
+class PeriodSet {
   periods: QueuePeriod[] = [];
   /** By the time at which each step begins. */
   readonly #pickups = new Map<number, number>();
   readonly #stepMs: number;
 
-  constructor({ from, stepMs }: Steps, groups: readonly JobGroup[]) {
+  constructor({ from, stepMs }: BucketedRange, groups: readonly JobGroup[]) {
     this.#stepMs = stepMs;
     for (const { startedAt, count } of groups) {
       if (startedAt === null || !Number.isFinite(startedAt)) continue;

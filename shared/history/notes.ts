@@ -1,4 +1,7 @@
+// What a history says in words: its limits, the cost of a scan, and the refusal of a queue.
+import { distance } from 'fastest-levenshtein';
 import type { History, HistoryNote, ScanCost } from '../contract/history.ts';
+import { UserError } from '../user-error.ts';
 import type { Wording } from '../wording.ts';
 
 export function describeNote(note: HistoryNote, { time }: Pick<Wording, 'time'>): string {
@@ -55,4 +58,19 @@ export function describeScan({ rows, bytes }: ScanCost, isAsked = false): string
   const cost = `about ${Number(rows.toPrecision(2)).toLocaleString('en')} rows, ${size}`;
   if (isAsked) return `Reading the whole table: ${cost}.`;
   return `No index on a time, and no key in the order of time, finds this range, so it takes a scan of the whole table: ${cost}. An index on the creation time would spare that.`;
+}
+
+const SUGGESTED = 3;
+
+/** The refusal of a queue name that no job has, with the nearest that some have. */
+export function unknownQueue(typed: string, known: Iterable<string | null>): UserError {
+  const away = (name: string) => distance(name.toLowerCase(), typed.trim().toLowerCase());
+  const names = [...new Set(known)].filter((name) => name !== null).sort((a, b) => away(a) - away(b));
+  const near = names.filter((name) => away(name) <= away(names[0] ?? '') + 1);
+  const nearest = new Intl.ListFormat('en', { type: 'disjunction' }).format(
+    near.slice(0, SUGGESTED).map((name) => `"${name}"`),
+  );
+  return new UserError(
+    `No job is in a queue called "${typed}"; ${nearest ? `did you mean ${nearest}?` : 'leave --queue out.'}`,
+  );
 }

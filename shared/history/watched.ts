@@ -3,16 +3,19 @@
 import type { History, HistoryNote, HistoryRange } from '../contract/history.ts';
 import type { SessionState } from '../diagnosis/session-state.ts';
 import type { Change } from '../findings/finding.ts';
+import { parseKey } from '../profiles/key.ts';
 import type { JobTimes } from '../waits/job-times.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
+import { judgeJob } from '../why/judge.ts';
+import type { Why } from '../why/why.ts';
 import { ERROR_NOT_RECORDED, joinErrors, ofOneQueue } from './errors.ts';
-import { figuresOf, isWithin, type JobGroup, overlaps, stepsOf, type Tally } from './figures.ts';
+import { type Aggregates, bucketed, figuresOf, isWithin, type JobGroup, overlaps } from './figures.ts';
 
-type Watcher = Pick<SessionState, 'ledger' | 'diagnosis'>;
+type WatchedState = Pick<SessionState, 'ledger' | 'diagnosis'>;
 
 /** The ledger drops old rows, so a long replay keeps the times of those that have ended here. */
 export class EndedJobs extends Map<string, JobTimes & { error?: string }> {
-  note({ diagnosis, ledger }: Watcher, changes: readonly Change[]): void {
+  note({ diagnosis, ledger }: WatchedState, changes: readonly Change[]): void {
     for (const change of changes) {
       if (change.type !== 'row') continue;
       if (['ready', 'scheduled', 'running'].includes(change.state)) this.delete(change.id);
@@ -25,39 +28,43 @@ export class EndedJobs extends Map<string, JobTimes & { error?: string }> {
 }
 
 /** On the server's clock. */
-export function watchedRange({ diagnosis }: Watcher): { from: number; now: number } {
+export function watchedRange({ diagnosis }: WatchedState): { from: number; now: number } {
   const { now } = diagnosis.waits.evidence();
   return { from: Math.min(diagnosis.waits.watchedFrom, now - 1_000), now };
 }
 
 /** A range such as "the last hour" is cut to the part that was watched. */
-export function watchedHistory(watcher: Watcher, range: HistoryRange, ended: EndedJobs = new EndedJobs()): History {
-  const { waits } = watcher.diagnosis;
+export function watchedHistory(
+  session: WatchedState,
+  range: HistoryRange,
+  ended: EndedJobs = new EndedJobs(),
+): History {
+  const { waits } = session.diagnosis;
   const evidence = waits.evidence();
-  const held = watcher.ledger.rows.list.flatMap(({ id }) => waits.timesOf(id) ?? []);
+  const held = session.ledger.rows.list.flatMap(({ id }) => waits.timesOf(id) ?? []);
   const jobs = new Map([...evidence.jobs, ...held, ...ended.values()].map((job) => [job.id, job]));
   const { now } = evidence;
   const { from, to } =
-    'lastMs' in range ? { from: Math.max(watchedRange(watcher).from, now - range.lastMs), to: null } : range;
-  const steps = stepsOf(Math.min(from, now - 1), to, now);
-  const tally: Tally = { groups: [], waits: [], runs: [] };
+    'lastMs' in range ? { from: Math.max(watchedRange(session).from, now - range.lastMs), to: null } : range;
+  const steps = bucketed(Math.min(from, now - 1), to, now);
+  const aggregates: Aggregates = { groups: [], waits: [], runs: [] };
   for (const job of timeJobs({ ...evidence, jobs: [...jobs.values()] })) {
     const group = groupOf(job);
     if (!group) continue;
     const { queue, startedAt, endedAt, longestMs, state } = group;
-    tally.groups.push(group);
-    if (isWithin(steps, startedAt) && longestMs !== null) tally.waits.push({ queue, count: 1, ms: longestMs });
+    aggregates.groups.push(group);
+    if (isWithin(steps, startedAt) && longestMs !== null) aggregates.waits.push({ queue, count: 1, ms: longestMs });
     if (isWithin(steps, endedAt) && job.startAt !== null && job.endAt !== null && state !== 'cancelled') {
-      tally.runs.push({ queue, count: 1, ms: Math.max(0, job.endAt - job.startAt) });
+      aggregates.runs.push({ queue, count: 1, ms: Math.max(0, job.endAt - job.startAt) });
     }
   }
   const errors = [...jobs.values()].flatMap((job) => {
-    const message = watcher.ledger.rows.get(job.id)?.fact.error ?? ended.get(job.id)?.error;
+    const message = session.ledger.rows.get(job.id)?.fact.error ?? ended.get(job.id)?.error;
     const at = job.finishedAt ?? job.seen?.endedAt ?? job.pickedUpAt ?? job.createdAt ?? job.dueAt;
     if (!message || !isWithin(steps, at)) return [];
     return { message, example: message, queues: [job.queue], count: 1, first: at, last: at, jobs: [job.id] };
   });
-  const { pickedUpAt, finishedAt, error } = watcher.ledger.profile?.fields ?? {};
+  const { pickedUpAt, finishedAt, error } = session.ledger.profile?.fields ?? {};
   const notes: (HistoryNote | false)[] = [
     from < waits.watchedFrom - steps.stepMs && { code: 'watched-from', at: waits.watchedFrom },
     !(pickedUpAt && finishedAt) && { code: 'seen-times' },
@@ -65,10 +72,10 @@ export function watchedHistory(watcher: Watcher, range: HistoryRange, ended: End
     error !== undefined &&
       (errors.length > 0
         ? errors.some(({ message }) => message.startsWith(ERROR_NOT_RECORDED))
-        : tally.groups.some(({ state }) => state === 'failed')) && { code: 'no-error-text' },
+        : aggregates.groups.some(({ state }) => state === 'failed')) && { code: 'no-error-text' },
   ];
   return {
-    ...figuresOf(steps, tally),
+    ...figuresOf(steps, aggregates),
     source: 'watched',
     incidents: waits.incidents.filter((incident) => overlaps(steps, incident)),
     errors: joinErrors(errors, ofOneQueue),
@@ -97,5 +104,35 @@ function groupOf(job: TimedJob): JobGroup | null {
     longestMs: waitOf(job),
     firstReadyAt: readyAt,
     lastStartedAt: startedAt,
+  };
+}
+
+/** The other gates need the database. */
+const GATES_OF_THE_ROW = ['status', 'due', 'lock', 'lease'];
+
+/** The answer of `why` as far as a recording has been replayed. Null if its ledger does not hold the job. */
+export function recordedWhy({ ledger, diagnosis }: WatchedState, id: string): Why | null {
+  const { profile } = ledger;
+  const key = profile && (parseKey(id, profile.key.type) ?? id.trim());
+  const entry = key === null ? undefined : ledger.rows.get(key);
+  if (!profile || !entry) return null;
+  const { fact: row, story } = entry;
+  const { waits, clockOffset } = diagnosis;
+  const serverTime = waits.evidence().now;
+  const standing = { rowSecurity: false, hasUpdatePrivilege: true, mayUpdate: true, position: null, blockedBy: {} };
+  const why = judgeJob(
+    row.id,
+    { row, profile, serverTime, ...standing },
+    {
+      wait: waits.waitOf(row.id),
+      times: waits.timesOf(row.id),
+      checks: diagnosis.results(serverTime + clockOffset),
+      story,
+    },
+  );
+  return {
+    ...why,
+    next: entry.decision?.next ?? 'none',
+    gates: why.gates.filter(({ name }) => GATES_OF_THE_ROW.includes(name)),
   };
 }

@@ -36,7 +36,7 @@ function put(line: Line, path: string, items: unknown[]): void {
 }
 
 /** The rows or backends last written. One that is new is compared with the last of any key. */
-class Entries {
+class LastEntries {
   readonly #byKey = new Map<unknown, Line>();
   #last: Line = {};
 
@@ -54,8 +54,8 @@ class Entries {
 }
 
 /** What the writer and the reader both keep track of. */
-class Memory {
-  readonly entries = new Map(Object.entries(KEYS).map(([path, key]) => [path, new Entries(key)]));
+class PackingState {
+  readonly entries = new Map(Object.entries(KEYS).map(([path, key]) => [path, new LastEntries(key)]));
   #scope: unknown;
 
   listsIn(line: Line): List[] {
@@ -72,13 +72,13 @@ class Memory {
 }
 
 export class Packer {
-  readonly #memory = new Memory();
+  readonly #state = new PackingState();
   readonly #last = new Map<string, Map<string, number>>();
 
   /** Changes the line in place. */
   pack(line: Line): void {
-    for (const { path, place, items } of this.#memory.listsIn(line)) {
-      const entries = this.#memory.entries.get(path);
+    for (const { path, place, items } of this.#state.listsIn(line)) {
+      const entries = this.#state.entries.get(path);
       const before = this.#last.get(place);
       const now = new Map<string, number>();
       this.#last.set(place, now);
@@ -97,7 +97,7 @@ export class Packer {
   }
 }
 
-function changesOf(entry: Line, entries: Entries): Line {
+function changesOf(entry: Line, entries: LastEntries): Line {
   const base = entries.baseFor(entry);
   entries.remember(entry);
   const differs = ([name, value]: [string, unknown]) =>
@@ -106,7 +106,7 @@ function changesOf(entry: Line, entries: Entries): Line {
   return { ...Object.fromEntries(Object.entries(entry).filter(differs)), ...(without.length > 0 && { without }) };
 }
 
-function withChanges(changes: Line, entries: Entries): Line {
+function withChanges(changes: Line, entries: LastEntries): Line {
   const entry = { ...entries.baseFor(changes), ...changes };
   if (Array.isArray(changes.without)) for (const name of [...changes.without, 'without']) delete entry[name];
   entries.remember(entry);
@@ -114,7 +114,7 @@ function withChanges(changes: Line, entries: Entries): Line {
 }
 
 export class Unpacker {
-  readonly #memory = new Memory();
+  readonly #state = new PackingState();
   readonly #last = new Map<string, unknown[]>();
   readonly #hasWholeEntries: boolean;
 
@@ -124,9 +124,9 @@ export class Unpacker {
 
   /** `check` validates and copies the line. It sees only the entries written there: the others have been checked. */
   unpack<Checked extends object>(line: Line, check: (line: Line) => Checked): Checked {
-    const lists = this.#memory.listsIn(line);
+    const lists = this.#state.listsIn(line);
     for (const { path, items } of lists) {
-      const entries = this.#hasWholeEntries ? undefined : this.#memory.entries.get(path);
+      const entries = this.#hasWholeEntries ? undefined : this.#state.entries.get(path);
       const written = items.filter((item) => !Array.isArray(item));
       put(line, path, entries ? written.map((item) => withChanges(Object(item), entries)) : written);
     }

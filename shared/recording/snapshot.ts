@@ -1,7 +1,8 @@
 import type { SessionState } from '../diagnosis/session-state.ts';
-import type { Evidence, Fact } from '../evidence/evidence.ts';
+import type { Evidence, EvidenceOf, Fact } from '../evidence/evidence.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { WorkerSamples } from './worker-samples.ts';
+import type { BackendHistory } from '../workers/backend-history.ts';
+import type { WorkerLog } from '../workers/worker-log.ts';
 
 /** Remembers enough of a session for a recording to begin at any moment, and to go on as the session does. */
 export class RecordingSnapshot {
@@ -40,4 +41,62 @@ export class RecordingSnapshot {
       ...samples.slice(-1),
     ];
   }
+}
+
+type Sample = EvidenceOf<'backends'>;
+
+const KEPT_BACKENDS = 200;
+/** Each channel that a connection adds takes a sample. */
+const COUNTED_CHANNELS = 3;
+
+interface BackendSamples {
+  /** What is known of the connection, and the samples at which that changed. */
+  known: string;
+  changes: Sample[];
+  lastSeen: Sample;
+}
+
+/**
+ * The few samples of pg_stat_activity from which the workers can be recognised again: a LISTEN is soon overwritten,
+ * and a claim's connection closes. To the rules they look like a Doorbell that sampled more slowly.
+ */
+class WorkerSamples {
+  #byBackend = new Map<BackendHistory, BackendSamples>();
+  #claim: { seen: WorkerLog['lastClaim']; sample: Sample } | null = null;
+  #latest: Sample | null = null;
+
+  /** Oldest first. */
+  get list(): Sample[] {
+    const byBackend = [...this.#byBackend.values()].flatMap(({ changes, lastSeen }) => [...changes, lastSeen]);
+    const samples = new Set([...byBackend, this.#claim?.sample, this.#latest]);
+    return [...samples].flatMap((sample) => sample ?? []).sort((a, b) => a.seq - b.seq);
+  }
+
+  /** Call after the log has folded the sample. */
+  note(sample: Sample, log: WorkerLog): void {
+    this.#latest = sample;
+    if (log.lastClaim && log.lastClaim !== this.#claim?.seen) this.#claim = { seen: log.lastClaim, sample };
+    const byBackend = new Map<BackendHistory, BackendSamples>();
+    for (const listener of worthKeeping(log)) {
+      const kept = this.#byBackend.get(listener) ?? { known: '', changes: [], lastSeen: sample };
+      const known = [
+        Math.min(listener.channels.size, COUNTED_CHANNELS),
+        Math.min(listener.heartbeats, 2),
+        listener.askedFor.size + listener.tookFrom.size,
+        listener.goneAt,
+      ].join();
+      if (known !== kept.known) kept.changes.push(sample);
+      byBackend.set(listener, { ...kept, known, lastSeen: listener.goneAt === null ? sample : kept.lastSeen });
+    }
+    this.#byBackend = byBackend;
+  }
+}
+
+/** The workers' connections, latest first, and then those that may yet turn out to be one. */
+function worthKeeping({ workers, present }: WorkerLog): BackendHistory[] {
+  const known = workers.flatMap(({ listeners }) => listeners).sort((a, b) => b.lastSeenAt - a.lastSeenAt);
+  const likely = present.filter(
+    ({ channels, heartbeats, seenAtWork }) => channels.size > 0 || (heartbeats > 0 && !seenAtWork),
+  );
+  return [...new Set([...known.slice(0, KEPT_BACKENDS), ...likely.slice(0, KEPT_BACKENDS)])];
 }

@@ -1,5 +1,4 @@
-import { formatValue, peakOf } from '../history/plots.ts';
-import { sparkline } from '../history/sparkline.ts';
+import { formatValue, peakOf, sparkline } from '../history/plots.ts';
 import { type Block, codeLines, oneLine } from './document.ts';
 
 /** A tracker turns these into mentions, references, links or emoji, backslash or not. Only a code span stops it. */

@@ -8,13 +8,13 @@ import type {
 } from '../../../shared/contract/history.ts';
 import { joinErrors, ofOneQueue } from '../../../shared/history/errors.ts';
 import {
+  type Aggregates,
+  type BucketedRange,
+  bucketed,
   figuresOf,
   isWithin,
   overlaps,
-  type Steps,
-  stepsOf,
   sum,
-  type Tally,
 } from '../../../shared/history/figures.ts';
 import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/late-periods.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
@@ -27,7 +27,7 @@ import { cheapReadyCondition, isCheap } from '../browse/planner.ts';
 import { toMs } from '../inspection/row-columns.ts';
 import { type Located, locateJobs } from '../waits/time-range.ts';
 import { readNeighbours } from './neighbours.ts';
-import { readSlice, readStretch, type TableSlice } from './slices.ts';
+import { readInSlices, readSlice, type TableSlice } from './slices.ts';
 
 export interface HistoryRequest {
   /** A function is given the server's time. */
@@ -42,7 +42,7 @@ export interface HistoryRequest {
   watched?(): WaitEvidence;
 }
 
-export interface HistoryWatch {
+export interface HistoryCallbacks {
   signal: AbortSignal;
   /** Called before a scan. Aborting the signal then prevents it. */
   onScan(cost: ScanCost): void;
@@ -55,7 +55,7 @@ const ROWS_ASKED = 20_000;
 
 /** Reads one table's history. Asked again for a range that runs until now, it reads only what may have changed. */
 export class HistoryReader {
-  #last: { key: string; reading: Reading } | null = null;
+  #last: { key: string; pass: TablePass } | null = null;
 
   constructor(
     readonly browser: JobBrowser,
@@ -63,8 +63,8 @@ export class HistoryReader {
   ) {}
 
   /** After a cancel, it resolves with what had been read. Every failure is a UserError. */
-  read(request: HistoryRequest, watch: HistoryWatch): Promise<History> {
-    return this.browser.run(this.profile, watch.signal, async (read) => {
+  read(request: HistoryRequest, callbacks: HistoryCallbacks): Promise<History> {
+    return this.browser.run(this.profile, callbacks.signal, async (read) => {
       const archive = archiveOf(this.profile);
       const [[server] = []] = await read({
         text: `SELECT date_part('epoch', statement_timestamp()) AS now, row_security_active($1::regclass) AS secured,
@@ -75,12 +75,12 @@ export class HistoryReader {
       const range = typeof request.range === 'function' ? request.range(now) : request.range;
       const { from, to } = 'lastMs' in range ? { from: now - range.lastMs, to: null } : range;
       const key = JSON.stringify(range);
-      const earlier = to === null && this.#last?.key === key ? this.#last.reading : null;
+      const earlier = to === null && this.#last?.key === key ? this.#last.pass : null;
       const goesOn = earlier !== null && now - earlier.steps.now < MOST_GROWTH * (now - from);
       const steps = goesOn
         ? { ...earlier.steps, now }
-        : stepsOf(Math.floor(from), to && Math.ceil(to), now, request.plotted ?? false);
-      const reading = new Reading(
+        : bucketed(Math.floor(from), to && Math.ceil(to), now, request.plotted ?? false);
+      const pass = new TablePass(
         read,
         this.profile,
         server?.archived === 't' ? archive : null,
@@ -88,13 +88,13 @@ export class HistoryReader {
         server?.secured === 't',
       );
       try {
-        if (goesOn) await reading.readChanges(earlier);
-        else await reading.readAll(request, watch);
-        const history = await reading.withIncidents(request);
-        if (!goesOn) this.#last = { key, reading };
+        if (goesOn) await pass.readChanges(earlier);
+        else await pass.readAll(request, callbacks);
+        const history = await pass.withIncidents(request);
+        if (!goesOn) this.#last = { key, pass };
         return history;
       } catch (error) {
-        if (error instanceof Cancelled) return reading.soFar();
+        if (error instanceof Cancelled) return pass.soFar();
         throw error;
       }
     });
@@ -102,7 +102,7 @@ export class HistoryReader {
 }
 
 /** One pass over the table, and what it has found. */
-class Reading {
+class TablePass {
   readonly slices: TableSlice[] = [];
   limit: Located['limit'] = null;
 
@@ -110,25 +110,25 @@ class Reading {
     readonly read: Read,
     readonly profile: Profile,
     readonly archive: Profile | null,
-    readonly steps: Steps,
+    readonly steps: BucketedRange,
     readonly rowSecurity: boolean,
   ) {}
 
-  async readAll({ everyRow }: HistoryRequest, watch: HistoryWatch): Promise<void> {
+  async readAll({ everyRow }: HistoryRequest, callbacks: HistoryCallbacks): Promise<void> {
     const { read, profile, archive, steps } = this;
     const live = { profile, ...(await locateJobs(read, profile, steps, { everyRow })) };
     const tables = archive
       ? [live, { profile: archive, ...(await locateJobs(read, archive, steps, { everyRow })) }]
       : [live];
     this.limit = tables.find(({ limit }) => limit)?.limit ?? null;
-    for (const { by, rows, tableBytes } of tables) if (by === 'scan') watch.onScan({ rows, bytes: tableBytes });
+    for (const { by, rows, tableBytes } of tables) if (by === 'scan') callbacks.onScan({ rows, bytes: tableBytes });
     const progress = { readRows: 0, rows: tables.reduce((total, { rows }) => total + rows, 0) };
     for (const table of tables) {
       for (const stretch of table.stretches) {
-        for await (const { slice, rows } of readStretch(read, table.profile, steps, stretch)) {
+        for await (const { slice, rows } of readInSlices(read, table.profile, steps, stretch)) {
           this.slices.push(slice);
           progress.readRows = Math.min(progress.rows, Math.round(progress.readRows + rows));
-          watch.onProgress({ ...progress }, () => this.soFar());
+          callbacks.onProgress({ ...progress }, () => this.soFar());
         }
       }
     }
@@ -148,7 +148,7 @@ class Reading {
     }
   }
 
-  async readChanges(earlier: Reading): Promise<void> {
+  async readChanges(earlier: TablePass): Promise<void> {
     this.limit = earlier.limit;
     for (const slice of earlier.slices) {
       const { profile, condition, mayChange } = slice;
@@ -157,27 +157,27 @@ class Reading {
   }
 
   soFar(): History {
-    const tally = tallyOf(this.slices);
+    const aggregates = aggregatesOf(this.slices);
     const errors = joinErrors(
       this.slices.flatMap(({ errors }) => errors),
       ofOneQueue,
     );
-    return { ...figuresOf(this.steps, tally), source: 'table', incidents: [], errors, notes: [], complete: false };
+    return { ...figuresOf(this.steps, aggregates), source: 'table', incidents: [], errors, notes: [], complete: false };
   }
 
   async withIncidents(request: HistoryRequest): Promise<History> {
     const { queue } = request;
     const { read, profile, steps, limit } = this;
     const slices = this.slices.filter((slice) => slice.profile === profile);
-    const tally = tallyOf(slices);
-    const usualMs = usualWaits(tally);
+    const aggregates = aggregatesOf(slices);
+    const usualMs = usualWaits(aggregates);
     const isChosen = (each: { queue: string | null }) => queue === undefined || each.queue === queue;
     const allRing = profile.channels.length > 0 && profile.promise.on.includes('insert') && !profile.promise.when;
-    const late = lateGroups(steps, tally.groups.filter(isChosen), usualMs, allRing);
-    const wanted = latePeriods(steps, tally.groups, late);
+    const late = lateGroups(steps, aggregates.groups.filter(isChosen), usualMs, allRing);
+    const wanted = latePeriods(steps, aggregates.groups, late);
     const { jobs, complete, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
     const [earliest, latest] = limit?.code === 'finished-after' ? [steps.from, limit.at] : [limit?.at ?? 0, steps.now];
-    const keepsFinished = await this.#keepsFinished(tally);
+    const keepsFinished = await this.#keepsFinished(aggregates);
     const watched = request.watched?.();
     const seen = new Map(watched?.jobs.map((job) => [job.id, job]));
     const withSeen = (job: JobTimes) => {
@@ -206,7 +206,7 @@ class Reading {
   }
 
   /** None may have finished within the range, so then some other rows are asked. */
-  async #keepsFinished({ groups }: Tally): Promise<boolean> {
+  async #keepsFinished({ groups }: Aggregates): Promise<boolean> {
     if (groups.some(({ state }) => state === 'done')) return true;
     const states = `SELECT (${this.profile.state})::text AS state FROM ${quoteTable(this.profile.table)} j LIMIT ${ROWS_ASKED}`;
     const [done = []] = await this.read({ text: `SELECT FROM (${states}) some_rows WHERE state = 'done' LIMIT 1` });
@@ -217,7 +217,7 @@ class Reading {
     const { archive, steps, limit, rowSecurity } = this;
     const { createdAt, dueAt, pickedUpAt, finishedAt } = (archive ?? this.profile).fields;
     if (!(createdAt || dueAt || pickedUpAt || finishedAt)) return [{ code: 'no-times' }];
-    const { groups } = tallyOf(this.slices);
+    const { groups } = aggregatesOf(this.slices);
     const retried = groups.reduce((total, group) => total + (isWithin(steps, group.startedAt) ? group.retried : 0), 0);
     const oldest = groups.reduce(
       (at, group) => (group.state === 'done' ? Math.min(at, group.firstReadyAt) : at),
@@ -245,7 +245,7 @@ function archiveOf({ archive, ...profile }: Profile): Profile | null {
   return { ...profile, table: { ...profile.table, name: archive.table }, state: "'done'", fields };
 }
 
-function tallyOf(slices: readonly TableSlice[]): Tally {
+function aggregatesOf(slices: readonly TableSlice[]): Aggregates {
   return {
     groups: slices.flatMap(({ groups }) => groups),
     waits: slices.flatMap(({ waits }) => waits),

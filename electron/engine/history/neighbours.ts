@@ -1,6 +1,6 @@
 // Fetches the late jobs and the jobs around them, one by one, for the causes to judge.
 import { HISTORY_LIMITS } from '../../../shared/contract/history.ts';
-import type { Steps } from '../../../shared/history/figures.ts';
+import type { BucketedRange } from '../../../shared/history/figures.ts';
 import { OWN_MARGIN, type QueuePeriod } from '../../../shared/history/late-periods.ts';
 import { quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
@@ -19,7 +19,7 @@ const MOST_IN_ALL = HISTORY_LIMITS.examinedJobs * 2;
 /** `complete` has the periods of which every pickup and finish was fetched. */
 export async function readNeighbours(
   read: Read,
-  steps: Steps,
+  steps: BucketedRange,
   slices: readonly TableSlice[],
   periods: readonly QueuePeriod[],
 ) {
@@ -48,7 +48,7 @@ export async function readNeighbours(
   return { jobs: [...jobs.values()], complete: periods.filter((period) => !cut.has(period)), isCut: cut.size > 0 };
 }
 
-function touching({ from, to, stepMs }: Steps, { groups }: TableSlice): (period: QueuePeriod) => boolean {
+function touching({ from, to, stepMs }: BucketedRange, { groups }: TableSlice): (period: QueuePeriod) => boolean {
   let [first, last] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
   for (const { firstReadyAt, endedAt, state } of groups) {
     if (state === 'scheduled') continue;

@@ -1,15 +1,14 @@
 // A range is read in slices, newest first. Each is its own short transaction, so that none holds back vacuum.
 import type { ErrorGroup } from '../../../shared/contract/history.ts';
-import { type Steps, sum, type Tally } from '../../../shared/history/figures.ts';
+import { type Aggregates, type BucketedRange, sum } from '../../../shared/history/figures.ts';
 import { OWN_MARGIN } from '../../../shared/history/late-periods.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { Read } from '../browse/cancellable.ts';
 import { isTimeout } from '../postgres/errors.ts';
 import { aliveDuring, type RangePart } from '../waits/time-range.ts';
-import { errorsSql, toErrorGroup } from './errors.ts';
-import { HASH_THE_GROUPS, tallySql, toTally } from './tally.ts';
+import { aggregatesSql, errorsSql, HASH_THE_GROUPS, toAggregates, toErrorGroup } from './aggregates.ts';
 
-export interface TableSlice extends Tally {
+export interface TableSlice extends Aggregates {
   profile: Profile;
   /** Selects its rows through an index or by their place. */
   condition: string;
@@ -28,7 +27,7 @@ const QUICK_MS = AIM_MS / GROWTH;
 export async function readSlice(
   read: Read,
   profile: Profile,
-  steps: Steps,
+  steps: BucketedRange,
   condition: string,
   isOpen: boolean,
 ): Promise<TableSlice> {
@@ -36,24 +35,24 @@ export async function readSlice(
   const padded = { from: steps.from - OWN_MARGIN.mostMs, to: steps.to === null ? null : steps.to + OWN_MARGIN.mostMs };
   const wanted = `(${aliveDuring(profile, padded)} OR (${profile.state})::text IN ('ready', 'running', 'scheduled'))`;
   const [errors = [], , groups = []] = await read({ text: errorsSql(profile, steps, condition) }, HASH_THE_GROUPS, {
-    text: tallySql(profile, steps, `${condition} AND ${wanted}`),
+    text: aggregatesSql(profile, steps, `${condition} AND ${wanted}`),
   });
-  const tally = toTally(groups, steps);
-  const mayChange = isOpen || tally.groups.some(({ endedAt }) => endedAt === null);
-  return { ...tally, profile, condition, mayChange, errors: errors.map(toErrorGroup) };
+  const aggregates = toAggregates(groups, steps);
+  const mayChange = isOpen || aggregates.groups.some(({ endedAt }) => endedAt === null);
+  return { ...aggregates, profile, condition, mayChange, errors: errors.map(toErrorGroup) };
 }
 
 /** Yields each slice with the number of rows that it is thought to have. Estimates can be far off, so sizes adapt. */
-export async function* readStretch(read: Read, profile: Profile, steps: Steps, stretch: RangePart) {
-  const { from, open, between } = stretch;
-  const rowsPerPlace = stretch.rows / Math.max(1, Number(stretch.to - from));
+export async function* readInSlices(read: Read, profile: Profile, steps: BucketedRange, part: RangePart) {
+  const { from, open, between } = part;
+  const rowsPerPlace = part.rows / Math.max(1, Number(part.to - from));
   let width = ROWS.first / rowsPerPlace;
-  for (let to = stretch.to; ; ) {
+  for (let to = part.to; ; ) {
     const low = width >= to - from ? from : to - BigInt(Math.ceil(width));
-    const isTop = to === stretch.to && open.above;
+    const isTop = to === part.to && open.above;
     const condition = between(low === from && open.below ? null : low, isTop ? null : to);
     const began = performance.now();
-    const slice = await readSlice(read, profile, steps, condition, isTop || !stretch.isStable).catch((error) => {
+    const slice = await readSlice(read, profile, steps, condition, isTop || !part.isStable).catch((error) => {
       if (to - low <= 1n || !isTimeout(error, began)) throw error;
     });
     width = Number(to - low);
@@ -61,7 +60,7 @@ export async function* readStretch(read: Read, profile: Profile, steps: Steps, s
       width /= GROWTH * 2;
       continue;
     }
-    yield { slice, rows: from === stretch.to ? stretch.rows : width * rowsPerPlace };
+    yield { slice, rows: from === part.to ? part.rows : width * rowsPerPlace };
     if (low === from) return;
     to = low;
     const tookMs = performance.now() - began;

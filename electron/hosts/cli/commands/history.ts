@@ -1,6 +1,5 @@
 import type { History } from '../../../../shared/contract/history.ts';
-import { describeScan } from '../../../../shared/history/notes.ts';
-import { unknownQueue } from '../../../../shared/history/queue-names.ts';
+import { describeScan, unknownQueue } from '../../../../shared/history/notes.ts';
 import { EndedJobs, watchedHistory, watchedRange } from '../../../../shared/history/watched.ts';
 import type { Profile } from '../../../../shared/profiles/profile.ts';
 import { UserError } from '../../../../shared/user-error.ts';

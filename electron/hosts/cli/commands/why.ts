@@ -1,5 +1,5 @@
 import { toCheck } from '../../../../shared/diagnosis/describe.ts';
-import { recordedWhy } from '../../../../shared/history/recorded-why.ts';
+import { recordedWhy } from '../../../../shared/history/watched.ts';
 import { UserError } from '../../../../shared/user-error.ts';
 import { describeCause } from '../../../../shared/waits/describe.ts';
 import { gateDetail } from '../../../../shared/why/gates.ts';

@@ -1,7 +1,7 @@
 import type { ErrorGroup, History, Percentiles, QueueHistory } from '../../../../shared/contract/history.ts';
 import { errorsOf } from '../../../../shared/history/errors.ts';
 import { describeNote, isFullyJudged, needsRecording } from '../../../../shared/history/notes.ts';
-import { sparkline } from '../../../../shared/history/sparkline.ts';
+import { sparkline } from '../../../../shared/history/plots.ts';
 import { describeIncident } from '../../../../shared/waits/describe.ts';
 import { POLICY } from '../../../../shared/waits/policy.ts';
 import type { Incident } from '../../../../shared/waits/wait.ts';

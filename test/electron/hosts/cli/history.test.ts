@@ -44,7 +44,7 @@ test('history gives figures, incidents and errors, and jobs lists the late ones'
 });
 
 test('bad input gets one sentence', async () => {
-  expectRefusal(await (await lastNight())('history', '--queue', 'Mial'), /did you mean "mail" or/);
+  expectRefusal(await (await lastNight())('history', '--queue', 'Mial'), /did you mean "mail"\?/);
   expectRefusal(await runCli(['history', '--since', 'teatime']), /--since needs a time/);
   expectRefusal(await runCli(['jobs', '--since', '1h', '--until', '2h']), /backwards/);
 });

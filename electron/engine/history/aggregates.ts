@@ -1,10 +1,12 @@
-// The server sorts one slice's jobs into groups and histograms, in one pass and without sorting.
-import { HISTORY_LIMITS } from '../../../shared/contract/history.ts';
-import type { Steps, Tally } from '../../../shared/history/figures.ts';
+// The SQL by which the server counts one slice: its jobs in groups and histograms, and its errors.
+import { type ErrorGroup, HISTORY_LIMITS, type TimeRange } from '../../../shared/contract/history.ts';
+import type { Aggregates, BucketedRange } from '../../../shared/history/figures.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import { ROW_STATES, type RowState } from '../../../shared/vocabulary.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
+import { erredDuring, errorMessage, errorTime } from '../browse/error-message.ts';
+import { errorLine, keyOf, toMs } from '../inspection/row-columns.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import { isRetried, readySince } from '../waits/wait-sql.ts';
 
@@ -23,7 +25,7 @@ const isClaimed = `state >= ${numberOf('running')}`;
 const isOver = `state > ${numberOf('running')}`;
 
 /** Times are in seconds since the range began, which keeps their sums exact. */
-export function tallySql(profile: Profile, { from, to, stepMs, plotted }: Steps, where: string): string {
+export function aggregatesSql(profile: Profile, { from, to, stepMs, plotted }: BucketedRange, where: string): string {
   const { queue = 'NULL', pickedUpAt, finishedAt } = profile.fields;
   const seconds = (time = 'NULL') => `date_part('epoch', (${time})::timestamptz) - ${from / 1000}::float8`;
   // A range that runs until now goes on growing.
@@ -67,18 +69,18 @@ export function tallySql(profile: Profile, { from, to, stepMs, plotted }: Steps,
 /** What `grouping` gives for each set. */
 const KIND = { group: '3', waits: '5', runs: '6' };
 
-export function toTally(rows: readonly TextRow[], { from }: Steps): Tally {
-  const tally: Tally = { groups: [], waits: [], runs: [] };
+export function toAggregates(rows: readonly TextRow[], { from }: BucketedRange): Aggregates {
+  const aggregates: Aggregates = { groups: [], waits: [], runs: [] };
   const ms = (seconds: string | null | undefined, count = 1) =>
     seconds ? Math.round((Number(seconds) / count) * 1e6) / 1000 : null;
   const at = (seconds: string | null | undefined, count = 1) =>
     seconds ? from + (ms(seconds, count) as number) : null;
   for (const row of rows) {
     const [queue, count] = [row.queue ?? null, Number(row.count)];
-    if (row.kind === KIND.waits) tally.waits.push({ queue, count, ms: ms(row.wait) as number });
-    else if (row.kind === KIND.runs) tally.runs.push({ queue, count, ms: ms(row.run) as number });
+    if (row.kind === KIND.waits) aggregates.waits.push({ queue, count, ms: ms(row.wait) as number });
+    else if (row.kind === KIND.runs) aggregates.runs.push({ queue, count, ms: ms(row.run) as number });
     else {
-      tally.groups.push({
+      aggregates.groups.push({
         queue,
         count,
         retried: Number(row.retried),
@@ -92,5 +94,31 @@ export function toTally(rows: readonly TextRow[], { from }: Steps): Tally {
       });
     }
   }
-  return tally;
+  return aggregates;
+}
+
+const GROUPS_PER_SLICE = 1_000;
+
+export function errorsSql(profile: Profile, range: TimeRange, where: string): string {
+  const { error, queue = 'NULL' } = profile.fields;
+  if (!error) return 'SELECT WHERE false';
+  return `SELECT queue, ${errorMessage('line')} AS message, min(line) AS example, count(*) AS count,
+      date_part('epoch', min(at)) AS first, date_part('epoch', max(at)) AS last,
+      to_json((array_agg(id ORDER BY at DESC))[:${HISTORY_LIMITS.sampleJobs}]) AS jobs
+    FROM (SELECT (${queue})::text AS queue, ${errorLine(error)} AS line, ${errorTime(profile)} AS at, ${keyOf(profile)}::text AS id
+      FROM ${quoteTable(profile.table)} j
+      WHERE (${error}) IS NOT NULL AND ${where} AND ${erredDuring(profile, range)} OFFSET 0) errors
+    WHERE line IS NOT NULL GROUP BY 1, 2 ORDER BY count(*) DESC LIMIT ${GROUPS_PER_SLICE}`;
+}
+
+export function toErrorGroup(row: TextRow): ErrorGroup {
+  return {
+    message: row.message as string,
+    example: row.example as string,
+    queues: [row.queue ?? null],
+    count: Number(row.count),
+    first: toMs(row.first) as number,
+    last: toMs(row.last) as number,
+    jobs: JSON.parse(row.jobs as string),
+  };
 }
