@@ -22,7 +22,7 @@ import { barePg } from './start-up.ts';
 
 const ROUND_TRIP_MS = 50;
 /** Longer than Doorbell computes between an answer and its next question. */
-const QUIET_MS = 150;
+const QUIET_MS = 250;
 const HINTS = 15;
 const FLAGS = queueFlags('jobs');
 const WATCH = doorbell('watch', '--json', ...FLAGS);
