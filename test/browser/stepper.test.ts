@@ -266,7 +266,7 @@ test('from the list of jobs, ticked jobs are cancelled, all failed ones retried,
   await press('Close');
 
   await button('Retry…').click();
-  await dialog.getByLabel('All failed jobs').check();
+  await expect(dialog.getByLabel('All failed jobs')).toBeChecked();
   await press('Retry 1,500 jobs');
   await expect(dialog).toContainText('1,500 jobs were retried.');
   await audit(page, 'bulk-result');

@@ -26,7 +26,7 @@ type Run = { action: BulkAction; total: number; result?: Reply<BulkResult> };
 
 /** Retry, release and cancel, for the selected jobs or all that match. */
 export function JobActions() {
-  const { sessionId, applyDraft, refresh } = useBrowse();
+  const { sessionId, store, applyDraft, refresh } = useBrowse();
   const ticked = useBrowseState((state) => state.ticked);
   const selected = useBrowseState((state) => state.selected);
   const available = useBrowseState((state) => state.listing !== null);
@@ -42,6 +42,7 @@ export function JobActions() {
     setAsked(null);
     setRun({ action, total });
     setRun({ action, total, result: await request('bulk.run', { sessionId, planId: id }) });
+    store.setState({ ticked: [] });
     refresh();
   }
 

@@ -147,7 +147,8 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
               <code className="clip">{oneLine(subject.timeline.times.queue)}</code>
             )}
             <Word word={subject.state} />
-            <FlagView flag={subject.flag} />
+            {/* Why may find a cause that the ledger does not know. */}
+            {!(explaining && subject.flag?.code === 'unknown') && <FlagView flag={subject.flag} />}
             <span className="muted clip">
               {subject.status !== null && (
                 <>
