@@ -13,7 +13,7 @@ import { startBusyQueues } from '../test/support/busy-queues.ts';
 import { launchChromium } from '../test/support/chromium.ts';
 
 const PICTURE = 'docs/screenshot.png';
-const VIEWPORT = { width: 1366, height: 870 };
+const VIEWPORT = { width: 1366, height: 828 };
 
 /** A fraction of the size, and the window has few colours to lose. */
 function withPalette(png: Buffer): Uint8Array {
