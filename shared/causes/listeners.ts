@@ -103,9 +103,10 @@ function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }:
     .between(backAt - 1, backAt + POLICY.patienceMs)
     .some(({ at, worker: sender, queues = [] }) => {
       const isPrompt = at - backAt <= POLICY.promptMs;
-      const isUnexplained = [table.arrivals, table.pickups, table.finishes].every(
-        (events) => events.count(at - POLICY.promptMs, at + POLICY.slackMs) === 0,
-      );
+      const near = (events: typeof table.arrivals) => events.count(at - POLICY.promptMs, at + POLICY.slackMs);
+      // A job of this queue that came before the return was rung to nobody, so it prompted no claim.
+      const unheard = isPrompt ? queue.arrivals.count(at - POLICY.promptMs, backAt) : 0;
+      const isUnexplained = near(table.arrivals) + near(table.pickups) + near(table.finishes) <= unheard;
       if (queues.length === 0 && sender === null) return isUnexplained && (isPrompt || table.hasOneQueue);
       const isIts = queues.length > 0 ? queues.includes(queue.name as string) : sender === worker?.number;
       return isIts && (isPrompt || isUnexplained);

@@ -186,7 +186,10 @@ test.each([
   const watch = await watching(db);
   const { diagnosis, recorder } = watch.session;
   const pool = await db.connect();
-  await (await db.connect({ application_name: 'mailer' })).query('LISTEN bell');
+  const mailer = await db.connect({ application_name: 'mailer' });
+  // Its hint reaches nobody, so it does not explain the claim that follows.
+  await db.enqueue(1);
+  await mailer.query('LISTEN bell');
   await pool.query(rescan);
   await until(() => diagnosis.workers.lastClaim || watch.ledger.rows.get('1').story.takenAt);
   await pool.end();
