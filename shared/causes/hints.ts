@@ -55,6 +55,7 @@ export const pollOnly: Rule = (facts) => {
 export const scheduledSilent: Rule = (facts) => {
   const { job, queue, owedHint } = facts;
   const isWorked = queue.workedAt !== null || facts.workedQueues.length === 0;
-  const stopped = job.waiting && job.change !== 'insert' && facts.overtakenBy + facts.othersLeft > 0;
+  const missedPoll = facts.to - facts.from > (facts.table.evidence.pollMs ?? 0);
+  const stopped = job.waiting && missedPoll && job.change !== 'insert' && facts.overtakenBy + facts.othersLeft > 0;
   return !owedHint && isWorked && !stopped && { code: 'scheduled-silent', change: job.change };
 };

@@ -21,6 +21,12 @@ export const listenerAway: Rule = (facts) => {
     endedBy?.by === 'connect' &&
     !endedBy.worker &&
     (!facts.owedHint || queue.prompt.upTo(from) === 0 || facts.shared.pollAround(stall.to));
+  // A reconnect also picks up what had been waiting beside that worker for another reason.
+  if (
+    endedBy?.by === 'connect' &&
+    listeners.listenedMs(endedBy.worker, from, endedBy.at) > (2 / 3) * (endedBy.at - from)
+  )
+    return false;
   if (endedBy?.by === 'connect' && !facts.tookInstead && !mayBePool)
     return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
   const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));

@@ -160,7 +160,8 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'queue-unworked': {
     label: 'queue unworked',
-    because: ({ its }) => `No worker is known to serve ${its} queue, though workers are claiming.`,
+    because: ({ its, cause }) =>
+      `No worker is known to serve ${its} queue, though ${cause.workedQueues?.length ? 'other queues have been worked' : 'workers are claiming'}.`,
     remedy: "Check that the queue is not paused, and that its name is in a running worker's list of queues.",
   },
   unknown: {

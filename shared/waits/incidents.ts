@@ -90,8 +90,10 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   incident.to = incident.to === null || wait.pickedUpAt === null ? null : Math.max(incident.to, endOf(wait));
   if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });
   const { code, to, longest } = incident;
-  const patience = POLICY.warnAfterMs + (code === 'scheduled-silent' ? pollMs : 0);
-  const isBrief = (BLAMELESS.has(code) || longest.cause.mayBeMeant) && longest.waitMs < patience;
+  // A library may leave the rest of a batch to its poll on purpose, as pg-boss does.
+  const awaitsPoll = code === 'scheduled-silent' || (code === 'one-claim-per-hint' && pollMs > 0);
+  const patience = POLICY.warnAfterMs + (awaitsPoll ? pollMs : 0);
+  const isBrief = (BLAMELESS.has(code) || awaitsPoll || longest.cause.mayBeMeant) && longest.waitMs < patience;
   if (isBrief || code === 'paused') incident.severity = 'info';
   else incident.severity = to === null && STRANDING.has(code) ? 'fail' : 'warn';
 }

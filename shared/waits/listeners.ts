@@ -56,6 +56,13 @@ export class Listeners {
     return this.of(queue).filter(({ from: at }) => at !== null && at > from && at <= to);
   }
 
+  /** For how much of this time the worker is known to have listened. */
+  listenedMs(name: WorkerName | undefined, from: number, to: number): number {
+    const periods = this.history?.workers.find(({ number }) => number === name?.number)?.periods ?? [];
+    const overlap = (period: ListenPeriod) => Math.min(to, period.lastSeenAt ?? to) - Math.max(from, period.from ?? 0);
+    return periods.reduce((sum, period) => sum + Math.max(0, overlap(period)), 0);
+  }
+
   /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
   leftBefore(queue: QueueJobs, time: number): Listening[] {
     const lastWoke = queue.prompt.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;

@@ -55,7 +55,10 @@ export class QueueJobs extends JobOrders {
     this.longestRunMs = runs.length >= 3 ? quantile(runs, 1) : null;
     this.woke = new ByTime(woke, cameAt);
     const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
-    this.workedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0) || null;
+    // A job that awaits a retry has been picked up before.
+    const retried = jobs.findLast(({ change, startAt }) => change === 'retry' && startAt === null)?.row;
+    const retriedAt = retried?.pickedUpAt ?? retried?.createdAt ?? 0;
+    this.workedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0, retriedAt) || null;
   }
 }
 

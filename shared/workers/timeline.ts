@@ -29,7 +29,7 @@ export interface WorkerTimeline extends WorkerName {
   lastHintAt?: number;
   /** The queues that it seems to serve. Empty when nothing shows. */
   queues: readonly string[];
-  /** It was only seen to take jobs from them. Neither its channels nor its claims limit it to these queues. */
+  /** Neither its channels nor the tap show that it is limited to these queues. */
   mayServeOthers?: boolean;
   /** Its heartbeat has stopped since this last one, so it may be cut off though the server still lists it. */
   heartbeatOverdueSince?: number;

@@ -66,6 +66,8 @@ export class WorkerLog extends ConnectionLog {
       workers: this.workers.map((worker) => {
         const { latest, tap } = currentListener(worker);
         const queues = queuesServedBy(worker);
+        // A worker may send one claim for each queue, and samples catch only some.
+        const seesEveryQueue = tap !== null || this.#queues.namedByChannels(currentListener(worker)).length > 0;
         return {
           number: worker.number,
           name: latest.name,
@@ -74,7 +76,7 @@ export class WorkerLog extends ConnectionLog {
           tapped: tap !== null,
           lastHintAt: tap?.lastHintAt ?? undefined,
           queues,
-          mayServeOthers: queues.length > worker.askedFor.size,
+          mayServeOthers: queues.length > worker.askedFor.size || !seesEveryQueue,
           heartbeatOverdueSince: heartbeatOverdueSince(worker),
           lastHeartbeatAt: lastHeartbeatAt(worker),
           periods: worker.listeners.map(periodOf),

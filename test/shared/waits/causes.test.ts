@@ -102,6 +102,11 @@ describe('capacity', () => {
     );
   });
 
+  test('a queue whose only job awaits a retry has a worker', () => {
+    const retry = job(1, 'mail', [11_000], { attempts: 1, pickedUpAt: at(11_004), dueAt: at(12_000) });
+    expect(explain(60_000, [...BUSY, retry], { workers: [STAYS] }).codeOf(1)).toBe('scheduled-silent');
+  });
+
   test('queues that share an owner share its slots', () => {
     const owner = { owner: 'host-1' };
     const jobs = [job(1, 'pdf', [12_000, 12_004, 20_000], owner), job(2, 'mail', [13_000, 20_003, 20_100], owner)];
@@ -140,7 +145,9 @@ test.each([2_000, 3_000, 10_000])('a worker that lives on a poll of %i ms is pol
 
 test('the rest of a batch is left by a worker that claims once for each hint, and not by one that drains', () => {
   const first = job(1, 'mail', [12_000, 12_004, 12_100]);
-  expect(explain(20_000, [...BUSY, ...BEFORE, first, job(2, 'mail', [12_000])]).codeOf(2)).toBe('one-claim-per-hint');
+  const left = (rest) => explain(20_000, [...BUSY, ...BEFORE, first, job(2, 'mail', [12_000])], rest).incidents;
+  expect(left({})).toMatchObject([{ code: 'one-claim-per-hint', jobs: ['2'], severity: 'warn' }]);
+  expect(left({ pollMs: 30_000 })).toMatchObject([{ code: 'one-claim-per-hint', severity: 'info' }]);
   expect(explain(20_000, [...BUSY, ...BEFORE, first, job(2, 'mail', [12_000, 12_104, 12_200])]).codeOf(2)).toBe(
     'not late',
   );
@@ -205,6 +212,12 @@ describe('a coincidence is not a cause', () => {
     const workers = [STAYS, worker(2, [[0]]), worker(3, [[0, 11_000]])];
     expect(explain(60_000, [...BUSY, ...BEFORE, ...rungBy(20_000)], { workers }).codeOf(1)).toBe('missed-wake');
     expect(explain(18_000, [...BEFORE, job(1, 'mail', [12_000])], { workers }).codeOf(1)).toBe('no-listener');
+  });
+
+  test('a short reconnect that picks up a delayed job is not why it waited', () => {
+    const jobs = [...BEFORE, job(1, 'mail', [10_000, 30_010, 30_100], { dueAt: at(12_000) })];
+    const leftAt = (time) => explain(60_000, jobs, { workers: [worker(2, [[0, time], [30_000]])] }).codeOf(1);
+    expect([leftAt(29_000), leftAt(11_000)]).toEqual(['scheduled-silent', 'no-listener']);
   });
 
   test('a listener that left after the queue had stopped did not stop it', () => {
