@@ -7,10 +7,10 @@ import type { QueueJobs } from '../waits/queue-jobs.ts';
 import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { ClaimSeen } from '../workers/timeline.ts';
 import { noHintSent } from './hints.ts';
-import type { Found, Rule } from './rule.ts';
+import type { CauseRule, Match } from './rule.ts';
 
 /** A claim does not show its queue, but it waits for a row of the queue whose rows are locked. */
-export const claimsBlocked: Rule = ({ listeners, table, queue, from, to }) => {
+export const claimsBlocked: CauseRule = ({ listeners, table, queue, from, to }) => {
   const before = queue.pickups.lastBy(from)?.startAt ?? from;
   const blocked = listeners.blockedClaims.count(Math.min(before, from) - POLICY.patienceMs / 2, to);
   if (blocked === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
@@ -21,16 +21,16 @@ export const claimsBlocked: Rule = ({ listeners, table, queue, from, to }) => {
   return locksRows(queue) && ![...table.queues.values()].some(isRival) && { code: 'claims-blocked' };
 };
 
-export const limited: Rule = ({ job, shared, to, stall, capacity }) => {
-  const other = shared.traits.limiting(job, job.startAt ?? to);
+export const limitedByKind: CauseRule = ({ job, queueFacts, to, stall, capacity }) => {
+  const other = queueFacts.traits.limiting(job, job.startAt ?? to);
   const stalledLong =
     stall.to - stall.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.patienceMs && capacity.idle > 0.5;
   return other && !stalledLong && { code: 'declined', otherJob: other.row.id };
 };
 
-function busy({ job, queue, shared, knownFrom, to, mayBeOrphaned }: WaitFacts): Found | false {
+function busy({ job, queue, queueFacts, knownFrom, to, mayBeOrphaned }: WaitFacts): Match | false {
   if (mayBeOrphaned) return false;
-  const trait = shared.traits.mayLimit(job);
+  const trait = queueFacts.traits.mayLimit(job);
   if (trait) return { code: 'unknown', basis: 'unknown', trait, missing: ['other-kind'] };
   const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
   return { code: 'workers-busy', running: running?.count ? running : undefined };
@@ -44,21 +44,21 @@ const wasSilent = (facts: WaitFacts) => (!facts.owedHint || Boolean(noHintSent(f
 
 /** Jobs that did ring were waiting for a slot as it came, or just before. */
 function joinedBacklog({ queue, from }: WaitFacts): boolean {
-  const rung = queue.waited.around(from, 30).findLast((each) => {
+  const rung = queue.latePickups.around(from, 30).findLast((each) => {
     return each.row.seen?.hint === 'heard' && (each.readyAt ?? from) < from && queue.capacity.handedOver.has(each);
   });
   return rung !== undefined && queue.capacity.during(rung.readyAt ?? from, from).idle === 0;
 }
 
-export const workersFull: Rule = (facts) =>
+export const workersFull: CauseRule = (facts) =>
   facts.queue.capacity.known &&
   facts.capacity[wasSilent(facts) ? 'atMost' : 'full'] > 0.5 &&
   !wasOvertaken(facts) &&
   busy(facts);
 
 /** Where too few ends are known to count slots: older jobs go one by one, on no hint and on no beat. */
-export const backlogMoves: Rule = (facts) => {
-  const { job, queue, table, shared, knownFrom, to, stall, capacity } = facts;
+export const backlogMoves: CauseRule = (facts) => {
+  const { job, queue, table, queueFacts, knownFrom, to, stall, capacity } = facts;
   if (wasOvertaken(facts) || (queue.capacity.known && wasSilent(facts))) return false;
   if (job.waiting && !(table.evidence.keepsFinished && queue.capacity.known)) {
     // The finished jobs are gone or undated, but those that run now had waited too.
@@ -66,14 +66,15 @@ export const backlogMoves: Rule = (facts) => {
     if (running.some((each) => startOf(each) - (each.readyAt ?? to) > POLICY.promptMs)) return busy(facts);
   }
   const spanMs = Math.max(stall.to - stall.from, POLICY.patienceMs);
-  const near = queue.waited.between(knownFrom - 2 * spanMs, to + 2 * spanMs, 60);
+  const near = queue.latePickups.between(knownFrom - 2 * spanMs, to + 2 * spanMs, 60);
   const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
   const gaps = claims.slice(1).map((each, index) => startOf(each) - startOf(claims[index] ?? each));
   const alike = gaps.filter((gap) => gap > (stall.to - stall.from) / 5).length;
-  const onHints = claims.filter((each) => shared.whatPrompted(each)?.by === 'arrival').length;
+  const onHints = claims.filter((each) => queueFacts.whatPrompted(each)?.by === 'arrival').length;
   // A poll or a wake takes several at once, where a freed slot takes one.
   const together = gaps.filter((gap) => gap < table.reactionMs).length;
-  if (together > 0.4 * gaps.length || alike < 2 || onHints > claims.length / 3 || shared.pollAround(to)) return false;
+  if (together > 0.4 * gaps.length || alike < 2 || onHints > claims.length / 3 || queueFacts.pollAround(to))
+    return false;
   const exact = claims.every(
     ({ startExact, endExact, endAt }) => startExact && (endExact || endAt === Number.POSITIVE_INFINITY),
   );
@@ -85,25 +86,27 @@ export const backlogMoves: Rule = (facts) => {
   return fits && capacity.idle < 0.9 && !workerLeft && busy(facts);
 };
 
-export const perhapsFull: Rule = (facts) => {
+export const probablyBusy: CauseRule = (facts) => {
   const { job, capacity, queue, endedBy } = facts;
-  const fits = job.waiting ? facts.pickedMeanwhile.length > 0 || facts.othersLeft < 2 : endedBy?.by !== 'arrival';
+  const fits = job.waiting
+    ? facts.pickedMeanwhile.length > 0 || facts.otherArrivalsUnclaimed < 2
+    : endedBy?.by !== 'arrival';
   const handedOver = job.waiting || queue.capacity.handedOver.has(job) || endedBy?.by === 'connect';
   return (
     queue.capacity.known && capacity.perhapsFull > 0.5 && fits && handedOver && !wasOvertaken(facts) && busy(facts)
   );
 };
 
-export const passedOver: Rule = (facts) => {
-  const { job, shared, from, stall } = facts;
-  const found = shared.traits.separating(job, from, stall.to - POLICY.promptMs);
+export const passedOver: CauseRule = (facts) => {
+  const { job, queueFacts, from, stall } = facts;
+  const found = queueFacts.traits.separating(job, from, stall.to - POLICY.promptMs);
   // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
   const hasRival = facts.returned.length > 0 || !facts.owedHint || !job.waiting;
   return found && found.chance < POLICY.chance * (hasRival ? 0.25 : 12) && { code: 'passed-over', trait: found.trait };
 };
 
 /** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
-export const declined: Rule = (facts) => {
+export const declined: CauseRule = (facts) => {
   const { job, listeners, table, queue, stall } = facts;
   if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished || queue.workedAt === null)
     return false;
@@ -120,7 +123,7 @@ export const declined: Rule = (facts) => {
   return asked && { code: 'declined' };
 };
 
-export const queueUnworked: Rule = (facts) => {
+export const queueUnworked: CauseRule = (facts) => {
   const { job, queue, table, listeners, from, to, workedQueues } = facts;
   const { keepsFinished, mayPause, pollMs = 0 } = table.evidence;
   const isRunning = queue.capacity.runningAt(to).count > 0;

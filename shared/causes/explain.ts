@@ -7,7 +7,7 @@ import { groupBy } from '../waits/sorted.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
 import type { Incident, Wait, WaitEvidence } from '../waits/wait.ts';
 import type { PausePeriod } from '../workers/timeline.ts';
-import { causeOf, pollOnlyCause } from './table.ts';
+import { causeOfWait, pollOnlyCause } from './table.ts';
 
 /** Every wait that can be dated, each late one with its cause, and the incidents that they form. */
 export function explainWaits(evidence: WaitEvidence): { waits: Wait[]; incidents: Incident[] } {
@@ -23,12 +23,12 @@ export function judgeWaits(evidence: WaitEvidence, wanted: (id: string) => boole
   let listeners: Listeners | undefined;
   return [...groupBy(jobs, ({ row }) => row.queue)].flatMap(([queue, ofQueue]) => {
     const usualMs = evidence.usualMs?.get(queue) ?? usualWait(ofQueue);
-    let shared: QueueFacts | undefined;
+    let queueFacts: QueueFacts | undefined;
     const factsOf = (job: TimedJob) => {
       table ??= new TableJobs(evidence, jobs);
       listeners ??= new Listeners(evidence.workers);
-      shared ??= new QueueFacts(table, table.queues.get(queue) as QueueJobs, listeners);
-      return new WaitFacts(job, shared);
+      queueFacts ??= new QueueFacts(table, table.queues.get(queue) as QueueJobs, listeners);
+      return new WaitFacts(job, queueFacts);
     };
     const waits = ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf, evidence)) || []);
     for (const { cause } of waits) if (evidence.unproven && cause?.basis === 'observed') cause.basis = 'inferred';
@@ -61,7 +61,7 @@ function judge(
   }
   if (isDueToPause(wait, workers?.pauses ?? [])) {
     if (isLate(waitMs, usualMs)) wait.cause = { code: 'paused', basis: 'inferred' };
-  } else if (isLate(waitMs, usualMs)) wait.cause = causeOf(factsOf(job));
+  } else if (isLate(waitMs, usualMs)) wait.cause = causeOfWait(factsOf(job));
   else if (waitMs > POLICY.noticeableMs) wait.cause = pollOnlyCause(factsOf(job));
   return wait;
 }

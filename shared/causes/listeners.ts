@@ -3,7 +3,7 @@ import type { WaitFacts } from '../waits/facts.ts';
 import { type Listening, nameOf, serves } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
 import { wasPrompt } from '../waits/timed-jobs.ts';
-import type { Rule } from './rule.ts';
+import type { CauseRule } from './rule.ts';
 
 /** A worker is named only where it can be told from the workers of other queues. */
 export function named({ queue, table }: WaitFacts, candidates: readonly Listening[]) {
@@ -12,36 +12,44 @@ export function named({ queue, table }: WaitFacts, candidates: readonly Listenin
   return first && nameOf(first);
 }
 
-export const listenerAway: Rule = (facts) => {
-  const { queue, listeners, from, stall, endedBy, left, returned } = facts;
+const absence = ({ left }: WaitFacts, until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
+
+/** A later job woke a worker meanwhile, or the worker whose connect ended the wait had listened for most of it. */
+function someoneListened({ queue, listeners, from, stall, endedBy }: WaitFacts): boolean {
   const stalledUntil = stall.endedWith?.waitedUntil ?? stall.to;
-  if (queue.woke.count(from + POLICY.promptMs, stalledUntil - POLICY.promptMs) > 0) return false;
-  const away = (until: number | null) => ({ from: left[0]?.lastSeenAt ?? null, to: until });
+  if (queue.wokeWorker.count(from + POLICY.promptMs, stalledUntil - POLICY.promptMs) > 0) return true;
+  if (endedBy?.by !== 'connect') return false;
+  return listeners.listenedMs(endedBy.worker, from, endedBy.at) > (2 / 3) * (endedBy.at - from);
+}
+
+export const endedByConnect: CauseRule = (facts) => {
+  const { queue, from, stall, endedBy } = facts;
+  if (endedBy?.by !== 'connect' || facts.tookInstead || someoneListened(facts)) return false;
+  // A pool opens a connection as it claims, whatever prompted the claim.
   const mayBePool =
-    endedBy?.by === 'connect' &&
     !endedBy.worker &&
-    (!facts.owedHint || queue.prompt.upTo(from) === 0 || facts.shared.pollAround(stall.to));
-  // A reconnect also picks up what had been waiting beside that worker for another reason.
-  if (
-    endedBy?.by === 'connect' &&
-    listeners.listenedMs(endedBy.worker, from, endedBy.at) > (2 / 3) * (endedBy.at - from)
-  )
-    return false;
-  if (endedBy?.by === 'connect' && !facts.tookInstead && !mayBePool)
-    return { code: 'no-listener', worker: endedBy.worker, away: away(endedBy.at) };
+    (!facts.owedHint || queue.pickedUpAtOnce.upTo(from) === 0 || facts.queueFacts.pollAround(stall.to));
+  return !mayBePool && { code: 'no-listener', worker: endedBy.worker, away: absence(facts, endedBy.at) };
+};
+
+/** A listener left as the queue's pickups stopped, and is not back, or only just. */
+export const listenerLeft: CauseRule = (facts) => {
+  const { queue, listeners, from, stall, left, returned } = facts;
+  if (someoneListened(facts)) return false;
   const stayed = listeners.upThroughout(queue, from, stall.to).some((period) => serves(period, queue));
   const usedToWake =
-    queue.prompt.upTo(from) > 0 || left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
+    queue.pickedUpAtOnce.upTo(from) > 0 ||
+    left.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
   // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
   const isUnrelated = !facts.owedHint && facts.table.queues.size > 1 && !left.some((period) => serves(period, queue));
   const mayBeBusy = facts.mayWaitForOthers && (left.length === 0 || queue.sharesWith.length > 1);
   if (stayed || isUnrelated || mayBeBusy || facts.capacity.perhapsFull > 0.5) return false;
   const backAt = returned.at(-1)?.from;
   // If every queue stopped, and listeners stayed, one listener's leaving does not explain it.
-  const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.fault(['trigger-missing'], true));
+  const isAlone = !(facts.table.queues.size > 1 && facts.tableWasSilent && facts.lacksTrigger);
   if (!backAt) {
     const fits = left.length > 0 && usedToWake && isAlone && !wokeWithoutConnect(facts);
-    return fits && { code: 'no-listener', worker: named(facts, left), away: away(null) };
+    return fits && { code: 'no-listener', worker: named(facts, left), away: absence(facts, null) };
   }
   // It has not had its time to look yet, or a later hint came within that time.
   const hadTime = stall.to - backAt >= POLICY.patienceMs;
@@ -50,17 +58,19 @@ export const listenerAway: Rule = (facts) => {
   const isWorked = usedToWake || facts.workedQueues.length === 0;
   const wasAway = stoodStill && isWorked && (left.length > 0 || !listeners.watched(from));
   return (
-    wasAway && !hadTime && absentMostly && { code: 'no-listener', worker: named(facts, returned), away: away(backAt) }
+    wasAway &&
+    !hadTime &&
+    absentMostly && { code: 'no-listener', worker: named(facts, returned), away: absence(facts, backAt) }
   );
 };
 
 /** A hint woke a worker later, and none had connected in between, so one had been listening all along. */
 function wokeWithoutConnect({ queue, listeners, from, endedBy }: WaitFacts): boolean {
-  const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : queue.woke.firstAfter(from + POLICY.promptMs)?.readyAt;
+  const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : queue.wokeWorker.firstAfter(from + POLICY.promptMs)?.readyAt;
   return Boolean(wokeAt && listeners.connectedBetween(queue, from, wokeAt + POLICY.slackMs).length === 0);
 }
 
-export const nobodyListens: Rule = ({ job, queue, listeners, from, to, workedQueues }) => {
+export const nobodyListens: CauseRule = ({ job, queue, listeners, from, to, workedQueues }) => {
   const knowsThen = job.waiting || listeners.watched(from);
   const isWorked = queue.workedAt !== null || workedQueues.length === 0;
   return (
@@ -70,8 +80,8 @@ export const nobodyListens: Rule = ({ job, queue, listeners, from, to, workedQue
   );
 };
 
-export const missedInWorkerGap: Rule = (facts) => {
-  const { job, queue, table, listeners, from, stall, left, returned } = facts;
+export const missedInWorkerGap: CauseRule = (facts) => {
+  const { job, queue, table, listeners, from, stall, returned } = facts;
   const back = returned.findLast(({ worker }) => worker !== null);
   if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
@@ -82,23 +92,32 @@ export const missedInWorkerGap: Rule = (facts) => {
   const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);
   if (since.some((later) => later.change === 'insert' && !wasPrompt(later)) && facts.overtakenBy === 0) return false;
   if (askedOnReturn(facts, back)) return job.waiting && { code: 'declined' };
-  const away = { from: left[0]?.lastSeenAt ?? null, to: back.from };
   // Unwatched, any connection that came meanwhile may be the worker's.
   const others = listeners.watched(from) ? [] : listeners.connectedBetween(queue, from, stall.to - POLICY.patienceMs);
   return {
     code: 'missed-in-worker-gap',
     worker: named(facts, [...new Set([...returned.toReversed(), ...others])]),
-    away,
+    away: absence(facts, back.from),
   };
 };
 
 /** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
-function likelyItsWorker({ job, queue, shared, listeners, from, stall, left, returned, endedBy }: WaitFacts): boolean {
+function likelyItsWorker({
+  job,
+  queue,
+  queueFacts,
+  listeners,
+  from,
+  stall,
+  left,
+  returned,
+  endedBy,
+}: WaitFacts): boolean {
   if (returned.some((back) => listeners.hasOwnChannels(back))) return true;
   if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
   const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
-  const isUnusual = shared.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 5;
+  const isUnusual = queueFacts.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 5;
   return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
 }
 

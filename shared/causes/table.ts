@@ -7,35 +7,44 @@ import {
   backlogMoves,
   claimsBlocked,
   declined,
-  limited,
+  limitedByKind,
   passedOver,
-  perhapsFull,
+  probablyBusy,
   queueUnworked,
   workersFull,
 } from './capacity.ts';
 import { noHintSent, noTrigger, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
-import { listenerAway, missedInWorkerGap, nobodyListens } from './listeners.ts';
-import { type Found, fault, type Rule } from './rule.ts';
+import { endedByConnect, listenerLeft, missedInWorkerGap, nobodyListens } from './listeners.ts';
+import { type CauseRule, fault, type Match } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
 
-const held: Rule = (facts) => fault(facts, HOLD_CODES);
+const heldByLock: CauseRule = (facts) => fault(facts, HOLD_CODES);
 
-const gateClosed: Rule = ({ job: { row } }) => row.gate && { code: 'gate-closed', basis: 'observed', gate: row.gate };
+const gateClosed: CauseRule = ({ job: { row } }) =>
+  row.gate && { code: 'gate-closed', basis: 'observed', gate: row.gate };
 
 /** These hold whatever happened before the jobs that were read. */
-const CAUSES_OF_ANY_WAIT: readonly Rule[] = [held, gateClosed, claimsBlocked, limited, workersFull, backlogMoves];
+const CAUSES_OF_ANY_WAIT: readonly CauseRule[] = [
+  heldByLock,
+  gateClosed,
+  claimsBlocked,
+  limitedByKind,
+  workersFull,
+  backlogMoves,
+];
 
-const CAUSES: readonly Rule[] = [
+const CAUSES: readonly CauseRule[] = [
   ...CAUSES_OF_ANY_WAIT,
   setUpFault,
   passedOver,
   noHintSent,
-  listenerAway,
+  endedByConnect,
+  listenerLeft,
   pollOnly,
   nobodyListens,
   scheduledSilent,
   missedInWorkerGap,
-  perhapsFull,
+  probablyBusy,
   oneClaimPerHint,
   noTrigger,
   declined,
@@ -48,15 +57,15 @@ const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over', 'on
 
 const MIMICKED_BY_AN_OUTAGE = new Set(['hint-ignored', 'missed-wake', 'poll-only', 'one-claim-per-hint']);
 const BLAMES_A_LISTENER = new Set(['hint-ignored', 'missed-in-worker-gap', 'one-claim-per-hint']);
-const silentSince = ({ away }: Found, readyAt: number) => (away?.to ?? readyAt) + POLICY.patienceMs / 2;
+const silentSince = ({ away }: Match, readyAt: number) => (away?.to ?? readyAt) + POLICY.patienceMs / 2;
 
-export function causeOf(facts: WaitFacts): WaitCause {
+export function causeOfWait(facts: WaitFacts): WaitCause {
   const { job, queue, listeners, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
   const context = { endedBy, overtakenBy, lastPickupAt };
   const isClearlyRung =
     endedBy?.by === 'arrival' && endedBy.chance < POLICY.chance / 4 && facts.table.reactionMs < POLICY.slackMs;
-  for (const test of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
-    const found = test(facts);
+  for (const rule of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
+    const found = rule(facts);
     // An overloaded machine makes a correct worker this slow.
     if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs && !isClearlyRung) break;
     if (found && MIMICKED_BY_AN_OUTAGE.has(found.code) && (facts.endedWithOutage || facts.producersStalled)) break;
@@ -75,9 +84,9 @@ export function causeOf(facts: WaitFacts): WaitCause {
 
 /** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */
 export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
-  const isSure = (facts.shared.pollAround(facts.to)?.rounds ?? 0) >= SURE_ROUNDS;
-  const cause = isSure && pollOnly(facts) ? causeOf(facts) : null;
-  return cause?.code === 'poll-only' && !cause.mayBeMeant ? cause : null;
+  const isSure = (facts.queueFacts.pollAround(facts.to)?.rounds ?? 0) >= SURE_ROUNDS;
+  const cause = isSure && pollOnly(facts) ? causeOfWait(facts) : null;
+  return cause?.code === 'poll-only' && !cause.mayBeByDesign ? cause : null;
 }
 
 function missingFrom({ job, queue, table, listeners, from, knownFrom }: WaitFacts): Missing[] {

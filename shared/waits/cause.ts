@@ -65,7 +65,7 @@ export interface WaitCause {
   /** `poll-only`: the time between polls, where it shows. */
   pollMs?: number;
   /** `poll-only`: its jobs are not known to ring, so the poll may be all that was meant. */
-  mayBeMeant?: boolean;
+  mayBeByDesign?: boolean;
   /** `scheduled-silent`: why no hint was owed. */
   change?: 'due' | 'retry' | 'insert';
   /** `one-claim-per-hint`, `declined`: the job that was taken, or ran, in its place. */

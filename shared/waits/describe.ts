@@ -25,9 +25,9 @@ interface Words {
 
 /** The check of the same code has the details, and the remedy. */
 const seeCheck = (label: string, because: Words['because']): Words => ({ label, because, remedy: null });
-const deaf = (label: string, fault: string) =>
+const hintsBlocked = (label: string, fault: string) =>
   seeCheck(label, ({ its }) => `No hint could reach ${its} worker: ${fault}.`);
-const unrung = (label: string, fault: string, remedy: string | null = null): Words => ({
+const hintNotSent = (label: string, fault: string, remedy: string | null = null): Words => ({
   label,
   because: ({ them }) => `No hint was sent for ${them}${fault}.`,
   remedy,
@@ -51,21 +51,21 @@ const WORDS: Record<CauseCode, Words> = {
     'time zone',
     ({ Its }) => `${Its} times have no zone, and are written in one zone and compared in another.`,
   ),
-  'channel-mismatch': deaf('wrong channel', 'it listens on another channel'),
-  'channel-case': deaf('channel case', "its channel's name differs in letter case"),
-  'channel-too-long': deaf('channel too long', "the channel's name is cut at 63 bytes"),
-  'wrong-database': deaf('wrong database', 'it listens in another database'),
-  'transaction-pooler': deaf('pooled listener', 'it listens through a transaction pooler'),
-  'listen-uncommitted': deaf('LISTEN uncommitted', 'its LISTEN has not committed'),
-  'listener-in-transaction': deaf('listener in transaction', 'its listener sits in an open transaction'),
-  'listener-not-reading': deaf('listener not reading', 'its listener has stopped reading its socket'),
-  'trigger-insert-only': unrung('retry did not ring', ': the trigger rings for an insert, and not for a retry'),
-  'trigger-missing': unrung(
+  'channel-mismatch': hintsBlocked('wrong channel', 'it listens on another channel'),
+  'channel-case': hintsBlocked('channel case', "its channel's name differs in letter case"),
+  'channel-too-long': hintsBlocked('channel too long', "the channel's name is cut at 63 bytes"),
+  'wrong-database': hintsBlocked('wrong database', 'it listens in another database'),
+  'transaction-pooler': hintsBlocked('pooled listener', 'it listens through a transaction pooler'),
+  'listen-uncommitted': hintsBlocked('LISTEN uncommitted', 'its LISTEN has not committed'),
+  'listener-in-transaction': hintsBlocked('listener in transaction', 'its listener sits in an open transaction'),
+  'listener-not-reading': hintsBlocked('listener not reading', 'its listener has stopped reading its socket'),
+  'trigger-insert-only': hintNotSent('retry did not ring', ': the trigger rings for an insert, and not for a retry'),
+  'trigger-missing': hintNotSent(
     'no hint sent',
     '',
     'Send a NOTIFY in the transaction that inserts a job, best from a trigger.',
   ),
-  'trigger-disabled': unrung('trigger disabled', ': the trigger is disabled'),
+  'trigger-disabled': hintNotSent('trigger disabled', ': the trigger is disabled'),
   'slow-producer': {
     label: 'slow producer',
     because: ({ It, was, them }) =>
@@ -107,7 +107,7 @@ const WORDS: Record<CauseCode, Words> = {
   'poll-only': {
     label: 'found by a poll',
     because: ({ cause, wording, its }) =>
-      `Jobs of ${its} queue are found by a poll${cause.pollMs ? ` every ${wording.duration(Math.round(cause.pollMs / 100) * 100)}` : ''}${cause.mayBeMeant ? '. Whether they also ring is not known' : ', and their hints wake nobody'}.`,
+      `Jobs of ${its} queue are found by a poll${cause.pollMs ? ` every ${wording.duration(Math.round(cause.pollMs / 100) * 100)}` : ''}${cause.mayBeByDesign ? '. Whether they also ring is not known' : ', and their hints wake nobody'}.`,
     remedy:
       "Check that the worker's listener is direct or session-pooled, on this database and channel, and that a hint starts a claim.",
   },

@@ -47,8 +47,8 @@ export class QueueFacts {
       const isFull = (other: QueueJobs) =>
         other.capacity !== this.queue.capacity &&
         other.capacity.during(from, to).perhapsFull > 0.8 &&
-        other.woke.count(from + 2_000, to) === 0 &&
-        (other.waited.count(from, to) > 0 || other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true);
+        other.wokeWorker.count(from + 2_000, to) === 0 &&
+        (other.latePickups.count(from, to) > 0 || other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true);
       found = {
         worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
         full: others.filter(isFull),
@@ -121,13 +121,13 @@ export class WaitFacts {
 
   constructor(
     readonly job: TimedJob,
-    readonly shared: QueueFacts,
+    readonly queueFacts: QueueFacts,
   ) {
-    const { table, queue } = shared;
+    const { table, queue } = queueFacts;
     const [from, to] = [job.readyAt as number, job.waitedUntil as number];
     this.table = table;
     this.queue = queue;
-    this.listeners = shared.listeners;
+    this.listeners = queueFacts.listeners;
     this.from = from;
     this.to = to;
     const known = table.evidence.complete.find(
@@ -136,10 +136,10 @@ export class WaitFacts {
     );
     this.knownFrom = Math.max(from, known?.from ?? to);
     this.capacity = queue.capacity.during(this.knownFrom, to);
-    this.pickedMeanwhile = queue.waited.between(this.knownFrom, job.startAt ?? to, SCANNED);
+    this.pickedMeanwhile = queue.latePickups.between(this.knownFrom, job.startAt ?? to, SCANNED);
     this.stall = this.#longestStall();
-    this.overtakenBy = queue.woke.count(from + POLICY.promptMs, to - POLICY.promptMs);
-    this.endedBy = this.stall.endedWith ? shared.whatPrompted(this.stall.endedWith) : undefined;
+    this.overtakenBy = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
+    this.endedBy = this.stall.endedWith ? queueFacts.whatPrompted(this.stall.endedWith) : undefined;
   }
 
   get owedHint(): boolean {
@@ -203,24 +203,24 @@ export class WaitFacts {
 
   /** Other queues that had a job picked up while this one waited. */
   get workedQueues(): (string | null)[] {
-    return this.shared.othersBetween(this.from, this.to).worked.map(({ name }) => name);
+    return this.queueFacts.othersBetween(this.from, this.to).worked.map(({ name }) => name);
   }
 
   /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
   get mayWaitForOthers(): boolean {
-    const { job, queue, shared, knownFrom, to } = this;
+    const { job, queue, queueFacts, knownFrom, to } = this;
     const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastBy(to)?.row.owner);
     const isApart = (other: QueueJobs) =>
       (hasOwner(queue) && hasOwner(other)) ||
-      queue.woke.around(to, 3).some(({ readyAt }) => {
-        const next = other.waited.firstAfter(readyAt ?? 0);
+      queue.wokeWorker.around(to, 3).some(({ readyAt }) => {
+        const next = other.latePickups.firstAfter(readyAt ?? 0);
         return next && (next.readyAt ?? 0) < (readyAt ?? 0);
       });
-    return job.waiting && shared.othersBetween(knownFrom, to).full.some((other) => !isApart(other));
+    return job.waiting && queueFacts.othersBetween(knownFrom, to).full.some((other) => !isApart(other));
   }
 
   /** At how many other moments in its stall, or just before, jobs of its queue came and were left as it was. */
-  get othersLeft(): number {
+  get otherArrivalsUnclaimed(): number {
     const { queue, from, stall } = this;
     const since = queue.pickups.lastBy(from)?.startAt ?? Number.NEGATIVE_INFINITY;
     const others = queue.arrivals.between(since, stall.to - POLICY.promptMs, 50);
@@ -234,7 +234,7 @@ export class WaitFacts {
   }
 
   /** Those, or a connection that may have been a listener. */
-  get anyLeft(): boolean {
+  get anyConnectionLeft(): boolean {
     return this.#gone.length > 0;
   }
 
@@ -252,13 +252,15 @@ export class WaitFacts {
   /** No job of any queue has woken a worker since it came. */
   get tableWasSilent(): boolean {
     const { from, stall } = this;
-    return [...this.table.queues.values()].every(({ woke }) => woke.count(from, stall.to - POLICY.promptMs) === 0);
+    return [...this.table.queues.values()].every(
+      ({ wokeWorker }) => wokeWorker.count(from, stall.to - POLICY.promptMs) === 0,
+    );
   }
 
   /** The listeners that came after the job did, with none of its queue's jobs waking a worker in between. */
   get returned(): Listening[] {
     const { queue, from, stall } = this;
-    const awake = queue.prompt.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
+    const awake = queue.pickedUpAtOnce.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
     const all = this.listeners
       .connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs)
       .filter(({ worker }) => worker);
@@ -269,7 +271,7 @@ export class WaitFacts {
     // One that set another queue moving is that queue's, unless others came with it.
     const drained = (other: QueueJobs, at: number) =>
       other !== queue &&
-      other.waited
+      other.latePickups
         .between(at - POLICY.slackMs, at + POLICY.promptMs, 1)
         .some((first) => !other.capacity.handedOver.has(first));
     return connects.filter(({ from: at }) => {
@@ -279,12 +281,21 @@ export class WaitFacts {
     });
   }
 
-  fault(codes: readonly FaultCode[], isRisk = false): Fault | undefined {
+  /** A fault that a check found, and that held during this wait. */
+  fault(codes: readonly FaultCode[]): Fault | undefined {
+    return this.#faultsDuring(codes).find(({ basis }) => basis !== 'unknown');
+  }
+
+  /** No trigger rings. That is no fault in itself, since producers may ring by themselves. */
+  get lacksTrigger(): boolean {
+    return this.#faultsDuring(['trigger-missing']).some(({ basis }) => basis === 'unknown');
+  }
+
+  #faultsDuring(codes: readonly FaultCode[]): Fault[] {
     const { job, from, to } = this;
-    return this.table.evidence.faults.find(
+    return this.table.evidence.faults.filter(
       (fault) =>
         codes.includes(fault.code) &&
-        (fault.basis === 'unknown') === isRisk &&
         (fault.jobs === null || fault.jobs.includes(job.row.id)) &&
         (fault.to === null || fault.to >= from) &&
         (fault.from === null || fault.from <= to + POLICY.patienceMs || job.waiting),

@@ -93,7 +93,7 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   // A library may leave the rest of a batch to its poll on purpose, as pg-boss does.
   const awaitsPoll = code === 'scheduled-silent' || (code === 'one-claim-per-hint' && pollMs > 0);
   const patience = POLICY.warnAfterMs + (awaitsPoll ? pollMs : 0);
-  const isBrief = (BLAMELESS.has(code) || awaitsPoll || longest.cause.mayBeMeant) && longest.waitMs < patience;
+  const isBrief = (BLAMELESS.has(code) || awaitsPoll || longest.cause.mayBeByDesign) && longest.waitMs < patience;
   if (isBrief || code === 'paused') incident.severity = 'info';
   else incident.severity = to === null && STRANDING.has(code) ? 'fail' : 'warn';
 }

@@ -65,7 +65,7 @@ export class Listeners {
 
   /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
   leftBefore(queue: QueueJobs, time: number): Listening[] {
-    const lastWoke = queue.prompt.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
+    const lastWoke = queue.pickedUpAtOnce.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
     const claimers = this.history?.endedClaimers?.map((period) => ({ ...period, worker: null })) ?? [];
     const gone = [...this.of(queue), ...claimers]
       .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastWoke && (lastSeenAt ?? 0) <= time)

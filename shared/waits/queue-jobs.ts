@@ -23,11 +23,11 @@ class JobOrders {
 
 export class QueueJobs extends JobOrders {
   /** The pickups of jobs that had waited. */
-  readonly waited: ByTime<TimedJob>;
+  readonly latePickups: ByTime<TimedJob>;
   /** Jobs that were picked up as they arrived, by their arrival. */
-  readonly prompt: ByTime<TimedJob>;
+  readonly pickedUpAtOnce: ByTime<TimedJob>;
   /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
-  readonly woke: ByTime<TimedJob>;
+  readonly wokeWorker: ByTime<TimedJob>;
   readonly running: readonly TimedJob[];
   /** Null when too few of its jobs have ended to tell. */
   readonly longestRunMs: number | null;
@@ -44,16 +44,16 @@ export class QueueJobs extends JobOrders {
   ) {
     super(jobs);
     const cameAt = (job: TimedJob) => job.readyAt ?? startOf(job);
-    this.waited = new ByTime(this.pickups.items.filter(hadWaited), startOf);
-    this.prompt = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
+    this.latePickups = new ByTime(this.pickups.items.filter(hadWaited), startOf);
+    this.pickedUpAtOnce = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
     const atOnce = (job: TimedJob) => !job.startExact || (waitOf(job) ?? 0) <= reactionMs;
-    const woke = this.prompt.items.filter(
+    const woke = this.pickedUpAtOnce.items.filter(
       (job) => atOnce(job) && job.change === 'insert' && !capacity.handedOver.has(job),
     );
     this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
     const runs = runTimes(jobs);
     this.longestRunMs = runs.length >= 3 ? quantile(runs, 1) : null;
-    this.woke = new ByTime(woke, cameAt);
+    this.wokeWorker = new ByTime(woke, cameAt);
     const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
     // A job that awaits a retry has been picked up before.
     const retried = jobs.findLast(({ change, startAt }) => change === 'retry' && startAt === null)?.row;

@@ -57,7 +57,7 @@ export class Traits {
 
   /** The trait that separates this job from the later ones that went first, and how likely chance is to. */
   separating(job: TimedJob, from: number, to: number): { chance: number; trait: WaitCause['trait'] } | undefined {
-    const { prompt, pickups } = this.#queue;
+    const { pickedUpAtOnce, pickups } = this.#queue;
     const found = this.#traits.flatMap(({ name, kinds }, place) => {
       const own = kinds.get(valueIn(job, name));
       if (name === null || !own || own.pickups.count(from, to) > 0) return [];
@@ -66,8 +66,8 @@ export class Traits {
       const left = own.arrivals.between(servedAt ?? Number.NEGATIVE_INFINITY, to, 20);
       const since = left[0]?.readyAt ?? from;
       const arrivals = new Set(left.map(({ readyAt }) => readyAt)).size;
-      const taken = servedAt === undefined ? pickups.upTo(to) : prompt.count(since, to);
-      if (prompt.count(since, to) === 0 || (servedAt !== undefined && arrivals < 2)) return [];
+      const taken = servedAt === undefined ? pickups.upTo(to) : pickedUpAtOnce.count(since, to);
+      if (pickedUpAtOnce.count(since, to) === 0 || (servedAt !== undefined && arrivals < 2)) return [];
       // The jobs that were taken may all have missed its value by luck.
       const rare = [...kinds.values()].filter((kind) => kind !== own && kind.pickups.items.length === 1).length;
       const chance = Math.min(
@@ -99,13 +99,13 @@ export class Traits {
 
   /** Only jobs with its value have waited, and one at a time. A limit on that value looks just as a single slot does. */
   mayLimit(job: TimedJob): WaitCause['trait'] {
-    const { arrivals, prompt, running, sharesWith } = this.#queue;
+    const { arrivals, pickedUpAtOnce, running, sharesWith } = this.#queue;
     if (sharesWith.length > 1) return undefined;
     const late = new Set([job, ...arrivals.around(job.readyAt ?? 0, 20).filter(hadWaited), ...running]);
     for (const { name, kinds } of this.#traits) {
       const own = kinds.get(valueIn(job, name));
       if (name === null || !own || [...late].some((each) => valueIn(each, name) !== own.value)) continue;
-      const others = prompt.around(job.readyAt ?? 0, 20).filter((each) => !late.has(each));
+      const others = pickedUpAtOnce.around(job.readyAt ?? 0, 20).filter((each) => !late.has(each));
       const share = (others.filter((each) => valueIn(each, name) === own.value).length + 1) / (others.length + 2);
       const isSerial = !consecutive(own.pickups.around(job.readyAt ?? 0, 20)).some(overlaps);
       if (isSerial && share ** late.size < 5 * POLICY.chance && late.size >= 3)
@@ -139,12 +139,13 @@ function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {
   return lateMs >= -POLICY.promptMs && lateMs <= POLICY.lateMs;
 }
 
-function isExclusive(kinds: readonly Kind[], { pickups, waited, woke }: QueueJobs): boolean {
+function isExclusive(kinds: readonly Kind[], { pickups, latePickups, wokeWorker }: QueueJobs): boolean {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
   const queued = alike.filter(([first, second]) => hadWaited(second) && endedAsItBegan(first, second));
   const fewest = queued.every(([first]) => first.endExact) ? 2 : 3;
-  if (queued.length < Math.max(fewest, 0.8 * waited.items.length) || alike.some(overlaps)) return false;
-  const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) => woke.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
+  if (queued.length < Math.max(fewest, 0.8 * latePickups.items.length) || alike.some(overlaps)) return false;
+  const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) =>
+    wokeWorker.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
   return consecutive(pickups.items).some(overlaps) || queued.some(hadFreeSlot);
 }
 
