@@ -50,6 +50,7 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
   const own = new Map<string | null, PeriodSet>();
   let left: number = HISTORY_LIMITS.examinedJobs;
   let isCut = false;
+  const lastPickupAt = all.reduce((at, { lastStartedAt }) => Math.max(at, lastStartedAt ?? at), 0);
 
   function take(periodSet: PeriodSet, periods: QueuePeriod[], most = left): boolean {
     const added = periodSet.addUpTo(periods, most);
@@ -59,7 +60,8 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
 
   for (const { queue, from, to } of waitsInTurn(steps, late)) {
     const whole = { from: from - POLICY.recentMs, to: to + POLICY.recentMs };
-    const ends = [from, to].map((at) => {
+    // The table may have been quiet since, so the last pickup is what shows that other queues were worked.
+    const ends = [from, Math.max(from, Math.min(to, lastPickupAt)), to].map((at) => {
       const wide = { from: at - POLICY.recentMs, to: at + POLICY.recentMs };
       const reach = POLICY.recentMs * Math.min(1, MOST_PER_WAIT / 2 / everyQueue.jobsIn(wide));
       return { from: at - reach, to: at + reach };

@@ -145,6 +145,12 @@ test('a job that has waited all day hides no other incident, and a queue that is
   expect(named(few).toSorted()).toEqual(['30004', '4', '60004', '89996']);
   expect(few.notes).toEqual([]);
 
+  // No job has been picked up for ten minutes, so these can be judged only by what came before.
+  await db.sql(`DELETE FROM jobs WHERE status = 'running'; INSERT INTO jobs (queue, status, attempts, created_at)
+    SELECT 'billing', 'pending', 0, now() - hours * interval '1 hour' FROM unnest('{9,6,3}'::int[]) hours`);
+  const { incidents } = await read({ lastMs: 25 * HOUR }, {}, { everyRow: true, queue: 'billing' });
+  expect(incidents).toMatchObject([{ code: 'queue-unworked', count: 3 }]);
+
   await delay("queue = 'web'");
   const many = await read({ lastMs: 27 * HOUR }, {}, { everyRow: true });
   expect(named(many).toSorted()).toEqual(named(few).toSorted());
