@@ -59,12 +59,12 @@ type Place = ReturnType<typeof placeOf>;
 function createSession(sessionId: string) {
   const memory = remembered<Place>(`session.${sessionId}`);
   const before = memory.read();
-  const edge: Range = { from: 'edge', count: 60 };
+  const following: Range = { from: 'follow', count: 60 };
   const store = createStore<SessionState>(() => ({
     frame: null,
     view: {
       revision: 0,
-      ranges: { hints: edge, rows: edge, actions: edge },
+      ranges: { hints: following, rows: following, actions: following },
       filter: before?.filter ?? '',
       queue: before?.queue,
       paused: false,
@@ -87,7 +87,7 @@ function createSession(sessionId: string) {
     saved: null,
   }));
   store.subscribe((now, last) => shallow(placeOf(now), placeOf(last)) || memory.write(placeOf(now)));
-  const leftEdgeAt = { hints: 0, rows: 0, actions: 0 };
+  const scrolledAwayAt = { hints: 0, rows: 0, actions: 0 };
 
   function changeView(change: Partial<View>) {
     const earlier = store.getState().view;
@@ -104,12 +104,12 @@ function createSession(sessionId: string) {
   function setRange(column: Column, range: Range) {
     const { ranges, revision } = store.getState().view;
     if (JSON.stringify(ranges[column]) === JSON.stringify(range)) return;
-    if (ranges[column].from === 'edge' && range.from !== 'edge') leftEdgeAt[column] = revision + 1;
+    if (ranges[column].from === 'follow' && range.from !== 'follow') scrolledAwayAt[column] = revision + 1;
     changeView({ ranges: { ...ranges, [column]: range } });
   }
 
   function follow(columns: readonly Column[] = COLUMNS) {
-    for (const column of columns) setRange(column, { ...store.getState().view.ranges[column], from: 'edge' });
+    for (const column of columns) setRange(column, { ...store.getState().view.ranges[column], from: 'follow' });
   }
 
   /** The first frame that reflects the current view. */
@@ -180,7 +180,7 @@ function createSession(sessionId: string) {
     receive(frame: Frame) {
       const { frame: shown, findings, queues, workers, stepper, tap } = store.getState();
       // A frame sent before the reader scrolled away from the newest entries would replace what they are reading.
-      const kept = COLUMNS.filter((column) => shown && frame.revision < leftEdgeAt[column]);
+      const kept = COLUMNS.filter((column) => shown && frame.revision < scrolledAwayAt[column]);
       store.setState({
         ...(!shown && !before && frame.lab && { panel: 'lab' }),
         ...(!shown && !before && frame.replay && { panel: 'findings' }),

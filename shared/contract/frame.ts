@@ -14,8 +14,8 @@ export const COLUMNS = ['hints', 'rows', 'actions'] as const;
 export type Column = (typeof COLUMNS)[number];
 
 const rangeSchema = z.object({
-  /** The live edge (the end, or for actions the start), a position in the list, or the entry with this `order` (else the next that is held). */
-  from: z.union([z.literal('edge'), z.object({ index: z.int().min(0) }), z.object({ order: z.number() })]),
+  /** `follow` the newest entries (for actions, the most urgent), a position in the list, or the entry with this `order` (else the next that is held). */
+  from: z.union([z.literal('follow'), z.object({ index: z.int().min(0) }), z.object({ order: z.number() })]),
   count: z.int().min(0).max(300),
 });
 

@@ -88,9 +88,9 @@ export function sliceWithGaps<Entry extends { order: number }, Item>(
 
 function startOf({ from, count }: Range, entries: Sequence<{ order: number }>, gaps: Sequence<Gap>): number {
   const length = entries.length + gaps.length;
-  const edge = Math.max(0, length - count);
-  if (from === 'edge') return edge;
+  const lastPage = Math.max(0, length - count);
+  if (from === 'follow') return lastPage;
   const index = 'index' in from ? from.index : countBefore(entries, from.order) + countBefore(gaps, from.order);
   // A filter can shorten the list under a window that has scrolled far down.
-  return index < length ? index : edge;
+  return index < length ? index : lastPage;
 }

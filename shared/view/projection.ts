@@ -130,7 +130,7 @@ function sliceOfActions(
   const gap = gaps.at(-1);
   const bearing = gap && (gap.to === null || rows.some(({ verdict }) => verdict?.wake === 'in-gap')) ? [gap] : [];
   const length = rows.length + bearing.length;
-  const start = from !== 'edge' && 'index' in from && from.index < length ? from.index : 0;
+  const start = from !== 'follow' && 'index' in from && from.index < length ? from.index : 0;
   const items = [
     ...rows
       .slice(start, start + count)

@@ -133,6 +133,7 @@ test('tabs differ and show arming, a reload keeps the place, and Close takes one
   await expect(tabs).toHaveCount(3);
   await button('Record…').click();
   await button('Start recording').click();
+  await expect(page.getByRole('region', { name: 'Status' })).toContainText('Recording to');
   await expect(tabs.nth(1)).toHaveAccessibleName(/being recorded/);
   await page.getByRole('switch', { name: 'Arm writes' }).click();
   await tab('Stepper').click();

@@ -10,7 +10,8 @@ import { listenSql } from '../../engine/listener/listener.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { LiveTab, ReplayTab } from './tabs.ts';
 
-type OwnParts = Pick<Frame, 'lab' | 'scenarioRevision' | 'stepper' | 'recorder' | 'replay' | 'tap'>;
+/** The parts of a frame that do not come from the ledger or the diagnosis. */
+type ToolState = Pick<Frame, 'lab' | 'scenarioRevision' | 'stepper' | 'recorder' | 'replay' | 'tap'>;
 
 /** What one window's frames are drawn from: a live session or a recording. */
 export interface FrameSource {
@@ -18,7 +19,8 @@ export interface FrameSource {
   nameOf(profile: Profile): string;
   /** Returns the function that stops it. */
   watch(onEvidence: (changes: readonly Change[], at: number) => void, onChange: () => void): () => void;
-  take(): OwnParts;
+  /** Leaves out the stepper and the tap while they are unchanged. */
+  toolState(): ToolState;
 }
 
 export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource {
@@ -26,7 +28,7 @@ export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource 
   const fromFile = origin?.queue.definition;
   let scenarioRevision = 0;
   let tapSent: TapView | undefined;
-  function takeTap(): Pick<Frame, 'tap'> {
+  function tapIfChanged(): Pick<Frame, 'tap'> {
     if (tap?.view === tapSent) return {};
     tapSent = tap?.view;
     return { tap: tapSent };
@@ -50,13 +52,13 @@ export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource 
         for (const stop of stops) stop?.();
       };
     },
-    take: () => ({
+    toolState: () => ({
       lab: lab?.status ?? null,
       scenarioRevision,
       recorder: session.recorder.status,
       replay: null,
-      ...stepper.take(),
-      ...takeTap(),
+      ...stepper.sinceLastFrame(),
+      ...tapIfChanged(),
     }),
   };
 }
@@ -69,7 +71,7 @@ export function replaySource({ state: { ledger, diagnosis }, info, view }: Repla
       onEvidence([], view.to);
       return () => {};
     },
-    take: () => ({ lab: null, scenarioRevision: 0, recorder: null, replay: view }),
+    toolState: () => ({ lab: null, scenarioRevision: 0, recorder: null, replay: view }),
   };
 }
 
@@ -83,7 +85,7 @@ class StepperUpdates {
     this.#session = session;
   }
 
-  take(): Pick<Frame, 'stepper'> {
+  sinceLastFrame(): Pick<Frame, 'stepper'> {
     const { stepper } = this.#session;
     if (stepper.revision === this.#revision) return {};
     const { state, records } = stepper;
@@ -106,7 +108,7 @@ export class DiagnosisUpdates {
     this.#session = session;
   }
 
-  take(queue: View['queue']): Pick<Frame, 'findings' | 'queues' | 'workers'> {
+  sinceLastFrame(queue: View['queue']): Pick<Frame, 'findings' | 'queues' | 'workers'> {
     const { diagnosis, ledger, info } = this.#session;
     const { findings, workers } = diagnosis;
     // The tap sees listeners come and go between samples.

@@ -79,8 +79,8 @@ export class FrameStream {
         : null,
       totals: { ...totals, actions: this.#projection.actionCount },
       timeline: this.#timeline.project(),
-      ...this.#diagnosis.take(this.#queue),
-      ...this.#source.take(),
+      ...this.#diagnosis.sinceLastFrame(this.#queue),
+      ...this.#source.toolState(),
       ...this.#projection.project(session.sql),
     };
   }

@@ -123,7 +123,7 @@ export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
 }
 
 /** The jobs that the stream below would carry out of sight. */
-export function Attention({ frame: { attention, details } }: { frame: Frame }) {
+export function NeedsAttention({ frame: { attention, details } }: { frame: Frame }) {
   const { openWhy } = useSession();
   const { count, items } = attention;
   if (count === 0) return null;

@@ -8,7 +8,7 @@ import { formatCount } from '../../ui/format.ts';
 import { focusColumn, listId, useShortcut } from '../../ui/keyboard.ts';
 import { ActionBar } from '../stepper/ActionBar.tsx';
 import { EmptyColumn } from './EmptyColumn.tsx';
-import { Attention, Entry, type Item } from './Entry.tsx';
+import { Entry, type Item, NeedsAttention } from './Entry.tsx';
 import { indexOf } from './positions.ts';
 import { useSelection } from './use-selection.ts';
 import { ROW_HEIGHT, useViewport } from './use-viewport.ts';
@@ -37,7 +37,7 @@ function useUndrawn(count: number): number {
 }
 
 /** Mounted when the column stops following, so it counts from that moment. */
-function ReturnToEdge({ arrived, below, onClick }: { arrived: number; below: number; onClick(): void }) {
+function FollowButton({ arrived, below, onClick }: { arrived: number; below: number; onClick(): void }) {
   const [arrivedBefore] = useState(arrived);
   const fresh = arrived - arrivedBefore;
   if (below <= 0) return null;
@@ -120,7 +120,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
           </button>
         </p>
       )}
-      {column === 'rows' && <Attention frame={frame} />}
+      {column === 'rows' && <NeedsAttention frame={frame} />}
       <div
         ref={viewport.list}
         id={listId(column)}
@@ -161,7 +161,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
       {slice.matching === 0 && slice.length <= GAPS_ABOVE_EMPTY_STATE && <EmptyColumn column={column} frame={frame} />}
       {column === 'actions' && !frame.replay && <ActionBar frame={frame} />}
       {!viewport.following && column !== 'actions' && (
-        <ReturnToEdge
+        <FollowButton
           arrived={slice.matching + (filtered ? 0 : slice.dropped)}
           below={viewport.below}
           onClick={() => session.follow([column])}

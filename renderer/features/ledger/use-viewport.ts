@@ -7,13 +7,13 @@ import { indexOf, orderAt, shiftBetween } from './positions.ts';
 export const ROW_HEIGHT = 28;
 const OVERSCAN = 16;
 /** Smaller while following: in a burst each frame replaces every entry, hidden ones included. */
-const OVERSCAN_AT_EDGE = 4;
+const OVERSCAN_WHILE_FOLLOWING = 4;
 const MOST_IN_RANGE = 300;
 
 export function useViewport(column: Column, frame: Frame) {
   const session = useSession();
   const slice = frame[column];
-  const following = useSessionState((state) => state.view.ranges[column].from === 'edge');
+  const following = useSessionState((state) => state.view.ranges[column].from === 'follow');
   /** The actions are in order of urgency, so that list rests at its top. */
   const restsAtTop = column === 'actions';
   const list = useRef<HTMLDivElement>(null);
@@ -46,7 +46,7 @@ export function useViewport(column: Column, frame: Frame) {
   }
 
   function follow() {
-    session.setRange(column, { from: 'edge', count: count(OVERSCAN_AT_EDGE) });
+    session.setRange(column, { from: 'follow', count: count(OVERSCAN_WHILE_FOLLOWING) });
     place(restsAtTop ? 0 : bottom(slice.length));
   }
 
@@ -68,7 +68,7 @@ export function useViewport(column: Column, frame: Frame) {
     const before = drawn.current;
     drawn.current = slice;
     if (slice !== before && slice.reveal !== undefined) return reveal(slice.reveal);
-    // The scroll event comes a frame late, and a busy list would have snapped back to the edge by then.
+    // The scroll event comes a frame late, and a busy list would have snapped back to its newest entry by then.
     const scrolledAway = restsAtTop
       ? top() > placedAt.current + 2
       : top() < Math.min(placedAt.current, bottom(slice.length)) - 2;

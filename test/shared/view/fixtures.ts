@@ -3,7 +3,7 @@ import { Ledger } from '../../../shared/ledger/ledger.ts';
 
 export const SQL = { listen: 'LISTEN "til_jobs"', inspect: 'SELECT id FROM jobs' };
 
-export function viewOf(view: Partial<View> = {}, range: View['ranges']['rows'] = { from: 'edge', count: 300 }): View {
+export function viewOf(view: Partial<View> = {}, range: View['ranges']['rows'] = { from: 'follow', count: 300 }): View {
   const ranges = { hints: range, rows: range, actions: range };
   return { revision: 1, ranges, filter: '', paused: false, selected: null, ...view };
 }

@@ -22,14 +22,14 @@ const steps = fc.array(
   { maxLength: 40, size: 'max' },
 );
 const range = fc.record({
-  from: fc.oneof(fc.constant('edge'), fc.record({ index: fc.nat(20) }), fc.record({ order: fc.nat(60) })),
+  from: fc.oneof(fc.constant('follow'), fc.record({ index: fc.nat(20) }), fc.record({ order: fc.nat(60) })),
   count: fc.nat(8),
 });
 
 /** The slow and obvious way. */
 function expectedSlice(entries, gaps, { from, count }) {
   const orders = [...entries, ...gaps].map(({ order }) => order).sort((a, b) => a - b);
-  const wanted = from === 'edge' ? -1 : (from.index ?? orders.findIndex((order) => order >= from.order));
+  const wanted = from === 'follow' ? -1 : (from.index ?? orders.findIndex((order) => order >= from.order));
   const start = wanted in orders ? wanted : Math.max(0, orders.length - count);
   return { length: orders.length, matching: entries.length, start, items: orders.slice(start, start + count) };
 }
@@ -72,7 +72,7 @@ test.each(['', 'job 7', 'new rows'])('with the filter "%s", a frame reads few of
   const { hints } = story.ledger;
   const projection = new Projection(
     story.ledger,
-    viewOf({ filter }, { from: 'edge', count: 40 }),
+    viewOf({ filter }, { from: 'follow', count: 40 }),
     new Diagnosis(story.ledger),
   );
   projection.project(SQL);

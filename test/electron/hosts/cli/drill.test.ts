@@ -103,7 +103,7 @@ test.concurrent("others' ready jobs are run only on request, and nothing is run 
 });
 
 test.concurrent.each([
-  ['a status that Doorbell does not know', "'to_send', now()", 'unknown'],
+  ['a status that Doorbell does not know', "'zed', now()", 'unknown'],
   ['a number for a status', "'0', now()", '\\w+'],
   ['a due time within the run', "'ready', now() + '20 seconds'", 'scheduled'],
   ['a claim that a worker may take over', "'running', now()", 'running'],

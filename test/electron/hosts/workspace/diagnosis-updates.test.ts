@@ -9,14 +9,14 @@ test('findings and workers are sent at first and when they change, and hints do 
   const queue = await ringingQueue();
   const { session } = await watching(queue, { intervals: { sampleMs: 600_000 } });
   const updates = new DiagnosisUpdates(session);
-  expect(Object.keys(updates.take())).toEqual(['findings', 'workers', 'queues']);
+  expect(Object.keys(updates.sinceLastFrame())).toEqual(['findings', 'workers', 'queues']);
 
   await queue.sql("SELECT pg_notify('bell', n::text) FROM generate_series(1, 1000) AS n");
   await until(() => session.ledger.totals.hints === 1000);
-  expect(updates.take()).toEqual({});
+  expect(updates.sinceLastFrame()).toEqual({});
 
   session.markWorkers(['name=mailer']);
-  expect(updates.take()).toEqual({ workers: expect.objectContaining({ marks: ['name=mailer'] }) });
+  expect(updates.sinceLastFrame()).toEqual({ workers: expect.objectContaining({ marks: ['name=mailer'] }) });
 });
 
 test('a listener that comes and goes through the tap is sent without waiting for a sample', async () => {
@@ -25,8 +25,8 @@ test('a listener that comes and goes through the tap is sent without waiting for
   const tap = await Tap.start(session, session.target);
   onTestFinished(() => tap.close());
   const updates = new DiagnosisUpdates(session);
-  const state = () => updates.take().workers?.workers[0]?.state;
-  updates.take();
+  const state = () => updates.sinceLastFrame().workers?.workers[0]?.state;
+  updates.sinceLastFrame();
 
   await (await queue.connect({ port: tap.port })).query('LISTEN bell');
   expect(await until(state)).toBe('connected');
