@@ -28,7 +28,7 @@ import { ringFor, selectJobs, write } from './statements.ts';
 
 const LISTED_JOBS = 5;
 /** A batch holds its row locks until it commits, so its size follows how long the last one took. */
-const BATCH = { first: 10, most: 500, aimMs: 300 };
+const BATCH = { first: 10, most: 500, aimMs: 300, roundTrips: 3 };
 /** Each is a line in the server's log, and so many mean that the rest would fail too. */
 const MOST_ERRORS = 20;
 
@@ -158,11 +158,15 @@ export class BulkActions {
     this.#report({ action, done: 0, total: jobs.length });
     try {
       connection = await Connection.open(this.#options.target, 'doorbell bulk', stop);
+      // A smaller batch would not shorten its round trips, so on a distant server they come on top.
+      const pingedAt = performance.now();
+      await connection.query('SELECT 1');
+      const aimMs = BATCH.aimMs + BATCH.roundTrips * (performance.now() - pingedAt);
       for (let size = BATCH.first; pending.length > 0 && !stop.aborted && errors < MOST_ERRORS; ) {
         const batch = pending.slice(0, size);
         const startedAt = performance.now();
         const { committed, left, failed } = await runBatch(connection, work, batch);
-        const pace = BATCH.aimMs / (performance.now() - startedAt);
+        const pace = aimMs / (performance.now() - startedAt);
         size = Math.max(1, Math.min(BATCH.most, Math.floor(size * Math.min(pace, failed ? 1 : 4))));
         for (const [job, reason] of left) leftAlone.add(job, reason);
         const rest = batch.filter((job) => !left.has(job));

@@ -2,6 +2,7 @@ import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { RINGING_JOBS, ringingQueue, startWorker } from '../../../support/fixture.ts';
 import { bossQueue, watchingLibrary } from '../../../support/real-libraries.ts';
+import { relayTo } from '../../../support/relay.ts';
 import { stepping } from '../../../support/stepping.ts';
 import { until } from '../../../support/until.ts';
 
@@ -32,6 +33,19 @@ test('10,000 failed jobs are retried in one confirmed action, in bounded batches
   expect(Math.max(...progress.map((done, index) => done - (progress[index - 1] ?? 0)))).toBeLessThanOrEqual(500);
   expect(progress.at(-1)).toBe(10_000);
   await expect(bulk.run(plan.id)).rejects.toThrow('out of date');
+}, 300_000);
+
+test('on a distant server, batches do not shrink to one job', async () => {
+  const db = await ringingQueue();
+  await db.sql("INSERT INTO jobs (state) SELECT 'failed' FROM generate_series(1, 40)");
+  const { relay, target } = await relayTo(db);
+  const { stepper } = await stepping(db, { stepperTarget: target });
+  const plan = await stepper.bulk.plan({ action: 'retry', filter: {} });
+  relay.delay(200);
+  const progress = new Set();
+  stepper.subscribe(() => progress.add(stepper.bulk.progress?.done));
+  expect(await stepper.bulk.run(plan.id)).toMatchObject({ changed: 40 });
+  expect(progress.size).toBeLessThan(12);
 });
 
 test('a filter chooses the jobs, and an idle worker is rung for them', async () => {
