@@ -205,7 +205,7 @@ test.each([
   const db = await ringingQueue();
   await db.sql(`${HISTORY}; ${index}`);
   // The planner works this check out for every statement, so each read is slow on any machine.
-  await db.sql(`CREATE FUNCTION slowly() RETURNS boolean IMMUTABLE LANGUAGE sql AS 'SELECT pg_sleep(0.04) IS NOT NULL';
+  await db.sql(`CREATE FUNCTION slowly() RETURNS boolean IMMUTABLE LANGUAGE sql AS 'SELECT pg_sleep(0.1) IS NOT NULL';
     ALTER TABLE jobs ADD CHECK (slowly()); ALTER DATABASE ${db.name} SET constraint_exclusion = on`);
   const watch = await watching(db, { intervals: { sampleMs: 100, ...NO_RECONCILING } });
   await until(() => watch.ledger.inspection.restMs && watch.session.diagnosis.context.survey);

@@ -286,7 +286,8 @@ test.concurrent('behind a proxy that makes up pids, a worker counts once, and it
   ]);
 });
 
-test.concurrent.each([
+// Fetches are put down to a worker by their timing, so these have the thread to themselves.
+test.each([
   [false, 'none', ['no-inspection-after-reconnect inferred']],
   [true, 'looked', []],
 ])(
