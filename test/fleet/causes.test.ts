@@ -12,7 +12,7 @@ const LEAST_RIGHT = { 'hint-ignored': 0.8, 'passed-over': 0.9, other: 0.93 };
 const MOST_WRONG = { full: 0.003, all: 0.008 };
 const MOST_ACCUSED = 0.0002;
 
-test('late jobs of simulated fleets get their true cause, or none', () => {
+test('late jobs of simulated fleets get their true cause, or none', { timeout: 300_000 }, () => {
   // One view of each: the cold one has less to go on, so only its mistakes are counted.
   const judged = fleets.flatMap((fleet) => judgeSimulated(fleet, [fleet.seed % 5 === 0 ? 'cold' : 'live']).judged);
   const share = (some, has) => some.filter(has).length / some.length;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { TABLE_RULES } from '../../../shared/diagnosis/rules.ts';
+import { privateCluster } from '../../support/cluster.ts';
 import { byCode, CLAIM, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
@@ -281,7 +282,8 @@ describe('vacuum-held-back', () => {
   }
 
   test('blames a snapshot for the rows that died after it, and not for those before', async () => {
-    const db = await ringingQueue();
+    // A transaction in any other database would make the snapshot older.
+    const db = await ringingQueue(await privateCluster());
     await write(db, `${FILL}; UPDATE jobs SET body = 'before'`, 8000);
     const report = await db.connect({ application_name: 'nightly report' });
     await report.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
