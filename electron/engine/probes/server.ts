@@ -38,11 +38,12 @@ const COMMIT_LOCKS = `
   WHERE l.locktype = 'object' AND l.classid = 'pg_database'::regclass AND l.objid = 0 AND l.mode = 'AccessExclusiveLock'
     AND (l.granted OR coalesce(a.application_name, '') NOT LIKE 'doorbell %')`;
 
+// From PostgreSQL 18, a connection that is still logging in is listed too, in a transaction and with no database.
 const STALLED = `
   SELECT to_json(ARRAY(
     SELECT json_build_object('pid', pid, 'database', datname, 'state', state, 'waitEvent', wait_event)
     FROM pg_stat_activity
-    WHERE backend_type = 'client backend' AND application_name NOT LIKE 'doorbell %'
+    WHERE backend_type = 'client backend' AND application_name NOT LIKE 'doorbell %' AND datname IS NOT NULL
       AND (xact_start IS NOT NULL OR state LIKE 'idle in%' OR wait_event = 'ClientWrite')
       AND coalesce(xact_start, state_change) < now() - interval '1 second'
     ORDER BY coalesce(xact_start, state_change) LIMIT 10)) AS answer`;

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { replayInto } from '../../../../electron/engine/recording/replay.ts';
 import { diagnose } from '../../../../electron/engine/why/doctor.ts';
@@ -343,4 +344,21 @@ test('an existing file is refused, and a failed start leaves none', async () => 
   writeFileSync(record.path, 'mine');
   await expect(watching(db, { record, queue: { table: 'absent' } })).rejects.toThrow(/already exists/);
   expect(readFileSync(record.path, 'utf8')).toBe('mine');
+});
+
+test('a connection that is slow to log in does not stop the recording', async () => {
+  const db = await ringingQueue();
+  let answer = null;
+  const slow = new pg.Client({ ...db.target, password: () => new Promise((resolve) => (answer = resolve)) });
+  const connected = slow.connect();
+  onTestFinished(async () => {
+    answer(db.target.password);
+    await connected.finally(() => slow.end());
+  });
+  await until(() => answer !== null);
+  // A transaction counts as stalled after a second.
+  await db.sql('SELECT pg_sleep(1)');
+  const { session } = await watching(db, { record: { path: newPath(), values: false } });
+  await diagnose(session, 0);
+  expect(session.recorder.status.failure).toBeNull();
 });
