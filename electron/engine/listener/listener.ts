@@ -11,7 +11,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import { Fence } from './fence.ts';
 import { PrivateChannel } from './private-channel.ts';
-import { type IdentifiedConnection, isStandby, testRoute, WITHDRAW_MS } from './route.ts';
+import { isStandby, type OpenConnection, testRoute, WITHDRAW_MS } from './route.ts';
 
 export interface Registration {
   number: number;
@@ -21,7 +21,7 @@ export interface Registration {
 
 interface Dependencies {
   target: Target;
-  open(signal: AbortSignal): Promise<IdentifiedConnection>;
+  open: OpenConnection;
   intervals: Intervals;
   journal: Journal;
   /** Rings the private channel. Null in passive mode. */
@@ -159,7 +159,7 @@ export class Listener {
         this.#enter('connecting');
         this.#enter('registering');
       }
-      const route = await testRoute(identified, privateChannel, intervals.probeMs, stopping);
+      const route = await testRoute(identified, privateChannel, intervals.probeMs, stopping, open);
       const confirmed = route.delivers ? route.confirmed?.catch((error) => connection.destroy(error)) : undefined;
       probing = false;
       stopping.throwIfAborted();

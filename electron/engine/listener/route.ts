@@ -11,6 +11,9 @@ type RouteTest =
   /** On a direct route LISTEN is safe at once, and `confirmed` rejects if the test notification then fails. */
   { delivers: true; pid: number; confirmed?: Promise<void> } | { delivers: false; obstacle: Obstacle; reason: string };
 
+/** Opens another connection on the listener's route. */
+export type OpenConnection = (signal: AbortSignal) => Promise<IdentifiedConnection>;
+
 const STANDBY = 'this server is a standby, which refuses LISTEN; connect to the primary to hear hints';
 const POOLER =
   'a test notification did not arrive through this proxy, as with a transaction pooler; give the listener a direct or session-mode address to hear hints';
@@ -19,8 +22,9 @@ const UNPROVEN_PROXY =
 const PROBE_TRIES = 3;
 const UNLISTEN_TRIES = 40;
 const UNLISTEN_PAUSE_MS = 50;
-/** A test that is stopped gets this long, enough for every try, to take its LISTEN off a pooler's shared backend. */
-export const WITHDRAW_MS = UNLISTEN_TRIES * UNLISTEN_PAUSE_MS + 1_000;
+const MOST_OTHER_CONNECTIONS = 7;
+/** A test that is stopped gets this long to take its LISTEN off a pooler's shared backend. */
+export const WITHDRAW_MS = 3_000;
 
 // The settings have the server drop a listener whose machine has gone to sleep, before it holds back the notification
 // queue. Behind a proxy, whose pid is not $1, they would leak to other clients.
@@ -64,11 +68,12 @@ export async function testRoute(
   probe: PrivateChannel | null,
   probeMs: number,
   stopping: AbortSignal,
+  open: OpenConnection,
 ): Promise<RouteTest> {
   if (standby) return { delivers: false, obstacle: 'standby', reason: STANDBY };
   const direct = pid === connection.handshakePid;
   if (!probe) return direct ? { delivers: true, pid } : { delivers: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
-  const echoed = hearsEcho(connection, direct, probe, probeMs, stopping);
+  const echoed = hearsEcho(connection, direct, probe, probeMs, stopping, open);
   if (!direct)
     return (await echoed) ? { delivers: true, pid } : { delivers: false, obstacle: 'pooler', reason: POOLER };
   const confirmed = echoed.then((heard) => {
@@ -83,12 +88,13 @@ async function hearsEcho(
   probe: PrivateChannel,
   probeMs: number,
   stopping: AbortSignal,
+  open: OpenConnection,
 ): Promise<boolean> {
   const signal = AbortSignal.any([connection.signal, stopping]);
   for (let tries = 0; tries < PROBE_TRIES; tries++) {
     const backend = await onBackend(connection, `LISTEN ${quoteName(probe.name)}`);
     // However slow the route, an echo that is on its way arrives before the answer to a later statement.
-    const roundTrip = () => (direct ? connection.query('SELECT') : withdraw(connection, probe, backend));
+    const roundTrip = () => (direct ? connection.query('SELECT') : unlistenOn(backend, probe.name, connection, open));
     const echo = await probe.ring(signal, probeMs * 2 ** tries, roundTrip).catch(async (error) => {
       // The query connection can fail alone. On a direct route LISTEN is safe anyway, and each fence is its own proof.
       if (direct) return 'heard';
@@ -104,9 +110,32 @@ async function hearsEcho(
 }
 
 /** A pooler hands out any backend, so keep trying for the one that was left listening. */
-async function withdraw(connection: Connection, probe: PrivateChannel, backend: string | null): Promise<void> {
+async function unlistenOn(
+  backend: string | null,
+  channel: string,
+  connection: Connection,
+  open: OpenConnection,
+): Promise<void> {
+  const unlisten = `UNLISTEN ${quoteName(channel)}`;
+  if ((await onBackend(connection, unlisten)) === backend) return;
+  // PgBouncer hands out the backend that was freed last, so one connection may get the same wrong one every time.
+  // Statements that overlap get different ones.
+  const others: Connection[] = [];
+  try {
+    while (others.length < MOST_OTHER_CONNECTIONS) {
+      const other = await open(connection.signal).catch(() => null);
+      if (!other) break;
+      others.push(other.connection);
+      const overlapping = `${unlisten}; SELECT pg_sleep(${UNLISTEN_PAUSE_MS / 1_000})`;
+      const backends = [connection, ...others].map((each) => onBackend(each, overlapping).catch(() => undefined));
+      if ((await Promise.all(backends)).includes(backend)) return;
+    }
+  } finally {
+    await Promise.all(others.map((other) => other.close()));
+  }
+  // It is in another client's hands.
   for (let tries = 0; tries < UNLISTEN_TRIES; tries++) {
-    if ((await onBackend(connection, `UNLISTEN ${quoteName(probe.name)}`)) === backend) return;
+    if ((await onBackend(connection, unlisten)) === backend) return;
     await sleep(UNLISTEN_PAUSE_MS);
   }
 }

@@ -1,4 +1,8 @@
 import { expect, test } from 'vitest';
+import { PrivateChannel } from '../../../../electron/engine/listener/private-channel.ts';
+import { identify, testRoute } from '../../../../electron/engine/listener/route.ts';
+import { Connection } from '../../../../electron/engine/postgres/connection.ts';
+import { QueryConnection } from '../../../../electron/engine/postgres/query-connection.ts';
 import { diagnose } from '../../../../electron/engine/why/doctor.ts';
 import { privateCluster, standbyOf } from '../../../support/cluster.ts';
 import { createDatabase } from '../../../support/database.ts';
@@ -124,6 +128,33 @@ test('behind a transaction pooler it polls, and leaves nothing on the shared bac
       ARRAY(SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name') AS settings,
       (SELECT count(*)::int FROM pg_prepared_statements) AS prepared`);
     expect(rows).toEqual([{ channels: [], settings: [], prepared: 0 }]);
+  }
+});
+
+test('the test LISTEN is taken off a pooled backend that lies under others in the pool', async () => {
+  const db = await queue();
+  const { target } = await pgbouncer(db, 'transaction');
+  const clients = await Promise.all([1, 2, 3, 4].map(() => db.connect(target)));
+  const busy = clients.slice(1);
+  for (const client of busy) await client.query('BEGIN');
+
+  const sender = new QueryConnection(target, 'sender');
+  const channel = new PrivateChannel(sender);
+  const ring = channel.ring.bind(channel);
+  // Their backends are freed after the LISTEN, so PgBouncer hands those out first.
+  channel.ring = async (...args) => {
+    for (const client of busy) await client.query('COMMIT');
+    return ring(...args);
+  };
+  const { signal } = new AbortController();
+  const open = async () => identify(await Connection.open(target, 'listener', signal), signal);
+  const listener = await open();
+  expect(await testRoute(listener, channel, 100, signal, open)).toMatchObject({ obstacle: 'pooler' });
+  await Promise.all([listener.connection.close(), sender.disconnect()]);
+
+  for (const client of clients) {
+    await client.query('BEGIN');
+    expect((await client.query('SELECT pg_listening_channels()')).rows).toEqual([]);
   }
 });
 
