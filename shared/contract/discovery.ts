@@ -10,6 +10,8 @@ export interface FoundQueue {
   table: string;
   channels: string[];
   cautions: string[];
+  /** Why it may be no queue. Such tables are listed only where no queue is found. */
+  doubt?: string;
   /** How a hand-made table is read, where it was named. */
   reasons?: Reason[];
   /** What opens it. */
@@ -45,6 +47,8 @@ export const tableChoicesSchema = z.object({
   finishedAt: column,
   /** Of timestamps that have none. Null if there are no such columns, or while it is in doubt. */
   timeZone: name.nullable().default(null),
+  /** Columns that were in doubt, and that the user says hold no job back. */
+  harmless: z.array(name).max(1600).optional(),
   channels: z.array(name).max(1000),
   payload: z.enum(['id', 'opaque']),
 });

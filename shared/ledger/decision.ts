@@ -12,7 +12,8 @@ export interface DecisionContext {
   serverTime: number;
 }
 
-export const UNKNOWN_STATE = 'the profile does not say what its status, or another of its columns, means';
+export const UNKNOWN_STATE =
+  'the profile does not say what its status, or another of its columns, means (the table editor or "doorbell discover --table" says how to settle it)';
 
 export const lockedBy = ({ pid }: { pid: number | null }) =>
   `locked by ${pid === null ? 'an open transaction' : `backend ${pid}`}`;

@@ -100,6 +100,20 @@ test('with no queue it says so, and a channel alone makes a notification viewer'
   expect((await hints.region.boundingBox()).width).toBeGreaterThan(page.viewportSize().width * 0.6);
 });
 
+test('a table that may be no queue is one click away, and the editor settles a doubted column', async () => {
+  const database = await createDatabase();
+  await database.sql(`CREATE TABLE exports (id int PRIMARY KEY, status text, bulk bool);
+    INSERT INTO exports VALUES (1, 'pending', true)`);
+  const { page, button, rows } = await openOn(database.url);
+  await page.getByRole('button', { name: /^public\.exports.*may be no queue/ }).click();
+  await expect(rows.entries).toContainText(['unknown']);
+  await button('Correct how the table is read').click();
+  await page.getByLabel('bulk does not').check();
+  await expect(page.getByRole('region', { name: 'Preview' }).locator('tbody tr')).toHaveText(['1pendingready']);
+  await button('Use this').click();
+  await expect(rows.entries).toContainText(['ready']);
+});
+
 test('the editor previews a correction, uses it, and saves a file that reads the same', async () => {
   const database = await createDatabase();
   await database.sql(`${MAIL} INSERT INTO mail_jobs (status) VALUES ('offen'), ('done')`);

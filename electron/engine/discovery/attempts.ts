@@ -1,10 +1,10 @@
 // How a hand-made table counts attempts, and which of its "failed" jobs will be tried again.
-import type { NamedColumns } from './column-roles.ts';
-import { type Claim, requiredBound, valuesIn } from './sql-terms.ts';
+import { isCalendar, type NamedColumns, type PossibleBlocker } from './column-roles.ts';
+import { type Claim, defaultOf, requiredBound, valuesIn } from './sql-terms.ts';
 import type { StatusMeaning } from './status-meanings.ts';
 import { type SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn } from './table-shape.ts';
-import type { Meaning, StatusValue } from './words.ts';
+import { type Meaning, plainWord, type StatusValue } from './words.ts';
 
 export interface AttemptEvidence {
   columns: NamedColumns;
@@ -14,7 +14,8 @@ export interface AttemptEvidence {
   conditions: string[][];
 }
 
-const FINAL = /dead|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
+const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)|^(attempted|retried)(at)?$/;
+const FINAL = /dead|abandon|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
 
 export function mustBePositive({ name }: TableColumn, claims: Claim[]): boolean {
   return claims.some(({ conditions }) => requiredBound(conditions, name, '>') === 0);
@@ -37,6 +38,8 @@ export interface Retries extends StatusMeaning {
   values: StatusValue[];
   /** A claim or an index confirms it. */
   certain: boolean;
+  /** Nothing shows where a job waits between attempts, so any failure may be followed by another attempt. */
+  isOpen: boolean;
 }
 
 /** Those of the `failed` values that a job also has between its attempts, and what they mean instead. */
@@ -46,7 +49,7 @@ export function findRetries(
   valuesMeaning: (...meanings: Meaning[]) => StatusValue[],
 ): Retries {
   const { columns, rows, claims, conditions } = evidence;
-  const { status, attempts, maxAttempts, dueAt, error, finishedAt } = columns;
+  const { status, attempts, maxAttempts, dueAt, error, finishedAt, failedAt, failedFlag, doneFlag } = columns;
   const [waiting, later] = [valuesMeaning('waiting'), valuesMeaning('running', 'done')];
   const waitingLists = (all: string[][]) =>
     all
@@ -57,9 +60,12 @@ export function findRetries(
   const listed = (byClaim.length > 0 ? byClaim : byIndex).flat();
   const testsAttempts = claims.some((claim) => attempts && claim.conditions.includes(attempts.name));
 
+  const unfinished = status
+    ? rows.withStatus((value) => waiting.includes(value))
+    : rows.unsetIn(failedAt, failedFlag, finishedAt, doneFlag);
   const retriesWaitElsewhere =
     valuesMeaning('waiting', 'scheduled').some((value) => /retr/i.test(value ?? '')) ||
-    rows.withStatus((value) => waiting.includes(value)).setIn(error).count > 0;
+    unfinished.setIn(error, status && attempts && defaultOf(attempts) === '0' ? attempts : undefined).count > 0;
   // Parameters hide which values it asks for.
   const asksForSeveral = claims.some(
     (claim) => claim.conditions.filter((token) => token === status?.name).length > 1 && testsAttempts,
@@ -81,5 +87,28 @@ export function findRetries(
   const reason = certain
     ? `${source}, so such a job is tried again`
     : `such a job may be tried again, so it is unknown${hasLimit ? ' until its attempts are used up' : ''}`;
-  return { values, certain, reason, meaning: certain || hasLimit ? 'waiting' : 'unknown' };
+  const isExcluded = status
+    ? listed.length > 0 || values.length > 0 || hasFinalWord
+    : conditions.some((tokens) => [failedAt, failedFlag].some((mark) => mark && tokens.includes(mark.name))) ||
+      FINAL.test((failedAt ?? failedFlag)?.name ?? '');
+  const isOpen = !isExcluded && !retriesWaitElsewhere && (claims.length === 0 || testsAttempts);
+  return { values, certain, isOpen, reason, meaning: certain || hasLimit ? 'waiting' : 'unknown' };
+}
+
+/** What follows a failed attempt is often only in the workers' code: when they try again, and when they give up. */
+export function doubtsAboutRetries(evidence: AttemptEvidence, all: TableColumn[], isOpen: boolean): PossibleBlocker[] {
+  const { columns, claims, conditions } = evidence;
+  const { status, attempts, maxAttempts, dueAt, leaseUntil, failedAt, failedFlag } = columns;
+  if (!attempts) return [];
+  const mayCount = ({ name }: TableColumn) => claims.length === 0 || conditions.some((tokens) => tokens.includes(name));
+  const doubts: PossibleBlocker[] = [];
+  const lastAttempt = all.find((column) => isCalendar(column) && LAST_ATTEMPT.test(plainWord(column.name)));
+  if (lastAttempt && !dueAt && !leaseUntil && mayCount(lastAttempt))
+    doubts.push({ column: lastAttempt, when: 'recent' });
+  if (status ?? failedAt ?? failedFlag) {
+    if (isOpen) doubts.push({ column: attempts, when: 'attemptsLeft' });
+  } else if (!maxAttempts && !attemptLimit(evidence) && mayCount(attempts)) {
+    doubts.push({ column: attempts, when: 'mostAttempts' });
+  }
+  return doubts;
 }

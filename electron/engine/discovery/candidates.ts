@@ -82,7 +82,13 @@ const WORK_CHANNEL = /job|task|queue|work|wake|outbox/i;
 
 const ENOUGH = 3;
 
-export function looksLikeQueue({ name, columns, notifyTriggers, hasPartialIndex }: SurveyedTable): boolean {
+export interface Likeness {
+  score: number;
+  /** Why the table is not taken for a queue. */
+  doubt?: string;
+}
+
+export function likenessOf({ name, columns, notifyTriggers, hasPartialIndex }: SurveyedTable): Likeness {
   const word = plainWord(name);
   const roles = guessColumns(
     columns,
@@ -94,7 +100,7 @@ export function looksLikeQueue({ name, columns, notifyTriggers, hasPartialIndex 
   // An event log with attempts and a lock or due time is a queue, and not a history.
   const isWorkedLog =
     /event_?logs?$/i.test(name) && roles.attempts && (roles.lockedAt ?? roles.takenFlag ?? roles.dueAt);
-  if (COPY_NAME.test(snakeCase(name)) && !isWorkedLog) return false;
+  const isCopy = COPY_NAME.test(snakeCase(name)) && !isWorkedLog;
 
   const isRecord = RECORD_NAME.test(word);
   const wakeTriggers = notifyTriggers.filter(({ changeFeed }) => !changeFeed);
@@ -111,7 +117,7 @@ export function looksLikeQueue({ name, columns, notifyTriggers, hasPartialIndex 
     roles.dueAt !== undefined && (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
   const isRetried = called(roles.attempts, /tr(y|ie)|attempt/) && roles.value !== undefined;
   // Nothing else tells a table whose rows are deleted when done from a list of events.
-  if (!(named || notifiesWorkers || progresses || claimed || isDue || isRetried)) return false;
+  const waits = named || notifiesWorkers || progresses || claimed || isDue || isRetried;
 
   const parts = new Set<unknown>(Object.values(roles));
   const isBare = columns.every(
@@ -125,7 +131,10 @@ export function looksLikeQueue({ name, columns, notifyTriggers, hasPartialIndex 
     (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||
     (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
-  if (!hasWorkers) return false;
+  const humanColumn =
+    hasArguments || (isDue && (claimed || called(roles.task, /^job/)))
+      ? undefined
+      : columns.find((column) => called(column, HUMAN_COLUMN));
 
   const signs: [present: boolean, weight: number][] = [
     [named, 2],
@@ -158,14 +167,22 @@ export function looksLikeQueue({ name, columns, notifyTriggers, hasPartialIndex 
     [roles.queue !== undefined, 0.5],
     [claimed && isDue && roles.queue !== undefined, 0.5],
     [isRecord, -1],
-    [
-      !hasArguments &&
-        !(isDue && (claimed || called(roles.task, /^job/))) &&
-        columns.some((column) => called(column, HUMAN_COLUMN)),
-      -2,
-    ],
+    [humanColumn !== undefined, -2],
   ];
-  return signs.reduce((sum, [present, weight]) => sum + (present ? weight : 0), 0) >= ENOUGH;
+  const score = signs.reduce((sum, [present, weight]) => sum + (present ? weight : 0), 0);
+  const lacking = Object.entries({ payload: roles.value, lock: claimed, 'due time': isDue, attempts: roles.attempts })
+    .filter(([, present]) => !present)
+    .map(([sign]) => sign);
+  const doubts: [applies: boolean, doubt: string][] = [
+    [isCopy, 'its name suggests a history or a copy'],
+    [!waits, 'no column tells a waiting row from a finished one'],
+    [!hasWorkers, 'it has no payload, lock, attempts or trigger that notifies'],
+    [score >= ENOUGH, ''],
+    [humanColumn !== undefined, `its column "${humanColumn?.name}" suggests a list that people keep`],
+    [isRecord, 'its name suggests ordinary records'],
+    [true, `it has too few signs of one (no column for: ${lacking.join(', ')})`],
+  ];
+  return { score, doubt: doubts.find(([applies]) => applies)?.[1] || undefined };
 }
 
 /** Whether a table is one that a library keeps beside its jobs, and so no queue of its own. */

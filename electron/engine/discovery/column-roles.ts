@@ -7,10 +7,20 @@ import { type Meaning, plainWord, type Role, rankOfName, type StatusValue, snake
 type Typed = Pick<TableColumn, 'name' | 'type' | 'labels'>;
 export type NamedColumns<Each = TableColumn> = Partial<Record<Role, Each>>;
 
-/** A column without a role that may hold a job back, and the values at which it might. */
+/** A column that may hold a job back, and the values at which it might. */
 export interface PossibleBlocker {
   column: TableColumn;
-  when: 'future' | 'past' | 'recent' | 'set' | 'unset' | 'present' | 'null';
+  when:
+    | 'future'
+    | 'past'
+    | 'recent'
+    | 'set'
+    | 'unset'
+    | 'present'
+    | 'null'
+    | 'changed'
+    | 'mostAttempts'
+    | 'attemptsLeft';
 }
 
 export type ColumnRoles = NamedColumns & {
@@ -30,6 +40,8 @@ export type ColumnRoles = NamedColumns & {
   otherDueTimes: TableColumn[];
   /** The number of attempts at which the claim, or its index, leaves a job out. */
   attemptLimit?: number;
+  /** The highest count of attempts in any row, so a job with fewer may be tried again. */
+  mostAttempts: number;
   /** A count that the claim needs above 0. */
   attemptsLeft?: TableColumn;
   possibleBlockers: PossibleBlocker[];

@@ -9,7 +9,7 @@ import { causeOf } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { type Installation, installationSearch } from '../profiles/find-table.ts';
 import { listChannels, resolveProfile } from '../profiles/resolve.ts';
-import { belongsTo, looksLikeQueue, type SurveyedTable, surveyedTables, TABLE_SURVEY } from './candidates.ts';
+import { belongsTo, likenessOf, type SurveyedTable, surveyedTables, TABLE_SURVEY } from './candidates.ts';
 import { TableQueue } from './table-queue.ts';
 import { insertChannels } from './triggers.ts';
 
@@ -17,16 +17,19 @@ export interface Candidate {
   table: SurveyedTable;
   installation?: Installation;
   request: QueueRequest;
+  doubt?: string;
 }
 
 /** A library's version, and channels that depend on rows, take round trips for each queue. */
 const MOST_ASKED = 12;
 const MOST_OFFERED = 20;
+const MOST_DOUBTED = 5;
 
+/** Where there is none, the likeliest tables, each with its `doubt`. */
 export async function discoverQueues(query: QueryConnection): Promise<FoundQueue[]> {
   const found: FoundQueue[] = [];
   let asked = 0;
-  for (const { table, installation, request } of await candidatesIn(query)) {
+  for (const { table, installation, request, doubt } of await candidatesIn(query)) {
     const mayAsk = table.readable && asked < MOST_ASKED;
     const computesChannels = table.notifyTriggers.some(({ rings }) => rings.some(({ channel }) => channel === null));
     if (installation || computesChannels) asked++;
@@ -39,6 +42,7 @@ export async function discoverQueues(query: QueryConnection): Promise<FoundQueue
       channels,
       cautions: table.readable ? cautions : ['this role may not read it'],
       request,
+      doubt,
     });
   }
   return found;
@@ -49,9 +53,10 @@ export async function chooseQueue(query: QueryConnection): Promise<Candidate> {
   const all = await candidatesIn(query);
   const readable = all.filter(({ table }) => table.readable);
   const candidates = readable.length > 0 ? readable : all;
-  if (!candidates[0]) {
+  if (!candidates[0] || candidates[0].doubt) {
+    const likeliest = candidates.map(({ request, doubt }) => `\n  ${flagsOf(request)}  # ${doubt}`).join('');
     throw new UserError(
-      'No queue was found in this database; name a job table with --table, or a channel with --channel.',
+      `No queue was found in this database; name a job table with --table, or a channel with --channel.${likeliest && ` The likeliest tables, and why each may be no queue:${likeliest}`}`,
       { code: NO_QUEUE },
     );
   }
@@ -68,7 +73,7 @@ export function flagsOf({ profile, table }: QueueRequest): string {
   return join([...(profile ? ['--profile', profile] : []), ...(table ? ['--table', table] : [])]);
 }
 
-/** Libraries first, and then hand-made tables by name. */
+/** Libraries first, and then hand-made tables by name. With neither, the likeliest of the doubted tables. */
 async function candidatesIn(query: QueryConnection): Promise<Candidate[]> {
   const search = installationSearch(BUILT_IN);
   const [found, tableRows, triggerRows] = await query.read([search.statement, ...TABLE_SURVEY]);
@@ -80,11 +85,13 @@ async function candidatesIn(query: QueryConnection): Promise<Candidate[]> {
     unclaimed.delete(quoted);
     return table ? { table, installation, request: requestFor(table, installation.definition.name) } : [];
   });
-  const handMade = [...unclaimed.values()]
-    .filter((table) => !table.ofExtension && looksLikeQueue(table))
-    .filter((table) => !installations.some((installation) => belongsTo(table, installation)))
-    .sort((a, b) => a.schema.localeCompare(b.schema, 'en') || a.name.localeCompare(b.name, 'en'));
-  return [...libraries, ...handMade.map((table) => ({ table, request: requestFor(table) }))];
+  const others = [...unclaimed.values()]
+    .filter((table) => !table.ofExtension && !installations.some((installation) => belongsTo(table, installation)))
+    .map((table) => ({ table, request: requestFor(table), ...likenessOf(table) }))
+    .filter(({ score }) => score > 0)
+    .sort(({ table: a }, { table: b }) => a.schema.localeCompare(b.schema, 'en') || a.name.localeCompare(b.name, 'en'));
+  const queues = [...libraries, ...others.filter(({ doubt }) => !doubt)];
+  return queues.length > 0 ? queues : others.sort((a, b) => b.score - a.score).slice(0, MOST_DOUBTED);
 }
 
 function requestFor(table: SurveyedTable, profile?: string): QueueRequest {

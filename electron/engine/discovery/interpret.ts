@@ -1,7 +1,14 @@
 // Checks what the names of a table's columns propose against its indexes, its rows and its workers' claim.
 import { type Corrections, type Reason, TIME_ROLES, type TimeRole } from '../../../shared/contract/discovery.ts';
 import { mentions } from '../../../shared/profiles/columns.ts';
-import { type AttemptEvidence, attemptLimit, countsDown, findRetries, mustBePositive } from './attempts.ts';
+import {
+  type AttemptEvidence,
+  attemptLimit,
+  countsDown,
+  doubtsAboutRetries,
+  findRetries,
+  mustBePositive,
+} from './attempts.ts';
 import {
   type ColumnRoles,
   canBeFlag,
@@ -27,11 +34,11 @@ import {
   mayCountDown,
   traitsAmong,
 } from './spare-columns.ts';
-import { type Claim, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
-import { defaultOf, type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
+import { type Claim, defaultOf, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
+import { type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, plainWord, type Role, type StatusValue, stemsOf } from './words.ts';
+import { type Meaning, meaningOf, type Role, type StatusValue, stemsOf } from './words.ts';
 
 export interface TableEvidence {
   shape: TableShape;
@@ -53,8 +60,7 @@ const MOST_STATUSES = 200;
 const BY_USER = 'you chose it';
 /** `start_time` may be a planned time. A `started_at` in the future only shows that a worker's clock is fast. */
 const PLANNED = /^(start|begin|end|finish|lock|published)$/;
-const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)|^(attempted|retried)(at)?$/;
-const BLOCKING_VALUES = {
+const DOUBTS: Record<PossibleBlocker['when'], string> = {
   recent: 'in the last 24 hours',
   future: 'in the future',
   past: 'past',
@@ -62,6 +68,9 @@ const BLOCKING_VALUES = {
   unset: 'not set',
   present: 'not NULL',
   null: 'NULL',
+  changed: 'not its default',
+  mostAttempts: 'as high as in any row, since workers may have given up',
+  attemptsLeft: 'low in a failed job, since workers may try again',
 };
 
 /** The columns by name alone, with the user's choices. They say which columns to sample, and by which key. */
@@ -160,7 +169,7 @@ class Interpreter {
     const attemptsLeft = this.#spare.find((column) => mayCountDown(column) && mustBePositive(column, this.#claims));
     this.#nonBlocking.add(attemptsLeft);
     this.#readStatuses();
-    const retries = this.#findRetries();
+    const { isOpen, ...retries } = this.#findRetries();
     this.#findEnd();
     this.#checkDueTime();
     this.#findQueue();
@@ -168,6 +177,8 @@ class Interpreter {
     // A far-off due time may as well mean "never", until a job has run in spite of it.
     const farIsNone =
       dueAt && (this.#ran.having(dueAt, VALUE.farOff).count > 0 || /^(9999|infinity)/.test(defaultOf(dueAt) ?? ''));
+    const doubts = this.#possibleBlockers(isOpen);
+    const { harmless = [] } = this.#evidence.corrections;
     const statuses = [...this.#statuses.keys()];
     const unusual = [...this.#statuses].filter(([value, { meaning }]) => meaning !== meaningOf(value));
     const roles: ColumnRoles = {
@@ -180,15 +191,16 @@ class Interpreter {
       scheduledInDoubt: this.#isScheduledInDoubt(),
       otherDueTimes: this.#otherDueTimes,
       attemptLimit: attemptLimit(this.#attemptEvidence),
+      mostAttempts: this.#evidence.sample.mostAttempts,
       attemptsLeft,
-      possibleBlockers: this.#possibleBlockers(),
+      possibleBlockers: doubts.filter(({ column }) => !harmless.includes(column.name)),
       placeholders: [...this.#placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
       locksMayBeStale:
         statuses.some(this.#means('running')) &&
         ![owner, lockedAt, takenFlag].some((mark) => mark && this.#isTested(mark)),
       traits: traitsAmong([...this.#spare, ...(key.length > 1 ? key : [])], this.#evidence.sample, columns),
     };
-    return { roles, statuses, reasons: this.#reasons(roles.possibleBlockers) };
+    return { roles, statuses, reasons: this.#reasons(doubts) };
   }
 
   #isGuessed(role: Role): boolean {
@@ -295,12 +307,12 @@ class Interpreter {
     }
   }
 
-  #findRetries(): Pick<ColumnRoles, 'retried' | 'retriesInDoubt'> {
+  #findRetries(): Pick<ColumnRoles, 'retried' | 'retriesInDoubt'> & { isOpen: boolean } {
     const valuesMeaning = (...meanings: Meaning[]) => [...this.#statuses.keys()].filter(this.#means(...meanings));
     const failed = valuesMeaning('failed').filter((value) => this.#statuses.get(value)?.reason !== BY_USER);
-    const { values, certain, ...meaning } = findRetries(this.#attemptEvidence, failed, valuesMeaning);
+    const { values, certain, isOpen, ...meaning } = findRetries(this.#attemptEvidence, failed, valuesMeaning);
     for (const value of values) this.#statuses.set(value, meaning);
-    return { retried: meaning.meaning === 'waiting' ? values : [], retriesInDoubt: !certain };
+    return { retried: meaning.meaning === 'waiting' ? values : [], retriesInDoubt: !certain, isOpen };
   }
 
   get #attemptEvidence(): AttemptEvidence {
@@ -346,7 +358,10 @@ class Interpreter {
   }
 
   #contextOf(column: TableColumn): ColumnContext {
+    const { owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = this.#columns;
+    const mark = owner ?? worker ?? lockedAt ?? pickedUpAt ?? leaseUntil ?? takenFlag;
     return {
+      showsClaim: mark !== undefined || [...this.#statuses.keys()].some(this.#means('running')),
       columns: this.#columns,
       rows: this.#rows,
       waiting: this.#waiting,
@@ -357,7 +372,7 @@ class Interpreter {
     };
   }
 
-  #possibleBlockers(): PossibleBlocker[] {
+  #possibleBlockers(mayRetryFailed: boolean): PossibleBlocker[] {
     const [columns, ran] = [this.#columns, this.#ran];
     // What the workers' claim does not name holds nothing back.
     const mayHold = (column: TableColumn) => this.#claims.length === 0 && !this.#named.counts.includes(column);
@@ -365,14 +380,8 @@ class Interpreter {
     const possibleBlockers: PossibleBlocker[] = suspects
       .filter((column) => !this.#otherDueTimes.includes(column))
       .flatMap((column) => blockingValues(column, this.#contextOf(column)).map((when) => ({ column, when })));
-    const { dueAt, attempts, leaseUntil } = columns;
-    // With no due time, workers may work out the wait for a retry from the time of the last attempt.
-    const lastAttempt = this.#evidence.shape.columns.find(
-      (column) => isCalendar(column) && LAST_ATTEMPT.test(plainWord(column.name)),
-    );
-    if (lastAttempt && attempts && !dueAt && !leaseUntil && (mayHold(lastAttempt) || this.#isTested(lastAttempt))) {
-      possibleBlockers.push({ column: lastAttempt, when: 'recent' });
-    }
+    possibleBlockers.push(...doubtsAboutRetries(this.#attemptEvidence, this.#evidence.shape.columns, mayRetryFailed));
+    const { dueAt } = columns;
     if (!dueAt?.nullable || !dueAt.default || ran.having(dueAt, VALUE.null).count > 0) return possibleBlockers;
     // Every job is given a due time, so a worker's plain comparison may be meant to leave out a row that has none.
     const allowsNull = this.#claims.some((claim) => valuesIn(claim.conditions, dueAt.name).includes(null));
@@ -412,7 +421,9 @@ class Interpreter {
         ({ column, when }): Reason => ({
           part: 'doubt',
           guess: column.name,
-          reason: `a row is unknown where it is ${BLOCKING_VALUES[when]}`,
+          reason: this.#evidence.corrections.harmless?.includes(column.name)
+            ? 'you ruled that out'
+            : `a row is unknown where it is ${DOUBTS[when]}`,
         }),
       ),
     ];

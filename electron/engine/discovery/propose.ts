@@ -46,6 +46,7 @@ export async function propose(
         choices[part] !== undefined && choices[part] !== guessed[part] && (part !== 'timeZone' || choices[part]),
     );
     const corrections: Corrections = Object.fromEntries(parts.map((part) => [part, choices[part]]));
+    if (choices.harmless?.length) corrections.harmless = choices.harmless;
     const channels = choices.channels?.map(parseChannel) ?? guessed.channels;
     // Channels that depend on rows come and go, so that only leaving one out is a choice.
     const keepsAll = guessed.channels.every((channel) => channels.includes(channel));
@@ -67,7 +68,7 @@ export async function propose(
     const { shape, reasons } = queue.analysis;
     const zone = queue.profile.timeZone;
     return {
-      choices: await choicesOf(query, table, queue),
+      choices: { ...(await choicesOf(query, table, queue)), harmless: corrections.harmless },
       request: { ...request, ...(Object.keys(corrections).length > 0 && { corrections }) },
       keys: keysOf(shape).map(keyLabel),
       columns: shape.columns.map((column) => ({

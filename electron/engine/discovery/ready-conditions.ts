@@ -11,6 +11,7 @@ import {
   isText,
   type PossibleBlocker,
 } from './column-roles.ts';
+import { defaultOf } from './sql-terms.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord } from './words.ts';
 
@@ -96,6 +97,18 @@ export function isOutOfAttempts({
   return `${sql(attempts)} ${/retr/i.test(maxAttempts.name) ? '>' : '>='} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`;
 }
 
+/** Of a job that is marked as failed. With no limit to read, a table that counts attempts allows at least two. */
+export function mayBeRetried({
+  possibleBlockers,
+  maxAttempts,
+  attemptLimit,
+  mostAttempts,
+}: ColumnRoles): string | undefined {
+  const attempts = possibleBlockers.find(({ when }) => when === 'attemptsLeft')?.column;
+  const limit = maxAttempts ? sql(maxAttempts) : (attemptLimit ?? Math.max(2, mostAttempts));
+  return attempts && `${sql(attempts)} > 0 AND ${sql(attempts)} < ${limit}`;
+}
+
 export const marksFailure = ({ status, failedAt, failedFlag }: ColumnRoles) =>
   Boolean(status ?? failedAt ?? failedFlag);
 
@@ -173,7 +186,10 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     if (status)
       return [...cancelled, ...retries(roles, status), ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
     const done = doneFlag ? flagged('done', doneFlag) : set('done', finishedAt);
-    const failed = [...set('failed', failedAt), ...flagged('failed', failedFlag)];
+    const retry = mayBeRetried(roles);
+    const failed = [...set('failed', failedAt), ...flagged('failed', failedFlag)].flatMap((mark): Condition[] =>
+      retry ? [{ state: 'unknown', holds: `${mark.holds} AND ${retry}` }, mark] : [mark],
+    );
     const recovered: Condition[] =
       failedAt && finishedAt && done[0]
         ? [
@@ -265,6 +281,12 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   function blocked({ column, when: value }: PossibleBlocker): Condition[] {
+    if (value === 'attemptsLeft') return [];
+    if (value === 'mostAttempts') {
+      const tried = Number(defaultOf(column) ?? 0) + 1;
+      return [when('unknown', `${sql(column)} >= ${Math.max(tried, roles.mostAttempts)}`)];
+    }
+    if (value === 'changed') return [when('unknown', `${sql(column)}::text <> ${quoteText(defaultOf(column) ?? '')}`)];
     if (value === 'future') return future('unknown', column);
     if (value === 'recent') return [when('unknown', `${timeField(column, roles)} > ${NOW} - interval '24 hours'`)];
     if (value === 'null')
@@ -279,7 +301,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
-  const delays = roles.possibleBlockers.filter(({ when }) => when === 'future');
+  const delays = roles.possibleBlockers.filter(({ when }) => when === 'future' || when === 'mostAttempts');
   const others = roles.possibleBlockers.filter((doubt) => !delays.includes(doubt));
   return [
     ...ended(),

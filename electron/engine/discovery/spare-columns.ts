@@ -1,6 +1,7 @@
 // What to make of a column whose name gives it no role: a due time after all, a trait, a possible blocker, or nothing.
 import { TIME_ROLES } from '../../../shared/contract/discovery.ts';
 import {
+  canBeFlag,
   canBeTime,
   isCalendar,
   isCount,
@@ -13,8 +14,8 @@ import {
   type NamedColumns,
   type PossibleBlocker,
 } from './column-roles.ts';
-import { type Claim, mustBePast } from './sql-terms.ts';
-import { defaultOf, waitingIndexes } from './status-meanings.ts';
+import { type Claim, defaultOf, mustBePast } from './sql-terms.ts';
+import { waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { plainWord, snakeCase } from './words.ts';
@@ -64,6 +65,8 @@ export interface ColumnContext {
   waiting: SampledRows;
   /** The rows that a worker has taken. */
   ran: SampledRows;
+  /** A column or a status value tells a job that a worker holds. */
+  showsClaim: boolean;
   /** The claim or the index of waiting jobs names the column. */
   isTested: boolean;
   /** It does so with IS NULL. */
@@ -96,32 +99,44 @@ export function dueReason(
     : null;
 }
 
-/** The values at which a column without a role may hold a job back, or mark it as taken or finished. */
+/**
+ * The values at which a column without a role may hold a job back, or mark it as taken or finished.
+ * A time, a flag or a word with a default is in doubt wherever it differs from a new row's, until the rows explain it.
+ */
 export function blockingValues(
   column: TableColumn,
-  { columns, rows, ran, isTested, mustBeNull, ranBefore }: ColumnContext,
+  { columns, rows, waiting, ran, showsClaim, isTested, mustBeNull, ranBefore }: ColumnContext,
 ): PossibleBlocker['when'][] {
-  const { status, doneFlag, finishedAt, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
+  const { status, doneFlag, finishedAt } = columns;
   const name = plainWord(column.name);
-  const showsClaim = Boolean(status ?? owner ?? worker ?? lockedAt ?? pickedUpAt ?? leaseUntil ?? takenFlag);
-  const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
+  const initial = defaultOf(column);
+  const isOn = canBeFlag(column) && /^(true|1)$/.test(initial ?? '');
+  const changed = (some: SampledRows) => (isOn ? some.having(column, VALUE.blank) : some.setIn(column)).count;
+  const isInAll = (some: SampledRows) => changed(some) === some.count;
+  // Every job that ran has it, and new ones do not.
+  const mayMarkClaim = !showsClaim && ran.count > 0 && isInAll(ran) && !isInAll(waiting);
+  // With no status, all rows may have it because all are finished.
+  const isGivenAtInsert = status && column.default === null && column.type !== 'bool' && isInAll(rows);
+  const isExplained = changed(ran) > 0 ? !mayMarkClaim : isGivenAtInsert;
   if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
 
   if (isCalendar(column) || isEpoch(column, rows)) {
     // A second cancellation time is read as such, and a second creation time blocks nothing.
-    if (isNamedFor('cancelledAt', column) || isNamedFor('createdAt', column)) return [];
+    if (isNamedFor('cancelledAt', column) || isNamedFor('createdAt', column) || RETENTION.test(name)) return [];
     // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
-    const isDeadline = showsClaim || (columns.dueAt && isCalendar(column) && !column.nullable);
+    const isDeadline = status || showsClaim || (columns.dueAt && isCalendar(column) && !column.nullable);
     if (EXPIRY.test(name)) return isDeadline ? ['past'] : ['set'];
-    if (RETENTION.test(name)) return [];
-    if (BOOKKEEPING.test(name)) return !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
-    const endsJob = isNamedFor('finishedAt', column) || isNamedFor('failedAt', column);
-    const mayMark =
-      (column.nullable || isNumber(column)) && !isNamedFor('dueAt', column) && !isNamedFor('pickedUpAt', column);
-    const isHold = HOLDS.test(name) && !/until/.test(name);
-    // With no status, it may be one more way to end, unless finished jobs have it too.
-    const mayEnd = ran.setIn(column).count === 0;
-    if (mayMark && (isHold || (!status && (endsJob || mayEnd || isTested || !showsEnd || !showsClaim)))) return ['set'];
+    if (BOOKKEEPING.test(name))
+      return !status && !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
+    const isEvent = (['pickedUpAt', 'finishedAt', 'failedAt'] as const).some((role) => isNamedFor(role, column));
+    // A status outranks the times that an earlier run has left.
+    const mayMark = status
+      ? !isEvent && !isExplained
+      : !isExplained || !showsClaim || (isEvent && !isNamedFor('pickedUpAt', column));
+    const isHold = mustBeNull || (HOLDS.test(name) && !/until/.test(name));
+    const isStamped = /now|timestamp\(\)|current_/i.test(column.default ?? '');
+    const startsUnset = (column.nullable || isNumber(column)) && !isStamped && !isNamedFor('dueAt', column);
+    if (startsUnset && (isHold || mayMark)) return ['set'];
     return ranBefore ? [] : ['future'];
   }
   // A time that is kept as text, or that counts from something else than 1970.
@@ -131,23 +146,22 @@ export function blockingValues(
   ) {
     return ['set'];
   }
+  const isHarmless = !isTested && (isExplained || OPTION.test(name));
   if (column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)))) {
     if (isNamedFor('cancelledFlag', column)) return [];
     if (ENABLES.test(name)) return ['unset'];
     if (HOLDS.test(name) || isNamedFor('doneFlag', column) || isNamedFor('failedFlag', column)) return ['set'];
-    const isOn = /^(true|1)$/.test(defaultOf(column) ?? '');
-    const unusual = isOn ? VALUE.blank : VALUE.set;
-    if (
-      !isTested &&
-      (OPTION.test(name) || ran.having(column, unusual).count > 0 || rows.having(column, VALUE.small).count > 0)
-    )
-      return [];
+    if (isHarmless || (!isTested && rows.having(column, VALUE.small).count > 0)) return [];
     return [isOn ? 'unset' : 'set'];
   }
   if (mayCountDown(column) && (!columns.attempts || ATTEMPTS_LEFT.test(name))) return ['unset'];
   if (mustBeNull) return ['present'];
-  if (!showsClaim && (column.nullable || column.default !== null) && CLAIM_MARK.test(name)) return ['set'];
-  return !showsEnd && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];
+  if (TRAIT.test(name)) return [];
+  const isOptional = column.nullable || initial !== undefined;
+  if (isWord(column) && initial) return isHarmless ? [] : ['changed'];
+  if (isOptional && !showsClaim && (CLAIM_MARK.test(name) ? !status || !isExplained : mayMarkClaim && !isOn))
+    return ['set'];
+  return !(status ?? doneFlag ?? finishedAt) && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];
 }
 
 /** Fixed at insert and with few values, so that workers may choose by it. */

@@ -17,9 +17,14 @@ export function tokensOf(sql: string | null): string[] {
 }
 
 /** The text of a constant, such as a column's default. */
-export function constantOf(token: string | undefined): string | undefined {
+function constantOf(token: string | undefined): string | undefined {
   if (token?.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'");
   return token && /^(-?\d+|true|false)$/.test(token) ? token : undefined;
+}
+
+export function defaultOf(column: { default: string | null }): string | undefined {
+  const [token, more] = tokensOf(column.default);
+  return more === undefined ? constantOf(token) : undefined;
 }
 
 /** The values that the column is tested for or set to, in order. */

@@ -1,6 +1,6 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
 import { isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
-import { type Claim, constantOf, tokensOf, valuesIn } from './sql-terms.ts';
+import { type Claim, defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
 import type { SampledRows } from './table-sample.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { type Meaning, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
@@ -33,11 +33,6 @@ const FILLER = /^(job|task|status|state)$/;
 const COMMENT_ENTRY = /(?<![\w-])(-?\d+|[A-Z])'?\s*[:=-]>?\s*([A-Za-z]{2,}(?:[ _][A-Za-z]{2,})*)/g;
 const FEWEST_MOVES = 3;
 
-export function defaultOf(column: TableColumn): string | undefined {
-  const [token, more] = tokensOf(column.default);
-  return more === undefined ? constantOf(token) : undefined;
-}
-
 /** The partial indexes that are not made for finding stuck or finished rows. */
 export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
   const isLater = (column: TableColumn) =>
@@ -50,7 +45,7 @@ export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
 /** Each step names only values that have no meaning yet, so the stronger evidence comes first. */
 export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusMeaning> {
   const { shape, columns, values, rows, claims, moves } = evidence;
-  const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, worker, leaseUntil } = columns;
+  const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, leaseUntil } = columns;
   const known = new Map<StatusValue, StatusMeaning>();
   const assign = (value: StatusValue | undefined, meaning: Meaning, reason: string) => {
     if (value !== undefined && !known.has(value)) known.set(value, { meaning, reason });
@@ -74,28 +69,21 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
     // The others may be jobs that it takes over from a dead worker.
     return conditions.includes('or') ? tested.slice(0, 1) : tested;
   });
-  const isLeftOut = (value: StatusValue) =>
-    asked.length > 0 && !claims.some(({ conditions }) => valuesIn(conditions, status.name).includes(value));
   const words = new Map([...commented(status, values), ...wordsOf(values)]);
   const waitingWords = values.filter((value) => words.get(value)?.meaning === 'waiting');
   const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
   const isLaterWord = (value: StatusValue) =>
     /^(running|done|failed|cancelled)$/.test(words.get(value)?.meaning ?? '') || STOPPING.test(value ?? '');
   const isOnlyStart = (value: StatusValue) => isClosed && values.every((each) => each === value || isLaterWord(each));
-  const hasRunningWord = values.some((value) => words.get(value)?.meaning === 'running');
+  // Workers may take only one of two words such as "created" and "queued", so each needs more than its word.
+  const rivals = waitingWords.filter((value) => !/retr|requeue/i.test(value ?? ''));
+  const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
+  const listed = asked.length > 0 ? asked : indexed.filter((list) => !list.some(isLaterWord)).flat();
+  const chosen = rivals.some((value) => listed.includes(value)) ? listed : [initial];
 
   for (const [value, word] of words) {
-    const startsHere = value === initial || asked.includes(value);
     if (word.meaning === 'waiting') {
-      const isSecond = !startsHere && waitingWords.length > 1 && !/retr|requeue/i.test(value ?? '');
-      // Such as "ready" for a result, or "pending" for a job that a worker has begun.
-      const isLater =
-        all(value, finishedAt) ||
-        (all(value, pickedUpAt) && all(value, owner, worker) && !hasRunningWord && none(value, error));
-      if (isSecond && isLater) continue;
-      if (isSecond && isLeftOut(value))
-        assign(value, 'unknown', "its word says waiting, but the workers' claim leaves it out");
-      else known.set(value, word);
+      if (!hasRivals || !rivals.includes(value) || chosen.includes(value)) known.set(value, word);
     } else if (word.meaning === 'scheduled') {
       const hasTime = Boolean(columns.dueAt ?? columns.delay);
       if (/^scheduled$/i.test(value ?? '') && !hasTime && waitingWords.length === 0 && initial === undefined)
@@ -170,6 +158,13 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
     }
   }
 
+  const undecided = unassigned((value) => rivals.includes(value));
+  if (!has('waiting')) assign(sole(undecided), 'waiting', 'its word, and the other such words are later states');
+  for (const value of undecided) {
+    const isTaken = after(value).some((next) => /^(running|done)$/.test(known.get(next)?.meaning ?? ''));
+    if (isTaken) assign(value, 'waiting', 'workers take rows that have it');
+    else assign(value, 'unknown', 'several values say waiting, and nothing shows that workers take this one');
+  }
   for (const value of values) assign(value, 'unknown', 'nothing shows what it means');
   return known;
 }

@@ -5,7 +5,7 @@ import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/prof
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { type ColumnRoles, isCalendar, isNumber, isOutcome, isText } from './column-roles.ts';
 import { unitOf } from './ready-conditions.ts';
-import { defaultOf } from './status-meanings.ts';
+import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import { carriesKey } from './triggers.ts';
 import { type KnownMeaning, meaningOf, STATUS_WORDS, type StatusValue } from './words.ts';

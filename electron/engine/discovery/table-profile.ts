@@ -11,6 +11,7 @@ import {
   delayedUntil,
   isOutOfAttempts,
   marksFailure,
+  mayBeRetried,
   NOW,
   readyConditions,
   sql,
@@ -156,6 +157,8 @@ function statesOf(
   if (roles.scheduledInDoubt && roles.dueAt) {
     stateOf.scheduled = `CASE WHEN ${timeField(roles.dueAt, roles)} <= ${NOW} THEN 'unknown' ELSE 'scheduled' END`;
   }
+  const retry = mayBeRetried(roles);
+  if (retry) stateOf.failed = `CASE WHEN ${retry} THEN 'unknown' ELSE 'failed' END`;
   const cases = (Object.keys(STATUS_WORDS) as KnownMeaning[])
     .filter((meaning) => means(meaning) !== 'false')
     .map((meaning) => `WHEN ${means(meaning)} THEN ${stateOf[meaning] ?? `'${meaning}'`}`);

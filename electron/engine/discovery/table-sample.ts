@@ -1,7 +1,7 @@
 // What a bounded sample of a table's rows shows. The server reduces it to a few patterns, and no job's value is sent.
 import { keyAmong, keyCast } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteTable } from '../../../shared/quote.ts';
+import { quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import {
   canBeTime,
@@ -16,6 +16,7 @@ import {
   type NamedColumns,
 } from './column-roles.ts';
 import { seconds, sql } from './ready-conditions.ts';
+import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import type { StatusValue } from './words.ts';
 
@@ -32,7 +33,7 @@ const ZONE_SECONDS = 15 * 3600;
 /** One letter for each kind of value. */
 export const VALUE = {
   null: '-',
-  /** False, 0, an empty text, or a date at the start of time. */
+  /** False, 0, a text that is empty or its column's default, or a date at the start of time. */
   blank: '0',
   /** True, 1, or any text. */
   set: '1',
@@ -63,11 +64,19 @@ export interface Sample {
   /** From the planner's statistics. */
   otherStatuses: string[];
   distinct: Record<string, number>;
+  mostAttempts: number;
   /** The highest value of each timestamp without a zone, in seconds, as if it were UTC. */
   latest: Record<string, number | null>;
 }
 
-export const NO_SAMPLE: Sample = { columns: [], patterns: [], otherStatuses: [], distinct: {}, latest: {} };
+export const NO_SAMPLE: Sample = {
+  columns: [],
+  patterns: [],
+  otherStatuses: [],
+  distinct: {},
+  mostAttempts: 0,
+  latest: {},
+};
 
 /** The first rows as they are stored, the newest where an index gives them, and those with the `ids`. */
 export async function readSample(
@@ -79,12 +88,13 @@ export async function readSample(
 ): Promise<Sample> {
   const all = shape.columns.filter((column) => column !== status && (key.parts || column.name !== key.column));
   const marks = [error, owner, worker];
-  const observed = all
-    .filter((column) => canBeTime(column) || isNumber(column) || column.type === 'bool' || marks.includes(column))
-    .slice(0, MOST_COLUMNS);
   const counted = all
     .filter((column) => (isWord(column) || isCount(column) || column.type === 'uuid') && !isNamedFor('value', column))
     .slice(0, MOST_COLUMNS / 2);
+  const typed = all.filter(
+    (column) => canBeTime(column) || isNumber(column) || column.type === 'bool' || marks.includes(column),
+  );
+  const observed = [...new Set([...typed, ...counted])].slice(0, MOST_COLUMNS);
   const zoneless = observed.filter(({ type }) => type === 'timestamp');
   const letter = (column: TableColumn) =>
     column === attempts && maxAttempts
@@ -94,6 +104,7 @@ export async function readSample(
     'j.tableoid, j.ctid',
     `${status ? `left(${sql(status)}::text, 200)` : 'NULL::text'} AS status`,
     `concat(${["''", ...observed.map(letter)].join(', ')}) AS letters`,
+    `${attempts ? sql(attempts) : 0} AS attempts`,
     ...counted.map((column, place) => `${hashOf(column)} AS value${place}`),
     ...zoneless.map((column, place) => `${sql(column)} AS time${place}`),
   ];
@@ -108,7 +119,7 @@ export async function readSample(
     age && `${from} ORDER BY ${sql(age)} DESC LIMIT ${SAMPLED_ROWS}`,
     ids.length > 0 && `${from} WHERE ${keyAmong(key, `$4${keyCast(key, '[]')}`)}`,
   ];
-  const [row] = await query.rows<Record<'patterns' | 'others' | 'counts' | 'latest', string>>(
+  const [row] = await query.rows<Record<'patterns' | 'others' | 'counts' | 'latest' | 'attempts', string>>(
     `WITH sample AS MATERIALIZED (${parts.flatMap((part) => (part ? `(${part})` : [])).join(' UNION ')})
     SELECT (SELECT coalesce(json_agg(pattern), '[]') FROM (SELECT status, letters AS values, count(*) AS rows FROM sample
         GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT ${MOST_PATTERNS}) pattern) AS patterns,
@@ -116,11 +127,11 @@ export async function readSample(
         FROM pg_stats WHERE schemaname = $1 AND tablename = $2 AND attname = $3)) AS others,
       json_build_array(${counted.map((_, place) => `count(DISTINCT value${place})`)}) AS counts,
       json_build_array(${zoneless.map((_, place) => `date_part('epoch', max(time${place}) FILTER (WHERE time${place} BETWEEN '1971-01-01' AND '9000-01-01'))`)}) AS latest,
-      count(*)
+      coalesce(max(attempts), 0) AS attempts
     FROM sample`,
     [shape.schema, shape.name, status?.name ?? '', ...(ids.length > 0 ? [ids] : [])],
   );
-  const { patterns, others, counts, latest } = row as NonNullable<typeof row>;
+  const { patterns, others, counts, latest, attempts: most } = row as NonNullable<typeof row>;
   const byName = (columns: TableColumn[], json: string) =>
     Object.fromEntries((JSON.parse(json) as number[]).map((value, place) => [columns[place]?.name, value]));
   return {
@@ -128,6 +139,7 @@ export async function readSample(
     patterns: JSON.parse(patterns),
     otherStatuses: JSON.parse(others),
     distinct: byName(counted, counts),
+    mostAttempts: Number(most),
     latest: byName(zoneless, latest),
   };
 }
@@ -142,8 +154,13 @@ function letterOf(column: TableColumn, end: TableColumn | undefined): string {
   const value = sql(column);
   const cases: [condition: string | false | undefined, letter: string][] = [[`${value} IS NULL`, VALUE.null]];
   if (column.type === 'bool') cases.push([`NOT ${value}`, VALUE.blank]);
-  else if (isText(column)) cases.push([`octet_length(${value}::text) = 0`, VALUE.blank]);
-  else if (isNumber(column) || isCalendar(column)) {
+  else if (isWord(column)) {
+    const initial = defaultOf(column);
+    cases.push(
+      [`octet_length(${value}::text) = 0`, VALUE.blank],
+      [initial && `${value}::text = ${quoteText(initial)}`, VALUE.blank],
+    );
+  } else if (isNumber(column) || isCalendar(column)) {
     const time = seconds(column);
     const slack = (isExact: boolean) => (isExact ? 60 : ZONE_SECONDS);
     cases.push(
@@ -175,7 +192,12 @@ export function mergeSamples(earlier: Sample, later: Sample): Sample {
   const byRows = [...earlier.patterns, ...later.patterns].sort((a, b) => a.rows - b.rows);
   const patterns = new Map(byRows.map((pattern) => [JSON.stringify([pattern.status, pattern.values]), pattern]));
   const distinct = Object.entries(later.distinct).map(([name, n]) => [name, Math.max(n, earlier.distinct[name] ?? 0)]);
-  return { ...later, patterns: [...patterns.values()].slice(-MOST_PATTERNS), distinct: Object.fromEntries(distinct) };
+  return {
+    ...later,
+    patterns: [...patterns.values()].slice(-MOST_PATTERNS),
+    distinct: Object.fromEntries(distinct),
+    mostAttempts: Math.max(earlier.mostAttempts, later.mostAttempts),
+  };
 }
 
 /** Some of a sample's rows. */

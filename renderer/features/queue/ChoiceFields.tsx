@@ -66,6 +66,29 @@ function StatusMapping({ choices: { states }, proposal: { reasons }, onChange }:
   );
 }
 
+function Doubts({ choices: { harmless = [] }, proposal: { reasons }, onChange }: Props) {
+  return reasons
+    .filter(({ part }) => part === 'doubt')
+    .map(({ guess, reason }) => {
+      const column = guess as string;
+      const others = harmless.filter((each) => each !== column);
+      return (
+        <p key={`${column} ${reason}`} className="reason">
+          <code>{oneLine(column)}</code> may hold a job back: {reason}.{' '}
+          <label>
+            <input
+              type="checkbox"
+              aria-label={`${column} does not`}
+              checked={harmless.includes(column)}
+              onChange={({ target }) => onChange({ harmless: target.checked ? [...others, column] : others })}
+            />{' '}
+            It does not
+          </label>
+        </p>
+      );
+    });
+}
+
 export function ChoiceFields({ choices, proposal, onChange }: Props) {
   const { keys, columns, reasons, zones } = proposal;
   const [channels, setChannels] = useState(() => formatChannels(choices.channels));
@@ -122,13 +145,7 @@ export function ChoiceFields({ choices, proposal, onChange }: Props) {
           <option value="id">id: a job’s key</option>
         </select>
       </label>
-      {reasons
-        .filter(({ part }) => part === 'doubt')
-        .map(({ guess, reason }) => (
-          <p key={`${guess} ${reason}`} className="reason">
-            <code>{oneLine(guess ?? '')}</code> may hold a job back: {reason}.
-          </p>
-        ))}
+      <Doubts choices={choices} proposal={proposal} onChange={onChange} />
     </div>
   );
 }

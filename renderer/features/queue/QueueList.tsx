@@ -34,7 +34,7 @@ function FoundList({ queues, current, onOpen, onEdit }: FoundListProps) {
   return (
     <ul className="found scroll" aria-label="Queues found">
       {queues.map((queue) => {
-        const { profile, table, channels, cautions } = queue;
+        const { profile, table, channels, cautions, doubt } = queue;
         return (
           <li key={profile + table} aria-current={table === current}>
             <button type="button" className="quiet found-open" onClick={() => onOpen(queue)}>
@@ -52,7 +52,7 @@ function FoundList({ queues, current, onOpen, onEdit }: FoundListProps) {
                   'no channel found'
                 )}
               </span>
-              <Cautions cautions={cautions} />
+              <Cautions cautions={doubt ? [`may be no queue: ${oneLine(doubt)}`, ...cautions] : cautions} />
             </button>
             {profile === 'table' && (
               <IconButton icon={Pencil} label={`Correct ${table}`} onClick={() => onEdit(queue)} />
@@ -137,6 +137,7 @@ function headingOf(reply: Reply<FoundQueue[]> | null): string {
   if (!reply.ok) return 'Doorbell could not look for queues';
   const count = reply.value.length;
   if (count === 0) return 'No queue found in this database';
+  if (reply.value[0]?.doubt) return 'No queue found in this database: is it one of these tables?';
   return count === 1 ? 'One queue in this database' : `${count} queues in this database: which one?`;
 }
 

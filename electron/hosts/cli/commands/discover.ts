@@ -39,11 +39,19 @@ export async function discover(connection: string | undefined, flags: DiscoverFl
 }
 
 async function list(query: QueryConnection, asked: QueueRequest, json: boolean | undefined): Promise<void> {
-  const found = await discoverQueues(query);
+  const all = await discoverQueues(query);
+  const found = all.filter(({ doubt }) => !doubt);
   if (asked.table !== undefined) await addReasons(query, asked, found);
-  if (found.length === 0 && !json) return tell('No queue was found. Any table can still be watched with --table.');
-  const queues = found.map(({ request, ...queue }) => ({ ...queue, flags: flagsOf(request) }));
-  await printAnswer({ queues }, json, (paint) => discoverReport(found, paint));
+  const doubted = found.length > 0 ? [] : all;
+  if (found.length === 0 && !json) {
+    tell(
+      `No queue was found. Any table can still be watched with --table${all.length > 0 ? '; these are the likeliest' : ''}.`,
+    );
+    if (all.length === 0) return;
+  }
+  const asJson = ({ request, ...queue }: FoundQueue) => ({ ...queue, flags: flagsOf(request) });
+  const answer = { queues: found.map(asJson), ...(doubted.length > 0 && { doubted: doubted.map(asJson) }) };
+  await printAnswer(answer, json, (paint) => discoverReport([...found, ...doubted], paint));
 }
 
 /** A hand-made table that is named is listed whatever it looks like, and with how it is read. */
@@ -87,14 +95,19 @@ async function save(query: QueryConnection, asked: QueueRequest, file: string): 
 }
 
 const MOST_CHANNELS = 8;
+const SETTLING_DOUBTS =
+  "To settle what is unknown, use the window's table editor, correct a profile from --save, or run this while workers claim jobs.";
+const isDoubt = ({ part, guess }: Reason) => part === 'doubt' || (part === 'value' && guess === 'unknown');
 
 function discoverReport(queues: FoundQueue[], paint: Paint): string[] {
-  return queues.flatMap(({ table, profile, channels, cautions, reasons = [], request }, place) => [
+  return queues.flatMap(({ table, profile, channels, cautions, reasons = [], request, doubt }, place) => [
     ...(place > 0 ? [''] : []),
     `${paint('bold', printable(table))}  ${paint('dim', profile === 'table' ? 'hand-made' : profile)}`,
     ...labelled('channels', [channelList(channels)], paint),
     ...labelled('caution', cautions, paint),
+    ...labelled('doubt', doubt ? [doubt] : [], paint),
     ...labelled('read as', reasons.map(reasonLine), paint),
+    ...labelled('next', reasons.some(isDoubt) ? [SETTLING_DOUBTS] : [], paint),
     ...labelled('pick', [flagsOf(request)], paint),
   ]);
 }

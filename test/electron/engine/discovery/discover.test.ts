@@ -7,10 +7,23 @@ import { bell, LOOKALIKES } from './shapes.ts';
 
 const JOBS = 'CREATE TABLE jobs (id serial PRIMARY KEY, status text);';
 
-test('tables that only resemble a queue are not listed', async () => {
+test('tables that only resemble a queue are not taken for one', async () => {
   const { query } = await databaseWith(LOOKALIKES);
-  expect(await discoverQueues(query)).toEqual([]);
+  expect((await discoverQueues(query)).filter(({ doubt }) => !doubt)).toEqual([]);
   await expect(chooseQueue(query)).rejects.toMatchObject({ code: 'no-queue' });
+});
+
+test('with no queue, the likeliest tables are offered with their doubts, and none is opened', async () => {
+  const { db, query } = await databaseWith(`CREATE TABLE countries (id int PRIMARY KEY, name text);
+    CREATE TABLE exports (id int PRIMARY KEY, status text, error text);
+    CREATE TABLE sync_log (id int PRIMARY KEY, status text, payload jsonb, attempts int)`);
+  expect(await discoverQueues(query)).toMatchObject([
+    { request: { table: 'public.sync_log' }, doubt: 'its name suggests a history or a copy' },
+    { request: { table: 'public.exports' }, doubt: expect.stringContaining('payload, lock, due time, attempts') },
+  ]);
+  await expect(chooseQueue(query)).rejects.toThrow('--table public.sync_log  # its name suggests');
+  await db.sql(JOBS);
+  expect(await discoverQueues(query)).toMatchObject([{ table: 'public.jobs', doubt: undefined }]);
 });
 
 test('queues are found by their names, their columns or their triggers', async () => {

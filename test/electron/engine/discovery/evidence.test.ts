@@ -79,7 +79,24 @@ const CASES = {
   'a wait that follows from the last attempt': [`${ID}, attempts int DEFAULT 1, last_tried_at timestamptz`, '',
     ['unknown', { last_tried_at: NOW }], ['ready', { last_tried_at: "now() - interval '2 days'" }]],
   'a flag that jobs have run in spite of': [`${ID}, status text DEFAULT 'pending', payload jsonb, bulk bool DEFAULT false, manual bool DEFAULT false`, '',
-    ['ready', { bulk: true }], ['unknown', { manual: true }], ['done', { status: "'done'", bulk: true }]],
+    ['ready', { bulk: true }], ['unknown', { manual: true }], ['done', { status: "'done'", bulk: true }], ['done', { status: "'done'" }]],
+  'a flag that every finished job has': [`${ID}, payload jsonb, sent_at timestamptz, grabbed bool DEFAULT false`, '',
+    ['ready', {}], ['unknown', { grabbed: true }], ['done', { grabbed: true, sent_at: NOW }]],
+  'a text that every finished job has, beside one that only some have': [`${ID}, payload jsonb, sent_at timestamptz, box text, user_id int`, '',
+    ['ready', { user_id: 7 }], ['unknown', { box: "'a'" }], ['done', { box: "'a'", sent_at: NOW, user_id: 8 }], ['done', { box: "'b'", sent_at: NOW }]],
+  'a word that differs from its default': [`${ID}, status text DEFAULT 'pending', payload jsonb, gate text DEFAULT 'open', locale text DEFAULT 'en'`, '',
+    ['ready', { locale: "'de'" }], ['unknown', { gate: "'shut'" }], ['running', { status: "'running'", locale: "'fr'" }]],
+  'a time that no job ran with, beside one that all rows have': [`${ID}, status text DEFAULT 'pending', payload jsonb, parked_at timestamptz, ordered_at timestamptz`, '',
+    ['ready', { ordered_at: PAST }], ['unknown', { ordered_at: PAST, parked_at: PAST }]],
+  'attempts with no limit and no mark of failure': [`${ID}, payload jsonb, attempts int DEFAULT 0, sent_at timestamptz`, '',
+    ['ready', {}], ['ready', { attempts: 4 }], ['unknown', { attempts: 5 }], ['done', { attempts: 5, sent_at: NOW }]],
+  '"failed" after fewer attempts than others had': [`${ID}, status text, attempts int`, '',
+    ['unknown', { status: "'failed'", attempts: 2 }], ['failed', { status: "'failed'", attempts: 3 }]],
+  'a failure time with attempts left': [`${ID}, failed_at timestamptz, attempts int, max_attempts int DEFAULT 3`, '',
+    ['unknown', { failed_at: NOW, attempts: 2 }], ['failed', { failed_at: NOW, attempts: 3 }]],
+  'two words for waiting': [`${ID}, status text`, '', ['unknown', { status: "'created'" }], ['unknown', { status: "'queued'" }], ['ready', { status: "'retry'" }]],
+  'two words, of which the index holds one': [`${ID}, status text DEFAULT 'created'`, "CREATE INDEX ON jobs (id) WHERE status = 'queued'",
+    ['unknown', {}], ['ready', { status: "'queued'" }]],
 };
 
 test('the schema and the rows decide what a name leaves open', async () => {
@@ -94,6 +111,21 @@ test('the schema and the rows decide what a name leaves open', async () => {
     const right = rows.map(([state]) => state);
     expect.soft({ found, states, disagree }, name).toEqual({ found: true, states: right, disagree: [] });
   }
+});
+
+test.each([
+  ['a status', "status text DEFAULT 'pending'", "status = 'done'"],
+  ['only an end time', 'sent_at timestamptz', 'sent_at = now()'],
+])("an application's own columns leave no row unknown, with %s", async (_, mark, finish) => {
+  const { db, query } = await databaseWith(`CREATE TYPE medium AS ENUM ('mail', 'sms');
+    CREATE TABLE jobs (${ID}, payload jsonb, priority int DEFAULT 0, updated_at timestamptz, user_id int, order_id uuid,
+      dedupe_key text, subject text, locale text DEFAULT 'en', medium medium DEFAULT 'mail', is_html bool, bulk bool DEFAULT false,
+      version int DEFAULT 1, timeout_seconds int DEFAULT 30, amount numeric, created_by text, ordered_at timestamptz DEFAULT now(), ${mark});
+    INSERT INTO jobs SELECT n, '{}', n % 3, now(), nullif(n % 7, 0), gen_random_uuid(), nullif(n % 2, 0) * n, 'Hello', (ARRAY['en', 'de'])[1 + n % 2],
+      (enum_range(NULL::medium))[1 + n % 2], n % 2 = 0, n % 5 = 0, 1 + n % 3, 30 * (1 + n % 2), n, 'ann', ${PAST} FROM generate_series(1, 40) n;
+    UPDATE jobs SET ${finish} WHERE id <= 20`);
+  const { state } = (await openQueue(query, { table: 'jobs', channels: [] })).profile;
+  expect(await db.sql(`SELECT DISTINCT ${state} AS state FROM jobs j WHERE id > 20`)).toEqual([{ state: 'ready' }]);
 });
 
 test('a number is a time only if its values are', async () => {
@@ -153,7 +185,7 @@ test("a worker's claim shows the waiting value, the running one and the due time
 
 test('a claim that asks for two statuses by parameter, and counts attempts, leaves a failed job in doubt', async () => {
   const { db, query } = await databaseWith(`CREATE TABLE jobs (${ID}, status text, attempts int);
-    INSERT INTO jobs VALUES (1, 'failed', 1)`);
+    INSERT INTO jobs VALUES (1, 'failed', 3)`);
   const stateOf = async () => {
     const { state } = (await openQueue(query, { table: 'jobs', channels: [] })).profile;
     return (await db.sql(`SELECT ${state} AS state FROM jobs j`))[0].state;

@@ -42,6 +42,16 @@ test('the guesses are complete, and given back they change nothing', async () =>
   expect(await propose(query, 'jobs', proposal.choices)).toEqual(proposal);
 });
 
+test('a doubt that the user rules out is still listed, and leaves no row unknown', async () => {
+  const { query } = await databaseWith(`CREATE TABLE jobs (id int PRIMARY KEY, status text, bulk bool, attempts int);
+    INSERT INTO jobs VALUES (1, 'pending', true, 0), (2, 'failed', false, 1)`);
+  expect(statesOf(await propose(query, 'jobs'))).toEqual(['unknown', 'unknown']);
+  const settled = await propose(query, 'jobs', { harmless: ['bulk', 'attempts'] });
+  expect(statesOf(settled)).toEqual(['ready', 'failed']);
+  expect(settled.request.corrections).toEqual({ harmless: ['bulk', 'attempts'] });
+  expect(settled.reasons).toContainEqual({ part: 'doubt', guess: 'bulk', reason: 'you ruled that out' });
+});
+
 test.each([
   ['text', 'text', '', ['new', "it's go", 'fin']],
   ['indexed text', 'text', 'CREATE INDEX ON jobs (phase)', ['new', "it's go", 'fin']],

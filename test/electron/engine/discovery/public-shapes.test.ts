@@ -1,5 +1,5 @@
 // Small tables in the shapes that public programs use, with the states that each program's own claim implies.
-// A third item in a row is what Doorbell says where the table cannot show that state.
+// A third item, `unknown`, marks a row whose state the table cannot show.
 // `fields` names the column that each of the profile's fields should read.
 import { expect, test } from 'vitest';
 import { FIRST } from './public-shapes/first.ts';
@@ -19,7 +19,7 @@ test.each(Object.entries({ FIRST, SECOND, THIRD, FOURTH }))(
       const fields = Object.keys(shape.fields).map((field) => [field, /j\."(\w+)"/.exec(profile.fields[field])?.[1]]);
       expect.soft({ found, states, disagree, fields: Object.fromEntries(fields) }, source).toEqual({
         found: true,
-        states: shape.rows.map(([state, , unknown]) => unknown ?? state),
+        states: shape.rows.map(([state, , unknown]) => (unknown ? 'unknown' : state)),
         disagree: [],
         fields: shape.fields,
       });

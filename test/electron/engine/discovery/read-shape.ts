@@ -18,7 +18,7 @@ export async function readShape({ db, query }, schema, { table, columns, more = 
   const [before, after] = more.startsWith('CREATE TYPE') ? more.split(/;(.*)/s) : ['', more];
   await db.sql(`CREATE SCHEMA ${schema}; SET search_path = ${schema}; ${before};
     CREATE TABLE ${table} (${columns}); ${after ?? ''}; ${inserts.join(';')}`);
-  const found = (await discoverQueues(query)).some((queue) => queue.table.startsWith(`${schema}.`));
+  const found = (await discoverQueues(query)).some(({ table, doubt }) => !doubt && table.startsWith(`${schema}.`));
   const { profile } = await openQueue(query, { table: `${schema}.${table}`, channels: [] });
   const read = await db.sql(
     `SELECT ${profile.state} AS state, (${profile.claimable}) IS TRUE AS claimable FROM ${table} j ORDER BY ctid`,

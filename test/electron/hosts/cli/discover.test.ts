@@ -133,3 +133,11 @@ test('a named table is listed with the reason for each part of the guess', async
   expect(stdout).toContain(`"10": ready (it is the column's default)`);
   expect(stdout).toContain('May hold a job back: paused');
 });
+
+test('with no queue, the likeliest tables are listed apart from queues', async () => {
+  const { db } = await databaseWith('CREATE TABLE exports (id int PRIMARY KEY, status text, error text)');
+  expect(JSON.parse((await runCli(['discover', db.url, '--json'])).lines[0])).toMatchObject({
+    queues: [],
+    doubted: [{ flags: '--table public.exports', doubt: expect.stringContaining('too few signs') }],
+  });
+});

@@ -204,7 +204,7 @@ export const FIRST = {
     usual: { job_id: UUID, run_at: PAST, created_at: PAST, updated_at: PAST },
     rows: [
       ['ready', {}],
-      ['ready', { error_count: 1, last_error: "'no'" }],
+      ['ready', { error_count: 1, last_error: "'no'" }, 'unknown'],
       ['scheduled', { run_at: LATER }],
     ],
     fields: { attempts: 'error_count', task: 'job_type' },
@@ -280,9 +280,9 @@ export const FIRST = {
     more: 'CREATE INDEX ON django_dbq_job (state); CREATE INDEX ON django_dbq_job (created)',
     usual: { id: UUID, created: PAST, modified: PAST },
     rows: [
-      ['ready', { state: "'NEW'" }],
-      ['ready', { state: "'READY'" }],
-      ['scheduled', { state: "'NEW'", run_after: LATER }],
+      ['ready', { state: "'NEW'" }, 'unknown'],
+      ['ready', { state: "'READY'" }, 'unknown'],
+      ['scheduled', { state: "'NEW'", run_after: LATER }, 'unknown'],
       ['running', { state: "'PROCESSING'" }],
       ['done', { state: "'COMPLETE'" }],
     ],

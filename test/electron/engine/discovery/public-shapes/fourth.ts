@@ -24,7 +24,7 @@ export const FOURTH = {
     ],
     fields: { dueAt: 'available_at', attempts: 'delivery_attempts' },
   },
-  // It retries a failed job, which only its claim shows. Until that is seen, such a row is misread.
+  // It retries a failed job, which only its claim shows.
   rverton_pgjobs: {
     table: 'jobs',
     columns: `id serial PRIMARY KEY, type_name text NOT NULL, status text NOT NULL, queue text NOT NULL, data text NOT NULL, error text,
@@ -35,7 +35,7 @@ export const FOURTH = {
       ['ready', {}],
       ['scheduled', { scheduled_at: LATER }],
       ['done', { status: "'finished'", attempt: 1, started_at: NOW, finished_at: NOW }],
-      ['ready', { status: "'failed'", attempt: 1, error: "'no'", started_at: NOW, finished_at: NOW }, 'failed'],
+      ['ready', { status: "'failed'", attempt: 1, error: "'no'", started_at: NOW, finished_at: NOW }, 'unknown'],
     ],
     fields: { dueAt: 'scheduled_at', queue: 'queue' },
   },

@@ -9,7 +9,7 @@ export const THIRD = {
     usual: { topic: "'mail'", payload: "'{}'" },
     rows: [
       ['ready', {}],
-      ['ready', { attempt: 2 }],
+      ['ready', { attempt: 2 }, 'unknown'],
     ],
     fields: { queue: 'topic', createdAt: 'create_time' },
   },
@@ -94,7 +94,7 @@ export const THIRD = {
     ],
     fields: { dueAt: 'execute_at', task: 'task' },
   },
-  // Only its code says that priority 4 holds a message back, so such a row is misread as ready.
+  // Only its code says that priority 4 holds a message back.
   django_mailer: {
     table: 'mailer_message',
     columns:
@@ -102,7 +102,7 @@ export const THIRD = {
     usual: { message_data: "'x'", when_added: PAST, priority: 2, retry_count: 0 },
     rows: [
       ['ready', {}],
-      ['scheduled', { priority: 4, retry_count: 1 }, 'ready'],
+      ['scheduled', { priority: 4, retry_count: 1 }, 'unknown'],
     ],
     fields: { value: 'message_data', attempts: 'retry_count' },
   },
