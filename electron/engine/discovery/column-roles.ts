@@ -1,4 +1,5 @@
 // The role of each column, as far as its name and type suggest.
+import { TIME_ROLES } from '../../../shared/contract/discovery.ts';
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -85,6 +86,11 @@ export const mayBeDuration = (column: Typed) =>
 export const isOutcome = (flag: TableColumn) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
 
 export const isNamedFor = (role: Role, column: Typed) => rankOfName(role, column.name) < Infinity;
+
+export const mayBeTimeByName = (column: Typed) =>
+  isNamedAsTime(column) ||
+  ([...TIME_ROLES, 'lockedAt', 'failedAt', 'cancelledAt'] as const).some((role) => isNamedFor(role, column)) ||
+  /after|until|next|before|when|expir/i.test(column.name);
 
 /** `holdsTime` says whether a number is a time. By default its name must. */
 export function guessColumns<Each extends Typed>(

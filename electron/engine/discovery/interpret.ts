@@ -34,7 +34,7 @@ import {
   mayCountDown,
   traitsAmong,
 } from './spare-columns.ts';
-import { type Claim, defaultOf, mustBePast, tokensOf, valuesIn } from './sql-terms.ts';
+import { type Claim, defaultOf, mustBePast, requiredBound, tokensOf, valuesIn } from './sql-terms.ts';
 import { type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -368,6 +368,7 @@ class Interpreter {
       ran: this.#ran,
       isTested: this.#isTested(column),
       mustBeNull: this.#conditions.some((tokens) => valuesIn(tokens, column.name).includes(null)),
+      hasLimit: this.#conditions.some((tokens) => requiredBound(tokens, column.name, '<')),
       ranBefore: this.#endedBefore(column) > 0 || this.#evidence.corrections.dueAt === null,
     };
   }

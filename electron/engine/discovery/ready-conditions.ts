@@ -4,6 +4,7 @@ import type { RowState } from '../../../shared/vocabulary.ts';
 import {
   type ColumnRoles,
   canBeFlag,
+  canBeTime,
   isCalendar,
   isNamedFor,
   isNumber,
@@ -302,9 +303,13 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
   const delays = roles.possibleBlockers.filter(({ when }) => when === 'future' || when === 'mostAttempts');
-  const others = roles.possibleBlockers.filter((doubt) => !delays.includes(doubt));
+  // With no mark for the end, a job that seems taken may have ended at such a time.
+  const showsEnd = status ?? roles.doneFlag ?? roles.finishedAt;
+  const ends = roles.possibleBlockers.filter(({ column, when }) => !showsEnd && when === 'set' && canBeTime(column));
+  const others = roles.possibleBlockers.filter((doubt) => !delays.includes(doubt) && !ends.includes(doubt));
   return [
     ...ended(),
+    ...ends.flatMap(blocked),
     ...taken(),
     ...outOfAttempts(roles),
     ...others.flatMap(blocked),

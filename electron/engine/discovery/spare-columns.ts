@@ -1,5 +1,4 @@
 // What to make of a column whose name gives it no role: a due time after all, a trait, a possible blocker, or nothing.
-import { TIME_ROLES } from '../../../shared/contract/discovery.ts';
 import {
   canBeFlag,
   canBeTime,
@@ -11,6 +10,7 @@ import {
   isNumber,
   isText,
   isWord,
+  mayBeTimeByName,
   type NamedColumns,
   type PossibleBlocker,
 } from './column-roles.ts';
@@ -40,13 +40,11 @@ const TRAIT =
   /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup|team|project|customer|concurrency|partition|strand)(id|key|name)?$/;
 
 export function isEpoch(column: TableColumn, rows: SampledRows): boolean {
-  const isNamed =
-    isNamedAsTime(column) ||
-    TIME_ROLES.some((role) => isNamedFor(role, column)) ||
-    /after|until|next|before|when|expir/i.test(column.name);
+  // Under any other name, every value has to be near the present.
+  const isNear = !/(id|key)$/i.test(column.name) && rows.having(column, VALUE.duration, VALUE.farOff).count === 0;
   return (
     canBeTime(column) &&
-    isNamed &&
+    (mayBeTimeByName(column) || (isNear && rows.setIn(column).count > 0)) &&
     rows.having(column, VALUE.set, VALUE.small).count === 0 &&
     (isNamedAsMoment(column) || rows.setIn(column).count > 0)
   );
@@ -71,6 +69,8 @@ export interface ColumnContext {
   isTested: boolean;
   /** It does so with IS NULL. */
   mustBeNull: boolean;
+  /** It does so with a limit, as in `strikes < 3`. */
+  hasLimit: boolean;
   /** Jobs have finished before this time, or the user said that there is no due time. */
   ranBefore: boolean;
 }
@@ -105,7 +105,7 @@ export function dueReason(
  */
 export function blockingValues(
   column: TableColumn,
-  { columns, rows, waiting, ran, showsClaim, isTested, mustBeNull, ranBefore }: ColumnContext,
+  { columns, rows, waiting, ran, showsClaim, isTested, mustBeNull, hasLimit, ranBefore }: ColumnContext,
 ): PossibleBlocker['when'][] {
   const { status, doneFlag, finishedAt } = columns;
   const name = plainWord(column.name);
@@ -157,11 +157,16 @@ export function blockingValues(
   if (mayCountDown(column) && (!columns.attempts || ATTEMPTS_LEFT.test(name))) return ['unset'];
   if (mustBeNull) return ['present'];
   if (TRAIT.test(name)) return [];
+  if (hasLimit) return ['set'];
+  const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
+  const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || rows.having(column, VALUE.stateWord).count > 0;
+  if (!showsEnd && mayBeStatus) return ['present'];
+  // Where no other column shows a job's progress, a number may.
+  const mayBeCode = isCount(column) && !showsEnd && !showsClaim && !/attempt|tr(y|ie)/.test(name);
+  if (initial && (isWord(column) || mayBeCode)) return isHarmless ? [] : ['changed'];
   const isOptional = column.nullable || initial !== undefined;
-  if (isWord(column) && initial) return isHarmless ? [] : ['changed'];
-  if (isOptional && !showsClaim && (CLAIM_MARK.test(name) ? !status || !isExplained : mayMarkClaim && !isOn))
-    return ['set'];
-  return !(status ?? doneFlag ?? finishedAt) && STATUS_LIKE.test(snakeCase(column.name)) ? ['present'] : [];
+  const isMark = CLAIM_MARK.test(name) ? !status || !isExplained : mayMarkClaim && !isOn;
+  return isOptional && !showsClaim && isMark ? ['set'] : [];
 }
 
 /** Fixed at insert and with few values, so that workers may choose by it. */

@@ -13,12 +13,13 @@ import {
   isWord,
   leadsIndex,
   mayBeDuration,
+  mayBeTimeByName,
   type NamedColumns,
 } from './column-roles.ts';
 import { seconds, sql } from './ready-conditions.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
-import type { StatusValue } from './words.ts';
+import { STATUS_WORDS, type StatusValue } from './words.ts';
 
 export const SAMPLED_ROWS = 1_000;
 const MOST_COLUMNS = 60;
@@ -37,9 +38,11 @@ export const VALUE = {
   blank: '0',
   /** True, 1, or any text. */
   set: '1',
+  /** A text that is one of the usual words for a job's state. */
+  stateWord: 'w',
   /** Any other number that is too small to be a time. */
   small: '2',
-  /** Large enough for a time, but too far from the present or too round, in a column that may hold durations. */
+  /** Large enough for a time, but too far from the present or too round, in a column that may hold no times. */
   duration: 'd',
   /** Of attempts: some have been made, and the limit allows more. */
   triesLeft: 't',
@@ -158,7 +161,9 @@ function letterOf(column: TableColumn, end: TableColumn | undefined): string {
     const initial = defaultOf(column);
     cases.push(
       [`octet_length(${value}::text) = 0`, VALUE.blank],
+      [`octet_length(${value}::text) > 200`, VALUE.set],
       [initial && `${value}::text = ${quoteText(initial)}`, VALUE.blank],
+      [`lower(${value}::text COLLATE "C") = ANY ('{${Object.values(STATUS_WORDS).flat()}}')`, VALUE.stateWord],
     );
   } else if (isNumber(column) || isCalendar(column)) {
     const time = seconds(column);
@@ -170,7 +175,7 @@ function letterOf(column: TableColumn, end: TableColumn | undefined): string {
       [`${time} = 'infinity'`, VALUE.infinite],
       [`${time} >= ${YEAR_9000}`, VALUE.farOff],
       [
-        mayBeDuration(column) &&
+        (mayBeDuration(column) || (isNumber(column) && !mayBeTimeByName(column))) &&
           `(${time} - date_part('epoch', now()) NOT BETWEEN ${NEAR} OR (${time})::numeric % 1e7 = 0)`,
         VALUE.duration,
       ],
