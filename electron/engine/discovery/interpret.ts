@@ -34,7 +34,7 @@ import {
   mayCountDown,
   traitsAmong,
 } from './spare-columns.ts';
-import { type Claim, defaultOf, mustBePast, requiredBound, tokensOf, valuesIn } from './sql-terms.ts';
+import { type Claim, defaultOf, mustBePast, mustBeTrue, requiredBound, tokensOf, valuesIn } from './sql-terms.ts';
 import { type Move, readStatuses, type StatusMeaning, waitingIndexes } from './status-meanings.ts';
 import { type Sample, SampledRows, VALUE } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -360,7 +360,12 @@ class Interpreter {
   #contextOf(column: TableColumn): ColumnContext {
     const { owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = this.#columns;
     const mark = owner ?? worker ?? lockedAt ?? pickedUpAt ?? leaseUntil ?? takenFlag;
+    const isTrueInClaim = this.#claims.some(({ conditions }) => mustBeTrue(conditions, column.name));
+    const isTrueInIndex = this.#evidence.shape.indexes.some(({ predicate }) =>
+      mustBeTrue(tokensOf(predicate), column.name),
+    );
     return {
+      trueIn: isTrueInClaim ? 'claim' : isTrueInIndex ? 'index' : undefined,
       showsClaim: mark !== undefined || [...this.#statuses.keys()].some(this.#means('running')),
       columns: this.#columns,
       rows: this.#rows,

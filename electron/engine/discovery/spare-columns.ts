@@ -71,6 +71,8 @@ export interface ColumnContext {
   mustBeNull: boolean;
   /** It does so with a limit, as in `strikes < 3`. */
   hasLimit: boolean;
+  /** What asks for the flag to be true. An index may be one of waiting jobs, or of those that are held. */
+  trueIn?: 'claim' | 'index';
   /** Jobs have finished before this time, or the user said that there is no due time. */
   ranBefore: boolean;
 }
@@ -105,7 +107,7 @@ export function dueReason(
  */
 export function blockingValues(
   column: TableColumn,
-  { columns, rows, waiting, ran, showsClaim, isTested, mustBeNull, hasLimit, ranBefore }: ColumnContext,
+  { columns, rows, waiting, ran, showsClaim, isTested, mustBeNull, hasLimit, trueIn, ranBefore }: ColumnContext,
 ): PossibleBlocker['when'][] {
   const { status, doneFlag, finishedAt } = columns;
   const name = plainWord(column.name);
@@ -149,10 +151,10 @@ export function blockingValues(
   const isHarmless = !isTested && (isExplained || OPTION.test(name));
   if (column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)))) {
     if (isNamedFor('cancelledFlag', column)) return [];
-    if (ENABLES.test(name)) return ['unset'];
+    if (ENABLES.test(name) || trueIn === 'claim') return ['unset'];
     if (HOLDS.test(name) || isNamedFor('doneFlag', column) || isNamedFor('failedFlag', column)) return ['set'];
     if (isHarmless || (!isTested && rows.having(column, VALUE.small).count > 0)) return [];
-    return [isOn ? 'unset' : 'set'];
+    return trueIn && initial === undefined ? ['set', 'unset'] : [isOn ? 'unset' : 'set'];
   }
   if (mayCountDown(column) && (!columns.attempts || ATTEMPTS_LEFT.test(name))) return ['unset'];
   if (mustBeNull) return ['present'];

@@ -50,6 +50,15 @@ export function mustBePast(tokens: string[], column: string): boolean {
   );
 }
 
+export function mustBeTrue(tokens: string[], column: string): boolean {
+  return tokens.some(
+    (token, at) =>
+      token === column &&
+      tokens[at - 1] !== 'not' &&
+      /^($|and |order |limit |for |(=|is) true)/.test(tokens.slice(at + 1, at + 3).join(' ')),
+  );
+}
+
 /** The whole number that a column has to be below or above, as in `attempts < 5`. One beside an OR does not count. */
 export function requiredBound(tokens: string[], column: string, side: '<' | '>'): number | undefined {
   for (const [at, token] of tokens.entries()) {

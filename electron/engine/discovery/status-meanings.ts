@@ -1,5 +1,5 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
-import { isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
+import { isCalendar, isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
 import { type Claim, defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
 import type { SampledRows } from './table-sample.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
@@ -77,9 +77,16 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
   const isOnlyStart = (value: StatusValue) => isClosed && values.every((each) => each === value || isLaterWord(each));
   // Workers may take only one of two words such as "created" and "queued", so each needs more than its word.
   const rivals = waitingWords.filter((value) => !/retr|requeue/i.test(value ?? ''));
+  const times = shape.columns.filter(isCalendar);
+  const isAfter = (value: StatusValue, other: StatusValue) =>
+    rowsOf(other).count > 0 && times.some((time) => all(value, time) && none(other, time) && time !== columns.dueAt);
+  const earliest = rivals.filter((value) => !rivals.some((other) => isAfter(value, other)));
   const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
   const listed = asked.length > 0 ? asked : indexed.filter((list) => !list.some(isLaterWord)).flat();
-  const chosen = rivals.some((value) => listed.includes(value)) ? listed : [initial];
+  // An index may hold a later stage too, which its rows show by a time of their own.
+  const taken = rivals.filter((value) => listed.includes(value));
+  const trusted = asked.length === 0 && taken.length > 1 ? taken.filter((value) => earliest.includes(value)) : taken;
+  const chosen = trusted.length > 0 ? trusted : [initial];
 
   for (const [value, word] of words) {
     if (word.meaning === 'waiting') {

@@ -79,7 +79,8 @@ const COLUMN_NAMES = {
     (requeue|error|fail|failed|failure|delivery|receive|dequeue|read|send)${COUNT} (n|num|numberof)?failures`),
   maxAttempts: patterns(`max(imum)?(num|numberof|delivery|retry)?${TRIES}${COUNT}? ${TRIES}(limit|max|allowed)
     max(deliveries|deliverycount|receivecount|failures)`),
-  error: patterns(`lasterror error (last)?(error|err|exception|failure|fail|failed)(message|msg|text|reason|details?)
+  error:
+    patterns(`lasterror error (last)?(error|err|exception|failure|fail|failed)(message|msg|text|reason|info|details?)
     errors (last)?exception`),
   /** Unlike an owner, it may stay set after the job is let go. */
   worker: patterns(`workerid worker worker(name|key|pid|uuid|host) processedby (runner|consumer|executor|processor)id

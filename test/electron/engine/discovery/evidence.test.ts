@@ -102,6 +102,8 @@ const CASES = {
     ['ready', { strikes: 0 }], ['unknown', { strikes: 3 }]],
   'a taken job with a time that may be its end': [`${ID}, payload jsonb, locked_at timestamptz, mailed timestamptz`, '',
     ['running', { locked_at: NOW }], ['unknown', { locked_at: NOW, mailed: NOW }]],
+  'a flag that the claim needs to be true': [`${ID}, payload jsonb, head bool`, 'CREATE FUNCTION claim() RETURNS int LANGUAGE sql AS $$ SELECT id FROM jobs WHERE head LIMIT 1 FOR UPDATE SKIP LOCKED $$',
+    ['ready', { head: true }], ['unknown', { head: false }]],
   'two words for waiting': [`${ID}, status text`, '', ['unknown', { status: "'created'" }], ['unknown', { status: "'queued'" }], ['ready', { status: "'retry'" }]],
   'two words, of which the index holds one': [`${ID}, status text DEFAULT 'created'`, "CREATE INDEX ON jobs (id) WHERE status = 'queued'",
     ['unknown', {}], ['ready', { status: "'queued'" }]],
