@@ -80,13 +80,13 @@ export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusM
   const times = shape.columns.filter(isCalendar);
   const isAfter = (value: StatusValue, other: StatusValue) =>
     rowsOf(other).count > 0 && times.some((time) => all(value, time) && none(other, time) && time !== columns.dueAt);
-  const earliest = rivals.filter((value) => !rivals.some((other) => isAfter(value, other)));
+  const earliest: StatusValue[] = rivals.filter((value) => !rivals.some((other) => isAfter(value, other)));
   const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
-  const listed = asked.length > 0 ? asked : indexed.filter((list) => !list.some(isLaterWord)).flat();
+  const listed: StatusValue[] = asked.length > 0 ? asked : indexed.filter((list) => !list.some(isLaterWord)).flat();
   // An index may hold a later stage too, which its rows show by a time of their own.
   const taken = rivals.filter((value) => listed.includes(value));
   const trusted = asked.length === 0 && taken.length > 1 ? taken.filter((value) => earliest.includes(value)) : taken;
-  const chosen = trusted.length > 0 ? trusted : [initial];
+  const chosen: (StatusValue | undefined)[] = trusted.length > 0 ? trusted : [initial];
 
   for (const [value, word] of words) {
     if (word.meaning === 'waiting') {
