@@ -10,8 +10,11 @@ export type PickupCause = 'bell' | 'rescan' | 'poll';
 export type WorkerEvent = { at: number } & (
   | { kind: 'bell'; hints: number }
   | { kind: 'rescan' | 'busy' | 'unclear' }
-  | { kind: 'look'; claimed: number }
+  | ({ kind: 'look' } & Rows)
 );
+
+/** How many rows a fetch took, and how many it only read. */
+type Rows = { claimed: number; read?: number };
 
 export interface Pickup {
   at: number;
@@ -48,7 +51,7 @@ export function pickupsOf(workerEvents: readonly WorkerEvent[], since: number): 
 }
 
 /** The fetches, or for a worker that shows none, whatever may have been one. */
-export function fetchesOf(workerEvents: readonly WorkerEvent[]): { at: number; claimed: number }[] {
+export function fetchesOf(workerEvents: readonly WorkerEvent[]): ({ at: number } & Rows)[] {
   const fetches = inOrder(workerEvents).filter((event) => event.kind === 'look');
   return fetches.length > 0
     ? fetches
@@ -58,9 +61,11 @@ export function fetchesOf(workerEvents: readonly WorkerEvent[]): { at: number; c
 /** When the worker fetched again after finding nothing, with no hint or LISTEN to prompt it. */
 export function pollsOf(workerEvents: readonly WorkerEvent[]): number[] {
   const prompts = workerEvents.filter(({ kind }) => kind === 'bell' || kind === 'rescan');
-  return fetchesOf(workerEvents).flatMap(({ at }, index, fetches) => {
+  return fetchesOf(workerEvents).flatMap(({ at, claimed }, index, fetches) => {
     const before = fetches[index - 1];
     if (before?.claimed !== 0 || at - before.at < BURST_MS) return [];
+    // However late, a claim of what the worker has just read ends that fetch, and begins no other.
+    if (before.read && claimed > 0) return [];
     return prompts.some((prompt) => prompt.at >= before.at && prompt.at <= at) ? [] : at;
   });
 }

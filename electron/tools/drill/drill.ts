@@ -15,7 +15,7 @@ const DEADLINE_MS = 5_000;
  * Delays for repeated trials. They span more than REACTION_MS, so a poll cannot follow the hint by chance in all of
  * them.
  */
-const SHIFTS_MS = [0, 230, 460];
+const SHIFTS_MS = [0, 230, 460, 690];
 
 export interface DrillPlan extends Pick<DrillContext, 'command' | 'heartbeatMs' | 'startupMs' | 'signal'> {
   codes: readonly DrillCode[];

@@ -127,7 +127,14 @@ export class Trial {
     return [
       ...this.#marks,
       ...hints.map(({ at, count }): WorkerEvent => ({ kind: 'bell', at, hints: count })),
-      ...fetches.map(({ at, claims, rows }): WorkerEvent => ({ kind: 'look', at, claimed: claims ? (rows ?? 0) : 0 })),
+      ...fetches.map(
+        ({ at, claims, rows }): WorkerEvent => ({
+          kind: 'look',
+          at,
+          claimed: 0,
+          [claims ? 'claimed' : 'read']: rows ?? 0,
+        }),
+      ),
     ].sort((a, b) => a.at - b.at);
   }
 

@@ -41,6 +41,12 @@ const CORRECT_ONES = [
     ['hint-during-drain'],
   ],
   ['reads, and then claims by key', edited(BY_KEY), ['drain'], 'hint-during-drain'],
+  [
+    'is slow between its read and its claim',
+    edited(BY_KEY, ['return job && pool', 'return job && (await sleep(500, true)) && pool']),
+    ['wake'],
+    'hint-during-drain',
+  ],
   ['claims in a procedure that returns nothing', edited(BY_PROCEDURE), ['wake'], ['hint-during-drain', 'claim-race']],
   ['deletes on claim, and works for longer than the deadline in all', edited(BY_DELETE), ['drain']],
   [
@@ -89,6 +95,7 @@ test.concurrent.each([
   ['claims one batch a hint', [ONE_BATCH], { drain: 'fail' }],
   ['claims once a hint, and polls', [ONE_CLAIM, pollingEvery(900)], { drain: 'warn' }],
   ['is deaf, and polls just after the hint', [DEAF, pollingEvery(900)], { wake: 'warn' }],
+  ['is deaf, and polls with a read', [DEAF, BY_KEY, pollingEvery(1_200)], { wake: 'warn' }],
   ['is deaf, and polls through a procedure', [DEAF, BY_PROCEDURE, pollingEvery(1_500)], { wake: 'warn' }],
   [
     'is deaf, and first polls just after the hint, since it is slow to listen',
