@@ -21,8 +21,8 @@ const everyTest = {
 
 export default defineConfig({
   test: {
-    // Most tests wait on timers, so more files than cores can run at once.
-    maxWorkers: 8,
+    // Tests wait on timers for about half of their time. More workers than this only starve those that race a clock.
+    maxWorkers: 5,
     globalSetup: 'test/support/setup-servers.ts',
     projects: [
       { name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' },
