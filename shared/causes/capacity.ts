@@ -25,11 +25,12 @@ export const limitedByKind: CauseRule = ({ job, queueFacts, to, stall, capacity 
   const other = queueFacts.traits.limiting(job, job.startAt ?? to);
   const stalledLong =
     stall.to - stall.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.patienceMs && capacity.idle > 0.5;
-  return other && !stalledLong && { code: 'declined', otherJob: other.row.id };
+  return other && !stalledLong && { code: 'declined', otherJob: other.row.id, spacingMs: queueFacts.traits.spacingMs };
 };
 
 function busy({ job, queue, queueFacts, knownFrom, to, mayBeOrphaned }: WaitFacts): Match | false {
-  if (mayBeOrphaned) return false;
+  const [first] = queue.running;
+  if (mayBeOrphaned && first) return { code: 'unknown', basis: 'unknown', slowJob: first.row.id, missing: ['lease'] };
   const trait = queueFacts.traits.mayLimit(job);
   if (trait) return { code: 'unknown', basis: 'unknown', trait, missing: ['other-kind'] };
   const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
@@ -60,7 +61,9 @@ export const workersFull: CauseRule = (facts) =>
 export const backlogMoves: CauseRule = (facts) => {
   const { job, queue, table, queueFacts, knownFrom, to, stall, capacity } = facts;
   if (wasOvertaken(facts) || (queue.capacity.known && wasSilent(facts))) return false;
-  if (job.waiting && !(table.evidence.keepsFinished && queue.capacity.known)) {
+  const lacksPast = !job.row.seen?.notReadyAt && !queue.pickups.lastBy(facts.from + POLICY.patienceMs);
+  const isDeleted = lacksPast && queue.pickups.around(to, 5).some(({ row }) => row.state === 'gone');
+  if (job.waiting && (isDeleted || !(table.evidence.keepsFinished && queue.capacity.known))) {
     // The finished jobs are gone or undated, but those that run now had waited too.
     const running = queue.running.filter((each) => startOf(each) > facts.from - POLICY.patienceMs);
     if (running.some((each) => startOf(each) - (each.readyAt ?? to) > POLICY.promptMs)) return busy(facts);

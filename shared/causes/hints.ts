@@ -43,7 +43,11 @@ export const pollOnly: CauseRule = (facts) => {
   const claims = pickedMeanwhile.filter(
     (each, index) => startOf(each) - (pickedMeanwhile[index - 1]?.startAt ?? 0) > POLICY.noticeableMs,
   );
-  if (!queue.capacity.known && (claims.length > 1 || facts.overtakenBy > 0 || wokeAsItCame(facts))) return false;
+  const leftOlder = queue.arrivals
+    .around(from, 5)
+    .some((each) => (each.readyAt ?? to) < from && (each.waitedUntil ?? 0) > to + POLICY.noticeableMs);
+  const mayBeFull = claims.length > 1 || leftOlder || facts.overtakenBy > 0 || wokeAsItCame(facts);
+  if (!queue.capacity.known && mayBeFull) return false;
   const poll =
     owedHint &&
     table.evidence.keepsFinished &&

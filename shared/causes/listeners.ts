@@ -19,7 +19,7 @@ function someoneListened({ queue, listeners, from, stall, endedBy }: WaitFacts):
   const stalledUntil = stall.endedWith?.waitedUntil ?? stall.to;
   if (queue.wokeWorker.count(from + POLICY.promptMs, stalledUntil - POLICY.promptMs) > 0) return true;
   if (endedBy?.by !== 'connect') return false;
-  return listeners.listenedMs(endedBy.worker, from, endedBy.at) > (2 / 3) * (endedBy.at - from);
+  return listeners.listenedMs(endedBy.worker, from, endedBy.at) > (endedBy.at - from) / 2;
 }
 
 export const endedByConnect: CauseRule = (facts) => {
@@ -116,7 +116,9 @@ function likelyItsWorker({
   if (returned.some((back) => listeners.hasOwnChannels(back))) return true;
   if (queue.workedAt === null || (listeners.watched(from) && left.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
-  const isOneReturn = (returned.at(-1)?.from ?? 0) - (returned[0]?.from ?? 0) < POLICY.patienceMs / 2;
+  const earlier = listeners.watched(from) ? [] : listeners.connectedBetween(queue, queue.workedAt, from);
+  const firstBack = earlier.find(({ worker }) => worker) ?? returned[0];
+  const isOneReturn = (returned.at(-1)?.from ?? 0) - (firstBack?.from ?? 0) < POLICY.patienceMs / 2;
   const isUnusual = queueFacts.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 5;
   return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
 }

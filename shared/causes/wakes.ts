@@ -43,6 +43,9 @@ export const hintIgnored: CauseRule = (facts) => {
     facts.queueFacts.traits.hasLimit
   )
     return false;
+  // Where jobs seldom start at once, it is not this one hint that went unanswered.
+  const before = queue.pickups.between(from - POLICY.recentMs, from).slice(-10);
+  if (before.length >= 4 && before.filter(wasPrompt).length < before.length / 3) return false;
   // Until a later hint is answered, a queue that is paused or has no worker looks the same.
   const isServed =
     table.hasOneQueue || queue.pickedUpAtOnce.upTo(from) > 0 || up.some((period) => serves(period, queue));
@@ -68,7 +71,7 @@ export const missedWake: CauseRule = (facts) => {
   if (before.length >= 20 && before.filter(wasPrompt).length < before.length / 2) return false;
   // Where hint after hint woke nobody, the worker was away, and may have come back just as one more was sent.
   if (facts.otherArrivalsUnclaimed <= 1) return endedBy.chance < 10 * POLICY.chance && { code: 'missed-wake' };
-  const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, endedBy.at).length > 0;
+  const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, stall.to).length > 0;
   const isClear = stall.to - endedBy.at <= table.reactionMs || endedBy.chance < POLICY.chance / 2;
   return !cameBack && isClear && endedBy.chance < POLICY.chance && { code: 'missed-wake' };
 };

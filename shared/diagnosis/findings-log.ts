@@ -1,6 +1,7 @@
 import type { Change, Finding, Problem } from '../findings/finding.ts';
 import type { SafeNotify } from '../findings/remedies.ts';
 import type { CauseCode } from '../waits/cause.ts';
+import { POLICY } from '../waits/policy.ts';
 import type { Incident } from '../waits/wait.ts';
 import { RULES } from './rules.ts';
 
@@ -108,7 +109,9 @@ export class FindingsLog {
       const rule = overlaps ? found.find(({ problem }) => problem.code === code) : undefined;
       // A fault may last while no job waits. A table's lock may end while jobs still do.
       const lasts = rule?.quiet === false && !merged.has(code);
-      const active = lasts || (to === null && (code !== 'table-locked' || rule !== undefined));
+      // A worker goes on living on its poll between one late job and the next.
+      const recurs = code === 'poll-only' && !isOld && at - endedAt < POLICY.recentMs;
+      const active = lasts || recurs || (to === null && (code !== 'table-locked' || rule !== undefined));
       if (rule) merged.add(code);
       if (before?.incident === incident && !before.active && !active) continue;
       const finding: Finding = {

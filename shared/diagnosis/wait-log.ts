@@ -4,7 +4,7 @@ import type { PastJob } from '../evidence/survey.ts';
 import type { RowEntry } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Wake } from '../vocabulary.ts';
-import { withWaits } from '../waits/incidents.ts';
+import { withKeysOf, withWaits } from '../waits/incidents.ts';
 import { type JobTimes, jobTimesOf, type SeenTimes } from '../waits/job-times.ts';
 import { POLICY } from '../waits/policy.ts';
 import { usualWait } from '../waits/queue-jobs.ts';
@@ -344,7 +344,7 @@ export class WaitLog {
     if (done.length > 0)
       this.#settledIncidents = withWaits(this.#settledIncidents, done, pollMs).slice(-KEPT.incidents);
     const open = [...this.#open.values()].filter((wait) => wait !== null);
-    this.incidents = withWaits(this.#settledIncidents, open, pollMs);
+    this.incidents = withKeysOf(this.incidents, withWaits(this.#settledIncidents, open, pollMs));
   }
 
   #trim(): void {

@@ -70,6 +70,10 @@ export interface WaitCause {
   change?: 'due' | 'retry' | 'insert';
   /** `one-claim-per-hint`, `declined`: the job that was taken, or ran, in its place. */
   otherJob?: string;
+  /** `declined`: waiting jobs of its queue start this far apart. */
+  spacingMs?: number;
+  /** A job of its queue whose row has said running for far longer than usual. */
+  slowJob?: string;
   gate?: { name: string; reason: string };
   /** `queue-unworked`: queues that were worked meanwhile. */
   workedQueues?: (string | null)[];
@@ -85,4 +89,12 @@ export type WaitEnd =
   | { by: 'connect'; worker?: WorkerName; at: number };
 
 export type Missing =
-  'finish-time' | 'finished-rows' | 'neighbours' | 'activity-grant' | 'watching' | 'tap' | 'heartbeat' | 'other-kind';
+  | 'finish-time'
+  | 'finished-rows'
+  | 'neighbours'
+  | 'activity-grant'
+  | 'watching'
+  | 'tap'
+  | 'heartbeat'
+  | 'other-kind'
+  | 'lease';

@@ -137,15 +137,18 @@ const WORDS: Record<CauseCode, Words> = {
   },
   declined: {
     label: 'declined',
-    because: ({ them }) =>
-      `A worker asked for work and left ${them}, as a rate limit, a concurrency key or a pause makes it do.`,
+    because: ({ them, its, cause: { spacingMs }, wording }) =>
+      spacingMs
+        ? `Waiting jobs of ${its} queue start one every ${wording.duration(Math.round(spacingMs / 100) * 100)}, as under a rate limit, or when a worker fetches one job for each poll.`
+        : `A worker asked for work and left ${them}, as a rate limit, a concurrency key or a pause makes it do.`,
     remedy: null,
   },
   'one-claim-per-hint': {
     label: 'one claim per hint',
     because: ({ Its, them }) =>
       `${Its} hint led to one claim, which took another job, and left ${them} with a worker free.`,
-    remedy: 'After each hint, claim until nothing comes back. Equal hints in one transaction arrive as one.',
+    remedy:
+      'After each hint, claim until nothing comes back, or raise the batch size. Equal hints in one transaction arrive as one.',
   },
   'hint-ignored': {
     label: 'hint ignored',
@@ -167,6 +170,8 @@ const WORDS: Record<CauseCode, Words> = {
   unknown: {
     label: 'cause unknown',
     because({ cause, waiting, its, wording }) {
+      if (cause.missing?.includes('lease'))
+        return `Job ${wording.job(cause.slowJob ?? '')} has been running far longer than is usual for ${its} queue. Its worker is either still busy with it, or gone.`;
       if (cause.trait)
         return `Jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} ran one at a time, and no others waited. That is either a single slot or a limit on such jobs.`;
       return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
@@ -185,6 +190,7 @@ const HOW_TO_GET: Record<Missing, string> = {
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
   'other-kind': 'If the workers have more than one slot, look for a concurrency key or a rate limit on that value.',
+  lease: 'Look at that worker. A lease that it renews while it works would tell the two apart.',
   heartbeat: "The worker's heartbeat has not been seen since, so it may be cut off from the server.",
 };
 
@@ -236,6 +242,9 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
     running &&
       `Its workers were running ${running.count} at a time, and ${running.most} is the most that they ran around then. The database does not know their limit.`,
+    cause.slowJob &&
+      !missing?.includes('lease') &&
+      `Job ${job(cause.slowJob)} still says running, far longer than usual, and is taken to have lost its worker.`,
     otherJob && `Job ${job(otherJob)} ran in its place.`,
     overtakenBy && `Later jobs of its queue were picked up at once meanwhile: ${overtakenBy.toLocaleString('en')}.`,
     stopped &&
@@ -249,6 +258,8 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
       `The queue moved again as job ${job(endedBy.job)} ${endedBy.by === 'arrival' ? 'arrived' : 'finished'}, at ${time(endedBy.at)}.`,
   ].filter((line) => typeof line === 'string');
   const isOver = code === 'no-listener' && pickedUpAt !== null;
-  const remedy = missing?.map((each) => HOW_TO_GET[each]).join(' ') ?? (isOver ? null : WORDS[code].remedy);
+  const isPaced = cause.mayBeByDesign || cause.spacingMs;
+  const fix = isPaced ? 'If that is too slow, fetch more jobs at a time, or poll more often.' : WORDS[code].remedy;
+  const remedy = missing?.map((each) => HOW_TO_GET[each]).join(' ') ?? (isOver ? null : fix);
   return { evidence, remedy };
 }

@@ -38,7 +38,7 @@ export class QueueFacts {
     return this.#polls.get(block) ?? null;
   }
 
-  /** The queues of other workers that were worked since this time, and those whose workers were full, with a backlog. */
+  /** The queues of other workers that were worked since this time, and those whose workers were full throughout. */
   othersBetween(from: number, to: number): { worked: QueueJobs[]; full: QueueJobs[] } {
     const key = `${Math.floor(from / 2_000)} ${Math.floor(to / 2_000)}`;
     let found = this.#others.get(key);
@@ -48,7 +48,9 @@ export class QueueFacts {
         other.capacity !== this.queue.capacity &&
         other.capacity.during(from, to).perhapsFull > 0.8 &&
         other.wokeWorker.count(from + 2_000, to) === 0 &&
-        (other.latePickups.count(from, to) > 0 || other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true);
+        (other.latePickups.count(from, to) > 0 ||
+          other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true ||
+          other.running.some((job) => startOf(job) <= from));
       found = {
         worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
         full: others.filter(isFull),
@@ -189,11 +191,18 @@ export class WaitFacts {
     );
   }
 
-  /** All that runs in its queue has run far longer than usual, and nobody has watched whether its worker is still there. */
+  /** All that runs in its queue has run far longer than usual, and nothing shows that its worker is still there. */
   get mayBeOrphaned(): boolean {
-    const { job, queue, listeners, to } = this;
+    const { job, queue, table, listeners, to } = this;
+    const stayedSince = (time: number) =>
+      listeners
+        .upThroughout(queue, time, to)
+        .some((period) => period.worker && (table.hasOneQueue || serves(period, queue)));
     const isDoubtful = (other: TimedJob) =>
-      to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.patienceMs && !listeners.watched(startOf(other));
+      other.orphaned === 'perhaps' ||
+      (to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.patienceMs &&
+        !listeners.watched(startOf(other)) &&
+        !stayedSince(startOf(other)));
     return job.waiting && queue.running.length > 0 && queue.running.every(isDoubtful);
   }
 
@@ -214,7 +223,8 @@ export class WaitFacts {
       (hasOwner(queue) && hasOwner(other)) ||
       queue.wokeWorker.around(to, 3).some(({ readyAt }) => {
         const next = other.latePickups.firstAfter(readyAt ?? 0);
-        return next && (next.readyAt ?? 0) < (readyAt ?? 0);
+        const running = other.capacity.runningAt(readyAt ?? 0).count;
+        return (next && (next.readyAt ?? 0) < (readyAt ?? 0)) || running >= other.capacity.runningAt(to).most;
       });
     return job.waiting && queueFacts.othersBetween(knownFrom, to).full.some((other) => !isApart(other));
   }

@@ -57,6 +57,22 @@ export function withWaits(incidents: readonly Incident[], waits: readonly Wait[]
   return list.sort((a, b) => a.from - b.from);
 }
 
+/** An incident is named after its first job. It keeps its key when later evidence gives that job another cause. */
+export function withKeysOf(before: readonly Incident[], incidents: readonly Incident[]): Incident[] {
+  const [known, current] = [before, incidents].map((list) => new Set(list.map(({ key }) => key))) as [
+    Set<string>,
+    Set<string>,
+  ];
+  const vanished = new Set(before.filter(({ key }) => !current.has(key)));
+  return incidents.map((incident) => {
+    const { key, code, queue, jobs } = incident;
+    const isSame = (old: Incident) =>
+      old.code === code && old.queue === queue && jobs.some((id) => old.jobs.includes(id));
+    const old = known.has(key) ? undefined : [...vanished].find(isSame);
+    return old && vanished.delete(old) ? { ...incident, key: old.key } : incident;
+  });
+}
+
 const kindOf = (code: CauseCode, queue: string | null) => `${code} ${queue ?? ''}`;
 
 function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident): boolean {
@@ -94,6 +110,7 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   const awaitsPoll = code === 'scheduled-silent' || (code === 'one-claim-per-hint' && pollMs > 0);
   const patience = POLICY.warnAfterMs + (awaitsPoll ? pollMs : 0);
   const isBrief = (BLAMELESS.has(code) || awaitsPoll || longest.cause.mayBeByDesign) && longest.waitMs < patience;
+  const hasStopped = longest.cause.stopped && longest.waitMs > POLICY.recentMs + pollMs;
   if (isBrief || code === 'paused') incident.severity = 'info';
-  else incident.severity = to === null && STRANDING.has(code) ? 'fail' : 'warn';
+  else incident.severity = to === null && (STRANDING.has(code) || hasStopped) ? 'fail' : 'warn';
 }

@@ -1,9 +1,9 @@
-import type { WorkerHistory } from '../workers/timeline.ts';
 import { Capacity } from './capacity.ts';
+import { endOrphans } from './orphans.ts';
 import { POLICY } from './policy.ts';
 import { queuesByWorkers } from './shared-workers.ts';
 import { ByTime, groupBy, quantile } from './sorted.ts';
-import { finishesOf, hadWaited, startOf, type TimedJob, waitOf, wasPrompt } from './timed-jobs.ts';
+import { finishesOf, hadWaited, runTimes, startOf, type TimedJob, waitOf, wasPrompt } from './timed-jobs.ts';
 import type { WaitEvidence } from './wait.ts';
 
 /** Some jobs, in each of the orders that the facts of a wait ask for. */
@@ -29,6 +29,8 @@ export class QueueJobs extends JobOrders {
   /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
   readonly wokeWorker: ByTime<TimedJob>;
   readonly running: readonly TimedJob[];
+  /** The latest running job that is taken to have lost its worker. */
+  readonly orphan: TimedJob | undefined;
   /** Null when too few of its jobs have ended to tell. */
   readonly longestRunMs: number | null;
   /** The last time that one of its jobs is known to have been picked up, or came and has since been. */
@@ -51,6 +53,7 @@ export class QueueJobs extends JobOrders {
       (job) => atOnce(job) && job.change === 'insert' && !capacity.handedOver.has(job),
     );
     this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
+    this.orphan = this.pickups.items.findLast(({ orphaned }) => orphaned === 'likely');
     const runs = runTimes(jobs);
     this.longestRunMs = runs.length >= 3 ? quantile(runs, 1) : null;
     this.wokeWorker = new ByTime(woke, cameAt);
@@ -102,33 +105,6 @@ export function usualWait(jobs: readonly TimedJob[]): number | null {
     return job.startExact ? (waitOf(job) ?? []) : wasPrompt(job) && job.readyAt ? startOf(job) - job.readyAt : [];
   });
   return waits.length >= POLICY.fewestForUsual ? quantile(waits, 0.5) : null;
-}
-
-function runTimes(jobs: readonly TimedJob[]): number[] {
-  return jobs.flatMap((job) => (Number.isFinite(job.endAt) ? (job.endAt as number) - startOf(job) : []));
-}
-
-/** A running row that has outlived its worker fills no slot. */
-function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvidence): void {
-  const runs = runTimes(jobs);
-  const longest = runs.reduce((a, b) => Math.max(a, b), 0);
-  for (const job of jobs) {
-    if (job.row.state !== 'running' || job.startAt === null) continue;
-    const { startAt } = job;
-    const age = now - startAt;
-    const overdue = runs.length >= 2 && age > 2 * longest + 1_000;
-    const farOverdue = runs.length >= 20 && age > 20 * longest + POLICY.recentMs;
-    const abandoned = age > Math.max(POLICY.abandonedMs, 2 * longest);
-    if (job.row.leaseExpired || farOverdue || abandoned || (overdue && workerChangedSince(startAt, workers)))
-      job.endAt = job.endAfter = startAt + Math.min(age, quantile(runs, 0.5) ?? 0);
-  }
-}
-
-function workerChangedSince(time: number, history: WorkerHistory | null): boolean {
-  if (!history) return false;
-  const periods = [...history.workers.flatMap((worker) => worker.periods), ...history.possibleListeners];
-  const anyStayed = periods.some(({ goneAt }) => goneAt === null);
-  return (history.seesAll && !anyStayed) || periods.some(({ from, goneAt }) => (goneAt ?? from ?? 0) > time);
 }
 
 /** A job that was found running, with no pickup time, was claimed as it came or as one of the last jobs ended. */

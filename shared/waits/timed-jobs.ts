@@ -24,6 +24,8 @@ export interface TimedJob {
   endExact: boolean;
   /** It is known to have run until then. */
   endAfter: number | null;
+  /** Its row has said running for far longer than usual: its worker is taken to have gone, or may have. */
+  orphaned?: 'likely' | 'perhaps';
 }
 
 type Stamped = Pick<JobTimes, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
@@ -152,6 +154,10 @@ export function wasPrompt(job: TimedJob): boolean {
   const { readyAt, startAt, startExact, row } = job;
   if (startAt === null || hadWaited(job)) return false;
   return startExact ? readyAt !== null : row.seen !== undefined && startAt - (readyAt ?? startAt) <= POLICY.lateMs / 4;
+}
+
+export function runTimes(jobs: readonly TimedJob[]): number[] {
+  return jobs.flatMap((job) => (Number.isFinite(job.endAt) ? (job.endAt as number) - startOf(job) : []));
 }
 
 /** The jobs whose end the table stamped. */

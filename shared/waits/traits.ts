@@ -121,6 +121,11 @@ export class Traits {
     return name !== null && others === 1 && kinds.get(valueIn(job, name))?.pickups.items.length === 0;
   }
 
+  /** How far apart the whole queue's waiting jobs start, where that is fixed. */
+  get spacingMs(): number | undefined {
+    return this.#traits.at(-1)?.spacingMs ?? undefined;
+  }
+
   get hasLimit(): boolean {
     return this.#traits.some(({ exclusive, spacingMs }) => exclusive || spacingMs !== null);
   }

@@ -48,6 +48,8 @@ export interface ClaimSeen {
   rows: number | null;
   /** The sample caught it waiting for another transaction's row lock. */
   blocked: boolean;
+  /** When its connection was last seen, if that has ended. Null while it lasts. */
+  connectedUntil?: number | null;
   /** The only queues that it asked for. Empty or absent when that does not show. */
   queues?: readonly string[];
 }

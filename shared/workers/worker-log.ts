@@ -91,6 +91,7 @@ export class WorkerLog extends ConnectionLog {
           worker: backend.worker || null,
           rows,
           blocked,
+          connectedUntil: backend.goneAt === null ? null : backend.lastSeenAt,
           queues,
         })),
     };

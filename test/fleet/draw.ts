@@ -232,6 +232,15 @@ const QUIRKS: Record<string, QueueKind> = {
     draft.light(queue);
     overload(draft, queue, span, workers);
   },
+  'one-slow-job'(draft, queue, span) {
+    const queues = draft.dice.pick([[queue], [queue, `${queue}_low`]]);
+    const [worker] = draft.addWorkers(queue, 1, { slots: 1, queues });
+    for (const each of queues) draft.around(each, span);
+    draft.enqueue(queue, span.from - 500, 1, 0, { workMs: span.to - span.from + draft.ms(3000, 5000) });
+    draft.few(draft.dice.pick(queues), span);
+    if (!worker.oneConnection && draft.dice.chance(0.5))
+      worker.outages = [{ from: span.from, to: span.from + draft.ms(1500, 3000) }];
+  },
   'many-replicas'(draft, queue) {
     steady(draft, queue, {}, draft.dice.pick([6, 9]));
   },

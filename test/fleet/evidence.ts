@@ -161,7 +161,14 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
       if (!claim || finishedSince || !log.up.at(at)) continue;
       const worker = log.spec.oneConnection ? (numbers.get(log.listener.at(at) ?? 0) ?? null) : null;
       const blocked = !log.spec.skipsLocked && log.claimInFlight(at) !== null && at - claim.askedAt > 5;
-      if (blocked || !claims.has(claim)) claims.set(claim, { at: EPOCH + claim.askedAt, worker, rows: null, blocked });
+      // Behind PgBouncer the backend outlives the worker.
+      const connectedUntil = truth.fleet.pooled
+        ? null
+        : log.up.at(samples.at(-1))
+          ? null
+          : stamp(samples.findLast((each) => log.up.at(each)));
+      const seen = { at: EPOCH + (claim.answeredAt ?? claim.askedAt), worker, rows: null, blocked, connectedUntil };
+      if (blocked || !claims.has(claim)) claims.set(claim, blocked ? { ...seen, at: EPOCH + claim.askedAt } : seen);
     }
   return {
     watchedFrom,

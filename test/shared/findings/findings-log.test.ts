@@ -61,6 +61,15 @@ test('a revised cause replaces its finding', () => {
   expect(listed()).toEqual(['poll-only 1']);
 });
 
+test('poll-only stays open between one late job and the next, and ends a minute after the last', () => {
+  const { review } = watcher();
+  const waits = [wait('1', 'poll-only', -19_000)];
+  expect(review(waits)).toEqual(['opened poll-only 1']);
+  waits.push(wait('2', 'poll-only', -18_000));
+  expect(review(waits)).toEqual(['grew poll-only 1,2']);
+  expect(Array.from({ length: 60 }, () => review(waits)).findIndex((changes) => changes.length > 0)).toBe(59);
+});
+
 test("a check and its incident are one finding, with the check's remedy", () => {
   const { log, review, listed } = watcher();
   review([], [rolledBack(['1'])]);

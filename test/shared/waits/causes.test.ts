@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { describeIncident, describeWait } from '../../../shared/waits/describe.ts';
+import { withKeysOf } from '../../../shared/waits/incidents.ts';
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { at, explain, healthy, heard, job, worker } from './evidence.ts';
 
@@ -42,6 +43,17 @@ describe('a job that was committed while its worker was away', () => {
     expect(explain(20_000, [...BEFORE, ...stranded], { workers }).codeOf(41)).toBe('missed-in-worker-gap');
     const long = [job(1, 'mail', [-60_000, -59_996, -40_000]), job(2, 'mail', [-30_000, -29_996, -5_000])];
     expect(explain(20_000, [...long, ...stranded], { workers }).codeOf(41)).toBe('workers-busy');
+  });
+
+  test('is not a missed wake while the connection that claimed a slow job has outlasted the reconnect', () => {
+    const jobs = [...BEFORE, job(40, 'mail', [10_500, 10_504]), job(41, 'mail', [12_000])];
+    const summary = (connectedUntil) => {
+      const claims = [{ at: at(10_504), worker: null, rows: null, blocked: false, connectedUntil }];
+      return describeWait(explain(20_000, jobs, { workers, claims }).waitOf(41), PLAIN_WORDING);
+    };
+    for (const until of [null, at(19_000)])
+      expect(summary(until).summary).toMatch(/Job 40 has been running far longer.*either still busy with it, or gone/);
+    expect(summary(at(10_900)).evidence.join()).toMatch(/Job 40 still says running.*taken to have lost its worker/);
   });
 
   test('accuses nobody while the worker may be cut off, or when it was delayed', () => {
@@ -100,6 +112,27 @@ describe('capacity', () => {
     expect(describeIncident(incidents[0], PLAIN_WORDING).summary).toMatch(
       /^mail: jobs 1 and 2 have waited up to 48 s\./,
     );
+  });
+
+  test('a job far slower than any before it fills its slot, if the listener has stayed', () => {
+    const jobs = [...BEFORE, job(40, 'mail', [10_500, 10_504]), job(41, 'mail', [12_000])];
+    const cold = { watchedFrom: at(29_000), seesAll: true, workers: [STAYS], possibleListeners: [], claims: [] };
+    expect(explain(30_000, jobs, { history: cold }).codeOf(41)).toBe('workers-busy');
+    expect(explain(30_000, jobs).waitOf(41).cause).toMatchObject({ code: 'unknown', slowJob: '40' });
+  });
+
+  test("no hint is called ignored while another queue's slow job may fill the same slot", () => {
+    const jobs = [...BEFORE, ...healthy('pdf', 1_300, 10_000), heard(job(1, 'mail', [12_000]), 20_000)];
+    const codeWith = (times) => explain(20_000, [...jobs, job(2, 'pdf', times)], { workers: [STAYS] }).codeOf(1);
+    expect([codeWith([11_000, 11_004]), codeWith([11_000, 11_004, 11_100])]).toEqual(['unknown', 'hint-ignored']);
+  });
+
+  test('a queue that has stood still for over a minute fails, though the cause is unknown', () => {
+    const incidentsAt = (now) => explain(now, [...BEFORE, job(1, 'mail', [12_000])]).incidents;
+    expect([...incidentsAt(30_000), ...incidentsAt(90_000)]).toMatchObject([
+      { code: 'unknown', severity: 'warn' },
+      { code: 'unknown', severity: 'fail' },
+    ]);
   });
 
   test('a queue whose only job awaits a retry has a worker', () => {
@@ -203,6 +236,12 @@ test('a retry with no due time has no wait to judge', () => {
   const { waitOf } = explain(60_000, [...BEFORE, job(1, 'mail', [12_000, 39_004, 39_100], { attempts: 2 })]);
   expect(waitOf(BEFORE[0].id).waitMs).toBe(4);
   expect(waitOf(1)).toBeUndefined();
+});
+
+test('an incident keeps its key when its first job is given another cause, and a later incident has its own', () => {
+  const incident = (jobs) => ({ key: `busy ${jobs[0]}`, code: 'workers-busy', queue: 'mail', jobs });
+  const keys = withKeysOf([incident(['1', '2'])], [incident(['2', '3']), incident(['9'])]).map(({ key }) => key);
+  expect(keys).toEqual(['busy 1', 'busy 9']);
 });
 
 describe('a coincidence is not a cause', () => {

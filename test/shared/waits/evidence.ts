@@ -39,7 +39,11 @@ export function heard(row, now) {
   return { ...row, seen: { ...seen, endedAt: row.finishedAt, hint: 'heard', hintAt: seenAt } };
 }
 
-export function explain(now, jobs, { workers = undefined, claims = [], endedClaimers = [], ...rest } = {}) {
+export function explain(
+  now,
+  jobs,
+  { workers = undefined, history: given = undefined, claims = [], endedClaimers = [], ...rest } = {},
+) {
   const history = workers && {
     watchedFrom: at(0),
     seesAll: true,
@@ -55,7 +59,7 @@ export function explain(now, jobs, { workers = undefined, claims = [], endedClai
     keepsFinished: true,
     serverStamps: true,
     hintsOn: ['insert'],
-    workers: history ?? null,
+    workers: given ?? history ?? null,
     faults: [],
     ...rest,
   });

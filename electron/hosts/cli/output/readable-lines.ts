@@ -150,7 +150,8 @@ function describe(change: Change): Line {
       const note = [
         `${basis}: ${summary}`,
         jobs.length > 0 && `Jobs: ${jobList(jobs)}.`,
-        remedy && `Remedy: ${remedy.replaceAll('\n', ' ')}`,
+        // On one line, an SQL comment would swallow the statements after it.
+        remedy && `Remedy: ${remedy.includes('\n') ? 'doorbell doctor, or --json, gives the SQL.' : remedy}`,
       ];
       return { at, kind: 'finding', subject: code, word: status, note: note.filter(Boolean).join(' ') };
     }

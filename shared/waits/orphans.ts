@@ -1,0 +1,48 @@
+// A running row that has outlived its worker fills no slot. A job that is merely slow looks much the same.
+import type { WorkerHistory } from '../workers/timeline.ts';
+import { POLICY } from './policy.ts';
+import { quantile } from './sorted.ts';
+import { runTimes, startOf, type TimedJob } from './timed-jobs.ts';
+import type { WaitEvidence } from './wait.ts';
+
+/** How long after its BEGIN a claim is sent. */
+const CLAIM_MS = 5;
+
+/** Marks the jobs of one queue that may have lost their worker, and ends those that are likely to have. */
+export function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvidence): void {
+  const runs = runTimes(jobs);
+  const longest = runs.reduce((a, b) => Math.max(a, b), 0);
+  const running = jobs.filter(({ row, startAt }) => row.state === 'running' && startAt !== null);
+  const lastPickupAt = jobs.reduce((at, { startAt }) => Math.max(at, startAt ?? 0), 0);
+  let isClaimerUp: boolean | undefined;
+  for (const job of running) {
+    const age = now - startOf(job);
+    const overdue = runs.length >= 2 && age > 2 * longest + 1_000;
+    const farOverdue = runs.length >= 20 && age > 20 * longest + POLICY.recentMs;
+    const abandoned = age > Math.max(POLICY.abandonedMs, 2 * longest);
+    const changedAt = overdue && workers ? listenerChangedAt(startOf(job), workers) : undefined;
+    if (changedAt !== undefined && workers) {
+      // A full worker's last claim is the one that filled it, so one such claim stands for all its jobs.
+      isClaimerUp ??= running.slice(-50).some((each) => claimerOutlasted(each, changedAt, workers));
+      job.orphaned = isClaimerUp ? 'perhaps' : 'likely';
+    } else if (farOverdue) job.orphaned = lastPickupAt - startOf(job) > POLICY.patienceMs ? 'likely' : 'perhaps';
+    if (job.row.leaseExpired || abandoned) job.orphaned = 'likely';
+    if (job.orphaned === 'likely') job.endAt = job.endAfter = startOf(job) + Math.min(age, quantile(runs, 0.5) ?? 0);
+  }
+}
+
+/** When a listener first left, or came, after this time. */
+function listenerChangedAt(time: number, history: WorkerHistory): number | undefined {
+  const periods = [...history.workers.flatMap((worker) => worker.periods), ...history.possibleListeners];
+  const changes = periods.map(({ from, goneAt }) => goneAt ?? from ?? 0).filter((at) => at > time);
+  if (changes.length > 0) return Math.min(...changes);
+  return history.seesAll && periods.every(({ goneAt }) => goneAt !== null) ? time : undefined;
+}
+
+/** `now()` stamps a pickup with the start of its claim. A process that dies loses all its connections at once. */
+function claimerOutlasted(job: TimedJob, time: number, { claims }: WorkerHistory): boolean {
+  return claims.some(
+    ({ at, connectedUntil }) =>
+      connectedUntil !== undefined && Math.abs(at - startOf(job)) <= CLAIM_MS && (connectedUntil ?? time) >= time,
+  );
+}
