@@ -55,7 +55,9 @@ export const pollOnly: CauseRule = (facts) => {
     queueFacts.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
     return false;
-  const mayBeByDesign = job.row.seen?.hint !== 'heard' && (table.evidence.noChannel || job.row.noHintExpected);
+  const mayBeByDesign =
+    job.row.seen?.hint !== 'heard' &&
+    (table.evidence.noChannel || job.row.noHintExpected || (table.evidence.someSilent && !job.waiting));
   return { code: 'poll-only', pollMs: poll.everyMs, mayBeByDesign };
 };
 

@@ -61,7 +61,8 @@ const silentSince = ({ away }: Match, readyAt: number) => (away?.to ?? readyAt) 
 
 export function causeOfWait(facts: WaitFacts): WaitCause {
   const { job, queue, listeners, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
-  const slowJob = job.waiting ? queue.orphan?.row.id : undefined;
+  const { orphan } = queue;
+  const slowJob = job.waiting && orphan && orphan === queue.pickups.lastBy(to) ? orphan.row.id : undefined;
   const context = { endedBy, overtakenBy, lastPickupAt, slowJob };
   const isClearlyRung =
     endedBy?.by === 'arrival' && endedBy.chance < POLICY.chance / 4 && facts.table.reactionMs < POLICY.slackMs;

@@ -175,7 +175,7 @@ const WORDS: Record<CauseCode, Words> = {
       if (cause.trait)
         return `Jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} ran one at a time, and no others waited. That is either a single slot or a limit on such jobs.`;
       return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
-        ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused or not hearing its hints.`
+        ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused, busy with another queue, or not hearing its hints.`
         : 'The evidence does not show why.';
     },
     remedy: null,
@@ -202,6 +202,8 @@ export function causeLabel(code: CauseCode): string {
 export function describeCause(wait: Wait & { cause: WaitCause }, wording: Wording, subject = ONE): string {
   const { cause } = wait;
   const because = WORDS[cause.code].because({ ...subject, cause, waiting: wait.pickedUpAt === null, wording });
+  if (cause.slowJob && !cause.missing?.includes('lease'))
+    return `${because} Job ${wording.job(cause.slowJob)} has said running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
   const isNews = cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
   if (!isNews || cause.endedBy?.by !== 'arrival') return because;
   return `${because} ${subject.It} ${subject.was} picked up only when job ${wording.job(cause.endedBy.job)} arrived.`;
@@ -242,9 +244,6 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
     running &&
       `Its workers were running ${running.count} at a time, and ${running.most} is the most that they ran around then. The database does not know their limit.`,
-    cause.slowJob &&
-      !missing?.includes('lease') &&
-      `Job ${job(cause.slowJob)} still says running, far longer than usual, and is taken to have lost its worker.`,
     otherJob && `Job ${job(otherJob)} ran in its place.`,
     overtakenBy && `Later jobs of its queue were picked up at once meanwhile: ${overtakenBy.toLocaleString('en')}.`,
     stopped &&

@@ -35,6 +35,8 @@ export interface WaitEvidence {
   pollMs?: number;
   /** No channel is known, so the table may be meant to be polled. */
   noChannel?: boolean;
+  /** Only some jobs ring, and a job that has been picked up no longer shows whether it was one. */
+  someSilent?: boolean;
   /** Its workers can pause a queue, or be given a list of queues, and the database does not show it. */
   mayPause?: boolean;
   /** Null when no connections were sampled. */
@@ -52,6 +54,7 @@ export function evidenceFrom(profile: Profile | null) {
     serverStamps: profile?.createdAtIsServerTime,
     hintsOn: profile?.promise.on ?? [],
     noChannel: !profile?.channels.length,
+    someSilent: Boolean(profile?.promise.when),
     pollMs: profile?.pollMs,
     mayPause: profile?.gates?.some(({ blocked }) => !blocked),
     unproven: isUnproven(profile),

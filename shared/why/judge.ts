@@ -29,7 +29,9 @@ export function describeWhy(why: Why, wording: Wording): Description {
     return { summary: `Job ${wording.job(id)} ${standing}.${undated}`, evidence: [], remedy: null };
   }
   const described = describeWait(wait, wording);
-  const goesWithoutSaying = wait.cause && (state === 'done' || standing.startsWith('is ready'));
+  const goesWithoutSaying =
+    wait.cause &&
+    (state === 'done' || standing.startsWith('is ready') || (wait.cause.gate && standing.startsWith('is held back')));
   return goesWithoutSaying ? described : { ...described, summary: `${described.summary} It ${standing}.` };
 }
 
@@ -45,7 +47,12 @@ function answerOf(lookup: JobLookup | FailedLookup): Answer {
   const { row, rowSecurity } = lookup;
   if (!row) {
     return rowSecurity
-      ? { state: 'unknown', next: 'none', holder: null, clause: 'is hidden by row security, or does not exist' }
+      ? {
+          state: 'unknown',
+          next: 'none',
+          holder: null,
+          clause: 'is hidden by row security, or does not exist; a role with BYPASSRLS sees every row',
+        }
       : { state: 'gone', next: 'none', holder: null, clause: 'is not in the table: there is no such job' };
   }
   const context = { ...lookup, inspectionFailed: false };

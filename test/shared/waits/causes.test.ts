@@ -53,7 +53,7 @@ describe('a job that was committed while its worker was away', () => {
     };
     for (const until of [null, at(19_000)])
       expect(summary(until).summary).toMatch(/Job 40 has been running far longer.*either still busy with it, or gone/);
-    expect(summary(at(10_900)).evidence.join()).toMatch(/Job 40 still says running.*taken to have lost its worker/);
+    expect(summary(at(10_900)).summary).toMatch(/has not claimed since. Job 40 .* is taken to have lost its worker/);
   });
 
   test('accuses nobody while the worker may be cut off, or when it was delayed', () => {
@@ -172,8 +172,10 @@ test.each([2_000, 3_000, 10_000])('a worker that lives on a poll of %i ms is pol
   const { incidents } = explain(130_000, [...BUSY, ...polled]);
   expect(incidents).toMatchObject([{ code: 'poll-only', queue: 'mail', severity: 'warn' }]);
   expect(Math.abs(incidents[0].longest.cause.pollMs - pollMs)).toBeLessThan(100);
-  const unrung = explain(130_000, [...BUSY, ...polled], { noChannel: true }).incidents;
-  expect(unrung.filter(({ severity, longest }) => severity !== 'info' && longest.waitMs < 10_000)).toEqual([]);
+  for (const mayNotRing of [{ noChannel: true }, { someSilent: true }]) {
+    const unrung = explain(130_000, [...BUSY, ...polled], mayNotRing).incidents;
+    expect(unrung.filter(({ severity, longest }) => severity !== 'info' && longest.waitMs < 10_000)).toEqual([]);
+  }
 });
 
 test('the rest of a batch is left by a worker that claims once for each hint, and not by one that drains', () => {
