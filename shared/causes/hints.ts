@@ -44,7 +44,7 @@ export const pollOnly: CauseRule = (facts) => {
     (each, index) => startOf(each) - (pickedMeanwhile[index - 1]?.startAt ?? 0) > POLICY.noticeableMs,
   );
   const leftOlder = queue.arrivals
-    .around(from, 5)
+    .around(from, 20)
     .some((each) => (each.readyAt ?? to) < from && (each.waitedUntil ?? 0) > to + POLICY.noticeableMs);
   const mayBeFull = claims.length > 1 || leftOlder || facts.overtakenBy > 0 || wokeAsItCame(facts);
   if (!queue.capacity.known && mayBeFull) return false;

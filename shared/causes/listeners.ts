@@ -86,6 +86,8 @@ export const missedInWorkerGap: CauseRule = (facts) => {
   if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
   if (!queue.capacity.known && !job.waiting && facts.endedBy?.by !== 'arrival' && facts.overtakenBy === 0) return false;
+  // A worker that took it on finishing another job may have been full all along.
+  if (facts.endedBy?.by === 'finish' && facts.endedBy.chance < POLICY.chance) return false;
   const isItsQueue = serves(back, queue) || table.hasOneQueue;
   if (facts.mayWaitForOthers || !(isItsQueue || likelyItsWorker(facts))) return false;
   // Jobs that came after it returned were left as well, so its return is not the whole story.

@@ -12,6 +12,7 @@ const tappedOnly = (up: readonly Listening[]) =>
 export const oneClaimPerHint: CauseRule = (facts) => {
   const { job, queue, queueFacts, to, overtakenBy, capacity, tookInstead: other } = facts;
   if (!other || overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
+  if (!other.startExact && facts.endedBy && facts.endedBy.by !== 'arrival') return false;
   const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
   // Doorbell reads the table at each hint, so with no pickup times any pickup seems to follow one.
   if (!other.startExact && other.readyAt !== job.readyAt && picked.length < 3) return false;

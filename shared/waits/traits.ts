@@ -76,6 +76,9 @@ export class Traits {
         servedAt === undefined ? rare / taken + (1 - 1 / kinds.size) ** taken : 1,
       );
       const others = [...kinds.values()].filter((kind) => kind.pickups.count(since, to) > 0);
+      // Where the kinds that are taken wait too, there is a backlog.
+      const waitsToo = (each: TimedJob) => (each.readyAt ?? to) < to - POLICY.lateMs && (each.waitedUntil ?? 0) >= to;
+      if (others.some((kind) => kind.arrivals.around(from, 3).filter(waitsToo).length > 1)) return [];
       // Workers often lack a task, which comes first, and seldom leave out a priority or a tenant.
       return {
         chance: chance * (place === 0 ? 1 : 10),
