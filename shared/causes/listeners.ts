@@ -2,7 +2,7 @@
 import type { WaitFacts } from '../waits/facts.ts';
 import { type Listening, nameOf, serves } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
-import { wasPrompt } from '../waits/timed-jobs.ts';
+import { startOf, wasPrompt } from '../waits/timed-jobs.ts';
 import type { CauseRule } from './rule.ts';
 
 /** A worker is named only where it can be told from the workers of other queues. */
@@ -86,8 +86,9 @@ export const missedInWorkerGap: CauseRule = (facts) => {
   if (!back?.from || !facts.owedHint || stall.to - back.from < POLICY.patienceMs || stall.from > back.from)
     return false;
   if (!queue.capacity.known && !job.waiting && facts.endedBy?.by !== 'arrival' && facts.overtakenBy === 0) return false;
-  // A worker that took it on finishing another job may have been full all along.
-  if (facts.endedBy?.by === 'finish' && facts.endedBy.chance < POLICY.chance) return false;
+  // A worker that took it on finishing a job that it had run since its return may have been full all along.
+  const finished = facts.endedBy?.by === 'finish' ? table.finishes.lastBy(facts.endedBy.at) : undefined;
+  if (finished && startOf(finished) < back.from + POLICY.patienceMs) return false;
   const isItsQueue = serves(back, queue) || table.hasOneQueue;
   if (facts.mayWaitForOthers || !(isItsQueue || likelyItsWorker(facts))) return false;
   // Jobs that came after it returned were left as well, so its return is not the whole story.
