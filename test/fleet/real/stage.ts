@@ -55,13 +55,16 @@ export async function createFleetDatabase(admin: Target, fleet: Fleet, atEnd: At
     password,
   }));
   // Graphile Worker's tables have row-level security, which hides every row from a role that does not own them.
-  const rights = `${fleet.library ? 'BYPASSRLS' : ''} IN ROLE pg_read_all_data${fleet.role === 'monitor' ? ', pg_read_all_stats' : ''}`;
+  const rights = `${fleet.library ? 'BYPASSRLS' : ''} ${fleet.role === 'monitor' ? 'IN ROLE pg_read_all_stats' : ''}`;
   await sql(
     admin,
     `CREATE ROLE ${app.user} LOGIN PASSWORD '${password}'; CREATE ROLE ${reader.user} LOGIN PASSWORD '${password}' ${rights}`,
     `CREATE DATABASE ${database} OWNER ${app.user}`,
   );
   atEnd(() => sql(admin, `DROP DATABASE ${database} WITH (FORCE)`, `DROP ROLE ${app.user}, ${reader.user}`));
+  // PostgreSQL 13 has no pg_read_all_data.
+  const grants = ['USAGE ON SCHEMAS', 'SELECT ON TABLES', 'SELECT ON SEQUENCES'];
+  await sql(app, ...grants.map((grant) => `ALTER DEFAULT PRIVILEGES GRANT ${grant} TO ${reader.user}`));
   await install(fleet, app);
   return { app, doorbell: fleet.role === 'worker' ? app : reader };
 }

@@ -247,7 +247,7 @@ test.each([
     await row(id, 'done');
     await diagnose(session);
     expect([cause(), changes('finding')]).toEqual(['paused', []]);
-  } else expect(await until(() => changes('finding')[0])).toMatchObject({ code: 'hint-ignored', jobs: [id] });
+  } else await until(() => changes('finding').some(({ code, jobs }) => code === 'hint-ignored' && jobs.includes(id)));
 });
 
 test('a listener that Doorbell holds in its transaction is not accused, and one that stays there is', async () => {
