@@ -85,7 +85,8 @@ async function compare(target: Target, folder: string, measure: string, cause?: 
       console.log(
         `${question}: Doorbell lists ${order}, and ${shared} of its ${jobs.length} are on the dashboard's page`,
       );
-      if (shared === jobs.length) report(measure, { own, baseline, most: 0.25, cause });
+      if (shared === jobs.length)
+        report(measure, { own, baseline, most: 0.25, cause: query === 'state=failed' ? cause : '' });
       else printMedians('other jobs, so no comparison', [baseline, own]);
     }
   } finally {
