@@ -1,4 +1,4 @@
-// Each question is asked twice: over a delayed link for its time, and over a lockstep link for its round trips.
+// Each command runs twice: over a lockstep link for its round trips, and over a delayed link for its time.
 
 import type { Page } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
@@ -68,7 +68,6 @@ async function inWindow(page: Page, measure: Measure) {
     await page.getByRole('tab', { name: tab, exact: true }).dispatchEvent('click');
     await untilTrue(page, `document.querySelector('${shown}')`);
   };
-  await measure('window, first row', () => untilShown(page, 'someone@'), "50 ms away: the window's first row");
   await untilListening(page);
   await measure('window, Jobs', () => open('Jobs', '[role=grid][aria-label=Jobs] [role=gridcell]'), '50 ms away: Jobs');
   await measure('window, History', () => open('History', '.history canvas'), '50 ms away: History');
@@ -84,27 +83,30 @@ export function roundTrips(server: Target) {
     ]);
     relay.delay(ROUND_TRIP_MS / 2);
     const distant = relay.route(target);
-    const askAll = async (route: Target, measure: Measure) => {
-      await commands(route, measure);
-      await withWindow(browser, FLAGS, route, (page) => inWindow(page, measure));
-    };
     try {
-      const times = new Map<string, number>();
-      await askAll(distant, async (label, work) => void times.set(label, await timeOf(work)));
-      console.log(
-        `\nAt ${ROUND_TRIP_MS} ms a round trip, logins included. Doorbell's login asks for TLS, and bare pg's does not`,
-      );
+      console.log("\nRound trips, logins included. Doorbell's login asks for TLS, and bare pg's does not");
+      // Counted first: after a step has rolled a claim back, asking who locked that row takes one or two more.
       let baseline: number;
-      await askAll(link.target, async (label, work, row) => {
+      await commands(link.target, async (label, work, row) => {
         const before = link.count.rounds;
         await work();
         const own = link.count.rounds - before;
         baseline ??= own;
-        console.log(
-          `  ${label.padEnd(32)}${times.get(label).toFixed(0).padStart(7)} ms${String(own).padStart(5)} round trips`,
-        );
-        if (typeof row === 'string') report(row, { own: times.get(label) });
-        else if (row) report(row.measure, { own, baseline, unit: '', most: row.most, isAbsolute: true });
+        console.log(`  ${label.padEnd(32)}${String(own).padStart(7)}`);
+        if (typeof row === 'object') report(row.measure, { own, baseline, unit: '', most: row.most, isAbsolute: true });
+      });
+
+      console.log(`\nAt ${ROUND_TRIP_MS} ms a round trip`);
+      const time: Measure = async (label, work, row) => {
+        const own = await timeOf(work);
+        printMedians(label, [own]);
+        if (typeof row === 'string') report(row, { own });
+      };
+      await commands(distant, time);
+      await withWindow(browser, FLAGS, distant, async (page, launchedAt) => {
+        await untilShown(page, 'someone@');
+        report("50 ms away: the window's first row", { own: performance.now() - launchedAt });
+        await inWindow(page, time);
       });
 
       const watcher = launch(WATCH, distant);
