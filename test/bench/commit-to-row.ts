@@ -95,7 +95,7 @@ export async function commitToRow(target: Target) {
       const [bare, doorbell] = await measure(target, payload, backlog);
       const [baseline, own] = [bare, doorbell].map((samples) => median(samples.map(({ row }) => row)));
       const reading = (samples: Required<Stages>[]) => short(median(samples.map(({ asked, row }) => row - asked)));
-      const cause = `the guarded read takes ${reading(doorbell)} ms, a bare one ${reading(bare)}`;
+      const cause = `reading takes ${reading(doorbell)} ms, not ${reading(bare)}`;
       const name = backlog ? 'The same behind 100,000 jobs' : 'Commit to row; bare `pg`';
       report(name, { own, baseline, most: backlog ? 3 : 2, cause });
     }

@@ -65,7 +65,7 @@ async function measureProfile({ name, enqueue }: Backlog, client: pg.Client, tar
     const share = size === SIZES.at(-1) ? `${(100 * (await backendShare(client, enqueue))).toFixed(1)}%` : '';
     const cells = times.map((ms) => (Number.isNaN(ms) ? 'not found' : ms.toFixed(1)));
     printLine(name, [size.toLocaleString('en'), ...cells, share]);
-    if (share) report('Slowest built-in profile to open, a million jobs', { own: first });
+    if (share) report('Slowest profile opening a million jobs', { own: first });
   } finally {
     await Promise.all([session.close(), browser.close()]);
   }

@@ -29,7 +29,7 @@ const WATCH = doorbell('watch', '--json', ...FLAGS);
 const RING = `WITH job AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT id, pg_notify('jobs', id::text) FROM job`;
 
 /** A row of the table: a name for a time, or a target for round trips. */
-type Row = string | { measure: string; most: number };
+type Row = string | { measure: string; most: number; cause?: string };
 type Measure = (label: string, work: () => Promise<unknown>, row?: Row) => Promise<void>;
 
 async function commands(route: Target, measure: Measure) {
@@ -42,7 +42,10 @@ async function commands(route: Target, measure: Measure) {
   await run('bare pg, first row', barePg('jobs'));
   await run('watch, first row', WATCH, firstAnswer);
   for (const kind of ['prompt', 'late', 'ready'])
-    await run(`why, a ${kind} job`, doorbell('why', '--job', WAITED_JOBS[kind], ...FLAGS), firstAnswer);
+    await run(`why, a ${kind} job`, doorbell('why', '--job', WAITED_JOBS[kind], ...FLAGS), {
+      ...firstAnswer,
+      cause: kind === 'prompt' ? 'closing awaits a survey' : '',
+    });
   await run('doctor --for 1ms', doorbell('doctor', '--for', '1ms', ...FLAGS), {
     measure: 'The same, `doctor`',
     most: 14,
@@ -93,7 +96,8 @@ export function roundTrips(server: Target) {
         const own = link.count.rounds - before;
         baseline ??= own;
         console.log(`  ${label.padEnd(32)}${String(own).padStart(7)}`);
-        if (typeof row === 'object') report(row.measure, { own, baseline, unit: '', most: row.most, isAbsolute: true });
+        if (typeof row === 'object')
+          report(row.measure, { own, baseline, unit: '', most: row.most, cause: row.cause, isAbsolute: true });
       });
 
       console.log(`\nAt ${ROUND_TRIP_MS} ms a round trip`);
@@ -105,7 +109,7 @@ export function roundTrips(server: Target) {
       await commands(distant, time);
       await withWindow(browser, FLAGS, distant, async (page, launchedAt) => {
         await untilShown(page, 'someone@');
-        report("50 ms away: the window's first row", { own: performance.now() - launchedAt });
+        report('50 ms away: first row painted', { own: performance.now() - launchedAt });
         await inWindow(page, time);
       });
 
