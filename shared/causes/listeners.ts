@@ -94,6 +94,7 @@ export const missedInWorkerGap: CauseRule = (facts) => {
   // Jobs that came after it returned were left as well, so its return is not the whole story.
   const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);
   if (since.some((later) => later.change === 'insert' && !wasPrompt(later)) && facts.overtakenBy === 0) return false;
+  if (tookOlderOnReturn(facts, back.from)) return false;
   if (askedOnReturn(facts, back)) return job.waiting && { code: 'declined' };
   // Unwatched, any connection that came meanwhile may be the worker's.
   const others = listeners.watched(from) ? [] : listeners.connectedBetween(queue, from, stall.to - POLICY.patienceMs);
@@ -124,6 +125,14 @@ function likelyItsWorker({
   const isOneReturn = (returned.at(-1)?.from ?? 0) - (firstBack?.from ?? 0) < POLICY.patienceMs / 2;
   const isUnusual = queueFacts.traits.neverTaken(job) && queue.pickups.upTo(stall.to) >= 5;
   return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
+}
+
+/** A job that came before the return was, or may have been, picked up with it. Only a rescan finds such a job. */
+function tookOlderOnReturn({ queue, stall }: WaitFacts, backAt: number): boolean {
+  return queue.pickups.between(backAt, stall.to, 20).some((each) => {
+    const pickedUpAfter = each.startExact ? startOf(each) : (each.waitedUntil ?? each.readyAt ?? 0);
+    return (each.readyAt ?? 0) < backAt && pickedUpAfter < backAt + POLICY.patienceMs;
+  });
 }
 
 /** A claim came with the worker's return, and no other job accounts for it. */

@@ -74,6 +74,13 @@ describe('a job that was committed while its worker was away', () => {
     expect(codeWith([{ at: at(16_200), worker: null, rows: null, blocked: false }])).toBe('declined');
   });
 
+  test('is not a missed wake if the worker took another job from its gap on returning, however briefly that had waited', () => {
+    const codeBeside = (times) =>
+      explain(20_000, [...BUSY, ...BEFORE, job(41, 'mail', [12_000]), job(42, 'mail', times)], { workers }).codeOf(41);
+    expect(codeBeside([14_950, 15_020, 15_100])).toBe('unknown');
+    expect(codeBeside([15_010, 15_020, 15_100])).toBe('missed-in-worker-gap');
+  });
+
   test('is a second incident the second time, with its own worker', () => {
     const first = [job(41, 'mail', [12_000, 20_004, 20_100]), job(42, 'mail', [20_000, 20_006, 20_100])];
     const second = [...healthy('mail', 22_000, 30_000), job(43, 'mail', [32_000])];
