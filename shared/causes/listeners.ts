@@ -128,10 +128,12 @@ function likelyItsWorker({
 }
 
 /** A job that came before the return was, or may have been, picked up with it. Only a rescan finds such a job. */
-function tookOlderOnReturn({ queue, stall }: WaitFacts, backAt: number): boolean {
+function tookOlderOnReturn({ queue, from, stall, left }: WaitFacts, backAt: number): boolean {
   return queue.pickups.between(backAt, stall.to, 20).some((each) => {
     const pickedUpAfter = each.startExact ? startOf(each) : (each.waitedUntil ?? each.readyAt ?? 0);
-    return (each.readyAt ?? 0) < backAt && pickedUpAfter < backAt + POLICY.patienceMs;
+    // The last job before a worker left may be seen to have gone only later.
+    const mayPrecedeGap = left.length > 0 && pickedUpAfter < from;
+    return !mayPrecedeGap && (each.readyAt ?? 0) < backAt && pickedUpAfter < backAt + POLICY.patienceMs;
   });
 }
 
