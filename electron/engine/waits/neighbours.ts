@@ -23,8 +23,9 @@ export async function readNeighbours(
   profile: Profile,
   { queue, readyAt, waitMs }: Span,
 ): Promise<Pick<WaitEvidence, 'jobs' | 'complete'> | null> {
-  const { pickedUpAt, finishedAt, queue: queueField } = profile.fields;
-  const startedAt = pickedUpAt ?? finishedAt;
+  const { createdAt, pickedUpAt, finishedAt, queue: queueField } = profile.fields;
+  // With neither time, the jobs that came then and have since ended still show which queues are worked.
+  const startedAt = pickedUpAt ?? finishedAt ?? createdAt;
   if (!startedAt) return null;
   const end = readyAt + waitMs;
   const around = (marginMs: number) => ({ from: readyAt - marginMs, to: end + marginMs });
@@ -47,7 +48,9 @@ export async function readNeighbours(
     [queue],
   );
   const jobs = rows.map(toJobTimes);
-  const starts = jobs.flatMap((job) => (job.queue === queue ? (job.pickedUpAt ?? job.finishedAt ?? []) : []));
+  const starts = jobs.flatMap((job) =>
+    job.queue === queue ? (job.pickedUpAt ?? job.finishedAt ?? job.createdAt ?? []) : [],
+  );
   const before = starts.filter((at) => at <= end + 1);
   const from = Math.max(located.wholeFrom, before.length >= MOST.before ? Math.min(...before) : 0);
   return { jobs, complete: [{ from, to: others.to }] };
