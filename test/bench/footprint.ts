@@ -92,7 +92,7 @@ export async function producers(target: Target) {
   const env = { PGHOST: host, PGPORT: String(port), PGDATABASE: database, PGUSER: user, PGPASSWORD: password };
   const rate = async () =>
     Number((await promisify(execFile)(process.execPath, ['-e', script, enqueue], { env })).stdout);
-  const [bare, doorbell]: number[][] = [[], []];
+  const [bare, doorbell, shares]: number[][] = [[], [], []];
   for (let round = 0; round < 5; round++) {
     const [producer, listener] = [await connect(target), await connect(target)];
     await createQueue(producer, QUEUE);
@@ -100,7 +100,10 @@ export async function producers(target: Target) {
     bare.push(await rate());
     await Promise.all([producer.end(), listener.end()]);
     const watched = await watching(target);
+    const [before, began] = [process.cpuUsage(), performance.now()];
     doorbell.push(await rate());
+    const { user: userUs, system } = process.cpuUsage(before);
+    shares.push((userUs + system) / 10 / (performance.now() - began));
     await watched.close();
   }
   report("A producer's rate; with a bare listener", {
@@ -108,5 +111,6 @@ export async function producers(target: Target) {
     baseline: median(bare),
     unit: '/s',
     least: 0.9,
+    cause: `Doorbell takes ${Math.round(median(shares))}% of a core`,
   });
 }

@@ -8,7 +8,7 @@ import type { Target } from '../../electron/engine/connect/target.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { Tap } from '../../electron/tools/tap/tap.ts';
 import { findPgbench } from '../support/programs.ts';
-import { medians, report } from './figures.ts';
+import { median, medians, report, short } from './figures.ts';
 
 const ROUNDS = 5;
 
@@ -33,11 +33,17 @@ export async function tap(target: Target) {
 
   console.log(`\npgbench -S with 4 clients, through the tap (${ROUNDS} rounds a side)`);
   for (const mode of ['simple', 'extended']) {
-    const [own, baseline] = await medians(ROUNDS, [
-      () => rate(tapped.port, mode),
-      () => rate(plain.address().port, mode),
-    ]);
-    report('`pgbench -S` tapped; a plain relay', { own, baseline, unit: '/s', least: 0.8 });
+    const cpu = [[], []];
+    const side = (port: number, index: number) => async () => {
+      const before = process.cpuUsage();
+      const perSecond = await rate(port, mode);
+      const { user, system } = process.cpuUsage(before);
+      cpu[index].push((user + system) / perSecond);
+      return perSecond;
+    };
+    const [own, baseline] = await medians(ROUNDS, [tapped.port, plain.address().port].map(side));
+    const cause = cpu.map((each) => short(median(each))).join(' µs of CPU a statement, not ');
+    report('`pgbench -S` tapped; a plain relay', { own, baseline, unit: '/s', least: 0.8, cause });
   }
   plain.close();
   await tapped.close();

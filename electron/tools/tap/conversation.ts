@@ -32,14 +32,16 @@ type Sent = Bound & { sentAt: number; isSlow?: true };
 const SYNC: Sent = { statement: OTHER, sentAt: 0 };
 const QUERY_END: Sent = { statement: OTHER, sentAt: 0 };
 const UNREMARKABLE: Sent = { statement: OTHER, sentAt: 0 };
-const IDLE = 'I'.charCodeAt(0);
+export const IDLE = 'I'.charCodeAt(0);
 /** How functions say that they found nothing, in text or in binary. */
 const NO_JOB = /^(?:f|0|\0*|null|\[\]|\{\}|\(,*\))$/;
 
 /** Follows one connection's protocol, and matches each answer to the statement that it is for. */
 export class Conversation {
-  readonly requests: Reader = { bodies: 'QPBEC', read: (type, body) => this.#request(type, body) };
-  readonly replies = { bodies: 'KCZA', read: (type: string, body: Buffer) => this.#reply(type, body) };
+  readonly requests: Pick<Reader, 'read'> = { read: (type, body) => this.#request(type, body) };
+  readonly replies: Pick<Reader, 'read'> = { read: (type, body) => this.#reply(type, body) };
+  /** It reads the values of returned rows, and does not only count them. */
+  needsRows = false;
   readonly subscriptions = new Subscriptions();
   pid = 0;
   isOpen = false;
@@ -138,13 +140,13 @@ export class Conversation {
     const statements = batch.map(({ statement: sent, queues }) => {
       if (sent.kind === 'prepare') this.#prepare(sent.name, sent.statement);
       const statement = this.resolve(sent);
-      if (this.#isPresumedCall(statement)) this.replies.bodies = 'KCZAD';
+      if (this.#isPresumedCall(statement)) this.needsRows = true;
       this.#awaited.push(statement === OTHER ? UNREMARKABLE : { statement, queues, sentAt: now() });
       return statement;
     });
     if (isQuery) this.#awaited.push(QUERY_END);
-    const channels = statements.flatMap((statement) => (statement.kind === 'listen' ? statement.name : []));
-    if (channels.length > 0) {
+    if (statements.some(({ kind }) => kind === 'listen')) {
+      const channels = statements.flatMap((statement) => (statement.kind === 'listen' ? statement.name : []));
       this.#hasListened = true;
       this.#options.report({ kind: 'listen', channels });
     }

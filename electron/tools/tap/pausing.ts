@@ -1,7 +1,7 @@
 import type { Breakpoint, StatementResult } from '../../../shared/steps/breakpoints.ts';
 import { type ParsedStatement, touchesTable } from '../../../shared/workers/statement.ts';
 import type { Breakpoints, TapMessage, WorkerConnection } from '../../engine/stepper/breakpoints.ts';
-import { type Conversation, isFetch, type LinkEvent } from './conversation.ts';
+import { type Conversation, IDLE, isFetch, type LinkEvent } from './conversation.ts';
 import { endOfText, type Reader, textAt } from './framer.ts';
 import { readRows } from './rows.ts';
 
@@ -50,7 +50,7 @@ export class Pausing {
   #justParsed: Parsed | null = null;
   /** The open transaction has used the job table, or LISTEN. */
   #concernsQueue = false;
-  #pausedLanes = 0;
+  #pausedPipes = 0;
   readonly #rows: Buffer[] = [];
   #lastResult: StatementResult | null = null;
 
@@ -59,14 +59,14 @@ export class Pausing {
     const { breakpoints, conversation } = options;
     this.replies = {
       get bodies() {
-        return breakpoints.active ? 'KCZADT' : `${conversation.replies.bodies}T`;
+        return breakpoints.active || conversation.needsRows ? 'KCZADT' : 'KCZAT';
       },
       read: (type, body) => this.#reply(type, body),
     };
   }
 
   get isPaused(): boolean {
-    return this.#pausedLanes > 0;
+    return this.#pausedPipes > 0;
   }
 
   get awaitsAnswer(): boolean {
@@ -122,9 +122,11 @@ export class Pausing {
         this.#awaited.push({ kind: 'describe', parsed: parsed ?? { ...UNKNOWN }, answered: 0 });
         break;
       }
-      case 'E':
-        this.#awaited.push({ kind: 'execute', parsed: UNKNOWN, ...this.#portals.get(textAt(body)), answered: 0 });
+      case 'E': {
+        const portal = this.#portals.get(textAt(body));
+        this.#awaited.push({ kind: 'execute', parsed: portal?.parsed ?? UNKNOWN, bind: portal?.bind, answered: 0 });
         break;
+      }
       case 'C':
         (body.toString('latin1', 0, 1) === 'S' ? this.#parsed : this.#portals).delete(textAt(body, 1));
         break;
@@ -150,15 +152,15 @@ export class Pausing {
       if (this.#awaited[1] === SYNC && conversation.awaitsCopyData) this.#awaited.splice(1, 1);
     } else if (next && next.kind !== 'sync') {
       if (type === 'T' || type === 'n') {
-        next.parsed.description = type === 'T' ? Buffer.from(body) : undefined;
+        next.parsed.description = type === 'T' ? body : undefined;
         if (next.kind === 'describe') this.#awaited.shift();
       } else if (type === 'D') {
         if (body.length > 0 && this.#rows.length < SHOWN_ROWS) this.#rows.push(body);
       } else if (type === 'C' || type === 'I' || type === 's') {
-        const rows = this.#rows.splice(0);
         const statement = next.parsed.statements[next.answered++];
         if (next.kind !== 'query') this.#awaited.shift();
-        if (breakpoints.active && statement) return this.#offerReply(type, body, statement, next, rows);
+        if (breakpoints.active && statement) return this.#offerReply(type, body, statement, next, this.#rows.splice(0));
+        if (this.#rows.length > 0) this.#rows.length = 0;
       }
     }
     return conversation.replies.read(type, body);
@@ -190,7 +192,7 @@ export class Pausing {
     let next = this.#awaited.shift();
     while (next && next.kind !== 'sync' && next.kind !== 'query') next = this.#awaited.shift();
     this.#rows.length = 0;
-    if (status.toString('latin1') !== 'I') return;
+    if (status[0] !== IDLE) return;
     this.#lastResult = null;
     if (!this.awaitsAnswer) this.#concernsQueue = false;
   }
@@ -199,12 +201,12 @@ export class Pausing {
     const { breakpoints, connection, conversation, report, proceed } = this.#options;
     const pass = () => conversation[pipe].read(type, body);
     const release = () => {
-      this.#pausedLanes--;
+      this.#pausedPipes--;
       report({ kind: 'resumed' });
       if (connection.hasEnded || pass()) proceed(pipe);
     };
     if (!breakpoints.stops({ ...passing, connection }, release)) return pass();
-    this.#pausedLanes++;
+    this.#pausedPipes++;
     report({ kind: 'paused' });
     return false;
   }
