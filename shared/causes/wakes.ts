@@ -57,7 +57,9 @@ export const hintIgnored: CauseRule = (facts) => {
     (job.waiting && isServed && !wasLeft && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
-  return isShown && { code: 'hint-ignored', worker: named(facts, up), ...(tapped && { basis: 'observed' }) };
+  // The only listener in sight may be another queue's, if this queue's worker listens on the connection that it claims on.
+  const own = up.filter((period) => tapped || table.hasOneQueue || serves(period, queue));
+  return isShown && { code: 'hint-ignored', worker: named(facts, own), ...(tapped && { basis: 'observed' }) };
 };
 
 export const missedWake: CauseRule = (facts) => {

@@ -202,6 +202,8 @@ test('a hint that a free listener left is ignored, unless the library can pause 
     code: 'hint-ignored',
     worker: { number: 2 },
   });
+  const { code, worker: named } = explain(20_000, jobs, { workers: [STAYS] }).waitOf(1).cause;
+  expect([code, named]).toEqual(['hint-ignored', undefined]);
   expect(explain(20_000, jobs, { workers, mayPause: true }).codeOf(1)).toBe('unknown');
   const later = [...BUSY, ...BEFORE, heard(job(1, 'mail', [12_000]), 30_000)];
   expect(explain(30_000, later, { workers, mayPause: true }).codeOf(1)).toBe('queue-unworked');
