@@ -5,6 +5,7 @@ import { test } from 'vitest';
 import { settingsPath } from '../../electron/engine/settings/settings-file.ts';
 import { sshd } from '../support/sshd.ts';
 import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
 const { open } = windowOpener();
 
@@ -103,6 +104,7 @@ test('an unknown SSH host key is a question, and the strip names the tunnel', as
   await field('SSH host').fill(destination);
   await button('Connect').click();
   await expect(dialog).toContainText(fingerprint);
+  await audit(page, 'host-key');
   await page.keyboard.press('Escape');
   await expect(page.getByRole('alert')).toContainText(/key/);
   expect(home.read('known_hosts')).toBe('');

@@ -267,7 +267,13 @@ test('from the list of jobs, ticked jobs are cancelled, all failed ones retried,
 
   await button('Retry…').click();
   await expect(dialog.getByLabel('All failed jobs')).toBeChecked();
+  await queue.sql(`CREATE TABLE pace AS SELECT 1.0 AS seconds;
+    CREATE FUNCTION slowly() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(seconds) FROM pace; RETURN NULL; END $$;
+    CREATE TRIGGER slowly AFTER UPDATE ON jobs EXECUTE FUNCTION slowly()`);
   await press('Retry 1,500 jobs');
+  await expect(dialog).toContainText('of 1,500 jobs. Stopping keeps what is done.');
+  await audit(page, 'bulk-progress');
+  await queue.sql('DELETE FROM pace');
   await expect(dialog).toContainText('1,500 jobs were retried.');
   await audit(page, 'bulk-result');
   await press('Close');

@@ -5,6 +5,7 @@ import { edited, node, RESCAN, once as runOnce } from '../electron/hosts/cli/dri
 import { privateCluster } from '../support/cluster.ts';
 import { RINGING_JOBS, ringingQueue } from '../support/fixture.ts';
 import { expect, windowOpener } from '../support/window.ts';
+import { audit } from './audit.ts';
 
 const { watch } = windowOpener();
 
@@ -145,6 +146,7 @@ test('a route that is an identity is lent only when the user agrees', async () =
   const question = page.getByRole('dialog');
   await expect(question).toContainText(/a Unix socket.*any program on this computer/);
   await expect(question).not.toContainText('--lend-identity');
+  await audit(page, 'lend-identity');
   await button('Cancel').click();
   await expect(question).toHaveCount(0);
   await expect(toggle).not.toBeChecked();
