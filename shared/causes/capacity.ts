@@ -28,7 +28,7 @@ export const limitedByKind: CauseRule = ({ job, queueFacts, to, stall, capacity 
   return other && !stalledLong && { code: 'declined', otherJob: other.row.id, spacingMs: queueFacts.traits.spacingMs };
 };
 
-function busy({ job, queue, queueFacts, knownFrom, to, mayBeOrphaned }: WaitFacts): Match | false {
+function busy({ job, queue, queueFacts, knownFrom, to, mayBeOrphaned }: WaitFacts): Match {
   const [first] = queue.running;
   if (mayBeOrphaned && first) return { code: 'unknown', basis: 'unknown', slowJob: first.row.id, missing: ['lease'] };
   const trait = queueFacts.traits.mayLimit(job);

@@ -37,17 +37,21 @@ export const noTrigger: CauseRule = (facts) => {
   return facts.owedHint && listened && wasSilent && facts.lacksTrigger && { code: 'trigger-missing' };
 };
 
-export const pollOnly: CauseRule = (facts) => {
-  const { job, queue, table, queueFacts, owedHint, to, from, endedBy, pickedMeanwhile } = facts;
-  // A poll takes all that waits. Jobs that go one by one may be waiting for a slot, which only finish times would show.
+/** A poll takes all that waits. Jobs that go one by one may be waiting for a slot, which only finish times would show. */
+function mayBeFull(facts: WaitFacts): boolean {
+  const { queue, from, to, pickedMeanwhile } = facts;
   const claims = pickedMeanwhile.filter(
     (each, index) => startOf(each) - (pickedMeanwhile[index - 1]?.startAt ?? 0) > POLICY.noticeableMs,
   );
   const leftOlder = queue.arrivals
     .around(from, 20)
     .some((each) => (each.readyAt ?? to) < from && (each.waitedUntil ?? 0) > to + POLICY.noticeableMs);
-  const mayBeFull = claims.length > 1 || leftOlder || facts.overtakenBy > 0 || wokeAsItCame(facts);
-  if (!queue.capacity.known && mayBeFull) return false;
+  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || wokeAsItCame(facts);
+}
+
+export const pollOnly: CauseRule = (facts) => {
+  const { job, queue, table, queueFacts, owedHint, to, from, endedBy } = facts;
+  if (!queue.capacity.known && mayBeFull(facts)) return false;
   const poll =
     owedHint &&
     table.evidence.keepsFinished &&
@@ -62,10 +66,9 @@ export const pollOnly: CauseRule = (facts) => {
 };
 
 export const scheduledSilent: CauseRule = (facts) => {
-  const { job, queue, owedHint } = facts;
-  const isWorked = queue.workedAt !== null || facts.workedQueues.length === 0;
+  const { job, owedHint } = facts;
   const missedPoll = facts.to - facts.from > (facts.table.evidence.pollMs ?? 0);
   const stopped =
     job.waiting && missedPoll && job.change !== 'insert' && facts.overtakenBy + facts.otherArrivalsUnclaimed > 0;
-  return !owedHint && isWorked && !stopped && { code: 'scheduled-silent', change: job.change };
+  return !owedHint && !facts.isNeverWorked && !stopped && { code: 'scheduled-silent', change: job.change };
 };

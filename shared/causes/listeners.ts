@@ -1,6 +1,6 @@
 // Causes in which a listener was away.
 import type { WaitFacts } from '../waits/facts.ts';
-import { type Listening, nameOf, serves } from '../waits/listeners.ts';
+import { type Listening, mustServe, nameOf, serves } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
 import { startOf, wasPrompt } from '../waits/timed-jobs.ts';
 import type { CauseRule } from './rule.ts';
@@ -70,12 +70,11 @@ function wokeWithoutConnect({ queue, listeners, from, endedBy }: WaitFacts): boo
   return Boolean(wokeAt && listeners.connectedBetween(queue, from, wokeAt + POLICY.slackMs).length === 0);
 }
 
-export const nobodyListens: CauseRule = ({ job, queue, listeners, from, to, workedQueues }) => {
+export const nobodyListens: CauseRule = ({ job, queue, listeners, from, to, isNeverWorked }) => {
   const knowsThen = job.waiting || listeners.watched(from);
-  const isWorked = queue.workedAt !== null || workedQueues.length === 0;
   return (
     knowsThen &&
-    isWorked &&
+    !isNeverWorked &&
     listeners.nobodyBetween(queue, from, to) && { code: 'no-listener', away: { from: null, to: null } }
   );
 };
@@ -89,7 +88,7 @@ export const missedInWorkerGap: CauseRule = (facts) => {
   // A worker that took it on finishing a job that it had run since its return may have been full all along.
   const finished = facts.endedBy?.by === 'finish' ? table.finishes.lastBy(facts.endedBy.at) : undefined;
   if (finished && startOf(finished) < back.from + POLICY.patienceMs) return false;
-  const isItsQueue = serves(back, queue) || table.hasOneQueue;
+  const isItsQueue = mustServe(back, queue, table);
   if (facts.mayWaitForOthers || !(isItsQueue || likelyItsWorker(facts))) return false;
   // Jobs that came after it returned were left as well, so its return is not the whole story.
   const since = queue.arrivals.between(back.from + POLICY.promptMs, stall.to - POLICY.promptMs, 20);

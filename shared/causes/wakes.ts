@@ -1,5 +1,5 @@
 // Causes in which a hint was sent, a worker was free, and the job still waited.
-import { type Listening, serves } from '../waits/listeners.ts';
+import { type Listening, mustServe, serves } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
 import { startOf, type TimedJob, wasPrompt } from '../waits/timed-jobs.ts';
 import { named } from './listeners.ts';
@@ -58,7 +58,7 @@ export const hintIgnored: CauseRule = (facts) => {
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
   // The only listener in sight may be another queue's, if this queue's worker listens on the connection that it claims on.
-  const own = up.filter((period) => tapped || table.hasOneQueue || serves(period, queue));
+  const own = up.filter((period) => tapped || mustServe(period, queue, table));
   return isShown && { code: 'hint-ignored', worker: named(facts, own), ...(tapped && { basis: 'observed' }) };
 };
 

@@ -1,7 +1,7 @@
 // What is known about one wait, within its own queue.
 import type { Shares } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
-import { type Listeners, type Listening, nameOf, serves } from './listeners.ts';
+import { type Listeners, type Listening, mustServe, nameOf, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
 import { type Poll, pollAround } from './polls.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
@@ -74,9 +74,7 @@ export class QueueFacts {
     const candidates: { end: WaitEnd; chance: number }[] = [];
     const connect = listeners
       .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
-      .findLast(
-        (each) => serves(each, queue) || table.hasOneQueue || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs,
-      );
+      .findLast((each) => mustServe(each, queue, table) || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs);
     if (connect?.from) {
       // One that only may be a listener says less, since a pool opens a connection as it claims.
       const chance = connect.worker ? Math.max(2, at - connect.from) / POLICY.recentMs : 10 * POLICY.chance;
@@ -195,9 +193,7 @@ export class WaitFacts {
   get mayBeOrphaned(): boolean {
     const { job, queue, table, listeners, to } = this;
     const stayedSince = (time: number) =>
-      listeners
-        .upThroughout(queue, time, to)
-        .some((period) => period.worker && (table.hasOneQueue || serves(period, queue)));
+      listeners.upThroughout(queue, time, to).some((period) => period.worker && mustServe(period, queue, table));
     const isDoubtful = (other: TimedJob) =>
       other.orphaned === 'perhaps' ||
       (to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.patienceMs &&
@@ -213,6 +209,11 @@ export class WaitFacts {
   /** Other queues that had a job picked up while this one waited. */
   get workedQueues(): (string | null)[] {
     return this.queueFacts.othersBetween(this.from, this.to).worked.map(({ name }) => name);
+  }
+
+  /** Other queues are worked and this one never was, which says more than any cause about its hints. */
+  get isNeverWorked(): boolean {
+    return this.queue.workedAt === null && this.workedQueues.length > 0;
   }
 
   /** Another queue's workers were full, and nothing shows that they are not this queue's too. */

@@ -59,10 +59,8 @@ export function withWaits(incidents: readonly Incident[], waits: readonly Wait[]
 
 /** An incident is named after its first job. It keeps its key when later evidence gives that job another cause. */
 export function withKeysOf(before: readonly Incident[], incidents: readonly Incident[]): Incident[] {
-  const [known, current] = [before, incidents].map((list) => new Set(list.map(({ key }) => key))) as [
-    Set<string>,
-    Set<string>,
-  ];
+  const known = new Set(before.map(({ key }) => key));
+  const current = new Set(incidents.map(({ key }) => key));
   const vanished = new Set(before.filter(({ key }) => !current.has(key)));
   return incidents.map((incident) => {
     const { key, code, queue, jobs } = incident;

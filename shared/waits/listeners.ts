@@ -2,7 +2,7 @@
 // a queue's pickups stopped is taken to be that queue's.
 import type { ClaimSeen, ListenPeriod, WorkerHistory, WorkerName, WorkerTimeline } from '../workers/timeline.ts';
 import { POLICY } from './policy.ts';
-import type { QueueJobs } from './queue-jobs.ts';
+import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import { ByTime } from './sorted.ts';
 
 export interface Listening extends ListenPeriod {
@@ -18,10 +18,16 @@ export function serves({ worker }: Listening, { name }: QueueJobs): boolean {
   return worker !== null && (name === null || worker.queues.includes(name));
 }
 
+/** It is known to serve the queue, or the table has no other. */
+export function mustServe(period: Listening, queue: QueueJobs, table: TableJobs): boolean {
+  return table.hasOneQueue || serves(period, queue);
+}
+
 export class Listeners {
   readonly claims: ByTime<ClaimSeen>;
   readonly blockedClaims: ByTime<ClaimSeen>;
   readonly #all: Listening[];
+  readonly #endedClaimers: Listening[];
   readonly #byQueue = new Map<string | null, Listening[]>();
 
   constructor(readonly history: WorkerHistory | null) {
@@ -29,6 +35,7 @@ export class Listeners {
       ...(history?.workers.flatMap((worker) => worker.periods.map((period) => ({ ...period, worker }))) ?? []),
       ...(history?.possibleListeners.map((period) => ({ ...period, worker: null })) ?? []),
     ].sort((a, b) => (a.from ?? 0) - (b.from ?? 0));
+    this.#endedClaimers = history?.endedClaimers?.map((period) => ({ ...period, worker: null })) ?? [];
     this.claims = new ByTime(history?.claims ?? [], ({ at }) => at);
     const blocked = this.claims.items.filter((claim) => claim.blocked);
     this.blockedClaims = new ByTime(blocked, ({ at }) => at);
@@ -66,8 +73,7 @@ export class Listeners {
   /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
   leftBefore(queue: QueueJobs, time: number): Listening[] {
     const lastWoke = queue.pickedUpAtOnce.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
-    const claimers = this.history?.endedClaimers?.map((period) => ({ ...period, worker: null })) ?? [];
-    const gone = [...this.of(queue), ...claimers]
+    const gone = [...this.of(queue), ...this.#endedClaimers]
       .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastWoke && (lastSeenAt ?? 0) <= time)
       .sort((a, b) => (b.goneAt as number) - (a.goneAt as number));
     const isBack = ({ worker, from }: Listening) =>

@@ -10,9 +10,10 @@ const CLAIM_MS = 5;
 
 /** Marks the jobs of one queue that may have lost their worker, and ends those that are likely to have. */
 export function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvidence): void {
+  const running = jobs.filter(({ row, startAt }) => row.state === 'running' && startAt !== null);
+  if (running.length === 0) return;
   const runs = runTimes(jobs);
   const longest = runs.reduce((a, b) => Math.max(a, b), 0);
-  const running = jobs.filter(({ row, startAt }) => row.state === 'running' && startAt !== null);
   const lastPickupAt = jobs.reduce((at, { startAt }) => Math.max(at, startAt ?? 0), 0);
   let isClaimerUp: boolean | undefined;
   for (const job of running) {
