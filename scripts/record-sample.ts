@@ -1,8 +1,10 @@
 // Records the sample that the window offers: npx tsx scripts/record-sample.ts
+
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { Recorder } from '../electron/engine/recording/recorder.ts';
 import { Session } from '../electron/engine/session/session.ts';
 import { Lab } from '../electron/tools/lab/lab.ts';
 
@@ -25,11 +27,11 @@ const folder = await mkdtemp(join(tmpdir(), 'doorbell-sample-'));
 const draft = join(folder, 'sample.jsonl');
 const lab = await Lab.start();
 const session = new Session(lab.sessionOptions);
+const recorder = new Recorder(session, { path: draft, values: true });
 try {
-  await session.recorder.start(draft, { values: true });
   await session.start();
   await stageMissedWake(lab, session);
-  await session.recorder.stop();
+  await recorder.stop();
   const text = await readFile(draft, 'utf8');
   const local = [homedir(), tmpdir(), process.cwd()].find((path) => text.includes(path));
   if (local) throw new Error(`The recording names ${local}, so the sample was left as it was.`);

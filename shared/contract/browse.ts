@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import { BROWSE_STATES, type RowState } from '../vocabulary.ts';
 import { type HistoryNote, timeRangeSchema } from './history.ts';
-import type { JobValue } from './requests.ts';
 
 export const BROWSE_LIMITS = {
   pageRows: 1_000,
@@ -103,13 +102,6 @@ export interface Overview {
   rows: Count;
   /** Sentences on whatever is capped, estimated or hidden. Empty when everything is exact. */
   notes: string[];
-}
-
-export interface JobDetail {
-  /** Its value and error are cut at 1 MB. */
-  job: Job;
-  /** Every column, as `job.read` gives it. */
-  row: JobValue;
 }
 
 /** "12", "at least 50,000" or "about 1,200,000". */

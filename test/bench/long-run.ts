@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Target } from '../../electron/engine/connect/target.ts';
+import { Recorder } from '../../electron/engine/recording/recorder.ts';
 import { replayInto } from '../../electron/engine/recording/replay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { SessionState } from '../../shared/diagnosis/session-state.ts';
@@ -33,8 +34,8 @@ export function longRun(server: Target) {
     const session = new Session({
       target,
       queue: { table: 'jobs', channels: ['jobs'] },
-      record: { path, values: false },
     });
+    new Recorder(session, { path, values: false });
     let running = true;
     const traffic = (async () => {
       while (running) await Promise.all([producer.query(ENQUEUE).then(() => worker.query(WORK)), pause(BATCH.everyMs)]);

@@ -1,4 +1,5 @@
 // A real recording of a quiet fleet: one job a second, and four workers that each have a listener and a connection.
+
 import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -9,6 +10,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import type { Browser } from '@playwright/test';
 import type { Target } from '../../electron/engine/connect/target.ts';
+import { Recorder } from '../../electron/engine/recording/recorder.ts';
 import { readRecording, replayInto } from '../../electron/engine/recording/replay.ts';
 import { Session } from '../../electron/engine/session/session.ts';
 import { SessionState } from '../../shared/diagnosis/session-state.ts';
@@ -56,7 +58,8 @@ function recordQuietFleet(server: Target, path: string, seconds: number) {
       SELECT 'done', now(), now() FROM generate_series(1, ${OLD_JOBS}); ANALYZE jobs`);
     const stops = await Promise.all(Array.from({ length: WORKERS }, () => startWorker(target)));
     const queue = { table: 'jobs', channels: ['bell'], payload: 'id' as const };
-    const session = new Session({ target, queue, record: { path, values: false } });
+    const session = new Session({ target, queue });
+    new Recorder(session, { path, values: false });
     await session.start();
     const began = performance.now();
     for (let job = 1; job <= seconds; job++) {

@@ -63,11 +63,11 @@ test('a scenario that is left until its transaction times out says so', async ()
   onTestFinished(() => void Object.assign(INTERVALS, { holdMs }));
   INTERVALS.holdMs = 1500;
   const { url, workspace } = await startWeb();
-  const { session } = workspace.tab(await workspace.openLab());
+  const { stepper } = workspace.tab(await workspace.openLab());
   const { page, panel, button, tab } = await open(url);
   await tab('Scenarios').click();
   await button('Three rows under one hint').click();
-  const hasRun = (name) => session.stepper.records.some(({ step }) => step === name);
+  const hasRun = (name) => stepper.records.some(({ step }) => step === name);
   for (let line = 1; !hasRun('insert'); line++) {
     await button('Step').click();
     await expect(page.getByRole('status', { name: 'Scenario' })).toContainText(`${line} of`);

@@ -78,9 +78,9 @@ export async function watchingLibrary(db, profile) {
         return row?.waiting && row.inspection.startedAt - Math.max(row.waiting.since, row.foundAt) >= ms;
       }),
     async step(...lines) {
-      await session.arm(true);
+      await watch.stepper.arm(true);
       const records = [];
-      for (const line of lines) records.push(await session.stepper.run({ ...parseStep(line), confirmed: true }));
+      for (const line of lines) records.push(await watch.stepper.run({ ...parseStep(line), confirmed: true }));
       return records;
     },
     /** Everything that Doorbell has held against the queue, live or in doctor. */

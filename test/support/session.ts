@@ -1,4 +1,6 @@
+import { Recorder } from '../../electron/engine/recording/recorder.ts';
 import { Session } from '../../electron/engine/session/session.ts';
+import { Stepper } from '../../electron/engine/stepper/stepper.ts';
 import { toCheck } from '../../shared/diagnosis/describe.ts';
 import { onTestFinished } from './current-test.ts';
 import { until } from './until.ts';
@@ -12,7 +14,7 @@ export const JOBS = `CREATE TABLE jobs (
 export const ENQUEUE = `WITH job AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT id, pg_notify('bell', id::text) FROM job`;
 
 /** A started session on `jobs` and `bell`, with everything that it reports. */
-export async function watching({ target }, { queue = {}, intervals = {}, ...options } = {}) {
+export async function watching({ target }, { queue = {}, intervals = {}, record, stepperTarget, ...options } = {}) {
   const session = new Session({
     target,
     queue: { table: 'jobs', channels: ['bell'], ...queue },
@@ -20,6 +22,8 @@ export async function watching({ target }, { queue = {}, intervals = {}, ...opti
     intervals: { reconcileMs: 200, restShare: 0.1, longestRetryMs: 300, ...intervals },
     ...options,
   });
+  const stepper = new Stepper(session, stepperTarget);
+  const recorder = new Recorder(session, record);
   const changes = [];
   const evidence = [];
   session.subscribe((changed, fact) => {
@@ -31,6 +35,8 @@ export async function watching({ target }, { queue = {}, intervals = {}, ...opti
   const { ledger } = session;
   return {
     session,
+    stepper,
+    recorder,
     ledger,
     evidence,
     changes: (type) => changes.filter((change) => change.type === type),

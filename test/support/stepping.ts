@@ -6,8 +6,8 @@ import { until } from './until.ts';
 /** An armed session, with its stepper. */
 export async function stepping(db, options = {}) {
   const watch = await watching(db, options);
-  const { stepper } = watch.session;
-  await watch.session.arm(true);
+  const { stepper } = watch;
+  await stepper.arm(true);
   /** Runs lines in turn as a script would, and gives the last one's record. */
   const run = async (...lines) => {
     for (const line of lines.slice(0, -1)) expect(await stepper.run(parseStep(line))).toMatchObject({ outcome: 'ok' });
@@ -16,5 +16,5 @@ export async function stepping(db, options = {}) {
   /** Runs a line as the window would. */
   const ask = (line, more = {}) => stepper.run({ ...parseStep(line), ...more }, { ask: true });
   const record = (step) => until(() => stepper.records.find((each) => each.step === step));
-  return { ...watch, stepper, run, ask, record };
+  return { ...watch, run, ask, record };
 }

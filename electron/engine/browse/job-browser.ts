@@ -1,6 +1,6 @@
 import {
   BROWSE_LIMITS,
-  type JobDetail,
+  type Job,
   type JobPage,
   type Overview,
   type PageRequest,
@@ -10,7 +10,6 @@ import { parseKey } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import type { Target } from '../connect/target.ts';
-import { readJobValue } from '../inspection/job-value.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
 import { cancellable, type Read } from './cancellable.ts';
@@ -21,7 +20,7 @@ import { findJob, readPage, TIME_LIMIT, type Watch } from './page.ts';
 
 /**
  * Browses on a connection of its own, opened on demand, so that a search holds up neither the ledger nor `why`.
- * Keep one for each session, and close it with the session. Every failure is a UserError.
+ * Every failure is a UserError.
  */
 export class JobBrowser {
   readonly query: QueryConnection;
@@ -51,11 +50,10 @@ export class JobBrowser {
   }
 
   /** Null when no such job is visible. */
-  detail(profile: Profile, id: string): Promise<JobDetail | null> {
+  detail(profile: Profile, id: string): Promise<Job | null> {
     return this.#call(profile, [], async (read, layout) => {
       const key = parseKey(id, profile.key.type);
-      const job = key === null ? null : await findJob(read, layout, key, {}, LIMITS.jobValueBytes);
-      return job && { job, row: await readJobValue(this.query, profile, job.id) };
+      return key === null ? null : findJob(read, layout, key, {}, LIMITS.jobValueBytes);
     });
   }
 
@@ -74,6 +72,14 @@ export class JobBrowser {
   /** For other long reads of the table, which then share this connection and its way to cancel. */
   run<Answer>(profile: Profile, signal: AbortSignal, work: (read: Read) => Promise<Answer>): Promise<Answer> {
     return this.#call(profile, [signal], work);
+  }
+
+  suspend(): Promise<void> {
+    return this.query.disconnect();
+  }
+
+  resume(): void {
+    this.query.reopen();
   }
 
   /** Cancels whatever is under way. */

@@ -1,8 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import type { SessionInfo } from '../../../shared/contract/frame.ts';
 import type { RecorderView } from '../../../shared/contract/recording.ts';
-import type { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import type { Evidence } from '../../../shared/evidence/evidence.ts';
 import type { Change } from '../../../shared/findings/finding.ts';
 import { Encoder } from '../../../shared/recording/encoder.ts';
@@ -10,17 +8,16 @@ import { FORMAT, headerSchema, VERSION } from '../../../shared/recording/format.
 import { Redactor } from '../../../shared/recording/redactor.ts';
 import { RecordingSnapshot } from '../../../shared/recording/snapshot.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { Subscriber } from '../journal.ts';
+import type { Session } from '../session/session.ts';
 import { Subscribers } from '../subscribers.ts';
 import { isFolder, newPathIn, RecordingFile, systemCause } from './file.ts';
 
 const DAY_MS = 86_400_000;
 const NEXT_FILE_RETRY_MS = 60_000;
 
-interface Recorded {
-  readonly info: SessionInfo;
-  readonly state: SessionState;
-  subscribe(subscriber: Subscriber): unknown;
+export interface RecordOptions {
+  path: string;
+  values: boolean;
 }
 
 /** What the user asked for. In a folder it spans several files. */
@@ -45,7 +42,7 @@ interface OpenFile {
 
 /** Writes a session's evidence to one file at a time. Nothing that goes wrong here reaches the ledger. */
 export class Recorder {
-  readonly #session: Recorded;
+  readonly #session: Session;
   readonly #snapshot = new RecordingSnapshot();
   readonly #subscribers = new Subscribers();
   #current: OpenFile | null = null;
@@ -53,8 +50,18 @@ export class Recorder {
   #opening: Promise<unknown> | null = null;
   #connected = false;
 
-  constructor(session: Recorded) {
+  /** Make it before the session starts. With `whole`, that file is created before anything connects. */
+  constructor(session: Session, whole?: RecordOptions) {
     this.#session = session;
+    session.addHooks({
+      open: async () => whole && this.start(whole.path, whole),
+      // Only now can a header describe the server.
+      start: () => {
+        this.#connected = true;
+        if (this.#current) this.#begin(this.#current);
+      },
+      close: () => this.stop(),
+    });
     session.subscribe((changes, evidence) => {
       this.#snapshot.note(evidence, session.state);
       const current = this.#current;
@@ -83,12 +90,6 @@ export class Recorder {
       const request = { folder, values, aliasOf: secretAliases() };
       this.#use(await this.#create(folder ? await newPathIn(folder) : path, request));
     });
-  }
-
-  /** The server has answered, so a header can describe it. */
-  connected(): void {
-    this.#connected = true;
-    if (this.#current) this.#begin(this.#current);
   }
 
   /** Gives its last status, once all is written. A file that never got its header is removed, so that its name can be used again. */

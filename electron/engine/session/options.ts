@@ -6,13 +6,9 @@ import type { Intervals } from '../intervals.ts';
 export type { QueueRequest };
 
 export interface SessionOptions {
-  /** A recording of the whole session. Its file is created before anything connects. */
-  record?: { path: string; values: boolean };
   target: Target;
   /** Another route to the same database, for the listener alone. */
   listenerTarget?: Target;
-  /** Another route for the stepper's three connections. */
-  stepperTarget?: Target;
   /** The SSH tunnel that the targets dial through. */
   tunnel?: { destination: string; connect(): Promise<unknown> };
   /** Lets go of what the targets need, once the session has closed. */

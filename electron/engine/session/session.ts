@@ -5,7 +5,6 @@ import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import type { Ledger } from '../../../shared/ledger/ledger.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { parseMark } from '../../../shared/workers/marks.ts';
-import { JobBrowser } from '../browse/job-browser.ts';
 import { addressOf } from '../connect/target.ts';
 import { openQueue } from '../discovery/open-queue.ts';
 import { Inspector } from '../inspection/inspector.ts';
@@ -19,50 +18,55 @@ import { parseChannel } from '../postgres/names.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../postgres/query-connection.ts';
 import { ActivitySampler } from '../probes/activity-sampler.ts';
 import { jobTableOf } from '../probes/backends.ts';
-import { Recorder } from '../recording/recorder.ts';
-import { Stepper } from '../stepper/stepper.ts';
 import { Logins } from './logins.ts';
 import type { SessionOptions } from './options.ts';
 import { ProfileWatcher } from './profile-watcher.ts';
+
+/** Something that follows a session's life, such as a stepper, a tap or a recorder. */
+export interface SessionHooks {
+  /** Before anything connects. A failure fails the session. */
+  open?(): Promise<void>;
+  /** Once the queue is found, before the listener starts. */
+  start?(): void;
+  /** The process is about to stop, so it must hold nothing on the server. */
+  suspend?(): Promise<unknown>;
+  resume?(): void;
+  /** After the last evidence. */
+  close?(): Promise<unknown>;
+}
 
 /** One database and one queue: owns the connections, and sends all that they find to one journal. */
 export class Session {
   #serverVersion = '';
   readonly #options: SessionOptions;
-  readonly #intervals: Intervals;
+  readonly intervals: Intervals;
   readonly #journal = new Journal();
   readonly #query: QueryConnection;
   /** For what a person asks, so that it never holds up the live ledger. */
   readonly onDemand: QueryConnection;
-  readonly browser: JobBrowser;
-  readonly stepper: Stepper;
-  readonly recorder = new Recorder(this);
-  /** Workers' connections through a tap must hold no lock either while the session is suspended. */
-  readonly taps = new Set<{ suspend(): Promise<void>; resume(): void }>();
   readonly sampler: ActivitySampler;
   readonly #logins: Logins;
   readonly #listener: Listener;
+  readonly #hooks = new Set<SessionHooks>();
   #inspector: Inspector | null = null;
   #profileWatcher: ProfileWatcher | null = null;
   #opening: Promise<void> | undefined;
   #starting: Promise<void> | undefined;
   /** Rows for the first inspection to read too. Null once it has begun. */
   #firstKeys: string[] | null = [];
-  #armed = false;
   #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
 
   constructor(options: SessionOptions) {
     const { target, listenerTarget = target, passive = false } = options;
     this.#options = options;
-    this.#intervals = { ...INTERVALS, ...options.intervals };
+    this.intervals = { ...INTERVALS, ...options.intervals };
     this.#query = new QueryConnection(target, 'doorbell query');
     this.onDemand = new QueryConnection(target, 'doorbell on demand', ON_DEMAND_IDLE_MS);
-    this.browser = new JobBrowser(target);
     this.#logins = new Logins(options, this.#query);
     this.#listener = new Listener({
       target: listenerTarget,
       open: (signal) => this.#logins.listener(signal),
-      intervals: this.#intervals,
+      intervals: this.intervals,
       journal: this.#journal,
       sender: passive ? null : this.#query,
       onHints: (hints) => this.#recordHints(hints),
@@ -78,19 +82,9 @@ export class Session {
       journal: this.#journal,
       query: this.#query,
       onDemand: this.onDemand,
-      sampleMs: this.#intervals.sampleMs,
-      inspectSoon: () => this.#inspector?.reconcileSoon(),
+      sampleMs: this.intervals.sampleMs,
+      inspectSoon: () => this.reconcileSoon(),
       started: () => this.started,
-    });
-    this.stepper = new Stepper({
-      target: options.stepperTarget ?? target,
-      journal: this.#journal,
-      readConnection: this.onDemand,
-      holdMs: this.#intervals.holdMs,
-      isArmed: () => this.armed,
-      listensElsewhere: options.listenerTarget !== undefined,
-      onTableChange: () => this.#inspector?.reconcileSoon(),
-      inspect: () => this.inspect(),
     });
   }
 
@@ -132,8 +126,13 @@ export class Session {
     return this.#journal.diagnosis;
   }
 
-  get armed(): boolean {
-    return this.#armed && this.#state === 'running';
+  get isRunning(): boolean {
+    return this.#state === 'running';
+  }
+
+  /** The listener has a route of its own, so its test notification says nothing about the other connections'. */
+  get listensElsewhere(): boolean {
+    return this.#options.listenerTarget !== undefined;
   }
 
   get sql(): { listen: string; inspect: string | null } {
@@ -144,6 +143,12 @@ export class Session {
     return this.#journal.subscribe(subscriber);
   }
 
+  /** Returns how to remove them. */
+  addHooks(hooks: SessionHooks): () => void {
+    this.#hooks.add(hooks);
+    return () => this.#hooks.delete(hooks);
+  }
+
   /** Resolves once a start that is under way has ended, however it ended. */
   get started(): Promise<void> {
     return Promise.resolve(this.#starting).catch(() => {});
@@ -152,8 +157,7 @@ export class Session {
   /** The first part of `start`: logs in and finds the queue. A question can then be asked while the rest runs. */
   open({ forQuestion = false } = {}): Promise<void> {
     this.#opening ??= this.#closingOnFailure(async () => {
-      const { record } = this.#options;
-      if (record) await this.recorder.start(record.path, record);
+      for (const hooks of this.#hooks) await hooks.open?.();
       await this.#prepare(forQuestion);
     });
     return this.#opening;
@@ -164,7 +168,7 @@ export class Session {
     this.#starting ??= this.open().then(() =>
       this.#closingOnFailure(async () => {
         if (this.#state === 'closed') return;
-        this.recorder.connected();
+        for (const hooks of this.#hooks) hooks.start?.();
         this.#state = 'running';
         if (this.ledger.profile) void jobTableOf(this.#query, this.ledger.profile);
         await this.#listener.start();
@@ -196,13 +200,9 @@ export class Session {
     } else if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
   }
 
-  /** Nothing writes a row or rings a user's channel unless this is on. Turning it off rolls back what is open. */
-  async arm(armed: boolean): Promise<void> {
-    if (armed && this.info.passive)
-      throw new UserError('A passive session never writes; connect without passive mode to arm it.');
-    this.#armed = armed;
-    if (armed) await this.stepper.readPrivileges();
-    else await this.stepper.leave();
+  /** Brings the next inspection forward. */
+  reconcileSoon(): void {
+    this.#inspector?.reconcileSoon();
   }
 
   /** Adds what the tap has seen on workers' own connections. */
@@ -226,8 +226,8 @@ export class Session {
   async suspend(reason: string): Promise<void> {
     if (this.#state !== 'running') return;
     this.#state = 'suspended';
-    const tapsSuspended = [...this.taps].map((tap) => tap.suspend());
-    await Promise.all([...tapsSuspended, this.#disconnect(this.#listener.stop('lost', reason))]);
+    const others = [...this.#hooks].map((hooks) => hooks.suspend?.());
+    await Promise.all([...others, this.#disconnect(this.#listener.stop('lost', reason))]);
   }
 
   resume(): void {
@@ -235,18 +235,16 @@ export class Session {
     this.#state = 'running';
     this.#query.reopen();
     this.onDemand.reopen();
-    this.browser.query.reopen();
     this.#listener.resume();
-    for (const tap of this.taps) tap.resume();
+    for (const hooks of this.#hooks) hooks.resume?.();
     void this.sampler.start();
   }
 
   async close(): Promise<void> {
     const started = this.#state === 'running' || this.#state === 'suspended';
     this.#state = 'closed';
-    this.stepper.stopResolving();
     await this.#disconnect(started ? this.#listener.stop('stopped') : null);
-    await this.recorder.stop();
+    await Promise.all([...this.#hooks].map((hooks) => hooks.close?.()));
     await this.#options.close?.();
   }
 
@@ -256,11 +254,9 @@ export class Session {
     await Promise.all([
       listenerStopped,
       this.#logins.cancel(),
-      this.stepper.leave(),
       this.#inspector?.stop(),
       this.#query.disconnect(),
       this.onDemand.disconnect(),
-      this.#state === 'closed' ? this.browser.close() : this.browser.query.disconnect(),
     ]);
   }
 
@@ -286,7 +282,7 @@ export class Session {
 
     const opened = await openQueue(this.#query, request);
     if (opened) {
-      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.#intervals, () =>
+      this.#inspector = new Inspector(this.#journal, this.#query, opened.profile, this.intervals, () =>
         this.#listener.fence.schedule(),
       );
       this.#profileWatcher = new ProfileWatcher({
@@ -295,7 +291,7 @@ export class Session {
         journal: this.#journal,
         listener: this.#listener,
         inspector: this.#inspector,
-        everyMs: this.#intervals.reconcileMs,
+        everyMs: this.intervals.reconcileMs,
       });
     }
     for (const channel of opened?.profile.channels ?? request.channels) this.#listener.channels.add(channel);

@@ -9,11 +9,9 @@ import {
 } from '../../../shared/steps/breakpoints.ts';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import { count } from '../../../shared/wording.ts';
-import type { Journal } from '../journal.ts';
-import type { QueryConnection } from '../postgres/query-connection.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
-import { refused, type StepResult } from './context.ts';
+import { refused, type StepOwner, type StepResult } from './context.ts';
 
 /** A worker's connection through the tap. */
 export interface WorkerConnection {
@@ -42,16 +40,6 @@ interface PausedMessage {
   announced: Promise<void>;
 }
 
-interface BreakpointsOptions {
-  journal: Journal;
-  readConnection: QueryConnection;
-  holdMs: number;
-  isArmed(): boolean;
-  inspect(): Promise<void>;
-  record(step: StepRecord['step'], asked: BreakpointStep | null, result: StepResult): StepRecord;
-  changed(): void;
-}
-
 /** How long a worker that was let go has to end its transaction, before the tap closes or the process stops. */
 export const FINISHING_MS = 1_500;
 export const FINISHED_CHECK_MS = 10;
@@ -69,7 +57,7 @@ const label = ({ pid, name }: Pause) => `${name || 'The worker'} (pid ${pid})`;
 
 /** Pauses the user's own workers in the tap, and sees that every pause ends. */
 export class Breakpoints {
-  readonly #options: BreakpointsOptions;
+  readonly #owner: StepOwner;
   /** Each with the only application_name that it is for. */
   readonly #set = new Map<Breakpoint, string | null>();
   /** Connections that have been stepped, and pause again at their next message. */
@@ -83,8 +71,8 @@ export class Breakpoints {
   #numbered = 0;
   #countdown: { until: number; timer: NodeJS.Timeout } | null = null;
 
-  constructor(options: BreakpointsOptions) {
-    this.#options = options;
+  constructor(owner: StepOwner) {
+    this.#owner = owner;
   }
 
   /** While false, the tap need not read rows or ask about any message. */
@@ -104,20 +92,20 @@ export class Breakpoints {
 
   setTapped(tapped: boolean): void {
     this.#tapped = tapped;
-    this.#options.changed();
+    this.#owner.changed();
   }
 
   setProduction(isProduction: boolean): void {
     if (isProduction === this.#isProduction) return;
     this.#isProduction = isProduction;
     if (isProduction) void this.letGo('The database is now marked as production.');
-    this.#options.changed();
+    this.#owner.changed();
   }
 
   async run(asked: BreakpointStep): Promise<StepRecord> {
     const refusal = asked.step === 'clear' ? null : this.#refusal;
     const result = refusal ? refused(refusal) : asked.step === 'wait' ? await this.#wait() : this.#perform(asked);
-    return this.#options.record(asked.step, asked, result);
+    return this.#owner.record('W', asked.step, asked, result);
   }
 
   /** True if the message must be held back until `release` is called. */
@@ -133,7 +121,7 @@ export class Breakpoints {
     this.#held.push({ pause, connection, release, announced: this.#announce(pause) });
     // A worker that times out and tries again must not start the countdown anew.
     if (!this.#countdown) this.#startCountdown();
-    this.#options.changed();
+    this.#owner.changed();
     this.#waiters.tell();
     return true;
   }
@@ -145,12 +133,12 @@ export class Breakpoints {
     const { pause } = first;
     const taken = isAtReply(pause) && pause.result?.count ? ' It never learned of the rows in the held reply.' : '';
     const message = `${label(pause)} lost its connection while paused, perhaps by a timeout of its own.${taken}`;
-    this.#options.record('notice', null, { message });
+    this.#owner.record('W', 'notice', null, { message });
   }
 
   /** Removes every breakpoint, and gives the workers a moment to finish what was paused. */
   async letGo(cause: string): Promise<void> {
-    if (this.active) this.#options.record('clear', null, { message: `${cause} ${this.#clear()}` });
+    if (this.active) this.#owner.record('W', 'clear', null, { message: `${cause} ${this.#clear()}` });
     const giveUpAt = performance.now() + FINISHING_MS;
     while (this.#forgetFinished() > 0 && performance.now() < giveUpAt) await sleep(FINISHED_CHECK_MS);
   }
@@ -158,7 +146,7 @@ export class Breakpoints {
   get #refusal(): string | null {
     if (this.#isProduction) return 'A pause can hold a real lock, so breakpoints are refused on production.';
     if (!this.#tapped) return 'The tap is off; turn it on (in a terminal, with --tap), and point a worker at it.';
-    return this.#options.isArmed() ? null : 'Writes are not armed, and a pause can hold a real lock.';
+    return this.#owner.isArmed() ? null : 'Writes are not armed, and a pause can hold a real lock.';
   }
 
   #perform({ step, point, name, pid }: BreakpointStep): StepResult {
@@ -194,7 +182,7 @@ export class Breakpoints {
   }
 
   async #wait(): Promise<StepResult> {
-    const { holdMs } = this.#options;
+    const { holdMs } = this.#owner.session.intervals;
     if (!this.active) return refused('No breakpoint is set, so no worker will pause.');
     if (this.#held.length === 0) {
       let unsubscribe = () => {};
@@ -226,17 +214,19 @@ export class Breakpoints {
     if (held) held.pause = { ...pause, locks };
     const rows = isAtReply(pause) ? `, which has ${count(pause.result?.count ?? 0, 'row')}` : '';
     const holds = held && locks ? ` It holds ${locks.join(', ') || 'no lock'}.` : '';
-    this.#options.record('pause', null, { message: `${label(pause)} paused ${BEFORE[pause.before]}${rows}.${holds}` });
+    this.#owner.record('W', 'pause', null, {
+      message: `${label(pause)} paused ${BEFORE[pause.before]}${rows}.${holds}`,
+    });
   }
 
   async #locksOf(pid: number): Promise<string[] | null> {
-    const { readConnection, journal, inspect } = this.#options;
-    const [backend] = await readConnection.rows(LOCKS, [pid]);
+    const { session } = this.#owner;
+    const [backend] = await session.onDemand.rows(LOCKS, [pid]);
     if (!backend) return null;
     if (!backend.locks) return [];
     // Row locks are in the rows, and not in pg_locks.
-    await inspect();
-    const jobs = [...journal.ledger.rows.unsettled].filter(({ fact }) => fact.holder?.pid === pid);
+    await session.inspect();
+    const jobs = [...session.ledger.rows.unsettled].filter(({ fact }) => fact.holder?.pid === pid);
     return [...jobs.slice(0, SHOWN_JOB_LOCKS).map(({ id }) => `job ${id}`), ...JSON.parse(backend.locks)];
   }
 
@@ -267,8 +257,10 @@ export class Breakpoints {
   }
 
   #startCountdown(): void {
-    const { holdMs, record } = this.#options;
-    const expire = () => record('timeout', null, { outcome: 'failed', message: `The time ran out. ${this.#clear()}` });
+    const { session, record } = this.#owner;
+    const { holdMs } = session.intervals;
+    const expire = () =>
+      record('W', 'timeout', null, { outcome: 'failed', message: `The time ran out. ${this.#clear()}` });
     this.#countdown = { until: Date.now() + holdMs, timer: setTimeout(expire, holdMs) };
   }
 

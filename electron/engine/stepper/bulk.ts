@@ -15,13 +15,12 @@ import {
 import { UserError } from '../../../shared/user-error.ts';
 import { count } from '../../../shared/wording.ts';
 import { JobBrowser } from '../browse/job-browser.ts';
-import type { Target } from '../connect/target.ts';
 import { keyOf } from '../inspection/row-columns.ts';
 import { Connection } from '../postgres/connection.ts';
 import { causeOf } from '../postgres/errors.ts';
 import type { Statement } from '../postgres/query-connection.ts';
 import { beginWrite } from './actor.ts';
-import type { QueueContext } from './context.ts';
+import type { StepOwner } from './context.ts';
 import { APPLIES_TO, eligible, outcomeColumns, PAST_TENSE, wrongOutcome, wrongRowCount } from './job-rules.ts';
 import { writeRefusal } from './refusals.ts';
 import { ringFor, selectJobs, write } from './statements.ts';
@@ -39,12 +38,6 @@ const DEFAULT_STATES: Record<BulkAction, JobFilter['state'][]> = {
   cancel: ['ready', 'scheduled'],
 };
 
-interface BulkOptions {
-  target: Target;
-  context(): QueueContext;
-  onProgress(): void;
-}
-
 /** What a plan's run will do: the statements that were shown, on the jobs that were counted. */
 interface Work {
   action: BulkAction;
@@ -56,19 +49,19 @@ interface Work {
 
 export class BulkActions {
   progress: BulkProgress | null = null;
-  readonly #options: BulkOptions;
+  readonly #owner: StepOwner;
   #plans = 0;
   #planned: (Work & { id: number }) | null = null;
   #stop = new AbortController();
   #running: Promise<unknown> = Promise.resolve();
 
-  constructor(options: BulkOptions) {
-    this.#options = options;
+  constructor(owner: StepOwner) {
+    this.#owner = owner;
   }
 
   /** Only reads, so it needs no arming. It replaces the plan before it. */
   async plan({ action, jobs: named, filter }: BulkRequest): Promise<BulkPlan> {
-    const context = this.#options.context();
+    const context = this.#owner.context();
     const { profile, channels, readConnection } = context;
     if (!profile) throw new UserError('No table is chosen.');
     const refusal = writeRefusal([action], profile, context.mayUpdate);
@@ -78,7 +71,7 @@ export class BulkActions {
     this.#stop = new AbortController();
     const id = ++this.#plans;
 
-    const browser = new JobBrowser(this.#options.target);
+    const browser = new JobBrowser(this.#owner.target);
     const candidates = named
       ? parseKeys(named, profile)
       : await matching(browser, profile, { action, filter }, this.#stop.signal).finally(() => browser.close());
@@ -126,7 +119,7 @@ export class BulkActions {
   /** A plan runs once. */
   run(planId: number): Promise<BulkResult> {
     const work = this.#planned;
-    if (!this.#options.context().armed) return Promise.reject(new UserError('Writes are not armed.'));
+    if (!this.#owner.isArmed()) return Promise.reject(new UserError('Writes are not armed.'));
     if (work?.id !== planId || this.progress)
       return Promise.reject(new UserError('That count is out of date; ask for the action again.'));
     this.#planned = null;
@@ -144,7 +137,8 @@ export class BulkActions {
 
   #report(progress: BulkProgress | null): void {
     this.progress = progress;
-    this.#options.onProgress();
+    this.#owner.session.reconcileSoon();
+    this.#owner.changed();
   }
 
   async #runBatches(work: Work, stop: AbortSignal): Promise<BulkResult> {
@@ -157,7 +151,7 @@ export class BulkActions {
     let connection: Connection | undefined;
     this.#report({ action, done: 0, total: jobs.length });
     try {
-      connection = await Connection.open(this.#options.target, 'doorbell bulk', stop);
+      connection = await Connection.open(this.#owner.target, 'doorbell bulk', stop);
       // A smaller batch would not shorten its round trips, so on a distant server they come on top.
       const pingedAt = performance.now();
       await connection.query('SELECT 1');

@@ -1,8 +1,26 @@
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import type { OwnSql, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
+import type { Target } from '../connect/target.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Session } from '../session/session.ts';
 import type { Actor, Transaction } from './actor.ts';
+
+/** What a stepper gives its parts: the three runners, the bulk actions and the breakpoints. */
+export interface StepOwner {
+  session: Session;
+  target: Target;
+  isArmed(): boolean;
+  context(): QueueContext;
+  record(
+    actor: StepRecord['actor'],
+    step: StepRecord['step'],
+    asked: StepRecord['asked'],
+    result: StepResult,
+    sql?: string[],
+  ): StepRecord;
+  changed(): void;
+}
 
 /** What the steps of one stepper share. */
 export interface QueueContext {

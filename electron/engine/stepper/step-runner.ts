@@ -3,11 +3,10 @@ import pLimit from 'p-limit';
 import type { StepRecord } from '../../../shared/steps/state.ts';
 import type { ActorName, Step } from '../../../shared/steps/step.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { Target } from '../connect/target.ts';
 import { causeOf, codeOf, SQLSTATE } from '../postgres/errors.ts';
 import { Actor, type Transaction } from './actor.ts';
 import { commit, resolveCommit } from './commit.ts';
-import { type QueueContext, refused, type StepResult, UnexpectedResult } from './context.ts';
+import { refused, type StepOwner, type StepResult, UnexpectedResult } from './context.ts';
 import { refusalOf } from './refusals.ts';
 import { perform } from './steps.ts';
 
@@ -15,29 +14,20 @@ import { perform } from './steps.ts';
 const AHEAD_OF_SERVER_MS = 150;
 const LEAVING_MS = 1_500;
 
-interface RunnerOptions {
-  target: Target;
-  holdMs: number;
-  context(): QueueContext;
-  record(step: StepRecord['step'], asked: Step | null, result: StepResult, sql?: string[]): StepRecord;
-  changed(): void;
-  onTableChange(): void;
-}
-
 /** Takes one actor through its steps in order, and sees that each of its transactions ends. */
 export class StepRunner {
   readonly actor: Actor;
-  readonly #options: RunnerOptions;
+  readonly #owner: StepOwner;
   readonly #oneAtATime = pLimit(1);
   #countdown: NodeJS.Timeout | undefined;
   readonly #resolving = new Set<Promise<void>>();
   readonly #stopResolving = new AbortController();
 
-  constructor(name: ActorName, options: RunnerOptions) {
-    this.#options = options;
-    this.actor = new Actor(name, options.target, options.changed, (cause) => {
+  constructor(name: ActorName, owner: StepOwner) {
+    this.#owner = owner;
+    this.actor = new Actor(name, owner.target, owner.changed, (cause) => {
       const lost = this.actor.transaction;
-      options.changed();
+      owner.changed();
       if (codeOf(cause) === SQLSTATE.idleInTransactionTimeout) void this.#abandon(lost, 'timeout', 'The time ran out.');
       else void this.#abandon(lost, 'rollback', `The connection was lost: ${causeOf(cause)}.`);
     });
@@ -86,19 +76,20 @@ export class StepRunner {
     const { actor } = this;
     return this.#oneAtATime(async () => {
       Object.assign(actor, { busy: true, sent: [] });
-      if (asked) this.#options.changed();
+      if (asked) this.#owner.changed();
       const result = await act().finally(() => {
         actor.busy = false;
       });
       this.#startCountdown();
-      if (result && actor.sent.length > 0) this.#options.onTableChange();
-      return result && this.#options.record(name, asked, result, actor.sent);
+      if (result && actor.sent.length > 0) this.#owner.session.reconcileSoon();
+      return result && this.#owner.record(actor.name, name, asked, result, actor.sent);
     });
   }
 
   async #attempt(step: Step, interactive: boolean): Promise<StepResult> {
     const { actor } = this;
-    const { context, holdMs } = this.#options;
+    const { context, session } = this.#owner;
+    const { holdMs } = session.intervals;
     const { transaction: open, disposition } = actor;
     const refusal = refusalOf(step, actor, context());
     if (refusal) return refused(refusal);
@@ -157,24 +148,22 @@ export class StepRunner {
       actor.listening = rows.map(({ channel }) => channel as string);
     }
     if (result.outcome === 'unknown' && transaction.ref) {
-      const resolving = resolveCommit(
-        transaction.ref,
-        this.#options.context().readConnection,
-        this.#stopResolving.signal,
-      ).then(async (fate) => {
-        await this.#inTurn('resolve', null, async () => {
-          if (fate && actor.disposition === 'unknown') actor.disposition = fate.disposition ?? 'unknown';
-          return fate && { ...fate, jobs: result.jobs };
-        });
-        this.#resolving.delete(resolving);
-      });
+      const resolving = resolveCommit(transaction.ref, this.#owner.session.onDemand, this.#stopResolving.signal).then(
+        async (fate) => {
+          await this.#inTurn('resolve', null, async () => {
+            if (fate && actor.disposition === 'unknown') actor.disposition = fate.disposition ?? 'unknown';
+            return fate && { ...fate, jobs: result.jobs };
+          });
+          this.#resolving.delete(resolving);
+        },
+      );
       this.#resolving.add(resolving);
     }
     return { ...result, unrung, rung: result.disposition === 'committed' ? [...transaction.rung] : [] };
   }
 
   #unrung({ requeued }: Transaction): string[] {
-    const { actions, promise } = this.#options.context().profile ?? {};
+    const { actions, promise } = this.#owner.context().profile ?? {};
     return actions?.notify?.onUpdate || promise?.on.includes('retry') ? [] : [...requeued];
   }
 

@@ -12,17 +12,16 @@ import type {
   StepRecord,
 } from '../../../shared/steps/state.ts';
 import { ACTORS, type ActorName, type Step, stepsOf } from '../../../shared/steps/step.ts';
-import { messageOf } from '../../../shared/user-error.ts';
+import { messageOf, UserError } from '../../../shared/user-error.ts';
 import { isWaiting, type RowState } from '../../../shared/vocabulary.ts';
 import type { Target } from '../connect/target.ts';
-import type { Journal } from '../journal.ts';
-import type { QueryConnection } from '../postgres/query-connection.ts';
+import type { Session } from '../session/session.ts';
 import { Subscribers } from '../subscribers.ts';
 import { waitAtMost } from '../waiting.ts';
 import { printStatement } from './actor.ts';
 import { Breakpoints } from './breakpoints.ts';
 import { BulkActions } from './bulk.ts';
-import type { QueueContext, StepResult } from './context.ts';
+import type { QueueContext, StepOwner, StepResult } from './context.ts';
 import { liveWorkers, mayBeStranded, takenByWorker } from './notices.ts';
 import { refusalOf } from './refusals.ts';
 import { checkOwnSql, plainInsert, statementsOf } from './statements.ts';
@@ -46,26 +45,13 @@ const MAY_SILENCE_TRIGGERS = `
     ELSE query_to_xml($$SELECT has_parameter_privilege('session_replication_role', 'SET')$$, false, true, '')::text
       LIKE '%>true<%' END AS may`;
 
-interface StepperOptions {
-  target: Target;
-  journal: Journal;
-  readConnection: QueryConnection;
-  holdMs: number;
-  isArmed(): boolean;
-  /** The listener has a route of its own, so its proof says nothing about the actors'. */
-  listensElsewhere: boolean;
-  /** A step has changed what the table shows. */
-  onTableChange(): void;
-  inspect(): Promise<void>;
-}
-
 /** A debugger for the queue: a producer and two workers, each on a connection of its own. */
 export class Stepper {
   records: StepRecord[] = [];
   revision = 0;
   readonly bulk: BulkActions;
   readonly breakpoints: Breakpoints;
-  readonly #options: StepperOptions;
+  readonly session: Session;
   readonly #runners: Record<ActorName, StepRunner>;
   readonly #subscribers = new Subscribers<StepRecord | null>();
   readonly #inserted = new Set<string>();
@@ -76,43 +62,46 @@ export class Stepper {
   readonly #runByWorkers = new Set<string>();
   #deletedByWorkers = 0;
   readonly #runningTooLong = new Map<string, number>();
+  #armed = false;
   #maySilenceTriggers = false;
   #ownSql: OwnSql = {};
   #numbered = 0;
   #warning: string | undefined;
 
-  constructor(options: StepperOptions) {
-    this.#options = options;
-    const runner = (name: ActorName) =>
-      new StepRunner(name, {
-        ...options,
-        context: () => this.#context,
-        record: (step, asked, result, sql) => this.#record(name, step, asked, result, sql),
-        changed: () => this.changed(),
-      });
-    this.#runners = { P: runner('P'), A: runner('A'), B: runner('B') };
-    this.bulk = new BulkActions({
-      ...options,
+  /** `target` is the route that its own connections take. */
+  constructor(session: Session, target: Target = session.target) {
+    this.session = session;
+    const owner: StepOwner = {
+      session,
+      target,
+      isArmed: () => this.armed,
       context: () => this.#context,
-      onProgress: () => {
-        options.onTableChange();
-        this.changed();
-      },
-    });
-    this.breakpoints = new Breakpoints({
-      ...options,
-      record: (step, asked, result) => this.#record('W', step, asked, result),
-      changed: () => this.changed(),
-    });
-    options.journal.subscribe((changes, { type }) => {
+      record: (...record) => this.#record(...record),
+      changed: () => this.#changed(),
+    };
+    this.#runners = { P: new StepRunner('P', owner), A: new StepRunner('A', owner), B: new StepRunner('B', owner) };
+    this.bulk = new BulkActions(owner);
+    this.breakpoints = new Breakpoints(owner);
+    session.subscribe((changes, { type }) => {
       if (type !== 'hint') this.#follow(changes);
     });
+    session.addHooks({
+      suspend: () => this.#leave(),
+      close: () => {
+        for (const name of ACTORS) this.#runners[name].stopResolving();
+        return this.#leave();
+      },
+    });
+  }
+
+  get armed(): boolean {
+    return this.#armed && this.session.isRunning;
   }
 
   get state(): StepperState {
     const [P, A, B] = ACTORS.map((name) => this.#stateOf(name)) as [ActorState, ActorState, ActorState];
     return {
-      armed: this.#options.isArmed(),
+      armed: this.armed,
       actors: { P, A, B },
       warning: this.#liveWorkers,
       stranded: this.#stranded(this.#unrung.size),
@@ -123,13 +112,17 @@ export class Stepper {
     };
   }
 
-  /** Call when writes have been armed. */
-  async readPrivileges(): Promise<void> {
-    this.changed();
+  /** Nothing writes a row or rings a user's channel unless this is on. Turning it off rolls back what is open. */
+  async arm(armed: boolean): Promise<void> {
+    if (armed && this.session.info.passive)
+      throw new UserError('A passive session never writes; connect without passive mode to arm it.');
+    this.#armed = armed;
+    if (!armed) return this.#leave();
+    this.#changed();
     if (!plainInsert(this.#context)?.triggerRings) return;
-    const [row] = await this.#options.readConnection.rows(MAY_SILENCE_TRIGGERS).catch(() => []);
+    const [row] = await this.session.onDemand.rows(MAY_SILENCE_TRIGGERS).catch(() => []);
     this.#maySilenceTriggers = row?.may === 't';
-    this.changed();
+    this.#changed();
   }
 
   subscribe(subscriber: (record: StepRecord | null) => void): () => void {
@@ -172,14 +165,14 @@ export class Stepper {
 
   /** Release needs no confirmation for a job that these findings call `running-too-long`. */
   noteFindings(findings: readonly CheckResult[]): void {
-    const claimedBefore = Date.now() - this.#options.journal.diagnosis.clockOffset - FINDING_LAG_MS;
+    const claimedBefore = Date.now() - this.session.diagnosis.clockOffset - FINDING_LAG_MS;
     for (const { code, jobs } of findings)
       if (code === 'running-too-long') for (const id of jobs) this.#runningTooLong.set(id, claimedBefore);
   }
 
   setOwnSql({ enqueue, claim }: OwnSql): void {
     this.#ownSql = { enqueue: checkOwnSql('enqueue', enqueue), claim: checkOwnSql('claim', claim) };
-    this.changed();
+    this.#changed();
   }
 
   async rollBackAll(): Promise<void> {
@@ -191,41 +184,37 @@ export class Stepper {
   }
 
   /** Lets paused workers go, rolls back and disconnects. What the actors hold by a committed claim stays theirs. */
-  async leave(): Promise<void> {
+  async #leave(): Promise<void> {
     await Promise.all([
       this.breakpoints.letGo('Writes are no longer armed.'),
       this.bulk.stop(),
       ...ACTORS.map((name) => this.#runners[name].leave()),
     ]);
-    this.changed();
+    this.#changed();
   }
 
   async reset(): Promise<void> {
-    await this.leave();
+    await this.#leave();
     for (const name of ACTORS) this.#runners[name].forget();
     this.#inserted.clear();
     this.#untaken.clear();
     this.#unrung.clear();
-    this.changed();
+    this.#changed();
   }
 
-  stopResolving(): void {
-    for (const name of ACTORS) this.#runners[name].stopResolving();
-  }
-
-  changed(record: StepRecord | null = null): void {
+  #changed(record: StepRecord | null = null): void {
     this.revision++;
     this.#subscribers.tell(record);
   }
 
   get #context(): QueueContext {
-    const { journal, readConnection, isArmed, listensElsewhere } = this.#options;
-    const { profile, listener, mayUpdate } = journal.ledger;
+    const { ledger, onDemand, listensElsewhere } = this.session;
+    const { profile, listener, mayUpdate } = ledger;
     const actors = ACTORS.map((name) => this.#runners[name].actor);
     const channels = [...new Set([...(profile?.channels ?? []), ...listener.channels])];
     const proxied = actors.some(({ pid, connection }) => pid !== null && pid !== connection?.handshakePid);
     return {
-      armed: isArmed(),
+      armed: this.armed,
       profile: profile && this.#withSeenDeletes(profile),
       mayUpdate,
       channels,
@@ -236,12 +225,12 @@ export class Stepper {
       inserted: this.#inserted,
       unrung: this.#unrung,
       runningTooLong: this.#runningTooLong,
-      readConnection,
+      readConnection: onDemand,
     };
   }
 
   #safePayload(channels: string[]): string | null {
-    const { ledger } = this.#options.journal;
+    const { ledger } = this.session;
     const heard = heardPayloads(ledger);
     // Where no trigger rings, the producers do, and what they were heard to send is safe.
     const noTrigger = plainInsert({ profile: ledger.profile, ownSql: {} })?.triggerRings === false;
@@ -262,7 +251,7 @@ export class Stepper {
   }
 
   get #liveWorkers(): Notice | null {
-    return liveWorkers(this.#options.journal.diagnosis, this.#mayInsertSilently);
+    return liveWorkers(this.session.diagnosis, this.#mayInsertSilently);
   }
 
   #stranded(jobs: number): Notice | null {
@@ -310,7 +299,7 @@ export class Stepper {
     for (const id of unrung) this.#unrung.add(id);
     record.notice ??= this.#stranded(unrung.length) ?? undefined;
     this.records = [...this.records.slice(1 - KEPT_RECORDS), record];
-    this.changed(record);
+    this.#changed(record);
     return record;
   }
 
@@ -320,15 +309,15 @@ export class Stepper {
       if (change.type === 'row') this.#followRow(change.id, change.state);
       if (change.type === 'finding') this.noteFindings([change]);
     }
-    const warning = liveWorkers(this.#options.journal.diagnosis, false)?.message;
+    const warning = liveWorkers(this.session.diagnosis, false)?.message;
     if (warning === this.#warning && this.#unrung.size === unrungBefore) return;
     this.#warning = warning;
-    this.changed();
+    this.#changed();
   }
 
   #followRow(id: string, state: RowState): void {
     if (state === 'gone' && this.#runByWorkers.has(id) && ++this.#deletedByWorkers === DELETIONS_AS_PROOF)
-      this.changed();
+      this.#changed();
     this.#runByWorkers.delete(id);
     if (state !== 'running') this.#runningTooLong.delete(id);
     if (isWaiting(state)) return;

@@ -35,8 +35,7 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     views.stopAllBut(state.sessions);
     send({ type: 'app', state });
   });
-  const sessionOf = (sessionId: string) => workspace.tab(sessionId).session;
-  const browsing = browseHandlers(sessionOf, send);
+  const browsing = browseHandlers(workspace, send);
   const history = historyHandlers(workspace, send);
   const uploads = uploadHandlers(workspace);
 
@@ -56,18 +55,14 @@ export function attachWindow(workspace: Workspace, send: (event: AppEvent) => vo
     ...stepperHandlers(workspace),
   };
 
-  function handle<Name extends RequestName>(name: Name, input: unknown) {
-    const parsed = requestSchemas[name].safeParse(input);
-    if (!parsed.success) throw new UserError(`The request ${name} is not valid: ${z.prettifyError(parsed.error)}`);
-    return handlers[name](parsed.data as Input<Name>);
-  }
-
   return {
     async request(name, input) {
       try {
         if (!attached) throw new UserError('This window is no longer connected to Doorbell; reload it.');
         if (!isRequestName(name)) throw new UserError('Doorbell does not know this request; reload the window.');
-        return { ok: true, value: (await handle(name, input)) ?? null };
+        const parsed = requestSchemas[name].safeParse(input);
+        if (!parsed.success) throw new UserError(`The request ${name} is not valid: ${z.prettifyError(parsed.error)}`);
+        return { ok: true, value: (await handlers[name](parsed.data as never)) ?? null };
       } catch (error) {
         const code = error instanceof UserError && error.code;
         return { ok: false, error: messageOf(error), ...(code && { code }) };

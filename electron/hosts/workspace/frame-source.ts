@@ -8,6 +8,7 @@ import { findingsIn, findingsView, queuesView, workersView } from '../../../shar
 import { currentListener } from '../../../shared/workers/worker.ts';
 import { listenSql } from '../../engine/listener/listener.ts';
 import type { Session } from '../../engine/session/session.ts';
+import type { Stepper } from '../../engine/stepper/stepper.ts';
 import type { LiveTab, ReplayTab } from './tabs.ts';
 
 /** The parts of a frame that do not come from the ledger or the diagnosis. */
@@ -23,8 +24,8 @@ export interface FrameSource {
   toolState(): ToolState;
 }
 
-export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource {
-  const stepper = new StepperUpdates(session);
+export function liveSource({ session, stepper, recorder, lab, tap, origin }: LiveTab): FrameSource {
+  const stepperUpdates = new StepperUpdates(stepper);
   const fromFile = origin?.queue.definition;
   let scenarioRevision = 0;
   let tapSent: TapView | undefined;
@@ -39,8 +40,8 @@ export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource 
     watch(onEvidence, onChange) {
       const stops = [
         session.subscribe((changes, { at }) => onEvidence(changes, at)),
-        session.stepper.subscribe(onChange),
-        session.recorder.onChange(onChange),
+        stepper.subscribe(onChange),
+        recorder.onChange(onChange),
         tap?.onChange(onChange),
         lab?.onChange(onChange),
         lab?.scenarios.onChange(() => {
@@ -55,9 +56,9 @@ export function liveSource({ session, lab, tap, origin }: LiveTab): FrameSource 
     toolState: () => ({
       lab: lab?.status ?? null,
       scenarioRevision,
-      recorder: session.recorder.status,
+      recorder: recorder.status,
       replay: null,
-      ...stepper.sinceLastFrame(),
+      ...stepperUpdates.sinceLastFrame(),
       ...tapIfChanged(),
     }),
   };
@@ -77,16 +78,16 @@ export function replaySource({ state: { ledger, diagnosis }, info, view }: Repla
 
 /** The stepper's part of one window's frames: sent only when it has changed, and each record only once. */
 class StepperUpdates {
-  readonly #session: Session;
+  readonly #stepper: Stepper;
   #revision: number | null = null;
   #lastSent: StepRecord | undefined;
 
-  constructor(session: Session) {
-    this.#session = session;
+  constructor(stepper: Stepper) {
+    this.#stepper = stepper;
   }
 
   sinceLastFrame(): Pick<Frame, 'stepper'> {
-    const { stepper } = this.#session;
+    const stepper = this.#stepper;
     if (stepper.revision === this.#revision) return {};
     const { state, records } = stepper;
     const added = records.slice(this.#lastSent ? records.lastIndexOf(this.#lastSent) + 1 : 0);

@@ -23,10 +23,10 @@ export function recordingHandlers(workspace: Workspace, historyOf: (sessionId: s
   }
   return {
     'recorder.start': async ({ sessionId, values }: Input<'recorder.start'>) => {
-      await workspace.tab(sessionId).session.recorder.start(recordingsFolder(workspace.env) + sep, { values });
+      await workspace.tab(sessionId).recorder.start(recordingsFolder(workspace.env) + sep, { values });
     },
     'recorder.stop': async ({ sessionId }: Input<'recorder.stop'>) => {
-      const saved = await workspace.tab(sessionId).session.recorder.stop();
+      const saved = await workspace.tab(sessionId).recorder.stop();
       if (saved) lastSaved.set(sessionId, saved.path);
       return { saved };
     },

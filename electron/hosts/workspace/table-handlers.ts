@@ -4,17 +4,16 @@ import { watchedHistory } from '../../../shared/history/watched.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
 import { HistoryReader } from '../../engine/history/history-reader.ts';
-import type { Session } from '../../engine/session/session.ts';
 import type { Workspace } from './workspace.ts';
 
 /** One window's browsing. It has at most one list and one export under way in each session. */
-export function browseHandlers(sessionOf: (sessionId: string) => Session, send: (event: AppEvent) => void) {
+export function browseHandlers(workspace: Workspace, send: (event: AppEvent) => void) {
   const underWay = new Map<string, AbortController>();
   const slotOf = ({ sessionId, purpose }: Input<'browse.cancel'>) => `${purpose} ${sessionId}`;
 
   function tableOf(sessionId: string) {
-    const { browser, ledger } = sessionOf(sessionId);
-    const { profile } = ledger;
+    const { browser, session } = workspace.tab(sessionId);
+    const { profile } = session.ledger;
     if (!profile) throw new UserError('No table is chosen; connect with a job table to browse it.');
     const fields = Object.entries(profile.fields).flatMap(([field, sql]) => (sql ? [field] : []));
     return { browser, profile, fields };
@@ -44,7 +43,7 @@ export function browseHandlers(sessionOf: (sessionId: string) => Session, send: 
     'browse.cancel': (input: Input<'browse.cancel'>) => underWay.get(slotOf(input))?.abort(),
     'browse.job': async ({ sessionId, id }: Input<'browse.job'>) => {
       const { browser, profile } = tableOf(sessionId);
-      return (await browser.detail(profile, id))?.job ?? null;
+      return browser.detail(profile, id);
     },
   };
 
@@ -73,7 +72,8 @@ export function historyHandlers(workspace: Workspace, send: (event: AppEvent) =>
   }
 
   async function fromTable({ sessionId, callId, range, allowScan }: Input<'history.read'>, call: AbortController) {
-    const { browser, ledger, diagnosis } = workspace.tab(sessionId).session;
+    const { browser, session } = workspace.tab(sessionId);
+    const { ledger, diagnosis } = session;
     const { profile } = ledger;
     if (!profile) throw new UserError('No table is chosen; connect with a job table to see its history.');
     const reader = readers.get(profile) ?? new HistoryReader(browser, profile);

@@ -5,12 +5,15 @@ import type { Label } from '../../../shared/contract/requests.ts';
 import { SessionState } from '../../../shared/diagnosis/session-state.ts';
 import type { Change } from '../../../shared/findings/finding.ts';
 import { EndedJobs } from '../../../shared/history/watched.ts';
+import type { JobBrowser } from '../../engine/browse/job-browser.ts';
 import { describeTarget } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../../engine/postgres/query-connection.ts';
+import type { Recorder } from '../../engine/recording/recorder.ts';
 import { replayInto } from '../../engine/recording/replay.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
+import type { Stepper } from '../../engine/stepper/stepper.ts';
 import type { Lab } from '../../tools/lab/lab.ts';
 import type { TapOptions } from '../../tools/tap/tap.ts';
 import type { SessionRequest } from '../open-session.ts';
@@ -25,6 +28,9 @@ export interface LiveTab {
   sessionId: string;
   title: string;
   session: Session;
+  stepper: Stepper;
+  recorder: Recorder;
+  browser: JobBrowser;
   lab: Lab | null;
   /** Null for the lab, to which the user's workers cannot log in. */
   tap: TapSwitch | null;

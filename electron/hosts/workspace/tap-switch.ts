@@ -11,7 +11,7 @@ import type {
 } from '../../../shared/contract/tap.ts';
 import type { WireEvent } from '../../../shared/evidence/wire.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
-import type { Session } from '../../engine/session/session.ts';
+import type { Stepper } from '../../engine/stepper/stepper.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Tap, type TapOptions } from '../../tools/tap/tap.ts';
 import { identityOf } from '../../tools/tap/upstream.ts';
@@ -23,15 +23,15 @@ const REFRESH_MS = 200;
 export class TapSwitch {
   /** A new object after each change. */
   view: TapView = { running: null, notice: null };
-  readonly #session: Session;
+  readonly #stepper: Stepper;
   readonly #subscribers = new Subscribers();
   /** A stop must not overtake the start that it is to undo. */
   readonly #oneAtATime = pLimit(1);
   #open: OpenTap | null = null;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(session: Session) {
-    this.#session = session;
+  constructor(stepper: Stepper) {
+    this.#stepper = stepper;
   }
 
   /** What would start it again as it is. Undefined while it is off. */
@@ -46,10 +46,11 @@ export class TapSwitch {
   start(options: TapOptions): Promise<TapOutputs['tap.start']> {
     return this.#oneAtATime(async () => {
       if (this.#open) throw new UserError(`The tap is already on, at port ${this.#open.tap.port}.`);
-      const { target } = this.#session;
+      const { session, breakpoints } = this.#stepper;
+      const { target } = session;
       const identity = await identityOf(target);
       if (identity && !options.lendIdentity) return { wouldLend: identity };
-      this.#open = new OpenTap(await Tap.start(this.#session, target, options), identity);
+      this.#open = new OpenTap(await Tap.start(session, target, { ...options, breakpoints }), identity);
       this.#timer = setInterval(() => this.#publish(), REFRESH_MS);
       this.#publish(null);
       return { wouldLend: null };

@@ -3,7 +3,7 @@ import { UserError } from '../../../shared/user-error.ts';
 import type { Workspace } from './workspace.ts';
 
 export function stepperHandlers(workspace: Workspace) {
-  const stepperOf = (sessionId: string) => workspace.tab(sessionId).session.stepper;
+  const stepperOf = (sessionId: string) => workspace.tab(sessionId).stepper;
   return {
     'stepper.arm': ({ sessionId, armed, typedName }: Input<'stepper.arm'>) =>
       workspace.arm(sessionId, armed, typedName),

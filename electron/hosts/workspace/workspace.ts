@@ -7,16 +7,19 @@ import type { QueueQuestion } from '../../../shared/contract/queue-choice.ts';
 import type { AppState, Label, OpenSession } from '../../../shared/contract/requests.ts';
 import { tableLabel } from '../../../shared/profiles/profile.ts';
 import { messageOf, UserError } from '../../../shared/user-error.ts';
+import { JobBrowser } from '../../engine/browse/job-browser.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
 import type { QueryConnection } from '../../engine/postgres/query-connection.ts';
+import { Recorder, type RecordOptions } from '../../engine/recording/recorder.ts';
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
 import type { ProductionGuard } from '../../engine/settings/production.ts';
+import { Stepper } from '../../engine/stepper/stepper.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { labAvailability } from '../../tools/lab/binaries.ts';
 import { Lab } from '../../tools/lab/lab.ts';
-import { armSession, checkProduction } from '../open-session.ts';
+import { armWrites, checkProduction } from '../open-session.ts';
 import { Connector, type ConnectRequest, HostKeyQuestions, ProfileConsent } from './connector.ts';
 import { SavedConnections } from './saved-connections.ts';
 import {
@@ -30,19 +33,19 @@ import {
 } from './tabs.ts';
 import { TapSwitch } from './tap-switch.ts';
 
-type TabDetails = Omit<LiveTab, 'kind' | 'sessionId' | 'session' | 'tap'>;
+type TabDetails = Pick<LiveTab, 'title' | keyof typeof UNLABELLED>;
 
 const UNLABELLED = { lab: null, label: null, armingName: null, origin: null };
 
-function recorderState({ recorder: { status } }: Session): OpenSession['recorder'] {
+function recorderState({ recorder: { status } }: LiveTab): OpenSession['recorder'] {
   if (status) return status.failure ? 'failed' : 'on';
 }
 
-function liveState(session: Session): Pick<OpenSession, 'recorder' | 'armed' | 'table'> {
-  const { profile } = session.ledger;
+function liveState(tab: LiveTab): Pick<OpenSession, 'recorder' | 'armed' | 'table'> {
+  const { profile } = tab.session.ledger;
   return {
-    recorder: recorderState(session),
-    armed: session.stepper.state.armed,
+    recorder: recorderState(tab),
+    armed: tab.stepper.armed,
     table: profile ? tableLabel(profile) : undefined,
   };
 }
@@ -53,7 +56,7 @@ function describeTab(sessionId: string, tab: Tab): OpenSession {
   if (tab.kind === 'pending') return { ...common, title: tab.title, label: tab.label, question: tab.question };
   const { title, label, armingName, lab, session } = tab;
   const database = lab ? undefined : session.info.database;
-  return { sessionId, title, label, armingName, lab: lab !== null, database, ...liveState(session) };
+  return { sessionId, title, label, armingName, lab: lab !== null, database, ...liveState(tab) };
 }
 
 /** The open sessions and the lab, shared by every window. */
@@ -168,7 +171,7 @@ export class Workspace {
   async switchQueue(sessionId: string, chosen: Pick<ConnectRequest, 'queue' | 'corrected'>): Promise<string> {
     const origin = this.pending(sessionId)?.request ?? this.tab(sessionId).origin;
     if (!origin) throw new UserError('The lab has one queue; open a new session to watch another.');
-    const watched = this.#live(sessionId)?.session;
+    const watched = this.#live(sessionId);
     if (watched && recorderState(watched) === 'on') {
       throw new UserError('Switching would end the recording of this queue; stop it first, or open a new session.');
     }
@@ -183,16 +186,16 @@ export class Workspace {
 
   async arm(sessionId: string, armed: boolean, typedName?: string): Promise<void> {
     const tab = this.tab(sessionId);
-    const { session, origin, label } = tab;
-    if (!armed || !origin) return session.arm(armed);
-    return armSession(session, { ...origin, label }, typedName, (guard) => this.#showGuard(tab, guard));
+    const { stepper, origin, label } = tab;
+    if (!armed || !origin) return stepper.arm(armed);
+    return armWrites(stepper, { ...origin, label }, typedName, (guard) => this.#showGuard(tab, guard));
   }
 
   /** Labels a tab whose database is saved as production, however it was opened. */
   async checkProduction(sessionId: string): Promise<void> {
     const tab = this.tab(sessionId);
-    const { session, origin, label } = tab;
-    if (origin) this.#showGuard(tab, await checkProduction(session, { ...origin, label }));
+    const { stepper, origin, label } = tab;
+    if (origin) this.#showGuard(tab, await checkProduction(stepper, { ...origin, label }));
   }
 
   /** There is one lab: asking again gives the same session. */
@@ -285,7 +288,7 @@ export class Workspace {
       // The file is this session's, so a switch to another queue must not ask for it again.
       const origin = { ...request, record: undefined };
       const details = { ...UNLABELLED, title, label, origin };
-      const sessionId = await this.#startSession(options, details);
+      const sessionId = await this.#startSession(options, details, request.record);
       await this.checkProduction(sessionId);
       return sessionId;
     });
@@ -315,26 +318,30 @@ export class Workspace {
     }
   }
 
-  async #startSession(options: SessionOptions, details: TabDetails): Promise<string> {
+  async #startSession(options: SessionOptions, details: TabDetails, record?: RecordOptions): Promise<string> {
     this.#refuseIfClosed();
     const session = new Session(options);
+    const stepper = details.lab?.attach(session) ?? new Stepper(session);
+    const recorder = new Recorder(session, record);
+    const browser = new JobBrowser(session.target);
+    session.addHooks(browser);
     this.#starting.add(session);
     await session.start().finally(() => this.#starting.delete(session));
     if (this.#closed) await session.close();
     this.#refuseIfClosed();
-    details.lab?.attach(session);
+    const sessionId = randomUUID();
+    const tap = details.lab ? null : new TapSwitch(stepper);
+    const tab: LiveTab = { kind: 'live', ...details, sessionId, session, stepper, recorder, browser, tap };
     // A tab that is out of sight gets no frames, and must still show that it is armed or that its recording failed.
-    let announced = liveState(session);
+    let announced = liveState(tab);
     const announceChange = () => {
-      if (isDeepStrictEqual(announced, liveState(session))) return;
-      announced = liveState(session);
+      if (isDeepStrictEqual(announced, liveState(tab))) return;
+      announced = liveState(tab);
       this.#announce();
     };
-    session.recorder.onChange(announceChange);
-    session.stepper.subscribe(announceChange);
-    const sessionId = randomUUID();
-    const tap = details.lab ? null : new TapSwitch(session);
-    this.#tabs.set(sessionId, { kind: 'live', ...details, sessionId, session, tap });
+    recorder.onChange(announceChange);
+    stepper.subscribe(announceChange);
+    this.#tabs.set(sessionId, tab);
     return sessionId;
   }
 

@@ -1,7 +1,6 @@
 import { type Check, type Outcome, unknown } from '../../../shared/findings/check.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import type { Target } from '../../engine/connect/target.ts';
-import type { Session } from '../../engine/session/session.ts';
+import type { Stepper } from '../../engine/stepper/stepper.ts';
 import { Tap } from '../tap/tap.ts';
 import { environmentFor } from './child.ts';
 import type { DrillCode } from './codes.ts';
@@ -42,9 +41,11 @@ export interface DrillResult {
   restarted: DrillCode[];
 }
 
-export async function runDrills(session: Session, target: Target, plan: DrillPlan): Promise<DrillResult> {
+export async function runDrills(stepper: Stepper, plan: DrillPlan): Promise<DrillResult> {
+  const { session } = stepper;
+  const { target } = session;
   const { profile } = session.ledger;
-  if (!session.armed) throw new UserError('A drill makes jobs and starts a worker; add --allow-writes to permit that.');
+  if (!stepper.armed) throw new UserError('A drill makes jobs and starts a worker; add --allow-writes to permit that.');
   if (!profile) throw new UserError('A drill judges by the rows; name the job table with --table.');
   const taps: Tap[] = [];
   async function openTap() {
@@ -56,7 +57,7 @@ export async function runDrills(session: Session, target: Target, plan: DrillPla
     // A tap of its own, so that the producer is neither cut nor taken for the worker.
     const { enqueueCommand: text, signal } = plan;
     const command = text ? { text, env: (await openTap()).env, signal } : undefined;
-    const jobs = new Jobs(session, profile, { queue: plan.queue, sql: plan.enqueue, command });
+    const jobs = new Jobs(stepper, profile, { queue: plan.queue, sql: plan.enqueue, command });
     const deadlineMs = plan.deadlineMs ?? DEADLINE_MS + (profile.pollMs ?? 0);
     const route = await openTap();
     const secondRoute = plan.codes.includes('claim-race') ? await openTap() : route;

@@ -8,6 +8,7 @@ import { keyIn, keyList, keyOf, rowColumns } from '../../engine/inspection/row-c
 import { Connection } from '../../engine/postgres/connection.ts';
 import type { Session } from '../../engine/session/session.ts';
 import { readyRows } from '../../engine/stepper/statements.ts';
+import type { Stepper } from '../../engine/stepper/stepper.ts';
 import { Child } from './child.ts';
 
 const COMMAND_MS = 60_000;
@@ -38,18 +39,20 @@ export class Jobs {
   /** The named queues that those went to, where the table shows it. */
   readonly queues = new Set<string>();
   readonly #insert: Omit<Step, 'actor'> = { step: 'insert' };
+  readonly #stepper: Stepper;
   readonly #session: Session;
   readonly #profile: Profile;
   readonly #producer: ProducerOptions;
 
-  constructor(session: Session, profile: Profile, producer: ProducerOptions) {
-    this.#session = session;
+  constructor(stepper: Stepper, profile: Profile, producer: ProducerOptions) {
+    this.#stepper = stepper;
+    this.#session = stepper.session;
     this.#profile = profile;
     this.#producer = producer;
-    session.stepper.setOwnSql({ enqueue: producer.sql });
+    stepper.setOwnSql({ enqueue: producer.sql });
     if (producer.queue !== undefined && !producer.command)
       this.#insert.values = { [this.#queueColumn()]: producer.queue };
-    const refusal = !producer.command && session.stepper.preview({ actor: 'P', ...this.#insert }).refusal;
+    const refusal = !producer.command && stepper.preview({ actor: 'P', ...this.#insert }).refusal;
     if (refusal) throw new UserError(`The drill cannot make a job; add --enqueue or --enqueue-command. ${refusal}`);
     if (this.channels.length === 0)
       throw new UserError("Doorbell knows no channel for this queue; name the worker's with --channel.");
@@ -71,7 +74,7 @@ export class Jobs {
   }
 
   get canRing(): boolean {
-    return !this.#session.stepper.preview({ actor: 'P', step: 'notify' }).refusal;
+    return !this.#stepper.preview({ actor: 'P', step: 'notify' }).refusal;
   }
 
   async enqueue(amount: number): Promise<string[]> {
@@ -186,7 +189,7 @@ export class Jobs {
   }
 
   async #step(step: Omit<Step, 'actor'>): Promise<string[]> {
-    const { outcome, message, jobs } = await this.#session.stepper.run({ actor: 'P', ...step });
+    const { outcome, message, jobs } = await this.#stepper.run({ actor: 'P', ...step });
     if (outcome !== 'ok') throw new UserError(`The drill's ${step.step} did not succeed. ${message}`);
     return jobs;
   }

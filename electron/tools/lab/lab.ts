@@ -8,6 +8,7 @@ import { Connection } from '../../engine/postgres/connection.ts';
 import { LOOPBACK, Relay } from '../../engine/relay/relay.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
+import { Stepper } from '../../engine/stepper/stepper.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { Tap } from '../tap/tap.ts';
 import { BusyQueue } from './busy-queue.ts';
@@ -68,23 +69,24 @@ export class Lab {
     this.sessionOptions = {
       target,
       listenerTarget: listenerRelay.route(target),
-      stepperTarget: stepperRelay.route(target),
       queue: { table: TABLE, channels: [MAIN_QUEUE.channel, BUSY_QUEUE.channel], payload: 'id' },
     };
   }
 
-  /** Gives the scenarios their session. Only one made from `sessionOptions` is taken, because they arm it. */
-  attach(session: Session): void {
+  /** Gives the scenarios their session, and returns their stepper. Only one made from `sessionOptions` is taken, because they arm it. */
+  attach(session: Session): Stepper {
     const { target } = this.sessionOptions;
     if (session.info.address !== addressOf(target)) throw new Error("That session is not the lab's own.");
+    const stepper = new Stepper(session, this.#stepperRelay.route(target));
     this.#context = new ScenarioContext({
-      session,
+      stepper,
       target,
       owner: this.#cluster.target(DATABASE),
       stepperRelay: this.#stepperRelay,
       status: () => this.status,
       act: (action) => this.#actInTurn(action),
     });
+    return stepper;
   }
 
   get context(): ScenarioContext {
@@ -192,10 +194,10 @@ export class Lab {
   }
 
   async #startTapped(): Promise<void> {
-    const { session, target } = this.context;
+    const { session, stepper, target } = this.context;
     await Promise.all([this.#worker.stop(), this.#stopTapped()]);
     // No consent is needed: the route to the lab's cluster carries none of the user's credentials.
-    const tap = await Tap.start(session, target, { lendIdentity: true });
+    const tap = await Tap.start(session, target, { lendIdentity: true, breakpoints: stepper.breakpoints });
     const route = { ...target, host: LOOPBACK, port: tap.port };
     const worker = new LabWorker({ ...MAIN_QUEUE, worker: 'tapped-worker' }, route, route, () => this.#announce());
     worker.ignoresHintsWhileClaiming = true;
@@ -209,7 +211,7 @@ export class Lab {
   async #stopTapped(): Promise<void> {
     if (!this.#tapped) return;
     const { tap, worker } = this.#tapped;
-    await this.context.session.stepper.breakpoints.letGo('The worker is stopping.');
+    await this.context.stepper.breakpoints.letGo('The worker is stopping.');
     await worker.stop();
     await tap.close();
     this.#tapped = null;

@@ -26,7 +26,7 @@ const SYNC: PendingRequest = { kind: 'sync' };
 const UNKNOWN: Parsed = { sql: '', statements: [] };
 
 interface PausingOptions {
-  breakpoints: Breakpoints;
+  breakpoints: Breakpoints | undefined;
   connection: WorkerConnection;
   conversation: Conversation;
   classify(sql: string): readonly ParsedStatement[];
@@ -59,7 +59,7 @@ export class Pausing {
     const { breakpoints, conversation } = options;
     this.replies = {
       get bodies() {
-        return breakpoints.active || conversation.needsRows ? 'KCZADT' : 'KCZAT';
+        return breakpoints?.active || conversation.needsRows ? 'KCZADT' : 'KCZAT';
       },
       read: (type, body) => this.#reply(type, body),
     };
@@ -85,7 +85,7 @@ export class Pausing {
       else if (statement.kind === 'commit' && this.#concernsQueue) points.push('commit');
       this.#concernsQueue = statement.kind !== 'commit' && (this.#concernsQueue || concernsQueue(statement));
     }
-    if (!this.#options.breakpoints.active) return this.#options.conversation.requests.read(type, body);
+    if (!this.#options.breakpoints?.active) return this.#options.conversation.requests.read(type, body);
     const isUnrelated = !statements.some(concernsQueue);
     const before = points[0] ?? 'statement';
     return this.#offer('requests', type, body, {
@@ -159,7 +159,8 @@ export class Pausing {
       } else if (type === 'C' || type === 'I' || type === 's') {
         const statement = next.parsed.statements[next.answered++];
         if (next.kind !== 'query') this.#awaited.shift();
-        if (breakpoints.active && statement) return this.#offerReply(type, body, statement, next, this.#rows.splice(0));
+        if (breakpoints?.active && statement)
+          return this.#offerReply(type, body, statement, next, this.#rows.splice(0));
         if (this.#rows.length > 0) this.#rows.length = 0;
       }
     }
@@ -205,7 +206,7 @@ export class Pausing {
       report({ kind: 'resumed' });
       if (connection.hasEnded || pass()) proceed(pipe);
     };
-    if (!breakpoints.stops({ ...passing, connection }, release)) return pass();
+    if (!breakpoints?.stops({ ...passing, connection }, release)) return pass();
     this.#pausedPipes++;
     report({ kind: 'paused' });
     return false;

@@ -18,7 +18,7 @@ import { readJobTable } from '../../engine/probes/job-table.ts';
 import type { Pipe } from '../../engine/relay/pipe.ts';
 import { LOOPBACK, SOCKET_OPTIONS } from '../../engine/relay/relay.ts';
 import type { Session } from '../../engine/session/session.ts';
-import { FINISHED_CHECK_MS, FINISHING_MS } from '../../engine/stepper/breakpoints.ts';
+import { type Breakpoints, FINISHED_CHECK_MS, FINISHING_MS } from '../../engine/stepper/breakpoints.ts';
 import { Subscribers } from '../../engine/subscribers.ts';
 import { type LinkEvent, now } from './conversation.ts';
 import { message } from './framer.ts';
@@ -32,6 +32,8 @@ export interface TapOptions {
   lendIdentity?: boolean | undefined;
   /** Count whatever may be a claim as one, such as a claim function's call. */
   presumesClaims?: boolean | undefined;
+  /** A stepper's, to pause the workers. */
+  breakpoints?: Breakpoints | undefined;
 }
 
 const SLOW_LOOK_MS = 500;
@@ -59,6 +61,8 @@ export class Tap {
   readonly #holds = new Holds();
   readonly #table: JobTable;
   readonly #presumesClaims: boolean;
+  readonly #breakpoints: Breakpoints | undefined;
+  readonly #removeHooks: () => void;
   /** Workers send the same few statements again and again. */
   readonly #classified = new Map<string, ParsedStatement[]>();
   readonly #slowFetchTimer = setInterval(() => {
@@ -68,7 +72,7 @@ export class Tap {
   #isSuspended = false;
 
   static async start(session: Session, target: Target, options: TapOptions = {}): Promise<Tap> {
-    const { port = 0, lendIdentity, presumesClaims = false } = options;
+    const { port = 0, lendIdentity } = options;
     const identity = !lendIdentity && (await identityOf(target));
     if (identity) {
       throw new UserError(
@@ -81,17 +85,18 @@ export class Tap {
       const cause = code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${code})`;
       throw new UserError(`Port ${port} ${cause}; choose another, or leave it out to use a free one.`);
     });
-    return new Tap(session, target, server, table, presumesClaims);
+    return new Tap(session, target, server, table, options);
   }
 
-  private constructor(session: Session, target: Target, server: Server, table: JobTable, presumesClaims: boolean) {
+  private constructor(session: Session, target: Target, server: Server, table: JobTable, options: TapOptions) {
     this.#table = table;
-    this.#presumesClaims = presumesClaims;
+    this.#presumesClaims = options.presumesClaims ?? false;
+    this.#breakpoints = options.breakpoints;
     this.#session = session;
     this.#target = target;
     this.#server = server.on('connection', (worker) => void this.#accept(worker));
-    session.stepper.breakpoints.setTapped(true);
-    session.taps.add(this);
+    this.#breakpoints?.setTapped(true);
+    this.#removeHooks = session.addHooks({ suspend: () => this.#suspend(), resume: () => this.#resume() });
     this.port = (server.address() as AddressInfo).port;
     const [role, database] = [target.user, target.database].map(encodeURIComponent);
     this.url = `postgres://${role}@${LOOPBACK}:${this.port}/${database}?sslmode=disable`;
@@ -132,7 +137,7 @@ export class Tap {
   /**
    * A stopped process would keep a worker in mid-transaction, with its locks. So none may begin, and a slow one is cut.
    */
-  async suspend(): Promise<void> {
+  async #suspend(): Promise<void> {
     this.#isSuspended = true;
     const busy = () => [...this.#links.values()].filter((link) => this.#isSuspended && !link.isIdle);
     const giveUpAt = performance.now() + FINISHING_MS;
@@ -140,18 +145,17 @@ export class Tap {
     for (const link of busy()) link.cut();
   }
 
-  resume(): void {
+  #resume(): void {
     this.#isSuspended = false;
     for (const link of this.#links.values()) link.resume();
   }
 
   async close(): Promise<void> {
-    this.#session.taps.delete(this);
+    this.#removeHooks();
     clearInterval(this.#slowFetchTimer);
     this.#server.close();
-    const { breakpoints } = this.#session.stepper;
-    breakpoints.setTapped(false);
-    await breakpoints.letGo('The tap is closing.');
+    this.#breakpoints?.setTapped(false);
+    await this.#breakpoints?.letGo('The tap is closing.');
     await Promise.all([...this.#workers].map((worker) => new Promise((done) => worker.destroy().once('close', done))));
     this.#record();
   }
@@ -216,7 +220,7 @@ export class Tap {
       server,
       link,
       who,
-      breakpoints: this.#session.stepper.breakpoints,
+      breakpoints: this.#breakpoints,
       presumesClaims: this.#presumesClaims,
       isSuspended: () => this.#isSuspended,
       classify: (sql) => this.#classify(sql),

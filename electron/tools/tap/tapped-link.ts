@@ -9,7 +9,7 @@ import { Pausing } from './pausing.ts';
 interface LinkOptions extends Omit<ConversationOptions, 'mayPass'> {
   worker: Duplex;
   server: Duplex;
-  breakpoints: Breakpoints;
+  breakpoints: Breakpoints | undefined;
   mayPass(message: Message, pipe: Pipe): boolean;
   isSuspended(): boolean;
 }
@@ -22,7 +22,7 @@ export class TappedLink implements WorkerConnection {
   #awaitsResume = false;
   readonly #streams: Duplex[];
   readonly #pausing: Pausing;
-  readonly #breakpoints: Breakpoints;
+  readonly #breakpoints: Breakpoints | undefined;
   readonly #requests: Pipe;
   readonly #replies: Pipe;
 
@@ -107,6 +107,6 @@ export class TappedLink implements WorkerConnection {
 
   #end(by: 'worker' | 'other'): void {
     this.#endedBy ??= by;
-    this.#breakpoints.closed(this);
+    this.#breakpoints?.closed(this);
   }
 }

@@ -2,10 +2,12 @@ import type { JobFilter } from '../../../../shared/contract/browse.ts';
 import { type BulkAction, type BulkPlan, describeLeftAlone } from '../../../../shared/steps/bulk.ts';
 import { UserError } from '../../../../shared/user-error.ts';
 import { count } from '../../../../shared/wording.ts';
-import type { Session } from '../../../engine/session/session.ts';
+import { Stepper } from '../../../engine/stepper/stepper.ts';
 import { diagnose } from '../../../engine/why/doctor.ts';
+import { armWrites } from '../../open-session.ts';
 import { type FilterFlags, filterOf } from '../options/job-filter.ts';
 import type { SessionFlags } from '../options/options.ts';
+import type { Choice } from '../session/choose-database.ts';
 import { ask, sessionOf } from '../session/session.ts';
 import { prompt } from '../terminal/prompt.ts';
 import { EXIT, stopRequested } from '../terminal/signals.ts';
@@ -17,8 +19,9 @@ export type BulkFlags = SessionFlags & FilterFlags & { job?: string[]; all?: boo
 /** `doorbell retry`, `release` and `cancel`. */
 export async function bulk(action: BulkAction, connection: string | undefined, flags: BulkFlags): Promise<void> {
   const filter = await filterOf(flags);
-  const { session, arm } = await sessionOf(connection, flags, { needsTable: true });
-  const { plan, result } = await ask(session, () => planAndRun(session, arm, action, filter, flags));
+  const { session, choice } = await sessionOf(connection, flags, { needsTable: true });
+  const stepper = new Stepper(session);
+  const { plan, result } = await ask(session, () => planAndRun(stepper, choice, action, filter, flags));
   const leftAlone = [...plan.leftAlone, ...(result?.leftAlone ?? [])];
   if (flags.json) {
     const { changed = 0, stopped = null } = result ?? {};
@@ -29,16 +32,9 @@ export async function bulk(action: BulkAction, connection: string | undefined, f
   if (missed.length > 0 || result?.stopped) process.exitCode ??= EXIT.failed;
 }
 
-async function planAndRun(
-  session: Session,
-  arm: () => Promise<void>,
-  action: BulkAction,
-  filter: JobFilter,
-  flags: BulkFlags,
-) {
-  const { stepper } = session;
+async function planAndRun(stepper: Stepper, choice: Choice, action: BulkAction, filter: JobFilter, flags: BulkFlags) {
   // Only the findings know how long these jobs usually run.
-  if (action === 'release') stepper.noteFindings(await diagnose(session, 0));
+  if (action === 'release') stepper.noteFindings(await diagnose(stepper.session, 0));
   const plan = await stepper.bulk.plan({ action, jobs: flags.job, filter });
   const lines = describePlan(plan);
   if (flags.json) lines.forEach(tell);
@@ -53,7 +49,7 @@ async function planAndRun(
   const answer = flags.yes ? 'y' : await prompt('Go on? [y/N] ');
   if (answer === null) throw new UserError('Nobody confirmed it, so nothing was changed; add --yes to go on unasked.');
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was changed.');
-  await arm();
+  await armWrites(stepper, choice, choice.confirmed);
   void stopRequested().then(() => {
     process.exitCode = EXIT.interrupted;
     return stepper.bulk.stop();

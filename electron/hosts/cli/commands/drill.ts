@@ -1,8 +1,10 @@
 import { nameKey } from '../../../../shared/contract/connections.ts';
 import { UserError } from '../../../../shared/user-error.ts';
 import type { Target } from '../../../engine/connect/target.ts';
+import { Stepper } from '../../../engine/stepper/stepper.ts';
 import { DRILL_CODES } from '../../../tools/drill/codes.ts';
 import { type DrillPlan, runDrills } from '../../../tools/drill/drill.ts';
+import { armWrites } from '../../open-session.ts';
 import { type CheckFlags, chosenCodes, type SessionFlags } from '../options/options.ts';
 import { doctorReport } from '../output/check-lines.ts';
 import type { Choice } from '../session/choose-database.ts';
@@ -28,13 +30,14 @@ const THIS_MACHINE = /^(\/|(localhost|127(\.\d+){3}|::1)$)/i;
 export async function drill(connection: string | undefined, command: string[], flags: DrillFlags): Promise<void> {
   const codes = chosenCodes(DRILL_CODES, flags);
   await prepareJunit(flags);
-  const { session, choice, arm } = await sessionOf(connection, flags);
+  const { session, choice } = await sessionOf(connection, flags);
   await permitRemote(choice, session.target, flags.confirm);
+  const stepper = new Stepper(session);
   const stop = new AbortController();
   const result = await ask(session, async () => {
     void stopRequested().then(() => stop.abort());
-    await arm();
-    return runDrills(session, session.target, {
+    await armWrites(stepper, choice, choice.confirmed);
+    return runDrills(stepper, {
       ...flags,
       command,
       codes,

@@ -6,8 +6,9 @@ import { parseStep } from '../../../../shared/steps/script.ts';
 import type { OwnSql } from '../../../../shared/steps/state.ts';
 import type { Step } from '../../../../shared/steps/step.ts';
 import { messageOf, UserError } from '../../../../shared/user-error.ts';
-import type { Session } from '../../../engine/session/session.ts';
+import { Stepper } from '../../../engine/stepper/stepper.ts';
 import { Tap, type TapOptions } from '../../../tools/tap/tap.ts';
+import { armWrites } from '../../open-session.ts';
 import type { SessionFlags } from '../options/options.ts';
 import { JSON_TAP_LINES, ReadableTapLines } from '../output/tap-lines.ts';
 import { streamLedger } from '../session/ledger-stream.ts';
@@ -55,18 +56,20 @@ const VERDICTS_MS = 3_000;
 const VERDICT_CHECK_MS = 20;
 
 export async function step(connection: string | undefined, flags: StepFlags): Promise<void> {
-  const { session, arm } = await sessionOf(connection, flags);
+  const { session, choice } = await sessionOf(connection, flags);
+  const stepper = new Stepper(session);
   // Kept until the summary is out: steps before a bad line have happened, and their account must be whole.
   let badInput: unknown;
   let tap: Tap | undefined;
-  const { breakpoints } = session.stepper;
+  const { breakpoints } = stepper;
   await streamLedger(session, {
     json: flags.json,
+    armed: true,
     windDownMs: RESOLUTION_MS + VERDICTS_MS,
     async prepare() {
-      session.stepper.setOwnSql({ enqueue: flags.enqueue, claim: flags.claim });
-      await arm();
-      if (flags.tap) tap = await Tap.start(session, session.target, flags);
+      stepper.setOwnSql({ enqueue: flags.enqueue, claim: flags.claim });
+      await armWrites(stepper, choice, choice.confirmed);
+      if (flags.tap) tap = await Tap.start(session, session.target, { ...flags, breakpoints });
     },
     firstLines: () => (tap ? [(flags.json ? JSON_TAP_LINES : new ReadableTapLines()).address(tap)] : []),
     async run({ interrupted, printStep }) {
@@ -75,7 +78,7 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
       // This also ends a `W wait`.
       stop.signal.addEventListener('abort', () => setImmediate(() => breakpoints.letGo('The run was stopped.')));
       let lastShown = 0;
-      session.stepper.subscribe((record) => {
+      stepper.subscribe((record) => {
         if (!record) return;
         printStep(record);
         // A worker's statements are shown on a terminal only, since a pipe or a file would store them.
@@ -90,11 +93,11 @@ export async function step(connection: string | undefined, flags: StepFlags): Pr
         tell(`Stopped, because ${record.actor}'s ${record.step} did not succeed. ${record.message}`);
         stop.abort();
       });
-      await runSteps(session, stop.signal).catch((error) => {
+      await runSteps(stepper, stop.signal).catch((error) => {
         badInput = error;
       });
       await breakpoints.letGo('The script has ended.');
-      await windDown(session).finally(() => tap?.close());
+      await windDown(stepper).finally(() => tap?.close());
     },
   });
   if (badInput) throw badInput;
@@ -106,15 +109,16 @@ function show({ sql, result }: Pause): void {
   process.stderr.write(lines.map((line) => `    ${printable(line)}\n`).join(''));
 }
 
-async function runSteps({ stepper }: Session, stop: AbortSignal): Promise<void> {
+async function runSteps(stepper: Stepper, stop: AbortSignal): Promise<void> {
   if (isatty(0)) tell('Type steps such as "A claim", one a line. Ctrl-D ends the run and rolls back what is open.');
   for await (const asked of readSteps(stop)) await stepper.run(asked);
 }
 
-async function windDown(session: Session): Promise<void> {
-  await session.stepper.rollBackAll();
-  await session.stepper.resolutions(RESOLUTION_MS);
-  const held = Object.values(session.stepper.state.actors).flatMap(({ holding }) => holding);
+async function windDown(stepper: Stepper): Promise<void> {
+  const { session } = stepper;
+  await stepper.rollBackAll();
+  await stepper.resolutions(RESOLUTION_MS);
+  const held = Object.values(stepper.state.actors).flatMap(({ holding }) => holding);
   if (held.length > 0)
     tell(`Still claimed, so no worker takes it: job ${held.join(', ')}. "doorbell release --job ID" puts a job back.`);
   await session.inspect();

@@ -23,6 +23,8 @@ interface Stream {
 
 interface Command {
   json: boolean | undefined;
+  /** `prepare` arms writes. */
+  armed?: boolean;
   /** Prints nothing else. */
   findings?: boolean;
   /** Leaves out the jobs and findings of other queues. */
@@ -38,7 +40,7 @@ interface Command {
 
 /** Starts the session, prints its ledger while the command runs, closes it, and prints the summary. */
 export async function streamLedger(session: Session, command: Command): Promise<void> {
-  const { json, prepare, firstLines, run, windDownMs = 0 } = command;
+  const { json, armed = false, prepare, firstLines, run, windDownMs = 0 } = command;
   const format = formatOf(command);
   const output = new LineWriter(STDOUT, (count) => format.dropped(count, Date.now()));
   const print = (lines: string[]) => {
@@ -63,7 +65,7 @@ export async function streamLedger(session: Session, command: Command): Promise<
       // These have no heading.
       if (json || command.findings)
         tellCautions(session.ledger.profile, session.ledger.listener.channels.length === 0 ? [NO_CHANNEL] : []);
-      print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, session.armed));
+      print(format.heading(session.info, session.ledger.profile, session.ledger.listener.channels, armed));
       for (const changes of early.splice(0)) printChanges(changes);
       session.subscribe(printChanges);
       const interrupted = Promise.race([stopped, output.closed]);

@@ -1,6 +1,6 @@
 import { UserError } from '../../../../shared/user-error.ts';
+import { Recorder } from '../../../engine/recording/recorder.ts';
 import { Session } from '../../../engine/session/session.ts';
-import { armSession } from '../../open-session.ts';
 import { type RecordFlags, recordingOf, type SessionFlags } from '../options/options.ts';
 import { tellCautions } from '../output/queue-heading.ts';
 import { EXIT, suspendOnCtrlZ } from '../terminal/signals.ts';
@@ -24,13 +24,13 @@ export async function sessionOf(
     ...(flags.reconcile && { reconcileMs: flags.reconcile }),
     ...(flags.hold && { holdMs: flags.hold }),
   };
-  const session = new Session(optionsOf({ ...(await signIn(choice)), record, intervals }));
-  if (record) tellIfRecordingFails(session);
+  const session = new Session(optionsOf({ ...(await signIn(choice)), intervals }));
+  if (record) tellIfRecordingFails(new Recorder(session, record));
   suspendOnCtrlZ(session);
-  return { session, choice, arm: () => armSession(session, choice, choice.confirmed) };
+  return { session, choice };
 }
 
-function tellIfRecordingFails({ recorder }: Session): void {
+function tellIfRecordingFails(recorder: Recorder): void {
   recorder.onChange(() => {
     const failure = recorder.status?.failure;
     if (!failure) return;

@@ -20,8 +20,8 @@ export function hears(worker: ActorName, hints: number, expect: string): ScriptL
 
 /** For a listener inside a transaction, which no fence can reach either. */
 export function hearsNothingYet(worker: ActorName, expect: string): ScriptLine {
-  return check(`Look at what ${worker} has received`, expect, { received: 0 }, ({ session }) => {
-    const received = session.stepper.state.actors[worker].heard.count;
+  return check(`Look at what ${worker} has received`, expect, { received: 0 }, ({ stepper }) => {
+    const received = stepper.state.actors[worker].heard.count;
     return { seen: { received }, happened: `${worker} has received ${count(received, 'notification')}.` };
   });
 }
@@ -100,8 +100,8 @@ export function inspectedAfterRegistering(expect: string): ScriptLine {
 }
 
 export function resolvedAs(disposition: ProducerDisposition, expect: string): ScriptLine {
-  const look: ScriptLine['run'] = ({ session, before }) => {
-    const record = session.stepper.records.find(({ step, number }) => step === 'resolve' && number > before.record);
+  const look: ScriptLine['run'] = ({ stepper, before }) => {
+    const record = stepper.records.find(({ step, number }) => step === 'resolve' && number > before.record);
     return { seen: record ?? {}, happened: record?.message ?? 'It is still unknown.', sql: record?.sql };
   };
   return check('Wait for evidence of how the commit ended', expect, { disposition }, look, true);

@@ -5,6 +5,7 @@ import type { Target } from '../../../engine/connect/target.ts';
 import { Connection, type Parameter, type TextRow } from '../../../engine/postgres/connection.ts';
 import type { Relay } from '../../../engine/relay/relay.ts';
 import type { Session } from '../../../engine/session/session.ts';
+import type { Stepper } from '../../../engine/stepper/stepper.ts';
 import { ROLE, TABLE } from './queue.ts';
 
 /** Apart from the queue's channel, so that no marker enters the ledger. */
@@ -19,7 +20,7 @@ DROP POLICY IF EXISTS ${POLICY} ON ${TABLE};
 GRANT UPDATE ON ${TABLE} TO ${ROLE}`;
 
 interface Dependencies {
-  session: Session;
+  stepper: Stepper;
   /** As the queue's role, and as the cluster's superuser. */
   target: Target;
   owner: Target;
@@ -36,6 +37,7 @@ export class ScenarioContext {
   /** How long a condition may take before it counts as false. */
   patienceMs = 15_000;
   readonly session: Session;
+  readonly stepper: Stepper;
   readonly target: Target;
   readonly stepperRelay: Relay;
   /** The ledger's hints and the stepper's records from before this scenario. */
@@ -49,7 +51,8 @@ export class ScenarioContext {
 
   constructor(dependencies: Dependencies) {
     this.#dependencies = dependencies;
-    this.session = dependencies.session;
+    this.stepper = dependencies.stepper;
+    this.session = this.stepper.session;
     this.target = dependencies.target;
     this.stepperRelay = dependencies.stepperRelay;
   }
@@ -82,7 +85,7 @@ export class ScenarioContext {
 
   /** Notifications arrive in commit order, so once a later marker is in, every earlier hint is too. */
   async hintsBeforeFence(name: ActorName): Promise<number> {
-    const actors = () => this.session.stepper.state.actors;
+    const actors = () => this.stepper.state.actors;
     const marker = `fence ${++this.#markers}`;
     for (const worker of ['A', 'B'] as const) {
       if (actors()[worker].listening.includes(FENCE_CHANNEL)) this.#account(worker, 1);
@@ -98,7 +101,7 @@ export class ScenarioContext {
 
   /** An empty queue, no worker, nothing cut, and the stepper armed. */
   async prepare(): Promise<JobIds> {
-    const { session } = this;
+    const { session, stepper } = this;
     if (this.#dependencies.status().worker.state !== 'stopped') await this.act('stop-worker');
     if (this.#dependencies.status().busyQueue) await this.act('stop-busy-queue');
     if (this.#dependencies.status().tappedWorker) await this.act('stop-tapped-worker');
@@ -109,9 +112,9 @@ export class ScenarioContext {
       `SELECT setval('${TABLE}_id_seq', (last_value / 10 + 1) * 10) AS id FROM ${TABLE}_id_seq`,
     );
     await session.inspect();
-    session.stepper.setOwnSql({});
-    await session.arm(true);
-    this.before = { hints: session.ledger.totals.hints, record: session.stepper.records.at(-1)?.number ?? 0 };
+    stepper.setOwnSql({});
+    await stepper.arm(true);
+    this.before = { hints: session.ledger.totals.hints, record: stepper.records.at(-1)?.number ?? 0 };
     const id = (nth: number) => String(Number(taken?.id) + nth);
     return [id(1), id(2), id(3), id(4), id(5)];
   }
@@ -120,8 +123,8 @@ export class ScenarioContext {
   async clear(): Promise<void> {
     this.stepperRelay.restore();
     if (this.#dependencies.status().listenerCut) await this.act('restore-listener');
-    await this.session.stepper.reset();
-    await this.session.arm(false);
+    await this.stepper.reset();
+    await this.stepper.arm(false);
     this.#accountedFor.clear();
     await this.script(UNDO_SET_UP);
   }

@@ -29,7 +29,7 @@ export async function runLine(line: ScriptLine, context: ScenarioContext): Promi
   const agrees = ({ seen }: Observation) =>
     Object.entries(line.wanted).every(([field, value]) => isDeepStrictEqual(Reflect.get(seen, field), value));
   // Any later step would open a new transaction, and seem to succeed.
-  const expired = context.session.stepper.records.find(
+  const expired = context.stepper.records.find(
     ({ step, number }) => step === 'timeout' && number > context.before.record,
   );
   if (expired) {

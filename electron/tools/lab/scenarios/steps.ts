@@ -22,8 +22,8 @@ export function step(text: string, expect: string, wanted: ExpectedOutcome = {})
     actor: asked.actor,
     expect,
     wanted: { outcome: 'ok', ...wanted },
-    async run({ session }) {
-      const record = await session.stepper.run(asked);
+    async run({ stepper }) {
+      const record = await stepper.run(asked);
       const skipped = record.skipped?.map(({ id }) => id) ?? [];
       return { seen: { ...record, skipped }, happened: record.message, sql: record.sql };
     },
@@ -142,14 +142,14 @@ function moveListener(
 }
 
 export function retireConnection(worker: ActorName): ScriptLine {
-  const pidOf = ({ session }: ScenarioContext) => session.stepper.state.actors[worker].pid;
+  const pidOf = ({ stepper }: ScenarioContext) => stepper.state.actors[worker].pid;
   const text = `Close ${worker}'s connection, as a pool does with an idle one`;
   return control(text, 'Its registration ends with it.', { listening: [] }, async (context) => {
     const pid = pidOf(context);
     const sql = `SELECT pg_terminate_backend(${pid})`;
     await context.script(sql);
     await context.until(`${worker}'s connection to end`, () => pidOf(context) !== pid);
-    const { listening } = context.session.stepper.state.actors[worker];
+    const { listening } = context.stepper.state.actors[worker];
     const happened = `Backend ${pid} has ended; ${worker} listens on ${count(listening.length, 'channel')}.`;
     return { seen: { listening }, happened, sql: [sql] };
   });

@@ -35,7 +35,7 @@ test.each(Object.keys(ENQUEUE))('browses what %s enqueued', async (name) => {
   expect(jobs.map(({ value }) => JSON.parse(value))).toEqual(MAILS.toReversed());
   expect(await list({ search: 'GRACE' })).toEqual([jobs[1]]);
   expect(await list({ search: jobs[2].id })).toEqual([jobs[2]]);
-  expect((await browser.detail(profile, jobs[0].id)).job).toEqual(jobs[0]);
+  expect(await browser.detail(profile, jobs[0].id)).toEqual(jobs[0]);
   expect((await browser.overview(profile)).queues).toMatchObject([
     { queue: 'mail', ready: { value: 3, kind: 'exact' } },
   ]);

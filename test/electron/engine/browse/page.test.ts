@@ -164,10 +164,9 @@ test('a detail has every field, whole; a list has a preview', async () => {
     `${JOBS}; INSERT INTO jobs (payload, note, created_at) VALUES ('${payload}', 'boom', '2024-05-01 12:00:00.123456+02')`,
     { fields: { value: 'j.payload', error: 'j.note', attempts: '3', createdAt: 'j.created_at', dueAt: "'infinity'" } },
   );
-  const { job, row } = await browser.detail(profile, '1');
+  const job = await browser.detail(profile, '1');
   expect(job).toMatchObject({ value: payload, valueIsJson: true, error: 'boom', attempts: '3', owner: null });
   expect(job).toMatchObject({ createdAt: '2024-05-01T10:00:00.123456Z', dueAt: 'infinity' });
-  expect(row.json).toContain('"note":"boom"');
   expect((await page()).jobs).toMatchObject([{ value: `${[...payload].slice(0, 120).join('')}…`, valueIsJson: false }]);
   expect(await browser.detail(profile, '2')).toBeNull();
   expect(await browser.detail(profile, 'abc')).toBeNull();

@@ -46,8 +46,8 @@ test.each([
     ['unknown', false],
     ['running', false],
   ]);
-  await watch.session.arm(true);
-  const run = (step, job) => watch.session.stepper.run({ actor: 'A', step, job });
+  await watch.stepper.arm(true);
+  const run = (step, job) => watch.stepper.run({ actor: 'A', step, job });
   expect(await run('claim', '1')).toMatchObject({ outcome: 'refused', message: expect.stringContaining('no zone') });
   expect(await run('release', '3')).toMatchObject({ outcome: 'refused' });
   await db.sql(insert(zone, "('pending', '0', NULL)"));

@@ -54,8 +54,8 @@ async function opened(changes = {}, options = {}) {
     CREATE TABLE lone_work (id bigint, lane text)`);
   const definition = definitionSchema.parse({ ...DEFINITION, ...changes });
   const watch = await watching(db, { queue: { table: undefined, channels: [], definition }, ...options });
-  await watch.session.arm(true);
-  return { db, ...watch, step: (step) => watch.session.stepper.run(step) };
+  await watch.stepper.arm(true);
+  return { db, ...watch, step: (step) => watch.stepper.run(step) };
 }
 
 test('a template finds its table, its variants and its channels', async () => {

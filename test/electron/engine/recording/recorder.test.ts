@@ -71,7 +71,7 @@ test('one begun in mid-session gives the same from then on, and says what it lac
   const worker = await startWorker(db, { rescans: false, name: 'mailer' });
   const watch = await watching(db, { intervals: { reconcileMs: 1000 } });
   const path = newPath();
-  await watch.session.recorder.start(path);
+  await watch.recorder.start(path);
   const jobs = await missWake(db, worker, watch);
   await watch.session.close();
 
@@ -90,7 +90,7 @@ test('one begun during an incident replays it, with the jobs that had finished b
   const incidents = ({ diagnosis }) => diagnosis.waits.incidents.map(({ code, jobs, to }) => ({ code, jobs, to }));
   await expect.poll(() => incidents(watch.session)).toEqual([{ code: 'missed-in-worker-gap', jobs, to: null }]);
   const path = newPath();
-  await watch.session.recorder.start(path);
+  await watch.recorder.start(path);
   await watch.session.close();
 
   const replay = await replayed(path);
@@ -113,7 +113,7 @@ test('one begun in mid-session keeps the earlier verdicts, and settles those tha
   await insert('silent', false);
   await watch.session.inspect();
   const path = newPath();
-  await watch.session.recorder.start(path);
+  await watch.recorder.start(path);
   await watch.verdict('welcome:silent@example.com');
   await watch.session.close();
 
@@ -219,7 +219,7 @@ test('one begun in mid-session knows a worker whose LISTEN is overwritten, and i
   worker.beatEvery(100);
   await until(() => watch.session.diagnosis.workers.connected[0].listeners.at(-1).heartbeats > 3);
   const path = newPath();
-  await watch.session.recorder.start(path);
+  await watch.recorder.start(path);
   await watch.session.close();
 
   const replay = await replayed(path);
@@ -235,9 +235,9 @@ test('one begun in mid-session knows a worker whose LISTEN is overwritten, and i
 
 test('a recording that was moved away still stops, and gives its size', async () => {
   const [path, moved] = [newPath(), newPath()];
-  const { session } = await watching(await ringingQueue(), { record: { path, values: false } });
+  const { recorder } = await watching(await ringingQueue(), { record: { path, values: false } });
   renameSync(path, moved);
-  expect(await session.recorder.stop()).toMatchObject({ failure: null, bytes: statSync(moved).size });
+  expect(await recorder.stop()).toMatchObject({ failure: null, bytes: statSync(moved).size });
   expect((await replayed(moved)).notice).toBeNull();
 });
 
@@ -309,9 +309,9 @@ test('a queue or a status that carries an address is a value, in a recording and
   const first = await watching(db, { record: { path: fromStart } });
   await diagnose(first.session, 0);
   await first.session.close();
-  const { session } = await watching(db);
+  const { session, recorder } = await watching(db);
   await diagnose(session, 0);
-  await session.recorder.start(midSession);
+  await recorder.start(midSession);
   const source = { state: session.state, info: session.info, endedAt: Date.now() };
   const report = (reveal) => buildReport(source, { format: 'markdown', reveal });
   expect(report({ values: true })).toContain('ann@');
@@ -358,7 +358,7 @@ test('a connection that is slow to log in does not stop the recording', async ()
   await until(() => answer !== null);
   // A transaction counts as stalled after a second.
   await db.sql('SELECT pg_sleep(1)');
-  const { session } = await watching(db, { record: { path: newPath(), values: false } });
+  const { session, recorder } = await watching(db, { record: { path: newPath(), values: false } });
   await diagnose(session, 0);
-  expect(session.recorder.status.failure).toBeNull();
+  expect(recorder.status.failure).toBeNull();
 });

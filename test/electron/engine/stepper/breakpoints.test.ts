@@ -15,9 +15,9 @@ import { until } from '../../../support/until.ts';
 async function tapped(options = {}) {
   const db = await ringingQueue();
   const watch = await stepping(db, options);
-  const tap = await Tap.start(watch.session, db.target);
-  onTestFinished(() => tap.close());
   const { breakpoints } = watch.stepper;
+  const tap = await Tap.start(watch.session, db.target, { breakpoints });
+  onTestFinished(() => tap.close());
   return {
     ...watch,
     db,
@@ -162,14 +162,14 @@ test('a claim that its worker gave up on never reaches the server', async () => 
 });
 
 test('a breakpoint needs arming and a tap', async () => {
-  const { session, run, connect, tap } = await tapped();
-  await session.arm(false);
+  const { stepper, run, connect, tap } = await tapped();
+  await stepper.arm(false);
   expect(await run('W break claim')).toMatchObject({
     outcome: 'refused',
     message: expect.stringContaining('not armed'),
   });
   await (await connect()).query(CLAIM);
-  await session.arm(true);
+  await stepper.arm(true);
   await tap.close();
   expect((await run('W break claim')).message).toContain('The tap is off');
 });
@@ -184,7 +184,7 @@ test('the countdown lets go, and removes the breakpoints', async () => {
 
 test.each([
   ['closing the tap', ({ tap }) => tap.close()],
-  ['disarming', ({ session }) => session.arm(false)],
+  ['disarming', ({ stepper }) => stepper.arm(false)],
   ['sleep', ({ session }) => session.suspend('The computer went to sleep.')],
 ])('%s lets go first', async (_, end) => {
   const t = await holdingLock();

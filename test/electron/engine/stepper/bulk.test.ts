@@ -85,15 +85,15 @@ test('it gives up when the server refuses job after job', async () => {
 });
 
 test('unarmed it only counts, and disarming stops it with a true account', async () => {
-  const { bulk, session, stepper, states } = await failedJobs(2_000);
-  await session.arm(false);
+  const { bulk, stepper, states } = await failedJobs(2_000);
+  await stepper.arm(false);
   const plan = await bulk.plan({ action: 'retry' });
   await expect(bulk.run(plan.id)).rejects.toThrow('not armed');
-  await session.arm(true);
+  await stepper.arm(true);
   const stop = stepper.subscribe(() => {
     if (!bulk.progress?.done) return;
     stop();
-    void session.arm(false);
+    void stepper.arm(false);
   });
   const { changed, stopped } = await bulk.run(plan.id);
   expect([changed, stopped]).toEqual([10, expect.stringContaining('1,990 jobs to go')]);
@@ -134,9 +134,9 @@ test('on pg-boss, one queue is cancelled and retried, and rung by its name', asy
     await boss.createQueue(name);
     await boss.insert(name, [{}, {}, { startAfter: '1 day' }]);
   }
-  const { session, changes } = await watchingLibrary(db, 'pg-boss');
-  await session.arm(true);
-  const { bulk } = session.stepper;
+  const { stepper, changes } = await watchingLibrary(db, 'pg-boss');
+  await stepper.arm(true);
+  const { bulk } = stepper;
   const act = async (action, filter) => (await bulk.run((await bulk.plan({ action, filter })).id)).changed;
   expect(await act('cancel', { queue: 'mail' })).toBe(3);
   expect(await act('retry', {})).toBe(0);

@@ -131,7 +131,7 @@ describe('a guess never costs data', () => {
   });
 
   test.each([
-    ['disarming', ({ session }) => session.arm(false).then(() => session.arm(true))],
+    ['disarming', ({ stepper }) => stepper.arm(false).then(() => stepper.arm(true))],
     ['a timeout', ({ record }) => record('timeout')],
     [
       'a lost connection',
@@ -328,9 +328,9 @@ test('jobs that are back with no hint are named after a disarm, until they are t
   await db.enqueue();
   const { run, session, stepper } = await stepping(db);
   await run('A claim');
-  await session.arm(false);
+  await stepper.arm(false);
   expect(stepper.state.stranded).toMatchObject({ code: 'may-be-stranded', offer: null });
-  await session.arm(true);
+  await stepper.arm(true);
   expect(stepper.state.stranded.offer.label).toBe('Ring again');
   await run('P insert');
   expect(stepper.state.stranded.offer).toBeNull();

@@ -16,10 +16,10 @@ const unlocked = async (db) =>
 test('unarmed, every step is refused and no connection is opened for it', async () => {
   const db = await ringingQueue();
   await db.enqueue();
-  const { session } = await watching(db);
+  const { stepper } = await watching(db);
   for (const actor of ACTORS) {
     for (const step of stepsOf(actor)) {
-      const record = await session.stepper.run({ actor, step, job: '1', confirmed: true });
+      const record = await stepper.run({ actor, step, job: '1', confirmed: true });
       expect(record).toMatchObject({ outcome: 'refused', message: 'Writes are not armed.', sql: [] });
     }
   }
@@ -28,7 +28,7 @@ test('unarmed, every step is refused and no connection is opened for it', async 
       "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE '%stepper%'",
     ),
   ).toEqual([]);
-  await expect((await watching(db, { passive: true })).session.arm(true)).rejects.toThrow('passive');
+  await expect((await watching(db, { passive: true })).stepper.arm(true)).rejects.toThrow('passive');
 });
 
 test('A holds job 1 while B skips it and takes job 2; nothing shows until they commit', async () => {
@@ -212,9 +212,9 @@ describe('a held claim ends by itself', () => {
   test.each(['disarm', 'suspend', 'close'])('on %s', async (how) => {
     const db = await ringingQueue();
     await db.enqueue();
-    const { run, session } = await stepping(db);
+    const { run, session, stepper } = await stepping(db);
     await run('A claim', 'A complete');
-    await (how === 'disarm' ? session.arm(false) : session[how]('asleep'));
+    await (how === 'disarm' ? stepper.arm(false) : session[how]('asleep'));
     expect([await states(db), await unlocked(db)]).toEqual([['ready'], ['1']]);
     expect(await run('A claim')).toMatchObject({ outcome: 'refused' });
   });

@@ -11,11 +11,11 @@ const SAMPLE = 'renderer/features/recording/missed-wake.jsonl';
 test('a recording made with values gives a report with no secret, unless it is revealed', async () => {
   const [db, secrets, folder] = [await createDatabase(), makeSecrets(), temporaryFolder()];
   const profile = await prepareSecrets(db, secrets);
-  const { session } = await watching(db, { queue: { table: undefined, channels: [], profile } });
+  const { session, recorder } = await watching(db, { queue: { table: undefined, channels: [], profile } });
   const recording = join(folder, 'night.jsonl');
-  await session.recorder.start(recording, { values: true });
+  await recorder.start(recording, { values: true });
   await plantSecrets(db, secrets, session);
-  await session.recorder.stop();
+  await recorder.stop();
   const write = async (name, ...flags) => {
     const { code, stderr } = await runCli(['report', recording, '--out', join(folder, name), ...flags]);
     const text = readFileSync(join(folder, name), 'utf8');

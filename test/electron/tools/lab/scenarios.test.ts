@@ -112,7 +112,7 @@ test('opening stops the worker and empties the queue', async () => {
   await lab.scenarios.open('case-1');
   expect(lab.status).toMatchObject({ listenerCut: false, worker: { state: 'stopped' } });
   expect(await lab.context.rows('SELECT id FROM jobs')).toEqual([]);
-  expect(session.armed).toBe(true);
+  expect(lab.context.stepper.armed).toBe(true);
 });
 
 test.each([
@@ -123,7 +123,7 @@ test.each([
 ])('closing %s half-way leaves a lab that works', async (name, through) => {
   await stepThrough(name, through);
   await lab.scenarios.close();
-  expect([open(), session.armed, lab.status.listenerCut]).toEqual([null, false, false]);
+  expect([open(), lab.context.stepper.armed, lab.status.listenerCut]).toEqual([null, false, false]);
   const left =
     await lab.context.rows(`SELECT relrowsecurity AS hides, has_table_privilege('app', oid, 'UPDATE') AS updates,
     (SELECT count(*) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'u') AS constraints
@@ -139,7 +139,7 @@ test('a measurement keeps the lab to itself, and one that is stopped has no resu
   lab.scenarios.pause();
   expect(await measured).toEqual([]);
   expect(lab.scenarios.state).toMatchObject({ progress: null, results: [] });
-  expect(session.armed).toBe(false);
+  expect(lab.context.stepper.armed).toBe(false);
 });
 
 test('the lab takes no session on another server', () => {
@@ -156,7 +156,7 @@ test('a scenario that is left until its transaction times out says so, and does 
   const { name } = SCENARIOS.find(({ script }) => script(['1', '2', '3', '4', '5'])[0].text === 'P insert');
   await lab.scenarios.open(name);
   await lab.scenarios.next();
-  await until(() => session.stepper.records.some(({ step }) => step === 'timeout'));
+  await until(() => lab.context.stepper.records.some(({ step }) => step === 'timeout'));
   lab.scenarios.play();
   await until(() => !open().playing);
   expect(open()).toMatchObject({ position: 2, verdict: 'differs' });

@@ -111,12 +111,12 @@ describe.each(cases(LIBRARIES))('%s', (_name, library) => {
     const job = await db.add();
     const contents = () => db.sql(`SELECT xmin, xmax, * FROM ${library.table}`);
     const before = await contents();
-    const { session, ledger } = await db.watch();
-    await session.arm(true).catch(() => {});
+    const { stepper, ledger } = await db.watch();
+    await stepper.arm(true).catch(() => {});
     const writes = ['insert', 'notify', 'claim', 'complete', 'fail', 'release', 'retry', 'drain'];
     for (const actor of ACTORS) {
       for (const step of stepsOf(actor).filter((each) => writes.includes(each))) {
-        const record = await session.stepper.run({ actor, step, job, confirmed: true });
+        const record = await stepper.run({ actor, step, job, confirmed: true });
         expect(record).toMatchObject({ step, outcome: 'refused', sql: [] });
       }
     }
