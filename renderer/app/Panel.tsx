@@ -72,7 +72,12 @@ export function Panel({ frame }: { frame: Frame }) {
   }
 
   return (
-    <div className="panel" role="none" style={active && { height }} onKeyDown={leave}>
+    <div
+      className={height === usualHeight ? 'panel usual' : 'panel'}
+      role="none"
+      style={active && { height }}
+      onKeyDown={leave}
+    >
       {active && (
         <Splitter
           label="Resize the panel"

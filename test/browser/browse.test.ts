@@ -44,6 +44,16 @@ async function browsing(url) {
   };
 }
 
+test('each heading stands over its column, apart from the next, and stays while the list scrolls', async () => {
+  const { grid, ids } = await browsing((await queueOf(100)).url);
+  await ids.last().scrollIntoViewIfNeeded();
+  const box = (role, name) => grid.locator(`[role=${role}].job-${name}`).first().boundingBox();
+  const [wait, value] = [await box('columnheader', 'wait'), await box('columnheader', 'value')];
+  expect([wait.x, value.x]).toEqual([(await box('gridcell', 'wait')).x, (await box('gridcell', 'value')).x]);
+  expect(value.x - wait.x - wait.width).toBeGreaterThanOrEqual(16);
+  await expect(grid.locator('.job-head')).toBeInViewport();
+});
+
 /** Row security makes each row take the browsing connection a millisecond, and no other connection any time. */
 async function slowSearch() {
   const database = await queueOf(100_000);

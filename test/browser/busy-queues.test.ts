@@ -59,6 +59,11 @@ test('a stuck queue among busy ones shows its jobs and their cause with no click
     expect((await page.locator('.ledger').boundingBox()).height, name).toBeGreaterThanOrEqual(768 / 2);
   }
 
+  await button('Record…').click();
+  await button('Start recording').click();
+  await expect(page.getByRole('region', { name: 'Recorder' })).toBeVisible();
+  expect((await page.locator('.ledger').boundingBox()).height, 'under a second bar').toBeGreaterThanOrEqual(768 / 2);
+
   await tab('Workers').click();
   await expect(panel.getByRole('table', { name: 'Workers' }).getByRole('row', { name: 'emails' })).toContainText(
     '1 reconnect',
