@@ -44,11 +44,14 @@ export function causeOf(error: unknown): string {
     return `a function raised "${messageOf(error)}"`;
   if (codeOf(error)?.startsWith('ERR_SSL_')) return (error as { reason?: string }).reason ?? messageOf(error);
   if (codeOf(error) === 'ECONNREFUSED') return 'the connection was refused';
-  if (codeOf(error) === 'ECONNRESET' || codeOf(error) === 'EPIPE') return 'the connection was reset';
-  return messageOf(error).replace(
-    /^Connection terminated unexpectedly$/,
-    'the connection was closed from the other end',
-  );
+  if (!wasDropped(error)) return messageOf(error);
+  return codeOf(error) ? 'the connection was reset' : 'the connection was closed from the other end';
+}
+
+/** The other end closed the connection, and gave no reason. */
+export function wasDropped(error: unknown): boolean {
+  const code = codeOf(error);
+  return code === 'ECONNRESET' || code === 'EPIPE' || messageOf(error) === 'Connection terminated unexpectedly';
 }
 
 export function explainConnectFailure(error: unknown, target: Target): UserError {

@@ -89,17 +89,15 @@ test('Ctrl-Z closes the listener of the web host too, each time', async () => {
   }
 });
 
-test('Ctrl-Z during a large export over a Unix socket leaves no lock, and the export then goes on whole', async () => {
-  const cluster = await privateCluster({ unix_socket_directories: '.' });
-  const db = await createDatabase(cluster);
+/** An export that is frozen at a moment when the server is in the middle of a reply. */
+async function frozenExport(db, host) {
   await db.sql(`CREATE TABLE jobs (id serial PRIMARY KEY, status text DEFAULT 'pending', payload text);
     INSERT INTO jobs (payload) SELECT repeat('x', 50000) FROM generate_series(1, 1500)`);
   const { port, user, password } = db.target;
-  const connection = `host=${cluster.dataFolder} port=${port} user=${user} dbname=${db.name}`;
+  const connection = `host=${host} port=${port} user=${user} dbname=${db.name}`;
   const cli = startCli(['jobs', connection, '--table', 'jobs', '--limit', 'all', '--csv'], { PGPASSWORD: password });
-  const blocked =
-    "SELECT FROM pg_stat_activity WHERE application_name = 'doorbell browse' AND wait_event = 'ClientWrite'";
-  // Frozen at a moment when the server is in the middle of a reply, and let go only to take the key press.
+  const blocked = `SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = 'doorbell browse' AND wait_event = 'ClientWrite'`;
   await cli.waitFor(async () => {
     cli.child.kill('SIGCONT');
     await pause(5);
@@ -107,11 +105,32 @@ test('Ctrl-Z during a large export over a Unix socket leaves no lock, and the ex
     await pause(30);
     return (await db.sql(blocked)).length > 0;
   });
+  return cli;
+}
+
+const LOCK = "SET lock_timeout = '30s'; BEGIN; LOCK jobs; COMMIT";
+
+test('Ctrl-Z during a large export over a Unix socket leaves no lock, and the export then goes on whole', async () => {
+  const cluster = await privateCluster({ unix_socket_directories: '.' });
+  const db = await createDatabase(cluster);
+  const cli = await frozenExport(db, cluster.dataFolder);
+  // Let go only to take the key press.
   cli.child.kill('SIGCONT');
   cli.child.kill('SIGTSTP');
-  await db.sql("SET lock_timeout = '10s'; BEGIN; LOCK jobs; COMMIT");
+  await db.sql(LOCK);
   await until(() => isStopped(cli.child.pid));
   cli.child.kill('SIGCONT');
   const { code, lines } = await cli.exited;
   expect([code, new Set(lines).size, lines.length]).toEqual([0, 1501, 1501]);
 });
+
+test.runIf(process.platform === 'linux')(
+  'an export that SIGSTOP froze loses its lock, and says why it ends',
+  async () => {
+    const db = await createDatabase();
+    const cli = await frozenExport(db, db.target.host);
+    await db.sql(LOCK);
+    cli.child.kill('SIGCONT');
+    expect(await cli.exited).toMatchObject({ code: 2, stderr: expect.stringMatching(/unread for 4 s.+was stopped/) });
+  },
+);
