@@ -134,7 +134,7 @@ test('a folder gets a new compressed file at each start and each day, and each o
   const db = await ringingQueue();
   const record = { path: temporaryFolder(), values: false };
   const watch = await watching(db, { record });
-  const { recorder } = watch.session;
+  const { recorder } = watch;
   await watch.verdict((await db.enqueue())[0]);
   vi.setSystemTime(new Date('2030-05-02T00:00:00Z'));
   await until(() => recorder.status.path.includes('2030-05-02'));
@@ -185,7 +185,7 @@ test.each([
   await db.enqueue(2);
   await db.sql("INSERT INTO jobs (state) VALUES ('done')");
   const watch = await watching(db);
-  const { diagnosis, recorder } = watch.session;
+  const { diagnosis } = watch.session;
   const pool = await db.connect();
   const mailer = await db.connect({ application_name: 'mailer' });
   // Its hint reaches nobody, so it does not explain the claim that follows.
@@ -196,7 +196,7 @@ test.each([
   await pool.end();
   await judged(watch);
   const path = newPath();
-  await recorder.start(path);
+  await watch.recorder.start(path);
   await judged(watch);
   await watch.session.close();
 
