@@ -1,4 +1,5 @@
 // One store for each session: the last frame received, and the view (ranges, filter, selection) asked of the next.
+
 import { createContext, use } from 'react';
 import { createStore, useStore } from 'zustand';
 import { shallow } from 'zustand/shallow';
@@ -9,15 +10,14 @@ import type { Reply } from '../../shared/contract/requests.ts';
 import { applyStepperUpdate, type StepperView } from '../../shared/contract/stepper.ts';
 import type { TapView } from '../../shared/contract/tap.ts';
 import type { CheckResult } from '../../shared/findings/finding.ts';
+import type { Range } from '../../shared/view/lists.ts';
 import { request } from '../transport/client.ts';
 import { remembered } from './remembered.ts';
-
-export type Range = View['ranges'][Column];
 
 export type Screen = 'ledger' | 'history' | 'jobs';
 export type PanelTab = 'details' | 'timeline' | 'findings' | 'workers' | 'stepper' | 'lab';
 
-export interface SessionState {
+export interface SessionUiState {
   frame: Frame | null;
   view: View;
   screen: Screen;
@@ -47,7 +47,7 @@ export interface SessionState {
 }
 
 /** What a reload brings back. */
-const placeOf = ({ screen, panel, dismissed, view: { filter, queue } }: SessionState) => ({
+const placeOf = ({ screen, panel, dismissed, view: { filter, queue } }: SessionUiState) => ({
   screen,
   panel,
   dismissed,
@@ -60,7 +60,7 @@ function createSession(sessionId: string) {
   const memory = remembered<Place>(`session.${sessionId}`);
   const before = memory.read();
   const following: Range = { from: 'follow', count: 60 };
-  const store = createStore<SessionState>(() => ({
+  const store = createStore<SessionUiState>(() => ({
     frame: null,
     view: {
       revision: 0,
@@ -195,11 +195,11 @@ function createSession(sessionId: string) {
   };
 }
 
-export type Session = ReturnType<typeof createSession>;
+export type SessionStore = ReturnType<typeof createSession>;
 
-const sessions = new Map<string, Session>();
+const sessions = new Map<string, SessionStore>();
 
-export function sessionFor(sessionId: string): Session {
+export function sessionFor(sessionId: string): SessionStore {
   const session = sessions.get(sessionId) ?? createSession(sessionId);
   sessions.set(sessionId, session);
   return session;
@@ -211,25 +211,25 @@ export function forgetSessionsExcept(open: string[]) {
   for (const sessionId of sessions.keys()) if (!open.includes(sessionId)) sessions.delete(sessionId);
 }
 
-export const SessionContext = createContext<Session | null>(null);
+export const SessionContext = createContext<SessionStore | null>(null);
 
-export function useSession(): Session {
+export function useSession(): SessionStore {
   const session = use(SessionContext);
   if (!session) throw new Error('This view belongs inside a session.');
   return session;
 }
 
 /** For something that each session has one of, made on first use. */
-export function perSession<Value>(create: (session: Session) => Value) {
-  const values = new WeakMap<Session, Value>();
-  return (session: Session): Value => {
+export function perSession<Value>(create: (session: SessionStore) => Value) {
+  const values = new WeakMap<SessionStore, Value>();
+  return (session: SessionStore): Value => {
     const value = values.get(session) ?? create(session);
     values.set(session, value);
     return value;
   };
 }
 
-export function useSessionState<Value>(select: (state: SessionState) => Value): Value {
+export function useSessionState<Value>(select: (state: SessionUiState) => Value): Value {
   return useStore(useSession().store, select);
 }
 

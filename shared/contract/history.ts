@@ -115,7 +115,7 @@ const moment = z.number().min(0).max(Date.UTC(9000));
 export const timeRangeSchema = z.object({ from: moment, to: moment.nullable() });
 export type TimeRange = z.infer<typeof timeRangeSchema>;
 
-export const historyRangeSchema = z.union([z.object({ lastMs: moment.positive() }), timeRangeSchema]);
+const historyRangeSchema = z.union([z.object({ lastMs: moment.positive() }), timeRangeSchema]);
 export type HistoryRange = z.infer<typeof historyRangeSchema>;
 
 export const historyRequestSchemas = {

@@ -18,7 +18,7 @@ export interface RowHistory {
 }
 
 /** A due time this far after the creation time was set on purpose. */
-export const DELAYED_MS = 500;
+const DELAYED_MS = 500;
 const KEPT = 1_000;
 
 /** Remembers how far each inspection could see. Forgetting any of it only ever leads to `unknown`. */

@@ -25,7 +25,7 @@ export interface Replayed {
 
 export async function replayInto(
   state: SessionState,
-  source: Source,
+  source: ReplaySource,
   { label = labelOf(source), signal, onChanges, onProgress }: ReplayOptions = {},
 ): Promise<Replayed> {
   const recording = await readRecording(source, label);
@@ -52,7 +52,7 @@ export async function replayInto(
   return { header, notice, endedAt };
 }
 
-export type Source = string | AsyncIterable<Uint8Array>;
+export type ReplaySource = string | AsyncIterable<Uint8Array>;
 
 export interface Recording {
   header: Header;
@@ -67,11 +67,11 @@ export interface Recording {
 const NEWLINE = 0x0a;
 const GZIP_FIRST_BYTE = 0x1f;
 
-function labelOf(source: Source): string {
+function labelOf(source: ReplaySource): string {
   return typeof source === 'string' ? source : 'The file';
 }
 
-export async function readRecording(source: Source, label = labelOf(source)): Promise<Recording> {
+export async function readRecording(source: ReplaySource, label = labelOf(source)): Promise<Recording> {
   const decoder = new Decoder(label);
   let bytesRead = 0;
 
@@ -121,7 +121,11 @@ export async function readRecording(source: Source, label = labelOf(source)): Pr
 }
 
 /** Decompressed, if it starts as gzip does. The name may have been changed, or be unknown. */
-async function* chunksOf(source: Source, label: string, onRead: (bytes: number) => void): AsyncGenerator<Uint8Array> {
+async function* chunksOf(
+  source: ReplaySource,
+  label: string,
+  onRead: (bytes: number) => void,
+): AsyncGenerator<Uint8Array> {
   const stored = (typeof source === 'string' ? createReadStream(source) : source)[Symbol.asyncIterator]();
   async function* from(first: IteratorResult<Uint8Array>) {
     for (let next = first; !next.done; next = await stored.next()) {

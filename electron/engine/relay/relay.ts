@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import type { Address } from '../connect/strings/addresses.ts';
 import type { Target } from '../connect/target.ts';
 import { CLEAR, type Conditions, Pipe } from './pipe.ts';
 
@@ -91,11 +92,6 @@ export class Relay {
     this.#links.add(link);
     void link.closed.then(() => this.#links.delete(link));
   }
-}
-
-export interface Address {
-  host: string;
-  port: number;
 }
 
 export interface LinkConditions {

@@ -50,14 +50,14 @@ export function notifyOfFindings(window: BrowserWindow, workspace: Workspace): v
 /** A finding that only takes in more jobs has not begun again. */
 function onFindingBegun({ session }: LiveTab, listener: (finding: Finding) => void): void {
   const known = new Map<string, number>();
-  const look = () => {
+  const notifyOfNew = () => {
     for (const finding of session.diagnosis.findings.list) {
       if (finding.active && known.get(finding.key) !== finding.occurrences) listener(finding);
       known.set(finding.key, finding.occurrences);
     }
   };
-  look();
+  notifyOfNew();
   session.subscribe((changes) => {
-    if (changes.some(({ type }) => type === 'finding')) look();
+    if (changes.some(({ type }) => type === 'finding')) notifyOfNew();
   });
 }

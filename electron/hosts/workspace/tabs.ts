@@ -10,7 +10,7 @@ import { describeTarget } from '../../engine/connect/target.ts';
 import { explainConnectFailure } from '../../engine/postgres/errors.ts';
 import { ON_DEMAND_IDLE_MS, QueryConnection } from '../../engine/postgres/query-connection.ts';
 import type { Recorder } from '../../engine/recording/recorder.ts';
-import { replayInto } from '../../engine/recording/replay.ts';
+import { type ReplaySource, replayInto } from '../../engine/recording/replay.ts';
 import type { SessionOptions } from '../../engine/session/options.ts';
 import type { Session } from '../../engine/session/session.ts';
 import type { Stepper } from '../../engine/stepper/stepper.ts';
@@ -80,8 +80,6 @@ export interface ReplayTab {
   info: SessionInfo;
   view: ReplayView;
 }
-
-export type ReplaySource = string | AsyncIterable<Uint8Array>;
 
 export async function readReplay(source: ReplaySource, name: string, signal: AbortSignal): Promise<ReplayTab> {
   const state = new SessionState();

@@ -11,6 +11,7 @@ import { JobBrowser } from '../../engine/browse/job-browser.ts';
 import { describeTarget, type Environment, namesDatabase, resolveTarget } from '../../engine/connect/target.ts';
 import type { QueryConnection } from '../../engine/postgres/query-connection.ts';
 import { Recorder, type RecordOptions } from '../../engine/recording/recorder.ts';
+import type { ReplaySource } from '../../engine/recording/replay.ts';
 import type { QueueRequest, SessionOptions } from '../../engine/session/options.ts';
 import { Session } from '../../engine/session/session.ts';
 import type { Keychain } from '../../engine/settings/connection-store.ts';
@@ -22,15 +23,7 @@ import { Lab } from '../../tools/lab/lab.ts';
 import { armWrites, checkProduction } from '../open-session.ts';
 import { Connector, type ConnectRequest, HostKeyQuestions, ProfileConsent } from './connector.ts';
 import { SavedConnections } from './saved-connections.ts';
-import {
-  type LiveTab,
-  openPendingTab,
-  type PendingTab,
-  type ReplaySource,
-  type ReplayTab,
-  readReplay,
-  type Tab,
-} from './tabs.ts';
+import { type LiveTab, openPendingTab, type PendingTab, type ReplayTab, readReplay, type Tab } from './tabs.ts';
 import { TapSwitch } from './tap-switch.ts';
 
 type TabDetails = Pick<LiveTab, 'title' | keyof typeof UNLABELLED>;

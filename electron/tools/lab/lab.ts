@@ -120,7 +120,7 @@ export class Lab {
       if (this.#stopped) throw new UserError('The lab has stopped; open a new one.');
       if (!stillWanted()) return;
       this.#last = { action, ...(await this.#perform(action)), at: Date.now() };
-      this.#directOutage(action);
+      this.#updateOutage(action);
       this.#announce();
     });
   }
@@ -217,7 +217,7 @@ export class Lab {
     this.#tapped = null;
   }
 
-  #directOutage(action: LabAction): void {
+  #updateOutage(action: LabAction): void {
     const { isRunning, forgetsToRescan } = this.#worker;
     if (!(isRunning && forgetsToRescan && this.#workerRelay.isRefusing)) this.#endOutage();
     else if (this.#outage) this.#outage.note(action);

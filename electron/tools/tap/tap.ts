@@ -36,7 +36,7 @@ export interface TapOptions {
   breakpoints?: Breakpoints | undefined;
 }
 
-const SLOW_LOOK_MS = 500;
+const SLOW_FETCH_MS = 500;
 const REMEMBERED_STATEMENTS = 500;
 const LONGEST_REMEMBERED = 16_000;
 const START_UP_MS = 30_000;
@@ -66,8 +66,8 @@ export class Tap {
   /** Workers send the same few statements again and again. */
   readonly #classified = new Map<string, ParsedStatement[]>();
   readonly #slowFetchTimer = setInterval(() => {
-    for (const { conversation } of this.#links.values()) conversation.reportSlowFetches(now() - SLOW_LOOK_MS);
-  }, SLOW_LOOK_MS);
+    for (const { conversation } of this.#links.values()) conversation.reportSlowFetches(now() - SLOW_FETCH_MS);
+  }, SLOW_FETCH_MS);
   #refusing = false;
   #isSuspended = false;
 

@@ -4,7 +4,7 @@ import { createStore, useStore } from 'zustand';
 import type { JobFilter, SearchProgress } from '../../../shared/contract/browse.ts';
 import type { Output, Reply } from '../../../shared/contract/requests.ts';
 import { remembered } from '../../store/remembered.ts';
-import { perSession, type Session, useSession } from '../../store/session.ts';
+import { perSession, type SessionStore, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
 const PAGE_ROWS = 100;
@@ -36,7 +36,7 @@ const filterOf = (draft: JobFilter): JobFilter => ({ ...draft, search: draft.sea
 
 export const isNarrowed = (filter: JobFilter) => Object.values(filter).some((value) => value !== undefined);
 
-export function createBrowse({ sessionId }: Session, purpose: 'list' | 'history' = 'list') {
+export function createBrowse({ sessionId }: SessionStore, purpose: 'list' | 'history' = 'list') {
   const draft = remembered<JobFilter>(`jobs.${purpose}.${sessionId}`);
   const store = createStore<BrowseState>(() => ({
     draft: draft.read() ?? {},

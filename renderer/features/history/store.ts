@@ -10,7 +10,7 @@ import type {
 } from '../../../shared/contract/history.ts';
 import { needsRecording } from '../../../shared/history/notes.ts';
 import type { Incident } from '../../../shared/waits/wait.ts';
-import { perSession, type Session, useSession } from '../../store/session.ts';
+import { perSession, type SessionStore, useSession } from '../../store/session.ts';
 import { request, subscribe } from '../../transport/client.ts';
 
 const MINUTE = 60_000;
@@ -42,7 +42,7 @@ interface HistoryState {
   selected: Selection | null;
 }
 
-function createHistory({ sessionId, store: session }: Session) {
+function createHistory({ sessionId, store: session }: SessionStore) {
   const isReplay = Boolean(session.getState().frame?.replay);
   const store = createStore<HistoryState>(() => ({
     range: { lastMs: (isReplay ? 7 : 1) * 24 * 60 * MINUTE },

@@ -25,7 +25,7 @@ const usePlaces = create(() => memory.read() ?? {});
 usePlaces.subscribe(memory.write);
 
 /** Where the reader is in the lab. It outlasts a look at another tab, and a reload. */
-export function useLab() {
+function useLab() {
   const { sessionId } = useSession();
   const place = usePlaces((places) => places[sessionId] ?? START);
   return {

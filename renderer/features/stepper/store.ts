@@ -5,7 +5,7 @@ import type { BreakpointStep } from '../../../shared/steps/breakpoints.ts';
 import type { InsertColumn, StepRecord } from '../../../shared/steps/state.ts';
 import type { Step } from '../../../shared/steps/step.ts';
 import { useApp } from '../../store/app.ts';
-import { perSession, type Session, useSession } from '../../store/session.ts';
+import { perSession, type SessionStore, useSession } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 
 export type Form =
@@ -25,7 +25,7 @@ interface StepperStoreState {
   side: 'run' | 'breakpoints' | null;
 }
 
-function createStepper({ sessionId, store: sessionStore }: Session) {
+function createStepper({ sessionId, store: sessionStore }: SessionStore) {
   const store = createStore<StepperStoreState>(() => ({
     form: null,
     error: null,

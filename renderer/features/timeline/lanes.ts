@@ -28,7 +28,7 @@ export interface Lane {
   droppedUntil?: number | null;
 }
 
-export const LANE_HEIGHT = 16;
+const LANE_HEIGHT = 16;
 const PLOT_HEIGHT = 48;
 const WORKER_BASES = {
   observed: 'Observed: its times are exact.',

@@ -2,6 +2,7 @@ import { connect } from 'node:net';
 import { posix } from 'node:path';
 import { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type ClientCallback } from 'ssh2';
+import type { Address } from '../strings/addresses.ts';
 import { explainForwardFailure, explainLoginFailure, explainUnsupportedLogin, printable } from './failures.ts';
 import type { Hop } from './hops.ts';
 import type { HostKeys } from './host-keys.ts';
@@ -42,11 +43,6 @@ export class ChannelStream extends Duplex {
     this.#channel.resume().destroy();
     done(error);
   }
-}
-
-export interface Address {
-  host: string;
-  port: number;
 }
 
 interface ConnectionOptions {

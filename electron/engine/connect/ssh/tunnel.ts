@@ -1,6 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { UserError } from '../../../../shared/user-error.ts';
-import type { Address, SshConnection } from './connection.ts';
+import type { Address } from '../strings/addresses.ts';
+import type { SshConnection } from './connection.ts';
 import { type Hop, hopsTo } from './hops.ts';
 import { HostKeys, type Trust, UnknownKey } from './host-keys.ts';
 

@@ -44,7 +44,7 @@ export function ledgerRow(
   wanted: { state: RowState; next?: Next; wake?: Wake },
   expect: string,
 ): ScriptLine {
-  const look: ScriptLine['run'] = async ({ session }) => {
+  const observe: ScriptLine['run'] = async ({ session }) => {
     await session.inspect([id]);
     const row = session.ledger.rows.get(id);
     if (!row) return { seen: {}, happened: `The ledger has no job ${id}.` };
@@ -55,7 +55,7 @@ export function ledgerRow(
       happened: `Job ${id} is ${fact.state}. Next action: ${decision.next} (${decision.reason}).${wake}`,
     };
   };
-  return check(`Look at job ${id} in the ledger`, expect, wanted, look, true);
+  return check(`Look at job ${id} in the ledger`, expect, wanted, observe, true);
 }
 
 export function ledgerLacks(id: string, expect: string): ScriptLine {
@@ -77,18 +77,18 @@ export function ledgerHint(
   wanted: { payload: string; outcome?: HintOutcome; key?: null },
   expect: string,
 ): ScriptLine {
-  const look: ScriptLine['run'] = ({ session, before }) => {
+  const observe: ScriptLine['run'] = ({ session, before }) => {
     const { hints } = session.ledger;
     const hint = hints.at(before.hints - hints.dropped + nth - 1);
     if (!hint) return { seen: {}, happened: 'Doorbell has not received it.' };
     const names = hint.key === null ? 'names no row' : `names job ${hint.key}`;
     return { seen: hint, happened: `The hint ${names}, and its outcome is ${hint.outcome}.` };
   };
-  return check('Look at the hint in the ledger', expect, wanted, look, true);
+  return check('Look at the hint in the ledger', expect, wanted, observe, true);
 }
 
 export function inspectedAfterRegistering(expect: string): ScriptLine {
-  const look: ScriptLine['run'] = ({ session }) => {
+  const observe: ScriptLine['run'] = ({ session }) => {
     const { gaps, inspection } = session.ledger;
     const inOrder = (inspection?.startedSeq ?? 0) > (gaps.at(-1)?.toSeq ?? Number.POSITIVE_INFINITY);
     return {
@@ -96,13 +96,13 @@ export function inspectedAfterRegistering(expect: string): ScriptLine {
       happened: `Its inspection began ${inOrder ? 'after' : 'before'} its LISTEN committed.`,
     };
   };
-  return check("Look at the order of Doorbell's own start-up", expect, { inOrder: true }, look);
+  return check("Look at the order of Doorbell's own start-up", expect, { inOrder: true }, observe);
 }
 
 export function resolvedAs(disposition: ProducerDisposition, expect: string): ScriptLine {
-  const look: ScriptLine['run'] = ({ stepper, before }) => {
+  const observe: ScriptLine['run'] = ({ stepper, before }) => {
     const record = stepper.records.find(({ step, number }) => step === 'resolve' && number > before.record);
     return { seen: record ?? {}, happened: record?.message ?? 'It is still unknown.', sql: record?.sql };
   };
-  return check('Wait for evidence of how the commit ended', expect, { disposition }, look, true);
+  return check('Wait for evidence of how the commit ended', expect, { disposition }, observe, true);
 }

@@ -13,7 +13,7 @@ export const FENCE_CHANNEL = 'lab_fence';
 export const POLICY = 'own_tenant';
 export const CONSTRAINT = 'one_of_each';
 
-const LOOK_AGAIN_MS = 5;
+const POLL_MS = 5;
 const UNDO_SET_UP = `DELETE FROM ${TABLE};
 ALTER TABLE ${TABLE} DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY, DROP CONSTRAINT IF EXISTS ${CONSTRAINT};
 DROP POLICY IF EXISTS ${POLICY} ON ${TABLE};
@@ -70,12 +70,12 @@ export class ScenarioContext {
   }
 
   /** Polls until `isDone` or the timeout, and returns the last value. */
-  async watch<Seen>(look: () => Seen | Promise<Seen>, isDone: (seen: Seen) => boolean): Promise<Seen> {
+  async watch<Seen>(read: () => Seen | Promise<Seen>, isDone: (seen: Seen) => boolean): Promise<Seen> {
     const deadline = performance.now() + this.patienceMs;
     for (;;) {
-      const seen = await look();
+      const seen = await read();
       if (isDone(seen) || performance.now() > deadline) return seen;
-      await sleep(LOOK_AGAIN_MS, null, { signal: this.#lifetime.signal });
+      await sleep(POLL_MS, null, { signal: this.#lifetime.signal });
     }
   }
 
