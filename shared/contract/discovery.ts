@@ -10,7 +10,7 @@ export interface FoundQueue {
   table: string;
   channels: string[];
   cautions: string[];
-  /** Why it may be no queue. Such tables are listed only where no queue is found. */
+  /** Why it may be no queue. Such tables are listed after the queues. */
   doubt?: string;
   /** How a hand-made table is read, where it was named. */
   reasons?: Reason[];

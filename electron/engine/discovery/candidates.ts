@@ -2,8 +2,10 @@
 import type { Trigger } from '../../../shared/evidence/survey.ts';
 import type { TextRow } from '../postgres/connection.ts';
 import type { Installation } from '../profiles/find-table.ts';
+import { claimsIn, isUpperBound } from './claims.ts';
 import { guessColumns, isNamedFor } from './column-roles.ts';
-import type { TableColumn } from './table-shape.ts';
+import { tokensOf } from './sql-terms.ts';
+import { POSSIBLE_CLAIMS, type TableColumn } from './table-shape.ts';
 import { firesOnDelete, insertChannels, TRIGGERS, toTrigger } from './triggers.ts';
 import { plainWord, snakeCase } from './words.ts';
 
@@ -14,6 +16,10 @@ export interface SurveyedTable {
   ofExtension: boolean;
   /** It has a partial index that is not unique, as a queue has for its waiting rows. */
   hasPartialIndex: boolean;
+  /** Nearly every row that was inserted has been changed or deleted, by the server's counts. */
+  turnsOver: boolean;
+  /** A session or a function takes its rows as workers do. */
+  isClaimed: boolean;
   /** Of an enum, only that it is one: `labels` is empty. */
   columns: Pick<TableColumn, 'name' | 'type' | 'labels' | 'nullable'>[];
   /** Those that NOTIFY on insert, its partitions' too. A change feed reports deletes as well, which wake no worker. */
@@ -25,32 +31,59 @@ const TABLES = `
   SELECT c.oid, n.nspname AS schema, c.relname AS name,
     has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
     c.oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e') AS extension,
-    c.oid IN (SELECT indrelid FROM pg_index WHERE indpred IS NOT NULL AND NOT indisunique) AS partial,
+    c.oid IN (SELECT indrelid FROM pg_index WHERE indpred IS NOT NULL AND NOT indisunique) AS partial, c.relnamespace AS namespace,
+    pg_stat_get_tuples_inserted(c.oid) >= 30 AND pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)
+      >= 0.8 * pg_stat_get_tuples_inserted(c.oid) AS turnover,
     json_agg(json_build_array(a.attname, base.typname, base.typtype = 'e', a.attnotnull) ORDER BY a.attnum) AS columns
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
   JOIN pg_type own ON own.oid = a.atttypid JOIN pg_type base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
   WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
     AND n.nspname !~ '^(pg_|information_schema$)'
-  GROUP BY c.oid, c.relname, n.oid, n.nspname`;
+  GROUP BY c.oid, c.relname, c.relnamespace, n.oid, n.nspname`;
 
 const NOTIFY_TRIGGERS = `${TRIGGERS} AND p.prosrc ILIKE '%notify%' ORDER BY c.relispartition, t.tgrelid, t.tgname`;
 
 /** Every table that is no partition. They read the catalog alone, so they wait for no lock. */
-export const TABLE_SURVEY = [{ text: TABLES }, { text: NOTIFY_TRIGGERS }];
+export const TABLE_SURVEY = [
+  { text: TABLES },
+  { text: NOTIFY_TRIGGERS },
+  { text: `SELECT * FROM (${POSSIBLE_CLAIMS}) claims WHERE text ~* 'skip[[:space:]]+locked|try_advisory' LIMIT 200` },
+];
 
-export function surveyedTables(tableRows: TextRow[] = [], triggerRows: TextRow[] = []): SurveyedTable[] {
+/** A clean-up may skip locked rows too, but it deletes those that are old. */
+function isClaimedIn(text: string, table: string, columns: SurveyedTable['columns']): boolean {
+  const names = columns.map(({ name }) => name);
+  const isAged = (name: string) => columns.some((column) => column.name === name && !isNamedFor('dueAt', column));
+  return claimsIn(text, table, names, ['id']).some(
+    ({ deletes, branches }) => !deletes || !branches.flat().some((test) => isUpperBound(test) && isAged(test.column)),
+  );
+}
+
+export function surveyedTables([tableRows = [], triggerRows = [], claimRows = []]: TextRow[][]): SurveyedTable[] {
   const tables = new Map<unknown, SurveyedTable>();
-  for (const { oid, schema, name, readable, extension, partial, columns } of tableRows) {
-    tables.set(oid, {
-      schema: schema as string,
-      name: name as string,
-      readable: readable === 't',
-      ofExtension: extension === 't',
-      hasPartialIndex: partial === 't',
-      columns: (JSON.parse(columns as string) as [string, string, boolean, boolean][]).map(
-        ([column, type, isEnum, required]) => ({ name: column, type, labels: isEnum ? [] : null, nullable: !required }),
+  const statements = claimRows.map(({ text, namespace }) => ({
+    text: text as string,
+    namespace,
+    words: new Set(tokensOf(text as string)),
+  }));
+  for (const row of tableRows) {
+    const name = row.name as string;
+    const columns = (JSON.parse(row.columns as string) as [string, string, boolean, boolean][]).map(
+      ([column, type, isEnum, required]) => ({ name: column, type, labels: isEnum ? [] : null, nullable: !required }),
+    );
+    tables.set(row.oid, {
+      schema: row.schema as string,
+      name,
+      readable: row.readable === 't',
+      ofExtension: row.extension === 't',
+      hasPartialIndex: row.partial === 't',
+      turnsOver: row.turnover === 't',
+      isClaimed: statements.some(
+        ({ text, namespace, words }) =>
+          words.has(name) && (namespace ?? row.namespace) === row.namespace && isClaimedIn(text, name, columns),
       ),
+      columns,
       notifyTriggers: [],
     });
   }
@@ -74,7 +107,8 @@ const COPY_NAME =
   /(^|_)((failed|dead|archived|completed|finished)_|(archive|archived|history|log|audit|backup|bak|old|dlq|dead|failed|dead_letter)s?(_?\d+)*$)/;
 const RECORD_NAME = /(user|account|customer|member|order|product|invoice|subscription|post|comment|session|network)s?$/;
 /** A job board, a to-do list, or a login that counts attempts and locks. */
-const HUMAN_COLUMN = /^(.*title|description|salary|assignee.*|assignedto.*|username|.*password.*)$/;
+const HUMAN_COLUMN =
+  /^(.*title|description|salary|assignee.*|assignedto.*|username|(sender|author|conversation|chat|room)id|.*password.*)$/;
 const HUMAN_DATE = /^(due.*|scheduled.*)$/;
 const BOOKKEEPING = /^(updated|modified|priority)/;
 const ARGUMENTS = /^(payload|args|arguments|kwargs|params|taskparams|handler|argskwargs|payloadcontent|serialized.*)$/;
@@ -88,7 +122,15 @@ export interface Likeness {
   doubt?: string;
 }
 
-export function likenessOf({ name, columns, notifyTriggers, hasPartialIndex }: SurveyedTable): Likeness {
+export function likenessOf({
+  name,
+  columns,
+  notifyTriggers,
+  hasPartialIndex,
+  turnsOver,
+  isClaimed,
+}: SurveyedTable): Likeness {
+  if (isClaimed) return { score: Infinity };
   const word = plainWord(name);
   const roles = guessColumns(
     columns,
@@ -117,7 +159,10 @@ export function likenessOf({ name, columns, notifyTriggers, hasPartialIndex }: S
     roles.dueAt !== undefined && (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
   const isRetried = called(roles.attempts, /tr(y|ie)|attempt/) && roles.value !== undefined;
   // Nothing else tells a table whose rows are deleted when done from a list of events.
-  const waits = named || notifiesWorkers || progresses || claimed || isDue || isRetried;
+  const waits = named || turnsOver || notifiesWorkers || progresses || claimed || isDue || isRetried;
+
+  const isWorkedOff =
+    turnsOver && !isRecord && (roles.value !== undefined || claimed || isDue || roles.attempts !== undefined);
 
   const parts = new Set<unknown>(Object.values(roles));
   const isBare = columns.every(
@@ -138,9 +183,15 @@ export function likenessOf({ name, columns, notifyTriggers, hasPartialIndex }: S
 
   const signs: [present: boolean, weight: number][] = [
     [named, 2],
-    [!named && (isDue || (progresses && roles.value !== undefined)) && QUEUE_PREFIX.test(snakeCase(name)), 1.5],
+    [
+      !named &&
+        (isDue || ((progresses || turnsOver) && roles.value !== undefined)) &&
+        QUEUE_PREFIX.test(snakeCase(name)),
+      1.5,
+    ],
     [QUEUE_NAME.test(word), 1],
-    [!named && (isDue || claimed || isRetried) && WORK_NOUN.test(word), 1],
+    [!named && (isDue || claimed || isRetried || isWorkedOff) && WORK_NOUN.test(word), 1],
+    [isWorkedOff, 1],
     [wakeTriggers.length > 0, 2],
     [notifiesWorkers, 1],
     [progresses, 1],

@@ -20,36 +20,71 @@ export interface PossibleBlocker {
     | 'present'
     | 'null'
     | 'changed'
+    | 'tried'
     | 'mostAttempts'
     | 'attemptsLeft';
+}
+
+/** How a table shows failed attempts, and jobs that have failed for good. */
+export interface Failures {
+  /** The statuses that say "failed" of a job that waits for its next attempt. */
+  retried: StatusValue[];
+  /** Nothing confirms that, so such a job is `unknown` and not `ready`. */
+  retriesInDoubt: boolean;
+  /** Columns whose names say nothing of it, and that only jobs have set which have failed for good. */
+  marks: TableColumn[];
+  /** A job that has used up its attempts looks like one that waits. */
+  isUnmarked: boolean;
+  /** The count of attempts at which workers leave a job out. */
+  attemptLimit?: number;
+  /** How far the count goes beyond the column for its limit, where failed jobs show it. */
+  extraAttempts?: number;
+  /** The lowest count with which a job that is marked as failed has stayed so. */
+  finalFrom?: number;
+  /** The counts of a new job, of one that ran once and succeeded, of one that is sure to run again, and the highest. */
+  firstCount: number;
+  usualCount: number;
+  retriedUpTo: number;
+  mostAttempts: number;
+  /** Where failed jobs end as others do: by their count, how those with an error read. The rest are done. */
+  endsWithError?: { failedUpTo?: number; failedFrom?: number; unknownFrom?: number };
+}
+
+/** What shows that a worker holds a job whose status, if it has one, says that it waits. */
+export interface TakenMarks {
+  columns: TableColumn[];
+  /**
+   * When they can be believed: `always`, as a failure clears them; if set `sinceDue`, as a failure moves the due time;
+   * only `onFirstRun`; or, as a status tells better, only to doubt a job `beforeFirstRun`.
+   */
+  trust: 'always' | 'sinceDue' | 'onFirstRun' | 'beforeFirstRun';
+  /** The state of a job that has failed before, and has a live lease and none of the marks. */
+  leaseAfterFailure: 'running' | 'scheduled' | 'ready' | 'unknown';
+  /** A claim leaves no mark but a later due time. */
+  movesDue: boolean;
+  /** It also counts the attempt. */
+  countsClaims?: boolean;
 }
 
 export type ColumnRoles = NamedColumns & {
   key: TableColumn;
   profileKey: Profile['key'];
-  /** The columns that have no role. */
-  spare: TableColumn[];
   /** Status values that mean something else than their word suggests, by the data or by the user. */
   meanings: ReadonlyMap<StatusValue, Meaning>;
-  /** Those among them that say "failed" of a job that waits for its next attempt. */
-  retried: StatusValue[];
-  /** No claim or index confirms that, so such a job is `unknown` and not `ready`. */
-  retriesInDoubt: boolean;
   /** Nothing shows whether workers claim a job whose status says "scheduled" once it is due, so it is then `unknown`. */
   scheduledInDoubt: boolean;
   /** Further times that a job waits for, such as the next retry beside the first run. */
   otherDueTimes: TableColumn[];
-  /** The number of attempts at which the claim, or its index, leaves a job out. */
-  attemptLimit?: number;
-  /** The highest count of attempts in any row, so a job with fewer may be tried again. */
-  mostAttempts: number;
+  /** The claim takes jobs whatever their due time, so one that is not due is `unknown`. */
+  dueInDoubt: boolean;
+  cancelMarks: TableColumn[];
+  failures: Failures;
+  taken: TakenMarks;
   /** A count that the claim needs above 0. */
   attemptsLeft?: TableColumn;
   possibleBlockers: PossibleBlocker[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: TableColumn[];
-  /** A claim changes the status, so a lock or an owner on a waiting row may be left over from its last run. */
-  locksMayBeStale: boolean;
   traits: TableColumn[];
   zone?: Profile['timeZone'];
 };

@@ -24,8 +24,10 @@ export interface Candidate {
 const MOST_ASKED = 12;
 const MOST_OFFERED = 20;
 const MOST_DOUBTED = 5;
+/** Beside a queue, a doubted table is offered only from this score on. */
+const NEAR_MISS = 2;
 
-/** Where there is none, the likeliest tables, each with its `doubt`. */
+/** The queues, and then the likeliest other tables, each with its `doubt`. */
 export async function discoverQueues(query: QueryConnection): Promise<FoundQueue[]> {
   const found: FoundQueue[] = [];
   let asked = 0;
@@ -50,7 +52,8 @@ export async function discoverQueues(query: QueryConnection): Promise<FoundQueue
 
 /** The one queue of the database, or the only one that this role may read. */
 export async function chooseQueue(query: QueryConnection): Promise<Candidate> {
-  const all = await candidatesIn(query);
+  const offered = await candidatesIn(query);
+  const all = offered[0]?.doubt ? offered : offered.filter(({ doubt }) => !doubt);
   const readable = all.filter(({ table }) => table.readable);
   const candidates = readable.length > 0 ? readable : all;
   if (!candidates[0] || candidates[0].doubt) {
@@ -73,11 +76,11 @@ export function flagsOf({ profile, table }: QueueRequest): string {
   return join([...(profile ? ['--profile', profile] : []), ...(table ? ['--table', table] : [])]);
 }
 
-/** Libraries first, and then hand-made tables by name. With neither, the likeliest of the doubted tables. */
+/** Libraries first, then hand-made tables by name, and then the likeliest of the doubted tables. */
 async function candidatesIn(query: QueryConnection): Promise<Candidate[]> {
   const search = installationSearch(BUILT_IN);
-  const [found, tableRows, triggerRows] = await query.read([search.statement, ...TABLE_SURVEY]);
-  const [installations, tables] = [search.pick(found), surveyedTables(tableRows, triggerRows)];
+  const [found, ...survey] = await query.read([search.statement, ...TABLE_SURVEY]);
+  const [installations, tables] = [search.pick(found), surveyedTables(survey)];
   const unclaimed = new Map(tables.map((table) => [quoteTable(table), table]));
   const libraries = installations.flatMap((installation) => {
     const quoted = quoteTable({ schema: installation.schema, name: installation.table });
@@ -91,7 +94,8 @@ async function candidatesIn(query: QueryConnection): Promise<Candidate[]> {
     .filter(({ score }) => score > 0)
     .sort(({ table: a }, { table: b }) => a.schema.localeCompare(b.schema, 'en') || a.name.localeCompare(b.name, 'en'));
   const queues = [...libraries, ...others.filter(({ doubt }) => !doubt)];
-  return queues.length > 0 ? queues : others.sort((a, b) => b.score - a.score).slice(0, MOST_DOUBTED);
+  const doubted = others.filter(({ doubt, score }) => doubt && (queues.length === 0 || score >= NEAR_MISS));
+  return [...queues, ...doubted.sort((a, b) => b.score - a.score).slice(0, MOST_DOUBTED)];
 }
 
 function requestFor(table: SurveyedTable, profile?: string): QueueRequest {

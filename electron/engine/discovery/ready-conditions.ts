@@ -3,10 +3,8 @@ import { quoteName, quoteText } from '../../../shared/quote.ts';
 import type { RowState } from '../../../shared/vocabulary.ts';
 import {
   type ColumnRoles,
-  canBeFlag,
   canBeTime,
   isCalendar,
-  isNamedFor,
   isNumber,
   isOutcome,
   isText,
@@ -73,10 +71,36 @@ const present = (state: RowState, column: TableColumn): Condition => ({
   ready: `${sql(column)} IS NULL`,
 });
 
+/** NULL, false, 0, an empty text or list, and a placeholder date are unset. */
+function setIn({ placeholders }: ColumnRoles, state: RowState, column?: TableColumn): Condition[] {
+  if (!column) return [];
+  const value = sql(column);
+  if (column.type === 'bool')
+    return [{ state, holds: value, ready: column.nullable ? `${value} IS NOT TRUE` : `NOT ${value}` }];
+  if (placeholders.includes(column)) return [when(state, isReal(column))];
+  if (/^(_|json)/.test(column.type)) return [when(state, `${value}::text NOT IN ('{}', '[]', 'null')`)];
+  const blank = isNumber(column) ? '0' : isText(column) ? "''" : null;
+  if (!blank) return [present(state, column)];
+  const ready = column.nullable ? `(${value} IS NULL OR ${value} = ${blank})` : `${value} = ${blank}`;
+  return [{ state, holds: `${value} <> ${blank}`, ready }];
+}
+
+/** Whether a job has an error, or more attempts than `count`. */
+function triedMore(roles: ColumnRoles, count: number): string {
+  const { attempts, error } = roles;
+  const signs = [
+    ...setIn(roles, 'unknown', error).map(({ holds }) => holds),
+    ...(attempts ? [`${sql(attempts)} > ${count}`] : []),
+  ];
+  return signs.length > 0 ? `(${signs.join(' OR ')}) IS TRUE` : 'false';
+}
+
 /** For statuses that say "failed" between attempts too. */
 function retries(roles: ColumnRoles, status: TableColumn): Condition[] {
-  const { retried, retriesInDoubt, attempts, maxAttempts, dueAt } = roles;
-  const isLast = attempts && maxAttempts ? `${sql(attempts)} >= ${sql(maxAttempts)}` : isOutOfAttempts(roles);
+  const { attempts, maxAttempts, dueAt } = roles;
+  const { retried, retriesInDoubt, finalFrom, extraAttempts = 0 } = roles.failures;
+  const limit = maxAttempts ? `${sql(maxAttempts)} + ${extraAttempts}` : (roles.failures.attemptLimit ?? finalFrom);
+  const isLast = attempts && limit ? `${sql(attempts)} >= ${limit}` : isOutOfAttempts(roles);
   return retried.flatMap((value) => {
     const has = `${sql(status)} = ${quoteText(value as string)}`;
     // The last failure may be the one that sets no retry time.
@@ -86,66 +110,76 @@ function retries(roles: ColumnRoles, status: TableColumn): Condition[] {
 }
 
 /** Whether a job has used up its attempts. A limit on retries leaves out the first attempt, and 0 often means no limit. */
-export function isOutOfAttempts({
-  attempts,
-  maxAttempts,
-  attemptLimit,
-  attemptsLeft,
-}: ColumnRoles): string | undefined {
+export function isOutOfAttempts({ attempts, maxAttempts, attemptsLeft, failures }: ColumnRoles): string | undefined {
   if (attemptsLeft) return `${sql(attemptsLeft)} <= 0`;
   if (!attempts) return undefined;
-  if (!maxAttempts) return attemptLimit ? `${sql(attempts)} >= ${attemptLimit}` : undefined;
-  return `${sql(attempts)} ${/retr/i.test(maxAttempts.name) ? '>' : '>='} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`;
+  if (!maxAttempts) return failures.attemptLimit ? `${sql(attempts)} >= ${failures.attemptLimit}` : undefined;
+  const hasExtra = failures.extraAttempts ?? /retr/i.test(maxAttempts.name);
+  return `${sql(attempts)} ${hasExtra ? '>' : '>='} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`;
 }
 
 /** Of a job that is marked as failed. With no limit to read, a table that counts attempts allows at least two. */
-export function mayBeRetried({
-  possibleBlockers,
-  maxAttempts,
-  attemptLimit,
-  mostAttempts,
-}: ColumnRoles): string | undefined {
+export function mayBeRetried({ possibleBlockers, maxAttempts, failures }: ColumnRoles): string | undefined {
+  const { finalFrom, attemptLimit, mostAttempts } = failures;
   const attempts = possibleBlockers.find(({ when }) => when === 'attemptsLeft')?.column;
-  const limit = maxAttempts ? sql(maxAttempts) : (attemptLimit ?? Math.max(2, mostAttempts));
+  const limit = finalFrom ?? (maxAttempts ? sql(maxAttempts) : (attemptLimit ?? Math.max(2, mostAttempts)));
   return attempts && `${sql(attempts)} > 0 AND ${sql(attempts)} < ${limit}`;
 }
 
-export const marksFailure = ({ status, failedAt, failedFlag }: ColumnRoles) =>
-  Boolean(status ?? failedAt ?? failedFlag);
-
 /** In a table with no other mark for it, a job has failed when it has no attempt left. */
 function outOfAttempts(roles: ColumnRoles): Condition[] {
-  const { attempts, maxAttempts, attemptLimit } = roles;
+  const { attempts, maxAttempts, failures } = roles;
   const holds = isOutOfAttempts(roles);
-  if (!holds || marksFailure(roles)) return [];
+  if (!holds || !failures.isUnmarked) return [];
   if (!attempts || roles.attemptsLeft || (!maxAttempts && attempts.nullable)) return [when('failed', holds)];
-  if (!maxAttempts) return [{ state: 'failed', holds, ready: `${sql(attempts)} < ${attemptLimit}` }];
+  if (!maxAttempts) return [{ state: 'failed', holds, ready: `${sql(attempts)} < ${failures.attemptLimit}` }];
   // Workers differ on whether a job at its limit of retries gets one more.
   const atLimit = when('unknown', `${sql(attempts)} = ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`);
-  return [when('failed', holds), ...(/retr/i.test(maxAttempts.name) ? [atLimit] : [])];
+  return [
+    when('failed', holds),
+    ...(/retr/i.test(maxAttempts.name) && failures.extraAttempts === undefined ? [atLimit] : []),
+  ];
+}
+
+/** What keeps a job that has ended from being done. */
+export function endedConditions(roles: ColumnRoles): Condition[] {
+  const { status, doneFlag, error, attempts, failures } = roles;
+  const outcome =
+    status && doneFlag?.type === 'bool' && /succe/i.test(doneFlag.name) ? [when('failed', `NOT ${sql(doneFlag)}`)] : [];
+  const [hasError] = setIn(roles, 'unknown', error);
+  const { failedUpTo, failedFrom, unknownFrom } = failures.endsWithError ?? {};
+  const withError = (state: RowState, operator: string, count: number | undefined) => {
+    if (!hasError || count === undefined) return [];
+    return [
+      when(
+        state,
+        attempts && (count > 0 || operator === '<=')
+          ? `${hasError.holds} AND ${sql(attempts)} ${operator} ${count}`
+          : hasError.holds,
+      ),
+    ];
+  };
+  return [
+    ...outcome,
+    ...withError('failed', '<=', failedUpTo),
+    ...withError('failed', '>=', failedFrom),
+    ...withError('unknown', '>=', unknownFrom),
+  ];
 }
 
 /** The first that holds gives the state. */
 export function readyConditions(roles: ColumnRoles): Condition[] {
-  const { status, zone, placeholders, spare } = roles;
-
-  /** NULL, false, 0, an empty text or list, and a placeholder date are unset. */
-  function set(state: RowState, column?: TableColumn): Condition[] {
-    if (!column) return [];
-    const value = sql(column);
-    if (column.type === 'bool')
-      return [{ state, holds: value, ready: column.nullable ? `${value} IS NOT TRUE` : `NOT ${value}` }];
-    if (placeholders.includes(column)) return [when(state, isReal(column))];
-    if (/^(_|json)/.test(column.type)) return [when(state, `${value}::text NOT IN ('{}', '[]', 'null')`)];
-    const blank = isNumber(column) ? '0' : isText(column) ? "''" : null;
-    if (!blank) return [present(state, column)];
-    const ready = column.nullable ? `(${value} IS NULL OR ${value} = ${blank})` : `${value} = ${blank}`;
-    return [{ state, holds: `${value} <> ${blank}`, ready }];
-  }
+  const { status, zone, placeholders, failures } = roles;
+  const set = (state: RowState, column?: TableColumn) => setIn(roles, state, column);
+  const [wasTried, hasFailed] = [triedMore(roles, failures.firstCount), triedMore(roles, failures.usualCount)];
 
   /** Of an integer flag, only 0 and 1 are understood. */
   function flagged(state: RowState, flag?: TableColumn): Condition[] {
-    return flag && isNumber(flag) ? [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)] : set(state, flag);
+    const isFlag =
+      flag &&
+      isNumber(flag) &&
+      (['doneFlag', 'failedFlag', 'cancelledFlag', 'takenFlag'] as const).some((role) => roles[role] === flag);
+    return isFlag ? [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)] : set(state, flag);
   }
 
   /** The clock is converted and not the column, so that an index serves. */
@@ -174,96 +208,95 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   function ended(): Condition[] {
-    const { doneFlag, failedFlag, cancelledFlag, finishedAt, failedAt, cancelledAt, error, attempts } = roles;
-    const cancelled = [
-      ...[
-        cancelledAt,
-        ...spare.filter((column) => isCalendar(column) && column.nullable && isNamedFor('cancelledAt', column)),
-      ].flatMap((column) => set('cancelled', column)),
-      ...[cancelledFlag, ...spare.filter((column) => canBeFlag(column) && isNamedFor('cancelledFlag', column))].flatMap(
-        (column) => flagged('cancelled', column),
-      ),
-    ];
+    const { doneFlag, failedFlag, finishedAt, failedAt, error, attempts } = roles;
+    const cancelled = roles.cancelMarks.flatMap((column) => flagged('cancelled', column));
+    const givenUp = failures.marks.flatMap((column) => set('failed', column));
     if (status)
-      return [...cancelled, ...retries(roles, status), ...set('unknown', doneFlag), ...set('unknown', failedFlag)];
+      return [
+        ...cancelled,
+        ...givenUp,
+        ...retries(roles, status),
+        ...set('unknown', doneFlag),
+        ...set('unknown', failedFlag),
+      ];
     const done = doneFlag ? flagged('done', doneFlag) : set('done', finishedAt);
     const retry = mayBeRetried(roles);
     const failed = [...set('failed', failedAt), ...flagged('failed', failedFlag)].flatMap((mark): Condition[] =>
       retry ? [{ state: 'unknown', holds: `${mark.holds} AND ${retry}` }, mark] : [mark],
     );
-    const recovered: Condition[] =
-      failedAt && finishedAt && done[0]
-        ? [
-            {
-              state: 'done',
-              holds: `${done[0].holds} AND ${instant(finishedAt, zone?.name)} > ${instant(failedAt, zone?.name)}`,
-            },
-          ]
+    const ifDone = (conditions: Condition[]) =>
+      conditions.flatMap(({ state, holds }) => (done[0] ? { state, holds: `${done[0].holds} AND ${holds}` } : []));
+    const recovered =
+      failedAt && finishedAt
+        ? [when('done', `${instant(finishedAt, zone?.name)} > ${instant(failedAt, zone?.name)}`)]
         : [];
-    // "Processed" may be set on a failure too, and "sent" is not.
-    const isSuccess = SENT.test((doneFlag ?? finishedAt)?.name ?? '');
-    const [hasError] = failed.length === 0 && !/^last/i.test(error?.name ?? '') ? set('unknown', error) : [];
-    // Where attempts are counted, an error may be left over from an earlier one.
-    const endedInError: Condition[] =
-      hasError && done[0] && !isSuccess
-        ? [
-            {
-              state: 'failed',
-              holds: `${done[0].holds} AND ${hasError.holds}${attempts ? ` AND ${sql(attempts)} = 0` : ''}`,
-            },
-          ]
-        : [];
+    const isSuccess = doneFlag && !finishedAt && SENT.test(doneFlag.name);
+    const isErrorFinal = failed.length === 0 && !attempts && !roles.dueAt && !/^last/i.test(error?.name ?? '');
     return [
       ...cancelled,
-      ...recovered,
-      ...endedInError,
-      ...(attempts && hasError && done[0] && !isSuccess
-        ? [{ ...hasError, holds: `${done[0].holds} AND ${hasError.holds}`, ready: undefined }]
-        : []),
-      ...(isSuccess && doneFlag && !finishedAt ? [...done, ...failed] : [...failed, ...done]),
+      ...ifDone([...recovered, ...endedConditions(roles)]),
+      ...(isSuccess ? [...done, ...failed] : [...failed, ...done]),
+      ...givenUp,
       ...(doneFlag ? set('unknown', finishedAt) : []),
       ...(doneFlag && isOutcome(doneFlag) ? [present('unknown', doneFlag)] : []),
-      ...(hasError && !attempts && !roles.dueAt ? [hasError] : []),
+      ...(isErrorFinal ? set('unknown', error) : []),
     ];
   }
 
   function taken(): Condition[] {
-    const { owner, worker, takenFlag, pickedUpAt, lockedAt, leaseUntil, locksMayBeStale } = roles;
-    const unsettable = (column?: TableColumn) =>
-      column && (column.nullable || column.default !== null || isNumber(column)) ? column : undefined;
-    const locks = [...set('running', lockedAt), ...set('running', unsettable(owner)), ...flagged('running', takenFlag)];
-    // A lock on a job that has never run cannot be stale.
-    const runs = [
-      ...set('running', roles.attempts),
-      ...set('running', pickedUpAt === lockedAt ? undefined : pickedUpAt),
-    ];
-    const isFresh = runs.map(({ ready }) => ready).join(' AND ');
-    const state = owner && /(id|token)$/i.test(owner.name) ? 'running' : 'unknown';
-    const marks = !locksMayBeStale
-      ? locks
-      : isFresh
-        ? locks.map(({ holds }) => when(state, `${holds} AND ${isFresh}`))
-        : [];
-    if (!status) {
-      // The time of the last attempt stays when the job waits again.
-      if (marks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? ''))
-        marks.push(...set('running', pickedUpAt));
+    const { owner, pickedUpAt, leaseUntil, dueAt } = roles;
+    const { columns, trust, leaseAfterFailure } = roles.taken;
+    const marks = columns.flatMap((column) => {
       // A bare "worker" may as well name the code that is to run the job.
-      marks.push(...set(worker && plainWord(worker.name) === 'worker' ? 'unknown' : 'running', unsettable(worker)));
-    }
-    // Some workers leave the status as it is while they run a job. One that was tried before has kept its start time.
-    if (status && !locksMayBeStale && locks.length === 0 && !leaseUntil && !/attempt/i.test(pickedUpAt?.name ?? '')) {
-      const untried = [...set('running', roles.attempts), ...set('running', roles.error)].map(({ ready }) => ready);
-      marks.push(...set('unknown', pickedUpAt).map(({ holds }) => when('unknown', [holds, ...untried].join(' AND '))));
-    }
+      const held = flagged(plainWord(column.name) === 'worker' ? 'unknown' : 'running', column);
+      if (trust === 'always') return held;
+      return held.flatMap(({ holds }) => {
+        if (trust === 'onFirstRun') return [when('running', `${holds} AND NOT ${hasFailed}`), when('unknown', holds)];
+        if (trust === 'sinceDue' && dueAt)
+          return [
+            when(
+              'running',
+              `${holds} AND (${instant(dueAt, zone?.name)} > ${instant(column, zone?.name)} + interval '1 s') IS NOT TRUE`,
+            ),
+          ];
+        const started =
+          column === pickedUpAt ? [] : set('running', pickedUpAt === roles.lockedAt ? undefined : pickedUpAt);
+        if (!roles.attempts && started.length === 0 && column !== pickedUpAt) return [];
+        const isFresh = [holds, `NOT ${wasTried}`, ...started.map(({ ready }) => ready)].join(' AND ');
+        return [when(owner && /(id|token)$/i.test(owner.name) ? 'running' : 'unknown', isFresh)];
+      });
+    });
     const [leased] = set('running', leaseUntil);
-    if (!leased) return marks;
+    if (!leased || !leaseUntil) return marks;
+    const live = future('running', leaseUntil);
+    const isLetGo = [
+      trust === 'beforeFirstRun' ? wasTried : hasFailed,
+      ...(trust === 'always' ? marks.flatMap(({ ready }) => ready ?? []) : []),
+    ].join(' AND ');
+    const leases =
+      leaseAfterFailure === 'running'
+        ? live
+        : live.flatMap(({ state, holds }) => [
+            when(state, `${holds} AND NOT (${isLetGo})`),
+            ...(leaseAfterFailure === 'ready' ? [] : [when(state === 'running' ? leaseAfterFailure : state, holds)]),
+          ]);
     // A lease that has run out overrides the marks of its holder.
-    const unleased = leaseUntil && (leaseUntil.nullable || isNumber(leaseUntil)) ? marks : [];
-    return [
-      ...future('running', leaseUntil),
-      ...unleased.map(({ state, holds }) => when(state, `${holds} AND ${leased.ready}`)),
-    ];
+    const unleased = leaseUntil.nullable || isNumber(leaseUntil) ? marks : [];
+    // A job that is leased for ever has ended, in one way or another.
+    const forEver =
+      isCalendar(leaseUntil) && !status
+        ? [{ state: 'unknown' as const, holds: `${sql(leaseUntil)} >= ${FAR_OFF}` }]
+        : [];
+    return [...forEver, ...leases, ...unleased.map(({ state, holds }) => when(state, `${holds} AND ${leased.ready}`))];
+  }
+
+  /** Where a claim only moves the due time, a job that is not due may be running. */
+  function hidden({ state, holds, ready }: Condition): Condition[] {
+    const { attempts, error } = roles;
+    if (!roles.taken.movesDue || state !== 'scheduled') return [{ state, holds, ready }];
+    if (!attempts || !roles.taken.countsClaims) return [{ state: 'unknown', holds, ready }];
+    const first: Condition[] = error ? [{ state: 'running', holds: `${holds} AND NOT ${hasFailed}` }] : [];
+    return [{ state, holds: `${holds} AND NOT ${wasTried}` }, ...first, { state: 'unknown', holds, ready }];
   }
 
   function notDue(): Condition[] {
@@ -273,7 +306,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
         isCalendar(dueAt) && !placeholders.includes(dueAt)
           ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF} AND isfinite(${sql(dueAt)})` }]
           : [];
-      return [...farOff, ...[dueAt, ...roles.otherDueTimes].flatMap((column) => future('scheduled', column))];
+      const first = future(roles.dueInDoubt ? 'unknown' : 'scheduled', dueAt).flatMap(hidden);
+      return [...farOff, ...first, ...roles.otherDueTimes.flatMap((column) => future('scheduled', column))];
     }
     if (!delay || !createdAt) return [];
     const delayed = (name?: string) => `${sql(delay)} > '0' AND ${delayedUntil(roles, name)} > ${NOW}`;
@@ -283,9 +317,15 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function blocked({ column, when: value }: PossibleBlocker): Condition[] {
     if (value === 'attemptsLeft') return [];
-    if (value === 'mostAttempts') {
-      const tried = Number(defaultOf(column) ?? 0) + 1;
-      return [when('unknown', `${sql(column)} >= ${Math.max(tried, roles.mostAttempts)}`)];
+    if (value === 'mostAttempts') return [when('unknown', `${sql(column)} > ${failures.retriedUpTo}`)];
+    if (value === 'tried') {
+      const isCounter = column === roles.attempts || column === roles.error;
+      return [
+        when(
+          'unknown',
+          [wasTried, ...(isCounter ? [] : set('unknown', column).map(({ holds }) => holds))].join(' AND '),
+        ),
+      ];
     }
     if (value === 'changed') return [when('unknown', `${sql(column)}::text <> ${quoteText(defaultOf(column) ?? '')}`)];
     if (value === 'future') return future('unknown', column);
@@ -302,7 +342,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
-  const delays = roles.possibleBlockers.filter(({ when }) => when === 'future' || when === 'mostAttempts');
+  const delays = roles.possibleBlockers.filter(({ when }) => /^(future|mostAttempts|tried)$/.test(when));
   // With no mark for the end, a job that seems taken may have ended at such a time.
   const showsEnd = status ?? roles.doneFlag ?? roles.finishedAt;
   const ends = roles.possibleBlockers.filter(({ column, when }) => !showsEnd && when === 'set' && canBeTime(column));
@@ -311,7 +351,11 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     ...ended(),
     ...ends.flatMap(blocked),
     ...taken(),
-    ...outOfAttempts(roles),
+    ...outOfAttempts(roles).map((each) =>
+      roles.taken.movesDue && roles.dueAt
+        ? { ...each, holds: `${each.holds} AND ${compare(roles.dueAt, '<=', zone?.name)}` }
+        : each,
+    ),
     ...others.flatMap(blocked),
     ...notDue(),
     ...delays.flatMap(blocked),

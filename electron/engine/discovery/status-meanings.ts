@@ -1,14 +1,12 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
-import { isCalendar, isCount, isNamedFor, type NamedColumns } from './column-roles.ts';
-import { type Claim, defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
-import type { SampledRows } from './table-sample.ts';
-import type { Index, TableColumn, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
-
-export interface StatusMeaning {
-  meaning: Meaning;
-  reason: string;
-}
+import { accepts, type Branch, testsOn } from './claims.ts';
+import { canBeFlag, isCalendar, isCount, isWord } from './column-roles.ts';
+import { stampsIn } from './progress-columns.ts';
+import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
+import { defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
+import type { Sample } from './table-sample.ts';
+import type { TableColumn, TableShape } from './table-shape.ts';
+import { type Meaning, meaningOf, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
 
 /** How often rows were seen to go from one value to another. `from` is left out for a new row. */
 export interface Move {
@@ -17,15 +15,9 @@ export interface Move {
   count: number;
 }
 
-export interface StatusEvidence {
-  shape: TableShape;
-  columns: NamedColumns & { status: TableColumn };
-  values: StatusValue[];
-  rows: SampledRows;
-  claims: Claim[];
-  moves: Move[];
-}
-
+/** A column with more values than this is hardly a status. */
+const MOST_STATUSES = 200;
+const UNSUCCESSFUL = /fail|err|cancel|abort|dead|expir|skip|time|reject/i;
 /** Somebody has to let such a job go, however it is stored. */
 const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
 const STOPPING = /stop|cancel|abort|expir|skip|pause/i;
@@ -33,147 +25,419 @@ const FILLER = /^(job|task|status|state)$/;
 const COMMENT_ENTRY = /(?<![\w-])(-?\d+|[A-Z])'?\s*[:=-]>?\s*([A-Za-z]{2,}(?:[ _][A-Za-z]{2,})*)/g;
 const FEWEST_MOVES = 3;
 
-/** The partial indexes that are not made for finding stuck or finished rows. */
-export function waitingIndexes({ indexes, columns }: TableShape): Index[] {
-  const isLater = (column: TableColumn) =>
-    /heartbeat|updated|expir/i.test(column.name) ||
-    (['leaseUntil', 'pickedUpAt', 'finishedAt', 'owner', 'worker'] as const).some((role) => isNamedFor(role, column));
-  const later = columns.filter(isLater).map(({ name }) => name);
-  return indexes.filter((index) => index.predicate && !index.unique && !later.includes(index.columns[0]?.name ?? ''));
+/** The values that the schema names. */
+export function valuesInSchema({ indexes }: TableShape, column: TableColumn): StatusValue[] {
+  if (!isWord(column) && !canBeFlag(column)) return [];
+  const texts = [column.checks, ...indexes.map(({ predicate }) => predicate)];
+  const initial = defaultOf(column);
+  return [
+    ...(column.labels ?? []),
+    ...(initial === undefined ? [] : [initial]),
+    ...texts.flatMap((text) => valuesIn(tokensOf(text), column.name)),
+  ];
 }
 
-/** Each step names only values that have no meaning yet, so the stronger evidence comes first. */
-export function readStatuses(evidence: StatusEvidence): Map<StatusValue, StatusMeaning> {
-  const { shape, columns, values, rows, claims, moves } = evidence;
-  const { status, pickedUpAt, finishedAt, failedAt, cancelledAt, error, owner, leaseUntil } = columns;
-  const known = new Map<StatusValue, StatusMeaning>();
-  const assign = (value: StatusValue | undefined, meaning: Meaning, reason: string) => {
-    if (value !== undefined && !known.has(value)) known.set(value, { meaning, reason });
-  };
-  const unassigned = (test: (value: StatusValue) => unknown) =>
-    values.filter((value) => !known.has(value) && test(value));
-  const sole = (list: StatusValue[]) => (list.length === 1 ? list[0] : undefined);
-  const has = (meaning: Meaning) => [...known.values()].some((each) => each.meaning === meaning);
-  const rowsOf = (value: StatusValue) => rows.withStatus((each) => each === value);
-  const all = (value: StatusValue, ...set: (TableColumn | undefined)[]) =>
-    rowsOf(value).count > 0 && rowsOf(value).setIn(...set).count >= 0.9 * rowsOf(value).count;
-  const none = (value: StatusValue, ...set: (TableColumn | undefined)[]) => rowsOf(value).setIn(...set).count === 0;
-  const ends = [finishedAt, failedAt, cancelledAt];
-  const marks = [pickedUpAt, owner, leaseUntil];
-  const mayWait = (value: StatusValue) => !HELD.test(value ?? '') && !all(value, ...ends) && !all(value, ...marks);
-
-  const initial = defaultOf(status);
-  const indexed = waitingIndexes(shape).map(({ predicate }) => valuesIn(tokensOf(predicate), status.name));
-  const asked = claims.flatMap(({ conditions }) => {
-    const tested = valuesIn(conditions, status.name);
-    // The others may be jobs that it takes over from a dead worker.
-    return conditions.includes('or') ? tested.slice(0, 1) : tested;
-  });
-  const words = new Map([...commented(status, values), ...wordsOf(values)]);
-  const waitingWords = values.filter((value) => words.get(value)?.meaning === 'waiting');
-  const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
-  const isLaterWord = (value: StatusValue) =>
-    /^(running|done|failed|cancelled)$/.test(words.get(value)?.meaning ?? '') || STOPPING.test(value ?? '');
-  const isOnlyStart = (value: StatusValue) => isClosed && values.every((each) => each === value || isLaterWord(each));
-  // Workers may take only one of two words such as "created" and "queued", so each needs more than its word.
-  const rivals = waitingWords.filter((value) => !/retr|requeue/i.test(value ?? ''));
-  const times = shape.columns.filter(isCalendar);
-  const isAfter = (value: StatusValue, other: StatusValue) =>
-    rowsOf(other).count > 0 && times.some((time) => all(value, time) && none(other, time) && time !== columns.dueAt);
-  const earliest: StatusValue[] = rivals.filter((value) => !rivals.some((other) => isAfter(value, other)));
-  const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
-  const listed: StatusValue[] = asked.length > 0 ? asked : indexed.filter((list) => !list.some(isLaterWord)).flat();
-  // An index may hold a later stage too, which its rows show by a time of their own.
-  const taken = rivals.filter((value) => listed.includes(value));
-  const trusted = asked.length === 0 && taken.length > 1 ? taken.filter((value) => earliest.includes(value)) : taken;
-  const chosen: (StatusValue | undefined)[] = trusted.length > 0 ? trusted : [initial];
-
-  for (const [value, word] of words) {
-    if (word.meaning === 'waiting') {
-      if (!hasRivals || !rivals.includes(value) || chosen.includes(value)) known.set(value, word);
-    } else if (word.meaning === 'scheduled') {
-      const hasTime = Boolean(columns.dueAt ?? columns.delay);
-      if (/^scheduled$/i.test(value ?? '') && !hasTime && waitingWords.length === 0 && initial === undefined)
-        assign(value, 'waiting', 'no other value waits, and there is no time to wait for');
-      else if (isOnlyStart(value))
-        assign(value, 'waiting', 'the column allows no other value that a job could wait in');
-      else if (!asked.includes(value) && !(value === initial && waitingWords.length === 0)) known.set(value, word);
-    } else if (value !== initial || waitingWords.length > 0 || !mayWait(value)) known.set(value, word);
-    // Such as "published" for an event that has yet to be handled, or "active" for one that is switched on.
-    else if (rowsOf(value).count === 0 || !(word.meaning === 'running' ? pickedUpAt : finishedAt)) {
-      assign(value, 'unknown', `its word says ${word.meaning}, but it is the column's default`);
-    }
-  }
-
-  for (const value of asked) if (!all(value, ...ends)) assign(value, 'waiting', "the workers' claim asks for it");
-  for (const { assignments } of asked.some((value) => known.get(value)?.meaning === 'waiting') ? claims : []) {
-    const set = sole(valuesIn(assignments, status.name));
-    if (set !== undefined && none(set, ...ends)) assign(set, 'running', "the workers' claim sets it");
-  }
-  if (initial !== undefined && mayWait(initial)) {
-    if (indexed.flat().includes(initial)) assign(initial, 'waiting', 'it is the default, and a partial index holds it');
-    else if (
-      !has('waiting') &&
-      indexed.every((list) => list.length !== 1 || !mayWait(list[0] as StatusValue) || isCount(status))
-    ) {
-      assign(initial, 'waiting', "it is the column's default");
-    }
-  }
-  const alone = new Set(indexed.flatMap((list) => (list.length === 1 ? list : [])));
-  if (!has('waiting'))
-    assign(sole(unassigned((value) => alone.has(value) && mayWait(value))), 'waiting', 'a partial index holds it');
-
-  const setIn = (column: TableColumn | undefined) => `its rows have ${column?.name} set`;
-  for (const value of unassigned((each) => all(each, cancelledAt))) assign(value, 'cancelled', setIn(cancelledAt));
-  for (const value of unassigned((each) => all(each, finishedAt) && all(each, error, failedAt))) {
-    assign(value, 'failed', `${setIn(finishedAt)}, and an error`);
-  }
-  const ended = unassigned((value) => all(value, finishedAt));
-  const ran = ended.length > 1 && pickedUpAt ? ended.filter((value) => !none(value, pickedUpAt)) : ended;
-  const succeeded = sole(
-    ran.filter((value) => !/fail|err|cancel|abort|dead|expir|skip|time|reject/i.test(value ?? '')),
+function valuesInUse(
+  { shape, claimed, sets, corrections }: Reading,
+  status: TableColumn,
+  sample: Sample,
+): StatusValue[] {
+  const asked = testsOn([...claimed.flat(), ...sets], status).flatMap(
+    ({ operator, values }) => (operator === '=' && values) || [],
   );
-  if (!has('done')) assign(succeeded, 'done', `${setIn(finishedAt)}, and no other value's do without an error`);
-  if (finishedAt && !has('running')) {
-    const mark = marks.find((column) => column);
-    const running = unassigned((value) => all(value, mark) && none(value, ...ends) && !all(value, error));
-    assign(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
+  const fits = (value: StatusValue) =>
+    value === null ? status.nullable : (status.labels?.includes(value) ?? (!isCount(status) || /^-?\d+$/.test(value)));
+  const found = [
+    ...valuesInSchema(shape, status),
+    ...asked,
+    ...sample.rows.map((row) => row.status),
+    ...sample.otherStatuses,
+    ...Object.keys(sample.labels),
+  ];
+  const spelled = found.map((value) => {
+    if (status.type === 'bool') return value && String(value.startsWith('t'));
+    return status.type === 'bpchar' ? (value?.trimEnd() ?? null) : value;
+  });
+  const all = [
+    ...[...new Set(spelled)].slice(0, MOST_STATUSES),
+    ...(corrections.states ?? []).map(({ value }) => value),
+  ].filter(fits);
+  return [...new Set(all)].sort((a, b) =>
+    status.labels ? 0 : (a ?? '').localeCompare(b ?? '', 'en', { numeric: true }),
+  );
+}
+
+/** Sets the reading's `statuses`, or finds that the column is no status. */
+export function readStatuses(reading: Reading, sample: Sample, moves: Move[]): void {
+  const { status, finishedAt } = reading.columns;
+  if (!status) return;
+  const values = valuesInUse(reading, status, sample);
+  const meanings = new StatusMeanings(reading, status, values, sample.labels);
+  // Each step names only values that have no meaning yet, so the stronger evidence comes first.
+  meanings.byWords();
+  meanings.bySchemaAndClaim();
+  meanings.byTimes();
+  meanings.byAge();
+  meanings.byMoves(moves);
+  for (const { value, state } of reading.corrections.states ?? []) {
+    reading.statuses.set(value, { meaning: state === 'ready' ? 'waiting' : state, reason: BY_USER });
   }
-  if (!has('waiting')) {
-    const untouched = sole(unassigned((value) => rowsOf(value).count > 0 && none(value, ...ends, ...marks, error)));
-    const othersEnd = values.length > 1 && unassigned((value) => value !== null).length === 0;
+  const unexplained: StatusMeaning = { meaning: 'unknown', reason: 'nothing shows what it means' };
+  reading.statuses = new Map(values.map((value) => [value, reading.statuses.get(value) ?? unexplained]));
+  const blank = reading.rows.withStatus((value) => value === null);
+  const ended = blank.setIn(finishedAt).count;
+  if (
+    reading.isGuessed('status') &&
+    reading.valuesMeaning('waiting').length === 0 &&
+    ended > 0 &&
+    ended < blank.count
+  ) {
+    reading.assign('status', undefined, `${status.name} is NULL both in finished rows and in others`);
+    reading.statuses.clear();
+  }
+}
+
+const sole = (list: StatusValue[]) => (list.length === 1 ? list[0] : undefined);
+type Column = TableColumn | undefined;
+
+class StatusMeanings {
+  readonly #reading: Reading;
+  readonly #status: TableColumn;
+  readonly #values: StatusValue[];
+  readonly #words: Map<StatusValue, StatusMeaning>;
+  readonly #initial: StatusValue | undefined;
+  /** What the claim asks for and writes, and what each index of waiting jobs holds. */
+  readonly #asked: StatusValue[];
+  readonly #written: StatusValue | undefined;
+  readonly #indexed: StatusValue[][];
+  /** Workers may take only one of two words such as "created" and "queued", so each needs more than its word. */
+  readonly #rivals: StatusValue[];
+  readonly #ends: Column[];
+  readonly #marks: Column[];
+
+  constructor(reading: Reading, status: TableColumn, values: StatusValue[], labels: Sample['labels']) {
+    const { pickedUpAt, finishedAt, failedAt, cancelledAt, owner, leaseUntil } = reading.columns;
+    [this.#reading, this.#status, this.#values] = [reading, status, values];
+    reading.statuses = new Map();
+    this.#words = new Map([...commented(status, values), ...labelled(status, labels), ...wordsOf(values)]);
+    this.#initial = defaultOf(status);
+    const through = (branches: Branch[]) =>
+      values.filter((value) => branches.some((branch) => accepts(branch, status, value)));
+    this.#written = sole([...new Set(testsOn(reading.sets, status).flatMap((test) => test.values ?? []))]);
+    // It may also take over jobs from a dead worker. A failed value that it asks for is a retry, which is read later.
+    const isTakenOver = (value: StatusValue) =>
+      value === this.#written ||
+      (reading.claimed.length > 1 &&
+        value !== this.#initial &&
+        this.#word(value) !== 'scheduled' &&
+        !through(reading.claimed.slice(0, 1)).includes(value) &&
+        this.#word(value) !== 'waiting');
+    this.#asked = through(reading.claimed).filter((value) => !isTakenOver(value));
+    this.#indexed = reading.indexes.map(({ branches }) => through(branches));
+    this.#rivals = values.filter(
+      (value) => this.#word(value) === 'waiting' && !/retr|requeue/i.test(labels[value ?? ''] ?? value ?? ''),
+    );
+    this.#ends = [finishedAt, failedAt, cancelledAt];
+    this.#marks = [pickedUpAt, owner, leaseUntil];
+  }
+
+  #word(value: StatusValue): Meaning {
+    return this.#words.get(value)?.meaning ?? 'unknown';
+  }
+
+  #assign(value: StatusValue | undefined, meaning: Meaning, reason: string): void {
+    const { statuses } = this.#reading;
+    if (value !== undefined && !statuses.has(value)) statuses.set(value, { meaning, reason });
+  }
+
+  #unassigned(test: (value: StatusValue) => unknown): StatusValue[] {
+    return this.#values.filter((value) => !this.#reading.statuses.has(value) && test(value));
+  }
+
+  #has(meaning: Meaning): boolean {
+    return this.#reading.valuesMeaning(meaning).length > 0;
+  }
+
+  #rows(value: StatusValue) {
+    return this.#reading.rows.withStatus((each) => each === value);
+  }
+
+  #all(value: StatusValue, ...columns: Column[]): boolean {
+    return this.#rows(value).shareSet(...columns) >= 0.9;
+  }
+
+  #none(value: StatusValue, ...columns: Column[]): boolean {
+    return this.#rows(value).setIn(...columns).count === 0;
+  }
+
+  #mayWait(value: StatusValue): boolean {
+    return !HELD.test(value ?? '') && !this.#all(value, ...this.#ends) && !this.#all(value, ...this.#marks);
+  }
+
+  /** Most rows have it, apart from the newer ones, in a table that keeps its jobs. */
+  #isUsualEnd(value: StatusValue): boolean {
+    const reading = this.#reading;
+    const later = reading.rows.withStatus((each) => each === value || !reading.valuesMeaning('waiting').includes(each));
+    return !reading.deletesJobs && value !== this.#initial && later.isMostly(this.#rows(value));
+  }
+
+  byWords(): void {
+    const [{ shape, columns }, status, initial] = [this.#reading, this.#status, this.#initial];
+    const [values, rivals, asked] = [this.#values, this.#rivals, this.#asked];
+    const hasWaitingWord = values.some((value) => this.#word(value) === 'waiting');
+    const isLater = (value: StatusValue) =>
+      /^(running|done|failed|cancelled)$/.test(this.#word(value)) || STOPPING.test(value ?? '');
+    const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
+    const times = shape.columns.filter((column) => isCalendar(column) && column !== columns.dueAt);
+    const isAfter = (value: StatusValue, other: StatusValue) =>
+      this.#rows(other).count > 0 && times.some((time) => this.#all(value, time) && this.#none(other, time));
+    const listed = asked.length > 0 ? asked : this.#indexed.filter((list) => !list.some(isLater)).flat();
+    const taken = rivals.filter((value) => listed.includes(value));
+    // An index may hold a later stage too, which its rows show by a time of their own.
+    const trusted = taken.filter(
+      (value) => asked.length > 0 || taken.length === 1 || !rivals.some((other) => isAfter(value, other)),
+    );
+    const chosen: (StatusValue | undefined)[] = trusted.length > 0 ? trusted : [initial];
+    const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
+    const usualEnd = values.find((value) => this.#isUsualEnd(value));
+
+    for (const [value, { meaning, reason }] of this.#words) {
+      if (meaning === 'waiting') {
+        if (!hasRivals || !rivals.includes(value) || chosen.includes(value)) this.#assign(value, meaning, reason);
+      } else if (meaning === 'scheduled') {
+        const isOnlyStart = isClosed && values.every((each) => each === value || isLater(each));
+        const isNewest =
+          this.#reading.rows
+            .newest(3)
+            .withStatus((each) => each === value)
+            .having(columns.dueAt, 'past').count === 3;
+        if (
+          !hasWaitingWord &&
+          initial === undefined &&
+          /^scheduled$/i.test(value ?? '') &&
+          (isNewest || !(columns.dueAt ?? columns.delay))
+        )
+          this.#assign(value, 'waiting', 'no other value waits, and new jobs that are due have it');
+        else if (isOnlyStart)
+          this.#assign(value, 'waiting', 'the column allows no other value that a job could wait in');
+        else if (!asked.includes(value) && !(value === initial && !hasWaitingWord))
+          this.#assign(value, meaning, reason);
+      } else if (
+        value === usualEnd &&
+        meaning === 'running' &&
+        meaningOf(value) === 'unknown' &&
+        !values.some((each) => this.#word(each) === 'done')
+      ) {
+        // "Dequeued" and "fetched" may be where a job ends.
+      } else if (
+        meaning === 'done' &&
+        usualEnd !== undefined &&
+        value !== usualEnd &&
+        this.#isYoung(value) &&
+        /sent|publish|deliver/i.test(value ?? '')
+      ) {
+        // "Sent" may be a step on the way to "acknowledged".
+      } else if (value !== initial || hasWaitingWord || !this.#mayWait(value)) this.#assign(value, meaning, reason);
+      // Such as "published" for an event that has yet to be handled, or "active" for one that is switched on.
+      else if (this.#rows(value).count === 0 || !(meaning === 'running' ? columns.pickedUpAt : columns.finishedAt)) {
+        if (usualEnd === undefined && !asked.includes(value))
+          this.#assign(value, 'unknown', `its word says ${meaning}, but it is the column's default`);
+      }
+    }
+  }
+
+  bySchemaAndClaim(): void {
+    const [initial, indexed, written] = [this.#initial, this.#indexed, this.#written];
+    for (const value of this.#asked)
+      if (!this.#all(value, ...this.#ends)) this.#assign(value, 'waiting', "the workers' claim asks for it");
+    if (
+      written !== undefined &&
+      this.#none(written, ...this.#ends) &&
+      !this.#isUsualEnd(written) &&
+      this.#has('waiting')
+    )
+      this.#assign(written, 'running', "the workers' claim sets it");
+    const alone = indexed.flatMap((list) => (list.length === 1 && this.#mayWait(list[0] as StatusValue) ? list : []));
+    if (initial !== undefined && this.#mayWait(initial)) {
+      if (indexed.flat().includes(initial))
+        this.#assign(initial, 'waiting', 'it is the default, and a partial index holds it');
+      else if (!this.#has('waiting') && (alone.length === 0 || isCount(this.#status)))
+        this.#assign(initial, 'waiting', "it is the column's default");
+    }
+    if (!this.#has('waiting'))
+      this.#assign(sole(this.#unassigned((value) => alone.includes(value))), 'waiting', 'a partial index holds it');
+  }
+
+  /** By the times and marks that each value's rows have. */
+  byTimes(): void {
+    const { pickedUpAt, finishedAt, failedAt, cancelledAt, error } = this.#reading.columns;
+    const [ends, marks, values] = [this.#ends, this.#marks, this.#values];
+    const setIn = (column: Column) => `its rows have ${column?.name} set`;
+    for (const value of this.#unassigned((each) => this.#all(each, cancelledAt) && !this.#isUsualEnd(each)))
+      this.#assign(value, 'cancelled', setIn(cancelledAt));
+    for (const value of this.#unassigned((each) => this.#all(each, finishedAt) && this.#all(each, error, failedAt)))
+      this.#assign(value, 'failed', `${setIn(finishedAt)}, and an error`);
+    const ended = this.#unassigned((value) => this.#all(value, finishedAt));
+    const ran = ended.length > 1 && pickedUpAt ? ended.filter((value) => !this.#none(value, pickedUpAt)) : ended;
+    if (!this.#has('done') && !this.#reading.deletesJobs)
+      this.#assign(
+        sole(ran.filter((value) => !UNSUCCESSFUL.test(value ?? ''))),
+        'done',
+        `${setIn(finishedAt)}, and no other value's do without an error`,
+      );
+    if (finishedAt && !this.#has('running')) {
+      const mark = marks.find((column) => column);
+      const running = this.#unassigned(
+        (value) =>
+          this.#all(value, mark) &&
+          this.#none(value, ...ends) &&
+          !this.#all(value, error) &&
+          this.#reading.leftBehind(this.#rows(value)).count < 2,
+      );
+      this.#assign(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
+    }
+    if (this.#has('waiting')) return;
+    const untouched = sole(
+      this.#unassigned((value) => this.#rows(value).count > 0 && this.#none(value, ...ends, ...marks, error)),
+    );
+    const othersEnd = values.length > 1 && this.#unassigned((value) => value !== null).length === 0;
     // Or it might be a job that was cancelled before it began. Numbers count up from the first state.
-    const isFirst = isCount(status) && pickedUpAt && values.every((value) => Number(value) >= Number(untouched));
-    const isNull = untouched === null && (othersEnd || pickedUpAt);
-    const isOnly = has('running') && has('done') && untouched !== null;
-    if (untouched !== undefined && (isFirst || isNull || isOnly) && mayWait(untouched)) {
-      assign(untouched, 'waiting', 'only its rows have not been started');
-    }
+    const isFirst = isCount(this.#status) && pickedUpAt && values.every((value) => Number(value) >= Number(untouched));
+    const isOnly = untouched === null ? othersEnd || pickedUpAt : this.#has('running') && this.#has('done');
+    if (untouched !== undefined && (isFirst || isOnly) && this.#mayWait(untouched))
+      this.#assign(untouched, 'waiting', 'only its rows have not been started');
   }
 
-  const often = moves.filter(({ count }) => count >= FEWEST_MOVES);
-  const after = (value: StatusValue) => often.filter(({ from }) => from === value).map(({ to }) => to);
-  const ofNewRows = often.filter(({ from, to }) => from === undefined && after(to).length > 0).map(({ to }) => to);
-  const first = sole(ofNewRows.filter((value) => !ofNewRows.some((other) => after(other).includes(value))));
-  if (first !== undefined) {
-    const middle = values.filter((value) => value !== first && after(value).length > 0);
-    // With more steps than waiting, running and an end, the first may be a draft.
-    if (!has('waiting') && middle.length <= 1 && mayWait(first))
-      assign(first, 'waiting', 'new rows have it, and then move on');
-    if (known.get(first)?.meaning === 'waiting' && !has('running')) {
-      assign(sole(middle), 'running', 'rows pass through it after waiting');
-    }
+  #isYoung(value: StatusValue): boolean {
+    return this.#reading.leftBehind(this.#rows(value)).count < this.#rows(value).count / 2;
   }
 
-  const undecided = unassigned((value) => rivals.includes(value));
-  if (!has('waiting')) assign(sole(undecided), 'waiting', 'its word, and the other such words are later states');
-  for (const value of undecided) {
-    const isTaken = after(value).some((next) => /^(running|done)$/.test(known.get(next)?.meaning ?? ''));
-    if (isTaken) assign(value, 'waiting', 'workers take rows that have it');
-    else assign(value, 'unknown', 'several values say waiting, and nothing shows that workers take this one');
+  /** Old rows have the values in which jobs end, and the newest the one in which they begin. */
+  byAge(): void {
+    const reading = this.#reading;
+    const { rows, columns } = reading;
+    const free = (test: (value: StatusValue) => unknown) =>
+      this.#unassigned((value) => this.#rows(value).count > 0 && !HELD.test(value ?? '') && test(value));
+    const hasFailed = (value: StatusValue) =>
+      reading.failedBefore(this.#rows(value)).count >= 0.9 * this.#rows(value).count;
+    const [end] = free(
+      (value) =>
+        this.#isUsualEnd(value) &&
+        this.#word(value) !== 'waiting' &&
+        !UNSUCCESSFUL.test(value ?? '') &&
+        !hasFailed(value),
+    );
+
+    if (!this.#has('waiting') && (end !== undefined || reading.hasHistory)) {
+      const [first] = free(
+        (value) => value !== end && rows.newest(1).list[0]?.status === value && this.#isUntouched(value),
+      );
+      this.#assign(first, 'waiting', 'the newest rows have it, and nothing that older ones were given');
+    }
+    if (!this.#has('waiting')) return;
+    if (!this.#has('done')) this.#assign(end, 'done', 'most old rows have it');
+    if (!reading.hasHistory) return;
+
+    const starts = [columns.pickedUpAt, columns.owner, columns.worker];
+    const stayed = free(
+      (value) => !this.#isYoung(value) && this.#word(value) === 'unknown' && !STOPPING.test(value ?? ''),
+    );
+    for (const value of stayed.filter(hasFailed))
+      this.#assign(value, 'failed', 'old rows have it, after a failed attempt');
+    if (!this.#has('failed') && this.#has('done'))
+      this.#assign(
+        sole(stayed.filter((value) => this.#all(value, ...starts))),
+        'failed',
+        'it is the only other end of jobs that have started',
+      );
+
+    const young = free((value) => this.#isYoung(value));
+    const isNotDue = (value: StatusValue) => this.#rows(value).having(columns.dueAt, 'future').count > 0;
+    const [waiting] = reading.valuesMeaning('waiting');
+    const isHeld = (value: StatusValue) =>
+      this.#all(value, ...starts, columns.leaseUntil) ||
+      (isCount(this.#status) && Number(value) === Number(waiting) + 1 && this.#rows(value).count > 1);
+    if (!this.#has('running'))
+      this.#assign(
+        sole(
+          young.filter(
+            (value) =>
+              !hasFailed(value) &&
+              !isNotDue(value) &&
+              this.#none(value, ...this.#ends) &&
+              (isHeld(value) ||
+                (young.length === 1 &&
+                  this.#word(value) === 'unknown' &&
+                  this.#rows(value).count > 1 &&
+                  this.#has('failed'))),
+          ),
+        ),
+        'running',
+        'only new rows have it, once a worker has taken them',
+      );
+    for (const value of young.filter(
+      (each) =>
+        this.#rows(each).where((row) => !reading.wasTried(row)).count === 0 && isNotDue(each) && this.#has('running'),
+    ))
+      this.#assign(value, 'waiting', 'jobs have it until their retry is due');
   }
-  for (const value of values) assign(value, 'unknown', 'nothing shows what it means');
-  return known;
+
+  /** Its rows lack a mark that taken jobs have, or have not been changed where finished ones have. */
+  #isUntouched(value: StatusValue): boolean {
+    const reading = this.#reading;
+    const own = this.#rows(value).where((row) => !reading.wasTried(row));
+    const young = reading.rows.withStatus((each) => each !== value && this.#isYoung(each));
+    const lacksMark = [...stampsIn(reading), ...this.#marks].some(
+      (mark) => own.shareSet(mark) < 1 && young.shareSet(mark) === 1,
+    );
+    const isChanged = ({ changedAt, createdAt }: { changedAt: number; createdAt: number }) =>
+      changedAt > createdAt + 0.01;
+    const updated = reading.shape.columns.some(
+      (column) => /updat|modif|chang/i.test(column.name) && isCalendar(column),
+    );
+    const isUnchanged = updated && own.newest(3).where(isChanged).count === 0;
+    const isLowest = isCount(this.#status) && this.#values.every((each) => Number(each) >= Number(value));
+    return (
+      lacksMark ||
+      isUnchanged ||
+      own.having(reading.columns.dueAt, 'future').count > 0 ||
+      (isLowest && (value === '0' || young.count > 0))
+    );
+  }
+
+  /** By the way that rows were seen to move. */
+  byMoves(moves: Move[]): void {
+    const { statuses } = this.#reading;
+    const often = moves.filter(({ count }) => count >= FEWEST_MOVES);
+    const after = (value: StatusValue) => often.filter(({ from }) => from === value).map(({ to }) => to);
+    const ofNewRows = often.filter(({ from, to }) => from === undefined && after(to).length > 0).map(({ to }) => to);
+    const first = sole(ofNewRows.filter((value) => !ofNewRows.some((other) => after(other).includes(value))));
+    if (first !== undefined) {
+      const middle = this.#values.filter((value) => value !== first && after(value).length > 0);
+      // With more steps than waiting, running and an end, the first may be a draft.
+      if (!this.#has('waiting') && middle.length <= 1 && this.#mayWait(first))
+        this.#assign(first, 'waiting', 'new rows have it, and then move on');
+      if (statuses.get(first)?.meaning === 'waiting' && !this.#has('running'))
+        this.#assign(sole(middle), 'running', 'rows pass through it after waiting');
+    }
+    const undecided = this.#unassigned((value) => this.#rivals.includes(value));
+    if (!this.#has('waiting'))
+      this.#assign(sole(undecided), 'waiting', 'its word, and the other such words are later states');
+    for (const value of undecided) {
+      const isTaken = after(value).some((next) => /^(running|done)$/.test(statuses.get(next)?.meaning ?? ''));
+      if (isTaken) this.#assign(value, 'waiting', 'workers take rows that have it');
+      else this.#assign(value, 'unknown', 'several values say waiting, and nothing shows that workers take this one');
+    }
+  }
+}
+
+/** By the names in the table that the column refers to. */
+function labelled({ names }: TableColumn, labels: Sample['labels']): [StatusValue, StatusMeaning][] {
+  const words = wordsOf(Object.values(labels));
+  return Object.entries(labels).flatMap(([value, label]) => {
+    const meaning = words.get(label)?.meaning;
+    return meaning ? [[value, { meaning, reason: `${names?.name} calls it "${label}"` }]] : [];
+  });
 }
 
 /** By a column comment such as "0 = waiting, 1 = running" or "N: new; D: done". */

@@ -43,7 +43,7 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
     status &&
     statusWord(
       status,
-      statuses.filter((value) => !roles.retried.includes(value)),
+      statuses.filter((value) => !roles.failures.retried.includes(value)),
       meaning,
       roles.meanings,
     );
@@ -63,7 +63,13 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
   const waiting: Assignment[] = [[status, word('waiting')], clear(pickedUpAt), clearWorker, ...unclaimed];
   const canWait = !status || word('waiting');
   const canEnd =
-    status ?? failedAt ?? cancelledAt ?? failedFlag ?? cancelledFlag ?? roles.maxAttempts ?? roles.attemptLimit;
+    status ??
+    failedAt ??
+    cancelledAt ??
+    failedFlag ??
+    cancelledFlag ??
+    roles.maxAttempts ??
+    roles.failures.attemptLimit;
 
   const needed: Assignment[] = [
     [status, word('waiting')],

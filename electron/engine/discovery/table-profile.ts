@@ -9,8 +9,8 @@ import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import { type ColumnRoles, isText, leadsIndex } from './column-roles.ts';
 import {
   delayedUntil,
+  endedConditions,
   isOutOfAttempts,
-  marksFailure,
   mayBeRetried,
   NOW,
   readyConditions,
@@ -97,7 +97,7 @@ function ownerOf({ owner, worker }: ColumnRoles): TableColumn | undefined {
 /** Without a column for the limit, it is in the worker's code, and nothing here says that there is one. */
 function gatesOf(roles: ColumnRoles): Profile['gates'] {
   const blocked = isOutOfAttempts(roles);
-  if (!blocked || !marksFailure(roles)) return undefined;
+  if (!blocked || roles.failures.isUnmarked) return undefined;
   return [{ name: 'attempts', reason: 'it has used up its attempts', blocked: `(${blocked}) IS TRUE` }];
 }
 
@@ -157,6 +157,8 @@ function statesOf(
   if (roles.scheduledInDoubt && roles.dueAt) {
     stateOf.scheduled = `CASE WHEN ${timeField(roles.dueAt, roles)} <= ${NOW} THEN 'unknown' ELSE 'scheduled' END`;
   }
+  const unsuccessful = endedConditions(roles).map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
+  if (unsuccessful.length > 0) stateOf.done = `CASE ${unsuccessful.join(' ')} ELSE 'done' END`;
   const retry = mayBeRetried(roles);
   if (retry) stateOf.failed = `CASE WHEN ${retry} THEN 'unknown' ELSE 'failed' END`;
   const cases = (Object.keys(STATUS_WORDS) as KnownMeaning[])
@@ -164,13 +166,14 @@ function statesOf(
     .map((meaning) => `WHEN ${means(meaning)} THEN ${stateOf[meaning] ?? `'${meaning}'`}`);
   // Most rows of a large table are done, and are spared the search through the words.
   const [isDone] = byWord('done') ? isOneOf(status, inUse('done')) : [];
-  if (isDone) cases.unshift(`WHEN ${isDone} THEN 'done'`);
+  if (isDone) cases.unshift(`WHEN ${isDone} THEN ${stateOf.done ?? "'done'"}`);
   const claimable = readyWhere(isIndexed ? either(isOneOf(status, inUse('waiting'))) : means('waiting'));
   const inState: Profile['inState'] = {};
   if (readyWhere(means('waiting')) !== claimable) inState.ready = readyWhere(means('waiting'));
   for (const state of isIndexed ? (['running', 'failed'] as const) : []) {
     const alsoWaiting = conditions.some((condition) => condition.state === state);
-    if (!byWord(state)) inState[state] = either([means(state), ...(alsoWaiting ? [means('waiting')] : [])]);
+    if (!byWord(state) && !(state === 'failed' && stateOf.done))
+      inState[state] = either([means(state), ...(alsoWaiting ? [means('waiting')] : [])]);
   }
   const [unused] = isIndexed ? isOneOf(status, spelled('waiting')) : [];
   return {

@@ -7,14 +7,15 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { TableName } from '../profiles/find-table.ts';
+import { type Claim, claimsIn } from './claims.ts';
+import { keyLabel, keysOf, profileKeyOf } from './column-roles.ts';
 import { type Interpretation, interpret, namedColumns } from './interpret.ts';
 import type { LoadedProfile } from './queue.ts';
-import { type Claim, claimIn } from './sql-terms.ts';
 import type { Move } from './status-meanings.ts';
 import { tableProfile } from './table-profile.ts';
-import { mergeSamples, NO_SAMPLE, readSample, type Sample, SampledRows } from './table-sample.ts';
-import { readShape, type TableShape } from './table-shape.ts';
-import { readZone } from './time-zone.ts';
+import { mergeSamples, NO_SAMPLE, readSample, type Sample } from './table-sample.ts';
+import { readShape, type TableColumn, type TableShape } from './table-shape.ts';
+import { mostOffset, readZone } from './time-zone.ts';
 import type { StatusValue } from './words.ts';
 
 export interface TableAnalysis extends Interpretation {
@@ -42,34 +43,37 @@ export async function analyseTable(
   options: AnalysisOptions = {},
 ): Promise<TableAnalysis> {
   const { corrections = {}, before, moves = [], ids = [] } = options;
-  let shape: TableShape | undefined;
-  let sample: Sample | undefined;
-  try {
-    shape = await readShape(query, table);
-    const { columns, profileKey } = namedColumns(shape, corrections);
-    sample = await readSample(query, shape, columns, profileKey, ids);
-  } catch (error) {
-    // A locked table is when Doorbell is needed most. What the catalog leaves open is unknown until the lock is gone.
+  // A locked table is when Doorbell is needed most. What the catalog leaves open is unknown until the lock is gone.
+  const unlessBusy = (error: unknown) => {
     const isBusy = codeOf(error) === SQLSTATE.lockNotAvailable || codeOf(error) === SQLSTATE.queryCanceled;
     if (before || !isBusy) throw error;
-    shape ??= await readShape(query, table, false);
-  }
-  const seen = shape.server.statements
-    .flatMap((text) => text.split(/;\s*$/m))
-    .flatMap((statement) => claimIn(statement, table.name) ?? []);
+    return undefined;
+  };
+  const printed = await readShape(query, table).catch(unlessBusy);
+  const shape = printed ?? (await readShape(query, table, false));
+  const keys = keysOf(shape);
+  const key = keys.find((each) => keyLabel(each) === corrections.key) ?? (keys[0] as TableColumn[]);
+  const namesOf = (columns: TableColumn[]) => columns.map(({ name }) => name);
+  const seen = shape.server.statements.flatMap((text) =>
+    claimsIn(text, table.name, namesOf(shape.columns), namesOf(key)),
+  );
   const claims = [
     ...new Map([...(before?.claims ?? []), ...seen].map((claim) => [JSON.stringify(claim), claim])).values(),
-  ];
-  const evidence = {
-    shape,
-    sample: mergeSamples(before?.sample ?? NO_SAMPLE, sample ?? NO_SAMPLE),
-    claims: claims.slice(0, MOST_CLAIMS),
-  };
-  const { roles, statuses, reasons } = interpret({ ...evidence, moves, corrections });
+  ].slice(0, MOST_CLAIMS);
+  const { columns } = namedColumns(shape, claims, corrections);
+  const sample = printed && (await readSample(query, shape, columns, profileKeyOf(shape, key), ids).catch(unlessBusy));
+  const evidence = { shape, sample: mergeSamples(before?.sample ?? NO_SAMPLE, sample ?? NO_SAMPLE), claims };
   const zone = readZone({
     ...evidence,
     before: before && { sample: before.sample, zone: before.roles.zone },
     stated: corrections.timeZone ?? undefined,
+  });
+  const { roles, statuses, reasons } = interpret({
+    ...evidence,
+    key,
+    moves,
+    corrections,
+    zoneOffset: mostOffset(shape, zone),
   });
   if (zone)
     reasons.push({
@@ -143,7 +147,7 @@ export class TableQueue {
     else if (this.#ids.size >= MOST_IDS) return;
     // A row that was there at the last analysis has nothing to add, unless the sample left it out.
     const hasMoved = isNew || from !== undefined;
-    const isSampleSmall = hasMoved && new SampledRows(sample).count < ENOUGH_ROWS;
+    const isSampleSmall = hasMoved && sample.rows.length < ENOUGH_ROWS;
     if (isNewStatus || tellsZone || provisional || state === 'unknown' || isSampleSmall) this.#ids.add(id);
   }
 
@@ -165,7 +169,7 @@ export class TableQueue {
         next = await analyseTable(this.#query, analysis.shape, {
           ...options,
           moves: [],
-          before: { ...analysis, claims: [], sample: { ...analysis.sample, patterns: [] } },
+          before: { ...analysis, claims: [], sample: { ...analysis.sample, rows: [] } },
         });
     }
     // A trigger that is dropped or switched off is a fault to report, so the hints that it sent are still expected.

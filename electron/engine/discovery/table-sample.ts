@@ -1,10 +1,9 @@
-// What a bounded sample of a table's rows shows. The server reduces it to a few patterns, and no job's value is sent.
+// A bounded sample of a table's rows. The server sends statuses, times and numbers, and of a text only whether it is set.
 import { keyAmong, keyCast } from '../../../shared/profiles/key.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
-import { quoteTable, quoteText } from '../../../shared/quote.ts';
+import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import {
-  canBeTime,
   isCalendar,
   isCount,
   isNamedFor,
@@ -12,104 +11,67 @@ import {
   isText,
   isWord,
   leadsIndex,
-  mayBeDuration,
-  mayBeTimeByName,
   type NamedColumns,
 } from './column-roles.ts';
-import { seconds, sql } from './ready-conditions.ts';
+import { sql } from './ready-conditions.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import { STATUS_WORDS, type StatusValue } from './words.ts';
 
 export const SAMPLED_ROWS = 1_000;
 const MOST_COLUMNS = 60;
-const MOST_PATTERNS = 300;
-/** In seconds since 1970. As a duration, the first is over 31 years. */
-const [YEAR_2001, YEAR_9000] = ['1e9', '221845392000'];
-/** From five years ago until a year from now, in seconds. */
-const NEAR = '-1.6e8 AND 3.2e7';
-/** Until a timestamp's zone is known, it may be this far from UTC. */
-const ZONE_SECONDS = 15 * 3600;
+const MOST_GONE = 300;
+const MOST_LABELS = 200;
+/** JSON has no infinity, so the server sends this for it. */
+export const INFINITE = 1e30;
+/** What is sent for a text that is one of the usual words for a job's state. */
+export const STATE_WORD = 2;
 
-/** One letter for each kind of value. */
-export const VALUE = {
-  null: '-',
-  /** False, 0, a text that is empty or its column's default, or a date at the start of time. */
-  blank: '0',
-  /** True, 1, or any text. */
-  set: '1',
-  /** A text that is one of the usual words for a job's state. */
-  stateWord: 'w',
-  /** Any other number that is too small to be a time. */
-  small: '2',
-  /** Large enough for a time, but too far from the present or too round, in a column that may hold no times. */
-  duration: 'd',
-  /** Of attempts: some have been made, and the limit allows more. */
-  triesLeft: 't',
-  past: 'p',
-  /** Past, but the job had ended before it. */
-  afterEnd: 'a',
-  future: 'f',
-  farOff: 'x',
-  infinite: 'i',
-};
-
-export interface Pattern {
+export interface SampledRow {
   status: StatusValue;
-  /** A letter of VALUE for each of the sample's columns. */
-  values: string;
-  rows: number;
+  /** For each column: a number, a time in seconds since 1970 as if in UTC, or else 0 for blank and 1 for set. */
+  values: (number | null)[];
+  /** The server's time, in seconds. */
+  readAt: number;
+  /** It is from an earlier sample, and no row looks like it now. */
+  isGone?: boolean;
 }
 
 export interface Sample {
   columns: string[];
-  patterns: Pattern[];
+  rows: SampledRow[];
   /** From the planner's statistics. */
   otherStatuses: string[];
+  /** The names of the statuses, where they refer to a table of names. */
+  labels: Record<string, string>;
   distinct: Record<string, number>;
-  mostAttempts: number;
-  /** The highest value of each timestamp without a zone, in seconds, as if it were UTC. */
-  latest: Record<string, number | null>;
 }
 
-export const NO_SAMPLE: Sample = {
-  columns: [],
-  patterns: [],
-  otherStatuses: [],
-  distinct: {},
-  mostAttempts: 0,
-  latest: {},
-};
+export const NO_SAMPLE: Sample = { columns: [], rows: [], otherStatuses: [], labels: {}, distinct: {} };
 
 /** The first rows as they are stored, the newest where an index gives them, and those with the `ids`. */
 export async function readSample(
   query: QueryConnection,
   shape: TableShape,
-  { status, finishedAt, error, owner, worker, createdAt, dueAt, attempts, maxAttempts }: NamedColumns,
+  { status, createdAt, dueAt }: NamedColumns,
   key: Profile['key'],
   ids: readonly string[],
 ): Promise<Sample> {
-  const all = shape.columns.filter((column) => column !== status && (key.parts || column.name !== key.column));
-  const marks = [error, owner, worker];
-  const counted = all
-    .filter((column) => (isWord(column) || isCount(column) || column.type === 'uuid') && !isNamedFor('value', column))
-    .slice(0, MOST_COLUMNS / 2);
-  const typed = all.filter(
-    (column) => canBeTime(column) || isNumber(column) || column.type === 'bool' || marks.includes(column),
+  const mayShowProgress = (column: TableColumn) => isCalendar(column) || isNumber(column) || column.type === 'bool';
+  const others = shape.columns.filter((column) => column !== status);
+  const observed = [...others.filter(mayShowProgress), ...others.filter((column) => !mayShowProgress(column))].slice(
+    0,
+    MOST_COLUMNS,
   );
-  const observed = [...new Set([...typed, ...counted])].slice(0, MOST_COLUMNS);
-  const zoneless = observed.filter(({ type }) => type === 'timestamp');
-  const letter = (column: TableColumn) =>
-    column === attempts && maxAttempts
-      ? `CASE WHEN ${sql(column)} > 0 AND ${sql(column)} < ${sql(maxAttempts)} THEN '${VALUE.triesLeft}' ELSE '${VALUE.blank}' END`
-      : letterOf(column, finishedAt);
+  const counted = observed
+    .filter((column) => (isWord(column) || isCount(column) || column.type === 'uuid') && !isNamedFor('value', column))
+    .filter(({ name }) => key.parts || name !== key.column)
+    .slice(0, MOST_COLUMNS / 2);
   const select = [
     'j.tableoid, j.ctid',
     `${status ? `left(${sql(status)}::text, 200)` : 'NULL::text'} AS status`,
-    `concat(${["''", ...observed.map(letter)].join(', ')}) AS letters`,
-    `${attempts ? sql(attempts) : 0} AS attempts`,
+    `ARRAY[${observed.map(numberFor)}]::float8[] AS numbers`,
     ...counted.map((column, place) => `${hashOf(column)} AS value${place}`),
-    ...zoneless.map((column, place) => `${sql(column)} AS time${place}`),
   ];
   const from = `SELECT ${select.join(',\n')} FROM ${quoteTable(shape)} j`;
   const age = [
@@ -122,28 +84,34 @@ export async function readSample(
     age && `${from} ORDER BY ${sql(age)} DESC LIMIT ${SAMPLED_ROWS}`,
     ids.length > 0 && `${from} WHERE ${keyAmong(key, `$4${keyCast(key, '[]')}`)}`,
   ];
-  const [row] = await query.rows<Record<'patterns' | 'others' | 'counts' | 'latest' | 'attempts', string>>(
+  const names = status?.names;
+  const [row] = await query.rows<Record<'rows' | 'others' | 'labels' | 'counts' | 'now', string>>(
     `WITH sample AS MATERIALIZED (${parts.flatMap((part) => (part ? `(${part})` : [])).join(' UNION ')})
-    SELECT (SELECT coalesce(json_agg(pattern), '[]') FROM (SELECT status, letters AS values, count(*) AS rows FROM sample
-        GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT ${MOST_PATTERNS}) pattern) AS patterns,
+    SELECT coalesce(json_agg(json_build_array(status, numbers)), '[]') AS rows,
       to_json(ARRAY(SELECT left(unnest(most_common_vals::text::text[] || histogram_bounds::text::text[]), 200)
         FROM pg_stats WHERE schemaname = $1 AND tablename = $2 AND attname = $3)) AS others,
+      ${
+        names
+          ? `(SELECT json_object_agg(value, label) FROM (SELECT ${quoteName(names.key)} AS value, left(${quoteName(names.label)}, 200) AS label
+              FROM ${quoteTable(names)} WHERE ${quoteName(names.key)} IS NOT NULL LIMIT ${MOST_LABELS}) listed)`
+          : 'NULL'
+      } AS labels,
       json_build_array(${counted.map((_, place) => `count(DISTINCT value${place})`)}) AS counts,
-      json_build_array(${zoneless.map((_, place) => `date_part('epoch', max(time${place}) FILTER (WHERE time${place} BETWEEN '1971-01-01' AND '9000-01-01'))`)}) AS latest,
-      coalesce(max(attempts), 0) AS attempts
+      date_part('epoch', clock_timestamp()) AS now
     FROM sample`,
     [shape.schema, shape.name, status?.name ?? '', ...(ids.length > 0 ? [ids] : [])],
   );
-  const { patterns, others, counts, latest, attempts: most } = row as NonNullable<typeof row>;
-  const byName = (columns: TableColumn[], json: string) =>
-    Object.fromEntries((JSON.parse(json) as number[]).map((value, place) => [columns[place]?.name, value]));
+  const { rows, others: otherStatuses, labels, counts, now } = row as NonNullable<typeof row>;
   return {
     columns: observed.map(({ name }) => name),
-    patterns: JSON.parse(patterns),
-    otherStatuses: JSON.parse(others),
-    distinct: byName(counted, counts),
-    mostAttempts: Number(most),
-    latest: byName(zoneless, latest),
+    rows: (JSON.parse(rows) as [StatusValue, SampledRow['values']][]).map(([status, values]) => ({
+      status,
+      values,
+      readAt: Number(now),
+    })),
+    otherStatuses: JSON.parse(otherStatuses),
+    labels: JSON.parse(labels) ?? {},
+    distinct: Object.fromEntries((JSON.parse(counts) as number[]).map((count, place) => [counted[place]?.name, count])),
   };
 }
 
@@ -153,96 +121,30 @@ function hashOf(column: TableColumn): string {
   return `CASE WHEN pg_column_size(${sql(column)}) > 200 THEN hashtext(j.ctid::text) ELSE hashtext(${sql(column)}::text) END`;
 }
 
-function letterOf(column: TableColumn, end: TableColumn | undefined): string {
+function numberFor(column: TableColumn): string {
   const value = sql(column);
-  const cases: [condition: string | false | undefined, letter: string][] = [[`${value} IS NULL`, VALUE.null]];
-  if (column.type === 'bool') cases.push([`NOT ${value}`, VALUE.blank]);
-  else if (isWord(column)) {
-    const initial = defaultOf(column);
-    cases.push(
-      [`octet_length(${value}::text) = 0`, VALUE.blank],
-      [`octet_length(${value}::text) > 200`, VALUE.set],
-      [initial && `${value}::text = ${quoteText(initial)}`, VALUE.blank],
-      [`lower(${value}::text COLLATE "C") = ANY ('{${Object.values(STATUS_WORDS).flat()}}')`, VALUE.stateWord],
-    );
-  } else if (isNumber(column) || isCalendar(column)) {
-    const time = seconds(column);
-    const slack = (isExact: boolean) => (isExact ? 60 : ZONE_SECONDS);
-    cases.push(
-      [isCalendar(column) ? `${value} < '1971-01-01'` : `${value} = 0`, VALUE.blank],
-      [isNumber(column) && `${value} = 1`, VALUE.set],
-      [isNumber(column) && `${value} < ${YEAR_2001}`, VALUE.small],
-      [`${time} = 'infinity'`, VALUE.infinite],
-      [`${time} >= ${YEAR_9000}`, VALUE.farOff],
-      [
-        (mayBeDuration(column) || (isNumber(column) && !mayBeTimeByName(column))) &&
-          `(${time} - date_part('epoch', now()) NOT BETWEEN ${NEAR} OR (${time})::numeric % 1e7 = 0)`,
-        VALUE.duration,
-      ],
-      [`${time} > date_part('epoch', now()) + ${slack(column.type !== 'timestamp')}`, VALUE.future],
-      [
-        end && `${seconds(end)} > ${YEAR_2001} AND ${time} > ${seconds(end)} + ${slack(end.type === column.type)}`,
-        VALUE.afterEnd,
-      ],
-      ['true', VALUE.past],
-    );
+  const unlessNull = (whens: string) => `CASE WHEN ${value} IS NULL THEN NULL ${whens} END`;
+  if (column.type === 'bool') return `${value}::int`;
+  if (isCalendar(column) || isNumber(column)) {
+    const number = isNumber(column) ? `round(${value}::numeric, 6)` : `date_part('epoch', ${value})`;
+    return unlessNull(`ELSE greatest(-${INFINITE}, least(${INFINITE}, ${number}))`);
   }
-  const whens = cases.flatMap(([condition, letter]) => (condition ? `WHEN ${condition} THEN '${letter}'` : []));
-  return `CASE ${whens.join(' ')} ELSE '${VALUE.set}' END`;
+  const blanks = ['', '{}', '[]', 'null', ...(isWord(column) ? [defaultOf(column) ?? ''] : [])].map(quoteText);
+  const isStateWord = `lower(${value}::text COLLATE "C") = ANY ('{${Object.values(STATUS_WORDS).flat()}}')`;
+  return unlessNull(
+    `WHEN pg_column_size(${value}) > 200 THEN 1 WHEN ${value}::text IN (${blanks}) THEN 0
+    ${isWord(column) ? `WHEN ${isStateWord} THEN ${STATE_WORD}` : ''} ELSE 1`,
+  );
 }
 
-/** What a sample has shown stays known after those rows are gone. */
+/** A kind of row that a sample has shown stays known after those rows have moved on. */
 export function mergeSamples(earlier: Sample, later: Sample): Sample {
   if (earlier.columns.join() !== later.columns.join()) return later;
-  const byRows = [...earlier.patterns, ...later.patterns].sort((a, b) => a.rows - b.rows);
-  const patterns = new Map(byRows.map((pattern) => [JSON.stringify([pattern.status, pattern.values]), pattern]));
+  const kindOf = ({ status, values, readAt }: SampledRow) =>
+    JSON.stringify([status, values.map((value) => value && (value < 3 ? 1 : value < readAt ? 2 : 3))]);
+  const kinds = new Map(earlier.rows.map((row) => [kindOf(row), row]));
+  for (const row of later.rows) kinds.delete(kindOf(row));
+  const gone = [...kinds.values()].slice(-MOST_GONE).map((row) => ({ ...row, isGone: true }));
   const distinct = Object.entries(later.distinct).map(([name, n]) => [name, Math.max(n, earlier.distinct[name] ?? 0)]);
-  return {
-    ...later,
-    patterns: [...patterns.values()].slice(-MOST_PATTERNS),
-    distinct: Object.fromEntries(distinct),
-    mostAttempts: Math.max(earlier.mostAttempts, later.mostAttempts),
-  };
-}
-
-/** Some of a sample's rows. */
-export class SampledRows {
-  readonly count: number;
-  readonly #sample: Sample;
-
-  constructor(sample: Sample) {
-    this.#sample = sample;
-    this.count = sample.patterns.reduce((sum, { rows }) => sum + rows, 0);
-  }
-
-  /** Those in which the column has one of these kinds of value. */
-  having(column: TableColumn | undefined, ...letters: string[]): SampledRows {
-    const place = column ? this.#sample.columns.indexOf(column.name) : -1;
-    return this.#where(({ values }) => letters.includes(values[place] ?? ''));
-  }
-
-  /** Those in which any of the columns is set. A far-off date stands for none. */
-  setIn(...columns: (TableColumn | undefined)[]): SampledRows {
-    return this.#where(this.#hasSet(columns));
-  }
-
-  /** Those in which none of them is. */
-  unsetIn(...columns: (TableColumn | undefined)[]): SampledRows {
-    const hasSet = this.#hasSet(columns);
-    return this.#where((pattern) => !hasSet(pattern));
-  }
-
-  #hasSet(columns: (TableColumn | undefined)[]): (pattern: Pattern) => boolean {
-    const unset = [VALUE.null, VALUE.blank, VALUE.farOff, VALUE.infinite];
-    const places = columns.map((column) => (column ? this.#sample.columns.indexOf(column.name) : -1));
-    return ({ values }) => places.some((place) => !unset.includes(values[place] ?? VALUE.null));
-  }
-
-  withStatus(test: (status: StatusValue) => boolean): SampledRows {
-    return this.#where(({ status }) => test(status));
-  }
-
-  #where(test: (pattern: Pattern) => boolean): SampledRows {
-    return new SampledRows({ ...this.#sample, patterns: this.#sample.patterns.filter(test) });
-  }
+  return { ...later, rows: [...later.rows, ...gone], distinct: Object.fromEntries(distinct) };
 }

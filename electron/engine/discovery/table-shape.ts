@@ -23,6 +23,8 @@ export interface TableColumn {
   /** The check constraints on it alone, as the server prints them. */
   checks: string | null;
   comment: string | null;
+  /** The table that it refers to, if that has a name for each value and may be read. */
+  names: (TableName & { key: string; label: string }) | null;
 }
 
 export interface Index {
@@ -44,6 +46,8 @@ export interface TableShape extends TableName {
   partitioned: boolean;
   /** An estimate. */
   rows: number;
+  /** The share of inserted rows that have been deleted, by the server's counts. */
+  deletedShare: number;
   columns: TableColumn[];
   indexes: Index[];
   triggers: Trigger[];
@@ -72,6 +76,13 @@ const COLUMNS = `
     'default', (SELECT CASE WHEN $2 THEN pg_get_expr(adbin, adrelid) ELSE '' END
                 FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum),
     'comment', left(col_description(a.attrelid, a.attnum), 1000),
+    'names', (SELECT json_build_object('schema', nspname, 'name', relname, 'key', k.attname, 'label', l.attname)
+              FROM pg_constraint JOIN pg_class r ON r.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
+              JOIN pg_attribute k ON (k.attrelid, k.attnum) = (confrelid, confkey[1])
+              JOIN pg_attribute l ON l.attrelid = confrelid AND l.attname ~* 'name|label|status|state|code|description'
+                AND l.atttypid IN ('text'::regtype, 'varchar'::regtype) AND l.attnum <> k.attnum
+              WHERE conrelid = a.attrelid AND conkey = ARRAY[a.attnum]
+                AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(r.oid, 'SELECT') ORDER BY l.attnum LIMIT 1),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
     'checks', (SELECT string_agg(pg_get_constraintdef(oid), ' ') FROM pg_constraint
                WHERE $2 AND conrelid = a.attrelid AND contype = 'c' AND conkey = ARRAY[a.attnum])) AS json
@@ -89,7 +100,18 @@ const INDEXES = `
   FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am am ON am.oid = c.relam
   WHERE i.indrelid = $1::regclass AND i.indisvalid AND am.amname = 'btree' ORDER BY i.indisprimary DESC, i.indexrelid`;
 
-// A statement that was cut at track_activity_query_size may have lost any of its conditions.
+/**
+ * What may be claims, each with the schema that it is confined to: other sessions' last statements, and functions.
+ * A statement that was cut at track_activity_query_size may have lost any of its conditions.
+ */
+export const POSSIBLE_CLAIMS = `
+  SELECT DISTINCT query AS text, NULL::oid AS namespace FROM pg_stat_activity
+  WHERE datname = current_database() AND pid <> pg_backend_pid() AND application_name NOT LIKE 'doorbell %'
+    AND query ~* 'update|delete|advisory' AND query ~* 'limit|fetch|skip'
+    AND octet_length(query) < pg_size_bytes(current_setting('track_activity_query_size')) - 4
+  UNION ALL SELECT prosrc, pronamespace FROM pg_proc
+  WHERE pronamespace <> 'pg_catalog'::regnamespace AND length(prosrc) < 8000 AND prosrc ~* 'skip[[:space:]]+locked'`;
+
 const SERVER = `
   WITH settings AS (
     SELECT setrole AS role, setdatabase AS database, substr(setting, 10) AS name FROM pg_db_role_setting, unnest(setconfig) setting
@@ -101,17 +123,15 @@ const SERVER = `
     FROM settings ORDER BY role, database DESC NULLS LAST)
   SELECT relkind = 'p' AS partitioned,
     (SELECT sum(greatest(reltuples, pg_stat_get_live_tuples(oid))) FROM pg_class WHERE oid IN (${TABLE_AND_PARTITIONS}) AND relkind = 'r') AS rows,
+    (SELECT sum(pg_stat_get_tuples_deleted(oid)) / greatest(1, sum(pg_stat_get_tuples_inserted(oid)))
+      FROM pg_class WHERE oid IN (${TABLE_AND_PARTITIONS})) AS deleted,
     json_build_object('now', date_part('epoch', now()), 'databaseZone', (SELECT zone FROM zones WHERE role = 0),
       'writerZones', ARRAY(SELECT zone FROM zones JOIN pg_roles r ON r.oid = role
         WHERE has_table_privilege(r.oid, c.oid, 'INSERT') AND (NOT rolsuper OR r.oid = relowner)),
       'frameworks', ARRAY(SELECT relname FROM pg_class
         WHERE relnamespace = c.relnamespace AND relname IN ('_prisma_migrations', 'ar_internal_metadata')),
-      'statements', ARRAY(SELECT DISTINCT query FROM pg_stat_activity
-        WHERE datname = current_database() AND pid <> pg_backend_pid() AND application_name NOT LIKE 'doorbell %'
-          AND strpos(lower(query), lower(relname)) > 0 AND query ~* 'for[[:space:]]+(no key )?update'
-          AND octet_length(query) < pg_size_bytes(current_setting('track_activity_query_size')) - 4 LIMIT 10)
-        || ARRAY(SELECT prosrc FROM pg_proc WHERE pronamespace = c.relnamespace AND length(prosrc) < 8000
-          AND strpos(lower(prosrc), lower(relname)) > 0 AND prosrc ~* 'skip[[:space:]]+locked' ORDER BY oid LIMIT 5)) AS server
+      'statements', ARRAY(SELECT text FROM (${POSSIBLE_CLAIMS}) claims
+        WHERE strpos(lower(text), lower(relname)) > 0 AND coalesce(namespace, relnamespace) = relnamespace LIMIT 20)) AS server
   FROM pg_class c WHERE oid = $1::regclass`;
 
 export async function readShape(
@@ -134,6 +154,7 @@ export async function readShape(
     name,
     partitioned: facts?.partitioned === 't',
     rows: Number(facts?.rows),
+    deletedShare: Number(facts?.deleted),
     columns,
     indexes: indexes.map(({ json }) => JSON.parse(json as string)),
     triggers: triggers.map(toTrigger),

@@ -1,7 +1,8 @@
 // The zone that a table's timestamps are written in. Prisma and Rails write UTC, and plain SQL writes its session's zone.
 import type { Profile } from '../../../shared/profiles/profile.ts';
+import type { Claim } from './claims.ts';
 import { isNamedFor } from './column-roles.ts';
-import type { Claim } from './sql-terms.ts';
+import { YEAR_9000 } from './sampled-rows.ts';
 import type { Sample } from './table-sample.ts';
 import type { ServerZone, TableColumn, TableShape } from './table-shape.ts';
 
@@ -39,8 +40,11 @@ export function readZone({ shape, sample, claims, before, stated }: ZoneEvidence
   const settled = ({ name }: Pick<ServerZone, 'name'>, reason: string) => ({ name, ...facts, reason });
   if (stated) return settled({ name: stated }, 'you chose it');
 
-  const latestIn = ({ latest }: Sample) =>
-    Math.max(...columns.filter(isEventTime).map(({ name }) => latest[name] ?? 0), 0);
+  const latestIn = ({ columns: sampled, rows }: Sample) => {
+    const places = columns.filter(isEventTime).map(({ name }) => sampled.indexOf(name));
+    const times = rows.flatMap(({ values }) => places.map((place) => values[place] ?? 0));
+    return times.reduce((most, time) => (time < YEAR_9000 ? Math.max(most, time) : most), 0);
+  };
   const latest = latestIn(sample);
   const ageIn = ({ offset }: ServerZone) => now - (latest - offset);
   const possible = (zones: ServerZone[]) =>
@@ -91,11 +95,17 @@ export function readZone({ shape, sample, claims, before, stated }: ZoneEvidence
     if (inUtc) return settled(UTC, `the name or default of ${inUtc.name} says so`);
     const framework = Object.entries(WRITES_UTC).find(([table]) => frameworks.includes(table))?.[1];
     if (framework) return settled(UTC, `${framework} manages this schema, and writes UTC`);
-    if (claims.some(({ conditions }) => conditions.some((token) => /^'utc'$/i.test(token)))) {
+    if (claims.some(({ mentionsUtc }) => mentionsUtc)) {
       return settled(UTC, "the workers' claim compares it with UTC");
     }
   }
   return { ...settled(west, 'no row is new enough to tell'), or: east.name };
+}
+
+/** How far the table's timestamps may be ahead of UTC, in seconds. */
+export function mostOffset({ server }: TableShape, zone: TimeZone | undefined): number {
+  const name = zone?.or ?? zone?.name;
+  return [UTC, ...server.writerZones, server.databaseZone].find((each) => each.name === name)?.offset ?? 14 * 3600;
 }
 
 /** POSIX counts west of Greenwich as positive. */

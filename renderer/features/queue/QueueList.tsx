@@ -135,9 +135,9 @@ type QueueListProps = { sessionId: string; current: string | null; onShow(screen
 function headingOf(reply: Reply<FoundQueue[]> | null): string {
   if (!reply) return 'Looking for queues…';
   if (!reply.ok) return 'Doorbell could not look for queues';
-  const count = reply.value.length;
-  if (count === 0) return 'No queue found in this database';
-  if (reply.value[0]?.doubt) return 'No queue found in this database: is it one of these tables?';
+  const count = reply.value.filter(({ doubt }) => !doubt).length;
+  if (count === 0)
+    return `No queue found in this database${reply.value.length > 0 ? ': is it one of these tables?' : ''}`;
   return count === 1 ? 'One queue in this database' : `${count} queues in this database: which one?`;
 }
 

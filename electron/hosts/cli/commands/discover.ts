@@ -42,7 +42,7 @@ async function list(query: QueryConnection, asked: QueueRequest, json: boolean |
   const all = await discoverQueues(query);
   const found = all.filter(({ doubt }) => !doubt);
   if (asked.table !== undefined) await addReasons(query, asked, found);
-  const doubted = found.length > 0 ? [] : all;
+  const doubted = all.filter(({ doubt, table }) => doubt && !found.some((queue) => queue.table === table));
   if (found.length === 0 && !json) {
     tell(
       `No queue was found. Any table can still be watched with --table${all.length > 0 ? '; these are the likeliest' : ''}.`,

@@ -23,7 +23,11 @@ test('with no queue, the likeliest tables are offered with their doubts, and non
   ]);
   await expect(chooseQueue(query)).rejects.toThrow('--table public.sync_log  # its name suggests');
   await db.sql(JOBS);
-  expect(await discoverQueues(query)).toMatchObject([{ table: 'public.jobs', doubt: undefined }]);
+  expect(await discoverQueues(query)).toMatchObject([
+    { table: 'public.jobs', doubt: undefined },
+    { table: 'public.sync_log', doubt: 'its name suggests a history or a copy' },
+  ]);
+  expect((await chooseQueue(query)).request).toMatchObject({ table: 'public.jobs' });
 });
 
 test('queues are found by their names, their columns or their triggers', async () => {

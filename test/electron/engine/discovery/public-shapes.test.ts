@@ -8,14 +8,13 @@ import { FIRST } from './public-shapes/first.ts';
 import { FOURTH } from './public-shapes/fourth.ts';
 import { SECOND } from './public-shapes/second.ts';
 import { THIRD } from './public-shapes/third.ts';
-import { databaseWith } from './query.ts';
+import { databaseWith, IN_UTC } from './query.ts';
 import { readShape } from './read-shape.ts';
 
 test.each(Object.entries({ FIRST, SECOND, THIRD, FOURTH, FIFTH }))(
   'the %s shapes are found, and each row has the state that the table shows',
   async (_, shapes) => {
-    const database = await databaseWith(`DO $$ BEGIN
-    EXECUTE format('ALTER DATABASE %I SET timezone = UTC', current_database()); END $$; SET timezone = UTC`);
+    const database = await databaseWith(IN_UTC);
     for (const [source, shape] of Object.entries(shapes)) {
       const { found, states, disagree, profile } = await readShape(database, source, shape);
       const fields = Object.keys(shape.fields).map((field) => [field, /j\."(\w+)"/.exec(profile.fields[field])?.[1]]);

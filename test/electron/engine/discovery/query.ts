@@ -2,6 +2,9 @@ import { onTestFinished } from 'vitest';
 import { QueryConnection } from '../../../../electron/engine/postgres/query-connection.ts';
 import { createDatabase } from '../../../support/database.ts';
 
+export const IN_UTC = `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET timezone = UTC', current_database()); END $$;
+  SET timezone = UTC`;
+
 export function queryOn({ target }) {
   const query = new QueryConnection(target, 'doorbell test');
   onTestFinished(() => query.disconnect());

@@ -46,7 +46,7 @@ export const SECOND = {
     },
     rows: [
       ['ready', {}],
-      ['scheduled', { visible: LATER }],
+      ['scheduled', { visible: LATER }, 'unknown'],
     ],
     fields: { dueAt: 'visible', value: 'body' },
   },
@@ -226,7 +226,7 @@ export const SECOND = {
       ['scheduled', { state: "'sleeping'", available_at: LATER, started_at: PAST }],
       ['running', { state: "'running'", claimed_by: "'w1'", claim_expires_at: SOON, started_at: NOW }],
       ['done', { state: "'completed'", claimed_by: "'w1'", started_at: NOW, completed_at: NOW }],
-      ['failed', { state: "'failed'", claimed_by: "'w1'", started_at: NOW, failed_at: NOW }, 'unknown'],
+      ['failed', { state: "'failed'", claimed_by: "'w1'", started_at: NOW, failed_at: NOW }],
     ],
     fields: { dueAt: 'available_at', leaseUntil: 'claim_expires_at', owner: 'claimed_by' },
   },

@@ -1,0 +1,188 @@
+// A hand-made table as it is understood so far. Each step of `interpret` adds to it, and notes why.
+import type { Corrections } from '../../../shared/contract/discovery.ts';
+import {
+  type Branch,
+  branchesIn,
+  type Claim,
+  isUpperBound,
+  requires,
+  type Test,
+  testsOn,
+  wantsUnset,
+} from './claims.ts';
+import { isNamedFor, type NamedColumns } from './column-roles.ts';
+import { HISTORY_ROWS, isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
+import { defaultOf } from './sql-terms.ts';
+import type { Index, TableColumn, TableShape } from './table-shape.ts';
+import { type Meaning, meaningOf, type Role, type StatusValue } from './words.ts';
+
+export const BY_USER = 'you chose it';
+
+export interface StatusMeaning {
+  meaning: Meaning;
+  reason: string;
+}
+
+export class Reading {
+  readonly shape: TableShape;
+  readonly rows: SampledRows;
+  readonly columns: NamedColumns;
+  readonly corrections: Corrections;
+  /** What the workers' claims ask for and write. Both are empty where no claim was seen. */
+  readonly claimed: Branch[];
+  readonly sets: Test[];
+  /** The partial indexes that are not made for finding stuck or finished rows. */
+  readonly indexes: (Index & { branches: Branch[] })[];
+  readonly why = new Map<Role, string>();
+  /** Columns without a role that need no further explanation. */
+  readonly explained: Set<TableColumn | undefined>;
+  statuses = new Map<StatusValue, StatusMeaning>();
+
+  constructor(
+    shape: TableShape,
+    rows: SampledRows,
+    columns: NamedColumns,
+    key: TableColumn[],
+    claims: Claim[],
+    corrections: Corrections,
+  ) {
+    this.shape = shape;
+    this.rows = rows;
+    this.columns = columns;
+    this.corrections = corrections;
+    this.explained = new Set(key);
+    const taking = claims.filter((claim) => takesJobs(claim, shape, columns));
+    this.claimed = taking.flatMap(({ branches }) => branches);
+    this.sets = taking.flatMap(({ sets }) => sets);
+    const names = shape.columns.map(({ name }) => name);
+    const later = shape.columns.filter(isOfLaterStage).map(({ name }) => name);
+    this.indexes = shape.indexes
+      .filter((index) => index.predicate && !index.unique && !later.includes(index.columns[0]?.name ?? ''))
+      .map((index) => ({ ...index, branches: branchesIn(index.predicate, names) }));
+  }
+
+  isGuessed(role: Role): boolean {
+    return !(role in this.corrections);
+  }
+
+  /** Unless the user has chosen. */
+  assign(role: Role, column: TableColumn | undefined, reason: string): void {
+    if (!this.isGuessed(role)) return;
+    this.columns[role] = column;
+    this.why.set(role, reason);
+  }
+
+  get spare(): TableColumn[] {
+    const taken = new Set([...Object.values(this.columns), ...this.explained]);
+    return this.shape.columns.filter((column) => !taken.has(column));
+  }
+
+  /** Of the claims, and of the indexes of waiting jobs. */
+  get conditions(): Branch[] {
+    return [...this.claimed, ...this.indexes.flatMap(({ branches }) => branches)];
+  }
+
+  testsOn(column: TableColumn | undefined): Test[] {
+    return testsOn(this.conditions.flat(), column);
+  }
+
+  isSetByClaim(column: TableColumn | undefined): boolean {
+    return testsOn(this.sets, column).some((test) => !wantsUnset(test));
+  }
+
+  valuesMeaning(...meanings: Meaning[]): StatusValue[] {
+    return [...this.statuses].flatMap(([value, { meaning }]) => (meanings.includes(meaning) ? [value] : []));
+  }
+
+  rowsMeaning(...meanings: Meaning[]): SampledRows {
+    const values = this.valuesMeaning(...meanings);
+    return this.rows.withStatus((value) => values.includes(value));
+  }
+
+  get done(): SampledRows {
+    const { status, finishedAt, doneFlag } = this.columns;
+    return status ? this.rowsMeaning('done') : this.rows.setIn(doneFlag ?? finishedAt);
+  }
+
+  /** The rows whose status says that they wait, or else that have no mark of an end. */
+  get open(): SampledRows {
+    const { status, doneFlag, failedAt, failedFlag, cancelledAt, cancelledFlag } = this.columns;
+    const unended = status ? this.rowsMeaning('waiting', 'scheduled') : this.rows.without(this.done);
+    return unended.unsetIn(cancelledAt, cancelledFlag, ...(status ? [] : [doneFlag, failedAt, failedFlag]));
+  }
+
+  /** The rows that a worker is known to have taken. */
+  get ran(): SampledRows {
+    const { status, finishedAt, doneFlag } = this.columns;
+    return status ? this.rowsMeaning('running', 'done') : this.rows.setIn(finishedAt, doneFlag);
+  }
+
+  /** Workers delete the jobs that they finish, so the old rows are not the usual ones. */
+  get deletesJobs(): boolean {
+    const keys = this.rows.sorted(({ order }) => (Number.isInteger(order) ? order : Number.NaN)).slice(0, HISTORY_ROWS);
+    const hasGaps = keys.filter((key, at) => key - (keys[at - 1] ?? key) > 2).length > HISTORY_ROWS / 2;
+    return this.shape.deletedShare > 0.5 || (hasGaps && this.shape.deletedShare === 0);
+  }
+
+  /** Enough jobs have ended to show what is usual. */
+  get hasHistory(): boolean {
+    return this.done.count >= HISTORY_ROWS || this.shape.deletedShare > 0.5;
+  }
+
+  /** Those of `some` that wait for no time, and that workers have left behind. */
+  leftBehind(some: SampledRows): SampledRows {
+    const { status, dueAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = this.columns;
+    const moved = new Set((status ? this.rows.without(this.rowsMeaning('waiting', 'scheduled')) : this.done).list);
+    const taken = this.rows.where(
+      (row) => moved.has(row) || this.wasTried(row) || isSetIn(row, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil),
+    );
+    return some.without(some.having(dueAt, 'future')).leftBehind(taken);
+  }
+
+  /** A new job's count of attempts. */
+  get firstCount(): number {
+    return Number((this.columns.attempts && defaultOf(this.columns.attempts)) ?? 0);
+  }
+
+  /** The count of a job that has never failed, once it has started: some workers count starts, and others failures. */
+  get usualCount(): number {
+    const usual = this.done.median(this.columns.attempts);
+    return this.done.count >= HISTORY_ROWS && usual <= this.firstCount ? usual : this.firstCount + 1;
+  }
+
+  wasTried(row: Row): boolean {
+    return isSetIn(row, this.columns.error) || valueIn(row, this.columns.attempts) > this.firstCount;
+  }
+
+  /** Those of `some` that have failed at least once. */
+  failedBefore(some: SampledRows): SampledRows {
+    const [{ error, attempts }, usual] = [this.columns, this.usualCount];
+    return some.where((row) => isSetIn(row, error) || valueIn(row, attempts) > usual);
+  }
+}
+
+function isOfLaterStage(column: TableColumn): boolean {
+  const roles = ['leaseUntil', 'pickedUpAt', 'finishedAt', 'owner', 'worker'] as const;
+  return /heartbeat|updated|expir/i.test(column.name) || roles.some((role) => isNamedFor(role, column));
+}
+
+/** A statement that puts jobs back, gives them up, or seeks only stuck, old or finished rows is no claim. */
+function takesJobs({ branches, sets, deletes }: Claim, shape: TableShape, columns: NamedColumns): boolean {
+  const { status, leaseUntil, pickedUpAt, lockedAt, finishedAt, doneFlag, createdAt } = columns;
+  const written = testsOn(sets, status).flatMap(({ values }) => values ?? []);
+  if (
+    written.some(
+      (value) => value === defaultOf(status as TableColumn) || /waiting|failed|cancelled/.test(meaningOf(value)),
+    )
+  )
+    return false;
+  const isRenewed = (column: TableColumn) => testsOn(sets, column).some((test) => test.hasOffset);
+  const aged = [
+    ...[leaseUntil?.nullable ? leaseUntil : undefined, pickedUpAt, lockedAt, finishedAt, createdAt],
+    ...shape.columns.filter((column) => /updated|heartbeat|expir/i.test(column.name) && !isRenewed(column)),
+  ];
+  const seeksOld = branches.every((branch) => aged.some((column) => testsOn(branch, column).some(isUpperBound)));
+  const seeksEnded = [finishedAt, doneFlag].some((end) => requires(branches, end, (test) => !wantsUnset(test)));
+  const seeksAny = Boolean(status ?? finishedAt ?? doneFlag) && branches.flat().length === 0;
+  return !seeksOld && !seeksEnded && !seeksAny && !(deletes && status);
+}

@@ -1,0 +1,103 @@
+// Fills a job table as staging would, by replaying a program's own steps against a clock that starts hours ago.
+// It knows nothing of discovery, so the true states come from the steps alone.
+import { inject } from 'vitest';
+import { until } from '../../../support/until.ts';
+
+/** What happens to each job, and how long ago it was added. `backoff` is the wait that first retries turned out to have. */
+function lives({ delay, start, retry, fail, cancel, runs = 3 }) {
+  const again = retry ? ['start', 'retry', 'wait'] : [];
+  const history = Array.from({ length: 60 }, (_, n) => {
+    const ago = 14_400 - n * 235 - ((n * 37) % 60);
+    if (cancel && n === 20) return { ago, steps: ['cancel'] };
+    if (fail && n % 15 === 2)
+      return { ago, steps: ['wait', ...Array.from({ length: runs - 1 }, () => again).flat(), 'start', 'fail'] };
+    const steps = ['wait', ...(n % 6 === 1 ? again : []), 'start', 'done'];
+    return { ago, steps, delay: delay && n % 10 === 4 ? 600 : 0 };
+  });
+  return [
+    ...history,
+    ...(delay ? [86_400, 1800].map((seconds) => ({ ago: 200, steps: [], delay: seconds })) : []),
+    ...(retry && start ? [{ ago: 'backoff + 9', steps: ['wait', ...again, 'start'] }] : []),
+    ...(retry ? ['backoff + 7', 5].map((ago) => ({ ago, steps: ['wait', 'start', 'retry'] })) : []),
+    ...(start ? [4, 3].map((ago) => ({ ago, steps: ['wait', 'start'] })) : []),
+    ...[2, 1.5, 1].map((ago) => ({ ago, steps: [] })),
+  ];
+}
+
+const NOW = /\b(now\(\)|clock_timestamp\(\)|current_timestamp\b)/gi;
+const OUTCOME = { start: 'running', retry: 'waiting', done: 'done', fail: 'failed', cancel: 'cancelled' };
+
+function replay(shape, timeDefaults) {
+  const { table, add = {}, ready } = shape;
+  const step = (name) => {
+    if (name === 'wait')
+      return `since := clock;
+        WHILE clock < present AND NOT EXISTS (SELECT FROM ${table} WHERE ctid = place AND (${ready})) LOOP
+          clock := clock + greatest(interval '0.5 s', (clock - since) / 20);
+        END LOOP;
+        IF retried = 1 THEN backoff := least(extract(epoch FROM clock - since), 7200); END IF;
+        clock := clock + interval '40 ms';`;
+    const sql = shape[name];
+    const write =
+      sql === 'DELETE'
+        ? `DELETE FROM ${table} WHERE ctid = place; EXIT life;`
+        : `UPDATE ${table} SET ${sql} WHERE ctid = place RETURNING ctid INTO place;`;
+    return `${name === 'start' ? '' : "clock := clock + (0.3 + job_number % 7 / 3.0) * interval '1 s';"}
+      EXIT life WHEN clock >= present;
+      ${sql ? `${write} outcome := '${OUTCOME[name]}';` : ''} ${name === 'retry' ? 'retried := retried + 1;' : ''}`;
+  };
+  const jobs = lives(shape).map(({ ago, steps, delay }, n) => {
+    const row = Object.entries({ ...timeDefaults, ...add, ...(delay ? shape.delay : {}) });
+    const values = row.length ? `(${row.map(([name]) => `"${name}"`)}) VALUES (${row.map(([, sql]) => `${sql}`)})` : '';
+    return `job_number := ${n + 1}; clock := present - (${ago}) * interval '1 s'; outcome := 'waiting'; retried := 0;
+      INSERT INTO ${table} ${values || 'DEFAULT VALUES'} RETURNING ctid INTO place;
+      <<life>> BEGIN ${steps.map(step).join('\n')} END;
+      INSERT INTO truth SELECT place, outcome FROM ${table} WHERE ctid = place;`
+      .replace(/(?<!:):delay\b/g, delay)
+      .replace(/(?<!:):n\b/g, n + 1)
+      .replace(/(?<!:):queue\b/g, ["'default'", "'mail'", "'default'", "'pdf'"][n % 4]);
+  });
+  return `DO $replay$ DECLARE present timestamptz := now(); clock timestamptz; since timestamptz; place tid;
+    outcome text; job_number int; retried int; backoff float := 0;
+    BEGIN ${jobs.join('\n').replace(NOW, 'clock')} END $replay$`;
+}
+
+/** A worker that found nothing and went idle. The server shows its last statement, without the bound values. */
+async function idleWorker(db, schema, { claim, inTransaction }) {
+  const worker = await db.connect({ options: `-c search_path=${schema} -c timezone=UTC` });
+  const bound = [];
+  const text = claim.replace(/\{\{(.*?)\}\}/gs, (_, sql) => `$${bound.push(sql)}`);
+  const { rows } = await worker.query({ text: `SELECT ${bound.map((sql) => `(${sql})::text`)}`, rowMode: 'array' });
+  if (inTransaction) await worker.query('BEGIN');
+  await worker.query(text, rows[0]);
+  if (inTransaction) await worker.query('COMMIT');
+  return worker;
+}
+
+/**
+ * Makes the shape's table in a schema of its own. `rows(sql)` gives each row's true state beside further columns.
+ * No other session may see the true states, so they are in a temporary table.
+ */
+export async function stage(db, schema, shape) {
+  const { table, before = '', columns, more = '', ready } = shape;
+  const defaults = await db.sql(`CREATE SCHEMA ${schema}; SET search_path = ${schema}; SET timezone = UTC; ${before};
+    CREATE TABLE ${table} (${columns}) WITH (autovacuum_enabled = off); ${more};
+    DROP TABLE IF EXISTS pg_temp.truth; CREATE TEMP TABLE truth (true_place tid, true_state text);
+    SELECT attname, pg_get_expr(adbin, adrelid) AS sql FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+    WHERE adrelid = '${table}'::regclass AND attgenerated = ''`);
+  const worker = await idleWorker(db, schema, shape);
+  const timeDefaults = defaults.filter(({ sql }) => sql.match(NOW)).map(({ attname, sql }) => [attname, sql]);
+  await db.sql(replay(shape, Object.fromEntries(timeDefaults)));
+  // The server publishes a session's counts of inserts and deletes some time after the commit.
+  if (inject('serverVersion') >= 15) await db.sql('SELECT pg_stat_force_next_flush()');
+  await until(
+    async () =>
+      (await db.sql(`SELECT FROM pg_stat_user_tables WHERE relid = '${table}'::regclass AND n_tup_ins > 0`)).length,
+  );
+  const rows = (columns) =>
+    db.sql(`SELECT ${columns}, (${ready}) IS TRUE AS taken,
+        CASE WHEN true_state <> 'waiting' THEN true_state WHEN ${ready} THEN 'ready' ELSE 'scheduled' END AS truth
+      FROM ${table} j JOIN truth ON true_place = j.ctid ORDER BY j.ctid`);
+  const remove = () => Promise.all([worker.end(), db.sql(`DROP SCHEMA ${schema} CASCADE`)]);
+  return { rows, remove };
+}
