@@ -1,12 +1,28 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-const NEEDS_BUILD = [
-  'test/browser/**/*.test.ts',
-  'test/electron/hosts/**/*.test.ts',
-  'test/**/password-command.test.ts',
-];
 /** They change what a module loads as. All other files take turns in a worker, which loads the source once. */
 const NEEDS_ISOLATION = ['test/**/process-tree.test.ts', 'test/**/settings/production.test.ts'];
+
+/**
+ * Files that wait long on real clocks start first, so that none is left to run alone. Next come those that start many
+ * processes, which is cheapest while a worker's heap is small.
+ */
+const ORDER = [
+  /drill|fleet\/real|soak|package\/install/,
+  /hosts\/cli/,
+  /browser/,
+  /findings|libraries|watched|lab|ssh/,
+  /./,
+];
+
+class Sequencer extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) =>
+      ORDER.findIndex((pattern) => pattern.test(moduleId.slice(this.ctx.config.root.length)));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 const everyTest = {
   testTimeout: 120_000,
@@ -21,12 +37,12 @@ const everyTest = {
 
 export default defineConfig({
   test: {
-    // Tests wait on timers for about half of their time. More workers than this only starve those that race a clock.
-    maxWorkers: 5,
-    globalSetup: 'test/support/setup-servers.ts',
+    // Tests wait on timers for most of their time. More workers than this only starve those that race a clock.
+    maxWorkers: 6,
+    sequence: { sequencer: Sequencer },
+    globalSetup: ['test/support/setup-build.ts', 'test/support/setup-servers.ts'],
     projects: [
-      { name: 'built', include: NEEDS_BUILD, globalSetup: 'test/support/setup-build.ts' },
-      { name: 'source', include: ['test/**/*.test.{ts,tsx}'], exclude: [...NEEDS_BUILD, ...NEEDS_ISOLATION] },
+      { name: 'all', include: ['test/**/*.test.{ts,tsx}'], exclude: NEEDS_ISOLATION },
       { name: 'stubbed', include: NEEDS_ISOLATION, isolate: true },
     ].map((project) => ({ test: { ...everyTest, ...project } })),
   },

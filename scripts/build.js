@@ -39,7 +39,8 @@ const TARGETS = {
     external: ADDONS,
     // What the bundled CommonJS packages expect to find.
     banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-    define: { __dirname: 'import.meta.dirname' },
+    // pg makes a Response to see whether it runs on Cloudflare, and on Node 20 that loads all of fetch.
+    define: { __dirname: 'import.meta.dirname', Response: 'undefined' },
   },
   desktop: {
     entryPoints: ['electron/hosts/desktop/main.ts'],

@@ -2,7 +2,7 @@ import { chromium } from '@playwright/test';
 import { findChromium } from './programs.ts';
 
 /** The caller closes the browser. */
-export function launchChromium(executablePath = findChromium()) {
+export function launchChromium(executablePath = findChromium(), flags: string[] = []) {
   if (!executablePath) throw new Error('Chromium was not found; install it, or give its path in DOORBELL_CHROMIUM.');
   return chromium.launch({
     executablePath,
@@ -13,6 +13,7 @@ export function launchChromium(executablePath = findChromium()) {
       '--disable-background-networking',
       '--disable-component-update',
       '--disable-sync',
+      ...flags,
     ],
   });
 }

@@ -4,10 +4,13 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { inject } from 'vitest';
 import { onTestFinished } from './current-test.ts';
 import { until } from './until.ts';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli/doorbell.js', import.meta.url));
+/** The command as it ships. Most tests run the same code from a cache. */
+export const SHIPPED_CLI = fileURLToPath(new URL('../../dist/cli/doorbell.js', import.meta.url));
+export const CLI = inject('cachedCli');
 
 type Variables = Record<string, string | undefined>;
 

@@ -21,10 +21,18 @@ async function runOnce(target: Target, text: string) {
   return (await client.query(text).finally(() => client.end())).rows;
 }
 
-async function dropDatabase(admin: Target, target: Target) {
-  const prepared = await runOnce(admin, `SELECT gid FROM pg_prepared_xacts WHERE database = '${target.database}'`);
+let sharedAdmin: pg.Pool | undefined;
+
+/** A login costs more than the statement, so the shared cluster's is kept. */
+async function onSharedCluster(text: string) {
+  sharedAdmin ??= new pg.Pool({ ...inject('sharedCluster'), max: 2, allowExitOnIdle: true }).on('error', () => {});
+  return (await sharedAdmin.query(text)).rows;
+}
+
+async function dropDatabase(target: Target) {
+  const prepared = await onSharedCluster(`SELECT gid FROM pg_prepared_xacts WHERE database = '${target.database}'`);
   for (const { gid } of prepared) await runOnce(target, `ROLLBACK PREPARED ${pg.escapeLiteral(gid)}`);
-  await runOnce(admin, `DROP DATABASE IF EXISTS ${target.database} WITH (FORCE)`);
+  await onSharedCluster(`DROP DATABASE IF EXISTS ${target.database} WITH (FORCE)`);
 }
 
 /** A fresh database for this test, on the shared cluster unless another is given. */
@@ -37,13 +45,14 @@ export async function createDatabase(cluster?: { target(database?: string): Targ
   let lastStatement: Promise<unknown> = Promise.resolve();
 
   // Copying the template's files takes half the CPU time of logging each page, which is the default since 15.
-  await runOnce(admin, `CREATE DATABASE ${name}${inject('serverVersion') >= 15 ? ' STRATEGY file_copy' : ''}`);
+  const create = `CREATE DATABASE ${name}${inject('serverVersion') >= 15 ? ' STRATEGY file_copy' : ''}`;
+  await (cluster ? runOnce(admin, create) : onSharedCluster(create));
   onTestFinished(async () => {
     // end() would wait for ever on a connection that the test has black-holed.
     for (const client of clients) client.connection.stream.destroy();
     // A private cluster goes as a whole, and may be stopped by now.
     if (cluster) return;
-    await dropDatabase(admin, target);
+    await dropDatabase(target);
   });
 
   async function connect(overrides: pg.ClientConfig = {}) {

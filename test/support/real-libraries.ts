@@ -1,5 +1,7 @@
 // The queue libraries themselves, installed in a fresh database, and what Doorbell is asked about all of them.
+
 import { Logger, makeWorkerUtils, run } from 'graphile-worker';
+import pg from 'pg';
 import { PgBoss } from 'pg-boss';
 import { expect } from 'vitest';
 import { diagnose } from '../../electron/engine/why/doctor.ts';
@@ -15,9 +17,12 @@ const logger = new Logger(() => () => {});
 
 export async function graphileQueue(schema = 'graphile_worker') {
   const db = await createDatabase();
-  const options = { connectionString: db.url, schema, logger };
+  // The library's own pool would throw if the database were dropped before its sockets have closed.
+  const pgPool = new pg.Pool(db.target).on('error', () => {});
+  pgPool.on('connect', (client) => client.on('error', () => {}));
+  const options = { pgPool, schema, logger };
   const utils = await makeWorkerUtils(options);
-  onTestFinished(() => utils.release());
+  onTestFinished(() => Promise.resolve(utils.release()).then(() => pgPool.end()));
   await utils.migrate();
   async function work(taskList, more = {}) {
     const runner = await run({ ...options, noHandleSignals: true, crontab: '', taskList, ...more });

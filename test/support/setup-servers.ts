@@ -26,6 +26,19 @@ const NEEDED = [
   { find: findPsycopg, debian: 'python3-psycopg', homebrew: 'python && pip3 install psycopg' },
 ];
 
+const SHARED_SERVER = {
+  max_connections: 400,
+  max_prepared_transactions: 5,
+  // The rest only saves CPU time on data that is thrown away.
+  shared_buffers: '128MB',
+  jit: 'off',
+  max_wal_size: '4GB',
+  wal_init_zero: 'off',
+  checkpoint_flush_after: 0,
+  bgwriter_lru_maxpages: 0,
+  log_checkpoints: 'off',
+};
+
 function installWhatIsMissing() {
   const missing = NEEDED.filter(({ find }) => !find());
   if (missing.length === 0) return;
@@ -45,7 +58,7 @@ function installWhatIsMissing() {
 export default async function setup(project: TestProject) {
   // Only the tests that need nothing but PostgreSQL run on Windows.
   if (process.platform !== 'win32') installWhatIsMissing();
-  const cluster = await Cluster.create({ max_connections: 400, max_prepared_transactions: 5 });
+  const cluster = await Cluster.create(SHARED_SERVER);
   project.provide('sharedCluster', cluster.target());
   project.provide('serverVersion', Number(readFileSync(join(cluster.dataFolder, 'PG_VERSION'), 'utf8')));
   return () => cluster.remove();

@@ -3,18 +3,28 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { type Browser, type BrowserContextOptions, expect as baseExpect, type Page } from '@playwright/test';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { startWeb } from '../electron/hosts/client.ts';
 import { launchChromium } from './chromium.ts';
+import { CLI } from './cli.ts';
 import { createDatabase } from './database.ts';
 import { findTestBrowser } from './programs.ts';
 
 export const expect = baseExpect.configure({ timeout: 30_000 });
 
-const QUEUE = ['--table', 'jobs', '--channel', 'bell'];
+/** A page lives for seconds, so more processes and the top compiler cost more CPU time than they save. */
+const SHORT_LIVED = [
+  '--in-process-gpu',
+  '--enable-features=NetworkServiceInProcess2',
+  '--disable-software-rasterizer',
+  '--js-flags=--max-opt=2',
+];
 
 /** The built command, serving the window. It inherits no database from the environment. */
 export async function serveWindow(args: string[], env: Record<string, string> = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(PG|DATABASE_URL$)/.test(name));
-  const child = spawn(process.execPath, ['dist/cli/doorbell.js', ...args, '--web', '--no-open'], {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(PG|DATABASE_URL$|NODE_EXTRA_CA_CERTS$)/.test(name),
+  );
+  const child = spawn(process.execPath, [CLI, ...args, '--web', '--no-open'], {
     env: { ...Object.fromEntries(inherited), ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -82,7 +92,7 @@ function partsOf(page: Page) {
 export function windowOpener() {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await launchChromium(findTestBrowser());
+    browser = await launchChromium(findTestBrowser(), SHORT_LIVED);
   });
   afterAll(() => browser.close());
 
@@ -106,7 +116,8 @@ export function windowOpener() {
   }
 
   async function watch(connection: string, payload = 'id', options?: BrowserContextOptions) {
-    const host = await serveWindow([connection, ...QUEUE, '--payload', payload]);
+    const host = await startWeb({ DOORBELL_HOME: process.env.DOORBELL_HOME });
+    await host.workspace.connect({ route: { connection }, queue: { table: 'jobs', channels: ['bell'], payload } });
     const window = await open(host.url, options);
     await expect(window.phase).toHaveText('listening');
     return { ...window, host };

@@ -107,7 +107,7 @@ export function nameMismatch(host: string, { raw, subject, subjectaltname = '' }
   if (isIP(host) && new X509Certificate(raw).checkIP(host)) return undefined;
   return new Refusal(
     'TLS_NAME',
-    `the server's certificate is for ${[...names, ...addresses].slice(0, 5).join(', ') || 'no host'}, not for ${host}`,
+    `the server's certificate is for ${[...new Set([...names, ...addresses])].slice(0, 5).join(', ') || 'no host'}, not for ${host}`,
     'connect by a name that it holds, with hostaddr if that name leads elsewhere',
   );
 }

@@ -43,11 +43,10 @@ export async function createQueue() {
 export async function startWeb(env = {}) {
   const workspace = new Workspace({ env });
   const host = await startWebHost({ workspace, port: 0, rendererDir: 'dist/renderer' });
-  onTestFinished(async () => {
-    await host.close();
-    await workspace.close();
-  });
-  return { ...host, workspace, origin: new URL(host.url).origin };
+  let stopped: Promise<void> | undefined;
+  const stop = () => (stopped ??= host.close().then(() => workspace.close()));
+  onTestFinished(stop);
+  return { ...host, stop, workspace, origin: new URL(host.url).origin };
 }
 
 export const greetingIn = (url: string) => Object.fromEntries(new URLSearchParams(new URL(url).hash.slice(1)));

@@ -8,7 +8,7 @@ import { HistoryReader } from '../../../engine/history/history-reader.ts';
 import type { SessionFlags } from '../options/options.ts';
 import { rangeOf, type TimeFlags } from '../options/time-options.ts';
 import { historyJson, historyReport } from '../output/history-report.ts';
-import { localTime, ZONE } from '../output/local-time.ts';
+import { localTime, localZone } from '../output/local-time.ts';
 import { queueHeading } from '../output/queue-heading.ts';
 import { withBrowser } from '../session/job-browser.ts';
 import { EXIT } from '../terminal/signals.ts';
@@ -54,7 +54,7 @@ async function recordedHistory(file: string, flags: HistoryFlags): Promise<void>
   const asked = rangeOf(flags, now);
   const begins = flags.since === undefined ? from : asked.from;
   if (asked.to !== null && asked.to <= begins)
-    throw new UserError(`The recording begins after --until, at ${localTime(from)} (${ZONE}).`);
+    throw new UserError(`The recording begins after --until, at ${localTime(from)} (${localZone()}).`);
   const found = watchedHistory(state, { from: begins, to: asked.to }, ended);
   const names = found.queues.map(({ queue }) => queue);
   if (flags.queue !== undefined && !names.includes(flags.queue)) throw unknownQueue(flags.queue, names);

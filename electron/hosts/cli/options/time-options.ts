@@ -2,7 +2,7 @@
 import { casual } from 'chrono-node/en';
 import type { TimeRange } from '../../../../shared/contract/history.ts';
 import { UserError } from '../../../../shared/user-error.ts';
-import { localTime, ZONE } from '../output/local-time.ts';
+import { localTime, localZone } from '../output/local-time.ts';
 
 export interface TimeFlags {
   since?: string;
@@ -23,11 +23,11 @@ export function rangeOf({ since, until }: TimeFlags, now: number, defaultMs = Nu
   const from = Math.max(0, start?.past ?? Math.min(to ?? now, now) - defaultMs);
   if (to !== null && to <= from) {
     throw new UserError(
-      `The range is backwards, from ${localTime(from)} to ${localTime(to)} (${ZONE}); give --since the earlier time.`,
+      `The range is backwards, from ${localTime(from)} to ${localTime(to)} (${localZone()}); give --since the earlier time.`,
     );
   }
   if (from >= now)
-    throw new UserError(`--since is not in the past (${localTime(from)}, ${ZONE}); give an earlier time.`);
+    throw new UserError(`--since is not in the past (${localTime(from)}, ${localZone()}); give an earlier time.`);
   return { from, to: to !== null && to < now ? to : null };
 }
 

@@ -8,7 +8,7 @@ import type { Incident } from '../../../../shared/waits/wait.ts';
 import { formatDuration, PLAIN_WORDING } from '../../../../shared/wording.ts';
 import { type Colour, type Paint, printable } from '../terminal/text.ts';
 import { jobList, labelled, wrapped } from './check-lines.ts';
-import { describeRange, localTime, ZONE } from './local-time.ts';
+import { describeRange, localTime, localZone } from './local-time.ts';
 
 const SHOWN = { queues: 20, incidents: 20, errors: 10 };
 const SPARK_WIDTH = 36;
@@ -44,7 +44,7 @@ export function historyJson(history: History, chosen: string | undefined): objec
   return {
     from: iso(history.from),
     to: iso(history.to),
-    timeZone: ZONE,
+    timeZone: localZone(),
     complete: history.complete,
     queues: queues.map(({ series: _, ...figures }) => figures),
     incidents: incidents.map((incident) => {

@@ -1,6 +1,7 @@
 import type { TimeRange } from '../../../../shared/contract/history.ts';
 
-export const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC';
+/** A function, since the first date format takes longer to make than most modules take to load. */
+export const localZone = () => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC';
 
 /** As `2026-03-01 03:10:00`, in this machine's zone, which --since reads back. */
 export function localTime(at: number): string {
@@ -10,5 +11,5 @@ export function localTime(at: number): string {
 
 export function describeRange({ from, to }: TimeRange): string {
   const start = from > 0 ? `From ${localTime(from)} until` : 'Until';
-  return `${start} ${to === null ? 'now' : localTime(to)}, in the zone ${ZONE}`;
+  return `${start} ${to === null ? 'now' : localTime(to)}, in the zone ${localZone()}`;
 }

@@ -10,6 +10,7 @@ import { count as counted } from '../../../../shared/wording.ts';
 import { type Colour, type Paint, painter, printable } from '../terminal/text.ts';
 import { jobList } from './check-lines.ts';
 import type { Format } from './json-lines.ts';
+import { localTime, localZone } from './local-time.ts';
 import { NO_CHANNEL, queueName } from './queue-heading.ts';
 
 interface Line {
@@ -35,12 +36,10 @@ const WORDS_BY_COLOUR: [Colour, string[]][] = [
 ];
 const WORD_COLOURS = new Map(WORDS_BY_COLOUR.flatMap(([colour, words]) => words.map((word) => [word, colour])));
 
-export const clock = new Intl.DateTimeFormat('en-GB', {
-  hour: '2-digit',
-  minute: '2-digit',
-  second: '2-digit',
-  fractionalSecondDigits: 3,
-});
+/** As `03:10:00.250`, in this machine's zone. */
+export function clock(at: number): string {
+  return `${localTime(at).slice(11)}.${String(new Date(at).getMilliseconds()).padStart(3, '0')}`;
+}
 
 export class ReadableLines implements Format {
   readonly #paint: Paint;
@@ -60,7 +59,7 @@ export class ReadableLines implements Format {
       profile ? [queueName(profile), ...cautionsOf(profile)].join(' · ') : 'no table, so hints only',
       channels.length > 0 ? `listening for ${channels.join(', ')}` : NO_CHANNEL,
       `${armed ? 'writes allowed' : 'read-only'}${info.passive ? ', passive' : ''}`,
-      `times in ${clock.resolvedOptions().timeZone}`,
+      `times in ${localZone()}`,
     ];
     return [
       this.#paint('bold', printable(`${database} · PostgreSQL ${info.serverVersion}`)),
@@ -93,7 +92,7 @@ export class ReadableLines implements Format {
 
   summary({ hints, rows, gaps }: Totals, at: number): string {
     const totals = `${counted(hints, 'hint')}, ${counted(rows, 'row')}, ${counted(gaps, 'gap')}`;
-    return `${this.#paint('dim', clock.format(at))}  ${this.#paint('bold', `${'summary'.padEnd(KIND_WIDTH)}  ${totals}`)}`;
+    return `${this.#paint('dim', clock(at))}  ${this.#paint('bold', `${'summary'.padEnd(KIND_WIDTH)}  ${totals}`)}`;
   }
 
   /** Routine inspections repeat the same few reasons, so each reason is printed once. */
@@ -112,7 +111,7 @@ export class ReadableLines implements Format {
 
   #layOut({ at, kind, subject = '', word, note }: Line): string {
     return [
-      this.#paint('dim', clock.format(at)),
+      this.#paint('dim', clock(at)),
       this.#paint(kind === 'hint' ? 'cyan' : 'plain', kind.padEnd(KIND_WIDTH)),
       this.#paint('bold', printable(subject).padEnd(this.#subjectWidth)),
       this.#paint(WORD_COLOURS.get(word) ?? 'plain', printable(word).padEnd(note ? WORD_WIDTH : 0)),
@@ -156,7 +155,7 @@ function describe(change: Change): Line {
       return { at, kind: 'finding', subject: code, word: status, note: note.filter(Boolean).join(' ') };
     }
     case 'gap': {
-      const since = clock.format(change.from);
+      const since = clock(change.from);
       if (change.to === null) return { at, kind: 'gap', word: 'opened', note: `since ${since}: ${change.reason}` };
       const seconds = ((change.to - change.from) / 1000).toFixed(1);
       return { at, kind: 'gap', word: 'closed', note: `hints sent in the ${seconds} s from ${since} may be lost` };

@@ -29,7 +29,7 @@ export class ReadableTapLines implements TapLines {
     if (event.kind === 'look' && !event.rows && this.#last.get(event.link) === text) return [];
     if (event.kind === 'closed' || event.kind === 'turned-away') this.#last.delete(event.link);
     else this.#last.set(event.link, text);
-    return [printable(`${clock.format(event.at)}  worker    link ${event.link}  ${text}`)];
+    return [printable(`${clock(event.at)}  worker    link ${event.link}  ${text}`)];
   }
 }
 

@@ -29,15 +29,34 @@ function commandOf(line) {
   return name;
 }
 
+/** What the program prints for these words. */
+function printed(...words) {
+  const program = createProgram();
+  let text = '';
+  for (const command of everyCommand(program))
+    command.configureOutput({ getOutHelpWidth: () => 80, writeOut: (part) => (text += part) });
+  try {
+    refuseMistypedCommand(program, words);
+    program.parse(words, { from: 'user' });
+  } catch (error) {
+    if (error.exitCode !== 0) throw error;
+  }
+  return text.trimEnd().split('\n');
+}
+
+test('help and the version go to stdout', async () => {
+  for (const words of [['--help'], ['help', 'connections', 'save'], ['watch', '--version']])
+    expect(await runCli(words)).toMatchObject({ code: 0, stderr: '', lines: printed(...words) });
+});
+
 test.each(COMMANDS.map(fullName))('%s has help with examples, a version, and a short refusal', async (name) => {
   const words = name.split(' ').slice(1);
-  const help = await runCli([...words, '--help']);
-  expect(help).toMatchObject({ code: 0, stderr: '' });
-  expect(await runCli(['help', ...words])).toEqual(help);
-  expect(help.lines.filter((line) => line.length > 80 && !line.includes('doorbell '))).toEqual([]);
-  const examples = help.lines.slice(help.lines.indexOf('Examples:')).filter((line) => line.includes('doorbell '));
+  const help = printed(...words, '--help');
+  expect(printed('help', ...words)).toEqual(help);
+  expect(help.filter((line) => line.length > 80 && !line.includes('doorbell '))).toEqual([]);
+  const examples = help.slice(help.indexOf('Examples:')).filter((line) => line.includes('doorbell '));
   expect(examples.map(commandOf)).toContain(name);
-  expect(await runCli([...words, '--version'])).toMatchObject({ code: 0, stderr: '', lines: [manifest.version] });
+  expect(printed(...words, '--version')).toEqual([manifest.version]);
   expectRefusal(await runCli([...words, '--nonesuch']), /no option --nonesuch/);
 });
 
