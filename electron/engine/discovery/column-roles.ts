@@ -55,9 +55,10 @@ export interface TakenMarks {
   columns: TableColumn[];
   /**
    * When they can be believed: `always`, as a failure clears them; if set `sinceDue`, as a failure moves the due time;
-   * only `onFirstRun`; or, as a status tells better, only to doubt a job `beforeFirstRun`.
+   * only `onFirstRun`; or, as a status tells better, only to doubt a job `beforeFirstRun`. Where most rows have them
+   * and nothing marks an end, `never`: those jobs may be stuck, or finished.
    */
-  trust: 'always' | 'sinceDue' | 'onFirstRun' | 'beforeFirstRun';
+  trust: 'always' | 'sinceDue' | 'onFirstRun' | 'beforeFirstRun' | 'never';
   /** The state of a job that has failed before, and has a live lease and none of the marks. */
   leaseAfterFailure: 'running' | 'scheduled' | 'ready' | 'unknown';
   /** A claim leaves no mark but a later due time. */

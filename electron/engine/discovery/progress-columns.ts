@@ -47,7 +47,9 @@ export function checkEventTimes(reading: Reading, placeholders: TableColumn[]): 
     if (!column || !reading.isGuessed(role)) continue;
     const stems = stemsOf(column.name);
     const isRequired = !column.nullable && !placeholders.includes(column);
-    const isInAll = hasUnrun && rows.unsetIn(column).count === 0 && (isRequired || rows.count >= HISTORY_ROWS);
+    const isEarly = /^(finished|failed|cancelled)At/.test(role) || reading.isGivenAtInsert(column);
+    const isInAll =
+      hasUnrun && rows.unsetIn(column).count === 0 && (isRequired || (rows.count >= HISTORY_ROWS && isEarly));
     const isAlwaysSet = (isRequired && isCalendar(column)) || isInAll;
     const isPlan = stems.some((stem) => PLANNED.test(stem)) && rows.having(column, 'future').count > 0;
     if (!isAlwaysSet && !isPlan) continue;

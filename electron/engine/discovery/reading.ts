@@ -139,6 +139,14 @@ export class Reading {
     return some.without(some.having(dueAt, 'future')).leftBehind(taken);
   }
 
+  /** Few rows have this time later than its creation. */
+  isGivenAtInsert(column: TableColumn): boolean {
+    return (
+      this.rows.having(column, 'past').where((row) => valueIn(row, column) > row.createdAt + 0.01).count <
+      this.rows.count / 4
+    );
+  }
+
   /** A new job's count of attempts. */
   get firstCount(): number {
     return Number((this.columns.attempts && defaultOf(this.columns.attempts)) ?? 0);

@@ -248,8 +248,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     const { columns, trust, leaseAfterFailure } = roles.taken;
     const marks = columns.flatMap((column) => {
       // A bare "worker" may as well name the code that is to run the job.
-      const held = flagged(plainWord(column.name) === 'worker' ? 'unknown' : 'running', column);
-      if (trust === 'always') return held;
+      const held = flagged(plainWord(column.name) === 'worker' || trust === 'never' ? 'unknown' : 'running', column);
+      if (trust === 'always' || trust === 'never') return held;
       return held.flatMap(({ holds }) => {
         if (trust === 'onFirstRun') return [when('running', `${holds} AND NOT ${hasFailed}`), when('unknown', holds)];
         if (trust === 'sinceDue' && dueAt)

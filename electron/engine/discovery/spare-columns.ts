@@ -1,5 +1,5 @@
 // What to make of a column that has no role: a trait, a possible blocker, or nothing.
-import { branchesIn, requires, wantsUnset } from './claims.ts';
+import { branchesIn, isUpperBound, requires, wantsUnset } from './claims.ts';
 import {
   canBeFlag,
   canBeTime,
@@ -16,7 +16,7 @@ import {
   type PossibleBlocker,
 } from './column-roles.ts';
 import type { Reading } from './reading.ts';
-import type { SampledRows } from './sampled-rows.ts';
+import { HISTORY_ROWS, type SampledRows } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn } from './table-shape.ts';
@@ -103,7 +103,7 @@ export function blockingValues(reading: Reading, column: TableColumn, ranBefore:
       return !status && !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
     const isEvent = (['pickedUpAt', 'finishedAt', 'failedAt'] as const).some((role) => isNamedFor(role, column));
     // A status outranks the times that an earlier run has left.
-    const isGiven = reading.hasHistory && open.count >= 3 && isInAll(rows);
+    const isGiven = reading.hasHistory && open.count > 0 && isInAll(rows) && reading.isGivenAtInsert(column);
     const mayMark = isGiven
       ? false
       : status
@@ -136,11 +136,10 @@ export function blockingValues(reading: Reading, column: TableColumn, ranBefore:
   if (mayCountDown(column) && (!columns.attempts || ATTEMPTS_LEFT.test(name))) return ['unset'];
   if (mustBeNull) return ['present'];
   if (TRAIT.test(name)) return [];
-  if (
-    tests.some(({ operator }) => operator.startsWith('<') && operator !== '<>') &&
-    isCount(column) &&
-    !requires(reading.claimed, column, ({ values }) => !values)
-  )
+  // Such as the error of a job that has been given up.
+  const isOnlyInOld = ran.count >= HISTORY_ROWS && changed(ran) === 0 && changed(reading.leftBehind(open)) > 0;
+  if ((isOnlyInOld && !initial) || (isText(column) && tests.some(isUpperBound))) return ['set'];
+  if (tests.some(isUpperBound) && isCount(column) && !requires(reading.claimed, column, ({ values }) => !values))
     return ['set'];
   const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
   const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || rows.having(column, 'stateWord').count > 0;

@@ -53,6 +53,11 @@ export function readTakenMarks(reading: Reading, dueTimes: TableColumn[]): Taken
   ) {
     return { columns: locks, trust: 'beforeFirstRun', leaseAfterFailure: leaseAfterFailure(), movesDue: false };
   }
+  const showsEnd = status ?? columns.doneFlag ?? columns.finishedAt;
+  const all = present(...locks, leaseUntil ? undefined : pickedUpAt);
+  if (!showsEnd && !reading.deletesJobs && open.isMostly(open.setIn(...all))) {
+    return { columns: all, trust: 'never', leaseAfterFailure: 'running', movesDue: false };
+  }
   const cleared = locks.filter((column) => !stays(column));
   if (cleared.length > 0) {
     const isLetGo = hasLiveLease(retrying.unsetIn(...cleared)) && hasLiveLease(open.setIn(...cleared));

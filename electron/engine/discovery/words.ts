@@ -108,7 +108,7 @@ const TIME_NAMES = {
   failedAt: patterns('failed discarded dead deadlettered abandoned'),
   finishedAt:
     patterns(`finished completed succeeded processed done sent published delivered dispatched handled completion
-    finish ended end executed ran ${DURING}(finished|completed|ended|end) complete closed finali[sz]ed stopped acked
+    finish ended end executed ran ${DURING}(finished|completed|ended|end|stop|stopped) complete closed finali[sz]ed stopped acked
     acknowledged consumed relayed`),
   leaseUntil:
     patterns(`(${HOLD}|invisible|visibility|running|busy|ack)(until|till|exp|expires?|expiry|expiration|deadline|timeout|ends?)
