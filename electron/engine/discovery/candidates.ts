@@ -139,9 +139,9 @@ export function likenessOf({
   const called = (column: { name: string } | undefined, pattern: RegExp) =>
     column !== undefined && pattern.test(plainWord(column.name));
 
-  // An event log with attempts and a lock or due time is a queue, and not a history.
+  // A log with attempts and a lock or due time is a queue, and not a history.
   const isWorkedLog =
-    /event_?logs?$/i.test(name) && roles.attempts && (roles.lockedAt ?? roles.takenFlag ?? roles.dueAt);
+    (turnsOver || /event_?logs?$/i.test(name)) && roles.attempts && (roles.lockedAt ?? roles.takenFlag ?? roles.dueAt);
   const isCopy = COPY_NAME.test(snakeCase(name)) && !isWorkedLog;
 
   const isRecord = RECORD_NAME.test(word);
@@ -162,7 +162,12 @@ export function likenessOf({
   const waits = named || turnsOver || notifiesWorkers || progresses || claimed || isDue || isRetried;
 
   const isWorkedOff =
-    turnsOver && !isRecord && (roles.value !== undefined || claimed || isDue || roles.attempts !== undefined);
+    turnsOver &&
+    (isRecord
+      ? progresses && isDue && roles.attempts !== undefined
+      : claimed ||
+        isDue ||
+        Boolean(roles.value ?? roles.attempts ?? roles.error ?? (hasEndTime ? roles.pickedUpAt : undefined)));
 
   const parts = new Set<unknown>(Object.values(roles));
   const isBare = columns.every(
@@ -170,6 +175,7 @@ export function likenessOf({
   );
   const hasWorkers =
     worked ||
+    isWorkedOff ||
     (roles.pickedUpAt !== undefined && hasEndTime) ||
     (QUEUE_NAME.test(word) && (roles.pickedUpAt !== undefined || called(roles.createdAt, /queued/))) ||
     (named && progresses && roles.value !== undefined) ||
@@ -177,7 +183,9 @@ export function likenessOf({
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||
     (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
   const humanColumn =
-    hasArguments || (isDue && (claimed || called(roles.task, /^job/)))
+    hasArguments ||
+    (turnsOver && progresses && (roles.attempts ?? roles.error)) ||
+    (isDue && (claimed || called(roles.task, /^job/)))
       ? undefined
       : columns.find((column) => called(column, HUMAN_COLUMN));
 
@@ -192,6 +200,10 @@ export function likenessOf({
     [QUEUE_NAME.test(word), 1],
     [!named && (isDue || claimed || isRetried || isWorkedOff) && WORK_NOUN.test(word), 1],
     [isWorkedOff, 1],
+    [isWorkedOff && progresses && (roles.error ?? roles.attempts) !== undefined, 0.5],
+    [!named && turnsOver && progresses && QUEUE_PREFIX.test(snakeCase(name)), 2],
+    // The body and headers of a message.
+    [isWorkedOff && columns.some((column) => called(column, /^headers$/)), 2],
     [wakeTriggers.length > 0, 2],
     [notifiesWorkers, 1],
     [progresses, 1],

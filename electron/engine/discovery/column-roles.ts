@@ -46,7 +46,11 @@ export interface Failures {
   usualCount: number;
   retriedUpTo: number;
   mostAttempts: number;
-  /** Where failed jobs end as others do: by their count, how those with an error read. The rest are done. */
+  /** Set where the column holds the attempts that are left. The counts above run up all the same. */
+  countsDownFrom?: number;
+  /** Columns that say how a finished job went: by a word, by an exit code, or by a flag for success. */
+  outcomes: TableColumn[];
+  /** Where failed jobs end as others do: how those with an error, if there is a column for it, read by their count. The rest are done. */
   endsWithError?: { failedUpTo?: number; failedFrom?: number; unknownFrom?: number };
 }
 
@@ -59,12 +63,12 @@ export interface TakenMarks {
    * and nothing marks an end, `never`: those jobs may be stuck, or finished.
    */
   trust: 'always' | 'sinceDue' | 'onFirstRun' | 'beforeFirstRun' | 'never';
-  /** The state of a job that has failed before, and has a live lease and none of the marks. */
-  leaseAfterFailure: 'running' | 'scheduled' | 'ready' | 'unknown';
-  /** A claim leaves no mark but a later due time. */
-  movesDue: boolean;
-  /** It also counts the attempt. */
-  countsClaims?: boolean;
+  /** A job that has failed before, and has a live lease and none of the marks, has this state and is not running. */
+  leaseAfterFailure?: 'scheduled' | 'ready' | 'unknown';
+  /** Jobs that were given up with this many attempts have kept the marks. */
+  keptFrom?: number;
+  /** A claim leaves no mark but a later due time, and may count the attempt. */
+  movesDue?: 'only' | 'andCounts';
 }
 
 export type ColumnRoles = NamedColumns & {
@@ -81,8 +85,8 @@ export type ColumnRoles = NamedColumns & {
   cancelMarks: TableColumn[];
   failures: Failures;
   taken: TakenMarks;
-  /** A count that the claim needs above 0. */
-  attemptsLeft?: TableColumn;
+  /** A job whose status says done is running until this is set. */
+  endWithinStatus?: TableColumn;
   possibleBlockers: PossibleBlocker[];
   /** Times that hold a date such as 1970-01-01 or 9999-12-31 in place of NULL. */
   placeholders: TableColumn[];
@@ -122,6 +126,12 @@ export const mayBeDuration = (column: Typed) =>
 export const isOutcome = (flag: TableColumn) => /succe/i.test(flag.name) && flag.nullable && flag.default === null;
 
 export const isNamedFor = (role: Role, column: Typed) => rankOfName(role, column.name) < Infinity;
+
+/** A flag such as `pending` or `active` starts as true, so that false is what marks a job. */
+export const isSetByFalse = (column: TableColumn) =>
+  column.type === 'bool' &&
+  column.default === 'true' &&
+  !(['doneFlag', 'failedFlag', 'cancelledFlag', 'takenFlag'] as const).some((role) => isNamedFor(role, column));
 
 export const mayBeTimeByName = (column: Typed) =>
   isNamedAsTime(column) ||
@@ -194,7 +204,13 @@ export function keysOf(shape: TableShape): TableColumn[][] {
   const primary = indexes[0]?.primary ? unique[0] : undefined;
   const named = guessColumns(columns).key;
   const id = named && KEY_TYPES[named.type] && !mayRepeat(named, primary, shape) ? [[named]] : [];
-  const all = [...single.filter((key) => key === primary), ...id, ...single, ...several];
+  const generated = columns.filter(
+    (column) =>
+      KEY_TYPES[column.type] &&
+      (column.identity || /^(nextval|gen_random_uuid|uuid_generate)/.test(column.default ?? '')),
+  );
+  const declared = [...single.filter((key) => key === primary), ...id, ...single, ...several];
+  const all = declared.length > 0 ? declared : generated.map((column) => [column]);
   if (all.length === 0) {
     throw new UserError(
       `${tableLabel({ table: shape })} has no integer, uuid or text key; give it a primary key, or name another table.`,

@@ -1,9 +1,18 @@
 // What follows a failed attempt is often only in the workers' code. The claim, and the rows that failed before, show some of it.
+import { mustBePositive } from './attempts.ts';
 import { accepts, type Branch, limitIn, requires, testsOn, wantsUnset } from './claims.ts';
-import { type Failures, isCalendar, isCount, isNamedFor, type PossibleBlocker } from './column-roles.ts';
+import {
+  type Failures,
+  isCalendar,
+  isCount,
+  isNamedFor,
+  isWord,
+  type PossibleBlocker,
+  type TakenMarks,
+} from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
-import { holdsTimes, mayCountDown } from './spare-columns.ts';
+import { holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord, type StatusValue } from './words.ts';
 
@@ -11,31 +20,6 @@ const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)
 const FINAL = /dead|abandon|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
 /** "Processed" may be set on a failure too, and "sent" is not. */
 const SUCCESS = /sent|published|delivered|succe/i;
-
-const mustBePositive = ({ claimed }: Reading, column: TableColumn) =>
-  requires(
-    claimed,
-    column,
-    ({ operator, values }) => values?.[0] === (operator === '>' ? '0' : operator === '>=' && '1'),
-  );
-
-/** Some tables count the attempts that are left: a job starts with several, and has an error when it has none. */
-export function findAttemptsLeft(reading: Reading): TableColumn | undefined {
-  const { columns, rows } = reading;
-  const { attempts, maxAttempts, error } = columns;
-  if (attempts && !maxAttempts) {
-    const atZero = rows.having(attempts, 'blank');
-    const startsAbove = rows.having(attempts, 'small').unsetIn(error).count > 0;
-    const endsAtZero =
-      atZero.count > 0
-        ? atZero.unsetIn(error).count === 0
-        : reading.hasHistory && rows.newest(3).sorted(attempts)[0] === rows.sorted(attempts).at(-1);
-    if ((startsAbove && endsAtZero) || mustBePositive(reading, attempts)) columns.attempts = undefined;
-  }
-  const left = reading.spare.find((column) => mayCountDown(column) && mustBePositive(reading, column));
-  reading.explained.add(left);
-  return left;
-}
 
 /** A text that failed jobs have, and that new ones and most finished ones lack. */
 export function findError(reading: Reading): void {
@@ -74,7 +58,7 @@ function findRetried(reading: Reading, hasLimit: boolean) {
   const testsAttempts = testsOn(claimed.flat(), attempts).length > 0;
   const waitsElsewhere =
     waiting.some((value) => /retr/i.test(value ?? '')) ||
-    reading.open.where((row) => reading.wasTried(row) && (status || isSetIn(row, columns.error))).count > 0;
+    (status ? reading.tried(reading.open) : reading.open.setIn(columns.error)).count > 0;
   const hasFinalWord = failed.some((value) => FINAL.test(value ?? ''));
   const rowsOf = (value: StatusValue) => reading.rows.withStatus((each) => each === value);
 
@@ -85,15 +69,15 @@ function findRetried(reading: Reading, hasLimit: boolean) {
     const young = rowsOf(value)
       .without(stayed)
       .where((row) => stayed.count === 0 || valueIn(row, attempts) < fewest);
-    const areRetried =
-      reading.failedBefore(reading.done).count > 0 || reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
-    return (
-      reading.hasHistory &&
-      areRetried &&
-      young.count >= 2 &&
-      (!waitsElsewhere || young.having(dueAt, 'future').count > 0) &&
-      !FINAL.test(value ?? '')
-    );
+    // A burst of failures that are not tried again looks the same, unless those rows were given a time to retry.
+    const isPlanned = reading.dueTimes.some((due) => young.having(due, 'future').count > 0);
+    const others = reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
+    const isSure = isPlanned
+      ? others || reading.failedBefore(reading.done).count > 0
+      : others &&
+        !waitsElsewhere &&
+        (stayed.count >= 3 || young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
+    return reading.hasHistory && young.count >= 2 && isSure && !FINAL.test(value ?? '');
   };
   const mayBeRetried = (value: StatusValue) => {
     if (!attempts || FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1)
@@ -133,8 +117,8 @@ function findRetried(reading: Reading, hasLimit: boolean) {
 }
 
 /** Whether retried jobs took so much longer than others that they waited for something else than their due time. */
-export function waitsUnseen(reading: Reading, dueTimes: (TableColumn | undefined)[]): boolean | undefined {
-  const { done, rows, columns } = reading;
+export function waitsUnseen(reading: Reading): boolean | undefined {
+  const { done, rows, columns, dueTimes } = reading;
   const ended = reading
     .leftBehind(rows.without(done))
     .where((row) => valueIn(row, columns.attempts) > reading.firstCount + 1);
@@ -156,30 +140,42 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   const { done, columns } = reading;
   const { error, attempts, doneFlag, finishedAt, status } = columns;
   const ends = status ? reading.valuesMeaning('done') : [(doneFlag ?? finishedAt)?.name];
-  if (!error || hasOtherFailure || ends.some((end) => SUCCESS.test(end ?? ''))) return undefined;
+  if (hasOtherFailure || ends.some((end) => SUCCESS.test(end ?? ''))) return undefined;
   const retried = done.where((row) => valueIn(row, attempts) > reading.usualCount);
+  const counts = retried.sorted(attempts);
+  const most = counts.at(-1) ?? 0;
+  const having = (count: number) => counts.filter((each) => each === count).length;
+  const isPiledUp = having(most) >= 2 && most > reading.usualCount + 1;
+  // Without a limit, fewer jobs would need each further attempt.
+  if (!error)
+    return isPiledUp && (having(most) > having(most - 1) || most >= done.median(columns.maxAttempts))
+      ? { unknownFrom: most }
+      : undefined;
   // Some jobs ended without an error after a retry, so a success clears it.
   if (retried.unsetIn(error).count > 0) return { failedFrom: 0 };
   if (!attempts)
     return reading.open.setIn(error).count > 0 || /^last/i.test(error.name) ? { unknownFrom: 0 } : { failedFrom: 0 };
-  const counts = retried.sorted(attempts);
-  const [fewest = 0, most = 0] = [counts[0], counts.at(-1)];
   if (!reading.hasHistory) return /^last/i.test(error.name) ? undefined : { unknownFrom: 0, failedUpTo: 0 };
   if (counts.length === 0) return reading.open.setIn(error).count > 0 ? { unknownFrom: 0 } : { failedFrom: 0 };
   // Where failures are counted, only a job that has failed for good can have had them all.
   const countsFailures = reading.usualCount === reading.firstCount;
-  const isPiledUp = counts.filter((count) => count === most).length >= 2 && most > fewest;
-  const last = isPiledUp
-    ? most
-    : columns.maxAttempts
-      ? done.median(columns.maxAttempts)
-      : fewest > reading.usualCount + 1
-        ? fewest
-        : most + 1;
+  const last = isPiledUp ? most : done.median(columns.maxAttempts) || most + 1;
   return {
     failedUpTo: reading.usualCount,
     ...(countsFailures && isPiledUp ? { failedFrom: last } : { unknownFrom: last }),
   };
+}
+
+function outcomesOf({ spare, done, columns: { status, doneFlag } }: Reading): TableColumn[] {
+  const isOutcome = (column: TableColumn) =>
+    isWord(column)
+      ? /outcome|result|conclusion|resolution|status|state/i.test(column.name) &&
+        done.having(column, 'stateWord').count > done.count / 2
+      : isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
+  return [
+    ...spare.filter(isOutcome),
+    ...(status && doneFlag?.type === 'bool' && /succe/i.test(doneFlag.name) ? [doneFlag] : []),
+  ];
 }
 
 /** Marks that only the jobs have which ran, were left behind, and are not done. */
@@ -213,7 +209,8 @@ function failureMarks(reading: Reading, givenUp: SampledRows): TableColumn[] {
 export function readFailures(reading: Reading): { failures: Failures; doubts: PossibleBlocker[] } {
   const { columns, rows, claimed } = reading;
   const { status, attempts, maxAttempts, failedAt, failedFlag } = columns;
-  const stated = limitIn(reading.conditions, attempts);
+  const { countsDownFrom } = reading;
+  const stated = mustBePositive(reading, attempts) ? countsDownFrom : limitIn(reading.conditions, attempts);
   const mostAttempts = rows.sorted(attempts).at(-1) ?? 0;
 
   const marked = status ? reading.rowsMeaning('failed') : rows.without(reading.done).setIn(failedAt, failedFlag);
@@ -235,8 +232,10 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
     marks.length > 0;
   const limited = [atTop, reading.leftBehind(marked)].find(({ count }) => count >= 2);
   const extra = limited?.sorted((row) => valueIn(row, attempts) - valueIn(row, maxAttempts)).at(-1);
+  const outcomes = outcomesOf(reading);
   const failures: Failures = {
     ...retries,
+    outcomes,
     marks,
     finalFrom,
     mostAttempts,
@@ -245,14 +244,19 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
     isUnmarked: isPiledUp || !(status ?? failedAt ?? failedFlag),
     endsWithError: endsWithError(
       reading,
-      (status ? reading.rowsMeaning('failed').count > 0 || !reading.hasHistory : hasMark) || isPiledUp,
+      (status ? reading.rowsMeaning('failed').count > 0 || !reading.hasHistory : hasMark) ||
+        isPiledUp ||
+        outcomes.length > 0,
     ),
     firstCount: reading.firstCount,
     usualCount: reading.usualCount,
-    // Jobs have run again after this many attempts, and any table that counts them allows two.
-    retriedUpTo: reading.hasHistory
-      ? Math.max(reading.firstCount + 1, mostAttempts - 1)
-      : Math.max(reading.firstCount, mostAttempts - 1),
+    countsDownFrom,
+    // Any table that counts attempts allows two.
+    retriedUpTo: countsDownFrom
+      ? countsDownFrom - 1
+      : reading.hasHistory
+        ? Math.max(reading.firstCount + 1, mostAttempts - 1)
+        : Math.max(reading.firstCount, mostAttempts - 1),
   };
 
   const doubts: PossibleBlocker[] = [];
@@ -265,11 +269,19 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
 }
 
 /** A wait that workers work out from the last attempt, and that no due time shows. */
-export function doubtsAboutBackoff(reading: Reading, dueTimes: TableColumn[]): PossibleBlocker[] {
-  const { shape, columns, claimed } = reading;
+export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): PossibleBlocker[] {
+  const { shape, columns, claimed, dueTimes } = reading;
   const { attempts, error, dueAt, leaseUntil } = columns;
   const counter = attempts ?? error;
-  const roled = [dueAt, ...dueTimes, leaseUntil, columns.lockedAt];
+  const showsClaim =
+    taken.columns.length > 0 || taken.movesDue || leaseUntil || reading.valuesMeaning('running').length > 0;
+  const tried = reading.tried(reading.open);
+  // A claim that only counts the attempt leaves a running job like one that has failed, but for the error.
+  const countsOnly =
+    reading.isSetByClaim(attempts) ||
+    (tried.setIn(error).count > 0 && tried.unsetIn(error).count > 0 && reading.hasHistory);
+  if (attempts && !showsClaim && countsOnly) return [{ column: attempts, when: 'tried' }];
+  const roled = [...dueTimes, leaseUntil, columns.lockedAt];
   const isTime = (column: TableColumn) => isCalendar(column) || (isCount(column) && holdsTimes(column, reading.rows));
   const timed = shape.columns.filter((column) => isTime(column) && !roled.includes(column));
   if (claimed.length > 0) {
@@ -284,7 +296,7 @@ export function doubtsAboutBackoff(reading: Reading, dueTimes: TableColumn[]): P
     );
     return tested ? [{ column: tested, when: counter ? 'tried' : 'recent' }] : [];
   }
-  const waits = waitsUnseen(reading, [dueAt, ...dueTimes]);
+  const waits = waitsUnseen(reading);
   if (waits !== undefined) return waits && counter && !leaseUntil ? [{ column: counter, when: 'tried' }] : [];
   const lastAttempt = timed.find((column) => LAST_ATTEMPT.test(plainWord(column.name)));
   return attempts && lastAttempt && !dueAt && !leaseUntil ? [{ column: lastAttempt, when: 'recent' }] : [];

@@ -1,6 +1,7 @@
 // Checks what the names of a table's columns propose against its indexes, its rows and its workers' claim.
 import { type Corrections, type Reason, TIME_ROLES, type TimeRole } from '../../../shared/contract/discovery.ts';
 import { mentions } from '../../../shared/profiles/columns.ts';
+import { findNamedCounter, findUnnamedCounter } from './attempts.ts';
 import { accepts, type Claim, testsOn, wantsUnset } from './claims.ts';
 import {
   type ColumnRoles,
@@ -17,21 +18,13 @@ import {
   type PossibleBlocker,
   profileKeyOf,
 } from './column-roles.ts';
-import { doubtsAboutBackoff, findAttemptsLeft, findError, readFailures } from './failures.ts';
-import {
-  checkEventTimes,
-  endedBefore,
-  findCounter,
-  findDueTimes,
-  findEnd,
-  findStart,
-  stampsIn,
-} from './progress-columns.ts';
+import { doubtsAboutBackoff, findError, readFailures } from './failures.ts';
+import { checkEventTimes, endedBefore, findDueTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
 import { SampledRows } from './sampled-rows.ts';
 import { blockingValues, isEpoch, traitsAmong } from './spare-columns.ts';
 import { defaultOf } from './sql-terms.ts';
-import { type Move, readStatuses, valuesInSchema } from './status-meanings.ts';
+import { endWithinStatus, type Move, readStatuses, valuesInSchema } from './status-meanings.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import { readTakenMarks } from './taken-marks.ts';
@@ -64,7 +57,7 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   present: 'not NULL',
   null: 'NULL',
   changed: 'not its default',
-  tried: 'set by an earlier attempt, since retries wait for a time that no column holds',
+  tried: 'set by an attempt, since nothing shows when such a job may run again',
   mostAttempts: 'as high as in any row, since workers may have given up',
   attemptsLeft: 'low in a failed job, since workers may try again',
 };
@@ -81,11 +74,6 @@ export function namedColumns(shape: TableShape, claims: Claim[], corrections: Co
     return !rows || isTimeByName || /epoch/i.test(column.default ?? '');
   };
   const columns = guessColumns(shape.columns, holdsTime);
-  // A count whose default is above 0 is a limit or counts down. A default of 1 is accepted if no other column fits.
-  const start = Number((columns.attempts && defaultOf(columns.attempts)) ?? 0);
-  const { attempts } =
-    start > 0 ? guessColumns(shape.columns.filter((column) => column !== columns.attempts)) : columns;
-  if (attempts || start > 1) columns.attempts = attempts;
   columns.status ??= shape.columns.find((column) =>
     valuesInSchema(shape, column).some((value) => meaningOf(value) === 'waiting'),
   );
@@ -137,20 +125,21 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, rows));
 
   checkEventTimes(reading, placeholders);
-  const attemptsLeft = findAttemptsLeft(reading);
+  findNamedCounter(reading);
   readStatuses(reading, sample, moves);
   findEnd(reading);
   // The first reading of the statuses shows which columns tell of failures, and those explain further statuses.
-  findCounter(reading);
+  findUnnamedCounter(reading);
   findError(reading);
   findStart(reading);
-  const otherDueTimes = findDueTimes(reading);
+  findDueTimes(reading);
   readStatuses(reading, sample, moves);
   findQueue(reading);
   const cancelMarks = findCancelMarks(reading);
-  for (const column of [...otherDueTimes, ...cancelMarks]) reading.explained.add(column);
+  for (const column of cancelMarks) reading.explained.add(column);
   const { failures, doubts } = readFailures(reading);
-  doubts.push(...doubtsAboutBackoff(reading, otherDueTimes), ...doubtsAboutSpare(reading, counts));
+  const taken = readTakenMarks(reading);
+  doubts.push(...doubtsAboutBackoff(reading, taken), ...doubtsAboutSpare(reading, counts));
 
   const { dueAt } = columns;
   // A far-off due time may as well mean "never", until a job has run in spite of it.
@@ -163,12 +152,12 @@ export function interpret(evidence: TableEvidence): Interpretation {
     profileKey: profileKeyOf(shape, key),
     meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
     scheduledInDoubt: isScheduledInDoubt(reading),
-    otherDueTimes,
+    otherDueTimes: reading.otherDueTimes,
     dueInDoubt: isDueInDoubt(reading),
     cancelMarks,
     failures,
-    taken: readTakenMarks(reading, otherDueTimes),
-    attemptsLeft,
+    taken,
+    endWithinStatus: endWithinStatus(reading),
     possibleBlockers: doubts.filter(({ column }) => !corrections.harmless?.includes(column.name)),
     placeholders: [...placeholders.filter((column) => column !== dueAt), ...(farIsNone ? [dueAt] : [])],
     traits: traitsAmong([...reading.spare, ...(key.length > 1 ? key : [])], sample, reading),

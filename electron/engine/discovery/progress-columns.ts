@@ -1,10 +1,9 @@
 // Which columns mark a job's start, its end and its due time: names propose them, and the claim and the rows decide.
-import { isUpperBound, requires, testsOn, wantsUnset } from './claims.ts';
-import { canBeFlag, isCalendar, isCount, isNamedFor, isNumber, isText } from './column-roles.ts';
+import { isUpperBound, testsOn, wantsUnset } from './claims.ts';
+import { canBeFlag, isCalendar, isNamedFor, isNumber, isText } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
 import { BOOKKEEPING, EXPIRY, holdsTimes, RETENTION } from './spare-columns.ts';
-import { defaultOf } from './sql-terms.ts';
 import type { Index, TableColumn } from './table-shape.ts';
 import { plainWord, type Role, stemsOf } from './words.ts';
 
@@ -62,6 +61,17 @@ export function checkEventTimes(reading: Reading, placeholders: TableColumn[]): 
     if (stems.includes('start') && !columns.dueAt && (isPlan || !isInAll))
       reading.assign('dueAt', column, 'it is named as a start, and set before a job has run');
   }
+  const { createdAt } = columns;
+  if (
+    createdAt &&
+    !columns.dueAt &&
+    reading.hasHistory &&
+    rows.having(createdAt, 'future').where((row) => valueIn(row, createdAt) > 900).count > 0 &&
+    rows.newest(1).having(createdAt, 'past').count > 0
+  ) {
+    reading.assign('createdAt', undefined, `${createdAt.name} is in the future in some rows`);
+    reading.assign('dueAt', createdAt, 'it is in the future in some rows');
+  }
   if (columns.createdAt && stamps.includes(columns.createdAt))
     reading.assign('createdAt', undefined, `new rows have no ${columns.createdAt.name}`);
   const isEarliest = (column: TableColumn) =>
@@ -100,7 +110,7 @@ export function findEnd(reading: Reading): void {
 /** What the claim sets, and needs unset, marks a job as taken. So does a stamp on jobs that have neither ended nor failed. */
 export function findStart(reading: Reading): void {
   const { rows, columns } = reading;
-  const [stamps, untried] = [stampsIn(reading), reading.open.where((row) => !reading.wasTried(row))];
+  const [stamps, untried] = [stampsIn(reading), reading.open.without(reading.tried(reading.open))];
   for (const column of reading.spare) {
     const isLock = reading.isSetByClaim(column) && testsOn(reading.claimed.flat(), column).some(wantsUnset);
     const isStart =
@@ -128,12 +138,18 @@ export function findStart(reading: Reading): void {
   }
 }
 
-/** How many jobs ended before this time. */
-export function endedBefore({ done, columns: { finishedAt } }: Reading, column: TableColumn): number {
-  const future = new Set(done.having(column, 'future').list);
+/** How many jobs ended before this time, or are running though every job has it ahead. */
+export function endedBefore(reading: Reading, column: TableColumn): number {
+  const {
+    done,
+    rows,
+    columns: { finishedAt },
+  } = reading;
+  const isAhead = reading.hasHistory && rows.having(column, 'future').count === rows.count;
+  const future = (isAhead ? reading.ran : done).having(column, 'future');
   const slack = finishedAt?.type === column.type ? TOGETHER : 15 * 3600;
   const ended = done.having(column, 'past').having(finishedAt, 'past');
-  return future.size + ended.where((row) => valueIn(row, column) > valueIn(row, finishedAt) + slack).count;
+  return future.count + ended.where((row) => valueIn(row, column) > valueIn(row, finishedAt) + slack).count;
 }
 
 /** The waiting rows in which the time is that of their creation. */
@@ -141,8 +157,7 @@ function dueAtOnce({ open }: Reading, column: TableColumn): SampledRows {
   return open.having(column, 'past').where((row) => Math.abs(valueIn(row, column) - row.createdAt) < TOGETHER);
 }
 
-/** Sets the due time, and returns the further times that a job waits for, such as the next retry beside the first run. */
-export function findDueTimes(reading: Reading): TableColumn[] {
+export function findDueTimes(reading: Reading): void {
   const { columns, rows, claimed } = reading;
   const { dueAt } = columns;
   const isDeadline =
@@ -156,15 +171,13 @@ export function findDueTimes(reading: Reading): TableColumn[] {
     reading.assign('dueAt', undefined, `jobs ended before their ${dueAt.name}`);
     reading.explained.add(dueAt);
   }
-  if (columns.delay || (!columns.dueAt && !reading.isGuessed('dueAt'))) return [];
-  const others: TableColumn[] = [];
+  if (columns.delay || (!columns.dueAt && !reading.isGuessed('dueAt'))) return;
   for (const column of reading.spare.filter((each) => holdsTimes(each, rows))) {
     const reason = dueReason(reading, column);
     if (reason && !columns.dueAt) reading.assign('dueAt', column, reason);
     else if (columns.dueAt && (isNamedFor('dueAt', column) || (reason && !reading.isSetByClaim(column))))
-      others.push(column);
+      reading.otherDueTimes.push(column);
   }
-  return others;
 }
 
 /** Why a time whose name says nothing is a due time, if it is. */
@@ -191,7 +204,7 @@ function dueReason(reading: Reading, column: TableColumn): string | null {
   const selectors = [columns.status, columns.doneFlag, columns.takenFlag];
   const selector = selectors.find((each) => shape.indexes.some((index) => holds(index, column) && holds(index, each)));
   if (selector) return `an index holds it with ${selector.name}, and it is in the future in waiting rows`;
-  const tried = open.where((row) => reading.wasTried(row));
+  const tried = reading.tried(open);
   if (
     tried.count >= 2 &&
     tried.shareSet(column) === 1 &&
@@ -212,29 +225,10 @@ export function claimMovesDue(reading: Reading): boolean {
     const moved = once.setIn(dueAt).where((row) => valueIn(row, dueAt) > row.createdAt + 10);
     return moved.count > 0.8 * once.count;
   }
-  const hidden = open.having(dueAt, 'future').where((row) => reading.wasTried(row));
+  const hidden = reading.tried(open.having(dueAt, 'future'));
   if (open.setIn(error).count > 0) return hidden.unsetIn(error).count > 0;
   return (
     claimed.length === 0 &&
     (/visib|timeout|^vt$/i.test(dueAt.name) || /read|receiv|deliver|dequeue|consum/i.test(attempts?.name ?? ''))
   );
-}
-
-/** A count that the claim raises, or that is higher in the jobs that were left behind than in any usual one. */
-export function findCounter(reading: Reading): void {
-  const { columns, rows, done } = reading;
-  if (columns.attempts) return;
-  const ended = reading.leftBehind(rows.without(done));
-  const counter = reading.spare.find((column) => {
-    if (!isCount(column) || /version|priority|id$/i.test(column.name) || Number(defaultOf(column) ?? 0) !== 0)
-      return false;
-    if (testsOn(reading.sets, column).some(({ hasOffset }) => hasOffset))
-      return !requires(reading.claimed, column, ({ operator }) => operator === '>');
-    const [usual, most] = [done.median(column), done.sorted(column).at(-1) ?? 0];
-    const top = ended.sorted(column).filter((count) => count >= Math.max(most, usual + 2));
-    return (
-      rows.newest(3).setIn(column).count === 0 && usual <= 1 && most > usual && top.length >= 2 && top[0] === top.at(-1)
-    );
-  });
-  if (counter) reading.assign('attempts', counter, 'it counts up');
 }

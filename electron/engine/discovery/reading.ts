@@ -11,12 +11,15 @@ import {
   wantsUnset,
 } from './claims.ts';
 import { isNamedFor, type NamedColumns } from './column-roles.ts';
-import { HISTORY_ROWS, isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
+import { HISTORY_ROWS, isSetIn, kindIn, type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { type Meaning, meaningOf, type Role, type StatusValue } from './words.ts';
 
 export const BY_USER = 'you chose it';
+
+/** A job that is due in more seconds than this is not meant to run. */
+const NEVER = 3e8;
 
 export interface StatusMeaning {
   meaning: Meaning;
@@ -25,7 +28,7 @@ export interface StatusMeaning {
 
 export class Reading {
   readonly shape: TableShape;
-  readonly rows: SampledRows;
+  rows: SampledRows;
   readonly columns: NamedColumns;
   readonly corrections: Corrections;
   /** What the workers' claims ask for and write. Both are empty where no claim was seen. */
@@ -36,6 +39,10 @@ export class Reading {
   readonly why = new Map<Role, string>();
   /** Columns without a role that need no further explanation. */
   readonly explained: Set<TableColumn | undefined>;
+  /** Further times that a job waits for, such as the next retry beside the first run. */
+  readonly otherDueTimes: TableColumn[] = [];
+  /** Set where the attempts count down. In `rows` they count up all the same. */
+  countsDownFrom: number | undefined;
   statuses = new Map<StatusValue, StatusMeaning>();
 
   constructor(
@@ -73,8 +80,17 @@ export class Reading {
   }
 
   get spare(): TableColumn[] {
-    const taken = new Set([...Object.values(this.columns), ...this.explained]);
+    const taken = new Set([...Object.values(this.columns), ...this.explained, ...this.otherDueTimes]);
     return this.shape.columns.filter((column) => !taken.has(column));
+  }
+
+  get dueTimes(): TableColumn[] {
+    return [this.columns.dueAt ?? [], this.otherDueTimes].flat();
+  }
+
+  countDownFrom(start: number): void {
+    this.countsDownFrom = start;
+    this.rows = this.rows.countingUp(this.columns.attempts as TableColumn, start);
   }
 
   /** Of the claims, and of the indexes of waiting jobs. */
@@ -133,10 +149,15 @@ export class Reading {
   leftBehind(some: SampledRows): SampledRows {
     const { status, dueAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = this.columns;
     const moved = new Set((status ? this.rows.without(this.rowsMeaning('waiting', 'scheduled')) : this.done).list);
+    const { error, attempts } = this.columns;
+    const first = this.firstCount;
     const taken = this.rows.where(
-      (row) => moved.has(row) || this.wasTried(row) || isSetIn(row, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil),
+      (row) =>
+        moved.has(row) ||
+        valueIn(row, attempts) > first ||
+        isSetIn(row, error, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil),
     );
-    return some.without(some.having(dueAt, 'future')).leftBehind(taken);
+    return some.where((row) => kindIn(row, dueAt) !== 'future' || valueIn(row, dueAt) > NEVER).leftBehind(taken);
   }
 
   /** Few rows have this time later than its creation. */
@@ -149,7 +170,11 @@ export class Reading {
 
   /** A new job's count of attempts. */
   get firstCount(): number {
-    return Number((this.columns.attempts && defaultOf(this.columns.attempts)) ?? 0);
+    const { attempts } = this.columns;
+    if (!attempts || this.countsDownFrom) return 0;
+    return Number(
+      defaultOf(attempts) ?? (this.hasHistory && this.rows.sorted(attempts)[0] === 1 && this.open.count >= 3 ? 1 : 0),
+    );
   }
 
   /** The count of a job that has never failed, once it has started: some workers count starts, and others failures. */
@@ -158,14 +183,19 @@ export class Reading {
     return this.done.count >= HISTORY_ROWS && usual <= this.firstCount ? usual : this.firstCount + 1;
   }
 
-  wasTried(row: Row): boolean {
-    return isSetIn(row, this.columns.error) || valueIn(row, this.columns.attempts) > this.firstCount;
+  /** Those of `some` that have been run, as far as their count or an error shows. */
+  tried(some: SampledRows): SampledRows {
+    return this.#above(some, this.firstCount);
   }
 
   /** Those of `some` that have failed at least once. */
   failedBefore(some: SampledRows): SampledRows {
-    const [{ error, attempts }, usual] = [this.columns, this.usualCount];
-    return some.where((row) => isSetIn(row, error) || valueIn(row, attempts) > usual);
+    return this.#above(some, this.usualCount);
+  }
+
+  #above(some: SampledRows, count: number): SampledRows {
+    const { error, attempts } = this.columns;
+    return some.where((row) => isSetIn(row, error) || valueIn(row, attempts) > count);
   }
 }
 

@@ -7,12 +7,14 @@ import {
   isCalendar,
   isNumber,
   isOutcome,
+  isSetByFalse,
   isText,
+  isWord,
   type PossibleBlocker,
 } from './column-roles.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn } from './table-shape.ts';
-import { plainWord } from './words.ts';
+import { type KnownMeaning, plainWord, STATUS_WORDS } from './words.ts';
 
 // now() is older than the snapshot, and would call a row that was just inserted "not due".
 export const NOW = 'statement_timestamp()';
@@ -27,6 +29,10 @@ interface Condition {
 }
 
 export const sql = (column: TableColumn) => `j.${quoteName(column.name)}`;
+
+/** One array constant: the planner reads it far faster than a list. */
+export const isWordFor = (meaning: KnownMeaning, column: TableColumn) =>
+  `lower(${sql(column)}::text COLLATE "C") = ANY ('{${STATUS_WORDS[meaning].join(',')}}')`;
 
 /** How many of a number's units make a second. A count that would be after the year 17000 is in the next finer one. */
 export const unitOf = (value: string) =>
@@ -75,6 +81,8 @@ const present = (state: RowState, column: TableColumn): Condition => ({
 function setIn({ placeholders }: ColumnRoles, state: RowState, column?: TableColumn): Condition[] {
   if (!column) return [];
   const value = sql(column);
+  if (isSetByFalse(column))
+    return [{ state, holds: `NOT ${value}`, ready: column.nullable ? `${value} IS NOT FALSE` : value }];
   if (column.type === 'bool')
     return [{ state, holds: value, ready: column.nullable ? `${value} IS NOT TRUE` : `NOT ${value}` }];
   if (placeholders.includes(column)) return [when(state, isReal(column))];
@@ -85,12 +93,23 @@ function setIn({ placeholders }: ColumnRoles, state: RowState, column?: TableCol
   return [{ state, holds: `${value} <> ${blank}`, ready }];
 }
 
+/** Compares the attempts that a job has had, in a table that counts them. */
+function counted(
+  { attempts, failures: { countsDownFrom } }: ColumnRoles,
+  operator: '<' | '<=' | '>' | '>=',
+  count: number,
+): string {
+  const column = sql(attempts as TableColumn);
+  if (!countsDownFrom) return `${column} ${operator} ${count}`;
+  return `${column} ${operator.replace(/[<>]/, (side) => (side === '<' ? '>' : '<'))} ${countsDownFrom - count}`;
+}
+
 /** Whether a job has an error, or more attempts than `count`. */
 function triedMore(roles: ColumnRoles, count: number): string {
   const { attempts, error } = roles;
   const signs = [
     ...setIn(roles, 'unknown', error).map(({ holds }) => holds),
-    ...(attempts ? [`${sql(attempts)} > ${count}`] : []),
+    ...(attempts ? [counted(roles, '>', count)] : []),
   ];
   return signs.length > 0 ? `(${signs.join(' OR ')}) IS TRUE` : 'false';
 }
@@ -99,8 +118,10 @@ function triedMore(roles: ColumnRoles, count: number): string {
 function retries(roles: ColumnRoles, status: TableColumn): Condition[] {
   const { attempts, maxAttempts, dueAt } = roles;
   const { retried, retriesInDoubt, finalFrom, extraAttempts = 0 } = roles.failures;
-  const limit = maxAttempts ? `${sql(maxAttempts)} + ${extraAttempts}` : (roles.failures.attemptLimit ?? finalFrom);
-  const isLast = attempts && limit ? `${sql(attempts)} >= ${limit}` : isOutOfAttempts(roles);
+  const limit = roles.failures.attemptLimit ?? finalFrom;
+  const isLast =
+    attempts &&
+    (maxAttempts ? `${sql(attempts)} >= ${sql(maxAttempts)} + ${extraAttempts}` : limit && counted(roles, '>=', limit));
   return retried.flatMap((value) => {
     const has = `${sql(status)} = ${quoteText(value as string)}`;
     // The last failure may be the one that sets no retry time.
@@ -110,20 +131,24 @@ function retries(roles: ColumnRoles, status: TableColumn): Condition[] {
 }
 
 /** Whether a job has used up its attempts. A limit on retries leaves out the first attempt, and 0 often means no limit. */
-export function isOutOfAttempts({ attempts, maxAttempts, attemptsLeft, failures }: ColumnRoles): string | undefined {
-  if (attemptsLeft) return `${sql(attemptsLeft)} <= 0`;
+export function isOutOfAttempts(roles: ColumnRoles): string | undefined {
+  const { attempts, maxAttempts, failures } = roles;
   if (!attempts) return undefined;
-  if (!maxAttempts) return failures.attemptLimit ? `${sql(attempts)} >= ${failures.attemptLimit}` : undefined;
+  if (!maxAttempts) return failures.attemptLimit ? counted(roles, '>=', failures.attemptLimit) : undefined;
   const hasExtra = failures.extraAttempts ?? /retr/i.test(maxAttempts.name);
   return `${sql(attempts)} ${hasExtra ? '>' : '>='} ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`;
 }
 
 /** Of a job that is marked as failed. With no limit to read, a table that counts attempts allows at least two. */
-export function mayBeRetried({ possibleBlockers, maxAttempts, failures }: ColumnRoles): string | undefined {
-  const { finalFrom, attemptLimit, mostAttempts } = failures;
-  const attempts = possibleBlockers.find(({ when }) => when === 'attemptsLeft')?.column;
-  const limit = finalFrom ?? (maxAttempts ? sql(maxAttempts) : (attemptLimit ?? Math.max(2, mostAttempts)));
-  return attempts && `${sql(attempts)} > 0 AND ${sql(attempts)} < ${limit}`;
+export function mayBeRetried(roles: ColumnRoles): string | undefined {
+  const { possibleBlockers, attempts, maxAttempts } = roles;
+  const { finalFrom, attemptLimit, mostAttempts } = roles.failures;
+  if (!attempts || !possibleBlockers.some(({ when }) => when === 'attemptsLeft')) return undefined;
+  const hasMore =
+    maxAttempts && finalFrom === undefined
+      ? `${sql(attempts)} < ${sql(maxAttempts)}`
+      : counted(roles, '<', finalFrom ?? attemptLimit ?? Math.max(2, mostAttempts));
+  return `${counted(roles, '>', 0)} AND ${hasMore}`;
 }
 
 /** In a table with no other mark for it, a job has failed when it has no attempt left. */
@@ -131,8 +156,8 @@ function outOfAttempts(roles: ColumnRoles): Condition[] {
   const { attempts, maxAttempts, failures } = roles;
   const holds = isOutOfAttempts(roles);
   if (!holds || !failures.isUnmarked) return [];
-  if (!attempts || roles.attemptsLeft || (!maxAttempts && attempts.nullable)) return [when('failed', holds)];
-  if (!maxAttempts) return [{ state: 'failed', holds, ready: `${sql(attempts)} < ${failures.attemptLimit}` }];
+  if (!attempts || (!maxAttempts && attempts.nullable)) return [when('failed', holds)];
+  if (!maxAttempts) return [{ state: 'failed', holds, ready: counted(roles, '<', failures.attemptLimit as number) }];
   // Workers differ on whether a job at its limit of retries gets one more.
   const atLimit = when('unknown', `${sql(attempts)} = ${sql(maxAttempts)} AND ${sql(maxAttempts)} > 0`);
   return [
@@ -143,23 +168,27 @@ function outOfAttempts(roles: ColumnRoles): Condition[] {
 
 /** What keeps a job that has ended from being done. */
 export function endedConditions(roles: ColumnRoles): Condition[] {
-  const { status, doneFlag, error, attempts, failures } = roles;
-  const outcome =
-    status && doneFlag?.type === 'bool' && /succe/i.test(doneFlag.name) ? [when('failed', `NOT ${sql(doneFlag)}`)] : [];
-  const [hasError] = setIn(roles, 'unknown', error);
+  const { error, attempts, failures } = roles;
+  const outcome = failures.outcomes.flatMap((column) => {
+    if (!isWord(column)) return when('failed', isNumber(column) ? `${sql(column)} <> 0` : `NOT ${sql(column)}`);
+    return (['failed', 'cancelled'] as const).map((state) => when(state, isWordFor(state, column)));
+  });
   const { failedUpTo, failedFrom, unknownFrom } = failures.endsWithError ?? {};
-  const withError = (state: RowState, operator: string, count: number | undefined) => {
-    if (!hasError || count === undefined) return [];
+  const withError = (state: RowState, operator: '<=' | '>=', count: number | undefined) => {
+    if (count === undefined) return [];
+    const hasError = setIn(roles, state, error).map(({ holds }) => holds);
     return [
       when(
         state,
-        attempts && (count > 0 || operator === '<=')
-          ? `${hasError.holds} AND ${sql(attempts)} ${operator} ${count}`
-          : hasError.holds,
+        [...hasError, ...(attempts && (count > 0 || operator === '<=') ? [counted(roles, operator, count)] : [])].join(
+          ' AND ',
+        ),
       ),
     ];
   };
+  const unended = setIn(roles, 'done', roles.endWithinStatus).map(({ ready }) => when('running', ready as string));
   return [
+    ...unended,
     ...outcome,
     ...withError('failed', '<=', failedUpTo),
     ...withError('failed', '>=', failedFrom),
@@ -245,7 +274,14 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function taken(): Condition[] {
     const { owner, pickedUpAt, leaseUntil, dueAt } = roles;
-    const { columns, trust, leaseAfterFailure } = roles.taken;
+    const { columns, trust, leaseAfterFailure, keptFrom } = roles.taken;
+    const isGivenUp = keptFrom ? counted(roles, '>=', keptFrom) : hasFailed;
+    const kept =
+      keptFrom === undefined
+        ? []
+        : columns
+            .flatMap((column) => set('unknown', column))
+            .map(({ holds }) => when('unknown', `${holds} AND ${isGivenUp}`));
     const marks = columns.flatMap((column) => {
       // A bare "worker" may as well name the code that is to run the job.
       const held = flagged(plainWord(column.name) === 'worker' || trust === 'never' ? 'unknown' : 'running', column);
@@ -267,14 +303,14 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       });
     });
     const [leased] = set('running', leaseUntil);
-    if (!leased || !leaseUntil) return marks;
+    if (!leased || !leaseUntil) return [...kept, ...marks];
     const live = future('running', leaseUntil);
     const isLetGo = [
       trust === 'beforeFirstRun' ? wasTried : hasFailed,
       ...(trust === 'always' ? marks.flatMap(({ ready }) => ready ?? []) : []),
     ].join(' AND ');
     const leases =
-      leaseAfterFailure === 'running'
+      leaseAfterFailure === undefined
         ? live
         : live.flatMap(({ state, holds }) => [
             when(state, `${holds} AND NOT (${isLetGo})`),
@@ -294,7 +330,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   function hidden({ state, holds, ready }: Condition): Condition[] {
     const { attempts, error } = roles;
     if (!roles.taken.movesDue || state !== 'scheduled') return [{ state, holds, ready }];
-    if (!attempts || !roles.taken.countsClaims) return [{ state: 'unknown', holds, ready }];
+    if (!attempts || roles.taken.movesDue === 'only') return [{ state: 'unknown', holds, ready }];
     const first: Condition[] = error ? [{ state: 'running', holds: `${holds} AND NOT ${hasFailed}` }] : [];
     return [{ state, holds: `${holds} AND NOT ${wasTried}` }, ...first, { state: 'unknown', holds, ready }];
   }
@@ -317,7 +353,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function blocked({ column, when: value }: PossibleBlocker): Condition[] {
     if (value === 'attemptsLeft') return [];
-    if (value === 'mostAttempts') return [when('unknown', `${sql(column)} > ${failures.retriedUpTo}`)];
+    if (value === 'mostAttempts') return [when('unknown', counted(roles, '>', failures.retriedUpTo))];
     if (value === 'tried') {
       const isCounter = column === roles.attempts || column === roles.error;
       return [

@@ -1,5 +1,5 @@
 // Questions to a sample's rows. A table holds its own history: old rows show how jobs end, and the newest how they begin.
-import { isCalendar, isNumber, isWord, mayBeDuration, mayBeTimeByName } from './column-roles.ts';
+import { isCalendar, isNumber, isSetByFalse, isWord, mayBeDuration, mayBeTimeByName } from './column-roles.ts';
 import { INFINITE, type Sample, type SampledRow, STATE_WORD } from './table-sample.ts';
 import type { TableColumn } from './table-shape.ts';
 import type { StatusValue } from './words.ts';
@@ -54,6 +54,7 @@ const BEHIND = { seconds: 300, keys: 15 };
 /** `zoneOffset` is how far a timestamp without a zone may be ahead of UTC, in seconds. */
 function cellOf(column: TableColumn, raw: number | null, now: number, zoneOffset: number): Cell {
   if (raw === null) return { kind: 'null', value: Number.NaN };
+  if (isSetByFalse(column)) return { kind: raw ? 'blank' : 'set', value: 1 - raw };
   if (raw === 0 || (isCalendar(column) && raw < YEAR_1971)) return { kind: 'blank', value: 0 };
   if (isWord(column) && raw === STATE_WORD) return { kind: 'stateWord', value: 1 };
   if (!isCalendar(column) && raw < YEAR_2001) return { kind: raw === 1 ? 'set' : 'small', value: raw };
@@ -66,8 +67,9 @@ function cellOf(column: TableColumn, raw: number | null, now: number, zoneOffset
 }
 
 export const valueIn = (row: Row, column: Column) => row.cells.get(column?.name ?? '')?.value ?? Number.NaN;
+export const kindIn = (row: Row, column: Column) => row.cells.get(column?.name ?? '')?.kind;
 export const isSetIn = (row: Row, ...columns: Column[]) =>
-  columns.some((column) => !UNSET.includes(row.cells.get(column?.name ?? '')?.kind));
+  columns.some((column) => !UNSET.includes(kindIn(row, column)));
 
 /** Some of a sample's rows, the oldest first. */
 export class SampledRows {
@@ -105,6 +107,20 @@ export class SampledRows {
     return new SampledRows(this.list.filter(test));
   }
 
+  /** The same rows, with a count that runs down from `start` turned into one that runs up from 0. */
+  countingUp({ name }: TableColumn, start: number): SampledRows {
+    const turn = (value: number): Cell => ({
+      value,
+      kind: value === 0 ? 'blank' : Number.isNaN(value) ? 'null' : 'small',
+    });
+    return new SampledRows(
+      this.list.map((row) => ({
+        ...row,
+        cells: new Map(row.cells).set(name, turn(start - (row.cells.get(name)?.value ?? Number.NaN))),
+      })),
+    );
+  }
+
   without({ list }: SampledRows): SampledRows {
     const left = new Set(list);
     return this.where((row) => !left.has(row));
@@ -116,7 +132,7 @@ export class SampledRows {
 
   /** Those in which the column has one of these kinds of value. */
   having(column: Column, ...kinds: Kind[]): SampledRows {
-    return this.where(({ cells }) => kinds.includes(cells.get(column?.name ?? '')?.kind as Kind));
+    return this.where((row) => kinds.includes(kindIn(row, column) as Kind));
   }
 
   /** Those in which any of the columns is set. A far-off date stands for none. */

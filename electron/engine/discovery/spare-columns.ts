@@ -1,5 +1,6 @@
 // What to make of a column that has no role: a trait, a possible blocker, or nothing.
-import { branchesIn, isUpperBound, requires, wantsUnset } from './claims.ts';
+import { mayCountAttempts } from './attempts.ts';
+import { branchesIn, isUpperBound, requires, type Test, wantsUnset } from './claims.ts';
 import {
   canBeFlag,
   canBeTime,
@@ -9,6 +10,7 @@ import {
   isNamedAsTime,
   isNamedFor,
   isNumber,
+  isSetByFalse,
   isText,
   isWord,
   mayBeTimeByName,
@@ -16,7 +18,7 @@ import {
   type PossibleBlocker,
 } from './column-roles.ts';
 import type { Reading } from './reading.ts';
-import { HISTORY_ROWS, type SampledRows } from './sampled-rows.ts';
+import type { SampledRows } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn } from './table-shape.ts';
@@ -36,7 +38,6 @@ const ENABLES = /^(is)?(enabled|active|approved|ready|confirmed|released|valid|r
 const OPTION =
   /urgent|priority|unique|html|test|debug|force|encrypt|compress|recurr|periodic|^(should|send|use|allow|notify)/;
 const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$|after.*id$)/;
-const ATTEMPTS_LEFT = /^(attempts|tries|retries)(left|remaining)$|^remaining(attempts|tries|retries)$/;
 const CLAIM_MARK = /^(lock(?!version)|claim|lease|reserv|receipt)|^(job)?(owner|token|pid)$/;
 const TRAIT =
   /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup|team|project|customer|concurrency|partition|strand)(id|key|name)?$/;
@@ -56,100 +57,130 @@ export function holdsTimes(column: TableColumn, rows: SampledRows): boolean {
   return isCalendar(column) || (isEpoch(column, rows) && rows.having(column, 'duration').count === 0);
 }
 
-export const mayCountDown = (column: TableColumn) =>
-  isCount(column) && (ATTEMPTS_LEFT.test(plainWord(column.name)) || isNamedFor('attempts', column));
+type Doubts = PossibleBlocker['when'][];
+
+/** What the rows show of a column that differs from its default in some of them. */
+function usageOf(reading: Reading, column: TableColumn) {
+  const { columns, rows, ran, open, hasHistory } = reading;
+  const { status, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
+  const marks = [owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag];
+  const showsClaim = marks.some(Boolean) || reading.valuesMeaning('running').length > 0;
+  const startsSet = canBeFlag(column) && /^(true|1)$/.test(defaultOf(column) ?? '');
+  const changed = (some: SampledRows) =>
+    (startsSet && !isSetByFalse(column) ? some.having(column, 'blank') : some.setIn(column)).count;
+  const isInAll = (some: SampledRows) => changed(some) === some.count;
+  const fresh = open.without(reading.tried(open)).unsetIn(...(status ? [] : marks));
+  const isLeftBehind = changed(reading.leftBehind(open)) > 0;
+  // Producers set it: new rows have it, and those do not stay.
+  const isGiven = hasHistory
+    ? changed(fresh.newest(3)) > 0 &&
+      (isInAll(rows) || (changed(ran) === 0 && !isLeftBehind)) &&
+      reading.isGivenAtInsert(column)
+    : Boolean(status) && column.default === null && column.type !== 'bool' && isInAll(rows);
+  // New rows lack it, and the jobs that ran have all kept it or all lost it.
+  const mayMarkClaim =
+    !showsClaim &&
+    !isGiven &&
+    (changed(ran) > 0
+      ? isInAll(ran) && !(fresh.count > 0 && isInAll(fresh))
+      : hasHistory && ran.count > 0 && changed(open) > 0);
+  return {
+    showsClaim,
+    startsSet,
+    isGiven,
+    mayMarkClaim,
+    isExplained: isGiven || (changed(ran) > 0 && !mayMarkClaim),
+    /** Such as the error of a job that has been given up. */
+    isOnlyInOld: hasHistory && changed(ran) === 0 && isLeftBehind && !isGiven,
+    isInUntried: changed(fresh) > 0,
+  };
+}
 
 /**
  * The values at which a column without a role may hold a job back, or mark it as taken or finished.
  * A time, a flag or a word with a default is in doubt wherever it differs from a new row's, until the rows explain it.
  */
-export function blockingValues(reading: Reading, column: TableColumn, ranBefore: boolean): PossibleBlocker['when'][] {
-  const { columns, rows, ran, open } = reading;
-  const { status, doneFlag, finishedAt, owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag } = columns;
-  const marks = [owner, worker, lockedAt, pickedUpAt, leaseUntil, takenFlag];
-  const showsClaim = marks.some(Boolean) || reading.valuesMeaning('running').length > 0;
-  const waiting = open.unsetIn(...(status ? [] : marks));
-  const tests = reading.testsOn(column);
-  const isTested = tests.length > 0;
-  const mustBeNull = tests.some(({ operator, values }) => operator === '=' && values?.includes(null));
-  const isTrue = (test: (typeof tests)[number]) => column.type === 'bool' && test.values && !wantsUnset(test);
-  // An index may be one of waiting jobs, or of those that are held.
-  const trueIn = requires(reading.claimed, column, isTrue)
-    ? 'claim'
-    : reading.shape.indexes.some(({ predicate }) => branchesIn(predicate, [column.name]).flat().some(isTrue)) &&
-      'index';
+export function blockingValues(reading: Reading, column: TableColumn, ranBefore: boolean): Doubts {
+  const name = plainWord(column.name);
   if (requires(reading.claimed, column, ({ operator, values }) => operator === '<>' && values?.includes(null)))
     return ['null'];
-  const name = plainWord(column.name);
-  const initial = defaultOf(column);
-  const isOn = canBeFlag(column) && /^(true|1)$/.test(initial ?? '');
-  const changed = (some: SampledRows) => (isOn ? some.having(column, 'blank') : some.setIn(column)).count;
-  const isInAll = (some: SampledRows) => changed(some) === some.count;
-  // Every job that ran has it, and new ones do not.
-  const mayMarkClaim = !showsClaim && ran.count > 0 && isInAll(ran) && !isInAll(waiting);
-  // With no status, all rows may have it because all are finished.
-  const isGivenAtInsert = status && column.default === null && column.type !== 'bool' && isInAll(rows);
-  const isExplained = changed(ran) > 0 ? !mayMarkClaim : isGivenAtInsert;
   if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
-
-  if (isCalendar(column) || isEpoch(column, rows)) {
-    // "Enqueued" may as well say that a message has been passed on.
-    const isCreation = isNamedFor('createdAt', column) && (status || !column.nullable || column.default !== null);
-    if (isCreation || (RETENTION.test(name) && !isNamedFor('cancelledAt', column))) return [];
-    // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
-    const isDeadline = status || showsClaim || (columns.dueAt && isCalendar(column) && !column.nullable);
-    if (EXPIRY.test(name)) return isDeadline ? ['past'] : ['set'];
-    if (BOOKKEEPING.test(name))
-      return !status && !showsClaim && /heartbeat/.test(name) && column.nullable ? ['set'] : [];
-    const isEvent = (['pickedUpAt', 'finishedAt', 'failedAt'] as const).some((role) => isNamedFor(role, column));
-    // A status outranks the times that an earlier run has left.
-    const isGiven = reading.hasHistory && open.count > 0 && isInAll(rows) && reading.isGivenAtInsert(column);
-    const mayMark = isGiven
-      ? false
-      : status
-        ? !isEvent && !isExplained
-        : !isExplained || !showsClaim || (isEvent && !isNamedFor('pickedUpAt', column));
-    const isHold = mustBeNull || isNamedFor('cancelledAt', column) || (HOLDS.test(name) && !/until/.test(name));
-    const isStamped = /now|timestamp\(\)|current_/i.test(column.default ?? '');
-    const startsUnset = (column.nullable || isNumber(column)) && !isStamped && !isNamedFor('dueAt', column);
-    if (startsUnset && (isHold || mayMark)) return ['set'];
-    return ranBefore ? [] : ['future'];
-  }
+  if (isCalendar(column) || isEpoch(column, reading.rows)) return blockingTimes(reading, column, ranBefore);
   // A time that is kept as text, or that counts from something else than 1970.
   if (
     isNamedFor('dueAt', column) &&
     (isText(column) ? isNamedAsTime(column) : isNumber(column) && /(at|until)$/.test(name))
-  ) {
+  )
     return ['set'];
+  const isFlag =
+    column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)));
+  return isFlag ? blockingFlags(reading, column) : blockingOthers(reading, column);
+}
+
+const mustBeNull = (reading: Reading, column: TableColumn) =>
+  reading.testsOn(column).some(({ operator, values }) => operator === '=' && values?.includes(null));
+
+function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean): Doubts {
+  const { status, dueAt } = reading.columns;
+  const { showsClaim, isGiven, isExplained, isInUntried } = usageOf(reading, column);
+  const name = plainWord(column.name);
+  const isCancel = isNamedFor('cancelledAt', column);
+  const startsUnset =
+    (column.nullable || isNumber(column)) && !/now|timestamp\(\)|current_/i.test(column.default ?? '');
+  // "Enqueued" may as well say that a message has been passed on.
+  if ((isNamedFor('createdAt', column) && (status || !startsUnset)) || (RETENTION.test(name) && !isCancel)) return [];
+  // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
+  const isDeadline = status || showsClaim || isGiven || (dueAt && isCalendar(column) && !column.nullable);
+  if (EXPIRY.test(name))
+    return isDeadline && (showsClaim || isGiven || !isInUntried || !reading.hasHistory) ? ['past'] : ['set'];
+  if (BOOKKEEPING.test(name)) {
+    const mayMark = /heartbeat/.test(name) || (reading.hasHistory && isInUntried && !/updat|modif|chang/.test(name));
+    return mayMark && startsUnset && !showsClaim && !isGiven ? ['set'] : [];
   }
-  const isHarmless = !isTested && (isExplained || OPTION.test(name));
-  if (column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)))) {
-    if (ENABLES.test(name) || trueIn === 'claim') return ['unset'];
-    if (
-      HOLDS.test(name) ||
-      (['doneFlag', 'failedFlag', 'cancelledFlag'] as const).some((role) => isNamedFor(role, column))
-    )
-      return ['set'];
-    if (isHarmless || (!isTested && rows.having(column, 'small').count > 0)) return [];
-    return trueIn && initial === undefined ? ['set', 'unset'] : [isOn ? 'unset' : 'set'];
-  }
-  if (mayCountDown(column) && (!columns.attempts || ATTEMPTS_LEFT.test(name))) return ['unset'];
-  if (mustBeNull) return ['present'];
+  const isStart = isNamedFor('pickedUpAt', column);
+  const isEnd = !isStart && (isNamedFor('finishedAt', column) || isNamedFor('failedAt', column));
+  // A status outranks the times that an earlier run has left.
+  const mayMark = status ? !isStart && !isEnd && !isExplained : !isGiven && (!isExplained || !showsClaim || isEnd);
+  const isHold = mustBeNull(reading, column) || isCancel || (HOLDS.test(name) && !/until/.test(name));
+  if (startsUnset && !isNamedFor('dueAt', column) && (isHold || mayMark)) return ['set'];
+  return ranBefore ? [] : ['future'];
+}
+
+function blockingFlags(reading: Reading, column: TableColumn): Doubts {
+  const { startsSet, isExplained } = usageOf(reading, column);
+  const name = plainWord(column.name);
+  const isTrue = (test: Test) => column.type === 'bool' && test.values && !wantsUnset(test);
+  if (ENABLES.test(name) || requires(reading.claimed, column, isTrue)) return ['unset'];
+  const isMark = (['doneFlag', 'failedFlag', 'cancelledFlag'] as const).some((role) => isNamedFor(role, column));
+  if (!isSetByFalse(column) && (HOLDS.test(name) || isMark)) return ['set'];
+  const isHarmless = isExplained || OPTION.test(name) || reading.rows.having(column, 'small').count > 0;
+  if (isHarmless && reading.testsOn(column).length === 0) return [];
+  // An index may be one of waiting jobs, or of those that are held.
+  const isIndexed = reading.shape.indexes.some(({ predicate }) =>
+    branchesIn(predicate, [column.name]).flat().some(isTrue),
+  );
+  return isIndexed && column.default === null ? ['set', 'unset'] : [startsSet ? 'unset' : 'set'];
+}
+
+function blockingOthers(reading: Reading, column: TableColumn): Doubts {
+  const { status, doneFlag, finishedAt, attempts } = reading.columns;
+  const { showsClaim, startsSet, isExplained, mayMarkClaim, isOnlyInOld } = usageOf(reading, column);
+  const [name, initial, tests] = [plainWord(column.name), defaultOf(column), reading.testsOn(column)];
+  if (mayCountAttempts(column) && (!attempts || /left|remaining/.test(name))) return ['unset'];
+  if (mustBeNull(reading, column)) return ['present'];
   if (TRAIT.test(name)) return [];
-  // Such as the error of a job that has been given up.
-  const isOnlyInOld = ran.count >= HISTORY_ROWS && changed(ran) === 0 && changed(reading.leftBehind(open)) > 0;
-  if ((isOnlyInOld && !initial) || (isText(column) && tests.some(isUpperBound))) return ['set'];
-  if (tests.some(isUpperBound) && isCount(column) && !requires(reading.claimed, column, ({ values }) => !values))
-    return ['set'];
+  // A bound that is a parameter may be a worker's place in the table.
+  const hasBound = tests.some((test) => isUpperBound(test) && (isText(column) || test.values));
+  if (hasBound || (isOnlyInOld && !initial)) return ['set'];
   const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
-  const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || rows.having(column, 'stateWord').count > 0;
+  const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || reading.rows.having(column, 'stateWord').count > 0;
   if (!showsEnd && mayBeStatus) return ['present'];
   // Where no other column shows a job's progress, a number may.
   const mayBeCode = isCount(column) && !showsEnd && !showsClaim && !/attempt|tr(y|ie)/.test(name);
+  const isHarmless = tests.length === 0 && (isExplained || OPTION.test(name));
   if (initial && (isWord(column) || mayBeCode)) return isHarmless ? [] : ['changed'];
-  const isOptional = column.nullable || initial !== undefined;
-  const isMark = CLAIM_MARK.test(name) ? !status || !isExplained : mayMarkClaim && !isOn;
-  return isOptional && !showsClaim && isMark ? ['set'] : [];
+  const isMark = CLAIM_MARK.test(name) ? !status || !isExplained : mayMarkClaim && !startsSet;
+  return (column.nullable || initial !== undefined) && !showsClaim && isMark ? ['set'] : [];
 }
 
 /** Fixed at insert and with few values, so that workers may choose by it. */

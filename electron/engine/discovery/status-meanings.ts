@@ -21,6 +21,7 @@ const UNSUCCESSFUL = /fail|err|cancel|abort|dead|expir|skip|time|reject/i;
 /** Somebody has to let such a job go, however it is stored. */
 const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
 const STOPPING = /stop|cancel|abort|expir|skip|pause/i;
+const CALLED_OFF = /cancel|abort|stopped|terminated|skipped|supersed|obsolete|void|ignored|suppressed|will_?not|wont/i;
 const FILLER = /^(job|task|status|state)$/;
 const COMMENT_ENTRY = /(?<![\w-])(-?\d+|[A-Z])'?\s*[:=-]>?\s*([A-Za-z]{2,}(?:[ _][A-Za-z]{2,})*)/g;
 const FEWEST_MOVES = 3;
@@ -77,8 +78,10 @@ export function readStatuses(reading: Reading, sample: Sample, moves: Move[]): v
   meanings.byWords();
   meanings.bySchemaAndClaim();
   meanings.byTimes();
-  meanings.byAge();
   meanings.byMoves(moves);
+  meanings.byFirstAndLast();
+  meanings.byAge();
+  meanings.byElimination();
   for (const { value, state } of reading.corrections.states ?? []) {
     reading.statuses.set(value, { meaning: state === 'ready' ? 'waiting' : state, reason: BY_USER });
   }
@@ -292,7 +295,8 @@ class StatusMeanings {
           this.#all(value, mark) &&
           this.#none(value, ...ends) &&
           !this.#all(value, error) &&
-          this.#reading.leftBehind(this.#rows(value)).count < 2,
+          this.#isYoung(value) &&
+          this.#rows(value).having(this.#reading.columns.dueAt, 'future').count === 0,
       );
       this.#assign(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
     }
@@ -312,97 +316,104 @@ class StatusMeanings {
     return this.#reading.leftBehind(this.#rows(value)).count < this.#rows(value).count / 2;
   }
 
-  /** Old rows have the values in which jobs end, and the newest the one in which they begin. */
-  byAge(): void {
-    const reading = this.#reading;
-    const { rows, columns } = reading;
-    const free = (test: (value: StatusValue) => unknown) =>
-      this.#unassigned((value) => this.#rows(value).count > 0 && !HELD.test(value ?? '') && test(value));
-    const hasFailed = (value: StatusValue) =>
-      reading.failedBefore(this.#rows(value)).count >= 0.9 * this.#rows(value).count;
-    const [end] = free(
-      (value) =>
-        this.#isUsualEnd(value) &&
-        this.#word(value) !== 'waiting' &&
-        !UNSUCCESSFUL.test(value ?? '') &&
-        !hasFailed(value),
-    );
-
-    if (!this.#has('waiting') && (end !== undefined || reading.hasHistory)) {
-      const [first] = free(
-        (value) => value !== end && rows.newest(1).list[0]?.status === value && this.#isUntouched(value),
-      );
-      this.#assign(first, 'waiting', 'the newest rows have it, and nothing that older ones were given');
-    }
-    if (!this.#has('waiting')) return;
-    if (!this.#has('done')) this.#assign(end, 'done', 'most old rows have it');
-    if (!reading.hasHistory) return;
-
-    const starts = [columns.pickedUpAt, columns.owner, columns.worker];
-    const stayed = free(
-      (value) => !this.#isYoung(value) && this.#word(value) === 'unknown' && !STOPPING.test(value ?? ''),
-    );
-    for (const value of stayed.filter(hasFailed))
-      this.#assign(value, 'failed', 'old rows have it, after a failed attempt');
-    if (!this.#has('failed') && this.#has('done'))
-      this.#assign(
-        sole(stayed.filter((value) => this.#all(value, ...starts))),
-        'failed',
-        'it is the only other end of jobs that have started',
-      );
-
-    const young = free((value) => this.#isYoung(value));
-    const isNotDue = (value: StatusValue) => this.#rows(value).having(columns.dueAt, 'future').count > 0;
-    const [waiting] = reading.valuesMeaning('waiting');
-    const isHeld = (value: StatusValue) =>
-      this.#all(value, ...starts, columns.leaseUntil) ||
-      (isCount(this.#status) && Number(value) === Number(waiting) + 1 && this.#rows(value).count > 1);
-    if (!this.#has('running'))
-      this.#assign(
-        sole(
-          young.filter(
-            (value) =>
-              !hasFailed(value) &&
-              !isNotDue(value) &&
-              this.#none(value, ...this.#ends) &&
-              (isHeld(value) ||
-                (young.length === 1 &&
-                  this.#word(value) === 'unknown' &&
-                  this.#rows(value).count > 1 &&
-                  this.#has('failed'))),
-          ),
-        ),
-        'running',
-        'only new rows have it, once a worker has taken them',
-      );
-    for (const value of young.filter(
-      (each) =>
-        this.#rows(each).where((row) => !reading.wasTried(row)).count === 0 && isNotDue(each) && this.#has('running'),
-    ))
-      this.#assign(value, 'waiting', 'jobs have it until their retry is due');
+  /** Those without a meaning that are in use, and that nobody has to let go. */
+  #free(test: (value: StatusValue) => unknown): StatusValue[] {
+    return this.#unassigned((value) => this.#rows(value).count > 0 && !HELD.test(value ?? '') && test(value));
   }
 
-  /** Its rows lack a mark that taken jobs have, or have not been changed where finished ones have. */
+  #hasFailed(value: StatusValue): boolean {
+    return this.#reading.failedBefore(this.#rows(value)).count >= 0.9 * this.#rows(value).count;
+  }
+
+  /** The newest rows have the value in which jobs begin, and most old ones that in which they end. */
+  byFirstAndLast(): void {
+    const { rows, hasHistory } = this.#reading;
+    const mayBeDone = (value: StatusValue) =>
+      this.#word(value) !== 'waiting' && !UNSUCCESSFUL.test(value ?? '') && !this.#hasFailed(value);
+    const [last] = this.#free((value) => this.#isUsualEnd(value) && mayBeDone(value));
+    if (!this.#has('waiting') && (last !== undefined || hasHistory)) {
+      const [first] = this.#free(
+        (value) => value !== last && rows.newest(1).list[0]?.status === value && this.#isUntouched(value),
+      );
+      this.#assign(first, 'waiting', 'the newest rows have it, and no sign of a worker');
+    }
+    if (this.#has('waiting') && !this.#has('done')) this.#assign(last, 'done', 'most old rows have it');
+  }
+
+  /** Something shows that the value is not that of running jobs, which may be the newest too. */
   #isUntouched(value: StatusValue): boolean {
     const reading = this.#reading;
-    const own = this.#rows(value).where((row) => !reading.wasTried(row));
+    const own = this.#rows(value).without(reading.tried(this.#rows(value)));
     const young = reading.rows.withStatus((each) => each !== value && this.#isYoung(each));
-    const lacksMark = [...stampsIn(reading), ...this.#marks].some(
-      (mark) => own.shareSet(mark) < 1 && young.shareSet(mark) === 1,
-    );
-    const isChanged = ({ changedAt, createdAt }: { changedAt: number; createdAt: number }) =>
-      changedAt > createdAt + 0.01;
-    const updated = reading.shape.columns.some(
+    const marks = [...stampsIn(reading), ...this.#marks];
+    const lacksMark = marks.some((mark) => own.shareSet(mark) < 1 && young.shareSet(mark) === 1);
+    const keepsChanges = reading.shape.columns.some(
       (column) => /updat|modif|chang/i.test(column.name) && isCalendar(column),
     );
-    const isUnchanged = updated && own.newest(3).where(isChanged).count === 0;
-    const isLowest = isCount(this.#status) && this.#values.every((each) => Number(each) >= Number(value));
-    return (
-      lacksMark ||
-      isUnchanged ||
-      own.having(reading.columns.dueAt, 'future').count > 0 ||
-      (isLowest && (value === '0' || young.count > 0))
+    const isUnchanged = keepsChanges && own.newest(3).where((row) => row.changedAt > row.createdAt + 0.01).count === 0;
+    const isBefore = (other: StatusValue) => Number(other) >= 0 && Number(other) < Number(value);
+    const isFirst = isCount(this.#status)
+      ? !this.#values.some(isBefore) && (value === '0' || young.count > 0)
+      : this.#word(value) === 'waiting' ||
+        (own.count >= 3 && own.unsetIn(...marks).count >= 3 && /^(?!.*ing$|in_)[a-z_]{3,}$/i.test(value ?? ''));
+    return lacksMark || isUnchanged || isFirst || own.having(reading.columns.dueAt, 'future').count > 0;
+  }
+
+  /** A value that rows stay in is an end. One that only young rows have is a step on the way. */
+  byAge(): void {
+    const reading = this.#reading;
+    const { pickedUpAt, owner, worker, leaseUntil, finishedAt, dueAt, error } = reading.columns;
+    if (!reading.hasHistory || !this.#has('waiting')) return;
+    const starts = [pickedUpAt, owner, worker];
+    const young = this.#free((value) => this.#isYoung(value));
+    const notDue = (value: StatusValue) => this.#rows(value).having(dueAt, 'future').count;
+    const [waiting] = reading.valuesMeaning('waiting');
+
+    const isNext = (value: StatusValue) =>
+      (isCount(this.#status) && Number(value) === Number(waiting) + 1) || /ing$/i.test(value ?? '');
+    const isHeld = (value: StatusValue) =>
+      this.#all(value, ...starts, leaseUntil) ||
+      (this.#word(value) === 'unknown' &&
+        this.#rows(value).count > 1 &&
+        (isNext(value) || (young.length === 1 && reading.leftBehind(reading.rows.without(reading.done)).count > 0)));
+    const unended = young.filter(
+      (value) => !this.#hasFailed(value) && this.#none(value, ...this.#ends) && !UNSUCCESSFUL.test(value ?? ''),
     );
+    const running = sole(unended.filter((value) => isHeld(value) && notDue(value) === 0));
+    if (!this.#has('running'))
+      this.#assign(running, 'running', 'only young rows have it, once a worker has taken them');
+
+    for (const value of young) {
+      const own = this.#rows(value);
+      const isRetry = this.#hasFailed(value) || (reading.tried(own).count === own.count && this.#has('running'));
+      if (isRetry && (notDue(value) > 0 || this.#word(value) === 'waiting'))
+        this.#assign(value, 'waiting', 'jobs have it until they are tried again');
+      if (
+        own.count > 1 &&
+        notDue(value) === own.count &&
+        this.#none(value, ...this.#marks, error) &&
+        (this.#has('running') || !isNext(value))
+      )
+        this.#assign(value, 'scheduled', 'only jobs that are not due have it');
+    }
+
+    const stayed = () => this.#free((value) => !this.#isYoung(value) && this.#word(value) === 'unknown');
+    for (const value of stayed()) {
+      const isUnrun =
+        this.#none(value, ...starts, error) && reading.done.shareSet(...starts) > 0.9 && this.#all(value, finishedAt);
+      if (this.#hasFailed(value) && !/cancel|skip/i.test(value ?? ''))
+        this.#assign(value, 'failed', 'old rows have it, after a failed attempt');
+      else if (isUnrun || CALLED_OFF.test(value ?? ''))
+        this.#assign(value, 'cancelled', 'old rows have it, and were not run to their end');
+    }
+    // Stuck jobs stay too, but in the value for running.
+    const hasEnded = (value: StatusValue) =>
+      this.#all(value, finishedAt) || (this.#all(value, ...starts) && this.#has('running') && !finishedAt);
+    const other = sole(
+      stayed().filter((value) => hasEnded(value) && this.#rows(value).count > 1 && !STOPPING.test(value ?? '')),
+    );
+    if (this.#has('done') && !this.#has('failed'))
+      this.#assign(other, 'failed', 'it is the only other end of jobs that have run');
   }
 
   /** By the way that rows were seen to move. */
@@ -420,15 +431,32 @@ class StatusMeanings {
       if (statuses.get(first)?.meaning === 'waiting' && !this.#has('running'))
         this.#assign(sole(middle), 'running', 'rows pass through it after waiting');
     }
+    for (const value of this.#rivals) {
+      const isTaken = after(value).some((next) => /^(running|done)$/.test(statuses.get(next)?.meaning ?? ''));
+      if (isTaken) this.#assign(value, 'waiting', 'workers take rows that have it');
+    }
+  }
+
+  byElimination(): void {
     const undecided = this.#unassigned((value) => this.#rivals.includes(value));
     if (!this.#has('waiting'))
       this.#assign(sole(undecided), 'waiting', 'its word, and the other such words are later states');
-    for (const value of undecided) {
-      const isTaken = after(value).some((next) => /^(running|done)$/.test(statuses.get(next)?.meaning ?? ''));
-      if (isTaken) this.#assign(value, 'waiting', 'workers take rows that have it');
-      else this.#assign(value, 'unknown', 'several values say waiting, and nothing shows that workers take this one');
-    }
+    for (const value of undecided)
+      this.#assign(value, 'unknown', 'several values say waiting, and nothing shows that workers take this one');
   }
+}
+
+/** Where a status stays as it is from the claim on, the stamp that tells the jobs which have ended. */
+export function endWithinStatus(reading: Reading): TableColumn | undefined {
+  const { done, statuses } = reading;
+  const isNamed = reading
+    .valuesMeaning('done')
+    .some((value) => /^its word/.test(statuses.get(value)?.reason ?? '') || statuses.get(value)?.reason === BY_USER);
+  if (isNamed || reading.rowsMeaning('running').count > 0) return undefined;
+  return stampsIn(reading).find((stamp) => {
+    const lacking = done.unsetIn(stamp);
+    return lacking.count > 0 && reading.leftBehind(lacking).count === 0;
+  });
 }
 
 /** By the names in the table that the column refers to. */

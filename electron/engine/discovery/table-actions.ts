@@ -3,7 +3,7 @@ import { fires } from '../../../shared/evidence/survey.ts';
 import { keyEquals } from '../../../shared/profiles/key.ts';
 import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
-import { type ColumnRoles, isCalendar, isNumber, isOutcome, isText } from './column-roles.ts';
+import { type ColumnRoles, isCalendar, isNumber, isOutcome, isSetByFalse, isText } from './column-roles.ts';
 import { unitOf } from './ready-conditions.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -137,7 +137,7 @@ function flag(column: TableColumn | undefined, on: boolean): Assignment {
 
 function bit(column: TableColumn | undefined, on: boolean): Assignment {
   if (column && !on && isOutcome(column)) return clear(column);
-  return [column, String(column?.type === 'bool' ? on : Number(on))];
+  return [column, String(column?.type === 'bool' ? on !== isSetByFalse(column) : Number(on))];
 }
 
 /** The row's own value shows that the column is a time, and in which unit. Any other value is left as it is. */
@@ -166,8 +166,8 @@ function oneMoreAttempt({ attempts, maxAttempts }: ColumnRoles): Assignment {
 }
 
 /** The limit is in the worker's code, and only a new job's count is sure to be under it. */
-function firstAttempt({ attempts }: ColumnRoles): Assignment {
-  return [attempts, attempts?.default === null ? '0' : 'DEFAULT'];
+function firstAttempt({ attempts, failures }: ColumnRoles): Assignment {
+  return [attempts, attempts?.default === null ? String(failures.countsDownFrom ?? failures.firstCount) : 'DEFAULT'];
 }
 
 /** A table with no mark for finished jobs may be one whose workers delete them, or one that keeps their results. */

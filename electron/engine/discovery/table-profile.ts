@@ -11,6 +11,7 @@ import {
   delayedUntil,
   endedConditions,
   isOutOfAttempts,
+  isWordFor,
   mayBeRetried,
   NOW,
   readyConditions,
@@ -68,7 +69,7 @@ export function tableProfile(
       value: roles.value?.type === 'bytea' ? bytesAsText(sql(roles.value)) : field(roles.value),
       queue: field(roles.queue),
       task: field(roles.task),
-      attempts: field(roles.attempts),
+      attempts: roles.failures.countsDownFrom ? undefined : field(roles.attempts),
       error: field(roles.error),
       owner: field(ownerOf(roles)),
       createdAt: time(createdAt),
@@ -142,8 +143,7 @@ function statesOf(
       status,
       [...meanings.keys()].filter((value) => meaningOf(value) === meaning),
     );
-    // One array constant: the planner reads it far faster than a list.
-    const word = `lower(${sql(status)}::text COLLATE "C") = ANY ('{${STATUS_WORDS[meaning].join(',')}}')`;
+    const word = isWordFor(meaning, status);
     return either([
       ...isOneOf(
         status,
@@ -172,7 +172,7 @@ function statesOf(
   if (readyWhere(means('waiting')) !== claimable) inState.ready = readyWhere(means('waiting'));
   for (const state of isIndexed ? (['running', 'failed'] as const) : []) {
     const alsoWaiting = conditions.some((condition) => condition.state === state);
-    if (!byWord(state) && !(state === 'failed' && stateOf.done))
+    if (!byWord(state) && !endedConditions(roles).some((condition) => condition.state === state))
       inState[state] = either([means(state), ...(alsoWaiting ? [means('waiting')] : [])]);
   }
   const [unused] = isIndexed ? isOneOf(status, spelled('waiting')) : [];

@@ -104,7 +104,7 @@ export class TableQueue {
   #ids = new Set<string>();
   #seenStatuses = new Set<StatusValue>();
   #delayMs = FIRST_DELAY_MS;
-  #analysedAt = 0;
+  #analysedAt = performance.now() - FIRST_DELAY_MS;
 
   static async open(query: QueryConnection, table: TableName, request: QueueRequest): Promise<TableQueue> {
     return new TableQueue(query, request, await analyseTable(query, table, { corrections: request.corrections }));
@@ -148,7 +148,9 @@ export class TableQueue {
     // A row that was there at the last analysis has nothing to add, unless the sample left it out.
     const hasMoved = isNew || from !== undefined;
     const isSampleSmall = hasMoved && sample.rows.length < ENOUGH_ROWS;
-    if (isNewStatus || tellsZone || provisional || state === 'unknown' || isSampleSmall) this.#ids.add(id);
+    // What the age of rows suggested has to be checked against those that come later.
+    const isStale = hasMoved && performance.now() - this.#analysedAt > LONGEST_DELAY_MS;
+    if (isNewStatus || isStale || tellsZone || provisional || state === 'unknown' || isSampleSmall) this.#ids.add(id);
   }
 
   /** `migrated`: the schema has changed, so that what rows showed before may no longer hold. */

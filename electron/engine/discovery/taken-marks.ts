@@ -4,110 +4,96 @@ import { isNumber, type TakenMarks } from './column-roles.ts';
 import { waitsUnseen } from './failures.ts';
 import { claimMovesDue } from './progress-columns.ts';
 import type { Reading } from './reading.ts';
-import { valueIn } from './sampled-rows.ts';
+import { kindIn, valueIn } from './sampled-rows.ts';
 import type { TableColumn } from './table-shape.ts';
 
-export function readTakenMarks(reading: Reading, dueTimes: TableColumn[]): TakenMarks {
-  const { columns, open, claimed } = reading;
-  const { status, owner, worker, takenFlag, lockedAt, pickedUpAt, leaseUntil, dueAt } = columns;
+type Column = TableColumn | undefined;
+
+/** Those of the columns that exist and can be unset. */
+const usable = (...columns: Column[]) =>
+  [...new Set(columns)]
+    .filter((column) => column !== undefined)
+    .filter((column) => column.nullable || column.default !== null || isNumber(column) || column.type === 'bool');
+
+export function readTakenMarks(reading: Reading): TakenMarks {
+  const marks = chooseMarks(reading);
+  const kept = reading.failedBefore(reading.leftBehind(reading.open)).setIn(...marks.columns);
+  return kept.count >= 2 && marks.trust !== 'beforeFirstRun'
+    ? { ...marks, keptFrom: kept.sorted(reading.columns.attempts)[0] ?? 0 }
+    : marks;
+}
+
+function chooseMarks(reading: Reading): TakenMarks {
+  const { columns, open, claimed, dueTimes } = reading;
+  const { status, owner, worker, takenFlag, lockedAt, pickedUpAt, leaseUntil, attempts, error } = columns;
   const running = reading.valuesMeaning('running');
-  const waitingBranches = reading.conditions.filter(
+  // A branch that takes over running jobs says nothing of waiting ones.
+  const forWaiting = reading.conditions.filter(
     (branch) =>
       !running.some((value) => accepts(branch, status, value)) && testsOn(branch, status).every(({ values }) => values),
   );
-  const isTested = (column: TableColumn | undefined) => testsOn(waitingBranches.flat(), column).length > 0;
-  const canBeUnset = (column: TableColumn) =>
-    column.nullable || column.default !== null || isNumber(column) || column.type === 'bool';
-  const present = (...all: (TableColumn | undefined)[]) =>
-    [...new Set(all)].filter((column) => column !== undefined).filter(canBeUnset);
-  const locks = present(lockedAt, owner, takenFlag, status ? undefined : worker);
+  const isTested = (column: Column) => testsOn(forWaiting.flat(), column).length > 0;
+  // Beside a status, a worker may be assigned to a job that waits.
+  const isWorkerMark =
+    !status ||
+    (reading.hasHistory && reading.rowsMeaning('running').count === 0 && open.newest(1).shareSet(worker) === 0);
+  const locks = usable(lockedAt, owner, takenFlag, isWorkerMark ? worker : undefined);
   const movesDue = claimMovesDue(reading);
-  const notDue = open.where((row) =>
-    [dueAt, ...dueTimes].some((column) => open.having(column, 'future').list.includes(row)),
-  );
-  const failed = reading.failedBefore(open);
-  const retrying = open.where(
-    (row) => failed.list.includes(row) || (!movesDue && reading.wasTried(row) && notDue.list.includes(row)),
-  );
+  const notDue = open.where((row) => dueTimes.some((column) => kindIn(row, column) === 'future'));
+  const backingOff = reading.tried(notDue).where(() => !movesDue);
+  const retrying = open.without(open.without(reading.failedBefore(open)).without(backingOff));
   const stays = (column: TableColumn) =>
     !requires(claimed, column, wantsUnset) &&
-    retrying.shareSet(column) === 1 &&
-    (retrying.without(reading.leftBehind(retrying)).count >= 2 ||
-      (!movesDue && retrying.without(notDue).count < retrying.count));
+    (backingOff.setIn(column).count > 0 || (retrying.count >= 2 && retrying.shareSet(column) === 1));
 
-  const hasLiveLease = (rows = open) => rows.having(leaseUntil, 'future').count > 0;
-  const waits = () =>
-    claimed.length > 0
-      ? isTested(leaseUntil) ||
-        (testsOn(claimed.flat(), status).some(({ values }) => !values) &&
-          testsOn(claimed.flat(), leaseUntil).length > 0 &&
-          undefined)
-      : waitsUnseen(reading, [dueAt, ...dueTimes]);
-  const leaseAfterFailure = (): TakenMarks['leaseAfterFailure'] =>
-    waits() === undefined ? 'unknown' : waits() ? 'scheduled' : 'ready';
+  const leased = open.having(leaseUntil, 'future');
+  const leaseDelays =
+    claimed.length > 0 && !isTested(leaseUntil) && testsOn(claimed.flat(), leaseUntil).length === 0
+      ? false
+      : isTested(leaseUntil) || waitsUnseen(reading);
+  const afterRelease = leaseDelays === undefined ? 'unknown' : leaseDelays ? 'scheduled' : 'ready';
+  const usesRunning =
+    reading.rowsMeaning('running').count > 0 ||
+    leased.without(retrying).count + open.without(retrying).setIn(...locks).count === 0;
+  if (running.length > 0 && !locks.some(isTested) && (usesRunning || (!reading.hasHistory && leased.count === 0)))
+    return { columns: locks, trust: 'beforeFirstRun', leaseAfterFailure: afterRelease };
 
-  if (
-    running.length > 0 &&
-    !locks.some(isTested) &&
-    !(hasLiveLease(open.without(retrying)) && reading.rowsMeaning('running').count === 0)
-  ) {
-    return { columns: locks, trust: 'beforeFirstRun', leaseAfterFailure: leaseAfterFailure(), movesDue: false };
-  }
+  const all = usable(...locks, leaseUntil ? undefined : pickedUpAt);
   const showsEnd = status ?? columns.doneFlag ?? columns.finishedAt;
-  const all = present(...locks, leaseUntil ? undefined : pickedUpAt);
-  if (!showsEnd && !reading.deletesJobs && open.isMostly(open.setIn(...all))) {
-    return { columns: all, trust: 'never', leaseAfterFailure: 'running', movesDue: false };
-  }
-  const cleared = locks.filter((column) => !stays(column));
+  if (!showsEnd && !reading.deletesJobs && open.isMostly(open.setIn(...all))) return { columns: all, trust: 'never' };
+
+  // Where the claim moves the due time, it has no need to clear a mark.
+  const isCleared = (column: TableColumn) =>
+    !stays(column) && (!movesDue || isTested(column) || retrying.unsetIn(column).count > 0);
+  const cleared = locks.filter(isCleared);
   if (cleared.length > 0) {
-    const isLetGo = hasLiveLease(retrying.unsetIn(...cleared)) && hasLiveLease(open.setIn(...cleared));
-    return {
-      columns: cleared,
-      trust: 'always',
-      leaseAfterFailure: isLetGo ? leaseAfterFailure() : 'running',
-      movesDue: false,
-    };
+    const isLetGo = leased.unsetIn(...cleared).count > 0 && leased.setIn(...cleared).count > 0;
+    return { columns: cleared, trust: 'always', leaseAfterFailure: isLetGo ? afterRelease : undefined };
   }
   if (leaseUntil) {
-    const mayDelay = (leaseUntil.nullable && stays(leaseUntil)) || waitsUnseen(reading, [dueAt, ...dueTimes]);
-    return { columns: [], trust: 'always', leaseAfterFailure: mayDelay ? 'unknown' : 'running', movesDue: false };
+    const mayDelay = (leaseUntil.nullable && stays(leaseUntil)) || waitsUnseen(reading);
+    return { columns: [], trust: 'always', leaseAfterFailure: mayDelay ? 'unknown' : undefined };
   }
+
   // The time of the last attempt may be written when that ends.
+  const onFirstRun = open.without(open.setIn(error).count > 0 ? retrying : reading.tried(open));
   const isStart =
     !/attempt/i.test(pickedUpAt?.name ?? '') ||
     reading.isSetByClaim(pickedUpAt) ||
-    open
-      .without(retrying)
-      .setIn(pickedUpAt)
-      .where(
-        (row) =>
-          reading.hasHistory &&
-          (columns.attempts ?? columns.error) &&
-          (!reading.wasTried(row) || open.setIn(columns.error).count > 0),
-      ).count > 0;
-  const starts = present(isStart ? pickedUpAt : undefined, ...locks);
-  const [start] = starts;
-  if (!start || (movesDue && !requires(claimed, start, wantsUnset)))
-    return {
-      columns: [],
-      trust: 'always',
-      leaseAfterFailure: 'running',
-      movesDue,
-      countsClaims:
-        reading.sets.length > 0
-          ? reading.isSetByClaim(columns.attempts)
-          : notDue.unsetIn(columns.error).where((row) => reading.wasTried(row)).count > 0,
-    };
-  const isCleared =
-    locks.length === 0 && !stays(start) && (!status || retrying.unsetIn(start).count > 0 || isTested(start));
+    (reading.hasHistory && (attempts ?? error) && onFirstRun.setIn(pickedUpAt).count > 0);
+  const [start] = usable(isStart ? pickedUpAt : undefined, ...locks);
+  if (start && isCleared(start) && (!status || isTested(start) || retrying.unsetIn(start).count > 0))
+    return { columns: [start], trust: 'always' };
+  if (movesDue) {
+    const counts =
+      reading.sets.length > 0 ? reading.isSetByClaim(attempts) : reading.tried(notDue).unsetIn(error).count > 0;
+    return { columns: [], trust: 'always', movesDue: counts ? 'andCounts' : 'only' };
+  }
+  if (!start) return { columns: [], trust: 'always' };
   const retryMovesDue =
-    retrying.where((row) => valueIn(row, dueAt) > valueIn(row, start) + 1).count > 0 && start === pickedUpAt;
-  const trust = isCleared
-    ? 'always'
-    : retryMovesDue
-      ? 'sinceDue'
-      : reading.hasHistory || !status
-        ? 'onFirstRun'
-        : 'beforeFirstRun';
-  return { columns: [start], trust, leaseAfterFailure: 'running', movesDue: false };
+    start === pickedUpAt && retrying.where((row) => valueIn(row, columns.dueAt) > valueIn(row, start) + 1).count > 0;
+  return {
+    columns: [start],
+    trust: retryMovesDue ? 'sinceDue' : reading.hasHistory || !status ? 'onFirstRun' : 'beforeFirstRun',
+  };
 }

@@ -37,12 +37,12 @@ const STATUS_PHRASES: Record<KnownMeaning, (word: string) => number> = {
   waiting:
     patterns(`(un|not|notyet|tobe)${WORKED} (ready|waiting)?to${WORK} (readyfor|waitingfor|awaiting|pending)${WORKING}
     (will|needs)retry retry(pending|wait|waiting) inqueue runnable queueing wait`),
-  scheduled: patterns('sleeping snoozed postponed backoff rescheduled retryscheduled'),
+  scheduled: patterns('delay sleeping snoozed postponed backoff rescheduled retryscheduled'),
   running:
     patterns(`in(process|processing|execution|work|flight|delivery) being${WORKED} acquired assigned taken fetched
     dequeued pickedup checkedout busy ongoing delivering publishing dispatching handling`),
   done: patterns(
-    'ok acked acknowledged handled executed fulfilled (completed|finished|processed|sent)(ok|successfully)',
+    'ok succeed acked acknowledged handled executed fulfilled (completed|finished|processed|sent)(ok|successfully)',
   ),
   failed:
     patterns(`(permanent|permanently|final|fatal|terminal)(failed|failure|error) failed(permanently|final|terminal)
@@ -71,7 +71,7 @@ const COLUMN_NAMES = {
   /** From creation until due. */
   delay: patterns('delay(seconds|secs|ms)?'),
   owner: patterns(`${HOLD}(by|owner|holder)(worker|node|name)? ${HOLD}(by|owner)id (claim|lease)id
-    (claim|lease|lock|reservation)(token|uuid)`),
+    (claim|lease|lock|reservation)(token|uuid) ${HOLD}(by)?(worker|agent|node|instance|host|process|consumer)(id|name)?`),
   queue: patterns('queue queuename qname q queueid topic topicname channel channelname'),
   task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
     classname class hook (function|func|method|handler)name function func method command action name`),
@@ -107,12 +107,12 @@ const TIME_NAMES = {
   cancelledAt: patterns('cancelled canceled deleted'),
   failedAt: patterns('failed discarded dead deadlettered abandoned'),
   finishedAt:
-    patterns(`finished completed succeeded processed done sent published delivered dispatched handled completion
+    patterns(`finished completed succeeded successful processed done sent published delivered dispatched handled completion
     finish ended end executed ran ${DURING}(finished|completed|ended|end|stop|stopped) complete closed finali[sz]ed stopped acked
     acknowledged consumed relayed`),
   leaseUntil:
     patterns(`(${HOLD}|invisible|visibility|running|busy|ack)(until|till|exp|expires?|expiry|expiration|deadline|timeout|ends?)
-    redeliver(after)?`),
+    redeliver(after)? (worker|job|task|delivery|dispatch|send)${HOLD}(until|expires?|expiry)`),
 };
 
 export type Role = keyof typeof COLUMN_NAMES | keyof typeof TIME_NAMES;

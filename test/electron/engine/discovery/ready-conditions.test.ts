@@ -56,15 +56,18 @@ const CASES = [
   ],
 ];
 
-test.each(CASES)('with %s, (%s) is ready and (%s) is %s', async (columns, ready, other, expected) => {
-  const { db, query } = await databaseWith(
-    `CREATE TABLE t (id int PRIMARY KEY, ${columns}); INSERT INTO t VALUES (1, ${ready}); INSERT INTO t VALUES (2, ${other})`,
-  );
-  const { state, claimable } = (await openQueue(query, { table: 't', channels: [] })).profile;
-  expect(await db.sql(`SELECT ${state} AS state, (${claimable}) IS TRUE AS claimable FROM t j ORDER BY id`)).toEqual([
-    { state: 'ready', claimable: true },
-    { state: expected, claimable: false },
-  ]);
+test('each mark tells a row from its ready twin', async () => {
+  const { db, query } = await databaseWith('SELECT');
+  for (const [columns, ready, other, expected] of CASES) {
+    await db.sql(`DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, ${columns});
+      INSERT INTO t VALUES (1, ${ready}); INSERT INTO t VALUES (2, ${other})`);
+    const { state, claimable } = (await openQueue(query, { table: 't', channels: [] })).profile;
+    const rows = await db.sql(`SELECT ${state} AS state, (${claimable}) IS TRUE AS claimable FROM t j ORDER BY id`);
+    expect.soft(rows, `${columns}: ${other}`).toEqual([
+      { state: 'ready', claimable: true },
+      { state: expected, claimable: false },
+    ]);
+  }
 });
 
 test('the stepper writes the flags that are read', async () => {

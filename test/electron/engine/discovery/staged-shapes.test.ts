@@ -1,30 +1,51 @@
-// Job tables in the shapes of public programs, filled by each program's own steps (see staging.ts).
+// Job tables that are filled by a program's own steps (see staging.ts), and read with no options.
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { discoverQueues } from '../../../../electron/engine/discovery/discover.ts';
 import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
+import { designs, shapeOf } from './made-up-shapes.ts';
 import { databaseWith, IN_UTC } from './query.ts';
 import { APPLICATIONS } from './staged-shapes/applications.ts';
 import { LIBRARIES } from './staged-shapes/libraries.ts';
+import { PROGRAMS } from './staged-shapes/more.ts';
 import { stage } from './staging.ts';
 
-// A shape's `unknown` lists the true states that the table cannot always show, and a `doubted` one is not taken for a queue.
-test.each(Object.entries({ LIBRARIES, APPLICATIONS }))(
-  'the %s are found, and no row has a wrong state',
+async function read({ db, query }, schema, shape) {
+  const staged = await stage(db, schema, shape);
+  const label = `${schema}.${shape.table.replaceAll('"', '')}`;
+  const found = (await discoverQueues(query)).some(({ table, doubt }) => table === label && !doubt);
+  const { profile } = await openQueue(query, { table: `${schema}.${shape.table}`, channels: [] });
+  const rows = await staged.rows(`${profile.state} AS state, (${profile.claimable}) IS TRUE AS claimable`);
+  await staged.remove();
+  return {
+    found,
+    wrong: rows.filter(
+      ({ state, truth, claimable }) => (state !== truth && state !== 'unknown') || claimable !== (state === 'ready'),
+    ),
+    unknown: [...new Set(rows.filter(({ state }) => state === 'unknown').map(({ truth }) => truth))].sort(),
+  };
+}
+
+// A shape's `unknown` lists the true states that its table cannot always show. A `doubted` one is not taken for a queue.
+test.each(Object.entries({ LIBRARIES, APPLICATIONS, PROGRAMS }))(
+  'public %s are found and read right',
   async (_, shapes) => {
-    const { db, query } = await databaseWith(IN_UTC);
-    for (const [schema, shape] of Object.entries(shapes)) {
-      const staged = await stage(db, schema, shape);
-      const found = (await discoverQueues(query)).some(
-        ({ table, doubt }) => !doubt && table === `${schema}.${shape.table.replaceAll('"', '')}`,
-      );
-      const { profile } = await openQueue(query, { table: `${schema}.${shape.table}`, channels: [] });
-      const rows = await staged.rows(`${profile.state} AS state, (${profile.claimable}) IS TRUE AS claimable`);
-      const misread = rows.filter(
-        ({ state, truth }) => state !== truth && !(state === 'unknown' && shape.unknown?.includes(truth)),
-      );
-      const disagree = rows.filter(({ state, claimable }) => claimable !== (state === 'ready'));
-      expect.soft({ found, misread, disagree }, schema).toEqual({ found: !shape.doubted, misread: [], disagree: [] });
-      await staged.remove();
+    const database = await databaseWith(IN_UTC);
+    for (const [name, shape] of Object.entries(shapes)) {
+      expect
+        .soft(await read(database, name, shape), name)
+        .toEqual({ found: !shape.doubted, wrong: [], unknown: shape.unknown ?? [] });
     }
   },
 );
+
+test('no mix of the ways to mark progress gives a wrong state, and few leave one unknown', async () => {
+  const database = await databaseWith(IN_UTC);
+  const inDoubt = [];
+  for (const design of fc.sample(designs, { seed: 15, numRuns: 30, unbiased: true })) {
+    const { found, wrong, unknown } = await read(database, 'made_up', shapeOf(design));
+    expect.soft({ found, wrong }, JSON.stringify(design)).toEqual({ found: true, wrong: [] });
+    if (unknown.length > 0) inDoubt.push(design);
+  }
+  expect(inDoubt.length).toBeLessThanOrEqual(3);
+});
