@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, test } from 'vitest';
 import { createDatabase } from '../support/database.ts';
+import { SMALL_PROFILE } from '../support/profile.ts';
 import { graphileQueue } from '../support/real-libraries.ts';
 import { createQueue, expect, serveWindow, windowOpener } from '../support/window.ts';
 
@@ -16,13 +17,9 @@ const MAIL = `
   CREATE TRIGGER ring AFTER INSERT ON mail_jobs FOR EACH ROW EXECUTE FUNCTION ring();`;
 
 const PROFILE = {
-  version: 1,
+  ...SMALL_PROFILE,
   name: 'shop',
-  table: { schema: 'public', name: 'jobs' },
-  key: { column: 'id', type: 'integer' },
   state: "CASE WHEN j.status = 'pending' THEN 'ready' ELSE 'unknown' END",
-  claimable: "j.status = 'pending'",
-  order: 'j.id',
   channels: ['bell'],
 };
 

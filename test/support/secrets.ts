@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { temporaryFolder } from './cli.ts';
+import { SMALL_PROFILE } from './profile.ts';
 import { JOBS } from './session.ts';
 import { until } from './until.ts';
 
@@ -18,12 +19,9 @@ export async function prepareSecrets(db, secrets) {
   await db.sql(`${JOBS}; CREATE TABLE broken (why text); CREATE ROLE ${secrets.role} LOGIN PASSWORD 'test'`);
   const file = join(temporaryFolder(), 'profile.json');
   const profile = {
-    version: 1,
+    ...SMALL_PROFILE,
     name: 'mail',
-    table: { schema: 'public', name: 'jobs' },
-    key: { column: 'id', type: 'integer' },
     state: "CASE WHEN (SELECT why::int FROM public.broken) IS NULL THEN 'ready' ELSE 'unknown' END",
-    claimable: "j.status = 'pending'",
     order: 'j.run_at, j.id',
     newest: 'key',
     fields: { value: 'j.payload', dueAt: 'j.run_at' },

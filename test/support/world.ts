@@ -1,15 +1,14 @@
 // A small model of a queue, its server and Doorbell's engine. It feeds a ledger and knows the truth about every row.
+
 import { Ledger } from '../../shared/ledger/ledger.ts';
+import { SMALL_PROFILE } from './profile.ts';
 
 export function profileWith(overrides = {}) {
   return {
-    version: 1,
+    ...SMALL_PROFILE,
     name: 'public.jobs',
-    table: { schema: 'public', name: 'jobs' },
-    key: { column: 'id', type: 'integer' },
     state: 'j.state',
     claimable: "j.state = 'ready'",
-    order: 'j.id',
     newest: 'key',
     fields: {},
     createdAtIsServerTime: false,

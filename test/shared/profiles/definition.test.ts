@@ -1,14 +1,11 @@
 import { expect, test } from 'vitest';
 import { parseDefinition, profileJsonSchema } from '../../../shared/profiles/definition.ts';
+import { SMALL_PROFILE } from '../../support/profile.ts';
 
 const PROFILE = {
-  version: 1,
+  ...SMALL_PROFILE,
   name: 'mail',
   table: { schema: 'public', name: 'mail' },
-  key: { column: 'id', type: 'integer' },
-  state: "'ready'",
-  claimable: 'true',
-  order: 'j.id',
 };
 const withChange = (change) => JSON.stringify({ ...PROFILE, ...change }, null, 2);
 

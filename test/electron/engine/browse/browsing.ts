@@ -2,6 +2,7 @@ import { onTestFinished } from 'vitest';
 import { JobBrowser } from '../../../../electron/engine/browse/job-browser.ts';
 import { profileSchema } from '../../../../shared/profiles/profile.ts';
 import { createDatabase } from '../../../support/database.ts';
+import { SMALL_PROFILE } from '../../../support/profile.ts';
 import { until } from '../../../support/until.ts';
 
 export const JOBS = `CREATE UNLOGGED TABLE jobs (
@@ -9,13 +10,8 @@ export const JOBS = `CREATE UNLOGGED TABLE jobs (
   created_at timestamptz DEFAULT now()) WITH (autovacuum_enabled = false)`;
 
 const PROFILE = {
-  version: 1,
-  name: 'jobs',
-  table: { schema: 'public', name: 'jobs' },
-  key: { column: 'id', type: 'integer' },
-  state: 'j.status',
+  ...SMALL_PROFILE,
   claimable: "j.status = 'ready'",
-  order: 'j.id',
   newest: 'key',
   fields: { status: 'j.status', queue: 'j.queue', task: 'j.task', value: 'j.payload', createdAt: 'j.created_at' },
 };

@@ -4,6 +4,7 @@ import { aliveDuring, locateJobs } from '../../../../electron/engine/waits/time-
 import { utc } from '../../../../shared/profiles/libraries/untested.ts';
 import { profileSchema } from '../../../../shared/profiles/profile.ts';
 import { createDatabase } from '../../../support/database.ts';
+import { SMALL_PROFILE } from '../../../support/profile.ts';
 
 const ROWS = 200_000;
 const START = Date.UTC(2026, 0, 1);
@@ -24,10 +25,7 @@ test('finds every job of an hour by whatever the table offers, and reads only a 
   onTestFinished(() => query.disconnect());
 
   async function locate(overrides) {
-    const profile = profileSchema.parse({
-      ...{ version: 1, name: 'jobs', table: { schema: 'public', name: 'jobs' }, fields },
-      ...{ key: { column: 'id', type: 'integer' }, state: 'j.status', claimable: 'false', order: 'j.id', ...overrides },
-    });
+    const profile = profileSchema.parse({ ...SMALL_PROFILE, claimable: 'false', fields, ...overrides });
     const { by, condition } = await locateJobs((...statements) => query.read(statements), profile, HOUR);
     const alive = aliveDuring(profile, HOUR);
     const [{ read, missed }] = await db.sql(`SELECT count(*) FILTER (WHERE ${condition})::int AS read,
