@@ -1,7 +1,8 @@
-import { QueueFacts, WaitFacts } from '../waits/facts.ts';
+import { WaitFacts } from '../waits/facts.ts';
 import { withWaits } from '../waits/incidents.ts';
 import { Listeners } from '../waits/listeners.ts';
 import { isLate, POLICY } from '../waits/policy.ts';
+import { QueueFacts } from '../waits/queue-facts.ts';
 import { type QueueJobs, TableJobs, usualWait } from '../waits/queue-jobs.ts';
 import { groupBy } from '../waits/sorted.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';

@@ -1,27 +1,24 @@
 // One ordered table: the first cause that fits a late wait is its cause.
-import { HOLD_CODES, type Missing, type WaitCause } from '../waits/cause.ts';
+import type { Missing, WaitCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
 import { POLICY } from '../waits/policy.ts';
 import { SURE_ROUNDS } from '../waits/polls.ts';
 import {
-  backlogMoves,
-  claimsBlocked,
+  busyOrSilent,
   declined,
   limitedByKind,
+  onlyItsKindWaits,
   passedOver,
-  probablyBusy,
   queueUnworked,
   workersFull,
 } from './capacity.ts';
-import { noHintSent, noTrigger, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
-import { endedByConnect, listenerLeft, missedInWorkerGap, nobodyListens } from './listeners.ts';
-import { type CauseRule, fault, type Match } from './rule.ts';
+import { unlessInDoubt } from './doubts.ts';
+import { noHintSent, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
+import { claimsBlocked, committedLate, gateClosed, heldByLock } from './holds.ts';
+import { connectionLeft, endedByConnect, listenerLeft, nobodyListens, resumedUnprompted } from './listeners.ts';
+import type { CauseRule, Match } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
-
-const heldByLock: CauseRule = (facts) => fault(facts, HOLD_CODES);
-
-const gateClosed: CauseRule = ({ job: { row } }) =>
-  row.gate && { code: 'gate-closed', basis: 'observed', gate: row.gate };
+import { listenerReturned, returnedUnseen } from './worker-gap.ts';
 
 /** These hold whatever happened before the jobs that were read. */
 const CAUSES_OF_ANY_WAIT: readonly CauseRule[] = [
@@ -29,59 +26,52 @@ const CAUSES_OF_ANY_WAIT: readonly CauseRule[] = [
   gateClosed,
   claimsBlocked,
   limitedByKind,
+  onlyItsKindWaits,
   workersFull,
-  backlogMoves,
 ];
 
 const CAUSES: readonly CauseRule[] = [
   ...CAUSES_OF_ANY_WAIT,
   setUpFault,
   passedOver,
+  busyOrSilent,
   noHintSent,
   endedByConnect,
   listenerLeft,
+  resumedUnprompted,
   pollOnly,
   nobodyListens,
   scheduledSilent,
-  missedInWorkerGap,
-  probablyBusy,
+  listenerReturned,
   oneClaimPerHint,
-  noTrigger,
   declined,
   hintIgnored,
+  returnedUnseen,
   missedWake,
+  committedLate,
+  connectionLeft,
   queueUnworked,
 ];
 
-const BLAMES_A_WAKE = new Set(['hint-ignored', 'missed-wake', 'passed-over', 'one-claim-per-hint']);
-
-const MIMICKED_BY_AN_OUTAGE = new Set(['hint-ignored', 'missed-wake', 'poll-only', 'one-claim-per-hint']);
-const BLAMES_A_LISTENER = new Set(['hint-ignored', 'missed-in-worker-gap', 'one-claim-per-hint']);
-const silentSince = ({ away }: Match, readyAt: number) => (away?.to ?? readyAt) + POLICY.patienceMs / 2;
-
-export function causeOfWait(facts: WaitFacts): WaitCause {
-  const { job, queue, listeners, from, to, knownFrom, endedBy, overtakenBy, lastPickupAt } = facts;
-  const { orphan } = queue;
-  const slowJob = job.waiting && orphan && orphan === queue.pickups.lastBy(to) ? orphan.row.id : undefined;
-  const context = { endedBy, overtakenBy, lastPickupAt, slowJob };
-  const isClearlyRung =
-    endedBy?.by === 'arrival' && endedBy.chance < POLICY.chance / 4 && facts.table.reactionMs < POLICY.slackMs;
+function firstMatch(facts: WaitFacts): Match {
+  const { job, from, knownFrom } = facts;
   for (const rule of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
     const found = rule(facts);
-    // An overloaded machine makes a correct worker this slow.
-    if (found && BLAMES_A_WAKE.has(found.code) && to - from <= POLICY.lateMs && !isClearlyRung) break;
-    if (found && MIMICKED_BY_AN_OUTAGE.has(found.code) && (facts.endedWithOutage || facts.producersStalled)) break;
-    if (
-      found &&
-      BLAMES_A_LISTENER.has(found.code) &&
-      job.waiting &&
-      listeners.mayBeCutOff(queue, silentSince(found, from))
-    )
-      return { code: 'unknown', basis: 'unknown', ...context, missing: ['heartbeat'] };
-    if (found) return { basis: 'inferred', ...context, ...found };
+    if (found) return unlessInDoubt(found, facts);
   }
-  const stopped = queue.pickups.count(from, to) === 0 && facts.capacity.idle > 0.9;
-  return { code: 'unknown', basis: 'unknown', ...context, stopped, missing: missingFrom(facts) };
+  return { code: 'unknown' };
+}
+
+export function causeOfWait(facts: WaitFacts): WaitCause {
+  const { job, queue, from, to, endedBy, overtakenBy } = facts;
+  const { orphan, pickups } = queue;
+  const slowJob = job.waiting && orphan && orphan === pickups.lastBy(to) ? orphan.row.id : undefined;
+  const context = { endedBy, overtakenBy, lastPickupAt: pickups.lastBy(from)?.startAt ?? null, slowJob };
+  const found = firstMatch(facts);
+  if (found.code === 'no-listener') found.silentSince = facts.silence.firstLeftAt;
+  if (found.code !== 'unknown') return { basis: 'inferred', ...context, ...found };
+  const stopped = pickups.count(from, to) === 0 && facts.capacity.idle > 1 - POLICY.few;
+  return { basis: 'unknown', ...context, stopped, missing: missingFrom(facts), ...found };
 }
 
 /** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */

@@ -1,80 +1,67 @@
 // Causes in which a hint was sent, a worker was free, and the job still waited.
-import { type Listening, mustServe, serves } from '../waits/listeners.ts';
-import { POLICY } from '../waits/policy.ts';
-import { startOf, type TimedJob, wasPrompt } from '../waits/timed-jobs.ts';
-import { named } from './listeners.ts';
-import type { CauseRule } from './rule.ts';
+import type { WaitFacts } from '../waits/facts.ts';
+import { type Listening, mustServe } from '../waits/listeners.ts';
+import { POLICY, shareOf } from '../waits/policy.ts';
+import { mayWaitForOthers } from '../waits/slots.ts';
+import { startOf } from '../waits/timed-jobs.ts';
+import { type CauseRule, either, named } from './rule.ts';
 
 /** The tap sees every hint that these workers are given, and every claim that they make. */
 const tappedOnly = (up: readonly Listening[]) =>
   up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
 
 export const oneClaimPerHint: CauseRule = (facts) => {
-  const { job, queue, queueFacts, to, overtakenBy, capacity, tookInstead: other } = facts;
-  if (!other || overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
-  if (!other.startExact && facts.endedBy && facts.endedBy.by !== 'arrival') return false;
-  const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
-  // Doorbell reads the table at each hint, so with no pickup times any pickup seems to follow one.
-  if (!other.startExact && other.readyAt !== job.readyAt && picked.length < 3) return false;
-  const cameWithHint = (each: TimedJob) =>
-    each.startExact
-      ? queueFacts.whatPrompted(each)?.by === 'arrival'
-      : capacity.idle > 0.5 && queue.arrivals.count((each.waitedUntil ?? 0) - POLICY.promptMs, startOf(each)) > 0;
+  const { job, queue, queueFacts, table, listeners, from, to, tookInstead: other } = facts;
+  if (!other || facts.overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
+  // Where jobs come all the time, every pickup follows one.
+  if (queue.arrivals.chanceWithin(table.reactionMs, from) > POLICY.chanceWithSupport) return false;
+  const movesOnHints = (jobs: typeof facts.backlog) =>
+    shareOf(jobs, (each) => queueFacts.cameWithHint(each)) > POLICY.most;
   // A worker that has drained other backlogs by itself does not stop at one claim.
-  const others = queue.latePickups.around(facts.from, 20).filter(({ startExact }) => startExact);
-  if (others.length >= 5 && others.filter(cameWithHint).length < 0.6 * others.length) return false;
-  if (queue.arrivals.chanceWithin(facts.table.reactionMs, facts.from) > 10 * POLICY.chance) return false;
-  const onHints = picked.filter(cameWithHint).length;
-  const leftFree = queue.capacity.known && capacity.idle > 0.5 && to - (other.endAt ?? to) >= POLICY.patienceMs / 2;
-  const fits = picked.length > 0 ? onHints >= 0.6 * picked.length : leftFree && job.waiting;
-  const { listeners, from } = facts;
-  const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && Boolean(listeners.claims.lastBy(to)?.rows);
-  return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, ...(isSeen && { basis: 'observed' }) };
+  const nearby = queue.latePickups.around(from, 20).filter(({ startExact }) => startExact);
+  if (nearby.length >= POLICY.fewestForUsual && !movesOnHints(nearby)) return false;
+  // Its hint led to several claims, as when it set a worker draining what earlier hints had left.
+  const claims = new Set(queue.pickups.between(from - 2, from + POLICY.promptMs, 10).map(startOf));
+  if (other.startExact && claims.size > queue.arrivals.count(from - POLICY.promptMs, from + POLICY.promptMs))
+    return false;
+  const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
+  const isFree = facts.slots === 'free' && to - (other.endAt ?? 0) >= POLICY.patienceMs / 2;
+  // With no pickup times, a pickup seems to follow a hint only because Doorbell reads the table at each.
+  const fits =
+    picked.length === 0
+      ? isFree && job.waiting
+      : movesOnHints(picked) && (other.startExact || facts.capacity.idle > POLICY.most);
+  const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && listeners.claims.lastBy(to)?.rows;
+  return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, basis: isSeen ? 'observed' : 'inferred' };
 };
 
 export const hintIgnored: CauseRule = (facts) => {
-  const { job, queue, listeners, table, from, to, endedBy } = facts;
-  if (job.row.seen?.hint !== 'heard' || !facts.owedHint || !facts.stoodStill || facts.overtakenBy > 0) return false;
+  const { job, queue, queueFacts, listeners, table, from, silence } = facts;
+  if (facts.hint !== 'sent' || !facts.stoodStill || facts.overtakenBy > 0 || !facts.listenerStayed) return false;
+  if (facts.tookInstead || queueFacts.traits.hasLimit || silence.promptBefore === false) return false;
   const up = listeners.upThroughout(queue, from, facts.stall.to);
-  if (
-    !up.some(({ worker }) => worker) ||
-    !listeners.watched(from) ||
-    facts.anyConnectionLeft ||
-    facts.tookInstead ||
-    facts.queueFacts.traits.hasLimit
-  )
-    return false;
-  // Where jobs seldom start at once, it is not this one hint that went unanswered.
-  const before = queue.pickups.between(from - POLICY.recentMs, from).slice(-10);
-  if (before.length >= 4 && before.filter(wasPrompt).length < before.length / 3) return false;
-  // Until a later hint is answered, a queue that is paused or has no worker looks the same.
-  const isServed =
-    table.hasOneQueue || queue.pickedUpAtOnce.upTo(from) > 0 || up.some((period) => serves(period, queue));
-  const wasLeft = facts.pickedMeanwhile.length > 0;
-  const hadTime = to - from >= POLICY.patienceMs + (table.evidence.pollMs ?? 0);
-  const isShown =
-    endedBy?.by === 'arrival' ||
-    (job.waiting && isServed && !wasLeft && hadTime && !table.evidence.mayPause && !facts.mayWaitForOthers);
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
+  if (!facts.endedByLaterHint) {
+    if (!isLeftByListener(facts, up)) return false;
+    if (queueFacts.traits.onlyNewKindLeft(job, silence.firstLeftAt)) return either('hint-ignored', 'passed-over');
+  }
   // The only listener in sight may be another queue's, if this queue's worker listens on the connection that it claims on.
   const own = up.filter((period) => tapped || mustServe(period, queue, table));
-  return isShown && { code: 'hint-ignored', worker: named(facts, own), ...(tapped && { basis: 'observed' }) };
+  return { code: 'hint-ignored', worker: named(facts, own), basis: tapped ? 'observed' : 'inferred' };
 };
 
-export const missedWake: CauseRule = (facts) => {
-  const { job, queue, table, listeners, from, stall, owedHint, endedBy } = facts;
-  if (!owedHint || endedBy?.by !== 'arrival' || !facts.stoodStill || !table.evidence.keepsFinished) return false;
-  if (queue.wokeWorker.count(from + POLICY.slackMs, stall.to - POLICY.promptMs) > 0 || facts.overtakenBy > 0)
-    return false;
-  // With no finish times, a job that was left even after that hint may have been waiting for a slot.
-  if (!queue.capacity.known && (job.startAt ?? facts.to) - stall.to > POLICY.noticeableMs) return false;
-  // Where jobs seldom start at once, a pickup that follows a hint is luck.
-  const before = queue.pickups.between(from - POLICY.recentMs, from).slice(-50);
-  if (before.length >= 20 && before.filter(wasPrompt).length < before.length / 2) return false;
-  // Where hint after hint woke nobody, the worker was away, and may have come back just as one more was sent.
-  if (facts.otherArrivalsUnclaimed <= 1) return endedBy.chance < 10 * POLICY.chance && { code: 'missed-wake' };
-  const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, stall.to).length > 0;
-  const isClear = stall.to - endedBy.at <= table.reactionMs || endedBy.chance < POLICY.chance / 2;
-  return !cameBack && isClear && endedBy.chance < POLICY.chance && { code: 'missed-wake' };
-};
+/** Until a later hint is answered, a queue that is paused, or whose worker is gone or busy, looks the same. */
+function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
+  const { job, queue, table, listeners, to, silence } = facts;
+  const { mayPause, pollMs = 0 } = table.evidence;
+  if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesAll) return false;
+  const isServed = up.some(({ worker }) => worker)
+    ? silence.wokeBefore !== null || up.some((period) => mustServe(period, queue, table))
+    : up.length > 0 && silence.promptBefore === true;
+  const hadTime = to - silence.firstLeftAt >= POLICY.patienceMs + pollMs;
+  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (silence.wokeBefore ?? 0);
+  return isServed && hadTime && !mayStillRun && !mayWaitForOthers(facts);
+}
+
+export const missedWake: CauseRule = ({ lostItsWake }) => lostItsWake && { code: 'missed-wake' };

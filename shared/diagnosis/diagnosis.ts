@@ -4,7 +4,7 @@ import type { Change } from '../findings/finding.ts';
 import { type CheckResult, isProblem, type Problem, queueOf } from '../findings/finding.ts';
 import { withoutIncident } from '../findings/rules/causes.ts';
 import { safeNotifyOf } from '../findings/rules/common.ts';
-import { mayLackTrigger } from '../findings/rules/table/trigger-missing.ts';
+import { mayLackTrigger, triggerRings } from '../findings/rules/table/trigger-missing.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { isUnproven } from '../profiles/profile.ts';
 import { isFaultCode, WAIT_CODES } from '../waits/cause.ts';
@@ -119,6 +119,7 @@ export class Diagnosis {
         now: at - clockOffset,
         clockOffset,
         openUntil,
+        triggerRings: triggerRings({ survey: this.#surveys[0] ?? null }),
         // Most reviews find no late job, and need none of it.
         get workers() {
           history ??= workers.history;

@@ -1,11 +1,9 @@
 import { judgeWaits, plainWait } from '../causes/explain.ts';
 import type { RowFact } from '../evidence/evidence.ts';
 import type { PastJob } from '../evidence/survey.ts';
-import type { RowEntry } from '../ledger/entries.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import type { Wake } from '../vocabulary.ts';
 import { withKeysOf, withWaits } from '../waits/incidents.ts';
-import { type JobTimes, jobTimesOf, type SeenTimes } from '../waits/job-times.ts';
+import { type JobTimes, jobTimesOf } from '../waits/job-times.ts';
 import { POLICY } from '../waits/policy.ts';
 import { usualWait } from '../waits/queue-jobs.ts';
 import { groupBy } from '../waits/sorted.ts';
@@ -19,6 +17,7 @@ import {
   type WaitEvidence,
 } from '../waits/wait.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
+import { WatchedJob } from './watched-job.ts';
 
 /** Ended jobs that are kept as the neighbours of later waits. A busy queue never pushes out a quiet one's. */
 const KEPT = {
@@ -35,20 +34,6 @@ const REJUDGE_AFTER_MS = [2_000, 15_000, POLICY.recentMs];
 /** A survey that gives fewer has read the whole table, or all that has been picked up lately. */
 const FEW_PAST_JOBS = 1_000;
 const REST_PER_JOB_MS = 2;
-const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = {
-  named: 'heard',
-  covered: 'heard',
-  'no-hint': 'none',
-  'silent-by-design': 'not-owed',
-};
-
-/** A job of the ledger, with what the ledger overwrites. Times are on Doorbell's clock. */
-interface Watched {
-  row: RowEntry;
-  lastReadyAt: number | null;
-  lastRunningAt: number | null;
-  lockedAt: number | null;
-}
 
 interface Summaries {
   list: QueueSummary[];
@@ -63,6 +48,8 @@ export interface ReviewContext {
   /** Doorbell's clock less the server's. */
   clockOffset: number;
   workers: WorkerHistory | null;
+  /** The last survey found a trigger that rings for every new job. */
+  triggerRings?: boolean;
   /** The last time that the transaction which began at this time was seen open. */
   openUntil(transactionAt: number): number | undefined;
 }
@@ -76,7 +63,7 @@ export class WaitLog {
   /** The first review, on the server's clock. */
   watchedFrom = Number.POSITIVE_INFINITY;
   readonly #ledger: Ledger;
-  readonly #watched = new Map<string, Watched>();
+  readonly #watched = new Map<string, WatchedJob>();
   /** Jobs from before the session, as a survey read them. */
   #past = new Map<string, JobTimes>();
   #completeFrom: number | null = null;
@@ -106,13 +93,10 @@ export class WaitLog {
       if (watched?.row !== row) {
         // An old finished row that is only read again says nothing new.
         if (!watched && hasEnded(fact) && row.foundAt < row.inspection.startedAt) continue;
-        watched = { row, lastReadyAt: null, lastRunningAt: null, lockedAt: null };
+        watched = new WatchedJob(row);
         this.#watched.set(fact.id, watched);
       } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.story.endedAt === null) continue;
-      const readAt = row.inspection.startedAt;
-      if (fact.state === 'running' || (fact.state === 'ready' && fact.holder)) watched.lastRunningAt = readAt;
-      if (fact.state === 'ready' && fact.holder) watched.lockedAt ??= readAt;
-      else if (fact.state === 'ready') Object.assign(watched, { lastReadyAt: readAt, lockedAt: null });
+      watched.noteRead(fact);
       if (fact.state === 'ready' || this.#open.has(fact.id) || mayBeLate(fact, watched)) this.#reopen(fact);
     }
   }
@@ -127,7 +111,7 @@ export class WaitLog {
   /** Call after the ledger has been restored in mid-session. `lacksRows`: it had already let go of some. */
   noteRestored(lacksRows: boolean, clockOffset: number): void {
     const rows = this.#ledger.rows.list;
-    for (const row of rows) this.#watched.set(row.id, { row, lastReadyAt: null, lastRunningAt: null, lockedAt: null });
+    for (const row of rows) this.#watched.set(row.id, new WatchedJob(row));
     // Ended jobs serve as neighbours. Most of the samples that their own waits were judged by are gone.
     this.noteRows(rows.map(({ fact }) => fact).filter((fact) => !hasEnded(fact)));
     if (!lacksRows) return;
@@ -176,13 +160,13 @@ export class WaitLog {
       this.#hasNewlyLate() || atOnce
         ? 0
         : Math.min(REJUDGE_MS, Math.max(0, this.#watched.size - KEPT.perQueue / 4) * REST_PER_JOB_MS);
-    if (this.#open.size > 0 && sinceMs >= (this.#changed ? restMs : REJUDGE_MS)) this.#judge();
+    if (this.#open.size > 0 && sinceMs >= (this.#changed || atOnce ? restMs : REJUDGE_MS)) this.#judge(atOnce);
     if (this.#watched.size > this.#trimAbove) this.#trim();
   }
 
   /** Every job that is held, and all that was seen around them. */
   evidence(): WaitEvidence {
-    const { now, workers, clockOffset } = this.#around;
+    const { now, workers, clockOffset, triggerRings } = this.#around;
     const { profile } = this.#ledger;
     const from = this.#completeFrom ?? Math.min(this.watchedFrom, now);
     const { byProducer, sameTransaction } = profile?.promise ?? {};
@@ -199,10 +183,12 @@ export class WaitLog {
       ],
       keepsFinished: true,
       ...evidenceFrom(profile),
+      ...(triggerRings && { triggerRings }),
       ...(usesOtherNotifier && { hintsOn: [] }),
       ...(this.#ledger.listener.channels.length > 0 && { noChannel: false }),
       workers,
       faults: this.#faults,
+      noHintSince: this.#noHintSince,
       outages: this.#ledger.gaps.map((gap) => ({
         from: gap.from - clockOffset,
         to: gap.to ? gap.to - clockOffset : now,
@@ -219,7 +205,9 @@ export class WaitLog {
   /** Its latest wait, as of the last time that its row was read. Null when nothing dates it. */
   waitOf(id: string): Wait | null {
     const late = this.#open.get(id) ?? this.#settled.get(id);
-    const isCurrent = late?.cause && (late.pickedUpAt === null || this.#ledger.rows.get(id)?.waiting == null);
+    const row = this.#ledger.rows.get(id);
+    const waitsAgain = late?.pickedUpAt && row?.waiting && !row.fact.holder;
+    const isCurrent = late?.cause && !waitsAgain;
     const times = isCurrent ? null : this.timesOf(id);
     if (!times) return late ?? null;
     const { usual, errors } = this.#summarise();
@@ -247,6 +235,13 @@ export class WaitLog {
       }
     }
     return Number.isFinite(next) ? next : null;
+  }
+
+  get #noHintSince(): number | undefined {
+    const { hints, listener, gaps, profile } = this.#ledger;
+    const last = hints.at(hints.length - 1);
+    if (!last || listener.phase !== 'listening') return undefined;
+    return Math.max(last.at + (profile?.promise.throttleMs ?? 0), gaps.at(-1)?.to ?? 0) - this.#around.clockOffset;
   }
 
   get #serverStamps(): boolean {
@@ -284,7 +279,7 @@ export class WaitLog {
     this.#judgedAt = 0;
   }
 
-  #judge(): void {
+  #judge(isAsked: boolean): void {
     const { now } = this.#around;
     const lastAt = this.#judgedAt;
     this.#judgedAt = now;
@@ -296,6 +291,7 @@ export class WaitLog {
       if (!wait?.pickedUpAt || this.#ledger.rows.get(id)?.waiting) return this.#open.has(id);
       return (
         lastAt === 0 ||
+        (isAsked && wait.cause?.code === 'unknown') ||
         REJUDGE_AFTER_MS.some(
           (ms) => lastAt < (wait.pickedUpAt as number) + ms && (wait.pickedUpAt as number) + ms <= now,
         )
@@ -320,7 +316,6 @@ export class WaitLog {
   /** What was seen while a job waited stands, where the evidence for it has since gone. */
   #outlasts({ cause, queue }: Wait, wait: Wait): boolean {
     if (cause?.code === 'unknown' || !wait.cause) return false;
-    const wasGated = cause?.code === 'gate-closed' && wait.pickedUpAt !== null;
     const wasDropped = wait.readyAt < (this.#droppedUntil.get(queue) ?? 0);
     // A worker that only polls leaves a new queue looking unworked until its first poll.
     if (cause?.code === 'queue-unworked' && wait.pickedUpAt !== null && wait.waitMs < POLICY.recentMs) return false;
@@ -331,7 +326,7 @@ export class WaitLog {
       code === 'no-listener' &&
       Boolean(worker) &&
       (away?.to ?? 0) > (cause.away?.to ?? Number.POSITIVE_INFINITY) + POLICY.patienceMs;
-    return wasGated || wasDropped || wasRestarted || (wait.pickedUpAt !== null && wait.cause.code === 'unknown');
+    return wasDropped || wasRestarted || (wait.pickedUpAt !== null && wait.cause.code === 'unknown');
   }
 
   #settle(done: readonly Wait[]): void {
@@ -348,7 +343,7 @@ export class WaitLog {
   }
 
   #trim(): void {
-    const ended: Watched[] = [];
+    const ended: WatchedJob[] = [];
     for (const [id, watched] of this.#watched) {
       if (hasEnded(watched.row.fact)) ended.push(watched);
       else if (this.#ledger.rows.get(id) !== watched.row) this.#watched.delete(id);
@@ -370,27 +365,11 @@ export class WaitLog {
     this.#trimAbove = Math.max(KEPT.perQueue, 1.1 * this.#watched.size);
   }
 
-  #timesOf({ row, lastReadyAt, lastRunningAt, lockedAt }: Watched): JobTimes {
+  #timesOf(watched: WatchedJob): JobTimes {
     const { clockOffset, openUntil } = this.#around;
-    const { story, verdict, fact } = row;
-    const onServer = (at: number | null) => (at === null ? null : at - clockOffset);
+    const { createdAt } = watched.row.fact;
     // now() is the start of a transaction, so an equal time identifies the producer's.
-    const uncommittedAt = this.#serverStamps && fact.createdAt !== null ? openUntil(fact.createdAt) : undefined;
-    const notReadyAt = Math.max(onServer(story.notReadyAt) ?? 0, uncommittedAt ?? 0) || null;
-    const hint = (verdict && HEARD[verdict.wake]) ?? 'unknown';
-    return jobTimesOf(fact, {
-      notReadyAt,
-      firstReadyAt: onServer(story.readyAt),
-      lastReadyAt: story.readyAt === null ? null : onServer(lastReadyAt),
-      takenAt: onServer(lockedAt ?? story.takenAt ?? (fact.state === 'running' ? row.foundAt : null)),
-      lastRunningAt: onServer(lastRunningAt),
-      endedAt: onServer(story.endedAt),
-      // A profile can tell that no hint is owed only from a row that waits.
-      hint: hint === 'not-owed' && story.readyAt === null ? 'unknown' : hint,
-      hintAt: onServer(story.hintAt),
-      wasLocked: lockedAt !== null,
-      change: story.change,
-    });
+    return watched.times(clockOffset, this.#serverStamps && createdAt !== null ? openUntil(createdAt) : undefined);
   }
 
   #summarise(): Summaries {
@@ -428,7 +407,7 @@ function hasEnded({ state }: Pick<RowFact, 'state'>): boolean {
 }
 
 /** A cheap test, which spares a healthy queue all judging. */
-function mayBeLate(job: RowFact | JobTimes, watched?: Watched, clockOffset?: number): boolean {
+function mayBeLate(job: RowFact | JobTimes, watched?: WatchedJob, clockOffset?: number): boolean {
   const stamp = stampOf(job);
   const seenReadyAt = watched?.row.story.readyAt ?? null;
   const lastReadyAt = watched?.lastReadyAt ?? null;

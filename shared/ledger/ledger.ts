@@ -463,6 +463,7 @@ function sameFact(a: RowFact, b: RowFact): boolean {
     a.gate?.reason === b.gate?.reason &&
     a.leaseExpired === b.leaseExpired &&
     a.lockRolledBack === b.lockRolledBack &&
+    a.lockAwaited === b.lockAwaited &&
     a.holder?.pid === b.holder?.pid
   );
 }

@@ -42,7 +42,7 @@ interface Stretch {
 }
 
 /** A worker may claim its next job just before it marks the last one done. */
-const OVERLAP_MS = 10;
+export const OVERLAP_MS = 10;
 const NO_TIME: Shares = { atMost: 0, full: 0, perhapsFull: 0, idle: 0 };
 
 export class Capacity {

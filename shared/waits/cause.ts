@@ -42,7 +42,6 @@ export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'paused' | 'un
 
 const FAULT_CODES: readonly string[] = [...HOLD_CODES, ...SET_UP_CODES, ...TRIGGER_CODES];
 export const isFaultCode = (code: string): code is FaultCode => FAULT_CODES.includes(code);
-export const isHoldCode = (code: string) => HOLD_CODES.some((each) => each === code);
 
 /** Why one wait was late, as data. `describe.ts` puts it into words. Times are the server's. */
 export interface WaitCause {
@@ -52,6 +51,10 @@ export interface WaitCause {
   worker?: WorkerName;
   /** When that worker was not listening. Null for an end that is unknown, or has not come. */
   away?: { from: number | null; to: number | null };
+  /** `no-listener`: when the first of the jobs came that have since woken nobody. */
+  silentSince?: number;
+  /** No connection shows that absence: the jobs' owners were replaced, or hints stopped waking workers and resumed. */
+  unseen?: 'replaced' | 'resumed';
   /** What prompted the pickup that ended it. */
   endedBy?: WaitEnd;
   /** How many jobs its workers were running meanwhile, and the most that they ran around that time. */
@@ -79,6 +82,8 @@ export interface WaitCause {
   workedQueues?: (string | null)[];
   /** `unknown`: nothing of its queue ran, or was picked up, while it waited. */
   stopped?: boolean;
+  /** `unknown`: the causes that still fit. */
+  either?: CauseCode[];
   /** `unknown`: the evidence that would decide. */
   missing?: Missing[];
 }

@@ -68,8 +68,10 @@ const WORDS: Record<CauseCode, Words> = {
   'trigger-disabled': hintNotSent('trigger disabled', ': the trigger is disabled'),
   'slow-producer': {
     label: 'slow producer',
-    because: ({ It, was, them }) =>
-      `${It} ${was} stamped long before the commit, and no worker could see ${them} until then.`,
+    because: ({ It, was, them, cause }) =>
+      cause.overtakenBy
+        ? `${It} ${was} most likely stamped long before the commit: claims took later jobs and did not find ${them}, until one came with no other job to prompt it.`
+        : `${It} ${was} stamped long before the commit, and no worker could see ${them} until then.`,
     remedy: "Shorten the producer's transaction, or enqueue at its end.",
   },
   paused: {
@@ -120,11 +122,13 @@ const WORDS: Record<CauseCode, Words> = {
   'no-listener': {
     label: 'no worker',
     because: ({ cause, its, waiting }) =>
-      cause.away?.to && !waiting
-        ? `No worker of ${its} queue was listening until one connected, as in a deploy.`
-        : cause.away?.to
-          ? `No worker of ${its} queue was listening until just now.`
-          : `No worker of ${its} queue ${waiting ? 'is' : 'was'} seen listening.`,
+      cause.unseen
+        ? `No hint woke a worker of ${its} queue, until ${cause.unseen === 'replaced' ? 'a new process began to claim, as in a deploy' : 'one began to claim by itself, as after a deploy or a reconnect'}.`
+        : cause.away?.to && !waiting
+          ? `No worker of ${its} queue was listening until one connected, as in a deploy.`
+          : cause.away?.to
+            ? `No worker of ${its} queue was listening until just now.`
+            : `No worker of ${its} queue ${waiting ? 'is' : 'was'} seen listening.`,
     remedy:
       'Start a worker; in a deploy, start the new one before the old one stops. If one is running, name it with --worker.',
   },
@@ -137,10 +141,12 @@ const WORDS: Record<CauseCode, Words> = {
   },
   declined: {
     label: 'declined',
-    because: ({ them, its, cause: { spacingMs }, wording }) =>
-      spacingMs
-        ? `Waiting jobs of ${its} queue start one every ${wording.duration(Math.round(spacingMs / 100) * 100)}, as under a rate limit, or when a worker fetches one job for each poll.`
-        : `A worker asked for work and left ${them}, as a rate limit, a concurrency key or a pause makes it do.`,
+    because: ({ them, its, cause: { spacingMs, trait }, wording }) =>
+      trait
+        ? `Only jobs with ${trait.name} ${quoted(trait.value, wording)} waited, while others started at once, as under a concurrency key or a rate limit.`
+        : spacingMs
+          ? `Waiting jobs of ${its} queue start one every ${wording.duration(Math.round(spacingMs / 100) * 100)}, as under a rate limit, or when a worker fetches one job for each poll.`
+          : `A worker asked for work and left ${them}, as a rate limit, a concurrency key or a pause makes it do.`,
     remedy: null,
   },
   'one-claim-per-hint': {
@@ -173,7 +179,8 @@ const WORDS: Record<CauseCode, Words> = {
       if (cause.missing?.includes('lease'))
         return `Job ${wording.job(cause.slowJob ?? '')} has been running far longer than is usual for ${its} queue. Its worker is either still busy with it, or gone.`;
       if (cause.trait)
-        return `Jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} ran one at a time, and no others waited. That is either a single slot or a limit on such jobs.`;
+        return `Only jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} waited. Either the workers were full, or they limit such jobs.`;
+      if (cause.either) return `The evidence fits two causes: ${cause.either.map(causeLabel).join(', or ')}.`;
       return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
         ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused, busy with another queue, or not hearing its hints.`
         : 'The evidence does not show why.';
@@ -189,7 +196,7 @@ const HOW_TO_GET: Record<Missing, string> = {
   'activity-grant': "To show the workers' connections, GRANT pg_read_all_stats to Doorbell's role.",
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
-  'other-kind': 'If the workers have more than one slot, look for a concurrency key or a rate limit on that value.',
+  'other-kind': 'If the workers had slots to spare, look for a concurrency key or a rate limit on that value.',
   lease: 'Look at that worker. A lease that it renews while it works would tell the two apart.',
   heartbeat: "The worker's heartbeat has not been seen since, so it may be cut off from the server.",
 };
@@ -233,13 +240,19 @@ export function describeIncident({ queue, count, jobs, to, longest }: Incident, 
 function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<Description, 'summary'> {
   const { cause, readyAt, pickedUpAt } = wait;
   const { code, worker, away, running, overtakenBy, endedBy, lastPickupAt, otherJob, workedQueues, missing } = cause;
+  const { unseen } = cause;
   const { time, job, name } = wording;
   const label = ({ name: given, role, pid }: WorkerName) =>
     given ? `"${name('application', given)}" (pid ${pid})` : `of role "${name('role', role)}" (pid ${pid})`;
   const stopped = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
   const evidence = [
     `Job ${job(wait.id)} ${code === 'slow-producer' ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
-    away?.from && `A listener was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
+    unseen === 'replaced' &&
+      'The jobs before it and those after it have different owners. When the new worker connected is not recorded.',
+    unseen === 'resumed' &&
+      'Hints had woken its workers before. No listener was seen to come, and a pause would look the same.',
+    away?.from &&
+      `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
     worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,
     worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
     running &&

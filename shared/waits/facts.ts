@@ -1,106 +1,21 @@
-// What is known about one wait, within its own queue.
+// What is known about one wait, within its own queue. Each fact is worked out when a cause first asks for it.
+import type { ListenPeriod } from '../workers/timeline.ts';
+import { type Absence, absenceDuring } from './absence.ts';
 import type { Shares } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
-import { type Listeners, type Listening, mustServe, nameOf, serves } from './listeners.ts';
-import { POLICY } from './policy.ts';
-import { type Poll, pollAround } from './polls.ts';
+import { type Hint, hintOf } from './hint.ts';
+import { type Listeners, mustServe, seemsOthers } from './listeners.ts';
+import { POLICY, shareOf } from './policy.ts';
+import type { QueueFacts } from './queue-facts.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
+import { type Silence, silenceAround } from './silence.ts';
+import { mayWaitForOthers, type Slots, slotsDuring } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
-import { Traits } from './traits.ts';
 import type { Fault } from './wait.ts';
 
-/** A long wait in a backlog is judged by so many of the pickups in it. */
+/** A long wait in a backlog is judged by so many of the pickups in it, and so many around its end. */
 const SCANNED = 200;
-
-/** What the waits of one queue share, worked out when one first asks. */
-export class QueueFacts {
-  #traits?: Traits;
-  readonly #polls = new Map<number, Poll | null>();
-  readonly #others = new Map<string, { worked: QueueJobs[]; full: QueueJobs[] }>();
-  readonly #prompts = new Map<TimedJob, WaitEnd | undefined>();
-
-  constructor(
-    readonly table: TableJobs,
-    readonly queue: QueueJobs,
-    readonly listeners: Listeners,
-  ) {}
-
-  get traits(): Traits {
-    this.#traits ??= new Traits(this.queue);
-    return this.#traits;
-  }
-
-  pollAround(time: number): Poll | null {
-    const { pickups } = this.queue;
-    const place = pickups.upTo(time);
-    const block = pickups.items.length > 200 ? place - (place % 10) : place;
-    if (!this.#polls.has(block)) this.#polls.set(block, pollAround(this.queue, time, this.table.reactionMs));
-    return this.#polls.get(block) ?? null;
-  }
-
-  /** The queues of other workers that were worked since this time, and those whose workers were full throughout. */
-  othersBetween(from: number, to: number): { worked: QueueJobs[]; full: QueueJobs[] } {
-    const key = `${Math.floor(from / 2_000)} ${Math.floor(to / 2_000)}`;
-    let found = this.#others.get(key);
-    if (!found) {
-      const others = [...this.table.queues.values()].filter((other) => other !== this.queue);
-      const isFull = (other: QueueJobs) =>
-        other.capacity !== this.queue.capacity &&
-        other.capacity.during(from, to).perhapsFull > 0.8 &&
-        other.wokeWorker.count(from + 2_000, to) === 0 &&
-        (other.latePickups.count(from, to) > 0 ||
-          other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true ||
-          other.running.some((job) => startOf(job) <= from));
-      found = {
-        worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
-        full: others.filter(isFull),
-      };
-      this.#others.set(key, found);
-    }
-    return found;
-  }
-
-  /** What, beyond chance, came just before this job was picked up. */
-  whatPrompted(picked: TimedJob): WaitEnd | undefined {
-    if (!this.#prompts.has(picked)) this.#prompts.set(picked, this.#likeliestPrompt(picked));
-    return this.#prompts.get(picked);
-  }
-
-  #likeliestPrompt(picked: TimedJob): WaitEnd | undefined {
-    const { queue, table, listeners } = this;
-    const at = startOf(picked);
-    // With no pickup time, it came between the last sight of the job waiting and the first of it taken.
-    const unsureMs = picked.startExact ? 0 : at - (picked.waitedUntil ?? at);
-    const candidates: { end: WaitEnd; chance: number }[] = [];
-    const connect = listeners
-      .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
-      .findLast((each) => mustServe(each, queue, table) || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs);
-    if (connect?.from) {
-      // One that only may be a listener says less, since a pool opens a connection as it claims.
-      const chance = connect.worker ? Math.max(2, at - connect.from) / POLICY.recentMs : 10 * POLICY.chance;
-      candidates.push({ end: { by: 'connect', worker: nameOf(connect), at: connect.from }, chance });
-    }
-    for (const [by, events, likeliest] of [
-      ['arrival', queue.arrivals, 10 * POLICY.chance],
-      ['finish', queue.capacity.finishes, 25 * POLICY.chance],
-      // Another queue's hint wakes this queue's worker only if they share a channel, so it takes more to believe.
-      ['arrival', table.arrivals, POLICY.chance / 10],
-    ] as const) {
-      const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
-      const [other, time = 0] = [events.items[place], events.times[place]];
-      // A worker that has been idle for long may first have to open a connection.
-      const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * table.reactionMs) : POLICY.promptMs;
-      if (!other || at - time > unsureMs + withinMs || other === picked) continue;
-      if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
-      const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
-      const isBelievable =
-        (picked.startExact && at - time <= table.reactionMs) || by === 'finish' || chance < POLICY.chance;
-      if (chance < likeliest && isBelievable)
-        candidates.push({ end: { by, job: other.row.id, at: time, chance }, chance });
-    }
-    return candidates.sort((a, b) => a.chance - b.chance)[0]?.end;
-  }
-}
+const BACKLOG_JOBS = 20;
 
 export class WaitFacts {
   readonly table: TableJobs;
@@ -117,7 +32,13 @@ export class WaitFacts {
   readonly stall: { from: number; to: number; endedWith: TimedJob | null };
   /** How many later jobs of its queue woke a free worker, who left this one. */
   readonly overtakenBy: number;
+  /** What prompted the pickup that ended its stall. */
   readonly endedBy: WaitEnd | undefined;
+  #hint?: Hint;
+  #slots?: Slots;
+  #silence?: Silence;
+  #absence?: Absence;
+  #backlog?: TimedJob[];
 
   constructor(
     readonly job: TimedJob,
@@ -142,19 +63,89 @@ export class WaitFacts {
     this.endedBy = this.stall.endedWith ? queueFacts.whatPrompted(this.stall.endedWith) : undefined;
   }
 
-  get owedHint(): boolean {
-    const { row, change } = this.job;
-    // A profile tells by columns that a pickup changes, so its answer holds only while the job waits.
-    const isExempt = (row.noHintExpected && row.state === 'ready') || row.seen?.hint === 'not-owed';
-    return !isExempt && this.table.evidence.hintsOn.includes(change);
+  get slots(): Slots {
+    this.#slots ??= slotsDuring(this);
+    return this.#slots;
   }
 
-  /** Its queue stood still for most of the wait, with a slot known to be free. */
+  get silence(): Silence {
+    this.#silence ??= silenceAround(this);
+    return this.#silence;
+  }
+
+  get absence(): Absence {
+    this.#absence ??= absenceDuring(this);
+    return this.#absence;
+  }
+
+  /** The listener that the queue's hints woke before is known to have been connected all along. */
+  get listenerStayed(): boolean {
+    const { queue, table, listeners, silence, absence, job } = this;
+    const isOwn = absence.stayed.some((period) => mustServe(period, queue, table));
+    const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsOthers(period, queue);
+    if (listeners.sampled(silence.firstLeftAt))
+      return absence.left.length === 0 && !absence.mayHaveLeft.some(mayBeItsOwn);
+    if (!listeners.history?.seesAll) return false;
+    // Unwatched, only the listeners that are still there show. Its own is among them if a hint has woken it since.
+    const cameSince = listeners.connectedBetween(queue, silence.lastLeftAt, Number.POSITIVE_INFINITY);
+    return isOwn || (absence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
+  }
+
+  get hint(): Hint {
+    this.#hint ??= hintOf(this);
+    return this.#hint;
+  }
+
+  get owedHint(): boolean {
+    return this.hint !== 'not-owed';
+  }
+
+  /** Today's set-up says nothing about last night, if jobs have woken workers since. A few may seem to by chance. */
+  get stillSilent(): boolean {
+    const { queue, from } = this;
+    const since = (jobs: QueueJobs['pickups']) => jobs.count(from, Number.POSITIVE_INFINITY);
+    return since(queue.wokeWorker) <= (since(queue.latePickups) * POLICY.few) / 2;
+  }
+
+  /** Priorities overtake on full workers too, and a few of those pickups look prompt by chance; more, with no pickup time. */
+  get wasOvertaken(): boolean {
+    const isExact = this.pickedMeanwhile.every(({ startExact }) => startExact);
+    return this.overtakenBy > (isExact ? POLICY.few : POLICY.most / 2) * this.pickedMeanwhile.length;
+  }
+
+  /** The jobs of its queue that waited with it and have been picked up, nearest to its own end. */
+  get backlog(): TimedJob[] {
+    const { queue, from, to } = this;
+    this.#backlog ??= queue.latePickups
+      .around(to, BACKLOG_JOBS)
+      .filter((each) => (each.readyAt ?? to) < to && startOf(each) > from);
+    return this.#backlog;
+  }
+
+  /** A new job woke a free worker while those waited, if not while this one did. */
+  get backlogWasOvertaken(): boolean {
+    const { queue, backlog } = this;
+    const from = Math.min(this.from, ...backlog.map(({ readyAt }) => readyAt ?? this.from));
+    const to = Math.max(this.to, ...backlog.map(({ waitedUntil }) => waitedUntil ?? this.to));
+    const woke = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
+    return woke > POLICY.few * queue.latePickups.count(from, to);
+  }
+
+  /** Most of those were picked up as a new job came. */
+  get backlogMovesOnHints(): boolean {
+    return shareOf(this.backlog, (each) => this.queueFacts.cameWithHint(each)) > POLICY.most;
+  }
+
+  /** Jobs that came after it have been done, at times that the table does not keep. */
+  get queueMovedUnseen(): boolean {
+    const later = this.queue.arrivals.between(this.from - 1, this.to, BACKLOG_JOBS);
+    return later.some(({ startAt, row }) => startAt === null && row.state === 'done');
+  }
+
+  /** Its queue stood still for most of the wait, with a slot free. */
   get stoodStill(): boolean {
-    const { queue, stall, knownFrom, to, endedBy } = this;
-    const stalled = stall.to - stall.from > (to - knownFrom) / 2;
-    const { perhapsFull } = queue.capacity.during(stall.from, stall.to);
-    return stalled && (endedBy?.by === 'arrival' || (queue.capacity.known && perhapsFull < 0.5));
+    const { stall, knownFrom, to } = this;
+    return stall.to - stall.from > POLICY.most * (to - knownFrom) && this.slots === 'free' && !this.queueMovedUnseen;
   }
 
   /** The job that a worker claimed in answer to this job's hint, if it took another. */
@@ -170,40 +161,39 @@ export class WaitFacts {
     });
   }
 
-  /** Doorbell was cut off from the server shortly before the queue moved again, so its workers may have been. */
-  get endedWithOutage(): boolean {
-    const { stall } = this;
-    const isNear = (outage: { from: number; to: number }) =>
-      outage.from < stall.to && outage.to > stall.to - POLICY.warnAfterMs / 2;
-    return this.table.evidence.outages?.some(isNear) ?? false;
+  /** It still waits beside a free slot, in a queue whose hints used to wake a worker and no longer do. */
+  get stoppedWaking(): boolean {
+    const { promptBefore, wokeAfter } = this.silence;
+    const fits = this.job.waiting && this.owedHint && promptBefore === true && wokeAfter === null;
+    return fits && this.stoodStill && !this.tookInstead && !mayWaitForOthers(this);
   }
 
-  /** A steady stream of arrivals stopped too, and resumed with the pickups, as when the whole server stalls. */
-  get producersStalled(): boolean {
-    const { endedBy, table } = this;
-    if (endedBy?.by !== 'arrival') return false;
-    const silentSince = table.arrivals.lastBy(endedBy.at - POLICY.promptMs)?.readyAt ?? 0;
-    return (
-      endedBy.at - silentSince > POLICY.noticeableMs &&
-      table.arrivals.chanceWithin(POLICY.promptMs, silentSince - POLICY.lateMs) > 0.8
-    );
+  /** The queue moved again as a later job came, and that was no coincidence. */
+  get endedByLaterHint(): boolean {
+    const { queue, table, listeners, stall, endedBy, silence } = this;
+    if (endedBy?.by !== 'arrival' || silence.until < endedBy.at - POLICY.promptMs) return false;
+    // Where jobs seldom start at once, a pickup that follows a hint is luck.
+    if (silence.promptBefore === false && silence.promptAfter !== true) return false;
+    if (silence.timesLeft <= 2) return endedBy.chance < POLICY.chanceWithSupport;
+    // Where hint after hint woke nobody, the worker may have been away, and have come back just as one more was sent.
+    const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, stall.to).length > 0;
+    return !cameBack && endedBy.chance < POLICY.chance / (stall.to - endedBy.at <= table.reactionMs ? 1 : 2);
   }
 
-  /** All that runs in its queue has run far longer than usual, and nothing shows that its worker is still there. */
-  get mayBeOrphaned(): boolean {
-    const { job, queue, table, listeners, to } = this;
-    const stayedSince = (time: number) =>
-      listeners.upThroughout(queue, time, to).some((period) => period.worker && mustServe(period, queue, table));
-    const isDoubtful = (other: TimedJob) =>
-      other.orphaned === 'perhaps' ||
-      (to - startOf(other) > 5 * (queue.longestRunMs ?? to) + POLICY.patienceMs &&
-        !listeners.watched(startOf(other)) &&
-        !stayedSince(startOf(other)));
-    return job.waiting && queue.running.length > 0 && queue.running.every(isDoubtful);
+  /** It waited beside a free slot until then. */
+  get lostItsWake(): boolean {
+    const { job, queue, table, stall, to } = this;
+    // With no finish times, a job that was left even after that hint may have been waiting for a slot.
+    const mayBeFull = !queue.capacity.known && (job.startAt ?? to) - stall.to > POLICY.noticeableMs;
+    const fits = this.owedHint && this.stoodStill && this.overtakenBy === 0 && table.evidence.keepsFinished;
+    return fits && !mayBeFull && this.endedByLaterHint;
   }
 
-  get lastPickupAt(): number | null {
-    return this.queue.pickups.lastBy(this.from)?.startAt ?? null;
+  /** The queue moved again with no new job, and no hint, to prompt it. */
+  get endedUnprompted(): boolean {
+    const { queue, stall, endedBy } = this;
+    if (!stall.endedWith || endedBy?.by === 'arrival') return false;
+    return queue.arrivals.count((stall.endedWith.waitedUntil ?? stall.to) - POLICY.promptMs, stall.to) === 0;
   }
 
   /** Other queues that had a job picked up while this one waited. */
@@ -214,82 +204,6 @@ export class WaitFacts {
   /** Other queues are worked and this one never was, which says more than any cause about its hints. */
   get isNeverWorked(): boolean {
     return this.queue.workedAt === null && this.workedQueues.length > 0;
-  }
-
-  /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
-  get mayWaitForOthers(): boolean {
-    const { job, queue, queueFacts, knownFrom, to } = this;
-    const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastBy(to)?.row.owner);
-    const isApart = (other: QueueJobs) =>
-      (hasOwner(queue) && hasOwner(other)) ||
-      queue.wokeWorker.around(to, 3).some(({ readyAt }) => {
-        const next = other.latePickups.firstAfter(readyAt ?? 0);
-        const running = other.capacity.runningAt(readyAt ?? 0).count;
-        return (next && (next.readyAt ?? 0) < (readyAt ?? 0)) || running >= other.capacity.runningAt(to).most;
-      });
-    return job.waiting && queueFacts.othersBetween(knownFrom, to).full.some((other) => !isApart(other));
-  }
-
-  /** At how many other moments in its stall, or just before, jobs of its queue came and were left as it was. */
-  get otherArrivalsUnclaimed(): number {
-    const { queue, from, stall } = this;
-    const since = queue.pickups.lastBy(from)?.startAt ?? Number.NEGATIVE_INFINITY;
-    const others = queue.arrivals.between(since, stall.to - POLICY.promptMs, 50);
-    const left = others.filter((job) => job.change === 'insert' && (job.startAt ?? stall.to) >= stall.to);
-    return new Set(left.map(({ readyAt }) => readyAt).filter((at) => at !== from)).size;
-  }
-
-  /** The listeners that left as its queue's pickups stopped. */
-  get left(): Listening[] {
-    return this.#gone.filter(({ worker }) => worker !== null);
-  }
-
-  /** Those, or a connection that may have been a listener. */
-  get anyConnectionLeft(): boolean {
-    return this.#gone.length > 0;
-  }
-
-  get #gone(): Listening[] {
-    const { queue, listeners, from } = this;
-    if (this.tookInstead) return [];
-    // A queue that had already stopped, with nothing running, did not stop because of a later leaving.
-    const first = queue.arrivals.firstAfter(this.lastPickupAt ?? from);
-    const stoppedAt =
-      first?.change === 'insert' && first.readyAt !== null && first.readyAt < from ? first.readyAt : from;
-    const wasIdle = queue.capacity.known && queue.capacity.runningAt(stoppedAt).count === 0;
-    return listeners.leftBefore(queue, wasIdle ? stoppedAt : from);
-  }
-
-  /** No job of any queue has woken a worker since it came. */
-  get tableWasSilent(): boolean {
-    const { from, stall } = this;
-    return [...this.table.queues.values()].every(
-      ({ wokeWorker }) => wokeWorker.count(from, stall.to - POLICY.promptMs) === 0,
-    );
-  }
-
-  /** The listeners that came after the job did, with none of its queue's jobs waking a worker in between. */
-  get returned(): Listening[] {
-    const { queue, from, stall } = this;
-    const awake = queue.pickedUpAtOnce.firstAfter(from + POLICY.promptMs)?.readyAt ?? Number.POSITIVE_INFINITY;
-    const all = this.listeners
-      .connectedBetween(queue, from, Math.min(stall.to, awake) + POLICY.slackMs)
-      .filter(({ worker }) => worker);
-    // Listeners that came much later, and left the job too, do not undo what the first return showed.
-    const connects = all.filter((period) => (period.from ?? 0) - (all[0]?.from ?? 0) <= POLICY.recentMs);
-    const own = all.filter((period) => serves(period, queue));
-    if (this.tookInstead || own.length > 0) return this.tookInstead ? [] : own;
-    // One that set another queue moving is that queue's, unless others came with it.
-    const drained = (other: QueueJobs, at: number) =>
-      other !== queue &&
-      other.latePickups
-        .between(at - POLICY.slackMs, at + POLICY.promptMs, 1)
-        .some((first) => !other.capacity.handedOver.has(first));
-    return connects.filter(({ from: at }) => {
-      const together = connects.filter((each) => Math.abs((each.from ?? 0) - (at ?? 0)) < POLICY.promptMs).length;
-      const others = [...this.table.queues.values()].filter((other) => drained(other, at ?? 0)).length;
-      return others === 0 || together > 2 * others;
-    });
   }
 
   /** A fault that a check found, and that held during this wait. */

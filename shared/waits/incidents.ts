@@ -78,7 +78,7 @@ function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident):
   const [own, other] = [cause.away?.to ?? null, longest.cause.away?.to ?? null];
   const isSameGap = code !== 'missed-in-worker-gap' || own === other;
   // A poll may empty a queue several times in one outage.
-  if (code === 'no-listener' && cause.away?.from && cause.away.from === longest.cause.away?.from) return true;
+  if (code === 'no-listener' && cause.silentSince === longest.cause.silentSince) return true;
   const reachMs = code === 'no-listener' ? Math.min(POLICY.recentMs, longest.waitMs) : 0;
   return isSameGap && (to === null || readyAt <= to + reachMs);
 }

@@ -15,6 +15,10 @@ export interface SeenTimes {
   lastRunningAt?: number | null;
   /** It was seen ready and locked, as when a worker does its job inside the claiming transaction. */
   wasLocked?: boolean;
+  /** Another transaction was seen to wait for that lock. */
+  lockAwaited?: boolean;
+  /** For at least this long it was locked by a transaction that did not take it. */
+  heldMs?: number;
   /** How it turned ready, where watching showed that. */
   change?: 'insert' | 'retry' | 'due' | null;
   /** What Doorbell's own listener heard for it. */
@@ -39,7 +43,7 @@ export interface JobTimes {
   traits?: Readonly<Record<string, string | null>>;
   /** It is ready, and an open transaction has locked it. */
   locked?: boolean;
-  /** The profile's gate that holds it back. */
+  /** The profile's gate that holds it back, or was seen to for most of its wait. */
   gate?: { name: string; reason: string };
   /** The profile promises this job no hint. */
   noHintExpected?: boolean;

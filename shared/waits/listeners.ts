@@ -1,5 +1,4 @@
-// Who listened for a queue's jobs, and who looked. Listeners rarely have names and share channels, so one that left as
-// a queue's pickups stopped is taken to be that queue's.
+// Who listened for a queue's jobs, and who looked.
 import type { ClaimSeen, ListenPeriod, WorkerHistory, WorkerName, WorkerTimeline } from '../workers/timeline.ts';
 import { POLICY } from './policy.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
@@ -23,11 +22,17 @@ export function mustServe(period: Listening, queue: QueueJobs, table: TableJobs)
   return table.hasOneQueue || serves(period, queue);
 }
 
+/** What little shows of its queues points to this one, or only to others. */
+export const seemsOwn = ({ queues = [] }: ListenPeriod, { sharesWith }: QueueJobs) =>
+  sharesWith.some((name) => queues.includes(name as string));
+export const seemsOthers = (period: ListenPeriod, queue: QueueJobs) =>
+  Boolean(period.queues?.length) && !seemsOwn(period, queue);
+
 export class Listeners {
   readonly claims: ByTime<ClaimSeen>;
   readonly blockedClaims: ByTime<ClaimSeen>;
+  readonly unidentified: readonly ListenPeriod[];
   readonly #all: Listening[];
-  readonly #endedClaimers: Listening[];
   readonly #byQueue = new Map<string | null, Listening[]>();
 
   constructor(readonly history: WorkerHistory | null) {
@@ -35,7 +40,7 @@ export class Listeners {
       ...(history?.workers.flatMap((worker) => worker.periods.map((period) => ({ ...period, worker }))) ?? []),
       ...(history?.possibleListeners.map((period) => ({ ...period, worker: null })) ?? []),
     ].sort((a, b) => (a.from ?? 0) - (b.from ?? 0));
-    this.#endedClaimers = history?.endedClaimers?.map((period) => ({ ...period, worker: null })) ?? [];
+    this.unidentified = history?.unidentified ?? [];
     this.claims = new ByTime(history?.claims ?? [], ({ at }) => at);
     const blocked = this.claims.items.filter((claim) => claim.blocked);
     this.blockedClaims = new ByTime(blocked, ({ at }) => at);
@@ -70,15 +75,16 @@ export class Listeners {
     return periods.reduce((sum, period) => sum + Math.max(0, overlap(period)), 0);
   }
 
-  /** Those that had stopped listening by `time`, with no job of the queue waking a worker since. Latest first. */
-  leftBefore(queue: QueueJobs, time: number): Listening[] {
-    const lastWoke = queue.pickedUpAtOnce.lastBy(time)?.readyAt ?? Number.NEGATIVE_INFINITY;
-    const gone = [...this.of(queue), ...this.#endedClaimers]
-      .filter(({ lastSeenAt, goneAt }) => goneAt !== null && goneAt >= lastWoke && (lastSeenAt ?? 0) <= time)
-      .sort((a, b) => (b.goneAt as number) - (a.goneAt as number));
-    const isBack = ({ worker, from }: Listening) =>
-      worker?.periods.some((later) => (later.from ?? 0) > (from ?? 0) && (later.from ?? 0) <= time);
-    return gone.filter((period) => !isBack(period));
+  /** How likely it is that some connection ends between two times, going by how often others have. */
+  chanceOfLeaving(queue: QueueJobs, from: number, to: number, now: number): number {
+    const since = Math.max(this.history?.watchedFrom ?? now, now - POLICY.unworkedMs);
+    const others = this.unidentified
+      .filter((period) => !seemsOthers(period, queue))
+      .filter(
+        ({ lastSeenAt, goneAt }) => goneAt !== null && goneAt > since && (goneAt < from || (lastSeenAt ?? 0) > to),
+      );
+    const perMs = new Set(others.map(({ goneAt }) => goneAt)).size / (now - since);
+    return perMs * (to - from + POLICY.patienceMs / 2);
   }
 
   /** No other queue's worker listens to its channels, so the queues that were worked without it are not its own. */
@@ -102,15 +108,22 @@ export class Listeners {
   }
 
   /** No connection can have been listening for the queue in this time. */
-  nobodyBetween(queue: QueueJobs, from: number, to: number): boolean {
+  nobodyBetween(queue: QueueJobs, from: number, to: number, { trustsNames = false } = {}): boolean {
     const overlaps = (period: ListenPeriod) =>
       (period.from ?? 0) < to - POLICY.slackMs && (period.goneAt === null || (period.lastSeenAt ?? 0) > from);
-    const candidates = [...this.of(queue), ...this.#all.filter(({ worker }) => worker?.mayServeOthers)];
+    const candidates = trustsNames
+      ? this.of(queue).filter((period) => !seemsOthers(period, queue))
+      : [...this.of(queue), ...this.#all.filter(({ worker }) => worker?.mayServeOthers)];
     return (this.history?.seesAll ?? false) && !candidates.some(overlaps);
   }
 
-  /** Every listener's coming and going since this time has been seen. */
+  /** Every connection's coming and going since this time has been seen. */
+  sampled(time: number): boolean {
+    return this.history !== null && this.history.watchedFrom <= time;
+  }
+
+  /** So has which of them listened. */
   watched(time: number): boolean {
-    return this.history?.seesAll === true && this.history.watchedFrom <= time;
+    return this.history?.seesAll === true && this.sampled(time);
   }
 }

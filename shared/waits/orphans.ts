@@ -21,10 +21,13 @@ export function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvid
     const overdue = runs.length >= 2 && age > 2 * longest + 1_000;
     const farOverdue = runs.length >= 20 && age > 20 * longest + POLICY.recentMs;
     const abandoned = age > Math.max(POLICY.abandonedMs, 2 * longest);
-    const changedAt = overdue && workers ? listenerChangedAt(startOf(job), workers) : undefined;
+    const changedAt = overdue && workers ? listenerChangedAt(job, workers) : undefined;
     if (changedAt !== undefined && workers) {
       // A full worker's last claim is the one that filled it, so one such claim stands for all its jobs.
-      isClaimerUp ??= running.slice(-50).some((each) => claimerOutlasted(each, changedAt, workers));
+      isClaimerUp ??= running
+        .filter((each) => startOf(each) < changedAt)
+        .slice(-50)
+        .some((each) => claimerOutlasted(each, changedAt, workers));
       job.orphaned = isClaimerUp ? 'perhaps' : 'likely';
     } else if (farOverdue) job.orphaned = lastPickupAt - startOf(job) > POLICY.patienceMs ? 'likely' : 'perhaps';
     if (job.row.leaseExpired || abandoned) job.orphaned = 'likely';
@@ -32,9 +35,15 @@ export function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvid
   }
 }
 
-/** When a listener first left, or came, after this time. */
-function listenerChangedAt(time: number, history: WorkerHistory): number | undefined {
-  const periods = [...history.workers.flatMap((worker) => worker.periods), ...history.possibleListeners];
+/** When a listener that may be its worker's first left, or came, after its pickup. */
+function listenerChangedAt(job: TimedJob, history: WorkerHistory): number | undefined {
+  const time = startOf(job);
+  const own = history.workers.filter(({ queues }) => queues.includes(job.row.queue as string));
+  const untold = history.workers.filter(({ queues }) => queues.length === 0);
+  const periods =
+    own.length > 0
+      ? [...own, ...untold].flatMap((worker) => worker.periods)
+      : [...history.workers.flatMap((worker) => worker.periods), ...history.possibleListeners];
   const changes = periods.map(({ from, goneAt }) => goneAt ?? from ?? 0).filter((at) => at > time);
   if (changes.length > 0) return Math.min(...changes);
   return history.seesAll && periods.every(({ goneAt }) => goneAt !== null) ? time : undefined;

@@ -1,4 +1,4 @@
-/** Every threshold of the causes. Times are in milliseconds. */
+/** The thresholds of the causes. Times are in milliseconds. */
 export const POLICY = {
   /** A wait over this is always late. */
   lateMs: 2_000,
@@ -17,10 +17,19 @@ export const POLICY = {
   slackMs: 50,
   /** Fleets grow and shrink, so capacity is judged by what happened within this time of a wait. */
   recentMs: 60_000,
-  /** An event that chance explains more often than this is a coincidence. */
+  /** How often chance may explain an event: for it to prove something alone, and to back up other evidence. */
   chance: 0.02,
+  chanceWithSupport: 0.2,
+  /** The shares that count as few, as most, and as nearly all, of a wait or of some jobs. */
+  few: 0.1,
+  most: 0.5,
+  nearlyAll: 0.8,
+  /** A job that has run so many times as long as any other of its queue may have lost its worker. */
+  timesLongestRun: 5,
   /** With no lease and nothing to compare it with, a job that has run this long is taken to have lost its worker. */
   abandonedMs: 3_600_000,
+  /** A queue that was once worked, and has stood still for this long while others move, is taken to have no worker. */
+  unworkedMs: 600_000,
   /** A cause that blames nobody becomes a warning once a job has waited this long. */
   warnAfterMs: 10_000,
   /** Waits with a lasting cause are one incident unless this much time lies between them. */
@@ -31,4 +40,9 @@ export const POLICY = {
 export function isLate(waitMs: number, usualMs: number | null): boolean {
   if (waitMs > POLICY.lateMs) return true;
   return waitMs > POLICY.noticeableMs && usualMs !== null && waitMs > POLICY.timesUsual * usualMs;
+}
+
+/** Zero of no items. */
+export function shareOf<Item>(items: readonly Item[], has: (item: Item) => unknown): number {
+  return items.filter(has).length / Math.max(1, items.length);
 }

@@ -69,14 +69,15 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
   const count = (has: (round: Round) => boolean) => rounds.filter(has).length;
   const waits = rounds.flatMap(({ waitMs }) => waitMs ?? []);
   const gathered = count((round) => round.gathered);
-  const isPlain = gathered >= 2 && woken === 0;
+  const neverWoke = queue.wokeWorker.items.length === 0 && jobs.length >= POLICY.fewestForUsual;
+  const isPlain = woken === 0 && (gathered >= 2 || (neverWoke && gathered > 0 && rounds.length >= 2));
   if (!isPlain && (waits.length < FEWEST_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2)) return null;
   if ((quantile(waits, 0.5) ?? 0) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)
     return null;
   const everyMs = beatOf(rounds, quantile(waits, 0.8) as number);
   if (everyMs) return { everyMs, rounds: rounds.length };
   // Several workers' polls interleave, and hide each other's beat.
-  return gathered >= Math.max(isPlain ? 2 : 3, rounds.length / 2) ? { rounds: rounds.length } : null;
+  return gathered >= Math.max(isPlain ? 1 : 3, rounds.length / 2) ? { rounds: rounds.length } : null;
 }
 
 /** A poll takes everything that waits, so no job waits longer than its interval. */

@@ -55,7 +55,7 @@ export class QueueJobs extends JobOrders {
     this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
     this.orphan = this.pickups.items.findLast(({ orphaned }) => orphaned === 'likely');
     const runs = runTimes(jobs);
-    this.longestRunMs = runs.length >= 3 ? quantile(runs, 1) : null;
+    this.longestRunMs = runs.length >= 2 ? quantile(runs, 1) : null;
     this.wokeWorker = new ByTime(woke, cameAt);
     const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
     // A job that awaits a retry has been picked up before.

@@ -54,11 +54,18 @@ export function timeJobs(evidence: WaitEvidence): TimedJob[] {
   const errors = clockErrors(evidence);
   const held = heldJobs(evidence.faults);
   return evidence.jobs.map((row) => {
-    // A locked row is running, unless a check has shown that its holder is no worker.
-    const isHeld = row.locked && held.has(row.id);
-    const free = isHeld ? { ...row, locked: false, seen: row.seen && { ...row.seen, lastReadyAt: null } } : row;
+    const isHeld = row.locked && (held.has(row.id) || isHeldByNoWorker(row, evidence));
+    const heldMs = evidence.now - (row.seen?.takenAt ?? evidence.now);
+    const free = isHeld ? { ...row, locked: false, seen: row.seen && { ...row.seen, lastReadyAt: null, heldMs } } : row;
     return timeJob(free, errors.get(row.queue) ?? 0, evidence.now, evidence.serverStamps);
   });
+}
+
+/** A locked row is running, unless its queue's workers are seen to commit each claim before they work. */
+function isHeldByNoWorker({ id, queue, seen }: JobTimes, { jobs }: WaitEvidence): boolean {
+  if (!seen?.takenAt || (seen.lastRunningAt ?? 0) - seen.takenAt < POLICY.patienceMs) return false;
+  const ran = jobs.filter((job) => job.queue === queue && job.id !== id && job.seen?.lastRunningAt);
+  return ran.length > 1 && ran.every((job) => !job.seen?.wasLocked);
 }
 
 export function heldJobs(faults: WaitEvidence['faults']): Set<string> {
@@ -130,7 +137,10 @@ function dateByWatching(job: TimedJob, serverStamps: boolean): void {
   const stamp = job.readyAt;
   const latest = Math.min(firstReadyAt ?? Number.POSITIVE_INFINITY, job.startAt ?? Number.POSITIVE_INFINITY);
   if (!Number.isFinite(latest)) return;
-  if (stamp !== null && (notReadyAt === null || notReadyAt - stamp < CAUGHT_OPEN_MS)) {
+  // A job that was first seen at its own hint, long after its stamp, was committed then.
+  const rangAsFound = serverStamps && hintAt !== null && Math.abs(latest - hintAt) <= POLICY.slackMs;
+  const uncommittedAt = rangAsFound && job.change === 'insert' && notReadyAt !== null ? hintAt : notReadyAt;
+  if (stamp !== null && (uncommittedAt === null || uncommittedAt - stamp < CAUGHT_OPEN_MS)) {
     job.readyAt = Math.min(stamp, latest);
     return;
   }
@@ -153,7 +163,8 @@ export const hadWaited = (job: TimedJob) => (waitOf(job) ?? 0) > POLICY.promptMs
 export function wasPrompt(job: TimedJob): boolean {
   const { readyAt, startAt, startExact, row } = job;
   if (startAt === null || hadWaited(job)) return false;
-  return startExact ? readyAt !== null : row.seen !== undefined && startAt - (readyAt ?? startAt) <= POLICY.lateMs / 4;
+  if (startExact) return readyAt !== null;
+  return Boolean(row.seen?.notReadyAt) && startAt - (readyAt ?? startAt) <= POLICY.noticeableMs;
 }
 
 export function runTimes(jobs: readonly TimedJob[]): number[] {

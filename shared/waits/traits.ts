@@ -1,12 +1,14 @@
 // What a queue's workers make of a job's task, priority or tenant: kinds that they leave, and kinds that they limit.
+import { OVERLAP_MS } from './capacity.ts';
 import type { WaitCause } from './cause.ts';
-import { POLICY } from './policy.ts';
-import type { QueueJobs } from './queue-jobs.ts';
+import { POLICY, shareOf } from './policy.ts';
+import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import { ByTime, groupBy, quantile } from './sorted.ts';
-import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
+import { hadWaited, startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 
 /** A column with more values than this names jobs, and not kinds of job. */
 const MOST_VALUES = 50;
+const MOST_IN_BACKLOG = 200;
 
 /** The jobs that have one value of a trait. */
 interface Kind {
@@ -21,18 +23,22 @@ interface Trait {
   name: string | null;
   kinds: Map<string | null, Kind>;
   /** Jobs of one kind never run side by side, though others do. */
-  exclusive: boolean;
+  exclusive: Sureness;
   /** Jobs of one kind start at least this far apart, and waiting ones exactly so. */
   spacingMs: number | null;
 }
+
+type Sureness = 'no' | 'perhaps' | 'surely';
 
 const valueIn = ({ row }: TimedJob, name: string | null) => (name === null ? null : (row.traits?.[name] ?? null));
 
 export class Traits {
   readonly #queue: QueueJobs;
+  readonly #table: TableJobs;
   readonly #traits: Trait[] = [];
 
-  constructor(queue: QueueJobs) {
+  constructor(queue: QueueJobs, table: TableJobs) {
+    this.#table = table;
     this.#queue = queue;
     const jobs = queue.arrivals.items;
     for (const name of [...Object.keys(jobs[0]?.row.traits ?? {}), null]) {
@@ -49,7 +55,7 @@ export class Traits {
       this.#traits.push({
         name,
         kinds: new Map(kinds.map((kind) => [kind.value, kind])),
-        exclusive: name !== null && isExclusive(kinds, queue),
+        exclusive: name === null ? 'no' : isExclusive(kinds, queue),
         spacingMs: spacingOf(kinds, queue),
       });
     }
@@ -89,30 +95,53 @@ export class Traits {
   }
 
   /** The job of its own kind that a concurrency key or a rate limit made it wait for. */
-  limiting(job: TimedJob, to: number): TimedJob | undefined {
+  limiting(job: TimedJob, to: number, mayBeFull: boolean): TimedJob | undefined {
     for (const { name, kinds, exclusive, spacingMs } of this.#traits) {
       const other = kinds.get(valueIn(job, name))?.pickups.lastBy(to - 0.001);
       if (!other) continue;
       const endedWithIt = (other.endAt ?? 0) >= to - POLICY.promptMs;
-      if (exclusive && endedWithIt) return other;
+      if (endedWithIt && (exclusive === 'surely' || (exclusive === 'perhaps' && !mayBeFull))) return other;
       if (spacingMs !== null && to - startOf(other) <= spacingMs + POLICY.promptMs) return other;
     }
     return undefined;
   }
 
-  /** Only jobs with its value have waited, and one at a time. A limit on that value looks just as a single slot does. */
-  mayLimit(job: TimedJob): WaitCause['trait'] {
-    const { arrivals, pickedUpAtOnce, running, sharesWith } = this.#queue;
-    if (sharesWith.length > 1) return undefined;
-    const late = new Set([job, ...arrivals.around(job.readyAt ?? 0, 20).filter(hadWaited), ...running]);
-    for (const { name, kinds } of this.#traits) {
-      const own = kinds.get(valueIn(job, name));
-      if (name === null || !own || [...late].some((each) => valueIn(each, name) !== own.value)) continue;
-      const others = pickedUpAtOnce.around(job.readyAt ?? 0, 20).filter((each) => !late.has(each));
-      const share = (others.filter((each) => valueIn(each, name) === own.value).length + 1) / (others.length + 2);
-      const isSerial = !consecutive(own.pickups.around(job.readyAt ?? 0, 20)).some(overlaps);
-      if (isSerial && share ** late.size < 5 * POLICY.chance && late.size >= 3)
-        return { name, value: own.value, taken: [] };
+  /**
+   * The trait whose value a whole backlog shares with this job, if chance would hardly make it so. `passed`: jobs with
+   * other values came meanwhile and started at once. Without those, a limit on that value looks as a single slot does.
+   */
+  ofBacklog(job: TimedJob, backlog: readonly TimedJob[]): { trait: WaitCause['trait']; passed: boolean } | undefined {
+    const { arrivals, pickups, running, sharesWith, capacity } = this.#queue;
+    const from = Math.min(...[job, ...backlog].map(({ readyAt }) => readyAt as number));
+    const to = Math.max(...[job, ...backlog].map(({ waitedUntil }) => waitedUntil as number));
+    const came = arrivals.between(from - 1, to - POLICY.promptMs, MOST_IN_BACKLOG);
+    if (sharesWith.length > 1 || came.length === MOST_IN_BACKLOG) return undefined;
+    const late = [job, ...backlog, ...came.filter(hadWaited)];
+    const ran = [...new Set([...(job.waiting ? running : []), ...pickups.between(from - POLICY.slackMs, to)])];
+    for (const [place, name] of Object.keys(job.row.traits ?? {}).entries()) {
+      const value = valueIn(job, name);
+      const isAlike = (each: TimedJob) => valueIn(each, name) === value;
+      const ranAlike = ran.filter(isAlike).sort((a, b) => startOf(a) - startOf(b));
+      const alike = new Set([...late, ...ranAlike].filter(isAlike));
+      if (shareOf(late, isAlike) < 1 - POLICY.few || ranAlike.every((each) => each === job) || alike.size < 3) continue;
+      // A queue may have one task, but its other traits vary as they do in the whole table.
+      const usual = (place === 0 ? this.#queue : this.#table).arrivals
+        .around(from, 40)
+        .filter((each) => !alike.has(each));
+      const share = (usual.filter(isAlike).length + 1) / (usual.length + 2);
+      if (share > POLICY.most || share ** alike.size > POLICY.few) continue;
+      // A slot that happened to come free just then would let another kind in too.
+      const luckOf = (each: TimedJob) =>
+        (ran.length * (startOf(each) - (each.readyAt ?? 0) + OVERLAP_MS)) / (to - from);
+      const passing = came.filter(
+        (each) => !isAlike(each) && wasPrompt(each) && (each.readyAt ?? 0) > from + POLICY.promptMs,
+      );
+      const luck = passing.reduce((all, each) => all * Math.min(1, luckOf(each)), 1);
+      const passed = luck < POLICY.chance && late.every(isAlike);
+      const isCounted = ranAlike.every(({ startExact }) => startExact);
+      const mayHaveSlot =
+        !isCounted || !consecutive(ranAlike).some(overlaps) || capacity.during(from, to).atMost < POLICY.most;
+      if (passed || mayHaveSlot) return { trait: { name, value, taken: [] }, passed };
     }
     return undefined;
   }
@@ -124,13 +153,20 @@ export class Traits {
     return name !== null && others === 1 && kinds.get(valueIn(job, name))?.pickups.items.length === 0;
   }
 
+  /** That, and no job of another kind has come since this time. */
+  onlyNewKindLeft(job: TimedJob, since: number): boolean {
+    const [{ name }] = this.#traits as [Trait];
+    const left = this.#queue.arrivals.between(since - 1, Number.POSITIVE_INFINITY, 20);
+    return this.neverTaken(job) && left.every((each) => valueIn(each, name) === valueIn(job, name));
+  }
+
   /** How far apart the whole queue's waiting jobs start, where that is fixed. */
   get spacingMs(): number | undefined {
     return this.#traits.at(-1)?.spacingMs ?? undefined;
   }
 
   get hasLimit(): boolean {
-    return this.#traits.some(({ exclusive, spacingMs }) => exclusive || spacingMs !== null);
+    return this.#traits.some(({ exclusive, spacingMs }) => exclusive !== 'no' || spacingMs !== null);
   }
 }
 
@@ -147,14 +183,21 @@ function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {
   return lateMs >= -POLICY.promptMs && lateMs <= POLICY.lateMs;
 }
 
-function isExclusive(kinds: readonly Kind[], { pickups, latePickups, wokeWorker }: QueueJobs): boolean {
+function isExclusive(kinds: readonly Kind[], { pickups, latePickups, wokeWorker }: QueueJobs): Sureness {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
   const queued = alike.filter(([first, second]) => hadWaited(second) && endedAsItBegan(first, second));
   const fewest = queued.every(([first]) => first.endExact) ? 2 : 3;
-  if (queued.length < Math.max(fewest, 0.8 * latePickups.items.length) || alike.some(overlaps)) return false;
+  if (queued.length < Math.max(fewest, POLICY.nearlyAll * latePickups.items.length) || alike.some(overlaps))
+    return 'no';
+  // On a single slot, waiting jobs of other kinds take their turns in between.
+  const hadTurnBetween = ([first, second]: [TimedJob, TimedJob]) =>
+    latePickups.count(startOf(first), startOf(second)) > 1;
+  if (shareOf(queued, hadTurnBetween) > 1 - POLICY.nearlyAll) return 'no';
   const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) =>
     wokeWorker.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;
-  return consecutive(pickups.items).some(overlaps) || queued.some(hadFreeSlot);
+  if (queued.some(hadFreeSlot)) return 'surely';
+  if (!consecutive(pickups.items).some(overlaps)) return 'no';
+  return queued.length > fewest ? 'surely' : 'perhaps';
 }
 
 function spacingOf(kinds: readonly Kind[], { capacity, arrivals }: QueueJobs): number | null {

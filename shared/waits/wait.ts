@@ -33,15 +33,21 @@ export interface WaitEvidence {
   /** The changes that owe a hint, and how long a healthy worker may take to find a job that did not ring. */
   hintsOn: readonly ('insert' | 'retry' | 'due')[];
   pollMs?: number;
+  /** A trigger rings for every new job. */
+  triggerRings?: boolean;
   /** No channel is known, so the table may be meant to be polled. */
   noChannel?: boolean;
   /** Only some jobs ring, and a job that has been picked up no longer shows whether it was one. */
   someSilent?: boolean;
+  /** The profile has gates, which leave no trace once they open. */
+  hasGates?: boolean;
   /** Its workers can pause a queue, or be given a list of queues, and the database does not show it. */
   mayPause?: boolean;
   /** Null when no connections were sampled. */
   workers: WorkerHistory | null;
   faults: readonly Fault[];
+  /** Doorbell's own listener, which has heard hints before, has been up and has heard none since this time. */
+  noHintSince?: number;
   /** When Doorbell's own listener was cut off. Workers may have been too. */
   outages?: readonly { from: number; to: number }[];
   /** The profile has not been tested against its library, so nothing is more than `inferred`. */
@@ -50,11 +56,14 @@ export interface WaitEvidence {
 
 /** The part of the evidence that a profile gives. */
 export function evidenceFrom(profile: Profile | null) {
+  const promise = profile?.promise;
   return {
     serverStamps: profile?.createdAtIsServerTime,
-    hintsOn: profile?.promise.on ?? [],
+    hintsOn: promise?.on ?? [],
+    triggerRings: Boolean(promise?.sameTransaction && !promise.byProducer && !promise.when && !promise.throttleMs),
+    hasGates: Boolean(profile?.gates?.length),
     noChannel: !profile?.channels.length,
-    someSilent: Boolean(profile?.promise.when),
+    someSilent: Boolean(promise?.when),
     pollMs: profile?.pollMs,
     mayPause: profile?.gates?.some(({ blocked }) => !blocked),
     unproven: isUnproven(profile),

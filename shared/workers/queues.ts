@@ -4,6 +4,8 @@ import { type BackendHistory, sameClient } from './backend-history.ts';
 import type { ConnectionLog } from './connection-log.ts';
 import { currentListener, type Worker } from './worker.ts';
 
+/** For a pool whose worker can no longer be told from others. No worker has this number. */
+export const NO_WORKER = 0;
 const KEPT_PICKUPS = 2_000;
 const KEPT_QUEUES = 200;
 /** A process opens its listener and its pool this close together, and loses them closer still. */
@@ -48,29 +50,33 @@ export class QueueEvidence {
       if (backend.actsLikeWorker) backend.worker ??= ownerOf(backend, workers, now)?.number ?? null;
       const worker = byNumber.get(backend.worker ?? 0);
       if (!worker) continue;
+      // A transaction pooler hands one backend to one client after another, and renames it for each.
+      if (!backend.tap && !worker.listeners.some((listener) => sameClient(listener, backend) || listener === backend)) {
+        backend.worker = NO_WORKER;
+        continue;
+      }
       // A table's only channel is every queue's, whatever it is called.
       const named = this.namedByChannels(backend, channels.length === 1 ? channels : []);
       for (const queue of [...backend.askedFor, ...named]) worker.askedFor.add(queue);
       for (const queue of backend.tookFrom) worker.tookFrom.add(queue);
     }
     this.#byOwner.clear();
-    this.#noteNames(workers);
+    const named = this.namedBy([...workers.map(currentListener), ...log.present]);
+    for (const worker of workers) {
+      const queue = named.get(currentListener(worker).latest.name);
+      if (queue) worker.tookFrom.add(queue);
+    }
   }
 
-  /** Names such as `mail-worker` and `pdf-worker`. One name alone may be the whole application's. */
-  #noteNames(workers: readonly Worker[]): void {
+  /** The queue in each name, as in `mail-worker` and `pdf-worker`. One name alone may be the whole application's. */
+  namedBy(backends: readonly BackendHistory[]): Map<string, string | undefined> {
     const wordsOf = (name: string) => `-${name.toLowerCase().replace(/[^\p{L}\d]+/gu, '-')}-`;
-    const nameOf = (worker: Worker) => currentListener(worker).latest.name;
-    const names = new Set(workers.map(nameOf));
-    if (names.size < 2) return;
+    const names = new Set(backends.map(({ latest }) => latest.name));
+    if (names.size < 2) return new Map();
     const longestFirst = [...this.#names].sort((a, b) => b.length - a.length).map((queue) => [queue, wordsOf(queue)]);
     const queueIn = (words: string) => longestFirst.find(([, own]) => words.includes(own as string))?.[0];
     const queues = new Map([...names].map((name) => [name, queueIn(wordsOf(name))]));
-    if (new Set([...queues.values()].filter(Boolean)).size < 2) return;
-    for (const worker of workers) {
-      const queue = queues.get(nameOf(worker));
-      if (queue) worker.tookFrom.add(queue);
-    }
+    return new Set([...queues.values()].filter(Boolean)).size < 2 ? new Map() : queues;
   }
 
   /** `now()` stamps a row with the start of the transaction that claimed it, to the microsecond. */

@@ -20,6 +20,10 @@ export interface ListenPeriod {
   goneAt: number | null;
   /** The channels that it was seen to LISTEN to. Without the tap there may be more. */
   channels: readonly string[];
+  /** Of a connection of no known worker: the queues that its claims or its name show. It may serve more. */
+  queues?: readonly string[];
+  /** Of such a connection: it has sent only heartbeats, as a listener does and a pool does not. */
+  onlyBeats?: boolean;
 }
 
 export interface WorkerTimeline extends WorkerName {
@@ -71,8 +75,11 @@ export interface WorkerHistory {
    * While one is up, a listener may be missing from `workers`.
    */
   possibleListeners: readonly ListenPeriod[];
-  /** Connections that claimed and have ended, of no known worker. Each may have been a worker's only connection. */
-  endedClaimers?: readonly ListenPeriod[];
+  /**
+   * Connections of no known worker that may have been listeners, and show only by coming or going: those whose
+   * statements this role may not see, and those that claimed and have ended.
+   */
+  unidentified?: readonly ListenPeriod[];
   /** Oldest first. */
   claims: readonly ClaimSeen[];
   pauses?: readonly PausePeriod[];

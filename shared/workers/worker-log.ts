@@ -4,7 +4,7 @@ import type { WireEvent } from '../evidence/wire.ts';
 import { type BackendHistory, identityOf, sameChannels, sameClient } from './backend-history.ts';
 import { ConnectionLog } from './connection-log.ts';
 import { matches } from './marks.ts';
-import { QueueEvidence } from './queues.ts';
+import { NO_WORKER, QueueEvidence } from './queues.ts';
 import { type JobActivity, judgeRescan, startRescan } from './rescan.ts';
 import type { ListenPeriod, WorkerHistory } from './timeline.ts';
 import {
@@ -23,8 +23,6 @@ const HANDOVER_MS = 60_000;
 const STARTED_TOGETHER_MS = 5_000;
 /** A little under the 10 s after which node-postgres closes an idle connection. */
 const POOL_IDLE_MS = 8_000;
-/** For a pool whose worker can no longer be told from others. No worker has this number. */
-const NO_WORKER = 0;
 /** With no lease to say so, a job that has been running this long is taken to have lost its worker. */
 const ABANDONED_MS = 3_600_000;
 
@@ -50,6 +48,7 @@ export class WorkerLog extends ConnectionLog {
   #runningIds = new Set<string>();
   /** Connections that may have listened unseen, and have gone. */
   #departed: BackendHistory[] = [];
+  #endedHidden: BackendHistory[] = [];
 
   /** The workers that are connected now. */
   get connected(): Worker[] {
@@ -59,6 +58,12 @@ export class WorkerLog extends ConnectionLog {
   /** Null before the first sample. */
   get history(): WorkerHistory | null {
     if (this.#watchedFrom === null) return null;
+    const named = this.#queues.namedBy([...this.#departed, ...this.#endedHidden, ...this.present]);
+    const withQueues = (backend: BackendHistory): ListenPeriod => ({
+      ...periodOf(backend),
+      queues: [...backend.askedFor, ...backend.tookFrom, named.get(backend.latest.name) ?? []].flat(),
+      onlyBeats: backend.heartbeats > 0 && !backend.seenAtWork,
+    });
     return {
       watchedFrom: this.#watchedFrom,
       pauses: this.pauses,
@@ -82,8 +87,8 @@ export class WorkerLog extends ConnectionLog {
           periods: worker.listeners.map(periodOf),
         };
       }),
-      possibleListeners: this.#possibleListeners([...this.#departed, ...this.present]).map(periodOf),
-      endedClaimers: this.#departed.filter(mayHaveBeenWorker).map(periodOf),
+      possibleListeners: this.#possibleListeners([...this.#departed, ...this.present]).map(withQueues),
+      unidentified: [...this.#departed.filter(mayHaveBeenWorker), ...this.#endedHidden, ...this.hidden].map(withQueues),
       claims: this.fetches
         .filter(({ claims }) => claims)
         .map(({ at, backend, rows, blocked, queues }) => ({
@@ -134,6 +139,8 @@ export class WorkerLog extends ConnectionLog {
       if (!backend.tap.listening && this.updateListening(backend, channels)) this.#assign(backend, 'tap');
     const ended = this.addSample(backends, serverTime, channels);
     this.#departed = [...this.#departed, ...ended.filter((backend) => this.#mayListen(backend))].slice(-KEPT_LISTENERS);
+    const hidden = ended.filter(({ latest }) => latest.here && latest.kind === 'hidden');
+    this.#endedHidden = [...this.#endedHidden, ...hidden].slice(-KEPT_LISTENERS);
     Object.assign(this, { seesAll, failure: null });
     this.#recognise(channels);
     for (const backend of ended) this.#noteLeft(backend);

@@ -12,7 +12,10 @@ export type View = 'cold' | 'live';
 export const EPOCH = Date.UTC(2025, 0, 6);
 const SAMPLE_MS = 1000;
 const RECONCILE_MS = 5000;
+const RECHECK_MS = 150;
 const INSPECTION_MS = 2;
+/** node-postgres closes a pool's connection once it has been idle this long. */
+const POOL_IDLE_MS = 10_000;
 const PAUSED = { name: 'paused', reason: 'its queue is paused' };
 
 const stamp = (at: number | null | undefined) => (at === null || at === undefined ? null : EPOCH + at);
@@ -48,7 +51,23 @@ export function rowAt(truth: Truth, job: JobSpec, now: number): JobTimes | null 
   return row;
 }
 
-/** Doorbell inspects after each hint, and on a timer. */
+/** Soon after a job comes; and where the table keeps few times, all through the first minute that it waits. */
+function rechecks(truth: Truth, now: number) {
+  const { pickup, finish, keepsFinished } = truth.fleet.table;
+  const steps = new Set<number>();
+  for (const { committedAt, dueAt, rang, pickedUpAt } of [...truth.attempts.values()].flat()) {
+    const readyAt = Math.max(committedAt, dueAt ?? 0);
+    const foundAt = rang && dueAt === null ? readyAt : Math.ceil(readyAt / RECONCILE_MS) * RECONCILE_MS;
+    const waitsUntil = pickup && finish && keepsFinished ? foundAt : Math.min(pickedUpAt ?? now, foundAt + 60_000);
+    const first = Math.ceil(foundAt / RECHECK_MS);
+    const last = Math.max(first, Math.ceil(waitsUntil / RECHECK_MS));
+    for (let step = first; step <= last; step++) steps.add(step);
+    for (const later of [2, 6, 14]) steps.add(last + later);
+  }
+  return [...steps].map((step) => step * RECHECK_MS);
+}
+
+/** Doorbell inspects after each hint, and on a timer. A recheck reads only the rows that it has already found. */
 function watchedRows(truth: Truth, now: number): JobTimes[] {
   const { table, jobs, workers } = truth.fleet;
   const hints = [...truth.attempts.values()].filter(([{ rang }]) => rang).map(([{ committedAt }]) => committedAt);
@@ -56,16 +75,19 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
   const timer = Array.from({ length: Math.ceil(now / RECONCILE_MS) }, (_, index) => index * RECONCILE_MS);
   const fetches = [...hints.map((at) => at + INSPECTION_MS), ...timer, now].filter((at) => at <= now);
   fetches.sort((a, b) => a - b);
-  const before = (at: number) => fetches[lastUpTo(fetches, at - 0.5)] ?? null;
-  const from = (at: number | null) => (at === null ? null : (fetches[lastUpTo(fetches, at - 0.5) + 1] ?? null));
+  const reads = [...fetches, ...rechecks(truth, now).filter((at) => at <= now)].sort((a, b) => a - b);
+  const before = (at: number, times = reads) => times[lastUpTo(times, at - 0.5)] ?? null;
+  const firstFrom = (at: number, times: number[]) => times[lastUpTo(times, at - 0.5) + 1] ?? null;
 
   return jobs.flatMap((job) => {
     const attempt = truth.attempts.get(job.id)?.findLast(({ committedAt }) => committedAt <= now);
     if (!attempt) return [];
     const { committedAt, dueAt, pickedUpAt, finishedAt, worker } = attempt;
+    const foundAt = firstFrom(truth.attempts.get(job.id)?.[0].committedAt as number, fetches);
+    const from = (at: number | null) => (at === null ? null : firstFrom(Math.max(at, foundAt), reads));
     let row = rowAt(truth, job, now);
     if (!row) {
-      const last = rowAt(truth, job, before(finishedAt as number));
+      const last = foundAt < (finishedAt as number) && rowAt(truth, job, before(finishedAt as number));
       if (!last) return [];
       row = { ...last, state: 'gone', locked: undefined, gate: undefined };
     }
@@ -73,10 +95,10 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
     const leftAt = pickedUpAt !== null && pickedUpAt <= now ? pickedUpAt : null;
     const endAt = finishedAt !== null && finishedAt <= now ? finishedAt : null;
     const lastRunningAt = leftAt === null ? null : endAt === null ? now : before(endAt);
-    const seenRunning = leftAt !== null && (lastRunningAt ?? 0) > leftAt;
+    const seenRunning = leftAt !== null && (lastRunningAt ?? 0) > leftAt && (lastRunningAt ?? 0) >= foundAt;
     const first = from(readyAt);
     const seenReady = first !== null && first < (leftAt ?? Number.POSITIVE_INFINITY);
-    const notReadyAt = before(readyAt);
+    const notReadyAt = before(readyAt, foundAt < readyAt ? reads : fetches);
     const rang = attempt.rang && dueAt === null;
     const othersRang = lastUpTo(hints, first ?? now) > lastUpTo(hints, notReadyAt ?? 0);
     const seen: SeenTimes = {
@@ -86,6 +108,8 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
       takenAt: stamp(from(leftAt)),
       lastRunningAt: seenRunning ? stamp(lastRunningAt) : null,
       wasLocked: seenRunning && workers[worker as number].inTransaction,
+      lockAwaited: seenRunning && blocksClaims(truth, worker as number),
+      heldMs: heldMs(truth, job.id, reads),
       endedAt: stamp(from(endAt)),
       hint: rang ? 'heard' : table.hints === 'queue-name' && othersRang ? 'unknown' : 'none',
       hintAt: rang && table.hints !== 'queue-name' ? stamp(committedAt + 1) : null,
@@ -96,11 +120,49 @@ function watchedRows(truth: Truth, now: number): JobTimes[] {
   });
 }
 
+/** Of a lock that has ended. */
+function heldMs({ locks }: Truth, id: number, reads: number[]) {
+  const [, from, to] = locks.get(id)?.times ?? [];
+  const seen = to <= reads[reads.length - 1] ? reads.filter((at) => at >= from && at < to) : [];
+  return seen.length > 0 ? seen[seen.length - 1] - seen[0] : undefined;
+}
+
+/** It works inside its claims, and they wait for each other. */
+const blocksClaims = ({ fleet }: Truth, worker: number) =>
+  fleet.workers[worker].inTransaction && !fleet.workers[worker].skipsLocked;
+
+/** A role that may not see statements still sees each listener and each pool come and go. */
+function hiddenConnections(truth: Truth, samples: number[]): ListenPeriod[] {
+  const spans = truth.workers.flatMap(({ spec, listener, claims }) => {
+    const all = listener.values.flatMap((pid, index) =>
+      pid === null ? [] : [[listener.times[index], listener.times[index + 1] ?? Number.POSITIVE_INFINITY]],
+    );
+    let open: number[] | undefined;
+    for (const at of spec.oneConnection || truth.fleet.pooled ? [] : claims.times.slice(1)) {
+      if (!open || at > open[1]) {
+        open = [at, at];
+        all.push(open);
+      }
+      open[1] = Math.min(at + POOL_IDLE_MS, spec.stopAt ?? Number.POSITIVE_INFINITY);
+    }
+    return all;
+  });
+  return spans.flatMap(([from, to], pid) => {
+    const [first, last] = [lastUpTo(samples, from) + 1, lastUpTo(samples, to)];
+    const goneAt = stamp(samples[last + 1]);
+    const period = { from: first === 0 ? null : stamp(samples[first]), lastSeenAt: goneAt && stamp(samples[last]) };
+    return first > last ? [] : [{ pid, ...period, goneAt, channels: [] }];
+  });
+}
+
 /** The workers as samples of pg_stat_activity show them: each connection's start, and its latest statement. */
 function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
   const { role, table } = truth.fleet;
   const watchedFrom = EPOCH + samples[0];
-  if (role === 'reader') return { watchedFrom, seesAll: false, workers: [], possibleListeners: [], claims: [] };
+  if (role === 'reader') {
+    const unidentified = hiddenConnections(truth, samples);
+    return { watchedFrom, seesAll: false, workers: [], possibleListeners: [], unidentified, claims: [] };
+  }
 
   const connections = truth.workers.flatMap((log) =>
     log.listener.values.flatMap((pid, index) => {
@@ -128,7 +190,7 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
       channels,
     };
     if (!showsListen) {
-      possibleListeners.push(period);
+      possibleListeners.push({ ...period, onlyBeats: !oneConnection });
       continue;
     }
     // Nothing but a name and a channel ties a new connection to one that has gone, so this may be another's.
@@ -196,19 +258,31 @@ function faultsSeen(truth: Truth, samples: number[]): Fault[] {
   ];
 }
 
+function coldRow(truth: Truth, job: JobSpec, now: number): JobTimes | null {
+  const row = rowAt(truth, job, now);
+  const worker = truth.attempts.get(job.id)?.at(-1)?.worker ?? null;
+  if (!row?.locked || worker === null || !blocksClaims(truth, worker)) return row;
+  const unseen = { notReadyAt: null, firstReadyAt: null, lastReadyAt: null, endedAt: null, hintAt: null };
+  return { ...row, seen: { ...unseen, takenAt: EPOCH + now, hint: 'unknown', wasLocked: true, lockAwaited: true } };
+}
+
 export function evidenceOf(truth: Truth, view: View, now: number): WaitEvidence {
-  const { jobs, table } = truth.fleet;
+  const { jobs, table, steps } = truth.fleet;
   const live = view === 'live';
+  const hints = [...truth.attempts.values()].flatMap(([{ rang, committedAt: at }]) => (rang && at <= now ? at : []));
   const count = live ? Math.floor(now / SAMPLE_MS) + 1 : 1;
   const samples = Array.from({ length: count }, (_, index) => now - (count - 1 - index) * SAMPLE_MS);
   return {
     now: EPOCH + now,
-    jobs: live ? watchedRows(truth, now) : jobs.flatMap((job) => rowAt(truth, job, now) ?? []),
+    jobs: live ? watchedRows(truth, now) : jobs.flatMap((job) => coldRow(truth, job, now) ?? []),
     complete: [{ from: EPOCH - Math.abs(table.clockOffMs ?? 0), to: EPOCH + now }],
     keepsFinished: live || table.keepsFinished,
     serverStamps: table.clockOffMs === null,
     hintsOn: ['insert'],
+    triggerRings: !steps.some(({ kind, at }) => kind === 'drop-trigger' && at < now),
+    hasGates: steps.some(({ kind }) => kind === 'pause'),
     workers: sampledWorkers(truth, samples),
     faults: faultsSeen(truth, samples),
+    noHintSince: live && hints.length > 0 ? EPOCH + hints.reduce((a, b) => Math.max(a, b)) : undefined,
   };
 }

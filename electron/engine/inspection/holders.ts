@@ -8,11 +8,11 @@ import { toRowFact } from './row-columns.ts';
 // An xmax outlives its lock, and plain SQL cannot tell a transaction's id from a multixact's. So both readings are
 // tried, each only within the range where the server accepts it, and count only while the table has an open locker.
 const HOLDERS = `
-  WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
+  WITH locks AS MATERIALIZED (SELECT * FROM pg_locks),
   here AS (SELECT oid, mxid_age(datminmxid) AS multixacts FROM pg_database WHERE datname = current_database()),
   touching AS (
     SELECT virtualtransaction FROM locks, here
-    WHERE mode IN ('RowShareLock', 'RowExclusiveLock') AND database = here.oid
+    WHERE granted AND mode IN ('RowShareLock', 'RowExclusiveLock') AND database = here.oid
       AND relation IN (SELECT $2::regclass UNION SELECT relid FROM pg_partition_tree($2::regclass))),
   lockers AS (SELECT locker, mxid_age(locker) BETWEEN 1 AND multixacts AS multi FROM unnest($1::xid[]) locker, here),
   suspects AS (
@@ -20,6 +20,7 @@ const HOLDERS = `
     UNION ALL SELECT locker, multi, (pg_get_multixact_members(locker)).xid FROM lockers WHERE multi)
   SELECT locker, multi, own.pid, EXISTS (SELECT FROM touching) AS touched,
     own.virtualtransaction IN (SELECT * FROM touching) AS touches,
+    xid IN (SELECT transactionid FROM locks WHERE NOT granted) AS awaited,
     CASE WHEN age(xid) BETWEEN 1 AND 1e9 AND widened > 2 THEN pg_xact_status(widened::text::xid8) END AS fate
   FROM (SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint AS near) snapshot, suspects
   CROSS JOIN LATERAL (SELECT near + ((xid::text::bigint - near + 2147483648) & 4294967295) - 2147483648 AS widened) epoch
@@ -35,10 +36,11 @@ export async function withHolders(query: QueryConnection, profile: Profile, rows
   const lockers = [...new Set(rows.filter(mayBeLocked).map((row) => row.locker as string))];
   const suspects = lockers.length === 0 ? [] : await query.rows(HOLDERS, [lockers, quoteTable(profile.table)]);
   const locks = new Map<string | null | undefined, Partial<RowFact>>();
-  for (const { locker, multi, pid, touched, touches, fate } of suspects) {
+  for (const { locker, multi, pid, touched, touches, awaited, fate } of suspects) {
     if (locks.get(locker)?.holder?.pid) continue;
     // A prepared transaction has no pid, and a released savepoint no lock of its own.
-    if (touches === 't') locks.set(locker, { holder: { pid: pid ? Number(pid) : null } });
+    if (touches === 't')
+      locks.set(locker, { holder: { pid: pid ? Number(pid) : null }, ...(awaited === 't' && { lockAwaited: true }) });
     else if (fate === 'in progress' && !pid && touched === 't') locks.set(locker, { holder: { pid: null } });
     else if (fate === 'aborted' && multi === 'f') locks.set(locker, { lockRolledBack: true });
   }

@@ -2,6 +2,7 @@ import type { Fact, Scope } from '../../../shared/evidence/evidence.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import type { InspectionCause } from '../../../shared/vocabulary.ts';
+import { POLICY } from '../../../shared/waits/policy.ts';
 import type { Intervals } from '../intervals.ts';
 import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
@@ -145,10 +146,20 @@ export class Inspector {
         const serverMs = this.#stalls.discount(scope, tookMs);
         const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_REST_MS : serverMs / FULL_SHARE) : 0;
         this.#recordRows({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
-        this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, rows.revision !== revision);
+        const readsAgainSoon = rows.revision !== revision || (scope === 'recheck' && this.#awaitsUndatedPickup());
+        this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, readsAgainSoon);
       },
       (error) => this.#active && this.#fail(error, scope, began),
     );
+  }
+
+  /** Where the table will not say when a job was picked up or finished, only frequent reads can date a wait. */
+  #awaitsUndatedPickup(): boolean {
+    const { rows } = this.#journal.ledger;
+    const { pickedUpAt, finishedAt } = this.#reader.statements.profile.fields;
+    const since = Date.now() - POLICY.recentMs;
+    const isWaiting = [...rows.unsettled].some(({ waiting }) => waiting && waiting.since > since);
+    return isWaiting && (!pickedUpAt || !finishedAt || rows.list.some(({ fact }) => fact.state === 'gone'));
   }
 
   #recordRows(fact: Fact): void {

@@ -95,7 +95,7 @@ export class Schedule {
     this.hinted = false;
   }
 
-  succeeded(scope: Scope, serverMs: number, rowsMoved: boolean): void {
+  succeeded(scope: Scope, serverMs: number, readsAgainSoon: boolean): void {
     const now = performance.now();
     this.#failures = 0;
     this.#budgets[scope].spend(serverMs * this.#intervals.restShare);
@@ -105,7 +105,7 @@ export class Schedule {
       this.#recheckMs *= 2;
       this.#recheckAt = this.#recheckMs <= LAST_RECHECK_MS ? now + this.#recheckMs : NEVER;
     }
-    if (rowsMoved) {
+    if (readsAgainSoon) {
       this.#recheckMs = FIRST_RECHECK_MS;
       this.#recheckAt = Math.min(this.#recheckAt, now + FIRST_RECHECK_MS);
     }

@@ -79,6 +79,8 @@ async function watchAndAsk(admin: Target, fleet: Fleet, atEnd: AtEnd) {
   async function askLive() {
     const from = now();
     await live.inspect();
+    // As `why` does.
+    live.diagnosis.review(Date.now());
     for (const [id, key] of keysIn(log))
       answers.push({ view: 'live', id, from, to: now(), wait: structuredClone(live.diagnosis.waits.waitOf(key)) });
   }

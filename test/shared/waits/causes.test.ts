@@ -213,8 +213,8 @@ test('a hint that a free listener left is ignored, unless the library can pause 
 
 test("a hint is not called ignored after a claiming connection has ended, which may have been a worker's only one", () => {
   const jobs = [...BUSY, ...BEFORE, heard(job(1, 'mail', [12_000]), 20_000)];
-  const endedAt = (time) => ({ workers: [STAYS], endedClaimers: worker(2, [[0, time]]).periods });
-  expect(explain(20_000, jobs, endedAt(11_000)).codeOf(1)).toBe('unknown');
+  const endedAt = (time) => ({ workers: [STAYS], unidentified: worker(2, [[0, time]]).periods });
+  expect(explain(20_000, jobs, endedAt(11_000)).codeOf(1)).toBe('no-listener');
   expect(explain(20_000, jobs, endedAt(3_000)).codeOf(1)).toBe('hint-ignored');
 });
 
@@ -295,7 +295,7 @@ describe('a coincidence is not a cause', () => {
         job(n + 1, 'mail', [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500], tenant(tenantOf(n))),
       );
     expect(describeWait(explain(60_000, [...before, ...burst(() => 'acme')]).waitOf(4), PLAIN_WORDING).summary).toMatch(
-      /Jobs with tenant "acme" ran one at a time.*either a single slot or a limit/,
+      /Only jobs with tenant "acme" waited. Either the workers were full, or they limit/,
     );
     expect(explain(60_000, [...before, ...burst((n) => (n === 2 ? 't1' : 'acme'))]).codeOf(4)).toBe('workers-busy');
   });

@@ -39,10 +39,17 @@ export function heard(row, now) {
   return { ...row, seen: { ...seen, endedAt: row.finishedAt, hint: 'heard', hintAt: seenAt } };
 }
 
+/** A connection whose statements Doorbell's role may not see. */
+export const hidden = (from, to = undefined, rest = {}) => ({
+  ...worker(0, [[from, to]]).periods[0],
+  channels: [],
+  ...rest,
+});
+
 export function explain(
   now,
   jobs,
-  { workers = undefined, history: given = undefined, claims = [], endedClaimers = [], ...rest } = {},
+  { workers = undefined, history: given = undefined, claims = [], unidentified = [], ...rest } = {},
 ) {
   const history = workers && {
     watchedFrom: at(0),
@@ -50,7 +57,7 @@ export function explain(
     workers,
     possibleListeners: [],
     claims,
-    endedClaimers,
+    unidentified,
   };
   const { waits, incidents } = explainWaits({
     now: at(now),

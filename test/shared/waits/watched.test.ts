@@ -141,3 +141,68 @@ test("a long transaction is the producer's wait, and a prompt one is not late", 
   expect((await incidentOf(waits, 'slow-producer', 1)).jobs).toEqual(['2']);
   expect(waits.waitOf('1').cause).toBeNull();
 });
+
+describe('a role that may not see statements', () => {
+  async function watchedByReader() {
+    const db = await ringingQueue();
+    const watch = await watching(await db.createRole('GRANT SELECT ON jobs TO %ROLE%'), {
+      intervals: { reconcileMs: 100 },
+    });
+    return { db, watch, waits: watch.session.diagnosis.waits };
+  }
+
+  test('tells a lock that held a job from a worker that ran it inside its claim', async () => {
+    const { db, watch, waits } = await watchedByReader();
+    const [held, run] = await db.enqueue(2);
+    const [locker, worker] = [await db.connect(), await db.connect()];
+    await locker.query(`BEGIN; SELECT FROM jobs WHERE id = ${held} FOR UPDATE`);
+    await worker.query(`BEGIN; ${CLAIM}`);
+    const lockedMs = (id) => waits.timesOf(id)?.seen.lastRunningAt - waits.timesOf(id)?.seen.takenAt;
+    await until(() => waits.timesOf(held)?.locked && lockedMs(held) > 2_100);
+    await worker.query('COMMIT');
+    await locker.query('ROLLBACK');
+    await db.sql(CLAIM);
+    await watch.row(held, 'running');
+    await expect.poll(() => waits.waitOf(held).cause?.code).toBe('row-locked');
+    expect(waits.waitOf(run).cause).toBeNull();
+  });
+
+  test.each([
+    ['FOR UPDATE', 'claims-blocked'],
+    ['FOR UPDATE SKIP LOCKED', 'workers-busy'],
+  ])('sees that claims with %s make jobs %s', async (lock, code) => {
+    const { db, waits } = await watchedByReader();
+    const ids = await db.enqueue(lock === 'FOR UPDATE' ? 8 : 16);
+    async function work(client) {
+      for (let claimed = 1; claimed > 0; await client.query('COMMIT')) {
+        await client.query('BEGIN');
+        const { rows } = await client.query(`SELECT id FROM jobs WHERE state = 'ready' ORDER BY id LIMIT 1 ${lock}`);
+        claimed = rows.length;
+        if (claimed)
+          await client.query(`UPDATE jobs SET claimed_at = clock_timestamp() WHERE id = ${rows[0].id};
+            SELECT pg_sleep(0.3 + id % 3 / 10.0) FROM jobs WHERE id = ${rows[0].id};
+            UPDATE jobs SET state = 'done' WHERE id = ${rows[0].id}`);
+      }
+    }
+    await Promise.all([work(await db.connect()), work(await db.connect())]);
+    await expect.poll(() => waits.waitOf(ids.at(-1))?.cause?.code).toBe(code);
+  });
+});
+
+test('a job keeps the wait that a gate caused, once the gate has opened and it has run', async () => {
+  const db = await ringingQueue();
+  await db.sql('CREATE TABLE pauses AS SELECT');
+  const { profile } = (await watching(db)).session.ledger;
+  const gates = [{ name: 'paused', reason: 'the queue is paused', blocked: 'EXISTS (SELECT FROM pauses)' }];
+  const watch = await watching(db, { queue: { definition: { ...profile, gates } } });
+  const { waits } = watch.session.diagnosis;
+  const [id] = await db.enqueue();
+  await incidentOf(waits, 'gate-closed', 1);
+  await db.sql('DELETE FROM pauses');
+  await watch.session.inspect();
+  await db.sql(CLAIM);
+  await watch.row(id, 'running');
+  const { wait } = await explainJob(watch.session, id);
+  expect(wait).toMatchObject({ pickedUpAt: expect.any(Number), cause: { code: 'gate-closed' } });
+  expect(wait.waitMs).toBeGreaterThan(2_000);
+});

@@ -95,7 +95,9 @@ function signOf({ latest, seenAtWork }: BackendHistory, { now, workers }: RuleCo
   if (now - (stateAt ?? now) >= ABANDONED_MS) return 'abandoned';
   const isNamedAsWorker =
     name !== '' && workers.workers.some((worker) => identityOf(currentListener(worker).latest) === identityOf(latest));
-  return kind === 'lock' && !cut && !seenAtWork && !isNamedAsWorker ? 'statement' : null;
+  // A worker that works inside its claim marks the job done a moment before it commits.
+  const hasLingered = now - (stateAt ?? now) >= PATIENCE_MS / 2;
+  return kind === 'lock' && hasLingered && !cut && !seenAtWork && !isNamedAsWorker ? 'statement' : null;
 }
 
 /** A released savepoint's lock names no backend, but its holder is among those that have locked some row. */

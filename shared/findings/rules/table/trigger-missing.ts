@@ -1,3 +1,4 @@
+import { fires, type Trigger } from '../../../evidence/survey.ts';
 import { tableLabel } from '../../../profiles/profile.ts';
 import { count } from '../../../wording.ts';
 import { pass, type Rule, type RuleContext, unknown } from '../../check.ts';
@@ -105,6 +106,12 @@ export function mayLackTrigger({ ledger: { profile, totals }, survey }: RuleCont
   const triggers = answerOf(survey?.table?.triggers);
   if (!profile || !triggers || profile.promise.byProducer || profile.promise.on.length === 0) return false;
   return totals.hints === 0 && !triggers.some(({ onInsert, rings }) => onInsert && rings.length > 0);
+}
+
+export function triggerRings({ survey }: Pick<RuleContext, 'survey'>): boolean {
+  const ringsAlways = (trigger: Trigger) =>
+    trigger.onInsert && trigger.perRow && !trigger.conditional && trigger.rings.length > 0 && fires(trigger);
+  return answerOf(survey?.table?.triggers)?.some(ringsAlways) ?? false;
 }
 
 function absent(table: string): string {

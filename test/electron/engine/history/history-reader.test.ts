@@ -116,22 +116,27 @@ test('a cancel keeps the newest slices, and a list of jobs takes the same range'
   expect(jobs.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
 });
 
-// In the last two, a poll empties the queue several times while its listener is away.
-test.each([1, 5, 15])('seed %i: each planted incident is found once, and none in the healthy queue', async (seed) => {
+// Nothing recorded the workers, so an ignored hint is a missed wake. So is a gap, unless its jobs' owner changed.
+test.each([
+  [14, 'missed-in-worker-gap'],
+  [6, 'missed-wake'],
+  // A poll empties the queue several times while its listener is away.
+  [3, 'missed-in-worker-gap'],
+])('seed %i: each planted incident is found once, and none in the healthy queue', async (seed, causeOfGap) => {
   const db = await createDatabase();
-  const fleet = drawHistory(seed, { hours: 2 });
+  const fleet = drawHistory(seed, { hours: 2, perSecond: 0.3 });
   const { origin } = await loadHistory(await db.connect(), fleet);
   const { incidents, queues } = await (await reading(db)).read({ lastMs: 3 * HOUR });
   expect(queues[0]).toMatchObject({ queue: 'default', waitMs: { max: expect.any(Number) } });
   expect(incidents.filter(({ queue }) => queue === 'default')).toEqual([]);
-  // Nothing recorded the workers' connections, so the table cannot tell how a hint was lost.
-  const isOfConnections = (cause) => ['missed-in-worker-gap', 'no-listener', 'hint-ignored'].includes(cause);
-  for (const { queue, cause, from } of fleet.planted) {
-    const [first, ...later] = incidents.filter((each) => each.queue === queue);
-    expect(isOfConnections(cause) ? [cause, 'missed-wake', 'unknown'] : [cause]).toContain(first.code);
-    expect(Math.abs(first.from - origin - from)).toBeLessThan(180_000);
-    expect(later.map(({ code }) => code)).not.toContain(first.code);
-  }
+  const found = fleet.planted.map(({ queue, cause, from, to }) =>
+    incidents
+      .filter((each) => each.queue === queue && each.from - origin < to && (each.to ?? Infinity) - origin > from)
+      // Once it moves again, a queue with few slots is truly full.
+      .filter(({ code }) => code !== 'workers-busy' || cause === code)
+      .map(({ code }) => code),
+  );
+  expect(found).toEqual([[causeOfGap], ['workers-busy'], ['no-listener'], ['missed-wake'], ['queue-unworked']]);
 });
 
 test('a job that has waited all day hides no other incident, and a queue that is always late says what was left out', async () => {

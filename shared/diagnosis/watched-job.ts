@@ -1,0 +1,82 @@
+import type { RowFact } from '../evidence/evidence.ts';
+import type { RowEntry } from '../ledger/entries.ts';
+import type { Wake } from '../vocabulary.ts';
+import { type JobTimes, jobTimesOf, type SeenTimes } from '../waits/job-times.ts';
+import { POLICY } from '../waits/policy.ts';
+
+const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = {
+  named: 'heard',
+  covered: 'heard',
+  'no-hint': 'none',
+  'silent-by-design': 'not-owed',
+};
+
+/** A job of the ledger, with what the ledger overwrites. Times are on Doorbell's clock. */
+export class WatchedJob {
+  lastReadyAt: number | null = null;
+  #lastRunningAt: number | null = null;
+  /** The last lock that was seen on it while it was ready, and when it was first seen free again. */
+  #lock: { from: number; to: number; freeAt: number | null; awaited?: boolean } | null = null;
+  /** The last gate that was seen to hold it. The ledger begins a new wait when a gate opens. */
+  #gated: { gate: JobTimes['gate']; since: number; story: RowEntry['story'] } | null = null;
+
+  constructor(readonly row: RowEntry) {}
+
+  noteRead({ state, holder, lockAwaited, gate }: RowFact): void {
+    const { inspection, story } = this.row;
+    const at = inspection.startedAt;
+    if (state === 'running' || (state === 'ready' && holder)) this.#lastRunningAt = at;
+    if (state === 'scheduled') this.#lock = this.#gated = null;
+    if (state !== 'ready') return;
+    if (gate && this.#gated?.story.readyAt !== story.readyAt) this.#gated = { gate, since: at, story };
+    const lock = this.#lock;
+    if (holder && lock?.freeAt === null) Object.assign(lock, { to: at, awaited: lock.awaited || lockAwaited });
+    else if (holder) this.#lock = { from: at, to: at, freeAt: null, awaited: lockAwaited };
+    else {
+      if (lock) lock.freeAt ??= at;
+      // A worker may commit between the read of the row and that of the locks, so one such read shows nothing.
+      if (lock?.freeAt !== at) this.lastReadyAt = at;
+    }
+  }
+
+  /** `uncommittedAt` is the last time that its producer's transaction was seen open, on the server's clock. */
+  times(clockOffset: number, uncommittedAt: number | undefined): JobTimes {
+    const { verdict, fact, foundAt, story: latest } = this.row;
+    const onServer = (at: number | null) => (at === null ? null : at - clockOffset);
+    const gated = this.#wasMostlyGated ? this.#gated : null;
+    const story = gated?.story ?? latest;
+    const lock = this.#lock;
+    // A lock is its worker's, unless the job was still there to be picked up afterwards.
+    const pickedUpAt = (fact.pickedUpAt ?? 0) + clockOffset;
+    const wasHeld =
+      lock !== null &&
+      ((this.lastReadyAt ?? 0) > lock.to || pickedUpAt > Math.max(lock.from + POLICY.promptMs, lock.to - POLICY.slackMs));
+    const lockedAt = lock && !wasHeld ? lock.from : null;
+    const hint = (verdict && HEARD[verdict.wake]) ?? 'unknown';
+    const times = jobTimesOf(fact, {
+      notReadyAt: Math.max(onServer(story.notReadyAt) ?? 0, uncommittedAt ?? 0) || null,
+      firstReadyAt: onServer(story.readyAt),
+      lastReadyAt: story.readyAt === null ? null : onServer(this.lastReadyAt),
+      takenAt: onServer(lockedAt ?? latest.takenAt ?? (fact.state === 'running' ? foundAt : null)),
+      lastRunningAt: onServer(this.#lastRunningAt),
+      endedAt: onServer(latest.endedAt),
+      // A profile can tell that no hint is owed only from a row that waits.
+      hint: hint === 'not-owed' && story.readyAt === null ? 'unknown' : hint,
+      hintAt: onServer(story.hintAt),
+      wasLocked: lockedAt !== null,
+      lockAwaited: lock?.awaited,
+      heldMs: wasHeld ? lock.to - lock.from : undefined,
+      change: story.change,
+    });
+    return gated ? { ...times, gate: gated.gate } : times;
+  }
+
+  /** A gate has opened, and the job has waited less since than it did before. */
+  get #wasMostlyGated(): boolean {
+    const { story } = this.row;
+    if (!this.#gated || story.change === 'retry') return false;
+    if (story.readyAt === this.#gated.story.readyAt) return true;
+    const openedAt = story.readyAt ?? 0;
+    return (this.lastReadyAt ?? 0) - openedAt < Math.min(POLICY.lateMs, openedAt - this.#gated.since);
+  }
+}

@@ -1,0 +1,35 @@
+// Whether a job rang: from what Doorbell's own listener heard, or else from the table's triggers.
+import type { WaitFacts } from './facts.ts';
+import { POLICY } from './policy.ts';
+
+export type Hint = 'sent' | 'none' | 'not-owed' | 'unknown';
+
+export function hintOf(facts: WaitFacts): Hint {
+  const { job, queue, table, from } = facts;
+  const { seen, noHintExpected, state } = job.row;
+  const { hintsOn, triggerRings, noHintSince = Number.POSITIVE_INFINITY } = table.evidence;
+  // A profile tells by columns that a pickup changes, so its answer holds only while the job waits.
+  if (!hintsOn.includes(job.change) || (noHintExpected && state === 'ready')) return 'not-owed';
+  if (seen && seen.hint !== 'unknown') return seen.hint === 'heard' ? 'sent' : seen.hint;
+  // A job of the same transaction woke a worker.
+  if (queue.wokeWorker.count(from - 1, from) > 0) return 'sent';
+  const isWatched = Boolean(seen?.notReadyAt);
+  // Its own verdict may be yet to come, or be blurred by payloads that name no job.
+  if (isWatched && from > noHintSince + POLICY.slackMs) return 'none';
+  if (facts.fault(['trigger-disabled', 'trigger-missing'])) return facts.stillSilent ? 'none' : 'unknown';
+  if (facts.lacksTrigger) return nothingRings(facts) ? 'none' : 'unknown';
+  return !isWatched && triggerRings && facts.silence.promptBefore ? 'sent' : 'unknown';
+}
+
+/** Producers may ring by themselves, so the lack of a trigger counts only once job after job has woken nobody. */
+function nothingRings({ table, from, stall, silence, absence, stillSilent }: WaitFacts): boolean {
+  const queues = [...table.queues.values()];
+  const [since, until] = [from + POLICY.promptMs, stall.to - POLICY.promptMs];
+  const woke = queues.reduce((sum, { wokeWorker }) => sum + wokeWorker.count(since, until), 0);
+  const othersCame = table.arrivals.count(silence.firstLeftAt - 1, until) > table.arrivals.count(from - 1, from);
+  if (!stillSilent || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
+  const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
+  if (absence.stayed.length > 0) return severalWoke || absence.returned.length === 0;
+  // Workers that still claim, but in no queue on a hint, have not all lost their listeners at once.
+  return severalWoke && table.pickups.count(silence.firstLeftAt, Number.POSITIVE_INFINITY) > 0;
+}

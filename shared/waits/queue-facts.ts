@@ -1,0 +1,127 @@
+import { OVERLAP_MS } from './capacity.ts';
+import type { WaitEnd } from './cause.ts';
+import { type Listeners, mustServe, nameOf } from './listeners.ts';
+import { POLICY } from './policy.ts';
+import { type Poll, pollAround } from './polls.ts';
+import type { QueueJobs, TableJobs } from './queue-jobs.ts';
+import { ByTime } from './sorted.ts';
+import { startOf, type TimedJob, waitOf } from './timed-jobs.ts';
+import { Traits } from './traits.ts';
+
+/** What the waits of one queue share, worked out when one first asks. */
+export class QueueFacts {
+  #traits?: Traits;
+  #unanswered?: ByTime<number>;
+  readonly #polls = new Map<number, Poll | null>();
+  readonly #others = new Map<string, { worked: QueueJobs[]; full: QueueJobs[] }>();
+  readonly #prompts = new Map<TimedJob, WaitEnd | undefined>();
+
+  constructor(
+    readonly table: TableJobs,
+    readonly queue: QueueJobs,
+    readonly listeners: Listeners,
+  ) {}
+
+  get traits(): Traits {
+    this.#traits ??= new Traits(this.queue, this.table);
+    return this.#traits;
+  }
+
+  /** The moments at which new jobs came and were left waiting, though the workers were not known to be full. */
+  get unanswered(): ByTime<number> {
+    const { arrivals, capacity } = this.queue;
+    const wasLeft = (job: TimedJob, at: number) =>
+      job.change === 'insert' &&
+      !job.row.noHintExpected &&
+      !job.row.gate &&
+      (waitOf(job) ?? 0) > POLICY.noticeableMs &&
+      !(capacity.known && capacity.during(at, at + POLICY.noticeableMs).perhapsFull > POLICY.most);
+    this.#unanswered ??= new ByTime(
+      [...new Set(arrivals.times.filter((at, index) => wasLeft(arrivals.items[index] as TimedJob, at)))],
+      (at) => at,
+    );
+    return this.#unanswered;
+  }
+
+  pollAround(time: number): Poll | null {
+    const { pickups } = this.queue;
+    const place = pickups.upTo(time);
+    const block = pickups.items.length > 200 ? place - (place % 10) : place;
+    if (!this.#polls.has(block)) this.#polls.set(block, pollAround(this.queue, time, this.table.reactionMs));
+    return this.#polls.get(block) ?? null;
+  }
+
+  /** The queues of other workers that were worked since this time, and those whose workers were full throughout. */
+  othersBetween(from: number, to: number): { worked: QueueJobs[]; full: QueueJobs[] } {
+    const key = `${Math.floor(from / 2_000)} ${Math.floor(to / 2_000)}`;
+    let found = this.#others.get(key);
+    if (!found) {
+      const others = [...this.table.queues.values()].filter((other) => other !== this.queue);
+      const isFull = (other: QueueJobs) =>
+        other.capacity !== this.queue.capacity &&
+        (!other.capacity.known || other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll) &&
+        other.wokeWorker.count(from + POLICY.patienceMs, to) === 0 &&
+        (other.latePickups.count(from, to) > 0 ||
+          other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true ||
+          other.running.some((job) => startOf(job) <= from));
+      found = {
+        worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
+        full: others.filter(isFull),
+      };
+      this.#others.set(key, found);
+    }
+    return found;
+  }
+
+  /** What, beyond chance, came just before this job was picked up. */
+  whatPrompted(picked: TimedJob): WaitEnd | undefined {
+    if (!this.#prompts.has(picked)) this.#prompts.set(picked, this.#likeliestPrompt(picked));
+    return this.#prompts.get(picked);
+  }
+
+  /** It was picked up as a new job came. */
+  cameWithHint(picked: TimedJob): boolean {
+    if (picked.startExact) return this.whatPrompted(picked)?.by === 'arrival';
+    return this.queue.arrivals.count((picked.waitedUntil ?? 0) - POLICY.promptMs, startOf(picked)) > 0;
+  }
+
+  #likeliestPrompt(picked: TimedJob): WaitEnd | undefined {
+    const { queue, table, listeners } = this;
+    const at = startOf(picked);
+    // With no pickup time, it came between the last sight of the job waiting and the first of it taken.
+    const unsureMs = picked.startExact ? 0 : at - (picked.waitedUntil ?? at);
+    const candidates: { end: WaitEnd; chance: number }[] = [];
+    const connect = listeners
+      .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
+      .findLast((each) => mustServe(each, queue, table) || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs);
+    if (connect?.from) {
+      // One that only may be a listener says less, since a pool opens a connection as it claims.
+      const isBefore = connect.from <= at + OVERLAP_MS;
+      const chance = !connect.worker
+        ? POLICY.chanceWithSupport
+        : isBefore
+          ? Math.max(2, at - connect.from) / POLICY.recentMs
+          : POLICY.chance;
+      candidates.push({ end: { by: 'connect', worker: nameOf(connect), at: connect.from }, chance });
+    }
+    for (const [by, events, likeliest] of [
+      ['arrival', queue.arrivals, POLICY.chanceWithSupport],
+      ['finish', queue.capacity.finishes, POLICY.most],
+      // Another queue's hint wakes this queue's worker only if they share a channel, so it takes more to believe.
+      ['arrival', table.arrivals, POLICY.chance / 10],
+    ] as const) {
+      const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
+      const [other, time = 0] = [events.items[place], events.times[place]];
+      // A worker that has been idle for long may first have to open a connection.
+      const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * table.reactionMs) : POLICY.promptMs;
+      if (!other || at - time > unsureMs + withinMs || other === picked) continue;
+      if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
+      const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
+      const isBelievable =
+        (picked.startExact && at - time <= table.reactionMs) || by === 'finish' || chance < POLICY.chance;
+      if (chance < likeliest && isBelievable)
+        candidates.push({ end: { by, job: other.row.id, at: time, chance }, chance });
+    }
+    return candidates.sort((a, b) => a.chance - b.chance)[0]?.end;
+  }
+}

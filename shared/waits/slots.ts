@@ -1,0 +1,142 @@
+// Whether a queue's workers had a slot for a waiting job.
+import type { WaitFacts } from './facts.ts';
+import { mustServe, serves } from './listeners.ts';
+import { POLICY, shareOf } from './policy.ts';
+import type { QueueJobs } from './queue-jobs.ts';
+import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
+
+/** `full-or-silent`: they looked full, but no hint woke them, and a free slot then waits for the next finish too. */
+export type Slots = 'full' | 'full-or-silent' | 'free' | 'unknown';
+
+/** So many pickups show how a backlog moves, and so many in one wait that it moved all the time. */
+const NEARBY_PICKUPS = 60;
+const STEADY_PICKUPS = 10;
+
+export function slotsDuring(facts: WaitFacts): Slots {
+  const { job, queue, capacity, stall, endedBy, hint } = facts;
+  const { known } = queue.capacity;
+  if (facts.wasOvertaken) return 'free';
+  const isSilent = hintsFailed(facts);
+  if (known && capacity[isSilent ? 'atMost' : 'full'] > POLICY.most)
+    return isSilent && !showedLimit(facts) ? 'full-or-silent' : 'full';
+  if (hint !== 'none' && waitedForOtherQueue(facts)) return 'full';
+  const looksFull = runningJobsWaited(facts) || (!hasExactTimes(facts) && backlogMoves(facts));
+  const mayBeSilent = isSilent && (hint === 'none' || (known && !movesSteadily(facts)));
+  if (looksFull) return mayBeSilent ? 'full-or-silent' : 'full';
+  if (endedBy?.by === 'arrival') return 'free';
+  if (!known) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';
+  // Fewer jobs ran than at other times, but fleets shrink.
+  return queue.capacity.during(stall.from, stall.to).perhapsFull > POLICY.most ? 'unknown' : 'free';
+}
+
+/** Its hint was not sent, or those before it woke nobody. A pickup that follows a finish then proves nothing. */
+export function hintsFailed({ queue: { capacity }, from, hint, silence, backlog }: WaitFacts): boolean {
+  if (hint === 'sent' || hint === 'unknown')
+    return silence.firstLeftAt < from && capacity.known && capacity.runningAt(silence.firstLeftAt).count === 0;
+  // Unless jobs that did ring were waiting for a slot too.
+  const rang = ({ row, change }: TimedJob) =>
+    row.seen?.notReadyAt ? row.seen.hint === 'heard' : hint === 'not-owed' && change === 'insert';
+  return !backlog.some((each) => rang(each) && capacity.handedOver.has(each));
+}
+
+/** A worker took a job as it finished one, and left others waiting, so it had no second slot. */
+function showedLimit({ job, queue, listeners, from, to, backlog, hint }: WaitFacts): boolean {
+  const hasPeers = listeners.upThroughout(queue, from, to).filter((period) => serves(period, queue)).length > 1;
+  const leftWaiting = (at: number) =>
+    [job, ...backlog].some(
+      ({ readyAt, waitedUntil }) => (readyAt ?? at) < at && (waitedUntil ?? at) > at + POLICY.promptMs,
+    );
+  const wasFull = backlog.some((each) => queue.capacity.handedOver.has(each) && leftWaiting(startOf(each)));
+  // With no hint, its peers may have slept on.
+  return wasFull && !(hint === 'none' && hasPeers);
+}
+
+/** Its queue moved again as a job of another queue finished, whose workers had been full all that time. */
+function waitedForOtherQueue({ queue, table, stall: { endedWith, from, to }, endedBy }: WaitFacts): boolean {
+  const finished = table.finishes.lastBy(to + 1);
+  const other = finished && table.queues.get(finished.row.queue);
+  if (!other || other.capacity === queue.capacity || !endedWith?.startExact) return false;
+  const isExplained = endedBy && (endedBy.by !== 'connect' || endedBy.worker);
+  const gapMs = to - (finished.endAt as number);
+  return (
+    !isExplained &&
+    finished.row.owner === endedWith.row.owner &&
+    gapMs <= table.reactionMs &&
+    other.finishes.chanceWithin(gapMs, to) < POLICY.few &&
+    other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll &&
+    other.wokeWorker.count(from, to) === 0
+  );
+}
+
+/** The finished jobs are gone or undated, but those that run now were picked up in its wait, and had waited too. */
+function runningJobsWaited({ job, queue, table, listeners, from, to }: WaitFacts): boolean {
+  const isDeleted = !job.row.seen?.notReadyAt && queue.pickups.around(to, 5).some(({ row }) => row.state === 'gone');
+  if (!job.waiting || (!isDeleted && table.evidence.keepsFinished && queue.capacity.known)) return false;
+  // That says nothing of the time before a worker connected.
+  if (listeners.connectedBetween(queue, (from + to) / 2, to).some(({ worker }) => worker)) return false;
+  const waited = (each: TimedJob) => hadWaited(each) || startOf(each) - (each.readyAt ?? to) > POLICY.promptMs;
+  return queue.running.some((each) => startOf(each) > from - POLICY.patienceMs && waited(each));
+}
+
+function hasExactTimes({ queue, to }: WaitFacts): boolean {
+  const isStamped = ({ startExact, endExact, endAt }: TimedJob) =>
+    startExact && (endExact || endAt === Number.POSITIVE_INFINITY);
+  return queue.pickups.around(to, 5).every(isStamped);
+}
+
+function movesSteadily({ pickedMeanwhile, stall, knownFrom, to }: WaitFacts): boolean {
+  return pickedMeanwhile.length >= STEADY_PICKUPS && stall.to - stall.from < POLICY.most * (to - knownFrom);
+}
+
+/** Where slots cannot be counted: waiting jobs go one after another, on no hint and on no beat. */
+function backlogMoves(facts: WaitFacts): boolean {
+  const { job, queue, table, queueFacts, knownFrom, to, stall, capacity } = facts;
+  const stallMs = stall.to - stall.from;
+  const isSteady = movesSteadily(facts);
+  if (isSteady && stallMs < POLICY.noticeableMs) return true;
+  const marginMs = 2 * Math.max(stallMs, POLICY.patienceMs);
+  const near = queue.latePickups.between(knownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
+  const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
+  const onHints = shareOf(claims, (each) => queueFacts.whatPrompted(each)?.by === 'arrival');
+  if (onHints > 1 / 3 || queueFacts.pollAround(to) || facts.backlogWasOvertaken) return false;
+  if (isSteady) return true;
+
+  const steps = claims.slice(1).map((next, index) => {
+    const at = startOf(claims[index] as TimedJob);
+    return { ms: startOf(next) - at, leftWaiting: (next.readyAt ?? to) < at };
+  });
+  // A poll or a wake takes all that wait, where a freed slot takes one.
+  const pauses = steps.filter(({ ms }) => ms > POLICY.promptMs);
+  const takesOne = shareOf(steps, ({ ms }) => ms < table.reactionMs) < POLICY.most;
+  if (!takesOne && shareOf(pauses, ({ leftWaiting }) => leftWaiting) <= POLICY.most) return false;
+  const isUsualStall = steps.filter(({ ms }) => ms > stallMs / 5).length >= 2;
+  if (queue.capacity.known) return isUsualStall && capacity.idle < POLICY.most;
+  return isUsualStall && (job.waiting || pauses.some(({ leftWaiting }) => leftWaiting));
+}
+
+/** Another queue's workers were full, and nothing shows that they are not this queue's too. */
+export function mayWaitForOthers({ job, queue, queueFacts, knownFrom, to, endedBy }: WaitFacts): boolean {
+  if (!job.waiting && endedBy?.by === 'arrival') return false;
+  const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastBy(to)?.row.owner);
+  const wokeWhileFull = (other: QueueJobs, at: number) =>
+    (other.latePickups.firstAfter(at)?.readyAt ?? at) < at ||
+    other.capacity.runningAt(at).count >= other.capacity.runningAt(to).most;
+  const isApart = (other: QueueJobs) =>
+    (hasOwner(queue) && hasOwner(other)) ||
+    queue.wokeWorker.around(to, 3).some(({ readyAt }) => wokeWhileFull(other, readyAt ?? 0));
+  return !queueFacts.othersBetween(knownFrom, to).full.every(isApart);
+}
+
+/** All that runs in its queue has run far longer than usual, and nothing shows that its worker is still there. */
+export function mayBeOrphaned({ job, queue, table, listeners, to }: WaitFacts): boolean {
+  const stayedSince = (time: number) =>
+    listeners.watched(time) ||
+    listeners.upThroughout(queue, time, to).some((period) => period.worker && mustServe(period, queue, table));
+  const isDoubtful = (other: TimedJob) => {
+    // With no pickup time and no run to compare it with, it may have said running for any time.
+    const usualMs = queue.longestRunMs ?? (other.startExact || other.row.seen?.notReadyAt ? to : 0);
+    const isOverdue = to - startOf(other) > POLICY.timesLongestRun * usualMs + POLICY.patienceMs;
+    return other.orphaned === 'perhaps' || (isOverdue && !stayedSince(startOf(other)));
+  };
+  return job.waiting && queue.running.length > 0 && queue.running.every(isDoubtful);
+}

@@ -1,0 +1,144 @@
+// Causes where the workers cannot be seen: from the table alone, or with a role that sees only connections come and go.
+import { describe, expect, test } from 'vitest';
+import { describeWait } from '../../../shared/waits/describe.ts';
+import { PLAIN_WORDING } from '../../../shared/wording.ts';
+import { at, explain, healthy, heard, hidden, job, worker } from './evidence.ts';
+
+const BUSY = healthy('default', 500, 60_000, { runMs: 900 });
+const owned = (owner) => ({ rest: () => ({ owner }) });
+const earlier = (rest = {}) => [...BUSY, ...healthy('mail', 1_000, 10_000, rest)];
+const later = (rest = {}) => healthy('mail', 25_000, 60_000, rest);
+/** Two jobs that came apart, and were picked up together at this time. */
+const drainedAt = (time, rest = {}) => [
+  job(1, 'mail', [12_000, time + 4, time + 90], rest),
+  job(2, 'mail', [15_000, time + 6, time + 95], rest),
+];
+
+describe('from the table alone', () => {
+  test('a queue that stood still until a worker claimed by itself had no listener, unless a gate may have held it', () => {
+    const jobs = [...earlier(), ...drainedAt(20_333), ...later()];
+    const { incidents, waitOf } = explain(60_000, jobs);
+    expect(incidents).toMatchObject([{ code: 'no-listener', jobs: ['1', '2'], severity: 'info' }]);
+    expect(describeWait(waitOf(1), PLAIN_WORDING).evidence.join()).toMatch(/a pause would look the same/);
+    expect(describeWait(explain(60_000, jobs, { hasGates: true }).waitOf(1), PLAIN_WORDING).summary).toMatch(
+      /The evidence fits two causes: no worker, or held back\./,
+    );
+  });
+
+  test('but not if new jobs go on being left, as after a poll', () => {
+    expect(explain(30_000, [...earlier(), ...drainedAt(20_333), job(3, 'mail', [22_000])]).codeOf(1)).toBe('unknown');
+  });
+
+  test('an outage in which a poll empties the queue several times is one incident', () => {
+    const next = [job(3, 'mail', [21_000, 24_004, 24_090]), job(4, 'mail', [21_500, 24_006, 24_095])];
+    const { incidents } = explain(60_000, [...earlier(), ...drainedAt(16_333), ...next, ...later()]);
+    expect(incidents).toMatchObject([{ code: 'no-listener', jobs: ['1', '2', '3', '4'] }]);
+  });
+
+  test("a new owner that waits for a later job's hint did not rescan, and one that claims at once did", () => {
+    const codeWith = (owner, ...ringing) =>
+      explain(60_000, [
+        ...earlier(owned('a')),
+        ...drainedAt(20_333, { owner }),
+        ...ringing,
+        ...later(owned(owner)),
+      ]).codeOf(1);
+    const rings = (owner) => job(3, 'mail', [20_333, 20_341, 20_400], { owner });
+    expect([codeWith('b', rings('b')), codeWith('a', rings('a')), codeWith('b')]).toEqual([
+      'missed-in-worker-gap',
+      'missed-wake',
+      'no-listener',
+    ]);
+  });
+
+  test('an owner column that holds a token for each claim shows no restart', () => {
+    const tokens = (prefix) => ({ rest: (index) => ({ owner: `${prefix}${index}` }) });
+    const rung = [...drainedAt(20_333, { owner: 'x' }), job(3, 'mail', [20_333, 20_341, 20_400], { owner: 'y' })];
+    expect(explain(60_000, [...earlier(tokens('a')), ...rung, ...later(tokens('b'))]).codeOf(1)).toBe('missed-wake');
+  });
+
+  test('a job that claims did not find, and that was then picked up by itself, was committed late', () => {
+    const others = [...BUSY, ...healthy('mail', 1_000, 60_000)];
+    const late = job(1, 'mail', [12_100, 17_777, 17_900]);
+    expect(explain(60_000, [...others, late]).waitOf(1).cause).toMatchObject({
+      code: 'slow-producer',
+      basis: 'inferred',
+    });
+    const ofSameCommit = job(2, 'mail', [12_100, 12_104, 12_200]);
+    expect(explain(60_000, [...others, late, ofSameCommit]).codeOf(1)).toBe('unknown');
+  });
+
+  test("a queue that moved only as another's full workers finished a job shares those workers", () => {
+    const mail = [...healthy('mail', 1_000, 10_000), job(1, 'mail', [12_000, 20_003, 20_100])];
+    const codeWith = (finishedAt) => explain(60_000, [...mail, job(2, 'pdf', [11_000, 11_004, finishedAt])]).codeOf(1);
+    expect([codeWith(20_000), codeWith(16_000)]).toEqual(['workers-busy', 'unknown']);
+  });
+
+  test('a delayed job that started as the only running job finished may have waited for a slot, or for no hint', () => {
+    const jobs = [
+      job(1, 'mail', [11_000, 11_004, 20_000]),
+      job(2, 'mail', [9_000, 20_003, 20_100], { dueAt: at(12_000) }),
+    ];
+    expect(explain(60_000, jobs).waitOf(2).cause.either).toEqual(['workers-busy', 'scheduled-silent']);
+    const leftWaiting = job(3, 'mail', [9_000, 20_500, 20_600], { dueAt: at(12_000) });
+    const slowSecond = { ...jobs[1], finishedAt: at(20_497) };
+    expect(explain(60_000, [jobs[0], slowSecond, leftWaiting]).codeOf(2)).toBe('workers-busy');
+  });
+});
+
+test("afterwards, a hint was ignored only if today's listeners were all there when it was sent", () => {
+  const jobs = [...earlier(), ...drainedAt(20_333), job(3, 'mail', [20_333, 20_341, 20_400]), ...later()];
+  const codeWith = (workers, triggerRings = true) => {
+    const history = { watchedFrom: at(60_000), seesAll: true, workers, possibleListeners: [], claims: [] };
+    return explain(60_000, jobs, { history, triggerRings }).codeOf(1);
+  };
+  const stays = worker(1, [[0]]);
+  expect([codeWith([stays]), codeWith([stays], false), codeWith([stays, worker(2, [[40_000]])])]).toEqual([
+    'hint-ignored',
+    'missed-wake',
+    'missed-wake',
+  ]);
+});
+
+describe('with a role that sees only connections come and go', () => {
+  const causeWith = (unidentified, jobs = [heard(job(1, 'mail', [12_000]), 20_000)], now = 20_000) => {
+    const history = {
+      watchedFrom: at(0),
+      seesAll: false,
+      workers: [],
+      possibleListeners: [],
+      claims: [],
+      unidentified,
+    };
+    return explain(now, [...earlier(), ...jobs], { history }).waitOf(1).cause;
+  };
+
+  test('one that ended as the queue fell silent was its listener, unless connections end all the time', () => {
+    expect(causeWith([hidden(0), hidden(0, 11_000)]).code).toBe('no-listener');
+    const churn = [2_000, 4_000, 6_000, 14_000, 17_000].map((time) => hidden(0, time));
+    expect(causeWith([...churn, hidden(0, 11_000)]).code).toBe('unknown');
+    expect(causeWith([...churn, hidden(0, 11_000, { queues: ['mail'] })]).code).toBe('no-listener');
+  });
+
+  test('no hint is called ignored while the job waits, since a pooler keeps the backends of workers that have gone', () => {
+    expect(causeWith([hidden(0)])).toMatchObject({ code: 'unknown', missing: ['activity-grant', 'tap'] });
+  });
+
+  test('one that came back is not accused of a gap until a later hint shows a lost wake', () => {
+    const reconnect = [hidden(0, 11_000), hidden(15_000)];
+    expect(causeWith(reconnect).either).toEqual(['no-listener', 'missed-in-worker-gap']);
+    const rung = [heard(job(1, 'mail', [12_000, 20_337, 20_400])), job(2, 'mail', [20_333, 20_341, 20_400])];
+    expect(causeWith(reconnect, rung, 21_000).code).toBe('missed-in-worker-gap');
+    expect(causeWith([hidden(0)], rung, 21_000).code).toBe('hint-ignored');
+  });
+});
+
+test("another queue's rolling deploy is not taken for the return of a worker that is still away", () => {
+  const jobs = [...earlier(), job(1, 'mail', [12_000])];
+  const rolling = [worker(1, [[0, 11_500], [14_000]]), worker(2, [[0]])];
+  expect(explain(20_000, jobs, { workers: [...rolling, worker(3, [[0, 11_000]])] }).waitOf(1).cause.either).toEqual([
+    'no-listener',
+    'missed-in-worker-gap',
+  ]);
+  expect(explain(20_000, jobs, { workers: rolling }).codeOf(1)).toBe('missed-in-worker-gap');
+});
