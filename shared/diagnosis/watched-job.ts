@@ -50,7 +50,8 @@ export class WatchedJob {
     const pickedUpAt = (fact.pickedUpAt ?? 0) + clockOffset;
     const wasHeld =
       lock !== null &&
-      ((this.lastReadyAt ?? 0) > lock.to || pickedUpAt > Math.max(lock.from + POLICY.promptMs, lock.to - POLICY.slackMs));
+      ((this.lastReadyAt ?? 0) > lock.to ||
+        pickedUpAt > Math.max(lock.from + POLICY.promptMs, lock.to - POLICY.slackMs));
     const lockedAt = lock && !wasHeld ? lock.from : null;
     const hint = (verdict && HEARD[verdict.wake]) ?? 'unknown';
     const times = jobTimesOf(fact, {
