@@ -35,9 +35,11 @@ async function busyDay() {
       FROM generate_series(1, 90000) n) drawn,
       LATERAL (SELECT CASE WHEN n % 10 = 0 THEN created + '10 min' END AS due) delayed,
       LATERAL (SELECT coalesce(due, created) + wait * interval '1 ms' AS started) picked;
+    -- An index that is built after an update stays unused while any older transaction runs on the server.
+    CREATE INDEX ON jobs (id) WHERE status = 'pending';
     UPDATE jobs SET status = 'pending', attempts = 0, started_at = NULL, finished_at = NULL WHERE id IN (4, 89996);
     UPDATE jobs SET status = 'running', finished_at = NULL WHERE id = 89992;
-    CREATE INDEX ON jobs (id) WHERE status = 'pending'; ANALYZE jobs`);
+    ANALYZE jobs`);
   return db;
 }
 

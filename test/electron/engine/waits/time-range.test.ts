@@ -15,11 +15,12 @@ test('finds every job of an hour by whatever the table offers, and reads only a 
   const db = await createDatabase();
   // Dear pages make the planner take this table for a large one.
   await db.sql(`ALTER DATABASE ${db.name} SET seq_page_cost = 20; ALTER DATABASE ${db.name} SET timezone = 'Asia/Tokyo';
-    CREATE UNLOGGED TABLE jobs AS SELECT id, 'done' AS status, at AS created_at, at + '1 s' AS started_at,
-      at + '90 s' AS finished_at, at AT TIME ZONE 'UTC' AS inserted_at, ${ROWS} - id AS backwards
+    -- No UPDATE: an index that is built after one stays unused while any older transaction runs on the server.
+    CREATE UNLOGGED TABLE jobs AS SELECT id, 'done' AS status,
+      CASE id WHEN ${ROWS} - 20 THEN to_timestamp(${HOUR.from / 1000}) ELSE at END AS created_at, at + '1 s' AS started_at,
+      CASE id WHEN 36 * 3600 THEN to_timestamp(${HOUR.from / 1000 + 60}) ELSE at + '90 s' END AS finished_at,
+      at AT TIME ZONE 'UTC' AS inserted_at, ${ROWS} - id AS backwards
     FROM generate_series(1, ${ROWS}) id, LATERAL (SELECT to_timestamp(${START / 1000} + id) AS at) times;
-    UPDATE jobs SET finished_at = to_timestamp(${HOUR.from / 1000 + 60}) WHERE id = 36 * 3600;
-    UPDATE jobs SET created_at = to_timestamp(${HOUR.from / 1000}) WHERE id = ${ROWS} - 20;
     ALTER TABLE jobs ADD PRIMARY KEY (id); ANALYZE jobs`);
   const query = new QueryConnection(db.target, 'doorbell test');
   onTestFinished(() => query.disconnect());
