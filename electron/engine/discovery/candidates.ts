@@ -16,7 +16,7 @@ export interface SurveyedTable {
   ofExtension: boolean;
   /** It has a partial index that is not unique, as a queue has for its waiting rows. */
   hasPartialIndex: boolean;
-  /** Nearly every row that was inserted has been changed or deleted, by the server's counts. */
+  /** Nearly every row that was inserted has been changed a few times or deleted, by the server's counts. */
   turnsOver: boolean;
   /** A session or a function takes its rows as workers do. */
   isClaimed: boolean;
@@ -33,7 +33,7 @@ const TABLES = `
     c.oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e') AS extension,
     c.oid IN (SELECT indrelid FROM pg_index WHERE indpred IS NOT NULL AND NOT indisunique) AS partial, c.relnamespace AS namespace,
     pg_stat_get_tuples_inserted(c.oid) >= 30 AND pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)
-      >= 0.8 * pg_stat_get_tuples_inserted(c.oid) AS turnover,
+      BETWEEN 0.8 * pg_stat_get_tuples_inserted(c.oid) AND 10 * pg_stat_get_tuples_inserted(c.oid) AS turnover,
     json_agg(json_build_array(a.attname, base.typname, base.typtype = 'e', a.attnotnull) ORDER BY a.attnum) AS columns
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
@@ -161,8 +161,10 @@ export function likenessOf({
   // Nothing else tells a table whose rows are deleted when done from a list of events.
   const waits = named || turnsOver || notifiesWorkers || progresses || claimed || isDue || isRetried;
 
+  // A row that has to have a start is the record of a run, and never waits.
   const isWorkedOff =
     turnsOver &&
+    roles.pickedUpAt?.nullable !== false &&
     (isRecord
       ? progresses && isDue && roles.attempts !== undefined
       : claimed ||
@@ -200,7 +202,7 @@ export function likenessOf({
     [QUEUE_NAME.test(word), 1],
     [!named && (isDue || claimed || isRetried || isWorkedOff) && WORK_NOUN.test(word), 1],
     [isWorkedOff, 1],
-    [isWorkedOff && progresses && (roles.error ?? roles.attempts) !== undefined, 0.5],
+    [isWorkedOff && progresses && (roles.error ?? roles.attempts ?? roles.pickedUpAt) !== undefined, 0.5],
     [!named && turnsOver && progresses && QUEUE_PREFIX.test(snakeCase(name)), 2],
     // The body and headers of a message.
     [isWorkedOff && columns.some((column) => called(column, /^headers$/)), 2],

@@ -21,6 +21,7 @@ export interface PossibleBlocker {
     | 'null'
     | 'changed'
     | 'tried'
+    | 'always'
     | 'mostAttempts'
     | 'attemptsLeft';
 }
@@ -130,7 +131,7 @@ export const isNamedFor = (role: Role, column: Typed) => rankOfName(role, column
 /** A flag such as `pending` or `active` starts as true, so that false is what marks a job. */
 export const isSetByFalse = (column: TableColumn) =>
   column.type === 'bool' &&
-  column.default === 'true' &&
+  (column.default === 'true' || column.startsTrue === true) &&
   !(['doneFlag', 'failedFlag', 'cancelledFlag', 'takenFlag'] as const).some((role) => isNamedFor(role, column));
 
 export const mayBeTimeByName = (column: Typed) =>

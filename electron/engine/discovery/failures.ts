@@ -12,7 +12,7 @@ import {
 } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
-import { holdsTimes } from './spare-columns.ts';
+import { CLAIM_MARK, holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord, type StatusValue } from './words.ts';
 
@@ -35,7 +35,8 @@ export function findError(reading: Reading): void {
       (failed?.shareSet(column) ?? 0) >= 0.75 &&
       !(done.shareSet(column) > 0.4) &&
       reading.open.newest(3).shareSet(column) === 0 &&
-      !reading.isSetByClaim(column),
+      !reading.isSetByClaim(column) &&
+      !CLAIM_MARK.test(plainWord(column.name)),
   );
   if (error) reading.assign('error', error, 'failed jobs have it');
 }
@@ -73,7 +74,9 @@ function findRetried(reading: Reading, hasLimit: boolean) {
     const isPlanned = reading.dueTimes.some((due) => young.having(due, 'future').count > 0);
     const others = reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
     const isSure = isPlanned
-      ? others || reading.failedBefore(reading.done).count > 0
+      ? others ||
+        reading.failedBefore(reading.done).count > 0 ||
+        young.sorted(attempts).at(-1) === reading.firstCount + 1
       : others &&
         !waitsElsewhere &&
         (stayed.count >= 3 || young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
@@ -171,7 +174,9 @@ function outcomesOf({ spare, done, columns: { status, doneFlag } }: Reading): Ta
     isWord(column)
       ? /outcome|result|conclusion|resolution|status|state/i.test(column.name) &&
         done.having(column, 'stateWord').count > done.count / 2
-      : isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
+      : column.type === 'bool'
+        ? /succe/i.test(column.name) && done.shareSet(column) > 0.5
+        : isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
   return [
     ...spare.filter(isOutcome),
     ...(status && doneFlag?.type === 'bool' && /succe/i.test(doneFlag.name) ? [doneFlag] : []),

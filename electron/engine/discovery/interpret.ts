@@ -21,7 +21,7 @@ import {
 import { doubtsAboutBackoff, findError, readFailures } from './failures.ts';
 import { checkEventTimes, endedBefore, findDueTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
-import { SampledRows } from './sampled-rows.ts';
+import { HISTORY_ROWS, SampledRows } from './sampled-rows.ts';
 import { blockingValues, isEpoch, traitsAmong } from './spare-columns.ts';
 import { defaultOf } from './sql-terms.ts';
 import { endWithinStatus, type Move, readStatuses, valuesInSchema } from './status-meanings.ts';
@@ -57,13 +57,20 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   present: 'not NULL',
   null: 'NULL',
   changed: 'not its default',
+  always: 'set, since workers change most rows and nothing shows which have ended',
   tried: 'set by an attempt, since nothing shows when such a job may run again',
   mostAttempts: 'as high as in any row, since workers may have given up',
   attemptsLeft: 'low in a failed job, since workers may try again',
 };
 
 /** The columns by name, with the user's choices. Before there are `rows`, they say what to sample. */
-export function namedColumns(shape: TableShape, claims: Claim[], corrections: Corrections, rows?: SampledRows) {
+export function namedColumns(
+  shape: TableShape,
+  claims: Claim[],
+  corrections: Corrections,
+  rows?: SampledRows,
+  sampledAs?: string,
+) {
   const byName = guessColumns(shape.columns);
   const holdsTime = (column: TableColumn) => {
     const times = rows?.having(column, 'past', 'future', 'farOff').count ?? 0;
@@ -78,6 +85,7 @@ export function namedColumns(shape: TableShape, claims: Claim[], corrections: Co
     valuesInSchema(shape, column).some((value) => meaningOf(value) === 'waiting'),
   );
   columns.status ??= shape.columns.find((column) => isClaimedStatus(column, claims, columns));
+  columns.status ??= shape.columns.find(({ name }) => name === sampledAs);
   // Beside a status, `processed` or `failed` may count a job's items.
   const counts: TableColumn[] = [];
   for (const role of ['doneFlag', 'failedFlag'] as const) {
@@ -109,15 +117,42 @@ function isClaimedStatus(column: TableColumn, claims: Claim[], columns: NamedCol
   });
 }
 
+function rowsOf({ shape, sample, claims, corrections, zoneOffset }: TableEvidence): SampledRows {
+  const read = () =>
+    SampledRows.of(sample, shape.columns, namedColumns(shape, claims, corrections).columns.createdAt, zoneOffset);
+  const rows = read();
+  const cleared = shape.columns.filter((column) => {
+    const unset = rows.having(column, 'blank');
+    const newer = rows.after(unset);
+    return (
+      column.type === 'bool' &&
+      column.default === null &&
+      rows.isMostly(unset) &&
+      newer.count >= 3 &&
+      newer.shareSet(column) === 1 &&
+      !column.startsTrue
+    );
+  });
+  for (const column of cleared) column.startsTrue = true;
+  return cleared.length > 0 ? read() : rows;
+}
+
+/** A column with no telling name, in which most rows have words for states, or have left its default behind. */
+export function unnamedStatus(evidence: TableEvidence, columns: NamedColumns): TableColumn | undefined {
+  const rows = rowsOf(evidence);
+  return evidence.shape.columns.find((column) => {
+    if (!isWord(column) || Object.values(columns).includes(column)) return false;
+    const moved = rows.setIn(column);
+    if (defaultOf(column))
+      return rows.isMostly(moved) && rows.after(moved).count >= 3 && rows.newest(3).shareSet(column) === 0;
+    return !(columns.finishedAt ?? columns.doneFlag) && rows.isMostly(rows.having(column, 'stateWord'));
+  });
+}
+
 export function interpret(evidence: TableEvidence): Interpretation {
-  const { shape, key, sample, claims, moves, corrections, zoneOffset } = evidence;
-  const rows = SampledRows.of(
-    sample,
-    shape.columns,
-    namedColumns(shape, claims, corrections).columns.createdAt,
-    zoneOffset,
-  );
-  const { columns, counts } = namedColumns(shape, claims, corrections, rows);
+  const { shape, key, sample, claims, moves, corrections } = evidence;
+  const rows = rowsOf(evidence);
+  const { columns, counts } = namedColumns(shape, claims, corrections, rows, sample.statusColumn);
   const reading = new Reading(shape, rows, columns, key, claims, corrections);
   // The user has checked a column whose role they removed, so it blocks nothing.
   const guessed = namedColumns(shape, claims, {}, rows).columns;
@@ -140,6 +175,12 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const { failures, doubts } = readFailures(reading);
   const taken = readTakenMarks(reading);
   doubts.push(...doubtsAboutBackoff(reading, taken), ...doubtsAboutSpare(reading, counts));
+
+  // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
+  const { deletes, updates } = shape.perInsert;
+  const showsEnd = columns.status ?? columns.doneFlag ?? columns.finishedAt;
+  if (!showsEnd && rows.count >= HISTORY_ROWS && updates >= 0.8 && deletes < 0.2)
+    doubts.push({ column: key[0] as TableColumn, when: 'always' });
 
   const { dueAt } = columns;
   // A far-off due time may as well mean "never", until a job has run in spite of it.

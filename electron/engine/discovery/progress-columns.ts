@@ -3,7 +3,7 @@ import { isUpperBound, testsOn, wantsUnset } from './claims.ts';
 import { canBeFlag, isCalendar, isNamedFor, isNumber, isText } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
-import { BOOKKEEPING, EXPIRY, holdsTimes, RETENTION } from './spare-columns.ts';
+import { BOOKKEEPING, CLAIM_MARK, EXPIRY, holdsTimes, RETENTION } from './spare-columns.ts';
 import type { Index, TableColumn } from './table-shape.ts';
 import { plainWord, type Role, stemsOf } from './words.ts';
 
@@ -46,7 +46,9 @@ export function checkEventTimes(reading: Reading, placeholders: TableColumn[]): 
     if (!column || !reading.isGuessed(role)) continue;
     const stems = stemsOf(column.name);
     const isRequired = !column.nullable && !placeholders.includes(column);
-    const isEarly = /^(finished|failed|cancelled)At/.test(role) || reading.isGivenAtInsert(column);
+    const isEarly =
+      /^(finished|failed|cancelled)At/.test(role) ||
+      (stems.some((stem) => PLANNED.test(stem)) && reading.isGivenAtInsert(column));
     const isInAll =
       hasUnrun && rows.unsetIn(column).count === 0 && (isRequired || (rows.count >= HISTORY_ROWS && isEarly));
     const isAlwaysSet = (isRequired && isCalendar(column)) || isInAll;
@@ -112,7 +114,13 @@ export function findStart(reading: Reading): void {
   const { rows, columns } = reading;
   const [stamps, untried] = [stampsIn(reading), reading.open.without(reading.tried(reading.open))];
   for (const column of reading.spare) {
-    const isLock = reading.isSetByClaim(column) && testsOn(reading.claimed.flat(), column).some(wantsUnset);
+    const isClaims = reading.isSetByClaim(column) && testsOn(reading.claimed.flat(), column).some(wantsUnset);
+    const isNamed =
+      CLAIM_MARK.test(plainWord(column.name)) &&
+      reading.hasHistory &&
+      rows.newest(3).shareSet(column) === 0 &&
+      reading.open.setIn(column).count > 0;
+    const isLock = isClaims || (isNamed && reading.valuesMeaning('running').length === 0);
     const isStart =
       reading.done.count > 0 &&
       stamps.includes(column) &&
@@ -121,11 +129,12 @@ export function findStart(reading: Reading): void {
         reading.ran.without(reading.done).shareSet(column) === 1) &&
       !BOOKKEEPING.test(plainWord(column.name));
     const give = (role: Role, reason: string) => columns[role] ?? reading.assign(role, column, reason);
-    const reason = isLock ? "the workers' claim sets it" : 'it is set before a job ends';
+    const reason = isClaims ? "the workers' claim sets it" : 'it is set before a job ends';
     if (!isLock && !isStart) continue;
     if (!holdsTimes(column, rows)) {
       if (column.type === 'bool') give('takenFlag', reason);
       else if (isLock) give(isText(column) || column.type === 'uuid' ? 'owner' : 'worker', reason);
+      else if (/owner|node|host|worker|runner|agent|instance|consumer/i.test(column.name)) give('worker', reason);
     } else if (
       rows.having(column, 'future').count > 0 ||
       testsOn(reading.sets, column).some(({ hasOffset }) => hasOffset)

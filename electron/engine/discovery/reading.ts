@@ -137,12 +137,12 @@ export class Reading {
   get deletesJobs(): boolean {
     const keys = this.rows.sorted(({ order }) => (Number.isInteger(order) ? order : Number.NaN)).slice(0, HISTORY_ROWS);
     const hasGaps = keys.filter((key, at) => key - (keys[at - 1] ?? key) > 2).length > HISTORY_ROWS / 2;
-    return this.shape.deletedShare > 0.5 || (hasGaps && this.shape.deletedShare === 0);
+    return this.shape.perInsert.deletes > 0.5 || (hasGaps && this.shape.perInsert.deletes === 0);
   }
 
   /** Enough jobs have ended to show what is usual. */
   get hasHistory(): boolean {
-    return this.done.count >= HISTORY_ROWS || this.shape.deletedShare > 0.5;
+    return this.done.count >= HISTORY_ROWS || this.shape.perInsert.deletes > 0.5;
   }
 
   /** Those of `some` that wait for no time, and that workers have left behind. */

@@ -368,7 +368,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     if (value === 'recent') return [when('unknown', `${timeField(column, roles)} > ${NOW} - interval '24 hours'`)];
     if (value === 'null')
       return [{ state: 'unknown', holds: `${sql(column)} IS NULL`, ready: `${sql(column)} IS NOT NULL` }];
-    if (value === 'present') return [present('unknown', column)];
+    if (value === 'present' || value === 'always') return [present('unknown', column)];
     if (value === 'unset')
       return [when('unknown', column.type === 'bool' ? `NOT ${sql(column)}` : `${sql(column)} = 0`)];
     if (value === 'set') return set('unknown', column);

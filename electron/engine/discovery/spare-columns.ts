@@ -38,7 +38,7 @@ const ENABLES = /^(is)?(enabled|active|approved|ready|confirmed|released|valid|r
 const OPTION =
   /urgent|priority|unique|html|test|debug|force|encrypt|compress|recurr|periodic|^(should|send|use|allow|notify)/;
 const DEPENDENCY = /^(depend|blockedby|waitfor|waiton|prereq|parents$|parentids$|after.*id$)/;
-const CLAIM_MARK = /^(lock(?!version)|claim|lease|reserv|receipt)|^(job)?(owner|token|pid)$/;
+export const CLAIM_MARK = /^(lock(?!version)|claim|lease|reserv|receipt)|^(job)?(owner|token|pid)$/;
 const TRAIT =
   /priority|^(tenant|org|organi[sz]ation|account|workspace|shard|region|pool|lane|group|jobgroup|team|project|customer|concurrency|partition|strand)(id|key|name)?$/;
 
@@ -105,6 +105,7 @@ export function blockingValues(reading: Reading, column: TableColumn, ranBefore:
   if (requires(reading.claimed, column, ({ operator, values }) => operator === '<>' && values?.includes(null)))
     return ['null'];
   if (DEPENDENCY.test(name) && (column.nullable || /^(_|json)/.test(column.type))) return ['set'];
+  if (reading.testsOn(column).length === 0 && isTraceOfFailure(reading, column)) return [];
   if (isCalendar(column) || isEpoch(column, reading.rows)) return blockingTimes(reading, column, ranBefore);
   // A time that is kept as text, or that counts from something else than 1970.
   if (
@@ -115,6 +116,14 @@ export function blockingValues(reading: Reading, column: TableColumn, ranBefore:
   const isFlag =
     column.type === 'bool' || (isCount(column) && (FLAG_LIKE.test(snakeCase(column.name)) || ENABLES.test(name)));
   return isFlag ? blockingFlags(reading, column) : blockingOthers(reading, column);
+}
+
+/** Only jobs that have been tried have it, and among them some that are waiting for their retry. */
+function isTraceOfFailure(reading: Reading, column: TableColumn): boolean {
+  const set = reading.open.setIn(column);
+  const backingOff = set.having(reading.columns.dueAt, 'future');
+  const isPast = column.type !== 'bool' && set.having(column, 'future').count === 0;
+  return reading.hasHistory && isPast && reading.tried(set).count === set.count && backingOff.count > 0;
 }
 
 const mustBeNull = (reading: Reading, column: TableColumn) =>
@@ -174,7 +183,7 @@ function blockingOthers(reading: Reading, column: TableColumn): Doubts {
   if (hasBound || (isOnlyInOld && !initial)) return ['set'];
   const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
   const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || reading.rows.having(column, 'stateWord').count > 0;
-  if (!showsEnd && mayBeStatus) return ['present'];
+  if (!showsEnd && mayBeStatus) return [initial && reading.hasHistory ? 'changed' : 'present'];
   // Where no other column shows a job's progress, a number may.
   const mayBeCode = isCount(column) && !showsEnd && !showsClaim && !/attempt|tr(y|ie)/.test(name);
   const isHarmless = tests.length === 0 && (isExplained || OPTION.test(name));

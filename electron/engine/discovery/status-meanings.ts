@@ -161,6 +161,13 @@ class StatusMeanings {
     return this.#reading.valuesMeaning(meaning).length > 0;
   }
 
+  /** The value of a new job is known. A word such as "retry" is not that. */
+  get #hasFirst(): boolean {
+    return this.#reading
+      .valuesMeaning('waiting')
+      .some((value) => this.#word(value) !== 'waiting' || this.#rivals.includes(value));
+  }
+
   #rows(value: StatusValue) {
     return this.#reading.rows.withStatus((each) => each === value);
   }
@@ -187,7 +194,7 @@ class StatusMeanings {
   byWords(): void {
     const [{ shape, columns }, status, initial] = [this.#reading, this.#status, this.#initial];
     const [values, rivals, asked] = [this.#values, this.#rivals, this.#asked];
-    const hasWaitingWord = values.some((value) => this.#word(value) === 'waiting');
+    const hasWaitingWord = rivals.length > 0;
     const isLater = (value: StatusValue) =>
       /^(running|done|failed|cancelled)$/.test(this.#word(value)) || STOPPING.test(value ?? '');
     const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
@@ -264,10 +271,10 @@ class StatusMeanings {
     if (initial !== undefined && this.#mayWait(initial)) {
       if (indexed.flat().includes(initial))
         this.#assign(initial, 'waiting', 'it is the default, and a partial index holds it');
-      else if (!this.#has('waiting') && (alone.length === 0 || isCount(this.#status)))
+      else if (!this.#hasFirst && (alone.length === 0 || isCount(this.#status)))
         this.#assign(initial, 'waiting', "it is the column's default");
     }
-    if (!this.#has('waiting'))
+    if (!this.#hasFirst)
       this.#assign(sole(this.#unassigned((value) => alone.includes(value))), 'waiting', 'a partial index holds it');
   }
 
@@ -300,7 +307,7 @@ class StatusMeanings {
       );
       this.#assign(sole(running), 'running', `${setIn(mark)}, and not ${finishedAt.name}`);
     }
-    if (this.#has('waiting')) return;
+    if (this.#hasFirst) return;
     const untouched = sole(
       this.#unassigned((value) => this.#rows(value).count > 0 && this.#none(value, ...ends, ...marks, error)),
     );
@@ -331,7 +338,7 @@ class StatusMeanings {
     const mayBeDone = (value: StatusValue) =>
       this.#word(value) !== 'waiting' && !UNSUCCESSFUL.test(value ?? '') && !this.#hasFailed(value);
     const [last] = this.#free((value) => this.#isUsualEnd(value) && mayBeDone(value));
-    if (!this.#has('waiting') && (last !== undefined || hasHistory)) {
+    if (!this.#hasFirst && (last !== undefined || hasHistory)) {
       const [first] = this.#free(
         (value) => value !== last && rows.newest(1).list[0]?.status === value && this.#isUntouched(value),
       );
@@ -346,7 +353,9 @@ class StatusMeanings {
     const own = this.#rows(value).without(reading.tried(this.#rows(value)));
     const young = reading.rows.withStatus((each) => each !== value && this.#isYoung(each));
     const marks = [...stampsIn(reading), ...this.#marks];
-    const lacksMark = marks.some((mark) => own.shareSet(mark) < 1 && young.shareSet(mark) === 1);
+    const lacksMark = marks.some(
+      (mark) => own.shareSet(mark) < 1 && (young.shareSet(mark) === 1 || own.shareSet(mark) > 0),
+    );
     const keepsChanges = reading.shape.columns.some(
       (column) => /updat|modif|chang/i.test(column.name) && isCalendar(column),
     );
@@ -426,7 +435,7 @@ class StatusMeanings {
     if (first !== undefined) {
       const middle = this.#values.filter((value) => value !== first && after(value).length > 0);
       // With more steps than waiting, running and an end, the first may be a draft.
-      if (!this.#has('waiting') && middle.length <= 1 && this.#mayWait(first))
+      if (!this.#hasFirst && middle.length <= 1 && this.#mayWait(first))
         this.#assign(first, 'waiting', 'new rows have it, and then move on');
       if (statuses.get(first)?.meaning === 'waiting' && !this.#has('running'))
         this.#assign(sole(middle), 'running', 'rows pass through it after waiting');
@@ -439,7 +448,7 @@ class StatusMeanings {
 
   byElimination(): void {
     const undecided = this.#unassigned((value) => this.#rivals.includes(value));
-    if (!this.#has('waiting'))
+    if (!this.#hasFirst)
       this.#assign(sole(undecided), 'waiting', 'its word, and the other such words are later states');
     for (const value of undecided)
       this.#assign(value, 'unknown', 'several values say waiting, and nothing shows that workers take this one');

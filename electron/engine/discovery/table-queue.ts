@@ -8,8 +8,8 @@ import { codeOf, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { TableName } from '../profiles/find-table.ts';
 import { type Claim, claimsIn } from './claims.ts';
-import { keyLabel, keysOf, profileKeyOf } from './column-roles.ts';
-import { type Interpretation, interpret, namedColumns } from './interpret.ts';
+import { keyLabel, keysOf, type NamedColumns, profileKeyOf } from './column-roles.ts';
+import { type Interpretation, interpret, namedColumns, unnamedStatus } from './interpret.ts';
 import type { LoadedProfile } from './queue.ts';
 import type { Move } from './status-meanings.ts';
 import { tableProfile } from './table-profile.ts';
@@ -60,28 +60,36 @@ export async function analyseTable(
   const claims = [
     ...new Map([...(before?.claims ?? []), ...seen].map((claim) => [JSON.stringify(claim), claim])).values(),
   ].slice(0, MOST_CLAIMS);
-  const { columns } = namedColumns(shape, claims, corrections);
-  const sample = printed && (await readSample(query, shape, columns, profileKeyOf(shape, key), ids).catch(unlessBusy));
-  const evidence = { shape, sample: mergeSamples(before?.sample ?? NO_SAMPLE, sample ?? NO_SAMPLE), claims };
-  const zone = readZone({
-    ...evidence,
-    before: before && { sample: before.sample, zone: before.roles.zone },
-    stated: corrections.timeZone ?? undefined,
-  });
-  const { roles, statuses, reasons } = interpret({
-    ...evidence,
-    key,
-    moves,
-    corrections,
-    zoneOffset: mostOffset(shape, zone),
-  });
+  const study = async (columns: NamedColumns) => {
+    const read = printed && (await readSample(query, shape, columns, profileKeyOf(shape, key), ids).catch(unlessBusy));
+    const sample = mergeSamples(before?.sample ?? NO_SAMPLE, read ?? NO_SAMPLE);
+    const earlier = before && { sample: before.sample, zone: before.roles.zone };
+    const zone = readZone({ shape, sample, claims, before: earlier, stated: corrections.timeZone ?? undefined });
+    return {
+      shape,
+      key,
+      sample,
+      claims,
+      moves,
+      corrections,
+      zone,
+      zoneOffset: mostOffset(shape, zone),
+      provisional: !read,
+    };
+  };
+  const { columns } = namedColumns(shape, claims, corrections, undefined, before?.sample.statusColumn);
+  let evidence = await study(columns);
+  const status = columns.status || 'status' in corrections ? undefined : unnamedStatus(evidence, columns);
+  if (status) evidence = await study({ ...columns, status });
+  const { sample, zone, provisional } = evidence;
+  const { roles, statuses, reasons } = interpret(evidence);
   if (zone)
     reasons.push({
       part: 'timeZone',
       guess: zone.or ? `${zone.name} or ${zone.or}` : zone.name,
       reason: zone.reason as string,
     });
-  return { ...evidence, roles: { ...roles, zone }, statuses, reasons, provisional: !sample };
+  return { shape, sample, claims, roles: { ...roles, zone }, statuses, reasons, provisional };
 }
 
 /** A smaller sample may not show every kind of row. */

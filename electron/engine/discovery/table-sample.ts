@@ -38,6 +38,7 @@ export interface SampledRow {
 }
 
 export interface Sample {
+  statusColumn?: string;
   columns: string[];
   rows: SampledRow[];
   /** From the planner's statistics. */
@@ -103,6 +104,7 @@ export async function readSample(
   );
   const { rows, others: otherStatuses, labels, counts, now } = row as NonNullable<typeof row>;
   return {
+    statusColumn: status?.name,
     columns: observed.map(({ name }) => name),
     rows: (JSON.parse(rows) as [StatusValue, SampledRow['values']][]).map(([status, values]) => ({
       status,

@@ -23,6 +23,8 @@ export interface TableColumn {
   /** The check constraints on it alone, as the server prints them. */
   checks: string | null;
   comment: string | null;
+  /** A flag with no default, which the sample shows to be true in new rows and false in old ones. */
+  startsTrue?: boolean;
   /** The table that it refers to, if that has a name for each value and may be read. */
   names: (TableName & { key: string; label: string }) | null;
 }
@@ -46,8 +48,8 @@ export interface TableShape extends TableName {
   partitioned: boolean;
   /** An estimate. */
   rows: number;
-  /** The share of inserted rows that have been deleted, by the server's counts. */
-  deletedShare: number;
+  /** How many deletes and updates there have been for each insert, by the server's counts. */
+  perInsert: { deletes: number; updates: number };
   columns: TableColumn[];
   indexes: Index[];
   triggers: Trigger[];
@@ -123,8 +125,9 @@ const SERVER = `
     FROM settings ORDER BY role, database DESC NULLS LAST)
   SELECT relkind = 'p' AS partitioned,
     (SELECT sum(greatest(reltuples, pg_stat_get_live_tuples(oid))) FROM pg_class WHERE oid IN (${TABLE_AND_PARTITIONS}) AND relkind = 'r') AS rows,
-    (SELECT sum(pg_stat_get_tuples_deleted(oid)) / greatest(1, sum(pg_stat_get_tuples_inserted(oid)))
-      FROM pg_class WHERE oid IN (${TABLE_AND_PARTITIONS})) AS deleted,
+    (SELECT json_build_object('deletes', sum(n_tup_del) / greatest(1, sum(n_tup_ins)), 'updates', sum(n_tup_upd) / greatest(1, sum(n_tup_ins)))
+      FROM (SELECT pg_stat_get_tuples_inserted(oid), pg_stat_get_tuples_updated(oid), pg_stat_get_tuples_deleted(oid)
+        FROM pg_class WHERE oid IN (${TABLE_AND_PARTITIONS})) counts (n_tup_ins, n_tup_upd, n_tup_del)) AS changes,
     json_build_object('now', date_part('epoch', now()), 'databaseZone', (SELECT zone FROM zones WHERE role = 0),
       'writerZones', ARRAY(SELECT zone FROM zones JOIN pg_roles r ON r.oid = role
         WHERE has_table_privilege(r.oid, c.oid, 'INSERT') AND (NOT rolsuper OR r.oid = relowner)),
@@ -154,7 +157,7 @@ export async function readShape(
     name,
     partitioned: facts?.partitioned === 't',
     rows: Number(facts?.rows),
-    deletedShare: Number(facts?.deleted),
+    perInsert: JSON.parse(facts?.changes as string),
     columns,
     indexes: indexes.map(({ json }) => JSON.parse(json as string)),
     triggers: triggers.map(toTrigger),

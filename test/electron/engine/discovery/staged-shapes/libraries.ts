@@ -366,7 +366,7 @@ export const LIBRARIES = {
   },
   // A job that has ended is leased for ever, whether it failed or not.
   job_scheduler: {
-    unknown: ['done'],
+    unknown: ['done', 'ready'],
     table: 'jobs',
     columns: `order_id bigserial, job_id text NOT NULL UNIQUE, data jsonb NOT NULL, taken_by text NOT NULL DEFAULT '',
       taken_until timestamptz NOT NULL DEFAULT '-infinity', attempts int NOT NULL DEFAULT 0`,
