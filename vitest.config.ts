@@ -4,22 +4,18 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** They change what a module loads as. All other files take turns in a worker, which loads the source once. */
 const NEEDS_ISOLATION = ['test/**/process-tree.test.ts', 'test/**/settings/production.test.ts'];
 
-/**
- * Files that wait long on real clocks start first, so that none is left to run alone. Next come those that start many
- * processes, which is cheapest while a worker's heap is small.
- */
-const ORDER = [
-  /drill|fleet\/real|soak|package\/install/,
-  /hosts\/cli/,
-  /browser/,
-  /findings|libraries|watched|lab|ssh/,
-  /./,
-];
+/** These wait long on real clocks. Started late, they would be left to run alone. */
+const FIRST =
+  /drill|soak|install|busy-queues|terminal-and-pipes|(lab|wire|pg-boss|graphile-worker|tunnel|notifications)\.test/;
+/** These grow a worker's heap, which slows every process that it starts, or need a machine that is not busy. */
+const LAST = /fleet|recording\/replay|report\/report|ledger\/|renderer|shared\/(view|workers|steps)/;
 
 class Sequencer extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const rank = ({ moduleId }: TestSpecification) =>
-      ORDER.findIndex((pattern) => pattern.test(moduleId.slice(this.ctx.config.root.length)));
+    const rank = ({ moduleId }: TestSpecification) => {
+      const path = moduleId.slice(this.ctx.config.root.length);
+      return Number(LAST.test(path)) - Number(FIRST.test(path));
+    };
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }
@@ -38,7 +34,7 @@ const everyTest = {
 export default defineConfig({
   test: {
     // Tests wait on timers for most of their time. More workers than this only starve those that race a clock.
-    maxWorkers: 6,
+    maxWorkers: 5,
     sequence: { sequencer: Sequencer },
     globalSetup: ['test/support/setup-build.ts', 'test/support/setup-servers.ts'],
     projects: [

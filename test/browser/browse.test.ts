@@ -7,13 +7,13 @@ import { audit } from './audit.ts';
 const { open, watch } = windowOpener();
 
 /** Every fifth job has failed, and every odd one is in the queue "mail". */
-async function queueOf(count) {
+async function queueOf(count, status = 'pending') {
   const database = await createDatabase();
   await database.sql(`
     CREATE TABLE jobs (id bigserial PRIMARY KEY, status text NOT NULL DEFAULT 'pending', queue text DEFAULT 'mail',
       task text, attempts int DEFAULT 0, last_error text, payload jsonb, created_at timestamptz DEFAULT now());
     INSERT INTO jobs (status, queue, task, last_error, payload, created_at)
-    SELECT CASE WHEN n % 5 = 0 THEN 'failed' ELSE 'pending' END, (ARRAY['reports', 'mail'])[n % 2 + 1],
+    SELECT CASE WHEN n % 5 = 0 THEN 'failed' ELSE '${status}' END, (ARRAY['reports', 'mail'])[n % 2 + 1],
       (ARRAY['send_invoice', 'build_digest', 'sync'])[n % 3 + 1], CASE WHEN n % 5 = 0 THEN 'SMTP said <b>no</b>' END,
       jsonb_build_object('to', 'user' || n || '@example.com', 'big', 9007199254740993), now() - interval '3 hours'
     FROM generate_series(1, ${count}) n;
@@ -56,7 +56,7 @@ test('each heading stands over its column, apart from the next, and stays while 
 
 /** Row security makes each row take the browsing connection a millisecond, and no other connection any time. */
 async function slowSearch() {
-  const database = await queueOf(100_000);
+  const database = await queueOf(60_000, 'done');
   await database.sql(`
     CREATE TABLE slow ();
     CREATE FUNCTION dawdle() RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN
@@ -199,9 +199,9 @@ test('the ledger keeps moving during a slow search, which can be cancelled, cont
   const { page, search, database, tab, hints, rows, progress, button, listed, ids, queues, searchEnds } =
     await slowSearch();
   await expect(queues).toContainText(/[≥≈]\d+K.*≥ means at least.*Rows in the table: (about|at least)/);
-  await database.sql(`INSERT INTO jobs (payload) VALUES ('"meanwhile"'); NOTIFY bell, '100001'`);
+  await database.sql(`INSERT INTO jobs (payload) VALUES ('"meanwhile"'); NOTIFY bell, '60001'`);
   await tab('Ledger').click();
-  await expect(hints.entries).toContainText(['100001']);
+  await expect(hints.entries).toContainText(['60001']);
   await expect(rows.list).toContainText('meanwhile');
   await tab('Jobs').click();
   await expect(progress).toBeVisible();

@@ -1,4 +1,4 @@
-import { expect, inject, test } from 'vitest';
+import { expect, inject, test, vi } from 'vitest';
 import { compareWithSimulation } from '../compare.ts';
 import { drawFleet, drawLibraryFleet } from '../draw.ts';
 import { judgeReal } from './judge.ts';
@@ -7,6 +7,7 @@ const FLEETS = [drawFleet(26), drawFleet(13), drawLibraryFleet(0, 'pg-boss'), dr
 const CASES = FLEETS.map((fleet) => [fleet.planted[0].cause, fleet.library ?? 'a hand-made queue', fleet] as const);
 
 // Each lasts half a minute, nearly all of it idle.
+vi.setConfig({ maxConcurrency: CASES.length });
 test.concurrent.each(CASES)('%s is named live and cold among the real workers of %s', async (cause, _, fleet) => {
   const real = await judgeReal(inject('sharedCluster'), fleet);
   for (const view of ['live', 'cold']) {

@@ -26,7 +26,8 @@ async function untilListenerHasRead(db) {
 }
 
 test('with stdout blocked it reads on, drops counted lines and keeps exact totals', async () => {
-  const db = await createQueue();
+  // A commit that rings holds a lock for the whole server, and this one is long.
+  const db = await createDatabase(await privateCluster());
   const cli = await startWatch([db.url, '--channel', 'bell', '--json']);
   const hints = Math.ceil((LIMITS.stdoutBytes * 1.1) / PAYLOAD_BYTES);
   cli.child.stdout.pause();
