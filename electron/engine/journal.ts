@@ -27,7 +27,7 @@ export class Journal {
     this.#publish({ ...fact, seq: ++this.seq, at: Date.now() });
   }
 
-  /** Apart from `record`, because copying a fact would be the largest cost of a flood of hints. */
+  /** Like `record`, without copying a fact: that would be the largest cost of a flood of hints. */
   recordHint(channel: string, payload: string, pid: number, at: number, key: string | null, kind?: MessageClass): void {
     this.#publish({ type: 'hint', channel, payload, pid, key, class: kind, seq: ++this.seq, at });
   }

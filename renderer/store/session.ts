@@ -41,23 +41,23 @@ export interface SessionUiState {
   /** Where the columns' ages stand still. */
   pausedAt: number | null;
   /** The finding that the timeline last jumped to. */
-  visited: string | null;
+  lastShownFinding: string | null;
   /** The recording that was last stopped. */
-  saved: RecorderView | null;
+  lastRecording: RecorderView | null;
 }
 
 /** What a reload brings back. */
-const placeOf = ({ screen, panel, dismissed, view: { filter, queue } }: SessionUiState) => ({
+const persistedPartOf = ({ screen, panel, dismissed, view: { filter, queue } }: SessionUiState) => ({
   screen,
   panel,
   dismissed,
   filter,
   queue,
 });
-type Place = ReturnType<typeof placeOf>;
+type PersistedState = ReturnType<typeof persistedPartOf>;
 
 function createSession(sessionId: string) {
-  const memory = remembered<Place>(`session.${sessionId}`);
+  const memory = remembered<PersistedState>(`session.${sessionId}`);
   const before = memory.read();
   const following: Range = { from: 'follow', count: 60 };
   const store = createStore<SessionUiState>(() => ({
@@ -83,10 +83,12 @@ function createSession(sessionId: string) {
     explaining: false,
     unlistedJob: null,
     pausedAt: null,
-    visited: null,
-    saved: null,
+    lastShownFinding: null,
+    lastRecording: null,
   }));
-  store.subscribe((now, last) => shallow(placeOf(now), placeOf(last)) || memory.write(placeOf(now)));
+  store.subscribe(
+    (now, last) => shallow(persistedPartOf(now), persistedPartOf(last)) || memory.write(persistedPartOf(now)),
+  );
   const scrolledAwayAt = { hints: 0, rows: 0, actions: 0 };
 
   function changeView(change: Partial<View>) {

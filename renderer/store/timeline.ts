@@ -13,5 +13,5 @@ export function changeTimeline(session: SessionStore, change: Partial<TimelineVi
 /** Opens the timeline, centred on where a finding began. */
 export function showInTimeline(session: SessionStore, { key, firstAt }: Finding): void {
   changeTimeline(session, { span: JUMP_SPAN_MS, end: firstAt + JUMP_SPAN_MS / 2 });
-  session.store.setState({ panel: 'timeline', visited: key });
+  session.store.setState({ panel: 'timeline', lastShownFinding: key });
 }

@@ -45,7 +45,7 @@ export interface StepperUpdate {
   /** The records that this window has not been sent. */
   added: StepRecord[];
   /** How many records the stepper holds now. */
-  held: number;
+  recordCount: number;
 }
 
 export interface StepperView {
@@ -53,9 +53,12 @@ export interface StepperView {
   records: StepRecord[];
 }
 
-export function applyStepperUpdate(view: StepperView | null, { state, added, held }: StepperUpdate): StepperView {
+export function applyStepperUpdate(
+  view: StepperView | null,
+  { state, added, recordCount }: StepperUpdate,
+): StepperView {
   const known = view?.records ?? [];
-  if (added.length === 0 && known.length === held) return { state, records: known };
+  if (added.length === 0 && known.length === recordCount) return { state, records: known };
   const records = [...known, ...added];
-  return { state, records: records.slice(records.length - held) };
+  return { state, records: records.slice(records.length - recordCount) };
 }

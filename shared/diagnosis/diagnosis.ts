@@ -61,7 +61,7 @@ export class Diagnosis {
         return [];
       case 'backends':
         this.#offsets = [...this.#offsets.slice(1 - CLOCK_SAMPLES), evidence.at - evidence.serverTime];
-        this.workers.sample(evidence, this.#channels, this.#ledger.rows.unsettled);
+        this.workers.sample(evidence, this.#channels, this.#ledger.rows.unfinished);
         return this.#review(evidence.at);
       case 'survey':
         if (evidence.survey.history && 'value' in evidence.survey.history)

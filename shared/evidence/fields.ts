@@ -11,4 +11,11 @@ export const time = z.number().min(-LATEST_DATE_MS).max(LATEST_DATE_MS);
 export const word = <Word extends string>() => text.regex(/^[a-z-]+$/) as unknown as z.ZodType<Word>;
 /** A row's place among the newest, in decimal digits. */
 export const rank = text.regex(/^-?\d+$/);
+/**
+ * How much an inspection reads:
+ * - `narrow`: the rows that hints named, and the newest.
+ * - `quick`: also the first ready rows.
+ * - `full`: also all ready rows up to the cap, and the ledger's unfinished rows.
+ * - `recheck`: only the ledger's unfinished rows.
+ */
 export const scope = z.enum(['narrow', 'quick', 'full', 'recheck']);

@@ -22,17 +22,17 @@ export interface Inspection {
   readonly scope: Scope;
   readonly startedSeq: number;
   readonly startedAt: number;
-  /** Null while it runs. */
+  /** How it ended, named as in `--json`. Null while it runs. */
   disposition: InspectionDisposition | null;
   /** Why it is partial, denied or failed. */
   reason: string | null;
-  /** Set when it cost so much that Doorbell reads the whole head only this often. */
+  /** The time until the next full inspection, if this one cost so much that they are now rare. */
   restMs?: number;
 }
 
 /** A snapshot lists each inspection once, and refers to it by number. Null stays null. */
-export type SaveInspection = <Held extends Inspection | null>(inspection: Held) => number | (Held & null);
-export type FindInspection = <Seq extends number | null>(startedSeq: Seq) => Inspection | (Seq & null);
+export type InspectionToSeq = <Held extends Inspection | null>(inspection: Held) => number | (Held & null);
+export type SeqToInspection = <Seq extends number | null>(startedSeq: Seq) => Inspection | (Seq & null);
 
 export interface HintEntry extends Entry {
   readonly type: 'hint';
@@ -118,6 +118,7 @@ export interface ListenerState {
   readonly channels: readonly string[];
   readonly firstRegisteredAt: number | null;
   readonly registeredAt: number | null;
+  /** The last heartbeat or hint that showed the connection to be alive. */
   readonly provenAt: number | null;
 }
 

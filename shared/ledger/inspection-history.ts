@@ -1,7 +1,7 @@
 import type { EvidenceOf, RowFact } from '../evidence/evidence.ts';
 import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Profile } from '../profiles/profile.ts';
-import type { FindInspection, Inspection, RowEntry, SaveInspection } from './entries.ts';
+import type { Inspection, InspectionToSeq, RowEntry, SeqToInspection } from './entries.ts';
 import { type Rank, rankOf } from './rank.ts';
 
 /** What earlier inspections prove about a row that has just turned ready. */
@@ -44,21 +44,24 @@ export class InspectionHistory {
     keep(this.#times, { serverTime, inspection });
   }
 
-  save(ref: SaveInspection): LedgerSnapshot['reach'] {
+  save(seqOf: InspectionToSeq): LedgerSnapshot['reach'] {
     const [table, first] = [this.#wholeTable, this.#first];
     return {
-      wholeHead: ref(this.#wholeHead),
-      wholeTable: table && { inspection: ref(table.inspection), finished: [...table.finished] },
+      wholeHead: seqOf(this.#wholeHead),
+      wholeTable: table && { inspection: seqOf(table.inspection), finished: [...table.finished] },
       ranges: this.#ranges.map(({ above, inspection }) => ({
         above: above?.toString() ?? null,
-        inspection: ref(inspection),
+        inspection: seqOf(inspection),
       })),
-      times: this.#times.map(({ serverTime, inspection }) => ({ serverTime, inspection: ref(inspection) })),
+      times: this.#times.map(({ serverTime, inspection }) => ({ serverTime, inspection: seqOf(inspection) })),
       first: first && { ...first, above: String(first.above) },
     };
   }
 
-  restore({ wholeHead, wholeTable: table, ranges, times, first }: LedgerSnapshot['reach'], find: FindInspection): void {
+  restore(
+    { wholeHead, wholeTable: table, ranges, times, first }: LedgerSnapshot['reach'],
+    find: SeqToInspection,
+  ): void {
     this.#wholeHead = find(wholeHead);
     this.#wholeTable = table && { inspection: find(table.inspection), finished: new Set(table.finished) };
     this.#ranges = ranges.map(({ above, inspection }) => ({

@@ -5,14 +5,14 @@ import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { InspectionDisposition, RowState } from '../vocabulary.ts';
 import { type DecisionContext, decide } from './decision.ts';
 import type {
-  FindInspection,
   Gap,
   HintEntry,
   Inspection,
+  InspectionToSeq,
   LedgerChange,
   ListenerState,
   RowEntry,
-  SaveInspection,
+  SeqToInspection,
   Totals,
 } from './entries.ts';
 import { HintLog } from './hint-log.ts';
@@ -77,7 +77,7 @@ export class Ledger {
     return this.#listener.gaps;
   }
 
-  /** Payloads are read as opaque, and keep being the keys of new rows. */
+  /** The profile says that payloads are not ids, yet they keep matching the keys of new rows. */
   get payloadsMatchKeys(): boolean {
     return this.profile?.payload === 'opaque' && this.#payloadMatches.areUsual;
   }
@@ -100,24 +100,24 @@ export class Ledger {
   /** A new ledger that folds this, and then `hints.unanswered()`, goes on to give the same verdicts as this one. */
   snapshot(): LedgerSnapshot {
     const inspections = new Set<Inspection>();
-    const ref = ((inspection: Inspection | null) => {
+    const seqOf = ((inspection: Inspection | null) => {
       if (inspection) inspections.add(inspection);
       return inspection?.startedSeq ?? null;
-    }) as SaveInspection;
+    }) as InspectionToSeq;
     const { profile: _, ...context } = this.#decisionContext;
     const state = {
-      lastFull: ref(this.inspection),
-      running: ref(this.#running?.inspection ?? null),
+      lastFull: seqOf(this.inspection),
+      running: seqOf(this.#running?.inspection ?? null),
       standing: context,
       clockOffset: this.#clockOffset,
       lostNameSeq: this.hints.lostNameSeq,
       droppedRows: this.rows.dropped,
       rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, story }) => {
-        return { fact, foundAt, foundBy, phase, inspection: ref(inspection), waiting, verdict, story };
+        return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story };
       }),
       listener: this.#listener.save(),
-      reach: this.#history.save(ref),
-      undecided: this.#judge.save(ref),
+      reach: this.#history.save(seqOf),
+      undecided: this.#judge.save(seqOf),
     };
     return { ...state, inspections: [...inspections] };
   }
@@ -128,7 +128,7 @@ export class Ledger {
     const find = ((seq: number | null) => {
       if (seq !== null && !inspections.has(seq)) throw new Error(`inspection ${seq} is not listed`);
       return seq === null ? null : inspections.get(seq);
-    }) as FindInspection;
+    }) as SeqToInspection;
     const running = find(saved.running);
     this.inspection = find(saved.lastFull);
     this.#running = running && { inspection: running, first: this.inspection === null, newlyReady: new Set() };

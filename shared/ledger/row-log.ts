@@ -2,7 +2,7 @@ import { LIMITS } from '../limits.ts';
 import type { RowState } from '../vocabulary.ts';
 import type { RowEntry } from './entries.ts';
 
-const SETTLED: ReadonlySet<RowState> = new Set(['done', 'failed', 'cancelled', 'gone']);
+const FINISHED: ReadonlySet<RowState> = new Set(['done', 'failed', 'cancelled', 'gone']);
 const REMEMBERED_IDS_PER_ROW = 5;
 
 /** The rows that inspections have found, in the order found. */
@@ -12,7 +12,7 @@ export class RowLog {
   /** Rises on any change to any row. */
   revision = 0;
   /** Rows that are not done, failed, cancelled or gone, least recently read first. */
-  readonly unsettled = new Set<RowEntry>();
+  readonly unfinished = new Set<RowEntry>();
   readonly #capacity: number;
   readonly #byId = new Map<string, RowEntry>();
   /** So that a dropped row is not counted again when it comes back. */
@@ -38,14 +38,14 @@ export class RowLog {
   clear(): void {
     this.list = [];
     this.#byId.clear();
-    this.unsettled.clear();
+    this.unfinished.clear();
     this.#droppedIds.clear();
     this.revision++;
   }
 
   noteRead(row: RowEntry): void {
-    this.unsettled.delete(row);
-    if (!SETTLED.has(row.fact.state)) this.unsettled.add(row);
+    this.unfinished.delete(row);
+    if (!FINISHED.has(row.fact.state)) this.unfinished.add(row);
   }
 
   /** Drops the least recently read rows once over capacity. Returns the start of the last inspection that read one. */
@@ -57,7 +57,7 @@ export class RowLog {
       .slice(0, this.list.length - Math.floor(this.#capacity * 0.9));
     for (const row of stalest) {
       this.#byId.delete(row.id);
-      this.unsettled.delete(row);
+      this.unfinished.delete(row);
       this.#droppedIds.add(row.id);
     }
     for (const id of this.#droppedIds) {

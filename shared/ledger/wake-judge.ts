@@ -2,7 +2,7 @@ import type { EvidenceOf } from '../evidence/evidence.ts';
 import type { LedgerSnapshot } from '../evidence/ledger-snapshot.ts';
 import type { Profile } from '../profiles/profile.ts';
 import type { Basis } from '../vocabulary.ts';
-import type { FindInspection, Gap, Inspection, RowEntry, SaveInspection, Verdict } from './entries.ts';
+import type { Gap, Inspection, InspectionToSeq, RowEntry, SeqToInspection, Verdict } from './entries.ts';
 import type { HintLog } from './hint-log.ts';
 import type { RowHistory } from './inspection-history.ts';
 import type { ListenerLog } from './listener-log.ts';
@@ -174,7 +174,7 @@ export class WakeJudge {
     this.#afterFailedFence.clear();
   }
 
-  save(ref: SaveInspection): LedgerSnapshot['undecided'] {
+  save(seqOf: InspectionToSeq): LedgerSnapshot['undecided'] {
     const list = (rows: Map<RowEntry, ReadyRow>) =>
       [...rows].map(([{ id }, { seq, at, noHintExpected, mayNotHaveWaited, history }]) => {
         return {
@@ -184,15 +184,15 @@ export class WakeJudge {
           at,
           unowed: noHintExpected,
           mayNotHaveWaited,
-          notReady: ref(history.notReady),
-          absent: ref(history.absent),
+          notReady: seqOf(history.notReady),
+          absent: seqOf(history.absent),
         };
       });
     const namelessHint = this.#namelessHintSeq > 0 ? { seq: this.#namelessHintSeq, at: this.#namelessHintAt } : null;
     return { waiting: list(this.#waiting), unfenced: list(this.#afterFailedFence), fence: this.#fence, namelessHint };
   }
 
-  restore(saved: LedgerSnapshot['undecided'], find: FindInspection, rows: RowLog, profile: Profile | null): void {
+  restore(saved: LedgerSnapshot['undecided'], find: SeqToInspection, rows: RowLog, profile: Profile | null): void {
     this.#fence = saved.fence;
     if (saved.namelessHint) this.namelessHint(saved.namelessHint.seq, saved.namelessHint.at);
     for (const [list, into] of [

@@ -6,7 +6,7 @@ import type { FactSql } from './facts.ts';
 import { HintFilter, isInQueue, RowFilter } from './filter.ts';
 import { actionItem, gapItem, hintItem, rowItem } from './items.ts';
 import { freeze, type Lists, type Sequence, sliceWithGaps } from './lists.ts';
-import { isRelated, positionOfRelative, resolveSelection, type Selection } from './selection.ts';
+import { indexOfRelatedEntry, isRelated, resolveSelection, type Selection } from './selection.ts';
 import { byUrgency, canBeActedOn, type FlagOf, flagsBy, needingAttention } from './urgency.ts';
 
 const SHOWN_FOR_ATTENTION = 50;
@@ -87,7 +87,7 @@ export class Projection {
         gap: (gap) => gapItem(gap, isRelated(selection, column, gap)),
       }),
       dropped: lists[column].dropped,
-      reveal: selection && reveals(column) ? positionOfRelative(selection, column, entries, lists.gaps) : undefined,
+      reveal: selection && reveals(column) ? indexOfRelatedEntry(selection, column, entries, lists.gaps) : undefined,
     });
     const showRow = (row: RowEntry, related = false) => rowItem(row, related, flagOf(row), waits.waitOf(row.id));
     const selectedAction = reveals('actions') ? actions.findIndex(isSelected) : -1;
@@ -110,7 +110,7 @@ export class Projection {
     return { lists: freeze(this.#live), flagOf: ({ id }: RowEntry) => flags.get(id) ?? null };
   }
 
-  /** A new selection scrolls the other columns, once, and its own if it was made from outside. */
+  /** Which columns scroll to a new selection: the other two, and its own column unless it was made there. */
   #reveals(): (column: Column) => boolean {
     const { selected } = this.#view;
     const fresh = JSON.stringify(selected) !== JSON.stringify(this.#revealed);
@@ -128,14 +128,14 @@ function sliceOfActions(
   flagOf: FlagOf,
 ): Slice<ActionItem> {
   const gap = gaps.at(-1);
-  const bearing = gap && (gap.to === null || rows.some(({ verdict }) => verdict?.wake === 'in-gap')) ? [gap] : [];
-  const length = rows.length + bearing.length;
+  const relevantGaps = gap && (gap.to === null || rows.some(({ verdict }) => verdict?.wake === 'in-gap')) ? [gap] : [];
+  const length = rows.length + relevantGaps.length;
   const start = from !== 'follow' && 'index' in from && from.index < length ? from.index : 0;
   const items = [
     ...rows
       .slice(start, start + count)
       .map((row) => actionItem(row, isRelated(selection, 'actions', row), flagOf(row))),
-    ...bearing.map((each) => gapItem(each, isRelated(selection, 'actions', each))),
+    ...relevantGaps.map((each) => gapItem(each, isRelated(selection, 'actions', each))),
   ];
   return { length, matching: rows.length, start, items: items.slice(0, count), dropped: 0 };
 }

@@ -35,7 +35,7 @@ export function isRelated(selection: Selection | null, column: Column, entry: Hi
 }
 
 /** Where the newest relative, or in its own column the entry itself, stands, gap markers included. */
-export function positionOfRelative(
+export function indexOfRelatedEntry(
   selection: Selection,
   column: Column,
   entries: Sequence<HintEntry | RowEntry>,

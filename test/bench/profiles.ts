@@ -54,7 +54,7 @@ async function measureProfile({ name, enqueue }: Backlog, client: pg.Client, tar
   try {
     const first = await medianMs(() => session.start(), 1);
     const { profile, rows } = session.ledger;
-    const ready = [...rows.unsettled].find(({ fact }) => fact.state === 'ready');
+    const ready = [...rows.unfinished].find(({ fact }) => fact.state === 'ready');
     if (!ready) throw new Error(`The first ledger of ${name} shows no ready job.`);
     const times = [
       first,

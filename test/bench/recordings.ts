@@ -66,7 +66,7 @@ function recordQuietFleet(server: Target, path: string, seconds: number) {
       await producer.query(ENQUEUE);
       await pause(began + 1000 * (job + Math.random() - 0.5) - performance.now());
     }
-    await until(() => session.ledger.totals.hints === seconds && session.ledger.rows.unsettled.size === 0);
+    await until(() => session.ledger.totals.hints === seconds && session.ledger.rows.unfinished.size === 0);
     await Promise.all([session.close(), ...stops.map((stop) => stop())]);
   });
 }

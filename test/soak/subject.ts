@@ -49,7 +49,7 @@ function note(changes, evidence) {
     if (['verdict', 'finding', 'phase', 'gap'].includes(change.type)) notes.push(change);
   }
   if (type === 'inspection-ended' && evidence.reach.head) {
-    const ready = [...rows.unsettled].filter(({ fact }) => fact.state === 'ready').map(({ id }) => id);
+    const ready = [...rows.unfinished].filter(({ fact }) => fact.state === 'ready').map(({ id }) => id);
     notes.push({ type: 'look', at, beganAt: fetchBeganAt, ready });
   }
 }

@@ -62,7 +62,7 @@ export async function watchingLibrary(db, profile) {
     ...watch,
     /** The ready rows that Doorbell would let a worker take, by id. */
     claimable: () =>
-      [...ledger.rows.unsettled]
+      [...ledger.rows.unfinished]
         .filter(({ fact, decision }) => fact.state === 'ready' && decision.next === 'claim')
         .map(({ id }) => id)
         .sort(),

@@ -116,7 +116,7 @@ export class World {
     if (this.running) return this;
     this.record({ type: 'inspection-started', cause: 'hint', scope: 'full' });
     const visible = [...this.table].filter(([id]) => !this.rowSecurity || id % 2 === 0).sort(([a], [b]) => a - b);
-    const keys = [...this.ledger.hints.keysToLookUp(1000), ...[...this.ledger.rows.unsettled].map((row) => row.id)];
+    const keys = [...this.ledger.hints.keysToLookUp(1000), ...[...this.ledger.rows.unfinished].map((row) => row.id)];
     const ready = visible.filter(([, row]) => row.state === 'ready');
     const top = this.profile.newest && newest > 0 ? visible.slice(-newest) : null;
     const reach = { head: ready.length <= head };

@@ -8,7 +8,7 @@ import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { LONGEST_TIMER_MS } from '../waiting.ts';
-import { FULL_SHARE, Schedule, StallDiscount } from './schedule.ts';
+import { FULL_SHARE, NetworkStallAllowance, Schedule } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 
@@ -27,15 +27,15 @@ export class Inspector {
   readonly #onRows: () => void;
   #reader: TableReader;
   readonly #schedule: Schedule;
-  readonly #stalls = new StallDiscount();
-  #demanded: { cause: InspectionCause; waiters: (() => void)[] } | null = null;
+  readonly #stalls = new NetworkStallAllowance();
+  #pendingFullRead: { cause: InspectionCause; waiters: (() => void)[] } | null = null;
   #running: Promise<void> | null = null;
   #timer: NodeJS.Timeout | undefined;
   /** Nothing is read before the first call of `inspect`, which follows the commit of LISTEN. */
   #active = false;
   #skipHeadUntil = 0;
   #hintsAtStart = 0;
-  #askedFor: string[] = [];
+  #keysToRead: string[] = [];
 
   /** `onRows` is called once new rows are in the ledger, and every subscriber has seen them. */
   constructor(journal: Journal, query: QueryConnection, profile: Profile, intervals: Intervals, onRows: () => void) {
@@ -64,19 +64,19 @@ export class Inspector {
 
   /** As soon as the budget allows. `keys` are rows to read again. */
   reconcileSoon(keys: readonly string[] = []): void {
-    this.#askedFor.push(...keys);
+    this.#keysToRead.push(...keys);
     this.#schedule.reconcileSoon();
     this.#advance();
   }
 
   /** Resolves when a full inspection that began after this call has ended, however it ended. */
   inspect(cause: InspectionCause, keys: readonly string[] = []): Promise<void> {
-    this.#askedFor.push(...keys);
+    this.#keysToRead.push(...keys);
     this.#query.forgetFailures();
     this.#active = true;
     return new Promise((resolve) => {
-      const waiters = [...(this.#demanded?.waiters ?? []), resolve];
-      this.#demanded = { cause: cause === 'manual' ? (this.#demanded?.cause ?? cause) : cause, waiters };
+      const waiters = [...(this.#pendingFullRead?.waiters ?? []), resolve];
+      this.#pendingFullRead = { cause: cause === 'manual' ? (this.#pendingFullRead?.cause ?? cause) : cause, waiters };
       this.#advance();
     });
   }
@@ -85,8 +85,8 @@ export class Inspector {
   async stop(): Promise<void> {
     this.#active = false;
     clearTimeout(this.#timer);
-    for (const resolve of this.#demanded?.waiters ?? []) resolve();
-    this.#demanded = null;
+    for (const resolve of this.#pendingFullRead?.waiters ?? []) resolve();
+    this.#pendingFullRead = null;
     await this.#running;
   }
 
@@ -96,25 +96,25 @@ export class Inspector {
     const { hints, rows, listener } = this.#journal.ledger;
     const { headSize, statements } = this.#reader;
     const canReadNewest = statements.profile.newest !== null;
-    const demanded = this.#demanded;
-    const { scope, cause, at } = demanded
-      ? { scope: 'full' as const, cause: demanded.cause, at: 0 }
+    const pendingFullRead = this.#pendingFullRead;
+    const { scope, cause, at } = pendingFullRead
+      ? { scope: 'full' as const, cause: pendingFullRead.cause, at: 0 }
       : this.#schedule.next({
           hasKeysToLookUp: hints.hasKeysToLookUp,
           canReadNewest,
           needsWholeHead: !canReadNewest && headSize >= QUICK_HEAD_ROWS && headSize <= LIMITS.headRows,
           polling: listener.phase === 'polling',
-          hasUnsettledRows: rows.unsettled.size > 0,
+          hasUnfinishedRows: rows.unfinished.size > 0,
         });
     const wait = at - performance.now();
     if (wait > 0) {
       this.#timer = setTimeout(() => this.#advance(), Math.min(Math.ceil(wait), LONGEST_TIMER_MS));
       return;
     }
-    this.#demanded = null;
+    this.#pendingFullRead = null;
     this.#running = this.#run(scope, cause).finally(() => {
       this.#running = null;
-      for (const resolve of demanded?.waiters ?? []) resolve();
+      for (const resolve of pendingFullRead?.waiters ?? []) resolve();
       this.#advance();
     });
   }
@@ -123,7 +123,7 @@ export class Inspector {
     const journal = this.#journal;
     const { hints, rows } = journal.ledger;
     const { revision } = rows;
-    const unsettled = () => [...rows.unsettled].map((row) => row.id);
+    const unfinished = () => [...rows.unfinished].map((row) => row.id);
     this.#schedule.started(scope, journal.ledger.totals.hints - this.#hintsAtStart);
     this.#hintsAtStart = journal.ledger.totals.hints;
     journal.record({ type: 'inspection-started', cause, scope });
@@ -133,11 +133,12 @@ export class Inspector {
       scope,
       keys:
         scope === 'recheck'
-          ? unsettled().slice(-RECHECKED_ROWS)
-          : [...this.#askedFor.splice(0), ...hints.keysToLookUp(LIMITS.namedRows)],
+          ? unfinished().slice(-RECHECKED_ROWS)
+          : [...this.#keysToRead.splice(0), ...hints.keysToLookUp(LIMITS.namedRows)],
       skipHead,
-      leftover: (seen) => (scope === 'full' ? unsettled().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
-      // A full inspection may change what the role is known to be allowed, so its rows wait for that.
+      keysNotYetRead: (seen) =>
+        (scope === 'full' ? unfinished().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
+      // A full inspection also reads the role's privileges, on which each row's decision rests. So its rows wait.
       onFirst: scope === 'full' ? undefined : (first) => this.#recordRows({ type: 'rows', rows: first }),
     });
     await reading.then(
@@ -158,7 +159,7 @@ export class Inspector {
     const { rows } = this.#journal.ledger;
     const { pickedUpAt, finishedAt } = this.#reader.statements.profile.fields;
     const since = Date.now() - POLICY.recentMs;
-    const isWaiting = [...rows.unsettled].some(({ waiting }) => waiting && waiting.since > since);
+    const isWaiting = [...rows.unfinished].some(({ waiting }) => waiting && waiting.since > since);
     return isWaiting && (!pickedUpAt || !finishedAt || rows.list.some(({ fact }) => fact.state === 'gone'));
   }
 

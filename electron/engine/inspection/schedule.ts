@@ -17,7 +17,7 @@ export interface ScheduleContext {
   /** A hint can only be answered by reading the whole head. */
   needsWholeHead: boolean;
   polling: boolean;
-  hasUnsettledRows: boolean;
+  hasUnfinishedRows: boolean;
 }
 
 export const FULL_SHARE = 0.02;
@@ -30,7 +30,7 @@ const FIRST_RECHECK_MS = 150;
 const LAST_RECHECK_MS = 1_200;
 
 /**
- * Decides which inspection is next, and when. The budgets, including `StallDiscount`'s, add up to a tenth of one
+ * Decides which inspection is next, and when. The budgets, including `NetworkStallAllowance`'s, add up to a tenth of one
  * backend's time.
  */
 export class Schedule {
@@ -59,7 +59,7 @@ export class Schedule {
     return this.#failures > 0;
   }
 
-  next({ hasKeysToLookUp, canReadNewest, needsWholeHead, polling, hasUnsettledRows }: ScheduleContext): ScheduledRead {
+  next({ hasKeysToLookUp, canReadNewest, needsWholeHead, polling, hasUnfinishedRows }: ScheduleContext): ScheduledRead {
     const candidate = (scope: Scope, cause: InspectionCause, wantedAt: number) => ({
       scope,
       cause,
@@ -74,7 +74,7 @@ export class Schedule {
       candidate('quick', 'hint', headReadAt),
       candidate('narrow', 'hint', hasKeysToLookUp || (this.hinted && canReadNewest) ? this.#floodEndsAt : NEVER),
       candidate('quick', 'reconcile', polling ? this.#pollAt : NEVER),
-      candidate('recheck', 'reconcile', hasUnsettledRows ? this.#recheckAt : NEVER),
+      candidate('recheck', 'reconcile', hasUnfinishedRows ? this.#recheckAt : NEVER),
     ];
     const now = performance.now();
     return (
@@ -145,7 +145,7 @@ const SHORTEST_STALL_MS = 50;
  * A network that stalls in the middle of a read makes it look costly, and its budget would then rest for fifty times as
  * long. So a read that takes far longer than the one before it is paid for from a small budget of its own.
  */
-export class StallDiscount {
+export class NetworkStallAllowance {
   readonly #budget = new Budget(0.01, 2 * LIMITS.statementMs);
   readonly #lastMs = new Map<Scope, number>();
 

@@ -21,7 +21,7 @@ export interface ReadRequest {
   /** The head is known to take longer than a statement may. */
   skipHead: boolean;
   /** Asked after the main read: the ledger's unfinished rows that it did not return. */
-  leftover(seen: ReadonlyMap<string, unknown>): string[];
+  keysNotYetRead(seen: ReadonlyMap<string, unknown>): string[];
   /** Gets the first rows at once, when nothing else in the inspection could change them. */
   onFirst?(rows: RowFact[]): void;
 }
@@ -72,12 +72,12 @@ export class TableReader {
     const followUpBegan = performance.now();
     // A job that came and went between two reads is in no other list, unless an index finds the newest.
     const justFinished = finished?.filter((id) => this.#finished?.has(id) === false) ?? [];
-    const wanted = new Set([...(plan.has('named') ? [] : keys), ...request.leftover(rows), ...justFinished]);
-    const leftover = [...wanted].filter((key) => !rows.has(key));
-    if (leftover.length > 0) collect(rows, (await this.#query.read([this.statements.byKey(leftover)]))[0]);
+    const wanted = new Set([...(plan.has('named') ? [] : keys), ...request.keysNotYetRead(rows), ...justFinished]);
+    const keysNotYetRead = [...wanted].filter((key) => !rows.has(key));
+    if (keysNotYetRead.length > 0) collect(rows, (await this.#query.read([this.statements.byKey(keysNotYetRead)]))[0]);
     const facts = await withHolders(this.#query, this.statements.profile, [...rows.values()]);
     const followUpMs =
-      leftover.length > 0 || [...rows.values()].some(mayBeLocked) ? performance.now() - followUpBegan : 0;
+      keysNotYetRead.length > 0 || [...rows.values()].some(mayBeLocked) ? performance.now() - followUpBegan : 0;
 
     // Only now that nothing more can fail, or the next read would begin after rows that were never reported.
     const reach: Reach = { head: head !== undefined && head.length <= headCap, ...this.#newestReach(found) };
@@ -101,7 +101,7 @@ export class TableReader {
         rowSecurity,
         mayUpdate: serverState.updatable === 't',
         rows: this.#inListOrder(facts),
-        missing: [...new Set([...keys, ...leftover])].filter((key) => !rows.has(key)),
+        missing: [...new Set([...keys, ...keysNotYetRead])].filter((key) => !rows.has(key)),
         reach,
         partial: partialReason({ profile, rowSecurity, headCap, ...request, wholeHead: reach.head }),
       },

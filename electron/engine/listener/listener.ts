@@ -11,7 +11,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import { Fence } from './fence.ts';
 import { PrivateChannel } from './private-channel.ts';
-import { isStandby, type OpenConnection, testRoute, WITHDRAW_MS } from './route.ts';
+import { isStandby, type OpenConnection, testRoute, UNLISTEN_DEADLINE_MS } from './route.ts';
 
 export interface Registration {
   number: number;
@@ -47,7 +47,7 @@ export class Listener {
   readonly #privateChannel: PrivateChannel | null;
   #registrations = 0;
   #failedProbes = 0;
-  #announced = '';
+  #lastRecordedPhase = '';
   #stopping = new AbortController();
   #loop: Promise<void> = Promise.resolve();
 
@@ -134,9 +134,9 @@ export class Listener {
     const { signal } = connection;
     let probing = true;
     const destroy = () => connection.destroy(stopping.reason);
-    const close = () => (probing ? setTimeout(destroy, WITHDRAW_MS).unref() : destroy());
+    const close = () => (probing ? setTimeout(destroy, UNLISTEN_DEADLINE_MS).unref() : destroy());
     stopping.addEventListener('abort', close);
-    const settle = async (phase: Phase, confirmed?: Promise<void>) => {
+    const inspectThenEnter = async (phase: Phase, confirmed?: Promise<void>) => {
       await Promise.all([inspect(), confirmed]);
       if (signal.aborted) return;
       if (phase === 'listening') this.#enter(phase);
@@ -166,7 +166,7 @@ export class Listener {
       signal.throwIfAborted();
       if (!route.delivers) {
         this.#enter('polling', { reason: route.reason, obstacle: route.obstacle });
-        if (!wasPolling) await settle('polling');
+        if (!wasPolling) await inspectThenEnter('polling');
         if (route.obstacle === 'standby') {
           do await beat();
           while (await isStandby(connection, intervals.heartbeatDeadlineMs));
@@ -185,7 +185,7 @@ export class Listener {
       await this.#register(registration, listenSql(this.channels));
       signal.throwIfAborted();
       this.#enter('inspecting');
-      void settle('listening', confirmed);
+      void inspectThenEnter('listening', confirmed);
       for (;;) {
         await beat();
         await this.heartbeat(registration);
@@ -213,8 +213,8 @@ export class Listener {
 
   #enter(phase: Phase, why: Pick<EvidenceOf<'phase'>, 'reason' | 'obstacle' | 'code'> = {}): void {
     const { reason } = why;
-    if (this.#announced === `${phase} ${reason}`) return;
-    this.#announced = `${phase} ${reason}`;
+    if (this.#lastRecordedPhase === `${phase} ${reason}`) return;
+    this.#lastRecordedPhase = `${phase} ${reason}`;
     this.#dependencies.journal.record({ type: 'phase', phase, ...why });
   }
 }

@@ -24,7 +24,7 @@ const UNLISTEN_TRIES = 40;
 const UNLISTEN_PAUSE_MS = 50;
 const MOST_OTHER_CONNECTIONS = 7;
 /** A test that is stopped gets this long to take its LISTEN off a pooler's shared backend. */
-export const WITHDRAW_MS = 3_000;
+export const UNLISTEN_DEADLINE_MS = 3_000;
 
 // The settings have the server drop a listener whose machine has gone to sleep, before it holds back the notification
 // queue. Behind a proxy, whose pid is not $1, they would leak to other clients.

@@ -154,11 +154,11 @@ export class Session {
     return Promise.resolve(this.#starting).catch(() => {});
   }
 
-  /** The first part of `start`: logs in and finds the queue. A question can then be asked while the rest runs. */
-  open({ forQuestion = false } = {}): Promise<void> {
+  /** The first part of `start`: logs in and finds the queue. `withOnDemand` opens that connection at the same time. */
+  open({ withOnDemand = false } = {}): Promise<void> {
     this.#opening ??= this.#closingOnFailure(async () => {
       for (const hooks of this.#hooks) await hooks.open?.();
-      await this.#prepare(forQuestion);
+      await this.#prepare(withOnDemand);
     });
     return this.#opening;
   }
@@ -270,11 +270,11 @@ export class Session {
     }
   }
 
-  async #prepare(forQuestion: boolean): Promise<void> {
+  async #prepare(withOnDemand: boolean): Promise<void> {
     const { queue, workers = [] } = this.#options;
     if (workers.length > 0) this.markWorkers(workers);
     const request = { ...queue, channels: [...new Set(queue.channels.map(parseChannel))] };
-    await this.#logins.begin(forQuestion ? this.onDemand : null);
+    await this.#logins.begin(withOnDemand ? this.onDemand : null);
     this.#serverVersion = this.#query.current?.serverVersion ?? '';
     if (Number.parseInt(this.#serverVersion, 10) < 13) {
       throw new UserError(`This server runs PostgreSQL ${this.#serverVersion}; Doorbell needs 13 or later.`);

@@ -226,7 +226,7 @@ export class Breakpoints {
     if (!backend.locks) return [];
     // Row locks are in the rows, and not in pg_locks.
     await session.inspect();
-    const jobs = [...session.ledger.rows.unsettled].filter(({ fact }) => fact.holder?.pid === pid);
+    const jobs = [...session.ledger.rows.unfinished].filter(({ fact }) => fact.holder?.pid === pid);
     return [...jobs.slice(0, SHOWN_JOB_LOCKS).map(({ id }) => `job ${id}`), ...JSON.parse(backend.locks)];
   }
 

@@ -93,7 +93,7 @@ class StepperUpdates {
     const added = records.slice(this.#lastSent ? records.lastIndexOf(this.#lastSent) + 1 : 0);
     this.#revision = stepper.revision;
     this.#lastSent = records.at(-1);
-    return { stepper: { state, added, held: records.length } };
+    return { stepper: { state, added, recordCount: records.length } };
   }
 }
 

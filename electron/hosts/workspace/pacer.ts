@@ -1,7 +1,7 @@
 /** The most of this thread's time that frames may take. The same thread reads the listener's socket. */
 const SHARE = 0.1;
 /** Up to this much idle time counts towards that share, so that a few frames in a row are not delayed. */
-const SAVINGS_MS = 300;
+const IDLE_CREDIT_MS = 300;
 /** A row follows its hint by about a millisecond. Sent apart, it would wait for the hint to be painted. */
 const GATHER_MS = 3;
 
@@ -47,6 +47,6 @@ export class Pacer {
     this.#dirty = false;
     const began = performance.now();
     this.#send(++this.#sent);
-    this.#restUntil = Math.max(this.#restUntil, began - SAVINGS_MS) + (performance.now() - began) / SHARE;
+    this.#restUntil = Math.max(this.#restUntil, began - IDLE_CREDIT_MS) + (performance.now() - began) / SHARE;
   }
 }

@@ -8,8 +8,8 @@ import { useShortcut } from '../../ui/keyboard.ts';
 export function FindingSteps() {
   const session = useSession();
   const findings = useSessionState((state) => state.findings.list).toSorted((a, b) => a.firstAt - b.firstAt);
-  const visited = useSessionState((state) => state.visited);
-  const index = findings.findIndex(({ key }) => key === visited);
+  const lastShownFinding = useSessionState((state) => state.lastShownFinding);
+  const index = findings.findIndex(({ key }) => key === lastShownFinding);
   function go(to: number) {
     const finding = findings.at(to % findings.length);
     if (!finding) return;

@@ -9,7 +9,7 @@ import { formatBytes, formatCount } from '../../ui/format.ts';
 /** The recording under way, or else the last one, until it is dismissed. */
 export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
   const { sessionId, store } = useSession();
-  const saved = useSessionState((state) => state.saved);
+  const saved = useSessionState((state) => state.lastRecording);
   const { send, error, dismiss } = useRequest();
   const shown = recorder ?? saved;
   const trouble = error && <Notice onDismiss={dismiss}>{error}</Notice>;
@@ -17,13 +17,13 @@ export function RecorderLine({ recorder }: { recorder: RecorderView | null }) {
   const { path, bytes, events, values, failure } = shown;
   async function stop() {
     const reply = await send('recorder.stop', { sessionId });
-    if (reply.ok) store.setState({ saved: recorder?.failure ? null : reply.value.saved });
+    if (reply.ok) store.setState({ lastRecording: recorder?.failure ? null : reply.value.saved });
   }
   async function open() {
     const reply = await send('recorder.open', { sessionId });
     if (reply.ok) showTab(reply.value.sessionId);
   }
-  const close = recorder ? stop : () => store.setState({ saved: null });
+  const close = recorder ? stop : () => store.setState({ lastRecording: null });
   if (failure) return <Notice onDismiss={close}>{failure}</Notice>;
   return (
     <>

@@ -34,7 +34,7 @@ export function recentRows({ ledger }: RuleContext): RowEntry[] {
 }
 
 export function rowsIn({ ledger }: RuleContext, state: 'ready' | 'running'): RowEntry[] {
-  return [...ledger.rows.unsettled].filter(({ fact }) => fact.state === state);
+  return [...ledger.rows.unfinished].filter(({ fact }) => fact.state === state);
 }
 
 /** New rows for which Doorbell heard no hint, and which came lately or still wait. */

@@ -1,4 +1,5 @@
 // People paste remedies, so each is run here, beside a listener that notes every payload.
+
 import { describe, expect, test } from 'vitest';
 import { diagnose } from '../../../electron/engine/why/doctor.ts';
 import { comment, notifyNow } from '../../../shared/findings/remedies.ts';
@@ -9,14 +10,8 @@ import { byCode, examine, RINGING_JOBS, ringingQueue, startWorker } from '../../
 import { bossQueue, graphileQueue, watchingLibrary } from '../../support/real-libraries.ts';
 import { watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
-import { goodJob } from '../profiles/libraries/fixtures/good-job.ts';
+import { FIXTURES } from '../profiles/libraries/fixtures/all.ts';
 import { oban } from '../profiles/libraries/fixtures/oban.ts';
-import { pgqueuer } from '../profiles/libraries/fixtures/pgqueuer.ts';
-import { procrastinate } from '../profiles/libraries/fixtures/procrastinate.ts';
-import { que } from '../profiles/libraries/fixtures/que.ts';
-import { queueClassic } from '../profiles/libraries/fixtures/queue-classic.ts';
-import { river } from '../profiles/libraries/fixtures/river.ts';
-import { solidQueue } from '../profiles/libraries/fixtures/solid-queue.ts';
 
 const AT_ONCE = { watchMs: 0 };
 const LAPSED = "INSERT INTO jobs (state, body, lease_until) VALUES ('running', 'mail', now() - interval '1 min')";
@@ -46,9 +41,7 @@ async function install({ name, table, install: ddl }) {
 }
 
 describe('on a library', () => {
-  const libraries = [river, oban, goodJob, que, procrastinate, pgqueuer, solidQueue, queueClassic];
-
-  test.each(libraries)('$name: no remedy rings or writes, and every expired lease is found', async (library) => {
+  test.each(FIXTURES)('$name: no remedy rings or writes, and every expired lease is found', async (library) => {
     const db = await install(library);
     const waiting = await db.add();
     const expired = [];

@@ -85,7 +85,7 @@ function resultsOfQueue(results: CheckResult[], queue: string | undefined, { led
 function maxWait({ ledger, diagnosis }: Session, limitMs: number, queue: string | undefined): Check {
   const about = { code: 'max-wait', queue: queue ?? null };
   const limit = formatDuration(limitMs);
-  const ready = [...ledger.rows.unsettled].filter(
+  const ready = [...ledger.rows.unfinished].filter(
     ({ fact }) => fact.state === 'ready' && (queue === undefined || fact.queue === queue),
   );
   const waits = ready

@@ -53,7 +53,7 @@ export async function ask<Answer>(session: Session, question: () => Promise<Answ
 /** Like `ask`, for a question that awaits `session.started` itself: its first reads overlap the start. */
 export async function askAtOnce<Answer>(session: Session, question: () => Promise<Answer>): Promise<Answer> {
   try {
-    await session.open({ forQuestion: true });
+    await session.open({ withOnDemand: true });
     tellCautions(session.ledger.profile);
     return (await Promise.all([session.start(), question()]))[1];
   } finally {

@@ -1,12 +1,12 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { StallDiscount } from '../../../../electron/engine/inspection/schedule.ts';
+import { NetworkStallAllowance } from '../../../../electron/engine/inspection/schedule.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { relayTo } from '../../../support/relay.ts';
 import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../support/session.ts';
 
 const charges = (times: number[]) => {
-  const stalls = new StallDiscount();
+  const stalls = new NetworkStallAllowance();
   return times.map((ms) => stalls.discount('full', ms));
 };
 
@@ -25,13 +25,13 @@ test('a black hole in the middle of a read does not put off reconciliation', asy
   const { session, ledger } = await watching({ target }, { listenerTarget: db.target, intervals: NO_RECONCILING });
   // A locked row takes a second round trip. The hole opens just before it, as the reader asks which rows are on show.
   await db.sql('BEGIN; SELECT FROM jobs FOR UPDATE');
-  const { unsettled } = ledger.rows;
+  const { unfinished } = ledger.rows;
   await session.inspect();
-  unsettled[Symbol.iterator] = () => {
-    Reflect.deleteProperty(unsettled, Symbol.iterator);
+  unfinished[Symbol.iterator] = () => {
+    Reflect.deleteProperty(unfinished, Symbol.iterator);
     relay.blackHole();
     void pause(2500).then(() => relay.restore());
-    return unsettled.values();
+    return unfinished.values();
   };
   await session.inspect();
   expect(ledger.inspection.disposition).toBe('complete');

@@ -68,7 +68,7 @@ describe('round trips, logins included', () => {
 
 test('a wrong password is tried once', async () => {
   const { count, session } = await distant({ password: 'wrong' });
-  await expect(session.open({ forQuestion: true })).rejects.toThrow(/password/);
+  await expect(session.open({ withOnDemand: true })).rejects.toThrow(/password/);
   expect(count.passwords).toBe(1);
 });
 
@@ -82,7 +82,7 @@ test('the last free slot goes to the listener', async () => {
     return target.password;
   };
   session = sessionOn(target, { listenerTarget: { ...target, passwordSource } });
-  await session.open({ forQuestion: true });
+  await session.open({ withOnDemand: true });
   await session.start();
   expect(session.ledger.listener.phase).toBe('listening');
 });

@@ -1,23 +1,26 @@
 import { describe, expect, test } from 'vitest';
 import { Statements } from '../../../../electron/engine/inspection/statements.ts';
 import { diagnose } from '../../../../electron/engine/why/doctor.ts';
+import { BUILT_IN } from '../../../../shared/profiles/libraries/built-in.ts';
 import { cautionsOf } from '../../../../shared/profiles/profile.ts';
 import { ACTORS, stepsOf } from '../../../../shared/steps/step.ts';
 import { createDatabase } from '../../../support/database.ts';
 import { byCode } from '../../../support/fixture.ts';
 import { NO_RECONCILING, watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
+import { FIXTURES } from './fixtures/all.ts';
 import { goodJob } from './fixtures/good-job.ts';
-import { oban } from './fixtures/oban.ts';
 import { FUTURE, PAST, SOON } from './fixtures/parts.ts';
 import { pgqueuer } from './fixtures/pgqueuer.ts';
 import { procrastinate } from './fixtures/procrastinate.ts';
 import { que } from './fixtures/que.ts';
 import { queueClassic } from './fixtures/queue-classic.ts';
 import { river } from './fixtures/river.ts';
-import { solidQueue } from './fixtures/solid-queue.ts';
 
-const LIBRARIES = [river, oban, goodJob, que, procrastinate, pgqueuer, solidQueue, queueClassic];
+test('every library that is not itself tested has a fixture', () => {
+  const untested = BUILT_IN.filter(({ library }) => !library.tested).map(({ name }) => name);
+  expect(FIXTURES.map(({ name }) => name).sort()).toEqual(untested.sort());
+});
 
 /** The schema's name needs quoting and is not on Doorbell's search path, and the database is far from UTC. */
 async function install({ name, table, schema = 'Back Office', install: ddl }, zone = 'Asia/Tokyo') {
@@ -42,7 +45,7 @@ async function install({ name, table, schema = 'Back Office', install: ddl }, zo
 
 const cases = (libraries) => libraries.map((library) => [library.name, library]);
 
-describe.each(cases(LIBRARIES))('%s', (_name, library) => {
+describe.each(cases(FIXTURES))('%s', (_name, library) => {
   test('is found with only a connection, and heard on its wake channels alone', async () => {
     const db = await install(library);
     const { ledger, verdict, phase } = await db.watch({ queue: { table: undefined, channels: [] } });
@@ -126,7 +129,7 @@ describe.each(cases(LIBRARIES))('%s', (_name, library) => {
   });
 });
 
-test.each(cases(LIBRARIES.filter(({ channels }) => channels.length > 0)))(
+test.each(cases(FIXTURES.filter(({ channels }) => channels.length > 0)))(
   '%s: a missing hint is only inferred, and no other message stands in for it',
   async (_name, library) => {
     const db = await install(library);
@@ -143,7 +146,7 @@ test.each(cases(LIBRARIES.filter(({ channels }) => channels.length > 0)))(
   },
 );
 
-test.each(cases(LIBRARIES.filter(({ upgrade }) => upgrade)))('%s: a later schema is reported', async (_, library) => {
+test.each(cases(FIXTURES.filter(({ upgrade }) => upgrade)))('%s: a later schema is reported', async (_, library) => {
   const db = await install(library);
   await db.sql(library.upgrade);
   const { ledger } = await db.watch();
