@@ -101,10 +101,10 @@ function testsOf(terms: Term[], scope: Scope): Test[] {
   if (column === undefined) return [];
   const isFlag = flat(left).at(-1) === column || left[0] === 'coalesce';
   let operator: Operator = /^(is|in|!=)$/.test(word) ? '=' : word in NEGATED ? (word as Operator) : 'other';
-  if (at < 0 && !isFlag) operator = 'other';
+  if ((at < 0 && !isFlag) || terms.includes('case')) operator = 'other';
   if (isMirrored) operator = MIRRORED[operator];
   const hasOffset = flat(terms).some((token) => token === '+' || token === '-');
-  const values = constantsIn(isMirrored ? left : right);
+  const values = operator === 'other' ? null : constantsIn(isMirrored ? left : right);
   return [
     { column, operator: isNegated ? NEGATED[operator] : operator, values, hasOffset },
     ...others.map((other): Test => ({ column: other, operator: 'other', values: null, hasOffset })),
@@ -194,8 +194,9 @@ export function requires(branches: Branch[], column: Named, fits: (test: Test) =
 
 /** Whether the branch lets this value of the column through. Undefined if it does not say, or not by constants. */
 export function accepts(branch: Branch, column: Named, value: StatusValue): boolean | undefined {
-  const answers = testsOn(branch, column).map(({ operator, values }) => {
-    if (!values || operator === 'other') return undefined;
+  const comparisons = testsOn(branch, column).filter(({ operator }) => operator !== 'other');
+  const answers = comparisons.map(({ operator, values }) => {
+    if (!values) return undefined;
     if (operator === '=' || operator === '<>')
       return values.includes(value) ? operator === '=' : operator === '<>' && value !== null;
     const above = Number(value ?? Number.NaN) - Number(values[0]);

@@ -61,7 +61,7 @@ function findRetried(reading: Reading, hasLimit: boolean) {
     waiting.some((value) => /retr/i.test(value ?? '')) ||
     (status ? reading.tried(reading.open) : reading.open.setIn(columns.error)).count > 0;
   const hasFinalWord = failed.some((value) => FINAL.test(value ?? ''));
-  const rowsOf = (value: StatusValue) => reading.rows.withStatus((each) => each === value);
+  const rowsOf = (value: StatusValue) => reading.rows.withStatus(value);
 
   /** Jobs move on from it: its young rows have fewer attempts than any that stayed. */
   const isPassed = (value: StatusValue) => {
@@ -122,9 +122,7 @@ function findRetried(reading: Reading, hasLimit: boolean) {
 /** Whether retried jobs took so much longer than others that they waited for something else than their due time. */
 export function waitsUnseen(reading: Reading): boolean | undefined {
   const { done, rows, columns, dueTimes } = reading;
-  const ended = reading
-    .leftBehind(rows.without(done))
-    .where((row) => valueIn(row, columns.attempts) > reading.firstCount + 1);
+  const ended = reading.leftBehind(rows.without(done).without(rows.upTo(columns.attempts, reading.firstCount + 1)));
   const took = (row: Row) => {
     const due = Math.max(
       row.createdAt,
@@ -144,7 +142,7 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   const { error, attempts, doneFlag, finishedAt, status } = columns;
   const ends = status ? reading.valuesMeaning('done') : [(doneFlag ?? finishedAt)?.name];
   if (hasOtherFailure || ends.some((end) => SUCCESS.test(end ?? ''))) return undefined;
-  const retried = done.where((row) => valueIn(row, attempts) > reading.usualCount);
+  const retried = done.without(done.upTo(attempts, reading.usualCount));
   const counts = retried.sorted(attempts);
   const most = counts.at(-1) ?? 0;
   const having = (count: number) => counts.filter((each) => each === count).length;
@@ -221,9 +219,7 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
   const marked = status ? reading.rowsMeaning('failed') : rows.without(reading.done).setIn(failedAt, failedFlag);
   const [finalFrom] = reading.leftBehind(marked).sorted(attempts);
   const givenUp = reading.failedBefore(reading.leftBehind(reading.open));
-  const atTop = givenUp.where(
-    (row) => valueIn(row, attempts) === mostAttempts && mostAttempts > reading.firstCount + 1,
-  );
+  const atTop = givenUp.without(givenUp.upTo(attempts, Math.max(mostAttempts - 1, reading.firstCount + 1)));
   const isPiledUp = atTop.count >= 2;
   const marks = failureMarks(reading, attempts ? atTop : givenUp);
   for (const mark of marks) reading.explained.add(mark);

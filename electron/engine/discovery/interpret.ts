@@ -221,7 +221,7 @@ function isDueInDoubt(reading: Reading): boolean {
   const takesAny = (value: StatusValue) =>
     claimed.some((branch) => accepts(branch, columns.status, value) && testsOn(branch, columns.dueAt).length === 0);
   const future = reading.open.having(columns.dueAt, 'future');
-  return reading.isGuessed('dueAt') && future.withStatus(takesAny).count > 0;
+  return reading.isGuessed('dueAt') && future.withStatus(...[...reading.statuses.keys()].filter(takesAny)).count > 0;
 }
 
 /** Workers that ask for jobs by task, or are woken by task, have a queue for each. */

@@ -11,7 +11,7 @@ import {
   wantsUnset,
 } from './claims.ts';
 import { isNamedFor, type NamedColumns } from './column-roles.ts';
-import { HISTORY_ROWS, isSetIn, kindIn, type SampledRows, valueIn } from './sampled-rows.ts';
+import { HISTORY_ROWS, kindIn, type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { type Meaning, meaningOf, type Role, type StatusValue } from './words.ts';
@@ -20,6 +20,8 @@ export const BY_USER = 'you chose it';
 
 /** A job that is due in more seconds than this is not meant to run. */
 const NEVER = 3e8;
+/** How much later that job has to be: by its time, or by its key in a table that keeps no times. */
+const BEHIND = { seconds: 300, keys: 15 };
 
 export interface StatusMeaning {
   meaning: Meaning;
@@ -111,8 +113,7 @@ export class Reading {
   }
 
   rowsMeaning(...meanings: Meaning[]): SampledRows {
-    const values = this.valuesMeaning(...meanings);
-    return this.rows.withStatus((value) => values.includes(value));
+    return this.rows.withStatus(...this.valuesMeaning(...meanings));
   }
 
   get done(): SampledRows {
@@ -135,7 +136,7 @@ export class Reading {
 
   /** Workers delete the jobs that they finish, so the old rows are not the usual ones. */
   get deletesJobs(): boolean {
-    const keys = this.rows.sorted(({ order }) => (Number.isInteger(order) ? order : Number.NaN)).slice(0, HISTORY_ROWS);
+    const keys = this.rows.list.slice(0, HISTORY_ROWS).flatMap(({ order }) => (Number.isInteger(order) ? order : []));
     const hasGaps = keys.filter((key, at) => key - (keys[at - 1] ?? key) > 2).length > HISTORY_ROWS / 2;
     return this.shape.perInsert.deletes > 0.5 || (hasGaps && this.shape.perInsert.deletes === 0);
   }
@@ -145,19 +146,18 @@ export class Reading {
     return this.done.count >= HISTORY_ROWS || this.shape.perInsert.deletes > 0.5;
   }
 
-  /** Those of `some` that wait for no time, and that workers have left behind. */
+  /** Those of `some` that wait for no time, and have not changed since long before the last job that a worker took was added. */
   leftBehind(some: SampledRows): SampledRows {
     const { status, dueAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = this.columns;
-    const moved = new Set((status ? this.rows.without(this.rowsMeaning('waiting', 'scheduled')) : this.done).list);
-    const { error, attempts } = this.columns;
-    const first = this.firstCount;
-    const taken = this.rows.where(
-      (row) =>
-        moved.has(row) ||
-        valueIn(row, attempts) > first ||
-        isSetIn(row, error, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil),
-    );
-    return some.where((row) => kindIn(row, dueAt) !== 'future' || valueIn(row, dueAt) > NEVER).leftBehind(taken);
+    const waiting = status ? this.rowsMeaning('waiting', 'scheduled') : this.rows.without(this.done);
+    const untouched = waiting.without(this.tried(waiting)).unsetIn(pickedUpAt, lockedAt, owner, takenFlag, leaseUntil);
+    const last = this.rows.without(untouched).list.findLast(({ isGone, order }) => !isGone && !Number.isNaN(order));
+    return some.where((row) => {
+      if (!last || row.isGone || (kindIn(row, dueAt) === 'future' && valueIn(row, dueAt) < NEVER)) return false;
+      return Number.isNaN(row.changedAt)
+        ? row.order + BEHIND.keys <= last.order
+        : row.changedAt + BEHIND.seconds < last.createdAt;
+    });
   }
 
   /** Few rows have this time later than its creation. */
@@ -195,7 +195,7 @@ export class Reading {
 
   #above(some: SampledRows, count: number): SampledRows {
     const { error, attempts } = this.columns;
-    return some.where((row) => isSetIn(row, error) || valueIn(row, attempts) > count);
+    return some.without(some.unsetIn(error).upTo(attempts, count));
   }
 }
 

@@ -30,7 +30,8 @@ interface Cell {
 
 export interface Row {
   status: StatusValue;
-  cells: Map<string, Cell>;
+  /** By the columns' positions. */
+  cells: Cell[];
   isGone: boolean;
   /** Higher for a row that was added later. */
   order: number;
@@ -48,42 +49,52 @@ const CLOCK_SKEW = 10;
 const UNSET: (Kind | undefined)[] = [undefined, 'null', 'blank', 'farOff', 'infinite'];
 /** Fewer rows than this are no history. */
 export const HISTORY_ROWS = 15;
-/** A row is left behind once workers have taken jobs that were added this much later. */
-const BEHIND = { seconds: 300, keys: 15 };
+
+const cell = (kind: Kind, value: number): Cell => ({ kind, value });
+const [NULL, BLANK, SET] = [cell('null', Number.NaN), cell('blank', 0), cell('set', 1)];
 
 /** `zoneOffset` is how far a timestamp without a zone may be ahead of UTC, in seconds. */
-function cellOf(column: TableColumn, raw: number | null, now: number, zoneOffset: number): Cell {
-  if (raw === null) return { kind: 'null', value: Number.NaN };
-  if (isSetByFalse(column)) return { kind: raw ? 'blank' : 'set', value: 1 - raw };
-  if (raw === 0 || (isCalendar(column) && raw < YEAR_1971)) return { kind: 'blank', value: 0 };
-  if (isWord(column) && raw === STATE_WORD) return { kind: 'stateWord', value: 1 };
-  if (!isCalendar(column) && raw < YEAR_2001) return { kind: raw === 1 ? 'set' : 'small', value: raw };
-  const seconds = isNumber(column) ? raw / (raw > 5e17 ? 1e9 : raw > 5e14 ? 1e6 : raw > 5e11 ? 1e3 : 1) : raw;
-  const value = seconds - now - (column.type === 'timestamp' ? zoneOffset : 0);
-  if (seconds >= YEAR_9000) return { kind: raw === INFINITE ? 'infinite' : 'farOff', value };
+function cellReader(column: TableColumn, zoneOffset: number): (raw: number | null, now: number) => Cell {
+  const [isInverted, isTime, isText] = [isSetByFalse(column), isCalendar(column), isWord(column)];
   const mayBeNoTime = mayBeDuration(column) || (isNumber(column) && !mayBeTimeByName(column));
-  if (mayBeNoTime && (value < -5 * YEAR || value > YEAR || seconds % 1e7 === 0)) return { kind: 'duration', value };
-  return { kind: value > CLOCK_SKEW ? 'future' : 'past', value };
+  return (raw, now) => {
+    if (raw === null) return NULL;
+    if (isInverted) return raw ? BLANK : SET;
+    if (raw === 0 || (isTime && raw < YEAR_1971)) return BLANK;
+    if (isText && raw === STATE_WORD) return cell('stateWord', 1);
+    if (!isTime && raw < YEAR_2001) return raw === 1 ? SET : cell('small', raw);
+    const seconds = isTime ? raw : raw / (raw > 5e17 ? 1e9 : raw > 5e14 ? 1e6 : raw > 5e11 ? 1e3 : 1);
+    const value = seconds - now - (column.type === 'timestamp' ? zoneOffset : 0);
+    if (seconds >= YEAR_9000) return cell(raw === INFINITE ? 'infinite' : 'farOff', value);
+    if (mayBeNoTime && (value < -5 * YEAR || value > YEAR || seconds % 1e7 === 0)) return cell('duration', value);
+    return cell(value > CLOCK_SKEW ? 'future' : 'past', value);
+  };
 }
 
-export const valueIn = (row: Row, column: Column) => row.cells.get(column?.name ?? '')?.value ?? Number.NaN;
-export const kindIn = (row: Row, column: Column) => row.cells.get(column?.name ?? '')?.kind;
+export const valueIn = (row: Row, column: Column) => (column && row.cells[column.position]?.value) ?? Number.NaN;
+export const kindIn = (row: Row, column: Column) => column && row.cells[column.position]?.kind;
 export const isSetIn = (row: Row, ...columns: Column[]) =>
   columns.some((column) => !UNSET.includes(kindIn(row, column)));
 
 /** Some of a sample's rows, the oldest first. */
 export class SampledRows {
   readonly list: readonly Row[];
+  /** The same questions are asked for many columns and statuses. */
+  readonly #answers = new Map<unknown, unknown>();
 
   static of(sample: Sample, all: TableColumn[], createdAt: Column, zoneOffset: number): SampledRows {
     const columns = sample.columns.map((name) => all.find((column) => column.name === name) as TableColumn);
     const serial = columns.findIndex((column) => column.identity || /^nextval/.test(column.default ?? ''));
+    const readers = columns.map((column) => cellReader(column, zoneOffset));
     const toRow = ({ status, values, readAt, isGone = false }: SampledRow): Row => {
-      const cells = new Map(
-        columns.map((column, at) => [column.name, cellOf(column, values[at] ?? null, readAt, zoneOffset)]),
-      );
-      const times = [...cells.values()].flatMap(({ kind, value }) => (kind === 'past' ? value : []));
-      const stated = cells.get(createdAt?.name ?? '');
+      const cells: Cell[] = [];
+      const times: number[] = [];
+      readers.forEach((read, at) => {
+        const each = read(values[at] ?? null, readAt);
+        cells[(columns[at] as TableColumn).position] = each;
+        if (each.kind === 'past') times.push(each.value);
+      });
+      const stated = createdAt && cells[createdAt.position];
       const [first, last] = times.length > 0 ? [Math.min(...times), Math.max(...times)] : [Number.NaN, Number.NaN];
       const created = stated?.kind === 'past' ? stated.value : first;
       // A row that has moved on was in an early stage, so it counts among the newest.
@@ -107,42 +118,55 @@ export class SampledRows {
     return new SampledRows(this.list.filter(test));
   }
 
+  #remembered<Answer>(question: unknown, answer: () => Answer): Answer {
+    if (!this.#answers.has(question)) this.#answers.set(question, answer());
+    return this.#answers.get(question) as Answer;
+  }
+
   /** The same rows, with a count that runs down from `start` turned into one that runs up from 0. */
-  countingUp({ name }: TableColumn, start: number): SampledRows {
-    const turn = (value: number): Cell => ({
-      value,
-      kind: value === 0 ? 'blank' : Number.isNaN(value) ? 'null' : 'small',
-    });
+  countingUp(column: TableColumn, start: number): SampledRows {
+    const turn = (value: number) => (value === 0 ? BLANK : Number.isNaN(value) ? NULL : cell('small', value));
     return new SampledRows(
-      this.list.map((row) => ({
-        ...row,
-        cells: new Map(row.cells).set(name, turn(start - (row.cells.get(name)?.value ?? Number.NaN))),
-      })),
+      this.list.map((row) => ({ ...row, cells: row.cells.with(column.position, turn(start - valueIn(row, column))) })),
     );
   }
 
-  without({ list }: SampledRows): SampledRows {
-    const left = new Set(list);
-    return this.where((row) => !left.has(row));
+  without(some: SampledRows): SampledRows {
+    return this.#remembered(some, () => {
+      const left = new Set(some.list);
+      return this.where((row) => !left.has(row));
+    });
   }
 
-  withStatus(test: (status: StatusValue) => unknown): SampledRows {
-    return this.where(({ status }) => test(status));
+  withStatus(...values: StatusValue[]): SampledRows {
+    return this.#remembered(JSON.stringify(values), () => this.where(({ status }) => values.includes(status)));
   }
 
   /** Those in which the column has one of these kinds of value. */
   having(column: Column, ...kinds: Kind[]): SampledRows {
-    return this.where((row) => kinds.includes(kindIn(row, column) as Kind));
+    return this.#remembered(`${column?.position} ${kinds}`, () =>
+      this.where((row) => kinds.includes(kindIn(row, column) as Kind)),
+    );
   }
 
   /** Those in which any of the columns is set. A far-off date stands for none. */
   setIn(...columns: Column[]): SampledRows {
-    return this.where((row) => isSetIn(row, ...columns));
+    const given = columns.filter((column) => column);
+    return this.#remembered(`set ${given.map((column) => column?.position)}`, () =>
+      this.where((row) => isSetIn(row, ...given)),
+    );
   }
 
   /** Those in which none of them is. */
   unsetIn(...columns: Column[]): SampledRows {
-    return this.where((row) => !isSetIn(row, ...columns));
+    return this.without(this.setIn(...columns));
+  }
+
+  /** Those in which the column holds no more than `count`, or nothing. */
+  upTo(column: Column, count: number): SampledRows {
+    return this.#remembered(`${column?.position} up to ${count}`, () =>
+      this.where((row) => !(valueIn(row, column) > count)),
+    );
   }
 
   /** The share of them in which any of the columns is set; NaN if there are none. */
@@ -152,8 +176,14 @@ export class SampledRows {
 
   /** What they have in a column, or what `measure` gives, the lowest first. */
   sorted(measure: Column | ((row: Row) => number)): number[] {
-    const numbers = this.list.map((row) => (typeof measure === 'function' ? measure(row) : valueIn(row, measure)));
-    return numbers.filter((number) => !Number.isNaN(number)).sort((a, b) => a - b);
+    const sort = (of: (row: Row) => number) =>
+      this.list
+        .map(of)
+        .filter((number) => !Number.isNaN(number))
+        .sort((a, b) => a - b);
+    return typeof measure === 'function'
+      ? sort(measure)
+      : this.#remembered(measure, () => sort((row) => valueIn(row, measure)));
   }
 
   median(measure: Column | ((row: Row) => number)): number {
@@ -168,20 +198,12 @@ export class SampledRows {
   /** The rows that were added after all of `some`. */
   after(some: SampledRows): SampledRows {
     const last = some.list.findLast(({ isGone }) => !isGone);
-    return new SampledRows(this.list.slice(last ? this.list.indexOf(last) + 1 : 0)).without(some);
+    const later = new SampledRows(this.list.slice(last ? this.list.lastIndexOf(last) + 1 : 0));
+    return later.where((row) => !(row.isGone && some.list.includes(row)));
   }
 
   /** Whether `some` are most of the rows, apart from the newer ones. */
   isMostly(some: SampledRows): boolean {
     return some.count >= HISTORY_ROWS && some.count > 0.6 * (this.count - this.after(some).count);
-  }
-
-  /** Those that have not changed since long before the last of the `taken` jobs was added. */
-  leftBehind(taken: SampledRows): SampledRows {
-    const last = taken.list.findLast(({ isGone, order }) => !isGone && !Number.isNaN(order));
-    return this.where(({ isGone, order, changedAt }) => {
-      if (isGone || !last) return false;
-      return Number.isNaN(changedAt) ? order + BEHIND.keys <= last.order : changedAt + BEHIND.seconds < last.createdAt;
-    });
   }
 }

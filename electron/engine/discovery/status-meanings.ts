@@ -87,7 +87,7 @@ export function readStatuses(reading: Reading, sample: Sample, moves: Move[]): v
   }
   const unexplained: StatusMeaning = { meaning: 'unknown', reason: 'nothing shows what it means' };
   reading.statuses = new Map(values.map((value) => [value, reading.statuses.get(value) ?? unexplained]));
-  const blank = reading.rows.withStatus((value) => value === null);
+  const blank = reading.rows.withStatus(null);
   const ended = blank.setIn(finishedAt).count;
   if (
     reading.isGuessed('status') &&
@@ -169,7 +169,7 @@ class StatusMeanings {
   }
 
   #rows(value: StatusValue) {
-    return this.#reading.rows.withStatus((each) => each === value);
+    return this.#reading.rows.withStatus(value);
   }
 
   #all(value: StatusValue, ...columns: Column[]): boolean {
@@ -187,7 +187,9 @@ class StatusMeanings {
   /** Most rows have it, apart from the newer ones, in a table that keeps its jobs. */
   #isUsualEnd(value: StatusValue): boolean {
     const reading = this.#reading;
-    const later = reading.rows.withStatus((each) => each === value || !reading.valuesMeaning('waiting').includes(each));
+    const later = reading.rows.without(
+      reading.rows.withStatus(...reading.valuesMeaning('waiting').filter((each) => each !== value)),
+    );
     return !reading.deletesJobs && value !== this.#initial && later.isMostly(this.#rows(value));
   }
 
@@ -216,11 +218,7 @@ class StatusMeanings {
         if (!hasRivals || !rivals.includes(value) || chosen.includes(value)) this.#assign(value, meaning, reason);
       } else if (meaning === 'scheduled') {
         const isOnlyStart = isClosed && values.every((each) => each === value || isLater(each));
-        const isNewest =
-          this.#reading.rows
-            .newest(3)
-            .withStatus((each) => each === value)
-            .having(columns.dueAt, 'past').count === 3;
+        const isNewest = this.#reading.rows.newest(3).withStatus(value).having(columns.dueAt, 'past').count === 3;
         if (
           !hasWaitingWord &&
           initial === undefined &&
@@ -351,7 +349,7 @@ class StatusMeanings {
   #isUntouched(value: StatusValue): boolean {
     const reading = this.#reading;
     const own = this.#rows(value).without(reading.tried(this.#rows(value)));
-    const young = reading.rows.withStatus((each) => each !== value && this.#isYoung(each));
+    const young = reading.rows.withStatus(...this.#values.filter((each) => each !== value && this.#isYoung(each)));
     const marks = [...stampsIn(reading), ...this.#marks];
     const lacksMark = marks.some(
       (mark) => own.shareSet(mark) < 1 && (young.shareSet(mark) === 1 || own.shareSet(mark) > 0),

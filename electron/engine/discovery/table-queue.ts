@@ -98,6 +98,7 @@ const MOST_IDS = 50;
 const MOST_MOVES = 200;
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 60_000;
+const STALE_MS = 300_000;
 /** A creation time this far ahead of Doorbell's clock is in the wrong zone. */
 const AHEAD_MS = 600_000;
 
@@ -157,7 +158,7 @@ export class TableQueue {
     const hasMoved = isNew || from !== undefined;
     const isSampleSmall = hasMoved && sample.rows.length < ENOUGH_ROWS;
     // What the age of rows suggested has to be checked against those that come later.
-    const isStale = hasMoved && performance.now() - this.#analysedAt > LONGEST_DELAY_MS;
+    const isStale = hasMoved && performance.now() - this.#analysedAt > STALE_MS;
     if (isNewStatus || isStale || tellsZone || provisional || state === 'unknown' || isSampleSmall) this.#ids.add(id);
   }
 

@@ -71,7 +71,7 @@ export async function readSample(
   const select = [
     'j.tableoid, j.ctid',
     `${status ? `left(${sql(status)}::text, 200)` : 'NULL::text'} AS status`,
-    `ARRAY[${observed.map(numberFor)}]::float8[] AS numbers`,
+    `ARRAY[${observed.map((column) => `(${numberFor(column)})::float8`)}]::float8[] AS numbers`,
     ...counted.map((column, place) => `${hashOf(column)} AS value${place}`),
   ];
   const from = `SELECT ${select.join(',\n')} FROM ${quoteTable(shape)} j`;
@@ -127,6 +127,7 @@ function numberFor(column: TableColumn): string {
   const value = sql(column);
   const unlessNull = (whens: string) => `CASE WHEN ${value} IS NULL THEN NULL ${whens} END`;
   if (column.type === 'bool') return `${value}::int`;
+  if (isCount(column)) return value;
   if (isCalendar(column) || isNumber(column)) {
     const number = isNumber(column) ? `round(${value}::numeric, 6)` : `date_part('epoch', ${value})`;
     return unlessNull(`ELSE greatest(-${INFINITE}, least(${INFINITE}, ${number}))`);

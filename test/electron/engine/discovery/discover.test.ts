@@ -30,6 +30,17 @@ test('with no queue, the likeliest tables are offered with their doubts, and non
   expect((await chooseQueue(query)).request).toMatchObject({ table: 'public.jobs' });
 });
 
+test("a worker's claim finds a table with no other sign, and a clean-up does not", async () => {
+  const { db, query } = await databaseWith(`CREATE TABLE things (id int PRIMARY KEY, x int, y timestamptz);
+    CREATE TABLE visits (LIKE things)`);
+  const some = (table, where) => `SELECT id FROM ${table} WHERE ${where} LIMIT 1 FOR UPDATE SKIP LOCKED`;
+  await (await db.connect()).query(some('things', 'x = 0'));
+  await (await db.connect()).query(`DELETE FROM visits WHERE id IN (${some('visits', 'y < now()')})`);
+  expect((await discoverQueues(query)).map(({ table, doubt }) => [table, doubt])).toEqual([
+    ['public.things', undefined],
+  ]);
+});
+
 test('queues are found by their names, their columns or their triggers', async () => {
   const { query } = await databaseWith(`${JOBS}
     CREATE TABLE delayed_jobs (id serial PRIMARY KEY, attempts int, handler text, run_at timestamp, locked_at timestamp);
