@@ -7,6 +7,7 @@ import { defaultOf } from './sql-terms.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord, rankOfName } from './words.ts';
 
+const MOST_ATTEMPTS = 50;
 const ATTEMPTS_LEFT = /(attempts?|tries|retries|retry)(left|remaining)$|^remaining(attempts|tries|retries)$/;
 
 export const mayCountAttempts = (column: TableColumn) =>
@@ -25,9 +26,9 @@ function directionOf(reading: Reading, column: TableColumn): 'up' | 'down' | 'fi
   if (ATTEMPTS_LEFT.test(plainWord(column.name)) || mustBePositive(reading, column)) return 'down';
   const counts = rows.sorted(column);
   const [lowest = 0, highest = 0] = [counts[0], counts.at(-1)];
-  const initial = Number(
-    defaultOf(column) ?? (rows.count >= HISTORY_ROWS || reading.hasHistory ? rows.newest(3).sorted(column)[0] : 0),
-  );
+  const isUsual = (rows.count >= HISTORY_ROWS || reading.hasHistory) && rows.median(column) >= highest - 1;
+  const newest = rows.newest(3).unsetIn(columns.error).sorted(column);
+  const initial = Number(defaultOf(column) ?? (isUsual ? newest.at(-1) : 0));
   if (initial > 1 && initial >= highest) return lowest < initial ? 'down' : 'fixed';
   if (initial > 1 && column.default !== null) return 'fixed';
   // A job starts with several, and has an error when it has none.
@@ -52,14 +53,14 @@ export function findNamedCounter(reading: Reading): void {
   reading.countDownFrom(Math.max(Number(defaultOf(down) ?? 1), rows.sorted(down).at(-1) ?? 1));
 }
 
-/** A count that the claim raises, or that has the same high value in the jobs that were left behind. */
+/** A count that the claim raises, that has the same high value in the jobs left behind, or that starts high and falls to 0. */
 export function findUnnamedCounter(reading: Reading): void {
   const { columns, rows, done } = reading;
   if (columns.attempts) return;
   const ended = reading.leftBehind(rows.without(done));
+  const mayCount = (column: TableColumn) => isCount(column) && !/version|priority|id$/i.test(column.name);
   const counter = reading.spare.find((column) => {
-    if (!isCount(column) || /version|priority|id$/i.test(column.name) || Number(defaultOf(column) ?? 0) !== 0)
-      return false;
+    if (!mayCount(column) || Number(defaultOf(column) ?? 0) !== 0) return false;
     if (rows.having(column, 'past', 'future').count > 0 || rows.newest(3).setIn(column).count > 0) return false;
     if (testsOn(reading.sets, column).some(({ hasOffset }) => hasOffset)) return true;
     const [usual, most] = [done.median(column) || 0, done.sorted(column).at(-1) ?? 1];
@@ -67,4 +68,12 @@ export function findUnnamedCounter(reading: Reading): void {
     return usual <= 1 && most > usual && top.length >= 2 && top[0] === top.at(-1);
   });
   if (counter) reading.assign('attempts', counter, 'it counts up');
+  const left = reading.spare.find((column) => {
+    const [counts, start] = [rows.sorted(column), rows.newest(3).sorted(column).at(-1) ?? 0];
+    const isStart = start > 1 && start <= MOST_ATTEMPTS && start === counts.at(-1) && start === done.median(column);
+    return mayCount(column) && done.count >= HISTORY_ROWS && isStart && counts[0] === 0 && counts.includes(start - 1);
+  });
+  if (counter || !left) return;
+  reading.assign('attempts', left, 'it counts down');
+  reading.countDownFrom(rows.sorted(left).at(-1) as number);
 }

@@ -99,7 +99,7 @@ export function surveyedTables([tableRows = [], triggerRows = [], claimRows = []
 /** Django joins the words of a model's name, so only the ending is tested. */
 const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$|(job|task|work|msg)q$/;
 const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
-const QUEUE_PREFIX = /(^|_)(job|task|queue|outbox|mq)s?_/;
+const QUEUE_PREFIX = /(^|_)((job|task|mq)s?|(queue|outbox)[a-z]*)_/;
 const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
 /** What jobs are also called, as are other things. */
 const WORK_NOUN = /(message|notification|command|trigger|timer|run|execution|request|deliver(y|ie)|mail|webhook)s?$/;
@@ -171,6 +171,9 @@ export function likenessOf({
         isDue ||
         Boolean(roles.value ?? roles.attempts ?? roles.error ?? (hasEndTime ? roles.pickedUpAt : undefined)));
 
+  const isNamedInPart =
+    !named && turnsOver && progresses && roles.pickedUpAt?.nullable !== false && QUEUE_PREFIX.test(snakeCase(name));
+
   const parts = new Set<unknown>(Object.values(roles));
   const isBare = columns.every(
     (column) => (parts.has(column) && !called(column, /^(name|duedate)$/)) || called(column, BOOKKEEPING),
@@ -178,6 +181,7 @@ export function likenessOf({
   const hasWorkers =
     worked ||
     isWorkedOff ||
+    isNamedInPart ||
     (roles.pickedUpAt !== undefined && hasEndTime) ||
     (QUEUE_NAME.test(word) && (roles.pickedUpAt !== undefined || called(roles.createdAt, /queued/))) ||
     (named && progresses && roles.value !== undefined) ||
@@ -203,7 +207,7 @@ export function likenessOf({
     [!named && (isDue || claimed || isRetried || isWorkedOff) && WORK_NOUN.test(word), 1],
     [isWorkedOff, 1],
     [isWorkedOff && progresses && (roles.error ?? roles.attempts ?? roles.pickedUpAt) !== undefined, 0.5],
-    [!named && turnsOver && progresses && QUEUE_PREFIX.test(snakeCase(name)), 2],
+    [isNamedInPart, 2],
     // The body and headers of a message.
     [isWorkedOff && columns.some((column) => called(column, /^headers$/)), 2],
     [wakeTriggers.length > 0, 2],
@@ -217,7 +221,7 @@ export function likenessOf({
     [isDue, 1],
     [roles.attempts !== undefined, 1],
     [(isDue || claimed || isRetried) && columns.some((column) => called(column, /priority$/)), 1],
-    [roles.maxAttempts !== undefined, 0.5],
+    [roles.maxAttempts !== undefined, isWorkedOff ? 1 : 0.5],
     [hasPartialIndex && (progresses || isDue), 0.5],
     [
       progresses &&

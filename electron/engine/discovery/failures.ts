@@ -1,23 +1,14 @@
-// What follows a failed attempt is often only in the workers' code. The claim, and the rows that failed before, show some of it.
+// How a hand-made table shows that a job has failed for good.
 import { mustBePositive } from './attempts.ts';
-import { accepts, type Branch, limitIn, requires, testsOn, wantsUnset } from './claims.ts';
-import {
-  type Failures,
-  isCalendar,
-  isCount,
-  isNamedFor,
-  isWord,
-  type PossibleBlocker,
-  type TakenMarks,
-} from './column-roles.ts';
+import { limitIn, requires, wantsUnset } from './claims.ts';
+import { type Failures, isCount, isWord, type PossibleBlocker } from './column-roles.ts';
 import type { Reading } from './reading.ts';
-import { isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
+import { findRetried, LAST_ATTEMPT } from './retries.ts';
+import { type SampledRows, valueIn } from './sampled-rows.ts';
 import { CLAIM_MARK, holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
-import { plainWord, type StatusValue } from './words.ts';
+import { plainWord } from './words.ts';
 
-const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)|^(attempted|retried)(at)?$/;
-const FINAL = /dead|abandon|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
 /** "Processed" may be set on a failure too, and "sent" is not. */
 const SUCCESS = /sent|published|delivered|succe/i;
 
@@ -41,101 +32,6 @@ export function findError(reading: Reading): void {
   if (error) reading.assign('error', error, 'failed jobs have it');
 }
 
-/** The failed values that a job also has between its attempts. They are given the meaning `waiting` or `unknown`. */
-function findRetried(reading: Reading, hasLimit: boolean) {
-  const { columns, claimed, statuses } = reading;
-  const { status, attempts, maxAttempts, dueAt, finishedAt } = columns;
-  const failed = reading
-    .valuesMeaning('failed')
-    .filter((value) => !reading.corrections.states?.some((each) => each.value === value));
-  const lets = (branches: Branch[], values: StatusValue[]) =>
-    branches.some((branch) => values.some((value) => accepts(branch, status, value)));
-  const waiting = reading.valuesMeaning('waiting');
-  const indexed = reading.indexes
-    .filter(({ branches }) => lets(branches, waiting) && !lets(branches, reading.valuesMeaning('running', 'done')))
-    .flatMap(({ branches }) => branches);
-  const byClaim = lets(claimed, waiting);
-  const listing = byClaim ? claimed : indexed;
-  const testsAttempts = testsOn(claimed.flat(), attempts).length > 0;
-  const waitsElsewhere =
-    waiting.some((value) => /retr/i.test(value ?? '')) ||
-    (status ? reading.tried(reading.open) : reading.open.setIn(columns.error)).count > 0;
-  const hasFinalWord = failed.some((value) => FINAL.test(value ?? ''));
-  const rowsOf = (value: StatusValue) => reading.rows.withStatus(value);
-
-  /** Jobs move on from it: its young rows have fewer attempts than any that stayed. */
-  const isPassed = (value: StatusValue) => {
-    const stayed = reading.leftBehind(rowsOf(value));
-    const [fewest = Infinity] = stayed.sorted(attempts);
-    const young = rowsOf(value)
-      .without(stayed)
-      .where((row) => stayed.count === 0 || valueIn(row, attempts) < fewest);
-    // A burst of failures that are not tried again looks the same, unless those rows were given a time to retry.
-    const isPlanned = reading.dueTimes.some((due) => young.having(due, 'future').count > 0);
-    const others = reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
-    const isSure = isPlanned
-      ? others ||
-        reading.failedBefore(reading.done).count > 0 ||
-        young.sorted(attempts).at(-1) === reading.firstCount + 1
-      : others &&
-        !waitsElsewhere &&
-        (stayed.count >= 3 || young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
-    return reading.hasHistory && young.count >= 2 && isSure && !FINAL.test(value ?? '');
-  };
-  const mayBeRetried = (value: StatusValue) => {
-    if (!attempts || FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1)
-      return false;
-    const left = rowsOf(value).where((row) => !(valueIn(row, attempts) >= valueIn(row, maxAttempts)));
-    // Parameters hide which values it asks for.
-    const asksForSeveral = testsAttempts && claimed.length > 1;
-    return (
-      asksForSeveral || left.having(dueAt, 'future').count > 0 || (hasFinalWord && left.unsetIn(finishedAt).count > 0)
-    );
-  };
-
-  const values = failed.filter(
-    (value) => lets(listing, [value]) || isPassed(value) || (listing.length === 0 && mayBeRetried(value)),
-  );
-  const isListed = lets(listing, values) && (hasLimit || (byClaim && !testsAttempts));
-  const certain = isListed || (values.every(isPassed) && (!byClaim || lets(claimed, values)));
-  const source = !isListed
-    ? 'no row stays there with so few attempts'
-    : byClaim
-      ? "the workers' claim asks for it"
-      : 'the index of waiting jobs holds it';
-  const reason = certain
-    ? `${source}, so such a job is tried again`
-    : `such a job may be tried again, so it is unknown${hasLimit ? ' until its attempts are used up' : ''}`;
-  for (const value of values) statuses.set(value, { meaning: certain || hasLimit ? 'waiting' : 'unknown', reason });
-  const mark = columns.failedAt ?? columns.failedFlag;
-  const isFinal = status
-    ? listing.length > 0 || values.length > 0 || hasFinalWord
-    : reading.testsOn(mark).length > 0 || FINAL.test(mark?.name ?? '');
-  return {
-    retried: certain || hasLimit ? values : [],
-    retriesInDoubt: !certain,
-    // Nothing shows where a job waits between attempts, so any failure may be followed by another.
-    mayRetryFailed: !isFinal && !waitsElsewhere && (claimed.length === 0 || testsAttempts),
-  };
-}
-
-/** Whether retried jobs took so much longer than others that they waited for something else than their due time. */
-export function waitsUnseen(reading: Reading): boolean | undefined {
-  const { done, rows, columns, dueTimes } = reading;
-  const ended = reading.leftBehind(rows.without(done).without(rows.upTo(columns.attempts, reading.firstCount + 1)));
-  const took = (row: Row) => {
-    const due = Math.max(
-      row.createdAt,
-      ...dueTimes.flatMap((column) => (isSetIn(row, column) ? valueIn(row, column) : [])),
-    );
-    return row.changedAt - due;
-  };
-  const isStamped = (some: SampledRows) => some.count >= 2 && some.median((row) => row.changedAt - row.createdAt) > 0;
-  const retried = [reading.failedBefore(done), ended].find(isStamped);
-  const usual = done.without(reading.failedBefore(done)).median(took) || 0;
-  return retried && retried.median(took) > 2 * usual + (retried === ended ? 30 : 8);
-}
-
 /** How an error on a finished job reads. */
 function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['endsWithError'] {
   const { done, columns } = reading;
@@ -147,6 +43,9 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   const most = counts.at(-1) ?? 0;
   const having = (count: number) => counts.filter((each) => each === count).length;
   const isPiledUp = having(most) >= 2 && most > reading.usualCount + 1;
+  // Where failures are counted, only a job that has failed for good can have had them all.
+  const countsFailures = reading.usualCount === reading.firstCount;
+  if (countsFailures && isPiledUp && most === reading.countsDownFrom) return { failedFrom: most };
   // Without a limit, fewer jobs would need each further attempt.
   if (!error)
     return isPiledUp && (having(most) > having(most - 1) || most >= done.median(columns.maxAttempts))
@@ -158,8 +57,6 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
     return reading.open.setIn(error).count > 0 || /^last/i.test(error.name) ? { unknownFrom: 0 } : { failedFrom: 0 };
   if (!reading.hasHistory) return /^last/i.test(error.name) ? undefined : { unknownFrom: 0, failedUpTo: 0 };
   if (counts.length === 0) return reading.open.setIn(error).count > 0 ? { unknownFrom: 0 } : { failedFrom: 0 };
-  // Where failures are counted, only a job that has failed for good can have had them all.
-  const countsFailures = reading.usualCount === reading.firstCount;
   const last = isPiledUp ? most : done.median(columns.maxAttempts) || most + 1;
   return {
     failedUpTo: reading.usualCount,
@@ -168,13 +65,14 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
 }
 
 function outcomesOf({ spare, done, columns: { status, doneFlag } }: Reading): TableColumn[] {
-  const isOutcome = (column: TableColumn) =>
-    isWord(column)
-      ? /outcome|result|conclusion|resolution|status|state/i.test(column.name) &&
-        done.having(column, 'stateWord').count > done.count / 2
-      : column.type === 'bool'
-        ? /succe/i.test(column.name) && done.shareSet(column) > 0.5
-        : isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
+  const isOutcome = (column: TableColumn) => {
+    if (column.type === 'bool') return /succe/i.test(column.name) && done.shareSet(column) > 0.5;
+    if (!isWord(column)) return isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
+    return (
+      /outcome|result|conclusion|resolution|status|state/i.test(column.name) &&
+      done.having(column, 'stateWord').count > done.count / 2
+    );
+  };
   return [
     ...spare.filter(isOutcome),
     ...(status && doneFlag?.type === 'bool' && /succe/i.test(doneFlag.name) ? [doneFlag] : []),
@@ -218,7 +116,11 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
 
   const marked = status ? reading.rowsMeaning('failed') : rows.without(reading.done).setIn(failedAt, failedFlag);
   const [finalFrom] = reading.leftBehind(marked).sorted(attempts);
-  const givenUp = reading.failedBefore(reading.leftBehind(reading.open));
+  const behind = reading.leftBehind(reading.open);
+  // Where untried jobs are left behind too, no worker serves them, and none has been given up.
+  const isServed =
+    behind.without(reading.tried(behind)).unsetIn(columns.pickedUpAt, columns.owner, columns.takenFlag).count === 0;
+  const givenUp = reading.failedBefore(behind).where(() => isServed);
   const atTop = givenUp.without(givenUp.upTo(attempts, Math.max(mostAttempts - 1, reading.firstCount + 1)));
   const isPiledUp = atTop.count >= 2;
   const marks = failureMarks(reading, attempts ? atTop : givenUp);
@@ -253,11 +155,7 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
     usualCount: reading.usualCount,
     countsDownFrom,
     // Any table that counts attempts allows two.
-    retriedUpTo: countsDownFrom
-      ? countsDownFrom - 1
-      : reading.hasHistory
-        ? Math.max(reading.firstCount + 1, mostAttempts - 1)
-        : Math.max(reading.firstCount, mostAttempts - 1),
+    retriedUpTo: Math.max(reading.firstCount + Number(reading.hasHistory), (countsDownFrom ?? mostAttempts) - 1),
   };
 
   const doubts: PossibleBlocker[] = [];
@@ -267,38 +165,4 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
   if (attempts && failures.isUnmarked && !hasMark && !maxAttempts && !failures.attemptLimit && mayCount)
     doubts.push({ column: attempts, when: 'mostAttempts' });
   return { failures, doubts };
-}
-
-/** A wait that workers work out from the last attempt, and that no due time shows. */
-export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): PossibleBlocker[] {
-  const { shape, columns, claimed, dueTimes } = reading;
-  const { attempts, error, dueAt, leaseUntil } = columns;
-  const counter = attempts ?? error;
-  const showsClaim =
-    taken.columns.length > 0 || taken.movesDue || leaseUntil || reading.valuesMeaning('running').length > 0;
-  const tried = reading.tried(reading.open);
-  // A claim that only counts the attempt leaves a running job like one that has failed, but for the error.
-  const countsOnly =
-    reading.isSetByClaim(attempts) ||
-    (tried.setIn(error).count > 0 && tried.unsetIn(error).count > 0 && reading.hasHistory);
-  if (attempts && !showsClaim && countsOnly) return [{ column: attempts, when: 'tried' }];
-  const roled = [...dueTimes, leaseUntil, columns.lockedAt];
-  const isTime = (column: TableColumn) => isCalendar(column) || (isCount(column) && holdsTimes(column, reading.rows));
-  const timed = shape.columns.filter((column) => isTime(column) && !roled.includes(column));
-  if (claimed.length > 0) {
-    const waiting = claimed.filter(
-      (branch) => !reading.valuesMeaning('running').some((value) => accepts(branch, columns.status, value)),
-    );
-    const tested = timed.find(
-      (column) =>
-        !isNamedFor('createdAt', column) &&
-        !/expir|deadline/i.test(column.name) &&
-        testsOn(waiting.flat(), column).some(({ values }) => !values),
-    );
-    return tested ? [{ column: tested, when: counter ? 'tried' : 'recent' }] : [];
-  }
-  const waits = waitsUnseen(reading);
-  if (waits !== undefined) return waits && counter && !leaseUntil ? [{ column: counter, when: 'tried' }] : [];
-  const lastAttempt = timed.find((column) => LAST_ATTEMPT.test(plainWord(column.name)));
-  return attempts && lastAttempt && !dueAt && !leaseUntil ? [{ column: lastAttempt, when: 'recent' }] : [];
 }

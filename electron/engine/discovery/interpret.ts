@@ -18,9 +18,11 @@ import {
   type PossibleBlocker,
   profileKeyOf,
 } from './column-roles.ts';
-import { doubtsAboutBackoff, findError, readFailures } from './failures.ts';
-import { checkEventTimes, endedBefore, findDueTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
+import { endedBefore, findDueTimes } from './due-times.ts';
+import { findError, readFailures } from './failures.ts';
+import { checkCreationTime, checkEventTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
+import { doubtsAboutBackoff } from './retries.ts';
 import { HISTORY_ROWS, SampledRows } from './sampled-rows.ts';
 import { blockingValues, isEpoch, traitsAmong } from './spare-columns.ts';
 import { defaultOf } from './sql-terms.ts';
@@ -160,6 +162,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, rows));
 
   checkEventTimes(reading, placeholders);
+  checkCreationTime(reading);
   findNamedCounter(reading);
   readStatuses(reading, sample, moves);
   findEnd(reading);

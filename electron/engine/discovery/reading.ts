@@ -216,7 +216,10 @@ function takesJobs({ branches, sets, deletes }: Claim, shape: TableShape, column
     return false;
   const isRenewed = (column: TableColumn) => testsOn(sets, column).some((test) => test.hasOffset);
   const aged = [
-    ...[leaseUntil?.nullable ? leaseUntil : undefined, pickedUpAt, lockedAt, finishedAt, createdAt],
+    ...[leaseUntil?.nullable ? leaseUntil : undefined, pickedUpAt, lockedAt].filter(
+      (column) => !testsOn(sets, column).some(({ values }) => !values),
+    ),
+    ...[finishedAt, createdAt],
     ...shape.columns.filter((column) => /updated|heartbeat|expir/i.test(column.name) && !isRenewed(column)),
   ];
   const seeksOld = branches.every((branch) => aged.some((column) => testsOn(branch, column).some(isUpperBound)));

@@ -287,7 +287,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       const held = flagged(plainWord(column.name) === 'worker' || trust === 'never' ? 'unknown' : 'running', column);
       if (trust === 'always' || trust === 'never') return held;
       return held.flatMap(({ holds }) => {
-        if (trust === 'onFirstRun') return [when('running', `${holds} AND NOT ${hasFailed}`), when('unknown', holds)];
+        if (trust === 'onFirstRun')
+          return [when('running', `${holds} AND NOT ${roles.error ? hasFailed : wasTried}`), when('unknown', holds)];
         if (trust === 'sinceDue' && dueAt)
           return [
             when(
@@ -332,7 +333,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     if (!roles.taken.movesDue || state !== 'scheduled') return [{ state, holds, ready }];
     if (!attempts || roles.taken.movesDue === 'only') return [{ state: 'unknown', holds, ready }];
     const first: Condition[] = error ? [{ state: 'running', holds: `${holds} AND NOT ${hasFailed}` }] : [];
-    return [{ state, holds: `${holds} AND NOT ${wasTried}` }, ...first, { state: 'unknown', holds, ready }];
+    const untouched = [holds, `NOT ${wasTried}`, ...set('running', roles.pickedUpAt).map((each) => each.ready)];
+    return [{ state, holds: untouched.join(' AND ') }, ...first, { state: 'unknown', holds, ready }];
   }
 
   function notDue(): Condition[] {
@@ -343,7 +345,11 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
           ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF} AND isfinite(${sql(dueAt)})` }]
           : [];
       const first = future(roles.dueInDoubt ? 'unknown' : 'scheduled', dueAt).flatMap(hidden);
-      return [...farOff, ...first, ...roles.otherDueTimes.flatMap((column) => future('scheduled', column))];
+      return [
+        ...farOff,
+        ...first,
+        ...roles.otherDueTimes.flatMap((column) => future('scheduled', column)).flatMap(hidden),
+      ];
     }
     if (!delay || !createdAt) return [];
     const delayed = (name?: string) => `${sql(delay)} > '0' AND ${delayedUntil(roles, name)} > ${NOW}`;

@@ -143,8 +143,11 @@ function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean
   if (EXPIRY.test(name))
     return isDeadline && (showsClaim || isGiven || !isInUntried || !reading.hasHistory) ? ['past'] : ['set'];
   if (BOOKKEEPING.test(name)) {
-    const mayMark = /heartbeat/.test(name) || (reading.hasHistory && isInUntried && !/updat|modif|chang/.test(name));
-    return mayMark && startsUnset && !showsClaim && !isGiven ? ['set'] : [];
+    const mayMark =
+      /heartbeat/.test(name) ||
+      mustBeNull(reading, column) ||
+      (reading.hasHistory && isInUntried && reading.rows.newest(1).shareSet(column) === 0);
+    return mayMark && startsUnset && !showsClaim ? ['set'] : [];
   }
   const isStart = isNamedFor('pickedUpAt', column);
   const isEnd = !isStart && (isNamedFor('finishedAt', column) || isNamedFor('failedAt', column));

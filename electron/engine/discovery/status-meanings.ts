@@ -1,5 +1,5 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
-import { accepts, type Branch, testsOn } from './claims.ts';
+import { accepts, type Branch, isUpperBound, testsOn } from './claims.ts';
 import { canBeFlag, isCalendar, isCount, isWord } from './column-roles.ts';
 import { stampsIn } from './progress-columns.ts';
 import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
@@ -128,14 +128,11 @@ class StatusMeanings {
       values.filter((value) => branches.some((branch) => accepts(branch, status, value)));
     this.#written = sole([...new Set(testsOn(reading.sets, status).flatMap((test) => test.values ?? []))]);
     // It may also take over jobs from a dead worker. A failed value that it asks for is a retry, which is read later.
-    const isTakenOver = (value: StatusValue) =>
-      value === this.#written ||
-      (reading.claimed.length > 1 &&
-        value !== this.#initial &&
-        this.#word(value) !== 'scheduled' &&
-        !through(reading.claimed.slice(0, 1)).includes(value) &&
-        this.#word(value) !== 'waiting');
-    this.#asked = through(reading.claimed).filter((value) => !isTakenOver(value));
+    const { dueAt, attempts, createdAt } = reading.columns;
+    const plain = [status, dueAt, attempts, createdAt].map((column) => column?.name);
+    const takesOver = (branch: Branch) => branch.some((test) => isUpperBound(test) && !plain.includes(test.column));
+    const atOnce = reading.claimed.filter((branch, place) => place === 0 || !takesOver(branch));
+    this.#asked = through(atOnce).filter((value) => value !== this.#written);
     this.#indexed = reading.indexes.map(({ branches }) => through(branches));
     this.#rivals = values.filter(
       (value) => this.#word(value) === 'waiting' && !/retr|requeue/i.test(labels[value ?? ''] ?? value ?? ''),
@@ -390,20 +387,6 @@ class StatusMeanings {
     if (!this.#has('running'))
       this.#assign(running, 'running', 'only young rows have it, once a worker has taken them');
 
-    for (const value of young) {
-      const own = this.#rows(value);
-      const isRetry = this.#hasFailed(value) || (reading.tried(own).count === own.count && this.#has('running'));
-      if (isRetry && (notDue(value) > 0 || this.#word(value) === 'waiting'))
-        this.#assign(value, 'waiting', 'jobs have it until they are tried again');
-      if (
-        own.count > 1 &&
-        notDue(value) === own.count &&
-        this.#none(value, ...this.#marks, error) &&
-        (this.#has('running') || !isNext(value))
-      )
-        this.#assign(value, 'scheduled', 'only jobs that are not due have it');
-    }
-
     const stayed = () => this.#free((value) => !this.#isYoung(value) && this.#word(value) === 'unknown');
     for (const value of stayed()) {
       const isUnrun =
@@ -421,6 +404,25 @@ class StatusMeanings {
     );
     if (this.#has('done') && !this.#has('failed'))
       this.#assign(other, 'failed', 'it is the only other end of jobs that have run');
+
+    // Where waiting jobs show no retries, those wait in a value of their own.
+    const lacksRetries = this.#has('running') && this.#has('failed') && reading.tried(reading.open).count === 0;
+    for (const value of young) {
+      const own = this.#rows(value);
+      const isRetry = this.#hasFailed(value) || (reading.tried(own).count === own.count && this.#has('running'));
+      const isPlanned =
+        notDue(value) > 0 ||
+        (lacksRetries && own.count > 1 && reading.failedBefore(reading.done).count + own.setIn(dueAt).count > 0);
+      if (isRetry && (isPlanned || this.#word(value) === 'waiting'))
+        this.#assign(value, 'waiting', 'jobs have it until they are tried again');
+      if (
+        own.count > 1 &&
+        notDue(value) === own.count &&
+        this.#none(value, ...this.#marks, error) &&
+        (this.#has('running') || !isNext(value))
+      )
+        this.#assign(value, 'scheduled', 'only jobs that are not due have it');
+    }
   }
 
   /** By the way that rows were seen to move. */

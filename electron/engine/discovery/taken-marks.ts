@@ -1,9 +1,9 @@
 // What tells a job that a worker holds from one that waits, where no status does. A mark may outlast a failed attempt.
 import { accepts, requires, testsOn, wantsUnset } from './claims.ts';
 import { isNumber, type TakenMarks } from './column-roles.ts';
-import { waitsUnseen } from './failures.ts';
-import { claimMovesDue } from './progress-columns.ts';
+import { claimMovesDue } from './due-times.ts';
 import type { Reading } from './reading.ts';
+import { waitsUnseen } from './retries.ts';
 import { kindIn, valueIn } from './sampled-rows.ts';
 import type { TableColumn } from './table-shape.ts';
 
@@ -40,7 +40,9 @@ function chooseMarks(reading: Reading): TakenMarks {
   const locks = usable(lockedAt, owner, takenFlag, isWorkerMark ? worker : undefined);
   const movesDue = claimMovesDue(reading);
   const notDue = open.where((row) => dueTimes.some((column) => kindIn(row, column) === 'future'));
-  const backingOff = reading.tried(notDue).where(() => !movesDue);
+  const backingOff = notDue.without(
+    movesDue ? notDue : notDue.without(reading.tried(notDue)).unsetIn(...locks, pickedUpAt),
+  );
   const retrying = open.without(open.without(reading.failedBefore(open)).without(backingOff));
   const stays = (column: TableColumn) =>
     !requires(claimed, column, wantsUnset) &&

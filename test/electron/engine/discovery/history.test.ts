@@ -20,6 +20,8 @@ const CASES = {
     [5, "'pdf', 'a', NULL", 'ready unknown'], [57, `'mail', NULL, ${END}`, 'done'], [60, "'mail', NULL, NULL", 'ready']],
   'retries in a queue that has stopped': ['attempts int DEFAULT 0, error text, sent_at timestamptz',
     [5, "1, 'no', NULL", 'ready unknown'], [57, `0, NULL, ${END}`, 'done'], [60, '0, NULL, NULL', 'ready']],
+  'several retries in a queue that has stopped': ['attempts int DEFAULT 0, sent_at timestamptz',
+    [3, '3, NULL', 'ready unknown'], [6, '0, NULL', 'ready'], [57, `0, ${END}`, 'done'], [60, '0, NULL', 'ready']],
   'the first jobs ever to fail for good': ["status text DEFAULT 'new', attempts int DEFAULT 0, error text",
     [5, "'done', 2, 'no'", 'done'], [57, "'done', 1, NULL", 'done'], [60, "'failed', 3, 'no'", 'failed']],
   'jobs that are held for a review': ["status text DEFAULT 'new'", [55, "'in_review'", 'unknown'], [60, "'new'", 'ready']],

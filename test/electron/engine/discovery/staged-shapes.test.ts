@@ -6,8 +6,9 @@ import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { designs, shapeOf } from './made-up-shapes.ts';
 import { databaseWith, IN_UTC } from './query.ts';
 import { APPLICATIONS } from './staged-shapes/applications.ts';
+import { FIRST } from './staged-shapes/first.ts';
 import { LIBRARIES } from './staged-shapes/libraries.ts';
-import { PROGRAMS } from './staged-shapes/more.ts';
+import { SECOND } from './staged-shapes/second.ts';
 import { stage } from './staging.ts';
 
 async function read({ db, query }, schema, shape) {
@@ -17,24 +18,37 @@ async function read({ db, query }, schema, shape) {
   const { profile } = await openQueue(query, { table: `${schema}.${shape.table}`, channels: [] });
   const rows = await staged.rows(`${profile.state} AS state, (${profile.claimable}) IS TRUE AS claimable`);
   await staged.remove();
+  expect
+    .soft(
+      rows.filter(({ state, claimable }) => claimable !== (state === 'ready')),
+      schema,
+    )
+    .toEqual([]);
+  const misread = rows.filter(({ state, truth }) => state !== truth);
+  const kinds = (some, nameOf) => [...new Set(some.map(nameOf))].sort();
   return {
     found,
-    wrong: rows.filter(
-      ({ state, truth, claimable }) => (state !== truth && state !== 'unknown') || claimable !== (state === 'ready'),
+    wrong: kinds(
+      misread.filter(({ state }) => state !== 'unknown'),
+      ({ truth, state }) => `${truth} as ${state}`,
     ),
-    unknown: [...new Set(rows.filter(({ state }) => state === 'unknown').map(({ truth }) => truth))].sort(),
+    unknown: kinds(
+      misread.filter(({ state }) => state === 'unknown'),
+      ({ truth }) => truth,
+    ),
   };
 }
 
-// A shape's `unknown` lists the true states that its table cannot always show. A `doubted` one is not taken for a queue.
-test.each(Object.entries({ LIBRARIES, APPLICATIONS, PROGRAMS }))(
-  'public %s are found and read right',
+// A shape's `unknown` lists the true states that its table cannot always show, and `wrong` those that it belies.
+// A `doubted` one is not taken for a queue.
+test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND }))(
+  'the public shapes of %s are found and read right',
   async (_, shapes) => {
     const database = await databaseWith(IN_UTC);
     for (const [name, shape] of Object.entries(shapes)) {
       expect
         .soft(await read(database, name, shape), name)
-        .toEqual({ found: !shape.doubted, wrong: [], unknown: shape.unknown ?? [] });
+        .toEqual({ found: !shape.doubted, wrong: shape.wrong ?? [], unknown: shape.unknown ?? [] });
     }
   },
 );

@@ -1,4 +1,4 @@
-export const PROGRAMS = {
+export const FIRST = {
   // retry_count counts down. The claim itself moves run_at on; a failed run writes nothing.
   vekkuli: {
     unknown: ['running', 'scheduled'],

@@ -1,0 +1,111 @@
+// Which times a job waits for: by their names, by the workers' claim, and by when jobs have run.
+import { isUpperBound, testsOn } from './claims.ts';
+import { isNamedFor } from './column-roles.ts';
+import type { Reading } from './reading.ts';
+import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
+import { BOOKKEEPING, EXPIRY, holdsTimes, RETENTION } from './spare-columns.ts';
+import type { Index, TableColumn } from './table-shape.ts';
+import { plainWord } from './words.ts';
+
+/** By how many seconds two times that were written together may differ. */
+const TOGETHER = 2;
+
+/** How many jobs ended before this time, or are running though every job has it ahead. */
+export function endedBefore(reading: Reading, column: TableColumn): number {
+  const {
+    done,
+    rows,
+    columns: { finishedAt },
+  } = reading;
+  const isAhead = reading.hasHistory && rows.having(column, 'future').count === rows.count;
+  const future = (isAhead ? reading.ran : done).having(column, 'future');
+  const slack = finishedAt?.type === column.type ? TOGETHER : 15 * 3600;
+  const ended = done.having(column, 'past').having(finishedAt, 'past');
+  return future.count + ended.where((row) => valueIn(row, column) > valueIn(row, finishedAt) + slack).count;
+}
+
+/** The waiting rows in which the time is that of their creation. */
+function dueAtOnce({ open }: Reading, column: TableColumn): SampledRows {
+  return open.having(column, 'past').where((row) => Math.abs(valueIn(row, column) - row.createdAt) < TOGETHER);
+}
+
+export function findDueTimes(reading: Reading): void {
+  const { columns, rows, claimed } = reading;
+  const { dueAt } = columns;
+  const isDeadline =
+    dueAt &&
+    reading.isGuessed('dueAt') &&
+    !testsOn(claimed.flat(), dueAt).some(isUpperBound) &&
+    /due|schedul|eta/i.test(dueAt.name) &&
+    dueAtOnce(reading, dueAt).count < 2 &&
+    endedBefore(reading, dueAt) >= Math.max(2, reading.done.setIn(dueAt).count / 2);
+  if (isDeadline) {
+    reading.assign('dueAt', undefined, `jobs ended before their ${dueAt.name}`);
+    reading.explained.add(dueAt);
+  }
+  if (columns.delay || (!columns.dueAt && !reading.isGuessed('dueAt'))) return;
+  for (const column of reading.spare.filter((each) => holdsTimes(each, rows))) {
+    const reason = dueReason(reading, column);
+    if (reason && !columns.dueAt) reading.assign('dueAt', column, reason);
+    else if (
+      columns.dueAt &&
+      (isNamedFor('dueAt', column) || (reason && (!reading.isSetByClaim(column) || rows.unsetIn(column).count === 0)))
+    )
+      reading.otherDueTimes.push(column);
+  }
+}
+
+/** Why a time whose name says nothing is a due time, if it is. */
+function dueReason(reading: Reading, column: TableColumn): string | null {
+  const { shape, columns, open, ran, claimed } = reading;
+  const name = plainWord(column.name);
+  const isEvent = (['createdAt', 'pickedUpAt', 'finishedAt', 'failedAt'] as const).some((role) =>
+    isNamedFor(role, column),
+  );
+  const untaken = open.unsetIn(columns.owner, columns.worker, columns.takenFlag, columns.lockedAt);
+  const future = untaken.having(column, 'future');
+  if ((isEvent && future.count === 0) || BOOKKEEPING.test(name)) return null;
+  // A parameter may as well be the present less a timeout.
+  const isPlain = future.count > 0 || !reading.isSetByClaim(column);
+  if (isPlain && testsOn(claimed.flat(), column).some((test) => isUpperBound(test) && !test.hasOffset))
+    return "the workers' claim waits for it";
+  if (claimed.length > 0 || future.count === 0 || RETENTION.test(name)) return null;
+  if (columns.createdAt && dueAtOnce(reading, column).count >= 2)
+    return "it is a new job's creation time, and in the future in others that wait";
+  if (EXPIRY.test(name) || endedBefore(reading, column) > 0) return null;
+  const holds = (index: Index, other?: TableColumn) => index.columns.some((each) => each.name === other?.name);
+  if (reading.indexes.some((index) => holds(index, column)))
+    return 'the index of waiting jobs runs by it, and some are in the future';
+  const selectors = [columns.status, columns.doneFlag, columns.takenFlag];
+  const selector = selectors.find((each) => shape.indexes.some((index) => holds(index, column) && holds(index, each)));
+  if (selector) return `an index holds it with ${selector.name}, and it is in the future in waiting rows`;
+  const tried = reading.tried(open);
+  if (
+    tried.count >= 2 &&
+    tried.shareSet(column) === 1 &&
+    tried.having(column, 'past').count > 0 &&
+    open.unsetIn(column).count > 0
+  )
+    return 'jobs that wait for a retry have it, and new ones do not';
+  return ran.having(column, 'past').count >= 5 ? 'it is in the future in waiting rows, and no job ran before it' : null;
+}
+
+/** Whether a claim moves the due time forward, so that it serves as a lease too. */
+export function claimMovesDue(reading: Reading): boolean {
+  const { columns, open, done, claimed } = reading;
+  const { dueAt, attempts, error } = columns;
+  if (!dueAt || reading.sets.length > 0) return reading.dueTimes.some((column) => reading.isSetByClaim(column));
+  if (reading.dueTimes.some((column) => isNamedFor('lockedAt', column))) return true;
+  const once = done.without(reading.failedBefore(done));
+  if (once.count >= HISTORY_ROWS) {
+    const moved = once.setIn(dueAt).where((row) => valueIn(row, dueAt) > row.createdAt + 10);
+    // Every job may as well be added with a delay.
+    return moved.count > 0.8 * once.count && endedBefore(reading, dueAt) + dueAtOnce(reading, dueAt).count > 0;
+  }
+  const hidden = reading.tried(open.having(dueAt, 'future'));
+  if (open.setIn(error).count > 0) return hidden.unsetIn(error).count > 0;
+  return (
+    claimed.length === 0 &&
+    (/visib|timeout|^vt$/i.test(dueAt.name) || /read|receiv|deliver|dequeue|consum/i.test(attempts?.name ?? ''))
+  );
+}

@@ -1,0 +1,145 @@
+// Where a job waits between attempts, and for how long. Often only the workers' code says; the claim and the rows show some of it.
+import { accepts, type Branch, requires, testsOn } from './claims.ts';
+import { isCalendar, isCount, isNamedFor, type PossibleBlocker, type TakenMarks } from './column-roles.ts';
+import type { Reading } from './reading.ts';
+import { isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
+import { holdsTimes } from './spare-columns.ts';
+import type { TableColumn } from './table-shape.ts';
+import { plainWord, type StatusValue } from './words.ts';
+
+export const LAST_ATTEMPT = /^(last|latest)(attempt|try|tried|retry|retried|fail|error)|^(attempted|retried)(at)?$/;
+const FINAL = /dead|abandon|discard|perman|final|fatal|exhaust|poison|buried|killed|dlq/i;
+
+/** The failed values that a job also has between its attempts. They are given the meaning `waiting` or `unknown`. */
+export function findRetried(reading: Reading, hasLimit: boolean) {
+  const { columns, claimed, statuses } = reading;
+  const { status, attempts, maxAttempts, dueAt, finishedAt } = columns;
+  const failed = reading
+    .valuesMeaning('failed')
+    .filter((value) => !reading.corrections.states?.some((each) => each.value === value));
+  const lets = (branches: Branch[], values: StatusValue[]) =>
+    branches.some((branch) => values.some((value) => accepts(branch, status, value)));
+  const waiting = reading.valuesMeaning('waiting');
+  const indexed = reading.indexes
+    .filter(({ branches }) => lets(branches, waiting) && !lets(branches, reading.valuesMeaning('running', 'done')))
+    .flatMap(({ branches }) => branches);
+  const byClaim = lets(claimed, waiting);
+  const listing = byClaim ? claimed : indexed;
+  const testsAttempts = testsOn(claimed.flat(), attempts).length > 0;
+  const waitsElsewhere =
+    waiting.some((value) => /retr/i.test(value ?? '')) ||
+    (status ? reading.tried(reading.open) : reading.open.setIn(columns.error)).count > 0;
+  const hasFinalWord = failed.some((value) => FINAL.test(value ?? ''));
+  const rowsOf = (value: StatusValue) => reading.rows.withStatus(value);
+
+  /** Jobs move on from it: its young rows have fewer attempts than any that stayed. */
+  const isPassed = (value: StatusValue) => {
+    const stayed = reading.leftBehind(rowsOf(value));
+    const [fewest = Infinity] = stayed.sorted(attempts);
+    const young = rowsOf(value)
+      .without(stayed)
+      .where((row) => stayed.count === 0 || valueIn(row, attempts) < fewest);
+    // A burst of failures that are not tried again looks the same, unless those rows were given a time to retry.
+    const isPlanned = reading.dueTimes.some((due) => young.having(due, 'future').count > 0);
+    const others = reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
+    const isSure = isPlanned
+      ? others ||
+        reading.failedBefore(reading.done).count > 0 ||
+        young.sorted(attempts).at(-1) === reading.firstCount + 1
+      : others &&
+        !waitsElsewhere &&
+        (stayed.count >= 3 || young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
+    return reading.hasHistory && young.count >= 2 && isSure && !FINAL.test(value ?? '');
+  };
+  const mayBeRetried = (value: StatusValue) => {
+    if (!attempts || FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1)
+      return false;
+    const left = rowsOf(value).where((row) => !(valueIn(row, attempts) >= valueIn(row, maxAttempts)));
+    // Parameters hide which values it asks for.
+    const asksForSeveral = testsAttempts && claimed.length > 1;
+    return (
+      asksForSeveral || left.having(dueAt, 'future').count > 0 || (hasFinalWord && left.unsetIn(finishedAt).count > 0)
+    );
+  };
+
+  const values = failed.filter(
+    (value) => lets(listing, [value]) || isPassed(value) || (listing.length === 0 && mayBeRetried(value)),
+  );
+  const isListed = lets(listing, values) && (hasLimit || (byClaim && !testsAttempts));
+  const certain = isListed || (values.every(isPassed) && (!byClaim || lets(claimed, values)));
+  const source = !isListed
+    ? 'no row stays there with so few attempts'
+    : byClaim
+      ? "the workers' claim asks for it"
+      : 'the index of waiting jobs holds it';
+  const reason = certain
+    ? `${source}, so such a job is tried again`
+    : `such a job may be tried again, so it is unknown${hasLimit ? ' until its attempts are used up' : ''}`;
+  for (const value of values) statuses.set(value, { meaning: certain || hasLimit ? 'waiting' : 'unknown', reason });
+  const mark = columns.failedAt ?? columns.failedFlag;
+  const isFinal = status
+    ? listing.length > 0 || values.length > 0 || hasFinalWord
+    : reading.testsOn(mark).length > 0 || FINAL.test(mark?.name ?? '');
+  return {
+    retried: certain || hasLimit ? values : [],
+    retriesInDoubt: !certain,
+    // Nothing shows where a job waits between attempts, so any failure may be followed by another.
+    mayRetryFailed: !isFinal && !waitsElsewhere && (claimed.length === 0 || testsAttempts),
+  };
+}
+
+/** Whether retried jobs took so much longer than others that they waited for something else than their due time. */
+export function waitsUnseen(reading: Reading): boolean | undefined {
+  const { done, rows, columns, dueTimes } = reading;
+  const ended = reading.leftBehind(rows.without(done).without(rows.upTo(columns.attempts, reading.firstCount + 1)));
+  const took = (row: Row) => {
+    const due = Math.max(
+      row.createdAt,
+      ...dueTimes.flatMap((column) => (isSetIn(row, column) ? valueIn(row, column) : [])),
+    );
+    return row.changedAt - due;
+  };
+  const isStamped = (some: SampledRows) => some.count >= 2 && some.median((row) => row.changedAt - row.createdAt) > 0;
+  const retried = [reading.failedBefore(done), ended].find(isStamped);
+  const usual = done.without(reading.failedBefore(done)).median(took) || 0;
+  return retried && retried.median(took) > 2 * usual + (retried === ended ? 30 : 8);
+}
+
+/** A wait that workers work out from the last attempt, and that no due time shows. */
+export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): PossibleBlocker[] {
+  const { shape, columns, claimed, dueTimes } = reading;
+  const { attempts, error, dueAt, leaseUntil } = columns;
+  const counter = attempts ?? error;
+  const showsClaim =
+    taken.columns.length > 0 || taken.movesDue || leaseUntil || reading.valuesMeaning('running').length > 0;
+  const tried = reading.tried(reading.open);
+  // A claim that only counts the attempt leaves a running job like one that has failed, but for the error.
+  const countsOnly =
+    reading.isSetByClaim(attempts) ||
+    (tried.setIn(error).count > 0 && tried.unsetIn(error).count > 0 && reading.hasHistory);
+  if (attempts && !showsClaim && countsOnly) return [{ column: attempts, when: 'tried' }];
+  const roled = [...dueTimes, leaseUntil, columns.lockedAt];
+  const isTime = (column: TableColumn) => isCalendar(column) || (isCount(column) && holdsTimes(column, reading.rows));
+  const timed = shape.columns.filter((column) => isTime(column) && !roled.includes(column));
+  if (claimed.length > 0) {
+    const waiting = claimed.filter(
+      (branch) => !reading.valuesMeaning('running').some((value) => accepts(branch, columns.status, value)),
+    );
+    // Parameters hide which branch takes over the jobs of dead workers.
+    const mayTakeOver =
+      reading.valuesMeaning('running').length > 0 &&
+      testsOn(claimed.flat(), columns.status).some(({ values }) => !values);
+    const tested = timed.find(
+      (column) =>
+        !isNamedFor('createdAt', column) &&
+        !/expir|deadline/i.test(column.name) &&
+        testsOn(waiting.flat(), column).some(({ values }) => !values) &&
+        (!mayTakeOver || requires(waiting, column)),
+    );
+    return tested ? [{ column: tested, when: counter ? 'tried' : 'recent' }] : [];
+  }
+  const waits = waitsUnseen(reading);
+  if (waits !== undefined) return waits && counter && !leaseUntil ? [{ column: counter, when: 'tried' }] : [];
+  const lastAttempt = timed.find((column) => LAST_ATTEMPT.test(plainWord(column.name)));
+  return attempts && lastAttempt && !dueAt && !leaseUntil ? [{ column: lastAttempt, when: 'recent' }] : [];
+}
