@@ -16,6 +16,8 @@ export const OWN_MARGIN = { jobs: 60, mostMs: 1_800_000 };
 const MOST_OWN_QUEUES = 20;
 /** Where a wait spans more jobs than this, other queues' jobs are fetched only at its start and its end. */
 const MOST_PER_WAIT = HISTORY_LIMITS.examinedJobs / 10;
+/** On a busy table, so many jobs around a wait show what its workers can do. */
+const ENOUGH_NEIGHBOURS = 600;
 
 export function usualWaits({ waits }: Aggregates): Map<string | null, number> {
   const known = [...byQueue(waits)].filter(([, own]) => sum(own) >= POLICY.fewestForUsual);
@@ -52,6 +54,12 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
   let isCut = false;
   const lastPickupAt = all.reduce((at, { lastStartedAt }) => Math.max(at, lastStartedAt ?? at), 0);
 
+  /** How far on each side of a time so many jobs were picked up, up to what counts as recent. */
+  function reachAround(at: number, jobs: number): number {
+    const recent = { from: at - POLICY.recentMs, to: at + POLICY.recentMs };
+    return POLICY.recentMs * Math.min(1, jobs / everyQueue.jobsIn(recent));
+  }
+
   function take(periodSet: PeriodSet, periods: QueuePeriod[], most = left): boolean {
     const added = periodSet.addUpTo(periods, most);
     left -= added ?? 0;
@@ -59,11 +67,11 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
   }
 
   for (const { queue, from, to } of waitsInTurn(steps, late)) {
-    const whole = { from: from - POLICY.recentMs, to: to + POLICY.recentMs };
+    const reachMs = Math.max(POLICY.warnAfterMs, reachAround(from, ENOUGH_NEIGHBOURS));
+    const whole = { from: from - reachMs, to: to + reachMs };
     // The table may have been quiet since, so the last pickup is what shows that other queues were worked.
     const ends = [from, Math.max(from, Math.min(to, lastPickupAt)), to].map((at) => {
-      const wide = { from: at - POLICY.recentMs, to: at + POLICY.recentMs };
-      const reach = POLICY.recentMs * Math.min(1, MOST_PER_WAIT / 2 / everyQueue.jobsIn(wide));
+      const reach = reachAround(at, MOST_PER_WAIT / 2);
       return { from: at - reach, to: at + reach };
     });
     const isWhole = take(everyQueue, [whole], Math.min(left, MOST_PER_WAIT));
@@ -73,7 +81,7 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
     const jobsPerMs = periodSet.jobsIn(widest) / (Math.min(widest.to, steps.now) - widest.from);
     const marginMs = Math.min(OWN_MARGIN.mostMs, OWN_MARGIN.jobs / jobsPerMs);
     const wantsOwn =
-      isTaken && (!isWhole || marginMs > POLICY.recentMs) && (own.has(queue) || own.size < MOST_OWN_QUEUES);
+      isTaken && (!isWhole || marginMs > reachMs) && (own.has(queue) || own.size < MOST_OWN_QUEUES);
     const hasOwn = wantsOwn && take(periodSet, [{ from: from - marginMs, to: to + marginMs }], left / 4);
     if (hasOwn) own.set(queue, periodSet);
     isCut ||= !isWhole && !hasOwn;

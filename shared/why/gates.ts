@@ -53,7 +53,7 @@ const GATES: Record<string, (lookup: JobLookup) => Answer> = {
   privilege: ({ hasUpdatePrivilege }) =>
     hasUpdatePrivilege
       ? pass('this role may read and update the table')
-      : fail("Doorbell's role may not update the table; a worker's role may differ"),
+      : unknown("Doorbell's role may only read the table, which says nothing of a worker's"),
   position: ofRow((_, { position }) => {
     if (!position) return unknown('only a ready job has a place in the claim order');
     if ('uncounted' in position) return unknown(position.uncounted);

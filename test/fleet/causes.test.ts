@@ -8,9 +8,9 @@ const fleets = Array.from({ length: 2_000 }, (_, seed) => drawFleet(seed));
 const full = new Set(fleets.filter(hasFullEvidence).map(({ seed }) => seed));
 
 /** Just under what the rules reach today, so that no change makes a cause worse unnoticed. docs/fleets.md has the aim. */
-const LEAST_RIGHT = { 'hint-ignored': 0.8, 'passed-over': 0.9, other: 0.93 };
-const MOST_WRONG = { full: 0.003, all: 0.008 };
-const MOST_ACCUSED = 0.0002;
+const LEAST_RIGHT = { 'hint-ignored': 0.88, 'passed-over': 0.92, declined: 0.92, other: 0.95 };
+const MOST_WRONG = { full: 0.001, all: 0.002 };
+const MOST_ACCUSED = 0.00005;
 
 test('late jobs of simulated fleets get their true cause, or none', { timeout: 300_000 }, () => {
   // One view of each: the cold one has less to go on, so only its mistakes are counted.

@@ -74,6 +74,7 @@ function* fleets(): Generator<Fleet> {
 
 const began = performance.now();
 const judged: Judged[] = [];
+const withFullEvidence: Judged[] = [];
 const notes: string[] = [];
 const totals = { fleets: 0, jobs: 0 };
 
@@ -82,6 +83,7 @@ function take({ truth, judged: some }: { truth: Truth; judged: Judged[] }) {
   totals.jobs += truth.attempts.size;
   const wanted = some.filter(({ view }) => options.view?.includes(view) ?? true);
   for (const each of wanted) judged.push(each);
+  if (hasFullEvidence(truth.fleet)) for (const each of wanted) withFullEvidence.push(each);
   if (options.show !== undefined) console.log(`${showFleet(truth.fleet)}\n\n${showMisjudged(truth, wanted)}\n`);
 }
 
@@ -123,4 +125,8 @@ else await runReal();
 
 const seconds = ((performance.now() - began) / 1000).toFixed(0);
 const total = `${count(totals.fleets)} ${options.simulate ? 'simulated' : 'real'} fleets from seed ${options.show ?? options.seed} ran ${count(totals.jobs)} jobs in ${seconds} s.`;
-console.log([report(judged, options), ...notes, total].join('\n\n'));
+const best =
+  withFullEvidence.length < judged.length
+    ? ['## Where the table keeps every time and row, and the role sees the workers', report(withFullEvidence, options)]
+    : [];
+console.log([report(judged, options), ...best, ...notes, total].join('\n\n'));

@@ -104,7 +104,7 @@ test('a role that may only read still learns what holds the job up', async () =>
   const reason = expect.not.stringContaining('role');
   expect(await why(2)).toMatchObject({
     next: 'none',
-    failed: ['privilege', 'position'],
+    failed: ['position'],
     standing: 'is ready, behind 1 other',
     reason,
   });
