@@ -83,11 +83,12 @@ export const queueUnworked: CauseRule = (facts) => {
   // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
   const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
   if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
+  const stoppedAt = Math.max(facts.silence.firstLeftAt, queue.pickups.lastBy(from)?.startAt ?? 0);
   // With no past to go by, a lost wake looks the same, unless a poll would have made up for it.
   const outlastedPolls = pollMs > 0 && to - from > Math.max(POLICY.warnAfterMs, 2 * pollMs);
   const showsPast = Boolean(job.row.seen?.notReadyAt) || table.jobs.some(({ row }) => row.state === 'done');
   const neverWorked = queue.workedAt === null && (showsPast || outlastedPolls);
-  const longStopped = to - from > (mayPause ? POLICY.warnAfterMs + pollMs : POLICY.unworkedMs);
+  const longStopped = to - stoppedAt > (mayPause ? POLICY.warnAfterMs + pollMs : POLICY.unworkedMs);
   const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
   return hasNoWorker && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
 };

@@ -28,9 +28,9 @@ export function unlessInDoubt(found: Match, facts: WaitFacts): Match {
 }
 
 /** An overloaded machine makes a correct worker slow for a moment. */
-function mayBeOverloaded({ table, to, endedBy, silence }: WaitFacts): boolean {
+function mayBeOverloaded({ queue, to, endedBy, silence }: WaitFacts): boolean {
   const isClearlyRung =
-    endedBy?.by === 'arrival' && endedBy.chance < POLICY.chance / 4 && table.reactionMs < POLICY.slackMs;
+    endedBy?.by === 'arrival' && endedBy.chance < POLICY.chance / 4 && queue.reactionMs < POLICY.slackMs;
   return to - silence.firstLeftAt <= POLICY.lateMs && !isClearlyRung;
 }
 

@@ -14,9 +14,9 @@ export const noHintSent: CauseRule = (facts) => {
   if (hint !== 'none') return false;
   const found = fault(facts, ['trigger-disabled', 'trigger-missing']) ?? { code: 'trigger-missing' };
   if (facts.slots === 'unknown' && job.waiting && facts.queue.running.length > 0)
-    return either('workers-busy', found.code);
+    return either('workers-busy', 'trigger-missing');
   // The trigger may have gone only after this job rang for a worker that was away.
-  return job.row.seen?.hint !== 'none' && endedBy?.by === 'connect' ? either(found.code, 'no-listener') : found;
+  return job.row.seen?.hint !== 'none' && endedBy?.by === 'connect' ? either('trigger-missing', 'no-listener') : found;
 };
 
 /** A poll takes all that waits. Jobs that go one by one may be waiting for a slot, which only finish times would show. */
@@ -41,6 +41,8 @@ export const pollOnly: CauseRule = (facts) => {
     queueFacts.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
     return false;
+  // With no beat, pickups that came late may still have come on hints.
+  if (!poll.everyMs && (facts.silence.promptBefore || facts.endedByLaterHint)) return false;
   const mayBeByDesign =
     job.row.seen?.hint !== 'heard' &&
     (table.evidence.noChannel || job.row.noHintExpected || (table.evidence.someSilent && !job.waiting));

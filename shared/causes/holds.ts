@@ -2,7 +2,7 @@
 import { HOLD_CODES } from '../waits/cause.ts';
 import { POLICY } from '../waits/policy.ts';
 import { startOf } from '../waits/timed-jobs.ts';
-import { type CauseRule, fault } from './rule.ts';
+import { type CauseRule, either, fault } from './rule.ts';
 
 export const heldByLock: CauseRule = (facts) => {
   const { job, from, to } = facts;
@@ -18,12 +18,17 @@ export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
   const awaited = queue.pickups.around(to, 10).filter(({ row }) => row.seen?.lockAwaited);
   if (awaited.length === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
   const since = Math.min(from, ...awaited.map(startOf)) - POLICY.patienceMs;
-  // Where statements are hidden, anything may wait for one row. Only claims wait for one after another.
-  const isClaim = listeners.blockedClaims.count(since, to + POLICY.recentMs) > 0 || awaited.length > 1;
+  // Where statements are hidden, only claims are likely to wait for one row after another with FOR UPDATE.
+  const isClaim = listeners.history?.seesAll
+    ? listeners.blockedClaims.count(since, to + POLICY.recentMs) > 0
+    : awaited.filter(({ row }) => row.seen?.lockAwaited !== 'write').length > 1;
   return isClaim && { code: 'claims-blocked' };
 };
 
-/** Afterwards the commit's time is lost. What shows is a job that no claim found, until a hint of its own came. */
+/**
+ * Afterwards the commit's time is lost. What shows is a job that no claim took, until a hint of its own came. So does
+ * one that waited for something that Doorbell cannot see, such as another job.
+ */
 export const committedLate: CauseRule = (facts) => {
   const { job, queue, table, queueFacts, listeners, from, to } = facts;
   const isDated = job.startExact && job.change === 'insert' && queue.capacity.known;
@@ -37,5 +42,5 @@ export const committedLate: CauseRule = (facts) => {
     queueFacts.traits.hasLimit ||
     queueFacts.pollAround(to) ||
     listeners.connectedBetween(queue, from, to).some(({ worker }) => worker);
-  return !wasCommitted && !wasPrompted && !mayHaveBeenLeft && { code: 'slow-producer' };
+  return !wasCommitted && !wasPrompted && !mayHaveBeenLeft && either('slow-producer', 'declined');
 };

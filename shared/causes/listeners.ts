@@ -18,6 +18,7 @@ function someoneListened({ queue, silence, stall, tookInstead, absence, queueMov
 export const endedByConnect: CauseRule = (facts) => {
   const { listeners, queueFacts, from, stall, endedBy, silence } = facts;
   if (endedBy?.by !== 'connect' || someoneListened(facts)) return false;
+  if (stall.to - stall.from < POLICY.most * (facts.to - from)) return false;
   // Restarting a worker that had listened for most of the wait ends it, and does not explain it.
   if (listeners.listenedMs(endedBy.worker, from, endedBy.at) > POLICY.most * (endedBy.at - from)) return false;
   // A pool opens a connection as it claims, whatever prompted the claim.
@@ -54,13 +55,14 @@ export const listenerLeft: CauseRule = (facts) => {
 
 /** No connect is seen, but the queue stood still until a worker claimed by itself, as one does when it starts. */
 export const resumedUnprompted: CauseRule = (facts) => {
-  const { table, queueFacts, listeners, from, stall, silence, absence } = facts;
+  const { table, queueFacts, stall, silence, absence } = facts;
   if (!facts.owedHint || !facts.endedUnprompted || facts.slots !== 'free' || !table.evidence.keepsFinished)
     return false;
   if (someoneListened(facts) || absence.returned.length > 0 || facts.fault(TRIGGER_CODES)) return false;
+  if (facts.listenerStayed) return false;
   const away = { from: absence.likelyLeft?.lastSeenAt ?? null, to: null };
   if (ownersChanged(facts, stall.from)) return { code: 'no-listener', away, unseen: 'replaced' };
-  if (mayWaitForOthers(facts) || (listeners.sampled(from) && facts.listenerStayed)) return false;
+  if (mayWaitForOthers(facts)) return false;
   // After a poll, new jobs would go on being left.
   const until = silence.wokeAfter ?? table.evidence.now;
   if (!(silence.promptAfter ?? queueFacts.unanswered.count(stall.to, until) === 0)) return false;
@@ -98,5 +100,5 @@ export const connectionLeft: CauseRule = (facts) => {
     ({ from }) => facts.to - (from ?? 0) > POLICY.patienceMs / 2,
   );
   if (mayBeBack) return either('no-listener', 'missed-in-worker-gap');
-  return { code: 'no-listener', away: { from: likelyLeft.lastSeenAt, to: null } };
+  return { code: 'no-listener', away: { from: likelyLeft.lastSeenAt, to: null }, unseen: 'ended' };
 };

@@ -1,4 +1,4 @@
-import type { CauseCode, FaultCode, WaitCause } from '../waits/cause.ts';
+import type { FaultCode, PossibleCause, WaitCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
 import { type Listening, nameOf, serves } from '../waits/listeners.ts';
 
@@ -11,8 +11,8 @@ export function fault(facts: WaitFacts, codes: readonly FaultCode[]): Match | un
   return found && { code: found.code, basis: found.jobs ? found.basis : 'inferred' };
 }
 
-/** The evidence fits each of these, and no other. */
-export const either = (...causes: CauseCode[]): Match => ({ code: 'unknown', either: causes });
+/** The evidence fits each of these. */
+export const either = (...causes: PossibleCause[]): Match => ({ code: 'unknown', either: causes });
 
 /** A worker is named only where it can be told from the workers of other queues. */
 export function named({ queue, table }: WaitFacts, candidates: readonly Listening[]) {

@@ -11,10 +11,10 @@ const tappedOnly = (up: readonly Listening[]) =>
   up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
 
 export const oneClaimPerHint: CauseRule = (facts) => {
-  const { job, queue, queueFacts, table, listeners, from, to, tookInstead: other } = facts;
+  const { job, queue, queueFacts, listeners, from, to, tookInstead: other } = facts;
   if (!other || facts.overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
   // Where jobs come all the time, every pickup follows one.
-  if (queue.arrivals.chanceWithin(table.reactionMs, from) > POLICY.chanceWithSupport) return false;
+  if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.chanceWithSupport) return false;
   const movesOnHints = (jobs: typeof facts.backlog) =>
     shareOf(jobs, (each) => queueFacts.cameWithHint(each)) > POLICY.most;
   // A worker that has drained other backlogs by itself does not stop at one claim.
@@ -43,6 +43,7 @@ export const hintIgnored: CauseRule = (facts) => {
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
   if (!facts.endedByLaterHint) {
+    if (facts.endedUnprompted && !job.waiting && job.startExact) return either('hint-ignored', 'declined');
     if (!isLeftByListener(facts, up)) return false;
     if (queueFacts.traits.onlyNewKindLeft(job, silence.firstLeftAt)) return either('hint-ignored', 'passed-over');
   }

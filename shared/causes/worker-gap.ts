@@ -32,12 +32,9 @@ export const listenerReturned: CauseRule = (facts) => {
 
 /** A wake was lost in any case. No listener is seen to have returned, but new owners or another connection show a gap. */
 export const returnedUnseen: CauseRule = (facts) => {
-  const { job, queueFacts, listeners, from, stall, lostItsWake } = facts;
-  // A worker that claims only the id in each hint leaves it for good.
-  const isLeftBehind = job.waiting && facts.owedHint && facts.wasOvertaken && !queueFacts.traits.neverTaken(job);
-  if ((lostItsWake || isLeftBehind) && ownersChanged(facts, stall.from))
-    return { code: 'missed-in-worker-gap', unseen: 'replaced' };
-  if (!lostItsWake) return false;
+  const { listeners, from, stall } = facts;
+  if (!facts.lostItsWake || facts.listenerStayed || stall.from > from) return false;
+  if (ownersChanged(facts, stall.from)) return { code: 'missed-in-worker-gap', unseen: 'replaced' };
   const { likelyLeft, mayHaveReturned, returned } = facts.absence;
   const back = mayHaveReturned.findLast(
     (period) =>

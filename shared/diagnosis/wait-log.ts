@@ -326,7 +326,10 @@ export class WaitLog {
       code === 'no-listener' &&
       Boolean(worker) &&
       (away?.to ?? 0) > (cause.away?.to ?? Number.POSITIVE_INFINITY) + POLICY.patienceMs;
-    return wasDropped || wasRestarted || (wait.pickedUpAt !== null && wait.cause.code === 'unknown');
+    // How the wait ended may show that another cause fits it too.
+    const isInDoubt = cause?.code === 'hint-ignored' && wait.cause.either !== undefined;
+    const hasLostEvidence = wait.pickedUpAt !== null && code === 'unknown' && !isInDoubt;
+    return wasDropped || wasRestarted || hasLostEvidence;
   }
 
   #settle(done: readonly Wait[]): void {

@@ -16,7 +16,7 @@ export class WatchedJob {
   lastReadyAt: number | null = null;
   #lastRunningAt: number | null = null;
   /** The last lock that was seen on it while it was ready, and when it was first seen free again. */
-  #lock: { from: number; to: number; freeAt: number | null; awaited?: boolean } | null = null;
+  #lock: { from: number; to: number; freeAt: number | null; awaited: RowFact['lockAwaited'] } | null = null;
   /** The last gate that was seen to hold it. The ledger begins a new wait when a gate opens. */
   #gated: { gate: JobTimes['gate']; since: number; story: RowEntry['story'] } | null = null;
 
@@ -30,7 +30,7 @@ export class WatchedJob {
     if (state !== 'ready') return;
     if (gate && this.#gated?.story.readyAt !== story.readyAt) this.#gated = { gate, since: at, story };
     const lock = this.#lock;
-    if (holder && lock?.freeAt === null) Object.assign(lock, { to: at, awaited: lock.awaited || lockAwaited });
+    if (holder && lock?.freeAt === null) Object.assign(lock, { to: at, awaited: lock.awaited ?? lockAwaited });
     else if (holder) this.#lock = { from: at, to: at, freeAt: null, awaited: lockAwaited };
     else {
       if (lock) lock.freeAt ??= at;

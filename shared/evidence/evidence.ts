@@ -30,8 +30,8 @@ const rowFact = z.object({
   leaseExpired: flag,
   /** An open transaction has locked the row. Its pid is null when no backend can be named. */
   holder: z.object({ pid: count.nullable() }).nullable(),
-  /** Another transaction waits for that one to end. */
-  lockAwaited: z.literal(true).optional(),
+  /** Another transaction waits for that one to end: to lock rows, as with FOR UPDATE, or only to change them. */
+  lockAwaited: z.enum(['lock', 'write']).optional(),
   /** The last transaction to lock or change the row was rolled back. */
   lockRolledBack: flag,
   /** The first of the profile's gates that holds a ready row back. */

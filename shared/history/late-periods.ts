@@ -80,8 +80,7 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
     const widest = { from: from - OWN_MARGIN.mostMs, to: to + OWN_MARGIN.mostMs };
     const jobsPerMs = periodSet.jobsIn(widest) / (Math.min(widest.to, steps.now) - widest.from);
     const marginMs = Math.min(OWN_MARGIN.mostMs, OWN_MARGIN.jobs / jobsPerMs);
-    const wantsOwn =
-      isTaken && (!isWhole || marginMs > reachMs) && (own.has(queue) || own.size < MOST_OWN_QUEUES);
+    const wantsOwn = isTaken && (!isWhole || marginMs > reachMs) && (own.has(queue) || own.size < MOST_OWN_QUEUES);
     const hasOwn = wantsOwn && take(periodSet, [{ from: from - marginMs, to: to + marginMs }], left / 4);
     if (hasOwn) own.set(queue, periodSet);
     isCut ||= !isWhole && !hasOwn;

@@ -43,6 +43,21 @@ export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'paused' | 'un
 const FAULT_CODES: readonly string[] = [...HOLD_CODES, ...SET_UP_CODES, ...TRIGGER_CODES];
 export const isFaultCode = (code: string): code is FaultCode => FAULT_CODES.includes(code);
 
+/** Those that an `unknown` may be left to choose from. */
+export type PossibleCause = Extract<
+  CauseCode,
+  | 'workers-busy'
+  | 'no-listener'
+  | 'missed-in-worker-gap'
+  | 'hint-ignored'
+  | 'passed-over'
+  | 'declined'
+  | 'gate-closed'
+  | 'slow-producer'
+  | 'scheduled-silent'
+  | 'trigger-missing'
+>;
+
 /** Why one wait was late, as data. `describe.ts` puts it into words. Times are the server's. */
 export interface WaitCause {
   code: CauseCode;
@@ -53,8 +68,8 @@ export interface WaitCause {
   away?: { from: number | null; to: number | null };
   /** `no-listener`: when the first of the jobs came that have since woken nobody. */
   silentSince?: number;
-  /** No connection shows that absence: the jobs' owners were replaced, or hints stopped waking workers and resumed. */
-  unseen?: 'replaced' | 'resumed';
+  /** No listener shows that absence. The jobs' owners were `replaced`, pickups `resumed`, or some connection `ended`. */
+  unseen?: 'replaced' | 'resumed' | 'ended';
   /** What prompted the pickup that ended it. */
   endedBy?: WaitEnd;
   /** How many jobs its workers were running meanwhile, and the most that they ran around that time. */
@@ -75,7 +90,7 @@ export interface WaitCause {
   otherJob?: string;
   /** `declined`: waiting jobs of its queue start this far apart. */
   spacingMs?: number;
-  /** A job of its queue whose row has said running for far longer than usual. */
+  /** A job of its queue whose row has been marked as running for far longer than usual. */
   slowJob?: string;
   gate?: { name: string; reason: string };
   /** `queue-unworked`: queues that were worked meanwhile. */
@@ -83,7 +98,7 @@ export interface WaitCause {
   /** `unknown`: nothing of its queue ran, or was picked up, while it waited. */
   stopped?: boolean;
   /** `unknown`: the causes that still fit. */
-  either?: CauseCode[];
+  either?: PossibleCause[];
   /** `unknown`: the evidence that would decide. */
   missing?: Missing[];
 }

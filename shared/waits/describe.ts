@@ -1,7 +1,7 @@
 // Causes in words. Nothing here decides anything.
 import type { Wording } from '../wording.ts';
 import type { WorkerName } from '../workers/timeline.ts';
-import type { CauseCode, Missing, WaitCause } from './cause.ts';
+import type { CauseCode, Missing, PossibleCause, WaitCause } from './cause.ts';
 import type { Incident, Wait } from './wait.ts';
 
 export interface Description {
@@ -68,10 +68,8 @@ const WORDS: Record<CauseCode, Words> = {
   'trigger-disabled': hintNotSent('trigger disabled', ': the trigger is disabled'),
   'slow-producer': {
     label: 'slow producer',
-    because: ({ It, was, them, cause }) =>
-      cause.overtakenBy
-        ? `${It} ${was} most likely stamped long before the commit: claims took later jobs and did not find ${them}, until one came with no other job to prompt it.`
-        : `${It} ${was} stamped long before the commit, and no worker could see ${them} until then.`,
+    because: ({ It, was, them }) =>
+      `${It} ${was} stamped long before the commit, and no worker could see ${them} until then.`,
     remedy: "Shorten the producer's transaction, or enqueue at its end.",
   },
   paused: {
@@ -121,21 +119,23 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'no-listener': {
     label: 'no worker',
-    because: ({ cause, its, waiting }) =>
-      cause.unseen
-        ? `No hint woke a worker of ${its} queue, until ${cause.unseen === 'replaced' ? 'a new process began to claim, as in a deploy' : 'one began to claim by itself, as after a deploy or a reconnect'}.`
-        : cause.away?.to && !waiting
-          ? `No worker of ${its} queue was listening until one connected, as in a deploy.`
-          : cause.away?.to
-            ? `No worker of ${its} queue was listening until just now.`
-            : `No worker of ${its} queue ${waiting ? 'is' : 'was'} seen listening.`,
+    because({ cause: { unseen, away }, its, waiting }) {
+      if (unseen === 'ended')
+        return `Hints stopped waking ${its} worker just as a connection ended, most likely its listener.`;
+      if (unseen === 'replaced')
+        return `No hint woke a worker of ${its} queue until a new owner began to claim, as in a deploy.`;
+      if (unseen)
+        return `No hint woke a worker of ${its} queue until one began to claim by itself, as after a deploy or a pause.`;
+      if (!away?.to) return `No worker of ${its} queue ${waiting ? 'is' : 'was'} seen listening.`;
+      return `No worker of ${its} queue was listening until ${waiting ? 'just now' : 'one connected, as in a deploy'}.`;
+    },
     remedy:
       'Start a worker; in a deploy, start the new one before the old one stops. If one is running, name it with --worker.',
   },
   'missed-in-worker-gap': {
     label: 'worker gap',
-    because: ({ It, was, its, cause, waiting }) =>
-      `${It} ${was} committed ${cause.away?.from ? `while ${its} worker was reconnecting` : `before ${its} worker began to listen`}, and the worker ${waiting ? 'has not claimed since' : 'did not claim when it returned'}.`,
+    because: ({ It, was, its, them, cause, waiting }) =>
+      `${It} ${was} committed ${cause.away?.from ? `while ${its} worker was reconnecting` : `before ${its} worker began to listen`}, and the worker ${waiting ? `has not claimed ${them} since` : 'did not claim when it returned'}.`,
     remedy:
       'After every connect and reconnect, commit LISTEN first and then claim until no job is left. Keep a slow poll as a safety net.',
   },
@@ -158,7 +158,7 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'hint-ignored': {
     label: 'hint ignored',
-    because: () => 'A hint was sent while a worker listened and was free, and no claim is seen to have followed.',
+    because: () => 'A hint was sent while a worker listened and seemed free, and no claim is seen to have followed.',
     remedy:
       'If a hint arrives while a claim is under way, remember it, and claim again even when that claim comes back empty.',
   },
@@ -180,13 +180,33 @@ const WORDS: Record<CauseCode, Words> = {
         return `Job ${wording.job(cause.slowJob ?? '')} has been running far longer than is usual for ${its} queue. Its worker is either still busy with it, or gone.`;
       if (cause.trait)
         return `Only jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} waited. Either the workers were full, or they limit such jobs.`;
-      if (cause.either) return `The evidence fits two causes: ${cause.either.map(causeLabel).join(', or ')}.`;
+      if (cause.either)
+        return `The evidence fits two causes: either ${cause.either.map((each) => POSSIBLE[each]).join(', or ')}.`;
       return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
         ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused, busy with another queue, or not hearing its hints.`
         : 'The evidence does not show why.';
     },
     remedy: null,
   },
+};
+
+const POSSIBLE: Record<PossibleCause, string> = {
+  'workers-busy': 'the workers were full',
+  'no-listener': 'no worker was listening',
+  'missed-in-worker-gap': 'a worker came back and did not claim',
+  'hint-ignored': 'a worker ignored a hint',
+  'passed-over': 'no worker takes this kind of job',
+  declined: 'the workers held back on purpose, as for a pause, a lock or another job',
+  'gate-closed': "the queue's own rules held jobs back",
+  'slow-producer': "the producer's transaction was slow to commit",
+  'scheduled-silent': 'nothing rang, as for a due time or a retry',
+  'trigger-missing': 'no hint was sent',
+};
+
+const UNSEEN: Record<NonNullable<WaitCause['unseen']>, string> = {
+  replaced: 'The jobs before it and those after it have different owners. When the new one connected is not recorded.',
+  resumed: 'Hints had woken its workers before. No listener was seen to come, and a pause would look the same.',
+  ended: 'That connection is not known to have listened. If it was only a spare one, its worker may be paused.',
 };
 
 const HOW_TO_GET: Record<Missing, string> = {
@@ -210,7 +230,7 @@ export function describeCause(wait: Wait & { cause: WaitCause }, wording: Wordin
   const { cause } = wait;
   const because = WORDS[cause.code].because({ ...subject, cause, waiting: wait.pickedUpAt === null, wording });
   if (cause.slowJob && !cause.missing?.includes('lease'))
-    return `${because} Job ${wording.job(cause.slowJob)} has said running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
+    return `${because} Job ${wording.job(cause.slowJob)} has been marked as running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
   const isNews = cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
   if (!isNews || cause.endedBy?.by !== 'arrival') return because;
   return `${because} ${subject.It} ${subject.was} picked up only when job ${wording.job(cause.endedBy.job)} arrived.`;
@@ -247,10 +267,7 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
   const stopped = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
   const evidence = [
     `Job ${job(wait.id)} ${code === 'slow-producer' ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
-    unseen === 'replaced' &&
-      'The jobs before it and those after it have different owners. When the new worker connected is not recorded.',
-    unseen === 'resumed' &&
-      'Hints had woken its workers before. No listener was seen to come, and a pause would look the same.',
+    unseen && UNSEEN[unseen],
     away?.from &&
       `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
     worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,
@@ -259,6 +276,12 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
       `Its workers were running ${running.count} at a time, and ${running.most} is the most that they ran around then. The database does not know their limit.`,
     otherJob && `Job ${job(otherJob)} ran in its place.`,
     overtakenBy && `Later jobs of its queue were picked up at once meanwhile: ${overtakenBy.toLocaleString('en')}.`,
+    code === 'hint-ignored' &&
+      pickedUpAt === null &&
+      'A worker that has paused itself, or has stalled, would look the same.',
+    code === 'missed-in-worker-gap' &&
+      (pickedUpAt === null ? overtakenBy : !endedBy) &&
+      'A worker that leaves it on purpose, or is slow to start, would look the same.',
     stopped &&
       lastPickupAt &&
       `Before it, a job of its queue was last picked up at ${time(lastPickupAt)}, so the queue's name is right.`,

@@ -150,14 +150,14 @@ export class WaitFacts {
 
   /** The job that a worker claimed in answer to this job's hint, if it took another. */
   get tookInstead(): TimedJob | undefined {
-    const { job, queue, table, from } = this;
+    const { job, queue, from } = this;
     if (job.change !== 'insert') return undefined;
     return queue.pickups.between(from - 2, this.to, 10).find((other) => {
       if (other === job || (other.readyAt ?? 0) > from + 1) return false;
       if (!other.startExact && !other.row.seen?.notReadyAt) return false;
       // With no pickup time: it was still there, or had only just come, when this job did.
       const claimedAfter = other.startExact ? startOf(other) : (other.waitedUntil ?? other.readyAt ?? 0);
-      return claimedAfter >= from - 2 && claimedAfter - from <= Math.min(5 * table.reactionMs, POLICY.noticeableMs);
+      return claimedAfter >= from - 2 && claimedAfter - from <= Math.min(5 * queue.reactionMs, POLICY.noticeableMs);
     });
   }
 
@@ -170,14 +170,14 @@ export class WaitFacts {
 
   /** The queue moved again as a later job came, and that was no coincidence. */
   get endedByLaterHint(): boolean {
-    const { queue, table, listeners, stall, endedBy, silence } = this;
+    const { queue, listeners, stall, endedBy, silence } = this;
     if (endedBy?.by !== 'arrival' || silence.until < endedBy.at - POLICY.promptMs) return false;
     // Where jobs seldom start at once, a pickup that follows a hint is luck.
     if (silence.promptBefore === false && silence.promptAfter !== true) return false;
     if (silence.timesLeft <= 2) return endedBy.chance < POLICY.chanceWithSupport;
     // Where hint after hint woke nobody, the worker may have been away, and have come back just as one more was sent.
     const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, stall.to).length > 0;
-    return !cameBack && endedBy.chance < POLICY.chance / (stall.to - endedBy.at <= table.reactionMs ? 1 : 2);
+    return !cameBack && endedBy.chance < POLICY.chance / (stall.to - endedBy.at <= queue.reactionMs ? 1 : 2);
   }
 
   /** It waited beside a free slot until then. */

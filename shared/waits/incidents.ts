@@ -110,5 +110,6 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   const isBrief = (BLAMELESS.has(code) || awaitsPoll || longest.cause.mayBeByDesign) && longest.waitMs < patience;
   const hasStopped = longest.cause.stopped && longest.waitMs > POLICY.recentMs + pollMs;
   if (isBrief || code === 'paused') incident.severity = 'info';
-  else incident.severity = to === null && (STRANDING.has(code) || hasStopped) ? 'fail' : 'warn';
+  else
+    incident.severity = to === null && ((STRANDING.has(code) && !longest.cause.unseen) || hasStopped) ? 'fail' : 'warn';
 }

@@ -16,7 +16,7 @@ export interface SeenTimes {
   /** It was seen ready and locked, as when a worker does its job inside the claiming transaction. */
   wasLocked?: boolean;
   /** Another transaction was seen to wait for that lock. */
-  lockAwaited?: boolean;
+  lockAwaited?: RowFact['lockAwaited'];
   /** For at least this long it was locked by a transaction that did not take it. */
   heldMs?: number;
   /** How it turned ready, where watching showed that. */

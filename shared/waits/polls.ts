@@ -34,7 +34,11 @@ export interface Poll {
 export function pollAround(queue: QueueJobs, time: number, reactionMs: number): Poll | null {
   const nearby = queue.pickups.around(time, NEARBY_JOBS).filter((job) => job.readyAt !== null);
   // Either side will do, since a worker may lose its listener, or get it back.
-  const sides = [nearby, nearby.filter((job) => startOf(job) >= time), nearby.filter((job) => startOf(job) <= time)];
+  const sides = [
+    nearby,
+    nearby.filter((job) => startOf(job) >= time - POLICY.promptMs),
+    nearby.filter((job) => startOf(job) <= time + POLICY.promptMs),
+  ];
   for (const jobs of sides) {
     const poll = pollIn(queue, jobs, Math.min(reactionMs, POLICY.slackMs));
     if (poll) return poll;
@@ -74,6 +78,8 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
   if (!isPlain && (waits.length < FEWEST_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2)) return null;
   if ((quantile(waits, 0.5) ?? 0) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)
     return null;
+  // A worker that acts a fixed time after each hint is not polling.
+  if (waits.length > 1 && Math.max(...waits) - Math.min(...waits) <= POLICY.promptMs) return null;
   const everyMs = beatOf(rounds, quantile(waits, 0.8) as number);
   if (everyMs) return { everyMs, rounds: rounds.length };
   // Several workers' polls interleave, and hide each other's beat.

@@ -113,12 +113,12 @@ export class QueueFacts {
       const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
       const [other, time = 0] = [events.items[place], events.times[place]];
       // A worker that has been idle for long may first have to open a connection.
-      const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * table.reactionMs) : POLICY.promptMs;
+      const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * queue.reactionMs) : POLICY.promptMs;
       if (!other || at - time > unsureMs + withinMs || other === picked) continue;
       if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
       const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
       const isBelievable =
-        (picked.startExact && at - time <= table.reactionMs) || by === 'finish' || chance < POLICY.chance;
+        (picked.startExact && at - time <= queue.reactionMs) || by === 'finish' || chance < POLICY.chance;
       if (chance < likeliest && isBelievable)
         candidates.push({ end: { by, job: other.row.id, at: time, chance }, chance });
     }

@@ -28,6 +28,8 @@ export class QueueJobs extends JobOrders {
   readonly pickedUpAtOnce: ByTime<TimedJob>;
   /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
   readonly wokeWorker: ByTime<TimedJob>;
+  /** How soon after a hint a free worker of this queue claims. */
+  readonly reactionMs: number;
   readonly running: readonly TimedJob[];
   /** The latest running job that is taken to have lost its worker. */
   readonly orphan: TimedJob | undefined;
@@ -42,9 +44,13 @@ export class QueueJobs extends JobOrders {
     /** Of the workers that serve it, with whatever other queues they serve. */
     readonly capacity: Capacity,
     readonly sharesWith: readonly (string | null)[],
-    reactionMs: number,
+    reactionInTableMs: number,
   ) {
     super(jobs);
+    const quick = quickWaits(jobs);
+    const isUsuallyQuick = quick.length > 1 && quick.length > POLICY.most * this.pickups.items.length;
+    const reactionMs = Math.max(reactionInTableMs, isUsuallyQuick ? reactionOf(quick) : 0);
+    this.reactionMs = reactionMs;
     const cameAt = (job: TimedJob) => job.readyAt ?? startOf(job);
     this.latePickups = new ByTime(this.pickups.items.filter(hadWaited), startOf);
     this.pickedUpAtOnce = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
@@ -81,9 +87,8 @@ export class TableJobs extends JobOrders {
       endOrphans(each, evidence);
     }
     super(jobs);
-    const quick = jobs.flatMap((job) => (job.startExact && wasPrompt(job) ? (waitOf(job) ?? []) : []));
-    const slowest = quick.length >= POLICY.fewestForUsual ? (quantile(quick, 0.8) as number) : POLICY.slackMs / 2;
-    this.reactionMs = Math.min(POLICY.promptMs, 2 * slowest + 5);
+    const quick = quickWaits(jobs);
+    this.reactionMs = reactionOf(quick.length >= POLICY.fewestForUsual ? quick : [POLICY.slackMs / 2]);
     for (const names of queuesByWorkers(byQueue)) {
       const shared = names.flatMap((name) => byQueue.get(name) ?? []);
       const capacity = new Capacity(shared, evidence.now, this.reactionMs);
@@ -97,6 +102,12 @@ export class TableJobs extends JobOrders {
     return this.queues.size === 1 && (this.evidence.keepsFinished || this.queues.has(null));
   }
 }
+
+const quickWaits = (jobs: readonly TimedJob[]) =>
+  jobs.flatMap((job) => (job.startExact && wasPrompt(job) ? (waitOf(job) ?? []) : []));
+
+const reactionOf = (waits: readonly number[]) =>
+  Math.min(POLICY.promptMs, 2 * (quantile(waits, POLICY.nearlyAll) as number) + 5);
 
 export function usualWait(jobs: readonly TimedJob[]): number | null {
   const waits = jobs.flatMap((job) => {

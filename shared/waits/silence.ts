@@ -54,7 +54,9 @@ export function silenceAround({ queue, queueFacts: { unanswered }, from, stall }
 export function ownersChanged({ queue }: WaitFacts, time: number): boolean {
   const near = queue.pickups.around(time, 2 * NEARBY_JOBS).filter(({ row }) => row.owner);
   const before = near.filter((job) => startOf(job) <= time).map(({ row }) => row.owner);
-  const after = near.slice(before.length).map(({ row }) => row.owner);
+  const after = queue.pickups
+    .between(time, Number.POSITIVE_INFINITY, 20 * NEARBY_JOBS)
+    .flatMap(({ row }) => row.owner ?? []);
   const repeats = new Set(before).size <= POLICY.most * before.length;
   return before.length > 0 && repeats && after.length > 0 && !after.some((owner) => before.includes(owner));
 }

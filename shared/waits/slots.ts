@@ -61,7 +61,7 @@ function waitedForOtherQueue({ queue, table, stall: { endedWith, from, to }, end
   return (
     !isExplained &&
     finished.row.owner === endedWith.row.owner &&
-    gapMs <= table.reactionMs &&
+    gapMs <= queue.reactionMs &&
     other.finishes.chanceWithin(gapMs, to) < POLICY.few &&
     other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll &&
     other.wokeWorker.count(from, to) === 0
@@ -90,7 +90,7 @@ function movesSteadily({ pickedMeanwhile, stall, knownFrom, to }: WaitFacts): bo
 
 /** Where slots cannot be counted: waiting jobs go one after another, on no hint and on no beat. */
 function backlogMoves(facts: WaitFacts): boolean {
-  const { job, queue, table, queueFacts, knownFrom, to, stall, capacity } = facts;
+  const { job, queue, queueFacts, knownFrom, to, stall, capacity } = facts;
   const stallMs = stall.to - stall.from;
   const isSteady = movesSteadily(facts);
   if (isSteady && stallMs < POLICY.noticeableMs) return true;
@@ -107,7 +107,7 @@ function backlogMoves(facts: WaitFacts): boolean {
   });
   // A poll or a wake takes all that wait, where a freed slot takes one.
   const pauses = steps.filter(({ ms }) => ms > POLICY.promptMs);
-  const takesOne = shareOf(steps, ({ ms }) => ms < table.reactionMs) < POLICY.most;
+  const takesOne = shareOf(steps, ({ ms }) => ms < queue.reactionMs) < POLICY.most;
   if (!takesOne && shareOf(pauses, ({ leftWaiting }) => leftWaiting) <= POLICY.most) return false;
   const isUsualStall = steps.filter(({ ms }) => ms > stallMs / 5).length >= 2;
   if (queue.capacity.known) return isUsualStall && capacity.idle < POLICY.most;

@@ -24,7 +24,7 @@ export interface TimedJob {
   endExact: boolean;
   /** It is known to have run until then. */
   endAfter: number | null;
-  /** Its row has said running for far longer than usual: its worker is taken to have gone, or may have. */
+  /** Its row has been marked as running for far longer than usual: its worker is taken to have gone, or may have. */
   orphaned?: 'likely' | 'perhaps';
 }
 

@@ -129,7 +129,7 @@ export class Traits {
         .around(from, 40)
         .filter((each) => !alike.has(each));
       const share = (usual.filter(isAlike).length + 1) / (usual.length + 2);
-      if (share > POLICY.most || share ** alike.size > POLICY.few) continue;
+      if (share >= POLICY.most || share ** alike.size > POLICY.few) continue;
       // A slot that happened to come free just then would let another kind in too.
       const luckOf = (each: TimedJob) =>
         (ran.length * (startOf(each) - (each.readyAt ?? 0) + OVERLAP_MS)) / (to - from);

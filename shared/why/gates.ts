@@ -76,7 +76,7 @@ export function gateDetail({ detail, at }: Gate, wording: Wording): string {
 
 function profileGates({ profile, row, blockedBy }: JobLookup): Gate[] {
   return (profile.gates ?? []).map(({ name, reason, blocked }) => {
-    if (!blocked) return { name, ...unknown(`cannot tell whether ${reason}`) };
+    if (!blocked) return { name, ...unknown(`the database does not show this, but it may be that ${reason}`) };
     if (!isWaiting(row?.state)) return { name, ...unknown('it applies only to a waiting job') };
     const shut = blockedBy[name];
     return { name, ...(shut ? fail(shut) : pass('it does not hold this job back')) };

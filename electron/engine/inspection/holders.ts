@@ -11,7 +11,7 @@ const HOLDERS = `
   WITH locks AS MATERIALIZED (SELECT * FROM pg_locks),
   here AS (SELECT oid, mxid_age(datminmxid) AS multixacts FROM pg_database WHERE datname = current_database()),
   touching AS (
-    SELECT virtualtransaction FROM locks, here
+    SELECT virtualtransaction, mode FROM locks, here
     WHERE granted AND mode IN ('RowShareLock', 'RowExclusiveLock') AND database = here.oid
       AND relation IN (SELECT $2::regclass UNION SELECT relid FROM pg_partition_tree($2::regclass))),
   lockers AS (SELECT locker, mxid_age(locker) BETWEEN 1 AND multixacts AS multi FROM unnest($1::xid[]) locker, here),
@@ -19,8 +19,9 @@ const HOLDERS = `
     SELECT locker, multi, locker AS xid FROM lockers
     UNION ALL SELECT locker, multi, (pg_get_multixact_members(locker)).xid FROM lockers WHERE multi)
   SELECT locker, multi, own.pid, EXISTS (SELECT FROM touching) AS touched,
-    own.virtualtransaction IN (SELECT * FROM touching) AS touches,
-    xid IN (SELECT transactionid FROM locks WHERE NOT granted) AS awaited,
+    own.virtualtransaction IN (SELECT virtualtransaction FROM touching) AS touches,
+    (SELECT bool_or(touching.mode = 'RowShareLock') FROM locks JOIN touching USING (virtualtransaction)
+      WHERE NOT granted AND transactionid = xid) AS awaited,
     CASE WHEN age(xid) BETWEEN 1 AND 1e9 AND widened > 2 THEN pg_xact_status(widened::text::xid8) END AS fate
   FROM (SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint AS near) snapshot, suspects
   CROSS JOIN LATERAL (SELECT near + ((xid::text::bigint - near + 2147483648) & 4294967295) - 2147483648 AS widened) epoch
@@ -40,7 +41,10 @@ export async function withHolders(query: QueryConnection, profile: Profile, rows
     if (locks.get(locker)?.holder?.pid) continue;
     // A prepared transaction has no pid, and a released savepoint no lock of its own.
     if (touches === 't')
-      locks.set(locker, { holder: { pid: pid ? Number(pid) : null }, ...(awaited === 't' && { lockAwaited: true }) });
+      locks.set(locker, {
+        holder: { pid: pid ? Number(pid) : null },
+        ...(awaited && { lockAwaited: awaited === 't' ? 'lock' : 'write' }),
+      });
     else if (fate === 'in progress' && !pid && touched === 't') locks.set(locker, { holder: { pid: null } });
     else if (fate === 'aborted' && multi === 'f') locks.set(locker, { lockRolledBack: true });
   }

@@ -53,7 +53,7 @@ describe('a job that was committed while its worker was away', () => {
     };
     for (const until of [null, at(19_000)])
       expect(summary(until).summary).toMatch(/Job 40 has been running far longer.*either still busy with it, or gone/);
-    expect(summary(at(10_900)).summary).toMatch(/has not claimed since. Job 40 .* is taken to have lost its worker/);
+    expect(summary(at(10_900)).summary).toMatch(/has not claimed it since. Job 40 .* is taken to have lost its worker/);
   });
 
   test('accuses nobody while the worker may be cut off, or when it was delayed', () => {

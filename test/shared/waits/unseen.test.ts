@@ -21,7 +21,7 @@ describe('from the table alone', () => {
     expect(incidents).toMatchObject([{ code: 'no-listener', jobs: ['1', '2'], severity: 'info' }]);
     expect(describeWait(waitOf(1), PLAIN_WORDING).evidence.join()).toMatch(/a pause would look the same/);
     expect(describeWait(explain(60_000, jobs, { hasGates: true }).waitOf(1), PLAIN_WORDING).summary).toMatch(
-      /The evidence fits two causes: no worker, or held back\./,
+      /The evidence fits two causes: either no worker was listening, or the queue's own rules held jobs back\./,
     );
   });
 
@@ -57,15 +57,12 @@ describe('from the table alone', () => {
     expect(explain(60_000, [...earlier(tokens('a')), ...rung, ...later(tokens('b'))]).codeOf(1)).toBe('missed-wake');
   });
 
-  test('a job that claims did not find, and that was then picked up by itself, was committed late', () => {
+  test('a job that claims did not find, and that was then picked up by itself, blames no producer', () => {
     const others = [...BUSY, ...healthy('mail', 1_000, 60_000)];
     const late = job(1, 'mail', [12_100, 17_777, 17_900]);
-    expect(explain(60_000, [...others, late]).waitOf(1).cause).toMatchObject({
-      code: 'slow-producer',
-      basis: 'inferred',
-    });
+    expect(explain(60_000, [...others, late]).waitOf(1).cause.either).toEqual(['slow-producer', 'declined']);
     const ofSameCommit = job(2, 'mail', [12_100, 12_104, 12_200]);
-    expect(explain(60_000, [...others, late, ofSameCommit]).codeOf(1)).toBe('unknown');
+    expect(explain(60_000, [...others, late, ofSameCommit]).waitOf(1).cause.either).toBeUndefined();
   });
 
   test("a queue that moved only as another's full workers finished a job shares those workers", () => {
@@ -141,4 +138,59 @@ test("another queue's rolling deploy is not taken for the return of a worker tha
     'missed-in-worker-gap',
   ]);
   expect(explain(20_000, jobs, { workers: rolling }).codeOf(1)).toBe('missed-in-worker-gap');
+});
+
+describe('a correct worker that only looks at fault', () => {
+  const workers = [worker(1, [[0]])];
+
+  test('has not restarted because another of its threads claims, while its listener is seen to stay', () => {
+    const rung = [...drainedAt(20_333, { owner: 't2' }), job(3, 'mail', [20_333, 20_341, 20_400], { owner: 't2' })];
+    expect(explain(60_000, [...earlier(owned('t1')), ...rung], { workers }).codeOf(1)).toBe('missed-wake');
+    const left = [...earlier(owned('t1')), job(1, 'mail', [12_000]), ...later(owned('t2'))];
+    expect(explain(60_000, left).codeOf(1)).toBe('unknown');
+  });
+
+  test('may only have paused, if it listened throughout and then claimed by itself', () => {
+    const jobs = [...earlier(), ...drainedAt(20_333).map((row) => heard(row)), ...later()];
+    expect(explain(60_000, jobs, { workers }).waitOf(1).cause.either).toEqual(['hint-ignored', 'declined']);
+  });
+
+  test('is not polling if it acts a fixed time after each hint', () => {
+    const bursts = [1_000, 9_300, 14_100, 26_000, 31_700].flatMap((time) =>
+      [0, 700, 1_900].map((ms, n) => job(time + ms, 'mail', [time + ms, time + 3_004 + n, time + 3_100])),
+    );
+    expect(explain(60_000, [...BUSY, ...bursts]).incidents.map(({ code }) => code)).toEqual(['unknown']);
+  });
+
+  test('is not polling if it is slow to claim, and two restarts left jobs for later hints', () => {
+    const slow = (id, time, pickedUp = time + 90) => job(id, 'mail', [time, pickedUp, pickedUp + 50]);
+    const gap = (time) => [slow(`a${time}`, time, time + 8_090), slow(`b${time}`, time + 8_000, time + 8_095)];
+    const jobs = [...BUSY, slow(1, 1_000), slow(2, 3_000), ...gap(12_000), ...gap(31_300)];
+    const restarts = [...workers, worker(2, [[0, 11_000], [15_000, 30_500], [34_000]])];
+    expect(explain(60_000, jobs, { workers: restarts }).incidents.map(({ code }) => code)).toEqual([
+      'missed-in-worker-gap',
+      'missed-in-worker-gap',
+    ]);
+  });
+
+  test("does not block claims because an operator's UPDATE waits for its row", () => {
+    const codeWith = (lockAwaited, seesAll) => {
+      const jobs = [0, 1, 2, 3].map((n) => {
+        const row = heard(job(n + 1, 'mail', [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500]));
+        return { ...row, seen: { ...row.seen, lockAwaited } };
+      });
+      const history = { watchedFrom: at(0), seesAll, workers: [], possibleListeners: [], claims: [] };
+      return explain(60_000, jobs, { history }).codeOf(4);
+    };
+    expect([codeWith('write', false), codeWith('lock', true), codeWith('lock', false)]).toEqual([
+      'workers-busy',
+      'workers-busy',
+      'claims-blocked',
+    ]);
+  });
+});
+
+test('a paused queue has one cause for all its jobs, once it has stood still for long', () => {
+  const jobs = [...earlier(), job(1, 'mail', [12_000]), job(2, 'mail', [26_000])];
+  expect(explain(30_000, jobs, { mayPause: true }).incidents).toMatchObject([{ code: 'queue-unworked', count: 2 }]);
 });

@@ -42,7 +42,7 @@ export function wrapped(sentence: string): string[] {
 export function troubleLines(check: Check, paint: Paint): string[] {
   const { status, code, queue, basis, summary, evidence, jobs, remedy } = check;
   return [
-    `${statusLabel(status, paint)}  ${paint('bold', code)}${queue ? ` in ${printable(queue)}` : ''} (${basis})`,
+    `${statusLabel(status, paint)}  ${paint('bold', code)}${queue ? ` in ${printable(queue)}` : ''}${code === basis ? '' : ` (${basis})`}`,
     ...labelled('', wrapped(summary), paint),
     ...labelled('evidence', evidence.flatMap(wrapped), paint),
     ...labelled('jobs', jobs.length > 0 ? [jobList(jobs)] : [], paint),
