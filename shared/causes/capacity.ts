@@ -5,13 +5,14 @@ import { POLICY } from '../waits/policy.ts';
 import { mayBeOrphaned } from '../waits/slots.ts';
 import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { ClaimSeen } from '../workers/timeline.ts';
-import { type CauseRule, either, type Match } from './rule.ts';
+import { type CauseMatch, type CauseRule, either } from './rule.ts';
 
-export const limitedByKind: CauseRule = ({ job, queueFacts, to, stall, capacity }) => {
-  const other = queueFacts.traits.limiting(job, job.startAt ?? to, capacity.atMost > POLICY.most);
-  const stalledLong =
-    stall.to - stall.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.patienceMs && capacity.idle > POLICY.most;
-  return other && !stalledLong && { code: 'declined', otherJob: other.row.id, spacingMs: queueFacts.traits.spacingMs };
+export const limitedByKind: CauseRule = ({ job, queueFacts, to, noPickup, slotUsage }) => {
+  const other = queueFacts.traits.limiting(job, job.startAt ?? to, slotUsage.atPeak > POLICY.most);
+  const wasIdleLong =
+    noPickup.to - noPickup.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.claimDeadlineMs &&
+    slotUsage.idle > POLICY.most;
+  return other && !wasIdleLong && { code: 'declined', otherJob: other.row.id, spacingMs: queueFacts.traits.spacingMs };
 };
 
 export const onlyItsKindWaits: CauseRule = ({ job, queueFacts, backlog }) => {
@@ -26,7 +27,7 @@ export const onlyItsKindWaits: CauseRule = ({ job, queueFacts, backlog }) => {
   return kind?.passed && backlog.filter(wasLeftFor).length > 1 && { code: 'declined', trait: kind.trait };
 };
 
-function busy(facts: WaitFacts): Match {
+function busy(facts: WaitFacts): CauseMatch {
   const { job, queue, queueFacts, backlog, knownFrom, to } = facts;
   const [first] = queue.running;
   if (first && mayBeOrphaned(facts))
@@ -34,7 +35,7 @@ function busy(facts: WaitFacts): Match {
       ? either('workers-busy', 'no-listener')
       : { code: 'unknown', slowJob: first.row.id, missing: ['lease'] };
   const kind = queueFacts.traits.ofBacklog(job, backlog);
-  if (kind) return { code: 'unknown', trait: kind.trait, missing: ['other-kind'] };
+  if (kind) return { code: 'unknown', trait: kind.trait, missing: ['concurrency-limit'] };
   const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
   return { code: 'workers-busy', running: running?.count ? running : undefined };
 }
@@ -42,33 +43,39 @@ function busy(facts: WaitFacts): Match {
 export const workersFull: CauseRule = (facts) => facts.slots === 'full' && busy(facts);
 
 /** With no hint, a job waits for the next finish whether or not a slot is free. */
-export const busyOrSilent: CauseRule = ({ slots, hint }) =>
-  slots === 'full-or-silent' &&
+export const busyOrNotWoken: CauseRule = ({ slots, hint }) =>
+  slots === 'full-or-not-woken' &&
   (hint === 'none' || hint === 'not-owed') &&
   either('workers-busy', hint === 'none' ? 'trigger-missing' : 'scheduled-silent');
 
 export const passedOver: CauseRule = (facts) => {
-  const { job, queueFacts, from, stall } = facts;
-  const found = queueFacts.traits.separating(job, from, stall.to - POLICY.promptMs);
+  const { job, queueFacts, from, noPickup } = facts;
+  const found = queueFacts.traits.separating(job, from, noPickup.to - POLICY.promptMs);
   // Where the others wait too, it is only last in a backlog.
   if (!found || facts.pickedMeanwhile.filter((each) => each !== job).length > 2 * facts.overtakenBy) return false;
   // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
-  const hasRival = facts.absence.returned.length > 0 || !facts.owedHint || !job.waiting;
-  const isBelievable = found.chance < (hasRival ? POLICY.chance / 4 : POLICY.chanceWithSupport);
+  const hasRival = facts.absence.reconnected.length > 0 || !facts.owedHint || !job.waiting;
+  const isBelievable = found.chance < (hasRival ? POLICY.maxChance / 4 : POLICY.maxChanceWithSupport);
   return isBelievable && { code: 'passed-over', trait: found.trait };
 };
 
 /** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
 export const declined: CauseRule = (facts) => {
-  const { job, listeners, table, queue, stall } = facts;
-  if (!job.waiting || stall.endedWith || !facts.stoodStill || !table.evidence.keepsFinished || queue.workedAt === null)
+  const { job, listeners, table, queue, noPickup } = facts;
+  if (
+    !job.waiting ||
+    noPickup.endedWith ||
+    !facts.waitedBesideFreeSlot ||
+    !table.evidence.keepsFinished ||
+    queue.workedAt === null
+  )
     return false;
   const isOfItsQueue = ({ worker, queues = [] }: ClaimSeen) =>
     queues.length > 0
       ? queues.includes(queue.name as string)
       : table.hasOneQueue || listeners.of(queue).some((each) => each.worker?.number === worker && serves(each, queue));
   const asked = listeners.claims
-    .between(stall.from + POLICY.promptMs, stall.to - POLICY.promptMs, 50)
+    .between(noPickup.from + POLICY.promptMs, noPickup.to - POLICY.promptMs, 50)
     .some(
       (claim) =>
         isOfItsQueue(claim) && queue.pickups.count(claim.at - POLICY.promptMs, claim.at + POLICY.promptMs) === 0,
@@ -83,12 +90,13 @@ export const queueUnworked: CauseRule = (facts) => {
   // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
   const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
   if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
-  const stoppedAt = Math.max(facts.silence.firstLeftAt, queue.pickups.lastBy(from)?.startAt ?? 0);
+  const stoppedAt = Math.max(facts.noWake.firstUnclaimedAt, queue.pickups.lastBy(from)?.startAt ?? 0);
+  const longerThanPollsMs = Math.max(POLICY.warnAfterMs, 2 * pollMs);
   // With no past to go by, a lost wake looks the same, unless a poll would have made up for it.
-  const outlastedPolls = pollMs > 0 && to - from > Math.max(POLICY.warnAfterMs, 2 * pollMs);
+  const outlastedPolls = pollMs > 0 && to - from > longerThanPollsMs;
   const showsPast = Boolean(job.row.seen?.notReadyAt) || table.jobs.some(({ row }) => row.state === 'done');
   const neverWorked = queue.workedAt === null && (showsPast || outlastedPolls);
-  const longStopped = to - stoppedAt > (mayPause ? POLICY.warnAfterMs + pollMs : POLICY.unworkedMs);
+  const longStopped = to - stoppedAt >= (mayPause ? longerThanPollsMs : POLICY.unworkedMs);
   const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
   return hasNoWorker && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };
 };

@@ -8,7 +8,7 @@ import { groupBy } from '../waits/sorted.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
 import type { Incident, Wait, WaitEvidence } from '../waits/wait.ts';
 import type { PausePeriod } from '../workers/timeline.ts';
-import { causeOfWait, pollOnlyCause } from './table.ts';
+import { causeOfWait, pollOnlyCause } from './order.ts';
 
 /** Every wait that can be dated, each late one with its cause, and the incidents that they form. */
 export function explainWaits(evidence: WaitEvidence): { waits: Wait[]; incidents: Incident[] } {
@@ -73,5 +73,5 @@ function isDueToPause({ readyAt, waitMs }: Wait, pauses: readonly PausePeriod[])
   const first = pauses.find(({ from, to }) => from <= end && (to ?? end) >= readyAt);
   if (!first) return false;
   const last = pauses.findLast(({ from }) => from <= end);
-  return first.from - readyAt <= POLICY.lateMs && end - (last?.to ?? end) <= POLICY.patienceMs;
+  return first.from - readyAt <= POLICY.lateMs && end - (last?.to ?? end) <= POLICY.claimDeadlineMs;
 }

@@ -6,7 +6,7 @@ import { startOf } from '../waits/timed-jobs.ts';
 import { type CauseRule, either, fault } from './rule.ts';
 
 export const setUpFault: CauseRule = (facts) =>
-  facts.overtakenBy === 0 && facts.stillSilent && fault(facts, SET_UP_CODES);
+  facts.overtakenBy === 0 && facts.hasNotWokenSince && fault(facts, SET_UP_CODES);
 
 export const noHintSent: CauseRule = (facts) => {
   const { job, hint, endedBy } = facts;
@@ -28,7 +28,7 @@ function mayBeFull(facts: WaitFacts): boolean {
   const leftOlder = queue.arrivals
     .around(from, 20)
     .some((each) => (each.readyAt ?? to) < from && (each.waitedUntil ?? 0) > to + POLICY.noticeableMs);
-  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || facts.silence.wokeBefore === from;
+  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || facts.noWake.wokeBefore === from;
 }
 
 export const pollOnly: CauseRule = (facts) => {
@@ -39,13 +39,13 @@ export const pollOnly: CauseRule = (facts) => {
     table.evidence.keepsFinished &&
     !(endedBy?.by === 'connect' && endedBy.worker) &&
     queueFacts.pollAround(to);
-  if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.patienceMs))
+  if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.claimDeadlineMs))
     return false;
   // With no beat, pickups that came late may still have come on hints.
-  if (!poll.everyMs && (facts.silence.promptBefore || facts.endedByLaterHint)) return false;
+  if (!poll.everyMs && (facts.noWake.startedAtOnceBefore || facts.endedByLaterHint)) return false;
   const mayBeByDesign =
     job.row.seen?.hint !== 'heard' &&
-    (table.evidence.noChannel || job.row.noHintExpected || (table.evidence.someSilent && !job.waiting));
+    (table.evidence.noChannel || job.row.noHintExpected || (table.evidence.onlySomeJobsRing && !job.waiting));
   return { code: 'poll-only', pollMs: poll.everyMs, mayBeByDesign };
 };
 
@@ -54,7 +54,7 @@ export const scheduledSilent: CauseRule = (facts) => {
   if (owedHint || facts.isNeverWorked) return false;
   const missedPoll = to - from > (facts.table.evidence.pollMs ?? 0);
   const othersLeft =
-    queueFacts.unanswered.count(facts.queue.pickups.lastBy(from)?.startAt ?? 0, to - POLICY.promptMs) > 0;
+    queueFacts.unclaimedArrivals.count(facts.queue.pickups.lastBy(from)?.startAt ?? 0, to - POLICY.promptMs) > 0;
   const stopped = job.waiting && missedPoll && job.change !== 'insert' && (facts.overtakenBy > 0 || othersLeft);
   return !stopped && { code: 'scheduled-silent', change: job.change };
 };

@@ -6,7 +6,7 @@ import { type CauseRule, either, fault } from './rule.ts';
 
 export const heldByLock: CauseRule = (facts) => {
   const { job, from, to } = facts;
-  const wasHeld = (job.row.seen?.heldMs ?? 0) > Math.min(POLICY.patienceMs, POLICY.most * (to - from));
+  const wasHeld = (job.row.seen?.heldMs ?? 0) > Math.min(POLICY.claimDeadlineMs, POLICY.most * (to - from));
   return fault(facts, HOLD_CODES) ?? (wasHeld && { code: 'row-locked' });
 };
 
@@ -17,8 +17,8 @@ export const gateClosed: CauseRule = ({ job: { row } }) =>
 export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
   const awaited = queue.pickups.around(to, 10).filter(({ row }) => row.seen?.lockAwaited);
   if (awaited.length === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
-  const since = Math.min(from, ...awaited.map(startOf)) - POLICY.patienceMs;
-  // Where statements are hidden, only claims are likely to wait for one row after another with FOR UPDATE.
+  const since = Math.min(from, ...awaited.map(startOf)) - POLICY.claimDeadlineMs;
+  // The waiter may be no claim. If its statement is hidden, it counts once it has waited, FOR UPDATE, for several jobs.
   const isClaim = listeners.history?.seesAll
     ? listeners.blockedClaims.count(since, to + POLICY.recentMs) > 0
     : awaited.filter(({ row }) => row.seen?.lockAwaited !== 'write').length > 1;

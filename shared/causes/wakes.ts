@@ -1,20 +1,20 @@
 // Causes in which a hint was sent, a worker was free, and the job still waited.
 import type { WaitFacts } from '../waits/facts.ts';
-import { type Listening, mustServe } from '../waits/listeners.ts';
+import { certainlyServes, type Listening } from '../waits/listeners.ts';
 import { POLICY, shareOf } from '../waits/policy.ts';
 import { mayWaitForOthers } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
-import { type CauseRule, either, named } from './rule.ts';
+import { type CauseRule, either, identifyWorker } from './rule.ts';
 
 /** The tap sees every hint that these workers are given, and every claim that they make. */
 const tappedOnly = (up: readonly Listening[]) =>
   up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
 
 export const oneClaimPerHint: CauseRule = (facts) => {
-  const { job, queue, queueFacts, listeners, from, to, tookInstead: other } = facts;
+  const { job, queue, queueFacts, listeners, from, to, claimedInstead: other } = facts;
   if (!other || facts.overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
   // Where jobs come all the time, every pickup follows one.
-  if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.chanceWithSupport) return false;
+  if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
   const movesOnHints = (jobs: typeof facts.backlog) =>
     shareOf(jobs, (each) => queueFacts.cameWithHint(each)) > POLICY.most;
   // A worker that has drained other backlogs by itself does not stop at one claim.
@@ -25,44 +25,45 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   if (other.startExact && claims.size > queue.arrivals.count(from - POLICY.promptMs, from + POLICY.promptMs))
     return false;
   const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
-  const isFree = facts.slots === 'free' && to - (other.endAt ?? 0) >= POLICY.patienceMs / 2;
+  const isFree = facts.slots === 'free' && to - (other.endAt ?? 0) >= POLICY.claimDeadlineMs / 2;
   // With no pickup times, a pickup seems to follow a hint only because Doorbell reads the table at each.
   const fits =
     picked.length === 0
       ? isFree && job.waiting
-      : movesOnHints(picked) && (other.startExact || facts.capacity.idle > POLICY.most);
+      : movesOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.most);
   const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && listeners.claims.lastBy(to)?.rows;
   return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, basis: isSeen ? 'observed' : 'inferred' };
 };
 
 export const hintIgnored: CauseRule = (facts) => {
-  const { job, queue, queueFacts, listeners, table, from, silence } = facts;
-  if (facts.hint !== 'sent' || !facts.stoodStill || facts.overtakenBy > 0 || !facts.listenerStayed) return false;
-  if (facts.tookInstead || queueFacts.traits.hasLimit || silence.promptBefore === false) return false;
-  const up = listeners.upThroughout(queue, from, facts.stall.to);
+  const { job, queue, queueFacts, listeners, table, from, noWake } = facts;
+  if (facts.hint !== 'sent' || !facts.waitedBesideFreeSlot || facts.overtakenBy > 0 || !facts.listenerStayed)
+    return false;
+  if (facts.claimedInstead || queueFacts.traits.hasLimit || noWake.startedAtOnceBefore === false) return false;
+  const up = listeners.upThroughout(queue, from, facts.noPickup.to);
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
   if (!facts.endedByLaterHint) {
     if (facts.endedUnprompted && !job.waiting && job.startExact) return either('hint-ignored', 'declined');
     if (!isLeftByListener(facts, up)) return false;
-    if (queueFacts.traits.onlyNewKindLeft(job, silence.firstLeftAt)) return either('hint-ignored', 'passed-over');
+    if (queueFacts.traits.onlyNewKindLeft(job, noWake.firstUnclaimedAt)) return either('hint-ignored', 'passed-over');
   }
   // The only listener in sight may be another queue's, if this queue's worker listens on the connection that it claims on.
-  const own = up.filter((period) => tapped || mustServe(period, queue, table));
-  return { code: 'hint-ignored', worker: named(facts, own), basis: tapped ? 'observed' : 'inferred' };
+  const own = up.filter((period) => tapped || certainlyServes(period, queue, table));
+  return { code: 'hint-ignored', worker: identifyWorker(facts, own), basis: tapped ? 'observed' : 'inferred' };
 };
 
 /** Until a later hint is answered, a queue that is paused, or whose worker is gone or busy, looks the same. */
 function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
-  const { job, queue, table, listeners, to, silence } = facts;
+  const { job, queue, table, listeners, to, noWake } = facts;
   const { mayPause, pollMs = 0 } = table.evidence;
   if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesAll) return false;
   const isServed = up.some(({ worker }) => worker)
-    ? silence.wokeBefore !== null || up.some((period) => mustServe(period, queue, table))
-    : up.length > 0 && silence.promptBefore === true;
-  const hadTime = to - silence.firstLeftAt >= POLICY.patienceMs + pollMs;
-  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (silence.wokeBefore ?? 0);
+    ? noWake.wokeBefore !== null || up.some((period) => certainlyServes(period, queue, table))
+    : up.length > 0 && noWake.startedAtOnceBefore === true;
+  const hadTime = to - noWake.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
+  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (noWake.wokeBefore ?? 0);
   return isServed && hadTime && !mayStillRun && !mayWaitForOthers(facts);
 }
 
-export const missedWake: CauseRule = ({ lostItsWake }) => lostItsWake && { code: 'missed-wake' };
+export const missedWake: CauseRule = ({ waitedForLaterHint }) => waitedForLaterHint && { code: 'missed-wake' };

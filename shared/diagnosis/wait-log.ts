@@ -177,7 +177,7 @@ export class WaitLog {
     return {
       now,
       jobs: [...past, ...[...this.#watched.values()].map((watched) => this.#timesOf(watched))],
-      complete: [
+      fullyRead: [
         ...[...this.#droppedUntil].map(([queue, until]) => ({ queue, from: Math.max(from, until), to: now })),
         { from, to: now },
       ],
@@ -230,7 +230,7 @@ export class WaitLog {
       if (!row?.waiting || row.fact.holder || !lastReadyAt || wait?.cause?.code === 'workers-busy') continue;
       const readyAt = row.waiting.since - clockOffset;
       for (const since of [readyAt, ...connects.filter((at) => at > readyAt)]) {
-        const dueAt = since + POLICY.patienceMs + POLICY.slackMs;
+        const dueAt = since + POLICY.claimDeadlineMs + POLICY.slackMs;
         if (dueAt > lastReadyAt - clockOffset) next = Math.min(next, dueAt);
       }
     }
@@ -318,14 +318,20 @@ export class WaitLog {
     if (cause?.code === 'unknown' || !wait.cause) return false;
     const wasDropped = wait.readyAt < (this.#droppedUntil.get(queue) ?? 0);
     // A worker that only polls leaves a new queue looking unworked until its first poll.
-    if (cause?.code === 'queue-unworked' && wait.pickedUpAt !== null && wait.waitMs < POLICY.recentMs) return false;
+    if (
+      cause?.code === 'queue-unworked' &&
+      cause.lastPickupAt === null &&
+      wait.pickedUpAt !== null &&
+      wait.waitMs < POLICY.recentMs
+    )
+      return false;
     // Restarting the worker is how a missed wake is usually ended, and does not explain the wait before it.
     const { code, worker, away } = wait.cause;
     const wasRestarted =
       cause?.code === 'missed-in-worker-gap' &&
       code === 'no-listener' &&
       Boolean(worker) &&
-      (away?.to ?? 0) > (cause.away?.to ?? Number.POSITIVE_INFINITY) + POLICY.patienceMs;
+      (away?.to ?? 0) > (cause.away?.to ?? Number.POSITIVE_INFINITY) + POLICY.claimDeadlineMs;
     // How the wait ended may show that another cause fits it too.
     const isInDoubt = cause?.code === 'hint-ignored' && wait.cause.either !== undefined;
     const hasLostEvidence = wait.pickedUpAt !== null && code === 'unknown' && !isInDoubt;
@@ -384,7 +390,7 @@ export class WaitLog {
     const list = [...groupBy(evidence.jobs, ({ queue }) => queue)].map(([queue, rows]): QueueSummary => {
       const jobs = rows.map((row) => timeJob(row, errors.get(queue) ?? 0, now, this.#serverStamps));
       const waiting = jobs.filter((job) => job.waiting);
-      const covered = evidence.complete.find((range) => range.queue === undefined || range.queue === queue);
+      const covered = evidence.fullyRead.find((range) => range.queue === undefined || range.queue === queue);
       const since = Math.max(now - POLICY.recentMs, covered?.from ?? 0);
       const ofQueue = open.filter((incident) => incident.queue === queue);
       const worst = ofQueue.find(({ severity }) => severity === 'fail') ?? ofQueue[0];

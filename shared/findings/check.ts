@@ -6,7 +6,7 @@ import { POLICY } from '../waits/policy.ts';
 import type { Wording } from '../wording.ts';
 import type { WorkerLog } from '../workers/worker-log.ts';
 
-export const PATIENCE_MS = POLICY.patienceMs;
+export const PATIENCE_MS = POLICY.claimDeadlineMs;
 
 export type Status = 'pass' | 'warn' | 'fail' | 'unknown';
 

@@ -1,56 +1,59 @@
-// Which listeners left and came while a queue was silent. Listeners rarely have names and share channels, so one that
-// left as the queue fell silent is taken to be that queue's, unless its return shows otherwise.
+// Which listeners went and came in a period without wakes. Listeners rarely have names and share channels, so one that
+// disconnected as that period began is taken to be the queue's own, unless its return shows otherwise.
 import type { ListenPeriod } from '../workers/timeline.ts';
 import type { WaitFacts } from './facts.ts';
-import { type Listening, seemsOthers, seemsOwn, serves } from './listeners.ts';
+import { type Listening, seemsToServe, seemsToServeOthers, serves } from './listeners.ts';
 import { POLICY } from './policy.ts';
 import type { QueueJobs } from './queue-jobs.ts';
 
 export interface Absence {
-  /** They left as the silence began, and were not back when its last job was left. Latest first. */
-  left: Listening[];
-  /** They began to listen after that job came, and before the queue moved again. */
-  returned: Listening[];
-  /** They listened throughout. */
+  /** Listeners that went as the period began, and were not back for its last unclaimed job. Latest first. */
+  disconnected: Listening[];
+  /** Listeners that came after its last unclaimed job, and before the queue moved again. */
+  reconnected: Listening[];
+  /** Listeners that were up throughout. */
   stayed: Listening[];
-  /** Other connections that ended as the silence began. Any of them may have been a listener. */
-  mayHaveLeft: ListenPeriod[];
-  /** One of those that is its worker's, going by its queues or by how seldom connections end. */
-  likelyLeft: ListenPeriod | undefined;
-  /** Other connections that began after the last job was left, and may be its worker's. */
-  mayHaveReturned: ListenPeriod[];
+  /** Connections that ended as the period began, and are not known to be listeners, though any may have been one. */
+  otherDisconnects: ListenPeriod[];
+  /** One of `otherDisconnects` that is likely the queue's worker's, by its queues or by how seldom connections end. */
+  likelyDisconnect: ListenPeriod | undefined;
+  /** Connections that began after the last unclaimed job, and are not known to be listeners. */
+  otherConnects: ListenPeriod[];
 }
 
 export function absenceDuring(facts: WaitFacts): Absence {
-  const { queue, table, listeners, silence } = facts;
-  const { wokeBefore, firstLeftAt, lastLeftAt, until } = silence;
-  const leftAsItBegan = ({ lastSeenAt, goneAt }: ListenPeriod) =>
-    goneAt !== null && goneAt >= (wokeBefore ?? 0) && (lastSeenAt ?? 0) <= firstLeftAt;
-  const came = listeners.connectedBetween(queue, lastLeftAt, until + POLICY.slackMs).filter(({ worker }) => worker);
+  const { queue, table, listeners, noWake } = facts;
+  const { wokeBefore, firstUnclaimedAt, lastUnclaimedAt, until } = noWake;
+  const endedAsItBegan = ({ lastSeenAt, goneAt }: ListenPeriod) =>
+    goneAt !== null && goneAt >= (wokeBefore ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt;
+  const came = listeners
+    .connectedBetween(queue, lastUnclaimedAt, until + POLICY.slackMs)
+    .filter(({ worker }) => worker);
   const ofOthers = came.filter((period) => !serves(period, queue) && drainedOtherQueues(facts, period, came));
   const isBack = ({ worker, from }: Listening) =>
-    worker?.periods.some((later) => (later.from ?? 0) > (from ?? 0) && (later.from ?? 0) <= lastLeftAt) ||
+    worker?.periods.some((later) => (later.from ?? 0) > (from ?? 0) && (later.from ?? 0) <= lastUnclaimedAt) ||
     ofOthers.some((other) => other.worker === worker);
-  const gone = listeners.of(queue).filter(leftAsItBegan);
+  const gone = listeners.of(queue).filter(endedAsItBegan);
   const own = came.filter((period) => serves(period, queue));
   // Listeners that came much later, and left the job too, do not undo what the first return showed.
   const isOfFirstReturn = ({ from }: Listening) => (from ?? 0) - (came[0]?.from ?? 0) <= POLICY.recentMs;
-  const mayHaveLeft = [...gone.filter(({ worker }) => !worker), ...listeners.unidentified.filter(leftAsItBegan)];
-  const isRare = listeners.chanceOfLeaving(queue, wokeBefore ?? 0, firstLeftAt, table.evidence.now) < POLICY.few;
-  const isLikely = (period: ListenPeriod) => seemsOwn(period, queue) || (isRare && !seemsOthers(period, queue));
+  const otherDisconnects = [...gone.filter(({ worker }) => !worker), ...listeners.unidentified.filter(endedAsItBegan)];
+  const isRare = listeners.chanceOfLeaving(queue, wokeBefore ?? 0, firstUnclaimedAt, table.evidence.now) < POLICY.few;
+  const isLikely = (period: ListenPeriod) =>
+    seemsToServe(period, queue) || (isRare && !seemsToServeOthers(period, queue));
   return {
-    left: gone.filter((each) => each.worker && !isBack(each)).sort((a, b) => (b.goneAt ?? 0) - (a.goneAt ?? 0)),
-    returned: own.length > 0 ? own : came.filter((period) => isOfFirstReturn(period) && !ofOthers.includes(period)),
-    stayed: listeners.upThroughout(queue, firstLeftAt, until).filter(({ worker }) => worker),
-    mayHaveLeft,
-    mayHaveReturned: [...listeners.of(queue).filter(({ worker }) => !worker), ...listeners.unidentified].filter(
+    disconnected: gone.filter((each) => each.worker && !isBack(each)).sort((a, b) => (b.goneAt ?? 0) - (a.goneAt ?? 0)),
+    reconnected: own.length > 0 ? own : came.filter((period) => isOfFirstReturn(period) && !ofOthers.includes(period)),
+    stayed: listeners.upThroughout(queue, firstUnclaimedAt, until).filter(({ worker }) => worker),
+    otherDisconnects,
+    otherConnects: [...listeners.of(queue).filter(({ worker }) => !worker), ...listeners.unidentified].filter(
       (period) =>
-        (period.from ?? 0) > lastLeftAt &&
+        (period.from ?? 0) > lastUnclaimedAt &&
         (period.from ?? 0) <= until &&
-        !seemsOthers(period, queue) &&
+        !seemsToServeOthers(period, queue) &&
         !drainedOtherQueues(facts, period, [period]),
     ),
-    likelyLeft: silence.promptBefore ? mayHaveLeft.find(isLikely) : undefined,
+    likelyDisconnect: noWake.startedAtOnceBefore ? otherDisconnects.find(isLikely) : undefined,
   };
 }
 

@@ -10,7 +10,7 @@ interface Run {
   /** It began between these two, and ended between these two. */
   startAfter: number;
   startAt: number;
-  endAfter: number;
+  runningUntil: number;
   endAt: number;
   waited: boolean;
   /** Another run took over its slot; it took over another's. */
@@ -18,10 +18,10 @@ interface Run {
   takesOver: boolean;
 }
 
-/** Parts of a time: in which the workers were full, may have been, and were running nothing. */
-export interface Shares {
-  /** They ran as many as they ever did around then. */
-  atMost: number;
+/** Shares of a period, each from 0 to 1: in which the workers were full, may have been, and were running nothing. */
+export interface SlotUsage {
+  /** The workers ran as many jobs at once as they ever did around that time. `full` includes it. */
+  atPeak: number;
   full: number;
   perhapsFull: number;
   idle: number;
@@ -36,14 +36,14 @@ interface Stretch {
   handovers: number;
   /** The most that ran at once, shortly before or after. */
   most: number;
-  kind: keyof Shares | null;
+  kind: keyof SlotUsage | null;
   /** The time of each kind before `from`. */
-  before: Shares;
+  before: SlotUsage;
 }
 
 /** A worker may claim its next job just before it marks the last one done. */
 export const OVERLAP_MS = 10;
-const NO_TIME: Shares = { atMost: 0, full: 0, perhapsFull: 0, idle: 0 };
+const NO_TIME: SlotUsage = { atPeak: 0, full: 0, perhapsFull: 0, idle: 0 };
 
 export class Capacity {
   readonly finishes: ByTime<TimedJob>;
@@ -72,12 +72,12 @@ export class Capacity {
     });
   }
 
-  during(from: number, to: number): Shares {
+  during(from: number, to: number): SlotUsage {
     const ways = this.#counts.map((stretches) => {
       const [start, end] = [timeUntil(stretches, from), timeUntil(stretches, to)];
-      const share = (kind: keyof Shares) => (end[kind] - start[kind]) / Math.max(1, to - from);
-      const full = share('atMost') + share('full');
-      return { atMost: share('atMost'), full, perhapsFull: full + share('perhapsFull'), idle: share('idle') };
+      const share = (kind: keyof SlotUsage) => (end[kind] - start[kind]) / Math.max(1, to - from);
+      const full = share('atPeak') + share('full');
+      return { atPeak: share('atPeak'), full, perhapsFull: full + share('perhapsFull'), idle: share('idle') };
     });
     return ways.reduce((a, b) => (b.full + b.perhapsFull > a.full + a.perhapsFull ? b : a));
   }
@@ -88,7 +88,7 @@ export class Capacity {
   }
 }
 
-function timeUntil(stretches: ByTime<Stretch>, time: number): Shares {
+function timeUntil(stretches: ByTime<Stretch>, time: number): SlotUsage {
   const stretch = stretches.lastBy(time);
   if (!stretch) return { ...NO_TIME, idle: time - (stretches.times[0] ?? 0) };
   const { before, kind, from } = stretch;
@@ -103,7 +103,7 @@ function runOf(jobs: readonly TimedJob[], now: number): Run {
     jobs,
     startAfter: last.startExact ? startAt : Math.min(startAt, last.waitedUntil ?? startAt),
     startAt,
-    endAfter: early(Math.max(startAt, last.endAfter ?? startAt)),
+    runningUntil: early(Math.max(startAt, last.runningUntil ?? startAt)),
     endAt: early(last.endAt as number),
     waited: jobs.some(hadWaited),
     handsOver: false,
@@ -116,7 +116,7 @@ function pairRuns(runs: readonly Run[], reactionMs: number): void {
   const ends = new ByTime(runs, ({ endAt }) => endAt);
   for (const run of runs) {
     const { startAfter, startAt, waited } = run;
-    const isFree = (other: Run) => !other.handsOver && other.startAt < startAt && other.endAfter <= startAt;
+    const isFree = (other: Run) => !other.handsOver && other.startAt < startAt && other.runningUntil <= startAt;
     const withinMs = waited ? POLICY.promptMs : reactionMs + OVERLAP_MS;
     const earlier =
       ends.between(startAfter - withinMs, startAt).findLast(isFree) ??
@@ -128,9 +128,9 @@ function pairRuns(runs: readonly Run[], reactionMs: number): void {
 }
 
 function stretchesOf(runs: readonly Run[], now: number): Stretch[] {
-  const steps = runs.flatMap(({ startAt, endAfter, handsOver, takesOver, waited }) => {
+  const steps = runs.flatMap(({ startAt, runningUntil, handsOver, takesOver, waited }) => {
     const start = { at: startAt, step: takesOver ? 0 : 1, waited };
-    return handsOver || endAfter > now ? [start] : [start, { at: endAfter, step: -1, waited: false }];
+    return handsOver || runningUntil > now ? [start] : [start, { at: runningUntil, step: -1, waited: false }];
   });
   const stretches: Stretch[] = [];
   let handovers: number[] = [];
@@ -162,7 +162,7 @@ function stretchesOf(runs: readonly Run[], now: number): Stretch[] {
 /** More jobs running on only one side may mean that the fleet shrank or grew. On both, a slot was free. */
 function kindOf({ running, most, handovers }: Stretch, lesserPeak: number): Stretch['kind'] {
   if (running === 0) return 'idle';
-  if (running >= most) return 'atMost';
+  if (running >= most) return 'atPeak';
   if (handovers >= 2) return 'full';
   return running >= lesserPeak || handovers > 0 ? 'perhapsFull' : null;
 }

@@ -19,31 +19,56 @@ export const SET_UP_CODES = [
 
 export const TRIGGER_CODES = ['trigger-insert-only', 'trigger-missing', 'trigger-disabled'] as const;
 
-/** The causes that only a wait can show. */
-export const WAIT_CODES = [
-  'slow-producer',
-  'gate-closed',
-  'claims-blocked',
-  'workers-busy',
-  'passed-over',
-  'poll-only',
-  'scheduled-silent',
-  'no-listener',
-  'missed-in-worker-gap',
-  'declined',
-  'one-claim-per-hint',
-  'hint-ignored',
-  'missed-wake',
-  'queue-unworked',
-] as const;
+interface CauseKind {
+  /** It is withheld wherever a correct worker would look the same. See `causes/doubts.ts`. */
+  blamesWorker?: true;
+  /** It may be no fault, so it is a warning only once a job has waited `POLICY.warnAfterMs`. */
+  warnsOnlyWhenLong?: true;
+  /** Nobody is going to take the job, so `doctor` fails while it waits. */
+  failsWhileWaiting?: true;
+  /** Each time that it strikes is an incident of its own. Other causes last, and gather waits for minutes. */
+  strikesOnce?: true;
+  /** Without these, `doctor` cannot rule it out, and says `unknown`: sight of the workers, or of a job's arrival. */
+  needs?: readonly ('connections' | 'arrivals')[];
+}
+
+/** The causes that only a wait can show. Each is also a check in `doctor`. */
+const WAIT_CAUSES = {
+  'slow-producer': { needs: ['arrivals'] },
+  'gate-closed': { warnsOnlyWhenLong: true },
+  'claims-blocked': { needs: ['connections'] },
+  'workers-busy': { warnsOnlyWhenLong: true },
+  'passed-over': { blamesWorker: true, warnsOnlyWhenLong: true, failsWhileWaiting: true },
+  'poll-only': { blamesWorker: true },
+  'scheduled-silent': { warnsOnlyWhenLong: true },
+  'no-listener': { warnsOnlyWhenLong: true, failsWhileWaiting: true, strikesOnce: true, needs: ['connections'] },
+  'missed-in-worker-gap': { blamesWorker: true, failsWhileWaiting: true, strikesOnce: true, needs: ['connections'] },
+  declined: { warnsOnlyWhenLong: true },
+  'one-claim-per-hint': { blamesWorker: true },
+  'hint-ignored': { blamesWorker: true, strikesOnce: true, needs: ['connections', 'arrivals'] },
+  'missed-wake': { blamesWorker: true, strikesOnce: true },
+  'queue-unworked': { warnsOnlyWhenLong: true, failsWhileWaiting: true },
+} satisfies Record<string, CauseKind>;
+
+export type WaitCode = keyof typeof WAIT_CAUSES;
+export const WAIT_CODES = Object.keys(WAIT_CAUSES) as WaitCode[];
 
 export type FaultCode = (typeof HOLD_CODES | typeof SET_UP_CODES | typeof TRIGGER_CODES)[number];
-export type CauseCode = FaultCode | (typeof WAIT_CODES)[number] | 'paused' | 'unknown';
+export type CauseCode = FaultCode | WaitCode | 'paused' | 'unknown';
+
+const KINDS: Partial<Record<CauseCode, CauseKind>> = {
+  ...WAIT_CAUSES,
+  'row-locked': { strikesOnce: true },
+  'table-locked': { strikesOnce: true },
+  'prepared-transaction': { strikesOnce: true },
+  unknown: { warnsOnlyWhenLong: true },
+};
+export const kindOfCause = (code: CauseCode): CauseKind => KINDS[code] ?? {};
 
 const FAULT_CODES: readonly string[] = [...HOLD_CODES, ...SET_UP_CODES, ...TRIGGER_CODES];
 export const isFaultCode = (code: string): code is FaultCode => FAULT_CODES.includes(code);
 
-/** Those that an `unknown` may be left to choose from. */
+/** The causes that an `unknown` can name as still possible. */
 export type PossibleCause = Extract<
   CauseCode,
   | 'workers-busy'
@@ -66,10 +91,13 @@ export interface WaitCause {
   worker?: WorkerName;
   /** When that worker was not listening. Null for an end that is unknown, or has not come. */
   away?: { from: number | null; to: number | null };
-  /** `no-listener`: when the first of the jobs came that have since woken nobody. */
-  silentSince?: number;
-  /** No listener shows that absence. The jobs' owners were `replaced`, pickups `resumed`, or some connection `ended`. */
-  unseen?: 'replaced' | 'resumed' | 'ended';
+  /** `no-listener`: when new jobs stopped waking a worker. Waits that share it are one outage. */
+  noWakeSince?: number;
+  /**
+   * What shows that a worker was away, where its listener was not seen: the owner column's values were `replaced`,
+   * pickups `resumed` with nothing to prompt them, or an unidentified connection `ended`.
+   */
+  absenceShownBy?: 'replaced' | 'resumed' | 'ended';
   /** What prompted the pickup that ended it. */
   endedBy?: WaitEnd;
   /** How many jobs its workers were running meanwhile, and the most that they ran around that time. */
@@ -78,7 +106,10 @@ export interface WaitCause {
   overtakenBy?: number;
   /** When a job of its queue was last picked up before it. Null if none is known to have been. */
   lastPickupAt?: number | null;
-  /** `passed-over`: the column, this job's value and the values of the jobs that were taken. `unknown`: a value that may be limited. */
+  /**
+   * A column such as task or tenant, and this job's value in it. Under `passed-over`, `taken` has the values of the jobs
+   * that went first. Under `declined` and `unknown`, every job in the backlog had this value.
+   */
   trait?: { name: string; value: string | null; taken: (string | null)[] };
   /** `poll-only`: the time between polls, where it shows. */
   pollMs?: number;
@@ -111,10 +142,10 @@ export type WaitEnd =
 export type Missing =
   | 'finish-time'
   | 'finished-rows'
-  | 'neighbours'
+  | 'nearby-jobs'
   | 'activity-grant'
   | 'watching'
   | 'tap'
   | 'heartbeat'
-  | 'other-kind'
+  | 'concurrency-limit'
   | 'lease';

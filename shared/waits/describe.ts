@@ -119,12 +119,12 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'no-listener': {
     label: 'no worker',
-    because({ cause: { unseen, away }, its, waiting }) {
-      if (unseen === 'ended')
+    because({ cause: { absenceShownBy, away }, its, waiting }) {
+      if (absenceShownBy === 'ended')
         return `Hints stopped waking ${its} worker just as a connection ended, most likely its listener.`;
-      if (unseen === 'replaced')
+      if (absenceShownBy === 'replaced')
         return `No hint woke a worker of ${its} queue until a new owner began to claim, as in a deploy.`;
-      if (unseen)
+      if (absenceShownBy)
         return `No hint woke a worker of ${its} queue until one began to claim by itself, as after a deploy or a pause.`;
       if (!away?.to) return `No worker of ${its} queue ${waiting ? 'is' : 'was'} seen listening.`;
       return `No worker of ${its} queue was listening until ${waiting ? 'just now' : 'one connected, as in a deploy'}.`;
@@ -203,7 +203,7 @@ const POSSIBLE: Record<PossibleCause, string> = {
   'trigger-missing': 'no hint was sent',
 };
 
-const UNSEEN: Record<NonNullable<WaitCause['unseen']>, string> = {
+const ABSENCE_SHOWN_BY: Record<NonNullable<WaitCause['absenceShownBy']>, string> = {
   replaced: 'The jobs before it and those after it have different owners. When the new one connected is not recorded.',
   resumed: 'Hints had woken its workers before. No listener was seen to come, and a pause would look the same.',
   ended: 'That connection is not known to have listened. If it was only a spare one, its worker may be paused.',
@@ -212,11 +212,11 @@ const UNSEEN: Record<NonNullable<WaitCause['unseen']>, string> = {
 const HOW_TO_GET: Record<Missing, string> = {
   'finish-time': 'Stamp a finish time on each job, to show whether the workers were full.',
   'finished-rows': 'The table deletes finished jobs, so record it while they run: doorbell watch --record FILE.',
-  neighbours: 'The jobs around it were not all read. An index on a creation or finish time lets Doorbell find them.',
+  'nearby-jobs': 'The jobs around it were not all read. An index on a creation or finish time lets Doorbell find them.',
   'activity-grant': "To show the workers' connections, GRANT pg_read_all_stats to Doorbell's role.",
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
-  'other-kind': 'If the workers had slots to spare, look for a concurrency key or a rate limit on that value.',
+  'concurrency-limit': 'If the workers had slots to spare, look for a concurrency key or a rate limit on that value.',
   lease: 'Look at that worker. A lease that it renews while it works would tell the two apart.',
   heartbeat: "The worker's heartbeat has not been seen since, so it may be cut off from the server.",
 };
@@ -241,7 +241,8 @@ export function describeWait(wait: Wait, wording: Wording): Description {
   const job = `Job ${wording.job(id)}${queue === null ? '' : ` (${wording.name('queue', queue)})`}`;
   const length = `${pickedUpAt === null ? 'has waited' : 'waited'} ${atLeast ? 'at least ' : ''}${wording.duration(waitMs)}`;
   const lead = `${job} ${length}${usualMs === null ? '' : `; ${wording.duration(usualMs)} is usual`}.`;
-  if (!cause) return { summary: `${lead} That is not late.`, evidence: [], remedy: null };
+  const mayBeLate = 'It was ready before Doorbell looked, and its row does not say since when.';
+  if (!cause) return { summary: `${lead} ${atLeast ? mayBeLate : 'That is not late.'}`, evidence: [], remedy: null };
   const late = { ...wait, cause };
   return { summary: `${lead} ${describeCause(late, wording)}`, ...detailsOf(late, wording) };
 }
@@ -260,14 +261,14 @@ export function describeIncident({ queue, count, jobs, to, longest }: Incident, 
 function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<Description, 'summary'> {
   const { cause, readyAt, pickedUpAt } = wait;
   const { code, worker, away, running, overtakenBy, endedBy, lastPickupAt, otherJob, workedQueues, missing } = cause;
-  const { unseen } = cause;
+  const { absenceShownBy } = cause;
   const { time, job, name } = wording;
   const label = ({ name: given, role, pid }: WorkerName) =>
     given ? `"${name('application', given)}" (pid ${pid})` : `of role "${name('role', role)}" (pid ${pid})`;
   const stopped = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
   const evidence = [
     `Job ${job(wait.id)} ${code === 'slow-producer' ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
-    unseen && UNSEEN[unseen],
+    absenceShownBy && ABSENCE_SHOWN_BY[absenceShownBy],
     away?.from &&
       `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
     worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,

@@ -1,14 +1,15 @@
-// What is known about one wait, within its own queue. Each fact is worked out when a cause first asks for it.
+// What is known about one late wait, within its own queue. Most rules need only `job`, `hint`, `slots`, `endedBy`,
+// `overtakenBy` and `absence`. The dearer facts are worked out when a rule first asks for them.
 import type { ListenPeriod } from '../workers/timeline.ts';
 import { type Absence, absenceDuring } from './absence.ts';
-import type { Shares } from './capacity.ts';
+import type { SlotUsage } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
 import { type Hint, hintOf } from './hint.ts';
-import { type Listeners, mustServe, seemsOthers } from './listeners.ts';
+import { certainlyServes, type Listeners, seemsToServeOthers } from './listeners.ts';
+import { type NoWakePeriod, noWakeAround } from './no-wake.ts';
 import { POLICY, shareOf } from './policy.ts';
 import type { QueueFacts } from './queue-facts.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
-import { type Silence, silenceAround } from './silence.ts';
 import { mayWaitForOthers, type Slots, slotsDuring } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
 import type { Fault } from './wait.ts';
@@ -21,22 +22,23 @@ export class WaitFacts {
   readonly table: TableJobs;
   readonly queue: QueueJobs;
   readonly listeners: Listeners;
+  /** When the job turned ready, and until when it is known to have waited. */
   readonly from: number;
   readonly to: number;
-  /** The jobs that were read show all that happened from here on. It is `from`, unless the wait began before them. */
+  /** Every pickup since this time has been read. It is `from`, unless the wait is older than the rows that were read. */
   readonly knownFrom: number;
-  readonly capacity: Shares;
-  /** The first of the waiting jobs of its queue that were picked up in its wait, itself included. */
+  readonly slotUsage: SlotUsage;
+  /** Jobs of the queue that had waited, and were picked up during this wait. It includes this job. */
   readonly pickedMeanwhile: TimedJob[];
   /** The longest part of the wait in which no waiting job of its queue was picked up. */
-  readonly stall: { from: number; to: number; endedWith: TimedJob | null };
+  readonly noPickup: { from: number; to: number; endedWith: TimedJob | null };
   /** How many later jobs of its queue woke a free worker, who left this one. */
   readonly overtakenBy: number;
-  /** What prompted the pickup that ended its stall. */
+  /** What prompted the pickup that ended `noPickup`. */
   readonly endedBy: WaitEnd | undefined;
   #hint?: Hint;
   #slots?: Slots;
-  #silence?: Silence;
+  #noWake?: NoWakePeriod;
   #absence?: Absence;
   #backlog?: TimedJob[];
 
@@ -51,16 +53,16 @@ export class WaitFacts {
     this.listeners = queueFacts.listeners;
     this.from = from;
     this.to = to;
-    const known = table.evidence.complete.find(
+    const known = table.evidence.fullyRead.find(
       (range) =>
         (range.queue === undefined || range.queue === queue.name) && range.from <= to && to <= range.to + 1_000,
     );
     this.knownFrom = Math.max(from, known?.from ?? to);
-    this.capacity = queue.capacity.during(this.knownFrom, to);
+    this.slotUsage = queue.capacity.during(this.knownFrom, to);
     this.pickedMeanwhile = queue.latePickups.between(this.knownFrom, job.startAt ?? to, SCANNED);
-    this.stall = this.#longestStall();
+    this.noPickup = this.#longestWithoutPickup();
     this.overtakenBy = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
-    this.endedBy = this.stall.endedWith ? queueFacts.whatPrompted(this.stall.endedWith) : undefined;
+    this.endedBy = this.noPickup.endedWith ? queueFacts.whatPrompted(this.noPickup.endedWith) : undefined;
   }
 
   get slots(): Slots {
@@ -68,9 +70,9 @@ export class WaitFacts {
     return this.#slots;
   }
 
-  get silence(): Silence {
-    this.#silence ??= silenceAround(this);
-    return this.#silence;
+  get noWake(): NoWakePeriod {
+    this.#noWake ??= noWakeAround(this);
+    return this.#noWake;
   }
 
   get absence(): Absence {
@@ -80,14 +82,14 @@ export class WaitFacts {
 
   /** The listener that the queue's hints woke before is known to have been connected all along. */
   get listenerStayed(): boolean {
-    const { queue, table, listeners, silence, absence, job } = this;
-    const isOwn = absence.stayed.some((period) => mustServe(period, queue, table));
-    const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsOthers(period, queue);
-    if (listeners.sampled(silence.firstLeftAt))
-      return absence.left.length === 0 && !absence.mayHaveLeft.some(mayBeItsOwn);
+    const { queue, table, listeners, noWake, absence, job } = this;
+    const isOwn = absence.stayed.some((period) => certainlyServes(period, queue, table));
+    const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsToServeOthers(period, queue);
+    if (listeners.sampled(noWake.firstUnclaimedAt))
+      return absence.disconnected.length === 0 && !absence.otherDisconnects.some(mayBeItsOwn);
     if (!listeners.history?.seesAll) return false;
     // Unwatched, only the listeners that are still there show. Its own is among them if a hint has woken it since.
-    const cameSince = listeners.connectedBetween(queue, silence.lastLeftAt, Number.POSITIVE_INFINITY);
+    const cameSince = listeners.connectedBetween(queue, noWake.lastUnclaimedAt, Number.POSITIVE_INFINITY);
     return isOwn || (absence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
   }
 
@@ -100,20 +102,20 @@ export class WaitFacts {
     return this.hint !== 'not-owed';
   }
 
-  /** Today's set-up says nothing about last night, if jobs have woken workers since. A few may seem to by chance. */
-  get stillSilent(): boolean {
+  /** Hardly a job has woken a worker from this wait until now, so a fault that a check finds now may have held then. */
+  get hasNotWokenSince(): boolean {
     const { queue, from } = this;
     const since = (jobs: QueueJobs['pickups']) => jobs.count(from, Number.POSITIVE_INFINITY);
     return since(queue.wokeWorker) <= (since(queue.latePickups) * POLICY.few) / 2;
   }
 
-  /** Priorities overtake on full workers too, and a few of those pickups look prompt by chance; more, with no pickup time. */
+  /** Later jobs started at once more often than they would by luck, as when a full worker frees a slot just then. */
   get wasOvertaken(): boolean {
     const isExact = this.pickedMeanwhile.every(({ startExact }) => startExact);
     return this.overtakenBy > (isExact ? POLICY.few : POLICY.most / 2) * this.pickedMeanwhile.length;
   }
 
-  /** The jobs of its queue that waited with it and have been picked up, nearest to its own end. */
+  /** Jobs of the queue that waited at the same time as this one, and were picked up around the end of its wait. */
   get backlog(): TimedJob[] {
     const { queue, from, to } = this;
     this.#backlog ??= queue.latePickups
@@ -122,7 +124,7 @@ export class WaitFacts {
     return this.#backlog;
   }
 
-  /** A new job woke a free worker while those waited, if not while this one did. */
+  /** New jobs woke a free worker at some time while `backlog` waited. */
   get backlogWasOvertaken(): boolean {
     const { queue, backlog } = this;
     const from = Math.min(this.from, ...backlog.map(({ readyAt }) => readyAt ?? this.from));
@@ -131,25 +133,27 @@ export class WaitFacts {
     return woke > POLICY.few * queue.latePickups.count(from, to);
   }
 
-  /** Most of those were picked up as a new job came. */
+  /** Most of `backlog` was picked up just as new jobs came. */
   get backlogMovesOnHints(): boolean {
     return shareOf(this.backlog, (each) => this.queueFacts.cameWithHint(each)) > POLICY.most;
   }
 
-  /** Jobs that came after it have been done, at times that the table does not keep. */
+  /** Later jobs are done, and the table does not say when they ran, so `noPickup` may hide pickups. */
   get queueMovedUnseen(): boolean {
     const later = this.queue.arrivals.between(this.from - 1, this.to, BACKLOG_JOBS);
     return later.some(({ startAt, row }) => startAt === null && row.state === 'done');
   }
 
-  /** Its queue stood still for most of the wait, with a slot free. */
-  get stoodStill(): boolean {
-    const { stall, knownFrom, to } = this;
-    return stall.to - stall.from > POLICY.most * (to - knownFrom) && this.slots === 'free' && !this.queueMovedUnseen;
+  /** For most of the wait a slot was free, and nothing was picked up. */
+  get waitedBesideFreeSlot(): boolean {
+    const { noPickup, knownFrom, to } = this;
+    return (
+      noPickup.to - noPickup.from > POLICY.most * (to - knownFrom) && this.slots === 'free' && !this.queueMovedUnseen
+    );
   }
 
   /** The job that a worker claimed in answer to this job's hint, if it took another. */
-  get tookInstead(): TimedJob | undefined {
+  get claimedInstead(): TimedJob | undefined {
     const { job, queue, from } = this;
     if (job.change !== 'insert') return undefined;
     return queue.pickups.between(from - 2, this.to, 10).find((other) => {
@@ -161,39 +165,39 @@ export class WaitFacts {
     });
   }
 
-  /** It still waits beside a free slot, in a queue whose hints used to wake a worker and no longer do. */
-  get stoppedWaking(): boolean {
-    const { promptBefore, wokeAfter } = this.silence;
-    const fits = this.job.waiting && this.owedHint && promptBefore === true && wokeAfter === null;
-    return fits && this.stoodStill && !this.tookInstead && !mayWaitForOthers(this);
+  /** The job still waits beside a free slot, and the queue's hints used to wake a worker and no longer do. */
+  get hintsStoppedWaking(): boolean {
+    const { startedAtOnceBefore, wokeAfter } = this.noWake;
+    const fits = this.job.waiting && this.owedHint && startedAtOnceBefore === true && wokeAfter === null;
+    return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !mayWaitForOthers(this);
   }
 
   /** The queue moved again as a later job came, and that was no coincidence. */
   get endedByLaterHint(): boolean {
-    const { queue, listeners, stall, endedBy, silence } = this;
-    if (endedBy?.by !== 'arrival' || silence.until < endedBy.at - POLICY.promptMs) return false;
+    const { queue, listeners, noPickup, endedBy, noWake } = this;
+    if (endedBy?.by !== 'arrival' || noWake.until < endedBy.at - POLICY.promptMs) return false;
     // Where jobs seldom start at once, a pickup that follows a hint is luck.
-    if (silence.promptBefore === false && silence.promptAfter !== true) return false;
-    if (silence.timesLeft <= 2) return endedBy.chance < POLICY.chanceWithSupport;
+    if (noWake.startedAtOnceBefore === false && noWake.startedAtOnceAfter !== true) return false;
+    if (noWake.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
     // Where hint after hint woke nobody, the worker may have been away, and have come back just as one more was sent.
-    const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, stall.to).length > 0;
-    return !cameBack && endedBy.chance < POLICY.chance / (stall.to - endedBy.at <= queue.reactionMs ? 1 : 2);
+    const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, noPickup.to).length > 0;
+    return !cameBack && endedBy.chance < POLICY.maxChance / (noPickup.to - endedBy.at <= queue.reactionMs ? 1 : 2);
   }
 
-  /** It waited beside a free slot until then. */
-  get lostItsWake(): boolean {
-    const { job, queue, table, stall, to } = this;
+  /** The job was owed a hint, and waited beside a free slot until a later job's hint woke a worker. */
+  get waitedForLaterHint(): boolean {
+    const { job, queue, table, noPickup, to } = this;
     // With no finish times, a job that was left even after that hint may have been waiting for a slot.
-    const mayBeFull = !queue.capacity.known && (job.startAt ?? to) - stall.to > POLICY.noticeableMs;
-    const fits = this.owedHint && this.stoodStill && this.overtakenBy === 0 && table.evidence.keepsFinished;
+    const mayBeFull = !queue.capacity.known && (job.startAt ?? to) - noPickup.to > POLICY.noticeableMs;
+    const fits = this.owedHint && this.waitedBesideFreeSlot && this.overtakenBy === 0 && table.evidence.keepsFinished;
     return fits && !mayBeFull && this.endedByLaterHint;
   }
 
   /** The queue moved again with no new job, and no hint, to prompt it. */
   get endedUnprompted(): boolean {
-    const { queue, stall, endedBy } = this;
-    if (!stall.endedWith || endedBy?.by === 'arrival') return false;
-    return queue.arrivals.count((stall.endedWith.waitedUntil ?? stall.to) - POLICY.promptMs, stall.to) === 0;
+    const { queue, noPickup, endedBy } = this;
+    if (!noPickup.endedWith || endedBy?.by === 'arrival') return false;
+    return queue.arrivals.count((noPickup.endedWith.waitedUntil ?? noPickup.to) - POLICY.promptMs, noPickup.to) === 0;
   }
 
   /** Other queues that had a job picked up while this one waited. */
@@ -201,7 +205,7 @@ export class WaitFacts {
     return this.queueFacts.othersBetween(this.from, this.to).worked.map(({ name }) => name);
   }
 
-  /** Other queues are worked and this one never was, which says more than any cause about its hints. */
+  /** Other queues have had jobs picked up, and this one never has. */
   get isNeverWorked(): boolean {
     return this.queue.workedAt === null && this.workedQueues.length > 0;
   }
@@ -223,14 +227,14 @@ export class WaitFacts {
         codes.includes(fault.code) &&
         (fault.jobs === null || fault.jobs.includes(job.row.id)) &&
         (fault.to === null || fault.to >= from) &&
-        (fault.from === null || fault.from <= to + POLICY.patienceMs || job.waiting),
+        (fault.from === null || fault.from <= to + POLICY.claimDeadlineMs || job.waiting),
     );
   }
 
-  #longestStall(): WaitFacts['stall'] {
+  #longestWithoutPickup(): WaitFacts['noPickup'] {
     const picked = this.pickedMeanwhile;
     let from = this.knownFrom;
-    let longest: WaitFacts['stall'] = { from, to: from, endedWith: null };
+    let longest: WaitFacts['noPickup'] = { from, to: from, endedWith: null };
     for (const job of picked) {
       const to = startOf(job);
       if (to - from > longest.to - longest.from) longest = { from, to, endedWith: job };

@@ -16,20 +16,20 @@ export function hintOf(facts: WaitFacts): Hint {
   const isWatched = Boolean(seen?.notReadyAt);
   // Its own verdict may be yet to come, or be blurred by payloads that name no job.
   if (isWatched && from > noHintSince + POLICY.slackMs) return 'none';
-  if (facts.fault(['trigger-disabled', 'trigger-missing'])) return facts.stillSilent ? 'none' : 'unknown';
+  if (facts.fault(['trigger-disabled', 'trigger-missing'])) return facts.hasNotWokenSince ? 'none' : 'unknown';
   if (facts.lacksTrigger) return nothingRings(facts) ? 'none' : 'unknown';
-  return !isWatched && triggerRings && facts.silence.promptBefore ? 'sent' : 'unknown';
+  return !isWatched && triggerRings && facts.noWake.startedAtOnceBefore ? 'sent' : 'unknown';
 }
 
 /** Producers may ring by themselves, so the lack of a trigger counts only once job after job has woken nobody. */
-function nothingRings({ table, from, stall, silence, absence, stillSilent }: WaitFacts): boolean {
+function nothingRings({ table, from, noPickup, noWake, absence, hasNotWokenSince }: WaitFacts): boolean {
   const queues = [...table.queues.values()];
-  const [since, until] = [from + POLICY.promptMs, stall.to - POLICY.promptMs];
+  const [since, until] = [from + POLICY.promptMs, noPickup.to - POLICY.promptMs];
   const woke = queues.reduce((sum, { wokeWorker }) => sum + wokeWorker.count(since, until), 0);
-  const othersCame = table.arrivals.count(silence.firstLeftAt - 1, until) > table.arrivals.count(from - 1, from);
-  if (!stillSilent || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
+  const othersCame = table.arrivals.count(noWake.firstUnclaimedAt - 1, until) > table.arrivals.count(from - 1, from);
+  if (!hasNotWokenSince || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
   const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
-  if (absence.stayed.length > 0) return severalWoke || absence.returned.length === 0;
+  if (absence.stayed.length > 0) return severalWoke || absence.reconnected.length === 0;
   // Workers that still claim, but in no queue on a hint, have not all lost their listeners at once.
-  return severalWoke && table.pickups.count(silence.firstLeftAt, Number.POSITIVE_INFINITY) > 0;
+  return severalWoke && table.pickups.count(noWake.firstUnclaimedAt, Number.POSITIVE_INFINITY) > 0;
 }

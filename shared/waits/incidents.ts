@@ -1,32 +1,8 @@
-import type { CauseCode, WaitCause } from './cause.ts';
+import { type CauseCode, kindOfCause, type WaitCause } from './cause.ts';
 import { POLICY } from './policy.ts';
 import type { Incident, Wait } from './wait.ts';
 
 export type LateWait = Wait & { cause: WaitCause };
-
-/** Nobody is at fault, or may not be, so these become warnings only once a job has waited long. */
-const BLAMELESS = new Set<CauseCode>([
-  'workers-busy',
-  'declined',
-  'gate-closed',
-  'scheduled-silent',
-  'no-listener',
-  'queue-unworked',
-  'passed-over',
-  'unknown',
-]);
-/** While these last, nobody is going to take the job. */
-const STRANDING = new Set<CauseCode>(['missed-in-worker-gap', 'no-listener', 'queue-unworked', 'passed-over']);
-/** Each time that one of these strikes is an event of its own. The others are conditions, which last. */
-const EVENTS = new Set<CauseCode>([
-  'missed-in-worker-gap',
-  'no-listener',
-  'missed-wake',
-  'hint-ignored',
-  'row-locked',
-  'table-locked',
-  'prepared-transaction',
-]);
 
 const endOf = ({ readyAt, waitMs }: Wait) => readyAt + waitMs;
 
@@ -74,11 +50,11 @@ export function withKeysOf(before: readonly Incident[], incidents: readonly Inci
 const kindOf = (code: CauseCode, queue: string | null) => `${code} ${queue ?? ''}`;
 
 function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident): boolean {
-  if (!EVENTS.has(code)) return to === null || readyAt - to <= POLICY.incidentGapMs;
+  if (!kindOfCause(code).strikesOnce) return to === null || readyAt - to <= POLICY.incidentGapMs;
   const [own, other] = [cause.away?.to ?? null, longest.cause.away?.to ?? null];
   const isSameGap = code !== 'missed-in-worker-gap' || own === other;
   // A poll may empty a queue several times in one outage.
-  if (code === 'no-listener' && cause.silentSince === longest.cause.silentSince) return true;
+  if (code === 'no-listener' && cause.noWakeSince === longest.cause.noWakeSince) return true;
   const reachMs = code === 'no-listener' ? Math.min(POLICY.recentMs, longest.waitMs) : 0;
   return isSameGap && (to === null || readyAt <= to + reachMs);
 }
@@ -104,12 +80,14 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   incident.to = incident.to === null || wait.pickedUpAt === null ? null : Math.max(incident.to, endOf(wait));
   if (wait.waitMs > incident.longest.waitMs) Object.assign(incident, { longest: wait, basis: wait.cause.basis });
   const { code, to, longest } = incident;
+  const { warnsOnlyWhenLong, failsWhileWaiting } = kindOfCause(code);
   // A library may leave the rest of a batch to its poll on purpose, as pg-boss does.
   const awaitsPoll = code === 'scheduled-silent' || (code === 'one-claim-per-hint' && pollMs > 0);
   const patience = POLICY.warnAfterMs + (awaitsPoll ? pollMs : 0);
-  const isBrief = (BLAMELESS.has(code) || awaitsPoll || longest.cause.mayBeByDesign) && longest.waitMs < patience;
+  const isBrief = (warnsOnlyWhenLong || awaitsPoll || longest.cause.mayBeByDesign) && longest.waitMs < patience;
   const hasStopped = longest.cause.stopped && longest.waitMs > POLICY.recentMs + pollMs;
   if (isBrief || code === 'paused') incident.severity = 'info';
   else
-    incident.severity = to === null && ((STRANDING.has(code) && !longest.cause.unseen) || hasStopped) ? 'fail' : 'warn';
+    incident.severity =
+      to === null && ((failsWhileWaiting && !longest.cause.absenceShownBy) || hasStopped) ? 'fail' : 'warn';
 }

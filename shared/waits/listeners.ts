@@ -18,15 +18,15 @@ export function serves({ worker }: Listening, { name }: QueueJobs): boolean {
 }
 
 /** It is known to serve the queue, or the table has no other. */
-export function mustServe(period: Listening, queue: QueueJobs, table: TableJobs): boolean {
+export function certainlyServes(period: Listening, queue: QueueJobs, table: TableJobs): boolean {
   return table.hasOneQueue || serves(period, queue);
 }
 
 /** What little shows of its queues points to this one, or only to others. */
-export const seemsOwn = ({ queues = [] }: ListenPeriod, { sharesWith }: QueueJobs) =>
+export const seemsToServe = ({ queues = [] }: ListenPeriod, { sharesWith }: QueueJobs) =>
   sharesWith.some((name) => queues.includes(name as string));
-export const seemsOthers = (period: ListenPeriod, queue: QueueJobs) =>
-  Boolean(period.queues?.length) && !seemsOwn(period, queue);
+export const seemsToServeOthers = (period: ListenPeriod, queue: QueueJobs) =>
+  Boolean(period.queues?.length) && !seemsToServe(period, queue);
 
 export class Listeners {
   readonly claims: ByTime<ClaimSeen>;
@@ -79,12 +79,12 @@ export class Listeners {
   chanceOfLeaving(queue: QueueJobs, from: number, to: number, now: number): number {
     const since = Math.max(this.history?.watchedFrom ?? now, now - POLICY.unworkedMs);
     const others = this.unidentified
-      .filter((period) => !seemsOthers(period, queue))
+      .filter((period) => !seemsToServeOthers(period, queue))
       .filter(
         ({ lastSeenAt, goneAt }) => goneAt !== null && goneAt > since && (goneAt < from || (lastSeenAt ?? 0) > to),
       );
     const perMs = new Set(others.map(({ goneAt }) => goneAt)).size / (now - since);
-    return perMs * (to - from + POLICY.patienceMs / 2);
+    return perMs * (to - from + POLICY.claimDeadlineMs / 2);
   }
 
   /** No other queue's worker listens to its channels, so the queues that were worked without it are not its own. */
@@ -101,9 +101,10 @@ export class Listeners {
     const up = this.of(queue).filter(({ worker, goneAt }) => worker && goneAt === null);
     const own = up.filter((period) => serves(period, queue));
     const beats = (own.length > 0 ? own : up).map(({ worker }) => worker as WorkerTimeline);
-    const isSilent = ({ lastHeartbeatAt }: WorkerTimeline) => lastHeartbeatAt !== undefined && lastHeartbeatAt < time;
+    const wasNotWoken = ({ lastHeartbeatAt }: WorkerTimeline) =>
+      lastHeartbeatAt !== undefined && lastHeartbeatAt < time;
     return (
-      beats.some(({ heartbeatOverdueSince }) => heartbeatOverdueSince) || (beats.length > 0 && beats.every(isSilent))
+      beats.some(({ heartbeatOverdueSince }) => heartbeatOverdueSince) || (beats.length > 0 && beats.every(wasNotWoken))
     );
   }
 
@@ -112,7 +113,7 @@ export class Listeners {
     const overlaps = (period: ListenPeriod) =>
       (period.from ?? 0) < to - POLICY.slackMs && (period.goneAt === null || (period.lastSeenAt ?? 0) > from);
     const candidates = trustsNames
-      ? this.of(queue).filter((period) => !seemsOthers(period, queue))
+      ? this.of(queue).filter((period) => !seemsToServeOthers(period, queue))
       : [...this.of(queue), ...this.#all.filter(({ worker }) => worker?.mayServeOthers)];
     return (this.history?.seesAll ?? false) && !candidates.some(overlaps);
   }

@@ -29,9 +29,10 @@ export function endOrphans(jobs: readonly TimedJob[], { now, workers }: WaitEvid
         .slice(-50)
         .some((each) => claimerOutlasted(each, changedAt, workers));
       job.orphaned = isClaimerUp ? 'perhaps' : 'likely';
-    } else if (farOverdue) job.orphaned = lastPickupAt - startOf(job) > POLICY.patienceMs ? 'likely' : 'perhaps';
+    } else if (farOverdue) job.orphaned = lastPickupAt - startOf(job) > POLICY.claimDeadlineMs ? 'likely' : 'perhaps';
     if (job.row.leaseExpired || abandoned) job.orphaned = 'likely';
-    if (job.orphaned === 'likely') job.endAt = job.endAfter = startOf(job) + Math.min(age, quantile(runs, 0.5) ?? 0);
+    if (job.orphaned === 'likely')
+      job.endAt = job.runningUntil = startOf(job) + Math.min(age, quantile(runs, 0.5) ?? 0);
   }
 }
 

@@ -12,14 +12,14 @@ export const POLICY = {
   /** A due time this far after the creation time was set on purpose. */
   delayedMs: 500,
   /** How long a worker has, after it connects or is sent a hint, to claim. */
-  patienceMs: 2_000,
+  claimDeadlineMs: 2_000,
   /** How far a hint may trail its commit, and the two clocks disagree. */
   slackMs: 50,
   /** Fleets grow and shrink, so capacity is judged by what happened within this time of a wait. */
   recentMs: 60_000,
-  /** How often chance may explain an event: for it to prove something alone, and to back up other evidence. */
-  chance: 0.02,
-  chanceWithSupport: 0.2,
+  /** An event counts as evidence only if luck would explain it less often than this: alone, and beside other evidence. */
+  maxChance: 0.02,
+  maxChanceWithSupport: 0.2,
   /** The shares that count as few, as most, and as nearly all, of a wait or of some jobs. */
   few: 0.1,
   most: 0.5,

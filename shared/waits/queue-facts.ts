@@ -1,6 +1,6 @@
 import { OVERLAP_MS } from './capacity.ts';
 import type { WaitEnd } from './cause.ts';
-import { type Listeners, mustServe, nameOf } from './listeners.ts';
+import { certainlyServes, type Listeners, nameOf } from './listeners.ts';
 import { POLICY } from './policy.ts';
 import { type Poll, pollAround } from './polls.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
@@ -11,7 +11,7 @@ import { Traits } from './traits.ts';
 /** What the waits of one queue share, worked out when one first asks. */
 export class QueueFacts {
   #traits?: Traits;
-  #unanswered?: ByTime<number>;
+  #unclaimedArrivals?: ByTime<number>;
   readonly #polls = new Map<number, Poll | null>();
   readonly #others = new Map<string, { worked: QueueJobs[]; full: QueueJobs[] }>();
   readonly #prompts = new Map<TimedJob, WaitEnd | undefined>();
@@ -28,7 +28,7 @@ export class QueueFacts {
   }
 
   /** The moments at which new jobs came and were left waiting, though the workers were not known to be full. */
-  get unanswered(): ByTime<number> {
+  get unclaimedArrivals(): ByTime<number> {
     const { arrivals, capacity } = this.queue;
     const wasLeft = (job: TimedJob, at: number) =>
       job.change === 'insert' &&
@@ -36,11 +36,11 @@ export class QueueFacts {
       !job.row.gate &&
       (waitOf(job) ?? 0) > POLICY.noticeableMs &&
       !(capacity.known && capacity.during(at, at + POLICY.noticeableMs).perhapsFull > POLICY.most);
-    this.#unanswered ??= new ByTime(
+    this.#unclaimedArrivals ??= new ByTime(
       [...new Set(arrivals.times.filter((at, index) => wasLeft(arrivals.items[index] as TimedJob, at)))],
       (at) => at,
     );
-    return this.#unanswered;
+    return this.#unclaimedArrivals;
   }
 
   pollAround(time: number): Poll | null {
@@ -60,7 +60,7 @@ export class QueueFacts {
       const isFull = (other: QueueJobs) =>
         other.capacity !== this.queue.capacity &&
         (!other.capacity.known || other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll) &&
-        other.wokeWorker.count(from + POLICY.patienceMs, to) === 0 &&
+        other.wokeWorker.count(from + POLICY.claimDeadlineMs, to) === 0 &&
         (other.latePickups.count(from, to) > 0 ||
           other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true ||
           other.running.some((job) => startOf(job) <= from));
@@ -92,23 +92,25 @@ export class QueueFacts {
     const unsureMs = picked.startExact ? 0 : at - (picked.waitedUntil ?? at);
     const candidates: { end: WaitEnd; chance: number }[] = [];
     const connect = listeners
-      .connectedBetween(queue, at - unsureMs - POLICY.patienceMs / 2, at + POLICY.slackMs)
-      .findLast((each) => mustServe(each, queue, table) || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs);
+      .connectedBetween(queue, at - unsureMs - POLICY.claimDeadlineMs / 2, at + POLICY.slackMs)
+      .findLast(
+        (each) => certainlyServes(each, queue, table) || at - (each.from ?? 0) <= unsureMs + 2 * POLICY.promptMs,
+      );
     if (connect?.from) {
       // One that only may be a listener says less, since a pool opens a connection as it claims.
       const isBefore = connect.from <= at + OVERLAP_MS;
       const chance = !connect.worker
-        ? POLICY.chanceWithSupport
+        ? POLICY.maxChanceWithSupport
         : isBefore
           ? Math.max(2, at - connect.from) / POLICY.recentMs
-          : POLICY.chance;
+          : POLICY.maxChance;
       candidates.push({ end: { by: 'connect', worker: nameOf(connect), at: connect.from }, chance });
     }
     for (const [by, events, likeliest] of [
-      ['arrival', queue.arrivals, POLICY.chanceWithSupport],
+      ['arrival', queue.arrivals, POLICY.maxChanceWithSupport],
       ['finish', queue.capacity.finishes, POLICY.most],
       // Another queue's hint wakes this queue's worker only if they share a channel, so it takes more to believe.
-      ['arrival', table.arrivals, POLICY.chance / 10],
+      ['arrival', table.arrivals, POLICY.maxChance / 10],
     ] as const) {
       const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
       const [other, time = 0] = [events.items[place], events.times[place]];
@@ -118,7 +120,7 @@ export class QueueFacts {
       if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
       const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
       const isBelievable =
-        (picked.startExact && at - time <= queue.reactionMs) || by === 'finish' || chance < POLICY.chance;
+        (picked.startExact && at - time <= queue.reactionMs) || by === 'finish' || chance < POLICY.maxChance;
       if (chance < likeliest && isBelievable)
         candidates.push({ end: { by, job: other.row.id, at: time, chance }, chance });
     }

@@ -57,7 +57,7 @@ function* handingOver(queues: ReadonlyMap<string | null, TimedJob[]>): Iterable<
       ) as number;
       const expected = sample.reduce((sum, at) => sum + (finishes.get(other)?.chanceWithin(gap, at) ?? 0), 0);
       // Every other queue has had its chance to match.
-      if (chanceOfAtLeast(hits.length, expected) * queues.size < POLICY.chance / 2) yield [queue, other];
+      if (chanceOfAtLeast(hits.length, expected) * queues.size < POLICY.maxChance / 2) yield [queue, other];
     }
   }
 }

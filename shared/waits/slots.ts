@@ -1,38 +1,38 @@
 // Whether a queue's workers had a slot for a waiting job.
 import type { WaitFacts } from './facts.ts';
-import { mustServe, serves } from './listeners.ts';
+import { certainlyServes, serves } from './listeners.ts';
 import { POLICY, shareOf } from './policy.ts';
 import type { QueueJobs } from './queue-jobs.ts';
 import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
 
-/** `full-or-silent`: they looked full, but no hint woke them, and a free slot then waits for the next finish too. */
-export type Slots = 'full' | 'full-or-silent' | 'free' | 'unknown';
+/** `full-or-not-woken`: they looked full, but no hint woke them, and a free slot then waits for the next finish too. */
+export type Slots = 'full' | 'full-or-not-woken' | 'free' | 'unknown';
 
 /** So many pickups show how a backlog moves, and so many in one wait that it moved all the time. */
 const NEARBY_PICKUPS = 60;
 const STEADY_PICKUPS = 10;
 
 export function slotsDuring(facts: WaitFacts): Slots {
-  const { job, queue, capacity, stall, endedBy, hint } = facts;
+  const { job, queue, slotUsage, noPickup, endedBy, hint } = facts;
   const { known } = queue.capacity;
   if (facts.wasOvertaken) return 'free';
-  const isSilent = hintsFailed(facts);
-  if (known && capacity[isSilent ? 'atMost' : 'full'] > POLICY.most)
-    return isSilent && !showedLimit(facts) ? 'full-or-silent' : 'full';
+  const wasNotWoken = hintsFailed(facts);
+  if (known && slotUsage[wasNotWoken ? 'atPeak' : 'full'] > POLICY.most)
+    return wasNotWoken && !provedNoSpareSlot(facts) ? 'full-or-not-woken' : 'full';
   if (hint !== 'none' && waitedForOtherQueue(facts)) return 'full';
   const looksFull = runningJobsWaited(facts) || (!hasExactTimes(facts) && backlogMoves(facts));
-  const mayBeSilent = isSilent && (hint === 'none' || (known && !movesSteadily(facts)));
-  if (looksFull) return mayBeSilent ? 'full-or-silent' : 'full';
+  const mayNotHaveWoken = wasNotWoken && (hint === 'none' || (known && !movesSteadily(facts)));
+  if (looksFull) return mayNotHaveWoken ? 'full-or-not-woken' : 'full';
   if (endedBy?.by === 'arrival') return 'free';
   if (!known) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';
   // Fewer jobs ran than at other times, but fleets shrink.
-  return queue.capacity.during(stall.from, stall.to).perhapsFull > POLICY.most ? 'unknown' : 'free';
+  return queue.capacity.during(noPickup.from, noPickup.to).perhapsFull > POLICY.most ? 'unknown' : 'free';
 }
 
-/** Its hint was not sent, or those before it woke nobody. A pickup that follows a finish then proves nothing. */
-export function hintsFailed({ queue: { capacity }, from, hint, silence, backlog }: WaitFacts): boolean {
+/** The job had no hint, or earlier hints woke no idle worker. A pickup that follows a finish then proves nothing. */
+export function hintsFailed({ queue: { capacity }, from, hint, noWake, backlog }: WaitFacts): boolean {
   if (hint === 'sent' || hint === 'unknown')
-    return silence.firstLeftAt < from && capacity.known && capacity.runningAt(silence.firstLeftAt).count === 0;
+    return noWake.firstUnclaimedAt < from && capacity.known && capacity.runningAt(noWake.firstUnclaimedAt).count === 0;
   // Unless jobs that did ring were waiting for a slot too.
   const rang = ({ row, change }: TimedJob) =>
     row.seen?.notReadyAt ? row.seen.hint === 'heard' : hint === 'not-owed' && change === 'insert';
@@ -40,7 +40,7 @@ export function hintsFailed({ queue: { capacity }, from, hint, silence, backlog 
 }
 
 /** A worker took a job as it finished one, and left others waiting, so it had no second slot. */
-function showedLimit({ job, queue, listeners, from, to, backlog, hint }: WaitFacts): boolean {
+function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hint }: WaitFacts): boolean {
   const hasPeers = listeners.upThroughout(queue, from, to).filter((period) => serves(period, queue)).length > 1;
   const leftWaiting = (at: number) =>
     [job, ...backlog].some(
@@ -52,7 +52,7 @@ function showedLimit({ job, queue, listeners, from, to, backlog, hint }: WaitFac
 }
 
 /** Its queue moved again as a job of another queue finished, whose workers had been full all that time. */
-function waitedForOtherQueue({ queue, table, stall: { endedWith, from, to }, endedBy }: WaitFacts): boolean {
+function waitedForOtherQueue({ queue, table, noPickup: { endedWith, from, to }, endedBy }: WaitFacts): boolean {
   const finished = table.finishes.lastBy(to + 1);
   const other = finished && table.queues.get(finished.row.queue);
   if (!other || other.capacity === queue.capacity || !endedWith?.startExact) return false;
@@ -75,7 +75,7 @@ function runningJobsWaited({ job, queue, table, listeners, from, to }: WaitFacts
   // That says nothing of the time before a worker connected.
   if (listeners.connectedBetween(queue, (from + to) / 2, to).some(({ worker }) => worker)) return false;
   const waited = (each: TimedJob) => hadWaited(each) || startOf(each) - (each.readyAt ?? to) > POLICY.promptMs;
-  return queue.running.some((each) => startOf(each) > from - POLICY.patienceMs && waited(each));
+  return queue.running.some((each) => startOf(each) > from - POLICY.claimDeadlineMs && waited(each));
 }
 
 function hasExactTimes({ queue, to }: WaitFacts): boolean {
@@ -84,17 +84,17 @@ function hasExactTimes({ queue, to }: WaitFacts): boolean {
   return queue.pickups.around(to, 5).every(isStamped);
 }
 
-function movesSteadily({ pickedMeanwhile, stall, knownFrom, to }: WaitFacts): boolean {
-  return pickedMeanwhile.length >= STEADY_PICKUPS && stall.to - stall.from < POLICY.most * (to - knownFrom);
+function movesSteadily({ pickedMeanwhile, noPickup, knownFrom, to }: WaitFacts): boolean {
+  return pickedMeanwhile.length >= STEADY_PICKUPS && noPickup.to - noPickup.from < POLICY.most * (to - knownFrom);
 }
 
-/** Where slots cannot be counted: waiting jobs go one after another, on no hint and on no beat. */
+/** Without exact times slots cannot be counted. Full workers still show: they take waiting jobs one by one, unprompted. */
 function backlogMoves(facts: WaitFacts): boolean {
-  const { job, queue, queueFacts, knownFrom, to, stall, capacity } = facts;
-  const stallMs = stall.to - stall.from;
+  const { job, queue, queueFacts, knownFrom, to, noPickup, slotUsage } = facts;
+  const noPickupMs = noPickup.to - noPickup.from;
   const isSteady = movesSteadily(facts);
-  if (isSteady && stallMs < POLICY.noticeableMs) return true;
-  const marginMs = 2 * Math.max(stallMs, POLICY.patienceMs);
+  if (isSteady && noPickupMs < POLICY.noticeableMs) return true;
+  const marginMs = 2 * Math.max(noPickupMs, POLICY.claimDeadlineMs);
   const near = queue.latePickups.between(knownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
   const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
   const onHints = shareOf(claims, (each) => queueFacts.whatPrompted(each)?.by === 'arrival');
@@ -109,9 +109,9 @@ function backlogMoves(facts: WaitFacts): boolean {
   const pauses = steps.filter(({ ms }) => ms > POLICY.promptMs);
   const takesOne = shareOf(steps, ({ ms }) => ms < queue.reactionMs) < POLICY.most;
   if (!takesOne && shareOf(pauses, ({ leftWaiting }) => leftWaiting) <= POLICY.most) return false;
-  const isUsualStall = steps.filter(({ ms }) => ms > stallMs / 5).length >= 2;
-  if (queue.capacity.known) return isUsualStall && capacity.idle < POLICY.most;
-  return isUsualStall && (job.waiting || pauses.some(({ leftWaiting }) => leftWaiting));
+  const isUsualPause = steps.filter(({ ms }) => ms > noPickupMs / 5).length >= 2;
+  if (queue.capacity.known) return isUsualPause && slotUsage.idle < POLICY.most;
+  return isUsualPause && (job.waiting || pauses.some(({ leftWaiting }) => leftWaiting));
 }
 
 /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
@@ -131,11 +131,11 @@ export function mayWaitForOthers({ job, queue, queueFacts, knownFrom, to, endedB
 export function mayBeOrphaned({ job, queue, table, listeners, to }: WaitFacts): boolean {
   const stayedSince = (time: number) =>
     listeners.watched(time) ||
-    listeners.upThroughout(queue, time, to).some((period) => period.worker && mustServe(period, queue, table));
+    listeners.upThroughout(queue, time, to).some((period) => period.worker && certainlyServes(period, queue, table));
   const isDoubtful = (other: TimedJob) => {
     // With no pickup time and no run to compare it with, it may have said running for any time.
     const usualMs = queue.longestRunMs ?? (other.startExact || other.row.seen?.notReadyAt ? to : 0);
-    const isOverdue = to - startOf(other) > POLICY.timesLongestRun * usualMs + POLICY.patienceMs;
+    const isOverdue = to - startOf(other) > POLICY.timesLongestRun * usualMs + POLICY.claimDeadlineMs;
     return other.orphaned === 'perhaps' || (isOverdue && !stayedSince(startOf(other)));
   };
   return job.waiting && queue.running.length > 0 && queue.running.every(isDoubtful);

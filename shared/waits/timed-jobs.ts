@@ -23,7 +23,7 @@ export interface TimedJob {
   startExact: boolean;
   endExact: boolean;
   /** It is known to have run until then. */
-  endAfter: number | null;
+  runningUntil: number | null;
   /** Its row has been marked as running for far longer than usual: its worker is taken to have gone, or may have. */
   orphaned?: 'likely' | 'perhaps';
 }
@@ -63,7 +63,7 @@ export function timeJobs(evidence: WaitEvidence): TimedJob[] {
 
 /** A locked row is running, unless its queue's workers are seen to commit each claim before they work. */
 function isHeldByNoWorker({ id, queue, seen }: JobTimes, { jobs }: WaitEvidence): boolean {
-  if (!seen?.takenAt || (seen.lastRunningAt ?? 0) - seen.takenAt < POLICY.patienceMs) return false;
+  if (!seen?.takenAt || (seen.lastRunningAt ?? 0) - seen.takenAt < POLICY.claimDeadlineMs) return false;
   const ran = jobs.filter((job) => job.queue === queue && job.id !== id && job.seen?.lastRunningAt);
   return ran.length > 1 && ran.every((job) => !job.seen?.wasLocked);
 }
@@ -124,7 +124,7 @@ export function timeJob(row: JobTimes, clockError: number, now: number, serverSt
     endAt: startAt === null ? null : runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.endedAt ?? null),
     startExact: pickedUpAt !== null,
     endExact: finishedAt !== null,
-    endAfter: runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.lastRunningAt ?? null),
+    runningUntil: runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.lastRunningAt ?? null),
   };
   if (state === 'scheduled' || state === 'unknown') timed.readyAt = null;
   else if (seen) dateByWatching(timed, serverStamps);

@@ -137,10 +137,10 @@ export class Traits {
         (each) => !isAlike(each) && wasPrompt(each) && (each.readyAt ?? 0) > from + POLICY.promptMs,
       );
       const luck = passing.reduce((all, each) => all * Math.min(1, luckOf(each)), 1);
-      const passed = luck < POLICY.chance && late.every(isAlike);
+      const passed = luck < POLICY.maxChance && late.every(isAlike);
       const isCounted = ranAlike.every(({ startExact }) => startExact);
       const mayHaveSlot =
-        !isCounted || !consecutive(ranAlike).some(overlaps) || capacity.during(from, to).atMost < POLICY.most;
+        !isCounted || !consecutive(ranAlike).some(overlaps) || capacity.during(from, to).atPeak < POLICY.most;
       if (passed || mayHaveSlot) return { trait: { name, value, taken: [] }, passed };
     }
     return undefined;
@@ -175,7 +175,7 @@ function consecutive(jobs: readonly TimedJob[]): [TimedJob, TimedJob][] {
 }
 
 const overlaps = ([first, second]: [TimedJob, TimedJob]) =>
-  (first.endAfter ?? 0) > startOf(second) + POLICY.slackMs / 2;
+  (first.runningUntil ?? 0) > startOf(second) + POLICY.slackMs / 2;
 
 /** An end that was seen only much later may have been at any time. */
 function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {

@@ -23,7 +23,7 @@ export interface WaitEvidence {
   /** The late jobs and their neighbours in time, of every queue, in any order. */
   jobs: readonly JobTimes[];
   /** `jobs` lists every job that the table still holds and that arrived, started or finished between these times. */
-  complete: readonly { from: number; to: number; queue?: string | null }[];
+  fullyRead: readonly { from: number; to: number; queue?: string | null }[];
   /** Finished jobs stay in the table, or were watched as they went. If not, an absence of pickups shows nothing. */
   keepsFinished: boolean;
   /** The server stamps each job's creation time, with the start of its transaction. If not, that clock may be off. */
@@ -38,7 +38,7 @@ export interface WaitEvidence {
   /** No channel is known, so the table may be meant to be polled. */
   noChannel?: boolean;
   /** Only some jobs ring, and a job that has been picked up no longer shows whether it was one. */
-  someSilent?: boolean;
+  onlySomeJobsRing?: boolean;
   /** The profile has gates, which leave no trace once they open. */
   hasGates?: boolean;
   /** Its workers can pause a queue, or be given a list of queues, and the database does not show it. */
@@ -63,7 +63,7 @@ export function evidenceFrom(profile: Profile | null) {
     triggerRings: Boolean(promise?.sameTransaction && !promise.byProducer && !promise.when && !promise.throttleMs),
     hasGates: Boolean(profile?.gates?.length),
     noChannel: !profile?.channels.length,
-    someSilent: Boolean(promise?.when),
+    onlySomeJobsRing: Boolean(promise?.when),
     pollMs: profile?.pollMs,
     mayPause: profile?.gates?.some(({ blocked }) => !blocked),
     unproven: isUnproven(profile),

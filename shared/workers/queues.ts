@@ -20,9 +20,13 @@ export class QueueEvidence {
   readonly #byStamp = new Map<number, string>();
   readonly #byOwner = new Map<string, Set<string>>();
 
+  noteQueue(queue: string): void {
+    if (this.#names.size < KEPT_QUEUES) this.#names.add(queue);
+  }
+
   noteJob({ queue, pickedUpAt, owner, holder }: RowFact): void {
     if (queue === undefined) return;
-    if (this.#names.size < KEPT_QUEUES) this.#names.add(queue);
+    this.noteQueue(queue);
     if (pickedUpAt !== null) this.#byStamp.set(pickedUpAt, queue);
     if (this.#byStamp.size > KEPT_PICKUPS) this.#byStamp.delete(this.#byStamp.keys().next().value as number);
     const holderName = holder?.pid ? `backend ${holder.pid}` : owner;

@@ -108,6 +108,11 @@ export class WorkerLog extends ConnectionLog {
     this.#recognise(channels);
   }
 
+  /** Channels and connections may be named after these. */
+  noteQueues(queues: readonly string[]): void {
+    for (const queue of queues) this.#queues.noteQueue(queue);
+  }
+
   /** Rows that an inspection has read. */
   noteJobs(jobs: readonly RowFact[]): void {
     for (const job of jobs) {
@@ -129,7 +134,7 @@ export class WorkerLog extends ConnectionLog {
 
   /** `jobs` are the rows that have not ended. */
   sample(
-    { backends, serverTime, seesAll }: EvidenceOf<'backends'>,
+    { backends, serverTime, seesAll }: Pick<EvidenceOf<'backends'>, 'backends' | 'serverTime' | 'seesAll'>,
     channels: readonly string[],
     jobs: Iterable<{ fact: RowFact }> = [],
   ): void {

@@ -52,7 +52,7 @@ const MISSED_WAKES = 3;
 export function liveCause(server: Target) {
   return inScratchDatabase(server, async (_client, { target }) => {
     console.log(
-      `\nA missed wake among three busy queues, from ${POLICY.patienceMs} ms after the worker's LISTEN to its cause`,
+      `\nA missed wake among three busy queues, from ${POLICY.claimDeadlineMs} ms after the worker's LISTEN to its cause`,
     );
     const fleet = await startBusyQueues(target);
     const session = new Session({ target, queue: { table: 'jobs', channels: ['jobs'] } });
@@ -64,7 +64,7 @@ export function liveCause(server: Target) {
         const [id] = await fleet.strandEmails(1);
         const isNamed = () =>
           waits.incidents.some(({ code, jobs }) => code === 'missed-in-worker-gap' && jobs.includes(id));
-        times.push(Math.max(0, (await timeOf(() => until(isNamed))) - POLICY.patienceMs));
+        times.push(Math.max(0, (await timeOf(() => until(isNamed))) - POLICY.claimDeadlineMs));
         await fleet.enqueue('emails');
         await until(() => waits.timesOf(id)?.state === 'done');
       }

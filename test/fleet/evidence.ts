@@ -275,7 +275,7 @@ export function evidenceOf(truth: Truth, view: View, now: number): WaitEvidence 
   return {
     now: EPOCH + now,
     jobs: live ? watchedRows(truth, now) : jobs.flatMap((job) => coldRow(truth, job, now) ?? []),
-    complete: [{ from: EPOCH - Math.abs(table.clockOffMs ?? 0), to: EPOCH + now }],
+    fullyRead: [{ from: EPOCH - Math.abs(table.clockOffMs ?? 0), to: EPOCH + now }],
     keepsFinished: live || table.keepsFinished,
     serverStamps: table.clockOffMs === null,
     hintsOn: ['insert'],

@@ -21,10 +21,14 @@ import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
 import type { JobTimes } from '../../../shared/waits/job-times.ts';
 import { evidenceFrom, type WaitEvidence } from '../../../shared/waits/wait.ts';
+import type { WorkerHistory } from '../../../shared/workers/timeline.ts';
+import { WorkerLog } from '../../../shared/workers/worker-log.ts';
 import { Cancelled, type Read } from '../browse/cancellable.ts';
 import type { JobBrowser } from '../browse/job-browser.ts';
 import { cheapReadyCondition, isCheap } from '../browse/planner.ts';
 import { toMs } from '../inspection/row-columns.ts';
+import type { QueryConnection } from '../postgres/query-connection.ts';
+import { sampleBackends } from '../probes/backends.ts';
 import { type Located, locateJobs } from '../waits/time-range.ts';
 import { readNeighbours } from './neighbours.ts';
 import { readInSlices, readSlice, type TableSlice } from './slices.ts';
@@ -90,7 +94,7 @@ export class HistoryReader {
       try {
         if (goesOn) await pass.readChanges(earlier);
         else await pass.readAll(request, callbacks);
-        const history = await pass.withIncidents(request);
+        const history = await pass.withIncidents(request, this.browser.query);
         if (!goesOn) this.#last = { key, pass };
         return history;
       } catch (error) {
@@ -165,7 +169,7 @@ class TablePass {
     return { ...figuresOf(this.steps, aggregates), source: 'table', incidents: [], errors, notes: [], complete: false };
   }
 
-  async withIncidents(request: HistoryRequest): Promise<History> {
+  async withIncidents(request: HistoryRequest, query: QueryConnection): Promise<History> {
     const { queue } = request;
     const { read, profile, steps, limit } = this;
     const slices = this.slices.filter((slice) => slice.profile === profile);
@@ -175,7 +179,7 @@ class TablePass {
     const allRing = profile.channels.length > 0 && profile.promise.on.includes('insert') && !profile.promise.when;
     const late = lateGroups(steps, aggregates.groups.filter(isChosen), usualMs, allRing);
     const wanted = latePeriods(steps, aggregates.groups, late);
-    const { jobs, complete, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
+    const { jobs, fullyRead, isCut } = await readNeighbours(read, steps, slices, wanted.periods);
     const [earliest, latest] = limit?.code === 'finished-after' ? [steps.from, limit.at] : [limit?.at ?? 0, steps.now];
     const keepsFinished = await this.#keepsFinished(aggregates);
     const watched = request.watched?.();
@@ -187,7 +191,7 @@ class TablePass {
     const found = explainWaits({
       now: steps.now,
       jobs: jobs.map(withSeen),
-      complete: complete.map((each) => ({
+      fullyRead: fullyRead.map((each) => ({
         ...each,
         from: Math.max(each.from, earliest),
         to: Math.min(each.to, latest),
@@ -195,7 +199,7 @@ class TablePass {
       keepsFinished,
       usualMs,
       ...evidenceFrom(profile),
-      workers: watched?.workers ?? null,
+      workers: watched?.workers ?? (late.length > 0 ? await workersNow(query, profile, jobs) : null),
       faults: watched?.faults ?? [],
     }).incidents;
     const incidents = found.filter((each) => isChosen(each) && overlaps(steps, each));
@@ -236,6 +240,16 @@ class TablePass {
     ];
     return notes.filter((note) => !!note);
   }
+}
+
+/** One sample. When today's listeners connected explains the waits around their latest start, as it does in `why`. */
+async function workersNow(query: QueryConnection, profile: Profile, jobs: JobTimes[]): Promise<WorkerHistory | null> {
+  const sample = await sampleBackends(query, profile, []).catch(() => null);
+  const log = new WorkerLog();
+  log.listenerName = profile.listenerName;
+  log.noteQueues(jobs.flatMap(({ queue }) => queue ?? []));
+  if (sample) log.sample(sample, profile.channels);
+  return log.history;
 }
 
 /** A claim overwrites the due time of an archived message, so that is left out. */

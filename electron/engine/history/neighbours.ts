@@ -16,7 +16,7 @@ const MOST_WAITING = HISTORY_LIMITS.examinedJobs / 5;
 const [WAITING, OTHERS] = [0, -2];
 const MOST_IN_ALL = HISTORY_LIMITS.examinedJobs * 2;
 
-/** `complete` has the periods of which every pickup and finish was fetched. */
+/** `fullyRead` has the periods of which every pickup and finish was fetched. */
 export async function readNeighbours(
   read: Read,
   steps: BucketedRange,
@@ -45,7 +45,7 @@ export async function readNeighbours(
       for (const period of overflowed) cut.add(period);
     }
   }
-  return { jobs: [...jobs.values()], complete: periods.filter((period) => !cut.has(period)), isCut: cut.size > 0 };
+  return { jobs: [...jobs.values()], fullyRead: periods.filter((period) => !cut.has(period)), isCut: cut.size > 0 };
 }
 
 function touching({ from, to, stepMs }: BucketedRange, { groups }: TableSlice): (period: QueuePeriod) => boolean {

@@ -108,7 +108,7 @@ export class ActivitySampler {
 /** Names the symptoms that a survey might explain, so that a new one is surveyed at once. */
 function symptomsIn(context: RuleContext, findings: readonly Finding[]): string {
   const { ledger, workers, now } = context;
-  const stuck = waitingJobs(context).filter(({ to, confirmedAt }) => confirmedAt - to >= POLICY.patienceMs);
+  const stuck = waitingJobs(context).filter(({ to, confirmedAt }) => confirmedAt - to >= POLICY.claimDeadlineMs);
   const ranLong = ({ fact }: RowEntry) => fact.leaseUntil === null && now - (fact.pickedUpAt ?? now) > POLICY.recentMs;
   return [
     ledger.inspection?.disposition === 'failed' && 'failed',

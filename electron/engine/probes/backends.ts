@@ -32,7 +32,11 @@ export function jobTableOf(query: QueryConnection, profile: Profile): Promise<Jo
 }
 
 /** Everyone in this database, and listeners elsewhere: those whose last statement shows it, and the `known` pids. */
-export async function sampleBackends(query: QueryConnection, profile: Profile | null, known: number[]): Promise<Fact> {
+export async function sampleBackends(
+  query: QueryConnection,
+  profile: Profile | null,
+  known: number[],
+): Promise<Extract<Fact, { type: 'backends' }>> {
   const table = profile ? await jobTableOf(query, profile) : NO_TABLE;
   const [rows = [], [clock] = []] = await query.read([
     { text: BACKENDS, values: [known.map(String)] },

@@ -22,7 +22,7 @@ export async function readNeighbours(
   query: QueryConnection,
   profile: Profile,
   { queue, readyAt, waitMs }: Span,
-): Promise<Pick<WaitEvidence, 'jobs' | 'complete'> | null> {
+): Promise<Pick<WaitEvidence, 'jobs' | 'fullyRead'> | null> {
   const { createdAt, pickedUpAt, finishedAt, queue: queueField } = profile.fields;
   // With neither time, the jobs that came then and have since ended still show which queues are worked.
   const startedAt = pickedUpAt ?? finishedAt ?? createdAt;
@@ -53,7 +53,7 @@ export async function readNeighbours(
   );
   const before = starts.filter((at) => at <= end + 1);
   const from = Math.max(located.wholeFrom, before.length >= MOST.before ? Math.min(...before) : 0);
-  return { jobs, complete: [{ from, to: others.to }] };
+  return { jobs, fullyRead: [{ from, to: others.to }] };
 }
 
 /** The whole range, or only its two ends where a wait has lasted for much of a large table's life. */

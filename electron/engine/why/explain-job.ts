@@ -89,7 +89,7 @@ class UnwatchedWait {
     const evidence = {
       ...held,
       jobs: [...jobs.values()],
-      complete: [...(neighbours?.complete ?? []), ...held.complete],
+      fullyRead: [...(neighbours?.fullyRead ?? []), ...held.fullyRead],
       keepsFinished: [...jobs.values()].some(({ state }) => state === 'done'),
     };
     return judgeWaits(evidence, (id) => id === key)[0];
@@ -104,9 +104,9 @@ export async function explainJobPatiently(session: Session, id: string, onWait: 
   if (!wait || wait.pickedUpAt !== null) return why;
   const periods = waits.evidence().workers?.workers.flatMap((worker) => worker.periods) ?? [];
   const lastListenAt = Math.max(...periods.map(({ from }) => from ?? 0));
-  const judgeableAt = lastListenAt + POLICY.patienceMs + MARGIN_MS;
+  const judgeableAt = lastListenAt + POLICY.claimDeadlineMs + MARGIN_MS;
   if (lastListenAt < wait.readyAt || wait.readyAt + wait.waitMs >= judgeableAt) return why;
   onWait();
-  await sleep(Math.min(Math.max(0, judgeableAt + clockOffset - Date.now()), POLICY.patienceMs + MARGIN_MS));
+  await sleep(Math.min(Math.max(0, judgeableAt + clockOffset - Date.now()), POLICY.claimDeadlineMs + MARGIN_MS));
   return explainJob(session, id);
 }

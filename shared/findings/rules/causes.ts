@@ -1,27 +1,23 @@
-import type { WAIT_CODES } from '../../waits/cause.ts';
+import { kindOfCause, type WaitCode } from '../../waits/cause.ts';
 import type { Incident } from '../../waits/wait.ts';
 import { type Outcome, pass, type RuleContext, unknown } from '../check.ts';
 import { noneFound, statementsHidden, withoutConnections, withoutRows } from './common.ts';
 import { recentRows } from './jobs.ts';
 
-type WaitCode = (typeof WAIT_CODES)[number];
-
-const NEED_CONNECTIONS: readonly WaitCode[] = ['missed-in-worker-gap', 'no-listener', 'hint-ignored', 'claims-blocked'];
-const NEED_ARRIVALS: readonly WaitCode[] = ['hint-ignored', 'slow-producer'];
-
 /** Doctor's answer for a cause of late jobs that has no finding. */
 export function withoutIncident(code: WaitCode, context: RuleContext, incidents: readonly Incident[]): Outcome {
   const { workers, ledger } = context;
+  const { needs = [] } = kindOfCause(code);
   const blind = withoutRows(context);
   if (blind) return blind;
   if (incidents.some((incident) => incident.code === code))
     return pass('It made some jobs late, but only briefly or earlier; history lists them.', 'inferred');
-  if (NEED_CONNECTIONS.includes(code)) {
+  if (needs.includes('connections')) {
     const unlisted = withoutConnections(context);
     if (unlisted) return unlisted;
     if (workers.workers.length === 0 && workers.hidden.length > 0) return statementsHidden(context);
   }
-  if (NEED_ARRIVALS.includes(code) && recentRows(context).every(({ foundBy }) => foundBy === 'initial'))
+  if (needs.includes('arrivals') && recentRows(context).every(({ foundBy }) => foundBy === 'initial'))
     return unknown('No job arrived while Doorbell watched.');
   if (code === 'poll-only' && !ledger.profile?.fields.pickedUpAt) return unknown('The table keeps no pickup time.');
   if (incidents.some((incident) => incident.code === 'unknown' && incident.to === null))

@@ -179,7 +179,7 @@ test.each([2_000, 3_000, 10_000])('a worker that lives on a poll of %i ms is pol
   const { incidents } = explain(130_000, [...BUSY, ...polled]);
   expect(incidents).toMatchObject([{ code: 'poll-only', queue: 'mail', severity: 'warn' }]);
   expect(Math.abs(incidents[0].longest.cause.pollMs - pollMs)).toBeLessThan(100);
-  for (const mayNotRing of [{ noChannel: true }, { someSilent: true }]) {
+  for (const mayNotRing of [{ noChannel: true }, { onlySomeJobsRing: true }]) {
     const unrung = explain(130_000, [...BUSY, ...polled], mayNotRing).incidents;
     expect(unrung.filter(({ severity, longest }) => severity !== 'info' && longest.waitMs < 10_000)).toEqual([]);
   }
@@ -241,6 +241,12 @@ test.each([-5_000, 5_000])("an application's clock that is off by %i ms makes no
   const { waits, incidents } = explain(60_000, jobs, { serverStamps: false });
   expect(waits).toHaveLength(jobs.length);
   expect(incidents).toEqual([]);
+});
+
+test('a job that was found waiting, in a table with no times, is not said to be on time', () => {
+  const seen = { notReadyAt: null, firstReadyAt: at(100), lastReadyAt: at(100), takenAt: null, hintAt: null };
+  const { waitOf } = explain(100, [job(1, 'mail', [null], { seen })]);
+  expect(describeWait(waitOf(1), PLAIN_WORDING).summary).toMatch(/at least 0 ms. It was ready before Doorbell looked/);
 });
 
 test('a retry with no due time has no wait to judge', () => {

@@ -62,7 +62,7 @@ export function explain(
   const { waits, incidents } = explainWaits({
     now: at(now),
     jobs,
-    complete: [{ from: at(0), to: at(now) }],
+    fullyRead: [{ from: at(0), to: at(now) }],
     keepsFinished: true,
     serverStamps: true,
     hintsOn: ['insert'],

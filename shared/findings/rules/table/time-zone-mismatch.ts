@@ -49,7 +49,7 @@ export const timeZoneMismatch: Rule<Facts> = {
     const areTaken = onTime.length > latest.length / 2 || recentRows(context).some(({ story }) => story.takenAt);
     const mayBeLeft = profile.fields.dueAt && offsetMs > 0 && !areTaken && !pickups?.early;
     const left = (mayBeLeft ? waitingJobs(context) : []).filter(
-      ({ from, confirmedAt }) => confirmedAt - from > POLICY.patienceMs && lastClaimAt(context) > from,
+      ({ from, confirmedAt }) => confirmedAt - from > POLICY.claimDeadlineMs && lastClaimAt(context) > from,
     );
     // A job that has been due for longer than the offset would have been taken in either zone.
     const jobs = left.every(({ from }) => now - from < size + SLACK_MS) ? idsOf(left) : [];

@@ -7,6 +7,7 @@ import { drawHistory } from '../../../fleet/draw.ts';
 import { loadHistory } from '../../../fleet/table.ts';
 import { pgmqInstallSql } from '../../../support/backlogs.ts';
 import { createDatabase } from '../../../support/database.ts';
+import { until } from '../../../support/until.ts';
 
 const HOUR = 3_600_000;
 const TABLE = `CREATE UNLOGGED TABLE jobs (id bigserial PRIMARY KEY, queue text, status text NOT NULL, attempts int DEFAULT 1,
@@ -139,6 +140,24 @@ test.each([
       .map(({ code }) => code),
   );
   expect(found).toEqual([[causeOfGap], ['workers-busy'], ['no-listener'], ['missed-wake'], ['queue-unworked']]);
+});
+
+test("a listener that is still connected shows that last night's missed wake came in its gap", async () => {
+  const db = await createDatabase();
+  const listener = await db.connect();
+  await listener.query('LISTEN bell');
+  // The late job came before that LISTEN, and was picked up only with a later one.
+  await db.sql(`${TABLE}; INSERT INTO jobs (status, created_at, started_at, finished_at)
+    SELECT 'done', now() + came * interval '1 s', now() + (taken + 0.004) * interval '1 s', now() + (taken + 0.1) * interval '1 s'
+    FROM (VALUES (-50, -50), (-41, -41), (-33, -33), (-5, 2.3), (2.3, 2.301)) job (came, taken)`);
+  await until(async () => (await db.sql('SELECT FROM jobs WHERE finished_at > now()')).length === 0);
+  const codes = async () => {
+    const { read } = await reading(db, { table: 'jobs', channels: ['bell'] });
+    return (await read({ lastMs: HOUR })).incidents.map(({ code }) => code);
+  };
+  expect(await codes()).toEqual(['missed-in-worker-gap']);
+  await listener.query('UNLISTEN *');
+  expect(await codes()).toEqual(['missed-wake']);
 });
 
 test('a job that has waited all day hides no other incident, and a queue that is always late says what was left out', async () => {

@@ -1,4 +1,4 @@
-// The stretch around a wait in which no hint woke a worker of its queue. Its jobs most likely share one cause.
+// The period around a wait in which no new job woke a worker of its queue. The waits in it most likely share one cause.
 import type { WaitFacts } from './facts.ts';
 import { POLICY, shareOf } from './policy.ts';
 import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
@@ -6,44 +6,44 @@ import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 /** So many jobs on each side show what a queue's workers usually do. */
 const NEARBY_JOBS = 10;
 
-export interface Silence {
-  /** When a new job last woke a worker before it, and first did after it. */
+export interface NoWakePeriod {
+  /** When a new job last woke a worker before the period, and first did after it. */
   wokeBefore: number | null;
   wokeAfter: number | null;
-  /** The first and the last time that a new job was left, up to when the queue moved again. */
-  firstLeftAt: number;
-  lastLeftAt: number;
-  /** At how many moments that happened. */
-  timesLeft: number;
+  /** The first and the last time that a new job came and was not claimed, up to `until`. */
+  firstUnclaimedAt: number;
+  lastUnclaimedAt: number;
+  /** How many times that happened. Jobs of one transaction count once. */
+  unclaimedArrivals: number;
   /** When the queue moved again, by a pickup or a wake. It is the end of the wait if it has not. */
   until: number;
-  /** The jobs before it, and those after it, mostly started at once. Null where there are none. */
-  promptBefore: boolean | null;
-  promptAfter: boolean | null;
+  /** Most jobs before the period, and after it, started at once. Null where there are none. */
+  startedAtOnceBefore: boolean | null;
+  startedAtOnceAfter: boolean | null;
 }
 
-export function silenceAround({ queue, queueFacts: { unanswered }, from, stall }: WaitFacts): Silence {
+export function noWakeAround({ queue, queueFacts: { unclaimedArrivals }, from, noPickup }: WaitFacts): NoWakePeriod {
   const wokeBefore = queue.wokeWorker.lastBy(from)?.readyAt ?? null;
   const wokeAfter = queue.wokeWorker.firstAfter(from + POLICY.slackMs)?.readyAt ?? null;
-  const until = Math.min(stall.to, wokeAfter ?? stall.to);
-  const firstLeftAt = Math.min(from, unanswered.firstAfter(wokeBefore ?? Number.NEGATIVE_INFINITY) ?? from);
-  const lastLeftAt = Math.max(from, unanswered.lastBy(until - POLICY.promptMs) ?? from);
+  const until = Math.min(noPickup.to, wokeAfter ?? noPickup.to);
+  const firstUnclaimedAt = Math.min(from, unclaimedArrivals.firstAfter(wokeBefore ?? Number.NEGATIVE_INFINITY) ?? from);
+  const lastUnclaimedAt = Math.max(from, unclaimedArrivals.lastBy(until - POLICY.promptMs) ?? from);
   const werePrompt = (jobs: readonly TimedJob[]) => {
     // A job that waited for a slot says nothing about its hint.
     const told = jobs.filter((job) => job.change === 'insert' && !queue.capacity.handedOver.has(job));
     return told.length === 0 ? null : shareOf(told, wasPrompt) > POLICY.most;
   };
-  const before = queue.pickups.around(firstLeftAt, NEARBY_JOBS).filter((job) => startOf(job) <= firstLeftAt);
+  const before = queue.pickups.around(firstUnclaimedAt, NEARBY_JOBS).filter((job) => startOf(job) <= firstUnclaimedAt);
   const after = wokeAfter === null ? [] : queue.arrivals.between(wokeAfter - 1, Number.POSITIVE_INFINITY, NEARBY_JOBS);
   return {
     wokeBefore,
     wokeAfter,
-    firstLeftAt,
-    lastLeftAt,
-    timesLeft: Math.max(1, unanswered.count(firstLeftAt - 1, lastLeftAt)),
+    firstUnclaimedAt,
+    lastUnclaimedAt,
+    unclaimedArrivals: Math.max(1, unclaimedArrivals.count(firstUnclaimedAt - 1, lastUnclaimedAt)),
     until,
-    promptBefore: werePrompt(before),
-    promptAfter: werePrompt(after.filter(({ startAt }) => startAt !== null)),
+    startedAtOnceBefore: werePrompt(before),
+    startedAtOnceAfter: werePrompt(after.filter(({ startAt }) => startAt !== null)),
   };
 }
 

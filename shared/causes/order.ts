@@ -1,10 +1,11 @@
-// One ordered table: the first cause that fits a late wait is its cause.
+// The order of the rules. The first that fits a late wait gives its cause, so each may assume that those above it do
+// not: something held the job; no slot was free; no hint was sent; nobody listened; and last, a worker was at fault.
 import type { Missing, WaitCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
 import { POLICY } from '../waits/policy.ts';
 import { SURE_ROUNDS } from '../waits/polls.ts';
 import {
-  busyOrSilent,
+  busyOrNotWoken,
   declined,
   limitedByKind,
   onlyItsKindWaits,
@@ -16,12 +17,12 @@ import { unlessInDoubt } from './doubts.ts';
 import { noHintSent, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
 import { claimsBlocked, committedLate, gateClosed, heldByLock } from './holds.ts';
 import { connectionLeft, endedByConnect, listenerLeft, nobodyListens, resumedUnprompted } from './listeners.ts';
-import type { CauseRule, Match } from './rule.ts';
+import type { CauseMatch, CauseRule } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
 import { listenerReturned, returnedUnseen } from './worker-gap.ts';
 
-/** These hold whatever happened before the jobs that were read. */
-const CAUSES_OF_ANY_WAIT: readonly CauseRule[] = [
+/** The only rules for a finished wait that began before the rows that were read. */
+const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
   heldByLock,
   gateClosed,
   claimsBlocked,
@@ -31,10 +32,10 @@ const CAUSES_OF_ANY_WAIT: readonly CauseRule[] = [
 ];
 
 const CAUSES: readonly CauseRule[] = [
-  ...CAUSES_OF_ANY_WAIT,
+  ...CAUSES_NEEDING_NO_HISTORY,
   setUpFault,
   passedOver,
-  busyOrSilent,
+  busyOrNotWoken,
   noHintSent,
   endedByConnect,
   listenerLeft,
@@ -53,9 +54,9 @@ const CAUSES: readonly CauseRule[] = [
   queueUnworked,
 ];
 
-function firstMatch(facts: WaitFacts): Match {
+function firstMatch(facts: WaitFacts): CauseMatch {
   const { job, from, knownFrom } = facts;
-  for (const rule of job.waiting || knownFrom === from ? CAUSES : CAUSES_OF_ANY_WAIT) {
+  for (const rule of job.waiting || knownFrom === from ? CAUSES : CAUSES_NEEDING_NO_HISTORY) {
     const found = rule(facts);
     if (found) return unlessInDoubt(found, facts);
   }
@@ -68,9 +69,9 @@ export function causeOfWait(facts: WaitFacts): WaitCause {
   const slowJob = job.waiting && orphan && orphan === pickups.lastBy(to) ? orphan.row.id : undefined;
   const context = { endedBy, overtakenBy, lastPickupAt: pickups.lastBy(from)?.startAt ?? null, slowJob };
   const found = firstMatch(facts);
-  if (found.code === 'no-listener') found.silentSince = facts.silence.firstLeftAt;
+  if (found.code === 'no-listener') found.noWakeSince = facts.noWake.firstUnclaimedAt;
   if (found.code !== 'unknown') return { basis: 'inferred', ...context, ...found };
-  const stopped = pickups.count(from, to) === 0 && facts.capacity.idle > 1 - POLICY.few;
+  const stopped = pickups.count(from, to) === 0 && facts.slotUsage.idle > 1 - POLICY.few;
   return { basis: 'unknown', ...context, stopped, missing: missingFrom(facts), ...found };
 }
 
@@ -84,7 +85,7 @@ export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
 function missingFrom({ job, queue, table, listeners, from, knownFrom }: WaitFacts): Missing[] {
   const missing: Missing[] = [];
   if (!table.evidence.keepsFinished) missing.push('finished-rows');
-  else if (!job.waiting && knownFrom > from) missing.push('neighbours');
+  else if (!job.waiting && knownFrom > from) missing.push('nearby-jobs');
   else if (!queue.capacity.known) missing.push('finish-time');
   if (listeners.history && !listeners.history.seesAll) missing.push('activity-grant');
   missing.push(job.row.seen && (listeners.history?.watchedFrom ?? from) < from ? 'tap' : 'watching');
