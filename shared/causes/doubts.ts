@@ -9,7 +9,9 @@ export function unlessInDoubt(found: CauseMatch, facts: WaitFacts): CauseMatch {
   if (!kindOfCause(found.code).blamesWorker) return found;
   // A poll shows in many waits, however short each is.
   if (found.code !== 'poll-only' && mayBeOverloaded(facts)) return { code: 'unknown' };
-  if (found.code !== 'passed-over' && serverMayHaveStalled(facts)) return { code: 'unknown' };
+  // An outage explains neither a kind of job that is never taken, nor a worker that is seen to be back.
+  const outlastsOutage = found.code === 'passed-over' || found.away?.to;
+  if (!outlastsOutage && serverMayHaveStalled(facts)) return { code: 'unknown' };
   const blamesListener = found.code === 'hint-ignored' || found.code === 'missed-in-worker-gap';
   const { job, queue, listeners, from } = facts;
   const heardAt = (found.away?.to ?? from) + POLICY.claimDeadlineMs / 2;
