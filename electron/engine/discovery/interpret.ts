@@ -22,7 +22,7 @@ import { endedBefore, findDueTimes } from './due-times.ts';
 import { findError, readFailures } from './failures.ts';
 import { checkCreationTime, checkEventTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
-import { doubtsAboutBackoff } from './retries.ts';
+import { checkFailureTime, doubtsAboutBackoff } from './retries.ts';
 import { HISTORY_ROWS, SampledRows } from './sampled-rows.ts';
 import { blockingValues, isEpoch, traitsAmong } from './spare-columns.ts';
 import { defaultOf } from './sql-terms.ts';
@@ -166,6 +166,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
   findNamedCounter(reading);
   readStatuses(reading, sample, moves);
   findEnd(reading);
+  checkFailureTime(reading);
   // The first reading of the statuses shows which columns tell of failures, and those explain further statuses.
   findUnnamedCounter(reading);
   findError(reading);

@@ -143,3 +143,13 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
   const lastAttempt = timed.find((column) => LAST_ATTEMPT.test(plainWord(column.name)));
   return attempts && lastAttempt && !dueAt && !leaseUntil ? [{ column: lastAttempt, when: 'recent' }] : [];
 }
+
+/** A failure time that jobs keep while they wait for their retry, and after it has succeeded, ends no job. */
+export function checkFailureTime(reading: Reading): void {
+  const { status, failedAt, finishedAt, dueAt } = reading.columns;
+  const recovered = reading.done.setIn(failedAt).where((row) => valueIn(row, finishedAt) > valueIn(row, failedAt) + 1);
+  const waiting = reading.rows.without(reading.done).setIn(failedAt).having(dueAt, 'future');
+  if (status || recovered.count < 2 || waiting.count === 0) return;
+  reading.explained.add(failedAt);
+  reading.columns.failedAt = undefined;
+}

@@ -82,6 +82,7 @@ export function readStatuses(reading: Reading, sample: Sample, moves: Move[]): v
   meanings.byFirstAndLast();
   meanings.byAge();
   meanings.byElimination();
+  meanings.checkEnds();
   for (const { value, state } of reading.corrections.states ?? []) {
     reading.statuses.set(value, { meaning: state === 'ready' ? 'waiting' : state, reason: BY_USER });
   }
@@ -443,6 +444,23 @@ class StatusMeanings {
     for (const value of this.#rivals) {
       const isTaken = after(value).some((next) => /^(running|done)$/.test(statuses.get(next)?.meaning ?? ''));
       if (isTaken) this.#assign(value, 'waiting', 'workers take rows that have it');
+    }
+  }
+
+  /** "Aborted" and "discarded" may each be a failure or a cancellation. */
+  checkEnds(): void {
+    const reading = this.#reading;
+    const failed = reading.failedBefore(reading.rowsMeaning('failed'));
+    for (const value of this.#values.filter((each) => /^(aborted|discarded|killed)$/i.test(each ?? ''))) {
+      const own = this.#rows(value);
+      if (!reading.hasHistory || own.count === 0) continue;
+      if (own.count > 1 && this.#hasFailed(value) && !this.#has('failed'))
+        reading.statuses.set(value, {
+          meaning: 'failed',
+          reason: 'its jobs have all failed, and no other value says so',
+        });
+      else if (failed.count > 0 && reading.tried(own).count === 0)
+        reading.statuses.set(value, { meaning: 'cancelled', reason: 'its jobs were never tried' });
     }
   }
 

@@ -27,6 +27,12 @@ const CASES = {
   'jobs that are held for a review': ["status text DEFAULT 'new'", [55, "'in_review'", 'unknown'], [60, "'new'", 'ready']],
   'an outcome beside the end': ['finished_at timestamptz, outcome text, exit_code int',
     [2, `${END}, 'failure', 0`, 'failed'], [4, `${END}, 'success', 1`, 'failed'], [57, `${END}, 'success', 0`, 'done'], [60, 'NULL, NULL, NULL', 'ready']],
+  '"aborted" for a failure': ["status text DEFAULT 'new', error text",
+    [3, "'aborted', 'no'", 'failed'], [57, "'done', NULL", 'done'], [60, "'new', NULL", 'ready']],
+  '"discarded" for a cancellation': ["status text DEFAULT 'new', error text",
+    [3, "'failed', 'no'", 'failed'], [4, "'discarded', NULL", 'cancelled'], [57, "'done', NULL", 'done'], [60, "'new', NULL", 'ready']],
+  'a failure time that stays for the retry': ['run_at timestamptz, failed_at timestamptz, finished_at timestamptz',
+    [3, `${AGO}, ${AGO}, ${END}`, 'done'], [57, `${AGO}, NULL, ${END}`, 'done'], [60, `now() + '1 hour', ${AGO}, NULL`, 'scheduled']],
   'a status under another name': ['step text', [4, "'failed'", 'failed'], [57, "'done'", 'done'], [60, "'queued'", 'ready']],
   'a flag that new jobs have': ['visible bool', [57, 'false', 'done'], [60, 'true', 'ready']],
 };
