@@ -22,14 +22,24 @@ export function hintOf(facts: WaitFacts): Hint {
 }
 
 /** Producers may ring by themselves, so the lack of a trigger counts only once job after job has woken nobody. */
-function nothingRings({ table, from, noPickup, noWake, absence, hasNotWokenSince }: WaitFacts): boolean {
+function nothingRings({
+  queue,
+  table,
+  listeners,
+  from,
+  noPickup,
+  noWake,
+  absence,
+  hasNotWokenSince,
+}: WaitFacts): boolean {
   const queues = [...table.queues.values()];
   const [since, until] = [from + POLICY.promptMs, noPickup.to - POLICY.promptMs];
   const woke = queues.reduce((sum, { wokeWorker }) => sum + wokeWorker.count(since, until), 0);
   const othersCame = table.arrivals.count(noWake.firstUnclaimedAt - 1, until) > table.arrivals.count(from - 1, from);
   if (!hasNotWokenSince || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
   const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
-  if (absence.stayed.length > 0) return severalWoke || absence.reconnected.length === 0;
+  const up = listeners.upThroughout(queue, noWake.firstUnclaimedAt, noWake.until);
+  if (up.some(({ worker, onlyBeats }) => worker || onlyBeats)) return severalWoke || absence.reconnected.length === 0;
   // Workers that still claim, but in no queue on a hint, have not all lost their listeners at once.
   return severalWoke && table.pickups.count(noWake.firstUnclaimedAt, Number.POSITIVE_INFINITY) > 0;
 }

@@ -52,7 +52,13 @@ function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hint }: W
 }
 
 /** Its queue moved again as a job of another queue finished, whose workers had been full all that time. */
-function waitedForOtherQueue({ queue, table, noPickup: { endedWith, from, to }, endedBy }: WaitFacts): boolean {
+function waitedForOtherQueue({
+  queue,
+  queueFacts,
+  table,
+  noPickup: { endedWith, from, to },
+  endedBy,
+}: WaitFacts): boolean {
   const finished = table.finishes.lastBy(to + 1);
   const other = finished && table.queues.get(finished.row.queue);
   if (!other || other.capacity === queue.capacity || !endedWith?.startExact) return false;
@@ -64,7 +70,8 @@ function waitedForOtherQueue({ queue, table, noPickup: { endedWith, from, to }, 
     gapMs <= queue.reactionMs &&
     other.finishes.chanceWithin(gapMs, to) < POLICY.few &&
     other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll &&
-    other.wokeWorker.count(from, to) === 0
+    other.wokeWorker.count(from, to) === 0 &&
+    !queueFacts.pollAround(to)
   );
 }
 
