@@ -187,6 +187,7 @@ export function likenessOf({
     (named && progresses && roles.value !== undefined) ||
     (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||
+    (turnsOver && QUEUE_NAME.test(word)) ||
     (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
   const humanColumn =
     hasArguments ||

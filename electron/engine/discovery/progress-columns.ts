@@ -1,5 +1,5 @@
 // Which columns mark a job's creation, start and end: names propose them, and the claim and the rows decide.
-import { testsOn, wantsUnset } from './claims.ts';
+import { requires, testsOn, wantsUnset } from './claims.ts';
 import { canBeFlag, isCalendar, isNumber, isText } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
@@ -106,7 +106,9 @@ export function findEnd(reading: Reading): void {
 function lockReason(reading: Reading, column: TableColumn): string | null {
   const { rows, open } = reading;
   const mustBeUnset = reading.testsOn(column).some(wantsUnset);
-  if (mustBeUnset && reading.isSetByClaim(column)) return "the workers' claim sets it";
+  // A due time that the claim moves may be allowed to be NULL too, but new rows have it.
+  const isInAll = rows.count >= 3 && rows.unsetIn(column).count === 0 && !requires(reading.claimed, column, wantsUnset);
+  if (mustBeUnset && reading.isSetByClaim(column) && !isInAll) return "the workers' claim sets it";
   const isInSome = rows.newest(3).shareSet(column) === 0 && open.setIn(column).count > 0;
   if (!isInSome || !reading.hasHistory || reading.valuesMeaning('running').length > 0) return null;
   if (CLAIM_MARK.test(plainWord(column.name))) return 'its name, and new rows lack it';

@@ -129,14 +129,14 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
     const mayTakeOver =
       reading.valuesMeaning('running').length > 0 &&
       testsOn(claimed.flat(), columns.status).some(({ values }) => !values);
-    const tested = timed.find(
+    const tested = timed.filter(
       (column) =>
         !isNamedFor('createdAt', column) &&
         !/expir|deadline/i.test(column.name) &&
         testsOn(waiting.flat(), column).some(({ values }) => !values) &&
         (!mayTakeOver || requires(waiting, column)),
     );
-    return tested ? [{ column: tested, when: counter ? 'tried' : 'recent' }] : [];
+    return tested.map((column) => ({ column, when: counter ? 'tried' : 'recent' }));
   }
   const waits = waitsUnseen(reading);
   if (waits !== undefined) return waits && counter && !leaseUntil ? [{ column: counter, when: 'tried' }] : [];

@@ -1,6 +1,6 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
 import { accepts, type Branch, isUpperBound, testsOn } from './claims.ts';
-import { canBeFlag, isCalendar, isCount, isWord } from './column-roles.ts';
+import { canBeFlag, isCalendar, isCount, isText, isWord } from './column-roles.ts';
 import { stampsIn } from './progress-columns.ts';
 import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
 import { defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
@@ -88,17 +88,19 @@ export function readStatuses(reading: Reading, sample: Sample, moves: Move[]): v
   }
   const unexplained: StatusMeaning = { meaning: 'unknown', reason: 'nothing shows what it means' };
   reading.statuses = new Map(values.map((value) => [value, reading.statuses.get(value) ?? unexplained]));
+  const isData =
+    values.length >= Math.max(5, reading.rows.count) && reading.valuesMeaning('unknown').length === values.length;
   const blank = reading.rows.withStatus(null);
   const ended = blank.setIn(finishedAt).count;
-  if (
-    reading.isGuessed('status') &&
-    reading.valuesMeaning('waiting').length === 0 &&
-    ended > 0 &&
-    ended < blank.count
-  ) {
-    reading.assign('status', undefined, `${status.name} is NULL both in finished rows and in others`);
-    reading.statuses.clear();
-  }
+  const isNote = reading.valuesMeaning('waiting').length === 0 && ended > 0 && ended < blank.count;
+  if (!reading.isGuessed('status') || !(isNote || (isData && isText(status) && !status.checks))) return;
+  reading.assign(
+    'status',
+    undefined,
+    `${status.name} ${isNote ? 'is NULL both in finished rows and in others' : 'differs in every row'}`,
+  );
+  reading.statuses.clear();
+  if (!isNote) reading.explained.add(status);
 }
 
 const sole = (list: StatusValue[]) => (list.length === 1 ? list[0] : undefined);

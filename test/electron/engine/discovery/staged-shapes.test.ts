@@ -9,6 +9,7 @@ import { APPLICATIONS } from './staged-shapes/applications.ts';
 import { FIRST } from './staged-shapes/first.ts';
 import { LIBRARIES } from './staged-shapes/libraries.ts';
 import { SECOND } from './staged-shapes/second.ts';
+import { THIRD } from './staged-shapes/third.ts';
 import { stage } from './staging.ts';
 
 async function read({ db, query }, schema, shape) {
@@ -41,7 +42,7 @@ async function read({ db, query }, schema, shape) {
 
 // A shape's `unknown` lists the true states that its table cannot always show, and `wrong` those that it belies.
 // A `doubted` one is not taken for a queue.
-test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND }))(
+test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD }))(
   'the public shapes of %s are found and read right',
   async (_, shapes) => {
     const database = await databaseWith(IN_UTC);

@@ -1,5 +1,9 @@
 // Fills a job table as staging would, by replaying a program's own steps against a clock that starts hours ago.
-// It knows nothing of discovery, so the true states come from the steps alone.
+// It knows nothing of discovery, so the true states come from the steps alone. A shape has:
+// - `table`, `columns`, and SQL to run `before` and after (`more`)
+// - `add`, the columns that a producer sets, and `delay`, those that differ for a later job; both may use :n, :queue and :delay
+// - `ready`, the condition under which the program takes a row, and `claim`, its statement, with bound values in {{ }}
+// - `start`, `done`, `retry`, `fail` and `cancel`, each a SET list or DELETE, and the `runs` that a job gets
 import { inject } from 'vitest';
 import { until } from '../../../support/until.ts';
 
