@@ -22,6 +22,8 @@ export interface PossibleBlocker {
     | 'changed'
     | 'tried'
     | 'always'
+    | 'kept'
+    | 'moved'
     | 'mostAttempts'
     | 'attemptsLeft';
 }

@@ -60,6 +60,8 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   null: 'NULL',
   changed: 'not its default',
   always: 'set, since workers change most rows and nothing shows which have ended',
+  kept: 'still set after a run, since that job may be running or not',
+  moved: 'in the future, since a claim seems to move it and that job may be running',
   tried: 'set by an attempt, since nothing shows when such a job may run again',
   mostAttempts: 'as high as in any row, since workers may have given up',
   attemptsLeft: 'low in a failed job, since workers may try again',
@@ -177,8 +179,8 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const cancelMarks = findCancelMarks(reading);
   for (const column of cancelMarks) reading.explained.add(column);
   const { failures, doubts } = readFailures(reading);
-  const taken = readTakenMarks(reading);
-  doubts.push(...doubtsAboutBackoff(reading, taken), ...doubtsAboutSpare(reading, counts));
+  const { taken, doubts: ofMarks } = readTakenMarks(reading);
+  doubts.push(...ofMarks, ...doubtsAboutBackoff(reading, taken), ...doubtsAboutSpare(reading, counts));
 
   // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
   const { deletes, updates } = shape.perInsert;
@@ -275,7 +277,9 @@ function reasonFor(reading: Reading, role: 'status' | TimeRole): Reason {
   const column = reading.columns[role];
   let reason = column ? 'its name' : 'no column fits';
   if (column && role === 'status' && !/status|state/i.test(column.name))
-    reason = reading.isSetByClaim(column) ? "the workers' claim tests and sets it" : 'its values are words for states';
+    reason = reading.isSetByClaim(column)
+      ? "the workers' claim tests and sets it"
+      : 'its values are words for states, or tell old rows from new ones';
   if (column && role !== 'status' && isEpoch(column, reading.rows) && isNumber(column))
     reason = 'its name, and its values count from 1970';
   return {

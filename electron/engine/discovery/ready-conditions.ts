@@ -358,7 +358,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   function blocked({ column, when: value }: PossibleBlocker): Condition[] {
-    if (value === 'attemptsLeft') return [];
+    // These are part of the conditions for failed, taken and scheduled rows.
+    if (value === 'attemptsLeft' || value === 'kept' || value === 'moved') return [];
     if (value === 'mostAttempts') return [when('unknown', counted(roles, '>', failures.retriedUpTo))];
     if (value === 'tried') {
       const isCounter = column === roles.attempts || column === roles.error;

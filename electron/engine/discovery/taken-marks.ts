@@ -1,6 +1,6 @@
 // What tells a job that a worker holds from one that waits, where no status does. A mark may outlast a failed attempt.
 import { accepts, requires, testsOn, wantsUnset } from './claims.ts';
-import { isNumber, type TakenMarks } from './column-roles.ts';
+import { isNumber, type PossibleBlocker, type TakenMarks } from './column-roles.ts';
 import { claimMovesDue } from './due-times.ts';
 import type { Reading } from './reading.ts';
 import { waitsUnseen } from './retries.ts';
@@ -15,12 +15,24 @@ const usable = (...columns: Column[]) =>
     .filter((column) => column !== undefined)
     .filter((column) => column.nullable || column.default !== null || isNumber(column) || column.type === 'bool');
 
-export function readTakenMarks(reading: Reading): TakenMarks {
-  const marks = chooseMarks(reading);
-  const kept = reading.failedBefore(reading.leftBehind(reading.open)).setIn(...marks.columns);
-  return kept.count >= 2 && marks.trust !== 'beforeFirstRun'
-    ? { ...marks, keptFrom: kept.sorted(reading.columns.attempts)[0] ?? 0 }
-    : marks;
+/** `doubts` are the columns by which the marks leave a row unknown, unless the user has ruled that out. */
+export function readTakenMarks(reading: Reading): { taken: TakenMarks; doubts: PossibleBlocker[] } {
+  const { attempts, leaseUntil, dueAt } = reading.columns;
+  const taken = chooseMarks(reading);
+  const kept = reading.failedBefore(reading.leftBehind(reading.open)).setIn(...taken.columns);
+  if (kept.count >= 2 && taken.trust !== 'beforeFirstRun') taken.keptFrom = kept.sorted(attempts)[0] ?? 0;
+
+  const doubts: PossibleBlocker[] = [];
+  const isRuledOut = (column: TableColumn, when: PossibleBlocker['when']) => {
+    doubts.push({ column, when });
+    return reading.corrections.harmless?.includes(column.name);
+  };
+  if (taken.keptFrom !== undefined || taken.trust === 'onFirstRun' || taken.trust === 'never')
+    taken.columns = taken.columns.filter((column) => !isRuledOut(column, 'kept'));
+  if (leaseUntil && taken.leaseAfterFailure === 'unknown' && isRuledOut(leaseUntil, 'kept'))
+    taken.leaseAfterFailure = 'ready';
+  if (dueAt && taken.movesDue && isRuledOut(dueAt, 'moved')) taken.movesDue = undefined;
+  return { taken, doubts };
 }
 
 function chooseMarks(reading: Reading): TakenMarks {

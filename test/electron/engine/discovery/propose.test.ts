@@ -7,6 +7,8 @@ import { watching } from '../../../support/session.ts';
 import { until } from '../../../support/until.ts';
 import { databaseWith } from './query.ts';
 import { bell } from './shapes.ts';
+import { APPLICATIONS } from './staged-shapes/applications.ts';
+import { stage } from './staging.ts';
 
 const statesOf = ({ preview }) => preview.map(({ state }) => state);
 
@@ -50,6 +52,21 @@ test('a doubt that the user rules out is still listed, and leaves no row unknown
   expect(statesOf(settled)).toEqual(['ready', 'failed']);
   expect(settled.request.corrections).toEqual({ harmless: ['bulk', 'attempts'] });
   expect(settled.reasons).toContainEqual({ part: 'doubt', guess: 'bulk', reason: 'you ruled that out' });
+});
+
+test.each([
+  ['mycelium', ['attempted', 'attempts']],
+  ['e2a', ['next_retry_at']],
+])('the marks that leave rows of %s unknown are listed, and can be ruled out', async (name, harmless) => {
+  const { db, query } = await databaseWith('SELECT');
+  await stage(db, name, APPLICATIONS[name]);
+  const table = `${name}.${APPLICATIONS[name].table}`;
+  const guessed = await propose(query, table);
+  expect(statesOf(guessed)).toContain('unknown');
+  expect(guessed.reasons.filter(({ part }) => part === 'doubt').map(({ guess }) => guess)).toEqual(
+    expect.arrayContaining(harmless),
+  );
+  expect(statesOf(await propose(query, table, { harmless }))).not.toContain('unknown');
 });
 
 test.each([

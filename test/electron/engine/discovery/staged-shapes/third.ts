@@ -582,6 +582,7 @@ export const THIRD = {
 
   // state is the job's own serialized data. Workers list unlocked rows and compare the due time in memory. The retry is a job that yields.
   coworker: {
+    unknown: ['ready', 'scheduled'],
     table: 'delayed_work',
     columns: `id bigserial PRIMARY KEY, locked_by varchar(255), created_at timestamp, run_at timestamp, stage integer, priority integer,
       work_unique_name varchar(255), strand varchar(255), state text`,
