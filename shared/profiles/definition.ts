@@ -16,7 +16,11 @@ const detectSchema = z
       .optional()
       .describe('Tables or views that must be in the same schema; {{match}} may be used.'),
     version: z
-      .strictObject({ sql: text.describe('Yields the schema version as an integer.'), from: z.int(), to: z.int() })
+      .strictObject({
+        sql: text.describe('Yields the schema version as an integer.'),
+        from: z.int().describe('The oldest version that the profile knows.'),
+        to: z.int().describe('The newest version that the profile knows.'),
+      })
       .optional(),
   })
   .describe(

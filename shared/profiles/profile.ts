@@ -40,19 +40,21 @@ const actionsSchema = z.strictObject({
       z.strictObject({ sql: sql("One statement that returns the job's key.") }),
       advice,
     ])
-    .optional(),
-  claim: action.optional(),
-  complete: action.optional(),
-  fail: action.optional(),
-  release: action.optional(),
-  retry: action.optional(),
-  cancel: action.optional(),
+    .optional()
+    .describe('Enqueues a job.'),
+  claim: action.optional().describe('Takes a ready job, as a worker would.'),
+  complete: action.optional().describe('Ends a claimed job as done.'),
+  fail: action.optional().describe('Records that a claimed job failed.'),
+  release: action.optional().describe('Gives a claimed job back to the queue.'),
+  retry: action.optional().describe('Makes a job ready to run again.'),
+  cancel: action.optional().describe('Withdraws a job.'),
   notify: z
     .strictObject({
       payload: optional('The payload that wakes a worker for row j, on the first channel.'),
       onUpdate: z.boolean().optional().describe('A trigger rings when a row is updated.'),
     })
-    .optional(),
+    .optional()
+    .describe('How to ring for a job.'),
 });
 export type Actions = z.infer<typeof actionsSchema>;
 
@@ -84,19 +86,26 @@ export const profileSchema = z.strictObject({
   version: z.literal(1),
   name: text,
   table: z.strictObject({ schema: text, name: text }).describe('In all SQL here, its row is j. Join by subquery.'),
-  key: z.strictObject({
-    column: text,
-    type: keyTypeSchema,
-    parts: z
-      .array(z.strictObject({ column: text, type: keyTypeSchema }))
-      .min(2)
-      .optional()
-      .describe('For a key of several columns: all of them. An id is then text, their values joined by "/".'),
-    within: optional('True for every row. It lets an index that starts with another column find a key.'),
-    indexed: z.boolean().optional().describe('False if no index starts with the key; a large table is then not swept.'),
-  }),
+  key: z
+    .strictObject({
+      column: text,
+      type: keyTypeSchema,
+      parts: z
+        .array(z.strictObject({ column: text, type: keyTypeSchema }))
+        .min(2)
+        .optional()
+        .describe('For a key of several columns: all of them. An id is then text, their values joined by "/".'),
+      within: optional('True for every row. It lets an index that starts with another column find a key.'),
+      indexed: z
+        .boolean()
+        .optional()
+        .describe('False if no index starts with the key; a large table is then not swept.'),
+    })
+    .describe('The column, or columns, that identify a job.'),
   state: sql('Yields ready, scheduled, running, done, failed, cancelled or unknown.'),
-  claimable: sql('Selects exactly the ready rows, in a form that the indexes can serve. Gates are apart from it.'),
+  claimable: sql(
+    'Selects exactly the ready rows, in a form that the indexes can serve. It includes rows that a gate holds back.',
+  ),
   strays: optional('Selects waiting rows that claimable leaves out, such as a status that was not in use before.'),
   order: sql('The ORDER BY list of a claim.'),
   lanes: z
@@ -106,7 +115,7 @@ export const profileSchema = z.strictObject({
         .min(1)
         .optional()
         .describe(
-          'Columns that come before the order in the index, and before createdAt in its index. Never null in a library.',
+          'Columns that come before the order in the index, and before createdAt in its index. In a profile with a library field, they must never be null.',
         ),
       parts: z
         .array(text)
@@ -142,7 +151,9 @@ export const profileSchema = z.strictObject({
   timeZone: z
     .strictObject({
       name: sql('The zone that they are written in, which SQL here names as {{timeZone}}.'),
-      or: optional('While the zone is in doubt, one further east that fits too. It is {{otherTimeZone}}.'),
+      or: optional(
+        'A second zone, further east, that also fits the rows. SQL names it as {{otherTimeZone}}. Remove it once the zone is known.',
+      ),
       database: optional("The zone of the database's sessions."),
       columns: z.array(text).optional(),
       reason: optional('How the zone is known, as a clause.'),
@@ -151,12 +162,22 @@ export const profileSchema = z.strictObject({
     .describe('For a table whose times are timestamps without a zone.'),
   createdAtIsServerTime: z.boolean().default(false).describe('The server stamps createdAt, and nothing changes it.'),
   gates: z.array(gateSchema).optional(),
-  channels: z.array(text).default([]),
+  channels: z.array(text).default([]).describe('The channels on which NOTIFY wakes the workers.'),
   channelsSql: optional('Lists further channels, one a row. It runs again as queues and workers change.'),
-  payload: z.enum(['id', 'opaque']).default('opaque'),
+  payload: z
+    .enum(['id', 'opaque'])
+    .default('opaque')
+    .describe("With id, a NOTIFY's payload is a job's key. With opaque, it need not name a job."),
   payloadField: optional('With id payloads that are JSON: the field that holds the id.'),
   messages: z
-    .array(z.strictObject({ contains: text, class: z.enum(['control', 'heartbeat', 'report']) }))
+    .array(
+      z.strictObject({
+        contains: text,
+        class: z
+          .enum(['control', 'heartbeat', 'report'])
+          .describe('control is an order to workers, heartbeat a sign of life, and report news of work done.'),
+      }),
+    )
     .optional()
     .describe('A payload that contains one of these texts is no wake: it names and covers no job.'),
   promise: z
@@ -168,7 +189,8 @@ export const profileSchema = z.strictObject({
       otherwise: optional('Why the other rows are not, as a clause.'),
       throttleMs: z.number().positive().optional().describe('A hint may be left out this soon after another.'),
     })
-    .default({ on: ['insert'], sameTransaction: false }),
+    .default({ on: ['insert'], sameTransaction: false })
+    .describe('When the application is expected to send a NOTIFY.'),
   pollMs: z
     .number()
     .positive()

@@ -33,7 +33,7 @@ test.each([
   expect(() => parseDefinition(text, 'p.json')).toThrow(/^The profile p\.json /);
 });
 
-// To write it again: npx vitest run test/shared/profiles/parse.test.ts --update
+// To write it again: npx vitest run test/shared/profiles/definition.test.ts --update
 test('the published JSON Schema is current', async () => {
   await expect(`${JSON.stringify(profileJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
     '../../../docs/profile.schema.json',
