@@ -178,8 +178,12 @@ export class WaitFacts {
     if (endedBy?.by !== 'arrival' || noWake.until < endedBy.at - POLICY.promptMs) return false;
     // Where jobs seldom start at once, a pickup that follows a hint is luck.
     if (noWake.startedAtOnceBefore === false && noWake.startedAtOnceAfter !== true) return false;
+    // Workers and producers often start together, so a queue's first pickup follows a new job too.
+    if (!queue.pickups.lastBy(this.from) && this.absence.stayed.length === 0) return false;
+    // A worker that was away claims as it returns, and now and then a new job has come just before.
+    const isAsQuickAsUsual = noPickup.to - endedBy.at <= 2 * queue.reactionMs || !noPickup.endedWith?.startExact;
+    if (!isAsQuickAsUsual) return endedBy.chance < POLICY.maxChance / 10;
     if (noWake.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
-    // Where hint after hint woke nobody, the worker may have been away, and have come back just as one more was sent.
     const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, noPickup.to).length > 0;
     return !cameBack && endedBy.chance < POLICY.maxChance / (noPickup.to - endedBy.at <= queue.reactionMs ? 1 : 2);
   }

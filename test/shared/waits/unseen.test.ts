@@ -155,6 +155,14 @@ describe('a correct worker that only looks at fault', () => {
     expect(explain(60_000, jobs, { workers }).waitOf(1).cause.either).toEqual(['hint-ignored', 'declined']);
   });
 
+  test('has missed no wake if it started, for the first time or again, just after a new job came', () => {
+    const rungAt = (time) => [...drainedAt(20_333), job(3, 'mail', [time, 20_341, 20_400])];
+    const codeOf = (jobs) => explain(60_000, jobs).codeOf(1);
+    expect(codeOf([...earlier(), ...rungAt(20_333)])).toBe('missed-wake');
+    expect(codeOf([...earlier(), ...rungAt(20_285)])).toBe('unknown');
+    expect(codeOf([...BUSY, ...rungAt(20_333)])).toBe('unknown');
+  });
+
   test('is not polling if it acts a fixed time after each hint', () => {
     const bursts = [1_000, 9_300, 14_100, 26_000, 31_700].flatMap((time) =>
       [0, 700, 1_900].map((ms, n) => job(time + ms, 'mail', [time + ms, time + 3_004 + n, time + 3_100])),
