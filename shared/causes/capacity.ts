@@ -7,7 +7,7 @@ import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { ClaimSeen } from '../workers/timeline.ts';
 import { type CauseMatch, type CauseRule, either } from './rule.ts';
 
-export const limitedByKind: CauseRule = ({ job, queueFacts, to, noPickup, slotUsage }) => {
+export const limitedByTrait: CauseRule = ({ job, queueFacts, to, noPickup, slotUsage }) => {
   const other = queueFacts.traits.limiting(job, job.startAt ?? to, slotUsage.atPeak > POLICY.most);
   const wasIdleLong =
     noPickup.to - noPickup.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.claimDeadlineMs &&
@@ -15,7 +15,7 @@ export const limitedByKind: CauseRule = ({ job, queueFacts, to, noPickup, slotUs
   return other && !wasIdleLong && { code: 'declined', otherJob: other.row.id, spacingMs: queueFacts.traits.spacingMs };
 };
 
-export const onlyItsKindWaits: CauseRule = ({ job, queueFacts, backlog }) => {
+export const onlyItsTraitWaits: CauseRule = ({ job, queueFacts, backlog }) => {
   const kind = backlog.length > 1 ? queueFacts.traits.ofBacklog(job, backlog) : undefined;
   // A slow producer's jobs too are passed, and then go one by one. But each is picked up as soon as it is committed.
   const wasLeftFor = (later: TimedJob) =>
@@ -43,10 +43,10 @@ function busy(facts: WaitFacts): CauseMatch {
 export const workersFull: CauseRule = (facts) => facts.slots === 'full' && busy(facts);
 
 /** With no hint, a job waits for the next finish whether or not a slot is free. */
-export const busyOrNotWoken: CauseRule = ({ slots, hint }) =>
+export const busyOrNotWoken: CauseRule = ({ slots, hintStatus }) =>
   slots === 'full-or-not-woken' &&
-  (hint === 'none' || hint === 'not-owed') &&
-  either('workers-busy', hint === 'none' ? 'trigger-missing' : 'scheduled-silent');
+  (hintStatus === 'none' || hintStatus === 'not-owed') &&
+  either('workers-busy', hintStatus === 'none' ? 'trigger-missing' : 'scheduled-silent');
 
 export const passedOver: CauseRule = (facts) => {
   const { job, queueFacts, from, noPickup } = facts;
@@ -54,7 +54,7 @@ export const passedOver: CauseRule = (facts) => {
   // Where the others wait too, it is only last in a backlog.
   if (!found || facts.pickedMeanwhile.filter((each) => each !== job).length > 2 * facts.overtakenBy) return false;
   // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
-  const hasRival = facts.absence.reconnected.length > 0 || !facts.owedHint || !job.waiting;
+  const hasRival = facts.listenerAbsence.reconnected.length > 0 || !facts.owedHint || !job.waiting;
   const isBelievable = found.chance < (hasRival ? POLICY.maxChance / 4 : POLICY.maxChanceWithSupport);
   return isBelievable && { code: 'passed-over', trait: found.trait };
 };
@@ -90,7 +90,7 @@ export const queueUnworked: CauseRule = (facts) => {
   // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
   const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
   if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
-  const stoppedAt = Math.max(facts.noWake.firstUnclaimedAt, queue.pickups.lastBy(from)?.startAt ?? 0);
+  const stoppedAt = Math.max(facts.periodWithoutWakes.firstUnclaimedAt, queue.pickups.lastBy(from)?.startAt ?? 0);
   const longerThanPollsMs = Math.max(POLICY.warnAfterMs, 2 * pollMs);
   // With no past to go by, a lost wake looks the same, unless a poll would have made up for it.
   const outlastedPolls = pollMs > 0 && to - from > longerThanPollsMs;

@@ -21,10 +21,10 @@ export function unlessInDoubt(found: CauseMatch, facts: WaitFacts): CauseMatch {
 }
 
 /** An overloaded machine makes a correct worker slow for a moment. */
-function mayBeOverloaded({ queue, to, endedBy, noWake }: WaitFacts): boolean {
+function mayBeOverloaded({ queue, to, endedBy, periodWithoutWakes }: WaitFacts): boolean {
   const isClearlyRung =
     endedBy?.by === 'arrival' && endedBy.chance < POLICY.maxChance / 4 && queue.reactionMs < POLICY.slackMs;
-  return to - noWake.firstUnclaimedAt <= POLICY.lateMs && !isClearlyRung;
+  return to - periodWithoutWakes.firstUnclaimedAt <= POLICY.lateMs && !isClearlyRung;
 }
 
 /** Doorbell was cut off shortly before the queue moved again, or a steady stream of new jobs stopped too. */

@@ -9,9 +9,9 @@ export const setUpFault: CauseRule = (facts) =>
   facts.overtakenBy === 0 && facts.hasNotWokenSince && fault(facts, SET_UP_CODES);
 
 export const noHintSent: CauseRule = (facts) => {
-  const { job, hint, endedBy } = facts;
-  if (job.change === 'retry') return hint !== 'sent' && fault(facts, ['trigger-insert-only']);
-  if (hint !== 'none') return false;
+  const { job, hintStatus, endedBy } = facts;
+  if (job.change === 'retry') return hintStatus !== 'sent' && fault(facts, ['trigger-insert-only']);
+  if (hintStatus !== 'none') return false;
   const found = fault(facts, ['trigger-disabled', 'trigger-missing']) ?? { code: 'trigger-missing' };
   if (facts.slots === 'unknown' && job.waiting && facts.queue.running.length > 0)
     return either('workers-busy', 'trigger-missing');
@@ -28,7 +28,7 @@ function mayBeFull(facts: WaitFacts): boolean {
   const leftOlder = queue.arrivals
     .around(from, 20)
     .some((each) => (each.readyAt ?? to) < from && (each.waitedUntil ?? 0) > to + POLICY.noticeableMs);
-  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || facts.noWake.wokeBefore === from;
+  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || facts.periodWithoutWakes.wokeBefore === from;
 }
 
 export const pollOnly: CauseRule = (facts) => {
@@ -42,7 +42,7 @@ export const pollOnly: CauseRule = (facts) => {
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.claimDeadlineMs))
     return false;
   // With no beat, pickups that came late may still have come on hints.
-  if (!poll.everyMs && (facts.noWake.startedAtOnceBefore || facts.endedByLaterHint)) return false;
+  if (!poll.everyMs && (facts.periodWithoutWakes.startedAtOnceBefore || facts.endedByLaterHint)) return false;
   const mayBeByDesign =
     job.row.seen?.hint !== 'heard' &&
     (table.evidence.noChannel || job.row.noHintExpected || (table.evidence.onlySomeJobsRing && !job.waiting));

@@ -18,7 +18,7 @@ export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
   const awaited = queue.pickups.around(to, 10).filter(({ row }) => row.seen?.lockAwaited);
   if (awaited.length === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
   const since = Math.min(from, ...awaited.map(startOf)) - POLICY.claimDeadlineMs;
-  // The waiter may be no claim. If its statement is hidden, it counts once it has waited, FOR UPDATE, for several jobs.
+  // An operator's UPDATE waits for a row too. Where statements are hidden, only repeated waits with FOR UPDATE are claims.
   const isClaim = listeners.history?.seesAll
     ? listeners.blockedClaims.count(since, to + POLICY.recentMs) > 0
     : awaited.filter(({ row }) => row.seen?.lockAwaited !== 'write').length > 1;
@@ -26,8 +26,8 @@ export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
 };
 
 /**
- * Afterwards the commit's time is lost. What shows is a job that no claim took, until a hint of its own came. So does
- * one that waited for something that Doorbell cannot see, such as another job.
+ * A table does not keep the time of a commit. A job that later jobs overtook, and that was then picked up by itself,
+ * may have been committed late. A job that waited for something hidden, such as another job, looks the same.
  */
 export const committedLate: CauseRule = (facts) => {
   const { job, queue, table, queueFacts, listeners, from, to } = facts;

@@ -2,21 +2,28 @@
 import { TRIGGER_CODES } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, serves } from '../waits/listeners.ts';
-import { ownersChanged } from '../waits/no-wake.ts';
+import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
 import { hintsFailed, mayWaitForOthers } from '../waits/slots.ts';
 import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
 /** Its own hint led to a claim, a later job's woke a worker or may have, or a listener of its queue was up throughout. */
-function someoneListened({ queue, noWake, noPickup, claimedInstead, absence, queueMovedUnseen }: WaitFacts): boolean {
+function someoneListened({
+  queue,
+  periodWithoutWakes,
+  noPickup,
+  claimedInstead,
+  listenerAbsence,
+  queueMovedUnseen,
+}: WaitFacts): boolean {
   if (queueMovedUnseen) return true;
-  const wokeMeanwhile = noWake.until < (noPickup.endedWith?.waitedUntil ?? noPickup.to) - POLICY.promptMs;
-  return Boolean(claimedInstead) || wokeMeanwhile || absence.stayed.some((period) => serves(period, queue));
+  const wokeMeanwhile = periodWithoutWakes.until < (noPickup.endedWith?.waitedUntil ?? noPickup.to) - POLICY.promptMs;
+  return Boolean(claimedInstead) || wokeMeanwhile || listenerAbsence.stayed.some((period) => serves(period, queue));
 }
 
 export const endedByConnect: CauseRule = (facts) => {
-  const { listeners, queueFacts, from, noPickup, endedBy, noWake } = facts;
+  const { listeners, queueFacts, from, noPickup, endedBy, periodWithoutWakes } = facts;
   if (endedBy?.by !== 'connect' || someoneListened(facts)) return false;
   if (noPickup.to - noPickup.from < POLICY.most * (facts.to - from)) return false;
   // Restarting a worker that had listened for most of the wait ends it, and does not explain it.
@@ -24,25 +31,25 @@ export const endedByConnect: CauseRule = (facts) => {
   // A pool opens a connection as it claims, whatever prompted the claim.
   const mayBePoll = Boolean(queueFacts.pollAround(noPickup.to));
   const fits = endedBy.worker
-    ? noWake.startedAtOnceBefore || !mayBePoll
-    : noWake.startedAtOnceBefore && !mayBePoll && facts.owedHint;
+    ? periodWithoutWakes.startedAtOnceBefore || !mayBePoll
+    : periodWithoutWakes.startedAtOnceBefore && !mayBePoll && facts.owedHint;
   return fits && { code: 'no-listener', worker: endedBy.worker, away: awayUntil(facts, endedBy.at) };
 };
 
 /** A listener left as the queue stopped waking workers, and is not back, or only just. */
 export const listenerLeft: CauseRule = (facts) => {
-  const { queue, table, listeners, from, noPickup, noWake, endedBy } = facts;
-  const { disconnected, reconnected } = facts.absence;
+  const { queue, table, listeners, from, noPickup, periodWithoutWakes, endedBy } = facts;
+  const { disconnected, reconnected } = facts.listenerAbsence;
   if (someoneListened(facts) || (facts.slotUsage.perhapsFull > POLICY.most && !hintsFailed(facts))) return false;
   // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
   if (!facts.owedHint && !disconnected.some((period) => certainlyServes(period, queue, table))) return false;
   const wasItsOwn =
-    noWake.wokeBefore !== null ||
+    periodWithoutWakes.wokeBefore !== null ||
     disconnected.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
   const backAt = reconnected.at(-1)?.from;
   if (!backAt) {
     // If a hint woke a worker later with no connect between, one had been listening all along.
-    const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : noWake.wokeAfter;
+    const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : periodWithoutWakes.wokeAfter;
     const oneStayed = wokeAt !== null && listeners.connectedBetween(queue, from, wokeAt + POLICY.slackMs).length === 0;
     const fits = disconnected.length > 0 && wasItsOwn && !oneStayed;
     return fits && { code: 'no-listener', worker: identifyWorker(facts, disconnected), away: awayUntil(facts, null) };
@@ -56,19 +63,21 @@ export const listenerLeft: CauseRule = (facts) => {
 
 /** No connect is seen, but the queue stood still until a worker claimed by itself, as one does when it starts. */
 export const resumedUnprompted: CauseRule = (facts) => {
-  const { table, queueFacts, noPickup, noWake, absence } = facts;
+  const { table, queueFacts, noPickup, periodWithoutWakes, listenerAbsence } = facts;
   if (!facts.owedHint || !facts.endedUnprompted || facts.slots !== 'free' || !table.evidence.keepsFinished)
     return false;
-  if (someoneListened(facts) || absence.reconnected.length > 0 || facts.fault(TRIGGER_CODES)) return false;
+  if (someoneListened(facts) || listenerAbsence.reconnected.length > 0 || facts.fault(TRIGGER_CODES)) return false;
   if (facts.listenerStayed) return false;
-  const away = { from: absence.likelyDisconnect?.lastSeenAt ?? null, to: null };
+  const away = { from: listenerAbsence.likelyDisconnect?.lastSeenAt ?? null, to: null };
   if (ownersChanged(facts, noPickup.from)) return { code: 'no-listener', away, absenceShownBy: 'replaced' };
   if (mayWaitForOthers(facts)) return false;
   // After a poll, new jobs would go on being left.
-  const until = noWake.wokeAfter ?? table.evidence.now;
-  if (!(noWake.startedAtOnceAfter ?? queueFacts.unclaimedArrivals.count(noPickup.to, until) === 0)) return false;
-  if (absence.likelyDisconnect) return { code: 'no-listener', away, absenceShownBy: 'resumed' };
-  const hadRung = noWake.startedAtOnceBefore && (noWake.startedAtOnceAfter || facts.hint === 'sent');
+  const until = periodWithoutWakes.wokeAfter ?? table.evidence.now;
+  if (!(periodWithoutWakes.startedAtOnceAfter ?? queueFacts.unclaimedArrivals.count(noPickup.to, until) === 0))
+    return false;
+  if (listenerAbsence.likelyDisconnect) return { code: 'no-listener', away, absenceShownBy: 'resumed' };
+  const hadRung =
+    periodWithoutWakes.startedAtOnceBefore && (periodWithoutWakes.startedAtOnceAfter || facts.hintStatus === 'sent');
   if (!hadRung || !drainedSeveral(facts, until)) return false;
   return table.evidence.hasGates
     ? either('no-listener', 'gate-closed')
@@ -76,8 +85,8 @@ export const resumedUnprompted: CauseRule = (facts) => {
 };
 
 /** A slow producer's jobs too are picked up with nothing to prompt it, but each by itself. */
-function drainedSeveral({ queue, noWake }: WaitFacts, until: number): boolean {
-  const picked = queue.latePickups.between(noWake.firstUnclaimedAt, until, 100);
+function drainedSeveral({ queue, periodWithoutWakes }: WaitFacts, until: number): boolean {
+  const picked = queue.latePickups.between(periodWithoutWakes.firstUnclaimedAt, until, 100);
   return picked.slice(1).some((next, index) => {
     const { readyAt, startAt, endAt } = picked[index] as TimedJob;
     const follows = (at: number | null) => at !== null && at <= startOf(next) && startOf(next) - at < POLICY.slackMs;
@@ -95,7 +104,7 @@ export const nobodyListens: CauseRule = (facts) => {
 
 /** Its worker's listener cannot be told from other connections, but one of them ended as the queue stopped waking workers. */
 export const connectionLeft: CauseRule = (facts) => {
-  const { likelyDisconnect, reconnected, otherConnects } = facts.absence;
+  const { likelyDisconnect, reconnected, otherConnects } = facts.listenerAbsence;
   if (!likelyDisconnect || !facts.hintsStoppedWaking || someoneListened(facts) || facts.backlogMovesOnHints)
     return false;
   const mayBeBack = [...reconnected, ...otherConnects].some(

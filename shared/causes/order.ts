@@ -7,8 +7,8 @@ import { SURE_ROUNDS } from '../waits/polls.ts';
 import {
   busyOrNotWoken,
   declined,
-  limitedByKind,
-  onlyItsKindWaits,
+  limitedByTrait,
+  onlyItsTraitWaits,
   passedOver,
   queueUnworked,
   workersFull,
@@ -19,15 +19,15 @@ import { claimsBlocked, committedLate, gateClosed, heldByLock } from './holds.ts
 import { connectionLeft, endedByConnect, listenerLeft, nobodyListens, resumedUnprompted } from './listeners.ts';
 import type { CauseMatch, CauseRule } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
-import { listenerReturned, returnedUnseen } from './worker-gap.ts';
+import { gapWithNoListenerSeen, listenerReturned } from './worker-gap.ts';
 
-/** The only rules for a finished wait that began before the rows that were read. */
+/** Rules that do not need the jobs from before a wait. A wait that is older than the rows read gets only these. */
 const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
   heldByLock,
   gateClosed,
   claimsBlocked,
-  limitedByKind,
-  onlyItsKindWaits,
+  limitedByTrait,
+  onlyItsTraitWaits,
   workersFull,
 ];
 
@@ -47,7 +47,7 @@ const CAUSES: readonly CauseRule[] = [
   oneClaimPerHint,
   declined,
   hintIgnored,
-  returnedUnseen,
+  gapWithNoListenerSeen,
   missedWake,
   committedLate,
   connectionLeft,
@@ -69,13 +69,13 @@ export function causeOfWait(facts: WaitFacts): WaitCause {
   const slowJob = job.waiting && orphan && orphan === pickups.lastBy(to) ? orphan.row.id : undefined;
   const context = { endedBy, overtakenBy, lastPickupAt: pickups.lastBy(from)?.startAt ?? null, slowJob };
   const found = firstMatch(facts);
-  if (found.code === 'no-listener') found.noWakeSince = facts.noWake.firstUnclaimedAt;
+  if (found.code === 'no-listener') found.noWakeSince = facts.periodWithoutWakes.firstUnclaimedAt;
   if (found.code !== 'unknown') return { basis: 'inferred', ...context, ...found };
   const stopped = pickups.count(from, to) === 0 && facts.slotUsage.idle > 1 - POLICY.few;
   return { basis: 'unknown', ...context, stopped, missing: missingFrom(facts), ...found };
 }
 
-/** For a wait that is too short to be late, unless its queue's usual wait is itself the fault. */
+/** A short poll makes no job late, so `poll-only` is also sought for shorter waits. */
 export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
   const isSure = (facts.queueFacts.pollAround(facts.to)?.rounds ?? 0) >= SURE_ROUNDS;
   const cause = isSure && pollOnly(facts) ? causeOfWait(facts) : null;

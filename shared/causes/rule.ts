@@ -21,6 +21,6 @@ export function identifyWorker({ queue, table }: WaitFacts, candidates: readonly
   return first && nameOf(first);
 }
 
-export function awayUntil({ absence }: WaitFacts, to: number | null): WaitCause['away'] {
-  return { from: absence.disconnected[0]?.lastSeenAt ?? null, to };
+export function awayUntil({ listenerAbsence }: WaitFacts, to: number | null): WaitCause['away'] {
+  return { from: listenerAbsence.disconnected[0]?.lastSeenAt ?? null, to };
 }

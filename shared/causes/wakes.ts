@@ -36,17 +36,19 @@ export const oneClaimPerHint: CauseRule = (facts) => {
 };
 
 export const hintIgnored: CauseRule = (facts) => {
-  const { job, queue, queueFacts, listeners, table, from, noWake } = facts;
-  if (facts.hint !== 'sent' || !facts.waitedBesideFreeSlot || facts.overtakenBy > 0 || !facts.listenerStayed)
+  const { job, queue, queueFacts, listeners, table, from, periodWithoutWakes } = facts;
+  if (facts.hintStatus !== 'sent' || !facts.waitedBesideFreeSlot || facts.overtakenBy > 0 || !facts.listenerStayed)
     return false;
-  if (facts.claimedInstead || queueFacts.traits.hasLimit || noWake.startedAtOnceBefore === false) return false;
+  if (facts.claimedInstead || queueFacts.traits.hasLimit || periodWithoutWakes.startedAtOnceBefore === false)
+    return false;
   const up = listeners.upThroughout(queue, from, facts.noPickup.to);
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
   if (!facts.endedByLaterHint) {
     if (facts.endedUnprompted && !job.waiting && job.startExact) return either('hint-ignored', 'declined');
     if (!isLeftByListener(facts, up)) return false;
-    if (queueFacts.traits.onlyNewKindLeft(job, noWake.firstUnclaimedAt)) return either('hint-ignored', 'passed-over');
+    if (queueFacts.traits.onlyNewKindLeft(job, periodWithoutWakes.firstUnclaimedAt))
+      return either('hint-ignored', 'passed-over');
   }
   // The only listener in sight may be another queue's, if this queue's worker listens on the connection that it claims on.
   const own = up.filter((period) => tapped || certainlyServes(period, queue, table));
@@ -55,14 +57,14 @@ export const hintIgnored: CauseRule = (facts) => {
 
 /** Until a later hint is answered, a queue that is paused, or whose worker is gone or busy, looks the same. */
 function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
-  const { job, queue, table, listeners, to, noWake } = facts;
+  const { job, queue, table, listeners, to, periodWithoutWakes } = facts;
   const { mayPause, pollMs = 0 } = table.evidence;
   if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesAll) return false;
   const isServed = up.some(({ worker }) => worker)
-    ? noWake.wokeBefore !== null || up.some((period) => certainlyServes(period, queue, table))
-    : up.length > 0 && noWake.startedAtOnceBefore === true;
-  const hadTime = to - noWake.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
-  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (noWake.wokeBefore ?? 0);
+    ? periodWithoutWakes.wokeBefore !== null || up.some((period) => certainlyServes(period, queue, table))
+    : up.length > 0 && periodWithoutWakes.startedAtOnceBefore === true;
+  const hadTime = to - periodWithoutWakes.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
+  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (periodWithoutWakes.wokeBefore ?? 0);
   return isServed && hadTime && !mayStillRun && !mayWaitForOthers(facts);
 }
 

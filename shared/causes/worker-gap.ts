@@ -1,7 +1,7 @@
 // The ways to tell that a job rang while its worker was away, and that the worker came back and left it.
 import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, type Listening } from '../waits/listeners.ts';
-import { ownersChanged } from '../waits/no-wake.ts';
+import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
 import { mayWaitForOthers } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
@@ -9,7 +9,7 @@ import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
 export const listenerReturned: CauseRule = (facts) => {
   const { job, queue, table, listeners, from, noPickup, endedBy } = facts;
-  const { reconnected } = facts.absence;
+  const { reconnected } = facts.listenerAbsence;
   const back = reconnected.at(-1);
   if (!back?.from || !facts.owedHint || facts.claimedInstead || facts.slots !== 'free') return false;
   const stoodStillSince = noPickup.from <= back.from && noPickup.to - back.from >= POLICY.claimDeadlineMs;
@@ -33,11 +33,11 @@ export const listenerReturned: CauseRule = (facts) => {
 };
 
 /** A wake was lost in any case. No listener is seen to have returned, but new owners or another connection show a gap. */
-export const returnedUnseen: CauseRule = (facts) => {
+export const gapWithNoListenerSeen: CauseRule = (facts) => {
   const { listeners, from, noPickup } = facts;
   if (!facts.waitedForLaterHint || facts.listenerStayed || noPickup.from > from) return false;
   if (ownersChanged(facts, noPickup.from)) return { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
-  const { likelyDisconnect, otherConnects, reconnected } = facts.absence;
+  const { likelyDisconnect, otherConnects, reconnected } = facts.listenerAbsence;
   const back = otherConnects.findLast(
     (period) =>
       (likelyDisconnect || (period.onlyBeats && !listeners.watched(from))) &&
@@ -48,16 +48,25 @@ export const returnedUnseen: CauseRule = (facts) => {
 };
 
 /** More listeners have left than have come since its queue last woke one. */
-function mayStillBeAway({ queue, listeners, noWake, noPickup }: WaitFacts): boolean {
-  const isSince = (at: number | null) => at !== null && at > (noWake.wokeBefore ?? 0) && at <= noPickup.to;
+function mayStillBeAway({ queue, listeners, periodWithoutWakes, noPickup }: WaitFacts): boolean {
+  const isSince = (at: number | null) => at !== null && at > (periodWithoutWakes.wokeBefore ?? 0) && at <= noPickup.to;
   const known = listeners.of(queue).filter(({ worker }) => worker);
   const [gone, came] = [known.filter(({ goneAt }) => isSince(goneAt)), known.filter(({ from }) => isSince(from))];
-  return noWake.wokeAfter === null && gone.length > came.length;
+  return periodWithoutWakes.wokeAfter === null && gone.length > came.length;
 }
 
 /** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
-function likelyItsWorker({ job, queue, queueFacts, listeners, from, noPickup, absence, endedBy }: WaitFacts): boolean {
-  const { disconnected, reconnected } = absence;
+function likelyItsWorker({
+  job,
+  queue,
+  queueFacts,
+  listeners,
+  from,
+  noPickup,
+  listenerAbsence,
+  endedBy,
+}: WaitFacts): boolean {
+  const { disconnected, reconnected } = listenerAbsence;
   if (reconnected.some((back) => listeners.hasOwnChannels(back))) return true;
   if (queue.workedAt === null || (listeners.watched(from) && disconnected.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
@@ -69,11 +78,11 @@ function likelyItsWorker({ job, queue, queueFacts, listeners, from, noPickup, ab
 }
 
 /** A job that came before the return was, or may have been, picked up with it. Only a rescan finds such a job. */
-function tookOlderOnReturn({ queue, from, noPickup, absence }: WaitFacts, backAt: number): boolean {
+function tookOlderOnReturn({ queue, from, noPickup, listenerAbsence }: WaitFacts, backAt: number): boolean {
   return queue.pickups.between(backAt, noPickup.to, 20).some((each) => {
     const pickedUpAfter = each.startExact ? startOf(each) : (each.waitedUntil ?? each.readyAt ?? 0);
     // The last job before a worker left may be seen to have gone only later.
-    const mayPrecedeGap = absence.disconnected.length > 0 && pickedUpAfter < from;
+    const mayPrecedeGap = listenerAbsence.disconnected.length > 0 && pickedUpAfter < from;
     return !mayPrecedeGap && (each.readyAt ?? 0) < backAt && pickedUpAfter < backAt + POLICY.claimDeadlineMs;
   });
 }

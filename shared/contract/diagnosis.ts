@@ -1,7 +1,7 @@
 // Findings, queues and workers as a window gets them: long lists are cut, and carry their full count.
 import type { Finding } from '../findings/finding.ts';
 import type { Basis } from '../vocabulary.ts';
-import type { JobTimes } from '../waits/job-times.ts';
+import type { JobAttempt } from '../waits/job-attempt.ts';
 import type { QueueSummary, Wait } from '../waits/wait.ts';
 import type { WorkerTimeline } from '../workers/timeline.ts';
 import type { Rescan } from '../workers/worker.ts';
@@ -61,7 +61,7 @@ export interface WorkersView {
 
 /** One job's latest attempt, beside the workers that it could have woken. Times are the server's. */
 export interface JobTimeline {
-  times: JobTimes;
+  times: JobAttempt;
   /** Null where the table and the watching leave it unknown. */
   wait: Wait | null;
   now: number;

@@ -3,7 +3,7 @@ import type { RowFact } from '../evidence/evidence.ts';
 import type { PastJob } from '../evidence/survey.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { withKeysOf, withWaits } from '../waits/incidents.ts';
-import { type JobTimes, jobTimesOf } from '../waits/job-times.ts';
+import { type JobAttempt, jobAttemptOf } from '../waits/job-attempt.ts';
 import { POLICY } from '../waits/policy.ts';
 import { usualWait } from '../waits/queue-jobs.ts';
 import { groupBy } from '../waits/sorted.ts';
@@ -65,7 +65,7 @@ export class WaitLog {
   readonly #ledger: Ledger;
   readonly #watched = new Map<string, WatchedJob>();
   /** Jobs from before the session, as a survey read them. */
-  #past = new Map<string, JobTimes>();
+  #past = new Map<string, JobAttempt>();
   #completeFrom: number | null = null;
   readonly #droppedUntil = new Map<string | null, number>();
   #faults: Fault[] = [];
@@ -121,9 +121,9 @@ export class WaitLog {
   }
 
   /** The newest jobs of the table that have been picked up. Every job that came after the oldest of them is known. */
-  notePast(past: readonly (PastJob & Partial<Pick<JobTimes, 'queue' | 'state'>>)[]): void {
+  notePast(past: readonly (PastJob & Partial<Pick<JobAttempt, 'queue' | 'state'>>)[]): void {
     if (this.#completeFrom !== null || this.#droppedUntil.size > 0) return;
-    const jobs = past.map((job): JobTimes => ({ ...job, queue: job.queue ?? null, state: job.state ?? 'done' }));
+    const jobs = past.map((job): JobAttempt => ({ ...job, queue: job.queue ?? null, state: job.state ?? 'done' }));
     // A ready one was put back, and the ledger has it. So it has a running one, unless that has since ended unseen.
     const ended = jobs.filter((job) => job.state !== 'ready' && job.state !== 'scheduled');
     this.#past = new Map(ended.map((job) => [job.id, job]));
@@ -196,10 +196,10 @@ export class WaitLog {
     };
   }
 
-  timesOf(id: string): JobTimes | null {
+  timesOf(id: string): JobAttempt | null {
     const watched = this.#watched.get(id);
     const row = this.#ledger.rows.get(id);
-    return watched ? this.#timesOf(watched) : (this.#past.get(id) ?? (row ? jobTimesOf(row.fact) : null));
+    return watched ? this.#timesOf(watched) : (this.#past.get(id) ?? (row ? jobAttemptOf(row.fact) : null));
   }
 
   /** Its latest wait, as of the last time that its row was read. Null when nothing dates it. */
@@ -248,7 +248,7 @@ export class WaitLog {
     return this.#ledger.profile?.createdAtIsServerTime ?? false;
   }
 
-  #reopen({ id, state, pickedUpAt }: Pick<JobTimes, 'id' | 'state' | 'pickedUpAt'>): void {
+  #reopen({ id, state, pickedUpAt }: Pick<JobAttempt, 'id' | 'state' | 'pickedUpAt'>): void {
     const settled = this.#settled.get(id);
     if (settled && state !== 'ready' && (pickedUpAt ?? 0) <= (settled.pickedUpAt ?? 0)) return;
     const wait = this.#open.get(id);
@@ -374,7 +374,7 @@ export class WaitLog {
     this.#trimAbove = Math.max(KEPT.perQueue, 1.1 * this.#watched.size);
   }
 
-  #timesOf(watched: WatchedJob): JobTimes {
+  #timesOf(watched: WatchedJob): JobAttempt {
     const { clockOffset, openUntil } = this.#around;
     const { createdAt } = watched.row.fact;
     // now() is the start of a transaction, so an equal time identifies the producer's.
@@ -416,7 +416,7 @@ function hasEnded({ state }: Pick<RowFact, 'state'>): boolean {
 }
 
 /** A cheap test, which spares a healthy queue all judging. */
-function mayBeLate(job: RowFact | JobTimes, watched?: WatchedJob, clockOffset?: number): boolean {
+function mayBeLate(job: RowFact | JobAttempt, watched?: WatchedJob, clockOffset?: number): boolean {
   const stamp = stampOf(job);
   const seenReadyAt = watched?.row.story.readyAt ?? null;
   const lastReadyAt = watched?.lastReadyAt ?? null;

@@ -1,7 +1,7 @@
 import type { RowFact } from '../evidence/evidence.ts';
 import type { RowEntry } from '../ledger/entries.ts';
 import type { Wake } from '../vocabulary.ts';
-import { type JobTimes, jobTimesOf, type SeenTimes } from '../waits/job-times.ts';
+import { type JobAttempt, jobAttemptOf, type SeenTimes } from '../waits/job-attempt.ts';
 import { POLICY } from '../waits/policy.ts';
 
 const HEARD: Partial<Record<Wake, SeenTimes['hint']>> = {
@@ -18,7 +18,7 @@ export class WatchedJob {
   /** The last lock that was seen on it while it was ready, and when it was first seen free again. */
   #lock: { from: number; to: number; freeAt: number | null; awaited: RowFact['lockAwaited'] } | null = null;
   /** The last gate that was seen to hold it. The ledger begins a new wait when a gate opens. */
-  #gated: { gate: JobTimes['gate']; since: number; story: RowEntry['story'] } | null = null;
+  #gated: { gate: JobAttempt['gate']; since: number; story: RowEntry['story'] } | null = null;
 
   constructor(readonly row: RowEntry) {}
 
@@ -40,7 +40,7 @@ export class WatchedJob {
   }
 
   /** `uncommittedAt` is the last time that its producer's transaction was seen open, on the server's clock. */
-  times(clockOffset: number, uncommittedAt: number | undefined): JobTimes {
+  times(clockOffset: number, uncommittedAt: number | undefined): JobAttempt {
     const { verdict, fact, foundAt, story: latest } = this.row;
     const onServer = (at: number | null) => (at === null ? null : at - clockOffset);
     const gated = this.#wasMostlyGated ? this.#gated : null;
@@ -54,7 +54,7 @@ export class WatchedJob {
         pickedUpAt > Math.max(lock.from + POLICY.promptMs, lock.to - POLICY.slackMs));
     const lockedAt = lock && !wasHeld ? lock.from : null;
     const hint = (verdict && HEARD[verdict.wake]) ?? 'unknown';
-    const times = jobTimesOf(fact, {
+    const times = jobAttemptOf(fact, {
       notReadyAt: Math.max(onServer(story.notReadyAt) ?? 0, uncommittedAt ?? 0) || null,
       firstReadyAt: onServer(story.readyAt),
       lastReadyAt: story.readyAt === null ? null : onServer(this.lastReadyAt),

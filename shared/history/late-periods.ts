@@ -10,13 +10,13 @@ export interface QueuePeriod {
   queue?: string | null;
 }
 
-/** A quiet queue needs a wide margin to show what is usual for it: so many of its jobs, within so long. */
+/** A quiet queue needs a wide margin to show what is usual for it: this many of its jobs, within so long. */
 export const OWN_MARGIN = { jobs: 60, mostMs: 1_800_000 };
 /** Each queue that has periods of its own is one more test of every row. */
 const MOST_OWN_QUEUES = 20;
 /** Where a wait spans more jobs than this, other queues' jobs are fetched only at its start and its end. */
 const MOST_PER_WAIT = HISTORY_LIMITS.examinedJobs / 10;
-/** On a busy table, so many jobs around a wait show what its workers can do. */
+/** On a busy table, this many jobs around a wait show what its workers can do. */
 const ENOUGH_NEIGHBOURS = 600;
 
 export function usualWaits({ waits }: Aggregates): Map<string | null, number> {
@@ -54,7 +54,7 @@ export function latePeriods(steps: BucketedRange, all: readonly JobGroup[], late
   let isCut = false;
   const lastPickupAt = all.reduce((at, { lastStartedAt }) => Math.max(at, lastStartedAt ?? at), 0);
 
-  /** How far on each side of a time so many jobs were picked up, up to what counts as recent. */
+  /** How far on each side of a time this many jobs were picked up, up to what counts as recent. */
   function reachAround(at: number, jobs: number): number {
     const recent = { from: at - POLICY.recentMs, to: at + POLICY.recentMs };
     return POLICY.recentMs * Math.min(1, jobs / everyQueue.jobsIn(recent));

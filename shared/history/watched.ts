@@ -4,7 +4,7 @@ import type { History, HistoryNote, HistoryRange } from '../contract/history.ts'
 import type { SessionState } from '../diagnosis/session-state.ts';
 import type { Change } from '../findings/finding.ts';
 import { parseKey } from '../profiles/key.ts';
-import type { JobTimes } from '../waits/job-times.ts';
+import type { JobAttempt } from '../waits/job-attempt.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
 import { judgeJob } from '../why/judge.ts';
 import type { Why } from '../why/why.ts';
@@ -14,7 +14,7 @@ import { type Aggregates, bucketed, figuresOf, isWithin, type JobGroup, overlaps
 type WatchedState = Pick<SessionState, 'ledger' | 'diagnosis'>;
 
 /** The ledger drops old rows, so a long replay keeps the times of those that have ended here. */
-export class EndedJobs extends Map<string, JobTimes & { error?: string }> {
+export class EndedJobs extends Map<string, JobAttempt & { error?: string }> {
   note({ diagnosis, ledger }: WatchedState, changes: readonly Change[]): void {
     for (const change of changes) {
       if (change.type !== 'row') continue;

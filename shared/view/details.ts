@@ -1,7 +1,7 @@
 import type { JobTimeline } from '../contract/diagnosis.ts';
 import type { Details } from '../contract/frame.ts';
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
-import { type JobTimes, jobTimesOf } from '../waits/job-times.ts';
+import { type JobAttempt, jobAttemptOf } from '../waits/job-attempt.ts';
 import type { Wait } from '../waits/wait.ts';
 import type { WorkerTimeline } from '../workers/timeline.ts';
 import { type FactSql, hintFacts, rowFacts } from './facts.ts';
@@ -32,7 +32,7 @@ export function detailsOf(
       const { id, foundBy, foundAt, fact } = selection.entry;
       const { state, status, version } = fact;
       const { waits } = diagnosis;
-      const timeline = jobTimeline(waits.timesOf(id) ?? jobTimesOf(fact), waits.waitOf(id), diagnosis);
+      const timeline = jobTimeline(waits.timesOf(id) ?? jobAttemptOf(fact), waits.waitOf(id), diagnosis);
       return {
         subject: { kind: 'row', id, state, status, foundBy, foundAt, version, flag: flagOf(selection.entry), timeline },
         facts: rowFacts(selection.entry, lists, sql),
@@ -48,7 +48,7 @@ export const mayServe = ({ queues }: WorkerTimeline, queue: string | null) =>
   queue === null || queues.length === 0 || queues.includes(queue);
 
 /** Beside the job goes the worker that its cause names, or else the few that may serve its queue. */
-export function jobTimeline(times: JobTimes, wait: Wait | null, { workers: log }: Diagnosis): JobTimeline {
+export function jobTimeline(times: JobAttempt, wait: Wait | null, { workers: log }: Diagnosis): JobTimeline {
   const { history } = log;
   // The picture ends where the sentence about the wait does.
   const now = wait && wait.pickedUpAt === null ? wait.readyAt + wait.waitMs : (log.sampledAt ?? 0);

@@ -28,7 +28,7 @@ interface CauseKind {
   failsWhileWaiting?: true;
   /** Each time that it strikes is an incident of its own. Other causes last, and gather waits for minutes. */
   strikesOnce?: true;
-  /** Without these, `doctor` cannot rule it out, and says `unknown`: sight of the workers, or of a job's arrival. */
+  /** What `doctor` must have seen to rule it out: the workers' connections, or a job arriving. Else it says `unknown`. */
   needs?: readonly ('connections' | 'arrivals')[];
 }
 

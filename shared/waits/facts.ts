@@ -1,12 +1,12 @@
-// What is known about one late wait, within its own queue. Most rules need only `job`, `hint`, `slots`, `endedBy`,
-// `overtakenBy` and `absence`. The dearer facts are worked out when a rule first asks for them.
+// What is known about one late wait, within its own queue. Most rules need only `job`, `hintStatus`, `slots`, `endedBy`,
+// `overtakenBy` and `listenerAbsence`. The dearer facts are worked out when a rule first asks for them.
 import type { ListenPeriod } from '../workers/timeline.ts';
-import { type Absence, absenceDuring } from './absence.ts';
 import type { SlotUsage } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
-import { type Hint, hintOf } from './hint.ts';
+import { type HintStatus, hintStatusOf } from './hint-status.ts';
+import { absenceDuring, type ListenerAbsence } from './listener-absence.ts';
 import { certainlyServes, type Listeners, seemsToServeOthers } from './listeners.ts';
-import { type NoWakePeriod, noWakeAround } from './no-wake.ts';
+import { type PeriodWithoutWakes, periodWithoutWakesAround } from './period-without-wakes.ts';
 import { POLICY, shareOf } from './policy.ts';
 import type { QueueFacts } from './queue-facts.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
@@ -14,7 +14,7 @@ import { mayWaitForOthers, type Slots, slotsDuring } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
 import type { Fault } from './wait.ts';
 
-/** A long wait in a backlog is judged by so many of the pickups in it, and so many around its end. */
+/** In a long backlog, only this many pickups are looked at: from the start of a wait, and around its end. */
 const SCANNED = 200;
 const BACKLOG_JOBS = 20;
 
@@ -36,10 +36,10 @@ export class WaitFacts {
   readonly overtakenBy: number;
   /** What prompted the pickup that ended `noPickup`. */
   readonly endedBy: WaitEnd | undefined;
-  #hint?: Hint;
+  #hintStatus?: HintStatus;
   #slots?: Slots;
-  #noWake?: NoWakePeriod;
-  #absence?: Absence;
+  #periodWithoutWakes?: PeriodWithoutWakes;
+  #listenerAbsence?: ListenerAbsence;
   #backlog?: TimedJob[];
 
   constructor(
@@ -70,36 +70,36 @@ export class WaitFacts {
     return this.#slots;
   }
 
-  get noWake(): NoWakePeriod {
-    this.#noWake ??= noWakeAround(this);
-    return this.#noWake;
+  get periodWithoutWakes(): PeriodWithoutWakes {
+    this.#periodWithoutWakes ??= periodWithoutWakesAround(this);
+    return this.#periodWithoutWakes;
   }
 
-  get absence(): Absence {
-    this.#absence ??= absenceDuring(this);
-    return this.#absence;
+  get listenerAbsence(): ListenerAbsence {
+    this.#listenerAbsence ??= absenceDuring(this);
+    return this.#listenerAbsence;
   }
 
   /** The listener that the queue's hints woke before is known to have been connected all along. */
   get listenerStayed(): boolean {
-    const { queue, table, listeners, noWake, absence, job } = this;
-    const isOwn = absence.stayed.some((period) => certainlyServes(period, queue, table));
+    const { queue, table, listeners, periodWithoutWakes, listenerAbsence, job } = this;
+    const isOwn = listenerAbsence.stayed.some((period) => certainlyServes(period, queue, table));
     const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsToServeOthers(period, queue);
-    if (listeners.sampled(noWake.firstUnclaimedAt))
-      return absence.disconnected.length === 0 && !absence.otherDisconnects.some(mayBeItsOwn);
+    if (listeners.sampled(periodWithoutWakes.firstUnclaimedAt))
+      return listenerAbsence.disconnected.length === 0 && !listenerAbsence.otherDisconnects.some(mayBeItsOwn);
     if (!listeners.history?.seesAll) return false;
-    // Unwatched, only the listeners that are still there show. Its own is among them if a hint has woken it since.
-    const cameSince = listeners.connectedBetween(queue, noWake.lastUnclaimedAt, Number.POSITIVE_INFINITY);
-    return isOwn || (absence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
+    // Afterwards, only listeners that are still connected show. If none is newer than the wait, one of them ended it.
+    const cameSince = listeners.connectedBetween(queue, periodWithoutWakes.lastUnclaimedAt, Number.POSITIVE_INFINITY);
+    return isOwn || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
   }
 
-  get hint(): Hint {
-    this.#hint ??= hintOf(this);
-    return this.#hint;
+  get hintStatus(): HintStatus {
+    this.#hintStatus ??= hintStatusOf(this);
+    return this.#hintStatus;
   }
 
   get owedHint(): boolean {
-    return this.hint !== 'not-owed';
+    return this.hintStatus !== 'not-owed';
   }
 
   /** Hardly a job has woken a worker from this wait until now, so a fault that a check finds now may have held then. */
@@ -167,23 +167,24 @@ export class WaitFacts {
 
   /** The job still waits beside a free slot, and the queue's hints used to wake a worker and no longer do. */
   get hintsStoppedWaking(): boolean {
-    const { startedAtOnceBefore, wokeAfter } = this.noWake;
+    const { startedAtOnceBefore, wokeAfter } = this.periodWithoutWakes;
     const fits = this.job.waiting && this.owedHint && startedAtOnceBefore === true && wokeAfter === null;
     return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !mayWaitForOthers(this);
   }
 
   /** The queue moved again as a later job came, and that was no coincidence. */
   get endedByLaterHint(): boolean {
-    const { queue, listeners, noPickup, endedBy, noWake } = this;
-    if (endedBy?.by !== 'arrival' || noWake.until < endedBy.at - POLICY.promptMs) return false;
+    const { queue, listeners, noPickup, endedBy, periodWithoutWakes } = this;
+    if (endedBy?.by !== 'arrival' || periodWithoutWakes.until < endedBy.at - POLICY.promptMs) return false;
     // Where jobs seldom start at once, a pickup that follows a hint is luck.
-    if (noWake.startedAtOnceBefore === false && noWake.startedAtOnceAfter !== true) return false;
+    if (periodWithoutWakes.startedAtOnceBefore === false && periodWithoutWakes.startedAtOnceAfter !== true)
+      return false;
     // Workers and producers often start together, so a queue's first pickup follows a new job too.
-    if (!queue.pickups.lastBy(this.from) && this.absence.stayed.length === 0) return false;
+    if (!queue.pickups.lastBy(this.from) && this.listenerAbsence.stayed.length === 0) return false;
     // A worker that was away claims as it returns, and now and then a new job has come just before.
     const isAsQuickAsUsual = noPickup.to - endedBy.at <= 2 * queue.reactionMs || !noPickup.endedWith?.startExact;
     if (!isAsQuickAsUsual) return endedBy.chance < POLICY.maxChance / 10;
-    if (noWake.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
+    if (periodWithoutWakes.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
     const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, noPickup.to).length > 0;
     return !cameBack && endedBy.chance < POLICY.maxChance / (noPickup.to - endedBy.at <= queue.reactionMs ? 1 : 2);
   }

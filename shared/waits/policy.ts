@@ -2,7 +2,7 @@
 export const POLICY = {
   /** A wait over this is always late. */
   lateMs: 2_000,
-  /** A shorter one is late if it is over this, and over so many times its queue's usual wait. */
+  /** A shorter one is late if it is over this, and over this many times its queue's usual wait. */
   noticeableMs: 500,
   timesUsual: 10,
   /** Fewer pickups than this say nothing about what is usual. */
@@ -24,7 +24,7 @@ export const POLICY = {
   few: 0.1,
   most: 0.5,
   nearlyAll: 0.8,
-  /** A job that has run so many times as long as any other of its queue may have lost its worker. */
+  /** A job that has run this many times as long as any other of its queue may have lost its worker. */
   timesLongestRun: 5,
   /** With no lease and nothing to compare it with, a job that has run this long is taken to have lost its worker. */
   abandonedMs: 3_600_000,

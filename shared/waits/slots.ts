@@ -8,20 +8,20 @@ import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
 /** `full-or-not-woken`: they looked full, but no hint woke them, and a free slot then waits for the next finish too. */
 export type Slots = 'full' | 'full-or-not-woken' | 'free' | 'unknown';
 
-/** So many pickups show how a backlog moves, and so many in one wait that it moved all the time. */
+/** This many pickups show how a backlog moves, and this many in one wait that it moved all the time. */
 const NEARBY_PICKUPS = 60;
 const STEADY_PICKUPS = 10;
 
 export function slotsDuring(facts: WaitFacts): Slots {
-  const { job, queue, slotUsage, noPickup, endedBy, hint } = facts;
+  const { job, queue, slotUsage, noPickup, endedBy, hintStatus } = facts;
   const { known } = queue.capacity;
   if (facts.wasOvertaken) return 'free';
   const wasNotWoken = hintsFailed(facts);
   if (known && slotUsage[wasNotWoken ? 'atPeak' : 'full'] > POLICY.most)
     return wasNotWoken && !provedNoSpareSlot(facts) ? 'full-or-not-woken' : 'full';
-  if (hint !== 'none' && waitedForOtherQueue(facts)) return 'full';
+  if (hintStatus !== 'none' && waitedForOtherQueue(facts)) return 'full';
   const looksFull = runningJobsWaited(facts) || (!hasExactTimes(facts) && backlogMoves(facts));
-  const mayNotHaveWoken = wasNotWoken && (hint === 'none' || (known && !movesSteadily(facts)));
+  const mayNotHaveWoken = wasNotWoken && (hintStatus === 'none' || (known && !movesSteadily(facts)));
   if (looksFull) return mayNotHaveWoken ? 'full-or-not-woken' : 'full';
   if (endedBy?.by === 'arrival') return 'free';
   if (!known) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';
@@ -30,17 +30,27 @@ export function slotsDuring(facts: WaitFacts): Slots {
 }
 
 /** The job had no hint, or earlier hints woke no idle worker. A pickup that follows a finish then proves nothing. */
-export function hintsFailed({ queue: { capacity }, from, hint, noWake, backlog }: WaitFacts): boolean {
-  if (hint === 'sent' || hint === 'unknown')
-    return noWake.firstUnclaimedAt < from && capacity.known && capacity.runningAt(noWake.firstUnclaimedAt).count === 0;
+export function hintsFailed({
+  queue: { capacity },
+  from,
+  hintStatus,
+  periodWithoutWakes,
+  backlog,
+}: WaitFacts): boolean {
+  if (hintStatus === 'sent' || hintStatus === 'unknown')
+    return (
+      periodWithoutWakes.firstUnclaimedAt < from &&
+      capacity.known &&
+      capacity.runningAt(periodWithoutWakes.firstUnclaimedAt).count === 0
+    );
   // Unless jobs that did ring were waiting for a slot too.
   const rang = ({ row, change }: TimedJob) =>
-    row.seen?.notReadyAt ? row.seen.hint === 'heard' : hint === 'not-owed' && change === 'insert';
+    row.seen?.notReadyAt ? row.seen.hint === 'heard' : hintStatus === 'not-owed' && change === 'insert';
   return !backlog.some((each) => rang(each) && capacity.handedOver.has(each));
 }
 
 /** A worker took a job as it finished one, and left others waiting, so it had no second slot. */
-function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hint }: WaitFacts): boolean {
+function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hintStatus }: WaitFacts): boolean {
   const hasPeers = listeners.upThroughout(queue, from, to).filter((period) => serves(period, queue)).length > 1;
   const leftWaiting = (at: number) =>
     [job, ...backlog].some(
@@ -48,7 +58,7 @@ function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hint }: W
     );
   const wasFull = backlog.some((each) => queue.capacity.handedOver.has(each) && leftWaiting(startOf(each)));
   // With no hint, its peers may have slept on.
-  return wasFull && !(hint === 'none' && hasPeers);
+  return wasFull && !(hintStatus === 'none' && hasPeers);
 }
 
 /** Its queue moved again as a job of another queue finished, whose workers had been full all that time. */

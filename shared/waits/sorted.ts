@@ -38,7 +38,7 @@ export class ByTime<Item> {
     return this.items[this.upTo(time)];
   }
 
-  /** The items nearest to this time, so many on each side. */
+  /** The items nearest to this time, this many on each side. */
   around(time: number, each: number): Item[] {
     const at = this.upTo(time);
     return this.items.slice(Math.max(0, at - each), at + each);

@@ -1,11 +1,11 @@
 // When each job turned ready, started and ended: from the table's own times where it keeps them, or else from watching.
-import type { JobTimes } from './job-times.ts';
+import type { JobAttempt } from './job-attempt.ts';
 import { POLICY } from './policy.ts';
 import { ByTime, groupBy, quantile } from './sorted.ts';
 import type { WaitEvidence } from './wait.ts';
 
 export interface TimedJob {
-  row: JobTimes;
+  row: JobAttempt;
   change: 'insert' | 'retry' | 'due';
   /** The later of its commit and its due time. Null when nothing dates it. */
   readyAt: number | null;
@@ -28,7 +28,7 @@ export interface TimedJob {
   orphaned?: 'likely' | 'perhaps';
 }
 
-type Stamped = Pick<JobTimes, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
+type Stamped = Pick<JobAttempt, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
 
 /** Samples are a second apart, so a slow transaction may be caught only this far in. */
 const CAUGHT_OPEN_MS = 300;
@@ -62,7 +62,7 @@ export function timeJobs(evidence: WaitEvidence): TimedJob[] {
 }
 
 /** A locked row is running, unless its queue's workers are seen to commit each claim before they work. */
-function isHeldByNoWorker({ id, queue, seen }: JobTimes, { jobs }: WaitEvidence): boolean {
+function isHeldByNoWorker({ id, queue, seen }: JobAttempt, { jobs }: WaitEvidence): boolean {
   if (!seen?.takenAt || (seen.lastRunningAt ?? 0) - seen.takenAt < POLICY.claimDeadlineMs) return false;
   const ran = jobs.filter((job) => job.queue === queue && job.id !== id && job.seen?.lastRunningAt);
   return ran.length > 1 && ran.every((job) => !job.seen?.wasLocked);
@@ -80,7 +80,7 @@ export function clockErrors({ jobs, serverStamps }: WaitEvidence): Map<string | 
 }
 
 /** How far the application's clock is behind the server's. Jobs that were picked up, or seen, at once reveal it. */
-function clockError(rows: readonly JobTimes[]): number | null {
+function clockError(rows: readonly JobAttempt[]): number | null {
   const stamped = rows.flatMap((row) => {
     const stamp = stampOf(row);
     const plain = stamp !== null && row.state !== 'ready' && !isDelayed(row) && !isRetry(row);
@@ -97,7 +97,7 @@ function clockError(rows: readonly JobTimes[]): number | null {
   return alike >= Math.max(3, waits.length / 4) ? least : null;
 }
 
-export function timeJob(row: JobTimes, clockError: number, now: number, serverStamps = false): TimedJob {
+export function timeJob(row: JobAttempt, clockError: number, now: number, serverStamps = false): TimedJob {
   const { state, seen } = row;
   const waiting = state === 'ready' && !row.locked;
   // A due time is compared with the server's clock, whoever computed it, so only the creation time is corrected.
@@ -133,7 +133,7 @@ export function timeJob(row: JobTimes, clockError: number, now: number, serverSt
 
 /** A stamp only bounds the commit. Watching bounds it from both sides. */
 function dateByWatching(job: TimedJob, serverStamps: boolean): void {
-  const { notReadyAt, firstReadyAt, hintAt } = job.row.seen as NonNullable<JobTimes['seen']>;
+  const { notReadyAt, firstReadyAt, hintAt } = job.row.seen as NonNullable<JobAttempt['seen']>;
   const stamp = job.readyAt;
   const latest = Math.min(firstReadyAt ?? Number.POSITIVE_INFINITY, job.startAt ?? Number.POSITIVE_INFINITY);
   if (!Number.isFinite(latest)) return;

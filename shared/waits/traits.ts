@@ -221,7 +221,7 @@ function spacingOf(kinds: readonly Kind[], { capacity, arrivals }: QueueJobs): n
   return isLimit && least > Math.max(POLICY.promptMs, 0.85 * usual) ? usual : null;
 }
 
-/** In how many orders so many jobs of two sorts can stand. */
+/** In how many orders this many jobs of two sorts can stand. */
 function arrangements(some: number, others: number): number {
   let ways = 1;
   for (let each = 1; each <= some; each++) ways *= (others + each) / each;

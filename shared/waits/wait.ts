@@ -2,7 +2,7 @@ import { isUnproven, type Profile } from '../profiles/profile.ts';
 import type { Basis } from '../vocabulary.ts';
 import type { WorkerHistory } from '../workers/timeline.ts';
 import type { CauseCode, FaultCode, WaitCause } from './cause.ts';
-import type { JobTimes } from './job-times.ts';
+import type { JobAttempt } from './job-attempt.ts';
 
 /** What a check found, for the causes to weigh. */
 export interface Fault {
@@ -21,7 +21,7 @@ export interface WaitEvidence {
   /** The server's time. A job that still waits has waited until now. */
   now: number;
   /** The late jobs and their neighbours in time, of every queue, in any order. */
-  jobs: readonly JobTimes[];
+  jobs: readonly JobAttempt[];
   /** `jobs` lists every job that the table still holds and that arrived, started or finished between these times. */
   fullyRead: readonly { from: number; to: number; queue?: string | null }[];
   /** Finished jobs stay in the table, or were watched as they went. If not, an absence of pickups shows nothing. */

@@ -3,7 +3,7 @@ import type { Problem } from '../findings/finding.ts';
 import type { Decision, ObservedTimes } from '../ledger/entries.ts';
 import type { Profile } from '../profiles/profile.ts';
 import type { RowState } from '../vocabulary.ts';
-import type { JobTimes } from '../waits/job-times.ts';
+import type { JobAttempt } from '../waits/job-attempt.ts';
 import type { Wait } from '../waits/wait.ts';
 
 /** The most ready jobs that are counted ahead of one. */
@@ -49,7 +49,7 @@ export interface Why {
   next: Decision['next'];
   /** Its latest wait, with its cause if it was late. Null when nothing dates it. */
   wait: Wait | null;
-  times: JobTimes | null;
+  times: JobAttempt | null;
   /** Where it stands now, as a clause such as "is ready, behind 3 others". `describeWhy` gives the whole answer. */
   standing: string;
   /** The due time that ends `standing`, for a job that is not due. */

@@ -1,5 +1,5 @@
 // What Doorbell could know of a simulated fleet, and no more.
-import type { JobTimes, SeenTimes } from '../../shared/waits/job-times.ts';
+import type { JobAttempt, SeenTimes } from '../../shared/waits/job-attempt.ts';
 import type { Fault, WaitEvidence } from '../../shared/waits/wait.ts';
 import type { ClaimSeen, ListenPeriod, WorkerHistory, WorkerTimeline } from '../../shared/workers/timeline.ts';
 import { channelsOf, type JobSpec, LEASE_MS } from './fleet.ts';
@@ -21,7 +21,7 @@ const PAUSED = { name: 'paused', reason: 'its queue is paused' };
 const stamp = (at: number | null | undefined) => (at === null || at === undefined ? null : EPOCH + at);
 
 /** A job's row as others see it at a moment, with the columns that its table has. Null if there is none. */
-export function rowAt(truth: Truth, job: JobSpec, now: number): JobTimes | null {
+export function rowAt(truth: Truth, job: JobSpec, now: number): JobAttempt | null {
   const { table, workers } = truth.fleet;
   const attempts = truth.attempts.get(job.id)?.filter(({ committedAt }) => committedAt <= now) ?? [];
   const latest = attempts.at(-1);
@@ -33,7 +33,7 @@ export function rowAt(truth: Truth, job: JobSpec, now: number): JobTimes | null 
   const running = past(latest.pickedUpAt) && !done && !uncommitted;
   const claimed = done || running ? latest : attempts.at(-2);
   const state = done ? 'done' : running ? 'running' : (latest.dueAt ?? 0) > now ? 'scheduled' : 'ready';
-  const row: JobTimes = {
+  const row: JobAttempt = {
     id: String(job.id),
     queue: job.queue,
     state,
@@ -68,7 +68,7 @@ function rechecks(truth: Truth, now: number) {
 }
 
 /** Doorbell inspects after each hint, and on a timer. A recheck reads only the rows that it has already found. */
-function watchedRows(truth: Truth, now: number): JobTimes[] {
+function watchedRows(truth: Truth, now: number): JobAttempt[] {
   const { table, jobs, workers } = truth.fleet;
   const hints = [...truth.attempts.values()].filter(([{ rang }]) => rang).map(([{ committedAt }]) => committedAt);
   hints.sort((a, b) => a - b);
@@ -258,7 +258,7 @@ function faultsSeen(truth: Truth, samples: number[]): Fault[] {
   ];
 }
 
-function coldRow(truth: Truth, job: JobSpec, now: number): JobTimes | null {
+function coldRow(truth: Truth, job: JobSpec, now: number): JobAttempt | null {
   const row = rowAt(truth, job, now);
   const worker = truth.attempts.get(job.id)?.at(-1)?.worker ?? null;
   if (!row?.locked || worker === null || !blocksClaims(truth, worker)) return row;

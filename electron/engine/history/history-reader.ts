@@ -19,7 +19,7 @@ import {
 import { lateGroups, latePeriods, usualWaits } from '../../../shared/history/late-periods.ts';
 import type { Profile } from '../../../shared/profiles/profile.ts';
 import { quoteTable } from '../../../shared/quote.ts';
-import type { JobTimes } from '../../../shared/waits/job-times.ts';
+import type { JobAttempt } from '../../../shared/waits/job-attempt.ts';
 import { evidenceFrom, type WaitEvidence } from '../../../shared/waits/wait.ts';
 import type { WorkerHistory } from '../../../shared/workers/timeline.ts';
 import { WorkerLog } from '../../../shared/workers/worker-log.ts';
@@ -184,7 +184,7 @@ class TablePass {
     const keepsFinished = await this.#keepsFinished(aggregates);
     const watched = request.watched?.();
     const seen = new Map(watched?.jobs.map((job) => [job.id, job]));
-    const withSeen = (job: JobTimes) => {
+    const withSeen = (job: JobAttempt) => {
       const known = seen.get(job.id);
       return known?.state === job.state && known.pickedUpAt === job.pickedUpAt ? known : job;
     };
@@ -243,7 +243,7 @@ class TablePass {
 }
 
 /** One sample. When today's listeners connected explains the waits around their latest start, as it does in `why`. */
-async function workersNow(query: QueryConnection, profile: Profile, jobs: JobTimes[]): Promise<WorkerHistory | null> {
+async function workersNow(query: QueryConnection, profile: Profile, jobs: JobAttempt[]): Promise<WorkerHistory | null> {
   const sample = await sampleBackends(query, profile, []).catch(() => null);
   const log = new WorkerLog();
   log.listenerName = profile.listenerName;

@@ -3,10 +3,10 @@ import { HISTORY_LIMITS } from '../../../shared/contract/history.ts';
 import type { BucketedRange } from '../../../shared/history/figures.ts';
 import { OWN_MARGIN, type QueuePeriod } from '../../../shared/history/late-periods.ts';
 import { quoteTable, quoteText } from '../../../shared/quote.ts';
-import type { JobTimes } from '../../../shared/waits/job-times.ts';
+import type { JobAttempt } from '../../../shared/waits/job-attempt.ts';
 import { groupBy } from '../../../shared/waits/sorted.ts';
 import type { Read } from '../browse/cancellable.ts';
-import { jobTimesColumns, toJobTimes } from '../waits/job-times.ts';
+import { jobAttemptColumns, toJobAttempt } from '../waits/job-attempt.ts';
 import type { TableSlice } from './slices.ts';
 
 /** Estimates can be far off, as in a burst, so each statement has limits of its own. */
@@ -23,7 +23,7 @@ export async function readNeighbours(
   slices: readonly TableSlice[],
   periods: readonly QueuePeriod[],
 ) {
-  const jobs = new Map<string, JobTimes>();
+  const jobs = new Map<string, JobAttempt>();
   const cut = new Set<QueuePeriod | undefined>();
   for (const slice of slices) {
     const own = periods.filter(touching(steps, slice));
@@ -34,7 +34,7 @@ export async function readNeighbours(
     }
     const [rows = []] = await read({ text: neighboursSql(slice, own) });
     for (const row of rows) {
-      const job = toJobTimes(row);
+      const job = toJobAttempt(row);
       jobs.set(job.id, job);
       if (row.is_last !== 't') continue;
       const ofEvery = own.filter(({ queue }) => queue === undefined);
@@ -85,7 +85,7 @@ function neighboursSql({ profile, condition }: TableSlice, periods: readonly Que
   const most = `CASE period WHEN ${WAITING} THEN ${MOST_WAITING} ELSE ${MOST_PER_PERIOD} END`;
   return `SELECT *, number = ${most} AS is_last FROM (
     SELECT *, row_number() OVER (PARTITION BY period) AS number FROM (
-      SELECT ${jobTimesColumns(profile)},
+      SELECT ${jobAttemptColumns(profile)},
         CASE WHEN ${place(finishedAt)} % 2 = 1 THEN ${place(finishedAt)} WHEN ${place(pickedUpAt)} % 2 = 1 THEN ${place(pickedUpAt)}
           WHEN (${profile.state})::text = 'ready' THEN ${WAITING} ELSE ${OTHERS} END AS period
       FROM ${quoteTable(profile.table)} j

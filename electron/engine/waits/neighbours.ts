@@ -5,7 +5,7 @@ import { POLICY } from '../../../shared/waits/policy.ts';
 import type { Wait, WaitEvidence } from '../../../shared/waits/wait.ts';
 import { keyIn, keyOf } from '../inspection/row-columns.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
-import { jobTimesColumns, toJobTimes } from './job-times.ts';
+import { jobAttemptColumns, toJobAttempt } from './job-attempt.ts';
 import { aliveDuring, locateJobs, timeLiteral } from './time-range.ts';
 
 /** A quiet queue needs a wide range to show what is usual for it. */
@@ -44,10 +44,10 @@ export async function readNeighbours(
        SELECT ${keyOf(profile)} AS key, ${startedAt} AS at, ${isOwn} AS own FROM ${table} j
        WHERE ${located.condition}
          AND CASE WHEN ${isOwn} THEN ${aliveDuring(profile, own)} ELSE ${aliveDuring(profile, others)} END)
-     SELECT ${jobTimesColumns(profile)} FROM ${table} j WHERE ${keyIn(profile, `ARRAY(${parts.join(' UNION ALL ')})`)}`,
+     SELECT ${jobAttemptColumns(profile)} FROM ${table} j WHERE ${keyIn(profile, `ARRAY(${parts.join(' UNION ALL ')})`)}`,
     [queue],
   );
-  const jobs = rows.map(toJobTimes);
+  const jobs = rows.map(toJobAttempt);
   const starts = jobs.flatMap((job) =>
     job.queue === queue ? (job.pickedUpAt ?? job.finishedAt ?? job.createdAt ?? []) : [],
   );

@@ -3,7 +3,7 @@ import { judgeWaits } from '../../../shared/causes/explain.ts';
 import { parseKey } from '../../../shared/profiles/key.ts';
 import { type KeyType, type Profile, tableLabel } from '../../../shared/profiles/profile.ts';
 import { UserError } from '../../../shared/user-error.ts';
-import { jobTimesOf } from '../../../shared/waits/job-times.ts';
+import { jobAttemptOf } from '../../../shared/waits/job-attempt.ts';
 import { POLICY } from '../../../shared/waits/policy.ts';
 import { timeJob, waitOf } from '../../../shared/waits/timed-jobs.ts';
 import type { Wait } from '../../../shared/waits/wait.ts';
@@ -33,7 +33,7 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
   const [lookup] = await Promise.all([
     lookUpJob(onDemand, profile, key, (row, now) => {
       // The row's own times nearly always give the span that the diagnosis will, some round trips sooner.
-      const job = timeJob(jobTimesOf(row), 0, now);
+      const job = timeJob(jobAttemptOf(row), 0, now);
       if (job.readyAt !== null)
         void unwatched.around({ queue: row.queue ?? null, readyAt: job.readyAt, waitMs: waitOf(job) ?? 0 });
     }),

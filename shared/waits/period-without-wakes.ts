@@ -3,10 +3,10 @@ import type { WaitFacts } from './facts.ts';
 import { POLICY, shareOf } from './policy.ts';
 import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 
-/** So many jobs on each side show what a queue's workers usually do. */
+/** This many jobs on each side show what a queue's workers usually do. */
 const NEARBY_JOBS = 10;
 
-export interface NoWakePeriod {
+export interface PeriodWithoutWakes {
   /** When a new job last woke a worker before the period, and first did after it. */
   wokeBefore: number | null;
   wokeAfter: number | null;
@@ -22,7 +22,12 @@ export interface NoWakePeriod {
   startedAtOnceAfter: boolean | null;
 }
 
-export function noWakeAround({ queue, queueFacts: { unclaimedArrivals }, from, noPickup }: WaitFacts): NoWakePeriod {
+export function periodWithoutWakesAround({
+  queue,
+  queueFacts: { unclaimedArrivals },
+  from,
+  noPickup,
+}: WaitFacts): PeriodWithoutWakes {
   const wokeBefore = queue.wokeWorker.lastBy(from)?.readyAt ?? null;
   const wokeAfter = queue.wokeWorker.firstAfter(from + POLICY.slackMs)?.readyAt ?? null;
   const until = Math.min(noPickup.to, wokeAfter ?? noPickup.to);

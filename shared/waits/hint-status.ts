@@ -2,13 +2,13 @@
 import type { WaitFacts } from './facts.ts';
 import { POLICY } from './policy.ts';
 
-export type Hint = 'sent' | 'none' | 'not-owed' | 'unknown';
+export type HintStatus = 'sent' | 'none' | 'not-owed' | 'unknown';
 
-export function hintOf(facts: WaitFacts): Hint {
+export function hintStatusOf(facts: WaitFacts): HintStatus {
   const { job, queue, table, from } = facts;
   const { seen, noHintExpected, state } = job.row;
   const { hintsOn, triggerRings, noHintSince = Number.POSITIVE_INFINITY } = table.evidence;
-  // A profile tells by columns that a pickup changes, so its answer holds only while the job waits.
+  // `noHintExpected` is read from columns which a pickup overwrites, so it is trusted only while the job waits.
   if (!hintsOn.includes(job.change) || (noHintExpected && state === 'ready')) return 'not-owed';
   if (seen && seen.hint !== 'unknown') return seen.hint === 'heard' ? 'sent' : seen.hint;
   // A job of the same transaction woke a worker.
@@ -18,7 +18,7 @@ export function hintOf(facts: WaitFacts): Hint {
   if (isWatched && from > noHintSince + POLICY.slackMs) return 'none';
   if (facts.fault(['trigger-disabled', 'trigger-missing'])) return facts.hasNotWokenSince ? 'none' : 'unknown';
   if (facts.lacksTrigger) return nothingRings(facts) ? 'none' : 'unknown';
-  return !isWatched && triggerRings && facts.noWake.startedAtOnceBefore ? 'sent' : 'unknown';
+  return !isWatched && triggerRings && facts.periodWithoutWakes.startedAtOnceBefore ? 'sent' : 'unknown';
 }
 
 /** Producers may ring by themselves, so the lack of a trigger counts only once job after job has woken nobody. */
@@ -28,18 +28,20 @@ function nothingRings({
   listeners,
   from,
   noPickup,
-  noWake,
-  absence,
+  periodWithoutWakes,
+  listenerAbsence,
   hasNotWokenSince,
 }: WaitFacts): boolean {
   const queues = [...table.queues.values()];
   const [since, until] = [from + POLICY.promptMs, noPickup.to - POLICY.promptMs];
   const woke = queues.reduce((sum, { wokeWorker }) => sum + wokeWorker.count(since, until), 0);
-  const othersCame = table.arrivals.count(noWake.firstUnclaimedAt - 1, until) > table.arrivals.count(from - 1, from);
+  const othersCame =
+    table.arrivals.count(periodWithoutWakes.firstUnclaimedAt - 1, until) > table.arrivals.count(from - 1, from);
   if (!hasNotWokenSince || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
   const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
-  const up = listeners.upThroughout(queue, noWake.firstUnclaimedAt, noWake.until);
-  if (up.some(({ worker, onlyBeats }) => worker || onlyBeats)) return severalWoke || absence.reconnected.length === 0;
+  const up = listeners.upThroughout(queue, periodWithoutWakes.firstUnclaimedAt, periodWithoutWakes.until);
+  if (up.some(({ worker, onlyBeats }) => worker || onlyBeats))
+    return severalWoke || listenerAbsence.reconnected.length === 0;
   // Workers that still claim, but in no queue on a hint, have not all lost their listeners at once.
-  return severalWoke && table.pickups.count(noWake.firstUnclaimedAt, Number.POSITIVE_INFINITY) > 0;
+  return severalWoke && table.pickups.count(periodWithoutWakes.firstUnclaimedAt, Number.POSITIVE_INFINITY) > 0;
 }

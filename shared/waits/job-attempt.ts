@@ -27,7 +27,7 @@ export interface SeenTimes {
 }
 
 /** A job's latest attempt. Times are the server's, in milliseconds since 1970, and null where the table keeps none. */
-export interface JobTimes {
+export interface JobAttempt {
   id: string;
   /** Null when the profile names no queue field: the whole table is then one queue. */
   queue: string | null;
@@ -51,7 +51,7 @@ export interface JobTimes {
   seen?: SeenTimes;
 }
 
-export function jobTimesOf(fact: RowFact, seen?: SeenTimes): JobTimes {
+export function jobAttemptOf(fact: RowFact, seen?: SeenTimes): JobAttempt {
   const { id, state, createdAt, dueAt, pickedUpAt, finishedAt, attempts, owner, leaseExpired, traits, gate } = fact;
   return {
     id,

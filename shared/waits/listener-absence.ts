@@ -6,7 +6,7 @@ import { type Listening, seemsToServe, seemsToServeOthers, serves } from './list
 import { POLICY } from './policy.ts';
 import type { QueueJobs } from './queue-jobs.ts';
 
-export interface Absence {
+export interface ListenerAbsence {
   /** Listeners that went as the period began, and were not back for its last unclaimed job. Latest first. */
   disconnected: Listening[];
   /** Listeners that came after its last unclaimed job, and before the queue moved again. */
@@ -21,9 +21,9 @@ export interface Absence {
   otherConnects: ListenPeriod[];
 }
 
-export function absenceDuring(facts: WaitFacts): Absence {
-  const { queue, table, listeners, noWake } = facts;
-  const { wokeBefore, firstUnclaimedAt, lastUnclaimedAt, until } = noWake;
+export function absenceDuring(facts: WaitFacts): ListenerAbsence {
+  const { queue, table, listeners, periodWithoutWakes } = facts;
+  const { wokeBefore, firstUnclaimedAt, lastUnclaimedAt, until } = periodWithoutWakes;
   const endedAsItBegan = ({ lastSeenAt, goneAt }: ListenPeriod) =>
     goneAt !== null && goneAt >= (wokeBefore ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt;
   const came = listeners
@@ -53,7 +53,7 @@ export function absenceDuring(facts: WaitFacts): Absence {
         !seemsToServeOthers(period, queue) &&
         !drainedOtherQueues(facts, period, [period]),
     ),
-    likelyDisconnect: noWake.startedAtOnceBefore ? otherDisconnects.find(isLikely) : undefined,
+    likelyDisconnect: periodWithoutWakes.startedAtOnceBefore ? otherDisconnects.find(isLikely) : undefined,
   };
 }
 
