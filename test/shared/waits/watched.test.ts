@@ -4,7 +4,7 @@ import { explainJob, explainJobPatiently } from '../../../electron/engine/why/ex
 import { privateCluster } from '../../support/cluster.ts';
 import { CLAIM, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { relayTo } from '../../support/relay.ts';
-import { watching } from '../../support/session.ts';
+import { NO_RECONCILING, watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
 
 const GAP = 'missed-in-worker-gap';
@@ -140,6 +140,15 @@ test("a long transaction is the producer's wait, and a prompt one is not late", 
   await db.sql('BEGIN; INSERT INTO jobs DEFAULT VALUES; SELECT pg_sleep(2.2); COMMIT');
   expect((await incidentOf(waits, 'slow-producer', 1)).jobs).toEqual(['2']);
   expect(waits.waitOf('1').cause).toBeNull();
+});
+
+test('where the table keeps no times, a waiting job is read again and again, so that its pickup is dated', async () => {
+  const db = await ringingQueue(undefined, BARE);
+  const { session } = await watching(db, { intervals: NO_RECONCILING });
+  const [id] = await db.enqueue();
+  // Otherwise the last read would come about 2.3 s after the job.
+  await until(() => session.diagnosis.waits.waitOf(id)?.waitMs > 3_000);
+  expect(session.ledger.rows.get(id).inspection.scope).toBe('recheck');
 });
 
 describe('a role that may not see statements', () => {

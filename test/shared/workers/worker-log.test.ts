@@ -57,6 +57,29 @@ describe('from samples', () => {
     expect(queues()).toEqual(served);
   });
 
+  test("a pooler's backend is no worker's once another client has had it", () => {
+    const { log, sample } = model();
+    const listener = backend(1, 0, 'listen', { name: 'mail' });
+    const claimedBy = (name, at) => backend(2, 0, 'claim', { name, statementAt: T + at });
+    const claimers = () => log.history.claims.map(({ worker }) => worker);
+    sample(1_000, [listener, claimedBy('mail', 900)]);
+    expect(claimers()).toEqual([1]);
+    sample(2_000, [listener, claimedBy('pdf', 1_900)]);
+    expect(claimers()).toEqual([null, null]);
+  });
+
+  test('connections whose statements are hidden are followed, with the queue that their name shows', () => {
+    const { log, sample } = model();
+    const hidden = (pid, name) => backend(pid, 0, 'hidden', { name, startedAt: null, state: null });
+    const jobs = ['mail', 'pdf'].map((queue) => ({ id: queue, queue, state: 'running', pickedUpAt: null }));
+    sample(1_000, [hidden(1, 'mail-worker'), hidden(2, 'pdf-worker')], jobs);
+    sample(2_000, [hidden(2, 'pdf-worker')]);
+    expect(log.history.unidentified).toMatchObject([
+      { pid: 1, queues: ['mail'], goneAt: T + 2_000 },
+      { pid: 2, queues: ['pdf'], goneAt: null },
+    ]);
+  });
+
   test('a connection that claims may be a listener, unless workers like it keep theirs apart', () => {
     const { sample, possible } = model();
     const others = [
