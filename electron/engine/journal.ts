@@ -28,8 +28,15 @@ export class Journal {
   }
 
   /** Like `record`, without copying a fact: that would be the largest cost of a flood of hints. */
-  recordHint(channel: string, payload: string, pid: number, at: number, key: string | null, kind?: MessageClass): void {
-    this.#publish({ type: 'hint', channel, payload, pid, key, class: kind, seq: ++this.seq, at });
+  recordHint(
+    channel: string,
+    payload: string,
+    pid: number,
+    at: number,
+    key: string | null,
+    messageClass?: MessageClass,
+  ): void {
+    this.#publish({ type: 'hint', channel, payload, pid, key, class: messageClass, seq: ++this.seq, at });
   }
 
   #publish(evidence: Evidence): void {

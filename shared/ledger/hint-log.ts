@@ -65,7 +65,7 @@ export class HintLog {
 
   /** Gives the hints that wait under an alias their real key. */
   rename(alias: string, key: string): void {
-    this.index();
+    this.indexPendingKeys();
     const positions = this.#positionsOf(alias);
     this.#byKey.delete(alias);
     if (positions.length === 0) return;
@@ -77,8 +77,8 @@ export class HintLog {
     return this.#byKey.size > 0 || this.#lastNamed >= Math.max(this.#indexed, this.dropped);
   }
 
-  /** Lists waiting hints by key, oldest first, until there are so many keys. */
-  index(most = Number.POSITIVE_INFINITY): void {
+  /** Lists waiting hints by key, oldest first, until there are `most` keys. */
+  indexPendingKeys(most = Number.POSITIVE_INFINITY): void {
     this.#indexed = Math.max(this.#indexed, this.dropped);
     for (; this.#indexed <= this.#lastNamed && this.#byKey.size < most; this.#indexed++) {
       const position = this.#indexed;
@@ -99,14 +99,14 @@ export class HintLog {
 
   /** The hints whose key no inspection has looked up yet, oldest first. */
   unanswered(): HintEntry[] {
-    this.index();
+    this.indexPendingKeys();
     const positions = [...this.#byKey.keys()].flatMap((key) => this.#positionsOf(key));
     return positions.sort((a, b) => a - b).map((position) => this.#buffer.entry(position));
   }
 
   /** Uses up one hint that names a row which has just turned up. */
   consumeOne(key: string, inspection: Inspection): HintEntry | undefined {
-    this.index();
+    this.indexPendingKeys();
     if (!this.#byKey.has(key)) return undefined;
     const [position] = this.#settle(key, () => 1, 'new-rows', inspection);
     return position === undefined ? undefined : this.#buffer.entry(position);
@@ -134,7 +134,7 @@ export class HintLog {
 
   /** Named hints stay on the list, so that a later inspection still answers them. */
   markUninspected(inspection: Inspection): void {
-    this.index();
+    this.indexPendingKeys();
     this.answerNameless('not-inspected', inspection, null);
     const answer: Answer = { outcome: 'not-inspected', inspection, rows: null };
     for (const key of this.#byKey.keys()) {

@@ -41,7 +41,7 @@ export class Ledger {
   readonly hints: HintLog;
   readonly rows: RowLog;
   readonly #listener = new ListenerLog();
-  #history = new InspectionHistory();
+  #pastInspections = new InspectionHistory();
   readonly #judge: WakeJudge;
   readonly #payloadMatches = new PayloadMatches();
   #decisionContext: DecisionContext = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
@@ -116,7 +116,7 @@ export class Ledger {
         return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story };
       }),
       listener: this.#listener.save(),
-      reach: this.#history.save(seqOf),
+      reach: this.#pastInspections.save(seqOf),
       undecided: this.#judge.save(seqOf),
     };
     return { ...state, inspections: [...inspections] };
@@ -135,7 +135,7 @@ export class Ledger {
     this.#decisionContext = { ...saved.standing, profile: this.profile };
     this.#clockOffset = saved.clockOffset;
     this.hints.lostNameSeq = saved.lostNameSeq;
-    this.#history.restore(saved.reach, find);
+    this.#pastInspections.restore(saved.reach, find);
     this.#listener.restore(saved.listener, () => ++this.#order);
     this.totals.gaps += this.gaps.length;
     this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
@@ -187,7 +187,7 @@ export class Ledger {
       case 'inspection-started': {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
-        this.hints.index(LIMITS.namedRows);
+        this.hints.indexPendingKeys(LIMITS.namedRows);
         this.#running = { inspection, first: this.inspection === null, newlyReady: new Set() };
         break;
       }
@@ -203,7 +203,7 @@ export class Ledger {
     }
   }
 
-  #applyHint({ seq, at, channel, payload, withheld, pid, key, class: kind }: EvidenceOf<'hint'>): void {
+  #applyHint({ seq, at, channel, payload, withheld, pid, key, class: messageClass }: EvidenceOf<'hint'>): void {
     const hint: HintEntry = {
       type: 'hint',
       order: ++this.#order,
@@ -214,16 +214,16 @@ export class Ledger {
       withheld,
       pid,
       key,
-      class: kind,
+      class: messageClass,
       phase: this.listener.phase,
-      outcome: this.profile && !kind ? 'pending' : 'not-inspected',
+      outcome: this.profile && !messageClass ? 'pending' : 'not-inspected',
       inspection: null,
       rows: null,
     };
     this.#changes = [hint];
     this.totals.hints++;
     this.#listener.noteAlive(seq, at);
-    if (key === null && !kind) this.#judge.namelessHint(seq, at);
+    if (key === null && !messageClass) this.#judge.namelessHint(seq, at);
     else if (key !== null) {
       const row = this.rows.get(key);
       if (row && this.#judge.hintAfterRow(row)) {
@@ -240,7 +240,7 @@ export class Ledger {
     if (!forgetsRows) return;
     this.#judge.giveUp('The table was read anew before a fence could show that no hint came.');
     this.rows.clear();
-    this.#history = new InspectionHistory();
+    this.#pastInspections = new InspectionHistory();
     this.#lastNewRows = new Set();
     // So the next inspection is a first one, whose rows are owed no hint.
     this.#running = this.inspection = null;
@@ -289,9 +289,9 @@ export class Ledger {
     }
     if (this.profile?.payload === 'opaque') this.#payloadMatches.note(this.hints, this.rows, this.profile, inspection);
     if (result.restMs) inspection.restMs = result.restMs;
-    this.#history.record(inspection, result);
+    this.#pastInspections.record(inspection, result);
     const droppedThrough = this.rows.trim();
-    if (droppedThrough !== null) this.#history.forgetThrough(droppedThrough);
+    if (droppedThrough !== null) this.#pastInspections.forgetThrough(droppedThrough);
     this.#close(inspection, result.partial === null ? 'complete' : 'partial', result.partial);
   }
 
@@ -361,11 +361,11 @@ export class Ledger {
     const at = this.#at;
     const before = known?.fact;
     const turnedReady = state === 'ready' && (before?.state !== 'ready' || isKeyReused(fact, before));
-    // An old finished row that a first inspection or a hint brings up did not move just now.
-    const moved = known ? before?.state !== state : !first && !this.#history.isOld(fact, profile);
-    let history = turnedReady ? this.#history.historyOf(fact, known, profile) : null;
+    // A row that is new to the ledger may have changed long ago: on a first inspection, or if a hint names an old job.
+    const moved = known ? before?.state !== state : !first && !this.#pastInspections.isOld(fact, profile);
+    let history = turnedReady ? this.#pastInspections.historyOf(fact, known, profile) : null;
     if (!first && state !== 'ready' && state !== before?.state)
-      history = this.#history.historyOfClaimed(fact, known, profile);
+      history = this.#pastInspections.historyOfClaimed(fact, known, profile);
 
     const isNews = !known || history !== null;
     const hint = isNews ? this.hints.consumeOne(id, inspection) : undefined;

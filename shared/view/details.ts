@@ -4,15 +4,15 @@ import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import { type JobAttempt, jobAttemptOf } from '../waits/job-attempt.ts';
 import type { Wait } from '../waits/wait.ts';
 import type { WorkerTimeline } from '../workers/timeline.ts';
-import { type FactSql, hintFacts, rowFacts } from './facts.ts';
-import type { Lists } from './lists.ts';
+import { hintFacts, rowFacts, type SessionSql } from './facts.ts';
+import type { LedgerLists } from './lists.ts';
 import type { Selection } from './selection.ts';
 import type { FlagOf } from './urgency.ts';
 
 export function detailsOf(
   selection: Selection,
-  lists: Lists,
-  sql: FactSql,
+  lists: LedgerLists,
+  sql: SessionSql,
   diagnosis: Diagnosis,
   flagOf: FlagOf,
 ): Details {

@@ -3,9 +3,9 @@ import type { LedgerFact } from '../contract/frame.ts';
 import type { HintEntry, Inspection, RowEntry } from '../ledger/entries.ts';
 import { isUnproven } from '../profiles/profile.ts';
 import type { Basis, HintOutcome, InspectionCause, Phase } from '../vocabulary.ts';
-import type { Lists } from './lists.ts';
+import type { LedgerLists } from './lists.ts';
 
-export interface FactSql {
+export interface SessionSql {
   listen: string;
   inspect: string | null;
 }
@@ -42,7 +42,7 @@ export const OUTCOME: Record<HintOutcome, string> = {
   'not-inspected': 'The hint arrived, but no inspection answered it, so what it announced is unknown.',
 };
 
-export function hintFacts(hint: HintEntry, lists: Lists, sql: FactSql): LedgerFact[] {
+export function hintFacts(hint: HintEntry, lists: LedgerLists, sql: SessionSql): LedgerFact[] {
   const rows = rowsFoundFor(hint, lists);
   return fiveFacts(sql, {
     producer: hintProducer(hint, rows),
@@ -53,7 +53,7 @@ export function hintFacts(hint: HintEntry, lists: Lists, sql: FactSql): LedgerFa
   });
 }
 
-export function rowFacts(row: RowEntry, lists: Lists, sql: FactSql): LedgerFact[] {
+export function rowFacts(row: RowEntry, lists: LedgerLists, sql: SessionSql): LedgerFact[] {
   const seen = row.fact.state === 'gone' ? 'The row was visible before it went' : 'The row is visible';
   return fiveFacts(sql, {
     producer: ['committed', 'observed', `${seen}, so the transaction that wrote it committed.`],
@@ -64,7 +64,7 @@ export function rowFacts(row: RowEntry, lists: Lists, sql: FactSql): LedgerFact[
   });
 }
 
-function fiveFacts(sql: FactSql, values: Record<LedgerFact['name'], FactValue>): LedgerFact[] {
+function fiveFacts(sql: SessionSql, values: Record<LedgerFact['name'], FactValue>): LedgerFact[] {
   const fact = (name: LedgerFact['name'], statement: string | null): LedgerFact => {
     const [value, basis, explanation] = values[name];
     return { name, value, basis, explanation, sql: statement || null };
@@ -79,7 +79,7 @@ function fiveFacts(sql: FactSql, values: Record<LedgerFact['name'], FactValue>):
 }
 
 /** Not a row that turned up only later, nor rows that merely lay waiting when a nameless hint came. */
-function rowsFoundFor(hint: HintEntry, lists: Lists): RowEntry[] {
+function rowsFoundFor(hint: HintEntry, lists: LedgerLists): RowEntry[] {
   if (hint.outcome !== 'new-rows' && (hint.outcome !== 'already-observed' || hint.key === null)) return [];
   const rows: RowEntry[] = [];
   for (const id of hint.key === null ? (hint.rows ?? []) : [hint.key]) {
@@ -93,7 +93,7 @@ function countFound(hint: HintEntry): number {
   return hint.rows?.size ?? 1;
 }
 
-function hintObservation({ outcome, key, class: kind }: HintEntry, lists: Lists): FactValue {
+function hintObservation({ outcome, key, class: kind }: HintEntry, lists: LedgerLists): FactValue {
   if (kind)
     return [kind, profileBasis(lists), `By the profile, this ${kind} message is no wake: it names and covers no job.`];
   if (outcome === 'already-observed' && key === null) {
@@ -121,7 +121,7 @@ function hintProducer(hint: HintEntry, rows: RowEntry[]): FactValue {
   return ['committed', 'inferred', `${found} turned up with this hint. It names no row, so only timing links them.`];
 }
 
-function hintDecision(hint: HintEntry, rows: RowEntry[], lists: Lists): FactValue {
+function hintDecision(hint: HintEntry, rows: RowEntry[], lists: LedgerLists): FactValue {
   if (!lists.profile) return ['none', 'observed', 'No table is chosen, and nothing may be run from a hint alone.'];
   if (hint.class) return ['none', profileBasis(lists), 'A message that is no wake asks for nothing.'];
   const row =
@@ -140,11 +140,11 @@ function hintDecision(hint: HintEntry, rows: RowEntry[], lists: Lists): FactValu
 }
 
 /** `inspect` is what remains when the row's present state is not known. */
-function decisionBasis({ decision }: RowEntry, lists: Lists): Basis {
+function decisionBasis({ decision }: RowEntry, lists: LedgerLists): Basis {
   return decision.next === 'inspect' ? 'unknown' : profileBasis(lists);
 }
 
-function profileBasis({ profile }: Lists): Basis {
+function profileBasis({ profile }: LedgerLists): Basis {
   return isUnproven(profile) ? 'inferred' : 'observed';
 }
 

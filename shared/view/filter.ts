@@ -3,7 +3,7 @@ import type { View } from '../contract/frame.ts';
 import type { FindingsLog } from '../diagnosis/findings-log.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { OUTCOME } from './facts.ts';
-import { countBefore, type Lists, type Sequence } from './lists.ts';
+import { countBefore, type LedgerLists, type Sequence } from './lists.ts';
 
 type Queue = View['queue'];
 type Contains = (text: string | null | undefined) => boolean;
@@ -26,7 +26,7 @@ export class HintFilter {
   readonly #queuesOfRows = new WeakMap<ReadonlySet<string>, (string | null)[]>();
 
   constructor(
-    readonly lists: Lists,
+    readonly lists: LedgerLists,
     readonly text: string,
     readonly queue: Queue,
   ) {
@@ -98,7 +98,7 @@ export class RowFilter {
   #matches = { rows: [] as RowEntry[], actions: [] as RowEntry[] };
 
   constructor(
-    readonly lists: Lists,
+    readonly lists: LedgerLists,
     readonly text: string,
     readonly queue: Queue,
     findings: FindingsLog,

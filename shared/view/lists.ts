@@ -9,7 +9,7 @@ export interface Sequence<Entry> {
 }
 
 /** The part of the ledger that the three columns show. */
-export interface Lists {
+export interface LedgerLists {
   readonly profile: Profile | null;
   readonly hints: Sequence<HintEntry> & { readonly dropped: number };
   readonly rows: {
@@ -43,7 +43,7 @@ export function findByOrder<Entry extends { order: number }>(entries: Sequence<E
 }
 
 /** A copy that later evidence leaves alone. */
-export function freeze({ profile, hints, rows, gaps }: Lists): Lists {
+export function freeze({ profile, hints, rows, gaps }: LedgerLists): LedgerLists {
   const heldHints = Array.from({ length: hints.length }, (_, index) => ({ ...(hints.at(index) as HintEntry) }));
   const list = rows.list.map((row) => ({ ...row }));
   const byId = new Map(list.map((row) => [row.id, row]));

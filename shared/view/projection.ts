@@ -2,10 +2,10 @@ import type { ActionItem, Column, Frame, GapItem, Slice, View } from '../contrac
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import type { HintEntry, RowEntry } from '../ledger/entries.ts';
 import { detailsOf } from './details.ts';
-import type { FactSql } from './facts.ts';
+import type { SessionSql } from './facts.ts';
 import { HintFilter, isInQueue, RowFilter } from './filter.ts';
 import { actionItem, gapItem, hintItem, rowItem } from './items.ts';
-import { freeze, type Lists, type Sequence, sliceWithGaps } from './lists.ts';
+import { freeze, type LedgerLists, type Sequence, sliceWithGaps } from './lists.ts';
 import { indexOfRelatedEntry, isRelated, resolveSelection, type Selection } from './selection.ts';
 import { byUrgency, canBeActedOn, type FlagOf, flagsBy, needingAttention } from './urgency.ts';
 
@@ -22,17 +22,17 @@ function lastResult<Result>() {
 
 /** One window's view of one ledger. Between frames it keeps its passes over the rows, so that hints cost them nothing. */
 export class Projection {
-  readonly #live: Lists;
+  readonly #live: LedgerLists;
   readonly #diagnosis: Diagnosis;
   #view: View;
-  #paused: { lists: Lists; flagOf: FlagOf } | null = null;
+  #paused: { lists: LedgerLists; flagOf: FlagOf } | null = null;
   #revealed: View['selected'] = null;
   readonly #filters = lastResult<{ hints: HintFilter; rows: RowFilter }>();
   readonly #attention = lastResult<RowEntry[]>();
   readonly #actions = lastResult<RowEntry[]>();
   readonly #actionCount = lastResult<number>();
 
-  constructor(live: Lists, view: View, diagnosis: Diagnosis) {
+  constructor(live: LedgerLists, view: View, diagnosis: Diagnosis) {
     this.#live = live;
     this.#diagnosis = diagnosis;
     this.#view = view;
@@ -50,7 +50,7 @@ export class Projection {
     this.#paused = view.paused ? (this.#paused ?? this.#pause()) : null;
   }
 
-  project(sql: FactSql): Pick<Frame, Column | 'attention' | 'details' | 'revision'> {
+  project(sql: SessionSql): Pick<Frame, Column | 'attention' | 'details' | 'revision'> {
     const { ranges, selected, revision, queue, allActions } = this.#view;
     const { findings, waits } = this.#diagnosis;
     const { lists, flagOf } = this.#paused ?? { lists: this.#live, flagOf: flagsBy(this.#diagnosis) };
@@ -119,10 +119,10 @@ export class Projection {
   }
 }
 
-/** This list is about the present, so it ends with Doorbell's last gap only while that bears on it. */
+/** It ends with the last gap in Doorbell's listener only while that is open, or a listed job fell into it. */
 function sliceOfActions(
   rows: RowEntry[],
-  { gaps }: Lists,
+  { gaps }: LedgerLists,
   { from, count }: View['ranges']['actions'],
   selection: Selection | null,
   flagOf: FlagOf,

@@ -1,6 +1,6 @@
 import type { Column, View } from '../contract/frame.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
-import { countBefore, findByOrder, type Lists, type Sequence } from './lists.ts';
+import { countBefore, findByOrder, type LedgerLists, type Sequence } from './lists.ts';
 
 export type Selection = { column: Column } & (
   | { kind: 'hint'; entry: HintEntry }
@@ -9,7 +9,7 @@ export type Selection = { column: Column } & (
 );
 
 /** Null when nothing is selected, or the ledger has dropped the entry. */
-export function resolveSelection(lists: Lists, selected: View['selected']): Selection | null {
+export function resolveSelection(lists: LedgerLists, selected: View['selected']): Selection | null {
   if (!selected) return null;
   const { column, order } = selected;
   const gap = findByOrder(lists.gaps, order);

@@ -35,7 +35,7 @@ export async function cheapReadyCondition(read: Read, profile: Profile): Promise
   return null;
 }
 
-/** Whether it yields at most so many rows, for no more than one scan of a table that is not huge. */
+/** Whether it yields at most this many rows, for no more than one scan of a table that is not huge. */
 export async function yieldsFew(read: Read, sql: string, most: number): Promise<boolean> {
   const [explained] = await read(explain(sql));
   const plan = planIn(explained);

@@ -8,13 +8,13 @@ import type { Journal } from '../journal.ts';
 import { causeOf, codeOf, isTimeout, SQLSTATE } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { LONGEST_TIMER_MS } from '../waiting.ts';
-import { FULL_SHARE, NetworkStallAllowance, Schedule } from './schedule.ts';
+import { FULL_READ_TIME_SHARE, NetworkStallAllowance, Schedule } from './schedule.ts';
 import { Statements } from './statements.ts';
 import { QUICK_HEAD_ROWS, TableReader } from './table-reader.ts';
 
 const RECHECKED_ROWS = 300;
 /** If listing the ready rows (the head) timed out, it is tried again only after this long. */
-const HEAD_REST_MS = 100 * LIMITS.statementMs;
+const HEAD_RETRY_MS = 100 * LIMITS.statementMs;
 /** Reconciliation that is this rare is worth telling the user about. */
 const BACKED_OFF_MS = 6_000;
 /** BEGIN and ROLLBACK fall outside the server's own timing. */
@@ -139,13 +139,13 @@ export class Inspector {
       keysNotYetRead: (seen) =>
         (scope === 'full' ? unfinished().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
       // A full inspection also reads the role's privileges, on which each row's decision rests. So its rows wait.
-      onFirst: scope === 'full' ? undefined : (first) => this.#recordRows({ type: 'rows', rows: first }),
+      onFirstRows: scope === 'full' ? undefined : (first) => this.#recordRows({ type: 'rows', rows: first }),
     });
     await reading.then(
       ({ result, serverMs: tookMs }) => {
         if (!this.#active) return;
         const serverMs = this.#stalls.discount(scope, tookMs);
-        const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_REST_MS : serverMs / FULL_SHARE) : 0;
+        const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_RETRY_MS : serverMs / FULL_READ_TIME_SHARE) : 0;
         this.#recordRows({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
         const readsAgainSoon = rows.revision !== revision || (scope === 'recheck' && this.#awaitsUndatedPickup());
         this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, readsAgainSoon);
@@ -172,10 +172,10 @@ export class Inspector {
     const table = tableLabel(this.#reader.statements.profile);
     const code = codeOf(error);
     const timedOut = isTimeout(error, began);
-    // The first timeout is blamed on the head, and the other reads are retried at once. A second is charged to the
-    // budget.
+    // The first timeout is blamed on the head, and the other reads are retried at once. A second timeout counts
+    // as time spent, so that the schedule leaves the table alone for longer.
     const wastedMs = timedOut && performance.now() < this.#skipHeadUntil ? LIMITS.statementMs : 0;
-    if (timedOut) this.#skipHeadUntil = performance.now() + HEAD_REST_MS;
+    if (timedOut) this.#skipHeadUntil = performance.now() + HEAD_RETRY_MS;
     const reasons: Record<string, string> = {
       [SQLSTATE.undefinedTable]: `the table ${table} no longer exists`,
       [SQLSTATE.lockNotAvailable]: `another session holds a lock on ${table}, or waits for one`,

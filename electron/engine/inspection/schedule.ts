@@ -20,7 +20,7 @@ export interface ScheduleContext {
   hasUnfinishedRows: boolean;
 }
 
-export const FULL_SHARE = 0.02;
+export const FULL_READ_TIME_SHARE = 0.02;
 /** In a flood, reading the listener's socket comes before looking each hint up. */
 const FLOOD_HINTS = 1_000;
 const FLOOD_PAUSE_MS = 100;
@@ -50,7 +50,7 @@ export class Schedule {
     this.#budgets = {
       narrow: new Budget(canReadNewest ? 0.045 : 0.025, 50),
       quick: new Budget(canReadNewest ? 0.015 : 0.035, 30),
-      full: new Budget(FULL_SHARE, 150),
+      full: new Budget(FULL_READ_TIME_SHARE, 150),
       recheck: new Budget(0.01, 20),
     };
   }

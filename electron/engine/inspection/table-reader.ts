@@ -23,7 +23,7 @@ export interface ReadRequest {
   /** Asked after the main read: the ledger's unfinished rows that it did not return. */
   keysNotYetRead(seen: ReadonlyMap<string, unknown>): string[];
   /** Gets the first rows at once, when nothing else in the inspection could change them. */
-  onFirst?(rows: RowFact[]): void;
+  onFirstRows?(rows: RowFact[]): void;
 }
 
 type Part = 'named' | 'fresh' | 'recent' | 'changed' | 'head' | 'strays' | 'page' | 'moved' | 'bounds' | 'serverState';
@@ -49,12 +49,12 @@ export class TableReader {
   }
 
   async read(request: ReadRequest): Promise<{ result: InspectionResult; serverMs: number }> {
-    const { scope, keys, onFirst } = request;
+    const { scope, keys, onFirstRows } = request;
     const headCap = scope === 'full' ? LIMITS.headRows : QUICK_HEAD_ROWS;
     const plan = this.#plan(request, headCap);
     const answers = await this.#query.read([...plan.values()], (rows) => {
       const isFinal = (plan.has('named') || plan.has('fresh')) && !rows.some(mayBeLocked);
-      if (isFinal && rows.length > 0) onFirst?.(this.#inListOrder(rows.map(toRowFact)));
+      if (isFinal && rows.length > 0) onFirstRows?.(this.#inListOrder(rows.map(toRowFact)));
     });
     const found = new Map([...plan.keys()].map((part, index) => [part, answers[index] as TextRow[]]));
     const serverState = found.get('serverState')?.[0] as TextRow;

@@ -129,8 +129,8 @@ export class Listener {
   async #runConnection(stopping: AbortSignal, onSettled: () => void): Promise<void> {
     const { open, intervals, journal, onHints, inspect } = this.#dependencies;
     const privateChannel = this.#privateChannel;
-    const identified = await open(stopping);
-    const { connection } = identified;
+    const opened = await open(stopping);
+    const { connection } = opened;
     const { signal } = connection;
     let probing = true;
     const destroy = () => connection.destroy(stopping.reason);
@@ -159,7 +159,7 @@ export class Listener {
         this.#enter('connecting');
         this.#enter('registering');
       }
-      const route = await testRoute(identified, privateChannel, intervals.probeMs, stopping, open);
+      const route = await testRoute(opened, privateChannel, intervals.probeMs, stopping, open);
       const confirmed = route.delivers ? route.confirmed?.catch((error) => connection.destroy(error)) : undefined;
       probing = false;
       stopping.throwIfAborted();

@@ -68,19 +68,19 @@ export class QueryConnection {
   }
 
   /**
-   * All statements see one snapshot. `onFirst` gets the first one's rows without waiting for the others.
-   * A read that meets a lock lets go of all it holds and starts again, so `onFirst` may be called more than once.
+   * All statements see one snapshot. `onFirstRows` gets the first one's rows without waiting for the others.
+   * A read that meets a lock lets go of all it holds and starts again, so `onFirstRows` may be called more than once.
    */
-  async read(statements: readonly Statement[], onFirst?: (rows: TextRow[]) => void): Promise<TextRow[][]> {
+  async read(statements: readonly Statement[], onFirstRows?: (rows: TextRow[]) => void): Promise<TextRow[][]> {
     const { signal } = this.#closing;
     let patienceMs = this.#failing.check(statements) ? 0 : LIMITS.lockWaitMs;
     for (let pauseMs = FIRST_LOCK_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_LOCK_PAUSE_MS)) {
       const answers: TextRow[][] = [];
       let first: Promise<void> | undefined;
       const onRows = (rows: TextRow[]) => {
-        if (answers.push(rows) > 1 || !onFirst) return;
+        if (answers.push(rows) > 1 || !onFirstRows) return;
         // Not inside pg's parser, where a throw would end the process.
-        first = Promise.resolve(rows).then(onFirst);
+        first = Promise.resolve(rows).then(onFirstRows);
         first.catch(() => {});
       };
       try {

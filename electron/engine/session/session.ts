@@ -303,9 +303,16 @@ export class Session {
     const payloads = this.#profileWatcher?.payloads;
     let mayBeWork = false;
     for (const { channel, payload, processId } of hints) {
-      const kind = payloads?.classOf(payload);
-      this.#journal.recordHint(channel, payload, processId, at, kind ? null : (payloads?.keyOf(payload) ?? null), kind);
-      mayBeWork ||= !kind;
+      const messageClass = payloads?.classOf(payload);
+      this.#journal.recordHint(
+        channel,
+        payload,
+        processId,
+        at,
+        messageClass ? null : (payloads?.keyOf(payload) ?? null),
+        messageClass,
+      );
+      mayBeWork ||= !messageClass;
     }
     if (mayBeWork) this.#inspector?.noteHint();
   }

@@ -45,7 +45,7 @@ const CHEAP_SCAN = 10_000;
 const MARGIN_ROWS = 50_000;
 const MINUTE_MS = 60_000;
 const MARGINS_MS = [5, 60, 6 * 60, 24 * 60, 7 * 24 * 60, 30 * 24 * 60].map((minutes) => minutes * MINUTE_MS);
-/** The key is sampled at so many places, a few rows at each, and the table on so many pages. */
+/** The key is sampled at this many places, a few rows at each, and the table on this many pages. */
 const SAMPLE = { places: 256, rows: 8, pages: 64 };
 /** Imports and replays give old jobs new keys, so the last rows are read whatever the samples say. */
 const LAST_ROWS = 10_000;

@@ -54,7 +54,7 @@ function columnsOf(description: Buffer): { name: string; type: number }[] {
   return columns;
 }
 
-/** A count, and then so many values, each after its length. */
+/** A count, and then that many values, each after its length. */
 function valuesAt(body: Buffer, from: number): { values: (Buffer | null)[]; end: number } {
   const values = [];
   let at = from + 2;

@@ -12,7 +12,7 @@ const LONGEST_PACKET = 10_000;
 
 export type StartupPacket = { packet: Buffer } & ({ cancels: number } | { parameters: Map<string, string> });
 
-/** Exactly so many bytes, or null if the stream ends first. */
+/** Exactly this many bytes, or null if the stream ends first. */
 export function take(stream: Duplex, count: number): Promise<Buffer | null> {
   return new Promise((resolve) => {
     const check = () => {

@@ -19,9 +19,9 @@ const GAPS_ABOVE_EMPTY_STATE = 1;
 const FIRST_ENTRIES = 8;
 
 const HEADINGS = {
-  hints: { name: 'Hints received', counts: 'Notifications that Doorbell heard. A hint proves no job.' },
-  rows: { name: 'Rows found', counts: 'Jobs that Doorbell read from the table.' },
-  actions: { name: 'Permitted next actions', counts: 'Jobs that can be claimed, released or inspected now.' },
+  hints: { name: 'Hints received', tooltip: 'Notifications that Doorbell heard. A hint proves no job.' },
+  rows: { name: 'Rows found', tooltip: 'Jobs that Doorbell read from the table.' },
+  actions: { name: 'Permitted next actions', tooltip: 'Jobs that can be claimed, released or inspected now.' },
 };
 
 /** The first screenful runs code that is not compiled yet, and would be one long task. It is drawn a few entries a frame. */
@@ -72,7 +72,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   const { selected, select, onKeyDown } = useSelection(column, frame, viewport);
   useShortcut(String(COLUMNS.indexOf(column) + 1), () => focusColumn(column));
 
-  const { name, counts } = HEADINGS[column];
+  const { name, tooltip } = HEADINGS[column];
   const slice = frame[column];
   const stale = column === 'rows' && slice.matching > 0 && isUnread(frame.inspection);
   const undrawn = useUndrawn(column === 'hints' ? slice.items.length : 0);
@@ -93,7 +93,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
     <section className="column" aria-label={name} data-stale={stale} style={widths as CSSProperties}>
       <header>
         <h2 className="clip">{name}</h2>
-        <span className="count" title={counts}>
+        <span className="count" title={tooltip}>
           {formatCount(frame.totals[column])}
         </span>
         {filtered && <span className="muted">{formatCount(slice.matching)} matching</span>}

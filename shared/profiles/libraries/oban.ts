@@ -12,7 +12,7 @@ export const oban: DefinitionInput = {
     version: { sql: VERSION_IN_COMMENT, from: 12, to: 14 },
   },
   key: { column: 'id', type: 'integer' },
-  // The claim looks at no time: staging alone decides when a job is available. Older enums lack `suspended`.
+  // The claim tests no due time: Oban's stager makes a job available. Older enums lack `suspended`.
   state: `CASE
     WHEN j.state = 'available' THEN 'ready'
     WHEN j.state::text IN ('scheduled', 'retryable', 'suspended') THEN 'scheduled'

@@ -22,8 +22,8 @@ export const VERSION_IN_COMMENT = `SELECT substring(obj_description(
   format('%I.%I', {{schemaText}}, {{tableText}})::regclass, 'pg_class') FROM '^[0-9]{1,9}$')::integer`;
 
 /**
- * A time stored as UTC, whether or not the application gave the column a zone. The first form lets an index serve,
- * and is taken off a column that has a zone when the profile is resolved.
+ * A time stored as UTC, whether or not the application gave the column a zone. This expression can use an
+ * index. If the column has a zone, the conversion is removed when the profile is resolved.
  */
 export const utc = (time: string) =>
   /^j\.\w+$/.test(time) ? `(${time} AT TIME ZONE 'UTC')` : `to_timestamp(date_part('epoch', ${time}))`;
