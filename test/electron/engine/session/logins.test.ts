@@ -92,7 +92,7 @@ test('a listener that died before it was needed is replaced', async () => {
   const session = sessionOn(db.target);
   await session.open();
   const early = `FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'doorbell listener'`;
-  // It is also idle for a moment between the statements of its login.
+  // Idle for a while, so that Doorbell has finished with its login.
   const resting = "state = 'idle' AND query <> '' AND state_change < now() - interval '500 ms'";
   await until(async () => (await db.sql(`SELECT pg_terminate_backend(pid) ${early} AND ${resting}`)).length > 0);
   await until(async () => (await db.sql(`SELECT ${early}`)).length === 0);
