@@ -181,9 +181,9 @@ export class WaitFacts {
       return false;
     // Workers and producers often start together, so a queue's first pickup follows a new job too.
     if (!queue.pickups.lastBy(this.from) && this.listenerAbsence.stayed.length === 0) return false;
-    // A worker that was away claims as it returns, and now and then a new job has come just before.
+    // A poll, or a worker's return, now and then comes soon after a new job. A claim on its hint comes sooner.
     const isAsQuickAsUsual = noPickup.to - endedBy.at <= 2 * queue.reactionMs || !noPickup.endedWith?.startExact;
-    if (!isAsQuickAsUsual) return endedBy.chance < POLICY.maxChance / 10;
+    if (!isAsQuickAsUsual) return false;
     if (periodWithoutWakes.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
     const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, noPickup.to).length > 0;
     return !cameBack && endedBy.chance < POLICY.maxChance / (noPickup.to - endedBy.at <= queue.reactionMs ? 1 : 2);

@@ -160,6 +160,8 @@ describe('a correct worker that only looks at fault', () => {
     const codeOf = (jobs) => explain(60_000, jobs).codeOf(1);
     expect(codeOf([...earlier(), ...rungAt(20_333)])).toBe('missed-wake');
     expect(codeOf([...earlier(), ...rungAt(20_285)])).toBe('unknown');
+    const quiet = [...BUSY, ...healthy('mail', -900_000, 10_000, { everyMs: 90_000 })];
+    expect([20_333, 20_285].map((time) => codeOf([...quiet, ...rungAt(time)]))).toEqual(['missed-wake', 'unknown']);
     expect(codeOf([...BUSY, ...rungAt(20_333)])).toBe('unknown');
   });
 
