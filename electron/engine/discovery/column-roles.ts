@@ -130,11 +130,16 @@ export const isOutcome = (flag: TableColumn) => /succe/i.test(flag.name) && flag
 
 export const isNamedFor = (role: Role, column: Typed) => rankOfName(role, column.name) < Infinity;
 
+export const FLAG_ROLES = ['doneFlag', 'failedFlag', 'cancelledFlag', 'takenFlag'] as const;
+
+/** The column by which a job is seen to have ended, if the table has one. */
+export const endColumn = ({ status, doneFlag, finishedAt }: NamedColumns) => status ?? doneFlag ?? finishedAt;
+
 /** A flag such as `pending` or `active` starts as true, so that false is what marks a job. */
 export const isSetByFalse = (column: TableColumn) =>
   column.type === 'bool' &&
   (column.default === 'true' || column.startsTrue === true) &&
-  !(['doneFlag', 'failedFlag', 'cancelledFlag', 'takenFlag'] as const).some((role) => isNamedFor(role, column));
+  !FLAG_ROLES.some((role) => isNamedFor(role, column));
 
 export const mayBeTimeByName = (column: Typed) =>
   isNamedAsTime(column) ||

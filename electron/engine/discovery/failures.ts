@@ -7,10 +7,7 @@ import { findRetried, LAST_ATTEMPT } from './retries.ts';
 import { type SampledRows, valueIn } from './sampled-rows.ts';
 import { CLAIM_MARK, holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
-import { plainWord } from './words.ts';
-
-/** "Processed" may be set on a failure too, and "sent" is not. */
-const SUCCESS = /sent|published|delivered|succe/i;
+import { plainWord, SUCCESS } from './words.ts';
 
 /** A text that failed jobs have, and that new ones and most finished ones lack. */
 export function findError(reading: Reading): void {
@@ -118,8 +115,7 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
   const [finalFrom] = reading.leftBehind(marked).sorted(attempts);
   const behind = reading.leftBehind(reading.open);
   // Where untried jobs are left behind too, no worker serves them, and none has been given up.
-  const isServed =
-    behind.without(reading.tried(behind)).unsetIn(columns.pickedUpAt, columns.owner, columns.takenFlag).count === 0;
+  const isServed = reading.untried(behind).unsetIn(columns.pickedUpAt, columns.owner, columns.takenFlag).count === 0;
   const givenUp = reading.failedBefore(behind).where(() => isServed);
   const atTop = givenUp.without(givenUp.upTo(attempts, Math.max(mostAttempts - 1, reading.firstCount + 1)));
   const isPiledUp = atTop.count >= 2;

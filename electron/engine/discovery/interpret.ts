@@ -6,6 +6,7 @@ import { accepts, type Claim, testsOn, wantsUnset } from './claims.ts';
 import {
   type ColumnRoles,
   canBeFlag,
+  endColumn,
   guessColumns,
   isCalendar,
   isCount,
@@ -184,8 +185,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
 
   // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
   const { deletes, updates } = shape.perInsert;
-  const showsEnd = columns.status ?? columns.doneFlag ?? columns.finishedAt;
-  if (!showsEnd && rows.count >= HISTORY_ROWS && updates >= 0.8 && deletes < 0.2)
+  if (!endColumn(columns) && rows.count >= HISTORY_ROWS && updates >= 0.8 && deletes < 0.2)
     doubts.push({ column: key[0] as TableColumn, when: 'always' });
 
   const { dueAt } = columns;

@@ -1,6 +1,6 @@
 // Which columns mark a job's creation, start and end: names propose them, and the claim and the rows decide.
 import { requires, testsOn, wantsUnset } from './claims.ts';
-import { canBeFlag, isCalendar, isNumber, isText } from './column-roles.ts';
+import { canBeFlag, endColumn, isCalendar, isNumber, isText } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
 import { BOOKKEEPING, CLAIM_MARK, holdsTimes } from './spare-columns.ts';
@@ -83,7 +83,7 @@ export function checkCreationTime(reading: Reading): void {
 /** In a table that keeps its jobs, the stamp that is set last marks their end. */
 export function findEnd(reading: Reading): void {
   const { rows, columns } = reading;
-  if (columns.status ?? columns.doneFlag ?? columns.finishedAt) return;
+  if (endColumn(columns)) return;
   if (reading.deletesJobs || !reading.isGuessed('finishedAt')) return;
   const stamps = stampsIn(reading);
   const newerThan = (column: TableColumn) => rows.after(rows.setIn(column)).count;
@@ -113,7 +113,7 @@ function lockReason(reading: Reading, column: TableColumn): string | null {
   if (!isInSome || !reading.hasHistory || reading.valuesMeaning('running').length > 0) return null;
   if (CLAIM_MARK.test(plainWord(column.name))) return 'its name, and new rows lack it';
   const isPassing = rows.having(column, 'future').count + reading.leftBehind(open).setIn(column).count === 0;
-  const isInUntried = open.without(reading.tried(open)).setIn(column).count > 0;
+  const isInUntried = reading.untried(open).setIn(column).count > 0;
   return mustBeUnset && reading.sets.length === 0 && isPassing && isInUntried
     ? 'jobs are sought where it is not set'
     : null;
@@ -124,7 +124,7 @@ export function findStart(reading: Reading): void {
   const { columns, open, done, ran } = reading;
   const stamps = done.count > 0 ? stampsIn(reading).filter(({ name }) => !BOOKKEEPING.test(plainWord(name))) : [];
   const isSetEarly = (column: TableColumn) =>
-    open.without(reading.tried(open)).setIn(column).count > 0 ||
+    reading.untried(open).setIn(column).count > 0 ||
     ran.without(done).shareSet(column) === 1 ||
     reading.isSetByClaim(column);
   for (const column of reading.spare) {

@@ -10,7 +10,7 @@ import {
   testsOn,
   wantsUnset,
 } from './claims.ts';
-import { isNamedFor, type NamedColumns } from './column-roles.ts';
+import { endColumn, isNamedFor, type NamedColumns } from './column-roles.ts';
 import { HISTORY_ROWS, kindIn, type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
@@ -121,11 +121,14 @@ export class Reading {
     return status ? this.rowsMeaning('done') : this.rows.setIn(doneFlag ?? finishedAt);
   }
 
+  get #unended(): SampledRows {
+    return this.columns.status ? this.rowsMeaning('waiting', 'scheduled') : this.rows.without(this.done);
+  }
+
   /** The rows whose status says that they wait, or else that have no mark of an end. */
   get open(): SampledRows {
     const { status, doneFlag, failedAt, failedFlag, cancelledAt, cancelledFlag } = this.columns;
-    const unended = status ? this.rowsMeaning('waiting', 'scheduled') : this.rows.without(this.done);
-    return unended.unsetIn(cancelledAt, cancelledFlag, ...(status ? [] : [doneFlag, failedAt, failedFlag]));
+    return this.#unended.unsetIn(cancelledAt, cancelledFlag, ...(status ? [] : [doneFlag, failedAt, failedFlag]));
   }
 
   /** The rows that a worker is known to have taken. */
@@ -148,9 +151,8 @@ export class Reading {
 
   /** Those of `some` that wait for no time, and have not changed since long before the last job that a worker took was added. */
   leftBehind(some: SampledRows): SampledRows {
-    const { status, dueAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = this.columns;
-    const waiting = status ? this.rowsMeaning('waiting', 'scheduled') : this.rows.without(this.done);
-    const untouched = waiting.without(this.tried(waiting)).unsetIn(pickedUpAt, lockedAt, owner, takenFlag, leaseUntil);
+    const { dueAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = this.columns;
+    const untouched = this.untried(this.#unended).unsetIn(pickedUpAt, lockedAt, owner, takenFlag, leaseUntil);
     const last = this.rows.without(untouched).list.findLast(({ isGone, order }) => !isGone && !Number.isNaN(order));
     return some.where((row) => {
       if (!last || row.isGone || (kindIn(row, dueAt) === 'future' && valueIn(row, dueAt) < NEVER)) return false;
@@ -186,6 +188,10 @@ export class Reading {
   /** Those of `some` that have been run, as far as their count or an error shows. */
   tried(some: SampledRows): SampledRows {
     return this.#above(some, this.firstCount);
+  }
+
+  untried(some: SampledRows): SampledRows {
+    return some.without(this.tried(some));
   }
 
   /** Those of `some` that have failed at least once. */
@@ -224,6 +230,6 @@ function takesJobs({ branches, sets, deletes }: Claim, shape: TableShape, column
   ];
   const seeksOld = branches.every((branch) => aged.some((column) => testsOn(branch, column).some(isUpperBound)));
   const seeksEnded = [finishedAt, doneFlag].some((end) => requires(branches, end, (test) => !wantsUnset(test)));
-  const seeksAny = Boolean(status ?? finishedAt ?? doneFlag) && branches.flat().length === 0;
+  const seeksAny = Boolean(endColumn(columns)) && branches.flat().length === 0;
   return !seeksOld && !seeksEnded && !seeksAny && !(deletes && status);
 }

@@ -4,6 +4,7 @@ import type { RowState } from '../../../shared/vocabulary.ts';
 import {
   type ColumnRoles,
   canBeTime,
+  FLAG_ROLES,
   isCalendar,
   isNumber,
   isOutcome,
@@ -14,12 +15,11 @@ import {
 } from './column-roles.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn } from './table-shape.ts';
-import { type KnownMeaning, plainWord, STATUS_WORDS } from './words.ts';
+import { plainWord, STATUS_WORDS, SUCCESS } from './words.ts';
 
 // now() is older than the snapshot, and would call a row that was just inserted "not due".
 export const NOW = 'statement_timestamp()';
 const FAR_OFF = "'9000-01-01'";
-const SENT = /sent|published|delivered|succe/i;
 
 /** A row for which `holds` is true has that state. `ready` negates it in a form that an index serves; a later `ready` may cover it. */
 interface Condition {
@@ -31,8 +31,8 @@ interface Condition {
 export const sql = (column: TableColumn) => `j.${quoteName(column.name)}`;
 
 /** One array constant: the planner reads it far faster than a list. */
-export const isWordFor = (meaning: KnownMeaning, column: TableColumn) =>
-  `lower(${sql(column)}::text COLLATE "C") = ANY ('{${STATUS_WORDS[meaning].join(',')}}')`;
+export const isWordIn = (words: readonly string[], column: TableColumn) =>
+  `lower(${sql(column)}::text COLLATE "C") = ANY ('{${words.join(',')}}')`;
 
 /** How many of a number's units make a second. A count that would be after the year 17000 is in the next finer one. */
 export const unitOf = (value: string) =>
@@ -171,7 +171,7 @@ export function endedConditions(roles: ColumnRoles): Condition[] {
   const { error, attempts, failures } = roles;
   const outcome = failures.outcomes.flatMap((column) => {
     if (!isWord(column)) return when('failed', isNumber(column) ? `${sql(column)} <> 0` : `NOT ${sql(column)}`);
-    return (['failed', 'cancelled'] as const).map((state) => when(state, isWordFor(state, column)));
+    return (['failed', 'cancelled'] as const).map((state) => when(state, isWordIn(STATUS_WORDS[state], column)));
   });
   const { failedUpTo, failedFrom, unknownFrom } = failures.endsWithError ?? {};
   const withError = (state: RowState, operator: '<=' | '>=', count: number | undefined) => {
@@ -204,10 +204,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   /** Of an integer flag, only 0 and 1 are understood. */
   function flagged(state: RowState, flag?: TableColumn): Condition[] {
-    const isFlag =
-      flag &&
-      isNumber(flag) &&
-      (['doneFlag', 'failedFlag', 'cancelledFlag', 'takenFlag'] as const).some((role) => roles[role] === flag);
+    const isFlag = flag && isNumber(flag) && FLAG_ROLES.some((role) => roles[role] === flag);
     return isFlag ? [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)] : set(state, flag);
   }
 
@@ -259,7 +256,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       failedAt && finishedAt
         ? [when('done', `${instant(finishedAt, zone?.name)} > ${instant(failedAt, zone?.name)}`)]
         : [];
-    const isSuccess = doneFlag && !finishedAt && SENT.test(doneFlag.name);
+    const isSuccess = doneFlag && !finishedAt && SUCCESS.test(doneFlag.name);
     const isErrorFinal = failed.length === 0 && !attempts && !roles.dueAt && !/^last/i.test(error?.name ?? '');
     return [
       ...cancelled,

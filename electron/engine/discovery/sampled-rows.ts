@@ -20,7 +20,7 @@ export type Kind =
   | 'farOff'
   | 'infinite';
 
-type Column = TableColumn | undefined;
+export type Column = TableColumn | undefined;
 
 interface Cell {
   kind: Kind;

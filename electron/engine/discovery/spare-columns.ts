@@ -4,6 +4,7 @@ import { branchesIn, isUpperBound, requires, type Test, wantsUnset } from './cla
 import {
   canBeFlag,
   canBeTime,
+  endColumn,
   isCalendar,
   isCount,
   isNamedAsMoment,
@@ -69,7 +70,7 @@ function usageOf(reading: Reading, column: TableColumn) {
   const changed = (some: SampledRows) =>
     (startsSet && !isSetByFalse(column) ? some.having(column, 'blank') : some.setIn(column)).count;
   const isInAll = (some: SampledRows) => changed(some) === some.count;
-  const fresh = open.without(reading.tried(open)).unsetIn(...(status ? [] : marks));
+  const fresh = reading.untried(open).unsetIn(...(status ? [] : marks));
   const isLeftBehind = changed(reading.leftBehind(open)) > 0;
   // Producers set it: new rows have it, and those do not stay.
   const isGiven = hasHistory
@@ -175,7 +176,7 @@ function blockingFlags(reading: Reading, column: TableColumn): Doubts {
 }
 
 function blockingOthers(reading: Reading, column: TableColumn): Doubts {
-  const { status, doneFlag, finishedAt, attempts } = reading.columns;
+  const { status, attempts } = reading.columns;
   const { showsClaim, startsSet, isExplained, mayMarkClaim, isOnlyInOld } = usageOf(reading, column);
   const [name, initial, tests] = [plainWord(column.name), defaultOf(column), reading.testsOn(column)];
   if (mayCountAttempts(column) && (!attempts || /left|remaining/.test(name))) return ['unset'];
@@ -184,7 +185,7 @@ function blockingOthers(reading: Reading, column: TableColumn): Doubts {
   // A bound that is a parameter may be a worker's place in the table.
   const hasBound = tests.some((test) => isUpperBound(test) && (isText(column) || test.values));
   if (hasBound || (isOnlyInOld && !initial)) return ['set'];
-  const showsEnd = Boolean(status ?? doneFlag ?? finishedAt);
+  const showsEnd = Boolean(endColumn(reading.columns));
   const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || reading.rows.having(column, 'stateWord').count > 0;
   if (!showsEnd && mayBeStatus) return [initial && reading.hasHistory ? 'changed' : 'present'];
   // Where no other column shows a job's progress, a number may.

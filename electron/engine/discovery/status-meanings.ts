@@ -1,8 +1,10 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
+
 import { accepts, type Branch, isUpperBound, testsOn } from './claims.ts';
 import { canBeFlag, isCalendar, isCount, isText, isWord } from './column-roles.ts';
 import { stampsIn } from './progress-columns.ts';
 import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
+import type { Column } from './sampled-rows.ts';
 import { defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -104,7 +106,6 @@ export function readStatuses(reading: Reading, sample: Sample, moves: Move[]): v
 }
 
 const sole = (list: StatusValue[]) => (list.length === 1 ? list[0] : undefined);
-type Column = TableColumn | undefined;
 
 class StatusMeanings {
   readonly #reading: Reading;
@@ -348,7 +349,7 @@ class StatusMeanings {
   /** Something shows that the value is not that of running jobs, which may be the newest too. */
   #isUntouched(value: StatusValue): boolean {
     const reading = this.#reading;
-    const own = this.#rows(value).without(reading.tried(this.#rows(value)));
+    const own = reading.untried(this.#rows(value));
     const young = reading.rows.withStatus(...this.#values.filter((each) => each !== value && this.#isYoung(each)));
     const marks = [...stampsIn(reading), ...this.#marks];
     const lacksMark = marks.some(

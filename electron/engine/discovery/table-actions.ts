@@ -3,7 +3,7 @@ import { fires } from '../../../shared/evidence/survey.ts';
 import { keyEquals } from '../../../shared/profiles/key.ts';
 import { type Action, type Actions, OWN_WORKER_NAME } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
-import { type ColumnRoles, isCalendar, isNumber, isOutcome, isSetByFalse, isText } from './column-roles.ts';
+import { type ColumnRoles, endColumn, isCalendar, isNumber, isOutcome, isSetByFalse, isText } from './column-roles.ts';
 import { unitOf } from './ready-conditions.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -96,10 +96,9 @@ export function tableActions(shape: TableShape, roles: ColumnRoles, statuses: re
       stamp(lockedAt),
       stamp(leaseUntil, ` + ${LEASE}`),
     ),
-    complete:
-      (status ?? doneFlag ?? finishedAt)
-        ? ending('done', doneFlag, finishedAt)
-        : deletion(shape, roles, `DELETE FROM ${quoteTable(shape)} ${where}`),
+    complete: endColumn(roles)
+      ? ending('done', doneFlag, finishedAt)
+      : deletion(shape, roles, `DELETE FROM ${quoteTable(shape)} ${where}`),
     fail: ending('failed', failedFlag, failedAt),
     cancel: ending('cancelled', cancelledFlag, cancelledAt),
     release: canWait ? update(...waiting, oneMoreAttempt(roles)) : undefined,

@@ -6,12 +6,12 @@ import { bytesAsText, columnsOf } from '../../../shared/profiles/columns.ts';
 import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel, usesZone } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
-import { type ColumnRoles, isText, leadsIndex } from './column-roles.ts';
+import { type ColumnRoles, endColumn, isText, leadsIndex } from './column-roles.ts';
 import {
   delayedUntil,
   endedConditions,
   isOutOfAttempts,
-  isWordFor,
+  isWordIn,
   mayBeRetried,
   NOW,
   readyConditions,
@@ -143,7 +143,7 @@ function statesOf(
       status,
       [...meanings.keys()].filter((value) => meaningOf(value) === meaning),
     );
-    const word = isWordFor(meaning, status);
+    const word = isWordIn(STATUS_WORDS[meaning], status);
     return either([
       ...isOneOf(
         status,
@@ -157,7 +157,8 @@ function statesOf(
   if (roles.scheduledInDoubt && roles.dueAt) {
     stateOf.scheduled = `CASE WHEN ${timeField(roles.dueAt, roles)} <= ${NOW} THEN 'unknown' ELSE 'scheduled' END`;
   }
-  const unsuccessful = endedConditions(roles).map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
+  const ended = endedConditions(roles);
+  const unsuccessful = ended.map(({ holds, state }) => `WHEN ${holds} THEN '${state}'`);
   if (unsuccessful.length > 0) stateOf.done = `CASE ${unsuccessful.join(' ')} ELSE 'done' END`;
   const retry = mayBeRetried(roles);
   if (retry) stateOf.failed = `CASE WHEN ${retry} THEN 'unknown' ELSE 'failed' END`;
@@ -172,7 +173,7 @@ function statesOf(
   if (readyWhere(means('waiting')) !== claimable) inState.ready = readyWhere(means('waiting'));
   for (const state of isIndexed ? (['running', 'failed'] as const) : []) {
     const alsoWaiting = conditions.some((condition) => condition.state === state);
-    if (!byWord(state) && !endedConditions(roles).some((condition) => condition.state === state))
+    if (!byWord(state) && !ended.some((condition) => condition.state === state))
       inState[state] = either([means(state), ...(alsoWaiting ? [means('waiting')] : [])]);
   }
   const [unused] = isIndexed ? isOneOf(status, spelled('waiting')) : [];
@@ -211,8 +212,8 @@ function filters({ columns, predicate }: Index, column: TableColumn): boolean {
 
 /** The order of the index that was made for the claim, if there is one; otherwise oldest first. */
 function orderOf(shape: TableShape, roles: ColumnRoles): string {
-  const { key, profileKey, status, meanings, doneFlag, finishedAt, dueAt, createdAt } = roles;
-  const marker = status ?? doneFlag ?? finishedAt;
+  const { key, profileKey, status, meanings, dueAt, createdAt } = roles;
+  const marker = endColumn(roles);
   const holdsWaiting = ({ predicate }: Index) =>
     !status ||
     !predicate ||

@@ -13,7 +13,7 @@ import {
   leadsIndex,
   type NamedColumns,
 } from './column-roles.ts';
-import { sql } from './ready-conditions.ts';
+import { isWordIn, sql } from './ready-conditions.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import { STATUS_WORDS, type StatusValue } from './words.ts';
@@ -133,7 +133,7 @@ function numberFor(column: TableColumn): string {
     return unlessNull(`ELSE greatest(-${INFINITE}, least(${INFINITE}, ${number}))`);
   }
   const blanks = ['', '{}', '[]', 'null', ...(isWord(column) ? [defaultOf(column) ?? ''] : [])].map(quoteText);
-  const isStateWord = `lower(${value}::text COLLATE "C") = ANY ('{${Object.values(STATUS_WORDS).flat()}}')`;
+  const isStateWord = isWordIn(Object.values(STATUS_WORDS).flat(), column);
   return unlessNull(
     `WHEN pg_column_size(${value}) > 200 THEN 1 WHEN ${value}::text IN (${blanks}) THEN 0
     ${isWord(column) ? `WHEN ${isStateWord} THEN ${STATE_WORD}` : ''} ELSE 1`,

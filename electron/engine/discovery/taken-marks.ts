@@ -1,13 +1,11 @@
 // What tells a job that a worker holds from one that waits, where no status does. A mark may outlast a failed attempt.
 import { accepts, requires, testsOn, wantsUnset } from './claims.ts';
-import { isNumber, type PossibleBlocker, type TakenMarks } from './column-roles.ts';
+import { endColumn, isNumber, type PossibleBlocker, type TakenMarks } from './column-roles.ts';
 import { claimMovesDue } from './due-times.ts';
 import type { Reading } from './reading.ts';
 import { waitsUnseen } from './retries.ts';
-import { kindIn, valueIn } from './sampled-rows.ts';
+import { type Column, kindIn, valueIn } from './sampled-rows.ts';
 import type { TableColumn } from './table-shape.ts';
-
-type Column = TableColumn | undefined;
 
 /** Those of the columns that exist and can be unset. */
 const usable = (...columns: Column[]) =>
@@ -52,9 +50,7 @@ function chooseMarks(reading: Reading): TakenMarks {
   const locks = usable(lockedAt, owner, takenFlag, isWorkerMark ? worker : undefined);
   const movesDue = claimMovesDue(reading);
   const notDue = open.where((row) => dueTimes.some((column) => kindIn(row, column) === 'future'));
-  const backingOff = notDue.without(
-    movesDue ? notDue : notDue.without(reading.tried(notDue)).unsetIn(...locks, pickedUpAt),
-  );
+  const backingOff = notDue.without(movesDue ? notDue : reading.untried(notDue).unsetIn(...locks, pickedUpAt));
   const retrying = open.without(open.without(reading.failedBefore(open)).without(backingOff));
   const stays = (column: TableColumn) =>
     !requires(claimed, column, wantsUnset) &&
@@ -73,8 +69,8 @@ function chooseMarks(reading: Reading): TakenMarks {
     return { columns: locks, trust: 'beforeFirstRun', leaseAfterFailure: afterRelease };
 
   const all = usable(...locks, leaseUntil ? undefined : pickedUpAt);
-  const showsEnd = status ?? columns.doneFlag ?? columns.finishedAt;
-  if (!showsEnd && !reading.deletesJobs && open.isMostly(open.setIn(...all))) return { columns: all, trust: 'never' };
+  if (!endColumn(columns) && !reading.deletesJobs && open.isMostly(open.setIn(...all)))
+    return { columns: all, trust: 'never' };
 
   // Where the claim moves the due time, it has no need to clear a mark.
   const isCleared = (column: TableColumn) =>

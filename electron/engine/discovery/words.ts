@@ -175,3 +175,6 @@ export function meaningOfPhrase(phrase: string): Meaning {
   const rare = Object.entries(STATUS_PHRASES).find(([, placeOf]) => placeOf(plainWord(phrase)) >= 0);
   return (rare?.[0] as Meaning | undefined) ?? 'unknown';
 }
+
+/** "Processed" may be set on a failure too, and "sent" is not. */
+export const SUCCESS = /sent|published|delivered|succe/i;

@@ -99,7 +99,7 @@ export async function stage(db, schema, shape) {
       (await db.sql(`SELECT FROM pg_stat_user_tables WHERE relid = '${table}'::regclass AND n_tup_ins > 0`)).length,
   );
   const rows = (columns) =>
-    db.sql(`SELECT ${columns}, (${ready}) IS TRUE AS taken,
+    db.sql(`SELECT ${columns},
         CASE WHEN true_state <> 'waiting' THEN true_state WHEN ${ready} THEN 'ready' ELSE 'scheduled' END AS truth
       FROM ${table} j JOIN truth ON true_place = j.ctid ORDER BY j.ctid`);
   const remove = () => Promise.all([worker.end(), db.sql(`DROP SCHEMA ${schema} CASCADE`)]);
