@@ -1,7 +1,7 @@
 // Causes in which a hint was sent, a worker was free, and the job still waited.
 import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, type Listening } from '../waits/listeners.ts';
-import { POLICY, shareOf } from '../waits/policy.ts';
+import { POLICY } from '../waits/policy.ts';
 import { mayWaitForOthers } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
 import { type CauseRule, either, identifyWorker } from './rule.ts';
@@ -15,11 +15,9 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   if (!other || facts.overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
   // Where jobs come all the time, every pickup follows one.
   if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
-  const movesOnHints = (jobs: typeof facts.backlog) =>
-    shareOf(jobs, (each) => queueFacts.cameWithHint(each)) > POLICY.most;
   // A worker that has drained other backlogs by itself does not stop at one claim.
   const nearby = queue.latePickups.around(from, 20).filter(({ startExact }) => startExact);
-  if (nearby.length >= POLICY.fewestForUsual && !movesOnHints(nearby)) return false;
+  if (nearby.length >= POLICY.fewestForUsual && !queueFacts.movedOnHints(nearby)) return false;
   // Its hint led to several claims, as when it set a worker draining what earlier hints had left.
   const claims = new Set(queue.pickups.between(from - 2, from + POLICY.promptMs, 10).map(startOf));
   if (other.startExact && claims.size > queue.arrivals.count(from - POLICY.promptMs, from + POLICY.promptMs))
@@ -30,7 +28,7 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   const fits =
     picked.length === 0
       ? isFree && job.waiting
-      : movesOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.most);
+      : queueFacts.movedOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.most);
   const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && listeners.claims.lastBy(to)?.rows;
   return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, basis: isSeen ? 'observed' : 'inferred' };
 };

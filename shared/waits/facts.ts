@@ -7,7 +7,7 @@ import { type HintStatus, hintStatusOf } from './hint-status.ts';
 import { absenceDuring, type ListenerAbsence } from './listener-absence.ts';
 import { certainlyServes, type Listeners, seemsToServeOthers } from './listeners.ts';
 import { type PeriodWithoutWakes, periodWithoutWakesAround } from './period-without-wakes.ts';
-import { POLICY, shareOf } from './policy.ts';
+import { POLICY } from './policy.ts';
 import type { QueueFacts } from './queue-facts.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import { mayWaitForOthers, type Slots, slotsDuring } from './slots.ts';
@@ -131,11 +131,6 @@ export class WaitFacts {
     const to = Math.max(this.to, ...backlog.map(({ waitedUntil }) => waitedUntil ?? this.to));
     const woke = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
     return woke > POLICY.few * queue.latePickups.count(from, to);
-  }
-
-  /** Most of `backlog` was picked up just as new jobs came. */
-  get backlogMovesOnHints(): boolean {
-    return shareOf(this.backlog, (each) => this.queueFacts.cameWithHint(each)) > POLICY.most;
   }
 
   /** Later jobs are done, and the table does not say when they ran, so `noPickup` may hide pickups. */

@@ -1,7 +1,7 @@
 import { OVERLAP_MS } from './capacity.ts';
 import type { WaitEnd } from './cause.ts';
 import { certainlyServes, type Listeners, nameOf } from './listeners.ts';
-import { POLICY } from './policy.ts';
+import { POLICY, shareOf } from './policy.ts';
 import { type Poll, pollAround } from './polls.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import { ByTime } from './sorted.ts';
@@ -79,8 +79,12 @@ export class QueueFacts {
     return this.#prompts.get(picked);
   }
 
-  /** It was picked up as a new job came. */
-  cameWithHint(picked: TimedJob): boolean {
+  /** Most of these jobs were picked up just as new ones came. */
+  movedOnHints(jobs: readonly TimedJob[]): boolean {
+    return shareOf(jobs, (each) => this.#cameWithHint(each)) > POLICY.most;
+  }
+
+  #cameWithHint(picked: TimedJob): boolean {
     if (picked.startExact) return this.whatPrompted(picked)?.by === 'arrival';
     return this.queue.arrivals.count((picked.waitedUntil ?? 0) - POLICY.promptMs, startOf(picked)) > 0;
   }
