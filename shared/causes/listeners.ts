@@ -105,7 +105,12 @@ export const nobodyListens: CauseRule = (facts) => {
 /** Its worker's listener cannot be told from other connections, but one of them ended as the queue stopped waking workers. */
 export const connectionLeft: CauseRule = (facts) => {
   const { likelyDisconnect, reconnected, otherConnects } = facts.listenerAbsence;
-  if (!likelyDisconnect || !facts.hintsStoppedWaking || someoneListened(facts) || facts.backlogMovesOnHints)
+  if (
+    !likelyDisconnect ||
+    !facts.hintsStoppedWaking ||
+    someoneListened(facts) ||
+    facts.queueFacts.movedOnHints(facts.backlog)
+  )
     return false;
   const mayBeBack = [...reconnected, ...otherConnects].some(
     ({ from }) => facts.to - (from ?? 0) > POLICY.claimDeadlineMs / 2,

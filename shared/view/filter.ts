@@ -40,19 +40,19 @@ export class HintFilter {
     const has = this.#has;
     const settled = this.#settled;
     settled.splice(0, countBefore(settled, hints.at(0)?.order ?? Infinity));
-    const unfinished: HintEntry[] = [];
+    const unsettled: HintEntry[] = [];
     let settling = true;
     for (let index = countBefore(hints, this.#unsettledFrom); index < hints.length; index++) {
       const hint = hints.at(index) as HintEntry;
       settling &&= !(this.#dependsOnOutcome && mayChange(hint));
       if (settling) this.#unsettledFrom = hint.order + 1;
       if ((has(hint.channel) || has(hint.payload) || has(hint.class ?? hint.outcome)) && this.#isInQueue(hint)) {
-        (settling ? settled : unfinished).push(hint);
+        (settling ? settled : unsettled).push(hint);
       }
     }
     return {
-      length: settled.length + unfinished.length,
-      at: (index) => settled[index] ?? unfinished[index - settled.length],
+      length: settled.length + unsettled.length,
+      at: (index) => settled[index] ?? unsettled[index - settled.length],
     };
   }
 

@@ -101,10 +101,9 @@ export class Listeners {
     const up = this.of(queue).filter(({ worker, goneAt }) => worker && goneAt === null);
     const own = up.filter((period) => serves(period, queue));
     const beats = (own.length > 0 ? own : up).map(({ worker }) => worker as WorkerTimeline);
-    const wasNotWoken = ({ lastHeartbeatAt }: WorkerTimeline) =>
-      lastHeartbeatAt !== undefined && lastHeartbeatAt < time;
+    const isSilent = ({ lastHeartbeatAt }: WorkerTimeline) => lastHeartbeatAt !== undefined && lastHeartbeatAt < time;
     return (
-      beats.some(({ heartbeatOverdueSince }) => heartbeatOverdueSince) || (beats.length > 0 && beats.every(wasNotWoken))
+      beats.some(({ heartbeatOverdueSince }) => heartbeatOverdueSince) || (beats.length > 0 && beats.every(isSilent))
     );
   }
 
