@@ -6,7 +6,7 @@ import type { Target } from '../connect/target.ts';
 import { backoffMs, type Intervals } from '../intervals.ts';
 import type { Journal } from '../journal.ts';
 import type { Connection, Notification } from '../postgres/connection.ts';
-import { causeOf, codeOf, explainConnectFailure } from '../postgres/errors.ts';
+import { causeOf, codeOf, explainConnectFailure, SQLSTATE, wasDropped } from '../postgres/errors.ts';
 import type { QueryConnection } from '../postgres/query-connection.ts';
 import { sleepUnlessAborted } from '../waiting.ts';
 import { Fence } from './fence.ts';
@@ -116,7 +116,9 @@ export class Listener {
           });
         } catch (error) {
           if (signal.aborted) break;
-          if (starting) return starting.reject(explainConnectFailure(error, target));
+          // The first connection is opened early, and may have been ended unnoticed while it waited.
+          const endedEarly = failures === 0 && (wasDropped(error) || codeOf(error) === SQLSTATE.adminShutdown);
+          if (starting && !endedEarly) return starting.reject(explainConnectFailure(error, target));
           this.#enter('lost', { reason: causeOf(error), code: codeOf(error) });
           await sleepUnlessAborted(backoffMs(failures, intervals), signal);
         }

@@ -14,6 +14,7 @@ export const SQLSTATE = {
   idleInTransactionTimeout: '25P03',
   invalidAuthorization: '28000',
   invalidPassword: '28P01',
+  adminShutdown: '57P01',
   cannotConnectNow: '57P03',
   unknownDatabase: '3D000',
   tooManyConnections: '53300',

@@ -87,16 +87,25 @@ test('the last free slot goes to the listener', async () => {
   expect(session.ledger.listener.phase).toBe('listening');
 });
 
-test('a listener that died before it was needed is replaced', async () => {
+test.for([
+  ['before', false],
+  ['after', true],
+])('a listener that died early is replaced, if the news comes %s it is needed', async ([, isHeldBack]) => {
   const db = await withJobs();
-  const session = sessionOn(db.target);
+  const { relay, target } = await relayTo(db);
+  const session = sessionOn(db.target, { listenerTarget: target });
   await session.open();
   const early = `FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'doorbell listener'`;
-  // Idle for a while, so that Doorbell has finished with its login.
-  const resting = "state = 'idle' AND query <> '' AND state_change < now() - interval '500 ms'";
-  await until(async () => (await db.sql(`SELECT pg_terminate_backend(pid) ${early} AND ${resting}`)).length > 0);
+  await until(
+    async () => (await db.sql(`SELECT ${early} AND state = 'idle' AND query LIKE '%tcp_keepalives%'`)).length,
+  );
+  if (isHeldBack) relay.blackHole();
+  await db.sql(`SELECT pg_terminate_backend(pid) ${early}`);
   await until(async () => (await db.sql(`SELECT ${early}`)).length === 0);
-  await session.start();
+  const starting = session.start();
+  await until(() => session.isRunning);
+  relay.restore();
+  await starting;
   expect(session.ledger.listener.phase).toBe('listening');
 });
 
