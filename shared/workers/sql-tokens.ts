@@ -21,7 +21,7 @@ const TOKEN = new RegExp(
     String.raw`(?<word>[\p{L}_][\p{L}\p{M}\d_$]*)`,
     String.raw`\$(?<parameter>\d+)`,
     String.raw`(?<number>\d+(?:\.\d+)?)`,
-    String.raw`(?<symbol>::|[<>!]=|\S)`,
+    String.raw`(?<symbol>::|->>?|[<>=!~@&]+|\S)`,
   ].join('|'),
   'gu',
 );
@@ -83,11 +83,58 @@ export function qualifiedName(tokens: readonly Token[], from: number): [name: st
   return [nameOf(tokens[at]), at + 1];
 }
 
-/** With the tokens inside parentheses too, in no particular order. */
+/** With the tokens inside parentheses too, those of each level in order. */
 export function flatten(tokens: readonly Token[]): Token[] {
   const all = [...tokens];
   for (const token of all) if (token.kind === 'parentheses') for (const inner of token.tokens) all.push(inner);
   return all;
+}
+
+export const AFTER_WHERE = 'group order limit offset fetch for returning union window into loop'.split(' ');
+export const AFTER_SET = ['from', 'where', 'returning'];
+
+/** From after the word `start` until the first of `ends`. */
+export function clauseOf(tokens: readonly Token[], start: string, ends: string[]): Token[] {
+  const from = tokens.findIndex((token) => isWord(token, start)) + 1;
+  const to = tokens.findIndex((token, at) => at >= from && isWord(token, ...ends));
+  return from === 0 ? [] : tokens.slice(from, to < 0 ? undefined : to);
+}
+
+/** At a word or a symbol. One inside CASE, and the AND of a BETWEEN, do not split. */
+export function splitAt(tokens: readonly Token[], separator: string): Token[][] {
+  const parts: Token[][] = [[]];
+  let [cases, isRange] = [0, false];
+  for (const token of tokens) {
+    cases = Math.max(0, cases + Number(isWord(token, 'case')) - Number(isWord(token, 'end')));
+    const separates = isWord(token, separator) || isSymbol(token, separator);
+    if (separates && cases === 0 && !(isRange && separator === 'and')) parts.push([]);
+    else parts.at(-1)?.push(token);
+    isRange = isWord(token, 'between') || (isRange && !isWord(token, 'and'));
+  }
+  return parts;
+}
+
+export type Use = 'read' | 'update' | 'delete' | 'insert';
+
+/** What one query does with a table that has these names, leaving its subqueries aside. */
+export function usesOf(tokens: readonly Token[], names: readonly string[]): Set<Use> {
+  const uses = new Set<Use>();
+  let inFrom = false;
+  for (const [at, token] of tokens.entries()) {
+    const before = tokens[at - 1];
+    let use: Use | undefined;
+    if (isWord(token, 'from', 'using', 'join')) {
+      inFrom = true;
+      use = isWord(before, 'delete') ? 'delete' : 'read';
+    } else if (isWord(token, 'into')) use = isWord(before, 'merge') ? 'update' : 'insert';
+    else if (isWord(token, 'update')) use = 'update';
+    else if (isWord(token, 'where', 'select', 'set', ...AFTER_WHERE)) inFrom = false;
+    else if (inFrom && isSymbol(token, ',')) use = 'read';
+    if (!use) continue;
+    const [name] = qualifiedName(tokens, at + (isWord(tokens[at + 1], 'only') ? 2 : 1));
+    if (name !== undefined && names.includes(name)) uses.add(use);
+  }
+  return uses;
 }
 
 export function functionsCalled({ levels }: Tokenized): string[] {

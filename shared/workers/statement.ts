@@ -1,14 +1,20 @@
 // What another connection's SQL means for one job table. Samples, the tap and the drill all ask here.
 import {
+  AFTER_SET,
+  AFTER_WHERE,
+  clauseOf,
   flatten,
   functionsCalled,
   isSymbol,
   isWord,
   nameOf,
   qualifiedName,
+  splitAt,
   type Token,
   type Tokenized,
   tokenize,
+  type Use,
+  usesOf,
 } from './sql-tokens.ts';
 
 export interface JobTable {
@@ -49,8 +55,6 @@ export type ParsedStatement =
 export const OTHER: ParsedStatement = { kind: 'other' };
 
 const QUERY_VERBS = ['select', 'with', 'update', 'delete', 'merge', 'insert', 'call', 'do'];
-const AFTER_WHERE = ['group', 'order', 'limit', 'offset', 'fetch', 'for', 'returning', 'union', 'window'];
-const AFTER_FROM = ['where', 'select', 'set', ...AFTER_WHERE];
 
 /** One for each statement. The last may be cut off anywhere. */
 export function classify(sql: string, table: JobTable): ParsedStatement[] {
@@ -102,7 +106,7 @@ function classifyQuery(statement: Tokenized, table: JobTable): ParsedStatement {
   const { tokens, levels } = statement;
   if (!isWord(tokens[0], ...QUERY_VERBS) && tokens[0]?.kind !== 'parentheses') return OTHER;
   const calls = functionsCalled(statement);
-  const uses = levels.map((level) => ({ level, how: usesOf(level, table) })).filter(({ how }) => how.size > 0);
+  const uses = levels.map((level) => ({ level, how: usesOf(level, table.names) })).filter(({ how }) => how.size > 0);
   const does = (use: Use) => uses.some(({ how }) => how.has(use));
   const says = (word: string, ...next: string[]) =>
     levels.some((level) =>
@@ -145,47 +149,13 @@ function isHeartbeat([verb, value, ...rest]: readonly Token[]): boolean {
   return isWord(verb, 'select') && isConstant && (alias.length === 0 || (alias.length === 2 && isWord(alias[0], 'as')));
 }
 
-type Use = 'read' | 'update' | 'delete' | 'insert';
-
-/** What one query does with the table, leaving its subqueries aside. */
-function usesOf(tokens: readonly Token[], { names }: JobTable): Set<Use> {
-  const uses = new Set<Use>();
-  let inFrom = false;
-  for (const [at, token] of tokens.entries()) {
-    const before = tokens[at - 1];
-    let use: Use | undefined;
-    if (isWord(token, 'from', 'using', 'join')) {
-      inFrom = true;
-      use = isWord(before, 'delete') ? 'delete' : 'read';
-    } else if (isWord(token, 'into')) use = isWord(before, 'merge') ? 'update' : 'insert';
-    else if (isWord(token, 'update')) use = 'update';
-    else if (isWord(token, ...AFTER_FROM)) inFrom = false;
-    else if (inFrom && isSymbol(token, ',')) use = 'read';
-    if (!use) continue;
-    const [name] = qualifiedName(tokens, at + (isWord(tokens[at + 1], 'only') ? 2 : 1));
-    if (name !== undefined && names.includes(name)) uses.add(use);
-  }
-  return uses;
-}
-
-function clauseOf(tokens: readonly Token[], start: string, ends: string[]): Token[] {
-  const from = tokens.findIndex((token) => isWord(token, start)) + 1;
-  const to = tokens.findIndex((token, at) => at >= from && isWord(token, ...ends));
-  return from === 0 ? [] : tokens.slice(from, to < 0 ? undefined : to);
-}
-
 /** The parts of a WHERE clause that must all hold. */
 function conditionsOf(query: readonly Token[]): Token[][] {
   const conditions: Token[][] = [];
   const clauses = [clauseOf(query, 'where', AFTER_WHERE)];
   for (const clause of clauses) {
-    if (clause.some((token) => isWord(token, 'or'))) continue;
-    const parts: Token[][] = [[]];
-    for (const token of clause) {
-      if (isWord(token, 'and')) parts.push([]);
-      else parts.at(-1)?.push(token);
-    }
-    for (const part of parts) {
+    if (splitAt(clause, 'or').length > 1) continue;
+    for (const part of splitAt(clause, 'and')) {
       if (part.length === 1 && part[0]?.kind === 'parentheses') clauses.push(part[0].tokens);
       else conditions.push(part);
     }
@@ -208,7 +178,7 @@ function givenValues(condition: readonly Token[], column: string | null): TableS
 function setsWhatItTests(uses: readonly { level: Token[]; how: Set<Use> }[]): boolean {
   return uses.some(({ level, how }) => {
     const tested = new Set(flatten(clauseOf(level, 'where', AFTER_WHERE)).map(nameOf));
-    const sets = clauseOf(level, 'set', ['from', 'where', 'returning']);
+    const sets = clauseOf(level, 'set', AFTER_SET);
     return how.has('delete') || sets.some((token, at) => isSymbol(sets[at + 1], '=') && tested.has(token.text));
   });
 }

@@ -4,7 +4,7 @@ import type { TextRow } from '../postgres/connection.ts';
 import type { Installation } from '../profiles/find-table.ts';
 import { claimsIn, isUpperBound } from './claims.ts';
 import { guessColumns, isNamedFor } from './column-roles.ts';
-import { tokensOf } from './sql-terms.ts';
+import { namesIn } from './sql-terms.ts';
 import { POSSIBLE_CLAIMS, type TableColumn } from './table-shape.ts';
 import { firesOnDelete, insertChannels, TRIGGERS, toTrigger } from './triggers.ts';
 import { plainWord, snakeCase } from './words.ts';
@@ -65,7 +65,7 @@ export function surveyedTables([tableRows = [], triggerRows = [], claimRows = []
   const statements = claimRows.map(({ text, namespace }) => ({
     text: text as string,
     namespace,
-    words: new Set(tokensOf(text as string)),
+    words: new Set(namesIn(text as string)),
   }));
   for (const row of tableRows) {
     const name = row.name as string;

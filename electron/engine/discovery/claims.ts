@@ -1,5 +1,16 @@
 // What a workers' claim, or the predicate of an index, asks of a row. The text is read, and never run.
-import { allTokensOf, constantOf } from './sql-terms.ts';
+import {
+  AFTER_SET,
+  AFTER_WHERE,
+  clauseOf,
+  isSymbol,
+  isWord,
+  nameOf,
+  splitAt,
+  type Token,
+  usesOf,
+} from '../../../shared/workers/sql-tokens.ts';
+import { constantOf, leavesOf, statementsIn } from './sql-terms.ts';
 import type { StatusValue } from './words.ts';
 
 const NEGATED = { '=': '<>', '<>': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<', other: 'other' } as const;
@@ -26,84 +37,53 @@ export interface Claim {
   mentionsUtc: boolean;
 }
 
-/** A token, or what stands in a pair of brackets. */
-type Term = string | Term[];
-
 interface Scope {
   columns: string[];
   /** The table's name and its alias. */
-  names: Term[];
+  names: (string | undefined)[];
 }
 
 const MOST_BRANCHES = 64;
-const DEEPEST = 50;
-const END_OF_WHERE = /^(order|group|limit|fetch|offset|for|returning|into|loop)$/;
 
-function termsOf(sql: string | null): Term[] {
-  const open: Term[][] = [[]];
-  for (const token of allTokensOf(sql)) {
-    const inner: Term[] = [];
-    if (token === ')') open.length = Math.max(1, open.length - 1);
-    else open.at(-1)?.push(token === '(' ? inner : token);
-    if (token === '(' && open.push(inner) > DEEPEST) return [];
-  }
-  return open[0] as Term[];
-}
+const says = (tokens: Token[], ...words: string[]) => tokens.some((token) => isWord(token, ...words));
+const isOperator = (token: Token) =>
+  (token.kind === 'symbol' && /[<>=~@&]/.test(token.text)) || isWord(token, 'is', 'in');
 
-const flat = (terms: Term[]): string[] => terms.flatMap((term) => (Array.isArray(term) ? flat(term) : term));
-
-/** A word inside CASE, and the AND of a BETWEEN, do not split. */
-function split(terms: Term[], word: string): Term[][] {
-  const parts: Term[][] = [[]];
-  let [cases, isRange] = [0, false];
-  for (const term of terms) {
-    cases = Math.max(0, cases + Number(term === 'case') - Number(term === 'end'));
-    if (term === word && cases === 0 && !(isRange && word === 'and')) parts.push([]);
-    else parts.at(-1)?.push(term);
-    isRange = term === 'between' || (isRange && term !== 'and');
-  }
-  return parts;
-}
-
-/** From after `word` until the first word that `end` matches. */
-function clause(terms: Term[], word: string, end: RegExp): Term[] {
-  const rest = terms.includes(word) ? terms.slice(terms.indexOf(word) + 1) : [];
-  const last = rest.findIndex((term) => typeof term === 'string' && end.test(term));
-  return last < 0 ? rest : rest.slice(0, last);
-}
-
-function columnsIn(terms: Term[], scope: Scope): string[] {
-  return terms.flatMap((term, at) => {
-    if (Array.isArray(term)) return columnsIn(term, scope);
-    const isOwn = terms[at - 1] !== '.' || scope.names.includes(terms[at - 2] as Term);
-    return scope.columns.includes(term) && isOwn && terms[at + 1] !== '.' ? term : [];
+function columnsIn(tokens: Token[], scope: Scope): string[] {
+  return tokens.flatMap((token, at) => {
+    if (token.kind === 'parentheses') return columnsIn(token.tokens, scope);
+    const isOwn = !isSymbol(tokens[at - 1], '.') || scope.names.includes(tokens[at - 2]?.text);
+    return scope.columns.includes(nameOf(token) ?? '') && isOwn && !isSymbol(tokens[at + 1], '.') ? token.text : [];
   });
 }
 
-function constantsIn(terms: Term[]): StatusValue[] | null {
-  const tokens = flat(terms).filter((token) => !/^(,|any|all|array|cast)$/.test(token));
-  const values = tokens.slice(0, tokens.includes('as') ? tokens.indexOf('as') : undefined).flatMap((token) => {
+function constantsIn(tokens: Token[]): StatusValue[] | null {
+  const listed = tokens.flatMap((token): StatusValue[] | undefined => {
+    if (token.kind === 'parentheses') return constantsIn(splitAt(token.tokens, 'as')[0] as Token[]) ?? undefined;
+    if (isSymbol(token, ',') || isWord(token, 'any', 'all', 'array', 'cast')) return [];
     const text = constantOf(token);
-    return token === 'null' ? null : (/^\{(.+)\}$/.exec(text ?? '')?.[1]?.split(',') ?? text);
+    if (text === undefined) return isWord(token, 'null') ? [null] : undefined;
+    return /^\{(.+)\}$/.exec(text)?.[1]?.split(',') ?? [text];
   });
-  return values.length > 0 && values.every((value) => value !== undefined) ? values : null;
+  return listed.length > 0 && listed.every((value) => value !== undefined) ? listed : null;
 }
 
 /** One comparison, or a bare flag. Further columns in it are tested in some other way. */
-function testsOf(terms: Term[], scope: Scope): Test[] {
-  const at = terms.findIndex((term) => typeof term === 'string' && /^([<>=!~]+|is|in)$/.test(term));
-  const word = at < 0 ? '=' : (terms[at] as string);
-  const isNegated = word === '!=' || terms.includes('not') !== terms.includes('distinct');
-  const side = (some: Term[]) => some.filter((term) => !/^(not|distinct|from)$/.test(String(term)));
-  const [left, right] = at < 0 ? [side(terms), ['true']] : [side(terms.slice(0, at)), side(terms.slice(at + 1))];
+function testsOf(tokens: Token[], scope: Scope): Test[] {
+  const at = tokens.findIndex(isOperator);
+  const word = tokens[at]?.text ?? '=';
+  const isNegated = word === '!=' || says(tokens, 'not') !== says(tokens, 'distinct');
+  const side = (some: Token[]) => some.filter((token) => !isWord(token, 'not', 'distinct', 'from'));
+  const left = side(at < 0 ? tokens : tokens.slice(0, at));
+  const right: Token[] = at < 0 ? [{ kind: 'word', text: 'true' }] : side(tokens.slice(at + 1));
   const isMirrored = columnsIn(left, scope).length === 0;
-  const [column, ...others] = new Set(columnsIn([left, right], scope));
+  const [column, ...others] = new Set(columnsIn(tokens, scope));
   if (column === undefined) return [];
-  const isFlag = flat(left).at(-1) === column || left[0] === 'coalesce';
+  const isFlag = leavesOf(left).at(-1)?.text === column || isWord(left[0], 'coalesce');
   let operator: Operator = /^(is|in|!=)$/.test(word) ? '=' : word in NEGATED ? (word as Operator) : 'other';
-  if ((at < 0 && !isFlag) || terms.includes('case')) operator = 'other';
+  if ((at < 0 && !isFlag) || says(tokens, 'case')) operator = 'other';
   if (isMirrored) operator = MIRRORED[operator];
-  const hasOffset = flat(terms).some((token) => token === '+' || token === '-');
+  const hasOffset = leavesOf(tokens).some((token) => isSymbol(token, '+') || isSymbol(token, '-'));
   const values = operator === 'other' ? null : constantsIn(isMirrored ? left : right);
   return [
     { column, operator: isNegated ? NEGATED[operator] : operator, values, hasOffset },
@@ -111,61 +91,69 @@ function testsOf(terms: Term[], scope: Scope): Test[] {
   ];
 }
 
-function branchesOf(terms: Term[], scope: Scope): Branch[] {
-  const [ors, ands] = [split(terms, 'or'), split(terms, 'and')];
+function branchesOf(tokens: Token[], scope: Scope): Branch[] {
+  const [ors, ands] = [splitAt(tokens, 'or'), splitAt(tokens, 'and')];
   if (ors.length > 1) return ors.flatMap((each) => branchesOf(each, scope));
   if (ands.length > 1) {
     return ands
       .map((each) => branchesOf(each, scope))
       .reduce((all, next) => all.flatMap((a) => next.map((b) => [...a, ...b])).slice(0, MOST_BRANCHES));
   }
-  const [first, second] = terms;
-  if (Array.isArray(first) && terms.length === 1) return branchesOf(first, scope);
-  const [test] = testsOf(terms, scope);
-  if (first === 'coalesce' && test && isUpperBound(test)) return [[test], [{ ...test, operator: '=', values: [null] }]];
-  if (first !== 'not' || !Array.isArray(second) || terms.length > 2) return [testsOf(terms, scope)];
-  const tests = branchesOf(second, scope).flat();
+  const [first, second] = tokens;
+  if (first?.kind === 'parentheses' && !second) return branchesOf(first.tokens, scope);
+  const [test] = testsOf(tokens, scope);
+  if (isWord(first, 'coalesce') && test && isUpperBound(test))
+    return [[test], [{ ...test, operator: '=', values: [null] }]];
+  if (!isWord(first, 'not') || second?.kind !== 'parentheses' || tokens.length > 2) return [testsOf(tokens, scope)];
+  const tests = branchesOf(second.tokens, scope).flat();
   return [tests.map((each) => ({ ...each, operator: tests.length === 1 ? NEGATED[each.operator] : 'other' }))];
 }
 
-export function branchesIn(predicate: string | null, columns: string[]): Branch[] {
-  return branchesOf(termsOf(predicate), { columns, names: [] });
+/** Of an index's predicate, a check, or a profile's condition on the row `j`. */
+export function branchesIn(condition: string | null, columns: string[]): Branch[] {
+  return branchesOf(statementsIn(condition).flat(), { columns, names: ['j'] });
+}
+
+/** The values that a condition asks the column for. */
+export function valuesIn(condition: string | null, { name }: { name: string }): StatusValue[] {
+  const tests = branchesIn(condition, [name]).flat();
+  return tests.flatMap(({ operator, values }) => (operator === '=' && values) || []);
 }
 
 /** The statement and the queries inside it, except those that only ask whether some other row exists. */
-function queriesIn(terms: Term[]): Term[][] {
-  const inner = terms.flatMap((term, at) => (Array.isArray(term) && terms[at - 1] !== 'exists' ? queriesIn(term) : []));
-  return [...split(terms, 'union'), ...inner];
+function queriesIn(tokens: Token[]): Token[][] {
+  const inner = tokens.flatMap((token, at) =>
+    token.kind === 'parentheses' && !isWord(tokens[at - 1], 'exists') ? queriesIn(token.tokens) : [],
+  );
+  return [...splitAt(tokens, 'union'), ...inner];
 }
 
 /** The statements in `text` that lock or change a few rows of the table, which they do not name by key. */
 export function claimsIn(text: string, table: string, columns: string[], key: string[]): Claim[] {
-  const statements = split(termsOf(text), ';').map((terms) => ({
-    tokens: flat(terms),
-    queries: queriesIn(terms).filter((query) =>
-      clause(query, query.includes('set') ? 'update' : 'from', /^(where|set)$/).includes(table),
-    ),
+  const statements = statementsIn(text).map((tokens) => ({
+    tokens: leavesOf(tokens),
+    queries: queriesIn(tokens).filter((query) => [...usesOf(query, [table])].some((use) => use !== 'insert')),
   }));
-  const scopeOf = (query: Term[]): Scope => {
-    const aliases = query.flatMap((term, at) =>
-      term === table ? [query[at + (query[at + 1] === 'as' ? 2 : 1)] ?? ''] : [],
+  const scopeOf = (query: Token[]): Scope => {
+    const aliases = query.flatMap((token, at) =>
+      nameOf(token) === table ? [nameOf(query[at + (isWord(query[at + 1], 'as') ? 2 : 1)])] : [],
     );
     return { columns, names: [table, ...aliases] };
   };
   const isByKey = (branch: Branch) =>
     key.every((name) => branch.some(({ column, operator }) => column === name && operator === '='));
-  const locks = (query: Term[]) => query.includes('for') && query.lastIndexOf('update') > query.indexOf('for');
+  const locks = (query: Token[]) => says(clauseOf(query, 'for', []), 'update');
+  const writes = (query: Token[]) => usesOf(query, [table]).has('update');
 
   return statements.flatMap(({ tokens, queries }, place) => {
     const searches = queries
-      .filter((query) => ['limit', 'fetch', 'skip'].some((word) => query.includes(word)))
-      .map((query) => ({ query, branches: branchesOf(clause(query, 'where', END_OF_WHERE), scopeOf(query)) }))
+      .filter((query) => says(query, 'limit', 'fetch', 'skip'))
+      .map((query) => ({ query, branches: branchesOf(clauseOf(query, 'where', AFTER_WHERE), scopeOf(query)) }))
       .filter(({ branches }) => !branches.some(isByKey));
     const locking = searches.filter(({ query }) => locks(query));
-    const deletes = queries.some((query) => query.includes('delete'));
-    const writes = (query: Term[]) => query.includes('set');
+    const deletes = queries.some((query) => usesOf(query, [table]).has('delete'));
     const takes =
-      locking.length > 0 || deletes || queries.some(writes) || tokens.some((token) => /advisory/.test(token));
+      locking.length > 0 || deletes || queries.some(writes) || tokens.some(({ text }) => /advisory/.test(text));
     if (searches.length === 0 || !takes) return [];
     // A function may lock the row in one statement and change it in a later one.
     const update =
@@ -173,12 +161,12 @@ export function claimsIn(text: string, table: string, columns: string[], key: st
         .slice(place)
         .flatMap((each) => each.queries)
         .find(writes) ?? [];
-    const assignments = split(clause(update, 'set', /^(from|where|returning)$/), ',');
+    const assignments = splitAt(clauseOf(update, 'set', AFTER_SET), ',');
     return {
       branches: (locking.length > 0 ? locking : searches).flatMap(({ branches }) => branches),
-      sets: assignments.flatMap((terms) => testsOf(terms, scopeOf(update)).slice(0, 1)),
+      sets: assignments.flatMap((assignment) => testsOf(assignment, scopeOf(update)).slice(0, 1)),
       deletes,
-      mentionsUtc: tokens.some((token) => /^'utc'$/i.test(token)),
+      mentionsUtc: tokens.some((token) => /^utc$/i.test(constantOf(token) ?? '')),
     };
   });
 }

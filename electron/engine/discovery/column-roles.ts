@@ -114,6 +114,12 @@ export const isCount = ({ type }: Typed) => KEY_TYPES[type] === 'integer';
 export const isWord = (column: Typed) => column.labels !== null || isText(column) || column.type === 'char';
 /** As a time, a number counts from 1970. */
 export const canBeTime = (column: Typed) => isCalendar(column) || (isNumber(column) && column.type !== 'int2');
+/** Above which count how many units make a second. A count that would be after the year 17000 is in the next finer one. */
+export const EPOCH_UNITS = [
+  ['5e17', '1e9'],
+  ['5e14', '1e6'],
+  ['5e11', '1e3'],
+] as const;
 export const canBeFlag = (column: Typed) => column.type === 'bool' || isCount(column);
 export const canBeStatus = (column: Typed) => isWord(column) || canBeFlag(column);
 export const isNamedAsTime = ({ name }: Typed) =>

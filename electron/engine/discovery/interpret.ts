@@ -40,8 +40,7 @@ export interface TableEvidence {
   claims: Claim[];
   moves: Move[];
   corrections: Corrections;
-  /** How far a timestamp without a zone may be ahead of UTC, in seconds. */
-  zoneOffset: number;
+  rows: SampledRows;
 }
 
 export interface Interpretation {
@@ -99,6 +98,7 @@ export function namedColumns(
     counts.push(column);
     columns[role] = undefined;
   }
+  const replaced = TIME_ROLES.filter((role) => role in corrections).map((role) => columns[role]);
   for (const role of ['status', ...TIME_ROLES] as const) {
     const chosen = shape.columns.find(({ name }) => name === corrections[role]);
     // A migration may have dropped the column that the user chose.
@@ -108,7 +108,7 @@ export function namedColumns(
     for (const other of TIME_ROLES) if (columns[other] === chosen) columns[other] = undefined;
     columns[role] = chosen;
   }
-  return { columns, counts };
+  return { columns, counts, replaced };
 }
 
 /** The claim asks for one value of it, and writes another. */
@@ -122,9 +122,13 @@ function isClaimedStatus(column: TableColumn, claims: Claim[], columns: NamedCol
   });
 }
 
-function rowsOf({ shape, sample, claims, corrections, zoneOffset }: TableEvidence): SampledRows {
-  const read = () =>
-    SampledRows.of(sample, shape.columns, namedColumns(shape, claims, corrections).columns.createdAt, zoneOffset);
+export function rowsOf(
+  shape: TableShape,
+  sample: Sample,
+  { createdAt }: NamedColumns,
+  zoneOffset: number,
+): SampledRows {
+  const read = () => SampledRows.of(sample, shape.columns, createdAt, zoneOffset);
   const rows = read();
   const cleared = shape.columns.filter((column) => {
     const unset = rows.having(column, 'blank');
@@ -143,9 +147,8 @@ function rowsOf({ shape, sample, claims, corrections, zoneOffset }: TableEvidenc
 }
 
 /** A column with no telling name, in which most rows have words for states, or have left its default behind. */
-export function unnamedStatus(evidence: TableEvidence, columns: NamedColumns): TableColumn | undefined {
-  const rows = rowsOf(evidence);
-  return evidence.shape.columns.find((column) => {
+export function unnamedStatus({ shape, rows }: TableEvidence, columns: NamedColumns): TableColumn | undefined {
+  return shape.columns.find((column) => {
     if (!isWord(column) || Object.values(columns).includes(column)) return false;
     const moved = rows.setIn(column);
     if (defaultOf(column))
@@ -155,13 +158,11 @@ export function unnamedStatus(evidence: TableEvidence, columns: NamedColumns): T
 }
 
 export function interpret(evidence: TableEvidence): Interpretation {
-  const { shape, key, sample, claims, moves, corrections } = evidence;
-  const rows = rowsOf(evidence);
-  const { columns, counts } = namedColumns(shape, claims, corrections, rows, sample.statusColumn);
+  const { shape, key, sample, rows, claims, moves, corrections } = evidence;
+  const { columns, counts, replaced } = namedColumns(shape, claims, corrections, rows, sample.statusColumn);
   const reading = new Reading(shape, rows, columns, key, claims, corrections);
   // The user has checked a column whose role they removed, so it blocks nothing.
-  const guessed = namedColumns(shape, claims, {}, rows).columns;
-  for (const role of TIME_ROLES) if (!reading.isGuessed(role)) reading.explained.add(guessed[role]);
+  for (const column of replaced) reading.explained.add(column);
   const placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, rows));
 
   checkEventTimes(reading, placeholders);

@@ -4,6 +4,7 @@ import type { RowState } from '../../../shared/vocabulary.ts';
 import {
   type ColumnRoles,
   canBeTime,
+  EPOCH_UNITS,
   FLAG_ROLES,
   isCalendar,
   isNumber,
@@ -34,9 +35,8 @@ export const sql = (column: TableColumn) => `j.${quoteName(column.name)}`;
 export const isWordIn = (words: readonly string[], column: TableColumn) =>
   `lower(${sql(column)}::text COLLATE "C") = ANY ('{${words.join(',')}}')`;
 
-/** How many of a number's units make a second. A count that would be after the year 17000 is in the next finer one. */
 export const unitOf = (value: string) =>
-  `CASE WHEN ${value} > 5e17 THEN 1e9 WHEN ${value} > 5e14 THEN 1e6 WHEN ${value} > 5e11 THEN 1e3 ELSE 1 END`;
+  `CASE ${EPOCH_UNITS.map(([above, unit]) => `WHEN ${value} > ${above} THEN ${unit}`).join(' ')} ELSE 1 END`;
 
 /** Since 1970. A timestamp without a zone counts as UTC. */
 export function seconds(column: TableColumn): string {

@@ -1,5 +1,13 @@
 // Questions to a sample's rows. A table holds its own history: old rows show how jobs end, and the newest how they begin.
-import { isCalendar, isNumber, isSetByFalse, isWord, mayBeDuration, mayBeTimeByName } from './column-roles.ts';
+import {
+  EPOCH_UNITS,
+  isCalendar,
+  isNumber,
+  isSetByFalse,
+  isWord,
+  mayBeDuration,
+  mayBeTimeByName,
+} from './column-roles.ts';
 import { INFINITE, type Sample, type SampledRow, STATE_WORD } from './table-sample.ts';
 import type { TableColumn } from './table-shape.ts';
 import type { StatusValue } from './words.ts';
@@ -63,7 +71,7 @@ function cellReader(column: TableColumn, zoneOffset: number): (raw: number | nul
     if (raw === 0 || (isTime && raw < YEAR_1971)) return BLANK;
     if (isText && raw === STATE_WORD) return cell('stateWord', 1);
     if (!isTime && raw < YEAR_2001) return raw === 1 ? SET : cell('small', raw);
-    const seconds = isTime ? raw : raw / (raw > 5e17 ? 1e9 : raw > 5e14 ? 1e6 : raw > 5e11 ? 1e3 : 1);
+    const seconds = isTime ? raw : raw / Number(EPOCH_UNITS.find(([above]) => raw > Number(above))?.[1] ?? 1);
     const value = seconds - now - (column.type === 'timestamp' ? zoneOffset : 0);
     if (seconds >= YEAR_9000) return cell(raw === INFINITE ? 'infinite' : 'farOff', value);
     if (mayBeNoTime && (value < -5 * YEAR || value > YEAR || seconds % 1e7 === 0)) return cell('duration', value);

@@ -1,47 +1,44 @@
-// The words of a default, a check or a statement. The text is read, and never run.
-import { foldName } from '../postgres/names.ts';
-import type { StatusValue } from './words.ts';
+// The tokens of a default, a check or a statement, as discovery reads them. The text is never run.
+import {
+  flatten,
+  isSymbol,
+  isWord,
+  nameOf,
+  qualifiedName,
+  type Token,
+  tokenize,
+} from '../../../shared/workers/sql-tokens.ts';
 
-const CAST = String.raw`::\s*(?:character varying|double precision|timestamp(?:\(\d\))? with(?:out)? time zone|(?:"(?:[^"]|"")+"|[\w.])+)`;
-const TOKEN = new RegExp(
-  String.raw`--.*|/\*[^]*?\*/|${CAST}|('(?:[^']|'')*'|"(?:[^"]|"")+"|\$\d+|-?\d+|[\p{L}_][\p{L}\d_$]*|[<>=!~]+|[-+,.;()])`,
-  'giu',
-);
+const DEEPEST = 50;
+const REST_OF_TYPE = ['varying', 'precision', 'with', 'without', 'time', 'zone'];
 
-/** Literals as written, names as the server reads them, operators and punctuation. Casts and comments are left out. */
-export function allTokensOf(sql: string | null): string[] {
-  const tokens = [...(sql ?? '').matchAll(TOKEN)].flatMap(([, token]) => token ?? []);
-  return tokens.map((token) => (token.startsWith("'") ? token : foldName(token)));
+/** Without casts and square brackets, and with a minus sign as part of its number. */
+function simplified(tokens: Token[], depth = 0): Token[] {
+  const kept: Token[] = [];
+  for (let at = 0; at < tokens.length && depth < DEEPEST; at++) {
+    const [token, next] = [tokens[at] as Token, tokens[at + 1]];
+    if (isSymbol(token, '::')) {
+      at = qualifiedName(tokens, at + 1)[1] - 1;
+      while (isWord(tokens[at + 1], ...REST_OF_TYPE) || tokens[at + 1]?.kind === 'parentheses') at++;
+    } else if (token.kind === 'parentheses') kept.push({ ...token, tokens: simplified(token.tokens, depth + 1) });
+    else if (isSymbol(token, '-') && next?.kind === 'literal' && (kept.at(-1)?.kind ?? 'symbol') === 'symbol')
+      kept.push({ kind: 'literal', text: `-${tokens[++at]?.text}` });
+    else if (!isSymbol(token, '[') && !isSymbol(token, ']')) kept.push(token);
+  }
+  return kept;
 }
 
-/** Only the literals, names, comparisons and commas. */
-export function tokensOf(sql: string | null): string[] {
-  return allTokensOf(sql).filter((token) => !/^(any|array|[-+.;()])$/.test(token));
-}
+export const statementsIn = (sql: string | null) => tokenize(sql ?? '').map(({ tokens }) => simplified(tokens));
 
-/** The text of a constant, such as a column's default. */
-export function constantOf(token: string | undefined): string | undefined {
-  if (token?.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'");
-  return token && /^(-?\d+|true|false)$/.test(token) ? token : undefined;
-}
+/** The tokens, with those inside parentheses in place of the parentheses. */
+export const leavesOf = (tokens: Token[]) => flatten(tokens).filter(({ kind }) => kind !== 'parentheses');
+
+export const namesIn = (sql: string | null) => flatten(statementsIn(sql).flat()).flatMap((each) => nameOf(each) ?? []);
+
+export const constantOf = (token: Token | undefined) =>
+  token?.kind === 'literal' || isWord(token, 'true', 'false') ? token?.text : undefined;
 
 export function defaultOf(column: { default: string | null }): string | undefined {
-  const [token, more] = tokensOf(column.default);
-  return more === undefined ? constantOf(token) : undefined;
-}
-
-/** The values that the column is tested for or set to, in order. */
-export function valuesIn(tokens: string[], column: string): StatusValue[] {
-  return tokens.flatMap((token, at): StatusValue[] => {
-    if (token !== column) return [];
-    if (tokens[at + 1] === 'is' && tokens[at + 2] === 'null') return [null];
-    if (tokens[at + 1] !== '=' && tokens[at + 1] !== 'in') return [];
-    const values = [];
-    for (let next = at + 2; constantOf(tokens[next]) !== undefined; next += 2) {
-      const value = constantOf(tokens[next]) as string;
-      values.push(...(/^\{(.+)\}$/.exec(value)?.[1]?.split(',') ?? [value]));
-      if (tokens[next + 1] !== ',') break;
-    }
-    return values;
-  });
+  const [token, more] = leavesOf(statementsIn(column.default).flat());
+  return more ? undefined : constantOf(token);
 }

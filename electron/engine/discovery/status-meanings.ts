@@ -1,11 +1,11 @@
 // What each value of a status column means: by its word, by the schema, by the workers' claim and by the rows.
 
-import { accepts, type Branch, isUpperBound, testsOn } from './claims.ts';
+import { accepts, type Branch, isUpperBound, testsOn, valuesIn } from './claims.ts';
 import { canBeFlag, isCalendar, isCount, isText, isWord } from './column-roles.ts';
 import { stampsIn } from './progress-columns.ts';
 import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
 import type { Column } from './sampled-rows.ts';
-import { defaultOf, tokensOf, valuesIn } from './sql-terms.ts';
+import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
 import { type Meaning, meaningOf, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
@@ -36,7 +36,7 @@ export function valuesInSchema({ indexes }: TableShape, column: TableColumn): St
   return [
     ...(column.labels ?? []),
     ...(initial === undefined ? [] : [initial]),
-    ...texts.flatMap((text) => valuesIn(tokensOf(text), column.name)),
+    ...texts.flatMap((text) => valuesIn(text, column)),
   ];
 }
 
@@ -200,7 +200,7 @@ class StatusMeanings {
     const hasWaitingWord = rivals.length > 0;
     const isLater = (value: StatusValue) =>
       /^(running|done|failed|cancelled)$/.test(this.#word(value)) || STOPPING.test(value ?? '');
-    const isClosed = status.labels !== null || valuesIn(tokensOf(status.checks), status.name).length > 0;
+    const isClosed = status.labels !== null || valuesIn(status.checks, status).length > 0;
     const times = shape.columns.filter((column) => isCalendar(column) && column !== columns.dueAt);
     const isAfter = (value: StatusValue, other: StatusValue) =>
       this.#rows(other).count > 0 && times.some((time) => this.#all(value, time) && this.#none(other, time));

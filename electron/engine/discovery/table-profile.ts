@@ -6,6 +6,7 @@ import { bytesAsText, columnsOf } from '../../../shared/profiles/columns.ts';
 import { keyColumns } from '../../../shared/profiles/key.ts';
 import { type Profile, tableLabel, usesZone } from '../../../shared/profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../shared/quote.ts';
+import { valuesIn } from './claims.ts';
 import { type ColumnRoles, endColumn, isText, leadsIndex } from './column-roles.ts';
 import {
   delayedUntil,
@@ -18,7 +19,7 @@ import {
   sql,
   timeField,
 } from './ready-conditions.ts';
-import { tokensOf, valuesIn } from './sql-terms.ts';
+import { namesIn } from './sql-terms.ts';
 import { tableActions } from './table-actions.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { carriesKey, insertChannels } from './triggers.ts';
@@ -127,7 +128,7 @@ function statesOf(
   if (!status) return { state: waiting, claimable: readyWhere() };
 
   const inUse = (meaning: Meaning) => statuses.filter((value) => meaningOf(value, meanings) === meaning);
-  const isOpen = isText(status) && valuesIn(tokensOf(status.checks), status.name).length === 0;
+  const isOpen = isText(status) && valuesIn(status.checks, status).length === 0;
   const hasWholeIndex = leadsIndex(shape, status);
   const isIndexed = inUse('waiting').length > 0 && shape.indexes.some((index) => filters(index, status));
   const isLarge = isIndexed && shape.rows > SCANNED_ROWS;
@@ -194,10 +195,11 @@ export function workersClaim(roles: ColumnRoles, statuses: StatusValue[], { clai
   const waiting = statuses.filter((value) => meaningOf(value, meanings) === 'waiting');
   if (status && waiting.length === 0) return null;
   const terms = [...(status ? [either(isOneOf(status, waiting))] : []), ...readyTerms(roles)];
-  const used = tokensOf(claimable);
+  const used = namesIn(claimable);
   const isUsed = (value: StatusValue) =>
-    valuesIn(used, status?.name ?? '').includes(value) || (used.includes('lower') && meaningOf(value) === 'waiting');
-  const columns = tokensOf(columnsOf(terms.join(' ')).join(' '));
+    (status && valuesIn(claimable, status).includes(value)) ||
+    (used.includes('lower') && meaningOf(value) === 'waiting');
+  const columns = namesIn(columnsOf(terms.join(' ')).join(' '));
   if (!library && !(waiting.every(isUsed) && columns.every((column) => used.includes(column)))) {
     const canIndex = !claimable.includes(NOW) && !used.includes('select');
     return { waiting: [], where: claimable, indexed: canIndex ? claimable : null };
@@ -207,7 +209,7 @@ export function workersClaim(roles: ColumnRoles, statuses: StatusValue[], { clai
 }
 
 function filters({ columns, predicate }: Index, column: TableColumn): boolean {
-  return columns[0]?.name === column.name || tokensOf(predicate).includes(column.name);
+  return columns[0]?.name === column.name || namesIn(predicate).includes(column.name);
 }
 
 /** The order of the index that was made for the claim, if there is one; otherwise oldest first. */
@@ -215,9 +217,7 @@ function orderOf(shape: TableShape, roles: ColumnRoles): string {
   const { key, profileKey, status, meanings, dueAt, createdAt } = roles;
   const marker = endColumn(roles);
   const holdsWaiting = ({ predicate }: Index) =>
-    !status ||
-    !predicate ||
-    valuesIn(tokensOf(predicate), status.name).some((value) => meaningOf(value, meanings) === 'waiting');
+    !status || !predicate || valuesIn(predicate, status).some((value) => meaningOf(value, meanings) === 'waiting');
   const orderable = new Set([key, dueAt, createdAt].map((column) => column?.name));
   const indexed = shape.indexes
     .filter((index) => marker && filters(index, marker) && holdsWaiting(index))

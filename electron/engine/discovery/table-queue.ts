@@ -9,7 +9,7 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { TableName } from '../profiles/find-table.ts';
 import { type Claim, claimsIn } from './claims.ts';
 import { keyLabel, keysOf, type NamedColumns, profileKeyOf } from './column-roles.ts';
-import { type Interpretation, interpret, namedColumns, unnamedStatus } from './interpret.ts';
+import { type Interpretation, interpret, namedColumns, rowsOf, unnamedStatus } from './interpret.ts';
 import type { LoadedProfile } from './queue.ts';
 import type { Move } from './status-meanings.ts';
 import { tableProfile } from './table-profile.ts';
@@ -73,7 +73,7 @@ export async function analyseTable(
       moves,
       corrections,
       zone,
-      zoneOffset: mostOffset(shape, zone),
+      rows: rowsOf(shape, sample, columns, mostOffset(shape, zone)),
       provisional: !read,
     };
   };

@@ -86,7 +86,7 @@ const COLUMNS = `
               WHERE conrelid = a.attrelid AND conkey = ARRAY[a.attnum]
                 AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(r.oid, 'SELECT') ORDER BY l.attnum LIMIT 1),
     'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
-    'checks', (SELECT string_agg(pg_get_constraintdef(oid), ' ') FROM pg_constraint
+    'checks', (SELECT string_agg(pg_get_expr(conbin, conrelid), ' AND ') FROM pg_constraint
                WHERE $2 AND conrelid = a.attrelid AND contype = 'c' AND conkey = ARRAY[a.attnum])) AS json
   FROM pg_attribute a JOIN pg_type own ON own.oid = a.atttypid
   JOIN pg_type base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)

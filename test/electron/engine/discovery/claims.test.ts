@@ -23,6 +23,7 @@ test.each([
     "NOT (status = 'a') AND tries BETWEEN 0 AND 3 AND status NOT IN ('b')",
     ['status <> a & tries other ? & status <> b'],
   ],
+  ["tries = -1 AND queue->>'name' = 'a' AND status = CAST(E'b' AS kind)", ['tries = -1 & queue other ? & status = b']],
   ['CASE WHEN held OR tries > 0 THEN false END', ['held other ? & tries other ?']],
 ])('%s has its branches', (predicate, branches) => {
   expect(branchesIn(predicate, COLUMNS).map(textOf)).toEqual(branches);
@@ -40,6 +41,7 @@ test.each([
   [`UPDATE jobs SET status = 'b' WHERE id = (SELECT id FROM jobs WHERE held IS NOT TRUE LIMIT 1)`, [['held <> true']]],
   ["SELECT FROM jobs WHERE status = 'a' LIMIT 50", []],
   [`SELECT FROM jobs WHERE id = $1 ${LOCK}`, []],
+  [`INSERT INTO jobs SELECT FROM schedules WHERE status = 'a' ${LOCK}`, []],
   [`SELECT FROM others WHERE status = 'jobs' ${LOCK} -- FROM jobs`, []],
   [`SELECT FROM jobs WHERE ${'('.repeat(5000)} ${LOCK}`, []],
 ])('%s is a claim, or none', (statement, claims) => {
