@@ -134,7 +134,7 @@ class Draft {
     return { from: 1000, to: this.durationMs - 2000 };
   }
 
-  finish(rest: Pick<Fleet, 'seed' | 'library' | 'planted' | 'quirks' | 'lookAt'>): Fleet {
+  finish(rest: Pick<Fleet, 'seed' | 'library' | 'planted' | 'quirks' | 'askAt'>): Fleet {
     const { dice, table, durationMs, workers } = this;
     const steps = this.steps.sort((a, b) => a.at - b.at);
     const jobs = steps.flatMap((step) => (step.kind === 'enqueue' ? step.jobs : []));
@@ -358,7 +358,7 @@ export function drawFleet(seed: number, { cause = plantedBy(seed), stretch = str
     draft.addWorkers('events', 2, { slots: 10, batch: 10 });
     for (let at = 0; at < 2000; at += 10) draft.enqueue('events', span.from + at, 10, 10);
   }
-  return draft.finish({ seed, planted, quirks, fetchAt: span.to + draft.ms(-1500, 2400) });
+  return draft.finish({ seed, planted, quirks, askAt: span.to + draft.ms(-1500, 2400) });
 }
 
 const LIBRARY_PLANTS = ['workers-busy', 'queue-unworked', 'no-listener', 'scheduled-silent', 'slow-producer'];
@@ -381,7 +381,7 @@ export function drawLibraryFleet(seed: number, library: Library): Fleet {
     if (worker.ignoresHints) Object.assign(worker, { ignoresHints: null, listens: false });
     worker.pollMs ??= boss ? 30_000 : 2000;
   }
-  const fleet = draft.finish({ seed, library, planted: [planted], quirks: [], fetchAt: planted.to });
+  const fleet = draft.finish({ seed, library, planted: [planted], quirks: [], askAt: planted.to });
   for (const job of fleet.jobs) Object.assign(job, { delayMs: job.delayMs ?? job.backoffMs, backoffMs: null });
   return { ...fleet, pooled: false };
 }
@@ -402,7 +402,7 @@ export function drawHealthyFleet(seed: number, jobs: number): Fleet {
   for (let left = jobs; left > 0; ) {
     left -= draft.enqueue('default', draft.dice.between(from, to), draft.dice.pick([1, 1, 5, 20]), 20).length;
   }
-  return draft.finish({ seed, planted: [], quirks, fetchAt: 30_000 });
+  return draft.finish({ seed, planted: [], quirks, askAt: 30_000 });
 }
 
 /** A long history in a table that keeps every time, with five incidents of a few minutes each. See `planted`. */
@@ -418,5 +418,5 @@ export function drawHistory(seed: number, { hours = 24, perSecond = 1 } = {}): F
     PLANTS[cause](draft, incident.queue, incident);
     return incident;
   });
-  return draft.finish({ seed, planted, quirks: [], fetchAt: planted[0].to });
+  return draft.finish({ seed, planted, quirks: [], askAt: planted[0].to });
 }

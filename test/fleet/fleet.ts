@@ -85,7 +85,7 @@ export interface Fleet {
   quirks: string[];
   durationMs: number;
   /** A moment at which jobs are likely to be waiting. */
-  fetchAt: number;
+  askAt: number;
   table: TableSpec;
   /** Doorbell's role: the workers' own, or read-only with or without pg_read_all_stats. */
   role: 'worker' | 'monitor' | 'reader';

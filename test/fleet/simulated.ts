@@ -9,7 +9,7 @@ import { Truth } from './truth.ts';
 export function judgeSimulated(fleet: Fleet, views: readonly View[] = ['live', 'cold']) {
   const truth = new Truth(fleet, simulate(fleet));
   const judged = views.flatMap((view) =>
-    [fleet.fetchAt, fleet.durationMs].flatMap((now) => {
+    [fleet.askAt, fleet.durationMs].flatMap((now) => {
       const waits = new Map(explainWaits(evidenceOf(truth, view, now)).waits.map((wait) => [wait.id, wait]));
       return judgeAll(truth, view, now, (id) => waits.get(id));
     }),

@@ -110,7 +110,7 @@ async function watchAndAsk(admin: Target, fleet: Fleet, atEnd: AtEnd) {
   }, 500);
   atEnd(() => clearInterval(timer));
 
-  for (const moment of [fleet.fetchAt, fleet.durationMs]) {
+  for (const moment of [fleet.askAt, fleet.durationMs]) {
     await Promise.race([failed, sleep(Math.max(0, moment - now()))]);
     await askLive();
     await askCold();
