@@ -8,6 +8,7 @@ import { groupBy } from '../waits/sorted.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
 import type { Incident, Wait, WaitEvidence } from '../waits/wait.ts';
 import type { PausePeriod } from '../workers/timeline.ts';
+import { causeOfLateArrival } from './holds.ts';
 import { causeOfWait, pollOnlyCause } from './order.ts';
 
 /** Every wait that can be dated, each late one with its cause, and the incidents that they form. */
@@ -57,7 +58,7 @@ function judge(
   const { readyAt, waitMs } = wait;
   const uncommittedMs = readyAt - (job.stampedAt ?? readyAt);
   if (uncommittedMs > waitMs && isLate(uncommittedMs + waitMs, usualMs)) {
-    const cause = { code: 'slow-producer', basis: 'observed' } as const;
+    const cause = causeOfLateArrival(job, workers);
     return { ...wait, readyAt: readyAt - uncommittedMs, waitMs: uncommittedMs + waitMs, cause };
   }
   if (isDueToPause(wait, workers?.pauses ?? [])) {

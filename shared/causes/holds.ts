@@ -1,7 +1,8 @@
 // Causes in which no claim could have taken the job.
-import { HOLD_CODES } from '../waits/cause.ts';
+import { HOLD_CODES, type WaitCause } from '../waits/cause.ts';
 import { POLICY } from '../waits/policy.ts';
-import { startOf } from '../waits/timed-jobs.ts';
+import { startOf, type TimedJob, waitOf } from '../waits/timed-jobs.ts';
+import type { WorkerHistory } from '../workers/timeline.ts';
 import { type CauseRule, either, fault } from './rule.ts';
 
 export const heldByLock: CauseRule = (facts) => {
@@ -44,3 +45,30 @@ export const committedLate: CauseRule = (facts) => {
     listeners.connectedBetween(queue, from, to).some(({ worker }) => worker);
   return !wasCommitted && !wasPrompted && !mayHaveBeenLeft && either('slow-producer', 'declined');
 };
+
+/** A watched job showed long after its stamp. A stall of the server, the network or Doorbell delays it just the same. */
+export function causeOfLateArrival(job: TimedJob, workers: WorkerHistory | null): WaitCause {
+  const [stampedAt, showedAt] = [job.stampedAt as number, job.readyAt as number];
+  const seenOpenMs = (job.row.seen?.notReadyAt ?? 0) - stampedAt;
+  const unseenMs = showedAt - stampedAt - Math.max(0, seenOpenMs);
+  if (seenOpenMs >= POLICY.caughtOpenMs && unseenMs <= Math.max(seenOpenMs, POLICY.lateMs))
+    return { code: 'slow-producer', basis: 'observed' };
+  // Where open transactions are hidden, a worker that claims the job just as it shows had not seen it sooner either.
+  if (!workers?.seesAll && unseenMs > POLICY.lateMs && (waitOf(job) ?? 0) <= POLICY.promptMs && !job.waiting)
+    return { code: 'slow-producer', basis: 'inferred' };
+  return slowCommitOrStall(workers);
+}
+
+/** The same, where payloads name no job: Doorbell too found it only as it was picked up, and no other job rang then. */
+export const foundOnlyAtPickup: CauseRule = ({ job, listeners, endedUnprompted, from, to }) => {
+  const { seen } = job.row;
+  if (!seen?.notReadyAt || seen.hint !== 'heard' || job.change !== 'insert' || job.waiting) return false;
+  const foundAt = seen.firstReadyAt ?? seen.takenAt ?? from;
+  const isSameMoment = foundAt - from > POLICY.noticeableMs && Math.abs(foundAt - to) <= POLICY.promptMs;
+  return isSameMoment && endedUnprompted && slowCommitOrStall(listeners.history);
+};
+
+function slowCommitOrStall(workers: WorkerHistory | null): WaitCause {
+  const missing: WaitCause['missing'] = workers?.seesAll ? undefined : ['activity-grant'];
+  return { code: 'unknown', basis: 'unknown', either: ['slow-producer', 'stall'], missing };
+}

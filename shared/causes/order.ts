@@ -15,7 +15,7 @@ import {
 } from './capacity.ts';
 import { unlessInDoubt } from './doubts.ts';
 import { noHintSent, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
-import { claimsBlocked, committedLate, gateClosed, heldByLock } from './holds.ts';
+import { claimsBlocked, committedLate, foundOnlyAtPickup, gateClosed, heldByLock } from './holds.ts';
 import { connectionLeft, endedByConnect, listenerLeft, nobodyListens, resumedUnprompted } from './listeners.ts';
 import type { CauseMatch, CauseRule } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
@@ -33,6 +33,7 @@ const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
 
 const CAUSES: readonly CauseRule[] = [
   ...CAUSES_NEEDING_NO_HISTORY,
+  foundOnlyAtPickup,
   setUpFault,
   passedOver,
   busyOrNotWoken,

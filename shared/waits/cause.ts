@@ -69,19 +69,21 @@ const FAULT_CODES: readonly string[] = [...HOLD_CODES, ...SET_UP_CODES, ...TRIGG
 export const isFaultCode = (code: string): code is FaultCode => FAULT_CODES.includes(code);
 
 /** The causes that an `unknown` can name as still possible. */
-export type PossibleCause = Extract<
-  CauseCode,
-  | 'workers-busy'
-  | 'no-listener'
-  | 'missed-in-worker-gap'
-  | 'hint-ignored'
-  | 'passed-over'
-  | 'declined'
-  | 'gate-closed'
-  | 'slow-producer'
-  | 'scheduled-silent'
-  | 'trigger-missing'
->;
+export type PossibleCause =
+  | 'stall'
+  | Extract<
+      CauseCode,
+      | 'workers-busy'
+      | 'no-listener'
+      | 'missed-in-worker-gap'
+      | 'hint-ignored'
+      | 'passed-over'
+      | 'declined'
+      | 'gate-closed'
+      | 'slow-producer'
+      | 'scheduled-silent'
+      | 'trigger-missing'
+    >;
 
 /** Why one wait was late, as data. `describe.ts` puts it into words. Times are the server's. */
 export interface WaitCause {

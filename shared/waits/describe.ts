@@ -199,6 +199,7 @@ const POSSIBLE: Record<PossibleCause, string> = {
   declined: 'the workers held back on purpose, as for a pause, a lock or another job',
   'gate-closed': "the queue's own rules held jobs back",
   'slow-producer': "the producer's transaction was slow to commit",
+  stall: 'the server, the network or Doorbell stalled',
   'scheduled-silent': 'nothing rang, as for a due time or a retry',
   'trigger-missing': 'no hint was sent',
 };
@@ -267,7 +268,7 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     given ? `"${name('application', given)}" (pid ${pid})` : `of role "${name('role', role)}" (pid ${pid})`;
   const stopped = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
   const evidence = [
-    `Job ${job(wait.id)} ${code === 'slow-producer' ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
+    `Job ${job(wait.id)} ${code === 'slow-producer' || cause.either?.includes('slow-producer') ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
     absenceShownBy && ABSENCE_SHOWN_BY[absenceShownBy],
     away?.from &&
       `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,

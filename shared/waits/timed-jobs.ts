@@ -11,7 +11,7 @@ export interface TimedJob {
   readyAt: number | null;
   /** It may have been ready before `readyAt`. */
   atLeast: boolean;
-  /** Set when its transaction is known to have stayed open well after stamping it with this time. */
+  /** Its stamp, where it first showed well after that. Its transaction may have been slow to commit. */
   stampedAt: number | null;
   waiting: boolean;
   /** It is known to have waited until then. Null when nothing tells. */
@@ -29,9 +29,6 @@ export interface TimedJob {
 }
 
 type Stamped = Pick<JobAttempt, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
-
-/** Samples are a second apart, so a slow transaction may be caught only this far in. */
-const CAUGHT_OPEN_MS = 300;
 
 /** When the row's own times say that it turned ready. A retry overwrites its pickup time, so it needs a due time. */
 export function stampOf(row: Stamped): number | null {
@@ -137,10 +134,10 @@ function dateByWatching(job: TimedJob, serverStamps: boolean): void {
   const stamp = job.readyAt;
   const latest = Math.min(firstReadyAt ?? Number.POSITIVE_INFINITY, job.startAt ?? Number.POSITIVE_INFINITY);
   if (!Number.isFinite(latest)) return;
-  // A job that was first seen at its own hint, long after its stamp, was committed then.
+  // A job that was first seen at its own hint, long after its stamp, may have been committed only then.
   const rangAsFound = serverStamps && hintAt !== null && Math.abs(latest - hintAt) <= POLICY.slackMs;
   const uncommittedAt = rangAsFound && job.change === 'insert' && notReadyAt !== null ? hintAt : notReadyAt;
-  if (stamp !== null && (uncommittedAt === null || uncommittedAt - stamp < CAUGHT_OPEN_MS)) {
+  if (stamp !== null && (uncommittedAt === null || uncommittedAt - stamp < POLICY.caughtOpenMs)) {
     job.readyAt = Math.min(stamp, latest);
     return;
   }

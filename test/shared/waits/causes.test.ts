@@ -313,3 +313,40 @@ describe('a coincidence is not a cause', () => {
     expect(explain(60_000, jobs, { serverStamps: false }).codeOf(1)).toBe('scheduled-silent');
   });
 });
+
+describe('a watched job that showed long after its stamp', () => {
+  /** It is stamped at 12 s, last seen to be absent at `absentAt`, heard of at `showedAt`, and picked up `waitMs` later. */
+  function causeOf({ absentAt, showedAt, waitMs = 10, seesAll = true }) {
+    const row = heard(job(1, 'mail', [showedAt, showedAt + waitMs, showedAt + waitMs + 100]), 60_000);
+    const late = { ...row, createdAt: at(12_000), seen: { ...row.seen, notReadyAt: at(absentAt) } };
+    const history = { watchedFrom: at(0), seesAll, workers: [], possibleListeners: [], claims: [] };
+    return explain(60_000, [...BUSY, ...BEFORE, late], { history }).waitOf(1).cause;
+  }
+  const IN_DOUBT = { code: 'unknown', either: ['slow-producer', 'stall'] };
+
+  test('had a slow producer if it was seen uncommitted', () => {
+    expect(causeOf({ absentAt: 12_400, showedAt: 12_550 })).toEqual({ code: 'slow-producer', basis: 'observed' });
+  });
+
+  test('blames no producer where a stall would look the same', () => {
+    expect(causeOf({ absentAt: 11_900, showedAt: 12_550 })).toMatchObject(IN_DOUBT);
+    expect(causeOf({ absentAt: 11_900, showedAt: 22_000 })).toMatchObject(IN_DOUBT);
+    expect(causeOf({ absentAt: 12_400, showedAt: 22_000, waitMs: 3_000 })).toMatchObject(IN_DOUBT);
+  });
+
+  test('blames no worker where payloads name no job, unless Doorbell had found it in time', () => {
+    const row = heard(job(1, 'mail', [12_000, 14_500, 14_600]), 60_000);
+    const eitherIfFoundAt = (ms) => {
+      const late = { ...row, seen: { ...row.seen, hintAt: null, firstReadyAt: at(ms) } };
+      return explain(60_000, [...BEFORE, late], { workers: [STAYS] }).waitOf(1).cause.either;
+    };
+    expect(eitherIfFoundAt(14_498)).toEqual(IN_DOUBT.either);
+    expect(eitherIfFoundAt(12_002)).toEqual(['hint-ignored', 'declined']);
+  });
+
+  test('where open transactions are hidden, takes a worker that saw it no sooner', () => {
+    const hidden = { absentAt: 11_900, showedAt: 16_000, seesAll: false };
+    expect(causeOf(hidden)).toEqual({ code: 'slow-producer', basis: 'inferred' });
+    expect(causeOf({ ...hidden, waitMs: 1_500 })).toMatchObject({ ...IN_DOUBT, missing: ['activity-grant'] });
+  });
+});

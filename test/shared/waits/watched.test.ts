@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { explainJob, explainJobPatiently } from '../../../electron/engine/why/explain-job.ts';
 import { privateCluster } from '../../support/cluster.ts';
-import { CLAIM, ringingQueue, startWorker } from '../../support/fixture.ts';
+import { CLAIM, RINGING_JOBS, ringingQueue, startWorker } from '../../support/fixture.ts';
 import { relayTo } from '../../support/relay.ts';
 import { NO_RECONCILING, watching } from '../../support/session.ts';
 import { until } from '../../support/until.ts';
@@ -140,6 +140,24 @@ test("a long transaction is the producer's wait, and a prompt one is not late", 
   await db.sql('BEGIN; INSERT INTO jobs DEFAULT VALUES; SELECT pg_sleep(2.2); COMMIT');
   expect((await incidentOf(waits, 'slow-producer', 1)).jobs).toEqual(['2']);
   expect(waits.waitOf('1').cause).toBeNull();
+});
+
+test.each([
+  ['id', 'NEW.id::text'],
+  ['opaque', "''"],
+])('a network that stalls for both Doorbell and the worker blames nobody, with %s payloads', async (payload, sql) => {
+  const db = await ringingQueue(undefined, RINGING_JOBS.replace("'bell', ''", `'bell', ${sql}`));
+  const { relay, target } = await relayTo(db);
+  const worker = await startWorker({ ...db, target });
+  const { waits } = (await watching({ target }, { queue: { payload } })).session.diagnosis;
+  await worker.idle();
+  relay.blackHole();
+  const [id] = await db.enqueue();
+  await db.sql('SELECT pg_sleep(2.2)');
+  relay.restore();
+  await until(() => waits.waitOf(id)?.pickedUpAt && waits.waitOf(id).cause);
+  expect(waits.waitOf(id).cause.code).toBe('unknown');
+  expect(warned(waits)).toEqual([]);
 });
 
 test('where the table keeps no times, a waiting job is read again and again, so that its pickup is dated', async () => {
