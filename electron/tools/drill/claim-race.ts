@@ -2,6 +2,7 @@
 import { type Outcome, pass, unknown } from '../../../shared/findings/check.ts';
 import { type ParsedStatement, touchesTable } from '../../../shared/workers/statement.ts';
 import type { Hold, Message } from '../tap/holds.ts';
+import type { Clock } from './clock.ts';
 import { cannotStage, EarlyResult, failure, QUIET_MS, Trial } from './trial.ts';
 
 const fetchesForJob = (statement: ParsedStatement) =>
@@ -23,8 +24,10 @@ class WorkerCopy {
   /** It has found a job by a later fetch, as after a retry, so its writes no longer count. */
   #hasMovedOn = false;
   readonly #racingLinks = new Set<number>();
+  readonly #clock: Clock;
 
   constructor(trial: Trial) {
+    this.#clock = trial.clock;
     this.fetches = trial.hold(isFetchRequest);
     this.answers = trial.hold(
       (message) => message.kind === 'reply' && fetchesForJob(message.statement) && message.rows > 0,
@@ -34,7 +37,7 @@ class WorkerCopy {
 
   /** It has the job in hand, or has found nothing and asked no more. */
   get hasFetched(): boolean {
-    return this.read || performance.now() - (this.answeredAt ?? Number.POSITIVE_INFINITY) >= QUIET_MS;
+    return this.read || this.#clock.now() - (this.answeredAt ?? Number.POSITIVE_INFINITY) >= QUIET_MS;
   }
 
   /** Its claim reads and writes in one statement, so the tap cannot come between the two. */
@@ -54,7 +57,7 @@ class WorkerCopy {
     if (message.kind !== 'reply' || !touchesTable(message.statement)) return;
     const { statement, rows, link } = message;
     if (fetchesForJob(statement)) {
-      this.answeredAt = performance.now();
+      this.answeredAt = this.#clock.now();
       if (this.#racingLinks.delete(link)) this.read ||= rows > 0;
       else this.#hasMovedOn ||= rows > 0;
     }

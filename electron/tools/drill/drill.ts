@@ -15,6 +15,11 @@ const DEADLINE_MS = 5_000;
  * them.
  */
 const SHIFTS_MS = [0, 230, 460, 690];
+const MOST_STALLED_TRIALS = 4;
+const KEPT_STALLING = unknown(
+  "This machine kept stalling, so the worker's polls could not be told from its answers to hints.",
+  'Run the drill on a machine that is less busy.',
+);
 
 export interface DrillPlan extends Pick<DrillContext, 'command' | 'heartbeatMs' | 'startupMs' | 'signal'> {
   codes: readonly DrillCode[];
@@ -115,6 +120,20 @@ async function runEach(
     return !context.sentNoListen;
   }
 
+  /** A poll that fell due during a stall comes as that ends, where it may pass for the answer to a hint, or the reverse. */
+  async function runWithoutStall(code: DrillCode, shiftMs: number): Promise<{ trial: Trial; outcome: Outcome }> {
+    for (let stalled = 1; ; stalled++) {
+      const trial = await newTrial(shiftMs);
+      const outcome = withRestart(await attempt(trial, FAULTS[code].run), trial);
+      if (trial.restartedAfter) restarted.add(code);
+      const restsOnPolls = outcome.status === 'warn' || (outcome.status === 'pass' && trial.dependsOnTiming);
+      if (!restsOnPolls || trial.clock.stalledMs === 0) return { trial, outcome };
+      if (stalled === MOST_STALLED_TRIALS) return { trial, outcome: KEPT_STALLING };
+      onProgress('  again, as this machine stalled…');
+      await clearQueue();
+    }
+  }
+
   /**
    * Repeats the drill until a result does not depend on when the worker polls. Otherwise it passes if no repeat failed.
    */
@@ -125,11 +144,10 @@ async function runEach(
         onProgress('  again, as the worker polls…');
         await clearQueue();
       }
-      const trial = await newTrial(shiftMs);
-      const outcome = withRestart(await attempt(trial, FAULTS[code].run), trial);
-      if (trial.restartedAfter) restarted.add(code);
+      const { trial, outcome } = await runWithoutStall(code, shiftMs);
       if (outcome.status === 'unknown' && (await learnsOwnChannel(trial))) return runUntilSure(code);
-      if (!trial.dependsOnTiming || outcome.status === 'fail') return { outcome, connected: trial.connected };
+      if (!trial.dependsOnTiming || outcome.status === 'fail' || outcome === KEPT_STALLING)
+        return { outcome, connected: trial.connected };
       if (doubtful?.status !== 'pass') doubtful = outcome;
     }
     return { outcome: doubtful as Outcome, connected: true };

@@ -19,9 +19,9 @@ interface RowTaken {
 
 export async function judge(trial: Trial, { withinMs = trial.context.deadlineMs, isStarting = false } = {}) {
   const { ids } = trial.latest;
-  const from = performance.now();
+  const from = trial.clock.now();
   const { rows, takings } = await watchRows(trial, withinMs, isStarting);
-  const tookMs = performance.now() - from;
+  const tookMs = trial.clock.now() - from;
   const evidence = [
     `${count(trial.hints, 'hint')} reached the worker, which had ${count(trial.listeners.length, 'listener')} at the end.`,
   ];
@@ -59,12 +59,12 @@ async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
   const takings: RowTaken[] = [];
   let rows: Awaited<ReturnType<typeof jobs.rows>> = [];
   let askedAt = since;
-  let clockAt = performance.now();
+  let clockAt = trial.clock.now();
   await trial.until(async () => {
     const after = askedAt;
-    askedAt = performance.now();
+    askedAt = trial.clock.now();
     rows = await jobs.rows(ids);
-    const before = performance.now();
+    const before = trial.clock.now();
     const ready = rows.filter(({ state }) => state === 'ready');
     while (takings.length < ids.length - ready.filter(({ holder }) => !holder).length) {
       takings.push({ after, before });
@@ -79,7 +79,7 @@ async function watchRows(trial: Trial, withinMs: number, isStarting: boolean) {
 
 /** Null if someone outside the relay may have taken a job. */
 async function pickupsInRelay(trial: Trial, takings: RowTaken[]): Promise<Pickup[] | null> {
-  const { latest, context } = trial;
+  const { latest, context, clock } = trial;
   const { ids, since } = latest;
   const claimed = () => pickupsOf(trial.workerEvents, since);
   if (await trial.until(() => claimed().length >= ids.length, REPLY_MS)) return claimed();
@@ -91,8 +91,8 @@ async function pickupsInRelay(trial: Trial, takings: RowTaken[]): Promise<Pickup
     ),
   );
   const claims = suspects.flatMap((sent) => (sent ? { kind: 'look' as const, at: sent.at, claimed: 1 } : []));
-  if (claims.length < ids.length || (await context.jobs.othersActed(trial.pids, performance.now() - since)))
-    return null;
+  const elapsedMs = clock.now() - since + clock.stalledMs;
+  if (claims.length < ids.length || (await context.jobs.othersActed(trial.pids, elapsedMs))) return null;
   return pickupsOf([...workerEvents.filter(({ kind }) => kind !== 'look'), ...claims], since);
 }
 
@@ -115,12 +115,14 @@ async function judgePickups(trial: Trial, pickups: Pickup[], picked: (how: strin
   const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
   const pauseMs = Math.max(0, ...pauses);
   // Polls jitter, or are timed from the worker's start. Ruling one out takes longer for a late claim.
-  const sinceStartMs = Math.min(last.at - trial.startedAt, context.startupMs + context.deadlineMs);
+  // The worker's timers went on during a stall.
+  const ranMs = last.at - trial.startedAt + trial.clock.stalledMs;
+  const sinceStartMs = Math.min(ranMs, context.startupMs + context.deadlineMs);
   const watchMs =
     REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(sinceStartMs, context.deadlineMs));
   const restedAt = () => fetchesOf(trial.workerEvents).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
   const nextPollAt = () => pollsOf(trial.workerEvents).find((at) => at > last.at);
-  await trial.until(() => Boolean(nextPollAt()) || performance.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
+  await trial.until(() => Boolean(nextPollAt()) || trial.clock.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
   const pollAt = nextPollAt();
   if (polled && pollAt && (await matchesPollInterval(trial, last.at, pollAt, pauseMs))) return onlyByPoll;
   await trial.quiet(pollAt ? undefined : last.at);

@@ -10,6 +10,7 @@ import type { Hold, Message } from '../tap/holds.ts';
 import type { Tap } from '../tap/tap.ts';
 import { fetchesOf, type WorkerEvent } from './cause.ts';
 import { Child } from './child.ts';
+import { Clock } from './clock.ts';
 import type { Jobs } from './jobs.ts';
 
 const CHECK_MS = 20;
@@ -66,10 +67,11 @@ function mayClaimUnseen(statement: ParsedStatement): boolean {
   return statement.kind === 'call' || statement.kind === 'lock' || (statement.kind === 'claim' && statement.counts);
 }
 
-/** One run of the worker, and what the tap saw of it. Times are from `performance.now`. */
+/** One run of the worker, and what the tap saw of it. Times are from its clock. */
 export class Trial {
   readonly context: DrillContext;
-  readonly startedAt = performance.now();
+  readonly clock = new Clock();
+  readonly startedAt = this.clock.now();
   /** The latest jobs: when their making began, and when the fault around them ended. */
   latest = { ids: [] as string[], since: 0, releasedAt: 0 };
   /** The worker polls too often for the cause of a fetch to be told. */
@@ -118,7 +120,7 @@ export class Trial {
 
   /** It has been started, and still has time to begin listening. */
   get isStarting(): boolean {
-    return this.listeners.length === 0 && performance.now() < this.#start.at + this.context.startupMs;
+    return this.listeners.length === 0 && this.clock.now() < this.#start.at + this.context.startupMs;
   }
 
   /** In order of time. */
@@ -158,7 +160,7 @@ export class Trial {
   }
 
   mark(kind: 'rescan' | 'busy' | 'unclear'): void {
-    this.#marks.push({ kind, at: performance.now() });
+    this.#marks.push({ kind, at: this.clock.now() });
   }
 
   async start(): Promise<void> {
@@ -192,11 +194,11 @@ export class Trial {
     await this.quiet();
   }
 
-  async quiet(from = performance.now()): Promise<void> {
+  async quiet(from = this.clock.now()): Promise<void> {
     const isQuiet = () => {
       const { workerEvents } = this;
       const times = [fetchesOf(workerEvents).at(-1)?.at, workerEvents.findLast(({ kind }) => kind !== 'unclear')?.at];
-      return performance.now() - Math.max(from, ...times.map((at) => at ?? 0)) >= QUIET_MS;
+      return this.clock.now() - Math.max(from, ...times.map((at) => at ?? 0)) >= QUIET_MS;
     };
     const withinMs = (this.pollsConstantly ? 0 : this.context.deadlineMs) + QUIET_MS;
     this.pollsConstantly = !(await this.until(isQuiet, withinMs));
@@ -232,17 +234,17 @@ export class Trial {
 
   async enqueue(amount = 1): Promise<void> {
     await sleep(this.#shiftMs);
-    const since = performance.now();
+    const since = this.clock.now();
     this.latest = { ids: [], since, releasedAt: 0 };
     this.latest.ids = await this.context.jobs.enqueue(amount);
   }
 
   async until(condition: () => boolean | Promise<boolean>, withinMs = this.context.deadlineMs): Promise<boolean> {
-    const giveUpAt = performance.now() + withinMs;
+    const giveUpAt = this.clock.now() + withinMs;
     for (;;) {
       this.context.signal.throwIfAborted();
       if (this.#worker?.ending) await this.#restart(this.#worker);
-      const wasLate = performance.now() > giveUpAt;
+      const wasLate = this.clock.now() > giveUpAt;
       if (await condition()) return true;
       if (wasLate) return false;
       await sleep(CHECK_MS);
@@ -252,6 +254,7 @@ export class Trial {
   async end(): Promise<void> {
     const { tap, signal } = this.context;
     this.#release();
+    this.clock.stop();
     tap.fault('restore');
     await this.#worker?.stop(signal);
     for (const unsubscribe of this.#unsubscribe) unsubscribe();
@@ -260,7 +263,7 @@ export class Trial {
 
   #spawn(): void {
     this.#worker = new Child(this.context.command, this.context.env);
-    this.#start = { at: performance.now(), connected: false };
+    this.#start = { at: this.clock.now(), connected: false };
   }
 
   async #restart(worker: Child): Promise<void> {
@@ -288,7 +291,7 @@ export class Trial {
 
   #release(): void {
     if (this.#holds.some(({ held }) => held.length > 0)) {
-      this.latest.releasedAt = performance.now();
+      this.latest.releasedAt = this.clock.now();
       this.mark('busy');
     }
     for (const hold of this.#holds.splice(0)) hold.release();
@@ -299,7 +302,7 @@ export class Trial {
   }
 
   #see(event: WireEvent): void {
-    this.#connections.addWireEvent(event, event.at - performance.now());
+    this.#connections.addWireEvent(event, event.at - this.clock.now());
     if (event.kind === 'turned-away') this.#turnedAway.add(event.reason);
     // A later connection does not count as a fetch's cause, because a pool also opens one for a poll.
     if (event.kind === 'opened' && !this.#start.connected) {

@@ -163,6 +163,25 @@ test.concurrent('a driver that passes hints on late is not taken for a poll', as
   await expectDrills(await queue(), late, { wake: 'pass' });
 });
 
+/** Stops the drill, which is the worker's parent, and the worker with it. */
+const stall = (ms) => `process.kill(process.ppid, 'SIGSTOP');
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});
+  process.kill(process.ppid, 'SIGCONT');`;
+
+test.concurrent('a stall of the machine does not count against the deadline', async () => {
+  const stalling = edited([
+    "'notification', wake",
+    `'notification', async () => { await sleep(150); ${stall(2_500)} setTimeout(wake, 100); }`,
+  ]);
+  await expectDrills(await queue(), stalling, { wake: 'pass' }, '--deadline', '2s');
+});
+
+test.concurrent('a worker that polls is not judged by trials in which the machine stalled', async () => {
+  const stalling = edited(["'notification', wake", `'notification', () => { ${stall(400)} }`], pollingEvery(900));
+  const { checks } = await expectDrills(await queue(), stalling, { wake: 'unknown' });
+  expect([checks[0].summary, checks[0].jobs.length]).toEqual([expect.stringContaining('kept stalling'), 4]);
+});
+
 test.concurrent("the deadline allows for the profile's poll", async () => {
   const db = await queue();
   const file = join(temporaryFolder(), 'jobs.json');
