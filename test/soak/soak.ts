@@ -32,6 +32,7 @@ const INTERVALS = {
 };
 const PRODUCERS = ['a', 'b', 'c'];
 const WORKERS = ['a', 'b'];
+const SILENT_JOBS = 5;
 
 /** One queue in a database of its own, with its producers, its workers and a Doorbell. */
 class Scene {
@@ -83,9 +84,7 @@ class Scene {
     await this.#stopActors();
     await this.recovered();
     // No hint, worker or fault prompts a look now, so only reconciliation can find this one.
-    const [{ job }] = await this.#enqueue('silent');
-    await this.recovered();
-    await until(async () => !(await doorbell.news()).awaitsFence);
+    const job = await this.#silentJobWithNoHint();
     const last = await this.#holdings();
     await doorbell.ask('close');
     const state = await doorbell.news();
@@ -124,6 +123,17 @@ class Scene {
   #stopActors() {
     this.#playing.abort();
     return Promise.all(this.#actors);
+  }
+
+  /** A stall can cost Doorbell its listener just then, and the job is rightly `in-gap`. The next one is not. */
+  async #silentJobWithNoHint() {
+    const { doorbell } = this;
+    for (let left = SILENT_JOBS; ; left--) {
+      const [{ job }] = await this.#enqueue('silent');
+      await this.recovered();
+      await until(async () => !(await doorbell.news()).awaitsFence);
+      if (left === 1 || doorbell.notes.some(({ id, wake }) => id === job && wake === 'no-hint')) return job;
+    }
   }
 
   #enqueue(move: string) {

@@ -13,9 +13,13 @@ export function checkVerdicts({ queue, moves, notes }) {
   const looks = notes.filter(({ type }) => type === 'look');
   const hasIds = queue.payload === 'id';
 
-  /** The start of the last read of the head that cannot have shown the move. Doorbell may know of a later one. */
-  const unseenAt = ({ committedAt, dueAt }) =>
-    looks.findLast(({ at }) => at + 1 < Math.max(committedAt, dueAt))?.beganAt ?? Infinity;
+  /**
+   * The start of the last read of the head that cannot have shown the move. Doorbell may know of a later one.
+   * The head lacks a claimed job too, so one that was never seen ready is dated only by the start of its transaction.
+   */
+  const unseenAt = ({ move, claimed }) =>
+    looks.findLast(({ at }) => at + 1 < (claimed === 'first' ? move.beganAt : Math.max(move.committedAt, move.dueAt)))
+      ?.beganAt ?? Infinity;
   const anyHint = (from, to) => hints.some(({ at }) => from <= at && at <= to);
   const anyGap = (from, to) => lives.some(({ provenAt }, index) => provenAt <= to && lives[index + 1]?.from >= from);
 
@@ -23,8 +27,8 @@ export function checkVerdicts({ queue, moves, notes }) {
     'before-listen': ({ at }) => at <= looks[0].at,
     named: ({ id }, { at }) => hasIds && heardAt.get(id) <= at,
     'silent-by-design': ({ move }) => move.move === 'retried' || move.move === 'delayed',
-    'in-gap': ({ move, at }) => anyGap(unseenAt(move), at),
-    covered: ({ move }, { at }) => !hasIds && anyHint(unseenAt(move), at),
+    'in-gap': (sighting) => anyGap(unseenAt(sighting), sighting.at),
+    covered: (sighting, { at }) => !hasIds && anyHint(unseenAt(sighting), at),
     'no-hint': ({ move, at: seenAt }, { at, basis }) =>
       move.move === 'silent' &&
       at - seenAt >= GRACE_MS &&
