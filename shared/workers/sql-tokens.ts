@@ -83,7 +83,7 @@ export function qualifiedName(tokens: readonly Token[], from: number): [name: st
   return [nameOf(tokens[at]), at + 1];
 }
 
-/** With the tokens inside parentheses too, those of each level in order. */
+/** With the tokens inside parentheses too, in no particular order. */
 export function flatten(tokens: readonly Token[]): Token[] {
   const all = [...tokens];
   for (const token of all) if (token.kind === 'parentheses') for (const inner of token.tokens) all.push(inner);

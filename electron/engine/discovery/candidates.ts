@@ -161,15 +161,17 @@ export function likenessOf({
   // Nothing else tells a table whose rows are deleted when done from a list of events.
   const waits = named || turnsOver || notifiesWorkers || progresses || claimed || isDue || isRetried;
 
+  // Uploads and credentials also have a status, and an error or a count of errors.
+  const isRunRecorded =
+    (roles.value !== undefined && (isNamedFor('value', roles.value) || !called(roles.attempts, /error/))) ||
+    (roles.attempts !== undefined && !called(roles.attempts, /error/)) ||
+    (hasEndTime && Boolean(roles.pickedUpAt ?? roles.error)) ||
+    ((named || WORK_NOUN.test(word)) && Boolean(roles.error ?? roles.attempts));
   // A row that has to have a start is the record of a run, and never waits.
   const isWorkedOff =
     turnsOver &&
     roles.pickedUpAt?.nullable !== false &&
-    (isRecord
-      ? progresses && isDue && roles.attempts !== undefined
-      : claimed ||
-        isDue ||
-        Boolean(roles.value ?? roles.attempts ?? roles.error ?? (hasEndTime ? roles.pickedUpAt : undefined)));
+    (isRecord ? progresses && isDue && roles.attempts !== undefined : claimed || isDue || isRunRecorded);
 
   const isNamedInPart =
     !named && turnsOver && progresses && roles.pickedUpAt?.nullable !== false && QUEUE_PREFIX.test(snakeCase(name));

@@ -24,6 +24,8 @@ export interface Test {
   values: StatusValue[] | null;
   /** Something is added or subtracted, as in `locked_at < now() - timeout`. */
   hasOffset: boolean;
+  /** That offset, where it is a plain interval from the clock. */
+  interval?: string;
 }
 
 /** Tests that all have to hold. A row meets a condition by meeting one of its branches. */
@@ -44,6 +46,8 @@ interface Scope {
 }
 
 const MOST_BRANCHES = 64;
+const CLOCK_LESS_INTERVAL =
+  /^(?:now|(?:current|clock|statement)_timestamp) - (?:interval )?(\d{1,5} ?(?:s|(?:sec|second|min|minute|hour|day)s?))$/i;
 
 const says = (tokens: Token[], ...words: string[]) => tokens.some((token) => isWord(token, ...words));
 const isOperator = (token: Token) =>
@@ -84,9 +88,15 @@ function testsOf(tokens: Token[], scope: Scope): Test[] {
   if ((at < 0 && !isFlag) || says(tokens, 'case')) operator = 'other';
   if (isMirrored) operator = MIRRORED[operator];
   const hasOffset = leavesOf(tokens).some((token) => isSymbol(token, '+') || isSymbol(token, '-'));
-  const values = operator === 'other' ? null : constantsIn(isMirrored ? left : right);
+  const bound = isMirrored ? left : right;
+  const values = operator === 'other' ? null : constantsIn(bound);
+  const interval = CLOCK_LESS_INTERVAL.exec(
+    leavesOf(bound)
+      .map(({ text }) => text)
+      .join(' '),
+  )?.[1];
   return [
-    { column, operator: isNegated ? NEGATED[operator] : operator, values, hasOffset },
+    { column, operator: isNegated ? NEGATED[operator] : operator, values, hasOffset, interval },
     ...others.map((other): Test => ({ column: other, operator: 'other', values: null, hasOffset })),
   ];
 }

@@ -24,6 +24,7 @@ export interface PossibleBlocker {
     | 'always'
     | 'kept'
     | 'moved'
+    | 'unheeded'
     | 'mostAttempts'
     | 'attemptsLeft';
 }
@@ -83,8 +84,8 @@ export type ColumnRoles = NamedColumns & {
   scheduledInDoubt: boolean;
   /** Further times that a job waits for, such as the next retry beside the first run. */
   otherDueTimes: TableColumn[];
-  /** The claim takes jobs whatever their due time, so one that is not due is `unknown`. */
-  dueInDoubt: boolean;
+  /** The times of a failure, each with the interval that the claim lets pass after it. */
+  backoffs: ReadonlyMap<TableColumn, string>;
   cancelMarks: TableColumn[];
   failures: Failures;
   taken: TakenMarks;

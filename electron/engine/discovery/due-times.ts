@@ -1,14 +1,16 @@
 // Which times a job waits for: by their names, by the workers' claim, and by when jobs have run.
-import { isUpperBound, testsOn } from './claims.ts';
-import { isNamedFor } from './column-roles.ts';
+import { accepts, isUpperBound, testsOn } from './claims.ts';
+import { isNamedFor, type PossibleBlocker } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
 import { BOOKKEEPING, EXPIRY, holdsTimes, RETENTION } from './spare-columns.ts';
 import type { Index, TableColumn } from './table-shape.ts';
-import { plainWord } from './words.ts';
+import { plainWord, type StatusValue } from './words.ts';
 
 /** By how many seconds two times that were written together may differ. */
 const TOGETHER = 2;
+
+const holds = (index: Index, column?: TableColumn) => index.columns.some(({ name }) => name === column?.name);
 
 /** How many jobs ended before this time, or are running though every job has it ahead. */
 export function endedBefore(reading: Reading, column: TableColumn): number {
@@ -73,7 +75,6 @@ function dueReason(reading: Reading, column: TableColumn): string | null {
   if (columns.createdAt && dueAtOnce(reading, column).count >= 2)
     return "it is a new job's creation time, and in the future in others that wait";
   if (EXPIRY.test(name) || endedBefore(reading, column) > 0) return null;
-  const holds = (index: Index, other?: TableColumn) => index.columns.some((each) => each.name === other?.name);
   if (reading.indexes.some((index) => holds(index, column)))
     return 'the index of waiting jobs runs by it, and some are in the future';
   const selectors = [columns.status, columns.doneFlag, columns.takenFlag];
@@ -88,6 +89,23 @@ function dueReason(reading: Reading, column: TableColumn): string | null {
   )
     return 'jobs that wait for a retry have it, and new ones do not';
   return ran.having(column, 'past').count >= 5 ? 'it is in the future in waiting rows, and no job ran before it' : null;
+}
+
+/** The claim takes jobs whatever their due time. Or it is hidden, only failures move that time, and no job has waited for it. */
+export function doubtsAboutDue(reading: Reading): PossibleBlocker[] {
+  const { claimed, columns, shape, rows } = reading;
+  const { status, dueAt } = columns;
+  const future = reading.open.having(dueAt, 'future');
+  if (!dueAt || !reading.isGuessed('dueAt') || future.count === 0) return [];
+  const takesAny = (value: StatusValue) =>
+    claimed.some((branch) => accepts(branch, status, value) && testsOn(branch, dueAt).length === 0);
+  const isIgnored = future.withStatus(...[...reading.statuses.keys()].filter(takesAny)).count > 0;
+  const isHeeded =
+    reading.testsOn(dueAt).length > 0 ||
+    shape.indexes.some((index) => holds(index, dueAt)) ||
+    reading.untried(future).count > 0 ||
+    rows.having(dueAt, 'past').where((row) => !(valueIn(row, dueAt) < row.createdAt + TOGETHER)).count > 0;
+  return isIgnored || (reading.hasHistory && !isHeeded) ? [{ column: dueAt, when: 'unheeded' }] : [];
 }
 
 /** Whether a claim moves the due time forward, so that it serves as a lease too. */

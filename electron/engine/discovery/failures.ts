@@ -52,7 +52,9 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   if (retried.unsetIn(error).count > 0) return { failedFrom: 0 };
   if (!attempts)
     return reading.open.setIn(error).count > 0 || /^last/i.test(error.name) ? { unknownFrom: 0 } : { failedFrom: 0 };
-  if (!reading.hasHistory) return /^last/i.test(error.name) ? undefined : { unknownFrom: 0, failedUpTo: 0 };
+  // A job that ended well with this count and no error shows that a success after so many attempts leaves none.
+  const clean = done.unsetIn(error).sorted(attempts).at(-1) ?? 0;
+  if (!reading.hasHistory) return /^last/i.test(error.name) ? undefined : { unknownFrom: 0, failedUpTo: clean };
   if (counts.length === 0) return reading.open.setIn(error).count > 0 ? { unknownFrom: 0 } : { failedFrom: 0 };
   const last = isPiledUp ? most : done.median(columns.maxAttempts) || most + 1;
   return {
@@ -61,14 +63,14 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   };
 }
 
-function outcomesOf({ spare, done, columns: { status, doneFlag } }: Reading): TableColumn[] {
+function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Reading): TableColumn[] {
   const isOutcome = (column: TableColumn) => {
     if (column.type === 'bool') return /succe/i.test(column.name) && done.shareSet(column) > 0.5;
     if (!isWord(column)) return isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
-    return (
-      /outcome|result|conclusion|resolution|status|state/i.test(column.name) &&
-      done.having(column, 'stateWord').count > done.count / 2
-    );
+    const isTold = /outcome|result|conclusion|resolution|status|state/i.test(column.name);
+    // Under any other name, the word has to come with the end.
+    const differs = !status && open.setIn(column).count < open.count;
+    return (isTold || differs) && done.having(column, 'stateWord').count > done.count / 2;
   };
   return [
     ...spare.filter(isOutcome),
@@ -158,7 +160,9 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
   if (attempts && hasMark && mayRetryFailed && marks.length === 0)
     doubts.push({ column: attempts, when: 'attemptsLeft' });
   const mayCount = claimed.length === 0 || reading.testsOn(attempts).length > 0;
-  if (attempts && failures.isUnmarked && !hasMark && !maxAttempts && !failures.attemptLimit && mayCount)
+  const endsFailed = reading.done.setIn(columns.error).upTo(attempts, failures.endsWithError?.failedUpTo ?? -1);
+  const isShown = hasMark || endsFailed.count > 0;
+  if (attempts && failures.isUnmarked && !isShown && !maxAttempts && !failures.attemptLimit && mayCount)
     doubts.push({ column: attempts, when: 'mostAttempts' });
   return { failures, doubts };
 }

@@ -19,11 +19,11 @@ import {
   type PossibleBlocker,
   profileKeyOf,
 } from './column-roles.ts';
-import { endedBefore, findDueTimes } from './due-times.ts';
+import { doubtsAboutDue, endedBefore, findDueTimes } from './due-times.ts';
 import { findError, readFailures } from './failures.ts';
 import { checkCreationTime, checkEventTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
-import { checkFailureTime, doubtsAboutBackoff } from './retries.ts';
+import { checkFailureTime, doubtsAboutBackoff, findBackoffs } from './retries.ts';
 import { HISTORY_ROWS, SampledRows } from './sampled-rows.ts';
 import { blockingValues, isEpoch, traitsAmong } from './spare-columns.ts';
 import { defaultOf } from './sql-terms.ts';
@@ -62,6 +62,7 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   always: 'set, since workers change most rows and nothing shows which have ended',
   kept: 'still set after a run, since that job may be running or not',
   moved: 'in the future, since a claim seems to move it and that job may be running',
+  unheeded: 'in the future, since nothing shows that workers wait for it',
   tried: 'set by an attempt, since nothing shows when such a job may run again',
   mostAttempts: 'as high as in any row, since workers may have given up',
   attemptsLeft: 'low in a failed job, since workers may try again',
@@ -182,7 +183,9 @@ export function interpret(evidence: TableEvidence): Interpretation {
   for (const column of cancelMarks) reading.explained.add(column);
   const { failures, doubts } = readFailures(reading);
   const { taken, doubts: ofMarks } = readTakenMarks(reading);
-  doubts.push(...ofMarks, ...doubtsAboutBackoff(reading, taken), ...doubtsAboutSpare(reading, counts));
+  const backoffs = findBackoffs(reading);
+  doubts.push(...ofMarks, ...doubtsAboutDue(reading), ...doubtsAboutSpare(reading, counts));
+  doubts.push(...doubtsAboutBackoff(reading, taken).filter(({ column }) => !backoffs.has(column)));
 
   // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
   const { deletes, updates } = shape.perInsert;
@@ -201,7 +204,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
     meanings: new Map(unusual.map(([value, { meaning }]) => [value, meaning])),
     scheduledInDoubt: isScheduledInDoubt(reading),
     otherDueTimes: reading.otherDueTimes,
-    dueInDoubt: isDueInDoubt(reading),
+    backoffs,
     cancelMarks,
     failures,
     taken,
@@ -221,14 +224,6 @@ function isScheduledInDoubt(reading: Reading): boolean {
     const lets = (value: StatusValue) => accepts(branch, status, value);
     return reading.valuesMeaning('waiting').some(lets) && !reading.valuesMeaning('scheduled').some(lets);
   });
-}
-
-function isDueInDoubt(reading: Reading): boolean {
-  const { claimed, columns } = reading;
-  const takesAny = (value: StatusValue) =>
-    claimed.some((branch) => accepts(branch, columns.status, value) && testsOn(branch, columns.dueAt).length === 0);
-  const future = reading.open.having(columns.dueAt, 'future');
-  return reading.isGuessed('dueAt') && future.withStatus(...[...reading.statuses.keys()].filter(takesAny)).count > 0;
 }
 
 /** Workers that ask for jobs by task, or are woken by task, have a queue for each. */

@@ -171,7 +171,8 @@ export function endedConditions(roles: ColumnRoles): Condition[] {
   const { error, attempts, failures } = roles;
   const outcome = failures.outcomes.flatMap((column) => {
     if (!isWord(column)) return when('failed', isNumber(column) ? `${sql(column)} <> 0` : `NOT ${sql(column)}`);
-    return (['failed', 'cancelled'] as const).map((state) => when(state, isWordIn(STATUS_WORDS[state], column)));
+    const ends = (['failed', 'cancelled'] as const).map((state) => when(state, isWordIn(STATUS_WORDS[state], column)));
+    return [...ends, when('unknown', `NOT ${isWordIn(STATUS_WORDS.done, column)}`)];
   });
   const { failedUpTo, failedFrom, unknownFrom } = failures.endsWithError ?? {};
   const withError = (state: RowState, operator: '<=' | '>=', count: number | undefined) => {
@@ -341,7 +342,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
         isCalendar(dueAt) && !placeholders.includes(dueAt)
           ? [{ state: 'unknown', holds: `${sql(dueAt)} >= ${FAR_OFF} AND isfinite(${sql(dueAt)})` }]
           : [];
-      const first = future(roles.dueInDoubt ? 'unknown' : 'scheduled', dueAt).flatMap(hidden);
+      const isUnheeded = roles.possibleBlockers.some(({ when }) => when === 'unheeded');
+      const first = future(isUnheeded ? 'unknown' : 'scheduled', dueAt).flatMap(hidden);
       return [
         ...farOff,
         ...first,
@@ -356,7 +358,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function blocked({ column, when: value }: PossibleBlocker): Condition[] {
     // These are part of the conditions for failed, taken and scheduled rows.
-    if (value === 'attemptsLeft' || value === 'kept' || value === 'moved') return [];
+    if (/^(attemptsLeft|kept|moved|unheeded)$/.test(value)) return [];
     if (value === 'mostAttempts') return [when('unknown', counted(roles, '>', failures.retriedUpTo))];
     if (value === 'tried') {
       const isCounter = column === roles.attempts || column === roles.error;
@@ -398,6 +400,12 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     ),
     ...others.flatMap(blocked),
     ...notDue(),
+    ...[...roles.backoffs].map(([column, wait]) =>
+      when(
+        column.type === 'timestamp' && zone?.or ? 'unknown' : 'scheduled',
+        `${timeField(column, roles)} > ${NOW} - interval ${quoteText(wait)}`,
+      ),
+    ),
     ...delays.flatMap(blocked),
   ];
 }

@@ -1,5 +1,5 @@
 // Where a job waits between attempts, and for how long. Often only the workers' code says; the claim and the rows show some of it.
-import { accepts, type Branch, requires, testsOn } from './claims.ts';
+import { accepts, type Branch, isUpperBound, requires, testsOn } from './claims.ts';
 import { isCalendar, isCount, isNamedFor, type PossibleBlocker, type TakenMarks } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
@@ -105,6 +105,22 @@ export function waitsUnseen(reading: Reading): boolean | undefined {
   return retried && retried.median(took) > 2 * usual + (retried === ended ? 30 : 8);
 }
 
+/** The times that a claim does not set, and after which it lets a fixed interval pass. */
+export function findBackoffs(reading: Reading): Map<TableColumn, string> {
+  const { claimed, sets, columns } = reading;
+  const backoffs = new Map<TableColumn, string>();
+  for (const column of sets.length > 0 ? reading.spare.filter(isCalendar) : []) {
+    const bounds = testsOn(claimed.flat(), column).filter(({ values }) => !values);
+    const [interval, ...others] = new Set(bounds.map((test) => (isUpperBound(test) ? test.interval : undefined)));
+    const isOfFailure = columns.attempts && reading.untried(reading.open).setIn(column).count === 0;
+    if (!interval || others.length > 0 || !isOfFailure || reading.isSetByClaim(column)) continue;
+    if (!requires(claimed, column)) continue;
+    backoffs.set(column, interval);
+    reading.explained.add(column);
+  }
+  return backoffs;
+}
+
 /** A wait that workers work out from the last attempt, and that no due time shows. */
 export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): PossibleBlocker[] {
   const { shape, columns, claimed, dueTimes } = reading;
@@ -118,7 +134,7 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
     reading.isSetByClaim(attempts) ||
     (tried.setIn(error).count > 0 && tried.unsetIn(error).count > 0 && reading.hasHistory);
   if (attempts && !showsClaim && countsOnly) return [{ column: attempts, when: 'tried' }];
-  const roled = [...dueTimes, leaseUntil, columns.lockedAt];
+  const roled = [...dueTimes, leaseUntil, columns.lockedAt, ...(taken.trust === 'always' ? taken.columns : [])];
   const isTime = (column: TableColumn) => isCalendar(column) || (isCount(column) && holdsTimes(column, reading.rows));
   const timed = shape.columns.filter((column) => isTime(column) && !roled.includes(column));
   if (claimed.length > 0) {

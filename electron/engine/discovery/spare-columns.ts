@@ -177,7 +177,7 @@ function blockingFlags(reading: Reading, column: TableColumn): Doubts {
 
 function blockingOthers(reading: Reading, column: TableColumn): Doubts {
   const { status, attempts } = reading.columns;
-  const { showsClaim, startsSet, isExplained, mayMarkClaim, isOnlyInOld } = usageOf(reading, column);
+  const { showsClaim, startsSet, isGiven, isExplained, mayMarkClaim, isOnlyInOld } = usageOf(reading, column);
   const [name, initial, tests] = [plainWord(column.name), defaultOf(column), reading.testsOn(column)];
   if (mayCountAttempts(column) && (!attempts || /left|remaining/.test(name))) return ['unset'];
   if (mustBeNull(reading, column)) return ['present'];
@@ -187,7 +187,9 @@ function blockingOthers(reading: Reading, column: TableColumn): Doubts {
   if (hasBound || (isOnlyInOld && !initial)) return ['set'];
   const showsEnd = Boolean(endColumn(reading.columns));
   const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || reading.rows.having(column, 'stateWord').count > 0;
-  if (!showsEnd && mayBeStatus) return [initial && reading.hasHistory ? 'changed' : 'present'];
+  // Where jobs are deleted at their end and a claim has its mark, no state is left for it to hold.
+  if (!showsEnd && mayBeStatus && !(showsClaim && reading.deletesJobs && isGiven))
+    return [initial && reading.hasHistory ? 'changed' : 'present'];
   // Where no other column shows a job's progress, a number may.
   const mayBeCode = isCount(column) && !showsEnd && !showsClaim && !/attempt|tr(y|ie)/.test(name);
   const isHarmless = tests.length === 0 && (isExplained || OPTION.test(name));

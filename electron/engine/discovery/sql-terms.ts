@@ -1,13 +1,5 @@
 // The tokens of a default, a check or a statement, as discovery reads them. The text is never run.
-import {
-  flatten,
-  isSymbol,
-  isWord,
-  nameOf,
-  qualifiedName,
-  type Token,
-  tokenize,
-} from '../../../shared/workers/sql-tokens.ts';
+import { isSymbol, isWord, nameOf, qualifiedName, type Token, tokenize } from '../../../shared/workers/sql-tokens.ts';
 
 const DEEPEST = 50;
 const REST_OF_TYPE = ['varying', 'precision', 'with', 'without', 'time', 'zone'];
@@ -30,10 +22,11 @@ function simplified(tokens: Token[], depth = 0): Token[] {
 
 export const statementsIn = (sql: string | null) => tokenize(sql ?? '').map(({ tokens }) => simplified(tokens));
 
-/** The tokens, with those inside parentheses in place of the parentheses. */
-export const leavesOf = (tokens: Token[]) => flatten(tokens).filter(({ kind }) => kind !== 'parentheses');
+/** In order, without the parentheses. */
+export const leavesOf = (tokens: Token[]): Token[] =>
+  tokens.flatMap((token) => (token.kind === 'parentheses' ? leavesOf(token.tokens) : token));
 
-export const namesIn = (sql: string | null) => flatten(statementsIn(sql).flat()).flatMap((each) => nameOf(each) ?? []);
+export const namesIn = (sql: string | null) => leavesOf(statementsIn(sql).flat()).flatMap((each) => nameOf(each) ?? []);
 
 export const constantOf = (token: Token | undefined) =>
   token?.kind === 'literal' || isWord(token, 'true', 'false') ? token?.text : undefined;

@@ -20,6 +20,7 @@ export interface Move {
 /** A column with more values than this is hardly a status. */
 const MOST_STATUSES = 200;
 const UNSUCCESSFUL = /fail|err|cancel|abort|dead|expir|skip|time|reject/i;
+const FAILURE = /fail|error|dead|exceed|exhaust|max_?(retr|attempt|tries)/i;
 /** Somebody has to let such a job go, however it is stored. */
 const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
 const STOPPING = /stop|cancel|abort|expir|skip|pause/i;
@@ -314,7 +315,7 @@ class StatusMeanings {
     // Or it might be a job that was cancelled before it began. Numbers count up from the first state.
     const isFirst = isCount(this.#status) && pickedUpAt && values.every((value) => Number(value) >= Number(untouched));
     const isOnly = untouched === null ? othersEnd || pickedUpAt : this.#has('running') && this.#has('done');
-    if (untouched !== undefined && (isFirst || isOnly) && this.#mayWait(untouched))
+    if (untouched !== undefined && (isFirst || isOnly) && this.#mayWait(untouched) && !this.#isUsualEnd(untouched))
       this.#assign(untouched, 'waiting', 'only its rows have not been started');
   }
 
@@ -343,7 +344,7 @@ class StatusMeanings {
       );
       this.#assign(first, 'waiting', 'the newest rows have it, and no sign of a worker');
     }
-    if (this.#has('waiting') && !this.#has('done')) this.#assign(last, 'done', 'most old rows have it');
+    if (this.#has('waiting') && this.#reading.done.count === 0) this.#assign(last, 'done', 'most old rows have it');
   }
 
   /** Something shows that the value is not that of running jobs, which may be the newest too. */
@@ -392,6 +393,9 @@ class StatusMeanings {
       this.#assign(running, 'running', 'only young rows have it, once a worker has taken them');
 
     const stayed = () => this.#free((value) => !this.#isYoung(value) && this.#word(value) === 'unknown');
+    for (const value of this.#unassigned((each) => FAILURE.test(each ?? '')))
+      if (reading.leftBehind(this.#rows(value)).count > 1)
+        this.#assign(value, 'failed', 'old rows have it, and its word tells of a failure');
     for (const value of stayed()) {
       const isUnrun =
         this.#none(value, ...starts, error) && reading.done.shareSet(...starts) > 0.9 && this.#all(value, finishedAt);

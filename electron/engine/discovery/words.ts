@@ -76,7 +76,7 @@ const COLUMN_NAMES = {
   task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
     classname class hook (function|func|method|handler)name function func method command action name`),
   attempts: patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried
-    (requeue|error|fail|failed|failure|delivery|receive|dequeue|read|send)${COUNT} (n|num|numberof)?failures
+    (requeue|error|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures
     (?!.*(max|limit|left|remain|allowed|delay|interval|backoff|wait|after|policy|id$|[^e]s?ms$|sec|min)).*(attempt|tries|retry(count)?$).* deliveries received`),
   maxAttempts: patterns(`max(imum)?(num|numberof|delivery|retry)?${TRIES}${COUNT}? ${TRIES}(limit|max|allowed)
     max(deliveries|deliverycount|receivecount|failures)`),
@@ -98,7 +98,7 @@ const TIME_NAMES = {
     execution visible process next(attempt|run|retry|try|execution) retry send deliver delayed perform attempt
     (${WORK}|exec|attempt|try|visible|available|ready|perform|schedule|scheduled|fire)(after|from|notbefore)
     (delay|delayed|defer|deferred|wait|hold|sleep|snooze|snoozed|backoff|postponed)(until|till|to)
-    (scheduled|planned|earliest)(${WORK}|${WORKING}|enqueue) next(?!heartbeat|expir).+ (dequeue|claim|fetch|pick|pickup|handle)after
+    (scheduled|planned|earliest)(${WORK}|${WORKING}|enqueue) next(?!heartbeat|expir).+ .+(retryafter|next(attempt|retry|run)) (dequeue|claim|fetch|pick|pickup|handle)after
     exec fire trigger ready wake wakeup resume eligible runnable planned`),
   pickedUpAt: patterns(`claimed started pickedup picked fetched acquired taken start begin locked lock reserved leased
     ${DURING}(started|start|begin) pickup claim attempted lastattempted lastattempt`),

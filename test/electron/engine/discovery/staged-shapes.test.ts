@@ -40,8 +40,7 @@ async function read({ db, query }, schema, shape) {
   };
 }
 
-// A shape's `unknown` lists the true states that its table cannot always show, and `wrong` those that it belies.
-// A `doubted` one is not taken for a queue.
+// A shape's `unknown` lists the true states that its table cannot always show. A `doubted` one is not taken for a queue.
 test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD }))(
   'the public shapes of %s are found and read right',
   async (_, shapes) => {
@@ -49,7 +48,7 @@ test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD }))(
     for (const [name, shape] of Object.entries(shapes)) {
       expect
         .soft(await read(database, name, shape), name)
-        .toEqual({ found: !shape.doubted, wrong: shape.wrong ?? [], unknown: shape.unknown ?? [] });
+        .toEqual({ found: !shape.doubted, wrong: [], unknown: shape.unknown ?? [] });
     }
   },
 );

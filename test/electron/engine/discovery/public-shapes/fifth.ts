@@ -127,7 +127,7 @@ export const FIFTH = {
       ['running', { started_at: NOW, locked_until: SOON, consumed_count: 1 }],
       ['ready', { started_at: PAST, consumed_count: 1, error_detail: "'no'" }],
       ['done', { started_at: NOW, consumed_count: 1, processed_at: NOW }],
-      ['failed', { started_at: NOW, consumed_count: 1, processed_at: NOW, error_detail: "'no'" }, 'unknown'],
+      ['failed', { started_at: NOW, consumed_count: 1, processed_at: NOW, error_detail: "'no'" }],
     ],
     fields: { dueAt: 'scheduled_for', leaseUntil: 'locked_until' },
   },

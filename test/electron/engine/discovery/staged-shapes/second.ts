@@ -44,7 +44,7 @@ export const SECOND = {
   },
   // A retry moves send_after, but the claim never reads it. Nothing gives up.
   joe_hasson: {
-    wrong: ['ready as scheduled'],
+    unknown: ['ready'],
     table: 'email_delivery_queue',
     before: `CREATE TABLE subscriptions (id uuid PRIMARY KEY, email text NOT NULL UNIQUE, subscribed_at timestamptz NOT NULL, confirmed bool NOT NULL);
       INSERT INTO subscriptions SELECT md5(g::text)::uuid, g || '@example.com', now(), true FROM generate_series(0, 19) g`,

@@ -254,7 +254,6 @@ export const THIRD = {
 
   // The audit log is also the job queue. A retry is due ten minutes after lastFailure; five failures end it.
   odk_central: {
-    unknown: ['ready', 'scheduled'],
     table: 'audits',
     before: `CREATE TABLE actors (id serial PRIMARY KEY); INSERT INTO actors SELECT generate_series(1, 5);
       CREATE TABLE actees (id varchar(36) PRIMARY KEY); INSERT INTO actees SELECT md5('f' || g)::uuid::text FROM generate_series(0, 3) g`,
@@ -294,7 +293,6 @@ export const THIRD = {
 
   // ERROR means "will be retried". Two collectors claim: this one takes retries and delayed rows, another TO_AUTORUN.
   utask: {
-    unknown: ['failed'],
     table: 'resolution',
     before: 'CREATE TABLE task (id bigserial PRIMARY KEY); INSERT INTO task SELECT generate_series(0, 500)',
     columns: `id bigserial PRIMARY KEY, public_id uuid UNIQUE NOT NULL, id_task bigint UNIQUE NOT NULL REFERENCES task ON DELETE CASCADE, resolver_username text,
@@ -401,7 +399,6 @@ export const THIRD = {
 
   // A vectorizer's queue: the source table's key and three more columns. The claim deletes inside the job's transaction; a retry inserts the key anew.
   pgai: {
-    doubted: true,
     table: '_vectorizer_q_1',
     before: 'CREATE TABLE blog (id integer PRIMARY KEY, contents text)',
     columns:
@@ -454,7 +451,6 @@ export const THIRD = {
 
   // A job passes READY, ENQUEUED (claimed), SENDING, SENT and LOGGED, and runs mostly as SENDING. A stopped job is soon LOGGED too, so cancel is left out.
   postman_gov_sg: {
-    unknown: ['done'],
     table: 'job_queue',
     before: `CREATE TYPE enum_job_queue_status AS ENUM ('READY', 'ENQUEUED', 'SENDING', 'SENT', 'STOPPED', 'LOGGED');
       CREATE TABLE credentials (name varchar(255) PRIMARY KEY); INSERT INTO credentials VALUES ('EMAIL_DEFAULT');
@@ -582,7 +578,6 @@ export const THIRD = {
 
   // state is the job's own serialized data. Workers list unlocked rows and compare the due time in memory. The retry is a job that yields.
   coworker: {
-    unknown: ['ready', 'scheduled'],
     table: 'delayed_work',
     columns: `id bigserial PRIMARY KEY, locked_by varchar(255), created_at timestamp, run_at timestamp, stage integer, priority integer,
       work_unique_name varchar(255), strand varchar(255), state text`,
