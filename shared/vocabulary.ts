@@ -23,5 +23,5 @@ export type Basis = 'observed' | 'inferred' | 'unknown';
 export type Wake = 'before-listen' | 'named' | 'silent-by-design' | 'in-gap' | 'covered' | 'no-hint' | 'unknown';
 
 /** The last inspection read nothing, so what Doorbell holds may be out of date. */
-export const isUnread = (inspection?: { disposition: InspectionDisposition | null } | null) =>
+export const isFailedInspection = (inspection?: { disposition: InspectionDisposition | null } | null) =>
   inspection?.disposition === 'failed' || inspection?.disposition === 'denied';

@@ -14,8 +14,8 @@ export const INTERVALS = {
   probeMs: 2_000,
   /** How long one of the stepper's transactions may stay open before it must be extended. */
   holdMs: 60_000,
-  /** Of the rest that an inspection's budget asks for after each read, how much is taken. */
-  restShare: 1,
+  /** Multiplies the server time that each inspection is charged, and so the pauses between inspections. */
+  budgetChargeFactor: 1,
   firstRetryMs: 100,
   longestRetryMs: 3_000,
 };

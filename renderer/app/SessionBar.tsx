@@ -88,15 +88,15 @@ function InspectionTrouble({ inspection, retrying }: Pick<Frame, 'inspection'> &
 function ProfileCautions({ profile }: Pick<Frame, 'profile'>) {
   const [dismissedAt, setDismissedAt] = useState<number | null>(null);
   if (!profile) return null;
-  const { name, cautions, zoneDoubt, change } = profile;
+  const { name, cautions, timeZoneWarning, change } = profile;
   return (
     <>
-      {zoneDoubt && (
+      {timeZoneWarning && (
         <Notice tone="warning">
-          {zoneDoubt} <span className="muted">Until then, a row that depends on the zone is unknown.</span>
+          {timeZoneWarning} <span className="muted">Until then, a row that depends on the zone is unknown.</span>
         </Notice>
       )}
-      {!zoneDoubt && cautions.length > 0 && (
+      {!timeZoneWarning && cautions.length > 0 && (
         <Notice tone="warning">
           <strong>Profile {name}:</strong> {cautions.join('; ')}.{' '}
           <span className="muted">No writes; conclusions are at most inferred.</span>

@@ -31,11 +31,10 @@ export interface SessionUiState {
   tap: TapView | null;
   /** The occurrences of findings that the banner is not to show again. */
   dismissed: string[];
-  /** The finding that the Findings tab is about to scroll to. */
-  opened: { key: string } | null;
+  findingToScrollTo: { key: string } | null;
   doctor: { running: boolean; last: { at: number; reply: Reply<CheckResult[]> } | null };
-  /** Details shows a row's gates in place of its ledger facts. */
-  explaining: boolean;
+  /** Details shows the answer to Why for a row, in place of its ledger facts. */
+  showsWhy: boolean;
   /** A job that was asked about and that the ledger does not hold. */
   unlistedJob: string | null;
   /** Where the columns' ages stand still. */
@@ -57,37 +56,37 @@ const persistedPartOf = ({ screen, panel, dismissed, view: { filter, queue } }: 
 type PersistedState = ReturnType<typeof persistedPartOf>;
 
 function createSession(sessionId: string) {
-  const memory = remembered<PersistedState>(`session.${sessionId}`);
-  const before = memory.read();
+  const storage = remembered<PersistedState>(`session.${sessionId}`);
+  const persisted = storage.read();
   const following: Range = { from: 'follow', count: 60 };
   const store = createStore<SessionUiState>(() => ({
     frame: null,
     view: {
       revision: 0,
       ranges: { hints: following, rows: following, actions: following },
-      filter: before?.filter ?? '',
-      queue: before?.queue,
+      filter: persisted?.filter ?? '',
+      queue: persisted?.queue,
       paused: false,
       selected: null,
     },
-    screen: before?.screen ?? 'ledger',
-    panel: before?.panel ?? null,
+    screen: persisted?.screen ?? 'ledger',
+    panel: persisted?.panel ?? null,
     findings: { list: [] },
     queues: { list: [], count: 0 },
     workers: null,
     stepper: null,
     tap: null,
-    dismissed: before?.dismissed ?? [],
-    opened: null,
+    dismissed: persisted?.dismissed ?? [],
+    findingToScrollTo: null,
     doctor: { running: false, last: null },
-    explaining: false,
+    showsWhy: false,
     unlistedJob: null,
     pausedAt: null,
     lastShownFinding: null,
     lastRecording: null,
   }));
   store.subscribe(
-    (now, last) => shallow(persistedPartOf(now), persistedPartOf(last)) || memory.write(persistedPartOf(now)),
+    (now, last) => shallow(persistedPartOf(now), persistedPartOf(last)) || storage.write(persistedPartOf(now)),
   );
   const scrolledAwayAt = { hints: 0, rows: 0, actions: 0 };
 
@@ -131,10 +130,10 @@ function createSession(sessionId: string) {
 
   /** Selects an entry and scrolls to it, lifting a filter that hides it. False if the lists, paused or not, lack it. */
   async function reveal(column: Column, order: number): Promise<boolean> {
-    const select = () => ({ selected: { column, order, reveal: store.getState().view.revision } });
+    const select = () => ({ selected: { column, order, revealAtRevision: store.getState().view.revision } });
     changeView(select());
     const frame = await currentFrame();
-    const hidden = frame.details !== null && frame[column].reveal === undefined;
+    const hidden = frame.details !== null && frame[column].scrollToIndex === undefined;
     if (hidden && store.getState().view.selected?.order === order) {
       changeView({ ...select(), filter: '', queue: undefined });
     }
@@ -145,7 +144,7 @@ function createSession(sessionId: string) {
   async function openWhy(id: string) {
     const reply = await request('job.locate', { sessionId, id });
     const order = reply.ok ? reply.value.order : null;
-    store.setState({ panel: 'details', explaining: true });
+    store.setState({ panel: 'details', showsWhy: true });
     if (order !== null && (await reveal('rows', order))) return;
     changeView({ selected: null });
     store.setState({ unlistedJob: id });
@@ -162,7 +161,7 @@ function createSession(sessionId: string) {
     openWhy,
     showScreen: (screen: Screen) => store.setState({ screen }),
     showPanel: (panel: PanelTab | null) => store.setState({ panel }),
-    openFinding: (key: string) => store.setState({ panel: 'findings', opened: { key } }),
+    openFinding: (key: string) => store.setState({ panel: 'findings', findingToScrollTo: { key } }),
     chooseQueue(queue: View['queue']) {
       changeView({ queue });
       follow();
@@ -182,16 +181,16 @@ function createSession(sessionId: string) {
     receive(frame: Frame) {
       const { frame: shown, findings, queues, workers, stepper, tap } = store.getState();
       // A frame sent before the reader scrolled away from the newest entries would replace what they are reading.
-      const kept = COLUMNS.filter((column) => shown && frame.revision < scrolledAwayAt[column]);
+      const scrolledColumns = COLUMNS.filter((column) => shown && frame.revision < scrolledAwayAt[column]);
       store.setState({
-        ...(!shown && !before && frame.lab && { panel: 'lab' }),
-        ...(!shown && !before && frame.replay && { panel: 'findings' }),
+        ...(!shown && !persisted && frame.lab && { panel: 'lab' }),
+        ...(!shown && !persisted && frame.replay && { panel: 'findings' }),
         findings: frame.findings ?? findings,
         queues: frame.queues ?? queues,
         workers: frame.workers ?? workers,
         stepper: frame.stepper ? applyStepperUpdate(stepper, frame.stepper) : stepper,
         tap: frame.tap ?? tap,
-        frame: { ...frame, ...Object.fromEntries(kept.map((column) => [column, shown?.[column]])) },
+        frame: { ...frame, ...Object.fromEntries(scrolledColumns.map((column) => [column, shown?.[column]])) },
       });
     },
   };

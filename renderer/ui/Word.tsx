@@ -26,8 +26,8 @@ export function Basis({ basis }: { basis: BasisWord }) {
 export function FlagView({ flag }: { flag: Flag | null }) {
   return (
     flag && (
-      <span className={flag.open ? 'flag warning' : 'flag muted'} title={`${flag.code} (${flag.basis})`}>
-        {flag.open ? <TriangleAlert /> : <History />}
+      <span className={flag.needsAttention ? 'flag warning' : 'flag muted'} title={`${flag.code} (${flag.basis})`}>
+        {flag.needsAttention ? <TriangleAlert /> : <History />}
         <span className="clip">{flag.label}</span>
       </span>
     )

@@ -7,16 +7,18 @@ import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { ClaimSeen } from '../workers/timeline.ts';
 import { type CauseMatch, type CauseRule, either } from './rule.ts';
 
-export const limitedByTrait: CauseRule = ({ job, queueFacts, to, noPickup, slotUsage }) => {
-  const other = queueFacts.traits.limiting(job, job.startAt ?? to, slotUsage.atPeak > POLICY.most);
+export const limitedByTrait: CauseRule = ({ job, queuePatterns, to, noPickup, slotUsage }) => {
+  const other = queuePatterns.traits.jobWaitedFor(job, job.startAt ?? to, slotUsage.atPeak > POLICY.most);
   const wasIdleLong =
     noPickup.to - noPickup.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.claimDeadlineMs &&
     slotUsage.idle > POLICY.most;
-  return other && !wasIdleLong && { code: 'declined', otherJob: other.row.id, spacingMs: queueFacts.traits.spacingMs };
+  return (
+    other && !wasIdleLong && { code: 'declined', otherJob: other.row.id, spacingMs: queuePatterns.traits.spacingMs }
+  );
 };
 
-export const onlyItsTraitWaits: CauseRule = ({ job, queueFacts, backlog }) => {
-  const kind = backlog.length > 1 ? queueFacts.traits.ofBacklog(job, backlog) : undefined;
+export const onlyItsTraitWaits: CauseRule = ({ job, queuePatterns, backlog }) => {
+  const kind = backlog.length > 1 ? queuePatterns.traits.sharedByBacklog(job, backlog) : undefined;
   // A slow producer's jobs too are passed, and then go one by one. But each is picked up as soon as it is committed.
   const wasLeftFor = (later: TimedJob) =>
     backlog.some(
@@ -28,15 +30,15 @@ export const onlyItsTraitWaits: CauseRule = ({ job, queueFacts, backlog }) => {
 };
 
 function busy(facts: WaitFacts): CauseMatch {
-  const { job, queue, queueFacts, backlog, knownFrom, to } = facts;
+  const { job, queue, queuePatterns, backlog, knownFrom, to } = facts;
   const [first] = queue.running;
   if (first && mayBeOrphaned(facts))
     return queue.longestRunMs === null && !first.orphaned
       ? either('workers-busy', 'no-listener')
       : { code: 'unknown', slowJob: first.row.id, missing: ['lease'] };
-  const kind = queueFacts.traits.ofBacklog(job, backlog);
+  const kind = queuePatterns.traits.sharedByBacklog(job, backlog);
   if (kind) return { code: 'unknown', trait: kind.trait, missing: ['concurrency-limit'] };
-  const running = queue.capacity.known ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
+  const running = queue.capacity.hasFinishTimes ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
   return { code: 'workers-busy', running: running?.count ? running : undefined };
 }
 
@@ -49,8 +51,8 @@ export const busyOrNotWoken: CauseRule = ({ slots, hintStatus }) =>
   either('workers-busy', hintStatus === 'none' ? 'trigger-missing' : 'scheduled-silent');
 
 export const passedOver: CauseRule = (facts) => {
-  const { job, queueFacts, from, noPickup } = facts;
-  const found = queueFacts.traits.separating(job, from, noPickup.to - POLICY.promptMs);
+  const { job, queuePatterns, from, noPickup } = facts;
+  const found = queuePatterns.traits.separatingFromOvertakers(job, from, noPickup.to - POLICY.promptMs);
   // Where the others wait too, it is only last in a backlog.
   if (!found || facts.pickedMeanwhile.filter((each) => each !== job).length > 2 * facts.overtakenBy) return false;
   // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.

@@ -2,8 +2,8 @@ import { WaitFacts } from '../waits/facts.ts';
 import { withWaits } from '../waits/incidents.ts';
 import { Listeners } from '../waits/listeners.ts';
 import { isLate, POLICY } from '../waits/policy.ts';
-import { QueueFacts } from '../waits/queue-facts.ts';
 import { type QueueJobs, TableJobs, usualWait } from '../waits/queue-jobs.ts';
+import { QueuePatterns } from '../waits/queue-patterns.ts';
 import { groupBy } from '../waits/sorted.ts';
 import { type TimedJob, timeJobs, waitOf } from '../waits/timed-jobs.ts';
 import type { Incident, Wait, WaitEvidence } from '../waits/wait.ts';
@@ -25,12 +25,12 @@ export function judgeWaits(evidence: WaitEvidence, wanted: (id: string) => boole
   let listeners: Listeners | undefined;
   return [...groupBy(jobs, ({ row }) => row.queue)].flatMap(([queue, ofQueue]) => {
     const usualMs = evidence.usualMs?.get(queue) ?? usualWait(ofQueue);
-    let queueFacts: QueueFacts | undefined;
+    let queuePatterns: QueuePatterns | undefined;
     const factsOf = (job: TimedJob) => {
       table ??= new TableJobs(evidence, jobs);
       listeners ??= new Listeners(evidence.workers);
-      queueFacts ??= new QueueFacts(table, table.queues.get(queue) as QueueJobs, listeners);
-      return new WaitFacts(job, queueFacts);
+      queuePatterns ??= new QueuePatterns(table, table.queues.get(queue) as QueueJobs, listeners);
+      return new WaitFacts(job, queuePatterns);
     };
     const waits = ofQueue.flatMap((job) => (wanted(job.row.id) && judge(job, usualMs, factsOf, evidence)) || []);
     for (const { cause } of waits) if (evidence.unproven && cause?.basis === 'observed') cause.basis = 'inferred';

@@ -32,13 +32,13 @@ function mayBeFull(facts: WaitFacts): boolean {
 }
 
 export const pollOnly: CauseRule = (facts) => {
-  const { job, queue, table, queueFacts, owedHint, to, from, endedBy } = facts;
-  if (facts.wasOvertaken || (!queue.capacity.known && mayBeFull(facts))) return false;
+  const { job, queue, table, queuePatterns, owedHint, to, from, endedBy } = facts;
+  if (facts.wasOvertaken || (!queue.capacity.hasFinishTimes && mayBeFull(facts))) return false;
   const poll =
     owedHint &&
     table.evidence.keepsFinished &&
     !(endedBy?.by === 'connect' && endedBy.worker) &&
-    queueFacts.pollAround(to);
+    queuePatterns.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.claimDeadlineMs))
     return false;
   // With no beat, pickups that came late may still have come on hints.
@@ -50,11 +50,11 @@ export const pollOnly: CauseRule = (facts) => {
 };
 
 export const scheduledSilent: CauseRule = (facts) => {
-  const { job, queueFacts, owedHint, from, to } = facts;
+  const { job, queuePatterns, owedHint, from, to } = facts;
   if (owedHint || facts.isNeverWorked) return false;
   const missedPoll = to - from > (facts.table.evidence.pollMs ?? 0);
   const othersLeft =
-    queueFacts.unclaimedArrivals.count(facts.queue.pickups.lastBy(from)?.startAt ?? 0, to - POLICY.promptMs) > 0;
+    queuePatterns.unclaimedArrivals.count(facts.queue.pickups.lastBy(from)?.startAt ?? 0, to - POLICY.promptMs) > 0;
   const stopped = job.waiting && missedPoll && job.change !== 'insert' && (facts.overtakenBy > 0 || othersLeft);
   return !stopped && { code: 'scheduled-silent', change: job.change };
 };

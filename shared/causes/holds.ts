@@ -31,8 +31,8 @@ export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
  * may have been committed late. A job that waited for something hidden, such as another job, looks the same.
  */
 export const committedLate: CauseRule = (facts) => {
-  const { job, queue, table, queueFacts, listeners, from, to } = facts;
-  const isDated = job.startExact && job.change === 'insert' && queue.capacity.known;
+  const { job, queue, table, queuePatterns, listeners, from, to } = facts;
+  const isDated = job.startExact && job.change === 'insert' && queue.capacity.hasFinishTimes;
   if (!isDated || job.row.seen?.notReadyAt || !facts.wasOvertaken) return false;
   const wasCommitted = queue.pickups.between(from - 1, to - POLICY.promptMs, 20).some((each) => each.readyAt === from);
   const wasPrompted = [queue.arrivals, queue.capacity.finishes].some(
@@ -40,8 +40,8 @@ export const committedLate: CauseRule = (facts) => {
   );
   const mayHaveBeenLeft =
     table.evidence.hasGates ||
-    queueFacts.traits.hasLimit ||
-    queueFacts.pollAround(to) ||
+    queuePatterns.traits.showsConcurrencyOrRateLimit ||
+    queuePatterns.pollAround(to) ||
     listeners.connectedBetween(queue, from, to).some(({ worker }) => worker);
   return !wasCommitted && !wasPrompted && !mayHaveBeenLeft && either('slow-producer', 'declined');
 };

@@ -4,7 +4,7 @@ import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, serves } from '../waits/listeners.ts';
 import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
-import { hintsFailed, mayWaitForOthers } from '../waits/slots.ts';
+import { hintsFailed, mayShareFullWorkers } from '../waits/slots.ts';
 import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
@@ -15,21 +15,21 @@ function someoneListened({
   noPickup,
   claimedInstead,
   listenerAbsence,
-  queueMovedUnseen,
+  mayHaveUndatedPickups,
 }: WaitFacts): boolean {
-  if (queueMovedUnseen) return true;
+  if (mayHaveUndatedPickups) return true;
   const wokeMeanwhile = periodWithoutWakes.until < (noPickup.endedWith?.waitedUntil ?? noPickup.to) - POLICY.promptMs;
   return Boolean(claimedInstead) || wokeMeanwhile || listenerAbsence.stayed.some((period) => serves(period, queue));
 }
 
 export const endedByConnect: CauseRule = (facts) => {
-  const { listeners, queueFacts, from, noPickup, endedBy, periodWithoutWakes } = facts;
+  const { listeners, queuePatterns, from, noPickup, endedBy, periodWithoutWakes } = facts;
   if (endedBy?.by !== 'connect' || someoneListened(facts)) return false;
   if (noPickup.to - noPickup.from < POLICY.most * (facts.to - from)) return false;
   // Restarting a worker that had listened for most of the wait ends it, and does not explain it.
   if (listeners.listenedMs(endedBy.worker, from, endedBy.at) > POLICY.most * (endedBy.at - from)) return false;
   // A pool opens a connection as it claims, whatever prompted the claim.
-  const mayBePoll = Boolean(queueFacts.pollAround(noPickup.to));
+  const mayBePoll = Boolean(queuePatterns.pollAround(noPickup.to));
   const fits = endedBy.worker
     ? periodWithoutWakes.startedAtOnceBefore || !mayBePoll
     : periodWithoutWakes.startedAtOnceBefore && !mayBePoll && facts.owedHint;
@@ -37,7 +37,7 @@ export const endedByConnect: CauseRule = (facts) => {
 };
 
 /** A listener left as the queue stopped waking workers, and is not back, or only just. */
-export const listenerLeft: CauseRule = (facts) => {
+export const listenerDisconnected: CauseRule = (facts) => {
   const { queue, table, listeners, from, noPickup, periodWithoutWakes, endedBy } = facts;
   const { disconnected, reconnected } = facts.listenerAbsence;
   if (someoneListened(facts) || (facts.slotUsage.perhapsFull > POLICY.most && !hintsFailed(facts))) return false;
@@ -56,24 +56,24 @@ export const listenerLeft: CauseRule = (facts) => {
   }
   // It has not had its time to claim yet, or a later hint came within that time.
   const justBack = noPickup.to - backAt < Math.min(POLICY.claimDeadlineMs, backAt - from);
-  const wasAway = disconnected.length > 0 || (!listeners.watched(from) && !mayWaitForOthers(facts));
+  const wasAway = disconnected.length > 0 || (!listeners.watched(from) && !mayShareFullWorkers(facts));
   const fits = justBack && wasAway && (wasItsOwn || facts.workedQueues.length === 0);
   return fits && { code: 'no-listener', worker: identifyWorker(facts, reconnected), away: awayUntil(facts, backAt) };
 };
 
 /** No connect is seen, but the queue stood still until a worker claimed by itself, as one does when it starts. */
 export const resumedUnprompted: CauseRule = (facts) => {
-  const { table, queueFacts, noPickup, periodWithoutWakes, listenerAbsence } = facts;
+  const { table, queuePatterns, noPickup, periodWithoutWakes, listenerAbsence } = facts;
   if (!facts.owedHint || !facts.endedUnprompted || facts.slots !== 'free' || !table.evidence.keepsFinished)
     return false;
   if (someoneListened(facts) || listenerAbsence.reconnected.length > 0 || facts.fault(TRIGGER_CODES)) return false;
   if (facts.listenerStayed) return false;
   const away = { from: listenerAbsence.likelyDisconnect?.lastSeenAt ?? null, to: null };
   if (ownersChanged(facts, noPickup.from)) return { code: 'no-listener', away, absenceShownBy: 'replaced' };
-  if (mayWaitForOthers(facts)) return false;
+  if (mayShareFullWorkers(facts)) return false;
   // After a poll, new jobs would go on being left.
   const until = periodWithoutWakes.wokeAfter ?? table.evidence.now;
-  if (!(periodWithoutWakes.startedAtOnceAfter ?? queueFacts.unclaimedArrivals.count(noPickup.to, until) === 0))
+  if (!(periodWithoutWakes.startedAtOnceAfter ?? queuePatterns.unclaimedArrivals.count(noPickup.to, until) === 0))
     return false;
   if (listenerAbsence.likelyDisconnect) return { code: 'no-listener', away, absenceShownBy: 'resumed' };
   const hadRung =
@@ -103,16 +103,16 @@ export const nobodyListens: CauseRule = (facts) => {
 };
 
 /** Its worker's listener cannot be told from other connections, but one of them ended as the queue stopped waking workers. */
-export const connectionLeft: CauseRule = (facts) => {
-  const { likelyDisconnect, reconnected, otherConnects } = facts.listenerAbsence;
+export const unidentifiedConnectionEnded: CauseRule = (facts) => {
+  const { likelyDisconnect, reconnected, unidentifiedConnects } = facts.listenerAbsence;
   if (
     !likelyDisconnect ||
     !facts.hintsStoppedWaking ||
     someoneListened(facts) ||
-    facts.queueFacts.movedOnHints(facts.backlog)
+    facts.queuePatterns.werePickedUpOnHints(facts.backlog)
   )
     return false;
-  const mayBeBack = [...reconnected, ...otherConnects].some(
+  const mayBeBack = [...reconnected, ...unidentifiedConnects].some(
     ({ from }) => facts.to - (from ?? 0) > POLICY.claimDeadlineMs / 2,
   );
   if (mayBeBack) return either('no-listener', 'missed-in-worker-gap');

@@ -3,7 +3,7 @@
 import type { Missing, WaitCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
 import { POLICY } from '../waits/policy.ts';
-import { SURE_ROUNDS } from '../waits/polls.ts';
+import { MIN_ROUNDS_FOR_SHORT_WAITS } from '../waits/polls.ts';
 import {
   busyOrNotWoken,
   declined,
@@ -16,7 +16,13 @@ import {
 import { unlessInDoubt } from './doubts.ts';
 import { noHintSent, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
 import { claimsBlocked, committedLate, foundOnlyAtPickup, gateClosed, heldByLock } from './holds.ts';
-import { connectionLeft, endedByConnect, listenerLeft, nobodyListens, resumedUnprompted } from './listeners.ts';
+import {
+  endedByConnect,
+  listenerDisconnected,
+  nobodyListens,
+  resumedUnprompted,
+  unidentifiedConnectionEnded,
+} from './listeners.ts';
 import type { CauseMatch, CauseRule } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
 import { gapWithNoListenerSeen, listenerReturned } from './worker-gap.ts';
@@ -39,7 +45,7 @@ const CAUSES: readonly CauseRule[] = [
   busyOrNotWoken,
   noHintSent,
   endedByConnect,
-  listenerLeft,
+  listenerDisconnected,
   resumedUnprompted,
   pollOnly,
   nobodyListens,
@@ -51,7 +57,7 @@ const CAUSES: readonly CauseRule[] = [
   gapWithNoListenerSeen,
   missedWake,
   committedLate,
-  connectionLeft,
+  unidentifiedConnectionEnded,
   queueUnworked,
 ];
 
@@ -78,7 +84,7 @@ export function causeOfWait(facts: WaitFacts): WaitCause {
 
 /** A short poll makes no job late, so `poll-only` is also sought for shorter waits. */
 export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
-  const isSure = (facts.queueFacts.pollAround(facts.to)?.rounds ?? 0) >= SURE_ROUNDS;
+  const isSure = (facts.queuePatterns.pollAround(facts.to)?.rounds ?? 0) >= MIN_ROUNDS_FOR_SHORT_WAITS;
   const cause = isSure && pollOnly(facts) ? causeOfWait(facts) : null;
   return cause?.code === 'poll-only' && !cause.mayBeByDesign ? cause : null;
 }
@@ -87,7 +93,7 @@ function missingFrom({ job, queue, table, listeners, from, knownFrom }: WaitFact
   const missing: Missing[] = [];
   if (!table.evidence.keepsFinished) missing.push('finished-rows');
   else if (!job.waiting && knownFrom > from) missing.push('nearby-jobs');
-  else if (!queue.capacity.known) missing.push('finish-time');
+  else if (!queue.capacity.hasFinishTimes) missing.push('finish-time');
   if (listeners.history && !listeners.history.seesAll) missing.push('activity-grant');
   missing.push(job.row.seen && (listeners.history?.watchedFrom ?? from) < from ? 'tap' : 'watching');
   return missing;

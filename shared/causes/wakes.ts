@@ -2,7 +2,7 @@
 import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, type Listening } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
-import { mayWaitForOthers } from '../waits/slots.ts';
+import { mayShareFullWorkers } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
 import { type CauseRule, either, identifyWorker } from './rule.ts';
 
@@ -11,13 +11,13 @@ const tappedOnly = (up: readonly Listening[]) =>
   up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
 
 export const oneClaimPerHint: CauseRule = (facts) => {
-  const { job, queue, queueFacts, listeners, from, to, claimedInstead: other } = facts;
-  if (!other || facts.overtakenBy > 0 || queueFacts.traits.hasLimit) return false;
+  const { job, queue, queuePatterns, listeners, from, to, claimedInstead: other } = facts;
+  if (!other || facts.overtakenBy > 0 || queuePatterns.traits.showsConcurrencyOrRateLimit) return false;
   // Where jobs come all the time, every pickup follows one.
   if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
   // A worker that has drained other backlogs by itself does not stop at one claim.
   const nearby = queue.latePickups.around(from, 20).filter(({ startExact }) => startExact);
-  if (nearby.length >= POLICY.fewestForUsual && !queueFacts.movedOnHints(nearby)) return false;
+  if (nearby.length >= POLICY.fewestForUsual && !queuePatterns.werePickedUpOnHints(nearby)) return false;
   // Its hint led to several claims, as when it set a worker draining what earlier hints had left.
   const claims = new Set(queue.pickups.between(from - 2, from + POLICY.promptMs, 10).map(startOf));
   if (other.startExact && claims.size > queue.arrivals.count(from - POLICY.promptMs, from + POLICY.promptMs))
@@ -28,16 +28,20 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   const fits =
     picked.length === 0
       ? isFree && job.waiting
-      : queueFacts.movedOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.most);
+      : queuePatterns.werePickedUpOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.most);
   const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && listeners.claims.lastBy(to)?.rows;
   return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, basis: isSeen ? 'observed' : 'inferred' };
 };
 
 export const hintIgnored: CauseRule = (facts) => {
-  const { job, queue, queueFacts, listeners, table, from, periodWithoutWakes } = facts;
+  const { job, queue, queuePatterns, listeners, table, from, periodWithoutWakes } = facts;
   if (facts.hintStatus !== 'sent' || !facts.waitedBesideFreeSlot || facts.overtakenBy > 0 || !facts.listenerStayed)
     return false;
-  if (facts.claimedInstead || queueFacts.traits.hasLimit || periodWithoutWakes.startedAtOnceBefore === false)
+  if (
+    facts.claimedInstead ||
+    queuePatterns.traits.showsConcurrencyOrRateLimit ||
+    periodWithoutWakes.startedAtOnceBefore === false
+  )
     return false;
   const up = listeners.upThroughout(queue, from, facts.noPickup.to);
   const tapped = tappedOnly(up);
@@ -45,7 +49,7 @@ export const hintIgnored: CauseRule = (facts) => {
   if (!facts.endedByLaterHint) {
     if (facts.endedUnprompted && !job.waiting && job.startExact) return either('hint-ignored', 'declined');
     if (!isLeftByListener(facts, up)) return false;
-    if (queueFacts.traits.onlyNewKindLeft(job, periodWithoutWakes.firstUnclaimedAt))
+    if (queuePatterns.traits.isOnlyNewTraitWaiting(job, periodWithoutWakes.firstUnclaimedAt))
       return either('hint-ignored', 'passed-over');
   }
   // The only listener in sight may be another queue's, if this queue's worker listens on the connection that it claims on.
@@ -63,7 +67,7 @@ function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
     : up.length > 0 && periodWithoutWakes.startedAtOnceBefore === true;
   const hadTime = to - periodWithoutWakes.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
   const mayStillRun = queue.orphan && startOf(queue.orphan) >= (periodWithoutWakes.wokeBefore ?? 0);
-  return isServed && hadTime && !mayStillRun && !mayWaitForOthers(facts);
+  return isServed && hadTime && !mayStillRun && !mayShareFullWorkers(facts);
 }
 
 export const missedWake: CauseRule = ({ waitedForLaterHint }) => waitedForLaterHint && { code: 'missed-wake' };

@@ -3,7 +3,7 @@ import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, type Listening } from '../waits/listeners.ts';
 import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
-import { mayWaitForOthers } from '../waits/slots.ts';
+import { mayShareFullWorkers } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
@@ -14,7 +14,7 @@ export const listenerReturned: CauseRule = (facts) => {
   if (!back?.from || !facts.owedHint || facts.claimedInstead || facts.slots !== 'free') return false;
   const stoodStillSince = noPickup.from <= back.from && noPickup.to - back.from >= POLICY.claimDeadlineMs;
   const claimedByItself = job.waiting && noPickup.endedWith && endedBy?.by !== 'arrival';
-  if (!stoodStillSince || claimedByItself || tookOlderOnReturn(facts, back.from) || mayWaitForOthers(facts))
+  if (!stoodStillSince || claimedByItself || tookOlderOnReturn(facts, back.from) || mayShareFullWorkers(facts))
     return false;
   if (!certainlyServes(back, queue, table)) {
     if (!likelyItsWorker(facts)) return false;
@@ -37,10 +37,10 @@ export const gapWithNoListenerSeen: CauseRule = (facts) => {
   const { listeners, from, noPickup } = facts;
   if (!facts.waitedForLaterHint || facts.listenerStayed || noPickup.from > from) return false;
   if (ownersChanged(facts, noPickup.from)) return { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
-  const { likelyDisconnect, otherConnects, reconnected } = facts.listenerAbsence;
-  const back = otherConnects.findLast(
+  const { likelyDisconnect, unidentifiedConnects, reconnected } = facts.listenerAbsence;
+  const back = unidentifiedConnects.findLast(
     (period) =>
-      (likelyDisconnect || (period.onlyBeats && !listeners.watched(from))) &&
+      (likelyDisconnect || (period.onlySendsHeartbeats && !listeners.watched(from))) &&
       noPickup.to - (period.from ?? 0) > POLICY.claimDeadlineMs,
   );
   const away = { from: likelyDisconnect?.lastSeenAt ?? null, to: back?.from ?? null };
@@ -59,7 +59,7 @@ function mayStillBeAway({ queue, listeners, periodWithoutWakes, noPickup }: Wait
 function likelyItsWorker({
   job,
   queue,
-  queueFacts,
+  queuePatterns,
   listeners,
   from,
   noPickup,
@@ -73,7 +73,8 @@ function likelyItsWorker({
   const earlier = listeners.watched(from) ? [] : listeners.connectedBetween(queue, queue.workedAt, noPickup.to);
   const firstBack = earlier.find(({ worker }) => worker) ?? reconnected[0];
   const isOneReturn = (reconnected.at(-1)?.from ?? 0) - (firstBack?.from ?? 0) < POLICY.claimDeadlineMs / 2;
-  const isUnusual = queueFacts.traits.neverTaken(job) && queue.pickups.upTo(noPickup.to) >= POLICY.fewestForUsual;
+  const isUnusual =
+    queuePatterns.traits.isTraitNeverPickedUp(job) && queue.pickups.upTo(noPickup.to) >= POLICY.fewestForUsual;
   return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
 }
 

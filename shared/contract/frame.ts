@@ -30,8 +30,8 @@ export const viewSchema = z.object({
   allActions: z.boolean().optional(),
   /** Freezes the three lists. Status and totals stay live. */
   paused: z.boolean(),
-  /** A new `reveal` scrolls the entry's own column to it, for a selection made from outside the columns. */
-  selected: z.object({ column: z.enum(COLUMNS), order: z.number(), reveal: z.int().optional() }).nullable(),
+  /** A new `revealAtRevision` scrolls the entry's own column to it, for a selection made from outside the columns. */
+  selected: z.object({ column: z.enum(COLUMNS), order: z.number(), revealAtRevision: z.int().optional() }).nullable(),
   /** Absent while the timeline is not shown. */
   timeline: timelineViewSchema.optional(),
 });
@@ -40,7 +40,7 @@ export type View = z.infer<typeof viewSchema>;
 interface Item {
   /** Stable, and rising along the hints and the rows. A row and its action share one. */
   order: number;
-  /** A relative of the selected entry. */
+  /** It concerns the same job as the selected entry. */
   related: boolean;
 }
 
@@ -68,8 +68,7 @@ export interface Flag {
   /** A few words for it. */
   label: string;
   basis: Basis;
-  /** The job needs attention now. */
-  open: boolean;
+  needsAttention: boolean;
 }
 
 export interface RowItem extends Item {
@@ -105,8 +104,8 @@ export interface Slice<Entry> {
   items: (Entry | GapItem)[];
   /** Older entries that the ledger no longer holds. */
   dropped: number;
-  /** The position of the selection's newest relative. Sent once, when the selection changes, to scroll to. */
-  reveal?: number;
+  /** The position of the newest entry that is related to the selection. Sent once, when the selection changes. */
+  scrollToIndex?: number;
 }
 
 export interface LedgerFact {
@@ -160,7 +159,7 @@ export interface Frame {
   profile: {
     name: string;
     cautions: string[];
-    zoneDoubt: string | null;
+    timeZoneWarning: string | null;
     change: { at: number; reason: string } | null;
   } | null;
   payload: 'id' | 'opaque';

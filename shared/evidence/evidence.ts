@@ -88,7 +88,7 @@ const withheld = z.object({
   length: count,
   carriesData: z.literal(true).optional(),
 });
-export type Withheld = z.infer<typeof withheld>;
+export type RedactedPayload = z.infer<typeof withheld>;
 
 /** Why the queue is read in another way from here on. */
 const profileChange = z.object({

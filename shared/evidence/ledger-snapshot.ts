@@ -8,6 +8,7 @@ const change = z.enum(['insert', 'retry', 'due']).nullable();
 /** One of `inspections`, by its `startedSeq`. */
 const inspection = count;
 
+/** See `ReadyRow` and `RowHistory` in the ledger. */
 const awaitingVerdict = z.object({
   id: text,
   seq: count,
@@ -36,8 +37,10 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
     ),
     lastFull: inspection.nullable(),
     running: inspection.nullable(),
+    /** What each row's decision rests on, besides the row. */
     standing: z.object({ inspectionFailed: flag, mayUpdate: flag, rowSecurity: flag, serverTime: time }),
     clockOffset: count,
+    /** `HintLog.lastDroppedKeySeq`. */
     lostNameSeq: count,
     /** How many rows the ledger had let go of. */
     droppedRows: count,

@@ -34,7 +34,7 @@ export function heardPayloads({ hints }: Ledger): NotifyEvidence['heard'] {
     hints.at(hints.length - 1 - back),
   );
   if (latest.length === 0) return undefined;
-  return latest.every((hint) => hint?.payload === '' && !hint.withheld) ? 'empty' : 'text';
+  return latest.every((hint) => hint?.payload === '' && !hint.redactedPayload) ? 'empty' : 'text';
 }
 
 export function safeNotify(profile: Profile | null, evidence: NotifyEvidence = {}): SafeNotify {

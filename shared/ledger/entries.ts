@@ -1,5 +1,5 @@
 // What the ledger holds. Entries change in place; their fields are replaced, never edited, so a shallow copy is a snapshot.
-import type { Obstacle, RowFact, Scope, Withheld } from '../evidence/evidence.ts';
+import type { Obstacle, RedactedPayload, RowFact, Scope } from '../evidence/evidence.ts';
 import type { MessageClass } from '../profiles/payload.ts';
 import type {
   Basis,
@@ -40,7 +40,8 @@ export interface HintEntry extends Entry {
   readonly at: number;
   readonly channel: string;
   readonly payload: string;
-  readonly withheld?: Withheld;
+  /** In a recording without values: what is known of the payload. */
+  readonly redactedPayload?: RedactedPayload;
   readonly pid: number;
   /** The row id that it names. */
   readonly key: string | null;

@@ -28,7 +28,7 @@ export class HintBuffer {
   readonly #capacity: number;
   readonly #numbers: Float64Array;
   readonly #payloads: (string | number)[];
-  readonly #withheld: HintEntry['withheld'][];
+  readonly #redactedPayloads: HintEntry['redactedPayload'][];
   readonly #keys: (string | number | null)[];
   readonly #sources: Source[];
   readonly #answers: Answer[];
@@ -41,7 +41,7 @@ export class HintBuffer {
     const column = () => new Array(capacity).fill(undefined);
     this.#numbers = new Float64Array(capacity * NUMBERS).fill(0);
     this.#payloads = column();
-    this.#withheld = column();
+    this.#redactedPayloads = column();
     this.#keys = column();
     this.#sources = column();
     this.#answers = column();
@@ -58,10 +58,10 @@ export class HintBuffer {
     this.#numbers[slot * NUMBERS + 1] = hint.order;
     this.#numbers[slot * NUMBERS + 2] = hint.at;
     this.#numbers[slot * NUMBERS + 3] = hint.pid;
-    this.#numbers[slot * NUMBERS + 4] = (hint.withheld ?? hint.payload).length;
+    this.#numbers[slot * NUMBERS + 4] = (hint.redactedPayload ?? hint.payload).length;
     const payload = packed(hint.payload);
     this.#payloads[slot] = payload;
-    this.#withheld[slot] = hint.withheld;
+    this.#redactedPayloads[slot] = hint.redactedPayload;
     this.#keys[slot] = hint.key === hint.payload ? payload : hint.key;
     this.#sources[slot] = this.#lastSource;
     this.#answers[slot] = answer;
@@ -120,7 +120,7 @@ export class HintBuffer {
       at: number(2),
       channel,
       payload: String(this.#payloads[slot]),
-      withheld: this.#withheld[slot],
+      redactedPayload: this.#redactedPayloads[slot],
       pid: number(3),
       key: this.key(position),
       class: kind,

@@ -11,7 +11,7 @@ export class HintLog {
   dropped = 0;
   length = 0;
   /** The last hint whose key was dropped before any inspection could tie it to a row. */
-  lostNameSeq = 0;
+  lastDroppedKeySeq = 0;
   readonly #capacity: number;
   readonly #buffer: HintBuffer;
   /** The positions of the hints that no inspection has looked up. Most keys have one, which needs no list. */
@@ -41,7 +41,7 @@ export class HintLog {
 
   add(hint: HintEntry): void {
     const { key, outcome, inspection } = hint;
-    this.#characters += (hint.withheld ?? hint.payload).length;
+    this.#characters += (hint.redactedPayload ?? hint.payload).length;
     while (
       this.length === this.#capacity ||
       (this.length > 0 && this.#characters * BYTES_PER_CHARACTER > LIMITS.heldHintBytes)
@@ -176,7 +176,7 @@ export class HintLog {
 
   #dropKey(position: number): void {
     if (position >= this.#indexed) {
-      if (this.#buffer.isPending(position)) this.lostNameSeq = this.#buffer.seq(position);
+      if (this.#buffer.isPending(position)) this.lastDroppedKeySeq = this.#buffer.seq(position);
       return;
     }
     const key = this.#buffer.key(position) as string;
@@ -184,7 +184,7 @@ export class HintLog {
     const sameKey = this.#byKey.get(key);
     if ((Array.isArray(sameKey) ? sameKey.at(-1) : sameKey) === position) {
       this.#byKey.delete(key);
-      this.lostNameSeq = this.#buffer.seq(position);
+      this.lastDroppedKeySeq = this.#buffer.seq(position);
     } else if (Array.isArray(sameKey) && sameKey.length > 2 * this.#capacity)
       this.#byKey.set(key, this.#positionsOf(key));
   }

@@ -7,14 +7,14 @@ import { type Rank, rankOf } from './rank.ts';
 /** What earlier inspections prove about a row that has just turned ready. */
 export interface RowHistory {
   /** The last inspection that would have shown it ready, and did not. */
-  notReady: Inspection | null;
+  lastNotReadyIn: Inspection | null;
   /** The last inspection at whose start the row did not exist. */
-  absent: Inspection | null;
+  lastAbsentIn: Inspection | null;
   /** Null when an insert cannot be told from a retry. */
   change: 'insert' | 'retry' | 'due' | null;
   changeInferred?: boolean;
   /** A worker had taken it before any inspection saw it ready. */
-  claimed?: boolean;
+  claimedBeforeSeenReady?: boolean;
 }
 
 /** A due time this far after the creation time was set on purpose. */
@@ -60,15 +60,15 @@ export class InspectionHistory {
 
   restore(
     { wholeHead, wholeTable: table, ranges, times, first }: LedgerSnapshot['reach'],
-    find: SeqToInspection,
+    inspectionOf: SeqToInspection,
   ): void {
-    this.#wholeHead = find(wholeHead);
-    this.#wholeTable = table && { inspection: find(table.inspection), finished: new Set(table.finished) };
+    this.#wholeHead = inspectionOf(wholeHead);
+    this.#wholeTable = table && { inspection: inspectionOf(table.inspection), finished: new Set(table.finished) };
     this.#ranges = ranges.map(({ above, inspection }) => ({
       above: above === null ? null : BigInt(above),
-      inspection: find(inspection),
+      inspection: inspectionOf(inspection),
     }));
-    this.#times = times.map(({ serverTime, inspection }) => ({ serverTime, inspection: find(inspection) }));
+    this.#times = times.map(({ serverTime, inspection }) => ({ serverTime, inspection: inspectionOf(inspection) }));
     this.#first = first && { ...first, above: BigInt(first.above) };
   }
 
@@ -85,23 +85,29 @@ export class InspectionHistory {
   historyOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory {
     // Hidden by row security, or only now understood, it may have been ready all along.
     if (known?.fact.state === 'unknown' && (known.fact.status === null || known.fact.version === fact.version))
-      return { notReady: null, absent: null, change: null };
+      return { lastNotReadyIn: null, lastAbsentIn: null, change: null };
     if (known) {
-      const notReady = latest(known.inspection, this.#wholeHead);
-      if (isKeyReused(fact, known.fact)) return { notReady: known.inspection, absent: null, change: null };
-      if (known.fact.state === 'gone') return { notReady, absent: known.inspection, change: 'insert' };
-      return { notReady, absent: null, change: known.fact.state === 'scheduled' ? 'due' : 'retry' };
+      const lastNotReadyIn = latest(known.inspection, this.#wholeHead);
+      if (isKeyReused(fact, known.fact)) return { lastNotReadyIn: known.inspection, lastAbsentIn: null, change: null };
+      if (known.fact.state === 'gone') return { lastNotReadyIn, lastAbsentIn: known.inspection, change: 'insert' };
+      return { lastNotReadyIn, lastAbsentIn: null, change: known.fact.state === 'scheduled' ? 'due' : 'retry' };
     }
 
     const rank = rankOf(fact, profile);
-    const unseen = this.#lastToReach(rank);
-    const notReady = latest(unseen, this.#wholeHead);
-    if (this.#wholeTable?.finished.has(fact.id)) return { notReady, absent: null, change: 'retry' };
+    const lastToMissIt = this.#lastToReach(rank);
+    const lastNotReadyIn = latest(lastToMissIt, this.#wholeHead);
+    if (this.#wholeTable?.finished.has(fact.id)) return { lastNotReadyIn, lastAbsentIn: null, change: 'retry' };
 
-    const inferred = (change: RowHistory['change']) => ({ notReady, absent: null, change, changeInferred: true });
+    const inferred = (change: RowHistory['change']) => ({
+      lastNotReadyIn,
+      lastAbsentIn: null,
+      change,
+      changeInferred: true,
+    });
     if (fact.pickedUpAt !== null) return inferred('retry');
     if (isDelayed(fact)) return inferred('due');
-    if (unseen) return { notReady, absent: latest(unseen, this.#datedBefore(fact, profile)), change: 'insert' };
+    if (lastToMissIt)
+      return { lastNotReadyIn, lastAbsentIn: latest(lastToMissIt, this.#datedBefore(fact, profile)), change: 'insert' };
 
     // An old rank, written by a transaction that began after Doorbell's first inspection, is an old row that was
     // updated.
@@ -109,8 +115,8 @@ export class InspectionHistory {
     if (first && rank !== null && rank <= first.above) {
       return inferred(precedes(fact.version, first.nextTransaction) ? null : 'retry');
     }
-    const absent = this.#datedBefore(fact, profile);
-    return { notReady, absent, change: absent && 'insert' };
+    const lastAbsentIn = this.#datedBefore(fact, profile);
+    return { lastNotReadyIn, lastAbsentIn, change: lastAbsentIn && 'insert' };
   }
 
   /**
@@ -121,22 +127,26 @@ export class InspectionHistory {
     const before = known?.fact;
     const wasTried = fact.pickedUpAt !== null || (fact.attempts ?? 0) > 0;
     if (fact.state === 'unknown' || fact.state === 'gone' || (fact.state === 'scheduled' && !wasTried)) return null;
-    if (before?.state === 'gone') return claimed(known?.inspection, known?.inspection, 'insert');
+    if (before?.state === 'gone') return historyOfUnseenClaim(known?.inspection, known?.inspection, 'insert');
     if (before) {
       const ran = fact.state === 'running' || fact.state === 'done' || fact.pickedUpAt !== before.pickedUpAt;
       if (before.state === 'scheduled' && ran && fact.state !== 'scheduled')
-        return claimed(known?.inspection, null, 'due');
+        return historyOfUnseenClaim(known?.inspection, null, 'due');
       const hadEnded = before.state === 'done' || before.state === 'failed' || before.state === 'cancelled';
-      return hadEnded && fact.state === 'running' ? claimed(known?.inspection, null, 'retry') : null;
+      return hadEnded && fact.state === 'running' ? historyOfUnseenClaim(known?.inspection, null, 'retry') : null;
     }
 
     if (this.#wholeTable?.finished.has(fact.id)) return null;
-    const absent = latest(this.#lastToReach(rankOf(fact, profile)), this.#datedBefore(fact, profile));
-    if (!absent) return null;
+    const lastAbsentIn = latest(this.#lastToReach(rankOf(fact, profile)), this.#datedBefore(fact, profile));
+    if (!lastAbsentIn) return null;
     const isFirstTry = fact.state !== 'scheduled' && (fact.attempts ?? 0) <= 1;
-    if (isFirstTry && isDelayed(fact)) return { ...claimed(absent, null, 'due'), changeInferred: true };
+    if (isFirstTry && isDelayed(fact))
+      return { ...historyOfUnseenClaim(lastAbsentIn, null, 'due'), changeInferred: true };
     // A retry may be given a new creation time, but no new key.
-    return { ...claimed(absent, absent, 'insert'), changeInferred: !isFirstTry && profile.newest !== 'key' };
+    return {
+      ...historyOfUnseenClaim(lastAbsentIn, lastAbsentIn, 'insert'),
+      changeInferred: !isFirstTry && profile.newest !== 'key',
+    };
   }
 
   /** The row is known to have been there, finished or out of sight, before. */
@@ -158,12 +168,12 @@ export class InspectionHistory {
   }
 }
 
-export function claimed(
-  notReady: Inspection | null = null,
-  absent: Inspection | null = null,
+export function historyOfUnseenClaim(
+  lastNotReadyIn: Inspection | null = null,
+  lastAbsentIn: Inspection | null = null,
   change: RowHistory['change'] = null,
 ): RowHistory {
-  return { notReady, absent, change, claimed: true };
+  return { lastNotReadyIn, lastAbsentIn, change, claimedBeforeSeenReady: true };
 }
 
 function isDelayed({ createdAt, dueAt }: RowFact): boolean {

@@ -16,7 +16,7 @@ import type {
   Totals,
 } from './entries.ts';
 import { HintLog } from './hint-log.ts';
-import { claimed, InspectionHistory, isKeyReused } from './inspection-history.ts';
+import { historyOfUnseenClaim, InspectionHistory, isKeyReused } from './inspection-history.ts';
 import { ListenerLog } from './listener-log.ts';
 import { NO_TIMES, timesAfter, timesWhenReady, waitingSince } from './observed-times.ts';
 import { PayloadMatches } from './payload-matches.ts';
@@ -25,7 +25,7 @@ import { WakeJudge } from './wake-judge.ts';
 
 interface RunningInspection {
   inspection: Inspection;
-  first: boolean;
+  isFirstInspection: boolean;
   /** Rows that are new to the ledger or have turned ready. */
   newlyReady: Set<string>;
 }
@@ -79,7 +79,7 @@ export class Ledger {
 
   /** The profile says that payloads are not ids, yet they keep matching the keys of new rows. */
   get payloadsMatchKeys(): boolean {
-    return this.profile?.payload === 'opaque' && this.#payloadMatches.areUsual;
+    return this.profile?.payload === 'opaque' && this.#payloadMatches.areFrequent;
   }
 
   /** When a fence would first settle a verdict; null when none waits. */
@@ -104,13 +104,13 @@ export class Ledger {
       if (inspection) inspections.add(inspection);
       return inspection?.startedSeq ?? null;
     }) as InspectionToSeq;
-    const { profile: _, ...context } = this.#decisionContext;
+    const { profile: _, ...decisionContext } = this.#decisionContext;
     const state = {
       lastFull: seqOf(this.inspection),
       running: seqOf(this.#running?.inspection ?? null),
-      standing: context,
+      standing: decisionContext,
       clockOffset: this.#clockOffset,
-      lostNameSeq: this.hints.lostNameSeq,
+      lostNameSeq: this.hints.lastDroppedKeySeq,
       droppedRows: this.rows.dropped,
       rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, story }) => {
         return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story };
@@ -125,30 +125,34 @@ export class Ledger {
   #restore(saved: LedgerSnapshot): void {
     const at = this.#at;
     const inspections = new Map(saved.inspections.map((inspection) => [inspection.startedSeq, { ...inspection }]));
-    const find = ((seq: number | null) => {
+    const inspectionOf = ((seq: number | null) => {
       if (seq !== null && !inspections.has(seq)) throw new Error(`inspection ${seq} is not listed`);
       return seq === null ? null : inspections.get(seq);
     }) as SeqToInspection;
-    const running = find(saved.running);
-    this.inspection = find(saved.lastFull);
-    this.#running = running && { inspection: running, first: this.inspection === null, newlyReady: new Set() };
+    const running = inspectionOf(saved.running);
+    this.inspection = inspectionOf(saved.lastFull);
+    this.#running = running && {
+      inspection: running,
+      isFirstInspection: this.inspection === null,
+      newlyReady: new Set(),
+    };
     this.#decisionContext = { ...saved.standing, profile: this.profile };
     this.#clockOffset = saved.clockOffset;
-    this.hints.lostNameSeq = saved.lostNameSeq;
-    this.#pastInspections.restore(saved.reach, find);
+    this.hints.lastDroppedKeySeq = saved.lostNameSeq;
+    this.#pastInspections.restore(saved.reach, inspectionOf);
     this.#listener.restore(saved.listener, () => ++this.#order);
     this.totals.gaps += this.gaps.length;
     this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
     for (const gap of this.gaps) this.#announceGap(gap);
-    for (const { inspection, ...kept } of saved.rows) {
-      const row = Object.assign(this.#addRow(kept.fact, find(inspection)), kept);
+    for (const { inspection, ...savedRow } of saved.rows) {
+      const row = Object.assign(this.#addRow(savedRow.fact, inspectionOf(inspection)), savedRow);
       const { id, state, status } = row.fact;
       this.rows.noteRead(row);
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
       if (row.verdict) this.#changes.push({ type: 'verdict', at, id, ...row.verdict });
       this.#decide(row, true);
     }
-    this.#judge.restore(saved.undecided, find, this.rows, this.profile);
+    this.#judge.restore(saved.undecided, inspectionOf, this.rows, this.profile);
   }
 
   #fold(evidence: Exclude<Evidence, { type: 'hint' }>): void {
@@ -173,6 +177,7 @@ export class Ledger {
         this.#restore(evidence.snapshot);
         break;
       case 'keys-revealed':
+        // A redacted recording gives a hint's key as an alias until a row with that key is found.
         for (const { alias, id } of evidence.keys) this.hints.rename(alias, id);
         break;
       case 'fence-sent':
@@ -188,7 +193,7 @@ export class Ledger {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
         this.hints.indexPendingKeys(LIMITS.namedRows);
-        this.#running = { inspection, first: this.inspection === null, newlyReady: new Set() };
+        this.#running = { inspection, isFirstInspection: this.inspection === null, newlyReady: new Set() };
         break;
       }
       case 'rows':
@@ -203,7 +208,8 @@ export class Ledger {
     }
   }
 
-  #applyHint({ seq, at, channel, payload, withheld, pid, key, class: messageClass }: EvidenceOf<'hint'>): void {
+  #applyHint(evidence: EvidenceOf<'hint'>): void {
+    const { seq, at, channel, payload, withheld: redactedPayload, pid, key, class: messageClass } = evidence;
     const hint: HintEntry = {
       type: 'hint',
       order: ++this.#order,
@@ -211,7 +217,7 @@ export class Ledger {
       at,
       channel,
       payload,
-      withheld,
+      redactedPayload,
       pid,
       key,
       class: messageClass,
@@ -223,7 +229,7 @@ export class Ledger {
     this.#changes = [hint];
     this.totals.hints++;
     this.#listener.noteAlive(seq, at);
-    if (key === null && !messageClass) this.#judge.namelessHint(seq, at);
+    if (key === null && !messageClass) this.#judge.noteNamelessHint(seq, at);
     else if (key !== null) {
       const row = this.rows.get(key);
       if (row && this.#judge.hintAfterRow(row)) {
@@ -292,12 +298,12 @@ export class Ledger {
     this.#pastInspections.record(inspection, result);
     const droppedThrough = this.rows.trim();
     if (droppedThrough !== null) this.#pastInspections.forgetThrough(droppedThrough);
-    this.#close(inspection, result.partial === null ? 'complete' : 'partial', result.partial);
+    this.#endInspection(inspection, result.partial === null ? 'complete' : 'partial', result.partial);
   }
 
   /** Nameless hints whose inspection turned up nothing new can only have been about rows that are already here. */
   #answerHintsWithoutNewRows(rows: readonly RowFact[], inspection: Inspection): void {
-    // Where payloads are ids, one that is no id is not about the rows that happen to be waiting.
+    // With id payloads, a hint without a valid id says nothing about the waiting rows.
     const waiting =
       this.profile?.payload === 'id' ? [] : rows.filter((row) => row.state === 'ready').map((row) => row.id);
     const justFound = [...this.#lastNewRows].filter(
@@ -313,10 +319,10 @@ export class Ledger {
     this.hints.markUninspected(inspection);
     if (this.#setDecisionContext({ ...this.#decisionContext, inspectionFailed: true }))
       for (const row of this.rows.list) this.#decide(row);
-    this.#close(inspection, denied ? 'denied' : 'failed', reason);
+    this.#endInspection(inspection, denied ? 'denied' : 'failed', reason);
   }
 
-  #close(inspection: Inspection, disposition: InspectionDisposition, reason: string | null): void {
+  #endInspection(inspection: Inspection, disposition: InspectionDisposition, reason: string | null): void {
     Object.assign(inspection, { disposition, reason });
     this.#running = null;
     const failed = this.#decisionContext.inspectionFailed;
@@ -356,37 +362,39 @@ export class Ledger {
     running: RunningInspection,
     profile: Profile,
   ): void {
-    const { inspection, first, newlyReady } = running;
+    const { inspection, isFirstInspection, newlyReady } = running;
     const { id, state, status } = fact;
     const at = this.#at;
     const before = known?.fact;
     const turnedReady = state === 'ready' && (before?.state !== 'ready' || isKeyReused(fact, before));
     // A row that is new to the ledger may have changed long ago: on a first inspection, or if a hint names an old job.
-    const moved = known ? before?.state !== state : !first && !this.#pastInspections.isOld(fact, profile);
+    const hasJustChangedState = known
+      ? before?.state !== state
+      : !isFirstInspection && !this.#pastInspections.isOld(fact, profile);
     let history = turnedReady ? this.#pastInspections.historyOf(fact, known, profile) : null;
-    if (!first && state !== 'ready' && state !== before?.state)
+    if (!isFirstInspection && state !== 'ready' && state !== before?.state)
       history = this.#pastInspections.historyOfClaimed(fact, known, profile);
 
-    const isNews = !known || history !== null;
-    const hint = isNews ? this.hints.consumeOne(id, inspection) : undefined;
+    const isNewOrTurnedReady = !known || history !== null;
+    const hint = isNewOrTurnedReady ? this.hints.consumeOne(id, inspection) : undefined;
     // Without an index on the newest rows, only its hint shows that a job which is already taken is new.
-    if (hint && moved && TAKEN.has(state)) history ??= claimed();
+    if (hint && hasJustChangedState && TAKEN_STATES.has(state)) history ??= historyOfUnseenClaim();
     const row = known ?? this.#addRow(fact, inspection);
     if (this.hints.answerNamed(id, 'already-observed', inspection) && !history) this.#judge.hintForTakenRow(row);
-    if (isNews) newlyReady.add(id);
+    if (isNewOrTurnedReady) newlyReady.add(id);
     if (before?.state !== state || before.status !== status)
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
 
     if (history) row.story = timesWhenReady(history, at);
-    if (moved || history) row.story = timesAfter(row.story, state, at);
+    if (hasJustChangedState || history) row.story = timesAfter(row.story, state, at);
     // No hint is sent when a gate opens, so treat it like a job that comes due.
     if (before?.gate && !fact.gate && state === 'ready')
-      row.story = timesWhenReady({ notReady: row.inspection, absent: null, change: 'due' }, at);
+      row.story = timesWhenReady({ lastNotReadyIn: row.inspection, lastAbsentIn: null, change: 'due' }, at);
     if (hint) row.story = { ...row.story, hintAt: hint.at };
     row.fact = fact;
     row.inspection = inspection;
     if (state !== 'ready') row.waiting = null;
-    else if (history) row.waiting = waitingSince(fact, history.notReady, at, this.#clockOffset);
+    else if (history) row.waiting = waitingSince(fact, history.lastNotReadyIn, at, this.#clockOffset);
     this.rows.revision++;
 
     if (history) {
@@ -394,7 +402,7 @@ export class Ledger {
       this.#judge.turnedReady(row, {
         seq,
         at,
-        first,
+        isFirstInspection,
         named: hint !== undefined,
         noHintExpected: fact.unowed ?? false,
         mayNotHaveWaited: !turnedReady && mayNotHaveWaited(fact, profile),
@@ -440,7 +448,7 @@ export class Ledger {
   }
 }
 
-const TAKEN: ReadonlySet<RowState> = new Set(['running', 'done', 'failed']);
+const TAKEN_STATES: ReadonlySet<RowState> = new Set(['running', 'done', 'failed']);
 
 /** The table keeps times of pickup or finish, and none of this row's is later than its creation. */
 function mayNotHaveWaited({ createdAt, pickedUpAt, finishedAt }: RowFact, { fields }: Profile): boolean {

@@ -12,8 +12,16 @@ export const NO_TIMES: ObservedTimes = {
   endedAt: null,
 };
 
-export function timesWhenReady({ notReady, change, claimed }: RowHistory, at: number): ObservedTimes {
-  return { ...NO_TIMES, notReadyAt: notReady?.startedAt ?? null, readyAt: claimed ? null : at, change };
+export function timesWhenReady(
+  { lastNotReadyIn, change, claimedBeforeSeenReady }: RowHistory,
+  at: number,
+): ObservedTimes {
+  return {
+    ...NO_TIMES,
+    notReadyAt: lastNotReadyIn?.startedAt ?? null,
+    readyAt: claimedBeforeSeenReady ? null : at,
+    change,
+  };
 }
 
 /** After a row was seen to enter a state other than ready. */
@@ -28,11 +36,11 @@ const NEGLIGIBLE_MS = 1_000;
 /** Since when a row that was seen ready at `at` has waited. `clockOffset` turns the server's time into Doorbell's. */
 export function waitingSince(
   { dueAt, createdAt }: RowFact,
-  notReady: Inspection | null,
+  lastNotReadyIn: Inspection | null,
   at: number,
   clockOffset: number,
 ): RowEntry['waiting'] {
-  const earliest = notReady?.startedAt ?? Number.NEGATIVE_INFINITY;
+  const earliest = lastNotReadyIn?.startedAt ?? Number.NEGATIVE_INFINITY;
   if (dueAt !== null || createdAt !== null) {
     const stamped = Math.max(dueAt ?? 0, createdAt ?? 0) + clockOffset;
     // A retry keeps its old stamps, and a slow producer's predate its commit.

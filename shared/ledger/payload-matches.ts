@@ -16,7 +16,7 @@ export class PayloadMatches {
   #matches: (string | null)[] = [];
   #sampledSeq = 0;
 
-  get areUsual(): boolean {
+  get areFrequent(): boolean {
     const rows = new Set(this.#matches.filter((id) => id !== null)).size;
     return rows >= FEWEST && rows >= USUAL_SHARE * this.#matches.length;
   }

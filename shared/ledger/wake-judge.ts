@@ -65,7 +65,7 @@ type FenceResult = Omit<EvidenceOf<'fence-sent'>, 'type'>;
 interface ReadyRow {
   seq: number;
   at: number;
-  first: boolean;
+  isFirstInspection: boolean;
   named: boolean;
   noHintExpected: boolean;
   /** It may have been inserted as running or finished, as when a library runs a job inline. */
@@ -131,7 +131,7 @@ export class WakeJudge {
     if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#setVerdict(row, NAMED);
   }
 
-  namelessHint(seq: number, at: number): void {
+  noteNamelessHint(seq: number, at: number): void {
     this.#namelessHintAt = at;
     this.#namelessHintSeq = seq;
     if (this.#waiting.size + this.#afterFailedFence.size > 0)
@@ -161,11 +161,11 @@ export class WakeJudge {
   /** `gap` is null when Doorbell stops. */
   listenerEnded(gap: Gap | null): void {
     const inGap = ({ seq }: ReadyRow) => gap !== null && gap.fromSeq < seq;
-    const cutShort = unknown(
+    const interrupted = unknown(
       `The listener ${gap ? 'was lost' : 'stopped'} before a fence could show that no hint came.`,
     );
     for (const [row, ready] of this.#afterFailedFence) if (inGap(ready)) this.#setVerdict(row, IN_GAP);
-    for (const [row, ready] of this.#waiting) this.#setVerdict(row, inGap(ready) ? IN_GAP : cutShort);
+    for (const [row, ready] of this.#waiting) this.#setVerdict(row, inGap(ready) ? IN_GAP : interrupted);
     this.#afterFailedFence.clear();
   }
 
@@ -178,50 +178,73 @@ export class WakeJudge {
     const list = (rows: Map<RowEntry, ReadyRow>) =>
       [...rows].map(([{ id }, { seq, at, noHintExpected, mayNotHaveWaited, history }]) => {
         return {
-          ...history,
           id,
           seq,
           at,
           unowed: noHintExpected,
           mayNotHaveWaited,
-          notReady: seqOf(history.notReady),
-          absent: seqOf(history.absent),
+          change: history.change,
+          changeInferred: history.changeInferred,
+          claimed: history.claimedBeforeSeenReady,
+          notReady: seqOf(history.lastNotReadyIn),
+          absent: seqOf(history.lastAbsentIn),
         };
       });
     const namelessHint = this.#namelessHintSeq > 0 ? { seq: this.#namelessHintSeq, at: this.#namelessHintAt } : null;
     return { waiting: list(this.#waiting), unfenced: list(this.#afterFailedFence), fence: this.#fence, namelessHint };
   }
 
-  restore(saved: LedgerSnapshot['undecided'], find: SeqToInspection, rows: RowLog, profile: Profile | null): void {
+  restore(
+    saved: LedgerSnapshot['undecided'],
+    inspectionOf: SeqToInspection,
+    rows: RowLog,
+    profile: Profile | null,
+  ): void {
     this.#fence = saved.fence;
-    if (saved.namelessHint) this.namelessHint(saved.namelessHint.seq, saved.namelessHint.at);
+    if (saved.namelessHint) this.noteNamelessHint(saved.namelessHint.seq, saved.namelessHint.at);
     for (const [list, into] of [
       [saved.waiting, this.#waiting],
       [saved.unfenced, this.#afterFailedFence],
     ] as const) {
-      for (const { id, seq, at, unowed: noHintExpected, mayNotHaveWaited, notReady, absent, ...rest } of list) {
+      for (const { id, unowed: noHintExpected, ...stored } of list) {
+        const { seq, at, mayNotHaveWaited } = stored;
         const row = rows.get(id);
         if (!row || !profile) continue;
-        const history = { ...rest, notReady: find(notReady), absent: find(absent) };
+        const history = {
+          change: stored.change,
+          changeInferred: stored.changeInferred,
+          lastNotReadyIn: inspectionOf(stored.notReady),
+          lastAbsentIn: inspectionOf(stored.absent),
+          claimedBeforeSeenReady: stored.claimed,
+        };
         row.awaitingVerdict = into === this.#waiting;
-        into.set(row, { seq, at, first: false, named: false, noHintExpected, mayNotHaveWaited, history, profile });
+        into.set(row, {
+          seq,
+          at,
+          isFirstInspection: false,
+          named: false,
+          noHintExpected,
+          mayNotHaveWaited,
+          history,
+          profile,
+        });
       }
     }
   }
 
-  #immediateVerdict({ first, named, noHintExpected, history, profile }: ReadyRow): Verdict | null {
-    if (first) return BEFORE_LISTEN;
+  #immediateVerdict({ isFirstInspection, named, noHintExpected, history, profile }: ReadyRow): Verdict | null {
+    if (isFirstInspection) return BEFORE_LISTEN;
     if (named) return NAMED;
-    // Whether a hint is expected depends on columns that a claim changes.
-    if ((noHintExpected && !history.claimed) || profile.promise.on.length === 0)
+    // `noHintExpected` is read from columns that a claim changes, so it is not trusted for a row first seen claimed.
+    if ((noHintExpected && !history.claimedBeforeSeenReady) || profile.promise.on.length === 0)
       return owedNoHint(profile.promise.otherwise ?? 'it promises none for such a job');
-    if (!history.notReady)
+    if (!history.lastNotReadyIn)
       return unknown('No earlier inspection could have shown it, so it may have been ready all along.');
     if (history.change && !profile.promise.on.includes(history.change)) {
       return silentByDesign(history.change, history.changeInferred ? 'inferred' : 'observed');
     }
-    if (this.#listener.hadGapSince(history.notReady.startedSeq)) return IN_GAP;
-    if (this.#namelessHintSeq > history.notReady.startedSeq) return COVERED;
+    if (this.#listener.hadGapSince(history.lastNotReadyIn.startedSeq)) return IN_GAP;
+    if (this.#namelessHintSeq > history.lastNotReadyIn.startedSeq) return COVERED;
     return this.#listener.hearingSinceSeq === null ? this.#notListeningVerdict() : null;
   }
 
@@ -230,23 +253,23 @@ export class WakeJudge {
     { method }: FenceResult,
   ): Verdict {
     const { throttleMs } = profile.promise;
-    if (throttleMs && this.#namelessHintAt + throttleMs >= (history.notReady?.startedAt ?? 0)) {
+    if (throttleMs && this.#namelessHintAt + throttleMs >= (history.lastNotReadyIn?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
     }
     if (noHintExpected || mayNotHaveWaited) {
       return unknown('No hint came, but a worker had taken it when it was first seen, and it may have been owed none.');
     }
     // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
-    const from: Inspection | null = history.change === 'insert' ? history.absent : history.notReady;
+    const from: Inspection | null = history.change === 'insert' ? history.lastAbsentIn : history.lastNotReadyIn;
     if (!from || !history.change || history.changeInferred || this.#namelessHintSeq > from.startedSeq) {
       return unknown('No hint came, but it may be a retry, which owes none: an insert cannot be told from one here.');
     }
     const { hearingSinceSeq, promised } = this.#listener;
     if (hearingSinceSeq === null || hearingSinceSeq > from.startedSeq) return this.#notListeningVerdict();
-    if (this.#hints.lostNameSeq > from.startedSeq) {
+    if (this.#hints.lastDroppedKeySeq > from.startedSeq) {
       return unknown('More hints came than could be looked up, and one of them may have named it.');
     }
-    if (history.claimed) return noHintBeforeClaim(promised);
+    if (history.claimedBeforeSeenReady) return noHintBeforeClaim(promised);
     return noHint(promised, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
   }
 

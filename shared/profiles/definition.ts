@@ -24,7 +24,7 @@ const detectSchema = z
       .optional(),
   })
   .describe(
-    'SQL may use {{schema}} and {{table}} (quoted names), {{relation:NAME}} (a quoted sibling; * in NAME is the match), and {{schemaText}}, {{tableText}} and {{matchText}} (literals). Channels may use {{schema}}, {{table}} and {{match}} as plain text.',
+    'How to find the job tables of a library in the catalog, in place of `table`. SQL may use {{schema}} and {{table}} (quoted names), {{relation:NAME}} (a quoted sibling; * in NAME is the match), and {{schemaText}}, {{tableText}} and {{matchText}} (literals). Channels may use {{schema}}, {{table}} and {{match}} as plain text.',
   );
 
 const { state, claimable, order, lanes, newest, traits, promise, pollMs, channelsSql, actions } = profileSchema.shape;

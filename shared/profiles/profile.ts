@@ -141,7 +141,7 @@ export const profileSchema = z.strictObject({
     .nullable()
     .default(null)
     .describe('What finds the newest rows through an index.'),
-  fields: fieldsSchema.default({}),
+  fields: fieldsSchema.default({}).describe("SQL for a job's times, attempts, queue and other facts."),
   traits: z
     .record(text, text)
     .optional()
@@ -161,7 +161,7 @@ export const profileSchema = z.strictObject({
     .optional()
     .describe('For a table whose times are timestamps without a zone.'),
   createdAtIsServerTime: z.boolean().default(false).describe('The server stamps createdAt, and nothing changes it.'),
-  gates: z.array(gateSchema).optional(),
+  gates: z.array(gateSchema).optional().describe('What can hold a ready job back, such as a paused queue.'),
   channels: z.array(text).default([]).describe('The channels on which NOTIFY wakes the workers.'),
   channelsSql: optional('Lists further channels, one a row. It runs again as queues and workers change.'),
   payload: z
@@ -218,7 +218,8 @@ export const profileSchema = z.strictObject({
         .describe('Against the library itself. If not, Doorbell writes nothing and concludes at most "inferred".'),
       caveat: optional('Such as a schema version that the profile does not know.'),
     })
-    .optional(),
+    .optional()
+    .describe('For a built-in profile: the queue library that it reads.'),
 });
 
 export type Profile = z.infer<typeof profileSchema>;
@@ -237,7 +238,7 @@ export function usesZone({ state, fields }: Pick<Profile, 'state' | 'fields'>): 
 }
 
 /** While there is one, a row whose state depends on the zone is `unknown`. */
-export function zoneDoubt({ timeZone }: Pick<Profile, 'timeZone'>): string | null {
+export function timeZoneWarning({ timeZone }: Pick<Profile, 'timeZone'>): string | null {
   if (!timeZone?.or) return null;
   return `The table's times have no zone, and may be in ${timeZone.name} or ${timeZone.or}. A new job will tell which, or you can state it in the table editor or a profile.`;
 }

@@ -12,7 +12,7 @@ import { byUrgency, canBeActedOn, type FlagOf, flagsBy, needingAttention } from 
 const SHOWN_FOR_ATTENTION = 50;
 
 /** Calls `work` again only when one of `inputs` has changed. */
-function lastResult<Result>() {
+function memoizeLast<Result>() {
   let last: { inputs: unknown[]; result: Result } | undefined;
   return (inputs: unknown[], work: () => Result) => {
     if (!last || last.inputs.some((input, index) => input !== inputs[index])) last = { inputs, result: work() };
@@ -26,11 +26,11 @@ export class Projection {
   readonly #diagnosis: Diagnosis;
   #view: View;
   #paused: { lists: LedgerLists; flagOf: FlagOf } | null = null;
-  #revealed: View['selected'] = null;
-  readonly #filters = lastResult<{ hints: HintFilter; rows: RowFilter }>();
-  readonly #attention = lastResult<RowEntry[]>();
-  readonly #actions = lastResult<RowEntry[]>();
-  readonly #actionCount = lastResult<number>();
+  #lastScrolledTo: View['selected'] = null;
+  readonly #filters = memoizeLast<{ hints: HintFilter; rows: RowFilter }>();
+  readonly #attention = memoizeLast<RowEntry[]>();
+  readonly #actions = memoizeLast<RowEntry[]>();
+  readonly #actionCount = memoizeLast<number>();
 
   constructor(live: LedgerLists, view: View, diagnosis: Diagnosis) {
     this.#live = live;
@@ -61,7 +61,7 @@ export class Projection {
     }));
     const matches = filters.rows.matches();
     const selection = resolveSelection(lists, selected);
-    const reveals = this.#reveals();
+    const shouldScroll = this.#columnsToScroll();
 
     // A job that needs attention passes the text filter, as a gap does.
     const attention = this.#attention([lists, lists.rows.revision, findings.revision, waits.revision, queue], () =>
@@ -76,7 +76,7 @@ export class Projection {
       ),
     );
 
-    const stream = <Entry extends HintEntry | RowEntry, Item>(
+    const sliceOfColumn = <Entry extends HintEntry | RowEntry, Item>(
       column: 'hints' | 'rows',
       entries: Sequence<Entry>,
       item: (entry: Entry, related: boolean) => Item,
@@ -87,18 +87,19 @@ export class Projection {
         gap: (gap) => gapItem(gap, isRelated(selection, column, gap)),
       }),
       dropped: lists[column].dropped,
-      reveal: selection && reveals(column) ? indexOfRelatedEntry(selection, column, entries, lists.gaps) : undefined,
+      scrollToIndex:
+        selection && shouldScroll(column) ? indexOfRelatedEntry(selection, column, entries, lists.gaps) : undefined,
     });
     const showRow = (row: RowEntry, related = false) => rowItem(row, related, flagOf(row), waits.waitOf(row.id));
-    const selectedAction = reveals('actions') ? actions.findIndex(isSelected) : -1;
+    const selectedAction = shouldScroll('actions') ? actions.findIndex(isSelected) : -1;
     return {
       revision,
-      hints: stream('hints', filters.hints.matches(), hintItem),
-      rows: stream('rows', matches.rows, showRow),
+      hints: sliceOfColumn('hints', filters.hints.matches(), hintItem),
+      rows: sliceOfColumn('rows', matches.rows, showRow),
       attention: { count: attention.length, items: attention.slice(0, SHOWN_FOR_ATTENTION).map((row) => showRow(row)) },
       actions: {
         ...sliceOfActions(actions, lists, ranges.actions, selection, flagOf),
-        reveal: selection && selectedAction >= 0 ? selectedAction : undefined,
+        scrollToIndex: selection && selectedAction >= 0 ? selectedAction : undefined,
       },
       details: selection && detailsOf(selection, lists, sql, this.#diagnosis, flagOf),
     };
@@ -111,11 +112,11 @@ export class Projection {
   }
 
   /** Which columns scroll to a new selection: the other two, and its own column unless it was made there. */
-  #reveals(): (column: Column) => boolean {
+  #columnsToScroll(): (column: Column) => boolean {
     const { selected } = this.#view;
-    const fresh = JSON.stringify(selected) !== JSON.stringify(this.#revealed);
-    this.#revealed = selected;
-    return (column) => fresh && (column !== selected?.column || selected.reveal !== undefined);
+    const isNew = JSON.stringify(selected) !== JSON.stringify(this.#lastScrolledTo);
+    this.#lastScrolledTo = selected;
+    return (column) => isNew && (column !== selected?.column || selected.revealAtRevision !== undefined);
   }
 }
 

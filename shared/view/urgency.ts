@@ -7,7 +7,7 @@ import { causeLabel } from '../waits/describe.ts';
 
 export type FlagOf = (row: RowEntry) => Flag | null;
 
-const LEASE_EXPIRED: Flag = { code: 'lease-expired', label: 'lease expired', basis: 'observed', open: true };
+const LEASE_EXPIRED: Flag = { code: 'lease-expired', label: 'lease expired', basis: 'observed', needsAttention: true };
 const RANKS: Record<Next, number> = { release: 0, claim: 1, inspect: 2, wait: 3, none: 4 };
 
 export const canBeActedOn = ({ decision }: RowEntry) => RANKS[decision.next] < RANKS.wait;
@@ -28,12 +28,17 @@ export function flagsBy({ waits, findings }: Diagnosis): FlagOf {
       code: cause.code,
       label: causeLabel(cause.code),
       basis: cause.basis,
-      open: fact.state === 'ready' && warned.has(incidentKey(wait.queue, cause.code)),
+      needsAttention: fact.state === 'ready' && warned.has(incidentKey(wait.queue, cause.code)),
     };
-    if (late?.open || !unfinished) return late ?? null;
+    if (late?.needsAttention || !unfinished) return late ?? null;
     const finding = findings.about(id).find((each) => each.code !== late?.code);
     if (finding)
-      return { code: finding.code, label: finding.code.replaceAll('-', ' '), basis: finding.basis, open: true };
+      return {
+        code: finding.code,
+        label: finding.code.replaceAll('-', ' '),
+        basis: finding.basis,
+        needsAttention: true,
+      };
     return fact.leaseExpired && fact.state === 'running' ? LEASE_EXPIRED : (late ?? null);
   };
 }
@@ -43,7 +48,7 @@ const longestWaitingFirst = (a: RowEntry, b: RowEntry) =>
 
 export function needingAttention(rows: readonly RowEntry[], flagOf: FlagOf): RowEntry[] {
   const mayMove = ({ fact: { state } }: RowEntry) => isUnfinished(state);
-  return rows.filter((row) => mayMove(row) && flagOf(row)?.open).sort(longestWaitingFirst);
+  return rows.filter((row) => mayMove(row) && flagOf(row)?.needsAttention).sort(longestWaitingFirst);
 }
 
 /**

@@ -48,9 +48,9 @@ const NO_TIME: SlotUsage = { atPeak: 0, full: 0, perhapsFull: 0, idle: 0 };
 export class Capacity {
   readonly finishes: ByTime<TimedJob>;
   /** Most of the jobs have a known end. */
-  readonly known: boolean;
+  readonly hasFinishTimes: boolean;
   /** The jobs that were started as another ended. */
-  readonly handedOver = new Set<TimedJob>();
+  readonly startedAsAnotherEnded = new Set<TimedJob>();
   /** A batch may run side by side or one by one, so it is counted both ways. */
   readonly #counts: ByTime<Stretch>[];
 
@@ -61,13 +61,13 @@ export class Capacity {
     this.finishes = finishesOf(timed);
     const ended = started.filter(({ row }) => row.state !== 'running' && !row.locked);
     const dated = ended.filter(({ endAt, startExact, row }) => endAt !== null && (startExact || row.seen?.takenAt));
-    this.known = dated.length >= ended.length / 2;
+    this.hasFinishTimes = dated.length >= ended.length / 2;
     const batches = [...groupBy(timed, (job) => (job.startExact ? job.startAt : job)).values()];
     const ways = [timed.map((job) => [job]), ...(batches.length < timed.length ? [batches] : [])];
     this.#counts = ways.map((way) => {
       const runs = way.map((each) => runOf(each, now)).sort((a, b) => a.startAt - b.startAt);
       pairRuns(runs, reactionMs);
-      for (const run of runs) if (run.takesOver) for (const job of run.jobs) this.handedOver.add(job);
+      for (const run of runs) if (run.takesOver) for (const job of run.jobs) this.startedAsAnotherEnded.add(job);
       return new ByTime(stretchesOf(runs, now), ({ from }) => from);
     });
   }

@@ -26,8 +26,8 @@ interface CauseKind {
   warnsOnlyWhenLong?: true;
   /** Nobody is going to take the job, so `doctor` fails while it waits. */
   failsWhileWaiting?: true;
-  /** Each time that it strikes is an incident of its own. Other causes last, and gather waits for minutes. */
-  strikesOnce?: true;
+  /** Each occurrence is an incident of its own. Other causes last, and gather waits for minutes. */
+  separateIncidents?: true;
   /** What `doctor` must have seen to rule it out: the workers' connections, or a job arriving. Else it says `unknown`. */
   needs?: readonly ('connections' | 'arrivals')[];
 }
@@ -41,12 +41,17 @@ const WAIT_CAUSES = {
   'passed-over': { blamesWorker: true, warnsOnlyWhenLong: true, failsWhileWaiting: true },
   'poll-only': { blamesWorker: true },
   'scheduled-silent': { warnsOnlyWhenLong: true },
-  'no-listener': { warnsOnlyWhenLong: true, failsWhileWaiting: true, strikesOnce: true, needs: ['connections'] },
-  'missed-in-worker-gap': { blamesWorker: true, failsWhileWaiting: true, strikesOnce: true, needs: ['connections'] },
+  'no-listener': { warnsOnlyWhenLong: true, failsWhileWaiting: true, separateIncidents: true, needs: ['connections'] },
+  'missed-in-worker-gap': {
+    blamesWorker: true,
+    failsWhileWaiting: true,
+    separateIncidents: true,
+    needs: ['connections'],
+  },
   declined: { warnsOnlyWhenLong: true },
   'one-claim-per-hint': { blamesWorker: true },
-  'hint-ignored': { blamesWorker: true, strikesOnce: true, needs: ['connections', 'arrivals'] },
-  'missed-wake': { blamesWorker: true, strikesOnce: true },
+  'hint-ignored': { blamesWorker: true, separateIncidents: true, needs: ['connections', 'arrivals'] },
+  'missed-wake': { blamesWorker: true, separateIncidents: true },
   'queue-unworked': { warnsOnlyWhenLong: true, failsWhileWaiting: true },
 } satisfies Record<string, CauseKind>;
 
@@ -58,9 +63,9 @@ export type CauseCode = FaultCode | WaitCode | 'paused' | 'unknown';
 
 const KINDS: Partial<Record<CauseCode, CauseKind>> = {
   ...WAIT_CAUSES,
-  'row-locked': { strikesOnce: true },
-  'table-locked': { strikesOnce: true },
-  'prepared-transaction': { strikesOnce: true },
+  'row-locked': { separateIncidents: true },
+  'table-locked': { separateIncidents: true },
+  'prepared-transaction': { separateIncidents: true },
   unknown: { warnsOnlyWhenLong: true },
 };
 export const kindOfCause = (code: CauseCode): CauseKind => KINDS[code] ?? {};

@@ -1,5 +1,5 @@
 // What is known about one late wait, within its own queue. Most rules need only `job`, `hintStatus`, `slots`, `endedBy`,
-// `overtakenBy` and `listenerAbsence`. The dearer facts are worked out when a rule first asks for them.
+// `overtakenBy` and `listenerAbsence`. The costlier facts are worked out when a rule first asks for them.
 import type { ListenPeriod } from '../workers/timeline.ts';
 import type { SlotUsage } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
@@ -8,17 +8,18 @@ import { absenceDuring, type ListenerAbsence } from './listener-absence.ts';
 import { certainlyServes, type Listeners, seemsToServeOthers } from './listeners.ts';
 import { type PeriodWithoutWakes, periodWithoutWakesAround } from './period-without-wakes.ts';
 import { POLICY } from './policy.ts';
-import type { QueueFacts } from './queue-facts.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
-import { mayWaitForOthers, type Slots, slotsDuring } from './slots.ts';
+import type { QueuePatterns } from './queue-patterns.ts';
+import { mayShareFullWorkers, type Slots, slotsDuring } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
 import type { Fault } from './wait.ts';
 
 /** In a long backlog, only this many pickups are looked at: from the start of a wait, and around its end. */
-const SCANNED = 200;
+const MOST_PICKUPS_SCANNED = 200;
 const BACKLOG_JOBS = 20;
 
 export class WaitFacts {
+  /** The jobs that were read: of the whole table, and of this job's queue. */
   readonly table: TableJobs;
   readonly queue: QueueJobs;
   readonly listeners: Listeners;
@@ -44,13 +45,13 @@ export class WaitFacts {
 
   constructor(
     readonly job: TimedJob,
-    readonly queueFacts: QueueFacts,
+    readonly queuePatterns: QueuePatterns,
   ) {
-    const { table, queue } = queueFacts;
+    const { table, queue } = queuePatterns;
     const [from, to] = [job.readyAt as number, job.waitedUntil as number];
     this.table = table;
     this.queue = queue;
-    this.listeners = queueFacts.listeners;
+    this.listeners = queuePatterns.listeners;
     this.from = from;
     this.to = to;
     const known = table.evidence.fullyRead.find(
@@ -59,10 +60,10 @@ export class WaitFacts {
     );
     this.knownFrom = Math.max(from, known?.from ?? to);
     this.slotUsage = queue.capacity.during(this.knownFrom, to);
-    this.pickedMeanwhile = queue.latePickups.between(this.knownFrom, job.startAt ?? to, SCANNED);
+    this.pickedMeanwhile = queue.latePickups.between(this.knownFrom, job.startAt ?? to, MOST_PICKUPS_SCANNED);
     this.noPickup = this.#longestWithoutPickup();
     this.overtakenBy = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
-    this.endedBy = this.noPickup.endedWith ? queueFacts.whatPrompted(this.noPickup.endedWith) : undefined;
+    this.endedBy = this.noPickup.endedWith ? queuePatterns.whatPrompted(this.noPickup.endedWith) : undefined;
   }
 
   get slots(): Slots {
@@ -86,9 +87,10 @@ export class WaitFacts {
     const isOwn = listenerAbsence.stayed.some((period) => certainlyServes(period, queue, table));
     const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsToServeOthers(period, queue);
     if (listeners.sampled(periodWithoutWakes.firstUnclaimedAt))
-      return listenerAbsence.disconnected.length === 0 && !listenerAbsence.otherDisconnects.some(mayBeItsOwn);
+      return listenerAbsence.disconnected.length === 0 && !listenerAbsence.unidentifiedDisconnects.some(mayBeItsOwn);
     if (!listeners.history?.seesAll) return false;
-    // Afterwards, only listeners that are still connected show. If none is newer than the wait, one of them ended it.
+    // Doorbell was not watching, so it knows only the listeners that are connected now. If none connected after the
+    // last unclaimed job, the worker that picked the job up is one of them.
     const cameSince = listeners.connectedBetween(queue, periodWithoutWakes.lastUnclaimedAt, Number.POSITIVE_INFINITY);
     return isOwn || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
   }
@@ -109,7 +111,7 @@ export class WaitFacts {
     return since(queue.wokeWorker) <= (since(queue.latePickups) * POLICY.few) / 2;
   }
 
-  /** Later jobs started at once more often than they would by luck, as when a full worker frees a slot just then. */
+  /** Later jobs started at once too often for luck. By luck, a job arrives just as a full worker frees a slot. */
   get wasOvertaken(): boolean {
     const isExact = this.pickedMeanwhile.every(({ startExact }) => startExact);
     return this.overtakenBy > (isExact ? POLICY.few : POLICY.most / 2) * this.pickedMeanwhile.length;
@@ -134,7 +136,7 @@ export class WaitFacts {
   }
 
   /** Later jobs are done, and the table does not say when they ran, so `noPickup` may hide pickups. */
-  get queueMovedUnseen(): boolean {
+  get mayHaveUndatedPickups(): boolean {
     const later = this.queue.arrivals.between(this.from - 1, this.to, BACKLOG_JOBS);
     return later.some(({ startAt, row }) => startAt === null && row.state === 'done');
   }
@@ -143,7 +145,9 @@ export class WaitFacts {
   get waitedBesideFreeSlot(): boolean {
     const { noPickup, knownFrom, to } = this;
     return (
-      noPickup.to - noPickup.from > POLICY.most * (to - knownFrom) && this.slots === 'free' && !this.queueMovedUnseen
+      noPickup.to - noPickup.from > POLICY.most * (to - knownFrom) &&
+      this.slots === 'free' &&
+      !this.mayHaveUndatedPickups
     );
   }
 
@@ -154,7 +158,7 @@ export class WaitFacts {
     return queue.pickups.between(from - 2, this.to, 10).find((other) => {
       if (other === job || (other.readyAt ?? 0) > from + 1) return false;
       if (!other.startExact && !other.row.seen?.notReadyAt) return false;
-      // With no pickup time: it was still there, or had only just come, when this job did.
+      // Without a pickup time, the other job counts if it was still waiting, or had just arrived, when this job arrived.
       const claimedAfter = other.startExact ? startOf(other) : (other.waitedUntil ?? other.readyAt ?? 0);
       return claimedAfter >= from - 2 && claimedAfter - from <= Math.min(5 * queue.reactionMs, POLICY.noticeableMs);
     });
@@ -164,7 +168,7 @@ export class WaitFacts {
   get hintsStoppedWaking(): boolean {
     const { startedAtOnceBefore, wokeAfter } = this.periodWithoutWakes;
     const fits = this.job.waiting && this.owedHint && startedAtOnceBefore === true && wokeAfter === null;
-    return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !mayWaitForOthers(this);
+    return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !mayShareFullWorkers(this);
   }
 
   /** The queue moved again as a later job came, and that was no coincidence. */
@@ -188,7 +192,7 @@ export class WaitFacts {
   get waitedForLaterHint(): boolean {
     const { job, queue, table, noPickup, to } = this;
     // With no finish times, a job that was left even after that hint may have been waiting for a slot.
-    const mayBeFull = !queue.capacity.known && (job.startAt ?? to) - noPickup.to > POLICY.noticeableMs;
+    const mayBeFull = !queue.capacity.hasFinishTimes && (job.startAt ?? to) - noPickup.to > POLICY.noticeableMs;
     const fits = this.owedHint && this.waitedBesideFreeSlot && this.overtakenBy === 0 && table.evidence.keepsFinished;
     return fits && !mayBeFull && this.endedByLaterHint;
   }
@@ -202,7 +206,7 @@ export class WaitFacts {
 
   /** Other queues that had a job picked up while this one waited. */
   get workedQueues(): (string | null)[] {
-    return this.queueFacts.othersBetween(this.from, this.to).worked.map(({ name }) => name);
+    return this.queuePatterns.otherQueuesBetween(this.from, this.to).worked.map(({ name }) => name);
   }
 
   /** Other queues have had jobs picked up, and this one never has. */
@@ -240,7 +244,7 @@ export class WaitFacts {
       if (to - from > longest.to - longest.from) longest = { from, to, endedWith: job };
       from = to;
     }
-    const isOpen = picked.length < SCANNED && this.to - from > longest.to - longest.from;
+    const isOpen = picked.length < MOST_PICKUPS_SCANNED && this.to - from > longest.to - longest.from;
     return isOpen ? { from, to: this.to, endedWith: null } : longest;
   }
 }

@@ -40,7 +40,7 @@ function nothingRings({
   if (!hasNotWokenSince || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
   const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
   const up = listeners.upThroughout(queue, periodWithoutWakes.firstUnclaimedAt, periodWithoutWakes.until);
-  if (up.some(({ worker, onlyBeats }) => worker || onlyBeats))
+  if (up.some(({ worker, onlySendsHeartbeats }) => worker || onlySendsHeartbeats))
     return severalWoke || listenerAbsence.reconnected.length === 0;
   // Workers that still claim, but in no queue on a hint, have not all lost their listeners at once.
   return severalWoke && table.pickups.count(periodWithoutWakes.firstUnclaimedAt, Number.POSITIVE_INFINITY) > 0;

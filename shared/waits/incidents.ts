@@ -50,7 +50,7 @@ export function withKeysOf(before: readonly Incident[], incidents: readonly Inci
 const kindOf = (code: CauseCode, queue: string | null) => `${code} ${queue ?? ''}`;
 
 function belongs({ cause, readyAt }: LateWait, { code, to, longest }: Incident): boolean {
-  if (!kindOfCause(code).strikesOnce) return to === null || readyAt - to <= POLICY.incidentGapMs;
+  if (!kindOfCause(code).separateIncidents) return to === null || readyAt - to <= POLICY.incidentGapMs;
   const [own, other] = [cause.away?.to ?? null, longest.cause.away?.to ?? null];
   const isSameGap = code !== 'missed-in-worker-gap' || own === other;
   // A poll may empty a queue several times in one outage.

@@ -14,11 +14,11 @@ export interface ListenerAbsence {
   /** Listeners that were up throughout. */
   stayed: Listening[];
   /** Connections that ended as the period began, and are not known to be listeners, though any may have been one. */
-  otherDisconnects: ListenPeriod[];
-  /** One of `otherDisconnects` that is likely the queue's worker's, by its queues or by how seldom connections end. */
+  unidentifiedDisconnects: ListenPeriod[];
+  /** One of `unidentifiedDisconnects` that is likely the queue's worker's, by its queues or by how seldom connections end. */
   likelyDisconnect: ListenPeriod | undefined;
   /** Connections that began after the last unclaimed job, and are not known to be listeners. */
-  otherConnects: ListenPeriod[];
+  unidentifiedConnects: ListenPeriod[];
 }
 
 export function absenceDuring(facts: WaitFacts): ListenerAbsence {
@@ -37,23 +37,27 @@ export function absenceDuring(facts: WaitFacts): ListenerAbsence {
   const own = came.filter((period) => serves(period, queue));
   // Listeners that came much later, and left the job too, do not undo what the first return showed.
   const isOfFirstReturn = ({ from }: Listening) => (from ?? 0) - (came[0]?.from ?? 0) <= POLICY.recentMs;
-  const otherDisconnects = [...gone.filter(({ worker }) => !worker), ...listeners.unidentified.filter(endedAsItBegan)];
-  const isRare = listeners.chanceOfLeaving(queue, wokeBefore ?? 0, firstUnclaimedAt, table.evidence.now) < POLICY.few;
+  const unidentifiedDisconnects = [
+    ...gone.filter(({ worker }) => !worker),
+    ...listeners.unidentified.filter(endedAsItBegan),
+  ];
+  const isRare =
+    listeners.chanceOfDisconnect(queue, wokeBefore ?? 0, firstUnclaimedAt, table.evidence.now) < POLICY.few;
   const isLikely = (period: ListenPeriod) =>
     seemsToServe(period, queue) || (isRare && !seemsToServeOthers(period, queue));
   return {
     disconnected: gone.filter((each) => each.worker && !isBack(each)).sort((a, b) => (b.goneAt ?? 0) - (a.goneAt ?? 0)),
     reconnected: own.length > 0 ? own : came.filter((period) => isOfFirstReturn(period) && !ofOthers.includes(period)),
     stayed: listeners.upThroughout(queue, firstUnclaimedAt, until).filter(({ worker }) => worker),
-    otherDisconnects,
-    otherConnects: [...listeners.of(queue).filter(({ worker }) => !worker), ...listeners.unidentified].filter(
+    unidentifiedDisconnects,
+    unidentifiedConnects: [...listeners.of(queue).filter(({ worker }) => !worker), ...listeners.unidentified].filter(
       (period) =>
         (period.from ?? 0) > lastUnclaimedAt &&
         (period.from ?? 0) <= until &&
         !seemsToServeOthers(period, queue) &&
         !drainedOtherQueues(facts, period, [period]),
     ),
-    likelyDisconnect: periodWithoutWakes.startedAtOnceBefore ? otherDisconnects.find(isLikely) : undefined,
+    likelyDisconnect: periodWithoutWakes.startedAtOnceBefore ? unidentifiedDisconnects.find(isLikely) : undefined,
   };
 }
 
@@ -67,7 +71,7 @@ function drainedOtherQueues(
   const moved = (each: QueueJobs) =>
     each.latePickups
       .between(at - POLICY.slackMs, at + POLICY.promptMs, 1)
-      .some((first) => !each.capacity.handedOver.has(first));
+      .some((first) => !each.capacity.startedAsAnotherEnded.has(first));
   const others = [...table.queues.values()].filter((other) => other !== queue && moved(other)).length;
   const together = came.filter((each) => Math.abs((each.from ?? 0) - at) < POLICY.promptMs).length;
   return others > 0 && together <= 2 * others && !moved(queue);

@@ -23,8 +23,8 @@ export function certainlyServes(period: Listening, queue: QueueJobs, table: Tabl
 }
 
 /** What little shows of its queues points to this one, or only to others. */
-export const seemsToServe = ({ queues = [] }: ListenPeriod, { sharesWith }: QueueJobs) =>
-  sharesWith.some((name) => queues.includes(name as string));
+export const seemsToServe = ({ queues = [] }: ListenPeriod, { sharesWorkersWith }: QueueJobs) =>
+  sharesWorkersWith.some((name) => queues.includes(name as string));
 export const seemsToServeOthers = (period: ListenPeriod, queue: QueueJobs) =>
   Boolean(period.queues?.length) && !seemsToServe(period, queue);
 
@@ -47,11 +47,13 @@ export class Listeners {
   }
 
   /** Those that may serve the queue, in the order that they began. */
-  of({ name, sharesWith }: QueueJobs): Listening[] {
+  of({ name, sharesWorkersWith }: QueueJobs): Listening[] {
     let found = this.#byQueue.get(name);
     if (!found) {
       const mayServe = ({ worker }: Listening) =>
-        name === null || !worker?.queues.length || sharesWith.some((queue) => worker.queues.includes(queue as string));
+        name === null ||
+        !worker?.queues.length ||
+        sharesWorkersWith.some((queue) => worker.queues.includes(queue as string));
       found = this.#all.filter(mayServe);
       this.#byQueue.set(name, found);
     }
@@ -76,7 +78,7 @@ export class Listeners {
   }
 
   /** How likely it is that some connection ends between two times, going by how often others have. */
-  chanceOfLeaving(queue: QueueJobs, from: number, to: number, now: number): number {
+  chanceOfDisconnect(queue: QueueJobs, from: number, to: number, now: number): number {
     const since = Math.max(this.history?.watchedFrom ?? now, now - POLICY.unworkedMs);
     const others = this.unidentified
       .filter((period) => !seemsToServeOthers(period, queue))
@@ -122,7 +124,7 @@ export class Listeners {
     return this.history !== null && this.history.watchedFrom <= time;
   }
 
-  /** So has which of them listened. */
+  /** As `sampled`, and Doorbell could also see which connections listened. */
   watched(time: number): boolean {
     return this.history?.seesAll === true && this.sampled(time);
   }

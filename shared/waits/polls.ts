@@ -3,10 +3,10 @@ import type { QueueJobs } from './queue-jobs.ts';
 import { quantile } from './sorted.ts';
 import { startOf, type TimedJob, waitOf, wasPrompt } from './timed-jobs.ts';
 
-/** It takes this many to call short waits late: a passing network fault leaves a few jobs to the poll too. */
-export const SURE_ROUNDS = 6;
+/** Polls that found a job. With fewer, short waits are not called late: a brief network fault looks the same. */
+export const MIN_ROUNDS_FOR_SHORT_WAITS = 6;
 const NEARBY_JOBS = 60;
-const FEWEST_ROUNDS = 4;
+const MIN_ROUNDS = 4;
 /** Timers slip. */
 const SLIP_MS = 60;
 
@@ -47,7 +47,7 @@ export function pollAround(queue: QueueJobs, time: number, reactionMs: number): 
 }
 
 function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number): Poll | null {
-  const { finishes, handedOver } = queue.capacity;
+  const { finishes, startedAsAnotherEnded } = queue.capacity;
   const rounds: Round[] = [];
   let woken = 0;
   let previous: TimedJob | undefined;
@@ -56,7 +56,7 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
     const readyAt = job.readyAt as number;
     const round = rounds.at(-1);
     const idleSince = Math.max(finishes.lastBy(at)?.endAt ?? 0, previous ? startOf(previous) : 0);
-    const continues = at - idleSince <= POLICY.slackMs || (job.startExact && handedOver.has(job));
+    const continues = at - idleSince <= POLICY.slackMs || (job.startExact && startedAsAnotherEnded.has(job));
     const arrived = job.startExact ? queue.arrivals.count(at - reactionMs, at + 1) > 0 : wasPrompt(job);
     if (round && readyAt < round.at) {
       // It was waiting at that poll, which left it only if the workers were full.
@@ -75,7 +75,7 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
   const gathered = count((round) => round.gathered);
   const neverWoke = queue.wokeWorker.items.length === 0 && jobs.length >= POLICY.fewestForUsual;
   const isPlain = woken === 0 && (gathered >= 2 || (neverWoke && gathered > 0 && rounds.length >= 2));
-  if (!isPlain && (waits.length < FEWEST_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2)) return null;
+  if (!isPlain && (waits.length < MIN_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2)) return null;
   if ((quantile(waits, 0.5) ?? 0) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)
     return null;
   // A worker that acts a fixed time after each hint is not polling.

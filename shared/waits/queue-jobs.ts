@@ -43,7 +43,7 @@ export class QueueJobs extends JobOrders {
     jobs: readonly TimedJob[],
     /** Of the workers that serve it, with whatever other queues they serve. */
     readonly capacity: Capacity,
-    readonly sharesWith: readonly (string | null)[],
+    readonly sharesWorkersWith: readonly (string | null)[],
     reactionInTableMs: number,
   ) {
     super(jobs);
@@ -56,7 +56,7 @@ export class QueueJobs extends JobOrders {
     this.pickedUpAtOnce = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
     const atOnce = (job: TimedJob) => !job.startExact || (waitOf(job) ?? 0) <= reactionMs;
     const woke = this.pickedUpAtOnce.items.filter(
-      (job) => atOnce(job) && job.change === 'insert' && !capacity.handedOver.has(job),
+      (job) => atOnce(job) && job.change === 'insert' && !capacity.startedAsAnotherEnded.has(job),
     );
     this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
     this.orphan = this.pickups.items.findLast(({ orphaned }) => orphaned === 'likely');

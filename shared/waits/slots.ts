@@ -14,17 +14,17 @@ const STEADY_PICKUPS = 10;
 
 export function slotsDuring(facts: WaitFacts): Slots {
   const { job, queue, slotUsage, noPickup, endedBy, hintStatus } = facts;
-  const { known } = queue.capacity;
+  const { hasFinishTimes } = queue.capacity;
   if (facts.wasOvertaken) return 'free';
   const wasNotWoken = hintsFailed(facts);
-  if (known && slotUsage[wasNotWoken ? 'atPeak' : 'full'] > POLICY.most)
+  if (hasFinishTimes && slotUsage[wasNotWoken ? 'atPeak' : 'full'] > POLICY.most)
     return wasNotWoken && !provedNoSpareSlot(facts) ? 'full-or-not-woken' : 'full';
   if (hintStatus !== 'none' && waitedForOtherQueue(facts)) return 'full';
   const looksFull = runningJobsWaited(facts) || (!hasExactTimes(facts) && backlogMoves(facts));
-  const mayNotHaveWoken = wasNotWoken && (hintStatus === 'none' || (known && !movesSteadily(facts)));
+  const mayNotHaveWoken = wasNotWoken && (hintStatus === 'none' || (hasFinishTimes && !movesSteadily(facts)));
   if (looksFull) return mayNotHaveWoken ? 'full-or-not-woken' : 'full';
   if (endedBy?.by === 'arrival') return 'free';
-  if (!known) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';
+  if (!hasFinishTimes) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';
   // Fewer jobs ran than at other times, but fleets shrink.
   return queue.capacity.during(noPickup.from, noPickup.to).perhapsFull > POLICY.most ? 'unknown' : 'free';
 }
@@ -40,13 +40,13 @@ export function hintsFailed({
   if (hintStatus === 'sent' || hintStatus === 'unknown')
     return (
       periodWithoutWakes.firstUnclaimedAt < from &&
-      capacity.known &&
+      capacity.hasFinishTimes &&
       capacity.runningAt(periodWithoutWakes.firstUnclaimedAt).count === 0
     );
   // Unless jobs that did ring were waiting for a slot too.
   const rang = ({ row, change }: TimedJob) =>
     row.seen?.notReadyAt ? row.seen.hint === 'heard' : hintStatus === 'not-owed' && change === 'insert';
-  return !backlog.some((each) => rang(each) && capacity.handedOver.has(each));
+  return !backlog.some((each) => rang(each) && capacity.startedAsAnotherEnded.has(each));
 }
 
 /** A worker took a job as it finished one, and left others waiting, so it had no second slot. */
@@ -56,7 +56,7 @@ function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hintStatu
     [job, ...backlog].some(
       ({ readyAt, waitedUntil }) => (readyAt ?? at) < at && (waitedUntil ?? at) > at + POLICY.promptMs,
     );
-  const wasFull = backlog.some((each) => queue.capacity.handedOver.has(each) && leftWaiting(startOf(each)));
+  const wasFull = backlog.some((each) => queue.capacity.startedAsAnotherEnded.has(each) && leftWaiting(startOf(each)));
   // With no hint, its peers may have slept on.
   return wasFull && !(hintStatus === 'none' && hasPeers);
 }
@@ -64,7 +64,7 @@ function provedNoSpareSlot({ job, queue, listeners, from, to, backlog, hintStatu
 /** Its queue moved again as a job of another queue finished, whose workers had been full all that time. */
 function waitedForOtherQueue({
   queue,
-  queueFacts,
+  queuePatterns,
   table,
   noPickup: { endedWith, from, to },
   endedBy,
@@ -81,14 +81,14 @@ function waitedForOtherQueue({
     other.finishes.chanceWithin(gapMs, to) < POLICY.few &&
     other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll &&
     other.wokeWorker.count(from, to) === 0 &&
-    !queueFacts.pollAround(to)
+    !queuePatterns.pollAround(to)
   );
 }
 
 /** The finished jobs are gone or undated, but those that run now were picked up in its wait, and had waited too. */
 function runningJobsWaited({ job, queue, table, listeners, from, to }: WaitFacts): boolean {
   const isDeleted = !job.row.seen?.notReadyAt && queue.pickups.around(to, 5).some(({ row }) => row.state === 'gone');
-  if (!job.waiting || (!isDeleted && table.evidence.keepsFinished && queue.capacity.known)) return false;
+  if (!job.waiting || (!isDeleted && table.evidence.keepsFinished && queue.capacity.hasFinishTimes)) return false;
   // That says nothing of the time before a worker connected.
   if (listeners.connectedBetween(queue, (from + to) / 2, to).some(({ worker }) => worker)) return false;
   const waited = (each: TimedJob) => hadWaited(each) || startOf(each) - (each.readyAt ?? to) > POLICY.promptMs;
@@ -107,15 +107,15 @@ function movesSteadily({ pickedMeanwhile, noPickup, knownFrom, to }: WaitFacts):
 
 /** Without exact times slots cannot be counted. Full workers still show: they take waiting jobs one by one, unprompted. */
 function backlogMoves(facts: WaitFacts): boolean {
-  const { job, queue, queueFacts, knownFrom, to, noPickup, slotUsage } = facts;
+  const { job, queue, queuePatterns, knownFrom, to, noPickup, slotUsage } = facts;
   const noPickupMs = noPickup.to - noPickup.from;
   const isSteady = movesSteadily(facts);
   if (isSteady && noPickupMs < POLICY.noticeableMs) return true;
   const marginMs = 2 * Math.max(noPickupMs, POLICY.claimDeadlineMs);
   const near = queue.latePickups.between(knownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
   const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
-  const onHints = shareOf(claims, (each) => queueFacts.whatPrompted(each)?.by === 'arrival');
-  if (onHints > 1 / 3 || queueFacts.pollAround(to) || facts.backlogWasOvertaken) return false;
+  const onHints = shareOf(claims, (each) => queuePatterns.whatPrompted(each)?.by === 'arrival');
+  if (onHints > 1 / 3 || queuePatterns.pollAround(to) || facts.backlogWasOvertaken) return false;
   if (isSteady) return true;
 
   const steps = claims.slice(1).map((next, index) => {
@@ -127,12 +127,12 @@ function backlogMoves(facts: WaitFacts): boolean {
   const takesOne = shareOf(steps, ({ ms }) => ms < queue.reactionMs) < POLICY.most;
   if (!takesOne && shareOf(pauses, ({ leftWaiting }) => leftWaiting) <= POLICY.most) return false;
   const isUsualPause = steps.filter(({ ms }) => ms > noPickupMs / 5).length >= 2;
-  if (queue.capacity.known) return isUsualPause && slotUsage.idle < POLICY.most;
+  if (queue.capacity.hasFinishTimes) return isUsualPause && slotUsage.idle < POLICY.most;
   return isUsualPause && (job.waiting || pauses.some(({ leftWaiting }) => leftWaiting));
 }
 
 /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
-export function mayWaitForOthers({ job, queue, queueFacts, knownFrom, to, endedBy }: WaitFacts): boolean {
+export function mayShareFullWorkers({ job, queue, queuePatterns, knownFrom, to, endedBy }: WaitFacts): boolean {
   if (!job.waiting && endedBy?.by === 'arrival') return false;
   const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastBy(to)?.row.owner);
   const wokeWhileFull = (other: QueueJobs, at: number) =>
@@ -141,7 +141,7 @@ export function mayWaitForOthers({ job, queue, queueFacts, knownFrom, to, endedB
   const isApart = (other: QueueJobs) =>
     (hasOwner(queue) && hasOwner(other)) ||
     queue.wokeWorker.around(to, 3).some(({ readyAt }) => wokeWhileFull(other, readyAt ?? 0));
-  return !queueFacts.othersBetween(knownFrom, to).full.every(isApart);
+  return !queuePatterns.otherQueuesBetween(knownFrom, to).full.every(isApart);
 }
 
 /** All that runs in its queue has run far longer than usual, and nothing shows that its worker is still there. */

@@ -62,7 +62,11 @@ export class Traits {
   }
 
   /** The trait that separates this job from the later ones that went first, and how likely chance is to. */
-  separating(job: TimedJob, from: number, to: number): { chance: number; trait: WaitCause['trait'] } | undefined {
+  separatingFromOvertakers(
+    job: TimedJob,
+    from: number,
+    to: number,
+  ): { chance: number; trait: WaitCause['trait'] } | undefined {
     const { pickedUpAtOnce, pickups } = this.#queue;
     const found = this.#traits.flatMap(({ name, kinds }, place) => {
       const own = kinds.get(valueIn(job, name));
@@ -95,7 +99,7 @@ export class Traits {
   }
 
   /** The job of its own kind that a concurrency key or a rate limit made it wait for. */
-  limiting(job: TimedJob, to: number, mayBeFull: boolean): TimedJob | undefined {
+  jobWaitedFor(job: TimedJob, to: number, mayBeFull: boolean): TimedJob | undefined {
     for (const { name, kinds, exclusive, spacingMs } of this.#traits) {
       const other = kinds.get(valueIn(job, name))?.pickups.lastBy(to - 0.001);
       if (!other) continue;
@@ -110,12 +114,15 @@ export class Traits {
    * The trait whose value a whole backlog shares with this job, if chance would hardly make it so. `passed`: jobs with
    * other values came meanwhile and started at once. Without those, a limit on that value looks as a single slot does.
    */
-  ofBacklog(job: TimedJob, backlog: readonly TimedJob[]): { trait: WaitCause['trait']; passed: boolean } | undefined {
-    const { arrivals, pickups, running, sharesWith, capacity } = this.#queue;
+  sharedByBacklog(
+    job: TimedJob,
+    backlog: readonly TimedJob[],
+  ): { trait: WaitCause['trait']; passed: boolean } | undefined {
+    const { arrivals, pickups, running, sharesWorkersWith, capacity } = this.#queue;
     const from = Math.min(...[job, ...backlog].map(({ readyAt }) => readyAt as number));
     const to = Math.max(...[job, ...backlog].map(({ waitedUntil }) => waitedUntil as number));
     const came = arrivals.between(from - 1, to - POLICY.promptMs, MOST_IN_BACKLOG);
-    if (sharesWith.length > 1 || came.length === MOST_IN_BACKLOG) return undefined;
+    if (sharesWorkersWith.length > 1 || came.length === MOST_IN_BACKLOG) return undefined;
     const late = [job, ...backlog, ...came.filter(hadWaited)];
     const ran = [...new Set([...(job.waiting ? running : []), ...pickups.between(from - POLICY.slackMs, to)])];
     for (const [place, name] of Object.keys(job.row.traits ?? {}).entries()) {
@@ -147,17 +154,17 @@ export class Traits {
   }
 
   /** No job with its task, or whichever trait comes first, has been picked up. */
-  neverTaken(job: TimedJob): boolean {
+  isTraitNeverPickedUp(job: TimedJob): boolean {
     const [{ name, kinds }] = this.#traits as [Trait];
     const others = [...kinds.values()].filter(({ pickups }) => pickups.items.length === 0).length;
     return name !== null && others === 1 && kinds.get(valueIn(job, name))?.pickups.items.length === 0;
   }
 
-  /** That, and no job of another kind has come since this time. */
-  onlyNewKindLeft(job: TimedJob, since: number): boolean {
+  /** As `isTraitNeverPickedUp`, and no job with another value of it has arrived since this time. */
+  isOnlyNewTraitWaiting(job: TimedJob, since: number): boolean {
     const [{ name }] = this.#traits as [Trait];
     const left = this.#queue.arrivals.between(since - 1, Number.POSITIVE_INFINITY, 20);
-    return this.neverTaken(job) && left.every((each) => valueIn(each, name) === valueIn(job, name));
+    return this.isTraitNeverPickedUp(job) && left.every((each) => valueIn(each, name) === valueIn(job, name));
   }
 
   /** How far apart the whole queue's waiting jobs start, where that is fixed. */
@@ -165,7 +172,7 @@ export class Traits {
     return this.#traits.at(-1)?.spacingMs ?? undefined;
   }
 
-  get hasLimit(): boolean {
+  get showsConcurrencyOrRateLimit(): boolean {
     return this.#traits.some(({ exclusive, spacingMs }) => exclusive !== 'no' || spacingMs !== null);
   }
 }

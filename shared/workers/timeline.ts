@@ -23,7 +23,7 @@ export interface ListenPeriod {
   /** Of a connection of no known worker: the queues that its claims or its name show. It may serve more. */
   queues?: readonly string[];
   /** Of such a connection: it has sent only heartbeats, as a listener does and a pool does not. */
-  onlyBeats?: boolean;
+  onlySendsHeartbeats?: boolean;
 }
 
 export interface WorkerTimeline extends WorkerName {

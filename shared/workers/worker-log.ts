@@ -62,7 +62,7 @@ export class WorkerLog extends ConnectionLog {
     const withQueues = (backend: BackendHistory): ListenPeriod => ({
       ...periodOf(backend),
       queues: [...backend.askedFor, ...backend.tookFrom, named.get(backend.latest.name) ?? []].flat(),
-      onlyBeats: backend.heartbeats > 0 && !backend.seenAtWork,
+      onlySendsHeartbeats: backend.heartbeats > 0 && !backend.seenAtWork,
     });
     return {
       watchedFrom: this.#watchedFrom,
@@ -209,7 +209,7 @@ export class WorkerLog extends ConnectionLog {
       if (worker.detectedBy !== 'tap' && listens(currentListener(worker))) worker.detectedBy = 'listen';
     for (const backend of unknown()) {
       if (listens(backend)) this.#assign(backend, 'listen');
-      else if (onlyBeats(backend)) this.#recogniseByHeartbeat(backend);
+      else if (onlySendsHeartbeats(backend)) this.#recogniseByHeartbeat(backend);
     }
     if (this.marks.length > 0 || this.listenerName) this.#applyMarks(unknown());
   }
@@ -218,7 +218,7 @@ export class WorkerLog extends ConnectionLog {
   #recogniseByHeartbeat(backend: BackendHistory): void {
     const [absent] = this.#absentLike(backend).filter((worker) => currentListener(worker).heartbeats > 0);
     const old = this.#departed.findLast(
-      (gone) => onlyBeats(gone) && sameClient(gone, backend) && gone.lastSeenAt <= backend.listenAt,
+      (gone) => onlySendsHeartbeats(gone) && sameClient(gone, backend) && gone.lastSeenAt <= backend.listenAt,
     );
     if (absent) this.#assign(backend, absent.detectedBy === 'heartbeat' ? 'heartbeat' : 'successor');
     else if (old) {
@@ -338,7 +338,7 @@ function likeness({ heartbeats, seenAtWork }: BackendHistory): number {
   return heartbeats > 0 ? 2 : 1;
 }
 
-function onlyBeats({ heartbeats, seenAtWork, latest, channels }: BackendHistory): boolean {
+function onlySendsHeartbeats({ heartbeats, seenAtWork, latest, channels }: BackendHistory): boolean {
   return heartbeats >= 2 && !seenAtWork && latest.here && channels.size === 0;
 }
 

@@ -190,7 +190,7 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
       channels,
     };
     if (!showsListen) {
-      possibleListeners.push({ ...period, onlyBeats: !oneConnection });
+      possibleListeners.push({ ...period, onlySendsHeartbeats: !oneConnection });
       continue;
     }
     // Nothing but a name and a channel ties a new connection to one that has gone, so this may be another's.

@@ -19,7 +19,7 @@ export async function watching({ target }, { queue = {}, intervals = {}, record,
     target,
     queue: { table: 'jobs', channels: ['bell'], ...queue },
     // On a loaded machine every read looks costly, and would be followed by a long rest.
-    intervals: { reconcileMs: 200, restShare: 0.1, longestRetryMs: 300, ...intervals },
+    intervals: { reconcileMs: 200, budgetChargeFactor: 0.1, longestRetryMs: 300, ...intervals },
     ...options,
   });
   const stepper = new Stepper(session, stepperTarget);

@@ -16,7 +16,7 @@ const RECHECKED_ROWS = 300;
 /** If listing the ready rows (the head) timed out, it is tried again only after this long. */
 const HEAD_RETRY_MS = 100 * LIMITS.statementMs;
 /** Reconciliation that is this rare is worth telling the user about. */
-const BACKED_OFF_MS = 6_000;
+const REPORTED_PAUSE_MS = 6_000;
 /** BEGIN and ROLLBACK fall outside the server's own timing. */
 const OVERHEAD_MS = 0.1;
 
@@ -57,16 +57,16 @@ export class Inspector {
   }
 
   noteHint(): void {
-    if (this.#schedule.hinted) return;
-    this.#schedule.hinted = true;
-    this.#advance();
+    if (this.#schedule.hasNewHint) return;
+    this.#schedule.hasNewHint = true;
+    this.#startNextWhenDue();
   }
 
   /** As soon as the budget allows. `keys` are rows to read again. */
   reconcileSoon(keys: readonly string[] = []): void {
     this.#keysToRead.push(...keys);
     this.#schedule.reconcileSoon();
-    this.#advance();
+    this.#startNextWhenDue();
   }
 
   /** Resolves when a full inspection that began after this call has ended, however it ended. */
@@ -77,7 +77,7 @@ export class Inspector {
     return new Promise((resolve) => {
       const waiters = [...(this.#pendingFullRead?.waiters ?? []), resolve];
       this.#pendingFullRead = { cause: cause === 'manual' ? (this.#pendingFullRead?.cause ?? cause) : cause, waiters };
-      this.#advance();
+      this.#startNextWhenDue();
     });
   }
 
@@ -90,7 +90,7 @@ export class Inspector {
     await this.#running;
   }
 
-  #advance(): void {
+  #startNextWhenDue(): void {
     if (!this.#active || this.#running) return;
     clearTimeout(this.#timer);
     const { hints, rows, listener } = this.#journal.ledger;
@@ -108,14 +108,14 @@ export class Inspector {
         });
     const wait = at - performance.now();
     if (wait > 0) {
-      this.#timer = setTimeout(() => this.#advance(), Math.min(Math.ceil(wait), LONGEST_TIMER_MS));
+      this.#timer = setTimeout(() => this.#startNextWhenDue(), Math.min(Math.ceil(wait), LONGEST_TIMER_MS));
       return;
     }
     this.#pendingFullRead = null;
     this.#running = this.#run(scope, cause).finally(() => {
       this.#running = null;
       for (const resolve of pendingFullRead?.waiters ?? []) resolve();
-      this.#advance();
+      this.#startNextWhenDue();
     });
   }
 
@@ -144,11 +144,11 @@ export class Inspector {
     await reading.then(
       ({ result, serverMs: tookMs }) => {
         if (!this.#active) return;
-        const serverMs = this.#stalls.discount(scope, tookMs);
+        const serverMs = this.#stalls.chargeFor(scope, tookMs);
         const restMs = scope === 'full' ? Math.round(skipHead ? HEAD_RETRY_MS : serverMs / FULL_READ_TIME_SHARE) : 0;
-        this.#recordRows({ type: 'inspection-ended', ...result, ...(restMs > BACKED_OFF_MS && { restMs }) });
-        const readsAgainSoon = rows.revision !== revision || (scope === 'recheck' && this.#awaitsUndatedPickup());
-        this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, readsAgainSoon);
+        this.#recordRows({ type: 'inspection-ended', ...result, ...(restMs > REPORTED_PAUSE_MS && { restMs }) });
+        const recheckSoon = rows.revision !== revision || (scope === 'recheck' && this.#awaitsUndatedPickup());
+        this.#schedule.succeeded(scope, serverMs + OVERHEAD_MS, recheckSoon);
       },
       (error) => this.#active && this.#fail(error, scope, began),
     );

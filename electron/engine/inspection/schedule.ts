@@ -34,14 +34,14 @@ const LAST_RECHECK_MS = 1_200;
  * backend's time.
  */
 export class Schedule {
-  hinted = false;
+  hasNewHint = false;
   readonly #intervals: Intervals;
   readonly #budgets: Record<Scope, Budget>;
   #headReadPending = false;
   #failures = 0;
   #reconcileAt = NEVER;
   #pollAt = NEVER;
-  #floodEndsAt = 0;
+  #hintedReadsFrom = 0;
   #recheckAt = NEVER;
   #recheckMs = FIRST_RECHECK_MS;
 
@@ -66,13 +66,17 @@ export class Schedule {
       at: Math.max(wantedAt, this.#budgets[scope].freeAt),
     });
     // After a failure every row is in doubt, and only a full read clears that.
-    if (this.failing) return candidate('full', this.hinted ? 'hint' : 'reconcile', this.#reconcileAt);
-    const headReadAt = this.hinted || this.#headReadPending ? this.#floodEndsAt : NEVER;
+    if (this.failing) return candidate('full', this.hasNewHint ? 'hint' : 'reconcile', this.#reconcileAt);
+    const headReadAt = this.hasNewHint || this.#headReadPending ? this.#hintedReadsFrom : NEVER;
     const candidates = [
       candidate('full', 'reconcile', this.#reconcileAt),
       candidate('full', 'hint', needsWholeHead ? headReadAt : NEVER),
       candidate('quick', 'hint', headReadAt),
-      candidate('narrow', 'hint', hasKeysToLookUp || (this.hinted && canReadNewest) ? this.#floodEndsAt : NEVER),
+      candidate(
+        'narrow',
+        'hint',
+        hasKeysToLookUp || (this.hasNewHint && canReadNewest) ? this.#hintedReadsFrom : NEVER,
+      ),
       candidate('quick', 'reconcile', polling ? this.#pollAt : NEVER),
       candidate('recheck', 'reconcile', hasUnfinishedRows ? this.#recheckAt : NEVER),
     ];
@@ -89,23 +93,23 @@ export class Schedule {
 
   /** `hints` is how many have come since the last inspection began. */
   started(scope: Scope, hints: number): void {
-    if (hints >= FLOOD_HINTS) this.#floodEndsAt = performance.now() + FLOOD_PAUSE_MS;
+    if (hints >= FLOOD_HINTS) this.#hintedReadsFrom = performance.now() + FLOOD_PAUSE_MS;
     if (scope === 'recheck') return;
-    this.#headReadPending = scope === 'narrow' && (this.#headReadPending || this.hinted);
-    this.hinted = false;
+    this.#headReadPending = scope === 'narrow' && (this.#headReadPending || this.hasNewHint);
+    this.hasNewHint = false;
   }
 
-  succeeded(scope: Scope, serverMs: number, readsAgainSoon: boolean): void {
+  succeeded(scope: Scope, serverMs: number, recheckSoon: boolean): void {
     const now = performance.now();
     this.#failures = 0;
-    this.#budgets[scope].spend(serverMs * this.#intervals.restShare);
+    this.#budgets[scope].spend(serverMs * this.#intervals.budgetChargeFactor);
     if (scope === 'full') this.#reconcileAt = now + this.#intervals.reconcileMs;
     if (scope === 'full' || scope === 'quick') this.#pollAt = now + this.#intervals.pollMs;
     if (scope === 'recheck') {
       this.#recheckMs *= 2;
       this.#recheckAt = this.#recheckMs <= LAST_RECHECK_MS ? now + this.#recheckMs : NEVER;
     }
-    if (readsAgainSoon) {
+    if (recheckSoon) {
       this.#recheckMs = FIRST_RECHECK_MS;
       this.#recheckAt = Math.min(this.#recheckAt, now + FIRST_RECHECK_MS);
     }
@@ -138,22 +142,22 @@ class Budget {
   }
 }
 
-const STALLED_TIMES = 4;
+const STALL_FACTOR = 4;
 const SHORTEST_STALL_MS = 50;
 
 /**
- * A network that stalls in the middle of a read makes it look costly, and its budget would then rest for fifty times as
- * long. So a read that takes far longer than the one before it is paid for from a small budget of its own.
+ * A network that stalls in the middle of a read makes it look costly, and its budget would then pause reads for fifty
+ * times as long. So a read that takes far longer than the one before it is paid for from a small budget of its own.
  */
 export class NetworkStallAllowance {
   readonly #budget = new Budget(0.01, 2 * LIMITS.statementMs);
   readonly #lastMs = new Map<Scope, number>();
 
   /** What to charge for a read that took this long. */
-  discount(scope: Scope, tookMs: number): number {
+  chargeFor(scope: Scope, tookMs: number): number {
     const lastMs = this.#lastMs.get(scope) ?? tookMs;
     this.#lastMs.set(scope, tookMs);
-    const isStall = tookMs > Math.max(SHORTEST_STALL_MS, STALLED_TIMES * lastMs);
+    const isStall = tookMs > Math.max(SHORTEST_STALL_MS, STALL_FACTOR * lastMs);
     if (!isStall || this.#budget.freeAt > performance.now()) return tookMs;
     this.#budget.spend(tookMs - lastMs);
     return lastMs;

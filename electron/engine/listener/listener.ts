@@ -128,7 +128,7 @@ export class Listener {
   }
 
   /** One connection, from opening to loss. Returns only when delivery has to be tested again. */
-  async #runConnection(stopping: AbortSignal, onSettled: () => void): Promise<void> {
+  async #runConnection(stopping: AbortSignal, onStarted: () => void): Promise<void> {
     const { open, intervals, journal, onHints, inspect } = this.#dependencies;
     const privateChannel = this.#privateChannel;
     const opened = await open(stopping);
@@ -138,13 +138,13 @@ export class Listener {
     const destroy = () => connection.destroy(stopping.reason);
     const close = () => (probing ? setTimeout(destroy, UNLISTEN_DEADLINE_MS).unref() : destroy());
     stopping.addEventListener('abort', close);
-    const inspectThenEnter = async (phase: Phase, confirmed?: Promise<void>) => {
-      await Promise.all([inspect(), confirmed]);
+    const inspectThenEnter = async (phase: Phase, deliveryConfirmed?: Promise<void>) => {
+      await Promise.all([inspect(), deliveryConfirmed]);
       if (signal.aborted) return;
       if (phase === 'listening') this.#enter(phase);
-      onSettled();
+      onStarted();
     };
-    const beat = () => sleep(intervals.heartbeatMs, null, { signal });
+    const nextHeartbeatDue = () => sleep(intervals.heartbeatMs, null, { signal });
     connection.onNotifications((notifications) => {
       const hints: Notification[] = [];
       for (const notification of notifications) {
@@ -162,7 +162,9 @@ export class Listener {
         this.#enter('registering');
       }
       const route = await testRoute(opened, privateChannel, intervals.probeMs, stopping, open);
-      const confirmed = route.delivers ? route.confirmed?.catch((error) => connection.destroy(error)) : undefined;
+      const deliveryConfirmed = route.delivers
+        ? route.deliveryConfirmed?.catch((error) => connection.destroy(error))
+        : undefined;
       probing = false;
       stopping.throwIfAborted();
       signal.throwIfAborted();
@@ -170,13 +172,13 @@ export class Listener {
         this.#enter('polling', { reason: route.reason, obstacle: route.obstacle });
         if (!wasPolling) await inspectThenEnter('polling');
         if (route.obstacle === 'standby') {
-          do await beat();
+          do await nextHeartbeatDue();
           while (await isStandby(connection, intervals.heartbeatDeadlineMs));
           return;
         }
         await connection.close();
-        const restMs = 5 * intervals.probeMs * 2 ** this.#failedProbes++;
-        await sleepUnlessAborted(Math.min(restMs, LONGEST_REPROBE_MS), stopping);
+        const reprobeMs = 5 * intervals.probeMs * 2 ** this.#failedProbes++;
+        await sleepUnlessAborted(Math.min(reprobeMs, LONGEST_REPROBE_MS), stopping);
         return;
       }
 
@@ -187,9 +189,9 @@ export class Listener {
       await this.#register(registration, listenSql(this.channels));
       signal.throwIfAborted();
       this.#enter('inspecting');
-      void inspectThenEnter('listening', confirmed);
+      void inspectThenEnter('listening', deliveryConfirmed);
       for (;;) {
-        await beat();
+        await nextHeartbeatDue();
         await this.heartbeat(registration);
       }
     } catch (error) {

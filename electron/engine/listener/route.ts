@@ -8,8 +8,9 @@ import type { QueryConnection } from '../postgres/query-connection.ts';
 import type { PrivateChannel } from './private-channel.ts';
 
 type RouteTest =
-  /** On a direct route LISTEN is safe at once, and `confirmed` rejects if the test notification then fails. */
-  { delivers: true; pid: number; confirmed?: Promise<void> } | { delivers: false; obstacle: Obstacle; reason: string };
+  /** On a direct route LISTEN is safe at once, and `deliveryConfirmed` rejects if the test notification then fails. */
+  | { delivers: true; pid: number; deliveryConfirmed?: Promise<void> }
+  | { delivers: false; obstacle: Obstacle; reason: string };
 
 /** Opens another connection on the listener's route. */
 export type OpenConnection = (signal: AbortSignal) => Promise<IdentifiedConnection>;
@@ -76,10 +77,10 @@ export async function testRoute(
   const echoed = hearsEcho(connection, direct, probe, probeMs, stopping, open);
   if (!direct)
     return (await echoed) ? { delivers: true, pid } : { delivers: false, obstacle: 'pooler', reason: POOLER };
-  const confirmed = echoed.then((heard) => {
+  const deliveryConfirmed = echoed.then((heard) => {
     if (!heard) throw new Error('a test notification did not arrive; is the listener on the same database?');
   });
-  return { delivers: true, pid, confirmed };
+  return { delivers: true, pid, deliveryConfirmed };
 }
 
 async function hearsEcho(

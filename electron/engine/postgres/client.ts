@@ -98,7 +98,10 @@ const Query = pg.Query as unknown as new (
 /** One statement, by the extended protocol. */
 export const extended = (statement: Statement) => ({ ...statement, queryMode: 'extended' });
 
-/** Several statements under one Sync. pg ends each with its own, after which the next would fail and be logged too. */
+/**
+ * Several statements with one Sync, so that the server skips those after an error. pg sends a Sync after each, so the
+ * server would run the rest in the aborted transaction, and log an error for every one.
+ */
 export class Batch extends Query {
   constructor(
     readonly statements: readonly Statement[],

@@ -53,7 +53,7 @@ export class Session {
   #opening: Promise<void> | undefined;
   #starting: Promise<void> | undefined;
   /** Rows for the first inspection to read too. Null once it has begun. */
-  #firstKeys: string[] | null = [];
+  #keysForFirstInspection: string[] | null = [];
   #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
 
   constructor(options: SessionOptions) {
@@ -73,8 +73,8 @@ export class Session {
       inspect: async () => {
         const cause = this.ledger.inspection ? 'reconnect' : 'initial';
         await this.#profileWatcher?.connected();
-        const keys = this.#firstKeys ?? [];
-        this.#firstKeys = null;
+        const keys = this.#keysForFirstInspection ?? [];
+        this.#keysForFirstInspection = null;
         if (this.#state === 'running') await this.#inspector?.inspect(cause, keys);
       },
     });
@@ -194,8 +194,8 @@ export class Session {
 
   /** `keys` are rows to bring into the ledger, wherever they stand in the queue. */
   async inspect(keys: readonly string[] = []): Promise<void> {
-    if (this.#firstKeys) {
-      this.#firstKeys.push(...keys);
+    if (this.#keysForFirstInspection) {
+      this.#keysForFirstInspection.push(...keys);
       await this.started;
     } else if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
   }

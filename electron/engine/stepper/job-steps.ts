@@ -1,7 +1,7 @@
 // Claiming and changing jobs: always under the row's lock, and only if the row is still what the step takes it for.
 
 import { decide, reasonOf } from '../../../shared/ledger/decision.ts';
-import { type Profile, zoneDoubt } from '../../../shared/profiles/profile.ts';
+import { type Profile, timeZoneWarning } from '../../../shared/profiles/profile.ts';
 import type { ColumnChange, SkippedRow } from '../../../shared/steps/state.ts';
 import { count, formatDuration } from '../../../shared/wording.ts';
 import { withHolders } from '../inspection/holders.ts';
@@ -245,7 +245,9 @@ async function askToRelease({ actor, profile, interactive }: JobContext, id: str
     date_part('epoch', statement_timestamp() - ${pickedUpAt ?? 'NULL::timestamptz'}) AS seconds`;
   const [row] = (await actor.ask(selectJobs(profile, columns, [id]))).rows;
   const age =
-    row?.seconds && !zoneDoubt(profile) ? `for ${formatDuration(Number(row.seconds) * 1000)}` : 'for an unknown time';
+    row?.seconds && !timeZoneWarning(profile)
+      ? `for ${formatDuration(Number(row.seconds) * 1000)}`
+      : 'for an unknown time';
   const facts = `Job ${id} has been running ${age}, ${row?.owner ? `owned by ${row.owner}` : 'and names no owner'}. If its worker is alive, releasing it runs it twice`;
   if (!interactive || !row) return refused(`${facts}, so that needs a confirmation in the window.`);
   actor.askedAbout = new Map([[id, row.mark as string]]);

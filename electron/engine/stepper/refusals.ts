@@ -1,5 +1,5 @@
 import { parseKey } from '../../../shared/profiles/key.ts';
-import { cautionsOf, isUnproven, type Profile, zoneDoubt } from '../../../shared/profiles/profile.ts';
+import { cautionsOf, isUnproven, type Profile, timeZoneWarning } from '../../../shared/profiles/profile.ts';
 import { type Step, stepsOf } from '../../../shared/steps/step.ts';
 import type { Actor } from './actor.ts';
 import type { QueueContext } from './context.ts';
@@ -89,7 +89,7 @@ export function writeRefusal(writes: readonly Write[], profile: Profile, privile
     const action = profile.actions[name];
     if (!action) return `The profile knows no way to ${name} a job in this table.`;
     if ('advice' in action) return action.advice;
-    const doubt = zoneDoubt(profile);
+    const doubt = timeZoneWarning(profile);
     if (doubt && JSON.stringify(action).includes(' AT TIME ZONE ')) return `This step would write a time. ${doubt}`;
   }
   return isUnproven(profile) ? `Doorbell writes nothing to this queue: ${cautionsOf(profile).join('; ')}.` : null;

@@ -1,5 +1,5 @@
 import type { Frame, View } from '../../../shared/contract/frame.ts';
-import { cautionsOf, tableLabel, zoneDoubt } from '../../../shared/profiles/profile.ts';
+import { cautionsOf, tableLabel, timeZoneWarning } from '../../../shared/profiles/profile.ts';
 import { Projection } from '../../../shared/view/projection.ts';
 import { Timeline } from '../../../shared/view/timeline/timeline.ts';
 import { DiagnosisUpdates, type FrameSource } from './frame-source.ts';
@@ -64,7 +64,7 @@ export class FrameStream {
         name: this.#source.nameOf(profile),
         cautions: cautionsOf(profile),
         change: session.ledger.profileChange,
-        zoneDoubt: zoneDoubt(profile),
+        timeZoneWarning: timeZoneWarning(profile),
       },
       payload: profile?.payload ?? 'opaque',
       payloadsMatchKeys,

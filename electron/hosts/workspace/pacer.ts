@@ -1,5 +1,5 @@
 /** The most of this thread's time that frames may take. The same thread reads the listener's socket. */
-const SHARE = 0.1;
+const MOST_TIME_SHARE = 0.1;
 /** Up to this much idle time counts towards that share, so that a few frames in a row are not delayed. */
 const IDLE_CREDIT_MS = 300;
 /** A row follows its hint by about a millisecond. Sent apart, it would wait for the hint to be painted. */
@@ -12,7 +12,7 @@ export class Pacer {
   #acknowledged = 0;
   #dirty = false;
   #stopped = false;
-  #restUntil = -Infinity;
+  #nextFrameAt = -Infinity;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(send: (number: number) => void) {
@@ -39,7 +39,7 @@ export class Pacer {
 
   #schedule(): void {
     if (this.#stopped || this.#timer || !this.#dirty || this.#acknowledged !== this.#sent) return;
-    this.#timer = setTimeout(() => this.#flush(), Math.max(GATHER_MS, this.#restUntil - performance.now()));
+    this.#timer = setTimeout(() => this.#flush(), Math.max(GATHER_MS, this.#nextFrameAt - performance.now()));
   }
 
   #flush(): void {
@@ -47,6 +47,7 @@ export class Pacer {
     this.#dirty = false;
     const began = performance.now();
     this.#send(++this.#sent);
-    this.#restUntil = Math.max(this.#restUntil, began - IDLE_CREDIT_MS) + (performance.now() - began) / SHARE;
+    this.#nextFrameAt =
+      Math.max(this.#nextFrameAt, began - IDLE_CREDIT_MS) + (performance.now() - began) / MOST_TIME_SHARE;
   }
 }

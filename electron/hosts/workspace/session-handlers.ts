@@ -11,7 +11,7 @@ import { liveSource, replaySource } from './frame-source.ts';
 import { FrameStream } from './frame-stream.ts';
 import type { Workspace } from './workspace.ts';
 
-/** Field by field, so that nothing a page sends can become a command. */
+/** Copied field by field, so that a page cannot add one, such as a password command for the host to run. */
 function requestOf({ draft, password }: Input<'session.open'>): ConnectRequest {
   const { id, name, colour, environment, route, queue, passive, workers } = draft;
   // An untouched form says "local", which says nothing about the database.

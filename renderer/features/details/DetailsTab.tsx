@@ -85,7 +85,7 @@ function UnlistedJob({ id }: { id: string }) {
 
 export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame }) {
   const { store } = useSession();
-  const explaining = useSessionState((state) => state.explaining);
+  const showsWhy = useSessionState((state) => state.showsWhy);
   const unlistedJob = useSessionState((state) => state.unlistedJob);
   if (unlistedJob !== null && replay) {
     return <Empty icon={Film} title={`Job ${oneLine(unlistedJob)} had left the ledger by the end of the recording`} />;
@@ -126,7 +126,7 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
   }
   if (subject.kind === 'hint' && !table) return <Notification {...subject} />;
   return (
-    <div className="details" data-why={explaining && subject.kind === 'row'}>
+    <div className="details" data-why={showsWhy && subject.kind === 'row'}>
       <div className="evidence">
         {subject.kind === 'hint' ? (
           <div className="line">
@@ -148,7 +148,7 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
             )}
             <Word word={subject.state} />
             {/* Why may find a cause that the ledger does not know. */}
-            {!(explaining && subject.flag?.code === 'unknown') && <FlagView flag={subject.flag} />}
+            {!(showsWhy && subject.flag?.code === 'unknown') && <FlagView flag={subject.flag} />}
             <span className="muted clip">
               {subject.status !== null && (
                 <>
@@ -159,16 +159,16 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
             </span>
             <button
               type="button"
-              className={explaining ? 'primary push' : 'push'}
-              aria-pressed={explaining}
-              onClick={() => store.setState({ explaining: !explaining })}
+              className={showsWhy ? 'primary push' : 'push'}
+              aria-pressed={showsWhy}
+              onClick={() => store.setState({ showsWhy: !showsWhy })}
             >
               Why?
             </button>
           </div>
         )}
         <div className="scroll" {...SCROLLABLE}>
-          {subject.kind === 'row' && explaining && !replay ? (
+          {subject.kind === 'row' && showsWhy && !replay ? (
             <WhyView
               key={subject.id}
               id={subject.id}
@@ -178,7 +178,7 @@ export function DetailsTab({ frame: { details, table, replay } }: { frame: Frame
           ) : (
             <>
               {subject.kind === 'row' && <JobTimelineChart timeline={subject.timeline} />}
-              {subject.kind === 'row' && <Cause wait={subject.timeline.wait} brief={!explaining} />}
+              {subject.kind === 'row' && <Cause wait={subject.timeline.wait} brief={!showsWhy} />}
               <Facts facts={facts} />
             </>
           )}

@@ -60,7 +60,7 @@ function LiveFinding({ finding, first }: { finding: Finding; first: boolean }) {
   const session = useSession();
   const { store } = session;
   const { key, active, occurrences, firstAt, lastAt } = finding;
-  const opened = useSessionState((state) => state.opened?.key === key);
+  const opened = useSessionState((state) => state.findingToScrollTo?.key === key);
   const article = useRef<HTMLElement>(null);
   // One that ends while it is being read stays unfolded.
   const [folded, setFolded] = useState(!active && !first);
@@ -68,7 +68,7 @@ function LiveFinding({ finding, first }: { finding: Finding; first: boolean }) {
     if (!opened) return;
     setFolded(false);
     article.current?.focus();
-    store.setState({ opened: null });
+    store.setState({ findingToScrollTo: null });
   }, [opened, store]);
   const aside = (
     <>

@@ -1,7 +1,7 @@
 import { ArrowDown } from 'lucide-react';
 import { type CSSProperties, useEffect, useState } from 'react';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
-import { isUnread } from '../../../shared/vocabulary.ts';
+import { isFailedInspection } from '../../../shared/vocabulary.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { request } from '../../transport/client.ts';
 import { formatCount } from '../../ui/format.ts';
@@ -25,7 +25,7 @@ const HEADINGS = {
 };
 
 /** The first screenful runs code that is not compiled yet, and would be one long task. It is drawn a few entries a frame. */
-function useUndrawn(count: number): number {
+function useUndrawnCount(count: number): number {
   const [drawable, setDrawable] = useState(FIRST_ENTRIES);
   const behind = count > drawable;
   useEffect(() => {
@@ -39,12 +39,12 @@ function useUndrawn(count: number): number {
 /** Mounted when the column stops following, so it counts from that moment. */
 function FollowButton({ arrived, below, onClick }: { arrived: number; below: number; onClick(): void }) {
   const [arrivedBefore] = useState(arrived);
-  const fresh = arrived - arrivedBefore;
+  const newCount = arrived - arrivedBefore;
   if (below <= 0) return null;
   return (
     <button type="button" className="primary return" tabIndex={-1} title="Follow the newest (f)" onClick={onClick}>
       <ArrowDown />
-      {fresh > 0 ? `${formatCount(fresh)} new` : 'Newest'}
+      {newCount > 0 ? `${formatCount(newCount)} new` : 'Newest'}
     </button>
   );
 }
@@ -74,14 +74,14 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
 
   const { name, tooltip } = HEADINGS[column];
   const slice = frame[column];
-  const stale = column === 'rows' && slice.matching > 0 && isUnread(frame.inspection);
-  const undrawn = useUndrawn(column === 'hints' ? slice.items.length : 0);
-  const items: Item[] = slice.items.slice(undrawn);
-  const start = slice.start + undrawn;
+  const stale = column === 'rows' && slice.matching > 0 && isFailedInspection(frame.inspection);
+  const undrawnCount = useUndrawnCount(column === 'hints' ? slice.items.length : 0);
+  const items: Item[] = slice.items.slice(undrawnCount);
+  const start = slice.start + undrawnCount;
   // While following, new hints reuse the elements of old ones: in a burst, creating elements is most of the work.
-  const recycles = column === 'hints' && viewport.following;
+  const reusesElements = column === 'hints' && viewport.following;
   const keyOf = (item: Item, offset: number) =>
-    recycles ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order;
+    reusesElements ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order;
   const shown = column === 'rows' ? [...items, ...frame.attention.items] : items;
   const widest = (width: (item: Item) => number) => `${Math.max(0, ...shown.map(width))}ch`;
   const widths = {
@@ -144,7 +144,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
               aria-posinset={start + offset + 1}
               aria-setsize={slice.length}
               data-related={item.related}
-              data-flagged={'flag' in item && item.flag?.open}
+              data-flagged={'flag' in item && item.flag?.needsAttention}
               // On press, because a busy list has moved on by the time of the release.
               onMouseDown={(event) => {
                 event.preventDefault();

@@ -1,6 +1,6 @@
 import { TriangleAlert } from 'lucide-react';
 import { memo, useEffect, useRef } from 'react';
-import { isUnread } from '../../../shared/vocabulary.ts';
+import { isFailedInspection } from '../../../shared/vocabulary.ts';
 import { causeLabel } from '../../../shared/waits/describe.ts';
 import type { QueueSummary } from '../../../shared/waits/wait.ts';
 import { formatDuration } from '../../../shared/wording.ts';
@@ -19,7 +19,7 @@ function rateOf(perSecond: number): string {
 }
 
 function Figures({ perSecond, usualMs, ready, oldestReadyAt, openIncident }: QueueSummary) {
-  const unread = useSessionState(({ frame }) => isUnread(frame?.inspection));
+  const unread = useSessionState(({ frame }) => isFailedInspection(frame?.inspection));
   return (
     <>
       <span className="muted" title="Arrivals over the last minute, and the usual wait">

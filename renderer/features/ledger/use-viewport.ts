@@ -67,7 +67,7 @@ export function useViewport(column: Column, frame: Frame) {
   const settle = useEffectEvent(() => {
     const before = drawn.current;
     drawn.current = slice;
-    if (slice !== before && slice.reveal !== undefined) return reveal(slice.reveal);
+    if (slice !== before && slice.scrollToIndex !== undefined) return reveal(slice.scrollToIndex);
     // The scroll event comes a frame late, and a busy list would have snapped back to its newest entry by then.
     const scrolledAway = restsAtTop
       ? top() > placedAt.current + 2

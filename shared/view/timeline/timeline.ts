@@ -4,7 +4,7 @@ import type { Diagnosis } from '../../diagnosis/diagnosis.ts';
 import type { Change } from '../../findings/finding.ts';
 import type { HintEntry } from '../../ledger/entries.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { isUnread } from '../../vocabulary.ts';
+import { isFailedInspection } from '../../vocabulary.ts';
 import { mayServe } from '../details.ts';
 import { findingsIn } from '../diagnosis.ts';
 import { HintFilter, isInQueue } from '../filter.ts';
@@ -69,7 +69,7 @@ export class Timeline {
     const period = { from: to - span, to };
     const step = span / view.buckets;
     const bins = this.#binsOf(step);
-    const unread = isUnread(inspection);
+    const unread = isFailedInspection(inspection);
     return {
       ...period,
       now,

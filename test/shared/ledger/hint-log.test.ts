@@ -22,7 +22,7 @@ test.each([
   [2 ** 31, 1],
 ])('a recorded length of %i leaves %i of two hints held', (length, held) => {
   const log = new HintLog(4);
-  for (const seq of [1, 2]) log.add({ seq, payload: '', withheld: { length }, key: null, outcome: 'pending' });
+  for (const seq of [1, 2]) log.add({ seq, payload: '', redactedPayload: { length }, key: null, outcome: 'pending' });
   expect(log).toMatchObject({ length: held, dropped: 2 - held });
 });
 

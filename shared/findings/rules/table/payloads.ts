@@ -41,7 +41,7 @@ export const payloadCarriesData: Rule<{ senders: Sender[]; heardOn: string | nul
   check: given(['triggers'], ({ triggers }, context, profile) => {
     const senders = sendersOfData(triggers, profile);
     const heard = recentHints(context, HINTS_READ).find(
-      ({ withheld, payload }) => withheld?.carriesData || carriesData(payload, profile),
+      ({ redactedPayload, payload }) => redactedPayload?.carriesData || carriesData(payload, profile),
     );
     return senders.length === 0 && !heard
       ? pass("No trigger or recent hint is seen to carry a job's data.", 'inferred')

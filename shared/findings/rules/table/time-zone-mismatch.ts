@@ -1,4 +1,4 @@
-import { type Profile, zoneDoubt } from '../../../profiles/profile.ts';
+import { type Profile, timeZoneWarning } from '../../../profiles/profile.ts';
 import { quoteName, quoteTable, quoteText } from '../../../quote.ts';
 import { POLICY } from '../../../waits/policy.ts';
 import { count } from '../../../wording.ts';
@@ -57,7 +57,7 @@ export const timeZoneMismatch: Rule<Facts> = {
       const facts = { table: profile.table, columns: [...columns], zone, other, offsetMs, pickups };
       return { status: 'warn', basis: 'inferred', jobs, facts };
     }
-    const doubt = zoneDoubt(profile);
+    const doubt = timeZoneWarning(profile);
     return doubt
       ? unknown(doubt)
       : pass("The table's times have no zone, and no wait is off by a zone's offset.", 'inferred');

@@ -7,7 +7,7 @@ import { ENQUEUE, JOBS, NO_RECONCILING, watching } from '../../../support/sessio
 
 const charges = (times: number[]) => {
   const stalls = new NetworkStallAllowance();
-  return times.map((ms) => stalls.discount('full', ms));
+  return times.map((ms) => stalls.chargeFor('full', ms));
 };
 
 test('one slow read is not charged, but a table that is slow or turns slow is', () => {

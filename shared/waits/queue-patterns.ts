@@ -8,8 +8,8 @@ import { ByTime } from './sorted.ts';
 import { startOf, type TimedJob, waitOf } from './timed-jobs.ts';
 import { Traits } from './traits.ts';
 
-/** What the waits of one queue share, worked out when one first asks. */
-export class QueueFacts {
+/** What is inferred from one queue's jobs, such as its polls and limits. Each is worked out when first asked for. */
+export class QueuePatterns {
   #traits?: Traits;
   #unclaimedArrivals?: ByTime<number>;
   readonly #polls = new Map<number, Poll | null>();
@@ -35,7 +35,7 @@ export class QueueFacts {
       !job.row.noHintExpected &&
       !job.row.gate &&
       (waitOf(job) ?? 0) > POLICY.noticeableMs &&
-      !(capacity.known && capacity.during(at, at + POLICY.noticeableMs).perhapsFull > POLICY.most);
+      !(capacity.hasFinishTimes && capacity.during(at, at + POLICY.noticeableMs).perhapsFull > POLICY.most);
     this.#unclaimedArrivals ??= new ByTime(
       [...new Set(arrivals.times.filter((at, index) => wasLeft(arrivals.items[index] as TimedJob, at)))],
       (at) => at,
@@ -52,14 +52,14 @@ export class QueueFacts {
   }
 
   /** The queues of other workers that were worked since this time, and those whose workers were full throughout. */
-  othersBetween(from: number, to: number): { worked: QueueJobs[]; full: QueueJobs[] } {
+  otherQueuesBetween(from: number, to: number): { worked: QueueJobs[]; full: QueueJobs[] } {
     const key = `${Math.floor(from / 2_000)} ${Math.floor(to / 2_000)}`;
     let found = this.#others.get(key);
     if (!found) {
       const others = [...this.table.queues.values()].filter((other) => other !== this.queue);
       const isFull = (other: QueueJobs) =>
         other.capacity !== this.queue.capacity &&
-        (!other.capacity.known || other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll) &&
+        (!other.capacity.hasFinishTimes || other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll) &&
         other.wokeWorker.count(from + POLICY.claimDeadlineMs, to) === 0 &&
         (other.latePickups.count(from, to) > 0 ||
           other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true ||
@@ -80,7 +80,7 @@ export class QueueFacts {
   }
 
   /** Most of these jobs were picked up just as new ones came. */
-  movedOnHints(jobs: readonly TimedJob[]): boolean {
+  werePickedUpOnHints(jobs: readonly TimedJob[]): boolean {
     return shareOf(jobs, (each) => this.#cameWithHint(each)) > POLICY.most;
   }
 
