@@ -152,15 +152,15 @@ export class BulkActions {
     this.#report({ action, done: 0, total: jobs.length });
     try {
       connection = await Connection.open(this.#owner.target, 'doorbell bulk', stop);
-      // A smaller batch would not shorten its round trips, so on a distant server they come on top.
+      // A smaller batch would not shorten its round trips, so their time does not count.
       const pingedAt = performance.now();
       await connection.query('SELECT 1');
-      const aimMs = BATCH.aimMs + BATCH.roundTrips * (performance.now() - pingedAt);
+      const networkMs = BATCH.roundTrips * (performance.now() - pingedAt);
       for (let size = BATCH.first; pending.length > 0 && !stop.aborted && errors < MOST_ERRORS; ) {
         const batch = pending.slice(0, size);
         const startedAt = performance.now();
         const { committed, left, failed } = await runBatch(connection, work, batch);
-        const pace = aimMs / (performance.now() - startedAt);
+        const pace = BATCH.aimMs / Math.max(1, performance.now() - startedAt - networkMs);
         size = Math.max(1, Math.min(BATCH.most, Math.floor(size * Math.min(pace, failed ? 1 : 4))));
         for (const [job, reason] of left) leftAlone.add(job, reason);
         const rest = batch.filter((job) => !left.has(job));

@@ -35,16 +35,18 @@ test('10,000 failed jobs are retried in one confirmed action, in bounded batches
   await expect(bulk.run(plan.id)).rejects.toThrow('out of date');
 }, 300_000);
 
-test('on a distant server, batches do not shrink to one job', async () => {
+test('on a distant server, batches do not shrink to one job, and grow again after a slow one', async () => {
   const db = await ringingQueue();
-  await db.sql("INSERT INTO jobs (state) SELECT 'failed' FROM generate_series(1, 40)");
+  await db.sql(`INSERT INTO jobs (state) SELECT 'failed' FROM generate_series(1, 60);
+    CREATE FUNCTION slowly() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(3); RETURN NULL; END $$;
+    CREATE TRIGGER slowly AFTER UPDATE ON jobs FOR EACH ROW WHEN (NEW.id = 1) EXECUTE FUNCTION slowly()`);
   const { relay, target } = await relayTo(db);
   const { stepper } = await stepping(db, { stepperTarget: target });
   const plan = await stepper.bulk.plan({ action: 'retry', filter: {} });
   relay.delay(200);
   const progress = new Set();
   stepper.subscribe(() => progress.add(stepper.bulk.progress?.done));
-  expect(await stepper.bulk.run(plan.id)).toMatchObject({ changed: 40 });
+  expect(await stepper.bulk.run(plan.id)).toMatchObject({ changed: 60 });
   expect(progress.size).toBeLessThan(12);
 });
 
