@@ -99,7 +99,7 @@ export function surveyedTables([tableRows = [], triggerRows = [], claimRows = []
 /** Django joins the words of a model's name, so only the ending is tested. */
 const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$|(job|task|work|msg)q$/;
 const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
-const QUEUE_PREFIX = /(^|_)((job|task|mq)s?|(queue|outbox)[a-z]*)_/;
+const QUEUE_PREFIX = /(^|_)((job|task|mq)s?_|queue|outbox)/;
 const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
 /** What jobs are also called, as are other things. */
 const WORK_NOUN = /(message|notification|command|trigger|timer|run|execution|request|deliver(y|ie)|mail|webhook)s?$/;
@@ -189,7 +189,7 @@ export function likenessOf({
     (named && progresses && roles.value !== undefined) ||
     (roles.dueAt !== undefined && !called(roles.dueAt, HUMAN_DATE)) ||
     (roles.value !== undefined && isNamedFor('value', roles.value)) ||
-    (turnsOver && QUEUE_NAME.test(word)) ||
+    (turnsOver && (QUEUE_NAME.test(word) || (progresses && /jobs?$/.test(word)))) ||
     (progresses && (QUEUE_NAME.test(word) || (isBare && JOB_NAME.test(word))));
   const humanColumn =
     hasArguments ||

@@ -24,6 +24,7 @@ export interface PossibleBlocker {
     | 'always'
     | 'kept'
     | 'moved'
+    | 'ended'
     | 'unheeded'
     | 'mostAttempts'
     | 'attemptsLeft';
@@ -75,6 +76,13 @@ export interface TakenMarks {
   movesDue?: 'only' | 'andCounts';
 }
 
+/** The claim lets the interval pass after this time, unless the job has one of the `exempt` statuses. */
+export interface Backoff {
+  column: TableColumn;
+  interval: string;
+  exempt: StatusValue[];
+}
+
 export type ColumnRoles = NamedColumns & {
   key: TableColumn;
   profileKey: Profile['key'];
@@ -84,8 +92,7 @@ export type ColumnRoles = NamedColumns & {
   scheduledInDoubt: boolean;
   /** Further times that a job waits for, such as the next retry beside the first run. */
   otherDueTimes: TableColumn[];
-  /** The times of a failure, each with the interval that the claim lets pass after it. */
-  backoffs: ReadonlyMap<TableColumn, string>;
+  backoffs: Backoff[];
   cancelMarks: TableColumn[];
   failures: Failures;
   taken: TakenMarks;

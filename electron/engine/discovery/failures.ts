@@ -4,7 +4,7 @@ import { limitIn, requires, wantsUnset } from './claims.ts';
 import { type Failures, isCount, isWord, type PossibleBlocker } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { findRetried, LAST_ATTEMPT } from './retries.ts';
-import { type SampledRows, valueIn } from './sampled-rows.ts';
+import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
 import { CLAIM_MARK, holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord, SUCCESS } from './words.ts';
@@ -106,6 +106,22 @@ function failureMarks(reading: Reading, givenUp: SampledRows): TableColumn[] {
   return [...marks, ...(error && isFinalError ? [error] : [])];
 }
 
+/** What only a few finished jobs have may be their failure. An end that no row stays in may be a start. */
+function doubtsAboutEnd(reading: Reading, showsFailure: boolean): PossibleBlocker[] {
+  const { columns, rows, done } = reading;
+  const { status, doneFlag, finishedAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = columns;
+  const end =
+    (status ?? pickedUpAt ?? lockedAt ?? owner ?? takenFlag ?? leaseUntil) ? undefined : (doneFlag ?? finishedAt);
+  const isPassed =
+    reading.deletesJobs && done.count > 0 && done.count < HISTORY_ROWS && reading.leftBehind(done).count === 0;
+  const odd = reading.spare.filter((column) => {
+    const mayTell = column.type === 'bool' || holdsTimes(column, rows) || /reason|message|detail/i.test(column.name);
+    const count = done.setIn(column).count;
+    return !showsFailure && mayTell && count > 0 && count < done.count / 4 && count === rows.setIn(column).count;
+  });
+  return [...odd, ...(end && isPassed ? [end] : [])].map((column) => ({ column, when: 'ended' }));
+}
+
 export function readFailures(reading: Reading): { failures: Failures; doubts: PossibleBlocker[] } {
   const { columns, rows, claimed } = reading;
   const { status, attempts, maxAttempts, failedAt, failedFlag } = columns;
@@ -156,7 +172,8 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
     retriedUpTo: Math.max(reading.firstCount + Number(reading.hasHistory), (countsDownFrom ?? mostAttempts) - 1),
   };
 
-  const doubts: PossibleBlocker[] = [];
+  const showsFailure = hasMark || isPiledUp || outcomes.length > 0 || reading.done.setIn(columns.error).count > 0;
+  const doubts = doubtsAboutEnd(reading, showsFailure);
   if (attempts && hasMark && mayRetryFailed && marks.length === 0)
     doubts.push({ column: attempts, when: 'attemptsLeft' });
   const mayCount = claimed.length === 0 || reading.testsOn(attempts).length > 0;

@@ -21,10 +21,10 @@ import {
 } from './column-roles.ts';
 import { doubtsAboutDue, endedBefore, findDueTimes } from './due-times.ts';
 import { findError, readFailures } from './failures.ts';
-import { checkCreationTime, checkEventTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
+import { checkCreationTime, checkDueTime, checkEventTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
-import { checkFailureTime, doubtsAboutBackoff, findBackoffs } from './retries.ts';
-import { HISTORY_ROWS, SampledRows } from './sampled-rows.ts';
+import { backoffAfter, checkFailureTime, doubtsAboutBackoff } from './retries.ts';
+import { HISTORY_ROWS, SampledRows, valueIn } from './sampled-rows.ts';
 import { blockingValues, isEpoch, traitsAmong } from './spare-columns.ts';
 import { defaultOf } from './sql-terms.ts';
 import { endWithinStatus, type Move, readStatuses, valuesInSchema } from './status-meanings.ts';
@@ -62,6 +62,7 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   always: 'set, since workers change most rows and nothing shows which have ended',
   kept: 'still set after a run, since that job may be running or not',
   moved: 'in the future, since a claim seems to move it and that job may be running',
+  ended: 'set in a job that seems done, since that job may have failed or still be running',
   unheeded: 'in the future, since nothing shows that workers wait for it',
   tried: 'set by an attempt, since nothing shows when such a job may run again',
   mostAttempts: 'as high as in any row, since workers may have given up',
@@ -79,7 +80,7 @@ export function namedColumns(
   const byName = guessColumns(shape.columns);
   const holdsTime = (column: TableColumn) => {
     const times = rows?.having(column, 'past', 'future', 'farOff').count ?? 0;
-    const others = rows?.having(column, 'set', 'small', 'duration').count ?? 0;
+    const others = rows?.having(column, 'set', 'small', 'duration').where((row) => valueIn(row, column) > 0).count ?? 0;
     if (times + others > 0) return times > others;
     const isTimeByName = TIME_ROLES.some((role) => byName[role] === column) || isNamedAsMoment(column);
     // Until there is a sample, any number may be a time.
@@ -167,6 +168,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const placeholders = shape.columns.filter((column) => isCalendar(column) && hasPlaceholder(column, rows));
 
   checkEventTimes(reading, placeholders);
+  checkDueTime(reading);
   checkCreationTime(reading);
   findNamedCounter(reading);
   readStatuses(reading, sample, moves);
@@ -183,9 +185,11 @@ export function interpret(evidence: TableEvidence): Interpretation {
   for (const column of cancelMarks) reading.explained.add(column);
   const { failures, doubts } = readFailures(reading);
   const { taken, doubts: ofMarks } = readTakenMarks(reading);
-  const backoffs = findBackoffs(reading);
+  const ofWaits = doubtsAboutBackoff(reading, taken);
+  const backoffs = ofWaits.flatMap(({ column }) => backoffAfter(reading, column));
+  for (const { column } of backoffs) reading.explained.add(column);
   doubts.push(...ofMarks, ...doubtsAboutDue(reading), ...doubtsAboutSpare(reading, counts));
-  doubts.push(...doubtsAboutBackoff(reading, taken).filter(({ column }) => !backoffs.has(column)));
+  doubts.push(...ofWaits.filter(({ column }) => !backoffs.some((each) => each.column === column)));
 
   // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
   const { deletes, updates } = shape.perInsert;

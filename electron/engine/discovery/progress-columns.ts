@@ -1,6 +1,6 @@
 // Which columns mark a job's creation, start and end: names propose them, and the claim and the rows decide.
 import { requires, testsOn, wantsUnset } from './claims.ts';
-import { canBeFlag, endColumn, isCalendar, isNumber, isText } from './column-roles.ts';
+import { canBeFlag, endColumn, isCalendar, isNamedFor, isNumber, isText } from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
 import { BOOKKEEPING, CLAIM_MARK, holdsTimes } from './spare-columns.ts';
@@ -9,6 +9,7 @@ import { plainWord, type Role, stemsOf } from './words.ts';
 
 /** `start_time` may be a planned time. A `started_at` in the future only shows that a worker's clock is fast. */
 const PLANNED = /^(start|begin|end|finish|lock|published)$/;
+const RUN = /^(run|exec|execution|process|attempt)$/;
 /** However many rows have such a mark, they may all be stuck. */
 const HOLDING = /claim|lock|reserv|leas|start|run|progress|processing|busy|flight/i;
 
@@ -64,6 +65,21 @@ export function checkEventTimes(reading: Reading, placeholders: TableColumn[]): 
     if (stems.includes('start') && !columns.dueAt && (isPlan || !isInAll))
       reading.assign('dueAt', column, 'it is named as a start, and set before a job has run');
   }
+}
+
+/** `run_at` may as well say when a run began. The claim then asks for rows without it, and it is never in the future. */
+export function checkDueTime(reading: Reading): void {
+  const { rows, columns, claimed } = reading;
+  const { dueAt } = columns;
+  if (!dueAt || !reading.isGuessed('dueAt')) return;
+  const isStamped =
+    stemsOf(dueAt.name).some((stem) => RUN.test(stem)) &&
+    rows.having(dueAt, 'future').count + rows.newest(3).setIn(dueAt).count === 0 &&
+    rows.setIn(dueAt).where((row) => valueIn(row, dueAt) < row.createdAt + 1).count > 1;
+  if (!(claimed.length > 0 ? requires(claimed, dueAt, wantsUnset) : isStamped)) return;
+  const next = reading.spare.find((column) => isNamedFor('dueAt', column) && holdsTimes(column, rows));
+  reading.assign('dueAt', next, `${dueAt.name} is set only once a job is taken`);
+  if (!columns.pickedUpAt) reading.assign('pickedUpAt', dueAt, 'it is set only once a job is taken');
 }
 
 /** Every row has its creation time, and no earlier one. */

@@ -154,11 +154,13 @@ export class Reading {
     const { dueAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = this.columns;
     const untouched = this.untried(this.#unended).unsetIn(pickedUpAt, lockedAt, owner, takenFlag, leaseUntil);
     const last = this.rows.without(untouched).list.findLast(({ isGone, order }) => !isGone && !Number.isNaN(order));
+    // With no due time, a job may rest between attempts for as long as retried jobs have taken.
+    const rest = (!dueAt && this.failedBefore(this.done).median((row) => row.changedAt - row.createdAt)) || 0;
     return some.where((row) => {
       if (!last || row.isGone || (kindIn(row, dueAt) === 'future' && valueIn(row, dueAt) < NEVER)) return false;
       return Number.isNaN(row.changedAt)
         ? row.order + BEHIND.keys <= last.order
-        : row.changedAt + BEHIND.seconds < last.createdAt;
+        : row.changedAt + BEHIND.seconds + rest < last.createdAt;
     });
   }
 

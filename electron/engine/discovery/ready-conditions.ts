@@ -194,6 +194,7 @@ export function endedConditions(roles: ColumnRoles): Condition[] {
     ...withError('failed', '<=', failedUpTo),
     ...withError('failed', '>=', failedFrom),
     ...withError('unknown', '>=', unknownFrom),
+    ...roles.possibleBlockers.flatMap(({ column, when }) => (when === 'ended' ? setIn(roles, 'unknown', column) : [])),
   ];
 }
 
@@ -206,7 +207,10 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   /** Of an integer flag, only 0 and 1 are understood. */
   function flagged(state: RowState, flag?: TableColumn): Condition[] {
     const isFlag = flag && isNumber(flag) && FLAG_ROLES.some((role) => roles[role] === flag);
-    return isFlag ? [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)] : set(state, flag);
+    if (isFlag) return [{ state, holds: `${sql(flag)} = 1` }, ...set('unknown', flag)];
+    // A time or a worker's number below 0 stands for something else.
+    if (flag && isNumber(flag)) return [{ state, holds: `${sql(flag)} > 0` }, ...set('unknown', flag)];
+    return set(state, flag);
   }
 
   /** The clock is converted and not the column, so that an index serves. */
@@ -284,7 +288,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
       // A bare "worker" may as well name the code that is to run the job.
       const held = flagged(plainWord(column.name) === 'worker' || trust === 'never' ? 'unknown' : 'running', column);
       if (trust === 'always' || trust === 'never') return held;
-      return held.flatMap(({ holds }) => {
+      return held.flatMap(({ state, holds }) => {
+        if (state === 'unknown' && trust !== 'beforeFirstRun') return [when(state, holds)];
         if (trust === 'onFirstRun')
           return [when('running', `${holds} AND NOT ${roles.error ? hasFailed : wasTried}`), when('unknown', holds)];
         if (trust === 'sinceDue' && dueAt)
@@ -358,7 +363,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function blocked({ column, when: value }: PossibleBlocker): Condition[] {
     // These are part of the conditions for failed, taken and scheduled rows.
-    if (/^(attemptsLeft|kept|moved|unheeded)$/.test(value)) return [];
+    if (/^(attemptsLeft|kept|moved|unheeded|ended)$/.test(value)) return [];
     if (value === 'mostAttempts') return [when('unknown', counted(roles, '>', failures.retriedUpTo))];
     if (value === 'tried') {
       const isCounter = column === roles.attempts || column === roles.error;
@@ -400,10 +405,13 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     ),
     ...others.flatMap(blocked),
     ...notDue(),
-    ...[...roles.backoffs].map(([column, wait]) =>
+    ...roles.backoffs.map(({ column, interval, exempt }) =>
       when(
         column.type === 'timestamp' && zone?.or ? 'unknown' : 'scheduled',
-        `${timeField(column, roles)} > ${NOW} - interval ${quoteText(wait)}`,
+        [
+          `${timeField(column, roles)} > ${NOW} - interval ${quoteText(interval)}`,
+          ...exempt.map((value) => `${sql(status as TableColumn)} <> ${quoteText(value ?? '')}`),
+        ].join(' AND '),
       ),
     ),
     ...delays.flatMap(blocked),

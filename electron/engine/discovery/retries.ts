@@ -1,6 +1,13 @@
 // Where a job waits between attempts, and for how long. Often only the workers' code says; the claim and the rows show some of it.
 import { accepts, type Branch, isUpperBound, requires, testsOn } from './claims.ts';
-import { isCalendar, isCount, isNamedFor, type PossibleBlocker, type TakenMarks } from './column-roles.ts';
+import {
+  type Backoff,
+  isCalendar,
+  isCount,
+  isNamedFor,
+  type PossibleBlocker,
+  type TakenMarks,
+} from './column-roles.ts';
 import type { Reading } from './reading.ts';
 import { isSetIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
 import { holdsTimes } from './spare-columns.ts';
@@ -91,6 +98,9 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
 /** Whether retried jobs took so much longer than others that they waited for something else than their due time. */
 export function waitsUnseen(reading: Reading): boolean | undefined {
   const { done, rows, columns, dueTimes } = reading;
+  // The end may clear the due time, so the jobs that wait for their retry tell best.
+  const waiting = reading.failedBefore(reading.open);
+  if (dueTimes.some((column) => waiting.having(column, 'future').count > 0)) return false;
   const ended = reading.leftBehind(rows.without(done).without(rows.upTo(columns.attempts, reading.firstCount + 1)));
   const took = (row: Row) => {
     const due = Math.max(
@@ -105,20 +115,26 @@ export function waitsUnseen(reading: Reading): boolean | undefined {
   return retried && retried.median(took) > 2 * usual + (retried === ended ? 30 : 8);
 }
 
-/** The times that a claim does not set, and after which it lets a fixed interval pass. */
-export function findBackoffs(reading: Reading): Map<TableColumn, string> {
-  const { claimed, sets, columns } = reading;
-  const backoffs = new Map<TableColumn, string>();
-  for (const column of sets.length > 0 ? reading.spare.filter(isCalendar) : []) {
-    const bounds = testsOn(claimed.flat(), column).filter(({ values }) => !values);
-    const [interval, ...others] = new Set(bounds.map((test) => (isUpperBound(test) ? test.interval : undefined)));
-    const isOfFailure = columns.attempts && reading.untried(reading.open).setIn(column).count === 0;
-    if (!interval || others.length > 0 || !isOfFailure || reading.isSetByClaim(column)) continue;
-    if (!requires(claimed, column)) continue;
-    backoffs.set(column, interval);
-    reading.explained.add(column);
-  }
-  return backoffs;
+/** The claim's branches, without those that take over running jobs. */
+function forWaiting(reading: Reading): Branch[] {
+  const running = reading.valuesMeaning('running');
+  return reading.claimed.filter((branch) => !running.some((value) => accepts(branch, reading.columns.status, value)));
+}
+
+/** The fixed wait that the claim asks for after this time, if that cannot as well be a running job's. */
+export function backoffAfter(reading: Reading, column: TableColumn): Backoff[] {
+  const { status } = reading.columns;
+  const branches = forWaiting(reading);
+  const bounds = testsOn(branches.flat(), column).filter(({ values }) => !values);
+  const [interval, ...others] = new Set(bounds.map((test) => (isUpperBound(test) ? test.interval : undefined)));
+  const showsRun = reading.isSetByClaim(status) || (reading.sets.length > 0 && !reading.isSetByClaim(column));
+  const atOnce = branches.filter((branch) => testsOn(branch, column).length === 0);
+  const waiting = reading.valuesMeaning('waiting');
+  const isPlain = atOnce.every((branch) => waiting.some((value) => accepts(branch, status, value)));
+  if (!interval || others.length > 0 || !showsRun || !isPlain) return [];
+  return [
+    { column, interval, exempt: waiting.filter((value) => atOnce.some((branch) => accepts(branch, status, value))) },
+  ];
 }
 
 /** A wait that workers work out from the last attempt, and that no due time shows. */
@@ -138,9 +154,7 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
   const isTime = (column: TableColumn) => isCalendar(column) || (isCount(column) && holdsTimes(column, reading.rows));
   const timed = shape.columns.filter((column) => isTime(column) && !roled.includes(column));
   if (claimed.length > 0) {
-    const waiting = claimed.filter(
-      (branch) => !reading.valuesMeaning('running').some((value) => accepts(branch, columns.status, value)),
-    );
+    const waiting = forWaiting(reading);
     // Parameters hide which branch takes over the jobs of dead workers.
     const mayTakeOver =
       reading.valuesMeaning('running').length > 0 &&
@@ -150,7 +164,7 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
         !isNamedFor('createdAt', column) &&
         !/expir|deadline/i.test(column.name) &&
         testsOn(waiting.flat(), column).some(({ values }) => !values) &&
-        (!mayTakeOver || requires(waiting, column)),
+        (!mayTakeOver || requires(waiting, column) || waitsUnseen(reading)),
     );
     return tested.map((column) => ({ column, when: counter ? 'tried' : 'recent' }));
   }

@@ -4,7 +4,7 @@ import { accepts, type Branch, isUpperBound, testsOn, valuesIn } from './claims.
 import { canBeFlag, isCalendar, isCount, isText, isWord } from './column-roles.ts';
 import { stampsIn } from './progress-columns.ts';
 import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
-import type { Column } from './sampled-rows.ts';
+import { type Column, HISTORY_ROWS } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -211,7 +211,11 @@ class StatusMeanings {
     const trusted = taken.filter(
       (value) => asked.length > 0 || taken.length === 1 || !rivals.some((other) => isAfter(value, other)),
     );
-    const chosen: (StatusValue | undefined)[] = trusted.length > 0 ? trusted : [initial];
+    // A default that no row has is one that producers do not use.
+    const inUse = sole(rivals.filter((value) => this.#rows(value).count > 0));
+    const isNew = inUse !== undefined && this.#reading.rows.newest(3).withStatus(inUse).count === 3;
+    const chosen =
+      trusted.length > 0 ? trusted : [initial, ...(isNew && this.#reading.rows.count >= HISTORY_ROWS ? [inUse] : [])];
     const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
     const usualEnd = values.find((value) => this.#isUsualEnd(value));
 
@@ -335,8 +339,12 @@ class StatusMeanings {
   /** The newest rows have the value in which jobs begin, and most old ones that in which they end. */
   byFirstAndLast(): void {
     const { rows, hasHistory } = this.#reading;
+    // "Ready" may say that a job's result is, where workers have failed other jobs all along.
+    const isServed = this.#hasFirst && this.#reading.leftBehind(this.#reading.rowsMeaning('failed')).count > 1;
     const mayBeDone = (value: StatusValue) =>
-      this.#word(value) !== 'waiting' && !UNSUCCESSFUL.test(value ?? '') && !this.#hasFailed(value);
+      (this.#word(value) !== 'waiting' || (isServed && /^(ready|available)$/i.test(value ?? ''))) &&
+      !UNSUCCESSFUL.test(value ?? '') &&
+      !this.#hasFailed(value);
     const [last] = this.#free((value) => this.#isUsualEnd(value) && mayBeDone(value));
     if (!this.#hasFirst && (last !== undefined || hasHistory)) {
       const [first] = this.#free(
@@ -393,15 +401,18 @@ class StatusMeanings {
       this.#assign(running, 'running', 'only young rows have it, once a worker has taken them');
 
     const stayed = () => this.#free((value) => !this.#isYoung(value) && this.#word(value) === 'unknown');
-    for (const value of this.#unassigned((each) => FAILURE.test(each ?? '')))
-      if (reading.leftBehind(this.#rows(value)).count > 1)
-        this.#assign(value, 'failed', 'old rows have it, and its word tells of a failure');
+    for (const value of this.#unassigned((each) => this.#word(each) === 'unknown' && !this.#isYoung(each))) {
+      // Jobs that somebody has held have not all failed.
+      const isEnough = this.#rows(value).count > (HELD.test(value ?? '') ? 1 : 0);
+      if (isEnough && FAILURE.test(value ?? ''))
+        this.#assign(value, 'failed', 'old rows have it, and it tells of a failure');
+      if (isEnough && this.#hasFailed(value) && !/cancel|skip/i.test(value ?? ''))
+        this.#assign(value, 'failed', 'old rows have it, after a failed attempt');
+    }
     for (const value of stayed()) {
       const isUnrun =
         this.#none(value, ...starts, error) && reading.done.shareSet(...starts) > 0.9 && this.#all(value, finishedAt);
-      if (this.#hasFailed(value) && !/cancel|skip/i.test(value ?? ''))
-        this.#assign(value, 'failed', 'old rows have it, after a failed attempt');
-      else if (isUnrun || CALLED_OFF.test(value ?? ''))
+      if (isUnrun || CALLED_OFF.test(value ?? ''))
         this.#assign(value, 'cancelled', 'old rows have it, and were not run to their end');
     }
     // Stuck jobs stay too, but in the value for running.

@@ -36,8 +36,8 @@ const WORKING = '(run|sending|processing|execution|dispatch|publish|publishing|d
 const STATUS_PHRASES: Record<KnownMeaning, (word: string) => number> = {
   waiting:
     patterns(`(un|not|notyet|tobe)${WORKED} (ready|waiting)?to${WORK} (readyfor|waitingfor|awaiting|pending)${WORKING}
-    (will|needs)retry retry(pending|wait|waiting) inqueue runnable queueing wait`),
-  scheduled: patterns('delay sleeping snoozed postponed backoff rescheduled retryscheduled'),
+    (will|needs)retry retry(pending|wait|waiting|scheduled) inqueue runnable queueing wait`),
+  scheduled: patterns('delay sleeping snoozed postponed backoff rescheduled'),
   running:
     patterns(`in(process|processing|execution|work|flight|delivery) being${WORKED} acquired assigned taken fetched
     dequeued pickedup checkedout busy ongoing delivering publishing dispatching handling`),
@@ -105,7 +105,7 @@ const TIME_NAMES = {
   /** Unlike a pickup time, this is cleared when the job is let go. */
   lockedAt: patterns('locked lock reserved'),
   cancelledAt: patterns('cancelled canceled deleted'),
-  failedAt: patterns('failed discarded dead deadlettered abandoned'),
+  failedAt: patterns('failed discarded .*dead(letter(ed)?)? abandoned gaveup givenup exhausted permanentlyfailed'),
   finishedAt:
     patterns(`finished completed succeeded successful processed done sent published delivered dispatched handled completion
     finish ended end executed ran ${DURING}(finished|completed|ended|end|stop|stopped) complete closed finali[sz]ed stopped acked
@@ -119,7 +119,7 @@ export type Role = keyof typeof COLUMN_NAMES | keyof typeof TIME_NAMES;
 
 /** It says whose column this is, as in `job_status` or `q_data`, and not what it holds. */
 const QUALIFIER = /^(job|task|message|msg|event|item|data)_?(?=...)|^(?!is|no|to|by)[a-z]{1,2}_/;
-const TIME_BEGINNING = /^(datetime|date|time|dt|ts)(?=...)/;
+const TIME_BEGINNING = /^(datetime|date|timestamp|time|dt|ts)(?=...)/;
 const TIME_ENDING = /(?<=...)(timestamp|datetime|date|time|utc|gmt|epoch|unix|at|on|ts|ms|millis|dt)$/;
 
 export function plainWord(name: string): string {

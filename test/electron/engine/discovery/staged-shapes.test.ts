@@ -7,7 +7,9 @@ import { designs, shapeOf } from './made-up-shapes.ts';
 import { databaseWith, IN_UTC } from './query.ts';
 import { APPLICATIONS } from './staged-shapes/applications.ts';
 import { FIRST } from './staged-shapes/first.ts';
+import { FOURTH } from './staged-shapes/fourth.ts';
 import { LIBRARIES } from './staged-shapes/libraries.ts';
+import { MISLEADING } from './staged-shapes/misleading.ts';
 import { SECOND } from './staged-shapes/second.ts';
 import { THIRD } from './staged-shapes/third.ts';
 import { stage } from './staging.ts';
@@ -41,8 +43,8 @@ async function read({ db, query }, schema, shape) {
 }
 
 // A shape's `unknown` lists the true states that its table cannot always show. A `doubted` one is not taken for a queue.
-test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD }))(
-  'the public shapes of %s are found and read right',
+test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, MISLEADING }))(
+  'the shapes of %s are found and read right',
   async (_, shapes) => {
     const database = await databaseWith(IN_UTC);
     for (const [name, shape] of Object.entries(shapes)) {
