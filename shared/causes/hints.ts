@@ -58,3 +58,11 @@ export const scheduledSilent: CauseRule = (facts) => {
   const stopped = job.waiting && missedPoll && job.change !== 'insert' && (facts.overtakenBy > 0 || othersLeft);
   return !stopped && { code: 'scheduled-silent', change: job.change };
 };
+
+/** No trigger rings, and no job has woken a worker since. Producers may still ring by themselves, to nobody. */
+export const noTriggerOrNoListener: CauseRule = (facts) =>
+  facts.hintStatus === 'unknown' &&
+  facts.lacksTrigger &&
+  facts.hasNotWokenSince &&
+  facts.waitedBesideFreeSlot &&
+  either('trigger-missing', 'no-listener');

@@ -14,7 +14,7 @@ import {
   workersFull,
 } from './capacity.ts';
 import { unlessInDoubt } from './doubts.ts';
-import { noHintSent, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
+import { noHintSent, noTriggerOrNoListener, pollOnly, scheduledSilent, setUpFault } from './hints.ts';
 import { claimsBlocked, committedLate, foundOnlyAtPickup, gateClosed, heldByLock } from './holds.ts';
 import {
   endedByConnect,
@@ -59,6 +59,7 @@ const CAUSES: readonly CauseRule[] = [
   committedLate,
   unidentifiedConnectionEnded,
   queueUnworked,
+  noTriggerOrNoListener,
 ];
 
 function firstMatch(facts: WaitFacts): CauseMatch {

@@ -181,7 +181,7 @@ const WORDS: Record<CauseCode, Words> = {
       if (cause.trait)
         return `Only jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} waited. Either the workers were full, or they limit such jobs.`;
       if (cause.either)
-        return `The evidence fits two causes: either ${cause.either.map((each) => POSSIBLE[each]).join(', or ')}.`;
+        return `The evidence fits more than one cause. Perhaps ${cause.either.map((each) => POSSIBLE[each]).join(', or ')}.`;
       return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
         ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused, busy with another queue, or not hearing its hints.`
         : 'The evidence does not show why.';

@@ -34,10 +34,13 @@ function nothingRings({
 }: WaitFacts): boolean {
   const queues = [...table.queues.values()];
   const [since, until] = [from + POLICY.promptMs, noPickup.to - POLICY.promptMs];
-  const woke = queues.reduce((sum, { wokeWorker }) => sum + wokeWorker.count(since, until), 0);
+  // A quick poll takes some jobs as they come, by luck. Hints have most taken so.
+  const oneRings = queues.some(
+    ({ wokeWorker, arrivals }) => wokeWorker.count(since, until) > POLICY.most * arrivals.count(since, until),
+  );
   const othersCame =
     table.arrivals.count(periodWithoutWakes.firstUnclaimedAt - 1, until) > table.arrivals.count(from - 1, from);
-  if (!hasNotWokenSince || !othersCame || woke > POLICY.few * table.arrivals.count(since, until)) return false;
+  if (!hasNotWokenSince || !othersCame || oneRings) return false;
   const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
   const up = listeners.upThroughout(queue, periodWithoutWakes.firstUnclaimedAt, periodWithoutWakes.until);
   if (up.some(({ worker, onlySendsHeartbeats }) => worker || onlySendsHeartbeats))

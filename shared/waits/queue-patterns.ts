@@ -103,7 +103,8 @@ export class QueuePatterns {
     if (connect?.from) {
       // One that only may be a listener says less, since a pool opens a connection as it claims.
       const isBefore = connect.from <= at + OVERLAP_MS;
-      const chance = !connect.worker
+      const isListener = connect.worker || (isBefore && connect.onlySendsHeartbeats);
+      const chance = !isListener
         ? POLICY.maxChanceWithSupport
         : isBefore
           ? Math.max(2, at - connect.from) / POLICY.recentMs
