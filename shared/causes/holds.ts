@@ -51,15 +51,18 @@ export function causeOfLateArrival(job: TimedJob, workers: WorkerHistory | null)
   const [stampedAt, showedAt] = [job.stampedAt as number, job.readyAt as number];
   const seenOpenMs = (job.row.seen?.notReadyAt ?? 0) - stampedAt;
   const unseenMs = showedAt - stampedAt - Math.max(0, seenOpenMs);
-  if (seenOpenMs >= POLICY.caughtOpenMs && unseenMs <= Math.max(seenOpenMs, POLICY.lateMs))
+  if (seenOpenMs >= POLICY.seenUncommittedMs && unseenMs <= Math.max(seenOpenMs, POLICY.lateMs))
     return { code: 'slow-producer', basis: 'observed' };
-  // Where open transactions are hidden, a worker that claims the job just as it shows had not seen it sooner either.
+  // This role cannot see open transactions. If a worker found the job just when Doorbell did, neither of them stalled.
   if (!workers?.seesAll && unseenMs > POLICY.lateMs && (waitOf(job) ?? 0) <= POLICY.promptMs && !job.waiting)
     return { code: 'slow-producer', basis: 'inferred' };
   return slowCommitOrStall(workers);
 }
 
-/** The same, where payloads name no job: Doorbell too found it only as it was picked up, and no other job rang then. */
+/**
+ * Where payloads name no job, a job's hint has no time. But if Doorbell first found the job just as a worker did, with
+ * no other job's hint to prompt either, its own hint came only then.
+ */
 export const foundOnlyAtPickup: CauseRule = ({ job, listeners, endedUnprompted, from, to }) => {
   const { seen } = job.row;
   if (!seen?.notReadyAt || seen.hint !== 'heard' || job.change !== 'insert' || job.waiting) return false;

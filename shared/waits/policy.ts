@@ -11,8 +11,8 @@ export const POLICY = {
   promptMs: 200,
   /** A due time this far after the creation time was set on purpose. */
   delayedMs: 500,
-  /** Samples are a second apart, so a slow transaction may be caught only this far in. */
-  caughtOpenMs: 300,
+  /** A job that is seen to be uncommitted at least this long after its stamp has a slow producer. */
+  seenUncommittedMs: 300,
   /** How long a worker has, after it connects or is sent a hint, to claim. */
   claimDeadlineMs: 2_000,
   /** How far a hint may trail its commit, and the two clocks disagree. */

@@ -11,7 +11,7 @@ export interface TimedJob {
   readyAt: number | null;
   /** It may have been ready before `readyAt`. */
   atLeast: boolean;
-  /** Its stamp, where it first showed well after that. Its transaction may have been slow to commit. */
+  /** Its creation time, set only if the job became visible long after that, as when its producer is slow to commit. */
   stampedAt: number | null;
   waiting: boolean;
   /** It is known to have waited until then. Null when nothing tells. */
@@ -137,7 +137,7 @@ function dateByWatching(job: TimedJob, serverStamps: boolean): void {
   // A job that was first seen at its own hint, long after its stamp, may have been committed only then.
   const rangAsFound = serverStamps && hintAt !== null && Math.abs(latest - hintAt) <= POLICY.slackMs;
   const uncommittedAt = rangAsFound && job.change === 'insert' && notReadyAt !== null ? hintAt : notReadyAt;
-  if (stamp !== null && (uncommittedAt === null || uncommittedAt - stamp < POLICY.caughtOpenMs)) {
+  if (stamp !== null && (uncommittedAt === null || uncommittedAt - stamp < POLICY.seenUncommittedMs)) {
     job.readyAt = Math.min(stamp, latest);
     return;
   }

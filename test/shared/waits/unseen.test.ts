@@ -21,7 +21,7 @@ describe('from the table alone', () => {
     expect(incidents).toMatchObject([{ code: 'no-listener', jobs: ['1', '2'], severity: 'info' }]);
     expect(describeWait(waitOf(1), PLAIN_WORDING).evidence.join()).toMatch(/a pause would look the same/);
     expect(describeWait(explain(60_000, jobs, { hasGates: true }).waitOf(1), PLAIN_WORDING).summary).toMatch(
-      /The evidence fits two causes: either no worker was listening, or the queue's own rules held jobs back\./,
+      /The evidence fits more than one cause\. Perhaps no worker was listening, or the queue's own rules held jobs back\./,
     );
   });
 
@@ -203,4 +203,37 @@ describe('a correct worker that only looks at fault', () => {
 test('a paused queue has one cause for all its jobs, once it has stood still for long', () => {
   const jobs = [...earlier(), job(1, 'mail', [12_000]), job(2, 'mail', [26_000])];
   expect(explain(30_000, jobs, { mayPause: true }).incidents).toMatchObject([{ code: 'queue-unworked', count: 2 }]);
+});
+
+describe('a table with no trigger', () => {
+  const faults = [{ code: 'trigger-missing', basis: 'unknown', jobs: null, from: null, to: null }];
+  const left = [12_000, 13_100, 14_700, 15_300].map((time, index) => job(index + 1, 'mail', [time]));
+  const STAYED = [worker(1, [[0]]), worker(2, [[0]])];
+
+  test('sent no hint, though a quick poll took one job of another queue as it came', () => {
+    const polled = [12_350, 13_420, 14_995, 16_510].map((time) =>
+      job(`p${time}`, 'pdf', [time, Math.ceil(time / 1_000) * 1_000, Math.ceil(time / 1_000) * 1_000 + 50]),
+    );
+    const codeBeside = (pdf) =>
+      explain(20_000, [...healthy('mail', 1_000, 10_000), ...left, ...pdf], { faults, workers: STAYED }).codeOf(1);
+    expect(codeBeside([...healthy('pdf', 500, 10_000), ...polled])).toBe('trigger-missing');
+    expect(codeBeside(healthy('pdf', 500, 20_000))).toBe('unknown');
+  });
+
+  test('is named as one possible cause where no listener shows', () => {
+    const eitherWith = (given) => explain(20_000, [...earlier(), ...left], given).waitOf(1).cause.either;
+    expect(eitherWith({ faults })).toEqual(['trigger-missing', 'no-listener']);
+    expect(eitherWith({})).toBeUndefined();
+  });
+});
+
+test('a connection that came just before the hint that ended a wait was the missing listener, if it only sends heartbeats', () => {
+  const jobs = [...earlier(), ...drainedAt(20_333), job(3, 'mail', [20_330, 20_345, 20_400]), ...later()];
+  const codeWith = (rest) => {
+    const possibleListeners = [hidden(20_250, undefined, rest)];
+    const history = { watchedFrom: at(59_000), seesAll: true, workers: [], possibleListeners, claims: [] };
+    return explain(60_000, jobs, { history }).codeOf(1);
+  };
+  expect(codeWith({ onlySendsHeartbeats: true })).toBe('no-listener');
+  expect(codeWith({})).not.toBe('no-listener');
 });
