@@ -57,6 +57,8 @@ export interface Failures {
   outcomes: TableColumn[];
   /** Where failed jobs end as others do: how those with an error, if there is a column for it, read by their count. The rest are done. */
   endsWithError?: { failedUpTo?: number; failedFrom?: number; unknownFrom?: number };
+  /** It settles those that are in doubt: a job that lacks it has failed. */
+  successMark?: TableColumn;
 }
 
 /** What shows that a worker holds a job whose status, if it has one, says that it waits. */
@@ -70,6 +72,8 @@ export interface TakenMarks {
   trust: 'always' | 'sinceDue' | 'onFirstRun' | 'beforeFirstRun' | 'never';
   /** A job that has failed before, and has a live lease and none of the marks, has this state and is not running. */
   leaseAfterFailure?: 'scheduled' | 'ready' | 'unknown';
+  /** The status shows the running jobs, and a waiting one under a lease is scheduled. */
+  leaseIsDue?: boolean;
   /** Jobs that were given up with this many attempts have kept the marks. */
   keptFrom?: number;
   /** A claim leaves no mark but a later due time, and may count the attempt. */

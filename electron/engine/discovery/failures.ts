@@ -7,7 +7,7 @@ import { findRetried, LAST_ATTEMPT } from './retries.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
 import { CLAIM_MARK, holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
-import { plainWord, SUCCESS } from './words.ts';
+import { HANDED_OVER, plainWord, SUCCESS } from './words.ts';
 
 /** A text that failed jobs have, and that new ones and most finished ones lack. */
 export function findError(reading: Reading): void {
@@ -63,6 +63,17 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   };
 }
 
+/** Such as a result: every job has it that ended after one clean run, and those that lack it have all failed at least once. */
+function successMark(reading: Reading): TableColumn | undefined {
+  const { done, open, shape } = reading;
+  const failed = reading.failedBefore(done);
+  return shape.columns.find((column) => {
+    const lacking = done.unsetIn(column).count;
+    const isOfEnd = open.newest(1).shareSet(column) !== 1 && done.count - failed.count >= HISTORY_ROWS;
+    return isOfEnd && lacking >= 2 && lacking === failed.unsetIn(column).count && lacking < failed.count;
+  });
+}
+
 function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Reading): TableColumn[] {
   const isOutcome = (column: TableColumn) => {
     if (column.type === 'bool') return /succe/i.test(column.name) && done.shareSet(column) > 0.5;
@@ -112,14 +123,15 @@ function doubtsAboutEnd(reading: Reading, showsFailure: boolean): PossibleBlocke
   const { status, doneFlag, finishedAt, pickedUpAt, lockedAt, owner, takenFlag, leaseUntil } = columns;
   const end =
     (status ?? pickedUpAt ?? lockedAt ?? owner ?? takenFlag ?? leaseUntil) ? undefined : (doneFlag ?? finishedAt);
-  const isPassed =
-    reading.deletesJobs && done.count > 0 && done.count < HISTORY_ROWS && reading.leftBehind(done).count === 0;
   const odd = reading.spare.filter((column) => {
     const mayTell = column.type === 'bool' || holdsTimes(column, rows) || /reason|message|detail/i.test(column.name);
     const count = done.setIn(column).count;
     return !showsFailure && mayTell && count > 0 && count < done.count / 4 && count === rows.setIn(column).count;
   });
-  return [...odd, ...(end && isPassed ? [end] : [])].map((column) => ({ column, when: 'ended' }));
+  return [...odd, ...(end && HANDED_OVER.test(end.name) && reading.keepsNoneDone ? [end] : [])].map((column) => ({
+    column,
+    when: 'ended',
+  }));
 }
 
 export function readFailures(reading: Reading): { failures: Failures; doubts: PossibleBlocker[] } {
@@ -172,6 +184,7 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
     retriedUpTo: Math.max(reading.firstCount + Number(reading.hasHistory), (countsDownFrom ?? mostAttempts) - 1),
   };
 
+  if (failures.endsWithError?.unknownFrom !== undefined) failures.successMark = successMark(reading);
   const showsFailure = hasMark || isPiledUp || outcomes.length > 0 || reading.done.setIn(columns.error).count > 0;
   const doubts = doubtsAboutEnd(reading, showsFailure);
   if (attempts && hasMark && mayRetryFailed && marks.length === 0)

@@ -173,7 +173,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
   findNamedCounter(reading);
   readStatuses(reading, sample, moves);
   findEnd(reading);
-  checkFailureTime(reading);
+  const ofFailure = checkFailureTime(reading);
   // The first reading of the statuses shows which columns tell of failures, and those explain further statuses.
   findUnnamedCounter(reading);
   findError(reading);
@@ -188,7 +188,7 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const ofWaits = doubtsAboutBackoff(reading, taken);
   const backoffs = ofWaits.flatMap(({ column }) => backoffAfter(reading, column));
   for (const { column } of backoffs) reading.explained.add(column);
-  doubts.push(...ofMarks, ...doubtsAboutDue(reading), ...doubtsAboutSpare(reading, counts));
+  doubts.push(...ofFailure, ...ofMarks, ...doubtsAboutDue(reading), ...doubtsAboutSpare(reading, counts));
   doubts.push(...ofWaits.filter(({ column }) => !backoffs.some((each) => each.column === column)));
 
   // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
@@ -196,7 +196,10 @@ export function interpret(evidence: TableEvidence): Interpretation {
   if (!endColumn(columns) && rows.count >= HISTORY_ROWS && updates >= 0.8 && deletes < 0.2)
     doubts.push({ column: key[0] as TableColumn, when: 'always' });
 
-  const { dueAt } = columns;
+  // A creation time in the future may put a job off. Without a zone, it rather shows which zone the column is in.
+  const { dueAt, createdAt } = columns;
+  if (!dueAt && createdAt && createdAt.type !== 'timestamp' && reading.open.having(createdAt, 'future').count > 0)
+    doubts.push({ column: createdAt, when: 'future' });
   // A far-off due time may as well mean "never", until a job has run in spite of it.
   const farIsNone =
     dueAt && (reading.ran.having(dueAt, 'farOff').count > 0 || /^(9999|infinity)/.test(defaultOf(dueAt) ?? ''));

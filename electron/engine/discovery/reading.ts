@@ -144,6 +144,12 @@ export class Reading {
     return this.shape.perInsert.deletes > 0.5 || (hasGaps && this.shape.perInsert.deletes === 0);
   }
 
+  /** The few jobs that seem done are deleted soon, so they may be running. */
+  get keepsNoneDone(): boolean {
+    const { done } = this;
+    return this.deletesJobs && done.count > 0 && done.count < HISTORY_ROWS && this.leftBehind(done).count === 0;
+  }
+
   /** Enough jobs have ended to show what is usual. */
   get hasHistory(): boolean {
     return this.done.count >= HISTORY_ROWS || this.shape.perInsert.deletes > 0.5;
@@ -227,7 +233,7 @@ function takesJobs({ branches, sets, deletes }: Claim, shape: TableShape, column
     ...[leaseUntil?.nullable ? leaseUntil : undefined, pickedUpAt, lockedAt].filter(
       (column) => !testsOn(sets, column).some(({ values }) => !values),
     ),
-    ...[finishedAt, createdAt],
+    ...[finishedAt, written.some((value) => meaningOf(value) === 'running') ? undefined : createdAt],
     ...shape.columns.filter((column) => /updated|heartbeat|expir/i.test(column.name) && !isRenewed(column)),
   ];
   const seeksOld = branches.every((branch) => aged.some((column) => testsOn(branch, column).some(isUpperBound)));

@@ -187,13 +187,16 @@ export function endedConditions(roles: ColumnRoles): Condition[] {
       ),
     ];
   };
+  const [success] = setIn(roles, 'done', failures.successMark);
   const unended = setIn(roles, 'done', roles.endWithinStatus).map(({ ready }) => when('running', ready as string));
   return [
     ...unended,
     ...outcome,
     ...withError('failed', '<=', failedUpTo),
     ...withError('failed', '>=', failedFrom),
-    ...withError('unknown', '>=', unknownFrom),
+    ...withError('unknown', '>=', unknownFrom).map((doubt) =>
+      success ? when('failed', `${doubt.holds} AND ${success.ready}`) : doubt,
+    ),
     ...roles.possibleBlockers.flatMap(({ column, when }) => (when === 'ended' ? setIn(roles, 'unknown', column) : [])),
   ];
 }
@@ -308,7 +311,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     });
     const [leased] = set('running', leaseUntil);
     if (!leased || !leaseUntil) return [...kept, ...marks];
-    const live = future('running', leaseUntil);
+    const live = future(roles.taken.leaseIsDue ? 'scheduled' : 'running', leaseUntil);
     const isLetGo = [
       trust === 'beforeFirstRun' ? wasTried : hasFailed,
       ...(trust === 'always' ? marks.flatMap(({ ready }) => ready ?? []) : []),

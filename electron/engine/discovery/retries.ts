@@ -69,8 +69,17 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
     );
   };
 
+  /** Jobs have succeeded after a failure, and this is the only value in which any is seen to wait for that. */
+  const isOnlyWait = (value: StatusValue) =>
+    !waitsElsewhere &&
+    !FINAL.test(value ?? '') &&
+    reading.failedBefore(reading.done).count >= 3 &&
+    rowsOf(value).count > 0 &&
+    reading.leftBehind(rowsOf(value)).count === 0;
+
   const values = failed.filter(
-    (value) => lets(listing, [value]) || isPassed(value) || (listing.length === 0 && mayBeRetried(value)),
+    (value) =>
+      lets(listing, [value]) || isPassed(value) || (listing.length === 0 && (mayBeRetried(value) || isOnlyWait(value))),
   );
   const isListed = lets(listing, values) && (hasLimit || (byClaim && !testsAttempts));
   const certain = isListed || (values.every(isPassed) && (!byClaim || lets(claimed, values)));
@@ -107,7 +116,9 @@ export function waitsUnseen(reading: Reading): boolean | undefined {
       row.createdAt,
       ...dueTimes.flatMap((column) => (isSetIn(row, column) ? valueIn(row, column) : [])),
     );
-    return row.changedAt - due;
+    // A lease that has run out says nothing of when the job ended.
+    const times = row.cells.filter((cell, at) => cell?.kind === 'past' && at !== columns.leaseUntil?.position);
+    return Math.max(row.createdAt, ...times.map(({ value }) => value)) - due;
   };
   const isStamped = (some: SampledRows) => some.count >= 2 && some.median((row) => row.changedAt - row.createdAt) > 0;
   const retried = [reading.failedBefore(done), ended].find(isStamped);
@@ -161,12 +172,15 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
       testsOn(claimed.flat(), columns.status).some(({ values }) => !values);
     const tested = timed.filter(
       (column) =>
-        !isNamedFor('createdAt', column) &&
+        (!isNamedFor('createdAt', column) ||
+          testsOn(waiting.flat(), column).some((test) => isUpperBound(test) && test.hasOffset)) &&
         !/expir|deadline/i.test(column.name) &&
         testsOn(waiting.flat(), column).some(({ values }) => !values) &&
         (!mayTakeOver || requires(waiting, column) || waitsUnseen(reading)),
     );
-    return tested.map((column) => ({ column, when: counter ? 'tried' : 'recent' }));
+    // A wait from creation holds for new jobs too, unless it grows with the attempts.
+    const isOfAll = (column: TableColumn) => column === columns.createdAt && reading.testsOn(attempts).length === 0;
+    return tested.map((column) => ({ column, when: counter && !isOfAll(column) ? 'tried' : 'recent' }));
   }
   const waits = waitsUnseen(reading);
   if (waits !== undefined) return waits && counter && !leaseUntil ? [{ column: counter, when: 'tried' }] : [];
@@ -175,11 +189,17 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
 }
 
 /** A failure time that jobs keep while they wait for their retry, and after it has succeeded, ends no job. */
-export function checkFailureTime(reading: Reading): void {
+export function checkFailureTime(reading: Reading): PossibleBlocker[] {
   const { status, failedAt, finishedAt, dueAt } = reading.columns;
+  if (status || !failedAt) return [];
   const recovered = reading.done.setIn(failedAt).where((row) => valueIn(row, finishedAt) > valueIn(row, failedAt) + 1);
-  const waiting = reading.rows.without(reading.done).setIn(failedAt).having(dueAt, 'future');
-  if (status || recovered.count < 2 || waiting.count === 0) return;
+  const marked = reading.rows.without(reading.done).setIn(failedAt);
+  const waits = marked.having(dueAt, 'future').count > 0;
+  const isIgnored = reading.claimed.length > 0 && reading.testsOn(failedAt).length === 0;
+  const noneStays = waits && reading.hasHistory && reading.leftBehind(marked).count === 0;
+  const isSure = recovered.count >= 2 ? waits || isIgnored : noneStays && isIgnored;
+  if (!isSure && (!noneStays || reading.testsOn(failedAt).length > 0 || FINAL.test(failedAt.name))) return [];
   reading.explained.add(failedAt);
   reading.columns.failedAt = undefined;
+  return isSure ? [] : [{ column: failedAt, when: 'set' }];
 }

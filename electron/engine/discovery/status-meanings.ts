@@ -8,7 +8,7 @@ import { type Column, HISTORY_ROWS } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
-import { type Meaning, meaningOf, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
+import { HANDED_OVER, type Meaning, meaningOf, meaningOfPhrase, type StatusValue, snakeCase } from './words.ts';
 
 /** How often rows were seen to go from one value to another. `from` is left out for a new row. */
 export interface Move {
@@ -248,7 +248,7 @@ class StatusMeanings {
         usualEnd !== undefined &&
         value !== usualEnd &&
         this.#isYoung(value) &&
-        /sent|publish|deliver/i.test(value ?? '')
+        HANDED_OVER.test(value ?? '')
       ) {
         // "Sent" may be a step on the way to "acknowledged".
       } else if (value !== initial || hasWaitingWord || !this.#mayWait(value)) this.#assign(value, meaning, reason);
@@ -465,10 +465,13 @@ class StatusMeanings {
     }
   }
 
-  /** "Aborted" and "discarded" may each be a failure or a cancellation. */
+  /** "Aborted" and "discarded" may each be a failure or a cancellation, and "delivered" may mean to a worker. */
   checkEnds(): void {
     const reading = this.#reading;
     const failed = reading.failedBefore(reading.rowsMeaning('failed'));
+    const handedOver = reading.valuesMeaning('done').filter((value) => HANDED_OVER.test(value ?? ''));
+    for (const value of reading.keepsNoneDone && !this.#has('running') ? handedOver : [])
+      reading.statuses.set(value, { meaning: 'unknown', reason: 'no job stays in it, so it may come before the end' });
     for (const value of this.#values.filter((each) => /^(aborted|discarded|killed)$/i.test(each ?? ''))) {
       const own = this.#rows(value);
       if (!reading.hasHistory || own.count === 0) continue;

@@ -65,6 +65,11 @@ function chooseMarks(reading: Reading): TakenMarks {
   const usesRunning =
     reading.rowsMeaning('running').count > 0 ||
     leased.without(retrying).count + open.without(retrying).setIn(...locks).count === 0;
+  // No claim gives a lease that outlasts those of the running jobs, so this one puts a new job off.
+  const longest = reading.rowsMeaning('running').sorted(leaseUntil).at(-1) ?? Infinity;
+  const leaseIsDue =
+    reading.untried(leased).where((row) => valueIn(row, leaseUntil) > 2 * Math.max(30, longest)).count > 0;
+  if (leaseIsDue) return { columns: [], trust: 'always', leaseIsDue };
   if (running.length > 0 && !locks.some(isTested) && (usesRunning || (!reading.hasHistory && leased.count === 0)))
     return { columns: locks, trust: 'beforeFirstRun', leaseAfterFailure: afterRelease };
 

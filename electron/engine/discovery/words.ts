@@ -176,5 +176,8 @@ export function meaningOfPhrase(phrase: string): Meaning {
   return (rare?.[0] as Meaning | undefined) ?? 'unknown';
 }
 
+/** A worker may write such a word as it takes a job. */
+export const HANDED_OVER = /sent|deliver|publish|dispatch|processed|consumed/i;
+
 /** "Processed" may be set on a failure too, and "sent" is not. */
 export const SUCCESS = /sent|published|delivered|succe/i;

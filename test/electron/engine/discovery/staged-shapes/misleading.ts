@@ -1,5 +1,6 @@
 // Made-up tables, in each of which a name or a row's age suggests a wrong state.
 const STATUS = "status text NOT NULL DEFAULT 'pending'";
+const COUNTED = 'attempts int NOT NULL DEFAULT 0, last_error text, updated_at timestamptz NOT NULL DEFAULT now()';
 const FAILURE = "attempts = attempts + 1, last_error = 'no', updated_at = now()";
 
 /** A table of jobs, whose claim is what `ready` and `start` make it. */
@@ -15,17 +16,16 @@ function jobs(columns, shape) {
 }
 
 // A failed job rests so long that it seems to have stayed.
-const longBackoff = jobs(
-  `${STATUS}, attempts int NOT NULL DEFAULT 0, last_error text, updated_at timestamptz NOT NULL DEFAULT now()`,
-  {
-    ready: "status = 'pending' OR (status = 'failed' AND attempts < 3 AND updated_at < now() - interval '5 minutes')",
-    start: "status = 'sending', updated_at = now()",
-    done: "status = 'sent', updated_at = now()",
-    retry: `status = 'failed', ${FAILURE}`,
-    fail: `status = 'failed', ${FAILURE}`,
-  },
-);
+const longBackoff = jobs(`${STATUS}, ${COUNTED}`, {
+  ready: "status = 'pending' OR (status = 'failed' AND attempts < 3 AND updated_at < now() - interval '5 minutes')",
+  start: "status = 'sending', updated_at = now()",
+  done: "status = 'sent', updated_at = now()",
+  retry: `status = 'failed', ${FAILURE}`,
+  fail: `status = 'failed', ${FAILURE}`,
+});
+const LATER = "now() + :delay * interval '1 s'";
 const started = { ready: 'started_at IS NULL', start: 'started_at = now()', runs: 1 };
+const byStatus = { start: "status = 'running'", done: "status = 'done'" };
 
 export const MISLEADING = {
   long_backoff: longBackoff,
@@ -54,6 +54,47 @@ export const MISLEADING = {
     ready: 'processed_at IS NULL',
     start: 'processed_at = now()',
     done: 'DELETE',
+  }),
+  delivered_is_the_start: jobs(STATUS, {
+    inTransaction: true,
+    unknown: ['running'],
+    ready: "status = 'pending'",
+    start: "status = 'delivered'",
+    done: 'DELETE',
+  }),
+  failed_for_ever_retried: jobs(`${STATUS}, ${COUNTED}`, {
+    unknown: ['ready'],
+    claim:
+      "UPDATE jobs SET status = {{'running'}} WHERE id IN (SELECT id FROM jobs WHERE status IN ({{'pending'}}, {{'failed'}}) LIMIT 1 FOR UPDATE)",
+    ready: "status IN ('pending', 'failed')",
+    start: "status = 'running'",
+    done: "status = 'done'",
+    retry: `status = 'failed', ${FAILURE}`,
+  }),
+  failed_at_ends_nothing: jobs(
+    `${COUNTED}, run_at timestamptz NOT NULL DEFAULT now(), locked_at timestamptz, failed_at timestamptz`,
+    {
+      ready: 'locked_at IS NULL AND run_at <= now()',
+      start: 'locked_at = now()',
+      done: 'DELETE',
+      retry: `${FAILURE}, locked_at = NULL, failed_at = now(), run_at = now() + interval '1 min'`,
+    },
+  ),
+  created_at_delays: jobs(STATUS, {
+    ...byStatus,
+    unknown: ['scheduled'],
+    delay: { created_at: LATER },
+    ready: "status = 'pending' AND created_at <= now()",
+  }),
+  waits_from_creation: jobs(STATUS, {
+    ...byStatus,
+    ready: "status = 'pending' AND created_at <= now() - interval '1 min'",
+  }),
+  lease_delays: jobs(`${STATUS}, locked_until timestamptz`, {
+    ...byStatus,
+    delay: { locked_until: LATER },
+    ready: "status = 'pending' AND (locked_until IS NULL OR locked_until < now())",
+    start: "status = 'running', locked_until = now() + interval '1 min'",
   }),
   second_end: jobs('started_at timestamptz, finished_at timestamptz, bounced_at timestamptz', {
     ...started,

@@ -421,7 +421,6 @@ export const THIRD = {
 
   // Done and dead rows are both archived in place; a dead one has used up its reads and has no consumer.
   pgqrs: {
-    unknown: ['failed'],
     table: 'pgqrs_messages',
     before: `CREATE TABLE pgqrs_queues (id bigserial PRIMARY KEY, queue_name text); INSERT INTO pgqrs_queues (queue_name) VALUES ('mail'), ('reports'), ('sync');
       CREATE TABLE pgqrs_workers (id bigserial PRIMARY KEY); INSERT INTO pgqrs_workers SELECT generate_series(1, 4)`,
