@@ -88,9 +88,9 @@ describe.runIf(inject('serverVersion') >= 14)('idle-session-timeout', () => {
   });
 
   test('spares a listener that turns it off', async () => {
-    const { db, role } = await limitedRole('800ms');
+    const { db, role } = await limitedRole('2s');
     await connection(db, ['SET idle_session_timeout = 0; LISTEN bell'], role.target);
-    expect((await examine(db, PATIENT))['idle-session-timeout'].status).toBe('pass');
+    expect((await examine(db, { ...QUICK, watchMs: 2_300 }))['idle-session-timeout'].status).toBe('pass');
   });
 });
 

@@ -30,7 +30,7 @@ test('a black hole in the middle of a read does not put off reconciliation', asy
   unfinished[Symbol.iterator] = () => {
     Reflect.deleteProperty(unfinished, Symbol.iterator);
     relay.blackHole();
-    void pause(2500).then(() => relay.restore());
+    void pause(1000).then(() => relay.restore());
     return unfinished.values();
   };
   await session.inspect();

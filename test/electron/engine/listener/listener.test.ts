@@ -168,11 +168,30 @@ test('behind a session pooler it listens', async () => {
 test('behind a slow proxy, a late echo is not taken for a transaction pooler', async () => {
   const db = await queue();
   const { relay, target } = await relayTo(await pgbouncer(db, 'session'));
-  relay.delay(150);
-  const watch = await watching(db, { listenerTarget: target, queue: ids, intervals: { probeMs: 60 } });
-  await db.sql(ENQUEUE);
-  expect(await watch.verdict(1)).toMatchObject({ wake: 'named' });
-  expect(watch.changes('phase').map(({ phase }) => phase)).not.toContain('polling');
+  const sender = new QueryConnection(db.target, 'sender');
+  const channel = new PrivateChannel(sender);
+  const ring = channel.ring.bind(channel);
+  const tries = [];
+  // The first echo is held until Doorbell has stopped waiting for it.
+  channel.ring = async (signal, withinMs, lastChance) => {
+    if (tries.length === 0) relay.blackHole();
+    const echo = await ring(signal, withinMs, () => {
+      relay.restore();
+      return lastChance();
+    });
+    tries.push([withinMs, echo]);
+    return echo;
+  };
+  const { signal } = new AbortController();
+  const open = async () => identify(await Connection.open(target, 'listener', signal), signal);
+  const listener = await open();
+  listener.connection.onNotifications(([{ payload }]) => channel.receive(payload));
+  expect(await testRoute(listener, channel, 1_000, signal, open)).toMatchObject({ delivers: true });
+  expect(tries).toEqual([
+    [1_000, 'late'],
+    [2_000, 'heard'],
+  ]);
+  await Promise.all([listener.connection.close(), sender.disconnect()]);
 });
 
 test('a route that dropped the probe is probed again, and listened to once it delivers', async () => {

@@ -173,10 +173,10 @@ describe('a held claim ends by itself', () => {
   test('when its time runs out, unless it is extended, and Doorbell offers to ring again', async () => {
     const db = await ringingQueue();
     await db.enqueue();
-    const { run, record, stepper } = await stepping(db, { intervals: { holdMs: 2000 } });
+    const { run, record, stepper } = await stepping(db, { intervals: { holdMs: 3000 } });
     await run('A claim');
     const { expiresAt } = stepper.state.actors.A;
-    await until(() => Date.now() > expiresAt - 1900);
+    await until(() => Date.now() > expiresAt - 2900);
     await run('A extend');
     expect(stepper.state.actors.A.expiresAt).toBeGreaterThan(expiresAt);
     expect(await record('timeout')).toMatchObject({
@@ -201,7 +201,7 @@ describe('a held claim ends by itself', () => {
     const db = await ringingQueue();
     await db.enqueue();
     const { relay, target } = await relayTo(db);
-    const { run } = await stepping(db, { stepperTarget: target, intervals: { holdMs: 2000 } });
+    const { run } = await stepping(db, { stepperTarget: target, intervals: { holdMs: 3000 } });
     await run('A claim');
     relay.blackHole();
     expect(await unlocked(db)).toEqual([]);
