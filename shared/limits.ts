@@ -6,7 +6,8 @@ export const LIMITS = {
   heldRows: 50_000,
   heldGaps: 10_000,
   headRows: 5_000,
-  namedRows: 1_000,
+  /** Rows that one statement looks up by key. */
+  keysPerRead: 1_000,
   previewCharacters: 120,
   jobValueBytes: MB,
   stdoutBytes: 64 * MB,

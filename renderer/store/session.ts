@@ -129,12 +129,12 @@ function createSession(sessionId: string) {
   }
 
   /** Selects an entry and scrolls to it, lifting a filter that hides it. False if the lists, paused or not, lack it. */
-  async function reveal(column: Column, order: number): Promise<boolean> {
-    const select = () => ({ selected: { column, order, revealAtRevision: store.getState().view.revision } });
+  async function reveal(column: Column, entryNumber: number): Promise<boolean> {
+    const select = () => ({ selected: { column, entryNumber, scrollRequest: store.getState().view.revision } });
     changeView(select());
     const frame = await currentFrame();
     const hidden = frame.details !== null && frame[column].scrollToIndex === undefined;
-    if (hidden && store.getState().view.selected?.order === order) {
+    if (hidden && store.getState().view.selected?.entryNumber === entryNumber) {
       changeView({ ...select(), filter: '', queue: undefined });
     }
     return frame.details !== null;
@@ -143,9 +143,9 @@ function createSession(sessionId: string) {
   /** Opens a job's Why in the panel, from any screen, whether or not the ledger holds it. */
   async function openWhy(id: string) {
     const reply = await request('job.locate', { sessionId, id });
-    const order = reply.ok ? reply.value.order : null;
+    const entryNumber = reply.ok ? reply.value.entryNumber : null;
     store.setState({ panel: 'details', showsWhy: true });
-    if (order !== null && (await reveal('rows', order))) return;
+    if (entryNumber !== null && (await reveal('rows', entryNumber))) return;
     changeView({ selected: null });
     store.setState({ unlistedJob: id });
   }

@@ -7,52 +7,53 @@ import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { ClaimSeen } from '../workers/timeline.ts';
 import { type CauseMatch, type CauseRule, either } from './rule.ts';
 
-export const limitedByTrait: CauseRule = ({ job, queuePatterns, to, noPickup, slotUsage }) => {
-  const other = queuePatterns.traits.jobWaitedFor(job, job.startAt ?? to, slotUsage.atPeak > POLICY.most);
+export const heldByConcurrencyOrRateLimit: CauseRule = ({ job, queuePatterns, to, longestPickupGap, slotUsage }) => {
+  const other = queuePatterns.traits.jobWaitedFor(job, job.startAt ?? to, slotUsage.atPeak > POLICY.majority);
   const wasIdleLong =
-    noPickup.to - noPickup.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.claimDeadlineMs &&
-    slotUsage.idle > POLICY.most;
+    longestPickupGap.to - longestPickupGap.from > 3 * (to - (other?.startAt ?? 0)) + POLICY.claimDeadlineMs &&
+    slotUsage.idle > POLICY.majority;
   return (
     other && !wasIdleLong && { code: 'declined', otherJob: other.row.id, spacingMs: queuePatterns.traits.spacingMs }
   );
 };
 
-export const onlyItsTraitWaits: CauseRule = ({ job, queuePatterns, backlog }) => {
-  const kind = backlog.length > 1 ? queuePatterns.traits.sharedByBacklog(job, backlog) : undefined;
-  // A slow producer's jobs too are passed, and then go one by one. But each is picked up as soon as it is committed.
+export const backlogOfOneTraitIsOvertaken: CauseRule = ({ job, queuePatterns, backlog }) => {
+  const shared = backlog.length > 1 ? queuePatterns.traits.sharedByBacklog(job, backlog) : undefined;
+  // A slow producer's jobs are overtaken too, but each is picked up as it commits. So two jobs must be seen to have
+  // been ready while a worker took another of the backlog.
   const wasLeftFor = (later: TimedJob) =>
     backlog.some(
       (earlier) =>
         startOf(later) - startOf(earlier) > POLICY.promptMs &&
         (later.row.seen?.notReadyAt ? (later.readyAt as number) < startOf(earlier) : later.readyAt === earlier.readyAt),
     );
-  return kind?.passed && backlog.filter(wasLeftFor).length > 1 && { code: 'declined', trait: kind.trait };
+  return shared?.passed && backlog.filter(wasLeftFor).length > 1 && { code: 'declined', trait: shared.trait };
 };
 
 function busy(facts: WaitFacts): CauseMatch {
-  const { job, queue, queuePatterns, backlog, knownFrom, to } = facts;
+  const { job, queue, queuePatterns, backlog, pickupsKnownFrom, to } = facts;
   const [first] = queue.running;
   if (first && mayBeOrphaned(facts))
     return queue.longestRunMs === null && !first.orphaned
       ? either('workers-busy', 'no-listener')
-      : { code: 'unknown', slowJob: first.row.id, missing: ['lease'] };
-  const kind = queuePatterns.traits.sharedByBacklog(job, backlog);
-  if (kind) return { code: 'unknown', trait: kind.trait, missing: ['concurrency-limit'] };
-  const running = queue.capacity.hasFinishTimes ? queue.capacity.runningAt((knownFrom + to) / 2) : undefined;
+      : { code: 'unknown', slowJob: first.row.id, missing: ['renewed-lease'] };
+  const shared = queuePatterns.traits.sharedByBacklog(job, backlog);
+  if (shared) return { code: 'unknown', trait: shared.trait, missing: ['concurrency-limit'] };
+  const running = queue.capacity.hasFinishTimes ? queue.capacity.runningAt((pickupsKnownFrom + to) / 2) : undefined;
   return { code: 'workers-busy', running: running?.count ? running : undefined };
 }
 
-export const workersFull: CauseRule = (facts) => facts.slots === 'full' && busy(facts);
+export const workersFull: CauseRule = (facts) => facts.slotAvailability === 'full' && busy(facts);
 
 /** With no hint, a job waits for the next finish whether or not a slot is free. */
-export const busyOrNotWoken: CauseRule = ({ slots, hintStatus }) =>
-  slots === 'full-or-not-woken' &&
+export const busyOrNotWoken: CauseRule = ({ slotAvailability, hintStatus }) =>
+  slotAvailability === 'full-or-not-woken' &&
   (hintStatus === 'none' || hintStatus === 'not-owed') &&
   either('workers-busy', hintStatus === 'none' ? 'trigger-missing' : 'scheduled-silent');
 
 export const passedOver: CauseRule = (facts) => {
-  const { job, queuePatterns, from, noPickup } = facts;
-  const found = queuePatterns.traits.separatingFromOvertakers(job, from, noPickup.to - POLICY.promptMs);
+  const { job, queuePatterns, from, longestPickupGap } = facts;
+  const found = queuePatterns.traits.separatingFromOvertakers(job, from, longestPickupGap.to - POLICY.promptMs);
   // Where the others wait too, it is only last in a backlog.
   if (!found || facts.pickedMeanwhile.filter((each) => each !== job).length > 2 * facts.overtakenBy) return false;
   // It takes more to believe where a reconnect, or the lack of a hint, would explain the wait as well.
@@ -63,13 +64,13 @@ export const passedOver: CauseRule = (facts) => {
 
 /** A claim that took nothing shows that a worker left this job, if that worker serves its queue. */
 export const declined: CauseRule = (facts) => {
-  const { job, listeners, table, queue, noPickup } = facts;
+  const { job, listeners, table, queue, longestPickupGap } = facts;
   if (
     !job.waiting ||
-    noPickup.endedWith ||
+    longestPickupGap.endedWith ||
     !facts.waitedBesideFreeSlot ||
     !table.evidence.keepsFinished ||
-    queue.workedAt === null
+    queue.lastWorkedAt === null
   )
     return false;
   const isOfItsQueue = ({ worker, queues = [] }: ClaimSeen) =>
@@ -77,7 +78,7 @@ export const declined: CauseRule = (facts) => {
       ? queues.includes(queue.name as string)
       : table.hasOneQueue || listeners.of(queue).some((each) => each.worker?.number === worker && serves(each, queue));
   const asked = listeners.claims
-    .between(noPickup.from + POLICY.promptMs, noPickup.to - POLICY.promptMs, 50)
+    .between(longestPickupGap.from + POLICY.promptMs, longestPickupGap.to - POLICY.promptMs, 50)
     .some(
       (claim) =>
         isOfItsQueue(claim) && queue.pickups.count(claim.at - POLICY.promptMs, claim.at + POLICY.promptMs) === 0,
@@ -92,12 +93,15 @@ export const queueUnworked: CauseRule = (facts) => {
   // Where finished jobs are deleted, the workers' claims are all that shows of the other queues.
   const othersWorked = workedQueues.length > 0 || (!keepsFinished && listeners.claims.count(from, to) > 0);
   if (!job.waiting || !othersWorked || isRunning || queue.pickups.count(from, to) > 0) return false;
-  const stoppedAt = Math.max(facts.periodWithoutWakes.firstUnclaimedAt, queue.pickups.lastBy(from)?.startAt ?? 0);
+  const stoppedAt = Math.max(
+    facts.periodWithoutWakes.firstUnclaimedAt,
+    queue.pickups.lastAtOrBefore(from)?.startAt ?? 0,
+  );
   const longerThanPollsMs = Math.max(POLICY.warnAfterMs, 2 * pollMs);
   // With no past to go by, a lost wake looks the same, unless a poll would have made up for it.
   const outlastedPolls = pollMs > 0 && to - from > longerThanPollsMs;
   const showsPast = Boolean(job.row.seen?.notReadyAt) || table.jobs.some(({ row }) => row.state === 'done');
-  const neverWorked = queue.workedAt === null && (showsPast || outlastedPolls);
+  const neverWorked = queue.lastWorkedAt === null && (showsPast || outlastedPolls);
   const longStopped = to - stoppedAt >= (mayPause ? longerThanPollsMs : POLICY.unworkedMs);
   const hasNoWorker = neverWorked || longStopped || listeners.nobodyBetween(queue, from, to);
   return hasNoWorker && { code: 'queue-unworked', workedQueues: workedQueues.slice(0, 5) };

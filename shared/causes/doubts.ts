@@ -28,12 +28,12 @@ function mayBeOverloaded({ queue, to, endedBy, periodWithoutWakes }: WaitFacts):
 }
 
 /** Doorbell was cut off shortly before the queue moved again, or a steady stream of new jobs stopped too. */
-function serverMayHaveStalled({ noPickup, endedBy, table }: WaitFacts): boolean {
+function serverMayHaveStalled({ longestPickupGap, endedBy, table }: WaitFacts): boolean {
   const isNear = (outage: { from: number; to: number }) =>
-    outage.from < noPickup.to && outage.to > noPickup.to - POLICY.warnAfterMs / 2;
+    outage.from < longestPickupGap.to && outage.to > longestPickupGap.to - POLICY.warnAfterMs / 2;
   if (table.evidence.outages?.some(isNear)) return true;
   if (endedBy?.by !== 'arrival') return false;
-  const silentSince = table.arrivals.lastBy(endedBy.at - POLICY.promptMs)?.readyAt ?? 0;
+  const silentSince = table.arrivals.lastAtOrBefore(endedBy.at - POLICY.promptMs)?.readyAt ?? 0;
   return (
     endedBy.at - silentSince > POLICY.noticeableMs &&
     table.arrivals.chanceWithin(POLICY.promptMs, silentSince - POLICY.lateMs) > POLICY.nearlyAll

@@ -13,7 +13,7 @@ export const noHintSent: CauseRule = (facts) => {
   if (job.change === 'retry') return hintStatus !== 'sent' && fault(facts, ['trigger-insert-only']);
   if (hintStatus !== 'none') return false;
   const found = fault(facts, ['trigger-disabled', 'trigger-missing']) ?? { code: 'trigger-missing' };
-  if (facts.slots === 'unknown' && job.waiting && facts.queue.running.length > 0)
+  if (facts.slotAvailability === 'unknown' && job.waiting && facts.queue.running.length > 0)
     return either('workers-busy', 'trigger-missing');
   // The trigger may have gone only after this job rang for a worker that was away.
   return job.row.seen?.hint !== 'none' && endedBy?.by === 'connect' ? either('trigger-missing', 'no-listener') : found;
@@ -28,7 +28,7 @@ function mayBeFull(facts: WaitFacts): boolean {
   const leftOlder = queue.arrivals
     .around(from, 20)
     .some((each) => (each.readyAt ?? to) < from && (each.waitedUntil ?? 0) > to + POLICY.noticeableMs);
-  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || facts.periodWithoutWakes.wokeBefore === from;
+  return claims.length > 1 || leftOlder || facts.overtakenBy > 0 || facts.periodWithoutWakes.lastWakeAt === from;
 }
 
 export const pollOnly: CauseRule = (facts) => {
@@ -54,7 +54,10 @@ export const scheduledSilent: CauseRule = (facts) => {
   if (owedHint || facts.isNeverWorked) return false;
   const missedPoll = to - from > (facts.table.evidence.pollMs ?? 0);
   const othersLeft =
-    queuePatterns.unclaimedArrivals.count(facts.queue.pickups.lastBy(from)?.startAt ?? 0, to - POLICY.promptMs) > 0;
+    queuePatterns.unclaimedArrivals.count(
+      facts.queue.pickups.lastAtOrBefore(from)?.startAt ?? 0,
+      to - POLICY.promptMs,
+    ) > 0;
   const stopped = job.waiting && missedPoll && job.change !== 'insert' && (facts.overtakenBy > 0 || othersLeft);
   return !stopped && { code: 'scheduled-silent', change: job.change };
 };

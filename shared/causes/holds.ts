@@ -7,7 +7,7 @@ import { type CauseRule, either, fault } from './rule.ts';
 
 export const heldByLock: CauseRule = (facts) => {
   const { job, from, to } = facts;
-  const wasHeld = (job.row.seen?.heldMs ?? 0) > Math.min(POLICY.claimDeadlineMs, POLICY.most * (to - from));
+  const wasHeld = (job.row.seen?.heldMs ?? 0) > Math.min(POLICY.claimDeadlineMs, POLICY.majority * (to - from));
   return fault(facts, HOLD_CODES) ?? (wasHeld && { code: 'row-locked' });
 };
 
@@ -38,19 +38,19 @@ export const committedLate: CauseRule = (facts) => {
   const wasPrompted = [queue.arrivals, queue.capacity.finishes].some(
     (events) => events.count(to - POLICY.slackMs, to) > 0,
   );
-  const mayHaveBeenLeft =
+  const mayHaveBeenDeclined =
     table.evidence.hasGates ||
     queuePatterns.traits.showsConcurrencyOrRateLimit ||
     queuePatterns.pollAround(to) ||
     listeners.connectedBetween(queue, from, to).some(({ worker }) => worker);
-  return !wasCommitted && !wasPrompted && !mayHaveBeenLeft && either('slow-producer', 'declined');
+  return !wasCommitted && !wasPrompted && !mayHaveBeenDeclined && either('slow-producer', 'declined');
 };
 
 /** A watched job showed long after its stamp. A stall of the server, the network or Doorbell delays it just the same. */
 export function causeOfLateArrival(job: TimedJob, workers: WorkerHistory | null): WaitCause {
-  const [stampedAt, showedAt] = [job.stampedAt as number, job.readyAt as number];
-  const seenOpenMs = (job.row.seen?.notReadyAt ?? 0) - stampedAt;
-  const unseenMs = showedAt - stampedAt - Math.max(0, seenOpenMs);
+  const [earlyStampAt, showedAt] = [job.earlyStampAt as number, job.readyAt as number];
+  const seenOpenMs = (job.row.seen?.notReadyAt ?? 0) - earlyStampAt;
+  const unseenMs = showedAt - earlyStampAt - Math.max(0, seenOpenMs);
   if (seenOpenMs >= POLICY.seenUncommittedMs && unseenMs <= Math.max(seenOpenMs, POLICY.lateMs))
     return { code: 'slow-producer', basis: 'observed' };
   // This role cannot see open transactions. If a worker found the job just when Doorbell did, neither of them stalled.

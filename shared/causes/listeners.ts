@@ -12,24 +12,26 @@ import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 function someoneListened({
   queue,
   periodWithoutWakes,
-  noPickup,
+  longestPickupGap,
   claimedInstead,
   listenerAbsence,
   mayHaveUndatedPickups,
 }: WaitFacts): boolean {
   if (mayHaveUndatedPickups) return true;
-  const wokeMeanwhile = periodWithoutWakes.until < (noPickup.endedWith?.waitedUntil ?? noPickup.to) - POLICY.promptMs;
+  const wokeMeanwhile =
+    periodWithoutWakes.movedAgainAt <
+    (longestPickupGap.endedWith?.waitedUntil ?? longestPickupGap.to) - POLICY.promptMs;
   return Boolean(claimedInstead) || wokeMeanwhile || listenerAbsence.stayed.some((period) => serves(period, queue));
 }
 
 export const endedByConnect: CauseRule = (facts) => {
-  const { listeners, queuePatterns, from, noPickup, endedBy, periodWithoutWakes } = facts;
+  const { listeners, queuePatterns, from, longestPickupGap, endedBy, periodWithoutWakes } = facts;
   if (endedBy?.by !== 'connect' || someoneListened(facts)) return false;
-  if (noPickup.to - noPickup.from < POLICY.most * (facts.to - from)) return false;
+  if (longestPickupGap.to - longestPickupGap.from < POLICY.majority * (facts.to - from)) return false;
   // Restarting a worker that had listened for most of the wait ends it, and does not explain it.
-  if (listeners.listenedMs(endedBy.worker, from, endedBy.at) > POLICY.most * (endedBy.at - from)) return false;
+  if (listeners.listenedMs(endedBy.worker, from, endedBy.at) > POLICY.majority * (endedBy.at - from)) return false;
   // A pool opens a connection as it claims, whatever prompted the claim.
-  const mayBePoll = Boolean(queuePatterns.pollAround(noPickup.to));
+  const mayBePoll = Boolean(queuePatterns.pollAround(longestPickupGap.to));
   const fits = endedBy.worker
     ? periodWithoutWakes.startedAtOnceBefore || !mayBePoll
     : periodWithoutWakes.startedAtOnceBefore && !mayBePoll && facts.owedHint;
@@ -38,42 +40,44 @@ export const endedByConnect: CauseRule = (facts) => {
 
 /** A listener left as the queue stopped waking workers, and is not back, or only just. */
 export const listenerDisconnected: CauseRule = (facts) => {
-  const { queue, table, listeners, from, noPickup, periodWithoutWakes, endedBy } = facts;
+  const { queue, table, listeners, from, longestPickupGap, periodWithoutWakes, endedBy } = facts;
   const { disconnected, reconnected } = facts.listenerAbsence;
-  if (someoneListened(facts) || (facts.slotUsage.perhapsFull > POLICY.most && !hintsFailed(facts))) return false;
+  if (someoneListened(facts) || (facts.slotUsage.perhapsFull > POLICY.majority && !hintsFailed(facts))) return false;
   // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
   if (!facts.owedHint && !disconnected.some((period) => certainlyServes(period, queue, table))) return false;
   const wasItsOwn =
-    periodWithoutWakes.wokeBefore !== null ||
+    periodWithoutWakes.lastWakeAt !== null ||
     disconnected.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
   const backAt = reconnected.at(-1)?.from;
   if (!backAt) {
     // If a hint woke a worker later with no connect between, one had been listening all along.
-    const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : periodWithoutWakes.wokeAfter;
+    const wokeAt = endedBy?.by === 'arrival' ? endedBy.at : periodWithoutWakes.nextWakeAt;
     const oneStayed = wokeAt !== null && listeners.connectedBetween(queue, from, wokeAt + POLICY.slackMs).length === 0;
     const fits = disconnected.length > 0 && wasItsOwn && !oneStayed;
     return fits && { code: 'no-listener', worker: identifyWorker(facts, disconnected), away: awayUntil(facts, null) };
   }
   // It has not had its time to claim yet, or a later hint came within that time.
-  const justBack = noPickup.to - backAt < Math.min(POLICY.claimDeadlineMs, backAt - from);
-  const wasAway = disconnected.length > 0 || (!listeners.watched(from) && !mayShareFullWorkers(facts));
+  const justBack = longestPickupGap.to - backAt < Math.min(POLICY.claimDeadlineMs, backAt - from);
+  const wasAway = disconnected.length > 0 || (!listeners.sawListenersSince(from) && !mayShareFullWorkers(facts));
   const fits = justBack && wasAway && (wasItsOwn || facts.workedQueues.length === 0);
   return fits && { code: 'no-listener', worker: identifyWorker(facts, reconnected), away: awayUntil(facts, backAt) };
 };
 
 /** No connect is seen, but the queue stood still until a worker claimed by itself, as one does when it starts. */
 export const resumedUnprompted: CauseRule = (facts) => {
-  const { table, queuePatterns, noPickup, periodWithoutWakes, listenerAbsence } = facts;
-  if (!facts.owedHint || !facts.endedUnprompted || facts.slots !== 'free' || !table.evidence.keepsFinished)
+  const { table, queuePatterns, longestPickupGap, periodWithoutWakes, listenerAbsence } = facts;
+  if (!facts.owedHint || !facts.endedUnprompted || facts.slotAvailability !== 'free' || !table.evidence.keepsFinished)
     return false;
   if (someoneListened(facts) || listenerAbsence.reconnected.length > 0 || facts.fault(TRIGGER_CODES)) return false;
   if (facts.listenerStayed) return false;
   const away = { from: listenerAbsence.likelyDisconnect?.lastSeenAt ?? null, to: null };
-  if (ownersChanged(facts, noPickup.from)) return { code: 'no-listener', away, absenceShownBy: 'replaced' };
+  if (ownersChanged(facts, longestPickupGap.from)) return { code: 'no-listener', away, absenceShownBy: 'replaced' };
   if (mayShareFullWorkers(facts)) return false;
   // After a poll, new jobs would go on being left.
-  const until = periodWithoutWakes.wokeAfter ?? table.evidence.now;
-  if (!(periodWithoutWakes.startedAtOnceAfter ?? queuePatterns.unclaimedArrivals.count(noPickup.to, until) === 0))
+  const until = periodWithoutWakes.nextWakeAt ?? table.evidence.now;
+  if (
+    !(periodWithoutWakes.startedAtOnceAfter ?? queuePatterns.unclaimedArrivals.count(longestPickupGap.to, until) === 0)
+  )
     return false;
   if (listenerAbsence.likelyDisconnect) return { code: 'no-listener', away, absenceShownBy: 'resumed' };
   const hadRung =
@@ -96,7 +100,7 @@ function drainedSeveral({ queue, periodWithoutWakes }: WaitFacts, until: number)
 
 export const nobodyListens: CauseRule = (facts) => {
   const { job, queue, listeners, from, to } = facts;
-  if (facts.isNeverWorked || !(job.waiting || listeners.watched(from))) return false;
+  if (facts.isNeverWorked || !(job.waiting || listeners.sawListenersSince(from))) return false;
   // Workers that are named after other queues may serve this one too, but not once it has stopped waking any.
   const isNobody = listeners.nobodyBetween(queue, from, to, { trustsNames: facts.hintsStoppedWaking });
   return isNobody && { code: 'no-listener', away: { from: null, to: null } };

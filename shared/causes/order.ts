@@ -5,10 +5,10 @@ import type { WaitFacts } from '../waits/facts.ts';
 import { POLICY } from '../waits/policy.ts';
 import { MIN_ROUNDS_FOR_SHORT_WAITS } from '../waits/polls.ts';
 import {
+  backlogOfOneTraitIsOvertaken,
   busyOrNotWoken,
   declined,
-  limitedByTrait,
-  onlyItsTraitWaits,
+  heldByConcurrencyOrRateLimit,
   passedOver,
   queueUnworked,
   workersFull,
@@ -32,8 +32,8 @@ const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
   heldByLock,
   gateClosed,
   claimsBlocked,
-  limitedByTrait,
-  onlyItsTraitWaits,
+  heldByConcurrencyOrRateLimit,
+  backlogOfOneTraitIsOvertaken,
   workersFull,
 ];
 
@@ -63,8 +63,8 @@ const CAUSES: readonly CauseRule[] = [
 ];
 
 function firstMatch(facts: WaitFacts): CauseMatch {
-  const { job, from, knownFrom } = facts;
-  for (const rule of job.waiting || knownFrom === from ? CAUSES : CAUSES_NEEDING_NO_HISTORY) {
+  const { job, from, pickupsKnownFrom } = facts;
+  for (const rule of job.waiting || pickupsKnownFrom === from ? CAUSES : CAUSES_NEEDING_NO_HISTORY) {
     const found = rule(facts);
     if (found) return unlessInDoubt(found, facts);
   }
@@ -74,13 +74,13 @@ function firstMatch(facts: WaitFacts): CauseMatch {
 export function causeOfWait(facts: WaitFacts): WaitCause {
   const { job, queue, from, to, endedBy, overtakenBy } = facts;
   const { orphan, pickups } = queue;
-  const slowJob = job.waiting && orphan && orphan === pickups.lastBy(to) ? orphan.row.id : undefined;
-  const context = { endedBy, overtakenBy, lastPickupAt: pickups.lastBy(from)?.startAt ?? null, slowJob };
+  const slowJob = job.waiting && orphan && orphan === pickups.lastAtOrBefore(to) ? orphan.row.id : undefined;
+  const context = { endedBy, overtakenBy, lastPickupAt: pickups.lastAtOrBefore(from)?.startAt ?? null, slowJob };
   const found = firstMatch(facts);
   if (found.code === 'no-listener') found.noWakeSince = facts.periodWithoutWakes.firstUnclaimedAt;
   if (found.code !== 'unknown') return { basis: 'inferred', ...context, ...found };
-  const stopped = pickups.count(from, to) === 0 && facts.slotUsage.idle > 1 - POLICY.few;
-  return { basis: 'unknown', ...context, stopped, missing: missingFrom(facts), ...found };
+  const queueStoodStill = pickups.count(from, to) === 0 && facts.slotUsage.idle > 1 - POLICY.smallShare;
+  return { basis: 'unknown', ...context, queueStoodStill, missing: missingFrom(facts), ...found };
 }
 
 /** A short poll makes no job late, so `poll-only` is also sought for shorter waits. */
@@ -90,10 +90,10 @@ export function pollOnlyCause(facts: WaitFacts): WaitCause | null {
   return cause?.code === 'poll-only' && !cause.mayBeByDesign ? cause : null;
 }
 
-function missingFrom({ job, queue, table, listeners, from, knownFrom }: WaitFacts): Missing[] {
+function missingFrom({ job, queue, table, listeners, from, pickupsKnownFrom }: WaitFacts): Missing[] {
   const missing: Missing[] = [];
   if (!table.evidence.keepsFinished) missing.push('finished-rows');
-  else if (!job.waiting && knownFrom > from) missing.push('nearby-jobs');
+  else if (!job.waiting && pickupsKnownFrom > from) missing.push('nearby-jobs');
   else if (!queue.capacity.hasFinishTimes) missing.push('finish-time');
   if (listeners.history && !listeners.history.seesAll) missing.push('activity-grant');
   missing.push(job.row.seen && (listeners.history?.watchedFrom ?? from) < from ? 'tap' : 'watching');

@@ -17,19 +17,19 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
   // A worker that has drained other backlogs by itself does not stop at one claim.
   const nearby = queue.latePickups.around(from, 20).filter(({ startExact }) => startExact);
-  if (nearby.length >= POLICY.fewestForUsual && !queuePatterns.werePickedUpOnHints(nearby)) return false;
+  if (nearby.length >= POLICY.minJobsForUsual && !queuePatterns.werePickedUpOnHints(nearby)) return false;
   // Its hint led to several claims, as when it set a worker draining what earlier hints had left.
   const claims = new Set(queue.pickups.between(from - 2, from + POLICY.promptMs, 10).map(startOf));
   if (other.startExact && claims.size > queue.arrivals.count(from - POLICY.promptMs, from + POLICY.promptMs))
     return false;
   const picked = facts.pickedMeanwhile.slice(0, 12).filter((each) => each !== other);
-  const isFree = facts.slots === 'free' && to - (other.endAt ?? 0) >= POLICY.claimDeadlineMs / 2;
+  const isFree = facts.slotAvailability === 'free' && to - (other.endAt ?? 0) >= POLICY.claimDeadlineMs / 2;
   // With no pickup times, a pickup seems to follow a hint only because Doorbell reads the table at each.
   const fits =
     picked.length === 0
       ? isFree && job.waiting
-      : queuePatterns.werePickedUpOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.most);
-  const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && listeners.claims.lastBy(to)?.rows;
+      : queuePatterns.werePickedUpOnHints(picked) && (other.startExact || facts.slotUsage.idle > POLICY.majority);
+  const isSeen = tappedOnly(listeners.upThroughout(queue, from, to)) && listeners.claims.lastAtOrBefore(to)?.rows;
   return fits && { code: 'one-claim-per-hint', otherJob: other.row.id, basis: isSeen ? 'observed' : 'inferred' };
 };
 
@@ -43,7 +43,7 @@ export const hintIgnored: CauseRule = (facts) => {
     periodWithoutWakes.startedAtOnceBefore === false
   )
     return false;
-  const up = listeners.upThroughout(queue, from, facts.noPickup.to);
+  const up = listeners.upThroughout(queue, from, facts.longestPickupGap.to);
   const tapped = tappedOnly(up);
   if (tapped && !up.some(({ worker }) => (worker?.lastHintAt ?? 0) >= from - POLICY.slackMs)) return false;
   if (!facts.endedByLaterHint) {
@@ -63,10 +63,10 @@ function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
   const { mayPause, pollMs = 0 } = table.evidence;
   if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesAll) return false;
   const isServed = up.some(({ worker }) => worker)
-    ? periodWithoutWakes.wokeBefore !== null || up.some((period) => certainlyServes(period, queue, table))
+    ? periodWithoutWakes.lastWakeAt !== null || up.some((period) => certainlyServes(period, queue, table))
     : up.length > 0 && periodWithoutWakes.startedAtOnceBefore === true;
   const hadTime = to - periodWithoutWakes.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
-  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (periodWithoutWakes.wokeBefore ?? 0);
+  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (periodWithoutWakes.lastWakeAt ?? 0);
   return isServed && hadTime && !mayStillRun && !mayShareFullWorkers(facts);
 }
 

@@ -8,12 +8,13 @@ import { startOf } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
 export const listenerReturned: CauseRule = (facts) => {
-  const { job, queue, table, listeners, from, noPickup, endedBy } = facts;
+  const { job, queue, table, listeners, from, longestPickupGap, endedBy } = facts;
   const { reconnected } = facts.listenerAbsence;
   const back = reconnected.at(-1);
-  if (!back?.from || !facts.owedHint || facts.claimedInstead || facts.slots !== 'free') return false;
-  const stoodStillSince = noPickup.from <= back.from && noPickup.to - back.from >= POLICY.claimDeadlineMs;
-  const claimedByItself = job.waiting && noPickup.endedWith && endedBy?.by !== 'arrival';
+  if (!back?.from || !facts.owedHint || facts.claimedInstead || facts.slotAvailability !== 'free') return false;
+  const stoodStillSince =
+    longestPickupGap.from <= back.from && longestPickupGap.to - back.from >= POLICY.claimDeadlineMs;
+  const claimedByItself = job.waiting && longestPickupGap.endedWith && endedBy?.by !== 'arrival';
   if (!stoodStillSince || claimedByItself || tookOlderOnReturn(facts, back.from) || mayShareFullWorkers(facts))
     return false;
   if (!certainlyServes(back, queue, table)) {
@@ -22,9 +23,9 @@ export const listenerReturned: CauseRule = (facts) => {
   }
   if (askedOnReturn(facts, back)) return job.waiting && { code: 'declined' };
   // Unwatched, any connection that came meanwhile may be the worker's.
-  const others = listeners.watched(from)
+  const others = listeners.sawListenersSince(from)
     ? []
-    : listeners.connectedBetween(queue, from, noPickup.to - POLICY.claimDeadlineMs);
+    : listeners.connectedBetween(queue, from, longestPickupGap.to - POLICY.claimDeadlineMs);
   return {
     code: 'missed-in-worker-gap',
     worker: identifyWorker(facts, [...new Set([...reconnected.toReversed(), ...others])]),
@@ -34,25 +35,26 @@ export const listenerReturned: CauseRule = (facts) => {
 
 /** A wake was lost in any case. No listener is seen to have returned, but new owners or another connection show a gap. */
 export const gapWithNoListenerSeen: CauseRule = (facts) => {
-  const { listeners, from, noPickup } = facts;
-  if (!facts.waitedForLaterHint || facts.listenerStayed || noPickup.from > from) return false;
-  if (ownersChanged(facts, noPickup.from)) return { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
+  const { listeners, from, longestPickupGap } = facts;
+  if (!facts.waitedForLaterHint || facts.listenerStayed || longestPickupGap.from > from) return false;
+  if (ownersChanged(facts, longestPickupGap.from)) return { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
   const { likelyDisconnect, unidentifiedConnects, reconnected } = facts.listenerAbsence;
   const back = unidentifiedConnects.findLast(
     (period) =>
-      (likelyDisconnect || (period.onlySendsHeartbeats && !listeners.watched(from))) &&
-      noPickup.to - (period.from ?? 0) > POLICY.claimDeadlineMs,
+      (likelyDisconnect || (period.onlySendsHeartbeats && !listeners.sawListenersSince(from))) &&
+      longestPickupGap.to - (period.from ?? 0) > POLICY.claimDeadlineMs,
   );
   const away = { from: likelyDisconnect?.lastSeenAt ?? null, to: back?.from ?? null };
   return back && reconnected.length === 0 && { code: 'missed-in-worker-gap', away };
 };
 
 /** More listeners have left than have come since its queue last woke one. */
-function mayStillBeAway({ queue, listeners, periodWithoutWakes, noPickup }: WaitFacts): boolean {
-  const isSince = (at: number | null) => at !== null && at > (periodWithoutWakes.wokeBefore ?? 0) && at <= noPickup.to;
+function mayStillBeAway({ queue, listeners, periodWithoutWakes, longestPickupGap }: WaitFacts): boolean {
+  const isSince = (at: number | null) =>
+    at !== null && at > (periodWithoutWakes.lastWakeAt ?? 0) && at <= longestPickupGap.to;
   const known = listeners.of(queue).filter(({ worker }) => worker);
   const [gone, came] = [known.filter(({ goneAt }) => isSince(goneAt)), known.filter(({ from }) => isSince(from))];
-  return periodWithoutWakes.wokeAfter === null && gone.length > came.length;
+  return periodWithoutWakes.nextWakeAt === null && gone.length > came.length;
 }
 
 /** Nothing ties the returning listener to this queue but the time, so anything else that stirred then is a doubt. */
@@ -62,25 +64,28 @@ function likelyItsWorker({
   queuePatterns,
   listeners,
   from,
-  noPickup,
+  longestPickupGap,
   listenerAbsence,
   endedBy,
 }: WaitFacts): boolean {
   const { disconnected, reconnected } = listenerAbsence;
   if (reconnected.some((back) => listeners.hasOwnChannels(back))) return true;
-  if (queue.workedAt === null || (listeners.watched(from) && disconnected.length === 0)) return false;
+  if (queue.lastWorkedAt === null || (listeners.sawListenersSince(from) && disconnected.length === 0)) return false;
   if (endedBy?.by === 'arrival') return true;
-  const earlier = listeners.watched(from) ? [] : listeners.connectedBetween(queue, queue.workedAt, noPickup.to);
+  const earlier = listeners.sawListenersSince(from)
+    ? []
+    : listeners.connectedBetween(queue, queue.lastWorkedAt, longestPickupGap.to);
   const firstBack = earlier.find(({ worker }) => worker) ?? reconnected[0];
   const isOneReturn = (reconnected.at(-1)?.from ?? 0) - (firstBack?.from ?? 0) < POLICY.claimDeadlineMs / 2;
   const isUnusual =
-    queuePatterns.traits.isTraitNeverPickedUp(job) && queue.pickups.upTo(noPickup.to) >= POLICY.fewestForUsual;
-  return isOneReturn && !isUnusual && (job.waiting || listeners.watched(from));
+    queuePatterns.traits.isTraitNeverPickedUp(job) &&
+    queue.pickups.countUpTo(longestPickupGap.to) >= POLICY.minJobsForUsual;
+  return isOneReturn && !isUnusual && (job.waiting || listeners.sawListenersSince(from));
 }
 
 /** A job that came before the return was, or may have been, picked up with it. Only a rescan finds such a job. */
-function tookOlderOnReturn({ queue, from, noPickup, listenerAbsence }: WaitFacts, backAt: number): boolean {
-  return queue.pickups.between(backAt, noPickup.to, 20).some((each) => {
+function tookOlderOnReturn({ queue, from, longestPickupGap, listenerAbsence }: WaitFacts, backAt: number): boolean {
+  return queue.pickups.between(backAt, longestPickupGap.to, 20).some((each) => {
     const pickedUpAfter = each.startExact ? startOf(each) : (each.waitedUntil ?? each.readyAt ?? 0);
     // The last job before a worker left may be seen to have gone only later.
     const mayPrecedeGap = listenerAbsence.disconnected.length > 0 && pickedUpAfter < from;

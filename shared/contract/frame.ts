@@ -14,8 +14,8 @@ export const COLUMNS = ['hints', 'rows', 'actions'] as const;
 export type Column = (typeof COLUMNS)[number];
 
 const rangeSchema = z.object({
-  /** `follow` the newest entries (for actions, the most urgent), a position in the list, or the entry with this `order` (else the next that is held). */
-  from: z.union([z.literal('follow'), z.object({ index: z.int().min(0) }), z.object({ order: z.number() })]),
+  /** `follow` the newest entries (for actions, the most urgent), a position in the list, or the entry with this `entryNumber` (else the next that is held). */
+  from: z.union([z.literal('follow'), z.object({ index: z.int().min(0) }), z.object({ entryNumber: z.number() })]),
   count: z.int().min(0).max(300),
 });
 
@@ -30,8 +30,10 @@ export const viewSchema = z.object({
   allActions: z.boolean().optional(),
   /** Freezes the three lists. Status and totals stay live. */
   paused: z.boolean(),
-  /** A new `revealAtRevision` scrolls the entry's own column to it, for a selection made from outside the columns. */
-  selected: z.object({ column: z.enum(COLUMNS), order: z.number(), revealAtRevision: z.int().optional() }).nullable(),
+  /** Each new number in `scrollRequest` scrolls the entry's own column to it, for a selection made from outside the columns. */
+  selected: z
+    .object({ column: z.enum(COLUMNS), entryNumber: z.number(), scrollRequest: z.int().optional() })
+    .nullable(),
   /** Absent while the timeline is not shown. */
   timeline: timelineViewSchema.optional(),
 });
@@ -39,7 +41,7 @@ export type View = z.infer<typeof viewSchema>;
 
 interface Item {
   /** Stable, and rising along the hints and the rows. A row and its action share one. */
-  order: number;
+  entryNumber: number;
   /** It concerns the same job as the selected entry. */
   related: boolean;
 }

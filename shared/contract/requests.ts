@@ -40,7 +40,7 @@ export const requestSchemas = {
   'channel.drop': inSession.extend({ channel: text }),
   'job.read': inSession.extend({ id: text }),
   'job.why': inSession.extend({ id: text }),
-  /** The row's `order`, or null if the ledger does not hold it. */
+  /** The row's `entryNumber`, or null if the ledger does not hold it. */
   'job.locate': inSession.extend({ id: text }),
   'browse.overview': inSession,
   /** Cancels this window's last call for the same purpose. Progress arrives as events that carry `callId`. */
@@ -126,7 +126,7 @@ interface Outputs extends HistoryOutputs, QueueOutputs, RecordingOutputs, Steppe
   'session.open': { sessionId: string };
   'job.read': JobValue;
   'job.why': Why & { timeline: JobTimeline | null };
-  'job.locate': { order: number | null };
+  'job.locate': { entryNumber: number | null };
   /** `fields` names the fields that the profile maps. */
   'browse.overview': Overview & { fields: string[] };
   'browse.page': JobPage & { fields: string[] };

@@ -26,9 +26,9 @@ export interface Stretch extends Period {
   kind: 'listening' | 'unsure';
 }
 
-/** Gaps too close together to draw apart are one, with their `count` and the first one's `order` and `reason`. */
+/** Gaps too close together to draw apart are one, with their `count` and the first one's `entryNumber` and `reason`. */
 export interface ListenerGap extends Period {
-  order: number;
+  entryNumber: number;
   count: number;
   open: boolean;
   reason: string;
@@ -50,10 +50,10 @@ export interface WorkerLane {
   gaps: WorkerGap[];
 }
 
-/** The entries of one bucket. `at` and `order` belong to the one that stands for them all. */
+/** The entries of one bucket. `at` and `entryNumber` belong to the one that stands for them all. */
 export interface Bucket {
   at: number;
-  order: number;
+  entryNumber: number;
   count: number;
 }
 

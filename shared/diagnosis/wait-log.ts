@@ -95,7 +95,7 @@ export class WaitLog {
         if (!watched && hasEnded(fact) && row.foundAt < row.inspection.startedAt) continue;
         watched = new WatchedJob(row);
         this.#watched.set(fact.id, watched);
-      } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.story.endedAt === null) continue;
+      } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.observed.endedAt === null) continue;
       watched.noteRead(fact);
       if (fact.state === 'ready' || this.#open.has(fact.id) || mayBeLate(fact, watched)) this.#reopen(fact);
     }
@@ -366,7 +366,7 @@ export class WaitLog {
         if (wait?.cause) done.push(wait);
         this.#open.delete(row.id);
         this.#watched.delete(row.id);
-        const at = row.fact.pickedUpAt ?? (row.story.takenAt ?? row.foundAt) - this.#around.clockOffset;
+        const at = row.fact.pickedUpAt ?? (row.observed.takenAt ?? row.foundAt) - this.#around.clockOffset;
         this.#droppedUntil.set(queue, Math.max(at, this.#droppedUntil.get(queue) ?? 0));
       }
     }
@@ -418,7 +418,7 @@ function hasEnded({ state }: Pick<RowFact, 'state'>): boolean {
 /** A cheap test, which spares a healthy queue all judging. */
 function mayBeLate(job: RowFact | JobAttempt, watched?: WatchedJob, clockOffset?: number): boolean {
   const stamp = stampOf(job);
-  const seenReadyAt = watched?.row.story.readyAt ?? null;
+  const seenReadyAt = watched?.row.observed.readyAt ?? null;
   const lastReadyAt = watched?.lastReadyAt ?? null;
   if (job.state !== 'ready' && stamp !== null && job.pickedUpAt !== null)
     return job.pickedUpAt - stamp > POLICY.noticeableMs;

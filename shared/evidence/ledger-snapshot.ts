@@ -53,6 +53,7 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
         inspection,
         waiting: z.object({ since: time, atLeast: flag }).nullable(),
         verdict: z.object({ wake: word<Wake>(), basis: word<Basis>(), reason: text }).nullable(),
+        /** `RowEntry.observed`. */
         story: z.object({
           notReadyAt: time.nullable(),
           readyAt: time.nullable(),
@@ -75,6 +76,7 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
         provenAt: time.nullable(),
       }),
       registration: count.nullable(),
+      /** `ListenerLog.expectedChannels`. */
       promised: z.array(text).readonly(),
       hearingSinceSeq: count.nullable(),
       provenSeq: count,

@@ -20,7 +20,7 @@ const MOST_PER_WAIT = HISTORY_LIMITS.examinedJobs / 10;
 const ENOUGH_NEIGHBOURS = 600;
 
 export function usualWaits({ waits }: Aggregates): Map<string | null, number> {
-  const known = [...byQueue(waits)].filter(([, own]) => sum(own) >= POLICY.fewestForUsual);
+  const known = [...byQueue(waits)].filter(([, own]) => sum(own) >= POLICY.minJobsForUsual);
   return new Map(known.map(([queue, own]) => [queue, percentilesOf(own).p50 as number]));
 }
 

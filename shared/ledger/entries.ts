@@ -14,7 +14,7 @@ import type {
 
 interface Entry {
   /** Unique among hints, rows and gaps, and rising in the order that they entered the ledger. */
-  readonly order: number;
+  readonly entryNumber: number;
 }
 
 export interface Inspection {
@@ -96,8 +96,7 @@ export interface RowEntry extends Entry {
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   decision: Decision;
-  /** Named as in recordings and in `why --json`. */
-  story: ObservedTimes;
+  observed: ObservedTimes;
 }
 
 export interface Gap extends Entry {

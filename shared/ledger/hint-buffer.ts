@@ -55,7 +55,7 @@ export class HintBuffer {
     if (channel !== last.channel || phase !== last.phase || hint.class !== last.class)
       this.#lastSource = { channel, phase, class: hint.class };
     this.#numbers[slot * NUMBERS] = hint.seq;
-    this.#numbers[slot * NUMBERS + 1] = hint.order;
+    this.#numbers[slot * NUMBERS + 1] = hint.entryNumber;
     this.#numbers[slot * NUMBERS + 2] = hint.at;
     this.#numbers[slot * NUMBERS + 3] = hint.pid;
     this.#numbers[slot * NUMBERS + 4] = (hint.redactedPayload ?? hint.payload).length;
@@ -115,7 +115,7 @@ export class HintBuffer {
     const { outcome, inspection, rows } = this.#answers[slot] as Answer;
     this.#entries[slot] ??= {
       type: 'hint',
-      order: number(1),
+      entryNumber: number(1),
       seq: number(0),
       at: number(2),
       channel,

@@ -105,7 +105,7 @@ export class HintLog {
   }
 
   /** Uses up one hint that names a row which has just turned up. */
-  consumeOne(key: string, inspection: Inspection): HintEntry | undefined {
+  matchHintToNewRow(key: string, inspection: Inspection): HintEntry | undefined {
     this.indexPendingKeys();
     if (!this.#byKey.has(key)) return undefined;
     const [position] = this.#settle(key, () => 1, 'new-rows', inspection);
@@ -115,7 +115,7 @@ export class HintLog {
   /**
    * Answers the hints for a key that the inspection has read. Later ones may be about a change that it could not see.
    */
-  answerNamed(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
+  answerHintsForKey(key: string, outcome: HintOutcome, inspection: Inspection): boolean {
     if (this.#byKey.size === 0 || !this.#byKey.has(key)) return false;
     const earlier = (positions: number[]) =>
       positions.findLastIndex((position) => this.#precedes(position, inspection)) + 1;
@@ -123,7 +123,7 @@ export class HintLog {
   }
 
   /** Answers the nameless hints that were read before the inspection began. */
-  answerNameless(outcome: HintOutcome, inspection: Inspection, rows: ReadonlySet<string> | null): void {
+  answerHintsWithoutKey(outcome: HintOutcome, inspection: Inspection, rows: ReadonlySet<string> | null): void {
     const answer = { outcome, inspection, rows };
     let position = Math.max(this.#answered, this.dropped);
     for (; position < this.dropped + this.length && this.#precedes(position, inspection); position++) {
@@ -135,7 +135,7 @@ export class HintLog {
   /** Named hints stay on the list, so that a later inspection still answers them. */
   markUninspected(inspection: Inspection): void {
     this.indexPendingKeys();
-    this.answerNameless('not-inspected', inspection, null);
+    this.answerHintsWithoutKey('not-inspected', inspection, null);
     const answer: Answer = { outcome: 'not-inspected', inspection, rows: null };
     for (const key of this.#byKey.keys()) {
       for (const position of this.#positionsOf(key))

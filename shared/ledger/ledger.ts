@@ -48,7 +48,7 @@ export class Ledger {
   #running: RunningInspection | null = null;
   #lastNewRows: ReadonlySet<string> = new Set();
   #clockOffset = 0;
-  #order = 0;
+  #lastEntryNumber = 0;
   #at = 0;
   #changes: LedgerChange[] = [];
 
@@ -112,8 +112,8 @@ export class Ledger {
       clockOffset: this.#clockOffset,
       lostNameSeq: this.hints.lastDroppedKeySeq,
       droppedRows: this.rows.dropped,
-      rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, story }) => {
-        return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story };
+      rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, observed }) => {
+        return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story: observed };
       }),
       listener: this.#listener.save(),
       reach: this.#pastInspections.save(seqOf),
@@ -140,12 +140,12 @@ export class Ledger {
     this.#clockOffset = saved.clockOffset;
     this.hints.lastDroppedKeySeq = saved.lostNameSeq;
     this.#pastInspections.restore(saved.reach, inspectionOf);
-    this.#listener.restore(saved.listener, () => ++this.#order);
+    this.#listener.restore(saved.listener, () => ++this.#lastEntryNumber);
     this.totals.gaps += this.gaps.length;
     this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
     for (const gap of this.gaps) this.#announceGap(gap);
-    for (const { inspection, ...savedRow } of saved.rows) {
-      const row = Object.assign(this.#addRow(savedRow.fact, inspectionOf(inspection)), savedRow);
+    for (const { inspection, story: observed, ...savedRow } of saved.rows) {
+      const row = Object.assign(this.#addRow(savedRow.fact, inspectionOf(inspection)), savedRow, { observed });
       const { id, state, status } = row.fact;
       this.rows.noteRead(row);
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
@@ -192,7 +192,7 @@ export class Ledger {
       case 'inspection-started': {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
-        this.hints.indexPendingKeys(LIMITS.namedRows);
+        this.hints.indexPendingKeys(LIMITS.keysPerRead);
         this.#running = { inspection, isFirstInspection: this.inspection === null, newlyReady: new Set() };
         break;
       }
@@ -212,7 +212,7 @@ export class Ledger {
     const { seq, at, channel, payload, withheld: redactedPayload, pid, key, class: messageClass } = evidence;
     const hint: HintEntry = {
       type: 'hint',
-      order: ++this.#order,
+      entryNumber: ++this.#lastEntryNumber,
       seq,
       at,
       channel,
@@ -233,7 +233,7 @@ export class Ledger {
     else if (key !== null) {
       const row = this.rows.get(key);
       if (row && this.#judge.hintAfterRow(row)) {
-        row.story = { ...row.story, hintAt: at };
+        row.observed = { ...row.observed, hintAt: at };
         Object.assign(hint, { outcome: 'already-observed', inspection: row.inspection });
       }
     }
@@ -253,7 +253,7 @@ export class Ledger {
   }
 
   #applyPhase(evidence: EvidenceOf<'phase'>): void {
-    const gap = this.#listener.enter(evidence, ++this.#order);
+    const gap = this.#listener.enter(evidence, ++this.#lastEntryNumber);
     this.#changes.push({ type: 'phase', at: this.#at, phase: evidence.phase, reason: evidence.reason ?? null });
     if (gap) this.totals.gaps++;
     this.#announceGap(gap);
@@ -278,7 +278,7 @@ export class Ledger {
     });
     for (const fact of result.rows) this.#applyRow(fact, result.seq);
     for (const id of result.missing) {
-      const wasNamed = this.hints.answerNamed(id, 'nothing-found', inspection);
+      const wasNamed = this.hints.answerHintsForKey(id, 'nothing-found', inspection);
       const row = this.rows.get(id);
       if (row && wasNamed) this.#judge.hintForTakenRow(row);
       const fact = row?.fact;
@@ -289,7 +289,7 @@ export class Ledger {
     if (contextChanged) for (const row of this.rows.list) this.#decide(row);
 
     if (inspection.scope !== 'recheck') {
-      if (newlyReady.size > 0) this.hints.answerNameless('new-rows', inspection, newlyReady);
+      if (newlyReady.size > 0) this.hints.answerHintsWithoutKey('new-rows', inspection, newlyReady);
       else if (inspection.scope !== 'narrow') this.#answerHintsWithoutNewRows(result.rows, inspection);
       if (newlyReady.size > 0 || inspection.scope !== 'narrow') this.#lastNewRows = newlyReady;
     }
@@ -310,7 +310,7 @@ export class Ledger {
       (id) => inspection.startedAt - (this.rows.get(id)?.foundAt ?? 0) < JUST_FOUND_MS,
     );
     const known = new Set([...waiting, ...justFound]);
-    this.hints.answerNameless(known.size > 0 ? 'already-observed' : 'nothing-found', inspection, known);
+    this.hints.answerHintsWithoutKey(known.size > 0 ? 'already-observed' : 'nothing-found', inspection, known);
   }
 
   #applyInspectionFailure({ denied, reason }: EvidenceOf<'inspection-failed'>): void {
@@ -350,7 +350,7 @@ export class Ledger {
   #applyUnchangedRow(row: RowEntry, inspection: Inspection): void {
     const { state } = row.fact;
     row.inspection = inspection;
-    if (this.hints.answerNamed(row.id, 'already-observed', inspection)) this.#judge.hintForTakenRow(row);
+    if (this.hints.answerHintsForKey(row.id, 'already-observed', inspection)) this.#judge.hintForTakenRow(row);
     if (state === 'scheduled') this.#decide(row);
     if (state !== 'done') this.rows.noteRead(row);
   }
@@ -376,21 +376,21 @@ export class Ledger {
       history = this.#pastInspections.historyOfClaimed(fact, known, profile);
 
     const isNewOrTurnedReady = !known || history !== null;
-    const hint = isNewOrTurnedReady ? this.hints.consumeOne(id, inspection) : undefined;
-    // Without an index on the newest rows, only its hint shows that a job which is already taken is new.
+    const hint = isNewOrTurnedReady ? this.hints.matchHintToNewRow(id, inspection) : undefined;
+    // Earlier inspections may prove nothing about a job that is first seen taken. A hint with its key shows that it is new.
     if (hint && hasJustChangedState && TAKEN_STATES.has(state)) history ??= historyOfUnseenClaim();
     const row = known ?? this.#addRow(fact, inspection);
-    if (this.hints.answerNamed(id, 'already-observed', inspection) && !history) this.#judge.hintForTakenRow(row);
+    if (this.hints.answerHintsForKey(id, 'already-observed', inspection) && !history) this.#judge.hintForTakenRow(row);
     if (isNewOrTurnedReady) newlyReady.add(id);
     if (before?.state !== state || before.status !== status)
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
 
-    if (history) row.story = timesWhenReady(history, at);
-    if (hasJustChangedState || history) row.story = timesAfter(row.story, state, at);
+    if (history) row.observed = timesWhenReady(history, at);
+    if (hasJustChangedState || history) row.observed = timesAfter(row.observed, state, at);
     // No hint is sent when a gate opens, so treat it like a job that comes due.
     if (before?.gate && !fact.gate && state === 'ready')
-      row.story = timesWhenReady({ lastNotReadyIn: row.inspection, lastAbsentIn: null, change: 'due' }, at);
-    if (hint) row.story = { ...row.story, hintAt: hint.at };
+      row.observed = timesWhenReady({ lastNotReadyIn: row.inspection, lastAbsentIn: null, change: 'due' }, at);
+    if (hint) row.observed = { ...row.observed, hintAt: hint.at };
     row.fact = fact;
     row.inspection = inspection;
     if (state !== 'ready') row.waiting = null;
@@ -405,7 +405,7 @@ export class Ledger {
         isFirstInspection,
         named: hint !== undefined,
         noHintExpected: fact.unowed ?? false,
-        mayNotHaveWaited: !turnedReady && mayNotHaveWaited(fact, profile),
+        mayBeInsertedAsTaken: !turnedReady && mayBeInsertedAsTaken(fact, profile),
         history,
         profile,
       });
@@ -416,7 +416,7 @@ export class Ledger {
 
   #addRow(fact: RowFact, inspection: Inspection): RowEntry {
     const row: RowEntry = {
-      order: ++this.#order,
+      entryNumber: ++this.#lastEntryNumber,
       id: fact.id,
       foundAt: this.#at,
       foundBy: inspection.cause,
@@ -426,7 +426,7 @@ export class Ledger {
       waiting: null,
       verdict: null,
       awaitingVerdict: false,
-      story: NO_TIMES,
+      observed: NO_TIMES,
       decision: decide(fact, this.#decisionContext),
     };
     if (this.rows.add(row)) this.totals.rows++;
@@ -451,7 +451,7 @@ export class Ledger {
 const TAKEN_STATES: ReadonlySet<RowState> = new Set(['running', 'done', 'failed']);
 
 /** The table keeps times of pickup or finish, and none of this row's is later than its creation. */
-function mayNotHaveWaited({ createdAt, pickedUpAt, finishedAt }: RowFact, { fields }: Profile): boolean {
+function mayBeInsertedAsTaken({ createdAt, pickedUpAt, finishedAt }: RowFact, { fields }: Profile): boolean {
   const isLater = (time: number | null) => time !== null && (createdAt === null || time > createdAt);
   return Boolean(fields.pickedUpAt || fields.finishedAt) && !isLater(pickedUpAt ?? finishedAt);
 }

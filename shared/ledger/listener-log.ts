@@ -8,9 +8,8 @@ export class ListenerLog {
   readonly gaps: Gap[] = [];
   /** The live registration. */
   registration: number | null = null;
-  /** The channels on which hints are promised. */
-  promised: readonly string[] = [];
-  /** Since this evidence, without a break, every promised channel has been listened to. */
+  expectedChannels: readonly string[] = [];
+  /** Since this evidence, without a break, every expected channel has been listened to. */
   hearingSinceSeq: number | null = null;
   #provenSeq = 0;
   /** Every hint that was committed before this has been read. */
@@ -28,14 +27,14 @@ export class ListenerLog {
 
   expectHintsOn(channels: readonly string[]): void {
     if (channels.length === 0) return;
-    this.promised = channels;
+    this.expectedChannels = channels;
     if (!channels.every((channel) => this.state.channels.includes(channel))) this.hearingSinceSeq = null;
   }
 
   /** Returns the gap that this registration closes. */
   register({ registration, pid, channels, seq, at }: EvidenceOf<'registered'>): Gap | null {
-    if (this.promised.length === 0) this.promised = channels;
-    const hearsAll = channels.length > 0 && this.promised.every((channel) => channels.includes(channel));
+    if (this.expectedChannels.length === 0) this.expectedChannels = channels;
+    const hearsAll = channels.length > 0 && this.expectedChannels.every((channel) => channels.includes(channel));
     this.hearingSinceSeq = hearsAll ? (this.hearingSinceSeq ?? seq) : null;
     Object.assign(this.state, { pid, channels });
     if (registration === this.registration) return null;
@@ -63,13 +62,13 @@ export class ListenerLog {
   }
 
   /** Returns the gap that this phase opens. */
-  enter({ phase, reason, obstacle, code }: EvidenceOf<'phase'>, order: number): Gap | null {
+  enter({ phase, reason, obstacle, code }: EvidenceOf<'phase'>, entryNumber: number): Gap | null {
     Object.assign(this.state, { phase, reason: reason ?? null, obstacle: obstacle ?? null });
     if (this.registration === null || phase === 'inspecting' || phase === 'listening') return null;
     this.registration = this.hearingSinceSeq = this.state.pid = null;
     if (phase === 'stopped') return null;
     const gap = {
-      order,
+      entryNumber,
       from: this.#caughtUp.at,
       fromSeq: this.#caughtUp.seq,
       to: null,
@@ -82,11 +81,11 @@ export class ListenerLog {
   }
 
   save(): LedgerSnapshot['listener'] {
-    const { state, registration, promised, hearingSinceSeq, gaps } = this;
+    const { state, registration, expectedChannels, hearingSinceSeq, gaps } = this;
     return {
       state,
       registration,
-      promised,
+      promised: expectedChannels,
       hearingSinceSeq,
       gaps,
       provenSeq: this.#provenSeq,
@@ -94,11 +93,11 @@ export class ListenerLog {
     };
   }
 
-  restore(saved: LedgerSnapshot['listener'], nextOrder: () => number): void {
-    const { registration, promised, hearingSinceSeq } = saved;
-    Object.assign(this, { registration, promised, hearingSinceSeq });
+  restore(saved: LedgerSnapshot['listener'], nextEntryNumber: () => number): void {
+    const { registration, promised: expectedChannels, hearingSinceSeq } = saved;
+    Object.assign(this, { registration, expectedChannels, hearingSinceSeq });
     Object.assign(this.state, saved.state);
-    for (const gap of saved.gaps) this.gaps.push({ ...gap, order: nextOrder() });
+    for (const gap of saved.gaps) this.gaps.push({ ...gap, entryNumber: nextEntryNumber() });
     this.#provenSeq = saved.provenSeq;
     this.#caughtUp = saved.caughtUp;
   }

@@ -25,10 +25,10 @@ export function timesWhenReady(
 }
 
 /** After a row was seen to enter a state other than ready. */
-export function timesAfter(story: ObservedTimes, state: RowState, at: number): ObservedTimes {
-  if (state === 'running') return { ...story, takenAt: story.takenAt ?? at };
+export function timesAfter(observed: ObservedTimes, state: RowState, at: number): ObservedTimes {
+  if (state === 'running') return { ...observed, takenAt: observed.takenAt ?? at };
   const ended = state === 'done' || state === 'failed' || state === 'gone';
-  return ended ? { ...story, takenAt: story.takenAt ?? at, endedAt: story.endedAt ?? at } : story;
+  return ended ? { ...observed, takenAt: observed.takenAt ?? at, endedAt: observed.endedAt ?? at } : observed;
 }
 
 const NEGLIGIBLE_MS = 1_000;

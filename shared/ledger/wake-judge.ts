@@ -69,7 +69,7 @@ interface ReadyRow {
   named: boolean;
   noHintExpected: boolean;
   /** It may have been inserted as running or finished, as when a library runs a job inline. */
-  mayNotHaveWaited: boolean;
+  mayBeInsertedAsTaken: boolean;
   history: RowHistory;
   profile: Profile;
 }
@@ -80,7 +80,7 @@ export class WakeJudge {
   readonly #hints: HintLog;
   readonly #announce: (row: RowEntry, verdict: Verdict) => void;
   /** Oldest first. */
-  readonly #waiting = new Map<RowEntry, ReadyRow>();
+  readonly #awaitingFence = new Map<RowEntry, ReadyRow>();
   /** Unknown since their fence failed. A later fence, a late hint or a gap may yet explain them. */
   readonly #afterFailedFence = new Map<RowEntry, ReadyRow>();
   #fence: FenceResult | null = null;
@@ -97,7 +97,7 @@ export class WakeJudge {
 
   /** When a fence would first settle a verdict. */
   get fenceDueAt(): number | null {
-    const oldest = this.#waiting.size > 0 ? this.#waiting.values().next().value : undefined;
+    const oldest = this.#awaitingFence.size > 0 ? this.#awaitingFence.values().next().value : undefined;
     if (oldest) return oldest.at + GRACE_MS;
     const unfenced = this.#afterFailedFence.size > 0 ? this.#afterFailedFence.values().next().value : undefined;
     // Each try doubles the wait: whatever failed the fence may be a server in trouble.
@@ -111,7 +111,7 @@ export class WakeJudge {
     else {
       this.#afterFailedFence.delete(row);
       Object.assign(row, { verdict: null, awaitingVerdict: true });
-      this.#waiting.set(row, ready);
+      this.#awaitingFence.set(row, ready);
     }
   }
 
@@ -125,7 +125,7 @@ export class WakeJudge {
   }
 
   /**
-   * A hint named a row that a worker has since taken, and no new change explains it. It may be the row's missing hint.
+   * A hint names a row that is already taken and has not turned ready again. It may be that row's hint, come late.
    */
   hintForTakenRow(row: RowEntry): void {
     if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#setVerdict(row, NAMED);
@@ -134,7 +134,7 @@ export class WakeJudge {
   noteNamelessHint(seq: number, at: number): void {
     this.#namelessHintAt = at;
     this.#namelessHintSeq = seq;
-    if (this.#waiting.size + this.#afterFailedFence.size > 0)
+    if (this.#awaitingFence.size + this.#afterFailedFence.size > 0)
       for (const [row] of this.#undecided) this.#setVerdict(row, COVERED);
   }
 
@@ -165,24 +165,24 @@ export class WakeJudge {
       `The listener ${gap ? 'was lost' : 'stopped'} before a fence could show that no hint came.`,
     );
     for (const [row, ready] of this.#afterFailedFence) if (inGap(ready)) this.#setVerdict(row, IN_GAP);
-    for (const [row, ready] of this.#waiting) this.#setVerdict(row, inGap(ready) ? IN_GAP : interrupted);
+    for (const [row, ready] of this.#awaitingFence) this.#setVerdict(row, inGap(ready) ? IN_GAP : interrupted);
     this.#afterFailedFence.clear();
   }
 
   giveUp(reason: string): void {
-    for (const [row] of this.#waiting) this.#setVerdict(row, unknown(reason));
+    for (const [row] of this.#awaitingFence) this.#setVerdict(row, unknown(reason));
     this.#afterFailedFence.clear();
   }
 
   save(seqOf: InspectionToSeq): LedgerSnapshot['undecided'] {
     const list = (rows: Map<RowEntry, ReadyRow>) =>
-      [...rows].map(([{ id }, { seq, at, noHintExpected, mayNotHaveWaited, history }]) => {
+      [...rows].map(([{ id }, { seq, at, noHintExpected, mayBeInsertedAsTaken, history }]) => {
         return {
           id,
           seq,
           at,
           unowed: noHintExpected,
-          mayNotHaveWaited,
+          mayNotHaveWaited: mayBeInsertedAsTaken,
           change: history.change,
           changeInferred: history.changeInferred,
           claimed: history.claimedBeforeSeenReady,
@@ -191,7 +191,12 @@ export class WakeJudge {
         };
       });
     const namelessHint = this.#namelessHintSeq > 0 ? { seq: this.#namelessHintSeq, at: this.#namelessHintAt } : null;
-    return { waiting: list(this.#waiting), unfenced: list(this.#afterFailedFence), fence: this.#fence, namelessHint };
+    return {
+      waiting: list(this.#awaitingFence),
+      unfenced: list(this.#afterFailedFence),
+      fence: this.#fence,
+      namelessHint,
+    };
   }
 
   restore(
@@ -203,11 +208,11 @@ export class WakeJudge {
     this.#fence = saved.fence;
     if (saved.namelessHint) this.noteNamelessHint(saved.namelessHint.seq, saved.namelessHint.at);
     for (const [list, into] of [
-      [saved.waiting, this.#waiting],
+      [saved.waiting, this.#awaitingFence],
       [saved.unfenced, this.#afterFailedFence],
     ] as const) {
       for (const { id, unowed: noHintExpected, ...stored } of list) {
-        const { seq, at, mayNotHaveWaited } = stored;
+        const { seq, at, mayNotHaveWaited: mayBeInsertedAsTaken } = stored;
         const row = rows.get(id);
         if (!row || !profile) continue;
         const history = {
@@ -217,14 +222,14 @@ export class WakeJudge {
           lastAbsentIn: inspectionOf(stored.absent),
           claimedBeforeSeenReady: stored.claimed,
         };
-        row.awaitingVerdict = into === this.#waiting;
+        row.awaitingVerdict = into === this.#awaitingFence;
         into.set(row, {
           seq,
           at,
           isFirstInspection: false,
           named: false,
           noHintExpected,
-          mayNotHaveWaited,
+          mayBeInsertedAsTaken,
           history,
           profile,
         });
@@ -249,14 +254,14 @@ export class WakeJudge {
   }
 
   #verdictAfterFence(
-    { noHintExpected, mayNotHaveWaited, history, profile }: ReadyRow,
+    { noHintExpected, mayBeInsertedAsTaken, history, profile }: ReadyRow,
     { method }: FenceResult,
   ): Verdict {
     const { throttleMs } = profile.promise;
     if (throttleMs && this.#namelessHintAt + throttleMs >= (history.lastNotReadyIn?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
     }
-    if (noHintExpected || mayNotHaveWaited) {
+    if (noHintExpected || mayBeInsertedAsTaken) {
       return unknown('No hint came, but a worker had taken it when it was first seen, and it may have been owed none.');
     }
     // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
@@ -264,24 +269,24 @@ export class WakeJudge {
     if (!from || !history.change || history.changeInferred || this.#namelessHintSeq > from.startedSeq) {
       return unknown('No hint came, but it may be a retry, which owes none: an insert cannot be told from one here.');
     }
-    const { hearingSinceSeq, promised } = this.#listener;
+    const { hearingSinceSeq, expectedChannels } = this.#listener;
     if (hearingSinceSeq === null || hearingSinceSeq > from.startedSeq) return this.#notListeningVerdict();
     if (this.#hints.lastDroppedKeySeq > from.startedSeq) {
       return unknown('More hints came than could be looked up, and one of them may have named it.');
     }
-    if (history.claimedBeforeSeenReady) return noHintBeforeClaim(promised);
-    return noHint(promised, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
+    if (history.claimedBeforeSeenReady) return noHintBeforeClaim(expectedChannels);
+    return noHint(expectedChannels, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
   }
 
   #notListeningVerdict(): Verdict {
-    const { state, promised } = this.#listener;
+    const { state, expectedChannels } = this.#listener;
     if (state.phase === 'polling') return unknown('Hints cannot reach Doorbell on this connection.');
-    if (promised.length === 0) return unknown('Doorbell listens to no channel.');
-    return unknown(`Doorbell was not listening to ${promised.join(' and ')} the whole time.`);
+    if (expectedChannels.length === 0) return unknown('Doorbell listens to no channel.');
+    return unknown(`Doorbell was not listening to ${expectedChannels.join(' and ')} the whole time.`);
   }
 
   get #undecided(): [RowEntry, ReadyRow][] {
-    return [...this.#afterFailedFence, ...this.#waiting];
+    return [...this.#afterFailedFence, ...this.#awaitingFence];
   }
 
   /** The rows whose grace had run out when this fence was sent. */
@@ -294,7 +299,7 @@ export class WakeJudge {
   #setVerdict(row: RowEntry, found: Verdict): void {
     const verdict: Verdict =
       this.isProfileUnproven && found.basis === 'observed' ? { ...found, basis: 'inferred' } : found;
-    this.#waiting.delete(row);
+    this.#awaitingFence.delete(row);
     this.#afterFailedFence.delete(row);
     Object.assign(row, { verdict, awaitingVerdict: false });
     this.#announce(row, verdict);

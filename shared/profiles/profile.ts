@@ -95,7 +95,9 @@ export const profileSchema = z.strictObject({
         .min(2)
         .optional()
         .describe('For a key of several columns: all of them. An id is then text, their values joined by "/".'),
-      within: optional('True for every row. It lets an index that starts with another column find a key.'),
+      within: optional(
+        'A SQL condition that every row meets. It lets an index that starts with another column find a key.',
+      ),
       indexed: z
         .boolean()
         .optional()
@@ -115,7 +117,7 @@ export const profileSchema = z.strictObject({
         .min(1)
         .optional()
         .describe(
-          'Columns that come before the order in the index, and before createdAt in its index. In a profile with a library field, they must never be null.',
+          'Columns that lead the claim index, such as queue in (queue, run_at). An index on createdAt must start with them too. In a profile with a library field, they must never be null.',
         ),
       parts: z
         .array(text)
@@ -126,7 +128,9 @@ export const profileSchema = z.strictObject({
         .array(text)
         .min(1)
         .optional()
-        .describe('In place of those: queries on other tables that between them list the ready keys, in claim order.'),
+        .describe(
+          'In place of by and parts: queries on other tables that between them list the ready keys, in claim order.',
+        ),
     })
     .optional()
     .describe(

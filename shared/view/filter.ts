@@ -39,13 +39,13 @@ export class HintFilter {
     if (this.text === '' && this.queue === undefined) return hints;
     const has = this.#has;
     const settled = this.#settled;
-    settled.splice(0, countBefore(settled, hints.at(0)?.order ?? Infinity));
+    settled.splice(0, countBefore(settled, hints.at(0)?.entryNumber ?? Infinity));
     const unsettled: HintEntry[] = [];
     let settling = true;
     for (let index = countBefore(hints, this.#unsettledFrom); index < hints.length; index++) {
       const hint = hints.at(index) as HintEntry;
       settling &&= !(this.#dependsOnOutcome && mayChange(hint));
-      if (settling) this.#unsettledFrom = hint.order + 1;
+      if (settling) this.#unsettledFrom = hint.entryNumber + 1;
       if ((has(hint.channel) || has(hint.payload) || has(hint.class ?? hint.outcome)) && this.#isInQueue(hint)) {
         (settling ? settled : unsettled).push(hint);
       }

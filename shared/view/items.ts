@@ -4,26 +4,36 @@ import { LIMITS } from '../limits.ts';
 import { isWaiting } from '../vocabulary.ts';
 import type { Wait } from '../waits/wait.ts';
 
-export function gapItem({ order, from, to, reason }: Gap, related: boolean): GapItem {
-  return { kind: 'gap', order, related, from, to, reason };
+export function gapItem({ entryNumber, from, to, reason }: Gap, related: boolean): GapItem {
+  return { kind: 'gap', entryNumber, related, from, to, reason };
 }
 
 export function hintItem(hint: HintEntry, related: boolean): HintItem {
-  const { order, at, channel, payload, pid, outcome } = hint;
-  return { kind: 'hint', order, related, at, channel, payload: preview(payload), pid, class: hint.class, outcome };
+  const { entryNumber, at, channel, payload, pid, outcome } = hint;
+  return {
+    kind: 'hint',
+    entryNumber,
+    related,
+    at,
+    channel,
+    payload: preview(payload),
+    pid,
+    class: hint.class,
+    outcome,
+  };
 }
 
 export function rowItem(row: RowEntry, related: boolean, flag: Flag | null, wait: Wait | null): RowItem {
-  const { order, id, foundBy, waiting, verdict, awaitingVerdict } = row;
+  const { entryNumber, id, foundBy, waiting, verdict, awaitingVerdict } = row;
   const { state, status, preview, gate, queue = null } = row.fact;
   const isOver = wait && wait.pickedUpAt !== null && !isWaiting(state);
   const waited = isOver ? { ms: wait.waitMs, exact: row.fact.pickedUpAt !== null && !wait.atLeast } : null;
   const facts = { id, queue, state, status, preview, gate, foundBy, waiting, waited, verdict, awaitingVerdict };
-  return { kind: 'row', order, related, ...facts, flag };
+  return { kind: 'row', entryNumber, related, ...facts, flag };
 }
 
-export function actionItem({ order, id, decision }: RowEntry, related: boolean, flag: Flag | null): ActionItem {
-  return { kind: 'action', order, related, id, ...decision, flag };
+export function actionItem({ entryNumber, id, decision }: RowEntry, related: boolean, flag: Flag | null): ActionItem {
+  return { kind: 'action', entryNumber, related, id, ...decision, flag };
 }
 
 function preview(text: string): string {

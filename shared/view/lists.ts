@@ -2,7 +2,7 @@ import type { Column, View } from '../contract/frame.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
 import type { Profile } from '../profiles/profile.ts';
 
-/** Entries by rising `order`. An array is one, and so is the ledger's ring of hints. */
+/** Entries by rising `entryNumber`. An array is one, and so is the ledger's ring of hints. */
 export interface Sequence<Entry> {
   readonly length: number;
   at(index: number): Entry | undefined;
@@ -33,13 +33,16 @@ export function firstIndex(length: number, reached: (index: number) => boolean):
   return low;
 }
 
-export function countBefore(entries: Sequence<{ order: number }>, order: number): number {
-  return firstIndex(entries.length, (index) => (entries.at(index)?.order ?? order) >= order);
+export function countBefore(entries: Sequence<{ entryNumber: number }>, entryNumber: number): number {
+  return firstIndex(entries.length, (index) => (entries.at(index)?.entryNumber ?? entryNumber) >= entryNumber);
 }
 
-export function findByOrder<Entry extends { order: number }>(entries: Sequence<Entry>, order: number) {
-  const entry = entries.at(countBefore(entries, order));
-  return entry?.order === order ? entry : undefined;
+export function findByEntryNumber<Entry extends { entryNumber: number }>(
+  entries: Sequence<Entry>,
+  entryNumber: number,
+) {
+  const entry = entries.at(countBefore(entries, entryNumber));
+  return entry?.entryNumber === entryNumber ? entry : undefined;
 }
 
 /** A copy that later evidence leaves alone. */
@@ -58,7 +61,7 @@ export function freeze({ profile, hints, rows, gaps }: LedgerLists): LedgerLists
 export type Range = View['ranges'][Column];
 
 /** One range of the list that merging the gaps into the entries would give, found without merging them. */
-export function sliceWithGaps<Entry extends { order: number }, Item>(
+export function sliceWithGaps<Entry extends { entryNumber: number }, Item>(
   entries: Sequence<Entry>,
   gaps: Sequence<Gap>,
   range: Range,
@@ -68,14 +71,14 @@ export function sliceWithGaps<Entry extends { order: number }, Item>(
   const start = startOf(range, entries, gaps);
   let nextGap = firstIndex(
     gaps.length,
-    (index) => index + countBefore(entries, (gaps.at(index) as Gap).order) >= start,
+    (index) => index + countBefore(entries, (gaps.at(index) as Gap).entryNumber) >= start,
   );
   let nextEntry = start - nextGap;
   const items: Item[] = [];
   while (items.length < range.count) {
     const entry = nextEntry < entries.length ? entries.at(nextEntry) : undefined;
     const gap = gaps.at(nextGap);
-    if (gap && (!entry || gap.order < entry.order)) {
+    if (gap && (!entry || gap.entryNumber < entry.entryNumber)) {
       items.push(show.gap(gap));
       nextGap++;
     } else if (entry) {
@@ -86,11 +89,12 @@ export function sliceWithGaps<Entry extends { order: number }, Item>(
   return { length, matching: entries.length, start, items };
 }
 
-function startOf({ from, count }: Range, entries: Sequence<{ order: number }>, gaps: Sequence<Gap>): number {
+function startOf({ from, count }: Range, entries: Sequence<{ entryNumber: number }>, gaps: Sequence<Gap>): number {
   const length = entries.length + gaps.length;
   const lastPage = Math.max(0, length - count);
   if (from === 'follow') return lastPage;
-  const index = 'index' in from ? from.index : countBefore(entries, from.order) + countBefore(gaps, from.order);
+  const index =
+    'index' in from ? from.index : countBefore(entries, from.entryNumber) + countBefore(gaps, from.entryNumber);
   // A filter can shorten the list under a window that has scrolled far down.
   return index < length ? index : lastPage;
 }

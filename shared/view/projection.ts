@@ -20,7 +20,7 @@ function memoizeLast<Result>() {
   };
 }
 
-/** One window's view of one ledger. Between frames it keeps its passes over the rows, so that hints cost them nothing. */
+/** One window's view of one ledger. Rows are filtered and sorted again only when rows change, never for a hint. */
 export class Projection {
   readonly #live: LedgerLists;
   readonly #diagnosis: Diagnosis;
@@ -116,7 +116,7 @@ export class Projection {
     const { selected } = this.#view;
     const isNew = JSON.stringify(selected) !== JSON.stringify(this.#lastScrolledTo);
     this.#lastScrolledTo = selected;
-    return (column) => isNew && (column !== selected?.column || selected.revealAtRevision !== undefined);
+    return (column) => isNew && (column !== selected?.column || selected.scrollRequest !== undefined);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Column, View } from '../contract/frame.ts';
 import type { Gap, HintEntry, RowEntry } from '../ledger/entries.ts';
-import { countBefore, findByOrder, type LedgerLists, type Sequence } from './lists.ts';
+import { countBefore, findByEntryNumber, type LedgerLists, type Sequence } from './lists.ts';
 
 export type Selection = { column: Column } & (
   | { kind: 'hint'; entry: HintEntry }
@@ -11,14 +11,14 @@ export type Selection = { column: Column } & (
 /** Null when nothing is selected, or the ledger has dropped the entry. */
 export function resolveSelection(lists: LedgerLists, selected: View['selected']): Selection | null {
   if (!selected) return null;
-  const { column, order } = selected;
-  const gap = findByOrder(lists.gaps, order);
+  const { column, entryNumber } = selected;
+  const gap = findByEntryNumber(lists.gaps, entryNumber);
   if (gap) return { column, kind: 'gap', entry: gap };
   if (column === 'hints') {
-    const entry = findByOrder(lists.hints, order);
+    const entry = findByEntryNumber(lists.hints, entryNumber);
     return entry ? { column, kind: 'hint', entry } : null;
   }
-  const entry = findByOrder(lists.rows.list, order);
+  const entry = findByEntryNumber(lists.rows.list, entryNumber);
   return entry ? { column, kind: 'row', entry } : null;
 }
 
@@ -29,7 +29,7 @@ function leadsTo(hint: HintEntry, id: string): boolean {
 /** Relatives are only ever in the other two columns. */
 export function isRelated(selection: Selection | null, column: Column, entry: HintEntry | RowEntry | Gap): boolean {
   if (!selection || selection.column === column) return false;
-  if (selection.entry.order === entry.order) return true;
+  if (selection.entry.entryNumber === entry.entryNumber) return true;
   if (selection.kind === 'hint') return 'id' in entry && leadsTo(selection.entry, entry.id);
   return selection.kind === 'row' && 'payload' in entry && leadsTo(entry, selection.entry.id);
 }
@@ -41,9 +41,11 @@ export function indexOfRelatedEntry(
   entries: Sequence<HintEntry | RowEntry>,
   gaps: Sequence<Gap>,
 ): number | undefined {
-  const position = ({ order }: { order: number }) => countBefore(entries, order) + countBefore(gaps, order);
+  const position = ({ entryNumber }: { entryNumber: number }) =>
+    countBefore(entries, entryNumber) + countBefore(gaps, entryNumber);
   if (selection.kind === 'gap') return position(selection.entry);
-  if (selection.column === column) return findByOrder(entries, selection.entry.order) && position(selection.entry);
+  if (selection.column === column)
+    return findByEntryNumber(entries, selection.entry.entryNumber) && position(selection.entry);
   for (let index = entries.length - 1; index >= 0; index--) {
     const entry = entries.at(index);
     if (entry && isRelated(selection, column, entry)) return position(entry);

@@ -44,7 +44,7 @@ export function flagsBy({ waits, findings }: Diagnosis): FlagOf {
 }
 
 const longestWaitingFirst = (a: RowEntry, b: RowEntry) =>
-  (a.waiting?.since ?? a.foundAt) - (b.waiting?.since ?? b.foundAt) || a.order - b.order;
+  (a.waiting?.since ?? a.foundAt) - (b.waiting?.since ?? b.foundAt) || a.entryNumber - b.entryNumber;
 
 export function needingAttention(rows: readonly RowEntry[], flagOf: FlagOf): RowEntry[] {
   const mayMove = ({ fact: { state } }: RowEntry) => isUnfinished(state);

@@ -83,13 +83,13 @@ export class Capacity {
   }
 
   runningAt(time: number): { count: number; most: number } {
-    const stretch = this.#counts[0]?.lastBy(time);
+    const stretch = this.#counts[0]?.lastAtOrBefore(time);
     return { count: stretch?.running ?? 0, most: stretch?.most ?? 0 };
   }
 }
 
 function timeUntil(stretches: ByTime<Stretch>, time: number): SlotUsage {
-  const stretch = stretches.lastBy(time);
+  const stretch = stretches.lastAtOrBefore(time);
   if (!stretch) return { ...NO_TIME, idle: time - (stretches.times[0] ?? 0) };
   const { before, kind, from } = stretch;
   return kind ? { ...before, [kind]: before[kind] + time - from } : before;

@@ -20,13 +20,13 @@ export const SET_UP_CODES = [
 export const TRIGGER_CODES = ['trigger-insert-only', 'trigger-missing', 'trigger-disabled'] as const;
 
 interface CauseKind {
-  /** It is withheld wherever a correct worker would look the same. See `causes/doubts.ts`. */
+  /** The cause becomes `unknown` wherever a correct worker would look the same. See `causes/doubts.ts`. */
   blamesWorker?: true;
   /** It may be no fault, so it is a warning only once a job has waited `POLICY.warnAfterMs`. */
   warnsOnlyWhenLong?: true;
   /** Nobody is going to take the job, so `doctor` fails while it waits. */
   failsWhileWaiting?: true;
-  /** Each occurrence is an incident of its own. Other causes last, and gather waits for minutes. */
+  /** Each occurrence is an incident of its own. Without this, late jobs that are minutes apart share one incident. */
   separateIncidents?: true;
   /** What `doctor` must have seen to rule it out: the workers' connections, or a job arriving. Else it says `unknown`. */
   needs?: readonly ('connections' | 'arrivals')[];
@@ -134,7 +134,7 @@ export interface WaitCause {
   /** `queue-unworked`: queues that were worked meanwhile. */
   workedQueues?: (string | null)[];
   /** `unknown`: nothing of its queue ran, or was picked up, while it waited. */
-  stopped?: boolean;
+  queueStoodStill?: boolean;
   /** `unknown`: the causes that still fit. */
   either?: PossibleCause[];
   /** `unknown`: the evidence that would decide. */
@@ -155,4 +155,4 @@ export type Missing =
   | 'tap'
   | 'heartbeat'
   | 'concurrency-limit'
-  | 'lease';
+  | 'renewed-lease';

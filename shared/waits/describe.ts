@@ -121,7 +121,7 @@ const WORDS: Record<CauseCode, Words> = {
     label: 'no worker',
     because({ cause: { absenceShownBy, away }, its, waiting }) {
       if (absenceShownBy === 'ended')
-        return `Hints stopped waking ${its} worker just as a connection ended, most likely its listener.`;
+        return `Hints queueStoodStill waking ${its} worker just as a connection ended, most likely its listener.`;
       if (absenceShownBy === 'replaced')
         return `No hint woke a worker of ${its} queue until a new owner began to claim, as in a deploy.`;
       if (absenceShownBy)
@@ -176,13 +176,13 @@ const WORDS: Record<CauseCode, Words> = {
   unknown: {
     label: 'cause unknown',
     because({ cause, waiting, its, wording }) {
-      if (cause.missing?.includes('lease'))
+      if (cause.missing?.includes('renewed-lease'))
         return `Job ${wording.job(cause.slowJob ?? '')} has been running far longer than is usual for ${its} queue. Its worker is either still busy with it, or gone.`;
       if (cause.trait)
         return `Only jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} waited. Either the workers were full, or they limit such jobs.`;
       if (cause.either)
         return `The evidence fits more than one cause. Perhaps ${cause.either.map((each) => POSSIBLE[each]).join(', or ')}.`;
-      return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.stopped
+      return waiting && cause.lastPickupAt && !cause.overtakenBy && cause.queueStoodStill
         ? `No job of ${its} queue has been picked up since. Its worker may be gone, paused, busy with another queue, or not hearing its hints.`
         : 'The evidence does not show why.';
     },
@@ -218,7 +218,7 @@ const HOW_TO_GET: Record<Missing, string> = {
   watching: 'To show which hints were sent and who listened, leave Doorbell watching: doorbell watch --record FILE.',
   tap: 'To show what the worker heard and asked for, connect it through doorbell tap.',
   'concurrency-limit': 'If the workers had slots to spare, look for a concurrency key or a rate limit on that value.',
-  lease: 'Look at that worker. A lease that it renews while it works would tell the two apart.',
+  'renewed-lease': 'Look at that worker. A lease that it renews while it works would tell the two apart.',
   heartbeat: "The worker's heartbeat has not been seen since, so it may be cut off from the server.",
 };
 
@@ -230,10 +230,11 @@ export function causeLabel(code: CauseCode): string {
 export function describeCause(wait: Wait & { cause: WaitCause }, wording: Wording, subject = ONE): string {
   const { cause } = wait;
   const because = WORDS[cause.code].because({ ...subject, cause, waiting: wait.pickedUpAt === null, wording });
-  if (cause.slowJob && !cause.missing?.includes('lease'))
+  if (cause.slowJob && !cause.missing?.includes('renewed-lease'))
     return `${because} Job ${wording.job(cause.slowJob)} has been marked as running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
-  const isNews = cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
-  if (!isNews || cause.endedBy?.by !== 'arrival') return because;
+  const shouldMentionArrival =
+    cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
+  if (!shouldMentionArrival || cause.endedBy?.by !== 'arrival') return because;
   return `${because} ${subject.It} ${subject.was} picked up only when job ${wording.job(cause.endedBy.job)} arrived.`;
 }
 
@@ -266,12 +267,12 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
   const { time, job, name } = wording;
   const label = ({ name: given, role, pid }: WorkerName) =>
     given ? `"${name('application', given)}" (pid ${pid})` : `of role "${name('role', role)}" (pid ${pid})`;
-  const stopped = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
+  const queueStoodStill = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
   const evidence = [
     `Job ${job(wait.id)} ${code === 'slow-producer' || cause.either?.includes('slow-producer') ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
     absenceShownBy && ABSENCE_SHOWN_BY[absenceShownBy],
     away?.from &&
-      `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
+      `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups queueStoodStill.`,
     worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,
     worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
     running &&
@@ -284,10 +285,10 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     code === 'missed-in-worker-gap' &&
       (pickedUpAt === null ? overtakenBy : !endedBy) &&
       'A worker that leaves it on purpose, or is slow to start, would look the same.',
-    stopped &&
+    queueStoodStill &&
       lastPickupAt &&
       `Before it, a job of its queue was last picked up at ${time(lastPickupAt)}, so the queue's name is right.`,
-    stopped && lastPickupAt === null && 'None of the jobs that were read shows an earlier pickup in its queue.',
+    queueStoodStill && lastPickupAt === null && 'None of the jobs that were read shows an earlier pickup in its queue.',
     workedQueues?.length &&
       `Worked meanwhile: ${workedQueues.map((queue) => (queue === null ? '(no queue)' : name('queue', queue))).join(', ')}.`,
     endedBy &&

@@ -1,4 +1,4 @@
-// What is known about one late wait, within its own queue. Most rules need only `job`, `hintStatus`, `slots`, `endedBy`,
+// What is known about one late wait, within its own queue. Most rules need only `job`, `hintStatus`, `slotAvailability`, `endedBy`,
 // `overtakenBy` and `listenerAbsence`. The costlier facts are worked out when a rule first asks for them.
 import type { ListenPeriod } from '../workers/timeline.ts';
 import type { SlotUsage } from './capacity.ts';
@@ -10,7 +10,7 @@ import { type PeriodWithoutWakes, periodWithoutWakesAround } from './period-with
 import { POLICY } from './policy.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import type { QueuePatterns } from './queue-patterns.ts';
-import { mayShareFullWorkers, type Slots, slotsDuring } from './slots.ts';
+import { mayShareFullWorkers, type SlotAvailability, slotAvailabilityDuring } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
 import type { Fault } from './wait.ts';
 
@@ -27,18 +27,18 @@ export class WaitFacts {
   readonly from: number;
   readonly to: number;
   /** Every pickup since this time has been read. It is `from`, unless the wait is older than the rows that were read. */
-  readonly knownFrom: number;
+  readonly pickupsKnownFrom: number;
   readonly slotUsage: SlotUsage;
   /** Jobs of the queue that had waited, and were picked up during this wait. It includes this job. */
   readonly pickedMeanwhile: TimedJob[];
   /** The longest part of the wait in which no waiting job of its queue was picked up. */
-  readonly noPickup: { from: number; to: number; endedWith: TimedJob | null };
+  readonly longestPickupGap: { from: number; to: number; endedWith: TimedJob | null };
   /** How many later jobs of its queue woke a free worker, who left this one. */
   readonly overtakenBy: number;
-  /** What prompted the pickup that ended `noPickup`. */
+  /** What prompted the pickup that ended `longestPickupGap`. */
   readonly endedBy: WaitEnd | undefined;
   #hintStatus?: HintStatus;
-  #slots?: Slots;
+  #slotAvailability?: SlotAvailability;
   #periodWithoutWakes?: PeriodWithoutWakes;
   #listenerAbsence?: ListenerAbsence;
   #backlog?: TimedJob[];
@@ -58,17 +58,19 @@ export class WaitFacts {
       (range) =>
         (range.queue === undefined || range.queue === queue.name) && range.from <= to && to <= range.to + 1_000,
     );
-    this.knownFrom = Math.max(from, known?.from ?? to);
-    this.slotUsage = queue.capacity.during(this.knownFrom, to);
-    this.pickedMeanwhile = queue.latePickups.between(this.knownFrom, job.startAt ?? to, MOST_PICKUPS_SCANNED);
-    this.noPickup = this.#longestWithoutPickup();
+    this.pickupsKnownFrom = Math.max(from, known?.from ?? to);
+    this.slotUsage = queue.capacity.during(this.pickupsKnownFrom, to);
+    this.pickedMeanwhile = queue.latePickups.between(this.pickupsKnownFrom, job.startAt ?? to, MOST_PICKUPS_SCANNED);
+    this.longestPickupGap = this.#longestWithoutPickup();
     this.overtakenBy = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
-    this.endedBy = this.noPickup.endedWith ? queuePatterns.whatPrompted(this.noPickup.endedWith) : undefined;
+    this.endedBy = this.longestPickupGap.endedWith
+      ? queuePatterns.whatPrompted(this.longestPickupGap.endedWith)
+      : undefined;
   }
 
-  get slots(): Slots {
-    this.#slots ??= slotsDuring(this);
-    return this.#slots;
+  get slotAvailability(): SlotAvailability {
+    this.#slotAvailability ??= slotAvailabilityDuring(this);
+    return this.#slotAvailability;
   }
 
   get periodWithoutWakes(): PeriodWithoutWakes {
@@ -86,7 +88,7 @@ export class WaitFacts {
     const { queue, table, listeners, periodWithoutWakes, listenerAbsence, job } = this;
     const isOwn = listenerAbsence.stayed.some((period) => certainlyServes(period, queue, table));
     const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsToServeOthers(period, queue);
-    if (listeners.sampled(periodWithoutWakes.firstUnclaimedAt))
+    if (listeners.sawConnectionsSince(periodWithoutWakes.firstUnclaimedAt))
       return listenerAbsence.disconnected.length === 0 && !listenerAbsence.unidentifiedDisconnects.some(mayBeItsOwn);
     if (!listeners.history?.seesAll) return false;
     // Doorbell was not watching, so it knows only the listeners that are connected now. If none connected after the
@@ -108,13 +110,13 @@ export class WaitFacts {
   get hasNotWokenSince(): boolean {
     const { queue, from } = this;
     const since = (jobs: QueueJobs['pickups']) => jobs.count(from, Number.POSITIVE_INFINITY);
-    return since(queue.wokeWorker) <= (since(queue.latePickups) * POLICY.few) / 2;
+    return since(queue.wokeWorker) <= (since(queue.latePickups) * POLICY.smallShare) / 2;
   }
 
   /** Later jobs started at once too often for luck. By luck, a job arrives just as a full worker frees a slot. */
   get wasOvertaken(): boolean {
     const isExact = this.pickedMeanwhile.every(({ startExact }) => startExact);
-    return this.overtakenBy > (isExact ? POLICY.few : POLICY.most / 2) * this.pickedMeanwhile.length;
+    return this.overtakenBy > (isExact ? POLICY.smallShare : POLICY.majority / 2) * this.pickedMeanwhile.length;
   }
 
   /** Jobs of the queue that waited at the same time as this one, and were picked up around the end of its wait. */
@@ -132,10 +134,10 @@ export class WaitFacts {
     const from = Math.min(this.from, ...backlog.map(({ readyAt }) => readyAt ?? this.from));
     const to = Math.max(this.to, ...backlog.map(({ waitedUntil }) => waitedUntil ?? this.to));
     const woke = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
-    return woke > POLICY.few * queue.latePickups.count(from, to);
+    return woke > POLICY.smallShare * queue.latePickups.count(from, to);
   }
 
-  /** Later jobs are done, and the table does not say when they ran, so `noPickup` may hide pickups. */
+  /** Later jobs are done, and the table does not say when they ran, so `longestPickupGap` may hide pickups. */
   get mayHaveUndatedPickups(): boolean {
     const later = this.queue.arrivals.between(this.from - 1, this.to, BACKLOG_JOBS);
     return later.some(({ startAt, row }) => startAt === null && row.state === 'done');
@@ -143,10 +145,10 @@ export class WaitFacts {
 
   /** For most of the wait a slot was free, and nothing was picked up. */
   get waitedBesideFreeSlot(): boolean {
-    const { noPickup, knownFrom, to } = this;
+    const { longestPickupGap, pickupsKnownFrom, to } = this;
     return (
-      noPickup.to - noPickup.from > POLICY.most * (to - knownFrom) &&
-      this.slots === 'free' &&
+      longestPickupGap.to - longestPickupGap.from > POLICY.majority * (to - pickupsKnownFrom) &&
+      this.slotAvailability === 'free' &&
       !this.mayHaveUndatedPickups
     );
   }
@@ -166,42 +168,50 @@ export class WaitFacts {
 
   /** The job still waits beside a free slot, and the queue's hints used to wake a worker and no longer do. */
   get hintsStoppedWaking(): boolean {
-    const { startedAtOnceBefore, wokeAfter } = this.periodWithoutWakes;
-    const fits = this.job.waiting && this.owedHint && startedAtOnceBefore === true && wokeAfter === null;
+    const { startedAtOnceBefore, nextWakeAt } = this.periodWithoutWakes;
+    const fits = this.job.waiting && this.owedHint && startedAtOnceBefore === true && nextWakeAt === null;
     return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !mayShareFullWorkers(this);
   }
 
   /** The queue moved again as a later job came, and that was no coincidence. */
   get endedByLaterHint(): boolean {
-    const { queue, listeners, noPickup, endedBy, periodWithoutWakes } = this;
-    if (endedBy?.by !== 'arrival' || periodWithoutWakes.until < endedBy.at - POLICY.promptMs) return false;
+    const { queue, listeners, longestPickupGap, endedBy, periodWithoutWakes } = this;
+    if (endedBy?.by !== 'arrival' || periodWithoutWakes.movedAgainAt < endedBy.at - POLICY.promptMs) return false;
     // Where jobs seldom start at once, a pickup that follows a hint is luck.
     if (periodWithoutWakes.startedAtOnceBefore === false && periodWithoutWakes.startedAtOnceAfter !== true)
       return false;
     // Workers and producers often start together, so a queue's first pickup follows a new job too.
-    if (!queue.pickups.lastBy(this.from) && this.listenerAbsence.stayed.length === 0) return false;
+    if (!queue.pickups.lastAtOrBefore(this.from) && this.listenerAbsence.stayed.length === 0) return false;
     // A poll, or a worker's return, now and then comes soon after a new job. A claim on its hint comes sooner.
-    const isAsQuickAsUsual = noPickup.to - endedBy.at <= 2 * queue.reactionMs || !noPickup.endedWith?.startExact;
+    const isAsQuickAsUsual =
+      longestPickupGap.to - endedBy.at <= 2 * queue.reactionMs || !longestPickupGap.endedWith?.startExact;
     if (!isAsQuickAsUsual) return false;
     if (periodWithoutWakes.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
-    const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, noPickup.to).length > 0;
-    return !cameBack && endedBy.chance < POLICY.maxChance / (noPickup.to - endedBy.at <= queue.reactionMs ? 1 : 2);
+    const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, longestPickupGap.to).length > 0;
+    return (
+      !cameBack && endedBy.chance < POLICY.maxChance / (longestPickupGap.to - endedBy.at <= queue.reactionMs ? 1 : 2)
+    );
   }
 
   /** The job was owed a hint, and waited beside a free slot until a later job's hint woke a worker. */
   get waitedForLaterHint(): boolean {
-    const { job, queue, table, noPickup, to } = this;
+    const { job, queue, table, longestPickupGap, to } = this;
     // With no finish times, a job that was left even after that hint may have been waiting for a slot.
-    const mayBeFull = !queue.capacity.hasFinishTimes && (job.startAt ?? to) - noPickup.to > POLICY.noticeableMs;
+    const mayBeFull = !queue.capacity.hasFinishTimes && (job.startAt ?? to) - longestPickupGap.to > POLICY.noticeableMs;
     const fits = this.owedHint && this.waitedBesideFreeSlot && this.overtakenBy === 0 && table.evidence.keepsFinished;
     return fits && !mayBeFull && this.endedByLaterHint;
   }
 
   /** The queue moved again with no new job, and no hint, to prompt it. */
   get endedUnprompted(): boolean {
-    const { queue, noPickup, endedBy } = this;
-    if (!noPickup.endedWith || endedBy?.by === 'arrival') return false;
-    return queue.arrivals.count((noPickup.endedWith.waitedUntil ?? noPickup.to) - POLICY.promptMs, noPickup.to) === 0;
+    const { queue, longestPickupGap, endedBy } = this;
+    if (!longestPickupGap.endedWith || endedBy?.by === 'arrival') return false;
+    return (
+      queue.arrivals.count(
+        (longestPickupGap.endedWith.waitedUntil ?? longestPickupGap.to) - POLICY.promptMs,
+        longestPickupGap.to,
+      ) === 0
+    );
   }
 
   /** Other queues that had a job picked up while this one waited. */
@@ -211,7 +221,7 @@ export class WaitFacts {
 
   /** Other queues have had jobs picked up, and this one never has. */
   get isNeverWorked(): boolean {
-    return this.queue.workedAt === null && this.workedQueues.length > 0;
+    return this.queue.lastWorkedAt === null && this.workedQueues.length > 0;
   }
 
   /** A fault that a check found, and that held during this wait. */
@@ -235,10 +245,10 @@ export class WaitFacts {
     );
   }
 
-  #longestWithoutPickup(): WaitFacts['noPickup'] {
+  #longestWithoutPickup(): WaitFacts['longestPickupGap'] {
     const picked = this.pickedMeanwhile;
-    let from = this.knownFrom;
-    let longest: WaitFacts['noPickup'] = { from, to: from, endedWith: null };
+    let from = this.pickupsKnownFrom;
+    let longest: WaitFacts['longestPickupGap'] = { from, to: from, endedWith: null };
     for (const job of picked) {
       const to = startOf(job);
       if (to - from > longest.to - longest.from) longest = { from, to, endedWith: job };

@@ -27,22 +27,22 @@ function nothingRings({
   table,
   listeners,
   from,
-  noPickup,
+  longestPickupGap,
   periodWithoutWakes,
   listenerAbsence,
   hasNotWokenSince,
 }: WaitFacts): boolean {
   const queues = [...table.queues.values()];
-  const [since, until] = [from + POLICY.promptMs, noPickup.to - POLICY.promptMs];
+  const [since, until] = [from + POLICY.promptMs, longestPickupGap.to - POLICY.promptMs];
   // A quick poll takes some jobs as they come, by luck. Hints have most taken so.
   const oneRings = queues.some(
-    ({ wokeWorker, arrivals }) => wokeWorker.count(since, until) > POLICY.most * arrivals.count(since, until),
+    ({ wokeWorker, arrivals }) => wokeWorker.count(since, until) > POLICY.majority * arrivals.count(since, until),
   );
   const othersCame =
     table.arrivals.count(periodWithoutWakes.firstUnclaimedAt - 1, until) > table.arrivals.count(from - 1, from);
   if (!hasNotWokenSince || !othersCame || oneRings) return false;
-  const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.upTo(from) > 0).length > 1;
-  const up = listeners.upThroughout(queue, periodWithoutWakes.firstUnclaimedAt, periodWithoutWakes.until);
+  const severalWoke = queues.filter(({ wokeWorker }) => wokeWorker.countUpTo(from) > 0).length > 1;
+  const up = listeners.upThroughout(queue, periodWithoutWakes.firstUnclaimedAt, periodWithoutWakes.movedAgainAt);
   if (up.some(({ worker, onlySendsHeartbeats }) => worker || onlySendsHeartbeats))
     return severalWoke || listenerAbsence.reconnected.length === 0;
   // Workers that still claim, but in no queue on a hint, have not all lost their listeners at once.

@@ -85,7 +85,7 @@ function extend(incident: Incident, wait: LateWait, pollMs: number): void {
   const awaitsPoll = code === 'scheduled-silent' || (code === 'one-claim-per-hint' && pollMs > 0);
   const patience = POLICY.warnAfterMs + (awaitsPoll ? pollMs : 0);
   const isBrief = (warnsOnlyWhenLong || awaitsPoll || longest.cause.mayBeByDesign) && longest.waitMs < patience;
-  const hasStopped = longest.cause.stopped && longest.waitMs > POLICY.recentMs + pollMs;
+  const hasStopped = longest.cause.queueStoodStill && longest.waitMs > POLICY.recentMs + pollMs;
   if (isBrief || code === 'paused') incident.severity = 'info';
   else
     incident.severity =

@@ -23,11 +23,11 @@ export interface ListenerAbsence {
 
 export function absenceDuring(facts: WaitFacts): ListenerAbsence {
   const { queue, table, listeners, periodWithoutWakes } = facts;
-  const { wokeBefore, firstUnclaimedAt, lastUnclaimedAt, until } = periodWithoutWakes;
+  const { lastWakeAt, firstUnclaimedAt, lastUnclaimedAt, movedAgainAt } = periodWithoutWakes;
   const endedAsItBegan = ({ lastSeenAt, goneAt }: ListenPeriod) =>
-    goneAt !== null && goneAt >= (wokeBefore ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt;
+    goneAt !== null && goneAt >= (lastWakeAt ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt;
   const came = listeners
-    .connectedBetween(queue, lastUnclaimedAt, until + POLICY.slackMs)
+    .connectedBetween(queue, lastUnclaimedAt, movedAgainAt + POLICY.slackMs)
     .filter(({ worker }) => worker);
   const ofOthers = came.filter((period) => !serves(period, queue) && drainedOtherQueues(facts, period, came));
   const isBack = ({ worker, from }: Listening) =>
@@ -42,18 +42,18 @@ export function absenceDuring(facts: WaitFacts): ListenerAbsence {
     ...listeners.unidentified.filter(endedAsItBegan),
   ];
   const isRare =
-    listeners.chanceOfDisconnect(queue, wokeBefore ?? 0, firstUnclaimedAt, table.evidence.now) < POLICY.few;
+    listeners.chanceOfDisconnect(queue, lastWakeAt ?? 0, firstUnclaimedAt, table.evidence.now) < POLICY.smallShare;
   const isLikely = (period: ListenPeriod) =>
     seemsToServe(period, queue) || (isRare && !seemsToServeOthers(period, queue));
   return {
     disconnected: gone.filter((each) => each.worker && !isBack(each)).sort((a, b) => (b.goneAt ?? 0) - (a.goneAt ?? 0)),
     reconnected: own.length > 0 ? own : came.filter((period) => isOfFirstReturn(period) && !ofOthers.includes(period)),
-    stayed: listeners.upThroughout(queue, firstUnclaimedAt, until).filter(({ worker }) => worker),
+    stayed: listeners.upThroughout(queue, firstUnclaimedAt, movedAgainAt).filter(({ worker }) => worker),
     unidentifiedDisconnects,
     unidentifiedConnects: [...listeners.of(queue).filter(({ worker }) => !worker), ...listeners.unidentified].filter(
       (period) =>
         (period.from ?? 0) > lastUnclaimedAt &&
-        (period.from ?? 0) <= until &&
+        (period.from ?? 0) <= movedAgainAt &&
         !seemsToServeOthers(period, queue) &&
         !drainedOtherQueues(facts, period, [period]),
     ),

@@ -120,12 +120,12 @@ export class Listeners {
   }
 
   /** Every connection's coming and going since this time has been seen. */
-  sampled(time: number): boolean {
+  sawConnectionsSince(time: number): boolean {
     return this.history !== null && this.history.watchedFrom <= time;
   }
 
-  /** As `sampled`, and Doorbell could also see which connections listened. */
-  watched(time: number): boolean {
-    return this.history?.seesAll === true && this.sampled(time);
+  /** As `sawConnectionsSince`, and Doorbell could also see which connections listened. */
+  sawListenersSince(time: number): boolean {
+    return this.history?.seesAll === true && this.sawConnectionsSince(time);
   }
 }

@@ -7,16 +7,16 @@ import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 const NEARBY_JOBS = 10;
 
 export interface PeriodWithoutWakes {
-  /** When a new job last woke a worker before the period, and first did after it. */
-  wokeBefore: number | null;
-  wokeAfter: number | null;
-  /** The first and the last time that a new job came and was not claimed, up to `until`. */
+  /** When a new job last woke a worker before the period, and first did after it. Null if none did. */
+  lastWakeAt: number | null;
+  nextWakeAt: number | null;
+  /** The first and the last time that a new job came and was not claimed, up to `movedAgainAt`. */
   firstUnclaimedAt: number;
   lastUnclaimedAt: number;
   /** How many times that happened. Jobs of one transaction count once. */
   unclaimedArrivals: number;
   /** When the queue moved again, by a pickup or a wake. It is the end of the wait if it has not. */
-  until: number;
+  movedAgainAt: number;
   /** Most jobs before the period, and after it, started at once. Null where there are none. */
   startedAtOnceBefore: boolean | null;
   startedAtOnceAfter: boolean | null;
@@ -26,27 +26,28 @@ export function periodWithoutWakesAround({
   queue,
   queuePatterns: { unclaimedArrivals },
   from,
-  noPickup,
+  longestPickupGap,
 }: WaitFacts): PeriodWithoutWakes {
-  const wokeBefore = queue.wokeWorker.lastBy(from)?.readyAt ?? null;
-  const wokeAfter = queue.wokeWorker.firstAfter(from + POLICY.slackMs)?.readyAt ?? null;
-  const until = Math.min(noPickup.to, wokeAfter ?? noPickup.to);
-  const firstUnclaimedAt = Math.min(from, unclaimedArrivals.firstAfter(wokeBefore ?? Number.NEGATIVE_INFINITY) ?? from);
-  const lastUnclaimedAt = Math.max(from, unclaimedArrivals.lastBy(until - POLICY.promptMs) ?? from);
+  const lastWakeAt = queue.wokeWorker.lastAtOrBefore(from)?.readyAt ?? null;
+  const nextWakeAt = queue.wokeWorker.firstAfter(from + POLICY.slackMs)?.readyAt ?? null;
+  const movedAgainAt = Math.min(longestPickupGap.to, nextWakeAt ?? longestPickupGap.to);
+  const firstUnclaimedAt = Math.min(from, unclaimedArrivals.firstAfter(lastWakeAt ?? Number.NEGATIVE_INFINITY) ?? from);
+  const lastUnclaimedAt = Math.max(from, unclaimedArrivals.lastAtOrBefore(movedAgainAt - POLICY.promptMs) ?? from);
   const werePrompt = (jobs: readonly TimedJob[]) => {
     // A job that waited for a slot says nothing about its hint.
     const told = jobs.filter((job) => job.change === 'insert' && !queue.capacity.startedAsAnotherEnded.has(job));
-    return told.length === 0 ? null : shareOf(told, wasPrompt) > POLICY.most;
+    return told.length === 0 ? null : shareOf(told, wasPrompt) > POLICY.majority;
   };
   const before = queue.pickups.around(firstUnclaimedAt, NEARBY_JOBS).filter((job) => startOf(job) <= firstUnclaimedAt);
-  const after = wokeAfter === null ? [] : queue.arrivals.between(wokeAfter - 1, Number.POSITIVE_INFINITY, NEARBY_JOBS);
+  const after =
+    nextWakeAt === null ? [] : queue.arrivals.between(nextWakeAt - 1, Number.POSITIVE_INFINITY, NEARBY_JOBS);
   return {
-    wokeBefore,
-    wokeAfter,
+    lastWakeAt,
+    nextWakeAt,
     firstUnclaimedAt,
     lastUnclaimedAt,
     unclaimedArrivals: Math.max(1, unclaimedArrivals.count(firstUnclaimedAt - 1, lastUnclaimedAt)),
-    until,
+    movedAgainAt,
     startedAtOnceBefore: werePrompt(before),
     startedAtOnceAfter: werePrompt(after.filter(({ startAt }) => startAt !== null)),
   };
@@ -62,6 +63,6 @@ export function ownersChanged({ queue }: WaitFacts, time: number): boolean {
   const after = queue.pickups
     .between(time, Number.POSITIVE_INFINITY, 20 * NEARBY_JOBS)
     .flatMap(({ row }) => row.owner ?? []);
-  const repeats = new Set(before).size <= POLICY.most * before.length;
+  const repeats = new Set(before).size <= POLICY.majority * before.length;
   return before.length > 0 && repeats && after.length > 0 && !after.some((owner) => before.includes(owner));
 }

@@ -6,7 +6,7 @@ export const POLICY = {
   noticeableMs: 500,
   timesUsual: 10,
   /** Fewer pickups than this say nothing about what is usual. */
-  fewestForUsual: 5,
+  minJobsForUsual: 5,
   /** A pickup this soon after an arrival or a finish may have been prompted by it. */
   promptMs: 200,
   /** A due time this far after the creation time was set on purpose. */
@@ -22,9 +22,9 @@ export const POLICY = {
   /** An event counts as evidence only if luck would explain it less often than this: alone, and beside other evidence. */
   maxChance: 0.02,
   maxChanceWithSupport: 0.2,
-  /** The shares that count as few, as most, and as nearly all, of a wait or of some jobs. */
-  few: 0.1,
-  most: 0.5,
+  /** Shares of a wait, or of some jobs. */
+  smallShare: 0.1,
+  majority: 0.5,
   nearlyAll: 0.8,
   /** A job that has run this many times as long as any other of its queue may have lost its worker. */
   timesLongestRun: 5,
@@ -32,7 +32,7 @@ export const POLICY = {
   abandonedMs: 3_600_000,
   /** A queue that was once worked, and has stood still for this long while others move, is taken to have no worker. */
   unworkedMs: 600_000,
-  /** A cause that blames nobody becomes a warning once a job has waited this long. */
+  /** A cause that may be no fault becomes a warning once a job has waited this long. */
   warnAfterMs: 10_000,
   /** Waits with a lasting cause are one incident unless this much time lies between them. */
   incidentGapMs: 300_000,

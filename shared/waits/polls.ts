@@ -55,7 +55,7 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
     const at = startOf(job);
     const readyAt = job.readyAt as number;
     const round = rounds.at(-1);
-    const idleSince = Math.max(finishes.lastBy(at)?.endAt ?? 0, previous ? startOf(previous) : 0);
+    const idleSince = Math.max(finishes.lastAtOrBefore(at)?.endAt ?? 0, previous ? startOf(previous) : 0);
     const continues = at - idleSince <= POLICY.slackMs || (job.startExact && startedAsAnotherEnded.has(job));
     const arrived = job.startExact ? queue.arrivals.count(at - reactionMs, at + 1) > 0 : wasPrompt(job);
     if (round && readyAt < round.at) {
@@ -73,7 +73,7 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
   const count = (has: (round: Round) => boolean) => rounds.filter(has).length;
   const waits = rounds.flatMap(({ waitMs }) => waitMs ?? []);
   const gathered = count((round) => round.gathered);
-  const neverWoke = queue.wokeWorker.items.length === 0 && jobs.length >= POLICY.fewestForUsual;
+  const neverWoke = queue.wokeWorker.items.length === 0 && jobs.length >= POLICY.minJobsForUsual;
   const isPlain = woken === 0 && (gathered >= 2 || (neverWoke && gathered > 0 && rounds.length >= 2));
   if (!isPlain && (waits.length < MIN_ROUNDS - Math.min(gathered, 1) || woken > waits.length / 2)) return null;
   if ((quantile(waits, 0.5) ?? 0) <= POLICY.promptMs || count((round) => round.leftJobs) > rounds.length / 4)

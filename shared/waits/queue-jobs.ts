@@ -13,7 +13,7 @@ class JobOrders {
   readonly finishes: ByTime<TimedJob>;
 
   constructor(readonly jobs: readonly TimedJob[]) {
-    const dated = jobs.filter(({ readyAt, atLeast }) => readyAt !== null && !atLeast);
+    const dated = jobs.filter(({ readyAt, mayBeReadyEarlier }) => readyAt !== null && !mayBeReadyEarlier);
     this.arrivals = new ByTime(dated, ({ readyAt }) => readyAt as number);
     const started = jobs.filter(({ startAt, row }) => startAt !== null && row.state !== 'cancelled');
     this.pickups = new ByTime(started, startOf);
@@ -35,8 +35,8 @@ export class QueueJobs extends JobOrders {
   readonly orphan: TimedJob | undefined;
   /** Null when too few of its jobs have ended to tell. */
   readonly longestRunMs: number | null;
-  /** The last time that one of its jobs is known to have been picked up, or came and has since been. */
-  readonly workedAt: number | null;
+  /** Its latest known pickup. Where a job's pickup time is lost, the time when that job arrived stands in. */
+  readonly lastWorkedAt: number | null;
 
   constructor(
     readonly name: string | null,
@@ -48,7 +48,7 @@ export class QueueJobs extends JobOrders {
   ) {
     super(jobs);
     const quick = quickWaits(jobs);
-    const isUsuallyQuick = quick.length > 1 && quick.length > POLICY.most * this.pickups.items.length;
+    const isUsuallyQuick = quick.length > 1 && quick.length > POLICY.majority * this.pickups.items.length;
     const reactionMs = Math.max(reactionInTableMs, isUsuallyQuick ? reactionOf(quick) : 0);
     this.reactionMs = reactionMs;
     const cameAt = (job: TimedJob) => job.readyAt ?? startOf(job);
@@ -67,7 +67,7 @@ export class QueueJobs extends JobOrders {
     // A job that awaits a retry has been picked up before.
     const retried = jobs.findLast(({ change, startAt }) => change === 'retry' && startAt === null)?.row;
     const retriedAt = retried?.pickedUpAt ?? retried?.createdAt ?? 0;
-    this.workedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0, retriedAt) || null;
+    this.lastWorkedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0, retriedAt) || null;
   }
 }
 
@@ -88,7 +88,7 @@ export class TableJobs extends JobOrders {
     }
     super(jobs);
     const quick = quickWaits(jobs);
-    this.reactionMs = reactionOf(quick.length >= POLICY.fewestForUsual ? quick : [POLICY.slackMs / 2]);
+    this.reactionMs = reactionOf(quick.length >= POLICY.minJobsForUsual ? quick : [POLICY.slackMs / 2]);
     for (const names of queuesByWorkers(byQueue)) {
       const shared = names.flatMap((name) => byQueue.get(name) ?? []);
       const capacity = new Capacity(shared, evidence.now, this.reactionMs);
@@ -115,7 +115,7 @@ export function usualWait(jobs: readonly TimedJob[]): number | null {
     // With no pickup time, Doorbell's sight of the pickup is all there is.
     return job.startExact ? (waitOf(job) ?? []) : wasPrompt(job) && job.readyAt ? startOf(job) - job.readyAt : [];
   });
-  return waits.length >= POLICY.fewestForUsual ? quantile(waits, 0.5) : null;
+  return waits.length >= POLICY.minJobsForUsual ? quantile(waits, 0.5) : null;
 }
 
 /** A job that was found running, with no pickup time, was claimed as it came or as one of the last jobs ended. */

@@ -35,7 +35,7 @@ export class QueuePatterns {
       !job.row.noHintExpected &&
       !job.row.gate &&
       (waitOf(job) ?? 0) > POLICY.noticeableMs &&
-      !(capacity.hasFinishTimes && capacity.during(at, at + POLICY.noticeableMs).perhapsFull > POLICY.most);
+      !(capacity.hasFinishTimes && capacity.during(at, at + POLICY.noticeableMs).perhapsFull > POLICY.majority);
     this.#unclaimedArrivals ??= new ByTime(
       [...new Set(arrivals.times.filter((at, index) => wasLeft(arrivals.items[index] as TimedJob, at)))],
       (at) => at,
@@ -45,7 +45,7 @@ export class QueuePatterns {
 
   pollAround(time: number): Poll | null {
     const { pickups } = this.queue;
-    const place = pickups.upTo(time);
+    const place = pickups.countUpTo(time);
     const block = pickups.items.length > 200 ? place - (place % 10) : place;
     if (!this.#polls.has(block)) this.#polls.set(block, pollAround(this.queue, time, this.table.reactionMs));
     return this.#polls.get(block) ?? null;
@@ -62,10 +62,10 @@ export class QueuePatterns {
         (!other.capacity.hasFinishTimes || other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll) &&
         other.wokeWorker.count(from + POLICY.claimDeadlineMs, to) === 0 &&
         (other.latePickups.count(from, to) > 0 ||
-          other.arrivals.lastBy(to - POLICY.lateMs)?.waiting === true ||
+          other.arrivals.lastAtOrBefore(to - POLICY.lateMs)?.waiting === true ||
           other.running.some((job) => startOf(job) <= from));
       found = {
-        worked: others.filter(({ workedAt }) => (workedAt ?? 0) > from - POLICY.recentMs),
+        worked: others.filter(({ lastWorkedAt }) => (lastWorkedAt ?? 0) > from - POLICY.recentMs),
         full: others.filter(isFull),
       };
       this.#others.set(key, found);
@@ -81,7 +81,7 @@ export class QueuePatterns {
 
   /** Most of these jobs were picked up just as new ones came. */
   werePickedUpOnHints(jobs: readonly TimedJob[]): boolean {
-    return shareOf(jobs, (each) => this.#cameWithHint(each)) > POLICY.most;
+    return shareOf(jobs, (each) => this.#cameWithHint(each)) > POLICY.majority;
   }
 
   #cameWithHint(picked: TimedJob): boolean {
@@ -113,11 +113,11 @@ export class QueuePatterns {
     }
     for (const [by, events, likeliest] of [
       ['arrival', queue.arrivals, POLICY.maxChanceWithSupport],
-      ['finish', queue.capacity.finishes, POLICY.most],
+      ['finish', queue.capacity.finishes, POLICY.majority],
       // Another queue's hint wakes this queue's worker only if they share a channel, so it takes more to believe.
       ['arrival', table.arrivals, POLICY.maxChance / 10],
     ] as const) {
-      const place = events.upTo(at + (by === 'arrival' ? 2 : 0)) - 1;
+      const place = events.countUpTo(at + (by === 'arrival' ? 2 : 0)) - 1;
       const [other, time = 0] = [events.items[place], events.times[place]];
       // A worker that has been idle for long may first have to open a connection.
       const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * queue.reactionMs) : POLICY.promptMs;

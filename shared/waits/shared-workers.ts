@@ -43,7 +43,7 @@ function* handingOver(queues: ReadonlyMap<string | null, TimedJob[]>): Iterable<
     const every = Math.ceil(starts.length / SAMPLED_PICKUPS);
     const sample = starts.filter((_, index) => index % every === 0);
     const preceding = sample.flatMap((at) => {
-      const finish = all.lastBy(at + 1);
+      const finish = all.lastAtOrBefore(at + 1);
       const gap = at - (finish?.endAt ?? 0);
       const isOwn = (finishes.get(queue)?.count(at - POLICY.slackMs, at + 1) ?? 0) > 0;
       return finish && gap <= POLICY.slackMs && !isOwn && !(hasOwners && finish.row.owner)

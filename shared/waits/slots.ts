@@ -6,18 +6,18 @@ import type { QueueJobs } from './queue-jobs.ts';
 import { hadWaited, startOf, type TimedJob } from './timed-jobs.ts';
 
 /** `full-or-not-woken`: they looked full, but no hint woke them, and a free slot then waits for the next finish too. */
-export type Slots = 'full' | 'full-or-not-woken' | 'free' | 'unknown';
+export type SlotAvailability = 'full' | 'full-or-not-woken' | 'free' | 'unknown';
 
 /** This many pickups show how a backlog moves, and this many in one wait that it moved all the time. */
 const NEARBY_PICKUPS = 60;
 const STEADY_PICKUPS = 10;
 
-export function slotsDuring(facts: WaitFacts): Slots {
-  const { job, queue, slotUsage, noPickup, endedBy, hintStatus } = facts;
+export function slotAvailabilityDuring(facts: WaitFacts): SlotAvailability {
+  const { job, queue, slotUsage, longestPickupGap, endedBy, hintStatus } = facts;
   const { hasFinishTimes } = queue.capacity;
   if (facts.wasOvertaken) return 'free';
   const wasNotWoken = hintsFailed(facts);
-  if (hasFinishTimes && slotUsage[wasNotWoken ? 'atPeak' : 'full'] > POLICY.most)
+  if (hasFinishTimes && slotUsage[wasNotWoken ? 'atPeak' : 'full'] > POLICY.majority)
     return wasNotWoken && !provedNoSpareSlot(facts) ? 'full-or-not-woken' : 'full';
   if (hintStatus !== 'none' && waitedForOtherQueue(facts)) return 'full';
   const looksFull = runningJobsWaited(facts) || (!hasExactTimes(facts) && backlogMoves(facts));
@@ -26,7 +26,9 @@ export function slotsDuring(facts: WaitFacts): Slots {
   if (endedBy?.by === 'arrival') return 'free';
   if (!hasFinishTimes) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';
   // Fewer jobs ran than at other times, but fleets shrink.
-  return queue.capacity.during(noPickup.from, noPickup.to).perhapsFull > POLICY.most ? 'unknown' : 'free';
+  return queue.capacity.during(longestPickupGap.from, longestPickupGap.to).perhapsFull > POLICY.majority
+    ? 'unknown'
+    : 'free';
 }
 
 /** The job had no hint, or earlier hints woke no idle worker. A pickup that follows a finish then proves nothing. */
@@ -66,10 +68,10 @@ function waitedForOtherQueue({
   queue,
   queuePatterns,
   table,
-  noPickup: { endedWith, from, to },
+  longestPickupGap: { endedWith, from, to },
   endedBy,
 }: WaitFacts): boolean {
-  const finished = table.finishes.lastBy(to + 1);
+  const finished = table.finishes.lastAtOrBefore(to + 1);
   const other = finished && table.queues.get(finished.row.queue);
   if (!other || other.capacity === queue.capacity || !endedWith?.startExact) return false;
   const isExplained = endedBy && (endedBy.by !== 'connect' || endedBy.worker);
@@ -78,7 +80,7 @@ function waitedForOtherQueue({
     !isExplained &&
     finished.row.owner === endedWith.row.owner &&
     gapMs <= queue.reactionMs &&
-    other.finishes.chanceWithin(gapMs, to) < POLICY.few &&
+    other.finishes.chanceWithin(gapMs, to) < POLICY.smallShare &&
     other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll &&
     other.wokeWorker.count(from, to) === 0 &&
     !queuePatterns.pollAround(to)
@@ -101,18 +103,21 @@ function hasExactTimes({ queue, to }: WaitFacts): boolean {
   return queue.pickups.around(to, 5).every(isStamped);
 }
 
-function movesSteadily({ pickedMeanwhile, noPickup, knownFrom, to }: WaitFacts): boolean {
-  return pickedMeanwhile.length >= STEADY_PICKUPS && noPickup.to - noPickup.from < POLICY.most * (to - knownFrom);
+function movesSteadily({ pickedMeanwhile, longestPickupGap, pickupsKnownFrom, to }: WaitFacts): boolean {
+  return (
+    pickedMeanwhile.length >= STEADY_PICKUPS &&
+    longestPickupGap.to - longestPickupGap.from < POLICY.majority * (to - pickupsKnownFrom)
+  );
 }
 
 /** Without exact times slots cannot be counted. Full workers still show: they take waiting jobs one by one, unprompted. */
 function backlogMoves(facts: WaitFacts): boolean {
-  const { job, queue, queuePatterns, knownFrom, to, noPickup, slotUsage } = facts;
-  const noPickupMs = noPickup.to - noPickup.from;
+  const { job, queue, queuePatterns, pickupsKnownFrom, to, longestPickupGap, slotUsage } = facts;
+  const gapMs = longestPickupGap.to - longestPickupGap.from;
   const isSteady = movesSteadily(facts);
-  if (isSteady && noPickupMs < POLICY.noticeableMs) return true;
-  const marginMs = 2 * Math.max(noPickupMs, POLICY.claimDeadlineMs);
-  const near = queue.latePickups.between(knownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
+  if (isSteady && gapMs < POLICY.noticeableMs) return true;
+  const marginMs = 2 * Math.max(gapMs, POLICY.claimDeadlineMs);
+  const near = queue.latePickups.between(pickupsKnownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
   const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
   const onHints = shareOf(claims, (each) => queuePatterns.whatPrompted(each)?.by === 'arrival');
   if (onHints > 1 / 3 || queuePatterns.pollAround(to) || facts.backlogWasOvertaken) return false;
@@ -124,30 +129,30 @@ function backlogMoves(facts: WaitFacts): boolean {
   });
   // A poll or a wake takes all that wait, where a freed slot takes one.
   const pauses = steps.filter(({ ms }) => ms > POLICY.promptMs);
-  const takesOne = shareOf(steps, ({ ms }) => ms < queue.reactionMs) < POLICY.most;
-  if (!takesOne && shareOf(pauses, ({ leftWaiting }) => leftWaiting) <= POLICY.most) return false;
-  const isUsualPause = steps.filter(({ ms }) => ms > noPickupMs / 5).length >= 2;
-  if (queue.capacity.hasFinishTimes) return isUsualPause && slotUsage.idle < POLICY.most;
+  const takesOne = shareOf(steps, ({ ms }) => ms < queue.reactionMs) < POLICY.majority;
+  if (!takesOne && shareOf(pauses, ({ leftWaiting }) => leftWaiting) <= POLICY.majority) return false;
+  const isUsualPause = steps.filter(({ ms }) => ms > gapMs / 5).length >= 2;
+  if (queue.capacity.hasFinishTimes) return isUsualPause && slotUsage.idle < POLICY.majority;
   return isUsualPause && (job.waiting || pauses.some(({ leftWaiting }) => leftWaiting));
 }
 
 /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
-export function mayShareFullWorkers({ job, queue, queuePatterns, knownFrom, to, endedBy }: WaitFacts): boolean {
+export function mayShareFullWorkers({ job, queue, queuePatterns, pickupsKnownFrom, to, endedBy }: WaitFacts): boolean {
   if (!job.waiting && endedBy?.by === 'arrival') return false;
-  const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastBy(to)?.row.owner);
+  const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastAtOrBefore(to)?.row.owner);
   const wokeWhileFull = (other: QueueJobs, at: number) =>
     (other.latePickups.firstAfter(at)?.readyAt ?? at) < at ||
     other.capacity.runningAt(at).count >= other.capacity.runningAt(to).most;
   const isApart = (other: QueueJobs) =>
     (hasOwner(queue) && hasOwner(other)) ||
     queue.wokeWorker.around(to, 3).some(({ readyAt }) => wokeWhileFull(other, readyAt ?? 0));
-  return !queuePatterns.otherQueuesBetween(knownFrom, to).full.every(isApart);
+  return !queuePatterns.otherQueuesBetween(pickupsKnownFrom, to).full.every(isApart);
 }
 
 /** All that runs in its queue has run far longer than usual, and nothing shows that its worker is still there. */
 export function mayBeOrphaned({ job, queue, table, listeners, to }: WaitFacts): boolean {
   const stayedSince = (time: number) =>
-    listeners.watched(time) ||
+    listeners.sawListenersSince(time) ||
     listeners.upThroughout(queue, time, to).some((period) => period.worker && certainlyServes(period, queue, table));
   const isDoubtful = (other: TimedJob) => {
     // With no pickup time and no run to compare it with, it may have said running for any time.

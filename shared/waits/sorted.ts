@@ -10,7 +10,7 @@ export class ByTime<Item> {
   }
 
   /** How many items come at or before this time. */
-  upTo(time: number): number {
+  countUpTo(time: number): number {
     let [low, high] = [0, this.times.length];
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -22,25 +22,25 @@ export class ByTime<Item> {
 
   /** After `from`, up to and including `to`. So are `between`'s. */
   count(from: number, to: number): number {
-    return Math.max(0, this.upTo(to) - this.upTo(from));
+    return Math.max(0, this.countUpTo(to) - this.countUpTo(from));
   }
 
   between(from: number, to: number, most = Number.POSITIVE_INFINITY): Item[] {
-    const first = this.upTo(from);
-    return this.items.slice(first, Math.min(this.upTo(to), first + most));
+    const first = this.countUpTo(from);
+    return this.items.slice(first, Math.min(this.countUpTo(to), first + most));
   }
 
-  lastBy(time: number): Item | undefined {
-    return this.items[this.upTo(time) - 1];
+  lastAtOrBefore(time: number): Item | undefined {
+    return this.items[this.countUpTo(time) - 1];
   }
 
   firstAfter(time: number): Item | undefined {
-    return this.items[this.upTo(time)];
+    return this.items[this.countUpTo(time)];
   }
 
   /** The items nearest to this time, this many on each side. */
   around(time: number, each: number): Item[] {
-    const at = this.upTo(time);
+    const at = this.countUpTo(time);
     return this.items.slice(Math.max(0, at - each), at + each);
   }
 

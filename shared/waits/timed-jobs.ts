@@ -10,9 +10,9 @@ export interface TimedJob {
   /** The later of its commit and its due time. Null when nothing dates it. */
   readyAt: number | null;
   /** It may have been ready before `readyAt`. */
-  atLeast: boolean;
+  mayBeReadyEarlier: boolean;
   /** Its creation time, set only if the job became visible long after that, as when its producer is slow to commit. */
-  stampedAt: number | null;
+  earlyStampAt: number | null;
   waiting: boolean;
   /** It is known to have waited until then. Null when nothing tells. */
   waitedUntil: number | null;
@@ -89,7 +89,7 @@ function clockError(rows: readonly JobAttempt[]): number | null {
   const waits = [...new Map(stamped.reverse()).values()];
   const least = quantile(waits, 0.02);
   if (least === null || least < -POLICY.slackMs) return least;
-  if (least < POLICY.promptMs / 2) return waits.length < POLICY.fewestForUsual ? null : 0;
+  if (least < POLICY.promptMs / 2) return waits.length < POLICY.minJobsForUsual ? null : 0;
   const alike = waits.filter((wait) => wait - least < POLICY.slackMs / 2).length;
   return alike >= Math.max(3, waits.length / 4) ? least : null;
 }
@@ -113,8 +113,8 @@ export function timeJob(row: JobAttempt, clockError: number, now: number, server
     row,
     change,
     readyAt: stamp !== null && row.createdAt === null && change === 'insert' ? stamp + clockError : stamp,
-    atLeast: false,
-    stampedAt: null,
+    mayBeReadyEarlier: false,
+    earlyStampAt: null,
     waiting,
     waitedUntil: waiting ? (seen?.lastReadyAt ?? now) : (pickedUpAt ?? seen?.lastReadyAt ?? null),
     startAt,
@@ -143,8 +143,8 @@ function dateByWatching(job: TimedJob, serverStamps: boolean): void {
   }
   const heard = hintAt !== null && hintAt >= (notReadyAt ?? hintAt) && hintAt <= latest + POLICY.slackMs;
   job.readyAt = heard ? Math.min(hintAt, latest) : latest;
-  job.atLeast = !heard && latest - (notReadyAt ?? 0) > 1_000;
-  if (stamp !== null && serverStamps && job.change === 'insert') job.stampedAt = stamp;
+  job.mayBeReadyEarlier = !heard && latest - (notReadyAt ?? 0) > 1_000;
+  if (stamp !== null && serverStamps && job.change === 'insert') job.earlyStampAt = stamp;
 }
 
 export function waitOf({ readyAt, waitedUntil }: TimedJob): number | null {

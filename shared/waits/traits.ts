@@ -72,11 +72,11 @@ export class Traits {
       const own = kinds.get(valueIn(job, name));
       if (name === null || !own || own.pickups.count(from, to) > 0) return [];
       // Every job of its kind since that kind was last served has been left too.
-      const servedAt = own.pickups.lastBy(from)?.startAt;
+      const servedAt = own.pickups.lastAtOrBefore(from)?.startAt;
       const left = own.arrivals.between(servedAt ?? Number.NEGATIVE_INFINITY, to, 20);
       const since = left[0]?.readyAt ?? from;
       const arrivals = new Set(left.map(({ readyAt }) => readyAt)).size;
-      const taken = servedAt === undefined ? pickups.upTo(to) : pickedUpAtOnce.count(since, to);
+      const taken = servedAt === undefined ? pickups.countUpTo(to) : pickedUpAtOnce.count(since, to);
       if (pickedUpAtOnce.count(since, to) === 0 || (servedAt !== undefined && arrivals < 2)) return [];
       // The jobs that were taken may all have missed its value by luck.
       const rare = [...kinds.values()].filter((kind) => kind !== own && kind.pickups.items.length === 1).length;
@@ -101,7 +101,7 @@ export class Traits {
   /** The job of its own kind that a concurrency key or a rate limit made it wait for. */
   jobWaitedFor(job: TimedJob, to: number, mayBeFull: boolean): TimedJob | undefined {
     for (const { name, kinds, exclusive, spacingMs } of this.#traits) {
-      const other = kinds.get(valueIn(job, name))?.pickups.lastBy(to - 0.001);
+      const other = kinds.get(valueIn(job, name))?.pickups.lastAtOrBefore(to - 0.001);
       if (!other) continue;
       const endedWithIt = (other.endAt ?? 0) >= to - POLICY.promptMs;
       if (endedWithIt && (exclusive === 'surely' || (exclusive === 'perhaps' && !mayBeFull))) return other;
@@ -130,13 +130,14 @@ export class Traits {
       const isAlike = (each: TimedJob) => valueIn(each, name) === value;
       const ranAlike = ran.filter(isAlike).sort((a, b) => startOf(a) - startOf(b));
       const alike = new Set([...late, ...ranAlike].filter(isAlike));
-      if (shareOf(late, isAlike) < 1 - POLICY.few || ranAlike.every((each) => each === job) || alike.size < 3) continue;
+      if (shareOf(late, isAlike) < 1 - POLICY.smallShare || ranAlike.every((each) => each === job) || alike.size < 3)
+        continue;
       // A queue may have one task, but its other traits vary as they do in the whole table.
       const usual = (place === 0 ? this.#queue : this.#table).arrivals
         .around(from, 40)
         .filter((each) => !alike.has(each));
       const share = (usual.filter(isAlike).length + 1) / (usual.length + 2);
-      if (share >= POLICY.most || share ** alike.size > POLICY.few) continue;
+      if (share >= POLICY.majority || share ** alike.size > POLICY.smallShare) continue;
       // A slot that happened to come free just then would let another kind in too.
       const luckOf = (each: TimedJob) =>
         (ran.length * (startOf(each) - (each.readyAt ?? 0) + OVERLAP_MS)) / (to - from);
@@ -147,7 +148,7 @@ export class Traits {
       const passed = luck < POLICY.maxChance && late.every(isAlike);
       const isCounted = ranAlike.every(({ startExact }) => startExact);
       const mayHaveSlot =
-        !isCounted || !consecutive(ranAlike).some(overlaps) || capacity.during(from, to).atPeak < POLICY.most;
+        !isCounted || !consecutive(ranAlike).some(overlaps) || capacity.during(from, to).atPeak < POLICY.majority;
       if (passed || mayHaveSlot) return { trait: { name, value, taken: [] }, passed };
     }
     return undefined;

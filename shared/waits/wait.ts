@@ -101,7 +101,7 @@ export interface Incident {
   jobs: string[];
   /** Its longest wait, whose cause stands for all. */
   longest: Wait & { cause: WaitCause };
-  /** `info` blames nobody and is short: it shows in `why` and `history`, and is no finding. */
+  /** `info` may be no fault, and is short: it shows in `why` and `history`, and is no finding. */
   severity: 'info' | 'warn' | 'fail';
 }
 

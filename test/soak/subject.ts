@@ -30,7 +30,7 @@ const judgedSince = new WeakMap();
 
 /** A job that is judged without having been seen ready. Its move is not the one that wrote this version. */
 function noteClaimed(row, at) {
-  const { readyAt, notReadyAt, change } = row.story;
+  const { readyAt, notReadyAt, change } = row.observed;
   if (readyAt !== null || !(row.verdict || row.awaitingVerdict) || judgedSince.get(row) === notReadyAt) return;
   judgedSince.set(row, notReadyAt);
   notes.push({ type: 'sighting', at, id: row.id, claimed: change === 'due' || change === 'retry' ? 'later' : 'first' });

@@ -34,7 +34,7 @@ export class Inspector {
   /** Nothing is read before the first call of `inspect`, which follows the commit of LISTEN. */
   #active = false;
   #skipHeadUntil = 0;
-  #hintsAtStart = 0;
+  #hintTotalAtLastRead = 0;
   #keysToRead: string[] = [];
 
   /** `onRows` is called once new rows are in the ledger, and every subscriber has seen them. */
@@ -124,8 +124,8 @@ export class Inspector {
     const { hints, rows } = journal.ledger;
     const { revision } = rows;
     const unfinished = () => [...rows.unfinished].map((row) => row.id);
-    this.#schedule.started(scope, journal.ledger.totals.hints - this.#hintsAtStart);
-    this.#hintsAtStart = journal.ledger.totals.hints;
+    this.#schedule.started(scope, journal.ledger.totals.hints - this.#hintTotalAtLastRead);
+    this.#hintTotalAtLastRead = journal.ledger.totals.hints;
     journal.record({ type: 'inspection-started', cause, scope });
     const began = performance.now();
     const skipHead = began < this.#skipHeadUntil;
@@ -134,11 +134,12 @@ export class Inspector {
       keys:
         scope === 'recheck'
           ? unfinished().slice(-RECHECKED_ROWS)
-          : [...this.#keysToRead.splice(0), ...hints.keysToLookUp(LIMITS.namedRows)],
+          : [...this.#keysToRead.splice(0), ...hints.keysToLookUp(LIMITS.keysPerRead)],
       skipHead,
       keysNotYetRead: (seen) =>
         (scope === 'full' ? unfinished().filter((id) => !seen.has(id)) : []).slice(0, LIMITS.headRows),
-      // A full inspection also reads the role's privileges, on which each row's decision rests. So its rows wait.
+      // A full inspection also reads the role's privileges, on which each row's decision rests. So its rows are
+      // recorded only at its end.
       onFirstRows: scope === 'full' ? undefined : (first) => this.#recordRows({ type: 'rows', rows: first }),
     });
     await reading.then(

@@ -41,7 +41,7 @@ export class Schedule {
   #failures = 0;
   #reconcileAt = NEVER;
   #pollAt = NEVER;
-  #hintedReadsFrom = 0;
+  #noHintedReadBefore = 0;
   #recheckAt = NEVER;
   #recheckMs = FIRST_RECHECK_MS;
 
@@ -67,7 +67,7 @@ export class Schedule {
     });
     // After a failure every row is in doubt, and only a full read clears that.
     if (this.failing) return candidate('full', this.hasNewHint ? 'hint' : 'reconcile', this.#reconcileAt);
-    const headReadAt = this.hasNewHint || this.#headReadPending ? this.#hintedReadsFrom : NEVER;
+    const headReadAt = this.hasNewHint || this.#headReadPending ? this.#noHintedReadBefore : NEVER;
     const candidates = [
       candidate('full', 'reconcile', this.#reconcileAt),
       candidate('full', 'hint', needsWholeHead ? headReadAt : NEVER),
@@ -75,7 +75,7 @@ export class Schedule {
       candidate(
         'narrow',
         'hint',
-        hasKeysToLookUp || (this.hasNewHint && canReadNewest) ? this.#hintedReadsFrom : NEVER,
+        hasKeysToLookUp || (this.hasNewHint && canReadNewest) ? this.#noHintedReadBefore : NEVER,
       ),
       candidate('quick', 'reconcile', polling ? this.#pollAt : NEVER),
       candidate('recheck', 'reconcile', hasUnfinishedRows ? this.#recheckAt : NEVER),
@@ -93,7 +93,7 @@ export class Schedule {
 
   /** `hints` is how many have come since the last inspection began. */
   started(scope: Scope, hints: number): void {
-    if (hints >= FLOOD_HINTS) this.#hintedReadsFrom = performance.now() + FLOOD_PAUSE_MS;
+    if (hints >= FLOOD_HINTS) this.#noHintedReadBefore = performance.now() + FLOOD_PAUSE_MS;
     if (scope === 'recheck') return;
     this.#headReadPending = scope === 'narrow' && (this.#headReadPending || this.hasNewHint);
     this.hasNewHint = false;

@@ -101,12 +101,12 @@ export class Listener {
     if (this.registration?.connection === connection) journal.record({ type: 'heartbeat', ...asked });
   }
 
-  #begin(first: { resolve(): void; reject(error: Error): void } | null): void {
+  #begin(startPromise: { resolve(): void; reject(error: Error): void } | null): void {
     this.#stopping = new AbortController();
     const { signal } = this.#stopping;
     this.#loop = this.#loop.then(async () => {
       const { target, intervals } = this.#dependencies;
-      let starting = first;
+      let starting = startPromise;
       for (let failures = 0; !signal.aborted; failures++) {
         try {
           await this.#runConnection(signal, () => {
@@ -162,13 +162,13 @@ export class Listener {
         this.#enter('registering');
       }
       const route = await testRoute(opened, privateChannel, intervals.probeMs, stopping, open);
-      const deliveryConfirmed = route.delivers
+      const deliveryConfirmed = route.mayListen
         ? route.deliveryConfirmed?.catch((error) => connection.destroy(error))
         : undefined;
       probing = false;
       stopping.throwIfAborted();
       signal.throwIfAborted();
-      if (!route.delivers) {
+      if (!route.mayListen) {
         this.#enter('polling', { reason: route.reason, obstacle: route.obstacle });
         if (!wasPolling) await inspectThenEnter('polling');
         if (route.obstacle === 'standby') {

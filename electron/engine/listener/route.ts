@@ -9,8 +9,8 @@ import type { PrivateChannel } from './private-channel.ts';
 
 type RouteTest =
   /** On a direct route LISTEN is safe at once, and `deliveryConfirmed` rejects if the test notification then fails. */
-  | { delivers: true; pid: number; deliveryConfirmed?: Promise<void> }
-  | { delivers: false; obstacle: Obstacle; reason: string };
+  | { mayListen: true; pid: number; deliveryConfirmed?: Promise<void> }
+  | { mayListen: false; obstacle: Obstacle; reason: string };
 
 /** Opens another connection on the listener's route. */
 export type OpenConnection = (signal: AbortSignal) => Promise<IdentifiedConnection>;
@@ -71,16 +71,17 @@ export async function testRoute(
   stopping: AbortSignal,
   open: OpenConnection,
 ): Promise<RouteTest> {
-  if (standby) return { delivers: false, obstacle: 'standby', reason: STANDBY };
+  if (standby) return { mayListen: false, obstacle: 'standby', reason: STANDBY };
   const direct = pid === connection.handshakePid;
-  if (!probe) return direct ? { delivers: true, pid } : { delivers: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
+  if (!probe)
+    return direct ? { mayListen: true, pid } : { mayListen: false, obstacle: 'proxy', reason: UNPROVEN_PROXY };
   const echoed = hearsEcho(connection, direct, probe, probeMs, stopping, open);
   if (!direct)
-    return (await echoed) ? { delivers: true, pid } : { delivers: false, obstacle: 'pooler', reason: POOLER };
+    return (await echoed) ? { mayListen: true, pid } : { mayListen: false, obstacle: 'pooler', reason: POOLER };
   const deliveryConfirmed = echoed.then((heard) => {
     if (!heard) throw new Error('a test notification did not arrive; is the listener on the same database?');
   });
-  return { delivers: true, pid, deliveryConfirmed };
+  return { mayListen: true, pid, deliveryConfirmed };
 }
 
 async function hearsEcho(

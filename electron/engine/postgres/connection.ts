@@ -18,7 +18,7 @@ import { type HandshakeStep, handshake, type Opened } from './handshake.ts';
 
 export type { Notification, Parameter, Result, Statement, TextRow };
 
-const SILENT_STEPS = 6;
+const CHECKS_PER_DEADLINE = 6;
 const GOODBYE_MS = 500;
 const ANSWER_MS = LIMITS.statementMs + 3_000;
 
@@ -104,9 +104,9 @@ export class Connection {
 
   async close(): Promise<void> {
     if (!this.isOpen) return;
-    const impatience = setTimeout(() => this.#client.stream.destroy(), GOODBYE_MS);
+    const closeDeadline = setTimeout(() => this.#client.stream.destroy(), GOODBYE_MS);
     await this.#client.end();
-    clearTimeout(impatience);
+    clearTimeout(closeDeadline);
     this.destroy(new Error('The connection was closed'));
   }
 
@@ -143,15 +143,15 @@ export class Connection {
    */
   #watchSilence(deadlineMs: number): () => void {
     let chunksRead = this.#chunksRead;
-    let silentSteps = 0;
+    let silentChecks = 0;
     const timer = setInterval(() => {
-      silentSteps = this.#chunksRead === chunksRead ? silentSteps + 1 : 0;
+      silentChecks = this.#chunksRead === chunksRead ? silentChecks + 1 : 0;
       chunksRead = this.#chunksRead;
-      if (silentSteps === SILENT_STEPS)
+      if (silentChecks === CHECKS_PER_DEADLINE)
         this.destroy(
           Object.assign(new Error(`the server did not answer within ${deadlineMs / 1000} s`), { code: 'SILENT' }),
         );
-    }, deadlineMs / SILENT_STEPS);
+    }, deadlineMs / CHECKS_PER_DEADLINE);
     return () => clearInterval(timer);
   }
 }

@@ -115,7 +115,7 @@ function symptomsIn(context: RuleContext, findings: readonly Finding[]): string 
     ledger.inspection?.restMs && 'slow',
     ledger.listener.phase === 'lost' && 'lost',
     silentRows(context).length > 0 && 'silent',
-    stuck.some(({ row }) => row.story.change === 'retry') && 'retry',
+    stuck.some(({ row }) => row.observed.change === 'retry') && 'retry',
     stuck.length > 0 && 'stuck',
     rowsIn(context, 'ready').some(({ fact }) => fact.holder) && 'held',
     rowsIn(context, 'running').some(ranLong) && 'long',

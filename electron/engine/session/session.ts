@@ -54,7 +54,7 @@ export class Session {
   #starting: Promise<void> | undefined;
   /** Rows for the first inspection to read too. Null once it has begun. */
   #keysForFirstInspection: string[] | null = [];
-  #state: 'new' | 'running' | 'suspended' | 'closed' = 'new';
+  #lifecycle: 'new' | 'running' | 'suspended' | 'closed' = 'new';
 
   constructor(options: SessionOptions) {
     const { target, listenerTarget = target, passive = false } = options;
@@ -75,7 +75,7 @@ export class Session {
         await this.#profileWatcher?.connected();
         const keys = this.#keysForFirstInspection ?? [];
         this.#keysForFirstInspection = null;
-        if (this.#state === 'running') await this.#inspector?.inspect(cause, keys);
+        if (this.#lifecycle === 'running') await this.#inspector?.inspect(cause, keys);
       },
     });
     this.sampler = new ActivitySampler({
@@ -91,10 +91,12 @@ export class Session {
   get info(): SessionInfo {
     const { target, passive = false } = this.#options;
     const tunnel = this.#options.tunnel?.destination ?? null;
-    const links = [this.#query.current, this.#listener.registration?.connection].flatMap(
-      (link) => link?.security ?? [],
+    const connections = [this.#query.current, this.#listener.registration?.connection].flatMap(
+      (connection) => connection?.security ?? [],
     );
-    const verified = (['none', 'ca', 'full'] as const).find((level) => links.some((link) => link.verified === level));
+    const verified = (['none', 'ca', 'full'] as const).find((level) =>
+      connections.some((connection) => connection.verified === level),
+    );
     return {
       address: addressOf({ ...target, ...this.#query.current?.address }),
       database: target.database,
@@ -102,7 +104,7 @@ export class Session {
       serverVersion: this.#serverVersion,
       passive,
       security: {
-        encrypted: links.length > 0 && links.every(({ encrypted }) => encrypted),
+        encrypted: connections.length > 0 && connections.every(({ encrypted }) => encrypted),
         verified: verified ?? 'none',
         tunnel,
       },
@@ -127,7 +129,7 @@ export class Session {
   }
 
   get isRunning(): boolean {
-    return this.#state === 'running';
+    return this.#lifecycle === 'running';
   }
 
   /** The listener has a route of its own, so its test notification says nothing about the other connections'. */
@@ -167,12 +169,12 @@ export class Session {
   start(): Promise<void> {
     this.#starting ??= this.open().then(() =>
       this.#closingOnFailure(async () => {
-        if (this.#state === 'closed') return;
+        if (this.#lifecycle === 'closed') return;
         for (const hooks of this.#hooks) hooks.start?.();
-        this.#state = 'running';
+        this.#lifecycle = 'running';
         if (this.ledger.profile) void jobTableOf(this.#query, this.ledger.profile);
         await this.#listener.start();
-        if (this.#state === 'running') await this.sampler.start();
+        if (this.#lifecycle === 'running') await this.sampler.start();
       }),
     );
     return this.#starting;
@@ -197,7 +199,7 @@ export class Session {
     if (this.#keysForFirstInspection) {
       this.#keysForFirstInspection.push(...keys);
       await this.started;
-    } else if (this.#state === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
+    } else if (this.#lifecycle === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
   }
 
   /** Brings the next inspection forward. */
@@ -207,7 +209,7 @@ export class Session {
 
   /** Adds what the tap has seen on workers' own connections. */
   recordWire(events: WireEvent[]): void {
-    if (this.#state !== 'closed') this.#journal.record({ type: 'wire', events });
+    if (this.#lifecycle !== 'closed') this.#journal.record({ type: 'wire', events });
   }
 
   markWorkers(marks: readonly string[]): void {
@@ -216,7 +218,7 @@ export class Session {
 
   async readJob(id: string): Promise<JobValue> {
     const { profile } = this.ledger;
-    if (!profile || this.#state !== 'running') return null;
+    if (!profile || this.#lifecycle !== 'running') return null;
     return readJobValue(this.onDemand, profile, id).catch((error) => {
       throw new UserError(`The job could not be read: ${causeOf(error)}.`);
     });
@@ -224,15 +226,15 @@ export class Session {
 
   /** Disconnects: a listener that cannot read would hold back the server's notification queue. This opens a gap. */
   async suspend(reason: string): Promise<void> {
-    if (this.#state !== 'running') return;
-    this.#state = 'suspended';
+    if (this.#lifecycle !== 'running') return;
+    this.#lifecycle = 'suspended';
     const others = [...this.#hooks].map((hooks) => hooks.suspend?.());
     await Promise.all([...others, this.#disconnect(this.#listener.stop('lost', reason))]);
   }
 
   resume(): void {
-    if (this.#state !== 'suspended') return;
-    this.#state = 'running';
+    if (this.#lifecycle !== 'suspended') return;
+    this.#lifecycle = 'running';
     this.#query.reopen();
     this.onDemand.reopen();
     this.#listener.resume();
@@ -241,8 +243,8 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    const started = this.#state === 'running' || this.#state === 'suspended';
-    this.#state = 'closed';
+    const started = this.#lifecycle === 'running' || this.#lifecycle === 'suspended';
+    this.#lifecycle = 'closed';
     await this.#disconnect(started ? this.#listener.stop('stopped') : null);
     await Promise.all([...this.#hooks].map((hooks) => hooks.close?.()));
     await this.#options.close?.();
@@ -264,7 +266,7 @@ export class Session {
     try {
       await work();
     } catch (error) {
-      if (this.#state === 'closed') return;
+      if (this.#lifecycle === 'closed') return;
       await this.close();
       throw error;
     }

@@ -78,8 +78,8 @@ export class BulkActions {
     const condition = eligible(action, profile, context);
     const jobs: string[] = [];
     const leftAlone = new SkippedByReason();
-    for (let from = 0; from < candidates.length; from += LIMITS.namedRows) {
-      const some = candidates.slice(from, from + LIMITS.namedRows);
+    for (let from = 0; from < candidates.length; from += LIMITS.keysPerRead) {
+      const some = candidates.slice(from, from + LIMITS.keysPerRead);
       const { text, values } = selectJobs(profile, `${keyOf(profile)} AS id, ${condition} AS eligible`, some);
       const rows = await readConnection.rows(text, values).catch((error) => {
         throw new UserError(`The jobs could not be read: ${causeOf(error)}.`);

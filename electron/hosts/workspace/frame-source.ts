@@ -97,7 +97,7 @@ class StepperUpdates {
   }
 }
 
-/** Findings, queues and workers for one window, built and sent only when they have changed, so that hints cost them nothing. */
+/** Findings, queues and workers for one window. They are built and sent only when they change, never for a hint. */
 export class DiagnosisUpdates {
   readonly #session: FrameSource['session'];
   #findingsRevision: number | null = null;

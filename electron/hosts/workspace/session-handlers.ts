@@ -58,7 +58,7 @@ export function sessionHandlers(workspace: Workspace) {
     'job.locate': ({ sessionId, id }: Input<'job.locate'>) => {
       const { profile, rows } = (workspace.replay(sessionId)?.state ?? sessionOf(sessionId)).ledger;
       const key = profile && parseKey(id, profile.key.type);
-      return { order: rows.get(key ?? id)?.order ?? null };
+      return { entryNumber: rows.get(key ?? id)?.entryNumber ?? null };
     },
     'doctor.run': async ({ sessionId }: Input<'doctor.run'>) => (await diagnose(sessionOf(sessionId))).map(withFewJobs),
     'worker.mark': ({ sessionId, mark, marked }: Input<'worker.mark'>) => {

@@ -122,7 +122,7 @@ export function Entry({ item, hintsOnly }: { item: Item; hintsOnly: boolean }) {
   }
 }
 
-/** The jobs that the stream below would carry out of sight. */
+/** Pinned above the list of rows, where new rows cannot scroll these jobs out of view. */
 export function NeedsAttention({ frame: { attention, details } }: { frame: Frame }) {
   const { openWhy } = useSession();
   const { count, items } = attention;
@@ -143,7 +143,7 @@ export function NeedsAttention({ frame: { attention, details } }: { frame: Frame
       >
         {items.map((item, index) => (
           <button
-            key={item.order}
+            key={item.entryNumber}
             type="button"
             className="entry"
             aria-current={item.id === opened}

@@ -81,7 +81,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
   // While following, new hints reuse the elements of old ones: in a burst, creating elements is most of the work.
   const reusesElements = column === 'hints' && viewport.following;
   const keyOf = (item: Item, offset: number) =>
-    reusesElements ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.order;
+    reusesElements ? `slot ${(slice.dropped + start + offset) % slice.items.length}` : item.entryNumber;
   const shown = column === 'rows' ? [...items, ...frame.attention.items] : items;
   const widest = (width: (item: Item) => number) => `${Math.max(0, ...shown.map(width))}ch`;
   const widths = {
@@ -137,10 +137,10 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
             // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus, and names its active entry.
             <div
               key={keyOf(item, offset)}
-              id={`${column}-${item.order}`}
+              id={`${column}-${item.entryNumber}`}
               className={`entry ${item.kind}`}
               role="option"
-              aria-selected={item.order === selected}
+              aria-selected={item.entryNumber === selected}
               aria-posinset={start + offset + 1}
               aria-setsize={slice.length}
               data-related={item.related}

@@ -3,13 +3,13 @@ import { flushSync } from 'react-dom';
 import { COLUMNS, type Column, type Frame } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
 import { focusColumn, focusPanel } from '../../ui/keyboard.ts';
-import { indexOf, orderAt } from './positions.ts';
+import { entryNumberAt, indexOf } from './positions.ts';
 import type { Viewport } from './use-viewport.ts';
 
 export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
   const session = useSession();
   const slice = frame[column];
-  const selected = useSessionState(({ view }) => (view.selected?.column === column ? view.selected.order : null));
+  const selected = useSessionState(({ view }) => (view.selected?.column === column ? view.selected.entryNumber : null));
   /** A position that was chosen before its entry had arrived. */
   const awaited = useRef<number | null>(null);
 
@@ -18,14 +18,14 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
   function select(wanted: number) {
     if (slice.length === 0) return;
     const index = Math.max(0, Math.min(slice.length - 1, wanted));
-    const order = orderAt(slice, index);
+    const entryNumber = entryNumberAt(slice, index);
     viewport.reveal(index);
-    awaited.current = order === null ? index : null;
-    if (order !== null) session.changeView({ selected: { column, order } });
+    awaited.current = entryNumber === null ? index : null;
+    if (entryNumber !== null) session.changeView({ selected: { column, entryNumber } });
   }
 
   useEffect(() => {
-    if (awaited.current !== null && orderAt(slice, awaited.current) !== null) select(awaited.current);
+    if (awaited.current !== null && entryNumberAt(slice, awaited.current) !== null) select(awaited.current);
   });
 
   function move(step: number) {
@@ -50,7 +50,7 @@ export function useSelection(column: Column, frame: Frame, viewport: Viewport) {
         // The filter may have been typed faster than its frame came.
         const { items } = (await session.currentFrame())[column];
         const entry = atNewest ? items.findLast(({ kind }) => kind !== 'gap') : undefined;
-        if (entry) await session.reveal(column, entry.order);
+        if (entry) await session.reveal(column, entry.entryNumber);
         else move(0);
       }
       flushSync(() => session.showPanel('details'));

@@ -2,7 +2,7 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import type { Column, Frame } from '../../../shared/contract/frame.ts';
 import { useSession, useSessionState } from '../../store/session.ts';
-import { indexOf, orderAt, shiftBetween } from './positions.ts';
+import { entryNumberAt, indexOf, shiftBetween } from './positions.ts';
 
 export const ROW_HEIGHT = 28;
 const OVERSCAN = 16;
@@ -37,11 +37,11 @@ export function useViewport(column: Column, frame: Frame) {
     placedHeight.current = height();
   }
 
-  /** Asks for what is on show: by `order` once that is known, because an index moves when older entries are dropped. */
+  /** Asks for what is on show: by `entryNumber` once that is known, because an index moves when older entries are dropped. */
   function hold() {
     const index = Math.max(0, firstVisible() - OVERSCAN);
-    const order = restsAtTop ? null : orderAt(slice, index);
-    session.setRange(column, { from: order === null ? { index } : { order }, count: count(2 * OVERSCAN) });
+    const entryNumber = restsAtTop ? null : entryNumberAt(slice, index);
+    session.setRange(column, { from: entryNumber === null ? { index } : { entryNumber }, count: count(2 * OVERSCAN) });
     setLastVisible(Math.floor((top() + height()) / ROW_HEIGHT));
   }
 
@@ -89,7 +89,7 @@ export function useViewport(column: Column, frame: Frame) {
   const onResize = useEffectEvent((heightBefore: number) => {
     settle();
     const { selected } = session.store.getState().view;
-    const index = selected?.column === column ? indexOf(slice, selected.order) : null;
+    const index = selected?.column === column ? indexOf(slice, selected.entryNumber) : null;
     if (following || index === null || height() >= heightBefore) return;
     if (index >= firstVisible() && index * ROW_HEIGHT < top() + heightBefore) reveal(index);
   });

@@ -43,7 +43,7 @@ const nearest = (marks: Mark[], distance: (mark: Mark) => number) =>
 export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs: boolean }) {
   const session = useSession();
   const zone = usePreferences((preferences) => preferences.zone);
-  const selected = useSessionState(({ view }) => view.selected?.order);
+  const selected = useSessionState(({ view }) => view.selected?.entryNumber);
   const navigation = useNavigation(timeline);
   const chart = useRef<HTMLDivElement>(null);
   const axis = useRef<SVGSVGElement>(null);
@@ -64,11 +64,11 @@ export function Chart({ timeline, hasJobs }: { timeline: TimelineFrame; hasJobs:
   async function open(mark: Mark | undefined) {
     if (!mark) return;
     if ('panel' in mark.opens) return session.showPanel(mark.opens.panel);
-    const { column, order } = mark.opens;
+    const { column, entryNumber } = mark.opens;
     session.showScreen('ledger');
-    if (await session.reveal(column, order)) return;
+    if (await session.reveal(column, entryNumber)) return;
     session.changeView({ paused: false });
-    await session.reveal(column, order);
+    await session.reveal(column, entryNumber);
   }
 
   function under(event: PointerEvent): [Lane?, Mark?] {

@@ -97,7 +97,7 @@ export function LaneView({ lane, width, x, active, selected }: LaneNameProps) {
       ))}
       {marks.map((mark, index) => {
         const [left, right, y] = [x(mark.from), x(mark.to), heightOf(lane, mark)];
-        const isSelected = 'order' in mark.opens && mark.opens.order === selected;
+        const isSelected = 'entryNumber' in mark.opens && mark.opens.entryNumber === selected;
         const [top, tall] = mark.shape === 'gap' ? [0.5, height - 1] : [y - 7, 14];
         const wide = mark.shape === 'gap' ? right - left : 0;
         return (

@@ -14,7 +14,7 @@ export interface Mark {
   words: string;
   count?: number;
   wait?: number;
-  opens: { column: Column; order: number } | { panel: 'workers' | 'findings' };
+  opens: { column: Column; entryNumber: number } | { panel: 'workers' | 'findings' };
 }
 
 export interface Lane {
@@ -41,15 +41,15 @@ export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
   const clock = (at: number) => formatClock(at, zone);
   const among = (count: number, things: string) => (count > 1 ? ` · one of ${formatCount(count)} ${things} here` : '');
 
-  const jobMark = ({ at, order, id, count, wait }: JobBucket, shape: Mark['shape']): Mark => ({
-    key: `${shape}-${order}`,
+  const jobMark = ({ at, entryNumber, id, count, wait }: JobBucket, shape: Mark['shape']): Mark => ({
+    key: `${shape}-${entryNumber}`,
     shape,
     from: at,
     to: at,
     count,
     wait: wait?.ms,
     words: `Job ${oneLine(id)} at ${clock(at)}${wait ? `, waited ${formatDuration(wait.ms)} ${WAIT_SOURCES[wait.kind]}` : ''}${among(count, 'jobs')}`,
-    opens: { column: 'rows', order },
+    opens: { column: 'rows', entryNumber },
   });
 
   const workerLane = ({ number, name, basis, whyItCounts, stretches, gaps }: WorkerLane): Lane => ({
@@ -83,14 +83,14 @@ export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
       height: LANE_HEIGHT,
       stretches: listener.stretches,
       droppedUntil: droppedUntil.listener,
-      marks: listener.gaps.map(({ from, to, order, count, open, reason }) => ({
-        key: `gap-${order}`,
+      marks: listener.gaps.map(({ from, to, entryNumber, count, open, reason }) => ({
+        key: `gap-${entryNumber}`,
         shape: 'gap',
         from,
         to,
         label: count > 1 ? `${formatCount(count)} gaps` : `gap ${formatDuration(to - from)}`,
         words: `Doorbell's gap from ${clock(from)} ${open ? 'until now' : `to ${clock(to)}`}: ${reason}${among(count, 'gaps')}`,
-        opens: { column: 'hints', order },
+        opens: { column: 'hints', entryNumber },
       })),
     },
     ...timeline.workers.map(workerLane),
@@ -100,14 +100,14 @@ export function lanesOf(timeline: TimelineFrame, zone: Zone): Lane[] {
       about: 'When Doorbell heard each hint. A taller mark stands for more.',
       height: LANE_HEIGHT,
       droppedUntil: droppedUntil.hints,
-      marks: timeline.hints.map(({ at, order, count, channel, payload }) => ({
-        key: `hint-${order}`,
+      marks: timeline.hints.map(({ at, entryNumber, count, channel, payload }) => ({
+        key: `hint-${entryNumber}`,
         shape: 'hint',
         from: at,
         to: at,
         count,
         words: `Hint at ${clock(at)} on ${oneLine(channel)}${payload && ` "${oneLine(payload)}"`}${among(count, 'hints')}`,
-        opens: { column: 'hints', order },
+        opens: { column: 'hints', entryNumber },
       })),
     },
     {

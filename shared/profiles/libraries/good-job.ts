@@ -1,7 +1,7 @@
 // GoodJob 4, which has no version marker. Only its default hash for advisory locks is read. The database does not show
 // whether the application has turned NOTIFY off.
 import type { DefinitionInput } from '../definition.ts';
-import { adviceOnly, advisoryHolder, dueInUtc, SERVED_QUEUES, unless, utc } from './untested.ts';
+import { adviceOnly, advisoryHolder, dueInUtc, plannerSafeNot, SERVED_QUEUES, utc } from './untested.ts';
 
 const HOLDER = advisoryHolder(`('x' || left(md5('good_jobs-' || j.id), 16))::bit(64)::bigint`);
 /** The skiplocked and hybrid strategies mark the row; skiplocked takes no advisory lock at all. */
@@ -15,7 +15,7 @@ const takenWhen = (taken: string) => ({
     WHEN j.scheduled_at IS NULL THEN 'unknown'
     WHEN ${dueInUtc('j.scheduled_at')} THEN 'ready'
     ELSE 'scheduled' END`,
-  claimable: `j.finished_at IS NULL AND ${dueInUtc('j.scheduled_at')} AND ${unless(taken)}`,
+  claimable: `j.finished_at IS NULL AND ${dueInUtc('j.scheduled_at')} AND ${plannerSafeNot(taken)}`,
 });
 
 const paused = (list: string) =>

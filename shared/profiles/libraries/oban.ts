@@ -46,7 +46,7 @@ export const oban: DefinitionInput = {
     { name: 'pause', reason: 'its queue is paused or at its limit' },
     SERVED_QUEUES,
   ],
-  // A payload names only a queue, so its three encodings need no decoding.
+  // A payload names a queue and no job, so it is left opaque.
   channels: ['{{schema}}.oban_insert'],
   promise: {
     on: ['insert'],

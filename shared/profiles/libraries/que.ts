@@ -1,6 +1,6 @@
 // Que. A job that a locker has only buffered shows as running. que_state is heard, but wakes nobody.
 import type { DefinitionInput } from '../definition.ts';
-import { adviceOnly, advisoryHolder, unless, VERSION_IN_COMMENT } from './untested.ts';
+import { adviceOnly, advisoryHolder, plannerSafeNot, VERSION_IN_COMMENT } from './untested.ts';
 
 const LOCKERS = '{{relation:que_lockers}} k';
 const OPEN = 'j.finished_at IS NULL AND j.expired_at IS NULL';
@@ -25,7 +25,7 @@ export const que: DefinitionInput = {
     WHEN j.run_at > now() THEN 'scheduled'
     WHEN ${LOCKER} IS NOT NULL THEN 'running'
     ELSE 'ready' END`,
-  claimable: `${OPEN} AND j.run_at <= now() AND ${unless(`${LOCKER} IS NOT NULL`)}`,
+  claimable: `${OPEN} AND j.run_at <= now() AND ${plannerSafeNot(`${LOCKER} IS NOT NULL`)}`,
   order: 'j.priority, j.run_at, j.id',
   lanes: { by: ['job_schema_version', 'queue'] },
   newest: 'key',

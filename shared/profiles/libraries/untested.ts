@@ -28,11 +28,11 @@ export const VERSION_IN_COMMENT = `SELECT substring(obj_description(
 export const utc = (time: string) =>
   /^j\.\w+$/.test(time) ? `(${time} AT TIME ZONE 'UTC')` : `to_timestamp(date_part('epoch', ${time}))`;
 
-/** The loose bound holds in every session time zone, and lets an index on the column serve. */
+/** True once a time stored as UTC has come. The first, looser test holds in any time zone, and can use an index. */
 export const dueInUtc = (column: string) => `${column} <= now() + interval '1 day' AND ${utc(column)} <= now()`;
 
-/** A plain NOT over a lock's holder makes the planner expect hardly any row, and sort the table to find them. */
-export const unless = (taken: string) => `CASE WHEN ${taken} THEN false ELSE true END`;
+/** The same as NOT. A plain NOT over a lock's holder makes the planner expect hardly any row, and sort the table to find them. */
+export const plannerSafeNot = (taken: string) => `CASE WHEN ${taken} THEN false ELSE true END`;
 
 /**
  * The pid that holds a one-bigint advisory lock, or null. The subquery does not mention the row, so PostgreSQL

@@ -8,7 +8,8 @@ import { firstIndex } from '../lists.ts';
 /** Each list ends with its longest wait. */
 type Bin = Record<PlottedJob['kind'], PlottedJob[]>;
 
-const byWait = (a: PlottedJob, b: PlottedJob) => a.wait - b.wait || b.at - a.at || b.row.order - a.row.order;
+const byWait = (a: PlottedJob, b: PlottedJob) =>
+  a.wait - b.wait || b.at - a.at || b.row.entryNumber - a.row.entryNumber;
 const placeIn = (jobs: PlottedJob[], job: PlottedJob) =>
   firstIndex(jobs.length, (index) => byWait(jobs[index] as PlottedJob, job) >= 0);
 
@@ -49,7 +50,7 @@ export class JobBins {
       const [job] = lists.flatMap((list) => list.slice(-1)).sort((a, b) => waitOf(b) - waitOf(a));
       if (!job) return [];
       const wait = job.kind === 'unmeasured' ? null : { ms: waitOf(job), kind: job.kind };
-      return [{ at: job.at, order: job.row.order, id: job.row.id, count: sizeOf(lists), wait }];
+      return [{ at: job.at, entryNumber: job.row.entryNumber, id: job.row.id, count: sizeOf(lists), wait }];
     };
     const bins: Bin[] = [];
     for (let index = Math.floor(from / this.step); index * this.step <= to; index++) {
@@ -122,7 +123,7 @@ export interface PlottedJob {
 }
 
 export function timesOf(row: RowEntry, clockOffset: number): PlottedJob {
-  const { fact, story, waiting, foundAt } = row;
+  const { fact, observed, waiting, foundAt } = row;
   const unmeasured = (at: number | null): PlottedJob => ({ row, at: at ?? foundAt, kind: 'unmeasured', wait: 0 });
   // A locked row may be in a worker's hands already.
   if (waiting) return fact.holder ? unmeasured(waiting.since) : { row, at: waiting.since, kind: 'waiting', wait: 0 };
@@ -130,15 +131,15 @@ export function timesOf(row: RowEntry, clockOffset: number): PlottedJob {
 
   const byTable = stampOf(fact);
   const stamp = byTable === null ? null : byTable + clockOffset;
-  const isOfEarlierAttempt = story.change === 'retry' && stamp !== null && stamp < (story.notReadyAt ?? 0);
+  const isOfEarlierAttempt = observed.change === 'retry' && stamp !== null && stamp < (observed.notReadyAt ?? 0);
   const readyStamp = isOfEarlierAttempt ? null : stamp;
-  const readyAt = readyStamp ?? story.readyAt;
+  const readyAt = readyStamp ?? observed.readyAt;
   if (readyAt === null) return unmeasured(null);
 
   const stampedPickup = fact.pickedUpAt === null ? null : fact.pickedUpAt + clockOffset;
   const isStamped = stampedPickup !== null && stampedPickup >= readyAt;
-  const takenAt = isStamped ? stampedPickup : story.takenAt;
-  if (takenAt === null || takenAt < readyAt) return unmeasured(story.readyAt ?? Math.min(readyAt, foundAt));
+  const takenAt = isStamped ? stampedPickup : observed.takenAt;
+  if (takenAt === null || takenAt < readyAt) return unmeasured(observed.readyAt ?? Math.min(readyAt, foundAt));
   const kind = isStamped && readyStamp !== null ? 'table' : 'seen';
   return { row, at: readyAt, kind, wait: Math.round(takenAt - readyAt) };
 }

@@ -98,7 +98,7 @@ export function listenerLane(
     const end = { to: gap.to ?? now, open: gap.to === null };
     const last = gaps.at(-1);
     if (last && gap.from - last.from < step) Object.assign(last, end, { count: last.count + 1 });
-    else gaps.push({ from: gap.from, ...end, order: gap.order, count: 1, reason: gap.reason });
+    else gaps.push({ from: gap.from, ...end, entryNumber: gap.entryNumber, count: 1, reason: gap.reason });
   }
   // Behind a pooler or on a standby, a registration hears nothing.
   const hears = listener.phase === 'listening' || listener.phase === 'inspecting';

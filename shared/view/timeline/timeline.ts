@@ -155,8 +155,8 @@ function binHints(hints: Sequence<HintEntry>, { from, to }: Period, step: number
   for (let bin = Math.floor(from / step); bin * step <= to && start < hints.length; bin++) {
     const count = firstIndex(hints.length - start, (index) => binAt(start + index) > bin);
     if (count === 0) continue;
-    const { at, order, channel, payload } = hintItem(hints.at(start) as HintEntry, false);
-    buckets.push({ at, order, count, channel, payload });
+    const { at, entryNumber, channel, payload } = hintItem(hints.at(start) as HintEntry, false);
+    buckets.push({ at, entryNumber, count, channel, payload });
     start += count;
   }
   return buckets;

@@ -28,7 +28,10 @@ describe.each(Object.entries(TRANSPORTS))('over %s', (_name, connect) => {
     });
     expect((await client.ask('job.read', { sessionId, id: '1' })).json).toContain('9007199254740993');
 
-    await client.show(sessionId, { revision: 2, selected: { column: 'rows', order: frame.rows.items[0].order } });
+    await client.show(sessionId, {
+      revision: 2,
+      selected: { column: 'rows', entryNumber: frame.rows.items[0].entryNumber },
+    });
     const { details, hints } = await client.frame(({ revision }) => revision === 2);
     expect(hints.items[0].related).toBe(true);
     expect(details.facts[1].sql).toContain('til_jobs');

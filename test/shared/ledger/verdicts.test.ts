@@ -150,8 +150,8 @@ describe('a job that a worker took before any inspection saw it ready', () => {
     expect(taken(started(), {}, state).deliver().inspect().wake(1)).toBe('named');
     const late = taken(started(), {}, state).inspect();
     expect(late.wake(1)).toBe(null);
-    const { verdict, story, waiting } = late.pass(5).deliver().ledger.rows.get('1');
-    expect([verdict.wake, story.hintAt, story.readyAt, waiting]).toEqual(['named', late.now, null, null]);
+    const { verdict, observed, waiting } = late.pass(5).deliver().ledger.rows.get('1');
+    expect([verdict.wake, observed.hintAt, observed.readyAt, waiting]).toEqual(['named', late.now, null, null]);
   });
 
   test('is covered, in a gap or without a hint like any other', () => {
@@ -204,7 +204,10 @@ describe('opaque payloads', () => {
   };
 
   test("never give a job the time of a hint that may be another's", () => {
-    expect(rungWith(() => '').rows.get('1')).toMatchObject({ verdict: { wake: 'covered' }, story: { hintAt: null } });
+    expect(rungWith(() => '').rows.get('1')).toMatchObject({
+      verdict: { wake: 'covered' },
+      observed: { hintAt: null },
+    });
   });
 
   test.each([

@@ -22,14 +22,15 @@ const steps = fc.array(
   { maxLength: 40, size: 'max' },
 );
 const range = fc.record({
-  from: fc.oneof(fc.constant('follow'), fc.record({ index: fc.nat(20) }), fc.record({ order: fc.nat(60) })),
+  from: fc.oneof(fc.constant('follow'), fc.record({ index: fc.nat(20) }), fc.record({ entryNumber: fc.nat(60) })),
   count: fc.nat(8),
 });
 
 /** The slow and obvious way. */
 function expectedSlice(entries, gaps, { from, count }) {
-  const orders = [...entries, ...gaps].map(({ order }) => order).sort((a, b) => a - b);
-  const wanted = from === 'follow' ? -1 : (from.index ?? orders.findIndex((order) => order >= from.order));
+  const orders = [...entries, ...gaps].map(({ entryNumber }) => entryNumber).sort((a, b) => a - b);
+  const wanted =
+    from === 'follow' ? -1 : (from.index ?? orders.findIndex((entryNumber) => entryNumber >= from.entryNumber));
   const start = wanted in orders ? wanted : Math.max(0, orders.length - count);
   return { length: orders.length, matching: entries.length, start, items: orders.slice(start, start + count) };
 }
@@ -51,7 +52,7 @@ test('every frame equals filtering, merging and cutting the whole ledger afresh'
       const frame = projection.project(SQL);
       for (const [column, entries] of Object.entries(matches)) {
         const { dropped: _, items, ...slice } = frame[column];
-        expect({ ...slice, items: items.map(({ order }) => order) }).toEqual(
+        expect({ ...slice, items: items.map(({ entryNumber }) => entryNumber) }).toEqual(
           expectedSlice(entries, ledger.gaps, range),
         );
       }
@@ -104,8 +105,10 @@ test('a pause freezes the lists, which can still be filtered, until it ends', ()
   expect(projection.project(SQL).hints.items).toMatchObject([{ kind: 'gap' }, { payload: 'third' }]);
 });
 
-function select(ledger, column, { order }) {
-  const frame = new Projection(ledger, viewOf({ selected: { column, order } }), new Diagnosis(ledger)).project(SQL);
+function select(ledger, column, { entryNumber }) {
+  const frame = new Projection(ledger, viewOf({ selected: { column, entryNumber } }), new Diagnosis(ledger)).project(
+    SQL,
+  );
   const lit = (name) =>
     frame[name].items.filter((item) => item.related).map((item) => item.id ?? item.payload ?? 'gap');
   const facts = Object.fromEntries(
@@ -126,7 +129,7 @@ test('a selection lights its relatives in the other two columns', () => {
   expect(select(ledger, 'rows', ledger.rows.get('3')).lit).toEqual([['batch'], [], ['3']]);
   expect(select(ledger, 'actions', ledger.rows.get('1')).lit).toEqual([['1'], ['1'], []]);
   expect(select(ledger, 'rows', ledger.gaps[0])).toMatchObject({ lit: [['gap'], [], []], details: { facts: [] } });
-  expect(select(ledger, 'rows', { order: 999 }).details).toBeNull();
+  expect(select(ledger, 'rows', { entryNumber: 999 }).details).toBeNull();
 });
 
 test('a row and the hint that named it show the same five facts, but for the hint itself', () => {
@@ -191,7 +194,7 @@ test('actions list what can be done, longest waiting first, and the rest for the
       .project(SQL)
       .actions.items.map(({ id, next }) => `${id} ${next}`);
   expect(listed({})).toEqual(['3 claim', '1 claim', '4 claim']);
-  expect(listed({ selected: { column: 'rows', order: ledger.rows.get('5').order } })).toEqual([
+  expect(listed({ selected: { column: 'rows', entryNumber: ledger.rows.get('5').entryNumber } })).toEqual([
     '5 none',
     ...listed({}),
   ]);

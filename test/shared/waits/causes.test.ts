@@ -155,14 +155,14 @@ describe('capacity', () => {
 
   test('jobs of one tenant that go one by one, while others pass them, are declined', () => {
     const tenant = (name) => ({ traits: { tenant: name } });
-    const others = healthy('mail', 1_000, 30_000, { everyMs: 2_000, rest: (index) => tenant(`t${index % 3}`) });
+    const others = healthy('mail', 1_000, 30_000, { everyMs: 2_000, fieldsOf: (index) => tenant(`t${index % 3}`) });
     expect(explain(60_000, [...others, ...oneByOne('mail', () => tenant('acme'))]).codeOf(5)).toBe('declined');
   });
 });
 
 test('a kind of job that is never taken is passed over, and its column and value are named', () => {
   const task = (name) => ({ traits: { task: name } });
-  const taken = healthy('mail', 1_000, 60_000, { rest: (index) => task(index % 2 ? 'send' : 'bounce') });
+  const taken = healthy('mail', 1_000, 60_000, { fieldsOf: (index) => task(index % 2 ? 'send' : 'bounce') });
   expect(explain(60_000, [...taken, job(9, 'mail', [12_000], task('digest'))]).waitOf(9).cause).toMatchObject({
     code: 'passed-over',
     trait: { name: 'task', value: 'digest' },
@@ -295,7 +295,7 @@ describe('a coincidence is not a cause', () => {
 
   test("jobs of one tenant that go one by one may have one slot or a limit, until another tenant's waits too", () => {
     const tenant = (name) => ({ traits: { tenant: name } });
-    const before = healthy('mail', 1_000, 10_000, { rest: (index) => tenant(`t${index % 3}`) });
+    const before = healthy('mail', 1_000, 10_000, { fieldsOf: (index) => tenant(`t${index % 3}`) });
     const burst = (tenantOf) =>
       [0, 1, 2, 3].map((n) =>
         job(n + 1, 'mail', [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500], tenant(tenantOf(n))),

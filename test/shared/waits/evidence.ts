@@ -12,10 +12,10 @@ export function job(id, queue, [created, pickedUp, finished], rest = {}) {
 }
 
 /** Jobs that are picked up at once, at uneven moments about so far apart. */
-export function healthy(queue, from, to, { everyMs = 1_000, runMs = 100, rest = (_index) => ({}) } = {}) {
+export function healthy(queue, from, to, { everyMs = 1_000, runMs = 100, fieldsOf = (_index) => ({}) } = {}) {
   const jobs = [];
   for (let time = from; time < to; time += everyMs / 2 + ((jobs.length * 379) % everyMs))
-    jobs.push(job(`${queue}@${time}`, queue, [time, time + 4, time + 4 + runMs], rest(jobs.length)));
+    jobs.push(job(`${queue}@${time}`, queue, [time, time + 4, time + 4 + runMs], fieldsOf(jobs.length)));
   return jobs;
 }
 
@@ -71,5 +71,6 @@ export function explain(
     ...rest,
   });
   const waitOf = (id) => waits.find((wait) => wait.id === String(id));
+  // `codeOf` gives a cause's code, 'not late', or undefined for a job with no wait, such as a retry without a `dueAt`.
   return { waits, incidents, waitOf, codeOf: (id) => waitOf(id)?.cause?.code ?? (waitOf(id) && 'not late') };
 }

@@ -5,7 +5,7 @@ import { PLAIN_WORDING } from '../../../shared/wording.ts';
 import { at, explain, healthy, heard, hidden, job, worker } from './evidence.ts';
 
 const BUSY = healthy('default', 500, 60_000, { runMs: 900 });
-const owned = (owner) => ({ rest: () => ({ owner }) });
+const owned = (owner) => ({ fieldsOf: () => ({ owner }) });
 const earlier = (rest = {}) => [...BUSY, ...healthy('mail', 1_000, 10_000, rest)];
 const later = (rest = {}) => healthy('mail', 25_000, 60_000, rest);
 /** Two jobs that came apart, and were picked up together at this time. */
@@ -52,7 +52,7 @@ describe('from the table alone', () => {
   });
 
   test('an owner column that holds a token for each claim shows no restart', () => {
-    const tokens = (prefix) => ({ rest: (index) => ({ owner: `${prefix}${index}` }) });
+    const tokens = (prefix) => ({ fieldsOf: (index) => ({ owner: `${prefix}${index}` }) });
     const rung = [...drainedAt(20_333, { owner: 'x' }), job(3, 'mail', [20_333, 20_341, 20_400], { owner: 'y' })];
     expect(explain(60_000, [...earlier(tokens('a')), ...rung, ...later(tokens('b'))]).codeOf(1)).toBe('missed-wake');
   });

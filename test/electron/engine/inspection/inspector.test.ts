@@ -90,7 +90,7 @@ test.each([
   await until(() => judged().length === jobs + 1);
   await watch.session.inspect();
   expect(judged().filter(({ fact }) => fact.state !== 'done')).toEqual([]);
-  expect(judged().some(({ story }) => story.readyAt === null)).toBe(true);
+  expect(judged().some(({ observed }) => observed.readyAt === null)).toBe(true);
 });
 
 test('on a small table with no index on its newest rows, a job that came and went gets a verdict', async () => {

@@ -186,7 +186,7 @@ test('behind a slow proxy, a late echo is not taken for a transaction pooler', a
   const open = async () => identify(await Connection.open(target, 'listener', signal), signal);
   const listener = await open();
   listener.connection.onNotifications(([{ payload }]) => channel.receive(payload));
-  expect(await testRoute(listener, channel, 1_000, signal, open)).toMatchObject({ delivers: true });
+  expect(await testRoute(listener, channel, 1_000, signal, open)).toMatchObject({ mayListen: true });
   expect(tries).toEqual([
     [1_000, 'late'],
     [2_000, 'heard'],

@@ -117,7 +117,8 @@ test('one begun in mid-session keeps the earlier verdicts, and settles those tha
   await watch.verdict('welcome:silent@example.com');
   await watch.session.close();
 
-  const rows = ({ ledger }) => ledger.rows.list.map(({ verdict, story, foundBy }) => ({ verdict, story, foundBy }));
+  const rows = ({ ledger }) =>
+    ledger.rows.list.map(({ verdict, observed, foundBy }) => ({ verdict, observed, foundBy }));
   expect(rows(await replayed(path))).toEqual(rows(watch));
   expect(rows(watch).map(({ verdict }) => verdict.wake)).toEqual([
     'before-listen',
@@ -192,7 +193,7 @@ test.each([
   await db.enqueue(1);
   await mailer.query('LISTEN bell');
   await pool.query(rescan);
-  await until(() => diagnosis.workers.lastClaim || watch.ledger.rows.get('1').story.takenAt);
+  await until(() => diagnosis.workers.lastClaim || watch.ledger.rows.get('1').observed.takenAt);
   await pool.end();
   await judged(watch);
   const path = newPath();
@@ -207,7 +208,7 @@ test.each([
     diagnosis.findings.list.filter(({ active }) => active).map(({ code, jobs }) => [code, jobs]);
   expect(open(replay)).toEqual(open(watch.session));
   const stories = ({ ledger }) =>
-    ['1', '2', '3'].map((id) => ledger.rows.get(id)).map((row) => [row.story.takenAt, row.verdict]);
+    ['1', '2', '3'].map((id) => ledger.rows.get(id)).map((row) => [row.observed.takenAt, row.verdict]);
   expect(stories(replay)).toEqual(stories(watch));
 });
 

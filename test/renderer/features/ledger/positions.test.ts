@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { shiftBetween } from '../../../../renderer/features/ledger/positions.ts';
 
-const slice = (start: number, ...orders: number[]) => ({ start, items: orders.map((order) => ({ order })) });
+const slice = (start: number, ...orders: number[]) => ({
+  start,
+  items: orders.map((entryNumber) => ({ entryNumber })),
+});
 
 test.each([
   ['newer entries arrive', slice(10, 5, 6, 7, 8), 0],

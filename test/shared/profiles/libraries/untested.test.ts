@@ -85,7 +85,7 @@ describe.each(cases(FIXTURES))('%s', (_name, library) => {
     const db = await install(library);
     const gated = [];
     for (const [reason, columns, then] of library.gates) gated.push([await db.add(columns, then), reason]);
-    const free = await db.add(library.urgent);
+    const free = await db.add(library.firstInClaimOrder);
     const { row, ledger } = await db.watch();
     for (const [id, reason] of [...gated, [free, null]]) {
       expect((await row(id)).decision).toMatchObject(
@@ -146,12 +146,15 @@ test.each(cases(FIXTURES.filter(({ channels }) => channels.length > 0)))(
   },
 );
 
-test.each(cases(FIXTURES.filter(({ upgrade }) => upgrade)))('%s: a later schema is reported', async (_, library) => {
-  const db = await install(library);
-  await db.sql(library.upgrade);
-  const { ledger } = await db.watch();
-  expect(ledger.profile.library.caveat).toContain('unknown schema version 99');
-});
+test.each(cases(FIXTURES.filter(({ setUnknownVersion }) => setUnknownVersion)))(
+  '%s: a later schema is reported',
+  async (_, library) => {
+    const db = await install(library);
+    await db.sql(library.setUnknownVersion);
+    const { ledger } = await db.watch();
+    expect(ledger.profile.library.caveat).toContain('unknown schema version 99');
+  },
+);
 
 describe.each(cases([goodJob, que]))('%s advisory locks', (_name, library) => {
   test('name their backend, and the job is ready again when they end', async () => {
