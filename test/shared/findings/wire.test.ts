@@ -286,7 +286,7 @@ test.concurrent('behind a proxy that makes up pids, a worker counts once, and it
   ]);
 });
 
-// Fetches are put down to a worker by their timing, so these have the thread to themselves.
+// Connections are put down to a worker by their timing, so these have the thread to themselves.
 test.each([
   [false, 'none', ['no-inspection-after-reconnect inferred']],
   [true, 'looked', []],
@@ -297,26 +297,46 @@ test.each([
       `${RINGING_JOBS}; ALTER TABLE jobs ADD queue text DEFAULT 'default'`,
     );
     const { workers } = session.diagnosis;
+    /** Only their starting together ties a pool to its listener, so a pair that a stall may have parted is not used. */
+    async function connectTogether() {
+      const beganAt = Date.now();
+      const pair = await Promise.all([db.connect({ port: tap.port }), db.connect({ port: tap.port })]);
+      if (Date.now() - beganAt < REACTION_MS) return pair;
+      for (const client of pair) await client.end();
+    }
+    let draining = Promise.resolve();
     async function start(queue, fetchesAtStart) {
-      const [listener, pool] = [await db.connect({ port: tap.port }), await db.connect({ port: tap.port })];
+      const [listener, pool] = await until(connectTogether);
       const claim = CLAIM.replace("state = 'ready'", "queue = $1 AND state = 'ready'").replace("'running'", "'done'");
       const drain = async () => {
         while ((await pool.query(claim, [queue])).rowCount);
       };
-      if (queue === 'default') listener.on('notification', () => drain().catch(() => {}));
+      const wake = () => {
+        draining = draining.then(drain).catch(() => {});
+      };
+      if (queue === 'default') listener.on('notification', wake);
       await listener.query(LISTEN);
       if (fetchesAtStart) await drain();
-      return () => Promise.all([listener.end(), pool.end()]);
+      return { listener, stop: () => Promise.all([listener.end(), pool.end()]) };
     }
-    await start('default', true);
-    const producer = setInterval(() => db.enqueue().catch(() => {}), 200);
+    const busy = await start('default', true);
+    const produce = () => setInterval(() => db.enqueue().catch(() => {}), 200);
+    let producer = produce();
     onTestFinished(() => clearInterval(producer));
     await until(() => workers.workers[0]?.askedFor.has('default'));
-    const stop = await start('emails', true);
+    const { stop } = await start('emails', true);
     await until(() => workers.workers[1]?.askedFor.has('emails'));
     await stop();
     await until(() => workers.connected.length === 1);
+    // A slow claim of the busy worker's just after the LISTEN could be the rescan. worker-log.test.ts has prompt ones there.
+    clearInterval(producer);
+    await until(async () => (await db.sql("SELECT FROM jobs WHERE state = 'ready'")).length === 0);
+    await busy.listener.query('SELECT');
+    await draining;
     await start('emails', rescans);
+    const reactedAt = Date.now() + REACTION_MS;
+    await until(() => Date.now() > reactedAt);
+    producer = produce();
     expect(await found()).toEqual(expected);
     expect(workers.history.workers.map(({ queues }) => queues)).toEqual([['default'], ['emails']]);
     expect(workers.workers[1].rescan.outcome).toBe(outcome);
