@@ -1,11 +1,13 @@
 // What keeps a worker from being blamed, whichever rule would blame it.
 import { kindOfCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
+import { certainlyServes } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
 import type { CauseMatch } from './rule.ts';
 
 /** The cause itself, or `unknown` where a correct worker would look the same. */
 export function unlessInDoubt(found: CauseMatch, facts: WaitFacts): CauseMatch {
+  if (found.code === 'no-listener' && mayBeOthersListener(facts)) return { code: 'unknown' };
   if (!kindOfCause(found.code).blamesWorker) return found;
   // A poll shows in many waits, however short each is.
   if (found.code !== 'poll-only' && mayBeOverloaded(facts)) return { code: 'unknown' };
@@ -38,4 +40,12 @@ function serverMayHaveStalled({ longestPickupGap, endedBy, table }: WaitFacts): 
     endedBy.at - silentSince > POLICY.noticeableMs &&
     table.arrivals.chanceWithin(POLICY.promptMs, silentSince - POLICY.lateMs) > POLICY.nearlyAll
   );
+}
+
+/** Some listener is often away, and an overloaded queue often lags. Only a longer stop ties the two together. */
+function mayBeOthersListener(facts: WaitFacts): boolean {
+  const { queue, table, listenerAbsence } = facts;
+  const { stayed, disconnected, reconnected } = listenerAbsence;
+  const isItsOwn = [...disconnected, ...reconnected].some((period) => certainlyServes(period, queue, table));
+  return stayed.length > 0 && !isItsOwn && mayBeOverloaded(facts);
 }

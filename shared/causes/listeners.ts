@@ -100,7 +100,7 @@ function drainedSeveral({ queue, periodWithoutWakes }: WaitFacts, until: number)
 
 export const nobodyListens: CauseRule = (facts) => {
   const { job, queue, listeners, from, to } = facts;
-  if (facts.isNeverWorked || !(job.waiting || listeners.sawListenersSince(from))) return false;
+  if (facts.isNeverWorked || !(job.waiting || (facts.owedHint && listeners.sawListenersSince(from)))) return false;
   // Workers that are named after other queues may serve this one too, but not once it has stopped waking any.
   const isNobody = listeners.nobodyBetween(queue, from, to, { trustsNames: facts.hintsStoppedWaking });
   return isNobody && { code: 'no-listener', away: { from: null, to: null } };

@@ -3,7 +3,8 @@ import { compareWithSimulation } from '../compare.ts';
 import { drawFleet, drawLibraryFleet } from '../draw.ts';
 import { judgeReal } from './judge.ts';
 
-const FLEETS = [drawFleet(26), drawFleet(13), drawLibraryFleet(0, 'pg-boss'), drawLibraryFleet(1, 'graphile-worker')];
+// In these the cause does not rest on how soon a pickup followed a hint, which a stall of the machine would blur.
+const FLEETS = [drawFleet(998), drawFleet(13), drawLibraryFleet(0, 'pg-boss'), drawLibraryFleet(1, 'graphile-worker')];
 const CASES = FLEETS.map((fleet) => [fleet.planted[0].cause, fleet.library ?? 'a hand-made queue', fleet] as const);
 
 // Each lasts half a minute, nearly all of it idle.

@@ -350,3 +350,18 @@ describe('a watched job that showed long after its stamp', () => {
     expect(causeOf({ ...hidden, waitMs: 1_500 })).toMatchObject({ ...IN_DOUBT, missing: ['activity-grant'] });
   });
 });
+
+test("a short lag is not put down to the absence of a listener that may be another queue's", () => {
+  const workers = [STAYS, worker(2, [[0, 11_000], [12_990]])];
+  const codeIfReadyAt = (time) =>
+    explain(60_000, [...BUSY, ...BEFORE, job(41, 'mail', [time, 13_000, 13_100])], { workers }).codeOf(41);
+  expect(codeIfReadyAt(12_200)).toBe('unknown');
+  expect(codeIfReadyAt(10_900)).toBe('no-listener');
+});
+
+test('a delayed job that was picked up with no listener in sight was owed no hint anyway', () => {
+  const codeOf = (rest) =>
+    explain(60_000, [job(41, 'mail', [12_000, 17_000, 17_100], rest)], { workers: [] }).codeOf(41);
+  expect(codeOf({ dueAt: at(14_000) })).toBe('scheduled-silent');
+  expect(codeOf({})).toBe('no-listener');
+});
