@@ -413,7 +413,9 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
         column.type === 'timestamp' && zone?.or ? 'unknown' : 'scheduled',
         [
           `${timeField(column, roles)} > ${NOW} - interval ${quoteText(interval)}`,
-          ...exempt.map((value) => `${sql(status as TableColumn)} <> ${quoteText(value ?? '')}`),
+          ...exempt.map(
+            (value) => `${sql(status as TableColumn)} IS DISTINCT FROM ${value === null ? 'NULL' : quoteText(value)}`,
+          ),
         ].join(' AND '),
       ),
     ),

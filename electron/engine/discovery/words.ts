@@ -36,7 +36,8 @@ const WORKING = '(run|sending|processing|execution|dispatch|publish|publishing|d
 const STATUS_PHRASES: Record<KnownMeaning, (word: string) => number> = {
   waiting:
     patterns(`(un|not|notyet|tobe)${WORKED} (ready|waiting)?to${WORK} (readyfor|waitingfor|awaiting|pending)${WORKING}
-    (will|needs)retry retry(pending|wait|waiting|scheduled) inqueue runnable queueing wait`),
+    (will|needs)retry retry(pending|wait|waiting|scheduled) inqueue runnable queueing wait retrylater
+    (retr[yi]able|transient|temporary)(failed|failure|error) (failed|error)retr[yi]able`),
   scheduled: patterns('delay sleeping snoozed postponed backoff rescheduled'),
   running:
     patterns(`in(process|processing|execution|work|flight|delivery) being${WORKED} acquired assigned taken fetched
@@ -45,8 +46,8 @@ const STATUS_PHRASES: Record<KnownMeaning, (word: string) => number> = {
     'ok succeed acked acknowledged handled executed fulfilled (completed|finished|processed|sent)(ok|successfully)',
   ),
   failed:
-    patterns(`(permanent|permanently|final|fatal|terminal)(failed|failure|error) failed(permanently|final|terminal)
-    dead(letter|lettered) dlq fail fatal faulted crashed poison(ed)? buried undeliverable timedout gaveup
+    patterns(`(permanent|permanently|final|fatal|terminal)(failed|failure|error) failed(permanent|permanently|final|terminal)
+    dead(letter|lettered) dlq fail fatal faulted crashed poison(ed)? buried undeliverable timedout gaveup givenup
     (retries|attempts)?exhausted max.*(attempts|retries)(exceeded|reached)`),
   cancelled: patterns('revoked deleted removed withdrawn'),
 };
@@ -76,7 +77,7 @@ const COLUMN_NAMES = {
   task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
     classname class hook (function|func|method|handler)name function func method command action name`),
   attempts: patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried
-    (requeue|error|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures
+    (requeue|errors?|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures
     (?!.*(max|limit|left|remain|allowed|delay|interval|backoff|wait|after|policy|id$|[^e]s?ms$|sec|min)).*(attempt|tries|retry(count)?$).* deliveries received`),
   maxAttempts: patterns(`max(imum)?(num|numberof|delivery|retry)?${TRIES}${COUNT}? ${TRIES}(limit|max|allowed)
     max(deliveries|deliverycount|receivecount|failures)`),
@@ -101,7 +102,8 @@ const TIME_NAMES = {
     (scheduled|planned|earliest)(${WORK}|${WORKING}|enqueue) next(?!heartbeat|expir).+ .+(retryafter|next(attempt|retry|run)) (dequeue|claim|fetch|pick|pickup|handle)after
     exec fire trigger ready wake wakeup resume eligible runnable planned`),
   pickedUpAt: patterns(`claimed started pickedup picked fetched acquired taken start begin locked lock reserved leased
-    ${DURING}(started|start|begin) pickup claim attempted lastattempted lastattempt`),
+    ${DURING}(started|start|begin) pickup claim dequeued checkedout lockacquired (running|processing)since
+    attempted lastattempted lastattempt`),
   /** Unlike a pickup time, this is cleared when the job is let go. */
   lockedAt: patterns('locked lock reserved'),
   cancelledAt: patterns('cancelled canceled deleted'),
