@@ -114,6 +114,9 @@ export function claimMovesDue(reading: Reading): boolean {
   const { dueAt, attempts, error } = columns;
   if (!dueAt || reading.sets.length > 0) return reading.dueTimes.some((column) => reading.isSetByClaim(column));
   if (reading.dueTimes.some((column) => isNamedFor('lockedAt', column))) return true;
+  // A job that was added for later has not been changed since.
+  const changed = reading.untried(open).where((row) => row.changedAt > row.createdAt + 0.02);
+  if (changed.count > 0 && changed.having(dueAt, 'future').count === changed.count) return true;
   const once = done.without(reading.failedBefore(done));
   if (once.count >= HISTORY_ROWS) {
     const moved = once.setIn(dueAt).where((row) => valueIn(row, dueAt) > row.createdAt + 10);

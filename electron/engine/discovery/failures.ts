@@ -34,7 +34,10 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   const { done, columns } = reading;
   const { error, attempts, doneFlag, finishedAt, status } = columns;
   const ends = status ? reading.valuesMeaning('done') : [(doneFlag ?? finishedAt)?.name];
-  if (hasOtherFailure || ends.some((end) => SUCCESS.test(end ?? ''))) return undefined;
+  if (hasOtherFailure) return undefined;
+  // A job that was "sent" may keep the error of an earlier attempt, but only where jobs are tried again.
+  const isRetried = !error || attempts || /^last/i.test(error.name) || reading.open.setIn(error).count > 0;
+  if (ends.some((end) => SUCCESS.test(end ?? ''))) return isRetried ? undefined : { unknownFrom: 0 };
   const retried = done.without(done.upTo(attempts, reading.usualCount));
   const counts = retried.sorted(attempts);
   const most = counts.at(-1) ?? 0;
@@ -79,9 +82,12 @@ function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Readin
     if (column.type === 'bool') return /succe/i.test(column.name) && done.shareSet(column) > 0.5;
     if (!isWord(column)) return isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
     const isTold = /outcome|result|conclusion|resolution|status|state/i.test(column.name);
-    // Under any other name, the word has to come with the end.
-    const differs = !status && open.setIn(column).count < open.count;
-    return (isTold || differs) && done.having(column, 'stateWord').count > done.count / 2;
+    // The word has to come with the end.
+    const differs = open.having(column, 'stateWord').count < open.count;
+    return (
+      (isTold ? differs || open.count === 0 : differs && !status) &&
+      done.having(column, 'stateWord').count > done.count / 2
+    );
   };
   return [
     ...spare.filter(isOutcome),

@@ -396,11 +396,14 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   // With no mark for the end, a job that seems taken may have ended at such a time.
   const showsEnd = status ?? roles.doneFlag ?? roles.finishedAt;
   const ends = roles.possibleBlockers.filter(({ column, when }) => !showsEnd && when === 'set' && canBeTime(column));
-  const others = roles.possibleBlockers.filter((doubt) => !delays.includes(doubt) && !ends.includes(doubt));
+  const others = roles.possibleBlockers.filter(
+    (doubt) => !delays.includes(doubt) && !ends.includes(doubt) && doubt.when !== 'always',
+  );
   return [
     ...ended(),
     ...ends.flatMap(blocked),
     ...taken(),
+    ...roles.possibleBlockers.filter(({ when }) => when === 'always').flatMap(blocked),
     ...outOfAttempts(roles).map((each) =>
       roles.taken.movesDue && roles.dueAt
         ? { ...each, holds: `${each.holds} AND ${compare(roles.dueAt, '<=', zone?.name)}` }

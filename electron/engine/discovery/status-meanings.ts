@@ -199,8 +199,8 @@ class StatusMeanings {
     const [{ shape, columns }, status, initial] = [this.#reading, this.#status, this.#initial];
     const [values, rivals, asked] = [this.#values, this.#rivals, this.#asked];
     const hasWaitingWord = rivals.length > 0;
-    const isLater = (value: StatusValue) =>
-      /^(running|done|failed|cancelled)$/.test(this.#word(value)) || STOPPING.test(value ?? '');
+    const isEnd = (value: StatusValue) => /done|failed|cancelled/.test(this.#word(value)) || STOPPING.test(value ?? '');
+    const isLater = (value: StatusValue) => this.#word(value) === 'running' || isEnd(value);
     const isClosed = status.labels !== null || valuesIn(status.checks, status).length > 0;
     const times = shape.columns.filter((column) => isCalendar(column) && column !== columns.dueAt);
     const isAfter = (value: StatusValue, other: StatusValue) =>
@@ -236,6 +236,9 @@ class StatusMeanings {
           this.#assign(value, 'waiting', 'the column allows no other value that a job could wait in');
         else if (!asked.includes(value) && !(value === initial && !hasWaitingWord))
           this.#assign(value, meaning, reason);
+      } else if (/^(started|active)$/i.test(value ?? '') && values.every((each) => each === value || isEnd(each))) {
+        // Jobs have to wait in some value, though an open list may have one that no row has now.
+        this.#assign(value, isClosed ? 'waiting' : 'unknown', 'no other value is known that a job could wait in');
       } else if (
         value === usualEnd &&
         meaning === 'running' &&

@@ -6,6 +6,7 @@ import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { designs, shapeOf } from './made-up-shapes.ts';
 import { databaseWith, IN_UTC } from './query.ts';
 import { APPLICATIONS } from './staged-shapes/applications.ts';
+import { FIFTH } from './staged-shapes/fifth.ts';
 import { FIRST } from './staged-shapes/first.ts';
 import { FOURTH } from './staged-shapes/fourth.ts';
 import { LIBRARIES } from './staged-shapes/libraries.ts';
@@ -43,7 +44,7 @@ async function read({ db, query }, schema, shape) {
 }
 
 // A shape's `unknown` lists the true states that its table cannot always show. A `doubted` one is not taken for a queue.
-test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, MISLEADING }))(
+test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, FIFTH, MISLEADING }))(
   'the shapes of %s are found and read right',
   async (_, shapes) => {
     const database = await databaseWith(IN_UTC);
