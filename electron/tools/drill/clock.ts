@@ -4,24 +4,32 @@ const STALL_MS = 250;
 
 /** `performance.now`, less the time in which this process did not run. That time must not count against a worker. */
 export class Clock {
+  readonly #stalls: { at: number; ms: number }[] = [];
   #stalledMs = 0;
-  #isStopped = false;
   #lastReadAt = performance.now();
   readonly #ticks = setInterval(() => this.now(), TICK_MS).unref();
 
-  get stalledMs(): number {
-    return this.#stalledMs;
+  now(): number {
+    const realNow = performance.now();
+    if (realNow - this.#lastReadAt > STALL_MS) {
+      const ms = realNow - this.#lastReadAt - TICK_MS;
+      this.#stalls.push({ at: this.#lastReadAt - this.#stalledMs, ms });
+      this.#stalledMs += ms;
+    }
+    this.#lastReadAt = realNow;
+    return realNow - this.#stalledMs;
   }
 
-  now(): number {
-    const at = performance.now();
-    if (!this.#isStopped && at - this.#lastReadAt > STALL_MS) this.#stalledMs += at - this.#lastReadAt - TICK_MS;
-    this.#lastReadAt = at;
-    return at - this.#stalledMs;
+  /** Between two of this clock's times, stalls included. The worker's timers and the server go by this. */
+  realMs(from: number, to: number): number {
+    return this.#stalls.reduce((sum, { at, ms }) => (at >= from && at < to ? sum + ms : sum), to - from);
+  }
+
+  stalledSince(from: number): boolean {
+    return this.#stalls.some(({ at }) => at >= from);
   }
 
   stop(): void {
-    this.#isStopped = true;
     clearInterval(this.#ticks);
   }
 }

@@ -120,14 +120,14 @@ async function runEach(
     return !context.sentNoListen;
   }
 
-  /** A poll that fell due during a stall comes as that ends, where it may pass for the answer to a hint, or the reverse. */
+  /** A poll that fell due during a stall comes as that ends, where it may pass for the answer to a hint. */
   async function runWithoutStall(code: DrillCode, shiftMs: number): Promise<{ trial: Trial; outcome: Outcome }> {
     for (let stalled = 1; ; stalled++) {
       const trial = await newTrial(shiftMs);
       const outcome = withRestart(await attempt(trial, FAULTS[code].run), trial);
       if (trial.restartedAfter) restarted.add(code);
-      const restsOnPolls = outcome.status === 'warn' || (outcome.status === 'pass' && trial.dependsOnTiming);
-      if (!restsOnPolls || trial.clock.stalledMs === 0) return { trial, outcome };
+      const mayBeLuck = outcome.status === 'pass' && trial.dependsOnTiming && trial.stalledAroundJobs;
+      if (!mayBeLuck) return { trial, outcome };
       if (stalled === MOST_STALLED_TRIALS) return { trial, outcome: KEPT_STALLING };
       onProgress('  again, as this machine stalled…');
       await clearQueue();

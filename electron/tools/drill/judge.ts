@@ -91,7 +91,7 @@ async function pickupsInRelay(trial: Trial, takings: RowTaken[]): Promise<Pickup
     ),
   );
   const claims = suspects.flatMap((sent) => (sent ? { kind: 'look' as const, at: sent.at, claimed: 1 } : []));
-  const elapsedMs = clock.now() - since + clock.stalledMs;
+  const elapsedMs = clock.realMs(since, clock.now());
   if (claims.length < ids.length || (await context.jobs.othersActed(trial.pids, elapsedMs))) return null;
   return pickupsOf([...workerEvents.filter(({ kind }) => kind !== 'look'), ...claims], since);
 }
@@ -100,7 +100,7 @@ async function pickupsInRelay(trial: Trial, takings: RowTaken[]): Promise<Pickup
  * A poll can fall just after a hint, and a slow handler can look like a poll. So the worker is watched a while longer.
  */
 async function judgePickups(trial: Trial, pickups: Pickup[], picked: (how: string) => Outcome): Promise<Outcome> {
-  const { latest, context } = trial;
+  const { latest, context, clock } = trial;
   const polled = pickups.find(({ cause }) => cause === 'poll');
   const [first, last] = [pickups[0], pickups.at(-1)] as [Pickup, Pickup];
   const onlyByPoll: Outcome = { ...picked('only by a poll'), status: 'warn' };
@@ -112,17 +112,15 @@ async function judgePickups(trial: Trial, pickups: Pickup[], picked: (how: strin
   if (polled && pollsOf(trial.workerEvents).includes(polled.at)) return onlyByPoll;
   // If a poll took the jobs, the next comes after a pause no longer than those before them.
   const times = [trial.startedAt, ...fetchesOf(trial.workerEvents).map(({ at }) => at)].filter((at) => at <= last.at);
-  const pauses = times.map((at, index) => (at < latest.since ? 0 : at - (times[index - 1] ?? at)));
+  const pauses = times.map((at, index) => (at < latest.since ? 0 : clock.realMs(times[index - 1] ?? at, at)));
   const pauseMs = Math.max(0, ...pauses);
   // Polls jitter, or are timed from the worker's start. Ruling one out takes longer for a late claim.
-  // The worker's timers went on during a stall.
-  const ranMs = last.at - trial.startedAt + trial.clock.stalledMs;
-  const sinceStartMs = Math.min(ranMs, context.startupMs + context.deadlineMs);
+  const sinceStartMs = Math.min(clock.realMs(trial.startedAt, last.at), context.startupMs + context.deadlineMs);
   const watchMs =
     REACTION_MS + (polled ? Math.max(2 * pauseMs, sinceStartMs) : Math.min(sinceStartMs, context.deadlineMs));
   const restedAt = () => fetchesOf(trial.workerEvents).find(({ at, claimed }) => at >= last.at && claimed === 0)?.at;
   const nextPollAt = () => pollsOf(trial.workerEvents).find((at) => at > last.at);
-  await trial.until(() => Boolean(nextPollAt()) || trial.clock.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
+  await trial.until(() => Boolean(nextPollAt()) || clock.now() > (restedAt() ?? last.at) + watchMs, 2 * watchMs);
   const pollAt = nextPollAt();
   if (polled && pollAt && (await matchesPollInterval(trial, last.at, pollAt, pauseMs))) return onlyByPoll;
   await trial.quiet(pollAt ? undefined : last.at);
@@ -143,10 +141,14 @@ async function judgePickups(trial: Trial, pickups: Pickup[], picked: (how: strin
 function matchesPollInterval(trial: Trial, pickupAt: number, pollAt: number, pauseMs: number): Promise<boolean> {
   // A worker that claims once a wake finds the queue empty only at its next poll.
   const nextFetchAt = fetchesOf(trial.workerEvents).find(({ at }) => at > pickupAt + REACTION_MS)?.at ?? pollAt;
-  const intervals = [pollAt - pickupAt, nextFetchAt - pickupAt];
+  const { clock } = trial;
+  const pollMs = clock.realMs(pickupAt, pollAt);
+  const intervals = [pollMs, clock.realMs(pickupAt, nextFetchAt)];
   const marginOf = (intervalMs: number) => JITTER * intervalMs + JITTER_MS;
   const fits = (ms: number) => intervals.some((intervalMs) => Math.abs(ms - intervalMs) <= marginOf(intervalMs));
   const repeats = () =>
-    pollsOf(trial.workerEvents).some((at, index, polls) => index > 0 && fits(at - (polls[index - 1] ?? 0)));
-  return trial.until(() => fits(pauseMs) || repeats(), pollAt - pickupAt + marginOf(pollAt - pickupAt));
+    pollsOf(trial.workerEvents).some((at, index, polls) => index > 0 && fits(clock.realMs(polls[index - 1] ?? 0, at)));
+  // A stall can stretch a single pause to any length.
+  const fitsPause = fits(pauseMs) && !trial.stalledAroundJobs;
+  return trial.until(() => fitsPause || repeats(), pollMs + marginOf(pollMs));
 }

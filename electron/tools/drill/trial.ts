@@ -123,6 +123,11 @@ export class Trial {
     return this.listeners.length === 0 && this.clock.now() < this.#start.at + this.context.startupMs;
   }
 
+  /** The machine stalled while the worker was left idle for the latest jobs, or since. */
+  get stalledAroundJobs(): boolean {
+    return this.clock.stalledSince(this.latest.since - this.#shiftMs - QUIET_MS);
+  }
+
   /** In order of time. */
   get workerEvents(): WorkerEvent[] {
     const { hints, fetches } = this.#connections;

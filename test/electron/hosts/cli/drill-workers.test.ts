@@ -176,8 +176,8 @@ test.concurrent('a stall of the machine does not count against the deadline', as
   await expectDrills(await queue(), stalling, { wake: 'pass' }, '--deadline', '2s');
 });
 
-test.concurrent('a worker that polls is not judged by trials in which the machine stalled', async () => {
-  const stalling = edited(["'notification', wake", `'notification', () => { ${stall(400)} }`], pollingEvery(900));
+test.concurrent('a deaf worker does not pass because a stall put its poll just after the hint', async () => {
+  const stalling = edited(["'notification', wake", `'notification', () => { ${stall(1_250)} }`], pollingEvery(1_200));
   const { checks } = await expectDrills(await queue(), stalling, { wake: 'unknown' });
   expect([checks[0].summary, checks[0].jobs.length]).toEqual([expect.stringContaining('kept stalling'), 4]);
 });
