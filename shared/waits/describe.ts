@@ -121,7 +121,7 @@ const WORDS: Record<CauseCode, Words> = {
     label: 'no worker',
     because({ cause: { absenceShownBy, away }, its, waiting }) {
       if (absenceShownBy === 'ended')
-        return `Hints queueStoodStill waking ${its} worker just as a connection ended, most likely its listener.`;
+        return `Hints stopped waking ${its} worker just as a connection ended, most likely its listener.`;
       if (absenceShownBy === 'replaced')
         return `No hint woke a worker of ${its} queue until a new owner began to claim, as in a deploy.`;
       if (absenceShownBy)
@@ -272,7 +272,7 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     `Job ${job(wait.id)} ${code === 'slow-producer' || cause.either?.includes('slow-producer') ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
     absenceShownBy && ABSENCE_SHOWN_BY[absenceShownBy],
     away?.from &&
-      `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups queueStoodStill.`,
+      `A ${worker ? 'listener' : 'connection'} was last seen at ${time(away.from)}, and left as the queue's pickups stopped.`,
     worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,
     worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
     running &&
