@@ -36,7 +36,7 @@ function busy(facts: WaitFacts): CauseMatch {
   if (first && mayBeOrphaned(facts))
     return queue.longestRunMs === null && !first.orphaned
       ? either('workers-busy', 'no-listener')
-      : { code: 'unknown', slowJob: first.row.id, missing: ['renewed-lease'] };
+      : { code: 'unknown', maybeAbandonedJobId: first.row.id, missing: ['renewed-lease'] };
   const shared = queuePatterns.traits.sharedByBacklog(job, backlog);
   if (shared) return { code: 'unknown', trait: shared.trait, missing: ['concurrency-limit'] };
   const running = queue.capacity.hasFinishTimes ? queue.capacity.runningAt((pickupsKnownFrom + to) / 2) : undefined;

@@ -40,8 +40,8 @@ export function judgeWaits(evidence: WaitEvidence, wanted: (id: string) => boole
 
 /** A job's wait, with no cause. Null when nothing dates it. */
 export function plainWait(job: TimedJob, usualMs: number | null): Wait | null {
-  const { row, readyAt, earlyStampAt, waiting, mayBeReadyEarlier: atLeast } = job;
-  const waitMs = waitOf(job) ?? (earlyStampAt === null ? null : 0);
+  const { row, readyAt, createdAtIfCommittedLate, waiting, mayBeReadyEarlier: atLeast } = job;
+  const waitMs = waitOf(job) ?? (createdAtIfCommittedLate === null ? null : 0);
   if (readyAt === null || waitMs === null) return null;
   const pickedUpAt = waiting ? null : (job.startAt ?? readyAt + waitMs);
   return { id: row.id, queue: row.queue, readyAt, pickedUpAt, waitMs, atLeast, usualMs, cause: null };
@@ -56,7 +56,7 @@ function judge(
   const wait = plainWait(job, usualMs);
   if (!wait) return null;
   const { readyAt, waitMs } = wait;
-  const uncommittedMs = readyAt - (job.earlyStampAt ?? readyAt);
+  const uncommittedMs = readyAt - (job.createdAtIfCommittedLate ?? readyAt);
   if (uncommittedMs > waitMs && isLate(uncommittedMs + waitMs, usualMs)) {
     const cause = causeOfLateArrival(job, workers);
     return { ...wait, readyAt: readyAt - uncommittedMs, waitMs: uncommittedMs + waitMs, cause };

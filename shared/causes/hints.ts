@@ -10,7 +10,7 @@ export const setUpFault: CauseRule = (facts) =>
 
 export const noHintSent: CauseRule = (facts) => {
   const { job, hintStatus, endedBy } = facts;
-  if (job.change === 'retry') return hintStatus !== 'sent' && fault(facts, ['trigger-insert-only']);
+  if (job.turnedReadyBy === 'retry') return hintStatus !== 'sent' && fault(facts, ['trigger-insert-only']);
   if (hintStatus !== 'none') return false;
   const found = fault(facts, ['trigger-disabled', 'trigger-missing']) ?? { code: 'trigger-missing' };
   if (facts.slotAvailability === 'unknown' && job.waiting && facts.queue.running.length > 0)
@@ -58,8 +58,8 @@ export const scheduledSilent: CauseRule = (facts) => {
       facts.queue.pickups.lastAtOrBefore(from)?.startAt ?? 0,
       to - POLICY.promptMs,
     ) > 0;
-  const stopped = job.waiting && missedPoll && job.change !== 'insert' && (facts.overtakenBy > 0 || othersLeft);
-  return !stopped && { code: 'scheduled-silent', change: job.change };
+  const stopped = job.waiting && missedPoll && job.turnedReadyBy !== 'insert' && (facts.overtakenBy > 0 || othersLeft);
+  return !stopped && { code: 'scheduled-silent', turnedReadyBy: job.turnedReadyBy };
 };
 
 /** No trigger rings, and no job has woken a worker since. Producers may still ring by themselves, to nobody. */

@@ -19,8 +19,9 @@ export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
   const awaited = queue.pickups.around(to, 10).filter(({ row }) => row.seen?.lockAwaited);
   if (awaited.length === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;
   const since = Math.min(from, ...awaited.map(startOf)) - POLICY.claimDeadlineMs;
-  // An operator's UPDATE waits for a row too. Where statements are hidden, only repeated waits with FOR UPDATE are claims.
-  const isClaim = listeners.history?.seesAll
+  // An operator's UPDATE waits for a row too. Where statements are hidden, pg_locks still shows which waits are for a
+  // row lock, as with FOR UPDATE. Only several such waits count as claims.
+  const isClaim = listeners.history?.seesOtherRoles
     ? listeners.blockedClaims.count(since, to + POLICY.recentMs) > 0
     : awaited.filter(({ row }) => row.seen?.lockAwaited !== 'write').length > 1;
   return isClaim && { code: 'claims-blocked' };
@@ -32,9 +33,11 @@ export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
  */
 export const committedLate: CauseRule = (facts) => {
   const { job, queue, table, queuePatterns, listeners, from, to } = facts;
-  const isDated = job.startExact && job.change === 'insert' && queue.capacity.hasFinishTimes;
+  const isDated = job.startExact && job.turnedReadyBy === 'insert' && queue.capacity.hasFinishTimes;
   if (!isDated || job.row.seen?.notReadyAt || !facts.wasOvertaken) return false;
-  const wasCommitted = queue.pickups.between(from - 1, to - POLICY.promptMs, 20).some((each) => each.readyAt === from);
+  const sameTransactionStartedEarlier = queue.pickups
+    .between(from - 1, to - POLICY.promptMs, 20)
+    .some((each) => each.readyAt === from);
   const wasPrompted = [queue.arrivals, queue.capacity.finishes].some(
     (events) => events.count(to - POLICY.slackMs, to) > 0,
   );
@@ -43,35 +46,35 @@ export const committedLate: CauseRule = (facts) => {
     queuePatterns.traits.showsConcurrencyOrRateLimit ||
     queuePatterns.pollAround(to) ||
     listeners.connectedBetween(queue, from, to).some(({ worker }) => worker);
-  return !wasCommitted && !wasPrompted && !mayHaveBeenDeclined && either('slow-producer', 'declined');
+  return !sameTransactionStartedEarlier && !wasPrompted && !mayHaveBeenDeclined && either('slow-producer', 'declined');
 };
 
 /** A watched job showed long after its stamp. A stall of the server, the network or Doorbell delays it just the same. */
 export function causeOfLateArrival(job: TimedJob, workers: WorkerHistory | null): WaitCause {
-  const [earlyStampAt, showedAt] = [job.earlyStampAt as number, job.readyAt as number];
-  const seenOpenMs = (job.row.seen?.notReadyAt ?? 0) - earlyStampAt;
-  const unseenMs = showedAt - earlyStampAt - Math.max(0, seenOpenMs);
+  const [createdAt, showedAt] = [job.createdAtIfCommittedLate as number, job.readyAt as number];
+  const seenOpenMs = (job.row.seen?.notReadyAt ?? 0) - createdAt;
+  const unseenMs = showedAt - createdAt - Math.max(0, seenOpenMs);
   if (seenOpenMs >= POLICY.seenUncommittedMs && unseenMs <= Math.max(seenOpenMs, POLICY.lateMs))
     return { code: 'slow-producer', basis: 'observed' };
   // This role cannot see open transactions. If a worker found the job just when Doorbell did, neither of them stalled.
-  if (!workers?.seesAll && unseenMs > POLICY.lateMs && (waitOf(job) ?? 0) <= POLICY.promptMs && !job.waiting)
+  if (!workers?.seesOtherRoles && unseenMs > POLICY.lateMs && (waitOf(job) ?? 0) <= POLICY.promptMs && !job.waiting)
     return { code: 'slow-producer', basis: 'inferred' };
   return slowCommitOrStall(workers);
 }
 
 /**
- * Where payloads name no job, a job's hint has no time. But if Doorbell first found the job just as a worker did, with
- * no other job's hint to prompt either, its own hint came only then.
+ * Doorbell and a worker both first found the job long after its stamp, at one moment, with no other job's hint to prompt
+ * them. So it became visible only then: its commit was slow, or something stalled.
  */
 export const foundOnlyAtPickup: CauseRule = ({ job, listeners, endedUnprompted, from, to }) => {
   const { seen } = job.row;
-  if (!seen?.notReadyAt || seen.hint !== 'heard' || job.change !== 'insert' || job.waiting) return false;
+  if (!seen?.notReadyAt || seen.hint !== 'heard' || job.turnedReadyBy !== 'insert' || job.waiting) return false;
   const foundAt = seen.firstReadyAt ?? seen.takenAt ?? from;
   const isSameMoment = foundAt - from > POLICY.noticeableMs && Math.abs(foundAt - to) <= POLICY.promptMs;
   return isSameMoment && endedUnprompted && slowCommitOrStall(listeners.history);
 };
 
 function slowCommitOrStall(workers: WorkerHistory | null): WaitCause {
-  const missing: WaitCause['missing'] = workers?.seesAll ? undefined : ['activity-grant'];
+  const missing: WaitCause['missing'] = workers?.seesOtherRoles ? undefined : ['activity-grant'];
   return { code: 'unknown', basis: 'unknown', either: ['slow-producer', 'stall'], missing };
 }

@@ -4,7 +4,7 @@ import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, serves } from '../waits/listeners.ts';
 import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
-import { hintsFailed, mayShareFullWorkers } from '../waits/slots.ts';
+import { hintsFailed, workersMayBeBusyElsewhere } from '../waits/slots.ts';
 import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
@@ -58,7 +58,7 @@ export const listenerDisconnected: CauseRule = (facts) => {
   }
   // It has not had its time to claim yet, or a later hint came within that time.
   const justBack = longestPickupGap.to - backAt < Math.min(POLICY.claimDeadlineMs, backAt - from);
-  const wasAway = disconnected.length > 0 || (!listeners.sawListenersSince(from) && !mayShareFullWorkers(facts));
+  const wasAway = disconnected.length > 0 || (!listeners.sawListenersSince(from) && !workersMayBeBusyElsewhere(facts));
   const fits = justBack && wasAway && (wasItsOwn || facts.workedQueues.length === 0);
   return fits && { code: 'no-listener', worker: identifyWorker(facts, reconnected), away: awayUntil(facts, backAt) };
 };
@@ -72,7 +72,7 @@ export const resumedUnprompted: CauseRule = (facts) => {
   if (facts.listenerStayed) return false;
   const away = { from: listenerAbsence.likelyDisconnect?.lastSeenAt ?? null, to: null };
   if (ownersChanged(facts, longestPickupGap.from)) return { code: 'no-listener', away, absenceShownBy: 'replaced' };
-  if (mayShareFullWorkers(facts)) return false;
+  if (workersMayBeBusyElsewhere(facts)) return false;
   // After a poll, new jobs would go on being left.
   const until = periodWithoutWakes.nextWakeAt ?? table.evidence.now;
   if (

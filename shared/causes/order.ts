@@ -73,9 +73,15 @@ function firstMatch(facts: WaitFacts): CauseMatch {
 
 export function causeOfWait(facts: WaitFacts): WaitCause {
   const { job, queue, from, to, endedBy, overtakenBy } = facts;
-  const { orphan, pickups } = queue;
-  const slowJob = job.waiting && orphan && orphan === pickups.lastAtOrBefore(to) ? orphan.row.id : undefined;
-  const context = { endedBy, overtakenBy, lastPickupAt: pickups.lastAtOrBefore(from)?.startAt ?? null, slowJob };
+  const { abandonedJob, pickups } = queue;
+  const maybeAbandonedJobId =
+    job.waiting && abandonedJob && abandonedJob === pickups.lastAtOrBefore(to) ? abandonedJob.row.id : undefined;
+  const context = {
+    endedBy,
+    overtakenBy,
+    lastPickupAt: pickups.lastAtOrBefore(from)?.startAt ?? null,
+    maybeAbandonedJobId,
+  };
   const found = firstMatch(facts);
   if (found.code === 'no-listener') found.noWakeSince = facts.periodWithoutWakes.firstUnclaimedAt;
   if (found.code !== 'unknown') return { basis: 'inferred', ...context, ...found };
@@ -95,7 +101,7 @@ function missingFrom({ job, queue, table, listeners, from, pickupsKnownFrom }: W
   if (!table.evidence.keepsFinished) missing.push('finished-rows');
   else if (!job.waiting && pickupsKnownFrom > from) missing.push('nearby-jobs');
   else if (!queue.capacity.hasFinishTimes) missing.push('finish-time');
-  if (listeners.history && !listeners.history.seesAll) missing.push('activity-grant');
+  if (listeners.history && !listeners.history.seesOtherRoles) missing.push('activity-grant');
   missing.push(job.row.seen && (listeners.history?.watchedFrom ?? from) < from ? 'tap' : 'watching');
   return missing;
 }

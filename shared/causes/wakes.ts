@@ -2,7 +2,7 @@
 import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, type Listening } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
-import { mayShareFullWorkers } from '../waits/slots.ts';
+import { workersMayBeBusyElsewhere } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
 import { type CauseRule, either, identifyWorker } from './rule.ts';
 
@@ -61,13 +61,13 @@ export const hintIgnored: CauseRule = (facts) => {
 function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
   const { job, queue, table, listeners, to, periodWithoutWakes } = facts;
   const { mayPause, pollMs = 0 } = table.evidence;
-  if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesAll) return false;
+  if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesOtherRoles) return false;
   const isServed = up.some(({ worker }) => worker)
     ? periodWithoutWakes.lastWakeAt !== null || up.some((period) => certainlyServes(period, queue, table))
     : up.length > 0 && periodWithoutWakes.startedAtOnceBefore === true;
   const hadTime = to - periodWithoutWakes.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
-  const mayStillRun = queue.orphan && startOf(queue.orphan) >= (periodWithoutWakes.lastWakeAt ?? 0);
-  return isServed && hadTime && !mayStillRun && !mayShareFullWorkers(facts);
+  const mayStillRun = queue.abandonedJob && startOf(queue.abandonedJob) >= (periodWithoutWakes.lastWakeAt ?? 0);
+  return isServed && hadTime && !mayStillRun && !workersMayBeBusyElsewhere(facts);
 }
 
 export const missedWake: CauseRule = ({ waitedForLaterHint }) => waitedForLaterHint && { code: 'missed-wake' };

@@ -3,7 +3,7 @@ import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes, type Listening } from '../waits/listeners.ts';
 import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
-import { mayShareFullWorkers } from '../waits/slots.ts';
+import { workersMayBeBusyElsewhere } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
@@ -15,7 +15,7 @@ export const listenerReturned: CauseRule = (facts) => {
   const stoodStillSince =
     longestPickupGap.from <= back.from && longestPickupGap.to - back.from >= POLICY.claimDeadlineMs;
   const claimedByItself = job.waiting && longestPickupGap.endedWith && endedBy?.by !== 'arrival';
-  if (!stoodStillSince || claimedByItself || tookOlderOnReturn(facts, back.from) || mayShareFullWorkers(facts))
+  if (!stoodStillSince || claimedByItself || tookOlderOnReturn(facts, back.from) || workersMayBeBusyElsewhere(facts))
     return false;
   if (!certainlyServes(back, queue, table)) {
     if (!likelyItsWorker(facts)) return false;

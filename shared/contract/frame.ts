@@ -82,9 +82,9 @@ export interface RowItem extends Item {
   preview: string | null;
   gate?: { name: string; reason: string };
   foundBy: InspectionCause;
-  waiting: { since: number; atLeast: boolean } | null;
+  currentWait: { since: number; atLeast: boolean } | null;
   /** Once it has been picked up. It is not `exact` where an inspection's time stands in for the table's. */
-  waited: { ms: number; exact: boolean } | null;
+  finishedWait: { ms: number; exact: boolean } | null;
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   flag: Flag | null;

@@ -29,7 +29,7 @@ export class Diagnosis {
   #surveys: RuleContext['survey'][] = [];
   #offsets: number[] = [];
   #waitsReviewedAt: number | null = null;
-  #reviewed: Ledger['inspection'] = null;
+  #reviewed: Ledger['lastFullInspection'] = null;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -79,7 +79,7 @@ export class Diagnosis {
         // With no samples of the workers nothing else would review the waits, and they would keep every job.
         this.#waitsReviewedAt ??= evidence.at;
         if (evidence.at - this.#waitsReviewedAt > LONGEST_UNREVIEWED_MS) this.review(evidence.at, false);
-        return this.#ledger.inspection !== this.#reviewed ? this.#review(evidence.at) : [];
+        return this.#ledger.lastFullInspection !== this.#reviewed ? this.#review(evidence.at) : [];
       default:
         return [];
     }
@@ -162,7 +162,7 @@ export class Diagnosis {
   }
 
   #review(at: number): Change[] {
-    this.#reviewed = this.#ledger.inspection;
+    this.#reviewed = this.#ledger.lastFullInspection;
     if (this.workers.sampledAt === null) return [];
     const context = this.#contextAt(at);
     this.context = context;

@@ -95,7 +95,7 @@ export class WaitLog {
         if (!watched && hasEnded(fact) && row.foundAt < row.inspection.startedAt) continue;
         watched = new WatchedJob(row);
         this.#watched.set(fact.id, watched);
-      } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.observed.endedAt === null) continue;
+      } else if (hasEnded(fact) && !this.#open.has(fact.id) && row.observedTimes.endedAt === null) continue;
       watched.noteRead(fact);
       if (fact.state === 'ready' || this.#open.has(fact.id) || mayBeLate(fact, watched)) this.#reopen(fact);
     }
@@ -211,7 +211,7 @@ export class WaitLog {
     const times = isCurrent ? null : this.timesOf(id);
     if (!times) return late ?? null;
     const { usual, errors } = this.#summarise();
-    const job = timeJob(times, errors.get(times.queue) ?? 0, this.#around.now, this.#serverStamps);
+    const job = timeJob(times, errors.get(times.queue) ?? 0, this.#around.now, this.#serverSetsCreatedAt);
     return plainWait(job, usual.get(times.queue) ?? null);
   }
 
@@ -244,7 +244,7 @@ export class WaitLog {
     return Math.max(last.at + (profile?.promise.throttleMs ?? 0), gaps.at(-1)?.to ?? 0) - this.#around.clockOffset;
   }
 
-  get #serverStamps(): boolean {
+  get #serverSetsCreatedAt(): boolean {
     return this.#ledger.profile?.createdAtIsServerTime ?? false;
   }
 
@@ -366,7 +366,7 @@ export class WaitLog {
         if (wait?.cause) done.push(wait);
         this.#open.delete(row.id);
         this.#watched.delete(row.id);
-        const at = row.fact.pickedUpAt ?? (row.observed.takenAt ?? row.foundAt) - this.#around.clockOffset;
+        const at = row.fact.pickedUpAt ?? (row.observedTimes.takenAt ?? row.foundAt) - this.#around.clockOffset;
         this.#droppedUntil.set(queue, Math.max(at, this.#droppedUntil.get(queue) ?? 0));
       }
     }
@@ -378,7 +378,10 @@ export class WaitLog {
     const { clockOffset, openUntil } = this.#around;
     const { createdAt } = watched.row.fact;
     // now() is the start of a transaction, so an equal time identifies the producer's.
-    return watched.times(clockOffset, this.#serverStamps && createdAt !== null ? openUntil(createdAt) : undefined);
+    return watched.times(
+      clockOffset,
+      this.#serverSetsCreatedAt && createdAt !== null ? openUntil(createdAt) : undefined,
+    );
   }
 
   #summarise(): Summaries {
@@ -388,7 +391,7 @@ export class WaitLog {
     const errors = clockErrors(evidence);
     const open = this.incidents.filter(({ to, severity }) => to === null && severity !== 'info');
     const list = [...groupBy(evidence.jobs, ({ queue }) => queue)].map(([queue, rows]): QueueSummary => {
-      const jobs = rows.map((row) => timeJob(row, errors.get(queue) ?? 0, now, this.#serverStamps));
+      const jobs = rows.map((row) => timeJob(row, errors.get(queue) ?? 0, now, this.#serverSetsCreatedAt));
       const waiting = jobs.filter((job) => job.waiting);
       const covered = evidence.fullyRead.find((range) => range.queue === undefined || range.queue === queue);
       const since = Math.max(now - POLICY.recentMs, covered?.from ?? 0);
@@ -418,7 +421,7 @@ function hasEnded({ state }: Pick<RowFact, 'state'>): boolean {
 /** A cheap test, which spares a healthy queue all judging. */
 function mayBeLate(job: RowFact | JobAttempt, watched?: WatchedJob, clockOffset?: number): boolean {
   const stamp = stampOf(job);
-  const seenReadyAt = watched?.row.observed.readyAt ?? null;
+  const seenReadyAt = watched?.row.observedTimes.readyAt ?? null;
   const lastReadyAt = watched?.lastReadyAt ?? null;
   if (job.state !== 'ready' && stamp !== null && job.pickedUpAt !== null)
     return job.pickedUpAt - stamp > POLICY.noticeableMs;

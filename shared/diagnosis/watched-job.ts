@@ -18,17 +18,18 @@ export class WatchedJob {
   /** The last lock that was seen on it while it was ready, and when it was first seen free again. */
   #lock: { from: number; to: number; freeAt: number | null; awaited: RowFact['lockAwaited'] } | null = null;
   /** The last gate that was seen to hold it. The ledger begins a new wait when a gate opens. */
-  #gated: { gate: JobAttempt['gate']; since: number; observed: RowEntry['observed'] } | null = null;
+  #gated: { gate: JobAttempt['gate']; since: number; observedTimes: RowEntry['observedTimes'] } | null = null;
 
   constructor(readonly row: RowEntry) {}
 
   noteRead({ state, holder, lockAwaited, gate }: RowFact): void {
-    const { inspection, observed } = this.row;
+    const { inspection, observedTimes } = this.row;
     const at = inspection.startedAt;
     if (state === 'running' || (state === 'ready' && holder)) this.#lastRunningAt = at;
     if (state === 'scheduled') this.#lock = this.#gated = null;
     if (state !== 'ready') return;
-    if (gate && this.#gated?.observed.readyAt !== observed.readyAt) this.#gated = { gate, since: at, observed };
+    if (gate && this.#gated?.observedTimes.readyAt !== observedTimes.readyAt)
+      this.#gated = { gate, since: at, observedTimes };
     const lock = this.#lock;
     if (holder && lock?.freeAt === null) Object.assign(lock, { to: at, awaited: lock.awaited ?? lockAwaited });
     else if (holder) this.#lock = { from: at, to: at, freeAt: null, awaited: lockAwaited };
@@ -41,10 +42,10 @@ export class WatchedJob {
 
   /** `uncommittedAt` is the last time that its producer's transaction was seen open, on the server's clock. */
   times(clockOffset: number, uncommittedAt: number | undefined): JobAttempt {
-    const { verdict, fact, foundAt, observed: latest } = this.row;
+    const { verdict, fact, foundAt, observedTimes: latest } = this.row;
     const onServer = (at: number | null) => (at === null ? null : at - clockOffset);
     const gated = this.#wasMostlyGated ? this.#gated : null;
-    const observed = gated?.observed ?? latest;
+    const observedTimes = gated?.observedTimes ?? latest;
     const lock = this.#lock;
     // A lock is its worker's, unless the job was still there to be picked up afterwards.
     const pickedUpAt = (fact.pickedUpAt ?? 0) + clockOffset;
@@ -55,29 +56,29 @@ export class WatchedJob {
     const lockedAt = lock && !wasHeld ? lock.from : null;
     const hint = (verdict && HEARD[verdict.wake]) ?? 'unknown';
     const times = jobAttemptOf(fact, {
-      notReadyAt: Math.max(onServer(observed.notReadyAt) ?? 0, uncommittedAt ?? 0) || null,
-      firstReadyAt: onServer(observed.readyAt),
-      lastReadyAt: observed.readyAt === null ? null : onServer(this.lastReadyAt),
+      notReadyAt: Math.max(onServer(observedTimes.notReadyAt) ?? 0, uncommittedAt ?? 0) || null,
+      firstReadyAt: onServer(observedTimes.readyAt),
+      lastReadyAt: observedTimes.readyAt === null ? null : onServer(this.lastReadyAt),
       takenAt: onServer(lockedAt ?? latest.takenAt ?? (fact.state === 'running' ? foundAt : null)),
       lastRunningAt: onServer(this.#lastRunningAt),
       endedAt: onServer(latest.endedAt),
       // A profile can tell that no hint is owed only from a row that waits.
-      hint: hint === 'not-owed' && observed.readyAt === null ? 'unknown' : hint,
-      hintAt: onServer(observed.hintAt),
+      hint: hint === 'not-owed' && observedTimes.readyAt === null ? 'unknown' : hint,
+      hintAt: onServer(observedTimes.hintAt),
       wasLocked: lockedAt !== null,
       lockAwaited: lock?.awaited,
       heldMs: wasHeld ? lock.to - lock.from : undefined,
-      change: observed.change,
+      change: observedTimes.change,
     });
     return gated ? { ...times, gate: gated.gate } : times;
   }
 
   /** A gate has opened, and the job has waited less since than it did before. */
   get #wasMostlyGated(): boolean {
-    const { observed } = this.row;
-    if (!this.#gated || observed.change === 'retry') return false;
-    if (observed.readyAt === this.#gated.observed.readyAt) return true;
-    const openedAt = observed.readyAt ?? 0;
+    const { observedTimes } = this.row;
+    if (!this.#gated || observedTimes.change === 'retry') return false;
+    if (observedTimes.readyAt === this.#gated.observedTimes.readyAt) return true;
+    const openedAt = observedTimes.readyAt ?? 0;
     return (this.lastReadyAt ?? 0) - openedAt < Math.min(POLICY.lateMs, openedAt - this.#gated.since);
   }
 }

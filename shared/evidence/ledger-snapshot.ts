@@ -8,7 +8,7 @@ const change = z.enum(['insert', 'retry', 'due']).nullable();
 /** One of `inspections`, by its `startedSeq`. */
 const inspection = count;
 
-/** See `ReadyRow` and `RowHistory` in the ledger. */
+/** See `ReadyRow` and `ReadyTransition` in the ledger. */
 const awaitingVerdict = z.object({
   id: text,
   seq: count,
@@ -53,7 +53,7 @@ export const ledgerSnapshotSchema = (fact: z.ZodType<RowFact>) =>
         inspection,
         waiting: z.object({ since: time, atLeast: flag }).nullable(),
         verdict: z.object({ wake: word<Wake>(), basis: word<Basis>(), reason: text }).nullable(),
-        /** `RowEntry.observed`. */
+        /** `RowEntry.observedTimes`. */
         story: z.object({
           notReadyAt: time.nullable(),
           readyAt: time.nullable(),

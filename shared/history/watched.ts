@@ -116,7 +116,7 @@ export function recordedWhy({ ledger, diagnosis }: WatchedState, id: string): Wh
   const key = profile && (parseKey(id, profile.key.type) ?? id.trim());
   const entry = key === null ? undefined : ledger.rows.get(key);
   if (!profile || !entry) return null;
-  const { fact: row, observed: story } = entry;
+  const { fact: row, observedTimes: story } = entry;
   const { waits, clockOffset } = diagnosis;
   const serverTime = waits.evidence().now;
   const standing = { rowSecurity: false, hasUpdatePrivilege: true, mayUpdate: true, position: null, blockedBy: {} };

@@ -96,7 +96,7 @@ export interface RowEntry extends Entry {
   verdict: Verdict | null;
   awaitingVerdict: boolean;
   decision: Decision;
-  observed: ObservedTimes;
+  observedTimes: ObservedTimes;
 }
 
 export interface Gap extends Entry {

@@ -5,7 +5,7 @@ import type { Inspection, InspectionToSeq, RowEntry, SeqToInspection } from './e
 import { type Rank, rankOf } from './rank.ts';
 
 /** What earlier inspections prove about a row that has just turned ready. */
-export interface RowHistory {
+export interface ReadyTransition {
   /** The last inspection that would have shown it ready, and did not. */
   lastNotReadyIn: Inspection | null;
   /** The last inspection at whose start the row did not exist. */
@@ -82,7 +82,7 @@ export class InspectionHistory {
   }
 
   /** `known` is the ledger's entry before this read. */
-  historyOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory {
+  readyTransitionOf(fact: RowFact, known: RowEntry | undefined, profile: Profile): ReadyTransition {
     // Hidden by row security, or only now understood, it may have been ready all along.
     if (known?.fact.state === 'unknown' && (known.fact.status === null || known.fact.version === fact.version))
       return { lastNotReadyIn: null, lastAbsentIn: null, change: null };
@@ -98,7 +98,7 @@ export class InspectionHistory {
     const lastNotReadyIn = latest(lastToMissIt, this.#wholeHead);
     if (this.#wholeTable?.finished.has(fact.id)) return { lastNotReadyIn, lastAbsentIn: null, change: 'retry' };
 
-    const inferred = (change: RowHistory['change']) => ({
+    const inferred = (change: ReadyTransition['change']) => ({
       lastNotReadyIn,
       lastAbsentIn: null,
       change,
@@ -123,17 +123,17 @@ export class InspectionHistory {
    * For a row that is not ready now. Null unless it has been ready since Doorbell could last have seen it.
    * A list of the ready rows proves nothing here: the row may have been claimed by then.
    */
-  historyOfClaimed(fact: RowFact, known: RowEntry | undefined, profile: Profile): RowHistory | null {
+  readyTransitionOfClaimed(fact: RowFact, known: RowEntry | undefined, profile: Profile): ReadyTransition | null {
     const before = known?.fact;
     const wasTried = fact.pickedUpAt !== null || (fact.attempts ?? 0) > 0;
     if (fact.state === 'unknown' || fact.state === 'gone' || (fact.state === 'scheduled' && !wasTried)) return null;
-    if (before?.state === 'gone') return historyOfUnseenClaim(known?.inspection, known?.inspection, 'insert');
+    if (before?.state === 'gone') return unseenReadyTransition(known?.inspection, known?.inspection, 'insert');
     if (before) {
       const ran = fact.state === 'running' || fact.state === 'done' || fact.pickedUpAt !== before.pickedUpAt;
       if (before.state === 'scheduled' && ran && fact.state !== 'scheduled')
-        return historyOfUnseenClaim(known?.inspection, null, 'due');
+        return unseenReadyTransition(known?.inspection, null, 'due');
       const hadEnded = before.state === 'done' || before.state === 'failed' || before.state === 'cancelled';
-      return hadEnded && fact.state === 'running' ? historyOfUnseenClaim(known?.inspection, null, 'retry') : null;
+      return hadEnded && fact.state === 'running' ? unseenReadyTransition(known?.inspection, null, 'retry') : null;
     }
 
     if (this.#wholeTable?.finished.has(fact.id)) return null;
@@ -141,10 +141,10 @@ export class InspectionHistory {
     if (!lastAbsentIn) return null;
     const isFirstTry = fact.state !== 'scheduled' && (fact.attempts ?? 0) <= 1;
     if (isFirstTry && isDelayed(fact))
-      return { ...historyOfUnseenClaim(lastAbsentIn, null, 'due'), changeInferred: true };
+      return { ...unseenReadyTransition(lastAbsentIn, null, 'due'), changeInferred: true };
     // A retry may be given a new creation time, but no new key.
     return {
-      ...historyOfUnseenClaim(lastAbsentIn, lastAbsentIn, 'insert'),
+      ...unseenReadyTransition(lastAbsentIn, lastAbsentIn, 'insert'),
       changeInferred: !isFirstTry && profile.newest !== 'key',
     };
   }
@@ -168,11 +168,11 @@ export class InspectionHistory {
   }
 }
 
-export function historyOfUnseenClaim(
+export function unseenReadyTransition(
   lastNotReadyIn: Inspection | null = null,
   lastAbsentIn: Inspection | null = null,
-  change: RowHistory['change'] = null,
-): RowHistory {
+  change: ReadyTransition['change'] = null,
+): ReadyTransition {
   return { lastNotReadyIn, lastAbsentIn, change, claimedBeforeSeenReady: true };
 }
 

@@ -16,7 +16,7 @@ import type {
   Totals,
 } from './entries.ts';
 import { HintLog } from './hint-log.ts';
-import { historyOfUnseenClaim, InspectionHistory, isKeyReused } from './inspection-history.ts';
+import { InspectionHistory, isKeyReused, unseenReadyTransition } from './inspection-history.ts';
 import { ListenerLog } from './listener-log.ts';
 import { NO_TIMES, timesAfter, timesWhenReady, waitingSince } from './observed-times.ts';
 import { PayloadMatches } from './payload-matches.ts';
@@ -36,7 +36,7 @@ export class Ledger {
   /** The last migration or failover. */
   profileChange: { at: number; reason: string } | null = null;
   /** The last full inspection, or a failed one since then. */
-  inspection: Inspection | null = null;
+  lastFullInspection: Inspection | null = null;
   readonly totals: Totals = { hints: 0, rows: 0, gaps: 0 };
   readonly hints: HintLog;
   readonly rows: RowLog;
@@ -106,14 +106,14 @@ export class Ledger {
     }) as InspectionToSeq;
     const { profile: _, ...decisionContext } = this.#decisionContext;
     const state = {
-      lastFull: seqOf(this.inspection),
+      lastFull: seqOf(this.lastFullInspection),
       running: seqOf(this.#running?.inspection ?? null),
       standing: decisionContext,
       clockOffset: this.#clockOffset,
       lostNameSeq: this.hints.lastDroppedKeySeq,
       droppedRows: this.rows.dropped,
-      rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, observed }) => {
-        return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story: observed };
+      rows: this.rows.list.map(({ fact, foundAt, foundBy, phase, inspection, waiting, verdict, observedTimes }) => {
+        return { fact, foundAt, foundBy, phase, inspection: seqOf(inspection), waiting, verdict, story: observedTimes };
       }),
       listener: this.#listener.save(),
       reach: this.#pastInspections.save(seqOf),
@@ -130,10 +130,10 @@ export class Ledger {
       return seq === null ? null : inspections.get(seq);
     }) as SeqToInspection;
     const running = inspectionOf(saved.running);
-    this.inspection = inspectionOf(saved.lastFull);
+    this.lastFullInspection = inspectionOf(saved.lastFull);
     this.#running = running && {
       inspection: running,
-      isFirstInspection: this.inspection === null,
+      isFirstInspection: this.lastFullInspection === null,
       newlyReady: new Set(),
     };
     this.#decisionContext = { ...saved.standing, profile: this.profile };
@@ -144,8 +144,8 @@ export class Ledger {
     this.totals.gaps += this.gaps.length;
     this.#changes.push({ type: 'phase', at, phase: this.listener.phase, reason: this.listener.reason });
     for (const gap of this.gaps) this.#announceGap(gap);
-    for (const { inspection, story: observed, ...savedRow } of saved.rows) {
-      const row = Object.assign(this.#addRow(savedRow.fact, inspectionOf(inspection)), savedRow, { observed });
+    for (const { inspection, story: observedTimes, ...savedRow } of saved.rows) {
+      const row = Object.assign(this.#addRow(savedRow.fact, inspectionOf(inspection)), savedRow, { observedTimes });
       const { id, state, status } = row.fact;
       this.rows.noteRead(row);
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
@@ -193,7 +193,7 @@ export class Ledger {
         const { cause, scope, seq, at } = evidence;
         const inspection = { cause, scope, startedSeq: seq, startedAt: at, disposition: null, reason: null };
         this.hints.indexPendingKeys(LIMITS.keysPerRead);
-        this.#running = { inspection, isFirstInspection: this.inspection === null, newlyReady: new Set() };
+        this.#running = { inspection, isFirstInspection: this.lastFullInspection === null, newlyReady: new Set() };
         break;
       }
       case 'rows':
@@ -232,8 +232,8 @@ export class Ledger {
     if (key === null && !messageClass) this.#judge.noteNamelessHint(seq, at);
     else if (key !== null) {
       const row = this.rows.get(key);
-      if (row && this.#judge.hintAfterRow(row)) {
-        row.observed = { ...row.observed, hintAt: at };
+      if (row && this.#judge.creditLateHint(row)) {
+        row.observedTimes = { ...row.observedTimes, hintAt: at };
         Object.assign(hint, { outcome: 'already-observed', inspection: row.inspection });
       }
     }
@@ -249,7 +249,7 @@ export class Ledger {
     this.#pastInspections = new InspectionHistory();
     this.#lastNewRows = new Set();
     // So the next inspection is a first one, whose rows are owed no hint.
-    this.#running = this.inspection = null;
+    this.#running = this.lastFullInspection = null;
   }
 
   #applyPhase(evidence: EvidenceOf<'phase'>): void {
@@ -280,7 +280,7 @@ export class Ledger {
     for (const id of result.missing) {
       const wasNamed = this.hints.answerHintsForKey(id, 'nothing-found', inspection);
       const row = this.rows.get(id);
-      if (row && wasNamed) this.#judge.hintForTakenRow(row);
+      if (row && wasNamed) this.#judge.noteHintForTakenRow(row);
       const fact = row?.fact;
       // Under row security, a row that cannot be found may only be hidden.
       if (fact)
@@ -326,7 +326,7 @@ export class Ledger {
     Object.assign(inspection, { disposition, reason });
     this.#running = null;
     const failed = this.#decisionContext.inspectionFailed;
-    if (failed || inspection.scope === 'full' || this.inspection === null) this.inspection = inspection;
+    if (failed || inspection.scope === 'full' || this.lastFullInspection === null) this.lastFullInspection = inspection;
     if (failed || inspection.scope !== 'recheck') {
       this.#changes.push({ type: 'inspection', at: this.#at, cause: inspection.cause, disposition, reason });
     }
@@ -350,7 +350,7 @@ export class Ledger {
   #applyUnchangedRow(row: RowEntry, inspection: Inspection): void {
     const { state } = row.fact;
     row.inspection = inspection;
-    if (this.hints.answerHintsForKey(row.id, 'already-observed', inspection)) this.#judge.hintForTakenRow(row);
+    if (this.hints.answerHintsForKey(row.id, 'already-observed', inspection)) this.#judge.noteHintForTakenRow(row);
     if (state === 'scheduled') this.#decide(row);
     if (state !== 'done') this.rows.noteRead(row);
   }
@@ -371,42 +371,43 @@ export class Ledger {
     const hasJustChangedState = known
       ? before?.state !== state
       : !isFirstInspection && !this.#pastInspections.isOld(fact, profile);
-    let history = turnedReady ? this.#pastInspections.historyOf(fact, known, profile) : null;
+    let transition = turnedReady ? this.#pastInspections.readyTransitionOf(fact, known, profile) : null;
     if (!isFirstInspection && state !== 'ready' && state !== before?.state)
-      history = this.#pastInspections.historyOfClaimed(fact, known, profile);
+      transition = this.#pastInspections.readyTransitionOfClaimed(fact, known, profile);
 
-    const isNewOrTurnedReady = !known || history !== null;
+    const isNewOrTurnedReady = !known || transition !== null;
     const hint = isNewOrTurnedReady ? this.hints.matchHintToNewRow(id, inspection) : undefined;
     // Earlier inspections may prove nothing about a job that is first seen taken. A hint with its key shows that it is new.
-    if (hint && hasJustChangedState && TAKEN_STATES.has(state)) history ??= historyOfUnseenClaim();
+    if (hint && hasJustChangedState && TAKEN_STATES.has(state)) transition ??= unseenReadyTransition();
     const row = known ?? this.#addRow(fact, inspection);
-    if (this.hints.answerHintsForKey(id, 'already-observed', inspection) && !history) this.#judge.hintForTakenRow(row);
+    if (this.hints.answerHintsForKey(id, 'already-observed', inspection) && !transition)
+      this.#judge.noteHintForTakenRow(row);
     if (isNewOrTurnedReady) newlyReady.add(id);
     if (before?.state !== state || before.status !== status)
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
 
-    if (history) row.observed = timesWhenReady(history, at);
-    if (hasJustChangedState || history) row.observed = timesAfter(row.observed, state, at);
+    if (transition) row.observedTimes = timesWhenReady(transition, at);
+    if (hasJustChangedState || transition) row.observedTimes = timesAfter(row.observedTimes, state, at);
     // No hint is sent when a gate opens, so treat it like a job that comes due.
     if (before?.gate && !fact.gate && state === 'ready')
-      row.observed = timesWhenReady({ lastNotReadyIn: row.inspection, lastAbsentIn: null, change: 'due' }, at);
-    if (hint) row.observed = { ...row.observed, hintAt: hint.at };
+      row.observedTimes = timesWhenReady({ lastNotReadyIn: row.inspection, lastAbsentIn: null, change: 'due' }, at);
+    if (hint) row.observedTimes = { ...row.observedTimes, hintAt: hint.at };
     row.fact = fact;
     row.inspection = inspection;
     if (state !== 'ready') row.waiting = null;
-    else if (history) row.waiting = waitingSince(fact, history.lastNotReadyIn, at, this.#clockOffset);
+    else if (transition) row.waiting = waitingSince(fact, transition.lastNotReadyIn, at, this.#clockOffset);
     this.rows.revision++;
 
-    if (history) {
+    if (transition) {
       row.phase = this.listener.phase;
-      this.#judge.turnedReady(row, {
+      this.#judge.noteTurnedReady(row, {
         seq,
         at,
         isFirstInspection,
         named: hint !== undefined,
         noHintExpected: fact.unowed ?? false,
         mayBeInsertedAsTaken: !turnedReady && mayBeInsertedAsTaken(fact, profile),
-        history,
+        transition,
         profile,
       });
     }
@@ -426,7 +427,7 @@ export class Ledger {
       waiting: null,
       verdict: null,
       awaitingVerdict: false,
-      observed: NO_TIMES,
+      observedTimes: NO_TIMES,
       decision: decide(fact, this.#decisionContext),
     };
     if (this.rows.add(row)) this.totals.rows++;
@@ -450,7 +451,7 @@ export class Ledger {
 
 const TAKEN_STATES: ReadonlySet<RowState> = new Set(['running', 'done', 'failed']);
 
-/** The table keeps times of pickup or finish, and none of this row's is later than its creation. */
+/** A job that waited is picked up and finished after its creation. This row's times show no such delay. */
 function mayBeInsertedAsTaken({ createdAt, pickedUpAt, finishedAt }: RowFact, { fields }: Profile): boolean {
   const isLater = (time: number | null) => time !== null && (createdAt === null || time > createdAt);
   return Boolean(fields.pickedUpAt || fields.finishedAt) && !isLater(pickedUpAt ?? finishedAt);

@@ -1,7 +1,7 @@
 import type { RowFact } from '../evidence/evidence.ts';
 import type { RowState } from '../vocabulary.ts';
 import type { Inspection, ObservedTimes, RowEntry } from './entries.ts';
-import type { RowHistory } from './inspection-history.ts';
+import type { ReadyTransition } from './inspection-history.ts';
 
 export const NO_TIMES: ObservedTimes = {
   notReadyAt: null,
@@ -13,7 +13,7 @@ export const NO_TIMES: ObservedTimes = {
 };
 
 export function timesWhenReady(
-  { lastNotReadyIn, change, claimedBeforeSeenReady }: RowHistory,
+  { lastNotReadyIn, change, claimedBeforeSeenReady }: ReadyTransition,
   at: number,
 ): ObservedTimes {
   return {
@@ -25,10 +25,12 @@ export function timesWhenReady(
 }
 
 /** After a row was seen to enter a state other than ready. */
-export function timesAfter(observed: ObservedTimes, state: RowState, at: number): ObservedTimes {
-  if (state === 'running') return { ...observed, takenAt: observed.takenAt ?? at };
+export function timesAfter(observedTimes: ObservedTimes, state: RowState, at: number): ObservedTimes {
+  if (state === 'running') return { ...observedTimes, takenAt: observedTimes.takenAt ?? at };
   const ended = state === 'done' || state === 'failed' || state === 'gone';
-  return ended ? { ...observed, takenAt: observed.takenAt ?? at, endedAt: observed.endedAt ?? at } : observed;
+  return ended
+    ? { ...observedTimes, takenAt: observedTimes.takenAt ?? at, endedAt: observedTimes.endedAt ?? at }
+    : observedTimes;
 }
 
 const NEGLIGIBLE_MS = 1_000;

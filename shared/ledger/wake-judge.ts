@@ -4,7 +4,7 @@ import type { Profile } from '../profiles/profile.ts';
 import type { Basis } from '../vocabulary.ts';
 import type { Gap, Inspection, InspectionToSeq, RowEntry, SeqToInspection, Verdict } from './entries.ts';
 import type { HintLog } from './hint-log.ts';
-import type { RowHistory } from './inspection-history.ts';
+import type { ReadyTransition } from './inspection-history.ts';
 import type { ListenerLog } from './listener-log.ts';
 import type { RowLog } from './row-log.ts';
 
@@ -60,7 +60,7 @@ const GRACE_MS = 1_000;
 /** How long a row's failed fence is tried again. */
 const RETRY_FENCE_MS = 60_000;
 
-type FenceResult = Omit<EvidenceOf<'fence-sent'>, 'type'>;
+type SentFence = Omit<EvidenceOf<'fence-sent'>, 'type'>;
 
 interface ReadyRow {
   seq: number;
@@ -70,7 +70,7 @@ interface ReadyRow {
   noHintExpected: boolean;
   /** It may have been inserted as running or finished, as when a library runs a job inline. */
   mayBeInsertedAsTaken: boolean;
-  history: RowHistory;
+  transition: ReadyTransition;
   profile: Profile;
 }
 
@@ -83,7 +83,7 @@ export class WakeJudge {
   readonly #awaitingFence = new Map<RowEntry, ReadyRow>();
   /** Unknown since their fence failed. A later fence, a late hint or a gap may yet explain them. */
   readonly #afterFailedFence = new Map<RowEntry, ReadyRow>();
-  #fence: FenceResult | null = null;
+  #fence: SentFence | null = null;
   #namelessHintSeq = 0;
   #namelessHintAt = Number.NEGATIVE_INFINITY;
   /** The profile may be wrong, so nothing that rests on it is `observed`. */
@@ -104,7 +104,7 @@ export class WakeJudge {
     return unfenced && this.#fence ? this.#fence.at + (this.#fence.at - unfenced.at) : null;
   }
 
-  turnedReady(row: RowEntry, ready: ReadyRow): void {
+  noteTurnedReady(row: RowEntry, ready: ReadyRow): void {
     if (row.awaitingVerdict) this.#setVerdict(row, unknown('It turned ready again before the fence.'));
     const verdict = this.#immediateVerdict(ready);
     if (verdict) this.#setVerdict(row, verdict);
@@ -116,7 +116,7 @@ export class WakeJudge {
   }
 
   /** A row is often visible before its hint has been read. Returns whether this hint was that row's. */
-  hintAfterRow(row: RowEntry): boolean {
+  creditLateHint(row: RowEntry): boolean {
     const wake = row.verdict?.wake;
     const revisable = row.fact.state === 'ready' && wake !== 'named' && wake !== 'before-listen';
     if (!row.awaitingVerdict && !revisable && !this.#afterFailedFence.has(row)) return false;
@@ -127,7 +127,7 @@ export class WakeJudge {
   /**
    * A hint names a row that is already taken and has not turned ready again. It may be that row's hint, come late.
    */
-  hintForTakenRow(row: RowEntry): void {
+  noteHintForTakenRow(row: RowEntry): void {
     if (row.verdict?.wake === 'no-hint' && row.verdict.basis === 'inferred') this.#setVerdict(row, NAMED);
   }
 
@@ -176,18 +176,18 @@ export class WakeJudge {
 
   save(seqOf: InspectionToSeq): LedgerSnapshot['undecided'] {
     const list = (rows: Map<RowEntry, ReadyRow>) =>
-      [...rows].map(([{ id }, { seq, at, noHintExpected, mayBeInsertedAsTaken, history }]) => {
+      [...rows].map(([{ id }, { seq, at, noHintExpected, mayBeInsertedAsTaken, transition }]) => {
         return {
           id,
           seq,
           at,
           unowed: noHintExpected,
           mayNotHaveWaited: mayBeInsertedAsTaken,
-          change: history.change,
-          changeInferred: history.changeInferred,
-          claimed: history.claimedBeforeSeenReady,
-          notReady: seqOf(history.lastNotReadyIn),
-          absent: seqOf(history.lastAbsentIn),
+          change: transition.change,
+          changeInferred: transition.changeInferred,
+          claimed: transition.claimedBeforeSeenReady,
+          notReady: seqOf(transition.lastNotReadyIn),
+          absent: seqOf(transition.lastAbsentIn),
         };
       });
     const namelessHint = this.#namelessHintSeq > 0 ? { seq: this.#namelessHintSeq, at: this.#namelessHintAt } : null;
@@ -215,7 +215,7 @@ export class WakeJudge {
         const { seq, at, mayNotHaveWaited: mayBeInsertedAsTaken } = stored;
         const row = rows.get(id);
         if (!row || !profile) continue;
-        const history = {
+        const transition = {
           change: stored.change,
           changeInferred: stored.changeInferred,
           lastNotReadyIn: inspectionOf(stored.notReady),
@@ -230,43 +230,45 @@ export class WakeJudge {
           named: false,
           noHintExpected,
           mayBeInsertedAsTaken,
-          history,
+          transition,
           profile,
         });
       }
     }
   }
 
-  #immediateVerdict({ isFirstInspection, named, noHintExpected, history, profile }: ReadyRow): Verdict | null {
+  #immediateVerdict({ isFirstInspection, named, noHintExpected, transition, profile }: ReadyRow): Verdict | null {
     if (isFirstInspection) return BEFORE_LISTEN;
     if (named) return NAMED;
     // `noHintExpected` is read from columns that a claim changes, so it is not trusted for a row first seen claimed.
-    if ((noHintExpected && !history.claimedBeforeSeenReady) || profile.promise.on.length === 0)
+    if ((noHintExpected && !transition.claimedBeforeSeenReady) || profile.promise.on.length === 0)
       return owedNoHint(profile.promise.otherwise ?? 'it promises none for such a job');
-    if (!history.lastNotReadyIn)
+    if (!transition.lastNotReadyIn)
       return unknown('No earlier inspection could have shown it, so it may have been ready all along.');
-    if (history.change && !profile.promise.on.includes(history.change)) {
-      return silentByDesign(history.change, history.changeInferred ? 'inferred' : 'observed');
+    if (transition.change && !profile.promise.on.includes(transition.change)) {
+      return silentByDesign(transition.change, transition.changeInferred ? 'inferred' : 'observed');
     }
-    if (this.#listener.hadGapSince(history.lastNotReadyIn.startedSeq)) return IN_GAP;
-    if (this.#namelessHintSeq > history.lastNotReadyIn.startedSeq) return COVERED;
+    if (this.#listener.hadGapSince(transition.lastNotReadyIn.startedSeq)) return IN_GAP;
+    if (this.#namelessHintSeq > transition.lastNotReadyIn.startedSeq) return COVERED;
     return this.#listener.hearingSinceSeq === null ? this.#notListeningVerdict() : null;
   }
 
   #verdictAfterFence(
-    { noHintExpected, mayBeInsertedAsTaken, history, profile }: ReadyRow,
-    { method }: FenceResult,
+    { noHintExpected, mayBeInsertedAsTaken, transition, profile }: ReadyRow,
+    { method }: SentFence,
   ): Verdict {
     const { throttleMs } = profile.promise;
-    if (throttleMs && this.#namelessHintAt + throttleMs >= (history.lastNotReadyIn?.startedAt ?? 0)) {
+    if (throttleMs && this.#namelessHintAt + throttleMs >= (transition.lastNotReadyIn?.startedAt ?? 0)) {
       return { ...owedNoHint(`it rings at most once in ${throttleMs} ms, and had just rung`), basis: 'inferred' };
     }
     if (noHintExpected || mayBeInsertedAsTaken) {
       return unknown('No hint came, but a worker had taken it when it was first seen, and it may have been owed none.');
     }
-    // An insert's hint may have come while a fast worker held the row out of sight, so count from before it existed.
-    const from: Inspection | null = history.change === 'insert' ? history.lastAbsentIn : history.lastNotReadyIn;
-    if (!from || !history.change || history.changeInferred || this.#namelessHintSeq > from.startedSeq) {
+    // A list of ready rows misses a job that is inserted and claimed at once. So an insert's hint may have come at any
+    // time since the row was known not to exist.
+    const from: Inspection | null =
+      transition.change === 'insert' ? transition.lastAbsentIn : transition.lastNotReadyIn;
+    if (!from || !transition.change || transition.changeInferred || this.#namelessHintSeq > from.startedSeq) {
       return unknown('No hint came, but it may be a retry, which owes none: an insert cannot be told from one here.');
     }
     const { hearingSinceSeq, expectedChannels } = this.#listener;
@@ -274,7 +276,7 @@ export class WakeJudge {
     if (this.#hints.lastDroppedKeySeq > from.startedSeq) {
       return unknown('More hints came than could be looked up, and one of them may have named it.');
     }
-    if (history.claimedBeforeSeenReady) return noHintBeforeClaim(expectedChannels);
+    if (transition.claimedBeforeSeenReady) return noHintBeforeClaim(expectedChannels);
     return noHint(expectedChannels, profile.promise.sameTransaction && method === 'notify' ? 'observed' : 'inferred');
   }
 

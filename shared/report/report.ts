@@ -76,11 +76,11 @@ function knownNames({ info, state }: ReportSource): [NameKind, string][] {
 }
 
 function setUp(info: SessionInfo, { state: { ledger, diagnosis }, wording }: ReportContext): Block[] {
-  const { profile, listener, inspection } = ledger;
+  const { profile, listener, lastFullInspection: inspection } = ledger;
   const because = (state: string, error: string | null) =>
     error ? `${state}: ${wording.name('error', error)}` : state;
-  const { failure, seesAll, sampledAt } = diagnosis.workers;
-  const others = seesAll ? 'all visible' : "other roles' are hidden";
+  const { failure, seesOtherRoles, sampledAt } = diagnosis.workers;
+  const others = seesOtherRoles ? 'all visible' : "other roles' are hidden";
   const facts: [string, string][] = [
     ['Server', `PostgreSQL ${info.serverVersion} at ${wording.name('address', info.address)}`],
     [

@@ -60,7 +60,7 @@ export function workersView({ workers: log, clockOffset }: Diagnosis, grant: str
     otherCount: others.length,
     marks: log.marks.map(markText),
     failure: log.failure,
-    hidden: log.seesAll || log.sampledAt === null ? null : { connections: log.hidden.length, grant },
+    hidden: log.seesOtherRoles || log.sampledAt === null ? null : { connections: log.hidden.length, grant },
   };
 }
 

@@ -24,11 +24,23 @@ export function hintItem(hint: HintEntry, related: boolean): HintItem {
 }
 
 export function rowItem(row: RowEntry, related: boolean, flag: Flag | null, wait: Wait | null): RowItem {
-  const { entryNumber, id, foundBy, waiting, verdict, awaitingVerdict } = row;
+  const { entryNumber, id, foundBy, waiting: currentWait, verdict, awaitingVerdict } = row;
   const { state, status, preview, gate, queue = null } = row.fact;
   const isOver = wait && wait.pickedUpAt !== null && !isWaiting(state);
-  const waited = isOver ? { ms: wait.waitMs, exact: row.fact.pickedUpAt !== null && !wait.atLeast } : null;
-  const facts = { id, queue, state, status, preview, gate, foundBy, waiting, waited, verdict, awaitingVerdict };
+  const finishedWait = isOver ? { ms: wait.waitMs, exact: row.fact.pickedUpAt !== null && !wait.atLeast } : null;
+  const facts = {
+    id,
+    queue,
+    state,
+    status,
+    preview,
+    gate,
+    foundBy,
+    currentWait,
+    finishedWait,
+    verdict,
+    awaitingVerdict,
+  };
   return { kind: 'row', entryNumber, related, ...facts, flag };
 }
 

@@ -120,7 +120,7 @@ export class Projection {
   }
 }
 
-/** It ends with the last gap in Doorbell's listener only while that is open, or a listed job fell into it. */
+/** The listener's last gap is added at the end while the gap is open, or a listed job's verdict is `in-gap`. */
 function sliceOfActions(
   rows: RowEntry[],
   { gaps }: LedgerLists,

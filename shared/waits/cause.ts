@@ -29,28 +29,33 @@ interface CauseKind {
   /** Each occurrence is an incident of its own. Without this, late jobs that are minutes apart share one incident. */
   separateIncidents?: true;
   /** What `doctor` must have seen to rule it out: the workers' connections, or a job arriving. Else it says `unknown`. */
-  needs?: readonly ('connections' | 'arrivals')[];
+  neededToRuleOut?: readonly ('connections' | 'arrivals')[];
 }
 
 /** The causes that only a wait can show. Each is also a check in `doctor`. */
 const WAIT_CAUSES = {
-  'slow-producer': { needs: ['arrivals'] },
+  'slow-producer': { neededToRuleOut: ['arrivals'] },
   'gate-closed': { warnsOnlyWhenLong: true },
-  'claims-blocked': { needs: ['connections'] },
+  'claims-blocked': { neededToRuleOut: ['connections'] },
   'workers-busy': { warnsOnlyWhenLong: true },
   'passed-over': { blamesWorker: true, warnsOnlyWhenLong: true, failsWhileWaiting: true },
   'poll-only': { blamesWorker: true },
   'scheduled-silent': { warnsOnlyWhenLong: true },
-  'no-listener': { warnsOnlyWhenLong: true, failsWhileWaiting: true, separateIncidents: true, needs: ['connections'] },
+  'no-listener': {
+    warnsOnlyWhenLong: true,
+    failsWhileWaiting: true,
+    separateIncidents: true,
+    neededToRuleOut: ['connections'],
+  },
   'missed-in-worker-gap': {
     blamesWorker: true,
     failsWhileWaiting: true,
     separateIncidents: true,
-    needs: ['connections'],
+    neededToRuleOut: ['connections'],
   },
   declined: { warnsOnlyWhenLong: true },
   'one-claim-per-hint': { blamesWorker: true },
-  'hint-ignored': { blamesWorker: true, separateIncidents: true, needs: ['connections', 'arrivals'] },
+  'hint-ignored': { blamesWorker: true, separateIncidents: true, neededToRuleOut: ['connections', 'arrivals'] },
   'missed-wake': { blamesWorker: true, separateIncidents: true },
   'queue-unworked': { warnsOnlyWhenLong: true, failsWhileWaiting: true },
 } satisfies Record<string, CauseKind>;
@@ -120,16 +125,16 @@ export interface WaitCause {
   trait?: { name: string; value: string | null; taken: (string | null)[] };
   /** `poll-only`: the time between polls, where it shows. */
   pollMs?: number;
-  /** `poll-only`: its jobs are not known to ring, so the poll may be all that was meant. */
+  /** `poll-only`: no NOTIFY is known for its jobs, so the application may be designed to poll. */
   mayBeByDesign?: boolean;
   /** `scheduled-silent`: why no hint was owed. */
-  change?: 'due' | 'retry' | 'insert';
+  turnedReadyBy?: 'due' | 'retry' | 'insert';
   /** `one-claim-per-hint`, `declined`: the job that was taken, or ran, in its place. */
   otherJob?: string;
   /** `declined`: waiting jobs of its queue start this far apart. */
   spacingMs?: number;
   /** A job of its queue whose row has been marked as running for far longer than usual. */
-  slowJob?: string;
+  maybeAbandonedJobId?: string;
   gate?: { name: string; reason: string };
   /** `queue-unworked`: queues that were worked meanwhile. */
   workedQueues?: (string | null)[];

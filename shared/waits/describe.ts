@@ -114,7 +114,7 @@ const WORDS: Record<CauseCode, Words> = {
   'scheduled-silent': {
     label: 'no hint owed',
     because: ({ cause }) =>
-      `Nothing rings for ${{ due: 'a due time', retry: 'a retry', insert: 'such a job' }[cause.change ?? 'due']}, so only a poll or another job's hint wakes a worker. No hint was lost.`,
+      `Nothing rings for ${{ due: 'a due time', retry: 'a retry', insert: 'such a job' }[cause.turnedReadyBy ?? 'due']}, so only a poll or another job's hint wakes a worker. No hint was lost.`,
     remedy: 'After draining, set a timer for the earliest due time; or poll more often.',
   },
   'no-listener': {
@@ -177,7 +177,7 @@ const WORDS: Record<CauseCode, Words> = {
     label: 'cause unknown',
     because({ cause, waiting, its, wording }) {
       if (cause.missing?.includes('renewed-lease'))
-        return `Job ${wording.job(cause.slowJob ?? '')} has been running far longer than is usual for ${its} queue. Its worker is either still busy with it, or gone.`;
+        return `Job ${wording.job(cause.maybeAbandonedJobId ?? '')} has been running far longer than is usual for ${its} queue. Its worker is either still busy with it, or gone.`;
       if (cause.trait)
         return `Only jobs with ${cause.trait.name} ${quoted(cause.trait.value, wording)} waited. Either the workers were full, or they limit such jobs.`;
       if (cause.either)
@@ -230,8 +230,8 @@ export function causeLabel(code: CauseCode): string {
 export function describeCause(wait: Wait & { cause: WaitCause }, wording: Wording, subject = ONE): string {
   const { cause } = wait;
   const because = WORDS[cause.code].because({ ...subject, cause, waiting: wait.pickedUpAt === null, wording });
-  if (cause.slowJob && !cause.missing?.includes('renewed-lease'))
-    return `${because} Job ${wording.job(cause.slowJob)} has been marked as running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
+  if (cause.maybeAbandonedJobId && !cause.missing?.includes('renewed-lease'))
+    return `${because} Job ${wording.job(cause.maybeAbandonedJobId)} has been marked as running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
   const shouldMentionArrival =
     cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
   if (!shouldMentionArrival || cause.endedBy?.by !== 'arrival') return because;
@@ -267,7 +267,7 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
   const { time, job, name } = wording;
   const label = ({ name: given, role, pid }: WorkerName) =>
     given ? `"${name('application', given)}" (pid ${pid})` : `of role "${name('role', role)}" (pid ${pid})`;
-  const queueStoodStill = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
+  const mentionsLastPickup = ['queue-unworked', 'no-listener', 'unknown'].includes(code);
   const evidence = [
     `Job ${job(wait.id)} ${code === 'slow-producer' || cause.either?.includes('slow-producer') ? 'was stamped' : 'turned ready'} at ${time(readyAt)}${pickedUpAt === null ? '' : `, and was picked up at ${time(pickedUpAt)}`}.`,
     absenceShownBy && ABSENCE_SHOWN_BY[absenceShownBy],
@@ -285,10 +285,12 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     code === 'missed-in-worker-gap' &&
       (pickedUpAt === null ? overtakenBy : !endedBy) &&
       'A worker that leaves it on purpose, or is slow to start, would look the same.',
-    queueStoodStill &&
+    mentionsLastPickup &&
       lastPickupAt &&
       `Before it, a job of its queue was last picked up at ${time(lastPickupAt)}, so the queue's name is right.`,
-    queueStoodStill && lastPickupAt === null && 'None of the jobs that were read shows an earlier pickup in its queue.',
+    mentionsLastPickup &&
+      lastPickupAt === null &&
+      'None of the jobs that were read shows an earlier pickup in its queue.',
     workedQueues?.length &&
       `Worked meanwhile: ${workedQueues.map((queue) => (queue === null ? '(no queue)' : name('queue', queue))).join(', ')}.`,
     endedBy &&

@@ -10,9 +10,9 @@ import { type PeriodWithoutWakes, periodWithoutWakesAround } from './period-with
 import { POLICY } from './policy.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import type { QueuePatterns } from './queue-patterns.ts';
-import { mayShareFullWorkers, type SlotAvailability, slotAvailabilityDuring } from './slots.ts';
+import { type SlotAvailability, slotAvailabilityDuring, workersMayBeBusyElsewhere } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
-import type { Fault } from './wait.ts';
+import { type Fault, isOnlyRisk } from './wait.ts';
 
 /** In a long backlog, only this many pickups are looked at: from the start of a wait, and around its end. */
 const MOST_PICKUPS_SCANNED = 200;
@@ -86,15 +86,17 @@ export class WaitFacts {
   /** The listener that the queue's hints woke before is known to have been connected all along. */
   get listenerStayed(): boolean {
     const { queue, table, listeners, periodWithoutWakes, listenerAbsence, job } = this;
-    const isOwn = listenerAbsence.stayed.some((period) => certainlyServes(period, queue, table));
-    const mayBeItsOwn = (period: ListenPeriod) => !isOwn || !seemsToServeOthers(period, queue);
+    const ownListenerStayed = listenerAbsence.stayed.some((period) => certainlyServes(period, queue, table));
+    const mayServeThisQueue = (period: ListenPeriod) => !ownListenerStayed || !seemsToServeOthers(period, queue);
     if (listeners.sawConnectionsSince(periodWithoutWakes.firstUnclaimedAt))
-      return listenerAbsence.disconnected.length === 0 && !listenerAbsence.unidentifiedDisconnects.some(mayBeItsOwn);
-    if (!listeners.history?.seesAll) return false;
-    // Doorbell was not watching, so it knows only the listeners that are connected now. If none connected after the
-    // last unclaimed job, the worker that picked the job up is one of them.
+      return (
+        listenerAbsence.disconnected.length === 0 && !listenerAbsence.unidentifiedDisconnects.some(mayServeThisQueue)
+      );
+    if (!listeners.history?.seesOtherRoles) return false;
+    // Doorbell was not watching, so it knows only the listeners that are connected now. Unless a listener connected after
+    // the last job that was left waiting, the worker that ended the wait had been listening throughout.
     const cameSince = listeners.connectedBetween(queue, periodWithoutWakes.lastUnclaimedAt, Number.POSITIVE_INFINITY);
-    return isOwn || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
+    return ownListenerStayed || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
   }
 
   get hintStatus(): HintStatus {
@@ -156,7 +158,7 @@ export class WaitFacts {
   /** The job that a worker claimed in answer to this job's hint, if it took another. */
   get claimedInstead(): TimedJob | undefined {
     const { job, queue, from } = this;
-    if (job.change !== 'insert') return undefined;
+    if (job.turnedReadyBy !== 'insert') return undefined;
     return queue.pickups.between(from - 2, this.to, 10).find((other) => {
       if (other === job || (other.readyAt ?? 0) > from + 1) return false;
       if (!other.startExact && !other.row.seen?.notReadyAt) return false;
@@ -170,7 +172,7 @@ export class WaitFacts {
   get hintsStoppedWaking(): boolean {
     const { startedAtOnceBefore, nextWakeAt } = this.periodWithoutWakes;
     const fits = this.job.waiting && this.owedHint && startedAtOnceBefore === true && nextWakeAt === null;
-    return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !mayShareFullWorkers(this);
+    return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !workersMayBeBusyElsewhere(this);
   }
 
   /** The queue moved again as a later job came, and that was no coincidence. */
@@ -226,12 +228,12 @@ export class WaitFacts {
 
   /** A fault that a check found, and that held during this wait. */
   fault(codes: readonly FaultCode[]): Fault | undefined {
-    return this.#faultsDuring(codes).find(({ basis }) => basis !== 'unknown');
+    return this.#faultsDuring(codes).find((fault) => !isOnlyRisk(fault));
   }
 
   /** No trigger rings. That is no fault in itself, since producers may ring by themselves. */
   get lacksTrigger(): boolean {
-    return this.#faultsDuring(['trigger-missing']).some(({ basis }) => basis === 'unknown');
+    return this.#faultsDuring(['trigger-missing']).some(isOnlyRisk);
   }
 
   #faultsDuring(codes: readonly FaultCode[]): Fault[] {

@@ -9,7 +9,7 @@ export function hintStatusOf(facts: WaitFacts): HintStatus {
   const { seen, noHintExpected, state } = job.row;
   const { hintsOn, triggerRings, noHintSince = Number.POSITIVE_INFINITY } = table.evidence;
   // `noHintExpected` is read from columns which a pickup overwrites, so it is trusted only while the job waits.
-  if (!hintsOn.includes(job.change) || (noHintExpected && state === 'ready')) return 'not-owed';
+  if (!hintsOn.includes(job.turnedReadyBy) || (noHintExpected && state === 'ready')) return 'not-owed';
   if (seen && seen.hint !== 'unknown') return seen.hint === 'heard' ? 'sent' : seen.hint;
   // A job of the same transaction woke a worker.
   if (queue.wokeWorker.count(from - 1, from) > 0) return 'sent';

@@ -116,7 +116,7 @@ export class Listeners {
     const candidates = trustsNames
       ? this.of(queue).filter((period) => !seemsToServeOthers(period, queue))
       : [...this.of(queue), ...this.#all.filter(({ worker }) => worker?.mayServeOthers)];
-    return (this.history?.seesAll ?? false) && !candidates.some(overlaps);
+    return (this.history?.seesOtherRoles ?? false) && !candidates.some(overlaps);
   }
 
   /** Every connection's coming and going since this time has been seen. */
@@ -126,6 +126,6 @@ export class Listeners {
 
   /** As `sawConnectionsSince`, and Doorbell could also see which connections listened. */
   sawListenersSince(time: number): boolean {
-    return this.history?.seesAll === true && this.sawConnectionsSince(time);
+    return this.history?.seesOtherRoles === true && this.sawConnectionsSince(time);
   }
 }

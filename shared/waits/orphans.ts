@@ -47,7 +47,7 @@ function listenerChangedAt(job: TimedJob, history: WorkerHistory): number | unde
       : [...history.workers.flatMap((worker) => worker.periods), ...history.possibleListeners];
   const changes = periods.map(({ from, goneAt }) => goneAt ?? from ?? 0).filter((at) => at > time);
   if (changes.length > 0) return Math.min(...changes);
-  return history.seesAll && periods.every(({ goneAt }) => goneAt !== null) ? time : undefined;
+  return history.seesOtherRoles && periods.every(({ goneAt }) => goneAt !== null) ? time : undefined;
 }
 
 /** `now()` stamps a pickup with the start of its claim. A process that dies loses all its connections at once. */

@@ -35,7 +35,7 @@ export function periodWithoutWakesAround({
   const lastUnclaimedAt = Math.max(from, unclaimedArrivals.lastAtOrBefore(movedAgainAt - POLICY.promptMs) ?? from);
   const werePrompt = (jobs: readonly TimedJob[]) => {
     // A job that waited for a slot says nothing about its hint.
-    const told = jobs.filter((job) => job.change === 'insert' && !queue.capacity.startedAsAnotherEnded.has(job));
+    const told = jobs.filter((job) => job.turnedReadyBy === 'insert' && !queue.capacity.startedAsAnotherEnded.has(job));
     return told.length === 0 ? null : shareOf(told, wasPrompt) > POLICY.majority;
   };
   const before = queue.pickups.around(firstUnclaimedAt, NEARBY_JOBS).filter((job) => startOf(job) <= firstUnclaimedAt);

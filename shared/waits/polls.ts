@@ -65,7 +65,7 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
     } else if (round && at - round.at <= POLICY.promptMs) continue;
     else if (arrived && queue.arrivals.chanceWithin(reactionMs, at) < 0.3) woken++;
     else if (!continues) {
-      const waitMs = job.change === 'insert' ? (waitOf(job) ?? 0) : null;
+      const waitMs = job.turnedReadyBy === 'insert' ? (waitOf(job) ?? 0) : null;
       rounds.push({ at, idleSince, waitMs, gathered: false, leftJobs: false });
     }
     previous = job;

@@ -32,7 +32,7 @@ export class QueueJobs extends JobOrders {
   readonly reactionMs: number;
   readonly running: readonly TimedJob[];
   /** The latest running job that is taken to have lost its worker. */
-  readonly orphan: TimedJob | undefined;
+  readonly abandonedJob: TimedJob | undefined;
   /** Null when too few of its jobs have ended to tell. */
   readonly longestRunMs: number | null;
   /** Its latest known pickup. Where a job's pickup time is lost, the time when that job arrived stands in. */
@@ -56,16 +56,16 @@ export class QueueJobs extends JobOrders {
     this.pickedUpAtOnce = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
     const atOnce = (job: TimedJob) => !job.startExact || (waitOf(job) ?? 0) <= reactionMs;
     const woke = this.pickedUpAtOnce.items.filter(
-      (job) => atOnce(job) && job.change === 'insert' && !capacity.startedAsAnotherEnded.has(job),
+      (job) => atOnce(job) && job.turnedReadyBy === 'insert' && !capacity.startedAsAnotherEnded.has(job),
     );
     this.running = jobs.filter(({ endAt }) => endAt === Number.POSITIVE_INFINITY);
-    this.orphan = this.pickups.items.findLast(({ orphaned }) => orphaned === 'likely');
+    this.abandonedJob = this.pickups.items.findLast(({ orphaned }) => orphaned === 'likely');
     const runs = runTimes(jobs);
     this.longestRunMs = runs.length >= 2 ? quantile(runs, 1) : null;
     this.wokeWorker = new ByTime(woke, cameAt);
     const ended = this.arrivals.items.findLast(({ row }) => row.state === 'done' || row.state === 'failed');
     // A job that awaits a retry has been picked up before.
-    const retried = jobs.findLast(({ change, startAt }) => change === 'retry' && startAt === null)?.row;
+    const retried = jobs.findLast(({ turnedReadyBy, startAt }) => turnedReadyBy === 'retry' && startAt === null)?.row;
     const retriedAt = retried?.pickedUpAt ?? retried?.createdAt ?? 0;
     this.lastWorkedAt = Math.max(this.pickups.times.at(-1) ?? 0, ended?.readyAt ?? 0, retriedAt) || null;
   }
@@ -111,7 +111,7 @@ const reactionOf = (waits: readonly number[]) =>
 
 export function usualWait(jobs: readonly TimedJob[]): number | null {
   const waits = jobs.flatMap((job) => {
-    if (job.waiting || job.change !== 'insert') return [];
+    if (job.waiting || job.turnedReadyBy !== 'insert') return [];
     // With no pickup time, Doorbell's sight of the pickup is all there is.
     return job.startExact ? (waitOf(job) ?? []) : wasPrompt(job) && job.readyAt ? startOf(job) - job.readyAt : [];
   });

@@ -31,7 +31,7 @@ export class QueuePatterns {
   get unclaimedArrivals(): ByTime<number> {
     const { arrivals, capacity } = this.queue;
     const wasLeft = (job: TimedJob, at: number) =>
-      job.change === 'insert' &&
+      job.turnedReadyBy === 'insert' &&
       !job.row.noHintExpected &&
       !job.row.gate &&
       (waitOf(job) ?? 0) > POLICY.noticeableMs &&
@@ -122,7 +122,7 @@ export class QueuePatterns {
       // A worker that has been idle for long may first have to open a connection.
       const withinMs = by === 'arrival' ? Math.min(POLICY.promptMs, 5 * queue.reactionMs) : POLICY.promptMs;
       if (!other || at - time > unsureMs + withinMs || other === picked) continue;
-      if (by === 'arrival' && (other.change !== 'insert' || other.readyAt === picked.readyAt)) continue;
+      if (by === 'arrival' && (other.turnedReadyBy !== 'insert' || other.readyAt === picked.readyAt)) continue;
       const chance = events.chanceWithin(Math.max(unsureMs, at - time), at);
       const isBelievable =
         (picked.startExact && at - time <= queue.reactionMs) || by === 'finish' || chance < POLICY.maxChance;

@@ -46,8 +46,8 @@ export function hintsFailed({
       capacity.runningAt(periodWithoutWakes.firstUnclaimedAt).count === 0
     );
   // Unless jobs that did ring were waiting for a slot too.
-  const rang = ({ row, change }: TimedJob) =>
-    row.seen?.notReadyAt ? row.seen.hint === 'heard' : hintStatus === 'not-owed' && change === 'insert';
+  const rang = ({ row, turnedReadyBy }: TimedJob) =>
+    row.seen?.notReadyAt ? row.seen.hint === 'heard' : hintStatus === 'not-owed' && turnedReadyBy === 'insert';
   return !backlog.some((each) => rang(each) && capacity.startedAsAnotherEnded.has(each));
 }
 
@@ -137,7 +137,14 @@ function backlogMoves(facts: WaitFacts): boolean {
 }
 
 /** Another queue's workers were full, and nothing shows that they are not this queue's too. */
-export function mayShareFullWorkers({ job, queue, queuePatterns, pickupsKnownFrom, to, endedBy }: WaitFacts): boolean {
+export function workersMayBeBusyElsewhere({
+  job,
+  queue,
+  queuePatterns,
+  pickupsKnownFrom,
+  to,
+  endedBy,
+}: WaitFacts): boolean {
   if (!job.waiting && endedBy?.by === 'arrival') return false;
   const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastAtOrBefore(to)?.row.owner);
   const wokeWhileFull = (other: QueueJobs, at: number) =>

@@ -6,13 +6,13 @@ import type { WaitEvidence } from './wait.ts';
 
 export interface TimedJob {
   row: JobAttempt;
-  change: 'insert' | 'retry' | 'due';
+  turnedReadyBy: 'insert' | 'retry' | 'due';
   /** The later of its commit and its due time. Null when nothing dates it. */
   readyAt: number | null;
   /** It may have been ready before `readyAt`. */
   mayBeReadyEarlier: boolean;
   /** Its creation time, set only if the job became visible long after that, as when its producer is slow to commit. */
-  earlyStampAt: number | null;
+  createdAtIfCommittedLate: number | null;
   waiting: boolean;
   /** It is known to have waited until then. Null when nothing tells. */
   waitedUntil: number | null;
@@ -54,7 +54,7 @@ export function timeJobs(evidence: WaitEvidence): TimedJob[] {
     const isHeld = row.locked && (held.has(row.id) || isHeldByNoWorker(row, evidence));
     const heldMs = evidence.now - (row.seen?.takenAt ?? evidence.now);
     const free = isHeld ? { ...row, locked: false, seen: row.seen && { ...row.seen, lastReadyAt: null, heldMs } } : row;
-    return timeJob(free, errors.get(row.queue) ?? 0, evidence.now, evidence.serverStamps);
+    return timeJob(free, errors.get(row.queue) ?? 0, evidence.now, evidence.serverSetsCreatedAt);
   });
 }
 
@@ -70,8 +70,8 @@ export function heldJobs(faults: WaitEvidence['faults']): Set<string> {
 }
 
 /** For each queue, since their producers may differ. */
-export function clockErrors({ jobs, serverStamps }: WaitEvidence): Map<string | null, number> {
-  if (serverStamps) return new Map();
+export function clockErrors({ jobs, serverSetsCreatedAt }: WaitEvidence): Map<string | null, number> {
+  if (serverSetsCreatedAt) return new Map();
   const shared = clockError(jobs) ?? 0;
   return new Map([...groupBy(jobs, ({ queue }) => queue)].map(([queue, rows]) => [queue, clockError(rows) ?? shared]));
 }
@@ -94,12 +94,12 @@ function clockError(rows: readonly JobAttempt[]): number | null {
   return alike >= Math.max(3, waits.length / 4) ? least : null;
 }
 
-export function timeJob(row: JobAttempt, clockError: number, now: number, serverStamps = false): TimedJob {
+export function timeJob(row: JobAttempt, clockError: number, now: number, serverSetsCreatedAt = false): TimedJob {
   const { state, seen } = row;
   const waiting = state === 'ready' && !row.locked;
   // A due time is compared with the server's clock, whoever computed it, so only the creation time is corrected.
   const stamps = clockError && row.createdAt !== null ? { ...row, createdAt: row.createdAt + clockError } : row;
-  const change = isRetry(row) ? 'retry' : isDelayed(stamps) || seen?.change === 'due' ? 'due' : 'insert';
+  const turnedReadyBy = isRetry(row) ? 'retry' : isDelayed(stamps) || seen?.change === 'due' ? 'due' : 'insert';
   const stamp = stampOf(stamps);
   const started = state !== 'ready' && state !== 'scheduled' && state !== 'unknown';
   const pickedUpAt = started ? row.pickedUpAt : null;
@@ -111,10 +111,10 @@ export function timeJob(row: JobAttempt, clockError: number, now: number, server
   const runs = state === 'running' || row.locked === true;
   const timed: TimedJob = {
     row,
-    change,
-    readyAt: stamp !== null && row.createdAt === null && change === 'insert' ? stamp + clockError : stamp,
+    turnedReadyBy,
+    readyAt: stamp !== null && row.createdAt === null && turnedReadyBy === 'insert' ? stamp + clockError : stamp,
     mayBeReadyEarlier: false,
-    earlyStampAt: null,
+    createdAtIfCommittedLate: null,
     waiting,
     waitedUntil: waiting ? (seen?.lastReadyAt ?? now) : (pickedUpAt ?? seen?.lastReadyAt ?? null),
     startAt,
@@ -124,19 +124,19 @@ export function timeJob(row: JobAttempt, clockError: number, now: number, server
     runningUntil: runs ? Number.POSITIVE_INFINITY : (finishedAt ?? seen?.lastRunningAt ?? null),
   };
   if (state === 'scheduled' || state === 'unknown') timed.readyAt = null;
-  else if (seen) dateByWatching(timed, serverStamps);
+  else if (seen) dateByWatching(timed, serverSetsCreatedAt);
   return timed;
 }
 
 /** A stamp only bounds the commit. Watching bounds it from both sides. */
-function dateByWatching(job: TimedJob, serverStamps: boolean): void {
+function dateByWatching(job: TimedJob, serverSetsCreatedAt: boolean): void {
   const { notReadyAt, firstReadyAt, hintAt } = job.row.seen as NonNullable<JobAttempt['seen']>;
   const stamp = job.readyAt;
   const latest = Math.min(firstReadyAt ?? Number.POSITIVE_INFINITY, job.startAt ?? Number.POSITIVE_INFINITY);
   if (!Number.isFinite(latest)) return;
   // A job that was first seen at its own hint, long after its stamp, may have been committed only then.
-  const rangAsFound = serverStamps && hintAt !== null && Math.abs(latest - hintAt) <= POLICY.slackMs;
-  const uncommittedAt = rangAsFound && job.change === 'insert' && notReadyAt !== null ? hintAt : notReadyAt;
+  const rangAsFound = serverSetsCreatedAt && hintAt !== null && Math.abs(latest - hintAt) <= POLICY.slackMs;
+  const uncommittedAt = rangAsFound && job.turnedReadyBy === 'insert' && notReadyAt !== null ? hintAt : notReadyAt;
   if (stamp !== null && (uncommittedAt === null || uncommittedAt - stamp < POLICY.seenUncommittedMs)) {
     job.readyAt = Math.min(stamp, latest);
     return;
@@ -144,7 +144,7 @@ function dateByWatching(job: TimedJob, serverStamps: boolean): void {
   const heard = hintAt !== null && hintAt >= (notReadyAt ?? hintAt) && hintAt <= latest + POLICY.slackMs;
   job.readyAt = heard ? Math.min(hintAt, latest) : latest;
   job.mayBeReadyEarlier = !heard && latest - (notReadyAt ?? 0) > 1_000;
-  if (stamp !== null && serverStamps && job.change === 'insert') job.earlyStampAt = stamp;
+  if (stamp !== null && serverSetsCreatedAt && job.turnedReadyBy === 'insert') job.createdAtIfCommittedLate = stamp;
 }
 
 export function waitOf({ readyAt, waitedUntil }: TimedJob): number | null {

@@ -16,6 +16,8 @@ export interface Fault {
   jobs: readonly string[] | null;
 }
 
+export const isOnlyRisk = ({ basis }: Fault) => basis === 'unknown';
+
 /** All that the causes may look at, whether it was watched, replayed or read from the table afterwards. */
 export interface WaitEvidence {
   /** The server's time. A job that still waits has waited until now. */
@@ -27,7 +29,7 @@ export interface WaitEvidence {
   /** Finished jobs stay in the table, or were watched as they went. If not, an absence of pickups shows nothing. */
   keepsFinished: boolean;
   /** The server stamps each job's creation time, with the start of its transaction. If not, that clock may be off. */
-  serverStamps?: boolean;
+  serverSetsCreatedAt?: boolean;
   /** Each queue's usual wait, where a wider read than `jobs` gives it. */
   usualMs?: ReadonlyMap<string | null, number>;
   /** The changes that owe a hint, and how long a healthy worker may take to find a job that did not ring. */
@@ -58,7 +60,7 @@ export interface WaitEvidence {
 export function evidenceFrom(profile: Profile | null) {
   const promise = profile?.promise;
   return {
-    serverStamps: profile?.createdAtIsServerTime,
+    serverSetsCreatedAt: profile?.createdAtIsServerTime,
     hintsOn: promise?.on ?? [],
     triggerRings: Boolean(promise?.sameTransaction && !promise.byProducer && !promise.when && !promise.throttleMs),
     hasGates: Boolean(profile?.gates?.length),

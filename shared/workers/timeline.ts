@@ -68,7 +68,7 @@ export interface WorkerHistory {
   /** The first sample. Before it, only the start times of connections that were still there are known. */
   watchedFrom: number;
   /** False when this role cannot see what some connection to the database does, so a listener may be missing. */
-  seesAll: boolean;
+  seesOtherRoles: boolean;
   workers: readonly WorkerTimeline[];
   /**
    * Connections that may listen though no LISTEN was seen, as when a worker listens and claims on one connection.

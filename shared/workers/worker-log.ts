@@ -36,7 +36,7 @@ export class WorkerLog extends ConnectionLog {
   /** Why the last sample failed. */
   failure: string | null = null;
   /** The role has pg_read_all_stats. Without it, other roles' statements and times are hidden. */
-  seesAll = false;
+  seesOtherRoles = false;
   /** The jobs that were running or locked at the last sample. */
   running: JobActivity['running'] = [];
   readonly #queues = new QueueEvidence();
@@ -67,7 +67,7 @@ export class WorkerLog extends ConnectionLog {
     return {
       watchedFrom: this.#watchedFrom,
       pauses: this.pauses,
-      seesAll: this.hidden.length === 0,
+      seesOtherRoles: this.hidden.length === 0,
       workers: this.workers.map((worker) => {
         const { latest, tap } = currentListener(worker);
         const queues = queuesServedBy(worker);
@@ -146,7 +146,7 @@ export class WorkerLog extends ConnectionLog {
     this.#departed = [...this.#departed, ...ended.filter((backend) => this.#mayListen(backend))].slice(-KEPT_LISTENERS);
     const hidden = ended.filter(({ latest }) => latest.here && latest.kind === 'hidden');
     this.#endedHidden = [...this.#endedHidden, ...hidden].slice(-KEPT_LISTENERS);
-    Object.assign(this, { seesAll, failure: null });
+    Object.assign(this, { seesOtherRoles: seesAll, failure: null });
     this.#recognise(channels);
     for (const backend of ended) this.#noteLeft(backend);
     this.#noteRunning(jobs, serverTime);

@@ -161,7 +161,7 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
   const watchedFrom = EPOCH + samples[0];
   if (role === 'reader') {
     const unidentified = hiddenConnections(truth, samples);
-    return { watchedFrom, seesAll: false, workers: [], possibleListeners: [], unidentified, claims: [] };
+    return { watchedFrom, seesOtherRoles: false, workers: [], possibleListeners: [], unidentified, claims: [] };
   }
 
   const connections = truth.workers.flatMap((log) =>
@@ -234,7 +234,7 @@ function sampledWorkers(truth: Truth, samples: number[]): WorkerHistory {
     }
   return {
     watchedFrom,
-    seesAll: true,
+    seesOtherRoles: true,
     workers,
     possibleListeners,
     claims: [...claims.values()].sort((a, b) => a.at - b.at),
@@ -277,7 +277,7 @@ export function evidenceOf(truth: Truth, view: View, now: number): WaitEvidence 
     jobs: live ? watchedRows(truth, now) : jobs.flatMap((job) => coldRow(truth, job, now) ?? []),
     fullyRead: [{ from: EPOCH - Math.abs(table.clockOffMs ?? 0), to: EPOCH + now }],
     keepsFinished: live || table.keepsFinished,
-    serverStamps: table.clockOffMs === null,
+    serverSetsCreatedAt: table.clockOffMs === null,
     hintsOn: ['insert'],
     triggerRings: !steps.some(({ kind, at }) => kind === 'drop-trigger' && at < now),
     hasGates: steps.some(({ kind }) => kind === 'pause'),

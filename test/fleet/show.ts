@@ -58,7 +58,7 @@ export function showMisjudged(truth: Truth, judged: Judged[]) {
           const row = `${brief(job)} ${Object.values(traits ?? {}).join('/')}`;
           return `${job.id === String(id) ? '>' : ' '} ${row}`;
         }),
-        `Listeners${workers?.seesAll ? '' : ' (hidden)'}: ${brief(workers?.workers.map(({ number, name, queues, periods }) => ({ number, name, queues, periods })))}`,
+        `Listeners${workers?.seesOtherRoles ? '' : ' (hidden)'}: ${brief(workers?.workers.map(({ number, name, queues, periods }) => ({ number, name, queues, periods })))}`,
         `Claims seen meanwhile: ${claims?.length}, ${claims?.filter(({ blocked }) => blocked).length} blocked. Faults: ${brief(faults)}`,
       ].join('\n');
     })

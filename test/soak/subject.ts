@@ -30,7 +30,7 @@ const judgedSince = new WeakMap();
 
 /** A job that is judged without having been seen ready. Its move is not the one that wrote this version. */
 function noteClaimed(row, at) {
-  const { readyAt, notReadyAt, change } = row.observed;
+  const { readyAt, notReadyAt, change } = row.observedTimes;
   if (readyAt !== null || !(row.verdict || row.awaitingVerdict) || judgedSince.get(row) === notReadyAt) return;
   judgedSince.set(row, notReadyAt);
   notes.push({ type: 'sighting', at, id: row.id, claimed: change === 'due' || change === 'retry' ? 'later' : 'first' });
@@ -61,7 +61,7 @@ const COMMANDS = {
     return session.start();
   },
   news() {
-    const { listener, inspection, totals, fenceDueAt } = session.ledger;
+    const { listener, lastFullInspection: inspection, totals, fenceDueAt } = session.ledger;
     const readAt = inspection.disposition === 'complete' ? inspection.startedAt : 0;
     const news = { notes, listener, readAt, totals, hintsOnWire, awaitsFence: fenceDueAt !== null };
     notes = [];

@@ -11,8 +11,9 @@ export interface ScheduledRead {
 }
 
 export interface ScheduleContext {
-  /** A narrow read has something to read by: keys to look up, or an index that finds the newest rows. */
+  /** Hints have named rows that no inspection has read yet. */
   hasKeysToLookUp: boolean;
+  /** An index finds the newest rows. */
   canReadNewest: boolean;
   /** A hint can only be answered by reading the whole head. */
   needsWholeHead: boolean;

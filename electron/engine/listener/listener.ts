@@ -90,7 +90,7 @@ export class Listener {
   /** One round trip that proves both the socket and the subscriptions. */
   async heartbeat({ connection }: Registration): Promise<void> {
     const { journal, intervals } = this.#dependencies;
-    const asked = { askedAfter: journal.seq, askedAt: Date.now() };
+    const [askedAfterSeq, askedAt] = [journal.seq, Date.now()];
     const expected = [...this.channels];
     const { rows } = await connection.query(
       'SELECT $1::text[] <@ ARRAY(SELECT pg_listening_channels()) AS registered',
@@ -98,7 +98,8 @@ export class Listener {
       intervals.heartbeatDeadlineMs,
     );
     if (rows[0]?.registered !== 't') throw new Error('the server no longer lists its LISTEN');
-    if (this.registration?.connection === connection) journal.record({ type: 'heartbeat', ...asked });
+    if (this.registration?.connection === connection)
+      journal.record({ type: 'heartbeat', askedAfter: askedAfterSeq, askedAt });
   }
 
   #begin(startPromise: { resolve(): void; reject(error: Error): void } | null): void {

@@ -111,11 +111,11 @@ function symptomsIn(context: RuleContext, findings: readonly Finding[]): string 
   const stuck = waitingJobs(context).filter(({ to, confirmedAt }) => confirmedAt - to >= POLICY.claimDeadlineMs);
   const ranLong = ({ fact }: RowEntry) => fact.leaseUntil === null && now - (fact.pickedUpAt ?? now) > POLICY.recentMs;
   return [
-    ledger.inspection?.disposition === 'failed' && 'failed',
-    ledger.inspection?.restMs && 'slow',
+    ledger.lastFullInspection?.disposition === 'failed' && 'failed',
+    ledger.lastFullInspection?.restMs && 'slow',
     ledger.listener.phase === 'lost' && 'lost',
     silentRows(context).length > 0 && 'silent',
-    stuck.some(({ row }) => row.observed.change === 'retry') && 'retry',
+    stuck.some(({ row }) => row.observedTimes.change === 'retry') && 'retry',
     stuck.length > 0 && 'stuck',
     rowsIn(context, 'ready').some(({ fact }) => fact.holder) && 'held',
     rowsIn(context, 'running').some(ranLong) && 'long',

@@ -71,7 +71,7 @@ export class Session {
       sender: passive ? null : this.#query,
       onHints: (hints) => this.#recordHints(hints),
       inspect: async () => {
-        const cause = this.ledger.inspection ? 'reconnect' : 'initial';
+        const cause = this.ledger.lastFullInspection ? 'reconnect' : 'initial';
         await this.#profileWatcher?.connected();
         const keys = this.#keysForFirstInspection ?? [];
         this.#keysForFirstInspection = null;
@@ -199,7 +199,8 @@ export class Session {
     if (this.#keysForFirstInspection) {
       this.#keysForFirstInspection.push(...keys);
       await this.started;
-    } else if (this.#lifecycle === 'running' && this.ledger.inspection) await this.#inspector?.inspect('manual', keys);
+    } else if (this.#lifecycle === 'running' && this.ledger.lastFullInspection)
+      await this.#inspector?.inspect('manual', keys);
   }
 
   /** Brings the next inspection forward. */

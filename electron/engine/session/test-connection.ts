@@ -77,11 +77,16 @@ async function listenAndRead(options: SessionOptions, report: Report): Promise<v
   });
   const { table, profile: named, definition, channels, findTable } = options.queue;
   if ((table ?? named ?? definition) === undefined && channels.length > 0 && !findTable) return;
-  await opened({ ...options, passive: true }, 'queue', report, ({ ledger: { profile, inspection } }) => {
-    const status = { complete: 'pass', partial: 'warn', denied: 'fail', failed: 'fail' } as const;
-    const outcome = inspection?.reason ? `: ${inspection.reason}` : ' can be read';
-    report('queue', status[inspection?.disposition ?? 'failed'], `${profile && tableLabel(profile)}${outcome}.`);
-  });
+  await opened(
+    { ...options, passive: true },
+    'queue',
+    report,
+    ({ ledger: { profile, lastFullInspection: inspection } }) => {
+      const status = { complete: 'pass', partial: 'warn', denied: 'fail', failed: 'fail' } as const;
+      const outcome = inspection?.reason ? `: ${inspection.reason}` : ' can be read';
+      report('queue', status[inspection?.disposition ?? 'failed'], `${profile && tableLabel(profile)}${outcome}.`);
+    },
+  );
 }
 
 async function opened(options: SessionOptions, name: Stage['name'], report: Report, check: (session: Session) => void) {

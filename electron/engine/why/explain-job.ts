@@ -48,7 +48,7 @@ export async function explainJob(session: Session, id: string): Promise<Why> {
     wait,
     times: diagnosis.waits.timesOf(key),
     checks: diagnosis.results(Date.now()),
-    story: ledger.rows.get(key)?.observed ?? null,
+    story: ledger.rows.get(key)?.observedTimes ?? null,
   });
 }
 

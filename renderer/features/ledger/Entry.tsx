@@ -19,23 +19,25 @@ function Id({ id }: { id: string }) {
   );
 }
 
-function Waiting({ waiting, waited }: RowItem) {
+function Waiting({ currentWait, finishedWait }: RowItem) {
   const pausedAt = useSessionState((state) => state.pausedAt);
-  if (waited) {
+  if (finishedWait) {
     return (
       <span
         className="age muted"
-        title={waited.exact ? 'From ready to pickup' : 'Its wait as Doorbell saw it, since the table lacks a time'}
+        title={
+          finishedWait.exact ? 'From ready to pickup' : 'Its wait as Doorbell saw it, since the table lacks a time'
+        }
       >
-        {waited.exact ? 'waited' : '≈'} {formatDuration(waited.ms)}
+        {finishedWait.exact ? 'waited' : '≈'} {formatDuration(finishedWait.ms)}
       </span>
     );
   }
-  if (!waiting) return <span className="age" />;
+  if (!currentWait) return <span className="age" />;
   return (
-    <span className="age" title={waiting.atLeast ? 'Has waited at least this long' : 'Has waited this long'}>
-      {waiting.atLeast && '≥ '}
-      <Age since={waiting.since} until={pausedAt} />
+    <span className="age" title={currentWait.atLeast ? 'Has waited at least this long' : 'Has waited this long'}>
+      {currentWait.atLeast && '≥ '}
+      <Age since={currentWait.since} until={pausedAt} />
     </span>
   );
 }

@@ -37,10 +37,10 @@ function useUndrawnCount(count: number): number {
 }
 
 /** Mounted when the column stops following, so it counts from that moment. */
-function FollowButton({ arrived, below, onClick }: { arrived: number; below: number; onClick(): void }) {
+function FollowButton({ arrived, entriesBelow, onClick }: { arrived: number; entriesBelow: number; onClick(): void }) {
   const [arrivedBefore] = useState(arrived);
   const newCount = arrived - arrivedBefore;
-  if (below <= 0) return null;
+  if (entriesBelow <= 0) return null;
   return (
     <button type="button" className="primary return" tabIndex={-1} title="Follow the newest (f)" onClick={onClick}>
       <ArrowDown />
@@ -163,7 +163,7 @@ export function LedgerColumn({ column, frame }: { column: Column; frame: Frame }
       {!viewport.following && column !== 'actions' && (
         <FollowButton
           arrived={slice.matching + (filtered ? 0 : slice.dropped)}
-          below={viewport.below}
+          entriesBelow={viewport.entriesBelow}
           onClick={() => session.follow([column])}
         />
       )}

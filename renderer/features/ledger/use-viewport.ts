@@ -104,7 +104,16 @@ export function useViewport(column: Column, frame: Frame) {
     return () => observer.disconnect();
   }, []);
 
-  return { list, following, restsAtTop, below: slice.length - lastVisible, firstVisible, pageSize, reveal, onScroll };
+  return {
+    list,
+    following,
+    restsAtTop,
+    entriesBelow: slice.length - lastVisible,
+    firstVisible,
+    pageSize,
+    reveal,
+    onScroll,
+  };
 }
 
 export type Viewport = ReturnType<typeof useViewport>;

@@ -7,17 +7,17 @@ import { recentRows } from './jobs.ts';
 /** Doctor's answer for a cause of late jobs that has no finding. */
 export function withoutIncident(code: WaitCode, context: RuleContext, incidents: readonly Incident[]): Outcome {
   const { workers, ledger } = context;
-  const { needs = [] } = kindOfCause(code);
+  const { neededToRuleOut = [] } = kindOfCause(code);
   const blind = withoutRows(context);
   if (blind) return blind;
   if (incidents.some((incident) => incident.code === code))
     return pass('It made some jobs late, but only briefly or earlier; history lists them.', 'inferred');
-  if (needs.includes('connections')) {
+  if (neededToRuleOut.includes('connections')) {
     const unlisted = withoutConnections(context);
     if (unlisted) return unlisted;
     if (workers.workers.length === 0 && workers.hidden.length > 0) return statementsHidden(context);
   }
-  if (needs.includes('arrivals') && recentRows(context).every(({ foundBy }) => foundBy === 'initial'))
+  if (neededToRuleOut.includes('arrivals') && recentRows(context).every(({ foundBy }) => foundBy === 'initial'))
     return unknown('No job arrived while Doorbell watched.');
   if (code === 'poll-only' && !ledger.profile?.fields.pickedUpAt) return unknown('The table keeps no pickup time.');
   if (incidents.some((incident) => incident.code === 'unknown' && incident.to === null))

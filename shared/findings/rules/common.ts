@@ -49,7 +49,7 @@ export function unsurveyed({ survey }: RuleContext, name: keyof ServerSurvey): O
 /** Why nothing can be said about the rows, if that is so. */
 export function withoutRows({ ledger }: RuleContext): Outcome | null {
   if (!ledger.profile) return unknown('No table is chosen.');
-  const { disposition = null, reason = null } = ledger.inspection ?? {};
+  const { disposition = null, reason = null } = ledger.lastFullInspection ?? {};
   if (disposition === 'complete' || disposition === 'partial') return null;
   return unknown(`The table could not be read${reason ? `: ${reason}` : ''}.`);
 }

@@ -41,9 +41,9 @@ export function rowsIn({ ledger }: RuleContext, state: 'ready' | 'running'): Row
 export function silentRows(context: RuleContext): RowEntry[] {
   const { now, toServer } = context;
   return recentRows(context).filter(
-    ({ verdict, observed, fact, foundAt }) =>
+    ({ verdict, observedTimes, fact, foundAt }) =>
       verdict?.wake === 'no-hint' &&
-      observed.change === 'insert' &&
+      observedTimes.change === 'insert' &&
       (fact.state === 'ready' || now - toServer(foundAt) < SILENCE_COUNTS_MS),
   );
 }
@@ -76,7 +76,7 @@ export function waitingJobs(context: RuleContext, wanted: (row: RowEntry) => boo
   return rowsIn(context, 'ready')
     .filter((row) => !row.fact.holder && !row.fact.gate && wanted(row))
     .map((row) => {
-      const { notReadyAt, readyAt, change } = row.observed;
+      const { notReadyAt, readyAt, change } = row.observedTimes;
       const { createdAt, dueAt } = row.fact;
       const to = toServer(readyAt ?? row.foundAt);
       const earliest = Math.max(createdAt ?? 0, dueAt ?? 0, notReadyAt === null ? 0 : toServer(notReadyAt));
@@ -99,7 +99,7 @@ function inIdleQueues(jobs: WaitingJob[], since: 'from' | 'to', { ledger, toServ
     const { state, queue, holder, pickedUpAt, finishedAt } = row.fact;
     if (state === 'ready' && holder) locked.add(queue);
     if (isWaiting(state)) continue;
-    const seenAt = row.observed.takenAt ?? row.observed.endedAt ?? (state === 'running' ? row.foundAt : null);
+    const seenAt = row.observedTimes.takenAt ?? row.observedTimes.endedAt ?? (state === 'running' ? row.foundAt : null);
     const at = pickedUpAt ?? finishedAt ?? (seenAt === null ? 0 : toServer(seenAt));
     if (at > (latest.get(queue)?.at ?? 0)) latest.set(queue, { at, row });
   }

@@ -43,6 +43,7 @@ export const oban: DefinitionInput = {
   traits: { priority: 'j.priority' },
   gates: [
     { name: 'attempts', reason: 'it has no attempt left', blocked: 'j.attempt >= j.max_attempts' },
+    // With no `blocked`, the database cannot show whether the gate is closed.
     { name: 'pause', reason: 'its queue is paused or at its limit' },
     SERVED_QUEUES,
   ],

@@ -22,8 +22,8 @@ export const VERSION_IN_COMMENT = `SELECT substring(obj_description(
   format('%I.%I', {{schemaText}}, {{tableText}})::regclass, 'pg_class') FROM '^[0-9]{1,9}$')::integer`;
 
 /**
- * A time stored as UTC, whether or not the application gave the column a zone. This expression can use an
- * index. If the column has a zone, the conversion is removed when the profile is resolved.
+ * A time stored as UTC, whether or not the application gave the column a zone. For a plain column it gives
+ * AT TIME ZONE, which can use an index. If the column has a zone, the conversion is removed when the profile is resolved.
  */
 export const utc = (time: string) =>
   /^j\.\w+$/.test(time) ? `(${time} AT TIME ZONE 'UTC')` : `to_timestamp(date_part('epoch', ${time}))`;
@@ -31,7 +31,7 @@ export const utc = (time: string) =>
 /** True once a time stored as UTC has come. The first, looser test holds in any time zone, and can use an index. */
 export const dueInUtc = (column: string) => `${column} <= now() + interval '1 day' AND ${utc(column)} <= now()`;
 
-/** The same as NOT. A plain NOT over a lock's holder makes the planner expect hardly any row, and sort the table to find them. */
+/** The same as NOT. For a condition that reads pg_locks, a plain NOT makes the planner expect few rows, and sort the table. */
 export const plannerSafeNot = (taken: string) => `CASE WHEN ${taken} THEN false ELSE true END`;
 
 /**

@@ -123,7 +123,7 @@ export interface PlottedJob {
 }
 
 export function timesOf(row: RowEntry, clockOffset: number): PlottedJob {
-  const { fact, observed, waiting, foundAt } = row;
+  const { fact, observedTimes, waiting, foundAt } = row;
   const unmeasured = (at: number | null): PlottedJob => ({ row, at: at ?? foundAt, kind: 'unmeasured', wait: 0 });
   // A locked row may be in a worker's hands already.
   if (waiting) return fact.holder ? unmeasured(waiting.since) : { row, at: waiting.since, kind: 'waiting', wait: 0 };
@@ -131,15 +131,16 @@ export function timesOf(row: RowEntry, clockOffset: number): PlottedJob {
 
   const byTable = stampOf(fact);
   const stamp = byTable === null ? null : byTable + clockOffset;
-  const isOfEarlierAttempt = observed.change === 'retry' && stamp !== null && stamp < (observed.notReadyAt ?? 0);
+  const isOfEarlierAttempt =
+    observedTimes.change === 'retry' && stamp !== null && stamp < (observedTimes.notReadyAt ?? 0);
   const readyStamp = isOfEarlierAttempt ? null : stamp;
-  const readyAt = readyStamp ?? observed.readyAt;
+  const readyAt = readyStamp ?? observedTimes.readyAt;
   if (readyAt === null) return unmeasured(null);
 
   const stampedPickup = fact.pickedUpAt === null ? null : fact.pickedUpAt + clockOffset;
   const isStamped = stampedPickup !== null && stampedPickup >= readyAt;
-  const takenAt = isStamped ? stampedPickup : observed.takenAt;
-  if (takenAt === null || takenAt < readyAt) return unmeasured(observed.readyAt ?? Math.min(readyAt, foundAt));
+  const takenAt = isStamped ? stampedPickup : observedTimes.takenAt;
+  if (takenAt === null || takenAt < readyAt) return unmeasured(observedTimes.readyAt ?? Math.min(readyAt, foundAt));
   const kind = isStamped && readyStamp !== null ? 'table' : 'seen';
   return { row, at: readyAt, kind, wait: Math.round(takenAt - readyAt) };
 }

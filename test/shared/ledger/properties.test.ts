@@ -130,11 +130,11 @@ test('the same evidence gives the same ledger, however its rows are batched', ()
 test('a ledger restored from a snapshot, at any moment, goes on to the same verdicts', () => {
   const summary = ({ rows, gaps, listener, fenceDueAt }) =>
     JSON.stringify([
-      rows.list.map(({ id, fact, verdict, observed, waiting, decision }) => [
+      rows.list.map(({ id, fact, verdict, observedTimes, waiting, decision }) => [
         id,
         fact.state,
         verdict,
-        observed,
+        observedTimes,
         waiting,
         decision,
       ]),

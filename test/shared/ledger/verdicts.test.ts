@@ -150,8 +150,13 @@ describe('a job that a worker took before any inspection saw it ready', () => {
     expect(taken(started(), {}, state).deliver().inspect().wake(1)).toBe('named');
     const late = taken(started(), {}, state).inspect();
     expect(late.wake(1)).toBe(null);
-    const { verdict, observed, waiting } = late.pass(5).deliver().ledger.rows.get('1');
-    expect([verdict.wake, observed.hintAt, observed.readyAt, waiting]).toEqual(['named', late.now, null, null]);
+    const { verdict, observedTimes, waiting } = late.pass(5).deliver().ledger.rows.get('1');
+    expect([verdict.wake, observedTimes.hintAt, observedTimes.readyAt, waiting]).toEqual([
+      'named',
+      late.now,
+      null,
+      null,
+    ]);
   });
 
   test('is covered, in a gap or without a hint like any other', () => {
@@ -206,7 +211,7 @@ describe('opaque payloads', () => {
   test("never give a job the time of a hint that may be another's", () => {
     expect(rungWith(() => '').rows.get('1')).toMatchObject({
       verdict: { wake: 'covered' },
-      observed: { hintAt: null },
+      observedTimes: { hintAt: null },
     });
   });
 

@@ -123,9 +123,9 @@ describe('capacity', () => {
 
   test('a job far slower than any before it fills its slot, if the listener has stayed', () => {
     const jobs = [...BEFORE, job(40, 'mail', [10_500, 10_504]), job(41, 'mail', [12_000])];
-    const cold = { watchedFrom: at(29_000), seesAll: true, workers: [STAYS], possibleListeners: [], claims: [] };
+    const cold = { watchedFrom: at(29_000), seesOtherRoles: true, workers: [STAYS], possibleListeners: [], claims: [] };
     expect(explain(30_000, jobs, { history: cold }).codeOf(41)).toBe('workers-busy');
-    expect(explain(30_000, jobs).waitOf(41).cause).toMatchObject({ code: 'unknown', slowJob: '40' });
+    expect(explain(30_000, jobs).waitOf(41).cause).toMatchObject({ code: 'unknown', maybeAbandonedJobId: '40' });
   });
 
   test("no hint is called ignored while another queue's slow job may fill the same slot", () => {
@@ -238,7 +238,7 @@ test("today's missing trigger explains a job that waits now, and not one from be
 
 test.each([-5_000, 5_000])("an application's clock that is off by %i ms makes no job late", (offMs) => {
   const jobs = healthy('mail', 10_000, 40_000).map((row) => ({ ...row, createdAt: row.createdAt + offMs }));
-  const { waits, incidents } = explain(60_000, jobs, { serverStamps: false });
+  const { waits, incidents } = explain(60_000, jobs, { serverSetsCreatedAt: false });
   expect(waits).toHaveLength(jobs.length);
   expect(incidents).toEqual([]);
 });
@@ -310,16 +310,16 @@ describe('a coincidence is not a cause', () => {
     const ahead = (row) => ({ ...row, createdAt: row.createdAt + 7_000 });
     const [delayed, later] = rungBy(39_000);
     const jobs = [...BEFORE, { ...delayed, dueAt: at(14_000) }, later].map(ahead);
-    expect(explain(60_000, jobs, { serverStamps: false }).codeOf(1)).toBe('scheduled-silent');
+    expect(explain(60_000, jobs, { serverSetsCreatedAt: false }).codeOf(1)).toBe('scheduled-silent');
   });
 });
 
 describe('a watched job that showed long after its stamp', () => {
   /** It is stamped at 12 s, last seen to be absent at `absentAt`, heard of at `showedAt`, and picked up `waitMs` later. */
-  function causeOf({ absentAt, showedAt, waitMs = 10, seesAll = true }) {
+  function causeOf({ absentAt, showedAt, waitMs = 10, seesOtherRoles = true }) {
     const row = heard(job(1, 'mail', [showedAt, showedAt + waitMs, showedAt + waitMs + 100]), 60_000);
     const late = { ...row, createdAt: at(12_000), seen: { ...row.seen, notReadyAt: at(absentAt) } };
-    const history = { watchedFrom: at(0), seesAll, workers: [], possibleListeners: [], claims: [] };
+    const history = { watchedFrom: at(0), seesOtherRoles, workers: [], possibleListeners: [], claims: [] };
     return explain(60_000, [...BUSY, ...BEFORE, late], { history }).waitOf(1).cause;
   }
   const IN_DOUBT = { code: 'unknown', either: ['slow-producer', 'stall'] };
@@ -345,7 +345,7 @@ describe('a watched job that showed long after its stamp', () => {
   });
 
   test('where open transactions are hidden, takes a worker that saw it no sooner', () => {
-    const hidden = { absentAt: 11_900, showedAt: 16_000, seesAll: false };
+    const hidden = { absentAt: 11_900, showedAt: 16_000, seesOtherRoles: false };
     expect(causeOf(hidden)).toEqual({ code: 'slow-producer', basis: 'inferred' });
     expect(causeOf({ ...hidden, waitMs: 1_500 })).toMatchObject({ ...IN_DOUBT, missing: ['activity-grant'] });
   });

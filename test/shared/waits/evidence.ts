@@ -40,12 +40,13 @@ export function heard(row, now) {
 }
 
 /** A connection whose statements Doorbell's role may not see. */
-export const hidden = (from, to = undefined, rest = {}) => ({
+export const hiddenConnection = (from, to = undefined, rest = {}) => ({
   ...worker(0, [[from, to]]).periods[0],
   channels: [],
   ...rest,
 });
 
+/** The options are those of `WorkerHistory` (shared/workers/timeline.ts) and `WaitEvidence` (shared/waits/wait.ts). */
 export function explain(
   now,
   jobs,
@@ -53,7 +54,7 @@ export function explain(
 ) {
   const history = workers && {
     watchedFrom: at(0),
-    seesAll: true,
+    seesOtherRoles: true,
     workers,
     possibleListeners: [],
     claims,
@@ -64,7 +65,7 @@ export function explain(
     jobs,
     fullyRead: [{ from: at(0), to: at(now) }],
     keepsFinished: true,
-    serverStamps: true,
+    serverSetsCreatedAt: true,
     hintsOn: ['insert'],
     workers: given ?? history ?? null,
     faults: [],

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { describeWait } from '../../../shared/waits/describe.ts';
 import { PLAIN_WORDING } from '../../../shared/wording.ts';
-import { at, explain, healthy, heard, hidden, job, worker } from './evidence.ts';
+import { at, explain, healthy, heard, hiddenConnection, job, worker } from './evidence.ts';
 
 const BUSY = healthy('default', 500, 60_000, { runMs: 900 });
 const owned = (owner) => ({ fieldsOf: () => ({ owner }) });
@@ -86,7 +86,7 @@ describe('from the table alone', () => {
 test("afterwards, a hint was ignored only if today's listeners were all there when it was sent", () => {
   const jobs = [...earlier(), ...drainedAt(20_333), job(3, 'mail', [20_333, 20_341, 20_400]), ...later()];
   const codeWith = (workers, triggerRings = true) => {
-    const history = { watchedFrom: at(60_000), seesAll: true, workers, possibleListeners: [], claims: [] };
+    const history = { watchedFrom: at(60_000), seesOtherRoles: true, workers, possibleListeners: [], claims: [] };
     return explain(60_000, jobs, { history, triggerRings }).codeOf(1);
   };
   const stays = worker(1, [[0]]);
@@ -101,7 +101,7 @@ describe('with a role that sees only connections come and go', () => {
   const causeWith = (unidentified, jobs = [heard(job(1, 'mail', [12_000]), 20_000)], now = 20_000) => {
     const history = {
       watchedFrom: at(0),
-      seesAll: false,
+      seesOtherRoles: false,
       workers: [],
       possibleListeners: [],
       claims: [],
@@ -111,22 +111,22 @@ describe('with a role that sees only connections come and go', () => {
   };
 
   test('one that ended as the queue fell silent was its listener, unless connections end all the time', () => {
-    expect(causeWith([hidden(0), hidden(0, 11_000)]).code).toBe('no-listener');
-    const churn = [2_000, 4_000, 6_000, 14_000, 17_000].map((time) => hidden(0, time));
-    expect(causeWith([...churn, hidden(0, 11_000)]).code).toBe('unknown');
-    expect(causeWith([...churn, hidden(0, 11_000, { queues: ['mail'] })]).code).toBe('no-listener');
+    expect(causeWith([hiddenConnection(0), hiddenConnection(0, 11_000)]).code).toBe('no-listener');
+    const churn = [2_000, 4_000, 6_000, 14_000, 17_000].map((time) => hiddenConnection(0, time));
+    expect(causeWith([...churn, hiddenConnection(0, 11_000)]).code).toBe('unknown');
+    expect(causeWith([...churn, hiddenConnection(0, 11_000, { queues: ['mail'] })]).code).toBe('no-listener');
   });
 
   test('no hint is called ignored while the job waits, since a pooler keeps the backends of workers that have gone', () => {
-    expect(causeWith([hidden(0)])).toMatchObject({ code: 'unknown', missing: ['activity-grant', 'tap'] });
+    expect(causeWith([hiddenConnection(0)])).toMatchObject({ code: 'unknown', missing: ['activity-grant', 'tap'] });
   });
 
   test('one that came back is not accused of a gap until a later hint shows a lost wake', () => {
-    const reconnect = [hidden(0, 11_000), hidden(15_000)];
+    const reconnect = [hiddenConnection(0, 11_000), hiddenConnection(15_000)];
     expect(causeWith(reconnect).either).toEqual(['no-listener', 'missed-in-worker-gap']);
     const rung = [heard(job(1, 'mail', [12_000, 20_337, 20_400])), job(2, 'mail', [20_333, 20_341, 20_400])];
     expect(causeWith(reconnect, rung, 21_000).code).toBe('missed-in-worker-gap');
-    expect(causeWith([hidden(0)], rung, 21_000).code).toBe('hint-ignored');
+    expect(causeWith([hiddenConnection(0)], rung, 21_000).code).toBe('hint-ignored');
   });
 });
 
@@ -184,12 +184,12 @@ describe('a correct worker that only looks at fault', () => {
   });
 
   test("does not block claims because an operator's UPDATE waits for its row", () => {
-    const codeWith = (lockAwaited, seesAll) => {
+    const codeWith = (lockAwaited, seesOtherRoles) => {
       const jobs = [0, 1, 2, 3].map((n) => {
         const row = heard(job(n + 1, 'mail', [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500]));
         return { ...row, seen: { ...row.seen, lockAwaited } };
       });
-      const history = { watchedFrom: at(0), seesAll, workers: [], possibleListeners: [], claims: [] };
+      const history = { watchedFrom: at(0), seesOtherRoles, workers: [], possibleListeners: [], claims: [] };
       return explain(60_000, jobs, { history }).codeOf(4);
     };
     expect([codeWith('write', false), codeWith('lock', true), codeWith('lock', false)]).toEqual([
@@ -230,8 +230,8 @@ describe('a table with no trigger', () => {
 test('a connection that came just before the hint that ended a wait was the missing listener, if it only sends heartbeats', () => {
   const jobs = [...earlier(), ...drainedAt(20_333), job(3, 'mail', [20_330, 20_345, 20_400]), ...later()];
   const codeWith = (rest) => {
-    const possibleListeners = [hidden(20_250, undefined, rest)];
-    const history = { watchedFrom: at(59_000), seesAll: true, workers: [], possibleListeners, claims: [] };
+    const possibleListeners = [hiddenConnection(20_250, undefined, rest)];
+    const history = { watchedFrom: at(59_000), seesOtherRoles: true, workers: [], possibleListeners, claims: [] };
     return explain(60_000, jobs, { history }).codeOf(1);
   };
   expect(codeWith({ onlySendsHeartbeats: true })).toBe('no-listener');

@@ -103,10 +103,10 @@ function maxWait({ ledger, diagnosis }: Session, limitMs: number, queue: string 
       jobs: over.map(({ id }) => id),
     };
   }
-  if (ledger.inspection?.disposition !== 'complete')
+  if (ledger.lastFullInspection?.disposition !== 'complete')
     return {
       ...about,
-      ...unknown(`Not every ready job was read: ${ledger.inspection?.reason ?? 'no table is chosen'}.`),
+      ...unknown(`Not every ready job was read: ${ledger.lastFullInspection?.reason ?? 'no table is chosen'}.`),
     };
   if (waits.some(({ atLeast }) => atLeast))
     return {

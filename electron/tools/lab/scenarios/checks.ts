@@ -61,7 +61,7 @@ export function ledgerRow(
 export function ledgerLacks(id: string, expect: string): ScriptLine {
   return check(`Have Doorbell inspect for job ${id}`, expect, { found: false, read: true }, async ({ session }) => {
     await session.inspect([id]);
-    const { rows, inspection } = session.ledger;
+    const { rows, lastFullInspection: inspection } = session.ledger;
     const found = rows.get(id) !== undefined;
     const disposition = inspection?.disposition;
     return {
@@ -89,7 +89,7 @@ export function ledgerHint(
 
 export function inspectedAfterRegistering(expect: string): ScriptLine {
   const observe: ScriptLine['run'] = ({ session }) => {
-    const { gaps, inspection } = session.ledger;
+    const { gaps, lastFullInspection: inspection } = session.ledger;
     const inOrder = (inspection?.startedSeq ?? 0) > (gaps.at(-1)?.toSeq ?? Number.POSITIVE_INFINITY);
     return {
       seen: { inOrder },

@@ -19,8 +19,8 @@ export const noPrivilege: Rule<Facts> = {
     const roles = workers.hidden.filter(({ latest }) => latest.startedAt === null).map(({ latest }) => latest.role);
     const hidden = roles.length > 0 ? { connections: roles.length, roles: [...new Set(roles)] } : null;
     const denied =
-      ledger.profile && ledger.inspection?.disposition === 'denied'
-        ? { table: ledger.profile.table, reason: ledger.inspection.reason ?? '' }
+      ledger.profile && ledger.lastFullInspection?.disposition === 'denied'
+        ? { table: ledger.profile.table, reason: ledger.lastFullInspection.reason ?? '' }
         : null;
     if (!denied && !hidden)
       return withoutConnections(context) ?? pass('No connection to this database is hidden from this role.');

@@ -16,7 +16,7 @@ interface Facts {
   before: number;
   apart: number;
   stalled: StalledSession[];
-  seesAll: boolean;
+  seesOtherRoles: boolean;
 }
 
 export const queuePressure: Rule<Facts> = {
@@ -39,10 +39,10 @@ export const queuePressure: Rule<Facts> = {
       status: usage >= HALF_FULL ? 'fail' : 'warn',
       basis: 'observed',
       quiet: usage < WORTH_RAISING,
-      facts: { usage, before, apart, stalled, seesAll: workers.seesAll },
+      facts: { usage, before, apart, stalled, seesOtherRoles: workers.seesOtherRoles },
     };
   },
-  describe: ({ usage, before, apart, stalled, seesAll }, w) => ({
+  describe: ({ usage, before, apart, stalled, seesOtherRoles }, w) => ({
     summary: `The server's notification queue is ${percent(usage)} full${usage > before ? ' and growing' : ''}: some listener is not taking its hints. When it is full, every notifying commit fails.`,
     evidence: [
       `It was ${percent(before)} full ${w.duration(apart)} earlier. No hint is lost, and other listeners still get theirs.`,
@@ -51,7 +51,7 @@ export const queuePressure: Rule<Facts> = {
         ({ pid, database, state, waitEvent }) =>
           `Candidate: pid ${pid} in "${w.name('database', database)}" is ${waitEvent === 'ClientWrite' ? 'not reading' : state}.`,
       ),
-      ...(seesAll ? [] : ["Without pg_read_all_stats, other roles' sessions cannot be listed."]),
+      ...(seesOtherRoles ? [] : ["Without pg_read_all_stats, other roles' sessions cannot be listed."]),
     ],
     remedy: "End the stalled listener's transaction, or its session.",
   }),

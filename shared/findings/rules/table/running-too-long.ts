@@ -43,7 +43,7 @@ export const runningTooLong: Rule<{ runs: LongRun[] }> = {
     let kinds: Map<string, Runs> | undefined;
     const unleased = rowsIn(context, 'running').filter(({ fact }) => fact.leaseUntil === null);
     const long = unleased.flatMap((row) => {
-      const since = row.fact.pickedUpAt ?? toServer(row.observed.takenAt ?? row.foundAt);
+      const since = row.fact.pickedUpAt ?? toServer(row.observedTimes.takenAt ?? row.foundAt);
       if (now - since < SHORTEST_MS) return [];
       kinds ??= runsByKind(context);
       const runs = kinds.get(kindOf(row.fact));

@@ -46,7 +46,8 @@ export const timeZoneMismatch: Rule<Facts> = {
     // One job may be five hours late by chance, but none starts that much before its time.
     const isOff = off > latest.length / 2 && (off >= 3 || early.length > 0);
     const pickups = isOff ? { off, of: latest.length, early: early.length > late.length } : null;
-    const areTaken = onTime.length > latest.length / 2 || recentRows(context).some(({ observed }) => observed.takenAt);
+    const areTaken =
+      onTime.length > latest.length / 2 || recentRows(context).some(({ observedTimes }) => observedTimes.takenAt);
     const mayBeLeft = profile.fields.dueAt && offsetMs > 0 && !areTaken && !pickups?.early;
     const left = (mayBeLeft ? waitingJobs(context) : []).filter(
       ({ from, confirmedAt }) => confirmedAt - from > POLICY.claimDeadlineMs && lastClaimAt(context) > from,

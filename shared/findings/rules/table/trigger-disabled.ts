@@ -100,7 +100,7 @@ function shouldHaveRung(triggers: readonly Trigger[], context: RuleContext): boo
   };
   const { earlierSurvey, survey, toServer } = context;
   const isRecent = silentRows(context)
-    .map(({ observed }) => toServer(observed.readyAt ?? 0))
+    .map(({ observedTimes }) => toServer(observedTimes.readyAt ?? 0))
     .some((at) => at > (earlierSurvey?.at ?? 0) && at <= (survey?.at ?? 0));
   return isRecent && isSure(triggers) && isSure(answerOf(earlierSurvey?.table?.triggers) ?? triggers);
 }

@@ -43,8 +43,8 @@ export const triggerInsertOnly: Rule<Facts> = {
     if (blind) return blind;
 
     const { workers, toServer, survey } = context;
-    const isRetry = ({ observed, fact }: RowEntry) =>
-      (observed.change === 'retry' || (fact.pickedUpAt !== null && observed.change !== 'due')) &&
+    const isRetry = ({ observedTimes, fact }: RowEntry) =>
+      (observedTimes.change === 'retry' || (fact.pickedUpAt !== null && observedTimes.change !== 'due')) &&
       !fact.unowed &&
       !fact.lockRolledBack &&
       !(fact.leaseExpired && !profile.fields.status);
@@ -53,7 +53,7 @@ export const triggerInsertOnly: Rule<Facts> = {
     if (jobs.length === 0) return noneFound(context, pass('No retried job is seen waiting for a hint.', 'inferred'));
     if (updating[0])
       return unknown(`Retried jobs wait; check that the condition of ${triggerLabel(updating[0])} lets them ring.`);
-    const watched = jobs.some(({ row }) => row.observed.change === 'retry');
+    const watched = jobs.some(({ row }) => row.observedTimes.change === 'retry');
     // A retry may leave its old lease in place, so the condition asks nothing about times. WHEN allows no subquery.
     const waiting = answerOf(survey?.table?.claim)?.waiting ?? profile.claimable;
     const when = profile.library || /\bselect\b/i.test(waiting) ? null : requalify(waiting, 'NEW.');

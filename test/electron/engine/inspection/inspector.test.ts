@@ -43,7 +43,7 @@ test.each([0, 100_000])(
   async (rows) => {
     const db = await queue(backlog(rows));
     const watch = await watching(db, { intervals: NO_RECONCILING });
-    expect(watch.ledger.inspection.disposition).toBe(rows > 0 ? 'partial' : 'complete');
+    expect(watch.ledger.lastFullInspection.disposition).toBe(rows > 0 ? 'partial' : 'complete');
     const slow = await db.connect();
     await slow.query(`BEGIN; ${ENQUEUE}`);
     await db.sql(ENQUEUE);
@@ -90,7 +90,7 @@ test.each([
   await until(() => judged().length === jobs + 1);
   await watch.session.inspect();
   expect(judged().filter(({ fact }) => fact.state !== 'done')).toEqual([]);
-  expect(judged().some(({ observed }) => observed.readyAt === null)).toBe(true);
+  expect(judged().some(({ observedTimes }) => observedTimes.readyAt === null)).toBe(true);
 });
 
 test('on a small table with no index on its newest rows, a job that came and went gets a verdict', async () => {
@@ -155,7 +155,7 @@ test.each([
   const watch = await watching(role);
   await db.sql(sql.replace('%ROLE%', role.name));
   await watch.session.inspect();
-  expect(watch.ledger.inspection).toMatchObject({ disposition, reason: expect.stringContaining(reason) });
+  expect(watch.ledger.lastFullInspection).toMatchObject({ disposition, reason: expect.stringContaining(reason) });
   expect(watch.ledger.rows.list).toMatchObject([{ fact: { state: 'ready' }, decision: { next: 'inspect' } }]);
 });
 
@@ -173,7 +173,7 @@ test('under row security the inspection is partial, a hidden row is not gone, an
   };
   await db.sql('ALTER TABLE jobs ENABLE ROW LEVEL SECURITY; CREATE POLICY reads ON jobs FOR SELECT USING (id = 1)');
   expect(await summary()).toEqual(['ready none', 'unknown none']);
-  expect(watch.ledger.inspection).toMatchObject({
+  expect(watch.ledger.lastFullInspection).toMatchObject({
     disposition: 'partial',
     reason: expect.stringContaining('row security'),
   });
@@ -195,7 +195,7 @@ test('it changes and locks no row', async () => {
   await until(
     () => watch.ledger.hints.at(2) && watch.ledger.hints.toArray().every(({ outcome }) => outcome !== 'pending'),
   );
-  expect(watch.ledger.inspection.disposition).toBe('complete');
+  expect(watch.ledger.lastFullInspection.disposition).toBe('complete');
   expect(await versions()).toEqual(before);
 });
 

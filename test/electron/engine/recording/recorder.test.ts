@@ -118,7 +118,7 @@ test('one begun in mid-session keeps the earlier verdicts, and settles those tha
   await watch.session.close();
 
   const rows = ({ ledger }) =>
-    ledger.rows.list.map(({ verdict, observed, foundBy }) => ({ verdict, observed, foundBy }));
+    ledger.rows.list.map(({ verdict, observedTimes, foundBy }) => ({ verdict, observedTimes, foundBy }));
   expect(rows(await replayed(path))).toEqual(rows(watch));
   expect(rows(watch).map(({ verdict }) => verdict.wake)).toEqual([
     'before-listen',
@@ -193,7 +193,7 @@ test.each([
   await db.enqueue(1);
   await mailer.query('LISTEN bell');
   await pool.query(rescan);
-  await until(() => diagnosis.workers.lastClaim || watch.ledger.rows.get('1').observed.takenAt);
+  await until(() => diagnosis.workers.lastClaim || watch.ledger.rows.get('1').observedTimes.takenAt);
   await pool.end();
   await judged(watch);
   const path = newPath();
@@ -208,7 +208,7 @@ test.each([
     diagnosis.findings.list.filter(({ active }) => active).map(({ code, jobs }) => [code, jobs]);
   expect(open(replay)).toEqual(open(watch.session));
   const stories = ({ ledger }) =>
-    ['1', '2', '3'].map((id) => ledger.rows.get(id)).map((row) => [row.observed.takenAt, row.verdict]);
+    ['1', '2', '3'].map((id) => ledger.rows.get(id)).map((row) => [row.observedTimes.takenAt, row.verdict]);
   expect(stories(replay)).toEqual(stories(watch));
 });
 
@@ -286,7 +286,7 @@ test.each([false, true])('with values %s, a text key is held only on request, wh
     ALTER TABLE jobs RENAME TO stored; CREATE VIEW jobs AS SELECT xmin, xmax, refuse(id) AS id, state, body, run_at,
       created_at, claimed_at, finished_at, lease_until FROM stored WHERE id LIKE '%ann%'`);
   await watch.session.inspect();
-  expect(watch.ledger.inspection.reason).toContain('bad job welcome:ann');
+  expect(watch.ledger.lastFullInspection.reason).toContain('bad job welcome:ann');
   await watch.session.close();
 
   const held = [...new Set(readFileSync(path, 'utf8').match(/(?<=welcome:)\w+/g))].sort();
