@@ -30,7 +30,7 @@ export async function findTable(query: QueryConnection, typed: string): Promise<
 }
 
 /** Finds `[SCHEMA.]NAME` as it stands in the catalog. Quotes are optional, and letter case counts only where it must. */
-export function tableSearch(typed: string) {
+function tableSearch(typed: string) {
   if (bareName(typed) === '' || typed.includes('\0')) {
     throw new UserError('The table name is empty or not text; give it as NAME or SCHEMA.NAME.');
   }

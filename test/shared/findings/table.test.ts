@@ -196,8 +196,8 @@ test('a trigger that is disabled after a survey is not said to be enabled', asyn
   await db.sql('ALTER TABLE jobs DISABLE TRIGGER ring');
   await db.enqueue();
   const found = await until(() => watch.changes('finding').find(({ code }) => code === 'trigger-disabled'));
-  // The second wording is for a job that is already late when the survey comes.
-  expect(found.summary).toMatch(/does not fire|the trigger is disabled/);
+  // It is in the evidence if the job is already late when the survey comes.
+  expect([found.summary, ...found.evidence].join()).toContain('does not fire');
 });
 
 test.each([
