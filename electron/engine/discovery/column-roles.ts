@@ -26,8 +26,13 @@ export interface PossibleBlocker {
     | 'moved'
     | 'ended'
     | 'unheeded'
+    | 'resting'
+    | 'givenUp'
+    | 'young'
     | 'mostAttempts'
     | 'attemptsLeft';
+  /** Up to what age a job is `young`. */
+  seconds?: number;
 }
 
 /** How a table shows failed attempts, and jobs that have failed for good. */

@@ -108,6 +108,21 @@ export function doubtsAboutDue(reading: Reading): PossibleBlocker[] {
   return isIgnored || (reading.hasHistory && !isHeeded) ? [{ column: dueAt, when: 'unheeded' }] : [];
 }
 
+/** Every job has started the same long time after its creation, which a poll or a backlog would vary. */
+export function doubtsAboutAge(reading: Reading): PossibleBlocker[] {
+  const { columns, claimed, ran } = reading;
+  const { createdAt, pickedUpAt, delay } = columns;
+  const isTested = testsOn(claimed.flat(), createdAt).some(isUpperBound);
+  if (!createdAt || delay || (claimed.length > 0 && !isTested)) return [];
+  const waits = ran.sorted((row) => {
+    const start = pickedUpAt ? valueIn(row, pickedUpAt) : isTested ? row.changedAt : Number.NaN;
+    return start - Math.max(row.createdAt, valueIn(row, columns.dueAt) || -Infinity);
+  });
+  const [seconds = 0] = waits;
+  const isFixed = waits.length >= HISTORY_ROWS && (waits[waits.length >> 1] as number) < 1.1 * seconds + TOGETHER;
+  return isFixed && seconds > 2 * TOGETHER ? [{ column: createdAt, when: 'young', seconds: Math.ceil(seconds) }] : [];
+}
+
 /** Whether a claim moves the due time forward, so that it serves as a lease too. */
 export function claimMovesDue(reading: Reading): boolean {
   const { columns, open, done, claimed } = reading;
@@ -121,7 +136,8 @@ export function claimMovesDue(reading: Reading): boolean {
   if (once.count >= HISTORY_ROWS) {
     const moved = once.setIn(dueAt).where((row) => valueIn(row, dueAt) > row.createdAt + 10);
     // Every job may as well be added with a delay.
-    return moved.count > 0.8 * once.count && endedBefore(reading, dueAt) + dueAtOnce(reading, dueAt).count > 0;
+    const early = moved.where((row) => valueIn(row, columns.pickedUpAt) + TOGETHER < valueIn(row, dueAt)).count;
+    return moved.count > 0.8 * once.count && early + endedBefore(reading, dueAt) + dueAtOnce(reading, dueAt).count > 0;
   }
   const hidden = reading.tried(open.having(dueAt, 'future'));
   if (open.setIn(error).count > 0) return hidden.unsetIn(error).count > 0;

@@ -58,7 +58,8 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   // A job that ended well with this count and no error shows that a success after so many attempts leaves none.
   const clean = done.unsetIn(error).sorted(attempts).at(-1) ?? 0;
   if (!reading.hasHistory) return /^last/i.test(error.name) ? undefined : { unknownFrom: 0, failedUpTo: clean };
-  if (counts.length === 0) return reading.open.setIn(error).count > 0 ? { unknownFrom: 0 } : { failedFrom: 0 };
+  if (counts.length === 0)
+    return { unknownFrom: 0, failedUpTo: reading.open.setIn(error).count > 0 ? undefined : reading.usualCount };
   const last = isPiledUp ? most : done.median(columns.maxAttempts) || most + 1;
   return {
     failedUpTo: reading.usualCount,
@@ -83,11 +84,8 @@ function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Readin
     if (!isWord(column)) return isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
     const isTold = /outcome|result|conclusion|resolution|status|state/i.test(column.name);
     // The word has to come with the end.
-    const differs = open.having(column, 'stateWord').count < open.count;
-    return (
-      (isTold ? differs || open.count === 0 : differs && !status) &&
-      done.having(column, 'stateWord').count > done.count / 2
-    );
+    const differs = open.count === 0 || open.having(column, 'stateWord').count < open.count;
+    return differs && (isTold || !status) && done.having(column, 'stateWord').count > done.count / 2;
   };
   return [
     ...spare.filter(isOutcome),
@@ -137,6 +135,27 @@ function doubtsAboutEnd(reading: Reading, showsFailure: boolean): PossibleBlocke
   return [...odd, ...(end && HANDED_OVER.test(end.name) && reading.keepsNoneDone ? [end] : [])].map((column) => ({
     column,
     when: 'ended',
+  }));
+}
+
+/** A job may keep "running" while it waits for its retry, and be "cancelled" when it has failed for good. */
+function doubtsAboutWords(reading: Reading): PossibleBlocker[] {
+  const { attempts, error, dueAt, owner, lockedAt, leaseUntil } = reading.columns;
+  const column = attempts ?? error;
+  const running = reading.rowsMeaning('running');
+  const failed = reading.failedBefore(running);
+  const first = running.without(failed);
+  const rests =
+    [owner, lockedAt, leaseUntil].some(
+      (lock) => lock && first.unsetIn(lock).count === 0 && failed.unsetIn(lock).count > 0,
+    ) ||
+    (first.having(dueAt, 'past').count > first.count / 2 && failed.having(dueAt, 'future').count > 0);
+  const givesUp =
+    reading.valuesMeaning('failed').length === 0 && reading.failedBefore(reading.rowsMeaning('cancelled')).count > 1;
+  if (!column) return [];
+  return [...(rests ? ['resting' as const] : []), ...(givesUp ? ['givenUp' as const] : [])].map((when) => ({
+    column,
+    when,
   }));
 }
 
@@ -192,7 +211,7 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
 
   if (failures.endsWithError?.unknownFrom !== undefined) failures.successMark = successMark(reading);
   const showsFailure = hasMark || isPiledUp || outcomes.length > 0 || reading.done.setIn(columns.error).count > 0;
-  const doubts = doubtsAboutEnd(reading, showsFailure);
+  const doubts = [...doubtsAboutEnd(reading, showsFailure), ...doubtsAboutWords(reading)];
   if (attempts && hasMark && mayRetryFailed && marks.length === 0)
     doubts.push({ column: attempts, when: 'attemptsLeft' });
   const mayCount = claimed.length === 0 || reading.testsOn(attempts).length > 0;

@@ -19,7 +19,7 @@ import {
   type PossibleBlocker,
   profileKeyOf,
 } from './column-roles.ts';
-import { doubtsAboutDue, endedBefore, findDueTimes } from './due-times.ts';
+import { doubtsAboutAge, doubtsAboutDue, endedBefore, findDueTimes } from './due-times.ts';
 import { findError, readFailures } from './failures.ts';
 import { checkCreationTime, checkDueTime, checkEventTimes, findEnd, findStart, stampsIn } from './progress-columns.ts';
 import { BY_USER, Reading } from './reading.ts';
@@ -65,6 +65,9 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   ended: 'set in a job that seems done, since that job may have failed or still be running',
   unheeded: 'in the future, since nothing shows that workers wait for it',
   tried: 'set by an attempt, since nothing shows when such a job may run again',
+  resting: 'set by a failure in a running job, since such jobs seem to keep that status until their retry',
+  givenUp: 'set by a failure in a cancelled job, since no other status says that a job has failed',
+  young: 'more recent than any job has started after it, since workers may wait that long',
   mostAttempts: 'as high as in any row, since workers may have given up',
   attemptsLeft: 'low in a failed job, since workers may try again',
 };
@@ -189,11 +192,13 @@ export function interpret(evidence: TableEvidence): Interpretation {
   const backoffs = ofWaits.flatMap(({ column }) => backoffAfter(reading, column));
   for (const { column } of backoffs) reading.explained.add(column);
   doubts.push(...ofFailure, ...ofMarks, ...doubtsAboutDue(reading), ...doubtsAboutSpare(reading, counts));
+  if (backoffs.length === 0) doubts.push(...doubtsAboutAge(reading));
   doubts.push(...ofWaits.filter(({ column }) => !backoffs.some((each) => each.column === column)));
 
   // Workers change nearly every row and delete none, so most jobs have ended in some way that was not understood.
   const { deletes, updates } = shape.perInsert;
-  if (!endColumn(columns) && rows.count >= HISTORY_ROWS && updates >= 0.8 && deletes < 0.2)
+  const showsWork = taken.columns.length > 0 || (columns.leaseUntil ?? columns.dueAt ?? columns.attempts);
+  if (!endColumn(columns) && (rows.count >= HISTORY_ROWS || !showsWork) && updates >= 0.8 && deletes < 0.2)
     doubts.push({ column: key[0] as TableColumn, when: 'always' });
 
   // A creation time in the future may put a job off. Without a zone, it rather shows which zone the column is in.
@@ -259,9 +264,16 @@ function findCancelMarks(reading: Reading): TableColumn[] {
 
 function doubtsAboutSpare(reading: Reading, counts: TableColumn[]): PossibleBlocker[] {
   const { claimed, columns, corrections } = reading;
-  // What the workers' claim does not name holds nothing back.
+  // What the workers' claim does not name holds nothing back, but a time may yet turn out to mark the end.
+  const mayEnd = (column: TableColumn) =>
+    !endColumn(columns) &&
+    !reading.hasHistory &&
+    isCalendar(column) &&
+    reading.rows.setIn(columns.pickedUpAt).where((row) => valueIn(row, column) > valueIn(row, columns.pickedUpAt))
+      .count > 0;
   const suspects = reading.spare.filter(
-    (column) => (claimed.length === 0 && !counts.includes(column)) || reading.testsOn(column).length > 0,
+    (column) =>
+      (claimed.length === 0 && !counts.includes(column)) || reading.testsOn(column).length > 0 || mayEnd(column),
   );
   const doubts = suspects.flatMap((column) => {
     const ranBefore = endedBefore(reading, column) > 0 || corrections.dueAt === null;

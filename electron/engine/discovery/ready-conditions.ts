@@ -105,7 +105,7 @@ function counted(
 }
 
 /** Whether a job has an error, or more attempts than `count`. */
-function triedMore(roles: ColumnRoles, count: number): string {
+export function triedMore(roles: ColumnRoles, count: number): string {
   const { attempts, error } = roles;
   const signs = [
     ...setIn(roles, 'unknown', error).map(({ holds }) => holds),
@@ -278,7 +278,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   function taken(): Condition[] {
-    const { owner, pickedUpAt, leaseUntil, dueAt } = roles;
+    const { owner, pickedUpAt, leaseUntil, dueAt, takenFlag } = roles;
     const { columns, trust, leaseAfterFailure, keptFrom } = roles.taken;
     const isGivenUp = keptFrom ? counted(roles, '>=', keptFrom) : hasFailed;
     const kept =
@@ -290,6 +290,14 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     const marks = columns.flatMap((column) => {
       // A bare "worker" may as well name the code that is to run the job.
       const held = flagged(plainWord(column.name) === 'worker' || trust === 'never' ? 'unknown' : 'running', column);
+      // A mark that the flag for a running job contradicts may be a note of failure.
+      const [flag] = takenFlag && column !== takenFlag && columns.includes(takenFlag) ? set('running', takenFlag) : [];
+      if (flag && trust === 'always')
+        return held.map(({ holds, ready }) => ({
+          state: 'unknown' as const,
+          holds: `${holds} AND ${flag.ready}`,
+          ready,
+        }));
       if (trust === 'always' || trust === 'never') return held;
       return held.flatMap(({ state, holds }) => {
         if (state === 'unknown' && trust !== 'beforeFirstRun') return [when(state, holds)];
@@ -364,9 +372,9 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     return [{ state: 'scheduled', holds: delayed(zone.or) }, when('unknown', delayed(zone.name))];
   }
 
-  function blocked({ column, when: value }: PossibleBlocker): Condition[] {
+  function blocked({ column, when: value, seconds: age }: PossibleBlocker): Condition[] {
     // These are part of the conditions for failed, taken and scheduled rows.
-    if (/^(attemptsLeft|kept|moved|unheeded|ended)$/.test(value)) return [];
+    if (/^(attemptsLeft|kept|moved|unheeded|ended|resting|givenUp)$/.test(value)) return [];
     if (value === 'mostAttempts') return [when('unknown', counted(roles, '>', failures.retriedUpTo))];
     if (value === 'tried') {
       const isCounter = column === roles.attempts || column === roles.error;
@@ -379,7 +387,8 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     }
     if (value === 'changed') return [when('unknown', `${sql(column)}::text <> ${quoteText(defaultOf(column) ?? '')}`)];
     if (value === 'future') return future('unknown', column);
-    if (value === 'recent') return [when('unknown', `${timeField(column, roles)} > ${NOW} - interval '24 hours'`)];
+    if (value === 'recent' || value === 'young')
+      return [when('unknown', `${timeField(column, roles)} > ${NOW} - interval '${age ? `${age} s` : '24 hours'}'`)];
     if (value === 'null')
       return [{ state: 'unknown', holds: `${sql(column)} IS NULL`, ready: `${sql(column)} IS NOT NULL` }];
     if (value === 'present' || value === 'always') return [present('unknown', column)];
@@ -392,7 +401,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
   }
 
   // A column that may mark a job as ended counts before its due time, and one that may only delay it counts after.
-  const delays = roles.possibleBlockers.filter(({ when }) => /^(future|mostAttempts|tried)$/.test(when));
+  const delays = roles.possibleBlockers.filter(({ when }) => /^(future|mostAttempts|tried|young)$/.test(when));
   // With no mark for the end, a job that seems taken may have ended at such a time.
   const showsEnd = status ?? roles.doneFlag ?? roles.finishedAt;
   const ends = roles.possibleBlockers.filter(({ column, when }) => !showsEnd && when === 'set' && canBeTime(column));

@@ -59,8 +59,8 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
     return reading.hasHistory && young.count >= 2 && isSure && !FINAL.test(value ?? '');
   };
   const mayBeRetried = (value: StatusValue) => {
-    if (!attempts || FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1)
-      return false;
+    if (FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1) return false;
+    if (!attempts) return rowsOf(value).having(dueAt, 'future').count > 0;
     const left = rowsOf(value).where((row) => !(valueIn(row, attempts) >= valueIn(row, maxAttempts)));
     // Parameters hide which values it asks for.
     const asksForSeveral = testsAttempts && claimed.length > 1;
@@ -190,14 +190,15 @@ export function doubtsAboutBackoff(reading: Reading, taken: TakenMarks): Possibl
 
 /** A failure time that jobs keep while they wait for their retry, and after it has succeeded, ends no job. */
 export function checkFailureTime(reading: Reading): PossibleBlocker[] {
-  const { status, failedAt, finishedAt, dueAt } = reading.columns;
+  const { status, failedAt, finishedAt, dueAt, attempts } = reading.columns;
   if (status || !failedAt) return [];
   const recovered = reading.done.setIn(failedAt).where((row) => valueIn(row, finishedAt) > valueIn(row, failedAt) + 1);
   const marked = reading.rows.without(reading.done).setIn(failedAt);
   const waits = marked.having(dueAt, 'future').count > 0;
   const isIgnored = reading.claimed.length > 0 && reading.testsOn(failedAt).length === 0;
-  const noneStays = waits && reading.hasHistory && reading.leftBehind(marked).count === 0;
-  const isSure = recovered.count >= 2 ? waits || isIgnored : noneStays && isIgnored;
+  const isTakenAgain = isIgnored && marked.count > 0 && reading.testsOn(attempts).length === 0;
+  const noneStays = (waits || isTakenAgain) && reading.hasHistory && reading.leftBehind(marked).count === 0;
+  const isSure = recovered.count >= 2 ? waits || isIgnored : waits && noneStays && isIgnored;
   if (!isSure && (!noneStays || reading.testsOn(failedAt).length > 0 || FINAL.test(failedAt.name))) return [];
   reading.explained.add(failedAt);
   reading.columns.failedAt = undefined;

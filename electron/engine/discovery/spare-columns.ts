@@ -85,12 +85,14 @@ function usageOf(reading: Reading, column: TableColumn) {
     (changed(ran) > 0
       ? isInAll(ran) && !(fresh.count > 0 && isInAll(fresh))
       : hasHistory && ran.count > 0 && changed(open) > 0);
+  // With no job waiting, a flag that the claim clears is cleared in every row.
+  const mayBeCleared = startsSet && !showsClaim && isInAll(rows);
   return {
     showsClaim,
     startsSet,
     isGiven,
     mayMarkClaim,
-    isExplained: isGiven || (changed(ran) > 0 && !mayMarkClaim),
+    isExplained: !mayBeCleared && (isGiven || (changed(ran) > 0 && !mayMarkClaim)),
     /** Such as the error of a job that has been given up. */
     isOnlyInOld: hasHistory && changed(ran) === 0 && isLeftBehind && !isGiven,
     isInUntried: changed(fresh) > 0,

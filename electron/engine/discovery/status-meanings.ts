@@ -213,7 +213,12 @@ class StatusMeanings {
     );
     // A default that no row has is one that producers do not use.
     const inUse = sole(rivals.filter((value) => this.#rows(value).count > 0));
-    const isNew = inUse !== undefined && this.#reading.rows.newest(3).withStatus(inUse).count === 3;
+    const hasDoneWord = values.some((each) => this.#word(each) === 'done');
+    // In an idle table the newest jobs have ended too.
+    const isNew =
+      inUse !== undefined &&
+      this.#reading.rows.newest(3).withStatus(inUse).count === 3 &&
+      (hasDoneWord || !this.#isUsualEnd(inUse) || this.#rows(inUse).count === this.#reading.rows.count);
     const chosen =
       trusted.length > 0 ? trusted : [initial, ...(isNew && this.#reading.rows.count >= HISTORY_ROWS ? [inUse] : [])];
     const hasRivals = new Set(rivals.map((value) => value?.toLowerCase())).size > 1;
@@ -240,10 +245,10 @@ class StatusMeanings {
         // Jobs have to wait in some value, though an open list may have one that no row has now.
         this.#assign(value, isClosed ? 'waiting' : 'unknown', 'no other value is known that a job could wait in');
       } else if (
-        value === usualEnd &&
+        (value === usualEnd || values.some((each) => meaningOf(each) === 'running')) &&
         meaning === 'running' &&
         meaningOf(value) === 'unknown' &&
-        !values.some((each) => this.#word(each) === 'done')
+        !hasDoneWord
       ) {
         // "Dequeued" and "fetched" may be where a job ends.
       } else if (
@@ -321,7 +326,12 @@ class StatusMeanings {
     const othersEnd = values.length > 1 && this.#unassigned((value) => value !== null).length === 0;
     // Or it might be a job that was cancelled before it began. Numbers count up from the first state.
     const isFirst = isCount(this.#status) && pickedUpAt && values.every((value) => Number(value) >= Number(untouched));
-    const isOnly = untouched === null ? othersEnd || pickedUpAt : this.#has('running') && this.#has('done');
+    const isOnly =
+      untouched === null
+        ? othersEnd || pickedUpAt
+        : this.#has('running') &&
+          this.#has('done') &&
+          (this.#rivals.length === 0 || this.#rivals.includes(untouched as string));
     if (untouched !== undefined && (isFirst || isOnly) && this.#mayWait(untouched) && !this.#isUsualEnd(untouched))
       this.#assign(untouched, 'waiting', 'only its rows have not been started');
   }

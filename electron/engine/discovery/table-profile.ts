@@ -18,6 +18,7 @@ import {
   readyConditions,
   sql,
   timeField,
+  triedMore,
 } from './ready-conditions.ts';
 import { namesIn } from './sql-terms.ts';
 import { tableActions } from './table-actions.ts';
@@ -163,6 +164,11 @@ function statesOf(
   if (unsuccessful.length > 0) stateOf.done = `CASE ${unsuccessful.join(' ')} ELSE 'done' END`;
   const retry = mayBeRetried(roles);
   if (retry) stateOf.failed = `CASE WHEN ${retry} THEN 'unknown' ELSE 'failed' END`;
+  for (const { when } of roles.possibleBlockers) {
+    const state = when === 'resting' ? 'running' : when === 'givenUp' && 'cancelled';
+    if (state)
+      stateOf[state] = `CASE WHEN ${triedMore(roles, roles.failures.usualCount)} THEN 'unknown' ELSE '${state}' END`;
+  }
   const cases = (Object.keys(STATUS_WORDS) as KnownMeaning[])
     .filter((meaning) => means(meaning) !== 'false')
     .map((meaning) => `WHEN ${means(meaning)} THEN ${stateOf[meaning] ?? `'${meaning}'`}`);

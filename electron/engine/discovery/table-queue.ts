@@ -94,6 +94,8 @@ export async function analyseTable(
 
 /** A smaller sample may not show every kind of row. */
 const ENOUGH_ROWS = 50;
+/** One row proves little, and may have moved on before it is sampled. */
+const ENOUGH_OF_A_KIND = 5;
 const MOST_IDS = 50;
 const MOST_MOVES = 200;
 const FIRST_DELAY_MS = 500;
@@ -112,6 +114,8 @@ export class TableQueue {
   /** Rows that the profile could not explain since the last analysis. */
   #ids = new Set<string>();
   #seenStatuses = new Set<StatusValue>();
+  /** How often a row of each kind has come or changed. */
+  #kinds = new Map<string, number>();
   #delayMs = FIRST_DELAY_MS;
   #analysedAt = performance.now() - FIRST_DELAY_MS;
 
@@ -136,7 +140,8 @@ export class TableQueue {
   }
 
   /** `from` is the row's former status, and `isNew` says that it was inserted while Doorbell watched. */
-  notice({ id, state, status, createdAt }: RowFact, from: StatusValue | undefined, isNew: boolean): void {
+  notice(fact: RowFact, from: StatusValue | undefined, isNew: boolean): void {
+    const { id, state, status, createdAt } = fact;
     const { roles, statuses, sample, provisional } = this.analysis;
     if (state === 'gone') return;
     if (roles.status && (from === undefined ? isNew : from !== status)) {
@@ -159,7 +164,18 @@ export class TableQueue {
     const isSampleSmall = hasMoved && sample.rows.length < ENOUGH_ROWS;
     // What the age of rows suggested has to be checked against those that come later.
     const isStale = hasMoved && performance.now() - this.#analysedAt > STALE_MS;
-    if (isNewStatus || isStale || tellsZone || provisional || state === 'unknown' || isSampleSmall) this.#ids.add(id);
+    const addsEvidence = isNewStatus || isSampleSmall || (hasMoved && this.#isRare(fact));
+    if (addsEvidence || isStale || tellsZone || provisional || state === 'unknown') this.#ids.add(id);
+  }
+
+  /** The table may have had no waiting, running or failed job when it was sampled, and the profile then misreads one. */
+  #isRare({ state, status, attempts = 0, error, owner, pickedUpAt, finishedAt, leaseUntil }: RowFact): boolean {
+    const marks = [error, owner, pickedUpAt, finishedAt, leaseUntil].map(Boolean);
+    const kind = JSON.stringify([state, status, Math.min(attempts, 3), marks]);
+    const count = this.#kinds.get(kind) ?? 0;
+    if (count === 0 && this.#kinds.size >= MOST_MOVES) return false;
+    this.#kinds.set(kind, count + 1);
+    return count < ENOUGH_OF_A_KIND;
   }
 
   /** `migrated`: the schema has changed, so that what rows showed before may no longer hold. */

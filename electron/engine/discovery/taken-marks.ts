@@ -62,15 +62,22 @@ function chooseMarks(reading: Reading): TakenMarks {
       ? false
       : isTested(leaseUntil) || waitsUnseen(reading);
   const afterRelease = leaseDelays === undefined ? 'unknown' : leaseDelays ? 'scheduled' : 'ready';
+  // A job that the claim has taken no longer has a waiting status.
+  const claimSetsStatus = reading.isSetByClaim(status);
   const usesRunning =
+    claimSetsStatus ||
     reading.rowsMeaning('running').count > 0 ||
     leased.without(retrying).count + open.without(retrying).setIn(...locks).count === 0;
   // No claim gives a lease that outlasts those of the running jobs, so this one puts a new job off.
-  const longest = reading.rowsMeaning('running').sorted(leaseUntil).at(-1) ?? Infinity;
+  const longest = reading.rowsMeaning('running').sorted(leaseUntil).at(-1) ?? (claimSetsStatus ? 0 : Infinity);
   const leaseIsDue =
     reading.untried(leased).where((row) => valueIn(row, leaseUntil) > 2 * Math.max(30, longest)).count > 0;
   if (leaseIsDue) return { columns: [], trust: 'always', leaseIsDue };
-  if (running.length > 0 && !locks.some(isTested) && (usesRunning || (!reading.hasHistory && leased.count === 0)))
+  if (
+    (running.length > 0 || claimSetsStatus) &&
+    !locks.some(isTested) &&
+    (usesRunning || (!reading.hasHistory && leased.count === 0))
+  )
     return { columns: locks, trust: 'beforeFirstRun', leaseAfterFailure: afterRelease };
 
   const all = usable(...locks, leaseUntil ? undefined : pickedUpAt);

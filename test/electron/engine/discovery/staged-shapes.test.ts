@@ -5,14 +5,7 @@ import { discoverQueues } from '../../../../electron/engine/discovery/discover.t
 import { openQueue } from '../../../../electron/engine/discovery/open-queue.ts';
 import { designs, shapeOf } from './made-up-shapes.ts';
 import { databaseWith, IN_UTC } from './query.ts';
-import { APPLICATIONS } from './staged-shapes/applications.ts';
-import { FIFTH } from './staged-shapes/fifth.ts';
-import { FIRST } from './staged-shapes/first.ts';
-import { FOURTH } from './staged-shapes/fourth.ts';
-import { LIBRARIES } from './staged-shapes/libraries.ts';
-import { MISLEADING } from './staged-shapes/misleading.ts';
-import { SECOND } from './staged-shapes/second.ts';
-import { THIRD } from './staged-shapes/third.ts';
+import { SETS } from './staged-shapes/sets.ts';
 import { stage } from './staging.ts';
 
 async function read({ db, query }, schema, shape) {
@@ -44,17 +37,14 @@ async function read({ db, query }, schema, shape) {
 }
 
 // A shape's `unknown` lists the true states that its table cannot always show. A `doubted` one is not taken for a queue.
-test.each(Object.entries({ LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, FIFTH, MISLEADING }))(
-  'the shapes of %s are found and read right',
-  async (_, shapes) => {
-    const database = await databaseWith(IN_UTC);
-    for (const [name, shape] of Object.entries(shapes)) {
-      expect
-        .soft(await read(database, name, shape), name)
-        .toEqual({ found: !shape.doubted, wrong: [], unknown: shape.unknown ?? [] });
-    }
-  },
-);
+test.each(Object.entries(SETS))('the shapes of %s are found and read right', async (_, shapes) => {
+  const database = await databaseWith(IN_UTC);
+  for (const [name, shape] of Object.entries(shapes)) {
+    expect
+      .soft(await read(database, name, shape), name)
+      .toEqual({ found: !shape.doubted, wrong: [], unknown: shape.unknown ?? [] });
+  }
+});
 
 test('no mix of the ways to mark progress gives a wrong state, and few leave one unknown', async () => {
   const database = await databaseWith(IN_UTC);

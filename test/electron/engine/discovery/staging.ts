@@ -7,10 +7,13 @@
 import { inject } from 'vitest';
 import { until } from '../../../support/until.ts';
 
+/** So many jobs come first, and have ended. */
+export const HISTORY_JOBS = 60;
+
 /** What happens to each job, and how long ago it was added. `backoff` is the wait that first retries turned out to have. */
 function lives({ delay, start, retry, fail, cancel, runs = 3 }) {
   const again = retry ? ['start', 'retry', 'wait'] : [];
-  const history = Array.from({ length: 60 }, (_, n) => {
+  const history = Array.from({ length: HISTORY_JOBS }, (_, n) => {
     const ago = 14_400 - n * 235 - ((n * 37) % 60);
     if (cancel && n === 20) return { ago, steps: ['cancel'] };
     if (fail && n % 15 === 2)
@@ -28,10 +31,12 @@ function lives({ delay, start, retry, fail, cancel, runs = 3 }) {
   ];
 }
 
-const NOW = /\b(now\(\)|clock_timestamp\(\)|current_timestamp\b)/gi;
+const NOW = /\b(now\(\)|(clock|statement)_timestamp\(\)|current_timestamp\b)/gi;
+/** Rows are judged at the moment when the replay ended, however long a test has taken since. */
+const atPresent = (sql) => sql.replace(NOW, "current_setting('staging.present')::timestamptz");
 const OUTCOME = { start: 'running', retry: 'waiting', done: 'done', fail: 'failed', cancel: 'cancelled' };
 
-function replay(shape, timeDefaults) {
+function replay(shape, timeDefaults, isChosen) {
   const { table, add = {}, ready } = shape;
   const step = (name) => {
     if (name === 'wait')
@@ -51,6 +56,7 @@ function replay(shape, timeDefaults) {
       ${sql ? `${write} outcome := '${OUTCOME[name]}';` : ''} ${name === 'retry' ? 'retried := retried + 1;' : ''}`;
   };
   const jobs = lives(shape).map(({ ago, steps, delay }, n) => {
+    if (!isChosen({ n, steps })) return '';
     const row = Object.entries({ ...timeDefaults, ...add, ...(delay ? shape.delay : {}) });
     const values = row.length ? `(${row.map(([name]) => `"${name}"`)}) VALUES (${row.map(([, sql]) => `${sql}`)})` : '';
     return `job_number := ${n + 1}; clock := present - (${ago}) * interval '1 s'; outcome := 'waiting'; retried := 0;
@@ -62,8 +68,10 @@ function replay(shape, timeDefaults) {
       .replace(/(?<!:):queue\b/g, ["'default'", "'mail'", "'default'", "'pdf'"][n % 4]);
   });
   return `DO $replay$ DECLARE present timestamptz := now(); clock timestamptz; since timestamptz; place tid;
-    outcome text; job_number int; retried int; backoff float := 0;
-    BEGIN ${jobs.join('\n').replace(NOW, 'clock')} END $replay$`;
+    outcome text; job_number int; retried int; backoff float := current_setting('staging.backoff');
+    BEGIN ${jobs.join('\n').replace(NOW, 'clock')}
+    PERFORM set_config('staging.backoff', backoff::text, false), set_config('staging.present', present::text, false);
+    END $replay$`;
 }
 
 /** A worker that found nothing and went idle. The server shows its last statement, without the bound values. */
@@ -81,27 +89,32 @@ async function idleWorker(db, schema, { claim, inTransaction }) {
 /**
  * Makes the shape's table in a schema of its own. `rows(sql)` gives each row's true state beside further columns.
  * No other session may see the true states, so they are in a temporary table.
+ * Only the jobs that `isEarly` are there at first, and `addRest()` adds the others.
  */
-export async function stage(db, schema, shape) {
+export async function stage(db, schema, shape, isEarly = () => true) {
   const { table, before = '', columns, more = '', ready } = shape;
-  const defaults = await db.sql(`CREATE SCHEMA ${schema}; SET search_path = ${schema}; SET timezone = UTC; ${before};
+  const defaults = await db.sql(`CREATE SCHEMA ${schema}; SET search_path = ${schema}; SET timezone = UTC;
+    SET staging.backoff = 0; ${before};
     CREATE TABLE ${table} (${columns}) WITH (autovacuum_enabled = off); ${more};
     DROP TABLE IF EXISTS pg_temp.truth; CREATE TEMP TABLE truth (true_place tid, true_state text);
     SELECT attname, pg_get_expr(adbin, adrelid) AS sql FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
     WHERE adrelid = '${table}'::regclass AND attgenerated = ''`);
   const worker = await idleWorker(db, schema, shape);
   const timeDefaults = defaults.filter(({ sql }) => sql.match(NOW)).map(({ attname, sql }) => [attname, sql]);
-  await db.sql(replay(shape, Object.fromEntries(timeDefaults)));
-  // The server publishes a session's counts of inserts and deletes some time after the commit.
-  if (inject('serverVersion') >= 15) await db.sql('SELECT pg_stat_force_next_flush()');
-  await until(
-    async () =>
-      (await db.sql(`SELECT FROM pg_stat_user_tables WHERE relid = '${table}'::regclass AND n_tup_ins > 0`)).length,
-  );
+  let added = 0;
+  const add = async (isChosen) => {
+    await db.sql(replay(shape, Object.fromEntries(timeDefaults), isChosen));
+    added += lives(shape).filter(({ steps }, n) => isChosen({ n, steps })).length;
+    // The server publishes a session's counts of inserts and deletes some time after the commit.
+    if (inject('serverVersion') >= 15) await db.sql('SELECT pg_stat_force_next_flush()');
+    const counted = `SELECT FROM pg_stat_user_tables WHERE relid = '${table}'::regclass AND n_tup_ins >= ${added}`;
+    await until(async () => (await db.sql(counted)).length);
+  };
+  await add(isEarly);
   const rows = (columns) =>
-    db.sql(`SELECT ${columns},
-        CASE WHEN true_state <> 'waiting' THEN true_state WHEN ${ready} THEN 'ready' ELSE 'scheduled' END AS truth
+    db.sql(`SELECT ${atPresent(columns)},
+        CASE WHEN true_state <> 'waiting' THEN true_state WHEN ${atPresent(ready)} THEN 'ready' ELSE 'scheduled' END AS truth
       FROM ${table} j JOIN truth ON true_place = j.ctid ORDER BY j.ctid`);
   const remove = () => Promise.all([worker.end(), db.sql(`DROP SCHEMA ${schema} CASCADE`)]);
-  return { rows, remove };
+  return { rows, remove, addRest: () => add((job) => !isEarly(job)) };
 }

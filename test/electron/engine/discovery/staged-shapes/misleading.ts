@@ -26,6 +26,12 @@ const longBackoff = jobs(`${STATUS}, ${COUNTED}`, {
 const LATER = "now() + :delay * interval '1 s'";
 const started = { ready: 'started_at IS NULL', start: 'started_at = now()', runs: 1 };
 const byStatus = { start: "status = 'running'", done: "status = 'done'" };
+const lateStart = jobs(`${STATUS}, started_at timestamptz`, {
+  ...byStatus,
+  unknown: ['scheduled'],
+  ready: "status = 'pending' AND created_at <= now() - interval '1 min'",
+  start: "status = 'running', started_at = now()",
+});
 
 export const MISLEADING = {
   long_backoff: longBackoff,
@@ -89,6 +95,24 @@ export const MISLEADING = {
   waits_from_creation: jobs(STATUS, {
     ...byStatus,
     ready: "status = 'pending' AND created_at <= now() - interval '1 min'",
+  }),
+  waits_from_creation_hidden: { ...lateStart, inTransaction: true },
+  waits_from_creation_bound: { ...lateStart, claim: lateStart.claim.replace("now() - interval '1 min'", '{{$&}}') },
+  retry_stays_running: jobs(`${STATUS}, ${COUNTED}, run_at timestamptz NOT NULL DEFAULT now(), locked_by text`, {
+    inTransaction: true,
+    unknown: ['ready', 'running', 'scheduled'],
+    ready: "status IN ('pending', 'running') AND locked_by IS NULL AND run_at <= now()",
+    start: "status = 'running', locked_by = 'w1'",
+    done: "status = 'done', locked_by = NULL",
+    retry: `${FAILURE}, locked_by = NULL, run_at = now() + interval '5 min'`,
+  }),
+  failure_is_cancelled: jobs(`${STATUS}, ${COUNTED}`, {
+    ...byStatus,
+    unknown: ['failed'],
+    ready: "status = 'pending'",
+    retry: `status = 'pending', ${FAILURE}`,
+    fail: `status = 'cancelled', ${FAILURE}`,
+    cancel: "status = 'cancelled'",
   }),
   lease_delays: jobs(`${STATUS}, locked_until timestamptz`, {
     ...byStatus,

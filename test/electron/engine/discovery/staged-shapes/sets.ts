@@ -1,0 +1,10 @@
+import { APPLICATIONS } from './applications.ts';
+import { FIFTH } from './fifth.ts';
+import { FIRST } from './first.ts';
+import { FOURTH } from './fourth.ts';
+import { LIBRARIES } from './libraries.ts';
+import { MISLEADING } from './misleading.ts';
+import { SECOND } from './second.ts';
+import { THIRD } from './third.ts';
+
+export const SETS = { LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, FIFTH, MISLEADING };
