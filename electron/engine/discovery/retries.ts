@@ -60,7 +60,7 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
   };
   const mayBeRetried = (value: StatusValue) => {
     if (FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1) return false;
-    if (!attempts) return rowsOf(value).having(dueAt, 'future').count > 0;
+    if (!attempts) return reading.hasHistory && rowsOf(value).having(dueAt, 'future').count > 0;
     const left = rowsOf(value).where((row) => !(valueIn(row, attempts) >= valueIn(row, maxAttempts)));
     // Parameters hide which values it asks for.
     const asksForSeveral = testsAttempts && claimed.length > 1;
