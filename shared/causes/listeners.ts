@@ -25,11 +25,12 @@ function someoneListened({
 }
 
 export const endedByConnect: CauseRule = (facts) => {
-  const { listeners, queuePatterns, from, longestPickupGap, endedBy, periodWithoutWakes } = facts;
+  const { queue, listeners, queuePatterns, from, longestPickupGap, endedBy, periodWithoutWakes } = facts;
   if (endedBy?.by !== 'connect' || someoneListened(facts)) return false;
   if (longestPickupGap.to - longestPickupGap.from < POLICY.majority * (facts.to - from)) return false;
   // Restarting a worker that had listened for most of the wait ends it, and does not explain it.
-  if (listeners.listenedMs(endedBy.worker, from, endedBy.at) > POLICY.majority * (endedBy.at - from)) return false;
+  if (listeners.listenedMs(endedBy.worker, queue, from, endedBy.at) > POLICY.majority * (endedBy.at - from))
+    return false;
   // A pool opens a connection as it claims, whatever prompted the claim.
   const mayBePoll = Boolean(queuePatterns.pollAround(longestPickupGap.to));
   const fits = endedBy.worker

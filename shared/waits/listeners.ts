@@ -70,11 +70,13 @@ export class Listeners {
     return this.of(queue).filter(({ from: at }) => at !== null && at > from && at <= to);
   }
 
-  /** For how much of this time the worker is known to have listened. */
-  listenedMs(name: WorkerName | undefined, from: number, to: number): number {
-    const periods = this.history?.workers.find(({ number }) => number === name?.number)?.periods ?? [];
+  /** The longest that this worker, or one that is known to serve the queue, listened in this time. */
+  listenedMs(name: WorkerName | undefined, queue: QueueJobs, from: number, to: number): number {
     const overlap = (period: ListenPeriod) => Math.min(to, period.lastSeenAt ?? to) - Math.max(from, period.from ?? 0);
-    return periods.reduce((sum, period) => sum + Math.max(0, overlap(period)), 0);
+    const times = (this.history?.workers ?? [])
+      .filter(({ number, queues }) => number === name?.number || queues.includes(queue.name as string))
+      .map(({ periods }) => periods.reduce((sum, period) => sum + Math.max(0, overlap(period)), 0));
+    return Math.max(0, ...times);
   }
 
   /** How likely it is that some connection ends between two times, going by how often others have. */

@@ -7,7 +7,7 @@ import { startOf, type TimedJob, wasPrompt } from './timed-jobs.ts';
 const NEARBY_JOBS = 10;
 
 export interface PeriodWithoutWakes {
-  /** When a new job last woke a worker before the period, and first did after it. Null if none did. */
+  /** When a worker was last woken before the period, and first was after it. Null if none was. */
   lastWakeAt: number | null;
   nextWakeAt: number | null;
   /** The first and the last time that a new job came and was not claimed, up to `movedAgainAt`. */
@@ -22,13 +22,10 @@ export interface PeriodWithoutWakes {
   startedAtOnceAfter: boolean | null;
 }
 
-export function periodWithoutWakesAround({
-  queue,
-  queuePatterns: { unclaimedArrivals },
-  from,
-  longestPickupGap,
-}: WaitFacts): PeriodWithoutWakes {
-  const lastWakeAt = queue.wokeWorker.lastAtOrBefore(from)?.readyAt ?? null;
+export function periodWithoutWakesAround(facts: WaitFacts): PeriodWithoutWakes {
+  const { queue, from, longestPickupGap } = facts;
+  const { unclaimedArrivals } = facts.queuePatterns;
+  const lastWakeAt = lastWakeBefore(facts);
   const nextWakeAt = queue.wokeWorker.firstAfter(from + POLICY.slackMs)?.readyAt ?? null;
   const movedAgainAt = Math.min(longestPickupGap.to, nextWakeAt ?? longestPickupGap.to);
   const firstUnclaimedAt = Math.min(from, unclaimedArrivals.firstAfter(lastWakeAt ?? Number.NEGATIVE_INFINITY) ?? from);
@@ -51,6 +48,18 @@ export function periodWithoutWakesAround({
     startedAtOnceBefore: werePrompt(before),
     startedAtOnceAfter: werePrompt(after.filter(({ startAt }) => startAt !== null)),
   };
+}
+
+/** A worker that is woken by a new job, or that connects, may take an older job first. That ends a period too. */
+function lastWakeBefore({ queue, queuePatterns, from }: WaitFacts): number | null {
+  const atOnce = queue.wokeWorker.lastAtOrBefore(from)?.readyAt ?? null;
+  const woke = queue.latePickups.around(from, 2 * NEARBY_JOBS).findLast((job) => {
+    if (startOf(job) >= from || startOf(job) <= (atOnce ?? 0) || queue.capacity.startedAsAnotherEnded.has(job))
+      return false;
+    const prompt = queuePatterns.whatPrompted(job);
+    return prompt?.by === 'connect' ? prompt.worker : prompt?.by === 'arrival' && prompt.chance < POLICY.maxChance;
+  });
+  return woke ? startOf(woke) : atOnce;
 }
 
 /**

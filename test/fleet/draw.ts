@@ -68,19 +68,20 @@ class Draft {
   }
 
   replace(worker: WorkerSpec, { from, to }: Span, killed = false) {
-    const next = { ...worker, startAt: to };
+    const next = { ...worker, startAt: to, outages: [] };
     this.workers.push(next);
     Object.assign(worker, { stopAt: from, killed });
     return next;
   }
 
-  /** Takes a queue's workers away: by a deploy, by a kill, or only their listeners. */
+  /** Takes a queue's workers away: by a deploy, by a kill, or only their listeners. Gives those that come back. */
   takeAway(workers: WorkerSpec[], span: Span) {
     const how = this.dice.pick(['deploy', 'kill', 'listener']);
-    for (const worker of workers) {
-      if (how === 'listener' && !worker.oneConnection) worker.outages = [span];
-      else this.replace(worker, span, how === 'kill');
-    }
+    return workers.map((worker) =>
+      how === 'listener' && !worker.oneConnection
+        ? Object.assign(worker, { outages: [...worker.outages, span] })
+        : this.replace(worker, span, how === 'kill'),
+    );
   }
 
   /** One transaction. */
@@ -403,6 +404,25 @@ export function drawHealthyFleet(seed: number, jobs: number): Fleet {
     left -= draft.enqueue('default', draft.dice.between(from, to), draft.dice.pick([1, 1, 5, 20]), 20).length;
   }
   return draft.finish({ seed, planted: [], quirks, askAt: 30_000 });
+}
+
+/** A quiet queue beside a busy one, whose workers go away again and again. Half of the seeds forget to rescan. */
+export function drawRepeatedGaps(seed: number): Fleet {
+  const { table } = drawFleet(seed, { cause: 'none' });
+  const draft = new Draft(new Dice(seed, 'gaps'), { ...table, hints: 'json' }, 75_000, 1);
+  const { dice } = draft;
+  steady(draft, 'default');
+  const rescans = dice.chance(0.5);
+  let workers = draft.addWorkers('emails', dice.pick([1, 1, 2]), { rescans, pollMs: dice.pick([null, null, 30_000]) });
+  draft.traffic('emails', 1000, 50, { from: 1000, to: 9000 });
+  const planted = [10_000, 30_000, 50_000].map((from) => {
+    const span = { from, to: from + draft.ms(3000, 8000) };
+    workers = draft.takeAway(workers, span);
+    draft.few('emails', span);
+    if (dice.chance(0.8)) draft.enqueue('emails', span.to + draft.ms(3000, 9000), 1, 50);
+    return { cause: rescans ? 'no-listener' : 'missed-in-worker-gap', queue: 'emails', ...span };
+  });
+  return draft.finish({ seed, planted, quirks: [], askAt: dice.pick(planted).to + draft.ms(-1000, 3000) });
 }
 
 /** A long history in a table that keeps every time, with five incidents of a few minutes each. See `planted`. */
