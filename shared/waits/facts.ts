@@ -96,7 +96,9 @@ export class WaitFacts {
     // Doorbell was not watching, so it knows only the listeners that are connected now. Unless a listener connected after
     // the last job that was left waiting, the worker that ended the wait had been listening throughout.
     const cameSince = listeners.connectedBetween(queue, periodWithoutWakes.lastUnclaimedAt, Number.POSITIVE_INFINITY);
-    return ownListenerStayed || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && !job.waiting);
+    // A queue that stands still now may have lost that worker since.
+    const isStillWorked = !job.waiting && !queue.arrivals.items.at(-1)?.waiting;
+    return ownListenerStayed || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && isStillWorked);
   }
 
   get hintStatus(): HintStatus {

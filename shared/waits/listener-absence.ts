@@ -23,11 +23,11 @@ export interface ListenerAbsence {
 
 export function absenceDuring(facts: WaitFacts): ListenerAbsence {
   const { queue, table, listeners, periodWithoutWakes } = facts;
-  const { lastWakeAt, firstUnclaimedAt, lastUnclaimedAt, movedAgainAt } = periodWithoutWakes;
+  const { lastWakeAt, firstUnclaimedAt, lastUnclaimedAt, movedAgainAt, endedAt } = periodWithoutWakes;
   const endedAsItBegan = ({ lastSeenAt, goneAt }: ListenPeriod) =>
     goneAt !== null && goneAt >= (lastWakeAt ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt;
   const came = listeners
-    .connectedBetween(queue, lastUnclaimedAt, movedAgainAt + POLICY.slackMs)
+    .connectedBetween(queue, lastUnclaimedAt, endedAt + POLICY.slackMs)
     .filter(({ worker }) => worker);
   const ofOthers = came.filter((period) => !serves(period, queue) && drainedOtherQueues(facts, period, came));
   const isBack = ({ worker, from }: Listening) =>
@@ -53,7 +53,7 @@ export function absenceDuring(facts: WaitFacts): ListenerAbsence {
     unidentifiedConnects: [...listeners.of(queue).filter(({ worker }) => !worker), ...listeners.unidentified].filter(
       (period) =>
         (period.from ?? 0) > lastUnclaimedAt &&
-        (period.from ?? 0) <= movedAgainAt &&
+        (period.from ?? 0) <= endedAt &&
         !seemsToServeOthers(period, queue) &&
         !drainedOtherQueues(facts, period, [period]),
     ),

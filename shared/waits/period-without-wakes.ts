@@ -10,13 +10,15 @@ export interface PeriodWithoutWakes {
   /** When a worker was last woken before the period, and first was after it. Null if none was. */
   lastWakeAt: number | null;
   nextWakeAt: number | null;
-  /** The first and the last time that a new job came and was not claimed, up to `movedAgainAt`. */
+  /** The first and the last time that a new job came and was not claimed, up to `endedAt`. */
   firstUnclaimedAt: number;
   lastUnclaimedAt: number;
   /** How many times that happened. Jobs of one transaction count once. */
   unclaimedArrivals: number;
   /** When the queue moved again, by a pickup or a wake. It is the end of the wait if it has not. */
   movedAgainAt: number;
+  /** That, or sooner when a listener that had come back left again, and so began another period. */
+  endedAt: number;
   /** Most jobs before the period, and after it, started at once. Null where there are none. */
   startedAtOnceBefore: boolean | null;
   startedAtOnceAfter: boolean | null;
@@ -28,8 +30,11 @@ export function periodWithoutWakesAround(facts: WaitFacts): PeriodWithoutWakes {
   const lastWakeAt = lastWakeBefore(facts);
   const nextWakeAt = queue.wokeWorker.firstAfter(from + POLICY.slackMs)?.readyAt ?? null;
   const movedAgainAt = Math.min(longestPickupGap.to, nextWakeAt ?? longestPickupGap.to);
-  const firstUnclaimedAt = Math.min(from, unclaimedArrivals.firstAfter(lastWakeAt ?? Number.NEGATIVE_INFINITY) ?? from);
-  const lastUnclaimedAt = Math.max(from, unclaimedArrivals.lastAtOrBefore(movedAgainAt - POLICY.promptMs) ?? from);
+  const firstUnclaimedAfter = (time: number) => Math.min(from, unclaimedArrivals.firstAfter(time) ?? from);
+  const leftAgain = repeatedDisconnects(facts, lastWakeAt ?? 0, firstUnclaimedAfter(lastWakeAt ?? 0));
+  const firstUnclaimedAt = firstUnclaimedAfter(Math.max(lastWakeAt ?? 0, ...leftAgain.filter((at) => at <= from)));
+  const endedAt = Math.min(movedAgainAt, ...leftAgain.filter((at) => at > from));
+  const lastUnclaimedAt = Math.max(from, unclaimedArrivals.lastAtOrBefore(endedAt - POLICY.promptMs) ?? from);
   const werePrompt = (jobs: readonly TimedJob[]) => {
     // A job that waited for a slot says nothing about its hint.
     const told = jobs.filter((job) => job.turnedReadyBy === 'insert' && !queue.capacity.startedAsAnotherEnded.has(job));
@@ -45,6 +50,7 @@ export function periodWithoutWakesAround(facts: WaitFacts): PeriodWithoutWakes {
     lastUnclaimedAt,
     unclaimedArrivals: Math.max(1, unclaimedArrivals.count(firstUnclaimedAt - 1, lastUnclaimedAt)),
     movedAgainAt,
+    endedAt,
     startedAtOnceBefore: werePrompt(before),
     startedAtOnceAfter: werePrompt(after.filter(({ startAt }) => startAt !== null)),
   };
@@ -60,6 +66,13 @@ function lastWakeBefore({ queue, queuePatterns, from }: WaitFacts): number | nul
     return prompt?.by === 'connect' ? prompt.worker : prompt?.by === 'arrival' && prompt.chance < POLICY.maxChance;
   });
   return woke ? startOf(woke) : atOnce;
+}
+
+/** When the listeners that left between these two times, and came back, were last seen before each later disconnect. */
+function repeatedDisconnects({ queue, listeners }: WaitFacts, from: number, to: number): number[] {
+  const gone = listeners.of(queue).filter(({ worker, goneAt }) => worker && goneAt !== null && goneAt >= from);
+  const leftFirst = new Set(gone.filter(({ lastSeenAt }) => (lastSeenAt ?? 0) <= to).map(({ worker }) => worker));
+  return gone.flatMap((period) => (leftFirst.has(period.worker) && (period.from ?? 0) > to && period.lastSeenAt) || []);
 }
 
 /**

@@ -49,7 +49,7 @@ export function pollAround(queue: QueueJobs, time: number, reactionMs: number): 
 function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number): Poll | null {
   const { finishes, startedAsAnotherEnded } = queue.capacity;
   const rounds: Round[] = [];
-  let woken = 0;
+  const wakes: number[] = [];
   let previous: TimedJob | undefined;
   for (const job of jobs) {
     const at = startOf(job);
@@ -63,13 +63,17 @@ function pollIn(queue: QueueJobs, jobs: readonly TimedJob[], reactionMs: number)
       if (at - round.at <= POLICY.promptMs) round.gathered ||= readyAt !== previous?.readyAt;
       else if (!continues && at - round.at > POLICY.noticeableMs) round.leftJobs = true;
     } else if (round && at - round.at <= POLICY.promptMs) continue;
-    else if (arrived && queue.arrivals.chanceWithin(reactionMs, at) < 0.3) woken++;
+    else if (arrived && queue.arrivals.chanceWithin(reactionMs, at) < 0.3) wakes.push(at);
     else if (!continues) {
       const waitMs = job.turnedReadyBy === 'insert' ? (waitOf(job) ?? 0) : null;
       rounds.push({ at, idleSince, waitMs, gathered: false, leftJobs: false });
     }
     previous = job;
   }
+  const woken = wakes.length;
+  // Outages that recur look like a slow poll, but hints wake the workers in between.
+  const wokenBetween = wakes.filter((at) => at > (rounds[0]?.at ?? at) && at < (rounds.at(-1)?.at ?? at)).length;
+  if (wokenBetween > rounds.length / 4) return null;
   const count = (has: (round: Round) => boolean) => rounds.filter(has).length;
   const waits = rounds.flatMap(({ waitMs }) => waitMs ?? []);
   const gathered = count((round) => round.gathered);
