@@ -425,6 +425,37 @@ export function drawRepeatedGaps(seed: number): Fleet {
   return draft.finish({ seed, planted, quirks: [], askAt: dice.pick(planted).to + draft.ms(-1000, 3000) });
 }
 
+/** One thing after another in one queue, and sometimes two at once. Its workers are correct, or forget to rescan. */
+export function drawEventfulFleet(seed: number): Fleet {
+  const { table } = drawFleet(seed, { cause: 'none' });
+  const draft = new Draft(new Dice(seed, 'eventful'), table, 90_000, 1);
+  const { dice } = draft;
+  const queue = 'emails';
+  steady(draft, 'default');
+  let workers = draft.addWorkers(queue, dice.pick([1, 1, 2]), { slots: dice.pick([1, 2, 4]), rescans: dice.chance(0.7) });
+  draft.traffic(queue, 1000, 50, { from: 1000, to: 9000 });
+  draft.traffic(queue, dice.pick([1000, 4000, 15_000]), 100, { from: 9000, to: 88_000 });
+  const EVENTS: Record<string, (span: Span) => unknown> = {
+    away(span) {
+      workers = draft.takeAway(workers, span);
+      draft.few(queue, span);
+    },
+    overload: (span) => overload(draft, queue, span, workers),
+    delay: (span) => draft.few(queue, span, { [dice.pick(['delayMs', 'backoffMs'])]: draft.ms(1000, 3000) }),
+    'slow-producer': (span) => draft.few(queue, span, {}, draft.ms(2500, 6000)),
+    'slow-job': ({ from, to }) => draft.enqueue(queue, from - 500, 1, 0, { workMs: to - from + 3000 }),
+  };
+  const quirks = [10_000, 28_000, 46_000, 64_000].map((from) => {
+    const names = new Set([dice.pick(Object.keys(EVENTS)), ...(dice.chance(0.4) ? ['away'] : [])]);
+    for (const name of names) {
+      const start = from + draft.ms(0, 3000);
+      EVENTS[name]({ from: start, to: start + draft.ms(3000, 8000) });
+    }
+    return [...names].join(' and ');
+  });
+  return draft.finish({ seed, planted: [], quirks, askAt: draft.ms(15_000, 80_000) });
+}
+
 /** A long history in a table that keeps every time, with five incidents of a few minutes each. See `planted`. */
 export function drawHistory(seed: number, { hours = 24, perSecond = 1 } = {}): Fleet {
   const columns = { pickup: true, finish: true, owner: true, lease: false, keepsFinished: true };
