@@ -7,7 +7,8 @@ import type { CauseMatch } from './rule.ts';
 
 /** The cause itself, or `unknown` where a correct worker would look the same. */
 export function unlessInDoubt(found: CauseMatch, facts: WaitFacts): CauseMatch {
-  if (found.code === 'no-listener' && mayBeOthersListener(facts)) return { code: 'unknown' };
+  if (found.code === 'no-listener' && (mayBeOthersListener(facts) || outlastedAbsence(facts)))
+    return { code: 'unknown' };
   if (!kindOfCause(found.code).blamesWorker) return found;
   // A poll shows in many waits, however short each is.
   if (found.code !== 'poll-only' && mayBeOverloaded(facts)) return { code: 'unknown' };
@@ -48,4 +49,10 @@ function mayBeOthersListener(facts: WaitFacts): boolean {
   const { stayed, disconnected, reconnected } = listenerAbsence;
   const isItsOwn = [...disconnected, ...reconnected].some((period) => certainlyServes(period, queue, table));
   return stayed.length > 0 && !isItsOwn && mayBeOverloaded(facts);
+}
+
+/** Its workers came back, took the other jobs and had a slot to spare. It may have been committed only later. */
+function outlastedAbsence({ job, queue: { capacity }, longestPickupGap: gap, to }: WaitFacts): boolean {
+  if (job.row.seen?.notReadyAt || !capacity.hasFinishTimes || to - gap.to < POLICY.noticeableMs) return false;
+  return capacity.during(Math.max(gap.to, to - POLICY.lateMs), to).perhapsFull < POLICY.majority;
 }

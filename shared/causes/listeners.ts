@@ -9,19 +9,14 @@ import { startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
 /** Its own hint led to a claim, a later job's woke a worker or may have, or a listener of its queue was up throughout. */
-function someoneListened({
-  queue,
-  periodWithoutWakes,
-  longestPickupGap,
-  claimedInstead,
-  listenerAbsence,
-  mayHaveUndatedPickups,
-}: WaitFacts): boolean {
-  if (mayHaveUndatedPickups) return true;
-  const wokeMeanwhile =
-    periodWithoutWakes.movedAgainAt <
-    (longestPickupGap.endedWith?.waitedUntil ?? longestPickupGap.to) - POLICY.promptMs;
-  return Boolean(claimedInstead) || wokeMeanwhile || listenerAbsence.stayed.some((period) => serves(period, queue));
+function someoneListened(facts: WaitFacts): boolean {
+  const { queue, periodWithoutWakes, longestPickupGap: gap, listenerAbsence, endedBy } = facts;
+  if (facts.mayHaveUndatedPickups) return true;
+  const wokeMeanwhile = periodWithoutWakes.movedAgainAt < (gap.endedWith?.waitedUntil ?? gap.to) - POLICY.promptMs;
+  // A deploy may take the worker away in the middle of the backlog that the hint had set it working on.
+  const leftSince = listenerAbsence.disconnected.length > 0 || (endedBy?.by === 'connect' && endedBy.worker);
+  const answered = facts.claimedInstead && !leftSince;
+  return answered || wokeMeanwhile || listenerAbsence.stayed.some((period) => serves(period, queue));
 }
 
 export const endedByConnect: CauseRule = (facts) => {

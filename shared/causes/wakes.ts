@@ -12,7 +12,9 @@ const tappedOnly = (up: readonly Listening[]) =>
 
 export const oneClaimPerHint: CauseRule = (facts) => {
   const { job, queue, queuePatterns, listeners, from, to, claimedInstead: other } = facts;
-  if (!other || facts.overtakenBy > 0 || queuePatterns.traits.showsConcurrencyOrRateLimit) return false;
+  if (!other || other.orphaned || facts.overtakenBy > 0 || queuePatterns.traits.showsConcurrencyOrRateLimit)
+    return false;
+  if (facts.listenerAbsence.disconnected.length > 0) return false;
   // Where jobs come all the time, every pickup follows one.
   if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
   // A worker that has drained other backlogs by itself does not stop at one claim.
@@ -70,4 +72,9 @@ function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
   return isServed && hadTime && !mayStillRun && !workersMayBeBusyElsewhere(facts);
 }
 
-export const missedWake: CauseRule = ({ waitedForLaterHint }) => waitedForLaterHint && { code: 'missed-wake' };
+export const missedWake: CauseRule = (facts) => {
+  if (!facts.waitedForLaterHint) return false;
+  const mayBeDeploy =
+    facts.periodWithoutWakes.unclaimedArrivals > 2 && facts.mayHaveJustReturned && !facts.listenerStayed;
+  return mayBeDeploy ? either('no-listener', 'hint-ignored') : { code: 'missed-wake' };
+};

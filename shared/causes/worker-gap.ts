@@ -35,9 +35,14 @@ export const listenerReturned: CauseRule = (facts) => {
 
 /** A wake was lost in any case. No listener is seen to have returned, but new owners or another connection show a gap. */
 export const gapWithNoListenerSeen: CauseRule = (facts) => {
-  const { listeners, from, longestPickupGap } = facts;
+  const { listeners, from, longestPickupGap, endedBy } = facts;
   if (!facts.waitedForLaterHint || facts.listenerStayed || longestPickupGap.from > from) return false;
-  if (ownersChanged(facts, longestPickupGap.from)) return { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
+  if (ownersChanged(facts, longestPickupGap.from)) {
+    // The new worker's first claim may have come just after that job by luck.
+    const mayBeLuck = endedBy?.by === 'arrival' && endedBy.chance >= POLICY.maxChance;
+    const code = mayBeLuck || facts.mayHaveJustReturned ? 'no-listener' : 'missed-in-worker-gap';
+    return { code, absenceShownBy: 'replaced' };
+  }
   const { likelyDisconnect, unidentifiedConnects, reconnected } = facts.listenerAbsence;
   const back = unidentifiedConnects.findLast(
     (period) =>

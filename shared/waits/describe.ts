@@ -14,7 +14,7 @@ export interface Description {
 const ONE = { It: 'It', it: 'it', them: 'it', its: 'its', Its: 'Its', was: 'was' };
 const SEVERAL = { It: 'They', it: 'they', them: 'them', its: 'their', Its: 'Their', was: 'were' };
 
-type Subject = typeof ONE & { cause: WaitCause; waiting: boolean; wording: Wording };
+type Subject = typeof ONE & { cause: WaitCause; readyAt: number; waiting: boolean; wording: Wording };
 
 interface Words {
   /** A few words, for a row in a list. */
@@ -134,8 +134,13 @@ const WORDS: Record<CauseCode, Words> = {
   },
   'missed-in-worker-gap': {
     label: 'worker gap',
-    because: ({ It, was, its, them, cause, waiting }) =>
-      `${It} ${was} committed ${cause.away?.from ? `while ${its} worker was reconnecting` : `before ${its} worker began to listen`}, and the worker ${waiting ? `has not claimed ${them} since` : 'did not claim when it returned'}.`,
+    because({ It, was, its, them, cause: { away }, readyAt, waiting }) {
+      const then = `the worker ${waiting ? `has not claimed ${them} since` : 'did not claim when it returned'}`;
+      if (!away?.from) return `${It} ${was} committed before ${its} worker began to listen, and ${then}.`;
+      return away.from > readyAt
+        ? `${It} ${was} still waiting when ${its} worker reconnected, and ${then}.`
+        : `${It} ${was} committed while ${its} worker was reconnecting, and ${then}.`;
+    },
     remedy:
       'After every connect and reconnect, commit LISTEN first and then claim until no job is left. Keep a slow poll as a safety net.',
   },
@@ -228,13 +233,11 @@ export function causeLabel(code: CauseCode): string {
 
 /** The cause alone, as a sentence or two about one job. */
 export function describeCause(wait: Wait & { cause: WaitCause }, wording: Wording, subject = ONE): string {
-  const { cause } = wait;
-  const because = WORDS[cause.code].because({ ...subject, cause, waiting: wait.pickedUpAt === null, wording });
+  const { cause, readyAt, pickedUpAt } = wait;
+  const because = WORDS[cause.code].because({ ...subject, cause, readyAt, waiting: pickedUpAt === null, wording });
   if (cause.maybeAbandonedJobId && !cause.missing?.includes('renewed-lease'))
     return `${because} Job ${wording.job(cause.maybeAbandonedJobId)} has been marked as running for far longer than usual, and is taken to have lost its worker. If it still runs, that worker is only busy.`;
-  const shouldMentionArrival =
-    cause.endedBy?.by === 'arrival' && wait.pickedUpAt !== null && cause.code !== 'workers-busy';
-  if (!shouldMentionArrival || cause.endedBy?.by !== 'arrival') return because;
+  if (cause.endedBy?.by !== 'arrival' || pickedUpAt === null || cause.code === 'workers-busy') return because;
   return `${because} ${subject.It} ${subject.was} picked up only when job ${wording.job(cause.endedBy.job)} arrived.`;
 }
 

@@ -180,7 +180,7 @@ export class WaitFacts {
   /** The queue moved again as a later job came, and that was no coincidence. */
   get endedByLaterHint(): boolean {
     const { queue, listeners, longestPickupGap, endedBy, periodWithoutWakes } = this;
-    if (endedBy?.by !== 'arrival' || periodWithoutWakes.movedAgainAt < endedBy.at - POLICY.promptMs) return false;
+    if (endedBy?.by !== 'arrival' || periodWithoutWakes.movedAgainAt < endedBy.at - POLICY.slackMs) return false;
     // Where jobs seldom start at once, a pickup that follows a hint is luck.
     if (periodWithoutWakes.startedAtOnceBefore === false && periodWithoutWakes.startedAtOnceAfter !== true)
       return false;
@@ -192,9 +192,8 @@ export class WaitFacts {
     if (!isAsQuickAsUsual) return false;
     if (periodWithoutWakes.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
     const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, longestPickupGap.to).length > 0;
-    return (
-      !cameBack && endedBy.chance < POLICY.maxChance / (longestPickupGap.to - endedBy.at <= queue.reactionMs ? 1 : 2)
-    );
+    // Deploys are far more common than lost wakes, and any of them may end just as a job comes.
+    return !cameBack && endedBy.chance < POLICY.maxChance / (this.listenerStayed ? 1 : 4);
   }
 
   /** The job was owed a hint, and waited beside a free slot until a later job's hint woke a worker. */
@@ -204,6 +203,11 @@ export class WaitFacts {
     const mayBeFull = !queue.capacity.hasFinishTimes && (job.startAt ?? to) - longestPickupGap.to > POLICY.noticeableMs;
     const fits = this.owedHint && this.waitedBesideFreeSlot && this.overtakenBy === 0 && table.evidence.keepsFinished;
     return fits && !mayBeFull && this.endedByLaterHint;
+  }
+
+  /** New jobs were still being left just before the queue moved again. A worker that was away had no time to rescan. */
+  get mayHaveJustReturned(): boolean {
+    return this.longestPickupGap.to - this.periodWithoutWakes.lastUnclaimedAt < POLICY.claimDeadlineMs;
   }
 
   /** The queue moved again with no new job, and no hint, to prompt it. */

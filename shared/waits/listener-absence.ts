@@ -24,8 +24,9 @@ export interface ListenerAbsence {
 export function absenceDuring(facts: WaitFacts): ListenerAbsence {
   const { queue, table, listeners, periodWithoutWakes } = facts;
   const { lastWakeAt, firstUnclaimedAt, lastUnclaimedAt, movedAgainAt, endedAt } = periodWithoutWakes;
+  const stoppedBy = firstSlotLeftFreeAt(facts);
   const endedAsItBegan = ({ lastSeenAt, goneAt }: ListenPeriod) =>
-    goneAt !== null && goneAt >= (lastWakeAt ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt;
+    goneAt !== null && goneAt >= (lastWakeAt ?? 0) && (lastSeenAt ?? 0) <= stoppedBy;
   const came = listeners
     .connectedBetween(queue, lastUnclaimedAt, endedAt + POLICY.slackMs)
     .filter(({ worker }) => worker);
@@ -59,6 +60,16 @@ export function absenceDuring(facts: WaitFacts): ListenerAbsence {
     ),
     likelyDisconnect: periodWithoutWakes.startedAtOnceBefore ? unidentifiedDisconnects.find(isLikely) : undefined,
   };
+}
+
+/** A job that came to full workers shows nothing of their listener until one of them has a slot for it. */
+function firstSlotLeftFreeAt({ queue, queuePatterns, periodWithoutWakes, longestPickupGap: gap }: WaitFacts): number {
+  const { firstUnclaimedAt } = periodWithoutWakes;
+  const wasFree = queuePatterns.unclaimedArrivals.count(firstUnclaimedAt - 1, firstUnclaimedAt) > 0;
+  const lastTaken = queue.pickups.lastAtOrBefore(Math.max(gap.from, firstUnclaimedAt + POLICY.slackMs));
+  if (lastTaken?.orphaned === 'likely') return gap.to;
+  if (wasFree || queue.capacity.runningAt(firstUnclaimedAt + POLICY.slackMs).count === 0) return firstUnclaimedAt;
+  return Math.min(gap.to, queue.capacity.finishes.firstAfter(gap.from)?.endAt ?? gap.to);
 }
 
 /** A listener that set another queue moving is that queue's, unless more came with it than those queues account for. */

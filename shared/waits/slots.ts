@@ -22,6 +22,8 @@ export function slotAvailabilityDuring(facts: WaitFacts): SlotAvailability {
   if (hintStatus !== 'none' && waitedForOtherQueue(facts)) return 'full';
   const looksFull = runningJobsWaited(facts) || (!hasExactTimes(facts) && backlogMoves(facts));
   const mayNotHaveWoken = wasNotWoken && (hintStatus === 'none' || (hasFinishTimes && !movesSteadily(facts)));
+  // A full worker does not answer a hint.
+  if (looksFull && !hasFinishTimes && facts.endedByLaterHint) return 'unknown';
   if (looksFull) return mayNotHaveWoken ? 'full-or-not-woken' : 'full';
   if (endedBy?.by === 'arrival') return 'free';
   if (!hasFinishTimes) return job.waiting && queue.running.length === 0 ? 'free' : 'unknown';

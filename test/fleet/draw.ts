@@ -407,7 +407,7 @@ export function drawHealthyFleet(seed: number, jobs: number): Fleet {
 }
 
 /** A quiet queue beside a busy one, whose workers go away again and again. Half of the seeds forget to rescan. */
-export function drawRepeatedGaps(seed: number): Fleet {
+function drawRepeatedGaps(seed: number): Fleet {
   const { table } = drawFleet(seed, { cause: 'none' });
   const draft = new Draft(new Dice(seed, 'gaps'), { ...table, hints: 'json' }, 75_000, 1);
   const { dice } = draft;
@@ -426,13 +426,16 @@ export function drawRepeatedGaps(seed: number): Fleet {
 }
 
 /** One thing after another in one queue, and sometimes two at once. Its workers are correct, or forget to rescan. */
-export function drawEventfulFleet(seed: number): Fleet {
+function drawEventfulFleet(seed: number): Fleet {
   const { table } = drawFleet(seed, { cause: 'none' });
   const draft = new Draft(new Dice(seed, 'eventful'), table, 90_000, 1);
   const { dice } = draft;
   const queue = 'emails';
   steady(draft, 'default');
-  let workers = draft.addWorkers(queue, dice.pick([1, 1, 2]), { slots: dice.pick([1, 2, 4]), rescans: dice.chance(0.7) });
+  let workers = draft.addWorkers(queue, dice.pick([1, 1, 2]), {
+    slots: dice.pick([1, 2, 4]),
+    rescans: dice.chance(0.7),
+  });
   draft.traffic(queue, 1000, 50, { from: 1000, to: 9000 });
   draft.traffic(queue, dice.pick([1000, 4000, 15_000]), 100, { from: 9000, to: 88_000 });
   const EVENTS: Record<string, (span: Span) => unknown> = {
@@ -455,6 +458,9 @@ export function drawEventfulFleet(seed: number): Fleet {
   });
   return draft.finish({ seed, planted: [], quirks, askAt: draft.ms(15_000, 80_000) });
 }
+
+/** One queue meets several causes in a row, as on a staging server. */
+export const drawSequence = (seed: number) => (seed % 3 === 0 ? drawRepeatedGaps(seed) : drawEventfulFleet(seed));
 
 /** A long history in a table that keeps every time, with five incidents of a few minutes each. See `planted`. */
 export function drawHistory(seed: number, { hours = 24, perSecond = 1 } = {}): Fleet {

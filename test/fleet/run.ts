@@ -2,7 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { Cluster } from '../../electron/tools/lab/cluster.ts';
 import { type Comparison, compareWithSimulation, describeComparisons } from './compare.ts';
-import { drawFleet, drawHealthyFleet, drawLibraryFleet, PLANTED, plantedBy, stretchOf } from './draw.ts';
+import { drawFleet, drawHealthyFleet, drawLibraryFleet, drawSequence, PLANTED, plantedBy, stretchOf } from './draw.ts';
 import { type Fleet, hasFullEvidence, LIBRARIES } from './fleet.ts';
 import { count, groupBy, isBad, type Judged, report } from './score.ts';
 import { showFleet, showMisjudged } from './show.ts';
@@ -24,7 +24,7 @@ const options = new Command('npm run fleet --')
   .option('--seed <number>', 'the first seed', wholeNumber, 0)
   .option(
     '--count <fleets>',
-    'how many fleets (default: 90 and 11 of libraries; 1,000 simulated; 10 healthy)',
+    'how many fleets (default: 90 and 11 of libraries; 1,000 simulated; 10 healthy; 24 sequences)',
     wholeNumber,
   )
   .addOption(new Option('--cause <planted...>', 'only seeds that plant these').choices([...new Set(PLANTED)]))
@@ -37,6 +37,13 @@ const options = new Command('npm run fleet --')
     new Option('--healthy', `only correct workers, with ${count(JOBS_IN_HEALTHY_FLEET)} jobs to a fleet`).conflicts([
       'cause',
       'library',
+    ]),
+  )
+  .addOption(
+    new Option('--sequences', 'only fleets in which one queue meets several causes in a row').conflicts([
+      'cause',
+      'library',
+      'healthy',
     ]),
   )
   .option('--full-evidence', 'only fleets whose table keeps every time and every row, and whose role sees the workers')
@@ -55,9 +62,12 @@ function seeds(wanted: number, fits = (_seed: number) => true) {
 }
 
 function* fleets(): Generator<Fleet> {
-  const { simulate, cause, library, healthy, fullEvidence } = options;
+  const { simulate, cause, library, healthy, sequences, fullEvidence } = options;
   if (healthy) {
     for (const seed of seeds(options.count ?? 10)) yield drawHealthyFleet(seed, JOBS_IN_HEALTHY_FLEET);
+  } else if (sequences) {
+    const fits = (seed: number) => !fullEvidence || hasFullEvidence(drawSequence(seed));
+    for (const seed of seeds(options.count ?? (simulate ? 1000 : 24), fits)) yield drawSequence(seed);
   } else if (library) {
     for (const seed of seeds(options.count ?? 6)) yield drawLibraryFleet(seed, library);
   } else {

@@ -100,6 +100,57 @@ describe('a job that was committed while its worker was away', () => {
   });
 });
 
+describe('one cause after another', () => {
+  const summaryOf = (wait) => describeWait(wait, PLAIN_WORDING).summary;
+  const returns = worker(2, [[0, 11_000], [15_000, 31_000], [35_000]]);
+
+  test('a second missed wake is named, though no job has started at once since the first', () => {
+    const first = [job(41, 'mail', [12_000, 20_004, 20_100]), job(42, 'mail', [20_000, 20_104, 20_200])];
+    const { incidents } = explain(40_000, [...BUSY, ...BEFORE, ...first, job(43, 'mail', [32_000])], {
+      workers: [STAYS, returns],
+    });
+    expect(incidents.map(({ code, jobs, longest }) => [code, jobs, longest.cause.away.to])).toEqual([
+      ['missed-in-worker-gap', ['41'], at(15_000)],
+      ['missed-in-worker-gap', ['43'], at(35_000)],
+    ]);
+  });
+
+  test('two deploys of a correct worker are two deploys', () => {
+    const jobs = [job(41, 'mail', [12_000, 15_010, 15_100]), job(43, 'mail', [32_000, 35_010, 35_100])];
+    const { codeOf } = explain(40_000, [...BUSY, ...BEFORE, ...jobs], { workers: [STAYS, returns] });
+    expect([codeOf(41), codeOf(43)]).toEqual(['no-listener', 'no-listener']);
+  });
+
+  describe('a worker that leaves in the middle of a backlog', () => {
+    const workers = [STAYS, worker(2, [[0, 12_800], [19_000]])];
+    const begun = [job(40, 'mail', [12_000, 12_004, 12_500]), job(41, 'mail', [12_000, 12_503, 13_000])];
+
+    test('was away, and does not make one claim for each hint', () => {
+      const jobs = [...BUSY, ...BEFORE, ...begun, job(42, 'mail', [12_000, 19_010, 19_500])];
+      expect(explain(30_000, jobs, { workers }).codeOf(42)).toBe('no-listener');
+    });
+
+    test('is not said to have been away at the commit', () => {
+      const full = [job(40, 'mail', [11_000, 11_004, 13_000]), job(42, 'mail', [12_000])];
+      expect(summaryOf(explain(30_000, [...BUSY, ...BEFORE, ...full], { workers }).waitOf(42))).toMatch(
+        /It was still waiting when its worker reconnected, and the worker has not claimed it since/,
+      );
+    });
+  });
+
+  test('a new worker whose first claim follows a new job is not blamed where jobs come so often that it may be luck', () => {
+    const codeWith = (everyMs) => {
+      const old = healthy('mail', 1_000, 11_000, { everyMs, runMs: 10, fieldsOf: () => ({ owner: 'old' }) });
+      const jobs = [
+        job(41, 'mail', [12_000, 16_008, 16_100], { owner: 'new' }),
+        job(42, 'mail', [16_000, 16_009, 16_110], { owner: 'new' }),
+      ];
+      return explain(20_000, [...old, ...jobs]).codeOf(41);
+    };
+    expect([codeWith(1_000), codeWith(100)]).toEqual(['missed-in-worker-gap', 'no-listener']);
+  });
+});
+
 describe('capacity', () => {
   const oneByOne = (queue, rest = (_index) => ({})) =>
     [0, 1, 2, 3, 4].map((n) => job(n + 1, queue, [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500], rest(n)));
