@@ -165,7 +165,14 @@ test("a stray lock and a prepared claim are named, and a worker's own lock is no
   for (const line of checks['prepared-transaction'].remedy.split('\n')) await db.sql(line);
   await until(() => worker.done.includes(prepared));
   stray.on('error', () => {});
-  await db.sql(checks['row-locked'].remedy);
+  // A session that is slow to end keeps its lock, so the hint must not follow at once.
+  process.kill(stray.processID, 'SIGSTOP');
+  const remedied = db.sql(checks['row-locked'].remedy);
+  const isWaiting = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
+  await until(async () => (await coordinator.query(isWaiting)).rowCount).finally(() =>
+    process.kill(stray.processID, 'SIGCONT'),
+  );
+  await remedied;
   await until(() => worker.done.includes(locked));
 });
 

@@ -77,10 +77,11 @@ export const rowLocked: Rule<{ holders: Holder[]; ring: SafeNotify }> = {
     ),
     remedy: [
       "-- Commit or roll back the holder's transaction; ending its session discards its work. Neither sends a hint.",
-      // By the time that this is pasted, the connection may be doing other work.
+      // By the time that this is pasted, the connection may be doing other work. pg_terminate_backend only signals, and a
+      // hint that is sent before the lock has gone finds nothing. Its own timeout needs PostgreSQL 14.
       ...holders.map(
         ({ pid, transactionAt }) =>
-          `SELECT pg_terminate_backend(${pid}) FROM pg_stat_activity WHERE pid = ${pid} AND xact_start < to_timestamp(${(transactionAt / 1_000 + 0.001).toFixed(4)});`,
+          `SELECT pg_terminate_backend(${pid}), pg_sleep(1) FROM pg_stat_activity WHERE pid = ${pid} AND xact_start < to_timestamp(${(transactionAt / 1_000 + 0.001).toFixed(4)});`,
       ),
       notifyNow(ring, list.jobs, w, list.jobCount),
     ].join('\n'),
