@@ -30,6 +30,14 @@ export const backlogOfOneTraitIsOvertaken: CauseRule = ({ job, queuePatterns, ba
   return shared?.passed && backlog.filter(wasLeftFor).length > 1 && { code: 'declined', trait: shared.trait };
 };
 
+/** The queue stood still for most of the wait, and its listener has gone, or came only as it moved again. */
+function mayHaveBeenAway(facts: WaitFacts): boolean {
+  const { job, queue, listeners, longestPickupGap: gap, endedBy, from, to } = facts;
+  if (gap.to - gap.from < POLICY.majority * (to - from)) return false;
+  if (gap.endedWith) return !queue.capacity.hasFinishTimes && endedBy?.by === 'connect' && Boolean(endedBy.worker);
+  return job.waiting && queue.wokeWorker.items.length > 1 && listeners.nobodyBetween(queue, (from + to) / 2, to);
+}
+
 function busy(facts: WaitFacts): CauseMatch {
   const { job, queue, queuePatterns, backlog, pickupsKnownFrom, to } = facts;
   const [first] = queue.running;
@@ -37,6 +45,7 @@ function busy(facts: WaitFacts): CauseMatch {
     return queue.longestRunMs === null && !first.orphaned
       ? either('workers-busy', 'no-listener')
       : { code: 'unknown', maybeAbandonedJobId: first.row.id, missing: ['renewed-lease'] };
+  if (mayHaveBeenAway(facts)) return either('workers-busy', 'no-listener');
   const shared = queuePatterns.traits.sharedByBacklog(job, backlog);
   if (shared) return { code: 'unknown', trait: shared.trait, missing: ['concurrency-limit'] };
   const running = queue.capacity.hasFinishTimes ? queue.capacity.runningAt((pickupsKnownFrom + to) / 2) : undefined;

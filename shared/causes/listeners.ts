@@ -61,14 +61,16 @@ export const listenerDisconnected: CauseRule = (facts) => {
 
 /** No connect is seen, but the queue stood still until a worker claimed by itself, as one does when it starts. */
 export const resumedUnprompted: CauseRule = (facts) => {
-  const { table, queuePatterns, longestPickupGap, periodWithoutWakes, listenerAbsence } = facts;
-  if (!facts.owedHint || !facts.endedUnprompted || facts.slotAvailability !== 'free' || !table.evidence.keepsFinished)
-    return false;
+  const { queue, table, queuePatterns, longestPickupGap, periodWithoutWakes, listenerAbsence, endedBy } = facts;
+  const mayBeOnHint = endedBy?.by === 'arrival' && longestPickupGap.to - endedBy.at <= 2 * queue.reactionMs;
+  const isTimed = longestPickupGap.endedWith?.startExact;
+  if (!facts.owedHint || !(facts.endedUnprompted || (isTimed && !mayBeOnHint))) return false;
+  if (facts.slotAvailability !== 'free' || !table.evidence.keepsFinished) return false;
   if (someoneListened(facts) || listenerAbsence.reconnected.length > 0 || facts.fault(TRIGGER_CODES)) return false;
   if (facts.listenerStayed) return false;
   const away = { from: listenerAbsence.likelyDisconnect?.lastSeenAt ?? null, to: null };
   if (ownersChanged(facts, longestPickupGap.from)) return { code: 'no-listener', away, absenceShownBy: 'replaced' };
-  if (workersMayBeBusyElsewhere(facts)) return false;
+  if (!facts.endedUnprompted || workersMayBeBusyElsewhere(facts)) return false;
   // After a poll, new jobs would go on being left.
   const until = periodWithoutWakes.nextWakeAt ?? table.evidence.now;
   if (
@@ -94,9 +96,21 @@ function drainedSeveral({ queue, periodWithoutWakes }: WaitFacts, until: number)
   });
 }
 
+/** A poll finds a job whose hint had no listener, and a slow producer's job is taken as it commits. Neither is stamped. */
+export const pickedUpUnprompted: CauseRule = (facts) =>
+  !facts.job.row.seen?.notReadyAt &&
+  facts.owedHint &&
+  facts.endedUnprompted &&
+  facts.overtakenBy === 0 &&
+  facts.waitedBesideFreeSlot &&
+  facts.periodWithoutWakes.startedAtOnceBefore === true &&
+  either('no-listener', 'slow-producer', 'declined');
+
 export const nobodyListens: CauseRule = (facts) => {
   const { job, queue, listeners, from, to } = facts;
   if (facts.isNeverWorked || !(job.waiting || (facts.owedHint && listeners.sawListenersSince(from)))) return false;
+  // Its workers have gone only lately, and had left it long before.
+  if ((queue.wokeWorker.lastAtOrBefore(to)?.readyAt ?? from) > (from + to) / 2) return false;
   // Workers that are named after other queues may serve this one too, but not once it has stopped waking any.
   const isNobody = listeners.nobodyBetween(queue, from, to, { trustsNames: facts.hintsStoppedWaking });
   return isNobody && { code: 'no-listener', away: { from: null, to: null } };

@@ -20,12 +20,13 @@ import {
   endedByConnect,
   listenerDisconnected,
   nobodyListens,
+  pickedUpUnprompted,
   resumedUnprompted,
   unidentifiedConnectionEnded,
 } from './listeners.ts';
 import type { CauseMatch, CauseRule } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
-import { gapWithNoListenerSeen, listenerReturned } from './worker-gap.ts';
+import { gapWithNoListenerSeen, leftByNewOwners, listenerReturned } from './worker-gap.ts';
 
 /** Rules that do not need the jobs from before a wait. A wait that is older than the rows read gets only these. */
 const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
@@ -55,11 +56,13 @@ const CAUSES: readonly CauseRule[] = [
   declined,
   hintIgnored,
   gapWithNoListenerSeen,
+  leftByNewOwners,
   missedWake,
   committedLate,
   unidentifiedConnectionEnded,
   queueUnworked,
   noTriggerOrNoListener,
+  pickedUpUnprompted,
 ];
 
 function firstMatch(facts: WaitFacts): CauseMatch {

@@ -15,6 +15,8 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   if (!other || other.orphaned || facts.overtakenBy > 0 || queuePatterns.traits.showsConcurrencyOrRateLimit)
     return false;
   if (facts.listenerAbsence.disconnected.length > 0) return false;
+  // Without pickup times, a worker that comes back and drains a backlog looks the same for a moment.
+  if (!other.startExact && (facts.endedBy?.by === 'connect' || to - from <= POLICY.lateMs)) return false;
   // Where jobs come all the time, every pickup follows one.
   if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
   // A worker that has drained other backlogs by itself does not stop at one claim.

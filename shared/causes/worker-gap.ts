@@ -53,6 +53,20 @@ export const gapWithNoListenerSeen: CauseRule = (facts) => {
   return back && reconnected.length === 0 && { code: 'missed-in-worker-gap', away };
 };
 
+/** New owners take each job as it rings, and leave only those that came after the old owners' last pickup. */
+export const leftByNewOwners: CauseRule = (facts) => {
+  const { job, queue, queuePatterns, from, to, periodWithoutWakes } = facts;
+  const { lastWakeAt, nextWakeAt, unclaimedArrivals } = periodWithoutWakes;
+  if (!job.waiting || !facts.owedHint || facts.listenerStayed || lastWakeAt === null || nextWakeAt === null)
+    return false;
+  // One job alone may be waiting for something hidden, such as another job.
+  if (unclaimedArrivals < 2 || facts.overtakenBy < POLICY.minJobsForUsual) return false;
+  const leftOthers = queuePatterns.unclaimedArrivals.count(nextWakeAt, to) > 0;
+  const rescanned = queue.latePickups.count(from, nextWakeAt) > 0;
+  if (leftOthers || rescanned || queuePatterns.traits.isTraitNeverPickedUp(job)) return false;
+  return ownersChanged(facts, from) && { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
+};
+
 /** More listeners have left than have come since its queue last woke one. */
 function mayStillBeAway({ queue, listeners, periodWithoutWakes, longestPickupGap }: WaitFacts): boolean {
   const isSince = (at: number | null) =>

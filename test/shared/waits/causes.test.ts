@@ -151,6 +151,45 @@ describe('one cause after another', () => {
   });
 });
 
+describe('a deploy that nobody watched', () => {
+  const ownedBy = (owner) => ({ fieldsOf: () => ({ owner }) });
+  const OLD = healthy('mail', 1_000, 10_000, ownedBy('old'));
+  const NOBODY = { watchedFrom: at(59_000), seesOtherRoles: true, workers: [], possibleListeners: [], claims: [] };
+
+  test('left jobs behind if only new owners overtake them, though no worker listens today', () => {
+    const codeAfter = (owner, more = []) => {
+      const left = [job(40, 'mail', [11_000]), job(41, 'mail', [12_000])];
+      const jobs = [...OLD, ...left, ...healthy('mail', 18_000, 50_000, ownedBy(owner)), ...more];
+      return explain(60_000, jobs, { history: NOBODY }).codeOf(41);
+    };
+    expect(codeAfter('new')).toBe('missed-in-worker-gap');
+    expect(codeAfter('old')).toBe('unknown');
+    // These workers leave jobs at other times too, so they may have a reason.
+    expect(codeAfter('new', [job(42, 'mail', [30_100])])).toBe('unknown');
+  });
+
+  test('is named when a new job came just before the new owner, too early to have woken it', () => {
+    const jobs = [
+      job(41, 'mail', [12_000, 40_062, 40_100], { owner: 'new' }),
+      job(42, 'mail', [40_000, 40_064, 40_110], { owner: 'new' }),
+    ];
+    expect(explain(60_000, [...OLD, ...jobs]).codeOf(41)).toBe('no-listener');
+  });
+
+  test('is one of the possible causes of a single job that nothing prompted a worker to take', () => {
+    const jobs = [...BEFORE, job(41, 'mail', [12_000, 30_000, 30_100]), ...healthy('mail', 35_000, 50_000)];
+    expect(explain(60_000, jobs).waitOf(41).cause.either).toEqual(['no-listener', 'slow-producer', 'declined']);
+  });
+
+  test('is not called a lack of capacity while its running jobs have no listener', () => {
+    const slow = job(39, 'mail', [-20_000, -19_996, 0]);
+    const jobs = [slow, ...BEFORE, job(40, 'mail', [54_000, 54_004]), job(41, 'mail', [55_000])];
+    const causeWith = (workers) => explain(60_000, jobs, { history: { ...NOBODY, workers } }).waitOf(41).cause;
+    expect(causeWith([]).either).toEqual(['workers-busy', 'no-listener']);
+    expect(causeWith([STAYS]).code).toBe('workers-busy');
+  });
+});
+
 describe('capacity', () => {
   const oneByOne = (queue, rest = (_index) => ({})) =>
     [0, 1, 2, 3, 4].map((n) => job(n + 1, queue, [12_000, 12_004 + n * 1_500, 13_500 + n * 1_500], rest(n)));
