@@ -119,7 +119,7 @@ function createSession(sessionId: string) {
     return new Promise((resolve) => {
       function check() {
         const { frame } = store.getState();
-        if (!frame || frame.revision < revision) return;
+        if (!frame || frame.viewRevision < revision) return;
         stop();
         resolve(frame);
       }
@@ -181,7 +181,7 @@ function createSession(sessionId: string) {
     receive(frame: Frame) {
       const { frame: shown, findings, queues, workers, stepper, tap } = store.getState();
       // A frame sent before the reader scrolled away from the newest entries would replace what they are reading.
-      const scrolledColumns = COLUMNS.filter((column) => shown && frame.revision < scrolledAwayAt[column]);
+      const scrolledColumns = COLUMNS.filter((column) => shown && frame.viewRevision < scrolledAwayAt[column]);
       store.setState({
         ...(!shown && !persisted && frame.lab && { panel: 'lab' }),
         ...(!shown && !persisted && frame.replay && { panel: 'findings' }),

@@ -14,7 +14,7 @@ export const heldByLock: CauseRule = (facts) => {
 export const gateClosed: CauseRule = ({ job: { row } }) =>
   row.gate && { code: 'gate-closed', basis: 'observed', gate: row.gate };
 
-/** A claim does not show its queue, but the row that it waits for does. */
+/** Claims wait for each other's row locks. A claim does not show its queue, so the row that it waits for must. */
 export const claimsBlocked: CauseRule = ({ listeners, queue, from, to }) => {
   const awaited = queue.pickups.around(to, 10).filter(({ row }) => row.seen?.lockAwaited);
   if (awaited.length === 0 || queue.capacity.runningAt((from + to) / 2).count > 1) return false;

@@ -88,7 +88,7 @@ export const resumedUnprompted: CauseRule = (facts) => {
 
 /** A slow producer's jobs too are picked up with nothing to prompt it, but each by itself. */
 function drainedSeveral({ queue, periodWithoutWakes }: WaitFacts, until: number): boolean {
-  const picked = queue.latePickups.between(periodWithoutWakes.firstUnclaimedAt, until, 100);
+  const picked = queue.pickupsAfterWaiting.between(periodWithoutWakes.firstUnclaimedAt, until, 100);
   return picked.slice(1).some((next, index) => {
     const { readyAt, startAt, endAt } = picked[index] as TimedJob;
     const follows = (at: number | null) => at !== null && at <= startOf(next) && startOf(next) - at < POLICY.slackMs;

@@ -26,10 +26,10 @@ import {
 } from './listeners.ts';
 import type { CauseMatch, CauseRule } from './rule.ts';
 import { hintIgnored, missedWake, oneClaimPerHint } from './wakes.ts';
-import { gapWithNoListenerSeen, leftByNewOwners, listenerReturned } from './worker-gap.ts';
+import { gapWithNoListenerSeen, listenerReturned, skippedByNewWorkers } from './worker-gap.ts';
 
 /** Rules that do not need the jobs from before a wait. A wait that is older than the rows read gets only these. */
-const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
+const RULES_NEEDING_NO_EARLIER_JOBS: readonly CauseRule[] = [
   heldByLock,
   gateClosed,
   claimsBlocked,
@@ -38,8 +38,8 @@ const CAUSES_NEEDING_NO_HISTORY: readonly CauseRule[] = [
   workersFull,
 ];
 
-const CAUSES: readonly CauseRule[] = [
-  ...CAUSES_NEEDING_NO_HISTORY,
+const RULES: readonly CauseRule[] = [
+  ...RULES_NEEDING_NO_EARLIER_JOBS,
   foundOnlyAtPickup,
   setUpFault,
   passedOver,
@@ -56,7 +56,7 @@ const CAUSES: readonly CauseRule[] = [
   declined,
   hintIgnored,
   gapWithNoListenerSeen,
-  leftByNewOwners,
+  skippedByNewWorkers,
   missedWake,
   committedLate,
   unidentifiedConnectionEnded,
@@ -67,7 +67,7 @@ const CAUSES: readonly CauseRule[] = [
 
 function firstMatch(facts: WaitFacts): CauseMatch {
   const { job, from, pickupsKnownFrom } = facts;
-  for (const rule of job.waiting || pickupsKnownFrom === from ? CAUSES : CAUSES_NEEDING_NO_HISTORY) {
+  for (const rule of job.waiting || pickupsKnownFrom === from ? RULES : RULES_NEEDING_NO_EARLIER_JOBS) {
     const found = rule(facts);
     if (found) return unlessInDoubt(found, facts);
   }

@@ -1,6 +1,6 @@
 import type { FaultCode, PossibleCause, WaitCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
-import { type Listening, nameOf, serves } from '../waits/listeners.ts';
+import { nameOf, serves, type WorkerListenPeriod } from '../waits/listeners.ts';
 
 /** A cause is `inferred` unless its rule says otherwise. */
 export type CauseMatch = Omit<WaitCause, 'basis'> & Partial<Pick<WaitCause, 'basis'>>;
@@ -15,7 +15,7 @@ export function fault(facts: WaitFacts, codes: readonly FaultCode[]): CauseMatch
 export const either = (...causes: PossibleCause[]): CauseMatch => ({ code: 'unknown', either: causes });
 
 /** A worker is named only where it can be told from the workers of other queues. */
-export function identifyWorker({ queue, table }: WaitFacts, candidates: readonly Listening[]) {
+export function identifyWorker({ queue, table }: WaitFacts, candidates: readonly WorkerListenPeriod[]) {
   const own = candidates.find((period) => serves(period, queue));
   const first = own ?? (table.hasOneQueue || candidates.length === 1 ? candidates[0] : undefined);
   return first && nameOf(first);

@@ -1,13 +1,13 @@
 // Causes in which a hint was sent, a worker was free, and the job still waited.
 import type { WaitFacts } from '../waits/facts.ts';
-import { certainlyServes, type Listening } from '../waits/listeners.ts';
+import { certainlyServes, type WorkerListenPeriod } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
 import { workersMayBeBusyElsewhere } from '../waits/slots.ts';
 import { startOf } from '../waits/timed-jobs.ts';
 import { type CauseRule, either, identifyWorker } from './rule.ts';
 
 /** The tap sees every hint that these workers are given, and every claim that they make. */
-const tappedOnly = (up: readonly Listening[]) =>
+const tappedOnly = (up: readonly WorkerListenPeriod[]) =>
   up.some(({ worker }) => worker) && up.every(({ worker }) => worker?.tapped ?? true);
 
 export const oneClaimPerHint: CauseRule = (facts) => {
@@ -20,7 +20,7 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   // Where jobs come all the time, every pickup follows one.
   if (queue.arrivals.chanceWithin(queue.reactionMs, from) > POLICY.maxChanceWithSupport) return false;
   // A worker that has drained other backlogs by itself does not stop at one claim.
-  const nearby = queue.latePickups.around(from, 20).filter(({ startExact }) => startExact);
+  const nearby = queue.pickupsAfterWaiting.around(from, 20).filter(({ startExact }) => startExact);
   if (nearby.length >= POLICY.minJobsForUsual && !queuePatterns.werePickedUpOnHints(nearby)) return false;
   // Its hint led to several claims, as when it set a worker draining what earlier hints had left.
   const claims = new Set(queue.pickups.between(from - 2, from + POLICY.promptMs, 10).map(startOf));
@@ -62,7 +62,7 @@ export const hintIgnored: CauseRule = (facts) => {
 };
 
 /** Until a later hint is answered, a queue that is paused, or whose worker is gone or busy, looks the same. */
-function isLeftByListener(facts: WaitFacts, up: readonly Listening[]): boolean {
+function isLeftByListener(facts: WaitFacts, up: readonly WorkerListenPeriod[]): boolean {
   const { job, queue, table, listeners, to, periodWithoutWakes } = facts;
   const { mayPause, pollMs = 0 } = table.evidence;
   if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesOtherRoles) return false;

@@ -1,6 +1,6 @@
 // The ways to tell that a job rang while its worker was away, and that the worker came back and left it.
 import type { WaitFacts } from '../waits/facts.ts';
-import { certainlyServes, type Listening } from '../waits/listeners.ts';
+import { certainlyServes, type WorkerListenPeriod } from '../waits/listeners.ts';
 import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
 import { workersMayBeBusyElsewhere } from '../waits/slots.ts';
@@ -53,8 +53,8 @@ export const gapWithNoListenerSeen: CauseRule = (facts) => {
   return back && reconnected.length === 0 && { code: 'missed-in-worker-gap', away };
 };
 
-/** New owners take each job as it rings, and leave only those that came after the old owners' last pickup. */
-export const leftByNewOwners: CauseRule = (facts) => {
+/** The jobs that came during a deploy still wait, while the new workers take every later job at once. */
+export const skippedByNewWorkers: CauseRule = (facts) => {
   const { job, queue, queuePatterns, from, to, periodWithoutWakes } = facts;
   const { lastWakeAt, nextWakeAt, unclaimedArrivals } = periodWithoutWakes;
   if (!job.waiting || !facts.owedHint || facts.listenerStayed || lastWakeAt === null || nextWakeAt === null)
@@ -62,7 +62,7 @@ export const leftByNewOwners: CauseRule = (facts) => {
   // One job alone may be waiting for something hidden, such as another job.
   if (unclaimedArrivals < 2 || facts.overtakenBy < POLICY.minJobsForUsual) return false;
   const leftOthers = queuePatterns.unclaimedArrivals.count(nextWakeAt, to) > 0;
-  const rescanned = queue.latePickups.count(from, nextWakeAt) > 0;
+  const rescanned = queue.pickupsAfterWaiting.count(from, nextWakeAt) > 0;
   if (leftOthers || rescanned || queuePatterns.traits.isTraitNeverPickedUp(job)) return false;
   return ownersChanged(facts, from) && { code: 'missed-in-worker-gap', absenceShownBy: 'replaced' };
 };
@@ -113,7 +113,7 @@ function tookOlderOnReturn({ queue, from, longestPickupGap, listenerAbsence }: W
 }
 
 /** A claim came with the worker's return, and no other job accounts for it. */
-function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }: Listening): boolean {
+function askedOnReturn({ listeners, table, queue }: WaitFacts, { from, worker }: WorkerListenPeriod): boolean {
   const backAt = from as number;
   return listeners.claims
     .between(backAt - 1, backAt + POLICY.claimDeadlineMs)

@@ -154,7 +154,8 @@ export interface Frame {
   sessionId: string;
   /** Acknowledge this to get the next frame. */
   number: number;
-  revision: number;
+  /** The `revision` of the view that it answers. */
+  viewRevision: number;
   info: SessionInfo;
   table: string | null;
   /** `name` is `table` for a hand-made one that no file describes. */

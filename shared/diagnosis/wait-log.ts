@@ -7,7 +7,7 @@ import { type JobAttempt, jobAttemptOf } from '../waits/job-attempt.ts';
 import { POLICY } from '../waits/policy.ts';
 import { usualWait } from '../waits/queue-jobs.ts';
 import { groupBy } from '../waits/sorted.ts';
-import { clockErrors, heldJobs, stampOf, timeJob } from '../waits/timed-jobs.ts';
+import { clockErrors, heldJobs, readyAtByColumns, timeJob } from '../waits/timed-jobs.ts';
 import {
   evidenceFrom,
   type Fault,
@@ -420,7 +420,7 @@ function hasEnded({ state }: Pick<RowFact, 'state'>): boolean {
 
 /** A cheap test, which spares a healthy queue all judging. */
 function mayBeLate(job: RowFact | JobAttempt, watched?: WatchedJob, clockOffset?: number): boolean {
-  const stamp = stampOf(job);
+  const stamp = readyAtByColumns(job);
   const seenReadyAt = watched?.row.observedTimes.readyAt ?? null;
   const lastReadyAt = watched?.lastReadyAt ?? null;
   if (job.state !== 'ready' && stamp !== null && job.pickedUpAt !== null)

@@ -56,6 +56,7 @@ export interface HintEntry extends Entry {
 }
 
 export interface Verdict {
+  /** Whether Doorbell heard a hint for the job. It says nothing of any worker. */
   readonly wake: Wake;
   readonly basis: Basis;
   readonly reason: string;
@@ -84,6 +85,7 @@ export interface ObservedTimes {
 export interface RowEntry extends Entry {
   readonly id: string;
   readonly foundAt: number;
+  /** What prompted the inspection that first read it. */
   readonly foundBy: InspectionCause;
   /** The listener's phase when the row was found or last turned ready. */
   phase: Phase;

@@ -21,7 +21,7 @@ import { ListenerLog } from './listener-log.ts';
 import { NO_TIMES, timesAfter, timesWhenReady, waitingSince } from './observed-times.ts';
 import { PayloadMatches } from './payload-matches.ts';
 import { RowLog } from './row-log.ts';
-import { WakeJudge } from './wake-judge.ts';
+import { VerdictJudge } from './verdict-judge.ts';
 
 interface RunningInspection {
   inspection: Inspection;
@@ -42,7 +42,7 @@ export class Ledger {
   readonly rows: RowLog;
   readonly #listener = new ListenerLog();
   #pastInspections = new InspectionHistory();
-  readonly #judge: WakeJudge;
+  readonly #judge: VerdictJudge;
   readonly #payloadMatches = new PayloadMatches();
   #decisionContext: DecisionContext = { inspectionFailed: false, mayUpdate: false, rowSecurity: false, serverTime: 0 };
   #running: RunningInspection | null = null;
@@ -55,7 +55,7 @@ export class Ledger {
   constructor(capacity: { hints?: number; rows?: number } = {}) {
     this.hints = new HintLog(capacity.hints);
     this.rows = new RowLog(capacity.rows);
-    this.#judge = new WakeJudge(this.#listener, this.hints, (row, verdict) => {
+    this.#judge = new VerdictJudge(this.#listener, this.hints, (row, verdict) => {
       this.rows.revision++;
       this.#changes.push({ type: 'verdict', at: this.#at, id: row.id, ...verdict });
     });
@@ -147,7 +147,7 @@ export class Ledger {
     for (const { inspection, story: observedTimes, ...savedRow } of saved.rows) {
       const row = Object.assign(this.#addRow(savedRow.fact, inspectionOf(inspection)), savedRow, { observedTimes });
       const { id, state, status } = row.fact;
-      this.rows.noteRead(row);
+      this.rows.updateUnfinished(row);
       this.#changes.push({ type: 'row', at, id, state, status, foundBy: row.foundBy });
       if (row.verdict) this.#changes.push({ type: 'verdict', at, id, ...row.verdict });
       this.#decide(row, true);
@@ -352,7 +352,7 @@ export class Ledger {
     row.inspection = inspection;
     if (this.hints.answerHintsForKey(row.id, 'already-observed', inspection)) this.#judge.noteHintForTakenRow(row);
     if (state === 'scheduled') this.#decide(row);
-    if (state !== 'done') this.rows.noteRead(row);
+    if (state !== 'done') this.rows.updateUnfinished(row);
   }
 
   #applyChangedRow(
@@ -412,7 +412,7 @@ export class Ledger {
       });
     }
     this.#decide(row, !known);
-    this.rows.noteRead(row);
+    this.rows.updateUnfinished(row);
   }
 
   #addRow(fact: RowFact, inspection: Inspection): RowEntry {

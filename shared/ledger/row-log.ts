@@ -43,7 +43,7 @@ export class RowLog {
     this.revision++;
   }
 
-  noteRead(row: RowEntry): void {
+  updateUnfinished(row: RowEntry): void {
     this.unfinished.delete(row);
     if (!FINISHED.has(row.fact.state)) this.unfinished.add(row);
   }

@@ -183,7 +183,7 @@ export const profileSchema = z.strictObject({
       }),
     )
     .optional()
-    .describe('A payload that contains one of these texts is no wake: it names and covers no job.'),
+    .describe('A payload that contains one of these texts announces no work, and counts as a hint for no job.'),
   promise: z
     .strictObject({
       on: z.array(z.enum(['insert', 'retry', 'due'])).describe('The changes that owe a hint.'),

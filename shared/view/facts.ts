@@ -94,8 +94,7 @@ function countFound(hint: HintEntry): number {
 }
 
 function hintObservation({ outcome, key, class: kind }: HintEntry, lists: LedgerLists): FactValue {
-  if (kind)
-    return [kind, profileBasis(lists), `By the profile, this ${kind} message is no wake: it names and covers no job.`];
+  if (kind) return [kind, profileBasis(lists), `By the profile, this ${kind} message announces no job.`];
   if (outcome === 'already-observed' && key === null) {
     return [outcome, 'inferred', 'The hint names no row, and the only work in the table had been found before it.'];
   }
@@ -123,7 +122,7 @@ function hintProducer(hint: HintEntry, rows: RowEntry[]): FactValue {
 
 function hintDecision(hint: HintEntry, rows: RowEntry[], lists: LedgerLists): FactValue {
   if (!lists.profile) return ['none', 'observed', 'No table is chosen, and nothing may be run from a hint alone.'];
-  if (hint.class) return ['none', profileBasis(lists), 'A message that is no wake asks for nothing.'];
+  if (hint.class) return ['none', profileBasis(lists), 'A message that announces no job asks for nothing.'];
   const row =
     rows.find(({ decision }) => decision.next === 'claim') ??
     rows.find(({ decision }) => decision.next !== 'none') ??

@@ -50,7 +50,7 @@ export class Projection {
     this.#paused = view.paused ? (this.#paused ?? this.#pause()) : null;
   }
 
-  project(sql: SessionSql): Pick<Frame, Column | 'attention' | 'details' | 'revision'> {
+  project(sql: SessionSql): Pick<Frame, Column | 'attention' | 'details' | 'viewRevision'> {
     const { ranges, selected, revision, queue, allActions } = this.#view;
     const { findings, waits } = this.#diagnosis;
     const { lists, flagOf } = this.#paused ?? { lists: this.#live, flagOf: flagsBy(this.#diagnosis) };
@@ -93,7 +93,7 @@ export class Projection {
     const showRow = (row: RowEntry, related = false) => rowItem(row, related, flagOf(row), waits.waitOf(row.id));
     const selectedAction = shouldScroll('actions') ? actions.findIndex(isSelected) : -1;
     return {
-      revision,
+      viewRevision: revision,
       hints: sliceOfColumn('hints', filters.hints.matches(), hintItem),
       rows: sliceOfColumn('rows', matches.rows, showRow),
       attention: { count: attention.length, items: attention.slice(0, SHOWN_FOR_ATTENTION).map((row) => showRow(row)) },

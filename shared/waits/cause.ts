@@ -64,6 +64,7 @@ export type WaitCode = keyof typeof WAIT_CAUSES;
 export const WAIT_CODES = Object.keys(WAIT_CAUSES) as WaitCode[];
 
 export type FaultCode = (typeof HOLD_CODES | typeof SET_UP_CODES | typeof TRIGGER_CODES)[number];
+/** `paused` is Doorbell's own pause of a worker, at a breakpoint. A paused queue is `gate-closed`. */
 export type CauseCode = FaultCode | WaitCode | 'paused' | 'unknown';
 
 const KINDS: Partial<Record<CauseCode, CauseKind>> = {
@@ -112,7 +113,7 @@ export interface WaitCause {
   absenceShownBy?: 'replaced' | 'resumed' | 'ended';
   /** What prompted the pickup that ended it. */
   endedBy?: WaitEnd;
-  /** How many jobs its workers were running meanwhile, and the most that they ran around that time. */
+  /** How many jobs its workers were running meanwhile, and their peak at about that time. */
   running?: { count: number; most: number };
   /** How many later jobs of its queue were picked up at once while it waited. */
   overtakenBy?: number;

@@ -279,7 +279,7 @@ function detailsOf(wait: Wait & { cause: WaitCause }, wording: Wording): Omit<De
     worker && away?.to && `The worker ${label(worker)} began to listen at ${time(away.to)}.`,
     worker && !away && `The worker ${label(worker)} was listening. It may not be the one that serves this queue.`,
     running &&
-      `Its workers were running ${running.count} at a time, and ${running.most} is the most that they ran around then. The database does not know their limit.`,
+      `Its workers were running ${running.count} at a time, and ${running.most} is their peak at about that time. The database does not know their limit.`,
     otherJob && `Job ${job(otherJob)} ran in its place.`,
     overtakenBy && `Later jobs of its queue were picked up at once meanwhile: ${overtakenBy.toLocaleString('en')}.`,
     code === 'hint-ignored' &&

@@ -12,7 +12,7 @@ import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import type { QueuePatterns } from './queue-patterns.ts';
 import { type SlotAvailability, slotAvailabilityDuring, workersMayBeBusyElsewhere } from './slots.ts';
 import { startOf, type TimedJob } from './timed-jobs.ts';
-import { type Fault, isOnlyRisk } from './wait.ts';
+import { type Fault, isUnconfirmed } from './wait.ts';
 
 /** In a long backlog, only this many pickups are looked at: from the start of a wait, and around its end. */
 const MOST_PICKUPS_SCANNED = 200;
@@ -60,7 +60,11 @@ export class WaitFacts {
     );
     this.pickupsKnownFrom = Math.max(from, known?.from ?? to);
     this.slotUsage = queue.capacity.during(this.pickupsKnownFrom, to);
-    this.pickedMeanwhile = queue.latePickups.between(this.pickupsKnownFrom, job.startAt ?? to, MOST_PICKUPS_SCANNED);
+    this.pickedMeanwhile = queue.pickupsAfterWaiting.between(
+      this.pickupsKnownFrom,
+      job.startAt ?? to,
+      MOST_PICKUPS_SCANNED,
+    );
     this.longestPickupGap = this.#longestWithoutPickup();
     this.overtakenBy = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
     this.endedBy = this.longestPickupGap.endedWith
@@ -93,10 +97,9 @@ export class WaitFacts {
         listenerAbsence.disconnected.length === 0 && !listenerAbsence.unidentifiedDisconnects.some(mayServeThisQueue)
       );
     if (!listeners.history?.seesOtherRoles) return false;
-    // Doorbell was not watching, so it knows only the listeners that are connected now. Unless a listener connected after
-    // the last job that was left waiting, the worker that ended the wait had been listening throughout.
+    // Doorbell was not watching, so it knows only the listeners that are connected now. The queue's worker is one of
+    // them if the queue is still worked, and if none has connected since the wait, that worker listened throughout.
     const cameSince = listeners.connectedBetween(queue, periodWithoutWakes.lastUnclaimedAt, Number.POSITIVE_INFINITY);
-    // A queue that stands still now may have lost that worker since.
     const isStillWorked = !job.waiting && !queue.arrivals.items.at(-1)?.waiting;
     return ownListenerStayed || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && isStillWorked);
   }
@@ -114,7 +117,7 @@ export class WaitFacts {
   get hasNotWokenSince(): boolean {
     const { queue, from } = this;
     const since = (jobs: QueueJobs['pickups']) => jobs.count(from, Number.POSITIVE_INFINITY);
-    return since(queue.wokeWorker) <= (since(queue.latePickups) * POLICY.smallShare) / 2;
+    return since(queue.wokeWorker) <= (since(queue.pickupsAfterWaiting) * POLICY.smallShare) / 2;
   }
 
   /** Later jobs started at once too often for luck. By luck, a job arrives just as a full worker frees a slot. */
@@ -126,7 +129,7 @@ export class WaitFacts {
   /** Jobs of the queue that waited at the same time as this one, and were picked up around the end of its wait. */
   get backlog(): TimedJob[] {
     const { queue, from, to } = this;
-    this.#backlog ??= queue.latePickups
+    this.#backlog ??= queue.pickupsAfterWaiting
       .around(to, BACKLOG_JOBS)
       .filter((each) => (each.readyAt ?? to) < to && startOf(each) > from);
     return this.#backlog;
@@ -138,7 +141,7 @@ export class WaitFacts {
     const from = Math.min(this.from, ...backlog.map(({ readyAt }) => readyAt ?? this.from));
     const to = Math.max(this.to, ...backlog.map(({ waitedUntil }) => waitedUntil ?? this.to));
     const woke = queue.wokeWorker.count(from + POLICY.promptMs, to - POLICY.promptMs);
-    return woke > POLICY.smallShare * queue.latePickups.count(from, to);
+    return woke > POLICY.smallShare * queue.pickupsAfterWaiting.count(from, to);
   }
 
   /** Later jobs are done, and the table does not say when they ran, so `longestPickupGap` may hide pickups. */
@@ -205,7 +208,7 @@ export class WaitFacts {
     return fits && !mayBeFull && this.endedByLaterHint;
   }
 
-  /** New jobs were still being left just before the queue moved again. A worker that was away had no time to rescan. */
+  /** A new job went unclaimed just before the queue moved again, so its worker may have been away until then. */
   get mayHaveJustReturned(): boolean {
     return this.longestPickupGap.to - this.periodWithoutWakes.lastUnclaimedAt < POLICY.claimDeadlineMs;
   }
@@ -234,12 +237,12 @@ export class WaitFacts {
 
   /** A fault that a check found, and that held during this wait. */
   fault(codes: readonly FaultCode[]): Fault | undefined {
-    return this.#faultsDuring(codes).find((fault) => !isOnlyRisk(fault));
+    return this.#faultsDuring(codes).find((fault) => !isUnconfirmed(fault));
   }
 
   /** No trigger rings. That is no fault in itself, since producers may ring by themselves. */
   get lacksTrigger(): boolean {
-    return this.#faultsDuring(['trigger-missing']).some(isOnlyRisk);
+    return this.#faultsDuring(['trigger-missing']).some(isUnconfirmed);
   }
 
   #faultsDuring(codes: readonly FaultCode[]): Fault[] {

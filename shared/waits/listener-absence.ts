@@ -2,17 +2,17 @@
 // disconnected as that period began is taken to be the queue's own, unless its return shows otherwise.
 import type { ListenPeriod } from '../workers/timeline.ts';
 import type { WaitFacts } from './facts.ts';
-import { type Listening, seemsToServe, seemsToServeOthers, serves } from './listeners.ts';
+import { seemsToServe, seemsToServeOthers, serves, type WorkerListenPeriod } from './listeners.ts';
 import { POLICY } from './policy.ts';
 import type { QueueJobs } from './queue-jobs.ts';
 
 export interface ListenerAbsence {
   /** Listeners that went as the period began, and were not back for its last unclaimed job. Latest first. */
-  disconnected: Listening[];
+  disconnected: WorkerListenPeriod[];
   /** Listeners that came after its last unclaimed job, and before the queue moved again. */
-  reconnected: Listening[];
+  reconnected: WorkerListenPeriod[];
   /** Listeners that were up throughout. */
-  stayed: Listening[];
+  stayed: WorkerListenPeriod[];
   /** Connections that ended as the period began, and are not known to be listeners, though any may have been one. */
   unidentifiedDisconnects: ListenPeriod[];
   /** One of `unidentifiedDisconnects` that is likely the queue's worker's, by its queues or by how seldom connections end. */
@@ -31,13 +31,13 @@ export function absenceDuring(facts: WaitFacts): ListenerAbsence {
     .connectedBetween(queue, lastUnclaimedAt, endedAt + POLICY.slackMs)
     .filter(({ worker }) => worker);
   const ofOthers = came.filter((period) => !serves(period, queue) && drainedOtherQueues(facts, period, came));
-  const isBack = ({ worker, from }: Listening) =>
+  const isBack = ({ worker, from }: WorkerListenPeriod) =>
     worker?.periods.some((later) => (later.from ?? 0) > (from ?? 0) && (later.from ?? 0) <= lastUnclaimedAt) ||
     ofOthers.some((other) => other.worker === worker);
   const gone = listeners.of(queue).filter(endedAsItBegan);
   const own = came.filter((period) => serves(period, queue));
   // Listeners that came much later, and left the job too, do not undo what the first return showed.
-  const isOfFirstReturn = ({ from }: Listening) => (from ?? 0) - (came[0]?.from ?? 0) <= POLICY.recentMs;
+  const isOfFirstReturn = ({ from }: WorkerListenPeriod) => (from ?? 0) - (came[0]?.from ?? 0) <= POLICY.recentMs;
   const unidentifiedDisconnects = [
     ...gone.filter(({ worker }) => !worker),
     ...listeners.unidentified.filter(endedAsItBegan),
@@ -80,7 +80,7 @@ function drainedOtherQueues(
 ): boolean {
   const at = from as number;
   const moved = (each: QueueJobs) =>
-    each.latePickups
+    each.pickupsAfterWaiting
       .between(at - POLICY.slackMs, at + POLICY.promptMs, 1)
       .some((first) => !each.capacity.startedAsAnotherEnded.has(first));
   const others = [...table.queues.values()].filter((other) => other !== queue && moved(other)).length;

@@ -4,21 +4,21 @@ import { POLICY } from './policy.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
 import { ByTime } from './sorted.ts';
 
-export interface Listening extends ListenPeriod {
+export interface WorkerListenPeriod extends ListenPeriod {
   /** Null for a connection that may be a listener. */
   worker: WorkerTimeline | null;
 }
 
-export function nameOf({ worker, pid }: Listening): WorkerName | undefined {
+export function nameOf({ worker, pid }: WorkerListenPeriod): WorkerName | undefined {
   return worker ? { number: worker.number, name: worker.name, role: worker.role, pid } : undefined;
 }
 
-export function serves({ worker }: Listening, { name }: QueueJobs): boolean {
+export function serves({ worker }: WorkerListenPeriod, { name }: QueueJobs): boolean {
   return worker !== null && (name === null || worker.queues.includes(name));
 }
 
 /** It is known to serve the queue, or the table has no other. */
-export function certainlyServes(period: Listening, queue: QueueJobs, table: TableJobs): boolean {
+export function certainlyServes(period: WorkerListenPeriod, queue: QueueJobs, table: TableJobs): boolean {
   return table.hasOneQueue || serves(period, queue);
 }
 
@@ -32,8 +32,8 @@ export class Listeners {
   readonly claims: ByTime<ClaimSeen>;
   readonly blockedClaims: ByTime<ClaimSeen>;
   readonly unidentified: readonly ListenPeriod[];
-  readonly #all: Listening[];
-  readonly #byQueue = new Map<string | null, Listening[]>();
+  readonly #all: WorkerListenPeriod[];
+  readonly #byQueue = new Map<string | null, WorkerListenPeriod[]>();
 
   constructor(readonly history: WorkerHistory | null) {
     this.#all = [
@@ -47,10 +47,10 @@ export class Listeners {
   }
 
   /** Those that may serve the queue, in the order that they began. */
-  of({ name, sharesWorkersWith }: QueueJobs): Listening[] {
+  of({ name, sharesWorkersWith }: QueueJobs): WorkerListenPeriod[] {
     let found = this.#byQueue.get(name);
     if (!found) {
-      const mayServe = ({ worker }: Listening) =>
+      const mayServe = ({ worker }: WorkerListenPeriod) =>
         name === null ||
         !worker?.queues.length ||
         sharesWorkersWith.some((queue) => worker.queues.includes(queue as string));
@@ -60,13 +60,13 @@ export class Listeners {
     return found;
   }
 
-  upThroughout(queue: QueueJobs, from: number, to: number): Listening[] {
+  upThroughout(queue: QueueJobs, from: number, to: number): WorkerListenPeriod[] {
     return this.of(queue).filter(
       (period) => (period.from ?? 0) <= from && (period.goneAt === null || (period.lastSeenAt ?? 0) >= to),
     );
   }
 
-  connectedBetween(queue: QueueJobs, from: number, to: number): Listening[] {
+  connectedBetween(queue: QueueJobs, from: number, to: number): WorkerListenPeriod[] {
     return this.of(queue).filter(({ from: at }) => at !== null && at > from && at <= to);
   }
 
@@ -92,11 +92,11 @@ export class Listeners {
   }
 
   /** No other queue's worker listens to its channels, so the queues that were worked without it are not its own. */
-  hasOwnChannels({ worker, channels }: Listening): boolean {
+  hasOwnChannels({ worker, channels }: WorkerListenPeriod): boolean {
     const rest = this.#all.filter((other) => other.worker !== worker);
     const known = rest.filter((other) => other.worker?.queues.length);
     const others = known.length > 0 ? known : rest;
-    const isShared = (other: Listening) => other.channels.some((channel) => channels.includes(channel));
+    const isShared = (other: WorkerListenPeriod) => other.channels.some((channel) => channels.includes(channel));
     return channels.length > 0 && others.some((other) => other.channels.length > 0) && !others.some(isShared);
   }
 

@@ -59,7 +59,7 @@ export function periodWithoutWakesAround(facts: WaitFacts): PeriodWithoutWakes {
 /** A worker that is woken by a new job, or that connects, may take an older job first. That ends a period too. */
 function lastWakeBefore({ queue, queuePatterns, from }: WaitFacts): number | null {
   const atOnce = queue.wokeWorker.lastAtOrBefore(from)?.readyAt ?? null;
-  const woke = queue.latePickups.around(from, 2 * NEARBY_JOBS).findLast((job) => {
+  const woke = queue.pickupsAfterWaiting.around(from, 2 * NEARBY_JOBS).findLast((job) => {
     if (startOf(job) >= from || startOf(job) <= (atOnce ?? 0) || queue.capacity.startedAsAnotherEnded.has(job))
       return false;
     const prompt = queuePatterns.whatPrompted(job);

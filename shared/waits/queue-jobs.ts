@@ -23,7 +23,7 @@ class JobOrders {
 
 export class QueueJobs extends JobOrders {
   /** The pickups of jobs that had waited. */
-  readonly latePickups: ByTime<TimedJob>;
+  readonly pickupsAfterWaiting: ByTime<TimedJob>;
   /** Jobs that were picked up as they arrived, by their arrival. */
   readonly pickedUpAtOnce: ByTime<TimedJob>;
   /** Those of them that took no slot that had just been freed. Each proves a free, awake worker. */
@@ -52,7 +52,7 @@ export class QueueJobs extends JobOrders {
     const reactionMs = Math.max(reactionInTableMs, isUsuallyQuick ? reactionOf(quick) : 0);
     this.reactionMs = reactionMs;
     const cameAt = (job: TimedJob) => job.readyAt ?? startOf(job);
-    this.latePickups = new ByTime(this.pickups.items.filter(hadWaited), startOf);
+    this.pickupsAfterWaiting = new ByTime(this.pickups.items.filter(hadWaited), startOf);
     this.pickedUpAtOnce = new ByTime(this.pickups.items.filter(wasPrompt), cameAt);
     const atOnce = (job: TimedJob) => !job.startExact || (waitOf(job) ?? 0) <= reactionMs;
     const woke = this.pickedUpAtOnce.items.filter(

@@ -61,7 +61,7 @@ export class QueuePatterns {
         other.capacity !== this.queue.capacity &&
         (!other.capacity.hasFinishTimes || other.capacity.during(from, to).perhapsFull > POLICY.nearlyAll) &&
         other.wokeWorker.count(from + POLICY.claimDeadlineMs, to) === 0 &&
-        (other.latePickups.count(from, to) > 0 ||
+        (other.pickupsAfterWaiting.count(from, to) > 0 ||
           other.arrivals.lastAtOrBefore(to - POLICY.lateMs)?.waiting === true ||
           other.running.some((job) => startOf(job) <= from));
       found = {

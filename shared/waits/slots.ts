@@ -119,7 +119,7 @@ function backlogMoves(facts: WaitFacts): boolean {
   const isSteady = movesSteadily(facts);
   if (isSteady && gapMs < POLICY.noticeableMs) return true;
   const marginMs = 2 * Math.max(gapMs, POLICY.claimDeadlineMs);
-  const near = queue.latePickups.between(pickupsKnownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
+  const near = queue.pickupsAfterWaiting.between(pickupsKnownFrom - marginMs, to + marginMs, NEARBY_PICKUPS);
   const claims = near.filter((each, index) => each.startAt !== near[index - 1]?.startAt);
   const onHints = shareOf(claims, (each) => queuePatterns.whatPrompted(each)?.by === 'arrival');
   if (onHints > 1 / 3 || queuePatterns.pollAround(to) || facts.backlogWasOvertaken) return false;
@@ -150,7 +150,7 @@ export function workersMayBeBusyElsewhere({
   if (!job.waiting && endedBy?.by === 'arrival') return false;
   const hasOwner = ({ pickups }: QueueJobs) => Boolean(pickups.lastAtOrBefore(to)?.row.owner);
   const wokeWhileFull = (other: QueueJobs, at: number) =>
-    (other.latePickups.firstAfter(at)?.readyAt ?? at) < at ||
+    (other.pickupsAfterWaiting.firstAfter(at)?.readyAt ?? at) < at ||
     other.capacity.runningAt(at).count >= other.capacity.runningAt(to).most;
   const isApart = (other: QueueJobs) =>
     (hasOwner(queue) && hasOwner(other)) ||

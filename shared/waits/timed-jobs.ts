@@ -31,7 +31,7 @@ export interface TimedJob {
 type Stamped = Pick<JobAttempt, 'state' | 'createdAt' | 'dueAt' | 'pickedUpAt' | 'attempts' | 'seen'>;
 
 /** When the row's own times say that it turned ready. A retry overwrites its pickup time, so it needs a due time. */
-export function stampOf(row: Stamped): number | null {
+export function readyAtByColumns(row: Stamped): number | null {
   const { createdAt, dueAt } = row;
   if (dueAt !== null && createdAt === null) return dueAt;
   if (createdAt === null || (isRetry(row) && !isDelayed(row))) return null;
@@ -79,7 +79,7 @@ export function clockErrors({ jobs, serverSetsCreatedAt }: WaitEvidence): Map<st
 /** How far the application's clock is behind the server's. Jobs that were picked up, or seen, at once reveal it. */
 function clockError(rows: readonly JobAttempt[]): number | null {
   const stamped = rows.flatMap((row) => {
-    const stamp = stampOf(row);
+    const stamp = readyAtByColumns(row);
     const plain = stamp !== null && row.state !== 'ready' && !isDelayed(row) && !isRetry(row);
     const seenAt = row.seen?.notReadyAt ? (row.seen.firstReadyAt ?? row.seen.takenAt) : null;
     const at = row.pickedUpAt ?? seenAt;
@@ -100,7 +100,7 @@ export function timeJob(row: JobAttempt, clockError: number, now: number, server
   // A due time is compared with the server's clock, whoever computed it, so only the creation time is corrected.
   const stamps = clockError && row.createdAt !== null ? { ...row, createdAt: row.createdAt + clockError } : row;
   const turnedReadyBy = isRetry(row) ? 'retry' : isDelayed(stamps) || seen?.change === 'due' ? 'due' : 'insert';
-  const stamp = stampOf(stamps);
+  const stamp = readyAtByColumns(stamps);
   const started = state !== 'ready' && state !== 'scheduled' && state !== 'unknown';
   const pickedUpAt = started ? row.pickedUpAt : null;
   // A locked row is running, since some time after it was last seen free.

@@ -191,15 +191,15 @@ function endedAsItBegan({ endAt }: TimedJob, next: TimedJob): boolean {
   return lateMs >= -POLICY.promptMs && lateMs <= POLICY.lateMs;
 }
 
-function isExclusive(kinds: readonly Kind[], { pickups, latePickups, wokeWorker }: QueueJobs): Sureness {
+function isExclusive(kinds: readonly Kind[], { pickups, pickupsAfterWaiting, wokeWorker }: QueueJobs): Sureness {
   const alike = kinds.flatMap((kind) => consecutive(kind.pickups.items));
   const queued = alike.filter(([first, second]) => hadWaited(second) && endedAsItBegan(first, second));
   const fewest = queued.every(([first]) => first.endExact) ? 2 : 3;
-  if (queued.length < Math.max(fewest, POLICY.nearlyAll * latePickups.items.length) || alike.some(overlaps))
+  if (queued.length < Math.max(fewest, POLICY.nearlyAll * pickupsAfterWaiting.items.length) || alike.some(overlaps))
     return 'no';
   // On a single slot, waiting jobs of other kinds take their turns in between.
   const hadTurnBetween = ([first, second]: [TimedJob, TimedJob]) =>
-    latePickups.count(startOf(first), startOf(second)) > 1;
+    pickupsAfterWaiting.count(startOf(first), startOf(second)) > 1;
   if (shareOf(queued, hadTurnBetween) > 1 - POLICY.nearlyAll) return 'no';
   const hadFreeSlot = ([, job]: [TimedJob, TimedJob]) =>
     wokeWorker.count((job.readyAt ?? 0) + 1, job.waitedUntil ?? 0) > 0;

@@ -16,7 +16,7 @@ export interface Fault {
   jobs: readonly string[] | null;
 }
 
-export const isOnlyRisk = ({ basis }: Fault) => basis === 'unknown';
+export const isUnconfirmed = ({ basis }: Fault) => basis === 'unknown';
 
 /** All that the causes may look at, whether it was watched, replayed or read from the table afterwards. */
 export interface WaitEvidence {

@@ -75,7 +75,7 @@ export function useViewport(column: Column, frame: Frame) {
     if (following && (!scrolledAway || height() !== placedHeight.current)) return follow();
     const shift = restsAtTop && top() === 0 ? 0 : shiftBetween(before, slice, firstVisible());
     if (shift !== 0) place(top() + shift * ROW_HEIGHT);
-    if (following || frame.revision === session.store.getState().view.revision) hold();
+    if (following || frame.viewRevision === session.store.getState().view.revision) hold();
   });
 
   // Back from another screen, a list that was being read is where it was left.

@@ -1,4 +1,4 @@
-// Oban's Basic engine. It never rings with a notifier other than Postgres, which the database does not show.
+// Oban's Basic engine. It sends a NOTIFY only with its Postgres notifier, and the database does not show which is in use.
 import type { DefinitionInput } from '../definition.ts';
 import { adviceOnly, SERVED_QUEUES, utc, VERSION_IN_COMMENT } from './untested.ts';
 

@@ -1,7 +1,7 @@
 import type { View } from '../../contract/frame.ts';
 import type { JobBucket, Period, TimelineFrame, WaitKind } from '../../contract/timeline.ts';
 import type { RowEntry } from '../../ledger/entries.ts';
-import { stampOf } from '../../waits/timed-jobs.ts';
+import { readyAtByColumns } from '../../waits/timed-jobs.ts';
 import { isInQueue } from '../filter.ts';
 import { firstIndex } from '../lists.ts';
 
@@ -129,7 +129,7 @@ export function timesOf(row: RowEntry, clockOffset: number): PlottedJob {
   if (waiting) return fact.holder ? unmeasured(waiting.since) : { row, at: waiting.since, kind: 'waiting', wait: 0 };
   if (fact.state === 'scheduled') return unmeasured(null);
 
-  const byTable = stampOf(fact);
+  const byTable = readyAtByColumns(fact);
   const stamp = byTable === null ? null : byTable + clockOffset;
   const isOfEarlierAttempt =
     observedTimes.change === 'retry' && stamp !== null && stamp < (observedTimes.notReadyAt ?? 0);

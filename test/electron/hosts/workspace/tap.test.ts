@@ -76,7 +76,7 @@ test('a busy worker sends nothing to a window that has not acknowledged, and the
 
   await client.show(sessionId, { revision: 9 });
   await client.ask('view.ack', { sessionId, number: next.number });
-  expect(await client.frame(({ revision }) => revision === 9)).not.toHaveProperty('tap');
+  expect(await client.frame(({ viewRevision }) => viewRevision === 9)).not.toHaveProperty('tap');
 });
 
 test('the tap follows a switch of queue, also through a question, and stays as it is when the switch fails', async () => {

@@ -139,7 +139,7 @@ test.each(cases(FIXTURES.filter(({ channels }) => channels.length > 0)))(
     await phase('listening');
     const id = await db.add();
     await row(id);
-    const messages = library.nonWakes?.(id) ?? [];
+    const messages = library.nonJobNotifications?.(id) ?? [];
     for (const message of messages) await db.sql('SELECT pg_notify($1, $2)', message);
     await until(() => ledger.totals.hints === messages.length);
     expect(await verdict(id)).toMatchObject({ wake: 'no-hint', basis: 'inferred' });

@@ -75,7 +75,7 @@ interface ReadyRow {
 }
 
 /** Gives each row that turns ready its wake verdict: at once where it can, and otherwise behind a fence. */
-export class WakeJudge {
+export class VerdictJudge {
   readonly #listener: ListenerLog;
   readonly #hints: HintLog;
   readonly #announce: (row: RowEntry, verdict: Verdict) => void;
