@@ -97,10 +97,10 @@ export function surveyedTables([tableRows = [], triggerRows = [], claimRows = []
 }
 
 /** Django joins the words of a model's name, so only the ending is tested. */
-const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?(v?\d+)?$|(job|task|work|msg)q$/;
+const QUEUE_NAME = /(queue|outbox)(message|event|item|entry|entrie|record)?s?$|(job|task|work|msg)q$/;
 const WORK_NAME = /(^|[^a-z])(job|task|work|work_?item|inbox|inbox_?message)s?(_?v?\d+)?$/;
 const QUEUE_PREFIX = /(^|_)((job|task|mq)s?_|queue|outbox)/;
-const JOB_NAME = /(job|task|workitem|inboxmessage)s?(v?\d+)?$/;
+const JOB_NAME = /(job|task|workitem|inboxmessage)s?$/;
 /** What jobs are also called, as are other things. */
 const WORK_NOUN = /(message|notification|command|trigger|timer|run|execution|request|deliver(y|ie)|mail|webhook)s?$/;
 const COPY_NAME =
@@ -131,7 +131,7 @@ export function likenessOf({
   isClaimed,
 }: SurveyedTable): Likeness {
   if (isClaimed) return { score: Infinity };
-  const word = plainWord(name);
+  const word = plainWord(name).replace(/v?\d+$/, '');
   const roles = guessColumns(
     columns,
     ({ name, type }) => (type === 'int8' && !/id$/i.test(name)) || /(at|until|time)$/i.test(name),
@@ -139,9 +139,10 @@ export function likenessOf({
   const called = (column: { name: string } | undefined, pattern: RegExp) =>
     column !== undefined && pattern.test(plainWord(column.name));
 
-  // A log with attempts and a lock or due time is a queue, and not a history.
-  const isWorkedLog =
-    (turnsOver || /event_?logs?$/i.test(name)) && roles.attempts && (roles.lockedAt ?? roles.takenFlag ?? roles.dueAt);
+  // A log with attempts is a queue if it has a lock or due time, or is one of events whose rows all get changed.
+  const isEventLog = /event_?logs?$/i.test(name);
+  const holdsBack = roles.lockedAt ?? roles.takenFlag ?? roles.dueAt;
+  const isWorkedLog = roles.attempts && (holdsBack ? turnsOver || isEventLog : turnsOver && isEventLog);
   const isCopy = COPY_NAME.test(snakeCase(name)) && !isWorkedLog;
 
   const isRecord = RECORD_NAME.test(word);
@@ -156,7 +157,8 @@ export function likenessOf({
   const named =
     QUEUE_NAME.test(word) || (!isRecord && (WORK_NAME.test(snakeCase(name)) || (worked && JOB_NAME.test(word))));
   const isDue =
-    roles.dueAt !== undefined && (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
+    (roles.dueAt ?? roles.delay) !== undefined &&
+    (named || roles.attempts !== undefined || !called(roles.dueAt, HUMAN_DATE));
   const isRetried = called(roles.attempts, /tr(y|ie)|attempt/) && roles.value !== undefined;
   // Nothing else tells a table whose rows are deleted when done from a list of events.
   const waits = named || turnsOver || notifiesWorkers || progresses || claimed || isDue || isRetried;

@@ -25,6 +25,7 @@ export interface PossibleBlocker {
     | 'kept'
     | 'moved'
     | 'ended'
+    | 'unstarted'
     | 'unheeded'
     | 'resting'
     | 'givenUp'

@@ -1,14 +1,11 @@
 // Which times a job waits for: by their names, by the workers' claim, and by when jobs have run.
 import { accepts, isUpperBound, testsOn } from './claims.ts';
 import { isNamedFor, type PossibleBlocker } from './column-roles.ts';
-import type { Reading } from './reading.ts';
-import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
-import { BOOKKEEPING, EXPIRY, holdsTimes, RETENTION } from './spare-columns.ts';
+import { type Reading, TWO_WRITES } from './reading.ts';
+import { HISTORY_ROWS, TOGETHER, valueIn } from './sampled-rows.ts';
+import { BOOKKEEPING, EXPIRY, holdsTimes, isPutAhead, RETENTION } from './spare-columns.ts';
 import type { Index, TableColumn } from './table-shape.ts';
 import { plainWord, type StatusValue } from './words.ts';
-
-/** By how many seconds two times that were written together may differ. */
-const TOGETHER = 2;
 
 const holds = (index: Index, column?: TableColumn) => index.columns.some(({ name }) => name === column?.name);
 
@@ -26,11 +23,6 @@ export function endedBefore(reading: Reading, column: TableColumn): number {
   return future.count + ended.where((row) => valueIn(row, column) > valueIn(row, finishedAt) + slack).count;
 }
 
-/** The waiting rows in which the time is that of their creation. */
-function dueAtOnce({ open }: Reading, column: TableColumn): SampledRows {
-  return open.having(column, 'past').where((row) => Math.abs(valueIn(row, column) - row.createdAt) < TOGETHER);
-}
-
 export function findDueTimes(reading: Reading): void {
   const { columns, rows, claimed } = reading;
   const { dueAt } = columns;
@@ -39,7 +31,7 @@ export function findDueTimes(reading: Reading): void {
     reading.isGuessed('dueAt') &&
     !testsOn(claimed.flat(), dueAt).some(isUpperBound) &&
     /due|schedul|eta/i.test(dueAt.name) &&
-    dueAtOnce(reading, dueAt).count < 2 &&
+    reading.open.sinceCreation(dueAt).count < 2 &&
     endedBefore(reading, dueAt) >= Math.max(2, reading.done.setIn(dueAt).count / 2);
   if (isDeadline) {
     reading.assign('dueAt', undefined, `jobs ended before their ${dueAt.name}`);
@@ -66,15 +58,17 @@ function dueReason(reading: Reading, column: TableColumn): string | null {
   );
   const untaken = open.unsetIn(columns.owner, columns.worker, columns.takenFlag, columns.lockedAt);
   const future = untaken.having(column, 'future');
-  if ((isEvent && future.count === 0) || BOOKKEEPING.test(name)) return null;
+  if ((isEvent && future.count === 0) || (BOOKKEEPING.test(name) && !isPutAhead(reading, column))) return null;
   // A parameter may as well be the present less a timeout.
   const isPlain = future.count > 0 || !reading.isSetByClaim(column);
   if (isPlain && testsOn(claimed.flat(), column).some((test) => isUpperBound(test) && !test.hasOffset))
     return "the workers' claim waits for it";
   if (claimed.length > 0 || future.count === 0 || RETENTION.test(name)) return null;
-  if (columns.createdAt && dueAtOnce(reading, column).count >= 2)
+  // The claim may move the only due time ahead. Beside another, such a time is the deadline of a run.
+  const outlastsJobs = endedBefore(reading, column) > 0;
+  if (columns.createdAt && reading.open.sinceCreation(column).count >= 2 && !(outlastsJobs && columns.dueAt))
     return "it is a new job's creation time, and in the future in others that wait";
-  if (EXPIRY.test(name) || endedBefore(reading, column) > 0) return null;
+  if (EXPIRY.test(name) || outlastsJobs) return null;
   if (reading.indexes.some((index) => holds(index, column)))
     return 'the index of waiting jobs runs by it, and some are in the future';
   const selectors = [columns.status, columns.doneFlag, columns.takenFlag];
@@ -137,10 +131,17 @@ export function claimMovesDue(reading: Reading): boolean {
     const moved = once.setIn(dueAt).where((row) => valueIn(row, dueAt) > row.createdAt + 10);
     // Every job may as well be added with a delay.
     const early = moved.where((row) => valueIn(row, columns.pickedUpAt) + TOGETHER < valueIn(row, dueAt)).count;
-    return moved.count > 0.8 * once.count && early + endedBefore(reading, dueAt) + dueAtOnce(reading, dueAt).count > 0;
+    return (
+      moved.count > 0.8 * once.count &&
+      early + endedBefore(reading, dueAt) + reading.open.sinceCreation(dueAt).count > 0
+    );
   }
   const hidden = reading.tried(open.having(dueAt, 'future'));
   if (open.setIn(error).count > 0) return hidden.unsetIn(error).count > 0;
+  // The claim writes something, and no other column is there to take it.
+  const { pickedUpAt, lockedAt, owner, worker, takenFlag, leaseUntil, status } = columns;
+  const hasMark = status ?? pickedUpAt ?? lockedAt ?? owner ?? worker ?? takenFlag ?? leaseUntil;
+  if (!hasMark && hidden.count > 0 && reading.writesPerJob >= TWO_WRITES) return true;
   return (
     claimed.length === 0 &&
     (/visib|timeout|^vt$/i.test(dueAt.name) || /read|receiv|deliver|dequeue|consum/i.test(attempts?.name ?? ''))

@@ -2,6 +2,7 @@
 import { mustBePositive } from './attempts.ts';
 import { limitIn, requires, wantsUnset } from './claims.ts';
 import { type Failures, isCount, isWord, type PossibleBlocker } from './column-roles.ts';
+import { claimMovesDue } from './due-times.ts';
 import type { Reading } from './reading.ts';
 import { findRetried, LAST_ATTEMPT } from './retries.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
@@ -81,8 +82,16 @@ function successMark(reading: Reading): TableColumn | undefined {
 function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Reading): TableColumn[] {
   const isOutcome = (column: TableColumn) => {
     if (column.type === 'bool') return /succe/i.test(column.name) && done.shareSet(column) > 0.5;
-    if (!isWord(column)) return isCount(column) && /^(exit|return)(code|status)$/.test(plainWord(column.name));
     const isTold = /outcome|result|conclusion|resolution|status|state/i.test(column.name);
+    if (isCount(column)) {
+      // A code that comes with the end, and is 0 for most jobs.
+      const isCode = open.having(column, 'null').count === open.count && done.isMostly(done.having(column, 'blank'));
+      return (
+        /^(exit|return)(code|status)$/.test(plainWord(column.name)) ||
+        (!status && isTold && isCode && !/count|size|length/i.test(column.name))
+      );
+    }
+    if (!isWord(column)) return false;
     // The word has to come with the end.
     const differs = open.count === 0 || open.having(column, 'stateWord').count < open.count;
     return differs && (isTold || !status) && done.having(column, 'stateWord').count > done.count / 2;
@@ -136,6 +145,17 @@ function doubtsAboutEnd(reading: Reading, showsFailure: boolean): PossibleBlocke
     column,
     when: 'ended',
   }));
+}
+
+/** With no status, calling a job off may only stamp its end. It then lacks the start that the claim gives all others. */
+function doubtsAboutStart(reading: Reading): PossibleBlocker[] {
+  const { status, pickedUpAt, dueAt, createdAt, cancelledAt, cancelledFlag, error } = reading.columns;
+  const column = pickedUpAt ?? (createdAt && claimMovesDue(reading) ? dueAt : undefined);
+  const done = reading.done.unsetIn(cancelledAt, cancelledFlag, error);
+  const unstarted = column === dueAt ? done.sinceCreation(column) : done.unsetIn(column);
+  // The oldest rows may be from before the column was added.
+  const isRare = unstarted.count > 0 && unstarted.count < done.count / 5 && unstarted.list[0] !== done.list[0];
+  return column && !status && isRare ? [{ column, when: 'unstarted' }] : [];
 }
 
 /** A job may keep "running" while it waits for its retry, and be "cancelled" when it has failed for good. */
@@ -211,7 +231,7 @@ export function readFailures(reading: Reading): { failures: Failures; doubts: Po
 
   if (failures.endsWithError?.unknownFrom !== undefined) failures.successMark = successMark(reading);
   const showsFailure = hasMark || isPiledUp || outcomes.length > 0 || reading.done.setIn(columns.error).count > 0;
-  const doubts = [...doubtsAboutEnd(reading, showsFailure), ...doubtsAboutWords(reading)];
+  const doubts = [...doubtsAboutEnd(reading, showsFailure), ...doubtsAboutStart(reading), ...doubtsAboutWords(reading)];
   if (attempts && hasMark && mayRetryFailed && marks.length === 0)
     doubts.push({ column: attempts, when: 'attemptsLeft' });
   const mayCount = claimed.length === 0 || reading.testsOn(attempts).length > 0;

@@ -63,6 +63,7 @@ const DOUBTS: Record<PossibleBlocker['when'], string> = {
   kept: 'still set after a run, since that job may be running or not',
   moved: 'in the future, since a claim seems to move it and that job may be running',
   ended: 'set in a job that seems done, since that job may have failed or still be running',
+  unstarted: 'as it was at first in a job that seems done, since that job may have been called off',
   unheeded: 'in the future, since nothing shows that workers wait for it',
   tried: 'set by an attempt, since nothing shows when such a job may run again',
   resting: 'set by a failure in a running job, since such jobs seem to keep that status until their retry',

@@ -1,9 +1,9 @@
 // Which columns mark a job's creation, start and end: names propose them, and the claim and the rows decide.
 import { requires, testsOn, wantsUnset } from './claims.ts';
 import { canBeFlag, endColumn, isCalendar, isNamedFor, isNumber, isText } from './column-roles.ts';
-import type { Reading } from './reading.ts';
+import { type Reading, TWO_WRITES } from './reading.ts';
 import { HISTORY_ROWS, type SampledRows, valueIn } from './sampled-rows.ts';
-import { BOOKKEEPING, CLAIM_MARK, holdsTimes } from './spare-columns.ts';
+import { BOOKKEEPING, CLAIM_MARK, EXPIRY, holdsTimes } from './spare-columns.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord, type Role, stemsOf } from './words.ts';
 
@@ -12,6 +12,7 @@ const PLANNED = /^(start|begin|end|finish|lock|published)$/;
 const RUN = /^(run|exec|execution|process|attempt)$/;
 /** However many rows have such a mark, they may all be stuck. */
 const HOLDING = /claim|lock|reserv|leas|start|run|progress|processing|busy|flight/i;
+const HEARTBEAT = /heartbeat|alive/i;
 
 const isFlag = (column: TableColumn, rows: SampledRows) =>
   canBeFlag(column) && rows.setIn(column).count === rows.having(column, 'set').count;
@@ -128,6 +129,12 @@ function lockReason(reading: Reading, column: TableColumn): string | null {
   const isInSome = rows.newest(3).shareSet(column) === 0 && open.setIn(column).count > 0;
   if (!isInSome || !reading.hasHistory || reading.valuesMeaning('running').length > 0) return null;
   if (CLAIM_MARK.test(plainWord(column.name))) return 'its name, and new rows lack it';
+  // An expiry may as well be one that a producer gives to some jobs, but then the claim has nothing to write.
+  const { pickedUpAt, owner, takenFlag, leaseUntil } = reading.columns;
+  const isLease = EXPIRY.test(plainWord(column.name)) && open.having(column, 'future').count > 0;
+  const isOnlyMark = !(pickedUpAt ?? owner ?? takenFlag ?? leaseUntil) && reading.writesPerJob >= TWO_WRITES;
+  if (isOnlyMark && (isLease || HEARTBEAT.test(column.name)) && reading.leftBehind(open).setIn(column).count === 0)
+    return 'a claim writes something, and new rows lack this';
   const isPassing = rows.having(column, 'future').count + reading.leftBehind(open).setIn(column).count === 0;
   const isInUntried = reading.untried(open).setIn(column).count > 0;
   return mustBeUnset && reading.sets.length === 0 && isPassing && isInUntried

@@ -11,15 +11,19 @@ import {
   wantsUnset,
 } from './claims.ts';
 import { endColumn, isNamedFor, type NamedColumns } from './column-roles.ts';
-import { HISTORY_ROWS, kindIn, type SampledRows, valueIn } from './sampled-rows.ts';
+import { HISTORY_ROWS, kindIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
 import { type Meaning, meaningOf, type Role, type StatusValue } from './words.ts';
 
 export const BY_USER = 'you chose it';
 
+/** A little under two, since some jobs have yet to end. */
+export const TWO_WRITES = 1.8;
 /** A job that is due in more seconds than this is not meant to run. */
 const NEVER = 3e8;
+/** In seconds. */
+const SHORTEST_WAIT = 0.5;
 /** How much later that job has to be: by its time, or by its key in a table that keeps no times. */
 const BEHIND = { seconds: 300, keys: 15 };
 
@@ -144,9 +148,15 @@ export class Reading {
     return this.shape.perInsert.deletes > 0.5 || (hasGaps && this.shape.perInsert.deletes === 0);
   }
 
+  /** How often workers change or delete a job, by the server's counts: twice if the claim writes, and else once. */
+  get writesPerJob(): number {
+    const { updates, deletes } = this.shape.perInsert;
+    return updates + deletes;
+  }
+
   /** The few jobs that seem done are deleted soon, so they may be running. */
   get keepsNoneDone(): boolean {
-    const { done } = this;
+    const done = this.done.unsetIn(this.columns.error);
     return this.deletesJobs && done.count > 0 && done.count < HISTORY_ROWS && this.leftBehind(done).count === 0;
   }
 
@@ -170,6 +180,16 @@ export class Reading {
     });
   }
 
+  /** Those of `some` whose last change has put them off: they are not due, or became so after it. */
+  putOff(some: SampledRows): SampledRows {
+    const isLast = (row: Row, due: TableColumn) => {
+      const times = row.cells.flatMap((cell, at) => (cell?.kind === 'past' && at !== due.position ? cell.value : []));
+      const changed = Math.max(...times);
+      return changed > row.createdAt && kindIn(row, due) === 'past' && valueIn(row, due) > changed + SHORTEST_WAIT;
+    };
+    return some.where((row) => this.dueTimes.some((due) => kindIn(row, due) === 'future' || isLast(row, due)));
+  }
+
   /** Few rows have this time later than its creation. */
   isGivenAtInsert(column: TableColumn): boolean {
     return (
@@ -182,9 +202,8 @@ export class Reading {
   get firstCount(): number {
     const { attempts } = this.columns;
     if (!attempts || this.countsDownFrom) return 0;
-    return Number(
-      defaultOf(attempts) ?? (this.hasHistory && this.rows.sorted(attempts)[0] === 1 && this.open.count >= 3 ? 1 : 0),
-    );
+    const startsAtOne = this.hasHistory && this.rows.shareSet(attempts) === 1 && this.rows.sorted(attempts)[0] === 1;
+    return Number(defaultOf(attempts) ?? (startsAtOne && this.open.count >= 3));
   }
 
   /** The count of a job that has never failed, once it has started: some workers count starts, and others failures. */

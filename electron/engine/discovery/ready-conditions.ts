@@ -14,6 +14,7 @@ import {
   isWord,
   type PossibleBlocker,
 } from './column-roles.ts';
+import { TOGETHER } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { TableColumn } from './table-shape.ts';
 import { plainWord, STATUS_WORDS, SUCCESS } from './words.ts';
@@ -188,16 +189,23 @@ export function endedConditions(roles: ColumnRoles): Condition[] {
     ];
   };
   const [success] = setIn(roles, 'done', failures.successMark);
+  const inDoubt = (kind: PossibleBlocker['when']) =>
+    roles.possibleBlockers.flatMap((doubt) => (doubt.when === kind ? doubt.column : []));
+  const isAsAdded = (column: TableColumn) =>
+    column === roles.dueAt && roles.createdAt
+      ? `${seconds(column)} < ${seconds(roles.createdAt)} + ${TOGETHER}`
+      : `${timeField(column, roles)} IS NULL`;
   const unended = setIn(roles, 'done', roles.endWithinStatus).map(({ ready }) => when('running', ready as string));
   return [
     ...unended,
+    ...inDoubt('ended').flatMap((column) => setIn(roles, 'unknown', column)),
     ...outcome,
     ...withError('failed', '<=', failedUpTo),
     ...withError('failed', '>=', failedFrom),
     ...withError('unknown', '>=', unknownFrom).map((doubt) =>
       success ? when('failed', `${doubt.holds} AND ${success.ready}`) : doubt,
     ),
-    ...roles.possibleBlockers.flatMap(({ column, when }) => (when === 'ended' ? setIn(roles, 'unknown', column) : [])),
+    ...inDoubt('unstarted').map((column) => when('unknown', isAsAdded(column))),
   ];
 }
 
@@ -374,7 +382,7 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
 
   function blocked({ column, when: value, seconds: age }: PossibleBlocker): Condition[] {
     // These are part of the conditions for failed, taken and scheduled rows.
-    if (/^(attemptsLeft|kept|moved|unheeded|ended|resting|givenUp)$/.test(value)) return [];
+    if (/^(attemptsLeft|kept|moved|unheeded|ended|unstarted|resting|givenUp)$/.test(value)) return [];
     if (value === 'mostAttempts') return [when('unknown', counted(roles, '>', failures.retriedUpTo))];
     if (value === 'tried') {
       const isCounter = column === roles.attempts || column === roles.error;

@@ -47,12 +47,10 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
       .without(stayed)
       .where((row) => stayed.count === 0 || valueIn(row, attempts) < fewest);
     // A burst of failures that are not tried again looks the same, unless those rows were given a time to retry.
-    const isPlanned = reading.dueTimes.some((due) => young.having(due, 'future').count > 0);
+    const isPlanned = reading.putOff(young).count > 0;
     const others = reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
     const isSure = isPlanned
-      ? others ||
-        reading.failedBefore(reading.done).count > 0 ||
-        young.sorted(attempts).at(-1) === reading.firstCount + 1
+      ? others || reading.failedBefore(reading.done).count > 0 || young.sorted(attempts)[0] === reading.firstCount + 1
       : others &&
         !waitsElsewhere &&
         (stayed.count >= 3 || young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
@@ -60,13 +58,11 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
   };
   const mayBeRetried = (value: StatusValue) => {
     if (FINAL.test(value ?? '') || waitsElsewhere || reading.leftBehind(rowsOf(value)).count > 1) return false;
-    if (!attempts) return reading.hasHistory && rowsOf(value).having(dueAt, 'future').count > 0;
+    if (!attempts) return reading.hasHistory && reading.putOff(rowsOf(value)).count > 0;
     const left = rowsOf(value).where((row) => !(valueIn(row, attempts) >= valueIn(row, maxAttempts)));
     // Parameters hide which values it asks for.
     const asksForSeveral = testsAttempts && claimed.length > 1;
-    return (
-      asksForSeveral || left.having(dueAt, 'future').count > 0 || (hasFinalWord && left.unsetIn(finishedAt).count > 0)
-    );
+    return asksForSeveral || reading.putOff(left).count > 0 || (hasFinalWord && left.unsetIn(finishedAt).count > 0);
   };
 
   /** Jobs have succeeded after a failure, and this is the only value in which any is seen to wait for that. */
@@ -108,8 +104,7 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
 export function waitsUnseen(reading: Reading): boolean | undefined {
   const { done, rows, columns, dueTimes } = reading;
   // The end may clear the due time, so the jobs that wait for their retry tell best.
-  const waiting = reading.failedBefore(reading.open);
-  if (dueTimes.some((column) => waiting.having(column, 'future').count > 0)) return false;
+  if (reading.putOff(reading.tried(reading.open)).count > 0) return false;
   const ended = reading.leftBehind(rows.without(done).without(rows.upTo(columns.attempts, reading.firstCount + 1)));
   const took = (row: Row) => {
     const due = Math.max(

@@ -55,6 +55,8 @@ const YEAR = 3.2e7;
 /** By how many seconds an application's clock may be ahead of the server's. */
 const CLOCK_SKEW = 10;
 const UNSET: (Kind | undefined)[] = [undefined, 'null', 'blank', 'farOff', 'infinite'];
+/** By how many seconds two times that were written together may differ. */
+export const TOGETHER = 2;
 /** Fewer rows than this are no history. */
 export const HISTORY_ROWS = 15;
 
@@ -175,6 +177,11 @@ export class SampledRows {
     return this.#remembered(`${column?.position} up to ${count}`, () =>
       this.where((row) => !(valueIn(row, column) > count)),
     );
+  }
+
+  /** Those in which the time is that of their creation. */
+  sinceCreation(column: Column): SampledRows {
+    return this.having(column, 'past').where((row) => Math.abs(valueIn(row, column) - row.createdAt) < TOGETHER);
   }
 
   /** The share of them in which any of the columns is set; NaN if there are none. */

@@ -121,12 +121,19 @@ export function blockingValues(reading: Reading, column: TableColumn, ranBefore:
   return isFlag ? blockingFlags(reading, column) : blockingOthers(reading, column);
 }
 
-/** Only jobs that have been tried have it, and among them some that are waiting for their retry. */
+/** Only jobs that have been taken have it, and among them some that are waiting for their retry. */
 function isTraceOfFailure(reading: Reading, column: TableColumn): boolean {
   const set = reading.open.setIn(column);
-  const backingOff = set.having(reading.columns.dueAt, 'future');
+  const { pickedUpAt, lockedAt, owner, takenFlag } = reading.columns;
+  const untouched = reading.untried(set).unsetIn(pickedUpAt, lockedAt, owner, takenFlag);
   const isPast = column.type !== 'bool' && set.having(column, 'future').count === 0;
-  return reading.hasHistory && isPast && reading.tried(set).count === set.count && backingOff.count > 0;
+  return reading.hasHistory && isPast && untouched.count === 0 && reading.putOff(reading.tried(set)).count > 0;
+}
+
+/** Only waiting jobs have it ahead. A clock that is fast would do that to others too, and to the newest. */
+export function isPutAhead({ rows, open }: Reading, column: TableColumn): boolean {
+  const { count } = open.having(column, 'future');
+  return count > 0 && count < open.count && count === rows.having(column, 'future').count;
 }
 
 const mustBeNull = (reading: Reading, column: TableColumn) =>
@@ -143,14 +150,18 @@ function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean
   if ((isNamedFor('createdAt', column) && (status || !startsUnset)) || (RETENTION.test(name) && !isCancel)) return [];
   // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
   const isDeadline = status || showsClaim || isGiven || (dueAt && isCalendar(column) && !column.nullable);
-  if (EXPIRY.test(name))
-    return isDeadline && (showsClaim || isGiven || !isInUntried || !reading.hasHistory) ? ['past'] : ['set'];
+  if (EXPIRY.test(name)) {
+    if (!isDeadline || (!showsClaim && !isGiven && isInUntried && reading.hasHistory)) return ['set'];
+    // A deadline that has passed as a job is added is that of a run.
+    return ranBefore && reading.open.sinceCreation(column).count >= 2 ? [] : ['past'];
+  }
   if (BOOKKEEPING.test(name)) {
     const mayMark =
       /heartbeat/.test(name) ||
       mustBeNull(reading, column) ||
       (reading.hasHistory && isInUntried && reading.rows.newest(1).shareSet(column) === 0);
-    return mayMark && startsUnset && !showsClaim ? ['set'] : [];
+    if (mayMark && startsUnset && !showsClaim) return ['set'];
+    return isPutAhead(reading, column) ? ['future'] : [];
   }
   const isStart = isNamedFor('pickedUpAt', column);
   const isEnd = !isStart && (isNamedFor('finishedAt', column) || isNamedFor('failedAt', column));

@@ -4,7 +4,7 @@ import { accepts, type Branch, isUpperBound, testsOn, valuesIn } from './claims.
 import { canBeFlag, isCalendar, isCount, isText, isWord } from './column-roles.ts';
 import { stampsIn } from './progress-columns.ts';
 import { BY_USER, type Reading, type StatusMeaning } from './reading.ts';
-import { type Column, HISTORY_ROWS } from './sampled-rows.ts';
+import { type Column, HISTORY_ROWS, type Row } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn, TableShape } from './table-shape.ts';
@@ -229,7 +229,7 @@ class StatusMeanings {
         if (!hasRivals || !rivals.includes(value) || chosen.includes(value)) this.#assign(value, meaning, reason);
       } else if (meaning === 'scheduled') {
         const isOnlyStart = isClosed && values.every((each) => each === value || isLater(each));
-        const isNewest = this.#reading.rows.newest(3).withStatus(value).having(columns.dueAt, 'past').count === 3;
+        const isNewest = this.#reading.rows.having(columns.dueAt, 'past').newest(3).withStatus(value).count === 3;
         if (
           !hasWaitingWord &&
           initial === undefined &&
@@ -386,7 +386,8 @@ class StatusMeanings {
       ? !this.#values.some(isBefore) && (value === '0' || young.count > 0)
       : this.#word(value) === 'waiting' ||
         (own.count >= 3 && own.unsetIn(...marks).count >= 3 && /^(?!.*ing$|in_)[a-z_]{3,}$/i.test(value ?? ''));
-    return lacksMark || isUnchanged || isFirst || own.having(reading.columns.dueAt, 'future').count > 0;
+    const isOneStep = reading.writesPerJob > 0.5 && reading.writesPerJob < 1.2;
+    return lacksMark || isUnchanged || isOneStep || isFirst || own.having(reading.columns.dueAt, 'future').count > 0;
   }
 
   /** A value that rows stay in is an end. One that only young rows have is a step on the way. */
@@ -429,8 +430,16 @@ class StatusMeanings {
         this.#assign(value, 'cancelled', 'old rows have it, and were not run to their end');
     }
     // Stuck jobs stay too, but in the value for running.
+    const runTime = (row: Row) => row.changedAt - row.createdAt;
+    const longest = reading.done.sorted(runTime).at(-1) ?? 0;
+    const wasRun = (value: StatusValue) =>
+      this.#all(value, ...starts, ...stampsIn(reading)) ||
+      UNSUCCESSFUL.test(value ?? '') ||
+      // Somebody who calls a job off takes longer than its worker would.
+      this.#rows(value).where((row) => runTime(row) > 0 && runTime(row) <= 3 * longest).count ===
+        this.#rows(value).count;
     const hasEnded = (value: StatusValue) =>
-      this.#all(value, finishedAt) || (this.#all(value, ...starts) && this.#has('running') && !finishedAt);
+      this.#all(value, finishedAt) || (wasRun(value) && this.#has('running') && !finishedAt);
     const other = sole(
       stayed().filter((value) => hasEnded(value) && this.#rows(value).count > 1 && !STOPPING.test(value ?? '')),
     );
@@ -443,7 +452,7 @@ class StatusMeanings {
       const own = this.#rows(value);
       const isRetry = this.#hasFailed(value) || (reading.tried(own).count === own.count && this.#has('running'));
       const isPlanned =
-        notDue(value) > 0 ||
+        reading.putOff(own).count > 0 ||
         (lacksRetries && own.count > 1 && reading.failedBefore(reading.done).count + own.setIn(dueAt).count > 0);
       if (isRetry && (isPlanned || this.#word(value) === 'waiting'))
         this.#assign(value, 'waiting', 'jobs have it until they are tried again');

@@ -77,7 +77,7 @@ const COLUMN_NAMES = {
   task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
     classname class hook (function|func|method|handler)name function func method command action name`),
   attempts: patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried
-    (requeue|errors?|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures
+    (requeue|errors?|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures times(sent|tried|run)
     (?!.*(max|limit|left|remain|allowed|delay|interval|backoff|wait|after|policy|id$|[^e]s?ms$|sec|min)).*(attempt|tries|retry(count)?$).* deliveries received`),
   maxAttempts: patterns(`max(imum)?(num|numberof|delivery|retry)?${TRIES}${COUNT}? ${TRIES}(limit|max|allowed)
     max(deliveries|deliverycount|receivecount|failures)`),
@@ -97,7 +97,7 @@ const TIME_NAMES = {
   dueAt:
     patterns(`run due scheduled scheduledfor schedule available runafter execute executeafter startafter notbefore eta
     execution visible process next(attempt|run|retry|try|execution) retry send deliver delayed perform attempt
-    (${WORK}|exec|attempt|try|visible|available|ready|perform|schedule|scheduled|fire)(after|from|notbefore)
+    (${WORK}|exec|attempt|try|visible|available|ready|perform|schedule|scheduled|fire)(after|from|for|notbefore)
     (delay|delayed|defer|deferred|wait|hold|sleep|snooze|snoozed|backoff|postponed)(until|till|to)
     (scheduled|planned|earliest)(${WORK}|${WORKING}|enqueue) next(?!heartbeat|expir).+ .+(retryafter|next(attempt|retry|run)) (dequeue|claim|fetch|pick|pickup|handle)after
     exec fire trigger ready wake wakeup resume eligible runnable planned`),
@@ -114,7 +114,7 @@ const TIME_NAMES = {
     acknowledged consumed relayed`),
   leaseUntil:
     patterns(`(${HOLD}|invisible|visibility|running|busy|ack)(until|till|exp|expires?|expiry|expiration|deadline|timeout|ends?)
-    redeliver(after)? (worker|job|task|delivery|dispatch|send)${HOLD}(until|expires?|expiry)`),
+    redeliver(after)? (worker|job|task|delivery|dispatch|send)${HOLD}(until|expires?|expiry) .+(locked|leased|claimed)until`),
 };
 
 export type Role = keyof typeof COLUMN_NAMES | keyof typeof TIME_NAMES;
@@ -179,7 +179,7 @@ export function meaningOfPhrase(phrase: string): Meaning {
 }
 
 /** A worker may write such a word as it takes a job. */
-export const HANDED_OVER = /sent|deliver|publish|dispatch|processed|consumed/i;
+export const HANDED_OVER = /sent|deliver|publish|dispatch|processed|consumed|executed/i;
 
 /** "Processed" may be set on a failure too, and "sent" is not. */
 export const SUCCESS = /sent|published|delivered|succe/i;
