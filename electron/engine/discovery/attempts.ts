@@ -65,7 +65,9 @@ export function findUnnamedCounter(reading: Reading): void {
     if (testsOn(reading.sets, column).some(({ hasOffset }) => hasOffset)) return true;
     const [usual, most] = [done.median(column) || 0, done.sorted(column).at(-1) ?? 1];
     const top = ended.sorted(column).filter((count) => count >= Math.max(most, usual + 2));
-    return usual <= 1 && most > usual && top.length >= 2 && top[0] === top.at(-1);
+    return (
+      usual <= 1 && most > usual && top.length >= 2 && top[0] === top.at(-1) && (top[0] as number) <= MOST_ATTEMPTS
+    );
   });
   if (counter) reading.assign('attempts', counter, 'it counts up');
   const left = reading.spare.find((column) => {

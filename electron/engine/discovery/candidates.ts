@@ -211,7 +211,11 @@ export function likenessOf({
     [QUEUE_NAME.test(word), 1],
     [!named && (isDue || claimed || isRetried || isWorkedOff) && WORK_NOUN.test(word), 1],
     [isWorkedOff, 1],
-    [isWorkedOff && progresses && (roles.error ?? roles.attempts ?? roles.pickedUpAt) !== undefined, 0.5],
+    [
+      isWorkedOff &&
+        Boolean(progresses ? (roles.error ?? roles.attempts ?? roles.pickedUpAt) : roles.error && roles.attempts),
+      0.5,
+    ],
     [isNamedInPart, 2],
     // The body and headers of a message.
     [isWorkedOff && columns.some((column) => called(column, /^headers$/)), 2],

@@ -65,10 +65,13 @@ function dueReason(reading: Reading, column: TableColumn): string | null {
     return "the workers' claim waits for it";
   if (claimed.length > 0 || future.count === 0 || RETENTION.test(name)) return null;
   // The claim may move the only due time ahead. Beside another, such a time is the deadline of a run.
-  const outlastsJobs = endedBefore(reading, column) > 0;
-  if (columns.createdAt && reading.open.sinceCreation(column).count >= 2 && !(outlastsJobs && columns.dueAt))
+  if (
+    columns.createdAt &&
+    reading.open.sinceCreation(column).count >= 2 &&
+    !(columns.dueAt && ran.having(column, 'future').count > 0)
+  )
     return "it is a new job's creation time, and in the future in others that wait";
-  if (EXPIRY.test(name) || outlastsJobs) return null;
+  if (EXPIRY.test(name) || endedBefore(reading, column) > 0) return null;
   if (reading.indexes.some((index) => holds(index, column)))
     return 'the index of waiting jobs runs by it, and some are in the future';
   const selectors = [columns.status, columns.doneFlag, columns.takenFlag];

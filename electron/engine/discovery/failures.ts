@@ -85,7 +85,8 @@ function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Readin
     const isTold = /outcome|result|conclusion|resolution|status|state/i.test(column.name);
     if (isCount(column)) {
       // A code that comes with the end, and is 0 for most jobs.
-      const isCode = open.having(column, 'null').count === open.count && done.isMostly(done.having(column, 'blank'));
+      const isCode =
+        open.where((row) => valueIn(row, column) >= 0).count === 0 && done.isMostly(done.having(column, 'blank'));
       return (
         /^(exit|return)(code|status)$/.test(plainWord(column.name)) ||
         (!status && isTold && isCode && !/count|size|length/i.test(column.name))

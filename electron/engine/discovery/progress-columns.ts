@@ -122,16 +122,27 @@ export function findEnd(reading: Reading): void {
 /** Why the column is a lock, if it is: something that a job has only while a worker holds it. */
 function lockReason(reading: Reading, column: TableColumn): string | null {
   const { rows, open } = reading;
+  const { pickedUpAt, owner, takenFlag, leaseUntil, dueAt } = reading.columns;
   const mustBeUnset = reading.testsOn(column).some(wantsUnset);
   // A due time that the claim moves may be allowed to be NULL too, but new rows have it.
   const isInAll = rows.count >= 3 && rows.unsetIn(column).count === 0 && !requires(reading.claimed, column, wantsUnset);
   if (mustBeUnset && reading.isSetByClaim(column) && !isInAll) return "the workers' claim sets it";
+  const leased = open.having(leaseUntil, 'future').setIn(column);
+  if (
+    column.type === 'uuid' &&
+    leased.count > 1 &&
+    leased.count === rows.setIn(column).count &&
+    leased.count < rows.count
+  )
+    return 'only jobs under a lease have it';
   const isInSome = rows.newest(3).shareSet(column) === 0 && open.setIn(column).count > 0;
   if (!isInSome || !reading.hasHistory || reading.valuesMeaning('running').length > 0) return null;
   if (CLAIM_MARK.test(plainWord(column.name))) return 'its name, and new rows lack it';
-  // An expiry may as well be one that a producer gives to some jobs, but then the claim has nothing to write.
-  const { pickedUpAt, owner, takenFlag, leaseUntil } = reading.columns;
-  const isLease = EXPIRY.test(plainWord(column.name)) && open.having(column, 'future').count > 0;
+  // A producer may as well give such a time to some jobs, but then the claim has nothing to write.
+  const isAhead = reading.untried(open).having(column, 'future').count > 0;
+  const isLease = EXPIRY.test(plainWord(column.name))
+    ? open.having(column, 'future').count > 0
+    : isAhead && dueAt && !isNamedFor('dueAt', column);
   const isOnlyMark = !(pickedUpAt ?? owner ?? takenFlag ?? leaseUntil) && reading.writesPerJob >= TWO_WRITES;
   if (isOnlyMark && (isLease || HEARTBEAT.test(column.name)) && reading.leftBehind(open).setIn(column).count === 0)
     return 'a claim writes something, and new rows lack this';

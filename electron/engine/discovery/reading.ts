@@ -208,8 +208,9 @@ export class Reading {
 
   /** The count of a job that has never failed, once it has started: some workers count starts, and others failures. */
   get usualCount(): number {
-    const usual = this.done.median(this.columns.attempts);
-    return this.done.count >= HISTORY_ROWS && usual <= this.firstCount ? usual : this.firstCount + 1;
+    const { done, firstCount, columns } = this;
+    const isUncounted = columns.attempts && done.upTo(columns.attempts, firstCount).count > done.count / 2;
+    return done.count >= HISTORY_ROWS && isUncounted ? firstCount : firstCount + 1;
   }
 
   /** Those of `some` that have been run, as far as their count or an error shows. */

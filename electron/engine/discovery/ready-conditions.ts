@@ -64,7 +64,7 @@ export function timeField(column: TableColumn, { zone, placeholders }: ColumnRol
 /** The creation time plus the delay. */
 export function delayedUntil({ createdAt, delay }: ColumnRoles, zone: string | undefined): string | undefined {
   if (!createdAt || !delay) return undefined;
-  const unit = /ms$/i.test(delay.name) ? 'millisecond' : 'second';
+  const unit = /(ms|millis)$/i.test(delay.name) ? 'millisecond' : 'second';
   const wait = isNumber(delay)
     ? `least(coalesce(${sql(delay)}, 0), 1e11) * interval '1 ${unit}'`
     : `coalesce(${sql(delay)}, '0')`;
@@ -328,10 +328,9 @@ export function readyConditions(roles: ColumnRoles): Condition[] {
     const [leased] = set('running', leaseUntil);
     if (!leased || !leaseUntil) return [...kept, ...marks];
     const live = future(roles.taken.leaseIsDue ? 'scheduled' : 'running', leaseUntil);
-    const isLetGo = [
-      trust === 'beforeFirstRun' ? wasTried : hasFailed,
-      ...(trust === 'always' ? marks.flatMap(({ ready }) => ready ?? []) : []),
-    ].join(' AND ');
+    const unmarked = trust === 'always' ? marks.flatMap(({ ready }) => ready ?? []) : [];
+    const failure = trust === 'beforeFirstRun' || unmarked.length > 0 ? wasTried : hasFailed;
+    const isLetGo = [...(unmarked.length > 0 && failure === 'false' ? [] : [failure]), ...unmarked].join(' AND ');
     const leases =
       leaseAfterFailure === undefined
         ? live

@@ -49,11 +49,14 @@ export function findRetried(reading: Reading, hasLimit: boolean) {
     // A burst of failures that are not tried again looks the same, unless those rows were given a time to retry.
     const isPlanned = reading.putOff(young).count > 0;
     const others = reading.leftBehind(reading.rowsMeaning('failed')).count > 0;
+    const hasRecovered = reading.failedBefore(reading.done).count > 0;
     const isSure = isPlanned
-      ? others || reading.failedBefore(reading.done).count > 0 || young.sorted(attempts)[0] === reading.firstCount + 1
+      ? others || hasRecovered || young.sorted(attempts)[0] === reading.firstCount + 1
       : others &&
         !waitsElsewhere &&
-        (stayed.count >= 3 || young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
+        (stayed.count >= 3 ||
+          (stayed.count === 0 && hasRecovered) ||
+          young.where((row) => valueIn(row, dueAt) <= row.createdAt + 1).count === 0);
     return reading.hasHistory && young.count >= 2 && isSure && !FINAL.test(value ?? '');
   };
   const mayBeRetried = (value: StatusValue) => {

@@ -19,7 +19,7 @@ import {
   type PossibleBlocker,
 } from './column-roles.ts';
 import type { Reading } from './reading.ts';
-import type { SampledRows } from './sampled-rows.ts';
+import { type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
 import type { TableColumn } from './table-shape.ts';
@@ -27,6 +27,8 @@ import { plainWord, snakeCase } from './words.ts';
 
 const MOST_TRAITS = 4;
 const FEW_VALUES = 50;
+/** In seconds. */
+const PASSED_OVER = 60;
 
 export const BOOKKEEPING =
   /^last(?!run)|^latest|update|modif|changed|touched|heartbeat|retried|checked|occurred|^(timestamp|ts|date|day)$/;
@@ -34,7 +36,7 @@ export const EXPIRY = /expir|deadline|validuntil|timeout/;
 export const RETENTION = /keep|retain|retention|purge|ttl|delete|repeat|expected|estimat/;
 const STATUS_LIKE = /(^|_)(status|state|phase|stage|outcome|result)(_|$)/;
 const FLAG_LIKE = /^(is|has|was)_|(ed|done|sent|flag|hold)$/;
-const HOLDS = /pause|suspend|block|hold|held|disabled|frozen|skip|ignore|archiv|draft/;
+const HOLDS = /pause|suspend|(?<!un)block|hold|held|disabled|frozen|skip|ignore|archiv|draft/;
 const ENABLES = /^(is)?(enabled|active|approved|ready|confirmed|released|valid|runnable)$/;
 const OPTION =
   /urgent|priority|unique|html|test|debug|force|encrypt|compress|recurr|periodic|^(should|send|use|allow|notify)/;
@@ -153,7 +155,7 @@ function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean
   if (EXPIRY.test(name)) {
     if (!isDeadline || (!showsClaim && !isGiven && isInUntried && reading.hasHistory)) return ['set'];
     // A deadline that has passed as a job is added is that of a run.
-    return ranBefore && reading.open.sinceCreation(column).count >= 2 ? [] : ['past'];
+    return reading.ran.count > 0 && reading.open.sinceCreation(column).count >= 2 ? [] : ['past'];
   }
   if (BOOKKEEPING.test(name)) {
     const mayMark =
@@ -188,6 +190,15 @@ function blockingFlags(reading: Reading, column: TableColumn): Doubts {
   return isIndexed && column.default === null ? ['set', 'unset'] : [startsSet ? 'unset' : 'set'];
 }
 
+/** With no due time: a number that only jobs have which workers have passed over, for fewer seconds than that. */
+function mayBeDelay(reading: Reading, column: TableColumn): boolean {
+  const { columns, open } = reading;
+  const set = reading.untried(open).having(column, 'small');
+  const waits = set.where((row) => row.createdAt < -PASSED_OVER && row.createdAt + valueIn(row, column) > 0);
+  const isOnlyTheirs = waits.count > 0 && waits.count === set.count && open.newest(1).shareSet(column) === 0;
+  return !(columns.dueAt ?? columns.delay) && isOnlyTheirs;
+}
+
 function blockingOthers(reading: Reading, column: TableColumn): Doubts {
   const { status, attempts } = reading.columns;
   const { showsClaim, startsSet, isGiven, isExplained, mayMarkClaim, isOnlyInOld } = usageOf(reading, column);
@@ -197,7 +208,7 @@ function blockingOthers(reading: Reading, column: TableColumn): Doubts {
   if (TRAIT.test(name)) return [];
   // A bound that is a parameter may be a worker's place in the table.
   const hasBound = tests.some((test) => isUpperBound(test) && (isText(column) || test.values));
-  if (hasBound || (isOnlyInOld && !initial)) return ['set'];
+  if (hasBound || mayBeDelay(reading, column) || (isOnlyInOld && !initial)) return ['set'];
   const showsEnd = Boolean(endColumn(reading.columns));
   const mayBeStatus = STATUS_LIKE.test(snakeCase(column.name)) || reading.rows.having(column, 'stateWord').count > 0;
   // Where jobs are deleted at their end and a claim has its mark, no state is left for it to hold.

@@ -21,8 +21,9 @@ export interface Move {
 const MOST_STATUSES = 200;
 const UNSUCCESSFUL = /fail|err|cancel|abort|dead|expir|skip|time|reject/i;
 const FAILURE = /fail|error|dead|exceed|exhaust|max_?(retr|attempt|tries)/i;
-/** Somebody has to let such a job go, however it is stored. */
-const HELD = /draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend/i;
+/** Somebody has to let such a job go, however it is stored. "Approved" says that they have. */
+const HELD =
+  /^(?!(approved|confirmed|uploaded)$).*(draft|hold|held|pause|suspend|block|approv|review|confirm|disabled|prepar|upload|depend)/i;
 const STOPPING = /stop|cancel|abort|expir|skip|pause/i;
 const CALLED_OFF = /cancel|abort|stopped|terminated|skipped|supersed|obsolete|void|ignored|suppressed|will_?not|wont/i;
 const FILLER = /^(job|task|status|state)$/;
@@ -170,6 +171,12 @@ class StatusMeanings {
       .some((value) => this.#word(value) !== 'waiting' || this.#rivals.includes(value));
   }
 
+  /** Jobs are written to once, so they end with no value for running before. */
+  get #isOneStep(): boolean {
+    const { writesPerJob, rows } = this.#reading;
+    return rows.count >= HISTORY_ROWS && writesPerJob > 0.5 && writesPerJob < 1.2;
+  }
+
   #rows(value: StatusValue) {
     return this.#reading.rows.withStatus(value);
   }
@@ -201,6 +208,9 @@ class StatusMeanings {
     const hasWaitingWord = rivals.length > 0;
     const isEnd = (value: StatusValue) => /done|failed|cancelled/.test(this.#word(value)) || STOPPING.test(value ?? '');
     const isLater = (value: StatusValue) => this.#word(value) === 'running' || isEnd(value);
+    const isOnlyOpen = (value: StatusValue) =>
+      values.every((each) => each === value || isEnd(each)) ||
+      (this.#isOneStep && this.#reading.rows.newest(3).withStatus(value).count === 3 && !hasWaitingWord);
     const isClosed = status.labels !== null || valuesIn(status.checks, status).length > 0;
     const times = shape.columns.filter((column) => isCalendar(column) && column !== columns.dueAt);
     const isAfter = (value: StatusValue, other: StatusValue) =>
@@ -241,7 +251,7 @@ class StatusMeanings {
           this.#assign(value, 'waiting', 'the column allows no other value that a job could wait in');
         else if (!asked.includes(value) && !(value === initial && !hasWaitingWord))
           this.#assign(value, meaning, reason);
-      } else if (/^(started|active)$/i.test(value ?? '') && values.every((each) => each === value || isEnd(each))) {
+      } else if (/^(started|active)$/i.test(value ?? '') && isOnlyOpen(value)) {
         // Jobs have to wait in some value, though an open list may have one that no row has now.
         this.#assign(value, isClosed ? 'waiting' : 'unknown', 'no other value is known that a job could wait in');
       } else if (
@@ -332,7 +342,9 @@ class StatusMeanings {
         : this.#has('running') &&
           this.#has('done') &&
           (this.#rivals.length === 0 || this.#rivals.includes(untouched as string));
-    if (untouched !== undefined && (isFirst || isOnly) && this.#mayWait(untouched) && !this.#isUsualEnd(untouched))
+    if (untouched === undefined || this.#isUsualEnd(untouched)) return;
+    const stays = this.#reading.hasHistory && !this.#isYoung(untouched);
+    if ((isFirst || (isOnly && !stays)) && this.#mayWait(untouched))
       this.#assign(untouched, 'waiting', 'only its rows have not been started');
   }
 
@@ -346,7 +358,8 @@ class StatusMeanings {
   }
 
   #hasFailed(value: StatusValue): boolean {
-    return this.#reading.failedBefore(this.#rows(value)).count >= 0.9 * this.#rows(value).count;
+    const failed = this.#reading.failedBefore(this.#rows(value));
+    return failed.count >= 0.9 * this.#rows(value).count || this.#all(value, this.#reading.columns.failedAt);
   }
 
   /** The newest rows have the value in which jobs begin, and most old ones that in which they end. */
@@ -359,13 +372,24 @@ class StatusMeanings {
       !UNSUCCESSFUL.test(value ?? '') &&
       !this.#hasFailed(value);
     const [last] = this.#free((value) => this.#isUsualEnd(value) && mayBeDone(value));
-    if (!this.#hasFirst && (last !== undefined || hasHistory)) {
-      const [first] = this.#free(
-        (value) => value !== last && rows.newest(1).list[0]?.status === value && this.#isUntouched(value),
-      );
-      this.#assign(first, 'waiting', 'the newest rows have it, and no sign of a worker');
+    const [first] = this.#free((value) => value !== last && rows.newest(1).list[0]?.status === value);
+    if (first !== undefined && (last !== undefined || hasHistory)) {
+      // Producers may not use the default.
+      const isFirst = this.#hasFirst
+        ? this.#reading.open.count === 0 && this.#rows(first).count >= 3 && this.#isUnchanged(first)
+        : this.#isUntouched(first);
+      if (isFirst) this.#assign(first, 'waiting', 'the newest rows have it, and no sign of a worker');
     }
     if (this.#has('waiting') && this.#reading.done.count === 0) this.#assign(last, 'done', 'most old rows have it');
+  }
+
+  /** The table keeps the time of each change, and its newest rows with this value have had none. */
+  #isUnchanged(value: StatusValue): boolean {
+    const { shape, rows } = this.#reading;
+    const changed = rows.where((row) => row.changedAt > row.createdAt + 0.01);
+    const keepsChanges = shape.columns.some((column) => /updat|modif|chang/i.test(column.name) && isCalendar(column));
+    const newest = this.#reading.untried(this.#rows(value)).newest(3);
+    return keepsChanges && changed.count > 0 && newest.without(changed).count === newest.count;
   }
 
   /** Something shows that the value is not that of running jobs, which may be the newest too. */
@@ -377,17 +401,18 @@ class StatusMeanings {
     const lacksMark = marks.some(
       (mark) => own.shareSet(mark) < 1 && (young.shareSet(mark) === 1 || own.shareSet(mark) > 0),
     );
-    const keepsChanges = reading.shape.columns.some(
-      (column) => /updat|modif|chang/i.test(column.name) && isCalendar(column),
-    );
-    const isUnchanged = keepsChanges && own.newest(3).where((row) => row.changedAt > row.createdAt + 0.01).count === 0;
     const isBefore = (other: StatusValue) => Number(other) >= 0 && Number(other) < Number(value);
     const isFirst = isCount(this.#status)
       ? !this.#values.some(isBefore) && (value === '0' || young.count > 0)
       : this.#word(value) === 'waiting' ||
         (own.count >= 3 && own.unsetIn(...marks).count >= 3 && /^(?!.*ing$|in_)[a-z_]{3,}$/i.test(value ?? ''));
-    const isOneStep = reading.writesPerJob > 0.5 && reading.writesPerJob < 1.2;
-    return lacksMark || isUnchanged || isOneStep || isFirst || own.having(reading.columns.dueAt, 'future').count > 0;
+    return (
+      lacksMark ||
+      this.#isUnchanged(value) ||
+      this.#isOneStep ||
+      isFirst ||
+      own.having(reading.columns.dueAt, 'future').count > 0
+    );
   }
 
   /** A value that rows stay in is an end. One that only young rows have is a step on the way. */

@@ -4,7 +4,7 @@ import { endColumn, isNumber, type PossibleBlocker, type TakenMarks } from './co
 import { claimMovesDue } from './due-times.ts';
 import type { Reading } from './reading.ts';
 import { waitsUnseen } from './retries.ts';
-import { type Column, kindIn, valueIn } from './sampled-rows.ts';
+import { type Column, valueIn } from './sampled-rows.ts';
 import type { TableColumn } from './table-shape.ts';
 
 /** Those of the columns that exist and can be unset. */
@@ -34,7 +34,7 @@ export function readTakenMarks(reading: Reading): { taken: TakenMarks; doubts: P
 }
 
 function chooseMarks(reading: Reading): TakenMarks {
-  const { columns, open, claimed, dueTimes } = reading;
+  const { columns, open, claimed } = reading;
   const { status, owner, worker, takenFlag, lockedAt, pickedUpAt, leaseUntil, attempts, error } = columns;
   const running = reading.valuesMeaning('running');
   // A branch that takes over running jobs says nothing of waiting ones.
@@ -43,13 +43,13 @@ function chooseMarks(reading: Reading): TakenMarks {
       !running.some((value) => accepts(branch, status, value)) && testsOn(branch, status).every(({ values }) => values),
   );
   const isTested = (column: Column) => testsOn(forWaiting.flat(), column).length > 0;
-  // Beside a status, a worker may be assigned to a job that waits.
-  const isWorkerMark =
-    !status ||
-    (reading.hasHistory && reading.rowsMeaning('running').count === 0 && open.newest(1).shareSet(worker) === 0);
+  // Beside a status, a worker may be assigned to a job that waits. Beside a flag, it may be that of the last run.
+  const isWorkerMark = status
+    ? reading.hasHistory && reading.rowsMeaning('running').count === 0 && open.newest(1).shareSet(worker) === 0
+    : !takenFlag || reading.leftBehind(open).setIn(worker).count > 0 || open.setIn(takenFlag).count === 0;
   const locks = usable(lockedAt, owner, takenFlag, isWorkerMark ? worker : undefined);
   const movesDue = claimMovesDue(reading);
-  const notDue = open.where((row) => dueTimes.some((column) => kindIn(row, column) === 'future'));
+  const notDue = reading.putOff(open);
   const backingOff = notDue.without(movesDue ? notDue : reading.untried(notDue).unsetIn(...locks, pickedUpAt));
   const retrying = open.without(open.without(reading.failedBefore(open)).without(backingOff));
   const stays = (column: TableColumn) =>

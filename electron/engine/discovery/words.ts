@@ -70,14 +70,15 @@ const COLUMN_NAMES = {
     leased executing inprocess inflight busy beingprocessed`),
   value: patterns('payload args arguments data body params input job kwargs handler parameters content message value'),
   /** From creation until due. */
-  delay: patterns('delay(seconds|secs|ms)?'),
+  delay: patterns('(initial|start|run|send)?delay(in)?(s|secs?|seconds|ms|millis)?'),
   owner: patterns(`${HOLD}(by|owner|holder)(worker|node|name)? ${HOLD}(by|owner)id (claim|lease)id
     (claim|lease|lock|reservation)(token|uuid) ${HOLD}(by)?(worker|agent|node|instance|host|process|consumer)(id|name)?`),
   queue: patterns('queue queuename qname q queueid topic topicname channel channelname'),
   task: patterns(`task task(name|type|identifier|path|class|kind) job(type|class|name|task|kind|classname) kind type
     classname class hook (function|func|method|handler)name function func method command action name`),
-  attempts: patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried
-    (requeue|errors?|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures times(sent|tried|run)
+  attempts:
+    patterns(`attempts? (n|num|numberof|total|current|failed|delivery|send|retry)?${TRIES}${COUNT}? retried (total)?tried
+    (requeue|err|errors?|fail|failed|failure|delivery|receive|dequeue|read|send|consumed?)${COUNT} (n|num|numberof)?failures times(sent|tried|run)
     (?!.*(max|limit|left|remain|allowed|delay|interval|backoff|wait|after|policy|id$|[^e]s?ms$|sec|min)).*(attempt|tries|retry(count)?$).* deliveries received`),
   maxAttempts: patterns(`max(imum)?(num|numberof|delivery|retry)?${TRIES}${COUNT}? ${TRIES}(limit|max|allowed)
     max(deliveries|deliverycount|receivecount|failures)`),

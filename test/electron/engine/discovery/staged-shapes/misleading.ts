@@ -25,6 +25,7 @@ const longBackoff = jobs(`${STATUS}, ${COUNTED}`, {
 });
 const LATER = "now() + :delay * interval '1 s'";
 const started = { ready: 'started_at IS NULL', start: 'started_at = now()', runs: 1 };
+const hidden = { inTransaction: true };
 const byStatus = { start: "status = 'running'", done: "status = 'done'" };
 const lateStart = jobs(`${STATUS}, started_at timestamptz`, {
   ...byStatus,
@@ -131,5 +132,82 @@ export const MISLEADING = {
     unknown: ['failed'],
     done: "finished_at = now(), verdict = 'success'",
     fail: "finished_at = now(), verdict = 'broken'",
+  }),
+  cancel_is_an_end: jobs('started_at timestamptz, finished_at timestamptz', {
+    ...started,
+    unknown: ['cancelled'],
+    ready: 'started_at IS NULL AND finished_at IS NULL',
+    done: 'finished_at = now()',
+    cancel: 'finished_at = now()',
+  }),
+  code_is_the_outcome: jobs('started_at timestamptz, finished_at timestamptz, result int NOT NULL DEFAULT -1', {
+    ...started,
+    done: 'finished_at = now(), result = 0',
+    fail: 'finished_at = now(), result = 2',
+  }),
+  number_delays: jobs(`${STATUS}, grace int NOT NULL DEFAULT 0`, {
+    ...hidden,
+    ...byStatus,
+    unknown: ['scheduled'],
+    delay: { grace: ':delay' },
+    ready: "status = 'pending' AND created_at + grace * interval '1 s' <= now()",
+  }),
+  last_check_delays: jobs(`${STATUS}, last_checked timestamptz NOT NULL DEFAULT now()`, {
+    ...hidden,
+    ...byStatus,
+    delay: { last_checked: LATER },
+    ready: "status = 'pending' AND last_checked <= now()",
+  }),
+  lease_outlasts_holder: jobs('locked_until timestamptz, delivery uuid', {
+    ...hidden,
+    unknown: ['ready'],
+    ready: 'delivery IS NULL',
+    start: "delivery = gen_random_uuid(), locked_until = now() + interval '20 min'",
+    done: 'DELETE',
+    retry: 'delivery = NULL',
+  }),
+  worker_outlasts_flag: jobs('running bool NOT NULL DEFAULT false, worker_id text', {
+    ...hidden,
+    ready: 'NOT running',
+    start: "running = true, worker_id = 'w1'",
+    done: 'DELETE',
+    retry: 'running = false',
+  }),
+  heartbeat_is_the_lock: jobs('heartbeat_at timestamptz', {
+    ...hidden,
+    ready: 'heartbeat_at IS NULL',
+    start: 'heartbeat_at = now()',
+    done: 'DELETE',
+  }),
+  expiry_is_no_lease: jobs('expires_at timestamptz', {
+    ...hidden,
+    unknown: ['ready'],
+    delay: { expires_at: LATER },
+    ready: 'true',
+    claim: 'SELECT FROM jobs LIMIT 1 FOR UPDATE SKIP LOCKED',
+    done: 'DELETE',
+  }),
+  default_is_unused: jobs(`status int NOT NULL DEFAULT 0, ${COUNTED}`, {
+    ...hidden,
+    add: { status: 1 },
+    ready: 'status = 1',
+    start: 'status = 2, updated_at = now()',
+    done: 'status = 4, updated_at = now()',
+    fail: 'status = 3, updated_at = now()',
+    runs: 1,
+  }),
+  started_is_the_wait: jobs("status text NOT NULL CHECK (status IN ('started', 'relayed', 'failed'))", {
+    ...hidden,
+    add: { status: "'started'" },
+    ready: "status = 'started'",
+    claim: "SELECT FROM jobs WHERE status = 'started' LIMIT 1 FOR UPDATE SKIP LOCKED",
+    done: "status = 'relayed'",
+    fail: "status = 'failed'",
+    runs: 1,
+  }),
+  uploaded_is_not_held: jobs("status text NOT NULL DEFAULT 'uploaded'", {
+    ...hidden,
+    ...byStatus,
+    ready: "status = 'uploaded'",
   }),
 };
