@@ -59,7 +59,10 @@ function endsWithError(reading: Reading, hasOtherFailure: boolean): Failures['en
   // A job that ended well with this count and no error shows that a success after so many attempts leaves none.
   const clean = done.unsetIn(error).sorted(attempts).at(-1) ?? 0;
   if (!reading.hasHistory) return /^last/i.test(error.name) ? undefined : { unknownFrom: 0, failedUpTo: clean };
-  if (counts.length === 0)
+  // One counted failure may be the last, unless jobs are seen to wait after one.
+  const mayEndAtOnce =
+    countsFailures && most === reading.usualCount + 1 && reading.tried(reading.rows.without(done)).count === 0;
+  if (counts.length === 0 || mayEndAtOnce)
     return { unknownFrom: 0, failedUpTo: reading.open.setIn(error).count > 0 ? undefined : reading.usualCount };
   const last = isPiledUp ? most : done.median(columns.maxAttempts) || most + 1;
   return {

@@ -202,8 +202,10 @@ export class Reading {
   get firstCount(): number {
     const { attempts } = this.columns;
     if (!attempts || this.countsDownFrom) return 0;
-    const startsAtOne = this.hasHistory && this.rows.shareSet(attempts) === 1 && this.rows.sorted(attempts)[0] === 1;
-    return Number(defaultOf(attempts) ?? (startsAtOne && this.open.count >= 3));
+    const { rows, done, open } = this;
+    const startsAtOne = this.hasHistory && rows.sorted(attempts)[0] === 1 && done.having(attempts, 'null').count === 0;
+    // A job that is not due may have been counted by its claim.
+    return Number(defaultOf(attempts) ?? (startsAtOne && open.without(this.putOff(open)).count >= 3));
   }
 
   /** The count of a job that has never failed, once it has started: some workers count starts, and others failures. */

@@ -18,7 +18,7 @@ import {
   type NamedColumns,
   type PossibleBlocker,
 } from './column-roles.ts';
-import type { Reading } from './reading.ts';
+import { type Reading, TWO_WRITES } from './reading.ts';
 import { type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Sample } from './table-sample.ts';
@@ -141,6 +141,14 @@ export function isPutAhead({ rows, open }: Reading, column: TableColumn): boolea
 const mustBeNull = (reading: Reading, column: TableColumn) =>
   reading.testsOn(column).some(({ operator, values }) => operator === '=' && values?.includes(null));
 
+/** Every job that is held has this time, and none has stayed, so it is not their end. */
+function comesWithLock(reading: Reading, column: TableColumn): boolean {
+  const { owner, lockedAt, takenFlag } = reading.columns;
+  const held = reading.open.setIn(owner, lockedAt, takenFlag);
+  const canBeNull = reading.rows.having(column, 'null').count > 0;
+  return canBeNull && held.count > 1 && held.shareSet(column) === 1 && reading.leftBehind(held).count === 0;
+}
+
 function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean): Doubts {
   const { status, dueAt } = reading.columns;
   const { showsClaim, isGiven, isExplained, isInUntried } = usageOf(reading, column);
@@ -153,7 +161,8 @@ function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean
   // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
   const isDeadline = status || showsClaim || isGiven || (dueAt && isCalendar(column) && !column.nullable);
   if (EXPIRY.test(name)) {
-    if (!isDeadline || (!showsClaim && !isGiven && isInUntried && reading.hasHistory)) return ['set'];
+    const isOnlyMark = !(status ?? dueAt) && !showsClaim && reading.writesPerJob >= TWO_WRITES;
+    if (isOnlyMark || !isDeadline || (!showsClaim && !isGiven && isInUntried && reading.hasHistory)) return ['set'];
     // A deadline that has passed as a job is added is that of a run.
     return reading.ran.count > 0 && reading.open.sinceCreation(column).count >= 2 ? [] : ['past'];
   }
@@ -170,7 +179,8 @@ function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean
   // A status outranks the times that an earlier run has left.
   const mayMark = status ? !isStart && !isEnd && !isExplained : !isGiven && (!isExplained || !showsClaim || isEnd);
   const isHold = mustBeNull(reading, column) || isCancel || (HOLDS.test(name) && !/until/.test(name));
-  if (startsUnset && !isNamedFor('dueAt', column) && (isHold || mayMark)) return ['set'];
+  if (startsUnset && !isNamedFor('dueAt', column) && (isHold || mayMark))
+    return [comesWithLock(reading, column) ? 'present' : 'set'];
   return ranBefore ? [] : ['future'];
 }
 

@@ -374,9 +374,10 @@ class StatusMeanings {
     const [last] = this.#free((value) => this.#isUsualEnd(value) && mayBeDone(value));
     const [first] = this.#free((value) => value !== last && rows.newest(1).list[0]?.status === value);
     if (first !== undefined && (last !== undefined || hasHistory)) {
-      // Producers may not use the default.
+      // Producers may not use the default. Running jobs have to have another value, as a claim may stamp nothing.
+      const hasNext = this.#values.some((value) => value !== first && this.#isYoung(value));
       const isFirst = this.#hasFirst
-        ? this.#reading.open.count === 0 && this.#rows(first).count >= 3 && this.#isUnchanged(first)
+        ? hasNext && this.#reading.open.count === 0 && this.#rows(first).count >= 3 && this.#isUnchanged(first)
         : this.#isUntouched(first);
       if (isFirst) this.#assign(first, 'waiting', 'the newest rows have it, and no sign of a worker');
     }

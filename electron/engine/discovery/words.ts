@@ -96,9 +96,9 @@ const TIME_NAMES = {
     'created create inserted insert enqueued enqueue queued pushed creation added submitted received publication',
   ),
   dueAt:
-    patterns(`run due scheduled scheduledfor schedule available runafter execute executeafter startafter notbefore eta
+    patterns(`run due scheduled scheduled?for schedule available runafter execute executeafter startafter notbefore eta
     execution visible process next(attempt|run|retry|try|execution) retry send deliver delayed perform attempt
-    (${WORK}|exec|attempt|try|visible|available|ready|perform|schedule|scheduled|fire)(after|from|for|notbefore)
+    (${WORK}|exec|attempt|try|visible|available|ready|perform|schedule|scheduled|fire)(after|from|notbefore)
     (delay|delayed|defer|deferred|wait|hold|sleep|snooze|snoozed|backoff|postponed)(until|till|to)
     (scheduled|planned|earliest)(${WORK}|${WORKING}|enqueue) next(?!heartbeat|expir).+ .+(retryafter|next(attempt|retry|run)) (dequeue|claim|fetch|pick|pickup|handle)after
     exec fire trigger ready wake wakeup resume eligible runnable planned`),

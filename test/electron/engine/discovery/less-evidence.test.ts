@@ -27,12 +27,13 @@ const MOMENTS = {
   },
   'no waiting job': {
     isEarly: (job) => job.n < HISTORY_JOBS || isRunning(job),
-    hard: ['e2a', 'distributed_task_scheduler', 'failed_at_ends_nothing', 'postgres_tq'],
+    hard: ['e2a', 'distributed_task_scheduler', 'failed_at_ends_nothing', 'postgres_tq', 'drupal', 'sentry_webhooks'],
     misread: ['run_at_is_the_start'],
   },
   'no running job': {
     isEarly: (job) => !isRunning(job),
-    hard: ['telekomuser_pg_queue', 'lease_delays', 'retry_stays_running', 'dograh', 'utask'],
+    hard: ['telekomuser_pg_queue', 'lease_delays', 'retry_stays_running', 'dograh', 'utask', 'drupal'],
+    misread: ['lease_outlasts_holder'],
   },
   'no failure': {
     isEarly: ({ steps }) => !steps.includes('retry') && !steps.includes('fail'),

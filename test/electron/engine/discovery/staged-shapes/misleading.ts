@@ -140,6 +140,12 @@ export const MISLEADING = {
     done: 'finished_at = now()',
     cancel: 'finished_at = now()',
   }),
+  one_failure_ends: jobs(`started_at timestamptz, finished_at timestamptz, ${COUNTED}`, {
+    ...started,
+    unknown: ['failed'],
+    done: 'finished_at = now()',
+    fail: `finished_at = now(), ${FAILURE}`,
+  }),
   code_is_the_outcome: jobs('started_at timestamptz, finished_at timestamptz, result int NOT NULL DEFAULT -1', {
     ...started,
     done: 'finished_at = now(), result = 0',
