@@ -3,7 +3,10 @@ import { kindOfCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
 import { certainlyServes } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
+import { hadWaited, startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { CauseMatch } from './rule.ts';
+
+const RECENT_PICKUPS = 10;
 
 /** The cause itself, or `unknown` where a correct worker would look the same. */
 export function unlessInDoubt(found: CauseMatch, facts: WaitFacts): CauseMatch {
@@ -12,6 +15,8 @@ export function unlessInDoubt(found: CauseMatch, facts: WaitFacts): CauseMatch {
   if (!kindOfCause(found.code).blamesWorker) return found;
   // A poll shows in many waits, however short each is.
   if (found.code !== 'poll-only' && mayBeOverloaded(facts)) return { code: 'unknown' };
+  if (found.code !== 'poll-only' && found.code !== 'claims-blocked' && mayHaveWaitedForSlot(facts))
+    return { code: 'unknown' };
   // An outage explains neither a kind of job that is never taken, nor a worker that is seen to be back.
   const outlastsOutage = found.code === 'passed-over' || found.away?.to;
   if (!outlastsOutage && serverMayHaveStalled(facts)) return { code: 'unknown' };
@@ -28,6 +33,21 @@ function mayBeOverloaded({ queue, to, endedBy, periodWithoutWakes }: WaitFacts):
   const isClearlyRung =
     endedBy?.by === 'arrival' && endedBy.chance < POLICY.maxChance / 4 && queue.reactionMs < POLICY.slackMs;
   return to - periodWithoutWakes.firstUnclaimedAt <= POLICY.lateMs && !isClearlyRung;
+}
+
+/** The queue moved again just as a job ended, here or in a queue that was backed up too and may share its workers. */
+function mayHaveWaitedForSlot({ queue, table, longestPickupGap: { from, to, endedWith } }: WaitFacts): boolean {
+  if (!endedWith?.startExact) return false;
+  const endedThen = (job: TimedJob) =>
+    job.endAt !== null &&
+    job.endAt >= to - queue.reactionMs &&
+    (job.runningUntil ?? job.endAt) <= to &&
+    job.endAt <= to + POLICY.noticeableMs &&
+    startOf(job) < to - (hadWaited(job) ? POLICY.slackMs : POLICY.noticeableMs);
+  return [...table.queues.values()].some(
+    ({ pickups, wokeWorker }) =>
+      wokeWorker.count(from + POLICY.claimDeadlineMs, to) === 0 && pickups.around(to, RECENT_PICKUPS).some(endedThen),
+  );
 }
 
 /** Doorbell was cut off shortly before the queue moved again, or a steady stream of new jobs stopped too. */

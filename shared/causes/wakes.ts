@@ -14,7 +14,7 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   const { job, queue, queuePatterns, listeners, from, to, claimedInstead: other } = facts;
   if (!other || other.orphaned || facts.overtakenBy > 0 || queuePatterns.traits.showsConcurrencyOrRateLimit)
     return false;
-  if (facts.listenerAbsence.disconnected.length > 0) return false;
+  if (facts.listenerAbsence.disconnected.some((period) => certainlyServes(period, queue, facts.table))) return false;
   // Without pickup times, a worker that comes back and drains a backlog looks the same for a moment.
   if (!other.startExact && (facts.endedBy?.by === 'connect' || to - from <= POLICY.lateMs)) return false;
   // Where jobs come all the time, every pickup follows one.
@@ -71,7 +71,13 @@ function isLeftByListener(facts: WaitFacts, up: readonly WorkerListenPeriod[]): 
     : up.length > 0 && periodWithoutWakes.startedAtOnceBefore === true;
   const hadTime = to - periodWithoutWakes.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
   const mayStillRun = queue.abandonedJob && startOf(queue.abandonedJob) >= (periodWithoutWakes.lastWakeAt ?? 0);
-  return isServed && hadTime && !mayStillRun && !workersMayBeBusyElsewhere(facts);
+  const { lastWakeAt, firstUnclaimedAt } = periodWithoutWakes;
+  // Unnamed listeners that come and go together are easily taken for one another.
+  const someLeft = listeners
+    .of(queue)
+    .some(({ lastSeenAt, goneAt }) => (goneAt ?? -1) >= (lastWakeAt ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt);
+  const mayHaveLeft = someLeft && !up.some((period) => certainlyServes(period, queue, table));
+  return isServed && hadTime && !mayStillRun && !mayHaveLeft && !workersMayBeBusyElsewhere(facts);
 }
 
 export const missedWake: CauseRule = (facts) => {

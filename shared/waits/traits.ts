@@ -87,7 +87,8 @@ export class Traits {
       );
       const others = [...kinds.values()].filter((kind) => kind.pickups.count(since, to) > 0);
       // Where the kinds that are taken wait too, there is a backlog.
-      const waitsToo = (each: TimedJob) => (each.readyAt ?? to) < to - POLICY.lateMs && (each.waitedUntil ?? 0) >= to;
+      const waitsToo = (each: TimedJob) =>
+        (each.readyAt ?? to) < to && (each.waitedUntil ?? 0) >= Math.max(to, (each.readyAt ?? to) + POLICY.lateMs);
       if (others.some((kind) => kind.arrivals.around(from, 3).filter(waitsToo).length > 1)) return [];
       // Workers often lack a task, which comes first, and seldom leave out a priority or a tenant.
       return {

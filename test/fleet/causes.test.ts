@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { drawFleet, drawSequence } from './draw.ts';
+import { drawFleet, drawHealthyFleet, drawSequence } from './draw.ts';
 import { hasFullEvidence } from './fleet.ts';
 import { causeTable, groupBy, isBad } from './score.ts';
 import { judgeSimulated } from './simulated.ts';
@@ -41,4 +41,22 @@ test('a queue that meets several causes in a row gets each, and no correct worke
   ).toBeGreaterThan(0.95);
   expect(share(best, isBad), table).toBeLessThan(0.002);
   expect(judged.filter(({ grade }) => grade === 'accused').map(({ seed }) => seed)).toEqual([]);
+});
+
+test.each([
+  ["a new job comes just as another queue's job frees their slot", 871],
+  ['the same happens in a table that deletes finished jobs', 355],
+  ['a new job comes just as their only slot is freed', 1129],
+  ['their slow job is in another queue, and the table has no finish times', 567],
+  ["their listener leaves as another queue's returns", 90],
+])('correct workers are not accused when %s', (_, seed) => {
+  const grades = new Set(judgeSimulated(drawHealthyFleet(seed, 150)).judged.map(({ grade }) => grade));
+  expect(grades).toContain('right');
+  expect(grades).not.toContain('accused');
+});
+
+test("one claim for each hint is named though another queue's listener leaves meanwhile", () => {
+  const { judged } = judgeSimulated(drawFleet(5_000_122), ['live']);
+  const given = judged.filter(({ cause }) => cause === 'one-claim-per-hint').map(({ given }) => given);
+  expect(new Set(given)).toEqual(new Set(['one-claim-per-hint']));
 });

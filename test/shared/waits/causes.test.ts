@@ -260,6 +260,16 @@ test('a kind of job that is never taken is passed over, and its column and value
   expect(explain(60_000, [...taken, job(9, 'mail', [12_000], task('send'))]).codeOf(9)).toBe('unknown');
 });
 
+test('a kind of job is not passed over while jobs of the other kinds wait as long, as in a random order', () => {
+  const task = (name) => ({ traits: { task: name } });
+  const taken = healthy('mail', 1_000, 14_000, { everyMs: 200, fieldsOf: () => task('send') });
+  const left = job(9, 'mail', [12_000, 14_200, 14_300], task('digest'));
+  const alsoLeft = [11_950, 12_050].map((time) => job(time, 'mail', [time, time + 3_500, time + 3_600], task('send')));
+  const codeBeside = (others) => explain(20_000, [...taken, left, ...others]).codeOf(9);
+  const between = job(10, 'mail', [11_000, 13_500, 13_600], task('send'));
+  expect([codeBeside([between]), codeBeside([between, ...alsoLeft])]).toEqual(['passed-over', 'unknown']);
+});
+
 test.each([2_000, 3_000, 10_000])('a worker that lives on a poll of %i ms is poll-only', (pollMs) => {
   const polled = healthy('mail', 1_000, 110_000, { everyMs: 1_700 }).map(({ id, createdAt }, index) => {
     const created = createdAt - at(0);
