@@ -86,6 +86,7 @@ function outcomesOf({ spare, done, open, columns: { status, doneFlag } }: Readin
   const isOutcome = (column: TableColumn) => {
     if (column.type === 'bool') return /succe/i.test(column.name) && done.shareSet(column) > 0.5;
     const isTold = /outcome|result|conclusion|resolution|status|state/i.test(column.name);
+    if (column.type === 'jsonb') return !status && isTold && done.shareSet(column) > 0.5;
     if (isCount(column)) {
       // A code that comes with the end, and is 0 for most jobs.
       const isCode =

@@ -10,7 +10,7 @@ import {
   testsOn,
   wantsUnset,
 } from './claims.ts';
-import { endColumn, isNamedFor, type NamedColumns } from './column-roles.ts';
+import { endColumn, isNamedAsTime, isNamedFor, type NamedColumns } from './column-roles.ts';
 import { HISTORY_ROWS, kindIn, type Row, type SampledRows, valueIn } from './sampled-rows.ts';
 import { defaultOf } from './sql-terms.ts';
 import type { Index, TableColumn, TableShape } from './table-shape.ts';
@@ -63,7 +63,8 @@ export class Reading {
     this.rows = rows;
     this.columns = columns;
     this.corrections = corrections;
-    this.explained = new Set(key);
+    // A time in the key may still hold a job back.
+    this.explained = new Set(key.filter((column) => key.length === 1 || !isNamedAsTime(column)));
     const taking = claims.filter((claim) => takesJobs(claim, shape, columns));
     this.claimed = taking.flatMap(({ branches }) => branches);
     this.sets = taking.flatMap(({ sets }) => sets);

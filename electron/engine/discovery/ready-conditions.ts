@@ -167,10 +167,17 @@ function outOfAttempts(roles: ColumnRoles): Condition[] {
   ];
 }
 
+/** A large result is stored apart from its row, and is not fetched for this. */
+function reportsFailure(result: TableColumn): string {
+  const reports = `ARRAY['{"success": false}', '{"ok": false}']::jsonb[]`;
+  return `pg_column_size(${sql(result)}) < 2000 AND ${sql(result)} @> ANY (${reports})`;
+}
+
 /** What keeps a job that has ended from being done. */
 export function endedConditions(roles: ColumnRoles): Condition[] {
   const { error, attempts, failures } = roles;
   const outcome = failures.outcomes.flatMap((column) => {
+    if (column.type === 'jsonb') return when('failed', reportsFailure(column));
     if (!isWord(column)) return when('failed', isNumber(column) ? `${sql(column)} <> 0` : `NOT ${sql(column)}`);
     const ends = (['failed', 'cancelled'] as const).map((state) => when(state, isWordIn(STATUS_WORDS[state], column)));
     return [...ends, when('unknown', `NOT ${isWordIn(STATUS_WORDS.done, column)}`)];

@@ -157,7 +157,8 @@ function blockingTimes(reading: Reading, column: TableColumn, ranBefore: boolean
   const startsUnset =
     (column.nullable || isNumber(column)) && !/now|timestamp\(\)|current_/i.test(column.default ?? '');
   // "Enqueued" may as well say that a message has been passed on.
-  if ((isNamedFor('createdAt', column) && (status || !startsUnset)) || (RETENTION.test(name) && !isCancel)) return [];
+  if (isNamedFor('createdAt', column) && (status || !startsUnset)) return [];
+  if (RETENTION.test(name) && !isCancel) return !dueAt && isPutAhead(reading, column) ? ['future'] : [];
   // An expiry that is set at insert, beside a due time, is a deadline and not a lease.
   const isDeadline = status || showsClaim || isGiven || (dueAt && isCalendar(column) && !column.nullable);
   if (EXPIRY.test(name)) {

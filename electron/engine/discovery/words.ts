@@ -114,7 +114,7 @@ const TIME_NAMES = {
     finish ended end executed ran ${DURING}(finished|completed|ended|end|stop|stopped) complete closed finali[sz]ed stopped acked
     acknowledged consumed relayed`),
   leaseUntil:
-    patterns(`(${HOLD}|invisible|visibility|running|busy|ack)(until|till|exp|expires?|expiry|expiration|deadline|timeout|ends?)
+    patterns(`(${HOLD}|owned|invisible|visibility|running|busy|ack)(until|till|exp|expires?|expiry|expiration|deadline|timeout|ends?)
     redeliver(after)? (worker|job|task|delivery|dispatch|send)${HOLD}(until|expires?|expiry) .+(locked|leased|claimed)until`),
 };
 

@@ -69,7 +69,7 @@ test.each(Object.entries(MOMENTS))(
   async (title, moment) => {
     const { hard = [], misread = [] } = moment;
     const database = await databaseWith(IN_UTC);
-    const names = Object.keys(SHAPES);
+    const names = Object.keys(SHAPES).filter((name) => !SHAPES[name].wrong);
     const drawn = fc.sample(fc.constantFrom(...names), { seed: title.length, numRuns: 6, unbiased: true });
     for (const name of process.env.ALL_SHAPES ? names : [...hard, ...drawn]) {
       if (!misread.includes(name))

@@ -5,7 +5,8 @@ import { FOURTH } from './fourth.ts';
 import { LIBRARIES } from './libraries.ts';
 import { MISLEADING } from './misleading.ts';
 import { SECOND } from './second.ts';
+import { SEVENTH } from './seventh.ts';
 import { SIXTH } from './sixth.ts';
 import { THIRD } from './third.ts';
 
-export const SETS = { LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, MISLEADING };
+export const SETS = { LIBRARIES, APPLICATIONS, FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH, MISLEADING };
