@@ -32,9 +32,9 @@ export const backlogOfOneTraitIsOvertaken: CauseRule = ({ job, queuePatterns, ba
 
 /** The queue stood still for most of the wait, and its listener has gone, or came only as it moved again. */
 function mayHaveBeenAway(facts: WaitFacts): boolean {
-  const { job, queue, listeners, longestPickupGap: gap, endedBy, from, to } = facts;
+  const { job, queue, listeners, longestPickupGap: gap, from, to } = facts;
   if (gap.to - gap.from < POLICY.majority * (to - from)) return false;
-  if (gap.endedWith) return !queue.capacity.hasFinishTimes && endedBy?.by === 'connect' && Boolean(endedBy.worker);
+  if (gap.endedWith) return !queue.capacity.hasFinishTimes && facts.endedByListenerConnect;
   return job.waiting && queue.wokeWorker.items.length > 1 && listeners.nobodyBetween(queue, (from + to) / 2, to);
 }
 

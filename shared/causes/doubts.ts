@@ -1,7 +1,6 @@
 // What keeps a worker from being blamed, whichever rule would blame it.
 import { kindOfCause } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
-import { certainlyServes } from '../waits/listeners.ts';
 import { POLICY } from '../waits/policy.ts';
 import { hadWaited, startOf, type TimedJob } from '../waits/timed-jobs.ts';
 import type { CauseMatch } from './rule.ts';
@@ -65,9 +64,8 @@ function serverMayHaveStalled({ longestPickupGap, endedBy, table }: WaitFacts): 
 
 /** Some listener is often away, and an overloaded queue often lags. Only a longer stop ties the two together. */
 function mayBeOthersListener(facts: WaitFacts): boolean {
-  const { queue, table, listenerAbsence } = facts;
-  const { stayed, disconnected, reconnected } = listenerAbsence;
-  const isItsOwn = [...disconnected, ...reconnected].some((period) => certainlyServes(period, queue, table));
+  const { stayed, disconnected, reconnected } = facts.listenerAbsence;
+  const isItsOwn = facts.includesOwnListener([...disconnected, ...reconnected]);
   return stayed.length > 0 && !isItsOwn && mayBeOverloaded(facts);
 }
 

@@ -32,13 +32,10 @@ function mayBeFull(facts: WaitFacts): boolean {
 }
 
 export const pollOnly: CauseRule = (facts) => {
-  const { job, queue, table, queuePatterns, owedHint, to, from, endedBy } = facts;
+  const { job, queue, table, queuePatterns, owedHint, to, from } = facts;
   if (facts.wasOvertaken || (!queue.capacity.hasFinishTimes && mayBeFull(facts))) return false;
   const poll =
-    owedHint &&
-    table.evidence.keepsFinished &&
-    !(endedBy?.by === 'connect' && endedBy.worker) &&
-    queuePatterns.pollAround(to);
+    owedHint && table.evidence.keepsFinished && !facts.endedByListenerConnect && queuePatterns.pollAround(to);
   if (!poll || to - from > 1.5 * (poll.everyMs ?? POLICY.recentMs / 2) + (job.waiting ? 0 : POLICY.claimDeadlineMs))
     return false;
   // With no beat, pickups that came late may still have come on hints.

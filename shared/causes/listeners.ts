@@ -1,7 +1,7 @@
 // The ways to tell that no listener of a job's queue was up.
 import { TRIGGER_CODES } from '../waits/cause.ts';
 import type { WaitFacts } from '../waits/facts.ts';
-import { certainlyServes, serves } from '../waits/listeners.ts';
+import { serves } from '../waits/listeners.ts';
 import { ownersChanged } from '../waits/period-without-wakes.ts';
 import { POLICY } from '../waits/policy.ts';
 import { hintsFailed, workersMayBeBusyElsewhere } from '../waits/slots.ts';
@@ -10,11 +10,11 @@ import { awayUntil, type CauseRule, either, identifyWorker } from './rule.ts';
 
 /** Its own hint led to a claim, a later job's woke a worker or may have, or a listener of its queue was up throughout. */
 function someoneListened(facts: WaitFacts): boolean {
-  const { queue, periodWithoutWakes, longestPickupGap: gap, listenerAbsence, endedBy } = facts;
+  const { queue, periodWithoutWakes, longestPickupGap: gap, listenerAbsence } = facts;
   if (facts.mayHaveUndatedPickups) return true;
   const wokeMeanwhile = periodWithoutWakes.movedAgainAt < (gap.endedWith?.waitedUntil ?? gap.to) - POLICY.promptMs;
   // A deploy may take the worker away in the middle of the backlog that the hint had set it working on.
-  const leftSince = listenerAbsence.disconnected.length > 0 || (endedBy?.by === 'connect' && endedBy.worker);
+  const leftSince = listenerAbsence.disconnected.length > 0 || facts.endedByListenerConnect;
   const answered = facts.claimedInstead && !leftSince;
   return answered || wokeMeanwhile || listenerAbsence.stayed.some((period) => serves(period, queue));
 }
@@ -36,11 +36,11 @@ export const endedByConnect: CauseRule = (facts) => {
 
 /** A listener left as the queue stopped waking workers, and is not back, or only just. */
 export const listenerDisconnected: CauseRule = (facts) => {
-  const { queue, table, listeners, from, longestPickupGap, periodWithoutWakes, endedBy } = facts;
+  const { queue, listeners, from, longestPickupGap, periodWithoutWakes, endedBy } = facts;
   const { disconnected, reconnected } = facts.listenerAbsence;
   if (someoneListened(facts) || (facts.slotUsage.perhapsFull > POLICY.majority && !hintsFailed(facts))) return false;
   // A job that was owed no hint would have waited anyway, so only its own worker's absence counts.
-  if (!facts.owedHint && !disconnected.some((period) => certainlyServes(period, queue, table))) return false;
+  if (!facts.owedHint && !facts.includesOwnListener(disconnected)) return false;
   const wasItsOwn =
     periodWithoutWakes.lastWakeAt !== null ||
     disconnected.some((period) => serves(period, queue) || listeners.hasOwnChannels(period));
@@ -61,10 +61,9 @@ export const listenerDisconnected: CauseRule = (facts) => {
 
 /** No connect is seen, but the queue stood still until a worker claimed by itself, as one does when it starts. */
 export const resumedUnprompted: CauseRule = (facts) => {
-  const { queue, table, queuePatterns, longestPickupGap, periodWithoutWakes, listenerAbsence, endedBy } = facts;
-  const mayBeOnHint = endedBy?.by === 'arrival' && longestPickupGap.to - endedBy.at <= 2 * queue.reactionMs;
+  const { table, queuePatterns, longestPickupGap, periodWithoutWakes, listenerAbsence } = facts;
   const isTimed = longestPickupGap.endedWith?.startExact;
-  if (!facts.owedHint || !(facts.endedUnprompted || (isTimed && !mayBeOnHint))) return false;
+  if (!facts.owedHint || !(facts.endedUnprompted || (isTimed && !facts.endedRightAfterArrival))) return false;
   if (facts.slotAvailability !== 'free' || !table.evidence.keepsFinished) return false;
   if (someoneListened(facts) || listenerAbsence.reconnected.length > 0 || facts.fault(TRIGGER_CODES)) return false;
   if (facts.listenerStayed) return false;

@@ -14,7 +14,7 @@ export const oneClaimPerHint: CauseRule = (facts) => {
   const { job, queue, queuePatterns, listeners, from, to, claimedInstead: other } = facts;
   if (!other || other.orphaned || facts.overtakenBy > 0 || queuePatterns.traits.showsConcurrencyOrRateLimit)
     return false;
-  if (facts.listenerAbsence.disconnected.some((period) => certainlyServes(period, queue, facts.table))) return false;
+  if (facts.includesOwnListener(facts.listenerAbsence.disconnected)) return false;
   // Without pickup times, a worker that comes back and drains a backlog looks the same for a moment.
   if (!other.startExact && (facts.endedBy?.by === 'connect' || to - from <= POLICY.lateMs)) return false;
   // Where jobs come all the time, every pickup follows one.
@@ -66,17 +66,18 @@ function isLeftByListener(facts: WaitFacts, up: readonly WorkerListenPeriod[]): 
   const { job, queue, table, listeners, to, periodWithoutWakes } = facts;
   const { mayPause, pollMs = 0 } = table.evidence;
   if (!job.waiting || facts.pickedMeanwhile.length > 0 || mayPause || !listeners.history?.seesOtherRoles) return false;
+  const { lastWakeAt, firstUnclaimedAt, startedAtOnceBefore } = periodWithoutWakes;
+  const ownIsUp = facts.includesOwnListener(up);
   const isServed = up.some(({ worker }) => worker)
-    ? periodWithoutWakes.lastWakeAt !== null || up.some((period) => certainlyServes(period, queue, table))
-    : up.length > 0 && periodWithoutWakes.startedAtOnceBefore === true;
-  const hadTime = to - periodWithoutWakes.firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
-  const mayStillRun = queue.abandonedJob && startOf(queue.abandonedJob) >= (periodWithoutWakes.lastWakeAt ?? 0);
-  const { lastWakeAt, firstUnclaimedAt } = periodWithoutWakes;
+    ? lastWakeAt !== null || ownIsUp
+    : up.length > 0 && startedAtOnceBefore === true;
+  const hadTime = to - firstUnclaimedAt >= POLICY.claimDeadlineMs + pollMs;
+  const mayStillRun = queue.abandonedJob && startOf(queue.abandonedJob) >= (lastWakeAt ?? 0);
   // Unnamed listeners that come and go together are easily taken for one another.
   const someLeft = listeners
     .of(queue)
     .some(({ lastSeenAt, goneAt }) => (goneAt ?? -1) >= (lastWakeAt ?? 0) && (lastSeenAt ?? 0) <= firstUnclaimedAt);
-  const mayHaveLeft = someLeft && !up.some((period) => certainlyServes(period, queue, table));
+  const mayHaveLeft = someLeft && !ownIsUp;
   return isServed && hadTime && !mayStillRun && !mayHaveLeft && !workersMayBeBusyElsewhere(facts);
 }
 

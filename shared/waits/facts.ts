@@ -5,7 +5,7 @@ import type { SlotUsage } from './capacity.ts';
 import type { FaultCode, WaitEnd } from './cause.ts';
 import { type HintStatus, hintStatusOf } from './hint-status.ts';
 import { absenceDuring, type ListenerAbsence } from './listener-absence.ts';
-import { certainlyServes, type Listeners, seemsToServeOthers } from './listeners.ts';
+import { certainlyServes, type Listeners, seemsToServeOthers, type WorkerListenPeriod } from './listeners.ts';
 import { type PeriodWithoutWakes, periodWithoutWakesAround } from './period-without-wakes.ts';
 import { POLICY } from './policy.ts';
 import type { QueueJobs, TableJobs } from './queue-jobs.ts';
@@ -89,8 +89,8 @@ export class WaitFacts {
 
   /** The listener that the queue's hints woke before is known to have been connected all along. */
   get listenerStayed(): boolean {
-    const { queue, table, listeners, periodWithoutWakes, listenerAbsence, job } = this;
-    const ownListenerStayed = listenerAbsence.stayed.some((period) => certainlyServes(period, queue, table));
+    const { queue, listeners, periodWithoutWakes, listenerAbsence, job } = this;
+    const ownListenerStayed = this.includesOwnListener(listenerAbsence.stayed);
     const mayServeThisQueue = (period: ListenPeriod) => !ownListenerStayed || !seemsToServeOthers(period, queue);
     if (listeners.sawConnectionsSince(periodWithoutWakes.firstUnclaimedAt))
       return (
@@ -102,6 +102,11 @@ export class WaitFacts {
     const cameSince = listeners.connectedBetween(queue, periodWithoutWakes.lastUnclaimedAt, Number.POSITIVE_INFINITY);
     const isStillWorked = !job.waiting && !queue.arrivals.items.at(-1)?.waiting;
     return ownListenerStayed || (listenerAbsence.stayed.length > 0 && cameSince.length === 0 && isStillWorked);
+  }
+
+  /** One of these is known to serve the job's queue. */
+  includesOwnListener(periods: readonly WorkerListenPeriod[]): boolean {
+    return periods.some((period) => certainlyServes(period, this.queue, this.table));
   }
 
   get hintStatus(): HintStatus {
@@ -180,6 +185,16 @@ export class WaitFacts {
     return fits && this.waitedBesideFreeSlot && !this.claimedInstead && !workersMayBeBusyElsewhere(this);
   }
 
+  /** The queue moved again as a connection that is known to be a listener came. */
+  get endedByListenerConnect(): boolean {
+    return this.endedBy?.by === 'connect' && Boolean(this.endedBy.worker);
+  }
+
+  /** A poll, or a worker's return, now and then comes soon after a new job. A claim on its hint comes this soon. */
+  get endedRightAfterArrival(): boolean {
+    return this.endedBy?.by === 'arrival' && this.longestPickupGap.to - this.endedBy.at <= 2 * this.queue.reactionMs;
+  }
+
   /** The queue moved again as a later job came, and that was no coincidence. */
   get endedByLaterHint(): boolean {
     const { queue, listeners, longestPickupGap, endedBy, periodWithoutWakes } = this;
@@ -189,10 +204,7 @@ export class WaitFacts {
       return false;
     // Workers and producers often start together, so a queue's first pickup follows a new job too.
     if (!queue.pickups.lastAtOrBefore(this.from) && this.listenerAbsence.stayed.length === 0) return false;
-    // A poll, or a worker's return, now and then comes soon after a new job. A claim on its hint comes sooner.
-    const isAsQuickAsUsual =
-      longestPickupGap.to - endedBy.at <= 2 * queue.reactionMs || !longestPickupGap.endedWith?.startExact;
-    if (!isAsQuickAsUsual) return false;
+    if (longestPickupGap.endedWith?.startExact && !this.endedRightAfterArrival) return false;
     if (periodWithoutWakes.unclaimedArrivals <= 2) return endedBy.chance < POLICY.maxChanceWithSupport;
     const cameBack = listeners.connectedBetween(queue, endedBy.at - POLICY.promptMs, longestPickupGap.to).length > 0;
     // Deploys are far more common than lost wakes, and any of them may end just as a job comes.

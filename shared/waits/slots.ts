@@ -26,8 +26,8 @@ export function slotAvailabilityDuring(facts: WaitFacts): SlotAvailability {
   if (looksFull && !hasFinishTimes && facts.endedByLaterHint) return 'unknown';
   if (looksFull) return mayNotHaveWoken ? 'full-or-not-woken' : 'full';
   if (endedBy?.by === 'arrival') return 'free';
-  const isIdle = queue.sharesWorkersWith.every((name) => !facts.table.queues.get(name)?.running.length);
-  if (!hasFinishTimes) return job.waiting && isIdle ? 'free' : 'unknown';
+  const isIdle = (name: string | null) => !facts.table.queues.get(name)?.running.length;
+  if (!hasFinishTimes) return job.waiting && queue.sharesWorkersWith.every(isIdle) ? 'free' : 'unknown';
   // Fewer jobs ran than at other times, but fleets shrink.
   return queue.capacity.during(longestPickupGap.from, longestPickupGap.to).perhapsFull > POLICY.majority
     ? 'unknown'

@@ -155,18 +155,20 @@ function doubtsAboutEnd(reading: Reading, showsFailure: boolean): PossibleBlocke
 /** With no status, calling a job off may only stamp its end. It then lacks the start that the claim gives all others. */
 function doubtsAboutStart(reading: Reading): PossibleBlocker[] {
   const { status, pickedUpAt, dueAt, createdAt, cancelledAt, cancelledFlag, error } = reading.columns;
+  if (status) return [];
   const column = pickedUpAt ?? (createdAt && claimMovesDue(reading) ? dueAt : undefined);
   const done = reading.done.unsetIn(cancelledAt, cancelledFlag, error);
   const unstarted = column === dueAt ? done.sinceCreation(column) : done.unsetIn(column);
   // The oldest rows may be from before the column was added.
   const isRare = unstarted.count > 0 && unstarted.count < done.count / 5 && unstarted.list[0] !== done.list[0];
-  return column && !status && isRare ? [{ column, when: 'unstarted' }] : [];
+  return column && isRare ? [{ column, when: 'unstarted' }] : [];
 }
 
 /** A job may keep "running" while it waits for its retry, and be "cancelled" when it has failed for good. */
 function doubtsAboutWords(reading: Reading): PossibleBlocker[] {
   const { attempts, error, dueAt, owner, lockedAt, leaseUntil } = reading.columns;
   const column = attempts ?? error;
+  if (!column) return [];
   const running = reading.rowsMeaning('running');
   const failed = reading.failedBefore(running);
   const first = running.without(failed);
@@ -177,7 +179,6 @@ function doubtsAboutWords(reading: Reading): PossibleBlocker[] {
     (first.having(dueAt, 'past').count > first.count / 2 && failed.having(dueAt, 'future').count > 0);
   const givesUp =
     reading.valuesMeaning('failed').length === 0 && reading.failedBefore(reading.rowsMeaning('cancelled')).count > 1;
-  if (!column) return [];
   return [...(rests ? ['resting' as const] : []), ...(givesUp ? ['givenUp' as const] : [])].map((when) => ({
     column,
     when,
