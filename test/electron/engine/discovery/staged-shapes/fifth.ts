@@ -1,8 +1,7 @@
 // Tables that are only referred to are cut down to their keys. A claim that an ORM sends is in its usual form.
-const each = (names, form) => names.split(/\s+/).map(form).join(', ');
-const JSONB = "jsonb_build_object('n', :n)";
+import { each, JSONB, LATER } from './parts.ts';
+
 const BYTES = "convert_to(json_build_object('n', :n)::text, 'UTF8')";
-const LATER = "now() + :delay * interval '1 s'";
 const UNCLAIM = 'claimed_by = NULL, claim_token = NULL, claim_expires_at = NULL';
 const target = (t) => `COALESCE(NULLIF("${t}"."target", ''), 'sqs')`;
 const fallback = (t) => `CASE WHEN ${target(t)} = 'sqs' THEN '' ELSE '' END`;

@@ -1,4 +1,6 @@
 // Tables that are only referred to are cut down to their keys. A claim that an ORM or PostgREST sends is in its usual form.
+import { each } from './parts.ts';
+
 const rpc = (
   fn,
   args,
@@ -8,7 +10,6 @@ const rpc = (
   LATERAL "${fn}"(${args.map(([a]) => `"${a}" := pgrst_body."${a}"`).join(', ')}) pgrst_call)
   SELECT null::bigint AS total_result_set, pg_catalog.count(_postgrest_t) AS page_total, coalesce(json_agg(_postgrest_t), '[]') AS body
   FROM (SELECT "record".* FROM "pgrst_source" AS "record") _postgrest_t`;
-const each = (names, form) => names.split(/\s+/).map(form).join(', ');
 const EPOCH = 'floor(extract(epoch FROM now()))::int';
 const ONE = "'00000000-0000-4000-8000-000000000001'";
 const SETTLE = `settled_at = now(), locked_by = NULL, locked_until = NULL, recipient_email = NULL, payload = NULL,

@@ -1,6 +1,6 @@
 import { bell } from '../shapes.ts';
+import { LATER } from './parts.ts';
 
-const LATER = "now() + :delay * interval '1 s'";
 const ARGS = "jsonb_build_object('n', :n)";
 const UUID = 'gen_random_uuid()';
 const LOCK = 'LIMIT 1 FOR UPDATE SKIP LOCKED';

@@ -1,4 +1,6 @@
 // Made-up tables, in each of which a name or a row's age suggests a wrong state.
+import { LATER } from './parts.ts';
+
 const STATUS = "status text NOT NULL DEFAULT 'pending'";
 const COUNTED = 'attempts int NOT NULL DEFAULT 0, last_error text, updated_at timestamptz NOT NULL DEFAULT now()';
 const FAILURE = "attempts = attempts + 1, last_error = 'no', updated_at = now()";
@@ -23,7 +25,6 @@ const longBackoff = jobs(`${STATUS}, ${COUNTED}`, {
   retry: `status = 'failed', ${FAILURE}`,
   fail: `status = 'failed', ${FAILURE}`,
 });
-const LATER = "now() + :delay * interval '1 s'";
 const started = { ready: 'started_at IS NULL', start: 'started_at = now()', runs: 1 };
 const hidden = { inTransaction: true };
 const byStatus = { start: "status = 'running'", done: "status = 'done'" };

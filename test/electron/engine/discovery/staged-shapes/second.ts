@@ -1,8 +1,9 @@
+import { LATER } from './parts.ts';
+
 const U = 'gen_random_uuid()';
 const J = "jsonb_build_object('n', :n)";
 const T = `${J}::text`;
 const B = `convert_to(${T}, 'UTF8')`;
-const LATER = "now() + :delay * interval '1 s'";
 
 export const SECOND = {
   // A failed run is a lease that ran out; ttl counts down, and a job out of lives is marked completed.

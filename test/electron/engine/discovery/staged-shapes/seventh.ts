@@ -1,11 +1,10 @@
 // Tables that are only referred to are cut down to their keys. A claim that an ORM sends is in its usual form.
 // Where a driver writes the time into the statement, `claim` is a getter, so that the time is that of the replay.
-const each = (names, form) => names.split(/\s+/).map(form).join(', ');
-const JSONB = "jsonb_build_object('n', :n)";
+import { each, JSONB, LATER } from './parts.ts';
+
 const JSON_ = "json_build_object('n', :n)";
 const TEXT = `${JSON_}::text`;
 const BYTES = `convert_to(${TEXT}, 'UTF8')`;
-const LATER = "now() + :delay * interval '1 s'";
 const SECONDS = 'floor(extract(epoch FROM now()))::int';
 const MILLISECONDS = '(extract(epoch FROM now()) * 1000)::int8';
 const utc = (seconds = 0) => new Date(Date.now() + seconds * 1000).toISOString().replace('Z', '000');

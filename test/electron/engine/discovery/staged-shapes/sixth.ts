@@ -1,10 +1,9 @@
 // Tables that are only referred to are cut down to their keys. A claim that an ORM sends is in its usual form.
 // A trigger that stamps updated_at would read the real clock, so the steps set that column themselves.
-const each = (names, form) => names.split(/\s+/).map(form).join(', ');
-const JSONB = "jsonb_build_object('n', :n)";
+import { each, JSONB, LATER } from './parts.ts';
+
 const JSON_TEXT = "json_build_object('n', :n)::text";
 const BYTES = `convert_to(${JSON_TEXT}, 'UTF8')`;
-const LATER = "now() + :delay * interval '1 s'";
 const SECONDS = 'floor(extract(epoch FROM now()))::bigint';
 const MILLIS = 'floor(extract(epoch FROM now()) * 1000)::bigint';
 const SHA = "encode(sha256(convert_to('job ' || :n, 'UTF8')), 'hex')";
